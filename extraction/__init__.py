@@ -1,0 +1,1 @@
+"""A library that reads invoices: bytes and hints in, a `Reading` out. It knows nothing of Django."""

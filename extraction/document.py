@@ -1,0 +1,42 @@
+"""A document as positioned words, whether they came from a text layer or from OCR."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Box(NamedTuple):
+    """A rectangle in fractions of the upright page, measured from its top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    box: Box
+    size: float  # Type size in points.
+    bold: bool = False
+    ocr_score: float | None = None  # None for a word from the text layer.
+
+
+@dataclass(frozen=True, slots=True)
+class PaymentCode:
+    """A Swiss QR-bill or EPC code; `values` maps field names to canonical values."""
+
+    scheme: Literal["swiss_qr", "epc"]
+    box: Box
+    values: dict[str, str]
+    reference: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    number: int  # From 1.
+    width: float  # Points, upright.
+    height: float
+    words: tuple[Word, ...]
+    turn: float = 0.0  # Degrees anticlockwise that make the stored page upright.
+    codes: tuple[PaymentCode, ...] = ()

@@ -1,0 +1,19 @@
+"""Why a document could not be read. Messages are plain sentences that never quote the document."""
+
+
+class DocumentError(Exception):
+    """The file itself is at fault, so reading it again would change nothing."""
+
+    reason = "unreadable"
+
+
+class EncryptedError(DocumentError):
+    reason = "encrypted"
+
+
+class TooLargeError(DocumentError):
+    reason = "too_large"
+
+
+class ReaderError(Exception):
+    """The reader ran out of time or stopped; another attempt may succeed."""

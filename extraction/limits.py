@@ -1,0 +1,14 @@
+"""How much one document may cost."""
+
+from dataclasses import dataclass
+
+MEGABYTE = 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    file_bytes: int = 25 * MEGABYTE
+    pages: int = 100
+    pixels: int = 60_000_000  # Of one image or rendered page.
+    seconds: float = 120
+    memory_bytes: int = 3072 * MEGABYTE  # Address space of the child process.

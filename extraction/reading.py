@@ -1,0 +1,104 @@
+"""What the reader returns: each field with its confidence, position, reason and runners-up."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from extraction.document import Box, Page
+
+FIELD_NAMES = (
+    "supplier_name",
+    "supplier_tax_id",
+    "invoice_number",
+    "invoice_date",
+    "due_date",
+    "po_number",
+    "currency",
+    "subtotal",
+    "tax",
+    "total",
+    "amount_due",
+    "iban",
+)
+AMOUNT_FIELDS = ("subtotal", "tax", "total", "amount_due")
+DATE_FIELDS = ("invoice_date", "due_date")
+
+Source = Literal["text", "ocr", "xml", "code", "derived", "model"]
+
+
+class Kind(StrEnum):
+    INVOICE = "invoice"
+    CREDIT_NOTE = "credit_note"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    value: str
+    confidence: float
+    page: int | None = None
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """One value in canonical form: ISO dates, decimal strings, ISO 4217 codes, compact identifiers."""
+
+    value: str
+    confidence: float
+    page: int | None = None
+    box: Box | None = None
+    reason: str = ""  # A sentence for a reviewer: why this value, or why it is in doubt.
+    source: Source = "text"
+    alternatives: tuple[Alternative, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    description: str
+    amount: str
+    quantity: str | None = None
+    unit_price: str | None = None
+    page: int | None = None
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    """A field on which the printed page and its embedded XML disagree."""
+
+    field: str
+    on_page: str
+    in_xml: str
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """Part of an e-invoice, laid out for a person: a heading over labelled values."""
+
+    heading: str
+    rows: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Readings are stored as JSON, so an attribute may be added, with a default, but never removed."""
+
+    kind: Kind
+    kind_confidence: float
+    kind_reason: str = ""  # A sentence, such as "It looks like a quote."
+    fields: dict[str, Field] = field(default_factory=dict)  # Those that were found, by name.
+    lines: tuple[Line, ...] = ()
+    adjustment: str | None = None  # Stated rounding or charges: subtotal + tax + this = total.
+    exact: bool = False  # The values come from an e-invoice, so no sum can be a misreading.
+    conflicts: tuple[Conflict, ...] = ()
+    several_invoices: bool = False
+    fingerprints: tuple[str, ...] = ()  # Marks of the sender, by which its lessons are found.
+    page_count: int = 0
+    pages: tuple[Page, ...] = ()  # Those that were read; none for bare XML.
+    transcript: tuple[Section, ...] = ()  # An e-invoice's content, for a person to read.
+    versions: dict[str, str] = field(default_factory=dict)  # Of the reader and each part it used.
+
+    def value(self, name: str) -> str | None:
+        found = self.fields.get(name)
+        return found.value if found else None

@@ -1,0 +1,1 @@
+"""Decisions as pure functions: no database, clock or network."""
