@@ -1,0 +1,45 @@
+"""Tells a file's type from its first bytes, whatever its name or its sender claims."""
+
+PDF = "application/pdf"
+XML = "application/xml"
+
+_IMAGE_SIGNATURES = {
+    b"\x89PNG\r\n\x1a\n": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"II*\x00": "image/tiff",
+    b"MM\x00*": "image/tiff",
+    b"II+\x00": "image/tiff",
+    b"MM\x00+": "image/tiff",
+}
+_PDF_HEADER_REACH = 1024  # Viewers accept this much junk before the header, so senders get away with it.
+_MAIL_AND_ARCHIVE_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x22")
+
+
+def media_type(data: bytes) -> str | None:
+    """None for anything but PDF, PNG, JPEG, TIFF and XML."""
+    head = data[:4096]
+    for signature, name in _IMAGE_SIGNATURES.items():
+        if head.startswith(signature):
+            return name
+    if head.startswith(_MAIL_AND_ARCHIVE_STARTS):  # These can hold a PDF's bytes near their start.
+        return None
+    if _is_xml(head):
+        return XML
+    return PDF if b"%PDF-" in head[:_PDF_HEADER_REACH] else None
+
+
+def _is_xml(head: bytes) -> bool:
+    text = _decode(head).lstrip("\ufeff \t\r\n").lower()
+    if not text.startswith("<") or "%pdf-" in text[:_PDF_HEADER_REACH]:
+        return False
+    if any(tag in text for tag in ("<!doctype html", "<html", "<svg")):
+        return False
+    return text.startswith(("<?xml", "<!--", "<!doctype")) or "xmlns" in text
+
+
+def _decode(head: bytes) -> str:
+    if head.startswith((b"\xff\xfe", b"<\x00")):
+        return head.decode("utf-16-le", "replace")
+    if head.startswith((b"\xfe\xff", b"\x00<")):
+        return head.decode("utf-16-be", "replace")
+    return head.decode("utf-8", "replace")
