@@ -12,3 +12,9 @@ class Limits:
     pixels: int = 60_000_000  # Of one image or rendered page.
     seconds: float = 120
     memory_bytes: int = 3072 * MEGABYTE  # Address space of the child process.
+    scanned_pages: int = 8  # How many pages of one file are read by OCR.
+
+
+def megabytes(size: int) -> str:
+    """A size for a message, such as "25 MB"."""
+    return f"{round(size / MEGABYTE, 2):g} MB"

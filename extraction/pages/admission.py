@@ -1,0 +1,87 @@
+"""Refuses what is empty, oversized, cut off or built to explode, before any parser sees it."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from extraction.errors import DocumentError, TooLargeError
+from extraction.limits import MEGABYTE, Limits, megabytes
+
+_END_MARKER = b"%%EOF"
+_PDF_SYNTAX = re.compile(rb"\d \d{1,5} obj|endobj|endstream|xref")
+_STREAM_START = re.compile(rb"(?<!end)stream\r?\n")
+_BYTES_PER_PIXEL = 4
+_MOST_NESTED_FILTERS = 4
+
+
+def check_size(data: bytes, limits: Limits) -> None:
+    if not data or data.isspace():
+        raise DocumentError("The file is empty.")
+    if len(data) > limits.file_bytes:
+        raise TooLargeError(
+            f"The file is {megabytes(len(data))}, over the limit of {megabytes(limits.file_bytes)}."
+        )
+
+
+def check_page_count(count: int, limits: Limits) -> None:
+    if count > limits.pages:
+        raise TooLargeError(f"The file has more pages than the limit of {limits.pages}.")
+
+
+def check_pixels(width: int, height: int, limits: Limits) -> None:
+    if width * height > limits.pixels:
+        raise TooLargeError(
+            f"The file holds an image of {width:,} by {height:,} pixels, over {pixel_limit(limits)}."
+        )
+
+
+def pixel_limit(limits: Limits) -> str:
+    return f"the limit of {limits.pixels / 1_000_000:g} megapixels"
+
+
+def check_pdf_is_whole(data: bytes) -> None:
+    """Parsers salvage what they can of a cut-off PDF, and the page with the total may not be among it.
+
+    A linearised or updated PDF has end markers along the way, so PDF syntax after the last one is a cut too.
+    """
+    _, marker, tail = data.rpartition(_END_MARKER)
+    if not marker or _PDF_SYNTAX.search(tail):
+        raise DocumentError("The PDF is cut off: its end is missing. Ask the sender for a new copy.")
+
+
+def check_pdf_streams(data: bytes, limits: Limits) -> None:
+    """No honest stream unpacks to more than the largest image allowed. Nothing unpacked is kept."""
+    allowed = max(limits.pixels * _BYTES_PER_PIXEL, limits.file_bytes)
+    view = memoryview(data)
+    position = 0
+    while start := _STREAM_START.search(data, position):
+        position = data.find(b"endstream", start.end())
+        if position < 0:
+            return
+        size = 0
+        for chunk in _unpack([view[start.end() : position]], _MOST_NESTED_FILTERS):
+            size += len(chunk)
+            if size > allowed:
+                raise TooLargeError(
+                    f"Part of the PDF unpacks to more than the limit of {megabytes(allowed)}."
+                )
+
+
+def _unpack(chunks: Iterable[bytes | memoryview], depth: int) -> Iterator[bytes | memoryview]:
+    remaining = iter(chunks)
+    first = next(remaining, b"")
+    whole = chain([first], remaining)
+    is_deflated = len(first) > 2 and first[0] & 0x0F == zlib.DEFLATED and int.from_bytes(first[:2]) % 31 == 0
+    return _unpack(_inflate(whole), depth - 1) if depth and is_deflated else whole
+
+
+def _inflate(chunks: Iterable[bytes | memoryview]) -> Iterator[bytes]:
+    inflater = zlib.decompressobj()
+    try:
+        for chunk in chunks:
+            while chunk and not inflater.eof:
+                yield inflater.decompress(chunk, MEGABYTE)
+                chunk = inflater.unconsumed_tail
+    except zlib.error:  # Encrypted, or not deflated after all. The memory limit still stands.
+        return

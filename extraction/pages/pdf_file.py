@@ -1,0 +1,114 @@
+"""A PDF through PDFium, which opens it, draws its pages and lists its images and embedded files."""
+
+import io
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+from PIL import Image
+
+from extraction.errors import DocumentError, EncryptedError
+from extraction.limits import Limits
+from extraction.pages.admission import check_page_count, check_pdf_is_whole, check_pdf_streams, check_pixels
+
+_MOST_ATTACHMENTS = 20
+_ANNOTATIONS_WITH_TEXT = (pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT)
+
+
+class PdfFile:
+    def __init__(self, data: bytes, limits: Limits, password: str | None) -> None:
+        check_pdf_is_whole(data)
+        check_pdf_streams(data, limits)
+        self.data = data[data.find(b"%PDF-") :]  # Offsets count from the header, whatever precedes it.
+        self._limits = limits
+        self._document, self.password = _unlock(self.data, password)
+        try:
+            self._document.init_forms()
+            self.page_count = len(self._document)
+            check_page_count(self.page_count, limits)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._document.close()
+
+    def size(self, number: int) -> tuple[float, float]:
+        """Width and height in points, as a viewer shows the page: cropped and rotated."""
+        try:
+            width, height = self._document.get_page_size(number - 1)
+        except pypdfium2.PdfiumError as error:
+            raise _damaged_page(number) from error
+        if min(width, height) < 1:
+            raise _damaged_page(number)
+        return width, height
+
+    def draw(self, number: int, scale: float, *, grey: bool = False) -> Image.Image:
+        """The page on white, at `scale` pixels to the point."""
+        with self._page(number) as page:
+            for image in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]):
+                width, height = image.get_px_size()
+                check_pixels(width, height, self._limits)
+            with closing(page.render(scale=scale, grayscale=grey)) as bitmap:
+                picture: Image.Image = bitmap.to_pil().convert("L" if grey else "RGB")
+        return picture
+
+    def attachments(self) -> tuple[bytes, ...]:
+        """Embedded files, as many as fit together within the limit on one file."""
+        kept: list[bytes] = []
+        room = self._limits.file_bytes
+        for index in range(min(self._document.count_attachments(), _MOST_ATTACHMENTS)):
+            try:
+                content = self._document.get_attachment(index).get_data()
+            except pypdfium2.PdfiumError:
+                continue
+            if 0 < len(content) <= room:
+                kept.append(bytes(content))
+                room -= len(content)
+        return tuple(kept)
+
+    def rewritten(self) -> bytes:
+        """A well-formed copy, in which filled-in form fields and typed notes are ordinary page text."""
+        for number in range(1, self.page_count + 1):
+            with self._page(number) as page:
+                if _has_annotated_text(page):
+                    pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY)
+        copy = io.BytesIO()
+        self._document.save(copy, flags=pdfium.FPDF_REMOVE_SECURITY)
+        return copy.getvalue()
+
+    @contextmanager
+    def _page(self, number: int) -> Iterator[pypdfium2.PdfPage]:
+        try:
+            with closing(self._document[number - 1]) as page:
+                yield page
+        except pypdfium2.PdfiumError as error:
+            raise _damaged_page(number) from error
+
+
+def _unlock(data: bytes, password: str | None) -> tuple[pypdfium2.PdfDocument, str | None]:
+    """The document and the password that opened it. One that needs none opens whatever was supplied."""
+    for attempt in dict.fromkeys((None, password or None)):
+        try:
+            return pypdfium2.PdfDocument(data, password=attempt), attempt
+        except pypdfium2.PdfiumError as error:
+            if error.err_code == pdfium.FPDF_ERR_SECURITY:
+                raise EncryptedError("The PDF is encrypted in a way that no password opens.") from error
+            if error.err_code != pdfium.FPDF_ERR_PASSWORD:
+                raise DocumentError("The PDF is damaged and cannot be opened.") from error
+    raise EncryptedError("The password does not open the PDF." if password else "The PDF needs a password.")
+
+
+def _has_annotated_text(page: pypdfium2.PdfPage) -> bool:
+    for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
+        annotation = pdfium.FPDFPage_GetAnnot(page, index)
+        kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+        pdfium.FPDFPage_CloseAnnot(annotation)
+        if kind in _ANNOTATIONS_WITH_TEXT:
+            return True
+    return False
+
+
+def _damaged_page(number: int) -> DocumentError:
+    return DocumentError(f"Page {number} of the PDF is damaged.")

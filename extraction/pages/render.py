@@ -1,0 +1,25 @@
+"""Draws a page for a person to look at."""
+
+import io
+
+from extraction.errors import DocumentError
+from extraction.limits import Limits
+from extraction.pages.geometry import turn_picture, turned_size
+from extraction.pages.opening import open_file
+
+_WIDTH = 1600
+_GREATEST_HEIGHT = 8000
+
+
+def render_page(
+    data: bytes, number: int, *, turn: float = 0.0, limits: Limits, password: str | None = None
+) -> bytes:
+    """Page `number` as WebP. With the page's own `turn`, its boxes are fractions of this image."""
+    with open_file(data, limits, password) as file:
+        if not 1 <= number <= file.page_count:
+            raise DocumentError(f"The file has no page {number}.")
+        width, height = turned_size(*file.size(number), turn)
+        picture = file.draw(number, min(_WIDTH / width, _GREATEST_HEIGHT / height))
+    encoded = io.BytesIO()
+    turn_picture(picture, turn).save(encoded, "WEBP", quality=85, method=1)
+    return encoded.getvalue()

@@ -1,0 +1,112 @@
+"""The child's side of the sandbox: limits itself, then answers requests until the pipe closes."""
+
+import contextlib
+import importlib
+import os
+import resource
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from extraction.errors import DocumentError, ReaderError, TooLargeError
+from extraction.limits import Limits
+from extraction.reading import Reading
+from extraction.sandbox.messages import (
+    LENGTH,
+    OUT_OF_MEMORY_STATUS,
+    Done,
+    Failed,
+    Read,
+    Render,
+    Reply,
+    Request,
+    frame,
+    out_of_memory,
+)
+
+Worker = Callable[[Request, Limits], Reading | bytes]
+
+_REQUESTS: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
+
+
+def work(request: Request, limits: Limits) -> Reading | bytes:
+    # Imported on demand: a child that only renders never loads the reader.
+    if isinstance(request, Render):
+        from extraction.pages.render import render_page  # noqa: PLC0415
+
+        return render_page(
+            request.data, request.number, turn=request.turn, limits=limits, password=request.password
+        )
+    from extraction import reader  # noqa: PLC0415
+
+    if isinstance(request, Read):
+        return reader.read(request.data, hints=request.hints, limits=limits, password=request.password)
+    return reader.reread(request.reading, request.hints)
+
+
+def serve(worker: Worker) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    limits = msgspec.json.decode(sys.argv[1], type=Limits)
+    _limit_memory(limits.memory_bytes)
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A library that prints must not write into a reply.
+    if "--warm" in sys.argv:
+        with contextlib.suppress(Exception):  # The first request meets the same fault, and reports it.
+            importlib.import_module("extraction.reader")
+    try:
+        while header := sys.stdin.buffer.read(LENGTH.size):
+            (length,) = LENGTH.unpack(header)
+            replies.write(frame(_answer(worker, sys.stdin.buffer.read(length), limits)))
+            replies.flush()
+    except MemoryError:
+        os._exit(OUT_OF_MEMORY_STATUS)
+
+
+def _answer(worker: Worker, body: bytes, limits: Limits) -> Reply:
+    try:
+        return Done(msgspec.Raw(msgspec.msgpack.encode(worker(_REQUESTS.decode(body), limits))))
+    except Exception as error:  # noqa: BLE001 - every failure becomes a reply.
+        if any(isinstance(cause, MemoryError) for cause in _causes(error)):
+            return Failed(TooLargeError.reason, out_of_memory(limits))
+        if isinstance(error, DocumentError):
+            return Failed(error.reason, str(error))
+        return Failed(None, str(error) if isinstance(error, ReaderError) else _describe(error))
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__context__
+
+
+def _describe(error: Exception) -> str:
+    """Names the type and the place. The message is left out, since it may quote the document."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    file = "/".join(Path(place.filename).parts[-2:])
+    return f"The reader failed with {type(error).__name__} at {file}:{place.lineno}."
+
+
+def _limit_memory(limit: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would hold the document.
+    if sys.platform == "darwin":  # macOS does not enforce RLIMIT_AS.
+        threading.Thread(target=_watch_memory, args=(limit,), daemon=True).start()
+    else:
+        _, ceiling = resource.getrlimit(resource.RLIMIT_AS)
+        cap = limit if ceiling == resource.RLIM_INFINITY else min(limit, ceiling)
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+
+
+def _watch_memory(limit: int) -> None:
+    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss <= limit:  # In bytes on macOS.
+        time.sleep(0.1)
+    os._exit(OUT_OF_MEMORY_STATUS)
+
+
+if __name__ == "__main__":
+    serve(work)

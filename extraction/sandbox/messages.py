@@ -1,0 +1,53 @@
+"""What crosses the pipe: MessagePack, each message preceded by its length."""
+
+import struct
+
+
+import msgspec
+
+from extraction.hints import Hints
+from extraction.limits import Limits, megabytes
+from extraction.reading import Reading
+
+LENGTH = struct.Struct(">Q")
+OUT_OF_MEMORY_STATUS = 71  # The child's exit status when it has no memory left to reply with.
+
+
+class Read(msgspec.Struct, frozen=True, tag=True):
+    data: bytes
+    hints: Hints
+    password: str | None
+
+
+class Reread(msgspec.Struct, frozen=True, tag=True):
+    reading: Reading
+    hints: Hints
+
+
+class Render(msgspec.Struct, frozen=True, tag=True):
+    data: bytes
+    number: int
+    turn: float
+    password: str | None
+
+
+class Done(msgspec.Struct, frozen=True, tag=True):
+    result: msgspec.Raw
+
+
+class Failed(msgspec.Struct, frozen=True, tag=True):
+    reason: str | None  # That of a `DocumentError`; None when the reader is at fault.
+    message: str
+
+
+Request = Read | Reread | Render
+Reply = Done | Failed
+
+
+def frame(message: Request | Reply) -> bytes:
+    body = msgspec.msgpack.encode(message)
+    return LENGTH.pack(len(body)) + body
+
+
+def out_of_memory(limits: Limits) -> str:
+    return f"Reading the file needs more than the limit of {megabytes(limits.memory_bytes)} of memory."

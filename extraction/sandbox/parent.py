@@ -1,0 +1,161 @@
+"""The caller's side of the sandbox: one request at a time, and a fresh child after any mishap."""
+
+import os
+import threading
+import weakref
+from typing import ClassVar, Self, TypeVar
+
+import msgspec
+
+from extraction.errors import DocumentError, EncryptedError, ReaderError, TooLargeError
+from extraction.hints import Hints
+from extraction.limits import Limits
+from extraction.pages.admission import check_size
+from extraction.reading import Reading
+from extraction.sandbox.messages import Failed, Read, Render, Reply, Request, Reread, frame
+from extraction.sandbox.process import Child, Heartbeat
+
+Result = TypeVar("Result")
+
+_NO_HINTS = Hints()
+_DEFAULT_LIMITS = Limits()
+_ERRORS = {error.reason: error for error in (DocumentError, EncryptedError, TooLargeError)}
+_REPLIES: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
+
+
+class Sandbox:
+    """Reads and renders documents in a long-lived child process. Threads may share one; they take turns.
+
+    The child starts on first use and is ended after `idle_seconds` without work, which returns its memory.
+    A `heartbeat` is called about once a second while a call waits; if it raises, the work is abandoned.
+    """
+
+    child_module: ClassVar[str] = "extraction.sandbox.child"
+
+    def __init__(self, limits: Limits = _DEFAULT_LIMITS, *, idle_seconds: float = 300) -> None:
+        self.limits = limits
+        self._idle_seconds = idle_seconds
+        self._lock = threading.Lock()
+        self._child: Child | None = None
+        self._idle_timer: threading.Timer | None = None
+        _sandboxes.add(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def pid(self) -> int | None:
+        """The child's process id, if there is one now."""
+        child = self._child
+        return child.pid if child else None
+
+    def read(
+        self,
+        data: bytes,
+        *,
+        hints: Hints = _NO_HINTS,
+        password: str | None = None,
+        heartbeat: Heartbeat | None = None,
+    ) -> Reading:
+        check_size(data, self.limits)
+        return self._call(Read(data, hints, password), Reading, heartbeat)
+
+    def reread(self, reading: Reading, hints: Hints, *, heartbeat: Heartbeat | None = None) -> Reading:
+        return self._call(Reread(reading, hints), Reading, heartbeat)
+
+    def render(self, data: bytes, number: int, *, turn: float = 0.0, password: str | None = None) -> bytes:
+        """One page as WebP. Pass the page's `turn`, so that its boxes line up with the image."""
+        check_size(data, self.limits)
+        return self._call(Render(data, number, turn, password), bytes, None)
+
+    def start(self) -> None:
+        """Has the child load the reader in the background, so that the first `read` is quick."""
+        if self._lock.acquire(blocking=False):
+            try:
+                self._running_child(warm=True)
+            finally:
+                self._release()
+
+    def close(self) -> None:
+        """Ends the child, once any call in progress has finished. A later call starts a new one."""
+        with self._lock:
+            self._cancel_idle_timer()
+            self._stop_child()
+
+    def _call(self, request: Request, result: type[Result], heartbeat: Heartbeat | None) -> Result:
+        message = frame(request)
+        while not self._lock.acquire(timeout=1):
+            if heartbeat:
+                heartbeat()
+        try:
+            reply = _REPLIES.decode(self._running_child().exchange(message, heartbeat))
+            if not isinstance(reply, Failed):
+                return msgspec.msgpack.decode(reply.result, type=result)
+            if reply.reason in (None, TooLargeError.reason):  # Either may leave the child in a poor state.
+                self._stop_child()
+        except msgspec.DecodeError:
+            self._stop_child()
+            raise ReaderError("The reader gave an answer that could not be understood.") from None
+        except BaseException:
+            self._stop_child()
+            raise
+        finally:
+            self._release()
+        raise _ERRORS.get(reply.reason or "", ReaderError)(reply.message)
+
+    def _running_child(self, *, warm: bool = False) -> Child:
+        if self._child and not self._child.is_alive():
+            self._stop_child()
+        if not self._child:
+            try:
+                self._child = Child(self.child_module, self.limits, warm=warm)
+            except OSError as error:
+                raise ReaderError(f"The reader could not be started ({error.strerror}).") from error
+        return self._child
+
+    def _stop_child(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.stop()
+
+    def _release(self) -> None:
+        try:
+            self._cancel_idle_timer()
+            if self._child:
+                self._idle_timer = threading.Timer(self._idle_seconds, self._retire)
+                self._idle_timer.daemon = True
+                self._idle_timer.start()
+        finally:
+            self._lock.release()
+
+    def _cancel_idle_timer(self) -> None:
+        timer, self._idle_timer = self._idle_timer, None
+        if timer:
+            timer.cancel()
+
+    def _retire(self) -> None:
+        with self._lock:
+            if self._idle_timer is threading.current_thread():  # Otherwise a call came in meanwhile.
+                self._stop_child()
+
+    def _forget_child(self) -> None:
+        child, self._child = self._child, None
+        self._lock = threading.Lock()
+        self._idle_timer = None
+        if child:
+            child.disown()
+
+
+_sandboxes: weakref.WeakSet[Sandbox] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    """A forked worker must neither share its parent's pipes nor hold the guard's open."""
+    for sandbox in _sandboxes:
+        sandbox._forget_child()
+
+
+os.register_at_fork(after_in_child=_after_fork)
