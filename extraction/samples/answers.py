@@ -1,0 +1,40 @@
+"""The right answers for a finished draft: required where printed, optional where they only follow."""
+
+from decimal import Decimal
+
+from extraction.samples.bill import cents
+from extraction.samples.draft import Draft
+from extraction.samples.sample import Answers
+
+
+def answers_for(draft: Draft) -> Answers:
+    bill, printed = draft.bill, draft.printed
+
+    def stated(name: str, value: str) -> tuple[str | None, ...]:
+        return (value,) if name in printed else (None,)
+
+    def implied(name: str, value: Decimal | str) -> tuple[str | None, ...]:
+        return (str(value),) if name in printed else (str(value), None)
+
+    subtotal = implied("subtotal", cents(bill.subtotal))
+    if "items_total" in printed and not bill.prices_include_tax and bill.items_total != bill.subtotal:
+        subtotal = (*subtotal, str(bill.items_total))
+    due = bill.due.isoformat() if bill.due else ""
+    return {
+        "supplier_name": (bill.supplier.name,),
+        "supplier_tax_id": stated("supplier_tax_id", _compact(bill.supplier.tax_id)),
+        "invoice_number": (bill.number,),
+        "invoice_date": (bill.issued.isoformat(),),
+        "due_date": implied("due_date", due) if "terms" in printed else stated("due_date", due),
+        "po_number": stated("po_number", bill.po_number),
+        "currency": implied("currency", bill.currency),
+        "subtotal": subtotal,
+        "tax": implied("tax", cents(bill.tax)),
+        "total": (str(cents(bill.total)),),
+        "amount_due": implied("amount_due", bill.amount_due),
+        "iban": stated("iban", _compact(bill.supplier.iban)),
+    }
+
+
+def _compact(identifier: str) -> str:
+    return "".join(filter(str.isalnum, identifier)).upper()

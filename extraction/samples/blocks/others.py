@@ -1,0 +1,50 @@
+"""The bodies of documents that look like invoices but are not payable."""
+
+from datetime import timedelta
+
+from extraction.samples.bill import ZERO
+from extraction.samples.blocks.items import draw_items
+from extraction.samples.blocks.table import PAD, Column, Table
+from extraction.samples.blocks.totals import draw_totals
+from extraction.samples.draft import Draft, Fact
+from extraction.samples.numbering import earlier_number
+
+
+def draw_other(draft: Draft) -> None:
+    text = draft.say(f"{draft.kind}_text")
+    text_first = draft.kind in ("letter", "reminder") or draft.style.has("explanation first", 0.5)
+    if text_first:
+        draft.paragraph(text)
+        draft.y += 8
+    if draft.kind in ("statement", "reminder", "remittance_advice"):
+        _draw_ledger(draft)
+    elif draft.kind == "delivery_note":
+        draw_items(draft, priced=False)
+    elif draft.kind != "letter":
+        draw_items(draft)
+        draw_totals(draft)
+    if not text_first:
+        draft.paragraph(text)
+    if draft.kind in ("pro_forma", "statement", "reminder") and draft.style.footer != "columns":
+        draft.paragraph(", ".join(draft.bank_details()))
+    draft.paragraph(draft.bill.note)
+    draft.paragraph(draft.bill.supplier.contact)
+
+
+def _draw_ledger(draft: Draft) -> None:
+    """Each of the bill's items stands for an earlier invoice."""
+    bill, say, day = draft.bill, draft.say, draft.notation.day
+    amounts = [abs(item.amount) for item in bill.items[: 1 if draft.kind == "reminder" else 12]]
+    ages = range(len(amounts), 0, -1)
+    dates = [bill.issued - timedelta(days=35 + 6 * age) for age in ages]
+    numbers = [earlier_number(bill.corrects or bill.number, 3 * (age - 1)) for age in ages]
+    columns = [
+        Column(say("number"), numbers, "left", [""] * len(amounts)),
+        Column(say("date"), [day(issued) for issued in dates]),
+        Column(say("due"), [day(issued + timedelta(days=30)) for issued in dates]),
+        Column(say("amount"), [draft.figure(amount, "items") for amount in amounts]),
+    ]
+    Table(draft, columns).draw()
+    label = {"statement": "account_balance", "reminder": "amount_due"}.get(draft.kind, "any_total")
+    total = draft.inline(Fact(say(label), draft.money(sum(amounts, ZERO))))
+    draft.y = draft.sheet.text(draft.right - PAD, draft.y, total, draft.bold.aligned("right")) + draft.gap

@@ -1,0 +1,64 @@
+"""Address blocks: the buyer, the place of delivery, and the supplier when it has no letterhead."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from extraction.samples.blocks.letterhead import supplier_lines
+from extraction.samples.draft import HAIRLINE, Draft, Fact
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    caption: str
+    name: str
+    lines: Sequence[str]
+    sender: str = ""  # The small line that shows above the address in an envelope's window.
+
+
+def addresses(draft: Draft) -> list[Address]:
+    bill, style = draft.bill, draft.style
+    blocks = [_buyer(draft)]
+    if style.letterhead == "from_block":
+        caption = "" if style.has_quirk("no supplier caption", 0.3) else draft.say("supplier")
+        supplier = Address(caption, bill.supplier.name, supplier_lines(draft))
+        blocks.insert(style.has("buyer first", 0.35), supplier)
+    elif bill.ship_to:
+        blocks.append(Address(draft.say("ship_to"), bill.ship_to.name, bill.ship_to.address))
+    return blocks
+
+
+def draw_addresses(draft: Draft, blocks: Sequence[Address], left: float, width: float) -> float:
+    """Draw the blocks side by side from the cursor, and return the y below the longest."""
+    step = width / len(blocks)
+    return max(_draw(draft, block, left + index * step, step - 14) for index, block in enumerate(blocks))
+
+
+def _buyer(draft: Draft) -> Address:
+    buyer, supplier, style = draft.bill.buyer, draft.bill.supplier, draft.style
+    lines = [buyer.contact] if style.has("buyer's contact", 0.3) else []
+    lines += buyer.address
+    if buyer.tax_id and (draft.bill.reverse_charge or style.has("buyer's tax id", 0.35)):
+        label = draft.say(style.pick("buyer's tax label", ("buyer_tax_id", "tax_id")))
+        lines.append(draft.inline(Fact(label, buyer.tax_id)))
+    if style.letterhead == "sender_line":
+        divider = style.pick("sender divider", (" · ", " | ", ", ", " – ", " • "))
+        return Address("", buyer.name, lines, divider.join((supplier.name, *supplier.address)))
+    bare = style.layout == "letter" or style.has_quirk("no buyer caption", 0.35)
+    return Address("" if bare else draft.say("bill_to"), buyer.name, lines)
+
+
+def _draw(draft: Draft, block: Address, x: float, room: float) -> float:
+    sheet, y = draft.sheet, draft.y
+    if block.sender:
+        pen = replace(draft.small, size=6.8).fitted(block.sender, room)
+        y = sheet.text(x, y, block.sender, pen) + 7
+        sheet.rule(x, x + pen.width(block.sender), y - 6, HAIRLINE)
+    elif block.caption and draft.style.has("capital captions", 0.55):
+        y = sheet.text(x, y, block.caption.upper(), replace(draft.accent, size=draft.small.size), room) + 3
+    elif block.caption:
+        y = sheet.text(x, y, draft.labelled(block.caption), draft.muted, room) + 1
+    name_pen = draft.body if draft.style.has_quirk("light names", 0.4) else draft.bold
+    y = sheet.lines(x, sheet.text(x, y, block.name, name_pen, room), block.lines, draft.body, room)
+    if draft.style.has_quirk("boxed addresses", 0.15):
+        sheet.box(x - 5, draft.y - 4, room + 10, y - draft.y + 8, edge=draft.muted.colour)
+    return y

@@ -1,0 +1,79 @@
+"""The block of sums under the items, and the grid of tax by rate."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from extraction.samples.blocks.facts import draw_across
+from extraction.samples.blocks.sums import list_account, list_sums
+from extraction.samples.blocks.table import PAD
+from extraction.samples.draft import HAIRLINE, WHITE, Draft, Fact
+
+
+def draw_totals(draft: Draft) -> None:
+    bill, style = draft.bill, draft.style
+    grid = bool(bill.tax) and style.has("tax grid", 0.5 if len(bill.tax_bands) > 1 else 0.15)
+    sums = list_sums(draft, tax_in_grid=grid)
+    beside = style.totals not in ("wide", "across")
+    grid_height = (len(bill.tax_bands) + 1) * (draft.small.leading + 4) + 12 if grid else 0
+    height = (90 if style.totals == "across" else len(sums) * (draft.body.leading + 6) + 24) + grid_height
+    draft.make_room(height)
+    if style.has_quirk("totals at the foot", 0.15):
+        draft.y = max(draft.y, draft.bottom - height - 120)
+
+    below_grid = _draw_tax_grid(draft) if grid else draft.y
+    if not beside:
+        draft.y = below_grid
+    if style.totals == "across":
+        draw_across(draft, sums, grid=True)
+    else:
+        _draw_column(draft, sums)
+    draft.y = max(draft.y, below_grid) + draft.gap
+    if bill.previous_balance:
+        draft.make_room(50)
+        draw_across(draft, list_account(draft), grid=True)
+        draft.y += draft.gap
+
+
+def _draw_column(draft: Draft, sums: Sequence[Fact]) -> None:
+    sheet, look, colour = draft.sheet, draft.style.totals, draft.style.colour
+    left = draft.left if look == "wide" else draft.right - draft.width * 0.46
+    width, emphasis = draft.right - left, not draft.style.has_quirk("flat totals", 0.25)
+    last_strong = [fact for fact in sums if fact.strong][-1]
+    for fact in sums:
+        pen = draft.bold if fact.strong and emphasis else draft.body
+        air = 2.5 if draft.style.tidy else draft.style.pick("sum air", (2.5, 0.5, 1.5))
+        if fact is last_strong and emphasis:
+            pen, air = replace(pen, size=pen.size + 1.5, colour=WHITE if look == "banner" else colour), 6
+            draft.y += 0 if look == "boxed" else 4
+            if look in ("banner", "boxed"):
+                fill = colour if look == "banner" else draft.wash
+                sheet.box(left, draft.y, width, pen.leading + 2 * air, fill=fill)
+            else:
+                sheet.rule(left, draft.right, draft.y, colour, 1)
+        if look == "boxed":
+            sheet.box(left, draft.y, width, pen.leading + 2 * air, edge=HAIRLINE)
+        value_room = max(pen.width(fact.value), 70)
+        label, room = draft.labelled(fact.label), width - value_room - 3 * PAD
+        if draft.style.has_quirk("flush sum labels", 0.4):
+            sheet.text(left + PAD + room, draft.y + air, label, pen.aligned("right"), room)
+        else:
+            sheet.text(left + PAD, draft.y + air, label, pen, room)
+        draft.y = sheet.text(draft.right - PAD, draft.y + air, fact.value, pen.aligned("right")) + air
+
+
+def _draw_tax_grid(draft: Draft) -> float:
+    say, notation = draft.say, draft.notation
+    rows = [[say("rate"), say("base"), say("tax"), say("gross")]]
+    for band in draft.bill.tax_bands:
+        amounts = (band.net, band.tax, band.net + band.tax)
+        rows.append([notation.percent(band.rate), *(notation.amount(each * draft.sign) for each in amounts)])
+    count = draft.style.pick("tax grid columns", (3, 4))
+    step, y = draft.width * 0.48 / count, draft.y + 3
+    for number, row in enumerate(rows):
+        pen = replace(draft.small, bold=not number, align="right")
+        draft.sheet.text(draft.left + PAD, y, row[0], pen.aligned("left"), step - PAD)
+        for index in range(1, count):
+            draft.sheet.text(draft.left + (index + 1) * step, y, row[index], pen, step - 6)
+        y += pen.leading + 4
+        draft.sheet.rule(draft.left, draft.left + count * step, y - 2, HAIRLINE)
+    return y + 9

@@ -1,0 +1,48 @@
+"""Typefaces that come with the installed packages, so that every machine draws the same file."""
+
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+
+# The package, then its regular and bold files.
+EMBEDDED = {
+    "Source Sans": ("font_source_sans_pro", "files/SourceSansPro-Regular", "files/SourceSansPro-Semibold"),
+    "Source Serif": ("font_source_serif_pro", "files/SourceSerifPro-Regular", "files/SourceSerifPro-Bold"),
+    "Roboto": ("font_roboto", "files/Roboto-Regular", "files/Roboto-Bold"),
+    "Vera": ("reportlab", "fonts/Vera", "fonts/VeraBd"),
+}
+STANDARD = {
+    "Helvetica": ("Helvetica", "Helvetica-Bold"),
+    "Times": ("Times-Roman", "Times-Bold"),
+    "Courier": ("Courier", "Courier-Bold"),
+}
+FALLBACK = "Roboto"
+
+
+def font_file(family: str, *, bold: bool) -> Path:
+    package, *files = EMBEDDED[family]
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"The font package {package} is not installed.")
+    return Path(spec.origin).parent / f"{files[bold]}.ttf"
+
+
+def font_for(text: str, family: str, *, bold: bool) -> str:
+    """The registered name of the family's font, or of the fallback if it lacks one of the letters."""
+    name, letters = _load(family, bold)
+    return name if letters.issuperset(text) else _load(FALLBACK, bold)[0]
+
+
+@cache
+def _load(family: str, bold: bool) -> tuple[str, frozenset[str]]:
+    if family in STANDARD:
+        return STANDARD[family][bold], frozenset(bytes(range(32, 256)).decode("cp1252", "ignore"))
+    if family not in EMBEDDED:
+        raise ValueError(f"There is no font called {family!r}. Choose from {', '.join(EMBEDDED | STANDARD)}.")
+    path = font_file(family, bold=bold)
+    font = TTFont(path.stem, path)
+    pdfmetrics.registerFont(font)
+    return path.stem, frozenset(map(chr, font.face.charToGlyph))

@@ -1,0 +1,84 @@
+"""Invented identifiers: document numbers, and tax ids and IBANs with valid checksums."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from importlib import import_module
+from random import Random
+from string import ascii_uppercase, digits
+
+from stdnum import iban
+
+from extraction.samples.countries import countries
+
+ALPHABETS = {"#": digits, "%": digits[1:], "@": ascii_uppercase}
+NUMBER_SHAPES = (
+    "{prefix}-{count:04}",
+    "{prefix}-{count:06}",
+    "{prefix}{count:05}",
+    "{prefix}-{day:%Y}-{count:04}",
+    "{prefix}{day:%Y}{count:04}",
+    "{prefix}/{day:%Y}/{count:05}",
+    "{prefix}/{day:%Y/%m}/{count:04}",
+    "{prefix}{day:%y%m}-{count:04}",
+    "{prefix} {day:%Y}/{count}",
+    "{prefix}.{day:%y}.{count:04}",
+    "{day:%Y}-{count:03}",
+    "{day:%Y}/{count:04}",
+    "{day:%Y}{count:04}",
+    "{day:%Y%m%d}-{count}",
+    "{day:%y}-{count:05}",
+    "{count}/{day:%Y}",
+    "{count}/{day:%m/%Y}",
+    "{count}",
+    "{count}",
+    "{count:07}",
+    "9###{count:06}",
+    "%##{count:05}",
+    "%##-%######-{count:05}",
+    "@#@@##@#-{count:04}",
+    "@@{day:%y}-{count}",
+    "@{count:06}",
+)
+ORDER_SHAPES = ("PO-%###", "PO%#####", "45000#####", "%####", "P0####", "@@-%###-##", "PO/%#/####", "%##-@@@")
+CUSTOMER_SHAPES = ("1####", "%#####", "C-%###", "@@@###", "%### #### ##", "K%####", "000%######")
+SALES_SHAPES = ("SO-%####", "S0####", "%#######", "@@%#####", "%##-#######")
+PLACEHOLDER = re.compile(r"\{[^}]*\}|[#%@]")
+
+
+def fill(pattern: str, rng: Random) -> str:
+    """Replace # with a digit, % with one other than 0 and @ with a letter; braces are left alone."""
+    return PLACEHOLDER.sub(lambda hit: rng.choice(ALPHABETS.get(hit[0], [hit[0]])), pattern)
+
+
+def document_number(shape: str, prefix: str, day: date, count: int) -> str:
+    return shape.format(prefix=prefix, day=day, count=count)
+
+
+def earlier_number(number: str, steps: int) -> str:
+    """The number with its last run of digits counted back."""
+    return re.sub(r"\d+(?=\D*$)", lambda hit: str(abs(int(hit[0]) - steps)).zfill(len(hit[0])), number)
+
+
+def invent_tax_id(country: str, rng: Random) -> str:
+    facts = countries()[country]
+    is_valid = import_module(f"stdnum.{facts.tax_id_check}").is_valid
+    return _first_valid(lambda: fill(facts.tax_id, rng), is_valid)
+
+
+def invent_iban(country: str, rng: Random) -> str:
+    """Empty for a country without IBANs."""
+
+    def candidate() -> str:
+        bban = fill(pattern, rng)
+        return f"{country}{iban.calc_check_digits(f'{country}00{bban}')}{bban}"
+
+    pattern = countries()[country].bban
+    return _first_valid(candidate, iban.is_valid) if pattern else ""
+
+
+def _first_valid(candidate: Callable[[], str], is_valid: Callable[[str], bool]) -> str:
+    """Guessing until the library agrees needs no country's check digit rule."""
+    while not is_valid(value := candidate()):
+        pass
+    return value

@@ -1,0 +1,63 @@
+"""How a supplier's documents look: a few named choices, and a seed for the many small ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Literal, TypeVar
+
+T = TypeVar("T")
+
+Letterhead = Literal["left", "right", "centre", "band", "from_block", "sender_line", "footer", "image"]
+Layout = Literal["beside", "corner", "strip", "grid", "sentence", "letter"]
+Table = Literal["ruled", "band", "tinted", "striped", "boxed", "plain"]
+Totals = Literal["column", "banner", "boxed", "wide", "across"]
+Footer = Literal["none", "line", "columns"]
+CurrencyMark = Literal["symbol", "code", "heading"]
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    locale: str = "en_GB"
+    layout: Layout = "beside"  # Where the number and the dates stand.
+    letterhead: Letterhead = "left"
+    table: Table = "ruled"
+    totals: Totals = "column"
+    footer: Footer = "none"
+    font: str = "Source Sans"
+    size: float = 9.5
+    colour: str = "#1f2937"
+    date_format: str = "long"  # A CLDR pattern, or the name of one of the locale's own.
+    amount_format: str = ""  # How 1234.56 is written, such as "1.234,56"; empty for the country's usual way.
+    currency_mark: CurrencyMark = "symbol"
+    wording: int = 0  # Seeds the choice of words; 0 takes the plainest.
+    variant: int = 0  # Seeds every smaller choice; 0 takes the plainest.
+    tidy: bool = True  # Keeps out whatever is ugly or awkward to read.
+
+    @property
+    def language(self) -> str:
+        return self.locale.partition("_")[0]
+
+    @property
+    def country(self) -> str:
+        return self.locale.partition("_")[2]
+
+    @property
+    def name(self) -> str:
+        return f"{self.locale}-{self.layout}-{self.letterhead}-{self.table}-{self.totals}-{self.variant}"
+
+    def pick(self, choice: str, options: Sequence[T]) -> T:
+        return options[int(fraction(self.variant, choice) * len(options))]
+
+    def has(self, feature: str, share: float) -> bool:
+        """Whether this style is among the given share of all styles that have the feature."""
+        return fraction(self.variant, feature) > 1 - share
+
+    def has_quirk(self, quirk: str, share: float) -> bool:
+        return not self.tidy and self.has(quirk, share)
+
+
+def fraction(seed: int, choice: str) -> float:
+    """A number in [0, 1) for each named choice, so that adding a choice disturbs no other."""
+    if seed == 0:
+        return 0.0
+    return int.from_bytes(blake2b(f"{seed}/{choice}".encode(), digest_size=4).digest()) / 2**32

@@ -1,0 +1,33 @@
+"""The words that suppliers print, from data/wording/: alternatives divided by bars, the plainest first."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+
+from extraction.samples.countries import DATA
+from extraction.samples.style import fraction
+
+
+@cache
+def vocabulary(locale: str) -> dict[str, tuple[str, ...]]:
+    """A language's words, where a country's own table replaces the common ones."""
+    language, _, country = locale.partition("_")
+    tables = tomllib.loads((DATA / "wording" / f"{language}.toml").read_text(encoding="utf-8"))
+    return {
+        key: tuple(" ".join(phrase.split()) for phrase in phrases.split("|"))
+        for key, phrases in (tables["common"] | tables.get(country, {})).items()
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    locale: str
+    seed: int
+
+    def __call__(self, key: str, **values: object) -> str:
+        return self._phrase(key).format(tax=self._phrase("tax"), **values)
+
+    def _phrase(self, key: str) -> str:
+        phrases = vocabulary(self.locale)[key]
+        # The power favours the usual phrases, which come first, without starving the rare ones.
+        return phrases[int(fraction(self.seed, key) ** 1.4 * len(phrases))]
