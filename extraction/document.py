@@ -40,3 +40,5 @@ class Page:
     words: tuple[Word, ...]
     turn: float = 0.0  # Degrees anticlockwise that make the stored page upright.
     codes: tuple[PaymentCode, ...] = ()
+    # Watermarks, stamps and text that runs up a margin, in reading order. They belong to no row of `words`.
+    asides: tuple[Word, ...] = ()
