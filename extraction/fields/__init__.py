@@ -1,0 +1,1 @@
+"""Finds the fields of an invoice among positioned words."""

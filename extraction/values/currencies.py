@@ -1,0 +1,30 @@
+"""Currency signs and codes, and the currencies that each may stand for."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from extraction.values.text import fold
+
+_DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+CODES: frozenset[str] = frozenset(_DATA["codes"].split())
+_MEANINGS: dict[str, tuple[str, ...]] = {
+    **{code.lower(): (code,) for code in CODES},
+    **{fold(sign): tuple(codes.split()) for sign, codes in _DATA["signs"].items()},
+}
+_POSSIBLE_SIGN = re.compile(r"\b(?:us|u|c|ca|can|a|au|nz|s|hk|mx|nt|r)\$s?|\$us\b|[^\W\d_]+|[^\w\s.,:/()-]")
+
+
+class Sign(NamedTuple):
+    start: int
+    end: int
+    currencies: tuple[str, ...]  # The most usual first.
+
+
+def find_signs(folded: str) -> Iterator[Sign]:
+    for match in _POSSIBLE_SIGN.finditer(folded):
+        if currencies := _MEANINGS.get(match[0]):
+            yield Sign(match.start(), match.end(), currencies)

@@ -1,0 +1,105 @@
+"""Dates in figures or with a month's name, keeping both readings of the likes of 05/03/26."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from extraction.values.text import fold
+
+YEARS = range(1950, 2100)
+_FIRST_SHORT_YEAR = 1970  # Two digits stand for the hundred years from this one.
+
+_NAMES = tomllib.loads(Path(__file__).with_name("months.toml").read_text(encoding="utf-8"))["months"]
+_MONTHS = {name: month for month, names in enumerate(_NAMES, 1) for name in names.split()}
+
+_DAY = r"(?P<day>[0-3]?[0-9])(?:(?:st|nd|rd|th)(?: of)?|er|o)?"
+_NAME = r"(?P<name>[a-z]{3,12})"
+_YEAR = r"(?P<year>[0-9]{4}|'?[0-9]{2}(?![.,:][0-9]))"
+_START, _END = r"(?<![0-9])(?<![0-9][./])", r"(?![0-9]|[./][0-9]{1,2}(?![0-9./]))"
+_PATTERNS = tuple(
+    re.compile(_START + pattern)
+    for pattern in (
+        rf"(?P<year>[0-9]{{4}})(?:[-/.年]) ?(?P<month>[01]?[0-9])[-/.月] ?(?P<day>[0-3]?[0-9])日?{_END}",
+        rf"(?P<first>[0-3]?[0-9]) ?(?P<mark>[-/.]) ?(?P<second>[0-3]?[0-9]) ?(?P=mark) ?{_YEAR}{_END}",
+        rf"{_DAY}[-/., ]{{0,2}}(?:de |day of )?{_NAME}[-/., ]{{0,3}}(?:del? )?{_YEAR}(?![0-9])",
+        rf"(?<![a-z]){_NAME}[-/., ]{{0,2}}{_DAY}(?:[-/., ]{{1,3}}|(?=20[0-9]{{2}})){_YEAR}(?![0-9])",
+        rf"(?P<year>[0-9]{{4}})[-/. ]{{1,2}}{_NAME}[-/. ]{{1,2}}{_DAY}(?![0-9])",
+    )
+)
+_COMPACT = re.compile(r"(?P<year>[0-9]{4})(?P<month>[0-9]{2})(?P<day>[0-9]{2})")
+_SPACED = re.compile(r"(?P<first>[0-9]{1,2})(?P<mark> )(?P<second>[0-9]{1,2}) (?P<year>[0-9]{4})")
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day_first"
+    MONTH_FIRST = "month_first"
+
+
+class PrintedDate(NamedTuple):
+    start: int
+    end: int
+    readings: tuple[date, ...]  # Of two, the one with the day first comes first.
+    mark: str = ""  # What parts day from month when both are figures before the year.
+    shows: DateOrder | None = None  # The order, when only one gives a real date.
+
+    def read(self, order: DateOrder) -> date:
+        return self.readings[0 if order is DateOrder.DAY_FIRST else -1]
+
+
+def possible_dates(text: str) -> tuple[date, ...]:
+    """Every reading of one whole value: none if it is no date, two for the likes of 05/03/26."""
+    folded = " ".join(fold(text).split()).removesuffix(".")
+    for pattern in (*_PATTERNS, _COMPACT, _SPACED):
+        if (match := pattern.fullmatch(folded)) and (printed := _read(match)):
+            return printed.readings
+    return ()
+
+
+def find_dates(folded: str) -> list[PrintedDate]:
+    """The dates in a line of folded text, from left to right. Of two that overlap, the longer."""
+    found: list[PrintedDate] = []
+    for printed in sorted(_matches(folded), key=lambda printed: (printed.start, -printed.end)):
+        if not found or printed.start >= found[-1].end:
+            found.append(printed)
+        elif printed.end - printed.start > found[-1].end - found[-1].start:
+            found[-1] = printed
+    return found
+
+
+def _matches(folded: str) -> Iterator[PrintedDate]:
+    for pattern in _PATTERNS:
+        position = 0
+        while match := pattern.search(folded, position):
+            printed = _read(match)
+            position = match.end() if printed else match.start() + 1
+            if printed:
+                yield printed
+
+
+def _read(match: re.Match[str]) -> PrintedDate | None:
+    parts = match.groupdict()
+    year = _full_year(parts["year"].lstrip("'"))
+    if "mark" not in parts:
+        month = _MONTHS.get(parts["name"], 0) if "name" in parts else int(parts["month"])
+        only = _real_date(year, month, int(parts["day"]))
+        return PrintedDate(*match.span(), (only,)) if only else None
+    first, second = int(parts["first"]), int(parts["second"])
+    day_first, month_first = _real_date(year, second, first), _real_date(year, first, second)
+    readings = tuple(dict.fromkeys(filter(None, (day_first, month_first))))
+    shows = DateOrder.DAY_FIRST if not month_first else DateOrder.MONTH_FIRST if not day_first else None
+    return PrintedDate(*match.span(), readings, parts["mark"], shows) if readings else None
+
+
+def _full_year(digits: str) -> int:
+    return int(digits) if len(digits) == 4 else _FIRST_SHORT_YEAR + (int(digits) - _FIRST_SHORT_YEAR) % 100
+
+
+def _real_date(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day) if year in YEARS else None
+    except ValueError:
+        return None

@@ -1,0 +1,97 @@
+"""IBANs and tax numbers: where they stand in a line, their compact form and their check digits."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from stdnum import iban
+from stdnum.util import get_cc_module
+
+_IBAN = re.compile(r"(?:(?<![A-Z0-9])|(?<=IBAN))[A-Z]{2} ?[0-9]{2}(?:[ .-]?[A-Z0-9]){10,34}")
+_IBAN_LENGTHS = range(15, 35)
+
+# What follows each country's prefix in a VAT number.
+_VAT_FORMATS = {
+    "AT": r"U\d{8}", "BE": r"[01]?\d{9}", "BG": r"\d{9,10}", "CH": r"E\d{9}", "CY": r"\d{8}[A-Z]",
+    "CZ": r"\d{8,10}", "DE": r"\d{9}", "DK": r"\d{8}", "EE": r"\d{9}", "EL": r"\d{9}",
+    "ES": r"[A-Z0-9]\d{7}[A-Z0-9]", "EU": r"\d{9}", "FI": r"\d{8}", "FR": r"[A-Z0-9]{2}\d{9}",
+    "GB": r"\d{9}", "HR": r"\d{11}", "HU": r"\d{8}", "IE": r"\d[A-Z0-9]\d{5}[A-Z]{1,2}", "IT": r"\d{11}",
+    "LT": r"\d{9}|\d{12}", "LU": r"\d{8}", "LV": r"\d{11}", "MT": r"\d{8}", "NL": r"\d{9}B\d{2}",
+    "NO": r"\d{9}(?:MVA)?", "PL": r"\d{10}", "PT": r"\d{9}", "RO": r"\d{6,10}", "SE": r"\d{12}",
+    "SI": r"\d{8}", "SK": r"\d{10}", "XI": r"\d{9}",
+}  # fmt: skip
+_VAT_START = re.compile(rf"(?<![A-Za-z0-9])(?=((?:{'|'.join(_VAT_FORMATS)})(?:[ .-]?[A-Z0-9]){{6,14}}))")
+_VAT_MODULES = {"EL": "gr", "XI": "gb"}
+_GROUP = re.compile(r"[A-Z0-9]+")
+
+
+class Identifier(NamedTuple):
+    start: int
+    end: int
+    value: str
+    valid: bool  # Its check digits hold.
+
+
+def compact(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).upper()
+
+
+def is_iban(text: str) -> bool:
+    return bool(iban.is_valid(compact(text), check_country=False))
+
+
+def is_vat_number(text: str) -> bool:
+    """Whether this is a VAT number with its country's prefix and the right check digits."""
+    number = compact(text)
+    country = number[:2]
+    if country not in _VAT_FORMATS or country == "EU":
+        return False
+    module = get_cc_module(_VAT_MODULES.get(country, country), "vat")
+    if country == "CH":
+        return bool(module and module.is_valid(number[:12] + "MWST"))
+    return bool(module and module.is_valid(number[2:]))
+
+
+def find_ibans(text: str) -> Iterator[Identifier]:
+    """Whatever has an IBAN's shape. The words after it look like more groups, so its end is sought."""
+    position = 0
+    while match := _IBAN.search(text, position):
+        shaped = [
+            Identifier(match.start(), end, value, is_iban(value))
+            for end, value in _beginnings(text, *match.span())
+            if len(value) in _IBAN_LENGTHS and sum(map(str.isdigit, value)) >= 10
+        ]
+        valid = [found for found in shaped if found.valid]
+        unbroken = [
+            found for found in shaped if not re.search(r" [A-Z]{3}", text[found.start + 12 : found.end])
+        ]
+        position = match.start() + 2
+        if best := valid or unbroken:
+            position = best[-1].end
+            yield best[-1]
+
+
+def find_vat_numbers(text: str) -> Iterator[Identifier]:
+    for match in _VAT_START.finditer(text):
+        for end, value in reversed(_beginnings(text, *match.span(1))):
+            if re.fullmatch(_VAT_FORMATS[value[:2]] if len(value) > 2 else "-", value[2:]):
+                yield Identifier(match.start(), end, value, is_vat_number(value))
+                break
+
+
+def shape(text: str) -> str:
+    """INV-2024-0042 has the shape A-9-9: each run of letters is A, each run of digits 9."""
+    kinds = ("9" if char.isdigit() else "A" if char.isalpha() else char for char in text)
+    return "".join(kind for kind, _ in groupby(kinds))
+
+
+def _beginnings(text: str, start: int, end: int) -> list[tuple[int, str]]:
+    """The compact value up to the end of each whole group, with that position."""
+    groups = [
+        group
+        for group in _GROUP.finditer(text, start, end)
+        if not text[group.end() : group.end() + 1].isalnum()
+    ]
+    values = accumulate(group[0] for group in groups)
+    return [(group.end(), value) for group, value in zip(groups, values, strict=True)]
