@@ -1,52 +1,61 @@
-"""Loads a file as pages of positioned words."""
+"""Loads a file as pages of positioned words: from its text layer where that is sound, else by OCR."""
 
-import io
+import time
 from dataclasses import dataclass
+from importlib.metadata import version
 
 import pdfplumber
-import pypdfium2
 
-from extraction.document import Box, Page, Word
-from extraction.errors import DocumentError
+from extraction.document import Page
 from extraction.limits import Limits
-from extraction.pages.media import PDF, media_type
+from extraction.pages.opening import File, open_file
+from extraction.pages.pdf_file import PdfFile
+from extraction.pages.text_layer import TextPage, read_text_layer
+
+_PDF_VERSIONS = {"pdfplumber": pdfplumber.__version__, "pypdfium2": version("pypdfium2")}
+_OCR_SHARE_OF_TIME = 0.5  # No further page is begun after this much of the time limit.
 
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
-    pages: tuple[Page, ...]
+    pages: tuple[Page, ...]  # Fewer than `page_count` when a scan was too long to read whole.
     page_count: int
     attachments: tuple[bytes, ...]
     versions: dict[str, str]
 
 
 def load_pages(data: bytes, *, limits: Limits, password: str | None = None) -> Loaded:
-    if media_type(data) != PDF:
-        raise DocumentError("The file is not a PDF.")
-    with pypdfium2.PdfDocument(data, password=password) as document:
-        files = [document.get_attachment(index) for index in range(document.count_attachments())]
-        attachments = tuple(bytes(file.get_data()) for file in files)
-    with pdfplumber.open(io.BytesIO(data), password=password) as pdf:
-        pages = tuple(_read(page) for page in pdf.pages[: limits.pages])
-    kept = tuple(file for file in attachments if len(file) <= limits.file_bytes)
-    return Loaded(pages, len(pages), kept, {"pdfplumber": pdfplumber.__version__})
-
-
-def _read(page: pdfplumber.page.Page) -> Page:
-    width, height = float(page.width), float(page.height)
-    left, top = page.bbox[:2]
-    words = tuple(
-        Word(
-            word["text"],
-            Box(
-                (word["x0"] - left) / width,
-                (word["top"] - top) / height,
-                (word["x1"] - left) / width,
-                (word["bottom"] - top) / height,
-            ),
-            word["chars"][0]["size"],
-            "bold" in word["chars"][0]["fontname"].lower(),
+    """Raises a `DocumentError` for a file that cannot be read. See also `letterhead.read_letterhead`."""
+    deadline = time.monotonic() + _OCR_SHARE_OF_TIME * limits.seconds
+    with open_file(data, limits, password) as file:
+        if isinstance(file, PdfFile):
+            attachments, versions = file.attachments(), dict(_PDF_VERSIONS)
+            layers = list(read_text_layer(file))
+        else:
+            attachments, versions = (), {}
+            layers = [TextPage(Page(index + 1, 0, 0, ()), needs_ocr=True) for index in range(file.page_count)]
+        pages = [layer.page for layer in layers if not layer.needs_ocr]
+        if unread := [layer.page for layer in layers if layer.needs_ocr]:
+            scanned, ocr_versions = _scan(file, _ends_first(unread)[: limits.scanned_pages], deadline)
+            pages += scanned
+            versions |= ocr_versions
+        return Loaded(
+            tuple(sorted(pages, key=lambda page: page.number)), file.page_count, attachments, versions
         )
-        for word in page.extract_words(x_tolerance_ratio=0.15, use_text_flow=True, return_chars=True)
-    )
-    return Page(page.page_number, width, height, words)
+
+
+def _ends_first(pages: list[Page]) -> list[Page]:
+    """First, last, second, last but one and so on: the parties are at the start and the totals at the end."""
+    last = len(pages) - 1
+    return [pages[index] for index in sorted(range(len(pages)), key=lambda at: min(at, last - at))]
+
+
+def _scan(file: File, pages: list[Page], deadline: float) -> tuple[list[Page], dict[str, str]]:
+    from extraction.pages.ocr import engine, scan  # noqa: PLC0415 - loads the OCR libraries.
+
+    scanned: list[Page] = []
+    for page in pages:
+        if scanned and time.monotonic() > deadline:
+            break
+        scanned.append(scan.read_page(file, page))
+    return scanned, engine.versions()

@@ -2,7 +2,6 @@
 
 import struct
 
-
 import msgspec
 
 from extraction.hints import Hints

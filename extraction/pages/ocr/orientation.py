@@ -1,0 +1,64 @@
+"""Finds the turn that makes a scanned page upright and level."""
+
+import numpy as np
+
+from extraction.pages.ocr.engine import STRIP_HEIGHT, Floats, Pixels
+from extraction.pages.ocr.spelling import read_characters
+from extraction.pages.ocr.strips import cut, extent, oriented
+
+_SAMPLE_LINES = 5
+_SAMPLE_WIDTH = 7 * STRIP_HEIGHT
+_NEGLIGIBLE_SKEW = 0.2  # Degrees.
+_SKEW_SEARCH = np.arange(-15, 16) / 10
+
+
+def find_turn(picture: Pixels, lines: list[Floats]) -> float:
+    """Degrees anticlockwise, from 0 to 360."""
+    long_lines = [line for line in lines if max(extent(line)) > 2.5 * min(extent(line))]
+    if not long_lines:
+        return 0.0
+    turn = _sharpen(picture, long_lines, _direction(long_lines))
+    longest = sorted((oriented(line, turn) for line in long_lines), key=lambda line: -extent(line)[0])
+    samples = [cut(picture, line).pixels[:, :_SAMPLE_WIDTH] for line in longest[:_SAMPLE_LINES]]
+    if _legibility([sample[::-1, ::-1] for sample in samples]) > _legibility(samples):
+        turn += 180
+    square = round(turn / 90) * 90
+    return round((square if abs(turn - square) < _NEGLIGIBLE_SKEW else turn) % 360, 1) + 0.0
+
+
+def _direction(lines: list[Floats]) -> float:
+    """The angle that the greatest length of text runs at, give or take a half turn."""
+    sides = np.array(
+        [max(line[1] - line[0], line[3] - line[0], key=lambda side: side @ side) for line in lines]
+    )
+    angles = np.degrees(np.arctan2(sides[:, 1], sides[:, 0]))
+    lengths = np.linalg.norm(sides, axis=1)
+    apart = (angles[np.newaxis] - angles[:, np.newaxis] + 90) % 180 - 90
+    support = (np.abs(apart) < 3) * lengths
+    best = int(support.sum(axis=1).argmax())
+    return float((angles[best] + np.average(apart[best], weights=support[best]) + 90) % 180 - 90)
+
+
+def _sharpen(picture: Pixels, lines: list[Floats], rough: float) -> float:
+    """The nearby angle at which the edges of letters pile up in the fewest rows."""
+    inside = np.zeros(picture.shape, bool)
+    for line in lines:
+        (left, top), (right, bottom) = line.min(axis=0).astype(int), line.max(axis=0).astype(int)
+        inside[top:bottom, left:right] = True
+    levels = picture.astype(np.int16)
+    contrast = np.abs(levels[2:, 2:] - levels[:-2, :-2]) * inside[1:-1, 1:-1]
+    down, across = np.nonzero(contrast > contrast.max(initial=0) / 4)
+    if not down.size:
+        return rough
+    every = down.size // 40_000 + 1
+    down, across = down[::every], across[::every]
+
+    def sharpness(angle: float) -> float:
+        rows = down * np.cos(np.radians(angle)) - across * np.sin(np.radians(angle))
+        return float(np.square(np.bincount(((rows - rows.min()) / 2).astype(int))).sum())
+
+    return float(max(round(rough, 1) + _SKEW_SEARCH, key=sharpness))
+
+
+def _legibility(samples: list[Pixels]) -> float:
+    return sum(character.score**4 for sample in samples for character in read_characters(sample))

@@ -1,0 +1,107 @@
+"""Reads a whole page, or parts of one, by OCR."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from extraction.document import Box, Page, Word
+from extraction.pages.codes import codes_in_picture
+from extraction.pages.geometry import area, shared_area, turn_picture, turned_box, turned_size
+from extraction.pages.ocr.engine import Floats, Pixels, find_lines
+from extraction.pages.ocr.orientation import find_turn
+from extraction.pages.ocr.spelling import read_words
+from extraction.pages.ocr.strips import cut, extent, oriented
+from extraction.pages.opening import File
+from extraction.pages.words import ASCENT, DESCENT
+
+# Lines are found in a reduced copy, and then read from the sharper one.
+_READING_PIXELS = 4_000_000
+_FINDING_SCALE = 0.6
+_LONGEST_SIDE = 6000
+_SLIGHT_SKEW = 3  # Degrees. Beyond this, lines are found again on the straightened page.
+_ASKEW = 12  # Degrees from level at which a line is a stamp or a watermark.
+_MOST_LINES = 600
+_LEAST_SCORE = 0.4
+
+
+def draw(file: File, number: int) -> Image.Image:
+    width, height = file.size(number)
+    scale = min((_READING_PIXELS / (width * height)) ** 0.5, _LONGEST_SIDE / max(width, height))
+    return file.draw(number, scale, grey=True)
+
+
+def read_page(file: File, known: Page) -> Page:
+    """`known` holds what the text layer gave, if anything. OCR fills in the rest."""
+    picture = draw(file, known.number)
+    lines = find_lines(picture, _FINDING_SCALE)
+    turn = find_turn(np.asarray(picture), lines)
+    if known.words and abs((turn - known.turn + 180) % 360 - 180) < _SLIGHT_SKEW:
+        turn = known.turn
+    else:
+        known = Page(known.number, *turned_size(*file.size(known.number), turn), (), turn)
+    page = replace(known, codes=codes_in_picture(picture, turn))
+    if _SLIGHT_SKEW < turn < 360 - _SLIGHT_SKEW:
+        picture, turn = turn_picture(picture, turn), 0.0
+        lines = find_lines(picture, _FINDING_SCALE)
+    return _add_words(page, np.asarray(picture), lines, turn)
+
+
+def read_regions(file: File, page: Page, regions: Sequence[Box]) -> Page:
+    picture = turn_picture(draw(file, page.number), page.turn)
+    lines = []
+    for region in regions:
+        left, top, right, bottom = (
+            round(edge * side) for edge, side in zip(region, picture.size * 2, strict=True)
+        )
+        found = find_lines(picture.crop((left, top, right, bottom)), _FINDING_SCALE)
+        lines += [line + np.array([left, top], np.float32) for line in found]
+    return _add_words(page, np.asarray(picture), lines, 0.0)
+
+
+def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float) -> Page:
+    """`turn` is what remains to be done to `picture` to make it `page`."""
+    height, width = picture.shape
+    known = [word.box for word in (*page.words, *page.asides) if word.size < 40] + [
+        code.box for code in page.codes
+    ]
+    words: list[Word] = []
+    asides: list[Word] = []
+    for found in lines[:_MOST_LINES]:
+        line = oriented(found, turn)
+        if _covered(turned_box(line.tolist(), width, height, turn), known) > 0.9:
+            continue
+        read, is_aside = _read_line(page, picture, line, turn)
+        (asides if is_aside else words).extend(
+            word for word in read if (word.ocr_score or 0) >= _LEAST_SCORE and _covered(word.box, known) < 0.3
+        )
+    return replace(page, words=(*page.words, *words), asides=(*page.asides, *asides))
+
+
+def _read_line(page: Page, picture: Pixels, line: Floats, turn: float) -> tuple[list[Word], bool]:
+    length, height = extent(line)
+    if height > 2.5 * length:  # It runs up or down the page, unless it is a lone 1.
+        ways = [_words(page, picture, np.roll(line, shift, axis=0), turn) for shift in (1, -1)]
+        best = max(ways, key=lambda words: sum(len(word.text) * (word.ocr_score or 0) ** 4 for word in words))
+        if sum(len(word.text) for word in best) > 2:
+            return best, True
+    across, down = line[1] - line[0]
+    lean = abs((np.degrees(np.arctan2(down, across)) - turn + 180) % 360 - 180)
+    return _words(page, picture, line, turn), bool(lean > _ASKEW and length > 2 * height)
+
+
+def _words(page: Page, picture: Pixels, line: Floats, turn: float) -> list[Word]:
+    height, width = picture.shape
+    strip = cut(picture, line)
+    points = strip.scale * page.width / turned_size(width, height, turn)[0]
+    words = []
+    for word in read_words(strip.pixels):
+        top, bottom = word.baseline - ASCENT * word.size, word.baseline + DESCENT * word.size
+        box = turned_box(strip.corners(word.left, top, word.right, bottom), width, height, turn)
+        words.append(Word(word.text, box, round(word.size * points, 1), ocr_score=round(word.score, 3)))
+    return words
+
+
+def _covered(box: Box, others: list[Box]) -> float:
+    return sum(shared_area(box, other) for other in others) / area(box) if area(box) else 1.0

@@ -1,0 +1,135 @@
+"""Reads a PDF's pages from their text layer, and says which of them need OCR instead."""
+
+import io
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pdfplumber
+from pdfminer.pdftypes import resolve1
+from pdfplumber.page import Page as PlumberPage
+
+from extraction.document import Page, Word
+from extraction.errors import DocumentError
+from extraction.pages.codes import codes_on_drawn_page
+from extraction.pages.content import Content, read_content
+from extraction.pages.geometry import area, shared_area, turned_box, turned_size
+from extraction.pages.legibility import sort_out
+from extraction.pages.pdf_file import PdfFile
+from extraction.pages.visibility import visible_runs
+from extraction.pages.words import Run, find_runs
+
+logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # Its warnings quote the document.
+
+_GLANCE_SIDE = 1700  # Pixels at most; otherwise one to the point.
+_LEVEL = 4  # Degrees by which a word may lean and still be in a row.
+_WATERMARK_SIZE = 40  # Points.
+_FEW_WORDS = 40
+_OUTLINED_TEXT_CURVES = 1500
+_SCAN_COVER = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class TextPage:
+    page: Page
+    needs_ocr: bool
+
+
+def read_text_layer(file: PdfFile) -> Iterator[TextPage]:
+    parsed = _parse(file)
+    for number in range(1, file.page_count + 1):
+        content = _content(parsed[number - 1]) if parsed else None
+        yield (
+            _read(file, number, content) if content else TextPage(Page(number, *file.size(number), ()), True)
+        )
+
+
+def _parse(file: PdfFile) -> list[PlumberPage]:
+    """PDFium forgives more than pdfplumber and knows about form fields, so it rewrites files with either."""
+    pages = _open(file.data, file.password)
+    if len(pages) != file.page_count or any(map(_has_filled_fields, pages)):
+        pages = _open(file.rewritten(), None)
+    return pages if len(pages) == file.page_count else []
+
+
+def _open(data: bytes, password: str | None) -> list[PlumberPage]:
+    try:
+        return pdfplumber.open(io.BytesIO(data), password=password).pages
+    except Exception as error:  # noqa: BLE001 - a malformed file can raise anything.
+        _raise_if_fatal(error)
+        return []
+
+
+def _has_filled_fields(page: PlumberPage) -> bool:
+    try:
+        kinds = [resolve1(annotation)["Subtype"].name for annotation in resolve1(page.page_obj.annots) or ()]
+    except Exception as error:  # noqa: BLE001 - as above.
+        _raise_if_fatal(error)
+        return True
+    return "Widget" in kinds or "FreeText" in kinds
+
+
+def _content(page: PlumberPage) -> Content | None:
+    try:
+        return read_content(page)
+    except Exception as error:  # noqa: BLE001 - as above. OCR reads the page instead.
+        _raise_if_fatal(error)
+        return None
+
+
+def _raise_if_fatal(error: Exception) -> None:
+    if isinstance(error, MemoryError | DocumentError) or isinstance(error.__context__, MemoryError):
+        raise error
+
+
+def _read(file: PdfFile, number: int, content: Content) -> TextPage:
+    size = file.size(number)
+    if not content.glyphs:
+        is_blank = not (content.images or content.curves)
+        return TextPage(Page(number, *size, ()), needs_ocr=not is_blank)
+    glance = file.draw(number, min(1, _GLANCE_SIDE / max(size)), grey=True)
+    runs, is_broken = sort_out(visible_runs(find_runs(content.glyphs), content, glance))
+    turn = _turn(runs)
+    words, asides = _place(runs, content, turn)
+    codes = codes_on_drawn_page(file, number, glance, turn)
+    page = Page(number, *turned_size(*size, turn), words, turn, codes, asides)
+    return TextPage(page, needs_ocr=is_broken or _is_picture_of_text(content, len(words)))
+
+
+def _turn(runs: list[Run]) -> float:
+    """What makes most of the text level: a landscape page is often just printed sideways."""
+    letters: Counter[int] = Counter()
+    for run in runs:
+        letters[round(run.angle / 90) * 90 % 360] += len(run.text) * (not _leans(run.angle % 90, 90))
+    return float(-max(letters, key=letters.__getitem__) % 360) if letters.total() else 0.0
+
+
+def _leans(angle: float, period: int = 360) -> bool:
+    return _LEVEL < angle % period < period - _LEVEL
+
+
+def _place(runs: list[Run], content: Content, turn: float) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
+    """The words that stand in rows, and the asides."""
+    level: list[Word] = []
+    asides: list[Word] = []
+    for run in runs:
+        box = turned_box(run.corners, content.width, content.height, turn)
+        (asides if _leans(run.angle + turn) else level).append(
+            Word(run.text, box, round(run.size, 2), run.style.bold)
+        )
+    watermarks = [word for word in level if word.size >= _WATERMARK_SIZE and _lies_across(word, level)]
+    return tuple(word for word in level if word not in watermarks), (*asides, *watermarks)
+
+
+def _lies_across(large: Word, words: list[Word]) -> bool:
+    small = (word for word in words if word.size < large.size / 2)
+    return sum(shared_area(large.box, word.box) > 0.9 * area(word.box) for word in small) >= 2
+
+
+def _is_picture_of_text(content: Content, word_count: int) -> bool:
+    """A scan may carry a few real words, such as a received stamp or a scanner's name."""
+    if not word_count:
+        return bool(content.images or content.curves)
+    cover = sum(area(image.box) for image in content.images)
+    return word_count < _FEW_WORDS and (cover > _SCAN_COVER or content.curves > _OUTLINED_TEXT_CURVES)

@@ -1,0 +1,61 @@
+"""Keeps the words that a person can see, so that hidden text cannot say what the page does not."""
+
+from collections import defaultdict
+
+from PIL import Image
+
+from extraction.document import Box
+from extraction.pages.content import Content
+from extraction.pages.geometry import area, shared_area, turned_box
+from extraction.pages.words import Run
+
+_SMALLEST_TYPE = 1.5  # Points.
+_LEAST_CONTRAST = 8  # Of 255.
+_WHITE = 250
+_WHOLE_PAGE = 0.8
+
+
+def visible_runs(runs: list[Run], content: Content, glance: Image.Image) -> list[Run]:
+    """`glance` is the page drawn small and grey. It shows what is clipped, covered or like its background."""
+    covers = [image.after for image in content.images if image.opaque and area(image.box) > _WHOLE_PAGE]
+    first_uncovered = max(covers, default=0)
+    placed = [
+        (run, turned_box(run.corners, content.width, content.height, 0))
+        for run in runs
+        if not run.style.invisible and run.size >= _SMALLEST_TYPE and run.order >= first_uncovered
+    ]
+    shown = [(run, box) for run, box in placed if area(box) and _leaves_a_mark(run, box, glance)]
+    replaced = _replaced(shown, content) if content.white_patches else set()
+    return [run for run, _ in shown if run.order not in replaced]
+
+
+def _leaves_a_mark(run: Run, box: Box, glance: Image.Image) -> bool:
+    width, height = glance.size
+    left, top = int(box.left * width), int(box.top * height)
+    right, bottom = max(left + 1, round(box.right * width)), max(top + 1, round(box.bottom * height))
+    patch = glance.crop((left, top, right, bottom))
+    if run.style.white and sum(patch.histogram()[_WHITE:]) > 0.6 * patch.width * patch.height:
+        return False
+    if not run.style.drawable or not any(
+        character.isascii() and character.isalnum() for character in run.text
+    ):
+        return True  # The machine may have no font to draw it with.
+    darkest, lightest = patch.getextrema()
+    return bool(lightest - darkest >= _LEAST_CONTRAST)  # type: ignore[operator]  # One band, so numbers.
+
+
+def _replaced(shown: list[tuple[Run, Box]], content: Content) -> set[int]:
+    """Words that were painted out in white and typed over, as a PDF editor does."""
+    rows: dict[int, list[tuple[Run, Box]]] = defaultdict(list)
+    replaced = set()
+    for run, box in sorted(shown, key=lambda pair: pair[0].order):
+        row = round(box.bottom * 100)
+        for earlier, beneath in (*rows[row - 1], *rows[row], *rows[row + 1]):
+            if shared_area(box, beneath) > 0.3 * min(area(box), area(beneath)) and any(
+                earlier.order < patch.after <= run.order
+                and shared_area(patch.box, beneath) > 0.7 * area(beneath)
+                for patch in content.white_patches
+            ):
+                replaced.add(earlier.order)
+        rows[row].append((run, box))
+    return replaced

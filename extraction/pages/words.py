@@ -1,0 +1,128 @@
+"""Joins glyphs into words, letter-spaced ones too."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+from typing import Any
+
+from pdfplumber.utils import extract_words
+
+from extraction.pages.geometry import Point
+from extraction.pages.glyphs import Glyph, Style, by_direction, rotate, spell
+
+# All as shares of the type size.
+ASCENT, DESCENT = 0.8, 0.2  # The same for every font, so that words on one baseline line up.
+_WORD_GAP = 0.15
+_BASELINE_SHIFT = 0.25
+_TOUCHING = 0.04
+_WIDEST_LETTER_SPACING = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A word as painted: in points, on the page as a viewer shows it."""
+
+    text: str
+    corners: tuple[Point, ...]
+    size: float
+    angle: int
+    style: Style
+    order: int
+
+
+def find_runs(glyphs: list[Glyph]) -> list[Run]:
+    runs = []
+    for angle, level in by_direction(glyphs).items():
+        words = extract_words(
+            list(_characters(level)),
+            x_tolerance_ratio=_WORD_GAP,
+            y_tolerance_ratio=_BASELINE_SHIFT,
+            use_text_flow=True,
+            extra_attrs=["hidden"],
+            return_chars=True,
+        )
+        pieces = [[character["glyph"] for character in word["chars"]] for word in words]
+        runs += [_run(word, angle) for word in _close_up(pieces)]
+    return [run for run in runs if run.text]
+
+
+def _characters(glyphs: list[Glyph]) -> Iterator[dict[str, Any]]:
+    """In pdfplumber's form. A space that the next glyph is pulled back over separates nothing."""
+    for index, glyph in enumerate(glyphs):
+        inside = glyph.text == " " and 0 < index < len(glyphs) - 1
+        if inside and abs(_gap(glyphs[index - 1], glyphs[index + 1])) < _TOUCHING:
+            continue
+        yield {
+            "text": glyph.text,
+            "x0": glyph.x,
+            "x1": glyph.x + glyph.width,
+            "top": glyphs[index - 1].y if index and _is_raised(glyphs[index - 1], glyph) else glyph.y,
+            "doctop": glyph.y,
+            "bottom": glyph.y,
+            "size": glyph.size,
+            "upright": True,
+            "hidden": glyph.style.invisible or glyph.style.white,
+            "glyph": glyph,
+        }
+
+
+def _is_raised(last: Glyph, glyph: Glyph) -> bool:
+    """The 2 of a square metre is part of its word. A footnote's number is no part of an amount."""
+    is_above = glyph.size < last.size and 0 < last.y - glyph.y < last.size / 2
+    return is_above and last.text.isalpha()
+
+
+def _close_up(pieces: list[list[Glyph]]) -> Iterator[list[Glyph]]:
+    """Turns `I N V O I C E` into one word."""
+    spaced: list[list[Glyph]] = []
+    for piece in pieces:
+        is_loose = all(_gap(*pair) > _TOUCHING for pair in pairwise(piece))
+        if spaced and not (is_loose and _continues(spaced[-1][-1], piece[0])):
+            yield from _respace(spaced)
+            spaced = []
+        if is_loose:
+            spaced.append(piece)
+        else:
+            yield piece
+    yield from _respace(spaced)
+
+
+def _continues(last: Glyph, first: Glyph) -> bool:
+    is_level = abs(last.y - first.y) < _WORD_GAP * last.size
+    return is_level and last.style == first.style and 0 < _gap(last, first) < 2 * _WIDEST_LETTER_SPACING
+
+
+def _respace(pieces: list[list[Glyph]]) -> list[list[Glyph]]:
+    glyphs = [glyph for piece in pieces for glyph in piece]
+    if len(pieces) < 2 or not _could_be_spaced_out("".join(glyph.text for glyph in glyphs)):
+        return pieces
+    spacing = median(_gap(*pair) for pair in pairwise(glyphs))
+    if spacing > _WIDEST_LETTER_SPACING:
+        return pieces
+    words = [[glyphs[0]]]
+    for last, glyph in pairwise(glyphs):
+        if _gap(last, glyph) > spacing + _WORD_GAP:
+            words.append([])
+        words[-1].append(glyph)
+    return words
+
+
+def _could_be_spaced_out(text: str) -> bool:
+    """`V A T` could; `2 x 3 m` is meant as it stands."""
+    letters = sum(character.isalpha() for character in text)
+    return len(text) > 5 or (len(text) >= 3 and letters == len(text)) or letters > 3
+
+
+def _gap(last: Glyph, glyph: Glyph) -> float:
+    return (glyph.x - last.x - last.width) / (last.size or 1)
+
+
+def _run(glyphs: list[Glyph], angle: int) -> Run:
+    largest = max(glyphs, key=lambda glyph: glyph.size)
+    left, right = glyphs[0].x, glyphs[-1].x + glyphs[-1].width
+    top, bottom = largest.y - ASCENT * largest.size, largest.y + DESCENT * largest.size
+    corners: tuple[Point, ...] = ((left, top), (right, top), (right, bottom), (left, bottom))
+    if angle:
+        corners = tuple(rotate(x, y, angle) for x, y in corners)
+    return Run(spell(glyphs), corners, largest.size, angle, largest.style, glyphs[-1].order)
