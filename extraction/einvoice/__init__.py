@@ -1,0 +1,6 @@
+"""E-invoices in UBL and CII, read exactly and compared with the page that carries them."""
+
+from extraction.einvoice.comparison import merge
+from extraction.einvoice.reader import read_einvoice
+
+__all__ = ["merge", "read_einvoice"]

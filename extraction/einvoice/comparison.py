@@ -1,0 +1,135 @@
+"""Joins embedded XML with the reading of the page that carries it, and reports where they disagree."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+from extraction.einvoice.reader import DOUBTFUL
+from extraction.locating import Locator, Place, same_value
+from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Alternative, Conflict, Field, Line, Reading
+from extraction.values.text import squash
+
+SURE = 0.9  # A confidence at which the page's reader is believed against the XML.
+DECIDE_PAYMENT = ("invoice_number", "total", "amount_due", "iban")
+ALWAYS_PRINTED = ("invoice_number", "total")
+HAVE_SEVERAL_FORMS = ("supplier_name", "supplier_tax_id", "iban")
+SUM = ("subtotal", "tax", "total")
+
+
+def merge(exact: Reading, printed: Reading) -> Reading:
+    """The XML's values stand. One that the page contradicts is doubtful, with the page's as its runner-up."""
+    locator = Locator(printed.pages)
+    fields = {name: _placed(name, field, printed, locator) for name, field in exact.fields.items()}
+    conflicts = tuple(
+        Conflict(name, on_page=printed.fields[name].value, in_xml=field.value)
+        for name, field in fields.items()
+        if name in printed.fields and _contradicts(name, printed.fields[name], field, exact, locator)
+    )
+    for name in ALWAYS_PRINTED:
+        if name in fields and fields[name].page is None:
+            fields[name] = _doubted(fields[name], "Stated in the XML, but not found on the page.")
+    for conflict in conflicts:
+        fields[conflict.field] = _contested(fields[conflict.field], printed.fields[conflict.field])
+    fields |= _left_out(exact, printed)
+    return replace(
+        _with_kind_compared(exact, printed),
+        fields={name: fields[name] for name in FIELD_NAMES if name in fields},
+        lines=tuple(_placed_lines(exact.lines, printed.lines)) or printed.lines,
+        exact=not conflicts,
+        conflicts=conflicts,
+        several_invoices=printed.several_invoices,
+        fingerprints=tuple(dict.fromkeys((*exact.fingerprints, *printed.fingerprints))),
+        page_count=printed.page_count,
+        pages=printed.pages,
+        versions=printed.versions | exact.versions,
+    )
+
+
+def _placed(name: str, field: Field, printed: Reading, locator: Locator) -> Field:
+    if place := _place(name, field.value, printed, locator):
+        return replace(field, page=place.page, box=place.box)
+    if name == "iban":  # Of several accounts, the one that a person can see.
+        for other in field.alternatives:
+            if place := _place(name, other.value, printed, locator):
+                return replace(field, value=other.value, page=place.page, box=place.box, alternatives=())
+    return field
+
+
+def _place(name: str, value: str, printed: Reading, locator: Locator) -> Place | None:
+    seen = printed.fields.get(name)
+    for candidate in (seen, *seen.alternatives) if seen else ():
+        if candidate.page and candidate.box and same_value(name, candidate.value, value):
+            return Place(candidate.page, candidate.box, value)
+    places = locator.find(name, value)
+    return places[-1 if name in AMOUNT_FIELDS else 0] if places else None
+
+
+def _contradicts(name: str, seen: Field, stated: Field, exact: Reading, locator: Locator) -> bool:
+    """Whether the page says something else, as opposed to its reader having picked the wrong words."""
+    if same_value(name, seen.value, stated.value):
+        return False
+    if stated.page is None and name in DECIDE_PAYMENT:
+        return True
+    if name in HAVE_SEVERAL_FORMS and (
+        stated.page is not None or any(locator.find(name, other.value) for other in stated.alternatives)
+    ):
+        return False
+    if seen.confidence < SURE:
+        return False
+    # The XML's value may be printed by chance, as when its total is the page's subtotal.
+    return name in {"total", "amount_due"} or not _mentions(exact, name, seen.value)
+
+
+def _mentions(exact: Reading, name: str, value: str) -> bool:
+    """Whether the XML has this value too, perhaps in another role."""
+    texts = (text for section in exact.transcript for _, text in section.rows)
+    if name in AMOUNT_FIELDS:
+        wanted = _digits(value)
+        return any(_digits(text.partition(" ")[0]) == wanted for text in texts)
+    wanted = squash(value)
+    return any(wanted in squash(text) for text in texts)
+
+
+def _digits(amount: str) -> tuple[str, str]:
+    whole, _, fraction = amount.lstrip("-+").partition(".")
+    return whole, fraction.rstrip("0")
+
+
+def _doubted(field: Field, reason: str) -> Field:
+    return replace(field, confidence=min(field.confidence, DOUBTFUL), reason=reason)
+
+
+def _contested(stated: Field, seen: Field) -> Field:
+    on_page = Alternative(seen.value, DOUBTFUL, seen.page, seen.box)
+    return replace(_doubted(stated, "The XML and the page give different values."), alternatives=(on_page,))
+
+
+def _left_out(exact: Reading, printed: Reading) -> dict[str, Field]:
+    """What only the page has. Its sums must fit the XML's, or a misreading would fail an exact invoice."""
+    found = {name: field for name, field in printed.fields.items() if name not in exact.fields}
+    subtotal, tax, total = (exact.value(name) or printed.value(name) for name in SUM)
+    if (
+        subtotal
+        and tax
+        and total
+        and Decimal(subtotal) + Decimal(tax) + Decimal(exact.adjustment or 0) != Decimal(total)
+    ):
+        return {name: field for name, field in found.items() if name not in SUM}
+    return found
+
+
+def _with_kind_compared(exact: Reading, printed: Reading) -> Reading:
+    if printed.kind is exact.kind or printed.kind_confidence < SURE:
+        return exact
+    reason = f"The XML and the page differ on the kind of document. {printed.kind_reason}".strip()
+    return replace(exact, kind_confidence=DOUBTFUL, kind_reason=reason)
+
+
+def _placed_lines(stated: tuple[Line, ...], seen: tuple[Line, ...]) -> Iterator[Line]:
+    unclaimed: dict[Decimal, list[Line]] = {}
+    for line in reversed(seen):
+        unclaimed.setdefault(abs(Decimal(line.amount)), []).append(line)
+    for line in stated:
+        twins = unclaimed.get(abs(Decimal(line.amount)))
+        twin = twins.pop() if twins else line
+        yield replace(line, page=twin.page, box=twin.box)

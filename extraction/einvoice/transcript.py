@@ -1,0 +1,90 @@
+"""Lays out everything in an e-invoice as headed lists, for a person who cannot read XML."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from extraction.einvoice.parsing import Element
+from extraction.einvoice.syntax import Node, table
+from extraction.einvoice.values import DECIMAL, iso_date
+from extraction.reading import Section
+
+Row = tuple[str, str]
+
+WORD_IN_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+EMPTY_WORDS = frozenset({"specified", "applicable", "included", "associated", "defined", "trade", "string"})
+LONGEST_VALUE = 10_000
+
+
+def transcribe(invoice: Node) -> tuple[Section, ...]:
+    layout = table("transcript")
+    shown = {node.element for node in invoice.select(layout["unshown"][invoice.syntax])}
+    sections: list[tuple[str, list[Row]]] = []
+    rows_of: dict[Element, list[Row]] = {}
+    for section in layout["sections"]:
+        scopes = invoice.select(section.get(invoice.syntax, []))
+        for position, scope in enumerate(scopes, 1):
+            rows = rows_of[scope.element] = list(_rows(scope, layout["rows"][section["rows"]], shown))
+            sections.append(
+                (f"{section['heading']} {position}" if len(scopes) > 1 else section["heading"], rows)
+            )
+    rows_of[invoice.element] = []
+    sections.append(("Other details", rows_of[invoice.element]))
+    _add_the_rest(invoice, rows_of, shown)
+    return tuple(Section(heading, tuple(rows)) for heading, rows in sections if rows)
+
+
+def _rows(scope: Node, rows: dict[str, dict[str, Any]], shown: set[Element]) -> Iterator[Row]:
+    for label, row in rows.items():
+        nodes = [node for node in dict.fromkeys(scope.select(row.get(scope.syntax, []))) if node.text]
+        shown.update(node.element for node in nodes)
+        style = row.get("as", "")
+        if style == "paragraphs":
+            yield from ((label, node.text[:LONGEST_VALUE]) for node in nodes)
+        elif nodes:
+            yield label, ", ".join(_display(node, style) for node in nodes)
+
+
+def _add_the_rest(invoice: Node, rows_of: dict[Element, list[Row]], shown: set[Element]) -> None:
+    """Give each value that no row showed to the section that encloses it."""
+    pending = [(invoice.element, rows_of[invoice.element], "")]
+    while pending:
+        element, rows, parent = pending.pop()
+        node = Node(element, invoice.syntax)
+        if element in rows_of:
+            rows, name = rows_of[element], ""
+        else:
+            name = _in_words(element.tag)
+        if node.text and element not in shown:
+            label = (
+                f"{parent}: {name}"
+                if parent and name and not name.startswith("date time")
+                else parent or name
+            )
+            rows.append((label[:1].upper() + label[1:], _display(node, "date" if "date" in label else "")))
+        pending.extend((child, rows, name) for child in reversed(element))
+
+
+def _in_words(tag: str) -> str:
+    words = (word if word.isupper() else word.lower() for word in WORD_IN_NAME.findall(tag))
+    return " ".join(word for word in words if word not in EMPTY_WORDS)
+
+
+def _display(node: Node, style: str) -> str:
+    element, codes = node.element, table("codes")
+    if element.tag.endswith("BinaryObject"):
+        return f"{element.get('filename') or 'A file'} (inside the XML)"
+    text = node.text[:LONGEST_VALUE]
+    if style == "date":
+        return iso_date(text) or text
+    if style == "percent":
+        return f"{_trimmed(text)}%"
+    if style:
+        return str(codes[style].get(text, text))
+    if unit := element.get("unitCode"):
+        return f"{_trimmed(text)} {codes['unit'].get(unit, unit)}".strip()
+    return f"{text} {element.get('currencyID', '')}".strip()
+
+
+def _trimmed(text: str) -> str:
+    return (text.rstrip("0").rstrip(".") or "0") if "." in text and DECIMAL.fullmatch(text) else text

@@ -1,0 +1,5 @@
+"""Finds the line items in any table, by its alignment, its headings and above all its arithmetic."""
+
+from extraction.fields.lines.reader import read_lines
+
+__all__ = ["read_lines"]

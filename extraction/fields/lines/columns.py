@@ -1,0 +1,103 @@
+"""Gathers figures into the columns that might hold the lines' amounts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from extraction.fields.lines.arithmetic import Product, explain
+from extraction.fields.lines.figures import Figure
+from extraction.fields.lines.headings import Header, Role
+from extraction.fields.lines.labels import Label, label_of
+from extraction.fields.lines.rows import Row
+
+ALIGNED = 0.012  # Of the page's width.
+MOST_FIGURES = 12  # Of one row, from the right.
+NEVER_AMOUNTS = {Role.QUANTITY, Role.DISCOUNT}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """A figure that may be a line's amount, with what its row says about it."""
+
+    row: Row
+    figure: Figure
+    header: Header | None
+    role: Role
+    label: Label
+    product: Product | None
+    described: bool
+    opens_table: bool
+
+
+Column = tuple[Entry, ...]
+
+
+def find_columns(rows: list[Row], headers: list[Header]) -> list[Column]:
+    """Tables align their amounts in many ways, so each way proposes its columns and arithmetic chooses."""
+    entries = list(_entries(rows, headers))
+    groups = [
+        *_aligned(entries, lambda entry: entry.figure.box.right),
+        *_aligned(entries, lambda entry: entry.figure.box.left),
+        *_aligned(entries, lambda entry: (entry.figure.box.left + entry.figure.box.right) / 2),
+        *_headed(entries),
+        [entry for entry in entries if entry.figure.is_money],
+    ]
+    return list(dict.fromkeys(_last_of_each_row(group) for group in groups if group))
+
+
+def _entries(rows: list[Row], headers: list[Header]) -> Iterator[Entry]:
+    starting = {header.first_row: header for header in headers}
+    header, opening = None, False
+    for row in rows:
+        if row.index in starting:
+            header, opening = starting[row.index], True
+        if header and row.index <= header.last_row:
+            continue
+        for figure in row.figures[-MOST_FIGURES:]:
+            role = header.over(figure.box).role if header else Role.UNKNOWN
+            if figure.percent or not (figure.is_money or (figure.alone and role not in NEVER_AMOUNTS)):
+                continue
+            product = explain(figure, row.figures)
+            label = label_of(row, figure.box.left)
+            yield Entry(row, figure, header, role, label, product, _is_described(rows, row), opening)
+        opening = opening and not any(figure.is_money and figure.alone for figure in row.figures)
+
+
+def _is_described(rows: list[Row], row: Row) -> bool:
+    """A row with several figures may have its text just above or below them."""
+    near = rows[max(row.index - 1, 0) : row.index + 2]
+    return any(
+        any(cell.is_prose for cell in other.cells)
+        for other in near
+        if other is row or (not other.has_money and _touch(row, other))
+    )
+
+
+def _touch(row: Row, other: Row) -> bool:
+    gap = row.gap_to(other) if row.index < other.index else other.gap_to(row)
+    return gap < (1 if len(row.figures) > 1 else 0.1)
+
+
+def _aligned(entries: list[Entry], edge: Callable[[Entry], float]) -> Iterator[list[Entry]]:
+    group: list[Entry] = []
+    for entry in sorted(entries, key=edge):
+        if group and edge(entry) - edge(group[-1]) > ALIGNED:
+            yield group
+            group = []
+        group.append(entry)
+    yield group
+
+
+def _headed(entries: list[Entry]) -> list[list[Entry]]:
+    """Columns by their heading, which holds them together when each page or section has its own widths."""
+    groups: dict[tuple[Role, int], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.header and entry.role in {Role.AMOUNT, Role.GROSS, Role.PRICE}:
+            alike = [heading for heading in reversed(entry.header.headings) if heading.role is entry.role]
+            groups[entry.role, alike.index(entry.header.over(entry.figure.box))].append(entry)
+    return list(groups.values())
+
+
+def _last_of_each_row(entries: list[Entry]) -> Column:
+    ordered = sorted(entries, key=lambda entry: (entry.row.index, entry.figure.box.right))
+    return tuple({entry.row.index: entry for entry in ordered}.values())

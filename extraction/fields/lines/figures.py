@@ -1,0 +1,116 @@
+"""The numbers in a phrase, each joined with its sign, currency and groups of thousands."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+
+from extraction.document import Box, Word
+from extraction.values.amounts import parse_amount
+from extraction.values.currencies import find_signs
+from extraction.values.text import fold
+
+DIGIT = re.compile(r"[0-9]")
+FIRST_GROUP = re.compile(r"\D{0,4}[1-9][0-9]{0,2}( [0-9]{3})*")
+NEXT_GROUP = re.compile(r"[0-9]{3}([.,][0-9-]+)?\D{0,4}")
+CENTS = re.compile(r"[.,]([0-9]{2}|--?)(?![0-9])\D*$")
+WITH_UNIT = re.compile(r"x?(-?[0-9][0-9.,]*)([^\W\d_]{1,6}\.?|%|\*|/\w{1,6})?")
+LONGEST_INTEGER = 10**9  # Without cents, anything larger is a code.
+LONGEST_CODE = 2  # Letters after an amount, such as its class of tax.
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    value: Decimal
+    box: Box
+    is_money: bool  # It has cents or a currency.
+    has_currency: bool
+    percent: bool
+    inline: bool  # Words lead up to it.
+    has_unit: bool  # Words follow it.
+
+    @property
+    def alone(self) -> bool:
+        return not self.inline and not self.has_unit
+
+
+def find_figures(phrase: list[Word], decimal_mark: str | None) -> tuple[list[Figure], list[Word]]:
+    """The figures, and the words that are left. A figure within a sentence stays part of it too."""
+    if not any(DIGIT.search(word.text) for word in phrase):
+        return [], [] if len(phrase) == 1 and _is_currency(phrase[0].text) else phrase
+    texts = [fold(word.text) for word in phrase]
+    letters = [
+        0 if DIGIT.search(text) or _is_currency(text) else sum(map(str.isalpha, text)) for text in texts
+    ]
+    worded = [position for position, count in enumerate(letters) if count > 1]
+    figures: list[Figure] = []
+    used: set[int] = set()
+    floor = 0
+    for position, text in enumerate(texts):
+        if position < floor or not DIGIT.search(text):
+            continue
+        start, stop = _extent(texts, position, floor)
+        inline = bool(worded) and worded[0] < start
+        has_unit = bool(worded) and worded[-1] >= stop and (inline or letters[worded[-1]] > LONGEST_CODE)
+        figure = _figure(" ".join(texts[start:stop]), phrase[start:stop], decimal_mark, inline, has_unit)
+        if figure:
+            figures.append(figure)
+            floor = stop
+            if figure.alone or (figure.is_money and stop == len(texts)):
+                used.update(range(start, stop))
+    return figures, [word for position, word in enumerate(phrase) if position not in used]
+
+
+def _extent(texts: list[str], position: int, floor: int) -> tuple[int, int]:
+    start, stop = position, position + 1
+    while (
+        stop < len(texts)
+        and NEXT_GROUP.fullmatch(texts[stop])
+        and FIRST_GROUP.fullmatch(" ".join(texts[start:stop]))
+    ):
+        stop += 1
+    if start > floor and _is_currency(texts[start - 1].lstrip("-(")):
+        start -= 1
+    if start == floor + 1 and texts[floor] in {"-", "("}:
+        start -= 1
+    after = texts[stop : stop + 2]
+    leads_next = (
+        len(after) == 2 and DIGIT.search(after[1]) and (start < position or not CENTS.search(texts[stop - 1]))
+    )
+    if after and (after[0] == "%" or (_is_currency(after[0].rstrip(")")) and not leads_next)):
+        stop += 1
+    return start, stop + (texts[stop:] in (["-"], ["cr"], [")"]))
+
+
+def _figure(text: str, words: list[Word], mark: str | None, inline: bool, has_unit: bool) -> Figure | None:
+    parsed = _parse(text, mark)
+    if parsed is None:
+        return None
+    value, has_currency, is_money, suffix = parsed
+    first, last = words[0].box, words[-1].box
+    box = Box(first.left, min(first.top, last.top), last.right, max(first.bottom, last.bottom))
+    unit = has_unit or (suffix.isalpha() and not is_money)
+    return Figure(value, box, is_money, has_currency, suffix == "%", inline, unit)
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str, mark: str | None) -> tuple[Decimal, bool, bool, str] | None:
+    """The value, whether it has a currency, whether it is money, and what is stuck to its end."""
+    suffix = ""
+    value = parse_amount(text, mark)
+    if value is None and (match := WITH_UNIT.fullmatch(text.replace(" ", ""))):
+        text, suffix = match[1], match[2] or ""
+        value = parse_amount(text, mark)
+    if value is None:
+        return None
+    has_currency = any(find_signs(text))
+    is_money = suffix != "%" and (has_currency or bool(CENTS.search(text)))
+    if not is_money and (abs(value) >= LONGEST_INTEGER or re.match("0[0-9]", text)):
+        return None
+    return value, has_currency, is_money, suffix
+
+
+@lru_cache(maxsize=1024)
+def _is_currency(text: str) -> bool:
+    folded = fold(text).removesuffix(".")
+    return len(folded) <= 4 and any(sign.end - sign.start == len(folded) for sign in find_signs(folded))

@@ -1,0 +1,40 @@
+"""Tells from its wording whether a row sums up a table or belongs to it."""
+
+from enum import Enum, auto
+
+from extraction.fields.lines.rows import Row
+from extraction.fields.lines.vocabulary import Term, meanings
+
+LONGEST_TOTAL = 8  # Words.
+SUMMING = {Term.TAX, Term.PAYMENT, Term.NET, Term.GROSS}
+SUPPORTING = {Term.FILLER, Term.AMOUNT, Term.SUM, Term.PRICE, Term.TOTAL, Term.CARRIED}
+EXTRA = {Term.CHARGE, Term.DISCOUNT}
+
+
+class Label(Enum):
+    ITEM = auto()
+    EXTRA = auto()  # A charge or discount: a line inside the table, but not among the totals.
+    TOTAL = auto()  # Also tax and payments.
+    CARRIED = auto()
+
+
+def label_of(row: Row, left_of: float) -> Label:
+    """The nearest words decide, because notes and bank details often stand beside the totals."""
+    cells = [cell for cell in row.cells if cell.is_prose and cell.box.left < left_of]
+    labels = (_label(cell.text) for cell in reversed(cells[-2:]))
+    return next((label for label in labels if label is not Label.ITEM), Label.ITEM)
+
+
+def _label(text: str) -> Label:
+    words = meanings(text)
+    terms: set[Term] = set().union(*words)
+    known = sum(bool(word & (SUMMING | SUPPORTING | EXTRA)) for word in words)
+    if Term.CARRIED in terms and 2 * known > len(words):
+        return Label.CARRIED
+    if Term.TOTAL in terms and (
+        2 * known >= len(words) or (Term.TOTAL in words[0] and len(words) <= LONGEST_TOTAL)
+    ):
+        return Label.TOTAL
+    if terms & EXTRA and (2 * known >= len(words) or words[0] & EXTRA):
+        return Label.EXTRA
+    return Label.TOTAL if terms & SUMMING and 2 * known > len(words) else Label.ITEM

@@ -1,0 +1,74 @@
+"""Reads the lines of an invoice from its pages."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from extraction.document import Page
+from extraction.fields.lines.columns import Entry, find_columns
+from extraction.fields.lines.descriptions import describe
+from extraction.fields.lines.figures import Figure
+from extraction.fields.lines.headings import Role, find_headers
+from extraction.fields.lines.items import find_items
+from extraction.fields.lines.rows import read_rows
+from extraction.fields.lines.runs import Run, Runs
+from extraction.reading import Line
+from extraction.values.amounts import format_amount
+
+CONVINCING = 2.5  # With less evidence than this, no lines are better than wrong ones.
+
+
+def read_lines(
+    pages: Sequence[Page], *, decimal_mark: str | None = None, targets: Sequence[Decimal] = ()
+) -> tuple[Line, ...]:
+    """`targets` are the likely subtotal and total. Lines that sum to a negative amount change sign."""
+    rows = read_rows(pages, decimal_mark)
+    wanted = {abs(target) for target in targets if target}
+    columns = find_columns(rows, find_headers(rows))
+    best = max(
+        (run for column in columns for run in Runs(find_items(column, wanted), wanted)),
+        key=_rank,
+        default=None,
+    )
+    if best is None or best.score < CONVINCING:
+        return ()
+    entries = best.entries
+    sign = -1 if sum(entry.figure.value for entry in entries) < 0 else 1
+    return tuple(
+        Line(description.text, *_numbers(entry, sign), entry.row.page, description.box)
+        for entry, description in zip(entries, describe(entries, rows), strict=True)
+    )
+
+
+def _rank(run: Run) -> tuple[float, int, float]:
+    """Of equals, the original comes before its copy, and the amount stands to the right of the price."""
+    first = run.items[run.start].entry
+    return round(run.score, 6), -first.row.index, first.figure.box.right
+
+
+def _numbers(entry: Entry, sign: int) -> tuple[str, str | None, str | None]:
+    """The amount, quantity and unit price. A negative line shows its sign on the quantity."""
+    amount = sign * entry.figure.value
+    quantity, price = _factors(entry)
+    count = abs(quantity.value) * (-1 if amount < 0 else 1) if quantity else None
+    return (
+        format_amount(amount),
+        None if count is None else f"{count.normalize():f}",
+        format_amount(abs(price.value)) if price else None,
+    )
+
+
+def _factors(entry: Entry) -> tuple[Figure | None, Figure | None]:
+    headed = {
+        entry.header.over(figure.box).role: figure
+        for figure in entry.row.figures
+        if entry.header and figure is not entry.figure and not figure.percent
+    }
+    quantity, price = headed.get(Role.QUANTITY), headed.get(Role.PRICE)
+    if entry.product is None:
+        return quantity, price
+    found = entry.product
+    if quantity is found.price or price is found.quantity:
+        return found.price, found.quantity
+    if quantity and quantity.value != found.quantity.value and price:
+        return quantity, price
+    return found.quantity, found.price
