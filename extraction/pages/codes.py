@@ -8,6 +8,7 @@ from extraction.pages.geometry import turned_box
 from extraction.pages.payloads import parse_payload
 from extraction.pages.pdf_file import PdfFile
 
+_QR_ONLY = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
 _BLOCK = 6  # Points. Five blocks each way must look like a code, which any of 13 mm or more does.
 _HALF_INKED = [255 * (50 <= level <= 195) for level in range(256)]
 _BUSY = [255 * (level >= 28) for level in range(256)]
@@ -16,7 +17,7 @@ _DECODING_SIDE = 2500  # Pixels.
 
 def codes_in_picture(picture: Image.Image, turn: float) -> tuple[PaymentCode, ...]:
     codes = []
-    for symbol in zxingcpp.read_barcodes(picture, formats=zxingcpp.BarcodeFormat.QRCode):
+    for symbol in zxingcpp.read_barcodes(picture, formats=_QR_ONLY):
         at = symbol.position
         points = [
             (point.x, point.y) for point in (at.top_left, at.top_right, at.bottom_right, at.bottom_left)

@@ -26,6 +26,7 @@ from extraction.pages.glyphs import UNKNOWN, Glyph, Style
 _MOST_GLYPHS = 100_000
 _INVISIBLE_MODES = (3, 7)
 _FILL_AND_STROKE_MODE = 2
+_SECOND_HYPHEN = 0xAD
 _BOLD_NAMES = ("bold", "black", "heavy", "demi", "-bd", "cmbx")
 _PLAIN_COLOUR_SPACES = ("DeviceGray", "DeviceRGB", "DeviceCMYK", "CalGray", "CalRGB", "ICCBased")
 _FONT_FILES = ("FontFile", "FontFile2", "FontFile3")
@@ -108,10 +109,7 @@ class _Recorder(PDFTextDevice):
         ncs: PDFColorSpace,
         graphicstate: PDFGraphicState,
     ) -> float:
-        try:
-            text = font.to_unichr(cid)
-        except PDFUnicodeNotDefined:
-            text = " " if cid == 0 else UNKNOWN
+        text = _character(font, cid)
         advance = (font.char_width(cid) or _missing_width(font, text)) * fontsize * scaling
         a, b, c, d, x, y = matrix
         stretch = math.hypot(a, b)
@@ -119,9 +117,8 @@ class _Recorder(PDFTextDevice):
             size = abs(fontsize * self._em * (a * d - b * c)) / stretch
             angle = round(math.degrees(math.atan2(b, a)) + (180 if fontsize < 0 else 0)) % 360
             origin = (x + c * rise, self._content.height - y - d * rise)
-            self._content.glyphs.append(
-                Glyph(text, *origin, abs(advance) * stretch, size, angle, self._style)
-            )
+            width, layer = abs(advance) * stretch, len(self._content.white_patches)
+            self._content.glyphs.append(Glyph(text, *origin, width, size, angle, self._style, layer))
         return advance + self._spacing
 
     def begin_tag(self, tag: PSLiteral, props: Any = None) -> None:
@@ -179,6 +176,15 @@ def _style(font: PDFFont, mode: int, white: bool) -> Style:
         white=white and mode == 0,
         drawable=not font.is_multibyte() or any(key in font.descriptor for key in _FONT_FILES),
     )
+
+
+def _character(font: PDFFont, cid: int) -> str:
+    try:
+        text = font.to_unichr(cid)
+    except PDFUnicodeNotDefined:
+        return " " if cid == 0 else UNKNOWN
+    # pdfminer takes WinAnsi's second hyphen for a space.
+    return "-" if cid == _SECOND_HYPHEN and text == " " and not font.is_multibyte() else text
 
 
 def _missing_width(font: PDFFont, text: str) -> float:

@@ -30,6 +30,10 @@ class Style(NamedTuple):
     white: bool = False
     drawable: bool = True  # False when drawing it depends on a font that this machine may lack.
 
+    @property
+    def may_hide(self) -> bool:
+        return self.invisible or self.white
+
 
 @dataclass(slots=True)
 class Glyph:
@@ -40,6 +44,7 @@ class Glyph:
     size: float
     angle: int  # Degrees anticlockwise.
     style: Style
+    layer: int = 0  # How many white rectangles were painted before it.
     order: int = 0  # Its place in the order of painting.
 
 
@@ -111,9 +116,9 @@ def _without_copies(glyphs: list[Glyph]) -> Iterator[Glyph]:
 def _original(glyph: Glyph, others: Iterable[Glyph]) -> Glyph | None:
     reach = min(_OVERPRINT * glyph.size, glyph.width / 2)
     for other in others:
-        # A copy is painted with its word or line. One that comes much later may be on top of a cover.
-        if abs(other.x - glyph.x) < reach and abs(other.y - glyph.y) < reach:
-            return other if other.style[2:] == glyph.style[2:] else None
+        is_near = abs(other.x - glyph.x) < reach and abs(other.y - glyph.y) < reach
+        if is_near and other.layer == glyph.layer and other.style.may_hide == glyph.style.may_hide:
+            return other
     return None
 
 
@@ -146,7 +151,8 @@ def _left_to_right(glyphs: list[Glyph]) -> list[Glyph]:
     """Most programs paint Hebrew and Arabic from the left like any other text; some start from the right."""
     ordered: list[Glyph] = []
     for leftwards, group in groupby(glyphs, lambda glyph: _reads_leftwards(glyph.text)):
-        ordered += sorted(group, key=lambda glyph: (round(glyph.y), glyph.x)) if leftwards else group
+        run = list(group)
+        ordered += sorted(run, key=lambda glyph: (round(glyph.y), glyph.x)) if leftwards else run
     return ordered
 
 

@@ -55,7 +55,7 @@ class ImageFile:
         while True:
             count += 1
             check_page_count(count, self._limits)
-            check_pixels(*self._image.size, self._limits)
+            check_pixels(self._image.width, self._image.height, self._limits)
             if self._image.format != "TIFF":  # Further frames of a photo or a PNG are not pages.
                 return count
             try:

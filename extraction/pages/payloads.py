@@ -28,7 +28,7 @@ def parse_payload(payload: bytes, box: Box) -> PaymentCode | None:
     raw = [*payload.removeprefix(b"\xef\xbb\xbf").splitlines(), *[b""] * _SWISS_LINES]
     scheme = raw[0].strip()
     encoding = _EPC_ENCODINGS.get(raw[2], "utf-8") if scheme == b"BCD" else "utf-8"
-    lines = ["".join(filter(str.isprintable, line.decode(encoding, "replace"))).strip() for line in raw]
+    lines = ["".join(filter(str.isprintable, _decode(line, encoding))).strip() for line in raw]
     if scheme == b"SPC":
         values = _payment(lines[3], lines[5], lines[19], lines[18]) | _billing(lines[31])
         code = PaymentCode("swiss_qr", box, values, lines[28] or lines[29])
@@ -38,6 +38,13 @@ def parse_payload(payload: bytes, box: Box) -> PaymentCode | None:
     else:
         return None
     return code if "iban" in values else None
+
+
+def _decode(line: bytes, encoding: str) -> str:
+    try:
+        return line.decode(encoding)
+    except UnicodeDecodeError:  # QR libraries default to Latin-1, whatever the payload says of itself.
+        return line.decode("latin-1")
 
 
 def _payment(account: str, name: str, currency: str, amount: str) -> dict[str, str]:

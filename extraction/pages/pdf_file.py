@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -13,7 +14,7 @@ from extraction.limits import Limits
 from extraction.pages.admission import check_page_count, check_pdf_is_whole, check_pdf_streams, check_pixels
 
 _MOST_ATTACHMENTS = 20
-_ANNOTATIONS_WITH_TEXT = (pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT)
+_ANNOTATIONS_WITH_TEXT = {pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT}
 
 
 class PdfFile:
@@ -58,9 +59,9 @@ class PdfFile:
         """Embedded files, as many as fit together within the limit on one file."""
         kept: list[bytes] = []
         room = self._limits.file_bytes
-        for index in range(min(self._document.count_attachments(), _MOST_ATTACHMENTS)):
+        for attachment in islice(self._embedded_files(), _MOST_ATTACHMENTS):
             try:
-                content = self._document.get_attachment(index).get_data()
+                content = attachment.get_data()
             except pypdfium2.PdfiumError:
                 continue
             if 0 < len(content) <= room:
@@ -72,11 +73,20 @@ class PdfFile:
         """A well-formed copy, in which filled-in form fields and typed notes are ordinary page text."""
         for number in range(1, self.page_count + 1):
             with self._page(number) as page:
-                if _has_annotated_text(page):
+                if _ANNOTATIONS_WITH_TEXT & set(map(pdfium.FPDFAnnot_GetSubtype, _annotations(page))):
                     pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY)
         copy = io.BytesIO()
         self._document.save(copy, flags=pdfium.FPDF_REMOVE_SECURITY)
         return copy.getvalue()
+
+    def _embedded_files(self) -> Iterator[pypdfium2.PdfAttachment]:
+        """Those of the document, then those pinned to its first page."""
+        for index in range(self._document.count_attachments()):
+            if handle := pdfium.FPDFDoc_GetAttachment(self._document, index):
+                yield pypdfium2.PdfAttachment(handle, self._document)
+        with self._page(1) as page:
+            pinned = [pdfium.FPDFAnnot_GetFileAttachment(note) for note in _annotations(page)]
+        yield from (pypdfium2.PdfAttachment(handle, self._document) for handle in pinned if handle)
 
     @contextmanager
     def _page(self, number: int) -> Iterator[pypdfium2.PdfPage]:
@@ -100,14 +110,14 @@ def _unlock(data: bytes, password: str | None) -> tuple[pypdfium2.PdfDocument, s
     raise EncryptedError("The password does not open the PDF." if password else "The PDF needs a password.")
 
 
-def _has_annotated_text(page: pypdfium2.PdfPage) -> bool:
+def _annotations(page: pypdfium2.PdfPage) -> Iterator[object]:
+    """Each handle is valid until the next is asked for."""
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium.FPDFPage_GetAnnot(page, index)
-        kind = pdfium.FPDFAnnot_GetSubtype(annotation)
-        pdfium.FPDFPage_CloseAnnot(annotation)
-        if kind in _ANNOTATIONS_WITH_TEXT:
-            return True
-    return False
+        try:
+            yield annotation
+        finally:
+            pdfium.FPDFPage_CloseAnnot(annotation)
 
 
 def _damaged_page(number: int) -> DocumentError:

@@ -14,7 +14,7 @@ from extraction.document import Page, Word
 from extraction.errors import DocumentError
 from extraction.pages.codes import codes_on_drawn_page
 from extraction.pages.content import Content, read_content
-from extraction.pages.geometry import area, shared_area, turned_box, turned_size
+from extraction.pages.geometry import area, corners, shared_area, turned_box, turned_size
 from extraction.pages.legibility import sort_out
 from extraction.pages.pdf_file import PdfFile
 from extraction.pages.visibility import visible_runs
@@ -27,7 +27,7 @@ _LEVEL = 4  # Degrees by which a word may lean and still be in a row.
 _WATERMARK_SIZE = 40  # Points.
 _FEW_WORDS = 40
 _OUTLINED_TEXT_CURVES = 1500
-_SCAN_COVER = 0.3
+_SCAN_COVER = 0.35  # Of the page.
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +94,7 @@ def _read(file: PdfFile, number: int, content: Content) -> TextPage:
     words, asides = _place(runs, content, turn)
     codes = codes_on_drawn_page(file, number, glance, turn)
     page = Page(number, *turned_size(*size, turn), words, turn, codes, asides)
-    return TextPage(page, needs_ocr=is_broken or _is_picture_of_text(content, len(words)))
+    return TextPage(page, needs_ocr=is_broken or _is_picture_of_text(content, words, turn))
 
 
 def _turn(runs: list[Run]) -> float:
@@ -127,9 +127,16 @@ def _lies_across(large: Word, words: list[Word]) -> bool:
     return sum(shared_area(large.box, word.box) > 0.9 * area(word.box) for word in small) >= 2
 
 
-def _is_picture_of_text(content: Content, word_count: int) -> bool:
-    """A scan may carry a few real words, such as a received stamp or a scanner's name."""
-    if not word_count:
+def _is_picture_of_text(content: Content, words: tuple[Word, ...], turn: float) -> bool:
+    """A scan may carry real words too: a received stamp, or the text of the mail it was pasted into."""
+    if not words:
         return bool(content.images or content.curves)
-    cover = sum(area(image.box) for image in content.images)
-    return word_count < _FEW_WORDS and (cover > _SCAN_COVER or content.curves > _OUTLINED_TEXT_CURVES)
+    if len(words) < _FEW_WORDS:
+        cover = sum(area(image.box) for image in content.images)
+        return cover > _SCAN_COVER or content.curves > _OUTLINED_TEXT_CURVES
+    large = [
+        turned_box(corners(image.box), 1, 1, turn)
+        for image in content.images
+        if area(image.box) > _SCAN_COVER
+    ]
+    return any(not any(shared_area(box, word.box) for word in words) for box in large)

@@ -34,7 +34,7 @@ def _leaves_a_mark(run: Run, box: Box, glance: Image.Image) -> bool:
     left, top = int(box.left * width), int(box.top * height)
     right, bottom = max(left + 1, round(box.right * width)), max(top + 1, round(box.bottom * height))
     patch = glance.crop((left, top, right, bottom))
-    if run.style.white and sum(patch.histogram()[_WHITE:]) > 0.6 * patch.width * patch.height:
+    if run.style.white and _is_on_white(patch):
         return False
     if not run.style.drawable or not any(
         character.isascii() and character.isalnum() for character in run.text
@@ -44,6 +44,16 @@ def _leaves_a_mark(run: Run, box: Box, glance: Image.Image) -> bool:
     return bool(lightest - darkest >= _LEAST_CONTRAST)  # type: ignore[operator]  # One band, so numbers.
 
 
+def _is_on_white(patch: Image.Image) -> bool:
+    """The bottom row is under the baseline, so it shows the background even behind other text."""
+    rim = patch.crop((0, patch.height - 1, patch.width, patch.height))
+    return _white_share(rim) > 0.7 and _white_share(patch) > 0.35
+
+
+def _white_share(patch: Image.Image) -> float:
+    return sum(patch.histogram()[_WHITE:]) / (patch.width * patch.height)
+
+
 def _replaced(shown: list[tuple[Run, Box]], content: Content) -> set[int]:
     """Words that were painted out in white and typed over, as a PDF editor does."""
     rows: dict[int, list[tuple[Run, Box]]] = defaultdict(list)
@@ -51,11 +61,13 @@ def _replaced(shown: list[tuple[Run, Box]], content: Content) -> set[int]:
     for run, box in sorted(shown, key=lambda pair: pair[0].order):
         row = round(box.bottom * 100)
         for earlier, beneath in (*rows[row - 1], *rows[row], *rows[row + 1]):
-            if shared_area(box, beneath) > 0.3 * min(area(box), area(beneath)) and any(
-                earlier.order < patch.after <= run.order
-                and shared_area(patch.box, beneath) > 0.7 * area(beneath)
-                for patch in content.white_patches
-            ):
+            overlaps = shared_area(box, beneath) > 0.3 * min(area(box), area(beneath))
+            if overlaps and (earlier.text == run.text or _is_painted_out(earlier, beneath, run, content)):
                 replaced.add(earlier.order)
         rows[row].append((run, box))
     return replaced
+
+
+def _is_painted_out(earlier: Run, box: Box, later: Run, content: Content) -> bool:
+    between = (patch for patch in content.white_patches if earlier.order < patch.after <= later.order)
+    return any(shared_area(patch.box, box) > 0.7 * area(box) for patch in between)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from pdfplumber.utils import extract_words
+from pdfplumber.utils.text import extract_words
 
 from extraction.pages.geometry import Point
 from extraction.pages.glyphs import Glyph, Style, by_direction, rotate, spell
@@ -62,7 +62,7 @@ def _characters(glyphs: list[Glyph]) -> Iterator[dict[str, Any]]:
             "bottom": glyph.y,
             "size": glyph.size,
             "upright": True,
-            "hidden": glyph.style.invisible or glyph.style.white,
+            "hidden": glyph.style.may_hide,
             "glyph": glyph,
         }
 

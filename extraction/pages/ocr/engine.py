@@ -31,7 +31,7 @@ def find_lines(picture: Image.Image, scale: float) -> list[Floats]:
     size = [max(1, round(side * scale / _DETECTION_STRIDE)) * _DETECTION_STRIDE for side in picture.size]
     reduced = picture.resize((size[0], size[1]), Image.Resampling.BICUBIC).convert("RGB")
     with _memory_errors():
-        boxes = _detector()(reduced).boxes
+        boxes = getattr(_detector()(reduced), "boxes", None)
     stretch = np.array(picture.size, np.float32) / np.array(size, np.float32)
     return [] if boxes is None else [box.astype(np.float32) * stretch for box in boxes]
 

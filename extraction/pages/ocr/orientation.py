@@ -1,14 +1,17 @@
 """Finds the turn that makes a scanned page upright and level."""
 
+import cv2
 import numpy as np
 
+from extraction.pages.ocr.characters import read_characters
 from extraction.pages.ocr.engine import STRIP_HEIGHT, Floats, Pixels
-from extraction.pages.ocr.spelling import read_characters
 from extraction.pages.ocr.strips import cut, extent, oriented
 
 _SAMPLE_LINES = 5
 _SAMPLE_WIDTH = 7 * STRIP_HEIGHT
 _NEGLIGIBLE_SKEW = 0.2  # Degrees.
+_MOST_EDGES = 100_000
+_ROWS = 200  # Pixels: more than a line is high.
 _SKEW_SEARCH = np.arange(-15, 16) / 10
 
 
@@ -40,22 +43,28 @@ def _direction(lines: list[Floats]) -> float:
 
 
 def _sharpen(picture: Pixels, lines: list[Floats], rough: float) -> float:
-    """The nearby angle at which the edges of letters pile up in the fewest rows."""
-    inside = np.zeros(picture.shape, bool)
-    for line in lines:
-        (left, top), (right, bottom) = line.min(axis=0).astype(int), line.max(axis=0).astype(int)
-        inside[top:bottom, left:right] = True
+    """The nearby angle at which the edges of each line's letters pile up in the fewest rows.
+
+    Lines are counted apart, or a slant that happens to line up two columns would win.
+    """
+    owner = np.zeros(picture.shape, np.uint16)
+    for number, line in enumerate(lines, start=1):
+        cv2.fillConvexPoly(owner, line.astype(np.int32), (number,))
     levels = picture.astype(np.int16)
-    contrast = np.abs(levels[2:, 2:] - levels[:-2, :-2]) * inside[1:-1, 1:-1]
-    down, across = np.nonzero(contrast > contrast.max(initial=0) / 4)
-    if not down.size:
+    contrast = np.abs(levels[2:, 2:] - levels[:-2, :-2]) * (owner[1:-1, 1:-1] > 0)
+    edges = np.argwhere(contrast > contrast.max(initial=0) / 4) + 1
+    if not edges.size:
         return rough
-    every = down.size // 40_000 + 1
-    down, across = down[::every], across[::every]
+    edges = edges[:: len(edges) // _MOST_EDGES + 1]
+    owners = owner[edges[:, 0], edges[:, 1]].astype(int) - 1
+    centres = np.array([line.mean(axis=0)[::-1] for line in lines])
+    dither = np.random.default_rng(0).random(edges.shape)  # Whole pixels would favour a square angle.
+    down, across = (edges - centres[owners] + dither).T
 
     def sharpness(angle: float) -> float:
         rows = down * np.cos(np.radians(angle)) - across * np.sin(np.radians(angle))
-        return float(np.square(np.bincount(((rows - rows.min()) / 2).astype(int))).sum())
+        piles = np.clip(rows + _ROWS / 2, 0, _ROWS - 1).astype(int) + owners * _ROWS
+        return float(np.square(np.bincount(piles)).sum())
 
     return float(max(round(rough, 1) + _SKEW_SEARCH, key=sharpness))
 

@@ -1,7 +1,9 @@
 """Reads a whole page, or parts of one, by OCR."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 from PIL import Image
@@ -17,7 +19,8 @@ from extraction.pages.opening import File
 from extraction.pages.words import ASCENT, DESCENT
 
 # Lines are found in a reduced copy, and then read from the sharper one.
-_READING_PIXELS = 4_000_000
+_SHORTER_SIDE = 1680  # Pixels: A4 at about 200 dpi.
+_MOST_PIXELS = 8_000_000
 _FINDING_SCALE = 0.6
 _LONGEST_SIDE = 6000
 _SLIGHT_SKEW = 3  # Degrees. Beyond this, lines are found again on the straightened page.
@@ -28,7 +31,11 @@ _LEAST_SCORE = 0.4
 
 def draw(file: File, number: int) -> Image.Image:
     width, height = file.size(number)
-    scale = min((_READING_PIXELS / (width * height)) ** 0.5, _LONGEST_SIDE / max(width, height))
+    scale = min(
+        _SHORTER_SIDE / min(width, height),
+        _LONGEST_SIDE / max(width, height),
+        (_MOST_PIXELS / (width * height)) ** 0.5,
+    )
     return file.draw(number, scale, grey=True)
 
 
@@ -63,9 +70,7 @@ def read_regions(file: File, page: Page, regions: Sequence[Box]) -> Page:
 def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float) -> Page:
     """`turn` is what remains to be done to `picture` to make it `page`."""
     height, width = picture.shape
-    known = [word.box for word in (*page.words, *page.asides) if word.size < 40] + [
-        code.box for code in page.codes
-    ]
+    known = [word.box for word in page.words] + [code.box for code in page.codes]
     words: list[Word] = []
     asides: list[Word] = []
     for found in lines[:_MOST_LINES]:
@@ -73,10 +78,24 @@ def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float) ->
         if _covered(turned_box(line.tolist(), width, height, turn), known) > 0.9:
             continue
         read, is_aside = _read_line(page, picture, line, turn)
-        (asides if is_aside else words).extend(
-            word for word in read if (word.ocr_score or 0) >= _LEAST_SCORE and _covered(word.box, known) < 0.3
-        )
-    return replace(page, words=(*page.words, *words), asides=(*page.asides, *asides))
+        legible = [word for word in read if (word.ocr_score or 0) >= _LEAST_SCORE]
+        if is_aside:
+            asides += [word for word in legible if _covered(word.box, [old.box for old in page.asides]) < 0.3]
+        else:
+            words += [word for word in legible if _covered(word.box, known) < 0.3]
+    return replace(page, words=(*page.words, *_without_logos(words)), asides=(*page.asides, *asides))
+
+
+def _without_logos(words: list[Word]) -> list[Word]:
+    """The model reads an emblem as an ideograph. On a page where no two stand together it is not one."""
+    if any(sum(map(_is_ideograph, word.text)) > 1 for word in words):
+        return words
+    cleaned = (replace(word, text="".join(filterfalse(_is_ideograph, word.text))) for word in words)
+    return [word for word in cleaned if word.text]
+
+
+def _is_ideograph(character: str) -> bool:
+    return unicodedata.east_asian_width(character) == "W"
 
 
 def _read_line(page: Page, picture: Pixels, line: Floats, turn: float) -> tuple[list[Word], bool]:

@@ -1,32 +1,25 @@
 """Reads a strip as words. The model says which characters; the ink says where words part and end."""
 
-import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
-from statistics import fmean
+from statistics import fmean, median
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from extraction.pages.ocr.engine import STRIP_HEIGHT, Pixels, alphabet, recognise
+from extraction.pages.ocr.characters import Character, in_context, read_characters
+from extraction.pages.ocr.engine import STRIP_HEIGHT, Pixels
 
 Mask = NDArray[np.bool_]
 
 _CAPITAL_HEIGHT = 0.73  # Of the type size, as are the gaps.
 _CERTAIN_GAP = 0.75
-_LIKELY_GAP = 0.25
+_LIKELY_GAP = 0.22
 _FAINT_SPACE = 0.03  # The model's probability of a space that, with a likely gap, is enough.
+_NARROW = "1iIljrt.,:;'’()[]|!/-"  # A typewriter leaves wide gaps round these.
 _RULE = 0.9  # The share of a row or column that a ruled line inks.
-
-
-@dataclass(frozen=True, slots=True)
-class Character:
-    text: str
-    centre: int
-    score: float
-    space_before: float  # A probability.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,27 +34,6 @@ class StripWord:
     score: float
 
 
-def read_characters(strip: Pixels) -> list[Character]:
-    steps = recognise(strip)
-    best = steps.argmax(axis=1)
-    step_width = strip.shape[1] / len(steps)
-    starts = np.flatnonzero(np.diff(best, prepend=-1))
-    characters: list[Character] = []
-    last_end = 0
-    for start, end in pairwise([*starts, len(best)]):
-        text = _usual_form(alphabet()[best[start]])
-        if text.strip():
-            score = float(steps[start:end, best[start]].max())
-            space = (
-                1.0
-                if (best[last_end:start] == len(alphabet()) - 1).any()
-                else float(steps[last_end:start, -1].max(initial=0))
-            )
-            characters.append(Character(text, int((start + end) / 2 * step_width), score, space))
-            last_end = end
-    return characters
-
-
 def read_words(strip: Pixels) -> list[StripWord]:
     characters = read_characters(strip)
     if not characters:
@@ -69,35 +41,22 @@ def read_words(strip: Pixels) -> list[StripWord]:
     ink = _ink(strip)
     top, baseline = _body(ink)
     size = float(np.clip((baseline - top) / _CAPITAL_HEIGHT, 0.5 * STRIP_HEIGHT, 1.1 * STRIP_HEIGHT))
-    inked = ink[top : baseline + 2].any(axis=0)
-    groups, edges = [[characters[0]]], [0]
-    for last, character in pairwise(characters):
-        start, end = _widest_gap(inked, last.centre, character.centre)
-        if _parts_words(last, character, (end - start) / size):
-            groups.append([])
-            edges.append((start + end) // 2)
-        groups[-1].append(character)
-    return [
-        StripWord(
-            "".join(part.text for part in group),
-            *_ends(inked, group, room, size),
-            baseline,
-            size,
-            _score(group),
-        )
-        for group, room in zip(groups, pairwise([*edges, len(inked)]), strict=True)
-    ]
-
-
-@cache
-def _usual_form(text: str) -> str:
-    """The model also reads Chinese, and now and then picks that script's wide form of a Latin sign."""
-    return unicodedata.normalize("NFKC", text) if "\uff01" <= text <= "\uffe6" else text
+    inked = ink[top : baseline + 2].sum(axis=0) > 0
+    gaps = [_widest_gap(inked, last.centre, character.centre) for last, character in pairwise(characters)]
+    starts = list(_word_starts(characters, [(end - start) / size for start, end in gaps]))
+    edges = [0, *(sum(gaps[start - 1]) // 2 for start in starts), len(inked)]
+    words = []
+    for (start, end), room in zip(pairwise([0, *starts, len(characters)]), pairwise(edges), strict=True):
+        word = in_context(characters[start:end])
+        text = "".join(part.text for part in word)
+        words.append(StripWord(text, *_ends(inked, word, room, size), baseline, size, _score(word)))
+    return words
 
 
 def _ink(strip: Pixels) -> Mask:
-    _, split = cv2.threshold(strip, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
-    ink: Mask = split != (split[[0, 1, -2, -1]].mean() + split.mean() > 1)  # Light on dark is text too.
+    light = cv2.threshold(strip, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1].astype(bool)
+    on_light_paper = light[[0, 1, -2, -1]].mean() + light.mean() > 1
+    ink = ~light if on_light_paper else light
     if strip.shape[1] > 1.5 * STRIP_HEIGHT:
         ink[ink.mean(axis=1) > _RULE] = False
     ink[:, ink.mean(axis=0) > _RULE] = False
@@ -124,23 +83,53 @@ def _widest_gap(inked: Mask, start: int, end: int) -> tuple[int, int]:
     return int(marks[widest]), int(marks[widest + 1])
 
 
-def _parts_words(last: Character, character: Character, gap: float) -> bool:
-    if character.space_before == 1 or gap > _CERTAIN_GAP:
-        return True
-    # Typewriters leave wide gaps round a 1 or a stop, and a figure split in two is a wrong figure.
-    within_figure = all(part.text.isdigit() or part.text in ".,'" for part in (last, character))
-    return not within_figure and gap > _LIKELY_GAP and character.space_before > _FAINT_SPACE
+def _word_starts(characters: list[Character], gaps: list[float]) -> Iterator[int]:
+    usual = median(gaps) if gaps else 0.0
+    text = "".join(character.text[0] for character in characters)
+    start = 0
+    for place, gap in enumerate(gaps, start=1):
+        pair, space = text[place - 1 : place + 1], characters[place].space_before
+        if space == 1:
+            parts = not _is_typed_decimal(text, place, gaps, characters)
+        elif gap > _CERTAIN_GAP + usual or _follows_label(text, place, characters):
+            parts = True
+        elif gap < _LIKELY_GAP or "_" in pair or place - start < 2:
+            parts = False
+        elif all(sign.isdigit() or sign in ".,'" for sign in pair):
+            parts = False  # A figure split in two is a wrong figure.
+        else:
+            parts = space > _FAINT_SPACE or (gap > 2 * usual + 0.1 and not set(pair) & set(_NARROW))
+        if parts:
+            start = place
+            yield place
 
 
-def _ends(inked: Mask, group: list[Character], room: tuple[int, int], size: float) -> tuple[float, float]:
+def _follows_label(text: str, place: int, characters: list[Character]) -> bool:
+    """On a form, the edge of a box may fill the gap between a printed label and the number typed after it."""
+    if place < 4 or not (text[place - 4 : place].isalpha() and text[place].isdigit()):
+        return False
+    pitch = (characters[place - 1].centre - characters[place - 4].centre) / 3
+    return characters[place].centre - characters[place - 1].centre > 1.45 * pitch
+
+
+def _is_typed_decimal(text: str, place: int, gaps: list[float], characters: list[Character]) -> bool:
+    """A typewriter's stop has as much room after it as before, and the model takes that for a space."""
+    whole, mark, cents = text[max(place - 2, 0)], text[place - 1], text[place : place + 2]
+    if not (whole.isdigit() and mark in ".," and len(cents) == 2 and cents.isdigit()):
+        return False
+    runs_on = text[place + 2 : place + 3].isdigit() and characters[place + 2].space_before < 1
+    return not runs_on and gaps[place - 2] > 0.12 and gaps[place - 1] < gaps[place - 2] + 0.35
+
+
+def _ends(inked: Mask, word: list[Character], room: tuple[int, int], size: float) -> tuple[float, float]:
     reach = int(0.7 * size)
-    start, end = max(room[0], group[0].centre - reach), min(room[1], group[-1].centre + reach)
+    start, end = max(room[0], word[0].centre - reach), min(room[1], word[-1].centre + reach)
     marks = start + np.flatnonzero(inked[start:end])
     bearing = 0.04 * size
     return (marks[0] - bearing, marks[-1] + 1 + bearing) if marks.size else (start, max(end, start + 1))
 
 
-def _score(group: list[Character]) -> float:
+def _score(word: list[Character]) -> float:
     """Halfway between the mean and the worst: one doubtful digit makes a doubtful amount."""
-    scores = [character.score for character in group]
+    scores = [character.score for character in word]
     return (fmean(scores) + min(scores)) / 2
