@@ -1,0 +1,123 @@
+"""Candidates for the supplier's IBAN and tax number, told from the customer's by where they stand."""
+
+import re
+from collections.abc import Iterator
+
+from extraction.fields.choice import Candidate, present
+from extraction.fields.labels import label_clues, labels_of
+from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.names import name_key
+from extraction.fields.parties import Parties
+from extraction.hints import Buyer
+from extraction.values.identifiers import Identifier, compact, find_ibans, find_vat_numbers
+from extraction.values.text import squash
+
+_TAX_NUMBER = re.compile(
+    r"(?<![0-9])(?:(?<![A-Za-z])[A-Z]{1,5}[ -]?)?[0-9](?:[0-9A-Z]|[./-](?=[0-9A-Z])| (?=[0-9]{2}|[A-Z]{2}[0-9]{4}\b))+(?![a-z])"
+)
+_TAX_LABELS = frozenset({"tax_id", "company_id", "buyer_tax_id", "tax"})
+_SHORTEST_TAX_NUMBER = 7
+
+
+def iban_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[Candidate]:
+    candidates = [
+        _iban(Span(cell, found.start, min(found.end, len(cell.text))), found, parties)
+        for cell in layout.cells
+        for found in _ibans(cell)
+    ]
+    in_codes = [iban for page in layout.pages for code in page.codes if (iban := code.values.get("iban"))]
+    for candidate in candidates:
+        candidate.clues |= present(in_code=candidate.value in in_codes, first=candidate is candidates[0])
+    candidates += [Candidate(iban, present(in_code=True, checksum=True), source="code") for iban in in_codes]
+    own = set(map(compact, buyer.ibans))
+    return [candidate for candidate in candidates if candidate.value not in own]
+
+
+def tax_id_candidates(
+    layout: Layout, parties: Parties, supplier: Candidate | None, iban: str | None, buyer: Buyer
+) -> list[Candidate]:
+    candidates = []
+    for cell in layout.cells:
+        for span, found in _tax_numbers(cell):
+            labels = labels_of(span)
+            block = parties.block(cell.before if cell.before and not span.start else cell) + parties.block(
+                cell
+            )
+            text = squash(" ".join(line.text for line in block))
+            with_supplier = supplier and supplier.key in text
+            clues = label_clues(labels) | _side_clues(cell, parties) | present(
+                vat_format=found,
+                checksum=found and found.valid,
+                with_supplier=with_supplier,
+                with_another_company=supplier and not with_supplier and any("legal_form" in line.concepts for line in block[:2]),
+                with_buyer=buyer.name and name_key(buyer.name) in text,
+                footer=cell.depth > 0.85,
+                country_of_iban=found and iban and iban[:2] == found.value[:2],
+                first=not candidates,
+            )  # fmt: skip
+            value = found.value if found else compact(span.text)
+            candidates.append(Candidate(value, clues, span, labels[0].text if labels else ""))
+    customers = {c.value for c in candidates if c.clues.keys() & {"label:buyer_tax_id", "under:buyer"}}
+    for candidate in candidates:
+        candidate.clues |= present(also_customers=candidate.value in customers)
+    return [candidate for candidate in candidates if not is_same_tax_id(candidate.value, buyer.tax_id)]
+
+
+def is_same_tax_id(one: str, other: str) -> bool:
+    """With or without the country's prefix."""
+    shorter, longer = sorted((compact(one), compact(other)), key=len)
+    return len(shorter) >= _SHORTEST_TAX_NUMBER and shorter in longer
+
+
+def _ibans(cell: Cell) -> Iterator[Identifier]:
+    if not cell.has_digit:
+        return
+    found = list(find_ibans(cell.text))
+    if not any(iban.valid for iban in found) and re.search(r"[A-Z]{2} ?[0-9]{2}\b", cell.text):
+        # An IBAN may wrap onto the next line, or be set in groups so far apart that they are cells.
+        groups = [other.text for other in cell.row() if other.left > cell.left]
+        for rest in (cell.below.text if cell.below else "", " ".join(groups)):
+            if whole := [
+                i for i in find_ibans(f"{cell.text} {rest}") if i.valid and i.start < len(cell.text)
+            ]:
+                found = whole
+    yield from found
+
+
+def _iban(span: Span, found: Identifier, parties: Parties) -> Candidate:
+    cell, labels = span.cell, labels_of(span)
+    nearby = [other for other in (cell, cell.before, cell.close_above(), cell.close_below()) if other]
+    clues = label_clues(labels) | _side_clues(cell, parties) | present(
+        checksum=found.valid,
+        misread=not found.valid and span.ocr_score is not None,
+        debited=any("direct_debit" in other.concepts for other in nearby[:2]),
+        debit_nearby=any("direct_debit" in other.concepts for other in nearby[2:]),
+        bank_nearby=any(other.concepts & {"bank", "payee"} or "BIC" in other.text for other in nearby),
+        footer=cell.depth > 0.85,
+    )  # fmt: skip
+    doubt = "Its check digits are wrong, so a character may have been misread." if "misread" in clues else ""
+    return Candidate(found.value, clues, span, labels[0].text if labels else "", doubt=doubt)
+
+
+def _tax_numbers(cell: Cell) -> Iterator[tuple[Span, Identifier | None]]:
+    if not cell.has_digit:
+        return
+    with_prefix = list(find_vat_numbers(cell.text))
+    yield from ((Span(cell, found.start, found.end), found) for found in with_prefix)
+    if not any(other and other.concepts & _TAX_LABELS for other in (cell, cell.before, cell.above)):
+        return
+    label_ends = [found.end for found in cell.mentions if found.concepts & _TAX_LABELS]
+    for match in _TAX_NUMBER.finditer(cell.text):
+        start = next((end for end in label_ends if match.start() < end < match.end()), match.start())
+        span = Span(cell, start, match.end())
+        overlaps = any(
+            found.start < span.end and span.start < found.end for found in (*with_prefix, *cell.dates)
+        )
+        is_amount = re.match(r",\d", cell.text[span.end :]) or re.fullmatch(r"[\d ]+\.\d\d", span.text)
+        if _SHORTEST_TAX_NUMBER <= len(compact(span.text)) <= 20 and not overlaps and not is_amount:
+            yield span, None
+
+
+def _side_clues(cell: Cell, parties: Parties) -> dict[str, float]:
+    side = parties.side(cell)
+    return {f"under:{side.party}": 1.0} if side else {}

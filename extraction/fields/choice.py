@@ -1,0 +1,103 @@
+"""Chooses among candidates by the weight of their clues, and says how sure the choice is."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from extraction.fields.layout import Span
+from extraction.reading import Source
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+DOUBTFUL = 0.6  # The most confidence that a value with a stated doubt can have.
+SUREST = 0.999
+# Where the document may truly show several right answers, a second one is no reason to doubt the first.
+SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
+
+
+@dataclass(slots=True)
+class Candidate:
+    """One place where a field's value may stand."""
+
+    value: str
+    clues: dict[str, float]
+    span: Span | None = None
+    label: str = ""  # The text that names it, as printed.
+    source: Source = "text"
+    doubt: str = ""  # A sentence on why it needs a person, however well it scores.
+    key: str = ""  # Candidates with one key are one answer; by default, the value.
+    bonus: float = 0.0  # What lessons add to its score.
+
+    def __post_init__(self) -> None:
+        self.key = self.key or self.value
+        self.clues["any"] = 1.0
+        if self.span and (score := self.span.ocr_score) is not None:
+            self.source = "ocr" if self.source == "text" else self.source
+            self.clues["faint"] = min((1 - score) * 10, 3.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The answers to one question, the likeliest first. What their chances leave is the chance of none."""
+
+    name: str
+    ranked: tuple[tuple[Candidate, float], ...] = ()
+    best: Candidate | None = None  # None when the value is most likely not on the document.
+    log_odds: float = 0.0  # Of the best answer, before calibration.
+    confidence: float = 0.0
+
+    @property
+    def value(self) -> str | None:
+        return self.best.value if self.best else None
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    clues: Mapping[str, Mapping[str, float]]  # By question, then by clue.
+    calibration: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # Slope and intercept.
+
+    def score(self, name: str, candidate: Candidate) -> float:
+        weights = self.clues[name]
+        return candidate.bonus + sum(
+            weights.get(clue, 0.0) * value for clue, value in candidate.clues.items()
+        )
+
+    def choose(self, name: str, candidates: Iterable[Candidate]) -> Choice:
+        """A conditional logit over the distinct answers, in which "none" scores zero."""
+        answers: dict[str, tuple[float, Candidate]] = {}
+        for candidate in candidates:
+            score = self.score(name, candidate)
+            if candidate.key not in answers or score > answers[candidate.key][0]:
+                answers[candidate.key] = (score, candidate)
+        if not answers:
+            return Choice(name)
+        scored = sorted(answers.values(), key=lambda answer: -answer[0])
+        scores = [score for score, _ in scored]
+        everything = _log_sum_exp([0.0, *scores])
+        ranked = tuple((candidate, math.exp(score - everything)) for score, candidate in scored)
+        top, best = scored[0]
+        log_odds = top if name in SEVERAL_RIGHT else top - _log_sum_exp([0.0, *scores[1:]])
+        slope, intercept = self.calibration.get(name, (1.0, 0.0))
+        confidence = min(sigmoid(slope * log_odds + intercept), DOUBTFUL if best.doubt else SUREST)
+        return Choice(name, ranked, best if top > 0 else None, log_odds, confidence)
+
+
+@cache
+def fitted_weights() -> Weights:
+    return Weights(**json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
+
+
+def present(**clues: object) -> dict[str, float]:
+    """Clues from keywords: a number stands for itself, anything else for whether it is true."""
+    return {name: value if isinstance(value, float) else 1.0 for name, value in clues.items() if value}
+
+
+def sigmoid(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def _log_sum_exp(scores: list[float]) -> float:
+    top = max(scores)
+    return top + math.log(sum(math.exp(score - top) for score in scores))

@@ -1,0 +1,94 @@
+"""Candidates for the currency: signs and codes on the page, settled where need be by the country."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from extraction.fields.choice import Candidate, present
+from extraction.fields.figures import Figure, Figures
+from extraction.fields.labels import labels_of
+from extraction.fields.layout import Layout, Span
+from extraction.fields.region import Region
+from extraction.hints import Buyer
+from extraction.values.currencies import Sign, find_signs
+
+
+def currency_candidates(
+    layout: Layout, figures: Figures, total: Figure | None, region: Region, buyer: Buyer
+) -> list[Candidate]:
+    """One candidate for each currency, with all that speaks for it."""
+    clues: dict[str, dict[str, float]] = {}
+    spans: dict[str, Span] = {}
+    on_amounts = Counter(figure.currency.currencies for figure in figures.all if figure.currency)
+    for span, sign, where in _signs(layout, figures, total):
+        share = on_amounts[sign.currencies] / max(on_amounts.total(), 1)
+        for currency in sign.currencies:
+            if len(sign.currencies) == 1:
+                found = present(named=True, share_of_amounts=share) | {where: 1.0}
+            else:
+                found = present(
+                    shared_sign=True, usual_meaning=sign.currencies[0] == currency and span.text[-1] in "$s"
+                )
+                found |= present(shared_sign_on_total=where == "on_total")
+            clues.setdefault(currency, {}).update(found)
+            if currency not in spans or where == "on_total":
+                spans[currency] = span
+    for code in (code for page in layout.pages for code in page.codes):
+        if currency := code.values.get("currency", ""):
+            clues.setdefault(currency, {})["in_code"] = 1.0
+    for currency in sorted(region.currencies | {region.language_currency or "", buyer.currency} - {""}):
+        clues.setdefault(currency, {"unprinted": 1.0})
+    return [
+        _candidate(currency, found, spans.get(currency), region, buyer) for currency, found in clues.items()
+    ]
+
+
+def _candidate(
+    currency: str, clues: dict[str, float], span: Span | None, region: Region, buyer: Buyer
+) -> Candidate:
+    clues |= present(
+        country=region.share_paying_in(currency),
+        language=region.language_currency == currency,
+        dollar_in_spanish=currency == "USD" and region.language == "es" and "named" not in clues,
+        buyers=buyer.currency == currency,
+    )
+    candidate = Candidate(currency, clues, span)
+    if "unprinted" in clues:
+        candidate.source = "derived"
+        candidate.doubt = "No currency is printed, so this one is a guess from the country."
+    elif span is None:
+        candidate.source = "code"
+    return candidate
+
+
+def _signs(layout: Layout, figures: Figures, total: Figure | None) -> Iterator[tuple[Span, Sign, str]]:
+    beside_amounts = {
+        (figure.span.cell, figure.currency): figure for figure in figures.all if figure.currency
+    }
+    total_cells = {figure.span.cell for figure in figures.all if total and figure.cents == total.cents}
+    total_cells |= {cell.before for cell in total_cells if cell.before} | {
+        cell.after for cell in total_cells if cell.after and len(cell.after.text) < 5
+    }
+    for cell in layout.cells:
+        for sign in find_signs(cell.folded):
+            span = Span(cell, sign.start, sign.end)
+            figure = beside_amounts.get((cell, sign))
+            is_code = (
+                span.text.isupper()
+                and len(span.text) == 3
+                and not cell.text[sign.end : sign.end + 1].isdigit()
+            )
+            is_plain = (
+                is_code or not span.text.isalpha() or span.text.lower() in ("euro", "euros", "zł", "kč")
+            )
+            if not (is_plain or (figure and figure.role) or (cell in total_cells and len(cell.text) < 5)):
+                continue
+            if cell in total_cells and (not figure or (total and figure.cents == total.cents)):
+                yield span, sign, "on_total"
+            elif not figure and any("currency" in label.concepts for label in labels_of(span)):
+                yield span, sign, "labelled"
+            else:
+                yield (
+                    span,
+                    sign,
+                    "on_amount" if figure else "in_sentence" if len(cell.words) > 5 else "in_heading",
+                )

@@ -1,0 +1,190 @@
+"""Candidates for the order of day and month, the invoice date and the due date."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from extraction.fields.choice import Candidate, present
+from extraction.fields.labels import Label, label_clues, labels_of
+from extraction.fields.layout import Layout, Span
+from extraction.fields.region import Region
+from extraction.fields.terms import Terms, find_terms
+from extraction.values.dates import DateOrder, PrintedDate, possible_dates
+
+_USUAL_TERMS = frozenset({7, 10, 14, 15, 20, 21, 28, 30, 31, 45, 60, 90})
+_RANGE = re.compile(r" ?(?:-|to|bis|au|al|t/m|tot|through|a|do) ?")
+_EIGHT_DIGITS = re.compile(r"(?<![\w/-])20[0-9]{6}(?![\w/-])")
+
+
+class _Dated(NamedTuple):
+    printed: PrintedDate
+    span: Span
+    labels: list[Label]
+
+    def is_labelled(self, *concepts: str) -> bool:
+        return bool(self.labels) and not self.labels[0].concepts.isdisjoint(concepts)
+
+
+class Dates:
+    """Every date on a document, with its payment terms."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._found = list(_dates(layout))
+        self._terms = find_terms(layout)
+
+    def readings(self, span: Span | None) -> tuple[date, ...]:
+        return next((found.printed.readings for found in self._found if found.span == span), ())
+
+    def order_shown(self) -> DateOrder | None:
+        """The order that the document's own dates prove, if they agree."""
+        shown = {found.printed.shows for found in self._found} - {None}
+        return shown.pop() if len(shown) == 1 else None
+
+    def order_candidates(self, region: Region) -> list[Candidate]:
+        ambiguous = [found for found in self._found if len(found.printed.readings) > 1]
+        if not ambiguous:
+            return []
+        marks = {found.printed.mark for found in ambiguous}
+        american, canadian = region.countries.get("US", 0.0), region.countries.get("CA", 0.0)
+        has_dollars = any("$" in cell.text or "USD" in cell.text for cell in self._layout.cells)
+        other_money = any(re.search(r"[€£₹]|EUR|GBP", cell.text) for cell in self._layout.cells)
+        leanings = {
+            DateOrder.DAY_FIRST: present(
+                full_stops="." in marks,
+                not_english=region.language != "en",
+                elsewhere=sum(region.countries.values(), 0.0) - american - canadian,
+                other_money=other_money,
+                other_paper=not region.letter_paper,
+            ),
+            DateOrder.MONTH_FIRST: present(
+                american=american,
+                dollars=has_dollars,
+                letter_paper=region.letter_paper,
+                unpadded=any(re.match(r"\d/|\d\d/\d/", found.span.text) for found in ambiguous),
+                sales_tax=any("sales tax" in cell.folded for cell in self._layout.mentioning("tax")),
+            ),
+        }
+        return [
+            Candidate(order, clues | self._consequences(order, marks)) for order, clues in leanings.items()
+        ]
+
+    def invoice_date_candidates(self, order: DateOrder) -> list[Candidate]:
+        days = [found.printed.read(order) for found in self._found]
+        counts = Counter(days)
+        candidates = [self._candidate(found, order) for found in self._found]
+        for day, candidate in zip(days, candidates, strict=True):
+            candidate.clues |= present(
+                only_date=len(counts) == 1,
+                first_date=candidate is candidates[0],
+                repeated=counts[day] > 1,
+                terms_fit=any(
+                    terms.days and day + timedelta(terms.days) in counts for terms in self._terms[:5]
+                ),
+            )
+        return candidates
+
+    def due_date_candidates(self, order: DateOrder, issued: Candidate | None) -> list[Candidate]:
+        start = date.fromisoformat(issued.value) if issued else None
+        candidates = []
+        for found in self._found:
+            if issued and found.span == issued.span:
+                continue
+            candidate = self._candidate(found, order)
+            if start:
+                days = (found.printed.read(order) - start).days
+                candidate.clues |= present(
+                    before_invoice=days < 0,
+                    same_day=days == 0,
+                    usual_terms=days in _USUAL_TERMS,
+                    far_ahead=days > 185,
+                    terms_fit=any(terms.plain and terms.days == days for terms in self._terms),
+                )
+                if days < 0:
+                    candidate.doubt = "It lies before the invoice date."
+            candidates.append(candidate)
+        return candidates
+
+    def due_by_terms(self, issued: date) -> tuple[date, Terms] | None:
+        """The due date that the payment terms give, if they give just one."""
+        plain = {terms.days: terms for terms in self._terms if terms.plain}
+        if len(plain) != 1 or any(terms.days > max(plain) for terms in self._terms):
+            return None
+        ((days, terms),) = plain.items()
+        return issued + timedelta(days), terms
+
+    def _consequences(self, order: DateOrder, marks: set[str]) -> dict[str, float]:
+        """How well the document hangs together when its dates are read in this order."""
+        issued = next(
+            (f.printed.read(order) for f in self._found if f.is_labelled("invoice_date", "date")), None
+        )
+        due = next((f.printed.read(order) for f in self._found if f.is_labelled("due_date")), None)
+        gap = (due - issued).days if issued and due else None
+        proofs = {found.printed.mark for found in self._found if found.printed.shows is order}
+        certain = {found.printed.readings[0] for found in self._found if len(found.printed.readings) == 1}
+        read = {found.printed.read(order) for found in self._found if len(found.printed.readings) > 1}
+        return present(
+            shown=proofs & marks,
+            shown_in_another_style=proofs - marks,
+            terms_fit=gap and any(terms.days == gap for terms in self._terms),
+            usual_terms=gap in _USUAL_TERMS,
+            impossible_terms=gap is not None and not 0 <= gap <= 125,
+            spelt_out_too=certain & read,
+            close_together=len(certain | read) > 1 and (max(certain | read) - min(certain | read)).days <= 62,
+        )
+
+    def _candidate(self, found: _Dated, order: DateOrder) -> Candidate:
+        span, cell = found.span, found.span.cell
+        neighbours = [other for other in (cell.close_above(2.5), cell.before, cell.close_below()) if other]
+        clues = label_clues(found.labels) | present(
+            in_range=_is_in_range(found),
+            alone=len(span.text) >= len(cell.text) - 2,
+            after_place=re.fullmatch(r"[^\d:]{3,30}, (?:\w{2,3} )?", cell.text[: span.start]),
+            in_sentence=len(cell.words) > 10,
+            with_time=re.match(r",? ?\d\d?:\d\d", cell.text[span.end :]),
+            by_title=any(
+                other.concepts & {"invoice", "credit_note", "invoice_number"} for other in neighbours
+            ),
+            top=cell.page is self._layout.first_page and cell.depth < 0.45,
+            later_page=cell.page is not self._layout.first_page,
+            table_row=cell.above and sum("column" in other.concepts for other in cell.above.row()) > 1,
+            for_discount=_earns_a_discount(span),
+        )
+        label = found.labels[0].text if found.labels else ""
+        return Candidate(found.printed.read(order).isoformat(), clues, span, label)
+
+
+def _dates(layout: Layout) -> Iterator[_Dated]:
+    for cell in layout.cells:
+        for printed in cell.dates:
+            span = Span(cell, printed.start, printed.end)
+            yield _Dated(printed, span, labels_of(span))
+        for digits in _EIGHT_DIGITS.finditer(cell.text) if cell.has_digit else ():
+            span = Span(cell, *digits.span())
+            found = _Dated(PrintedDate(*digits.span(), possible_dates(digits[0])), span, labels_of(span))
+            if found.printed.readings and found.is_labelled("invoice_date", "date", "due_date"):
+                yield found
+
+
+def _is_in_range(found: _Dated) -> bool:
+    cell, mine = found.span.cell, found.printed
+    gaps = (
+        cell.folded[min(mine.end, other.end) : max(mine.start, other.start)]
+        for other in cell.dates
+        if other != mine
+    )
+    return any(_RANGE.fullmatch(gap) for gap in gaps)
+
+
+def _earns_a_discount(span: Span) -> bool:
+    """Whether the clause around a date offers a discount for paying by then."""
+    cell = span.cell
+    before = re.split(r"[,;] | - |\d{4}\b", cell.folded[: span.start])[-1]
+    after = re.split(r"[,;.] | - ", cell.folded[span.end :])[0]
+    start, end = span.start - len(before), span.end + len(after)
+    concepts = [found.concepts for found in cell.mentions if start <= found.start < end]
+    if not span.start and cell.before:
+        concepts.append(cell.before.concepts)
+    return any(found & {"early_payment", "discount"} for found in concepts) and "ohne" not in before + after

@@ -1,0 +1,216 @@
+"""Every amount on a document, with the role that its row's label or its column's heading gives it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.roles import Role, Wording, read_wording
+from extraction.values.amounts import NUMBER, has_cents, parse_amount, usual_decimal_mark
+from extraction.values.currencies import Sign, find_signs
+
+_LETTERS = re.compile(r"[^\W\d_]{2,}")
+_NOT_MONEY_AFTER = re.compile(r" ?%|[/:-]\d|[^\W\d_]{4}")
+_COLUMN_ROLES = frozenset({Role.NET, Role.BASE, Role.TAX, Role.GROSS, Role.MEASURE, Role.DISCOUNT})
+_SUMMING_ROLES = frozenset({Role.TOTAL, Role.GRAND_TOTAL, Role.SUBTOTAL})
+
+
+@dataclass(eq=False, slots=True)
+class Figure:
+    span: Span
+    amount: Decimal  # Without its sign.
+    negative: bool
+    currency: Sign | None
+    role: Role = Role.NONE
+    wording: Wording = Wording()
+    in_grid: bool = False  # One of several amounts on its row, told apart by their columns.
+    sums_column: bool = False
+    ends_row: bool = True
+
+    @property
+    def cents(self) -> int:
+        return round(self.amount * 100)
+
+
+@dataclass(frozen=True, slots=True)
+class _Column:
+    heading: Cell
+    rows_down: int
+    lists_items: bool
+
+
+class Figures:
+    def __init__(self, layout: Layout) -> None:
+        numbers = {cell: list(NUMBER.finditer(cell.folded)) for cell in layout.cells if cell.has_digit}
+        self.decimal_mark = usual_decimal_mark(
+            match[0] for cell, matches in numbers.items() if not cell.dates for match in matches
+        )
+        self._by_cell = {
+            cell: found for cell, matches in numbers.items() if (found := list(self._read(cell, matches)))
+        }
+        self._columns: dict[Cell, _Column | None] = {}
+        for figures in self._by_cell.values():
+            for index, figure in enumerate(figures):
+                self._describe(figure, figures[index - 1] if index else None)
+        self.all = [figure for figures in self._by_cell.values() for figure in figures if _is_money(figure)]
+
+    def with_role(self, *roles: Role) -> list[Figure]:
+        return [figure for figure in self.all if figure.role in roles]
+
+    def _read(self, cell: Cell, matches: Sequence[re.Match[str]]) -> Iterator[Figure]:
+        text = cell.folded
+        signs = list(find_signs(text))
+        for match in matches:
+            start, end = match.span()
+            if _NOT_MONEY_AFTER.match(text, end) or any(d.start < end and start < d.end for d in cell.dates):
+                continue
+            sign = next(
+                (
+                    s
+                    for s in signs
+                    if text[s.end : start] in ("", " ", ".", ". ", " -", "-") and s.end <= start
+                ),
+                None,
+            )
+            sign = (
+                next((s for s in signs if 0 <= s.start - end <= 1), sign)
+                if not sign or len(matches) == 1
+                else sign
+            )
+            stands_alone = (
+                not text[start - 1 : start].strip(" :(-")
+                and not text[end:].strip(" )-/=*")
+                and text[start] != "0"
+            )
+            if not (
+                sign
+                or has_cents(match[0])
+                or match[0].endswith("-")
+                or (stands_alone and end - start < 12)
+                or text == "0"
+            ):
+                continue
+            if (amount := parse_amount(match[0], self.decimal_mark)) is not None:
+                yield Figure(Span(cell, start, end), amount, _is_negative(text, start, end, sign), sign)
+
+    def _describe(self, figure: Figure, previous: Figure | None) -> None:
+        cell = figure.span.cell
+        row = self._row_wording(figure, previous)
+        column = self._column(cell) if self._is_bare(cell) else None
+        heading = _heading_wording(figure.span, column.heading) if column else Wording()
+        figure.ends_row = figure is self._by_cell[cell][-1] and not self._has_money(self._next_filled(cell))
+        figure.in_grid = not figure.ends_row or self._has_money(cell.before)
+        figure.wording, figure.role = row, row.role
+        if (
+            column
+            and column.lists_items
+            and not (row.role and (row.pure or not figure.in_grid))
+            and (row.text or not heading.role)
+        ):
+            figure.role, figure.wording = Role.ITEM, row
+        elif (
+            figure.in_grid
+            and heading.role in _COLUMN_ROLES | _SUMMING_ROLES
+            and row.role in _SUMMING_ROLES | {Role.NONE, Role.TAX}
+        ):
+            figure.sums_column = row.role in _SUMMING_ROLES
+            if (
+                heading.role in _COLUMN_ROLES
+                or not row.role
+                or row.role is Role.TAX
+                and not column_is_last_tax(figure)
+            ):
+                figure.role, figure.wording = heading.role, heading
+        elif column and not column.rows_down and heading.role and not (row.role and row.pure):
+            figure.role, figure.wording = heading.role, heading
+        elif row.role is Role.TAX and not figure.ends_row:
+            figure.role = Role.BASE
+        elif not row.text and column and not column.rows_down:
+            figure.wording = heading
+
+    def _row_wording(self, figure: Figure, previous: Figure | None) -> Wording:
+        cell, start = figure.span.cell, figure.span.start
+        wording = read_wording(Span(cell, previous.span.end if previous else 0, start))
+        if previous and not wording.role:
+            wording = read_wording(Span(cell, 0, start))
+        left: Cell | None = cell
+        for _ in range(6):
+            if wording.role or len(wording.text) > 4 or not left or not (left := left.before):
+                break
+            if not self._is_bare(left):
+                wording = read_wording(left.whole)
+        return wording
+
+    def _column(self, cell: Cell) -> _Column | None:
+        """The heading over the column of numbers that this cell stands in."""
+        above = cell.above
+        if above is None:
+            column = None
+        elif not self._is_bare(above):
+            lists_items = any("column" in other.concepts and len(other.words) < 6 for other in above.row())
+            near = cell.top - above.bottom < (6 if lists_items else 2.5) * max(cell.height, above.height)
+            column = _Column(above, 0, lists_items) if near and above not in self._by_cell else None
+        elif over := self._columns.get(above):
+            column = _Column(over.heading, over.rows_down + 1, over.lists_items)
+        else:
+            column = None
+        self._columns[cell] = column
+        return column
+
+    def _is_bare(self, cell: Cell) -> bool:
+        """Whether the cell holds only numbers and currency signs."""
+        if cell.dates:
+            return False
+        signs = {cell.folded[sign.start : sign.end].strip("$") for sign in find_signs(cell.folded)}
+        return (cell.has_digit or len(cell.text) < 4) and set(_LETTERS.findall(cell.folded)) <= signs
+
+    def _next_filled(self, cell: Cell) -> Cell | None:
+        after = cell.after
+        while after and self._is_bare(after) and not self._has_money(after):
+            after = after.after
+        return after
+
+    def _has_money(self, cell: Cell | None) -> bool:
+        figures = self._by_cell.get(cell, []) if cell else []
+        return any(figure.currency or has_cents(figure.span.text) for figure in figures) and self._is_bare(
+            figures[0].span.cell
+        )
+
+
+def column_is_last_tax(figure: Figure) -> bool:
+    """A row of tax with only its base and its amount ends in the tax, whatever heads the column."""
+    before = figure.span.cell.before
+    return figure.ends_row and not (before and before.before and has_cents(before.before.text.strip("€$£ ")))
+
+
+def _heading_wording(span: Span, heading: Cell) -> Wording:
+    if (
+        heading.right - heading.left > 4 * (span.cell.right - span.cell.left)
+        and heading.below is not span.cell
+    ):
+        over = [
+            found for found in heading.mentions if span.overlap(Span(heading, found.start, found.end)) > 0
+        ]
+        return read_wording(Span(heading, over[0].start, over[-1].end)) if over else Wording()
+    first_line = heading.close_above(0.5)
+    if first_line and not first_line.has_digit and len(first_line.words) < 4 and first_line.below is heading:
+        return read_wording(first_line.whole, heading.whole)
+    return read_wording(heading.whole)
+
+
+def _is_negative(text: str, start: int, end: int, sign: Sign | None) -> bool:
+    if sign:
+        if "-" in text[sign.end : start]:
+            return True
+        start, end = min(start, sign.start), max(end, sign.end)
+    before, after = text[:start], text[end:]
+    has_minus = (
+        (before.endswith("-") and not before.endswith("--")) or before == "- " or after.strip() in ("-", "cr")
+    )
+    return has_minus or (before.endswith("(") and after.startswith(")"))
+
+
+def _is_money(figure: Figure) -> bool:
+    looks_like_money = figure.currency or has_cents(figure.span.text) or figure.span.text.endswith("-")
+    return bool(looks_like_money or (figure.role and figure.wording.pure and figure.role is not Role.MEASURE))

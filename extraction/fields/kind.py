@@ -1,0 +1,119 @@
+"""Candidates for the kind of document: its title, and whether it holds what an invoice must."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from extraction.fields.choice import Candidate, present
+from extraction.fields.labels import TITLES
+from extraction.fields.layout import Cell, Layout, Span
+from extraction.reading import Kind
+
+_NAMES = {
+    "invoice": "an invoice",
+    "receipt": "a receipt",
+    "credit_note": "a credit note",
+    "quote": "a quote",
+    "order": "an order",
+    "pro_forma": "a pro forma invoice",
+    "statement": "a statement of account",
+    "reminder": "a payment reminder",
+    "remittance": "a remittance advice",
+    "delivery_note": "a delivery note",
+    "other_document": "a contract or a form",
+}
+_KINDS = {"invoice": Kind.INVOICE, "receipt": Kind.INVOICE, "credit_note": Kind.CREDIT_NOTE}
+_NUMBERED = {"invoice_number": "invoice", "credit_number": "credit_note"}
+_WORD = re.compile(r"[^\W\d_]{3,}")
+
+
+@dataclass(frozen=True, slots=True)
+class Title:
+    concept: str
+    span: Span
+    weight: float  # How much it looks like the document's title, from 0 to about 2.
+
+    @property
+    def kind(self) -> Kind:
+        return _KINDS.get(self.concept, Kind.OTHER)
+
+
+def find_titles(layout: Layout) -> list[Title]:
+    """What the first page calls the document, the most prominent first."""
+    cells = (cell for cell in layout.cells if cell.page is layout.first_page)
+    return sorted(
+        (title for cell in cells for title in _titles(cell, layout)), key=lambda title: -title.weight
+    )
+
+
+def kind_candidates(
+    layout: Layout, titles: list[Title], *, has_total: bool, negative_total: bool
+) -> list[Candidate]:
+    says = layout.concepts
+    payable = present(
+        has_total=has_total, has_tax=says["tax"], has_due=says["due_date"] or says["amount_due"],
+        invoice_labels=says["invoice_number"] or says["invoice_date"],
+    )  # fmt: skip
+    evidence = {
+        Kind.INVOICE: payable | present(numbered=says["invoice_number"], invoice=True),
+        Kind.CREDIT_NOTE: payable | present(numbered=says["credit_number"], credit_note=True, negative_total=negative_total),
+        Kind.OTHER: present(
+            other=True, no_total=not has_total, quote_labels=says["quote_number"] and not says["invoice_number"],
+            disclaimer=says["pro_forma"], never_says_invoice=not (says["invoice"] or says["invoice_number"] or says["credit_note"] or says["receipt"]),
+        ),
+    }  # fmt: skip
+    candidates = []
+    for kind, clues in evidence.items():
+        kinds = (Kind.INVOICE, kind) if kind is Kind.CREDIT_NOTE and negative_total else (kind,)
+        title = next((title for title in titles if title.kind in kinds), None)
+        if title:
+            clues = clues | present(
+                title=title.weight, main_title=title is titles[0] and min(title.weight, 1.0)
+            )
+        candidates.append(Candidate(kind, clues, title.span if title else None))
+    return candidates
+
+
+def kind_reason(kind: Kind, titles: list[Title], *, sure: bool, negative_total: bool) -> str:
+    title = next((title for title in titles if title.kind is kind and title.weight > 0.5), None)
+    if kind is Kind.CREDIT_NOTE and negative_total and not title:
+        reason = "Its total is negative, which makes it a credit note"
+    elif title:
+        reason = f"It looks like {_NAMES[title.concept]}"
+    elif kind is Kind.OTHER:
+        reason = "It has neither the title nor the amounts of an invoice"
+    else:
+        return f"It holds what {_NAMES[kind]} would, but has no title that says so."
+    rival = next((title for title in titles if title.kind is not kind), None)
+    if sure:
+        return f"{reason}."
+    return (
+        f"{reason}, but it could be {_NAMES[rival.concept]}."
+        if rival
+        else f"{reason}, but there is little to go on."
+    )
+
+
+def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
+    for mention in cell.mentions[:3]:
+        named = mention.concepts & TITLES
+        numbered = [_NUMBERED[concept] for concept in mention.concepts if concept in _NUMBERED]
+        is_order_heading = mention.concepts & {"po_number", "quote_number"} and layout.prominence(cell) > 0.3
+        if not (named or numbered or is_order_heading):
+            continue
+        before, after = cell.folded[: mention.start], cell.folded[mention.end :]
+        other_words = 2 * len(_WORD.findall(before)) + len(_WORD.findall(re.split(r"[\d(/|-]", after)[0]))
+        weight = 0.7 + layout.prominence(cell) + 0.15 * cell.bold + 0.15 * cell.text.isupper()
+        weight *= 1 / (1 + other_words / 2) * (1.0 if cell.depth < 0.5 else 0.5)
+        is_label = (
+            after.lstrip().startswith(":")
+            or (cell.after and cell.after.has_digit)
+            or numbered
+            or cell.has_digit
+        )
+        if (is_label or sum(1 for _ in cell.row()) > 2) and not layout.prominence(cell):
+            weight *= 0.6
+        concepts = named or numbered or ["quote" if "quote_number" in mention.concepts else "order"]
+        yield from (
+            Title(concept, Span(cell, mention.start, mention.end), weight) for concept in sorted(concepts)
+        )

@@ -1,0 +1,153 @@
+"""Finds the label of a value: before it in its cell, in the cell to its left, or in the cell above."""
+
+import re
+from dataclasses import dataclass, replace
+
+from extraction.fields.layout import Cell, Span, has_words
+from extraction.fields.vocabulary import Mention
+
+TITLES = frozenset(
+    {"invoice", "credit_note", "receipt", "quote", "order", "pro_forma", "statement", "reminder", "remittance",
+     "delivery_note", "other_document"}
+)  # fmt: skip
+_FIELD_LABELS = frozenset(
+    {"invoice_number", "credit_number", "document_number", "number", "reference", "payment_reference", "po_number",
+     "order_number", "your_reference", "original_invoice", "quote_number", "other_number", "tax_id", "company_id",
+     "buyer_tax_id", "iban", "phone", "invoice_date", "date", "due_date", "other_date", "payment_date", "terms",
+     "currency", "total", "grand_total", "subtotal", "amount_due", "tax"}
+)  # fmt: skip
+_LABELS = _FIELD_LABELS | TITLES | {"dated", "until", "buyer", "seller"}
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_END_OF_VALUE = re.compile(r".*(?:[\d:|/·•(,;]|\s-\s)")
+_FAR = 0.3  # Of the page's width.
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    text: str  # As printed, known to the vocabulary or not.
+    concepts: frozenset[str] = frozenset()
+    strength: float = 1.0  # How surely it belongs to this value and no other.
+    whole: bool = True  # No unknown word qualifies it, as "Ship" does in "Ship Date".
+    context: frozenset[str] = frozenset()  # What the rest of its cell mentions.
+    above: bool = False
+
+    def clues(self) -> dict[str, float]:
+        kind = "label" if self.whole else "part_of_label"
+        return {f"{kind}:{concept}": self.strength for concept in self.concepts} | {
+            f"context:{concept}": self.strength for concept in self.context
+        }
+
+
+def labels_of(span: Span) -> list[Label]:
+    """The texts that may name this value, the likeliest first."""
+    cell = span.cell
+    if has_words(cell.text[: span.start]):
+        inline = _ending_at(cell, span.start)
+        above = None if inline and inline.concepts else _above(span)
+        return _likeliest_first(inline, _weakened(above, 0.6))
+    left, above = _to_the_left(cell), _above(span)
+    if left and above and left.concepts & _FIELD_LABELS:
+        if left.strength < 1 <= above.strength and above.concepts & _FIELD_LABELS:
+            left = _weakened(left, 0.4)
+        else:
+            above = _weakened(above, 0.2)
+    elif above and above.concepts & _FIELD_LABELS:
+        left = _weakened(left, 0.3)
+    return _likeliest_first(left, above)
+
+
+def label_clues(labels: list[Label]) -> dict[str, float]:
+    clues: dict[str, float] = {}
+    for label in reversed(labels):
+        clues |= label.clues()
+    return clues
+
+
+def _likeliest_first(*labels: Label | None) -> list[Label]:
+    return sorted(filter(None, labels), key=lambda label: (not label.concepts, -label.strength))
+
+
+def _weakened(label: Label | None, factor: float) -> Label | None:
+    return label and replace(label, strength=label.strength * factor)
+
+
+def _ending_at(cell: Cell, end: int) -> Label | None:
+    """The label that the cell's text up to `end` closes with."""
+    earlier = [found for found in cell.mentions if found.end <= end and found.concepts & _LABELS]
+    for mention in reversed(earlier[-2:]):
+        between = cell.folded[mention.end : end]
+        words = len(_WORD.findall(between))
+        is_weak = not mention.concepts & (_FIELD_LABELS | TITLES)
+        if re.search(r"\d", between):
+            if between.rstrip().endswith(":") and between.count(":") == 1 and mention.start == 0:
+                return _known(cell, mention, 0.5)
+            break
+        if not words:
+            return _known(cell, mention, 1.0)
+        if words <= 3 and not is_weak and not re.search(r"[:.,;] +\w\w.*:", between):
+            return _known(cell, mention, 0.8 if between.lstrip(" .")[:1] in "/(" else 0.55)
+    text = _END_OF_VALUE.sub("", cell.text[:end].rstrip(" :.#"), count=1).strip()
+    return Label(text) if _WORD.search(text) else None
+
+
+def _known(cell: Cell, mention: Mention, strength: float) -> Label:
+    lead = cell.folded[: mention.start]
+    qualifier = _END_OF_VALUE.sub("", lead, count=1)
+    context = frozenset().union(*(other.concepts for other in cell.mentions if other.end <= mention.start))
+    start = mention.start - len(qualifier) if len(qualifier) < 25 else mention.start
+    return Label(
+        cell.text[start : mention.end].strip(),
+        mention.concepts,
+        strength,
+        not _WORD.search(qualifier),
+        context,
+    )
+
+
+def _to_the_left(cell: Cell) -> Label | None:
+    left = cell.before or _above_left(cell)
+    while left and not has_words(left.text) and "#" not in left.text:
+        left = left.before
+    if not left or not (label := _ending_at(left, len(left.text))):
+        return None
+    if label.concepts & {"number", "dated"} and left.before:
+        label = replace(label, context=label.context | left.before.concepts)
+    return _weakened(label, 0.85) if cell.left - left.right > _FAR * cell.page.width else label
+
+
+def _above_left(cell: Cell) -> Cell | None:
+    """A label set half a line higher than its value has no neighbour on its own line."""
+    above = cell.close_above()
+    left = above.before if above else None
+    return left if left and left.bottom > cell.top - cell.height / 3 and not left.has_digit else None
+
+
+def _above(span: Span) -> Label | None:
+    above = span.cell.close_above(2.6)
+    if not above or above.has_digit or len(above.words) > 12:
+        return None
+    known = [found for found in above.mentions if found.concepts & _LABELS]
+    if len([found for found in known if found.concepts & _FIELD_LABELS]) > 1 and len(span.cell.words) > 1:
+        nearest = max(known, key=lambda found: span.overlap(Span(above, found.start, found.end)))
+        label: Label | None = Label(above.text[nearest.start : nearest.end], nearest.concepts)
+    else:
+        label = _ending_at(above, len(above.text))
+    if label and _is_answered(above):
+        label = _weakened(label, 0.3)
+    return label and replace(label, above=True)
+
+
+def _is_answered(label: Cell) -> bool:
+    """Whether a value stands to the right of this label."""
+    after = label.after
+    if not after or not after.has_digit or after.opens_with(_FIELD_LABELS):
+        return False
+    return (
+        after.left - label.right < _FAR * label.page.width
+        and not label.close_below(2.6) is None
+        and (
+            label.text.endswith(":")
+            or not label.lines_up_with(label.below or label)
+            or not (label.below and label.below.has_digit)
+        )
+    )

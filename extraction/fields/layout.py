@@ -1,0 +1,243 @@
+"""Groups words into cells, the runs of text that belong together, and links each to its neighbours."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import median
+
+from extraction.document import Box, Page, Word
+from extraction.fields.vocabulary import Mention, find_mentions, find_misread_label
+from extraction.values.dates import PrintedDate, find_dates
+from extraction.values.text import fold
+
+CELL_GAP = 0.85  # A wider space than this, in line heights, ends a cell.
+_SEARCHED = 60  # How many cells up or down the page a neighbour is sought among.
+_DIGIT = re.compile(r"[0-9]")
+
+
+class Cell:
+    """Words on one line with no wide gap between them. Its edges are in points."""
+
+    def __init__(self, page: Page, words: Sequence[Word]) -> None:
+        self.page = page
+        self.words = words
+        self.text = " ".join(word.text for word in words)
+        self.folded = fold(self.text)
+        self.left = words[0].box.left * page.width
+        self.right = words[-1].box.right * page.width
+        self.top = min(word.box.top for word in words) * page.height
+        self.bottom = max(word.box.bottom for word in words) * page.height
+        self.height = max(self.bottom - self.top, 1.0)
+        self.size = max(word.size for word in words)
+        self.bold = words[0].bold
+        self.has_digit = bool(_DIGIT.search(self.text))
+        self.dates: list[PrintedDate] = find_dates(self.folded) if self.has_digit else []
+        self.mentions = self._mentions()
+        self.concepts: frozenset[str] = frozenset().union(*(found.concepts for found in self.mentions))
+        self.before: Cell | None = None
+        self.after: Cell | None = None
+        self.above: Cell | None = None
+        self.below: Cell | None = None
+
+    def _mentions(self) -> list[Mention]:
+        mentions = find_mentions(self.folded)
+        if self.words[0].ocr_score is None or not (misread := find_misread_label(self.folded)):
+            return mentions
+        covered = sum(found.end - found.start + 1 for found in mentions if found.start < misread.end)
+        if covered >= misread.end - 1:
+            return mentions
+        return [misread, *(found for found in mentions if found.start >= misread.end)]
+
+    @property
+    def depth(self) -> float:
+        """How far down its page it stands, from 0 to 1."""
+        return self.top / self.page.height
+
+    @property
+    def whole(self) -> "Span":
+        return Span(self, 0, len(self.text))
+
+    def opens_with(self, concepts: frozenset[str]) -> Mention | None:
+        first = self.mentions[0] if self.mentions else None
+        if first and first.concepts & concepts and not has_words(self.folded[: first.start]):
+            return first
+        return None
+
+    def close_above(self, line_heights: float = 1.2) -> "Cell | None":
+        above = self.above
+        near = above and self.top - above.bottom <= line_heights * max(self.height, above.height)
+        return above if near else None
+
+    def close_below(self, line_heights: float = 1.2) -> "Cell | None":
+        below = self.below
+        near = below and below.top - self.bottom <= line_heights * max(self.height, below.height)
+        return below if near else None
+
+    def lines_up_with(self, other: "Cell") -> bool:
+        left, right = self.left - other.left, self.right - other.right
+        return min(abs(left), abs(right), abs(left + right) / 2) <= self.height
+
+    def row(self) -> Iterator["Cell"]:
+        """The other cells on its line."""
+        for side in ("before", "after"):
+            cell = self
+            while cell := getattr(cell, side):
+                yield cell
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Part of a cell's text."""
+
+    cell: Cell
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.cell.text[self.start : self.end]
+
+    @property
+    def box(self) -> Box:
+        boxes = [word.box for word in self.words]
+        return Box(
+            boxes[0].left, min(box.top for box in boxes), boxes[-1].right, max(box.bottom for box in boxes)
+        )
+
+    @property
+    def words(self) -> Sequence[Word]:
+        ends = list(accumulate(len(word.text) + 1 for word in self.cell.words))
+        return self.cell.words[bisect_left(ends, self.start + 1) : bisect_left(ends, self.end) + 1]
+
+    @property
+    def ocr_score(self) -> float | None:
+        if self.cell.words[0].ocr_score is None:
+            return None
+        return min(word.ocr_score or 0.0 for word in self.words)
+
+    def overlap(self, other: "Span") -> float:
+        """The share of the page's width that both stand over; negative when there is a gap."""
+        mine, theirs = self.box, other.box
+        return min(mine.right, theirs.right) - max(mine.left, theirs.left)
+
+
+class Layout:
+    """A document's cells in reading order."""
+
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self.pages = pages
+        self.cells = [cell for page in pages for cell in _cells(page)]
+        self.first_page = self.cells[0].page if self.cells else None
+        self.usual_size = median(cell.size for cell in self.cells) if self.cells else 1.0
+        self.concepts = Counter(concept for cell in self.cells for concept in cell.concepts)
+
+    def mentioning(self, *concepts: str) -> Iterator[Cell]:
+        return (cell for cell in self.cells if not cell.concepts.isdisjoint(concepts))
+
+    def prominence(self, cell: Cell) -> float:
+        """0 for the usual type size, rising to 1 at nearly twice that."""
+        return min(max(cell.size / max(self.usual_size, 1.0) - 1.05, 0.0) / 0.7, 1.0)
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def _cells(page: Page) -> list[Cell]:
+    cells = [Cell(page, _without_letter_spacing(run)) for row in _rows(page) for run in _runs(page, row)]
+    for index, cell in enumerate(cells):
+        earlier = cells[max(index - _SEARCHED, 0) : index][::-1]
+        later = cells[index + 1 : index + 1 + _SEARCHED]
+        cell.above = _nearest_in_column(cell, earlier)
+        cell.below = _nearest_in_column(cell, later)
+        beside = [other for other in earlier[:12] + later[:12] if _share_a_line(cell, other)]
+        cell.before = max(
+            (o for o in beside if o.right <= cell.left + 1 and o.left < cell.left), key=_right, default=None
+        )
+        cell.after = min(
+            (o for o in beside if o.left >= cell.right - 1 and o.left > cell.left), key=_left, default=None
+        )
+    return cells
+
+
+def _left(cell: Cell) -> float:
+    return cell.left
+
+
+def _right(cell: Cell) -> float:
+    return cell.right
+
+
+def _share_a_line(one: Cell, other: Cell) -> bool:
+    shared = min(one.bottom, other.bottom) - max(one.top, other.top)
+    return shared > 0.4 * min(one.height, other.height) and 0.3 < one.height / other.height < 3.3
+
+
+def _nearest_in_column(cell: Cell, others: Sequence[Cell]) -> Cell | None:
+    """Of the cells on the nearest line that stand over or under `cell`, the one that overlaps it most."""
+    best, widest = None, 0.0
+    for other in others:
+        if best and abs(other.bottom - best.bottom) > best.height / 2:
+            break
+        if (
+            other.left < cell.right
+            and other.right > cell.left
+            and abs(other.bottom - cell.bottom) > cell.height / 2
+        ):
+            width = min(cell.right, other.right) - max(cell.left, other.left)
+            if width > widest:
+                best, widest = other, width
+    return best
+
+
+def _rows(page: Page) -> Iterator[list[Word]]:
+    row: list[Word] = []
+    for word in sorted((word for word in page.words if word.text), key=_middle):
+        if row and _middle(word) - _middle(row[len(row) // 2]) > 0.35 * min(_height(word), _height(row[-1])):
+            yield row
+            row = []
+        row.append(word)
+    if row:
+        yield row
+
+
+def _runs(page: Page, row: list[Word]) -> Iterator[list[Word]]:
+    run: list[Word] = []
+    for word in sorted(row, key=lambda word: word.box.left):
+        if run and _are_apart(page, run[-1], word):
+            yield run
+            run = []
+        run.append(word)
+    yield run
+
+
+def _are_apart(page: Page, one: Word, next_one: Word) -> bool:
+    gap = (next_one.box.left - one.box.right) * page.width
+    smaller, larger = sorted((_height(one) * page.height, _height(next_one) * page.height))
+    return gap > CELL_GAP * smaller or gap < -smaller or larger > 2 * smaller
+
+
+def _without_letter_spacing(run: list[Word]) -> list[Word]:
+    """I N V O I C E is one word."""
+    letters = next(
+        (index for index, word in enumerate(run) if len(word.text) > 1 or not word.text.isalpha()), len(run)
+    )
+    if letters < 4:
+        return run
+    first, last = run[0], run[letters - 1]
+    text = "".join(word.text for word in run[:letters])
+    return [
+        Word(text, first.box._replace(right=last.box.right), first.size, first.bold, first.ocr_score),
+        *run[letters:],
+    ]
+
+
+def _middle(word: Word) -> float:
+    return (word.box.top + word.box.bottom) / 2
+
+
+def _height(word: Word) -> float:
+    return word.box.bottom - word.box.top

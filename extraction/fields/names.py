@@ -1,0 +1,54 @@
+"""Company names: the part that identifies one, and the internet domains that echo it."""
+
+import re
+from functools import lru_cache
+
+from extraction.fields.vocabulary import find_mentions
+from extraction.values.text import fold, squash
+
+_ADDRESS = re.compile(r"(?:([\w.+-]{1,64})@|www\.|://(?:www\.)?)([a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,4})")
+_PUBLIC_MAIL = frozenset(
+    {"gmail", "googlemail", "yahoo", "hotmail", "outlook", "live", "icloud", "me", "aol", "gmx", "web", "t-online",
+     "orange", "free", "wanadoo", "libero", "seznam", "wp", "proton", "protonmail", "mail", "email", "example"}
+)  # fmt: skip
+
+
+@lru_cache(maxsize=1024)
+def name_key(name: str) -> str:
+    """What two spellings of one company share: "ACME Ltd." and "Acme Limited" give "acme"."""
+    folded = fold(name)
+    for mention in reversed(find_mentions(folded)):
+        if "legal_form" in mention.concepts and mention.start and not squash(folded[mention.end :]):
+            folded = folded[: mention.start]
+    return squash(folded)
+
+
+def domains(folded: str) -> list[str]:
+    """The domains of the web and mail addresses in folded text, but for those that anyone may use."""
+    return [domain for _, domain in _ADDRESS.findall(folded) if domain.split(".")[0] not in _PUBLIC_MAIL]
+
+
+def handles(folded: str) -> list[str]:
+    """What in those addresses may echo a name: the domain's words, or the mailbox at a public provider."""
+    found = []
+    for mailbox, domain in _ADDRESS.findall(folded):
+        *words, _ = domain.split(".")
+        found += [mailbox] if words[0] in _PUBLIC_MAIL else words
+    return [
+        handle for handle in map(squash, found) if len(handle) > 2 and handle not in ("com", "org", "www")
+    ]
+
+
+def echo(name: str, handle: str) -> float:
+    """How well a handle echoes a name, from 0 to 1."""
+    key, words = name_key(name), re.findall(r"\w+", fold(name))
+    if len(key) < 3:
+        return 0.0
+    if key == handle or (len(key) > 4 and key in handle):
+        return 1.0
+    if len(handle) > 3 and handle in key:
+        return 0.6 + 0.4 * len(handle) / len(key)
+    initials = "".join(word[0] for word in words if len(word) > 3 or word is words[0])
+    if handle == initials or handle == words[0]:
+        return 0.7
+    return 0.5 if any(len(word) > 4 and word in handle for word in words[:2]) else 0.0

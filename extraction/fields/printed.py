@@ -1,0 +1,183 @@
+"""Reads the fields of printed pages, each choice informed by those before it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+
+from extraction.document import Page
+from extraction.fields.accounts import iban_candidates, tax_id_candidates
+from extraction.fields.choice import DOUBTFUL, Candidate, Choice, Weights
+from extraction.fields.currency import currency_candidates
+from extraction.fields.dates import Dates
+from extraction.fields.kind import find_titles, kind_candidates, kind_reason
+from extraction.fields.layout import Layout, Span
+from extraction.fields.lines import read_lines
+from extraction.fields.parties import Parties
+from extraction.fields.reasons import SURE, to_field
+from extraction.fields.references import as_own_number, reference_candidates
+from extraction.fields.region import find_region
+from extraction.fields.supplier import fullest_name, supplier_candidates
+from extraction.fields.totals import Totals, cents
+from extraction.hints import Hints
+from extraction.reading import FIELD_NAMES, Alternative, Field, Kind, Line, Reading
+from extraction.values.dates import DateOrder
+
+_BY_TERMS = 0.97  # Confidence that plain payment terms run from the invoice date.
+
+
+class PrintedInvoice:
+    """One reading of some pages. It keeps every candidate and choice, for learning and training."""
+
+    def __init__(self, pages: Sequence[Page], hints: Hints, weights: Weights) -> None:
+        self._hints, self._weights = hints, weights
+        self.layout = Layout(pages)
+        self.parties = Parties(self.layout)
+        self.region = find_region(self.layout, self.parties)
+        self.dates = Dates(self.layout)
+        self.totals = Totals(self.layout)
+        self.candidates: dict[str, list[Candidate]] = {}
+        self.choices: dict[str, Choice] = {}
+        self._fields: dict[str, Field | None] = {}
+
+    def read(self) -> Reading:
+        lines = self._read_amounts()
+        kind, kind_confidence, reason = self._read_kind()
+        self._read_references(kind)
+        self._read_dates()
+        self._read_supplier()
+        return Reading(
+            kind,
+            kind_confidence,
+            reason,
+            {name: found for name in FIELD_NAMES if (found := self._fields.get(name))},
+            lines,
+            self.totals.adjustment(self._cents("subtotal"), self._cents("tax"), self._cents("total")),
+            pages=tuple(self.layout.pages),
+        )
+
+    def _choose(self, name: str, candidates: list[Candidate]) -> Choice:
+        self.candidates[name] = candidates
+        choice = self.choices[name] = self._weights.choose(name, candidates)
+        self._fields[name] = to_field(choice)
+        return choice
+
+    def _cents(self, name: str) -> int | None:
+        value = self.choices[name].value
+        return None if value is None else cents(value)
+
+    def _read_amounts(self) -> tuple[Line, ...]:
+        totals = self.totals
+        self._choose_sums()
+        targets = [Decimal(value) for name in ("subtotal", "total") if (value := self.choices[name].value)]
+        lines = read_lines(self.layout.pages, decimal_mark=totals.figures.decimal_mark, targets=targets)
+        if lines:
+            self._choose_sums(cents(str(sum(Decimal(line.amount) for line in lines))))
+        total = self._cents("total")
+        due = self._choose("amount_due", totals.amount_due_candidates(total))
+        if total and self._cents("amount_due") in (None, total):
+            self._note_payment(total, due)
+        figure = totals.figure(self.choices["total"].best)
+        self._choose(
+            "currency",
+            currency_candidates(self.layout, totals.figures, figure, self.region, self._hints.buyer),
+        )
+        return lines
+
+    def _choose_sums(self, lines_total: int | None = None) -> None:
+        self._choose("total", self.totals.total_candidates(lines_total))
+        total = self._cents("total")
+        self._choose("tax", self.totals.tax_candidates(total))
+        self._choose("subtotal", self.totals.subtotal_candidates(total, self._cents("tax")))
+
+    def _note_payment(self, total: int, due: Choice) -> None:
+        """Nothing is due on an invoice that says it has been paid."""
+        paid = self.totals.paid_in_full(total)
+        if paid and not due.best:
+            self._fields["amount_due"] = _derived(
+                "0.00", SURE, paid.span, "The whole total is shown as paid."
+            )
+        elif stamp := self._paid_stamp():
+            reason = "The document is marked as paid, but shows no payment."
+            self._fields["amount_due"] = _derived("0.00", DOUBTFUL, stamp, reason)
+
+    def _paid_stamp(self) -> Span | None:
+        for cell in self.layout.mentioning("paid_stamp"):
+            says_only_that = len(cell.mentions) <= 2 and len(cell.words) <= 3 and not cell.has_digit
+            labels_an_amount = any(other and other.has_digit for other in (cell.after, cell.close_below()))
+            if says_only_that and (self.layout.prominence(cell) > 0.5 or not labels_an_amount):
+                return cell.whole
+        return None
+
+    def _read_kind(self) -> tuple[Kind, float, str]:
+        total = self.choices["total"]
+        figure = self.totals.figure(total.best)
+        negative = figure is not None and figure.negative
+        titles = find_titles(self.layout)
+        choice = self._choose(
+            "kind",
+            kind_candidates(self.layout, titles, has_total=total.confidence > 0.5, negative_total=negative),
+        )
+        kind = Kind(choice.ranked[0][0].value)
+        reason = kind_reason(kind, titles, sure=choice.confidence >= SURE, negative_total=negative)
+        return kind, round(choice.confidence, 3), reason
+
+    def _read_references(self, kind: Kind) -> None:
+        references = reference_candidates(self.layout)
+        own = [as_own_number(candidate, credit_note=kind is Kind.CREDIT_NOTE) for candidate in references]
+        number = self._choose("invoice_number", own)
+        self._choose("po_number", [candidate for candidate in references if candidate.value != number.value])
+
+    def _read_dates(self) -> None:
+        choice = self._choose("date_order", self.dates.order_candidates(self.region))
+        order = DateOrder(choice.value or DateOrder.DAY_FIRST)
+        issued = self._choose("invoice_date", self.dates.invoice_date_candidates(order))
+        due = self._choose("due_date", self.dates.due_date_candidates(order, issued.best))
+        for dated in (issued, due):
+            self._allow_for_order(dated, choice.confidence)
+        start = self._fields["invoice_date"]
+        if start and not due.best and (by_terms := self.dates.due_by_terms(date.fromisoformat(start.value))):
+            day, terms = by_terms
+            reason = "It follows from the payment terms" + (
+                "." if start.confidence >= SURE else ", but the invoice date is in doubt."
+            )
+            self._fields["due_date"] = _derived(
+                day.isoformat(), start.confidence * _BY_TERMS, terms.span, reason
+            )
+
+    def _allow_for_order(self, choice: Choice, order_confidence: float) -> None:
+        """A date that reads two ways is only as sure as the order of day and month."""
+        field = self._fields[choice.name]
+        readings = [day.isoformat() for day in self.dates.readings(choice.best.span if choice.best else None)]
+        if not field or len(readings) < 2:
+            return
+        readings.remove(field.value)
+        other = Alternative(
+            readings[0], round(field.confidence * (1 - order_confidence), 3), field.page, field.box
+        )
+        confidence = round(field.confidence * order_confidence, 3)
+        is_the_doubt = confidence < SURE and order_confidence < field.confidence
+        reason = (
+            f"Day and month could be the other way round, making it {other.value}."
+            if is_the_doubt
+            else field.reason
+        )
+        self._fields[choice.name] = replace(
+            field, confidence=confidence, reason=reason, alternatives=(other, *field.alternatives)
+        )
+
+    def _read_supplier(self) -> None:
+        buyer = self._hints.buyer
+        name = self._choose("supplier_name", supplier_candidates(self.layout, self.parties, buyer))
+        if name.best:
+            self._fields["supplier_name"] = to_field(
+                name, fullest_name(name.best, self.candidates["supplier_name"])
+            )
+        iban = self._choose("iban", iban_candidates(self.layout, self.parties, buyer))
+        self._choose(
+            "supplier_tax_id", tax_id_candidates(self.layout, self.parties, name.best, iban.value, buyer)
+        )
+
+
+def _derived(value: str, confidence: float, span: Span, reason: str) -> Field:
+    return Field(value, round(confidence, 3), span.cell.page.number, span.box, reason, "derived")

@@ -1,0 +1,104 @@
+"""What the words of a label say about an amount: "Total excl. VAT" is the net, "Total VAT" the tax."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from extraction.fields.layout import Span
+from extraction.values.currencies import find_signs
+
+
+class Role(StrEnum):
+    """Most values are concepts of the vocabulary."""
+
+    NONE = ""
+    ITEM = "item"
+    MEASURE = "measure"  # A quantity or weight, not money.
+    SUBTOTAL = "subtotal"
+    NET = "net"
+    BASE = "base"  # What one rate of tax is charged on.
+    TAX = "tax"
+    TOTAL = "total"
+    GRAND_TOTAL = "grand_total"
+    GROSS = "gross"
+    CURRENT = "current"  # This period's charges, on a bill that carries a balance.
+    AMOUNT_DUE = "amount_due"
+    PAID = "paid"
+    PREVIOUS = "previous"
+    DISCOUNT = "discount"
+    EARLY_PAYMENT = "early_payment"
+    CHARGE = "charge"
+    ROUNDING = "rounding"
+    WITHHELD = "withheld"
+    CARRIED = "carried"
+    TENDERED = "tendered"
+    AMOUNT = "amount"
+
+
+# Where a label mentions several, the earliest here decides.
+_PRECEDENCE = (
+    Role.CARRIED, Role.PREVIOUS, Role.EARLY_PAYMENT, Role.WITHHELD, Role.AMOUNT_DUE, Role.ROUNDING, Role.CURRENT,
+    Role.PAID, Role.TAX, Role.DISCOUNT, Role.CHARGE, Role.BASE, Role.GROSS, Role.NET, Role.SUBTOTAL,
+    Role.GRAND_TOTAL, Role.MEASURE, Role.TOTAL, Role.TENDERED, Role.AMOUNT,
+)  # fmt: skip
+_SUMS = frozenset({Role.TOTAL, Role.GRAND_TOTAL, Role.AMOUNT, Role.NET, Role.SUBTOTAL, Role.GROSS})
+_QUALIFIERS = frozenset({"including", "excluding"})
+_IDENTIFIERS = frozenset(
+    {"tax_id", "company_id", "other_number", "phone", "invoice_number", "number", "iban"}
+)
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    text: str = ""
+    role: Role = Role.NONE
+    pure: bool = False  # The vocabulary knows nearly all of it, so it is no item's description.
+    says_total: bool = False
+
+
+def read_wording(*spans: Span) -> Wording:
+    text = " ".join(span.text for span in spans)
+    letters = len(_LETTER.findall(text))
+    if not letters:
+        return Wording()
+    mentions, known = [], 0
+    for span in spans:
+        cell = span.cell
+        within = [found for found in cell.mentions if span.start <= found.start and found.end <= span.end]
+        mentions += [found.concepts for found in within]
+        known += sum(len(_LETTER.findall(cell.folded, found.start, found.end)) for found in within)
+        known += sum(sign.end - sign.start for sign in find_signs(cell.folded[span.start : span.end]))
+    role = Role.NONE if mentions and mentions[-1] <= _IDENTIFIERS else _role(mentions)
+    is_prose = sum("prose" in concepts for concepts in mentions) > 1
+    says_total = any(concepts & {"total", "grand_total"} for concepts in mentions)
+    return Wording(
+        text.strip(" :.$€£"), role, letters - known <= max(3, letters / 4) and not is_prose, says_total
+    )
+
+
+def _role(mentions: list[frozenset[str]]) -> Role:
+    split = next((index for index, concepts in enumerate(mentions) if concepts & _QUALIFIERS), len(mentions))
+    role, qualifier = _plain_role(mentions[:split]), frozenset().union(*mentions[split:])
+    if not qualifier:
+        return role
+    excludes = "excluding" in mentions[split]
+    if not role:
+        return Role.NET if excludes and "tax" in qualifier else _plain_role(mentions[split:])
+    if excludes and (role in _SUMS or role is Role.AMOUNT_DUE):
+        return Role.NET if "tax" in qualifier or len(mentions) == split + 1 else Role.SUBTOTAL
+    return Role.GROSS if role in _SUMS and role is not Role.SUBTOTAL and "tax" in qualifier else role
+
+
+def _plain_role(mentions: list[frozenset[str]]) -> Role:
+    places = {
+        concept: index for index, concepts in reversed(list(enumerate(mentions))) for concept in concepts
+    }
+    role = next((role for role in _PRECEDENCE if role in places), Role.NONE)
+    if role in (Role.TAX, Role.DISCOUNT, Role.CHARGE):
+        # "Subtotal after discount" and "Net at 20% VAT" are what their first word says.
+        leading = (
+            (Role.SUBTOTAL, Role.NET, Role.BASE) if role is Role.TAX else (Role.SUBTOTAL, Role.GRAND_TOTAL)
+        )
+        return next((first for first in leading if places.get(first, len(mentions)) < places[role]), role)
+    return role

@@ -1,0 +1,305 @@
+"""Candidates for the supplier's name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from extraction.fields.choice import Candidate, present
+from extraction.fields.labels import TITLES
+from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.names import echo, handles, name_key
+from extraction.fields.parties import HEADINGS, Parties, after_heading
+from extraction.fields.vocabulary import Mention
+from extraction.hints import Buyer
+from extraction.values.text import squash
+
+_PART = re.compile(
+    r"(?:(?! [-–—/] |,(?! ?(?:Inc|INC|L\.?L\.?[CP]|Ltd|LTD|S\.?[AL]|Lda|s\.r\.o|a\.s)\b))[^|•·●▪■♦;:])+"
+)
+_EDGES = " \t-–—,*_!©"
+_WEB = re.compile(r"@|www\.|://")
+_POSTCODE = re.compile(
+    r"(?<![\d.,/-])\d{4,6}(?![\d.,/])|\b\d{2,3}[- ]\d{2,3} [A-ZÀ-Ž]|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]"
+)
+_HOUSE_NUMBER = re.compile(r"^\d{1,5}\w?,? +\w*[^\W\d]{2}|[^\W\d]{3}\.?,? \d{1,4} ?\w?(?:$|[,/ -])")
+_NAME_LIKE = frozenset({"legal_form", "trade", "filler", "bank"})
+_CONTACT = frozenset({"phone", "web"})
+_REGISTRATION = frozenset({"tax_id", "company_id", "iban"})
+_WORDS_AGAINST = ("bank", "street", "prose", "salutation", "contact", "trade")
+_LONGEST = 80
+
+
+def supplier_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[Candidate]:
+    ends = (layout.first_page, layout.cells[-1].page if layout.cells else None)
+    cells = [
+        cell for cell in layout.cells if any(cell.page is page for page in ends) or "payee" in cell.concepts
+    ]
+    own_name = name_key(buyer.name)
+    found = [
+        candidate
+        for cell in cells
+        for candidate in _in_cell(cell, layout, parties)
+        if not (own_name and candidate.key == own_name)
+    ]
+    found += [
+        Candidate(name, {"payment_code": 1.0}, source="code", key=name_key(name))
+        for page in layout.pages
+        for code in page.codes
+        if (name := code.values.get("supplier_name")) and name_key(name) != own_name
+    ]
+    _add_page_ranks(found, layout)
+    _add_agreement(found, layout, parties)
+    return found
+
+
+def fullest_name(best: Candidate, candidates: list[Candidate]) -> Candidate:
+    """The same name where it is printed with its legal form, if anywhere."""
+    if "legal_form" in best.clues:
+        return best
+    return next(
+        (other for other in candidates if other.key == best.key and "legal_form" in other.clues), best
+    )
+
+
+def is_address(text: str) -> bool:
+    return bool(_POSTCODE.search(text) or _HOUSE_NUMBER.search(text))
+
+
+def _in_cell(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate]:
+    for span in _spans(cell):
+        mentions = [found for found in cell.mentions if found.start >= span.start and found.end <= span.end]
+        if not (wording := _wording(span, mentions)):
+            continue
+        clues = wording | _setting(span, layout) | _surroundings(span, parties)
+        yield Candidate(span.text, clues, span, key=name_key(span.text))
+        if (below := _continuation(span, parties)) is not None:
+            name = f"{span.text} {below.text}"
+            joined = clues | _surroundings(below.whole, parties, only_below=True) | {"two_lines": 1.0}
+            joined |= present(legal_form="legal_form" in below.concepts)
+            clues["continues"] = 1.0
+            yield Candidate(name, joined, span, key=name_key(name))
+
+
+def _spans(cell: Cell) -> Iterator[Span]:
+    """The parts of a cell that may be a name: between separators, after a heading, up to a legal form."""
+    payee = next((found for found in cell.mentions if "payee" in found.concepts), None)
+    start = payee.end if payee else after_heading(cell)
+    parts = list(_PART.finditer(cell.text, start))
+    if len(parts) > 1 and not cell.has_digit and ":" not in cell.text[start + 1 :] and len(cell.words) < 8:
+        yield _trimmed(cell, start, len(cell.text))
+    for part in parts[:6]:
+        if cell.text[part.end() : part.end() + 1] == ":":
+            continue
+        span = _trimmed(cell, *part.span())
+        yield span
+        forms = [found for found in cell.mentions if _is_legal_form(span, found)]
+        if forms and squash(cell.text[forms[-1].end : span.end]):
+            yield Span(cell, span.start, forms[-1].end + (cell.text[forms[-1].end] == "."))
+
+
+def _trimmed(cell: Cell, start: int, end: int) -> Span:
+    text = cell.text[start:end]
+    lead = re.match(r"[\s:*_,–—-]*(?:(?:Copyright )?©\s*(?:\d{4} )?)?", text)
+    return Span(cell, start + (lead.end() if lead else 0), start + len(text.rstrip(_EDGES)))
+
+
+def _is_legal_form(span: Span, mention: Mention) -> bool:
+    printed = span.cell.text[mention.start : mention.end]
+    within = span.start < mention.start and mention.end <= span.end
+    return (
+        within
+        and "legal_form" in mention.concepts
+        and (not printed.islower() or "." in printed or len(printed) > 2)
+    )
+
+
+def _wording(span: Span, mentions: list[Mention]) -> dict[str, float] | None:
+    """Clues from the words themselves; None if they cannot be a name."""
+    text = span.text
+    letters, words = sum(map(str.isalpha, text)), text.split()
+    if letters < 2 or len(text) > _LONGEST or letters < len(text) / 2 or _WEB.search(text):
+        return None
+    concepts = frozenset().union(*(found.concepts for found in mentions))
+    labelling = [found for found in mentions if not found.concepts & _NAME_LIKE]
+    known = (
+        sum(sum(map(str.isalpha, span.cell.text[found.start : found.end])) for found in labelling) / letters
+    )
+    if known > 0.95:
+        return None
+    forms = [found for found in mentions if _is_legal_form(span, found)]
+    return present(
+        legal_form=forms and span.end - forms[-1].end < 2,
+        known_words=known,
+        only_generic=sum(found.end - found.start for found in mentions) >= letters,
+        title_word=concepts & TITLES,
+        digits=re.search(r"\d", text),
+        address=is_address(text),
+        lower_case=sum(word.islower() and len(word) > 3 for word in words) / len(words),
+        one_word=len(words) == 1,
+        short=letters < 4,
+        many_words=max(len(words) - 4, 0) / 2,
+        brackets="(" in text or ")" in text,
+    ) | {f"word:{concept}": 1.0 for concept in _WORDS_AGAINST if concept in concepts}
+
+
+def _setting(span: Span, layout: Layout) -> dict[str, float]:
+    """Clues from where the words stand and how they are set."""
+    cell = span.cell
+    lead, rest = cell.text[: span.start], cell.text[span.end :]
+    opens = span.start <= after_heading(cell) + 2
+    prompt = lead if lead.strip() else cell.before.text if cell.before else ""
+    prompt_concepts = cell.concepts if lead.strip() else cell.before.concepts if cell.before else frozenset()
+    following = rest or (
+        cell.after.text if cell.after and cell.after.left - cell.right < 3 * cell.height else ""
+    )
+    is_prompted = prompt.rstrip().endswith(":") or (
+        cell.before and len(cell.before.words) < 4 and "contact" in prompt_concepts
+    )
+    return present(
+        prominent=layout.prominence(cell),
+        bold=cell.bold,
+        top=cell.page is layout.first_page and max(1 - cell.depth / 0.3, 0.0),
+        footer=cell.depth > 0.85,
+        later_page=cell.page is not layout.first_page,
+        sender_line=opens and is_address(following) and len(following) > 12,
+        later_part=not opens and not is_prompted and "payee" not in cell.concepts,
+        cut_short=rest.strip(_EDGES + ".") and not re.search(r"\d|@", rest),
+        named=is_prompted and "name" in prompt_concepts,
+        other_prompt=is_prompted and not prompt_concepts & (HEADINGS | {"name"}),
+        payee=any("payee" in found.concepts and 0 <= span.start - found.end < 4 for found in cell.mentions),
+        table_row=sum(other.has_digit and len(other.text) < 14 for other in cell.row()) > 1,
+        column_heading=sum("column" in other.concepts and len(other.words) < 4 for other in cell.row()) > 1,
+    )
+
+
+def _surroundings(span: Span, parties: Parties, *, only_below: bool = False) -> dict[str, float]:
+    """Clues from the block of lines that the words belong to."""
+    cell = span.cell
+    block = parties.block(cell)
+    index = block.index(cell)
+    over, under = block[:index], block[index + 1 :]
+    if not under and (below := cell.close_below(2.5)):
+        under = parties.block(below)
+    concepts = frozenset().union(*(line.concepts for line in under))
+    clues = present(
+        address_next=under and _is_address_line(under[0]),
+        address_below=any(map(_is_address_line, under[:4])),
+        contact_below=concepts & _CONTACT or any(_WEB.search(line.text) for line in under),
+        registration_below=concepts & _REGISTRATION,
+    )
+    if only_below:
+        return clues
+    if side := parties.side(cell):
+        clues[f"{'first_under' if side.line == 0 else 'under'}:{side.party}"] = 1.0
+    over = [line for line in over if not line.opens_with(HEADINGS | TITLES) and line.size > 0.75 * cell.size]
+    sender = block[0].close_above(5) if block[0].size > 0.85 * cell.size else block[0]
+    return clues | present(
+        opens_block=not over,
+        address_above=any(map(_is_address_line, over)),
+        after_salutation=any("salutation" in line.concepts for line in block[: index + 3]),
+        under_sender_line=sender
+        and sender is not cell
+        and _is_sender_line(sender)
+        and sender.size < cell.size + 0.5,
+        address_window=0.13 < cell.depth < 0.33
+        and clues.get("address_below")
+        and "contact_below" not in clues,
+    )
+
+
+def _is_address_line(cell: Cell) -> bool:
+    return (
+        not cell.dates and ":" not in cell.text[:-12] and is_address(cell.text) or "street" in cell.concepts
+    )
+
+
+def _is_sender_line(cell: Cell) -> bool:
+    parts = _PART.findall(cell.text)
+    return (
+        len(parts) > 2 and not re.search(r"\d", parts[0]) and is_address(cell.text) and ":" not in cell.text
+    )
+
+
+def _continuation(span: Span, parties: Parties) -> Cell | None:
+    """The next line, if the name plainly runs on into it."""
+    cell = span.cell
+    below = cell.close_below(0.6)
+    if (
+        not below
+        or span.end < len(cell.text)
+        or below.has_digit
+        or len(below.words) > 3
+        or parties.block(below) is not parties.block(cell)
+    ):
+        return None
+    if (
+        abs(below.size - cell.size) > 0.05 * cell.size
+        or below.bold != cell.bold
+        or "legal_form" in cell.concepts
+    ):
+        return None
+    is_suffix = below.opens_with(frozenset({"legal_form"})) or cell.text.endswith(
+        ("&", "-", " and", " of", " und")
+    )
+    is_logo = (
+        cell.size > 13
+        and len(cell.words) <= 3
+        and below.concepts <= _NAME_LIKE
+        and cell.concepts <= _NAME_LIKE
+    )
+    return below if is_suffix or is_logo else None
+
+
+def _add_page_ranks(candidates: list[Candidate], layout: Layout) -> None:
+    plausible = [
+        (candidate, candidate.span.cell)
+        for candidate in candidates
+        if candidate.span
+        and candidate.span.cell.page is layout.first_page
+        and candidate.clues.get("known_words", 0) < 0.5
+        and not candidate.clues.keys() & {"address", "title_word", "later_part", "other_prompt", "short"}
+    ]
+    largest = max((cell.size for _, cell in plausible), default=0)
+    for candidate, cell in plausible:
+        candidate.clues |= present(
+            first=cell is plausible[0][1],
+            largest=cell.size >= largest and cell.size > 1.1 * layout.usual_size,
+        )
+
+
+def _add_agreement(candidates: list[Candidate], layout: Layout, parties: Parties) -> None:
+    """Clues that one printing of a name lends to every other."""
+    addresses = {
+        (handle, parties.is_customers(cell))
+        for cell in layout.cells
+        if _WEB.search(cell.folded)
+        for handle in handles(cell.folded)
+    }
+    by_key = defaultdict(list)
+    for candidate in candidates:
+        by_key[candidate.key].append(candidate)
+    firms = [
+        key
+        for key, same in by_key.items()
+        if any(other.clues.keys() & {"legal_form", "address_next"} for other in same)
+    ]
+    for key, same in by_key.items():
+        anywhere = set().union(*(candidate.clues for candidate in same))
+        places = {
+            (round(other.span.cell.depth, 2), round(other.span.cell.left)) for other in same if other.span
+        }
+        echoes = [(echo(same[0].value, handle), theirs) for handle, theirs in sorted(addresses)[:12]]
+        shared = present(
+            domain=max((score for score, theirs in echoes if not theirs), default=0.0),
+            customers_domain=max((score for score, theirs in echoes if theirs), default=0.0),
+            repeated=len(places) > 1,
+            head_and_foot="footer" in anywhere and "top" in anywhere,
+            also_customer=anywhere & {"first_under:buyer", "first_under:ship_to"},
+            also_payee=anywhere & {"payee", "first_under:payee"},
+            also_sender="sender_line" in anywhere,
+            also_in_code="payment_code" in anywhere,
+            part_of_fuller_name=len(key) > 3
+            and any(firm != key and firm.startswith(key) for firm in firms[:40]),
+        )
+        for candidate in same:
+            candidate.clues |= shared

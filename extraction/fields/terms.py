@@ -1,0 +1,58 @@
+"""Payment terms: how many days after its date an invoice falls due."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from extraction.fields.labels import labels_of
+from extraction.fields.layout import Cell, Layout, Span
+
+_COUNT = re.compile(r"(?<![\d.,/-])\d{1,3}(?![\d/%]|[.,]\d| %)")
+_CLAUSE_END = re.compile(r"[,;]\s|\.\s|\s-\s")
+_NET = re.compile(r"\bnet(?:to)?[ -]?$")
+_UNCOUNTABLE = frozenset({"other_start", "not_terms"})
+
+
+class Terms(NamedTuple):
+    days: int
+    span: Span
+    plain: bool  # Nothing suggests that the days run from another date or earn a discount.
+
+
+def find_terms(layout: Layout) -> list[Terms]:
+    return [terms for cell in layout.mentioning("days", "within", "at_once") for terms in _in_cell(cell)]
+
+
+def _in_cell(cell: Cell) -> Iterator[Terms]:
+    for mention in cell.mentions:
+        if "at_once" in mention.concepts:
+            yield Terms(0, Span(cell, mention.start, mention.end), plain=True)
+    for count in _COUNT.finditer(cell.folded):
+        span = Span(cell, *count.span())
+        in_days = any(
+            "days" in found.concepts and 0 <= found.start - span.end <= 2 for found in cell.mentions
+        )
+        is_net = _NET.search(cell.folded, max(span.start - 7, 0), span.start) and int(count[0]) % 5 in (
+            0,
+            2,
+            4,
+        )
+        if not (in_days or is_net):
+            continue
+        clause, concepts = _clause(span)
+        is_labelled = (
+            any("terms" in label.concepts for label in labels_of(cell.whole)) or "terms" in cell.concepts
+        )
+        if is_labelled or "within" in concepts or (is_net and len(cell.words) < 4):
+            plain = not (
+                cell.concepts & _UNCOUNTABLE or "%" in clause or concepts & {"early_payment", "discount"}
+            )
+            yield Terms(int(count[0]), span, plain)
+
+
+def _clause(span: Span) -> tuple[str, frozenset[str]]:
+    text = span.cell.folded
+    breaks = [0, *(match.end() for match in _CLAUSE_END.finditer(text)), len(text)]
+    start, end = max(at for at in breaks if at <= span.start), min(at for at in breaks if at >= span.end)
+    mentions = (found.concepts for found in span.cell.mentions if start <= found.start < end)
+    return text[start:end], frozenset().union(*mentions)

@@ -1,0 +1,209 @@
+"""Candidates for the total, and then for the tax, subtotal and amount due that go with it."""
+
+from collections import Counter
+from decimal import Decimal
+
+from extraction.fields.choice import Candidate, present
+from extraction.fields.figures import Figure, Figures
+from extraction.fields.layout import Layout, Span
+from extraction.fields.roles import Role
+from extraction.fields.sums import TOLERANCE, TOTALS, find_sums
+from extraction.values.amounts import format_amount, has_cents
+
+_DEDUCTIONS = (Role.PAID, Role.WITHHELD)
+_NO_SUMS = (Role.ITEM, Role.MEASURE, Role.TENDERED, Role.PREVIOUS, Role.NONE)
+
+
+class Totals:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self.figures = Figures(layout)
+        self._sums = find_sums(self.figures, layout)
+        self._by_span = {figure.span: figure for figure in self.figures.all}
+        summary = [figure for figure in self.figures.all if figure.role is not Role.ITEM]
+        self._printings = Counter(figure.cents for figure in summary)
+        self._roles: dict[int, set[Role]] = {}
+        for figure in summary:
+            self._roles.setdefault(figure.cents, set()).add(figure.role)
+        self._in_codes = {
+            cents(value) for page in layout.pages for code in page.codes for name, value in code.values.items()
+            if name in ("total", "amount_due")
+        }  # fmt: skip
+
+    def figure(self, candidate: Candidate | None) -> Figure | None:
+        return self._by_span.get(candidate.span) if candidate and candidate.span else None
+
+    def total_candidates(self, lines_total: int | None = None) -> list[Candidate]:
+        figures = self.figures
+        largest = max((figure.cents for figure in figures.all if figure.role not in _NO_SUMS), default=0)
+        largest_of_all = max((figure.cents for figure in figures.all), default=0)
+        last = next((figure.cents for figure in reversed(figures.with_role(*TOTALS[:-1]))), None)
+        best_sums = {found.total: found for found in reversed(self._sums)}
+        nets = {
+            found.net.cents
+            for found in self._sums
+            if found.total != found.net.cents
+            and found.steps < 3
+            and self._roles.get(found.total, set()) & set(TOTALS)
+        }
+        taxes = {found.tax for found in self._sums}
+        balances = self._balances()
+        candidates = []
+        for figure in figures.all:
+            amount, found = figure.cents, best_sums.get(figure.cents)
+            roles = self._roles.get(amount, set())
+            clues = present(
+                zero=not amount,
+                largest=amount >= largest,
+                largest_of_all=amount == largest_of_all,
+                last_total=amount == last,
+                net_plus_tax=found and found.tax,
+                net_without_tax=found and not found.tax,
+                sum_steps=found and float(found.steps),
+                net_of_a_sum=amount in nets,
+                tax_of_a_sum=amount in taxes,
+                also_due=Role.AMOUNT_DUE in roles and figure.role is not Role.AMOUNT_DUE,
+                after_payments=amount in balances
+                and Role.AMOUNT_DUE in roles
+                or amount in balances
+                and figure.role is Role.TOTAL,
+                before_payments=amount in balances.values(),
+                lines_add_up=lines_total and lines_total in (amount, found and found.net.cents),
+                in_code=amount in self._in_codes,
+            )
+            candidates.append(self._candidate(figure, clues))
+        return candidates + self._unprinted_total()
+
+    def tax_candidates(self, total: int | None) -> list[Candidate]:
+        sums = [found for found in self._sums if found.total == total]
+        steps = {found.tax: found.steps for found in reversed(sums)}
+        taxes = self.figures.with_role(Role.TAX)
+
+        def clues(amount: int) -> dict[str, float]:
+            return present(
+                explains_total=amount in steps,
+                sum_steps=float(steps.get(amount, 0)),
+                too_large=total and amount > total / 2,
+                zero=not amount,
+                only_tax=len({figure.cents for figure in taxes}) == 1,
+            )
+
+        explaining = [found.taxes[0] for found in sums if len(found.taxes) == 1]
+        printed = [
+            figure for figure in self.figures.all if figure.role is not Role.ITEM or figure in explaining
+        ]
+        added = [found for found in sums if len(found.taxes) > 1]
+        return [self._candidate(figure, clues(figure.cents)) for figure in printed] + [
+            _derived(found.tax, clues(found.tax), found.taxes[0].span) for found in added
+        ]
+
+    def subtotal_candidates(self, total: int | None, tax: int | None) -> list[Candidate]:
+        sums = [found for found in self._sums if found.total == total and found.tax == (tax or 0)]
+        steps = {found.net.cents: found.steps for found in reversed(sums)}
+        net = total - (tax or 0) if total is not None else None
+        return [
+            self._candidate(
+                figure,
+                present(
+                    total_less_tax=tax and net is not None and abs(figure.cents - net) <= TOLERANCE,
+                    explains_total=figure.cents in steps,
+                    sum_steps=float(steps.get(figure.cents, 0)),
+                    includes_tax=tax and figure.cents == total and figure.cents not in steps,
+                    is_total=figure.cents == total and figure.role in TOTALS,
+                    zero=not figure.cents,
+                ),
+            )
+            for figure in self.figures.all
+        ]
+
+    def amount_due_candidates(self, total: int | None) -> list[Candidate]:
+        balances = self._balances()
+        paid = any(figure.cents for figure in self.figures.with_role(*_DEDUCTIONS) if figure.wording.pure)
+        candidates = []
+        for figure in self.figures.all:
+            explained = total is not None and balances.get(figure.cents) == total
+            candidate = self._candidate(
+                figure,
+                present(
+                    is_total=figure.cents == total,
+                    total_despite_payment=figure.cents == total and paid,
+                    after_payments=explained,
+                    unexplained=figure.cents != total and not explained,
+                    in_code=figure.cents in self._in_codes,
+                ),
+            )
+            if figure.cents not in (total, 0) and not explained:
+                candidate.doubt = "It differs from the total, and no payment or earlier balance explains why."
+            candidates.append(candidate)
+        return candidates
+
+    def paid_in_full(self, total: int | None) -> Figure | None:
+        return next(
+            (f for f in self.figures.with_role(Role.PAID) if f.cents == total and f.wording.pure), None
+        )
+
+    def adjustment(self, subtotal: int | None, tax: int | None, total: int | None) -> str | None:
+        """The stated charges, discounts and rounding that lie between subtotal plus tax and the total."""
+        for found in self._sums:
+            if (found.net.cents, found.tax, found.total) == (subtotal, tax or 0, total):
+                return _amount(found.adjustment) if found.adjustment else None
+        return None
+
+    def _balances(self) -> dict[int, int]:
+        """What each possible total leaves after payments, or comes to with an earlier balance."""
+        paid = sorted({figure.cents for figure in self.figures.with_role(*_DEDUCTIONS)[-6:]} - {0})
+        earlier = {figure.cents for figure in self.figures.with_role(Role.PREVIOUS)[:4]}
+        changes = {before - less for before in {0, *earlier} for less in {0, *paid, sum(paid)}} - {0}
+        totals = [figure.cents for figure in self.figures.with_role(*TOTALS, Role.AMOUNT)[-30:]]
+        totals += [found.total for found in self._sums[:3]]
+        return {
+            total + change: total
+            for total in totals
+            for change in changes
+            if total + change in self._printings
+        }
+
+    def _unprinted_total(self) -> list[Candidate]:
+        """Some invoices print only the net and the tax, or only what is left after a deposit."""
+        nets = [f for f in self.figures.with_role(Role.SUBTOTAL, Role.NET, Role.BASE) if f.wording.pure]
+        taxes = [f for f in self.figures.with_role(Role.TAX) if f.wording.pure and f.cents]
+        if not nets or not taxes or (amount := nets[-1].cents + taxes[-1].cents) in self._printings:
+            return []
+        dues = {figure.cents for figure in self.figures.with_role(Role.AMOUNT_DUE)}
+        fits = any(
+            amount - figure.cents in dues for figure in self.figures.with_role(Role.PAID) if figure.cents
+        )
+        fits = fits or any(
+            amount + figure.cents in dues for figure in self.figures.with_role(Role.PREVIOUS) if figure.cents
+        )
+        candidate = _derived(amount, present(derived_from_balance=fits), nets[-1].span)
+        candidate.doubt = "No total is printed, so this is the subtotal plus the tax."
+        return [candidate]
+
+    def _candidate(self, figure: Figure, clues: dict[str, float]) -> Candidate:
+        cell, wording = figure.span.cell, figure.wording
+        kind = "role" if wording.pure or figure.role is Role.ITEM else "wordy_role"
+        clues = clues | {f"{kind}:{figure.role or 'none'}": 1.0} | present(
+            says_total=wording.says_total,
+            in_grid=figure.in_grid and not figure.sums_column,
+            sums_column=figure.sums_column,
+            mid_row=not figure.ends_row,
+            whole_number=not has_cents(figure.span.text) and not figure.currency,
+            in_sentence=len(cell.words) > 8,
+            bold=cell.bold,
+            prominent=self._layout.prominence(cell),
+            repeated=self._printings[figure.cents] > 1,
+        )  # fmt: skip
+        return Candidate(format_amount(figure.amount), clues, figure.span, wording.text)
+
+
+def cents(value: str) -> int:
+    return round(abs(Decimal(value)) * 100)
+
+
+def _amount(in_cents: int) -> str:
+    return format_amount(Decimal(in_cents) / 100)
+
+
+def _derived(in_cents: int, clues: dict[str, float], span: Span) -> Candidate:
+    return Candidate(_amount(in_cents), clues | {"derived": 1.0}, span, source="derived")

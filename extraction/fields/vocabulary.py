@@ -1,0 +1,101 @@
+"""Finds the words that invoices use, in every language of vocabularies/, and says what each means.
+
+A vocabulary lists phrases under concepts, parted by commas. `(a|b|)` stands for each choice in turn and `{no}`
+for the file's part of that name. Case, accents, spaces and punctuation do not count, so one phrase covers
+"P.O. Number", "PO number" and the "PONumber" of OCR.
+"""
+
+import re
+import tomllib
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from extraction.values.text import fold
+
+_TOKEN = re.compile(r"[^\W\d_]+|#|[\d:,]+")
+_IGNORED = re.compile(r"[^\w#(|),]")
+_CHOICES = re.compile(r"\(([^)]*)\)")
+_MISREAD_LENGTH = 6  # A shorter phrase with one letter changed is too often another word.
+
+
+class Mention(NamedTuple):
+    """A known phrase in a line of text."""
+
+    start: int
+    end: int
+    concepts: frozenset[str]
+    languages: frozenset[str]
+
+
+class _Vocabulary(NamedTuple):
+    meanings: dict[str, tuple[frozenset[str], frozenset[str]]]  # Concepts and languages, by phrase.
+    phrases: list[str]  # Sorted.
+
+    def continues(self, beginning: str) -> bool:
+        index = bisect_left(self.phrases, beginning)
+        return index < len(self.phrases) and self.phrases[index].startswith(beginning)
+
+
+def find_mentions(folded: str) -> list[Mention]:
+    """The longest known phrases in folded text, from left to right."""
+    vocabulary = _vocabulary()
+    tokens = list(_TOKEN.finditer(folded))
+    mentions, first = [], 0
+    while first < len(tokens):
+        phrase, last, meaning = "", first, None
+        for index in range(first, len(tokens)):
+            phrase += tokens[index][0]
+            if not vocabulary.continues(phrase):
+                break
+            if phrase in vocabulary.meanings:
+                last, meaning = index, vocabulary.meanings[phrase]
+        if meaning:
+            mentions.append(Mention(tokens[first].start(), tokens[last].end(), *meaning))
+        first = last + 1
+    return mentions
+
+
+def find_misread_label(folded: str) -> Mention | None:
+    """The phrase that OCR probably saw, if the text before any figure is one letter away from it."""
+    label = re.split(r"[:\d]{2}|:| \d", folded)[0].rstrip(" .$€£")
+    letters = re.sub(r"\W", "", label)
+    if not _MISREAD_LENGTH <= len(letters) <= 30:
+        return None
+    from rapidfuzz import distance, process  # noqa: PLC0415 (slow to import, and only scans need it)
+
+    vocabulary = _vocabulary()
+    near = process.extractOne(
+        letters, vocabulary.phrases, scorer=distance.Levenshtein.distance, score_cutoff=1
+    )
+    return Mention(0, len(label), *vocabulary.meanings[near[0]]) if near else None
+
+
+@cache
+def _vocabulary() -> _Vocabulary:
+    concepts, languages = defaultdict(set), defaultdict(set)
+    for path in Path(__file__).with_name("vocabularies").glob("*.toml"):
+        for concept, phrase in _entries(path):
+            concepts[phrase].add(concept)
+            languages[phrase].add(path.stem)
+    meanings = {phrase: (frozenset(concepts[phrase]), frozenset(languages[phrase])) for phrase in concepts}
+    return _Vocabulary(meanings, sorted(meanings))
+
+
+def _entries(path: Path) -> Iterator[tuple[str, str]]:
+    sections = tomllib.loads(path.read_text(encoding="utf-8"))
+    parts = sections.pop("parts", {})
+    for section in sections.values():
+        for concept, listed in section.items():
+            for pattern in _IGNORED.sub("", fold(_with_parts(listed, parts))).split(","):
+                choices = (piece.split("|") for piece in _CHOICES.split(pattern))
+                yield from ((concept, "".join(chosen)) for chosen in product(*choices))
+
+
+def _with_parts(listed: str, parts: dict[str, str]) -> str:
+    inside_brackets = _CHOICES.sub(lambda choices: choices[0].format_map(parts), listed)
+    return inside_brackets.format_map({name: f"({choices})" for name, choices in parts.items()})

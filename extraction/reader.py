@@ -1,0 +1,56 @@
+"""The reader's front door: a file's bytes in, a `Reading` out."""
+
+from dataclasses import replace
+
+from extraction.einvoice import merge, read_einvoice
+from extraction.errors import DocumentError, TooLargeError
+from extraction.fields.choice import fitted_weights
+from extraction.fields.printed import PrintedInvoice
+from extraction.hints import Hints
+from extraction.limits import MEGABYTE, Limits
+from extraction.pages.load import load_pages
+from extraction.pages.media import media_type
+from extraction.reading import Reading
+
+VERSION = "1"  # Raise it whenever the same file would be read differently.
+_NO_HINTS, _USUAL_LIMITS = Hints(), Limits()
+
+
+def read(
+    data: bytes, *, hints: Hints = _NO_HINTS, limits: Limits = _USUAL_LIMITS, password: str | None = None
+) -> Reading:
+    """Read a PDF, an image or an XML e-invoice. Raises `DocumentError` if the file is at fault."""
+    if media_type(data) == "application/xml":
+        return _read_xml(data, limits)
+    loaded = load_pages(data, limits=limits, password=password)
+    reading = PrintedInvoice(loaded.pages, hints, fitted_weights()).read()
+    if exact := next(filter(None, map(_embedded_einvoice, loaded.attachments)), None):
+        reading = merge(exact, reading)
+    versions = {**reading.versions, **loaded.versions, "reader": VERSION}
+    return replace(reading, page_count=loaded.page_count, versions=versions)
+
+
+def reread(reading: Reading, hints: Hints) -> Reading:
+    """Read the stored pages again, now that more is known. What came from XML stands."""
+    if not reading.pages:
+        return reading
+    printed = PrintedInvoice(reading.pages, hints, fitted_weights()).read()
+    if reading.exact or reading.conflicts:
+        return reading
+    return replace(printed, page_count=reading.page_count, versions={**reading.versions, "reader": VERSION})
+
+
+def _read_xml(data: bytes, limits: Limits) -> Reading:
+    if len(data) > limits.file_bytes:
+        raise TooLargeError(f"The file is larger than {limits.file_bytes / MEGABYTE:g} MB.")
+    if not (reading := read_einvoice(data)):
+        raise DocumentError("The file is XML, but not an e-invoice in UBL or CII.")
+    return replace(reading, versions={**reading.versions, "reader": VERSION})
+
+
+def _embedded_einvoice(attachment: bytes) -> Reading | None:
+    """A broken attachment does not stop the page from being read."""
+    try:
+        return read_einvoice(attachment) if media_type(attachment) == "application/xml" else None
+    except DocumentError:
+        return None
