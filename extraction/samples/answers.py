@@ -21,7 +21,7 @@ def answers_for(draft: Draft) -> Answers:
         subtotal = (*subtotal, str(bill.items_total))
     due = bill.due.isoformat() if bill.due else ""
     return {
-        "supplier_name": (bill.supplier.name,),
+        "supplier_name": tuple(filter(None, (bill.supplier.name, draft.short_name))),
         "supplier_tax_id": stated("supplier_tax_id", _compact(bill.supplier.tax_id)),
         "invoice_number": (bill.number,),
         "invoice_date": (bill.issued.isoformat(),),

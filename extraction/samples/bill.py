@@ -56,6 +56,11 @@ class Item:
     def amount(self) -> Decimal:
         return cents(self.quantity * self.unit_price * (100 - self.discount_rate) / 100)
 
+    @property
+    def tax(self) -> Decimal:
+        """On this item alone, taking its price as net."""
+        return cents(self.amount * self.tax_rate / 100)
+
 
 @dataclass(frozen=True, slots=True)
 class TaxBand:
@@ -94,6 +99,8 @@ class Bill:
     delivered: date | None = None
     ship_to: Party | None = None
     note: str = ""
+    withheld: Decimal = ZERO  # A retention or commission, taken off after the total.
+    untaxed_shipping: Decimal = ZERO  # Added after tax, so outside the subtotal.
 
     def __post_init__(self) -> None:
         if self.kind not in (*PAYABLE_KINDS, *OTHER_KINDS, "other"):
@@ -129,18 +136,18 @@ class Bill:
     def rounding(self) -> Decimal:
         if self.round_to is None:
             return ZERO
-        exact = self.subtotal + self.tax
+        exact = self.subtotal + self.tax + self.untaxed_shipping
         return cents((exact / self.round_to).to_integral_value(ROUND_HALF_UP) * self.round_to - exact)
 
     @property
     def total(self) -> Decimal:
         if self.printed_total is not None:
             return cents(self.printed_total)
-        return self.subtotal + self.tax + self.rounding
+        return self.subtotal + self.tax + self.untaxed_shipping + self.rounding
 
     @property
     def amount_due(self) -> Decimal:
-        return cents(self.total - self.prepaid)
+        return cents(self.total - self.prepaid - self.withheld)
 
     def _amounts_by_rate(self) -> dict[Decimal, Decimal]:
         amounts: dict[Decimal, Decimal] = defaultdict(Decimal)

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from random import Random
+
+from babel import Locale
 
 from extraction.samples.bill import Party
 from extraction.samples.countries import Country, country_of
@@ -63,6 +66,10 @@ def invent_company(locale: str, rng: Random) -> Party:
         registration=_registration(country, city, contact, rng),
         slogan=rng.choice(words["slogans"]) if rng.random() < 0.15 else "",
     )
+
+
+def with_country(party: Party, language: str) -> Party:
+    return replace(party, address=(*party.address, Locale(language).territories[party.country]))
 
 
 def invent_address(locale: str, rng: Random) -> tuple[tuple[str, ...], str]:

@@ -32,6 +32,7 @@ class Draft:
         self.notation = Notation(style, bill.currency)
         self.sheet = Sheet(*(LETTER if country_of(style.locale).letter_paper else A4))
         self.printed: set[str] = set()  # Names of the optional values that made it onto the page.
+        self.short_name = ""  # A brand, when the logo shows less than the legal name.
 
         margin = style.pick("margin", (52, 46, 58) if style.tidy else (52, 30, 38, 46, 58, 68))
         self.left, self.right = margin, self.sheet.width - margin
@@ -56,8 +57,8 @@ class Draft:
     @property
     def title(self) -> str:
         if self.sign < 0 and self.style.has_quirk("credit titled as invoice", 0.25):
-            return self.say("invoice")
-        return self.say(self.kind)
+            return self.say.label("invoice")
+        return self.say.label(self.kind)
 
     def make_room(self, height: float) -> None:
         if self.y + height > self.bottom:
@@ -78,17 +79,21 @@ class Draft:
         self.make_room(len(lines) * pen.leading)
         self.y = self.sheet.lines(self.left, self.y, lines, pen) + (4 if lines else 0)
 
-    def labelled(self, label: str) -> str:
+    def labelled(self, label: str, *, colon: bool = False) -> str:
         """The label as it stands before a value."""
-        if label and label[-1] not in "#:" and self.style.has("colons", 0.5):
+        if label and label[-1] not in "#:" and (colon or self.style.has("colons", 0.5)):
             label += " :" if self.style.locale == "fr_FR" else ":"
+        if self.style.has_quirk("zero-width spaces", 0.02):
+            label = label.replace(" ", "\u200b ")
         return label.upper() if self.style.has_quirk("capital labels", 0.15) else label
 
     def inline(self, fact: Fact) -> str:
-        return f"{self.labelled(fact.label)} {fact.value}".strip()
+        colon = not fact.label.endswith(".") and not self.style.has_quirk("run-on labels", 0.3)
+        return f"{self.labelled(fact.label, colon=colon)} {fact.value}".strip()
 
     def money(self, amount: Decimal) -> str:
-        self.printed.add("currency")
+        if self.style.currency_mark != "none":
+            self.printed.add("currency")
         return self.notation.money(amount * self.sign)
 
     def figure(self, amount: Decimal, place: str) -> str:

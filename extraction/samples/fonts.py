@@ -32,8 +32,11 @@ def font_file(family: str, *, bold: bool) -> Path:
 
 def font_for(text: str, family: str, *, bold: bool) -> str:
     """The registered name of the family's font, or of the fallback if it lacks one of the letters."""
-    name, letters = _load(family, bold)
-    return name if letters.issuperset(text) else _load(FALLBACK, bold)[0]
+    for candidate in (family, FALLBACK):
+        name, letters = _load(candidate, bold)
+        if letters.issuperset(text):
+            return name
+    raise ValueError(f"The sample fonts cannot print U+{ord(min(set(text) - letters)):04X}.")
 
 
 @cache

@@ -7,7 +7,7 @@ from functools import lru_cache
 from random import Random
 
 from extraction.samples.bill import OTHER_KINDS, ZERO, Bill, Item, Party, cents
-from extraction.samples.companies import invent_address, invent_company
+from extraction.samples.companies import invent_address, invent_company, with_country
 from extraction.samples.countries import country_of, locales
 from extraction.samples.drawing import draw
 from extraction.samples.numbering import (
@@ -81,12 +81,11 @@ def _account(seed: int) -> Account:
     style, rng = random_style(seed), Random(f"account/{seed}")
     abroad = rng.random() < 0.12
     foreign = [locale for locale in locales() if not locale.endswith(style.country)]
-    supplier = invent_company(style.locale, rng)
-    if rng.random() < 0.12:
-        supplier = replace(supplier, tax_id="")
-    buyer = supplier
+    supplier = buyer = _trimmed(invent_company(style.locale, rng), rng)
     while buyer.name[:4] == supplier.name[:4]:
         buyer = invent_company(rng.choice(foreign) if abroad else style.locale, rng)
+    if abroad or rng.random() < 0.25:
+        supplier, buyer = with_country(supplier, style.language), with_country(buyer, style.language)
     exports = abroad and rng.random() < 0.6
     return Account(
         style=style,
@@ -100,6 +99,17 @@ def _account(seed: int) -> Account:
     )
 
 
+def _trimmed(supplier: Party, rng: Random) -> Party:
+    """Small suppliers leave a good deal out."""
+    if rng.random() < (0.6 if supplier.country == "US" else 0.12):
+        supplier = replace(supplier, tax_id="", registration=())
+    if rng.random() < (0.5 if supplier.country in ("US", "GB") else 0.12):
+        supplier = replace(supplier, iban="", account=(), bank="")
+    if rng.random() < 0.2:
+        supplier = replace(supplier, email="", website="")
+    return supplier
+
+
 def _items(account: Account, rng: Random) -> tuple[Item, ...]:
     style = account.style
     rates = [Decimal(rate) for rate in country_of(style.locale).tax_rates]
@@ -110,7 +120,11 @@ def _items(account: Account, rng: Random) -> tuple[Item, ...]:
     elif not style.has("several rates", 0.25):
         rates = rates[:1]
     count = rng.randint(16, 48) if rng.random() < 0.07 else rng.choice((1, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8))
-    return tuple(_item(style, rng.choice(rates), rng) for _ in range(count))
+    items = [_item(style, rng.choice(rates), rng) for _ in range(count)]
+    if rng.random() < 0.05:
+        rebate = -cents(items[0].amount / 7)
+        items.append(Item(vocabulary(style.locale)["discount"][0], Decimal(1), rebate, items[0].tax_rate))
+    return tuple(items)
 
 
 def _item(style: Style, rate: Decimal, rng: Random) -> Item:
@@ -157,12 +171,15 @@ def _with_references(bill: Bill, style: Style, rng: Random) -> Bill:
 def _with_charges(bill: Bill, style: Style, rng: Random) -> Bill:
     round_to = country_of(style.locale).round_to
     may_include_tax = bool(bill.tax) and style.country not in ("US", "CA")
+    shipping = (
+        Decimal(rng.choice(("4.95", "6.90", "12.50", "35.00"))) if style.has("shipping", 0.14) else ZERO
+    )
+    after_tax = style.country in ("US", "CA", "IN")
     return replace(
         bill,
         discount_rate=Decimal(rng.choice((2, 3, 5, 10))) if style.has("discount", 0.1) else ZERO,
-        shipping=Decimal(rng.choice(("4.95", "6.90", "12.50", "35.00")))
-        if style.has("shipping", 0.12)
-        else ZERO,
+        shipping=ZERO if after_tax else shipping,
+        untaxed_shipping=shipping if after_tax else ZERO,
         prices_include_tax=may_include_tax and style.has("gross prices", 0.12),
         round_to=Decimal(round_to) if round_to and style.has("rounding", 0.5) else None,
     )
@@ -173,6 +190,8 @@ def _with_settlement(bill: Bill, style: Style, rng: Random) -> Bill:
         return replace(bill, prepaid=bill.total)
     if rng.random() < 0.08:
         return replace(bill, prepaid=cents(bill.total * rng.choice((10, 25, 30, 40)) / 100))
+    if style.has("withholding", 0.15 if style.country in ("ES", "IT", "PT") else 0.015):
+        return replace(bill, withheld=cents(bill.subtotal * style.pick("share withheld", (15, 20, 5)) / 100))
     if style.has("running account", 0.06):
         return replace(bill, previous_balance=cents(bill.total * rng.randint(60, 140) / 103))
     if bill.buyer.iban and style.has("direct debit", 0.09):

@@ -3,6 +3,7 @@
 from datetime import date
 from decimal import Decimal
 
+from babel import Locale
 from babel.dates import format_date
 from babel.numbers import format_decimal, get_currency_symbol
 from stdnum import iban
@@ -11,6 +12,7 @@ from extraction.samples.countries import country_of
 from extraction.samples.style import Style
 
 INDIAN = "1,23,456.78"
+ORDINAL_ENDINGS = {"one": "st", "two": "nd", "few": "rd"}
 
 
 class Notation:
@@ -33,13 +35,15 @@ class Notation:
         if self._style.currency_mark != "symbol":
             return self._currency
         if self._currency == self._country.currency:
-            return self._style.pick("symbol", self._country.symbols)
+            return self._style.pick("symbol", self._country.symbols[: 1 if self._style.tidy else None])
         return get_currency_symbol(self._currency, locale="en_GB")
 
     def amount(self, value: Decimal) -> str:
         return self._signed(value, self._digits(value))
 
     def money(self, value: Decimal) -> str:
+        if self._style.currency_mark == "none":
+            return self.amount(value)
         sign, digits = self.sign, self._digits(value)
         if self._country.symbol_first == self._style.has_quirk("currency on the other side", 0.15):
             gap = "" if len(sign) == 1 and self._style.has_quirk("tight symbol", 0.2) else " "
@@ -49,7 +53,9 @@ class Notation:
 
     def quantity(self, value: Decimal) -> str:
         places = self._style.pick("quantity places", ("", "", "", ".2", ".2", ".3"))
-        return f"{value.normalize():{'' if self._style.tidy else places}f}".translate(self._marks)
+        if self._style.tidy or value != round(value, 2):
+            places = ""
+        return f"{value.normalize():{places}f}".translate(self._marks)
 
     def percent(self, rate: Decimal) -> str:
         places = ".2" if self._style.has_quirk("rate places", 0.25) and rate == round(rate, 2) else ""
@@ -57,8 +63,11 @@ class Notation:
         return f"{rate.normalize():{places}f}{gap}%".translate(self._marks)
 
     def day(self, value: date) -> str:
-        written = format_date(value, self._style.date_format, locale=self._style.locale)
-        written = " ".join(written.split())
+        pattern = self._style.date_format
+        if pattern == "ordinal":
+            ending = ORDINAL_ENDINGS.get(Locale("en").ordinal_form(value.day), "th")
+            pattern = f"MMMM d'{ending}', y" if self._style.country == "US" else f"d'{ending}' MMMM y"
+        written = " ".join(format_date(value, pattern, locale=self._style.locale).split())
         return written.upper() if self._style.has_quirk("capital months", 0.08) else written
 
     def account(self, number: str) -> str:
@@ -68,6 +77,8 @@ class Notation:
         digits = format_decimal(abs(value), f"{self._grouping}.00##", locale="en").translate(self._marks)
         if self._dash_for_cents and value == int(value) != 0:
             return f"{digits[:-2]}-"
+        if value == int(value) and self._style.has_quirk("no zero cents", 0.06):
+            return digits[:-3]
         return digits
 
     def _signed(self, value: Decimal, written: str) -> str:

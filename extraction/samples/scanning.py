@@ -64,7 +64,7 @@ def _wear(page: Image.Image, damage: float, rng: Random) -> Image.Image:
         return page
     page = page.rotate(rng.uniform(-4, 4) * damage, Image.Resampling.BILINEAR, expand=True, fillcolor=255)
     page = page.filter(ImageFilter.GaussianBlur(damage * rng.uniform(0.3, 1)))
-    across = np.linspace(*rng.sample((0, 1), 2), page.width, dtype=np.float32)
+    across = np.linspace(0, 1, page.width, dtype=np.float32)[:: rng.choice((1, -1))]
     down = np.linspace(rng.random(), rng.random(), page.height, dtype=np.float32)
     light = 1 - damage * (0.06 + 0.4 * rng.random() * np.outer(down, across**2))
     noise = np.random.default_rng(rng.getrandbits(32)).standard_normal(light.shape, dtype=np.float32)

@@ -8,11 +8,11 @@ from typing import Literal, TypeVar
 T = TypeVar("T")
 
 Letterhead = Literal["left", "right", "centre", "band", "from_block", "sender_line", "footer", "image"]
-Layout = Literal["beside", "corner", "strip", "grid", "sentence", "letter"]
+Layout = Literal["beside", "corner", "strip", "grid", "sentence", "letter", "stacked", "pairs"]
 Table = Literal["ruled", "band", "tinted", "striped", "boxed", "plain"]
-Totals = Literal["column", "banner", "boxed", "wide", "across"]
+Totals = Literal["column", "banner", "boxed", "wide", "across", "matrix", "lines"]
 Footer = Literal["none", "line", "columns"]
-CurrencyMark = Literal["symbol", "code", "heading"]
+CurrencyMark = Literal["symbol", "code", "heading", "none"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Style:
     font: str = "Source Sans"
     size: float = 9.5
     colour: str = "#1f2937"
-    date_format: str = "long"  # A CLDR pattern, or the name of one of the locale's own.
+    date_format: str = "long"  # A CLDR pattern, the name of one of the locale's own, or "ordinal".
     amount_format: str = ""  # How 1234.56 is written, such as "1.234,56"; empty for the country's usual way.
     currency_mark: CurrencyMark = "symbol"
     wording: int = 0  # Seeds the choice of words; 0 takes the plainest.

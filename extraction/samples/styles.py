@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 from random import Random
-from typing import TypeVar, get_args
+from typing import get_args
 
 from extraction.samples.countries import country_of, locales
 from extraction.samples.style import CurrencyMark, Footer, Layout, Letterhead, Style, Table, Totals
-
-T = TypeVar("T")
 
 COLOURS = (
     "#1d4e89",
@@ -50,7 +48,7 @@ SHOWCASE: tuple[tuple[Letterhead, Layout, Table, Totals, Footer], ...] = (
 
 def random_style(seed: int, locale: str | None = None) -> Style:
     rng = Random(f"style/{seed}")
-    locale = locale or _weighted(rng, locales())
+    locale = locale or rng.choices(list(locales()), list(locales().values()))[0]
     country = country_of(locale)
     windowed = locale.endswith(WINDOW_ENVELOPE_COUNTRIES)
     letterhead = rng.choices(get_args(Letterhead), (6, 4, 2, 1.5, 4, 12 if windowed else 1, 1.5, 1))[0]
@@ -61,17 +59,17 @@ def random_style(seed: int, locale: str | None = None) -> Style:
     font = rng.choices(list(FONT_SIZES), (0, 1, 1, 1, 0, 0, 0) if accented else (8, 3, 3, 1, 2, 2, 1))[0]
     return Style(
         locale=locale,
-        layout=rng.choices(get_args(Layout), (6, 5, 2.5, 2, 1.5, 1.5))[0],
+        layout=rng.choices(get_args(Layout), (6, 5, 2.5, 2, 1.5, 1.5, 3, 2))[0],
         letterhead=letterhead,
         table=rng.choice(get_args(Table)),
-        totals=rng.choices(get_args(Totals), (7, 2, 3, 2, 2))[0],
+        totals=rng.choices(get_args(Totals), (7, 2, 3, 2, 2, 1.5, 2.5))[0],
         footer=footer,
         font=font,
         size=round(FONT_SIZES[font] * rng.uniform(0.85, 1.1), 1),
         colour="#000000" if rng.random() < 0.4 else rng.choice(COLOURS),
         date_format=rng.choice(country.date_formats),
         amount_format=rng.choice(country.amount_formats),
-        currency_mark=rng.choices(get_args(CurrencyMark), (6, 2, 2))[0],
+        currency_mark=rng.choices(get_args(CurrencyMark), (12, 4, 3, 1))[0],
         wording=rng.randrange(1, 2**31),
         variant=rng.randrange(1, 2**31),
         tidy=rng.random() < 0.12,
@@ -85,7 +83,3 @@ def showcase_style(seed: int, locale: str = "en_GB") -> Style:
     style = Style(locale, layout, letterhead, table, totals, footer, font, FONT_SIZES[font])
     variant = Random(f"showcase/{seed}").randrange(1, 2**31)
     return replace(style, colour=COLOURS[seed % len(COLOURS)], variant=variant)
-
-
-def _weighted(rng: Random, weights: dict[T, int]) -> T:
-    return rng.choices(list(weights), list(weights.values()))[0]

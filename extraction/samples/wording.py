@@ -27,6 +27,12 @@ class Wording:
     def __call__(self, key: str, **values: object) -> str:
         return self._phrase(key).format(tax=self._phrase("tax"), **values)
 
+    def label(self, key: str) -> str:
+        """Exporters often give each label in English too."""
+        if self.locale.startswith("en") or fraction(self.seed, "bilingual") < 0.95:
+            return self(key)
+        return f"{self(key)} / {Wording('en_GB', 0)(key)}"
+
     def _phrase(self, key: str) -> str:
         phrases = vocabulary(self.locale)[key]
         # The power favours the usual phrases, which come first, without starving the rare ones.

@@ -67,7 +67,7 @@ def _draw_swiss_code(draft: Draft, x: float, y: float) -> None:
 
 
 def _swiss_address(party: Party) -> tuple[str, ...]:
-    street, *_, town = ("", "", *party.address)[-2:]
+    street, town = (*party.address, "", "")[:2]
     postcode, _, place = town.partition(" ")
     return ("S", party.name[:70], street, "", postcode, place, party.country)
 

@@ -1,11 +1,10 @@
-"""The number, dates and references of a document, and the ways of setting labels against values."""
+"""The number, dates and references of a document, and the other facts that stand among them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from datetime import timedelta
 
 from extraction.samples.bill import PAYABLE_KINDS
-from extraction.samples.draft import HAIRLINE, Draft, Fact
+from extraction.samples.draft import Draft, Fact
 
 
 def list_facts(draft: Draft, *, with_number: bool, with_date: bool) -> list[Fact]:
@@ -14,73 +13,15 @@ def list_facts(draft: Draft, *, with_number: bool, with_date: bool) -> list[Fact
     date_label = "date" if draft.kind == "invoice" else "any_date"
     if draft.kind == "pro_forma" and style.has_quirk("pro forma labelled as invoice", 0.4):
         number_label, date_label = "number", "date"
-    main = [Fact(say(number_label), bill.number)] if with_number else []
+    main = [Fact(say.label(number_label), bill.number)] if with_number else []
     if with_date:
-        main.append(Fact(say(date_label), draft.notation.day(bill.issued)))
+        main.append(Fact(say.label(date_label), draft.notation.day(bill.issued)))
     if style.has("date first", 0.2):
         main.reverse()
-    facts = [*main, *_terms(draft), *_references(draft)]
+    facts = [*main, *_terms(draft), *_references(draft), *_extras(draft)]
     if style.has_quirk("facts in any order", 0.35):
         facts.sort(key=lambda fact: style.pick(f"place of {fact.label}", range(100)))
     return facts
-
-
-def draw_rows(draft: Draft, facts: Sequence[Fact], left: float, right: float, y: float) -> float:
-    """Labels to the left of their values, or just above them; returns the y below."""
-    sheet, style, room = draft.sheet, draft.style, right - left
-    manner = style.pick("fact rows", ("spread", "tabbed", "flush", "spread", "inline", "stacked"))
-    if style.tidy:
-        manner = "spread"
-    value_pen = draft.bold if draft.label is draft.muted and style.has("bold values", 0.5) else draft.body
-    split = min(room * 0.5, max((value_pen.width(fact.value) for fact in facts), default=0))
-    for fact in facts:
-        label, label_room = draft.labelled(fact.label), room - split - 10
-        if manner == "inline":
-            y = sheet.text(left, y, draft.inline(fact), draft.body, room)
-        elif manner == "stacked":
-            y = (
-                sheet.text(left, sheet.text(left, y, label, draft.label, room), fact.value, value_pen, room)
-                + 3
-            )
-        else:
-            label_x, label_pen = (
-                (right - split - 10, draft.label.aligned("right"))
-                if manner == "flush"
-                else (left, draft.label)
-            )
-            sheet.text(label_x, y, label, label_pen, label_room)
-            x, pen = (right, value_pen.aligned("right")) if manner == "spread" else (right - split, value_pen)
-            y = sheet.text(x, y, fact.value, pen, split) + 1.5
-    return y
-
-
-def draw_across(draft: Draft, facts: Sequence[Fact], *, grid: bool) -> None:
-    """Labels above their values, across the page."""
-    rows = -(-len(facts) // (4 if draft.style.tidy else 6))
-    per_row = -(-len(facts) // max(rows, 1))
-    for row in range(rows):
-        _draw_cells(draft, facts[row * per_row : (row + 1) * per_row], draft.width / per_row, grid=grid)
-
-
-def _draw_cells(draft: Draft, facts: Sequence[Fact], step: float, *, grid: bool) -> None:
-    sheet, y, row = draft.sheet, draft.y, draft.body.leading + 6
-    panel = not grid and draft.style.has("fact panel", 0.6)
-    if panel:
-        sheet.box(draft.left, y, draft.width, 2 * row + 2, fill=draft.wash)
-    label_pen = replace(draft.label, size=draft.body.size * 0.88)
-    for index, fact in enumerate(facts):
-        x = draft.left + index * step
-        value_pen = draft.bold if fact.strong or not label_pen.bold else draft.body
-        if grid:
-            sheet.box(x, y, step, row, fill=draft.wash, edge=HAIRLINE)
-            sheet.box(x, y + row, step, row, edge=HAIRLINE)
-            sheet.text(x + step / 2, y + 4, fact.label, label_pen.aligned("centre"), step - 10)
-            sheet.text(x + step / 2, y + row + 3, fact.value, value_pen.aligned("centre"), step - 10)
-        else:
-            x += 10 * panel
-            below = sheet.text(x, y + 7, draft.labelled(fact.label), label_pen, step - 16)
-            sheet.text(x, below + 1, fact.value, value_pen, step - 16)
-    draft.y += 2 * row
 
 
 def _terms(draft: Draft) -> Iterator[Fact]:
@@ -92,7 +33,7 @@ def _terms(draft: Draft) -> Iterator[Fact]:
         return
     if not style.has_quirk("no due date among the facts", 0.45):
         draft.printed.add("due_date")
-        yield Fact(say("due"), draft.notation.day(bill.due))
+        yield Fact(say.label("due"), draft.notation.day(bill.due))
     days = (bill.due - bill.issued).days
     if days >= 0 and style.has("terms among the facts", 0.3):
         draft.printed.add("terms")
@@ -117,6 +58,20 @@ def _references(draft: Draft) -> Iterator[Fact]:
         "contact": bill.supplier.contact if style.has("contact", 0.2) else "",
     }
     yield from (Fact(say(key), value) for key, value in optional.items() if value)
+
+
+def _extras(draft: Draft) -> Iterator[Fact]:
+    bill, style, say, day = draft.bill, draft.style, draft.say, draft.notation.day
+    if style.has_quirk("tax ids among the facts", 0.15):
+        if bill.buyer.tax_id:
+            yield Fact(say("buyer_tax_id"), bill.buyer.tax_id)
+        if tax_id := draft.tax_id():
+            yield tax_id
+    if style.currency_mark != "none" and style.has_quirk("currency among the facts", 0.12):
+        draft.printed.add("currency")
+        yield Fact(say("currency"), bill.currency)
+    if not bill.direct_debit and style.has_quirk("payment method", 0.15):
+        yield Fact(say("method"), say("transfer"))
     if style.has_quirk("period", 0.15):
         end = bill.issued.replace(day=1) - timedelta(days=1)
         yield Fact(say("period"), f"{day(end.replace(day=1))} – {day(end)}")

@@ -1,11 +1,13 @@
 """What goes on once the pages are counted: footers, page numbers, stamps and copies."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from extraction.samples.draft import HAIRLINE, Draft
 from extraction.samples.sheet import Leaf, Text
 
 STAMP_RED = "#d9776f"
+SOFTWARE = ("Ledgerquill", "Fakturix Pro 7.2", "Tallybeck Software Ltd", "billmora.example")
 
 
 def finish_pages(draft: Draft) -> None:
@@ -19,6 +21,7 @@ def finish_pages(draft: Draft) -> None:
         if len(sheet.leaves) > 1 or style.has("page number", 0.4):
             label = draft.say("page", page=number, pages=len(sheet.leaves))
             sheet.text(draft.right, sheet.height - 32, label, draft.small.aligned("right"))
+        _imprint(draft)
         _reorder(draft, leaf)
     sheet.leaf = sheet.leaves[0]
     _stamp(draft)
@@ -58,6 +61,20 @@ def _footer_in_lines(draft: Draft) -> None:
     draft.sheet.lines(
         draft.sheet.width / 2, draft.bottom + 23, lines, draft.small.aligned("centre"), draft.width
     )
+
+
+def _imprint(draft: Draft) -> None:
+    """What the software adds of its own: its name, or the time of printing."""
+    if draft.style.has_quirk("software credit", 0.1):
+        imprint = draft.say("made_with", name=draft.style.pick("software", SOFTWARE))
+    elif draft.style.has_quirk("time of printing", 0.08):
+        imprint = (
+            f"{draft.say('printed_on')} {draft.notation.day(draft.bill.issued + timedelta(days=2))} 14:07"
+        )
+    else:
+        return
+    y = 16 if draft.style.has("imprint at the top", 0.3) else draft.sheet.height - 32
+    draft.sheet.text(draft.left, y, imprint, draft.small, draft.width * 0.4)
 
 
 def _reorder(draft: Draft, leaf: Leaf) -> None:

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from extraction.samples.blocks.facts import draw_across, draw_rows, list_facts
+from extraction.samples.blocks.facts import list_facts
+from extraction.samples.blocks.labels import draw_across, draw_rows
 from extraction.samples.blocks.letterhead import BAND_HEIGHT, Corner, draw_letterhead
 from extraction.samples.blocks.parties import addresses, draw_addresses
 from extraction.samples.draft import WHITE, Draft, Fact
@@ -15,6 +16,8 @@ def draw_heading(draft: Draft) -> None:
     corner = draw_letterhead(draft)
     if draft.style.layout in ("sentence", "letter"):
         _as_letter(draft)
+    elif draft.style.layout == "stacked":
+        _as_list(draft)
     else:
         _as_form(draft, corner)
     draft.y += draft.gap
@@ -24,12 +27,13 @@ def draw_heading(draft: Draft) -> None:
 def _as_form(draft: Draft, corner: Corner | None) -> None:
     style = draft.style
     numbered = style.has("number in the title", 0.3)
-    facts = list_facts(draft, with_number=not numbered, with_date=True)
-    if style.layout != "corner" and not style.tidy and style.has("title below the addresses", 0.4):
+    if style.layout != "corner" and style.has_quirk("title below the addresses", 0.4):
         corner = None
+    dated = corner is not None and not corner.on_band and style.has_quirk("bare date under the title", 0.12)
+    facts = list_facts(draft, with_number=not numbered, with_date=not dated)
     title_first = corner is None and (style.tidy or style.has("title first", 0.5))
     if corner:
-        y = _title_in_corner(draft, corner, numbered=numbered)
+        y = _title_in_corner(draft, corner, numbered=numbered, dated=dated)
         if style.layout == "corner":
             width = draft.width * FACTS_SHARE
             left = draft.left if corner.align == "left" else draft.right - width
@@ -46,7 +50,41 @@ def _as_form(draft: Draft, corner: Corner | None) -> None:
         _title_across(draft, numbered=numbered)
     if not beside:
         draft.y += draft.gap * 0.8
-        draw_across(draft, facts, grid=style.layout == "grid")
+        _facts_across(draft, facts)
+
+
+def _facts_across(draft: Draft, facts: list[Fact]) -> None:
+    if draft.style.layout != "pairs":
+        draw_across(draft, facts, grid=draft.style.layout == "grid")
+        return
+    half, width = (len(facts) + 1) // 2, draft.width * 0.45
+    draft.y = max(
+        draw_rows(draft, facts[:half], draft.left, draft.left + width, draft.y),
+        draw_rows(draft, facts[half:], draft.right - width, draft.right, draft.y),
+    )
+
+
+def _as_list(draft: Draft) -> None:
+    """One thing under another down the left margin, as a word processor or a script would set it."""
+    style, numbered = draft.style, draft.style.has("number in the title", 0.3)
+
+    def parties() -> None:
+        for block in addresses(draft):
+            draft.y = draw_addresses(draft, [block], draft.left, draft.width * 0.6) + draft.gap / 2
+
+    def title_and_facts() -> None:
+        _title_across(draft, numbered=numbered)
+        draft.y += draft.gap * 0.6
+        facts = list_facts(draft, with_number=not numbered, with_date=True)
+        if style.has_quirk("facts run together", 0.2):
+            draft.paragraph(style.pick("fact divider", (" | ", ", ", " · ")).join(map(draft.inline, facts)))
+        else:
+            draft.y = draw_rows(draft, facts, draft.left, draft.left + draft.width * 0.45, draft.y)
+
+    draft.y += draft.gap / 2
+    for part in (title_and_facts, parties) if style.has("title first", 0.5) else (parties, title_and_facts):
+        part()
+        draft.y += draft.gap / 2
 
 
 def _as_letter(draft: Draft) -> None:
@@ -79,7 +117,7 @@ def _addresses_with(draft: Draft, facts: list[Fact]) -> None:
     draft.y = max(below, draw_rows(draft, facts, facts_left, facts_left + facts_width, draft.y))
 
 
-def _title_in_corner(draft: Draft, corner: Corner, *, numbered: bool) -> float:
+def _title_in_corner(draft: Draft, corner: Corner, *, numbered: bool, dated: bool) -> float:
     x, room = draft.left if corner.align == "left" else draft.right, draft.width * 0.4
     title, pen = _set_title(draft, draft.title)
     number_pen = replace(draft.muted, size=draft.body.size + 2, align=corner.align)
@@ -90,6 +128,8 @@ def _title_in_corner(draft: Draft, corner: Corner, *, numbered: bool) -> float:
     )
     if numbered:
         y = draft.sheet.text(x, y, _marked_number(draft), number_pen, room)
+    if dated:
+        y = draft.sheet.text(x, y, draft.notation.day(draft.bill.issued), number_pen, room)
     return y
 
 
@@ -106,6 +146,8 @@ def _set_title(draft: Draft, title: str) -> tuple[str, Pen]:
     style = draft.style
     size = style.pick("title size", (23, 21, 25) if style.tidy else (22, 12, 14, 17, 28))
     pen = replace(draft.accent, size=size, bold=not style.has("light title", 0.4), line_height=1.25)
+    if draft.kind == "invoice" and style.has_quirk("no title", 0.05):
+        return "", pen
     if style.has_quirk("spaced title", 0.06):
         return " ".join(title.upper()), pen
     if style.has_quirk("tracked title", 0.08):
@@ -126,7 +168,12 @@ def _numbered_title(draft: Draft) -> str:
 
 def _introduce(draft: Draft) -> None:
     bill, start = draft.bill, draft.y
-    if draft.kind == "invoice" and bill.due and draft.style.has("amount as a headline", 0.12):
+    if (
+        draft.kind == "invoice"
+        and bill.due
+        and bill.amount_due
+        and draft.style.has("amount as a headline", 0.12)
+    ):
         draft.printed |= {"amount_due", "due_date"}
         headline = draft.say(
             "headline", amount=draft.money(bill.amount_due), date=draft.notation.day(bill.due)

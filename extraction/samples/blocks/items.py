@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from extraction.samples.bill import ZERO, Item, cents
+from extraction.samples.bill import ZERO, Item
 from extraction.samples.blocks.table import Column, Table
 from extraction.samples.draft import Draft, Fact
 
@@ -15,7 +15,8 @@ def draw_items(draft: Draft, *, priced: bool = True) -> None:
 
     columns = _describing(draft)
     counting = _counting(draft) if _shows_prices(draft) or not priced else []
-    columns = counting + columns if draft.style.has_quirk("quantity first", 0.2) else columns + counting
+    place = -1 if draft.style.has_quirk("quantity first", 0.2) else len(columns)
+    columns[place:place] = counting
     if priced:
         columns += _pricing(draft)
     Table(draft, columns).draw(carried if priced and draft.style.has("carry-overs", 0.6) else None)
@@ -69,16 +70,14 @@ def _pricing(draft: Draft) -> list[Column]:
     if bill.tax and (len(bill.tax_bands) > 1 or style.has("rate column", 0.4)):
         taxes.append(_column(draft, "rate", lambda item: percent(item.tax_rate)))
     if bill.tax and not bill.prices_include_tax and style.has_quirk("tax column", 0.12):
-        taxes.append(
-            _column(
-                draft, "tax", lambda item: draft.figure(cents(item.amount * item.tax_rate / 100), "items")
-            )
-        )
+        taxes.append(_column(draft, "tax", lambda item: draft.figure(item.tax, "items")))
     amounts = _column(draft, "amount", lambda item: draft.figure(item.amount, "items"))
     if style.currency_mark == "heading":
-        draft.printed.add("currency")
         heading = style.pick("currency heading", ("{} {}", "{} ({})")).format(amounts.heading, bill.currency)
         amounts = Column(heading, amounts.cells)
+    if bill.tax and not bill.prices_include_tax and style.has_quirk("gross column", 0.07):
+        gross = _column(draft, "gross", lambda item: draft.figure(item.amount + item.tax, "items"))
+        return [*columns, Column(draft.say("base"), amounts.cells), *taxes, gross]
     if style.has_quirk("tax after the amount", 0.15):
         return [*columns, amounts, *taxes]
     return [*columns, *taxes, amounts]

@@ -32,6 +32,9 @@ def draw_letterhead(draft: Draft) -> Corner | None:
             if style.tidy:
                 draft.y = draw_logo(draft, draft.right, draft.y, "right", draft.width * 0.55)
             return Corner("left", draft.top)
+        case "sender_line" if style.has_quirk("printed stationery", 0.4):
+            draft.y += 60
+            return None
         case _:
             return _to_one_side(draft)
 
@@ -39,6 +42,8 @@ def draw_letterhead(draft: Draft) -> Corner | None:
 def supplier_lines(draft: Draft) -> list[str]:
     """The address, and whichever details the footer does not carry."""
     lines = list(draft.bill.supplier.address)
+    if draft.style.has_quirk("bare letterhead", 0.1):
+        return lines
     if draft.style.footer != "columns":
         lines += draft.contact_details()[:2]
     in_head = draft.style.footer == "none" or draft.style.has("tax id in the letterhead", 0.2)
@@ -57,6 +62,8 @@ def _to_one_side(draft: Draft) -> Corner:
         draft, x, draft.y, align, room
     )
     draft.y = draft.sheet.lines(x, draft.y, [draft.bill.supplier.slogan], draft.small.aligned(align), room)
+    if style.letterhead == "image" and style.has("name under the picture", 0.6):
+        draft.y = draft.sheet.text(x, draft.y, draft.bill.supplier.name, draft.body.aligned(align), room)
     if style.letterhead != "sender_line":
         draft.y = draft.sheet.lines(x, draft.y, supplier_lines(draft), draft.muted.aligned(align), room)
     return Corner("right" if align == "left" else "left", draft.top)

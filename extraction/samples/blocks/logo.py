@@ -35,7 +35,7 @@ ROUNDED = {
 
 def draw_logo(draft: Draft, x: float, y: float, align: Align, room: float, *, reverse: bool = False) -> float:
     """Draw the mark and the name from x, and return the y below them."""
-    style, name = draft.style, draft.bill.supplier.name
+    style, name = draft.style, _brand(draft)
     mark = style.pick("mark", ("", *POLYGONS, *ROUNDED))
     if style.has_quirk("no mark", 0.5):
         mark = ""
@@ -66,6 +66,16 @@ def draw_logo_picture(draft: Draft, x: float, y: float, align: Align, room: floa
     height = width * picture.height / picture.width
     draft.sheet.image(picture, x - width if align == "right" else x, y, width, height)
     return y + height + 8
+
+
+def _brand(draft: Draft) -> str:
+    """The name's first two words, for some suppliers whose footer gives it in full."""
+    name, style = draft.bill.supplier.name, draft.style
+    words = name.split()
+    in_footer = style.footer != "none" and not style.has_quirk("nameless footer", 0.2)
+    if in_footer and len(words) > 2 and len(words[1]) > 3 and style.has_quirk("brand in the logo", 0.3):
+        draft.short_name = " ".join(words[:2])
+    return draft.short_name or name
 
 
 def _draw_mark(draft: Draft, mark: str, x: float, y: float, colours: tuple[str, str]) -> None:

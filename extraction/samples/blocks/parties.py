@@ -37,6 +37,8 @@ def _buyer(draft: Draft) -> Address:
     buyer, supplier, style = draft.bill.buyer, draft.bill.supplier, draft.style
     lines = [buyer.contact] if style.has("buyer's contact", 0.3) else []
     lines += buyer.address
+    if style.has_quirk("buyer's phone and email", 0.2):
+        lines += [buyer.phone, buyer.email]
     if buyer.tax_id and (draft.bill.reverse_charge or style.has("buyer's tax id", 0.35)):
         label = draft.say(style.pick("buyer's tax label", ("buyer_tax_id", "tax_id")))
         lines.append(draft.inline(Fact(label, buyer.tax_id)))
@@ -44,7 +46,7 @@ def _buyer(draft: Draft) -> Address:
         divider = style.pick("sender divider", (" · ", " | ", ", ", " – ", " • "))
         return Address("", buyer.name, lines, divider.join((supplier.name, *supplier.address)))
     bare = style.layout == "letter" or style.has_quirk("no buyer caption", 0.35)
-    return Address("" if bare else draft.say("bill_to"), buyer.name, lines)
+    return Address("" if bare else draft.say.label("bill_to"), buyer.name, lines)
 
 
 def _draw(draft: Draft, block: Address, x: float, room: float) -> float:
@@ -53,11 +55,15 @@ def _draw(draft: Draft, block: Address, x: float, room: float) -> float:
         pen = replace(draft.small, size=6.8).fitted(block.sender, room)
         y = sheet.text(x, y, block.sender, pen) + 7
         sheet.rule(x, x + pen.width(block.sender), y - 6, HAIRLINE)
+    elif block.caption and draft.style.has_quirk("caption beside the name", 0.12):
+        block = replace(block, name=f"{draft.labelled(block.caption, colon=True)} {block.name}")
     elif block.caption and draft.style.has("capital captions", 0.55):
         y = sheet.text(x, y, block.caption.upper(), replace(draft.accent, size=draft.small.size), room) + 3
     elif block.caption:
         y = sheet.text(x, y, draft.labelled(block.caption), draft.muted, room) + 1
     name_pen = draft.body if draft.style.has_quirk("light names", 0.4) else draft.bold
+    if draft.style.has_quirk("large names", 0.15):
+        name_pen = replace(name_pen, size=name_pen.size + 3)
     y = sheet.lines(x, sheet.text(x, y, block.name, name_pen, room), block.lines, draft.body, room)
     if draft.style.has_quirk("boxed addresses", 0.15):
         sheet.box(x - 5, draft.y - 4, room + 10, y - draft.y + 8, edge=draft.muted.colour)

@@ -3,20 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from decimal import Decimal
 
 from extraction.samples.bill import cents
 from extraction.samples.blocks.codes import draw_swiss_slip, epc_code, has_swiss_slip
+from extraction.samples.blocks.labels import draw_rows
 from extraction.samples.draft import Draft, Fact
+from extraction.samples.wording import vocabulary
 
 CODE_SIZE = 68
+STUB_HEIGHT = 150
+EXCHANGE_RATE = Decimal("1.087")
 
 
 def draw_payment(draft: Draft) -> None:
     bill, style = draft.bill, draft.style
     for sentence in (*_tax_notes(draft), *_terms(draft), bill.note):
         draft.paragraph(sentence)
-    if style.footer != "columns" and not bill.direct_debit:
+    if (style.footer != "columns" or style.tidy) and not bill.direct_debit:
         _draw_bank_details(draft)
+    if draft.kind == "invoice" and style.has_quirk("payee in a sentence", 0.15):
+        draft.paragraph(draft.say("payable_to", name=bill.supplier.name))
     if style.has("thanks", 0.6) and draft.y + 2 * draft.body.leading < draft.bottom:
         draft.y += 8
         draft.paragraph(draft.say("thanks"), draft.muted)
@@ -24,6 +31,36 @@ def draw_payment(draft: Draft) -> None:
         draft.paragraph(draft.say("small_print"), draft.small)
     if has_swiss_slip(draft):
         draw_swiss_slip(draft)
+    elif draft.kind == "invoice" and bill.amount_due and style.has_quirk("payment stub", 0.08):
+        _draw_stub(draft)
+    if style.has_quirk("page of conditions", 0.05):
+        _draw_conditions(draft)
+
+
+def _draw_stub(draft: Draft) -> None:
+    bill, say = draft.bill, draft.say
+    draft.make_room(STUB_HEIGHT)
+    draft.printed.add("amount_due")
+    top = draft.bottom - STUB_HEIGHT + 10
+    draft.sheet.rule(0, draft.sheet.width, top, draft.muted.colour)
+    y = draft.sheet.text(draft.left, top + 8, say("stub"), draft.bold) + 6
+    draft.sheet.lines(
+        draft.left, y, (bill.supplier.name, *bill.supplier.address), draft.body, draft.width / 2
+    )
+    facts = [
+        Fact(say("bill_to"), bill.buyer.name),
+        Fact(say("number"), bill.number),
+        Fact(say("amount_due"), draft.money(bill.amount_due)),
+    ]
+    draft.y = draw_rows(draft, facts, draft.right - draft.width * 0.45, draft.right, y)
+
+
+def _draw_conditions(draft: Draft) -> None:
+    draft.turn_page()
+    draft.paragraph(draft.say("conditions"), replace(draft.bold, size=14))
+    words = vocabulary(draft.style.locale)
+    for number, clause in enumerate((*words["small_print"], *words["credit_text"], *words["letter_text"]), 1):
+        draft.paragraph(f"{number}. {clause}", draft.small)
 
 
 def _tax_notes(draft: Draft) -> Iterator[str]:
@@ -31,6 +68,10 @@ def _tax_notes(draft: Draft) -> Iterator[str]:
         yield draft.say("reverse_charge")
     elif not draft.bill.tax and draft.style.has("exemption", 0.5):
         yield draft.say("exempt")
+    elif draft.bill.tax and "currency" in draft.printed and draft.style.has_quirk("tax converted", 0.04):
+        other = "USD" if draft.bill.currency == "EUR" else "EUR"
+        amount = f"{draft.notation.amount(cents(draft.bill.tax * EXCHANGE_RATE))} {other}"
+        yield draft.say("converted", amount=amount, rate=draft.notation.quantity(EXCHANGE_RATE))
 
 
 def _terms(draft: Draft) -> Iterator[str]:
@@ -68,11 +109,11 @@ def _draw_bank_details(draft: Draft) -> None:
     if style.has_quirk("no bank details", 0.2) or not (lines := draft.bank_details()):
         return
     if style.has_quirk("bank details in a line", 0.25):
-        draft.paragraph(f"{draft.labelled(draft.say('bank'))} {', '.join(lines)}")
+        draft.paragraph(f"{draft.labelled(draft.say('bank'), colon=True)} {', '.join(lines)}")
         return
     if style.has("account holder", 0.3):
         lines.insert(0, draft.inline(Fact(draft.say("holder"), draft.bill.supplier.name)))
-    if style.has("payment reference", 0.4):
+    if draft.kind == "invoice" and style.has("payment reference", 0.4):
         lines.append(draft.inline(Fact(draft.say("reference"), draft.bill.number)))
     code = epc_code(draft) if style.has("EPC code", 0.35) else None
     pad = 12 if style.has("bank panel", 0.5) else 0

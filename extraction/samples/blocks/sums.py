@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from extraction.samples.bill import TaxBand, cents
+from extraction.samples.bill import ZERO, TaxBand, cents
 from extraction.samples.draft import Draft, Fact
 
 
@@ -11,16 +11,16 @@ def list_sums(draft: Draft, *, tax_in_grid: bool) -> list[Fact]:
     bill = draft.bill
     sums = list(_adjustments(draft))
     if bill.prices_include_tax:
-        sums += [*_rounding(draft), _total(draft), *_included_tax(draft)]
+        sums += [*_after_tax(draft), _total(draft), *_included_tax(draft)]
     else:
-        sums += [*_net_and_tax(draft, tax_in_grid=tax_in_grid), *_rounding(draft), _total(draft)]
-    return [*sums, *_settlement(draft)]
+        sums += [*_net_and_tax(draft, tax_in_grid=tax_in_grid), *_after_tax(draft), _total(draft)]
+    return [*sums, *list_settlement(draft)]
 
 
 def list_account(draft: Draft) -> list[Fact]:
     """A running account, as utilities print it: the earlier balance was either paid or is brought forward."""
     bill, say = draft.bill, draft.say
-    paid = bill.previous_balance if draft.style.has("previous balance paid", 0.5) else cents(Decimal(0))
+    paid = bill.previous_balance if draft.style.has("previous balance paid", 0.5) else ZERO
     return [
         Fact(say("previous_balance"), draft.money(bill.previous_balance)),
         Fact(say("payment_received"), draft.money(-paid)),
@@ -40,7 +40,10 @@ def _adjustments(draft: Draft) -> Iterator[Fact]:
     if bill.discount or bill.shipping:
         yield _sum(draft, say("items_total"), bill.items_total, "items_total")
     if bill.discount:
-        yield _sum(draft, f"{say('discount')} {draft.notation.percent(bill.discount_rate)}", -bill.discount)
+        label = f"{say('discount')} {draft.notation.percent(bill.discount_rate)}"
+        yield _sum(
+            draft, label, bill.discount if draft.style.has_quirk("unsigned discount", 0.4) else -bill.discount
+        )
     if bill.shipping:
         yield _sum(draft, say("shipping"), bill.shipping)
 
@@ -50,7 +53,9 @@ def _net_and_tax(draft: Draft, *, tax_in_grid: bool) -> Iterator[Fact]:
     if not bill.tax and style.has("total alone when untaxed", 0.5):
         return
     if not (bill.discount or bill.shipping):
-        yield _sum(draft, say("subtotal"), bill.subtotal, "subtotal")
+        yield _sum(draft, say.label("subtotal"), bill.subtotal, "subtotal")
+        if style.has_quirk("empty sums", 0.08):
+            yield _sum(draft, say("discount"), ZERO)
     elif not style.has("no net after adjustments", 0.4):
         yield _sum(draft, say("net"), bill.subtotal, "subtotal")
     if tax_in_grid or style.totals == "across" or style.has_quirk("tax without its rate", 0.2):
@@ -83,7 +88,9 @@ def _included_tax(draft: Draft) -> Iterator[Fact]:
         yield _sum(draft, draft.say("net"), draft.bill.subtotal, "subtotal")
 
 
-def _rounding(draft: Draft) -> Iterator[Fact]:
+def _after_tax(draft: Draft) -> Iterator[Fact]:
+    if draft.bill.untaxed_shipping:
+        yield _sum(draft, draft.say("shipping"), draft.bill.untaxed_shipping)
     if draft.bill.rounding:
         yield _sum(draft, draft.say("rounding"), draft.bill.rounding)
 
@@ -93,21 +100,27 @@ def _total(draft: Draft) -> Fact:
     key = "total" if draft.kind == "invoice" else "any_total"
     if draft.kind == "credit_note" and style.has("credit total", 0.6):
         key = "credit_total"
-    elif draft.kind == "invoice" and not bill.prepaid and style.has_quirk("total labelled as due", 0.2):
+    elif (
+        draft.kind == "invoice"
+        and bill.amount_due == bill.total
+        and style.has_quirk("total labelled as due", 0.2)
+    ):
         key = "amount_due"
-    if style.currency_mark != "symbol" and style.has("currency in the total's label", 0.5):
+    if style.currency_mark in ("code", "heading") and style.has("currency in the total's label", 0.5):
         draft.printed.add("currency")
         return Fact(f"{draft.say(key)} {bill.currency}", draft.notation.amount(bill.total * draft.sign), True)
-    return Fact(draft.say(key), draft.money(bill.total), True)
+    return Fact(draft.say.label(key), draft.money(bill.total), True)
 
 
-def _settlement(draft: Draft) -> Iterator[Fact]:
+def list_settlement(draft: Draft) -> Iterator[Fact]:
     bill, style = draft.bill, draft.style
     repeats = style.has("amount due repeats the total", 0.2) and not style.has_quirk(
         "total labelled as due", 0.2
     )
-    if not bill.prepaid and not (repeats and draft.kind == "invoice"):
+    if bill.amount_due == bill.total and not (repeats and draft.kind == "invoice"):
         return
+    if bill.withheld:
+        yield _sum(draft, draft.say("withheld"), -bill.withheld)
     if bill.prepaid or style.has_quirk("nothing paid yet", 0.5):
         label = draft.say("deposit" if 0 < bill.prepaid < bill.total else "payment_received")
         yield _sum(draft, label, bill.prepaid if style.has("unsigned payments", 0.4) else -bill.prepaid)

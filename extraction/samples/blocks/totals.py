@@ -3,17 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from extraction.samples.blocks.facts import draw_across
-from extraction.samples.blocks.sums import list_account, list_sums
-from extraction.samples.blocks.table import PAD
+from extraction.samples.blocks.labels import draw_across
+from extraction.samples.blocks.sums import list_account, list_settlement, list_sums
+from extraction.samples.blocks.table import PAD, Column, Table
 from extraction.samples.draft import HAIRLINE, WHITE, Draft, Fact
 
 
 def draw_totals(draft: Draft) -> None:
+    bill = draft.bill
+    plain = not (bill.discount or bill.shipping or bill.untaxed_shipping or bill.rounding)
+    if draft.style.totals == "matrix" and plain:
+        _draw_matrix(draft)
+    else:
+        _draw_sums(draft)
+    draft.y += draft.gap
+    if bill.previous_balance:
+        draft.make_room(110)
+        if draft.style.has("account in a column", 0.5):
+            _draw_column(draft, list_account(draft))
+        else:
+            draw_across(draft, list_account(draft), grid=True)
+        draft.y += draft.gap
+
+
+def _draw_sums(draft: Draft) -> None:
     bill, style = draft.bill, draft.style
     grid = bool(bill.tax) and style.has("tax grid", 0.5 if len(bill.tax_bands) > 1 else 0.15)
     sums = list_sums(draft, tax_in_grid=grid)
-    beside = style.totals not in ("wide", "across")
     grid_height = (len(bill.tax_bands) + 1) * (draft.small.leading + 4) + 12 if grid else 0
     height = (90 if style.totals == "across" else len(sums) * (draft.body.leading + 6) + 24) + grid_height
     draft.make_room(height)
@@ -21,24 +37,50 @@ def draw_totals(draft: Draft) -> None:
         draft.y = max(draft.y, draft.bottom - height - 120)
 
     below_grid = _draw_tax_grid(draft) if grid else draft.y
-    if not beside:
+    if style.totals in ("wide", "across", "lines"):
         draft.y = below_grid
     if style.totals == "across":
         draw_across(draft, sums, grid=True)
+    elif style.totals == "lines":
+        _draw_lines(draft, sums)
     else:
         _draw_column(draft, sums)
-    draft.y = max(draft.y, below_grid) + draft.gap
-    if bill.previous_balance:
-        draft.make_room(50)
-        draw_across(draft, list_account(draft), grid=True)
-        draft.y += draft.gap
+    draft.y = max(draft.y, below_grid)
+
+
+def _draw_matrix(draft: Draft) -> None:
+    """Net, tax and gross for each rate, with the totals as the last row."""
+    bill, say, bands = draft.bill, draft.say, draft.bill.tax_bands
+    draft.printed |= {"subtotal", "tax"}
+    rates = [*(draft.notation.percent(band.rate) for band in bands), say("any_total")]
+    nets = [*(band.net for band in bands), bill.subtotal]
+    taxes = [*(band.tax for band in bands), bill.tax]
+    grosses = [draft.figure(band.net + band.tax, "sums") for band in bands]
+    columns = [
+        Column(say("rate"), rates, "right", [""] * len(rates)),
+        Column(say("base"), [draft.figure(net, "sums") for net in nets]),
+        Column(say("tax"), [draft.figure(tax, "sums") for tax in taxes]),
+        Column(say("gross"), [*grosses, draft.money(bill.total)]),
+    ]
+    draft.make_room(32 * len(rates) + 150)
+    Table(draft, columns).draw()
+    _draw_column(draft, list(list_settlement(draft)))
+
+
+def _draw_lines(draft: Draft, sums: Sequence[Fact]) -> None:
+    on_left = draft.style.has("sums on the left", 0.5)
+    for fact in sums:
+        pen = (draft.bold if fact.strong else draft.body).aligned("left" if on_left else "right")
+        draft.y = draft.sheet.text(
+            draft.left if on_left else draft.right, draft.y + 2, draft.inline(fact), pen
+        )
 
 
 def _draw_column(draft: Draft, sums: Sequence[Fact]) -> None:
     sheet, look, colour = draft.sheet, draft.style.totals, draft.style.colour
     left = draft.left if look == "wide" else draft.right - draft.width * 0.46
     width, emphasis = draft.right - left, not draft.style.has_quirk("flat totals", 0.25)
-    last_strong = [fact for fact in sums if fact.strong][-1]
+    last_strong = next((fact for fact in reversed(sums) if fact.strong), None)
     for fact in sums:
         pen = draft.bold if fact.strong and emphasis else draft.body
         air = 2.5 if draft.style.tidy else draft.style.pick("sum air", (2.5, 0.5, 1.5))
@@ -57,6 +99,8 @@ def _draw_column(draft: Draft, sums: Sequence[Fact]) -> None:
         if draft.style.has_quirk("flush sum labels", 0.4):
             sheet.text(left + PAD + room, draft.y + air, label, pen.aligned("right"), room)
         else:
+            if draft.style.has_quirk("dot leaders", 0.06):
+                label += " " + "." * int((room - pen.width(label)) / pen.width(".") - 2)
             sheet.text(left + PAD, draft.y + air, label, pen, room)
         draft.y = sheet.text(draft.right - PAD, draft.y + air, fact.value, pen.aligned("right")) + air
 
