@@ -47,8 +47,8 @@ class _Letters:
     """A page's letters and digits as one string, so that spacing and line breaks hide nothing."""
 
     def __init__(self, page: int, words: Sequence[Word]) -> None:
-        runs = [(run, word) for word in words for run in RUN.findall(fold(word.text))]
-        self.page, self.words = page, [word for _, word in runs]
+        runs = [(run, n) for n, word in enumerate(words) for run in RUN.findall(fold(word.text))]
+        self.page, self.words, self.word_of = page, words, [n for _, n in runs]
         self.text = "".join(run for run, _ in runs)
         self.run_at = {start: n for n, start in enumerate([0, *accumulate(len(run) for run, _ in runs)])}
 
@@ -56,7 +56,8 @@ class _Letters:
         start = self.text.find(wanted)
         while start >= 0:
             if start in self.run_at and start + len(wanted) in self.run_at:
-                words = dict.fromkeys(self.words[self.run_at[start] : self.run_at[start + len(wanted)]])
+                first, last = self.run_at[start], self.run_at[start + len(wanted)] - 1
+                words = self.words[self.word_of[first] : self.word_of[last] + 1]
                 yield Place(self.page, span(w.box for w in words), " ".join(w.text for w in words))
             start = self.text.find(wanted, start + 1)
 

@@ -1,0 +1,177 @@
+"""One request to a chat endpoint, bounded in time and size, and the record that it leaves."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from enum import StrEnum
+from typing import Annotated, NamedTuple
+
+import httpx
+import msgspec
+
+from extraction.llm.prompt import PROMPT_VERSION, read_answer
+
+MOST_REPLY_BYTES = 256 * 1024
+MOST_KEPT_CHARACTERS = 10_000
+LONGEST_NAME = 200
+THIS_MACHINE = {"localhost", "127.0.0.1", "::1"}
+# Not every server and model takes these, so a request that is refused is repeated without them.
+OPTIONS = {"temperature": 0, "max_tokens": 2000, "response_format": {"type": "json_object"}}
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    base_url: str  # Up to and including the version, such as http://localhost:11434/v1.
+    model: str
+    api_key: str = field(default="", repr=False)
+    timeout: float = 30  # Seconds for one request.
+    attempts: int = 3
+    longest_wait: float = 20  # Seconds between attempts, whatever the server asks for.
+
+    def __post_init__(self) -> None:
+        try:
+            url = httpx.URL(self.base_url)
+        except httpx.InvalidURL:
+            raise ValueError("The model's address is not a valid URL.") from None
+        if url.scheme not in {"http", "https"} or not url.host:
+            raise ValueError("The model's address must begin with http:// or https:// and name a host.")
+        if not (self.api_key.isascii() and self.api_key.isprintable()) or " " in self.api_key:
+            raise ValueError("The model's API key may not hold spaces, line breaks or accents.")
+        if self.timeout <= 0 or self.attempts < 1 or self.longest_wait < 0:
+            raise ValueError("The model needs a positive timeout, at least one attempt and no negative wait.")
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    MALFORMED = "malformed"
+    RATE_LIMITED = "rate_limited"
+    SERVER_ERROR = "server_error"
+    TIMED_OUT = "timed_out"
+    UNREACHABLE = "unreachable"
+    REFUSED = "refused"  # Any other status, a redirect included.
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    model: str  # As the server names it, if it does.
+    outcome: Outcome
+    prompt_version: str = PROMPT_VERSION
+    status: int | None = None
+    response_id: str = ""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+    raw_output: str = field(default="", repr=False)  # Of a bad reply only. It may quote the document.
+
+
+class Reply(NamedTuple):
+    call: Call
+    answer: dict[str, str] | None = None
+    retry_after: float | None = None
+
+
+class _Message(msgspec.Struct):
+    content: str | None = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] | None = None
+    completion_tokens: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] | None = None
+
+
+class _Completion(msgspec.Struct):
+    choices: list[_Choice] = []
+    id: str | None = None
+    model: str | None = None
+    usage: _Usage | None = None
+
+
+def ask(endpoint: Endpoint, messages: list[dict[str, str]], fields: Sequence[str], *, plain: bool) -> Reply:
+    started = time.monotonic()
+    request = {"model": endpoint.model, "messages": messages, **({} if plain else OPTIONS)}
+    try:
+        reply = _read(endpoint, fields, *_post(endpoint, request, started + endpoint.timeout))
+    except (httpx.TimeoutException, TimeoutError):
+        reply = Reply(Call(endpoint.model, Outcome.TIMED_OUT))
+    except (httpx.HTTPError, OSError, UnicodeError):
+        reply = Reply(Call(endpoint.model, Outcome.UNREACHABLE))
+    return reply._replace(call=replace(reply.call, seconds=round(time.monotonic() - started, 3)))
+
+
+def _post(endpoint: Endpoint, request: dict[str, object], deadline: float) -> tuple[httpx.Response, bytes]:
+    base = httpx.URL(endpoint.base_url)
+    headers = {"Accept-Encoding": "identity"}  # A compressed reply could be of any size.
+    if endpoint.api_key:
+        headers["Authorization"] = f"Bearer {endpoint.api_key}"
+    with httpx.stream(
+        "POST",
+        base.copy_with(path=f"{base.path.rstrip('/')}/chat/completions"),
+        json=request,
+        headers=headers,
+        timeout=endpoint.timeout,
+        follow_redirects=False,
+        trust_env=base.host not in THIS_MACHINE,  # What is meant for a local model never goes to a proxy.
+    ) as response:
+        body = bytearray()
+        for chunk in response.iter_raw():
+            body += chunk
+            if time.monotonic() > deadline:  # The library's timeout starts again with each chunk.
+                raise TimeoutError
+            if len(body) > MOST_REPLY_BYTES:
+                break
+        return response, bytes(body[:MOST_REPLY_BYTES])
+
+
+def _read(endpoint: Endpoint, fields: Sequence[str], response: httpx.Response, body: bytes) -> Reply:
+    completion = _completion(body) if response.is_success else _Completion()
+    content = completion.choices[0].message.content if completion.choices else None
+    answer = read_answer(content, fields) if content else None
+    usage = completion.usage or _Usage()
+    raw = "" if answer is not None else body.decode(errors="replace")
+    call = Call(
+        model=_storable(completion.model or endpoint.model, endpoint)[:LONGEST_NAME],
+        outcome=_failure(response) if answer is None else Outcome.ANSWERED,
+        status=response.status_code,
+        response_id=_storable(completion.id or "", endpoint)[:LONGEST_NAME],
+        prompt_tokens=usage.prompt_tokens or 0,
+        completion_tokens=usage.completion_tokens or 0,
+        raw_output=_storable(raw, endpoint)[:MOST_KEPT_CHARACTERS],
+    )
+    return Reply(call, answer, _seconds_to_wait(response.headers.get("Retry-After", "")))
+
+
+def _completion(body: bytes) -> _Completion:
+    try:
+        return msgspec.json.decode(body, type=_Completion)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return _Completion()
+
+
+def _failure(response: httpx.Response) -> Outcome:
+    if response.is_success:
+        return Outcome.MALFORMED
+    if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+        return Outcome.RATE_LIMITED
+    return Outcome.SERVER_ERROR if response.is_server_error else Outcome.REFUSED
+
+
+def _storable(text: str, endpoint: Endpoint) -> str:
+    """Servers echo a key that they refuse, and PostgreSQL stores no NUL."""
+    text = text.replace("\0", "")
+    return text.replace(endpoint.api_key, "[key]") if endpoint.api_key else text
+
+
+def _seconds_to_wait(header: str) -> float | None:
+    """Retry-After is a number of seconds or a date."""
+    try:
+        if header.isdecimal():
+            return float(header)
+        return (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
+    except (ValueError, TypeError, OverflowError):
+        return None

@@ -1,0 +1,83 @@
+"""Asks a model about a reading's doubtful fields, and tries again while that may help."""
+
+import random
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from http import HTTPStatus
+
+from extraction.hints import Buyer
+from extraction.llm.client import Call, Endpoint, Outcome, Reply, ask
+from extraction.llm.prompt import PROMPT_VERSION, messages
+from extraction.llm.suggestions import ASKABLE_FIELDS, apply_answer
+from extraction.reading import Reading
+
+FIRST_WAIT = 1.0  # Seconds; it doubles with each attempt.
+BAD_REQUEST = {HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY}
+NOBODY = Buyer()
+FAILURES = {
+    Outcome.MALFORMED: "The model's reply could not be understood.",
+    Outcome.RATE_LIMITED: "The model's server is limiting requests.",
+    Outcome.SERVER_ERROR: "The model's server failed with status {status}.",
+    Outcome.TIMED_OUT: "The model did not answer in time.",
+    Outcome.UNREACHABLE: "The model's server could not be reached.",
+    Outcome.REFUSED: "The model's server refused with status {status}. Check the address, model and key.",
+}
+
+
+class BudgetSpentError(Exception):
+    """Raised by `before_request` to end a consultation."""
+
+
+@dataclass(frozen=True, slots=True)
+class Consultation:
+    reading: Reading
+    calls: tuple[Call, ...] = ()  # One for each request, in order.
+    failure: str = ""  # A sentence that is safe to log; empty if the model answered or was not needed.
+
+
+def consult(
+    reading: Reading,
+    doubtful_fields: Collection[str],
+    endpoint: Endpoint,
+    *,
+    buyer: Buyer = NOBODY,
+    before_request: Callable[[], None] = lambda: None,
+    sleep: Callable[[float], None] = time.sleep,
+) -> Consultation:
+    """If the model gives no answer, the reading comes back as it was, and so stays doubtful.
+
+    `before_request` is the caller's turn to pace requests, count them and renew its lease.
+    """
+    fields = [name for name in ASKABLE_FIELDS if name in doubtful_fields and not _from_xml(reading, name)]
+    if not fields or not any(page.words for page in reading.pages):
+        return Consultation(reading)
+    question = messages(reading.pages, fields)
+    calls: list[Call] = []
+    plain = False
+    while True:
+        try:
+            before_request()
+        except BudgetSpentError:
+            return Consultation(reading, tuple(calls), "The budget for the model is spent.")
+        reply = ask(endpoint, question, fields, plain=plain)
+        call = reply.call
+        calls.append(call)
+        if reply.answer is not None:
+            versions = reading.versions | {"llm": call.model, "prompt": PROMPT_VERSION}
+            answered = replace(apply_answer(reading, reply.answer, buyer), versions=versions)
+            return Consultation(answered, tuple(calls))
+        drop_options = call.status in BAD_REQUEST and not plain
+        if len(calls) >= endpoint.attempts or (call.outcome is Outcome.REFUSED and not drop_options):
+            return Consultation(reading, tuple(calls), FAILURES[call.outcome].format(status=call.status))
+        plain = plain or drop_options
+        sleep(min(_wait(reply, len(calls)), endpoint.longest_wait))
+
+
+def _from_xml(reading: Reading, name: str) -> bool:
+    return name in reading.fields and reading.fields[name].source == "xml"
+
+
+def _wait(reply: Reply, attempt: int) -> float:
+    backoff: float = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5)
+    return max(backoff, reply.retry_after or 0)

@@ -1,0 +1,83 @@
+"""What a model's answer may change.
+
+The sender writes the text that the model reads, so the sender can dictate the answer. An answer therefore
+saves a reviewer typing, but never saves the review:
+
+1. A value counts only if it is printed on the page.
+2. No confidence ever rises, not even when the model agrees with the reader.
+3. A value from the model has confidence 0, which is below every threshold.
+4. The model is asked only about fields in which low confidence sends an invoice to review.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from extraction.hints import Buyer
+from extraction.llm.prompt import QUESTIONS
+from extraction.locating import Locator, Place, same_value
+from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading
+from extraction.values.amounts import format_amount, parse_amount
+from extraction.values.dates import possible_dates
+from extraction.values.identifiers import compact, is_iban
+from extraction.values.text import fold
+
+ASKABLE_FIELDS = tuple(QUESTIONS)
+MORE_LIKELY_RIGHT = 0.5  # From this confidence on, the reader's value stays and the model's is a runner-up.
+SUGGESTED = "The model suggested this value, and it is on the page. Check that it is the right one."
+
+
+def apply_answer(reading: Reading, answer: Mapping[str, str], buyer: Buyer) -> Reading:
+    locator, fields = Locator(reading.pages), dict(reading.fields)
+    for name, text in answer.items():
+        found = _on_page(name, text, locator)
+        if found and not _is_the_buyers(name, found.value, buyer):
+            fields[name] = _combined(name, fields[name], found) if name in fields else found
+    return replace(reading, fields=fields)
+
+
+def _on_page(name: str, text: str, locator: Locator) -> Field | None:
+    value = _canonical(name, text)
+    places = locator.find(name, value) if value else []
+    for place in reversed(places) if name in AMOUNT_FIELDS else places:
+        printed = _as_printed(text, place) if name in {"supplier_name", "invoice_number"} else value
+        if printed:
+            return Field(printed, 0.0, place.page, place.box, SUGGESTED, "model")
+    return None
+
+
+def _canonical(name: str, text: str) -> str | None:
+    if name in AMOUNT_FIELDS:
+        amount = parse_amount(text, ".")
+        return None if amount is None else format_amount(abs(amount))
+    if name in DATE_FIELDS:
+        dates = possible_dates(text)
+        return dates[0].isoformat() if len(dates) == 1 else None
+    if name == "iban":
+        return compact(text) if is_iban(text) else None
+    return text.upper() if name == "currency" else text
+
+
+def _as_printed(text: str, place: Place) -> str | None:
+    """The page's own characters, so that a model cannot slip in punctuation of its own."""
+    match = re.search(r"\s?".join(map(re.escape, "".join(fold(text).split()))), fold(place.text))
+    return place.text[match.start() : match.end()] if match else None
+
+
+def _is_the_buyers(name: str, value: str, buyer: Buyer) -> bool:
+    own = {"supplier_name": (buyer.name,), "iban": buyer.ibans}.get(name, ())
+    return any(same_value(name, value, ours) for ours in own)
+
+
+def _combined(name: str, read: Field, suggested: Field) -> Field:
+    if same_value(name, read.value, suggested.value):
+        return replace(read, reason=f"{read.reason} The model read the same value.".strip())
+    others = [other for other in read.alternatives if not same_value(name, other.value, suggested.value)]
+    if read.confidence < MORE_LIKELY_RIGHT:
+        return replace(suggested, alternatives=(_runner_up(read), *others))
+    reason = f"{read.reason} The model suggested another value.".strip()
+    return replace(read, reason=reason, alternatives=(_runner_up(suggested), *others))
+
+
+def _runner_up(field: Field) -> Alternative:
+    return Alternative(field.value, field.confidence, field.page, field.box)
