@@ -57,7 +57,8 @@ def _placed(name: str, field: Field, printed: Reading, locator: Locator) -> Fiel
 
 def _place(name: str, value: str, printed: Reading, locator: Locator) -> Place | None:
     seen = printed.fields.get(name)
-    for candidate in (seen, *seen.alternatives) if seen else ():
+    candidates: list[Field | Alternative] = [seen, *seen.alternatives] if seen else []
+    for candidate in candidates:
         if candidate.page and candidate.box and same_value(name, candidate.value, value):
             return Place(candidate.page, candidate.box, value)
     places = locator.find(name, value)
@@ -84,8 +85,7 @@ def _mentions(exact: Reading, name: str, value: str) -> bool:
     """Whether the XML has this value too, perhaps in another role."""
     texts = (text for section in exact.transcript for _, text in section.rows)
     if name in AMOUNT_FIELDS:
-        wanted = _digits(value)
-        return any(_digits(text.partition(" ")[0]) == wanted for text in texts)
+        return any(_digits(text.partition(" ")[0]) == _digits(value) for text in texts)
     wanted = squash(value)
     return any(wanted in squash(text) for text in texts)
 

@@ -1,6 +1,6 @@
 """Looks for a quantity and a price that explain a line's amount."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import permutations
@@ -16,15 +16,20 @@ PER_HUNDRED = Decimal("0.01")
 class Product:
     quantity: Figure
     price: Figure
+    adjusted: bool = False  # It takes a discount, tax or a price per hundred to arrive at the amount.
 
 
-def explain(amount: Figure, figures: Sequence[Figure]) -> Product | None:
-    """Quantity times price, as it is or after a discount or tax that stands in the same row."""
+def explain(amount: Figure, figures: Sequence[Figure], rates: Collection[Figure]) -> Product | None:
+    """Quantity times price, as it is or after a discount or tax that stands in the same row.
+
+    `rates` are those of the figures that are known to be a discount or tax.
+    """
     others = [figure for figure in figures if figure.box.right <= amount.box.left][-MOST_FACTORS:]
+    factors = [figure for figure in others if not figure.percent and figure not in rates]
     pairs = [
         Product(quantity, price)
-        for quantity, price in permutations(reversed(others), 2)
-        if not quantity.percent and not price.percent and quantity.value and _reads_as(quantity, price)
+        for quantity, price in permutations(reversed(factors), 2)
+        if quantity.value and _reads_as(quantity, price)
     ]
     wanted = abs(amount.value)
     for pair in pairs:
@@ -33,7 +38,7 @@ def explain(amount: Figure, figures: Sequence[Figure]) -> Product | None:
     for pair in pairs if wanted else ():
         extras = [figure for figure in others if figure is not pair.quantity and figure is not pair.price]
         if any(abs(value - wanted) <= 2 * CENT for value in _adjusted(pair, extras)):
-            return pair
+            return Product(pair.quantity, pair.price, adjusted=True)
     return None
 
 

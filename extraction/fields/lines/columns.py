@@ -12,6 +12,8 @@ from extraction.fields.lines.rows import Row
 
 ALIGNED = 0.012  # Of the page's width.
 MOST_FIGURES = 12  # Of one row, from the right.
+AMOUNTS = {Role.AMOUNT, Role.GROSS}
+RATES = {Role.TAX, Role.DISCOUNT}
 NEVER_AMOUNTS = {Role.QUANTITY, Role.DISCOUNT}
 
 
@@ -53,29 +55,55 @@ def _entries(rows: list[Row], headers: list[Header]) -> Iterator[Entry]:
             header, opening = starting[row.index], True
         if header and row.index <= header.last_row:
             continue
-        for figure in row.figures[-MOST_FIGURES:]:
-            role = header.over(figure.box).role if header else Role.UNKNOWN
+        roles = {
+            figure: header.over(figure.box).role if header else Role.UNKNOWN
+            for figure in row.figures[-MOST_FIGURES:]
+        }
+        rates = {figure for figure, role in roles.items() if role in RATES}
+        counted = {Role.QUANTITY, Role.PRICE} <= {
+            r for f, r in roles.items() if not f.inline and not f.percent
+        }
+        for figure, role in roles.items():
             if figure.percent or not (figure.is_money or (figure.alone and role not in NEVER_AMOUNTS)):
                 continue
-            product = explain(figure, row.figures)
-            label = label_of(row, figure.box.left)
-            yield Entry(row, figure, header, role, label, product, _is_described(rows, row), opening)
+            product = None if figure in rates else _product(figure, row, rows, rates)
+            label = Label.ITEM if counted and role in AMOUNTS else label_of(row, figure.box.left)
+            yield Entry(row, figure, header, role, label, product, _is_described(rows, row, product), opening)
         opening = opening and not any(figure.is_money and figure.alone for figure in row.figures)
 
 
-def _is_described(rows: list[Row], row: Row) -> bool:
-    """A row with several figures may have its text just above or below them."""
-    near = rows[max(row.index - 1, 0) : row.index + 2]
+def _product(amount: Figure, row: Row, rows: list[Row], rates: set[Figure]) -> Product | None:
+    """An amount that stands by itself may have its quantity and price on the row above or below."""
+    if len(row.figures) > 2 or not amount.is_money:
+        return explain(amount, row.figures, rates)
+    for other in (row, *_neighbours(rows, row)):
+        product = explain(amount, other.figures, rates)
+        if product and other is row:
+            return product
+        if product and not product.adjusted and other.figures[-1].box.right < amount.box.left:
+            return product
+    return None
+
+
+def _neighbours(rows: list[Row], row: Row) -> list[Row]:
+    above = [other for other in rows[max(row.index - 1, 0) : row.index] if other.gap_to(row) < 1]
+    return above + [other for other in rows[row.index + 1 : row.index + 2] if row.gap_to(other) < 1]
+
+
+def _is_described(rows: list[Row], row: Row, product: Product | None) -> bool:
+    """Figures may have their text just above or below them, but one bare figure there is a sum."""
+    if product or any(cell.is_prose for cell in row.cells):
+        return True
     return any(
         any(cell.is_prose for cell in other.cells)
-        for other in near
-        if other is row or (not other.has_money and _touch(row, other))
+        and not other.has_money
+        and (len(row.figures) > 1 or _level(row, other))
+        for other in _neighbours(rows, row)
     )
 
 
-def _touch(row: Row, other: Row) -> bool:
-    gap = row.gap_to(other) if row.index < other.index else other.gap_to(row)
-    return gap < (1 if len(row.figures) > 1 else 0.1)
+def _level(row: Row, other: Row) -> bool:
+    return min(row.box.bottom, other.box.bottom) - max(row.box.top, other.box.top) > -row.height / 10
 
 
 def _aligned(entries: list[Entry], edge: Callable[[Entry], float]) -> Iterator[list[Entry]]:

@@ -1,5 +1,6 @@
 """Collects each line's description, which may run over rows above and below its amount."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ class Description:
 
 def describe(entries: list[Entry], rows: list[Row]) -> Iterator[Description]:
     taken = -1
-    for entry, following in zip(entries, [*entries[1:], None], strict=True):
+    for position, (entry, following) in enumerate(zip(entries, [*entries[1:], None], strict=True), 1):
         floor = max(taken, entry.header.last_row if entry.header else -1)
         above = _above(entry.row, rows, floor)
         below = _below(entry.row, rows, following.row if following else None)
@@ -29,7 +30,8 @@ def describe(entries: list[Entry], rows: list[Row]) -> Iterator[Description]:
         own = [*above, entry.row, *below]
         cells = _describing(entry, own)
         box = span([entry.row.box, *(cell.box for cell in cells)])
-        yield Description(" ".join(cell.text for cell in cells), box)
+        text = " ".join(cell.text for cell in cells)
+        yield Description(re.sub(rf"^0*{position}[.)]? (?=\D)", "", text), box)
 
 
 def _above(row: Row, rows: list[Row], floor: int) -> list[Row]:
@@ -67,9 +69,9 @@ def _describing(entry: Entry, rows: list[Row]) -> list[Cell]:
     if not cells:
         return []
 
-    def rank(cell: Cell) -> tuple[bool, int]:
+    def rank(cell: Cell) -> tuple[bool, bool, int]:
         headed = entry.header is not None and entry.header.over(cell.box).role is Role.DESCRIPTION
-        return headed and cell.is_prose, sum(map(str.isalpha, cell.text))
+        return headed and cell.is_prose, ":" not in cell.text, sum(map(str.isalpha, cell.text))
 
     best = max(cells, key=rank)
     return [cell for cell in cells if overlap(cell.box, best.box) > 0 and any(map(str.isalnum, cell.text))]

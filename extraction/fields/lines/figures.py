@@ -15,7 +15,7 @@ FIRST_GROUP = re.compile(r"\D{0,4}[1-9][0-9]{0,2}( [0-9]{3})*")
 NEXT_GROUP = re.compile(r"[0-9]{3}([.,][0-9-]+)?\D{0,4}")
 CENTS = re.compile(r"[.,]([0-9]{2}|--?)(?![0-9])\D*$")
 WITH_UNIT = re.compile(r"x?(-?[0-9][0-9.,]*)([^\W\d_]{1,6}\.?|%|\*|/\w{1,6})?")
-LONGEST_INTEGER = 10**9  # Without cents, anything larger is a code.
+CODE = re.compile(r"^0[0-9]{2}|[0-9]{10}")
 LONGEST_CODE = 2  # Letters after an amount, such as its class of tax.
 
 
@@ -56,7 +56,7 @@ def find_figures(phrase: list[Word], decimal_mark: str | None) -> tuple[list[Fig
         if figure:
             figures.append(figure)
             floor = stop
-            if figure.alone or (figure.is_money and stop == len(texts)):
+            if figure.alone or (figure.is_money and stop == len(texts) and not re.match("0[0-9]", text)):
                 used.update(range(start, stop))
     return figures, [word for position, word in enumerate(phrase) if position not in used]
 
@@ -71,7 +71,7 @@ def _extent(texts: list[str], position: int, floor: int) -> tuple[int, int]:
         stop += 1
     if start > floor and _is_currency(texts[start - 1].lstrip("-(")):
         start -= 1
-    if start == floor + 1 and texts[floor] in {"-", "("}:
+    if start == 1 and floor == 0 and texts[0] in {"-", "("}:
         start -= 1
     after = texts[stop : stop + 2]
     leads_next = (
@@ -105,7 +105,7 @@ def _parse(text: str, mark: str | None) -> tuple[Decimal, bool, bool, str] | Non
         return None
     has_currency = any(find_signs(text))
     is_money = suffix != "%" and (has_currency or bool(CENTS.search(text)))
-    if not is_money and (abs(value) >= LONGEST_INTEGER or re.match("0[0-9]", text)):
+    if CODE.search(text) and not CENTS.search(text):
         return None
     return value, has_currency, is_money, suffix
 

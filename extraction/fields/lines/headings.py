@@ -1,5 +1,6 @@
 """Finds the headings of tables, and says what each column holds."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -7,6 +8,7 @@ from extraction.document import Box
 from extraction.fields.lines.rows import Cell, Row, overlap, span
 from extraction.fields.lines.vocabulary import Term, meanings
 
+LABELLED_VALUE = re.compile(r": ?\S")
 LONGEST_HEADING = 5  # Words.
 WRAPPED = 0.8  # The widest gap between the rows of one header, in heights of a row.
 
@@ -40,6 +42,10 @@ class Header:
         """False for a grid of totals or of tax rates."""
         return any(h.role in {Role.DESCRIPTION, Role.QUANTITY, Role.PRICE} for h in self.headings)
 
+    @property
+    def has_net(self) -> bool:
+        return any(heading.role is Role.AMOUNT for heading in self.headings)
+
     def over(self, box: Box) -> Heading:
         return max(self.headings, key=lambda heading: overlap(heading.box, box))
 
@@ -60,7 +66,7 @@ def find_headers(rows: list[Row]) -> list[Header]:
         ):
             last += 1
         headings = _headings(row, rows[first : last + 1])
-        if any(heading.role in {Role.AMOUNT, Role.GROSS, Role.PRICE} for heading in headings):
+        if any(heading.role in {Role.AMOUNT, Role.GROSS, Role.PRICE, Role.TAX} for heading in headings):
             headers.append(Header(first, last, headings))
     return headers
 
@@ -68,9 +74,11 @@ def find_headers(rows: list[Row]) -> list[Header]:
 def _names_columns(row: Row) -> bool:
     if len(row.cells) < 2 or row.has_money or sum(figure.alone for figure in row.figures) > 1:
         return False
-    roles = [_role(cell.text) for cell in row.cells if not cell.text.endswith(":") or len(row.cells) > 2]
+    roles = [_role(cell.text) for cell in row.cells if not LABELLED_VALUE.search(cell.text)]
     known = [role for role in roles if role is not Role.UNKNOWN]
-    return len(known) >= max(2, len(row.cells) / 3)
+    return len(known) >= max(2, len(row.cells) / 3) and (
+        len(known) > 2 or not row.cells[0].text.endswith(":")
+    )
 
 
 def _wraps(row: Row, gap: float) -> bool:
@@ -101,7 +109,7 @@ def _role(*texts: str) -> Role:
             terms.update(*words)
     if Term.DISCOUNT in terms and not terms & {Term.NET, Term.DESCRIPTION}:
         return Role.DISCOUNT
-    if Term.TAX in terms and not terms & {Term.NET, Term.GROSS}:
+    if Term.TAX in terms and not terms & {Term.NET, Term.GROSS, Term.UNIT}:
         return Role.TAX
     if Term.SUM not in terms and (Term.PRICE in terms or {Term.AMOUNT, Term.UNIT} <= terms):
         return Role.PRICE

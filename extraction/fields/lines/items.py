@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from extraction.fields.lines.columns import Column, Entry
+from extraction.fields.lines.columns import AMOUNTS, Column, Entry
 from extraction.fields.lines.labels import Label
 
 INDENTED = 0.15  # Of the page's width: how far to the right of the items the totals' labels begin.
@@ -42,10 +42,12 @@ def _is_item(entry: Entry, last: Item | None) -> bool:
         return True
     if entry.label in {Label.TOTAL, Label.CARRIED} or not entry.described:
         return False
-    if not last or entry.opens_table or last.entry.row.page != entry.row.page:
+    if not entry.figure.value and entry.role not in AMOUNTS:
+        return False
+    if not last or entry.opens_table:
         return True
     indented = _label_start(entry) - _label_start(last.entry) > INDENTED
-    if entry.label is Label.EXTRA:
+    if entry.label in {Label.EXTRA, Label.UNCLEAR}:
         return not last.closes and not indented
     return not (last.closes and indented)
 
@@ -55,11 +57,16 @@ def _label_start(entry: Entry) -> float:
 
 
 def _repeats_sum(entry: Entry, last: Item, sums: set[Decimal], targets: Collection[Decimal]) -> bool:
-    """A total in words that are not known. Items of 50, 50 and 100 are none, so the sum alone is too little."""
+    """A total under an unknown label. The sum alone is too little: items may cost 50, 50 and 100."""
     value = entry.figure.value
-    if entry.product or not value or value not in sums or entry.opens_table:
+    if entry.product or not value or entry.opens_table:
+        return False
+    if entry.label is Label.UNCLEAR:
+        return value in sums or (value == last.entry.figure.value and abs(value) in targets)
+    if value not in sums:
         return False
     looks_different = entry.row.bold != last.entry.row.bold or len(entry.row.figures) < len(
         last.entry.row.figures
     )
-    return looks_different or abs(value) in targets or entry.row.page != last.entry.row.page
+    new_page = entry.row.page != last.entry.row.page
+    return looks_different or new_page or abs(value) in targets

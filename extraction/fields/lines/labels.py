@@ -5,7 +5,6 @@ from enum import Enum, auto
 from extraction.fields.lines.rows import Row
 from extraction.fields.lines.vocabulary import Term, meanings
 
-LONGEST_TOTAL = 8  # Words.
 SUMMING = {Term.TAX, Term.PAYMENT, Term.NET, Term.GROSS}
 SUPPORTING = {Term.FILLER, Term.AMOUNT, Term.SUM, Term.PRICE, Term.TOTAL, Term.CARRIED}
 EXTRA = {Term.CHARGE, Term.DISCOUNT}
@@ -14,6 +13,7 @@ EXTRA = {Term.CHARGE, Term.DISCOUNT}
 class Label(Enum):
     ITEM = auto()
     EXTRA = auto()  # A charge or discount: a line inside the table, but not among the totals.
+    UNCLEAR = auto()  # "Total care kit" or "Tax return": a line, unless it stands or adds up like a total.
     TOTAL = auto()  # Also tax and payments.
     CARRIED = auto()
 
@@ -21,6 +21,8 @@ class Label(Enum):
 def label_of(row: Row, left_of: float) -> Label:
     """The nearest words decide, because notes and bank details often stand beside the totals."""
     cells = [cell for cell in row.cells if cell.is_prose and cell.box.left < left_of]
+    prices = {figure.box.left for figure in row.figures if figure.is_money}
+    cells = [cell for cell in cells if cell.box.left not in prices] or cells
     labels = (_label(cell.text) for cell in reversed(cells[-2:]))
     return next((label for label in labels if label is not Label.ITEM), Label.ITEM)
 
@@ -31,10 +33,10 @@ def _label(text: str) -> Label:
     known = sum(bool(word & (SUMMING | SUPPORTING | EXTRA)) for word in words)
     if Term.CARRIED in terms and 2 * known > len(words):
         return Label.CARRIED
-    if Term.TOTAL in terms and (
-        2 * known >= len(words) or (Term.TOTAL in words[0] and len(words) <= LONGEST_TOTAL)
-    ):
+    if Term.TOTAL in terms and 2 * known >= len(words):
         return Label.TOTAL
     if terms & EXTRA and (2 * known >= len(words) or words[0] & EXTRA):
         return Label.EXTRA
-    return Label.TOTAL if terms & SUMMING and 2 * known > len(words) else Label.ITEM
+    if terms & SUMMING and 2 * known > len(words):
+        return Label.TOTAL
+    return Label.UNCLEAR if terms & {Term.TOTAL, Term.TAX, Term.SUM, Term.CARRIED} else Label.ITEM

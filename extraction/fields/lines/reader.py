@@ -9,6 +9,7 @@ from extraction.fields.lines.descriptions import describe
 from extraction.fields.lines.figures import Figure
 from extraction.fields.lines.headings import Role, find_headers
 from extraction.fields.lines.items import find_items
+from extraction.fields.lines.labels import Label
 from extraction.fields.lines.rows import read_rows
 from extraction.fields.lines.runs import Run, Runs
 from extraction.reading import Line
@@ -24,8 +25,11 @@ def read_lines(
     rows = read_rows(pages, decimal_mark)
     wanted = {abs(target) for target in targets if target}
     columns = find_columns(rows, find_headers(rows))
+    totals = {
+        abs(e.figure.value) for column in columns for e in column if e.label is Label.TOTAL and not e.product
+    }
     best = max(
-        (run for column in columns for run in Runs(find_items(column, wanted), wanted)),
+        (run for column in columns for run in Runs(find_items(column, wanted), wanted, totals)),
         key=_rank,
         default=None,
     )

@@ -15,9 +15,10 @@ FAR_APART = 8  # Heights of a row, with no text between.
 CLOSING_TOTALS = 4  # How many of the totals under a run may be its sum.
 
 # The weights of the evidence. A sum of several lines is rarely met by chance; one amount often is.
-SUMS_TO_TARGET, SUMS_TO_TOTAL_BELOW, ONE_LINE = 6.0, 4.0, 0.5
+SUMS_TO_TARGET, SUMS_TO_TOTAL_BELOW, SUMS_TO_ANY_TOTAL, ONE_LINE = 6.0, 4.5, 3.5, 0.5
 OPENS_TABLE, CUTS_TABLE, LENGTH = 2.5, -2.5, 1.0
-MULTIPLIES, NOT_MONEY, IN_PROSE, AMONG_TOTALS = 3.0, -2.5, -2.0, -3.0
+MULTIPLIES, ADJUSTED = 3.0, -0.5
+NOT_MONEY, IN_PROSE, AMONG_TOTALS, BESIDE_NET = -2.5, -2.0, -3.0, -1.0
 HEADED = {
     Role.AMOUNT: 2.0,
     Role.GROSS: 1.5,
@@ -46,8 +47,9 @@ class Run:
 class Runs:
     """Running sums let any run be scored at once, and those with a wanted sum be looked up."""
 
-    def __init__(self, items: list[Item], targets: Collection[Decimal]) -> None:
-        self.items, self.targets = items, targets
+    def __init__(self, items: list[Item], targets: Collection[Decimal], totals: Collection[Decimal]) -> None:
+        """`totals` are all the amounts that the document labels as one."""
+        self.items, self.targets, self.totals = items, targets, totals
         self.sums = [Decimal(0), *accumulate(item.entry.figure.value for item in items)]
         self.weights = [0.0, *accumulate(_weight(item.entry) for item in items)]
         self.breaks = [True, *(_ends_table(upper, lower) for upper, lower in pairwise(items)), True]
@@ -81,6 +83,8 @@ class Runs:
             proof = SUMS_TO_TARGET + (total in _totals_below(last))
         elif total and any(abs(total - below) <= ROUNDING for below in _totals_below(last)):
             proof = SUMS_TO_TOTAL_BELOW
+        elif total and total in self.totals:
+            proof = SUMS_TO_ANY_TOTAL
         return (
             quality
             + proof * (ONE_LINE if count == 1 else 1)
@@ -98,6 +102,8 @@ def _weight(entry: Entry) -> float:
     return (
         HEADED[entry.role]
         + MULTIPLIES * bool(entry.product)
+        + ADJUSTED * bool(entry.product and entry.product.adjusted)
+        + BESIDE_NET * bool(entry.role is Role.GROSS and entry.header and entry.header.has_net)
         + NOT_MONEY * (not entry.figure.is_money and not entry.product)
         + IN_PROSE * (not entry.figure.alone)
         + AMONG_TOTALS * bool(entry.header and not entry.header.lists_items)
