@@ -106,7 +106,7 @@ def cost(data: bytes, warm_up: bytes) -> tuple[float, float]:
 def peak_bytes() -> int:
     if sys.platform == "darwin":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    with Path("/proc/self/status").open() as status:  # Linux's ru_maxrss includes the parent's peak.
+    with Path("/proc/self/status").open() as status:  # ru_maxrss would count the parent's peak.
         return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
 
 

@@ -49,15 +49,18 @@ def find_runs(glyphs: list[Glyph]) -> list[Run]:
 
 def _characters(glyphs: list[Glyph]) -> Iterator[dict[str, Any]]:
     """In pdfplumber's form. A space that the next glyph is pulled back over separates nothing."""
+    base = glyphs[0]
     for index, glyph in enumerate(glyphs):
         inside = glyph.text == " " and 0 < index < len(glyphs) - 1
         if inside and abs(_gap(glyphs[index - 1], glyphs[index + 1])) < _TOUCHING:
             continue
+        if not (index and _is_raised(base, glyphs[index - 1], glyph)):
+            base = glyph
         yield {
             "text": glyph.text,
             "x0": glyph.x,
             "x1": glyph.x + glyph.width,
-            "top": glyphs[index - 1].y if index and _is_raised(glyphs[index - 1], glyph) else glyph.y,
+            "top": base.y,
             "doctop": glyph.y,
             "bottom": glyph.y,
             "size": glyph.size,
@@ -67,10 +70,11 @@ def _characters(glyphs: list[Glyph]) -> Iterator[dict[str, Any]]:
         }
 
 
-def _is_raised(last: Glyph, glyph: Glyph) -> bool:
+def _is_raised(base: Glyph, last: Glyph, glyph: Glyph) -> bool:
     """The 2 of a square metre is part of its word. A footnote's number is no part of an amount."""
-    is_above = glyph.size < last.size and 0 < last.y - glyph.y < last.size / 2
-    return is_above and last.text.isalpha()
+    is_above = glyph.size < base.size and 0 < base.y - glyph.y < base.size / 2
+    is_footnote = not base.text.isalpha() and not glyph.text.isalpha()
+    return is_above and abs(_gap(last, glyph)) < _WORD_GAP and not is_footnote
 
 
 def _close_up(pieces: list[list[Glyph]]) -> Iterator[list[Glyph]]:

@@ -12,6 +12,7 @@ from extraction.document import Box, Page, Word
 from extraction.pages.codes import codes_in_picture
 from extraction.pages.geometry import area, shared_area, turn_picture, turned_box, turned_size
 from extraction.pages.ocr.engine import Floats, Pixels, find_lines
+from extraction.pages.ocr.leftovers import find_leftovers
 from extraction.pages.ocr.orientation import find_turn
 from extraction.pages.ocr.spelling import read_words
 from extraction.pages.ocr.strips import cut, extent, oriented
@@ -27,6 +28,7 @@ _SLIGHT_SKEW = 3  # Degrees. Beyond this, lines are found again on the straighte
 _ASKEW = 12  # Degrees from level at which a line is a stamp or a watermark.
 _MOST_LINES = 600
 _LEAST_SCORE = 0.4
+_LEAST_LEFTOVER_SCORE = 0.9
 
 
 def draw(file: File, number: int) -> Image.Image:
@@ -52,7 +54,9 @@ def read_page(file: File, known: Page) -> Page:
     if _SLIGHT_SKEW < turn < 360 - _SLIGHT_SKEW:
         picture, turn = turn_picture(picture, turn), 0.0
         lines = find_lines(picture, _FINDING_SCALE)
-    return _add_words(page, np.asarray(picture), lines, turn)
+    pixels = np.asarray(picture)
+    page = _add_words(page, pixels, lines, turn, _LEAST_SCORE)
+    return _add_words(page, pixels, find_leftovers(pixels, lines), turn, _LEAST_LEFTOVER_SCORE)
 
 
 def read_regions(file: File, page: Page, regions: Sequence[Box]) -> Page:
@@ -64,10 +68,10 @@ def read_regions(file: File, page: Page, regions: Sequence[Box]) -> Page:
         )
         found = find_lines(picture.crop((left, top, right, bottom)), _FINDING_SCALE)
         lines += [line + np.array([left, top], np.float32) for line in found]
-    return _add_words(page, np.asarray(picture), lines, 0.0)
+    return _add_words(page, np.asarray(picture), lines, 0.0, _LEAST_SCORE)
 
 
-def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float) -> Page:
+def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float, least_score: float) -> Page:
     """`turn` is what remains to be done to `picture` to make it `page`."""
     height, width = picture.shape
     known = [word.box for word in page.words] + [code.box for code in page.codes]
@@ -78,19 +82,22 @@ def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float) ->
         if _covered(turned_box(line.tolist(), width, height, turn), known) > 0.9:
             continue
         read, is_aside = _read_line(page, picture, line, turn)
-        legible = [word for word in read if (word.ocr_score or 0) >= _LEAST_SCORE]
+        legible = [word for word in read if (word.ocr_score or 0) >= least_score]
         if is_aside:
             asides += [word for word in legible if _covered(word.box, [old.box for old in page.asides]) < 0.3]
         else:
             words += [word for word in legible if _covered(word.box, known) < 0.3]
-    return replace(page, words=(*page.words, *_without_logos(words)), asides=(*page.asides, *asides))
+    return replace(page, words=tuple(_without_logos([*page.words, *words])), asides=(*page.asides, *asides))
 
 
 def _without_logos(words: list[Word]) -> list[Word]:
     """The model reads an emblem as an ideograph. On a page where no two stand together it is not one."""
     if any(sum(map(_is_ideograph, word.text)) > 1 for word in words):
         return words
-    cleaned = (replace(word, text="".join(filterfalse(_is_ideograph, word.text))) for word in words)
+    cleaned = (
+        replace(word, text="".join(filterfalse(_is_ideograph, word.text))) if word.ocr_score else word
+        for word in words
+    )
     return [word for word in cleaned if word.text]
 
 

@@ -1,0 +1,46 @@
+"""Finds lettering that the detection model passed over, as it does lone digits and lines on an empty page."""
+
+from statistics import median
+
+import cv2
+import numpy as np
+
+from extraction.pages.ocr.engine import Floats, Pixels
+from extraction.pages.ocr.strips import extent
+
+_USUAL_LINE_HEIGHT = 40  # Pixels.
+_LETTER_HEIGHTS = (0.3, 1.3)  # Of the page's usual line.
+_CONTRAST = 30
+_PADDING = 0.35  # Of the letters' height: about what the model leaves round a line.
+_MOST_LEFTOVERS = 30
+
+
+def find_leftovers(picture: Pixels, lines: list[Floats]) -> list[Floats]:
+    """Runs of letter-sized marks outside `lines`, on a page that is about level. Many are not text."""
+    usual = round(median(min(extent(line)) for line in lines)) if lines else _USUAL_LINE_HEIGHT
+    usual = max(usual, 8)
+    ink = cv2.adaptiveThreshold(picture, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 51, _CONTRAST)
+    taken = np.zeros_like(picture)
+    for line in lines:
+        cv2.fillConvexPoly(taken, line.astype(np.int32), (1,))
+    letters = np.zeros_like(picture)
+    lowest, highest = (share * usual for share in _LETTER_HEIGHTS)
+    for left, top, width, height in _marks(ink):
+        place = np.s_[top : top + height, left : left + width]
+        if lowest <= height <= highest and height / 6 < width < 4 * height and not taken[place].any():
+            letters[place] = 1
+    joined = cv2.morphologyEx(letters, cv2.MORPH_CLOSE, np.ones((1, usual // 2 * 2 + 1), np.uint8))
+    runs = sorted((run for run in _marks(joined) if run[3] <= highest), key=lambda run: -run[2])
+    return [_padded(*run) for run in runs[:_MOST_LEFTOVERS]]
+
+
+def _marks(mask: cv2.typing.MatLike) -> list[list[int]]:
+    """Left, top, width and height of each connected mark."""
+    boxes: list[list[int]] = cv2.connectedComponentsWithStats(mask)[2][1:, :4].tolist()
+    return boxes
+
+
+def _padded(x: int, y: int, width: int, height: int) -> Floats:
+    pad = _PADDING * height
+    left, top, right, bottom = x - pad, y - pad, x + width + pad, y + height + pad
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32)
