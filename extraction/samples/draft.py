@@ -38,7 +38,9 @@ class Draft:
         self.left, self.right = margin, self.sheet.width - margin
         self.width = self.right - self.left
         self.top = min(margin, 50)
-        self.bottom = self.sheet.height - FOOTER_HEIGHT[style.footer]
+        self.bottom = (
+            self.sheet.height - FOOTER_HEIGHT["columns" if style.letterhead == "footer" else style.footer]
+        )
         self.gap = style.pick("gap", (24, 22, 27) if style.tidy else (22, 10, 14, 18, 28))
         self.y: float = self.top  # Where the next block starts.
 
@@ -59,6 +61,13 @@ class Draft:
         if self.sign < 0 and self.style.has_quirk("credit titled as invoice", 0.25):
             return self.say.label("invoice")
         return self.say.label(self.kind)
+
+    @property
+    def named_in_footer(self) -> bool:
+        style = self.style
+        return style.letterhead == "footer" or (
+            style.footer != "none" and not style.has_quirk("nameless footer", 0.2)
+        )
 
     def make_room(self, height: float) -> None:
         if self.y + height > self.bottom:

@@ -25,9 +25,15 @@ def draw(bill: Bill, style: Style = PLAIN) -> Sample:
         finish_pages(draft)
         return Sample(draft.sheet.pdf(), Kind.OTHER, {}, (), style.name, style.locale)
 
-    draw_items(draft)
-    draw_totals(draft)
-    draw_payment(draft)
+    if style.has_quirk("summary first", 0.05):
+        draw_totals(draft)
+        draw_payment(draft)
+        draft.turn_page()
+        draw_items(draft)
+    else:
+        draw_items(draft)
+        draw_totals(draft)
+        draw_payment(draft)
     finish_pages(draft)
     amounts = tuple(str(item.amount) for item in bill.items)
     return Sample(draft.sheet.pdf(), Kind(bill.kind), answers_for(draft), amounts, style.name, style.locale)

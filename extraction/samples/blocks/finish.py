@@ -16,7 +16,7 @@ def finish_pages(draft: Draft) -> None:
         sheet.leaf = leaf
         if style.footer == "columns":
             _footer_in_columns(draft)
-        elif style.footer == "line":
+        elif style.footer == "line" or style.letterhead == "footer":
             _footer_in_lines(draft)
         if len(sheet.leaves) > 1 or style.has("page number", 0.4):
             label = draft.say("page", page=number, pages=len(sheet.leaves))
@@ -36,8 +36,7 @@ def _legal_details(draft: Draft) -> list[str]:
 
 def _postal_details(draft: Draft) -> list[str]:
     supplier = draft.bill.supplier
-    nameless = draft.style.letterhead != "footer" and draft.style.has_quirk("nameless footer", 0.2)
-    return [*([] if nameless else [supplier.name]), *supplier.address]
+    return [*([supplier.name] if draft.named_in_footer else []), *supplier.address]
 
 
 def _footer_in_columns(draft: Draft) -> None:

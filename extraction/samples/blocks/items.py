@@ -1,16 +1,20 @@
 """The table of items, with the columns that the style and the bill call for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from extraction.samples.bill import ZERO, Item
 from extraction.samples.blocks.table import Column, Table
 from extraction.samples.draft import Draft, Fact
 
+TAX_LAST = ("tax after the amount", 0.15)
+GROSS_LAST = ("gross column", 0.07)
+
 
 def draw_items(draft: Draft, *, priced: bool = True) -> None:
     def carried(rows: int) -> Fact:
-        so_far = sum((item.amount for item in draft.bill.items[:rows]), ZERO)
+        so_far = sum((draft.bill.items[row].amount for row in plan[:rows] if isinstance(row, int)), ZERO)
         return Fact(draft.say("carried"), draft.figure(so_far, "items"))
 
     columns = _describing(draft)
@@ -19,7 +23,34 @@ def draw_items(draft: Draft, *, priced: bool = True) -> None:
     columns[place:place] = counting
     if priced:
         columns += _pricing(draft)
+    plan = _plan_rows(draft, priced=priced)
+    columns = [_planned(column, plan, last=column is columns[-1]) for column in columns]
     Table(draft, columns).draw(carried if priced and draft.style.has("carry-overs", 0.6) else None)
+
+
+def _plan_rows(draft: Draft, *, priced: bool) -> list[int | Fact]:
+    """Each item's index, and the heading and subtotal of each section if there are sections."""
+    items = draft.bill.items
+    amount_last = not any(draft.style.has_quirk(*quirk) for quirk in (TAX_LAST, GROSS_LAST))
+    if not (priced and amount_last and len(items) > 3 and draft.style.has_quirk("sections", 0.15)):
+        return list(range(len(items)))
+    plan: list[int | Fact] = []
+    for number, rows in enumerate((range(len(items) // 2), range(len(items) // 2, len(items))), 1):
+        subtotal = draft.figure(sum((items[row].amount for row in rows), ZERO), "items")
+        heading = f"{draft.say('sales_order')} {4100 + number}"
+        plan += [Fact(heading, ""), *rows, Fact(draft.say("items_total"), subtotal)]
+    return plan
+
+
+def _planned(column: Column, plan: Sequence[int | Fact], *, last: bool) -> Column:
+    def between(fact: Fact) -> str:
+        if column.details is not None:
+            return fact.label
+        return fact.value if last else ""
+
+    cells = [column.cells[row] if isinstance(row, int) else between(row) for row in plan]
+    details = column.details and [column.details[row] if isinstance(row, int) else "" for row in plan]
+    return replace(column, cells=cells, details=details)
 
 
 def _column(draft: Draft, heading: str, cell: Callable[[Item], str]) -> Column:
@@ -75,9 +106,9 @@ def _pricing(draft: Draft) -> list[Column]:
     if style.currency_mark == "heading":
         heading = style.pick("currency heading", ("{} {}", "{} ({})")).format(amounts.heading, bill.currency)
         amounts = Column(heading, amounts.cells)
-    if bill.tax and not bill.prices_include_tax and style.has_quirk("gross column", 0.07):
+    if bill.tax and not bill.prices_include_tax and style.has_quirk(*GROSS_LAST):
         gross = _column(draft, "gross", lambda item: draft.figure(item.amount + item.tax, "items"))
         return [*columns, Column(draft.say("base"), amounts.cells), *taxes, gross]
-    if style.has_quirk("tax after the amount", 0.15):
+    if style.has_quirk(*TAX_LAST):
         return [*columns, amounts, *taxes]
     return [*columns, *taxes, amounts]

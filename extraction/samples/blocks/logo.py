@@ -72,8 +72,12 @@ def _brand(draft: Draft) -> str:
     """The name's first two words, for some suppliers whose footer gives it in full."""
     name, style = draft.bill.supplier.name, draft.style
     words = name.split()
-    in_footer = style.footer != "none" and not style.has_quirk("nameless footer", 0.2)
-    if in_footer and len(words) > 2 and len(words[1]) > 3 and style.has_quirk("brand in the logo", 0.3):
+    if (
+        draft.named_in_footer
+        and len(words) > 2
+        and len(words[1]) > 3
+        and style.has_quirk("brand in the logo", 0.3)
+    ):
         draft.short_name = " ".join(words[:2])
     return draft.short_name or name
 
