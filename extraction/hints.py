@@ -2,6 +2,16 @@
 
 from dataclasses import dataclass
 
+from extraction.document import Box
+from extraction.reading import Kind
+from extraction.values.dates import DateOrder
+
+_FIELD_WORDS = {
+    "supplier_tax_id": "tax number",
+    "po_number": "order number",
+    "iban": "IBAN",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Buyer:
@@ -14,10 +24,46 @@ class Buyer:
 
 
 @dataclass(frozen=True, slots=True)
+class Place:
+    """Where a field stood on a confirmed invoice."""
+
+    field: str
+    label: str
+    box: Box
+    page: int
+    rejected: bool = False  # The reader took the field from here, and the reviewer cleared it.
+
+    def describe(self) -> str:
+        name = _FIELD_WORDS.get(self.field, self.field.replace("_", " "))
+        height = ("top", "middle", "bottom")[min(max(int(self.box.top * 3), 0), 2)]
+        side = "left" if self.box.left < 0.5 else "right"
+        where = f"labelled “{self.label}”" if self.label else f"at the {height} {side} of page {self.page}"
+        return f"What is {where} is not the {name}." if self.rejected else f"The {name} is {where}."
+
+
+@dataclass(frozen=True, slots=True)
 class Lesson:
     """What one confirmed invoice showed about its supplier's layout. Stored as JSON, like a reading."""
 
     supplier_name: str = ""
+    places: tuple[Place, ...] = ()
+    date_order: DateOrder | None = None
+    number_shape: str = ""  # See `extraction.values.identifiers.shape`.
+    currency: str = ""
+    kind: Kind | None = None
+    title: str = ""  # The vocabulary's concept for the title that this kind of document bore.
+
+    def describe(self) -> tuple[str, ...]:
+        """Plain sentences for whoever looks after the supplier."""
+        first, second = ("day", "month") if self.date_order is DateOrder.DAY_FIRST else ("month", "day")
+        sentences = (
+            self.supplier_name and f"The supplier is called {self.supplier_name}.",
+            self.currency and f"Amounts are in {self.currency} unless the invoice names another currency.",
+            self.date_order and f"Dates give the {first} before the {second}.",
+            self.number_shape and f"Invoice numbers look like {self.number_shape} (A for letters, 9 for digits).",
+            *(place.describe() for place in self.places),
+        )
+        return tuple(sentence for sentence in sentences if sentence)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from extraction.hints import Hints
 from extraction.limits import MEGABYTE, Limits
 from extraction.pages.load import load_pages
 from extraction.pages.media import media_type
-from extraction.reading import Reading
+from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Reading
 
 VERSION = "1"  # Raise it whenever the same file would be read differently.
 _NO_HINTS, _USUAL_LIMITS = Hints(), Limits()
@@ -35,9 +35,15 @@ def reread(reading: Reading, hints: Hints) -> Reading:
     if not reading.pages:
         return reading
     printed = PrintedInvoice(reading.pages, hints, fitted_weights()).read()
-    if reading.exact or reading.conflicts:
-        return reading
-    return replace(printed, page_count=reading.page_count, versions={**reading.versions, "reader": VERSION})
+    versions = {**reading.versions, "reader": VERSION}
+    stated = {name: field for name, field in reading.fields.items() if field.source == "xml"}
+    if not stated:
+        return replace(printed, page_count=reading.page_count, versions=versions)
+    # The amounts were checked against the XML's together, so none of them changes alone.
+    unstated = {name: field for name, field in printed.fields.items() if name not in (*stated, *AMOUNT_FIELDS)}
+    amounts = {name: field for name, field in reading.fields.items() if name in AMOUNT_FIELDS}
+    fields = stated | amounts | unstated
+    return replace(reading, fields={name: fields[name] for name in FIELD_NAMES if name in fields}, versions=versions)
 
 
 def _read_xml(data: bytes, limits: Limits) -> Reading:

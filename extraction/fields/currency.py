@@ -45,10 +45,12 @@ def currency_candidates(
 def _candidate(
     currency: str, clues: dict[str, float], span: Span | None, region: Region, buyer: Buyer
 ) -> Candidate:
+    is_named = "named" in clues
     clues |= present(
-        country=region.share_paying_in(currency),
-        language=region.language_currency == currency,
-        dollar_in_spanish=currency == "USD" and region.language == "es" and "named" not in clues,
+        country=not is_named and region.share_paying_in(currency),
+        named_in_country=is_named and region.share_paying_in(currency),
+        language=not is_named and region.language_currency == currency,
+        dollar_in_spanish=currency == "USD" and region.language == "es" and not is_named,
         buyers=buyer.currency == currency,
     )
     candidate = Candidate(currency, clues, span)
@@ -84,7 +86,7 @@ def _signs(layout: Layout, figures: Figures, total: Figure | None) -> Iterator[t
                 continue
             if cell in total_cells and (not figure or (total and figure.cents == total.cents)):
                 yield span, sign, "on_total"
-            elif not figure and any("currency" in label.concepts for label in labels_of(span)):
+            elif not figure and any("currency" in label.concepts and label.strength > 0.7 for label in labels_of(span)):
                 yield span, sign, "labelled"
             else:
                 yield (

@@ -49,6 +49,7 @@ class Figures:
         self._by_cell = {
             cell: found for cell, matches in numbers.items() if (found := list(self._read(cell, matches)))
         }
+        self._bare: dict[Cell, bool] = {}
         self._columns: dict[Cell, _Column | None] = {}
         for figures in self._by_cell.values():
             for index, figure in enumerate(figures):
@@ -96,38 +97,14 @@ class Figures:
 
     def _describe(self, figure: Figure, previous: Figure | None) -> None:
         cell = figure.span.cell
+        figure.ends_row = figure is self._by_cell[cell][-1] and not self._has_money_beside(cell, "after")
+        figure.in_grid = not figure.ends_row or self._has_money_beside(cell, "before")
         row = self._row_wording(figure, previous)
-        column = self._column(cell) if self._is_bare(cell) else None
-        heading = _heading_wording(figure.span, column.heading) if column else Wording()
-        figure.ends_row = figure is self._by_cell[cell][-1] and not self._has_money(self._next_filled(cell))
-        figure.in_grid = not figure.ends_row or self._has_money(cell.before)
-        figure.wording, figure.role = row, row.role
-        if (
-            column
-            and column.lists_items
-            and not (row.role and (row.pure or not figure.in_grid))
-            and (row.text or not heading.role)
-        ):
-            figure.role, figure.wording = Role.ITEM, row
-        elif (
-            figure.in_grid
-            and heading.role in _COLUMN_ROLES | _SUMMING_ROLES
-            and row.role in _SUMMING_ROLES | {Role.NONE, Role.TAX}
-        ):
-            figure.sums_column = row.role in _SUMMING_ROLES
-            if (
-                heading.role in _COLUMN_ROLES
-                or not row.role
-                or row.role is Role.TAX
-                and not column_is_last_tax(figure)
-            ):
-                figure.role, figure.wording = heading.role, heading
-        elif column and not column.rows_down and heading.role and not (row.role and row.pure):
-            figure.role, figure.wording = heading.role, heading
-        elif row.role is Role.TAX and not figure.ends_row:
+        figure.role, figure.wording = row.role, row
+        if row.role is Role.TAX and not figure.ends_row:
             figure.role = Role.BASE
-        elif not row.text and column and not column.rows_down:
-            figure.wording = heading
+        if self._is_bare(cell) and (column := self._column(cell)):
+            _apply_heading(figure, column)
 
     def _row_wording(self, figure: Figure, previous: Figure | None) -> Wording:
         cell, start = figure.span.cell, figure.span.start
@@ -136,10 +113,12 @@ class Figures:
             wording = read_wording(Span(cell, 0, start))
         left: Cell | None = cell
         for _ in range(6):
-            if wording.role or len(wording.text) > 4 or not left or not (left := left.before):
+            is_complete = (wording.role or len(wording.text) > 4) and not wording.text.startswith("(")
+            if is_complete or not left or not (left := left.before):
                 break
             if not self._is_bare(left):
-                wording = read_wording(left.whole)
+                further = read_wording(left.whole)
+                wording = further if further.role or not wording.role else wording
         return wording
 
     def _column(self, cell: Cell) -> _Column | None:
@@ -160,31 +139,40 @@ class Figures:
 
     def _is_bare(self, cell: Cell) -> bool:
         """Whether the cell holds only numbers and currency signs."""
-        if cell.dates:
-            return False
-        signs = {cell.folded[sign.start : sign.end].strip("$") for sign in find_signs(cell.folded)}
-        return (cell.has_digit or len(cell.text) < 4) and set(_LETTERS.findall(cell.folded)) <= signs
+        if cell not in self._bare:
+            words = _LETTERS.findall(cell.folded)
+            only_signs = len(words) < 4 and all(any(find_signs(word)) or f"{word}$" in cell.folded for word in words)
+            self._bare[cell] = (cell.has_digit or len(cell.text) < 4) and not cell.dates and only_signs
+        return self._bare[cell]
 
-    def _next_filled(self, cell: Cell) -> Cell | None:
-        after = cell.after
-        while after and self._is_bare(after) and not self._has_money(after):
-            after = after.after
-        return after
-
-    def _has_money(self, cell: Cell | None) -> bool:
-        figures = self._by_cell.get(cell, []) if cell else []
-        return any(figure.currency or has_cents(figure.span.text) for figure in figures) and self._is_bare(
-            figures[0].span.cell
-        )
+    def _has_money_beside(self, cell: Cell, side: str) -> bool:
+        """Whether another amount stands on that side, with no words between."""
+        while (cell := getattr(cell, side)) and self._is_bare(cell):
+            if any(figure.currency or has_cents(figure.span.text) for figure in self._by_cell.get(cell, ())):
+                return True
+        return False
 
 
-def column_is_last_tax(figure: Figure) -> bool:
-    """A row of tax with only its base and its amount ends in the tax, whatever heads the column."""
-    before = figure.span.cell.before
-    return figure.ends_row and not (before and before.before and has_cents(before.before.text.strip("€$£ ")))
+
+
+def _apply_heading(figure: Figure, column: _Column) -> None:
+    """Let the heading of its column name the amount, where the label of its row does not."""
+    row, heading = figure.wording, _heading_wording(figure.span, column.heading)
+    is_summary = row.role and (row.pure or not figure.in_grid)
+    if column.lists_items and not is_summary and (row.text or not heading.role):
+        figure.role = Role.ITEM
+    elif figure.in_grid and row.role in (*_SUMMING_ROLES, Role.NONE, Role.TAX):
+        figure.sums_column = row.role in _SUMMING_ROLES
+        is_gross_of_a_rate = row.role is Role.TAX and heading.role in _SUMMING_ROLES and not column.lists_items
+        if heading.role in _COLUMN_ROLES or is_gross_of_a_rate or (heading.role and not row.role):
+            figure.role, figure.wording = heading.role, heading
+    elif not column.rows_down and (not row.text or (heading.role and not (row.role and row.pure))):
+        figure.role, figure.wording = heading.role, heading
 
 
 def _heading_wording(span: Span, heading: Cell) -> Wording:
+    if "%" in heading.text and not heading.has_digit and len(heading.words) < 3:
+        return Wording(heading.text, Role.MEASURE, pure=True)
     if (
         heading.right - heading.left > 4 * (span.cell.right - span.cell.left)
         and heading.below is not span.cell

@@ -91,21 +91,23 @@ def _ending_at(cell: Cell, end: int) -> Label | None:
 
 
 def _known(cell: Cell, mention: Mention, strength: float) -> Label:
+    """The label around a known phrase. "Credit note no." is whole, since a title may qualify it."""
     lead = cell.folded[: mention.start]
     qualifier = _END_OF_VALUE.sub("", lead, count=1)
+    qualifier = re.sub(r".*\)", "", qualifier)
     context = frozenset().union(*(other.concepts for other in cell.mentions if other.end <= mention.start))
+    title = cell.opens_with(TITLES)
+    is_whole = not _WORD.search(qualifier) or (title is not None and not has_words(lead[title.end :]))
     start = mention.start - len(qualifier) if len(qualifier) < 25 else mention.start
     return Label(
         cell.text[start : mention.end].strip(),
         mention.concepts,
-        strength,
-        not _WORD.search(qualifier),
-        context,
+        strength, is_whole, context,
     )
 
 
 def _to_the_left(cell: Cell) -> Label | None:
-    left = cell.before or _above_left(cell)
+    left = cell.before
     while left and not has_words(left.text) and "#" not in left.text:
         left = left.before
     if not left or not (label := _ending_at(left, len(left.text))):
@@ -115,19 +117,17 @@ def _to_the_left(cell: Cell) -> Label | None:
     return _weakened(label, 0.85) if cell.left - left.right > _FAR * cell.page.width else label
 
 
-def _above_left(cell: Cell) -> Cell | None:
-    """A label set half a line higher than its value has no neighbour on its own line."""
-    above = cell.close_above()
-    left = above.before if above else None
-    return left if left and left.bottom > cell.top - cell.height / 3 and not left.has_digit else None
+
 
 
 def _above(span: Span) -> Label | None:
-    above = span.cell.close_above(2.6)
+    cell = span.cell
+    in_table = cell.above and (cell.above.before or cell.above.after) and (cell.before or cell.after)
+    above = cell.close_above(4.5 if in_table else 2.6)
     if not above or above.has_digit or len(above.words) > 12:
         return None
-    known = [found for found in above.mentions if found.concepts & _LABELS]
-    if len([found for found in known if found.concepts & _FIELD_LABELS]) > 1 and len(span.cell.words) > 1:
+    known = [found for found in above.mentions if found.concepts & _FIELD_LABELS]
+    if len(known) > 1 and (len(cell.words) > 1 or above.right - above.left > 3 * (cell.right - cell.left)):
         nearest = max(known, key=lambda found: span.overlap(Span(above, found.start, found.end)))
         label: Label | None = Label(above.text[nearest.start : nearest.end], nearest.concepts)
     else:
@@ -138,16 +138,10 @@ def _above(span: Span) -> Label | None:
 
 
 def _is_answered(label: Cell) -> bool:
-    """Whether a value stands to the right of this label."""
-    after = label.after
+    """Whether the label has its value to its right, and so not under it."""
+    after, below = label.after, label.below
     if not after or not after.has_digit or after.opens_with(_FIELD_LABELS):
         return False
-    return (
-        after.left - label.right < _FAR * label.page.width
-        and not label.close_below(2.6) is None
-        and (
-            label.text.endswith(":")
-            or not label.lines_up_with(label.below or label)
-            or not (label.below and label.below.has_digit)
-        )
-    )
+    if after.left - label.right > _FAR * label.page.width:
+        return False
+    return label.text.endswith(":") or not (below and below.has_digit and label.lines_up_with(below))

@@ -15,6 +15,7 @@ from extraction.values.text import fold
 
 CELL_GAP = 0.85  # A wider space than this, in line heights, ends a cell.
 _SEARCHED = 60  # How many cells up or down the page a neighbour is sought among.
+_RULE = re.compile(r"[-=_*.─═]{4,}|")
 _DIGIT = re.compile(r"[0-9]")
 
 
@@ -147,28 +148,42 @@ def has_words(text: str) -> bool:
 
 
 def _cells(page: Page) -> list[Cell]:
-    cells = [Cell(page, _without_letter_spacing(run)) for row in _rows(page) for run in _runs(page, row)]
+    runs = (run for row in _rows(page) for run in _runs(page, row))
+    cells = [Cell(page, _without_letter_spacing(run)) for run in runs]
+    _link_along_lines(cells)
     for index, cell in enumerate(cells):
         earlier = cells[max(index - _SEARCHED, 0) : index][::-1]
-        later = cells[index + 1 : index + 1 + _SEARCHED]
         cell.above = _nearest_in_column(cell, earlier)
-        cell.below = _nearest_in_column(cell, later)
-        beside = [other for other in earlier[:12] + later[:12] if _share_a_line(cell, other)]
-        cell.before = max(
-            (o for o in beside if o.right <= cell.left + 1 and o.left < cell.left), key=_right, default=None
-        )
-        cell.after = min(
-            (o for o in beside if o.left >= cell.right - 1 and o.left > cell.left), key=_left, default=None
-        )
+        cell.below = _nearest_in_column(cell, cells[index + 1 : index + 1 + _SEARCHED])
+        if cell.has_digit and (heading := _heading_to_the_left(cell, earlier)):
+            cell.above, heading.below = heading, cell
     return cells
 
 
-def _left(cell: Cell) -> float:
-    return cell.left
+def _link_along_lines(cells: list[Cell]) -> None:
+    for index, cell in enumerate(cells):
+        for other in cells[index + 1 : index + 1 + _SEARCHED]:
+            if other.top > cell.bottom + cell.height:
+                break
+            first, second = (cell, other) if cell.left < other.left else (other, cell)
+            if first.left < second.left >= first.right - 1 and _share_a_line(first, second):
+                if not first.after or second.left < first.after.left:
+                    first.after = second
+                if not second.before or first.right > second.before.right:
+                    second.before = first
 
 
-def _right(cell: Cell) -> float:
-    return cell.right
+def _heading_to_the_left(cell: Cell, earlier: Sequence[Cell]) -> Cell | None:
+    """A number set flush right may miss the heading that is set flush left in its column."""
+    column_start = max(cell.before.right if cell.before else 0, cell.left - 0.3 * cell.page.width)
+    floor = max(cell.above.bottom + cell.height / 2 if cell.above else 0, cell.top - 1.5 * cell.height)
+    for other in earlier:
+        if other.bottom < floor:
+            break
+        is_over = other.bottom < cell.bottom - cell.height / 2 and column_start < other.left < cell.left
+        if is_over and other.mentions and not other.has_digit and (not other.after or other.after.left > cell.right):
+            return other if not other.below or other.below.top > cell.bottom else None
+    return None
 
 
 def _share_a_line(one: Cell, other: Cell) -> bool:
@@ -195,7 +210,7 @@ def _nearest_in_column(cell: Cell, others: Sequence[Cell]) -> Cell | None:
 
 def _rows(page: Page) -> Iterator[list[Word]]:
     row: list[Word] = []
-    for word in sorted((word for word in page.words if word.text), key=_middle):
+    for word in sorted((word for word in page.words if not _RULE.fullmatch(word.text)), key=_middle):
         if row and _middle(word) - _middle(row[len(row) // 2]) > 0.35 * min(_height(word), _height(row[-1])):
             yield row
             row = []

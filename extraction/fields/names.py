@@ -1,6 +1,7 @@
 """Company names: the part that identifies one, and the internet domains that echo it."""
 
 import re
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from extraction.fields.vocabulary import find_mentions
@@ -52,3 +53,8 @@ def echo(name: str, handle: str) -> float:
     if handle == initials or handle == words[0]:
         return 0.7
     return 0.5 if any(len(word) > 4 and word in handle for word in words[:2]) else 0.0
+
+
+def is_same_company(key: str, other: str) -> bool:
+    """Whether two name keys differ by no more than a misread letter."""
+    return key == other or (abs(len(key) - len(other)) < 2 and SequenceMatcher(None, key, other).ratio() > 0.9)

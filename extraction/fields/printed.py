@@ -7,15 +7,17 @@ from decimal import Decimal
 
 from extraction.document import Page
 from extraction.fields.accounts import iban_candidates, tax_id_candidates
-from extraction.fields.choice import DOUBTFUL, Candidate, Choice, Weights
+from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.currency import currency_candidates
 from extraction.fields.dates import Dates
 from extraction.fields.kind import find_titles, kind_candidates, kind_reason
 from extraction.fields.layout import Layout, Span
+from extraction.fields.fingerprints import find_fingerprints
+from extraction.fields.lessons import Teacher
 from extraction.fields.lines import read_lines
 from extraction.fields.parties import Parties
-from extraction.fields.reasons import SURE, to_field
-from extraction.fields.references import as_own_number, reference_candidates
+from extraction.fields.reasons import to_field
+from extraction.fields.references import as_own_number, holds_several, reference_candidates
 from extraction.fields.region import find_region
 from extraction.fields.supplier import fullest_name, supplier_candidates
 from extraction.fields.totals import Totals, cents
@@ -30,12 +32,14 @@ class PrintedInvoice:
     """One reading of some pages. It keeps every candidate and choice, for learning and training."""
 
     def __init__(self, pages: Sequence[Page], hints: Hints, weights: Weights) -> None:
-        self._hints, self._weights = hints, weights
+        self._buyer, self._teacher = hints.buyer, Teacher(hints.lessons, weights)
         self.layout = Layout(pages)
         self.parties = Parties(self.layout)
         self.region = find_region(self.layout, self.parties)
         self.dates = Dates(self.layout)
         self.totals = Totals(self.layout)
+        self._titles = find_titles(self.layout)
+        self.title = self._titles[0].concept if self._titles else ""
         self.candidates: dict[str, list[Candidate]] = {}
         self.choices: dict[str, Choice] = {}
         self._fields: dict[str, Field | None] = {}
@@ -46,19 +50,22 @@ class PrintedInvoice:
         self._read_references(kind)
         self._read_dates()
         self._read_supplier()
+        fields = {name: found for name in FIELD_NAMES if (found := self._fields.get(name))}
         return Reading(
             kind,
             kind_confidence,
             reason,
-            {name: found for name in FIELD_NAMES if (found := self._fields.get(name))},
+            fields,
             lines,
             self.totals.adjustment(self._cents("subtotal"), self._cents("tax"), self._cents("total")),
+            several_invoices=holds_several(self.candidates["invoice_number"], self.choices["invoice_number"].best),
+            fingerprints=find_fingerprints(self.layout, self.parties, fields, self._buyer),
             pages=tuple(self.layout.pages),
         )
 
     def _choose(self, name: str, candidates: list[Candidate]) -> Choice:
         self.candidates[name] = candidates
-        choice = self.choices[name] = self._weights.choose(name, candidates)
+        choice = self.choices[name] = self._teacher.choose(name, candidates, self.title)
         self._fields[name] = to_field(choice)
         return choice
 
@@ -80,7 +87,7 @@ class PrintedInvoice:
         figure = totals.figure(self.choices["total"].best)
         self._choose(
             "currency",
-            currency_candidates(self.layout, totals.figures, figure, self.region, self._hints.buyer),
+            currency_candidates(self.layout, totals.figures, figure, self.region, self._buyer),
         )
         return lines
 
@@ -113,7 +120,7 @@ class PrintedInvoice:
         total = self.choices["total"]
         figure = self.totals.figure(total.best)
         negative = figure is not None and figure.negative
-        titles = find_titles(self.layout)
+        titles = self._titles
         choice = self._choose(
             "kind",
             kind_candidates(self.layout, titles, has_total=total.confidence > 0.5, negative_total=negative),
@@ -167,7 +174,7 @@ class PrintedInvoice:
         )
 
     def _read_supplier(self) -> None:
-        buyer = self._hints.buyer
+        buyer = self._buyer
         name = self._choose("supplier_name", supplier_candidates(self.layout, self.parties, buyer))
         if name.best:
             self._fields["supplier_name"] = to_field(

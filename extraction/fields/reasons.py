@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from extraction.fields.choice import Candidate, Choice
+from extraction.fields.choice import SURE, Candidate, Choice
 from extraction.reading import Alternative, Field
 
-SURE = 0.9  # Below this a reason speaks of the doubt, not of the evidence.
 _RUNNERS_UP = 3
 _LEAST_CHANCE = 0.005
 _LONGEST_LABEL = 40

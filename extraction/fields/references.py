@@ -15,6 +15,7 @@ _NUMBER_LABELS = frozenset(
     {"invoice_number", "credit_number", "document_number", "po_number", "order_number"}
 )
 _RUN_TOGETHER = _NUMBER_LABELS | {"number"}
+_ANY_LABEL = _RUN_TOGETHER | {"invoice", "credit_note", "receipt", "reference", "your_reference", "payment_reference"}
 _PLAIN_PART = re.compile(r"[A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/]")
 _OWN_PREFIX = re.compile(r"(?:INV|IN|RE|RG|RN|FA|FAC|FACT|FV|FT|F|SI|CN|AV|GS|NC)[-/_ .]?\d", re.IGNORECASE)
 _ORDER_PREFIX = re.compile(r"(?:PO|BC|OC)[-/_ #]?\w*\d", re.IGNORECASE)
@@ -47,13 +48,28 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
     return Candidate(candidate.value, clues, candidate.span, candidate.label)
 
 
+def holds_several(candidates: list[Candidate], number: Candidate | None) -> bool:
+    """Whether another page bears another number under the same label, as the next invoice in a batch would."""
+    if not number or not number.span or not number.label:
+        return False
+    page = number.span.cell.page
+    return any(
+        other.span and other.span.cell.page is not page and other.value != number.value and other.label == number.label
+        and "table_row" not in other.clues and other.span.overlap(number.span) > -0.1
+        for other in candidates
+    )
+
+
 def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
     if not cell.has_digit and (len(cell.words) > 4 or not cell.words[-1].text.isupper()):
         return
+    may_be_labelled = any(other and other.concepts & _ANY_LABEL for other in (cell, cell.before, cell.above))
     taken_until = 0
     for token in _TOKEN.finditer(cell.text):
         span = _without_label(Span(cell, *token.span()))
         if span.start < taken_until or not _may_begin_a_number(span):
+            continue
+        if not (may_be_labelled or _stands_out(span, layout)):
             continue
         labels = labels_of(span)
         is_labelled = bool(labels and labels[0].concepts & _RUN_TOGETHER and labels[0].strength > 0.5)
@@ -64,6 +80,13 @@ def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
             yield _candidate(span, labels, layout)
 
 
+def _stands_out(span: Span, layout: Layout) -> bool:
+    """Whether digits with no known label near them could still be a reference."""
+    cell = span.cell
+    is_plausible = len(span.text) > 1 and not cell.dates and not has_cents(span.text)
+    return is_plausible and cell.page is layout.first_page and span.end >= len(cell.text) - 1
+
+
 def _without_label(span: Span) -> Span:
     """A label may run into its value, as in No.123, but INV-123 and PO-123 are whole numbers."""
     for mention in span.cell.mentions:
@@ -72,9 +95,7 @@ def _without_label(span: Span) -> Span:
                 span.cell.text[mention.start : mention.end],
                 span.cell.text[mention.end : span.end],
             )
-            is_prefix = mention.start == span.start and (
-                rest[0] in "-_/" or printed.isupper() and len(printed) < 4 and rest[0] != "."
-            )
+            is_prefix = rest[0] in "-_/" or (printed.isupper() and len(printed) < 4 and rest[0] != ".")
             if not is_prefix:
                 return Span(span.cell, span.end - len(rest.lstrip(".-")), span.end)
     return span
@@ -117,6 +138,7 @@ def _candidate(span: Span, labels: list[Label], layout: Layout) -> Candidate:
         or re.match(r",\d| ?%", cell.text[span.end :])
         or re.fullmatch(r"[\d.]+%", text),
         short=len(text) < 3,
+        bracketed=cell.text[span.start - 1 : span.start] == "(",
         very_long=len(text) > 22,
         no_digit=not re.search(r"\d", text),
         mixed=re.search(r"\d", text) and not text.isdigit(),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, Span
-from extraction.fields.names import echo, handles, name_key
+from extraction.fields.names import echo, handles, is_same_company, name_key
 from extraction.fields.parties import HEADINGS, Parties, after_heading
 from extraction.fields.vocabulary import Mention
 from extraction.hints import Buyer
@@ -26,6 +26,11 @@ _NAME_LIKE = frozenset({"legal_form", "trade", "filler", "bank"})
 _CONTACT = frozenset({"phone", "web"})
 _REGISTRATION = frozenset({"tax_id", "company_id", "iban"})
 _WORDS_AGAINST = ("bank", "street", "prose", "salutation", "contact", "trade")
+_CUSTOMER_SIGNS = frozenset({"first_under:buyer", "under_sender_line", "also_customer"})
+_SUPPLIER_SIGNS = frozenset(
+    {"first_under:seller", "sender_line", "also_sender", "also_payee", "also_in_code", "domain", "largest", "footer",
+     "head_and_foot", "contact_below"}
+)  # fmt: skip
 _LONGEST = 80
 
 
@@ -35,12 +40,9 @@ def supplier_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[
         cell for cell in layout.cells if any(cell.page is page for page in ends) or "payee" in cell.concepts
     ]
     own_name = name_key(buyer.name)
-    found = [
-        candidate
-        for cell in cells
-        for candidate in _in_cell(cell, layout, parties)
-        if not (own_name and candidate.key == own_name)
-    ]
+    everyone = [candidate for cell in cells for candidate in _in_cell(cell, layout, parties)]
+    own_cells = {c.span.cell for c in everyone if c.span and own_name and is_same_company(c.key, own_name)}
+    found = [candidate for candidate in everyone if candidate.span and candidate.span.cell not in own_cells]
     found += [
         Candidate(name, {"payment_code": 1.0}, source="code", key=name_key(name))
         for page in layout.pages
@@ -49,16 +51,14 @@ def supplier_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[
     ]
     _add_page_ranks(found, layout)
     _add_agreement(found, layout, parties)
+    _add_elimination(found, knows_customer=len(found) < len(everyone))
     return found
 
 
 def fullest_name(best: Candidate, candidates: list[Candidate]) -> Candidate:
     """The same name where it is printed with its legal form, if anywhere."""
-    if "legal_form" in best.clues:
-        return best
-    return next(
-        (other for other in candidates if other.key == best.key and "legal_form" in other.clues), best
-    )
+    printings = (best, *(other for other in candidates if other.key == best.key))
+    return next((other for other in printings if squash(other.value) != other.key), best)
 
 
 def is_address(text: str) -> bool:
@@ -68,7 +68,7 @@ def is_address(text: str) -> bool:
 def _in_cell(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate]:
     for span in _spans(cell):
         mentions = [found for found in cell.mentions if found.start >= span.start and found.end <= span.end]
-        if not (wording := _wording(span, mentions)):
+        if (wording := _wording(span, mentions)) is None:
             continue
         clues = wording | _setting(span, layout) | _surroundings(span, parties)
         yield Candidate(span.text, clues, span, key=name_key(span.text))
@@ -120,7 +120,7 @@ def _wording(span: Span, mentions: list[Mention]) -> dict[str, float] | None:
     if letters < 2 or len(text) > _LONGEST or letters < len(text) / 2 or _WEB.search(text):
         return None
     concepts = frozenset().union(*(found.concepts for found in mentions))
-    labelling = [found for found in mentions if not found.concepts & _NAME_LIKE]
+    labelling = [found for found in mentions if not found.concepts & _NAME_LIKE and (len(words) == 1 or "any" not in found.languages)]
     known = (
         sum(sum(map(str.isalpha, span.cell.text[found.start : found.end])) for found in labelling) / letters
     )
@@ -163,7 +163,7 @@ def _setting(span: Span, layout: Layout) -> dict[str, float]:
         later_page=cell.page is not layout.first_page,
         sender_line=opens and is_address(following) and len(following) > 12,
         later_part=not opens and not is_prompted and "payee" not in cell.concepts,
-        cut_short=rest.strip(_EDGES + ".") and not re.search(r"\d|@", rest),
+        cut_short=rest.strip(_EDGES + ".") and not re.search(r"\d|@", rest) and not any(_is_legal_form(span, found) for found in cell.mentions),
         named=is_prompted and "name" in prompt_concepts,
         other_prompt=is_prompted and not prompt_concepts & (HEADINGS | {"name"}),
         payee=any("payee" in found.concepts and 0 <= span.start - found.end < 4 for found in cell.mentions),
@@ -303,3 +303,15 @@ def _add_agreement(candidates: list[Candidate], layout: Layout, parties: Parties
         )
         for candidate in same:
             candidate.clues |= shared
+
+
+def _add_elimination(candidates: list[Candidate], *, knows_customer: bool) -> None:
+    """A bare name and address may be the customer's, unless the customer has been found elsewhere."""
+    knows_customer = knows_customer or any(c.clues.keys() & _CUSTOMER_SIGNS for c in candidates)
+    for candidate in candidates:
+        clues = candidate.clues.keys()
+        is_party = clues >= {"address_below", "opens_block"} and not clues & _CUSTOMER_SIGNS
+        if is_party and not clues & _SUPPLIER_SIGNS:
+            candidate.clues["other_party" if knows_customer else "either_party"] = 1.0
+            if not knows_customer and candidate.clues.pop("legal_form", None):
+                candidate.clues["either_company"] = 1.0

@@ -47,6 +47,7 @@ class Totals:
             and self._roles.get(found.total, set()) & set(TOTALS)
         }
         taxes = {found.tax for found in self._sums}
+        largest_sum = max((found.total for found in self._sums if found.tax and found.steps < 2), default=0)
         balances = self._balances()
         candidates = []
         for figure in figures.all:
@@ -61,6 +62,7 @@ class Totals:
                 net_without_tax=found and not found.tax,
                 sum_steps=found and float(found.steps),
                 net_of_a_sum=amount in nets,
+                smaller_sum=found and amount < largest_sum,
                 tax_of_a_sum=amount in taxes,
                 also_due=Role.AMOUNT_DUE in roles and figure.role is not Role.AMOUNT_DUE,
                 after_payments=amount in balances

@@ -1,0 +1,123 @@
+"""Applies what was confirmed on a supplier's earlier invoices.
+
+Each recent lesson votes for one candidate, so a bad correction is outvoted by good ones. A lone vote never
+overrules what the document says clearly: it only sends the field to review.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
+from extraction.fields.names import name_key
+from extraction.hints import Lesson, Place
+from extraction.reading import AMOUNT_FIELDS, Kind
+from extraction.values.identifiers import shape
+from extraction.values.text import squash
+
+RECENT = 5
+_ALIGNED = 0.012  # Of the page's width or height.
+_LEAST_FIT = 1.0
+_LEAD = 4.5  # In log odds: how far the votes put their candidate ahead of the rest.
+_HABIT = 6.0  # What a habit such as the order of dates is worth: less than proof on the page.
+_IMPLAUSIBLE = -4.0  # A candidate that scores less has a label or a form that speaks against it.
+_NOTHING = ""
+
+
+class Teacher:
+    def __init__(self, lessons: Sequence[Lesson], weights: Weights) -> None:
+        self._lessons, self._weights = lessons[:RECENT], weights
+
+    def choose(self, name: str, candidates: list[Candidate], title: str = "") -> Choice:
+        untaught = self._weights.choose(name, candidates)
+        if not self._lessons:
+            return untaught
+        if name in ("date_order", "currency", "kind"):
+            return self._by_habit(name, candidates, title)
+        if name == "supplier_name":
+            votes = [_named(lesson.supplier_name, candidates) for lesson in self._lessons if lesson.supplier_name]
+        else:
+            votes = [vote for lesson in self._lessons if (vote := self._placed(name, lesson, candidates))]
+        return self._by_vote(untaught, votes, candidates) if votes else untaught
+
+    def _by_habit(self, name: str, candidates: list[Candidate], title: str) -> Choice:
+        lessons = [lesson for lesson in self._lessons if name != "kind" or lesson.title == title]
+        habits = Counter(habit for lesson in lessons if (habit := getattr(lesson, name)))
+        if habits and not _is_proved(name, candidates):
+            habit, count = habits.most_common(1)[0]
+            known = next((candidate for candidate in candidates if candidate.value == habit), None)
+            if name == "currency" and not (known and known.span) and not any(c.span for c in candidates):
+                known = Candidate(habit, {}, source="derived", bonus=_LEAD)
+                candidates = [known]
+            if known and (known.span or name != "currency"):
+                known.bonus += _HABIT * count / habits.total() * (0.5 if habit == Kind.CREDIT_NOTE else 1)
+                known.clues["taught"] = 1.0
+        return self._weights.choose(name, candidates)
+
+    def _placed(self, name: str, lesson: Lesson, candidates: list[Candidate]) -> Candidate | None:
+        """The candidate that stands where the lesson's value stood; a blank one if that was rejected."""
+        place = next((place for place in lesson.places if place.field == name), None)
+        if not place:
+            return None
+        number_shape = lesson.number_shape if name == "invoice_number" else ""
+        fits = [(fit, c) for c in candidates if (fit := _fit(c, place, number_shape)) >= _LEAST_FIT]
+        if not fits:
+            return None
+        _, best = max(fits, key=lambda pair: 3 * pair[0] + self._weights.score(name, pair[1]) / 2)
+        return Candidate(_NOTHING, {}, best.span) if place.rejected else best
+
+    def _by_vote(self, untaught: Choice, votes: list[Candidate], candidates: list[Candidate]) -> Choice:
+        name, own = untaught.name, untaught.best
+        tally = Counter(vote.key for vote in votes)
+        winner = max(votes, key=lambda vote: (tally[vote.key], own is not None and vote.key == own.key))
+        is_alone = tally[winner.key] == 1
+        if winner.value == _NOTHING:
+            return replace(untaught, best=None) if own and own.span == winner.span else untaught
+        if own and own.key != winner.key and untaught.confidence >= SURE and is_alone and not _overlap(name, own, winner):
+            doubt = f"On this supplier's last confirmed invoice it was what here reads {winner.value}."
+            ranked = (untaught.ranked[0], (winner, 1 - DOUBTFUL))
+            return replace(untaught, best=replace(own, doubt=doubt), ranked=ranked, confidence=DOUBTFUL)
+        score = self._weights.score(name, winner)
+        rival = max((self._weights.score(name, c) for c in candidates if c.key != winner.key), default=0.0)
+        taught = replace(winner, clues=winner.clues | {"taught": 1.0}, bonus=max(max(rival, 0.0) - score, 0.0) + _LEAD)
+        if is_alone and score < _IMPLAUSIBLE and name != "supplier_name":
+            taught.doubt = "Only this supplier's last confirmed invoice speaks for it."
+        return self._weights.choose(name, [taught, *candidates])
+
+
+def _is_proved(name: str, candidates: list[Candidate]) -> bool:
+    """Whether the document settles the matter itself."""
+    proof = {"date_order": {"shown", "terms_fit"}, "currency": {"on_total", "labelled"}, "kind": {"negative_total"}}
+    return sum(bool(candidate.clues.keys() & proof[name]) for candidate in candidates) == 1
+
+
+def _named(name: str, candidates: list[Candidate]) -> Candidate:
+    key = name_key(name)
+    span = next((candidate.span for candidate in candidates if candidate.key == key), None)
+    return Candidate(name, {}, span, key=key, source="text" if span else "derived")
+
+
+def _overlap(name: str, one: Candidate, other: Candidate) -> bool:
+    """A reviewer may well know a company by more or less of its name than it prints."""
+    return name == "supplier_name" and min(len(one.key), len(other.key)) > 3 and (one.key in other.key or other.key in one.key)
+
+
+def _fit(candidate: Candidate, place: Place, number_shape: str) -> float:
+    """How much a candidate is like the confirmed one. The same label, or the very same spot, gives 1."""
+    if not candidate.span or candidate.source == "derived":
+        return 0.0
+    box = candidate.span.box
+    edges = (box.left - place.box.left, box.right - place.box.right)
+    in_column = min(abs(edges[0]), abs(edges[1]), abs(sum(edges)) / 2) < _ALIGNED
+    on_line = abs(box.top - place.box.top) < _ALIGNED / 2 and candidate.span.cell.page.number == place.page
+    label, taught = _letters(candidate.label), _letters(place.label)
+    if label and taught and label != taught and place.field in AMOUNT_FIELDS:
+        return 0.0  # Amounts move down the page with the lines, so another comes to stand in that spot.
+    same_shape = bool(number_shape) and shape(candidate.value) == number_shape
+    if number_shape and not same_shape and label != taught:
+        return 0.0
+    return (bool(label) and label == taught) + 0.4 * in_column + 0.6 * (in_column and on_line) + 0.6 * same_shape
+
+
+def _letters(label: str) -> str:
+    return "".join(filter(str.isalpha, squash(label)))

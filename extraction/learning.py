@@ -1,0 +1,75 @@
+"""Draws a lesson about a supplier's layout from an invoice that a reviewer has confirmed."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal, InvalidOperation
+
+from extraction.fields.choice import Candidate, fitted_weights
+from extraction.fields.printed import PrintedInvoice
+from extraction.hints import Hints, Lesson, Place
+from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, FIELD_NAMES, Kind, Reading
+from extraction.values.dates import DateOrder
+from extraction.values.identifiers import shape
+from extraction.values.text import squash
+
+_PLACED = tuple(name for name in FIELD_NAMES if name not in ("supplier_name", "currency"))
+# An account or an amount due is never hidden, since it may show fraud or a payment.
+_MAY_BE_REJECTED = ("po_number", "due_date", "supplier_tax_id")
+_LONGEST_LABEL = 60
+
+
+def learn(reading: Reading, confirmed: Mapping[str, str]) -> Lesson:
+    """`confirmed` holds canonical values by field name, and may hold a `kind`. A missing field is not on the document.
+
+    A value that is not found on the page teaches nothing about where that field stands.
+    """
+    invoice = PrintedInvoice(reading.pages, Hints(), fitted_weights())
+    invoice.read()
+    return Lesson(
+        supplier_name=confirmed.get("supplier_name", ""),
+        places=tuple(_places(invoice, confirmed)),
+        date_order=_date_order(invoice, confirmed),
+        number_shape=shape(confirmed.get("invoice_number", "")),
+        currency=confirmed.get("currency", ""),
+        kind=Kind(confirmed.get("kind", reading.kind)),
+        title=invoice.title,
+    )
+
+
+def _places(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> Iterator[Place]:
+    for name in _PLACED:
+        if value := confirmed.get(name):
+            found = _printing(invoice, name, value)
+        else:
+            found = invoice.choices[name].best if name in _MAY_BE_REJECTED else None
+        if found and found.span:
+            label = found.label[-_LONGEST_LABEL:]
+            yield Place(name, label, found.span.box, found.span.cell.page.number, rejected=not value)
+
+
+def _printing(invoice: PrintedInvoice, name: str, value: str) -> Candidate | None:
+    """Of the places where the value is printed, the one that looks most like that field."""
+    candidates = invoice.candidates["invoice_number" if name == "po_number" else name]
+    printed = (c for c in candidates if c.source != "derived" and _shows(invoice, name, c, value))
+    return max(printed, key=lambda candidate: fitted_weights().score(name, candidate), default=None)
+
+
+def _shows(invoice: PrintedInvoice, name: str, candidate: Candidate, value: str) -> bool:
+    if name in DATE_FIELDS:
+        return value in (day.isoformat() for day in invoice.dates.readings(candidate.span))
+    if name not in AMOUNT_FIELDS:
+        return squash(candidate.value) == squash(value)
+    try:
+        return Decimal(candidate.value) == abs(Decimal(value))
+    except InvalidOperation:
+        return False
+
+
+def _date_order(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> DateOrder | None:
+    if shown := invoice.dates.order_shown():
+        return shown
+    for name in DATE_FIELDS:
+        printed = _printing(invoice, name, confirmed.get(name, ""))
+        readings = invoice.dates.readings(printed.span if printed else None)
+        if len(readings) > 1:
+            return DateOrder.DAY_FIRST if readings[0].isoformat() == confirmed[name] else DateOrder.MONTH_FIRST
+    return None
