@@ -75,10 +75,16 @@ def _contradicts(name: str, seen: Field, stated: Field, exact: Reading, locator:
         stated.page is not None or any(locator.find(name, other.value) for other in stated.alternatives)
     ):
         return False
-    if seen.confidence < SURE:
+    if seen.confidence < SURE or (name == "total" and _sum_is_printed(exact, locator)):
         return False
     # The XML's value may be printed by chance, as when its total is the page's subtotal.
     return name in {"total", "amount_due"} or not _mentions(exact, name, seen.value)
+
+
+def _sum_is_printed(exact: Reading, locator: Locator) -> bool:
+    """Three different amounts that add up do not all stand on a page by chance."""
+    amounts = {Decimal(value) for value in map(exact.value, SUM) if value}
+    return len(amounts) == len(SUM) and all(map(locator.amount, amounts))
 
 
 def _mentions(exact: Reading, name: str, value: str) -> bool:

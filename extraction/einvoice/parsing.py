@@ -42,6 +42,8 @@ class _Prolog:
 
 def parse(xml: bytes) -> Element:
     text = _as_utf8(xml).strip(PADDING)
+    if not text:
+        raise DocumentError("The file is empty.")
     if text.count(b"<") > MAX_TAGS:
         raise TooLargeError(f"The XML has more than {MAX_TAGS:,} tags.")
     try:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from extraction.einvoice.parsing import Element
 from extraction.einvoice.syntax import Node, table
 from extraction.einvoice.values import DECIMAL, iso_date
 from extraction.reading import Section
+from extraction.values.amounts import format_amount
 
 Row = tuple[str, str]
 
@@ -56,13 +58,15 @@ def _add_the_rest(invoice: Node, rows_of: dict[Element, list[Row]], shown: set[E
         else:
             name = _in_words(element.tag)
         if node.text and element not in shown:
-            label = (
-                f"{parent}: {name}"
-                if parent and name and not name.startswith("date time")
-                else parent or name
-            )
-            rows.append((label[:1].upper() + label[1:], _display(node, "date" if "date" in label else "")))
+            rows.append(_unlisted_row(node, parent, name))
         pending.extend((child, rows, name) for child in reversed(element))
+
+
+def _unlisted_row(node: Node, parent: str, name: str) -> Row:
+    if "charge indicator" in {parent, name}:
+        return "Discount or charge", _display(node, "charge")
+    label = parent if name in parent else f"{parent}: {name}".removeprefix(": ")
+    return label[:1].upper() + label[1:], _display(node, "date" if "date" in label.split() else "")
 
 
 def _in_words(tag: str) -> str:
@@ -83,6 +87,8 @@ def _display(node: Node, style: str) -> str:
         return str(codes[style].get(text, text))
     if unit := element.get("unitCode"):
         return f"{_trimmed(text)} {codes['unit'].get(unit, unit)}".strip()
+    if element.tag.endswith("Amount") and DECIMAL.fullmatch(text):
+        text = format_amount(Decimal(text))
     return f"{text} {element.get('currencyID', '')}".strip()
 
 

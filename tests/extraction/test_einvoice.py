@@ -174,7 +174,7 @@ def expanding_entities():
         (UBL[:900].encode(), "malformed or cut short at line"),
         (b"<secret></b>", "malformed"),
         (b"<a>" * 5000, "malformed"),
-        (b"", "malformed"),
+        (b"", "empty"),
         (UBL.encode("latin-1"), "encoding"),
         (UBL.replace("UTF-8", "secret").encode("latin-1"), "encoding"),
         (UBL.replace("1190.00", "1.190,00").encode(), "total at line 28 .* number"),

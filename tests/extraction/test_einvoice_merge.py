@@ -70,6 +70,10 @@ def test_a_misreading_of_the_page_raises_no_alarm():
     assert is_confident(merge(EXACT, page), Thresholds())
 
 
+def test_a_sum_that_is_printed_whole_outweighs_a_sure_misreading():
+    assert merge(EXACT, printed(total="990.00")).conflicts == ()
+
+
 def test_a_total_that_is_printed_only_in_another_role_is_a_conflict():
     page = printed({"1 190,00": "1 416,10", "1.000,00": "1.190,00"}, total="1416.10")
     assert [conflict.field for conflict in merge(EXACT, page).conflicts] == ["total"]

@@ -67,7 +67,7 @@ def _entries(rows: list[Row], headers: list[Header]) -> Iterator[Entry]:
             if figure.percent or not (figure.is_money or (figure.alone and role not in NEVER_AMOUNTS)):
                 continue
             product = None if figure in rates else _product(figure, row, rows, rates)
-            label = Label.ITEM if counted and role in AMOUNTS else label_of(row, figure.box.left)
+            label = Label.ITEM if counted and role in AMOUNTS else label_of(row, figure.box)
             yield Entry(row, figure, header, role, label, product, _is_described(rows, row, product), opening)
         opening = opening and not any(figure.is_money and figure.alone for figure in row.figures)
 

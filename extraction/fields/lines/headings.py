@@ -1,6 +1,5 @@
 """Finds the headings of tables, and says what each column holds."""
 
-import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -8,7 +7,6 @@ from extraction.document import Box
 from extraction.fields.lines.rows import Cell, Row, overlap, span
 from extraction.fields.lines.vocabulary import Term, meanings
 
-LABELLED_VALUE = re.compile(r": ?\S")
 LONGEST_HEADING = 5  # Words.
 WRAPPED = 0.8  # The widest gap between the rows of one header, in heights of a row.
 
@@ -74,7 +72,7 @@ def find_headers(rows: list[Row]) -> list[Header]:
 def _names_columns(row: Row) -> bool:
     if len(row.cells) < 2 or row.has_money or sum(figure.alone for figure in row.figures) > 1:
         return False
-    roles = [_role(cell.text) for cell in row.cells if not LABELLED_VALUE.search(cell.text)]
+    roles = [_role(cell.text) for cell in row.cells if not cell.has_own_value]
     known = [role for role in roles if role is not Role.UNKNOWN]
     return len(known) >= max(2, len(row.cells) / 3) and (
         len(known) > 2 or not row.cells[0].text.endswith(":")

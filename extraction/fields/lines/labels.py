@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from extraction.document import Box
 from extraction.fields.lines.rows import Row
 from extraction.fields.lines.vocabulary import Term, meanings
 
@@ -18,9 +19,10 @@ class Label(Enum):
     CARRIED = auto()
 
 
-def label_of(row: Row, left_of: float) -> Label:
+def label_of(row: Row, amount: Box) -> Label:
     """The nearest words decide, because notes and bank details often stand beside the totals."""
-    cells = [cell for cell in row.cells if cell.is_prose and cell.box.left < left_of]
+    cells = [cell for cell in row.cells if cell.is_prose and cell.box.left < amount.left]
+    cells = [cell for cell in cells if not cell.has_own_value or cell.box.right > amount.left]
     prices = {figure.box.left for figure in row.figures if figure.is_money}
     cells = [cell for cell in cells if cell.box.left not in prices] or cells
     labels = (_label(cell.text) for cell in reversed(cells[-2:]))

@@ -21,6 +21,11 @@ class Cell:
     def is_prose(self) -> bool:
         return sum(map(str.isalpha, self.text)) >= 2
 
+    @property
+    def has_own_value(self) -> bool:
+        """As in "Discount: 5.00", which labels no other figure and heads no column."""
+        return bool(self.text.partition(":")[2])
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
