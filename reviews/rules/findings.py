@@ -1,18 +1,53 @@
 """A finding is one reason why an invoice needs a person."""
 
+import hashlib
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
+
+
+class Remedy(Enum):
+    """What a reviewer may do about a finding, short of changing the values that caused it."""
+
+    CONFIRM = auto()  # Say that the value is right.
+    WAIVE = auto()  # Pass it on to the manager, with a note.
+    NONE = auto()
 
 
 class Code(StrEnum):
     LOW_CONFIDENCE = "low_confidence"
+    SPOT_CHECK = "spot_check"
     MISSING_FIELD = "missing_field"
-    MISSING_PO = "missing_po"
     UNKNOWN_SUPPLIER = "unknown_supplier"
+    MISSING_PO = "missing_po"
     TOTALS_MISMATCH = "totals_mismatch"
     POSSIBLE_DUPLICATE = "possible_duplicate"
+    BANK_ACCOUNT_CHANGED = "bank_account_changed"
+    SUPPLIER_DIFFERS = "supplier_differs"
     XML_DIFFERS_FROM_PAGE = "xml_differs_from_page"
     SEVERAL_INVOICES = "several_invoices"
+
+    @property
+    def label(self) -> str:
+        return _TRAITS[self][0]
+
+    @property
+    def remedy(self) -> Remedy:
+        return _TRAITS[self][1]
+
+
+_TRAITS = {
+    Code.LOW_CONFIDENCE: ("Unsure reading", Remedy.CONFIRM),
+    Code.SPOT_CHECK: ("Spot check", Remedy.CONFIRM),
+    Code.MISSING_FIELD: ("Missing value", Remedy.NONE),
+    Code.UNKNOWN_SUPPLIER: ("Unknown supplier", Remedy.NONE),
+    Code.MISSING_PO: ("No purchase order", Remedy.WAIVE),
+    Code.TOTALS_MISMATCH: ("Sums disagree", Remedy.WAIVE),
+    Code.POSSIBLE_DUPLICATE: ("Possible duplicate", Remedy.WAIVE),
+    Code.BANK_ACCOUNT_CHANGED: ("Different bank account", Remedy.WAIVE),
+    Code.SUPPLIER_DIFFERS: ("Differs from the supplier on file", Remedy.WAIVE),
+    Code.XML_DIFFERS_FROM_PAGE: ("Data differs from page", Remedy.WAIVE),
+    Code.SEVERAL_INVOICES: ("Several invoices", Remedy.WAIVE),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,3 +55,9 @@ class Finding:
     code: Code
     message: str
     field: str = ""
+    other_invoice_id: int | None = None
+
+    @property
+    def key(self) -> str:
+        """Messages quote the facts, so a waiver given under this key lapses when the facts change."""
+        return hashlib.sha256(f"{self.code}|{self.field}|{self.message}".encode()).hexdigest()[:16]

@@ -1,0 +1,52 @@
+"""A Celery broker in a folder, for installations without Redis.
+
+kombu's own filesystem transport can read a half-written message, and stops on an empty one. Here a
+message appears by rename and is claimed by unlink, and one that cannot be read is dropped.
+"""
+
+import time
+import uuid
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem, virtual
+from kombu.utils.json import dumps, loads
+
+
+class Channel(virtual.Channel):
+    def _folder(self, queue: str) -> Path:
+        return Path(self.connection.client.transport_options["folder"], queue)
+
+    def _messages(self, queue: str) -> list[Path]:
+        return sorted(self._folder(queue).glob("*.msg"))
+
+    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
+        draft = self._folder(queue) / f"{time.time_ns()}-{uuid.uuid4().hex}.draft"
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(dumps(message))
+        draft.rename(draft.with_suffix(".msg"))
+
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        for path in self._messages(queue):
+            try:
+                content = path.read_bytes()
+                path.unlink()
+                return loads(content)
+            except (FileNotFoundError, ValueError):  # Another worker won it, or a power cut emptied it.
+                continue
+        raise Empty
+
+    def _size(self, queue: str) -> int:
+        return len(self._messages(queue))
+
+    def _purge(self, queue: str) -> int:
+        messages = self._messages(queue)
+        for path in messages:
+            path.unlink(missing_ok=True)
+        return len(messages)
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel
+    polling_interval = 0.05

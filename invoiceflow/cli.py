@@ -1,0 +1,55 @@
+"""The `invoiceflow` command: Django's management commands, with first-use set-up and one-line errors."""
+
+import os
+import sys
+from typing import NoReturn
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, call_command, execute_from_command_line
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from invoiceflow import __version__, home
+
+STORE_NOTHING = {"extract", "help"}
+MANAGE_THE_SCHEMA = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate", "squashmigrations"}
+
+
+def main() -> None:
+    try:
+        _run(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # The reader of our output, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except DatabaseError as error:
+        _fail(f"The database cannot be used: {error}")
+    except (CommandError, ImproperlyConfigured, OSError) as error:
+        _fail(str(error).removeprefix("Error: "))
+
+
+def _run(arguments: list[str]) -> None:
+    command = arguments[0] if arguments else "help"
+    if command in ("version", "--version"):
+        sys.stdout.write(f"InvoiceFlow {__version__}\n")
+        return
+    needs_data = command not in STORE_NOTHING and not {"-h", "--help"} & set(arguments)
+    if needs_data:
+        home.prepare()
+    django.setup()
+    if needs_data and command not in MANAGE_THE_SCHEMA:
+        _migrate()
+    execute_from_command_line(["invoiceflow", *arguments])
+
+
+def _migrate() -> None:
+    with home.exclusive("setup"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)
+
+
+def _fail(message: str) -> NoReturn:
+    sys.exit(f"invoiceflow: {message.strip().splitlines()[0]}")

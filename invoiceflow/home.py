@@ -1,0 +1,49 @@
+"""The data folder: where it is, and setting it up on first use."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_INSTALLED = (_PACKAGE / "templates").is_dir()  # A wheel carries its assets inside the package.
+
+ASSETS = _PACKAGE if _INSTALLED else _PACKAGE.parent
+
+
+def folder() -> Path:
+    default = Path.home() / ".invoiceflow" if _INSTALLED else _PACKAGE.parent / "data"
+    return Path(os.environ.get("INVOICEFLOW_HOME") or default).expanduser().resolve()
+
+
+def secret_key() -> str:
+    """The configured or generated secret; empty until the folder is prepared."""
+    if configured := os.environ.get("INVOICEFLOW_SECRET_KEY"):
+        return configured
+    path = folder() / "secret_key"
+    return path.read_text().strip() if path.exists() else ""
+
+
+def prepare() -> None:
+    """Create the folder, readable by its owner only, and its secret."""
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with exclusive("setup"):
+        for name in ("files", "inbox", "broker"):
+            (folder() / name).mkdir(mode=0o700, exist_ok=True)
+        if not os.environ.get("DATABASE_URL") and not (folder() / "db.sqlite3").exists():
+            (folder() / "db.sqlite3").touch(mode=0o600)
+        if not secret_key():
+            draft = folder() / "secret_key.new"
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_urlsafe(50))
+            draft.replace(folder() / "secret_key")
+
+
+@contextmanager
+def exclusive(name: str, *, wait: bool = True) -> Iterator[None]:
+    """Keep other processes out of the named job. Without `wait`, raise `BlockingIOError` if one is in it."""
+    with (folder() / f".{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield

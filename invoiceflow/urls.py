@@ -1,0 +1,5 @@
+"""The root of the URL map."""
+
+from django.urls import include, path
+
+urlpatterns = [path("", include("reviews.web.urls"))]

@@ -1,0 +1,8 @@
+"""The WSGI application, for any server."""
+
+from django.core.wsgi import get_wsgi_application
+
+from invoiceflow import home
+
+home.prepare()
+application = get_wsgi_application()

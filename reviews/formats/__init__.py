@@ -1,0 +1,1 @@
+"""Files for other systems, written and read without a database."""

@@ -1,0 +1,1 @@
+"""Mail as bytes and protocols. Nothing here touches the database."""

@@ -1,0 +1,45 @@
+"""How to reach a mail server, and what can go wrong."""
+
+import ipaddress
+import socket
+import ssl
+from dataclasses import dataclass, field
+
+TIMEOUT_SECONDS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    host: str
+    port: int
+    security: str  # "tls", "starttls" or "none".
+    username: str
+    password: str = field(repr=False)
+
+
+class MailServerError(Exception):
+    """Its message is a plain sentence that is safe to show and to log."""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def explain(error: Exception, server: Server) -> str:
+    address = f"{server.host}:{server.port}"
+    match error:
+        case ssl.SSLCertVerificationError():
+            return f"The certificate of {address} cannot be trusted: {error.verify_message}."
+        case ssl.SSLError():
+            return f"No encrypted connection to {address} could be made. Check the port and the encryption."
+        case socket.gaierror() | UnicodeError():
+            return f"No server named {server.host} was found."
+        case TimeoutError():
+            return f"{address} did not answer within {TIMEOUT_SECONDS} seconds."
+        case ConnectionRefusedError():
+            return f"{address} refused the connection."
+        case _:
+            return f"The connection to {address} broke off."

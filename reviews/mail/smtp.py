@@ -1,0 +1,75 @@
+"""Sending one mail, while knowing whether a failure came before or after it could have left."""
+
+import smtplib
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.message import EmailMessage
+from email.utils import formatdate
+
+from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, Server, explain
+
+
+class RefusedMailError(MailServerError):
+    """The server said no for good."""
+
+
+class MaybeSentError(MailServerError):
+    """The connection broke while the mail was being handed over."""
+
+
+def compose(*, sender: str, recipient: str, subject: str, body: str, key: str) -> EmailMessage:
+    message = EmailMessage()
+    message["From"], message["To"], message["Subject"] = sender, recipient, subject
+    message["Date"] = formatdate(usegmt=True)
+    message["Message-ID"] = f"<{key}@{sender.rpartition('@')[2]}>"
+    message["Auto-Submitted"] = "auto-generated"
+    message.set_content(body)
+    return message
+
+
+def send(server: Server, message: EmailMessage) -> None:
+    """A plain `MailServerError` means that nothing was sent and that another attempt may work."""
+    with connect(server) as connection:
+        try:
+            connection.send_message(message)
+        except smtplib.SMTPRecipientsRefused as error:
+            raise _refusal(min(code for code, _ in error.recipients.values())) from error
+        except smtplib.SMTPResponseException as error:
+            raise _refusal(error.smtp_code) from error
+        except smtplib.SMTPNotSupportedError as error:
+            raise RefusedMailError("The server cannot deliver to this address.") from error
+        except OSError as error:
+            raise MaybeSentError(explain(error, server)) from error
+
+
+@contextmanager
+def connect(server: Server) -> Iterator[smtplib.SMTP]:
+    connection: smtplib.SMTP | None = None
+    try:
+        context = ssl.create_default_context()
+        if server.security == "tls":
+            connection = smtplib.SMTP_SSL(server.host, server.port, timeout=TIMEOUT_SECONDS, context=context)
+        else:
+            connection = smtplib.SMTP(server.host, server.port, timeout=TIMEOUT_SECONDS)
+        if server.security == "starttls":
+            connection.starttls(context=context)
+        if server.username:
+            connection.login(server.username, server.password)
+        yield connection
+    except smtplib.SMTPAuthenticationError as error:
+        raise MailServerError("The server refused the user name or password.") from error
+    except smtplib.SMTPNotSupportedError as error:
+        raise MailServerError("The server does not offer this encryption or sign-in.") from error
+    except (OSError, UnicodeError) as error:
+        raise MailServerError(explain(error, server)) from error
+    finally:
+        if connection:
+            with suppress(OSError):
+                connection.quit()
+            connection.close()
+
+
+def _refusal(code: int) -> MailServerError:
+    error = RefusedMailError if code >= 500 else MailServerError
+    return error(f"The server refused the mail with code {code}.")

@@ -1,0 +1,69 @@
+"""`invoiceflow extract`: read files and store nothing."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from django.core.management.base import CommandError, CommandParser
+
+from extraction.errors import DocumentError, ReaderError
+from extraction.reading import FIELD_NAMES, Reading
+from reviews.management import base
+from reviews.rules.details import LABELS
+from reviews.rules.doubts import Thresholds, is_confident
+from reviews.rules.text import one_line
+from reviews.services.documents import LIMITS, sandbox
+
+
+class Command(base.Command):
+    help = "Read invoices and print what they say: a JSON line each when piped, a table on a terminal."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("files", nargs="+", metavar="FILE")
+        parser.add_argument("--json", action="store_true", help="print JSON on a terminal too")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        files, failed = options["files"], 0
+        show = _as_table if self.stdout.isatty() and not options["json"] else _as_json
+        with sandbox(), base.progress_bar(len(files), "file") as progress:
+            for name in files:
+                result = _read(Path(name))
+                failed += isinstance(result, str)
+                progress.clear()
+                self.stdout.write(show(name, result))
+                self.stdout.flush()
+                progress.update()
+        if failed:
+            raise CommandError(f"{failed} of {len(files)} files could not be read.")
+
+
+def _read(path: Path) -> Reading | str:
+    """The reading, or why there is none."""
+    try:
+        with path.open("rb") as file:
+            return sandbox().read(file.read(LIMITS.file_bytes + 1))
+    except (DocumentError, ReaderError) as error:
+        return str(error)
+    except OSError as error:
+        return f"The file cannot be opened: {error.strerror}."
+
+
+def _as_json(name: str, result: Reading | str) -> str:
+    if isinstance(result, str):
+        return json.dumps({"file": name, "error": result})
+    line = {"file": name, "kind": result.kind, "confident": is_confident(result, Thresholds())}
+    return json.dumps(line | msgspec.to_builtins({"fields": result.fields, "lines": result.lines}))
+
+
+def _as_table(name: str, result: Reading | str) -> str:
+    title = one_line(name, 200)
+    if isinstance(result, str):
+        return f"{title}: {result}\n\n"
+    verdict = "confident" if is_confident(result, Thresholds()) else "needs review"
+    rows = [f"{title}: {result.kind.replace('_', ' ')}, {verdict}"]
+    for field_name in FIELD_NAMES:
+        if field := result.fields.get(field_name):
+            rows.append(f"  {LABELS[field_name]:<19}{one_line(field.value, 44):<45}{field.confidence:>5.0%}")
+    rows += [f"    {one_line(line.description, 50):<51}{line.amount:>16}" for line in result.lines]
+    return "\n".join(rows) + "\n\n"

@@ -1,0 +1,60 @@
+"""`invoiceflow ingest`: receive files, mails and folders."""
+
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from reviews.management import base
+from reviews.models import Invoice, Source
+from reviews.rules.text import one_line
+from reviews.services import intake, stages
+from reviews.workflow.waking import without_waking
+
+
+class Command(base.Command):
+    help = "Receive invoices from files, mails or folders, in the order given."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument(
+            "--wait", action="store_true", help="also read and check them; no worker is needed"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        files = [file for path in options["paths"] for file in _files_in(path)]
+        if not files:
+            raise CommandError("There are no files to receive.")
+        if closed := next((file for file in files if not os.access(file, os.R_OK)), None):
+            raise CommandError(f"{closed} may not be read. Nothing was received.")
+        waking = without_waking() if options["wait"] else nullcontext()
+        with waking, base.progress_bar(len(files), "file") as progress:
+            for path in files:
+                lines = list(_ingest(path, wait=options["wait"]))
+                progress.clear()
+                self.stdout.write("\n".join(lines))
+                progress.update()
+
+
+def _files_in(path: Path) -> list[Path]:
+    if path.is_dir():
+        found = (file for file in sorted(path.rglob("*")) if file.is_file())
+        return [file for file in found if not any(p.startswith(".") for p in file.relative_to(path).parts)]
+    if not path.is_file():
+        raise CommandError(f"{path} is not a file or a folder. Nothing was received.")
+    return [path]
+
+
+def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
+    with path.open("rb") as file:
+        receipt = intake.receive(file=file, name=path.name, source=Source.COMMAND)
+    if receipt.problem:
+        yield f"{one_line(path.name, 255)}: {receipt.problem}"
+    for invoice in receipt.invoices:
+        if wait:
+            stages.run_to_rest(invoice_id=invoice.pk)
+            invoice = Invoice.objects.get(pk=invoice.pk)
+        yield f"#{invoice.pk} {invoice.file_name}: {invoice.state} {one_line(invoice.failure_message, 300)}".strip()

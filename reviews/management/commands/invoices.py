@@ -1,0 +1,47 @@
+"""`invoiceflow invoices`: list every invoice."""
+
+import json
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from reviews.management import base
+from reviews.models import Invoice
+from reviews.rules import money
+
+
+class Command(base.Command):
+    help = "List the invoices, oldest first."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print a JSON line for each")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        show = _as_json if options["json"] else _as_row
+        for invoice in Invoice.objects.for_lists().iterator(chunk_size=500):
+            self.stdout.write(show(invoice))
+
+
+def _as_json(invoice: Invoice) -> str:
+    return json.dumps(
+        {
+            "id": invoice.pk,
+            "file_name": invoice.file_name,
+            "state": invoice.state,
+            "reason": invoice.failure_reason or None,
+            "message": invoice.failure_message or None,
+            "duplicate_of": invoice.duplicate_of_id,
+            "kind": invoice.kind,
+            "supplier_name": invoice.supplier.name if invoice.supplier else invoice.supplier_name or None,
+            "invoice_number": invoice.invoice_number or None,
+            "currency": invoice.currency or None,
+            "total": None if invoice.total is None else str(invoice.total),
+            "findings": list(dict.fromkeys(f.code for f in invoice.findings.all() if f.is_open)),
+        }
+    )
+
+
+def _as_row(invoice: Invoice) -> str:
+    total = "" if invoice.total is None else money.show(invoice.total, invoice.currency)
+    columns = f"{invoice.pk:>6}  {invoice.state:<18} {invoice.payee:<32.32} {invoice.invoice_number:<20.20}"
+    return f"{columns} {total:>18}  {invoice.failure_reason}".rstrip()

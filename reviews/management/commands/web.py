@@ -1,0 +1,65 @@
+"""`invoiceflow web`: the web server alone."""
+
+import os
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from django.core.servers.basehttp import get_internal_wsgi_application
+from django.urls import reverse
+
+from reviews.mail.server import is_loopback
+from reviews.mail.unpacking import MAX_MAIL_BYTES
+from reviews.management import base
+from reviews.services import people
+
+
+class Command(base.Command):
+    help = "Run the web server alone."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (%(default)s)")
+        parser.add_argument("--port", type=int, default=8000, help="the port to listen on (%(default)s)")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.listen(options["host"], options["port"]).run()
+
+    def listen(self, host: str, port: int) -> Any:
+        if not 0 < port < 65536:
+            raise CommandError("The port must be between 1 and 65535.")
+        try:
+            server = waitress.create_server(
+                get_internal_wsgi_application(),
+                host=host,
+                port=port,
+                threads=8,
+                ident="",
+                max_request_body_size=MAX_MAIL_BYTES,
+            )
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or "no such address"
+            raise CommandError(
+                f"Cannot listen on {host}:{port} ({cause}). Try another --port or --host."
+            ) from None
+        if not os.environ.get("INVOICEFLOW_URL"):
+            _adopt_address(host, port)
+        self._announce(is_public=not is_loopback(host))
+        return server
+
+    def _announce(self, *, is_public: bool) -> None:
+        self.stdout.write(f"InvoiceFlow is running at {settings.SITE_URL}/ (Ctrl-C stops it)")
+        self.stdout.write(f"Its data is in {settings.HOME}")
+        if is_public and not os.environ.get("INVOICEFLOW_URL"):
+            self.stdout.write("Set INVOICEFLOW_URL to the address that people on other machines will use.")
+        if token := people.setup_token():
+            link = settings.SITE_URL + reverse("setup", args=[token])
+            self.stdout.write(f"\nCreate the first admin with this one-time link:\n  {link}\n")
+        self.stdout.flush()
+
+
+def _adopt_address(host: str, port: int) -> None:
+    """With no configured address, links lead to where the server listens."""
+    name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    settings.SITE_URL = f"http://{name}:{port}"
+    settings.ALLOWED_HOSTS.append(name)

@@ -1,0 +1,57 @@
+"""The stored concepts, a file each. Only the workflow and the services write to them."""
+
+from reviews.models.approval import ApprovalRound, Decision, Verdict
+from reviews.models.company import Company
+from reviews.models.document import Document
+from reviews.models.event import AuditHead, Event
+from reviews.models.finding import InvoiceFinding
+from reviews.models.history import Correction, Stay
+from reviews.models.invoice import Invoice
+from reviews.models.job import Job, Stage
+from reviews.models.learning import Fingerprint, SupplierLesson
+from reviews.models.mail import Mail, MailPart
+from reviews.models.mailbox import Mailbox, OutgoingServer, Security
+from reviews.models.outbox import Delivery, Notice
+from reviews.models.payment import Payment, PaymentRun
+from reviews.models.reading import StoredReading
+from reviews.models.seat import Seat
+from reviews.models.states import Reason, Route, Source, State
+from reviews.models.supplier import BankAccount, Supplier
+from reviews.models.user import Role, User
+
+__all__ = [
+    "ApprovalRound",
+    "AuditHead",
+    "BankAccount",
+    "Company",
+    "Correction",
+    "Decision",
+    "Delivery",
+    "Document",
+    "Event",
+    "Fingerprint",
+    "Invoice",
+    "InvoiceFinding",
+    "Job",
+    "Mail",
+    "MailPart",
+    "Mailbox",
+    "Notice",
+    "OutgoingServer",
+    "Payment",
+    "PaymentRun",
+    "Reason",
+    "Role",
+    "Route",
+    "Seat",
+    "Security",
+    "Source",
+    "Stage",
+    "State",
+    "Stay",
+    "StoredReading",
+    "Supplier",
+    "SupplierLesson",
+    "User",
+    "Verdict",
+]

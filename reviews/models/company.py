@@ -1,0 +1,85 @@
+"""The company that pays the invoices, and the policies that its admins set."""
+
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from extraction.hints import Buyer
+from reviews.models.fields import Singleton
+from reviews.rules.deadlines import Deadlines
+from reviews.rules.doubts import Thresholds
+
+_DAYS = [MinValueValidator(1), MaxValueValidator(365)]
+_PERCENT = [MaxValueValidator(100)]
+
+
+class Company(Singleton):
+    name = models.CharField("company name", max_length=200)
+    tax_id = models.CharField(
+        max_length=40, blank=True, help_text="Your own, so that it is never taken for a supplier's."
+    )
+    currency = models.CharField(max_length=3, default="EUR")
+    time_zone = models.CharField(max_length=64, default="UTC")
+    small_team = models.BooleanField(
+        "we are a small team",
+        default=False,
+        help_text="Lets people approve their own work. Each such approval is marked in the audit trail.",
+    )
+    note_required = models.BooleanField("every approval needs a note", default=False)
+
+    remind_days = models.PositiveSmallIntegerField(
+        "remind after (days)", default=Deadlines().remind_days, validators=_DAYS
+    )
+    escalate_days = models.PositiveSmallIntegerField(
+        "tell the admins after (days)", default=Deadlines().escalate_days, validators=_DAYS
+    )
+    fail_days = models.PositiveSmallIntegerField(
+        "fail after (days)", default=Deadlines().fail_days, validators=_DAYS
+    )
+
+    key_confidence = models.PositiveSmallIntegerField(
+        "key fields (%)",
+        default=round(Thresholds().key_fields * 100),
+        validators=_PERCENT,
+        help_text="Supplier, number, date, currency and total.",
+    )
+    payment_confidence = models.PositiveSmallIntegerField(
+        "payment fields (%)",
+        default=round(Thresholds().payment_fields * 100),
+        validators=_PERCENT,
+        help_text="Due date, amount due and IBAN, where the invoice has them.",
+    )
+    spot_check_percent = models.PositiveSmallIntegerField(
+        "spot checks (%)",
+        default=2,
+        validators=_PERCENT,
+        help_text="This share of the invoices that could skip review is reviewed anyway.",
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        if not self.remind_days < self.escalate_days < self.fail_days:
+            raise ValidationError(
+                "The reminder must come before the admins are told, and that before failing."
+            )
+
+    @property
+    def buyer(self) -> Buyer:
+        return Buyer(name=self.name, tax_id=self.tax_id, currency=self.currency if self.name else "")
+
+    @property
+    def deadlines(self) -> Deadlines:
+        return Deadlines(self.remind_days, self.escalate_days, self.fail_days)
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(self.key_confidence / 100, self.payment_confidence / 100)
+
+    def today(self) -> date:
+        return timezone.localdate(timezone=ZoneInfo(self.time_zone))

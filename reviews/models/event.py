@@ -1,0 +1,80 @@
+"""The audit trail. Triggers refuse any change to it."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+
+from reviews.models.fields import Singleton
+from reviews.models.states import State
+from reviews.rules import chain
+from reviews.rules.canonical import digest
+
+
+class AuditHead(Singleton):
+    """The end of the chain. Its row is also the write lock."""
+
+    number = models.PositiveBigIntegerField(default=0)
+    hash = models.CharField(max_length=64, default=chain.GENESIS)
+
+    def __str__(self) -> str:
+        return f"{self.number}:{self.hash}"
+
+
+class Event(models.Model):
+    """`text` is the record and is what is hashed; the other columns repeat parts of it for queries."""
+
+    number = models.PositiveBigIntegerField(primary_key=True)
+    at = models.DateTimeField(db_index=True)
+    actor = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")  # None: InvoiceFlow.
+    action = models.CharField(max_length=40, db_index=True)
+    invoice = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="events")
+    subject = models.CharField(max_length=60, blank=True, db_index=True)  # Such as "supplier:3".
+    from_state = models.CharField(max_length=20, choices=State.choices, blank=True)
+    to_state = models.CharField(max_length=20, choices=State.choices, blank=True)
+    text = models.TextField()
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["number"]
+
+    def __str__(self) -> str:
+        return f"Event {self.number}: {self.action}"
+
+    @staticmethod
+    def subject_for(instance: models.Model) -> str:
+        return f"{instance._meta.model_name}:{instance.pk}"
+
+    @cached_property
+    def content(self) -> dict[str, Any]:
+        return dict(json.loads(self.text))
+
+    @property
+    def note(self) -> str:
+        return str(self.content["note"])
+
+    @property
+    def changes(self) -> dict[str, list[Any]]:
+        return dict(self.content["changes"])
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return dict(self.content["data"])
+
+    @property
+    def link(self) -> chain.Link:
+        return chain.Link(self.number, digest(self.text), self.hash)
+
+    def columns(self) -> dict[str, object]:
+        """The columns as `text` must repeat them."""
+        return {
+            "number": self.number,
+            "at": self.at.isoformat(timespec="microseconds"),
+            "actor_id": self.actor_id,
+            "action": self.action,
+            "invoice_id": self.invoice_id,
+            "subject": self.subject,
+            "from": self.from_state,
+            "to": self.to_state,
+        }

@@ -1,0 +1,39 @@
+"""The findings that stand against an invoice now, open or waived."""
+
+from django.db import models
+
+from reviews.rules.findings import Code, Remedy
+
+
+class InvoiceFinding(models.Model):
+    invoice = models.ForeignKey("Invoice", models.CASCADE, related_name="findings")
+    key = models.CharField(max_length=16)
+    code = models.CharField(max_length=30)
+    field = models.CharField(max_length=30, blank=True)
+    message = models.TextField()
+    other_invoice = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="+")
+    waived_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
+    waiver_note = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["invoice", "key"], name="finding_once")]
+
+    def __str__(self) -> str:
+        return self.message
+
+    @property
+    def label(self) -> str:
+        return Code(self.code).label
+
+    @property
+    def is_open(self) -> bool:
+        return self.waived_by_id is None
+
+    @property
+    def can_be_confirmed(self) -> bool:
+        return Code(self.code).remedy is Remedy.CONFIRM
+
+    @property
+    def can_be_waived(self) -> bool:
+        return Code(self.code).remedy is Remedy.WAIVE

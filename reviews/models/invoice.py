@@ -1,0 +1,149 @@
+"""An invoice: its file, what it says, and where it stands."""
+
+from decimal import Decimal
+from typing import Self
+
+import msgspec
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind
+from reviews.models.fields import SecretField
+from reviews.models.lifecycle import Lifecycle
+from reviews.models.states import PAYABLE, Route, Source, State
+from reviews.rules import money
+from reviews.rules.details import MAX_LENGTHS, Details, LineItem
+from reviews.rules.text import identifier_key, name_key
+
+KINDS = {Kind.INVOICE.value: "Invoice", Kind.CREDIT_NOTE.value: "Credit note", Kind.OTHER.value: "Other"}
+_PLAIN_FIELDS = ("kind", *MAX_LENGTHS, *DATE_FIELDS)
+
+
+class InvoiceQuerySet(models.QuerySet["Invoice"]):
+    def open_failures(self) -> Self:
+        return self.filter(state=State.FAILED, closed_at=None)
+
+    def for_lists(self) -> Self:
+        """With all that a row of a table shows."""
+        return self.select_related("supplier").prefetch_related("findings")
+
+    def not_held(self) -> Self:
+        return self.filter(hold_until=None)
+
+    def most_urgent_first(self) -> Self:
+        return self.order_by(models.F("due_date").asc(nulls_last=True), "pk")
+
+    def less_urgent_than(self, other: "Invoice") -> Self:
+        tied = Q(due_date=other.due_date, pk__gt=other.pk)
+        return self.filter(
+            tied | Q(due_date__gt=other.due_date) | Q(due_date=None) if other.due_date else tied
+        )
+
+
+class Invoice(Lifecycle):
+    document = models.ForeignKey("Document", models.PROTECT, related_name="invoices")
+    file_name = models.CharField(max_length=255)
+    file_password = SecretField(blank=True)
+    source = models.CharField(max_length=10, choices=Source.choices)
+    mail = models.ForeignKey("Mail", models.PROTECT, null=True, related_name="invoices")
+    received_at = models.DateTimeField(default=timezone.now, db_index=True)
+    reader_version = models.CharField(max_length=100, blank=True)
+
+    kind = models.CharField(max_length=12, choices=KINDS, default=Kind.INVOICE.value)
+    supplier = models.ForeignKey("Supplier", models.PROTECT, null=True, related_name="invoices")
+    supplier_name = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)
+    supplier_key = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)
+    supplier_tax_id = models.CharField(max_length=MAX_LENGTHS["supplier_tax_id"], blank=True)
+    invoice_number = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True)
+    number_key = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True, db_index=True)
+    invoice_date = models.DateField(null=True)
+    due_date = models.DateField(null=True)
+    po_number = models.CharField(max_length=MAX_LENGTHS["po_number"], blank=True)
+    currency = models.CharField(max_length=MAX_LENGTHS["currency"], blank=True)
+    subtotal_minor = models.BigIntegerField(null=True)
+    tax_minor = models.BigIntegerField(null=True)
+    total_minor = models.BigIntegerField(null=True)
+    amount_due_minor = models.BigIntegerField(null=True)
+    amount_to_pay_minor = models.BigIntegerField(null=True)
+    iban = models.CharField(max_length=MAX_LENGTHS["iban"], blank=True)  # As printed; never paid to.
+    lines = models.JSONField(default=list)
+
+    route = models.CharField(max_length=10, choices=Route.choices, blank=True, db_index=True)
+    confirmed_fields = models.JSONField(default=list)
+    editors = models.ManyToManyField("User", related_name="edited_invoices")  # Or submitted it.
+    reviewed_at = models.DateTimeField(null=True)
+    # The round that is deciding on it, or that approved it.
+    round = models.OneToOneField("ApprovalRound", models.PROTECT, null=True, related_name="+")
+    # Set when a reviewer has ruled that it only looks like another invoice.
+    discriminator = models.PositiveBigIntegerField(default=0)
+
+    objects = InvoiceQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [
+            models.Index(fields=["state", "due_date"], name="invoice_queue"),
+            models.Index(fields=["state", "clock_started_at"], name="invoice_deadline"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["supplier", "kind", "number_key", "currency", "total_minor", "discriminator"],
+                condition=Q(state__in=PAYABLE),
+                name="invoice_payable_once",
+            ),
+            models.CheckConstraint(
+                condition=~Q(state__in=PAYABLE)
+                | Q(supplier__isnull=False, total_minor__isnull=False, round__isnull=False),
+                name="invoice_payable_is_complete",
+            ),
+            models.CheckConstraint(
+                condition=Q(state=State.FAILED) ^ Q(failure_reason=""), name="invoice_fails_with_a_reason"
+            ),
+            models.CheckConstraint(condition=Q(state__in=State.values), name="invoice_state_is_known"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.payee} {self.invoice_number}".strip()
+
+    def get_absolute_url(self) -> str:
+        return reverse("invoice", args=[self.pk])
+
+    @property
+    def payee(self) -> str:
+        """The best name that there is for it so far."""
+        return self.supplier.name if self.supplier else self.supplier_name or self.file_name
+
+    @property
+    def finding_labels(self) -> list[str]:
+        return list(dict.fromkeys(finding.label for finding in self.findings.all() if finding.is_open))
+
+    @property
+    def total(self) -> Decimal | None:
+        return self._amount("total")
+
+    @property
+    def amount_to_pay(self) -> Decimal | None:
+        return self._amount("amount_to_pay")
+
+    @property
+    def details(self) -> Details:
+        values = {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        values |= {name: self._amount(name) for name in AMOUNT_FIELDS}
+        return Details(lines=msgspec.convert(self.lines, tuple[LineItem, ...]), **values)
+
+    @details.setter
+    def details(self, details: Details) -> None:
+        for name in _PLAIN_FIELDS:
+            setattr(self, name, getattr(details, name))
+        for name in (*AMOUNT_FIELDS, "amount_to_pay"):
+            amount = getattr(details, name)
+            setattr(self, f"{name}_minor", None if amount is None else money.to_minor(amount, self.currency))
+        self.lines = msgspec.to_builtins(details.lines)
+        self.supplier_key = name_key(details.supplier_name)
+        self.number_key = identifier_key(details.invoice_number) or details.invoice_number
+
+    def _amount(self, name: str) -> Decimal | None:
+        minor = getattr(self, f"{name}_minor")
+        return None if minor is None else money.from_minor(minor, self.currency)

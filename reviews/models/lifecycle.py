@@ -1,0 +1,155 @@
+"""An invoice's state, and the transitions between states. Only `workflow.transitions` calls them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+from django_fsm import FSMField, transition
+
+from reviews.models.states import BEFORE_EXPORT, WORKFLOW_VERSION, Reason, State
+from reviews.models.user import Role
+from reviews.rules.deadlines import Lateness
+
+
+@dataclass(frozen=True)
+class By:
+    """Who may make a transition: people with one of the roles, or InvoiceFlow itself, which is `None`."""
+
+    roles: tuple[Role, ...] = ()
+    system: bool = False
+
+    def __call__(self, invoice: models.Model, actor: Any) -> bool:
+        return self.system if actor is None else bool(actor.holds(*self.roles))
+
+    def __or__(self, other: "By") -> "By":
+        return By(self.roles + other.roles, self.system or other.system)
+
+
+SYSTEM = By(system=True)
+REVIEWER, MANAGER = By((Role.REVIEWER,)), By((Role.MANAGER,))
+PAYER, ADMIN = By((Role.PAYER,)), By((Role.ADMIN,))
+
+
+def not_held(invoice: Any) -> bool:
+    """It is on hold. Release the hold first."""
+    return invoice.hold_until is None
+
+
+def failed_in_reading(invoice: Any) -> bool:
+    """It did not fail while it was being read."""
+    return bool(invoice.failed_in == State.RECEIVED)
+
+
+def failed_in_screening(invoice: Any) -> bool:
+    """It did not fail while it was being checked."""
+    return bool(invoice.failed_in == State.EXTRACTED)
+
+
+def not_closed(invoice: Any) -> bool:
+    """It is closed already."""
+    return invoice.closed_at is None
+
+
+class Lifecycle(models.Model):
+    """A condition's docstring is what a person is told when it is not met."""
+
+    state = FSMField(max_length=20, choices=State.choices, default=State.RECEIVED, protected=True)
+    state_since = models.DateTimeField(default=timezone.now)
+    revision = models.PositiveIntegerField(default=1)  # Rises with each move, so a stale form is known.
+    workflow_version = models.PositiveSmallIntegerField(default=WORKFLOW_VERSION)
+
+    clock_started_at = models.DateTimeField(default=timezone.now)  # For deadlines; a hold moves it on.
+    lateness = models.PositiveSmallIntegerField(default=Lateness.ON_TIME.value)  # The last one acted on.
+    held_at = models.DateTimeField(null=True)
+    hold_until = models.DateField(null=True)
+    hold_reason = models.TextField(blank=True)
+
+    failure_reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
+    failure_message = models.TextField(blank=True)
+    failed_in = models.CharField(max_length=20, choices=State.choices, blank=True)
+    failed_attempts = models.PositiveSmallIntegerField(default=0)
+    last_error = models.TextField(blank=True)
+    duplicate_of = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="duplicates")
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @transition(state, State.RECEIVED, State.EXTRACTED, permission=SYSTEM)
+    def read(self) -> None: ...
+
+    @transition(state, State.EXTRACTED, State.NEEDS_REVIEW, permission=SYSTEM)
+    def request_review(self) -> None: ...
+
+    @transition(state, State.EXTRACTED, State.AWAITING_APPROVAL, permission=SYSTEM)
+    def request_approval(self) -> None: ...
+
+    @transition(state, State.NEEDS_REVIEW, State.NEEDS_REVIEW, permission=REVIEWER)
+    def correct(self) -> None: ...
+
+    @transition(
+        state, State.NEEDS_REVIEW, State.AWAITING_APPROVAL, conditions=[not_held], permission=REVIEWER
+    )
+    def submit(self) -> None: ...
+
+    @transition(
+        state, State.AWAITING_APPROVAL, State.PAYMENT_READY, conditions=[not_held], permission=MANAGER
+    )
+    def approve(self) -> None: ...
+
+    @transition(state, State.AWAITING_APPROVAL, State.NEEDS_REVIEW, permission=MANAGER | SYSTEM)
+    @transition(state, State.PAYMENT_READY, State.NEEDS_REVIEW, permission=MANAGER | PAYER | SYSTEM)
+    def send_back(self) -> None: ...
+
+    @transition(state, State.PAYMENT_READY, State.EXPORTED, conditions=[not_held], permission=PAYER)
+    def export(self) -> None: ...
+
+    @transition(
+        state, [State.PAYMENT_READY, State.EXPORTED], State.PAID, conditions=[not_held], permission=PAYER
+    )
+    def settle(self) -> None: ...
+
+    @transition(state, [State.EXPORTED, State.PAID], State.NEEDS_REVIEW, permission=PAYER)
+    def reverse_payment(self) -> None: ...
+
+    @transition(state, BEFORE_EXPORT, State.FAILED, permission=SYSTEM)
+    def fail(self, reason: Reason, message: str) -> None:
+        self._stop(reason, message)
+
+    @transition(state, State.NEEDS_REVIEW, State.FAILED, permission=REVIEWER)
+    @transition(state, State.AWAITING_APPROVAL, State.FAILED, permission=MANAGER)
+    def reject(self, reason: Reason, message: str) -> None:
+        self._stop(reason, message)
+
+    @transition(state, BEFORE_EXPORT, State.FAILED, permission=REVIEWER | ADMIN)
+    def cancel(self, message: str) -> None:
+        self._stop(Reason.CANCELLED, message)
+
+    @transition(
+        state, State.FAILED, State.RECEIVED, conditions=[failed_in_reading], permission=ADMIN | SYSTEM
+    )
+    def retry_reading(self) -> None:
+        self._resume()
+
+    @transition(
+        state, State.FAILED, State.EXTRACTED, conditions=[failed_in_screening], permission=ADMIN | SYSTEM
+    )
+    def retry_screening(self) -> None:
+        self._resume()
+
+    @transition(state, State.FAILED, State.NEEDS_REVIEW, permission=ADMIN)
+    def reopen(self) -> None:
+        self._resume()
+
+    @transition(state, State.FAILED, State.FAILED, conditions=[not_closed], permission=ADMIN | SYSTEM)
+    def close(self) -> None:
+        self.closed_at = timezone.now()
+
+    def _stop(self, reason: Reason, message: str) -> None:
+        self.failure_reason, self.failure_message, self.failed_in = reason, message, self.state
+
+    def _resume(self) -> None:
+        self.failure_reason = self.failure_message = self.failed_in = self.last_error = ""
+        self.failed_attempts = 0
+        self.duplicate_of = self.closed_at = None

@@ -1,0 +1,51 @@
+"""What the reader made of an invoice's file. Corrections never change it."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+
+import msgspec
+from django.db import models
+
+from extraction.document import Page
+from extraction.reading import Reading
+from reviews.rules.text import fold
+
+
+class StoredReadingManager(models.Manager["StoredReading"]):
+    def get_queryset(self) -> models.QuerySet["StoredReading"]:
+        return super().get_queryset().defer("pages_json", "text")
+
+
+class StoredReading(models.Model):
+    """The JSON is kept as text because PostgreSQL's JSON type refuses some characters that documents hold."""
+
+    invoice = models.OneToOneField("Invoice", models.PROTECT, primary_key=True, related_name="+")
+    result_json = models.TextField()
+    pages_json = models.TextField()  # Large, so loaded only on demand.
+    text = models.TextField()  # Folded, for search.
+
+    objects = StoredReadingManager()
+
+    def __str__(self) -> str:
+        return f"Reading of invoice #{self.pk}"
+
+    @classmethod
+    def of(cls, invoice_id: int, reading: Reading) -> Self:
+        words = [word.text for page in reading.pages for word in page.words]
+        words += [value for section in reading.transcript for _, value in section.rows]
+        return cls(
+            invoice_id=invoice_id,
+            result_json=msgspec.json.encode(replace(reading, pages=())).decode(),
+            pages_json=msgspec.json.encode(reading.pages).decode(),
+            text=fold(" ".join(words)),
+        )
+
+    @cached_property
+    def result(self) -> Reading:
+        """The reading without its pages."""
+        return msgspec.json.decode(self.result_json, type=Reading)
+
+    @cached_property
+    def pages(self) -> tuple[Page, ...]:
+        return msgspec.json.decode(self.pages_json, type=tuple[Page, ...])

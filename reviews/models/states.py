@@ -1,0 +1,51 @@
+"""The names of an invoice's states, of the reasons why it fails, and of the ways it comes and goes."""
+
+from django.db import models
+
+WORKFLOW_VERSION = 1
+
+
+class State(models.TextChoices):
+    RECEIVED = "received", "Being read"
+    EXTRACTED = "extracted", "Being checked"
+    NEEDS_REVIEW = "needs_review", "Needs review"
+    AWAITING_APPROVAL = "awaiting_approval", "Awaiting approval"
+    PAYMENT_READY = "payment_ready", "Ready to pay"
+    EXPORTED = "exported", "In a payment run"
+    PAID = "paid", "Paid"
+    FAILED = "failed", "Failed"
+
+
+WORKING = (State.RECEIVED, State.EXTRACTED)
+WAITING = (State.NEEDS_REVIEW, State.AWAITING_APPROVAL)
+BEFORE_EXPORT = (*WORKING, *WAITING, State.PAYMENT_READY)
+PAYABLE = (State.AWAITING_APPROVAL, State.PAYMENT_READY, State.EXPORTED, State.PAID)
+
+
+class Reason(models.TextChoices):
+    UNREADABLE = "unreadable", "Unreadable file"
+    ENCRYPTED = "encrypted", "Needs a password"
+    TOO_LARGE = "too_large", "Too large"
+    ATTEMPTS_EXHAUSTED = "attempts_exhausted", "Technical failure"
+    TOTALS_MISMATCH = "totals_mismatch", "Sums disagree"
+    DUPLICATE = "duplicate", "Duplicate"
+    NOT_AN_INVOICE = "not_an_invoice", "Not an invoice"
+    REJECTED = "rejected", "Rejected"
+    CANCELLED = "cancelled", "Cancelled"
+    REVIEW_TIMEOUT = "review_timeout", "Not reviewed in time"
+    APPROVAL_TIMEOUT = "approval_timeout", "Not approved in time"
+
+
+class Source(models.TextChoices):
+    MAIL = "mail", "Mail"
+    FOLDER = "folder", "Watched folder"
+    UPLOAD = "upload", "Upload"
+    COMMAND = "command", "Command line"
+
+
+class Route(models.TextChoices):
+    """Where screening sent an invoice."""
+
+    STRAIGHT = "straight", "Skipped review"
+    REVIEW = "review", "Reviewed"
+    SPOT_CHECK = "spot_check", "Spot check"

@@ -1,0 +1,15 @@
+"""The one way in which values become text to be hashed. Stored hashes depend on it, so it never changes."""
+
+import hashlib
+import json
+
+import msgspec
+
+
+def canonical_text(value: object) -> str:
+    """JSON with sorted keys and no spaces, in ASCII; decimals and dates are strings."""
+    return json.dumps(msgspec.to_builtins(value), sort_keys=True, separators=(",", ":"))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

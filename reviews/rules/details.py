@@ -1,0 +1,127 @@
+"""What an invoice says: the values that the reader proposes and a reviewer corrects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind, Line, Reading
+from reviews.rules import money
+from reviews.rules.text import one_line
+
+LABELS = {
+    "kind": "Kind",
+    "supplier_name": "Supplier",
+    "supplier_tax_id": "Supplier's tax id",
+    "invoice_number": "Invoice number",
+    "invoice_date": "Invoice date",
+    "due_date": "Due date",
+    "po_number": "Purchase order",
+    "currency": "Currency",
+    "subtotal": "Subtotal",
+    "tax": "Tax",
+    "total": "Total",
+    "amount_due": "Amount due",
+    "iban": "IBAN",
+    "lines": "Lines",
+}
+MAX_LENGTHS = {
+    "supplier_name": 200,
+    "supplier_tax_id": 40,
+    "invoice_number": 100,
+    "po_number": 100,
+    "currency": 3,
+    "iban": 34,
+}
+MAX_LINES = 1000
+MAX_DESCRIPTION = 500
+
+Changes = dict[str, tuple[Any, Any]]  # The old and the new value, by name.
+
+
+@dataclass(frozen=True, slots=True)
+class LineItem:
+    description: str
+    amount: Decimal
+    quantity: Decimal | None = None
+    unit_price: Decimal | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    kind: str = Kind.INVOICE.value
+    supplier_name: str = ""
+    supplier_tax_id: str = ""
+    invoice_number: str = ""
+    invoice_date: date | None = None
+    due_date: date | None = None
+    po_number: str = ""
+    currency: str = ""
+    subtotal: Decimal | None = None
+    tax: Decimal | None = None
+    total: Decimal | None = None
+    amount_due: Decimal | None = None
+    iban: str = ""
+    lines: tuple[LineItem, ...] = ()
+
+    @classmethod
+    def from_reading(cls, reading: Reading) -> "Details":
+        """A value that cannot be stored as it was read is left out, never rounded or cut."""
+        values: dict[str, Any] = {}
+        currency = reading.value("currency") or ""
+        for name, field in reading.fields.items():
+            if name in DATE_FIELDS:
+                values[name] = date.fromisoformat(field.value)
+            elif name in AMOUNT_FIELDS:
+                if money.fits(Decimal(field.value), currency):
+                    values[name] = round(Decimal(field.value), money.digits(currency))
+            elif len(field.value) <= MAX_LENGTHS[name]:
+                values[name] = one_line(field.value, MAX_LENGTHS[name])
+        return cls(kind=reading.kind.value, lines=tuple(map(_line_item, reading.lines[:MAX_LINES])), **values)
+
+    @property
+    def amount_to_pay(self) -> Decimal | None:
+        """What is left after prepayments, but never a balance brought forward from another invoice."""
+        if self.total is None or self.amount_due is None:
+            return self.total
+        return max(Decimal(0), min(self.total, self.amount_due))
+
+    def changes_to(self, other: "Details") -> Changes:
+        pairs = ((name, getattr(self, name), getattr(other, name)) for name in LABELS)
+        return {name: (old, new) for name, old, new in pairs if old != new}
+
+    def as_text(self) -> dict[str, str]:
+        """The fields that have a value, in the reader's canonical form."""
+        values = msgspec.to_builtins(self)
+        return {name: values[name] for name in LABELS if name != "lines" and values[name]}
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        """Each value that cannot be stored, as its field and a sentence."""
+        if self.kind not in tuple(Kind):
+            yield "kind", "Choose invoice or credit note."
+        if self.currency and not money.is_known_currency(self.currency):
+            yield "currency", "Use a three-letter currency code, such as EUR or USD."
+        for name, limit in MAX_LENGTHS.items():
+            if len(getattr(self, name)) > limit:
+                yield name, f"{LABELS[name]} can have at most {limit} characters."
+        for name in AMOUNT_FIELDS:
+            amount = getattr(self, name)
+            if amount is not None and not money.fits(amount, self.currency):
+                places = money.digits(self.currency)
+                yield name, f"{LABELS[name]} can have at most 12 digits and {places} decimals."
+        if self.total is not None and self.total < 0:
+            yield "total", "Enter the total as a positive amount, and choose credit note if it is one."
+        if len(self.lines) > MAX_LINES:
+            yield "lines", f"An invoice can have at most {MAX_LINES:,} lines."
+
+
+def _line_item(line: Line) -> LineItem:
+    return LineItem(
+        description=one_line(line.description, MAX_DESCRIPTION),
+        amount=Decimal(line.amount),
+        quantity=Decimal(line.quantity) if line.quantity else None,
+        unit_price=Decimal(line.unit_price) if line.unit_price else None,
+    )

@@ -1,0 +1,38 @@
+"""Making outside text safe to store, and reducing names and numbers to what identifies them."""
+
+import re
+import unicodedata
+
+_UNSTORABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_LEGAL_FORMS = frozenset(
+    "ab ag aps as bv co company corp corporation gmbh inc incorporated kg lda limited llc llp ltd nv oy "
+    "plc pty sa sarl sas sl spa srl sro ug".split()
+)
+
+
+def storable(text: str) -> str:
+    """Drop what a database refuses or a terminal obeys: NUL, other control characters, lone surrogates."""
+    return _UNSTORABLE.sub("", text)
+
+
+def one_line(text: str, max_length: int) -> str:
+    return storable(" ".join(text.split()))[:max_length]
+
+
+def fold(text: str) -> str:
+    """Without case or accents, so that search and matching work alike on both databases."""
+    decomposed = unicodedata.normalize("NFKD", storable(text)).casefold()
+    return "".join(char for char in decomposed if not unicodedata.combining(char))
+
+
+def identifier_key(text: str) -> str:
+    """An invoice number, tax id or account without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", fold(text)).upper()[: len(text)]
+
+
+def name_key(name: str) -> str:
+    """A company's name without its case, punctuation and legal form."""
+    words = re.findall(r"[^\W_]+", fold(name).replace(".", ""))
+    while len(words) > 1 and words[-1] in _LEGAL_FORMS:
+        words.pop()
+    return "".join(words)[: len(name)] or name

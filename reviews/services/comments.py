@@ -1,0 +1,25 @@
+"""Comments on an invoice. They are events, so they cannot be edited; @name tells that person."""
+
+import re
+
+from reviews.models import User
+from reviews.workflow import audit
+from reviews.workflow.guards import STAFF, clean_note, require_role
+from reviews.workflow.lock import locked_invoice
+from reviews.workflow.outbox import notify
+
+_MENTION = re.compile(r"(?<![\w@])@([\w.@+-]*\w)")
+
+
+def comment(*, invoice_id: int, text: str, actor: User) -> list[User]:
+    """Returns the people who were mentioned."""
+    require_role(actor, *STAFF)
+    text = clean_note(text, required_to="comment")
+    names = {name.lower() for name in _MENTION.findall(text)}
+    with locked_invoice(invoice_id) as invoice:
+        people = [user for user in User.objects.filter(is_active=True) if user.username.lower() in names]
+        data = {"mentions": [person.username for person in people]}
+        event = audit.record("comment", actor=actor, invoice=invoice, note=text, data=data)
+        notice = f"{actor} mentioned you on {invoice}."
+        notify(event, people, text=notice, detail=text, path=invoice.get_absolute_url())
+    return people

@@ -1,0 +1,47 @@
+"""Acting on invoices that have waited too long for a person."""
+
+from functools import reduce
+from operator import or_
+
+from django.db.models import Q
+from django.utils import timezone
+
+from reviews.models import Company, Invoice, Reason, Role, State, User
+from reviews.models.states import WAITING
+from reviews.rules.deadlines import Deadlines, Lateness
+from reviews.services import failures, holds, rounds
+from reviews.workflow import audit
+from reviews.workflow.lock import locked_invoice
+from reviews.workflow.outbox import notify
+
+
+def enforce() -> None:
+    holds.release_ended()
+    deadlines, now = Company.load().deadlines, timezone.now()
+    steps = (Q(lateness__lt=step, clock_started_at__lte=now - deadlines.after(step)) for step in Lateness)
+    late = Invoice.objects.not_held().filter(reduce(or_, steps), state__in=WAITING)
+    for invoice_id in list(late.values_list("pk", flat=True)):
+        with locked_invoice(invoice_id) as invoice:
+            if invoice.state in WAITING and invoice.hold_until is None:
+                _act(invoice, deadlines)
+
+
+def _act(invoice: Invoice, deadlines: Deadlines) -> None:
+    waited = timezone.now() - invoice.clock_started_at
+    lateness = deadlines.lateness(waited)
+    if lateness <= invoice.lateness:
+        return
+    in_review = invoice.state == State.NEEDS_REVIEW
+    wanted = "review" if in_review else "approval"
+    if lateness is Lateness.FAIL:
+        reason = Reason.REVIEW_TIMEOUT if in_review else Reason.APPROVAL_TIMEOUT
+        failures.fail(invoice, reason, f"It waited more than {deadlines.fail_days} days for {wanted}.")
+        return
+    invoice.lateness = lateness
+    invoice.save(update_fields=["lateness"])
+    people = list(User.objects.holding(Role.REVIEWER)) if in_review else rounds.approvers(invoice)
+    if lateness is Lateness.ESCALATE:
+        people += User.objects.holding(Role.ADMIN)
+    event = audit.record(lateness.name.lower(), actor=None, invoice=invoice, data={"days": waited.days})
+    text = f"{invoice} has waited {waited.days} day{'s' * (waited.days != 1)} for {wanted}."
+    notify(event, people, text=text, path=invoice.get_absolute_url())

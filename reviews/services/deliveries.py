@@ -1,0 +1,86 @@
+"""Emptying the outbox. A send that may have happened is never repeated unless a person asks."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from reviews.mail import smtp
+from reviews.mail.server import MailServerError
+from reviews.models import Delivery, OutgoingServer, Role, User
+from reviews.rules.canonical import digest
+from reviews.rules.retry import MAX_ATTEMPTS, backoff
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+from reviews.workflow.waking import wake
+
+Status = Delivery.Status
+_SEND_TIME = timedelta(minutes=5)
+
+
+def save_server(*, values: Mapping[str, object], actor: User) -> None:
+    """An enabled server is saved only if it accepts our sign-in."""
+    require_role(actor, Role.ADMIN)
+    trial = OutgoingServer(**values)
+    if trial.enabled:
+        try:
+            with smtp.connect(trial.server):
+                pass
+        except MailServerError as error:
+            raise RefusedError(str(error)) from error
+    with write_lock():
+        audit.save_and_record(OutgoingServer.load(), values, actor=actor)
+
+
+def due() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(status=Status.PENDING, due_at__lte=timezone.now())
+
+
+def deliver(*, delivery_id: int) -> None:
+    claim = {"status": Status.SENDING, "due_at": timezone.now() + _SEND_TIME, "attempts": F("attempts") + 1}
+    if not due().filter(pk=delivery_id).update(**claim):
+        return
+    delivery = Delivery.objects.select_related("event").get(pk=delivery_id)
+    delivery.status, delivery.last_error = _send(delivery)
+    delivery.due_at = timezone.now() + backoff(delivery.attempts)
+    delivery.save(update_fields=["status", "last_error", "due_at"])
+
+
+def give_up_on_lost_senders() -> None:
+    Delivery.objects.filter(status=Status.SENDING, due_at__lte=timezone.now()).update(
+        status=Status.UNKNOWN, last_error="The worker stopped while it was sending."
+    )
+
+
+def send_again(*, delivery_id: int, actor: User) -> None:
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        stopped = Delivery.objects.filter(pk=delivery_id, status__in=[Status.FAILED, Status.UNKNOWN])
+        if not stopped.update(status=Status.PENDING, attempts=0, due_at=timezone.now()):
+            raise RefusedError("That mail has been sent, or is about to be.")
+        audit.record("send_again", actor=actor, subject=Delivery.objects.get(pk=delivery_id))
+        wake("deliver", delivery_id)
+
+
+def _send(delivery: Delivery) -> tuple[Status, str]:
+    outgoing = OutgoingServer.load()
+    if not outgoing.is_usable:
+        return Status.FAILED, "Outgoing mail is switched off."
+    message = smtp.compose(
+        sender=outgoing.sender,
+        recipient=delivery.recipient,
+        subject=delivery.subject,
+        body=delivery.body,
+        key=digest(delivery.event.hash + delivery.recipient)[:32],
+    )
+    try:
+        smtp.send(outgoing.server, message)
+    except smtp.MaybeSentError as error:
+        return Status.UNKNOWN, str(error)
+    except MailServerError as error:
+        is_final = isinstance(error, smtp.RefusedMailError) or delivery.attempts >= MAX_ATTEMPTS
+        return Status.FAILED if is_final else Status.PENDING, str(error)
+    return Status.SENT, ""

@@ -1,0 +1,85 @@
+"""Stopping an invoice with a reason, and what an admin does about it: retry, reopen or close."""
+
+from reviews.models import Invoice, Reason, Role, State, User
+from reviews.services import checking, matching
+from reviews.workflow import audit, transitions
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import clean_note, require_role
+from reviews.workflow.lock import locked_invoice
+from reviews.workflow.outbox import notify
+from reviews.workflow.transitions import move
+
+TIMEOUTS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT)
+
+
+def fail(invoice: Invoice, reason: Reason, message: str) -> None:
+    """InvoiceFlow stops a locked invoice, and tells the admins."""
+    data = {"attempt": invoice.failed_attempts}
+    event = move(invoice, invoice.fail, reason, message, actor=None, note=message, data=data)
+    text = f"{invoice} failed: {reason.label.lower()}."
+    notify(
+        event, User.objects.holding(Role.ADMIN), text=text, detail=message, path=invoice.get_absolute_url()
+    )
+
+
+def fail_for_its_file(invoice: Invoice, reason: Reason, message: str, *, attempts: int) -> None:
+    """The same bad file, sent again, needs no second look."""
+    invoice.failed_attempts = attempts
+    if original := matching.first_with_same_file(invoice):
+        fail_as_duplicate(invoice, original)
+    else:
+        fail(invoice, reason, message)
+
+
+def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
+    invoice.duplicate_of = original
+    if original.document_id == invoice.document_id:
+        message = f"This is the very same file as invoice #{original.pk}."
+        move(invoice, invoice.fail, Reason.DUPLICATE, message, actor=None, note=message)
+        move(invoice, invoice.close, actor=None)
+    else:
+        fail(invoice, Reason.DUPLICATE, f"Invoice #{original.pk} has the same supplier, number and total.")
+    audit.record("duplicate_received", actor=None, invoice=original, data={"duplicate": invoice.pk})
+
+
+def cancel(*, invoice_id: int, actor: User, note: str) -> None:
+    """Withdraw an invoice that is not yet with the bank. A worker that is busy with it loses its lease."""
+    note = clean_note(note, required_to="say why it is cancelled")
+    with locked_invoice(invoice_id) as invoice:
+        move(invoice, invoice.cancel, note, actor=actor, note=note)
+
+
+def can_retry(invoice: Invoice) -> bool:
+    """Bad input and a person's decision would end the same way again, so they are not retried."""
+    if invoice.failure_reason == Reason.CANCELLED:
+        return invoice.failed_in in transitions.STAGES
+    return invoice.failure_reason in (Reason.ATTEMPTS_EXHAUSTED, Reason.ENCRYPTED)
+
+
+def retry(*, invoice_id: int, actor: User, password: str = "") -> None:
+    """Run again the one stage that failed."""
+    require_role(actor, Role.ADMIN)
+    with locked_invoice(invoice_id) as invoice:
+        if not can_retry(invoice):
+            raise RefusedError("Only a technical failure can be retried. Reopen or close this one instead.")
+        if invoice.failure_reason == Reason.ENCRYPTED and not password:
+            raise RefusedError("Enter the file's password to read it.")
+        invoice.file_password = password or invoice.file_password
+        transition = invoice.retry_reading if invoice.failed_in == State.RECEIVED else invoice.retry_screening
+        move(invoice, transition, actor=actor)
+
+
+def reopen(*, invoice_id: int, actor: User, note: str = "") -> None:
+    """Hand it to the reviewers, who key it by hand if it was never read."""
+    with locked_invoice(invoice_id) as invoice:
+        transitions.check(invoice, "reopen", actor=actor)
+        timed_out = invoice.failure_reason in TIMEOUTS
+        note = clean_note(note, required_to="" if timed_out else "say why it is reopened")
+        checking.refresh(invoice)
+        move(invoice, invoice.reopen, actor=actor, note=note, data=checking.summary(invoice))
+
+
+def close(*, invoice_id: int, actor: User, note: str = "") -> None:
+    """Take it off the list of failures. It keeps everything, and can still be reopened."""
+    with locked_invoice(invoice_id) as invoice:
+        move(invoice, invoice.close, actor=actor, note=clean_note(note))

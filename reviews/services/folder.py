@@ -1,0 +1,75 @@
+"""The watched folder: each finished file is received, then moved to `received/`."""
+
+import fcntl
+import logging
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+from reviews.models import Source
+from reviews.services import intake
+
+QUIET_SECONDS = 2
+PATIENCE_SECONDS = 60  # For a file that has stopped growing but looks unfinished.
+BATCH = 200
+_TAKING, _RECEIVED = ".taking", "received"
+_UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".crdownload", ".filepart")
+
+logger = logging.getLogger(__name__)
+
+
+def scan() -> None:
+    """A file is first renamed into `.taking/`, where the next scan finds it if this one crashes."""
+    root: Path = settings.WATCHED_FOLDER
+    for _, path in zip(range(BATCH), _candidates(root), strict=False):
+        try:
+            if _is_finished(path):
+                claim = root / _TAKING / f"{time.time_ns()}-{uuid.uuid4().hex}"
+                claim.mkdir(parents=True)
+                path.rename(claim / path.name)
+        except FileNotFoundError:
+            continue  # Another scan took it.
+        except OSError as error:
+            logger.error("A file in the watched folder cannot be taken: %s", error.strerror)
+    for path in sorted((root / _TAKING).glob("*/*")):
+        with suppress(FileNotFoundError, BlockingIOError):  # Another scan has it.
+            _receive(path, root / _RECEIVED)
+
+
+def _candidates(root: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = sorted(s for s in subfolders if s[0] != "." and Path(folder, s) != root / _RECEIVED)
+        for name in sorted(names):
+            path = Path(folder, name)
+            is_draft = name.startswith((".", "~$")) or name.lower().endswith(_UNFINISHED_SUFFIXES)
+            # A link could lead to any file that the server may read.
+            if not is_draft and path.is_file() and not path.is_symlink():
+                yield path
+
+
+def _is_finished(path: Path) -> bool:
+    status = path.stat()
+    idle = time.time() - status.st_ctime
+    if idle < QUIET_SECONDS:
+        return False
+    with path.open("rb") as file:
+        start = file.read(5)
+        file.seek(max(0, status.st_size - 1024))
+        looks_unfinished = not start or (start == b"%PDF-" and b"%%EOF" not in file.read())
+    return not looks_unfinished or idle >= PATIENCE_SECONDS
+
+
+def _receive(path: Path, done: Path) -> None:
+    with path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        path.stat()  # Raises if the last holder of the lock has finished with it.
+        done.mkdir(exist_ok=True)
+        intake.receive(file=file, name=path.name, source=Source.FOLDER)
+        target = done / path.name
+        path.rename(done / (path.parent.name + path.suffix[:10]) if target.exists() else target)
+    path.parent.rmdir()

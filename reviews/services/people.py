@@ -1,0 +1,58 @@
+"""The first admin, and everyone whom admins add after that."""
+
+from collections.abc import Mapping
+
+from django.contrib.auth.hashers import make_password
+from django.utils.crypto import salted_hmac
+
+from reviews.models import Company, Role, User
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import STAFF, require_role
+from reviews.workflow.lock import write_lock
+
+
+def setup_token() -> str | None:
+    """The secret part of the first-run link, which is void once anyone has an account."""
+    if User.objects.exists():
+        return None
+    return salted_hmac("invoiceflow.first-run", "", algorithm="sha256").hexdigest()[:32]
+
+
+def set_up(*, company: Mapping[str, object], admin: Mapping[str, object], password: str) -> User:
+    """In a small team the first admin starts with every working role."""
+    roles = STAFF if company.get("small_team") else (Role.ADMIN,)
+    values = {**admin, **{f"is_{role}": True for role in roles}, "password": make_password(password)}
+    with write_lock():
+        if User.objects.exists():
+            raise RefusedError("InvoiceFlow has been set up already.")
+        user = User()
+        audit.save_and_record(user, values, actor=None)
+        audit.save_and_record(Company.load(), company, actor=user)
+    return user
+
+
+def save(
+    *, values: Mapping[str, object], actor: User, user_id: int | None = None, password: str = ""
+) -> User:
+    """People are never deleted, because the trail names them; they are made inactive."""
+    require_role(actor, Role.ADMIN)
+    if password:
+        values = {**values, "password": make_password(password)}
+    with write_lock():
+        user = User.objects.get(pk=user_id) if user_id else User(password=make_password(None))
+        username = values.get("username", user.username)
+        if User.objects.filter(username__iexact=username).exclude(pk=user_id or 0).exists():
+            raise RefusedError("Someone has that user name already.")
+        audit.save_and_record(user, values, actor=actor)
+        if not User.objects.holding(Role.ADMIN).exists():
+            raise RefusedError("There must always be an active admin.")
+    return user
+
+
+def change_own_password(*, actor: User, password: str) -> User:
+    values = {"password": make_password(password)}
+    with write_lock():
+        user = User.objects.get(pk=actor.pk)
+        audit.save_and_record(user, values, actor=user)
+    return user

@@ -1,0 +1,40 @@
+"""The first stage: read the file, away from the lock, then store what it says."""
+
+from extraction.errors import TooLargeError
+from extraction.hints import Hints
+from extraction.limits import MEGABYTE
+from extraction.reading import Reading
+from reviews.models import Company, Invoice, StoredReading
+from reviews.rules.canonical import digest
+from reviews.rules.details import Details
+from reviews.services import learning
+from reviews.services.documents import LIMITS, sandbox
+from reviews.workflow.leases import Lease
+from reviews.workflow.transitions import move
+
+
+def read(lease: Lease) -> None:
+    reading = _read_file(Invoice.objects.select_related("document").get(pk=lease.invoice_id), lease)
+    stored, details = StoredReading.of(lease.invoice_id, reading), Details.from_reading(reading)
+    data = {
+        "attempt": lease.attempt,
+        "versions": reading.versions,
+        "values": details.as_text(),
+        "reading_sha256": digest(stored.result_json),
+    }
+    with lease.commit() as invoice:
+        stored.save(force_insert=True)
+        invoice.details, invoice.reader_version = details, reading.versions.get("reader", "")
+        move(invoice, invoice.read, actor=None, data=data)
+
+
+def _read_file(invoice: Invoice, lease: Lease) -> Reading:
+    if (size := invoice.document.size) > LIMITS.file_bytes:  # Refused before it is loaded.
+        limit = LIMITS.file_bytes // MEGABYTE
+        raise TooLargeError(f"The file is {size / MEGABYTE:.1f} MB, and the limit is {limit} MB.")
+    buyer, password = Company.load().buyer, invoice.file_password or None
+    data = invoice.document.read()
+    reading = sandbox().read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
+    if lessons := learning.lessons_for(reading):
+        reading = sandbox().reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
+    return reading

@@ -1,0 +1,134 @@
+"""A reviewer's work: correct an invoice, answer its findings, then submit or reject it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from django.utils import timezone
+
+from reviews.models import Correction, Invoice, Reason, State, StoredReading, User
+from reviews.rules.details import Changes, Details
+from reviews.rules.findings import Code
+from reviews.services import bank_accounts, checking, rounds, suppliers
+from reviews.workflow import audit, transitions
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import clean_note, require_revision
+from reviews.workflow.lock import locked_invoice
+from reviews.workflow.transitions import move
+
+
+class OpenFindingsError(RefusedError):
+    """Some findings are neither fixed nor waived."""
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    details: Details
+    confirmed: frozenset[str] = frozenset()  # Fields that are right as they stand.
+    waivers: Mapping[str, str] = field(default_factory=dict)  # A note for each finding's key.
+    add_supplier: bool = False
+    po_required: bool = True  # Of the supplier that is added.
+    propose_account: bool = False
+
+
+def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> Invoice:
+    """Save the review and run the checks again. The invoice stays with the reviewers."""
+    if fault := next(review.details.faults(), None):
+        raise RefusedError(fault[1])
+    with locked_invoice(invoice_id) as invoice:
+        transitions.check(invoice, "correct", actor=actor)
+        require_revision(invoice, revision)
+        changes = invoice.details.changes_to(review.details)
+        confirmed = sorted(review.confirmed - {*invoice.confirmed_fields, *changes})
+        invoice.details = review.details
+        invoice.confirmed_fields = sorted({*invoice.confirmed_fields, *confirmed, *changes})
+        if changes or confirmed:
+            move(invoice, invoice.correct, actor=actor, changes=changes, data={"confirmed": confirmed})
+        added = _put_on_file(invoice, review, actor)
+        checking.refresh(invoice)
+        waived = _waive(invoice, review.waivers, actor)
+        invoice.save()
+        if changes or confirmed or added or waived:
+            invoice.editors.add(actor)
+    return invoice
+
+
+def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> Invoice:
+    note = clean_note(note)
+    with locked_invoice(invoice_id) as invoice:
+        transitions.check(invoice, "submit", actor=actor)
+        require_revision(invoice, revision)
+        checking.refresh(invoice)
+        findings = list(invoice.findings.select_related("other_invoice"))
+        if not (open_findings := [finding for finding in findings if finding.is_open]):
+            if any(f.other_invoice and f.other_invoice.state != State.FAILED for f in findings):
+                invoice.discriminator = invoice.pk
+            invoice.editors.add(actor)
+            _note_corrections(invoice)
+            data = {"discriminator": invoice.discriminator}
+            rounds.start(invoice, invoice.submit, actor=actor, note=note, data=data)
+        else:
+            invoice.save(update_fields=["supplier"])
+    if open_findings:  # Raised outside the transaction, so that findings which are new are kept.
+        raise OpenFindingsError(f"It cannot be submitted yet. {' '.join(f.message for f in open_findings)}")
+    return invoice
+
+
+def reject(
+    *, invoice_id: int, revision: int, actor: User, note: str, reason: Reason = Reason.REJECTED
+) -> None:
+    if reason not in (Reason.REJECTED, Reason.DUPLICATE, Reason.NOT_AN_INVOICE, Reason.TOTALS_MISMATCH):
+        raise RefusedError("A reviewer cannot reject an invoice for that reason.")
+    note = clean_note(note, required_to="say why it is rejected")
+    with locked_invoice(invoice_id) as invoice:
+        transitions.check(invoice, "correct", actor=actor)  # Managers reject in their round instead.
+        require_revision(invoice, revision)
+        if reason is Reason.DUPLICATE and (
+            twin := invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE).first()
+        ):
+            invoice.duplicate_of_id = twin.other_invoice_id
+        move(invoice, invoice.reject, reason, note, actor=actor, note=note)
+
+
+def changes_since_reading(invoice: Invoice) -> Changes:
+    stored = StoredReading.objects.filter(invoice=invoice).first()
+    return (Details.from_reading(stored.result) if stored else Details()).changes_to(invoice.details)
+
+
+def _put_on_file(invoice: Invoice, review: Review, actor: User) -> bool:
+    """Add the supplier and propose the account where the reviewer asked, unless that has been done."""
+    facts, details, added = checking.gather(invoice), review.details, False
+    if review.add_supplier and not facts.suppliers:
+        values = {"name": details.supplier_name, "tax_id": details.supplier_tax_id}
+        invoice.supplier = suppliers.save(values={**values, "po_required": review.po_required}, actor=actor)
+        added = True
+    supplier = invoice.supplier
+    if (
+        review.propose_account
+        and details.iban
+        and supplier
+        and not bank_accounts.on_file(supplier, details.iban)
+    ):
+        bank_accounts.propose(supplier=supplier, iban=details.iban, actor=actor)
+        added = True
+    return added
+
+
+def _waive(invoice: Invoice, notes: Mapping[str, str], actor: User) -> bool:
+    waived = False
+    for finding in invoice.findings.filter(key__in=notes):
+        note = clean_note(notes[finding.key])
+        if finding.can_be_waived and note and note != finding.waiver_note:
+            finding.waived_by, finding.waiver_note, waived = actor, note, True
+            finding.save()
+            data = {"code": finding.code, "message": finding.message}
+            audit.record("waive", actor=actor, invoice=invoice, note=note, data=data)
+    invoice.revision += waived
+    return waived
+
+
+def _note_corrections(invoice: Invoice) -> None:
+    invoice.reviewed_at = timezone.now()
+    invoice.corrections.all().delete()
+    if invoice.reader_version:  # Keying by hand corrects nothing.
+        fields = changes_since_reading(invoice)
+        Correction.objects.bulk_create(Correction(invoice=invoice, field=name) for name in fields)

@@ -1,0 +1,48 @@
+"""The second stage: decide whether a read invoice fails, needs review or goes to a manager."""
+
+from dataclasses import replace
+
+from reviews.models import Company, Invoice, Reason, Route
+from reviews.rules.checks import Facts, check, is_spot_check
+from reviews.rules.doubts import is_clearly_not_an_invoice
+from reviews.rules.duplicates import certain_original
+from reviews.rules.findings import Code, Finding
+from reviews.services import checking, failures, rounds
+from reviews.workflow.leases import Lease
+from reviews.workflow.transitions import move
+
+
+def screen(lease: Lease) -> None:
+    with lease.commit() as invoice:
+        facts = checking.gather(invoice)
+        findings = check(facts)
+        if _fails(invoice, facts, findings):
+            return
+        invoice.route = Route.REVIEW if findings else _route_when_clean()
+        if invoice.route == Route.STRAIGHT:
+            rounds.start(invoice, invoice.request_approval, actor=None, data={"attempt": lease.attempt})
+            return
+        checking.store(invoice, findings or check(replace(facts, spot_check=True)))
+        data = {"attempt": lease.attempt, **checking.summary(invoice)}
+        move(invoice, invoice.request_review, actor=None, data=data)
+
+
+def _fails(invoice: Invoice, facts: Facts, findings: list[Finding]) -> bool:
+    reading = facts.reading
+    wrong_sums = next((f for f in findings if f.code is Code.TOTALS_MISMATCH), None)
+    if twin := certain_original(facts.twins, findings):
+        failures.fail_as_duplicate(invoice, Invoice.objects.get(pk=twin.invoice_id))
+    elif reading and is_clearly_not_an_invoice(reading, facts.thresholds):
+        failures.fail(
+            invoice, Reason.NOT_AN_INVOICE, f"This is not an invoice. {reading.kind_reason}".strip()
+        )
+    elif reading and reading.exact and wrong_sums and not reading.conflicts:
+        failures.fail(invoice, Reason.TOTALS_MISMATCH, wrong_sums.message)
+    else:
+        return False
+    return True
+
+
+def _route_when_clean() -> Route:
+    position = Invoice.objects.filter(route__in=[Route.STRAIGHT, Route.SPOT_CHECK]).count() + 1
+    return Route.SPOT_CHECK if is_spot_check(position, Company.load().spot_check_percent) else Route.STRAIGHT

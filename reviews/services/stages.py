@@ -1,0 +1,89 @@
+"""Running a worker's stage under a lease, and deciding what a failure means."""
+
+import logging
+import time
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError, close_old_connections, connection
+from django.utils import timezone
+
+from extraction.errors import DocumentError, ReaderError
+from reviews.models import Invoice, Job, Reason, Stage
+from reviews.rules.retry import MAX_ATTEMPTS, backoff
+from reviews.services import failures, reading, screening
+from reviews.workflow import audit, leases
+from reviews.workflow.leases import Lease, LeaseLostError
+from reviews.workflow.lock import locked_invoice
+
+_WORK = {Stage.READ: reading.read, Stage.SCREEN: screening.screen}
+
+logger = logging.getLogger(__name__)
+
+
+def run(*, invoice_id: int, stage: Stage) -> bool:
+    """Do the stage if it is due and nobody has it. Return whether an attempt was made."""
+    lease = leases.claim(invoice_id, stage)
+    if lease:
+        with suppress(LeaseLostError):
+            _attempt(lease)
+    return lease is not None
+
+
+def run_to_rest(*, invoice_id: int) -> None:
+    """Work on the invoice, beside any running worker, until it needs a person or has failed."""
+    while job := Job.objects.filter(invoice_id=invoice_id).first():
+        recover(invoice_id=invoice_id)
+        if not run(invoice_id=invoice_id, stage=Stage(job.stage)):
+            time.sleep(0.1)
+
+
+def recover(*, invoice_id: int) -> None:
+    """If the invoice's lease has run out, count that attempt as failed."""
+    lapsed = Job.objects.filter(invoice_id=invoice_id, token__isnull=False, due_at__lte=timezone.now())
+    if lapsed.exists():
+        with locked_invoice(invoice_id) as invoice:
+            if job := lapsed.select_for_update().first():
+                _end_attempt(invoice, job, "The worker stopped before it had finished.", transient=True)
+
+
+def _attempt(lease: Lease) -> None:
+    try:
+        _WORK[lease.stage](lease)
+    except LeaseLostError:
+        raise
+    except DocumentError as error:
+        with lease.commit() as invoice:
+            failures.fail_for_its_file(invoice, Reason(error.reason), str(error), attempts=lease.attempt)
+    except Exception as error:
+        transient = isinstance(error, ReaderError | OSError | OperationalError | InterfaceError)
+        problem = _safe_description(error)
+        logger.warning("invoice %s: %s", lease.invoice_id, problem, exc_info=not transient)
+        if not connection.in_atomic_block:
+            close_old_connections()
+        with lease.commit() as invoice:
+            _end_attempt(invoice, lease.job.get(), problem, transient=transient)
+
+
+def _end_attempt(invoice: Invoice, job: Job, problem: str, *, transient: bool) -> None:
+    data = {"stage": job.stage, "attempt": job.attempts}
+    audit.record("attempt_failed", actor=None, invoice=invoice, note=problem, data=data)
+    if transient and job.attempts < MAX_ATTEMPTS:
+        job.token, job.last_error, job.due_at = None, problem, timezone.now() + backoff(job.attempts)
+        job.save()
+        return
+    invoice.failed_attempts, invoice.last_error = job.attempts, problem
+    tries = f"after {job.attempts} attempts" if job.attempts > 1 else "on a fault in InvoiceFlow"
+    failures.fail(invoice, Reason.ATTEMPTS_EXHAUSTED, f"{job.get_stage_display()} stopped {tries}. {problem}")
+
+
+def _safe_description(error: Exception) -> str:
+    """Only the reader's messages are known not to quote a document."""
+    match error:
+        case ReaderError():
+            return str(error)
+        case OSError():
+            return f"A file could not be read or written ({error.strerror or type(error).__name__})."
+        case OperationalError() | InterfaceError():
+            return "The database did not answer."
+        case _:
+            return f"An unexpected {type(error).__name__} occurred; the worker's log shows where."

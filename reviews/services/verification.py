@@ -1,0 +1,100 @@
+"""Checking that the audit chain, the invoices' states and the stored files all agree."""
+
+from collections.abc import Callable, Iterator
+
+from django.db import connection
+from django.db.models import F, OuterRef, Q, Subquery
+
+from reviews import triggers
+from reviews.models import ApprovalRound, AuditHead, Document, Event, Invoice, StoredReading
+from reviews.models.states import PAYABLE
+from reviews.rules import chain
+from reviews.rules.canonical import digest
+from reviews.services.documents import file_digest
+
+Progress = Callable[[], object]
+
+
+def size() -> int:
+    """How often `problems` will report progress."""
+    return Event.objects.count() + Document.objects.count()
+
+
+def problems(*, progress: Progress = lambda: None) -> Iterator[str]:
+    """Each disagreement as a sentence. It streams, and is safe to run while invoices move."""
+    if triggers.missing(connection):
+        yield "The triggers that protect the audit trail are missing. `invoiceflow migrate` restores them."
+    yield from _chain(progress)
+    yield from _states()
+    yield from _rounds()
+    yield from _files(progress)
+
+
+def _chain(progress: Progress) -> Iterator[str]:
+    head, mismatches = AuditHead.load(), list[str]()
+
+    def links() -> Iterator[chain.Link]:
+        for event in Event.objects.filter(number__lte=head.number).iterator():
+            progress()
+            mismatches.extend(_against_rows(event))
+            yield event.link
+
+    yield from chain.breaks(links())
+    yield from mismatches
+    if head.number and not Event.objects.filter(number=head.number, hash=head.hash).exists():
+        yield f"The trail should reach event {head.number}, but that event is missing or altered."
+    if Event.objects.filter(number__gt=Subquery(AuditHead.objects.values("number"))).exists():
+        yield "The trail has events beyond its recorded end."
+
+
+def _against_rows(event: Event) -> Iterator[str]:
+    """What the event says, against its own columns and the unchanging rows that it vouches for."""
+    try:
+        agrees = event.columns().items() <= event.content.items()
+        data = event.data
+    except (ValueError, TypeError, KeyError):
+        agrees = False
+    if not agrees:
+        yield f"Event {event.number} differs from its own text."
+    elif event.action == "receive":
+        if not Invoice.objects.filter(pk=event.invoice_id or 0, document__sha256=data["sha256"]).exists():
+            yield f"Invoice #{event.invoice_id} no longer has the file that was received."
+    elif event.action == "read":
+        stored = StoredReading.objects.filter(pk=event.invoice_id).first()
+        if stored is None or digest(stored.result_json) != data["reading_sha256"]:
+            yield f"The reading of invoice #{event.invoice_id} has been altered."
+    elif "snapshot" in data:
+        quoted = {"invoice_id": event.invoice_id, "number": data["round"], "digest": data["digest"]}
+        if not ApprovalRound.objects.filter(**quoted).exists():
+            yield f"Round {data['round']} of invoice #{event.invoice_id} is missing or altered."
+
+
+def _states() -> Iterator[str]:
+    moves = Event.objects.filter(invoice=OuterRef("pk")).exclude(to_state="").order_by("-number")
+    invoices = Invoice.objects.annotate(recorded=Subquery(moves.values("to_state")[:1]))
+    for invoice in invoices.filter(~Q(state=F("recorded")) | Q(recorded=None)).iterator():
+        yield f"Invoice #{invoice.pk} is {invoice.state}, but its trail ends in {invoice.recorded or 'nothing'}."
+
+
+def _rounds() -> Iterator[str]:
+    payable = Invoice.objects.filter(state__in=PAYABLE).select_related("round__bank_account")
+    for invoice in payable.iterator():
+        if (current := invoice.round) is None or digest(current.snapshot_text) != current.digest:
+            yield f"The approval snapshot of invoice #{invoice.pk} has been altered."
+            continue
+        snapshot = current.snapshot
+        bound = ("kind", "supplier_id", "invoice_number", "due_date", "currency", "total", "amount_to_pay")
+        same_account = str(current.bank_account or "") == snapshot.bank_account
+        if not same_account or any(getattr(invoice, name) != getattr(snapshot, name) for name in bound):
+            yield f"Invoice #{invoice.pk} differs from the snapshot that was put up for approval."
+
+
+def _files(progress: Progress) -> Iterator[str]:
+    for document in Document.objects.iterator():
+        progress()
+        try:
+            with document.open() as file:
+                if file_digest(file) != document.sha256:
+                    yield f"The stored file {document.storage_name} has been altered."
+        except OSError:
+            yield f"The stored file {document.storage_name} is missing or cannot be read."

@@ -1,0 +1,46 @@
+"""Celery's doors onto the services. Tasks carry ids only, and each is safe to run twice."""
+
+from celery import shared_task, signals
+
+from reviews.models import Stage
+from reviews.services import deadlines, deliveries, documents, folder, mailboxes, stages, sweeper
+
+
+@shared_task
+def read(invoice_id: int) -> None:
+    stages.run(invoice_id=invoice_id, stage=Stage.READ)
+
+
+@shared_task
+def screen(invoice_id: int) -> None:
+    stages.run(invoice_id=invoice_id, stage=Stage.SCREEN)
+
+
+@shared_task
+def deliver(delivery_id: int) -> None:
+    deliveries.deliver(delivery_id=delivery_id)
+
+
+@shared_task
+def poll_mailbox(mailbox_id: int) -> None:
+    mailboxes.poll(mailbox_id=mailbox_id)
+
+
+@shared_task
+def scan_folder() -> None:
+    folder.scan()
+
+
+@shared_task
+def sweep() -> None:
+    sweeper.sweep()
+
+
+@shared_task
+def enforce_deadlines() -> None:
+    deadlines.enforce()
+
+
+@signals.worker_process_init.connect
+def warm_up_reader(**kwargs: object) -> None:
+    documents.sandbox().start()

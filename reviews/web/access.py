@@ -1,0 +1,38 @@
+"""Who may open a route. Every view states it, and the services check again before they change anything."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django_htmx.middleware import HtmxDetails
+
+from reviews.models import Company, Role, User
+
+View = Callable[..., HttpResponseBase]
+EVERYONE = tuple(Role)
+
+
+class Request(HttpRequest):
+    """A request as views behind `allow` get it."""
+
+    user: User
+    company: Company
+    htmx: HtmxDetails
+
+
+def allow(*roles: Role, readers: tuple[Role, ...] = ()) -> Callable[[View], View]:
+    """Admit the roles; admit `readers` too, but only to look."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: Request, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            is_looking = request.method in ("GET", "HEAD")
+            if not request.user.holds(*roles, *(readers if is_looking else ())):
+                raise PermissionDenied(f"This needs the role of {' or '.join(roles)}.")
+            return view(request, *args, **kwargs)
+
+        return guarded
+
+    return decorate

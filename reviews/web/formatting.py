@@ -1,0 +1,81 @@
+"""Template tags and filters, available in every template."""
+
+from datetime import date, datetime
+from decimal import Decimal
+
+from django import template
+from django.templatetags.static import static
+from django.utils import dateformat, timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from reviews.models import Invoice, State
+from reviews.rules import money
+
+NOTHING = "–"
+_AGES = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    """One of the symbols in static/icons.svg."""
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
+    )
+
+
+@register.filter
+def amount(value: Decimal | None, currency: str) -> str:
+    if value is None:
+        return NOTHING
+    return format_html('<span class="amount">{} <small>{}</small></span>', figure(value, currency), currency)
+
+
+@register.filter
+def figure(value: Decimal, currency: str) -> str:
+    return f"{value:,.{money.digits(currency)}f}"
+
+
+@register.filter
+def signed_total(invoice: Invoice) -> str:
+    """A credit note's total is stored positive and shown negative."""
+    total = invoice.total
+    return amount(-total if total and invoice.kind == "credit_note" else total, invoice.currency)
+
+
+@register.filter
+def day(value: date | datetime | None) -> str:
+    if isinstance(value, datetime):
+        value = timezone.localtime(value)
+    return dateformat.format(value, "j M Y") if value else NOTHING
+
+
+@register.filter
+def moment(value: datetime | None) -> str:
+    return dateformat.format(timezone.localtime(value), "j M Y, H:i") if value else NOTHING
+
+
+@register.filter
+def age(value: datetime) -> str:
+    return duration((timezone.now() - value).total_seconds())
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    for length, unit in _AGES:
+        if (count := int(seconds // length)) > 0:
+            return f"{count} {unit}{'s' * (count > 1)}"
+    return "under a minute"
+
+
+@register.filter
+def is_overdue(invoice: Invoice) -> bool:
+    is_unpaid = invoice.state not in (State.EXPORTED, State.PAID, State.FAILED) and invoice.kind == "invoice"
+    return is_unpaid and invoice.due_date is not None and invoice.due_date < timezone.localdate()
+
+
+@register.filter
+def initials(name: object) -> str:
+    return "".join(word[0] for word in str(name).split()[:2]).upper()

@@ -1,0 +1,92 @@
+"""The short forms that ask for what one action needs."""
+
+from django import forms
+
+from reviews.models import Payment, Reason, Verdict
+from reviews.services.approvals import Seen
+from reviews.web.forms.fields import DayField, NoteField, RevisionField
+
+
+class NoteForm(forms.Form):
+    note = NoteField()
+
+
+class OptionalNoteForm(forms.Form):
+    note = NoteField(required=False)
+
+
+class RevisionNoteForm(NoteForm):
+    revision = RevisionField()
+
+
+class CommentForm(forms.Form):
+    text = NoteField("Comment")
+
+
+class HoldForm(forms.Form):
+    reason = NoteField("Why")
+    until = DayField(help_text="On this day the hold ends by itself.")
+
+
+class FilePasswordForm(forms.Form):
+    password = forms.CharField(
+        label="The file's password",
+        max_length=200,
+        strip=False,
+        widget=forms.PasswordInput(attrs={"autocomplete": "off"}),
+        help_text="It is stored encrypted, so that the pages can be shown.",
+    )
+
+
+class RejectForm(forms.Form):
+    revision = RevisionField()
+    reason = forms.TypedChoiceField(
+        label="Why",
+        coerce=Reason,
+        initial=Reason.REJECTED.value,
+        widget=forms.RadioSelect,
+        choices=[
+            (Reason.REJECTED, "We should not pay it"),
+            (Reason.DUPLICATE, "It is a duplicate"),
+            (Reason.NOT_AN_INVOICE, "It is not an invoice"),
+            (Reason.TOTALS_MISMATCH, "The document's own sums are wrong"),
+        ],
+    )
+    note = NoteField()
+
+
+class DecisionForm(forms.Form):
+    round = forms.IntegerField(min_value=1, max_value=32_000, widget=forms.HiddenInput)
+    digest = forms.CharField(max_length=64, widget=forms.HiddenInput)
+    verdict = forms.TypedChoiceField(choices=Verdict.choices, coerce=Verdict)
+    note = NoteField(required=False)
+
+    def seen(self, invoice_id: int) -> Seen:
+        return Seen(invoice_id, self.cleaned_data["round"], self.cleaned_data["digest"])
+
+
+class SettleForm(forms.Form):
+    revision = RevisionField()
+    method = forms.ChoiceField(
+        label="Paid by",
+        initial=Payment.Method.CARD.value,
+        widget=forms.RadioSelect,
+        choices=[choice for choice in Payment.Method.choices if choice[0] != Payment.Method.TRANSFER],
+    )
+    note = NoteField(required=False)
+
+
+class MarkPaidForm(OptionalNoteForm):
+    revision = RevisionField()
+
+
+class ReverseForm(forms.Form):
+    revision = RevisionField()
+    returned = forms.TypedChoiceField(
+        label="What happened",
+        coerce=lambda choice: choice == "returned",
+        initial="returned",
+        widget=forms.RadioSelect,
+        choices=[("returned", "The bank returned it"), ("voided", "It was never sent")],
+    )
+    note = NoteField()

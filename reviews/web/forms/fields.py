@@ -1,0 +1,99 @@
+"""Form fields that take values as people type them, and ask when a value could mean two things."""
+
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from extraction.values.amounts import possible_amounts
+from extraction.values.dates import possible_dates
+from reviews.rules import money
+from reviews.rules.text import one_line
+from reviews.web.formatting import day
+from reviews.workflow.guards import MAX_NOTE_LENGTH
+
+_LONGEST_VALUE = 60
+
+
+class AmbiguousError(ValidationError):
+    def __init__(self, choices: Sequence[str]) -> None:
+        super().__init__(f"Do you mean {' or '.join(choices)}?", code="ambiguous")
+        self.choices = choices
+
+
+class _TypedField(forms.Field):
+    """Shows a value in a form that reads back in only one way."""
+
+    widget = forms.TextInput(attrs={"autocomplete": "off", "maxlength": _LONGEST_VALUE})
+    advice = ""
+
+    def readings(self, text: str) -> Sequence[Any]:
+        raise NotImplementedError
+
+    def to_python(self, value: Any) -> Any:
+        text = str(value or "").strip()
+        if not text:
+            return None
+        readings = self.readings(text) if len(text) <= _LONGEST_VALUE else ()
+        if len(readings) > 1:
+            raise AmbiguousError([self.prepare_value(reading) for reading in readings])
+        if not readings:
+            raise ValidationError(self.advice, code="invalid")
+        return readings[0]
+
+
+class DayField(_TypedField):
+    advice = "Enter a date, such as 5 Mar 2026 or 2026-03-05."
+
+    def readings(self, text: str) -> Sequence[date]:
+        return possible_dates(text)
+
+    def prepare_value(self, value: Any) -> Any:
+        return day(value) if isinstance(value, date) else value
+
+
+class AmountField(_TypedField):
+    advice = "Enter an amount, such as 1190.00 or 1.190,00."
+
+    def readings(self, text: str) -> Sequence[Decimal]:
+        return possible_amounts(text)
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, Decimal):
+            return value
+        text = f"{value:f}"
+        return text + "0" if len(self.readings(text)) > 1 else text  # 1.250 could be a thousand and more.
+
+
+class LineField(forms.CharField):
+    """One line of text, without the control characters that pasting can bring."""
+
+    def to_python(self, value: Any) -> str:
+        text = super().to_python(value) or ""
+        return one_line(text, len(text))
+
+
+class CurrencyField(LineField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**{**kwargs, "max_length": 3})
+
+    def to_python(self, value: Any) -> str:
+        return super().to_python(value).upper()
+
+    def validate(self, value: str) -> None:
+        super().validate(value)
+        if value and not money.is_known_currency(value):
+            raise ValidationError("Use a three-letter currency code, such as EUR or USD.")
+
+
+class NoteField(forms.CharField):
+    def __init__(self, label: str = "Note", **kwargs: Any) -> None:
+        widget = forms.Textarea(attrs={"rows": 3})
+        super().__init__(label=label, max_length=MAX_NOTE_LENGTH, widget=widget, **kwargs)
+
+
+class RevisionField(forms.IntegerField):
+    widget = forms.HiddenInput

@@ -1,0 +1,144 @@
+"""The reviewer's form: an invoice's fields and lines, and the answers to its findings."""
+
+import json
+import re
+from dataclasses import asdict
+from typing import Any
+
+import stdnum.iban
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import QueryDict
+
+from extraction.reading import FIELD_NAMES, Kind
+from reviews.models import Invoice
+from reviews.models.invoice import KINDS
+from reviews.rules.canonical import canonical_text, digest
+from reviews.rules.details import LABELS, MAX_DESCRIPTION, MAX_LENGTHS, MAX_LINES, Details, LineItem
+from reviews.rules.text import identifier_key
+from reviews.services.review import Review
+from reviews.web.forms.fields import AmountField, CurrencyField, DayField, LineField, RevisionField
+
+DETAIL_FIELDS = ("kind", *FIELD_NAMES)
+_WAIVER = re.compile(r"waive-([0-9a-f]{16})")
+
+
+def _text(name: str, **kwargs: Any) -> LineField:
+    return LineField(**{"max_length": MAX_LENGTHS[name], **kwargs})
+
+
+class LineForm(forms.Form):
+    description = LineField(max_length=MAX_DESCRIPTION, required=False)
+    quantity = AmountField(required=False)
+    unit_price = AmountField(required=False)
+    amount = AmountField(required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self:
+            field.field.widget.attrs["aria-label"] = field.label
+
+    def clean(self) -> None:
+        is_blank = all(value in (None, "") for value in self.cleaned_data.values())
+        if not is_blank and not self.errors and self.cleaned_data["amount"] is None:
+            self.add_error("amount", "A line needs an amount.")
+
+
+LineFormSet = forms.formset_factory(LineForm, extra=0, max_num=MAX_LINES, validate_max=True)
+
+
+class ReviewForm(forms.Form):
+    """Nothing is required, because a review may be saved half done. What is missing becomes a finding."""
+
+    revision = RevisionField()
+    base = forms.CharField(widget=forms.HiddenInput)  # The values as first shown, to merge after a conflict.
+
+    kind = forms.ChoiceField(choices=KINDS)
+    supplier_name = _text("supplier_name")
+    supplier_tax_id = _text("supplier_tax_id")
+    invoice_number = _text("invoice_number")
+    invoice_date = DayField()
+    due_date = DayField()
+    po_number = _text("po_number")
+    currency = CurrencyField()
+    subtotal = AmountField()
+    tax = AmountField()
+    total = AmountField()
+    amount_due = AmountField()
+    iban = _text("iban", max_length=50)
+
+    confirmed = forms.MultipleChoiceField(choices=[(name, name) for name in DETAIL_FIELDS])
+    add_supplier = forms.BooleanField()
+    no_po_needed = forms.BooleanField()
+    propose_account = forms.BooleanField()
+
+    def __init__(self, invoice: Invoice, data: QueryDict | None = None) -> None:
+        self.invoice, details = invoice, invoice.details
+        values = asdict(details)
+        self.lines = LineFormSet(data, initial=None if data else list(values.pop("lines")), prefix="lines")
+        super().__init__(data, initial={**values, "revision": invoice.revision})
+        self.initial["base"] = json.dumps(self._shown(details))
+        for name, field in self.fields.items():
+            field.label, field.required = LABELS.get(name), name in ("revision", "kind")
+            field.widget.attrs["autocomplete"] = "off"
+
+    def is_valid(self) -> bool:
+        return all([super().is_valid(), self.lines.is_valid()])
+
+    def clean_iban(self) -> str:
+        iban = identifier_key(self.cleaned_data["iban"])
+        if iban and iban != self.invoice.iban and not stdnum.iban.is_valid(iban):
+            raise ValidationError("This IBAN is not valid: its length or its check digits are wrong.")
+        return iban
+
+    def clean(self) -> None:
+        for name, message in self.details().faults():
+            self.add_error(name if name in self.fields else None, message)
+
+    def details(self) -> Details:
+        """What has been typed, without the values that are not valid."""
+        values = {name: self.cleaned_data[name] for name in DETAIL_FIELDS if name in self.cleaned_data}
+        rows = [line.cleaned_data for line in self.lines if line.is_valid()]
+        lines = tuple(LineItem(**row) for row in rows if row.get("amount") is not None)
+        return Details(**{"kind": Kind.OTHER.value, **values}, lines=lines)
+
+    def waivers(self) -> dict[str, str]:
+        """The note typed for each finding, by its key."""
+        return {match[1]: self.data[name] for name in self.data if (match := _WAIVER.fullmatch(name))}
+
+    def review(self) -> Review:
+        return Review(
+            details=self.details(),
+            confirmed=frozenset(self.cleaned_data.get("confirmed", ())),
+            waivers=self.waivers(),
+            add_supplier=self.cleaned_data["add_supplier"],
+            po_required=not self.cleaned_data["no_po_needed"],
+            propose_account=self.cleaned_data["propose_account"],
+        )
+
+    def rebased(self, invoice: Invoice) -> tuple["ReviewForm", list[str]]:
+        """This reviewer's changes on top of someone else's, and the labels of the fields that they changed."""
+        try:
+            base = dict(json.loads(self.cleaned_data["base"]))
+        except (ValueError, TypeError):
+            base = {}
+        fresh, mine, theirs = ReviewForm(invoice), self._shown(self.details()), self._shown(invoice.details)
+        data = QueryDict(mutable=True)
+        data.update(self.data)
+        data["revision"], data["base"] = str(invoice.revision), fresh.initial["base"]
+        for name in DETAIL_FIELDS:
+            if mine[name] == base.get(name):
+                data[name] = theirs[name]
+        if mine["lines"] == base.get("lines"):
+            for form in (fresh.lines.management_form, *fresh.lines):
+                for field in form:
+                    data[field.html_name] = "" if field.value() is None else str(field.value())
+        changed = [LABELS[name] for name in theirs if theirs[name] != base.get(name)]
+        return ReviewForm(invoice, data), changed
+
+    def _shown(self, details: Details) -> dict[str, str]:
+        shown = {
+            name: self.fields[name].prepare_value(getattr(details, name)) or "" for name in DETAIL_FIELDS
+        }
+        numbers = [[n and n.normalize() for n in (x.quantity, x.unit_price, x.amount)] for x in details.lines]
+        return {**shown, "lines": digest(canonical_text([numbers, [x.description for x in details.lines]]))}

@@ -1,0 +1,112 @@
+"""The forms of the first-run page and the admins' settings."""
+
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+
+from reviews.models import Company, Mailbox, OutgoingServer, Role, User
+from reviews.web.forms.fields import CurrencyField, DayField
+
+_SERVER_FIELDS = ["host", "port", "security", "username", "password"]
+
+
+def _time_zones() -> list[tuple[str, str]]:
+    names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
+    return [(name, name.replace("_", " ")) for name in ["UTC", *names]]
+
+
+def _password_field(**kwargs: Any) -> forms.CharField:
+    widget = forms.PasswordInput(attrs={"autocomplete": "new-password"})
+    return forms.CharField(max_length=1000, strip=False, widget=widget, **kwargs)
+
+
+class CompanyForm(forms.ModelForm[Company]):
+    currency = CurrencyField(help_text="The one that most of your invoices are in, such as EUR.")
+    time_zone = forms.ChoiceField(choices=_time_zones)
+
+    class Meta:
+        model = Company
+        fields = ["name", "tax_id", "currency", "time_zone", "small_team"]
+
+
+class WorkflowForm(forms.ModelForm[Company]):
+    class Meta:
+        model = Company
+        fields = ["remind_days", "escalate_days", "fail_days", "note_required"]
+
+
+class FirstAdminForm(forms.ModelForm[User]):
+    password = _password_field(help_text="At least 8 characters, and not a common one.")
+
+    class Meta:
+        model = User
+        fields = ["first_name", "last_name", "username", "email"]
+        labels = {"username": "User name"}
+        help_texts = {"username": "", "email": "Notices go here once outgoing mail is set up."}
+
+    field_order = ["first_name", "last_name", "username", "email", "password"]
+
+    def clean_password(self) -> str:
+        password: str = self.cleaned_data["password"]
+        if password:
+            validate_password(password, User(username=self.cleaned_data.get("username", "")))
+        return password
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: value for name, value in self.cleaned_data.items() if name != "password"}
+
+
+class PersonForm(FirstAdminForm):
+    class Meta(FirstAdminForm.Meta):
+        fields = [*FirstAdminForm.Meta.fields, *(f"is_{role}" for role in Role), "is_active"]
+        help_texts = {**FirstAdminForm.Meta.help_texts, "is_active": "Only active people can sign in."}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.fields["password"] = _password_field(
+                label="New password", required=False, help_text="Leave it empty to keep the present one."
+            )
+
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("is_active") and not any(self.cleaned_data.get(f"is_{r}") for r in Role):
+            raise ValidationError("Choose at least one role.")
+
+
+class _ServerForm(forms.ModelForm[Any]):
+    password = _password_field(required=False, help_text="It is stored encrypted.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.password:
+            self.fields["password"].help_text = "Leave it empty to keep the present one."
+
+    def clean_password(self) -> str:
+        """The stored password is never sent to a server other than the one it was entered for."""
+        stored: str = self.instance.password
+        if self.cleaned_data["password"] or not stored:
+            return str(self.cleaned_data["password"])
+        if {"host", "port", "security"} & set(self.changed_data):
+            raise ValidationError("Enter the password again, since the server has changed.")
+        return stored
+
+
+class MailboxForm(_ServerForm):
+    start_date = DayField(required=False, help_text="Mail from before this day is left alone.")
+
+    class Meta:
+        model = Mailbox
+        fields = [*_SERVER_FIELDS, "folder", "start_date", "enabled"]
+        labels = {"host": "IMAP server"}
+
+
+class OutgoingServerForm(_ServerForm):
+    class Meta:
+        model = OutgoingServer
+        fields = [*_SERVER_FIELDS, "sender", "enabled"]
+        labels = {"host": "SMTP server"}

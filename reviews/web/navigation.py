@@ -1,0 +1,89 @@
+"""The menu, with a count beside each queue that holds work for this person."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
+
+from reviews.models import Invoice, Role, State, User
+from reviews.services import approvals
+from reviews.web.access import EVERYONE
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    label: str
+    route: str
+    icon: str
+    roles: tuple[Role, ...] = EVERYONE
+    count: Callable[[User], int] = lambda user: 0
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    label: str
+    url: str
+    icon: str
+    count: int
+    is_current: bool
+
+
+def _in_state(state: State) -> Callable[[User], int]:
+    return lambda user: Invoice.objects.filter(state=state).not_held().count()
+
+
+MENU = (
+    (
+        Place("Home", "home", "home"),
+        Place("Review", "review_next", "review", (Role.REVIEWER,), _in_state(State.NEEDS_REVIEW)),
+        Place(
+            "Approvals",
+            "approvals",
+            "approve",
+            (Role.MANAGER,),
+            lambda u: approvals.waiting_for(u).not_held().count(),
+        ),
+        Place("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
+        Place(
+            "Failures",
+            "failures",
+            "alert",
+            (Role.ADMIN, Role.AUDITOR),
+            lambda _: Invoice.objects.open_failures().count(),
+        ),
+    ),
+    (
+        Place("Invoices", "invoices", "file"),
+        Place("Suppliers", "suppliers", "building"),
+        Place("Mail", "mails", "mail"),
+        Place("Dashboard", "dashboard", "chart"),
+    ),
+    (
+        Place("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
+        Place("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
+    ),
+)
+
+
+def navigation(request: HttpRequest) -> dict[str, object]:
+    """A context processor. It is lazy, so fragments that show no menu cost no queries."""
+    user = getattr(request, "user", None)
+    if user is None or not user.is_authenticated:
+        return {}
+    return {
+        "menu": SimpleLazyObject(lambda: _menu(user, request.path)),
+        "unseen_notices": SimpleLazyObject(lambda: str(user.notices.filter(seen=False).count() or "")),
+    }
+
+
+def _menu(user: User, path: str) -> list[list[Link]]:
+    groups = [[_link(place, user, path) for place in group if user.holds(*place.roles)] for group in MENU]
+    return [group for group in groups if group]
+
+
+def _link(place: Place, user: User, path: str) -> Link:
+    url = reverse(place.route)
+    is_current = path == url if url == "/" else path.startswith(url)
+    return Link(place.label, url, place.icon, place.count(user), is_current)

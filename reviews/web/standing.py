@@ -1,0 +1,145 @@
+"""The answer to "where is this invoice, who has it and why", and what this person can do about it."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from reviews.models import Invoice, Reason, Role, State, User
+from reviews.services import failures, holds, payments, rounds
+from reviews.workflow import transitions
+from reviews.workflow.guards import STAFF
+
+_MILESTONES = {
+    "Read": (State.RECEIVED, State.EXTRACTED),
+    "Review": (State.NEEDS_REVIEW,),
+    "Approval": (State.AWAITING_APPROVAL,),
+    "Payment": (State.PAYMENT_READY, State.EXPORTED),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    who: str
+    why: tuple[str, ...]
+    milestones: tuple[tuple[str, str], ...]  # A label, and "done", "skipped", "now", "failed" or "ahead".
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    label: str
+    url: str
+    opens: str = "dialog"  # Or "page", or "nothing" for a button that acts at once.
+
+
+def standing(invoice: Invoice) -> Standing:
+    return Standing(_who(invoice), tuple(filter(None, _why(invoice))), _milestones(invoice))
+
+
+def actions(invoice: Invoice, user: User) -> list[Action]:
+    """The most fitting one first."""
+
+    def can(transition: str) -> bool:
+        return transitions.allows(invoice, transition, actor=user)
+
+    is_held, is_ready = invoice.hold_until is not None, invoice.state == State.PAYMENT_READY
+    can_hold = user.holds(*STAFF) and invoice.state in holds.HOLDABLE
+    offers = [
+        ("Review", "review", "page", can("correct")),
+        ("Decide", "approve", "page", invoice.state == State.AWAITING_APPROVAL and user.holds(Role.MANAGER)),
+        ("End the hold", "release_hold", "nothing", can_hold and is_held),
+        ("Mark as paid", "settle", "dialog", can("settle")),
+        ("Send back", "send_back", "dialog", is_ready and can("send_back")),
+        ("Reverse payment", "reverse_payment", "dialog", can("reverse_payment")),
+        ("Put on hold", "hold", "dialog", can_hold and not is_held),
+        ("Cancel", "cancel", "dialog", can("cancel")),
+    ]
+    offered = [
+        Action(label, reverse(route, args=[invoice.pk]), opens) for label, route, opens, ok in offers if ok
+    ]
+    return (failure_actions(invoice) if can("reopen") else []) + offered
+
+
+def failure_actions(invoice: Invoice) -> list[Action]:
+    """What an admin can do about a failure, the most fitting first."""
+
+    def action(label: str, route: str, opens: str) -> Action:
+        return Action(label, reverse(route, args=[invoice.pk]), opens)
+
+    timed_out = invoice.failure_reason in failures.TIMEOUTS
+    reopen = action(
+        "Reopen" if invoice.reader_version else "Key by hand", "reopen", "nothing" if timed_out else "dialog"
+    )
+    close = [] if invoice.closed_at else [action("Close", "close", "nothing")]
+    if invoice.failure_reason == Reason.ENCRYPTED:
+        return [action("Enter password", "unlock", "dialog"), reopen, *close]
+    if invoice.failure_reason == Reason.ATTEMPTS_EXHAUSTED:
+        return [action("Retry", "retry", "nothing"), reopen, *close]
+    if timed_out:
+        return [reopen, *close]
+    return [*close, reopen, *([action("Retry", "retry", "nothing")] if failures.can_retry(invoice) else [])]
+
+
+def _who(invoice: Invoice) -> str:
+    match invoice.state:
+        case State.RECEIVED | State.EXTRACTED:
+            return "InvoiceFlow"
+        case State.NEEDS_REVIEW:
+            seated = [seat.user for seat in invoice.seats.occupied().select_related("user")]
+            return _names(seated or list(User.objects.holding(Role.REVIEWER)), "reviewer")
+        case State.AWAITING_APPROVAL:
+            return _names(rounds.approvers(invoice), "manager")
+        case State.PAYMENT_READY:
+            return _names(list(User.objects.holding(Role.PAYER)), "payer")
+        case State.EXPORTED:
+            return "The bank"
+        case State.FAILED if not invoice.closed_at:
+            return _names(list(User.objects.holding(Role.ADMIN)), "admin")
+    return "Nobody: it is finished"
+
+
+def _names(people: list[User], role: str) -> str:
+    if not people:
+        return f"Nobody: it needs another {role}"
+    return f"Any of {len(people)} {role}s" if len(people) > 3 else " or ".join(map(str, people))
+
+
+def _why(invoice: Invoice) -> list[str]:
+    if invoice.hold_until:
+        return [f"On hold: {invoice.hold_reason}"]
+    match invoice.state:
+        case State.RECEIVED | State.EXTRACTED:
+            error = invoice.job.last_error if hasattr(invoice, "job") else ""
+            return [f"It will be tried again. {error}" if error else "It has just come in."]
+        case State.NEEDS_REVIEW:
+            return [
+                arrival_note(invoice),
+                ", ".join(invoice.finding_labels) or "It only has to be submitted.",
+            ]
+        case State.AWAITING_APPROVAL:
+            return ["Every invoice needs a manager's approval."]
+        case State.PAYMENT_READY:
+            return ["It has been approved.", payments.left_out_because(invoice)]
+        case State.EXPORTED:
+            return ["Its payment has not been confirmed yet."]
+        case State.FAILED:
+            return [invoice.failure_message]
+    return ["It has been paid."]
+
+
+def arrival_note(invoice: Invoice) -> str:
+    """The note of whoever returned the invoice to review."""
+    arrivals = invoice.events.filter(to_state=State.NEEDS_REVIEW).exclude(from_state=State.NEEDS_REVIEW)
+    event = arrivals.select_related("actor").last()
+    return f"{event.actor or 'InvoiceFlow'}: {event.note}" if event and event.note else ""
+
+
+def _milestones(invoice: Invoice) -> tuple[tuple[str, str], ...]:
+    state, status, marks = invoice.failed_in or invoice.state, "done", []
+    for label, states in _MILESTONES.items():
+        if state in states:
+            marks.append((label, "failed" if invoice.failed_in else "now"))
+            status = "ahead"
+        else:
+            was_skipped = label == "Review" and status == "done" and invoice.reviewed_at is None
+            marks.append((label, "skipped" if was_skipped else status))
+    return tuple(marks)

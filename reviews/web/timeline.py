@@ -1,0 +1,165 @@
+"""Events as a person reads them: a sentence, the note, and old and new values."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from extraction.reading import DATE_FIELDS
+from reviews.models import Event, Payment, Reason, Source
+from reviews.models.invoice import KINDS
+from reviews.rules.details import LABELS
+from reviews.web.formatting import day
+
+# What the actor did, and the icon that goes with it.
+ACTIONS = {
+    "receive": ("received it", "inbox"),
+    "read": ("read it", "scan"),
+    "attempt_failed": ("had to stop an attempt", "alert"),
+    "request_review": ("asked for a review", "review"),
+    "request_approval": ("found nothing to review, and asked for approval", "check"),
+    "recheck": ("checked it again", "retry"),
+    "correct": ("reviewed it", "pencil"),
+    "waive": ("waived a finding", "flag"),
+    "submit": ("submitted it for approval", "send"),
+    "approve_step": ("approved one step", "check"),
+    "approve": ("approved it", "approve"),
+    "decision_refused": ("tried to decide, and was refused", "x"),
+    "send_back": ("sent it back", "undo"),
+    "reject": ("rejected it", "x"),
+    "cancel": ("cancelled it", "x"),
+    "fail": ("stopped it", "alert"),
+    "retry_reading": ("had it read again", "retry"),
+    "retry_screening": ("had it checked again", "retry"),
+    "reopen": ("reopened it", "undo"),
+    "close": ("closed it", "check"),
+    "export": ("put it in a payment run", "bank"),
+    "settle": ("marked it paid", "approve"),
+    "reverse_payment": ("reversed its payment", "undo"),
+    "hold": ("put it on hold", "pause"),
+    "release_hold": ("ended the hold", "clock"),
+    "remind": ("sent a reminder", "bell"),
+    "escalate": ("told the admins that it is late", "bell"),
+    "comment": ("commented", "comment"),
+    "download": ("downloaded the file", "download"),
+    "duplicate_received": ("stopped a duplicate of it", "copy"),
+    "add_supplier": ("added the supplier", "building"),
+    "change_supplier": ("changed the supplier", "pencil"),
+    "forget_lessons": ("cleared what the reader had learned", "x"),
+    "propose_account": ("proposed a bank account", "bank"),
+    "verify_account": ("verified a bank account", "approve"),
+    "retire_account": ("retired a bank account", "x"),
+    "create_payment_run": ("made the payment run", "bank"),
+    "receive_mail": ("received the mail", "mail"),
+    "receive_mail_again": ("received the same mail again", "copy"),
+    "mailbox_down": ("could not fetch mail", "alert"),
+    "send_again": ("had a mail sent again", "send"),
+    "add_user": ("added a person", "user"),
+    "change_user": ("changed a person", "user"),
+    "add_company": ("set up the company", "sliders"),
+    "change_company": ("changed the settings", "sliders"),
+    "add_mailbox": ("added a mailbox", "mail"),
+    "change_mailbox": ("changed a mailbox", "mail"),
+    "add_outgoingserver": ("set up outgoing mail", "send"),
+    "change_outgoingserver": ("changed outgoing mail", "send"),
+    "add_modelendpoint": ("connected a model", "sliders"),
+    "change_modelendpoint": ("changed the model", "sliders"),
+    "export_invoices": ("exported a list of invoices", "download"),
+    "export_evidence": ("exported an evidence pack", "download"),
+    "export_head": ("exported the head of the chain", "download"),
+}
+_LABELS = {**LABELS, "po_required": "Needs a purchase order", "is_active": "Active"}
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    label: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    event: Event
+    who: str
+    did: str
+    icon: str
+    changes: tuple[Change, ...]
+    facts: tuple[str, ...]
+
+
+def entries(events: Iterable[Event]) -> list[Entry]:
+    """Give it events with `select_related("actor")`."""
+    return [entry(event) for event in events]
+
+
+def entry(event: Event) -> Entry:
+    did, icon = ACTIONS.get(event.action, (event.action.replace("_", " "), "dot"))
+    who = str(event.actor) if event.actor else "InvoiceFlow"
+    return Entry(
+        event, who, did, icon, describe_changes(event.changes), tuple(_facts(event.action, event.data))
+    )
+
+
+def describe_changes(changes: dict[str, Any]) -> tuple[Change, ...]:
+    """Takes values as events store them: JSON, with dates and amounts as text."""
+    described: list[Change] = []
+    for name, (old, new) in changes.items():
+        if name == "lines":
+            described += _line_changes(old, new)
+        else:
+            label = _LABELS.get(name) or name.removeprefix("is_").replace("_", " ").capitalize()
+            described.append(Change(label, _value(name, old), _value(name, new)))
+    return tuple(described)
+
+
+def _value(name: str, value: Any) -> str:
+    if value in (None, ""):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if name in DATE_FIELDS:
+        return day(date.fromisoformat(value))
+    return KINDS[value] if name == "kind" else str(value)
+
+
+def _line_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[Change]:
+    before, after = [_line(line) for line in old], [_line(line) for line in new]
+    gone, added = (
+        [line for line in before if line not in after],
+        [line for line in after if line not in before],
+    )
+    for index in range(max(len(gone), len(added))):
+        yield Change("Line", "".join(gone[index : index + 1]), "".join(added[index : index + 1]))
+
+
+def _line(line: dict[str, Any]) -> str:
+    price = " × ".join(filter(None, [line["quantity"], line["unit_price"]]))
+    return ", ".join(filter(None, [line["description"], price, line["amount"]]))
+
+
+def _facts(action: str, data: dict[str, Any]) -> Iterator[str]:
+    for name, describe in _FACTS.items():
+        if data.get(name):
+            yield describe(data)
+    for finding in data.get("findings", ()):
+        yield ": ".join(filter(None, [LABELS.get(finding["field"]), finding["message"]]))
+    if data.get("attempt", 0) > 1 or action == "attempt_failed":
+        yield f"Attempt {data['attempt']}"
+
+
+_FACTS: dict[str, Any] = {
+    "file_name": lambda data: f"{Source(data['source']).label}: {data['file_name']}",
+    "sender": lambda data: f"From {data['sender']}",
+    "reason": lambda data: Reason(data["reason"]).label,
+    "message": lambda data: data["message"],
+    "confirmed": lambda data: "Confirmed: " + ", ".join(LABELS[name].lower() for name in data["confirmed"]),
+    "duplicate": lambda data: f"The duplicate is invoice #{data['duplicate']}",
+    "discriminator": lambda data: "Ruled not to be a duplicate",
+    "own_work": lambda data: "Their own work, allowed by the small-team setting",
+    "until": lambda data: f"Until {day(date.fromisoformat(data['until']))}",
+    "account": lambda data: data["account"],
+    "run": lambda data: f"Payment run {data['run']}",
+    "method": lambda data: Payment.Method(data["method"]).label,
+    "status": lambda data: Payment.Status(data["status"]).label,
+}

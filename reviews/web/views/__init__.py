@@ -1,0 +1,1 @@
+"""A file of views for each part of the app."""

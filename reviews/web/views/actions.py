@@ -1,0 +1,80 @@
+"""The things that people do to one invoice from its page."""
+
+from datetime import timedelta
+from functools import partial
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from reviews.models import Invoice, Role, State
+from reviews.services import approvals, failures, holds, payments
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted, reporting
+from reviews.web.forms import actions as forms
+from reviews.workflow.guards import STAFF
+
+
+@allow(Role.REVIEWER, Role.ADMIN)
+def cancel(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    intro = "It will not be paid. Everything is kept, and an admin can reopen it."
+    dialog = Dialog(
+        f"Cancel {invoice}", "Cancel the invoice", "The invoice is cancelled.", intro, is_grave=True
+    )
+    act = partial(failures.cancel, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, forms.NoteForm(posted(request)), act, back=invoice.get_absolute_url())
+
+
+@allow(*STAFF)
+def hold(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    intro = "It stays where it is, and its deadline is paused."
+    dialog = Dialog(f"Put {invoice} on hold", "Put on hold", "The invoice is on hold.", intro)
+    form = forms.HoldForm(posted(request), initial={"until": request.company.today() + timedelta(days=7)})
+    act = partial(holds.hold, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
+
+
+@allow(*STAFF)
+@require_POST
+def release_hold(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    with reporting(request, "The hold has ended."):
+        holds.release(invoice_id=pk, actor=request.user)
+    return redirect(invoice)
+
+
+@allow(Role.MANAGER, Role.PAYER)
+def send_back(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    intro = "Its approval is withdrawn, and it returns to the reviewers."
+    dialog = Dialog(f"Send back {invoice}", "Send back", "The invoice has been sent back.", intro)
+    form = forms.RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
+    act = partial(approvals.send_back_approved, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
+
+
+@allow(Role.PAYER)
+def settle(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    in_run = invoice.state == State.EXPORTED
+    intro = "Do this once the bank has paid it." if in_run else "It will never go in a bank file."
+    dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
+    form_class = forms.MarkPaidForm if in_run else forms.SettleForm
+    form = form_class(posted(request), initial={"revision": invoice.revision})
+    act = partial(payments.settle, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
+
+
+@allow(Role.PAYER)
+def reverse_payment(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    intro = (
+        "Do this only if the money has not reached the supplier. It returns to review, to be approved anew."
+    )
+    title, done = f"Reverse the payment of {invoice}", "The invoice is back in review."
+    form = forms.ReverseForm(posted(request), initial={"revision": invoice.revision})
+    act = partial(payments.reverse, invoice_id=pk, actor=request.user)
+    dialog = Dialog(title, "Reverse payment", done, intro, is_grave=True)
+    return ask(request, dialog, form, act, back=invoice.get_absolute_url())

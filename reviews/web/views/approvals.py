@@ -1,0 +1,92 @@
+"""A manager's queue, and the page on which one invoice is decided."""
+
+import re
+from functools import partial
+
+import msgspec
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from reviews.models import Invoice, Role, State, Verdict
+from reviews.services import approvals as approving
+from reviews.services import review, rounds
+from reviews.services.approvals import Seen
+from reviews.web import timeline
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import act_on_each, posted
+from reviews.web.forms.actions import DecisionForm
+from reviews.web.paging import page_of
+from reviews.web.viewer import Viewer
+from reviews.workflow.errors import RefusedError
+
+RECENT_INVOICES = 5
+_SEEN = re.compile(r"(\d{1,15}):(\d{1,4}):([0-9a-f]{64})")
+
+
+@allow(Role.MANAGER)
+def approvals(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        ticked = filter(None, map(_SEEN.fullmatch, request.POST.getlist("seen")))
+        note = request.POST.get("note", "")
+        approve = partial(
+            approving.decide, verdict=Verdict.APPROVE, actor=request.user, note=note, unopened=True
+        )
+        acts = {f"#{m[1]}": partial(approve, seen=Seen(int(m[1]), int(m[2]), m[3])) for m in ticked}
+        act_on_each(request, acts, "Approved")
+        return redirect("approvals")
+    waiting = approving.waiting_for(request.user).select_related("supplier", "round__bank_account")
+    page = page_of(request, waiting.most_urgent_first())
+    context = {
+        "page": page,
+        "rows": [(invoice, approving.warnings(invoice)) for invoice in page],
+        "for_others": Invoice.objects.filter(state=State.AWAITING_APPROVAL).count() - page.paginator.count,
+    }
+    return render(request, "approvals/list.html", context)
+
+
+@allow(Role.MANAGER)
+def approve(request: Request, pk: int) -> HttpResponse:
+    get_object_or_404(Invoice, pk=pk)
+    form, problem = DecisionForm(posted(request)), ""
+    if form.is_valid():
+        verdict, note = form.cleaned_data["verdict"], form.cleaned_data["note"]
+        try:
+            invoice = approving.decide(seen=form.seen(pk), verdict=verdict, actor=request.user, note=note)
+        except RefusedError as refusal:
+            problem = str(refusal)
+        else:
+            messages.success(request, f"{verdict.label}: {invoice}.")
+            following = approving.waiting_for(request.user).not_held().exists()
+            return redirect("approvals") if following else redirect(invoice)
+    elif form.is_bound:
+        problem = " ".join(form["note"].errors) or "The decision was incomplete. Please try again."
+    return _page(request, pk, form, problem)
+
+
+def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpResponse:
+    invoice = Invoice.objects.select_related("round__bank_account", "round__submitted_by").get(pk=pk)
+    current = invoice.round
+    if invoice.state != State.AWAITING_APPROVAL or current is None:
+        if problem:
+            messages.error(request, problem)
+        return redirect(invoice)
+    is_own_work = request.user.pk in rounds.contributor_ids(invoice)
+    context = {
+        "invoice": invoice,
+        "round": current,
+        "snapshot": current.snapshot,
+        "form": form,
+        "problem": problem,
+        "waived": invoice.findings.select_related("waived_by"),
+        "changes": timeline.describe_changes(msgspec.to_builtins(review.changes_since_reading(invoice))),
+        "comments": timeline.entries(invoice.events.filter(action="comment").select_related("actor")),
+        "recent": Invoice.objects.filter(supplier=invoice.supplier_id)
+        .exclude(pk=pk)
+        .order_by("-pk")[:RECENT_INVOICES],
+        "is_own_work": is_own_work,
+        "can_approve": not invoice.hold_until and (request.company.small_team or not is_own_work),
+        "needs_note": bool(current.snapshot.waivers) or request.company.note_required,
+        "viewer": Viewer.of(invoice),
+    }
+    return render(request, "approvals/approve.html", context)

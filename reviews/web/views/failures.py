@@ -1,0 +1,89 @@
+"""Failed invoices, grouped by reason, and what admins do about them."""
+
+from functools import partial
+
+from django.contrib import messages
+from django.db.models import Count, Window
+from django.db.models.functions import RowNumber
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from reviews.models import Invoice, Reason, Role
+from reviews.services import failures as failing
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, act_on_each, ask, chosen_ids, next_url, posted, reporting
+from reviews.web.forms.actions import FilePasswordForm, NoteForm, OptionalNoteForm
+from reviews.web.standing import failure_actions
+
+ROWS_PER_REASON = 50
+
+
+@allow(Role.ADMIN, readers=(Role.AUDITOR,))
+def failures(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        _act_in_bulk(request)
+        return redirect("failures")
+    failed = Invoice.objects.open_failures()
+    counts = dict(failed.order_by().values_list("failure_reason").annotate(Count("pk")))
+    ranked = failed.annotate(rank=Window(RowNumber(), partition_by="failure_reason", order_by="pk"))
+    invoices = list(ranked.filter(rank__lte=ROWS_PER_REASON).select_related("supplier"))
+    groups = [
+        (reason, counts[reason], [(i, failure_actions(i)) for i in invoices if i.failure_reason == reason])
+        for reason in Reason
+        if reason in counts
+    ]
+    return render(request, "failures.html", {"groups": groups})
+
+
+@allow(Role.ADMIN)
+@require_POST
+def retry(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    with reporting(request, f"{invoice} is being tried again."):
+        failing.retry(invoice_id=pk, actor=request.user)
+    return redirect(next_url(request, invoice.get_absolute_url()))
+
+
+@allow(Role.ADMIN)
+def unlock(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    dialog = Dialog(f"Unlock {invoice}", "Read it", f"{invoice} is being read.")
+    act = partial(failing.retry, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, FilePasswordForm(posted(request)), act, back=invoice.get_absolute_url())
+
+
+@allow(Role.ADMIN)
+def reopen(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    intro = "It goes to the reviewers" + ("." if invoice.reader_version else ", who will key it by hand.")
+    dialog = Dialog(f"Reopen {invoice}", "Reopen", f"{invoice} is back in review.", intro)
+    form_class = OptionalNoteForm if invoice.failure_reason in failing.TIMEOUTS else NoteForm
+    act = partial(failing.reopen, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, form_class(posted(request)), act, back=invoice.get_absolute_url())
+
+
+@allow(Role.ADMIN)
+@require_POST
+def close(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    with reporting(request, f"{invoice} is closed."):
+        failing.close(invoice_id=pk, actor=request.user)
+    return redirect(next_url(request, invoice.get_absolute_url()))
+
+
+def _act_in_bulk(request: Request) -> None:
+    note = request.POST.get("note", "")
+    choices = {
+        "retry": ("Retried", partial(failing.retry)),
+        "reopen": ("Reopened", partial(failing.reopen, note=note)),
+        "close": ("Closed", partial(failing.close, note=note)),
+    }
+    if choice := choices.get(request.POST.get("action", "")):
+        verb, act = choice
+        acts = {
+            f"#{pk}": partial(act, invoice_id=pk, actor=request.user) for pk in chosen_ids(request, "invoice")
+        }
+        act_on_each(request, acts, verb)
+    else:
+        messages.error(request, "Choose whether to retry, reopen or close them.")

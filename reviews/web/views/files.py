@@ -1,0 +1,86 @@
+"""Uploading files, and serving originals and page images behind a permission check."""
+
+import msgspec
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from extraction.errors import DocumentError, ReaderError
+from extraction.limits import MEGABYTE
+from reviews.mail.unpacking import MAX_MAIL_BYTES
+from reviews.models import Document, Invoice, Source, StoredReading
+from reviews.services import documents, intake
+from reviews.web.access import EVERYONE, Request, allow
+from reviews.workflow.guards import STAFF
+
+_keep_for_an_hour = cache_control(private=True, max_age=3600)
+
+
+@allow(*STAFF)
+def upload(request: Request) -> HttpResponse:
+    if files := request.FILES.getlist("files"):
+        received: list[Invoice] = []
+        for file in files:
+            receipt = intake.receive(
+                file=file, name=file.name or "", source=Source.UPLOAD, actor=request.user
+            )
+            received += receipt.invoices
+            if receipt.problem:
+                messages.error(request, f"{file.name}: {receipt.problem}")
+        if received:
+            messages.success(request, f"Received {len(received)} file{'s' * (len(received) > 1)}.")
+        return redirect(received[0] if len(received) == 1 else reverse("invoices" if received else "mails"))
+    context = {
+        "is_empty": request.method == "POST",
+        "file_megabytes": documents.LIMITS.file_bytes // MEGABYTE,
+        "pages": documents.LIMITS.pages,
+        "request_bytes": MAX_MAIL_BYTES,
+    }
+    return render(request, "upload.html", context)
+
+
+@allow(*EVERYONE)
+@require_safe
+def original(request: Request, pk: int) -> FileResponse:
+    invoice = get_object_or_404(Invoice.objects.select_related("document"), pk=pk)
+    return attachment(request, invoice.document, invoice.file_name, invoice)
+
+
+def attachment(
+    request: Request, document: Document, name: str, invoice: Invoice | None = None
+) -> FileResponse:
+    """Always a download, so that nothing in a stranger's file runs on our pages."""
+    try:
+        file = documents.download(document=document, actor=request.user, invoice=invoice)
+    except FileNotFoundError:
+        raise Http404 from None
+    return FileResponse(file, as_attachment=True, filename=name, content_type=document.media_type)
+
+
+@allow(*EVERYONE)
+@require_safe
+@_keep_for_an_hour
+def page_image(request: Request, pk: int, number: int) -> FileResponse:
+    invoice = get_object_or_404(Invoice.objects.select_related("document"), pk=pk)
+    stored = get_object_or_404(StoredReading, invoice=invoice)
+    if not 1 <= number <= stored.result.page_count:
+        raise Http404
+    try:
+        return FileResponse(documents.page_image(invoice=invoice, number=number), content_type="image/webp")
+    except (DocumentError, ReaderError, FileNotFoundError):
+        raise Http404 from None
+
+
+@allow(*EVERYONE)
+@require_safe
+@_keep_for_an_hour
+def words(request: Request, pk: int) -> HttpResponse:
+    """Each page's words, as text, left, top, right and bottom."""
+    pages = get_object_or_404(StoredReading, invoice=pk).pages
+    content = {
+        page.number: [[word.text, *(round(n, 4) for n in word.box)] for word in page.words] for page in pages
+    }
+    return HttpResponse(msgspec.json.encode(content), content_type="application/json")

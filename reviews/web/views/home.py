@@ -1,0 +1,94 @@
+"""The signed-in person's work, most urgent first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from reviews.models import BankAccount, Company, Invoice, Mailbox, OutgoingServer, Role, State, User
+from reviews.models.invoice import InvoiceQuerySet
+from reviews.services import approvals
+from reviews.web.access import EVERYONE, Request, allow
+from reviews.workflow.guards import STAFF
+
+ROWS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    title: str
+    button: str
+    url: str
+    row_route: str
+    count: int
+    invoices: list[Invoice]
+
+
+@allow(*EVERYONE)
+@require_safe
+def home(request: Request) -> HttpResponse:
+    user = request.user
+    context = {
+        "queues": sorted((queue for queue in _queues(user) if queue.count), key=_urgency),
+        "accounts": _accounts_to_verify(user, request.company),
+        "broken_mailboxes": Mailbox.objects.filter(enabled=True).exclude(last_error=""),
+        "first_steps": _first_steps() if user.is_admin else [],
+        "recent": Invoice.objects.for_lists().order_by("-pk")[:ROWS],
+    }
+    return render(request, "home.html", context)
+
+
+def _queues(user: User) -> Iterator[Queue]:
+    def queue(title: str, button: str, route: str, row_route: str, invoices: InvoiceQuerySet) -> Queue:
+        rows = invoices.not_held().most_urgent_first()
+        return Queue(title, button, reverse(route), row_route, rows.count(), list(rows.for_lists()[:ROWS]))
+
+    if user.is_manager:
+        yield queue("To approve", "See all", "approvals", "approve", approvals.waiting_for(user))
+    if user.is_reviewer:
+        waiting = Invoice.objects.filter(state=State.NEEDS_REVIEW)
+        yield queue("To review", "Start reviewing", "review_next", "review", waiting)
+    if user.is_payer:
+        ready = Invoice.objects.filter(state=State.PAYMENT_READY)
+        yield queue("To pay", "Make a payment run", "payments", "invoice", ready)
+    if user.is_admin:
+        yield queue("Failed", "See all", "failures", "invoice", Invoice.objects.open_failures())
+
+
+def _urgency(queue: Queue) -> tuple[bool, str]:
+    due_date = queue.invoices[0].due_date if queue.invoices else None
+    return due_date is None, str(due_date)
+
+
+def _accounts_to_verify(user: User, company: Company) -> list[BankAccount]:
+    accounts = BankAccount.objects.filter(status=BankAccount.Status.PROPOSED).select_related("supplier")
+    if not company.small_team:
+        accounts = accounts.exclude(proposed_by=user)
+    return list(accounts[:ROWS]) if user.holds(*STAFF) else []
+
+
+def _first_steps() -> list[tuple[bool, str, str, str]]:
+    """Whether each is done, its title, why it matters and its address; none once the needed ones are."""
+    has_people = all(User.objects.holding(role).exists() for role in (Role.REVIEWER, Role.MANAGER))
+    has_invoices = Invoice.objects.exists()
+    if has_people and has_invoices:
+        return []
+    return [
+        (has_people, "Add your people", "You need a reviewer and a manager.", reverse("people")),
+        (
+            Mailbox.objects.exists(),
+            "Connect a mailbox",
+            "Invoices sent to it come in by themselves.",
+            reverse("mailboxes"),
+        ),
+        (
+            OutgoingServer.load().is_usable,
+            "Set up outgoing mail",
+            "Managers then hear when they are needed.",
+            reverse("outgoing_mail"),
+        ),
+        (has_invoices, "Upload an invoice", "See it read in a second or two.", reverse("upload")),
+    ]

@@ -1,0 +1,70 @@
+"""Finding invoices, and the page that tells one invoice's story."""
+
+from django.db.models import Count
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from reviews.models import Invoice, State, User
+from reviews.models.states import WORKING
+from reviews.services import comments, exports
+from reviews.web import standing, timeline
+from reviews.web.access import EVERYONE, Request, allow
+from reviews.web.dialogs import posted
+from reviews.web.forms.actions import CommentForm
+from reviews.web.forms.search import InvoiceFilterForm
+from reviews.web.paging import page_of
+from reviews.web.viewer import Viewer
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import STAFF
+
+
+@allow(*EVERYONE)
+@require_safe
+def invoices(request: Request) -> HttpResponse:
+    form = InvoiceFilterForm(request.GET)
+    counts = dict(form.in_any_state().order_by().values_list("state").annotate(Count("pk")))
+    tabs = [
+        ("", "All", sum(counts.values())),
+        ("working", "Being read", sum(counts.get(state, 0) for state in WORKING)),
+        *((state.value, state.label, counts.get(state, 0)) for state in State if state not in WORKING),
+    ]
+    context = {"form": form, "tabs": tabs, "page": page_of(request, form.invoices().for_lists())}
+    return render(request, "invoices/list.html", context)
+
+
+@allow(*EVERYONE)
+@require_safe
+def invoices_csv(request: Request) -> HttpResponseBase:
+    form = InvoiceFilterForm(request.GET)
+    if not form.is_valid():
+        return invoices(request)  # Which shows what is wrong with the filters.
+    lines = exports.invoices_csv(invoices=form.invoices(), query=request.GET.urlencode(), actor=request.user)
+    disposition = content_disposition_header(as_attachment=True, filename="invoices.csv") or ""
+    return StreamingHttpResponse(lines, content_type="text/csv", headers={"Content-Disposition": disposition})
+
+
+@allow(*STAFF, readers=EVERYONE)
+def invoice(request: Request, pk: int) -> HttpResponse:
+    related = ("supplier", "mail", "document", "round__bank_account", "duplicate_of")
+    invoice = get_object_or_404(Invoice.objects.select_related(*related).prefetch_related("findings"), pk=pk)
+    form = CommentForm(posted(request))
+    if form.is_valid():
+        try:
+            comments.comment(invoice_id=pk, text=form.cleaned_data["text"], actor=request.user)
+        except RefusedError as refusal:
+            form.add_error("text", str(refusal))
+        else:
+            return redirect(invoice)
+    context = {
+        "invoice": invoice,
+        "details": invoice.details,
+        "standing": standing.standing(invoice),
+        "actions": standing.actions(invoice, request.user),
+        "viewer": Viewer.of(invoice),
+        "entries": timeline.entries(invoice.events.select_related("actor").reverse()),
+        "comment_form": form if request.user.holds(*STAFF) else None,
+        "people": User.objects.filter(is_active=True),
+    }
+    return render(request, "invoices/detail.html", context)

@@ -1,0 +1,102 @@
+"""The review workbench."""
+
+from functools import partial
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.models import Invoice, Role, State
+from reviews.services import review as reviewing
+from reviews.services import seats
+from reviews.web import standing
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.forms.actions import RejectForm
+from reviews.web.forms.review import ReviewForm
+from reviews.web.viewer import Viewer
+from reviews.web.workbench import workbench
+from reviews.workflow.errors import RefusedError, StaleError
+
+
+@allow(Role.REVIEWER)
+@require_safe
+def review_next(request: Request, after: int | None = None) -> HttpResponse:
+    last = Invoice.objects.filter(pk=after).first() if after else None
+    if invoice := seats.take_next(actor=request.user, after=last):
+        return redirect("review", invoice.pk)
+    waiting = Invoice.objects.filter(state=State.NEEDS_REVIEW).count()
+    return render(request, "review/done.html", {"waiting": waiting})
+
+
+@allow(Role.REVIEWER)
+def review(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    form = ReviewForm(invoice, posted(request))
+    if not form.is_bound:
+        return _page(request, form) if invoice.state == State.NEEDS_REVIEW else redirect(invoice)
+    if not form.is_valid():
+        return _page(request, form, "Some values need correcting. Nothing has been saved yet.")
+    try:
+        return _save(request, form)
+    except reviewing.OpenFindingsError:
+        saved = ReviewForm(Invoice.objects.get(pk=pk))
+        return _page(request, saved, "Saved, but not submitted: answer what is marked below.")
+    except RefusedError as refusal:
+        merged, changed = form.rebased(Invoice.objects.get(pk=pk))
+        problem = str(refusal)
+        if isinstance(refusal, StaleError):
+            problem += (
+                f" They changed: {', '.join(changed).lower()}." * bool(changed) + " What you typed is kept."
+            )
+        return _page(request, merged, problem)
+
+
+@allow(Role.REVIEWER)
+@require_POST
+def check(request: Request, pk: int) -> HttpResponse:
+    """The form's notes for what has been typed so far. It also keeps the reviewer's seat."""
+    form = ReviewForm(get_object_or_404(Invoice, pk=pk), request.POST)
+    others = seats.sit(invoice=form.invoice, actor=request.user)
+    context = {"invoice": form.invoice, "form": form, "bench": workbench(form), "others": others}
+    return render(request, "review/_fields.html", context)
+
+
+@allow(Role.REVIEWER)
+def reject(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    intro = "It will not be paid. Nothing is sent to the supplier."
+    dialog = Dialog(f"Reject {invoice}", "Reject", f"{invoice} is rejected.", intro, is_grave=True)
+    form = RejectForm(posted(request), initial={"revision": invoice.revision})
+    act = partial(reviewing.reject, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, form, act, back=reverse("review_after", args=[pk]))
+
+
+def _save(request: Request, form: ReviewForm) -> HttpResponse:
+    pk, actor = form.invoice.pk, request.user
+    revision = form.cleaned_data["revision"]
+    invoice = reviewing.correct(invoice_id=pk, revision=revision, review=form.review(), actor=actor)
+    if request.POST.get("action") == "save":
+        messages.success(request, "Saved.")
+        return redirect("review", pk)
+    invoice = reviewing.submit(invoice_id=pk, revision=invoice.revision, actor=actor)
+    messages.success(request, f"{invoice} has gone for approval.")
+    return redirect("review_after", pk)
+
+
+def _page(request: Request, form: ReviewForm, problem: str = "") -> HttpResponse:
+    invoice = form.invoice
+    following = seats.next_for(actor=request.user, after=invoice)
+    context = {
+        "invoice": invoice,
+        "form": form,
+        "bench": workbench(form),
+        "problem": problem,
+        "arrival_note": standing.arrival_note(invoice),
+        "others": seats.sit(invoice=invoice, actor=request.user),
+        "viewer": Viewer.of(invoice),
+        "following": Viewer.of(following) if following else None,
+    }
+    return render(request, "review/workbench.html", context)

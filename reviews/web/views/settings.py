@@ -1,0 +1,108 @@
+"""The admins' settings: the company, its deadlines, its people and its mail servers."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.models import Company, Delivery, Mailbox, OutgoingServer, Role, User
+from reviews.services import company, deliveries
+from reviews.services import mailboxes as fetching
+from reviews.services import people as staffing
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted, reporting
+from reviews.web.forms import settings as forms
+from reviews.web.paging import page_of
+
+SAVED = "The settings are saved."
+SETTINGS_PAGE = "settings/form.html"
+
+for_admins = allow(Role.ADMIN, readers=(Role.AUDITOR,))
+
+
+def saving(request: Request, save: Callable[..., object], **arguments: Any) -> Callable[..., object]:
+    """Adapts a service that takes `values` to `ask`, which passes them as keywords."""
+    return lambda **values: save(values=values, actor=request.user, **arguments)
+
+
+@for_admins
+def company_settings(request: Request) -> HttpResponse:
+    form = forms.CompanyForm(posted(request), instance=Company.load())
+    dialog = Dialog("Company", "Save", SAVED, template=SETTINGS_PAGE)
+    return ask(request, dialog, form, saving(request, company.save), back=request.path)
+
+
+@for_admins
+def workflow_settings(request: Request) -> HttpResponse:
+    form = forms.WorkflowForm(posted(request), instance=Company.load())
+    intro = "An invoice that waits for review or approval has a deadline. A hold pauses it."
+    dialog = Dialog("Deadlines and approval", "Save", SAVED, intro, template=SETTINGS_PAGE)
+    return ask(request, dialog, form, saving(request, company.save), back=request.path)
+
+
+@for_admins
+@require_safe
+def people(request: Request) -> HttpResponse:
+    page = page_of(request, User.objects.order_by("-is_active", "username"))
+    return render(request, "settings/people.html", {"page": page})
+
+
+@allow(Role.ADMIN)
+def person(request: Request, pk: int | None = None) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk) if pk else User()
+
+    def save(password: str, **values: Any) -> None:
+        staffing.save(user_id=pk, values=values, password=password, actor=request.user)
+
+    dialog = Dialog(f"Edit {user}" if pk else "Add a person", "Save", "The person is saved.")
+    return ask(
+        request, dialog, forms.PersonForm(posted(request), instance=user), save, back=reverse("people")
+    )
+
+
+@for_admins
+@require_safe
+def mailboxes(request: Request) -> HttpResponse:
+    context = {"mailboxes": Mailbox.objects.all(), "folder": settings.WATCHED_FOLDER}
+    return render(request, "settings/mailboxes.html", context)
+
+
+@allow(Role.ADMIN)
+def mailbox(request: Request, pk: int | None = None) -> HttpResponse:
+    instance = (
+        get_object_or_404(Mailbox, pk=pk) if pk else Mailbox(port=993, start_date=request.company.today())
+    )
+    intro = "Saving tests the connection. Mail is marked as read once it is stored, and never deleted."
+    dialog = Dialog(
+        "Edit the mailbox" if pk else "Connect a mailbox", "Test and save", "The mailbox is saved.", intro
+    )
+    form = forms.MailboxForm(posted(request), instance=instance)
+    return ask(
+        request, dialog, form, saving(request, fetching.save, mailbox_id=pk), back=reverse("mailboxes")
+    )
+
+
+@for_admins
+def outgoing_mail(request: Request) -> HttpResponse:
+    server = OutgoingServer.load()
+    form = forms.OutgoingServerForm(posted(request), instance=server, initial={"port": server.port or 465})
+    intro = "Notices always appear in the app. With a server here they also go by mail."
+    dialog = Dialog("Outgoing mail", "Test and save", SAVED, intro, template="settings/outgoing.html")
+    unsent = Delivery.objects.filter(status__in=[Delivery.Status.FAILED, Delivery.Status.UNKNOWN])
+    context = {"page": page_of(request, unsent)}
+    return ask(
+        request, dialog, form, saving(request, deliveries.save_server), back=request.path, context=context
+    )
+
+
+@allow(Role.ADMIN)
+@require_POST
+def send_again(request: Request, pk: int) -> HttpResponse:
+    get_object_or_404(Delivery, pk=pk)
+    with reporting(request, "It will be sent again."):
+        deliveries.send_again(delivery_id=pk, actor=request.user)
+    return redirect("outgoing_mail")

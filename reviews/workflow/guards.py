@@ -1,0 +1,28 @@
+"""Checks on a request that many services share."""
+
+from reviews.models import Invoice, Role, User
+from reviews.rules.text import storable
+from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+
+MAX_NOTE_LENGTH = 2000
+STAFF = (Role.REVIEWER, Role.MANAGER, Role.PAYER, Role.ADMIN)  # Everyone who may change anything.
+
+
+def require_role(actor: User, *roles: Role) -> None:
+    if not actor.holds(*roles):
+        raise NotPermittedError(f"This needs the role of {' or '.join(roles)}.")
+
+
+def require_revision(invoice: Invoice, revision: int) -> None:
+    if invoice.revision != revision:
+        raise StaleError("Someone else has changed this invoice since you opened it.")
+
+
+def clean_note(note: str, *, required_to: str = "") -> str:
+    """`required_to` completes "Write a note to ..." where the note may not be empty."""
+    note = storable(note).strip()
+    if len(note) > MAX_NOTE_LENGTH:
+        raise RefusedError(f"A note can have at most {MAX_NOTE_LENGTH:,} characters.")
+    if required_to and not note:
+        raise RefusedError(f"Write a note to {required_to}.")
+    return note

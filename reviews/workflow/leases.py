@@ -1,0 +1,64 @@
+"""A worker's claim on one stage of one invoice: short, renewed while it works, and checked at commit."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from reviews.models import Invoice, Job, Stage
+from reviews.rules.retry import MAX_ATTEMPTS
+from reviews.workflow.lock import locked_invoice
+
+LEASE_TIME = timedelta(seconds=30)
+RENEW_SECONDS = 5
+
+
+class LeaseLostError(Exception):
+    """Another worker has taken over, or the invoice has moved. The work in hand is dropped."""
+
+
+@dataclass
+class Lease:
+    invoice_id: int
+    stage: Stage
+    token: uuid.UUID
+    attempt: int
+    _renewed_at: float = field(default_factory=lambda: time.monotonic())
+
+    @property
+    def job(self) -> QuerySet[Job]:
+        """The job's row, for as long as this lease holds it."""
+        return Job.objects.filter(invoice_id=self.invoice_id, token=self.token)
+
+    def renew(self) -> None:
+        """Cheap enough to call as a heartbeat."""
+        if time.monotonic() - self._renewed_at >= RENEW_SECONDS:
+            self.extend(LEASE_TIME)
+
+    def extend(self, duration: timedelta) -> None:
+        if not self.job.update(due_at=timezone.now() + duration):
+            raise LeaseLostError
+        self._renewed_at = time.monotonic()
+
+    @contextmanager
+    def commit(self) -> Iterator[Invoice]:
+        """The invoice under the write lock, if this lease still holds."""
+        with locked_invoice(self.invoice_id) as invoice:
+            if self.job.select_for_update().first() is None:
+                raise LeaseLostError
+            yield invoice
+
+
+def claim(invoice_id: int, stage: Stage) -> Lease | None:
+    """Take the stage if it is due. The attempt counts from now, so a crash uses one up too."""
+    token, now = uuid.uuid4(), timezone.now()
+    due = Job.objects.filter(invoice_id=invoice_id, stage=stage, due_at__lte=now, attempts__lt=MAX_ATTEMPTS)
+    if not due.update(token=token, due_at=now + LEASE_TIME, attempts=F("attempts") + 1):
+        return None
+    job = Job.objects.filter(invoice_id=invoice_id, token=token).first()
+    return Lease(invoice_id, stage, token, job.attempts) if job else None

@@ -1,0 +1,44 @@
+"""The one write lock. Every business transaction takes it first, then re-reads, then decides.
+
+It orders the audit trail, and settles races between rows, such as two copies of one invoice, which row
+locks would miss. Nothing slow may happen under it: no parsing, no mail, no HTTP.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from django.db import transaction
+
+from reviews.models import AuditHead, Invoice
+from reviews.workflow.errors import RefusedError
+
+_held = ContextVar("write_lock_held", default=False)
+
+
+@contextmanager
+def write_lock() -> Iterator[None]:
+    """A transaction that runs alone. On SQLite the IMMEDIATE transaction is itself the lock."""
+    with transaction.atomic():
+        if not _held.get():
+            AuditHead.objects.select_for_update().get_or_create(pk=1)
+        token = _held.set(True)
+        try:
+            yield
+        finally:
+            _held.reset(token)
+
+
+@contextmanager
+def locked_invoice(invoice_id: int) -> Iterator[Invoice]:
+    """Take the lock, then give the invoice as it is now."""
+    with write_lock():
+        invoice = Invoice.objects.select_related("supplier", "round").filter(pk=invoice_id).first()
+        if invoice is None:
+            raise RefusedError(f"There is no invoice #{invoice_id}.")
+        yield invoice
+
+
+def assert_locked() -> None:
+    if not _held.get():
+        raise RuntimeError("This needs the write lock.")

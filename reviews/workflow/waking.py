@@ -1,0 +1,42 @@
+"""Waking a worker. It is only ever a hint: the sweeper finds whatever a lost message leaves waiting."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+
+from celery import current_app
+from django.db import transaction
+
+QUIET_SECONDS = 5
+
+logger = logging.getLogger(__name__)
+_quiet_until = ContextVar("broker_quiet_until", default=0.0)
+
+
+def wake(task: str, row_id: int) -> None:
+    """Queue one of `reviews.tasks` once the current transaction has committed."""
+    transaction.on_commit(partial(_publish, task, row_id))
+
+
+@contextmanager
+def without_waking() -> Iterator[None]:
+    """For a caller that is about to do the work itself."""
+    token = _quiet_until.set(float("inf"))
+    try:
+        yield
+    finally:
+        _quiet_until.reset(token)
+
+
+def _publish(task: str, row_id: int) -> None:
+    if time.monotonic() < _quiet_until.get():
+        return
+    try:
+        current_app.send_task(f"reviews.tasks.{task}", args=[row_id], ignore_result=True)
+    except Exception as error:  # noqa: BLE001 - the row is committed, so no broker fault may fail the caller.
+        # Otherwise a batch would wait for a frozen broker once for each of its rows.
+        _quiet_until.set(time.monotonic() + QUIET_SECONDS)
+        logger.warning("The broker is unreachable (%s); the sweeper will catch up", type(error).__name__)

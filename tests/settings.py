@@ -1,0 +1,18 @@
+"""The product's settings, on a throwaway data folder."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+from invoiceflow import home
+
+os.environ["INVOICEFLOW_HOME"] = _home = tempfile.mkdtemp(prefix="invoiceflow-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+for _name in ("DATABASE_URL", "REDIS_URL", "INVOICEFLOW_URL", "INVOICEFLOW_INBOX"):
+    os.environ.pop(_name, None)  # Tests never touch a real installation.
+home.prepare()
+
+from invoiceflow.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
