@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from extraction.fields.addresses import is_address_line
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import label_clues, labels_of
 from extraction.fields.layout import Cell, Layout, Span
@@ -49,7 +50,7 @@ def tax_id_candidates(
                 vat_format=found,
                 checksum=found and found.valid,
                 with_supplier=with_supplier,
-                with_another_company=supplier and not with_supplier and any("legal_form" in line.concepts for line in block[:2]),
+                with_another_company=supplier and not with_supplier and cell.depth < 0.5 and not block[0].has_digit and not block[0].concepts - {"legal_form", "trade"} and any(map(is_address_line, block)),
                 with_buyer=buyer.name and name_key(buyer.name) in text,
                 footer=cell.depth > 0.85,
                 country_of_iban=found and iban and iban[:2] == found.value[:2],
@@ -114,7 +115,7 @@ def _tax_numbers(cell: Cell) -> Iterator[tuple[Span, Identifier | None]]:
             found.start < span.end and span.start < found.end for found in (*with_prefix, *cell.dates)
         )
         is_amount = re.match(r",\d", cell.text[span.end :]) or re.fullmatch(r"[\d ]+\.\d\d", span.text)
-        if _SHORTEST_TAX_NUMBER <= len(compact(span.text)) <= 20 and not overlaps and not is_amount:
+        if _SHORTEST_TAX_NUMBER <= len(compact(span.text)) <= 17 and not overlaps and not is_amount:
             yield span, None
 
 

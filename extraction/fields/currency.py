@@ -9,7 +9,7 @@ from extraction.fields.labels import labels_of
 from extraction.fields.layout import Layout, Span
 from extraction.fields.region import Region
 from extraction.hints import Buyer
-from extraction.values.currencies import Sign, find_signs
+from extraction.values.currencies import Sign
 
 
 def currency_candidates(
@@ -56,7 +56,6 @@ def _candidate(
     candidate = Candidate(currency, clues, span)
     if "unprinted" in clues:
         candidate.source = "derived"
-        candidate.doubt = "No currency is printed, so this one is a guess from the country."
     elif span is None:
         candidate.source = "code"
     return candidate
@@ -71,7 +70,7 @@ def _signs(layout: Layout, figures: Figures, total: Figure | None) -> Iterator[t
         cell.after for cell in total_cells if cell.after and len(cell.after.text) < 5
     }
     for cell in layout.cells:
-        for sign in find_signs(cell.folded):
+        for sign in cell.signs:
             span = Span(cell, sign.start, sign.end)
             figure = beside_amounts.get((cell, sign))
             is_code = (

@@ -15,6 +15,8 @@ from extraction.values.dates import DateOrder, PrintedDate, possible_dates
 
 _USUAL_TERMS = frozenset({7, 10, 14, 15, 20, 21, 28, 30, 31, 45, 60, 90})
 _RANGE = re.compile(r" ?(?:-|to|bis|au|al|t/m|tot|through|a|do) ?")
+_OWN_HEADINGS = frozenset({"invoice", "credit_note", "invoice_number", "credit_number"})
+_PAYING = frozenset({"pay", "due_date", "amount_due", "direct_debit", "within"})
 _EIGHT_DIGITS = re.compile(r"(?<![\w/-])20[0-9]{6}(?![\w/-])")
 
 
@@ -141,15 +143,17 @@ class Dates:
         clues = label_clues(found.labels) | present(
             in_range=_is_in_range(found),
             alone=len(span.text) >= len(cell.text) - 2,
-            after_place=re.fullmatch(r"[^\d:]{3,30}, (?:\w{2,3} )?", cell.text[: span.start]),
+            after_place=re.fullmatch(r"[^\d:]{3,30}, (?:\w{1,4} )?", cell.text[: span.start]),
             in_sentence=len(cell.words) > 10,
             with_time=re.match(r",? ?\d\d?:\d\d", cell.text[span.end :]),
             by_title=any(
-                other.concepts & {"invoice", "credit_note", "invoice_number"} for other in neighbours
+                other.concepts & _OWN_HEADINGS for other in neighbours
             ),
             top=cell.page is self._layout.first_page and cell.depth < 0.45,
             later_page=cell.page is not self._layout.first_page,
             table_row=cell.above and sum("column" in other.concepts for other in cell.above.row()) > 1,
+            in_title_line=cell.opens_with(_OWN_HEADINGS),
+            about_paying=cell.concepts & _PAYING and len(cell.words) > 4,
             for_discount=_earns_a_discount(span),
         )
         label = found.labels[0].text if found.labels else ""

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.layout import Cell, Layout, Span, count_letters
 from extraction.fields.roles import Role, Wording, read_wording
 from extraction.values.amounts import NUMBER, has_cents, parse_amount, usual_decimal_mark
-from extraction.values.currencies import Sign, find_signs
+from extraction.values.currencies import Sign
 
-_LETTERS = re.compile(r"[^\W\d_]{2,}")
 _NOT_MONEY_AFTER = re.compile(r" ?%|[/:-]\d|[^\W\d_]{4}")
+_AFTER_SIGN = re.compile(r"\.? ?[-(]?")
+_IDENTIFIER = re.compile(r"0[0-9].*|[0-9]{9,}")
 _COLUMN_ROLES = frozenset({Role.NET, Role.BASE, Role.TAX, Role.GROSS, Role.MEASURE, Role.DISCOUNT})
 _SUMMING_ROLES = frozenset({Role.TOTAL, Role.GRAND_TOTAL, Role.SUBTOTAL})
 
@@ -61,38 +62,12 @@ class Figures:
 
     def _read(self, cell: Cell, matches: Sequence[re.Match[str]]) -> Iterator[Figure]:
         text = cell.folded
-        signs = list(find_signs(text))
         for match in matches:
             start, end = match.span()
             if _NOT_MONEY_AFTER.match(text, end) or any(d.start < end and start < d.end for d in cell.dates):
                 continue
-            sign = next(
-                (
-                    s
-                    for s in signs
-                    if text[s.end : start] in ("", " ", ".", ". ", " -", "-") and s.end <= start
-                ),
-                None,
-            )
-            sign = (
-                next((s for s in signs if 0 <= s.start - end <= 1), sign)
-                if not sign or len(matches) == 1
-                else sign
-            )
-            stands_alone = (
-                not text[start - 1 : start].strip(" :(-")
-                and not text[end:].strip(" )-/=*")
-                and text[start] != "0"
-            )
-            if not (
-                sign
-                or has_cents(match[0])
-                or match[0].endswith("-")
-                or (stands_alone and end - start < 12)
-                or text == "0"
-            ):
-                continue
-            if (amount := parse_amount(match[0], self.decimal_mark)) is not None:
+            sign = _sign_of(cell, start, end)
+            if _may_be_money(match, sign) and (amount := parse_amount(match[0], self.decimal_mark)) is not None:
                 yield Figure(Span(cell, start, end), amount, _is_negative(text, start, end, sign), sign)
 
     def _describe(self, figure: Figure, previous: Figure | None) -> None:
@@ -111,6 +86,9 @@ class Figures:
         wording = read_wording(Span(cell, previous.span.end if previous else 0, start))
         if previous and not wording.role:
             wording = read_wording(Span(cell, 0, start))
+        following = next((found for found in cell.mentions if 0 <= found.start - figure.span.end < 7), None)
+        if not wording.text and following and following.concepts & {"amount_due", "due_date"}:
+            return Wording(cell.text[following.start : following.end], Role.AMOUNT_DUE, pure=True)
         left: Cell | None = cell
         for _ in range(6):
             is_complete = (wording.role or len(wording.text) > 4) and not wording.text.startswith("(")
@@ -123,26 +101,23 @@ class Figures:
 
     def _column(self, cell: Cell) -> _Column | None:
         """The heading over the column of numbers that this cell stands in."""
-        above = cell.above
-        if above is None:
-            column = None
-        elif not self._is_bare(above):
-            lists_items = any("column" in other.concepts and len(other.words) < 6 for other in above.row())
-            near = cell.top - above.bottom < (6 if lists_items else 2.5) * max(cell.height, above.height)
-            column = _Column(above, 0, lists_items) if near and above not in self._by_cell else None
-        elif over := self._columns.get(above):
-            column = _Column(over.heading, over.rows_down + 1, over.lists_items)
-        else:
-            column = None
+        above, column = cell.above, None
+        if above and self._is_bare(above):
+            if over := self._columns.get(above):
+                column = _Column(over.heading, over.rows_down + 1, over.lists_items)
+        elif above and above not in self._by_cell:
+            lists_items = _heads_items(above)
+            reach = 6 if lists_items else 4 if above.before and cell.before and cell.before.has_digit else 2.5
+            column = _Column(above, 0, lists_items) if cell.close_above(reach) else None
         self._columns[cell] = column
         return column
 
     def _is_bare(self, cell: Cell) -> bool:
         """Whether the cell holds only numbers and currency signs."""
         if cell not in self._bare:
-            words = _LETTERS.findall(cell.folded)
-            only_signs = len(words) < 4 and all(any(find_signs(word)) or f"{word}$" in cell.folded for word in words)
-            self._bare[cell] = (cell.has_digit or len(cell.text) < 4) and not cell.dates and only_signs
+            in_signs = sum(count_letters(cell.folded[sign.start : sign.end]) for sign in cell.signs)
+            has_words = count_letters(cell.folded) > in_signs + 1
+            self._bare[cell] = (cell.has_digit or len(cell.text) < 4) and not cell.dates and not has_words
         return self._bare[cell]
 
     def _has_money_beside(self, cell: Cell, side: str) -> bool:
@@ -155,10 +130,21 @@ class Figures:
 
 
 
+def _heads_items(heading: Cell | None) -> bool:
+    """Whether a heading, which may run over three lines, is in a row with the likes of "Description"."""
+    for _ in range(3):
+        if heading is None:
+            break
+        if any("column" in other.concepts and len(other.words) < 6 for other in heading.row()):
+            return True
+        heading = heading.close_above(0.6)
+    return False
+
+
 def _apply_heading(figure: Figure, column: _Column) -> None:
     """Let the heading of its column name the amount, where the label of its row does not."""
     row, heading = figure.wording, _heading_wording(figure.span, column.heading)
-    is_summary = row.role and (row.pure or not figure.in_grid)
+    is_summary = row.role not in (Role.NONE, Role.MEASURE, Role.AMOUNT) and (row.pure or not figure.in_grid)
     if column.lists_items and not is_summary and (row.text or not heading.role):
         figure.role = Role.ITEM
     elif figure.in_grid and row.role in (*_SUMMING_ROLES, Role.NONE, Role.TAX):
@@ -185,6 +171,24 @@ def _heading_wording(span: Span, heading: Cell) -> Wording:
     if first_line and not first_line.has_digit and len(first_line.words) < 4 and first_line.below is heading:
         return read_wording(first_line.whole, heading.whole)
     return read_wording(heading.whole)
+
+
+def _sign_of(cell: Cell, start: int, end: int) -> Sign | None:
+    before = (s for s in cell.signs if s.end <= start and _AFTER_SIGN.fullmatch(cell.folded, s.end, start))
+    after = (sign for sign in cell.signs if 0 <= sign.start - end <= 1)
+    return next(after, None) or next(before, None)
+
+
+def _may_be_money(number: re.Match[str], sign: Sign | None) -> bool:
+    """A whole number needs a currency, or a place of its own at the end of its cell."""
+    if has_cents(number[0]) or number[0].endswith("-"):
+        return True
+    if _IDENTIFIER.fullmatch(number[0]):
+        return False
+    text, (start, end) = number.string, number.span()
+    if sign and text[sign.start : sign.end] != "fr":
+        return True
+    return not text[start - 1 : start].strip(" :(-") and not text[end:].strip(" )-/=*")
 
 
 def _is_negative(text: str, start: int, end: int, sign: Sign | None) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 
+from extraction.fields.addresses import is_address
 from extraction.fields.choice import SURE
 from extraction.fields.layout import Cell, Layout
 from extraction.fields.names import domains, echo, handles, name_key
 from extraction.fields.parties import Parties
-from extraction.fields.supplier import is_address
 from extraction.hints import Buyer
 from extraction.reading import Field
 from extraction.values.text import squash

@@ -8,6 +8,7 @@ from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, Span
 from extraction.reading import Kind
+from extraction.values.identifiers import shape
 
 _NAMES = {
     "invoice": "an invoice",
@@ -54,11 +55,15 @@ def kind_candidates(
         has_total=has_total, has_tax=says["tax"], has_due=says["due_date"] or says["amount_due"],
         invoice_labels=says["invoice_number"] or says["invoice_date"],
     )  # fmt: skip
+    credit_title = next((title.weight for title in titles if title.kind is Kind.CREDIT_NOTE), 0.0)
     evidence = {
         Kind.INVOICE: payable | present(numbered=says["invoice_number"], invoice=True),
-        Kind.CREDIT_NOTE: payable | present(numbered=says["credit_number"], credit_note=True, negative_total=negative_total),
+        Kind.CREDIT_NOTE: payable | present(numbered=says["credit_number"], credit_title=credit_title, credit_note=True, negative_total=negative_total),
         Kind.OTHER: present(
-            other=True, no_total=not has_total, quote_labels=says["quote_number"] and not says["invoice_number"],
+            other=True,
+            lists_invoices=any(map(_heads_a_list, layout.mentioning("invoice", "invoice_number", "invoice_date"))),
+            untitled=not any(title.weight > 0.65 for title in titles),
+            other_title=next((title.weight for title in titles if title.kind is Kind.OTHER and title.weight > 0.9), 0.0), no_total=not has_total, quote_labels=says["quote_number"] and not says["invoice_number"],
             disclaimer=says["pro_forma"], never_says_invoice=not (says["invoice"] or says["invoice_number"] or says["credit_note"] or says["receipt"]),
         ),
     }  # fmt: skip
@@ -117,3 +122,10 @@ def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
         yield from (
             Title(concept, Span(cell, mention.start, mention.end), weight) for concept in sorted(concepts)
         )
+
+
+def _heads_a_list(cell: Cell) -> bool:
+    """Statements, reminders and remittance advices list invoices in a column."""
+    first = None if cell.has_digit or len(cell.words) > 3 else cell.close_below(2.5)
+    second = first and first.close_below(2.5)
+    return bool(first and second and shape(first.text) == shape(second.text) and first.has_digit and (cell.before or cell.after))

@@ -79,13 +79,14 @@ def _ending_at(cell: Cell, end: int) -> Label | None:
         words = len(_WORD.findall(between))
         is_weak = not mention.concepts & (_FIELD_LABELS | TITLES)
         if re.search(r"\d", between):
-            if between.rstrip().endswith(":") and between.count(":") == 1 and mention.start == 0:
-                return _known(cell, mention, 0.5)
             break
         if not words:
             return _known(cell, mention, 1.0)
         if words <= 3 and not is_weak and not re.search(r"[:.,;] +\w\w.*:", between):
             return _known(cell, mention, 0.8 if between.lstrip(" .")[:1] in "/(" else 0.55)
+    opening = cell.opens_with(_FIELD_LABELS)
+    if opening and cell.text.find(":") == len(cell.text[:end].rstrip()) - 1:
+        return _known(cell, opening, 0.5)  # "Date of issue, under section 12 of the Act:"
     text = _END_OF_VALUE.sub("", cell.text[:end].rstrip(" :.#"), count=1).strip()
     return Label(text) if _WORD.search(text) else None
 

@@ -10,12 +10,14 @@ from statistics import median
 
 from extraction.document import Box, Page, Word
 from extraction.fields.vocabulary import Mention, find_mentions, find_misread_label
+from extraction.values.currencies import find_signs
 from extraction.values.dates import PrintedDate, find_dates
 from extraction.values.text import fold
 
 CELL_GAP = 0.85  # A wider space than this, in line heights, ends a cell.
 _SEARCHED = 60  # How many cells up or down the page a neighbour is sought among.
 _RULE = re.compile(r"[-=_*.─═]{4,}|")
+_BULLETS = frozenset("•·●▪■♦")
 _DIGIT = re.compile(r"[0-9]")
 
 
@@ -36,6 +38,7 @@ class Cell:
         self.bold = words[0].bold
         self.has_digit = bool(_DIGIT.search(self.text))
         self.dates: list[PrintedDate] = find_dates(self.folded) if self.has_digit else []
+        self.signs = list(find_signs(self.folded))
         self.mentions = self._mentions()
         self.concepts: frozenset[str] = frozenset().union(*(found.concepts for found in self.mentions))
         self.before: Cell | None = None
@@ -147,6 +150,10 @@ def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
+def count_letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
+
+
 def _cells(page: Page) -> list[Cell]:
     runs = (run for row in _rows(page) for run in _runs(page, row))
     cells = [Cell(page, _without_letter_spacing(run)) for run in runs]
@@ -176,7 +183,7 @@ def _link_along_lines(cells: list[Cell]) -> None:
 def _heading_to_the_left(cell: Cell, earlier: Sequence[Cell]) -> Cell | None:
     """A number set flush right may miss the heading that is set flush left in its column."""
     column_start = max(cell.before.right if cell.before else 0, cell.left - 0.3 * cell.page.width)
-    floor = max(cell.above.bottom + cell.height / 2 if cell.above else 0, cell.top - 1.5 * cell.height)
+    floor = max(cell.above.bottom + cell.height / 2 if cell.above else 0, cell.top - 2.2 * cell.height)
     for other in earlier:
         if other.bottom < floor:
             break
@@ -232,7 +239,8 @@ def _runs(page: Page, row: list[Word]) -> Iterator[list[Word]]:
 def _are_apart(page: Page, one: Word, next_one: Word) -> bool:
     gap = (next_one.box.left - one.box.right) * page.width
     smaller, larger = sorted((_height(one) * page.height, _height(next_one) * page.height))
-    return gap > CELL_GAP * smaller or gap < -smaller or larger > 2 * smaller
+    is_bridged = one.text in _BULLETS or next_one.text in _BULLETS
+    return gap > (2 if is_bridged else CELL_GAP) * smaller or gap < -smaller or larger > 2 * smaller
 
 
 def _without_letter_spacing(run: list[Word]) -> list[Word]:

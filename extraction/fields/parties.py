@@ -3,17 +3,21 @@
 import re
 from typing import NamedTuple
 
+from extraction.fields.addresses import is_address_line, is_sender_line
+from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, has_words
 from extraction.fields.vocabulary import Mention
 
 HEADINGS = frozenset({"seller", "buyer", "ship_to", "payee"})
+ADDRESSEE = "addressee"  # Has no heading, but stands under the sender's line as on a letter.
 _LONGEST_BLOCK = 9
 _END_OF_HEADING = re.compile(r"[\s.]*(?:$|:|[/(][^\d:]*(?:$|:))")
+_NUMBERS = frozenset({"number", "other_number", "tax_id", "company_id"})
 _PLAIN_HEADING_LENGTH = 7  # "Bill to Acme" needs no colon; "To Do" and "Client Services" do.
 
 
 class Side(NamedTuple):
-    party: str  # One of HEADINGS.
+    party: str  # One of HEADINGS, or ADDRESSEE.
     line: int  # From 0, the first line after the heading.
 
 
@@ -23,7 +27,7 @@ class Parties:
         self._blocks: dict[Cell, list[Cell]] = {}
         for cell in layout.cells:
             above = _line_above(cell)
-            block = self._blocks[above] if above in self._blocks and not heading(cell) else []
+            block = self._blocks[above] if above and above in self._blocks and not heading(cell) and not is_sender_line(above) else []
             block = block if len(block) < _LONGEST_BLOCK + 3 else []
             block.append(cell)
             self._blocks[cell] = block
@@ -39,29 +43,30 @@ class Parties:
 
     def is_customers(self, cell: Cell) -> bool:
         side = self.side(cell)
-        return side is not None and side.party in ("buyer", "ship_to")
+        return side is not None and side.party in ("buyer", "ship_to", ADDRESSEE)
 
     def _side(self, cell: Cell, above: Cell | None) -> Side | None:
         if own := heading(cell):
             return Side(min(own.concepts & HEADINGS), -1 if _is_bare(cell) else 0)
-        before = cell.before
-        left = self._sides.get(before) if before else None
-        near = before is not None and cell.left - before.right < 0.2 * cell.page.width
-        over = cell.close_above(2.5)
-        if (
-            over
-            and (side := self._sides.get(over))
-            and side.line == -1
-            and abs(cell.left - over.left) < 4 * cell.height
-        ):
-            return Side(side.party, 0)
-        if before and left and left.line == -1 and near and not _heads_a_block(before):
-            return Side(left.party, 0)
-        if above and (side := self._sides.get(above)) and side.line < _LONGEST_BLOCK:
+        return self._side_from_above(cell, above) or self._side_from_left(cell)
+
+    def _side_from_above(self, cell: Cell, above: Cell | None) -> Side | None:
+        over = cell.close_above(3)
+        side = self._sides.get(over) if over else None
+        if over and side and (side.line == -1 or (side.line == 0 and _is_no_name(over))):
+            return Side(side.party, 0) if abs(cell.left - over.left) < 4 * cell.height or above else None
+        if above and side and side.line < _LONGEST_BLOCK:
             return Side(side.party, side.line + 1)
-        if before and left and left.line >= 0 and _is_a_prompt(before):
-            return left
-        return None
+        return Side(ADDRESSEE, 0) if _is_under_sender_line(cell) else None
+
+    def _side_from_left(self, cell: Cell) -> Side | None:
+        before = cell.before
+        if not before or not (side := self._sides.get(before)):
+            return None
+        if side.line >= 0:
+            return side if _is_a_prompt(before) else None
+        is_near = cell.left - before.right < 0.2 * cell.page.width
+        return Side(side.party, 0) if is_near and not _heads_a_block(before) else None
 
 
 def heading(cell: Cell) -> Mention | None:
@@ -105,3 +110,23 @@ def _heads_a_block(cell: Cell) -> bool:
 def _line_above(cell: Cell) -> Cell | None:
     above = cell.close_above(1.1)
     return above if above and cell.lines_up_with(above) else None
+
+
+def _is_no_name(cell: Cell) -> bool:
+    """A number or a form of address may come between a heading and the name."""
+    if "salutation" in cell.concepts:
+        return len(cell.words) == 1
+    return cell.opens_with(_NUMBERS) is not None and not heading(cell)
+
+
+def _is_under_sender_line(cell: Cell) -> bool:
+    sender = cell.close_above(6)
+    if not sender or cell.depth > 0.4 or abs(sender.left - cell.left) > 3 * cell.height or not is_sender_line(sender):
+        return False
+    if cell.has_digit or cell.concepts & TITLES or sender.size > cell.size + 0.5:
+        return False
+    line: Cell | None = cell
+    for _ in range(5):
+        if (line := line and line.close_below(2)) and is_address_line(line):
+            return True
+    return False

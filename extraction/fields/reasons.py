@@ -27,6 +27,7 @@ _EVIDENCE = {
     "domain": "The web or mail address matches it.",
     "on_total": "It is printed with the total.",
     "shared_sign": "It is what the printed sign means in the supplier's country.",
+    "unprinted": "No currency is printed, but this is the one of the supplier's country.",
     "repeated": "It is printed more than once.",
     "top": "It stands at the head of the first page.",
 }
@@ -63,6 +64,8 @@ def _evidence(best: Candidate) -> str:
 def _doubt(name: str, best: Candidate, others: tuple[Alternative, ...]) -> str:
     if best.doubt:
         return best.doubt
+    if "unprinted" in best.clues:
+        return "No currency is printed, so this one is a guess from the country."
     if best.clues.get("faint", 0) > 0.7:
         return "The scan is hard to read here."
     if others and others[0].confidence > 0.03:

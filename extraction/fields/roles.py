@@ -1,11 +1,9 @@
 """What the words of a label say about an amount: "Total excl. VAT" is the net, "Total VAT" the tax."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from extraction.fields.layout import Span
-from extraction.values.currencies import find_signs
+from extraction.fields.layout import Span, count_letters
 
 
 class Role(StrEnum):
@@ -46,7 +44,6 @@ _QUALIFIERS = frozenset({"including", "excluding"})
 _IDENTIFIERS = frozenset(
     {"tax_id", "company_id", "other_number", "phone", "invoice_number", "number", "iban"}
 )
-_LETTER = re.compile(r"[^\W\d_]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,22 +55,23 @@ class Wording:
 
 
 def read_wording(*spans: Span) -> Wording:
-    text = " ".join(span.text for span in spans)
-    letters = len(_LETTER.findall(text))
-    if not letters:
-        return Wording()
-    mentions, known = [], 0
+    mentions, letters, known = [], 0, 0
     for span in spans:
-        cell = span.cell
-        within = [found for found in cell.mentions if span.start <= found.start and found.end <= span.end]
+        cell, start, end = span.cell, span.start, span.end
+        within = [found for found in cell.mentions if start <= found.start and found.end <= end]
+        signs = (cell.text[sign.start : sign.end] for sign in cell.signs if start <= sign.start < end)
         mentions += [found.concepts for found in within]
-        known += sum(len(_LETTER.findall(cell.folded, found.start, found.end)) for found in within)
-        known += sum(sign.end - sign.start for sign in find_signs(cell.folded[span.start : span.end]))
+        letters += count_letters(span.text) - sum(map(count_letters, signs))
+        known += sum(count_letters(cell.text[found.start : found.end]) for found in within)
+    if letters <= 0:
+        return Wording()
     role = Role.NONE if mentions and mentions[-1] <= _IDENTIFIERS else _role(mentions)
     is_prose = sum("prose" in concepts for concepts in mentions) > 1
-    says_total = any(concepts & {"total", "grand_total"} for concepts in mentions)
     return Wording(
-        text.strip(" :.$€£"), role, letters - known <= max(3, letters / 4) and not is_prose, says_total
+        " ".join(span.text for span in spans).strip(" :.$€£"),
+        role,
+        pure=letters - known <= max(3, letters / 4) and not is_prose,
+        says_total=any(concepts & {"total", "grand_total"} for concepts in mentions),
     )
 
 
@@ -91,14 +89,12 @@ def _role(mentions: list[frozenset[str]]) -> Role:
 
 
 def _plain_role(mentions: list[frozenset[str]]) -> Role:
-    places = {
-        concept: index for index, concepts in reversed(list(enumerate(mentions))) for concept in concepts
-    }
+    places = {concept: index for index, concepts in reversed(list(enumerate(mentions))) for concept in concepts}
     role = next((role for role in _PRECEDENCE if role in places), Role.NONE)
+    if "tax_included" in places and role is not Role.AMOUNT_DUE:
+        return Role.GROSS if role in _SUMS else Role.TAX  # Alone, "VAT included" labels the tax.
     if role in (Role.TAX, Role.DISCOUNT, Role.CHARGE):
         # "Subtotal after discount" and "Net at 20% VAT" are what their first word says.
-        leading = (
-            (Role.SUBTOTAL, Role.NET, Role.BASE) if role is Role.TAX else (Role.SUBTOTAL, Role.GRAND_TOTAL)
-        )
+        leading = (Role.SUBTOTAL, Role.NET, Role.BASE) if role is Role.TAX else (Role.SUBTOTAL, Role.GRAND_TOTAL)
         return next((first for first in leading if places.get(first, len(mentions)) < places[role]), role)
     return role

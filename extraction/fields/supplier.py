@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import accumulate
 
+from extraction.fields.addresses import is_address, is_address_line
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, Span
@@ -18,17 +20,13 @@ _PART = re.compile(
 )
 _EDGES = " \t-–—,*_!©"
 _WEB = re.compile(r"@|www\.|://")
-_POSTCODE = re.compile(
-    r"(?<![\d.,/-])\d{4,6}(?![\d.,/])|\b\d{2,3}[- ]\d{2,3} [A-ZÀ-Ž]|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]"
-)
-_HOUSE_NUMBER = re.compile(r"^\d{1,5}\w?,? +\w*[^\W\d]{2}|[^\W\d]{3}\.?,? \d{1,4} ?\w?(?:$|[,/ -])")
 _NAME_LIKE = frozenset({"legal_form", "trade", "filler", "bank"})
 _CONTACT = frozenset({"phone", "web"})
 _REGISTRATION = frozenset({"tax_id", "company_id", "iban"})
 _WORDS_AGAINST = ("bank", "street", "prose", "salutation", "contact", "trade")
-_CUSTOMER_SIGNS = frozenset({"first_under:buyer", "under_sender_line", "also_customer"})
+_CUSTOMER_SIGNS = frozenset({"first_under:buyer", "first_under:addressee", "also_customer"})
 _SUPPLIER_SIGNS = frozenset(
-    {"first_under:seller", "sender_line", "also_sender", "also_payee", "also_in_code", "domain", "largest", "footer",
+    {"first_under:seller", "payee", "sender_line", "also_sender", "also_payee", "also_in_code", "domain", "largest", "footer",
      "head_and_foot", "contact_below"}
 )  # fmt: skip
 _LONGEST = 80
@@ -51,6 +49,7 @@ def supplier_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[
     ]
     _add_page_ranks(found, layout)
     _add_agreement(found, layout, parties)
+    _join_short_forms(found)
     _add_elimination(found, knows_customer=len(found) < len(everyone))
     return found
 
@@ -58,11 +57,11 @@ def supplier_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[
 def fullest_name(best: Candidate, candidates: list[Candidate]) -> Candidate:
     """The same name where it is printed with its legal form, if anywhere."""
     printings = (best, *(other for other in candidates if other.key == best.key))
-    return next((other for other in printings if squash(other.value) != other.key), best)
+    formal = (other for other in printings if other.clues.keys() & {"legal_form", "either_company"} and "many_words" not in other.clues)
+    return best if squash(best.value) != name_key(best.value) else next(formal, best)
 
 
-def is_address(text: str) -> bool:
-    return bool(_POSTCODE.search(text) or _HOUSE_NUMBER.search(text))
+
 
 
 def _in_cell(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate]:
@@ -117,10 +116,10 @@ def _wording(span: Span, mentions: list[Mention]) -> dict[str, float] | None:
     """Clues from the words themselves; None if they cannot be a name."""
     text = span.text
     letters, words = sum(map(str.isalpha, text)), text.split()
-    if letters < 2 or len(text) > _LONGEST or letters < len(text) / 2 or _WEB.search(text):
+    if letters < 2 or len(text) > _LONGEST or len(words) > 9 or letters < len(text) / 2 or _WEB.search(text):
         return None
     concepts = frozenset().union(*(found.concepts for found in mentions))
-    labelling = [found for found in mentions if not found.concepts & _NAME_LIKE and (len(words) == 1 or "any" not in found.languages)]
+    labelling = [found for found in mentions if not found.concepts & _NAME_LIKE and (found.end - found.start == len(text) or (found.end - found.start > 3 and "any" not in found.languages))]
     known = (
         sum(sum(map(str.isalpha, span.cell.text[found.start : found.end])) for found in labelling) / letters
     )
@@ -161,7 +160,8 @@ def _setting(span: Span, layout: Layout) -> dict[str, float]:
         top=cell.page is layout.first_page and max(1 - cell.depth / 0.3, 0.0),
         footer=cell.depth > 0.85,
         later_page=cell.page is not layout.first_page,
-        sender_line=opens and is_address(following) and len(following) > 12,
+        sender_line=opens and is_address(following) and len(following) > 12 and not re.search(r"\d", span.text),
+        broken=cell.after and cell.after.left - cell.right < 1.5 * cell.height and cell.after.text[0].islower(),
         later_part=not opens and not is_prompted and "payee" not in cell.concepts,
         cut_short=rest.strip(_EDGES + ".") and not re.search(r"\d|@", rest) and not any(_is_legal_form(span, found) for found in cell.mentions),
         named=is_prompted and "name" in prompt_concepts,
@@ -182,42 +182,30 @@ def _surroundings(span: Span, parties: Parties, *, only_below: bool = False) -> 
         under = parties.block(below)
     concepts = frozenset().union(*(line.concepts for line in under))
     clues = present(
-        address_next=under and _is_address_line(under[0]),
-        address_below=any(map(_is_address_line, under[:4])),
+        address_next=under and is_address_line(under[0]),
+        address_below=any(map(is_address_line, under[:4])),
         contact_below=concepts & _CONTACT or any(_WEB.search(line.text) for line in under),
         registration_below=concepts & _REGISTRATION,
     )
     if only_below:
         return clues
-    if side := parties.side(cell):
+    if (side := parties.side(cell)) and not (side.party == "payee" and "payee" in cell.concepts):
         clues[f"{'first_under' if side.line == 0 else 'under'}:{side.party}"] = 1.0
     over = [line for line in over if not line.opens_with(HEADINGS | TITLES) and line.size > 0.75 * cell.size]
-    sender = block[0].close_above(5) if block[0].size > 0.85 * cell.size else block[0]
     return clues | present(
         opens_block=not over,
-        address_above=any(map(_is_address_line, over)),
+        address_above=any(map(is_address_line, over)),
         after_salutation=any("salutation" in line.concepts for line in block[: index + 3]),
-        under_sender_line=sender
-        and sender is not cell
-        and _is_sender_line(sender)
-        and sender.size < cell.size + 0.5,
         address_window=0.13 < cell.depth < 0.33
         and clues.get("address_below")
         and "contact_below" not in clues,
     )
 
 
-def _is_address_line(cell: Cell) -> bool:
-    return (
-        not cell.dates and ":" not in cell.text[:-12] and is_address(cell.text) or "street" in cell.concepts
-    )
 
 
-def _is_sender_line(cell: Cell) -> bool:
-    parts = _PART.findall(cell.text)
-    return (
-        len(parts) > 2 and not re.search(r"\d", parts[0]) and is_address(cell.text) and ":" not in cell.text
-    )
+
+
 
 
 def _continuation(span: Span, parties: Parties) -> Cell | None:
@@ -294,7 +282,7 @@ def _add_agreement(candidates: list[Candidate], layout: Layout, parties: Parties
             customers_domain=max((score for score, theirs in echoes if theirs), default=0.0),
             repeated=len(places) > 1,
             head_and_foot="footer" in anywhere and "top" in anywhere,
-            also_customer=anywhere & {"first_under:buyer", "first_under:ship_to"},
+            also_customer=anywhere & {"first_under:buyer", "first_under:ship_to", "first_under:addressee"},
             also_payee=anywhere & {"payee", "first_under:payee"},
             also_sender="sender_line" in anywhere,
             also_in_code="payment_code" in anywhere,
@@ -303,6 +291,9 @@ def _add_agreement(candidates: list[Candidate], layout: Layout, parties: Parties
         )
         for candidate in same:
             candidate.clues |= shared
+            for own, lent in (("payee", "also_payee"), ("first_under:payee", "also_payee"), ("sender_line", "also_sender")):
+                if own in candidate.clues and len(places) == 1:
+                    candidate.clues.pop(lent, None)
 
 
 def _add_elimination(candidates: list[Candidate], *, knows_customer: bool) -> None:
@@ -315,3 +306,14 @@ def _add_elimination(candidates: list[Candidate], *, knows_customer: bool) -> No
             candidate.clues["other_party" if knows_customer else "either_party"] = 1.0
             if not knows_customer and candidate.clues.pop("legal_form", None):
                 candidate.clues["either_company"] = 1.0
+
+
+def _join_short_forms(candidates: list[Candidate]) -> None:
+    """"Acme" in a logo and "Acme Supplies Ltd" in an address are one answer, not rivals."""
+    ours = [c for c in candidates if not c.clues.keys() & _CUSTOMER_SIGNS and "address" not in c.clues]
+    short_forms = {
+        c.key for c in ours if len(c.key) > 3 and c.clues.keys() & {"largest", "legal_form", "domain"} and not c.clues.keys() & {"only_generic", "cut_short"}
+    }
+    for candidate in ours:
+        beginnings = accumulate(map(squash, candidate.value.split()))
+        candidate.key = next((key for key in beginnings if key in short_forms), candidate.key)

@@ -20,7 +20,7 @@ class Totals:
         self.figures = Figures(layout)
         self._sums = find_sums(self.figures, layout)
         self._by_span = {figure.span: figure for figure in self.figures.all}
-        summary = [figure for figure in self.figures.all if figure.role is not Role.ITEM]
+        self._summary = summary = [figure for figure in self.figures.all if figure.role is not Role.ITEM]
         self._printings = Counter(figure.cents for figure in summary)
         self._roles: dict[int, set[Role]] = {}
         for figure in summary:
@@ -55,6 +55,7 @@ class Totals:
             roles = self._roles.get(amount, set())
             clues = present(
                 zero=not amount,
+                only_amount=len(self._printings) == 1,
                 largest=amount >= largest,
                 largest_of_all=amount == largest_of_all,
                 last_total=amount == last,
@@ -121,22 +122,24 @@ class Totals:
     def amount_due_candidates(self, total: int | None) -> list[Candidate]:
         balances = self._balances()
         paid = any(figure.cents for figure in self.figures.with_role(*_DEDUCTIONS) if figure.wording.pure)
+        total_is_due = any(figure.cents == total for figure in self.figures.with_role(Role.AMOUNT_DUE))
         candidates = []
-        for figure in self.figures.all:
+        for figure in self._summary:
+            change = figure.cents - (total or 0)
             explained = total is not None and balances.get(figure.cents) == total
-            candidate = self._candidate(
-                figure,
-                present(
-                    is_total=figure.cents == total,
-                    total_despite_payment=figure.cents == total and paid,
-                    after_payments=explained,
-                    unexplained=figure.cents != total and not explained,
-                    in_code=figure.cents in self._in_codes,
-                ),
+            less_something = change < 0 and figure.role is Role.AMOUNT_DUE and -change in self._printings
+            clues = present(
+                is_total=not change,
+                total_despite_payment=not change and paid,
+                after_payments=explained and change < 0,
+                with_earlier_balance=explained and change > 0 and not total_is_due,
+                less_something=less_something and not explained,
+                unexplained=change and not explained and not less_something,
+                in_code=figure.cents in self._in_codes,
             )
-            if figure.cents not in (total, 0) and not explained:
-                candidate.doubt = "It differs from the total, and no payment or earlier balance explains why."
-            candidates.append(candidate)
+            candidates.append(self._candidate(figure, clues))
+            if "unexplained" in clues and figure.cents:
+                candidates[-1].doubt = "It differs from the total, and no payment or earlier balance explains why."
         return candidates
 
     def paid_in_full(self, total: int | None) -> Figure | None:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from extraction.values.text import fold
 
-_TOKEN = re.compile(r"[^\W\d_]+|#|[\d:,]+")
+_TOKEN = re.compile(r"\b(?:[a-z]\.)+[a-z]\b|[^\W\d_]+|#|[\d:,]+")
 _IGNORED = re.compile(r"[^\w#(|),]")
 _CHOICES = re.compile(r"\(([^)]*)\)")
 _MISREAD_LENGTH = 6  # A shorter phrase with one letter changed is too often another word.
@@ -49,7 +49,7 @@ def find_mentions(folded: str) -> list[Mention]:
     while first < len(tokens):
         phrase, last, meaning = "", first, None
         for index in range(first, len(tokens)):
-            phrase += tokens[index][0]
+            phrase += tokens[index][0].replace(".", "")
             if not vocabulary.continues(phrase):
                 break
             if phrase in vocabulary.meanings:

@@ -1,0 +1,45 @@
+"""Rebuilds the reader's weights from generated invoices and any folders of labelled ones."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+
+from tqdm import tqdm
+
+from extraction.fields.choice import WEIGHTS_FILE
+from extraction.training.examples import Example, generated, labelled
+from extraction.training.obscuring import obscure
+from extraction.training.report import report
+from extraction.training.validation import train
+
+OBSCURED_COPIES = 3  # Of each labelled document. Every second generated one gets one.
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m extraction.training", description=__doc__)
+    parser.add_argument("folders", nargs="*", type=Path, help="each with labels.jsonl and files/")
+    parser.add_argument("--generated", type=int, default=600, help="how many documents to generate")
+    parser.add_argument("--cache", type=Path, help="a folder in which to keep loaded pages between runs")
+    parser.add_argument("--out", type=Path, default=WEIGHTS_FILE)
+    options = parser.parse_args(arguments)
+    for folder in options.folders:
+        if not (folder / "labels.jsonl").is_file():
+            parser.error(f"{folder} holds no labels.jsonl")
+
+    trained = train(_examples(options.folders, options.generated, options.cache))
+    options.out.write_text(json.dumps(asdict(trained.weights), indent=1) + "\n", encoding="utf-8")
+    sys.stdout.writelines(f"{line}\n" for line in report(trained.held_out))
+
+
+def _examples(folders: list[Path], count: int, cache: Path | None) -> list[Example]:
+    invented = list(tqdm(generated(range(count), cache), "Generating", count, disable=None))
+    real = [example for folder in folders for example in tqdm(labelled(folder, cache), folder.name, disable=None)]
+    rng = Random(0)
+    return [*invented, *real, *(obscure(example, rng) for example in invented[::2] + real * OBSCURED_COPIES)]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Documents with known answers: generated ones, and folders of labelled files."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from difflib import SequenceMatcher
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from extraction.document import Page
+from extraction.fields.names import name_key
+from extraction.limits import Limits
+from extraction.pages.load import load_pages
+from extraction.reading import AMOUNT_FIELDS, Kind
+from extraction.samples import generate
+from extraction.values.text import squash
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    source: str  # "generated", or the name of its folder.
+    layout: str  # Examples that share one are never split between training and testing.
+    pages: tuple[Page, ...]
+    kind: Kind
+    answers: Mapping[str, Sequence[str | None]]  # Every accepted value; None accepts "not on the document".
+    obscured: bool = False
+
+    def accepts(self, name: str, value: str | None) -> bool:
+        if name == "kind":
+            return value == self.kind
+        if value is None:
+            return None in self.answers[name]
+        return any(is_same(name, value, answer) for answer in self.answers[name] if answer is not None)
+
+
+def is_same(name: str, value: str, answer: str) -> bool:
+    if name in AMOUNT_FIELDS:
+        return Decimal(value) == Decimal(answer)
+    if name == "supplier_name":
+        return SequenceMatcher(None, name_key(value), name_key(answer)).ratio() >= 0.9
+    return squash(value) == squash(answer)
+
+
+def generated(seeds: range, cache: Path | None) -> Iterator[Example]:
+    for sample in map(generate, seeds):
+        yield Example("generated", sample.layout, _pages(sample.data, cache), sample.kind, sample.answers)
+
+
+def labelled(folder: Path, cache: Path | None) -> Iterator[Example]:
+    """The folder holds files/ and labels.jsonl, each line of which has a file, layout, kind and fields."""
+    for label in map(json.loads, (folder / "labels.jsonl").read_bytes().splitlines()):
+        pages = _pages((folder / "files" / label["file"]).read_bytes(), cache)
+        yield Example(folder.name, label["layout"], pages, Kind(label["kind"]), label["fields"])
+
+
+def _pages(data: bytes, cache: Path | None) -> tuple[Page, ...]:
+    kept = cache / f"{sha256(data).hexdigest()}.json" if cache else None
+    if kept and kept.exists():
+        return msgspec.json.decode(kept.read_bytes(), type=tuple[Page, ...])
+    pages = load_pages(data, limits=Limits()).pages
+    if kept:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_bytes(msgspec.json.encode(pages))
+    return pages

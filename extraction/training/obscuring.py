@@ -1,0 +1,48 @@
+"""Makes an example harder in the ways that an unseen supplier is: unknown wording, or a name only in a logo.
+
+The vocabulary covers the examples too well. Without this, training would learn that a label is always there.
+"""
+
+import codecs
+from collections.abc import Callable
+from dataclasses import replace
+from random import Random
+
+from extraction.document import Page, Word
+from extraction.fields.names import name_key
+from extraction.training.examples import Example
+from extraction.values.currencies import find_signs
+from extraction.values.dates import possible_dates
+from extraction.values.text import fold, squash
+
+UNKNOWN_WORDS = 0.12
+LOGO_ONLY = 0.15
+
+
+def obscure(example: Example, rng: Random) -> Example:
+    names = [name for name in example.answers.get("supplier_name", ()) if name]
+    in_name = {squash(word) for name in names for word in name.split()}
+    words = sorted({squash(word.text) for page in example.pages for word in page.words} - in_name)
+    unknown = {word for word in words if _is_wording(word) and rng.random() < UNKNOWN_WORDS}
+    pages = _changed(example.pages, lambda word: _scrambled(word) if squash(word.text) in unknown else word)
+    answers = dict(example.answers)
+    if names and rng.random() < LOGO_ONLY:
+        keys = {name_key(name) for name in names}
+        pages = _changed(pages, lambda word: None if squash(word.text) in in_name | keys else word)
+        pages = tuple(replace(page, codes=()) for page in pages)
+        answers["supplier_name"] = (None,)
+    return replace(example, pages=pages, answers=answers, obscured=True)
+
+
+def _is_wording(word: str) -> bool:
+    """Month names and currencies are part of a value, so they stay."""
+    is_value = possible_dates(f"1 {word} 2000") or any(find_signs(fold(word)))
+    return len(word) > 2 and word.isalpha() and not is_value
+
+
+def _scrambled(word: Word) -> Word:
+    return replace(word, text=codecs.encode(word.text, "rot13"))
+
+
+def _changed(pages: tuple[Page, ...], change: Callable[[Word], Word | None]) -> tuple[Page, ...]:
+    return tuple(replace(page, words=tuple(filter(None, map(change, page.words)))) for page in pages)

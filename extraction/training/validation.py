@@ -1,0 +1,109 @@
+"""Trains on examples, and reads each with weights that were fitted without its layout."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sklearn.model_selection import GroupKFold
+
+from extraction.fields.choice import Candidate, Weights
+from extraction.fields.printed import PrintedInvoice
+from extraction.hints import Hints
+from extraction.reading import DATE_FIELDS, Reading
+from extraction.training.examples import Example
+from extraction.training.fitting import Outcome, Question, fit_calibration, fit_clues, priors, shortlist
+from extraction.values.dates import DateOrder
+
+FOLDS = 5
+# Generated layouts are many but alike, so one counts for less than a labelled layout.
+GENERATED_IMPORTANCE = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Trained:
+    weights: Weights
+    held_out: list[tuple[Example, Reading]]  # Each read without its layout's help, in clues or calibration.
+
+
+def train(examples: Sequence[Example]) -> Trained:
+    importance = _importance(examples)
+    start = priors()
+    questions = [dict(_questions(example, start, share)) for example, share in zip(examples, importance, strict=True)]
+    folds = list(GroupKFold(FOLDS).split(examples, groups=[example.layout for example in examples]))
+    fold_weights = [_fit([questions[index] for index in seen]) for seen, _ in folds]
+    outcomes = {
+        index: dict(_outcomes(examples[index], weights, importance[index]))
+        for weights, (_, unseen) in zip(fold_weights, folds, strict=True)
+        for index in unseen
+    }
+    held_out = []
+    for weights, (seen, unseen) in zip(fold_weights, folds, strict=True):
+        calibrated = _calibrated(weights, [outcomes[index] for index in seen])
+        plain = (examples[index] for index in unseen if not examples[index].obscured)
+        held_out += [(example, PrintedInvoice(example.pages, Hints(), calibrated).read()) for example in plain]
+    return Trained(_calibrated(_fit(questions), list(outcomes.values())), held_out)
+
+
+def _importance(examples: Sequence[Example]) -> list[float]:
+    """A layout's documents share its say, so that no template outweighs the others."""
+    sizes = Counter(example.layout for example in examples)
+    return [(GENERATED_IMPORTANCE if e.source == "generated" else 1) / sizes[e.layout] ** 0.5 for e in examples]
+
+
+def _fit(examples: Sequence[dict[str, Question]]) -> Weights:
+    return Weights(
+        {
+            name: fit_clues(prior, [questions[name] for questions in examples if name in questions])
+            for name, prior in priors().clues.items()
+        }
+    )
+
+
+def _calibrated(weights: Weights, examples: Sequence[dict[str, Outcome]]) -> Weights:
+    by_name = defaultdict(list)
+    for outcomes in examples:
+        for name, outcome in outcomes.items():
+            by_name[name].append(outcome)
+    return replace(weights, calibration={name: fit_calibration(by_name[name]) for name in sorted(by_name)})
+
+
+def _questions(example: Example, weights: Weights, importance: float) -> Iterator[tuple[str, Question]]:
+    for invoice, name in _asked(example, weights):
+        candidates = invoice.candidates[name]
+        right = frozenset(c.key for c in candidates if _is_right(example, invoice, name, c))
+        none_is_right = name in example.answers and example.accepts(name, None)
+        yield name, Question(shortlist(name, candidates, right, weights), right, none_is_right, importance)
+
+
+def _outcomes(example: Example, weights: Weights, importance: float) -> Iterator[tuple[str, Outcome]]:
+    for invoice, name in _asked(example, weights):
+        choice = invoice.choices[name]
+        if choice.best:
+            yield name, Outcome(choice.log_odds, _is_right(example, invoice, name, choice.best), importance)
+
+
+def _asked(example: Example, weights: Weights) -> Iterator[tuple[PrintedInvoice, str]]:
+    """The questions that the example has an answer to."""
+    invoice = PrintedInvoice(example.pages, Hints(), weights)
+    invoice.read()
+    for name, candidates in invoice.candidates.items():
+        is_known = name == "kind" or name in example.answers
+        if candidates and (is_known or (name == "date_order" and _true_order(example, invoice))):
+            yield invoice, name
+
+
+def _is_right(example: Example, invoice: PrintedInvoice, name: str, candidate: Candidate) -> bool:
+    if name == "date_order":
+        return candidate.value == _true_order(example, invoice)
+    if name in DATE_FIELDS:  # The order of day and month is a question of its own.
+        return any(example.accepts(name, day.isoformat()) for day in invoice.dates.readings(candidate.span))
+    return example.accepts(name, candidate.value)
+
+
+def _true_order(example: Example, invoice: PrintedInvoice) -> DateOrder | None:
+    for name in DATE_FIELDS:
+        for candidate in invoice.candidates[name] if name in example.answers else ():
+            right = [example.accepts(name, day.isoformat()) for day in invoice.dates.readings(candidate.span)]
+            if right in ([True, False], [False, True]):
+                return DateOrder.DAY_FIRST if right[0] else DateOrder.MONTH_FIRST
+    return None
