@@ -60,7 +60,8 @@ class Lesson:
             self.supplier_name and f"The supplier is called {self.supplier_name}.",
             self.currency and f"Amounts are in {self.currency} unless the invoice names another currency.",
             self.date_order and f"Dates give the {first} before the {second}.",
-            self.number_shape and f"Invoice numbers look like {self.number_shape} (A for letters, 9 for digits).",
+            self.number_shape
+            and f"Invoice numbers look like {self.number_shape} (A for letters, 9 for digits).",
             *(place.describe() for place in self.places),
         )
         return tuple(sentence for sentence in sentences if sentence)

@@ -71,5 +71,7 @@ def _date_order(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> DateOr
         printed = _printing(invoice, name, confirmed.get(name, ""))
         readings = invoice.dates.readings(printed.span if printed else None)
         if len(readings) > 1:
-            return DateOrder.DAY_FIRST if readings[0].isoformat() == confirmed[name] else DateOrder.MONTH_FIRST
+            return (
+                DateOrder.DAY_FIRST if readings[0].isoformat() == confirmed[name] else DateOrder.MONTH_FIRST
+            )
     return None

@@ -40,10 +40,14 @@ def reread(reading: Reading, hints: Hints) -> Reading:
     if not stated:
         return replace(printed, page_count=reading.page_count, versions=versions)
     # The amounts were checked against the XML's together, so none of them changes alone.
-    unstated = {name: field for name, field in printed.fields.items() if name not in (*stated, *AMOUNT_FIELDS)}
+    unstated = {
+        name: field for name, field in printed.fields.items() if name not in (*stated, *AMOUNT_FIELDS)
+    }
     amounts = {name: field for name, field in reading.fields.items() if name in AMOUNT_FIELDS}
     fields = stated | amounts | unstated
-    return replace(reading, fields={name: fields[name] for name in FIELD_NAMES if name in fields}, versions=versions)
+    return replace(
+        reading, fields={name: fields[name] for name in FIELD_NAMES if name in fields}, versions=versions
+    )
 
 
 def _read_xml(data: bytes, limits: Limits) -> Reading:

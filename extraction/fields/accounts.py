@@ -74,6 +74,8 @@ def _ibans(cell: Cell) -> Iterator[Identifier]:
     if not cell.has_digit:
         return
     found = list(find_ibans(cell.text))
+    if cell.words[0].ocr_score is not None and not any(iban.valid for iban in found):
+        found = [iban for iban in find_ibans(_repaired(cell.text)) if iban.valid] or found
     if not any(iban.valid for iban in found) and re.search(r"[A-Z]{2} ?[0-9]{2}\b", cell.text):
         # An IBAN may wrap onto the next line, or be set in groups so far apart that they are cells.
         groups = [other.text for other in cell.row() if other.left > cell.left]
@@ -83,6 +85,11 @@ def _ibans(cell: Cell) -> Iterator[Identifier]:
             ]:
                 found = whole
     yield from found
+
+
+def _repaired(text: str) -> str:
+    """Undo OCR's usual slips in an IBAN. Only the check digits can say whether that was right."""
+    return re.sub(r"(?<=[0-9])O|O(?=[0-9])", "0", re.sub(r"\bG8(?=[0-9]{2})", "GB", text))
 
 
 def _iban(span: Span, found: Identifier, parties: Parties) -> Candidate:

@@ -36,6 +36,7 @@ class Candidate:
         self.clues["any"] = 1.0
         if self.span and (score := self.span.ocr_score) is not None:
             self.source = "ocr" if self.source == "text" else self.source
+            self.clues["scanned"] = 1.0
             self.clues["faint"] = min((1 - score) * 10, 3.0)
 
 

@@ -12,6 +12,9 @@ from extraction.hints import Buyer
 from extraction.values.currencies import Sign
 
 
+_OTHER_DOLLARS = ("CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "ARS", "CLP", "COP")
+
+
 def currency_candidates(
     layout: Layout, figures: Figures, total: Figure | None, region: Region, buyer: Buyer
 ) -> list[Candidate]:
@@ -50,6 +53,9 @@ def _candidate(
         country=not is_named and region.share_paying_in(currency),
         named_in_country=is_named and region.share_paying_in(currency),
         language=not is_named and region.language_currency == currency,
+        other_dollar_country=currency == "USD"
+        and not is_named
+        and sum(map(region.share_paying_in, _OTHER_DOLLARS)),
         dollar_in_spanish=currency == "USD" and region.language == "es" and not is_named,
         buyers=buyer.currency == currency,
     )
@@ -85,7 +91,9 @@ def _signs(layout: Layout, figures: Figures, total: Figure | None) -> Iterator[t
                 continue
             if cell in total_cells and (not figure or (total and figure.cents == total.cents)):
                 yield span, sign, "on_total"
-            elif not figure and any("currency" in label.concepts and label.strength > 0.7 for label in labels_of(span)):
+            elif not figure and any(
+                "currency" in label.concepts and label.strength > 0.7 for label in labels_of(span)
+            ):
                 yield span, sign, "labelled"
             else:
                 yield (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import Label, label_clues, labels_of
-from extraction.fields.layout import Layout, Span
+from extraction.fields.layout import Cell, Layout, Span
 from extraction.fields.region import Region
 from extraction.fields.terms import Terms, find_terms
 from extraction.values.dates import DateOrder, PrintedDate, possible_dates
@@ -146,12 +146,10 @@ class Dates:
             after_place=re.fullmatch(r"[^\d:]{3,30}, (?:\w{1,4} )?", cell.text[: span.start]),
             in_sentence=len(cell.words) > 10,
             with_time=re.match(r",? ?\d\d?:\d\d", cell.text[span.end :]),
-            by_title=any(
-                other.concepts & _OWN_HEADINGS for other in neighbours
-            ),
+            by_title=any(other.concepts & _OWN_HEADINGS for other in neighbours),
             top=cell.page is self._layout.first_page and cell.depth < 0.45,
             later_page=cell.page is not self._layout.first_page,
-            table_row=cell.above and sum("column" in other.concepts for other in cell.above.row()) > 1,
+            table_row=_is_in_table(cell),
             in_title_line=cell.opens_with(_OWN_HEADINGS),
             about_paying=cell.concepts & _PAYING and len(cell.words) > 4,
             for_discount=_earns_a_discount(span),
@@ -192,3 +190,19 @@ def _earns_a_discount(span: Span) -> bool:
     if not span.start and cell.before:
         concepts.append(cell.before.concepts)
     return any(found & {"early_payment", "discount"} for found in concepts) and "ohne" not in before + after
+
+
+def _is_in_table(cell: Cell) -> bool:
+    """Whether the date heads a line item, or stands in a column of other dates."""
+    if cell.above and any("column" in other.concepts and not other.has_digit for other in cell.above.row()):
+        return sum(1 for _ in cell.row()) > 1 and not (
+            cell.before and cell.before.concepts & {"date", "invoice_date", "due_date"}
+        )
+    is_listed = any(other and other.dates for other in (cell.close_above(), cell.close_below()))
+    return (
+        is_listed
+        and not cell.before
+        and len(cell.dates) == 1
+        and cell.dates[0].start == 0
+        and sum(1 for _ in cell.row()) > 1
+    )

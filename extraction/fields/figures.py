@@ -51,6 +51,7 @@ class Figures:
             cell: found for cell, matches in numbers.items() if (found := list(self._read(cell, matches)))
         }
         self._bare: dict[Cell, bool] = {}
+        self._wordings: dict[Cell, Wording] = {}
         self._columns: dict[Cell, _Column | None] = {}
         for figures in self._by_cell.values():
             for index, figure in enumerate(figures):
@@ -67,7 +68,10 @@ class Figures:
             if _NOT_MONEY_AFTER.match(text, end) or any(d.start < end and start < d.end for d in cell.dates):
                 continue
             sign = _sign_of(cell, start, end)
-            if _may_be_money(match, sign) and (amount := parse_amount(match[0], self.decimal_mark)) is not None:
+            if (
+                _may_be_money(match, sign)
+                and (amount := parse_amount(match[0], self.decimal_mark)) is not None
+            ):
                 yield Figure(Span(cell, start, end), amount, _is_negative(text, start, end, sign), sign)
 
     def _describe(self, figure: Figure, previous: Figure | None) -> None:
@@ -89,15 +93,33 @@ class Figures:
         following = next((found for found in cell.mentions if 0 <= found.start - figure.span.end < 7), None)
         if not wording.text and following and following.concepts & {"amount_due", "due_date"}:
             return Wording(cell.text[following.start : following.end], Role.AMOUNT_DUE, pure=True)
-        left: Cell | None = cell
+        left = cell.before
         for _ in range(6):
-            is_complete = (wording.role or len(wording.text) > 4) and not wording.text.startswith("(")
-            if is_complete or not left or not (left := left.before):
+            if not left or ((wording.role or len(wording.text) > 4) and not wording.text.startswith("(")):
                 break
-            if not self._is_bare(left):
-                further = read_wording(left.whole)
-                wording = further if further.role or not wording.role else wording
+            if not (left.has_digit and self._is_bare(left)):
+                further = self._label_wording(left)
+                wording = further if further.role or (further.text and not wording.role) else wording
+            left = left.before
         return wording
+
+    def _label_wording(self, label: Cell) -> Wording:
+        """A narrow label may begin on the line above."""
+        if label not in self._wordings:
+            first_line = label.close_above(0.7)
+            wraps = (
+                first_line
+                and first_line.mentions
+                and len(first_line.words) < 3
+                and len(label.words) < 3
+                and not first_line.has_digit
+            )
+            if first_line and wraps and not first_line.after and label.lines_up_with(first_line):
+                joined = read_wording(first_line.whole, label.whole)
+                self._wordings[label] = joined if joined.pure and joined.role else read_wording(label.whole)
+            else:
+                self._wordings[label] = read_wording(label.whole)
+        return self._wordings[label]
 
     def _column(self, cell: Cell) -> _Column | None:
         """The heading over the column of numbers that this cell stands in."""
@@ -128,8 +150,6 @@ class Figures:
         return False
 
 
-
-
 def _heads_items(heading: Cell | None) -> bool:
     """Whether a heading, which may run over three lines, is in a row with the likes of "Description"."""
     for _ in range(3):
@@ -149,7 +169,9 @@ def _apply_heading(figure: Figure, column: _Column) -> None:
         figure.role = Role.ITEM
     elif figure.in_grid and row.role in (*_SUMMING_ROLES, Role.NONE, Role.TAX):
         figure.sums_column = row.role in _SUMMING_ROLES
-        is_gross_of_a_rate = row.role is Role.TAX and heading.role in _SUMMING_ROLES and not column.lists_items
+        is_gross_of_a_rate = (
+            row.role is Role.TAX and heading.role in _SUMMING_ROLES and not column.lists_items
+        )
         if heading.role in _COLUMN_ROLES or is_gross_of_a_rate or (heading.role and not row.role):
             figure.role, figure.wording = heading.role, heading
     elif not column.rows_down and (not row.text or (heading.role and not (row.role and row.pure))):

@@ -14,21 +14,37 @@ from extraction.values.text import squash
 
 _MOST_DOMAINS = 2
 _STANDING = frozenset({"phone", "tax_id", "company_id", "iban", "street"})
-_CHANGING = frozenset({"invoice", "invoice_number", "number", "reference", "po_number", "order_number", "noise", "total"})
+_CHANGING = frozenset(
+    {"invoice", "invoice_number", "number", "reference", "po_number", "order_number", "noise", "total"}
+)
 
 
-def find_fingerprints(layout: Layout, parties: Parties, fields: Mapping[str, Field], buyer: Buyer) -> tuple[str, ...]:
+def find_fingerprints(
+    layout: Layout, parties: Parties, fields: Mapping[str, Field], buyer: Buyer
+) -> tuple[str, ...]:
     sure = {name: field.value for name, field in fields.items() if field.confidence >= SURE}
-    marks = [f"{mark}:{sure[name]}" for mark, name in (("tax", "supplier_tax_id"), ("iban", "iban")) if name in sure]
-    cells = [cell for cell in layout.cells if cell.page is layout.first_page and not _is_customers(cell, parties, buyer)]
+    marks = [
+        f"{mark}:{sure[name]}"
+        for mark, name in (("tax", "supplier_tax_id"), ("iban", "iban"))
+        if name in sure
+    ]
+    cells = [
+        cell
+        for cell in layout.cells
+        if cell.page is layout.first_page and not _is_customers(cell, parties, buyer)
+    ]
     marks += list(dict.fromkeys(_domains(cells, sure.get("supplier_name", ""), buyer)))[:_MOST_DOMAINS]
-    knows_customer = any(_is_customers(cell, parties, buyer) for cell in layout.cells if cell.page is layout.first_page)
+    knows_customer = any(
+        _is_customers(cell, parties, buyer) for cell in layout.cells if cell.page is layout.first_page
+    )
     return (*marks, *_letterhead(cells, parties, knows_customer=knows_customer))
 
 
 def _is_customers(cell: Cell, parties: Parties, buyer: Buyer) -> bool:
     own_name = name_key(buyer.name)
-    return parties.is_customers(cell) or (len(own_name) > 2 and any(own_name in squash(line.text) for line in parties.block(cell)[:2]))
+    return parties.is_customers(cell) or (
+        len(own_name) > 2 and any(own_name in squash(line.text) for line in parties.block(cell)[:2])
+    )
 
 
 def _domains(cells: list[Cell], supplier: str, buyer: Buyer) -> Iterator[str]:
@@ -51,8 +67,15 @@ def _letterhead(cells: list[Cell], parties: Parties, *, knows_customer: bool) ->
 
 
 def _is_standing(cell: Cell, parties: Parties) -> bool:
-    if not cell.has_digit or cell.dates or cell.concepts & _CHANGING or not (cell.depth < 0.3 or cell.depth > 0.88):
+    if (
+        not cell.has_digit
+        or cell.dates
+        or cell.concepts & _CHANGING
+        or not (cell.depth < 0.3 or cell.depth > 0.88)
+    ):
         return False
     in_table = sum(other.has_digit and len(other.text) < 12 for other in cell.row()) > 1
     is_wordy = sum(map(str.isalpha, cell.text)) > 4 and " " in cell.text and ":" not in cell.text
-    return not in_table and bool(cell.concepts & _STANDING or (is_wordy and is_address(cell.text) and len(parties.block(cell)) > 1))
+    return not in_table and bool(
+        cell.concepts & _STANDING or (is_wordy and is_address(cell.text) and len(parties.block(cell)) > 1)
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
-from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.layout import Cell, Layout, Span, has_words
 from extraction.reading import Kind
 from extraction.values.identifiers import shape
 
@@ -58,7 +58,7 @@ def kind_candidates(
     credit_title = next((title.weight for title in titles if title.kind is Kind.CREDIT_NOTE), 0.0)
     evidence = {
         Kind.INVOICE: payable | present(numbered=says["invoice_number"], invoice=True),
-        Kind.CREDIT_NOTE: payable | present(numbered=says["credit_number"], credit_title=credit_title, credit_note=True, negative_total=negative_total),
+        Kind.CREDIT_NOTE: payable | present(numbered=says["credit_number"], credit_title=credit_title, refund=says["refund"], credit_note=True, negative_total=negative_total),
         Kind.OTHER: present(
             other=True,
             lists_invoices=any(map(_heads_a_list, layout.mentioning("invoice", "invoice_number", "invoice_date"))),
@@ -99,6 +99,22 @@ def kind_reason(kind: Kind, titles: list[Title], *, sure: bool, negative_total: 
     )
 
 
+def find_paid_stamp(layout: Layout) -> Span | None:
+    """The word "paid" on its own, or as a status; not as the label of an amount."""
+    for cell in layout.mentioning("paid_stamp"):
+        stamp = cell.mentions[-1]
+        lead, rest = cell.text[: stamp.start].strip(" *"), cell.text[stamp.end :]
+        stands_alone = (
+            "paid_stamp" in stamp.concepts and (not lead or lead.endswith(":")) and not has_words(rest)
+        )
+        labels_an_amount = ":" in rest or any(
+            other and other.has_digit for other in (cell.after, cell.close_below())
+        )
+        if stands_alone and (layout.prominence(cell) > 0.5 or not labels_an_amount):
+            return Span(cell, stamp.start, stamp.end)
+    return None
+
+
 def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
     for mention in cell.mentions[:3]:
         named = mention.concepts & TITLES
@@ -116,7 +132,11 @@ def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
             or numbered
             or cell.has_digit
         )
-        if (is_label or sum(1 for _ in cell.row()) > 2) and not layout.prominence(cell):
+        if (
+            (is_label or sum(1 for _ in cell.row()) > 2)
+            and not layout.prominence(cell)
+            and "credit_note" not in named
+        ):
             weight *= 0.6
         concepts = named or numbered or ["quote" if "quote_number" in mention.concepts else "order"]
         yield from (
@@ -128,4 +148,10 @@ def _heads_a_list(cell: Cell) -> bool:
     """Statements, reminders and remittance advices list invoices in a column."""
     first = None if cell.has_digit or len(cell.words) > 3 else cell.close_below(2.5)
     second = first and first.close_below(2.5)
-    return bool(first and second and shape(first.text) == shape(second.text) and first.has_digit and (cell.before or cell.after))
+    return bool(
+        first
+        and second
+        and shape(first.text) == shape(second.text)
+        and first.has_digit
+        and (cell.before or cell.after)
+    )

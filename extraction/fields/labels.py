@@ -103,7 +103,9 @@ def _known(cell: Cell, mention: Mention, strength: float) -> Label:
     return Label(
         cell.text[start : mention.end].strip(),
         mention.concepts,
-        strength, is_whole, context,
+        strength,
+        is_whole,
+        context,
     )
 
 
@@ -118,9 +120,6 @@ def _to_the_left(cell: Cell) -> Label | None:
     return _weakened(label, 0.85) if cell.left - left.right > _FAR * cell.page.width else label
 
 
-
-
-
 def _above(span: Span) -> Label | None:
     cell = span.cell
     in_table = cell.above and (cell.above.before or cell.above.after) and (cell.before or cell.after)
@@ -133,6 +132,8 @@ def _above(span: Span) -> Label | None:
         label: Label | None = Label(above.text[nearest.start : nearest.end], nearest.concepts)
     else:
         label = _ending_at(above, len(above.text))
+    if label and label.concepts & {"date", "dated"} and above.before and not above.before.has_digit:
+        label = replace(label, context=label.context | above.before.concepts)
     if label and _is_answered(above):
         label = _weakened(label, 0.3)
     return label and replace(label, above=True)

@@ -188,7 +188,12 @@ def _heading_to_the_left(cell: Cell, earlier: Sequence[Cell]) -> Cell | None:
         if other.bottom < floor:
             break
         is_over = other.bottom < cell.bottom - cell.height / 2 and column_start < other.left < cell.left
-        if is_over and other.mentions and not other.has_digit and (not other.after or other.after.left > cell.right):
+        if (
+            is_over
+            and other.mentions
+            and not other.has_digit
+            and (not other.after or other.after.left > cell.right)
+        ):
             return other if not other.below or other.below.top > cell.bottom else None
     return None
 
@@ -199,7 +204,7 @@ def _share_a_line(one: Cell, other: Cell) -> bool:
 
 
 def _nearest_in_column(cell: Cell, others: Sequence[Cell]) -> Cell | None:
-    """Of the cells on the nearest line that stand over or under `cell`, the one that overlaps it most."""
+    """Of the cells on the nearest line that stand over or under `cell`, one aligned with it, or the widest."""
     best, widest = None, 0.0
     for other in others:
         if best and abs(other.bottom - best.bottom) > best.height / 2:
@@ -210,6 +215,7 @@ def _nearest_in_column(cell: Cell, others: Sequence[Cell]) -> Cell | None:
             and abs(other.bottom - cell.bottom) > cell.height / 2
         ):
             width = min(cell.right, other.right) - max(cell.left, other.left)
+            width += cell.page.width if abs(other.left - cell.left) < 1 else 0
             if width > widest:
                 best, widest = other, width
     return best

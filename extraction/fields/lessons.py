@@ -35,7 +35,9 @@ class Teacher:
         if name in ("date_order", "currency", "kind"):
             return self._by_habit(name, candidates, title)
         if name == "supplier_name":
-            votes = [_named(lesson.supplier_name, candidates) for lesson in self._lessons if lesson.supplier_name]
+            votes = [
+                _named(lesson.supplier_name, candidates) for lesson in self._lessons if lesson.supplier_name
+            ]
         else:
             votes = [vote for lesson in self._lessons if (vote := self._placed(name, lesson, candidates))]
         return self._by_vote(untaught, votes, candidates) if votes else untaught
@@ -73,13 +75,21 @@ class Teacher:
         is_alone = tally[winner.key] == 1
         if winner.value == _NOTHING:
             return replace(untaught, best=None) if own and own.span == winner.span else untaught
-        if own and own.key != winner.key and untaught.confidence >= SURE and is_alone and not _overlap(name, own, winner):
+        if (
+            own
+            and own.key != winner.key
+            and untaught.confidence >= SURE
+            and is_alone
+            and not _overlap(name, own, winner)
+        ):
             doubt = f"On this supplier's last confirmed invoice it was what here reads {winner.value}."
             ranked = (untaught.ranked[0], (winner, 1 - DOUBTFUL))
             return replace(untaught, best=replace(own, doubt=doubt), ranked=ranked, confidence=DOUBTFUL)
         score = self._weights.score(name, winner)
         rival = max((self._weights.score(name, c) for c in candidates if c.key != winner.key), default=0.0)
-        taught = replace(winner, clues=winner.clues | {"taught": 1.0}, bonus=max(max(rival, 0.0) - score, 0.0) + _LEAD)
+        taught = replace(
+            winner, clues=winner.clues | {"taught": 1.0}, bonus=max(max(rival, 0.0) - score, 0.0) + _LEAD
+        )
         if is_alone and score < _IMPLAUSIBLE and name != "supplier_name":
             taught.doubt = "Only this supplier's last confirmed invoice speaks for it."
         return self._weights.choose(name, [taught, *candidates])
@@ -87,7 +97,11 @@ class Teacher:
 
 def _is_proved(name: str, candidates: list[Candidate]) -> bool:
     """Whether the document settles the matter itself."""
-    proof = {"date_order": {"shown", "terms_fit"}, "currency": {"on_total", "labelled"}, "kind": {"negative_total"}}
+    proof = {
+        "date_order": {"shown", "terms_fit"},
+        "currency": {"on_total", "labelled"},
+        "kind": {"negative_total"},
+    }
     return sum(bool(candidate.clues.keys() & proof[name]) for candidate in candidates) == 1
 
 
@@ -99,7 +113,11 @@ def _named(name: str, candidates: list[Candidate]) -> Candidate:
 
 def _overlap(name: str, one: Candidate, other: Candidate) -> bool:
     """A reviewer may well know a company by more or less of its name than it prints."""
-    return name == "supplier_name" and min(len(one.key), len(other.key)) > 3 and (one.key in other.key or other.key in one.key)
+    return (
+        name == "supplier_name"
+        and min(len(one.key), len(other.key)) > 3
+        and (one.key in other.key or other.key in one.key)
+    )
 
 
 def _fit(candidate: Candidate, place: Place, number_shape: str) -> float:
@@ -116,7 +134,9 @@ def _fit(candidate: Candidate, place: Place, number_shape: str) -> float:
     same_shape = bool(number_shape) and shape(candidate.value) == number_shape
     if number_shape and not same_shape and label != taught:
         return 0.0
-    return (bool(label) and label == taught) + 0.4 * in_column + 0.6 * (in_column and on_line) + 0.6 * same_shape
+    return (
+        (bool(label) and label == taught) + 0.4 * in_column + 0.6 * (in_column and on_line) + 0.6 * same_shape
+    )
 
 
 def _letters(label: str) -> str:

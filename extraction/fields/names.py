@@ -57,4 +57,6 @@ def echo(name: str, handle: str) -> float:
 
 def is_same_company(key: str, other: str) -> bool:
     """Whether two name keys differ by no more than a misread letter."""
-    return key == other or (abs(len(key) - len(other)) < 2 and SequenceMatcher(None, key, other).ratio() > 0.9)
+    return key == other or (
+        abs(len(key) - len(other)) < 2 and SequenceMatcher(None, key, other).ratio() > 0.9
+    )

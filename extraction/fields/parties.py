@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from extraction.document import Page
 from extraction.fields.addresses import is_address_line, is_sender_line
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, has_words
@@ -25,9 +26,16 @@ class Parties:
     def __init__(self, layout: Layout) -> None:
         self._sides: dict[Cell, Side] = {}
         self._blocks: dict[Cell, list[Cell]] = {}
+        self._slip_page: Page | None = None
         for cell in layout.cells:
+            if "remittance" in cell.concepts and len(cell.words) < 4 and cell.depth > 0.25:
+                self._slip_page = cell.page
             above = _line_above(cell)
-            block = self._blocks[above] if above and above in self._blocks and not heading(cell) and not is_sender_line(above) else []
+            block = (
+                self._blocks[above]
+                if above and above in self._blocks and not heading(cell) and not is_sender_line(above)
+                else []
+            )
             block = block if len(block) < _LONGEST_BLOCK + 3 else []
             block.append(cell)
             self._blocks[cell] = block
@@ -47,7 +55,9 @@ class Parties:
 
     def _side(self, cell: Cell, above: Cell | None) -> Side | None:
         if own := heading(cell):
-            return Side(min(own.concepts & HEADINGS), -1 if _is_bare(cell) else 0)
+            # On a tear-off payment slip, "To" is who gets the money.
+            on_slip = self._slip_page is cell.page and cell.folded[own.start : own.end] == "to"
+            return Side("payee" if on_slip else min(own.concepts & HEADINGS), -1 if _is_bare(cell) else 0)
         return self._side_from_above(cell, above) or self._side_from_left(cell)
 
     def _side_from_above(self, cell: Cell, above: Cell | None) -> Side | None:
@@ -121,7 +131,12 @@ def _is_no_name(cell: Cell) -> bool:
 
 def _is_under_sender_line(cell: Cell) -> bool:
     sender = cell.close_above(6)
-    if not sender or cell.depth > 0.4 or abs(sender.left - cell.left) > 3 * cell.height or not is_sender_line(sender):
+    if (
+        not sender
+        or cell.depth > 0.4
+        or abs(sender.left - cell.left) > 3 * cell.height
+        or not is_sender_line(sender)
+    ):
         return False
     if cell.has_digit or cell.concepts & TITLES or sender.size > cell.size + 0.5:
         return False

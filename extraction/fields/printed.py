@@ -10,7 +10,7 @@ from extraction.fields.accounts import iban_candidates, tax_id_candidates
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.currency import currency_candidates
 from extraction.fields.dates import Dates
-from extraction.fields.kind import find_titles, kind_candidates, kind_reason
+from extraction.fields.kind import find_paid_stamp, find_titles, kind_candidates, kind_reason
 from extraction.fields.layout import Layout, Span
 from extraction.fields.fingerprints import find_fingerprints
 from extraction.fields.lessons import Teacher
@@ -58,7 +58,9 @@ class PrintedInvoice:
             fields,
             lines,
             self.totals.adjustment(self._cents("subtotal"), self._cents("tax"), self._cents("total")),
-            several_invoices=holds_several(self.candidates["invoice_number"], self.choices["invoice_number"].best),
+            several_invoices=holds_several(
+                self.candidates["invoice_number"], self.choices["invoice_number"].best
+            ),
             fingerprints=find_fingerprints(self.layout, self.parties, fields, self._buyer),
             pages=tuple(self.layout.pages),
         )
@@ -104,17 +106,9 @@ class PrintedInvoice:
             self._fields["amount_due"] = _derived(
                 "0.00", SURE, paid.span, "The whole total is shown as paid."
             )
-        elif stamp := self._paid_stamp():
+        elif stamp := find_paid_stamp(self.layout):
             reason = "The document is marked as paid, but shows no payment."
             self._fields["amount_due"] = _derived("0.00", DOUBTFUL, stamp, reason)
-
-    def _paid_stamp(self) -> Span | None:
-        for cell in self.layout.mentioning("paid_stamp"):
-            says_only_that = len(cell.mentions) <= 2 and len(cell.words) <= 3 and not cell.has_digit
-            labels_an_amount = any(other and other.has_digit for other in (cell.after, cell.close_below()))
-            if says_only_that and (self.layout.prominence(cell) > 0.5 or not labels_an_amount):
-                return cell.whole
-        return None
 
     def _read_kind(self) -> tuple[Kind, float, str]:
         total = self.choices["total"]
@@ -175,7 +169,9 @@ class PrintedInvoice:
 
     def _read_supplier(self) -> None:
         buyer = self._buyer
-        name = self._choose("supplier_name", supplier_candidates(self.layout, self.parties, buyer))
+        name = self._choose(
+            "supplier_name", supplier_candidates(self.layout, self.parties, self.region.language, buyer)
+        )
         if name.best:
             self._fields["supplier_name"] = to_field(
                 name, fullest_name(name.best, self.candidates["supplier_name"])

@@ -15,9 +15,17 @@ _NUMBER_LABELS = frozenset(
     {"invoice_number", "credit_number", "document_number", "po_number", "order_number"}
 )
 _RUN_TOGETHER = _NUMBER_LABELS | {"number"}
-_ANY_LABEL = _RUN_TOGETHER | {"invoice", "credit_note", "receipt", "reference", "your_reference", "payment_reference"}
+_ANY_LABEL = _RUN_TOGETHER | {
+    "invoice",
+    "credit_note",
+    "receipt",
+    "reference",
+    "your_reference",
+    "payment_reference",
+}
 _PLAIN_PART = re.compile(r"[A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/]")
 _OWN_PREFIX = re.compile(r"(?:INV|IN|RE|RG|RN|FA|FAC|FACT|FV|FT|F|SI|CN|AV|GS|NC)[-/_ .]?\d", re.IGNORECASE)
+_LOOK_ALIKES = re.compile(r"[0-9][OoIl]|(?<![A-Z])[OoIl][0-9]|[A-Z][0-9][A-Z]")
 _ORDER_PREFIX = re.compile(r"(?:PO|BC|OC)[-/_ #]?\w*\d", re.IGNORECASE)
 
 
@@ -45,7 +53,9 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
     clues = {
         prefix + clue if clue in about_invoices else clue: value for clue, value in candidate.clues.items()
     }
-    return Candidate(candidate.value, clues, candidate.span, candidate.label)
+    is_unclear = candidate.source == "ocr" and _LOOK_ALIKES.search(candidate.value)
+    doubt = "On a scan, O and 0 or I and 1 are easily confused here." if is_unclear else ""
+    return Candidate(candidate.value, clues, candidate.span, candidate.label, doubt=doubt)
 
 
 def holds_several(candidates: list[Candidate], number: Candidate | None) -> bool:
@@ -54,8 +64,12 @@ def holds_several(candidates: list[Candidate], number: Candidate | None) -> bool
         return False
     page = number.span.cell.page
     return any(
-        other.span and other.span.cell.page is not page and other.value != number.value and other.label == number.label
-        and "table_row" not in other.clues and other.span.overlap(number.span) > -0.1
+        other.span
+        and other.span.cell.page is not page
+        and other.value != number.value
+        and other.label == number.label
+        and "table_row" not in other.clues
+        and other.span.overlap(number.span) > -0.1
         for other in candidates
     )
 

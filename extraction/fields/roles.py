@@ -89,12 +89,16 @@ def _role(mentions: list[frozenset[str]]) -> Role:
 
 
 def _plain_role(mentions: list[frozenset[str]]) -> Role:
-    places = {concept: index for index, concepts in reversed(list(enumerate(mentions))) for concept in concepts}
+    places = {
+        concept: index for index, concepts in reversed(list(enumerate(mentions))) for concept in concepts
+    }
     role = next((role for role in _PRECEDENCE if role in places), Role.NONE)
     if "tax_included" in places and role is not Role.AMOUNT_DUE:
         return Role.GROSS if role in _SUMS else Role.TAX  # Alone, "VAT included" labels the tax.
     if role in (Role.TAX, Role.DISCOUNT, Role.CHARGE):
         # "Subtotal after discount" and "Net at 20% VAT" are what their first word says.
-        leading = (Role.SUBTOTAL, Role.NET, Role.BASE) if role is Role.TAX else (Role.SUBTOTAL, Role.GRAND_TOTAL)
+        leading = (
+            (Role.SUBTOTAL, Role.NET, Role.BASE) if role is Role.TAX else (Role.SUBTOTAL, Role.GRAND_TOTAL)
+        )
         return next((first for first in leading if places.get(first, len(mentions)) < places[role]), role)
     return role

@@ -20,7 +20,7 @@ _PART = re.compile(
 )
 _EDGES = " \t-–—,*_!©"
 _WEB = re.compile(r"@|www\.|://")
-_NAME_LIKE = frozenset({"legal_form", "trade", "filler", "bank"})
+_NAME_LIKE = frozenset({"legal_form", "trade", "filler", "bank", "street"})
 _CONTACT = frozenset({"phone", "web"})
 _REGISTRATION = frozenset({"tax_id", "company_id", "iban"})
 _WORDS_AGAINST = ("bank", "street", "prose", "salutation", "contact", "trade")
@@ -29,10 +29,11 @@ _SUPPLIER_SIGNS = frozenset(
     {"first_under:seller", "payee", "sender_line", "also_sender", "also_payee", "also_in_code", "domain", "largest", "footer",
      "head_and_foot", "contact_below"}
 )  # fmt: skip
+_WINDOW_ON_THE_RIGHT = frozenset({"fr", "it", "es", "pt", "cs", "pl", "sv"})  # Of the usual envelope.
 _LONGEST = 80
 
 
-def supplier_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[Candidate]:
+def supplier_candidates(layout: Layout, parties: Parties, language: str, buyer: Buyer) -> list[Candidate]:
     ends = (layout.first_page, layout.cells[-1].page if layout.cells else None)
     cells = [
         cell for cell in layout.cells if any(cell.page is page for page in ends) or "payee" in cell.concepts
@@ -50,18 +51,21 @@ def supplier_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[
     _add_page_ranks(found, layout)
     _add_agreement(found, layout, parties)
     _join_short_forms(found)
-    _add_elimination(found, knows_customer=len(found) < len(everyone))
+    _add_elimination(
+        found, knows_customer=len(found) < len(everyone), window_is_right=language in _WINDOW_ON_THE_RIGHT
+    )
     return found
 
 
 def fullest_name(best: Candidate, candidates: list[Candidate]) -> Candidate:
     """The same name where it is printed with its legal form, if anywhere."""
     printings = (best, *(other for other in candidates if other.key == best.key))
-    formal = (other for other in printings if other.clues.keys() & {"legal_form", "either_company"} and "many_words" not in other.clues)
+    formal = (
+        other
+        for other in printings
+        if other.clues.keys() & {"legal_form", "either_company"} and "many_words" not in other.clues
+    )
     return best if squash(best.value) != name_key(best.value) else next(formal, best)
-
-
-
 
 
 def _in_cell(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate]:
@@ -71,7 +75,7 @@ def _in_cell(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate
             continue
         clues = wording | _setting(span, layout) | _surroundings(span, parties)
         yield Candidate(span.text, clues, span, key=name_key(span.text))
-        if (below := _continuation(span, parties)) is not None:
+        if (below := _continuation(span, layout)) is not None:
             name = f"{span.text} {below.text}"
             joined = clues | _surroundings(below.whole, parties, only_below=True) | {"two_lines": 1.0}
             joined |= present(legal_form="legal_form" in below.concepts)
@@ -80,12 +84,15 @@ def _in_cell(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate
 
 
 def _spans(cell: Cell) -> Iterator[Span]:
-    """The parts of a cell that may be a name: between separators, after a heading, up to a legal form."""
-    payee = next((found for found in cell.mentions if "payee" in found.concepts), None)
-    start = payee.end if payee else after_heading(cell)
-    parts = list(_PART.finditer(cell.text, start))
-    if len(parts) > 1 and not cell.has_digit and ":" not in cell.text[start + 1 :] and len(cell.words) < 8:
-        yield _trimmed(cell, start, len(cell.text))
+    """The parts of a cell that may be a name: after a prompt, between separators, up to a legal form."""
+    prompt = next((found for found in cell.mentions if "payee" in found.concepts), None)
+    prompt = prompt or cell.opens_with(frozenset({"name"}))
+    is_prompt = prompt and ("payee" in prompt.concepts or cell.text[prompt.end :].lstrip()[:1] in (":", "."))
+    start = prompt.end if prompt and is_prompt else after_heading(cell)
+    whole = _trimmed(cell, start, len(cell.text))
+    parts = list(_PART.finditer(cell.text, whole.start))
+    if len(parts) > 1 and not re.search(r"[\d:|•·]", whole.text):
+        yield whole
     for part in parts[:6]:
         if cell.text[part.end() : part.end() + 1] == ":":
             continue
@@ -98,7 +105,7 @@ def _spans(cell: Cell) -> Iterator[Span]:
 
 def _trimmed(cell: Cell, start: int, end: int) -> Span:
     text = cell.text[start:end]
-    lead = re.match(r"[\s:*_,–—-]*(?:(?:Copyright )?©\s*(?:\d{4} )?)?", text)
+    lead = re.match(r"[\s:*_,.–—-]*(?:(?:Copyright )?©\s*(?:\d{4} )?)?", text)
     return Span(cell, start + (lead.end() if lead else 0), start + len(text.rstrip(_EDGES)))
 
 
@@ -119,7 +126,15 @@ def _wording(span: Span, mentions: list[Mention]) -> dict[str, float] | None:
     if letters < 2 or len(text) > _LONGEST or len(words) > 9 or letters < len(text) / 2 or _WEB.search(text):
         return None
     concepts = frozenset().union(*(found.concepts for found in mentions))
-    labelling = [found for found in mentions if not found.concepts & _NAME_LIKE and (found.end - found.start == len(text) or (found.end - found.start > 3 and "any" not in found.languages))]
+    labelling = [
+        found
+        for found in mentions
+        if not found.concepts & _NAME_LIKE
+        and (
+            found.end - found.start == len(text)
+            or (found.end - found.start > 3 and "any" not in found.languages)
+        )
+    ]
     known = (
         sum(sum(map(str.isalpha, span.cell.text[found.start : found.end])) for found in labelling) / letters
     )
@@ -130,7 +145,7 @@ def _wording(span: Span, mentions: list[Mention]) -> dict[str, float] | None:
         legal_form=forms and span.end - forms[-1].end < 2,
         known_words=known,
         only_generic=sum(found.end - found.start for found in mentions) >= letters,
-        title_word=concepts & TITLES,
+        title_word=concepts & TITLES and not forms,
         digits=re.search(r"\d", text),
         address=is_address(text),
         lower_case=sum(word.islower() and len(word) > 3 for word in words) / len(words),
@@ -149,7 +164,7 @@ def _setting(span: Span, layout: Layout) -> dict[str, float]:
     prompt = lead if lead.strip() else cell.before.text if cell.before else ""
     prompt_concepts = cell.concepts if lead.strip() else cell.before.concepts if cell.before else frozenset()
     following = rest or (
-        cell.after.text if cell.after and cell.after.left - cell.right < 3 * cell.height else ""
+        cell.after.text if cell.after and cell.after.left - cell.right < 3 * cell.after.height else ""
     )
     is_prompted = prompt.rstrip().endswith(":") or (
         cell.before and len(cell.before.words) < 4 and "contact" in prompt_concepts
@@ -160,10 +175,17 @@ def _setting(span: Span, layout: Layout) -> dict[str, float]:
         top=cell.page is layout.first_page and max(1 - cell.depth / 0.3, 0.0),
         footer=cell.depth > 0.85,
         later_page=cell.page is not layout.first_page,
-        sender_line=opens and is_address(following) and len(following) > 12 and not re.search(r"\d", span.text),
-        broken=cell.after and cell.after.left - cell.right < 1.5 * cell.height and cell.after.text[0].islower(),
+        sender_line=opens
+        and is_address(following)
+        and len(following) > 12
+        and not re.search(r"\d", span.text),
+        broken=cell.after
+        and cell.after.left - cell.right < 1.5 * cell.height
+        and cell.after.text[0].islower(),
         later_part=not opens and not is_prompted and "payee" not in cell.concepts,
-        cut_short=rest.strip(_EDGES + ".") and not re.search(r"\d|@", rest) and not any(_is_legal_form(span, found) for found in cell.mentions),
+        cut_short=rest.strip(_EDGES + ".")
+        and not re.search(r"\d|@", rest)
+        and not any(_is_legal_form(span, found) for found in cell.mentions),
         named=is_prompted and "name" in prompt_concepts,
         other_prompt=is_prompted and not prompt_concepts & (HEADINGS | {"name"}),
         payee=any("payee" in found.concepts and 0 <= span.start - found.end < 4 for found in cell.mentions),
@@ -202,40 +224,39 @@ def _surroundings(span: Span, parties: Parties, *, only_below: bool = False) -> 
     )
 
 
-
-
-
-
-
-
-def _continuation(span: Span, parties: Parties) -> Cell | None:
+def _continuation(span: Span, layout: Layout) -> Cell | None:
     """The next line, if the name plainly runs on into it."""
     cell = span.cell
-    below = cell.close_below(0.6)
+    is_large = layout.prominence(cell) > 0.3
+    below = cell.close_below(1.2 if is_large else 0.6)
     if (
         not below
         or span.end < len(cell.text)
         or below.has_digit
         or len(below.words) > 3
-        or parties.block(below) is not parties.block(cell)
+        or "legal_form" in cell.concepts
     ):
         return None
     if (
-        abs(below.size - cell.size) > 0.05 * cell.size
+        abs(below.size - cell.size) > 0.15 * cell.size
         or below.bold != cell.bold
-        or "legal_form" in cell.concepts
+        or not cell.lines_up_with(below)
     ):
         return None
     is_suffix = below.opens_with(frozenset({"legal_form"})) or cell.text.endswith(
         ("&", "-", " and", " of", " und")
     )
     is_logo = (
-        cell.size > 13
+        is_large
         and len(cell.words) <= 3
-        and below.concepts <= _NAME_LIKE
-        and cell.concepts <= _NAME_LIKE
+        and below.concepts.isdisjoint(TITLES | HEADINGS)
+        and cell.concepts.isdisjoint(TITLES | HEADINGS)
     )
-    return below if is_suffix or is_logo else None
+    return (
+        below
+        if is_suffix or (is_logo and (abs(below.size - cell.size) < 0.5 or "legal_form" in below.concepts))
+        else None
+    )
 
 
 def _add_page_ranks(candidates: list[Candidate], layout: Layout) -> None:
@@ -266,11 +287,6 @@ def _add_agreement(candidates: list[Candidate], layout: Layout, parties: Parties
     by_key = defaultdict(list)
     for candidate in candidates:
         by_key[candidate.key].append(candidate)
-    firms = [
-        key
-        for key, same in by_key.items()
-        if any(other.clues.keys() & {"legal_form", "address_next"} for other in same)
-    ]
     for key, same in by_key.items():
         anywhere = set().union(*(candidate.clues for candidate in same))
         places = {
@@ -286,17 +302,19 @@ def _add_agreement(candidates: list[Candidate], layout: Layout, parties: Parties
             also_payee=anywhere & {"payee", "first_under:payee"},
             also_sender="sender_line" in anywhere,
             also_in_code="payment_code" in anywhere,
-            part_of_fuller_name=len(key) > 3
-            and any(firm != key and firm.startswith(key) for firm in firms[:40]),
         )
         for candidate in same:
             candidate.clues |= shared
-            for own, lent in (("payee", "also_payee"), ("first_under:payee", "also_payee"), ("sender_line", "also_sender")):
+            for own, lent in (
+                ("payee", "also_payee"),
+                ("first_under:payee", "also_payee"),
+                ("sender_line", "also_sender"),
+            ):
                 if own in candidate.clues and len(places) == 1:
                     candidate.clues.pop(lent, None)
 
 
-def _add_elimination(candidates: list[Candidate], *, knows_customer: bool) -> None:
+def _add_elimination(candidates: list[Candidate], *, knows_customer: bool, window_is_right: bool) -> None:
     """A bare name and address may be the customer's, unless the customer has been found elsewhere."""
     knows_customer = knows_customer or any(c.clues.keys() & _CUSTOMER_SIGNS for c in candidates)
     for candidate in candidates:
@@ -306,14 +324,29 @@ def _add_elimination(candidates: list[Candidate], *, knows_customer: bool) -> No
             candidate.clues["other_party" if knows_customer else "either_party"] = 1.0
             if not knows_customer and candidate.clues.pop("legal_form", None):
                 candidate.clues["either_company"] = 1.0
+            if not knows_customer and candidate.span:
+                cell = candidate.span.cell
+                candidate.clues |= present(
+                    in_the_window=cell.depth > 0.07
+                    and (cell.left > 0.45 * cell.page.width) == window_is_right
+                )
 
 
 def _join_short_forms(candidates: list[Candidate]) -> None:
-    """"Acme" in a logo and "Acme Supplies Ltd" in an address are one answer, not rivals."""
+    """ "Acme" in a logo and "Acme Supplies Ltd" in an address are one answer, not rivals."""
     ours = [c for c in candidates if not c.clues.keys() & _CUSTOMER_SIGNS and "address" not in c.clues]
     short_forms = {
-        c.key for c in ours if len(c.key) > 3 and c.clues.keys() & {"largest", "legal_form", "domain"} and not c.clues.keys() & {"only_generic", "cut_short"}
+        c.key
+        for c in ours
+        if len(c.key) > 3
+        and c.clues.keys() & {"largest", "legal_form", "domain"}
+        and not c.clues.keys() & {"only_generic", "cut_short"}
     }
     for candidate in ours:
         beginnings = accumulate(map(squash, candidate.value.split()))
         candidate.key = next((key for key in beginnings if key in short_forms), candidate.key)
+    addressed = {c.key for c in ours if "address_next" in c.clues}
+    for candidate in ours:
+        candidate.clues |= present(
+            also_addressed=candidate.key in addressed and "address_next" not in candidate.clues
+        )

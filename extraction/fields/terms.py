@@ -20,7 +20,14 @@ class Terms(NamedTuple):
 
 
 def find_terms(layout: Layout) -> list[Terms]:
-    return [terms for cell in layout.mentioning("days", "within", "at_once") for terms in _in_cell(cell)]
+    """Small print on later pages is left out: it speaks of every sale, not of this one."""
+    cells = layout.mentioning("days", "within", "at_once")
+    return [
+        terms
+        for cell in cells
+        if cell.page is layout.first_page or len(cell.words) < 14
+        for terms in _in_cell(cell)
+    ]
 
 
 def _in_cell(cell: Cell) -> Iterator[Terms]:

@@ -139,7 +139,9 @@ class Totals:
             )
             candidates.append(self._candidate(figure, clues))
             if "unexplained" in clues and figure.cents:
-                candidates[-1].doubt = "It differs from the total, and no payment or earlier balance explains why."
+                candidates[
+                    -1
+                ].doubt = "It differs from the total, and no payment or earlier balance explains why."
         return candidates
 
     def paid_in_full(self, total: int | None) -> Figure | None:

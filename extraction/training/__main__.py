@@ -36,7 +36,9 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _examples(folders: list[Path], count: int, cache: Path | None) -> list[Example]:
     invented = list(tqdm(generated(range(count), cache), "Generating", count, disable=None))
-    real = [example for folder in folders for example in tqdm(labelled(folder, cache), folder.name, disable=None)]
+    real = [
+        example for folder in folders for example in tqdm(labelled(folder, cache), folder.name, disable=None)
+    ]
     rng = Random(0)
     return [*invented, *real, *(obscure(example, rng) for example in invented[::2] + real * OBSCURED_COPIES)]
 

@@ -40,7 +40,9 @@ def priors() -> Weights:
     return Weights(tomllib.loads(Path(__file__).with_name("priors.toml").read_text(encoding="utf-8")))
 
 
-def shortlist(name: str, candidates: Sequence[Candidate], right: frozenset[str], weights: Weights) -> list[Candidate]:
+def shortlist(
+    name: str, candidates: Sequence[Candidate], right: frozenset[str], weights: Weights
+) -> list[Candidate]:
     """The best printing of each likely or right answer."""
     ranked = [candidate for candidate, _ in weights.choose(name, candidates).ranked]
     return [c for place, c in enumerate(ranked) if place < _ANSWERS_KEPT or c.key in right]
@@ -53,7 +55,9 @@ def fit_clues(prior: Mapping[str, float], questions: Sequence[Question]) -> dict
         return dict(prior)
     rows, right, owners = [], [], []
     for index, question in enumerate(answerable):
-        rows += [[0.0] * len(prior)] + [[c.clues.get(clue, 0.0) for clue in prior] for c in question.candidates]
+        rows += [[0.0] * len(prior)] + [
+            [c.clues.get(clue, 0.0) for clue in prior] for c in question.candidates
+        ]
         right += [question.none_is_right] + [c.key in question.right for c in question.candidates]
         owners += [index] * (len(question.candidates) + 1)
     clues, is_right, owner = np.array(rows), np.array(right), np.array(owners)
@@ -65,7 +69,9 @@ def fit_clues(prior: Mapping[str, float], questions: Sequence[Question]) -> dict
         of_all, of_right = np.bincount(owner, odds), np.bincount(owner, odds * is_right)
         surprise = importance[owner] * (odds / of_all[owner] - odds * is_right / of_right[owner])
         drift = (weights - expected) / PRIOR_SPREAD
-        return importance @ np.log(of_all / of_right) + drift @ drift / 2, surprise @ clues + drift / PRIOR_SPREAD
+        return importance @ np.log(
+            of_all / of_right
+        ) + drift @ drift / 2, surprise @ clues + drift / PRIOR_SPREAD
 
     fitted = minimize(loss, expected, jac=True, method="L-BFGS-B").x
     return {clue: round(float(weight), 2) for clue, weight in zip(prior, fitted, strict=True)}

@@ -29,7 +29,11 @@ def key_fields_right(example: Example, reading: Reading) -> bool:
 
 def _f1(results: Results) -> float:
     answers = [
-        (reading.value(name) is not None, not example.accepts(name, None), example.accepts(name, reading.value(name)))
+        (
+            reading.value(name) is not None,
+            not example.accepts(name, None),
+            example.accepts(name, reading.value(name)),
+        )
         for example, reading in results
         for name in example.answers
     ]

@@ -28,7 +28,9 @@ class Trained:
 def train(examples: Sequence[Example]) -> Trained:
     importance = _importance(examples)
     start = priors()
-    questions = [dict(_questions(example, start, share)) for example, share in zip(examples, importance, strict=True)]
+    questions = [
+        dict(_questions(example, start, share)) for example, share in zip(examples, importance, strict=True)
+    ]
     folds = list(GroupKFold(FOLDS).split(examples, groups=[example.layout for example in examples]))
     fold_weights = [_fit([questions[index] for index in seen]) for seen, _ in folds]
     outcomes = {
@@ -40,14 +42,18 @@ def train(examples: Sequence[Example]) -> Trained:
     for weights, (seen, unseen) in zip(fold_weights, folds, strict=True):
         calibrated = _calibrated(weights, [outcomes[index] for index in seen])
         plain = (examples[index] for index in unseen if not examples[index].obscured)
-        held_out += [(example, PrintedInvoice(example.pages, Hints(), calibrated).read()) for example in plain]
+        held_out += [
+            (example, PrintedInvoice(example.pages, Hints(), calibrated).read()) for example in plain
+        ]
     return Trained(_calibrated(_fit(questions), list(outcomes.values())), held_out)
 
 
 def _importance(examples: Sequence[Example]) -> list[float]:
     """A layout's documents share its say, so that no template outweighs the others."""
     sizes = Counter(example.layout for example in examples)
-    return [(GENERATED_IMPORTANCE if e.source == "generated" else 1) / sizes[e.layout] ** 0.5 for e in examples]
+    return [
+        (GENERATED_IMPORTANCE if e.source == "generated" else 1) / sizes[e.layout] ** 0.5 for e in examples
+    ]
 
 
 def _fit(examples: Sequence[dict[str, Question]]) -> Weights:
