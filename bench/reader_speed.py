@@ -104,9 +104,10 @@ def cost(data: bytes, warm_up: bytes) -> tuple[float, float]:
 
 
 def peak_bytes() -> int:
+    """On Linux, `ru_maxrss` would include the peak of the process that started this one."""
     if sys.platform == "darwin":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    with Path("/proc/self/status").open() as status:  # ru_maxrss would count the parent's peak.
+    with Path("/proc/self/status").open() as status:
         return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
 
 
@@ -120,9 +121,7 @@ def growth(sources: Sequence[bytes]) -> list[Comparison]:
 
 
 def main() -> int:
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    )
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     samples = [generate(seed) for seed in range(TEXT_DOCUMENTS)]
     texts = [sample.data for sample in samples]
     scans = [scan(sample, seed).data for seed, sample in enumerate(samples[:SCANS])]

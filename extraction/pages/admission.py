@@ -1,5 +1,6 @@
 """Refuses what is empty, oversized, cut off or built to explode, before any parser sees it."""
 
+import math
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -52,7 +53,7 @@ def check_pdf_is_whole(data: bytes) -> None:
 
 def check_pdf_streams(data: bytes, limits: Limits) -> None:
     """No honest stream unpacks to more than the largest image allowed. Nothing unpacked is kept."""
-    allowed = max(limits.pixels * _BYTES_PER_PIXEL, limits.file_bytes)
+    allowed = max(math.ceil(limits.pixels * _BYTES_PER_PIXEL / MEGABYTE) * MEGABYTE, limits.file_bytes)
     view = memoryview(data)
     position = 0
     while start := _STREAM_START.search(data, position):

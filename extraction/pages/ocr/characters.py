@@ -49,7 +49,7 @@ def in_context(word: list[Character]) -> list[Character]:
         return [replace(part, text=part.text.replace("0", "O")) for part in word]
     plain = [part.text for part in word if part.text.isalnum() and not part.lookalikes]
     if len(plain) >= 2 and all(map(str.isdigit, plain)):
-        return [_as_one_of(part, "0158") for part in word]
+        return [word[0], *(_as_one_of(part, "01") for part in word[1:])]  # A first letter may be a prefix.
     if len(plain) >= 2 and all(map(str.isalpha, plain)):
         letters = "OISB" if all(map(str.isupper, plain)) else "ol"
         # A digit at the end of capitals is more likely a code than a misreading.

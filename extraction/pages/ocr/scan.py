@@ -68,19 +68,24 @@ def read_regions(file: File, page: Page, regions: Sequence[Box]) -> Page:
         )
         found = find_lines(picture.crop((left, top, right, bottom)), _FINDING_SCALE)
         lines += [line + np.array([left, top], np.float32) for line in found]
-    return _add_words(page, np.asarray(picture), lines, 0.0, _LEAST_SCORE)
+    unread = [line for line in lines if _share_read(page, line, picture.size) < 0.7]
+    return _add_words(page, np.asarray(picture), unread, 0.0, _LEAST_SCORE)
+
+
+def _share_read(page: Page, line: Floats, size: tuple[int, int]) -> float:
+    """How much of the middle of a line lies under the page's words."""
+    left, top, right, bottom = turned_box(line.tolist(), *size, 0)
+    inset = (bottom - top) / 3
+    return _covered(Box(left, top + inset, right, bottom - inset), [word.box for word in page.words])
 
 
 def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float, least_score: float) -> Page:
     """`turn` is what remains to be done to `picture` to make it `page`."""
-    height, width = picture.shape
     known = [word.box for word in page.words] + [code.box for code in page.codes]
     words: list[Word] = []
     asides: list[Word] = []
     for found in lines[:_MOST_LINES]:
         line = oriented(found, turn)
-        if _covered(turned_box(line.tolist(), width, height, turn), known) > 0.9:
-            continue
         read, is_aside = _read_line(page, picture, line, turn)
         legible = [word for word in read if (word.ocr_score or 0) >= least_score]
         if is_aside:
