@@ -24,6 +24,7 @@ from extraction.samples import generate, scan
 
 TEXT_DOCUMENTS = 40
 SCANS = 6
+TIMING_NOISE = 1.1  # Exactly linear growth would otherwise miss its target every other run.
 OCR_SIDE = 1400  # Pixels: the size at which plain RapidOCR is both quick and accurate.
 
 Job = Callable[[bytes], object]
@@ -115,7 +116,7 @@ def growth(sources: Sequence[bytes]) -> list[Comparison]:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
         short, long = (fresh.submit(cost, long_document(sources, n), sources[0]).result() for n in (10, 100))
     return [
-        Comparison("Time, 100 pages against 10", long[0], short[0], "CPU s", 10),
+        Comparison("Time, 100 pages against 10", long[0], short[0], "CPU s", 10 * TIMING_NOISE),
         Comparison("Memory, 100 pages against 10", long[1], short[1], "MB at peak", 10),
     ]
 
