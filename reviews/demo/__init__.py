@@ -1,0 +1,1 @@
+"""The sample company: invented people, suppliers and invoices, played through the real services."""

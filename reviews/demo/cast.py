@@ -1,0 +1,85 @@
+"""The invented company, its people and its suppliers."""
+
+from dataclasses import replace
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from random import Random
+
+import msgspec
+from django.utils.text import slugify
+from stdnum.us import rtn
+
+from extraction.samples import Party
+from extraction.samples.companies import invent_company, with_country
+from extraction.samples.numbering import fill
+from reviews.models import Role
+
+DOMAIN = "fernhollow.example"
+BUYER = replace(
+    invent_company("en_IE", Random("buyer")),
+    name="Fernhollow Cycles Ltd (sample data)",
+    email=f"invoices@{DOMAIN}",
+    contact="",
+    iban="",
+)
+PEOPLE = {
+    "reviewer": ("Niamh", "Calloway", Role.REVIEWER),
+    "manager": ("Marcus", "Adeyemi", Role.MANAGER),
+    "payer": ("Priya", "Lindqvist", Role.PAYER),
+    "admin": ("Aoife", "Brandt", Role.ADMIN),
+    "auditor": ("Tomasz", "Whitlock", Role.AUDITOR),
+    "reviewer2": ("Daniel", "Moreau", Role.REVIEWER),
+    "manager2": ("Elena", "Hartigan", Role.MANAGER),
+}
+
+
+class Trader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A supplier as it is in the world, whether or not the company has it on file."""
+
+    name: str
+    locale: str
+    style: int
+    number: str
+    items: tuple[tuple[str, int, Decimal], ...]
+    currency: str = "EUR"
+    tax_rate: Decimal = Decimal(0)
+    days_to_pay: int = 30
+    po_required: bool = True
+    on_file: bool = True
+
+    @property
+    def account(self) -> dict[str, str]:
+        """The numbers that it is paid to."""
+        if iban := self.party.iban:
+            return {"iban": iban}
+        return _us_account(self.name)
+
+    @property
+    def party(self) -> Party:
+        return _party(self)
+
+
+@cache
+def traders() -> dict[str, Trader]:
+    return msgspec.toml.decode(
+        Path(__file__).with_name("suppliers.toml").read_bytes(), type=dict[str, Trader]
+    )
+
+
+@cache
+def _party(trader: Trader) -> Party:
+    party = invent_company(trader.locale, Random(trader.name))
+    domain = f"{slugify('-'.join(trader.name.split()[:2]))}.example"
+    mailbox = party.email.partition("@")[0]
+    party = replace(party, name=trader.name, email=f"{mailbox}@{domain}", website=f"www.{domain}", slogan="")
+    if party.country == "US":
+        routing, account = _us_account(trader.name).values()
+        party = replace(party, account=(f"Routing number: {routing}", f"Account number: {account}"))
+    return party if party.country == BUYER.country else with_country(party, trader.locale[:2])
+
+
+def _us_account(seed: str) -> dict[str, str]:
+    rng = Random(seed)
+    bank = fill("09######", rng)
+    return {"routing_number": bank + rtn.calc_check_digit(bank), "account_number": fill("%#########", rng)}

@@ -1,0 +1,50 @@
+"""Filling an empty data folder with the sample company, and knowing one that holds it."""
+
+from collections.abc import Callable
+
+from reviews.demo import clock, script
+from reviews.demo.cast import BUYER, PEOPLE
+from reviews.demo.office import Office
+from reviews.models import Event, Stage, User
+from reviews.services import deadlines, people, stages
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.lock import write_lock
+from reviews.workflow.waking import without_waking
+
+STEPS = len(script.SCRIPT) + 1
+
+
+def is_present() -> bool:
+    """The trail is asked, because the company can be renamed."""
+    founding = Event.objects.filter(action__in=["add_company", "change_company"]).first()
+    return founding is not None and BUYER.name in founding.changes.get("name", ())
+
+
+def create(*, password: str, progress: Callable[[], object] = lambda: None) -> None:
+    """One transaction, so that an interruption leaves no half of a company. Nobody is there to wait for it."""
+    with without_waking(), write_lock():
+        if Event.objects.exists() or User.objects.exists():
+            raise RefusedError(
+                "This data folder is in use. Set INVOICEFLOW_HOME to an empty one for the demo."
+            )
+        office = Office()
+        clock.play(script.stories(office, password), finished=progress)
+        deadlines.enforce()
+        _leave_work_for_a_worker(office)
+
+
+def logins() -> list[User]:
+    users = User.objects.filter(is_active=True).in_bulk(PEOPLE, field_name="username")
+    return [users[username] for username in PEOPLE if username in users]
+
+
+def change_password(password: str) -> None:
+    for user in logins():
+        if not user.check_password(password):
+            people.change_own_password(actor=user, password=password)
+
+
+def _leave_work_for_a_worker(office: Office) -> None:
+    read = office.mail(office.bill("packaging"), process=False)
+    stages.run(invoice_id=read.invoice_id, stage=Stage.READ)
+    office.mail(office.bill("lights"), process=False)

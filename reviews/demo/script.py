@@ -1,0 +1,80 @@
+"""Five weeks at the sample company: which story starts when. To add a story, add a line."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from reviews.demo.clock import DAY, Story
+from reviews.demo.office import Office
+from reviews.demo.stories import decisions, doubts, mishaps, routine
+
+FIRST_DAY = 26
+
+# Working days ago, the story, and its arguments after the office. A story with no wait is a plain function.
+SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ...] = (
+    (25.9, routine.supplier_file),
+    (25.1, routine.approved, "tubing"),
+    (24.7, routine.awaiting_approval, "cleaning"),  # Nobody answers, so it fails after its deadline.
+    (24.3, routine.approved, "packaging"),
+    (23.6, routine.paid_by_card),
+    (23.2, decisions.corrected, "saddles"),
+    (22.5, mishaps.sent_twice),
+    (22.1, routine.approved, "testing"),
+    (21.4, decisions.returned_payment),
+    (20.2, routine.payment_run),
+    (19.7, routine.approved, "wheels"),
+    (19.1, mishaps.retried),
+    (18.4, routine.uploaded_and_approved, "cleaning"),
+    (17.8, decisions.new_supplier),
+    (17.2, routine.approved, "paint"),
+    (16.6, mishaps.reissued),
+    (15.2, routine.payment_run),
+    (14.8, decisions.sent_back),
+    (14.1, routine.approved, "freight"),
+    (13.5, mishaps.unlocked),
+    (12.7, routine.approved, "tubing"),
+    (11.9, decisions.credit_note),
+    (11.4, routine.uploaded_and_approved, "racks"),
+    (10.2, routine.payment_run),
+    (9.6, routine.approved, "software"),
+    (8.8, decisions.rejected),
+    (8.1, routine.approved, "lights"),
+    (7.4, routine.approved, "saddles"),
+    (6.5, routine.awaiting_approval, "freight", 8),
+    (6.2, routine.payment_run),
+    (5.8, decisions.held),
+    (5.5, routine.approved, "packaging"),
+    (5.1, routine.approved, "wheels"),
+    (4.7, routine.approved, "tyres"),
+    (4.4, mishaps.quotation),
+    (4.1, doubts.missing_order, "lights", 12),
+    (3.6, doubts.wrong_sums),
+    (3.3, mishaps.cut_off),
+    (3.0, routine.payment_run, False),
+    (2.9, routine.approved, "tubing"),
+    (2.8, routine.approved, "testing"),
+    (2.6, decisions.waived),
+    (2.4, routine.approved, "cleaning"),
+    (2.3, doubts.scanned),
+    (2.1, routine.approved, "software"),
+    (1.9, decisions.corrected, "paint", False),
+    (1.8, mishaps.mail_without_invoice),
+    (1.6, routine.approved, "freight"),
+    (1.4, doubts.unknown_supplier),
+    (1.2, mishaps.still_locked),
+    (1.1, routine.awaiting_approval, "racks"),
+    (0.9, doubts.ambiguous_date),
+    (0.8, routine.awaiting_approval, "testing", 26),
+    (0.6, doubts.changed_account),
+    (0.5, routine.awaiting_approval, "wheels"),
+    (0.2, doubts.missing_order, "saddles", 2),
+)
+
+
+def stories(office: Office, password: str) -> list[tuple[timedelta, Story]]:
+    """Each story, with how long ago it starts."""
+    scripted = [(days * DAY, _told(story, office, *arguments)) for days, story, *arguments in SCRIPT]
+    return [(FIRST_DAY * DAY, _told(office.open, password)), *scripted]
+
+
+def _told(story: Callable[..., Story | None], *arguments: object) -> Story:
+    yield from story(*arguments) or ()

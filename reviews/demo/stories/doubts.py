@@ -1,0 +1,48 @@
+"""Invoices that are waiting for a reviewer, each for another reason."""
+
+from dataclasses import replace
+from datetime import timedelta
+from random import Random
+
+from extraction.samples import scan
+from extraction.samples.numbering import invent_iban
+from reviews.demo.clock import HOUR, Story
+from reviews.demo.office import Office
+
+
+def unknown_supplier(office: Office) -> None:
+    office.mail(office.bill("photography"))
+
+
+def missing_order(office: Office, trade: str, days_old: int) -> None:
+    office.mail(office.bill(trade, days_old=days_old).amended(po_number=""))
+
+
+def wrong_sums(office: Office) -> Story:
+    paper = office.bill("freight", days_old=6)
+    case = office.mail(paper.amended(printed_total=paper.bill.total + 90))
+    yield 3 * HOUR
+    case.comment(case.reviewer, "The total is 90.00 more than the lines and the tax. I have asked them why.")
+
+
+def ambiguous_date(office: Office) -> None:
+    """A British supplier that bills in dollars, on a day that could be a month, with no due date to tell by."""
+    paper = office.bill("tyres")
+    issued = paper.bill.issued
+    while issued.day > 12 or issued.day == issued.month:
+        issued -= timedelta(days=1)
+    office.mail(paper.amended(issued=issued, due=None, currency="USD").restyled(date_format="dd/MM/yy"))
+
+
+def changed_account(office: Office) -> Story:
+    paper = office.bill("tubing")
+    supplier = paper.bill.supplier
+    impostor = replace(supplier, iban=invent_iban("DE", Random("impostor")), email="konto@falkenreid.example")
+    case = office.mail(paper.amended(supplier=impostor), subject=f"{paper.title}: neue Bankverbindung")
+    yield HOUR
+    case.comment(case.reviewer, "@payer A new IBAN, and the sender's domain is misspelt. Please ring them.")
+
+
+def scanned(office: Office) -> None:
+    paper = office.bill("packaging", days_old=24).amended(po_number="")
+    office.upload(paper, pdf=scan(paper.drawn(), 3, damage=0.4).data)

@@ -1,0 +1,63 @@
+"""The ordinary work: setting up, invoices that give no trouble, and payment runs."""
+
+from uuid import uuid4
+
+from reviews.demo.case import Case
+from reviews.demo.cast import traders
+from reviews.demo.clock import DAY, HOUR, MINUTE, Story
+from reviews.demo.office import Office
+from reviews.models import Payment
+from reviews.services import payments
+
+
+def supplier_file(office: Office) -> Story:
+    known = [trader for trader in traders().values() if trader.on_file]
+    for trader in known:
+        yield 5 * MINUTE
+        office.put_on_file(trader)
+    for trader in known:
+        yield 12 * MINUTE
+        office.verify_account(trader)
+
+
+def to_a_manager(case: Case) -> Story:
+    yield 2 * HOUR
+    case.review_if_asked()
+
+
+def to_the_payer(case: Case) -> Story:
+    yield from to_a_manager(case)
+    yield (2 + case.invoice_id % 5) * HOUR
+    case.approve()
+
+
+def approved(office: Office, trade: str) -> Story:
+    yield from to_the_payer(office.mail(office.bill(trade)))
+
+
+def uploaded_and_approved(office: Office, trade: str) -> Story:
+    yield from to_the_payer(office.upload(office.bill(trade, days_old=4)))
+
+
+def awaiting_approval(office: Office, trade: str, days_old: int = 1) -> Story:
+    yield from to_a_manager(office.mail(office.bill(trade, days_old=days_old)))
+
+
+def paid_by_card(office: Office) -> Story:
+    case = office.mail(office.bill("software"))
+    yield from to_the_payer(case)
+    yield 5 * MINUTE
+    note = "Charged to the company card."
+    payments.settle(**case.as_it_stands, actor=office.payer, method=Payment.Method.CARD, note=note)
+
+
+def payment_run(office: Office, confirmed: bool = True) -> Story:
+    rounds = [
+        each.round.pk for each in payments.ready() if each.round and not payments.left_out_because(each)
+    ]
+    run = payments.export(round_ids=rounds, request_key=uuid4().hex, actor=office.payer)
+    yield MINUTE
+    payments.download(run=run, actor=office.payer)
+    if confirmed:
+        yield DAY
+        payments.mark_run_paid(run_id=run.pk, actor=office.payer)
