@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from invoiceflow import __version__, home
 
 STORE_NOTHING = {"extract", "help"}
+NEED_NO_DATA = {"-h", "--help", "--pack"}  # An evidence pack is checked without a database.
 MANAGE_THE_SCHEMA = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate", "squashmigrations"}
 
 
@@ -35,7 +36,7 @@ def _run(arguments: list[str]) -> None:
     if command in ("version", "--version"):
         sys.stdout.write(f"InvoiceFlow {__version__}\n")
         return
-    needs_data = command not in STORE_NOTHING and not {"-h", "--help"} & set(arguments)
+    needs_data = command not in STORE_NOTHING and not NEED_NO_DATA & {a.partition("=")[0] for a in arguments}
     if needs_data:
         home.prepare()
     django.setup()

@@ -58,8 +58,8 @@ def consult(
     while True:
         try:
             before_request()
-        except BudgetSpentError:
-            return Consultation(reading, tuple(calls), "The budget for the model is spent.")
+        except BudgetSpentError as error:
+            return Consultation(reading, tuple(calls), str(error) or "The budget for the model is spent.")
         reply = ask(endpoint, question, fields, plain=plain)
         call = reply.call
         calls.append(call)

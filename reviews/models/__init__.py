@@ -2,6 +2,7 @@
 
 from reviews.models.approval import ApprovalRound, Decision, Verdict
 from reviews.models.company import Company
+from reviews.models.consultation import ModelCall, ModelEndpoint
 from reviews.models.document import Document
 from reviews.models.event import AuditHead, Event
 from reviews.models.finding import InvoiceFinding
@@ -36,6 +37,8 @@ __all__ = [
     "Mail",
     "MailPart",
     "Mailbox",
+    "ModelCall",
+    "ModelEndpoint",
     "Notice",
     "OutgoingServer",
     "Payment",

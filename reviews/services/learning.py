@@ -1,14 +1,23 @@
 """Keeping what reviewers confirm about a supplier's layout, and handing it to the reader."""
 
+import logging
+from dataclasses import replace
+
+import msgspec
+
 from extraction.hints import Lesson
+from extraction.learning import learn
 from extraction.reading import Reading
-from reviews.models import Role, Supplier, SupplierLesson, User
+from reviews.models import Fingerprint, Invoice, Role, StoredReading, Supplier, SupplierLesson, User
+from reviews.rules.text import one_line
 from reviews.services import matching
 from reviews.workflow import audit
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 
 LESSONS_KEPT = 10  # For each supplier.
+
+logger = logging.getLogger(__name__)
 
 
 def lessons_for(reading: Reading) -> tuple[Lesson, ...]:
@@ -23,6 +32,29 @@ def lessons_for(reading: Reading) -> tuple[Lesson, ...]:
     if len(supplier_ids) != 1:
         return ()
     return tuple(row.lesson for row in SupplierLesson.objects.filter(supplier__in=supplier_ids))
+
+
+def remember(invoice: Invoice) -> None:
+    """Learn from a submitted invoice. It is a bonus, so a fault here never undoes the review."""
+    stored = StoredReading.objects.filter(invoice=invoice).first()
+    if stored is None or stored.result.exact or invoice.supplier is None:
+        return
+    confirmed = invoice.details.as_text() | {"supplier_name": invoice.supplier.name}
+    try:
+        lesson = learn(replace(stored.result, pages=stored.pages), confirmed)
+    except Exception:
+        logger.exception("invoice %s: nothing was learned", invoice.pk)
+        return
+    with write_lock():
+        SupplierLesson.objects.filter(invoice=invoice).delete()
+        row = invoice.supplier.lessons.create(
+            invoice=invoice, lesson_json=msgspec.json.encode(lesson).decode()
+        )
+        marks = (mark for mark in stored.result.fingerprints if mark == one_line(mark, 200))
+        Fingerprint.objects.bulk_create(Fingerprint(lesson=row, mark=mark) for mark in marks)
+        SupplierLesson.objects.filter(
+            pk__in=[old.pk for old in invoice.supplier.lessons.all()[LESSONS_KEPT:]]
+        ).delete()
 
 
 def forget(*, supplier: Supplier, actor: User, lesson_id: int | None = None) -> None:

@@ -7,7 +7,7 @@ from extraction.reading import Reading
 from reviews.models import Company, Invoice, StoredReading
 from reviews.rules.canonical import digest
 from reviews.rules.details import Details
-from reviews.services import learning
+from reviews.services import consulting, learning
 from reviews.services.documents import LIMITS, sandbox
 from reviews.workflow.leases import Lease
 from reviews.workflow.transitions import move
@@ -37,4 +37,4 @@ def _read_file(invoice: Invoice, lease: Lease) -> Reading:
     reading = sandbox().read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
     if lessons := learning.lessons_for(reading):
         reading = sandbox().reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
-    return reading
+    return consulting.consult(reading, lease)

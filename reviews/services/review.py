@@ -8,7 +8,7 @@ from django.utils import timezone
 from reviews.models import Correction, Invoice, Reason, State, StoredReading, User
 from reviews.rules.details import Changes, Details
 from reviews.rules.findings import Code
-from reviews.services import bank_accounts, checking, rounds, suppliers
+from reviews.services import bank_accounts, checking, learning, rounds, suppliers
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_revision
@@ -70,6 +70,7 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
             invoice.save(update_fields=["supplier"])
     if open_findings:  # Raised outside the transaction, so that findings which are new are kept.
         raise OpenFindingsError(f"It cannot be submitted yet. {' '.join(f.message for f in open_findings)}")
+    learning.remember(invoice)
     return invoice
 
 

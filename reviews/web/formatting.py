@@ -2,6 +2,7 @@
 
 from datetime import date, datetime
 from decimal import Decimal
+from urllib.parse import urlencode
 
 from django import template
 from django.templatetags.static import static
@@ -9,11 +10,19 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from extraction.reading import Kind
 from reviews.models import Invoice, State
 from reviews.rules import money
 
 NOTHING = "–"
 _AGES = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
+_STATE_ICONS: dict[str, str] = {
+    State.NEEDS_REVIEW: "pencil",
+    State.AWAITING_APPROVAL: "clock",
+    State.PAYMENT_READY: "approve",
+    State.EXPORTED: "bank",
+    State.PAID: "check",
+}
 
 register = template.Library()
 
@@ -35,14 +44,28 @@ def amount(value: Decimal | None, currency: str) -> str:
 
 @register.filter
 def figure(value: Decimal, currency: str) -> str:
-    return f"{value:,.{money.digits(currency)}f}"
+    return f"{value:,.{money.digits(currency)}f}".replace("-", "−")
+
+
+@register.filter
+def signed(value: Decimal | None, kind: str) -> Decimal | None:
+    """A credit note's amounts are stored positive and shown negative."""
+    return -value if value and kind == Kind.CREDIT_NOTE else value
 
 
 @register.filter
 def signed_total(invoice: Invoice) -> str:
-    """A credit note's total is stored positive and shown negative."""
-    total = invoice.total
-    return amount(-total if total and invoice.kind == "credit_note" else total, invoice.currency)
+    return amount(signed(invoice.total, invoice.kind), invoice.currency)
+
+
+@register.filter
+def state_icon(state: str) -> str:
+    return _STATE_ICONS.get(state, "scan")
+
+
+@register.filter
+def returning_to(url: str, path: str) -> str:
+    return f"{url}?{urlencode({'next': path})}" if path else url
 
 
 @register.filter

@@ -7,9 +7,11 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
+from reviews.mail.unpacking import MAX_MAIL_BYTES
 from reviews.models import Invoice, Role, State, User
 from reviews.services import approvals
 from reviews.web.access import EVERYONE
+from reviews.workflow.guards import STAFF
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,15 @@ MENU = (
         Place("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
     ),
 )
+SETTINGS_PAGES = (
+    ("settings", "Company"),
+    ("people", "People"),
+    ("mailboxes", "Mailboxes"),
+    ("outgoing_mail", "Outgoing mail"),
+    ("workflow_settings", "Deadlines"),
+    ("thresholds", "Reading"),
+    ("model_settings", "Model"),
+)
 
 
 def navigation(request: HttpRequest) -> dict[str, object]:
@@ -73,6 +84,9 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     if user is None or not user.is_authenticated:
         return {}
     return {
+        "can_upload": user.holds(*STAFF),
+        "max_upload_bytes": MAX_MAIL_BYTES,
+        "settings_pages": SETTINGS_PAGES,
         "menu": SimpleLazyObject(lambda: _menu(user, request.path)),
         "unseen_notices": SimpleLazyObject(lambda: str(user.notices.filter(seen=False).count() or "")),
     }

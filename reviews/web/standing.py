@@ -30,6 +30,11 @@ class Action:
     url: str
     opens: str = "dialog"  # Or "page", or "nothing" for a button that acts at once.
 
+    @property
+    def leads(self) -> bool:
+        """Whether it moves the invoice forward, and so deserves the page's one strong button."""
+        return self.label not in ("Put on hold", "Cancel", "Send back", "Reverse payment")
+
 
 def standing(invoice: Invoice) -> Standing:
     return Standing(_who(invoice), tuple(filter(None, _why(invoice))), _milestones(invoice))

@@ -15,6 +15,7 @@ from reviews.web.formatting import day
 ACTIONS = {
     "receive": ("received it", "inbox"),
     "read": ("read it", "scan"),
+    "ask_model": ("asked the model", "comment"),
     "attempt_failed": ("had to stop an attempt", "alert"),
     "request_review": ("asked for a review", "review"),
     "request_approval": ("found nothing to review, and asked for approval", "check"),

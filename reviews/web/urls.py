@@ -37,6 +37,7 @@ one_invoice = [
 admin_pages = [
     path("", settings.company_settings, name="settings"),
     path("workflow/", settings.workflow_settings, name="workflow_settings"),
+    path("model/", settings.model_settings, name="model_settings"),
     path("people/", settings.people, name="people"),
     path("people/new/", settings.person, name="add_person"),
     path("people/<int:pk>/", settings.person, name="person"),

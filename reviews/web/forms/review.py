@@ -117,7 +117,7 @@ class ReviewForm(forms.Form):
         )
 
     def rebased(self, invoice: Invoice) -> tuple["ReviewForm", list[str]]:
-        """This reviewer's changes on top of someone else's, and the labels of the fields that they changed."""
+        """This reviewer's changes on top of someone else's, and the labels of what the other changed."""
         try:
             base = dict(json.loads(self.cleaned_data["base"]))
         except (ValueError, TypeError):

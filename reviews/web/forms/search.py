@@ -1,7 +1,9 @@
 """The invoice list's search, filters and order, all of which live in the URL."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.db.models import Exists, F, OuterRef, Q
@@ -68,6 +70,14 @@ class InvoiceFilterForm(forms.Form):
     @property
     def filters_in_use(self) -> int:
         return sum(bool(field.value()) for field in self.filters)
+
+    def chips(self) -> Iterator[tuple[str, str, str]]:
+        """Each filter in use: its label, its value, and the query without it."""
+        for field in self.filters:
+            if value := field.value():
+                rest = {name: self.data[name] for name in self.data if name not in (field.name, "page")}
+                shown = dict(getattr(field.field, "choices", ())).get(value, value)
+                yield str(field.label), shown, "?" + urlencode(rest)
 
     def in_any_state(self) -> InvoiceQuerySet:
         if not self.is_valid():

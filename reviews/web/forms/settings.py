@@ -7,7 +7,7 @@ from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from reviews.models import Company, Mailbox, OutgoingServer, Role, User
+from reviews.models import Company, Mailbox, ModelEndpoint, OutgoingServer, Role, User
 from reviews.web.forms.fields import CurrencyField, DayField
 
 _SERVER_FIELDS = ["host", "port", "security", "username", "password"]
@@ -23,9 +23,18 @@ def _password_field(**kwargs: Any) -> forms.CharField:
     return forms.CharField(max_length=1000, strip=False, widget=widget, **kwargs)
 
 
+def _kept_secret(form: forms.ModelForm[Any], name: str, *, unless_changed: set[str]) -> str:
+    """An empty field keeps the stored secret, which is never sent to a server other than its own."""
+    typed, stored = form.cleaned_data[name], getattr(form.instance, name)
+    if stored and not typed and unless_changed & set(form.changed_data):
+        raise ValidationError("Enter it again, since the server has changed.")
+    return str(typed or stored)
+
+
 class CompanyForm(forms.ModelForm[Company]):
-    currency = CurrencyField(help_text="The one that most of your invoices are in, such as EUR.")
+    currency = CurrencyField(help_text="That of most of your invoices.")
     time_zone = forms.ChoiceField(choices=_time_zones)
+    side_by_side = ("currency", "time_zone")
 
     class Meta:
         model = Company
@@ -45,8 +54,9 @@ class FirstAdminForm(forms.ModelForm[User]):
         model = User
         fields = ["first_name", "last_name", "username", "email"]
         labels = {"username": "User name"}
-        help_texts = {"username": "", "email": "Notices go here once outgoing mail is set up."}
+        help_texts = {"username": "", "email": "For notices."}
 
+    side_by_side = ("first_name", "last_name", "username", "email")
     field_order = ["first_name", "last_name", "username", "email", "password"]
 
     def clean_password(self) -> str:
@@ -79,21 +89,11 @@ class PersonForm(FirstAdminForm):
 
 
 class _ServerForm(forms.ModelForm[Any]):
-    password = _password_field(required=False, help_text="It is stored encrypted.")
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if self.instance.password:
-            self.fields["password"].help_text = "Leave it empty to keep the present one."
+    password = _password_field(required=False, help_text="Stored encrypted. Empty keeps it.")
+    side_by_side = ("port", "security", "username", "password", "folder", "start_date")
 
     def clean_password(self) -> str:
-        """The stored password is never sent to a server other than the one it was entered for."""
-        stored: str = self.instance.password
-        if self.cleaned_data["password"] or not stored:
-            return str(self.cleaned_data["password"])
-        if {"host", "port", "security"} & set(self.changed_data):
-            raise ValidationError("Enter the password again, since the server has changed.")
-        return stored
+        return _kept_secret(self, "password", unless_changed={"host", "port", "security"})
 
 
 class MailboxForm(_ServerForm):
@@ -103,6 +103,30 @@ class MailboxForm(_ServerForm):
         model = Mailbox
         fields = [*_SERVER_FIELDS, "folder", "start_date", "enabled"]
         labels = {"host": "IMAP server"}
+
+
+class ModelEndpointForm(forms.ModelForm[ModelEndpoint]):
+    api_key = _password_field(
+        label="API key",
+        required=False,
+        help_text="Stored encrypted. Empty keeps it. Local servers often need none.",
+    )
+    side_by_side = ("requests_per_minute", "timeout_seconds")
+
+    class Meta:
+        model = ModelEndpoint
+        fields = [
+            "enabled",
+            "base_url",
+            "model",
+            "api_key",
+            "monthly_tokens",
+            "requests_per_minute",
+            "timeout_seconds",
+        ]
+
+    def clean_api_key(self) -> str:
+        return _kept_secret(self, "api_key", unless_changed={"base_url"})
 
 
 class OutgoingServerForm(_ServerForm):

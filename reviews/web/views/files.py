@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 
 from extraction.errors import DocumentError, ReaderError
 from extraction.limits import MEGABYTE
-from reviews.mail.unpacking import MAX_MAIL_BYTES
 from reviews.models import Document, Invoice, Source, StoredReading
 from reviews.services import documents, intake
 from reviews.web.access import EVERYONE, Request, allow
@@ -37,7 +36,6 @@ def upload(request: Request) -> HttpResponse:
         "is_empty": request.method == "POST",
         "file_megabytes": documents.LIMITS.file_bytes // MEGABYTE,
         "pages": documents.LIMITS.pages,
-        "request_bytes": MAX_MAIL_BYTES,
     }
     return render(request, "upload.html", context)
 

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Company, Delivery, Mailbox, OutgoingServer, Role, User
-from reviews.services import company, deliveries
+from reviews.models import Company, Delivery, Mailbox, ModelCall, ModelEndpoint, OutgoingServer, Role, User
+from reviews.services import company, consulting, deliveries
 from reviews.services import mailboxes as fetching
 from reviews.services import people as staffing
 from reviews.web.access import Request, allow
@@ -42,6 +42,18 @@ def workflow_settings(request: Request) -> HttpResponse:
     intro = "An invoice that waits for review or approval has a deadline. A hold pauses it."
     dialog = Dialog("Deadlines and approval", "Save", SAVED, intro, template=SETTINGS_PAGE)
     return ask(request, dialog, form, saving(request, company.save), back=request.path)
+
+
+@for_admins
+def model_settings(request: Request) -> HttpResponse:
+    form = forms.ModelEndpointForm(posted(request), instance=ModelEndpoint.load())
+    intro = (
+        "A language model can suggest values where the reader is unsure. The text of those invoices is sent "
+        "to it. Its suggestions count only if they are on the page, and a person always reviews them."
+    )
+    dialog = Dialog("Model", "Save", SAVED, intro, template="settings/model.html")
+    context = {"page": page_of(request, ModelCall.objects.all()), "spent": consulting.tokens_this_month()}
+    return ask(request, dialog, form, saving(request, consulting.save), back=request.path, context=context)
 
 
 @for_admins

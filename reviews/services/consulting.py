@@ -1,0 +1,100 @@
+"""Asking the optional model about a doubtful reading, at a set pace and within a monthly budget."""
+
+import time
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from functools import partial
+from http import HTTPStatus
+from zoneinfo import ZoneInfo
+
+from django.db.models import Sum
+from django.utils import timezone
+
+from extraction import llm
+from extraction.reading import Reading
+from reviews.models import Company, Invoice, ModelCall, ModelEndpoint, Role, User
+from reviews.rules.details import Details
+from reviews.rules.doubts import doubts, gaps, is_clearly_not_an_invoice
+from reviews.rules.text import one_line, storable
+from reviews.services import matching
+from reviews.workflow import audit
+from reviews.workflow.guards import require_role
+from reviews.workflow.leases import LEASE_TIME, Lease
+from reviews.workflow.lock import write_lock
+
+LONGEST_QUEUE = timedelta(seconds=60)  # Rather than wait longer for a turn, an invoice goes to review.
+ASSUMED_TOKENS = 4000  # For a reply that reports no usage, which would otherwise escape the budget.
+
+
+def save(*, values: Mapping[str, object], actor: User) -> None:
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        audit.save_and_record(ModelEndpoint.load(), values, actor=actor)
+
+
+def tokens_this_month() -> int:
+    company = Company.load()
+    start = datetime.combine(company.today().replace(day=1), datetime.min.time(), ZoneInfo(company.time_zone))
+    calls = ModelCall.objects.filter(started_at__gte=start)
+    return sum(
+        calls.aggregate(
+            sent=Sum("prompt_tokens", default=0), got=Sum("completion_tokens", default=0)
+        ).values()
+    )
+
+
+def consult(reading: Reading, lease: Lease) -> Reading:
+    """The reading with the model's suggestions, or as it was if there is no need, no model or no answer."""
+    settings, company = ModelEndpoint.load(), Company.load()
+    if not settings.enabled or is_clearly_not_an_invoice(reading, company.thresholds):
+        return reading
+    invoice = Invoice.objects.get(pk=lease.invoice_id)
+    if matching.first_with_same_file(invoice):
+        return reading
+    fields = {
+        finding.field
+        for finding in (*doubts(reading, company.thresholds), *gaps(Details.from_reading(reading)))
+    }
+    before_request = partial(_take_turn, settings, lease)
+    result = llm.consult(
+        reading, fields, settings.endpoint(), buyer=company.buyer, before_request=before_request
+    )
+    if result.calls or result.failure:
+        with write_lock():
+            ModelCall.objects.bulk_create(_row(invoice, call) for call in result.calls)
+            data = {
+                "model": settings.model,
+                "prompt_version": llm.PROMPT_VERSION,
+                "requests": len(result.calls),
+            }
+            audit.record("ask_model", actor=None, invoice=invoice, note=result.failure, data=data)
+    return result.reading
+
+
+def _take_turn(settings: ModelEndpoint, lease: Lease) -> None:
+    with write_lock():
+        if tokens_this_month() >= settings.monthly_tokens:
+            raise llm.BudgetSpentError("This month's budget for the model is spent.")
+        now = timezone.now()
+        turn = max(now, ModelEndpoint.load().next_request_at)
+        if turn - now > LONGEST_QUEUE:
+            raise llm.BudgetSpentError("Too many invoices are waiting for the model.")
+        ModelEndpoint.objects.update(
+            next_request_at=turn + timedelta(minutes=1) / settings.requests_per_minute
+        )
+    endpoint = settings.endpoint()
+    lease.extend(turn - now + timedelta(seconds=2 * endpoint.timeout + endpoint.longest_wait) + LEASE_TIME)
+    time.sleep((turn - now).total_seconds())
+
+
+def _row(invoice: Invoice, call: llm.Call) -> ModelCall:
+    return ModelCall(
+        invoice=invoice,
+        model=one_line(call.model, 200),
+        prompt_version=call.prompt_version,
+        outcome=call.outcome,
+        response_id=one_line(call.response_id, 200),
+        prompt_tokens=call.prompt_tokens or (ASSUMED_TOKENS if call.status == HTTPStatus.OK else 0),
+        completion_tokens=call.completion_tokens,
+        raw_output=storable(call.raw_output),
+    )

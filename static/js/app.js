@@ -1,0 +1,92 @@
+// What every page does: dialogs, toasts, live lists, ticking rows, mentions and dropping files.
+
+import { toast } from "./toasts.js";
+import "./uploads.js";
+import "./viewer.js";
+
+const dialog = document.getElementById("dialog");
+
+const isPoll = (event) => event.detail.elt.id === "live";
+
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+}
+
+// Signing in again in another tab changes the token, so it is read anew for each request.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/);
+  if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token[1];
+});
+
+document.addEventListener("htmx:responseError", (event) => {
+  if (isPoll(event)) return;
+  const { status } = event.detail.xhr;
+  if (status === 401) document.getElementById("signed-out").showModal();
+  else if (status === 403) toast("Your role does not let you do that.");
+  else toast("Something went wrong on the server. What you typed is still here.");
+});
+
+document.addEventListener("htmx:sendError", (event) => {
+  if (!isPoll(event)) toast("The server cannot be reached. What you typed is still here.");
+});
+
+// A live list is left alone while someone is working in it.
+function isBusy(list) {
+  const isTyped = [...list.querySelectorAll("textarea")].some((area) => area.value);
+  const isInUse = list.querySelector(":checked, :focus-visible, :active, .htmx-request");
+  return document.hidden || dialog.open || isTyped || isInUse || !getSelection().isCollapsed;
+}
+
+for (const type of ["htmx:beforeRequest", "htmx:beforeSwap"]) {
+  document.addEventListener(type, (event) => {
+    if (isPoll(event) && isBusy(event.detail.elt)) event.preventDefault();
+  });
+}
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target === dialog && !dialog.open) dialog.showModal();
+  if (dialog.contains(target)) dialog.querySelector("[aria-invalid], input:not([type=hidden]), textarea")?.focus();
+});
+
+dialog.addEventListener("close", () => dialog.replaceChildren());
+
+on("click", "#dialog a[data-dismiss]", (_, event) => {
+  event.preventDefault();
+  dialog.close();
+});
+
+on("click", "[data-toggles]", (button) => {
+  const panel = document.getElementById(button.dataset.toggles);
+  panel.hidden = !panel.hidden;
+  button.ariaExpanded = String(!panel.hidden);
+});
+
+// Only the filters that are set go in the address.
+on("formdata", "form.filters", (_, { formData }) => {
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+});
+
+on("change", "[data-tick-all]", (all) => {
+  for (const box of all.form.querySelectorAll("tbody [type=checkbox]:enabled")) box.checked = all.checked;
+});
+
+const MENTION = /(?<=^|\s)@([^\s@]*)$/;
+
+on("input", "#comment textarea", (area) => {
+  const typed = area.value.match(MENTION)?.[1].toLowerCase();
+  let room = 6;
+  for (const button of area.form.querySelectorAll("[data-mention]")) {
+    const names = `${button.dataset.mention} ${button.textContent}`.toLowerCase();
+    button.hidden = typed === undefined || !names.includes(typed) || room-- <= 0;
+  }
+});
+
+on("click", "[data-mention]", (button) => {
+  const area = button.form.elements.text;
+  area.value = area.value.replace(MENTION, `@${button.dataset.mention} `);
+  area.dispatchEvent(new Event("input", { bubbles: true }));
+  area.focus();
+});

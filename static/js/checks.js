@@ -1,0 +1,51 @@
+// Asks the server what it makes of the review as typed, so that values and sums have one judge.
+
+const PAUSE_MILLISECONDS = 200;
+const SEAT_MILLISECONDS = 45_000;
+
+// Returns `check`, which resolves once the notes under the fields are up to date, and `checkSoon`.
+export function liveChecks(currentForm, onChecked) {
+  let timer;
+  let latest;
+
+  async function ask(form) {
+    const body = new URLSearchParams(new FormData(form));
+    body.set("csrfmiddlewaretoken", document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "");
+    const response = await fetch(form.dataset.check, { method: "POST", body, headers: { "HX-Request": "true" } });
+    return response.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
+  }
+
+  async function check() {
+    clearTimeout(timer);
+    const form = currentForm();
+    // Submitting checks everything again and reports any failure, so a lost check needs no message.
+    const request = (latest = ask(form).catch(() => null));
+    const answer = await request;
+    if (!answer || request !== latest || !form.isConnected) return;
+    for (const notes of form.querySelectorAll("[data-notes]")) update(notes, answer.getElementById(notes.id));
+    onChecked();
+  }
+
+  function checkSoon() {
+    clearTimeout(timer);
+    latest = null; // An answer that is on its way is about older text.
+    timer = setTimeout(check, PAUSE_MILLISECONDS);
+  }
+
+  setInterval(() => document.hidden || check(), SEAT_MILLISECONDS);
+  return { check, checkSoon };
+}
+
+// Replaces the notes only if they say something new, and keeps what has been ticked or typed in them.
+function update(notes, fresh) {
+  notes.dataset.tidy = fresh.dataset.tidy ?? "";
+  if (notes.textContent === fresh.textContent) return;
+  const focused = notes.contains(document.activeElement) && document.activeElement.name;
+  const before = new Map([...notes.querySelectorAll("input")].map((input) => [input.name, input]));
+  notes.replaceChildren(...fresh.childNodes);
+  for (const input of notes.querySelectorAll("input")) {
+    const kept = before.get(input.name);
+    if (kept) input.replaceWith(kept);
+    if (input.name === focused) kept.focus();
+  }
+}

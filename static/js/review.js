@@ -1,0 +1,244 @@
+// The review workbench: links the fields to the pages, and walks the reviewer from doubt to doubt.
+
+import { liveChecks } from "./checks.js";
+import { enablePicking, touches } from "./picking.js";
+import { mark, reveal, view } from "./viewer.js";
+
+const viewer = document.querySelector("[data-viewer]");
+const form = () => document.getElementById("review"); // A refused submission replaces it.
+const entries = () => [...form().querySelectorAll(".entry")];
+const inputOf = (entry) => entry.querySelector(":scope > input, :scope > select");
+const placeOf = (element) => JSON.parse(element.dataset.place || "null");
+const { check, checkSoon } = liveChecks(form, redraw);
+
+let target = null; // The input that words from the page go into.
+let marks = new Map();
+let cycle = null; // The readings that the arrow keys are stepping through.
+
+// Doubts
+
+function isOpen(entry) {
+  const isUnconfirmed = entry.querySelector("[name=confirmed]:not(:checked)");
+  const isUnwaived = [...entry.querySelectorAll("[data-waiver]")].some((note) => !note.value.trim());
+  return Boolean(entry.querySelector(".errorlist, [data-remedy=none]") || isUnconfirmed || isUnwaived);
+}
+
+// Where an entry's doubt is answered, in order.
+function stops(entry) {
+  const notes = [...entry.querySelectorAll("[data-waiver]")].filter((note) => !note.value.trim());
+  return [inputOf(entry), entry.querySelector("[data-answer]:not(:checked)"), ...notes].filter(Boolean);
+}
+
+function goTo(element) {
+  element.focus();
+  element.select?.();
+}
+
+function goToNextDoubt(from) {
+  const all = entries();
+  const here = from?.closest(".entry");
+  if (here && isOpen(here)) {
+    const within = stops(here);
+    const next = here.querySelector(".errorlist") ? inputOf(here) : within[within.indexOf(from) + 1];
+    if (next) return goTo(next);
+  }
+  const index = all.indexOf(here) + 1;
+  const open = [...all.slice(index), ...all.slice(0, index)].find(isOpen);
+  goTo(open ? stops(open)[0] : form().querySelector("[data-submit]"));
+}
+
+function accept(element) {
+  const confirmation = element.closest(".entry")?.querySelector("[name=confirmed]");
+  if (confirmation) confirmation.checked = true;
+  if (element.matches("[data-answer]")) element.checked = true;
+}
+
+// Drawing
+
+function redraw() {
+  for (const element of marks.values()) element.remove();
+  marks = new Map();
+  for (const entry of entries()) {
+    const isActive = entry.contains(target);
+    entry.classList.toggle("open", isOpen(entry));
+    entry.classList.toggle("active", isActive);
+    const input = inputOf(entry);
+    if (!input) continue;
+    input.ariaInvalid = entry.querySelector(".errorlist") ? "true" : null;
+    input.setAttribute("aria-describedby", entry.querySelector("[data-notes]").id);
+    const { tidy } = entry.querySelector("[data-notes]").dataset;
+    if (tidy && input !== document.activeElement) input.value = tidy;
+    if (placeOf(entry)) marks.set(entry, markField(entry, isActive));
+  }
+  const count = entries().filter(isOpen).length;
+  const tally = form().querySelector("[data-tally]");
+  tally.textContent = count ? `${count} to check` : "Ready";
+  tally.className = `badge ${count ? "warn" : "good"}`;
+}
+
+function markField(entry, isActive) {
+  const element = mark(viewer, placeOf(entry), isActive ? "current" : isOpen(entry) ? "doubt" : "");
+  const label = Object.assign(document.createElement("span"), { textContent: entry.querySelector("label").textContent });
+  label.addEventListener("pointerdown", (event) => {
+    event.preventDefault();
+    goTo(inputOf(entry));
+  });
+  element.append(label);
+  return element;
+}
+
+function point(isPointedAt) {
+  for (const [entry, element] of marks) {
+    for (const side of [entry, element]) side.classList.toggle("pointed", isPointedAt(entry));
+  }
+}
+
+// Filling
+
+function fill(input, text, place) {
+  const entry = input.closest(".entry");
+  input.value = text;
+  if (entry) entry.dataset.place = place ? JSON.stringify(place) : "";
+  goTo(input);
+  changed(input);
+  reveal(marks.get(entry));
+}
+
+function changed(input) {
+  form().dataset.unsaved = "";
+  const notes = input.closest(".entry")?.querySelector("[data-notes]");
+  if (notes && !notes.contains(input)) notes.dataset.tidy = "";
+  redraw();
+  checkSoon();
+}
+
+function takeAnotherReading(input, step) {
+  if (cycle?.input !== input) {
+    const entry = input.closest(".entry");
+    const offers = [...entry.querySelectorAll("[data-offer]")].map((offer) => [offer.dataset.offer, placeOf(offer)]);
+    cycle = { input, index: 0, readings: [[input.value, placeOf(entry)], ...offers] };
+  }
+  const { readings } = cycle;
+  if (readings.length < 2) return void (cycle = null);
+  cycle.index = (cycle.index + step + readings.length) % readings.length;
+  fill(input, ...readings[cycle.index]);
+}
+
+function addLine() {
+  const count = form().elements["lines-TOTAL_FORMS"];
+  const line = form().querySelector(".lines template").content.firstElementChild.cloneNode(true);
+  for (const input of line.querySelectorAll("input")) {
+    for (const name of ["name", "id"]) input[name] = input[name].replace("__prefix__", count.value);
+  }
+  count.value = Number(count.value) + 1;
+  form().querySelector("[data-lines]").append(line);
+  line.querySelector("input").focus();
+}
+
+function removeLine(line) {
+  for (const input of line.querySelectorAll("input")) input.value = ""; // The server skips an empty line.
+  line.hidden = true;
+  changed(line);
+}
+
+// Events
+
+const press = (selector) => form().querySelector(selector).click();
+const showKeys = () => document.getElementById("keys").showModal();
+const scrollPages = (direction) => viewer.querySelector(".viewer-pages").scrollBy(0, direction * innerHeight * 0.7);
+
+function commandFor({ key, code, ctrlKey, metaKey, altKey, target: element }) {
+  const isField = element.matches(".entry > input");
+  if (ctrlKey || metaKey) {
+    return { Enter: () => (accept(element), press("[data-submit]")), s: () => press("[value=save]") }[key];
+  }
+  if (altKey) {
+    const viewing = { "+": "in", "=": "in", "-": "out" }[key] ?? { KeyR: "turn" }[code];
+    return viewing ? () => view(viewer, viewing) : { KeyN: () => press("[data-skip]") }[code];
+  }
+  if (key === "Enter" && element.matches("#review :is(input, select)")) return () => advance(element);
+  if (key === "?" && (isField || !element.matches("input, textarea"))) return showKeys;
+  if (isField && ["ArrowDown", "ArrowUp"].includes(key)) {
+    return () => takeAnotherReading(element, key === "ArrowDown" ? 1 : -1);
+  }
+  return { PageDown: () => scrollPages(1), PageUp: () => scrollPages(-1) }[key];
+}
+
+// Keys pressed while the server is being asked wait their turn, so that fast typing loses none.
+let turn = Promise.resolve();
+
+function advance(element) {
+  turn = turn.then(async () => {
+    const current = form().contains(document.activeElement) ? document.activeElement : element;
+    if (current.matches("[data-submit]")) return current.click();
+    accept(current);
+    await check();
+    goToNextDoubt(current);
+  });
+}
+
+document.addEventListener("keydown", (event) => {
+  const command = !event.isComposing && !document.querySelector("dialog[open]") && commandFor(event);
+  if (!command) return;
+  event.preventDefault();
+  command();
+});
+
+document.addEventListener("focusin", ({ target: element }) => {
+  if (!element.matches("#review :is(input, select)")) return;
+  const entry = element.closest(".entry");
+  const input = entry ? inputOf(entry) : element;
+  if (input === target) return;
+  target = input;
+  redraw();
+  reveal(marks.get(entry));
+});
+
+document.addEventListener("input", ({ target: element }) => {
+  cycle = null;
+  if (form().contains(element)) changed(element);
+});
+
+document.addEventListener("click", ({ target: element }) => {
+  const offer = element.closest("[data-offer]");
+  if (offer) fill(inputOf(offer.closest(".entry")), offer.dataset.offer, placeOf(offer));
+  if (element.closest("[data-add-line]")) addLine();
+  if (element.closest("[data-remove-line]")) removeLine(element.closest(".line"));
+  if (element.closest("[data-show-keys]")) showKeys();
+});
+
+document.addEventListener("mouseover", ({ target: element }) => {
+  if (!viewer.contains(element)) point((entry) => entry.contains(element));
+});
+
+let isLeaving = false;
+
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  isLeaving = Boolean(detail.xhr.getResponseHeader("HX-Redirect"));
+});
+
+addEventListener("beforeunload", (event) => {
+  if ("unsaved" in form().dataset && !isLeaving) event.preventDefault();
+});
+
+function start() {
+  target = cycle = null;
+  redraw();
+  if (matchMedia("(pointer: fine)").matches) goToNextDoubt(null); // On a phone it would raise the keyboard.
+  form().querySelector(".banner.error")?.scrollIntoView({ block: "nearest" });
+}
+
+document.addEventListener("htmx:afterSettle", ({ target: element }) => element === form() && start());
+start();
+
+if (viewer.dataset.words) {
+  enablePicking(viewer, {
+    onPoint: (place) => point((entry) => touches(placeOf(entry), place)),
+    onPick(text, place) {
+      const under = [...marks.keys()].find((entry) => touches(placeOf(entry), place));
+      cycle = null;
+      if (target?.type === "text") fill(target, text.replace(/^#|[,;:]$/g, ""), place);
+      else if (under) goTo(inputOf(under));
+    },
+  });
+}
