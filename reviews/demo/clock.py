@@ -21,13 +21,13 @@ Story = Iterator[timedelta]  # It acts, then yields how long it waits before it 
 
 
 def play(stories: Iterable[tuple[timedelta, Story]], *, finished: Callable[[], object]) -> None:
-    """Start each story that long ago. Waits are cut by up to a fifth, so that no two days look alike."""
+    """Start each story that long ago. Everything comes a little early, so that no two days are alike."""
     end, rng = timezone.now() - 5 * MINUTE, Random("waits")
-    agenda = [(-ago, position, story) for position, (ago, story) in enumerate(stories)]
+    agenda = [(-ago - rng.random() * 20 * MINUTE, place, story) for place, (ago, story) in enumerate(stories)]
     heapq.heapify(agenda)
     with time_machine.travel(office_time_before(end, -agenda[0][0]).timestamp()) as clock:
         while agenda:
-            due, position, story = heapq.heappop(agenda)
+            due, place, story = heapq.heappop(agenda)
             if due > timedelta(0):
                 raise RuntimeError(f"{story} runs past the present. Start it earlier.")
             clock.move_to(max(office_time_before(end, -due), timezone.now()).timestamp())
@@ -35,7 +35,7 @@ def play(stories: Iterable[tuple[timedelta, Story]], *, finished: Callable[[], o
             if (wait := next(story, None)) is None:
                 finished()
             else:
-                heapq.heappush(agenda, (due + wait * rng.uniform(0.8, 1), position, story))
+                heapq.heappush(agenda, (due + wait * rng.uniform(0.8, 1), place, story))
 
 
 def office_time_before(end: datetime, span: timedelta) -> datetime:

@@ -21,7 +21,7 @@ def is_present() -> bool:
 
 
 def create(*, password: str, progress: Callable[[], object] = lambda: None) -> None:
-    """One transaction, so that an interruption leaves no half of a company. Nobody is there to wait for it."""
+    """One transaction, so that an interruption leaves nothing. No user exists yet to wait for the lock."""
     with without_waking(), write_lock():
         if Event.objects.exists() or User.objects.exists():
             raise RefusedError(

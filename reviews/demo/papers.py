@@ -50,7 +50,7 @@ class Paper:
         """The details as a careful reviewer would leave them: only what was misread is changed."""
         read, right = details.as_text(), dict[str, Any](kind=self.bill.kind)
         for name, accepted in self.drawn().answers.items():
-            if read.get(name) not in accepted:
+            if read.get(name, "").casefold() not in {(value or "").casefold() for value in accepted}:
                 right[name] = _typed(name, accepted[0])
         return replace(details, **right)
 

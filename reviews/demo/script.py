@@ -46,7 +46,7 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (5.1, routine.approved, "wheels"),
     (4.7, routine.approved, "tyres"),
     (4.4, mishaps.quotation),
-    (4.1, doubts.missing_order, "lights", 12),
+    (4.1, doubts.missing_order),
     (3.6, doubts.wrong_sums),
     (3.3, mishaps.cut_off),
     (3.0, routine.payment_run, False),
@@ -63,10 +63,10 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (1.2, mishaps.still_locked),
     (1.1, routine.awaiting_approval, "racks"),
     (0.9, doubts.ambiguous_date),
-    (0.8, routine.awaiting_approval, "testing", 26),
+    (0.8, routine.awaiting_approval, "software", 26),
     (0.6, doubts.changed_account),
     (0.5, routine.awaiting_approval, "wheels"),
-    (0.2, doubts.missing_order, "saddles", 2),
+    (0.2, doubts.due_in_the_wrong_year),
 )
 
 

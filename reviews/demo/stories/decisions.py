@@ -40,7 +40,7 @@ def waived(office: Office) -> Story:
 def new_supplier(office: Office) -> Story:
     case = office.mail(office.bill("training"))
     yield 3 * HOUR
-    case.correct(add_supplier=True)
+    case.correct(add_supplier=True, supplier_name=case.paper.bill.supplier.name)
     case.comment(case.reviewer, "@payer A new supplier. Could you ring them about the bank account?")
     yield 4 * HOUR
     office.verify_account(traders()["training"])

@@ -14,8 +14,8 @@ def unknown_supplier(office: Office) -> None:
     office.mail(office.bill("photography"))
 
 
-def missing_order(office: Office, trade: str, days_old: int) -> None:
-    office.mail(office.bill(trade, days_old=days_old).amended(po_number=""))
+def missing_order(office: Office) -> None:
+    office.mail(office.bill("lights", days_old=12).amended(po_number=""))
 
 
 def wrong_sums(office: Office) -> Story:
@@ -26,12 +26,17 @@ def wrong_sums(office: Office) -> Story:
 
 
 def ambiguous_date(office: Office) -> None:
-    """A British supplier that bills in dollars, on a day that could be a month, with no due date to tell by."""
-    paper = office.bill("tyres")
+    """An American supplier writes a date in the European way, with no due date to tell the order by."""
+    paper = office.bill("testing")
     issued = paper.bill.issued
     while issued.day > 12 or issued.day == issued.month:
         issued -= timedelta(days=1)
-    office.mail(paper.amended(issued=issued, due=None, currency="USD").restyled(date_format="dd/MM/yy"))
+    office.mail(paper.amended(issued=issued, due=None).restyled(date_format="dd.MM.y"))
+
+
+def due_in_the_wrong_year(office: Office) -> None:
+    paper = office.bill("tyres")
+    office.mail(paper.amended(due=paper.bill.issued + timedelta(days=30 - 365)))
 
 
 def changed_account(office: Office) -> Story:
@@ -44,5 +49,5 @@ def changed_account(office: Office) -> Story:
 
 
 def scanned(office: Office) -> None:
-    paper = office.bill("packaging", days_old=24).amended(po_number="")
+    paper = office.bill("paint", days_old=24).amended(po_number="")
     office.upload(paper, pdf=scan(paper.drawn(), 3, damage=0.4).data)

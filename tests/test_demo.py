@@ -1,0 +1,82 @@
+"""The sample company, and the command that makes it."""
+
+from datetime import UTC, datetime, timedelta
+from io import StringIO
+
+import pytest
+from django.contrib.auth import authenticate
+from django.core.management import call_command
+from django.utils import timezone
+
+from reviews.demo import clock, company
+from reviews.models import Event, Invoice, InvoiceFinding, Mail, Payment, Role, State, User
+from reviews.services import payments, verification
+from reviews.workflow.errors import RefusedError
+
+
+def demo(*arguments):
+    output = StringIO()
+    call_command("demo", *arguments, stdout=output)
+    return output.getvalue()
+
+
+def values(rows, name):
+    return set(rows.values_list(name, flat=True))
+
+
+@pytest.mark.django_db
+def test_the_demo_tells_every_story_once_and_its_trail_verifies():
+    assert "Password: chosen" in demo("--password", "chosen")
+
+    assert all(authenticate(username=role.value, password="chosen").roles == [role] for role in Role)
+    assert values(Invoice.objects, "state") == set(State)
+    assert values(Invoice.objects.open_failures(), "failure_reason") >= {
+        *("approval_timeout", "duplicate", "encrypted", "not_an_invoice", "rejected", "unreadable")
+    }
+    assert values(InvoiceFinding.objects.filter(invoice__state=State.NEEDS_REVIEW), "code") >= {
+        *("bank_account_changed", "missing_po", "totals_mismatch", "unknown_supplier")
+    }
+    assert values(Event.objects.filter(invoice__state=State.PAID), "action") >= {
+        *("attempt_failed", "comment", "correct", "duplicate_received", "retry_reading", "send_back")
+    }
+    assert values(Payment.objects, "status") == {"exported", "paid", "returned"}
+    assert Mail.objects.exclude(problem="").count() == 1
+    payable = [invoice for invoice in payments.ready() if not payments.left_out_because(invoice)]
+    accounts = {(invoice.currency, bool(invoice.round.bank_account.iban)) for invoice in payable}
+    assert accounts == {("EUR", True), ("USD", False)}
+
+    moments = list(Event.objects.values_list("at", flat=True))
+    assert moments == sorted(moments)
+    assert moments[0] + timedelta(weeks=5) < moments[-1] <= timezone.now()
+    assert list(verification.problems()) == []
+
+    assert "chosen earlier" in demo()
+    assert Event.objects.count() == len(moments)
+    assert "Password: another" in demo("--password", "another")
+    assert authenticate(username="payer", password="another")
+
+
+def test_the_demo_refuses_a_folder_that_is_in_use(admin):
+    with pytest.raises(RefusedError, match="in use"):
+        demo()
+    assert list(User.objects.all()) == [admin]
+
+
+@pytest.mark.django_db
+def test_an_interrupted_demo_leaves_nothing_and_the_right_time():
+    def interrupt():
+        if Invoice.objects.exists():
+            raise KeyboardInterrupt
+
+    before = timezone.now()
+    with pytest.raises(KeyboardInterrupt):
+        company.create(password="demo", progress=interrupt)
+
+    assert not company.is_present()
+    assert not User.objects.exists()
+    assert timezone.now() >= before
+
+
+def test_office_time_skips_nights_and_weekends():
+    monday_at_ten = datetime(2026, 1, 12, 10, tzinfo=UTC)
+    assert clock.office_time_before(monday_at_ten, 3 * clock.HOUR) == datetime(2026, 1, 9, 15, tzinfo=UTC)
