@@ -1,0 +1,76 @@
+"""Fixtures for every test. The modules of tests/support describe the rest."""
+
+import pytest
+
+from reviews.services.documents import sandbox
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.invoices import the_supplier  # noqa: E402
+from tests.support.people import the, the_company  # noqa: E402
+
+pytest_plugins = [f"tests.support.{name}" for name in ("browser", "databases", "installation", "servers")]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="run the database tests only, on PostgreSQL")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgresql"):
+        config.hook.pytest_deselected(items=[item for item in items if not _uses_the_test_database(item)])
+        items[:] = filter(_uses_the_test_database, items)
+
+
+def _uses_the_test_database(item):
+    return bool(item.get_closest_marker("django_db")) or not {"_django_db_helper", "live_server"}.isdisjoint(
+        item.fixturenames
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _close_the_reader():
+    yield
+    sandbox().close()
+
+
+@pytest.fixture(autouse=True)
+def _own_files(settings, tmp_path_factory):
+    """A test that damages a stored file must not leave it for the next."""
+    folder = tmp_path_factory.mktemp("home")
+    settings.MEDIA_ROOT, settings.WATCHED_FOLDER = folder / "files", folder / "inbox"
+
+
+@pytest.fixture
+def company(db):
+    return the_company()
+
+
+@pytest.fixture
+def reviewer(db):
+    return the("reviewer")
+
+
+@pytest.fixture
+def manager(db):
+    return the("manager")
+
+
+@pytest.fixture
+def payer(db):
+    return the("payer")
+
+
+@pytest.fixture
+def admin(db):
+    return the("admin")
+
+
+@pytest.fixture
+def auditor(db):
+    return the("auditor")
+
+
+@pytest.fixture
+def supplier(db):
+    return the_supplier()

@@ -1,0 +1,152 @@
+"""Bringing an invoice to any state through the real services. Only the reader is stood in for.
+
+    invoice_in("payment_ready", currency="USD")     # keywords change the bill
+    screened(make_bill(), unsure=["total"])         # keywords change the reading
+    process(receive(make_pdf()))                    # the real reader, in its child process
+
+Each step acts as the person named after its role, and returns the invoice as it then is.
+"""
+
+import io
+import uuid
+from contextlib import contextmanager
+from dataclasses import replace
+from unittest import mock
+
+from extraction.sandbox import Sandbox
+from reviews.models import Invoice, Source, Stage, State, Supplier, Verdict
+from reviews.services import approvals, bank_accounts, intake, payments, review, stages, suppliers
+from tests.support.bills import SELLER, make_bill, make_pdf, pdf_of, reading_of
+from tests.support.people import the, the_company
+
+
+def the_supplier():
+    """`SELLER` on file, with an account that the reviewer proposed and the payer verified."""
+    if known := Supplier.objects.filter(tax_id=SELLER.tax_id).first():
+        return known
+    supplier = suppliers.save(values={"name": SELLER.name, "tax_id": SELLER.tax_id}, actor=the("reviewer"))
+    account = bank_accounts.propose(supplier=supplier, iban=SELLER.iban, actor=the("reviewer"))
+    bank_accounts.verify(account_id=account.pk, actor=the("payer"), note="Called their accounts office.")
+    return supplier
+
+
+def invoice_in(state, **changes):
+    """In `needs_review` its total is in doubt; `failed` is a manager's rejection; the rest skip review."""
+    bill = make_bill(**changes)
+    the_supplier()
+    match State(state):
+        case State.RECEIVED:
+            invoice = receive(pdf_of(bill))
+        case State.EXTRACTED:
+            invoice = extracted(bill)
+        case State.NEEDS_REVIEW:
+            invoice = screened(bill, unsure=["total"])
+        case State.AWAITING_APPROVAL:
+            invoice = screened(bill)
+        case State.PAYMENT_READY:
+            invoice = decide(screened(bill))
+        case State.EXPORTED:
+            export(invoice := decide(screened(bill)))
+        case State.PAID:
+            export(invoice := decide(screened(bill)))
+            settle(fresh(invoice))
+        case State.FAILED:
+            invoice = decide(screened(bill), Verdict.REJECT, note="We never ordered this.")
+    invoice = fresh(invoice)
+    assert invoice.state == state, f"It is {invoice.state}: {invoice.failure_message or codes(invoice)}"
+    return invoice
+
+
+def extracted(bill=None, *, data=None, reading=None, **misreadings):
+    bill = bill or make_bill()
+    the_supplier()
+    invoice = receive(data or pdf_of(bill))
+    with reader_gives(reading or reading_of(bill, **misreadings)):
+        return run(invoice, Stage.READ)
+
+
+def screened(bill=None, **options):
+    """Takes `data` (the file), a whole `reading`, or the keywords of `reading_of`."""
+    return run(extracted(bill, **options), Stage.SCREEN)
+
+
+@contextmanager
+def reader_gives(*outcomes):
+    """Each call of the reader returns the next reading, or raises the next error."""
+    with (
+        mock.patch.object(Sandbox, "read", side_effect=outcomes) as read,
+        mock.patch.object(Sandbox, "reread", side_effect=lambda reading, *args, **kwargs: reading),
+    ):
+        yield read
+
+
+def receive(data=None, name="invoice.pdf"):
+    the_company()
+    file = io.BytesIO(make_pdf() if data is None else data)
+    (invoice,) = intake.receive(file=file, name=name, source=Source.UPLOAD).invoices
+    return fresh(invoice)
+
+
+def run(invoice, stage):
+    stages.run(invoice_id=invoice.pk, stage=stage)
+    return fresh(invoice)
+
+
+def process(invoice):
+    stages.run_to_rest(invoice_id=invoice.pk)
+    return fresh(invoice)
+
+
+def correct(invoice, *, actor=None, confirm=(), waive=None, add_supplier=False, **details):
+    """`waive` is a note for every finding that can be waived; other keywords change the details."""
+    work = review.Review(
+        details=replace(invoice.details, **details),
+        confirmed=frozenset(confirm),
+        waivers={finding.key: waive for finding in invoice.findings.all()} if waive else {},
+        add_supplier=add_supplier,
+        propose_account=add_supplier,
+    )
+    actor = actor or the("reviewer")
+    review.correct(invoice_id=invoice.pk, revision=invoice.revision, review=work, actor=actor)
+    return fresh(invoice)
+
+
+def submit(invoice, *, actor=None):
+    review.submit(invoice_id=invoice.pk, revision=invoice.revision, actor=actor or the("reviewer"))
+    return fresh(invoice)
+
+
+def seen(invoice):
+    return approvals.Seen(invoice.pk, invoice.round.number, invoice.round.digest)
+
+
+def decide(invoice, verdict=Verdict.APPROVE, *, actor=None, note=""):
+    approvals.decide(seen=seen(invoice), verdict=Verdict(verdict), actor=actor or the("manager"), note=note)
+    return fresh(invoice)
+
+
+def export(*invoices, actor=None, key=None):
+    """Returns the payment run."""
+    round_ids = [invoice.round_id for invoice in invoices]
+    return payments.export(
+        round_ids=round_ids, request_key=key or uuid.uuid4().hex, actor=actor or the("payer")
+    )
+
+
+def settle(invoice, *, actor=None, **options):
+    payments.settle(invoice_id=invoice.pk, revision=invoice.revision, actor=actor or the("payer"), **options)
+    return fresh(invoice)
+
+
+def fresh(invoice):
+    """`refresh_from_db` would switch off the protection of the state field."""
+    return Invoice.objects.select_related("round").get(pk=invoice.pk)
+
+
+def actions(invoice):
+    return list(invoice.events.values_list("action", flat=True))
+
+
+def codes(invoice):
+    """Of its open findings."""
+    return sorted({finding.code for finding in invoice.findings.all() if finding.is_open})
