@@ -10,6 +10,7 @@ from reviews.models import ApprovalRound, AuditHead, Document, Event, Invoice, S
 from reviews.models.states import PAYABLE
 from reviews.rules import chain
 from reviews.rules.canonical import digest
+from reviews.rules.head import Head
 from reviews.services.documents import file_digest
 
 Progress = Callable[[], object]
@@ -20,14 +21,25 @@ def size() -> int:
     return Event.objects.count() + Document.objects.count()
 
 
-def problems(*, progress: Progress = lambda: None) -> Iterator[str]:
+def problems(*, trusted: Head | None = None, progress: Progress = lambda: None) -> Iterator[str]:
     """Each disagreement as a sentence. It streams, and is safe to run while invoices move."""
     if triggers.missing(connection):
         yield "The triggers that protect the audit trail are missing. `invoiceflow migrate` restores them."
+    if trusted:
+        yield from _against_head(trusted)
     yield from _chain(progress)
     yield from _states()
     yield from _rounds()
     yield from _files(progress)
+
+
+def _against_head(trusted: Head) -> Iterator[str]:
+    """A chain that was cut short, or hashed anew, agrees with itself. Only a head kept elsewhere shows it."""
+    event = Event.objects.filter(number=trusted.number).first()
+    if event is None:
+        yield f"The exported head is at event {trusted.number}, but the trail has no such event."
+    elif event.hash != trusted.hash:
+        yield f"The trail differs from the exported head at or before event {trusted.number}."
 
 
 def _chain(progress: Progress) -> Iterator[str]:
@@ -72,8 +84,9 @@ def _against_rows(event: Event) -> Iterator[str]:
 def _states() -> Iterator[str]:
     moves = Event.objects.filter(invoice=OuterRef("pk")).exclude(to_state="").order_by("-number")
     invoices = Invoice.objects.annotate(recorded=Subquery(moves.values("to_state")[:1]))
-    for invoice in invoices.filter(~Q(state=F("recorded")) | Q(recorded=None)).iterator():
-        yield f"Invoice #{invoice.pk} is {invoice.state}, but its trail ends in {invoice.recorded or 'nothing'}."
+    strays = invoices.filter(~Q(state=F("recorded")) | Q(recorded=None))
+    for pk, state, recorded in strays.values_list("pk", "state", "recorded").iterator():
+        yield f"Invoice #{pk} is {state}, but its trail ends in {recorded or 'nothing'}."
 
 
 def _rounds() -> Iterator[str]:

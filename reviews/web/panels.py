@@ -12,9 +12,9 @@ from reviews.models.states import WORKING
 from reviews.rules.details import LABELS
 from reviews.rules.periods import Period
 from reviews.services import performance, workload
-from reviews.services.performance import SpotChecks, Waits
+from reviews.services.performance import SpotChecks
 from reviews.services.workload import AGE_BANDS, OPEN, Owed
-from reviews.web.charts import Bar, Figure, bars, figure, length, percent
+from reviews.web.charts import Bar, Figure, bars, figure, length, percent, time_taken
 from reviews.web.forms.search import due
 
 FEW_SPOT_CHECKS = 30  # Below this, the interval is shown in place of the rate.
@@ -57,7 +57,9 @@ class Column:
 class WaitRow:
     label: str
     url: str
-    waits: Waits
+    stays: int
+    median: str
+    p90: str
     median_length: float
     p90_length: float
 
@@ -172,7 +174,9 @@ class Past:
             WaitRow(
                 state.label,
                 reverse("stays", query={"state": state.value, "days": self.span.days}),
-                waits,
+                waits.stays,
+                time_taken(waits.median),
+                time_taken(waits.p90),
                 length(waits.median, longest),
                 length(waits.p90, longest),
             )

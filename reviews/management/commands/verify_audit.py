@@ -1,23 +1,78 @@
 """`invoiceflow verify_audit`: prove that nothing has been altered."""
 
+from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandError
+from django.core.management.base import CommandError, CommandParser
 
+from reviews.formats.evidence import PackError
 from reviews.management import base
 from reviews.models import AuditHead
-from reviews.services import verification
+from reviews.rules.head import MAX_BYTES, Head, NotAHeadError
+from reviews.services import evidence, pack_verification, verification
 
 
 class Command(base.Command):
     help = "Check that the audit chain, the invoices' states and the stored files agree."
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        head = AuditHead.load()
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--head", type=Path, metavar="FILE", help="also check against a head that was exported earlier"
+        )
+        mode = parser.add_mutually_exclusive_group()
+        mode.add_argument(
+            "--pack", type=Path, metavar="FILE", help="check an evidence pack instead; needs no database"
+        )
+        mode.add_argument(
+            "--export-head",
+            action="store_true",
+            help="if the trail verifies, print the head of its chain, to be kept elsewhere",
+        )
+
+    def handle(
+        self, *args: Any, head: Path | None, pack: Path | None, export_head: bool, **options: Any
+    ) -> None:
+        trusted = _read_head(head) if head else None
+        if pack:
+            self.stdout.write(_verify_pack(pack, trusted))
+            return
+        end = AuditHead.load()
         with base.progress_bar(verification.size(), "record") as progress:
-            problems = list(verification.problems(progress=progress.update))
-        for problem in problems:
-            self.stdout.write(problem)
+            problems = list(verification.problems(trusted=trusted, progress=progress.update))
         if problems:
+            if not export_head:  # Its output is the head or nothing.
+                self.stdout.write("\n".join(problems))
             raise CommandError(f"The audit trail does not verify ({len(problems)} found). {problems[0]}")
-        self.stdout.write(f"The audit trail verifies: {head.number} events, ending in {head.hash}.")
+        if export_head:
+            self.stdout.write(evidence.export_head(actor=None).as_text())
+            return
+        self.stdout.write(f"The audit trail verifies: {end.number} events, ending in {end.hash}.")
+        if trusted:
+            self.stdout.write(f"It agrees with the exported head, at event {trusted.number}.")
+
+
+def _read_head(path: Path) -> Head:
+    try:
+        with path.open("rb") as file:
+            return Head.parse(file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise CommandError(f"{path}: {error.strerror}.") from error
+    except NotAHeadError as error:
+        raise CommandError(f"{path}: {error}") from error
+
+
+def _verify_pack(path: Path, trusted: Head | None) -> str:
+    try:
+        with path.open("rb") as file:
+            found = pack_verification.verify(file, trusted=trusted)
+    except OSError as error:
+        raise CommandError(f"{path}: {error.strerror}.") from error
+    except PackError as error:
+        raise CommandError(f"{path} does not verify. {error}") from error
+    summary = (
+        f"The pack verifies: {found.invoices} invoice{'s' * (found.invoices != 1)} and {found.events} events, "
+        f"in a chain that ends at event {found.head.number} in {found.head.hash}."
+    )
+    if trusted is None:
+        return f"{summary}\nIt agrees with itself. Add --head FILE to tie it to a head that you kept."
+    return f"{summary}\nThe exported head vouches for {found.vouched_for} of those {found.events} events."

@@ -1,7 +1,86 @@
-"""The audit pages."""
+"""The audit trail, and the evidence that can be taken from it."""
 
-from django.urls import URLPattern, path
+from datetime import timedelta
+from typing import IO
 
-from reviews.web.views.home import home
+from django.contrib import messages
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET, require_POST, require_safe
 
-urlpatterns: list[URLPattern] = [path("", home, name="audit")]
+from extraction.limits import MEGABYTE
+from reviews.models import AuditHead, Event, Invoice
+from reviews.services import evidence
+from reviews.web import timeline
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import posted
+from reviews.web.forms.audit import EventFilterForm, PeriodForm
+from reviews.web.paging import page_of
+from reviews.workflow.errors import RefusedError
+
+for_examiners = allow(*evidence.EXAMINERS)
+
+
+@for_examiners
+@require_safe
+def trail(request: Request) -> HttpResponse:
+    form = EventFilterForm(request.GET)
+    page = page_of(request, form.events().prefetch_related("actor", "invoice__supplier"))
+    return render(
+        request, "audit/trail.html", {"form": form, "page": page, "entries": timeline.entries(page)}
+    )
+
+
+@for_examiners
+def period_evidence(request: Request) -> HttpResponseBase:
+    today = request.company.today()
+    form = PeriodForm(posted(request), initial={"first": today - timedelta(days=29), "last": today})
+    if form.is_valid():
+        try:
+            pack = evidence.pack_for_period(period=form.period, actor=request.user)
+        except RefusedError as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return _download(pack, f"{form.period.first}-to-{form.period.last}")
+    context = {
+        "form": form,
+        "max_invoices": evidence.MAX_INVOICES,
+        "max_megabytes": evidence.MAX_ORIGINAL_BYTES // MEGABYTE,
+        "head": AuditHead.load(),
+        "last_export": Event.objects.filter(action="export_head").select_related("actor").last(),
+    }
+    return render(request, "audit/evidence.html", context)
+
+
+@for_examiners
+@require_GET
+def invoice_evidence(request: Request, pk: int) -> HttpResponseBase:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    try:
+        return _download(evidence.pack_for_invoice(invoice=invoice, actor=request.user), f"invoice-{pk}")
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+        return redirect(invoice)
+
+
+@for_examiners
+@require_POST
+def chain_head(request: Request) -> HttpResponse:
+    head = evidence.export_head(actor=request.user)
+    name = f"audit-head-{request.company.today()}-{head.number}.json"
+    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name) or ""}
+    return HttpResponse(head.as_text(), content_type="application/json", headers=headers)
+
+
+def _download(pack: IO[bytes], scope: str) -> FileResponse:
+    return FileResponse(pack, as_attachment=True, filename=f"evidence-{scope}.zip")
+
+
+urlpatterns = [
+    path("", trail, name="audit"),
+    path("evidence/", period_evidence, name="evidence"),
+    path("evidence/<int:pk>/", invoice_evidence, name="invoice_evidence"),
+    path("head/", chain_head, name="chain_head"),
+]

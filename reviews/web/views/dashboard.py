@@ -1,7 +1,60 @@
-"""The dashboard pages."""
+"""The dashboard, and the stays behind its waiting times."""
 
-from django.urls import URLPattern, path
+from datetime import timedelta
 
-from reviews.web.views.home import home
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.http import require_safe
 
-urlpatterns: list[URLPattern] = [path("", home, name="dashboard")]
+from reviews.models import Mailbox, State
+from reviews.rules.periods import Period
+from reviews.services import performance
+from reviews.services.workload import OPEN
+from reviews.web.access import EVERYONE, Request, allow
+from reviews.web.charts import time_taken
+from reviews.web.paging import page_of
+from reviews.web.panels import DEFAULT_SPAN, SPANS, Past, Present, Span
+
+POLL_IS_LATE = timedelta(minutes=5)  # With no error to show for it, so no worker is running.
+
+
+@allow(*EVERYONE)
+@require_safe
+def dashboard(request: Request) -> HttpResponse:
+    context = {
+        "spans": SPANS,
+        "present": Present(),
+        "past": Past(*_chosen_period(request)),
+        "mailboxes": Mailbox.objects.defer("password"),
+        "unpolled": Mailbox.objects.filter(poll_due_at__lt=timezone.now() - POLL_IS_LATE).only("pk"),
+    }
+    return render(request, "dashboard/dashboard.html", context)
+
+
+@allow(*EVERYONE)
+@require_safe
+def stays(request: Request) -> HttpResponse:
+    if (state := request.GET.get("state", State.NEEDS_REVIEW)) not in OPEN:
+        raise Http404
+    span, period = _chosen_period(request)
+    page = page_of(request, performance.stays(state, period).prefetch_related("invoice__supplier"))
+    context = {
+        "state": State(state),
+        "span": span,
+        "page": page,
+        "stays": [(stay, time_taken(stay.milliseconds / 1000)) for stay in page],
+    }
+    return render(request, "dashboard/stays.html", context)
+
+
+def _chosen_period(request: Request) -> tuple[Span, Period]:
+    span = next((span for span in SPANS if str(span.days) == request.GET.get("days")), DEFAULT_SPAN)
+    return span, Period.ending(timezone.localdate(), days=span.days, zone=timezone.get_current_timezone())
+
+
+urlpatterns = [
+    path("", dashboard, name="dashboard"),
+    path("stays/", stays, name="stays"),
+]

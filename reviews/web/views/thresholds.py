@@ -1,7 +1,109 @@
-"""The thresholds pages."""
+"""The confidence thresholds and spot checks, beside what a change would have done to past invoices."""
 
-from django.urls import URLPattern, path
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from reviews.web.views.home import home
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.views.decorators.http import require_safe
 
-urlpatterns: list[URLPattern] = [path("", home, name="thresholds")]
+from reviews.models import Invoice
+from reviews.rules.details import LABELS
+from reviews.services import company, replay
+from reviews.services.replay import Effect, Outcome, Past
+from reviews.web.access import Request
+from reviews.web.charts import Figure
+from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.forms.thresholds import ThresholdsForm
+from reviews.web.paging import PAGE_SIZE
+from reviews.web.views.settings import SAVED, for_admins, saving
+
+MOVES = {"freed": "Would no longer be in doubt", "held": "Would now be in doubt"}
+FINDS: dict[str, str] = {
+    Outcome.CORRECTED: "A reviewer corrected",
+    Outcome.REJECTED: "Rejected, with no correction",
+    Outcome.UNCHANGED: "A reviewer found right",
+    Outcome.UNEXAMINED: "Not reviewed",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """The invoices that a change would send the other way, and what people found in them."""
+
+    total: Figure
+    finds: dict[str, Figure]
+
+
+@for_admins
+def thresholds(request: Request) -> HttpResponse:
+    """Numbers in the query are a proposal, which fills the form and is not saved."""
+    proposal = ThresholdsForm(posted(request) or _proposed(request))
+    if request.method == "GET" and request.htmx.target == "effect":
+        return render(request, "dashboard/_effect.html", _preview(request, proposal))
+    form = ThresholdsForm(posted(request), initial=proposal.data)
+    dialog = Dialog("Reading and spot checks", "Save", SAVED, template="settings/thresholds.html")
+    act = saving(request, company.save)
+    return ask(request, dialog, form, act, back=request.path, context=_preview(request, proposal))
+
+
+@for_admins
+@require_safe
+def moved_invoices(request: Request) -> HttpResponse:
+    proposal = ThresholdsForm(_proposed(request))
+    move, find = request.GET.get("move", "freed"), request.GET.get("find")
+    if not proposal.is_valid() or move not in MOVES or find not in (None, *FINDS):
+        raise Http404
+    moved = _moves(replay.effect(present=request.company, proposed=proposal.instance))[move]
+    ids = [past.invoice_id for past in reversed(moved) if find in (None, past.outcome)]
+    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    invoices = Invoice.objects.filter(pk__in=list(page)).for_lists().prefetch_related("corrections")
+    context = {
+        "title": MOVES[move],
+        "find": FINDS.get(find or ""),
+        "proposed": proposal.instance,
+        "back": reverse("thresholds", query=proposal.cleaned_data),
+        "page": page,
+        "invoices": [(i, [LABELS[c.field] for c in i.corrections.all()]) for i in invoices.reverse()],
+    }
+    return render(request, "dashboard/moved.html", context)
+
+
+def _proposed(request: Request) -> dict[str, object]:
+    return {n: request.GET.get(n, getattr(request.company, n)) for n in ThresholdsForm.base_fields}
+
+
+def _preview(request: Request, proposal: ThresholdsForm) -> dict[str, object]:
+    if not proposal.is_valid():
+        return {"effect": None}
+    effect = replay.effect(present=request.company, proposed=proposal.instance)
+    moves = {name: _move(name, moved, proposal) for name, moved in _moves(effect).items() if moved}
+    return {
+        "effect": effect,
+        "is_changed": proposal.has_changed(),
+        "difference": abs(effect.more_skipped),
+        "moves": moves,
+    }
+
+
+def _moves(effect: Effect) -> dict[str, Sequence[Past]]:
+    return {"freed": effect.freed, "held": effect.held}
+
+
+def _move(name: str, moved: Sequence[Past], proposal: ThresholdsForm) -> Move:
+    def url(**query: str) -> str:
+        return reverse("moved_invoices", query={**proposal.cleaned_data, "move": name, **query})
+
+    finds = {
+        find: Figure(label, sum(past.outcome == find for past in moved), url(find=find))
+        for find, label in FINDS.items()
+    }
+    return Move(Figure(MOVES[name], len(moved), url()), finds)
+
+
+urlpatterns = [
+    path("", thresholds, name="thresholds"),
+    path("invoices/", moved_invoices, name="moved_invoices"),
+]

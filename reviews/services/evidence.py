@@ -1,0 +1,190 @@
+"""Exporting evidence: a pack for one invoice or a period, and the head of the chain."""
+
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import IO
+
+from django.db.models import Q, QuerySet
+
+from extraction.limits import MEGABYTE
+from reviews.formats import evidence as pack
+from reviews.formats.spreadsheet import csv_lines
+from reviews.models import AuditHead, Document, Event, Invoice, PaymentRun, Role, StoredReading, User
+from reviews.rules import chain
+from reviews.rules.canonical import digest
+from reviews.rules.head import Head
+from reviews.rules.periods import Period
+from reviews.services.documents import MAIL
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+EXAMINERS = (Role.ADMIN, Role.AUDITOR)
+MAX_INVOICES = 2000
+MAX_ORIGINAL_BYTES = 1000 * MEGABYTE
+_SUFFIXES = {
+    "application/pdf": "pdf",
+    "application/xml": "xml",
+    "image/jpeg": "jpg",
+    "image/png": "png",
+    "image/tiff": "tiff",
+    MAIL: "eml",
+}
+
+
+def export_head(*, actor: User | None) -> Head:
+    """The export is itself the event that the head ends in. An `actor` of None is the command line."""
+    if actor:
+        require_role(actor, *EXAMINERS)
+    with write_lock():
+        event = audit.record("export_head", actor=actor)
+    return Head(event.number, event.hash)
+
+
+def pack_for_invoice(*, invoice: Invoice, actor: User) -> IO[bytes]:
+    return _export(Invoice.objects.filter(pk=invoice.pk), actor=actor, about=invoice)
+
+
+def pack_for_period(*, period: Period, actor: User) -> IO[bytes]:
+    invoices = Invoice.objects.filter(received_at__range=period.moments)
+    return _export(invoices, actor=actor, note=f"Invoices received from {period.first} to {period.last}.")
+
+
+def _export(
+    chosen: QuerySet[Invoice], *, actor: User, about: Invoice | None = None, note: str = ""
+) -> IO[bytes]:
+    """The pack is written away from the lock, into a temporary file that goes when it is closed."""
+    require_role(actor, *EXAMINERS)
+    invoices = _within_limits(chosen)
+    events = _events(invoices)
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile())
+        with pack.writing(file) as writer:
+            manifest = _write_contents(writer, invoices, events)
+            sha256 = writer.add(pack.MANIFEST, [manifest.as_text().encode()])
+            with write_lock():
+                data = {"invoices": len(invoices), "manifest_sha256": sha256}
+                export = audit.record("export_evidence", actor=actor, invoice=about, note=note, data=data)
+            _seal(writer, manifest, export)
+        on_failure.pop_all()
+    file.seek(0)
+    return file
+
+
+def _within_limits(chosen: QuerySet[Invoice]) -> list[Invoice]:
+    invoices = list(chosen.select_related("supplier", "document", "mail__document")[: MAX_INVOICES + 1])
+    if not invoices:
+        raise RefusedError("No invoice was received in that period.")
+    if len(invoices) > MAX_INVOICES:
+        raise RefusedError(f"A pack holds at most {MAX_INVOICES:,} invoices. Choose a shorter period.")
+    mails = {invoice.mail.document for invoice in invoices if invoice.mail}
+    if sum(d.size for d in [*mails, *(invoice.document for invoice in invoices)]) > MAX_ORIGINAL_BYTES:
+        limit = MAX_ORIGINAL_BYTES // MEGABYTE
+        raise RefusedError(f"A pack holds at most {limit:,} MB of files and mail. Choose a shorter period.")
+    return invoices
+
+
+def _events(invoices: Sequence[Invoice]) -> list[Event]:
+    """Those of the invoices, and of the mails, suppliers and payment runs that they touched."""
+    end = AuditHead.load().number
+    runs = PaymentRun.objects.filter(payments__invoice__in=invoices).only("pk").distinct()
+    related = [*runs, *(row for invoice in invoices for row in (invoice.mail, invoice.supplier) if row)]
+    subjects = {Event.subject_for(row) for row in related}
+    return list(Event.objects.filter(Q(invoice__in=invoices) | Q(subject__in=subjects), number__lte=end))
+
+
+def _write_contents(
+    writer: pack.PackWriter, invoices: Sequence[Invoice], events: Sequence[Event]
+) -> pack.Manifest:
+    histories = defaultdict[int | None, list[Event]](list)
+    for event in events:
+        histories[event.invoice_id].append(event)
+    writer.add(pack.README, [pack.readme()])
+    writer.add(pack.INDEX, _index(invoices))
+    packed = tuple(_write_invoice(writer, invoice, histories[invoice.pk]) for invoice in invoices)
+    writer.add(pack.EVENTS, (f"{event.text}\n".encode() for event in events))
+    before = Event.objects.filter(number__lt=events[0].number).last()
+    after = (before.number, before.hash) if before else (0, chain.GENESIS)
+    return pack.Manifest(*after, invoices=packed, files=dict(writer.digests))
+
+
+def _write_invoice(writer: pack.PackWriter, invoice: Invoice, history: Sequence[Event]) -> pack.PackedInvoice:
+    folder, reading, mail = f"invoices/{invoice.pk}", None, None
+    original = _write_original(writer, f"{folder}/original", invoice.document, invoice)
+    if invoice.mail:
+        mail = _write_original(writer, f"mail/{invoice.mail.pk}", invoice.mail.document, invoice)
+    if any(event.action == "read" for event in history):  # One read since has no event in the pack.
+        reading = f"{folder}/reading.json"
+        writer.add(reading, [StoredReading.objects.get(pk=invoice.pk).result_json.encode()])
+    writer.add(f"{folder}/history.csv", _history(history))
+    return pack.PackedInvoice(invoice.pk, original, reading, mail)
+
+
+def _write_original(writer: pack.PackWriter, stem: str, document: Document, invoice: Invoice) -> str:
+    """Its name comes from its content, never from its sender."""
+    name = f"{stem}.{_SUFFIXES.get(document.media_type, 'bin')}"
+    if name in writer.digests:  # A mail that brought several invoices.
+        return name
+    try:
+        with document.open() as file:
+            is_intact = writer.add(name, iter(lambda: file.read(MEGABYTE), b"")) == document.sha256
+    except FileNotFoundError:
+        is_intact = False
+    if not is_intact:
+        raise RefusedError(
+            f"A stored file of invoice #{invoice.pk} is missing or altered. Restore it from a backup."
+        )
+    return name
+
+
+def _seal(writer: pack.PackWriter, manifest: pack.Manifest, export: Event) -> None:
+    since = Event.objects.filter(number__range=(manifest.after_number + 1, export.number))
+    texts = since.values_list("number", "text").iterator()
+    writer.add(pack.CHAIN, (pack.link_line(number, digest(text)) for number, text in texts))
+    writer.add(pack.EXPORT, [export.text.encode()])
+    writer.add(pack.HEAD, [Head(export.number, export.hash).as_text().encode()])
+
+
+def _index(invoices: Sequence[Invoice]) -> Iterator[bytes]:
+    header = ["Id", "Received", "State", "Kind", "Supplier", "Number", "Date", "Currency", "Total", "File"]
+    rows = (
+        [
+            invoice.pk,
+            invoice.received_at.isoformat(timespec="seconds"),
+            invoice.get_state_display(),
+            invoice.get_kind_display(),
+            invoice.supplier.name if invoice.supplier else invoice.supplier_name,
+            invoice.invoice_number,
+            invoice.invoice_date,
+            invoice.currency,
+            invoice.total,
+            invoice.file_name,
+        ]
+        for invoice in invoices
+    )
+    return csv_lines(header, rows)
+
+
+def _history(events: Sequence[Event]) -> Iterator[bytes]:
+    rows = (
+        [
+            event.number,
+            event.at.isoformat(timespec="seconds"),
+            event.content["actor"] or "InvoiceFlow",
+            event.action,
+            event.get_from_state_display(),
+            event.get_to_state_display(),
+            event.note,
+            "; ".join(_change(name, *values) for name, values in event.changes.items()),
+        ]
+        for event in events
+    )
+    return csv_lines(["Event", "Time", "Who", "Action", "From", "To", "Note", "Changes"], rows)
+
+
+def _change(name: str, old: object, new: object) -> str:
+    return f"{name}: {json.dumps(old, ensure_ascii=False)} to {json.dumps(new, ensure_ascii=False)}"

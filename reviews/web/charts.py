@@ -1,0 +1,56 @@
+"""Figures that link to their invoices, and the geometry of the bars that draw them, in percentages."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+_THINNEST = 1.0  # A bar for one in a thousand must still be seen.
+_UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    label: str
+    count: int
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    figure: Figure
+    length: float
+
+
+def figure(label: str, count: int, **filters: object) -> Figure:
+    """`filters` are those of the invoice list, which must then show exactly `count` invoices."""
+    query = {name: str(value) for name, value in filters.items() if value is not None}
+    return Figure(label, count, reverse("invoices", query=query))
+
+
+def bars(figures: Iterable[Figure]) -> list[Bar]:
+    """Scaled to the largest. There are none when all would be empty."""
+    figures = list(figures)
+    largest = max((each.count for each in figures), default=0)
+    return [Bar(each, length(each.count, largest)) for each in figures] if largest else []
+
+
+def length(value: float, largest: float) -> float:
+    return max(round(100 * value / largest, 2), _THINNEST) if value else 0.0
+
+
+def percent(share: float) -> str:
+    """With a decimal where it matters, and never 0% or 100% for a share that is neither."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    places = 0 if 0.1 <= share <= 0.99 else 1
+    return f"{100 * share:.{places}f}".removesuffix(".0") + "%"
+
+
+def time_taken(seconds: float) -> str:
+    """To about two digits, as in 0.4 s, 12 min or 2.5 d."""
+    size, unit = next((each for each in _UNITS if seconds >= each[0]), _UNITS[-1])
+    count = seconds / size
+    return f"{count:.{1 if count < 10 else 0}f}".removesuffix(".0") + f" {unit}"

@@ -1,0 +1,73 @@
+"""The audit trail's filters, which live in the URL, and the period of an evidence pack."""
+
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from reviews.models import Event, User
+from reviews.rules.periods import Period
+from reviews.web.forms.fields import DayField
+from reviews.web.timeline import ACTIONS
+
+SYSTEM = "system"
+_ALL_TIME = (date(1900, 1, 1), date(9000, 1, 1))
+
+
+def _people() -> list[tuple[str, str]]:
+    return [("", "Anyone"), (SYSTEM, "InvoiceFlow"), *((str(u.pk), str(u)) for u in User.objects.all())]
+
+
+def _actions() -> list[tuple[str, str]]:
+    labels = {action: did[0].upper() + did[1:] for action, (did, _) in ACTIONS.items()}
+    return [("", "Anything"), *sorted(labels.items(), key=lambda item: item[1])]
+
+
+class InvoiceIdField(forms.IntegerField):
+    widget = forms.TextInput(attrs={"inputmode": "numeric", "placeholder": "#", "autocomplete": "off"})
+    default_error_messages = {"invalid": "Enter the number after the #, such as 42."}
+
+    def to_python(self, value: Any) -> int | None:
+        return super().to_python(str(value or "").strip().removeprefix("#"))
+
+
+class PeriodForm(forms.Form):
+    first = DayField(label="Received from")
+    last = DayField(label="Received to")
+
+    side_by_side = ("first", "last")
+
+    def clean(self) -> None:
+        first, last = self.cleaned_data.get("first"), self.cleaned_data.get("last")
+        if first and last and last < first:
+            raise ValidationError({"last": "The period ends before it begins."})
+
+    @property
+    def period(self) -> Period:
+        first, last = self.cleaned_data["first"] or _ALL_TIME[0], self.cleaned_data["last"] or _ALL_TIME[1]
+        return Period(first, last, timezone.get_current_timezone())
+
+
+class EventFilterForm(PeriodForm):
+    person = forms.ChoiceField(choices=_people, required=False)
+    action = forms.ChoiceField(choices=_actions, required=False)
+    invoice = InvoiceIdField(required=False, min_value=1, max_value=10**15)
+    first = DayField(label="From", required=False)
+    last = DayField(label="To", required=False)
+
+    field_order = ["person", "action", "invoice", "first", "last"]
+
+    def events(self) -> QuerySet[Event]:
+        """The newest first."""
+        if not self.is_valid():
+            return Event.objects.none()
+        given = self.cleaned_data
+        conditions = [Q(**{name: given[name]}) for name in ("action", "invoice") if given[name]]
+        if person := given["person"]:
+            conditions.append(Q(actor=None if person == SYSTEM else person))
+        if given["first"] or given["last"]:
+            conditions.append(Q(at__range=self.period.moments))
+        return Event.objects.filter(*conditions).reverse()

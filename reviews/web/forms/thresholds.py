@@ -1,0 +1,20 @@
+"""The settings that decide which invoices may skip review."""
+
+from typing import Any
+
+from django import forms
+
+from reviews.models import Company
+
+
+class ThresholdsForm(forms.ModelForm[Company]):
+    """Once it is valid, its `instance` holds the proposed numbers, unsaved."""
+
+    class Meta:
+        model = Company
+        fields = ["key_confidence", "payment_confidence", "spot_check_percent"]
+
+    def __init__(self, data: Any, **kwargs: Any) -> None:
+        super().__init__(data, instance=Company.load(), **kwargs)
+        for field in self.fields.values():
+            field.widget.attrs["max"] = 100
