@@ -7,7 +7,6 @@ from extraction.fields.addresses import is_address_line
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import label_clues, labels_of
 from extraction.fields.layout import Cell, Layout, Span
-from extraction.fields.names import name_key
 from extraction.fields.parties import Parties
 from extraction.hints import Buyer
 from extraction.values.identifiers import Identifier, compact, find_ibans, find_vat_numbers
@@ -26,7 +25,7 @@ def iban_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[Cand
         for cell in layout.cells
         for found in _ibans(cell)
     ]
-    in_codes = [iban for page in layout.pages for code in page.codes if (iban := code.values.get("iban"))]
+    in_codes = [iban for code in layout.codes if (iban := code.values.get("iban"))]
     for candidate in candidates:
         candidate.clues |= present(in_code=candidate.value in in_codes, first=candidate is candidates[0])
     candidates += [Candidate(iban, present(in_code=True, checksum=True), source="code") for iban in in_codes]
@@ -51,7 +50,6 @@ def tax_id_candidates(
                 checksum=found and found.valid,
                 with_supplier=with_supplier,
                 with_another_company=supplier and not with_supplier and cell.depth < 0.5 and not block[0].has_digit and not block[0].concepts - {"legal_form", "trade"} and any(map(is_address_line, block)),
-                with_buyer=buyer.name and name_key(buyer.name) in text,
                 footer=cell.depth > 0.85,
                 country_of_iban=found and iban and iban[:2] == found.value[:2],
                 first=not candidates,

@@ -16,6 +16,11 @@ SURE = 0.9  # Below this a reason speaks of the doubt, not of the evidence.
 SUREST = 0.999
 # Where the document may truly show several right answers, a second one is no reason to doubt the first.
 SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
+# An invoice must show these, so a reviewer is better served by an unlikely guess than by a blank.
+_ALWAYS_PRINTED = frozenset({"supplier_name", "invoice_number", "invoice_date", "total"})
+_WORTH_A_GUESS = -1.7
+_FORGIVING = frozenset({"kind", "currency", "supplier_name"})  # One wrong letter does not change these.
+_CORROBORATION = frozenset({"repeated", "checksum", "in_code", "net_plus_tax", "explains_total", "terms_fit"})
 
 
 @dataclass(slots=True)
@@ -82,8 +87,15 @@ class Weights:
         top, best = scored[0]
         log_odds = top if name in SEVERAL_RIGHT else top - _log_sum_exp([0.0, *scores[1:]])
         slope, intercept = self.calibration.get(name, (1.0, 0.0))
-        confidence = min(sigmoid(slope * log_odds + intercept), DOUBTFUL if best.doubt else SUREST)
-        return Choice(name, ranked, best if top > 0 else None, log_odds, confidence)
+        confidence = sigmoid(slope * log_odds + intercept) * _legibility(name, best)
+        confidence = min(confidence, DOUBTFUL if best.doubt else SUREST)
+        return Choice(
+            name,
+            ranked,
+            best if top > (_WORTH_A_GUESS if name in _ALWAYS_PRINTED else 0) else None,
+            log_odds,
+            confidence,
+        )
 
 
 @cache
@@ -98,6 +110,14 @@ def present(**clues: object) -> dict[str, float]:
 
 def sigmoid(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def _legibility(name: str, candidate: Candidate) -> float:
+    """The chance that OCR read every character rightly, however well the value is placed."""
+    score = candidate.span.ocr_score if candidate.span else None
+    if score is None or name in _FORGIVING or not _CORROBORATION.isdisjoint(candidate.clues):
+        return 1.0
+    return score**3
 
 
 def _log_sum_exp(scores: list[float]) -> float:

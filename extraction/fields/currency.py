@@ -35,7 +35,7 @@ def currency_candidates(
             clues.setdefault(currency, {}).update(found)
             if currency not in spans or where == "on_total":
                 spans[currency] = span
-    for code in (code for page in layout.pages for code in page.codes):
+    for code in layout.codes:
         if currency := code.values.get("currency", ""):
             clues.setdefault(currency, {})["in_code"] = 1.0
     for currency in sorted(region.currencies | {region.language_currency or "", buyer.currency} - {""}):
@@ -62,6 +62,8 @@ def _candidate(
     candidate = Candidate(currency, clues, span)
     if "unprinted" in clues:
         candidate.source = "derived"
+        if not clues.keys() >= {"buyers", "country"}:
+            candidate.doubt = "No currency is printed, so this one is a guess."
     elif span is None:
         candidate.source = "code"
     return candidate

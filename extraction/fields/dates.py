@@ -17,7 +17,7 @@ _USUAL_TERMS = frozenset({7, 10, 14, 15, 20, 21, 28, 30, 31, 45, 60, 90})
 _RANGE = re.compile(r" ?(?:-|to|bis|au|al|t/m|tot|through|a|do) ?")
 _OWN_HEADINGS = frozenset({"invoice", "credit_note", "invoice_number", "credit_number"})
 _PAYING = frozenset({"pay", "due_date", "amount_due", "direct_debit", "within"})
-_EIGHT_DIGITS = re.compile(r"(?<![\w/-])20[0-9]{6}(?![\w/-])")
+_BARE_DIGITS = re.compile(r"(?<![\w/-])(?:20[0-9]{6}|[0-9]{2} [0-9]{2} 20[0-9]{2})(?![\w/-])")
 
 
 class _Dated(NamedTuple):
@@ -163,7 +163,7 @@ def _dates(layout: Layout) -> Iterator[_Dated]:
         for printed in cell.dates:
             span = Span(cell, printed.start, printed.end)
             yield _Dated(printed, span, labels_of(span))
-        for digits in _EIGHT_DIGITS.finditer(cell.text) if cell.has_digit else ():
+        for digits in _BARE_DIGITS.finditer(cell.text) if cell.has_digit else ():
             span = Span(cell, *digits.span())
             found = _Dated(PrintedDate(*digits.span(), possible_dates(digits[0])), span, labels_of(span))
             if found.printed.readings and found.is_labelled("invoice_date", "date", "due_date"):

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from extraction.fields.layout import Cell, Layout, Span, count_letters
-from extraction.fields.roles import Role, Wording, read_wording
+from extraction.fields.roles import UNLABELLED, Role, Wording, read_wording
 from extraction.values.amounts import NUMBER, has_cents, parse_amount, usual_decimal_mark
 from extraction.values.currencies import Sign
 
@@ -24,14 +24,14 @@ class Figure:
     negative: bool
     currency: Sign | None
     role: Role = Role.NONE
-    wording: Wording = Wording()
+    wording: Wording = UNLABELLED
     in_grid: bool = False  # One of several amounts on its row, told apart by their columns.
     sums_column: bool = False
     ends_row: bool = True
+    cents: int = field(init=False)
 
-    @property
-    def cents(self) -> int:
-        return round(self.amount * 100)
+    def __post_init__(self) -> None:
+        self.cents = round(self.amount * 100)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,10 +84,14 @@ class Figures:
             figure.role = Role.BASE
         if self._is_bare(cell) and (column := self._column(cell)):
             _apply_heading(figure, column)
+        if figure.in_grid and not figure.role and len(row.text) > 8:
+            figure.role = Role.ITEM
 
     def _row_wording(self, figure: Figure, previous: Figure | None) -> Wording:
         cell, start = figure.span.cell, figure.span.start
-        wording = read_wording(Span(cell, previous.span.end if previous else 0, start))
+        wording = (
+            read_wording(Span(cell, previous.span.end if previous else 0, start)) if start else UNLABELLED
+        )
         if previous and not wording.role:
             wording = read_wording(Span(cell, 0, start))
         following = next((found for found in cell.mentions if 0 <= found.start - figure.span.end < 7), None)
@@ -129,7 +133,9 @@ class Figures:
                 column = _Column(over.heading, over.rows_down + 1, over.lists_items)
         elif above and above not in self._by_cell:
             lists_items = _heads_items(above)
-            reach = 6 if lists_items else 4 if above.before and cell.before and cell.before.has_digit else 2.5
+            reach = (
+                6 if lists_items else 5.5 if above.before and cell.before and cell.before.has_digit else 2.5
+            )
             column = _Column(above, 0, lists_items) if cell.close_above(reach) else None
         self._columns[cell] = column
         return column
@@ -172,7 +178,7 @@ def _apply_heading(figure: Figure, column: _Column) -> None:
         is_gross_of_a_rate = (
             row.role is Role.TAX and heading.role in _SUMMING_ROLES and not column.lists_items
         )
-        if heading.role in _COLUMN_ROLES or is_gross_of_a_rate or (heading.role and not row.role):
+        if heading.role in _COLUMN_ROLES or is_gross_of_a_rate or (heading.role and not row.text):
             figure.role, figure.wording = heading.role, heading
     elif not column.rows_down and (not row.text or (heading.role and not (row.role and row.pure))):
         figure.role, figure.wording = heading.role, heading
@@ -188,7 +194,7 @@ def _heading_wording(span: Span, heading: Cell) -> Wording:
         over = [
             found for found in heading.mentions if span.overlap(Span(heading, found.start, found.end)) > 0
         ]
-        return read_wording(Span(heading, over[0].start, over[-1].end)) if over else Wording()
+        return read_wording(Span(heading, over[0].start, over[-1].end)) if over else UNLABELLED
     first_line = heading.close_above(0.5)
     if first_line and not first_line.has_digit and len(first_line.words) < 4 and first_line.below is heading:
         return read_wording(first_line.whole, heading.whole)

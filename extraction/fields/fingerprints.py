@@ -6,7 +6,7 @@ from hashlib import sha256
 from extraction.fields.addresses import is_address
 from extraction.fields.choice import SURE
 from extraction.fields.layout import Cell, Layout
-from extraction.fields.names import domains, echo, handles, name_key
+from extraction.fields.names import domains, echo, handles
 from extraction.fields.parties import Parties
 from extraction.hints import Buyer
 from extraction.reading import Field
@@ -28,23 +28,10 @@ def find_fingerprints(
         for mark, name in (("tax", "supplier_tax_id"), ("iban", "iban"))
         if name in sure
     ]
-    cells = [
-        cell
-        for cell in layout.cells
-        if cell.page is layout.first_page and not _is_customers(cell, parties, buyer)
-    ]
+    first_page = [cell for cell in layout.cells if cell.page is layout.first_page]
+    cells = [cell for cell in first_page if not parties.is_customers(cell)]
     marks += list(dict.fromkeys(_domains(cells, sure.get("supplier_name", ""), buyer)))[:_MOST_DOMAINS]
-    knows_customer = any(
-        _is_customers(cell, parties, buyer) for cell in layout.cells if cell.page is layout.first_page
-    )
-    return (*marks, *_letterhead(cells, parties, knows_customer=knows_customer))
-
-
-def _is_customers(cell: Cell, parties: Parties, buyer: Buyer) -> bool:
-    own_name = name_key(buyer.name)
-    return parties.is_customers(cell) or (
-        len(own_name) > 2 and any(own_name in squash(line.text) for line in parties.block(cell)[:2])
-    )
+    return (*marks, *_letterhead(cells, parties, knows_customer=len(cells) < len(first_page)))
 
 
 def _domains(cells: list[Cell], supplier: str, buyer: Buyer) -> Iterator[str]:

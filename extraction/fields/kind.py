@@ -57,14 +57,14 @@ def kind_candidates(
     )  # fmt: skip
     credit_title = next((title.weight for title in titles if title.kind is Kind.CREDIT_NOTE), 0.0)
     evidence = {
-        Kind.INVOICE: payable | present(numbered=says["invoice_number"], invoice=True),
+        Kind.INVOICE: payable | present(numbered=says["invoice_number"], invoice=True, payment_code=layout.codes),
         Kind.CREDIT_NOTE: payable | present(numbered=says["credit_number"], credit_title=credit_title, refund=says["refund"], credit_note=True, negative_total=negative_total),
         Kind.OTHER: present(
             other=True,
             lists_invoices=any(map(_heads_a_list, layout.mentioning("invoice", "invoice_number", "invoice_date"))),
             untitled=not any(title.weight > 0.65 for title in titles),
             other_title=next((title.weight for title in titles if title.kind is Kind.OTHER and title.weight > 0.9), 0.0), no_total=not has_total, quote_labels=says["quote_number"] and not says["invoice_number"],
-            disclaimer=says["pro_forma"], never_says_invoice=not (says["invoice"] or says["invoice_number"] or says["credit_note"] or says["receipt"]),
+            disclaimer=says["pro_forma"], pro_forma_title=any(title.concept == "pro_forma" and title.weight > 0.6 for title in titles), never_says_invoice=not (says["invoice"] or says["invoice_number"] or says["credit_note"] or says["receipt"]),
         ),
     }  # fmt: skip
     candidates = []
@@ -119,7 +119,9 @@ def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
     for mention in cell.mentions[:3]:
         named = mention.concepts & TITLES
         numbered = [_NUMBERED[concept] for concept in mention.concepts if concept in _NUMBERED]
-        is_order_heading = mention.concepts & {"po_number", "quote_number"} and layout.prominence(cell) > 0.3
+        is_order_heading = (
+            mention.concepts & {"po_number", "order_number", "quote_number"} and layout.prominence(cell) > 0.3
+        )
         if not (named or numbered or is_order_heading):
             continue
         before, after = cell.folded[: mention.start], cell.folded[mention.end :]
@@ -145,13 +147,11 @@ def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
 
 
 def _heads_a_list(cell: Cell) -> bool:
-    """Statements, reminders and remittance advices list invoices in a column."""
+    """Statements, reminders and remittance advices list invoices in a table."""
     first = None if cell.has_digit or len(cell.words) > 3 else cell.close_below(2.5)
     second = first and first.close_below(2.5)
-    return bool(
-        first
-        and second
-        and shape(first.text) == shape(second.text)
-        and first.has_digit
-        and (cell.before or cell.after)
+    if not first or not second or shape(first.text) != shape(second.text):
+        return False
+    return all(
+        line.has_digit and sum(other.has_digit for other in line.row()) > 1 for line in (first, second)
     )

@@ -19,6 +19,8 @@ _FIELD_LABELS = frozenset(
 _LABELS = _FIELD_LABELS | TITLES | {"dated", "until", "buyer", "seller"}
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _END_OF_VALUE = re.compile(r".*(?:[\d:|/·•(,;]|\s-\s)")
+_REMARK = re.compile(r"\([^()]*\)[\s:]*$")
+_FIRST_OF_TWO = re.compile(r"[^\s:]+ / $")
 _FAR = 0.3  # Of the page's width.
 
 
@@ -30,6 +32,7 @@ class Label:
     whole: bool = True  # No unknown word qualifies it, as "Ship" does in "Ship Date".
     context: frozenset[str] = frozenset()  # What the rest of its cell mentions.
     above: bool = False
+    partner: frozenset[str] = frozenset()  # What a second value, after a slash, would be.
 
     def clues(self) -> dict[str, float]:
         kind = "label" if self.whole else "part_of_label"
@@ -41,6 +44,10 @@ class Label:
 def labels_of(span: Span) -> list[Label]:
     """The texts that may name this value, the likeliest first."""
     cell = span.cell
+    if first := _FIRST_OF_TWO.search(cell.text, 0, span.start):
+        pairs = (label for label in labels_of(Span(cell, first.start(), first.end() - 3)) if label.partner)
+        if pair := next(pairs, None):
+            return [replace(pair, concepts=pair.partner, context=pair.concepts)]
     if has_words(cell.text[: span.start]):
         inline = _ending_at(cell, span.start)
         above = None if inline and inline.concepts else _above(span)
@@ -73,22 +80,44 @@ def _weakened(label: Label | None, factor: float) -> Label | None:
 
 def _ending_at(cell: Cell, end: int) -> Label | None:
     """The label that the cell's text up to `end` closes with."""
+    if (
+        (remark := _REMARK.search(cell.text, 0, end))
+        and (label := _ending_at(cell, remark.start()))
+        and label.concepts & _FIELD_LABELS
+    ):
+        return label
     earlier = [found for found in cell.mentions if found.end <= end and found.concepts & _LABELS]
     for mention in reversed(earlier[-2:]):
         between = cell.folded[mention.end : end]
         words = len(_WORD.findall(between))
-        is_weak = not mention.concepts & (_FIELD_LABELS | TITLES)
         if re.search(r"\d", between):
             break
         if not words:
-            return _known(cell, mention, 1.0)
-        if words <= 3 and not is_weak and not re.search(r"[:.,;] +\w\w.*:", between):
+            return _first_of_pair(cell, earlier) or _known(cell, mention, 1.0)
+        if (
+            words <= 3
+            and mention.concepts & (_FIELD_LABELS | TITLES)
+            and not re.search(r"[:.,;] +\w\w.*:", between)
+        ):
             return _known(cell, mention, 0.8 if between.lstrip(" .")[:1] in "/(" else 0.55)
     opening = cell.opens_with(_FIELD_LABELS)
     if opening and cell.text.find(":") == len(cell.text[:end].rstrip()) - 1:
         return _known(cell, opening, 0.5)  # "Date of issue, under section 12 of the Act:"
     text = _END_OF_VALUE.sub("", cell.text[:end].rstrip(" :.#"), count=1).strip()
     return Label(text) if _WORD.search(text) else None
+
+
+def _first_of_pair(cell: Cell, mentions: list[Mention]) -> Label | None:
+    """The first value under "Invoice no. / Date" is the number."""
+    if len(mentions) < 2:
+        return None
+    first, second = mentions[-2:]
+    is_pair = cell.text[first.end : second.start].strip(" .") in ("/", "&") and second.concepts == {"date"}
+    return (
+        replace(_known(cell, first, 1.0), partner=second.concepts)
+        if is_pair and first.concepts & _FIELD_LABELS
+        else None
+    )
 
 
 def _known(cell: Cell, mention: Mention, strength: float) -> Label:
@@ -123,7 +152,7 @@ def _to_the_left(cell: Cell) -> Label | None:
 def _above(span: Span) -> Label | None:
     cell = span.cell
     in_table = cell.above and (cell.above.before or cell.above.after) and (cell.before or cell.after)
-    above = cell.close_above(4.5 if in_table else 2.6)
+    above = cell.close_above(4.5 if in_table else 3.5)
     if not above or above.has_digit or len(above.words) > 12:
         return None
     known = [found for found in above.mentions if found.concepts & _FIELD_LABELS]

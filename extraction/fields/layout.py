@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import accumulate
 from statistics import median
 
 from extraction.document import Box, Page, Word
-from extraction.fields.vocabulary import Mention, find_mentions, find_misread_label
+from extraction.fields.vocabulary import Mention, concepts_of, find_mentions, find_misread_label
 from extraction.values.currencies import find_signs
 from extraction.values.dates import PrintedDate, find_dates
 from extraction.values.text import fold
@@ -40,7 +40,7 @@ class Cell:
         self.dates: list[PrintedDate] = find_dates(self.folded) if self.has_digit else []
         self.signs = list(find_signs(self.folded))
         self.mentions = self._mentions()
-        self.concepts: frozenset[str] = frozenset().union(*(found.concepts for found in self.mentions))
+        self.concepts = concepts_of(self.mentions)
         self.before: Cell | None = None
         self.after: Cell | None = None
         self.above: Cell | None = None
@@ -64,7 +64,7 @@ class Cell:
     def whole(self) -> "Span":
         return Span(self, 0, len(self.text))
 
-    def opens_with(self, concepts: frozenset[str]) -> Mention | None:
+    def opens_with(self, concepts: Set[str]) -> Mention | None:
         first = self.mentions[0] if self.mentions else None
         if first and first.concepts & concepts and not has_words(self.folded[: first.start]):
             return first
@@ -105,6 +105,10 @@ class Span:
         return self.cell.text[self.start : self.end]
 
     @property
+    def mentions(self) -> list[Mention]:
+        return [found for found in self.cell.mentions if self.start <= found.start and found.end <= self.end]
+
+    @property
     def box(self) -> Box:
         boxes = [word.box for word in self.words]
         return Box(
@@ -134,12 +138,16 @@ class Layout:
     def __init__(self, pages: Sequence[Page]) -> None:
         self.pages = pages
         self.cells = [cell for page in pages for cell in _cells(page)]
+        self.codes = [code for page in pages for code in page.codes]
         self.first_page = self.cells[0].page if self.cells else None
         self.usual_size = median(cell.size for cell in self.cells) if self.cells else 1.0
         self.concepts = Counter(concept for cell in self.cells for concept in cell.concepts)
 
     def mentioning(self, *concepts: str) -> Iterator[Cell]:
         return (cell for cell in self.cells if not cell.concepts.isdisjoint(concepts))
+
+    def is_on_an_end_page(self, cell: Cell) -> bool:
+        return cell.page is self.first_page or cell.page is self.cells[-1].page
 
     def prominence(self, cell: Cell) -> float:
         """0 for the usual type size, rising to 1 at nearly twice that."""

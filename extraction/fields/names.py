@@ -7,6 +7,7 @@ from functools import lru_cache
 from extraction.fields.vocabulary import find_mentions
 from extraction.values.text import fold, squash
 
+WEB_ADDRESS = re.compile(r"@|www\.|://")
 _ADDRESS = re.compile(r"(?:([\w.+-]{1,64})@|www\.|://(?:www\.)?)([a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,4})")
 _PUBLIC_MAIL = frozenset(
     {"gmail", "googlemail", "yahoo", "hotmail", "outlook", "live", "icloud", "me", "aol", "gmx", "web", "t-online",
@@ -42,13 +43,14 @@ def handles(folded: str) -> list[str]:
 
 def echo(name: str, handle: str) -> float:
     """How well a handle echoes a name, from 0 to 1."""
-    key, words = name_key(name), re.findall(r"\w+", fold(name))
-    if len(key) < 3:
+    key = name_key(name)
+    if len(key) < 3 or (key[0] != handle[0] and key[:4] not in handle and handle[:4] not in key):
         return 0.0
     if key == handle or (len(key) > 4 and key in handle):
         return 1.0
     if len(handle) > 3 and handle in key:
         return 0.6 + 0.4 * len(handle) / len(key)
+    words = re.findall(r"\w+", fold(name))
     initials = "".join(word[0] for word in words if len(word) > 3 or word is words[0])
     if handle == initials or handle == words[0]:
         return 0.7

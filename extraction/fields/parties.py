@@ -7,7 +7,9 @@ from extraction.document import Page
 from extraction.fields.addresses import is_address_line, is_sender_line
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, has_words
+from extraction.fields.names import is_same_company, name_key
 from extraction.fields.vocabulary import Mention
+from extraction.hints import Buyer
 
 HEADINGS = frozenset({"seller", "buyer", "ship_to", "payee"})
 ADDRESSEE = "addressee"  # Has no heading, but stands under the sender's line as on a letter.
@@ -23,7 +25,8 @@ class Side(NamedTuple):
 
 
 class Parties:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, buyer: Buyer) -> None:
+        self._own_name = name_key(buyer.name)
         self._sides: dict[Cell, Side] = {}
         self._blocks: dict[Cell, list[Cell]] = {}
         self._slip_page: Page | None = None
@@ -54,6 +57,8 @@ class Parties:
         return side is not None and side.party in ("buyer", "ship_to", ADDRESSEE)
 
     def _side(self, cell: Cell, above: Cell | None) -> Side | None:
+        if self._own_name and is_same_company(name_key(_opening_name(cell)), self._own_name):
+            return Side("buyer", 0)
         if own := heading(cell):
             # On a tear-off payment slip, "To" is who gets the money.
             on_slip = self._slip_page is cell.page and cell.folded[own.start : own.end] == "to"
@@ -85,6 +90,7 @@ def heading(cell: Cell) -> Mention | None:
     if not mention:
         return None
     is_plain = " " in cell.text[mention.start : mention.end] and mention.end >= _PLAIN_HEADING_LENGTH
+    is_plain = is_plain or ("buyer" in mention.concepts and "legal_form" in cell.concepts and mention.end > 4)
     return mention if is_plain or _END_OF_HEADING.match(cell.text, mention.end) else None
 
 
@@ -95,6 +101,10 @@ def after_heading(cell: Cell) -> int:
         return 0
     closed = _END_OF_HEADING.match(cell.text, mention.end)
     return closed.end() if closed else mention.end
+
+
+def _opening_name(cell: Cell) -> str:
+    return re.split(r"[,|•·]| - ", cell.text[after_heading(cell) :])[0]
 
 
 def _is_bare(cell: Cell) -> bool:
@@ -124,9 +134,11 @@ def _line_above(cell: Cell) -> Cell | None:
 
 def _is_no_name(cell: Cell) -> bool:
     """A number or a form of address may come between a heading and the name."""
+    if heading(cell):
+        return False
     if "salutation" in cell.concepts:
         return len(cell.words) == 1
-    return cell.opens_with(_NUMBERS) is not None and not heading(cell)
+    return bool(cell.opens_with(_NUMBERS) or re.search(r"[0-9]{5}", cell.text)) and not is_address_line(cell)
 
 
 def _is_under_sender_line(cell: Cell) -> bool:

@@ -25,6 +25,7 @@ from extraction.hints import Hints
 from extraction.reading import FIELD_NAMES, Alternative, Field, Kind, Line, Reading
 from extraction.values.dates import DateOrder
 
+_SETTLED = 0.995  # The lines cannot change a total that is this sure.
 _BY_TERMS = 0.97  # Confidence that plain payment terms run from the invoice date.
 
 
@@ -34,7 +35,7 @@ class PrintedInvoice:
     def __init__(self, pages: Sequence[Page], hints: Hints, weights: Weights) -> None:
         self._buyer, self._teacher = hints.buyer, Teacher(hints.lessons, weights)
         self.layout = Layout(pages)
-        self.parties = Parties(self.layout)
+        self.parties = Parties(self.layout, hints.buyer)
         self.region = find_region(self.layout, self.parties)
         self.dates = Dates(self.layout)
         self.totals = Totals(self.layout)
@@ -47,6 +48,7 @@ class PrintedInvoice:
     def read(self) -> Reading:
         lines = self._read_amounts()
         kind, kind_confidence, reason = self._read_kind()
+        self._read_amount_due(kind)
         self._read_references(kind)
         self._read_dates()
         self._read_supplier()
@@ -80,12 +82,8 @@ class PrintedInvoice:
         self._choose_sums()
         targets = [Decimal(value) for name in ("subtotal", "total") if (value := self.choices[name].value)]
         lines = read_lines(self.layout.pages, decimal_mark=totals.figures.decimal_mark, targets=targets)
-        if lines:
+        if lines and self.choices["total"].confidence < _SETTLED:
             self._choose_sums(cents(str(sum(Decimal(line.amount) for line in lines))))
-        total = self._cents("total")
-        due = self._choose("amount_due", totals.amount_due_candidates(total))
-        if total and self._cents("amount_due") in (None, total):
-            self._note_payment(total, due)
         figure = totals.figure(self.choices["total"].best)
         self._choose(
             "currency",
@@ -99,10 +97,13 @@ class PrintedInvoice:
         self._choose("tax", self.totals.tax_candidates(total))
         self._choose("subtotal", self.totals.subtotal_candidates(total, self._cents("tax")))
 
-    def _note_payment(self, total: int, due: Choice) -> None:
+    def _read_amount_due(self, kind: Kind) -> None:
         """Nothing is due on an invoice that says it has been paid."""
-        paid = self.totals.paid_in_full(total)
-        if paid and not due.best:
+        total = self._cents("total")
+        due = self._choose("amount_due", self.totals.amount_due_candidates(total, kind))
+        if not total or self._cents("amount_due") not in (None, total):
+            return
+        if not due.best and (paid := self.totals.paid_in_full(total)):
             self._fields["amount_due"] = _derived(
                 "0.00", SURE, paid.span, "The whole total is shown as paid."
             )

@@ -25,9 +25,10 @@ _EVIDENCE = {
     "also_payee": "Payment is to be made to this name.",
     "also_sender": "It opens the sender's address line.",
     "domain": "The web or mail address matches it.",
+    "own_mail": "The mail address matches it.",
     "on_total": "It is printed with the total.",
     "shared_sign": "It is what the printed sign means in the supplier's country.",
-    "unprinted": "No currency is printed, but this is the one of the supplier's country.",
+    "unprinted": "No currency is printed, but your company and the supplier's country both use this one.",
     "repeated": "It is printed more than once.",
     "top": "It stands at the head of the first page.",
 }
@@ -64,9 +65,7 @@ def _evidence(best: Candidate) -> str:
 def _doubt(name: str, best: Candidate, others: tuple[Alternative, ...]) -> str:
     if best.doubt:
         return best.doubt
-    if "unprinted" in best.clues:
-        return "No currency is printed, so this one is a guess from the country."
-    if best.clues.get("faint", 0) > 0.7:
+    if best.clues.get("faint", 0) > 0.3:
         return "The scan is hard to read here."
     if others and others[0].confidence > 0.03:
         return f"It could also be {others[0].value}."

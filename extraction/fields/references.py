@@ -25,14 +25,15 @@ _ANY_LABEL = _RUN_TOGETHER | {
 }
 _PLAIN_PART = re.compile(r"[A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/]")
 _OWN_PREFIX = re.compile(r"(?:INV|IN|RE|RG|RN|FA|FAC|FACT|FV|FT|F|SI|CN|AV|GS|NC)[-/_ .]?\d", re.IGNORECASE)
-_LOOK_ALIKES = re.compile(r"[0-9][OoIl]|(?<![A-Z])[OoIl][0-9]|[A-Z][0-9][A-Z]")
+_LOOK_ALIKES = re.compile(r"[0-9][OoIl]|(?<![A-Z])[OoIl][0-9]|[A-Z][0-9][A-Z]|^[0-9]+[.,][0-9]+$")
+_PHONE = re.compile(r"^\+[0-9]|\b[0-9]{3}\)? ?[ .-][0-9]{3}[.-][0-9]{4}\b")
 _ORDER_PREFIX = re.compile(r"(?:PO|BC|OC)[-/_ #]?\w*\d", re.IGNORECASE)
 
 
 def reference_candidates(layout: Layout) -> list[Candidate]:
     found = [candidate for cell in layout.cells for candidate in _in_cell(cell, layout)]
     places = Counter(value for value, _ in {(c.value, round(c.span.cell.depth, 2)) for c in found if c.span})
-    in_codes = " ".join(code.reference for page in layout.pages for code in page.codes)
+    in_codes = " ".join(code.reference for code in layout.codes)
     for candidate in found:
         if len(candidate.value) > 3:
             candidate.clues |= present(
@@ -54,7 +55,7 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
         prefix + clue if clue in about_invoices else clue: value for clue, value in candidate.clues.items()
     }
     is_unclear = candidate.source == "ocr" and _LOOK_ALIKES.search(candidate.value)
-    doubt = "On a scan, O and 0 or I and 1 are easily confused here." if is_unclear else ""
+    doubt = "It has characters that are easily misread on a scan." if is_unclear else ""
     return Candidate(candidate.value, clues, candidate.span, candidate.label, doubt=doubt)
 
 
@@ -87,7 +88,7 @@ def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
             continue
         labels = labels_of(span)
         is_labelled = bool(labels and labels[0].concepts & _RUN_TOGETHER and labels[0].strength > 0.5)
-        if is_labelled or (labels and labels[0].concepts & {"invoice", "credit_note"}):
+        if is_labelled or span.text == "INV" or (labels and labels[0].concepts & {"invoice", "credit_note"}):
             span = _extended(span)
         if re.search(r"\d", span.text) or (is_labelled and len(span.text) > 4 and span.end == len(cell.text)):
             taken_until = span.end
@@ -102,15 +103,17 @@ def _stands_out(span: Span, layout: Layout) -> bool:
 
 
 def _without_label(span: Span) -> Span:
-    """A label may run into its value, as in No.123, but INV-123 and PO-123 are whole numbers."""
+    """A label may run into its value, as in No.123, but PO123 and PO-123 are whole numbers."""
     for mention in span.cell.mentions:
-        if span.start < mention.end < span.end and mention.concepts & (_RUN_TOGETHER | {"invoice"}):
+        if mention.start <= span.start < mention.end < span.end and mention.concepts & (
+            _RUN_TOGETHER | {"invoice"}
+        ):
             printed, rest = (
                 span.cell.text[mention.start : mention.end],
                 span.cell.text[mention.end : span.end],
             )
-            is_prefix = rest[0] in "-_/" or (printed.isupper() and len(printed) < 4 and rest[0] != ".")
-            if not is_prefix:
+            is_word = len(printed) > 3 or (len(printed) > 1 and not printed.isupper())
+            if rest[0] == "." or (is_word and rest[0] not in "-_/"):
                 return Span(span.cell, span.end - len(rest.lstrip(".-")), span.end)
     return span
 
@@ -146,9 +149,13 @@ def _extended(span: Span) -> Span:
 def _candidate(span: Span, labels: list[Label], layout: Layout) -> Candidate:
     cell, text = span.cell, span.text
     beside_title = [other for other in (cell.close_above(2.5), cell.before) if other and _is_title(other)]
+    is_named = (
+        labels and labels[0].concepts & _NUMBER_LABELS and labels[0].strength == 1 and not labels[0].partner
+    )
     clues = label_clues(labels) | present(
-        date=any(found.start < span.end and span.start < found.end for found in cell.dates),
-        amount=(has_cents(text) and possible_amounts(text))
+        date=any(found.start < span.end and span.start < found.end for found in cell.dates) and not is_named,
+        phone=_PHONE.search(cell.text),
+        amount=(has_cents(text) and not is_named and possible_amounts(text))
         or re.match(r",\d| ?%", cell.text[span.end :])
         or re.fullmatch(r"[\d.]+%", text),
         short=len(text) < 3,

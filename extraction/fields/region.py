@@ -51,7 +51,7 @@ class Region:
 def find_region(layout: Layout, parties: Parties) -> Region:
     signs: dict[str, float] = {}
     for cell in layout.cells:
-        if cell.page is layout.first_page or cell.page is layout.pages[-1]:
+        if layout.is_on_an_end_page(cell):
             for country in set(_countries(cell)):
                 signs[country] = signs.get(country, 0) + (0.4 if parties.is_customers(cell) else 1.0)
     page = layout.first_page

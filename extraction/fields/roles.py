@@ -54,17 +54,19 @@ class Wording:
     says_total: bool = False
 
 
+UNLABELLED = Wording()
+
+
 def read_wording(*spans: Span) -> Wording:
     mentions, letters, known = [], 0, 0
     for span in spans:
-        cell, start, end = span.cell, span.start, span.end
-        within = [found for found in cell.mentions if start <= found.start and found.end <= end]
+        cell, start, end, within = span.cell, span.start, span.end, span.mentions
         signs = (cell.text[sign.start : sign.end] for sign in cell.signs if start <= sign.start < end)
         mentions += [found.concepts for found in within]
         letters += count_letters(span.text) - sum(map(count_letters, signs))
         known += sum(count_letters(cell.text[found.start : found.end]) for found in within)
     if letters <= 0:
-        return Wording()
+        return UNLABELLED
     role = Role.NONE if mentions and mentions[-1] <= _IDENTIFIERS else _role(mentions)
     is_prose = sum("prose" in concepts for concepts in mentions) > 1
     return Wording(

@@ -40,7 +40,11 @@ class Sum:
 def find_sums(figures: Figures, layout: Layout) -> list[Sum]:
     """Every explanation of a possible total, the simplest first."""
     unnamed = [figure for figure in figures.with_role(Role.NONE, Role.AMOUNT) if figure.ends_row]
-    totals = _distinct(figures.with_role(*TOTALS)) + _distinct(unnamed)[-5:]
+    totals = (
+        _distinct(figures.with_role(*TOTALS))
+        + _distinct(figures.with_role(Role.NET))[-1:]
+        + _distinct(unnamed)[-5:]
+    )
     nets = _distinct(figures.with_role(*_NETS), by_role=True) + _distinct(unnamed)[-5:]
     sums = [*_labelled_sums(figures, totals, nets), *_sums_by_rate(figures, layout)]
     return sorted(sums, key=lambda found: (not found.tax, found.steps))
@@ -52,7 +56,13 @@ def _labelled_sums(figures: Figures, totals: Sequence[Figure], nets: Sequence[Fi
         for total in totals:
             for adjustment, steps in adjustments.items():
                 gap = total.cents - net.cents - adjustment
-                if gap == 0 and net is not total and net.cents and (adjustment or net.role is not total.role):
+                if (
+                    gap == 0
+                    and total.role is not Role.NET
+                    and net is not total
+                    and net.cents
+                    and (adjustment or net.role is not total.role)
+                ):
                     yield Sum(total.cents, net, (), adjustment, steps)
                 elif gap > TOLERANCE and gap < net.cents + adjustment and (found := taxes.get(gap)):
                     inexact = gap != sum(figure.cents for figure in found)

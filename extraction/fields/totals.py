@@ -2,16 +2,24 @@
 
 from collections import Counter
 from decimal import Decimal
+from itertools import combinations
 
 from extraction.fields.choice import Candidate, present
 from extraction.fields.figures import Figure, Figures
 from extraction.fields.layout import Layout, Span
 from extraction.fields.roles import Role
 from extraction.fields.sums import TOLERANCE, TOTALS, find_sums
+from extraction.reading import Kind
 from extraction.values.amounts import format_amount, has_cents
 
+_LAST_ITEMS = 4  # A total with an unknown label looks like the last of the items.
 _DEDUCTIONS = (Role.PAID, Role.WITHHELD)
 _NO_SUMS = (Role.ITEM, Role.MEASURE, Role.TENDERED, Role.PREVIOUS, Role.NONE)
+_DOUBTS_OF_AMOUNT_DUE = {
+    "unexplained": "It differs from the total, and no payment or earlier balance explains why.",
+    "with_earlier_balance": "It includes an earlier balance, which may have been paid already.",
+    "total_despite_payment": "It equals the total, although the document shows a payment.",
+}
 
 
 class Totals:
@@ -21,12 +29,14 @@ class Totals:
         self._sums = find_sums(self.figures, layout)
         self._by_span = {figure.span: figure for figure in self.figures.all}
         self._summary = summary = [figure for figure in self.figures.all if figure.role is not Role.ITEM]
+        items = self.figures.with_role(Role.ITEM)
+        self._plausible = summary + items[-_LAST_ITEMS:]
         self._printings = Counter(figure.cents for figure in summary)
         self._roles: dict[int, set[Role]] = {}
         for figure in summary:
             self._roles.setdefault(figure.cents, set()).add(figure.role)
         self._in_codes = {
-            cents(value) for page in layout.pages for code in page.codes for name, value in code.values.items()
+            cents(value) for code in layout.codes for name, value in code.values.items()
             if name in ("total", "amount_due")
         }  # fmt: skip
 
@@ -48,9 +58,9 @@ class Totals:
         }
         taxes = {found.tax for found in self._sums}
         largest_sum = max((found.total for found in self._sums if found.tax and found.steps < 2), default=0)
-        balances = self._balances()
+        balances, unrounded = self._balances(), self._unrounded()
         candidates = []
-        for figure in figures.all:
+        for figure in self._plausible:
             amount, found = figure.cents, best_sums.get(figure.cents)
             roles = self._roles.get(amount, set())
             clues = present(
@@ -64,6 +74,7 @@ class Totals:
                 sum_steps=found and float(found.steps),
                 net_of_a_sum=amount in nets,
                 smaller_sum=found and amount < largest_sum,
+                unrounded=amount in unrounded,
                 tax_of_a_sum=amount in taxes,
                 also_due=Role.AMOUNT_DUE in roles and figure.role is not Role.AMOUNT_DUE,
                 after_payments=amount in balances
@@ -81,6 +92,8 @@ class Totals:
         sums = [found for found in self._sums if found.total == total]
         steps = {found.tax: found.steps for found in reversed(sums)}
         taxes = self.figures.with_role(Role.TAX)
+        by_rate = {figure.cents: figure for figure in taxes if figure.cents and "%" in figure.wording.text}
+        parts = sums[0].taxes if sums and sums[0].taxes else tuple(by_rate.values())
 
         def clues(amount: int) -> dict[str, float]:
             return present(
@@ -88,17 +101,17 @@ class Totals:
                 sum_steps=float(steps.get(amount, 0)),
                 too_large=total and amount > total / 2,
                 zero=not amount,
+                zero_beside_others=not amount
+                and any(figure.cents and figure.wording.pure for figure in taxes),
+                one_of_several=len(parts) > 1 and any(part.cents == amount for part in parts),
                 only_tax=len({figure.cents for figure in taxes}) == 1,
             )
 
-        explaining = [found.taxes[0] for found in sums if len(found.taxes) == 1]
-        printed = [
-            figure for figure in self.figures.all if figure.role is not Role.ITEM or figure in explaining
-        ]
-        added = [found for found in sums if len(found.taxes) > 1]
-        return [self._candidate(figure, clues(figure.cents)) for figure in printed] + [
-            _derived(found.tax, clues(found.tax), found.taxes[0].span) for found in added
-        ]
+        candidates = [self._candidate(figure, clues(figure.cents)) for figure in self._summary]
+        if len(parts) > 1:
+            added = sum(part.cents for part in parts)
+            candidates.append(_derived(added, clues(added), parts[0].span))
+        return candidates
 
     def subtotal_candidates(self, total: int | None, tax: int | None) -> list[Candidate]:
         sums = [found for found in self._sums if found.total == total and found.tax == (tax or 0)]
@@ -116,12 +129,13 @@ class Totals:
                     zero=not figure.cents,
                 ),
             )
-            for figure in self.figures.all
+            for figure in self._plausible
         ]
 
-    def amount_due_candidates(self, total: int | None) -> list[Candidate]:
+    def amount_due_candidates(self, total: int | None, kind: Kind) -> list[Candidate]:
         balances = self._balances()
-        paid = any(figure.cents for figure in self.figures.with_role(*_DEDUCTIONS) if figure.wording.pure)
+        earlier = {0, *(figure.cents for figure in self.figures.with_role(Role.PREVIOUS))}
+        paid = any(f.cents not in earlier and f.wording.pure for f in self.figures.with_role(*_DEDUCTIONS))
         total_is_due = any(figure.cents == total for figure in self.figures.with_role(Role.AMOUNT_DUE))
         candidates = []
         for figure in self._summary:
@@ -137,11 +151,15 @@ class Totals:
                 unexplained=change and not explained and not less_something,
                 in_code=figure.cents in self._in_codes,
             )
-            candidates.append(self._candidate(figure, clues))
-            if "unexplained" in clues and figure.cents:
-                candidates[
-                    -1
-                ].doubt = "It differs from the total, and no payment or earlier balance explains why."
+            candidate = self._candidate(figure, clues)
+            if figure.negative and figure.cents and kind is Kind.INVOICE:
+                candidate = Candidate(f"-{candidate.value}", candidate.clues, figure.span, candidate.label)
+                candidate.doubt = "It is negative, so the supplier may owe this amount."
+            elif figure.cents:
+                candidate.doubt = next(
+                    (doubt for clue, doubt in _DOUBTS_OF_AMOUNT_DUE.items() if clue in clues), ""
+                )
+            candidates.append(candidate)
         return candidates
 
     def paid_in_full(self, total: int | None) -> Figure | None:
@@ -170,11 +188,23 @@ class Totals:
             if total + change in self._printings
         }
 
+    def _unrounded(self) -> set[int]:
+        """Totals that a stated rounding turns into a later one."""
+        roundings = {figure.cents for figure in self.figures.with_role(Role.ROUNDING)} - {0}
+        totals = [figure.cents for figure in self.figures.with_role(*TOTALS)[-8:]]
+        return {
+            first
+            for first, later in combinations(totals, 2)
+            if abs(first - later) in roundings and later % 5 == 0
+        }
+
     def _unprinted_total(self) -> list[Candidate]:
         """Some invoices print only the net and the tax, or only what is left after a deposit."""
         nets = [f for f in self.figures.with_role(Role.SUBTOTAL, Role.NET, Role.BASE) if f.wording.pure]
         taxes = [f for f in self.figures.with_role(Role.TAX) if f.wording.pure and f.cents]
         if not nets or not taxes or (amount := nets[-1].cents + taxes[-1].cents) in self._printings:
+            return []
+        if any(found.tax for found in self._sums) and not self.figures.with_role(Role.PAID, Role.PREVIOUS):
             return []
         dues = {figure.cents for figure in self.figures.with_role(Role.AMOUNT_DUE)}
         fits = any(

@@ -9,7 +9,7 @@ import re
 import tomllib
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -60,6 +60,10 @@ def find_mentions(folded: str) -> list[Mention]:
     return mentions
 
 
+def concepts_of(mentions: Iterable[Mention]) -> frozenset[str]:
+    return frozenset().union(*[mention.concepts for mention in mentions])
+
+
 def find_misread_label(folded: str) -> Mention | None:
     """The phrase that OCR probably saw, if the text before any figure is one letter away from it."""
     label = re.split(r"[:\d]{2}|:| \d", folded)[0].rstrip(" .$€£")
@@ -77,23 +81,27 @@ def find_misread_label(folded: str) -> Mention | None:
 
 @cache
 def _vocabulary() -> _Vocabulary:
-    concepts, languages = defaultdict(set), defaultdict(set)
+    meanings: dict[str, tuple[frozenset[str], frozenset[str]]] = {}
     for path in Path(__file__).with_name("vocabularies").glob("*.toml"):
-        for concept, phrase in _entries(path):
-            concepts[phrase].add(concept)
-            languages[phrase].add(path.stem)
-    meanings = {phrase: (frozenset(concepts[phrase]), frozenset(languages[phrase])) for phrase in concepts}
+        for concept, phrases in _entries(path):
+            meaning = concepts, languages = frozenset({concept}), frozenset({path.stem})
+            for phrase in phrases:
+                known = meanings.get(phrase)
+                meanings[phrase] = (known[0] | concepts, known[1] | languages) if known else meaning
     return _Vocabulary(meanings, sorted(meanings))
 
 
-def _entries(path: Path) -> Iterator[tuple[str, str]]:
+X
+
+
+def _entries(path: Path) -> Iterator[tuple[str, Iterator[str]]]:
     sections = tomllib.loads(path.read_text(encoding="utf-8"))
     parts = sections.pop("parts", {})
     for section in sections.values():
         for concept, listed in section.items():
             for pattern in _IGNORED.sub("", fold(_with_parts(listed, parts))).split(","):
                 choices = (piece.split("|") for piece in _CHOICES.split(pattern))
-                yield from ((concept, "".join(chosen)) for chosen in product(*choices))
+                yield concept, map("".join, product(*choices))
 
 
 def _with_parts(listed: str, parts: dict[str, str]) -> str:

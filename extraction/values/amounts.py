@@ -18,6 +18,7 @@ NUMBER = re.compile(
 _WHOLE = re.compile(
     r"[0-9]*|[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
 )
+_PLAIN = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,2})?")
 _FRACTION = re.compile(r"[0-9]{1,6}|--?")
 _SIGNED = re.compile(r"\((?P<bracketed>.+)\)|-(?P<after_minus>.+)|(?P<before_minus>.*[0-9]) ?(?:-|cr)")
 
@@ -32,6 +33,8 @@ def possible_amounts(text: str) -> tuple[Decimal, ...]:
 
 def parse_amount(text: str, decimal_mark: str | None = None) -> Decimal | None:
     """The one reading of `text`. The document's decimal mark decides only where there are two."""
+    if _PLAIN.fullmatch(text):
+        return Decimal(text.replace(",", "."))
     readings = _readings(text)
     if decimal_mark is not None and decimal_mark in readings:
         return readings[decimal_mark]

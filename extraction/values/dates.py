@@ -13,8 +13,10 @@ from extraction.values.text import fold
 YEARS = range(1950, 2100)
 _FIRST_SHORT_YEAR = 1970  # Two digits stand for the hundred years from this one.
 
-_NAMES = tomllib.loads(Path(__file__).with_name("months.toml").read_text(encoding="utf-8"))["months"]
-_MONTHS = {name: month for month, names in enumerate(_NAMES, 1) for name in names.split()}
+_NAMES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_MONTHS = {name: month for month, names in enumerate(_NAMES["months"], 1) for name in names.split()}
+_WEEKDAYS = frozenset(_NAMES["weekdays"].split())
+_LAST_WORD = re.compile(r"(?<![a-z])([a-z-]{3,14})[.,]* (?:den |le |the )?$")
 
 _DAY = r"(?P<day>[0-3]?[0-9])(?:(?:st|nd|rd|th)(?: of)?|er|o)?"
 _NAME = r"(?P<name>[a-z]{3,12})"
@@ -30,6 +32,7 @@ _PATTERNS = tuple(
         rf"(?P<year>[0-9]{{4}})[-/. ]{{1,2}}{_NAME}[-/. ]{{1,2}}{_DAY}(?![0-9])",
     )
 )
+_MAY_HOLD_A_DATE = re.compile(r"[0-9] ?[-/.年] ?[0-9]{1,2} ?[-/.月] ?[0-9]|[a-z]{3}.{0,8}[0-9]")
 _COMPACT = re.compile(r"(?P<year>[0-9]{4})(?P<month>[0-9]{2})(?P<day>[0-9]{2})")
 _SPACED = re.compile(r"(?P<first>[0-9]{1,2})(?P<mark> )(?P<second>[0-9]{1,2}) (?P<year>[0-9]{4})")
 
@@ -62,12 +65,19 @@ def possible_dates(text: str) -> tuple[date, ...]:
 def find_dates(folded: str) -> list[PrintedDate]:
     """The dates in a line of folded text, from left to right. Of two that overlap, the longer."""
     found: list[PrintedDate] = []
+    if not _MAY_HOLD_A_DATE.search(folded):
+        return found
     for printed in sorted(_matches(folded), key=lambda printed: (printed.start, -printed.end)):
         if not found or printed.start >= found[-1].end:
             found.append(printed)
         elif printed.end - printed.start > found[-1].end - found[-1].start:
             found[-1] = printed
-    return found
+    return [_with_weekday(printed, folded) for printed in found]
+
+
+def _with_weekday(printed: PrintedDate, folded: str) -> PrintedDate:
+    word = _LAST_WORD.search(folded, max(printed.start - 21, 0), printed.start)
+    return printed._replace(start=word.start()) if word and word[1] in _WEEKDAYS else printed
 
 
 def _matches(folded: str) -> Iterator[PrintedDate]:
