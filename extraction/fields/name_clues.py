@@ -116,7 +116,7 @@ def _wording(span: Span) -> dict[str, float]:
         legal_form=form and _ends_with(span, form),
         known_words=_share_of_labels(span),
         only_generic=sum(found.end - found.start for found in span.mentions) >= letters,
-        title_word=concepts & TITLES and not form,
+        title_word=concepts & TITLES and not form and "trade" not in concepts,
         digits=re.search(r"\d", span.text),
         address=is_address(span.text) and (len(words) > 2 or "trade" not in concepts),
         lower_case=sum(word.islower() and len(word) > 3 and "." not in word for word in words) / len(words),
@@ -188,11 +188,7 @@ def _on_the_page(cell: Cell, layout: Layout) -> dict[str, float]:
 def _lines_above(cell: Cell, parties: Parties) -> dict[str, float]:
     block, side, above = parties.block(cell), parties.side(cell), cell.close_above(5)
     index = block.index(cell)
-    over = [
-        line
-        for line in block[:index]
-        if not line.opens_with(HEADINGS | TITLES) and line.size > 0.75 * cell.size
-    ]
+    over = [line for line in block[:index] if not _is_a_caption(line) and line.size > 0.75 * cell.size]
     clues = present(
         opens_block=not over,
         address_above=any(map(is_address_line, over)),
@@ -202,6 +198,10 @@ def _lines_above(cell: Cell, parties: Parties) -> dict[str, float]:
     if side and "payee" not in cell.concepts:
         clues[f"{'first_under' if side.line == 0 else 'under'}:{side.party}"] = 1.0
     return clues
+
+
+def _is_a_caption(cell: Cell) -> bool:
+    return len(cell.words) < 5 and cell.opens_with(HEADINGS | TITLES) is not None
 
 
 def _lines_below(cell: Cell, parties: Parties) -> dict[str, float]:

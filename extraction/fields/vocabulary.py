@@ -8,7 +8,6 @@ for the file's part of that name. Case, accents, spaces and punctuation do not c
 import re
 import tomllib
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import product
@@ -89,9 +88,6 @@ def _vocabulary() -> _Vocabulary:
                 known = meanings.get(phrase)
                 meanings[phrase] = (known[0] | concepts, known[1] | languages) if known else meaning
     return _Vocabulary(meanings, sorted(meanings))
-
-
-X
 
 
 def _entries(path: Path) -> Iterator[tuple[str, Iterator[str]]]:
