@@ -9,17 +9,19 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 TABLE = "reviews_event"
 _REFUSAL = "The audit trail is append-only."
-_OPERATIONS = {"sqlite": ("update", "delete"), "postgresql": ("update", "delete", "truncate")}
+_OPERATIONS = {"sqlite": ("update", "delete", "insert"), "postgresql": ("update", "delete", "truncate")}
 _FUNCTION = f"""
     CREATE OR REPLACE FUNCTION {TABLE}_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN RAISE EXCEPTION '{_REFUSAL}' USING ERRCODE = 'integrity_constraint_violation'; END $$
 """
 _CREATE = {
-    "sqlite": f"CREATE TRIGGER {{name}} BEFORE {{operation}} ON {TABLE} "
+    "sqlite": f"CREATE TRIGGER {{name}} BEFORE {{operation}} ON {TABLE} {{condition}} "
     f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END",
     "postgresql": f"CREATE OR REPLACE TRIGGER {{name}} BEFORE {{operation}} ON {TABLE} "
     f"FOR EACH STATEMENT EXECUTE FUNCTION {TABLE}_refuse()",
 }
+# SQLite's REPLACE removes the old row without firing the trigger on deletion.
+_CONDITIONS = {"insert": f"WHEN EXISTS (SELECT 1 FROM {TABLE} WHERE number = NEW.number)"}
 _LIST = {
     "sqlite": "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = %s",
     "postgresql": "SELECT tgname FROM pg_trigger WHERE tgenabled <> 'D' AND tgrelid = %s::regclass",
@@ -43,4 +45,7 @@ def install_after_migrate(*, using: str, **kwargs: object) -> None:
         if connection.vendor == "postgresql":
             cursor.execute(_FUNCTION)
         for name, operation in missing(connection).items():
-            cursor.execute(_CREATE[connection.vendor].format(name=name, operation=operation))
+            condition = _CONDITIONS.get(operation, "")
+            cursor.execute(
+                _CREATE[connection.vendor].format(name=name, operation=operation, condition=condition)
+            )

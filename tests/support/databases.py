@@ -110,7 +110,7 @@ def drop_triggers():
     """What someone with full access to the database can do. Migrating or flushing restores them."""
     table = f" ON {triggers.TABLE}" if connection.vendor == "postgresql" else ""
     with connection.cursor() as cursor:
-        for operation in ("update", "delete", "truncate"):
+        for operation in ("update", "delete", "insert", "truncate"):
             cursor.execute(f"DROP TRIGGER IF EXISTS {triggers.TABLE}_no_{operation}{table}")
 
 
