@@ -45,6 +45,8 @@ def send(server: Server, message: EmailMessage) -> None:
 
 @contextmanager
 def connect(server: Server) -> Iterator[smtplib.SMTP]:
+    if not (server.username + server.password).isascii():  # smtplib signs in with ASCII only.
+        raise MailServerError("A user name or password for sending mail must be in plain ASCII.")
     connection: smtplib.SMTP | None = None
     try:
         context = ssl.create_default_context()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from email.message import Message
+from typing import Any
 
 from extraction.limits import MEGABYTE
 from extraction.pages.media import media_type
@@ -31,6 +32,14 @@ class Unpacked:
     problem: str = ""  # Why it holds no invoice.
 
 
+class _Lenient(policy.EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        try:
+            return super().header_fetch_parse(name, value)
+        except Exception:  # noqa: BLE001 - a malformed header must not cost the attachments.
+            return value
+
+
 def looks_like_mail(start: bytes) -> bool:
     head = re.split(rb"\r?\n\r?\n", start.removeprefix(b"\xef\xbb\xbf").lstrip(), maxsplit=1)[0]
     if not (_HEADER.match(head) or head.startswith(b"From ")):
@@ -44,8 +53,8 @@ def looks_like_mail(start: bytes) -> bool:
 def unpack(raw: bytes) -> Unpacked:
     """Never raises: a mail that cannot be taken apart is kept whole, with the problem named."""
     try:
-        message = message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
-        sender, subject = _header(message, "From"), _header(message, "Subject")
+        message = message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_Lenient())
+        sender, subject = str(message.get("From", "")), str(message.get("Subject", ""))
         parts = tuple(_parts(message))
     except Exception:  # noqa: BLE001 - the parser raises many kinds of error on malformed mail.
         return Unpacked(problem="The mail is malformed and could not be taken apart.")
@@ -56,22 +65,21 @@ def unpack(raw: bytes) -> Unpacked:
     return Unpacked(sender, subject, parts)
 
 
-def _header(message: Message, name: str) -> str:
-    try:
-        return str(message.get(name, ""))
-    except Exception:  # noqa: BLE001 - a malformed header must not cost the attachments.
-        return ""
-
-
 def _parts(message: Message) -> Iterator[Part]:
     for number, part in enumerate(message.walk(), start=1):
         data = part.get_payload(decode=True)
         if not isinstance(data, bytes):  # A container, whose children the walk visits.
             continue
         name, found_type = part.get_filename() or "", media_type(data)
-        is_body = part.get_content_maintype() == "text" and not name and not found_type
-        if not is_body:
+        if name or not _is_body(part, data, found_type):
             yield Part(name or f"part-{number}", data, _reason_to_ignore(part, name, data, found_type))
+
+
+def _is_body(part: Message, data: bytes, found_type: str | None) -> bool:
+    """A fragment of HTML can pass for XML, and a letter can mention a PDF's signature."""
+    if part.get_content_type() in ("text/plain", "text/html"):
+        return not (found_type and data.lstrip().startswith((b"%PDF-", b"<?xml")))
+    return part.get_content_maintype() == "text" and not found_type
 
 
 def _reason_to_ignore(part: Message, name: str, data: bytes, found_type: str | None) -> str:

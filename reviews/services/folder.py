@@ -6,7 +6,7 @@ import os
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -26,19 +26,27 @@ logger = logging.getLogger(__name__)
 def scan() -> None:
     """A file is first renamed into `.taking/`, where the next scan finds it if this one crashes."""
     root: Path = settings.WATCHED_FOLDER
-    for _, path in zip(range(BATCH), _candidates(root), strict=False):
-        try:
+    taken = 0
+    for path in _candidates(root):
+        with _skipping_trouble():
             if _is_finished(path):
-                claim = root / _TAKING / f"{time.time_ns()}-{uuid.uuid4().hex}"
-                claim.mkdir(parents=True)
-                path.rename(claim / path.name)
-        except FileNotFoundError:
-            continue  # Another scan took it.
-        except OSError as error:
-            logger.error("A file in the watched folder cannot be taken: %s", error.strerror)
+                _take(path, root / _TAKING)
+                taken += 1
+        if taken == BATCH:
+            break
     for path in sorted((root / _TAKING).glob("*/*")):
-        with suppress(FileNotFoundError, BlockingIOError):  # Another scan has it.
+        with _skipping_trouble():
             _receive(path, root / _RECEIVED)
+
+
+@contextmanager
+def _skipping_trouble() -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, BlockingIOError):
+        pass  # Another scan has it.
+    except OSError as error:
+        logger.error("A file in the watched folder cannot be taken: %s", error.strerror)
 
 
 def _candidates(root: Path) -> Iterator[Path]:
@@ -62,6 +70,16 @@ def _is_finished(path: Path) -> bool:
         file.seek(max(0, status.st_size - 1024))
         looks_unfinished = not start or (start == b"%PDF-" and b"%%EOF" not in file.read())
     return not looks_unfinished or idle >= PATIENCE_SECONDS
+
+
+def _take(path: Path, taking: Path) -> None:
+    claim = taking / f"{time.time_ns()}-{uuid.uuid4().hex}"
+    claim.mkdir(parents=True)
+    try:
+        path.rename(claim / path.name)
+    except OSError:
+        claim.rmdir()
+        raise
 
 
 def _receive(path: Path, done: Path) -> None:

@@ -1,5 +1,6 @@
 """Setting up mailboxes, and fetching new mail from them."""
 
+import logging
 import time
 from collections.abc import Mapping
 from datetime import timedelta
@@ -23,6 +24,8 @@ POLL_INTERVAL = timedelta(seconds=15)
 POLL_SECONDS = 20  # A backlog is taken in turns of this length, so that other work gets a worker too.
 _CLAIM_TIME = timedelta(seconds=50)
 _PLACE = {"host", "port", "username", "folder", "start_date"}
+
+logger = logging.getLogger(__name__)
 
 
 def save(*, mailbox_id: int | None, values: Mapping[str, object], actor: User) -> Mailbox:
@@ -84,6 +87,11 @@ def _store(raw: bytes, mailbox: Mailbox) -> None:
         intake.receive_from_mailbox(raw=raw, mailbox=mailbox)
     except OSError as error:
         raise MailServerError(f"Mail cannot be stored on this server: {error.strerror}.") from error
+    except Exception as error:  # Otherwise the mailbox would stall at this mail with nobody told.
+        logger.exception("mailbox %s: a mail cannot be stored", mailbox.pk)
+        raise MailServerError(
+            f"A mail cannot be stored ({type(error).__name__}); the worker's log shows where."
+        ) from error
 
 
 def _unchanged(mailbox: Mailbox) -> QuerySet[Mailbox]:
