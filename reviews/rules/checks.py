@@ -21,7 +21,7 @@ class KnownSupplier:
     tax_id: str = ""
     po_required: bool = True
     ibans: frozenset[str] = frozenset()  # Of its verified accounts.
-    has_account: bool = False  # Of any sort, retired ones included.
+    has_account: bool = False  # Of any sort, retired too, other than the printed one awaiting verification.
 
 
 @dataclass(frozen=True, slots=True)

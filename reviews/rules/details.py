@@ -76,8 +76,9 @@ class Details:
             if name in DATE_FIELDS:
                 values[name] = date.fromisoformat(field.value)
             elif name in AMOUNT_FIELDS:
-                if money.fits(Decimal(field.value), currency):
-                    values[name] = round(Decimal(field.value), money.digits(currency))
+                amount = Decimal(field.value)
+                if money.fits(amount, currency) and (name != "total" or amount >= 0):
+                    values[name] = round(amount, money.digits(currency))
             elif len(field.value) <= MAX_LENGTHS[name]:
                 values[name] = one_line(field.value, MAX_LENGTHS[name])
         return cls(kind=reading.kind.value, lines=tuple(map(_line_item, reading.lines[:MAX_LINES])), **values)

@@ -25,7 +25,9 @@ def digits(currency: str) -> int:
 
 def fits(amount: Decimal, currency: str) -> bool:
     """Whether the amount can be stored in this currency without rounding."""
-    return amount.is_finite() and abs(amount) < MAX_AMOUNT and amount == round(amount, digits(currency))
+    return (
+        amount.is_finite() and -MAX_AMOUNT < amount < MAX_AMOUNT and amount == round(amount, digits(currency))
+    )
 
 
 def to_minor(amount: Decimal, currency: str) -> int:

@@ -21,7 +21,7 @@ def gather(invoice: Invoice) -> Facts:
         details=invoice.details,
         reading=stored.result if stored else None,
         thresholds=Company.load().thresholds,
-        suppliers=tuple(map(_known, suppliers)),
+        suppliers=tuple(_known(supplier, invoice.iban) for supplier in suppliers),
         twins=matching.twins_of(invoice),
         confirmed=frozenset(invoice.confirmed_fields),
         spot_check=invoice.route == Route.SPOT_CHECK,
@@ -61,12 +61,12 @@ def summary(invoice: Invoice) -> dict[str, object]:
     return {"findings": list(invoice.findings.values("code", "field", "message"))}
 
 
-def _known(supplier: Supplier) -> KnownSupplier:
+def _known(supplier: Supplier, printed_iban: str) -> KnownSupplier:
     accounts = list(supplier.accounts.all())
     return KnownSupplier(
         name=supplier.name,
         tax_id=supplier.tax_id,
         po_required=supplier.po_required,
         ibans=frozenset(account.iban for account in accounts if account.is_verified),
-        has_account=bool(accounts),
+        has_account=any(a.status != a.Status.PROPOSED or a.iban != printed_iban for a in accounts),
     )

@@ -76,6 +76,8 @@ def settle(
     *, invoice_id: int, revision: int, actor: User, method: str = Payment.Method.ELSEWHERE, note: str = ""
 ) -> None:
     """Mark it paid: by the run that it is in, or else by `method`, without a file."""
+    if method not in Payment.Method.values:
+        raise RefusedError("Choose how it was paid.")
     with locked_invoice(invoice_id) as invoice:
         transitions.check(invoice, "settle", actor=actor)
         require_revision(invoice, revision)
