@@ -50,3 +50,7 @@ class Channel(virtual.Channel):
 class Transport(filesystem.Transport):
     Channel = Channel
     polling_interval = 0.05
+
+    @property
+    def default_connection_params(self) -> dict[str, Any]:
+        return {}  # With a default host, kombu warns at each connection that the URL names none.

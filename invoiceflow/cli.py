@@ -1,12 +1,14 @@
 """The `invoiceflow` command: Django's management commands, with first-use set-up and one-line errors."""
 
+import difflib
 import os
 import sys
 from typing import NoReturn
 
+import dj_database_url
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, call_command, execute_from_command_line
+from django.core.management import CommandError, call_command, execute_from_command_line, get_commands
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -38,11 +40,35 @@ def _run(arguments: list[str]) -> None:
         return
     needs_data = command not in STORE_NOTHING and not NEED_NO_DATA & {a.partition("=")[0] for a in arguments}
     if needs_data:
-        home.prepare()
-    django.setup()
+        _prepare_home()
+    _set_up_django()
+    _refuse_unknown(command)
     if needs_data and command not in MANAGE_THE_SCHEMA:
         _migrate()
     execute_from_command_line(["invoiceflow", *arguments])
+
+
+def _prepare_home() -> None:
+    try:
+        home.prepare()
+    except OSError as error:
+        raise CommandError(f"The data folder {home.folder()} cannot be used: {error.strerror}.") from error
+
+
+def _set_up_django() -> None:
+    try:
+        django.setup()
+    except dj_database_url.ParseError:
+        raise CommandError(
+            "DATABASE_URL must look like postgresql://user:password@host/name, with signs percent-encoded."
+        ) from None
+
+
+def _refuse_unknown(command: str) -> None:
+    if command not in {*get_commands(), "help", "-h", "--help"}:
+        near = difflib.get_close_matches(command, get_commands(), n=1)
+        hint = f"Did you mean {near[0]}?" if near else "`invoiceflow help` lists them."
+        raise CommandError(f"There is no command {command!r}. {hint}")
 
 
 def _migrate() -> None:
