@@ -63,7 +63,7 @@ class Installation:
             found = self.invoices()
             return [invoice["state"] for invoice in found] == list(states) and found
 
-        return wait_until(arrived, lambda: f"{states}, with {self.invoices()}\n{self.output}")
+        return wait_until(arrived, lambda: f"{states}, with {self.invoices()}\n{self.output}", pause=2)
 
     @contextmanager
     def serving(self):

@@ -37,13 +37,13 @@ def is_listening(port):
         return probe.connect_ex((LOOPBACK, port)) == 0
 
 
-def wait_until(condition, what, *, seconds=90):
+def wait_until(condition, what, *, seconds=90, pause=0.05):
     """The condition's first true value. `what` completes "Gave up waiting for ..." and may be a function."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             pytest.fail(f"Gave up waiting for {what() if callable(what) else what}")
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 

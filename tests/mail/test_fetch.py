@@ -1,0 +1,131 @@
+"""Fetching mail from a real IMAP server."""
+
+from datetime import UTC, date, datetime
+from unittest import mock
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from reviews.mail import imap
+from reviews.models import Event, Invoice, Mailbox
+from reviews.services import intake, mailboxes
+from reviews.workflow.errors import NotPermittedError, RefusedError
+from tests.support.bills import text_pdf
+from tests.support.machine import free_port
+from tests.support.people import the
+from tests.support.servers import make_mail
+
+pytestmark = pytest.mark.django_db
+
+
+def mail(name):
+    return make_mail({name: text_pdf(name)})
+
+
+def add_mailbox(dovecot, role="admin", **changes):
+    return mailboxes.save(mailbox_id=None, values=dovecot.values(**changes), actor=the(role))
+
+
+def poll():
+    """The names of all invoices, after a poll that has fallen due."""
+    Mailbox.objects.update(poll_due_at=timezone.now())
+    mailboxes.poll(mailbox_id=Mailbox.objects.get().pk)
+    return [invoice.file_name for invoice in Invoice.objects.all()]
+
+
+def test_mail_is_fetched_once_kept_exactly_and_left_on_the_server(dovecot):
+    add_mailbox(dovecot)
+    assert poll() == []
+    first = mail("a.pdf")
+    dovecot.deliver(first, make_mail(), mail("b.pdf"))
+    assert poll() == ["a.pdf", "b.pdf"]
+    assert Invoice.objects.first().mail.document.read() == first
+    with mock.patch.object(imap.Folder, "fetch") as fetch:
+        poll()
+    fetch.assert_not_called()
+    with dovecot.client() as client:
+        client.select()
+        assert client.search(None, "SEEN") == ("OK", [b"1 2 3"])
+
+
+@pytest.mark.parametrize("security", ["tls", "starttls"])
+def test_the_certificate_and_its_name_are_checked(dovecot, certificate, monkeypatch, security):
+    place = {"security": security, "port": dovecot.tls_port if security == "tls" else dovecot.port}
+    with pytest.raises(RefusedError, match="cannot be trusted"):
+        add_mailbox(dovecot, **place)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with pytest.raises(RefusedError, match="cannot be trusted"):
+        add_mailbox(dovecot, host="localhost", **place)
+    add_mailbox(dovecot, **place)
+    dovecot.deliver(mail("a.pdf"))
+    assert poll() == ["a.pdf"]
+
+
+def test_a_mailbox_that_does_not_work_is_refused_with_the_cause(dovecot):
+    for mistake, cause in [
+        ({"password": "wrong"}, "refused the user name or password"),
+        ({"password": "fälsch"}, "refused the user name or password"),
+        ({"folder": "Nowhere"}, "“Nowhere” cannot be opened"),
+        ({"port": free_port()}, "refused the connection"),
+        ({"security": "tls"}, "No encrypted connection"),
+    ]:
+        with pytest.raises(RefusedError, match=cause):
+            add_mailbox(dovecot, **mistake)
+    with pytest.raises(NotPermittedError):
+        add_mailbox(dovecot, "reviewer")
+    assert not Mailbox.objects.exists()
+
+
+def test_only_a_server_on_this_machine_may_go_without_encryption():
+    Mailbox(host="127.0.0.1", security="none").clean()
+    with pytest.raises(ValidationError, match="on this machine"):
+        Mailbox(host="mail.example.com", security="none").clean()
+
+
+def test_an_expired_password_gives_one_alert_and_then_catches_up(dovecot, admin):
+    add_mailbox(dovecot)
+    dovecot.deliver(mail("a.pdf"))
+    poll()
+    Mailbox.objects.update(password="expired")
+    dovecot.deliver(mail("b.pdf"))
+    assert poll() == poll() == ["a.pdf"]
+    assert "password" in Mailbox.objects.get().last_error
+    assert admin.notices.count() == 1
+    Mailbox.objects.update(password=dovecot.password)
+    assert (poll(), Mailbox.objects.get().last_error) == (["a.pdf", "b.pdf"], "")
+    assert not Event.objects.filter(text__contains=dovecot.password).exists()
+
+
+def test_a_recreated_folder_gives_its_new_mail_and_no_second_invoice(dovecot):
+    old = [mail("a.pdf"), mail("b.pdf")]
+    with dovecot.client() as client:
+        client.create("Bills")
+    add_mailbox(dovecot, folder="Bills")
+    dovecot.deliver(*old, folder="Bills")
+    poll()
+    with dovecot.client() as client:
+        client.delete("Bills")
+        client.create("Bills")
+    dovecot.deliver(mail("c.pdf"), *old, folder="Bills")
+    assert poll() == ["a.pdf", "b.pdf", "c.pdf"]
+
+
+def test_mail_from_before_the_start_date_is_left_alone(dovecot):
+    add_mailbox(dovecot, start_date=date(2020, 3, 1))
+    dovecot.deliver(mail("old.pdf"), on=datetime(2020, 2, 1, tzinfo=UTC))
+    dovecot.deliver(mail("new.pdf"))
+    assert poll() == ["new.pdf"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "shown"),
+    [(OSError(28, "No space left"), "No space left"), (ValueError("private"), "ValueError")],
+)
+def test_mail_that_cannot_be_stored_is_reported_and_fetched_again(dovecot, admin, fault, shown):
+    add_mailbox(dovecot)
+    dovecot.deliver(mail("a.pdf"))
+    with mock.patch.object(intake, "receive_from_mailbox", side_effect=fault):
+        assert poll() == []
+    assert shown in admin.notices.get().event.note
+    assert poll() == ["a.pdf"]

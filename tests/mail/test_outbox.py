@@ -1,0 +1,89 @@
+"""A notice leaves by mail once. One that may have left is repeated only by a person."""
+
+from unittest import mock
+
+import pytest
+from django.utils import timezone
+
+from reviews.mail import smtp as protocol
+from reviews.models import Delivery, OutgoingServer
+from reviews.services import deliveries
+from reviews.workflow.errors import RefusedError
+from tests.support.bills import IBAN
+from tests.support.invoices import invoice_in
+from tests.support.machine import free_port
+
+
+@pytest.fixture
+def delivery(smtp, supplier, admin, manager):
+    deliveries.save_server(values=smtp.values(), actor=admin)
+    invoice_in("awaiting_approval")
+    return Delivery.objects.get()
+
+
+def deliver(delivery):
+    """Its status, after the sweeper and a worker have come by at a much later time."""
+    Delivery.objects.update(due_at=timezone.now())
+    deliveries.give_up_on_lost_senders()
+    deliveries.deliver(delivery_id=delivery.pk)
+    return Delivery.objects.get().status
+
+
+def test_a_notice_is_mailed_once_with_a_link_and_no_account_number(smtp, delivery, admin):
+    assert deliver(delivery) == deliver(delivery) == "sent"
+    (mail,) = smtp.mails
+    assert (mail["To"], mail["Auto-Submitted"]) == ("manager@example.com", "auto-generated")
+    assert f"/approvals/{delivery.event.invoice_id}/" in mail.get_content()
+    assert IBAN not in mail.get_content()
+    with pytest.raises(RefusedError):
+        deliveries.send_again(delivery_id=delivery.pk, actor=admin)
+
+
+def test_without_a_server_people_are_told_in_the_app_only(manager):
+    invoice_in("awaiting_approval")
+    assert (manager.notices.count(), Delivery.objects.count()) == (1, 0)
+
+
+def test_a_mail_that_may_have_left_is_repeated_only_by_an_admin(smtp, delivery, admin):
+    smtp.hangs_up = True
+    assert deliver(delivery) == deliver(delivery) == "unknown"
+    assert len(smtp.mails) == 1
+    smtp.hangs_up = False
+    deliveries.send_again(delivery_id=delivery.pk, actor=admin)
+    assert deliver(delivery) == "sent"
+    assert smtp.mails[0]["Message-ID"] == smtp.mails[1]["Message-ID"]
+
+
+def test_the_mail_of_a_worker_that_died_while_sending_is_not_repeated(smtp, delivery):
+    with mock.patch.object(protocol, "send", side_effect=SystemExit), pytest.raises(SystemExit):
+        deliver(delivery)
+    assert (deliver(delivery), smtp.mails) == ("unknown", [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "statuses"), [("451 Later", ["pending", "pending", "failed"]), ("550 Never", ["failed"] * 3)]
+)
+def test_only_a_passing_refusal_is_retried_and_only_twice(smtp, delivery, reply, statuses):
+    smtp.reply = reply
+    assert [deliver(delivery) for _ in statuses] == statuses
+
+
+def test_a_server_that_was_down_gets_the_mail_when_it_is_back(smtp, delivery):
+    OutgoingServer.objects.update(port=free_port())
+    assert deliver(delivery) == "pending"
+    OutgoingServer.objects.update(port=smtp.port)
+    assert (deliver(delivery), len(smtp.mails)) == ("sent", 1)
+
+
+def test_a_server_is_saved_only_if_it_is_trusted_and_lets_us_in(smtp, admin, certificate, monkeypatch):
+    def save(**changes):
+        deliveries.save_server(values=smtp.values(security="starttls", **changes), actor=admin)
+
+    with pytest.raises(RefusedError, match="cannot be trusted"):
+        save()
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    for password in ("wrong", "fälsch"):
+        with pytest.raises(RefusedError, match="user name or password"):
+            save(username="us", password=password)
+    save()
+    assert OutgoingServer.load().is_usable

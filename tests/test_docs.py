@@ -1,0 +1,15 @@
+"""The manual's state diagram is held to the code."""
+
+import re
+from pathlib import Path
+
+from reviews.workflow.transitions import all_transitions
+
+PAGE = Path(__file__).parents[1] / "docs" / "workflow.md"
+
+
+def test_the_state_diagram_shows_every_transition_and_no_other():
+    (diagram,) = re.findall(r"```mermaid\s+stateDiagram-v2\n(.*?)```", PAGE.read_text(), re.DOTALL)
+    arrows = re.findall(r"^\s*(\w+) --> (\w+)\s*:?(.*)$", diagram, re.MULTILINE)
+    drawn = {(source, target, name.strip()) for source, target, names in arrows for name in names.split(",")}
+    assert drawn == {(str(t.source), str(t.target), t.name) for t in all_transitions()}

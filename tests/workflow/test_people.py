@@ -1,0 +1,73 @@
+"""The first admin, other people, suppliers and comments."""
+
+import pytest
+
+from reviews.models import Company, Event, User
+from reviews.services import comments, company, people, suppliers
+from reviews.workflow.errors import NotPermittedError, RefusedError
+from tests.support.bills import SELLER
+from tests.support.invoices import invoice_in
+from tests.support.people import PASSWORD, the
+
+pytestmark = pytest.mark.django_db
+
+
+def set_up(**policy):
+    return people.set_up(company={"name": "Acme", **policy}, admin={"username": "ada"}, password=PASSWORD)
+
+
+def test_the_first_run_happens_once_and_keeps_the_password_out_of_the_trail():
+    assert people.setup_token()
+    first = set_up()
+    assert (first.roles, first.check_password(PASSWORD), Company.load().name) == (["admin"], True, "Acme")
+    assert people.setup_token() is None
+    assert Event.objects.get(action="add_user").changes["password"] == [None, "(hidden)"]
+    with pytest.raises(RefusedError, match="already"):
+        set_up()
+
+
+def test_the_first_admin_of_a_small_team_has_every_working_role():
+    assert set_up(small_team=True).roles == ["reviewer", "manager", "payer", "admin"]
+
+
+@pytest.mark.parametrize("change", [{"is_admin": False}, {"is_active": False}])
+def test_the_last_admin_stays(admin, change):
+    with pytest.raises(RefusedError, match="always be an active admin"):
+        people.save(values=change, user_id=admin.pk, actor=admin)
+    assert list(User.objects.holding("admin")) == [admin]
+
+
+def test_user_names_differ_by_more_than_case(admin):
+    with pytest.raises(RefusedError, match="user name"):
+        people.save(values={"username": "ADMIN"}, actor=admin)
+
+
+@pytest.mark.parametrize("role", ["reviewer", "manager", "payer", "auditor"])
+def test_only_admins_change_people_and_policies(role):
+    person = the(role)
+    with pytest.raises(NotPermittedError):
+        people.save(values={"is_admin": True}, user_id=person.pk, actor=person)
+    with pytest.raises(NotPermittedError):
+        company.save(values={"small_team": True}, actor=person)
+
+
+def test_a_change_of_policy_is_recorded_with_both_values(admin):
+    company.save(values={"small_team": True, "fail_days": 30}, actor=admin)
+    assert Event.objects.last().changes == {"small_team": [False, True]}
+
+
+@pytest.mark.parametrize(
+    "values", [{"name": " "}, {"name": "northwind paper"}, {"name": "Other", "tax_id": SELLER.tax_id.lower()}]
+)
+def test_a_supplier_has_a_name_and_is_on_file_once(supplier, reviewer, values):
+    with pytest.raises(RefusedError):
+        suppliers.save(values=values, actor=reviewer)
+
+
+def test_a_comment_tells_the_people_it_mentions(reviewer, manager, payer, auditor):
+    invoice = invoice_in("needs_review")
+    text = "@Manager, is this ours? Write to x@payer."
+    assert comments.comment(invoice_id=invoice.pk, text=text, actor=reviewer) == [manager]
+    assert manager.notices.get().event.note == text
+    with pytest.raises(NotPermittedError):
+        comments.comment(invoice_id=invoice.pk, text=text, actor=auditor)
