@@ -64,7 +64,7 @@ class Lesson:
             and f"Invoice numbers look like {self.number_shape} (A for letters, 9 for digits).",
             *(place.describe() for place in self.places),
         )
-        return tuple(sentence for sentence in sentences if sentence)
+        return tuple(dict.fromkeys(sentence for sentence in sentences if sentence))
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,19 +38,21 @@ def learn(reading: Reading, confirmed: Mapping[str, str]) -> Lesson:
 def _places(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> Iterator[Place]:
     for name in _PLACED:
         if value := confirmed.get(name):
-            found = _printing(invoice, name, value)
+            # A total that stood twice may next time be parted from the amount due by a deposit.
+            found = _printings(invoice, name, value)[: 3 if name == "total" else 1]
         else:
-            found = invoice.choices[name].best if name in _MAY_BE_REJECTED else None
-        if found and found.span:
-            label = found.label[-_LONGEST_LABEL:]
-            yield Place(name, label, found.span.box, found.span.cell.page.number, rejected=not value)
+            found = [best] if name in _MAY_BE_REJECTED and (best := invoice.choices[name].best) else []
+        for candidate in found:
+            if span := candidate.span:
+                label = candidate.label[-_LONGEST_LABEL:]
+                yield Place(name, label, span.box, span.cell.page.number, rejected=not value)
 
 
-def _printing(invoice: PrintedInvoice, name: str, value: str) -> Candidate | None:
-    """Of the places where the value is printed, the one that looks most like that field."""
+def _printings(invoice: PrintedInvoice, name: str, value: str) -> list[Candidate]:
+    """The places where the value is printed, those that look most like that field first."""
     candidates = invoice.candidates["invoice_number" if name == "po_number" else name]
     printed = (c for c in candidates if c.source != "derived" and _shows(invoice, name, c, value))
-    return max(printed, key=lambda candidate: fitted_weights().score(name, candidate), default=None)
+    return sorted(printed, key=lambda candidate: -fitted_weights().score(name, candidate))
 
 
 def _shows(invoice: PrintedInvoice, name: str, candidate: Candidate, value: str) -> bool:
@@ -68,8 +70,8 @@ def _date_order(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> DateOr
     if shown := invoice.dates.order_shown():
         return shown
     for name in DATE_FIELDS:
-        printed = _printing(invoice, name, confirmed.get(name, ""))
-        readings = invoice.dates.readings(printed.span if printed else None)
+        printed = _printings(invoice, name, confirmed.get(name, ""))
+        readings = invoice.dates.readings(printed[0].span) if printed else ()
         if len(readings) > 1:
             return (
                 DateOrder.DAY_FIRST if readings[0].isoformat() == confirmed[name] else DateOrder.MONTH_FIRST

@@ -178,7 +178,7 @@ def _apply_heading(figure: Figure, column: _Column) -> None:
         is_gross_of_a_rate = (
             row.role is Role.TAX and heading.role in _SUMMING_ROLES and not column.lists_items
         )
-        if heading.role in _COLUMN_ROLES or is_gross_of_a_rate or (heading.role and not row.text):
+        if heading.role in _COLUMN_ROLES or is_gross_of_a_rate or not row.text:
             figure.role, figure.wording = heading.role, heading
     elif not column.rows_down and (not row.text or (heading.role and not (row.role and row.pure))):
         figure.role, figure.wording = heading.role, heading

@@ -20,7 +20,9 @@ _ALIGNED = 0.012  # Of the page's width or height.
 _LEAST_FIT = 1.0
 _LEAD = 4.5  # In log odds: how far the votes put their candidate ahead of the rest.
 _HABIT = 6.0  # What a habit such as the order of dates is worth: less than proof on the page.
-_IMPLAUSIBLE = -4.0  # A candidate that scores less has a label or a form that speaks against it.
+_CLEAR = 0.99  # The confidence at which a reading stands against a lone vote.
+_NAMING = ("label:", "role:", "first_under:")
+_CONTRARY = -1.5  # Labels that weigh less than this name something else.
 _NOTHING = ""
 
 
@@ -58,41 +60,48 @@ class Teacher:
 
     def _placed(self, name: str, lesson: Lesson, candidates: list[Candidate]) -> Candidate | None:
         """The candidate that stands where the lesson's value stood; a blank one if that was rejected."""
-        place = next((place for place in lesson.places if place.field == name), None)
-        if not place:
-            return None
+        places = [place for place in lesson.places if place.field == name]
         number_shape = lesson.number_shape if name == "invoice_number" else ""
-        fits = [(fit, c) for c in candidates if (fit := _fit(c, place, number_shape)) >= _LEAST_FIT]
+        fits = [
+            (fit, c)
+            for place in places
+            for c in candidates
+            if (fit := _fit(c, place, number_shape)) >= _LEAST_FIT
+        ]
         if not fits:
             return None
         _, best = max(fits, key=lambda pair: 3 * pair[0] + self._weights.score(name, pair[1]) / 2)
-        return Candidate(_NOTHING, {}, best.span) if place.rejected else best
+        return Candidate(_NOTHING, {}, best.span) if places[0].rejected else best
 
     def _by_vote(self, untaught: Choice, votes: list[Candidate], candidates: list[Candidate]) -> Choice:
         name, own = untaught.name, untaught.best
         tally = Counter(vote.key for vote in votes)
         winner = max(votes, key=lambda vote: (tally[vote.key], own is not None and vote.key == own.key))
-        is_alone = tally[winner.key] == 1
         if winner.value == _NOTHING:
             return replace(untaught, best=None) if own and own.span == winner.span else untaught
-        if (
-            own
-            and own.key != winner.key
-            and untaught.confidence >= SURE
-            and is_alone
-            and not _overlap(name, own, winner)
-        ):
-            doubt = f"On this supplier's last confirmed invoice it was what here reads {winner.value}."
-            ranked = (untaught.ranked[0], (winner, 1 - DOUBTFUL))
-            return replace(untaught, best=replace(own, doubt=doubt), ranked=ranked, confidence=DOUBTFUL)
-        score = self._weights.score(name, winner)
+        doubt = ""
+        if tally[winner.key] == 1 and not (own and _agree(name, own, winner)):
+            is_contested = own is not None and untaught.confidence >= SURE
+            if is_contested and self._is_named_otherwise(name, winner):
+                return untaught
+            if own and untaught.confidence >= _CLEAR:
+                return _doubted(untaught, own, winner)
+            if is_contested or self._is_named_otherwise(name, winner):
+                doubt = "It follows this supplier's last confirmed invoice, but the page suggests otherwise."
         rival = max((self._weights.score(name, c) for c in candidates if c.key != winner.key), default=0.0)
+        bonus = max(max(rival, 0.0) - self._weights.score(name, winner), 0.0) + _LEAD
         taught = replace(
-            winner, clues=winner.clues | {"taught": 1.0}, bonus=max(max(rival, 0.0) - score, 0.0) + _LEAD
+            winner, clues=winner.clues | {"taught": 1.0}, bonus=bonus, doubt=doubt or winner.doubt
         )
-        if is_alone and score < _IMPLAUSIBLE and name != "supplier_name":
-            taught.doubt = "Only this supplier's last confirmed invoice speaks for it."
         return self._weights.choose(name, [taught, *candidates])
+
+    def _is_named_otherwise(self, name: str, candidate: Candidate) -> bool:
+        """Whether a known label says that it is something else, such as a customer number."""
+        weights = self._weights.clues[name]
+        labels = (
+            clue for clue, strength in candidate.clues.items() if clue.startswith(_NAMING) and strength > 0.7
+        )
+        return sum(weights.get(clue, 0.0) for clue in labels) < _CONTRARY
 
 
 def _is_proved(name: str, candidates: list[Candidate]) -> bool:
@@ -107,17 +116,22 @@ def _is_proved(name: str, candidates: list[Candidate]) -> bool:
 
 def _named(name: str, candidates: list[Candidate]) -> Candidate:
     key = name_key(name)
-    span = next((candidate.span for candidate in candidates if candidate.key == key), None)
-    return Candidate(name, {}, span, key=key, source="text" if span else "derived")
+    printed = next((candidate for candidate in candidates if name_key(candidate.value) == key), None)
+    if printed:
+        return replace(printed, value=name, doubt="")
+    return Candidate(name, {}, key=key, source="derived")
 
 
-def _overlap(name: str, one: Candidate, other: Candidate) -> bool:
+def _agree(name: str, one: Candidate, other: Candidate) -> bool:
     """A reviewer may well know a company by more or less of its name than it prints."""
-    return (
-        name == "supplier_name"
-        and min(len(one.key), len(other.key)) > 3
-        and (one.key in other.key or other.key in one.key)
-    )
+    shorter, longer = sorted((one.key, other.key), key=len)
+    return shorter == longer or (name == "supplier_name" and len(shorter) > 3 and shorter in longer)
+
+
+def _doubted(untaught: Choice, own: Candidate, taught: Candidate) -> Choice:
+    doubt = f"This supplier's last confirmed invoice suggests {taught.value} instead."
+    ranked = (untaught.ranked[0], (taught, 1 - DOUBTFUL))
+    return replace(untaught, best=replace(own, doubt=doubt), ranked=ranked, confidence=DOUBTFUL)
 
 
 def _fit(candidate: Candidate, place: Place, number_shape: str) -> float:

@@ -137,7 +137,8 @@ def _in_its_line(span: Span) -> dict[str, float]:
         sender_line=opens
         and len(following) > 12
         and is_address(following)
-        and not re.search(r"\d", span.text),
+        and not re.search(r"\d", span.text)
+        and not cell.opens_with({"street"}),
         broken=close_after
         and close_after.left - cell.right < 1.5 * cell.height
         and close_after.text[0].islower(),

@@ -98,8 +98,9 @@ def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
 def _stands_out(span: Span, layout: Layout) -> bool:
     """Whether digits with no known label near them could still be a reference."""
     cell = span.cell
-    is_plausible = len(span.text) > 1 and not cell.dates and not has_cents(span.text)
-    return is_plausible and cell.page is layout.first_page and span.end >= len(cell.text) - 1
+    if cell.page is not layout.first_page or len(span.text) < 2 or has_cents(span.text):
+        return False
+    return span.end >= len(cell.text) - 1 or (len(span.text) > 4 and cell.depth < 0.5)
 
 
 def _without_label(span: Span) -> Span:
@@ -159,6 +160,7 @@ def _candidate(span: Span, labels: list[Label], layout: Layout) -> Candidate:
         or re.match(r",\d| ?%", cell.text[span.end :])
         or re.fullmatch(r"[\d.]+%", text),
         short=len(text) < 3,
+        line_number=len(text) < 3 and labels and labels[0].above and sum(1 for _ in cell.row()) > 1,
         bracketed=cell.text[span.start - 1 : span.start] == "(",
         very_long=len(text) > 22,
         no_digit=not re.search(r"\d", text),

@@ -46,6 +46,8 @@ def supplier_candidates(layout: Layout, parties: Parties, language: str, buyer: 
 
 def fullest_name(best: Candidate, candidates: list[Candidate]) -> Candidate:
     """The same name where it is printed with its legal form, if anywhere."""
+    if "taught" in best.clues:
+        return best
     printings = (best, *(c for c in candidates if c.key == best.key and "many_words" not in c.clues))
     return next((c for c in printings if c.clues.keys() & {"legal_form", "either_company"}), best)
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from extraction.fields.choice import Candidate, present
 from extraction.fields.figures import Figure, Figures
-from extraction.fields.layout import Layout, Span
+from extraction.fields.layout import Cell, Layout, Span
 from extraction.fields.roles import Role
 from extraction.fields.sums import TOLERANCE, TOTALS, find_sums
 from extraction.reading import Kind
@@ -28,6 +28,7 @@ class Totals:
         self.figures = Figures(layout)
         self._sums = find_sums(self.figures, layout)
         self._by_span = {figure.span: figure for figure in self.figures.all}
+        self._by_cell: dict[Cell | None, Figure] = {figure.span.cell: figure for figure in self.figures.all}
         self._summary = summary = [figure for figure in self.figures.all if figure.role is not Role.ITEM]
         items = self.figures.with_role(Role.ITEM)
         self._plausible = summary + items[-_LAST_ITEMS:]
@@ -74,6 +75,9 @@ class Totals:
                 sum_steps=found and float(found.steps),
                 net_of_a_sum=amount in nets,
                 smaller_sum=found and amount < largest_sum,
+                one_rate_of_several=figure.in_grid
+                and not figure.sums_column
+                and self._is_one_row_of_several(figure),
                 unrounded=amount in unrounded,
                 tax_of_a_sum=amount in taxes,
                 also_due=Role.AMOUNT_DUE in roles and figure.role is not Role.AMOUNT_DUE,
@@ -187,6 +191,14 @@ class Totals:
             for change in changes
             if total + change in self._printings
         }
+
+    def _is_one_row_of_several(self, figure: Figure) -> bool:
+        """A table's last row sums the others, so it is never smaller than the one above."""
+        cell = figure.span.cell
+        below, above = (self._by_cell.get(other) for other in (cell.close_below(), cell.close_above()))
+        return bool(below and below.in_grid and below.cents != figure.cents) or bool(
+            above and above.in_grid and above.cents > figure.cents
+        )
 
     def _unrounded(self) -> set[int]:
         """Totals that a stated rounding turns into a later one."""

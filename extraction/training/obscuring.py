@@ -20,18 +20,30 @@ LOGO_ONLY = 0.15
 
 
 def obscure(example: Example, rng: Random) -> Example:
-    names = [name for name in example.answers.get("supplier_name", ()) if name]
-    in_name = {squash(word) for name in names for word in name.split()}
-    words = sorted({squash(word.text) for page in example.pages for word in page.words} - in_name)
-    unknown = {word for word in words if _is_wording(word) and rng.random() < UNKNOWN_WORDS}
+    example = with_unknown_wording(example, UNKNOWN_WORDS, rng.getrandbits(32))
+    return _without_name(example) if _name_words(example) and rng.random() < LOGO_ONLY else example
+
+
+def with_unknown_wording(example: Example, share: float, seed: int) -> Example:
+    """One seed scrambles the same words in every document, as one supplier's wording would be."""
+    values = (value for values in example.answers.values() for value in values if value)
+    in_answers = {squash(word) for value in values for word in value.split()}
+    words = {squash(word.text) for page in example.pages for word in page.words} - in_answers
+    unknown = {word for word in words if Random(f"{seed}/{word}").random() < share and _is_wording(word)}
     pages = _changed(example.pages, lambda word: _scrambled(word) if squash(word.text) in unknown else word)
-    answers = dict(example.answers)
-    if names and rng.random() < LOGO_ONLY:
-        keys = {name_key(name) for name in names}
-        pages = _changed(pages, lambda word: None if squash(word.text) in in_name | keys else word)
-        pages = tuple(replace(page, codes=()) for page in pages)
-        answers["supplier_name"] = (None,)
-    return replace(example, pages=pages, answers=answers, obscured=True)
+    return replace(example, pages=pages, obscured=True)
+
+
+def _without_name(example: Example) -> Example:
+    hidden = _name_words(example)
+    pages = _changed(example.pages, lambda word: None if squash(word.text) in hidden else word)
+    answers = {**example.answers, "supplier_name": (None,)}
+    return replace(example, pages=tuple(replace(page, codes=()) for page in pages), answers=answers)
+
+
+def _name_words(example: Example) -> set[str]:
+    names = [name for name in example.answers.get("supplier_name", ()) if name]
+    return {squash(word) for name in names for word in name.split()} | set(map(name_key, names))
 
 
 def _is_wording(word: str) -> bool:
