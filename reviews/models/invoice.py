@@ -13,6 +13,7 @@ from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind
 from reviews.models.fields import SecretField
 from reviews.models.lifecycle import Lifecycle
 from reviews.models.states import PAYABLE, Route, Source, State
+from reviews.models.user import User
 from reviews.rules import money
 from reviews.rules.details import MAX_LENGTHS, Details, LineItem
 from reviews.rules.text import identifier_key, name_key
@@ -72,7 +73,7 @@ class Invoice(Lifecycle):
 
     route = models.CharField(max_length=10, choices=Route.choices, blank=True, db_index=True)
     confirmed_fields = models.JSONField(default=list)
-    editors = models.ManyToManyField("User", related_name="edited_invoices")  # Or submitted it.
+    editors = models.ManyToManyField(User, related_name="edited_invoices")  # Or submitted it.
     reviewed_at = models.DateTimeField(null=True)
     # The round that is deciding on it, or that approved it.
     round = models.OneToOneField("ApprovalRound", models.PROTECT, null=True, related_name="+")

@@ -70,7 +70,7 @@ class Lifecycle(models.Model):
     failed_in = models.CharField(max_length=20, choices=State.choices, blank=True)
     failed_attempts = models.PositiveSmallIntegerField(default=0)
     last_error = models.TextField(blank=True)
-    duplicate_of = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="duplicates")
+    duplicate_of = models.ForeignKey("reviews.Invoice", models.PROTECT, null=True, related_name="duplicates")
     closed_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -33,7 +33,7 @@ class Action:
     @property
     def leads(self) -> bool:
         """Whether it moves the invoice forward, and so deserves the page's one strong button."""
-        return self.label not in ("Put on hold", "Cancel", "Send back", "Reverse payment")
+        return self.label not in ("Put on hold", "Cancel invoice", "Send back", "Reverse payment")
 
 
 def standing(invoice: Invoice) -> Standing:
@@ -56,7 +56,7 @@ def actions(invoice: Invoice, user: User) -> list[Action]:
         ("Send back", "send_back", "dialog", is_ready and can("send_back")),
         ("Reverse payment", "reverse_payment", "dialog", can("reverse_payment")),
         ("Put on hold", "hold", "dialog", can_hold and not is_held),
-        ("Cancel", "cancel", "dialog", can("cancel")),
+        ("Cancel invoice", "cancel", "dialog", can("cancel")),
     ]
     offered = [
         Action(label, reverse(route, args=[invoice.pk]), opens) for label, route, opens, ok in offers if ok

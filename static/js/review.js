@@ -224,7 +224,9 @@ addEventListener("beforeunload", (event) => {
 function start() {
   target = cycle = null;
   redraw();
-  if (matchMedia("(pointer: fine)").matches) goToNextDoubt(null); // On a phone it would raise the keyboard.
+  // On a phone, the focus would raise the keyboard over the page.
+  if (matchMedia("(pointer: coarse)").matches) entries().find(isOpen)?.scrollIntoView({ block: "nearest" });
+  else goToNextDoubt(null);
   form().querySelector(".banner.error")?.scrollIntoView({ block: "nearest" });
 }
 

@@ -60,7 +60,7 @@ def approve(request: Request, pk: int) -> HttpResponse:
             following = approving.waiting_for(request.user).not_held().exists()
             return redirect("approvals") if following else redirect(invoice)
     elif form.is_bound:
-        problem = " ".join(form["note"].errors) or "The decision was incomplete. Please try again."
+        problem = " ".join(map(str, form["note"].errors)) or "The decision was incomplete. Please try again."
     return _page(request, pk, form, problem)
 
 

@@ -1,0 +1,103 @@
+"""The managers', admins' and payers' pages."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from extraction.errors import EncryptedError
+from reviews.models import Stage
+from tests.support.bills import make_bill
+from tests.support.invoices import (
+    correct,
+    decide,
+    fresh,
+    invoice_in,
+    reader_gives,
+    receive,
+    run,
+    screened,
+    submit,
+)
+from tests.web.pages import form_values, said, signed_in, text, url
+
+DECISION = "//form[contains(@class, 'decision')]"
+
+
+def ticked(*invoices):
+    return {"seen": [f"{i.pk}:{i.round.number}:{i.round.digest}" for i in invoices]}
+
+
+def test_the_approval_page_shows_the_account_and_what_the_reviewer_changed(manager):
+    invoice = submit(correct(invoice_in("needs_review"), confirm=["total"], po_number="PO-1"))
+    page = text(signed_in(manager).get(url("approve", invoice)))
+    assert "GB33 BUKB 2020 1555 5555 55 Verified" in page
+    assert "Purchase order PO-7731 became PO-1" in page
+
+
+def test_a_page_left_open_while_the_invoice_changed_cannot_approve_it(manager):
+    client, invoice = signed_in(manager), invoice_in("awaiting_approval")
+    stale = form_values(client.get(url("approve", invoice)), DECISION)
+    submit(correct(decide(invoice, "send_back", note="Wrong order."), po_number="PO-2"))
+
+    response = client.post(url("approve", invoice), stale | {"verdict": "approve", "note": "Fine by me"})
+
+    assert fresh(invoice).state == "awaiting_approval"
+    assert "since you opened it" in text(response)
+    assert "PO-2" in text(response)
+    assert form_values(response, DECISION)["note"] == "Fine by me"
+
+
+def test_approving_several_skips_those_with_a_warning_or_a_newer_round(manager):
+    clean, stale = invoice_in("awaiting_approval"), invoice_in("awaiting_approval")
+    warned = submit(correct(screened(make_bill(po_number="")), waive="By phone."))
+    selection = ticked(clean, stale, warned)
+    submit(decide(stale, "send_back", note="Look again."))
+
+    response = signed_in(manager).post(url("approvals"), selection | {"note": "All fine."})
+
+    assert [fresh(i).state for i in (clean, stale, warned)] == ["payment_ready", *["awaiting_approval"] * 2]
+    assert said(response)[-1] == "Approved 1 invoice."
+
+
+def test_a_mention_gives_a_notice_that_leads_to_the_invoice(reviewer, payer):
+    invoice = invoice_in("needs_review")
+    signed_in(reviewer).post(url("invoice", invoice), {"text": "@Payer, was this <b>paid</b> by card?"})
+    client = signed_in(payer)
+    assert f"reviewer mentioned you on {invoice}" in text(client.get(url("notices")))
+    assert "was this <b>paid</b> by card?" in text(client.get(url("invoice", invoice)))
+
+
+def test_the_invoice_page_says_where_it_is_who_has_it_and_why(manager, auditor):
+    invoice = invoice_in("awaiting_approval")
+    until = timezone.localdate() + timedelta(days=3)
+    signed_in(manager).post(url("hold", invoice), {"reason": "Goods damaged", "until": until.isoformat()})
+    page = text(signed_in(auditor).get(url("invoice", invoice)))
+    assert "Who has itmanager" in page
+    assert "On hold: Goods damaged" in page
+
+
+def test_failures_are_grouped_by_reason_with_the_action_that_fits(admin):
+    invoice_in("failed")
+    with reader_gives(EncryptedError("The PDF needs a password.")):
+        run(receive(), Stage.READ)
+    page = text(signed_in(admin).get(url("failures")))
+    assert page.index("Needs a password") < page.index("1 attempt") < page.index("Enter password")
+    assert page.index("Enter password") < page.index("Rejected") < page.index("We never ordered this.")
+
+
+def test_failures_are_closed_and_reopened_in_bulk(admin):
+    client, invoices = signed_in(admin), [invoice_in("failed") for _ in range(2)]
+    chosen = {"invoice": [invoice.pk for invoice in invoices]}
+
+    assert said(client.post(url("failures"), chosen | {"action": "close"})) == ["Closed 2 invoices."]
+    assert "No open failures" in text(client.get(url("failures")))
+    assert "Write a note" in said(client.post(url("failures"), chosen | {"action": "reopen"}))[0]
+    client.post(url("failures"), chosen | {"action": "reopen", "note": "We did order it."})
+
+    assert [fresh(invoice).state for invoice in invoices] == ["needs_review"] * 2
+
+
+def test_an_action_never_returns_to_another_site(admin):
+    invoice = invoice_in("failed")
+    response = signed_in(admin).post(url("close", invoice) + "?next=//elsewhere.example/")
+    assert response.url == url("invoice", invoice)

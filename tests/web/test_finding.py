@@ -1,0 +1,110 @@
+"""Searching, filtering, sorting, paging and exporting invoices, and getting files in and out."""
+
+import csv
+from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from extraction.samples import Item
+from reviews.models import Event, Invoice
+from reviews.web import paging
+from tests.support.bills import STRANGER, make_bill, make_pdf
+from tests.support.invoices import invoice_in, process, receive, screened
+from tests.support.servers import make_mail
+from tests.web.pages import signed_in, text, url
+
+
+@pytest.fixture
+def client(auditor):
+    return signed_in(auditor)
+
+
+def listed(client, **query):
+    return [invoice.pk for invoice in client.get(url("invoices"), query).context["page"]]
+
+
+def test_one_box_finds_by_supplier_number_amount_order_and_text(client):
+    invoice_in("needs_review")
+    items = (Item("Größere Schraubzwinge", Decimal(1), Decimal("1000.00")),)
+    seller = replace(STRANGER, name="Mööbel Süd OÜ")
+    wanted = process(receive(make_pdf(supplier=seller, number="RE-77/A", po_number="ORD-555", items=items)))
+
+    for query in (
+        "mööbel SÜD",
+        "moobel",
+        "re 77a",
+        "1.200,00",
+        "1200",
+        "ord-555",
+        "GRÖSSERE",
+        f"#{wanted.pk}",
+    ):
+        assert listed(client, q=query) == [wanted.pk], query
+    for query in ("mööbel northwind", "Gr%ere", "'; --", "\x00x9z", "#" + "9" * 30):
+        assert listed(client, q=query) == [], query
+
+
+def test_filters_and_order_come_from_the_address(client):
+    today = timezone.localdate()
+    overdue = invoice_in("needs_review", due=today - timedelta(days=1), currency="USD")
+    soon = invoice_in("awaiting_approval", due=today + timedelta(days=2))
+    failed = invoice_in("failed", due=today - timedelta(days=9))
+
+    assert listed(client) == [failed.pk, soon.pk, overdue.pk]
+    assert listed(client, sort="due") == [failed.pk, overdue.pk, soon.pk]
+    assert listed(client, due="overdue") == listed(client, currency="usd") == [overdue.pk]
+    assert listed(client, due="soon") == listed(client, state="awaiting_approval") == [soon.pk]
+    assert listed(client, reason="rejected", received_from=today.isoformat()) == [failed.pk]
+
+
+@pytest.mark.parametrize("query", [{"received_from": "soon"}, {"sort": "password"}, {"supplier": "x"}])
+def test_a_bad_filter_is_refused_in_words(client, query):
+    assert "These filters cannot be used" in text(client.get(url("invoices"), query))
+
+
+def test_paging_keeps_the_filters(client, monkeypatch):
+    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
+    first, *_ = (invoice_in("received") for _ in range(3))
+    assert b"?state=working&amp;page=2" in client.get(url("invoices"), {"state": "working"}).content
+    assert listed(client, state="working", page=2) == [first.pk]
+
+
+def test_the_export_follows_the_filters_keeps_text_as_text_and_is_recorded(client):
+    invoice_in("awaiting_approval")
+    screened(make_bill(supplier=STRANGER), supplier_name="=1+1", invoice_number="@SUM(A1)")
+
+    response = client.get(url("invoices_csv"), {"state": "needs_review"})
+
+    (row,) = csv.DictReader(response.getvalue().decode("utf-8-sig").splitlines())
+    assert (row["Supplier"], row["Invoice number"], row["Total"]) == ("'=1+1", "'@SUM(A1)", "120.00")
+    assert Event.objects.last().action == "export_invoices"
+
+
+def test_a_name_that_looks_like_markup_stays_text_on_every_page(reviewer):
+    invoice, client = screened(make_bill(supplier=STRANGER), supplier_name='"><b>x</b>'), signed_in(reviewer)
+    for address in (url("home"), url("invoices"), url("invoice", invoice), url("review", invoice)):
+        assert b"<b>x" not in client.get(address).content
+        assert '"><b>x</b>' in text(client.get(address))
+
+
+def test_an_upload_only_stores_and_each_file_has_an_outcome(reviewer):
+    contents = {"a.pdf": make_pdf(), "empty.pdf": b"", "b.eml": make_mail({"b.pdf": make_pdf()})}
+    files = [SimpleUploadedFile(name, data) for name, data in contents.items()]
+    signed_in(reviewer).post(url("upload"), {"files": files})
+    received = Invoice.objects.filter(state="received")
+    assert [invoice.file_name for invoice in received] == ["a.pdf", "empty.pdf", "b.pdf"]
+
+
+def test_the_original_comes_back_unchanged_as_a_download_and_is_recorded(client):
+    data = b"<html><script>alert(1)</script>"
+    invoice = receive(data, name='odd "name"\r\n.html')
+
+    response = client.get(url("original", invoice))
+
+    assert response.getvalue() == data
+    assert response["Content-Disposition"].startswith("attachment;")
+    assert invoice.events.last().action == "download"

@@ -1,0 +1,161 @@
+"""Every route, as every role and as a stranger."""
+
+import io
+
+import pytest
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, Role, Source
+from reviews.services import intake
+from tests.support.bills import make_pdf
+from tests.support.invoices import export, invoice_in
+from tests.support.people import the
+from tests.support.servers import make_mail
+from tests.web.pages import signed_in
+
+ALL = "reviewer manager payer admin auditor"
+STAFF = "reviewer manager payer admin"
+PUBLIC = {"health", "login", "setup"}
+
+# For each route: the row that its address names, who may look, and who may change (if that differs).
+ROUTES = {
+    "home": (None, ALL),
+    "logout": (None, ALL),
+    "password": (None, ALL),
+    "notices": (None, ALL),
+    "upload": (None, STAFF),
+    "invoices": (None, ALL),
+    "invoices_csv": (None, ALL),
+    "invoice": ("doubtful", ALL, STAFF),
+    "original": ("doubtful", ALL),
+    "page_image": ("first_page", ALL),
+    "words": ("doubtful", ALL),
+    "cancel": ("doubtful", "reviewer admin"),
+    "hold": ("doubtful", STAFF),
+    "release_hold": ("doubtful", STAFF),
+    "send_back": ("ready", "manager payer"),
+    "settle": ("ready", "payer"),
+    "reverse_payment": ("exported", "payer"),
+    "retry": ("failed", "admin"),
+    "unlock": ("failed", "admin"),
+    "reopen": ("failed", "admin"),
+    "close": ("failed", "admin"),
+    "review_next": (None, "reviewer"),
+    "review": ("doubtful", "reviewer"),
+    "review_check": ("doubtful", "reviewer"),
+    "reject": ("doubtful", "reviewer"),
+    "review_after": ("doubtful", "reviewer"),
+    "approvals": (None, "manager"),
+    "approve": ("waiting", "manager"),
+    "failures": (None, "admin auditor", "admin"),
+    "payments": (None, "payer auditor", "payer"),
+    "payment_run": ("run", "payer auditor", "payer"),
+    "payment_file": ("run", "payer auditor", "payer"),
+    "suppliers": (None, ALL),
+    "supplier": ("supplier", ALL),
+    "add_supplier": (None, "reviewer admin"),
+    "edit_supplier": ("supplier", "reviewer admin"),
+    "forget_lessons": ("supplier", "admin"),
+    "propose_account": ("supplier", "reviewer admin"),
+    "verify_account": ("account", STAFF),
+    "retire_account": ("account", STAFF),
+    "mails": (None, ALL),
+    "mail": ("mail", ALL),
+    "mail_file": ("mail", ALL),
+    "mail_part": ("part", ALL),
+    "dashboard": (None, ALL),
+    "stays": (None, ALL),
+    "audit": (None, "admin auditor"),
+    "evidence": (None, "admin auditor"),
+    "invoice_evidence": ("doubtful", "admin auditor"),
+    "chain_head": (None, "admin auditor"),
+    "settings": (None, "admin auditor", "admin"),
+    "workflow_settings": (None, "admin auditor", "admin"),
+    "thresholds": (None, "admin auditor", "admin"),
+    "moved_invoices": (None, "admin auditor", "admin"),
+    "model_settings": (None, "admin auditor", "admin"),
+    "people": (None, "admin auditor", "admin"),
+    "add_person": (None, "admin"),
+    "person": ("person", "admin"),
+    "mailboxes": (None, "admin auditor", "admin"),
+    "add_mailbox": (None, "admin"),
+    "mailbox": ("mailbox", "admin"),
+    "outgoing_mail": (None, "admin auditor", "admin"),
+    "send_again": ("delivery", "admin"),
+}
+
+
+def route_names(resolver):
+    for pattern in resolver.url_patterns:
+        yield from route_names(pattern) if isinstance(pattern, URLResolver) else [pattern.name]
+
+
+@pytest.fixture
+def addresses(supplier):
+    intake.receive(file=io.BytesIO(make_mail({"a.pdf": make_pdf()})), name="a.eml", source=Source.UPLOAD)
+    doubtful, exported = invoice_in("needs_review"), invoice_in("payment_ready")
+    rows = {
+        "doubtful": doubtful,
+        "waiting": invoice_in("awaiting_approval"),
+        "ready": invoice_in("payment_ready"),
+        "failed": invoice_in("failed"),
+        "exported": exported,
+        "run": export(exported),
+        "supplier": supplier,
+        "account": supplier.accounts.get(),
+        "mail": Mail.objects.get(),
+        "part": MailPart.objects.get(),
+        "person": the("auditor"),
+        "mailbox": Mailbox.objects.create(host="localhost", port=143, enabled=False),
+        "delivery": Delivery.objects.create(event=Event.objects.last(), status="failed"),
+    }
+    arguments = {None: [], "first_page": [doubtful.pk, 1], **{name: [row.pk] for name, row in rows.items()}}
+    return {name: reverse(name, args=arguments[row]) for name, (row, *_) in ROUTES.items()}
+
+
+def test_every_route_is_listed_here():
+    assert set(route_names(get_resolver())) == set(ROUTES) | PUBLIC
+
+
+def test_a_stranger_is_sent_to_sign_in_and_changes_nothing(addresses):
+    head = AuditHead.load().number
+    for name, address in addresses.items():
+        for request in (Client().get, Client().post):
+            assert request(address).headers.get("Location", "").startswith("/login/"), name
+    assert AuditHead.load().number == head
+
+
+@pytest.mark.parametrize("role", Role.values)
+def test_each_role_reaches_its_own_routes_and_no_others(addresses, role):
+    client = signed_in(role)
+    for method in ("get", "post"):
+        for name, (_, *allowed) in ROUTES.items():
+            if name == "logout":
+                continue
+            response = getattr(client, method)(addresses[name])
+            for close in response._resource_closers:
+                close()
+            admitted = role in allowed[0 if method == "get" else -1].split()
+            assert (response.status_code != 403) == admitted, (method, name)
+            assert response.status_code in (200, 302, 403, 405), (method, name)
+            assert "default-src 'none'" in response["Content-Security-Policy"]
+
+
+def test_a_post_without_its_token_is_refused(admin):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(admin)
+    assert client.post(reverse("add_person")).status_code == 403
+
+
+def test_a_script_whose_sign_in_has_expired_is_told_so(db):
+    assert Client().get(reverse("home"), headers={"HX-Request": "true"}).status_code == 401
+
+
+def test_the_health_check_needs_no_sign_in(db):
+    assert Client().get("/healthz").json() == {"status": "ok"}
+
+
+@pytest.mark.parametrize("path", ["/invoices/999/", "/invoices/99999999999999999999/", "/setup/guess/"])
+def test_what_does_not_exist_is_not_found(admin, path):
+    assert signed_in(admin).get(path).status_code == 404
