@@ -16,7 +16,8 @@ from kombu.utils.json import dumps, loads
 
 class Channel(virtual.Channel):
     def _folder(self, queue: str) -> Path:
-        return Path(self.connection.client.transport_options["folder"], queue)
+        client: Any = self.connection.client
+        return Path(client.transport_options["folder"], queue)
 
     def _messages(self, queue: str) -> list[Path]:
         return sorted(self._folder(queue).glob("*.msg"))
@@ -48,7 +49,7 @@ class Channel(virtual.Channel):
 
 
 class Transport(filesystem.Transport):
-    Channel = Channel
+    Channel = Channel  # type: ignore[assignment]
     polling_interval = 0.05
 
     @property
