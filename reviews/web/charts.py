@@ -51,6 +51,8 @@ def percent(share: float) -> str:
 
 def time_taken(seconds: float) -> str:
     """To about two digits, as in 0.4 s, 12 min or 2.5 d."""
+    if seconds < 0.1:
+        return "<0.1 s"
     size, unit = next((each for each in _UNITS if seconds >= each[0]), _UNITS[-1])
     count = seconds / size
     return f"{count:.{1 if count < 10 else 0}f}".removesuffix(".0") + f" {unit}"

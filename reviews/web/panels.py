@@ -108,9 +108,12 @@ class Past:
         return self._figure("Received", self._outcomes.states.total())
 
     @property
-    def ended(self) -> list[Figure]:
-        ends = (State.PAID, State.FAILED)
-        return [self._figure(state.label, self._outcomes.states[state], state=state) for state in ends]
+    def paid(self) -> Figure:
+        return self._in_state("Paid", State.PAID)
+
+    @property
+    def failed(self) -> Figure:
+        return self._in_state("Failed", State.FAILED)
 
     @property
     def routes(self) -> list[Bar]:
@@ -138,7 +141,7 @@ class Past:
                 self._figure("Submitted unchanged", found.submitted.total() - corrected, corrected="none"),
                 self._figure("Submitted with corrections", corrected, corrected="some"),
                 self._figure("Rejected", found.reasons[Reason.REJECTED], reason=Reason.REJECTED),
-                self._figure("In review now", found.states[State.NEEDS_REVIEW], state=State.NEEDS_REVIEW),
+                self._in_state("In review now", State.NEEDS_REVIEW),
             ]
         )
 
@@ -188,16 +191,21 @@ class Past:
     def trust(self) -> dict[str, object]:
         checks = SpotChecks.among(self._outcomes)
         low, high, spot_check = checks.interval.low, checks.interval.high, Route.SPOT_CHECK
+        right = self._figure("Found right", checks.checked - checks.wrong, route=spot_check, corrected="none")
+        wrong = self._figure("Corrected", checks.wrong, route=spot_check, corrected="some")
         return {
             "checked": checks.checked,
             "is_few": checks.checked < FEW_SPOT_CHECKS,
-            "wrong": self._figure("Corrected", checks.wrong, route=spot_check, corrected="some"),
-            "right": self._figure("Right", checks.checked - checks.wrong, route=spot_check, corrected="none"),
+            "wrong": checks.wrong,
+            "bars": bars([right, wrong]),
             "rate": percent(checks.rate),
             "low": percent(low),
             "high": percent(high),
             "scale": _scale(checks),
         }
+
+    def _in_state(self, label: str, state: State) -> Figure:
+        return self._figure(label, self._outcomes.states[state], state=state)
 
     def _figure(self, label: str, count: int, **filters: object) -> Figure:
         return figure(label, count, **filters, received_from=self.period.first, received_to=self.period.last)

@@ -69,8 +69,9 @@ def _verify_pack(path: Path, trusted: Head | None) -> str:
         raise CommandError(f"{path}: {error.strerror}.") from error
     except PackError as error:
         raise CommandError(f"{path} does not verify. {error}") from error
+    invoices = f"{found.invoices} invoice{'s' * (found.invoices != 1)}"
     summary = (
-        f"The pack verifies: {found.invoices} invoice{'s' * (found.invoices != 1)} and {found.events} events, "
+        f"The pack verifies: {invoices} and {found.events} events, "
         f"in a chain that ends at event {found.head.number} in {found.head.hash}."
     )
     if trusted is None:

@@ -15,6 +15,7 @@ from reviews.web.timeline import ACTIONS
 
 SYSTEM = "system"
 _ALL_TIME = (date(1900, 1, 1), date(9000, 1, 1))
+_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})
 
 
 def _people() -> list[tuple[str, str]]:
@@ -55,8 +56,8 @@ class EventFilterForm(PeriodForm):
     person = forms.ChoiceField(choices=_people, required=False)
     action = forms.ChoiceField(choices=_actions, required=False)
     invoice = InvoiceIdField(required=False, min_value=1, max_value=10**15)
-    first = DayField(label="From", required=False)
-    last = DayField(label="To", required=False)
+    first = DayField(label="From", required=False, widget=_DAY)
+    last = DayField(label="To", required=False, widget=_DAY)
 
     field_order = ["person", "action", "invoice", "first", "last"]
 

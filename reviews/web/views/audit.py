@@ -27,10 +27,10 @@ for_examiners = allow(*evidence.EXAMINERS)
 @require_safe
 def trail(request: Request) -> HttpResponse:
     form = EventFilterForm(request.GET)
-    page = page_of(request, form.events().prefetch_related("actor", "invoice__supplier"))
-    return render(
-        request, "audit/trail.html", {"form": form, "page": page, "entries": timeline.entries(page)}
-    )
+    page = page_of(request, form.events().values_list("number", flat=True))  # Whole rows sort slowly.
+    events = Event.objects.filter(number__in=list(page)).select_related("actor", "invoice__supplier")
+    context = {"form": form, "page": page, "entries": timeline.entries(events.reverse())}
+    return render(request, "audit/trail.html", context)
 
 
 @for_examiners

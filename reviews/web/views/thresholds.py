@@ -20,11 +20,11 @@ from reviews.web.forms.thresholds import ThresholdsForm
 from reviews.web.paging import PAGE_SIZE
 from reviews.web.views.settings import SAVED, for_admins, saving
 
-MOVES = {"freed": "Would no longer be in doubt", "held": "Would now be in doubt"}
+MOVES = {"freed": "Would no longer need review", "held": "Would now need review"}
 FINDS: dict[str, str] = {
-    Outcome.CORRECTED: "A reviewer corrected",
-    Outcome.REJECTED: "Rejected, with no correction",
-    Outcome.UNCHANGED: "A reviewer found right",
+    Outcome.CORRECTED: "Corrected by a reviewer",
+    Outcome.REJECTED: "Rejected",
+    Outcome.UNCHANGED: "Found right by a reviewer",
     Outcome.UNEXAMINED: "Not reviewed",
 }
 
