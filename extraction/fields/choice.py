@@ -19,6 +19,8 @@ SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
 # An invoice must show these, so a reviewer is better served by an unlikely guess than by a blank.
 _ALWAYS_PRINTED = frozenset({"supplier_name", "invoice_number", "invoice_date", "total"})
 _WORTH_A_GUESS = -1.7
+_NAMING = ("label:", "role:", "first_under:")
+_CONTRARY = -1.5  # Labels that weigh less than this name something else.
 _FORGIVING = frozenset({"kind", "currency", "supplier_name"})  # One wrong letter does not change these.
 _CORROBORATION = frozenset({"repeated", "checksum", "in_code", "net_plus_tax", "explains_total", "terms_fit"})
 
@@ -71,6 +73,13 @@ class Weights:
             weights.get(clue, 0.0) * value for clue, value in candidate.clues.items()
         )
 
+    def is_named_otherwise(self, name: str, candidate: Candidate) -> bool:
+        """Whether a known label says that it is something else, such as a customer number."""
+        labels = (
+            clue for clue, strength in candidate.clues.items() if clue.startswith(_NAMING) and strength > 0.7
+        )
+        return sum(self.clues[name].get(clue, 0.0) for clue in labels) < _CONTRARY
+
     def choose(self, name: str, candidates: Iterable[Candidate]) -> Choice:
         """A conditional logit over the distinct answers, in which "none" scores zero."""
         answers: dict[str, tuple[float, Candidate]] = {}
@@ -89,13 +98,10 @@ class Weights:
         slope, intercept = self.calibration.get(name, (1.0, 0.0))
         confidence = sigmoid(slope * log_odds + intercept) * _legibility(name, best)
         confidence = min(confidence, DOUBTFUL if best.doubt else SUREST)
-        return Choice(
-            name,
-            ranked,
-            best if top > (_WORTH_A_GUESS if name in _ALWAYS_PRINTED else 0) else None,
-            log_odds,
-            confidence,
+        may_guess = (
+            name in _ALWAYS_PRINTED and top > _WORTH_A_GUESS and not self.is_named_otherwise(name, best)
         )
+        return Choice(name, ranked, best if top > 0 or may_guess else None, log_odds, confidence)
 
 
 @cache

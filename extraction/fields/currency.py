@@ -50,6 +50,7 @@ def _candidate(
 ) -> Candidate:
     is_named = "named" in clues
     clues |= present(
+        names_the_sign=is_named and "shared_sign" in clues,
         country=not is_named and region.share_paying_in(currency),
         named_in_country=is_named and region.share_paying_in(currency),
         language=not is_named and region.language_currency == currency,
@@ -66,7 +67,23 @@ def _candidate(
             candidate.doubt = "No currency is printed, so this one is a guess."
     elif span is None:
         candidate.source = "code"
+    elif not is_named and "in_code" not in clues and _may_mean_another(currency, span, region):
+        candidate.doubt = f"“{span.text}” stands for several currencies, and the country is not clear."
     return candidate
+
+
+def _may_mean_another(currency: str, sign: Span, region: Region) -> bool:
+    """A bare dollar is American unless something hints otherwise; any other meaning needs its country."""
+    meanings = {
+        meaning for found in sign.cell.signs if found.start == sign.start for meaning in found.currencies
+    }
+    elsewhere = sum(map(region.share_paying_in, meanings - {currency}))
+    if region.share_paying_in(currency) > 2 * elsewhere:
+        return False
+    is_usual = region.language_currency == currency or (
+        currency in ("USD", "INR") and region.language == "en"
+    )
+    return elsewhere > 0 or not is_usual
 
 
 def _signs(layout: Layout, figures: Figures, total: Figure | None) -> Iterator[tuple[Span, Sign, str]]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import permutations
 from typing import NamedTuple
 
 from extraction.fields.choice import Candidate, present
@@ -14,6 +15,10 @@ from extraction.fields.terms import Terms, find_terms
 from extraction.values.dates import DateOrder, PrintedDate, possible_dates
 
 _USUAL_TERMS = frozenset({7, 10, 14, 15, 20, 21, 28, 30, 31, 45, 60, 90})
+_PROOFS = frozenset({"shown", "terms_fit", "usual_terms", "spelt_out_too"})
+_AGAINST_A_GUESS = frozenset(
+    {"american", "letter_paper", "elsewhere", "other_money", "other_paper", "full_stops", *_PROOFS}
+)
 _RANGE = re.compile(r" ?(?:-|to|bis|au|al|t/m|tot|through|a|do) ?")
 _OWN_HEADINGS = frozenset({"invoice", "credit_note", "invoice_number", "credit_number"})
 _PAYING = frozenset({"pay", "due_date", "amount_due", "direct_debit", "within"})
@@ -50,28 +55,34 @@ class Dates:
         if not ambiguous:
             return []
         marks = {found.printed.mark for found in ambiguous}
-        american, canadian = region.countries.get("US", 0.0), region.countries.get("CA", 0.0)
         has_dollars = any("$" in cell.text or "USD" in cell.text for cell in self._layout.cells)
         other_money = any(re.search(r"[€£₹]|EUR|GBP", cell.text) for cell in self._layout.cells)
         leanings = {
             DateOrder.DAY_FIRST: present(
                 full_stops="." in marks,
                 not_english=region.language != "en",
-                elsewhere=sum(region.countries.values(), 0.0) - american - canadian,
+                elsewhere=sum(
+                    share for country, share in region.countries.items() if country not in ("US", "CA")
+                ),
                 other_money=other_money,
                 other_paper=not region.letter_paper,
             ),
             DateOrder.MONTH_FIRST: present(
-                american=american,
+                american=region.countries.get("US"),
                 dollars=has_dollars,
                 letter_paper=region.letter_paper,
                 unpadded=any(re.match(r"\d/|\d\d/\d/", found.span.text) for found in ambiguous),
                 sales_tax=any("sales tax" in cell.folded for cell in self._layout.mentioning("tax")),
             ),
         }
-        return [
+        candidates = [
             Candidate(order, clues | self._consequences(order, marks)) for order, clues in leanings.items()
         ]
+        for candidate, other in permutations(candidates):
+            is_proved = (candidate.clues.keys() & _PROOFS) - other.clues.keys()
+            if not is_proved and region.language == "en" and other.clues.keys() & _AGAINST_A_GUESS:
+                candidate.doubt = "The signs of where the document comes from disagree."
+        return candidates
 
     def invoice_date_candidates(self, order: DateOrder) -> list[Candidate]:
         days = [found.printed.read(order) for found in self._found]

@@ -12,7 +12,7 @@ from extraction.values.currencies import Sign
 
 _NOT_MONEY_AFTER = re.compile(r" ?%|[/:-]\d|[^\W\d_]{4}")
 _AFTER_SIGN = re.compile(r"\.? ?[-(]?")
-_IDENTIFIER = re.compile(r"0[0-9].*|[0-9]{9,}")
+_IDENTIFIER = re.compile(r"0[0-9].*|[0-9]{9,}|[0-9 ]{11,}")
 _COLUMN_ROLES = frozenset({Role.NET, Role.BASE, Role.TAX, Role.GROSS, Role.MEASURE, Role.DISCOUNT})
 _SUMMING_ROLES = frozenset({Role.TOTAL, Role.GRAND_TOTAL, Role.SUBTOTAL})
 

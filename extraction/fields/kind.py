@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, Span, has_words
+from extraction.fields.vocabulary import Mention, find_mentions
 from extraction.reading import Kind
 from extraction.values.identifiers import shape
 
@@ -24,7 +25,15 @@ _NAMES = {
     "other_document": "a contract or a form",
 }
 _KINDS = {"invoice": Kind.INVOICE, "receipt": Kind.INVOICE, "credit_note": Kind.CREDIT_NOTE}
-_NUMBERED = {"invoice_number": "invoice", "credit_number": "credit_note"}
+_IMPLIED = {
+    "invoice_number": "invoice",
+    "credit_number": "credit_note",
+    "po_number": "order",
+    "order_number": "order",
+    "quote_number": "quote",
+}
+_SECTIONS = frozenset({"remittance", "other_document"})  # After another title, these head only a part.
+_LIKE_A_TITLE = 0.7
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -41,10 +50,12 @@ class Title:
 
 def find_titles(layout: Layout) -> list[Title]:
     """What the first page calls the document, the most prominent first."""
-    cells = (cell for cell in layout.cells if cell.page is layout.first_page)
-    return sorted(
-        (title for cell in cells for title in _titles(cell, layout)), key=lambda title: -title.weight
-    )
+    titles: list[Title] = []
+    for cell in layout.cells:
+        for title in _titles(cell, layout) if cell.page is layout.first_page else ():
+            if title.concept not in _SECTIONS or all(earlier.weight < 0.4 for earlier in titles):
+                titles.append(title)
+    return sorted(titles, key=lambda title: -title.weight)
 
 
 def kind_candidates(
@@ -63,7 +74,7 @@ def kind_candidates(
             other=True,
             lists_invoices=any(map(_heads_a_list, layout.mentioning("invoice", "invoice_number", "invoice_date"))),
             untitled=not any(title.weight > 0.65 for title in titles),
-            other_title=next((title.weight for title in titles if title.kind is Kind.OTHER and title.weight > 0.9), 0.0), no_total=not has_total, quote_labels=says["quote_number"] and not says["invoice_number"],
+            other_title=next((title.weight for title in titles[:1] if title.kind is Kind.OTHER and title.weight >= _LIKE_A_TITLE), 0.0), no_total=not has_total, quote_labels=says["quote_number"] and not says["invoice_number"],
             disclaimer=says["pro_forma"], pro_forma_title=any(title.concept == "pro_forma" and title.weight > 0.6 for title in titles), never_says_invoice=not (says["invoice"] or says["invoice_number"] or says["credit_note"] or says["receipt"]),
         ),
     }  # fmt: skip
@@ -75,8 +86,20 @@ def kind_candidates(
             clues = clues | present(
                 title=title.weight, main_title=title is titles[0] and min(title.weight, 1.0)
             )
-        candidates.append(Candidate(kind, clues, title.span if title else None))
+        doubt = "" if kind is Kind.OTHER else _doubt(kind, titles, layout)
+        candidates.append(Candidate(kind, clues, title.span if title else None, doubt=doubt))
     return candidates
+
+
+def _doubt(kind: Kind, titles: list[Title], layout: Layout) -> str:
+    """Paying what is no invoice is costly, so any other name that the document gives itself needs a person."""
+    if layout.concepts["pro_forma"]:
+        return "It may be a pro forma invoice, which is not payable."
+    rivals = (
+        title for title in titles if title.kind not in (kind, Kind.INVOICE) and title.weight >= _LIKE_A_TITLE
+    )
+    rival = next(rivals, None)
+    return f"It also calls itself {_NAMES[rival.concept]}." if rival else ""
 
 
 def kind_reason(kind: Kind, titles: list[Title], *, sure: bool, negative_total: bool) -> str:
@@ -116,34 +139,41 @@ def find_paid_stamp(layout: Layout) -> Span | None:
 
 
 def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
+    prominence = layout.prominence(cell)
+    below = cell.close_below(0.8) if prominence and len(cell.words) < 3 else None
+    if (
+        below
+        and (wrapped := find_mentions(f"{cell.folded} {below.folded}"))
+        and wrapped[0].end > len(cell.text)
+    ):
+        yield from (Title(concept, cell.whole, 1.1 + prominence) for concept in wrapped[0].concepts & TITLES)
     for mention in cell.mentions[:3]:
         named = mention.concepts & TITLES
-        numbered = [_NUMBERED[concept] for concept in mention.concepts if concept in _NUMBERED]
-        is_order_heading = (
-            mention.concepts & {"po_number", "order_number", "quote_number"} and layout.prominence(cell) > 0.3
-        )
-        if not (named or numbered or is_order_heading):
-            continue
-        before, after = cell.folded[: mention.start], cell.folded[mention.end :]
-        other_words = 2 * len(_WORD.findall(before)) + len(_WORD.findall(re.split(r"[\d(/|-]", after)[0]))
-        weight = 0.7 + layout.prominence(cell) + 0.15 * cell.bold + 0.15 * cell.text.isupper()
-        weight *= 1 / (1 + other_words / 2) * (1.0 if cell.depth < 0.5 else 0.5)
-        is_label = (
-            after.lstrip().startswith(":")
-            or (cell.after and cell.after.has_digit)
-            or numbered
-            or cell.has_digit
-        )
-        if (
-            (is_label or sum(1 for _ in cell.row()) > 2)
-            and not layout.prominence(cell)
-            and "credit_note" not in named
-        ):
-            weight *= 0.6
-        concepts = named or numbered or ["quote" if "quote_number" in mention.concepts else "order"]
-        yield from (
-            Title(concept, Span(cell, mention.start, mention.end), weight) for concept in sorted(concepts)
-        )
+        implied = {title for concept, title in _IMPLIED.items() if concept in mention.concepts}
+        for concept in sorted(named or implied):
+            if named or _KINDS.get(concept) or prominence > 0.3:
+                is_label = not named or _is_a_label(cell, mention)
+                weight = _weight(cell, mention, prominence)
+                weight *= 0.6 if is_label and not prominence and "credit_note" not in named else 1
+                yield Title(concept, Span(cell, mention.start, mention.end), weight)
+
+
+def _weight(cell: Cell, mention: Mention, prominence: float) -> float:
+    before, after = cell.folded[: mention.start], cell.folded[mention.end :]
+    other_words = 2 * len(_WORD.findall(before)) + len(_WORD.findall(re.split(r"[\d(/|-]", after)[0]))
+    weight = (0.7 + prominence + 0.15 * cell.bold + 0.15 * cell.text.isupper()) / (1 + other_words / 2)
+    return weight if cell.depth < 0.5 else weight / 2
+
+
+def _is_a_label(cell: Cell, mention: Mention) -> bool:
+    """Whether the words name a value beside or under them, as "Purchase order" does on an invoice."""
+    below = cell.close_below(1.5)
+    values = (cell, cell.after, below if below and len(below.words) < 3 else None)
+    if any(value and value.has_digit for value in values) or cell.text[mention.end :].lstrip().startswith(
+        ":"
+    ):
+        return True
+    return bool(cell.after and (cell.before or (cell.after.mentions and cell.after.size == cell.size)))
 
 
 def _heads_a_list(cell: Cell) -> bool:

@@ -21,8 +21,6 @@ _LEAST_FIT = 1.0
 _LEAD = 4.5  # In log odds: how far the votes put their candidate ahead of the rest.
 _HABIT = 6.0  # What a habit such as the order of dates is worth: less than proof on the page.
 _CLEAR = 0.99  # The confidence at which a reading stands against a lone vote.
-_NAMING = ("label:", "role:", "first_under:")
-_CONTRARY = -1.5  # Labels that weigh less than this name something else.
 _NOTHING = ""
 
 
@@ -55,7 +53,7 @@ class Teacher:
                 candidates = [known]
             if known and (known.span or name != "currency"):
                 known.bonus += _HABIT * count / habits.total() * (0.5 if habit == Kind.CREDIT_NOTE else 1)
-                known.clues["taught"] = 1.0
+                known.clues["taught"], known.doubt = 1.0, ""
         return self._weights.choose(name, candidates)
 
     def _placed(self, name: str, lesson: Lesson, candidates: list[Candidate]) -> Candidate | None:
@@ -82,11 +80,11 @@ class Teacher:
         doubt = ""
         if tally[winner.key] == 1 and not (own and _agree(name, own, winner)):
             is_contested = own is not None and untaught.confidence >= SURE
-            if is_contested and self._is_named_otherwise(name, winner):
+            if is_contested and self._weights.is_named_otherwise(name, winner):
                 return untaught
             if own and untaught.confidence >= _CLEAR:
                 return _doubted(untaught, own, winner)
-            if is_contested or self._is_named_otherwise(name, winner):
+            if is_contested or self._weights.is_named_otherwise(name, winner):
                 doubt = "It follows this supplier's last confirmed invoice, but the page suggests otherwise."
         rival = max((self._weights.score(name, c) for c in candidates if c.key != winner.key), default=0.0)
         bonus = max(max(rival, 0.0) - self._weights.score(name, winner), 0.0) + _LEAD
@@ -94,14 +92,6 @@ class Teacher:
             winner, clues=winner.clues | {"taught": 1.0}, bonus=bonus, doubt=doubt or winner.doubt
         )
         return self._weights.choose(name, [taught, *candidates])
-
-    def _is_named_otherwise(self, name: str, candidate: Candidate) -> bool:
-        """Whether a known label says that it is something else, such as a customer number."""
-        weights = self._weights.clues[name]
-        labels = (
-            clue for clue, strength in candidate.clues.items() if clue.startswith(_NAMING) and strength > 0.7
-        )
-        return sum(weights.get(clue, 0.0) for clue in labels) < _CONTRARY
 
 
 def _is_proved(name: str, candidates: list[Candidate]) -> bool:

@@ -78,7 +78,12 @@ def _may_be_a_name(span: Span) -> bool:
     if len(text) > _LONGEST or text.count(" ") >= _MOST_WORDS or count_letters(text) < max(len(text) / 2, 2):
         return False
     is_a_prompt = " " not in text and "name" in concepts_of(span.mentions)
-    return not WEB_ADDRESS.search(text) and not is_a_prompt and _share_of_labels(span) < 0.95
+    return (
+        not WEB_ADDRESS.search(text)
+        and not text.startswith("/")
+        and not is_a_prompt
+        and _share_of_labels(span) < 0.95
+    )
 
 
 def _share_of_labels(span: Span) -> float:
@@ -142,6 +147,9 @@ def _in_its_line(span: Span) -> dict[str, float]:
         broken=close_after
         and close_after.left - cell.right < 1.5 * cell.height
         and close_after.text[0].islower(),
+        before_title=any(
+            found.start == span.end + 1 and "invoice" in found.concepts for found in cell.mentions
+        ),
         later_part=not opens and prompt is None,
         cut_short=not is_complete and not re.search(r"\d|@", rest),
     )

@@ -121,7 +121,9 @@ class PrintedInvoice:
             kind_candidates(self.layout, titles, has_total=total.confidence > 0.5, negative_total=negative),
         )
         kind = Kind(choice.ranked[0][0].value)
-        reason = kind_reason(kind, titles, sure=choice.confidence >= SURE, negative_total=negative)
+        reason = choice.ranked[0][0].doubt or kind_reason(
+            kind, titles, sure=choice.confidence >= SURE, negative_total=negative
+        )
         return kind, round(choice.confidence, 3), reason
 
     def _read_references(self, kind: Kind) -> None:

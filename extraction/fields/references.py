@@ -23,6 +23,7 @@ _ANY_LABEL = _RUN_TOGETHER | {
     "your_reference",
     "payment_reference",
 }
+_HEADS_A_DOCUMENT = ("label:invoice_number", "label:credit_number", "label:invoice", "label:credit_note")
 _PLAIN_PART = re.compile(r"[A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/]")
 _OWN_PREFIX = re.compile(r"(?:INV|IN|RE|RG|RN|FA|FAC|FACT|FV|FT|F|SI|CN|AV|GS|NC)[-/_ .]?\d", re.IGNORECASE)
 _LOOK_ALIKES = re.compile(r"[0-9][OoIl]|(?<![A-Z])[OoIl][0-9]|[A-Z][0-9][A-Z]|^[0-9]+[.,][0-9]+$")
@@ -60,18 +61,17 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
 
 
 def holds_several(candidates: list[Candidate], number: Candidate | None) -> bool:
-    """Whether another page bears another number under the same label, as the next invoice in a batch would."""
-    if not number or not number.span or not number.label:
+    """Whether another page is headed by another number, as the next invoice in a batch would be."""
+    if not number or not number.span:
         return False
-    page = number.span.cell.page
     return any(
-        other.span
-        and other.span.cell.page is not page
-        and other.value != number.value
-        and other.label == number.label
-        and "table_row" not in other.clues
-        and other.span.overlap(number.span) > -0.1
+        other.span.cell.page is not number.span.cell.page
+        and other.span.cell.depth < 0.5
+        and max(other.clues.get(clue, 0.0) for clue in _HEADS_A_DOCUMENT) > 0.8
+        and other.clues.keys().isdisjoint({"table_row", "in_sentence", "date", "amount", "words_follow"})
+        and number.value not in other.value
         for other in candidates
+        if other.span
     )
 
 

@@ -71,7 +71,7 @@ def _language(layout: Layout) -> str:
 
 
 def _countries(cell: Cell) -> Iterator[str]:
-    yield from cell.concepts & _CURRENCIES.keys()
+    yield from sorted(cell.concepts & _CURRENCIES.keys())
     if domain := _DOMAIN.search(cell.folded):
         yield from filter(None, [_BY_DOMAIN.get(domain[1])])
     yield from (match.lastgroup for match in _NATIONAL.finditer(cell.text) if match.lastgroup)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, islice, product
 
 from extraction.fields.figures import Figure, Figures
 from extraction.fields.layout import Layout
@@ -21,7 +21,8 @@ _SIGNS = {
     Role.EARLY_PAYMENT: (-1,),
 }
 _PERCENTAGE = re.compile(r"(?<![\d.,])(\d{1,2}(?:[.,]\d{1,3})?) ?%")
-_MOST_FIGURES, _MOST_TAXES, _MOST_ADJUSTMENTS = 14, 6, 5  # These bound the search on any document.
+# These bound the search on any document.
+_MOST_FIGURES, _MOST_TAXES, _MOST_ADJUSTMENTS, _MOST_RATES = 14, 6, 5, 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,26 +113,36 @@ def _is_amid_totals(figure: Figure) -> bool:
     return figure.role in (Role.NONE, Role.ITEM, Role.AMOUNT) and bool(named) and not figure.in_grid
 
 
+def untotalled_sum(figures: Figures, layout: Layout) -> Sum | None:
+    """A tax that is a printed percentage of some amount, although the two are nowhere added up."""
+    rates, printed = _rates(layout), {figure.cents for figure in figures.all}
+    taxes = _distinct([figure for figure in figures.with_role(Role.TAX) if figure.cents])
+    nets = _distinct(figures.with_role(*_NETS, Role.NONE))
+    for net, tax in product(nets, taxes if len(taxes) == 1 else ()):
+        if _is_a_rate_of(net, tax, rates) and not any(
+            abs(net.cents + tax.cents - other) <= 100 for other in printed - {net.cents}
+        ):
+            return Sum(net.cents + tax.cents, net, (tax,))
+    return None
+
+
+def _rates(layout: Layout) -> set[Decimal]:
+    printed = (rate for cell in layout.cells if "%" in cell.text for rate in _PERCENTAGE.findall(cell.text))
+    return {Decimal(rate.replace(",", ".")) for rate in islice(printed, _MOST_RATES)}
+
+
+def _is_a_rate_of(net: Figure, tax: Figure, rates: set[Decimal]) -> bool:
+    return any(abs(net.cents * rate / 100 - tax.cents) <= 1 for rate in rates)
+
+
 def _sums_by_rate(figures: Figures, layout: Layout) -> Iterator[Sum]:
     """Where the labels are unknown, a tax still shows itself: it is a printed percentage of the net."""
-    rates = {
-        Decimal(rate.replace(",", "."))
-        for cell in layout.cells
-        if "%" in cell.text
-        for rate in _PERCENTAGE.findall(cell.text)
-    }
-    loose = _distinct(
-        [figure for figure in figures.all if figure.role not in (Role.ITEM, Role.MEASURE) and figure.cents]
-    )
-    printed = {figure.cents for figure in loose}
-    for net in loose:
-        for tax in loose:
-            if (
-                tax.role in (Role.NONE, Role.AMOUNT, Role.TOTAL)
-                and net.cents + tax.cents in printed
-                and any(abs(net.cents * rate / 100 - tax.cents) <= 1 for rate in rates)
-            ):
-                yield Sum(net.cents + tax.cents, net, (tax,), steps=1)
+    loose = _distinct([f for f in figures.all if f.role not in (Role.ITEM, Role.MEASURE) and f.cents])
+    rates, printed = _rates(layout), {figure.cents for figure in loose}
+    unnamed = [figure for figure in loose if figure.role in (Role.NONE, Role.AMOUNT, Role.TOTAL)]
+    for net, tax in product(loose, unnamed):
+        if net.cents + tax.cents in printed and _is_a_rate_of(net, tax, rates):
+            yield Sum(net.cents + tax.cents, net, (tax,), steps=1)
 
 
 def _distinct(figures: Sequence[Figure], *, by_role: bool = False) -> list[Figure]:

@@ -49,7 +49,14 @@ def fullest_name(best: Candidate, candidates: list[Candidate]) -> Candidate:
     if "taught" in best.clues:
         return best
     printings = (best, *(c for c in candidates if c.key == best.key and "many_words" not in c.clues))
-    return next((c for c in printings if c.clues.keys() & {"legal_form", "either_company"}), best)
+    formal = (c for c in printings if c.clues.keys() & {"legal_form", "either_company"})
+    # A remittance address adds words, as in "Acme Accounts Receivable".
+    bare = (
+        c
+        for c in printings
+        if best.clues.keys() & {"payee", "first_under:payee"} and name_key(c.value) == c.key
+    )
+    return next(formal, None) or next(bare, best)
 
 
 def _add_page_ranks(candidates: list[Candidate], layout: Layout) -> None:
@@ -114,7 +121,7 @@ def _join_short_forms(candidates: list[Candidate]) -> None:
         candidate.key
         for candidate in ours
         if len(candidate.key) > 3
-        and candidate.clues.keys() & {"largest", "legal_form", "domain", "own_mail"}
+        and candidate.clues.keys() & {"largest", "legal_form", "domain", "own_mail", "before_title"}
         and candidate.clues.keys().isdisjoint({"only_generic", "cut_short"})
     }
     for candidate in ours:
@@ -147,6 +154,14 @@ def _is_pointed_to(candidate: Candidate) -> bool:
 def _add_elimination(candidate: Candidate, *, knows_customer: bool, window_is_right: bool) -> None:
     """A bare name and address may be the customer's, unless the customer has been found elsewhere."""
     clues = candidate.clues
+    heads_page = "first" in clues and clues.keys() & {
+        "address_below",
+        "contact_below",
+        "largest",
+        "legal_form",
+    }
+    if knows_customer and heads_page and clues.keys().isdisjoint(_CUSTOMER_SIGNS):
+        clues["letterhead"] = 1.0
     is_party = "address_below" in clues and "opens_block" in clues
     if not candidate.span or not is_party or clues.keys() & (_CUSTOMER_SIGNS | _SUPPLIER_SIGNS):
         return

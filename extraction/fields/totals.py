@@ -8,7 +8,7 @@ from extraction.fields.choice import Candidate, present
 from extraction.fields.figures import Figure, Figures
 from extraction.fields.layout import Cell, Layout, Span
 from extraction.fields.roles import Role
-from extraction.fields.sums import TOLERANCE, TOTALS, find_sums
+from extraction.fields.sums import TOLERANCE, TOTALS, find_sums, untotalled_sum
 from extraction.reading import Kind
 from extraction.values.amounts import format_amount, has_cents
 
@@ -19,6 +19,7 @@ _DOUBTS_OF_AMOUNT_DUE = {
     "unexplained": "It differs from the total, and no payment or earlier balance explains why.",
     "with_earlier_balance": "It includes an earlier balance, which may have been paid already.",
     "total_despite_payment": "It equals the total, although the document shows a payment.",
+    "total_though_paid": "It equals the total, although the document says that it has been paid.",
 }
 
 
@@ -27,6 +28,10 @@ class Totals:
         self._layout = layout
         self.figures = Figures(layout)
         self._sums = find_sums(self.figures, layout)
+        self._untotalled = (
+            None if any(found.tax for found in self._sums) else untotalled_sum(self.figures, layout)
+        )
+        self._sums += filter(None, [self._untotalled])
         self._by_span = {figure.span: figure for figure in self.figures.all}
         self._by_cell: dict[Cell | None, Figure] = {figure.span.cell: figure for figure in self.figures.all}
         self._summary = summary = [figure for figure in self.figures.all if figure.role is not Role.ITEM]
@@ -73,7 +78,7 @@ class Totals:
                 net_plus_tax=found and found.tax,
                 net_without_tax=found and not found.tax,
                 sum_steps=found and float(found.steps),
-                net_of_a_sum=amount in nets,
+                net_of_a_sum=amount in nets or (self._untotalled and amount == self._untotalled.net.cents),
                 smaller_sum=found and amount < largest_sum,
                 one_rate_of_several=figure.in_grid
                 and not figure.sums_column
@@ -140,6 +145,7 @@ class Totals:
         balances = self._balances()
         earlier = {0, *(figure.cents for figure in self.figures.with_role(Role.PREVIOUS))}
         paid = any(f.cents not in earlier and f.wording.pure for f in self.figures.with_role(*_DEDUCTIONS))
+        says_paid = self._layout.concepts["already_paid"]
         total_is_due = any(figure.cents == total for figure in self.figures.with_role(Role.AMOUNT_DUE))
         candidates = []
         for figure in self._summary:
@@ -149,6 +155,7 @@ class Totals:
             clues = present(
                 is_total=not change,
                 total_despite_payment=not change and paid,
+                total_though_paid=not change and says_paid,
                 after_payments=explained and change < 0,
                 with_earlier_balance=explained and change > 0 and not total_is_due,
                 less_something=less_something and not explained,
@@ -159,7 +166,7 @@ class Totals:
             if figure.negative and figure.cents and kind is Kind.INVOICE:
                 candidate = Candidate(f"-{candidate.value}", candidate.clues, figure.span, candidate.label)
                 candidate.doubt = "It is negative, so the supplier may owe this amount."
-            elif figure.cents:
+            elif figure.cents or not self.paid_in_full(total):
                 candidate.doubt = next(
                     (doubt for clue, doubt in _DOUBTS_OF_AMOUNT_DUE.items() if clue in clues), ""
                 )
@@ -212,20 +219,10 @@ class Totals:
 
     def _unprinted_total(self) -> list[Candidate]:
         """Some invoices print only the net and the tax, or only what is left after a deposit."""
-        nets = [f for f in self.figures.with_role(Role.SUBTOTAL, Role.NET, Role.BASE) if f.wording.pure]
-        taxes = [f for f in self.figures.with_role(Role.TAX) if f.wording.pure and f.cents]
-        if not nets or not taxes or (amount := nets[-1].cents + taxes[-1].cents) in self._printings:
+        if not (found := self._untotalled):
             return []
-        if any(found.tax for found in self._sums) and not self.figures.with_role(Role.PAID, Role.PREVIOUS):
-            return []
-        dues = {figure.cents for figure in self.figures.with_role(Role.AMOUNT_DUE)}
-        fits = any(
-            amount - figure.cents in dues for figure in self.figures.with_role(Role.PAID) if figure.cents
-        )
-        fits = fits or any(
-            amount + figure.cents in dues for figure in self.figures.with_role(Role.PREVIOUS) if figure.cents
-        )
-        candidate = _derived(amount, present(derived_from_balance=fits), nets[-1].span)
+        is_confirmed = found.total in self._balances().values()
+        candidate = _derived(found.total, present(derived_from_balance=is_confirmed), found.net.span)
         candidate.doubt = "No total is printed, so this is the subtotal plus the tax."
         return [candidate]
 

@@ -16,7 +16,7 @@ from extraction.values.dates import possible_dates
 from extraction.values.text import fold, squash
 
 UNKNOWN_WORDS = 0.12
-LOGO_ONLY = 0.15
+LOGO_ONLY = 0.1
 
 
 def obscure(example: Example, rng: Random) -> Example:
