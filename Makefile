@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run demo test install lint lock
+.PHONY: run demo test install lint lock screenshots
 
 run: install
 	@exec $(BIN)/invoiceflow serve --port $(PORT)
@@ -27,6 +27,9 @@ lint: .venv/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/invoiceflow makemigrations --check --dry-run --settings tests.settings --pythonpath .
+
+screenshots: .venv/.dev-installed
+	$(BIN)/python docs/screenshots.py
 
 # Needs uv. Run it after changing a dependency in pyproject.toml.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 from django_fsm import Transition
 
-from reviews.models import ApprovalRound, Event, Invoice, Job, Stage, State, Stay, User
+from reviews.models import ApprovalRound, Event, Invoice, Job, Notice, Stage, State, Stay, User
 from reviews.models.states import PAYABLE, WORKFLOW_VERSION
 from reviews.rules.deadlines import Lateness
 from reviews.rules.details import Changes
@@ -95,6 +95,10 @@ def _leave(invoice: Invoice, source: str) -> None:
     invoice.held_at, invoice.hold_until, invoice.hold_reason = None, None, ""
     if source in STAGES:
         Job.objects.filter(invoice=invoice).delete()
+    else:  # Whatever people were asked to do has been done; what they were told in a comment still stands.
+        Notice.objects.filter(event__invoice=invoice, seen=False).exclude(event__action="comment").update(
+            seen=True
+        )
     if source == State.AWAITING_APPROVAL:
         ApprovalRound.objects.filter(invoice=invoice, closed_at=None).update(closed_at=now)
     if invoice.state not in PAYABLE:

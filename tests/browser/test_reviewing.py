@@ -139,7 +139,8 @@ def test_an_expired_sign_in_and_a_conflict_lose_nothing_typed(open_as, console_e
     page = open_as("reviewer", url("review", invoice))
     page.get_by_label("It is right").check()
     page.get_by_role("button", name="Add a line").click()
-    page.keyboard.type("Carriage\t\t\t4.50")
+    page.keyboard.type("Carriage")
+    field(page, "Amount").last.fill("4.50")
     Session.objects.all().delete()
 
     page.get_by_role("button", name="Submit").click()

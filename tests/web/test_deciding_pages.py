@@ -18,6 +18,7 @@ from tests.support.invoices import (
     screened,
     submit,
 )
+from tests.support.people import make_user
 from tests.web.pages import form_values, said, signed_in, text, url
 
 DECISION = "//form[contains(@class, 'decision')]"
@@ -101,3 +102,10 @@ def test_an_action_never_returns_to_another_site(admin):
     invoice = invoice_in("failed")
     response = signed_in(admin).post(url("close", invoice) + "?next=//elsewhere.example/")
     assert response.url == url("invoice", invoice)
+
+
+def test_a_request_to_approve_stops_counting_as_new_once_someone_has_decided(manager):
+    invoice = invoice_in("awaiting_approval")
+    assert manager.notices.filter(seen=False).count() == 1
+    decide(invoice, actor=make_user("other", "manager"))
+    assert manager.notices.filter(seen=False).count() == 0
