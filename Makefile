@@ -26,7 +26,7 @@ lint: .venv/.dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/invoiceflow makemigrations --check --dry-run --settings tests.settings --pythonpath .
+	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
 
 screenshots: .venv/.dev-installed
 	$(BIN)/python docs/screenshots.py

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from django.db import connection
 from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 
 from reviews import triggers
 from reviews.models import ApprovalRound, AuditHead, Document, Event, Invoice, StoredReading
@@ -55,7 +56,8 @@ def _chain(progress: Progress) -> Iterator[str]:
     yield from mismatches
     if head.number and not Event.objects.filter(number=head.number, hash=head.hash).exists():
         yield f"The trail should reach event {head.number}, but that event is missing or altered."
-    if Event.objects.filter(number__gt=Subquery(AuditHead.objects.values("number"))).exists():
+    recorded_end = Coalesce(Subquery(AuditHead.objects.values("number")), 0)  # The row may have been deleted.
+    if Event.objects.filter(number__gt=recorded_end).exists():
         yield "The trail has events beyond its recorded end."
 
 

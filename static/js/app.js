@@ -73,6 +73,16 @@ on("change", "[data-tick-all]", (all) => {
   for (const box of all.form.querySelectorAll("tbody [type=checkbox]:enabled")) box.checked = all.checked;
 });
 
+// On a narrow screen the tabs scroll, and the current one may start out of sight.
+function showCurrentTabs() {
+  for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+    tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.offsetWidth - tab.offsetWidth) / 2;
+  }
+}
+
+document.addEventListener("htmx:afterSwap", showCurrentTabs);
+showCurrentTabs();
+
 const MENTION = /(?<=^|\s)@([^\s@]*)$/;
 
 on("input", "#comment textarea", (area) => {

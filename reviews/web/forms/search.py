@@ -1,7 +1,7 @@
 """The invoice list's search, filters and order, all of which live in the URL."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 from urllib.parse import urlencode
 
@@ -34,8 +34,6 @@ _LOOKUPS = {
     "reason": "failure_reason",
     "route": "route",
     "currency": "currency",
-    "received_from": "received_at__date__gte",
-    "received_to": "received_at__date__lte",
 }
 
 
@@ -90,6 +88,11 @@ class InvoiceFilterForm(forms.Form):
             conditions.append(due(given["due"]))
         if "corrected" in given:
             conditions.append(_corrected(given["corrected"]))
+        # As instants, since a cast to a date cannot use the index.
+        for name, lookup, at in (("received_from", "gte", time.min), ("received_to", "lte", time.max)):
+            if name in given:
+                instant = datetime.combine(given[name], at, timezone.get_current_timezone())
+                conditions.append(Q(**{f"received_at__{lookup}": instant}))
         for name, lookup in (("min_days", "state_since__lte"), ("max_days", "state_since__gt")):
             if name in given:
                 conditions.append(Q(**{lookup: timezone.now() - timedelta(days=given[name])}))
