@@ -5,7 +5,6 @@ Three or more spaces part the cells of a line, `^` sets a cell in large type, an
 
 import re
 from io import BytesIO
-from textwrap import dedent
 
 from reportlab.lib.pagesizes import A4
 from reportlab.pdfgen.canvas import Canvas
@@ -16,10 +15,32 @@ from extraction.reader import read
 COLUMN, LINE, MARGIN = 5.2, 13, 40
 
 
-def typeset(sketch, paper=A4):
+ITEMS = """\
+Description              Qty      Price              Amount
+Widgets                  2        50.00              100.00"""
+TOTALS = """\
+                         Subtotal                    100.00
+                         VAT 20%                     20.00
+                         Total                       £120.00"""
+
+
+def invoice(
+    supplier="^Acme Widgets Ltd\n12 Mill Road\nLeeds LS1 4AB",
+    title="^Invoice",
+    heading="Invoice No: 1042\nDate: 14 March 2026",
+    customer="Bill to:\nHarbour Tools Ltd\n4 Quay Road\nBristol BS1 4QA",
+    items=ITEMS,
+    totals=TOTALS,
+    foot="",
+):
+    """A plain invoice, any part of which a test may replace."""
+    return "\n\n".join((supplier, title, heading, customer, items, totals, foot))
+
+
+def typeset(sketch, paper=A4, decorate=None):
     file = BytesIO()
     canvas = Canvas(file, pagesize=paper, invariant=True)
-    for page in re.split(r"\n *~+\n", dedent(sketch).strip("\n")):
+    for page in re.split(r"\n *~+\n", sketch):
         top = paper[1] - MARGIN
         for line in page.split("\n"):
             top -= LINE * (1.7 if "^" in line else 1)
@@ -27,13 +48,15 @@ def typeset(sketch, paper=A4):
                 large = cell[0].startswith("^")
                 canvas.setFont("Helvetica-Bold" if large else "Helvetica", 17 if large else 9)
                 canvas.drawString(MARGIN + cell.start() * COLUMN, top, cell[0].removeprefix("^"))
+        if decorate:
+            decorate(canvas)
         canvas.showPage()
     canvas.save()
     return file.getvalue()
 
 
-def read_sketch(sketch, hints=None, paper=A4):
-    return read(typeset(sketch, paper), hints=hints or Hints())
+def read_sketch(sketch, hints=None, **options):
+    return read(typeset(sketch, **options), hints=hints or Hints())
 
 
 def values(reading, *names):
