@@ -18,9 +18,9 @@ _LONGEST_LABEL = 60
 
 
 def learn(reading: Reading, confirmed: Mapping[str, str]) -> Lesson:
-    """`confirmed` holds canonical values by field name, and may hold a `kind`. A missing field is not on the document.
+    """`confirmed` holds canonical values by field name, and may hold the `kind`.
 
-    A value that is not found on the page teaches nothing about where that field stands.
+    A field that it lacks is not on the document. A value that is not on the page teaches no place.
     """
     invoice = PrintedInvoice(reading.pages, Hints(), fitted_weights())
     invoice.read()

@@ -13,7 +13,8 @@ from extraction.values.identifiers import Identifier, compact, find_ibans, find_
 from extraction.values.text import squash
 
 _TAX_NUMBER = re.compile(
-    r"(?<![0-9])(?:(?<![A-Za-z])[A-Z]{1,5}[ -]?)?[0-9](?:[0-9A-Z]|[./-](?=[0-9A-Z])| (?=[0-9]{2}|[A-Z]{2}[0-9]{4}\b))+(?![a-z])"
+    r"(?<![0-9])(?:(?<![A-Za-z])[A-Z]{1,5}[ -]?)?"  # Any letters, as in CHE-123 or B123.
+    r"[0-9](?:[0-9A-Z]|[./-](?=[0-9A-Z])| (?=[0-9]{2}|[A-Z]{2}[0-9]{4}\b))+(?![a-z])"
 )
 _TAX_LABELS = frozenset({"tax_id", "company_id", "buyer_tax_id", "tax"})
 _SHORTEST_TAX_NUMBER = 7
@@ -36,33 +37,42 @@ def iban_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[Cand
 def tax_id_candidates(
     layout: Layout, parties: Parties, supplier: Candidate | None, iban: str | None, buyer: Buyer
 ) -> list[Candidate]:
-    candidates = []
+    candidates: list[Candidate] = []
     for cell in layout.cells:
         for span, found in _tax_numbers(cell):
             labels = labels_of(span)
-            block = parties.block(cell.before if cell.before and not span.start else cell) + parties.block(
-                cell
-            )
-            text = squash(" ".join(line.text for line in block))
-            with_supplier = supplier and supplier.key in text
-            clues = label_clues(labels) | _side_clues(cell, parties) | present(
+            clues = present(
                 vat_format=found,
                 checksum=found and found.valid,
-                with_supplier=with_supplier,
-                with_another_company=supplier and not with_supplier and cell.depth < 0.5 and not block[0].has_digit and not block[0].concepts - {"legal_form", "trade"} and any(map(is_address_line, block)),
-                footer=cell.depth > 0.85,
                 country_of_iban=found and iban and iban[:2] == found.value[:2],
+                footer=cell.depth > 0.85,
                 first=not candidates,
-            )  # fmt: skip
+            )
+            clues |= label_clues(labels) | _side_clues(cell, parties) | _owner_clues(span, parties, supplier)
             value = found.value if found else compact(span.text)
             candidates.append(Candidate(value, clues, span, labels[0].text if labels else ""))
     customers = {c.value for c in candidates if c.clues.keys() & {"label:buyer_tax_id", "under:buyer"}}
     for candidate in candidates:
         candidate.clues |= present(also_customers=candidate.value in customers)
-    return [candidate for candidate in candidates if not is_same_tax_id(candidate.value, buyer.tax_id)]
+    return [candidate for candidate in candidates if not _is_same_tax_id(candidate.value, buyer.tax_id)]
 
 
-def is_same_tax_id(one: str, other: str) -> bool:
+def _owner_clues(span: Span, parties: Parties, supplier: Candidate | None) -> dict[str, float]:
+    """Whose name heads the lines that the number, or its label, stands among."""
+    if not supplier:
+        return {}
+    cell = span.cell
+    has_label_beside = cell.before is not None and not span.start and not cell.before.has_digit
+    block = parties.block(cell.before if cell.before and has_label_beside else cell)
+    if any(supplier.key in squash(line.text) for line in block):
+        return {"with_supplier": 1.0}
+    opens_with_a_name = not block[0].has_digit and block[0].concepts <= {"legal_form", "trade"}
+    return present(
+        with_another_company=cell.depth < 0.5 and opens_with_a_name and any(map(is_address_line, block))
+    )
+
+
+def _is_same_tax_id(one: str, other: str) -> bool:
     """With or without the country's prefix."""
     shorter, longer = sorted((compact(one), compact(other)), key=len)
     return len(shorter) >= _SHORTEST_TAX_NUMBER and shorter in longer
@@ -92,15 +102,19 @@ def _repaired(text: str) -> str:
 
 def _iban(span: Span, found: Identifier, parties: Parties) -> Candidate:
     cell, labels = span.cell, labels_of(span)
-    nearby = [other for other in (cell, cell.before, cell.close_above(), cell.close_below()) if other]
-    clues = label_clues(labels) | _side_clues(cell, parties) | present(
+    on_its_line = [near for near in (cell, cell.before) if near]
+    around = [near for near in (cell.close_above(), cell.close_below()) if near]
+    clues = present(
         checksum=found.valid,
         misread=not found.valid and span.ocr_score is not None,
-        debited=any("direct_debit" in other.concepts for other in nearby[:2]),
-        debit_nearby=any("direct_debit" in other.concepts for other in nearby[2:]),
-        bank_nearby=any(other.concepts & {"bank", "payee"} or "BIC" in other.text for other in nearby),
+        debited=any("direct_debit" in near.concepts for near in on_its_line),
+        debit_nearby=any("direct_debit" in near.concepts for near in around),
+        bank_nearby=any(
+            near.concepts & {"bank", "payee"} or "BIC" in near.text for near in on_its_line + around
+        ),
         footer=cell.depth > 0.85,
-    )  # fmt: skip
+    )
+    clues |= label_clues(labels) | _side_clues(cell, parties)
     doubt = "Its check digits are wrong, so a character may have been misread." if "misread" in clues else ""
     return Candidate(found.value, clues, span, labels[0].text if labels else "", doubt=doubt)
 
@@ -112,13 +126,12 @@ def _tax_numbers(cell: Cell) -> Iterator[tuple[Span, Identifier | None]]:
     yield from ((Span(cell, found.start, found.end), found) for found in with_prefix)
     if not any(other and other.concepts & _TAX_LABELS for other in (cell, cell.before, cell.above)):
         return
+    taken = [found[:2] for found in with_prefix] + [found[:2] for found in cell.dates]
     label_ends = [found.end for found in cell.mentions if found.concepts & _TAX_LABELS]
     for match in _TAX_NUMBER.finditer(cell.text):
         start = next((end for end in label_ends if match.start() < end < match.end()), match.start())
         span = Span(cell, start, match.end())
-        overlaps = any(
-            found.start < span.end and span.start < found.end for found in (*with_prefix, *cell.dates)
-        )
+        overlaps = any(start < span.end and span.start < end for start, end in taken)
         is_amount = re.match(r",\d", cell.text[span.end :]) or re.fullmatch(r"[\d ]+\.\d\d", span.text)
         if _SHORTEST_TAX_NUMBER <= len(compact(span.text)) <= 17 and not overlaps and not is_amount:
             yield span, None

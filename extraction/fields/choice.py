@@ -18,7 +18,7 @@ SUREST = 0.999
 SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
 # An invoice must show these, so a reviewer is better served by an unlikely guess than by a blank.
 _ALWAYS_PRINTED = frozenset({"supplier_name", "invoice_number", "invoice_date", "total"})
-_WORTH_A_GUESS = -1.7
+_WORTH_A_GUESS = -1.2
 _NAMING = ("label:", "role:", "first_under:")
 _CONTRARY = -1.5  # Labels that weigh less than this name something else.
 _FORGIVING = frozenset({"kind", "currency", "supplier_name"})  # One wrong letter does not change these.

@@ -11,7 +11,6 @@ from extraction.fields.region import Region
 from extraction.hints import Buyer
 from extraction.values.currencies import Sign
 
-
 _OTHER_DOLLARS = ("CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "ARS", "CLP", "COP")
 
 

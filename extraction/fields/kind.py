@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
-from extraction.fields.layout import Cell, Layout, Span, has_words
+from extraction.fields.layout import Cell, Layout, Span
 from extraction.fields.vocabulary import Mention, find_mentions
 from extraction.reading import Kind
 from extraction.values.identifiers import shape
@@ -63,42 +63,59 @@ def kind_candidates(
 ) -> list[Candidate]:
     says = layout.concepts
     payable = present(
-        has_total=has_total, has_tax=says["tax"], has_due=says["due_date"] or says["amount_due"],
+        has_total=has_total,
+        has_tax=says["tax"],
+        has_due=says["due_date"] or says["amount_due"],
         invoice_labels=says["invoice_number"] or says["invoice_date"],
-    )  # fmt: skip
-    credit_title = next((title.weight for title in titles if title.kind is Kind.CREDIT_NOTE), 0.0)
+    )
+    as_invoice = present(invoice=True, numbered=says["invoice_number"], payment_code=layout.codes)
+    as_credit_note = present(
+        credit_note=True,
+        numbered=says["credit_number"],
+        credit_title=next((title.weight for title in titles if title.kind is Kind.CREDIT_NOTE), 0.0),
+        refund=says["refund"],
+        negative_total=negative_total,
+    )
     evidence = {
-        Kind.INVOICE: payable | present(numbered=says["invoice_number"], invoice=True, payment_code=layout.codes),
-        Kind.CREDIT_NOTE: payable | present(numbered=says["credit_number"], credit_title=credit_title, refund=says["refund"], credit_note=True, negative_total=negative_total),
-        Kind.OTHER: present(
-            other=True,
-            lists_invoices=any(map(_heads_a_list, layout.mentioning("invoice", "invoice_number", "invoice_date"))),
-            untitled=not any(title.weight > 0.65 for title in titles),
-            other_title=next((title.weight for title in titles[:1] if title.kind is Kind.OTHER and title.weight >= _LIKE_A_TITLE), 0.0), no_total=not has_total, quote_labels=says["quote_number"] and not says["invoice_number"],
-            disclaimer=says["pro_forma"], pro_forma_title=any(title.concept == "pro_forma" and title.weight > 0.6 for title in titles), never_says_invoice=not (says["invoice"] or says["invoice_number"] or says["credit_note"] or says["receipt"]),
-        ),
-    }  # fmt: skip
+        Kind.INVOICE: payable | as_invoice,
+        Kind.CREDIT_NOTE: payable | as_credit_note,
+        Kind.OTHER: _not_payable(layout, titles) | present(other=True, no_total=not has_total),
+    }
     candidates = []
     for kind, clues in evidence.items():
+        # With a negative total, the title "Invoice" speaks for a credit note just as well.
         kinds = (Kind.INVOICE, kind) if kind is Kind.CREDIT_NOTE and negative_total else (kind,)
-        title = next((title for title in titles if title.kind in kinds), None)
-        if title:
-            clues = clues | present(
-                title=title.weight, main_title=title is titles[0] and min(title.weight, 1.0)
-            )
+        if title := next((title for title in titles if title.kind in kinds), None):
+            clues |= present(title=title.weight, main_title=title is titles[0] and min(title.weight, 1.0))
         doubt = "" if kind is Kind.OTHER else _doubt(kind, titles, layout)
         candidates.append(Candidate(kind, clues, title.span if title else None, doubt=doubt))
     return candidates
 
 
+def _not_payable(layout: Layout, titles: list[Title]) -> dict[str, float]:
+    says = layout.concepts
+    clear = [title for title in titles if title.weight >= _LIKE_A_TITLE]
+    return present(
+        untitled=not clear,
+        other_title=clear and clear[0].kind is Kind.OTHER and clear[0].weight,
+        pro_forma_title=any(title.concept == "pro_forma" for title in clear),
+        disclaimer=says["pro_forma"],
+        quote_labels=says["quote_number"] and not says["invoice_number"],
+        lists_invoices=any(
+            map(_heads_a_list, layout.mentioning("invoice", "invoice_number", "invoice_date"))
+        ),
+        never_says_invoice=not any(says[concept] for concept in (*_KINDS, "invoice_number")),
+    )
+
+
 def _doubt(kind: Kind, titles: list[Title], layout: Layout) -> str:
-    """Paying what is no invoice is costly, so any other name that the document gives itself needs a person."""
+    """Paying what is no invoice is costly, so any other name that it gives itself needs a person."""
     if layout.concepts["pro_forma"]:
         return "It may be a pro forma invoice, which is not payable."
     rivals = (
         title for title in titles if title.kind not in (kind, Kind.INVOICE) and title.weight >= _LIKE_A_TITLE
     )
-    rival = next(rivals, None)
+    rival = next((title for title in rivals if title.concept not in _SECTIONS or title is titles[0]), None)
     return f"It also calls itself {_NAMES[rival.concept]}." if rival else ""
 
 
@@ -120,22 +137,6 @@ def kind_reason(kind: Kind, titles: list[Title], *, sure: bool, negative_total: 
         if rival
         else f"{reason}, but there is little to go on."
     )
-
-
-def find_paid_stamp(layout: Layout) -> Span | None:
-    """The word "paid" on its own, or as a status; not as the label of an amount."""
-    for cell in layout.mentioning("paid_stamp"):
-        stamp = cell.mentions[-1]
-        lead, rest = cell.text[: stamp.start].strip(" *"), cell.text[stamp.end :]
-        stands_alone = (
-            "paid_stamp" in stamp.concepts and (not lead or lead.endswith(":")) and not has_words(rest)
-        )
-        labels_an_amount = ":" in rest or any(
-            other and other.has_digit for other in (cell.after, cell.close_below())
-        )
-        if stands_alone and (layout.prominence(cell) > 0.5 or not labels_an_amount):
-            return Span(cell, stamp.start, stamp.end)
-    return None
 
 
 def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:

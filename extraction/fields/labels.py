@@ -7,13 +7,14 @@ from extraction.fields.layout import Cell, Span, has_words
 from extraction.fields.vocabulary import Mention
 
 TITLES = frozenset(
-    {"invoice", "credit_note", "receipt", "quote", "order", "pro_forma", "statement", "reminder", "remittance",
-     "delivery_note", "other_document"}
+    {"invoice", "credit_note", "receipt", "quote", "order", "pro_forma", "statement", "reminder",
+     "remittance", "delivery_note", "other_document"}
 )  # fmt: skip
 _FIELD_LABELS = frozenset(
-    {"invoice_number", "credit_number", "document_number", "number", "reference", "payment_reference", "po_number",
-     "order_number", "your_reference", "original_invoice", "quote_number", "other_number", "tax_id", "company_id",
-     "buyer_tax_id", "iban", "phone", "invoice_date", "date", "due_date", "other_date", "payment_date", "terms",
+    {"invoice_number", "credit_number", "document_number", "number", "reference", "payment_reference",
+     "po_number", "order_number", "your_reference", "original_invoice", "quote_number", "other_number",
+     "tax_id", "company_id", "buyer_tax_id", "iban", "phone",
+     "invoice_date", "date", "due_date", "other_date", "payment_date", "terms",
      "currency", "total", "grand_total", "subtotal", "amount_due", "tax"}
 )  # fmt: skip
 _LABELS = _FIELD_LABELS | TITLES | {"dated", "until", "buyer", "seller"}
@@ -144,6 +145,13 @@ def _to_the_left(cell: Cell) -> Label | None:
         left = left.before
     if not left or not (label := _ending_at(left, len(left.text))):
         return None
+    if (
+        not label.whole
+        and left.text.endswith(".")
+        and len(left.words) > 3
+        and not label.concepts & _FIELD_LABELS
+    ):
+        return None  # The end of a sentence.
     if label.concepts & {"number", "dated"} and left.before:
         label = replace(label, context=label.context | left.before.concepts)
     return _weakened(label, 0.85) if cell.left - left.right > _FAR * cell.page.width else label
@@ -153,6 +161,8 @@ def _above(span: Span) -> Label | None:
     cell = span.cell
     in_table = cell.above and (cell.above.before or cell.above.after) and (cell.before or cell.after)
     above = cell.close_above(4.5 if in_table else 3.5)
+    if above and above.has_digit and not span.start and above.text.rstrip("* ").endswith(":"):
+        return _weakened(_ending_at(above, len(above.text)), 0.8)  # Running text broke after the label.
     if not above or above.has_digit or len(above.words) > 12:
         return None
     known = [found for found in above.mentions if found.concepts & _FIELD_LABELS]

@@ -16,7 +16,8 @@ from extraction.values.text import fold
 
 CELL_GAP = 0.85  # A wider space than this, in line heights, ends a cell.
 _SEARCHED = 60  # How many cells up or down the page a neighbour is sought among.
-_RULE = re.compile(r"[-=_*.─═]{4,}|")
+_MOST_WORDS = 60  # In a cell, so that no page costs more than in proportion to its words.
+_NO_WORD = re.compile(r"[-=_*.─═]{4,}|\s*|.{300,}")  # A rule, a blank or a blob of data.
 _BULLETS = frozenset("•·●▪■♦")
 _DIGIT = re.compile(r"[0-9]")
 
@@ -212,7 +213,7 @@ def _share_a_line(one: Cell, other: Cell) -> bool:
 
 
 def _nearest_in_column(cell: Cell, others: Sequence[Cell]) -> Cell | None:
-    """Of the cells on the nearest line that stand over or under `cell`, one aligned with it, or the widest."""
+    """Of the nearest line's cells over or under `cell`, the one aligned with it, or else the widest."""
     best, widest = None, 0.0
     for other in others:
         if best and abs(other.bottom - best.bottom) > best.height / 2:
@@ -231,7 +232,7 @@ def _nearest_in_column(cell: Cell, others: Sequence[Cell]) -> Cell | None:
 
 def _rows(page: Page) -> Iterator[list[Word]]:
     row: list[Word] = []
-    for word in sorted((word for word in page.words if not _RULE.fullmatch(word.text)), key=_middle):
+    for word in sorted((word for word in page.words if not _NO_WORD.fullmatch(word.text)), key=_middle):
         if row and _middle(word) - _middle(row[len(row) // 2]) > 0.35 * min(_height(word), _height(row[-1])):
             yield row
             row = []
@@ -243,7 +244,7 @@ def _rows(page: Page) -> Iterator[list[Word]]:
 def _runs(page: Page, row: list[Word]) -> Iterator[list[Word]]:
     run: list[Word] = []
     for word in sorted(row, key=lambda word: word.box.left):
-        if run and _are_apart(page, run[-1], word):
+        if run and (len(run) == _MOST_WORDS or _are_apart(page, run[-1], word)):
             yield run
             run = []
         run.append(word)

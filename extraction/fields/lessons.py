@@ -11,7 +11,7 @@ from dataclasses import replace
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.names import name_key
 from extraction.hints import Lesson, Place
-from extraction.reading import AMOUNT_FIELDS, Kind
+from extraction.reading import AMOUNT_FIELDS
 from extraction.values.identifiers import shape
 from extraction.values.text import squash
 
@@ -19,7 +19,13 @@ RECENT = 5
 _ALIGNED = 0.012  # Of the page's width or height.
 _LEAST_FIT = 1.0
 _LEAD = 4.5  # In log odds: how far the votes put their candidate ahead of the rest.
-_HABIT = 6.0  # What a habit such as the order of dates is worth: less than proof on the page.
+# What a habit is worth, unless the page proves otherwise.
+_HABITS = {"date_order": 6.0, "currency": 10.0, "kind": 6.0}
+_PROOFS = {
+    "date_order": {"shown", "terms_fit"},
+    "currency": {"on_total", "labelled"},
+    "kind": {"negative_total"},
+}
 _CLEAR = 0.99  # The confidence at which a reading stands against a lone vote.
 _NOTHING = ""
 
@@ -32,7 +38,7 @@ class Teacher:
         untaught = self._weights.choose(name, candidates)
         if not self._lessons:
             return untaught
-        if name in ("date_order", "currency", "kind"):
+        if name in _HABITS:
             return self._by_habit(name, candidates, title)
         if name == "supplier_name":
             votes = [
@@ -45,15 +51,19 @@ class Teacher:
     def _by_habit(self, name: str, candidates: list[Candidate], title: str) -> Choice:
         lessons = [lesson for lesson in self._lessons if name != "kind" or lesson.title == title]
         habits = Counter(habit for lesson in lessons if (habit := getattr(lesson, name)))
-        if habits and not _is_proved(name, candidates):
-            habit, count = habits.most_common(1)[0]
-            known = next((candidate for candidate in candidates if candidate.value == habit), None)
-            if name == "currency" and not (known and known.span) and not any(c.span for c in candidates):
-                known = Candidate(habit, {}, source="derived", bonus=_LEAD)
-                candidates = [known]
-            if known and (known.span or name != "currency"):
-                known.bonus += _HABIT * count / habits.total() * (0.5 if habit == Kind.CREDIT_NOTE else 1)
-                known.clues["taught"], known.doubt = 1.0, ""
+        is_proved = sum(bool(candidate.clues.keys() & _PROOFS[name]) for candidate in candidates) == 1
+        if not habits or is_proved:
+            return self._weights.choose(name, candidates)
+        habit, count = habits.most_common(1)[0]
+        if (
+            name == "currency"
+        ):  # A habit chooses among the meanings of a sign, or stands in for a missing one.
+            candidates = [c for c in candidates if c.span] or [Candidate(habit, {}, source="derived")]
+        for candidate in candidates:
+            if candidate.value == habit:
+                candidate.bonus = _HABITS[name] * count / habits.total()
+                candidate.clues["taught"] = 1.0
+                candidate.doubt = candidate.doubt if name == "kind" else ""
         return self._weights.choose(name, candidates)
 
     def _placed(self, name: str, lesson: Lesson, candidates: list[Candidate]) -> Candidate | None:
@@ -92,16 +102,6 @@ class Teacher:
             winner, clues=winner.clues | {"taught": 1.0}, bonus=bonus, doubt=doubt or winner.doubt
         )
         return self._weights.choose(name, [taught, *candidates])
-
-
-def _is_proved(name: str, candidates: list[Candidate]) -> bool:
-    """Whether the document settles the matter itself."""
-    proof = {
-        "date_order": {"shown", "terms_fit"},
-        "currency": {"on_total", "labelled"},
-        "kind": {"negative_total"},
-    }
-    return sum(bool(candidate.clues.keys() & proof[name]) for candidate in candidates) == 1
 
 
 def _named(name: str, candidates: list[Candidate]) -> Candidate:

@@ -38,7 +38,7 @@ def _doubt(clues: dict[str, float]) -> str:
 
 
 def _spans(cell: Cell) -> Iterator[Span]:
-    """The whole text after any prompt, each part between separators, and what precedes a title or an address."""
+    """The text after any prompt, each part between separators, and what precedes a title or address."""
     whole = _trimmed(cell, _after_prompt(cell), len(cell.text))
     legal_forms = [found.start for found in cell.mentions if "legal_form" in found.concepts]
     separators = [
@@ -164,8 +164,8 @@ def _in_its_line(span: Span) -> dict[str, float]:
 def _prompt(span: Span) -> frozenset[str] | None:
     """What the words that introduce the name mean, if any do."""
     cell, end = span.cell, span.start
-    if not end and cell.before and not cell.before.has_digit:
-        cell, end = cell.before, len(cell.before.text)
+    if not end and (before := cell.before) and not before.has_digit:
+        cell, end = before, len(before.text)
     last = next((found for found in reversed(cell.mentions) if 0 <= end - found.end < 4), None)
     concepts = last.concepts if last else frozenset()
     is_inline = cell is span.cell
@@ -225,6 +225,9 @@ def _lines_below(cell: Cell, parties: Parties) -> dict[str, float]:
         address_below=has_address,
         contact_below=has_contact,
         registration_below=any(line.concepts & {"tax_id", "company_id", "iban"} for line in under),
+        flush_right=has_address
+        and len(under) > 1
+        and all(abs(line.right - cell.right) < 2 < abs(line.left - cell.left) for line in under[:2]),
         address_window=0.13 < cell.depth < 0.33 and has_address and not has_contact,
     )
 

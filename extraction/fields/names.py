@@ -10,8 +10,9 @@ from extraction.values.text import fold, squash
 WEB_ADDRESS = re.compile(r"@|www\.|://")
 _ADDRESS = re.compile(r"(?:([\w.+-]{1,64})@|www\.|://(?:www\.)?)([a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,4})")
 _PUBLIC_MAIL = frozenset(
-    {"gmail", "googlemail", "yahoo", "hotmail", "outlook", "live", "icloud", "me", "aol", "gmx", "web", "t-online",
-     "orange", "free", "wanadoo", "libero", "seznam", "wp", "proton", "protonmail", "mail", "email", "example"}
+    {"gmail", "googlemail", "yahoo", "hotmail", "outlook", "live", "icloud", "me", "aol", "gmx", "web",
+     "t-online", "orange", "free", "wanadoo", "libero", "seznam", "wp", "proton", "protonmail", "mail",
+     "email", "example"}
 )  # fmt: skip
 
 
@@ -32,7 +33,7 @@ def domains(folded: str) -> list[str]:
 
 def handles(folded: str) -> list[str]:
     """What in those addresses may echo a name: the domain's words, or the mailbox at a public provider."""
-    found = []
+    found: list[str] = []
     for mailbox, domain in _ADDRESS.findall(folded):
         *words, _ = domain.split(".")
         found += [mailbox] if words[0] in _PUBLIC_MAIL else words

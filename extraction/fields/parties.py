@@ -1,6 +1,8 @@
 """Which party a cell speaks of, by the heading over its block of address lines."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from extraction.document import Page
@@ -152,8 +154,10 @@ def _is_under_sender_line(cell: Cell) -> bool:
         return False
     if cell.has_digit or cell.concepts & TITLES or sender.size > cell.size + 0.5:
         return False
-    line: Cell | None = cell
-    for _ in range(5):
-        if (line := line and line.close_below(2)) and is_address_line(line):
-            return True
-    return False
+    return any(map(is_address_line, islice(_lines_under(cell), 5)))
+
+
+def _lines_under(cell: Cell) -> Iterator[Cell]:
+    while below := cell.close_below(2):
+        yield below
+        cell = below

@@ -7,26 +7,28 @@ from decimal import Decimal
 
 from extraction.document import Page
 from extraction.fields.accounts import iban_candidates, tax_id_candidates
+from extraction.fields.amount_due import amount_due_candidates, find_full_payment, find_paid_stamp
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.currency import currency_candidates
 from extraction.fields.dates import Dates
-from extraction.fields.kind import find_paid_stamp, find_titles, kind_candidates, kind_reason
-from extraction.fields.layout import Layout, Span
 from extraction.fields.fingerprints import find_fingerprints
+from extraction.fields.kind import find_titles, kind_candidates, kind_reason
+from extraction.fields.layout import Layout, Span
 from extraction.fields.lessons import Teacher
 from extraction.fields.lines import read_lines
 from extraction.fields.parties import Parties
 from extraction.fields.reasons import to_field
 from extraction.fields.references import as_own_number, holds_several, reference_candidates
 from extraction.fields.region import find_region
+from extraction.fields.summary import Summary, cents
 from extraction.fields.supplier import fullest_name, supplier_candidates
-from extraction.fields.totals import Totals, cents
+from extraction.fields.totals import subtotal_candidates, tax_candidates, total_candidates
 from extraction.hints import Hints
 from extraction.reading import FIELD_NAMES, Alternative, Field, Kind, Line, Reading
 from extraction.values.dates import DateOrder
 
 _SETTLED = 0.995  # The lines cannot change a total that is this sure.
-_BY_TERMS = 0.97  # Confidence that plain payment terms run from the invoice date.
+_DERIVED = 0.97  # Confidence in what plain terms, or a payment in full, imply.
 
 
 class PrintedInvoice:
@@ -38,7 +40,7 @@ class PrintedInvoice:
         self.parties = Parties(self.layout, hints.buyer)
         self.region = find_region(self.layout, self.parties)
         self.dates = Dates(self.layout)
-        self.totals = Totals(self.layout)
+        self._summary = Summary(self.layout)
         self._titles = find_titles(self.layout)
         self.title = self._titles[0].concept if self._titles else ""
         self.candidates: dict[str, list[Candidate]] = {}
@@ -59,7 +61,7 @@ class PrintedInvoice:
             reason,
             fields,
             lines,
-            self.totals.adjustment(self._cents("subtotal"), self._cents("tax"), self._cents("total")),
+            self._summary.adjustment(self._cents("subtotal"), self._cents("tax"), self._cents("total")),
             several_invoices=holds_several(
                 self.candidates["invoice_number"], self.choices["invoice_number"].best
             ),
@@ -78,42 +80,39 @@ class PrintedInvoice:
         return None if value is None else cents(value)
 
     def _read_amounts(self) -> tuple[Line, ...]:
-        totals = self.totals
-        self._choose_sums()
+        figures = self._summary.figures
+        self._choose_sums(lines_total=None)
         targets = [Decimal(value) for name in ("subtotal", "total") if (value := self.choices[name].value)]
-        lines = read_lines(self.layout.pages, decimal_mark=totals.figures.decimal_mark, targets=targets)
+        lines = read_lines(self.layout.pages, decimal_mark=figures.decimal_mark, targets=targets)
         if lines and self.choices["total"].confidence < _SETTLED:
-            self._choose_sums(cents(str(sum(Decimal(line.amount) for line in lines))))
-        figure = totals.figure(self.choices["total"].best)
-        self._choose(
-            "currency",
-            currency_candidates(self.layout, totals.figures, figure, self.region, self._buyer),
-        )
+            self._choose_sums(lines_total=cents(sum((Decimal(line.amount) for line in lines), Decimal())))
+        total = self._summary.figure(self.choices["total"].best)
+        self._choose("currency", currency_candidates(self.layout, figures, total, self.region, self._buyer))
         return lines
 
-    def _choose_sums(self, lines_total: int | None = None) -> None:
-        self._choose("total", self.totals.total_candidates(lines_total))
+    def _choose_sums(self, *, lines_total: int | None) -> None:
+        self._choose("total", total_candidates(self._summary, lines_total))
         total = self._cents("total")
-        self._choose("tax", self.totals.tax_candidates(total))
-        self._choose("subtotal", self.totals.subtotal_candidates(total, self._cents("tax")))
+        self._choose("tax", tax_candidates(self._summary, total))
+        self._choose("subtotal", subtotal_candidates(self._summary, total, self._cents("tax")))
 
     def _read_amount_due(self, kind: Kind) -> None:
         """Nothing is due on an invoice that says it has been paid."""
         total = self._cents("total")
-        due = self._choose("amount_due", self.totals.amount_due_candidates(total, kind))
+        due = self._choose("amount_due", amount_due_candidates(self._summary, total, kind))
         if not total or self._cents("amount_due") not in (None, total):
             return
-        if not due.best and (paid := self.totals.paid_in_full(total)):
-            self._fields["amount_due"] = _derived(
-                "0.00", SURE, paid.span, "The whole total is shown as paid."
-            )
+        if due.best and not due.best.doubt and due.confidence < SURE:
+            self._fields["amount_due"] = None  # It only repeats the total, so it is not worth a review.
+        if not due.best and (paid := find_full_payment(self._summary, total)):
+            self._fields["amount_due"] = _derived("0.00", _DERIVED, paid, "The whole total is shown as paid.")
         elif stamp := find_paid_stamp(self.layout):
             reason = "The document is marked as paid, but shows no payment."
             self._fields["amount_due"] = _derived("0.00", DOUBTFUL, stamp, reason)
 
     def _read_kind(self) -> tuple[Kind, float, str]:
         total = self.choices["total"]
-        figure = self.totals.figure(total.best)
+        figure = self._summary.figure(total.best)
         negative = figure is not None and figure.negative
         titles = self._titles
         choice = self._choose(
@@ -146,7 +145,7 @@ class PrintedInvoice:
                 "." if start.confidence >= SURE else ", but the invoice date is in doubt."
             )
             self._fields["due_date"] = _derived(
-                day.isoformat(), start.confidence * _BY_TERMS, terms.span, reason
+                day.isoformat(), start.confidence * _DERIVED, terms.span, reason
             )
 
     def _allow_for_order(self, choice: Choice, order_confidence: float) -> None:

@@ -9,26 +9,20 @@ from extraction.fields.labels import Label, label_clues, labels_of
 from extraction.fields.layout import Cell, Layout, Span
 from extraction.values.amounts import has_cents, possible_amounts
 
-_TOKEN = re.compile(r"[^\W_](?:[\w./%-]*[\w%])?")
-_LONGEST = 40
-_NUMBER_LABELS = frozenset(
-    {"invoice_number", "credit_number", "document_number", "po_number", "order_number"}
-)
-_RUN_TOGETHER = _NUMBER_LABELS | {"number"}
-_ANY_LABEL = _RUN_TOGETHER | {
-    "invoice",
-    "credit_note",
-    "receipt",
-    "reference",
-    "your_reference",
-    "payment_reference",
-}
+_SPECIFIC = frozenset({"invoice_number", "credit_number", "document_number", "po_number", "order_number"})
+_NUMBER_LABELS = _SPECIFIC | {"number"}
+_OWN_TITLES = frozenset({"invoice", "credit_note", "receipt"})
+_ANY_LABEL = _NUMBER_LABELS | _OWN_TITLES | {"reference", "your_reference", "payment_reference"}
 _HEADS_A_DOCUMENT = ("label:invoice_number", "label:credit_number", "label:invoice", "label:credit_note")
-_PLAIN_PART = re.compile(r"[A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/]")
+_ABOUT_AN_INVOICE = re.compile(r"(?:part_of_)?label:invoice(?:_number)?")
+
+_TOKEN = re.compile(r"[^\W_](?:[\w./%-]{0,38}[\w%])?")
+_NEXT_PART = re.compile(r" ([A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/])(?!\S)")
 _OWN_PREFIX = re.compile(r"(?:INV|IN|RE|RG|RN|FA|FAC|FACT|FV|FT|F|SI|CN|AV|GS|NC)[-/_ .]?\d", re.IGNORECASE)
-_LOOK_ALIKES = re.compile(r"[0-9][OoIl]|(?<![A-Z])[OoIl][0-9]|[A-Z][0-9][A-Z]|^[0-9]+[.,][0-9]+$")
-_PHONE = re.compile(r"^\+[0-9]|\b[0-9]{3}\)? ?[ .-][0-9]{3}[.-][0-9]{4}\b")
 _ORDER_PREFIX = re.compile(r"(?:PO|BC|OC)[-/_ #]?\w*\d", re.IGNORECASE)
+_LOOK_ALIKES = re.compile(r"\d[OoIl]|(?<![A-Z])[OoIl]\d|[A-Z]\d[A-Z]|^\d+[.,]\d+$")
+_PHONE = re.compile(r"^\+\d|\b\d{3}\)? ?[ .-]\d{3}[.-]\d{4}\b")
+_DIGIT = re.compile(r"\d")
 
 
 def reference_candidates(layout: Layout) -> list[Candidate]:
@@ -36,24 +30,16 @@ def reference_candidates(layout: Layout) -> list[Candidate]:
     places = Counter(value for value, _ in {(c.value, round(c.span.cell.depth, 2)) for c in found if c.span})
     in_codes = " ".join(code.reference for code in layout.codes)
     for candidate in found:
-        if len(candidate.value) > 3:
-            candidate.clues |= present(
-                repeated=places[candidate.value] > 1, in_code=candidate.value in in_codes
-            )
+        if len(value := candidate.value) > 3:
+            candidate.clues |= present(repeated=places[value] > 1, in_code=value in in_codes)
     return found
 
 
 def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
-    """On a credit note, an invoice's number is that of the invoice which it corrects."""
-    prefix = "on_credit_note:" if credit_note else ""
-    about_invoices = (
-        "label:invoice",
-        "label:invoice_number",
-        "part_of_label:invoice",
-        "part_of_label:invoice_number",
-    )
+    """On a credit note, an invoice's number may be that of the invoice which it corrects."""
     clues = {
-        prefix + clue if clue in about_invoices else clue: value for clue, value in candidate.clues.items()
+        f"on_credit_note:{clue}" if credit_note and _ABOUT_AN_INVOICE.fullmatch(clue) else clue: strength
+        for clue, strength in candidate.clues.items()
     }
     is_unclear = candidate.source == "ocr" and _LOOK_ALIKES.search(candidate.value)
     doubt = "It has characters that are easily misread on a scan." if is_unclear else ""
@@ -76,23 +62,50 @@ def holds_several(candidates: list[Candidate], number: Candidate | None) -> bool
 
 
 def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
-    if not cell.has_digit and (len(cell.words) > 4 or not cell.words[-1].text.isupper()):
+    may_be_labelled = any(near and near.concepts & _ANY_LABEL for near in (cell, cell.before, cell.above))
+    if not cell.has_digit and not (may_be_labelled and len(cell.words) < 5):
         return
-    may_be_labelled = any(other and other.concepts & _ANY_LABEL for other in (cell, cell.before, cell.above))
     taken_until = 0
     for token in _TOKEN.finditer(cell.text):
-        span = _without_label(Span(cell, *token.span()))
-        if span.start < taken_until or not _may_begin_a_number(span):
+        if token.start() < taken_until or not (_DIGIT.search(token[0]) or token[0].isupper()):
             continue
-        if not (may_be_labelled or _stands_out(span, layout)):
+        span = _without_label(Span(cell, *token.span()))
+        if not _may_begin_a_number(span) or not (may_be_labelled or _stands_out(span, layout)):
             continue
         labels = labels_of(span)
-        is_labelled = bool(labels and labels[0].concepts & _RUN_TOGETHER and labels[0].strength > 0.5)
-        if is_labelled or span.text == "INV" or (labels and labels[0].concepts & {"invoice", "credit_note"}):
+        concepts = labels[0].concepts if labels and labels[0].strength > 0.5 else frozenset()
+        if concepts & (_NUMBER_LABELS | _OWN_TITLES) or span.text == "INV":
             span = _extended(span)
-        if re.search(r"\d", span.text) or (is_labelled and len(span.text) > 4 and span.end == len(cell.text)):
+        is_a_word_for_a_number = (
+            concepts & _NUMBER_LABELS and len(span.text) > 4 and span.end == len(cell.text)
+        )
+        if _DIGIT.search(span.text) or is_a_word_for_a_number:
             taken_until = span.end
-            yield _candidate(span, labels, layout)
+            clues = label_clues(labels) | _form(span, labels) | _setting(span, labels, layout)
+            yield Candidate(span.text, clues, span, labels[0].text if labels else "")
+
+
+def _without_label(span: Span) -> Span:
+    """A label may run into its value, as in No.123, but PO123 and PO-123 are whole numbers."""
+    text = span.cell.text
+    for found in span.cell.mentions:
+        if found.start <= span.start < found.end < span.end and found.concepts & (
+            _NUMBER_LABELS | {"invoice"}
+        ):
+            label, rest = text[found.start : found.end], text[found.end : span.end]
+            is_a_word = len(label) > 3 or (len(label) > 1 and not label.isupper())
+            if rest[0] == "." or (is_a_word and rest[0] not in "-_/"):
+                return Span(span.cell, span.end - len(rest.lstrip(".-")), span.end)
+    return span
+
+
+def _may_begin_a_number(span: Span) -> bool:
+    """Capitals may, as in FV 7/2021, unless they are a label themselves."""
+    if _DIGIT.search(span.text):
+        return True
+    around = (found for found in span.cell.mentions if found.start <= span.start < found.end)
+    is_label = any(found.concepts & _NUMBER_LABELS or found.end - found.start > 3 for found in around)
+    return span.text.isupper() and not is_label
 
 
 def _stands_out(span: Span, layout: Layout) -> bool:
@@ -103,91 +116,57 @@ def _stands_out(span: Span, layout: Layout) -> bool:
     return span.end >= len(cell.text) - 1 or (len(span.text) > 4 and cell.depth < 0.5)
 
 
-def _without_label(span: Span) -> Span:
-    """A label may run into its value, as in No.123, but PO123 and PO-123 are whole numbers."""
-    for mention in span.cell.mentions:
-        if mention.start <= span.start < mention.end < span.end and mention.concepts & (
-            _RUN_TOGETHER | {"invoice"}
-        ):
-            printed, rest = (
-                span.cell.text[mention.start : mention.end],
-                span.cell.text[mention.end : span.end],
-            )
-            is_word = len(printed) > 3 or (len(printed) > 1 and not printed.isupper())
-            if rest[0] == "." or (is_word and rest[0] not in "-_/"):
-                return Span(span.cell, span.end - len(rest.lstrip(".-")), span.end)
-    return span
-
-
-def _may_begin_a_number(span: Span) -> bool:
-    text = span.text
-    if not 0 < len(text) <= _LONGEST:
-        return False
-    if re.search(r"\d", text):
-        return True
-    is_label = any(
-        found.start <= span.start < found.end
-        and (found.concepts & _RUN_TOGETHER or found.end - found.start > 3)
-        for found in span.cell.mentions
-    )
-    return text.isupper() and not is_label
-
-
 def _extended(span: Span) -> Span:
-    """A number may be printed in parts, as in FV 7/2021 or 2024 - 0012."""
-    cell, end = span.cell, span.end
-    stops = [found.start for found in cell.dates] + [
-        found.start for found in cell.mentions if found.end - found.start > 2
-    ]
-    for part in re.compile(r" (\S+)").finditer(cell.text, span.end):
-        if part.start() != end or part.start(1) in stops or not _PLAIN_PART.fullmatch(part[1]):
-            break
-        end = part.end()
-    kept = re.match(r".*\d[A-Z]?", cell.text[span.start : end])
-    return Span(cell, span.start, max(span.start + kept.end(), span.end)) if kept else span
+    """A number may be printed in parts, as in FV 7/2021 or 2024 - 0012. It ends on one with a digit."""
+    cell, position, end = span.cell, span.end, span.end
+    stops = {found.start for found in cell.dates}
+    stops |= {found.start for found in cell.mentions if found.end - found.start > 2}
+    while (part := _NEXT_PART.match(cell.text, position)) and part.start(1) not in stops:
+        position = part.end()
+        end = position if _DIGIT.search(part[1]) else end
+    return Span(cell, span.start, end)
 
 
-def _candidate(span: Span, labels: list[Label], layout: Layout) -> Candidate:
+def _form(span: Span, labels: list[Label]) -> dict[str, float]:
+    """Under a plain label, a number may well look like a date or an amount."""
     cell, text = span.cell, span.text
-    beside_title = [other for other in (cell.close_above(2.5), cell.before) if other and _is_title(other)]
-    is_named = (
-        labels and labels[0].concepts & _NUMBER_LABELS and labels[0].strength == 1 and not labels[0].partner
+    is_named = any(
+        label.concepts & _SPECIFIC and label.strength == 1 and not label.partner for label in labels
     )
-    clues = label_clues(labels) | present(
-        date=any(found.start < span.end and span.start < found.end for found in cell.dates) and not is_named,
+    is_a_fraction = re.match(r",\d| ?%", cell.text[span.end :]) or re.fullmatch(r"[\d.]+%", text)
+    return present(
+        date=not is_named and any(found.start < span.end and span.start < found.end for found in cell.dates),
+        amount=is_a_fraction or (not is_named and has_cents(text) and possible_amounts(text)),
         phone=_PHONE.search(cell.text),
-        amount=(has_cents(text) and not is_named and possible_amounts(text))
-        or re.match(r",\d| ?%", cell.text[span.end :])
-        or re.fullmatch(r"[\d.]+%", text),
         short=len(text) < 3,
-        line_number=len(text) < 3 and labels and labels[0].above and sum(1 for _ in cell.row()) > 1,
-        bracketed=cell.text[span.start - 1 : span.start] == "(",
         very_long=len(text) > 22,
-        no_digit=not re.search(r"\d", text),
-        mixed=re.search(r"\d", text) and not text.isdigit(),
+        no_digit=not _DIGIT.search(text),
+        mixed=_DIGIT.search(text) and not text.isdigit(),
         own_prefix=_OWN_PREFIX.match(text),
         order_prefix=_ORDER_PREFIX.match(text),
-        alone=len(text) >= len(cell.text) - 2,
-        words_follow=re.match(r",? [^\W\d]", cell.text[span.end :])
-        and not any(
-            0 < found.start - span.end < 4 and not found.concepts & {"street", "measure", "days"}
-            for found in cell.mentions
-        ),
+    )
+
+
+def _setting(span: Span, labels: list[Label], layout: Layout) -> dict[str, float]:
+    cell = span.cell
+    headings = list(cell.above.row()) if cell.above and labels and labels[0].above else []
+    label_follows = any(
+        0 < found.start - span.end < 4 and found.concepts.isdisjoint({"street", "measure", "days"})
+        for found in cell.mentions
+    )
+    return present(
+        alone=len(span.text) >= len(cell.text) - 2,
+        bracketed=cell.text[span.start - 1 : span.start] == "(",
+        words_follow=not label_follows and re.match(r",? [^\W\d]", cell.text[span.end :]),
         in_sentence=len(cell.words) > 8,
-        beside_title=beside_title and span.start < 6,
+        beside_title=span.start < 6 and any(map(_is_title, (cell.close_above(2.5), cell.before))),
         prominent=layout.prominence(cell),
         top=cell.page is layout.first_page and cell.depth < 0.4,
         later_page=cell.page is not layout.first_page,
-        table_row=labels
-        and labels[0].above
-        and sum("column" in other.concepts for other in (cell.above or cell).row()) > 1,
+        line_number=len(span.text) < 3 and len(headings) > 1 and not labels[0].concepts & _SPECIFIC,
+        table_row=sum("column" in heading.concepts for heading in headings) > 1,
     )
-    return Candidate(text, clues, span, labels[0].text if labels else "")
 
 
-def _is_title(cell: Cell) -> bool:
-    return (
-        len(cell.words) <= 3
-        and not cell.has_digit
-        and bool(cell.concepts & {"invoice", "credit_note", "receipt"})
-    )
+def _is_title(cell: Cell | None) -> bool:
+    return bool(cell and cell.concepts & _OWN_TITLES and len(cell.words) <= 3 and not cell.has_digit)

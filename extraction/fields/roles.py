@@ -35,9 +35,9 @@ class Role(StrEnum):
 
 # Where a label mentions several, the earliest here decides.
 _PRECEDENCE = (
-    Role.CARRIED, Role.PREVIOUS, Role.EARLY_PAYMENT, Role.WITHHELD, Role.AMOUNT_DUE, Role.ROUNDING, Role.CURRENT,
-    Role.PAID, Role.TAX, Role.DISCOUNT, Role.CHARGE, Role.BASE, Role.GROSS, Role.NET, Role.SUBTOTAL,
-    Role.GRAND_TOTAL, Role.MEASURE, Role.TOTAL, Role.TENDERED, Role.AMOUNT,
+    Role.CARRIED, Role.PREVIOUS, Role.EARLY_PAYMENT, Role.WITHHELD, Role.AMOUNT_DUE, Role.ROUNDING,
+    Role.CURRENT, Role.PAID, Role.TAX, Role.DISCOUNT, Role.CHARGE, Role.BASE, Role.GROSS, Role.NET,
+    Role.SUBTOTAL, Role.GRAND_TOTAL, Role.MEASURE, Role.TOTAL, Role.TENDERED, Role.AMOUNT,
 )  # fmt: skip
 _SUMS = frozenset({Role.TOTAL, Role.GRAND_TOTAL, Role.AMOUNT, Role.NET, Role.SUBTOTAL, Role.GROSS})
 _QUALIFIERS = frozenset({"including", "excluding"})

@@ -76,7 +76,7 @@ def _tax_sums(figures: Figures) -> dict[int, tuple[Figure, ...]]:
         (figure.cents, figure.wording.text): figure for figure in figures.with_role(Role.TAX) if figure.cents
     }
     parts = list(taxes.values())[-_MOST_TAXES:]
-    groups = [(figure,) for figure in taxes.values()]
+    groups: list[tuple[Figure, ...]] = [(figure,) for figure in taxes.values()]
     groups += [group for size in range(2, len(parts) + 1) for group in combinations(parts, size)]
     sums: dict[int, tuple[Figure, ...]] = {}
     for error in sorted(range(-TOLERANCE, TOLERANCE + 1), key=abs):

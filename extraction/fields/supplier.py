@@ -14,7 +14,7 @@ from extraction.values.text import squash
 _CUSTOMER_SIGNS = frozenset({"first_under:buyer", "first_under:addressee", "also_customer"})
 _SUPPLIER_SIGNS = frozenset(
     {"first_under:seller", "payee", "also_payee", "sender_line", "also_sender", "also_in_code", "domain",
-     "own_mail", "largest", "footer", "head_and_foot", "contact_below"}
+     "own_mail", "largest", "footer", "head_and_foot", "contact_below", "flush_right"}
 )  # fmt: skip
 _NO_NAME = frozenset({"address", "word:contact", "word:prose", "other_prompt", "title_word"})
 _WINDOW_ON_THE_RIGHT = frozenset({"fr", "it", "es", "pt", "cs", "pl", "sv"})  # Of the usual envelope.
@@ -37,9 +37,9 @@ def supplier_candidates(layout: Layout, parties: Parties, language: str, buyer: 
     _add_domains(names, layout, parties)
     _join_short_forms(names)
     _add_rivalry(names)
-    for name in names:
+    for candidate in names:
         _add_elimination(
-            name, knows_customer=knows_customer, window_is_right=language in _WINDOW_ON_THE_RIGHT
+            candidate, knows_customer=knows_customer, window_is_right=language in _WINDOW_ON_THE_RIGHT
         )
     return names
 

@@ -1,8 +1,8 @@
 """Finds the words that invoices use, in every language of vocabularies/, and says what each means.
 
-A vocabulary lists phrases under concepts, parted by commas. `(a|b|)` stands for each choice in turn and `{no}`
-for the file's part of that name. Case, accents, spaces and punctuation do not count, so one phrase covers
-"P.O. Number", "PO number" and the "PONumber" of OCR.
+A vocabulary lists phrases under concepts, parted by commas. `(a|b|)` stands for each choice in turn, and
+`{no}` for the file's part of that name; brackets do not nest. Case, accents, spaces and punctuation do not
+count, so one phrase covers "P.O. Number", "PO number" and the "PONumber" of OCR.
 """
 
 import re

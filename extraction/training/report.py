@@ -52,4 +52,4 @@ def _calibration(results: Results) -> Iterator[str]:
     for low, high in pairwise(_BANDS):
         if band := [(confidence, right) for confidence, right in judged if low <= confidence < high]:
             stated, right = map(fmean, zip(*band, strict=True))
-            yield f"  confidence {low:.2f} to {high:.2f}: {len(band):5} values, stated {stated:.3f}, right {right:.3f}"
+            yield f"  {low:.2f} to {high:.2f}: {len(band):5} values, stated {stated:.3f}, right {right:.3f}"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from extraction.reading import Kind
-from tests.extraction.typesetting import read_sketch
+from tests.extraction.sketches import read_sketch
 
 KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
 

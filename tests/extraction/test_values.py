@@ -19,8 +19,8 @@ seeded = settings(derandomize=True, deadline=None, max_examples=200, database=No
 amounts = st.decimals(min_value=-(10**9), max_value=10**9, places=2)
 dates = st.dates(date(1990, 1, 1), date(2060, 12, 31))
 locales = st.sampled_from(
-    ["en_US", "en_GB", "en_IN", "de_DE", "de_CH", "fr_FR", "nl_NL", "es_ES", "it_IT", "pt_BR", "pl_PL", "cs_CZ",
-     "sv_SE", "da_DK", "nb_NO", "fi_FI"]
+    ["en_US", "en_GB", "en_IN", "de_DE", "de_CH", "fr_FR", "nl_NL", "es_ES", "it_IT", "pt_BR", "pl_PL",
+     "cs_CZ", "sv_SE", "da_DK", "nb_NO", "fi_FI"]
 )  # fmt: skip
 
 
