@@ -33,6 +33,8 @@ _IMPLIED = {
     "quote_number": "quote",
 }
 _SECTIONS = frozenset({"remittance", "other_document"})  # After another title, these head only a part.
+_OWN_LABELS = ("invoice_number", "credit_number", "invoice_date")
+_NEVER_LABELS = frozenset({"credit_note", "reminder", "pro_forma"})
 _LIKE_A_TITLE = 0.7
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
@@ -42,6 +44,7 @@ class Title:
     concept: str
     span: Span
     weight: float  # How much it looks like the document's title, from 0 to about 2.
+    is_label: bool = False  # It names a value, as "Invoice no." does.
 
     @property
     def kind(self) -> Kind:
@@ -74,6 +77,7 @@ def kind_candidates(
         numbered=says["credit_number"],
         credit_title=next((title.weight for title in titles if title.kind is Kind.CREDIT_NOTE), 0.0),
         refund=says["refund"],
+        corrects=any(cell.opens_with({"original_invoice"}) for cell in layout.mentioning("original_invoice")),
         negative_total=negative_total,
     )
     evidence = {
@@ -99,24 +103,39 @@ def _not_payable(layout: Layout, titles: list[Title]) -> dict[str, float]:
         untitled=not clear,
         other_title=clear and clear[0].kind is Kind.OTHER and clear[0].weight,
         pro_forma_title=any(title.concept == "pro_forma" for title in clear),
-        disclaimer=says["pro_forma"],
+        disclaimer=_has_disclaimer(layout),
         quote_labels=says["quote_number"] and not says["invoice_number"],
         lists_invoices=any(
             map(_heads_a_list, layout.mentioning("invoice", "invoice_number", "invoice_date"))
         ),
-        never_says_invoice=not any(says[concept] for concept in (*_KINDS, "invoice_number")),
+        never_says_invoice=not _says_invoice(layout),
     )
 
 
 def _doubt(kind: Kind, titles: list[Title], layout: Layout) -> str:
     """Paying what is no invoice is costly, so any other name that it gives itself needs a person."""
-    if layout.concepts["pro_forma"]:
+    if _has_disclaimer(layout):
         return "It may be a pro forma invoice, which is not payable."
-    rivals = (
-        title for title in titles if title.kind not in (kind, Kind.INVOICE) and title.weight >= _LIKE_A_TITLE
+    if not _says_invoice(layout):
+        return "It holds amounts, but nowhere calls itself an invoice."
+    for title in titles:
+        is_a_part = title is not titles[0] and (title.is_label or title.concept in _SECTIONS)
+        if title.kind not in (kind, Kind.INVOICE) and title.weight >= _LIKE_A_TITLE and not is_a_part:
+            return f"It also calls itself {_NAMES[title.concept]}."
+    return ""
+
+
+def _has_disclaimer(layout: Layout) -> bool:
+    """A passing "pro forma" in the small print is none, but "this is not an invoice" is."""
+    return any(
+        "pro_forma" in found.concepts and (len(cell.words) < 9 or found.end - found.start > 18)
+        for cell in layout.mentioning("pro_forma")
+        for found in cell.mentions
     )
-    rival = next((title for title in rivals if title.concept not in _SECTIONS or title is titles[0]), None)
-    return f"It also calls itself {_NAMES[rival.concept]}." if rival else ""
+
+
+def _says_invoice(layout: Layout) -> bool:
+    return bool(layout.codes) or any(layout.concepts[concept] for concept in (*_KINDS, *_OWN_LABELS))
 
 
 def kind_reason(kind: Kind, titles: list[Title], *, sure: bool, negative_total: bool) -> str:
@@ -153,14 +172,20 @@ def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
         implied = {title for concept, title in _IMPLIED.items() if concept in mention.concepts}
         for concept in sorted(named or implied):
             if named or _KINDS.get(concept) or prominence > 0.3:
-                is_label = not named or _is_a_label(cell, mention)
+                is_label = not named or (concept not in _NEVER_LABELS and _is_a_label(cell, mention))
                 weight = _weight(cell, mention, prominence)
-                weight *= 0.6 if is_label and not prominence and "credit_note" not in named else 1
-                yield Title(concept, Span(cell, mention.start, mention.end), weight)
+                weight *= 0.6 if is_label and not prominence else 1
+                yield Title(
+                    concept,
+                    Span(cell, mention.start, mention.end),
+                    weight,
+                    is_label and not (named and prominence > 0.6),
+                )
 
 
 def _weight(cell: Cell, mention: Mention, prominence: float) -> float:
-    before, after = cell.folded[: mention.start], cell.folded[mention.end :]
+    quoted = next((found.start for found in cell.mentions if "original_invoice" in found.concepts), 0)
+    before, after = cell.folded[: mention.start], cell.folded[mention.end : quoted or None]
     other_words = 2 * len(_WORD.findall(before)) + len(_WORD.findall(re.split(r"[\d(/|-]", after)[0]))
     weight = (0.7 + prominence + 0.15 * cell.bold + 0.15 * cell.text.isupper()) / (1 + other_words / 2)
     return weight if cell.depth < 0.5 else weight / 2
