@@ -1,17 +1,20 @@
 """Candidates for what is left to pay, and the signs that an invoice has been paid already."""
 
 from dataclasses import replace
+from itertools import dropwhile
 
 from extraction.fields.choice import Candidate, present
 from extraction.fields.figures import Figure
 from extraction.fields.layout import Layout, Span, has_words
 from extraction.fields.roles import Role
 from extraction.fields.summary import DEDUCTIONS, Summary
+from extraction.fields.sums import TOTALS
 from extraction.reading import Kind
 
 _DOUBTS = {
     "unexplained": "It differs from the total, and no payment or earlier balance explains why.",
     "with_earlier_balance": "It includes an earlier balance, which may have been paid already.",
+    "beyond_total": "It is more than the total.",
     "total_despite_payment": "It equals the total, although the document shows a payment.",
     "total_though_paid": "It equals the total, although the document says that it has been paid.",
 }
@@ -33,6 +36,7 @@ def amount_due_candidates(summary: Summary, total: int | None, kind: Kind) -> li
             total_though_paid=not change and summary.layout.concepts["already_paid"],
             after_payments=explained and change < 0,
             with_earlier_balance=explained and change > 0 and not total_is_due,
+            beyond_total=change > 0,
             less_something=less_something and not explained,
             unexplained=change and not explained and not less_something,
             in_code=figure.cents in summary.in_codes,
@@ -42,8 +46,10 @@ def amount_due_candidates(summary: Summary, total: int | None, kind: Kind) -> li
 
 
 def find_full_payment(summary: Summary, total: int) -> Span | None:
-    payments = summary.figures.with_role(Role.PAID)
-    return next((paid.span for paid in payments if paid.cents == total and paid.wording.pure), None)
+    """A payment comes after the total. Before it, "Deposit" is what the invoice is for."""
+    same = (figure for figure in summary.beyond_items if figure.cents == total)
+    after_total = dropwhile(lambda figure: figure.role not in TOTALS, same)
+    return next((paid.span for paid in after_total if paid.role is Role.PAID and paid.wording.pure), None)
 
 
 def find_paid_stamp(layout: Layout) -> Span | None:

@@ -19,6 +19,7 @@ SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
 # An invoice must show these, so a reviewer is better served by an unlikely guess than by a blank.
 _ALWAYS_PRINTED = frozenset({"supplier_name", "invoice_number", "invoice_date", "total"})
 _WORTH_A_GUESS = -1.2
+_ONLY_IF_LIKELY = frozenset({"subtotal", "tax"})  # A guess at these would make right sums look wrong.
 _NAMING = ("label:", "role:", "first_under:")
 _CONTRARY = -1.5  # Labels that weigh less than this name something else.
 _FORGIVING = frozenset({"kind", "currency", "supplier_name"})  # One wrong letter does not change these.
@@ -82,26 +83,32 @@ class Weights:
 
     def choose(self, name: str, candidates: Iterable[Candidate]) -> Choice:
         """A conditional logit over the distinct answers, in which "none" scores zero."""
-        answers: dict[str, tuple[float, Candidate]] = {}
-        for candidate in candidates:
-            score = self.score(name, candidate)
-            if candidate.key not in answers or score > answers[candidate.key][0]:
-                answers[candidate.key] = (score, candidate)
-        if not answers:
+        scored = self._best_printings(name, candidates)
+        if not scored:
             return Choice(name)
-        scored = sorted(answers.values(), key=lambda answer: -answer[0])
         scores = [score for score, _ in scored]
         everything = _log_sum_exp([0.0, *scores])
         ranked = tuple((candidate, math.exp(score - everything)) for score, candidate in scored)
         top, best = scored[0]
         log_odds = top if name in SEVERAL_RIGHT else top - _log_sum_exp([0.0, *scores[1:]])
+        is_given = (log_odds if name in _ONLY_IF_LIKELY else top) > 0
+        if name in _ALWAYS_PRINTED:
+            if not self.is_named_otherwise(name, best):
+                is_given = top > _WORTH_A_GUESS
+            elif not best.doubt and "taught" not in best.clues:
+                best.doubt = "Its label suggests that it is something else."
         slope, intercept = self.calibration.get(name, (1.0, 0.0))
         confidence = sigmoid(slope * log_odds + intercept) * _legibility(name, best)
         confidence = min(confidence, DOUBTFUL if best.doubt else SUREST)
-        may_guess = (
-            name in _ALWAYS_PRINTED and top > _WORTH_A_GUESS and not self.is_named_otherwise(name, best)
-        )
-        return Choice(name, ranked, best if top > 0 or may_guess else None, log_odds, confidence)
+        return Choice(name, ranked, best if is_given else None, log_odds, confidence)
+
+    def _best_printings(self, name: str, candidates: Iterable[Candidate]) -> list[tuple[float, Candidate]]:
+        answers: dict[str, tuple[float, Candidate]] = {}
+        for candidate in candidates:
+            score = self.score(name, candidate)
+            if candidate.key not in answers or score > answers[candidate.key][0]:
+                answers[candidate.key] = (score, candidate)
+        return sorted(answers.values(), key=lambda answer: -answer[0])
 
 
 @cache

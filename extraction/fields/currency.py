@@ -1,16 +1,19 @@
 """Candidates for the currency: signs and codes on the page, settled where need be by the country."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from extraction.fields.choice import Candidate, present
 from extraction.fields.figures import Figure, Figures
 from extraction.fields.labels import labels_of
-from extraction.fields.layout import Layout, Span
+from extraction.fields.layout import Cell, Layout, Span
 from extraction.fields.region import Region
+from extraction.fields.roles import read_wording
 from extraction.hints import Buyer
+from extraction.reading import Source
 from extraction.values.currencies import Sign
 
+_NAMED_CLEARLY = frozenset({"on_total", "on_amount", "labelled", "in_heading", "in_code", "named_in_country"})
 _OTHER_DOLLARS = ("CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "ARS", "CLP", "COP")
 
 
@@ -47,28 +50,31 @@ def currency_candidates(
 def _candidate(
     currency: str, clues: dict[str, float], span: Span | None, region: Region, buyer: Buyer
 ) -> Candidate:
-    is_named = "named" in clues
+    is_named, share = "named" in clues, region.share_paying_in(currency)
+    is_a_bare_dollar = currency == "USD" and not is_named
     clues |= present(
         names_the_sign=is_named and "shared_sign" in clues,
-        country=not is_named and region.share_paying_in(currency),
-        named_in_country=is_named and region.share_paying_in(currency),
+        named_in_country=is_named and share,
+        country=not is_named and share,
         language=not is_named and region.language_currency == currency,
-        other_dollar_country=currency == "USD"
-        and not is_named
-        and sum(map(region.share_paying_in, _OTHER_DOLLARS)),
-        dollar_in_spanish=currency == "USD" and region.language == "es" and not is_named,
+        other_dollar_country=is_a_bare_dollar and sum(map(region.share_paying_in, _OTHER_DOLLARS)),
+        dollar_in_spanish=is_a_bare_dollar and region.language == "es",
         buyers=buyer.currency == currency,
     )
-    candidate = Candidate(currency, clues, span)
+    source: Source = "text" if span else "derived" if "unprinted" in clues else "code"
+    return Candidate(currency, clues, span, source=source, doubt=_doubt(currency, clues.keys(), span, region))
+
+
+def _doubt(currency: str, clues: Set[str], span: Span | None, region: Region) -> str:
     if "unprinted" in clues:
-        candidate.source = "derived"
-        if not clues.keys() >= {"buyers", "country"}:
-            candidate.doubt = "No currency is printed, so this one is a guess."
-    elif span is None:
-        candidate.source = "code"
-    elif not is_named and "in_code" not in clues and _may_mean_another(currency, span, region):
-        candidate.doubt = f"“{span.text}” stands for several currencies, and the country is not clear."
-    return candidate
+        return "" if clues >= {"buyers", "country"} else "No currency is printed, so this one is a guess."
+    if not span or clues & _NAMED_CLEARLY:
+        return ""
+    if "shared_sign" not in clues:
+        return "It is only mentioned in passing, not with an amount."
+    if _may_mean_another(currency, span, region):
+        return "The printed sign stands for several currencies, and the country is not clear."
+    return ""
 
 
 def _may_mean_another(currency: str, sign: Span, region: Region) -> bool:
@@ -80,7 +86,7 @@ def _may_mean_another(currency: str, sign: Span, region: Region) -> bool:
     if region.share_paying_in(currency) > 2 * elsewhere:
         return False
     is_usual = region.language_currency == currency or (
-        currency in ("USD", "INR") and region.language == "en"
+        region.language == "en" and currency == ("INR" if region.charges_gst else "USD")
     )
     return elsewhere > 0 or not is_usual
 
@@ -117,5 +123,10 @@ def _signs(layout: Layout, figures: Figures, total: Figure | None) -> Iterator[t
                 yield (
                     span,
                     sign,
-                    "on_amount" if figure else "in_sentence" if len(cell.words) > 5 else "in_heading",
+                    "on_amount" if figure else "in_heading" if _is_a_heading(cell) else "in_sentence",
                 )
+
+
+def _is_a_heading(cell: Cell) -> bool:
+    """As "Amount (CAD)" is, and "CAD drawings" is not."""
+    return len(cell.words) < 6 and (len(cell.words) == 1 or read_wording(cell.whole).pure)

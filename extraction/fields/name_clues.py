@@ -104,6 +104,7 @@ def _legal_form(span: Span) -> Mention | None:
     for found in reversed(span.mentions):
         printed = span.cell.text[found.start : found.end]
         is_a_word = found.start > span.start and not span.cell.text[found.start - 1].isalnum()
+        is_a_word = is_a_word and not re.match(r"[A-Z]{2},? \d{5}", span.cell.text[found.start :])  # CO 80202
         if "legal_form" in found.concepts and is_a_word and (len(printed) > 2 or not printed.islower()):
             return found
     return None

@@ -32,6 +32,7 @@ class Region:
     language: str
     countries: dict[str, float]  # Each one's share of the signs; the customer's address counts for little.
     letter_paper: bool
+    charges_gst: bool  # As Australia, Canada, India and others do, and the United States does not.
 
     def share_paying_in(self, currency: str) -> float:
         return sum(
@@ -50,14 +51,15 @@ class Region:
 
 def find_region(layout: Layout, parties: Parties) -> Region:
     signs: dict[str, float] = {}
-    for cell in layout.cells:
-        if layout.is_on_an_end_page(cell):
-            for country in set(_countries(cell)):
-                signs[country] = signs.get(country, 0) + (0.4 if parties.is_customers(cell) else 1.0)
+    for cell in filter(layout.is_on_an_end_page, layout.cells):
+        for country in dict.fromkeys(_countries(cell)):
+            signs[country] = signs.get(country, 0) + (0.4 if parties.is_customers(cell) else 1.0)
     page = layout.first_page
-    letter = page is not None and abs(page.width / page.height - _LETTER_SHAPE) < 0.01
     return Region(
-        _language(layout), {country: n / sum(signs.values()) for country, n in signs.items()}, letter
+        _language(layout),
+        {country: weight / sum(signs.values()) for country, weight in signs.items()},
+        letter_paper=page is not None and abs(page.width / page.height - _LETTER_SHAPE) < 0.01,
+        charges_gst=any("gst" in cell.folded for cell in layout.mentioning("tax", "tax_id")),
     )
 
 

@@ -37,6 +37,7 @@ def supplier_candidates(layout: Layout, parties: Parties, language: str, buyer: 
     _add_domains(names, layout, parties)
     _join_short_forms(names)
     _add_rivalry(names)
+    _doubt_trading_names(names)
     for candidate in names:
         _add_elimination(
             candidate, knows_customer=knows_customer, window_is_right=language in _WINDOW_ON_THE_RIGHT
@@ -140,6 +141,20 @@ def _add_rivalry(candidates: list[Candidate]) -> None:
     for candidate in candidates:
         if pointed_to and candidate.key not in pointed_to:
             candidate.clues["points_elsewhere"] = 1.0
+
+
+def _doubt_trading_names(candidates: list[Candidate]) -> None:
+    """A brand or a person is not surely who gets paid, if a company is named that may be the sender."""
+    formal = {candidate.key for candidate in candidates if "legal_form" in candidate.clues}
+    for company in candidates:
+        clues = company.clues.keys()
+        may_be_sender = clues & {"under:seller", "footer", "payee", "contact_below", "registration_below"}
+        is_ours = clues.isdisjoint(_CUSTOMER_SIGNS | _NO_NAME | {"word:bank", "under:buyer", "under:ship_to"})
+        if "legal_form" in clues and may_be_sender and is_ours:
+            for candidate in candidates:
+                if candidate.key not in formal and not candidate.doubt:
+                    candidate.doubt = f"The company behind it may be {company.value}."
+            return
 
 
 def _is_pointed_to(candidate: Candidate) -> bool:

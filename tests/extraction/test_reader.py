@@ -189,6 +189,11 @@ def test_the_total_and_the_amount_due_are_kept_apart(rows, due, is_sure):
     assert (*values(reading, "total", "amount_due"), confident(reading)) == ("120.00", due, is_sure)
 
 
+def test_an_invoice_for_a_deposit_is_not_taken_for_paid():
+    reading = read_sketch(invoice(items="Deposit          120.00", totals="Total          £120.00"))
+    assert values(reading, "total", "amount_due") == ("120.00", None)
+
+
 def test_a_paid_stamp_leaves_nothing_due_and_asks_for_a_look():
     reading = read_sketch(invoice(foot="^PAID"))
     assert (*values(reading, "total", "amount_due"), confident(reading)) == ("120.00", "0.00", False)
@@ -323,6 +328,19 @@ def test_a_shared_currency_sign_is_settled_by_the_country(address, sign, currenc
     sketch = invoice(supplier=f"^Acme Widgets Ltd\n{address}", customer="", totals=TOTALS.replace("£", sign))
     field = read_sketch(sketch).fields["currency"]
     assert (field.value, field.confidence > 0.9) == (currency, is_sure)
+
+
+def test_a_word_that_is_also_a_currency_code_does_not_confidently_become_the_currency():
+    items = "CAD drawings for the new shed          $100.00"
+    sketch = invoice(supplier="^Acme Widgets Ltd", customer="", items=items, totals=TOTALS.replace("£", "$"))
+    reading = read_sketch(sketch)
+    assert reading.value("currency") == "USD" or not confident(reading)
+
+
+def test_a_brand_is_in_doubt_when_a_company_signs_the_page():
+    foot = "\n" * 36 + "Millbrook Trading Ltd, registered in England"
+    field = read_sketch(invoice(supplier="From:\n^Zapp", foot=foot)).fields["supplier_name"]
+    assert field.value == "Millbrook Trading Ltd" or "Millbrook Trading Ltd" in field.reason
 
 
 def with_words(reading, change):
