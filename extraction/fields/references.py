@@ -41,8 +41,11 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
         f"on_credit_note:{clue}" if credit_note and _ABOUT_AN_INVOICE.fullmatch(clue) else clue: strength
         for clue, strength in candidate.clues.items()
     }
-    is_unclear = candidate.source == "ocr" and _LOOK_ALIKES.search(candidate.value)
-    doubt = "It has characters that are easily misread on a scan." if is_unclear else ""
+    doubt = ""
+    if candidate.source == "ocr" and _LOOK_ALIKES.search(candidate.value):
+        doubt = "It has characters that are easily misread on a scan."
+    elif "label:original_invoice" in clues:
+        doubt = "It may be the number of an earlier invoice that this one corrects."
     return Candidate(candidate.value, clues, candidate.span, candidate.label, doubt=doubt)
 
 
