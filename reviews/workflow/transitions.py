@@ -92,7 +92,10 @@ def _leave(invoice: Invoice, source: str) -> None:
     Stay.objects.create(invoice=invoice, state=source, ended_at=now, milliseconds=spent)
     invoice.state_since = invoice.clock_started_at = now
     invoice.lateness = Lateness.ON_TIME
-    invoice.held_at, invoice.hold_until, invoice.hold_reason = None, None, ""
+    if invoice.state == State.FAILED:
+        invoice.held_at, invoice.hold_until, invoice.hold_reason = None, None, ""
+    elif invoice.held_at:  # Sending it back does not end a hold, which now pauses the new clock.
+        invoice.held_at = now
     if source in STAGES:
         Job.objects.filter(invoice=invoice).delete()
     else:  # Whatever people were asked to do has been done; what they were told in a comment still stands.

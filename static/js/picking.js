@@ -23,7 +23,7 @@ function inReadingOrder(words) {
   });
 }
 
-// Calls `onPick(text, place)` for what is picked, and `onPoint(place)` as the pointer moves.
+// Calls `onPick(text, place, isClick)` for what is picked, and `onPoint(place)` as the pointer moves.
 export async function enablePicking(viewer, { onPick, onPoint }) {
   const response = await fetch(viewer.dataset.words);
   if (!response.ok) return;
@@ -45,7 +45,7 @@ export async function enablePicking(viewer, { onPick, onPoint }) {
     clear();
     marks = words.map(({ box }) => mark(viewer, [page, ...box], "word"));
     if (!isClick) marks.push(mark(viewer, [page, ...band], "band"));
-    return { page, here, words };
+    return { page, here, words, isClick };
   }
 
   function clear() {
@@ -66,12 +66,12 @@ export async function enablePicking(viewer, { onPick, onPoint }) {
     });
     listen("pointerup", (event) => {
       if (!start) return;
-      const { page, words } = sweep(event);
+      const { page, words, isClick } = sweep(event);
       start = null;
       clear();
       if (!words.length) return;
       const text = inReadingOrder(words).map((word) => word.text);
-      onPick(text.join(" "), [page, ...bounds(words.map((word) => word.box))]);
+      onPick(text.join(" "), [page, ...bounds(words.map((word) => word.box))], isClick);
     });
     for (const type of ["pointercancel", "pointerleave"]) {
       listen(type, () => {

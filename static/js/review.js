@@ -84,6 +84,7 @@ function markField(entry, isActive) {
     goTo(inputOf(entry));
   });
   element.append(label);
+  element.classList.toggle("pointed", entry.classList.contains("pointed"));
   return element;
 }
 
@@ -97,11 +98,22 @@ function point(isPointedAt) {
 
 function fill(input, text, place) {
   const entry = input.closest(".entry");
-  input.value = text;
+  const stepping = cycle;
   if (entry) entry.dataset.place = place ? JSON.stringify(place) : "";
   goTo(input);
+  // Unlike setting the value, typing it in can be undone with Ctrl+Z.
+  if (!document.execCommand("insertText", false, text)) input.value = text;
+  input.select();
+  cycle = stepping;
   changed(input);
   reveal(marks.get(entry));
+}
+
+// Whether the input is empty or in doubt, and takes the same sort of value as the other.
+function couldHold(input, other) {
+  const entry = input?.closest(".entry");
+  const isWanting = input && (!input.value || (entry && isOpen(entry)));
+  return isWanting && input.dataset.sort === other.dataset.sort;
 }
 
 function changed(input) {
@@ -135,6 +147,11 @@ function addLine() {
   line.querySelector("input").focus();
 }
 
+function goToNextCell(cell) {
+  const cells = [...form().querySelectorAll(".line:not([hidden]) input, [data-add-line]")];
+  goTo(cells[cells.indexOf(cell) + 1]);
+}
+
 function removeLine(line) {
   for (const input of line.querySelectorAll("input")) input.value = ""; // The server skips an empty line.
   line.hidden = true;
@@ -156,6 +173,7 @@ function commandFor({ key, code, ctrlKey, metaKey, altKey, target: element }) {
     const viewing = { "+": "in", "=": "in", "-": "out" }[key] ?? { KeyR: "turn" }[code];
     return viewing ? () => view(viewer, viewing) : { KeyN: () => press("[data-skip]") }[code];
   }
+  if (key === "Enter" && element.matches(".line input")) return () => goToNextCell(element);
   if (key === "Enter" && element.matches("#review :is(input, select)")) return () => advance(element);
   if (key === "?" && (isField || !element.matches("input, textarea"))) return showKeys;
   if (isField && ["ArrowDown", "ArrowUp"].includes(key)) {
@@ -178,6 +196,7 @@ function advance(element) {
 }
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.repeat) return event.preventDefault(); // A held key confirms nothing.
   const command = !event.isComposing && !document.querySelector("dialog[open]") && commandFor(event);
   if (!command) return;
   event.preventDefault();
@@ -236,11 +255,13 @@ start();
 if (viewer.dataset.words) {
   enablePicking(viewer, {
     onPoint: (place) => point((entry) => touches(placeOf(entry), place)),
-    onPick(text, place) {
-      const under = [...marks.keys()].find((entry) => touches(placeOf(entry), place));
+    onPick(text, place, isClick) {
+      const owners = [...marks.keys()].filter((entry) => touches(placeOf(entry), place)).map(inputOf);
+      // A click on another field's value leads to that field, unless this one is asking for such a value.
+      const isAskedFor = owners.some((owner) => couldHold(target, owner));
       cycle = null;
-      if (target?.type === "text") fill(target, text.replace(/^#|[,;:]$/g, ""), place);
-      else if (under) goTo(inputOf(under));
+      if (isClick && owners.length && !owners.includes(target) && !isAskedFor) goTo(owners[0]);
+      else if (target?.type === "text") fill(target, text.replace(/^#|[,;:]$/g, ""), place);
     },
   });
 }

@@ -107,7 +107,7 @@ def test_a_click_on_a_scan_fills_the_field_even_when_the_page_is_rotated(open_as
     page.locator("[data-viewer][data-ready]").wait_for()
     expect(page.get_by_alt_text("Page 1")).not_to_have_js_property("naturalWidth", 0)
 
-    field(page, "Purchase order").focus()
+    field(page, "Purchase order").clear()
     page.mouse.click(*middle_of(page, invoice, "INV-5150"))
     expect(field(page, "Purchase order")).to_have_value("INV-5150")
 
@@ -129,9 +129,29 @@ def test_dragging_fills_several_words_and_fields_are_linked_both_ways(open_as):
     page.mouse.up()
     expect(field(page, "Supplier")).to_have_value("Harbour Lane Bakery")
 
+    page.keyboard.press("Control+z")
+    expect(field(page, "Supplier")).to_have_value(STRANGER.name)
+
+    page.mouse.click(*middle_of(page, invoice, "March"))
+    expect(field(page, "Invoice date")).to_be_focused()
     page.mouse.move(*middle_of(page, invoice, "INV-5150"))
     page.locator(".mark.pointed span", has_text="Invoice number").click()
     expect(field(page, "Invoice number")).to_be_focused()
+
+
+def test_enter_walks_along_a_line_and_a_held_key_submits_nothing(open_as):
+    invoice = invoice_in("needs_review")
+    page = open_as("reviewer", url("review", invoice))
+    expect(field(page, "Total")).to_be_focused()
+
+    page.keyboard.down("Enter")
+    expect(page.get_by_role("button", name="Submit")).to_be_focused()
+    page.keyboard.down("Enter")  # A second, without a release, is a repeat.
+    page.keyboard.up("Enter")
+    field(page, "Description").press("Enter")
+
+    expect(field(page, "Quantity")).to_be_focused()
+    assert fresh(invoice).state == "needs_review"
 
 
 def test_an_expired_sign_in_and_a_conflict_lose_nothing_typed(open_as, console_errors):

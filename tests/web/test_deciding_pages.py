@@ -109,3 +109,10 @@ def test_a_request_to_approve_stops_counting_as_new_once_someone_has_decided(man
     assert manager.notices.filter(seen=False).count() == 1
     decide(invoice, actor=make_user("other", "manager"))
     assert manager.notices.filter(seen=False).count() == 0
+
+
+def test_sending_back_leaves_someone_else_s_hold_in_place(payer):
+    invoice, until = invoice_in("awaiting_approval"), timezone.localdate() + timedelta(days=3)
+    signed_in(payer).post(url("hold", invoice), {"reason": "Not delivered", "until": until.isoformat()})
+    invoice = decide(invoice, "send_back", note="Wrong order.")
+    assert (invoice.state, invoice.hold_until) == ("needs_review", until)

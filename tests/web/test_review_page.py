@@ -5,9 +5,11 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+import time_machine
 
 from extraction.samples import Item
 from reviews.models import Supplier
+from reviews.web.forms.fields import DayField
 from tests.support.bills import STRANGER, make_bill
 from tests.support.invoices import actions, correct, fresh, invoice_in, screened
 from tests.support.people import make_user
@@ -52,6 +54,7 @@ def test_an_unanswered_doubt_stops_the_submission_but_the_edits_are_saved(client
         ("total", "12'340.50", Decimal("12340.50")),
         ("due_date", "25.12.2026", date(2026, 12, 25)),
         ("due_date", "March 5, 2027", date(2027, 3, 5)),
+        ("due_date", "25122026", date(2026, 12, 25)),
         ("currency", "usd", "USD"),
         ("iban", "de89 3704 0044 0532 0130 00", "DE89370400440532013000"),
     ],
@@ -66,7 +69,7 @@ def test_values_are_taken_as_people_type_them(client, name, typed, stored):
     ("typed", "answer"),
     [
         ({"due_date": "05/03/27"}, "Do you mean 5 Mar 2027 or 3 May 2027?"),
-        ({"total": "1.234"}, "Do you mean"),
+        ({"total": "1,190"}, "Do you mean 1,190.00 or 1.19?"),
         ({"total": "a lot"}, "Enter an amount"),
         ({"total": "-5.00"}, "positive amount"),
         ({"total": "9999999999999999.00"}, "Total"),
@@ -85,6 +88,12 @@ def test_a_bad_or_ambiguous_value_is_asked_about_and_kept_in_the_form(client, ty
     assert answer in text(response)
     assert form_values(response, FORM)["invoice_number"] == "KEPT-1"
     assert fresh(invoice).details == invoice.details
+
+
+@pytest.mark.parametrize("typed", ["15 Jan", "Jan 15", "15.1.", "15/1"])
+def test_a_date_without_a_year_takes_the_nearest(typed):
+    with time_machine.travel("2026-12-20"):
+        assert DayField().clean(typed) == date(2027, 1, 15)
 
 
 def test_lines_can_be_changed_added_and_removed(client):

@@ -1,5 +1,6 @@
 """Form fields that take values as people type them, and ask when a value could mean two things."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
@@ -7,6 +8,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from extraction.values.amounts import possible_amounts
 from extraction.values.dates import possible_dates
@@ -28,10 +30,16 @@ class _TypedField(forms.Field):
     """Shows a value in a form that reads back in only one way."""
 
     widget = forms.TextInput(attrs={"autocomplete": "off", "maxlength": _LONGEST_VALUE})
-    advice = ""
+    sort = advice = ""
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {"data-sort": self.sort}
 
     def readings(self, text: str) -> Sequence[Any]:
         raise NotImplementedError
+
+    def offer(self, value: Any) -> str:
+        return str(self.prepare_value(value))
 
     def to_python(self, value: Any) -> Any:
         text = str(value or "").strip()
@@ -39,23 +47,36 @@ class _TypedField(forms.Field):
             return None
         readings = self.readings(text) if len(text) <= _LONGEST_VALUE else ()
         if len(readings) > 1:
-            raise AmbiguousError([self.prepare_value(reading) for reading in readings])
+            raise AmbiguousError([self.offer(reading) for reading in readings])
         if not readings:
             raise ValidationError(self.advice, code="invalid")
         return readings[0]
 
 
 class DayField(_TypedField):
+    sort = "date"
     advice = "Enter a date, such as 5 Mar 2026 or 2026-03-05."
 
     def readings(self, text: str) -> Sequence[date]:
-        return possible_dates(text)
+        if digits := re.fullmatch(r"(\d\d)(\d\d)(\d{4}|\d\d)", text):
+            return possible_dates(text) or possible_dates("/".join(digits.groups()))
+        return possible_dates(text) or _in_the_nearest_year(text)
 
     def prepare_value(self, value: Any) -> Any:
         return day(value) if isinstance(value, date) else value
 
 
+def _in_the_nearest_year(text: str) -> list[date]:
+    """For a day and a month alone, such as "5 Mar" or "5.3."."""
+    today = timezone.localdate()
+    separator = next((mark for mark in "./-" if mark in text and not re.search("[a-z]", text.lower())), " ")
+    years = range(today.year - 1, today.year + 2)
+    dates = [found for year in years for found in possible_dates(f"{text.rstrip('.')}{separator}{year}")]
+    return [found for found in dates if abs((found - today).days) <= 182]
+
+
 class AmountField(_TypedField):
+    sort = "amount"
     advice = "Enter an amount, such as 1190.00 or 1.190,00."
 
     def readings(self, text: str) -> Sequence[Decimal]:
@@ -66,6 +87,9 @@ class AmountField(_TypedField):
             return value
         text = f"{value:f}"
         return text + "0" if len(self.readings(text)) > 1 else text  # 1.250 could be a thousand and more.
+
+    def offer(self, value: Any) -> str:
+        return f"{value:,.2f}" if value == round(value, 2) else super().offer(value)
 
 
 class LineField(forms.CharField):
