@@ -30,7 +30,7 @@ def learn(reading: Reading, confirmed: Mapping[str, str]) -> Lesson:
         date_order=_date_order(invoice, confirmed),
         number_shape=shape(confirmed.get("invoice_number", "")),
         currency=confirmed.get("currency", ""),
-        kind=Kind(confirmed.get("kind", reading.kind)),
+        kind=Kind(confirmed["kind"]) if "kind" in confirmed else None,
         title=invoice.title,
     )
 

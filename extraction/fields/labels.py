@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from extraction.fields.layout import Cell, Span, has_words
-from extraction.fields.vocabulary import Mention
+from extraction.fields.vocabulary import Mention, concepts_of
 
 TITLES = frozenset(
     {"invoice", "credit_note", "receipt", "quote", "order", "pro_forma", "statement", "reminder",
@@ -19,7 +19,7 @@ _FIELD_LABELS = frozenset(
 )  # fmt: skip
 _LABELS = _FIELD_LABELS | TITLES | {"dated", "until", "buyer", "seller"}
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_END_OF_VALUE = re.compile(r".*(?:[\d:|/·•(,;]|\s-\s)")
+_END_OF_VALUE = re.compile(r"^.*(?:[\d:|/·•(,;]|\s-\s)")
 _REMARK = re.compile(r"\([^()]*\)[\s:]*$")
 _FIRST_OF_TWO = re.compile(r"[^\s:]+ / $")
 _FAR = 0.3  # Of the page's width.
@@ -81,12 +81,12 @@ def _weakened(label: Label | None, factor: float) -> Label | None:
 
 def _ending_at(cell: Cell, end: int) -> Label | None:
     """The label that the cell's text up to `end` closes with."""
-    if (
-        (remark := _REMARK.search(cell.text, 0, end))
-        and (label := _ending_at(cell, remark.start()))
-        and label.concepts & _FIELD_LABELS
-    ):
-        return label
+    remark = _REMARK.search(cell.text, 0, end)  # As in "Invoice number (please quote):".
+    label = _closing_label(cell, remark.start()) if remark else None
+    return label if label and label.concepts & _FIELD_LABELS else _closing_label(cell, end)
+
+
+def _closing_label(cell: Cell, end: int) -> Label | None:
     earlier = [found for found in cell.mentions if found.end <= end and found.concepts & _LABELS]
     for mention in reversed(earlier[-2:]):
         between = cell.folded[mention.end : end]
@@ -104,7 +104,7 @@ def _ending_at(cell: Cell, end: int) -> Label | None:
     opening = cell.opens_with(_FIELD_LABELS)
     if opening and cell.text.find(":") == len(cell.text[:end].rstrip()) - 1:
         return _known(cell, opening, 0.5)  # "Date of issue, under section 12 of the Act:"
-    text = _END_OF_VALUE.sub("", cell.text[:end].rstrip(" :.#"), count=1).strip()
+    text = _END_OF_VALUE.sub("", cell.text[:end].rstrip(" :.#")).strip()
     return Label(text) if _WORD.search(text) else None
 
 
@@ -124,19 +124,12 @@ def _first_of_pair(cell: Cell, mentions: list[Mention]) -> Label | None:
 def _known(cell: Cell, mention: Mention, strength: float) -> Label:
     """The label around a known phrase. "Credit note no." is whole, since a title may qualify it."""
     lead = cell.folded[: mention.start]
-    qualifier = _END_OF_VALUE.sub("", lead, count=1)
-    qualifier = re.sub(r".*\)", "", qualifier)
-    context = frozenset().union(*(other.concepts for other in cell.mentions if other.end <= mention.start))
+    qualifier = _END_OF_VALUE.sub("", lead).rpartition(")")[2]
+    context = concepts_of(other for other in cell.mentions if other.end <= mention.start)
     title = cell.opens_with(TITLES)
     is_whole = not _WORD.search(qualifier) or (title is not None and not has_words(lead[title.end :]))
     start = mention.start - len(qualifier) if len(qualifier) < 25 else mention.start
-    return Label(
-        cell.text[start : mention.end].strip(),
-        mention.concepts,
-        strength,
-        is_whole,
-        context,
-    )
+    return Label(cell.text[start : mention.end].strip(), mention.concepts, strength, is_whole, context)
 
 
 def _to_the_left(cell: Cell) -> Label | None:

@@ -1,8 +1,10 @@
 """What the reader makes of awkward invoices."""
 
 from dataclasses import replace
+from io import BytesIO
 
 import msgspec
+import pypdfium2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,10 +14,11 @@ from extraction.document import Box, Page, PaymentCode, Word
 from extraction.errors import DocumentError
 from extraction.hints import Buyer, Hints
 from extraction.reader import read, reread
-from extraction.reading import Kind, Reading
+from extraction.reading import Conflict, Kind, Reading
 from extraction.samples import generate
 from reviews.rules.doubts import Thresholds, is_confident
-from tests.extraction.sketches import TOTALS, invoice, read_sketch, values
+from tests.extraction.einvoice_samples import UBL
+from tests.extraction.sketches import TOTALS, invoice, read_sketch, typeset, values
 
 IBAN, OTHER_IBAN = "DE89370400440532013000", "GB29NWBK60161331926819"
 
@@ -225,7 +228,7 @@ def test_there_is_one_right_total_however_it_is_set_out(totals):
 
 
 def test_stated_charges_become_the_adjustment():
-    rows = "Subtotal      100.00\nDiscount      10.00\nShipping      4.95\nVAT           18.00\nTotal         £112.95"
+    rows = "Subtotal   100.00\nDiscount   10.00\nShipping   4.95\nVAT        18.00\nTotal      £112.95"
     reading = read_sketch(invoice(totals=rows))
     assert (reading.adjustment, confident(reading)) == ("-5.05", True)
 
@@ -369,6 +372,35 @@ def test_a_payment_code_supplies_the_name_and_the_account():
     reading = reread(replace(reading, pages=(replace(reading.pages[0], codes=(code,)),)), Hints())
     assert values(reading, "supplier_name", "iban") == ("Acme Widgets Ltd", IBAN)
     assert reading.fields["iban"].source == "code"
+
+
+def hybrid(total, attachment=UBL):
+    heading = "Invoice No: R-2041\nDate: 5 March 2025"
+    sketch = invoice(
+        supplier="^Möwe & Sohn GmbH", heading=heading, items="", totals=f"Total      {total} EUR"
+    )
+    file = BytesIO()
+    with pypdfium2.PdfDocument(typeset(sketch)) as document:
+        document.new_attachment("any name.dat").set_data(attachment.encode())
+        document.save(file)
+    return read(file.getvalue())
+
+
+def test_xml_embedded_under_any_name_is_used_and_survives_a_second_reading():
+    reading = hybrid("1190.00")
+    assert (reading.exact, reading.fields["amount_due"].source) == (True, "xml")
+    assert reread(reading, Hints()) == reading
+
+
+def test_a_page_that_contradicts_its_xml_goes_to_review_with_both():
+    reading = reread(hybrid("1490.00"), Hints())
+    assert reading.conflicts == (Conflict("total", on_page="1490.00", in_xml="1190.00"),)
+    assert not confident(reading)
+
+
+def test_a_broken_attachment_leaves_the_page_to_be_read():
+    reading = hybrid("1190.00", UBL[:400])
+    assert (reading.exact, reading.value("total")) == (False, "1190.00")
 
 
 def test_xml_that_is_no_einvoice_is_refused():
