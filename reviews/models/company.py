@@ -30,6 +30,8 @@ class Company(Singleton):
         help_text="Lets people approve their own work. Each such approval is marked in the audit trail.",
     )
     note_required = models.BooleanField("every approval needs a note", default=False)
+    coding_required = models.BooleanField(default=False)
+    policy_version = models.PositiveIntegerField(default=1)  # Goes up with each change to the approval rules.
 
     remind_days = models.PositiveSmallIntegerField(
         "remind after (days)", default=Deadlines().remind_days, validators=_DAYS

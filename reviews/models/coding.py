@@ -1,0 +1,71 @@
+"""The ledger's codes, each invoice's coding, and each supplier's usual one."""
+
+from typing import Self
+
+import msgspec
+from django.db import models
+from django.db.models import Q
+
+from reviews.rules.coding import KINDS, Chart, Coding, Listing, describe
+
+
+class LedgerCodeQuerySet(models.QuerySet["LedgerCode"]):
+    def for_coding(self, *codings: Coding) -> Self:
+        return self.filter(code__in={code for each in codings for s in each for code in s.codes.values()})
+
+    def chart(self) -> Chart:
+        return {(row.kind, row.code): Listing(row.name, row.is_active) for row in self}
+
+
+class LedgerCode(models.Model):
+    """Codings quote its kind and code, so those never change. It is taken out of use instead."""
+
+    kind = models.CharField(max_length=12, choices=KINDS)
+    code = models.CharField(max_length=40, help_text="Exactly as your ledger has it.")
+    name = models.CharField(max_length=200)
+    is_active = models.BooleanField("in use", default=True)
+
+    objects = LedgerCodeQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["kind", "code"]
+        constraints = [
+            models.UniqueConstraint(fields=["code", "kind"], name="ledger_code_once"),
+            models.CheckConstraint(condition=Q(kind__in=list(KINDS)), name="ledger_code_kind_is_known"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.name}".strip()
+
+
+class _StoredCoding(models.Model):
+    splits_json = models.JSONField(default=list)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return "; ".join(self.lines)
+
+    @property
+    def splits(self) -> Coding:
+        return msgspec.convert(self.splits_json, Coding)
+
+    @property
+    def lines(self) -> list[str]:
+        return describe(self.splits, LedgerCode.objects.for_coding(self.splits).chart())
+
+
+class InvoiceCoding(_StoredCoding):
+    """An invoice without this row follows its supplier's usual coding."""
+
+    invoice = models.OneToOneField("Invoice", models.CASCADE, primary_key=True, related_name="coding")
+
+
+class UsualCoding(_StoredCoding):
+    """Merging suppliers may leave one with several, and then the newest counts."""
+
+    supplier = models.ForeignKey("Supplier", models.PROTECT, related_name="usual_codings")
+
+    class Meta:
+        ordering = ["pk"]
