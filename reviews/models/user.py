@@ -37,6 +37,11 @@ class User(AbstractUser):
     )
     is_auditor = models.BooleanField("auditor", default=False, help_text="Reads everything, changes nothing.")
 
+    daily_digest = models.BooleanField(
+        default=False, help_text="One mail each morning, in place of a mail for each invoice that waits."
+    )
+    digest_day = models.DateField(null=True, editable=False)  # The last day that has been dealt with.
+
     objects: ClassVar[UserManager] = UserManager()
 
     class Meta:

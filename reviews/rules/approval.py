@@ -1,10 +1,10 @@
 """What an approval covers, and who has to give it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 
-POLICY_VERSION = 1
+from reviews.rules.coding import Posting
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,15 +26,16 @@ class Snapshot:
     total: Decimal
     amount_to_pay: Decimal
     waivers: tuple[str, ...] = ()  # The message of each finding that a reviewer waived.
+    coding: tuple[Posting, ...] = ()  # Adds up to `total`, unless it is empty.
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    name: str
-    user_ids: tuple[int, ...] = ()  # Empty for any manager.
+    """For one person, for one member of a group, or with neither for any manager."""
 
-    def admits(self, user_id: int) -> bool:
-        return not self.user_ids or user_id in self.user_ids
+    name: str = field(compare=False)
+    user_id: int | None = None
+    group_id: int | None = None
 
 
-DEFAULT_STEPS = (Step("Any manager"),)
+ANY_MANAGER = Step("Any manager")

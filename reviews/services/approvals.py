@@ -4,10 +4,24 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
+from django.utils import timezone
 
-from reviews.models import ApprovalRound, Company, Decision, Invoice, Reason, Role, State, User, Verdict
+from reviews.models import (
+    ApprovalRound,
+    Company,
+    Decision,
+    Invoice,
+    Notice,
+    Reason,
+    Role,
+    State,
+    User,
+    Verdict,
+)
 from reviews.models.invoice import InvoiceQuerySet
-from reviews.services import checking, rounds
+from reviews.models.policy import ApprovalGroup, Delegation
+from reviews.rules.deadlines import Lateness
+from reviews.services import approvers, checking, rounds
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_role
@@ -18,11 +32,16 @@ from reviews.workflow.transitions import move
 
 @dataclass(frozen=True, slots=True)
 class Seen:
-    """The round and the snapshot that a manager had before them."""
+    """The round, the snapshot and the step that a manager had before them."""
 
     invoice_id: int
     round_number: int
     digest: str
+    step: int = 1
+
+    @classmethod
+    def of(cls, current: ApprovalRound) -> "Seen":
+        return cls(current.invoice_id, current.number, current.digest, current.step)
 
 
 def decide(*, seen: Seen, verdict: Verdict, actor: User, note: str = "", unopened: bool = False) -> Invoice:
@@ -39,7 +58,7 @@ def decide(*, seen: Seen, verdict: Verdict, actor: User, note: str = "", unopene
             _decide(invoice, current, verdict, actor, note)
     except (StaleError, NotPermittedError) as refusal:
         with locked_invoice(seen.invoice_id) as invoice:
-            data = {"verdict": verdict, "round": seen.round_number}
+            data = {"verdict": verdict, "round": seen.round_number, "step": seen.step}
             audit.record("decision_refused", actor=actor, invoice=invoice, note=str(refusal), data=data)
         raise
     return invoice
@@ -58,17 +77,46 @@ def warnings(invoice: Invoice) -> list[str]:
 
 
 def waiting_for(user: User) -> InvoiceQuerySet:
-    """The invoices that this manager is able to approve."""
-    invoices = Invoice.objects.filter(state=State.AWAITING_APPROVAL)
+    """The invoices whose open step this manager can approve, in their own name or as a delegate."""
+    invoices, company = Invoice.objects.filter(state=State.AWAITING_APPROVAL), Company.load()
     if not user.holds(Role.MANAGER):
         return invoices.none()
-    if Company.load().small_team:
-        return invoices
-    return invoices.exclude(
-        Q(editors=user)
-        | Q(round__bank_account__proposed_by=user)
-        | Exists(Decision.objects.filter(round=OuterRef("round"), user=user))
+    lent = Delegation.objects.on(company.today()).filter(
+        delegate=user, manager__in=User.objects.holding(Role.MANAGER)
     )
+    steps = Q(round__step_user=None, round__step_group=None)
+    for manager_id in [user.pk, *lent.values_list("manager", flat=True)]:
+        groups = ApprovalGroup.objects.filter(members=manager_id)
+        theirs = Q(round__step_user=manager_id) | Q(round__step_group__in=groups)
+        steps |= theirs if company.small_team else theirs & ~_bars(manager_id)
+    return invoices.filter(steps if company.small_team else steps & ~_bars(user.pk))
+
+
+def obstacle(invoice: Invoice, user: User, verdict: Verdict) -> str:
+    """Why this manager cannot give that verdict on the open step, or nothing if they can."""
+    assert invoice.round is not None
+    staff, step = approvers.staff(), invoice.round.open_step
+    if user.pk not in staff.acting_for(staff.named_by(step)):
+        return f"This step is for: {step.name}."
+    authority = approvers.authority_in(invoice, staff)
+    if verdict is not Verdict.APPROVE or user.pk in authority.approvers:
+        return ""
+    if user.pk in authority.reserved:
+        return "A later step needs you, so another manager must approve this one."
+    if invoice.round.decisions.filter(Q(user=user) | Q(on_behalf_of=user)).exists():
+        return "An earlier step was yours, so another manager must approve this one."
+    if user.pk in approvers.involved(invoice):
+        return "You worked on this invoice or its bank account, so another manager must approve it."
+    return "The manager whom you stand in for could not approve this step, so neither can you."
+
+
+def acting_for(invoice: Invoice, user: User) -> User | None:
+    """The absent manager in whose name this one would decide the open step."""
+    assert invoice.round is not None
+    staff = approvers.staff()
+    named = staff.acting_for(staff.named_by(invoice.round.open_step))
+    manager_id = {**named, **approvers.authority_in(invoice, staff).approvers}.get(user.pk, user.pk)
+    return None if manager_id == user.pk else User.objects.get(pk=manager_id)
 
 
 def send_back_approved(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
@@ -78,6 +126,17 @@ def send_back_approved(*, invoice_id: int, revision: int, actor: User, note: str
         if invoice.state != State.PAYMENT_READY or invoice.revision != revision:
             raise StaleError("The invoice has moved on since you opened it.")
         send_back(invoice, actor=actor, note=note)
+
+
+def send_back_blocked(*, invoice_id: int, actor: User) -> None:
+    """An admin's way out of a round that nobody can finish. The next round follows today's rules."""
+    require_role(actor, Role.ADMIN)
+    with locked_invoice(invoice_id) as invoice:
+        is_waiting = invoice.state == State.AWAITING_APPROVAL
+        if not (is_waiting and (step := approvers.authority_in(invoice, approvers.staff()).blocked)):
+            raise StaleError("This invoice is no longer stuck.")
+        note = f"{actor} had it sent back, because nobody was able to approve the step “{step.name}”."
+        send_back(invoice, actor=None, note=note, data={"asked_by": actor.username})
 
 
 def send_back(
@@ -93,7 +152,7 @@ def send_back(
 
 def _open_round(invoice: Invoice, seen: Seen) -> ApprovalRound:
     current = invoice.round
-    if current and not current.closed_at and seen == Seen(invoice.pk, current.number, current.digest):
+    if current and not current.closed_at and seen == Seen.of(current):
         return current
     if last := Decision.objects.filter(round__invoice=invoice, round__number=seen.round_number).last():
         raise StaleError(f"A decision has been made since you opened it. {last}.")
@@ -102,31 +161,55 @@ def _open_round(invoice: Invoice, seen: Seen) -> ApprovalRound:
 
 def _decide(invoice: Invoice, current: ApprovalRound, verdict: Verdict, actor: User, note: str) -> None:
     transitions.check(invoice, verdict, actor=actor)
-    company, step = Company.load(), current.decisions.count()
-    own_work = verdict is Verdict.APPROVE and actor.pk in rounds.contributor_ids(invoice)
-    if not current.steps[step].admits(actor.pk):
-        raise NotPermittedError(f"This step is for: {current.steps[step].name}.")
-    if own_work and not company.small_team:
-        raise NotPermittedError(
-            "You worked on this invoice or its bank account, so another manager must approve it."
-        )
-    note = clean_note(note, required_to=_note_purpose(verdict, current, company))
-    Decision.objects.create(
-        round=current, step=step, user=actor, verdict=verdict, note=note, own_work=own_work
+    if reason := obstacle(invoice, actor, verdict):
+        raise NotPermittedError(reason)
+    note = clean_note(note, required_to=_note_purpose(verdict, current, Company.load()))
+    absent = acting_for(invoice, actor)
+    deciders = {actor.pk, (absent or actor).pk}
+    own_work = verdict is Verdict.APPROVE and bool(deciders & approvers.involved(invoice))
+    current.decisions.create(
+        step=current.step, user=actor, on_behalf_of=absent, verdict=verdict, note=note, own_work=own_work
     )
-    data = {**rounds.quote(current), "step": step + 1, "own_work": own_work}
+    data = {**rounds.quote(current), "step": current.step, "own_work": own_work}
+    if absent:
+        data |= {"on_behalf_of": str(absent), "on_behalf_of_id": absent.pk}
+    if len(current.steps) > 1:
+        data["step_name"] = current.open_step.name
     if verdict is Verdict.SEND_BACK:
         send_back(invoice, actor=actor, note=note, data=data)
     elif verdict is Verdict.REJECT:
         event = move(invoice, invoice.reject, Reason.REJECTED, note, actor=actor, note=note, data=data)
         people = invoice.editors.filter(is_active=True)
         notify(event, people, text=f"{invoice} was rejected.", detail=note, path=invoice.get_absolute_url())
-    elif step + 1 == len(current.steps):
+    elif current.step == len(current.steps):
         move(invoice, invoice.approve, actor=actor, note=note, data=data)
     else:
-        event = audit.record("approve_step", actor=actor, invoice=invoice, note=note, data=data)
-        path = reverse("approve", args=[invoice.pk])
-        notify(event, rounds.approvers(invoice), text=f"Please approve {invoice}.", path=path)
+        _open_next_step(invoice, current)
+        approvers.ask(
+            invoice, audit.record("approve_step", actor=actor, invoice=invoice, note=note, data=data)
+        )
+
+
+def _open_next_step(invoice: Invoice, current: ApprovalRound) -> None:
+    """Each step has a clock of its own, and the requests for the last one are answered."""
+    current.open(current.step + 1)
+    current.save()
+    invoice.clock_started_at, invoice.lateness = timezone.now(), Lateness.ON_TIME
+    invoice.save(update_fields=["clock_started_at", "lateness"])
+    Notice.objects.filter(event__invoice=invoice, path=reverse("approve", args=[invoice.pk])).update(
+        seen=True
+    )
+
+
+def _bars(user_id: int) -> Q:
+    """`approvers.involved` and the reserved managers, for a whole queue at once."""
+    decided = Decision.objects.filter(Q(user=user_id) | Q(on_behalf_of=user_id), round=OuterRef("round"))
+    return (
+        Q(editors=user_id)
+        | Q(round__bank_account__proposed_by=user_id)
+        | Q(round__reserved=user_id)
+        | Exists(decided)
+    )
 
 
 def _note_purpose(verdict: Verdict, current: ApprovalRound, company: Company) -> str:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from reviews.models import Company, Invoice, Reason, Role, State, User
 from reviews.models.states import WAITING
 from reviews.rules.deadlines import Deadlines, Lateness
-from reviews.services import failures, holds, rounds
+from reviews.services import approvers, digests, failures, holds
 from reviews.workflow import audit
 from reviews.workflow.lock import locked_invoice
 from reviews.workflow.outbox import notify
@@ -24,6 +24,7 @@ def enforce() -> None:
         with locked_invoice(invoice_id) as invoice:
             if invoice.state in WAITING and invoice.hold_until is None:
                 _act(invoice, deadlines)
+    digests.send_due()
 
 
 def _act(invoice: Invoice, deadlines: Deadlines) -> None:
@@ -39,9 +40,9 @@ def _act(invoice: Invoice, deadlines: Deadlines) -> None:
         return
     invoice.lateness = lateness
     invoice.save(update_fields=["lateness"])
-    people = list(User.objects.holding(Role.REVIEWER)) if in_review else rounds.approvers(invoice)
+    people = list(User.objects.holding(Role.REVIEWER)) if in_review else approvers.of(invoice)
     if lateness is Lateness.ESCALATE:
         people += User.objects.holding(Role.ADMIN)
     event = audit.record(lateness.name.lower(), actor=None, invoice=invoice, data={"days": waited.days})
     text = f"{invoice} has waited {waited.days} day{'s' * (waited.days != 1)} for {wanted}."
-    notify(event, people, text=text, path=invoice.get_absolute_url())
+    notify(event, people, text=text, path=invoice.get_absolute_url(), is_routine=lateness is Lateness.REMIND)

@@ -6,6 +6,7 @@ from django.contrib.auth.hashers import make_password
 from django.utils.crypto import salted_hmac
 
 from reviews.models import Company, Role, User
+from reviews.services import approvers
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import STAFF, require_role
@@ -47,6 +48,7 @@ def save(
         audit.save_and_record(user, values, actor=actor)
         if not User.objects.holding(Role.ADMIN).exists():
             raise RefusedError("There must always be an active admin.")
+        approvers.reassess()
     return user
 
 

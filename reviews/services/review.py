@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from django.utils import timezone
 
 from reviews.models import Correction, Invoice, Reason, State, StoredReading, User
+from reviews.rules.coding import Coding, faults, imbalance, in_percentages
 from reviews.rules.details import Changes, Details
 from reviews.rules.findings import Code
-from reviews.services import bank_accounts, checking, learning, rounds, suppliers
+from reviews.services import bank_accounts, checking, coding, learning, rounds, suppliers, usual_coding
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_revision
@@ -28,22 +29,29 @@ class Review:
     add_supplier: bool = False
     po_required: bool = True  # Of the supplier that is added.
     propose_account: bool = False
+    coding: Coding | None = None  # None leaves it as it is.
+    make_usual: bool = False  # The coding becomes the supplier's usual one.
 
 
 def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> Invoice:
     """Save the review and run the checks again. The invoice stays with the reviewers."""
     if fault := next(review.details.faults(), None):
         raise RefusedError(fault[1])
+    if problem := next(faults(review.coding or ()), None):
+        raise RefusedError(problem)
     with locked_invoice(invoice_id) as invoice:
         transitions.check(invoice, "correct", actor=actor)
         require_revision(invoice, revision)
         changes = invoice.details.changes_to(review.details)
         confirmed = sorted(review.confirmed - {*invoice.confirmed_fields, *changes})
+        recoded = {} if review.coding is None else coding.changes(coding.of(invoice), review.coding)
         invoice.details = review.details
         invoice.confirmed_fields = sorted({*invoice.confirmed_fields, *confirmed, *changes})
+        changes |= recoded
         if changes or confirmed:
             move(invoice, invoice.correct, actor=actor, changes=changes, data={"confirmed": confirmed})
         added = _put_on_file(invoice, review, actor)
+        _code(invoice, review, actor, is_changed=bool(recoded))
         checking.refresh(invoice)
         waived = _waive(invoice, review.waivers, actor)
         invoice.save()
@@ -112,6 +120,19 @@ def _put_on_file(invoice: Invoice, review: Review, actor: User) -> bool:
         bank_accounts.propose(supplier=supplier, iban=details.iban, actor=actor)
         added = True
     return added
+
+
+def _code(invoice: Invoice, review: Review, actor: User, *, is_changed: bool) -> None:
+    """What the reviewer saw is what counts, even where they have just named another supplier."""
+    if review.coding is None:
+        return
+    if is_changed or review.make_usual or review.coding != coding.of(invoice):
+        coding.store(invoice, review.coding)
+    if review.make_usual and invoice.supplier_id:
+        if invoice.total and (problem := imbalance(review.coding, invoice.total, invoice.currency)):
+            raise RefusedError(f"It cannot be the usual coding yet. {problem}")
+        splits = in_percentages(review.coding, invoice.total)
+        usual_coding.save(supplier_id=invoice.supplier_id, splits=splits, actor=actor)
 
 
 def _waive(invoice: Invoice, notes: Mapping[str, str], actor: User) -> bool:

@@ -1,15 +1,14 @@
-"""Opening an approval round, and who may decide in it."""
+"""Opening an approval round."""
 
 from collections.abc import Callable, Mapping
 
 import msgspec
-from django.urls import reverse
 
-from reviews.models import ApprovalRound, BankAccount, Company, Invoice, Role, Supplier, User
-from reviews.rules import money
-from reviews.rules.approval import DEFAULT_STEPS, POLICY_VERSION, Snapshot
+from reviews.models import ApprovalRound, BankAccount, Company, Invoice, Supplier, User
+from reviews.rules.approval import Snapshot
 from reviews.rules.canonical import canonical_text, digest
-from reviews.workflow.outbox import notify
+from reviews.rules.policy import route
+from reviews.services import approvers, coding, policy
 from reviews.workflow.transitions import move
 
 
@@ -26,49 +25,28 @@ def start(
     account = _account_to_pay(invoice.supplier, invoice.iban)
     snapshot = _snapshot(invoice, invoice.supplier, account)
     text = canonical_text(snapshot)
-    invoice.round = approval_round = ApprovalRound.objects.create(
+    routing = route(policy.rules(), policy.purchase_of(invoice, coding.of(invoice)))
+    approval_round = ApprovalRound(
         invoice=invoice,
         number=invoice.rounds.count() + 1,
         snapshot_text=text,
         digest=digest(text),
         bank_account=account,
-        steps_json=msgspec.to_builtins(DEFAULT_STEPS),
-        policy_version=POLICY_VERSION,
+        steps_json=msgspec.to_builtins(routing.steps),
+        reason=routing.reason,
+        policy_version=Company.load().policy_version,
         submitted_by=actor,
     )
-    data = {**(data or {}), **quote(approval_round), "snapshot": snapshot, "policy_version": POLICY_VERSION}
-    event = move(invoice, transition, actor=actor, note=note, data=data)
-    text = f"Please approve {invoice}, for {money.show(snapshot.amount_to_pay, snapshot.currency)}."
-    if people := approvers(invoice):
-        notify(event, people, text=text, path=reverse("approve", args=[invoice.pk]))
-    else:
-        text = f"Nobody is able to approve {invoice}. Give someone else the manager's role."
-        notify(event, User.objects.holding(Role.ADMIN), text=text, path=invoice.get_absolute_url())
+    approval_round.open(1)
+    approval_round.save()
+    invoice.round = approval_round
+    frozen = {"snapshot": snapshot, "steps": routing.steps, "policy_version": approval_round.policy_version}
+    data = {**(data or {}), **quote(approval_round), **frozen}
+    approvers.ask(invoice, move(invoice, transition, actor=actor, note=note, data=data))
 
 
 def quote(approval_round: ApprovalRound) -> dict[str, object]:
     return {"round": approval_round.number, "digest": approval_round.digest}
-
-
-def contributor_ids(invoice: Invoice) -> set[int]:
-    """Whoever edited or submitted it, entered its bank account, or approved an earlier step."""
-    ids = set(invoice.editors.values_list("pk", flat=True))
-    if approval_round := invoice.round:
-        ids.update(approval_round.decisions.values_list("user", flat=True))
-        if (account := approval_round.bank_account) and account.proposed_by_id:
-            ids.add(account.proposed_by_id)
-    return ids
-
-
-def approvers(invoice: Invoice) -> list[User]:
-    """The people who are able to approve the open step."""
-    if invoice.round is None or invoice.round.closed_at:
-        return []
-    step = invoice.round.steps[invoice.round.decisions.count()]
-    barred = set() if Company.load().small_team else contributor_ids(invoice)
-    return [
-        user for user in User.objects.holding(Role.MANAGER).exclude(pk__in=barred) if step.admits(user.pk)
-    ]
 
 
 def _account_to_pay(supplier: Supplier, printed_iban: str) -> BankAccount | None:
@@ -104,4 +82,5 @@ def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None)
         total=invoice.total,
         amount_to_pay=invoice.amount_to_pay,
         waivers=tuple(invoice.findings.values_list("message", flat=True)),
+        coding=coding.settle(invoice),
     )

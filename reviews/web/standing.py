@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from reviews.models import Invoice, Reason, Role, State, User
-from reviews.services import failures, holds, payments, rounds
+from reviews.models import Invoice, InvoiceCoding, Reason, Role, State, User
+from reviews.services import approvers, failures, holds, payments
+from reviews.web import steps
 from reviews.workflow import transitions
 from reviews.workflow.guards import STAFF
 
@@ -22,6 +23,8 @@ class Standing:
     who: str
     why: tuple[str, ...]
     milestones: tuple[tuple[str, str], ...]  # A label, and "done", "skipped", "now", "failed" or "ahead".
+    steps: list[steps.StepLine]
+    coding: list[str]  # Until a round has it in its snapshot.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,9 @@ class Action:
 
 
 def standing(invoice: Invoice) -> Standing:
-    return Standing(_who(invoice), tuple(filter(None, _why(invoice))), _milestones(invoice))
+    draft = None if invoice.round else InvoiceCoding.objects.filter(invoice=invoice).first()
+    why = tuple(filter(None, _why(invoice)))
+    return Standing(_who(invoice), why, _milestones(invoice), steps.of(invoice), draft.lines if draft else [])
 
 
 def actions(invoice: Invoice, user: User) -> list[Action]:
@@ -48,9 +53,13 @@ def actions(invoice: Invoice, user: User) -> list[Action]:
 
     is_held, is_ready = invoice.hold_until is not None, invoice.state == State.PAYMENT_READY
     can_hold = user.holds(*STAFF) and invoice.state in holds.HOLDABLE
+    is_blocked = (
+        invoice.round is not None and not invoice.round.closed_at and invoice.round.blocked_step != ""
+    )
     offers = [
         ("Review", "review", "page", can("correct")),
         ("Decide", "approve", "page", invoice.state == State.AWAITING_APPROVAL and user.holds(Role.MANAGER)),
+        ("Send back", "send_back_blocked", "nothing", is_blocked and user.holds(Role.ADMIN)),
         ("End the hold", "release_hold", "nothing", can_hold and is_held),
         ("Mark as paid", "settle", "dialog", can("settle")),
         ("Send back", "send_back", "dialog", is_ready and can("send_back")),
@@ -92,7 +101,7 @@ def _who(invoice: Invoice) -> str:
             seated = [seat.user for seat in invoice.seats.occupied().select_related("user")]
             return _names(seated or list(User.objects.holding(Role.REVIEWER)), "reviewer")
         case State.AWAITING_APPROVAL:
-            return _names(rounds.approvers(invoice), "manager")
+            return _names(approvers.of(invoice), "manager")
         case State.PAYMENT_READY:
             return _names(list(User.objects.holding(Role.PAYER)), "payer")
         case State.EXPORTED:
@@ -120,8 +129,9 @@ def _why(invoice: Invoice) -> list[str]:
                 arrival_note(invoice),
                 ", ".join(invoice.finding_labels) or "It only has to be submitted.",
             ]
-        case State.AWAITING_APPROVAL:
-            return ["Every invoice needs a manager's approval."]
+        case State.AWAITING_APPROVAL if current := invoice.round:
+            blocked = current.blocked_step
+            return [current.reason, blocked and f"Nobody is able to approve the step “{blocked}”."]
         case State.PAYMENT_READY:
             return ["It has been approved.", payments.left_out_because(invoice)]
         case State.EXPORTED:

@@ -15,7 +15,8 @@ from reviews.rules.checks import Facts, check
 from reviews.rules.details import Details
 from reviews.rules.doubts import wrong_sums
 from reviews.rules.findings import Finding, Remedy
-from reviews.services import bank_accounts, checking, matching
+from reviews.services import bank_accounts, checking, coding, matching
+from reviews.web import splits
 from reviews.web.forms.fields import AmbiguousError
 from reviews.web.forms.review import DETAIL_FIELDS, ReviewForm
 
@@ -68,6 +69,8 @@ class Workbench:
     can_add_supplier: bool
     can_propose_account: bool
     sums: tuple[tuple[bool, str], ...]  # Whether each sum holds, and a sentence on it.
+    coding_questions: tuple[Question, ...]
+    splits: splits.SplitNotes
 
 
 def workbench(form: ReviewForm) -> Workbench:
@@ -77,6 +80,7 @@ def workbench(form: ReviewForm) -> Workbench:
     waivers = dict(form.invoice.findings.values_list("key", "waiver_note")) | typed
     questions = [Question(finding, waivers.get(finding.key, "")) for finding in check(facts)]
     supplier, iban = invoice.supplier, invoice.iban
+    typed_coding = form.coding.coding() if form.coding.is_valid() else ()
     similar = [] if supplier else matching.similar_suppliers(invoice.supplier_name)
     return Workbench(
         rows={name: _row(form, name, facts.reading, questions, similar) for name in DETAIL_FIELDS},
@@ -87,6 +91,10 @@ def workbench(form: ReviewForm) -> Workbench:
         ),
         can_propose_account=bool(iban) and not (supplier and bank_accounts.on_file(supplier, iban)),
         sums=tuple(_sums(facts.details, facts.reading)),
+        coding_questions=tuple(Question(finding, "") for finding in coding.findings(invoice, typed_coding))
+        if form.coding.is_valid()
+        else (),
+        splits=splits.notes(invoice, typed_coding, has_supplier=facts.supplier is not None),
     )
 
 

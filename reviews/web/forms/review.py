@@ -14,9 +14,12 @@ from extraction.reading import FIELD_NAMES, Kind
 from reviews.models import Invoice
 from reviews.models.invoice import KINDS
 from reviews.rules.canonical import canonical_text, digest
+from reviews.rules.coding import Coding
 from reviews.rules.details import LABELS, MAX_DESCRIPTION, MAX_LENGTHS, MAX_LINES, Details, LineItem
 from reviews.rules.text import identifier_key
+from reviews.services import coding
 from reviews.services.review import Review
+from reviews.web.forms.coding import CodingForm, typed_as
 from reviews.web.forms.fields import AmountField, CurrencyField, DayField, LineField, RevisionField
 
 DETAIL_FIELDS = ("kind", *FIELD_NAMES)
@@ -71,19 +74,26 @@ class ReviewForm(forms.Form):
     add_supplier = forms.BooleanField()
     no_po_needed = forms.BooleanField()
     propose_account = forms.BooleanField()
+    make_usual = forms.BooleanField()
 
     def __init__(self, invoice: Invoice, data: QueryDict | None = None) -> None:
         self.invoice, details = invoice, invoice.details
         values = asdict(details)
         self.lines = LineFormSet(data, initial=None if data else list(values.pop("lines")), prefix="lines")
+        self.coding = CodingForm(coding.of(invoice), data)
         super().__init__(data, initial={**values, "revision": invoice.revision})
-        self.initial["base"] = json.dumps(self._shown(details))
+        self.initial["base"] = json.dumps(self._shown(details, self.coding.present))
         for name, field in self.fields.items():
             field.label, field.required = LABELS.get(name), name in ("revision", "kind")
             field.widget.attrs["autocomplete"] = "off"
 
     def is_valid(self) -> bool:
-        return all([super().is_valid(), self.lines.is_valid()])
+        return all([super().is_valid(), self.lines.is_valid(), self.coding.is_valid()])
+
+    @property
+    def follows_supplier(self) -> bool:
+        """Whether nobody has coded the invoice yet, so that it takes its supplier's usual coding."""
+        return not self.is_bound and not hasattr(self.invoice, "coding")
 
     def clean_iban(self) -> str:
         iban = identifier_key(self.cleaned_data["iban"])
@@ -114,6 +124,8 @@ class ReviewForm(forms.Form):
             add_supplier=self.cleaned_data["add_supplier"],
             po_required=not self.cleaned_data["no_po_needed"],
             propose_account=self.cleaned_data["propose_account"],
+            coding=self.coding.coding() if self.coding.rows.is_bound else None,
+            make_usual=self.cleaned_data["make_usual"],
         )
 
     def rebased(self, invoice: Invoice) -> tuple["ReviewForm", list[str]]:
@@ -122,23 +134,25 @@ class ReviewForm(forms.Form):
             base = dict(json.loads(self.cleaned_data["base"]))
         except (ValueError, TypeError):
             base = {}
-        fresh, mine, theirs = ReviewForm(invoice), self._shown(self.details()), self._shown(invoice.details)
+        fresh, mine = ReviewForm(invoice), self._shown(self.details(), self.coding.coding())
+        theirs = self._shown(invoice.details, fresh.coding.present)
         data = QueryDict(mutable=True)
         data.update(self.data)
         data["revision"], data["base"] = str(invoice.revision), fresh.initial["base"]
         for name in DETAIL_FIELDS:
             if mine[name] == base.get(name):
                 data[name] = theirs[name]
-        if mine["lines"] == base.get("lines"):
-            for form in (fresh.lines.management_form, *fresh.lines):
+        for name, rows in (("lines", fresh.lines), ("coding", fresh.coding.rows)):
+            for form in (rows.management_form, *rows) if mine[name] == base.get(name) else ():
                 for field in form:
                     data[field.html_name] = "" if field.value() is None else str(field.value())
-        changed = [LABELS[name] for name in theirs if theirs[name] != base.get(name)]
+        changed = [LABELS.get(name, name) for name in theirs if theirs[name] != base.get(name)]
         return ReviewForm(invoice, data), changed
 
-    def _shown(self, details: Details) -> dict[str, str]:
+    def _shown(self, details: Details, splits: Coding) -> dict[str, str]:
         shown = {
             name: self.fields[name].prepare_value(getattr(details, name)) or "" for name in DETAIL_FIELDS
         }
         numbers = [[n and n.normalize() for n in (x.quantity, x.unit_price, x.amount)] for x in details.lines]
-        return {**shown, "lines": digest(canonical_text([numbers, [x.description for x in details.lines]]))}
+        shown["lines"] = digest(canonical_text([numbers, [x.description for x in details.lines]]))
+        return {**shown, "coding": digest(canonical_text(list(map(typed_as, splits))))}

@@ -10,9 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.models import Invoice, Role, State, Verdict
 from reviews.services import approvals as approving
-from reviews.services import review, rounds
+from reviews.services import approvers, review
 from reviews.services.approvals import Seen
-from reviews.web import timeline
+from reviews.web import steps, timeline
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import act_on_each, posted
 from reviews.web.forms.actions import DecisionForm
@@ -21,7 +21,7 @@ from reviews.web.viewer import Viewer
 from reviews.workflow.errors import RefusedError
 
 RECENT_INVOICES = 5
-_SEEN = re.compile(r"(\d{1,15}):(\d{1,4}):([0-9a-f]{64})")
+_SEEN = re.compile(r"(\d{1,15}):(\d{1,4}):([0-9a-f]{64}):(\d{1,4})")
 
 
 @allow(Role.MANAGER)
@@ -32,7 +32,9 @@ def approvals(request: Request) -> HttpResponse:
         approve = partial(
             approving.decide, verdict=Verdict.APPROVE, actor=request.user, note=note, unopened=True
         )
-        acts = {f"#{m[1]}": partial(approve, seen=Seen(int(m[1]), int(m[2]), m[3])) for m in ticked}
+        acts = {
+            f"#{m[1]}": partial(approve, seen=Seen(int(m[1]), int(m[2]), m[3], int(m[4]))) for m in ticked
+        }
         act_on_each(request, acts, "Approved")
         return redirect("approvals")
     waiting = approving.waiting_for(request.user).select_related("supplier", "round__bank_account")
@@ -56,7 +58,8 @@ def approve(request: Request, pk: int) -> HttpResponse:
         except RefusedError as refusal:
             problem = str(refusal)
         else:
-            messages.success(request, f"{verdict.label}: {invoice}.")
+            goes_on = " It goes on to the next step." * (invoice.state == State.AWAITING_APPROVAL)
+            messages.success(request, f"{verdict.label}: {invoice}.{goes_on}")
             following = approving.waiting_for(request.user).not_held().exists()
             return redirect("approvals") if following else redirect(invoice)
     elif form.is_bound:
@@ -71,7 +74,7 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         if problem:
             messages.error(request, problem)
         return redirect(invoice)
-    is_own_work = request.user.pk in rounds.contributor_ids(invoice)
+    obstacle = approving.obstacle(invoice, request.user, Verdict.APPROVE)
     context = {
         "invoice": invoice,
         "round": current,
@@ -84,8 +87,12 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         "recent": Invoice.objects.filter(supplier=invoice.supplier_id)
         .exclude(pk=pk)
         .order_by("-pk")[:RECENT_INVOICES],
-        "is_own_work": is_own_work,
-        "can_approve": not invoice.hold_until and (request.company.small_team or not is_own_work),
+        "steps": steps.of(invoice),
+        "obstacle": obstacle,
+        "absent": approving.acting_for(invoice, request.user),
+        "is_own_work": request.user.pk in approvers.involved(invoice),
+        "can_approve": not invoice.hold_until and not obstacle,
+        "can_decide": not approving.obstacle(invoice, request.user, Verdict.REJECT),
         "needs_note": bool(current.snapshot.waivers) or request.company.note_required,
         "viewer": Viewer.of(invoice),
     }

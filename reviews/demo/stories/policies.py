@@ -1,0 +1,81 @@
+"""Coding and approval rules, and the invoices that show them at work."""
+
+from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
+
+from reviews.demo.cast import traders
+from reviews.demo.clock import HOUR, MINUTE, Story
+from reviews.demo.office import Office
+from reviews.demo.papers import Paper
+from reviews.demo.stories.routine import to_a_manager
+from reviews.models import Company, Supplier
+from reviews.rules.coding import Split
+from reviews.services import coding, delegations, digests, groups, policy, usual_coding
+
+CODES = {
+    "account": {
+        "5000": "Components",
+        "5100": "Packaging",
+        "5200": "Carriage",
+        "6100": "Cleaning",
+        "6300": "Software",
+        "6400": "Testing",
+    },
+    "cost_centre": {"WORKS": "Workshop", "DESIGN": "Design", "OFFICE": "Office"},
+    "tax_code": {"S23": "Standard rate", "R13": "Reduced rate", "RC": "Reverse charge"},
+}
+USUAL = {
+    **dict.fromkeys(("tubing", "saddles", "wheels", "lights", "racks"), (Split("5000", "WORKS", "RC"),)),
+    "packaging": (Split("5100", "WORKS", "S23"),),
+    "freight": (Split("5200", "WORKS", "S23"),),
+    "software": (Split("6300", "DESIGN", "RC"),),
+    "testing": (Split("6400", "DESIGN", "RC"),),
+    "cleaning": (Split("6100", "WORKS", "R13", percent=Decimal(70)), Split("6100", "OFFICE", "R13")),
+}
+LIMIT = Decimal(25_000)
+
+
+def chart_of_accounts(office: Office) -> None:
+    for kind, names in CODES.items():
+        for code, name in names.items():
+            coding.save_code(values={"kind": kind, "code": code, "name": name}, actor=office.admin)
+    for trade, splits in USUAL.items():
+        supplier = Supplier.objects.get(name=traders()[trade].name)
+        usual_coding.save(supplier_id=supplier.pk, splits=splits, actor=office.staff["reviewer"])
+
+
+def approval_rules(office: Office) -> None:
+    marcus, elena = office.staff["manager"], office.staff["manager2"]
+    holders = groups.save(name="Budget holders", members=[marcus, elena], actor=office.admin)
+    for currency in ("EUR", "GBP", "USD", "CHF"):
+        name = f"Large purchases in {currency}"
+        policy.save_rule(
+            name=name, currency=currency, at_least=LIMIT, steps=[holders, None], actor=office.admin
+        )
+    digests.choose(wanted=True, actor=elena)
+
+
+def two_steps(office: Office) -> Story:
+    case = replace(office.mail(_worth(office.bill("tubing"), 31_000)), manager=office.staff["manager2"])
+    yield from to_a_manager(case)
+    yield 2 * HOUR
+    case.approve("The whole spring order, at the price we agreed.")
+
+
+def split_under_the_limit(office: Office) -> Story:
+    first = office.mail(_worth(office.bill("lights"), 14_000))
+    yield from to_a_manager(first)
+    yield 20 * MINUTE
+    office.mail(_worth(office.bill("lights"), 13_000))
+
+
+def away(office: Office) -> None:
+    marcus, elena, today = office.staff["manager"], office.staff["manager2"], Company.load().today()
+    first_day, last_day = today + timedelta(days=7), today + timedelta(days=18)
+    delegations.add(manager=elena, delegate=marcus, first_day=first_day, last_day=last_day, actor=elena)
+
+
+def _worth(paper: Paper, amount: int) -> Paper:
+    item = paper.bill.items[0]
+    return paper.amended(items=(replace(item, quantity=amount // item.unit_price),))

@@ -1,0 +1,115 @@
+"""Approval rules, the groups that they name, and who stands in for whom."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Self
+
+from django.db import models
+from django.db.models import F, Q
+
+from reviews.rules import money
+from reviews.rules.approval import ANY_MANAGER, Step
+from reviews.rules.policy import Rule
+
+
+class ApprovalGroup(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    members = models.ManyToManyField("User", related_name="approval_groups")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ApprovalRuleQuerySet(models.QuerySet["ApprovalRule"]):
+    def in_full(self) -> Self:
+        steps = models.Prefetch("steps", RuleStep.objects.select_related("user", "group"))
+        return self.select_related("supplier", "cost_centre").prefetch_related(steps)
+
+
+class ApprovalRule(models.Model):
+    position = models.PositiveIntegerField()
+    name = models.CharField(max_length=100)
+    currency = models.CharField(max_length=3, blank=True)
+    at_least_minor = models.BigIntegerField(default=0)
+    supplier = models.ForeignKey("Supplier", models.PROTECT, null=True, related_name="approval_rules")
+    cost_centre = models.ForeignKey("LedgerCode", models.PROTECT, null=True, related_name="+")
+
+    objects = ApprovalRuleQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(at_least_minor=0) | ~Q(currency=""), name="rule_amount_has_a_currency"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def at_least(self) -> Decimal:
+        return money.from_minor(self.at_least_minor, self.currency)
+
+    @property
+    def rule(self) -> Rule:
+        steps = tuple(row.step for row in self.steps.all())
+        centre = self.cost_centre.code if self.cost_centre else ""
+        return Rule(self.name, steps, self.currency, self.at_least, self.supplier_id, centre)
+
+    @property
+    def conditions(self) -> str:
+        amount = f"{money.show(self.at_least, self.currency)} or more" if self.at_least else ""
+        parts = [
+            amount or (self.currency and f"Any amount in {self.currency}"),
+            self.supplier and f"From {self.supplier}",
+            self.cost_centre and f"Cost centre {self.cost_centre}",
+        ]
+        return " · ".join(part for part in parts if part) or "Every invoice"
+
+
+class RuleStep(models.Model):
+    """With neither a person nor a group, it is for any manager."""
+
+    rule = models.ForeignKey(ApprovalRule, models.CASCADE, related_name="steps")
+    user = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
+    group = models.ForeignKey(ApprovalGroup, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.CheckConstraint(condition=Q(user=None) | Q(group=None), name="step_names_one")]
+
+    def __str__(self) -> str:
+        return self.step.name
+
+    @property
+    def step(self) -> Step:
+        named = self.user or self.group
+        return Step(str(named), self.user_id, self.group_id) if named else ANY_MANAGER
+
+
+class DelegationQuerySet(models.QuerySet["Delegation"]):
+    def on(self, day: date) -> Self:
+        return self.filter(first_day__lte=day, last_day__gte=day)
+
+
+class Delegation(models.Model):
+    manager = models.ForeignKey("User", models.PROTECT, related_name="+")
+    delegate = models.ForeignKey("User", models.PROTECT, related_name="+")
+    first_day = models.DateField()
+    last_day = models.DateField()
+
+    objects = DelegationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["first_day", "pk"]
+        constraints = [
+            models.CheckConstraint(condition=Q(first_day__lte=F("last_day")), name="delegation_has_a_day"),
+            models.CheckConstraint(condition=~Q(manager=F("delegate")), name="delegate_is_another"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.delegate} for {self.manager}"

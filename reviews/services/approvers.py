@@ -1,0 +1,108 @@
+"""Who can decide in a round today, and telling the admins when nobody can."""
+
+from collections import defaultdict
+
+from django.urls import reverse
+
+from reviews.models import ApprovalRound, Company, Event, Invoice, Role, State, User
+from reviews.models.invoice import InvoiceQuerySet
+from reviews.models.policy import ApprovalGroup, Delegation
+from reviews.rules import money
+from reviews.rules.authority import Authority, People, Staff, authority
+from reviews.workflow import audit
+from reviews.workflow.lock import assert_locked
+from reviews.workflow.outbox import notify
+
+
+def staff() -> Staff:
+    company, groups = Company.load(), defaultdict(set)
+    for group_id, member_id in ApprovalGroup.objects.values_list("pk", "members"):
+        groups[group_id].add(member_id)
+    return Staff(
+        managers=frozenset(User.objects.holding(Role.MANAGER).values_list("pk", flat=True)),
+        groups={group_id: frozenset(members) for group_id, members in groups.items()},
+        delegates=dict(Delegation.objects.on(company.today()).values_list("manager", "delegate")),
+        small_team=company.small_team,
+    )
+
+
+def involved(invoice: Invoice) -> People:
+    """Whoever edited or submitted it, entered its bank account, or had a part in an earlier step."""
+    ids: set[int | None] = {editor.pk for editor in invoice.editors.all()}
+    if current := invoice.round:
+        for decision in current.decisions.all():
+            ids |= {decision.user_id, decision.on_behalf_of_id}
+        if current.bank_account:
+            ids.add(current.bank_account.proposed_by_id)
+    return frozenset(filter(None, ids))
+
+
+def authority_in(invoice: Invoice, today: Staff) -> Authority:
+    current = _round(invoice)
+    return authority(current.steps[current.step - 1 :], today, involved(invoice))
+
+
+def of(invoice: Invoice) -> list[User]:
+    """The people who are able to approve the open step, delegates included."""
+    if invoice.round is None or invoice.round.closed_at:
+        return []
+    return list(User.objects.filter(pk__in=authority_in(invoice, staff()).approvers))
+
+
+def blocked() -> InvoiceQuerySet:
+    return Invoice.objects.filter(state=State.AWAITING_APPROVAL).exclude(round__blocked_step="")
+
+
+def ask(invoice: Invoice, event: Event) -> None:
+    """A step has opened: tell those who can approve it, and the admins if the round cannot be finished."""
+    found, snapshot = authority_in(invoice, staff()), _round(invoice).snapshot
+    if not _note(invoice, found) and found.blocked:
+        _alert([invoice], _record_block(invoice))
+    people = User.objects.filter(pk__in=found.approvers)
+    text = f"Please approve {invoice}, for {money.show(snapshot.amount_to_pay, snapshot.currency)}."
+    notify(event, people, text=text, path=reverse("approve", args=[invoice.pk]), is_routine=True)
+
+
+def reassess() -> None:
+    """After any change to people, groups or the small-team setting, in the same transaction."""
+    assert_locked()
+    waiting = Invoice.objects.filter(state=State.AWAITING_APPROVAL)
+    waiting = waiting.select_related("supplier", "round__bank_account")
+    today, stuck = staff(), {}
+    for invoice in waiting.prefetch_related("editors", "round__decisions", "round__reserved"):
+        found = authority_in(invoice, today)
+        was_blocked = _note(invoice, found)
+        if found.blocked and not was_blocked:
+            stuck[invoice] = _record_block(invoice)
+        elif was_blocked and not found.blocked:
+            ask(invoice, audit.record("approval_unblocked", actor=None, invoice=invoice))
+    if stuck:
+        _alert(list(stuck), next(iter(stuck.values())))
+
+
+def _round(invoice: Invoice) -> ApprovalRound:
+    assert invoice.round is not None
+    return invoice.round
+
+
+def _note(invoice: Invoice, found: Authority) -> bool:
+    """Store on the round what the queues filter by. True if it was blocked before."""
+    current = _round(invoice)
+    before, current.blocked_step = current.blocked_step, found.blocked.name if found.blocked else ""
+    if current.blocked_step != before:
+        current.save(update_fields=["blocked_step"])
+    if found.reserved != {person.pk for person in current.reserved.all()}:
+        current.reserved.set(found.reserved)
+    return bool(before)
+
+
+def _record_block(invoice: Invoice) -> Event:
+    data = {"step_name": _round(invoice).blocked_step}
+    return audit.record("approval_blocked", actor=None, invoice=invoice, data=data)
+
+
+def _alert(invoices: list[Invoice], event: Event) -> None:
+    first, more = invoices[0], len(invoices) - 1
+    text = f"Nobody is able to approve {first}{f' and {more} more' * bool(more)}."
+    detail = f"The step “{_round(first).blocked_step}” needs a manager who has had no part in the invoice."
+    notify(event, User.objects.holding(Role.ADMIN), text=text, detail=detail, path=reverse("approval_rules"))

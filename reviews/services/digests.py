@@ -1,0 +1,61 @@
+"""One mail each morning with what waits for a person, for those who prefer it to a mail per invoice."""
+
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+
+from reviews.models import Company, Invoice, OutgoingServer, State, User
+from reviews.rules import money
+from reviews.services import approvals
+from reviews.workflow import audit
+from reviews.workflow.lock import write_lock
+from reviews.workflow.outbox import mail
+
+HOUR = 8  # In the company's time zone.
+LISTED = 30
+
+
+def choose(*, wanted: bool, actor: User) -> None:
+    with write_lock():
+        audit.save_and_record(User.objects.get(pk=actor.pk), {"daily_digest": wanted}, actor=actor)
+
+
+def send_due() -> None:
+    now = timezone.localtime(timezone=ZoneInfo(Company.load().time_zone))
+    if now.hour < HOUR or not OutgoingServer.load().is_usable:
+        return
+    readers = User.objects.filter(is_active=True, daily_digest=True).exclude(email="")
+    due = readers.exclude(digest_day__gte=now.date())
+    for user in list(due):
+        with write_lock():
+            if due.filter(pk=user.pk).update(digest_day=now.date()):
+                _send(user)
+
+
+def _send(user: User) -> None:
+    waiting = approvals.waiting_for(user).not_held().select_related("supplier").most_urgent_first()
+    in_review = Invoice.objects.filter(state=State.NEEDS_REVIEW).not_held()
+    to_approve, to_review = waiting.count(), in_review.count() if user.is_reviewer else 0
+    counts = {"approve": to_approve, "review": to_review}
+    tasks = [f"{count} invoice{'s' * (count > 1)} to {verb}" for verb, count in counts.items() if count]
+    if not tasks:
+        return
+    subject = f"You have {' and '.join(tasks)}."
+    parts = [subject, *map(_entry, waiting[:LISTED]), f"All your work: {settings.SITE_URL}{reverse('home')}"]
+    event = audit.record("send_digest", actor=None, subject=user, data={"counts": counts})
+    mail(event, [user], subject=subject, body="\n\n".join(parts))
+
+
+def _entry(invoice: Invoice) -> str:
+    days = (timezone.now() - invoice.clock_started_at).days
+    facts = [
+        str(invoice),
+        invoice.amount_to_pay is not None and money.show(invoice.amount_to_pay, invoice.currency),
+        invoice.kind == "credit_note" and "a credit note",
+        invoice.due_date and f"due {invoice.due_date.day} {invoice.due_date:%b %Y}",
+        days > 0 and f"waiting for {days} day{'s' * (days > 1)}",
+    ]
+    link = settings.SITE_URL + reverse("approve", args=[invoice.pk])
+    return f"{', '.join(fact for fact in facts if fact)}\n{link}"

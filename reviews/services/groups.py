@@ -1,0 +1,49 @@
+"""Groups of managers. A step for a group is for whoever belongs to it when it is decided."""
+
+from collections.abc import Iterable
+
+from reviews.models import ApprovalRound, Role, User
+from reviews.models.policy import ApprovalGroup, ApprovalRule
+from reviews.services import approvers
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+
+def save(*, name: str, members: Iterable[User], actor: User, group_id: int | None = None) -> ApprovalGroup:
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        if ApprovalGroup.objects.filter(name__iexact=name).exclude(pk=group_id or 0).exists():
+            raise RefusedError("A group has that name already.")
+        group = ApprovalGroup.objects.get(pk=group_id) if group_id else ApprovalGroup()
+        old = _described(group) if group_id else {}
+        group.name = name
+        group.save()
+        group.members.set(members)
+        changes = {key: (old.get(key), new) for key, new in _described(group).items() if new != old.get(key)}
+        if changes:
+            action = "change_group" if group_id else "add_group"
+            audit.record(action, actor=actor, subject=group, changes=changes)
+            approvers.reassess()
+    return group
+
+
+def remove(*, group_id: int, actor: User) -> None:
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        group = ApprovalGroup.objects.filter(pk=group_id).first()
+        if group is None:
+            raise RefusedError("That group has been removed already.")
+        if rule := ApprovalRule.objects.filter(steps__group=group).first():
+            raise RefusedError(f"The rule “{rule}” names this group. Change that first.")
+        rounds = ApprovalRound.objects.filter(closed_at=None)
+        if any(step.group_id == group_id for each in rounds for step in each.steps):
+            raise RefusedError("An invoice that awaits approval has a step for this group.")
+        changes = {key: (old, None) for key, old in _described(group).items()}
+        audit.record("remove_group", actor=actor, subject=group, changes=changes)
+        group.delete()
+
+
+def _described(group: ApprovalGroup) -> dict[str, str]:
+    return {"name": group.name, "members": ", ".join(f"{m} (@{m.username})" for m in group.members.all())}

@@ -1,0 +1,154 @@
+"""Keeping the approval rules. Each change makes a new policy version, which only new rounds follow."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+
+from django.db.models import Max
+
+from reviews.models import Company, Invoice, Role, State, Supplier, User
+from reviews.models.coding import LedgerCode
+from reviews.models.policy import ApprovalGroup, ApprovalRule, RuleStep
+from reviews.rules import money
+from reviews.rules.coding import Coding
+from reviews.rules.findings import Code, Finding
+from reviews.rules.policy import MAX_STEPS, Purchase, Rule, limit_passed_together
+from reviews.services import coding
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+SPLIT_WINDOW = timedelta(days=6)  # Under a week, so that weekly bills raise no alarm.
+ACTIONS = ("add_rule", "change_rule", "move_rule", "remove_rule")
+Approver = User | ApprovalGroup | None  # None is any manager.
+
+
+def rules() -> list[Rule]:
+    return [row.rule for row in ApprovalRule.objects.in_full()]
+
+
+def purchase_of(invoice: Invoice, splits: Coding) -> Purchase:
+    centres = tuple(split.cost_centre for split in splits)
+    return Purchase(invoice.total or Decimal(0), invoice.currency, invoice.supplier_id, centres)
+
+
+def findings(invoice: Invoice) -> list[Finding]:
+    """What the company's own policies have against an invoice: its coding, and a limit that it dodges."""
+    splits = coding.of(invoice)
+    return [*coding.findings(invoice, splits), *_split_under_a_limit(invoice, splits)]
+
+
+def save_rule(
+    *,
+    name: str,
+    steps: Sequence[Approver],
+    actor: User,
+    currency: str = "",
+    at_least: Decimal | None = None,
+    supplier: Supplier | None = None,
+    cost_centre: LedgerCode | None = None,
+    rule_id: int | None = None,
+) -> ApprovalRule:
+    """A new rule goes last."""
+    require_role(actor, Role.ADMIN)
+    _check(steps, at_least or Decimal(0), currency)
+    with write_lock():
+        last = ApprovalRule.objects.aggregate(last=Max("position", default=0))["last"]
+        row = _rule(rule_id) if rule_id else ApprovalRule(position=last + 1)
+        before = _described(row) if rule_id else {}
+        row.name, row.currency, row.supplier, row.cost_centre = name, currency, supplier, cost_centre
+        row.at_least_minor = money.to_minor(at_least or Decimal(0), currency)
+        row.save()
+        row.steps.all().delete()
+        for approver in steps:
+            user = approver if isinstance(approver, User) else None
+            group = approver if isinstance(approver, ApprovalGroup) else None
+            RuleStep.objects.create(rule=row, user=user, group=group)
+        _record("change_rule" if rule_id else "add_rule", row, before, _described(row), actor)
+    return row
+
+
+def move_rule(*, rule_id: int, up: bool, actor: User) -> None:
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        row, rows = _rule(rule_id), list(ApprovalRule.objects.all())
+        old = rows.index(row)
+        new = old - 1 if up else old + 1
+        if 0 <= new < len(rows):
+            row.position, rows[new].position = rows[new].position, row.position
+            ApprovalRule.objects.bulk_update([row, rows[new]], ["position"])
+            _record("move_rule", row, {"place": str(old + 1)}, {"place": str(new + 1)}, actor)
+
+
+def remove_rule(*, rule_id: int, actor: User) -> None:
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        row = _rule(rule_id)
+        _record("remove_rule", row, _described(row), {}, actor)
+        row.delete()
+
+
+def _rule(rule_id: int) -> ApprovalRule:
+    if row := ApprovalRule.objects.filter(pk=rule_id).first():
+        return row
+    raise RefusedError("That rule has been removed.")
+
+
+def _check(steps: Sequence[Approver], at_least: Decimal, currency: str) -> None:
+    if not 1 <= len(steps) <= MAX_STEPS:
+        raise RefusedError(f"A rule needs from 1 to {MAX_STEPS} steps.")
+    people = [approver for approver in steps if isinstance(approver, User)]
+    if len(set(people)) < len(people):
+        raise RefusedError("Nobody approves two steps of one invoice, so name each person once.")
+    if at_least and not currency:
+        raise RefusedError("An amount needs its currency.")
+    if not money.fits(at_least, currency) or at_least < 0:
+        places = money.digits(currency)
+        raise RefusedError(f"The amount must be positive, with at most 12 digits and {places} decimals.")
+
+
+def _described(row: ApprovalRule) -> dict[str, str]:
+    return {
+        "name": row.name,
+        "conditions": row.conditions,
+        "steps": ", then ".join(map(str, row.steps.all())),
+    }
+
+
+def _record(action: str, row: ApprovalRule, old: dict[str, str], new: dict[str, str], actor: User) -> None:
+    if changes := {key: (old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}:
+        company = Company.load()
+        company.policy_version += 1
+        company.save()
+        data = {"new_policy_version": company.policy_version}
+        audit.record(action, actor=actor, subject=row, changes=changes, data=data)
+
+
+def _split_under_a_limit(invoice: Invoice, splits: Coding) -> list[Finding]:
+    """Only earlier arrivals count, so that a later one does not make a waiver lapse."""
+    day, currency = invoice.invoice_date, invoice.currency
+    if not (invoice.supplier_id and invoice.total and day and invoice.kind == "invoice"):
+        return []
+    if not (present := rules()):
+        return []
+    near = Invoice.objects.filter(
+        supplier=invoice.supplier_id,
+        kind="invoice",
+        currency=currency,
+        pk__lt=invoice.pk,
+        invoice_date__gte=day - min(SPLIT_WINDOW, day - day.min),
+        invoice_date__lte=day + min(SPLIT_WINDOW, day.max - day),
+    )
+    near = near.exclude(state=State.FAILED).exclude(number_key=invoice.number_key)
+    totals = {other: other.total for other in near if other.total}
+    limit = limit_passed_together(present, purchase_of(invoice, splits), totals.values())
+    if limit is None:
+        return []
+    parts = {other: total for other, total in totals.items() if total < limit}
+    message = (
+        f"With {', '.join(other.invoice_number for other in parts)} from the same week it comes to "
+        f"{money.show(sum(parts.values(), invoice.total), currency)}, yet each stays under the "
+        f"approval limit of {money.show(limit, currency)}. It may be one purchase, split."
+    )
+    return [Finding(Code.SPLIT_UNDER_LIMIT, message, "total", next(iter(parts)).pk)]

@@ -1,0 +1,38 @@
+"""Setting the coding that a supplier's invoices start with."""
+
+import msgspec
+
+from reviews.models import Role, Supplier, User
+from reviews.models.coding import UsualCoding
+from reviews.rules.coding import WHOLE, Coding, faults, unusable_codes
+from reviews.services import checking, coding
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+
+def save(*, supplier_id: int, splits: Coding, actor: User) -> None:
+    """No splits means that it has none."""
+    require_role(actor, Role.REVIEWER, Role.ADMIN)
+    with write_lock():
+        if problem := _problem(splits):
+            raise RefusedError(problem)
+        supplier = Supplier.objects.get(pk=supplier_id)
+        if changes := coding.changes(coding.usual(supplier_id), splits):
+            supplier.usual_codings.all().delete()
+            if splits:
+                UsualCoding.objects.create(supplier=supplier, splits_json=msgspec.to_builtins(splits))
+            audit.record("set_usual_coding", actor=actor, subject=supplier, changes=changes)
+            checking.refresh_waiting(supplier.invoices.filter(coding=None))
+
+
+def _problem(splits: Coding) -> str:
+    if problems := [*faults(splits), *unusable_codes(splits, coding.chart_for(splits))]:
+        return problems[0]
+    if any(split.amount for split in splits):
+        return "A usual coding must fit any total, so give percentages, such as 60%."
+    stated = sum(split.percent or 0 for split in splits)
+    if stated > WHOLE or (splits and stated < WHOLE and not any(split.takes_the_rest for split in splits)):
+        return f"The splits come to {stated}%. Make it 100%, or leave one empty to take the rest."
+    return ""

@@ -1,0 +1,113 @@
+"""The rows in which splits are typed, and the admin's forms for the ledger's codes."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.http import QueryDict
+
+from extraction.values.amounts import possible_amounts
+from reviews.models import LedgerCode
+from reviews.rules.coding import KINDS, MAX_SPLITS, Coding, Split, faults
+from reviews.web.forms.fields import AmountField, LineField
+
+Choices = dict[str, list[tuple[str, str]]]  # For each kind that has any.
+PREFIX = "coding"
+
+
+def typed_as(split: Split) -> dict[str, str]:
+    """The values of its row."""
+    share = AmountField().prepare_value(split.amount) if split.amount else split.share
+    return {**{kind: getattr(split, kind) for kind in KINDS}, "share": share}
+
+
+class SplitForm(forms.Form):
+    share = LineField(max_length=30, required=False)
+
+    def __init__(self, *args: Any, choices: Choices, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for kind, codes in choices.items():
+            self.fields[kind] = forms.ChoiceField(label=KINDS[kind], choices=codes, required=False)
+
+    @property
+    def codes(self) -> list[forms.BoundField]:
+        return [self[kind] for kind in KINDS if kind in self.fields]
+
+    def clean_share(self) -> dict[str, Decimal]:
+        text = self.cleaned_data["share"]
+        if not text:
+            return {}
+        if not text.endswith("%"):
+            return {"amount": AmountField().clean(text)}
+        readings = possible_amounts(text.removesuffix("%").strip())
+        if len(readings) != 1:
+            raise ValidationError("Enter a percentage, such as 60% or 12.5%.")
+        return {"percent": readings[0]}
+
+    def split(self) -> Split:
+        values = dict(self.cleaned_data)
+        return Split(**values.pop("share", {}), **values)
+
+
+class _SplitFormSet(forms.BaseFormSet[SplitForm]):
+    def clean(self) -> None:
+        if not any(self.errors) and (fault := next(faults(self.coding()), None)):
+            raise ValidationError(fault)
+
+    def coding(self) -> Coding:
+        """What has been typed, without the rows that are empty or not valid."""
+        splits = (row.split() for row in self.forms if row.is_valid())
+        return tuple(split for split in splits if split != Split())
+
+
+class CodingForm:
+    """Rows of splits that start from `present`, whose codes are offered even if no longer in use."""
+
+    def __init__(self, present: Coding, data: QueryDict | None) -> None:
+        self.present, self.choices = present, _choices(present)
+        factory = forms.formset_factory(
+            SplitForm, _SplitFormSet, extra=0, max_num=2 * MAX_SPLITS, absolute_max=2 * MAX_SPLITS
+        )
+        is_posted = data is not None and f"{PREFIX}-TOTAL_FORMS" in data
+        rows: Any = factory(
+            data if is_posted else None,
+            initial=None if is_posted else list(map(typed_as, present or [Split()])),
+            prefix=PREFIX,
+            form_kwargs={"choices": self.choices},
+        )
+        self.rows: _SplitFormSet = rows
+
+    def is_valid(self) -> bool:
+        return not self.rows.is_bound or self.rows.is_valid()
+
+    def coding(self) -> Coding:
+        return self.rows.coding() if self.rows.is_bound else self.present
+
+
+def _choices(present: Coding) -> Choices:
+    chosen = {item for split in present for item in split.codes.items()}
+    choices: Choices = {}
+    for row in LedgerCode.objects.filter(Q(is_active=True) | Q(code__in=[code for _, code in chosen])):
+        if row.is_active or (row.kind, row.code) in chosen:
+            choices.setdefault(row.kind, []).append((row.code, str(row)))
+    return choices
+
+
+class LedgerCodeForm(forms.Form):
+    kind = forms.ChoiceField(choices=KINDS)
+    code = LineField(max_length=40, help_text="Exactly as your ledger has it.")
+    name = LineField(max_length=200)
+    is_active = forms.BooleanField(
+        label="In use", required=False, initial=True, help_text="Only codes in use can be chosen."
+    )
+    side_by_side = ("kind", "code")
+
+
+class RequiredForm(forms.Form):
+    is_required = forms.BooleanField(
+        label="Every invoice must be coded",
+        required=False,
+        help_text="An invoice with no account goes to review, unless its supplier has a usual coding.",
+    )

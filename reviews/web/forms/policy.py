@@ -1,0 +1,108 @@
+"""The forms for approval rules, groups and delegations."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+
+from reviews.models import ApprovalGroup, ApprovalRule, LedgerCode, Role, Supplier, User
+from reviews.rules.approval import ANY_MANAGER
+from reviews.rules.policy import MAX_STEPS, Purchase
+from reviews.services.policy import Approver
+from reviews.web.forms.fields import AmountField, CurrencyField, DayField, LineField
+
+_STEPS = [f"step_{number}" for number in range(1, MAX_STEPS + 1)]
+_MANAGERS = User.objects.holding(Role.MANAGER)
+
+
+def _supplier(empty_label: str) -> forms.Field:
+    return forms.ModelChoiceField(Supplier.objects.all(), required=False, empty_label=empty_label)
+
+
+def _cost_centre(empty_label: str) -> forms.Field:
+    centres = LedgerCode.objects.filter(kind="cost_centre")
+    return forms.ModelChoiceField(centres, required=False, empty_label=empty_label)
+
+
+def _key(approver: Approver) -> str:
+    return f"{approver._meta.model_name}:{approver.pk}" if approver else "any"
+
+
+class RuleForm(forms.Form):
+    name = LineField(max_length=100, help_text="Managers see it as the reason why they are asked.")
+    at_least = AmountField(label="Total of at least", required=False, help_text="Empty for any amount.")
+    currency = CurrencyField(required=False, help_text="Needed with an amount.")
+    supplier = _supplier("Any")
+    cost_centre = _cost_centre("Any")
+    side_by_side = ("at_least", "currency", "supplier", "cost_centre", *_STEPS)
+
+    def __init__(self, data: Any, rule: ApprovalRule | None) -> None:
+        super().__init__(data)
+        present = [step.user or step.group for step in rule.steps.all()] if rule else []
+        if rule:
+            self.initial = {name: getattr(rule, name) or None for name in self.fields}
+        self.initial |= dict(zip(_STEPS, map(_key, present), strict=False))
+        options: list[Approver] = [None, *ApprovalGroup.objects.all(), *_MANAGERS.all(), *present]
+        self._approvers = {_key(approver): approver for approver in options}
+        choices = [(key, self._label(approver)) for key, approver in self._approvers.items()]
+        for number, name in enumerate(_STEPS, 1):
+            self.fields[name] = forms.ChoiceField(
+                label=f"Step {number}",
+                required=number == 1,
+                choices=choices if number == 1 else [("", "None"), *choices],
+            )
+
+    def clean(self) -> None:
+        keys = [self.cleaned_data.pop(name, "") for name in _STEPS]
+        self.cleaned_data["steps"] = [self._approvers[key] for key in keys if key]
+
+    @staticmethod
+    def _label(approver: Approver) -> str:
+        return (
+            f"One of: {approver}"
+            if isinstance(approver, ApprovalGroup)
+            else str(approver or ANY_MANAGER.name)
+        )
+
+
+class TrialForm(forms.Form):
+    total = AmountField()
+    currency = CurrencyField()
+    supplier = _supplier("Another")
+    cost_centre = _cost_centre("None")
+    side_by_side = ("total", "currency", "supplier", "cost_centre")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, auto_id="trial_%s", **kwargs)  # A rule's dialog opens over this form.
+
+    def purchase(self) -> Purchase:
+        total, currency, supplier, centre = (self.cleaned_data[name] for name in self.fields)
+        return Purchase(
+            abs(total), currency, supplier.pk if supplier else None, (centre.code,) if centre else ()
+        )
+
+
+class GroupForm(forms.Form):
+    name = LineField(max_length=100)
+    members = forms.ModelMultipleChoiceField(_MANAGERS, widget=forms.CheckboxSelectMultiple)
+
+    def __init__(self, data: Any, group: ApprovalGroup | None) -> None:
+        members = list(group.members.values_list("pk", flat=True)) if group else []
+        super().__init__(data, initial={"name": group.name if group else "", "members": members})
+        field: Any = self.fields["members"]
+        field.queryset = User.objects.filter(Q(pk__in=_MANAGERS) | Q(pk__in=members))
+
+
+class DelegationForm(forms.Form):
+    manager = forms.ModelChoiceField(_MANAGERS, label="Who is away", empty_label="Choose")
+    delegate = forms.ModelChoiceField(_MANAGERS, label="Who stands in", empty_label="Choose")
+    first_day = DayField()
+    last_day = DayField()
+    side_by_side = ("manager", "delegate", "first_day", "last_day")
+
+    def __init__(self, data: Any, actor: User, **kwargs: Any) -> None:
+        super().__init__(data, **kwargs)
+        if not actor.is_admin:
+            fields: Any = self.fields
+            fields["manager"].initial, fields["manager"].disabled = actor, True
+            fields["delegate"].queryset = _MANAGERS.exclude(pk=actor.pk)

@@ -1,0 +1,47 @@
+"""A round's steps as pages show them: who has decided, and who can."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reviews.models import Decision, Invoice, User
+from reviews.rules.approval import Step
+from reviews.rules.authority import Staff, authority
+from reviews.services import approvers
+
+NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class StepLine:
+    name: str
+    who: str = ""
+    decision: Decision | None = None
+    is_open: bool = False
+    is_blocked: bool = False
+
+
+def of(invoice: Invoice) -> list[StepLine]:
+    if (current := invoice.round) is None:
+        return []
+    decisions = current.decisions.select_related("user", "on_behalf_of")
+    lines = [StepLine(current.steps[decision.step - 1].name, decision=decision) for decision in decisions]
+    if current.closed_at:
+        return lines
+    left = current.steps[len(lines) :]
+    return lines + foreseen(left, approvers.staff(), approvers.involved(invoice), has_begun=True)
+
+
+def foreseen(
+    steps: Sequence[Step], staff: Staff, involved: frozenset[int] = frozenset(), *, has_begun: bool = False
+) -> list[StepLine]:
+    people, blocked = User.objects.in_bulk(staff.managers), authority(steps, staff, involved).blocked
+    lines = []
+    for index, step in enumerate(steps):
+        able = authority([step, *steps[:index], *steps[index + 1 :]], staff, involved).approvers
+        names = sorted(
+            str(people[person]) + (f" (for {people[manager]})" if manager != person else "")
+            for person, manager in able.items()
+        )
+        who = f"Any of {len(names)} managers" if len(names) > NAMED else " or ".join(names)
+        lines.append(StepLine(step.name, who, is_open=has_begun and not index, is_blocked=step is blocked))
+    return lines

@@ -1,0 +1,87 @@
+"""The ledger's codes, and a supplier's usual coding."""
+
+from functools import partial
+
+from django.contrib import messages
+from django.db.models import Count
+from django.forms.models import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_safe
+
+from reviews.models import LedgerCode, Role, Supplier
+from reviews.rules.coding import KINDS
+from reviews.services import coding, usual_coding
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.forms.coding import CodingForm, LedgerCodeForm, RequiredForm
+from reviews.web.paging import page_of
+from reviews.workflow.errors import RefusedError
+
+
+@allow(Role.ADMIN, readers=(Role.AUDITOR,))
+@require_safe
+def ledger_codes(request: Request) -> HttpResponse:
+    kind, counts = (
+        _kind(request),
+        dict(LedgerCode.objects.order_by().values_list("kind").annotate(Count("pk"))),
+    )
+    context = {
+        "kind": kind,
+        "label": KINDS[kind].lower(),
+        "kinds": [(each, f"{label}s", counts.get(each, 0)) for each, label in KINDS.items()],
+        "page": page_of(request, LedgerCode.objects.filter(kind=kind).order_by("-is_active", "code")),
+    }
+    return render(request, "coding/codes.html", context)
+
+
+@allow(Role.ADMIN)
+def ledger_code(request: Request, pk: int | None = None) -> HttpResponse:
+    row = get_object_or_404(LedgerCode, pk=pk) if pk else LedgerCode(kind=_kind(request))
+    form = LedgerCodeForm(posted(request), initial=model_to_dict(row))
+    form.fields["kind"].disabled = form.fields["code"].disabled = bool(pk)
+
+    def save(**values: object) -> None:
+        coding.save_code(values=values, actor=request.user, code_id=pk)
+
+    kind = form.cleaned_data["kind"] if form.is_valid() else row.kind
+    dialog = Dialog(f"Edit {row}" if pk else "Add a code", "Save", "The code is saved.")
+    return ask(request, dialog, form, save, back=f"{reverse('ledger_codes')}?kind={kind}")
+
+
+@allow(Role.ADMIN)
+def require_coding(request: Request) -> HttpResponse:
+    form = RequiredForm(posted(request), initial={"is_required": request.company.coding_required})
+    dialog = Dialog("Is coding required?", "Save", "The setting is saved.")
+    return ask(
+        request, dialog, form, partial(coding.require, actor=request.user), back=reverse("ledger_codes")
+    )
+
+
+@allow(Role.REVIEWER, Role.ADMIN)
+def edit_usual_coding(request: Request, pk: int) -> HttpResponse:
+    supplier = get_object_or_404(Supplier, pk=pk)
+    form, problem = CodingForm(coding.usual(pk), posted(request)), ""
+    if form.rows.is_valid():
+        try:
+            usual_coding.save(supplier_id=pk, splits=form.coding(), actor=request.user)
+        except RefusedError as refusal:
+            problem = str(refusal)
+        else:
+            messages.success(request, "The usual coding is saved.")
+            return redirect(supplier)
+    return render(request, "coding/usual.html", {"supplier": supplier, "coding": form, "problem": problem})
+
+
+def _kind(request: Request) -> str:
+    return kind if (kind := request.GET.get("kind", "")) in KINDS else "account"
+
+
+urlpatterns = [
+    path("settings/coding/", ledger_codes, name="ledger_codes"),
+    path("settings/coding/new/", ledger_code, name="add_ledger_code"),
+    path("settings/coding/<int:pk>/", ledger_code, name="ledger_code"),
+    path("settings/coding/required/", require_coding, name="require_coding"),
+    path("suppliers/<int:pk>/coding/", edit_usual_coding, name="usual_coding"),
+]

@@ -1,0 +1,64 @@
+"""Who is away and who stands in, and how a manager hears of waiting invoices."""
+
+from functools import partial
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.models import Delegation, OutgoingServer, Role
+from reviews.services import delegations as delegating
+from reviews.services import digests
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted, reporting
+from reviews.web.forms.policy import DelegationForm
+from reviews.web.paging import page_of
+
+
+@allow(Role.MANAGER, Role.ADMIN, Role.AUDITOR)
+@require_safe
+def delegations(request: Request) -> HttpResponse:
+    today = request.company.today()
+    current = Delegation.objects.filter(last_day__gte=today).select_related("manager", "delegate")
+    context = {
+        "page": page_of(request, current),
+        "today": today,
+        "digest_hour": digests.HOUR,
+        "gets_mail": bool(request.user.email) and OutgoingServer.load().is_usable,
+    }
+    return render(request, "approvals/delegations.html", context)
+
+
+@allow(Role.MANAGER, Role.ADMIN)
+def add_delegation(request: Request) -> HttpResponse:
+    intro = "On these days the delegate can decide what the absent manager could, and cannot pass that on."
+    dialog = Dialog("Name a delegate", "Save", "The delegate is named.", intro)
+    form = DelegationForm(posted(request), request.user, initial={"first_day": request.company.today()})
+    return ask(
+        request, dialog, form, partial(delegating.add, actor=request.user), back=reverse("delegations")
+    )
+
+
+@allow(Role.MANAGER, Role.ADMIN)
+@require_POST
+def end_delegation(request: Request, pk: int) -> HttpResponse:
+    with reporting(request, "The delegation is ended."):
+        delegating.end(delegation_id=pk, actor=request.user)
+    return redirect("delegations")
+
+
+@allow(Role.MANAGER)
+@require_POST
+def choose_digest(request: Request) -> HttpResponse:
+    with reporting(request, "Your choice is saved."):
+        digests.choose(wanted=request.POST.get("mail") == "daily", actor=request.user)
+    return redirect("delegations")
+
+
+urlpatterns = [
+    path("", delegations, name="delegations"),
+    path("new/", add_delegation, name="add_delegation"),
+    path("<int:pk>/end/", end_delegation, name="end_delegation"),
+    path("digest/", choose_digest, name="choose_digest"),
+]

@@ -1,0 +1,115 @@
+"""The admins' page of approval rules and groups, where a sample invoice can be tried."""
+
+from functools import partial
+
+from django.forms import Form
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.models import ApprovalGroup, ApprovalRule, Event, Role
+from reviews.rules.authority import Staff, authority
+from reviews.rules.policy import Rule, route
+from reviews.services import approvals, approvers, groups, policy
+from reviews.web import steps, timeline
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, next_url, posted, reporting
+from reviews.web.forms.policy import GroupForm, RuleForm, TrialForm
+from reviews.web.paging import page_of
+
+NEW_ROUNDS_ONLY = "Invoices that already await approval keep their steps."
+RECENT_CHANGES = 5
+
+
+@allow(Role.ADMIN, readers=(Role.AUDITOR,))
+@require_safe
+def approval_rules(request: Request) -> HttpResponse:
+    rows, staff = list(ApprovalRule.objects.in_full()), approvers.staff()
+    rules = [row.rule for row in rows]
+    trial = TrialForm(
+        request.GET if "total" in request.GET else None, initial={"currency": request.company.currency}
+    )
+    routing = route(rules, trial.purchase()) if trial.is_valid() else None
+    changes = Event.objects.filter(action__in=policy.ACTIONS).select_related("actor").reverse()
+    context = {
+        "rules": [(row, _warning(rules[index], rules[:index], staff)) for index, row in enumerate(rows)],
+        "groups": ApprovalGroup.objects.prefetch_related("members"),
+        "page": page_of(request, approvers.blocked().select_related("supplier", "round")),
+        "trial": trial,
+        "routing": routing,
+        "steps": steps.foreseen(routing.steps, staff) if routing else (),
+        "entries": timeline.entries(changes[:RECENT_CHANGES]),
+    }
+    return render(request, "approvals/rules.html", context)
+
+
+@allow(Role.ADMIN)
+def rule(request: Request, pk: int | None = None) -> HttpResponse:
+    row = get_object_or_404(ApprovalRule.objects.in_full(), pk=pk) if pk else None
+    dialog = Dialog("Edit the rule" if pk else "Add a rule", "Save", "The rule is saved.", NEW_ROUNDS_ONLY)
+    act = partial(policy.save_rule, rule_id=pk, actor=request.user)
+    return ask(request, dialog, RuleForm(posted(request), row), act, back=reverse("approval_rules"))
+
+
+@allow(Role.ADMIN)
+@require_POST
+def move_rule(request: Request, pk: int) -> HttpResponse:
+    with reporting(request, "The rule is moved."):
+        policy.move_rule(rule_id=pk, up=request.POST.get("way") == "up", actor=request.user)
+    return redirect("approval_rules")
+
+
+@allow(Role.ADMIN)
+def remove_rule(request: Request, pk: int) -> HttpResponse:
+    row = get_object_or_404(ApprovalRule, pk=pk)
+    dialog = Dialog(f"Remove “{row}”", "Remove", "The rule is removed.", NEW_ROUNDS_ONLY, is_grave=True)
+    act = partial(policy.remove_rule, rule_id=pk, actor=request.user)
+    return ask(request, dialog, Form(posted(request)), act, back=reverse("approval_rules"))
+
+
+@allow(Role.ADMIN)
+def group(request: Request, pk: int | None = None) -> HttpResponse:
+    row = get_object_or_404(ApprovalGroup, pk=pk) if pk else None
+    intro = (
+        "Any one member can approve a step for the group. A change applies at once, to waiting invoices too."
+    )
+    dialog = Dialog("Edit the group" if pk else "Add a group", "Save", "The group is saved.", intro)
+    act = partial(groups.save, group_id=pk, actor=request.user)
+    return ask(request, dialog, GroupForm(posted(request), row), act, back=reverse("approval_rules"))
+
+
+@allow(Role.ADMIN)
+def remove_group(request: Request, pk: int) -> HttpResponse:
+    row = get_object_or_404(ApprovalGroup, pk=pk)
+    dialog = Dialog(f"Remove “{row}”", "Remove", "The group is removed.", is_grave=True)
+    act = partial(groups.remove, group_id=pk, actor=request.user)
+    return ask(request, dialog, Form(posted(request)), act, back=reverse("approval_rules"))
+
+
+@allow(Role.ADMIN)
+@require_POST
+def send_back_blocked(request: Request, pk: int) -> HttpResponse:
+    with reporting(request, "It is back in review. Once submitted, it follows the rules as they are then."):
+        approvals.send_back_blocked(invoice_id=pk, actor=request.user)
+    return redirect(next_url(request, reverse("approval_rules")))
+
+
+def _warning(rule: Rule, earlier: list[Rule], staff: Staff) -> str:
+    if hider := next((other for other in earlier if other.hides(rule)), None):
+        return f"“{hider.name}” comes first and takes these invoices. Move this rule above it."
+    blocked = authority(rule.steps, staff, frozenset()).blocked
+    return f"Nobody is able to approve the step “{blocked.name}”." if blocked else ""
+
+
+urlpatterns = [
+    path("", approval_rules, name="approval_rules"),
+    path("rules/new/", rule, name="add_rule"),
+    path("rules/<int:pk>/", rule, name="rule"),
+    path("rules/<int:pk>/move/", move_rule, name="move_rule"),
+    path("rules/<int:pk>/remove/", remove_rule, name="remove_rule"),
+    path("groups/new/", group, name="add_group"),
+    path("groups/<int:pk>/", group, name="group"),
+    path("groups/<int:pk>/remove/", remove_group, name="remove_group"),
+    path("blocked/<int:pk>/send-back/", send_back_blocked, name="send_back_blocked"),
+]

@@ -1,0 +1,57 @@
+// The rows of a coding: adds and removes splits, and fills in the supplier's usual ones.
+
+const editor = () => document.querySelector("[data-splits]"); // A refused submission replaces it.
+const shownRows = () => [...editor().querySelectorAll(".split:not([hidden])")];
+const controls = (row) => [...row.querySelectorAll("select, input")];
+const announce = () => editor().dispatchEvent(new Event("input", { bubbles: true }));
+
+function addRow() {
+  const count = editor().querySelector("[name$=TOTAL_FORMS]");
+  const row = editor().querySelector("template").content.firstElementChild.cloneNode(true);
+  for (const control of controls(row)) control.name = control.name.replace("__prefix__", count.value);
+  count.value = Number(count.value) + 1;
+  editor().querySelector("[data-rows]").append(row);
+  return row;
+}
+
+function fill(row, values = {}) {
+  for (const control of controls(row)) control.value = values[control.name.split("-").pop()] ?? "";
+}
+
+// The server skips an empty row. The first stays in sight, because the review's keys lead to it.
+function show(splits) {
+  const rows = [...editor().querySelectorAll(".split")];
+  while (rows.length < splits.length) rows.push(addRow());
+  rows.forEach((row, index) => {
+    fill(row, splits[index]);
+    row.hidden = index > 0 && index >= splits.length;
+  });
+  announce();
+}
+
+const valuesOf = (row) => Object.fromEntries(controls(row).map(({ name, value }) => [name.split("-").pop(), value]));
+const firstControl = (row) => controls(row)[0];
+
+document.addEventListener("click", ({ target }) => {
+  const usual = target.closest("[data-usual]");
+  const removed = target.closest("[data-remove-split]")?.closest(".split");
+  if (usual) show(JSON.parse(usual.dataset.usual));
+  else if (removed) show(shownRows().filter((row) => row !== removed).map(valuesOf));
+  else if (target.closest("[data-add-split]")) show([...shownRows().map(valuesOf), {}]);
+  else return;
+  delete editor().dataset.follows;
+  firstControl(shownRows().at(-1)).focus();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.closest(".split")) delete editor().dataset.follows;
+});
+
+// Rows that nobody has touched follow the supplier, when the reviewer names another.
+const notes = document.getElementById("notes-coding");
+if (notes) {
+  new MutationObserver(() => {
+    const usual = notes.querySelector("[data-usual]");
+    if (usual && "follows" in editor().dataset) show(JSON.parse(usual.dataset.usual));
+  }).observe(notes, { childList: true });
+}
