@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from reviews.models.user import User
 from reviews.rules.approval import Snapshot, Step
 
 
@@ -23,11 +24,11 @@ class ApprovalRound(models.Model):
     submitted_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     closed_at = models.DateTimeField(null=True)
 
-    # The open step, from 1, and what the queues need to know of it. Decisions never rely on the rest.
+    # The open step, from 1, and what the queues need to know of it. A decision works those out anew.
     step = models.PositiveSmallIntegerField(default=1)
     step_user = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     step_group = models.ForeignKey("ApprovalGroup", models.SET_NULL, null=True, related_name="+")
-    reserved = models.ManyToManyField("User", related_name="reserved_rounds")  # For a later step.
+    reserved = models.ManyToManyField(User, related_name="reserved_rounds")  # For a later step.
     blocked_step = models.TextField(blank=True)  # The name of one that nobody is able to approve.
 
     class Meta:

@@ -7,6 +7,7 @@ from typing import Self
 from django.db import models
 from django.db.models import F, Q
 
+from reviews.models.user import User
 from reviews.rules import money
 from reviews.rules.approval import ANY_MANAGER, Step
 from reviews.rules.policy import Rule
@@ -14,7 +15,7 @@ from reviews.rules.policy import Rule
 
 class ApprovalGroup(models.Model):
     name = models.CharField(max_length=100, unique=True)
-    members = models.ManyToManyField("User", related_name="approval_groups")
+    members = models.ManyToManyField(User, related_name="approval_groups")
 
     class Meta:
         ordering = ["name"]

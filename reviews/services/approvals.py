@@ -208,7 +208,7 @@ def _bars(user_id: int) -> Q:
         Q(editors=user_id)
         | Q(round__bank_account__proposed_by=user_id)
         | Q(round__reserved=user_id)
-        | Exists(decided)
+        | Q(Exists(decided))
     )
 
 

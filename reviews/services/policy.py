@@ -147,8 +147,8 @@ def _split_under_a_limit(invoice: Invoice, splits: Coding) -> list[Finding]:
         return []
     parts = {other: total for other, total in totals.items() if total < limit}
     message = (
-        f"With {', '.join(other.invoice_number for other in parts)} from the same week it comes to "
+        f"With invoice {', '.join(other.invoice_number for other in parts)} from the same week it comes to "
         f"{money.show(sum(parts.values(), invoice.total), currency)}, yet each stays under the "
         f"approval limit of {money.show(limit, currency)}. It may be one purchase, split."
     )
-    return [Finding(Code.SPLIT_UNDER_LIMIT, message, "total", next(iter(parts)).pk)]
+    return [Finding(Code.SPLIT_UNDER_LIMIT, message, "total")]

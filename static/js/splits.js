@@ -51,7 +51,7 @@ document.addEventListener("input", ({ target }) => {
 const notes = document.getElementById("notes-coding");
 if (notes) {
   new MutationObserver(() => {
-    const usual = notes.querySelector("[data-usual]");
-    if (usual && "follows" in editor().dataset) show(JSON.parse(usual.dataset.usual));
+    if (!("follows" in editor().dataset) || notes.querySelector("[data-is-usual]")) return;
+    show(JSON.parse(notes.querySelector("[data-usual]")?.dataset.usual ?? "[]"));
   }).observe(notes, { childList: true });
 }

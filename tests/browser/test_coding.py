@@ -45,3 +45,5 @@ def test_naming_the_supplier_fills_in_its_usual_coding(open_as):
     page = open_as("reviewer", url("review", invoice))
     page.get_by_label("Supplier", exact=True).fill(SELLER.name)
     expect(page.get_by_label("Cost centre")).to_have_value("WORKS")
+    page.get_by_label("Supplier", exact=True).fill("Someone else")
+    expect(page.get_by_label("Cost centre")).to_have_value("")

@@ -1,6 +1,7 @@
 """Splits add up to the cent."""
 
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -43,7 +44,7 @@ def test_shares_become_amounts(shares, total, currency, amounts):
 )
 def test_any_percentages_make_up_any_total_and_none_is_a_cent_out(minor, cuts, currency):
     edges, total = [0, *sorted(cuts), 10_000], money.from_minor(minor // 2, currency)
-    coding = splits(*(f"{Decimal(high - low) / 100}%" for low, high in zip(edges, edges[1:], strict=False)))
+    coding = splits(*(f"{Decimal(high - low) / 100}%" for low, high in pairwise(edges)))
     amounts = allocate(coding, total, currency)
     assert sum(amounts) == total
     for split, amount in zip(coding, amounts, strict=True):

@@ -264,5 +264,5 @@ def test_invoices_split_under_a_limit_go_to_review_but_weekly_ones_do_not(ana):
 
     assert (codes(weekly), codes(second)) == ([], ["split_under_limit"])
     finding = second.findings.get()
-    assert (finding.other_invoice, "240.00 EUR" in finding.message) == (first, True)
+    assert f"{first.invoice_number} from the same week it comes to 240.00 EUR" in finding.message
     assert submit(correct(second, waive="Two sites.")).round.snapshot.waivers == (finding.message,)

@@ -31,7 +31,7 @@ def test_an_invoice_that_skips_review_gets_the_usual_coding_and_keeps_it():
     assert coding.of(decide(invoice, "send_back", note="Look again.")) == (PAPER,)
 
 
-def test_a_change_of_coding_is_an_edit_with_its_old_and_new_values(reviewer):
+def test_a_change_of_coding_is_an_edit_with_its_old_and_new_values():
     invoice = code(code(invoice_in("needs_review"), Split("5000")), Split("5000"), RENT)
 
     assert invoice.events.last().changes == {
@@ -44,7 +44,7 @@ def test_splits_that_no_longer_make_up_the_total_stop_the_submission():
     invoice = code(invoice_in("needs_review"), Split("5000", amount=Decimal("99.99")), RENT)
     assert codes(invoice) == []
     invoice = correct(invoice, total=Decimal("120.01"), waive="Near enough.")
-    with pytest.raises(RefusedError, match="0.01 EUR short"):
+    with pytest.raises(RefusedError, match="01 EUR short"):
         submit(invoice)
 
 

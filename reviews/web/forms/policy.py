@@ -41,7 +41,7 @@ class RuleForm(forms.Form):
         present = [step.user or step.group for step in rule.steps.all()] if rule else []
         if rule:
             self.initial = {name: getattr(rule, name) or None for name in self.fields}
-        self.initial |= dict(zip(_STEPS, map(_key, present), strict=False))
+        self.initial.update(zip(_STEPS, map(_key, present), strict=False))
         options: list[Approver] = [None, *ApprovalGroup.objects.all(), *_MANAGERS.all(), *present]
         self._approvers = {_key(approver): approver for approver in options}
         choices = [(key, self._label(approver)) for key, approver in self._approvers.items()]
@@ -72,8 +72,8 @@ class TrialForm(forms.Form):
     cost_centre = _cost_centre("None")
     side_by_side = ("total", "currency", "supplier", "cost_centre")
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, auto_id="trial_%s", **kwargs)  # A rule's dialog opens over this form.
+    def __init__(self, data: Any, **kwargs: Any) -> None:
+        super().__init__(data, auto_id="trial_%s", **kwargs)  # A rule's dialog opens over this form.
 
     def purchase(self) -> Purchase:
         total, currency, supplier, centre = (self.cleaned_data[name] for name in self.fields)
