@@ -63,7 +63,7 @@ class Case:
 
     def decide(self, verdict: Verdict, note: str) -> None:
         current = self.invoice.rounds.get(closed_at=None)
-        seen = approvals.Seen(self.invoice_id, current.number, current.digest)
+        seen = approvals.Seen.of(current)
         approvals.decide(seen=seen, verdict=verdict, actor=self.manager, note=note)
 
     def hold(self, actor: User, reason: str, *, days: int) -> None:

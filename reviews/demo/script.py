@@ -5,13 +5,15 @@ from datetime import timedelta
 
 from reviews.demo.clock import DAY, Story
 from reviews.demo.office import Office
-from reviews.demo.stories import decisions, doubts, mishaps, routine
+from reviews.demo.stories import decisions, doubts, mishaps, policies, routine
 
 FIRST_DAY = 26
 
 # Working days ago, the story, and its arguments after the office. A story with no wait is a plain function.
 SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ...] = (
     (25.9, routine.supplier_file),
+    (25.3, policies.chart_of_accounts),
+    (25.2, policies.approval_rules),
     (25.1, routine.approved, "tubing"),
     (24.7, routine.awaiting_approval, "cleaning"),  # Nobody answers, so it fails after its deadline.
     (24.3, routine.approved, "packaging"),
@@ -59,13 +61,16 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (1.9, decisions.corrected, "paint", False),
     (1.8, mishaps.mail_without_invoice),
     (1.6, routine.approved, "freight"),
+    (1.5, policies.two_steps),
     (1.4, doubts.unknown_supplier),
     (1.2, mishaps.still_locked),
     (1.1, routine.awaiting_approval, "racks"),
     (0.9, doubts.ambiguous_date),
     (0.8, routine.awaiting_approval, "software", 26),
+    (0.7, policies.split_under_the_limit),
     (0.6, doubts.changed_account),
     (0.5, routine.awaiting_approval, "wheels"),
+    (0.3, policies.away),
     (0.2, doubts.due_in_the_wrong_year),
 )
 

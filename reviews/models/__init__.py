@@ -1,6 +1,7 @@
 """The stored concepts, a file each. Only the workflow and the services write to them."""
 
 from reviews.models.approval import ApprovalRound, Decision, Verdict
+from reviews.models.coding import InvoiceCoding, LedgerCode, UsualCoding
 from reviews.models.company import Company
 from reviews.models.consultation import ModelCall, ModelEndpoint
 from reviews.models.document import Document
@@ -14,6 +15,7 @@ from reviews.models.mail import Mail, MailPart
 from reviews.models.mailbox import Mailbox, OutgoingServer, Security
 from reviews.models.outbox import Delivery, Notice
 from reviews.models.payment import Payment, PaymentRun
+from reviews.models.policy import ApprovalGroup, ApprovalRule, Delegation, RuleStep
 from reviews.models.reading import StoredReading
 from reviews.models.seat import Seat
 from reviews.models.states import Reason, Route, Source, State
@@ -21,19 +23,24 @@ from reviews.models.supplier import BankAccount, Supplier
 from reviews.models.user import Role, User
 
 __all__ = [
+    "ApprovalGroup",
     "ApprovalRound",
+    "ApprovalRule",
     "AuditHead",
     "BankAccount",
     "Company",
     "Correction",
     "Decision",
+    "Delegation",
     "Delivery",
     "Document",
     "Event",
     "Fingerprint",
     "Invoice",
+    "InvoiceCoding",
     "InvoiceFinding",
     "Job",
+    "LedgerCode",
     "Mail",
     "MailPart",
     "Mailbox",
@@ -46,6 +53,7 @@ __all__ = [
     "Reason",
     "Role",
     "Route",
+    "RuleStep",
     "Seat",
     "Security",
     "Source",
@@ -56,5 +64,6 @@ __all__ = [
     "Supplier",
     "SupplierLesson",
     "User",
+    "UsualCoding",
     "Verdict",
 ]

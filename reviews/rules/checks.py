@@ -33,6 +33,7 @@ class Facts:
     twins: tuple[Twin, ...] = ()
     confirmed: frozenset[str] = frozenset()  # Fields that a reviewer has changed or confirmed.
     spot_check: bool = False
+    policy_findings: tuple[Finding, ...] = ()  # On its coding, and on approval limits.
 
     @property
     def supplier(self) -> KnownSupplier | None:
@@ -53,6 +54,7 @@ def check(facts: Facts) -> list[Finding]:
         *_order(facts),
         *_bank_account(facts),
         *(twin.as_finding() for twin in facts.twins),
+        *facts.policy_findings,
         *_spot_check(facts),
     ]
     return [f for f in findings if f.code.remedy is not Remedy.CONFIRM or f.field not in facts.confirmed]

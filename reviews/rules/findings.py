@@ -25,6 +25,9 @@ class Code(StrEnum):
     SUPPLIER_DIFFERS = "supplier_differs"
     XML_DIFFERS_FROM_PAGE = "xml_differs_from_page"
     SEVERAL_INVOICES = "several_invoices"
+    MISSING_CODING = "missing_coding"
+    WRONG_CODING = "wrong_coding"
+    SPLIT_UNDER_LIMIT = "split_under_limit"
 
     @property
     def label(self) -> str:
@@ -47,6 +50,9 @@ _TRAITS = {
     Code.SUPPLIER_DIFFERS: ("Differs from the supplier on file", Remedy.WAIVE),
     Code.XML_DIFFERS_FROM_PAGE: ("Data differs from page", Remedy.WAIVE),
     Code.SEVERAL_INVOICES: ("Several invoices", Remedy.WAIVE),
+    Code.MISSING_CODING: ("Not coded", Remedy.NONE),
+    Code.WRONG_CODING: ("Coding needs correcting", Remedy.NONE),
+    Code.SPLIT_UNDER_LIMIT: ("Split under a limit", Remedy.WAIVE),
 }
 
 

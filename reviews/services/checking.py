@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from reviews.models import Company, Invoice, InvoiceFinding, Route, State, StoredReading, Supplier
 from reviews.rules.checks import Facts, KnownSupplier, check
 from reviews.rules.findings import Finding
-from reviews.services import matching
+from reviews.services import matching, policy
 from reviews.workflow import audit
 from reviews.workflow.lock import assert_locked
 
@@ -25,6 +25,7 @@ def gather(invoice: Invoice) -> Facts:
         twins=matching.twins_of(invoice),
         confirmed=frozenset(invoice.confirmed_fields),
         spot_check=invoice.route == Route.SPOT_CHECK,
+        policy_findings=tuple(policy.findings(invoice)),
     )
 
 

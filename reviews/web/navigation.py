@@ -70,6 +70,8 @@ MENU = (
 SETTINGS_PAGES = (
     ("settings", "Company"),
     ("people", "People"),
+    ("approval_rules", "Approval rules"),
+    ("ledger_codes", "Coding"),
     ("mailboxes", "Mailboxes"),
     ("outgoing_mail", "Outgoing mail"),
     ("workflow_settings", "Deadlines"),

@@ -8,6 +8,7 @@ from typing import Any
 from extraction.reading import DATE_FIELDS
 from reviews.models import Event, Payment, Reason, Source
 from reviews.models.invoice import KINDS
+from reviews.rules.coding import KINDS as CODE_KINDS
 from reviews.rules.details import LABELS
 from reviews.web.formatting import day
 
@@ -25,6 +26,22 @@ ACTIONS = {
     "submit": ("submitted it for approval", "send"),
     "approve_step": ("approved one step", "check"),
     "approve": ("approved it", "approve"),
+    "approval_blocked": ("found that nobody is able to approve it", "alert"),
+    "approval_unblocked": ("found that it can be approved again", "check"),
+    "apply_usual_coding": ("applied the supplier's usual coding", "check"),
+    "set_usual_coding": ("set the usual coding", "pencil"),
+    "add_ledgercode": ("added a code", "plus"),
+    "change_ledgercode": ("changed a code", "pencil"),
+    "add_rule": ("added an approval rule", "sliders"),
+    "change_rule": ("changed an approval rule", "sliders"),
+    "move_rule": ("moved an approval rule", "sliders"),
+    "remove_rule": ("removed an approval rule", "x"),
+    "add_group": ("added a group", "user"),
+    "change_group": ("changed a group", "user"),
+    "remove_group": ("removed a group", "x"),
+    "delegate": ("named a delegate", "user"),
+    "end_delegation": ("ended a delegation", "user"),
+    "send_digest": ("sent the daily digest", "mail"),
     "decision_refused": ("tried to decide, and was refused", "x"),
     "send_back": ("sent it back", "undo"),
     "reject": ("rejected it", "x"),
@@ -121,7 +138,7 @@ def _value(name: str, value: Any) -> str:
         return "yes" if value else "no"
     if name in DATE_FIELDS:
         return day(date.fromisoformat(value))
-    return KINDS[value] if name == "kind" else str(value)
+    return (KINDS | CODE_KINDS)[value] if name == "kind" else str(value)
 
 
 def _line_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[Change]:
@@ -157,6 +174,9 @@ _FACTS: dict[str, Any] = {
     "confirmed": lambda data: "Confirmed: " + ", ".join(LABELS[name].lower() for name in data["confirmed"]),
     "duplicate": lambda data: f"The duplicate is invoice #{data['duplicate']}",
     "discriminator": lambda data: "Ruled not to be a duplicate",
+    "step_name": lambda data: f"Step: {data['step_name']}",
+    "on_behalf_of": lambda data: f"Standing in for {data['on_behalf_of']}",
+    "new_policy_version": lambda data: f"The rules are now at version {data['new_policy_version']}",
     "own_work": lambda data: "Their own work, allowed by the small-team setting",
     "until": lambda data: f"Until {day(date.fromisoformat(data['until']))}",
     "account": lambda data: data["account"],

@@ -67,6 +67,8 @@ urlpatterns = [
     path("review/<int:after>/next/", review.review_next, name="review_after"),
     path("approvals/", approvals.approvals, name="approvals"),
     path("approvals/<int:pk>/", approvals.approve, name="approve"),
+    path("approvals/away/", include("reviews.web.views.delegations")),
+    path("", include("reviews.web.views.coding")),
     path("failures/", failures.failures, name="failures"),
     path("payments/", payments.payments, name="payments"),
     path("payments/<int:pk>/", payments.payment_run, name="payment_run"),
@@ -86,5 +88,6 @@ urlpatterns = [
     path("dashboard/", include("reviews.web.views.dashboard")),
     path("audit/", include("reviews.web.views.audit")),
     path("settings/reading/", include("reviews.web.views.thresholds")),
+    path("settings/approval/", include("reviews.web.views.policy")),
     path("settings/", include(admin_pages)),
 ]

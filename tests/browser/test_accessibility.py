@@ -6,11 +6,13 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from reviews.models import Mail, Role, Source, State
+from reviews.rules.coding import Split
 from reviews.services import intake, suppliers
 from tests.browser.conftest import sign_in
 from tests.support.bills import STRANGER, make_bill, make_pdf
 from tests.support.invoices import correct, export, invoice_in, screened, submit
 from tests.support.people import make_user, the
+from tests.support.policies import add_codes, add_group, add_rule, set_usual
 from tests.support.servers import make_mail
 from tests.web.pages import url
 
@@ -19,12 +21,16 @@ LONG_NAME = (
 )
 PLAIN_PAGES = """
     home invoices upload approvals failures payments suppliers mails notices dashboard audit settings people
-    add_person mailboxes outgoing_mail thresholds model_settings
+    add_person mailboxes outgoing_mail thresholds model_settings approval_rules ledger_codes delegations
 """
 
 
 @pytest.fixture
 def addresses(transactional_db):
+    add_codes()
+    set_usual(Split("5000", "WORKS"))
+    add_rule(None, add_group(LONG_NAME[:100], the("manager")), currency="JPY", name=LONG_NAME[:100])
+    add_rule(None, currency="EUR")
     for state in State:
         invoice_in(state)
     supplier = suppliers.save(values={"name": LONG_NAME}, actor=the("reviewer"))

@@ -117,7 +117,7 @@ def submit(invoice, *, actor=None):
 
 
 def seen(invoice):
-    return approvals.Seen(invoice.pk, invoice.round.number, invoice.round.digest)
+    return approvals.Seen.of(invoice.round)
 
 
 def decide(invoice, verdict=Verdict.APPROVE, *, actor=None, note=""):

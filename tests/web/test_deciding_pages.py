@@ -25,7 +25,7 @@ DECISION = "//form[contains(@class, 'decision')]"
 
 
 def ticked(*invoices):
-    return {"seen": [f"{i.pk}:{i.round.number}:{i.round.digest}" for i in invoices]}
+    return {"seen": [f"{i.pk}:{i.round.number}:{i.round.digest}:1" for i in invoices]}
 
 
 def test_the_approval_page_shows_the_account_and_what_the_reviewer_changed(manager):

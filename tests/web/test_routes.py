@@ -10,7 +10,8 @@ from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, 
 from reviews.services import intake
 from tests.support.bills import make_pdf
 from tests.support.invoices import export, invoice_in
-from tests.support.people import the
+from tests.support.people import make_user, the
+from tests.support.policies import add_codes, add_group, add_rule, delegate
 from tests.support.servers import make_mail
 from tests.web.pages import signed_in
 
@@ -48,6 +49,24 @@ ROUTES = {
     "review_after": ("doubtful", "reviewer"),
     "approvals": (None, "manager"),
     "approve": ("waiting", "manager"),
+    "delegations": (None, "manager admin auditor"),
+    "add_delegation": (None, "manager admin"),
+    "end_delegation": ("delegation", "manager admin"),
+    "choose_digest": (None, "manager"),
+    "approval_rules": (None, "admin auditor", "admin"),
+    "add_rule": (None, "admin"),
+    "rule": ("rule", "admin"),
+    "move_rule": ("rule", "admin"),
+    "remove_rule": ("rule", "admin"),
+    "add_group": (None, "admin"),
+    "group": ("group", "admin"),
+    "remove_group": ("group", "admin"),
+    "send_back_blocked": ("waiting", "admin"),
+    "ledger_codes": (None, "admin auditor", "admin"),
+    "add_ledger_code": (None, "admin"),
+    "ledger_code": ("code", "admin"),
+    "require_coding": (None, "admin"),
+    "usual_coding": ("supplier", "reviewer admin"),
     "failures": (None, "admin auditor", "admin"),
     "payments": (None, "payer auditor", "payer"),
     "payment_run": ("run", "payer auditor", "payer"),
@@ -106,6 +125,10 @@ def addresses(supplier):
         "account": supplier.accounts.get(),
         "mail": Mail.objects.get(),
         "part": MailPart.objects.get(),
+        "rule": add_rule(None),
+        "group": add_group("Directors", the("manager")),
+        "code": add_codes()["WORKS"],
+        "delegation": delegate(the("manager"), make_user("deputy", "manager")),
         "person": the("auditor"),
         "mailbox": Mailbox.objects.create(host="localhost", port=143, enabled=False),
         "delivery": Delivery.objects.create(event=Event.objects.last(), status="failed"),

@@ -105,14 +105,14 @@ def test_a_bug_fails_the_invoice_at_once_without_quoting_the_document():
     assert not invoice.events.filter(text__contains="GB33").exists()
 
 
-def test_a_message_that_comes_twice_does_its_stage_once():
+def test_a_message_that_comes_twice_does_its_stage_once(manager):
     invoice = invoice_in("awaiting_approval")
     assert not stages.run(invoice_id=invoice.pk, stage=Stage.READ)
     assert not stages.run(invoice_id=invoice.pk, stage=Stage.SCREEN)
     assert actions(invoice) == ["receive", "read", "request_approval"]
 
 
-def test_the_sweeper_resumes_the_stage_of_a_killed_worker(a_minute_passes, sweep):
+def test_the_sweeper_resumes_the_stage_of_a_killed_worker(a_minute_passes, sweep, manager):
     invoice = invoice_in("extracted")
     assert leases.claim(invoice.pk, Stage.SCREEN)
     assert (leases.claim(invoice.pk, Stage.SCREEN), sweep()) == (None, [])

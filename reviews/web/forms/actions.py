@@ -58,11 +58,12 @@ class RejectForm(forms.Form):
 class DecisionForm(forms.Form):
     round = forms.IntegerField(min_value=1, max_value=32_000, widget=forms.HiddenInput)
     digest = forms.CharField(max_length=64, widget=forms.HiddenInput)
+    step = forms.IntegerField(min_value=1, max_value=32_000, widget=forms.HiddenInput)
     verdict = forms.TypedChoiceField(choices=Verdict.choices, coerce=Verdict)
     note = NoteField(required=False)
 
     def seen(self, invoice_id: int) -> Seen:
-        return Seen(invoice_id, self.cleaned_data["round"], self.cleaned_data["digest"])
+        return Seen(invoice_id, *(self.cleaned_data[name] for name in ("round", "digest", "step")))
 
 
 class SettleForm(forms.Form):

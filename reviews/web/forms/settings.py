@@ -72,7 +72,7 @@ class FirstAdminForm(forms.ModelForm[User]):
 
 class PersonForm(FirstAdminForm):
     class Meta(FirstAdminForm.Meta):
-        fields = [*FirstAdminForm.Meta.fields, *(f"is_{role}" for role in Role), "is_active"]
+        fields = [*FirstAdminForm.Meta.fields, *(f"is_{role}" for role in Role), "daily_digest", "is_active"]
         help_texts = {**FirstAdminForm.Meta.help_texts, "is_active": "Only active people can sign in."}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from reviews.models import BankAccount, Company, Invoice, Mailbox, OutgoingServer, Role, State, User
 from reviews.models.invoice import InvoiceQuerySet
-from reviews.services import approvals
+from reviews.services import approvals, approvers
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.workflow.guards import STAFF
 
@@ -55,6 +55,7 @@ def _queues(user: User) -> Iterator[Queue]:
         ready = Invoice.objects.filter(state=State.PAYMENT_READY)
         yield queue("To pay", "Make a payment run", "payments", "invoice", ready)
     if user.is_admin:
+        yield queue("Nobody is able to approve", "See why", "approval_rules", "invoice", approvers.blocked())
         yield queue("Failed", "See all", "failures", "invoice", Invoice.objects.open_failures())
 
 
