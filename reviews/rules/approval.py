@@ -26,6 +26,7 @@ class Snapshot:
     total: Decimal
     amount_to_pay: Decimal
     waivers: tuple[str, ...] = ()  # The message of each finding that a reviewer waived.
+    cautions: tuple[str, ...] = ()  # Such as an earlier rejection.
     coding: tuple[Posting, ...] = ()  # Adds up to `total`, unless it is empty.
 
 

@@ -68,7 +68,7 @@ def warnings(invoice: Invoice) -> list[str]:
     """What a manager should know before approving the invoice's round."""
     if invoice.round is None:
         return []
-    found = list(invoice.round.snapshot.waivers)
+    found = [*invoice.round.snapshot.waivers, *invoice.round.snapshot.cautions]
     if (account := invoice.round.bank_account) and not account.is_verified:
         found.append("The bank account has not been verified yet.")
     if invoice.hold_until:

@@ -109,6 +109,7 @@ def _put_on_file(invoice: Invoice, review: Review, actor: User) -> bool:
     if review.add_supplier and not facts.suppliers:
         values = {"name": details.supplier_name, "tax_id": details.supplier_tax_id}
         invoice.supplier = suppliers.save(values={**values, "po_required": review.po_required}, actor=actor)
+        audit.record("add_its_supplier", actor=actor, invoice=invoice)
         added = True
     supplier = invoice.supplier
     if (
@@ -117,7 +118,8 @@ def _put_on_file(invoice: Invoice, review: Review, actor: User) -> bool:
         and supplier
         and not bank_accounts.on_file(supplier, details.iban)
     ):
-        bank_accounts.propose(supplier=supplier, iban=details.iban, actor=actor)
+        account = bank_accounts.propose(supplier=supplier, iban=details.iban, actor=actor)
+        audit.record("propose_its_account", actor=actor, invoice=invoice, data={"account": str(account)})
         added = True
     return added
 

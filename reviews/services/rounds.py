@@ -8,7 +8,7 @@ from reviews.models import ApprovalRound, BankAccount, Company, Invoice, Supplie
 from reviews.rules.approval import Snapshot
 from reviews.rules.canonical import canonical_text, digest
 from reviews.rules.policy import route
-from reviews.services import approvers, coding, policy
+from reviews.services import approvers, cautions, coding, policy
 from reviews.workflow.transitions import move
 
 
@@ -82,5 +82,6 @@ def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None)
         total=invoice.total,
         amount_to_pay=invoice.amount_to_pay,
         waivers=tuple(invoice.findings.values_list("message", flat=True)),
+        cautions=tuple(cautions.of(invoice)),
         coding=coding.settle(invoice),
     )

@@ -22,6 +22,8 @@ ACTIONS = {
     "request_approval": ("found nothing to review, and asked for approval", "check"),
     "recheck": ("checked it again", "retry"),
     "correct": ("reviewed it", "pencil"),
+    "add_its_supplier": ("added its supplier", "building"),
+    "propose_its_account": ("proposed its bank account", "bank"),
     "waive": ("waived a finding", "flag"),
     "submit": ("submitted it for approval", "send"),
     "approve_step": ("approved one step", "check"),

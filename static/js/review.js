@@ -79,10 +79,6 @@ function redraw() {
 function markField(entry, isActive) {
   const element = mark(viewer, placeOf(entry), isActive ? "current" : isOpen(entry) ? "doubt" : "");
   const label = Object.assign(document.createElement("span"), { textContent: entry.querySelector("label").textContent });
-  label.addEventListener("pointerdown", (event) => {
-    event.preventDefault();
-    goTo(inputOf(entry));
-  });
   element.append(label);
   element.classList.toggle("pointed", entry.classList.contains("pointed"));
   return element;
@@ -99,7 +95,7 @@ function point(isPointedAt) {
 function fill(input, text, place) {
   const entry = input.closest(".entry");
   const stepping = cycle;
-  if (entry) entry.dataset.place = place ? JSON.stringify(place) : "";
+  if (entry) Object.assign(entry.dataset, { lastPlace: entry.dataset.place, place: place ? JSON.stringify(place) : "" });
   goTo(input);
   // Unlike setting the value, typing it in can be undone with Ctrl+Z.
   if (!document.execCommand("insertText", false, text)) input.value = text;
@@ -213,7 +209,9 @@ document.addEventListener("focusin", ({ target: element }) => {
   reveal(marks.get(entry));
 });
 
-document.addEventListener("input", ({ target: element }) => {
+document.addEventListener("input", ({ target: element, inputType }) => {
+  const entry = element.closest(".entry");
+  if (inputType === "historyUndo" && entry?.dataset.lastPlace !== undefined) entry.dataset.place = entry.dataset.lastPlace;
   cycle = null;
   if (form().contains(element)) changed(element);
 });

@@ -135,8 +135,7 @@ def test_dragging_fills_several_words_and_fields_are_linked_both_ways(open_as):
     page.mouse.click(*middle_of(page, invoice, "March"))
     expect(field(page, "Invoice date")).to_be_focused()
     page.mouse.move(*middle_of(page, invoice, "INV-5150"))
-    page.locator(".mark.pointed span", has_text="Invoice number").click()
-    expect(field(page, "Invoice number")).to_be_focused()
+    expect(page.locator(".entry.pointed label")).to_have_text("Invoice number")
 
 
 def test_enter_walks_along_a_line_and_a_held_key_submits_nothing(open_as):

@@ -116,3 +116,19 @@ def test_sending_back_leaves_someone_else_s_hold_in_place(payer):
     signed_in(payer).post(url("hold", invoice), {"reason": "Not delivered", "until": until.isoformat()})
     invoice = decide(invoice, "send_back", note="Wrong order.")
     assert (invoice.state, invoice.hold_until) == ("needs_review", until)
+
+
+def test_an_earlier_rejection_is_shown_and_keeps_the_invoice_out_of_bulk_approval(manager, admin):
+    invoice = invoice_in("failed")
+    signed_in(admin).post(url("reopen", invoice), {"note": "They say we did."})
+    invoice, client = submit(fresh(invoice)), signed_in(manager)
+
+    assert "Earlier, manager rejected it: We never ordered this." in text(client.get(url("approve", invoice)))
+    client.post(url("approvals"), ticked(invoice))
+    assert fresh(invoice).state == "awaiting_approval"
+
+
+def test_only_checks_that_ran_are_shown_as_passed(manager):
+    whole, bare = invoice_in("awaiting_approval"), screened(make_bill(), subtotal=None, tax=None)
+    assert "the sums add up" in text(signed_in(manager).get(url("approve", whole)))
+    assert "the sums add up" not in text(signed_in(manager).get(url("approve", bare)))

@@ -96,6 +96,12 @@ def test_a_date_without_a_year_takes_the_nearest(typed):
         assert DayField().clean(typed) == date(2027, 1, 15)
 
 
+def test_a_credit_note_s_total_may_be_typed_as_it_is_printed(client):
+    invoice = invoice_in("needs_review")
+    send(client, invoice, action="save", kind="credit_note", total="-8,79")
+    assert fresh(invoice).total == Decimal("8.79")
+
+
 def test_lines_can_be_changed_added_and_removed(client):
     invoice = invoice_in(
         "needs_review", items=(Item("A", Decimal(1), Decimal(5)), Item("B", Decimal(1), Decimal(6)))
@@ -113,7 +119,7 @@ def test_lines_can_be_changed_added_and_removed(client):
 def test_the_supplier_is_added_in_place_with_its_account_only_proposed(client):
     invoice = screened(make_bill(supplier=STRANGER, po_number=""))
 
-    send(client, invoice, add_supplier="on", no_po_needed="on", propose_account="on")
+    send(client, invoice, add_supplier="on", no_po_needed="on")
 
     supplier = Supplier.objects.get(name=STRANGER.name)
     assert (fresh(invoice).state, fresh(invoice).supplier) == ("awaiting_approval", supplier)
@@ -144,7 +150,7 @@ def test_a_conflict_keeps_both_reviewers_changes(client):
     correct(invoice, actor=make_user("other", "reviewer"), po_number="THEIRS-2", lines=their_lines)
 
     refused = client.post(url("review", invoice), mine)
-    assert "They changed: purchase order, lines" in text(refused)
+    assert "They changed: purchase order to “THEIRS-2”, lines" in text(refused)
     assert fresh(invoice).invoice_number != "MINE-1"
 
     client.post(url("review", invoice), form_values(refused, FORM))

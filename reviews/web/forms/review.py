@@ -10,7 +10,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
-from extraction.reading import FIELD_NAMES, Kind
+from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Kind
 from reviews.models import Invoice
 from reviews.models.invoice import KINDS
 from reviews.rules.canonical import canonical_text, digest
@@ -28,6 +28,11 @@ _WAIVER = re.compile(r"waive-([0-9a-f]{16})")
 
 def _text(name: str, **kwargs: Any) -> LineField:
     return LineField(**{"max_length": MAX_LENGTHS[name], **kwargs})
+
+
+def _told(name: str, value: str) -> str:
+    label = LABELS.get(name, name).lower()
+    return f"{label} to “{value}”" if name in DETAIL_FIELDS else label
 
 
 class LineForm(forms.Form):
@@ -82,6 +87,9 @@ class ReviewForm(forms.Form):
         self.lines = LineFormSet(data, initial=None if data else list(values.pop("lines")), prefix="lines")
         self.coding = CodingForm(coding.of(invoice), data)
         super().__init__(data, initial={**values, "revision": invoice.revision})
+        # A supplier's first account is the usual next step. A further one has to be asked for.
+        has_account = invoice.supplier is not None and invoice.supplier.accounts.exists()
+        self.initial["propose_account"] = not has_account and stdnum.iban.is_valid(details.iban)
         self.initial["base"] = json.dumps(self._shown(details, self.coding.present))
         for name, field in self.fields.items():
             field.label, field.required = LABELS.get(name), name in ("revision", "kind")
@@ -102,6 +110,10 @@ class ReviewForm(forms.Form):
         return iban
 
     def clean(self) -> None:
+        if self.cleaned_data.get("kind") == Kind.CREDIT_NOTE:  # It may print them with a minus sign.
+            self.cleaned_data |= {
+                name: abs(self.cleaned_data[name]) for name in AMOUNT_FIELDS if self.cleaned_data.get(name)
+            }
         for name, message in self.details().faults():
             self.add_error(name if name in self.fields else None, message)
 
@@ -129,7 +141,7 @@ class ReviewForm(forms.Form):
         )
 
     def rebased(self, invoice: Invoice) -> tuple["ReviewForm", list[str]]:
-        """This reviewer's changes on top of someone else's, and the labels of what the other changed."""
+        """This reviewer's changes on top of someone else's, and what the other changed, in words."""
         try:
             base = dict(json.loads(self.cleaned_data["base"]))
         except (ValueError, TypeError):
@@ -146,7 +158,7 @@ class ReviewForm(forms.Form):
             for form in (rows.management_form, *rows) if mine[name] == base.get(name) else ():
                 for field in form:
                     data[field.html_name] = "" if field.value() is None else str(field.value())
-        changed = [LABELS.get(name, name) for name in theirs if theirs[name] != base.get(name)]
+        changed = [_told(name, value) for name, value in theirs.items() if value != base.get(name)]
         return ReviewForm(invoice, data), changed
 
     def _shown(self, details: Details, splits: Coding) -> dict[str, str]:

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.models import Invoice, Role, State, Verdict
+from reviews.rules.findings import Code
 from reviews.services import approvals as approving
 from reviews.services import approvers, review
 from reviews.services.approvals import Seen
@@ -67,6 +68,18 @@ def approve(request: Request, pk: int) -> HttpResponse:
     return _page(request, pk, form, problem)
 
 
+def _passed_checks(invoice: Invoice) -> list[str]:
+    """Only those that had something to check, and raised no finding."""
+    has_sums = invoice.subtotal_minor is not None and invoice.tax_minor is not None
+    checks = [
+        (Code.SUPPLIER_DIFFERS, "the supplier is on file", True),
+        (Code.TOTALS_MISMATCH, "the sums add up", has_sums),
+        (Code.POSSIBLE_DUPLICATE, "no duplicate was found", True),
+    ]
+    raised = set(invoice.findings.values_list("code", flat=True))
+    return [text for code, text, applies in checks if applies and code not in raised]
+
+
 def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpResponse:
     invoice = Invoice.objects.select_related("round__bank_account", "round__submitted_by").get(pk=pk)
     current = invoice.round
@@ -82,6 +95,7 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         "form": form,
         "problem": problem,
         "waived": invoice.findings.select_related("waived_by"),
+        "passed": _passed_checks(invoice),
         "changes": timeline.describe_changes(msgspec.to_builtins(review.changes_since_reading(invoice))),
         "comments": timeline.entries(invoice.events.filter(action="comment").select_related("actor")),
         "recent": Invoice.objects.filter(supplier=invoice.supplier_id)

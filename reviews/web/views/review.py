@@ -48,9 +48,7 @@ def review(request: Request, pk: int) -> HttpResponse:
         merged, changed = form.rebased(Invoice.objects.get(pk=pk))
         problem = str(refusal)
         if isinstance(refusal, StaleError):
-            problem += (
-                f" They changed: {', '.join(changed).lower()}." * bool(changed) + " What you typed is kept."
-            )
+            problem += f" They changed: {', '.join(changed)}." * bool(changed) + " What you typed is kept."
         return _page(request, merged, problem)
 
 
