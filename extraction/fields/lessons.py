@@ -96,6 +96,8 @@ class Teacher:
                 return _doubted(untaught, own, winner)
             if is_contested or self._weights.is_named_otherwise(name, winner):
                 doubt = "It follows this supplier's last confirmed invoice, but the page suggests otherwise."
+        if name == "total" and "role:amount_due" in winner.clues and "largest_of_all" not in winner.clues:
+            doubt = "It stands where the total did, but may be what is left after a payment."
         rival = max((self._weights.score(name, c) for c in candidates if c.key != winner.key), default=0.0)
         bonus = max(max(rival, 0.0) - self._weights.score(name, winner), 0.0) + _LEAD
         taught = replace(

@@ -21,6 +21,7 @@ from extraction.fields.reasons import to_field
 from extraction.fields.references import as_own_number, holds_several, reference_candidates
 from extraction.fields.region import find_region
 from extraction.fields.summary import Summary, cents
+from extraction.fields.sums import TOTALS
 from extraction.fields.supplier import fullest_name, supplier_candidates
 from extraction.fields.totals import subtotal_candidates, tax_candidates, total_candidates
 from extraction.hints import Hints
@@ -114,6 +115,8 @@ class PrintedInvoice:
         total = self.choices["total"]
         figure = self._summary.figure(total.best)
         negative = figure is not None and figure.negative
+        if figure and total.best and "taught" in total.best.clues and figure.role not in TOTALS:
+            negative = False  # A lesson may point at the same amount where it is shown as paid.
         titles = self._titles
         choice = self._choose(
             "kind",
