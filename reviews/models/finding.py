@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from reviews.rules.findings import Code, Remedy
+from reviews.rules.findings import Code, Finding, Remedy
 
 
 class InvoiceFinding(models.Model):
@@ -12,6 +12,7 @@ class InvoiceFinding(models.Model):
     field = models.CharField(max_length=30, blank=True)
     message = models.TextField()
     other_invoice = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="+")
+    paid_invoice = models.ForeignKey("PaidInvoice", models.PROTECT, null=True, related_name="+")
     waived_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     waiver_note = models.TextField(blank=True)
 
@@ -21,6 +22,11 @@ class InvoiceFinding(models.Model):
 
     def __str__(self) -> str:
         return self.message
+
+    @classmethod
+    def of(cls, invoice_id: int, finding: Finding) -> "InvoiceFinding":
+        names = ("key", "code", "field", "message", "other_invoice_id", "paid_invoice_id")
+        return cls(invoice_id=invoice_id, **{name: getattr(finding, name) for name in names})
 
     @property
     def label(self) -> str:

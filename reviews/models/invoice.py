@@ -1,5 +1,6 @@
 """An invoice: its file, what it says, and where it stands."""
 
+from datetime import timedelta
 from decimal import Decimal
 from typing import Self
 
@@ -13,10 +14,11 @@ from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind
 from reviews.models.fields import SecretField
 from reviews.models.lifecycle import Lifecycle
 from reviews.models.states import PAYABLE, Route, Source, State
+from reviews.models.supplier import Supplier
 from reviews.models.user import User
 from reviews.rules import money
 from reviews.rules.details import MAX_LENGTHS, Details, LineItem
-from reviews.rules.text import identifier_key, name_key
+from reviews.rules.text import name_key, number_key, order_key
 
 KINDS = {Kind.INVOICE.value: "Invoice", Kind.CREDIT_NOTE.value: "Credit note", Kind.OTHER.value: "Other"}
 _PLAIN_FIELDS = ("kind", *MAX_LENGTHS, *DATE_FIELDS)
@@ -53,15 +55,17 @@ class Invoice(Lifecycle):
     reader_version = models.CharField(max_length=100, blank=True)
 
     kind = models.CharField(max_length=12, choices=KINDS, default=Kind.INVOICE.value)
-    supplier = models.ForeignKey("Supplier", models.PROTECT, null=True, related_name="invoices")
+    supplier = models.ForeignKey(Supplier, models.PROTECT, null=True, related_name="invoices")
     supplier_name = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)
     supplier_key = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)
     supplier_tax_id = models.CharField(max_length=MAX_LENGTHS["supplier_tax_id"], blank=True)
     invoice_number = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True)
-    number_key = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True, db_index=True)
+    number_key = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True)
     invoice_date = models.DateField(null=True)
     due_date = models.DateField(null=True)
+    is_due_by_terms = models.BooleanField(default=False)  # It gives no due date, so its supplier's terms do.
     po_number = models.CharField(max_length=MAX_LENGTHS["po_number"], blank=True)
+    order_key = models.CharField(max_length=MAX_LENGTHS["po_number"], blank=True)
     currency = models.CharField(max_length=MAX_LENGTHS["currency"], blank=True)
     subtotal_minor = models.BigIntegerField(null=True)
     tax_minor = models.BigIntegerField(null=True)
@@ -72,6 +76,7 @@ class Invoice(Lifecycle):
     lines = models.JSONField(default=list)
 
     route = models.CharField(max_length=10, choices=Route.choices, blank=True, db_index=True)
+    clean_position = models.PositiveBigIntegerField(null=True, db_index=True)  # Among those with no finding.
     confirmed_fields = models.JSONField(default=list)
     editors = models.ManyToManyField(User, related_name="edited_invoices")  # Or submitted it.
     reviewed_at = models.DateTimeField(null=True)
@@ -87,6 +92,11 @@ class Invoice(Lifecycle):
         indexes = [
             models.Index(fields=["state", "due_date"], name="invoice_queue"),
             models.Index(fields=["state", "clock_started_at"], name="invoice_deadline"),
+            models.Index(fields=["supplier", "total_minor"], name="invoice_by_total"),
+            models.Index(fields=["supplier", "number_key"], name="invoice_by_number"),
+            models.Index(fields=["supplier", "invoice_date"], name="invoice_by_date"),
+            models.Index(fields=["number_key", "total_minor"], name="invoice_of_any_supplier"),
+            models.Index(fields=["order_key", "supplier"], name="invoice_by_order"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -132,6 +142,8 @@ class Invoice(Lifecycle):
     def details(self) -> Details:
         values = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         values |= {name: self._amount(name) for name in AMOUNT_FIELDS}
+        if self.is_due_by_terms:
+            values["due_date"] = None
         return Details(lines=msgspec.convert(self.lines, tuple[LineItem, ...]), **values)
 
     @details.setter
@@ -143,7 +155,18 @@ class Invoice(Lifecycle):
             setattr(self, f"{name}_minor", None if amount is None else money.to_minor(amount, self.currency))
         self.lines = msgspec.to_builtins(details.lines)
         self.supplier_key = name_key(details.supplier_name)
-        self.number_key = identifier_key(details.invoice_number) or details.invoice_number
+        self.number_key = number_key(details.invoice_number)
+        self.order_key = order_key(details.po_number)
+        self.is_due_by_terms = False
+
+    def assign(self, supplier: Supplier | None) -> None:
+        """Point it at its supplier, whose terms then give the due date if the invoice gives none."""
+        self.supplier = supplier
+        if self.is_due_by_terms:
+            self.due_date, self.is_due_by_terms = None, False
+        if supplier and supplier.terms_days is not None and self.invoice_date and not self.due_date:
+            self.due_date = self.invoice_date + timedelta(days=supplier.terms_days)
+            self.is_due_by_terms = True
 
     def _amount(self, name: str) -> Decimal | None:
         minor = getattr(self, f"{name}_minor")

@@ -1,26 +1,49 @@
 """Suppliers, and the bank accounts that they may be paid to."""
 
+from typing import Self
+
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 from stdnum import iban
 
 from reviews.rules.details import MAX_LENGTHS
 
+_NOT_MERGED = Q(merged_into=None)
+
+
+class CurrentSuppliers(models.Manager["Supplier"]):
+    def get_queryset(self) -> models.QuerySet["Supplier"]:
+        return super().get_queryset().filter(_NOT_MERGED)
+
 
 class Supplier(models.Model):
+    class Method(models.TextChoices):
+        TRANSFER = "transfer", "Bank transfer"
+        CARD = "card", "Card"
+        DIRECT_DEBIT = "direct_debit", "Direct debit"
+
     name = models.CharField(max_length=MAX_LENGTHS["supplier_name"])
     name_key = models.CharField(max_length=MAX_LENGTHS["supplier_name"], db_index=True, editable=False)
-    tax_id = models.CharField(max_length=MAX_LENGTHS["supplier_tax_id"], blank=True)
+    tax_id = models.CharField(max_length=MAX_LENGTHS["supplier_tax_id"], blank=True, db_index=True)
     email = models.EmailField(blank=True)
     po_required = models.BooleanField(default=True)
+    terms_days = models.PositiveSmallIntegerField(null=True)  # For its invoices that give no due date.
+    currency = models.CharField(max_length=3, blank=True)  # The one that it usually bills in.
+    payment_method = models.CharField(max_length=12, choices=Method.choices, default=Method.TRANSFER)
+    blocked_because = models.TextField(blank=True)
+    # Most rows have none, so an index on it would only lure the query planner.
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
+
+    objects = CurrentSuppliers()
+    with_merged = models.Manager["Supplier"]()
 
     class Meta:
         ordering = ["name_key", "pk"]
         constraints = [
-            models.UniqueConstraint(fields=["tax_id"], condition=~Q(tax_id=""), name="supplier_tax_id_once"),
-            models.UniqueConstraint(fields=["name_key", "tax_id"], name="supplier_once"),
+            models.UniqueConstraint(fields=["tax_id"], condition=~Q(tax_id="") & _NOT_MERGED, name="supplier_tax_id_once"),
+            models.UniqueConstraint(fields=["name_key", "tax_id"], condition=_NOT_MERGED, name="supplier_once"),
         ]
 
     def __str__(self) -> str:
@@ -28,6 +51,33 @@ class Supplier(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("supplier", args=[self.pk])
+
+
+class SupplierAlias(models.Model):
+    """Another name that a supplier bills under. One that came from a merge keeps its tax id."""
+
+    supplier = models.ForeignKey(Supplier, models.CASCADE, related_name="aliases")
+    name = models.CharField(max_length=MAX_LENGTHS["supplier_name"])
+    name_key = models.CharField(max_length=MAX_LENGTHS["supplier_name"], db_index=True)
+    tax_id = models.CharField(max_length=MAX_LENGTHS["supplier_tax_id"], blank=True, db_index=True)
+
+    class Meta:
+        ordering = ["name_key", "pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class BankAccountQuerySet(models.QuerySet["BankAccount"]):
+    def unverified(self) -> Self:
+        return self.filter(status=BankAccount.Status.PROPOSED)
+
+    def fit_for_a_batch(self) -> Self:
+        """Imported and unverified, of a supplier that has no account from anywhere else."""
+        others = BankAccount.objects.filter(supplier=OuterRef("supplier")).filter(
+            Q(batch=None) | Q(batch__lt=OuterRef("batch")) | Q(batch__gt=OuterRef("batch"))
+        )
+        return self.unverified().exclude(batch=None).exclude(Exists(others))
 
 
 class BankAccount(models.Model):
@@ -40,14 +90,17 @@ class BankAccount(models.Model):
 
     supplier = models.ForeignKey(Supplier, models.PROTECT, related_name="accounts")
     holder_name = models.CharField(max_length=MAX_LENGTHS["supplier_name"])
-    iban = models.CharField("IBAN", max_length=34, blank=True)
+    iban = models.CharField("IBAN", max_length=34, blank=True, db_index=True)
     routing_number = models.CharField(max_length=9, blank=True)
     account_number = models.CharField(max_length=17, blank=True)
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.PROPOSED)
     proposed_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     proposed_at = models.DateTimeField(default=timezone.now)
+    batch = models.ForeignKey("TableImport", models.PROTECT, null=True, related_name="accounts")
     verified_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     verification_note = models.TextField(blank=True)
+
+    objects = BankAccountQuerySet.as_manager()
 
     class Meta:
         ordering = ["-pk"]
@@ -64,6 +117,10 @@ class BankAccount(models.Model):
 
     def __str__(self) -> str:
         return iban.format(self.iban) if self.iban else f"{self.routing_number} / {self.account_number}"
+
+    @property
+    def numbers(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in ("iban", "routing_number", "account_number")}
 
     @property
     def is_verified(self) -> bool:

@@ -1,27 +1,15 @@
 """Every check on an invoice: run at screening, after each correction and at submission."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-
-from rapidfuzz import fuzz
+from dataclasses import dataclass, field, replace
 
 from extraction.reading import Reading
+from reviews.rules import fraud, identity, orders
 from reviews.rules.details import Details
 from reviews.rules.doubts import KEY_FIELDS, Thresholds, doubts, gaps, wrong_sums
 from reviews.rules.duplicates import Twin
 from reviews.rules.findings import Code, Finding, Remedy
-from reviews.rules.text import identifier_key, name_key
-
-SIMILAR_NAME = 80  # Out of 100.
-
-
-@dataclass(frozen=True, slots=True)
-class KnownSupplier:
-    name: str
-    tax_id: str = ""
-    po_required: bool = True
-    ibans: frozenset[str] = frozenset()  # Of its verified accounts.
-    has_account: bool = False  # Of any sort, retired too, other than the printed one awaiting verification.
+from reviews.rules.identity import KnownSupplier
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +18,11 @@ class Facts:
     reading: Reading | None = None  # None when the invoice is keyed by hand.
     thresholds: Thresholds = Thresholds()
     suppliers: tuple[KnownSupplier, ...] = ()  # Those that its name or tax id points to.
+    account_holders: tuple[str, ...] = ()  # Other suppliers that have its IBAN on file.
     twins: tuple[Twin, ...] = ()
+    order: orders.Order | None = None
+    orders_are_on_file: bool = False  # So one that cannot be found is a reason for review.
+    background: fraud.Background = field(default_factory=fraud.Background)
     confirmed: frozenset[str] = frozenset()  # Fields that a reviewer has changed or confirmed.
     spot_check: bool = False
     policy_findings: tuple[Finding, ...] = ()  # On its coding, and on approval limits.
@@ -42,7 +34,7 @@ class Facts:
     def with_new_supplier(self, *, po_required: bool) -> "Facts":
         """As they will be once the supplier that the invoice names is on file."""
         supplier = KnownSupplier(self.details.supplier_name, po_required=po_required)
-        return replace(self, suppliers=(supplier,))
+        return replace(self, suppliers=(supplier,), account_holders=())
 
 
 def check(facts: Facts) -> list[Finding]:
@@ -50,9 +42,9 @@ def check(facts: Facts) -> list[Finding]:
         *(doubts(facts.reading, facts.thresholds) if facts.reading else ()),
         *gaps(facts.details),
         *wrong_sums(facts.details, facts.reading),
-        *_identity(facts),
+        *identity.doubts(facts.details, facts.suppliers, facts.account_holders),
         *_order(facts),
-        *_bank_account(facts),
+        *fraud.signs(facts.details, facts.background),
         *(twin.as_finding() for twin in facts.twins),
         *facts.policy_findings,
         *_spot_check(facts),
@@ -65,35 +57,14 @@ def is_spot_check(position: int, percent: int) -> bool:
     return position * percent // 100 > (position - 1) * percent // 100
 
 
-def _identity(facts: Facts) -> Iterator[Finding]:
-    details, supplier = facts.details, facts.supplier
-    if len(facts.suppliers) > 1:
-        names = " and ".join(candidate.name for candidate in facts.suppliers)
-        message = f"The name and tax id fit more than one supplier: {names}. Correct the one that is wrong."
-        yield Finding(Code.UNKNOWN_SUPPLIER, message, "supplier_name")
-    elif supplier is None:
-        yield Finding(Code.UNKNOWN_SUPPLIER, "This supplier is not on file yet.", "supplier_name")
-    elif supplier.tax_id and identifier_key(details.supplier_tax_id) not in ("", supplier.tax_id):
-        message = f"The invoice gives {details.supplier_tax_id}, but {supplier.name} has {supplier.tax_id}."
-        yield Finding(Code.SUPPLIER_DIFFERS, message, "supplier_tax_id")
-    elif fuzz.partial_ratio(name_key(details.supplier_name), name_key(supplier.name)) < SIMILAR_NAME:
-        message = f"The invoice names {details.supplier_name}, but its tax id is that of {supplier.name}."
-        yield Finding(Code.SUPPLIER_DIFFERS, message, "supplier_name")
-
-
 def _order(facts: Facts) -> Iterator[Finding]:
-    if not facts.details.po_number and (facts.supplier is None or facts.supplier.po_required):
+    number, is_needed = facts.details.po_number, facts.supplier is None or facts.supplier.po_required
+    if facts.order:
+        yield from orders.mismatches(facts.details, facts.order)
+    elif is_needed and not number:
         yield Finding(Code.MISSING_PO, "The invoice names no purchase order.", "po_number")
-
-
-def _bank_account(facts: Facts) -> Iterator[Finding]:
-    iban, supplier = facts.details.iban, facts.supplier
-    if iban and supplier and supplier.has_account and iban not in supplier.ibans:
-        message = (
-            f"{iban} is not a verified account of {supplier.name}. "
-            "Nothing is paid to it until a second person has verified it."
-        )
-        yield Finding(Code.BANK_ACCOUNT_CHANGED, message, "iban")
+    elif is_needed and facts.orders_are_on_file:
+        yield Finding(Code.PO_MISMATCH, f"Order {number} is not on file.", "po_number")
 
 
 def _spot_check(facts: Facts) -> Iterator[Finding]:

@@ -1,27 +1,94 @@
-"""When another invoice makes this one a duplicate."""
+"""When another invoice makes this one a duplicate, for certain or likely."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from enum import Enum
 
+from reviews.rules import money, numbers
+from reviews.rules.comparison import Compared, compare
+from reviews.rules.details import LABELS
 from reviews.rules.findings import Code, Finding
+from reviews.rules.numbers import Resemblance
+from reviews.rules.text import identifier_key
+
+RESTART_DAYS = 180  # One number in two years, this far apart, is a numbering that has restarted.
+RUN_STEP = 5  # Numbers this close, on one date, were issued one after another.
+MOST_TWINS = 5
 
 _IDENTIFYING_FIELDS = ("supplier_name", "invoice_number", "total")
 
 
-@dataclass(frozen=True, slots=True)
-class Twin:
-    """Another invoice with the same file, or with the same supplier, kind, number, currency and total."""
+class Likeness(Enum):
+    """The strongest first. Each value completes "Invoice #7 ..."."""
 
-    invoice_id: int
-    same_file: bool
-    same_date: bool
+    SAME_FILE = "is the very same file"
+    SAME_DETAILS = "has the same supplier, number and total"
+    SIMILAR_NUMBER = "has the same supplier and total, and nearly the same number"
+    OTHER_TOTAL = "has the same supplier and number, but another total"
+    OTHER_SUPPLIER = "has the same number, date and total, under another supplier"
+    OTHER_NUMBER = "has the same supplier, date and total, under another sort of number"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What identifies an invoice that came in, or one that was imported as paid."""
+
+    supplier: str
+    number: str
+    issued: date | None
+    currency: str
+    total: Decimal | None
+    invoice_id: int | None = None
+    paid_invoice_id: int | None = None
+    same_supplier: bool = True  # As the invoice that is being checked.
+    is_payable: bool = True  # It is past review.
     rejection: str = ""  # Why it was rejected, if it was.
 
+    @property
+    def title(self) -> str:
+        return f"Invoice #{self.invoice_id}" if self.invoice_id else f"The imported paid invoice {self.number}"
+
+    @property
+    def identity(self) -> str:
+        total = self.total and self.total.normalize()
+        return f"{self.invoice_id}|{self.paid_invoice_id}|{self.number}|{self.issued}|{self.currency}|{total}"
+
+
+@dataclass(frozen=True, slots=True)
+class Twin:
+    ours: Entry
+    theirs: Entry
+    likeness: Likeness
+
+    @property
+    def invoice_id(self) -> int | None:
+        return self.theirs.invoice_id
+
+    @property
+    def message(self) -> str:
+        outcome = f" It was rejected: {self.theirs.rejection}" if self.theirs.rejection else ""
+        return f"{self.theirs.title} {self.likeness.value}.{outcome}"
+
     def as_finding(self) -> Finding:
-        likeness = "is the very same file" if self.same_file else "has the same supplier, number and total"
-        outcome = f" It was rejected: {self.rejection}" if self.rejection else ""
-        message = f"Invoice #{self.invoice_id} {likeness}.{outcome}"
-        return Finding(Code.POSSIBLE_DUPLICATE, message, other_invoice_id=self.invoice_id)
+        """Its key is the same from either side, so "not a duplicate" holds for the pair."""
+        return Finding(
+            Code.POSSIBLE_DUPLICATE,
+            self.message,
+            other_invoice_id=self.invoice_id,
+            paid_invoice_id=self.theirs.paid_invoice_id,
+            basis="|".join([self.likeness.name, *sorted([self.ours.identity, self.theirs.identity])]),
+            comparison=side_by_side(self.ours, self.theirs),
+        )
+
+
+def twins_among(ours: Entry, others: Sequence[Entry]) -> list[Twin]:
+    """`others` are of the same kind, and include the supplier's invoices of the same total."""
+    repeats = [other for other in others if other.same_supplier and _same_total(ours, other)]
+    graded = ((other, _likeness(ours, other, repeats)) for other in others)
+    twins = [Twin(ours, other, likeness) for other, likeness in graded if likeness]
+    return sorted(twins, key=lambda twin: list(Likeness).index(twin.likeness))
 
 
 def certain_original(twins: Iterable[Twin], findings: Iterable[Finding]) -> Twin | None:
@@ -31,7 +98,74 @@ def certain_original(twins: Iterable[Twin], findings: Iterable[Finding]) -> Twin
     each month's rent. So a doubtful reading counts only if the dates agree too.
     """
     doubtful = any(f.code is Code.LOW_CONFIDENCE and f.field in _IDENTIFYING_FIELDS for f in findings)
-    for twin in sorted(twins, key=lambda twin: not twin.same_file):
-        if twin.same_file or (not twin.rejection and (twin.same_date or not doubtful)):
+    for twin in twins:
+        is_sure = not twin.theirs.rejection and (_same_date(twin.ours, twin.theirs) or not doubtful)
+        if twin.likeness is Likeness.SAME_FILE or (twin.likeness is Likeness.SAME_DETAILS and is_sure):
             return twin
     return None
+
+
+def side_by_side(ours: Entry, theirs: Entry) -> tuple[Compared, ...]:
+    dates = [f"{side.issued.day} {side.issued:%b %Y}" if side.issued else "" for side in (ours, theirs)]
+    totals = ["" if side.total is None else money.show(side.total, side.currency) for side in (ours, theirs)]
+    return (
+        compare(LABELS["supplier_name"], ours.supplier, theirs.supplier),
+        compare(LABELS["invoice_number"], ours.number, theirs.number),
+        compare(LABELS["invoice_date"], *dates, whole=True),
+        compare(LABELS["total"], *totals, whole=True),
+    )
+
+
+def _likeness(ours: Entry, theirs: Entry, repeats: Sequence[Entry]) -> Likeness | None:
+    if not (ours.number and theirs.number):
+        return None
+    same_key = identifier_key(ours.number) == identifier_key(theirs.number)
+    if not theirs.same_supplier:
+        is_alike = same_key and _same_date(ours, theirs) and _same_total(ours, theirs)
+        return Likeness.OTHER_SUPPLIER if is_alike else None
+    resemblance = numbers.resemblance(ours.number, theirs.number)
+    if _same_total(ours, theirs):
+        return _likeness_at_one_total(ours, theirs, resemblance, repeats)
+    is_reused = same_key and not _has_restarted(ours, theirs)
+    is_respelt = resemblance is Resemblance.RESPELT and _same_date(ours, theirs)
+    return Likeness.OTHER_TOTAL if is_reused or is_respelt else None
+
+
+def _likeness_at_one_total(
+    ours: Entry, theirs: Entry, resemblance: Resemblance, repeats: Sequence[Entry]
+) -> Likeness | None:
+    """Rent and batches repeat a total honestly, so the less alike the numbers, the more else must agree."""
+    same_date = _same_date(ours, theirs)
+    match resemblance:
+        case Resemblance.SAME:
+            return Likeness.SAME_DETAILS
+        case Resemblance.RESPELT:
+            return Likeness.SIMILAR_NUMBER
+        case Resemblance.RELETTERED if same_date:
+            return Likeness.SIMILAR_NUMBER
+        case Resemblance.TRANSPOSED if (same_date or len(repeats) == 1) and not _in_a_run(ours, repeats):
+            return Likeness.SIMILAR_NUMBER
+        case Resemblance.MISKEYED if same_date and not _in_a_run(ours, repeats):
+            return Likeness.SIMILAR_NUMBER
+        case Resemblance.OTHER_SERIES if same_date:
+            return Likeness.OTHER_NUMBER
+    return None
+
+
+def _in_a_run(ours: Entry, repeats: Sequence[Entry]) -> bool:
+    steps = (numbers.distance(ours.number, other.number) for other in repeats if _same_date(ours, other))
+    return any(step and step <= RUN_STEP for step in steps)
+
+
+def _has_restarted(ours: Entry, theirs: Entry) -> bool:
+    if ours.issued is None or theirs.issued is None:
+        return False
+    return ours.issued.year != theirs.issued.year and abs(ours.issued - theirs.issued).days >= RESTART_DAYS
+
+
+def _same_total(ours: Entry, theirs: Entry) -> bool:
+    return ours.total is not None and (ours.total, ours.currency) == (theirs.total, theirs.currency)
+
+
+def _same_date(ours: Entry, theirs: Entry) -> bool:
+    return ours.issued is not None and ours.issued == theirs.issued

@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
+from reviews.rules.comparison import Compared
+
 
 class Remedy(Enum):
     """What a reviewer may do about a finding, short of changing the values that caused it."""
@@ -23,6 +25,11 @@ class Code(StrEnum):
     POSSIBLE_DUPLICATE = "possible_duplicate"
     BANK_ACCOUNT_CHANGED = "bank_account_changed"
     SUPPLIER_DIFFERS = "supplier_differs"
+    SUPPLIER_BLOCKED = "supplier_blocked"
+    PO_MISMATCH = "po_mismatch"
+    SUSPICIOUS_SENDER = "suspicious_sender"
+    UNUSUAL_AMOUNT = "unusual_amount"
+    OTHER_ADDRESSEE = "other_addressee"
     XML_DIFFERS_FROM_PAGE = "xml_differs_from_page"
     SEVERAL_INVOICES = "several_invoices"
     MISSING_CODING = "missing_coding"
@@ -48,6 +55,11 @@ _TRAITS = {
     Code.POSSIBLE_DUPLICATE: ("Possible duplicate", Remedy.WAIVE),
     Code.BANK_ACCOUNT_CHANGED: ("Different bank account", Remedy.WAIVE),
     Code.SUPPLIER_DIFFERS: ("Differs from the supplier on file", Remedy.WAIVE),
+    Code.SUPPLIER_BLOCKED: ("Blocked supplier", Remedy.NONE),
+    Code.PO_MISMATCH: ("Differs from its order", Remedy.WAIVE),
+    Code.SUSPICIOUS_SENDER: ("Look-alike sender", Remedy.WAIVE),
+    Code.UNUSUAL_AMOUNT: ("Unusual amount", Remedy.WAIVE),
+    Code.OTHER_ADDRESSEE: ("Addressed to another company", Remedy.WAIVE),
     Code.XML_DIFFERS_FROM_PAGE: ("Data differs from page", Remedy.WAIVE),
     Code.SEVERAL_INVOICES: ("Several invoices", Remedy.WAIVE),
     Code.MISSING_CODING: ("Not coded", Remedy.NONE),
@@ -62,8 +74,12 @@ class Finding:
     message: str
     field: str = ""
     other_invoice_id: int | None = None
+    paid_invoice_id: int | None = None
+    basis: str = ""  # The facts that a waiver answers, where they are not just those in the message.
+    comparison: tuple[Compared, ...] = ()  # With the other invoice.
 
     @property
     def key(self) -> str:
         """Messages quote the facts, so a waiver given under this key lapses when the facts change."""
-        return hashlib.sha256(f"{self.code}|{self.field}|{self.message}".encode()).hexdigest()[:16]
+        facts = self.basis or self.message
+        return hashlib.sha256(f"{self.code}|{self.field}|{facts}".encode()).hexdigest()[:16]

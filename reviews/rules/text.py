@@ -3,6 +3,10 @@
 import re
 import unicodedata
 
+from rapidfuzz import fuzz
+
+SIMILAR_NAME = 80  # Out of 100.
+
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _LEGAL_FORMS = frozenset(
     "ab ag aps as bv co company corp corporation gmbh inc incorporated kg lda limited llc llp ltd nv oy "
@@ -28,6 +32,25 @@ def fold(text: str) -> str:
 def identifier_key(text: str) -> str:
     """An invoice number, tax id or account without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", fold(text)).upper()[: len(text)]
+
+
+def number_key(number: str) -> str:
+    return identifier_key(number) or number
+
+
+def order_key(number: str) -> str:
+    """Suppliers quote PO-0042 as 42, PO 42 or #0042."""
+    return re.sub(r"^(?:PO)?0*(?=[0-9])", "", identifier_key(number))
+
+
+def is_same_tax_id(one: str, other: str) -> bool:
+    """With or without the country's prefix."""
+    short, long = sorted(map(identifier_key, (one, other)), key=len)
+    return short == long or (long[:2].isalpha() and long[2:] == short)
+
+
+def is_similar_name(one: str, other: str) -> bool:
+    return fuzz.partial_ratio(name_key(one), name_key(other)) >= SIMILAR_NAME
 
 
 def name_key(name: str) -> str:

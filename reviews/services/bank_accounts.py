@@ -1,12 +1,13 @@
 """A supplier's bank account is proposed by one person, verified by another, and retired but never edited."""
 
+from collections.abc import Collection
+
 import stdnum.iban
 import stdnum.us.rtn
 
-from reviews.models import BankAccount, Company, Invoice, Role, State, Supplier, User
+from reviews.models import BankAccount, Company, Event, Invoice, Role, Supplier, TableImport, User
 from reviews.rules.text import identifier_key
-from reviews.services import approvals, checking
-from reviews.services.suppliers import KEEPERS
+from reviews.services import checking, recalls, suppliers
 from reviews.workflow import audit
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from reviews.workflow.guards import STAFF, clean_note, require_role
@@ -29,19 +30,15 @@ def propose(
     account_number: str = "",
     holder_name: str = "",
 ) -> BankAccount:
-    require_role(actor, *KEEPERS)
-    numbers = _checked_numbers(*map(identifier_key, (iban, routing_number, account_number)))
+    require_role(actor, *suppliers.KEEPERS)
+    numbers = checked_numbers(iban, routing_number, account_number)
     with write_lock():
-        if supplier.accounts.exclude(status=Status.RETIRED).filter(**numbers).exists():
+        live = suppliers.current(supplier.pk).accounts.exclude(status=Status.RETIRED).filter(**numbers)
+        if live.exists():
             raise RefusedError("That account is on file already.")
-        account = supplier.accounts.create(
-            holder_name=holder_name or supplier.name, proposed_by=actor, **numbers
-        )
-        event = audit.record("propose_account", actor=actor, subject=supplier, data=_quote(account))
-        text = f"A bank account of {supplier} needs a second person to verify it."
-        notify(event, User.objects.holding(Role.PAYER), text=text, path=supplier.get_absolute_url())
+        ask_for_verification(add(supplier, numbers, holder_name=holder_name, actor=actor), supplier)
         checking.refresh_waiting(supplier.invoices.all())
-    return account
+        return live.get()
 
 
 def verify(*, account_id: int, actor: User, note: str) -> None:
@@ -49,16 +46,23 @@ def verify(*, account_id: int, actor: User, note: str) -> None:
     note = clean_note(note, required_to="say whom you called, and on which number")
     with write_lock():
         account = BankAccount.objects.get(pk=account_id)
-        if account.status != Status.PROPOSED:
-            raise StaleError(f"That account is {account.status} already.")
-        own_work = account.proposed_by_id == actor.pk
-        if own_work and not Company.load().small_team:
-            raise NotPermittedError("You entered this account, so someone else must verify it.")
-        account.status, account.verified_by, account.verification_note = Status.VERIFIED, actor, note
-        account.save()
-        data = {**_quote(account), "own_work": own_work}
-        audit.record("verify_account", actor=actor, subject=account.supplier, note=note, data=data)
+        _verify(account, actor, note)
         checking.refresh_waiting(account.supplier.invoices.all())
+
+
+def verify_batch(*, account_ids: Collection[int], actor: User, note: str) -> None:
+    """All or none. Only for imported first accounts: a change of account always needs its own call."""
+    require_role(actor, *STAFF)
+    if not account_ids:
+        raise RefusedError("Tick at least one account first.")
+    note = clean_note(note, required_to="say what you checked them against")
+    with write_lock():
+        accounts = BankAccount.objects.fit_for_a_batch().filter(pk__in=account_ids).select_related("supplier")
+        if len(accounts) != len(set(account_ids)):
+            raise StaleError("Some of these accounts can no longer be verified together. None was verified.")
+        for account in accounts:
+            _verify(account, actor, note)
+        checking.refresh_waiting(Invoice.objects.filter(supplier__in={a.supplier_id for a in accounts}))
 
 
 def retire(*, account_id: int, actor: User, note: str) -> None:
@@ -67,18 +71,44 @@ def retire(*, account_id: int, actor: User, note: str) -> None:
     note = clean_note(note, required_to="say why it is retired")
     with write_lock():
         account = BankAccount.objects.get(pk=account_id)
-        if account.status == Status.RETIRED:
-            raise StaleError("That account is retired already.")
-        account.status = Status.RETIRED
-        account.save()
-        audit.record("retire_account", actor=actor, subject=account.supplier, note=note, data=_quote(account))
+        mark_retired(account, actor=actor, note=note)
         checking.refresh_waiting(account.supplier.invoices.all())
-        unpaid = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
-        for invoice in Invoice.objects.filter(round__bank_account=account, state__in=unpaid):
-            approvals.send_back(invoice, actor=None, note=f"{actor} retired its bank account: {note}")
+        paid_there = Invoice.objects.filter(round__bank_account=account)
+        recalls.recall(paid_there, f"{actor} retired its bank account: {note}")
 
 
-def _checked_numbers(iban: str, routing_number: str, account_number: str) -> dict[str, str]:
+def add(
+    supplier: Supplier,
+    numbers: dict[str, str],
+    *,
+    actor: User | None,
+    holder_name: str = "",
+    batch: TableImport | None = None,
+) -> Event:
+    """Put checked numbers on file, unverified. The caller holds the write lock."""
+    account = supplier.accounts.create(
+        holder_name=holder_name or supplier.name, proposed_by=actor, batch=batch, **numbers
+    )
+    action = "import_account" if batch else "propose_account"
+    return audit.record(action, actor=actor, subject=supplier, data=_quote(account))
+
+
+def ask_for_verification(event: Event, supplier: Supplier) -> None:
+    text = f"A bank account of {supplier} needs a second person to verify it."
+    notify(event, User.objects.holding(Role.PAYER), text=text, path=supplier.get_absolute_url())
+
+
+def mark_retired(account: BankAccount, *, actor: User, note: str) -> None:
+    """The caller holds the write lock, and recalls the account's invoices."""
+    if account.status == Status.RETIRED:
+        raise StaleError("That account is retired already.")
+    account.status = Status.RETIRED
+    account.save()
+    audit.record("retire_account", actor=actor, subject=account.supplier, note=note, data=_quote(account))
+
+
+def checked_numbers(iban: str, routing_number: str, account_number: str) -> dict[str, str]:
+    iban, routing_number, account_number = map(identifier_key, (iban, routing_number, account_number))
     if bool(iban) == bool(routing_number or account_number):
         raise RefusedError("Enter either an IBAN, or a US routing and account number.")
     if iban and not stdnum.iban.is_valid(iban):
@@ -90,6 +120,18 @@ def _checked_numbers(iban: str, routing_number: str, account_number: str) -> dic
     if not iban and not (account_number.isascii() and 4 <= len(account_number) <= 17):
         raise RefusedError("A US account number has 4 to 17 letters or digits.")
     return {"iban": iban, "routing_number": routing_number, "account_number": account_number}
+
+
+def _verify(account: BankAccount, actor: User, note: str) -> None:
+    if account.status != Status.PROPOSED:
+        raise StaleError(f"That account is {account.status} already.")
+    own_work = account.proposed_by_id == actor.pk
+    if own_work and not Company.load().small_team:
+        raise NotPermittedError("You entered this account, so someone else must verify it.")
+    account.status, account.verified_by, account.verification_note = Status.VERIFIED, actor, note
+    account.save()
+    data = {**_quote(account), "own_work": own_work}
+    audit.record("verify_account", actor=actor, subject=account.supplier, note=note, data=data)
 
 
 def _quote(account: BankAccount) -> dict[str, object]:

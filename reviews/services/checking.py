@@ -1,47 +1,92 @@
 """Gathering the facts that the checks need, and keeping an invoice's findings up to date."""
 
-from dataclasses import asdict
-
 from django.db.models import QuerySet
 
-from reviews.models import Company, Invoice, InvoiceFinding, Route, State, StoredReading, Supplier
-from reviews.rules.checks import Facts, KnownSupplier, check
+from reviews.models import (
+    Company,
+    Controls,
+    Invoice,
+    InvoiceFinding,
+    PurchaseOrder,
+    Route,
+    State,
+    StoredReading,
+    Supplier,
+)
+from reviews.rules.checks import Facts, check
+from reviews.rules.duplicates import MOST_TWINS, Twin
 from reviews.rules.findings import Finding
+from reviews.rules.identity import KnownSupplier
+from reviews.rules.orders import Order
 from reviews.services import matching, policy
+from reviews.services.background import background
 from reviews.workflow import audit
 from reviews.workflow.lock import assert_locked
 
 
 def gather(invoice: Invoice) -> Facts:
     """Also points the invoice at its supplier, or at none; the caller saves it."""
-    suppliers = matching.suppliers_for(name=invoice.supplier_name, tax_id=invoice.supplier_tax_id)
-    invoice.supplier = suppliers[0] if len(suppliers) == 1 else None
+    details, company, controls = invoice.details, Company.load(), Controls.load()
+    match = matching.identify(details)
+    invoice.assign(match.suppliers[0] if len(match.suppliers) == 1 else None)
     stored = StoredReading.objects.filter(invoice=invoice).first()
+    reading, order = stored.result if stored else None, order_of(invoice, controls)
+    holders = [] if invoice.supplier in match.account_holders else match.account_holders
     return Facts(
-        details=invoice.details,
-        reading=stored.result if stored else None,
-        thresholds=Company.load().thresholds,
-        suppliers=tuple(_known(supplier, invoice.iban) for supplier in suppliers),
-        twins=matching.twins_of(invoice),
+        details=details,
+        reading=reading,
+        thresholds=company.thresholds,
+        suppliers=tuple(_known(supplier, invoice.iban, match.is_a_guess) for supplier in match.suppliers),
+        account_holders=tuple(sorted(holder.name for holder in holders)),
+        twins=_standing_twins(invoice),
+        order=order,
+        orders_are_on_file=controls.review_unknown_orders and PurchaseOrder.objects.exists(),
+        background=background(invoice, reading, company, controls, has_order=order is not None),
         confirmed=frozenset(invoice.confirmed_fields),
         spot_check=invoice.route == Route.SPOT_CHECK,
         policy_findings=tuple(policy.findings(invoice)),
     )
 
 
+def order_of(invoice: Invoice, controls: Controls) -> Order | None:
+    orders = PurchaseOrder.objects.filter(key=invoice.order_key)
+    if not (invoice.order_key and orders.exists()):
+        return None
+    order = orders.with_invoiced(without=invoice.pk).select_related("supplier").get()
+    return Order(
+        number=order.number,
+        supplier=order.supplier.name,
+        is_ours=invoice.supplier_id in (None, order.supplier_id),
+        currency=order.currency,
+        amount=order.amount,
+        invoiced=order.invoiced,
+        is_closed=order.is_closed,
+        tolerance=controls.tolerance,
+    )
+
+
+def new_twin(invoice: Invoice) -> Twin | None:
+    """For an invoice past review: a twin that is past review too, and that nobody has ruled on."""
+    twins = [twin for twin in matching.twins_of(invoice) if twin.theirs.is_payable]
+    ruled = _rulings(twins)
+    unruled = (twin for twin in twins[:MOST_TWINS] if twin.as_finding().key not in ruled)
+    return next(unruled, None)
+
+
 def store(invoice: Invoice, findings: list[Finding]) -> bool:
     """Make these the invoice's findings, keeping the waivers of those that still stand. True if changed."""
     assert_locked()
     wanted = {finding.key: finding for finding in findings}
-    present = set(invoice.findings.values_list("key", flat=True))
-    if present - wanted.keys():
+    present = dict(invoice.findings.values_list("key", "message"))
+    if present.keys() - wanted.keys():
         invoice.findings.exclude(key__in=wanted).delete()
+    for key in present.keys() & wanted.keys():
+        if present[key] != wanted[key].message:
+            invoice.findings.filter(key=key).update(message=wanted[key].message)
     InvoiceFinding.objects.bulk_create(
-        InvoiceFinding(invoice=invoice, key=key, **asdict(finding))
-        for key, finding in wanted.items()
-        if key not in present
+        InvoiceFinding.of(invoice.pk, finding) for key, finding in wanted.items() if key not in present
     )
-    return present != wanted.keys()
+    return present.keys() != wanted.keys()
 
 
 def refresh(invoice: Invoice) -> bool:
@@ -49,10 +94,10 @@ def refresh(invoice: Invoice) -> bool:
 
 
 def refresh_waiting(invoices: QuerySet[Invoice]) -> None:
-    """After a change to a supplier, so that reviewers are not asked what has been answered."""
+    """After a change to what is on file, so that reviewers are not asked what has been answered."""
     for invoice in invoices.filter(state=State.NEEDS_REVIEW):
         changed = refresh(invoice)
-        invoice.save(update_fields=["supplier"])
+        invoice.save(update_fields=["supplier", "due_date", "is_due_by_terms"])
         if changed:
             audit.record("recheck", actor=None, invoice=invoice, data=summary(invoice))
 
@@ -62,12 +107,34 @@ def summary(invoice: Invoice) -> dict[str, object]:
     return {"findings": list(invoice.findings.values("code", "field", "message"))}
 
 
-def _known(supplier: Supplier, printed_iban: str) -> KnownSupplier:
-    accounts = list(supplier.accounts.all())
+def _standing_twins(invoice: Invoice) -> tuple[Twin, ...]:
+    """A pair that was ruled distinct on the other invoice is not asked about again on this one."""
+    twins = matching.twins_of(invoice)
+    ruled = _rulings(list(twins))
+    standing = (twin for twin in twins if invoice.pk in ruled.get(twin.as_finding().key, {invoice.pk}))
+    return tuple(standing)[:MOST_TWINS]
+
+
+def _rulings(twins: list[Twin]) -> dict[str, set[int]]:
+    """The invoices on which each pair was ruled "not a duplicate", by the key of its finding."""
+    sides = {side.invoice_id for twin in twins for side in (twin.ours, twin.theirs) if side.invoice_id}
+    rulings: dict[str, set[int]] = {}
+    waived = InvoiceFinding.objects.filter(invoice__in=sides).exclude(waived_by=None)
+    for key, invoice_id in waived.values_list("key", "invoice"):
+        rulings.setdefault(key, set()).add(invoice_id)
+    return rulings
+
+
+def _known(supplier: Supplier, printed_iban: str, is_a_guess: bool) -> KnownSupplier:
+    accounts, aliases = list(supplier.accounts.all()), list(supplier.aliases.all())
     return KnownSupplier(
         name=supplier.name,
-        tax_id=supplier.tax_id,
+        tax_ids=tuple(filter(None, [supplier.tax_id, *(alias.tax_id for alias in aliases)])),
+        aliases=tuple(alias.name for alias in aliases),
         po_required=supplier.po_required,
+        currency=supplier.currency,
+        blocked_because=supplier.blocked_because,
         ibans=frozenset(account.iban for account in accounts if account.is_verified),
         has_account=any(a.status != a.Status.PROPOSED or a.iban != printed_iban for a in accounts),
+        is_a_guess=is_a_guess,
     )

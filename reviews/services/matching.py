@@ -1,30 +1,58 @@
 """Finding the suppliers and the other invoices that an invoice's details point to."""
 
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from django.db.models import Q
 from rapidfuzz import fuzz, process
 
-from reviews.models import Invoice, Reason, State, Supplier
+from reviews.models import BankAccount, Invoice, PaidInvoice, Reason, State, Supplier, SupplierAlias
 from reviews.models.states import PAYABLE
-from reviews.rules.duplicates import Twin
-from reviews.rules.text import identifier_key, name_key
+from reviews.rules.details import Details
+from reviews.rules.duplicates import Entry, Likeness, Twin, twins_among
+from reviews.rules.text import identifier_key, is_same_tax_id, is_similar_name, name_key
+
+NEARLY_EQUAL = 92  # Out of 100: about one letter in a name of thirteen.
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    suppliers: list[Supplier]  # Several when the evidence conflicts.
+    account_holders: list[Supplier]  # Those that have the printed IBAN on file.
+    is_a_guess: bool = False
+
+
+def identify(details: Details) -> Match:
+    """By tax id, name and alias; failing those, by account and a similar name; last, by the name alone."""
+    accounts = BankAccount.objects.exclude(status=BankAccount.Status.RETIRED).filter(iban=details.iban)
+    holders = [account.supplier for account in accounts.select_related("supplier")] if details.iban else []
+    name, tax_id = details.supplier_name, details.supplier_tax_id
+    if named := suppliers_for(name=name, tax_id=tax_id):
+        confirmed = [s for s in named if s in holders and not tax_id]  # Of namesakes, the account's holder.
+        return Match(confirmed or named, holders)
+    # Suppliers that sell their debts share the factor's account, so an account alone identifies nobody.
+    paid_there = [s for s in holders if is_similar_name(name, s.name) and _may_have(s, tax_id)]
+    if len(paid_there) == 1:
+        return Match(paid_there, holders)
+    digits = re.findall(r"\d+", name)  # Depot 1 is not Depot 2.
+    near = _closest(name, scorer=fuzz.ratio, cutoff=NEARLY_EQUAL)
+    near = [s for s in near if _may_have(s, tax_id) and re.findall(r"\d+", s.name) == digits]
+    return Match(near if len(near) == 1 else [], holders, is_a_guess=True)
 
 
 def suppliers_for(*, name: str, tax_id: str) -> list[Supplier]:
     """One supplier when the evidence agrees; several when the name and the tax id disagree."""
-    by_name = list(Supplier.objects.filter(name_key=name_key(name))) if name else []
-    by_tax_id = Supplier.objects.exclude(tax_id="").filter(tax_id=identifier_key(tax_id)).first()
-    if by_tax_id is None:
+    by_name = _with("name_key", name_key(name))
+    by_tax_id = _with("tax_id", identifier_key(tax_id))
+    if not by_tax_id:
         return by_name
-    return [by_tax_id] if by_tax_id in by_name else [by_tax_id, *by_name]
+    return by_tax_id[:1] if by_tax_id[0] in by_name else [by_tax_id[0], *by_name]
 
 
 def similar_suppliers(name: str) -> list[Supplier]:
-    """A few for a reviewer to choose from. They are never matched by themselves."""
-    if len(key := name_key(name)) < 2:
-        return []
-    keys = dict(Supplier.objects.values_list("pk", "name_key"))
-    best = [pk for _, _, pk in process.extract(key, keys, scorer=fuzz.WRatio, limit=3, score_cutoff=75)]
-    return sorted(Supplier.objects.filter(pk__in=best), key=lambda supplier: best.index(supplier.pk))
+    """A few for a reviewer to choose from."""
+    return _closest(name, scorer=fuzz.WRatio, cutoff=75)
 
 
 def first_with_same_file(invoice: Invoice) -> Invoice | None:
@@ -32,40 +60,84 @@ def first_with_same_file(invoice: Invoice) -> Invoice | None:
 
 
 def twins_of(invoice: Invoice) -> tuple[Twin, ...]:
-    others = _with_same_details(invoice)
-    if (first := first_with_same_file(invoice)) and first not in others:
-        others.insert(0, first)
-    return tuple(
-        Twin(
-            invoice_id=other.pk,
-            same_file=other.document_id == invoice.document_id,
-            same_date=invoice.invoice_date is not None and other.invoice_date == invoice.invoice_date,
-            rejection=other.failure_message if other.failure_reason == Reason.REJECTED else "",
-        )
-        for other in others
+    """The invoices, here or imported as paid, that this one may repeat. The strongest likeness is first."""
+    ours = entry_of(invoice)
+    twins = twins_among(ours, _look_alikes(invoice))
+    if first := first_with_same_file(invoice):
+        others = [twin for twin in twins if twin.invoice_id != first.pk]
+        twins = [Twin(ours, entry_of(first), Likeness.SAME_FILE), *others]
+    return tuple(twins)
+
+
+def entry_of(row: Invoice | PaidInvoice, *, same_supplier: bool = True) -> Entry:
+    values = (row.payee, row.invoice_number, row.invoice_date, row.currency, row.total)
+    if isinstance(row, PaidInvoice):
+        return Entry(*values, paid_invoice_id=row.pk, same_supplier=same_supplier)
+    return Entry(
+        *values,
+        invoice_id=row.pk,
+        same_supplier=same_supplier,
+        is_payable=row.state in PAYABLE,
+        rejection=row.failure_message if row.failure_reason == Reason.REJECTED else "",
     )
 
 
-def _with_same_details(invoice: Invoice) -> list[Invoice]:
-    same_supplier = _same_supplier(invoice)
-    if not (same_supplier and invoice.number_key) or invoice.total_minor is None:
+def _with(column: str, key: str) -> list[Supplier]:
+    if not key:
         return []
-    counts = (
-        Q(state__in=[State.NEEDS_REVIEW, *PAYABLE])
-        | Q(state=State.EXTRACTED, pk__lt=invoice.pk)  # Of two that await screening, the first stands.
-        | Q(failure_reason=Reason.REJECTED)
-    )
-    same = {name: getattr(invoice, name) for name in ("number_key", "kind", "currency", "total_minor")}
-    return list(Invoice.objects.filter(same_supplier, counts, **same).exclude(pk=invoice.pk))
+    aliased = SupplierAlias.objects.filter(**{column: key}).values("supplier")
+    return list(Supplier.objects.filter(Q(**{column: key}) | Q(pk__in=aliased)))
 
 
-def _same_supplier(invoice: Invoice) -> Q:
-    """By the supplier on file, and by what is printed where either invoice has none yet."""
-    printed = Q()
-    if invoice.supplier_key:
-        printed |= Q(supplier_key=invoice.supplier_key)
-    if invoice.supplier_tax_id:
-        printed |= Q(supplier_tax_id=invoice.supplier_tax_id)
-    if invoice.supplier_id is None:
-        return printed
-    return Q(supplier_id=invoice.supplier_id) | (printed & Q(supplier=None))
+def _closest(name: str, *, scorer: Callable[..., float], cutoff: int) -> list[Supplier]:
+    if len(key := name_key(name)) < 2:
+        return []
+    keys = dict(Supplier.objects.values_list("pk", "name_key"))
+    found = process.extract(key, keys, scorer=scorer, limit=3, score_cutoff=cutoff)
+    best = [pk for _, _, pk in found]
+    return sorted(Supplier.objects.filter(pk__in=best), key=lambda supplier: best.index(supplier.pk))
+
+
+def _may_have(supplier: Supplier, tax_id: str) -> bool:
+    return not (tax_id and supplier.tax_id) or is_same_tax_id(tax_id, supplier.tax_id)
+
+
+def _look_alikes(invoice: Invoice) -> list[Entry]:
+    """The queries hold only conditions that an index answers. The few rows are sifted here."""
+    if not invoice.number_key or invoice.total_minor is None:
+        return []
+    number, total = Q(number_key=invoice.number_key), Q(total_minor=invoice.total_minor)
+    unassigned = Q(supplier=None)
+    near = (number & total) | (unassigned & number) | (unassigned & total)
+    if invoice.supplier_id:
+        own = Q(supplier=invoice.supplier_id)
+        near |= (own & number) | (own & total)
+        if invoice.invoice_date:
+            near |= own & Q(invoice_date=invoice.invoice_date)
+    received = Invoice.objects.filter(near).select_related("supplier").defer("lines").order_by()
+    rows: list[Invoice | PaidInvoice] = [
+        *sorted((other for other in received if _stands(other, invoice)), key=lambda other: other.pk),
+        *PaidInvoice.objects.filter(near).select_related("supplier"),
+    ]
+    return [entry_of(row, same_supplier=_same_supplier(invoice, row)) for row in rows if row.kind == invoice.kind]
+
+
+def _stands(other: Invoice, invoice: Invoice) -> bool:
+    if other.state == State.EXTRACTED:
+        return other.pk < invoice.pk  # Of two that await screening, the first stands.
+    is_live = other.state in (State.NEEDS_REVIEW, *PAYABLE)
+    return other.pk != invoice.pk and (is_live or other.failure_reason == Reason.REJECTED)
+
+
+def _same_supplier(invoice: Invoice, other: Invoice | PaidInvoice) -> bool:
+    """By the supplier on file, and by what is printed where either has none yet."""
+    if invoice.supplier_id and other.supplier_id:
+        return invoice.supplier_id == other.supplier_id
+    return not _marks(invoice).isdisjoint(_marks(other))
+
+
+def _marks(row: Invoice | PaidInvoice) -> set[str]:
+    marks = {row.supplier_key, identifier_key(row.supplier_tax_id) if isinstance(row, Invoice) else ""}
+    if row.supplier:
+        marks |= {row.supplier.name_key, row.supplier.tax_id}
+    return marks - {""}

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from extraction.reading import Kind
 from reviews.formats.transfers import Transfer, write_csv
-from reviews.models import Invoice, Payment, PaymentRun, Role, State, User
+from reviews.models import Invoice, Payment, PaymentRun, Role, State, Supplier, User
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.rules import money
 from reviews.rules.canonical import digest
-from reviews.services import checking
+from reviews.services import checking, recalls
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_revision, require_role
@@ -31,6 +31,8 @@ def left_out_because(invoice: Invoice) -> str:
         return "It is on hold."
     if invoice.kind == Kind.CREDIT_NOTE:
         return "A credit note is not paid by transfer."
+    if invoice.supplier and invoice.supplier.payment_method != Supplier.Method.TRANSFER:
+        return f"Its supplier is paid by {invoice.supplier.get_payment_method_display().lower()}."
     if not invoice.amount_to_pay_minor:
         return "Nothing is left to pay."
     if account is None:
@@ -49,12 +51,9 @@ def export(*, round_ids: Collection[int], request_key: str, actor: User) -> Paym
         invoices = list(ready().filter(round__in=round_ids))
         if len(invoices) != len(set(round_ids)) or any(map(left_out_because, invoices)):
             raise StaleError("Some of the chosen invoices are no longer ready to pay. Nothing was exported.")
-        run = PaymentRun.objects.create(request_key=request_key, format="csv", created_by=actor)
-        run.content = write_csv([_export_one(invoice, run, actor) for invoice in invoices])
-        run.save()
-        data = {"payments": len(invoices), "sha256": digest(run.content.decode())}
-        audit.record("create_payment_run", actor=actor, subject=run, data=data)
-    return run
+        if not (recalled := recalls.recall_duplicates(Invoice.objects.filter(round__in=round_ids))):
+            return _make_run(invoices, request_key, actor)
+    raise _duplicates_found(recalled)
 
 
 def download(*, run: PaymentRun, actor: User) -> bytes:
@@ -81,11 +80,10 @@ def settle(
     with locked_invoice(invoice_id) as invoice:
         transitions.check(invoice, "settle", actor=actor)
         require_revision(invoice, revision)
-        payment = invoice.payments.filter(status=Payment.Status.EXPORTED).first() or _payment(invoice, method)
-        payment.status = Payment.Status.PAID
-        payment.save()
-        data = {"payment": payment.pk, "method": payment.method}
-        move(invoice, invoice.settle, actor=actor, note=clean_note(note), data=data)
+        if not (recalled := recalls.recall_duplicates(Invoice.objects.filter(pk=invoice_id))):
+            _settle(invoice, method, actor, clean_note(note))
+            return
+    raise _duplicates_found(recalled)
 
 
 def reverse(*, invoice_id: int, revision: int, returned: bool, actor: User, note: str) -> None:
@@ -108,6 +106,29 @@ def reverse(*, invoice_id: int, revision: int, returned: bool, actor: User, note
             detail=note,
             path=invoice.get_absolute_url(),
         )
+
+
+def _duplicates_found(recalled: list[Invoice]) -> RefusedError:
+    """To be raised outside the transaction, so that they stay sent back."""
+    names = ", ".join(map(str, recalled))
+    return StaleError(f"Nothing was paid. Sent back to review as a possible duplicate: {names}.")
+
+
+def _make_run(invoices: list[Invoice], request_key: str, actor: User) -> PaymentRun:
+    run = PaymentRun.objects.create(request_key=request_key, format="csv", created_by=actor)
+    run.content = write_csv([_export_one(invoice, run, actor) for invoice in invoices])
+    run.save()
+    data = {"payments": len(invoices), "sha256": digest(run.content.decode())}
+    audit.record("create_payment_run", actor=actor, subject=run, data=data)
+    return run
+
+
+def _settle(invoice: Invoice, method: str, actor: User, note: str) -> None:
+    payment = invoice.payments.filter(status=Payment.Status.EXPORTED).first() or _payment(invoice, method)
+    payment.status = Payment.Status.PAID
+    payment.save()
+    data = {"payment": payment.pk, "method": payment.method}
+    move(invoice, invoice.settle, actor=actor, note=note, data=data)
 
 
 def _payment(invoice: Invoice, method: str) -> Payment:

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from django.db.models import Max
+
 from reviews.models import Company, Invoice, Reason, Route
 from reviews.rules.checks import Facts, check, is_spot_check
 from reviews.rules.doubts import is_clearly_not_an_invoice
@@ -18,7 +20,7 @@ def screen(lease: Lease) -> None:
         findings = check(facts)
         if _fails(invoice, facts, findings):
             return
-        invoice.route = Route.REVIEW if findings else _route_when_clean()
+        invoice.route = Route.REVIEW if findings else _route_when_clean(invoice)
         if invoice.route == Route.STRAIGHT:
             rounds.start(invoice, invoice.request_approval, actor=None, data={"attempt": lease.attempt})
             return
@@ -30,8 +32,11 @@ def screen(lease: Lease) -> None:
 def _fails(invoice: Invoice, facts: Facts, findings: list[Finding]) -> bool:
     reading = facts.reading
     wrong_sums = next((f for f in findings if f.code is Code.TOTALS_MISMATCH), None)
-    if twin := certain_original(facts.twins, findings):
+    twin = certain_original(facts.twins, findings)
+    if twin and twin.invoice_id:
         failures.fail_as_duplicate(invoice, Invoice.objects.get(pk=twin.invoice_id))
+    elif twin:
+        failures.fail(invoice, Reason.DUPLICATE, twin.message)
     elif reading and is_clearly_not_an_invoice(reading, facts.thresholds):
         failures.fail(
             invoice, Reason.NOT_AN_INVOICE, f"This is not an invoice. {reading.kind_reason}".strip()
@@ -43,6 +48,7 @@ def _fails(invoice: Invoice, facts: Facts, findings: list[Finding]) -> bool:
     return True
 
 
-def _route_when_clean() -> Route:
-    position = Invoice.objects.filter(route__in=[Route.STRAIGHT, Route.SPOT_CHECK]).count() + 1
+def _route_when_clean(invoice: Invoice) -> Route:
+    last = Invoice.objects.aggregate(last=Max("clean_position"))["last"]
+    invoice.clean_position = position = (last or 0) + 1
     return Route.SPOT_CHECK if is_spot_check(position, Company.load().spot_check_percent) else Route.STRAIGHT

@@ -1,33 +1,104 @@
-"""Adding and changing suppliers. Only a person ever does."""
+"""Adding, changing and blocking suppliers. Only a person ever does."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db.models import Q
 
-from reviews.models import Company, Invoice, Role, Supplier, User
+from reviews.models import Company, Invoice, PaidInvoice, Role, Supplier, SupplierAlias, User
 from reviews.rules.text import identifier_key, name_key
-from reviews.services import checking
+from reviews.services import checking, matching, recalls
 from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
+from reviews.workflow.errors import RefusedError, StaleError
+from reviews.workflow.guards import STAFF, clean_note, require_role
 from reviews.workflow.lock import write_lock
 
 KEEPERS = (Role.REVIEWER, Role.ADMIN)
 
 
 def save(*, values: Mapping[str, Any], actor: User, supplier_id: int | None = None) -> Supplier:
+    """`values` may hold `aliases`, a list of the other names that it bills under."""
     require_role(actor, *KEEPERS)
     with write_lock():
-        supplier = Supplier.objects.get(pk=supplier_id) if supplier_id else Supplier()
-        name = values.get("name", supplier.name).strip()
-        tax_id = identifier_key(values.get("tax_id", supplier.tax_id))
-        _refuse_a_twin(supplier, name, tax_id)
-        supplier.name_key = name_key(name)
-        audit.save_and_record(supplier, {**values, "name": name, "tax_id": tax_id}, actor=actor)
-        named = Q(supplier_key=supplier.name_key) | (Q(supplier_tax_id=tax_id) if tax_id else Q())
-        checking.refresh_waiting(Invoice.objects.filter(Q(supplier=supplier) | named))
+        supplier = current(supplier_id) if supplier_id else Supplier()
+        write(supplier, {name: value for name, value in values.items() if name != "aliases"}, actor)
+        if "aliases" in values:
+            _set_aliases(supplier, values["aliases"], actor)
+        adopt_paid_invoices(supplier)
+        checking.refresh_waiting(Invoice.objects.filter(Q(supplier=supplier) | Q(supplier=None) | _named(supplier)))
+        recalls.recall_duplicates(supplier.invoices.all())
     return supplier
+
+
+def block(*, supplier_id: int, actor: User, note: str) -> None:
+    """Its invoices that wait to be approved or paid go back to review, and none can be submitted."""
+    require_role(actor, *STAFF)
+    note = clean_note(note, required_to="say why it is blocked")
+    with write_lock():
+        supplier = current(supplier_id)
+        if supplier.blocked_because:
+            raise StaleError(f"{supplier} is blocked already.")
+        _set_block(supplier, "block_supplier", note, actor=actor, note=note)
+        recalls.recall(supplier.invoices.all(), f"{actor} blocked its supplier: {note}")
+
+
+def unblock(*, supplier_id: int, actor: User, note: str) -> None:
+    require_role(actor, *KEEPERS)
+    note = clean_note(note, required_to="say why it may be paid again")
+    with write_lock():
+        supplier = current(supplier_id)
+        if not supplier.blocked_because:
+            raise StaleError(f"{supplier} is not blocked.")
+        _set_block(supplier, "unblock_supplier", "", actor=actor, note=note)
+
+
+def current(supplier_id: int) -> Supplier:
+    if supplier := Supplier.objects.filter(pk=supplier_id).first():
+        return supplier
+    raise StaleError("That supplier has been merged into another.")
+
+
+def write(supplier: Supplier, values: Mapping[str, Any], actor: User | None) -> bool:
+    """Save and record, under the caller's lock, without checking any invoice again. True if changed."""
+    name = values.get("name", supplier.name).strip()
+    tax_id = identifier_key(values.get("tax_id", supplier.tax_id))
+    _refuse_a_twin(supplier, name, tax_id)
+    supplier.name_key = name_key(name)
+    return bool(audit.save_and_record(supplier, {**values, "name": name, "tax_id": tax_id}, actor=actor))
+
+
+def adopt_paid_invoices(supplier: Supplier) -> None:
+    """Those that were imported under one of its names before it was on file."""
+    keys = [supplier.name_key, *supplier.aliases.values_list("name_key", flat=True)]
+    PaidInvoice.objects.filter(supplier=None, supplier_key__in=keys).update(supplier=supplier)
+
+
+def _named(supplier: Supplier) -> Q:
+    return Q(supplier_key=supplier.name_key) | (Q(supplier_tax_id=supplier.tax_id) if supplier.tax_id else Q())
+
+
+def _set_block(supplier: Supplier, action: str, reason: str, *, actor: User, note: str) -> None:
+    supplier.blocked_because = reason
+    supplier.save()
+    audit.record(action, actor=actor, subject=supplier, note=note)
+    checking.refresh_waiting(supplier.invoices.all())
+
+
+def _set_aliases(supplier: Supplier, names: Iterable[str], actor: User) -> None:
+    """An alias that carries a merged supplier's tax id is not the form's to remove."""
+    wanted = {name_key(name): name for name in names if name_key(name) != supplier.name_key}
+    typed = supplier.aliases.filter(tax_id="")
+    before = sorted(alias.name for alias in typed)
+    for name in set(wanted.values()) - set(before):
+        if other := next((s for s in matching.suppliers_for(name=name, tax_id="") if s != supplier), None):
+            raise RefusedError(f"{name} is a name of {other}. If they are one supplier, merge them.")
+    if before != (after := sorted(wanted.values())):
+        typed.delete()
+        SupplierAlias.objects.bulk_create(
+            SupplierAlias(supplier=supplier, name=name, name_key=key) for key, name in wanted.items()
+        )
+        changes = {"other_names": (", ".join(before), ", ".join(after))}
+        audit.record("change_supplier", actor=actor, subject=supplier, changes=changes)
 
 
 def _refuse_a_twin(supplier: Supplier, name: str, tax_id: str) -> None:
@@ -35,9 +106,9 @@ def _refuse_a_twin(supplier: Supplier, name: str, tax_id: str) -> None:
         raise RefusedError("A supplier needs a name.")
     if tax_id and tax_id == identifier_key(Company.load().tax_id):
         raise RefusedError("That tax id is your own company's, not the supplier's.")
-    others = Supplier.objects.exclude(pk=supplier.pk) if supplier.pk else Supplier.objects.all()
-    if tax_id and (other := others.filter(tax_id=tax_id).first()):
-        raise RefusedError(f"{other} is on file with that tax id.")
-    for other in others.filter(name_key=name_key(name)):
-        if not (tax_id and other.tax_id):
+    for other in matching.suppliers_for(name="", tax_id=tax_id):
+        if other != supplier:
+            raise RefusedError(f"{other} is on file with that tax id.")
+    for other in matching.suppliers_for(name=name, tax_id=""):
+        if other != supplier and not (tax_id and other.tax_id):
             raise RefusedError(f"{other} is on file already. Two suppliers of one name each need a tax id.")

@@ -1,0 +1,70 @@
+"""Whether an invoice agrees with the supplier on file that it points to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reviews.rules.details import Details
+from reviews.rules.findings import Code, Finding
+from reviews.rules.text import is_same_tax_id, is_similar_name
+
+
+@dataclass(frozen=True, slots=True)
+class KnownSupplier:
+    name: str
+    tax_ids: tuple[str, ...] = ()  # Its own first, then those of suppliers that were merged into it.
+    aliases: tuple[str, ...] = ()
+    po_required: bool = True
+    currency: str = ""
+    blocked_because: str = ""
+    ibans: frozenset[str] = frozenset()  # Of its verified accounts.
+    has_account: bool = False  # Of any sort, retired too, other than the printed one awaiting verification.
+    is_a_guess: bool = False  # Nothing but a nearly equal name points to it.
+
+
+def doubts(
+    details: Details, suppliers: Sequence[KnownSupplier], account_holders: Sequence[str]
+) -> Iterator[Finding]:
+    """`account_holders` are the other suppliers that have the printed account on file."""
+    held = f"{details.iban} is on file for {' and '.join(account_holders)}." if account_holders else ""
+    if len(suppliers) > 1:
+        names = " and ".join(candidate.name for candidate in suppliers)
+        message = f"The name and tax id fit more than one supplier: {names}. Correct the one that is wrong."
+        yield Finding(Code.UNKNOWN_SUPPLIER, message, "supplier_name")
+    elif not suppliers:
+        message = f"This supplier is not on file yet. {held}".strip()
+        yield Finding(Code.UNKNOWN_SUPPLIER, message, "supplier_name")
+    else:
+        yield from _differences(details, suppliers[0])
+        yield from _standing(details, suppliers[0])
+        yield from _bank_account(details.iban, suppliers[0], held)
+
+
+def _differences(details: Details, supplier: KnownSupplier) -> Iterator[Finding]:
+    name, tax_id = details.supplier_name, details.supplier_tax_id
+    if tax_id and supplier.tax_ids and not any(is_same_tax_id(tax_id, own) for own in supplier.tax_ids):
+        message = f"The invoice gives {tax_id}, but {supplier.name} has {supplier.tax_ids[0]}."
+        yield Finding(Code.SUPPLIER_DIFFERS, message, "supplier_tax_id")
+    elif supplier.is_a_guess:
+        message = f"{name} was taken for {supplier.name}, but no tax id or bank account confirms it."
+        yield Finding(Code.SUPPLIER_DIFFERS, message, "supplier_name")
+    elif not any(is_similar_name(name, own) for own in (supplier.name, *supplier.aliases)):
+        message = f"The invoice names {name}, but its tax id is that of {supplier.name}."
+        yield Finding(Code.SUPPLIER_DIFFERS, message, "supplier_name")
+
+
+def _standing(details: Details, supplier: KnownSupplier) -> Iterator[Finding]:
+    if supplier.blocked_because:
+        message = f"{supplier.name} is blocked: {supplier.blocked_because}"
+        yield Finding(Code.SUPPLIER_BLOCKED, message, "supplier_name")
+    if supplier.currency and details.currency not in ("", supplier.currency):
+        message = f"It is in {details.currency}, but {supplier.name} usually bills in {supplier.currency}."
+        yield Finding(Code.SUPPLIER_DIFFERS, message, "currency")
+
+
+def _bank_account(iban: str, supplier: KnownSupplier, held: str) -> Iterator[Finding]:
+    if iban and iban not in supplier.ibans and (supplier.has_account or held):
+        message = (
+            f"{iban} is not a verified account of {supplier.name}. "
+            f"Nothing is paid to it until a second person has verified it. {held}"
+        )
+        yield Finding(Code.BANK_ACCOUNT_CHANGED, message.strip(), "iban")

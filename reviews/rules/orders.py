@@ -1,0 +1,63 @@
+"""The two-way match of an invoice with its purchase order: supplier, currency and what remains."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from extraction.reading import Kind
+from reviews.rules import money
+from reviews.rules.details import Details
+from reviews.rules.findings import Code, Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Tolerance:
+    """An order may be overrun by the smaller of these, once, over all of its invoices."""
+
+    percent: Decimal = Decimal(2)
+    amount: int = 100  # In the order's currency.
+
+    def on(self, ordered: Decimal) -> Decimal:
+        return min(ordered * self.percent / 100, Decimal(self.amount))
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    number: str
+    supplier: str
+    is_ours: bool  # It was placed with the invoice's supplier, or that is not known yet.
+    currency: str
+    amount: Decimal
+    invoiced: Decimal  # By other invoices, less credit notes.
+    is_closed: bool = False
+    tolerance: Tolerance = Tolerance()
+
+
+def net_amount(details: Details) -> Decimal | None:
+    """A printed subtotal may come before discounts and freight, so the total less tax is preferred."""
+    if details.total is not None and details.tax is not None:
+        return details.total - details.tax
+    return details.total if details.subtotal is None else details.subtotal
+
+
+def mismatches(details: Details, order: Order) -> Iterator[Finding]:
+    if message := _mismatch(details, order):
+        yield Finding(Code.PO_MISMATCH, message, "po_number")
+
+
+def _mismatch(details: Details, order: Order) -> str:
+    if not order.is_ours:
+        return f"Order {order.number} was placed with {order.supplier}."
+    if details.currency and details.currency != order.currency:
+        return f"Order {order.number} is in {order.currency}, but the invoice is in {details.currency}."
+    if details.kind == Kind.CREDIT_NOTE:
+        return ""
+    if order.is_closed:
+        return f"Order {order.number} is closed."
+    net, left = net_amount(details), order.amount - order.invoiced
+    if net is None or net <= left + order.tolerance.on(order.amount):
+        return ""
+    asked, left_shown, ordered = (
+        money.show(amount, order.currency) for amount in (net, max(left, Decimal(0)), order.amount)
+    )
+    return f"It asks for {asked} before tax, but order {order.number} has {left_shown} left of {ordered}."

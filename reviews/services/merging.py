@@ -1,0 +1,81 @@
+"""Making one supplier of two records, and looking for the duplicates that the split had hidden."""
+
+from reviews.models import BankAccount, Invoice, Role, State, Supplier, User
+from reviews.services import bank_accounts, checking, recalls, suppliers
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import clean_note, require_role
+from reviews.workflow.lock import write_lock
+from reviews.workflow.outbox import notify
+
+_GONE = (State.EXPORTED, State.PAID)
+_MOVED_WITH_CARE = ("accounts", "invoices")
+_MOVED = ("aliases", "lessons", "orders", "paid_invoices", "usual_codings")  # Anything else stops a merge.
+
+
+def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
+    """The first record stays only for the trail. Its unpaid invoices need approving anew."""
+    require_role(actor, *suppliers.KEEPERS)
+    note = clean_note(note, required_to="say how you know that they are one supplier")
+    with write_lock():
+        merged, kept = suppliers.current(supplier_id), suppliers.current(into_id)
+        _refuse_an_unsafe_merge(merged, kept)
+        merged.merged_into = kept
+        merged.save()
+        Supplier.with_merged.filter(merged_into=merged).update(merged_into=kept)
+        data = {"merged": merged.name, "kept": kept.name, "merged_id": merged.pk, "kept_id": kept.pk}
+        for subject in (merged, kept):
+            audit.record("merge_supplier", actor=actor, subject=subject, note=note, data=data)
+        _move_records(merged, kept, actor)
+        _move_accounts(merged, kept, actor)
+        _move_paid_invoices(merged, kept)
+        recalls.recall(merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}")
+        merged.invoices.update(supplier=kept)
+        recalls.recall_duplicates(kept.invoices.all())
+        checking.refresh_waiting(Invoice.objects.all())
+
+
+def _refuse_an_unsafe_merge(merged: Supplier, kept: Supplier) -> None:
+    if merged == kept:
+        raise RefusedError("Choose another supplier to merge it into.")
+    if blocked := next((each for each in (merged, kept) if each.blocked_because), None):
+        raise RefusedError(f"{blocked} is blocked. Lift the block before you merge.")
+    for name in _relations() - {*_MOVED, *_MOVED_WITH_CARE}:
+        if row := getattr(merged, name).first():
+            raise RefusedError(f"The {row._meta.verbose_name} “{row}” names {merged}. Change that first.")
+
+
+def _relations() -> set[str]:
+    return {relation.name for relation in Supplier._meta.related_objects}
+
+
+def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
+    for name in _relations().intersection(_MOVED):
+        getattr(merged, name).update(supplier=kept)
+    kept.aliases.create(name=merged.name, name_key=merged.name_key, tax_id=merged.tax_id)
+    gaps = [name for name in ("tax_id", "email", "currency", "terms_days") if getattr(kept, name) in ("", None)]
+    audit.save_and_record(kept, {name: getattr(merged, name) for name in gaps}, actor=actor)
+
+
+def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
+    """They arrive unverified, or one person could give any supplier another's verified account."""
+    for account in merged.accounts.exclude(status=BankAccount.Status.RETIRED):
+        bank_accounts.mark_retired(account, actor=actor, note=f"Merged into {kept}.")
+        if not kept.accounts.filter(**account.numbers).exists():
+            event = bank_accounts.add(kept, account.numbers, holder_name=account.holder_name, actor=actor)
+            bank_accounts.ask_for_verification(event, kept)
+
+
+def _move_paid_invoices(merged: Supplier, kept: Supplier) -> None:
+    """These cannot be called back, so the payers are told of each that seems to have been paid twice."""
+    for invoice in merged.invoices.filter(state__in=_GONE):
+        invoice.supplier = kept
+        twin = checking.new_twin(invoice)
+        same = {name: getattr(invoice, name) for name in ("kind", "number_key", "currency", "total_minor")}
+        if kept.invoices.filter(**same).exists():
+            invoice.discriminator = invoice.pk
+        invoice.save(update_fields=["supplier", "discriminator"])
+        if twin and not Invoice.objects.filter(pk=twin.invoice_id or 0, state__in=recalls.UNPAID).exists():
+            event = audit.record("find_double_payment", actor=None, invoice=invoice, note=twin.message)
+            text, people = f"{invoice} may have been paid twice.", User.objects.holding(Role.PAYER)
+            notify(event, people, text=text, detail=twin.message, path=invoice.get_absolute_url())

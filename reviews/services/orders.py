@@ -1,0 +1,70 @@
+"""Keeping purchase orders, and the settings of the checks."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from reviews.models import Controls, Invoice, PurchaseOrder, Role, Supplier, User
+from reviews.rules import money
+from reviews.rules.text import order_key
+from reviews.services import checking, suppliers
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+
+def save(
+    *,
+    number: str,
+    supplier: Supplier,
+    currency: str,
+    amount: Decimal,
+    actor: User,
+    is_closed: bool = False,
+    order_id: int | None = None,
+) -> PurchaseOrder:
+    require_role(actor, *suppliers.KEEPERS)
+    with write_lock():
+        order = PurchaseOrder.objects.get(pk=order_id) if order_id else PurchaseOrder()
+        values = {"number": number, "currency": currency, "amount": amount, "is_closed": is_closed}
+        write(order, suppliers.current(supplier.pk), values, actor)
+        checking.refresh_waiting(Invoice.objects.exclude(order_key=""))
+    return order
+
+
+def write(order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], actor: User | None) -> bool:
+    """Save and record, under the caller's lock, without checking any invoice again. True if changed."""
+    amount, currency, key = values["amount"], values["currency"], order_key(values["number"])
+    if not key:
+        raise RefusedError("An order needs a number.")
+    if amount < 0 or not money.fits(amount, currency):
+        places = money.digits(currency)
+        raise RefusedError(f"An order's amount is not negative, and has at most 12 digits and {places} decimals.")
+    if order.key != key and (other := PurchaseOrder.objects.filter(key=key).first()):
+        raise RefusedError(f"Order {other} is on file already.")
+    before = _shown(order) if order.pk else {}
+    order.number, order.key, order.supplier, order.currency = values["number"], key, supplier, currency
+    order.amount_minor = money.to_minor(amount, currency)
+    order.is_closed = values.get("is_closed", order.is_closed)
+    changes = {name: (before.get(name), new) for name, new in _shown(order).items() if before.get(name, False) != new}
+    if changes:
+        order.save()
+        audit.record("change_order" if before else "add_order", actor=actor, subject=order, changes=changes)
+    return bool(changes)
+
+
+def set_controls(*, values: Mapping[str, Any], actor: User) -> None:
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        audit.save_and_record(Controls.objects.get_or_create(pk=1)[0], values, actor=actor)
+        checking.refresh_waiting(Invoice.objects.all())
+
+
+def _shown(order: PurchaseOrder) -> dict[str, object]:
+    return {
+        "number": order.number,
+        "supplier": f"{order.supplier.name} {order.supplier.tax_id}".strip(),
+        "amount": money.show(order.amount, order.currency),
+        "is_closed": order.is_closed,
+    }
