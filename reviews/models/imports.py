@@ -46,7 +46,7 @@ class PaidInvoice(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["supplier", "total_minor"], name="paid_by_total"),
+            models.Index(fields=["supplier", "total_minor", "invoice_date"], name="paid_by_total"),
             models.Index(fields=["supplier", "number_key"], name="paid_by_number"),
             models.Index(fields=["supplier", "invoice_date"], name="paid_by_date"),
             models.Index(fields=["number_key", "total_minor"], name="paid_of_any_supplier"),

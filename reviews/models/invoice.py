@@ -92,7 +92,7 @@ class Invoice(Lifecycle):
         indexes = [
             models.Index(fields=["state", "due_date"], name="invoice_queue"),
             models.Index(fields=["state", "clock_started_at"], name="invoice_deadline"),
-            models.Index(fields=["supplier", "total_minor"], name="invoice_by_total"),
+            models.Index(fields=["supplier", "total_minor", "invoice_date"], name="invoice_by_total"),
             models.Index(fields=["supplier", "number_key"], name="invoice_by_number"),
             models.Index(fields=["supplier", "invoice_date"], name="invoice_by_date"),
             models.Index(fields=["number_key", "total_minor"], name="invoice_of_any_supplier"),

@@ -15,7 +15,8 @@ from reviews.rules import money
 from reviews.rules.details import MAX_LENGTHS
 
 # As `rules.orders.net_amount`.
-_NET = Coalesce(F("total_minor") - F("tax_minor"), "subtotal_minor", "total_minor")
+_MINOR: "models.BigIntegerField[int, int]" = models.BigIntegerField()
+_NET = Coalesce(F("total_minor") - F("tax_minor"), "subtotal_minor", "total_minor", output_field=_MINOR)
 _IS_CREDIT = Q(kind=Kind.CREDIT_NOTE)
 
 
@@ -29,9 +30,9 @@ class PurchaseOrderQuerySet(models.QuerySet["PurchaseOrder"]):
             .filter(state__in=PAYABLE)
             .exclude(Q(pk=without) | (_IS_CREDIT & Q(state=State.AWAITING_APPROVAL)))
         )
-        net = Sum(Case(When(_IS_CREDIT, then=-_NET), default=_NET))
+        net = Sum(Case(When(_IS_CREDIT, then=-_NET), default=_NET, output_field=_MINOR))
         invoiced = Subquery(drawing.order_by().values("order_key").annotate(net=net).values("net"))
-        return self.annotate(invoiced_minor=Coalesce(invoiced, 0, output_field=models.BigIntegerField()))
+        return self.annotate(invoiced_minor=Coalesce(invoiced, 0, output_field=_MINOR))
 
 
 class PurchaseOrder(models.Model):

@@ -42,8 +42,12 @@ class Supplier(models.Model):
     class Meta:
         ordering = ["name_key", "pk"]
         constraints = [
-            models.UniqueConstraint(fields=["tax_id"], condition=~Q(tax_id="") & _NOT_MERGED, name="supplier_tax_id_once"),
-            models.UniqueConstraint(fields=["name_key", "tax_id"], condition=_NOT_MERGED, name="supplier_once"),
+            models.UniqueConstraint(
+                fields=["tax_id"], condition=~Q(tax_id="") & _NOT_MERGED, name="supplier_tax_id_once"
+            ),
+            models.UniqueConstraint(
+                fields=["name_key", "tax_id"], condition=_NOT_MERGED, name="supplier_once"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -21,6 +21,10 @@ class Compared:
     theirs: tuple[Span, ...]
 
     @property
+    def sides(self) -> tuple[tuple[Span, ...], ...]:
+        return self.ours, self.theirs
+
+    @property
     def differs(self) -> bool:
         return any(span.differs for span in (*self.ours, *self.theirs))
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from enum import Enum
+from itertools import pairwise
+from statistics import median
 
 from reviews.rules import money, numbers
 from reviews.rules.comparison import Compared, compare
@@ -15,6 +17,7 @@ from reviews.rules.text import identifier_key
 
 RESTART_DAYS = 180  # One number in two years, this far apart, is a numbering that has restarted.
 RUN_STEP = 5  # Numbers this close, on one date, were issued one after another.
+LEAP = 4  # Times the usual step from one number to the next.
 MOST_TWINS = 5
 
 _IDENTIFYING_FIELDS = ("supplier_name", "invoice_number", "total")
@@ -48,7 +51,9 @@ class Entry:
 
     @property
     def title(self) -> str:
-        return f"Invoice #{self.invoice_id}" if self.invoice_id else f"The imported paid invoice {self.number}"
+        return (
+            f"Invoice #{self.invoice_id}" if self.invoice_id else f"The imported paid invoice {self.number}"
+        )
 
     @property
     def identity(self) -> str:
@@ -143,8 +148,8 @@ def _likeness_at_one_total(
             return Likeness.SIMILAR_NUMBER
         case Resemblance.RELETTERED if same_date:
             return Likeness.SIMILAR_NUMBER
-        case Resemblance.TRANSPOSED if (same_date or len(repeats) == 1) and not _in_a_run(ours, repeats):
-            return Likeness.SIMILAR_NUMBER
+        case Resemblance.TRANSPOSED if not _in_a_run(ours, repeats):
+            return Likeness.SIMILAR_NUMBER if same_date or not _continues(ours, repeats) else None
         case Resemblance.MISKEYED if same_date and not _in_a_run(ours, repeats):
             return Likeness.SIMILAR_NUMBER
         case Resemblance.OTHER_SERIES if same_date:
@@ -153,8 +158,26 @@ def _likeness_at_one_total(
 
 
 def _in_a_run(ours: Entry, repeats: Sequence[Entry]) -> bool:
-    steps = (numbers.distance(ours.number, other.number) for other in repeats if _same_date(ours, other))
-    return any(step and step <= RUN_STEP for step in steps)
+    """Whether it is as close to another number of its day as the supplier's batches usually are."""
+    series = sorted((at, other.issued or date.min) for other in repeats if (at := _offset(ours, other)))
+    steps = [b - a for (a, day), (b, next_day) in pairwise(series) if day == next_day]
+    reach = max(RUN_STEP, 2 * median(steps)) if steps else RUN_STEP
+    return any(abs(at) <= reach and day == ours.issued for at, day in series)
+
+
+def _continues(ours: Entry, repeats: Sequence[Entry]) -> bool:
+    """Whether its number fits the supplier's series of this total: in date order, and with no leap."""
+    series = sorted((at, o.issued) for o in repeats if o.issued and (at := _offset(ours, o)) is not None)
+    if len(repeats) == 1 or ours.issued is None:
+        return False
+    this_year = [(at, day) for at, day in series if day.year == ours.issued.year and day != ours.issued]
+    is_in_order = all(at and (at > 0) == (day > ours.issued) for at, day in this_year)
+    steps = [b - a for (a, _), (b, _) in pairwise(series)]
+    return is_in_order and (not steps or min(abs(at) for at, _ in series) <= LEAP * median(steps))
+
+
+def _offset(ours: Entry, theirs: Entry) -> int | None:
+    return numbers.offset(ours.number, theirs.number)
 
 
 def _has_restarted(ours: Entry, theirs: Entry) -> bool:

@@ -49,13 +49,13 @@ def resemblance(one: str, other: str) -> Resemblance:
     return _slip(*plain)
 
 
-def distance(one: str, other: str) -> int | None:
-    """How far apart two numbers of one series are; None if they differ in more than a counter."""
+def offset(one: str, other: str) -> int | None:
+    """How far the other is ahead in their series; None if they differ in more than a counter."""
     ours, theirs = (re.findall(r"[0-9]+|[^\W\d_]+", fold(number)) for number in (one, other))
     differing = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
     if len(ours) != len(theirs) or len(differing) != 1 or not all(map(str.isdecimal, differing[0])):
         return None
-    return abs(int(differing[0][0]) - int(differing[0][1]))
+    return int(differing[0][1]) - int(differing[0][0])
 
 
 def _with_zeros(number: str) -> str:

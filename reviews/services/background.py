@@ -8,6 +8,7 @@ from extraction.reading import Kind, Reading
 from reviews.models import Company, Controls, Invoice, State, Supplier
 from reviews.rules import money
 from reviews.rules.fraud import Background
+from reviews.rules.text import one_line
 
 RECENT = 50  # Invoices of the supplier.
 _APPROVED = (State.PAYMENT_READY, State.EXPORTED, State.PAID)
@@ -18,7 +19,7 @@ def background(
 ) -> Background:
     """An order on file vouches for the amount, so its invoices are never unusual."""
     names = [company.name, *filter(str.strip, controls.other_names.splitlines())] if company.name else []
-    addressee, supplier = reading.addressee if reading else "", invoice.supplier
+    addressee, supplier = one_line(reading.addressee, 200) if reading else "", invoice.supplier
     if supplier is None:
         return Background(addressee=addressee, own_names=names)
     return Background(
@@ -32,7 +33,9 @@ def background(
 
 
 def _latest(invoice: Invoice, supplier: Supplier) -> QuerySet[Invoice]:
-    return supplier.invoices.filter(invoice_date__isnull=False).exclude(pk=invoice.pk).order_by("-invoice_date")
+    return (
+        supplier.invoices.filter(invoice_date__isnull=False).exclude(pk=invoice.pk).order_by("-invoice_date")
+    )
 
 
 def _known_senders(invoice: Invoice, supplier: Supplier) -> set[str]:

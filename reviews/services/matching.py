@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import Q
 from rapidfuzz import fuzz, process
@@ -13,6 +14,7 @@ from reviews.rules.details import Details
 from reviews.rules.duplicates import Entry, Likeness, Twin, twins_among
 from reviews.rules.text import identifier_key, is_same_tax_id, is_similar_name, name_key
 
+WINDOW_DAYS = 400  # For nearly equal numbers. Equal ones are found on any date.
 NEARLY_EQUAL = 92  # Out of 100: about one letter in a name of thirteen.
 
 
@@ -110,16 +112,22 @@ def _look_alikes(invoice: Invoice) -> list[Entry]:
     unassigned = Q(supplier=None)
     near = (number & total) | (unassigned & number) | (unassigned & total)
     if invoice.supplier_id:
-        own = Q(supplier=invoice.supplier_id)
-        near |= (own & number) | (own & total)
-        if invoice.invoice_date:
-            near |= own & Q(invoice_date=invoice.invoice_date)
+        own, day = Q(supplier=invoice.supplier_id), invoice.invoice_date
+        near |= own & number
+        if day:
+            span = timedelta(days=WINDOW_DAYS)
+            near |= (own & total & Q(invoice_date__range=(day - span, day + span))) | (
+                own & Q(invoice_date=day)
+            )
+        near |= own & total & (Q(invoice_date=None) if day else Q())
     received = Invoice.objects.filter(near).select_related("supplier").defer("lines").order_by()
     rows: list[Invoice | PaidInvoice] = [
         *sorted((other for other in received if _stands(other, invoice)), key=lambda other: other.pk),
         *PaidInvoice.objects.filter(near).select_related("supplier"),
     ]
-    return [entry_of(row, same_supplier=_same_supplier(invoice, row)) for row in rows if row.kind == invoice.kind]
+    return [
+        entry_of(row, same_supplier=_same_supplier(invoice, row)) for row in rows if row.kind == invoice.kind
+    ]
 
 
 def _stands(other: Invoice, invoice: Invoice) -> bool:

@@ -53,7 +53,9 @@ def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
     for name in _relations().intersection(_MOVED):
         getattr(merged, name).update(supplier=kept)
     kept.aliases.create(name=merged.name, name_key=merged.name_key, tax_id=merged.tax_id)
-    gaps = [name for name in ("tax_id", "email", "currency", "terms_days") if getattr(kept, name) in ("", None)]
+    gaps = [
+        name for name in ("tax_id", "email", "currency", "terms_days") if getattr(kept, name) in ("", None)
+    ]
     audit.save_and_record(kept, {name: getattr(merged, name) for name in gaps}, actor=actor)
 
 

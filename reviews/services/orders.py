@@ -40,14 +40,18 @@ def write(order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], a
         raise RefusedError("An order needs a number.")
     if amount < 0 or not money.fits(amount, currency):
         places = money.digits(currency)
-        raise RefusedError(f"An order's amount is not negative, and has at most 12 digits and {places} decimals.")
+        raise RefusedError(
+            f"An order's amount is not negative, and has at most 12 digits and {places} decimals."
+        )
     if order.key != key and (other := PurchaseOrder.objects.filter(key=key).first()):
         raise RefusedError(f"Order {other} is on file already.")
     before = _shown(order) if order.pk else {}
     order.number, order.key, order.supplier, order.currency = values["number"], key, supplier, currency
     order.amount_minor = money.to_minor(amount, currency)
     order.is_closed = values.get("is_closed", order.is_closed)
-    changes = {name: (before.get(name), new) for name, new in _shown(order).items() if before.get(name, False) != new}
+    changes = {
+        name: (before.get(name), new) for name, new in _shown(order).items() if before.get(name, False) != new
+    }
     if changes:
         order.save()
         audit.record("change_order" if before else "add_order", actor=actor, subject=order, changes=changes)

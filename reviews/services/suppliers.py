@@ -25,7 +25,9 @@ def save(*, values: Mapping[str, Any], actor: User, supplier_id: int | None = No
         if "aliases" in values:
             _set_aliases(supplier, values["aliases"], actor)
         adopt_paid_invoices(supplier)
-        checking.refresh_waiting(Invoice.objects.filter(Q(supplier=supplier) | Q(supplier=None) | _named(supplier)))
+        checking.refresh_waiting(
+            Invoice.objects.filter(Q(supplier=supplier) | Q(supplier=None) | _named(supplier))
+        )
         recalls.recall_duplicates(supplier.invoices.all())
     return supplier
 
@@ -74,7 +76,9 @@ def adopt_paid_invoices(supplier: Supplier) -> None:
 
 
 def _named(supplier: Supplier) -> Q:
-    return Q(supplier_key=supplier.name_key) | (Q(supplier_tax_id=supplier.tax_id) if supplier.tax_id else Q())
+    return Q(supplier_key=supplier.name_key) | (
+        Q(supplier_tax_id=supplier.tax_id) if supplier.tax_id else Q()
+    )
 
 
 def _set_block(supplier: Supplier, action: str, reason: str, *, actor: User, note: str) -> None:

@@ -42,7 +42,7 @@ def test_the_same_bytes_fail_and_close_without_a_click(admin, manager):
 @pytest.mark.parametrize("state", ["extracted", "needs_review", "awaiting_approval", "exported", "paid"])
 def test_the_same_details_in_another_file_fail_on_any_date(state):
     original = invoice_in(state, number="INV-77")
-    again = screened(copy("inv 77", issued=date(2026, 3, 30)))
+    again = screened(copy("inv-77", issued=date(2026, 3, 30)))
     assert (again.failure_reason, again.duplicate_of, again.closed_at) == ("duplicate", original, None)
 
 
@@ -64,7 +64,7 @@ def test_copies_from_a_supplier_that_is_not_on_file_are_caught():
 def test_next_months_rent_a_credit_note_and_another_suppliers_number_raise_no_alarm(reviewer):
     suppliers.save(values={"name": STRANGER.name}, actor=reviewer)
     invoice_in("paid", number="INV-77")
-    for bill in (copy("INV-78"), copy(kind="credit_note"), copy(supplier=STRANGER)):
+    for bill in (copy("INV-78"), copy(kind="credit_note"), copy(supplier=STRANGER, issued=date(2026, 3, 2))):
         assert screened(bill).state == "awaiting_approval"
 
 

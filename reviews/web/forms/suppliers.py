@@ -1,21 +1,64 @@
-"""The forms for a supplier and its bank accounts."""
+"""The forms for a supplier, its bank accounts and its orders."""
 
 from django import forms
+from django.core.exceptions import ValidationError
 
+from reviews.models import Controls, Supplier
 from reviews.rules.details import MAX_LENGTHS
-from reviews.web.forms.fields import LineField, NoteField
+from reviews.rules.text import one_line
+from reviews.web.forms.fields import AmountField, CurrencyField, LineField, NoteField
 
 
 class SupplierForm(forms.Form):
+    side_by_side = ("tax_id", "email", "terms_days", "currency")
+
     name = LineField(max_length=MAX_LENGTHS["supplier_name"])
+    aliases = NoteField("Other names that it bills under, one on each line", required=False)
     tax_id = LineField(max_length=MAX_LENGTHS["supplier_tax_id"], required=False)
     email = forms.EmailField(max_length=254, required=False)
+    terms_days = forms.IntegerField(
+        label="Terms (days)",
+        min_value=0,
+        max_value=365,
+        required=False,
+        help_text="Where no due date is given.",
+    )
+    currency = CurrencyField(label="Usual currency", required=False, help_text="Any other goes to review.")
+    payment_method = forms.ChoiceField(
+        label="Paid by",
+        choices=Supplier.Method.choices,
+        required=False,
+        help_text="Only bank transfers go in a bank file.",
+    )
     po_required = forms.BooleanField(
         label="Its invoices need a purchase order",
         required=False,
         initial=True,
         help_text="An invoice that names none goes to review.",
     )
+
+    def clean_aliases(self) -> list[str]:
+        limit = MAX_LENGTHS["supplier_name"]
+        names = [one_line(line, limit + 1) for line in self.cleaned_data["aliases"].splitlines()]
+        if any(len(name) > limit for name in names):
+            raise ValidationError(f"A name can have at most {limit} characters.")
+        return list(filter(None, names))
+
+    def clean_payment_method(self) -> str:
+        return str(self.cleaned_data["payment_method"] or self.initial.get("payment_method", "transfer"))
+
+
+class SupplierField(forms.ModelChoiceField[Supplier]):
+    def __init__(self, label: str) -> None:
+        super().__init__(Supplier.objects.all(), label=label, empty_label="Choose a supplier")
+
+    def label_from_instance(self, obj: Supplier) -> str:
+        return f"{obj} ({obj.tax_id})" if obj.tax_id else str(obj)
+
+
+class MergeForm(forms.Form):
+    into = SupplierField("The supplier to keep")
+    note = NoteField("How do you know that they are one?")
 
 
 class BankAccountForm(forms.Form):
@@ -27,3 +70,30 @@ class BankAccountForm(forms.Form):
 
 class VerificationForm(forms.Form):
     note = NoteField("Whom did you call, and on which number?")
+
+
+class OrderForm(forms.Form):
+    side_by_side = ("amount", "currency")
+
+    number = LineField(max_length=MAX_LENGTHS["po_number"])
+    supplier = SupplierField("Supplier")
+    amount = AmountField(label="Amount before tax")
+    currency = CurrencyField()
+    is_closed = forms.BooleanField(
+        label="Closed", required=False, help_text="Any further invoice goes to review."
+    )
+
+
+class ControlsForm(forms.ModelForm[Controls]):
+    side_by_side = ("tolerance_percent", "tolerance_amount")
+
+    class Meta:
+        model = Controls
+        fields = [
+            "tolerance_percent",
+            "tolerance_amount",
+            "review_unknown_orders",
+            "unusual_multiple",
+            "other_names",
+        ]
+        widgets = {"other_names": forms.Textarea(attrs={"rows": 3})}

@@ -10,19 +10,20 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import BankAccount, Event, Role, Supplier
+from reviews.models import BankAccount, Event, Role, Supplier, SupplierAlias
 from reviews.rules.text import identifier_key, name_key, one_line
-from reviews.services import bank_accounts, learning
+from reviews.services import bank_accounts, learning, merging
 from reviews.services import suppliers as keeping
 from reviews.web import timeline
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, reporting
 from reviews.web.forms.actions import NoteForm
-from reviews.web.forms.suppliers import BankAccountForm, SupplierForm, VerificationForm
+from reviews.web.forms.suppliers import BankAccountForm, MergeForm, SupplierForm, VerificationForm
 from reviews.web.paging import page_of
 from reviews.workflow.guards import STAFF
 
 RECENT = 20
+MOST_ACCOUNTS = 500  # To verify on one page.
 
 
 @allow(*EVERYONE)
@@ -30,25 +31,35 @@ RECENT = 20
 def suppliers(request: Request) -> HttpResponse:
     rows = Supplier.objects.annotate(invoice_count=Count("invoices")).prefetch_related("accounts")
     if text := one_line(request.GET.get("q", ""), 200):
-        rows = rows.filter(
-            Q(name_key__contains=name_key(text)) | Q(tax_id__contains=identifier_key(text) or text)
-        )
-    return render(
-        request, "suppliers/list.html", {"page": page_of(request, rows.order_by("name_key", "pk")), "q": text}
-    )
+        fits = Q(name_key__contains=name_key(text)) | Q(tax_id__contains=identifier_key(text) or text)
+        rows = rows.filter(fits | Q(pk__in=SupplierAlias.objects.filter(fits).values("supplier")))
+    context = {
+        "page": page_of(request, rows.order_by("name_key", "pk")),
+        "q": text,
+        "unverified": BankAccount.objects.unverified().count(),
+    }
+    return render(request, "suppliers/list.html", context)
 
 
 @allow(*EVERYONE)
 @require_safe
 def supplier(request: Request, pk: int) -> HttpResponse:
-    supplier = get_object_or_404(Supplier, pk=pk)
-    events = Event.objects.filter(subject=Event.subject_for(supplier)).select_related("actor")
+    supplier = get_object_or_404(Supplier.with_merged, pk=pk)
+    if supplier.merged_into:
+        return redirect(supplier.merged_into)
+    records = [supplier, *Supplier.with_merged.filter(merged_into=supplier)]
+    events = Event.objects.filter(subject__in=[Event.subject_for(record) for record in records])
+    history = page_of(request, events.select_related("actor").reverse())
     context = {
         "supplier": supplier,
-        "accounts": supplier.accounts.select_related("proposed_by", "verified_by"),
+        "accounts": supplier.accounts.select_related("proposed_by", "verified_by", "batch"),
+        "aliases": supplier.aliases.all(),
+        "orders": supplier.orders.filter(is_closed=False).with_invoiced()[:RECENT],
+        "paid_before": supplier.paid_invoices.count(),
         "invoices": supplier.invoices.for_lists().order_by("-pk")[:RECENT],
         "lessons": supplier.lessons.all() if request.user.holds(Role.ADMIN, Role.AUDITOR) else None,
-        "entries": timeline.entries(events.reverse()[:RECENT]),
+        "entries": timeline.entries(history),
+        "page": history,
         "can_edit": request.user.holds(*keeping.KEEPERS),
         "can_verify": request.user.holds(*STAFF),
     }
@@ -62,11 +73,63 @@ def edit_supplier(request: Request, pk: int | None = None) -> HttpResponse:
     def save(**values: Any) -> None:
         keeping.save(supplier_id=pk, values=values, actor=request.user)
 
-    form = SupplierForm(posted(request), initial=model_to_dict(supplier) if supplier else None)
+    initial = model_to_dict(supplier) if supplier else {}
+    if supplier:
+        initial["aliases"] = "\n".join(alias.name for alias in supplier.aliases.filter(tax_id=""))
+    form = SupplierForm(posted(request), initial=initial)
     dialog = Dialog(f"Edit {supplier}" if supplier else "Add a supplier", "Save", "The supplier is saved.")
     return ask(
         request, dialog, form, save, back=supplier.get_absolute_url() if supplier else reverse("suppliers")
     )
+
+
+@allow(*STAFF)
+def block(request: Request, pk: int) -> HttpResponse:
+    supplier = get_object_or_404(Supplier, pk=pk)
+    intro = "Its invoices that wait to be approved or paid go back to review, and none can be submitted."
+    dialog = Dialog(f"Block {supplier}", "Block", "The supplier is blocked.", intro, is_grave=True)
+    act = partial(keeping.block, supplier_id=pk, actor=request.user)
+    return ask(request, dialog, NoteForm(posted(request)), act, back=supplier.get_absolute_url())
+
+
+@allow(*keeping.KEEPERS)
+def unblock(request: Request, pk: int) -> HttpResponse:
+    supplier = get_object_or_404(Supplier, pk=pk)
+    intro = "Its invoices can be submitted again. Each needs a new approval."
+    dialog = Dialog(f"Lift the block on {supplier}", "Lift the block", "The block is lifted.", intro)
+    act = partial(keeping.unblock, supplier_id=pk, actor=request.user)
+    return ask(request, dialog, NoteForm(posted(request)), act, back=supplier.get_absolute_url())
+
+
+@allow(*keeping.KEEPERS)
+def merge(request: Request, pk: int) -> HttpResponse:
+    supplier = get_object_or_404(Supplier, pk=pk)
+
+    def act(into: Supplier, note: str) -> None:
+        merging.merge(supplier_id=pk, into_id=into.pk, note=note, actor=request.user)
+
+    intro = (
+        "Its invoices, orders and names move over, and are checked for duplicates. Its unpaid invoices go "
+        "back to review, and its bank accounts need verifying again. This cannot be undone."
+    )
+    dialog = Dialog(f"Merge {supplier} into another", "Merge", "They are merged.", intro, is_grave=True)
+    return ask(request, dialog, MergeForm(posted(request)), act, back=supplier.get_absolute_url())
+
+
+@allow(*STAFF, readers=EVERYONE)
+def unverified_accounts(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        with reporting(request, "The accounts are verified."):
+            ids, note = chosen_ids(request, "account"), request.POST.get("note", "")
+            bank_accounts.verify_batch(account_ids=ids, note=note, actor=request.user)
+        return redirect("unverified_accounts")
+    imported = BankAccount.objects.fit_for_a_batch()
+    groups = {"imported": imported, "singles": BankAccount.objects.unverified().exclude(pk__in=imported)}
+    context = {
+        name: accounts.select_related("supplier", "proposed_by", "batch").order_by("pk")[:MOST_ACCOUNTS]
+        for name, accounts in groups.items()
+    }
+    return render(request, "suppliers/unverified.html", {**context, "can_verify": request.user.holds(*STAFF)})
 
 
 @allow(*keeping.KEEPERS)

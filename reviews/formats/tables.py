@@ -1,0 +1,147 @@
+"""Reading the cells of a CSV or XLSX file, however it was saved."""
+
+import codecs
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+import openpyxl
+
+from extraction.limits import MEGABYTE
+
+MAX_BYTES = 10 * MEGABYTE
+MAX_UNPACKED_BYTES = 100 * MEGABYTE
+MAX_LINES = 200_000
+MAX_COLUMNS = 200
+ENCODINGS = {
+    "cp1252": "Western European (Windows)",
+    "cp1250": "Central European (Windows)",
+    "cp1251": "Cyrillic (Windows)",
+    "cp1257": "Baltic (Windows)",
+    "cp850": "Western European (DOS)",
+    "mac_roman": "Western European (Mac)",
+}
+
+_SEPARATORS = ",;\t|"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+# What another code page looks like when it is read as Western European.
+_GARBLED = re.compile(r"[A-Za-z][‚ƒ„†‡ˆ‰‹›¡-¦¨©¬¯±³¶¸¹¼-¿×÷”][a-z]|[a-z][À-ÞŠŽŸ][a-z]|[À-ÿ]{4}|[\x80-\x9f]")
+
+Cell = str | Decimal | date  # Only a workbook has numbers and dates of its own.
+
+
+class TableError(Exception):
+    """The file cannot be read as a table. The message says why, and what to do."""
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int  # From 1, as a spreadsheet counts.
+    cells: tuple[Cell, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """One sheet of a workbook, or one way to split a text file."""
+
+    sheet: str  # Empty for a text file.
+    lines: Iterable[Line]
+
+
+def grids(data: bytes, *, encoding: str = "") -> list[Grid]:
+    """The table is in whichever has its headings."""
+    if len(data) > MAX_BYTES:
+        raise TableError(f"The file is larger than {MAX_BYTES // MEGABYTE} MB. Import it in parts.")
+    if data.startswith(_OLD_OFFICE):
+        raise TableError("This is an old .xls workbook, or one with a password. Save it as XLSX or CSV.")
+    if data.startswith(b"PK\x03\x04"):
+        return _sheets(data)
+    text = _decode(data, encoding)
+    if "\0" in text or text.startswith("%PDF"):
+        raise TableError("This is not a CSV or XLSX file.")
+    if not text.strip():
+        raise TableError("The file is empty.")
+    return [Grid("", _split(text, separator)) for separator in _SEPARATORS]
+
+
+def _decode(data: bytes, encoding: str) -> str:
+    marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
+    if not marked and data[:400].count(0) > len(data[:400]) // 3:
+        marked = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        return data.decode(marked or "utf-8")
+    except UnicodeDecodeError:
+        if marked:
+            raise TableError("The file's text is damaged. Save it again as CSV UTF-8.") from None
+    text = data.decode(encoding or "cp1252", errors="replace")
+    odd = re.search("\ufffd|Ã[¡-¿]", text) or (None if encoding else _GARBLED.search(text))
+    if odd and "\0" not in text and not text.startswith("%PDF"):
+        row = text.count("\n", 0, odd.start()) + 1
+        raise TableError(f"Row {row}: its letters are unclear. Save it as CSV UTF-8, or choose its encoding.")
+    return text
+
+
+def _split(text: str, separator: str) -> Iterator[Line]:
+    reader = csv.reader(
+        io.StringIO(text.rstrip("\x1a"), newline=None), delimiter=separator, skipinitialspace=True
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            if any(cell.count(separator) > 1 and "\n" in cell for cell in cells) and text.count('"') % 2:
+                raise TableError(f"Row {number}: a quotation mark is opened and never closed.")
+            yield _line(number, cells)
+    except csv.Error:
+        raise TableError(f"Row {number + 1}: a cell is too long. Is a quotation mark left open?") from None
+
+
+def _sheets(data: bytes) -> list[Grid]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise TableError("The workbook is too large once it is unpacked. Import it in parts.")
+        with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that do not matter here.
+            workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            with closing(workbook):
+                shown = (sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible")
+                return [Grid(sheet.title, list(_rows(sheet))) for sheet in shown]
+    except TableError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever zipfile and the XML parser raise.
+        raise TableError("The workbook is damaged, or is not an XLSX file. Save it again as XLSX.") from error
+
+
+def _rows(sheet: Any) -> Iterator[Line]:
+    sheet.reset_dimensions()  # Some programs write them wrongly, which would cut the table short.
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        if values := [_cell(cell) for cell in cells[:MAX_COLUMNS]]:
+            yield _line(number, values)
+        elif number > 10 * MAX_LINES:
+            raise TableError("The sheet has more rows than a spreadsheet can hold.")
+
+
+def _cell(cell: Any) -> Cell:
+    value = cell.value
+    if isinstance(value, date):
+        return value.date() if isinstance(value, datetime) else value
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return "" if value is None else str(value)
+    if isinstance(value, int) and re.fullmatch("00+", cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))
+    return Decimal(f"{value:.15g}")  # A spreadsheet keeps 15 digits; the rest is binary noise.
+
+
+def _line(number: int, cells: Iterable[Cell]) -> Line:
+    line = Line(number, tuple(cell.strip() if isinstance(cell, str) else cell for cell in cells))
+    if number > MAX_LINES and any(line.cells):
+        raise TableError(f"The file has more than {MAX_LINES:,} rows. Import it in parts.")
+    return line

@@ -1,0 +1,66 @@
+"""`invoiceflow import_table`: import a CSV or XLSX file."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from extraction.values.dates import DateOrder
+from reviews.formats.cells import Notation
+from reviews.formats.tables import ENCODINGS
+from reviews.management import base
+from reviews.models import User
+from reviews.services import imports
+
+
+class Command(base.Command):
+    help = "Import a table from a CSV or XLSX file: all of it, or nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("table", choices=list(imports.IMPORTERS))
+        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument("--preview", action="store_true", help="show each row as read; import nothing")
+        parser.add_argument(
+            "--user", metavar="NAME", help="who imports it, and so cannot verify its accounts"
+        )
+        parser.add_argument(
+            "--date-order", choices=list(map(str, DateOrder)), help="for the likes of 05/03/26"
+        )
+        parser.add_argument(
+            "--decimal-mark", choices=[".", ","], metavar="MARK", help="for the likes of 1.234"
+        )
+        parser.add_argument("--encoding", choices=list(ENCODINGS), help="of a CSV file that is not Unicode")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        path, actor, order = options["file"], _user(options["user"]), options["date_order"]
+        notation = Notation(
+            order and DateOrder(order), options["decimal_mark"] or "", options["encoding"] or ""
+        )
+        try:
+            file = path.open("rb")
+        except OSError as error:
+            raise CommandError(f"{path} cannot be read: {error.strerror}.") from error
+        with file:
+            batch = imports.upload(table=options["table"], file=file, name=path.name, actor=actor)
+        if options["preview"]:
+            report = imports.preview(batch=batch, notation=notation, actor=actor)
+            self._show(report)
+        else:
+            report = imports.run(batch=batch, notation=notation, actor=actor)
+        label = imports.IMPORTERS[batch.table].label + " (preview)" * options["preview"]
+        self.stdout.write("\n".join([f"{label}: {report.summary}.", *report.remarks]))
+
+    def _show(self, report: imports.Report) -> None:
+        for record, outcome in report.rows:
+            self.stdout.write(f"{outcome:<10}" + " | ".join(map(str, record.values.values())))
+        for problem in report.problems[1:]:
+            self.stdout.write(problem)
+        if report.problems:
+            raise CommandError(report.problems[0])
+
+
+def _user(name: str | None) -> User | None:
+    user = User.objects.filter(username=name, is_active=True).first() if name else None
+    if name and user is None:
+        raise CommandError(f"There is no active user called {name}.")
+    return user

@@ -1,0 +1,1 @@
+"""What each kind of table holds, and how its rows are put on file."""

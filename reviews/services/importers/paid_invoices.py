@@ -1,0 +1,74 @@
+"""Importing invoices that were paid elsewhere, so that none is paid again."""
+
+from functools import cached_property
+
+from extraction.reading import Kind
+from reviews.formats import cells
+from reviews.formats.columns import Column
+from reviews.models import Invoice, PaidInvoice, TableImport, User
+from reviews.rules import money
+from reviews.rules.details import MAX_LENGTHS
+from reviews.rules.text import name_key, number_key
+from reviews.services import checking, recalls
+from reviews.services.importers.base import Importer, Outcome, Values, known_currency
+from reviews.workflow.errors import RefusedError
+
+_IDENTITY = ("kind", "number_key", "invoice_date", "currency", "total_minor")
+
+
+class PaidInvoiceImporter(Importer):
+    label = "Paid invoices"
+    max_rows = 50_000
+    columns = (
+        Column("supplier", cells.text, required=True, max_length=MAX_LENGTHS["supplier_name"]),
+        Column("invoice_number", cells.identifier, required=True, max_length=MAX_LENGTHS["invoice_number"]),
+        Column("invoice_date", cells.day, required=True),
+        Column("currency", cells.currency, required=True),
+        Column("total", cells.amount, required=True),
+    )
+
+    def __init__(self, batch: TableImport, actor: User | None) -> None:
+        super().__init__(batch, actor)
+        self._new: list[PaidInvoice] = []
+
+    def take(self, row: int, values: Values) -> Outcome:
+        total, currency = values["total"], known_currency(values["currency"])
+        if not money.fits(total, currency):
+            raise RefusedError(
+                f"The total {total} has more than 12 digits or {money.digits(currency)} decimals."
+            )
+        paid = PaidInvoice(
+            batch=self.batch,
+            kind=Kind.CREDIT_NOTE.value if total < 0 else Kind.INVOICE.value,
+            supplier=self.supplier_called(values["supplier"]),
+            supplier_name=values["supplier"],
+            supplier_key=name_key(values["supplier"]),
+            invoice_number=values["invoice_number"],
+            number_key=number_key(values["invoice_number"]),
+            invoice_date=values["invoice_date"],
+            currency=currency,
+            total_minor=money.to_minor(abs(total), currency),
+        )
+        details = [getattr(paid, name) for name in _IDENTITY]
+        identities = {(owner, *details) for owner in (paid.supplier_id, paid.supplier_key) if owner}
+        if identities & self._known:
+            return Outcome.UNCHANGED
+        self._known.update(identities)
+        self._new.append(paid)
+        return Outcome.ADDED
+
+    def finish(self) -> None:
+        PaidInvoice.objects.bulk_create(self._new, batch_size=1000)
+        if strangers := sorted({paid.supplier_name for paid in self._new if paid.supplier is None}):
+            more = f" and {len(strangers) - 3:,} more" if len(strangers) > 3 else ""
+            self.remarks.append(
+                f"Not on file, and so matched by name alone: {', '.join(strangers[:3])}{more}."
+            )
+        checking.refresh_waiting(Invoice.objects.all())
+        for invoice in recalls.recall_duplicates(Invoice.objects.all()):
+            self.remarks.append(f"{invoice} may have been paid already, and goes back to review.")
+
+    @cached_property
+    def _known(self) -> set[tuple[object, ...]]:
+        rows = PaidInvoice.objects.values_list("supplier", "supplier_key", *_IDENTITY)
+        return {(owner, *row[2:]) for row in rows.iterator() for owner in row[:2] if owner}

@@ -1,0 +1,125 @@
+"""Importing a table: all of it or none. A preview is the same pass, rolled back."""
+
+import io
+from collections import Counter
+from dataclasses import dataclass
+from typing import IO
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.formats import tables
+from reviews.formats.cells import Notation, Record, records
+from reviews.formats.columns import Column, find_table
+from reviews.models import TableImport, User
+from reviews.rules.text import one_line
+from reviews.services import documents
+from reviews.services.importers.base import Importer, Outcome
+from reviews.services.importers.orders import OrderImporter
+from reviews.services.importers.paid_invoices import PaidInvoiceImporter
+from reviews.services.importers.suppliers import SupplierImporter
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+IMPORTERS: dict[str, type[Importer]] = {
+    "suppliers": SupplierImporter,
+    "purchase_orders": OrderImporter,
+    "paid_invoices": PaidInvoiceImporter,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    columns: tuple[Column, ...]  # Those that the file has.
+    rows: tuple[tuple[Record, Outcome], ...]
+    problems: tuple[str, ...]
+    remarks: tuple[str, ...]
+
+    @property
+    def changes_something(self) -> bool:
+        return any(outcome is not Outcome.UNCHANGED for _, outcome in self.rows)
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(outcome for _, outcome in self.rows)
+        return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome)
+
+
+def upload(*, table: str, file: IO[bytes], name: str, actor: User | None) -> TableImport:
+    """Keep the file, so that what is imported is what was previewed. An `actor` of None is a command."""
+    _require_role(table, actor)
+    data = file.read(tables.MAX_BYTES + 1)
+    if len(data) > tables.MAX_BYTES:
+        raise RefusedError(f"The file is larger than {tables.MAX_BYTES >> 20} MB. Import it in parts.")
+    document = documents.store(io.BytesIO(data))
+    pending = TableImport.objects.filter(table=table, document=document, imported_at=None).first()
+    return pending or TableImport.objects.create(
+        table=table, document=document, file_name=one_line(name, 255)
+    )
+
+
+def preview(*, batch: TableImport, notation: Notation, actor: User | None) -> Report:
+    return _pass_over(batch, notation, actor, keep=False)
+
+
+def run(*, batch: TableImport, notation: Notation, actor: User | None) -> Report:
+    report = _pass_over(batch, notation, actor, keep=True)
+    if report.problems:
+        others = len(report.problems) - 1
+        more = f" {others:,} more {'rows have problems' if others > 1 else 'row has a problem'}." * bool(
+            others
+        )
+        raise RefusedError(f"{report.problems[0]}{more} Nothing was imported.")
+    return report
+
+
+def _require_role(table: str, actor: User | None) -> None:
+    if actor:
+        require_role(actor, *IMPORTERS[table].roles)
+
+
+def _pass_over(batch: TableImport, notation: Notation, actor: User | None, *, keep: bool) -> Report:
+    _require_role(batch.table, actor)
+    importer = IMPORTERS[batch.table](batch, actor)
+    try:
+        table = find_table(tables.grids(batch.document.read(), encoding=notation.encoding), importer.columns)
+        if not 0 < len(table.lines) <= importer.max_rows:
+            raise tables.TableError(
+                f"The table has {len(table.lines):,} rows. It needs 1 to {importer.max_rows:,}."
+            )
+    except tables.TableError as error:
+        return Report((), (), (str(error),), ())
+    read = list(records(table, notation))
+    ignored = [one_line(f"Columns that are not used: {', '.join(table.ignored)}.", 500)] * bool(table.ignored)
+    with write_lock():
+        rows, problems = _take(importer, read)
+        if not problems:
+            importer.finish()
+        report = Report(tuple(table.places), tuple(rows), tuple(problems), (*importer.remarks, *ignored))
+        if keep and not problems and report.changes_something:
+            _record(batch, report, actor)
+        else:
+            transaction.set_rollback(True)
+    return report
+
+
+def _take(importer: Importer, read: list[Record]) -> tuple[list[tuple[Record, Outcome]], list[str]]:
+    rows, problems = [], []
+    for record in read:
+        try:
+            if record.problem:
+                raise RefusedError(record.problem)
+            rows.append((record, importer.take(record.number, record.values)))
+        except RefusedError as refusal:
+            problems.append(f"Row {record.number}: {refusal}")
+    return rows, problems
+
+
+def _record(batch: TableImport, report: Report, actor: User | None) -> None:
+    batch.imported_by, batch.imported_at, batch.summary = actor, timezone.now(), report.summary
+    batch.save()
+    message = f"{IMPORTERS[batch.table].label}: {report.summary}"
+    data = {"table": batch.table, "sha256": batch.document.sha256, "message": message}
+    audit.record("import_table", actor=actor, subject=batch, data=data)

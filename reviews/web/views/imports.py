@@ -1,0 +1,85 @@
+"""Importing a table: choose the file, see what it would do, then confirm."""
+
+from datetime import date
+from decimal import Decimal
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+
+from reviews.models import Role, TableImport
+from reviews.services import imports as importing
+from reviews.services.importers.base import Outcome
+from reviews.services.suppliers import KEEPERS
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import posted
+from reviews.web.formatting import day
+from reviews.web.forms.imports import NotationForm, UploadForm
+from reviews.web.paging import page_of
+from reviews.workflow.errors import RefusedError
+
+SHOWN = 100  # Rows, and problems.
+
+
+@allow(*KEEPERS, readers=(Role.AUDITOR,))
+def imports(request: Request) -> HttpResponse:
+    form = UploadForm(request.user, posted(request), request.FILES or None, initial=request.GET.dict())
+    if form.is_valid():
+        table, file = form.cleaned_data["table"], form.cleaned_data["file"]
+        try:
+            return redirect(importing.upload(table=table, file=file, name=file.name, actor=request.user))
+        except RefusedError as refusal:
+            form.add_error("file", str(refusal))
+    done = (
+        TableImport.objects.exclude(imported_at=None).select_related("imported_by").order_by("-imported_at")
+    )
+    page = page_of(request, done)
+    context = {
+        "form": form if request.user.holds(*KEEPERS) else None,
+        "importers": [(each.label, each.columns) for each in importing.IMPORTERS.values()],
+        "page": page,
+        "batches": [(batch, importing.IMPORTERS[batch.table].label) for batch in page],
+    }
+    return render(request, "imports/list.html", context)
+
+
+@allow(*KEEPERS)
+def one_import(request: Request, pk: int) -> HttpResponse:
+    batch, form = get_object_or_404(TableImport, pk=pk), NotationForm(request.GET)
+    if batch.imported_at:
+        messages.success(request, f"{batch} has been imported.")
+        return redirect("imports")
+    try:
+        if request.method == "POST":
+            report = importing.run(batch=batch, notation=form.notation(), actor=request.user)
+            messages.success(request, f"{batch} is imported: {report.summary}.")
+            return redirect("imports")
+        report = importing.preview(batch=batch, notation=form.notation(), actor=request.user)
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+        return redirect(request.get_full_path() if request.method == "POST" else "imports")
+    rows = sorted(report.rows, key=lambda row: row[1] is Outcome.UNCHANGED)[:SHOWN]
+    context = {
+        "batch": batch,
+        "label": importing.IMPORTERS[batch.table].label,
+        "form": form,
+        "report": report,
+        "problems": report.problems[:SHOWN],
+        "rows": [
+            (record.number, outcome, [_shown(record.values.get(c.name, "")) for c in report.columns])
+            for record, outcome in rows
+        ],
+    }
+    return render(request, "imports/preview.html", context)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Decimal):
+        return f"{value:,f}"
+    return day(value) if isinstance(value, date) else str(value)
+
+
+urlpatterns = [path("", imports, name="imports"), path("<int:pk>/", one_import, name="import")]

@@ -1,0 +1,72 @@
+"""Purchase orders, the invoices that draw on them, and the settings of the checks."""
+
+from functools import partial
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_safe
+
+from reviews.models import Controls, Event, Invoice, PurchaseOrder
+from reviews.rules.text import name_key, one_line, order_key
+from reviews.services import orders as ordering
+from reviews.services.suppliers import KEEPERS
+from reviews.web import timeline
+from reviews.web.access import EVERYONE, Request, allow
+from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.forms.suppliers import ControlsForm, OrderForm
+from reviews.web.paging import PAGE_SIZE, page_of
+from reviews.web.views.settings import SAVED, SETTINGS_PAGE, for_admins, saving
+
+
+@allow(*EVERYONE)
+@require_safe
+def orders(request: Request) -> HttpResponse:
+    rows = PurchaseOrder.objects.with_invoiced().select_related("supplier")
+    if text := one_line(request.GET.get("q", ""), 200):
+        rows = rows.filter(
+            Q(key__contains=order_key(text) or text) | Q(supplier__name_key__contains=name_key(text))
+        )
+    context = {"page": page_of(request, rows), "q": text, "can_edit": request.user.holds(*KEEPERS)}
+    return render(request, "orders/list.html", context)
+
+
+@allow(*EVERYONE)
+@require_safe
+def order(request: Request, pk: int) -> HttpResponse:
+    order = get_object_or_404(PurchaseOrder.objects.with_invoiced(), pk=pk)
+    events = Event.objects.filter(subject=Event.subject_for(order)).select_related("actor")
+    context = {
+        "order": order,
+        "page": page_of(request, Invoice.objects.filter(order_key=order.key).for_lists().order_by("-pk")),
+        "entries": timeline.entries(events.reverse()[:PAGE_SIZE]),
+        "can_edit": request.user.holds(*KEEPERS),
+    }
+    return render(request, "orders/detail.html", context)
+
+
+@allow(*KEEPERS)
+def edit_order(request: Request, pk: int | None = None) -> HttpResponse:
+    order = get_object_or_404(PurchaseOrder, pk=pk) if pk else None
+    initial = {name: getattr(order, name) for name in OrderForm.base_fields} if order else {}
+    form = OrderForm(posted(request), initial={"currency": request.company.currency, **initial})
+    dialog = Dialog(f"Edit order {order}" if order else "Add an order", "Save", "The order is saved.")
+    act = partial(ordering.save, order_id=pk, actor=request.user)
+    return ask(request, dialog, form, act, back=order.get_absolute_url() if order else reverse("orders"))
+
+
+@for_admins
+def controls(request: Request) -> HttpResponse:
+    form = ControlsForm(posted(request), instance=Controls.load())
+    intro = "How closely invoices are held to their orders, and what counts as a sign of fraud."
+    dialog = Dialog("Controls", "Save", SAVED, intro, template=SETTINGS_PAGE)
+    return ask(request, dialog, form, saving(request, ordering.set_controls), back=request.path)
+
+
+urlpatterns = [
+    path("", orders, name="orders"),
+    path("new/", edit_order, name="add_order"),
+    path("<int:pk>/", order, name="order"),
+    path("<int:pk>/edit/", edit_order, name="edit_order"),
+]

@@ -1,0 +1,199 @@
+"""Importing tables as people really save them."""
+
+import io
+from datetime import date, datetime
+from decimal import Decimal
+
+import openpyxl
+import pytest
+from django.core.management import call_command
+
+from extraction.values.dates import DateOrder
+from reviews.formats.cells import Notation
+from reviews.models import AuditHead, BankAccount, PaidInvoice, PurchaseOrder, Supplier
+from reviews.services import bank_accounts, imports, payments
+from reviews.workflow.errors import NotPermittedError, RefusedError
+from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
+from tests.support.invoices import codes, decide, fresh, screened
+from tests.support.tables import import_table, upload
+
+pytestmark = pytest.mark.django_db
+
+HEADER = "supplier,invoice_number,invoice_date,currency,total\n"
+PAID = HEADER + "Mööbel Süd OÜ,0042,2026-03-05,EUR,1190.50\nAcme,7,2026-01-28,EUR,-2000.00\n"
+GERMAN = (
+    "Bezahlte Rechnungen\r\n\r\nLieferant;Rechnungsnr.;Notiz;Datum;Währung;Betrag\r\n"
+    "Mööbel Süd OÜ;0042;;05.03.2026;€;1.190,50\r\n;;;;;\r\nAcme;7;x;28.01.2026;eur;-2.000\r\nSumme;;;;;-809,50\r\n"
+)
+AMERICAN = (
+    'TOTAL\tVendor\tBill No.\tBill Date\tCurrency\n"1,190.50"\tMööbel Süd OÜ\t="0042"\t3/5/2026 0:00\tEUR\n'
+    "(2,000.00)\t Acme \t7\t1/28/2026\tEUR\n"
+)
+SUPPLIERS = (
+    "name,tax_id,iban,routing_number,account_number,email,po_required\n"
+    f"{STRANGER.name},,{OTHER_IBAN},,,ap@copperfield.example,no\n"
+    "Corvane LLC,12-3456789,,21000021,0012345678,,\n"
+)
+ORDERS = f"number,supplier,currency,amount\nPO-1,{SELLER.name},EUR,100.00\nPO-2,{SELLER.tax_id},USD,5\n"
+
+
+def workbook(*rows):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Notes on this export"])
+    sheet = book.create_sheet("Paid")
+    for row in rows:
+        sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+SAVED = {
+    "plain": PAID,
+    "bom": PAID.encode("utf-8-sig"),
+    "old mac": PAID.replace("\n", "\r"),
+    "sep line": "sep=|\n" + PAID.replace(",", "|"),
+    "windows": GERMAN.encode("cp1252"),
+    "unicode text": AMERICAN.encode("utf-16"),
+    "xlsx": workbook(
+        ["Paid invoices"],
+        [],
+        [None, *HEADER.strip().split(",")],
+        [None, "Mööbel Süd OÜ", "0042", datetime(2026, 3, 5, 9), "EUR", 1190.4 + 0.1],  # noqa: DTZ001
+        [None, "Acme", 7, date(2026, 1, 28), "EUR", -2000],
+    ),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_table_gives_one_result_however_it_was_saved(way):
+    import_table("paid_invoices", SAVED[way])
+    assert [
+        (p.payee, p.invoice_number, p.invoice_date, p.kind, p.total)
+        for p in PaidInvoice.objects.order_by("pk")
+    ] == [
+        ("Mööbel Süd OÜ", "0042", date(2026, 3, 5), "invoice", Decimal("1190.50")),
+        ("Acme", "7", date(2026, 1, 28), "credit_note", Decimal(2000)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("Acme,9,05/03/2026,EUR,1", "could be 5 March 2026 or 3 May 2026"),
+        ("Acme,9,2026-03-05,EUR,1.234", "could be 1234 or 1.234"),
+        ("Acme,9,2026-03-05,EUR,1,50", "more cells than there are headings"),
+        ("Acme,1.23E+11,2026-03-05,EUR,1", "lost digits"),
+        ("Acme,9,2026-02-30,EUR,1", "is not a date"),
+        ("Acme,9,46086,EUR,1", "count of days"),
+        ("Acme,9,2026-03-05,$,1", "three-letter code"),
+        ("Acme,9,2026-03-05,JPY,1.5000", "0 decimals"),
+        ("Acme,,2026-03-05,EUR,1", "invoice number is missing"),
+        ("Acme,#REF!,2026-03-05,EUR,1", "spreadsheet's error"),
+    ],
+)
+def test_a_doubtful_row_is_refused_with_its_number_and_cause_and_nothing_is_imported(row, cause):
+    with pytest.raises(RefusedError, match=f"Row 3: .*{cause}"):
+        import_table("paid_invoices", f"{HEADER}Acme,1,2026-01-01,EUR,5\n{row}\n")
+    assert not PaidInvoice.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"%PDF-1.7\n\xe2\xe3", "not a CSV or XLSX"),
+        (SAVED["xlsx"][:900], "damaged"),
+        (b"\xd0\xcf\x11\xe0", "old .xls"),
+        ("supplier,total\nAcme,1\n", "no column headed “invoice number”"),
+        (HEADER, "has 0 rows"),
+        (HEADER.replace("total", "total,Total"), "two columns"),
+        (f"{HEADER}Złoty Młyn,1,2026-01-01,PLN,5".encode("cp1250"), "Row 2: its letters are unclear"),
+        (b"x" * (10 * 2**20 + 1), "larger than 10 MB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_a_file_that_is_no_such_table_is_refused_with_the_cause(content, cause):
+    with pytest.raises(RefusedError, match=cause):
+        import_table("paid_invoices", content)
+
+
+def test_the_person_may_settle_what_the_file_leaves_open():
+    content = f"{HEADER}Złoty Młyn,9,05/03/2026,PLN,1.234".encode("cp1250")
+    import_table(
+        "paid_invoices", content, date_order=DateOrder.MONTH_FIRST, decimal_mark=",", encoding="cp1250"
+    )
+    paid = PaidInvoice.objects.get()
+    assert (paid.payee, paid.invoice_date, paid.total) == ("Złoty Młyn", date(2026, 5, 3), 1234)
+
+
+@pytest.mark.parametrize(
+    ("table", "content"),
+    [("suppliers", SUPPLIERS), ("purchase_orders", ORDERS), ("paid_invoices", PAID)],
+    ids="sop",
+)
+def test_a_preview_and_a_second_import_change_nothing(supplier, admin, table, content):
+    head = AuditHead.load().number
+    preview = imports.preview(batch=upload(table, content), notation=Notation(), actor=admin)
+    assert AuditHead.load().number == head
+    assert import_table(table, content).summary == preview.summary == "2 added, 0 changed, 0 unchanged"
+    head = AuditHead.load().number
+    assert import_table(table, content).summary == "0 added, 0 changed, 2 unchanged"
+    assert AuditHead.load().number == head
+
+
+@pytest.mark.parametrize(
+    ("table", "content", "cause"),
+    [
+        ("suppliers", SUPPLIERS + "Late Ltd,,GB00BUKB20201555555555,,,,\n", "IBAN is not valid"),
+        ("suppliers", SUPPLIERS + f"Late Ltd,{SELLER.tax_id},,,,,\n", "belongs to Northwind"),
+        ("suppliers", SUPPLIERS + f"{SELLER.name},DE136695976,,,,,\n", "has the tax id"),
+        ("suppliers", SUPPLIERS + f"{STRANGER.name},,,,,,yes\n", "Row 2 is about the same one"),
+        ("purchase_orders", ORDERS + "PO-3,Nobody Ltd,EUR,1\n", "not on file"),
+        ("purchase_orders", ORDERS + f"1,{SELLER.name},EUR,100\n", "Row 2 is about the same one"),
+    ],
+    ids=range(6),
+)
+def test_a_row_that_conflicts_undoes_those_before_it(supplier, table, content, cause):
+    with pytest.raises(RefusedError, match=f"Row 4: .*{cause}"):
+        import_table(table, content)
+    assert (Supplier.objects.count(), PurchaseOrder.objects.count()) == (1, 0)
+
+
+def test_a_later_file_changes_an_orders_amount(supplier):
+    import_table("purchase_orders", ORDERS)
+    assert import_table("purchase_orders", ORDERS.replace("100.00", "150")).summary.startswith(
+        "0 added, 1 changed"
+    )
+    assert supplier.orders.get(number="PO-1").amount == 150
+
+
+def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person_verifies_them(admin, payer):
+    import_table("suppliers", SUPPLIERS)
+    invoice = decide(screened(make_bill(supplier=STRANGER, po_number="")))
+    assert (codes(invoice), payments.left_out_because(invoice)) == (
+        [],
+        "Its bank account has not been verified.",
+    )
+    ids = list(BankAccount.objects.unverified().values_list("pk", flat=True))
+    with pytest.raises(NotPermittedError):
+        bank_accounts.verify_batch(account_ids=ids, actor=admin, note="My own.")
+    bank_accounts.verify_batch(account_ids=ids, actor=payer, note="Against the bank's payees.")
+    assert payments.left_out_because(fresh(invoice)) == ""
+    assert str(BankAccount.objects.get(supplier__name="Corvane LLC")) == "021000021 / 0012345678"
+
+
+def test_an_import_cannot_slip_a_changed_account_into_a_batch_nor_revive_a_retired_one(supplier, payer):
+    bank_accounts.retire(account_id=supplier.accounts.get().pk, actor=payer, note="Closed.")
+    report = import_table("suppliers", f"name,iban\n{SELLER.name},{IBAN}\n{SELLER.name},{OTHER_IBAN}\n")
+    assert "needs a call back" in report.remarks[0]
+    with pytest.raises(RefusedError, match="None was verified"):
+        bank_accounts.verify_batch(
+            account_ids=[supplier.accounts.unverified().get().pk], actor=payer, note="All."
+        )
+
+
+def test_the_command_imports_and_says_what_it_did(tmp_path):
+    (path := tmp_path / "suppliers.csv").write_text(SUPPLIERS)
+    call_command("import_table", "suppliers", str(path), stdout=(output := io.StringIO()))
+    assert output.getvalue().startswith("Suppliers: 2 added")
+    assert list(Supplier.objects.values_list("po_required", flat=True)) == [False, True]

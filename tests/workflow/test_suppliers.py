@@ -1,0 +1,183 @@
+"""Matching, blocking and merging suppliers, and the signs of fraud."""
+
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+
+import pytest
+
+from extraction.samples import Item
+from reviews.models import Invoice, Supplier
+from reviews.rules import fraud
+from reviews.rules.details import Details
+from reviews.services import merging, orders, payments, review, suppliers, verification
+from reviews.workflow.errors import RefusedError
+from tests.support.bills import BUYER, IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, make_pdf, reading_of
+from tests.support.invoices import (
+    actions,
+    codes,
+    correct,
+    decide,
+    export,
+    fresh,
+    invoice_in,
+    process,
+    receive,
+    screened,
+    submit,
+)
+from tests.support.people import the
+from tests.support.tables import import_paid, order_of
+
+pytestmark = pytest.mark.django_db
+
+
+def change(supplier, **values):
+    return suppliers.save(supplier_id=supplier.pk, values=values, actor=the("reviewer"))
+
+
+@pytest.mark.parametrize(
+    ("name", "tax_id", "iban", "is_matched", "found"),
+    [
+        ("NORTHWIND PAPER LIMITED", None, None, True, []),
+        ("Northwind Paper", "980780684", None, True, []),
+        ("NW Office Supplies", None, None, True, []),
+        ("Northwind", None, IBAN, True, []),
+        ("Nortwind Paper Ltd", None, None, True, ["supplier_differs"]),
+        ("Nortwind Paper Ltd", "DE136695976", IBAN, False, ["unknown_supplier"]),
+        ("Copperfield Tools", None, IBAN, False, ["unknown_supplier"]),
+        ("Copperfield Tools", SELLER.tax_id, None, True, ["supplier_differs"]),
+    ],
+)
+def test_evidence_that_agrees_matches_and_the_rest_goes_to_review(
+    supplier, name, tax_id, iban, is_matched, found
+):
+    change(supplier, aliases=["NW Office Supplies"])
+    invoice = screened(supplier_name=name, supplier_tax_id=tax_id, iban=iban)
+    assert (invoice.supplier == supplier, codes(invoice), Supplier.objects.count()) == (is_matched, found, 1)
+
+
+def test_another_suppliers_account_is_named(supplier, reviewer):
+    suppliers.save(values={"name": STRANGER.name}, actor=reviewer)
+    finding = screened(make_bill(supplier=replace(STRANGER, iban=IBAN))).findings.get()
+    assert (finding.code, f"on file for {supplier}" in finding.message) == ("bank_account_changed", True)
+
+
+def test_an_alias_cannot_be_another_suppliers_name(supplier, reviewer):
+    suppliers.save(values={"name": STRANGER.name}, actor=reviewer)
+    with pytest.raises(RefusedError, match="merge them"):
+        change(supplier, aliases=["Copperfield Tools"])
+
+
+def test_terms_give_a_due_date_only_where_the_invoice_gives_none(supplier):
+    change(supplier, terms_days=10)
+    without, printed = screened(due_date=None), screened()
+    assert (without.round.snapshot.due_date, without.details.due_date) == (date(2026, 3, 24), None)
+    assert printed.due_date == date(2026, 4, 13)
+
+
+def test_an_unusual_currency_goes_to_review(supplier):
+    change(supplier, currency="EUR")
+    assert "usually bills in EUR" in screened(make_bill(currency="USD")).findings.get().message
+
+
+def test_a_supplier_that_collects_by_direct_debit_is_never_in_a_bank_file(supplier):
+    change(supplier, payment_method="direct_debit")
+    invoice = invoice_in("payment_ready")
+    assert payments.left_out_because(invoice) == "Its supplier is paid by direct debit."
+    with pytest.raises(RefusedError):
+        export(invoice)
+
+
+def test_a_block_sends_back_the_unpaid_and_cannot_be_waived(supplier, payer, reviewer):
+    invoices = [invoice_in(state) for state in ("awaiting_approval", "payment_ready", "exported")]
+    suppliers.block(supplier_id=supplier.pk, actor=payer, note="Their mail was broken into.")
+    assert [fresh(invoice).state for invoice in invoices] == ["needs_review", "needs_review", "exported"]
+    assert codes(screened()) == ["supplier_blocked"]
+    with pytest.raises(review.OpenFindingsError, match="broken into"):
+        submit(correct(fresh(invoices[0]), waive="It is urgent."))
+    suppliers.unblock(supplier_id=supplier.pk, actor=reviewer, note="They have confirmed.")
+    assert submit(fresh(invoices[0])).state == "awaiting_approval"
+
+
+@pytest.fixture
+def double(supplier):
+    """A second record, with an unverified account, and a way to bill under it."""
+    first = correct(screened(make_bill(supplier=STRANGER)), add_supplier=True)
+    return first.supplier
+
+
+def billed_twice(number):
+    return screened(make_bill(number=number, supplier=replace(STRANGER, iban=""), issued=date(2026, 3, 20)))
+
+
+def merge(double, supplier):
+    merging.merge(supplier_id=double.pk, into_id=supplier.pk, actor=the("reviewer"), note="A former name.")
+
+
+def test_a_merge_moves_everything_and_finds_the_duplicates_that_were_hidden(double, supplier):
+    original, copy = (
+        invoice_in("payment_ready", number="INV-77"),
+        decide(billed_twice("INV-77"), note="Seen."),
+    )
+    order = order_of(1000, number="PO-7731", supplier=double)
+    merge(double, supplier)
+    assert (
+        list(Supplier.objects.all()) == [supplier] == list({each.supplier for each in Invoice.objects.all()})
+    )
+    assert (fresh(original).state, fresh(copy).state) == ("payment_ready", "needs_review")
+    assert codes(copy) == ["possible_duplicate"]
+    assert list(supplier.orders.all()) == [order]
+    assert supplier.accounts.get(iban=OTHER_IBAN).status == "proposed"
+    assert billed_twice("INV-5000").supplier == supplier
+    assert list(verification.problems()) == []
+
+
+def test_a_merge_tells_the_payers_of_a_double_payment(double, supplier, payer):
+    invoice_in("paid", number="INV-77")
+    copy = decide(billed_twice("INV-77"), note="Seen.")
+    payments.settle(invoice_id=copy.pk, revision=copy.revision, actor=payer)
+    merge(double, supplier)
+    assert actions(copy)[-1] == "find_double_payment"
+    assert payer.notices.filter(text__contains="paid twice").count() == 1
+    assert list(verification.problems()) == []
+
+
+def test_a_merge_cannot_undo_a_block(double, supplier, payer):
+    suppliers.block(supplier_id=double.pk, actor=payer, note="Under investigation.")
+    with pytest.raises(RefusedError, match="blocked"):
+        merge(double, supplier)
+
+
+@pytest.mark.parametrize(
+    ("domain", "is_suspect"),
+    [
+        ("northwlnd.example", True),
+        ("nortwhind.example", True),
+        ("mail.northwinds.example", True),
+        ("nоrthwind.example".encode("idna").decode(), True),
+        ("northwind.example", False),
+        ("billing.northwind.example", False),
+        ("invoicing-service.example", False),
+    ],
+)
+def test_only_a_sender_that_imitates_the_supplier_is_suspect(domain, is_suspect):
+    background = fraud.Background(f"Northwind <ap@{domain}>", ["billing@northwind.example"])
+    assert [f.code for f in fraud.signs(Details(), background)] == ["suspicious_sender"] * is_suspect
+
+
+def test_an_amount_far_above_the_suppliers_history_goes_to_review_unless_it_was_ordered(supplier):
+    import_paid(*(f"OLD-{n}" for n in range(5)))
+    large = {"items": (Item("Press", Decimal(1), Decimal(5000)),)}
+    assert codes(screened(make_bill(**large))) == ["unusual_amount"]
+    order_of(5000)
+    assert codes(screened(make_bill(**large))) == []
+
+
+def test_an_invoice_for_another_company_says_so_until_that_is_one_of_our_names(supplier, admin):
+    invoice = process(receive(make_pdf(buyer=replace(BUYER, name="Oakhollow Joinery Ltd", tax_id=""))))
+    assert "addressed to Oakhollow Joinery Ltd" in invoice.findings.get(code="other_addressee").message
+    orders.set_controls(values={"other_names": "Oakhollow Joinery"}, actor=admin)
+    assert "other_addressee" not in codes(invoice)
+    bill = make_bill()
+    assert codes(screened(bill, reading=replace(reading_of(bill), addressee="HARBOUR LANE BAKERY"))) == []
