@@ -1,6 +1,7 @@
 """Measures which duplicates are stopped, which honest invoices are, and what screening costs as they pile up.
 
-Run `python bench/duplicates.py [--seed N] [--invoices N] [--stored N]`. It exits with 1 when a target is missed.
+Run `python bench/duplicates.py [--seed N] [--invoices N] [--stored N]`.
+It exits with 1 when a target is missed.
 """
 
 import argparse
@@ -166,7 +167,7 @@ def screening_time(bills: Iterator[Bill], stored: int) -> float:
             raise SystemExit("Screening failed.")
         transaction.set_rollback(True)
     print(
-        f"  {stored:>7,} stored: median {statistics.median(times):.1f} ms, mean {statistics.mean(times):.1f} ms"
+        f"  {stored:>7,} stored: median {statistics.median(times):.1f}, mean {statistics.mean(times):.1f} ms"
     )
     return statistics.median(times)
 

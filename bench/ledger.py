@@ -149,7 +149,7 @@ _KEEP_THE_DATE = ("same details", "other supplier record", *HARDER)
 
 
 def plant(pattern: str, original: Bill, rng: Random) -> Bill | None:
-    """Where the pattern allows it, half of the copies bear a later date. None if it does not fit this bill."""
+    """Where the pattern allows, half of the copies bear a later date. None if it does not fit the bill."""
     is_redated = pattern.endswith("other date") or (pattern not in _KEEP_THE_DATE and rng.random() < 0.5)
     copy = replace(
         original, story=pattern, issued=original.issued + timedelta(rng.randint(1, 60) * is_redated)

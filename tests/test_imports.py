@@ -23,7 +23,8 @@ HEADER = "supplier,invoice_number,invoice_date,currency,total\n"
 PAID = HEADER + "Mööbel Süd OÜ,0042,2026-03-05,EUR,1190.50\nAcme,7,2026-01-28,EUR,-2000.00\n"
 GERMAN = (
     "Bezahlte Rechnungen\r\n\r\nLieferant;Rechnungsnr.;Notiz;Datum;Währung;Betrag\r\n"
-    "Mööbel Süd OÜ;0042;;05.03.2026;€;1.190,50\r\n;;;;;\r\nAcme;7;x;28.01.2026;eur;-2.000\r\nSumme;;;;;-809,50\r\n"
+    "Mööbel Süd OÜ;0042;;05.03.2026;€;1.190,50\r\n"
+    ";;;;;\r\nAcme;7;x;28.01.2026;eur;-2.000\r\nSumme;;;;;-809,50\r\n"
 )
 AMERICAN = (
     'TOTAL\tVendor\tBill No.\tBill Date\tCurrency\n"1,190.50"\tMööbel Süd OÜ\t="0042"\t3/5/2026 0:00\tEUR\n'

@@ -18,7 +18,6 @@ from reviews.rules.text import identifier_key
 RESTART_DAYS = 180  # One number in two years, this far apart, is a numbering that has restarted.
 RUN_STEP = 5  # Numbers this close, on one date, were issued one after another.
 LEAP = 4  # Times the usual step from one number to the next.
-MOST_TWINS = 5
 
 _IDENTIFYING_FIELDS = ("supplier_name", "invoice_number", "total")
 

@@ -1,5 +1,7 @@
 """Gathering the facts that the checks need, and keeping an invoice's findings up to date."""
 
+from collections.abc import Sequence
+
 from django.db.models import QuerySet
 
 from reviews.models import (
@@ -14,7 +16,7 @@ from reviews.models import (
     Supplier,
 )
 from reviews.rules.checks import Facts, check
-from reviews.rules.duplicates import MOST_TWINS, Twin
+from reviews.rules.duplicates import Twin
 from reviews.rules.findings import Finding
 from reviews.rules.identity import KnownSupplier
 from reviews.rules.orders import Order
@@ -69,8 +71,7 @@ def new_twin(invoice: Invoice) -> Twin | None:
     """For an invoice past review: a twin that is past review too, and that nobody has ruled on."""
     twins = [twin for twin in matching.twins_of(invoice) if twin.theirs.is_payable]
     ruled = _rulings(twins)
-    unruled = (twin for twin in twins[:MOST_TWINS] if twin.as_finding().key not in ruled)
-    return next(unruled, None)
+    return next((twin for twin in twins if twin.as_finding().key not in ruled), None)
 
 
 def store(invoice: Invoice, findings: list[Finding]) -> bool:
@@ -110,12 +111,11 @@ def summary(invoice: Invoice) -> dict[str, object]:
 def _standing_twins(invoice: Invoice) -> tuple[Twin, ...]:
     """A pair that was ruled distinct on the other invoice is not asked about again on this one."""
     twins = matching.twins_of(invoice)
-    ruled = _rulings(list(twins))
-    standing = (twin for twin in twins if invoice.pk in ruled.get(twin.as_finding().key, {invoice.pk}))
-    return tuple(standing)[:MOST_TWINS]
+    ruled = _rulings(twins)
+    return tuple(twin for twin in twins if invoice.pk in ruled.get(twin.as_finding().key, {invoice.pk}))
 
 
-def _rulings(twins: list[Twin]) -> dict[str, set[int]]:
+def _rulings(twins: Sequence[Twin]) -> dict[str, set[int]]:
     """The invoices on which each pair was ruled "not a duplicate", by the key of its finding."""
     sides = {side.invoice_id for twin in twins for side in (twin.ours, twin.theirs) if side.invoice_id}
     rulings: dict[str, set[int]] = {}

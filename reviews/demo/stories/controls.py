@@ -43,7 +43,7 @@ def order_runs_out(office: Office) -> Story:
 
 
 def blocked(office: Office) -> Story:
-    case = office.mail(office.bill("tools"))
+    case = office.mail(office.bill("saddles"))
     yield from to_a_manager(case)
     yield 3 * HOUR
     supplier = Supplier.objects.get(name=case.paper.bill.supplier.name)
