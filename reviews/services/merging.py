@@ -24,8 +24,7 @@ def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
         merged.save()
         Supplier.with_merged.filter(merged_into=merged).update(merged_into=kept)
         data = {"merged": merged.name, "kept": kept.name, "merged_id": merged.pk, "kept_id": kept.pk}
-        for subject in (merged, kept):
-            audit.record("merge_supplier", actor=actor, subject=subject, note=note, data=data)
+        audit.record("merge_supplier", actor=actor, subject=kept, note=note, data=data)
         _move_records(merged, kept, actor)
         _move_accounts(merged, kept, actor)
         _move_paid_invoices(merged, kept)
