@@ -1,10 +1,7 @@
 """Importing the ledger's codes."""
 
-import pytest
-
+from reviews.models.coding import LedgerCode
 from tests.support.tables import import_table
-
-coding = pytest.importorskip("reviews.models.coding")
 
 CODES = "Code;Description;Kind;Active\n0420;Stationery;;\nCC-10;Sales;Cost center;\nT1;Standard;tax code;no\n"
 
@@ -14,7 +11,7 @@ def test_codes_of_each_kind_are_imported_once_and_can_be_renamed(db):
     assert (
         import_table("accounts", CODES.replace("Sales", "Trade")).summary == "0 added, 1 changed, 2 unchanged"
     )
-    assert list(coding.LedgerCode.objects.values_list("kind", "code", "name", "is_active")) == [
+    assert list(LedgerCode.objects.values_list("kind", "code", "name", "is_active")) == [
         ("account", "0420", "Stationery", True),
         ("cost_centre", "CC-10", "Trade", True),
         ("tax_code", "T1", "Standard", False),

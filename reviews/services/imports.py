@@ -14,6 +14,7 @@ from reviews.formats.columns import Column, find_table
 from reviews.models import TableImport, User
 from reviews.rules.text import one_line
 from reviews.services import documents
+from reviews.services.importers.accounts import AccountImporter
 from reviews.services.importers.base import Importer, Outcome
 from reviews.services.importers.orders import OrderImporter
 from reviews.services.importers.paid_invoices import PaidInvoiceImporter
@@ -27,6 +28,7 @@ IMPORTERS: dict[str, type[Importer]] = {
     "suppliers": SupplierImporter,
     "purchase_orders": OrderImporter,
     "paid_invoices": PaidInvoiceImporter,
+    "accounts": AccountImporter,
 }
 
 

@@ -10,7 +10,7 @@ from extraction.samples import Item
 from reviews.models import Invoice, Supplier
 from reviews.rules import fraud
 from reviews.rules.details import Details
-from reviews.services import merging, orders, payments, review, suppliers, verification
+from reviews.services import merging, orders, payments, policy, review, suppliers, verification
 from reviews.workflow.errors import RefusedError
 from tests.support.bills import BUYER, IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, make_pdf, reading_of
 from tests.support.invoices import (
@@ -181,3 +181,9 @@ def test_an_invoice_for_another_company_says_so_until_that_is_one_of_our_names(s
     assert "other_addressee" not in codes(invoice)
     bill = make_bill()
     assert codes(screened(bill, reading=replace(reading_of(bill), addressee="HARBOUR LANE BAKERY"))) == []
+
+
+def test_a_merge_cannot_slip_a_supplier_out_of_its_approval_rule(double, supplier, admin):
+    policy.save_rule(name="Tools", steps=[None, None], supplier=double, actor=admin)
+    with pytest.raises(RefusedError, match="approval rule “Tools”"):
+        merge(double, supplier)
