@@ -10,7 +10,7 @@ from reviews.workflow import audit
 
 
 class AccountImporter(Importer):
-    label = "Accounts, cost centres and tax codes"
+    label = "Ledger codes"
     roles = (Role.ADMIN,)
     columns = (
         Column("code", cells.identifier, required=True, max_length=40),
