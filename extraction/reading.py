@@ -93,6 +93,7 @@ class Reading:
     exact: bool = False  # The values come from an e-invoice, so no sum can be a misreading.
     conflicts: tuple[Conflict, ...] = ()
     several_invoices: bool = False
+    addressee: str = ""  # The company that it is made out to, where that is plain.
     fingerprints: tuple[str, ...] = ()  # Marks of the sender, by which its lessons are found.
     page_count: int = 0
     pages: tuple[Page, ...] = ()  # Those that were read; none for bare XML.

@@ -1,6 +1,7 @@
 """The `invoiceflow` command: Django's management commands, with first-use set-up and one-line errors."""
 
 import difflib
+import io
 import os
 import sys
 from typing import NoReturn
@@ -45,6 +46,8 @@ def _run(arguments: list[str]) -> None:
     _refuse_unknown(command)
     if needs_data and command not in MANAGE_THE_SCHEMA:
         _migrate()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a name that the terminal cannot show.
     execute_from_command_line(["invoiceflow", *arguments])
 
 

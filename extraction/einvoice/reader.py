@@ -50,6 +50,7 @@ def read_einvoice(xml: bytes) -> Reading | None:
         lines=tuple(_lines(invoice, sign)),
         adjustment=format_amount(sign * totals.adjustment) if totals.adjustment else None,
         exact=True,
+        addressee=invoice.value("buyer_name"),
         fingerprints=tuple(_fingerprints(invoice, fields)),
         transcript=transcribe(invoice),
         versions={

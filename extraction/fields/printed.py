@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from extraction.document import Page
 from extraction.fields.accounts import iban_candidates, tax_id_candidates
+from extraction.fields.addressee import find_addressee
 from extraction.fields.amount_due import amount_due_candidates, find_full_payment, find_paid_stamp
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.currency import currency_candidates
@@ -65,6 +66,9 @@ class PrintedInvoice:
             self._summary.adjustment(self._cents("subtotal"), self._cents("tax"), self._cents("total")),
             several_invoices=holds_several(
                 self.candidates["invoice_number"], self.choices["invoice_number"].best
+            ),
+            addressee=find_addressee(
+                self.layout, self.parties, self._buyer, self.choices["supplier_name"].value or ""
             ),
             fingerprints=find_fingerprints(self.layout, self.parties, fields, self._buyer),
             pages=tuple(self.layout.pages),

@@ -8,8 +8,8 @@ from reviews.demo import clock, papers
 from reviews.demo.case import Case
 from reviews.demo.cast import BUYER, DOMAIN, PEOPLE, Trader, traders
 from reviews.demo.papers import Paper
-from reviews.models import BankAccount, Company, Source, User
-from reviews.services import bank_accounts, intake, people, suppliers
+from reviews.models import BankAccount, Company, Source, Supplier, User
+from reviews.services import bank_accounts, intake, orders, people, suppliers
 
 SPOT_CHECK_PERCENT = 10
 
@@ -46,7 +46,12 @@ class Office:
     def put_on_file(self, trader: Trader) -> None:
         party, reviewer = trader.party, self.staff["reviewer"]
         values = {"name": party.name, "tax_id": party.tax_id, "email": party.email}
-        supplier = suppliers.save(values={**values, "po_required": trader.po_required}, actor=reviewer)
+        habits = {
+            "po_required": trader.po_required,
+            "currency": trader.currency,
+            "terms_days": trader.days_to_pay,
+        }
+        supplier = suppliers.save(values={**values, **habits}, actor=reviewer)
         bank_accounts.propose(supplier=supplier, actor=reviewer, **trader.account)
 
     def verify_account(self, trader: Trader) -> None:
@@ -55,10 +60,21 @@ class Office:
         note = f"Called {party.contact} on {party.phone}, the number in our contract."
         bank_accounts.verify(account_id=account.pk, actor=self.payer, note=note)
 
-    def bill(self, trade: str, *, days_old: int = 1) -> Paper:
+    def bill(self, trade: str, *, days_old: int = 1, order: str = "") -> Paper:
+        """A bill that names a new order has that order put on file."""
         issued = Company.load().today() - timedelta(days=days_old)
         issued -= timedelta(days=max(0, issued.weekday() - 4))
-        return papers.write_bill(traders()[trade], serial=next(self._serials), issued=issued)
+        paper = papers.write_bill(traders()[trade], serial=next(self._serials), issued=issued)
+        bill, supplier = paper.bill, Supplier.objects.filter(name=paper.bill.supplier.name).first()
+        if bill.po_number and supplier and not order:
+            orders.save(
+                number=bill.po_number,
+                supplier=supplier,
+                currency=bill.currency,
+                amount=bill.subtotal,
+                actor=self.admin,
+            )
+        return paper.amended(po_number=order or bill.po_number)
 
     def mail(
         self, paper: Paper, *, pdf: bytes | None = None, subject: str = "", process: bool = True

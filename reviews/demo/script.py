@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from reviews.demo.clock import DAY, Story
 from reviews.demo.office import Office
-from reviews.demo.stories import decisions, doubts, mishaps, policies, routine
+from reviews.demo.stories import controls, decisions, doubts, mishaps, policies, routine
 
 FIRST_DAY = 26
 
@@ -44,12 +44,15 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (6.5, routine.awaiting_approval, "freight", 8),
     (6.2, routine.payment_run),
     (5.8, decisions.held),
+    (5.7, controls.renumbered),
     (5.5, routine.approved, "packaging"),
     (5.1, routine.approved, "wheels"),
     (4.7, routine.approved, "tyres"),
+    (4.6, controls.order_runs_out),
     (4.4, mishaps.quotation),
     (4.1, doubts.missing_order),
     (3.6, doubts.wrong_sums),
+    (3.5, controls.paid_in_the_old_ledger),
     (3.3, mishaps.cut_off),
     (3.0, routine.payment_run, False),
     (2.9, routine.approved, "tubing"),
@@ -57,17 +60,20 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (2.6, decisions.waived),
     (2.4, routine.approved, "cleaning"),
     (2.3, doubts.scanned),
+    (2.2, controls.imported_and_merged),
     (2.1, routine.approved, "software"),
     (1.9, decisions.corrected, "paint", False),
     (1.8, mishaps.mail_without_invoice),
     (1.6, routine.approved, "freight"),
     (1.5, policies.two_steps),
+    (1.5, controls.blocked),
     (1.4, doubts.unknown_supplier),
     (1.2, mishaps.still_locked),
     (1.1, routine.awaiting_approval, "racks"),
     (0.9, doubts.ambiguous_date),
     (0.8, routine.awaiting_approval, "software", 26),
     (0.7, policies.split_under_the_limit),
+    (0.7, controls.for_another_company),
     (0.6, doubts.changed_account),
     (0.5, routine.awaiting_approval, "wheels"),
     (0.3, policies.away),

@@ -4,22 +4,25 @@ from reviews.models.approval import ApprovalRound, Decision, Verdict
 from reviews.models.coding import InvoiceCoding, LedgerCode, UsualCoding
 from reviews.models.company import Company
 from reviews.models.consultation import ModelCall, ModelEndpoint
+from reviews.models.controls import Controls
 from reviews.models.document import Document
 from reviews.models.event import AuditHead, Event
 from reviews.models.finding import InvoiceFinding
 from reviews.models.history import Correction, Stay
+from reviews.models.imports import PaidInvoice, TableImport
 from reviews.models.invoice import Invoice
 from reviews.models.job import Job, Stage
 from reviews.models.learning import Fingerprint, SupplierLesson
 from reviews.models.mail import Mail, MailPart
 from reviews.models.mailbox import Mailbox, OutgoingServer, Security
+from reviews.models.order import PurchaseOrder
 from reviews.models.outbox import Delivery, Notice
 from reviews.models.payment import Payment, PaymentRun
 from reviews.models.policy import ApprovalGroup, ApprovalRule, Delegation, RuleStep
 from reviews.models.reading import StoredReading
 from reviews.models.seat import Seat
 from reviews.models.states import Reason, Route, Source, State
-from reviews.models.supplier import BankAccount, Supplier
+from reviews.models.supplier import BankAccount, Supplier, SupplierAlias
 from reviews.models.user import Role, User
 
 __all__ = [
@@ -29,6 +32,7 @@ __all__ = [
     "AuditHead",
     "BankAccount",
     "Company",
+    "Controls",
     "Correction",
     "Decision",
     "Delegation",
@@ -48,8 +52,10 @@ __all__ = [
     "ModelEndpoint",
     "Notice",
     "OutgoingServer",
+    "PaidInvoice",
     "Payment",
     "PaymentRun",
+    "PurchaseOrder",
     "Reason",
     "Role",
     "Route",
@@ -62,7 +68,9 @@ __all__ = [
     "Stay",
     "StoredReading",
     "Supplier",
+    "SupplierAlias",
     "SupplierLesson",
+    "TableImport",
     "User",
     "UsualCoding",
     "Verdict",

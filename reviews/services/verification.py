@@ -7,7 +7,7 @@ from django.db.models import F, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
 from reviews import triggers
-from reviews.models import ApprovalRound, AuditHead, Document, Event, Invoice, StoredReading
+from reviews.models import ApprovalRound, AuditHead, Document, Event, Invoice, StoredReading, Supplier
 from reviews.models.states import PAYABLE
 from reviews.rules import chain
 from reviews.rules.canonical import digest
@@ -92,15 +92,19 @@ def _states() -> Iterator[str]:
 
 
 def _rounds() -> Iterator[str]:
+    merged = dict(Supplier.with_merged.exclude(merged_into=None).values_list("pk", "merged_into"))
     payable = Invoice.objects.filter(state__in=PAYABLE).select_related("round__bank_account")
     for invoice in payable.iterator():
         if (current := invoice.round) is None or digest(current.snapshot_text) != current.digest:
             yield f"The approval snapshot of invoice #{invoice.pk} has been altered."
             continue
         snapshot = current.snapshot
-        bound = ("kind", "supplier_id", "invoice_number", "due_date", "currency", "total", "amount_to_pay")
+        bound = ("kind", "invoice_number", "due_date", "currency", "total", "amount_to_pay")
         same_account = str(current.bank_account or "") == snapshot.bank_account
-        if not same_account or any(getattr(invoice, name) != getattr(snapshot, name) for name in bound):
+        same_supplier = invoice.supplier_id == merged.get(snapshot.supplier_id, snapshot.supplier_id)
+        if not (same_account and same_supplier) or any(
+            getattr(invoice, name) != getattr(snapshot, name) for name in bound
+        ):
             yield f"Invoice #{invoice.pk} differs from the snapshot that was put up for approval."
 
 

@@ -59,10 +59,12 @@ MENU = (
     (
         Place("Invoices", "invoices", "file"),
         Place("Suppliers", "suppliers", "building"),
+        Place("Orders", "orders", "copy"),
         Place("Mail", "mails", "mail"),
         Place("Dashboard", "dashboard", "chart"),
     ),
     (
+        Place("Imports", "imports", "upload", (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)),
         Place("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
         Place("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
     ),
@@ -76,6 +78,7 @@ SETTINGS_PAGES = (
     ("outgoing_mail", "Outgoing mail"),
     ("workflow_settings", "Deadlines"),
     ("thresholds", "Reading"),
+    ("controls", "Controls"),
     ("model_settings", "Model"),
 )
 

@@ -67,6 +67,15 @@ ACTIONS = {
     "change_supplier": ("changed the supplier", "pencil"),
     "forget_lessons": ("cleared what the reader had learned", "x"),
     "propose_account": ("proposed a bank account", "bank"),
+    "import_account": ("imported a bank account", "bank"),
+    "block_supplier": ("blocked the supplier", "pause"),
+    "unblock_supplier": ("lifted the block", "undo"),
+    "merge_supplier": ("merged two suppliers", "copy"),
+    "find_double_payment": ("found that it may have been paid twice", "alert"),
+    "add_order": ("added the order", "plus"),
+    "change_order": ("changed the order", "pencil"),
+    "import_table": ("imported a table", "upload"),
+    "change_controls": ("changed the controls", "sliders"),
     "verify_account": ("verified a bank account", "approve"),
     "retire_account": ("retired a bank account", "x"),
     "create_payment_run": ("made the payment run", "bank"),
@@ -88,7 +97,12 @@ ACTIONS = {
     "export_evidence": ("exported an evidence pack", "download"),
     "export_head": ("exported the head of the chain", "download"),
 }
-_LABELS = {**LABELS, "po_required": "Needs a purchase order", "is_active": "Active"}
+_LABELS = {
+    **LABELS,
+    "po_required": "Needs a purchase order",
+    "is_active": "Active",
+    "terms_days": "Terms (days)",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +154,8 @@ def _value(name: str, value: Any) -> str:
         return "yes" if value else "no"
     if name in DATE_FIELDS:
         return day(date.fromisoformat(value))
+    if name == "payment_method":
+        return Payment.Method(value).label
     return (KINDS | CODE_KINDS)[value] if name == "kind" else str(value)
 
 
@@ -182,6 +198,7 @@ _FACTS: dict[str, Any] = {
     "own_work": lambda data: "Their own work, allowed by the small-team setting",
     "until": lambda data: f"Until {day(date.fromisoformat(data['until']))}",
     "account": lambda data: data["account"],
+    "merged": lambda data: f"{data['merged']} became part of {data['kept']}",
     "run": lambda data: f"Payment run {data['run']}",
     "method": lambda data: Payment.Method(data["method"]).label,
     "status": lambda data: Payment.Status(data["status"]).label,

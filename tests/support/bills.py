@@ -27,7 +27,7 @@ def make_bill(**changes):
     plain = Bill(
         supplier=SELLER,
         buyer=BUYER,
-        number=f"INV-{next(_numbers)}",
+        number=f"INV-{str(next(_numbers)) * 2}",
         issued=date(2026, 3, 14),
         due=date(2026, 4, 13),
         po_number="PO-7731",

@@ -13,6 +13,7 @@ from tests.support.invoices import export, invoice_in
 from tests.support.people import make_user, the
 from tests.support.policies import add_codes, add_group, add_rule, delegate
 from tests.support.servers import make_mail
+from tests.support.tables import import_paid, order_of, upload
 from tests.web.pages import signed_in
 
 ALL = "reviewer manager payer admin auditor"
@@ -79,6 +80,20 @@ ROUTES = {
     "propose_account": ("supplier", "reviewer admin"),
     "verify_account": ("account", STAFF),
     "retire_account": ("account", STAFF),
+    "block_supplier": ("supplier", STAFF),
+    "unblock_supplier": ("supplier", "reviewer admin"),
+    "merge_supplier": ("supplier", "reviewer admin"),
+    "unverified_accounts": (None, ALL, STAFF),
+    "orders": (None, ALL),
+    "order": ("order", ALL),
+    "add_order": (None, "reviewer admin"),
+    "edit_order": ("order", "reviewer admin"),
+    "imports": (None, "reviewer admin auditor", "reviewer admin"),
+    "import": ("batch", "reviewer admin"),
+    "compare_with_original": ("doubtful", ALL),
+    "compare": ("pair", ALL),
+    "compare_paid": ("paid_pair", ALL),
+    "controls": (None, "admin auditor", "admin"),
     "mails": (None, ALL),
     "mail": ("mail", ALL),
     "mail_file": ("mail", ALL),
@@ -123,6 +138,8 @@ def addresses(supplier):
         "run": export(exported),
         "supplier": supplier,
         "account": supplier.accounts.get(),
+        "order": order_of(100),
+        "batch": upload("suppliers", "name\nAcme Ltd"),
         "mail": Mail.objects.get(),
         "part": MailPart.objects.get(),
         "rule": add_rule(None),
@@ -134,6 +151,11 @@ def addresses(supplier):
         "delivery": Delivery.objects.create(event=Event.objects.last(), status="failed"),
     }
     arguments = {None: [], "first_page": [doubtful.pk, 1], **{name: [row.pk] for name, row in rows.items()}}
+    import_paid("OLD-1")
+    arguments |= {
+        "pair": [doubtful.pk, exported.pk],
+        "paid_pair": [doubtful.pk, supplier.paid_invoices.get().pk],
+    }
     return {name: reverse(name, args=arguments[row]) for name, (row, *_) in ROUTES.items()}
 
 

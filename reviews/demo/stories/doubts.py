@@ -42,7 +42,9 @@ def due_in_the_wrong_year(office: Office) -> None:
 def changed_account(office: Office) -> Story:
     paper = office.bill("tubing")
     supplier = paper.bill.supplier
-    impostor = replace(supplier, iban=invent_iban("DE", Random("impostor")), email="konto@falkenreid.example")
+    impostor = replace(
+        supplier, iban=invent_iban("DE", Random("impostor")), email="konto@falkenreid-rohrwerk.example"
+    )
     case = office.mail(paper.amended(supplier=impostor), subject=f"{paper.title}: neue Bankverbindung")
     yield HOUR
     case.comment(case.reviewer, "@payer A new IBAN, and the sender's domain is misspelt. Please ring them.")
