@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 import stdnum.iban
 import stdnum.us.rtn
+from django.urls import reverse
 
-from reviews.models import BankAccount, Company, Event, Invoice, Role, Supplier, TableImport, User
+from reviews.models import BankAccount, Company, Event, Invoice, Payment, Role, Supplier, TableImport, User
 from reviews.rules.text import identifier_key
 from reviews.services import checking, recalls, suppliers
 from reviews.workflow import audit
@@ -104,7 +105,13 @@ def mark_retired(account: BankAccount, *, actor: User, note: str) -> None:
         raise StaleError("That account is retired already.")
     account.status = Status.RETIRED
     account.save()
-    audit.record("retire_account", actor=actor, subject=account.supplier, note=note, data=_quote(account))
+    event = audit.record(
+        "retire_account", actor=actor, subject=account.supplier, note=note, data=_quote(account)
+    )
+    open_payments = Payment.objects.filter(round__bank_account=account, status=Payment.Status.EXPORTED)
+    if open_payments.exists():
+        text = f"A payment run holds a transfer to an account of {account.supplier} that has been retired."
+        notify(event, User.objects.holding(Role.PAYER), text=text, detail=note, path=reverse("payments"))
 
 
 def checked_numbers(iban: str, routing_number: str, account_number: str) -> dict[str, str]:

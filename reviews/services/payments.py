@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from extraction.reading import Kind
 from reviews.formats.transfers import Transfer, write_csv
-from reviews.models import Invoice, Payment, PaymentRun, Role, State, Supplier, User
+from reviews.models import BankAccount, Invoice, Payment, PaymentRun, Role, State, Supplier, User
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.rules import money
 from reviews.rules.canonical import digest
@@ -36,7 +36,7 @@ def left_out_because(invoice: Invoice) -> str:
     if not invoice.amount_to_pay_minor:
         return "Nothing is left to pay."
     if account is None:
-        return "It was approved without a bank account."
+        return "It was approved without a bank account. Add one and send it back, or mark it as paid."
     return "" if account.is_verified else "Its bank account has not been verified."
 
 
@@ -56,9 +56,21 @@ def export(*, round_ids: Collection[int], request_key: str, actor: User) -> Paym
     raise _duplicates_found(recalled)
 
 
+def unsafe_because(run: PaymentRun) -> str:
+    """Why the run's file, which never changes, must no longer go to a bank; empty if it may."""
+    if run.payments.exclude(status__in=Payment.LIVE).exists():
+        return "A payment in it has been reversed, and could be made twice."
+    if run.payments.exclude(round__bank_account__status=BankAccount.Status.VERIFIED).exists():
+        return "A bank account in it has been retired."
+    return ""
+
+
 def download(*, run: PaymentRun, actor: User) -> bytes:
+    """Auditors can always see what the file was."""
     require_role(actor, Role.PAYER, Role.AUDITOR)
     with write_lock():
+        if (reason := unsafe_because(run)) and not actor.holds(Role.AUDITOR):
+            raise RefusedError(f"This file can no longer be downloaded. {reason}")
         audit.record("download", actor=actor, subject=run)
     return bytes(run.content)
 

@@ -3,11 +3,11 @@
 import os
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import reverse
+from waitress.server import create_server
 
 from reviews.mail.server import is_loopback
 from reviews.mail.unpacking import MAX_MAIL_BYTES
@@ -29,7 +29,7 @@ class Command(base.Command):
         if not 0 < port < 65536:
             raise CommandError("The port must be between 1 and 65535.")
         try:
-            server = waitress.create_server(
+            server = create_server(
                 get_internal_wsgi_application(),
                 host=host,
                 port=port,

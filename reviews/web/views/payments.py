@@ -8,7 +8,7 @@ from io import BytesIO
 
 from django.contrib import messages
 from django.db.models import Count, Q
-from django.http import FileResponse, HttpResponse
+from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
@@ -64,6 +64,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
         "payments": lines,
         "totals": _totals((payment.currency, payment.amount_minor) for payment in lines),
         "is_open": any(payment.status == Payment.Status.EXPORTED for payment in lines),
+        "unsafe_because": paying.unsafe_because(run),
         "was_downloaded": any(event.action == "download" for event in events),
         "entries": timeline.entries(events),
     }
@@ -72,9 +73,13 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
 
 @for_payers
 @require_safe
-def payment_file(request: Request, pk: int) -> FileResponse:
+def payment_file(request: Request, pk: int) -> HttpResponseBase:
     run = get_object_or_404(PaymentRun, pk=pk)
-    content = BytesIO(paying.download(run=run, actor=request.user))
+    try:
+        content = BytesIO(paying.download(run=run, actor=request.user))
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+        return redirect(run)
     return FileResponse(content, as_attachment=True, filename=f"payment-run-{pk}.{run.format}")
 
 
