@@ -13,3 +13,14 @@ def test_the_state_diagram_shows_every_transition_and_no_other():
     arrows = re.findall(r"^\s*(\w+) --> (\w+)\s*:?(.*)$", diagram, re.MULTILINE)
     drawn = {(source, target, name.strip()) for source, target, names in arrows for name in names.split(",")}
     assert drawn == {(str(t.source), str(t.target), t.name) for t in all_transitions()}
+
+
+def test_every_link_and_picture_in_the_docs_leads_to_a_file():
+    root = Path(__file__).parent.parent
+    broken = [
+        f"{page.name}: {target}"
+        for page in [root / "README.md", *root.glob("docs/*.md")]
+        for target in re.findall(r'(?:\]\(|src=")([^)"#:]+)[)"#]', page.read_text())
+        if not (page.parent / target).exists()
+    ]
+    assert broken == []
