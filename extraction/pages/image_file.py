@@ -50,6 +50,13 @@ class ImageFile:
         picture = (frame.convert("L") if grey else frame).resize((width, height), Image.Resampling.BICUBIC)
         return picture if grey else picture.convert("RGB")
 
+    def excerpt(self, first: int, last: int) -> bytes:
+        """A TIFF of these pages alone, without loss."""
+        copy, (front, *rest) = io.BytesIO(), [self._frame(n).copy() for n in range(first, last + 1)]
+        resolution = {"dpi": self._image.info["dpi"]} if "dpi" in self._image.info else {}
+        front.save(copy, "TIFF", save_all=True, append_images=rest, compression="tiff_deflate", **resolution)
+        return copy.getvalue()
+
     def _count_pages(self) -> int:
         count = 0
         while True:

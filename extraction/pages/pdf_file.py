@@ -79,6 +79,17 @@ class PdfFile:
         self._document.save(copy, flags=pdfium.FPDF_REMOVE_SECURITY)
         return copy.getvalue()
 
+    def excerpt(self, first: int, last: int) -> bytes:
+        """A PDF of these pages alone, with no password and none of the document's embedded files."""
+        copy = io.BytesIO()
+        with closing(pypdfium2.PdfDocument.new()) as excerpt:
+            try:
+                excerpt.import_pages(self._document, list(range(first - 1, last)))
+            except pypdfium2.PdfiumError as error:
+                raise _damaged_page(first) from error
+            excerpt.save(copy)
+        return copy.getvalue()
+
     def _embedded_files(self) -> Iterator[pypdfium2.PdfAttachment]:
         """Those of the document, then those pinned to its first page."""
         for index in range(self._document.count_attachments()):

@@ -26,16 +26,17 @@ from extraction.sandbox.messages import (
     Render,
     Reply,
     Request,
+    Split,
     frame,
     out_of_memory,
 )
 
-Worker = Callable[[Request, Limits], Reading | bytes]
+Worker = Callable[[Request, Limits], Reading | bytes | list[bytes]]
 
 _REQUESTS: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
 
 
-def work(request: Request, limits: Limits) -> Reading | bytes:
+def work(request: Request, limits: Limits) -> Reading | bytes | list[bytes]:
     # Imported on demand: a child that only renders never loads the reader.
     if isinstance(request, Render):
         from extraction.pages.render import render_page  # noqa: PLC0415
@@ -43,6 +44,10 @@ def work(request: Request, limits: Limits) -> Reading | bytes:
         return render_page(
             request.data, request.number, turn=request.turn, limits=limits, password=request.password
         )
+    if isinstance(request, Split):
+        from extraction.pages.splitting import split_pages  # noqa: PLC0415
+
+        return split_pages(request.data, request.runs, limits=limits, password=request.password)
     from extraction import reader  # noqa: PLC0415
 
     if isinstance(request, Read):

@@ -30,6 +30,12 @@ class Render(msgspec.Struct, frozen=True, tag=True):
     password: str | None
 
 
+class Split(msgspec.Struct, frozen=True, tag=True):
+    data: bytes
+    runs: tuple[tuple[int, int], ...]
+    password: str | None
+
+
 class Done(msgspec.Struct, frozen=True, tag=True):
     result: msgspec.Raw
 
@@ -39,7 +45,7 @@ class Failed(msgspec.Struct, frozen=True, tag=True):
     message: str
 
 
-Request = Read | Reread | Render
+Request = Read | Reread | Render | Split
 Reply = Done | Failed
 
 

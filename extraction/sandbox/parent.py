@@ -3,6 +3,7 @@
 import os
 import threading
 import weakref
+from collections.abc import Sequence
 from typing import ClassVar, Self, TypeVar
 
 import msgspec
@@ -12,7 +13,7 @@ from extraction.hints import Hints
 from extraction.limits import Limits
 from extraction.pages.admission import check_size
 from extraction.reading import Reading
-from extraction.sandbox.messages import Failed, Read, Render, Reply, Request, Reread, frame
+from extraction.sandbox.messages import Failed, Read, Render, Reply, Request, Reread, Split, frame
 from extraction.sandbox.process import Child, Heartbeat
 
 Result = TypeVar("Result")
@@ -70,6 +71,13 @@ class Sandbox:
         """One page as WebP. Pass the page's `turn`, so that its boxes line up with the image."""
         check_size(data, self.limits)
         return self._call(Render(data, number, turn, password), bytes, None)
+
+    def split(
+        self, data: bytes, runs: Sequence[tuple[int, int]], *, password: str | None = None
+    ) -> list[bytes]:
+        """A new file for each run of pages, which is given as its first and last page."""
+        check_size(data, self.limits)
+        return self._call(Split(data, tuple(runs), password), list[bytes], None)
 
     def start(self) -> None:
         """Has the child load the reader in the background, so that the first `read` is quick."""

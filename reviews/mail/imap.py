@@ -5,12 +5,16 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import date
+from typing import IO
 
 import imap_tools
 from imap_tools.errors import ImapToolsError, MailboxFolderSelectError, MailboxLoginError
+from imap_tools.utils import encode_folder
 
+from extraction.limits import MEGABYTE
 from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, Server, explain
 
+PIECE_BYTES = 8 * MEGABYTE
 _FAILURES = (OSError, UnicodeError, imaplib.IMAP4.error, ImapToolsError)
 
 
@@ -24,16 +28,38 @@ class Folder:
         # "n:*" always matches the last message, even when its UID is below n.
         return sorted(uid for uid in map(int, self._connection.uids(criteria, charset=None)) if uid > after)
 
-    def fetch(self, uid: int) -> bytes | None:
-        """The message exactly as the server holds it, or None if it has gone meanwhile."""
-        status, parts = self._connection.client.uid("FETCH", str(uid), "(BODY.PEEK[])")
+    def fetch(self, uid: int, file: IO[bytes]) -> bool:
+        """Write the message exactly as the server holds it, a piece at a time. False if it has gone."""
+        while True:
+            piece = self._literal(uid, f"BODY.PEEK[]<{file.tell()}.{PIECE_BYTES}>")
+            if piece is None and str(uid) not in self._connection.uids(f"UID {uid}", charset=None):
+                return False
+            if piece is None and not file.tell():
+                raise MailServerError("The server lists a message but does not hand it over.")
+            file.write(piece or b"")
+            if len(piece or b"") != PIECE_BYTES:
+                return True
+
+    def headers(self, uid: int) -> bytes:
+        return self._literal(uid, "BODY.PEEK[HEADER]") or b""
+
+    def put_away(self, uid: int, *, move_to: str) -> None:
+        """A courtesy to people who share the mailbox, so a refusal is no error."""
+        self._connection.client.uid("STORE", str(uid), "+FLAGS.SILENT", r"(\Seen)")
+        if move_to:  # Not the library's `move`, which falls back on copying and deleting.
+            self._connection.client.uid("MOVE", str(uid), encode_folder(move_to).decode())
+
+    def check_can_move_to(self, name: str) -> None:
+        if b"MOVE" not in b" ".join(self._connection.client.capability()[1]).upper().split():
+            raise MailServerError("This server cannot move mail in one safe step. Leave “Move to” empty.")
+        if not self._connection.folder.exists(name):
+            raise MailServerError(f"Signed in, but there is no folder “{name}” to move mail to.")
+
+    def _literal(self, uid: int, section: str) -> bytes | None:
+        status, parts = self._connection.client.uid("FETCH", str(uid), f"({section})")
         if status != "OK":
             raise MailServerError("The server refused to hand over a message.")
         return next((part[1] for part in parts if isinstance(part, tuple)), None)
-
-    def mark_seen(self, uid: int) -> None:
-        """A courtesy to people who share the mailbox, so a read-only folder is no error."""
-        self._connection.client.uid("STORE", str(uid), "+FLAGS.SILENT", r"(\Seen)")
 
 
 @contextmanager
@@ -65,8 +91,14 @@ def _connect(server: Server) -> imap_tools.BaseMailBox:
 def _sign_in(connection: imap_tools.BaseMailBox, server: Server) -> None:
     sign_in = connection.login if (server.username + server.password).isascii() else connection.login_utf8
     try:
-        sign_in(server.username, server.password, initial_folder=None)
+        if server.access_token:
+            # A refusal comes as a second challenge, which must be answered with nothing.
+            replies = iter([f"user={server.username}\1auth=Bearer {server.access_token}\1\1".encode()])
+            connection.client.authenticate("XOAUTH2", lambda challenge: next(replies, b""))
+        else:
+            sign_in(server.username, server.password, initial_folder=None)
     except imaplib.IMAP4.abort:
         raise
     except (MailboxLoginError, imaplib.IMAP4.error) as error:
-        raise MailServerError("The server refused the user name or password.") from error
+        secret = "access token" if server.access_token else "password"
+        raise MailServerError(f"The server refused the user name or {secret}.") from error

@@ -15,6 +15,7 @@ class Server:
     security: str  # "tls", "starttls" or "none".
     username: str
     password: str = field(repr=False)
+    access_token: str = field(default="", repr=False)  # Used in place of the password.
 
 
 class MailServerError(Exception):

@@ -1,5 +1,6 @@
 """Sending one mail, while knowing whether a failure came before or after it could have left."""
 
+import re
 import smtplib
 import ssl
 from collections.abc import Iterator
@@ -18,12 +19,25 @@ class MaybeSentError(MailServerError):
     """The connection broke while the mail was being handed over."""
 
 
-def compose(*, sender: str, recipient: str, subject: str, body: str, key: str) -> EmailMessage:
+def compose(
+    *,
+    sender: str,
+    recipient: str,
+    subject: str,
+    body: str,
+    key: str,
+    by_hand: bool = False,
+    answers: str = "",
+) -> EmailMessage:
+    """`answers` is the Message-ID of the mail that this one replies to."""
     message = EmailMessage()
     message["From"], message["To"], message["Subject"] = sender, recipient, subject
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = f"<{key}@{sender.rpartition('@')[2]}>"
-    message["Auto-Submitted"] = "auto-generated"
+    if not by_hand:
+        message["Auto-Submitted"] = "auto-generated"
+    if re.fullmatch(r"<[\w.$%+#/=-]+@[\w.-]+>", answers, re.ASCII):
+        message["In-Reply-To"] = message["References"] = answers
     message.set_content(body)
     return message
 

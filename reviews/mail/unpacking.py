@@ -1,92 +1,184 @@
-"""Finding the files in a mail by their content, whatever their names and declared types say."""
+"""Finding every file in a mail or an archive by content, within limits, and giving each an outcome."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from email import message_from_bytes, policy
-from email.message import Message
-from typing import Any
+import hashlib
+import io
+from dataclasses import dataclass, field, replace
 
-from extraction.limits import MEGABYTE
-from extraction.pages.media import media_type
+from extraction.limits import megabytes
+from reviews.mail import archives, headers, limits, mime, outlook
+from reviews.mail.contents import CannotOpenError, Contents, Enclosure
+from reviews.mail.headers import Authentication
+from reviews.mail.triage import Outcome, judge
 
-MAX_MAIL_BYTES = 100 * MEGABYTE
-MAX_PARTS = 200
-MIN_PICTURE_BYTES = 20_000  # Smaller pictures are logos and icons.
-
-_HEADER = re.compile(rb"^([!-9;-~]+):", re.MULTILINE)
+NO_INVOICE = "No invoice was attached."
+_HEAD_BYTES = 65_536
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
     name: str
-    data: bytes
-    ignored_because: str = ""
+    data: bytes = field(repr=False)
+    outcome: Outcome
+    reason: str = ""
+    inside: tuple[str, ...] = ()  # The forwards and archives around it, outermost first.
+    embedded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Unpacked:
     sender: str = ""
     subject: str = ""
+    message_id: str = ""
+    text: str = ""
+    authentication: Authentication = field(default_factory=Authentication)
     parts: tuple[Part, ...] = ()
-    problem: str = ""  # Why it holds no invoice.
+    problem: str = ""  # Why a person has to look at it.
+    ignored_because: str = ""
+    fingerprint: str = ""  # The same for a mail whose headers another server has added to.
 
 
-class _Lenient(policy.EmailPolicy):
-    def header_fetch_parse(self, name: str, value: str) -> Any:
+class _TooManyError(Exception):
+    """Ends the whole walk, where a `CannotOpenError` ends only that of one container."""
+
+
+def unpack(raw: bytes, name: str = "") -> Unpacked:
+    """Never raises: what cannot be taken apart is kept whole, with the problem named."""
+    walk = _Walk()
+    try:
+        mail = walk.open(Enclosure(name, raw), archives.container_type(io.BytesIO(raw)) or archives.MAIL)
+        walk.visit(mail, ())
+    except CannotOpenError as error:
+        return unopened(raw, str(error))
+    except _TooManyError:
+        return unopened(raw, f"It holds more than {limits.MAX_PARTS} files.")
+    text = "\n\n".join(filter(None, walk.texts))[: limits.MAX_TEXT_LENGTH]
+    unpacked = replace(_described(mail), text=text, parts=tuple(walk.parts))
+    return _concluded(replace(unpacked, fingerprint=_fingerprint(mail, unpacked)), mail)
+
+
+def unopened(raw: bytes, problem: str) -> Unpacked:
+    """With only what the headers at its start say."""
+    head = raw[:_HEAD_BYTES].replace(b"\r\n", b"\n").partition(b"\n\n")[0]
+    try:
+        return replace(_described(mime.open_mail(head)), problem=problem)
+    except Exception:  # noqa: BLE001 - the headers may be the very reason why it was not opened.
+        return Unpacked(problem=problem)
+
+
+def too_large(start: bytes) -> Unpacked:
+    return unopened(start, f"It is larger than the limit of {megabytes(limits.MAX_MAIL_BYTES)}.")
+
+
+@dataclass
+class _Walk:
+    parts: list[Part] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    room: int = field(default_factory=lambda: limits.MAX_EXPANDED_BYTES)
+
+    def open(self, file: Enclosure, kind: str) -> Contents:
         try:
-            return super().header_fetch_parse(name, value)
-        except Exception:  # noqa: BLE001 - a malformed header must not cost the attachments.
-            return value
+            contents = self._open(file, kind)
+        except CannotOpenError:
+            raise
+        except Exception as error:  # The parsers raise many kinds of error on malformed input.
+            raise CannotOpenError("It is damaged and cannot be opened.") from error
+        if kind == archives.ZIP or self.parts:  # A mail's own attachments are no larger than it is.
+            self.room -= sum(len(enclosure.data) for enclosure in contents.enclosures)
+        return contents
+
+    def visit(self, contents: Contents, inside: tuple[str, ...]) -> None:
+        heading = f"— From {contents.sender}: {contents.subject} —\n" if inside and contents.sender else ""
+        self.texts.append(heading + contents.text)
+        for file in contents.enclosures:
+            if len(self.parts) >= limits.MAX_PARTS:
+                raise _TooManyError
+            self._visit_file(file, inside)
+
+    def _visit_file(self, file: Enclosure, inside: tuple[str, ...]) -> None:
+        def note(outcome: Outcome, reason: str = "", name: str = "") -> Part:
+            name = file.name or name or f"part-{len(self.parts) + 1}"
+            self.parts.append(Part(name, file.data, outcome, reason, inside, file.embedded))
+            return self.parts[-1]
+
+        try:
+            contents = self._contents_of(file, depth=len(inside) + 1)
+        except CannotOpenError as error:
+            note(Outcome.UNOPENED, str(error))
+            return
+        if contents is None:
+            note(*judge(file))
+        elif contents.enclosures or contents.text or contents.subject:
+            name = contents.subject and f"{contents.subject.replace('/', '-')}.eml"
+            self.visit(contents, (*inside, note(Outcome.OPENED, name=name).name))
+        else:
+            note(Outcome.IGNORED, "It is a digital signature, or an archive with nothing in it.")
+
+    def _contents_of(self, file: Enclosure, *, depth: int) -> Contents | None:
+        if file.problem:
+            raise CannotOpenError(file.problem)
+        kind = archives.container_type(io.BytesIO(file.data))
+        if not (kind or file.contents or file.declared_type == mime.FORWARDED):
+            return None
+        if depth > limits.MAX_DEPTH:
+            raise CannotOpenError(f"It lies more than {limits.MAX_DEPTH} forwards or archives deep.")
+        return file.contents or self.open(file, kind or archives.MAIL)
+
+    def _open(self, file: Enclosure, kind: str) -> Contents:
+        if len(file.data) > min(self.room, limits.MAX_MAIL_BYTES):
+            raise CannotOpenError(
+                f"It unpacks to more than the limit of {megabytes(limits.MAX_EXPANDED_BYTES)}."
+            )
+        match kind:
+            case archives.ZIP:
+                return archives.open_zip(file.data, room=self.room)
+            case archives.SMIME:
+                return archives.open_smime(file.data, file.name)
+            case archives.OUTLOOK:
+                return outlook.open_message(file.data)
+            case archives.WINMAIL:
+                return outlook.open_winmail(file.data)
+            case _:
+                return mime.open_mail(file.data)
 
 
-def looks_like_mail(start: bytes) -> bool:
-    head = re.split(rb"\r?\n\r?\n", start.removeprefix(b"\xef\xbb\xbf").lstrip(), maxsplit=1)[0]
-    if not (_HEADER.match(head) or head.startswith(b"From ")):
-        return False
-    names = {name.lower() for name in _HEADER.findall(head)}
-    return (
-        len(names & {b"from", b"to", b"subject", b"date", b"received", b"message-id", b"mime-version"}) >= 2
+def _described(mail: Contents) -> Unpacked:
+    return Unpacked(
+        sender=mail.sender,
+        subject=mail.subject,
+        message_id=mail.headers.get("Message-ID", "").strip(),
+        authentication=headers.authentication(mail.headers),
     )
 
 
-def unpack(raw: bytes) -> Unpacked:
-    """Never raises: a mail that cannot be taken apart is kept whole, with the problem named."""
-    try:
-        message = message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_Lenient())
-        sender, subject = str(message.get("From", "")), str(message.get("Subject", ""))
-        parts = tuple(_parts(message))
-    except Exception:  # noqa: BLE001 - the parser raises many kinds of error on malformed mail.
-        return Unpacked(problem="The mail is malformed and could not be taken apart.")
-    if len(parts) > MAX_PARTS:
-        return Unpacked(sender, subject, problem=f"The mail has more than {MAX_PARTS} attachments.")
-    if all(part.ignored_because for part in parts):
-        return Unpacked(sender, subject, parts, "No invoice was attached.")
-    return Unpacked(sender, subject, parts)
+def _fingerprint(mail: Contents, unpacked: Unpacked) -> str:
+    """Some senders use one Message-ID for every mail, so the content counts too."""
+    if not unpacked.message_id:
+        return ""
+    files = [hashlib.sha256(p.data).hexdigest() for p in unpacked.parts if p.outcome != Outcome.OPENED]
+    facts = [unpacked.message_id, mail.headers.get("Date"), mail.subject, unpacked.text.split(), files]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def _parts(message: Message) -> Iterator[Part]:
-    for number, part in enumerate(message.walk(), start=1):
-        data = part.get_payload(decode=True)
-        if not isinstance(data, bytes):  # A container, whose children the walk visits.
-            continue
-        name, found_type = part.get_filename() or "", media_type(data)
-        if name or not _is_body(part, data, found_type):
-            yield Part(name or f"part-{number}", data, _reason_to_ignore(part, name, data, found_type))
+def _concluded(unpacked: Unpacked, mail: Contents) -> Unpacked:
+    outcomes = {part.outcome for part in unpacked.parts}
+    if headers.is_report(mail):
+        return _ignored(unpacked, "It is a bounce or a delivery report.")
+    if headers.is_auto_reply(mail):
+        ignored = _ignored(unpacked, "It is an automatic reply.")
+        has_document = any(part.outcome == Outcome.INVOICE and not part.embedded for part in unpacked.parts)
+        return replace(
+            ignored, problem="It is an automatic reply, but has a document attached." * has_document
+        )
+    if Outcome.UNOPENED in outcomes:
+        return replace(unpacked, problem="An attachment could not be opened, and may hold an invoice.")
+    return unpacked if Outcome.INVOICE in outcomes else replace(unpacked, problem=NO_INVOICE)
 
 
-def _is_body(part: Message, data: bytes, found_type: str | None) -> bool:
-    """A fragment of HTML can pass for XML, and a letter can mention a PDF's signature."""
-    if part.get_content_type() in ("text/plain", "text/html"):
-        return not (found_type and data.lstrip().startswith((b"%PDF-", b"<?xml")))
-    return part.get_content_maintype() == "text" and not found_type
-
-
-def _reason_to_ignore(part: Message, name: str, data: bytes, found_type: str | None) -> str:
-    if found_type is None:
-        # A broken PDF becomes a failed invoice, where someone will see it.
-        meant_as_pdf = part.get_content_type() == "application/pdf" or name.lower().endswith(".pdf")
-        return "" if meant_as_pdf else "It is not a PDF, a picture or an e-invoice."
-    if found_type.startswith("image/") and len(data) < MIN_PICTURE_BYTES:
-        return "It is a small picture, such as a logo."
-    return ""
+def _ignored(unpacked: Unpacked, reason: str) -> Unpacked:
+    parts = tuple(
+        part
+        if part.outcome in (Outcome.OPENED, Outcome.IGNORED)
+        else replace(part, outcome=Outcome.IGNORED, reason="It came with an automatic mail.")
+        for part in unpacked.parts
+    )
+    return replace(unpacked, parts=parts, ignored_because=reason)

@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 from django_fsm import FSMField, transition
 
-from reviews.models.states import BEFORE_EXPORT, WORKFLOW_VERSION, Reason, State
+from reviews.models.states import BEFORE_EXPORT, WAITING, WORKFLOW_VERSION, Filing, Reason, State
 from reviews.models.user import Role
 from reviews.rules.deadlines import Lateness
 
@@ -72,6 +72,12 @@ class Lifecycle(models.Model):
     last_error = models.TextField(blank=True)
     duplicate_of = models.ForeignKey("reviews.Invoice", models.PROTECT, null=True, related_name="duplicates")
     closed_at = models.DateTimeField(null=True)
+
+    filed_as = models.CharField(max_length=12, choices=Filing.choices, blank=True)
+    supports = models.ForeignKey(
+        "reviews.Invoice", models.PROTECT, null=True, related_name="supporting_files"
+    )
+    split_from = models.ForeignKey("reviews.Invoice", models.PROTECT, null=True, related_name="excerpts")
 
     class Meta:
         abstract = True
@@ -146,10 +152,26 @@ class Lifecycle(models.Model):
     def close(self) -> None:
         self.closed_at = timezone.now()
 
+    @transition(state, State.EXTRACTED, State.FAILED, permission=SYSTEM)
+    @transition(state, [*WAITING, State.FAILED], State.FAILED, permission=REVIEWER | ADMIN)
+    def set_aside(self, filing: Filing, message: str, bill_id: int | None) -> None:
+        stage = self.failed_in or self.state
+        self._stop(Reason.CANCELLED if filing is Filing.SPLIT else Reason.NOT_AN_INVOICE, message)
+        self.failed_in, self.filed_as, self.supports_id, self.closed_at = (
+            stage,
+            filing,
+            bill_id,
+            timezone.now(),
+        )
+
+    @transition(state, State.FAILED, State.NEEDS_REVIEW, permission=REVIEWER | ADMIN)
+    def restore(self) -> None:
+        self._resume()
+
     def _stop(self, reason: Reason, message: str) -> None:
         self.failure_reason, self.failure_message, self.failed_in = reason, message, self.state
 
     def _resume(self) -> None:
-        self.failure_reason = self.failure_message = self.failed_in = self.last_error = ""
+        self.failure_reason = self.failure_message = self.failed_in = self.last_error = self.filed_as = ""
         self.failed_attempts = 0
-        self.duplicate_of = self.closed_at = None
+        self.duplicate_of = self.supports = self.closed_at = None

@@ -1,20 +1,54 @@
-"""Each mail that came in, and what became of each of its parts."""
+"""Each mail or archive that came in, and what became of each of its parts."""
+
+from email.utils import parseaddr
+from typing import Self
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from reviews.mail.triage import Outcome
 from reviews.models.states import Source
+
+OUTCOMES = {
+    Outcome.INVOICE.value: "Taken as an invoice",
+    Outcome.OPENED.value: "Opened",
+    Outcome.KEPT.value: "Kept with the mail",
+    Outcome.IGNORED.value: "Ignored",
+    Outcome.UNOPENED.value: "Not opened",
+}
+
+
+class MailQuerySet(models.QuerySet["Mail"]):
+    def tasks(self) -> Self:
+        return self.filter(is_task=True)
+
+    def for_lists(self) -> Self:
+        return self.defer("text")
 
 
 class Mail(models.Model):
     document = models.OneToOneField("Document", models.PROTECT, related_name="+")
+    fingerprint = models.CharField(max_length=64, db_index=True, default="")
     source = models.CharField(max_length=10, choices=Source.choices)
     mailbox = models.ForeignKey("Mailbox", models.PROTECT, null=True, related_name="mails")
-    sender = models.CharField(max_length=320, blank=True)
-    subject = models.CharField(max_length=500, blank=True)
     received_at = models.DateTimeField(default=timezone.now)
-    problem = models.TextField(blank=True)  # Why it gave no invoice.
+
+    sender = models.CharField(max_length=320, blank=True)
+    subject = models.CharField(max_length=500, blank=True)  # Of an archive, its name.
+    message_id = models.CharField(max_length=250, blank=True)
+    text = models.TextField(blank=True)
+
+    checked_by = models.CharField(max_length=253, blank=True)  # The server that gave these three results.
+    spf = models.CharField(max_length=12, blank=True)
+    dkim = models.CharField(max_length=12, blank=True)
+    dmarc = models.CharField(max_length=12, blank=True)
+
+    ignored_because = models.TextField(blank=True)
+    problem = models.TextField(blank=True)  # Why a person had to look at it.
+    is_task = models.BooleanField(default=False, db_index=True)  # Until someone has.
+
+    objects = MailQuerySet.as_manager()
 
     class Meta:
         ordering = ["-pk"]
@@ -25,21 +59,35 @@ class Mail(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("mail", args=[self.pk])
 
+    @property
+    def address(self) -> str:
+        return parseaddr(self.sender)[1]
+
+    @property
+    def sender_checks(self) -> list[tuple[str, str]]:
+        results = {"SPF": self.spf, "DKIM": self.dkim, "DMARC": self.dmarc}
+        return [(name, result) for name, result in results.items() if result]
+
 
 class MailPart(models.Model):
-    class Outcome(models.TextChoices):
-        INVOICE = "invoice", "Taken as an invoice"
-        IGNORED = "ignored", "Ignored"
+    """`outcome` is what its first bytes decided. What reading it then showed is on its invoice."""
 
     mail = models.ForeignKey(Mail, models.PROTECT, related_name="parts")
     document = models.ForeignKey("Document", models.PROTECT, related_name="+")
     file_name = models.CharField(max_length=255)
-    outcome = models.CharField(max_length=12, choices=Outcome.choices)
+    inside = models.TextField(blank=True)  # The forwards and archives around it.
+    embedded = models.BooleanField(default=False)
+    outcome = models.CharField(max_length=12, choices=OUTCOMES)
     reason = models.TextField(blank=True)
-    invoice = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="+")
+    invoice = models.OneToOneField("Invoice", models.PROTECT, null=True, related_name="+")
+    taken_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")  # Who overruled.
 
     class Meta:
         ordering = ["pk"]
 
     def __str__(self) -> str:
         return self.file_name
+
+    @property
+    def can_be_taken(self) -> bool:
+        return self.invoice_id is None and self.outcome != Outcome.OPENED and self.document.size > 0

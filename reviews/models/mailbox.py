@@ -1,10 +1,13 @@
 """The mail servers: mailboxes that invoices come from, and the server that notices leave by."""
 
+from urllib.parse import urlsplit
+
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from reviews.mail import oauth
 from reviews.mail.server import Server, is_loopback
 from reviews.models.fields import SecretField, Singleton
 
@@ -15,6 +18,17 @@ class Security(models.TextChoices):
     TLS = "tls", "TLS"
     STARTTLS = "starttls", "STARTTLS"
     NONE = "none", "None (this machine only)"
+
+
+class SignIn(models.TextChoices):
+    PASSWORD = "password", "Password"
+    MICROSOFT_APP = "microsoft_app", "Microsoft 365, as an application"
+    MICROSOFT_USER = "microsoft_user", "Microsoft 365, as a person"
+    GOOGLE = "google", "Google, as a person"
+
+
+# Whom tokens are for and who sees them. If one of these changes, the stored tokens are dropped.
+ACCOUNT_FIELDS = ("host", "port", "security", "username", "sign_in", "tenant", "client_id", "authority")
 
 
 class MailServer(models.Model):
@@ -39,10 +53,26 @@ class MailServer(models.Model):
 class Mailbox(MailServer):
     folder = models.CharField(max_length=200, default="INBOX")
     start_date = models.DateField(null=True, blank=True, help_text="Mail from before this day is left alone.")
+    move_to = models.CharField(max_length=200, blank=True, help_text="A folder for stored mail. Optional.")
     enabled = models.BooleanField("fetch mail from it", default=True)
+
+    sign_in = models.CharField("sign in with", max_length=20, choices=SignIn.choices, default=SignIn.PASSWORD)
+    tenant = models.CharField("tenant id", max_length=253, blank=True)
+    client_id = models.CharField("client id", max_length=253, blank=True)
+    client_secret = SecretField(blank=True)
+    authority = models.CharField(
+        "sign-in server",
+        max_length=200,
+        blank=True,
+        help_text="Leave it empty, unless you use a proxy or a test server.",
+    )
+    refresh_token = SecretField(blank=True, editable=False)
+    access_token = SecretField(blank=True, editable=False)
+    token_expires_at = models.DateTimeField(default=timezone.now, editable=False)
 
     uid_validity = models.PositiveBigIntegerField(default=0, editable=False)
     last_uid = models.PositiveBigIntegerField(default=0, editable=False)
+    attempts = models.PositiveIntegerField(default=0, editable=False)  # At the mail after `last_uid`.
     poll_due_at = models.DateTimeField(default=timezone.now, editable=False)
     last_success_at = models.DateTimeField(null=True, editable=False)
     last_error = models.TextField(blank=True, editable=False)
@@ -53,6 +83,32 @@ class Mailbox(MailServer):
 
     def __str__(self) -> str:
         return f"{self.username} on {self.host}"
+
+    def clean(self) -> None:
+        super().clean()
+        if self.move_to.casefold() == self.folder.casefold():
+            raise ValidationError({"move_to": "Choose a folder other than the one that is read."})
+        if self.sign_in != SignIn.PASSWORD:
+            needed = ["username", "client_id", "client_secret", *["tenant"] * (self.sign_in != SignIn.GOOGLE)]
+            if missing := {
+                name: "This way of signing in needs it." for name in needed if not getattr(self, name)
+            }:
+                raise ValidationError(missing)
+        if self.authority and not _is_private_channel(self.authority):
+            raise ValidationError({"authority": "It must start with https://, unless it is on this machine."})
+
+    @property
+    def oauth_client(self) -> oauth.Client:
+        provider = oauth.PROVIDERS[self.sign_in]
+        return oauth.Client(provider, self.client_id, self.client_secret, self.tenant, self.authority)
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.sign_in in (SignIn.MICROSOFT_USER, SignIn.GOOGLE)
+
+    @property
+    def awaits_consent(self) -> bool:
+        return self.needs_a_person and not self.refresh_token
 
 
 class OutgoingServer(MailServer, Singleton):
@@ -65,3 +121,12 @@ class OutgoingServer(MailServer, Singleton):
     @property
     def is_usable(self) -> bool:
         return self.enabled and bool(self.host)
+
+
+def _is_private_channel(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    host = parts.hostname
+    return bool(host and (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))))

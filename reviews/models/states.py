@@ -36,6 +36,20 @@ class Reason(models.TextChoices):
     APPROVAL_TIMEOUT = "approval_timeout", "Not approved in time"
 
 
+class Filing(models.TextChoices):
+    """What a file turned out to be, if not a bill. It is then a closed failure."""
+
+    SUPPORTING = "supporting", "Supporting file"
+    STATEMENT = "statement", "Statement"
+    REMINDER = "reminder", "Reminder"
+    IGNORED = "ignored", "Ignored"
+    SPLIT = "split", "Split into several"
+
+
+# What lists and counts of invoices hold. The rest is found through its mail, or the invoice it belongs to.
+LISTED = ~models.Q(filed_as__in=[Filing.SUPPORTING, Filing.IGNORED, Filing.SPLIT])
+
+
 class Source(models.TextChoices):
     MAIL = "mail", "Mail"
     FOLDER = "folder", "Watched folder"

@@ -1,5 +1,6 @@
 """Emptying the outbox. A send that may have happened is never repeated unless a person asks."""
 
+import uuid
 from collections.abc import Mapping
 from datetime import timedelta
 
@@ -11,6 +12,7 @@ from reviews.mail.server import MailServerError
 from reviews.models import Delivery, OutgoingServer, Role, User
 from reviews.rules.canonical import digest
 from reviews.rules.retry import MAX_ATTEMPTS, backoff
+from reviews.services import letters
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
@@ -33,6 +35,24 @@ def save_server(*, values: Mapping[str, object], actor: User) -> None:
             raise RefusedError(str(error)) from error
     with write_lock():
         audit.save_and_record(OutgoingServer.load(), values, actor=actor)
+
+
+def send_test(*, recipient: str, actor: User) -> None:
+    """Sent at once, and not through the outbox, so that the admin sees the server's answer."""
+    require_role(actor, Role.ADMIN)
+    outgoing = OutgoingServer.load()
+    if not outgoing.is_usable:
+        raise RefusedError("Save a server first.")
+    with write_lock():
+        audit.record("send_test_mail", actor=actor, subject=outgoing, data={"recipient": recipient})
+    subject, body = "A test from InvoiceFlow", "Outgoing mail works."
+    message = smtp.compose(
+        sender=outgoing.sender, recipient=recipient, subject=subject, body=body, key=uuid.uuid4().hex
+    )
+    try:
+        smtp.send(outgoing.server, message)
+    except MailServerError as error:
+        raise RefusedError(str(error)) from error
 
 
 def due() -> QuerySet[Delivery]:
@@ -75,6 +95,8 @@ def _send(delivery: Delivery) -> tuple[Status, str]:
         subject=delivery.subject,
         body=delivery.body,
         key=digest(delivery.event.hash + delivery.recipient)[:32],
+        by_hand=delivery.event.action == letters.ACTION,
+        answers=delivery.event.data.get("answers", ""),
     )
     try:
         smtp.send(outgoing.server, message)

@@ -11,14 +11,13 @@ from django.core.files.storage import default_storage
 from extraction.limits import Limits
 from extraction.pages.media import media_type
 from extraction.sandbox import Sandbox
-from reviews.mail.unpacking import looks_like_mail
+from reviews.mail.archives import container_type
 from reviews.models import Document, Invoice, StoredReading, User
 from reviews.workflow import audit
 from reviews.workflow.lock import write_lock
 
 LIMITS = Limits()
-MAIL = "message/rfc822"
-_SNIFF_BYTES = 65_536
+SNIFF_BYTES = 65_536
 
 
 @cache
@@ -30,9 +29,9 @@ def sandbox() -> Sandbox:
 def store(file: IO[bytes]) -> Document:
     """Keep the bytes, then the row. A crash in between leaves only a file that nothing points to."""
     file.seek(0)
-    start = file.read(_SNIFF_BYTES)
+    start = file.read(SNIFF_BYTES)
+    kind = container_type(file) or media_type(start) or "application/octet-stream"
     sha256 = file_digest(file)
-    kind = MAIL if looks_like_mail(start) else media_type(start) or "application/octet-stream"
     document = Document(sha256=sha256, size=file.tell(), media_type=kind)
     if not default_storage.exists(document.storage_name):
         default_storage.save(document.storage_name, File(file))

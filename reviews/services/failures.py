@@ -1,7 +1,8 @@
 """Stopping an invoice with a reason, and what an admin does about it: retry, reopen or close."""
 
 from reviews.models import Invoice, Reason, Role, State, User
-from reviews.services import checking, matching
+from reviews.models.states import Filing
+from reviews.services import bundles, checking, matching
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_role
@@ -20,6 +21,7 @@ def fail(invoice: Invoice, reason: Reason, message: str) -> None:
     notify(
         event, User.objects.holding(Role.ADMIN), text=text, detail=message, path=invoice.get_absolute_url()
     )
+    _release_its_mail(invoice)
 
 
 def fail_for_its_file(invoice: Invoice, reason: Reason, message: str, *, attempts: int) -> None:
@@ -33,10 +35,17 @@ def fail_for_its_file(invoice: Invoice, reason: Reason, message: str, *, attempt
 
 def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
     invoice.duplicate_of = original
-    if original.document_id == invoice.document_id:
+    if original.document_id == invoice.document_id and original.filed_as in (
+        Filing.SUPPORTING,
+        Filing.IGNORED,
+    ):
+        # Sent again by itself, so its sender means something by it.
+        fail(invoice, Reason.DUPLICATE, f"This very file came before, and was filed away as #{original.pk}.")
+    elif original.document_id == invoice.document_id:
         message = f"This is the very same file as invoice #{original.pk}."
         move(invoice, invoice.fail, Reason.DUPLICATE, message, actor=None, note=message)
         move(invoice, invoice.close, actor=None)
+        _release_its_mail(invoice)
     else:
         fail(invoice, Reason.DUPLICATE, f"Invoice #{original.pk} has the same supplier, number and total.")
     audit.record("duplicate_received", actor=None, invoice=original, data={"duplicate": invoice.pk})
@@ -47,6 +56,7 @@ def cancel(*, invoice_id: int, actor: User, note: str) -> None:
     note = clean_note(note, required_to="say why it is cancelled")
     with locked_invoice(invoice_id) as invoice:
         move(invoice, invoice.cancel, note, actor=actor, note=note)
+        _release_its_mail(invoice)
 
 
 def can_retry(invoice: Invoice) -> bool:
@@ -73,6 +83,8 @@ def reopen(*, invoice_id: int, actor: User, note: str = "") -> None:
     """Hand it to the reviewers, who key it by hand if it was never read."""
     with locked_invoice(invoice_id) as invoice:
         transitions.check(invoice, "reopen", actor=actor)
+        if invoice.filed_as == Filing.SPLIT and invoice.excerpts.exclude(state=State.FAILED).exists():
+            raise RefusedError("Cancel the invoices that it was split into first.")
         timed_out = invoice.failure_reason in TIMEOUTS
         note = clean_note(note, required_to="" if timed_out else "say why it is reopened")
         checking.refresh(invoice)
@@ -83,3 +95,9 @@ def close(*, invoice_id: int, actor: User, note: str = "") -> None:
     """Take it off the list of failures. It keeps everything, and can still be reopened."""
     with locked_invoice(invoice_id) as invoice:
         move(invoice, invoice.close, actor=actor, note=clean_note(note))
+
+
+def _release_its_mail(invoice: Invoice) -> None:
+    """The other files of its mail may have been waiting for this one to be read."""
+    if invoice.mail_id and invoice.failed_in == State.RECEIVED:
+        bundles.settle(invoice)

@@ -3,11 +3,15 @@
 import fcntl
 import logging
 import os
+import re
+import signal
+import sys
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from django.conf import settings
 
@@ -19,6 +23,11 @@ PATIENCE_SECONDS = 60  # For a file that has stopped growing but looks unfinishe
 BATCH = 200
 _TAKING, _RECEIVED = ".taking", "received"
 _UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".crdownload", ".filepart")
+_END_BYTES = 1024
+_ENDS = {b"%PDF-": b"%%EOF", b"PK\x03\x04": b"PK\x05\x06", b"\x89PNG": b"IEND", b"\xff\xd8\xff": b"\xff\xd9"}
+_BOUNDARY = re.compile(
+    rb'^content-type: multipart/[^:]*?boundary="?([^"\r\n;]+)', re.IGNORECASE | re.MULTILINE
+)
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +56,8 @@ def _skipping_trouble() -> Iterator[None]:
         pass  # Another scan has it.
     except OSError as error:
         logger.error("A file in the watched folder cannot be taken: %s", error.strerror)
+    except Exception:  # It stays for the next scan, and must not hold up the files behind it.
+        logger.exception("A file in the watched folder cannot be received")
 
 
 def _candidates(root: Path) -> Iterator[Path]:
@@ -66,10 +77,30 @@ def _is_finished(path: Path) -> bool:
     if idle < QUIET_SECONDS:
         return False
     with path.open("rb") as file:
-        start = file.read(5)
-        file.seek(max(0, status.st_size - 1024))
-        looks_unfinished = not start or (start == b"%PDF-" and b"%%EOF" not in file.read())
+        start = file.read(8192)
+        file.seek(max(0, status.st_size - _END_BYTES))
+        looks_unfinished = _lacks_its_end(start, file.read()) or _is_open_for_writing(file)
     return not looks_unfinished or idle >= PATIENCE_SECONDS
+
+
+def _lacks_its_end(start: bytes, end: bytes) -> bool:
+    if boundary := _BOUNDARY.search(start):
+        return boundary[1] + b"--" not in end
+    return not start or any(
+        start.startswith(opening) and closing not in end for opening, closing in _ENDS.items()
+    )
+
+
+def _is_open_for_writing(file: IO[bytes]) -> bool:
+    """Linux grants no read lease on such a file. Elsewhere, and for another user's file, it is not known."""
+    if sys.platform != "linux":
+        return False
+    try:
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # A broken lease's usual signal would end us.
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)  # Closing the file gives it back.
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _take(path: Path, taking: Path) -> None:

@@ -1,13 +1,17 @@
-"""Taking in a file or a mail. Intake only stores and returns; workers do the reading."""
+"""Taking in a file, a mail or an archive. Intake only stores and returns; workers do the reading."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import IO
 
-from extraction.limits import MEGABYTE
-from reviews.mail.unpacking import MAX_MAIL_BYTES, Part, Unpacked, unpack
-from reviews.models import Document, Invoice, Mail, Mailbox, MailPart, Role, Source, User
-from reviews.rules.text import one_line
+from django.db.models import Q
+
+from reviews.mail import archives, limits, unpacking
+from reviews.mail.triage import Outcome
+from reviews.mail.unpacking import Part, Unpacked
+from reviews.models import Document, Event, Invoice, Mail, Mailbox, MailPart, Role, Source, User
+from reviews.rules.text import one_line, storable
 from reviews.services import documents
 from reviews.workflow import audit, transitions
 from reviews.workflow.guards import STAFF, require_role
@@ -18,66 +22,115 @@ from reviews.workflow.outbox import notify
 @dataclass(frozen=True, slots=True)
 class Receipt:
     invoices: tuple[Invoice, ...] = ()
-    problem: str = ""  # Why a mail gave no invoice.
+    problem: str = ""  # Why a mail gave no invoice, or may hold another.
 
 
 def receive(*, file: IO[bytes], name: str, source: Source, actor: User | None = None) -> Receipt:
-    """Whatever is not a mail becomes an invoice, so that even a useless file has a visible outcome."""
+    """What is neither mail nor archive becomes an invoice, so that even a useless file has an outcome."""
     if actor:
         require_role(actor, *STAFF)
     document = documents.store(file)
-    if document.media_type == documents.MAIL:
-        return _receive_mail(Mail(document=document, source=source), actor)
+    if document.media_type in archives.CONTAINERS:
+        unpacked = _unpack(document, name)
+        if document.media_type not in (archives.MAIL, archives.OUTLOOK):
+            unpacked = replace(unpacked, subject=unpacked.subject or _file_name(name))
+        return _receive_mail(Mail(document=document, source=source), unpacked, actor)
     with write_lock():
-        return Receipt((_enter(document, name, source, actor),))
+        return Receipt((enter(document, name, source, actor),))
 
 
-def receive_from_mailbox(*, raw: bytes, mailbox: Mailbox) -> Receipt:
-    document = documents.store(io.BytesIO(raw))
-    return _receive_mail(Mail(document=document, source=Source.MAIL, mailbox=mailbox), None)
-
-
-def _receive_mail(mail: Mail, actor: User | None) -> Receipt:
-    if mail.document.size > MAX_MAIL_BYTES:
-        unpacked = Unpacked(problem=f"The mail is larger than {MAX_MAIL_BYTES // MEGABYTE} MB.")
-    else:
-        unpacked = unpack(mail.document.read())
-    stored = [(part, documents.store(io.BytesIO(part.data))) for part in unpacked.parts]
-    with write_lock():
-        if earlier := Mail.objects.filter(document=mail.document).first():
-            audit.record("receive_mail_again", actor=actor, subject=earlier)
-            return Receipt(problem="This very mail has been received before.")
-        mail.sender, mail.subject = one_line(unpacked.sender, 320), one_line(unpacked.subject, 500)
-        mail.problem = unpacked.problem
-        mail.save()
-        data = {"sha256": mail.document.sha256, "parts": len(stored)}
-        event = audit.record("receive_mail", actor=actor, subject=mail, note=mail.problem, data=data)
-        parts = [_file_part(mail, part, document, actor) for part, document in stored]
-        if mail.problem:
-            text = f"A mail from {mail.sender or 'an unknown sender'} gave no invoice."
-            notify(event, User.objects.holding(Role.REVIEWER), text=text, path=mail.get_absolute_url())
-    return Receipt(tuple(part.invoice for part in parts if part.invoice), mail.problem)
-
-
-def _file_part(mail: Mail, part: Part, document: Document, actor: User | None) -> MailPart:
-    invoice = None if part.ignored_because else _enter(document, part.name, mail.source, actor, mail)
-    return MailPart.objects.create(
-        mail=mail,
-        document=document,
-        file_name=_file_name(part.name),
-        outcome=MailPart.Outcome.INVOICE if invoice else MailPart.Outcome.IGNORED,
-        reason=part.ignored_because,
-        invoice=invoice,
+def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox) -> Receipt:
+    document = documents.store(file)
+    return _receive_mail(
+        Mail(document=document, source=Source.MAIL, mailbox=mailbox), _unpack(document), None
     )
 
 
-def _enter(
-    document: Document, name: str, source: str, actor: User | None, mail: Mail | None = None
+def record_unfetched(*, headers: bytes, mailbox: Mailbox, problem: str) -> None:
+    """For a mail that stays on the server, so that a person is sent to it."""
+    mail = Mail(document=documents.store(io.BytesIO(headers)), source=Source.MAIL, mailbox=mailbox)
+    _receive_mail(mail, unpacking.unopened(headers, problem), None)
+
+
+def enter(
+    document: Document,
+    name: str,
+    source: str,
+    actor: User | None,
+    mail: Mail | None = None,
+    facts: Mapping[str, object] | None = None,
 ) -> Invoice:
+    """The caller holds the write lock."""
     invoice = Invoice(document=document, file_name=_file_name(name), source=source, mail=mail)
-    data = {"sha256": document.sha256, "file_name": invoice.file_name, "source": source}
+    data = {"sha256": document.sha256, "file_name": invoice.file_name, "source": source, **(facts or {})}
     transitions.enter(invoice, actor=actor, data=data | ({"sender": mail.sender} if mail else {}))
     return invoice
+
+
+def tell_reviewers(event: Event, mail: Mail) -> None:
+    text = f"A mail from {mail.sender or 'an unknown sender'} needs a look."
+    reviewers = User.objects.holding(Role.REVIEWER)
+    notify(event, reviewers, text=text, detail=mail.problem, path=mail.get_absolute_url())
+
+
+def _unpack(document: Document, name: str = "") -> Unpacked:
+    if document.size <= limits.MAX_MAIL_BYTES:
+        return unpacking.unpack(document.read(), name)
+    with document.open() as file:
+        return unpacking.too_large(file.read(documents.SNIFF_BYTES))
+
+
+def _receive_mail(mail: Mail, unpacked: Unpacked, actor: User | None) -> Receipt:
+    _describe(mail, unpacked)
+    stored = [(part, documents.store(io.BytesIO(part.data))) for part in unpacked.parts]
+    data: dict[str, object] = {"sha256": mail.document.sha256}
+    with write_lock():
+        if earlier := Mail.objects.filter(
+            Q(fingerprint=mail.fingerprint) | Q(document=mail.document)
+        ).first():
+            audit.record("receive_mail_again", actor=actor, subject=earlier, data=data)
+            return Receipt(problem="It has been received before.")
+        mail.save()
+        note = mail.problem or mail.ignored_because
+        event = audit.record(
+            "receive_mail", actor=actor, subject=mail, note=note, data=data | {"parts": len(stored)}
+        )
+        taken: dict[Document, Invoice] = {}
+        for part, document in stored:
+            row = _row(mail, part, document)
+            if part.outcome == Outcome.INVOICE and document in taken:
+                row.outcome, row.reason = (
+                    Outcome.IGNORED,
+                    f"It is the same file as {taken[document].file_name}.",
+                )
+            elif part.outcome == Outcome.INVOICE:
+                row.invoice = taken[document] = enter(document, part.name, mail.source, actor, mail)
+            row.save()
+        if mail.is_task:
+            tell_reviewers(event, mail)
+    return Receipt(tuple(taken.values()), note)
+
+
+def _describe(mail: Mail, unpacked: Unpacked) -> None:
+    mail.fingerprint = unpacked.fingerprint or mail.document.sha256
+    mail.sender, mail.subject = one_line(unpacked.sender, 320), one_line(unpacked.subject, 500)
+    mail.message_id, mail.text = one_line(unpacked.message_id, 250), storable(unpacked.text)
+    for name, value in asdict(unpacked.authentication).items():
+        setattr(mail, name, one_line(value, 253))
+    mail.problem, mail.ignored_because = unpacked.problem, unpacked.ignored_because
+    mail.is_task = bool(mail.problem)
+
+
+def _row(mail: Mail, part: Part, document: Document) -> MailPart:
+    return MailPart(
+        mail=mail,
+        document=document,
+        file_name=_file_name(part.name),
+        inside=" › ".join(map(_file_name, part.inside)),
+        embedded=part.embedded,
+        outcome=part.outcome,
+        reason=part.reason,
+    )
 
 
 def _file_name(name: str) -> str:

@@ -1,18 +1,26 @@
-"""Setting up mailboxes, and fetching new mail from them."""
+"""Setting up mailboxes, and fetching new mail from them.
+
+A mail is stored, then marked, and only then passed. A crash between any two steps has it fetched again,
+and intake knows a mail that it has seen.
+"""
 
 import logging
+import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from reviews.mail import imap
 from reviews.mail.server import MailServerError
 from reviews.models import Mailbox, Role, User
-from reviews.services import intake
+from reviews.models.mailbox import ACCOUNT_FIELDS
+from reviews.rules.retry import MAX_ATTEMPTS
+from reviews.services import intake, mailbox_tokens
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
@@ -23,29 +31,47 @@ from reviews.workflow.waking import wake
 POLL_INTERVAL = timedelta(seconds=15)
 POLL_SECONDS = 20  # A backlog is taken in turns of this length, so that other work gets a worker too.
 _CLAIM_TIME = timedelta(seconds=50)
-_PLACE = {"host", "port", "username", "folder", "start_date"}
+_PLACE = ("host", "port", "username", "folder", "start_date")
+_UNFETCHED = (
+    "This mail could not be taken from the mailbox, where it still is, unread. Save it and upload it."
+)
 
 logger = logging.getLogger(__name__)
 
 
 def save(*, mailbox_id: int | None, values: Mapping[str, object], actor: User) -> Mailbox:
-    """An enabled mailbox is saved only if its folder can be opened."""
+    """An enabled mailbox is saved only if its folder can be opened, or awaits a person's sign-in."""
     require_role(actor, Role.ADMIN)
     trial = Mailbox(**values)
-    if trial.enabled:
-        try:
-            with imap.open_folder(trial.server, trial.folder):
-                pass
-        except MailServerError as error:
-            raise RefusedError(str(error)) from error
+    old = Mailbox.objects.get(pk=mailbox_id) if mailbox_id else None
+    same_account = old is not None and not _differ(old, trial, ACCOUNT_FIELDS)
+    if old and same_account:
+        trial.pk, trial.refresh_token = old.pk, old.refresh_token
+    if trial.enabled and not trial.awaits_consent:
+        _try(trial)
     with write_lock():
         mailbox = Mailbox.objects.get(pk=mailbox_id) if mailbox_id else Mailbox()
-        if any(getattr(mailbox, name) != getattr(trial, name) for name in _PLACE):
-            mailbox.uid_validity = mailbox.last_uid = 0
-        mailbox.poll_due_at, mailbox.last_error = timezone.now(), ""
+        if _differ(mailbox, trial, _PLACE):
+            mailbox.uid_validity = mailbox.last_uid = mailbox.attempts = 0
+        if not same_account:  # A token is never shown to a server other than its own.
+            mailbox.refresh_token = mailbox.access_token = ""
+        mailbox.poll_due_at = timezone.now()
+        mailbox.last_error = mailbox_tokens.NO_CONSENT if trial.awaits_consent else ""
         audit.save_and_record(mailbox, values, actor=actor)
         wake("poll_mailbox", mailbox.pk)
     return mailbox
+
+
+def check(*, mailbox_id: int, actor: User) -> None:
+    """Refuses with the cause. A mailbox that works again is fetched from at once."""
+    require_role(actor, Role.ADMIN)
+    _try(Mailbox.objects.get(pk=mailbox_id))
+    if (
+        Mailbox.objects.filter(pk=mailbox_id)
+        .exclude(last_error="")
+        .update(last_error="", poll_due_at=timezone.now())
+    ):
+        wake("poll_mailbox", mailbox_id)
 
 
 def due() -> QuerySet[Mailbox]:
@@ -53,7 +79,7 @@ def due() -> QuerySet[Mailbox]:
 
 
 def poll(*, mailbox_id: int) -> None:
-    """The claim only saves work. A mail fetched twice is known by its hash and makes no second invoice."""
+    """The claim only saves work: two pollers at once still make each invoice once."""
     if not due().filter(pk=mailbox_id).update(poll_due_at=timezone.now() + _CLAIM_TIME):
         return
     mailbox = Mailbox.objects.get(pk=mailbox_id)
@@ -67,31 +93,68 @@ def poll(*, mailbox_id: int) -> None:
         _unchanged(mailbox).update(last_success_at=now, last_error="", poll_due_at=next_poll)
 
 
+def _try(mailbox: Mailbox) -> None:
+    mailbox.access_token = ""  # So that the client secret is tried too.
+    try:
+        with imap.open_folder(mailbox_tokens.server_for(mailbox), mailbox.folder) as folder:
+            if mailbox.move_to:
+                folder.check_can_move_to(mailbox.move_to)
+    except MailServerError as error:
+        raise RefusedError(str(error)) from error
+
+
 def _fetch_new_mail(mailbox: Mailbox) -> bool:
-    stop_at = time.monotonic() + POLL_SECONDS
-    with imap.open_folder(mailbox.server, mailbox.folder) as folder:
-        # A recreated folder numbers its mail afresh.
-        last_uid = mailbox.last_uid if folder.uid_validity == mailbox.uid_validity else 0
-        for uid in folder.uids(after=last_uid, since=mailbox.start_date):
+    stop_at, row = time.monotonic() + POLL_SECONDS, _unchanged(mailbox)
+    with imap.open_folder(mailbox_tokens.server_for(mailbox), mailbox.folder) as folder:
+        if folder.uid_validity != mailbox.uid_validity:  # A recreated folder numbers its mail afresh.
+            mailbox.last_uid = mailbox.attempts = 0
+            row.update(uid_validity=folder.uid_validity, last_uid=0, attempts=0)
+        row = row.filter(uid_validity=folder.uid_validity)
+        for uid in folder.uids(after=mailbox.last_uid, since=mailbox.start_date):
             if time.monotonic() > stop_at:
                 return False
-            if (raw := folder.fetch(uid)) is not None:
-                _store(raw, mailbox)
-            _unchanged(mailbox).update(uid_validity=folder.uid_validity, last_uid=uid)
-            folder.mark_seen(uid)
+            row.update(attempts=F("attempts") + 1)  # First, so that a mail that kills the worker counts too.
+            if mailbox.attempts < MAX_ATTEMPTS:
+                _take(folder, uid, mailbox)
+            else:
+                _leave(folder, uid, mailbox)
+            mailbox.attempts = 0
+            row.update(last_uid=uid, attempts=0)
     return True
 
 
-def _store(raw: bytes, mailbox: Mailbox) -> None:
+def _take(folder: imap.Folder, uid: int, mailbox: Mailbox) -> None:
+    with tempfile.SpooledTemporaryFile(imap.PIECE_BYTES) as file:
+        if folder.fetch(uid, file):
+            with _storing(mailbox):
+                intake.receive_from_mailbox(file=file, mailbox=mailbox)
+            folder.put_away(uid, move_to=mailbox.move_to)
+
+
+def _leave(folder: imap.Folder, uid: int, mailbox: Mailbox) -> None:
+    """One bad mail must not hold up those behind it. Its headers get one try, as they may fail too."""
+    place = f"X-InvoiceFlow-Unfetched: mailbox {mailbox.pk}, folder {folder.uid_validity}, UID {uid}\r\n"
+    headers = folder.headers(uid) if mailbox.attempts == MAX_ATTEMPTS else b""
+    with _storing(mailbox):
+        intake.record_unfetched(headers=place.encode() + headers, mailbox=mailbox, problem=_UNFETCHED)
+
+
+@contextmanager
+def _storing(mailbox: Mailbox) -> Iterator[None]:
     try:
-        intake.receive_from_mailbox(raw=raw, mailbox=mailbox)
+        yield
     except OSError as error:
+        _unchanged(mailbox).update(attempts=mailbox.attempts)  # A full disk is not the mail's fault.
         raise MailServerError(f"Mail cannot be stored on this server: {error.strerror}.") from error
     except Exception as error:  # Otherwise the mailbox would stall at this mail with nobody told.
         logger.exception("mailbox %s: a mail cannot be stored", mailbox.pk)
         raise MailServerError(
             f"A mail cannot be stored ({type(error).__name__}); the worker's log shows where."
         ) from error
+
+
+def _differ(one: Mailbox, other: Mailbox, names: tuple[str, ...]) -> bool:
+    return any(getattr(one, name) != getattr(other, name) for name in names)
 
 
 def _unchanged(mailbox: Mailbox) -> QuerySet[Mailbox]:
@@ -109,4 +172,5 @@ def _report_outage(mailbox_id: int, problem: str) -> None:
                 event, User.objects.holding(Role.ADMIN), text=text, detail=problem, path=reverse("mailboxes")
             )
         mailbox.last_error, mailbox.poll_due_at = problem, timezone.now() + 4 * POLL_INTERVAL
-        mailbox.save(update_fields=["last_error", "poll_due_at"])
+        mailbox.access_token = ""  # It may have been withdrawn early.
+        mailbox.save(update_fields=["last_error", "poll_due_at", "access_token"])

@@ -1,13 +1,19 @@
 """The first stage: read the file, away from the lock, then store what it says."""
 
-from extraction.errors import TooLargeError
+from contextlib import suppress
+from pathlib import PurePath
+
+from extraction.einvoice import merge
+from extraction.errors import DocumentError, TooLargeError
 from extraction.hints import Hints
 from extraction.limits import MEGABYTE
+from extraction.pages.media import XML
 from extraction.reading import Reading
 from reviews.models import Company, Invoice, StoredReading
+from reviews.rules.bundles import is_same_bill
 from reviews.rules.canonical import digest
 from reviews.rules.details import Details
-from reviews.services import consulting, learning
+from reviews.services import bundles, consulting, learning
 from reviews.services.documents import LIMITS, sandbox
 from reviews.workflow.leases import Lease
 from reviews.workflow.transitions import move
@@ -26,6 +32,7 @@ def read(lease: Lease) -> None:
         stored.save(force_insert=True)
         invoice.details, invoice.reader_version = details, reading.versions.get("reader", "")
         move(invoice, invoice.read, actor=None, data=data)
+        bundles.settle(invoice)
 
 
 def _read_file(invoice: Invoice, lease: Lease) -> Reading:
@@ -35,6 +42,26 @@ def _read_file(invoice: Invoice, lease: Lease) -> Reading:
     buyer, password = Company.load().buyer, invoice.file_password or None
     data = invoice.document.read()
     reading = sandbox().read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
+    if invoice.mail_id and not reading.transcript:
+        reading = _with_its_einvoice(reading, invoice, lease)
     if lessons := learning.lessons_for(reading):
         reading = sandbox().reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
     return consulting.consult(reading, lease)
+
+
+def _with_its_einvoice(printed: Reading, invoice: Invoice, lease: Lease) -> Reading:
+    """An e-invoice sent beside its PDF counts as if embedded in it, whether or not it has been read yet."""
+    text = " ".join(word.text for page in printed.pages for word in page.words)
+    siblings = Invoice.objects.filter(
+        mail=invoice.mail_id, document__media_type=XML, document__size__lte=LIMITS.file_bytes
+    )
+    stem = PurePath(invoice.file_name).stem
+    for sibling in sorted(
+        siblings.select_related("document"), key=lambda s: PurePath(s.file_name).stem != stem
+    ):
+        lease.renew()
+        with suppress(DocumentError):  # Its own reading reports that.
+            exact = sandbox().read(sibling.document.read(), heartbeat=lease.renew)
+            if is_same_bill(exact, printed, text):
+                return merge(exact, printed)
+    return printed

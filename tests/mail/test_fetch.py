@@ -1,18 +1,24 @@
 """Fetching mail from a real IMAP server."""
 
+import socket
+import threading
+from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime
 from unittest import mock
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.db import connection
 from django.utils import timezone
 
 from reviews.mail import imap
-from reviews.models import Event, Invoice, Mailbox
+from reviews.mail.server import MailServerError
+from reviews.models import Event, Invoice, Mail, Mailbox
+from reviews.rules.retry import MAX_ATTEMPTS
 from reviews.services import intake, mailboxes
 from reviews.workflow.errors import NotPermittedError, RefusedError
 from tests.support.bills import text_pdf
-from tests.support.machine import free_port
+from tests.support.machine import LOOPBACK, free_port
 from tests.support.people import the
 from tests.support.servers import make_mail
 
@@ -67,6 +73,7 @@ def test_a_mailbox_that_does_not_work_is_refused_with_the_cause(dovecot):
         ({"password": "wrong"}, "refused the user name or password"),
         ({"password": "fälsch"}, "refused the user name or password"),
         ({"folder": "Nowhere"}, "“Nowhere” cannot be opened"),
+        ({"move_to": "Nowhere"}, "no folder “Nowhere”"),
         ({"port": free_port()}, "refused the connection"),
         ({"security": "tls"}, "No encrypted connection"),
     ]:
@@ -129,3 +136,102 @@ def test_mail_that_cannot_be_stored_is_reported_and_fetched_again(dovecot, admin
         assert poll() == []
     assert shown in admin.notices.get().event.note
     assert poll() == ["a.pdf"]
+
+
+def seen(dovecot, folder="INBOX"):
+    with dovecot.client() as client:
+        client.select(folder)
+        return len(client.search(None, "SEEN")[1][0].split()), len(client.search(None, "ALL")[1][0].split())
+
+
+@contextmanager
+def relay_that_cuts(port, *, after):
+    """A port that passes one connection on to `port`, and cuts it once `after` bytes have come back."""
+
+    def pump(source, target, room):
+        with suppress(OSError):
+            while room > 0 and (data := source.recv(min(room, 4096))):
+                target.sendall(data)
+                room -= len(data)
+            target.shutdown(socket.SHUT_RDWR)
+
+    def serve():
+        with listener.accept()[0] as near, socket.create_connection((LOOPBACK, port)) as far:
+            upward = threading.Thread(target=pump, args=(near, far, 10**9))
+            upward.start()
+            pump(far, near, after)
+            upward.join()
+
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        thread = threading.Thread(target=serve, daemon=True)
+        thread.start()
+        yield listener.getsockname()[1]
+        thread.join(10)
+
+
+def test_a_connection_cut_in_mid_fetch_stores_no_half_mail_and_loses_none(dovecot):
+    add_mailbox(dovecot)
+    large = make_mail({"b.pdf": text_pdf("b"), "padding.bin": bytes(range(256)) * 800})
+    dovecot.deliver(mail("a.pdf"), large, mail("c.pdf"))
+    with relay_that_cuts(dovecot.port, after=100_000) as port:
+        Mailbox.objects.update(port=port)
+        assert poll() == ["a.pdf"]
+    assert "broke off" in Mailbox.objects.get().last_error
+    assert seen(dovecot) == (1, 3)
+    Mailbox.objects.update(port=dovecot.port)
+    with mock.patch.object(imap, "PIECE_BYTES", len(large) // 2):
+        assert poll() == ["a.pdf", "b.pdf", "c.pdf"]
+    assert Invoice.objects.get(file_name="b.pdf").mail.document.read() == large
+
+
+def test_a_crash_between_storing_and_marking_ends_with_one_invoice_and_the_mail_moved(dovecot):
+    with dovecot.client() as client:
+        client.create("Done")
+    add_mailbox(dovecot, move_to="Done")
+    dovecot.deliver(mail("a.pdf"), mail("b.pdf"))
+    with mock.patch.object(imap.Folder, "put_away", side_effect=SystemExit), pytest.raises(SystemExit):
+        poll()
+    assert (Invoice.objects.count(), seen(dovecot)) == (1, (0, 2))
+    assert poll() == ["a.pdf", "b.pdf"]
+    assert (seen(dovecot), seen(dovecot, "Done")) == ((0, 0), (2, 2))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_pollers_that_hold_the_same_mail_make_each_invoice_once(dovecot):
+    mailbox, names = add_mailbox(dovecot), ["a.pdf", "b.pdf", "c.pdf"]
+    dovecot.deliver(*map(mail, names))
+    both_hold_it, receive = threading.Barrier(2, timeout=30), intake.receive_from_mailbox
+
+    def receive_together(**arguments):
+        both_hold_it.wait()
+        return receive(**arguments)
+
+    def poller():
+        mailboxes.poll(mailbox_id=mailbox.pk)
+        connection.close()
+
+    claim_has_lapsed = mock.patch.object(mailboxes, "due", Mailbox.objects.all)
+    with claim_has_lapsed, mock.patch.object(intake, "receive_from_mailbox", receive_together):
+        threads = [threading.Thread(target=poller) for _ in range(2)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    assert Event.objects.filter(action="receive_mail_again").count() == 3
+    assert (Mailbox.objects.get().last_error, poll()) == ("", names)
+
+
+def test_a_mail_that_can_never_be_fetched_becomes_a_task_and_the_rest_come_in(dovecot):
+    add_mailbox(dovecot)
+    dovecot.deliver(make_mail({"bad.pdf": text_pdf("x")}, subject="Stuck"), mail("b.pdf"))
+    fetch = imap.Folder.fetch
+
+    def refuse_the_first(folder, uid, file):
+        if uid == 1:
+            raise MailServerError("No.")
+        return fetch(folder, uid, file)
+
+    with mock.patch.object(imap.Folder, "fetch", refuse_the_first):
+        assert [poll() for _ in range(MAX_ATTEMPTS + 1)] == [[]] * MAX_ATTEMPTS + [["b.pdf"]]
+    assert Mail.objects.tasks().get().subject == "Stuck"
+    assert seen(dovecot) == (1, 2)

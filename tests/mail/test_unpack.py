@@ -1,21 +1,33 @@
 """Every mail and every attachment has a recorded outcome."""
 
+import base64
+import hashlib
 import io
+import json
+import struct
+import zipfile
 from email import message_from_bytes, policy
 from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.serialization import pkcs7
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
-from reviews.mail import unpacking
-from reviews.mail.unpacking import looks_like_mail, unpack
+from reviews.mail import limits
+from reviews.mail.mime import looks_like_mail
+from reviews.mail.unpacking import unpack
 from reviews.models import Invoice, Mail, Source
 from reviews.services import intake
 from tests.support.bills import text_pdf
 from tests.support.servers import make_mail
 
 PDF = text_pdf("Invoice")
+CORPUS = Path(__file__).parents[3] / "shared" / "corpus" / "mail"
 LOGO = b"\x89PNG\r\n\x1a\n" + bytes(100)
 
 
@@ -23,22 +35,33 @@ def receive(raw):
     return intake.receive(file=io.BytesIO(raw), name="mail.eml", source=Source.UPLOAD)
 
 
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
 def editable(raw):
     return message_from_bytes(raw, policy=policy.default)
 
 
 def taken(raw):
-    return [part.data for part in unpack(raw).parts if not part.ignored_because]
+    return [part.data for part in unpack(raw).parts if part.outcome == "invoice"]
 
 
 def test_a_pdf_is_found_by_its_content_and_the_rest_is_recorded_as_ignored(db):
-    raw = make_mail({"scan.dat": PDF, "logo.png": LOGO, "terms.docx": b"PK\x03\x04"}, subject="März")
+    raw = make_mail(
+        {"scan.dat": PDF, "logo.png": LOGO, "terms.docx": zipped({"[Content_Types].xml": b"<a/>"})},
+        subject="März",
+    )
     (invoice,) = receive(raw).invoices
     mail = invoice.mail
     assert (mail.subject, mail.sender, mail.document.read()) == ("März", "accounts@northwind.example", raw)
     assert invoice.document.read() == PDF
     outcomes = [(part.outcome, bool(part.reason)) for part in mail.parts.all()]
-    assert outcomes == [("invoice", False), ("ignored", True), ("ignored", True)]
+    assert outcomes == [("invoice", False), ("ignored", True), ("kept", True)]
 
 
 def test_an_inline_pdf_without_a_name_is_found():
@@ -84,9 +107,9 @@ def test_the_same_mail_again_makes_no_second_invoice(db):
 
 
 def test_a_mail_past_a_limit_is_kept_and_says_which(db, monkeypatch):
-    crowded = make_mail({f"{number}.pdf": b"x" for number in range(unpacking.MAX_PARTS + 1)})
-    assert "more than 200 attachments" in receive(crowded).problem
-    monkeypatch.setattr(intake, "MAX_MAIL_BYTES", 10)
+    crowded = make_mail({f"{number}.pdf": b"x" for number in range(limits.MAX_PARTS + 1)})
+    assert "more than 200 files" in receive(crowded).problem
+    monkeypatch.setattr(limits, "MAX_MAIL_BYTES", 10)
     assert "larger than" in receive(make_mail({"a.pdf": PDF})).problem
     assert (Mail.objects.count(), Invoice.objects.count()) == (2, 0)
 
@@ -118,4 +141,126 @@ def test_only_a_mail_looks_like_one():
 def test_a_damaged_mail_gives_an_invoice_or_a_problem(position, damage):
     raw = make_mail({"a.pdf": PDF})
     unpacked = unpack(raw[:position] + damage + raw[position + len(damage) :])
-    assert bool(unpacked.problem) != any(not part.ignored_because for part in unpacked.parts)
+    assert unpacked.problem or any(part.outcome == "invoice" for part in unpacked.parts)
+
+
+def winmail(name, data):
+    def attribute(identifier, kind, value):
+        return (
+            struct.pack("<BHHI", 2, identifier, kind, len(value))
+            + value
+            + struct.pack("<H", sum(value) % 65536)
+        )
+
+    rendering, title = attribute(0x9002, 6, bytes(14)), attribute(0x8010, 1, name + b"\0")
+    return b"\x78\x9f\x3e\x22\1\0" + rendering + title + attribute(0x800F, 6, data)
+
+
+def test_a_pdf_is_found_in_a_zip_in_winmail_in_a_base64_forward():
+    inner = make_mail({"winmail.dat": winmail(b"bills", zipped({"March/a.pdf": PDF}))}, subject="Fwd")
+    outer = b"From: a@example.com\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
+    *containers, found = unpack(outer + base64.encodebytes(inner)).parts
+    assert [part.outcome for part in containers] == ["opened"] * 3
+    assert (found.data, found.inside) == (PDF, ("Fwd.eml", "winmail.dat", "bills"))
+
+
+@pytest.mark.parametrize("options", [[], [pkcs7.PKCS7Options.DetachedSignature]], ids=["opaque", "clear"])
+def test_a_pdf_in_signed_mail_is_found(certificate, options):
+    pem, entity = (
+        certificate.read_bytes(),
+        b"Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n",
+    )
+    signer = (
+        x509.load_pem_x509_certificate(pem),
+        serialization.load_pem_private_key(pem, None),
+        hashes.SHA256(),
+    )
+    builder = pkcs7.PKCS7SignatureBuilder().set_data(entity + base64.encodebytes(PDF)).add_signer(*signer)
+    if options:
+        raw = builder.sign(serialization.Encoding.SMIME, options)
+    else:
+        raw = make_mail({"smime.p7m": builder.sign(serialization.Encoding.DER, options)})
+    assert (taken(raw), unpack(raw).problem) == ([PDF], "")
+
+
+def test_what_is_past_a_limit_is_a_task_and_does_not_cost_the_other_files(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_EXPANDED_BYTES", 1_000_000)
+    nested = PDF
+    for _ in range(limits.MAX_DEPTH + 1):
+        nested = zipped({"inner": nested})
+    files = {
+        "big.zip": zipped({"a": bytes(2_000_000)}),
+        "deep.zip": nested,
+        "cut.zip": nested[:60],
+        "a.pdf": PDF,
+    }
+    unpacked = unpack(make_mail(files))
+    reasons = [part.reason for part in unpacked.parts if part.outcome == "unopened"]
+    assert [word in reason for word, reason in zip(["unpacks", "deep", "damaged"], reasons, strict=True)] == [
+        True
+    ] * 3
+    assert (unpacked.parts[-1].outcome, "may hold an invoice" in unpacked.problem) == ("invoice", True)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
+@pytest.mark.parametrize(
+    ("size", "outcome"), [((400, 400), "ignored"), ((1600, 300), "ignored"), ((400, 1200), "invoice")]
+)
+def test_a_logo_is_known_by_its_pixels(kind, size, outcome):
+    Image.new("L", size).save(file := io.BytesIO(), kind)
+    assert unpack(make_mail({"picture": file.getvalue()})).parts[0].outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("header", "files", "invoices", "is_task"),
+    [
+        (b"Auto-Submitted: auto-replied", {"logo.png": LOGO}, 0, False),
+        (b"Auto-Submitted: auto-replied", {"a.pdf": PDF}, 0, True),
+        (b"X-Failed-Recipients: a@example.com", {"a.pdf": PDF}, 0, False),
+        (b"Auto-Submitted: auto-generated", {"a.pdf": PDF, "again.pdf": PDF}, 1, False),
+        (b"X-Mailer: Word", {"a.pdf": PDF, "Invoice 2.doc": b"text"}, 1, True),
+    ],
+)
+def test_automatic_mail_makes_no_invoice_and_only_doubt_makes_a_task(db, header, files, invoices, is_task):
+    assert len(receive(header + b"\r\n" + make_mail(files)).invoices) == invoices
+    assert (Mail.objects.get().is_task, Mail.objects.get().parts.count()) == (is_task, len(files))
+
+
+def test_a_mail_is_known_again_under_new_headers_but_not_by_its_message_id_alone(db):
+    raw = make_mail({"a.pdf": PDF})
+    other = editable(make_mail({"a.pdf": text_pdf("Another")}))
+    other.replace_header("Message-ID", editable(raw)["Message-ID"])
+    assert [len(receive(each).invoices) for each in (raw, b"Received: by new\r\n" + raw, bytes(other))] == [
+        1,
+        0,
+        1,
+    ]
+
+
+def test_only_the_topmost_server_is_believed_about_the_sender():
+    results = [
+        b"mx.example.com; dkim=fail (dmarc=pass); dkim=pass",
+        b"mx.example.com;\r\n spf=softfail",
+        b"forged; dmarc=pass",
+    ]
+    found = unpack(
+        b"".join(b"Authentication-Results: " + r + b"\r\n" for r in results) + make_mail()
+    ).authentication
+    assert (found.checked_by, found.spf, found.dkim, found.dmarc) == (
+        "mx.example.com",
+        "softfail",
+        "pass",
+        "",
+    )
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="There is no corpus.")
+def test_every_part_of_the_corpus_has_an_outcome(db):
+    for entry in map(json.loads, (CORPUS / "index.jsonl").read_text().splitlines()):
+        raw = (CORPUS / "files" / entry["file"]).read_bytes()
+        receive(raw)
+        mail = Mail.objects.get(document__sha256=hashlib.sha256(raw).hexdigest())
+        recorded = [(part.document.sha256, part.file_name) for part in mail.parts.exclude(outcome="")]
+        for listed in entry["attachments"]:
+            recorded.remove((listed["sha256"], listed["name"]))
+        assert mail.invoices.exists() or mail.is_task or mail.ignored_because

@@ -60,6 +60,10 @@ def redis(tmp_path):
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
     """A file with a key and a self-signed certificate for 127.0.0.1. `SSL_CERT_FILE` makes it trusted."""
+    return make_certificate(tmp_path_factory.mktemp("tls") / "server.pem")
+
+
+def make_certificate(path):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name.from_rfc4514_string("CN=InvoiceFlow tests")
     day, addresses = timedelta(days=1), [x509.IPAddress(ip_address(LOOPBACK))]
@@ -68,7 +72,7 @@ def certificate(tmp_path_factory):
         .add_extension(x509.SubjectAlternativeName(addresses), critical=False)
         .sign(key, hashes.SHA256())
     )
-    pem, path = serialization.Encoding.PEM, tmp_path_factory.mktemp("tls") / "server.pem"
+    pem = serialization.Encoding.PEM
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     path.write_bytes(private + signed.public_bytes(pem))
     return path
@@ -78,6 +82,7 @@ def certificate(tmp_path_factory):
 class Dovecot:
     port: int  # Plain, with STARTTLS on offer.
     tls_port: int
+    token_port: int  # Where it asks whether an access token is good. See tests/support/tokens.py.
     host = LOOPBACK
     username = "invoices"
     password = "mailbox-secret-7"
@@ -102,11 +107,18 @@ class Dovecot:
 @pytest.fixture
 def dovecot(certificate):
     """An IMAP server with one empty mailbox."""
-    server, account = Dovecot(free_port(), free_port()), unprivileged()
+    with running_dovecot(certificate) as server:
+        yield server
+
+
+@contextmanager
+def running_dovecot(certificate):
+    server, account = Dovecot(free_port(), free_port(), free_port()), unprivileged()
     with server_folder() as folder:
         configuration = Path(__file__).with_name("dovecot.conf").read_text()
         values = {"user": account.pw_name, "group": grp.getgrgid(account.pw_gid).gr_name, "server": server}
         (folder / "conf").write_text(configuration.format(folder=folder, certificate=certificate, **values))
+        (folder / "oauth2").write_text(f"tokeninfo_url = http://{LOOPBACK}:{server.token_port}/info/\n")
         command = [program("dovecot"), "-F", "-c", folder / "conf"]
         with running(command, log=folder / "log", ready=lambda: is_listening(server.tls_port)):
             yield server

@@ -1,10 +1,13 @@
-"""`invoiceflow ingest`: receive files, mails and folders."""
+"""`invoiceflow ingest`: receive files, mails, zips and folders."""
 
 import os
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.management.base import CommandError, CommandParser
 
@@ -14,12 +17,14 @@ from reviews.rules.text import one_line
 from reviews.services import intake, stages
 from reviews.workflow.waking import without_waking
 
+STANDARD_INPUT = Path("-")
+
 
 class Command(base.Command):
-    help = "Receive invoices from files, mails or folders, in the order given."
+    help = "Receive invoices from files, mails (.eml, .msg), zips or folders, in the order given."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="or - for standard input")
         parser.add_argument(
             "--wait", action="store_true", help="also read and check them; no worker is needed"
         )
@@ -28,7 +33,9 @@ class Command(base.Command):
         files = [file for path in options["paths"] for file in _files_in(path)]
         if not files:
             raise CommandError("There are no files to receive.")
-        if closed := next((file for file in files if not os.access(file, os.R_OK)), None):
+        if closed := next(
+            (file for file in files if file != STANDARD_INPUT and not os.access(file, os.R_OK)), None
+        ):
             raise CommandError(f"{closed} may not be read. Nothing was received.")
         waking = without_waking() if options["wait"] else nullcontext()
         with waking, base.progress_bar(len(files), "file") as progress:
@@ -40,6 +47,8 @@ class Command(base.Command):
 
 
 def _files_in(path: Path) -> list[Path]:
+    if path == STANDARD_INPUT:
+        return [path]
     if path.is_dir():
         found = (file for file in sorted(path.rglob("*")) if file.is_file())
         return [file for file in found if not any(p.startswith(".") for p in file.relative_to(path).parts)]
@@ -48,13 +57,28 @@ def _files_in(path: Path) -> list[Path]:
     return [path]
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[IO[bytes], str]]:
+    if path != STANDARD_INPUT:
+        with path.open("rb") as file:
+            yield file, path.name
+        return
+    with tempfile.TemporaryFile() as spool:  # A pipe cannot be read twice.
+        shutil.copyfileobj(sys.stdin.buffer, spool)
+        if not spool.tell():
+            raise CommandError("Standard input is empty.")
+        yield spool, "standard-input"
+
+
 def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
-    with path.open("rb") as file:
-        receipt = intake.receive(file=file, name=path.name, source=Source.COMMAND)
+    with _opened(path) as (file, name):
+        receipt = intake.receive(file=file, name=name, source=Source.COMMAND)
     if receipt.problem:
-        yield f"{one_line(path.name, 255)}: {receipt.problem}"
-    for invoice in receipt.invoices:
-        if wait:
-            stages.run_to_rest(invoice_id=invoice.pk)
-            invoice = Invoice.objects.get(pk=invoice.pk)
-        yield f"#{invoice.pk} {invoice.file_name}: {invoice.state} {one_line(invoice.failure_message, 300)}".strip()
+        yield f"{one_line(name, 255)}: {receipt.problem}"
+    ids = [invoice.pk for invoice in receipt.invoices]
+    if wait:
+        for invoice_id in ids * 2:  # None of a mail's files is checked until all have been read.
+            stages.run_to_rest(invoice_id=invoice_id)
+    for invoice in Invoice.objects.filter(pk__in=ids):
+        outcome = f"{invoice.filed_as or invoice.state} {one_line(invoice.failure_message, 300)}"
+        yield f"#{invoice.pk} {invoice.file_name}: {outcome}".strip()

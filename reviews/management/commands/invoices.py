@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 
 from reviews.management import base
 from reviews.models import Invoice
+from reviews.models.states import LISTED
 from reviews.rules import money
 
 
@@ -15,10 +16,12 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", action="store_true", help="print a JSON line for each")
+        parser.add_argument("--all", action="store_true", help="also supporting, ignored and split files")
 
     def handle(self, *args: Any, **options: Any) -> None:
         show = _as_json if options["json"] else _as_row
-        for invoice in Invoice.objects.for_lists().iterator(chunk_size=500):
+        invoices = Invoice.objects.all() if options["all"] else Invoice.objects.filter(LISTED)
+        for invoice in invoices.for_lists().iterator(chunk_size=500):
             self.stdout.write(show(invoice))
 
 
@@ -31,6 +34,7 @@ def _as_json(invoice: Invoice) -> str:
             "reason": invoice.failure_reason or None,
             "message": invoice.failure_message or None,
             "duplicate_of": invoice.duplicate_of_id,
+            "filed_as": invoice.filed_as or None,
             "kind": invoice.kind,
             "supplier_name": invoice.supplier.name if invoice.supplier else invoice.supplier_name or None,
             "invoice_number": invoice.invoice_number or None,

@@ -8,6 +8,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
 from reviews.models import Company, Mailbox, ModelEndpoint, OutgoingServer, Role, User
+from reviews.models.mailbox import SignIn
 from reviews.web.forms.fields import CurrencyField, DayField
 
 _SERVER_FIELDS = ["host", "port", "security", "username", "password"]
@@ -90,7 +91,7 @@ class PersonForm(FirstAdminForm):
 
 class _ServerForm(forms.ModelForm[Any]):
     password = _password_field(required=False, help_text="Stored encrypted. Empty keeps it.")
-    side_by_side = ("port", "security", "username", "password", "folder", "start_date")
+    side_by_side: tuple[str, ...] = ("port", "security", "username", "password")
 
     def clean_password(self) -> str:
         return _kept_secret(self, "password", unless_changed={"host", "port", "security"})
@@ -98,11 +99,48 @@ class _ServerForm(forms.ModelForm[Any]):
 
 class MailboxForm(_ServerForm):
     start_date = DayField(required=False, help_text="Mail from before this day is left alone.")
+    sign_in = forms.ChoiceField(label="Sign in with", choices=SignIn.choices, required=False)
+    client_secret = _password_field(required=False, help_text="Stored encrypted. Empty keeps it.")
+    side_by_side = (
+        "port",
+        "security",
+        "username",
+        "sign_in",
+        "folder",
+        "move_to",
+        "client_id",
+        "client_secret",
+    )
 
     class Meta:
         model = Mailbox
-        fields = [*_SERVER_FIELDS, "folder", "start_date", "enabled"]
+        fields = [
+            *("host", "port", "security", "username", "sign_in", "password"),
+            *(
+                "tenant",
+                "client_id",
+                "client_secret",
+                "authority",
+                "folder",
+                "move_to",
+                "start_date",
+                "enabled",
+            ),
+        ]
         labels = {"host": "IMAP server"}
+
+    def clean_sign_in(self) -> str:
+        return str(self.cleaned_data["sign_in"] or SignIn.PASSWORD)
+
+    def clean_password(self) -> str:
+        return super().clean_password() if self.cleaned_data.get("sign_in") == SignIn.PASSWORD else ""
+
+    def clean_client_secret(self) -> str:
+        if self.cleaned_data.get("sign_in") == SignIn.PASSWORD:
+            return ""
+        return _kept_secret(
+            self, "client_secret", unless_changed={"host", "port", "security", "sign_in", "authority"}
+        )
 
 
 class ModelEndpointForm(forms.ModelForm[ModelEndpoint]):

@@ -8,8 +8,9 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.models import BankAccount, Company, Invoice, Mailbox, OutgoingServer, Role, State, User
+from reviews.models import BankAccount, Company, Invoice, Mail, Mailbox, OutgoingServer, Role, State, User
 from reviews.models.invoice import InvoiceQuerySet
+from reviews.models.states import LISTED
 from reviews.services import approvals, approvers
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.workflow.guards import STAFF
@@ -34,9 +35,10 @@ def home(request: Request) -> HttpResponse:
     context = {
         "queues": sorted((queue for queue in _queues(user) if queue.count), key=_urgency),
         "accounts": _accounts_to_verify(user, request.company),
+        "mails": list(Mail.objects.tasks().for_lists()[:ROWS]) if user.is_reviewer else [],
         "broken_mailboxes": Mailbox.objects.filter(enabled=True).exclude(last_error=""),
         "first_steps": _first_steps() if user.is_admin else [],
-        "recent": Invoice.objects.for_lists().order_by("-pk")[:ROWS],
+        "recent": Invoice.objects.filter(LISTED).for_lists().order_by("-pk")[:ROWS],
     }
     return render(request, "home.html", context)
 

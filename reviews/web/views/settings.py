@@ -1,21 +1,21 @@
 """The admins' settings: the company, its deadlines, its people and its mail servers."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Company, Delivery, Mailbox, ModelCall, ModelEndpoint, OutgoingServer, Role, User
+from reviews.models import Company, Delivery, ModelCall, ModelEndpoint, OutgoingServer, Role, User
 from reviews.services import company, consulting, deliveries
-from reviews.services import mailboxes as fetching
 from reviews.services import people as staffing
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted, reporting
 from reviews.web.forms import settings as forms
+from reviews.web.forms.mail import RecipientForm
 from reviews.web.paging import page_of
 
 SAVED = "The settings are saved."
@@ -77,37 +77,28 @@ def person(request: Request, pk: int | None = None) -> HttpResponse:
 
 
 @for_admins
-@require_safe
-def mailboxes(request: Request) -> HttpResponse:
-    context = {"mailboxes": Mailbox.objects.all(), "folder": settings.WATCHED_FOLDER}
-    return render(request, "settings/mailboxes.html", context)
-
-
-@allow(Role.ADMIN)
-def mailbox(request: Request, pk: int | None = None) -> HttpResponse:
-    instance = (
-        get_object_or_404(Mailbox, pk=pk) if pk else Mailbox(port=993, start_date=request.company.today())
-    )
-    intro = "Saving tests the connection. Mail is marked as read once it is stored, and never deleted."
-    dialog = Dialog(
-        "Edit the mailbox" if pk else "Connect a mailbox", "Test and save", "The mailbox is saved.", intro
-    )
-    form = forms.MailboxForm(posted(request), instance=instance)
-    return ask(
-        request, dialog, form, saving(request, fetching.save, mailbox_id=pk), back=reverse("mailboxes")
-    )
-
-
-@for_admins
 def outgoing_mail(request: Request) -> HttpResponse:
     server = OutgoingServer.load()
     form = forms.OutgoingServerForm(posted(request), instance=server, initial={"port": server.port or 465})
     intro = "Notices always appear in the app. With a server here they also go by mail."
     dialog = Dialog("Outgoing mail", "Test and save", SAVED, intro, template="settings/outgoing.html")
     unsent = Delivery.objects.filter(status__in=[Delivery.Status.FAILED, Delivery.Status.UNKNOWN])
-    context = {"page": page_of(request, unsent)}
+    context = {"page": page_of(request, unsent), "can_send": server.is_usable}
     return ask(
         request, dialog, form, saving(request, deliveries.save_server), back=request.path, context=context
+    )
+
+
+@allow(Role.ADMIN)
+def send_test(request: Request) -> HttpResponse:
+    form = RecipientForm(posted(request), initial={"recipient": request.user.email})
+    dialog = Dialog("Send a test mail", "Send", "The server has accepted the mail.")
+    return ask(
+        request,
+        dialog,
+        form,
+        partial(deliveries.send_test, actor=request.user),
+        back=reverse("outgoing_mail"),
     )
 
 

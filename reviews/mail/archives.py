@@ -1,0 +1,87 @@
+"""Opening zips and S/MIME signatures, and telling the containers that are opened from other files."""
+
+import io
+import zipfile
+import zlib
+from typing import IO
+
+from asn1crypto import cms
+
+from extraction.limits import megabytes
+from reviews.mail import mime, outlook
+from reviews.mail.contents import CannotOpenError, Contents, Enclosure
+from reviews.mail.limits import MAX_EXPANDED_BYTES, MAX_PARTS
+
+MAIL = "message/rfc822"
+OUTLOOK = "application/vnd.ms-outlook"
+WINMAIL = "application/vnd.ms-tnef"
+ZIP = "application/zip"
+SMIME = "application/pkcs7-mime"
+CONTAINERS = (MAIL, OUTLOOK, WINMAIL, ZIP, SMIME)
+
+_SNIFF_BYTES = 65_536
+_CMS_IDENTIFIERS = (bytes.fromhex("06092a864886f70d0107"), bytes.fromhex("060b2a864886f70d01091001"))
+_OFFICE_MARKS = frozenset({"[Content_Types].xml", "mimetype"})
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError)
+
+
+def container_type(file: IO[bytes]) -> str | None:
+    """By content. Word and Excel files are zips or compound files too, but are not opened."""
+    file.seek(0)
+    start = file.read(_SNIFF_BYTES)
+    if start.startswith(b"PK\x03\x04"):
+        return None if _is_office_file(file) else ZIP
+    if start.startswith(outlook.COMPOUND_SIGNATURE):
+        return OUTLOOK if outlook.is_message(file) else None
+    if start.startswith(outlook.WINMAIL_SIGNATURE):
+        return WINMAIL
+    if start.startswith(b"\x30") and any(identifier in start[:20] for identifier in _CMS_IDENTIFIERS):
+        return SMIME
+    return MAIL if mime.looks_like_mail(start) else None
+
+
+def open_zip(data: bytes, *, room: int) -> Contents:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX/")]
+        if len(members) > MAX_PARTS:
+            raise CannotOpenError(f"It holds more than {MAX_PARTS} files.")
+        if sum(member.file_size for member in members) > room:
+            raise CannotOpenError(f"It unpacks to more than the limit of {megabytes(MAX_EXPANDED_BYTES)}.")
+        return Contents(tuple(_member(archive, member) for member in members))
+
+
+def open_smime(data: bytes, name: str) -> Contents:
+    """The signed content, if it is inside. The signature itself is not checked."""
+    envelope = cms.ContentInfo.load(data)
+    if envelope["content_type"].native != "signed_data":
+        raise CannotOpenError("It is encrypted. Ask the sender for a copy that is not.")
+    content = envelope["content"]["encap_content_info"]["content"].native
+    if not content:
+        return Contents()
+    if content[:16].lower().startswith((b"content-", b"mime-version")):
+        return mime.open_mail(content)
+    return Contents((Enclosure(name.removesuffix(".p7m"), content),))
+
+
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Enclosure:
+    if member.flag_bits & 1:
+        return Enclosure(member.filename, problem="It needs a password. Unzip it yourself, and upload it.")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others expand unchecked.
+        return Enclosure(member.filename, problem="It is packed in an unusual way. Unzip it yourself.")
+    try:
+        with archive.open(member) as file:
+            return Enclosure(
+                member.filename, file.read(member.file_size + 1)
+            )  # The stated size may be a lie.
+    except _ZIP_FAULTS:
+        return Enclosure(member.filename, problem="It is damaged inside its archive.")
+
+
+def _is_office_file(file: IO[bytes]) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            names = archive.namelist()
+    except _ZIP_FAULTS:
+        return False
+    # Signed bundles of documents (ASiC) have a `mimetype` too.
+    return not _OFFICE_MARKS.isdisjoint(names) and not any(name.lower().endswith(".pdf") for name in names)

@@ -1,0 +1,79 @@
+"""A mail's body as plain text, which can load nothing and run nothing, and that text as a PDF."""
+
+import io
+import re
+from contextlib import suppress
+from html.parser import HTMLParser
+from itertools import islice
+
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.utils import simpleSplit
+from reportlab.pdfgen.canvas import Canvas
+
+from extraction.samples.fonts import FALLBACK, font_for
+
+_UNSEEN = frozenset({"script", "style", "title", "template"})
+_BLOCKS = frozenset("address blockquote br div h1 h2 h3 h4 h5 h6 hr li p pre table tr".split())
+_MAX_HTML_LENGTH = 2_000_000
+_MARGIN, _TYPE_SIZE, _LEADING = 56, 10, 15
+_GAP = "\ue000" * 3  # Stands for a tab while lines are wrapped, which would turn it into a space.
+
+
+class _TextCollector(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        self._unseen = self._link = ""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in _UNSEEN:
+            self._unseen = tag
+        elif tag == "a":
+            self._link = dict(attrs).get("href") or ""
+        elif tag in _BLOCKS:
+            self.pieces.append("\n")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == self._unseen:
+            self._unseen = ""
+        elif tag == "a" and self._link.startswith("http") and self.pieces[-1:] != [self._link]:
+            self.pieces.append(f" <{self._link}>")  # Where a link leads, whatever it calls itself.
+        elif tag in ("td", "th"):
+            self.pieces.append("\t")
+        elif tag in _BLOCKS - {"br", "li", "tr", "div"}:
+            self.pieces.append("\n")
+
+    def handle_data(self, data: str) -> None:
+        if not self._unseen:
+            self.pieces.append(re.sub(r"\s+", " ", data))
+
+
+def text_of_html(html: str) -> str:
+    """A table's rows become lines, with tabs between their cells."""
+    collector = _TextCollector()
+    with suppress(AssertionError):  # Raised for some malformed declarations. The text so far is kept.
+        collector.feed(html[:_MAX_HTML_LENGTH])
+        collector.close()
+    rows = ([cell.strip() for cell in line.split("\t")] for line in "".join(collector.pieces).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join("\t".join(filter(None, row)) for row in rows)).strip()
+
+
+def as_pdf(text: str) -> bytes:
+    """The same text always gives the same bytes."""
+    width, height = A4
+    font, file = font_for("", FALLBACK, bold=False), io.BytesIO()
+    canvas = Canvas(file, pagesize=A4, invariant=True, initialFontName=font, initialFontSize=_TYPE_SIZE)
+    lines = (
+        line
+        for paragraph in text.splitlines()
+        for line in simpleSplit(paragraph.replace("\t", _GAP), font, _TYPE_SIZE, width - 2 * _MARGIN) or [""]
+    )
+    while page := list(islice(lines, int(height - 2 * _MARGIN) // _LEADING)):
+        for row, line in enumerate(page):
+            left = float(_MARGIN)
+            for cell in line.split(_GAP):
+                canvas.drawString(left, height - _MARGIN - row * _LEADING, cell)
+                left += canvas.stringWidth(cell) + 2 * _TYPE_SIZE
+        canvas.showPage()
+    canvas.save()
+    return file.getvalue()

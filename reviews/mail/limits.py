@@ -1,0 +1,9 @@
+"""How much one mail or archive may cost."""
+
+from extraction.limits import MEGABYTE
+
+MAX_MAIL_BYTES = 100 * MEGABYTE
+MAX_EXPANDED_BYTES = 250 * MEGABYTE  # Of all the archives in one mail together.
+MAX_PARTS = 200
+MAX_DEPTH = 5  # Forwards and archives within one another.
+MAX_TEXT_LENGTH = 50_000

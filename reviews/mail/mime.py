@@ -1,0 +1,118 @@
+"""Opening an internet mail by one level. A forwarded mail comes out as a file, like any other."""
+
+import re
+from collections.abc import Iterator
+from email import message_from_bytes, policy
+from email.message import Message
+
+from extraction.pages.media import media_type
+from reviews.mail.bodies import text_of_html
+from reviews.mail.contents import CannotOpenError, Contents, Enclosure
+from reviews.mail.limits import MAX_PARTS
+
+FORWARDED = "application/x-forwarded-mail"
+_REPORT = "application/x-mail-report"
+_HEADER = re.compile(rb"^([!-9;-~]+):", re.MULTILINE)
+_USUAL_HEADERS = frozenset(b"from to subject date received message-id mime-version content-type".split())
+_MAX_DIVIDERS = 50 * MAX_PARTS
+
+
+class _Part(Message):
+    def get_content_type(self) -> str:
+        """Left to itself, the parser descends into a forwarded mail without undoing its base64."""
+        declared = super().get_content_type()
+        if declared in ("message/rfc822", "message/global"):
+            return FORWARDED
+        return _REPORT if declared.startswith("message/") else declared
+
+
+class _Raw(policy.Compat32):
+    """The modern policy cuts unquoted file names short, and raises on some malformed headers."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return value.replace("\r", "").replace("\n", "")
+
+
+def looks_like_mail(start: bytes) -> bool:
+    head = re.split(rb"\r?\n\r?\n", _trimmed(start), maxsplit=1)[0].lower()
+    if not (_HEADER.match(head) or head.startswith(b"from ")):
+        return False
+    return len(_USUAL_HEADERS & set(_HEADER.findall(head))) >= 2 or head.startswith(
+        b"content-type: multipart/"
+    )
+
+
+def open_mail(raw: bytes) -> Contents:
+    if raw.count(b"\n--") > _MAX_DIVIDERS:  # Counting is quick, and parsing so many parts is not.
+        raise CannotOpenError(f"It holds more than {MAX_PARTS} files.")
+    message = parse(raw)
+    return Contents(
+        enclosures=tuple(_enclosures(message)),
+        sender=decoded(message.get("From", ""), "From"),
+        subject=decoded(message.get("Subject", "")),
+        text=_text(message),
+        headers=message,
+    )
+
+
+def parse(raw: bytes) -> Message:
+    return message_from_bytes(_trimmed(raw), _Part, policy=_Raw())
+
+
+def decoded(value: str, header: str = "Subject") -> str:
+    """With encoded words and raw UTF-8 undone."""
+    value = value[:2000]
+    try:
+        return str(policy.default.header_factory(header, value))
+    except Exception:  # noqa: BLE001 - a malformed header must not cost the attachments.
+        return value
+
+
+def _trimmed(raw: bytes) -> bytes:
+    return raw.removeprefix(b"\xef\xbb\xbf").lstrip()
+
+
+def _enclosures(message: Message) -> Iterator[Enclosure]:
+    for part in message.walk():
+        if not part.is_multipart() and not _is_body(part):
+            embedded = "Content-ID" in part and part.get_content_disposition() != "attachment"
+            yield Enclosure(_name(part), _bytes(part), part.get_content_type(), embedded)
+
+
+def _text(part: Message) -> str:
+    if not part.is_multipart():
+        return _leaf_text(part) if _is_body(part) else ""
+    texts = [text for child in part.get_payload() if isinstance(child, Message) and (text := _text(child))]
+    # The last alternative is the fullest. The plain one often only asks for a better mail program.
+    return "\n\n".join(texts[-1:] if part.get_content_subtype() == "alternative" else texts)
+
+
+def _leaf_text(part: Message) -> str:
+    try:
+        text = _bytes(part).decode(part.get_content_charset() or "utf-8", "replace")
+    except (LookupError, ValueError):
+        text = _bytes(part).decode("utf-8", "replace")
+    return text_of_html(text) if part.get_content_subtype() == "html" else text.strip()
+
+
+def _is_body(part: Message) -> bool:
+    """A fragment of HTML can pass for XML, and a letter can mention a PDF's signature."""
+    if _name(part) or part.get_content_disposition() == "attachment":
+        return False
+    if part.get_content_type() not in ("text/plain", "text/html", _REPORT):
+        return False
+    data = _bytes(part)
+    is_document = media_type(data) and data.lstrip().startswith((b"%PDF-", b"<?xml"))
+    return not (is_document or b"\0\0" in data[:32])
+
+
+def _bytes(part: Message) -> bytes:
+    data = part.get_payload(decode=True)
+    return data if isinstance(data, bytes) else b""
+
+
+def _name(part: Message) -> str:
+    try:
+        return decoded(part.get_filename() or "")
+    except (ValueError, TypeError):  # Its pieces are misnumbered, or it names an impossible character set.
+        return ""

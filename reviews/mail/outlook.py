@@ -1,0 +1,91 @@
+"""Outlook's two formats: a saved message (.msg), and winmail.dat."""
+
+import logging
+from typing import IO
+
+from olefile import OleFileIO
+from oxmsg.domain import constants as ids
+from oxmsg.properties import Properties
+from oxmsg.storage import Storage
+from tnefparse import TNEF, TNEFAttachment
+
+from reviews.mail import mime
+from reviews.mail.bodies import text_of_html
+from reviews.mail.contents import CannotOpenError, Contents, Enclosure
+
+COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
+WINMAIL_SIGNATURE = b"\x78\x9f\x3e\x22"
+
+# From [MS-OXMSG]: the length of the header before each kind of property list, and two names.
+_MESSAGE_HEADER, _EMBEDDED_HEADER, _ATTACHMENT_HEADER = 32, 24, 8
+_PROPERTIES, _EMBEDDED_MESSAGE = "__properties_version1.0", "__substg1.0_3701000D"
+_CONTENT_ID, _SHORT_FILE_NAME = 0x3712, 0x3704
+
+logging.getLogger("tnefparse").setLevel(logging.CRITICAL)  # Its warnings can quote the file.
+
+
+def is_message(file: IO[bytes]) -> bool:
+    """A compound file that is too damaged to tell counts as one, so that someone is told."""
+    try:
+        return bool(OleFileIO(file).exists(_PROPERTIES))
+    except Exception:  # noqa: BLE001 - the parser raises many kinds of error on a damaged file.
+        return True
+
+
+def open_message(data: bytes) -> Contents:
+    with OleFileIO(data) as compound:
+        if sum(map(compound.get_size, compound.listdir())) > len(data):  # Streams that overlap.
+            raise CannotOpenError("It is damaged and cannot be opened.")
+        return _message(Storage.from_ole(compound), _MESSAGE_HEADER)
+
+
+def open_winmail(data: bytes) -> Contents:
+    winmail = TNEF(data, do_checksum=False)
+    return Contents(
+        enclosures=tuple(Enclosure(_winmail_name(each), each.data) for each in winmail.attachments),
+        text=text_of_html(_as_text(winmail.htmlbody)) or _as_text(winmail.body),
+    )
+
+
+def _message(storage: Storage, header_length: int) -> Contents:
+    properties = Properties(storage, header_length)
+    # Outlook puts a line of its own before the headers of some mails.
+    transport = _string(properties, ids.PID_TRANSPORT_MESSAGE_HEADERS)
+    headers = mime.parse(transport.removeprefix("Microsoft Mail Internet Headers Version 2.0").encode())
+    address = _string(properties, ids.PID_SENDER_SMTP_ADDRESS, ids.PID_SENDER_EMAIL_ADDRESS)
+    html = _as_text(properties.binary_prop_value(ids.PID_HTML))
+    return Contents(
+        enclosures=tuple(map(_attachment, storage.iter_attachment_storages())),
+        sender=mime.decoded(headers.get("From", address if "@" in address else ""), "From"),
+        subject=_string(properties, ids.PID_SUBJECT),
+        text=_string(properties, ids.PID_BODY).strip() or text_of_html(html),
+        headers=headers,
+    )
+
+
+def _attachment(storage: Storage) -> Enclosure:
+    properties = Properties(storage, _ATTACHMENT_HEADER)
+    name = _string(properties, ids.PID_ATTACH_LONG_FILENAME, _SHORT_FILE_NAME)
+    for inner in storage.storages:
+        if inner.name == _EMBEDDED_MESSAGE and any(stream.name == _PROPERTIES for stream in inner.streams):
+            return Enclosure(name, contents=_message(inner, _EMBEDDED_HEADER))
+    if (data := properties.binary_prop_value(ids.PID_ATTACH_DATA_BINARY)) is None:
+        return Enclosure(name, problem="It is a link or an embedded object. Open it in Outlook.")
+    declared_type = _string(properties, ids.PID_ATTACH_MIME_TAG)
+    return Enclosure(name, data, declared_type, embedded=bool(_string(properties, _CONTENT_ID)))
+
+
+def _string(properties: Properties, *identifiers: int) -> str:
+    """The first of them that has a value."""
+    return next(filter(None, map(properties.str_prop_value, identifiers)), "").rstrip("\0")
+
+
+def _winmail_name(attachment: TNEFAttachment) -> str:
+    try:
+        return _as_text(attachment.long_filename())
+    except UnicodeError:
+        return ""
+
+
+def _as_text(value: bytes | str | None) -> str:
+    return (value.decode("utf-8", "replace") if isinstance(value, bytes) else value or "").rstrip("\0")

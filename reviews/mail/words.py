@@ -1,0 +1,15 @@
+"""The words by which automatic mail, and files that call themselves invoices, are known."""
+
+from importlib.resources import files
+
+import msgspec
+
+
+class Words(msgspec.Struct, frozen=True):
+    auto_reply_subjects: tuple[str, ...]
+    bounce_senders: tuple[str, ...]
+    bounce_subjects: tuple[str, ...]
+    invoice_file_names: tuple[str, ...]
+
+
+WORDS = msgspec.toml.decode(files("reviews.mail").joinpath("words.toml").read_bytes(), type=Words)

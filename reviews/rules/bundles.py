@@ -1,0 +1,117 @@
+"""Which of the files that came together are bills, and which only belong to one.
+
+Filing a real invoice away would lose it, while leaving a timesheet costs a click. So doubt leaves a file be.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from extraction.reading import Kind, Reading
+from reviews.rules.doubts import Thresholds, is_clearly_not_an_invoice
+from reviews.rules.text import identifier_key, name_key
+
+NOTICES = ("statement", "reminder")
+_BILL_TITLES = ("invoice", "receipt", "credit_note")
+_PAYMENT_FIELDS = ("invoice_number", "currency", "total")
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """One file of a mail, once it has been read."""
+
+    invoice_id: int
+    reading: Reading
+    text: str
+    is_picture: bool = False
+
+    @property
+    def number(self) -> str:
+        return _key(self.reading, "invoice_number")
+
+
+def references(text: str) -> set[str]:
+    """Whatever in the text could be an invoice's number, even one printed with a space in it."""
+    keys = [identifier_key(word) for word in text.split()]
+    return {key for key in (*keys, *map("".join, pairwise(keys))) if any(map(str.isdigit, key))}
+
+
+def is_same_bill(xml: Reading, printed: Reading, text: str) -> bool:
+    """Whether an e-invoice and a page that came with it are one bill, even if they disagree on something."""
+    if printed.kind is Kind.OTHER or not (number := _key(xml, "invoice_number")):
+        return False
+    same_total = _agree(xml, printed, "total")
+    if _key(printed, "invoice_number") == number:
+        return (same_total and printed.kind is xml.kind) or _same_supplier(xml, printed)
+    own_number = printed.fields.get("invoice_number")
+    may_be_misread = own_number is None or own_number.confidence < 0.5
+    return may_be_misread and same_total and printed.kind is xml.kind and number in references(text)
+
+
+def twin_of(piece: Piece, pieces: Sequence[Piece]) -> Piece | None:
+    """For a bare e-invoice, the printed file that has taken its data over."""
+    if piece.reading.page_count:
+        return None
+    stated = {name: piece.reading.value(name) for name in (*_PAYMENT_FIELDS, "supplier_name", "amount_due")}
+    for other in pieces:
+        reading = other.reading
+        has_its_data = all(reading.value(name) == value for name, value in stated.items() if value)
+        if reading.page_count and reading.transcript == piece.reading.transcript and has_its_data:
+            return other
+    return None
+
+
+def bills_among(pieces: Sequence[Piece], thresholds: Thresholds) -> list[Piece]:
+    """Those beyond doubt or, failing any, those that look most like a bill."""
+    payable = [p for p in pieces if p.reading.kind is not Kind.OTHER and not twin_of(p, pieces)]
+    titled = [piece for piece in payable if _is_titled_a_bill(piece.reading)]
+    complete = [piece for piece in payable if all(map(piece.reading.value, _PAYMENT_FIELDS))]
+    sure = [piece for piece in complete if piece.reading.kind_confidence >= thresholds.key_fields]
+    return [piece for piece in payable if piece in titled or piece in sure] or complete
+
+
+def supported_bill(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds) -> Piece | None:
+    """The bill that this file only accompanies: the one that it names, or else its supplier's first."""
+    if piece in bills or not bills or not _claims_nothing(piece, bills, thresholds):
+        return None
+    quoted = references(piece.text)
+    if named := next((bill for bill in bills if bill.number in quoted), None):
+        return named
+    first, *others = bills
+    return first if all(_same_supplier(first.reading, other.reading) for other in others) else None
+
+
+def _claims_nothing(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds) -> bool:
+    reading = piece.reading
+    if reading.several_invoices or _is_titled_a_bill(reading):
+        return False
+    if not piece.text.strip():  # A blank PDF may be a scan that could not be made out.
+        return piece.is_picture
+    is_clear = is_clearly_not_an_invoice(reading, thresholds)
+    if is_clear and reading.title:
+        return True
+    has_own_number = bool(piece.number) and all(piece.number != bill.number for bill in bills)
+    if has_own_number:
+        return is_clear and not reading.value("total")
+    has_a_price = bool(reading.value("total") and reading.value("currency"))
+    return is_clear or not has_a_price or (bool(reading.title) and reading.title not in NOTICES)
+
+
+def _is_titled_a_bill(reading: Reading) -> bool:
+    """A timesheet's heading can quote the word, so a title counts only with a price under it."""
+    has_a_price = reading.value("total") and (reading.value("currency") or reading.kind_confidence >= 0.9)
+    is_titled = reading.title in _BILL_TITLES and reading.kind is not Kind.OTHER
+    return bool(reading.transcript or (is_titled and has_a_price))
+
+
+def _same_supplier(one: Reading, other: Reading) -> bool:
+    names = {name_key(reading.value("supplier_name") or "") for reading in (one, other)}
+    return _agree(one, other, "supplier_tax_id") or (len(names) == 1 and names != {""})
+
+
+def _agree(one: Reading, other: Reading, name: str) -> bool:
+    return bool(_key(one, name)) and _key(one, name) == _key(other, name)
+
+
+def _key(reading: Reading, name: str) -> str:
+    return identifier_key(reading.value(name) or "")

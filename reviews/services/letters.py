@@ -1,0 +1,88 @@
+"""Writing to a supplier. InvoiceFlow only drafts; a person sends, and the outbox sends it once."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from reviews.models import Company, Delivery, Event, Invoice, Mail, OutgoingServer, Reason, User
+from reviews.rules.findings import Code
+from reviews.rules.text import one_line, storable
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import STAFF, require_role
+from reviews.workflow.lock import write_lock
+from reviews.workflow.waking import wake
+
+ACTION = "write_to_supplier"
+PURPOSES = {"rejected": "Rejected", "order": "Need an order number", "resend": "Please resend"}
+REPEAT_AFTER = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Letter:
+    recipient: str
+    subject: str
+    body: str
+
+
+def likely_purpose(about: Invoice | Mail) -> str:
+    if isinstance(about, Mail):
+        return "resend"
+    if about.failure_reason in (Reason.REJECTED, Reason.DUPLICATE, Reason.TOTALS_MISMATCH):
+        return "rejected"
+    return "order" if about.findings.filter(code=Code.MISSING_PO).exists() else "resend"
+
+
+def draft(*, about: Invoice | Mail, purpose: str, author: User) -> Letter:
+    """The address on file outranks the sender's, which anyone can forge."""
+    invoice, mail = _invoice_and_mail(about)
+    on_file = invoice.supplier.email if invoice and invoice.supplier else ""
+    number = invoice.invoice_number if invoice else ""
+    context = {
+        "purpose": purpose,
+        "invoice": invoice,
+        "mail": mail,
+        "author": author,
+        "company": Company.load(),
+    }
+    return Letter(
+        recipient=on_file or (mail.address if mail else ""),
+        subject=one_line(f"Re: {mail.subject}" if mail and mail.subject else f"Your invoice {number}", 200),
+        body=render_to_string("mail/letter.txt", context).strip(),
+    )
+
+
+def send(*, about: Invoice | Mail, letter: Letter, actor: User) -> None:
+    require_role(actor, *STAFF)
+    invoice, mail = _invoice_and_mail(about)
+    subject, body = one_line(letter.subject, 200), storable(letter.body).strip()
+    with write_lock():
+        if not OutgoingServer.load().is_usable:
+            raise RefusedError("Outgoing mail is not set up. Copy the text into your own mail program.")
+        recent = sent_about(about).filter(event__at__gt=timezone.now() - REPEAT_AFTER)
+        if recent.filter(recipient__iexact=letter.recipient, body=body).exists():
+            raise RefusedError("This very mail has been sent already.")
+        data = {"recipient": letter.recipient, "answers": mail.message_id if mail else ""}
+        event = audit.record(
+            ACTION, actor=actor, invoice=invoice, subject=None if invoice else mail, note=body, data=data
+        )
+        delivery = Delivery.objects.create(
+            event=event, channel=Delivery.Channel.MAIL, recipient=letter.recipient, subject=subject, body=body
+        )
+        wake("deliver", delivery.pk)
+
+
+def sent_about(about: Invoice | Mail) -> QuerySet[Delivery]:
+    letters = Delivery.objects.filter(event__action=ACTION, channel=Delivery.Channel.MAIL).select_related(
+        "event"
+    )
+    if isinstance(about, Mail):
+        return letters.filter(event__subject=Event.subject_for(about))
+    return letters.filter(event__invoice=about)
+
+
+def _invoice_and_mail(about: Invoice | Mail) -> tuple[Invoice | None, Mail | None]:
+    return (None, about) if isinstance(about, Mail) else (about, about.mail)

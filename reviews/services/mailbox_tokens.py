@@ -1,0 +1,76 @@
+"""Keeping a mailbox's OAuth tokens fresh, and taking a person's consent to read it."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+
+from reviews.mail import oauth
+from reviews.mail.server import MailServerError, Server
+from reviews.models import Mailbox, Role, User
+from reviews.models.mailbox import ACCOUNT_FIELDS, SignIn
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+NO_CONSENT = "Nobody has signed in to it yet. Choose “Sign in” under Settings, Mailboxes."
+_MARGIN = timedelta(minutes=2)
+_MAX_LIFE_SECONDS = 86_400
+
+
+def server_for(mailbox: Mailbox) -> Server:
+    """A new refresh token is saved before it is used for anything, since the old one may now be void."""
+    if mailbox.sign_in == SignIn.PASSWORD:
+        return mailbox.server
+    if mailbox.awaits_consent:
+        raise MailServerError(NO_CONSENT)
+    token = mailbox.access_token
+    if not token or mailbox.token_expires_at < timezone.now() + _MARGIN:
+        tokens = oauth.renew(mailbox.oauth_client, mailbox.refresh_token)
+        _keep(mailbox, tokens)
+        token = tokens.access_token
+    return replace(mailbox.server, access_token=token)
+
+
+def redirect_uri() -> str:
+    return settings.SITE_URL + reverse("mailbox_consent")
+
+
+def consent_url(mailbox: Mailbox, *, state: str, verifier: str) -> str:
+    return oauth.consent_url(
+        mailbox.oauth_client,
+        mailbox=mailbox.username,
+        redirect_uri=redirect_uri(),
+        state=state,
+        verifier=verifier,
+    )
+
+
+def accept_consent(*, mailbox: Mailbox, code: str, verifier: str, actor: User) -> None:
+    require_role(actor, Role.ADMIN)
+    try:
+        tokens = oauth.redeem(mailbox.oauth_client, code=code, redirect_uri=redirect_uri(), verifier=verifier)
+    except MailServerError as error:
+        raise RefusedError(str(error)) from error
+    if not tokens.refresh_token:
+        raise RefusedError("The sign-in gave no lasting access. Allow offline access, and sign in again.")
+    with write_lock():
+        _keep(mailbox, tokens)
+        audit.record("sign_in_to_mailbox", actor=actor, subject=mailbox)
+
+
+def _keep(mailbox: Mailbox, tokens: oauth.Tokens) -> None:
+    """Unless an admin has pointed the mailbox at another account meanwhile."""
+    life = timedelta(seconds=min(max(tokens.expires_in, 0), _MAX_LIFE_SECONDS))
+    values: dict[str, object] = {
+        "access_token": tokens.access_token,
+        "token_expires_at": timezone.now() + life,
+    }
+    if tokens.refresh_token:
+        values["refresh_token"] = tokens.refresh_token
+    with write_lock():
+        account = {name: getattr(mailbox, name) for name in ACCOUNT_FIELDS}
+        Mailbox.objects.filter(pk=mailbox.pk, **account).update(**values)

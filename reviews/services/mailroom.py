@@ -1,0 +1,158 @@
+"""What a person does in the mailroom: overrule an outcome, split a file, or be done with a mail."""
+
+import io
+from collections.abc import Collection
+from itertools import pairwise
+from pathlib import PurePath
+
+from extraction.errors import DocumentError, ReaderError
+from reviews.mail import bodies
+from reviews.mail.triage import Outcome
+from reviews.models import Invoice, Mail, MailPart, Reason, Role, State, StoredReading, User
+from reviews.models.states import WAITING, Filing
+from reviews.services import bundles, checking, documents, intake
+from reviews.workflow import audit, transitions
+from reviews.workflow.errors import RefusedError, StaleError
+from reviews.workflow.guards import clean_note, require_revision, require_role
+from reviews.workflow.lock import locked_invoice, write_lock
+from reviews.workflow.transitions import move
+
+CLERKS = (Role.REVIEWER, Role.ADMIN)
+_BAD_FILES = (Reason.NOT_AN_INVOICE, Reason.UNREADABLE, Reason.ENCRYPTED, Reason.TOO_LARGE)
+
+
+def take_part(*, part_id: int, actor: User) -> None:
+    """Have a part read as an invoice after all."""
+    require_role(actor, *CLERKS)
+    with write_lock():
+        part = MailPart.objects.select_related("mail", "document").get(pk=part_id)
+        if not part.can_be_taken:
+            raise StaleError("That file has been taken already, or holds nothing to take.")
+        _take(part, actor)
+
+
+def take_text(*, mail_id: int, actor: User) -> None:
+    """Make the mail's own text the document, for a supplier who attaches nothing."""
+    require_role(actor, *CLERKS)
+    mail = Mail.objects.get(pk=mail_id)
+    if not mail.text:
+        raise RefusedError("This mail has no text.")
+    document = documents.store(io.BytesIO(bodies.as_pdf(f"{mail.subject}\n{mail.sender}\n\n{mail.text}")))
+    with write_lock():
+        if mail.parts.filter(document=document).exists():
+            raise StaleError("Its text has been made an invoice already.")
+        _take(
+            MailPart(mail=Mail.objects.get(pk=mail_id), document=document, file_name="mail-text.pdf"), actor
+        )
+
+
+def finish(*, mail_id: int, actor: User, note: str = "") -> None:
+    require_role(actor, *CLERKS)
+    with write_lock():
+        if not Mail.objects.tasks().filter(pk=mail_id).update(is_task=False):
+            raise StaleError("That mail has been dealt with already.")
+        audit.record("finish_mail", actor=actor, subject=Mail.objects.get(pk=mail_id), note=clean_note(note))
+
+
+def can_set_aside(invoice: Invoice) -> bool:
+    """A rejection or a duplicate stays in view as what it is."""
+    return invoice.state in WAITING or (invoice.failure_reason in _BAD_FILES and not invoice.filed_as)
+
+
+def set_aside(
+    *, invoice_id: int, revision: int, filing: str, actor: User, bill: Invoice | None = None, note: str = ""
+) -> None:
+    """File it as something other than a bill. A supporting file needs the `bill` that it supports."""
+    filing, note = Filing(filing), clean_note(note)
+    with locked_invoice(invoice_id) as invoice:
+        transitions.check(invoice, "set_aside", actor=actor)
+        require_revision(invoice, revision)
+        if filing is Filing.SPLIT or not can_set_aside(invoice):
+            raise RefusedError("This one cannot be filed away.")
+        bill_id = bill.pk if bill and filing is Filing.SUPPORTING else None
+        is_a_bill = Invoice.objects.filter(pk=bill_id or 0, filed_as="").exclude(pk=invoice_id).exists()
+        if filing is Filing.SUPPORTING and not is_a_bill:
+            raise RefusedError("Choose the invoice that it supports.")
+        message = f"{actor} filed it: {filing.label.lower()}."
+        move(
+            invoice,
+            invoice.set_aside,
+            filing,
+            message,
+            bill_id,
+            actor=actor,
+            note=f"{filing.label}. {note}".strip(),
+        )
+        if filing is Filing.REMINDER:
+            bundles.tell_of_reminder(invoice)
+
+
+def can_restore(invoice: Invoice) -> bool:
+    return invoice.failure_reason == Reason.NOT_AN_INVOICE
+
+
+def restore(*, invoice_id: int, actor: User) -> None:
+    """It is an invoice after all, so it goes to review."""
+    with locked_invoice(invoice_id) as invoice:
+        transitions.check(invoice, "restore", actor=actor)
+        if not can_restore(invoice):
+            raise RefusedError("Only what was taken for no invoice can be made one.")
+        checking.refresh(invoice)
+        move(invoice, invoice.restore, actor=actor, data=checking.summary(invoice))
+
+
+def pages_to_split(invoice: Invoice) -> int:
+    """How many pages it has, or 0 if it cannot be split now."""
+    is_open = invoice.state == State.NEEDS_REVIEW or (can_restore(invoice) and not invoice.filed_as)
+    stored = StoredReading.objects.filter(invoice=invoice).first() if is_open else None
+    return stored.result.page_count if stored and stored.result.page_count > 1 else 0
+
+
+def split(*, invoice_id: int, revision: int, starts: Collection[int], actor: User) -> list[Invoice]:
+    """Make a new invoice from page 1 and from each page in `starts`. The original is kept, and filed."""
+    require_role(actor, *CLERKS)
+    invoice = Invoice.objects.select_related("document").get(pk=invoice_id)
+    require_revision(invoice, revision)
+    runs = _runs(starts, pages_to_split(invoice))
+    try:
+        files = documents.sandbox().split(
+            invoice.document.read(), runs, password=invoice.file_password or None
+        )
+    except (DocumentError, ReaderError) as error:
+        raise RefusedError(str(error)) from error
+    stored = [documents.store(io.BytesIO(file)) for file in files]
+    with locked_invoice(invoice_id) as invoice:
+        require_revision(invoice, revision)
+        message = f"It was split into {len(runs)} invoices."
+        move(invoice, invoice.set_aside, Filing.SPLIT, message, None, actor=actor, note=message)
+        made = []
+        for (first, last), document in zip(runs, stored, strict=True):
+            name, pages = (
+                PurePath(invoice.file_name),
+                f"page {first}" if first == last else f"pages {first}-{last}",
+            )
+            facts = {"split_from": invoice.pk, "pages": pages}
+            file_name = f"{name.stem[:200]} ({pages}){name.suffix[:10]}"
+            made.append(intake.enter(document, file_name, invoice.source, actor, invoice.mail, facts))
+            made[-1].editors.add(actor)
+        Invoice.objects.filter(pk__in=[each.pk for each in made]).update(split_from=invoice)
+    return made
+
+
+def _runs(starts: Collection[int], page_count: int) -> list[tuple[int, int]]:
+    if not page_count:
+        raise RefusedError("Only a file of several pages that is waiting for review can be split.")
+    firsts = sorted({1, *starts})
+    if len(firsts) < 2 or firsts[0] < 1 or firsts[-1] > page_count:
+        raise RefusedError("Tick each page on which another invoice starts.")
+    return [(first, following - 1) for first, following in pairwise([*firsts, page_count + 1])]
+
+
+def _take(part: MailPart, actor: User) -> None:
+    mail = part.mail
+    part.invoice = intake.enter(part.document, part.file_name, mail.source, actor, mail)
+    part.outcome, part.reason, part.taken_by = Outcome.INVOICE, "", actor
+    part.save()
+    audit.record("take_part", actor=actor, subject=mail, note=part.file_name)
+    if not mail.parts.filter(outcome=Outcome.UNOPENED).exists():
+        Mail.objects.filter(pk=mail.pk).update(is_task=False)

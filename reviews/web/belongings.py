@@ -1,0 +1,34 @@
+"""What belongs with an invoice: its mail, its supporting files, and the invoices that a reminder names."""
+
+from django import template
+
+from reviews.mail.triage import Outcome
+from reviews.models import Invoice, User
+from reviews.models.states import Filing
+from reviews.services import bundles, letters, mailroom
+from reviews.workflow.guards import STAFF
+
+register = template.Library()
+
+
+@register.inclusion_tag("mail/_belongings.html")
+def belongings(invoice: Invoice, user: User) -> dict[str, object]:
+    is_notice, is_clerk = (
+        invoice.filed_as in (Filing.STATEMENT, Filing.REMINDER),
+        user.holds(*mailroom.CLERKS),
+    )
+    unread = invoice.mail.parts.filter(outcome=Outcome.KEPT) if invoice.mail and not invoice.filed_as else ()
+    return {
+        "invoice": invoice,
+        "mail": invoice.mail,
+        "supporting": invoice.supporting_files.all(),
+        "unread": unread,
+        "excerpts": invoice.excerpts.for_lists() if invoice.filed_as == Filing.SPLIT else (),
+        "is_notice": is_notice,
+        "named": bundles.named_by(invoice) if is_notice else (),
+        "letters": letters.sent_about(invoice),
+        "can_write": user.holds(*STAFF),
+        "can_split": is_clerk and mailroom.pages_to_split(invoice),
+        "can_restore": is_clerk and mailroom.can_restore(invoice),
+        "can_set_aside": is_clerk and mailroom.can_set_aside(invoice),
+    }

@@ -1,0 +1,61 @@
+"""The mailroom's forms."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+from django.http import QueryDict
+
+from reviews.models import Invoice
+from reviews.models.states import Filing
+from reviews.web.forms.fields import NoteField, RevisionField
+
+_MAX_BILLS = 50
+
+
+class SetAsideForm(forms.Form):
+    revision = RevisionField()
+    filing = forms.ChoiceField(
+        label="What it is",
+        widget=forms.RadioSelect,
+        choices=[each for each in Filing.choices if each[0] != Filing.SPLIT],
+    )
+    bill = forms.TypedChoiceField(
+        label="If it is a supporting file, its invoice",
+        required=False,
+        empty_value=None,
+        coerce=lambda pk: Invoice.objects.get(pk=pk),
+    )
+    note = NoteField(required=False)
+
+    def __init__(self, data: QueryDict | None, invoice: Invoice) -> None:
+        super().__init__(data, initial={"revision": invoice.revision})
+        near = Q(mail=invoice.mail_id) if invoice.mail_id else Q()
+        others = (
+            Invoice.objects.filter(filed_as="")
+            .exclude(pk=invoice.pk)
+            .select_related("supplier")
+            .order_by("-pk")
+        )
+        bills = dict.fromkeys([*others.filter(near)[:_MAX_BILLS], *others[:_MAX_BILLS]])
+        field: Any = self.fields["bill"]
+        field.choices = [("", "–"), *((bill.pk, f"#{bill.pk} {bill}") for bill in bills)]
+
+
+class SplitForm(forms.Form):
+    revision = RevisionField()
+
+    def __init__(self, data: QueryDict | None, pages: range, **kwargs: Any) -> None:
+        super().__init__(data, **kwargs)
+        choices = [(number, number) for number in pages]
+        self.fields["starts"] = forms.TypedMultipleChoiceField(choices=choices, coerce=int, required=False)
+
+
+class LetterForm(forms.Form):
+    recipient = forms.EmailField(label="To", max_length=254)
+    subject = forms.CharField(max_length=200)
+    body = forms.CharField(label="Text", max_length=5000, widget=forms.Textarea(attrs={"rows": 13}))
+
+
+class RecipientForm(forms.Form):
+    recipient = forms.EmailField(label="To", max_length=254)

@@ -1,0 +1,95 @@
+"""The admins' pages for mailboxes, with the trip to Microsoft or Google and back."""
+
+import secrets
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.models import Mailbox, Role
+from reviews.services import mailbox_tokens
+from reviews.services import mailboxes as fetching
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted, reporting
+from reviews.web.forms.settings import MailboxForm
+from reviews.web.views.settings import for_admins, saving
+from reviews.workflow.errors import RefusedError
+
+_TRIP = "mailbox_consent"
+
+
+@for_admins
+@require_safe
+def mailboxes(request: Request) -> HttpResponse:
+    context = {
+        "mailboxes": Mailbox.objects.all(),
+        "folder": settings.WATCHED_FOLDER,
+        "redirect_uri": mailbox_tokens.redirect_uri(),
+    }
+    return render(request, "settings/mailboxes.html", context)
+
+
+@allow(Role.ADMIN)
+def mailbox(request: Request, pk: int | None = None) -> HttpResponse:
+    instance = (
+        get_object_or_404(Mailbox, pk=pk) if pk else Mailbox(port=993, start_date=request.company.today())
+    )
+    intro = "Saving tests the connection. Mail is marked as read once it is stored, and never deleted."
+    dialog = Dialog(
+        "Edit the mailbox" if pk else "Connect a mailbox", "Test and save", "The mailbox is saved.", intro
+    )
+    form = MailboxForm(posted(request), instance=instance)
+    return ask(
+        request, dialog, form, saving(request, fetching.save, mailbox_id=pk), back=reverse("mailboxes")
+    )
+
+
+@allow(Role.ADMIN)
+@require_POST
+def check(request: Request, pk: int) -> HttpResponse:
+    get_object_or_404(Mailbox, pk=pk)
+    with reporting(request, "Signed in, and opened the folder."):
+        fetching.check(mailbox_id=pk, actor=request.user)
+    return redirect("mailboxes")
+
+
+@allow(Role.ADMIN)
+@require_safe
+def sign_in(request: Request, pk: int) -> HttpResponse:
+    """Reached by a link, since the content security policy lets no form lead to another site."""
+    mailbox = get_object_or_404(Mailbox, pk=pk)
+    if not mailbox.needs_a_person:
+        return redirect("mailboxes")
+    state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
+    request.session[_TRIP] = [pk, state, verifier]
+    return redirect(mailbox_tokens.consent_url(mailbox, state=state, verifier=verifier))
+
+
+@allow(Role.ADMIN)
+@require_safe
+def consent(request: Request) -> HttpResponse:
+    pk, state, verifier = request.session.pop(_TRIP, (0, "", ""))
+    mailbox = Mailbox.objects.filter(pk=pk).first()
+    with reporting(request, "Signed in, and opened the folder."):
+        if not (
+            mailbox and mailbox.needs_a_person and constant_time_compare(state, request.GET.get("state", ""))
+        ):
+            raise RefusedError("That sign-in was not started here, or is over. Start it again.")
+        if not (code := request.GET.get("code")):
+            raise RefusedError("Access to the mailbox was not granted.")
+        mailbox_tokens.accept_consent(mailbox=mailbox, code=code, verifier=verifier, actor=request.user)
+        fetching.check(mailbox_id=pk, actor=request.user)
+    return redirect("mailboxes")
+
+
+urlpatterns = [
+    path("", mailboxes, name="mailboxes"),
+    path("new/", mailbox, name="add_mailbox"),
+    path("consent/", consent, name="mailbox_consent"),
+    path("<int:pk>/", mailbox, name="mailbox"),
+    path("<int:pk>/test/", check, name="test_mailbox"),
+    path("<int:pk>/sign-in/", sign_in, name="mailbox_sign_in"),
+]

@@ -1,0 +1,147 @@
+"""The mailroom's pages: overruling, splitting, tasks and writing to a supplier."""
+
+import io
+import sys
+from email.message import EmailMessage
+
+import pypdfium2
+import pytest
+from django.core.management import call_command
+from PIL import Image
+
+from extraction.limits import Limits
+from extraction.pages.splitting import split_pages
+from reviews.models import Delivery, Invoice, Mail, MailPart, Source
+from reviews.services import deliveries, folder, intake, verification
+from tests.mail.test_bundles import TIMESHEET, listed, mailed, settled
+from tests.mail.test_unpack import LOGO, zipped
+from tests.support.bills import make_bill, make_pdf, pdf_of
+from tests.support.invoices import codes, fresh, invoice_in, process, receive
+from tests.support.servers import make_mail
+from tests.web.pages import form_values, said, signed_in, text, url
+
+pytestmark = pytest.mark.usefixtures("company", "supplier")
+
+
+def test_a_reviewer_overrules_an_outcome_in_both_directions():
+    bill, hours = settled({"bill.pdf": make_pdf(), "hours.pdf": TIMESHEET, "logo.png": LOGO})
+    client, logo = signed_in("reviewer"), MailPart.objects.get(file_name="logo.png")
+    assert "hours.pdfSupporting file" in text(client.get(url("invoice", bill)))
+    assert "hours.pdf" not in text(client.get(url("invoices")))
+    client.post(url("restore", hours))
+    client.post(url("take_part", logo))
+    assert "taken already" in said(client.post(url("take_part", logo)))[-1]
+    assert (listed(), fresh(hours).state) == (["bill.pdf", "hours.pdf", "logo.png"], "needs_review")
+    filing = {"revision": fresh(hours).revision, "filing": "supporting"}
+    assert "Choose the invoice" in text(client.post(url("set_aside", hours), filing))
+    client.post(url("set_aside", hours), filing | {"bill": bill.pk})
+    assert fresh(hours).supports == bill
+    assert list(verification.problems()) == []
+
+
+def test_a_rejected_invoice_can_be_neither_hidden_nor_restored():
+    rejected, client = invoice_in("failed"), signed_in("reviewer")
+    client.post(url("set_aside", rejected), {"revision": rejected.revision, "filing": "ignored"})
+    client.post(url("restore", rejected))
+    assert fresh(rejected).revision == rejected.revision
+
+
+def test_a_mail_with_nothing_usable_is_a_task_until_someone_deals_with_it():
+    mailed({})
+    client = signed_in("reviewer")
+    assert "No invoice was attached." in text(client.get(url("home")))
+    client.post(url("finish_mail", Mail.objects.get()), {"note": "A newsletter."})
+    assert "Mail to look at" not in text(client.get(url("home")))
+
+
+def test_a_body_is_shown_as_text_and_can_be_made_the_document():
+    message = EmailMessage()
+    message["From"], message["Subject"] = "a@example.com", "<b>Invoice</b>"
+    rows = "<tr><td>Invoice number:</td><td>W-5521</td></tr><tr><td>Total:</td><td>59.00 EUR</td></tr>"
+    extras = '<script>run()</script><img src="http://tracker.invalid/a"><a href="http://pay.invalid/">Pay</a>'
+    message.set_content(f"<h1>Invoice</h1><table>{rows}</table>{extras}", subtype="html")
+    intake.receive(file=io.BytesIO(bytes(message)), name="a.eml", source=Source.MAIL)
+    mail, client = Mail.objects.get(), signed_in("reviewer")
+    page = client.get(url("mail", mail)).content.decode()
+    assert "Pay &lt;http://pay.invalid/&gt;" in page
+    assert not any(markup in page for markup in ("tracker", "run()", "<b>Invoice"))
+    for _ in range(2):
+        client.post(url("take_text", mail))
+    invoice = process(Invoice.objects.get())
+    assert (invoice.invoice_number, str(invoice.total), Mail.objects.get().is_task) == (
+        "W-5521",
+        "59.00",
+        False,
+    )
+
+
+def test_a_file_of_several_invoices_is_split_once_and_its_original_kept():
+    bills, joined, file = [make_bill(), make_bill()], pypdfium2.PdfDocument.new(), io.BytesIO()
+    for bill in bills:
+        joined.import_pages(pypdfium2.PdfDocument(pdf_of(bill)))
+    joined.save(file)
+    original, client = process(receive(file.getvalue(), "batch.pdf")), signed_in("reviewer")
+    assert "several_invoices" in codes(original)
+    assert url("split", original) in client.get(url("review", original)).content.decode()
+    assert "Tick each page" in text(client.post(url("split", original), {"revision": original.revision}))
+    for _ in range(2):
+        client.post(url("split", original), {"revision": original.revision, "starts": [2]})
+    assert listed() == ["batch (page 1).pdf", "batch (page 2).pdf"]
+    parts = [process(part) for part in original.excerpts.all()]
+    assert [(p.invoice_number, "possible_duplicate" in codes(p)) for p in parts] == [
+        (b.number, False) for b in bills
+    ]
+    assert (fresh(original).document.read(), list(verification.problems())) == (file.getvalue(), [])
+
+
+def test_a_tiff_is_split_too():
+    first, *rest = (Image.new("L", (60, 80), shade) for shade in (0, 100, 200))
+    first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=rest, dpi=(200, 200))
+    parts = [
+        Image.open(io.BytesIO(part))
+        for part in split_pages(file.getvalue(), [(1, 1), (2, 3)], limits=Limits())
+    ]
+    assert [(part.n_frames, part.getpixel((0, 0))) for part in parts] == [(1, 0), (2, 100)]
+
+
+def test_a_draft_goes_to_the_supplier_only_when_sent_and_only_once(smtp, admin):
+    (invoice,) = settled({"bill.pdf": make_pdf(po_number="")})
+    client, address = signed_in("reviewer"), url("write_to_supplier", invoice)
+    draft = form_values(client.get(address), "//main//form")
+    assert ("no purchase order" in draft["body"], draft["recipient"]) == (True, "accounts@northwind.example")
+    assert "Outgoing mail is not set up. Copy" in text(client.post(address, draft))
+    deliveries.save_server(values=smtp.values(), actor=admin)
+    client.post(address, draft)
+    assert "sent already" in text(client.post(address, draft))
+    for _ in range(2):
+        deliveries.deliver(delivery_id=Delivery.objects.get().pk)
+    (sent,) = smtp.mails
+    assert (sent["In-Reply-To"], sent["Auto-Submitted"]) == (invoice.mail.message_id, None)
+    signed_in(admin).post(url("send_test_mail"), {"recipient": "admin@example.com"})
+    assert smtp.mails[1]["To"] == "admin@example.com"
+
+
+def test_ingest_takes_a_mail_from_a_pipe_and_a_zip(monkeypatch, tmp_path):
+    raw = make_mail({"piped.pdf": make_pdf(), "hours.pdf": TIMESHEET})
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(raw)))
+    (archive := tmp_path / "march").write_bytes(zipped({"a.pdf": make_pdf(), "b/c.pdf": make_pdf()}))
+    call_command("ingest", "-", str(archive), "--wait", stdout=io.StringIO())
+    assert listed() == ["piped.pdf", "a.pdf", "c.pdf"]
+    assert not Invoice.objects.filter(state__in=["received", "extracted"])
+
+
+@pytest.mark.parametrize(
+    "whole", [make_mail({"a.pdf": make_pdf()}), zipped({"a.pdf": make_pdf()})], ids=["mail", "zip"]
+)
+def test_the_watched_folder_waits_for_the_end_of_a_file_and_for_its_writer(settings, monkeypatch, whole):
+    monkeypatch.setattr(folder, "QUIET_SECONDS", 0)
+    settings.WATCHED_FOLDER.mkdir()
+    (path := settings.WATCHED_FOLDER / "slow").write_bytes(whole[:900])
+    folder.scan()
+    with path.open("ab", buffering=0) as file:
+        file.write(whole[900:])
+        if sys.platform == "linux":
+            folder.scan()
+        assert listed() == []
+    folder.scan()
+    assert listed() == ["a.pdf"]

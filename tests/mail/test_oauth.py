@@ -1,0 +1,79 @@
+"""Signing in to a mailbox with OAuth, against Dovecot and a token server on loopback."""
+
+import pytest
+from django.db import connection
+
+from reviews.models import Event, Mailbox
+from tests.mail.test_fetch import mail, poll
+from tests.support.tokens import token_server
+from tests.web.pages import said, signed_in, text, url
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def tokens(dovecot):
+    with token_server(dovecot) as server:
+        yield server
+
+
+def connect(tokens, sign_in, **answer):
+    client = signed_in("admin")
+    assert client.post(url("add_mailbox"), tokens.values(sign_in)).status_code == 302
+    address = client.get(url("mailbox_sign_in", Mailbox.objects.get())).url
+    return said(client.get(url("mailbox_consent"), tokens.consent(address) | answer))[-1]
+
+
+def test_an_application_signs_in_by_itself_and_replaces_a_withdrawn_token(tokens, dovecot):
+    client, values = signed_in("admin"), tokens.values("microsoft_app")
+    assert "secret was refused" in text(client.post(url("add_mailbox"), values | {"client_secret": "old"}))
+    assert "must start with https" in text(
+        client.post(url("add_mailbox"), values | {"authority": "ftp://127.0.0.1"})
+    )
+    client.post(url("add_mailbox"), values)
+    dovecot.deliver(mail("a.pdf"))
+    assert poll() == ["a.pdf"]
+    asked = len(tokens.requests)
+    poll()
+    assert len(tokens.requests) == asked
+    assert tokens.requests[-1]["scope"] == "https://outlook.office365.com/.default"
+    tokens.access_tokens.clear()
+    dovecot.deliver(mail("b.pdf"))
+    assert [poll(), poll()] == [["a.pdf"], ["a.pdf", "b.pdf"]]
+
+
+@pytest.mark.parametrize("sign_in", ["microsoft_user", "google"])
+def test_each_rotated_refresh_token_is_kept_and_a_reply_without_one_keeps_the_old(tokens, dovecot, sign_in):
+    tokens.life = 0
+    assert connect(tokens, sign_in) == "Signed in, and opened the folder."
+    names = ["a.pdf", "b.pdf", "c.pdf"]
+    for name, tokens.rotates in zip(names, [True, False, True], strict=True):
+        dovecot.deliver(mail(name))
+        assert poll()[-1] == name
+        assert Mailbox.objects.get().refresh_token == tokens.refresh_token
+    edit = tokens.values(sign_in) | {"folder": "Nowhere", "client_secret": ""}
+    assert "cannot be opened" in text(signed_in("admin").post(url("mailbox", Mailbox.objects.get()), edit))
+    assert (poll(), Mailbox.objects.get().last_error) == (names, "")
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT * FROM reviews_mailbox")
+        stored = str(cursor.fetchall()) + "".join(Event.objects.values_list("text", flat=True))
+    assert not any(
+        secret in stored for secret in (tokens.client_secret, tokens.refresh_token, *tokens.access_tokens)
+    )
+
+
+def test_a_withdrawn_sign_in_alerts_once_and_another_account_gets_no_token(tokens, admin):
+    tokens.life = 0
+    connect(tokens, "google")
+    tokens.refresh_token = "withdrawn"
+    poll(), poll()
+    assert "Sign in to the mailbox again" in admin.notices.get().event.note
+    signed_in(admin).post(
+        url("mailbox", Mailbox.objects.get()), tokens.values("google") | {"username": "other"}
+    )
+    assert Mailbox.objects.get().awaits_consent
+
+
+def test_a_sign_in_that_was_not_started_here_is_refused(tokens):
+    assert "not started here" in connect(tokens, "google", state="another")
+    assert (tokens.requests, Mailbox.objects.get().awaits_consent) == ([], True)
