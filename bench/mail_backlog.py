@@ -52,9 +52,7 @@ def take_in(server: Dovecot, count: int) -> bool:
             progress.update(peaks[-1][0] - progress.n)
     (early, before), (taken, after) = next((p for p in peaks if p[0] >= count / 10), peaks[-1]), peaks[-1]
     milliseconds = (time.process_time() - started) / count * 1000
-    print(
-        f"{taken:,} invoices from {count:,} mails, {milliseconds:.0f} CPU ms each"
-    )
+    print(f"{taken:,} invoices from {count:,} mails, {milliseconds:.0f} CPU ms each")
     print(f"Peak memory: {before:.0f} MB after {early:,} mails, {after:.0f} MB after {taken:,}")
     return taken == count and after - before <= MOST_GROWTH_MEGABYTES
 

@@ -48,6 +48,14 @@ def is_same_bill(xml: Reading, printed: Reading, text: str) -> bool:
     return may_be_misread and same_total and printed.kind is xml.kind and number in references(text)
 
 
+def is_another_bill(whole: Reading, page: Reading) -> bool:
+    """Whether a page, read by itself, is a complete bill with a number of its own."""
+    number = page.fields.get("invoice_number")
+    is_complete = page.title in _BILL_TITLES and all(map(page.value, (*_PAYMENT_FIELDS, "invoice_date")))
+    is_sure = page.kind is not Kind.OTHER and number is not None and number.confidence >= 0.8
+    return is_complete and is_sure and not _agree(whole, page, "invoice_number")
+
+
 def twin_of(piece: Piece, pieces: Sequence[Piece]) -> Piece | None:
     """For a bare e-invoice, the printed file that has taken its data over."""
     if piece.reading.page_count:

@@ -45,7 +45,7 @@ def printed_twin(total="1,190.00"):
 
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
-def test_a_timesheet_and_terms_support_their_invoice(order, admin):
+def test_a_timesheet_and_terms_support_their_invoice(order, admin, manager):
     hours, invoice, terms = settled(
         {"hours.pdf": TIMESHEET, "bill.pdf": make_pdf(), "terms.pdf": TERMS}, order
     )

@@ -11,6 +11,7 @@ from PIL import Image
 
 from extraction.limits import Limits
 from extraction.pages.splitting import split_pages
+from extraction.samples import draw, showcase_style
 from reviews.models import Delivery, Invoice, Mail, MailPart, Source
 from reviews.services import deliveries, folder, intake, verification
 from tests.mail.test_bundles import TIMESHEET, listed, mailed, settled
@@ -76,11 +77,9 @@ def test_a_body_is_shown_as_text_and_can_be_made_the_document():
 
 
 def test_a_file_of_several_invoices_is_split_once_and_its_original_kept():
-    bills, joined, file = [make_bill(), make_bill()], pypdfium2.PdfDocument.new(), io.BytesIO()
-    for bill in bills:
-        joined.import_pages(pypdfium2.PdfDocument(pdf_of(bill)))
-    joined.save(file)
-    original, client = process(receive(file.getvalue(), "batch.pdf")), signed_in("reviewer")
+    bills = [make_bill(), make_bill()]
+    batch = joined(*map(pdf_of, bills))
+    original, client = process(receive(batch, "batch.pdf")), signed_in("reviewer")
     assert "several_invoices" in codes(original)
     assert url("split", original) in client.get(url("review", original)).content.decode()
     assert "Tick each page" in text(client.post(url("split", original), {"revision": original.revision}))
@@ -91,7 +90,21 @@ def test_a_file_of_several_invoices_is_split_once_and_its_original_kept():
     assert [(p.invoice_number, "possible_duplicate" in codes(p)) for p in parts] == [
         (b.number, False) for b in bills
     ]
-    assert (fresh(original).document.read(), list(verification.problems())) == (file.getvalue(), [])
+    assert (fresh(original).document.read(), list(verification.problems())) == (batch, [])
+
+
+def joined(*files):
+    with pypdfium2.PdfDocument.new() as document:
+        for data in files:
+            document.import_pages(pypdfium2.PdfDocument(data))
+        document.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_invoices_in_different_layouts_are_noticed_and_a_copy_is_not():
+    first, other = make_pdf(), draw(make_bill(), showcase_style(3, "de_DE")).data
+    assert "several_invoices" in codes(process(receive(joined(first, other))))
+    assert "several_invoices" not in codes(process(receive(joined(*[make_pdf()] * 2, TIMESHEET))))
 
 
 def test_a_tiff_is_split_too():

@@ -6,7 +6,7 @@ from functools import partial
 from django.db.models import Prefetch
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
+from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.mail import archives
@@ -174,7 +174,7 @@ def write(request: Request, pk: int, model: type[Invoice] | type[Mail]) -> HttpR
     return ask(request, dialog, form, send, back=about.get_absolute_url(), context=context)
 
 
-urlpatterns = [
+urlpatterns: list[URLPattern] = [
     path("", mails, name="mails"),
     path("<int:pk>/", mail, name="mail"),
     path("<int:pk>/file/", mail_file, name="mail_file"),
