@@ -53,7 +53,8 @@ def is_another_bill(whole: Reading, page: Reading) -> bool:
     number = page.fields.get("invoice_number")
     is_complete = page.title in _BILL_TITLES and all(map(page.value, (*_PAYMENT_FIELDS, "invoice_date")))
     is_sure = page.kind is not Kind.OTHER and number is not None and number.confidence >= 0.8
-    return is_complete and is_sure and not _agree(whole, page, "invoice_number")
+    is_its_receipt = page.title == "receipt" and _agree(whole, page, "total")
+    return is_complete and is_sure and not (is_its_receipt or _agree(whole, page, "invoice_number"))
 
 
 def twin_of(piece: Piece, pieces: Sequence[Piece]) -> Piece | None:
