@@ -99,6 +99,7 @@ class Reading:
     pages: tuple[Page, ...] = ()  # Those that were read; none for bare XML.
     transcript: tuple[Section, ...] = ()  # An e-invoice's content, for a person to read.
     versions: dict[str, str] = field(default_factory=dict)  # Of the reader and each part it used.
+    title: str = ""  # What its first page calls it, such as "invoice", "statement" or "reminder".
 
     def value(self, name: str) -> str | None:
         found = self.fields.get(name)

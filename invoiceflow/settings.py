@@ -97,7 +97,7 @@ TEMPLATES = [
         "DIRS": [home.ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["reviews.web.formatting"],
+            "builtins": ["reviews.web.formatting", "reviews.web.belongings"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

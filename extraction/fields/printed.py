@@ -72,6 +72,7 @@ class PrintedInvoice:
             ),
             fingerprints=find_fingerprints(self.layout, self.parties, fields, self._buyer),
             pages=tuple(self.layout.pages),
+            title=self.title,
         )
 
     def _choose(self, name: str, candidates: list[Candidate]) -> Choice:

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from reviews.demo.clock import DAY, Story
 from reviews.demo.office import Office
-from reviews.demo.stories import controls, decisions, doubts, mishaps, policies, routine
+from reviews.demo.stories import controls, decisions, doubts, mailroom, mishaps, policies, routine
 
 FIRST_DAY = 26
 
@@ -51,6 +51,7 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (4.6, controls.order_runs_out),
     (4.4, mishaps.quotation),
     (4.1, doubts.missing_order),
+    (3.8, mailroom.with_supporting_files),
     (3.6, doubts.wrong_sums),
     (3.5, controls.paid_in_the_old_ledger),
     (3.3, mishaps.cut_off),
@@ -67,7 +68,9 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (1.6, routine.approved, "freight"),
     (1.5, policies.two_steps),
     (1.5, controls.blocked),
+    (1.45, mailroom.out_of_office),
     (1.4, doubts.unknown_supplier),
+    (1.3, mailroom.several_in_one_file),
     (1.2, mishaps.still_locked),
     (1.1, routine.awaiting_approval, "racks"),
     (0.9, doubts.ambiguous_date),

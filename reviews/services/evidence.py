@@ -12,12 +12,12 @@ from django.db.models import Q, QuerySet
 from extraction.limits import MEGABYTE
 from reviews.formats import evidence as pack
 from reviews.formats.spreadsheet import csv_lines
+from reviews.mail.archives import MAIL, OUTLOOK, ZIP
 from reviews.models import AuditHead, Document, Event, Invoice, PaymentRun, Role, StoredReading, User
 from reviews.rules import chain
 from reviews.rules.canonical import digest
 from reviews.rules.head import Head
 from reviews.rules.periods import Period
-from reviews.services.documents import MAIL
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
@@ -33,6 +33,8 @@ _SUFFIXES = {
     "image/png": "png",
     "image/tiff": "tiff",
     MAIL: "eml",
+    OUTLOOK: "msg",
+    ZIP: "zip",
 }
 
 

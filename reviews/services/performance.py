@@ -8,6 +8,7 @@ from math import ceil
 from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
 
 from reviews.models import Correction, Invoice, Route, Stay
+from reviews.models.states import LISTED
 from reviews.rules.periods import Period
 from reviews.rules.proportions import Interval, wilson_interval
 
@@ -124,4 +125,4 @@ def waits(state: str, period: Period) -> Waits:
 
 
 def _received(period: Period) -> QuerySet[Invoice]:
-    return Invoice.objects.filter(received_at__range=period.moments).order_by()
+    return Invoice.objects.filter(LISTED, received_at__range=period.moments).order_by()

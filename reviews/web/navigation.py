@@ -7,8 +7,8 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
-from reviews.mail.unpacking import MAX_MAIL_BYTES
-from reviews.models import Invoice, Role, State, User
+from reviews.mail.limits import MAX_MAIL_BYTES
+from reviews.models import Invoice, Mail, Role, State, User
 from reviews.services import approvals
 from reviews.web.access import EVERYONE
 from reviews.workflow.guards import STAFF
@@ -60,7 +60,7 @@ MENU = (
         Place("Invoices", "invoices", "file"),
         Place("Suppliers", "suppliers", "building"),
         Place("Orders", "orders", "copy"),
-        Place("Mail", "mails", "mail"),
+        Place("Mail", "mails", "mail", count=lambda u: Mail.objects.tasks().count() if u.is_reviewer else 0),
         Place("Dashboard", "dashboard", "chart"),
     ),
     (

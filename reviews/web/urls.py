@@ -37,6 +37,7 @@ one_invoice = [
     path("unlock/", failures.unlock, name="unlock"),
     path("reopen/", failures.reopen, name="reopen"),
     path("close/", failures.close, name="close"),
+    *mail.one_invoice,
 ]
 
 admin_pages = [
@@ -47,9 +48,7 @@ admin_pages = [
     path("people/", settings.people, name="people"),
     path("people/new/", settings.person, name="add_person"),
     path("people/<int:pk>/", settings.person, name="person"),
-    path("mailboxes/", settings.mailboxes, name="mailboxes"),
-    path("mailboxes/new/", settings.mailbox, name="add_mailbox"),
-    path("mailboxes/<int:pk>/", settings.mailbox, name="mailbox"),
+    path("outgoing/test/", settings.send_test, name="send_test_mail"),
     path("outgoing/", settings.outgoing_mail, name="outgoing_mail"),
     path("outgoing/<int:pk>/send/", settings.send_again, name="send_again"),
 ]
@@ -93,13 +92,11 @@ urlpatterns = [
     path("suppliers/accounts/<int:pk>/retire/", suppliers.retire_account, name="retire_account"),
     path("orders/", include("reviews.web.views.orders")),
     path("imports/", include("reviews.web.views.imports")),
-    path("mail/", mail.mails, name="mails"),
-    path("mail/<int:pk>/", mail.mail, name="mail"),
-    path("mail/<int:pk>/file/", mail.mail_file, name="mail_file"),
-    path("mail/parts/<int:pk>/", mail.mail_part, name="mail_part"),
+    path("mail/", include(mail.urlpatterns)),
     path("dashboard/", include("reviews.web.views.dashboard")),
     path("audit/", include("reviews.web.views.audit")),
     path("settings/reading/", include("reviews.web.views.thresholds")),
+    path("settings/mailboxes/", include("reviews.web.views.mailboxes")),
     path("settings/approval/", include("reviews.web.views.policy")),
     path("settings/", include(admin_pages)),
 ]

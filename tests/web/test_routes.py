@@ -10,6 +10,7 @@ from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, 
 from reviews.services import intake
 from tests.support.bills import make_pdf
 from tests.support.invoices import export, invoice_in
+from tests.support.machine import free_port
 from tests.support.people import make_user, the
 from tests.support.policies import add_codes, add_group, add_rule, delegate
 from tests.support.servers import make_mail
@@ -98,6 +99,18 @@ ROUTES = {
     "mail": ("mail", ALL),
     "mail_file": ("mail", ALL),
     "mail_part": ("part", ALL),
+    "take_text": ("mail", "reviewer admin"),
+    "finish_mail": ("mail", "reviewer admin"),
+    "answer_mail": ("mail", STAFF),
+    "take_part": ("part", "reviewer admin"),
+    "set_aside": ("doubtful", "reviewer admin"),
+    "restore": ("failed", "reviewer admin"),
+    "split": ("doubtful", "reviewer admin"),
+    "write_to_supplier": ("doubtful", STAFF),
+    "test_mailbox": ("mailbox", "admin"),
+    "mailbox_sign_in": ("mailbox", "admin"),
+    "mailbox_consent": (None, "admin"),
+    "send_test_mail": (None, "admin"),
     "dashboard": (None, ALL),
     "stays": (None, ALL),
     "audit": (None, "admin auditor"),
@@ -147,7 +160,7 @@ def addresses(supplier):
         "code": add_codes()["WORKS"],
         "delegation": delegate(the("manager"), make_user("deputy", "manager")),
         "person": the("auditor"),
-        "mailbox": Mailbox.objects.create(host="localhost", port=143, enabled=False),
+        "mailbox": Mailbox.objects.create(host="localhost", port=free_port(), enabled=False),
         "delivery": Delivery.objects.create(event=Event.objects.last(), status="failed"),
     }
     arguments = {None: [], "first_page": [doubtful.pk, 1], **{name: [row.pk] for name, row in rows.items()}}

@@ -36,8 +36,19 @@ ALLOWED = {
     ("failed", "retry_screening"): ("extracted", "admin system"),
     ("failed", "reopen"): ("needs_review", "admin"),
     ("failed", "close"): ("failed", "admin system"),
+    ("extracted", "set_aside"): ("failed", "system"),
+    **{
+        (s, "set_aside"): ("failed", "reviewer admin")
+        for s in ("needs_review", "awaiting_approval", "failed")
+    },
+    ("failed", "restore"): ("needs_review", "reviewer admin"),
 }
-ARGUMENTS = {"fail": (Reason.UNREADABLE, "Why"), "reject": (Reason.REJECTED, "Why"), "cancel": ("Why",)}
+ARGUMENTS = {
+    "set_aside": ("ignored", "Why", None),
+    "fail": (Reason.UNREADABLE, "Why"),
+    "reject": (Reason.REJECTED, "Why"),
+    "cancel": ("Why",),
+}
 FAILED_IN = {"retry_reading": "received", "retry_screening": "extracted"}
 
 

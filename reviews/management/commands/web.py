@@ -9,8 +9,8 @@ from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import reverse
 from waitress.server import create_server
 
+from reviews.mail.limits import MAX_MAIL_BYTES
 from reviews.mail.server import is_loopback
-from reviews.mail.unpacking import MAX_MAIL_BYTES
 from reviews.management import base
 from reviews.services import people
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from extraction.values.amounts import possible_amounts
 from reviews.models import Correction, Invoice, Reason, Route, State, StoredReading, Supplier
 from reviews.models.invoice import InvoiceQuerySet
-from reviews.models.states import BEFORE_EXPORT, WORKING
+from reviews.models.states import BEFORE_EXPORT, LISTED, WORKING
 from reviews.rules import money
 from reviews.rules.details import LABELS
 from reviews.rules.text import fold, identifier_key, name_key
@@ -96,7 +96,7 @@ class InvoiceFilterForm(forms.Form):
         for name, lookup in (("min_days", "state_since__lte"), ("max_days", "state_since__gt")):
             if name in given:
                 conditions.append(Q(**{lookup: timezone.now() - timedelta(days=given[name])}))
-        return Invoice.objects.filter(*conditions)
+        return Invoice.objects.filter(LISTED, *conditions)
 
     def invoices(self) -> InvoiceQuerySet:
         invoices = self.in_any_state()
