@@ -1,6 +1,8 @@
 """Draws a page for a person to look at."""
 
 import io
+import sys
+from dataclasses import replace
 
 from extraction.errors import DocumentError
 from extraction.limits import Limits
@@ -15,7 +17,8 @@ def render_page(
     data: bytes, number: int, *, turn: float = 0.0, limits: Limits, password: str | None = None
 ) -> bytes:
     """Page `number` as WebP. With the page's own `turn`, its boxes are fractions of this image."""
-    with open_file(data, limits, password) as file:
+    # One page costs the same however many there are, so a file that is too long to read can still be shown.
+    with open_file(data, replace(limits, pages=sys.maxsize), password) as file:
         if not 1 <= number <= file.page_count:
             raise DocumentError(f"The file has no page {number}.")
         width, height = turned_size(*file.size(number), turn)

@@ -6,161 +6,312 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reviews', '0002_model'),
+        ("reviews", "0002_model"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='InvoiceCoding',
+            name="InvoiceCoding",
             fields=[
-                ('splits_json', models.JSONField(default=list)),
-                ('invoice', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='coding', serialize=False, to='reviews.invoice')),
+                ("splits_json", models.JSONField(default=list)),
+                (
+                    "invoice",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="coding",
+                        serialize=False,
+                        to="reviews.invoice",
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.AddField(
-            model_name='approvalround',
-            name='blocked_step',
+            model_name="approvalround",
+            name="blocked_step",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='approvalround',
-            name='reason',
-            field=models.TextField(default=''),
+            model_name="approvalround",
+            name="reason",
+            field=models.TextField(default=""),
             preserve_default=False,
         ),
         migrations.AddField(
-            model_name='approvalround',
-            name='reserved',
-            field=models.ManyToManyField(related_name='reserved_rounds', to=settings.AUTH_USER_MODEL),
+            model_name="approvalround",
+            name="reserved",
+            field=models.ManyToManyField(related_name="reserved_rounds", to=settings.AUTH_USER_MODEL),
         ),
         migrations.AddField(
-            model_name='approvalround',
-            name='step',
+            model_name="approvalround",
+            name="step",
             field=models.PositiveSmallIntegerField(default=1),
         ),
         migrations.AddField(
-            model_name='approvalround',
-            name='step_user',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="approvalround",
+            name="step_user",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.AddField(
-            model_name='company',
-            name='coding_required',
+            model_name="company",
+            name="coding_required",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='company',
-            name='policy_version',
+            model_name="company",
+            name="policy_version",
             field=models.PositiveIntegerField(default=1),
         ),
         migrations.AddField(
-            model_name='decision',
-            name='on_behalf_of',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="decision",
+            name="on_behalf_of",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.AddField(
-            model_name='user',
-            name='daily_digest',
-            field=models.BooleanField(default=False, help_text='One mail each morning, in place of a mail for each invoice that waits.'),
+            model_name="user",
+            name="daily_digest",
+            field=models.BooleanField(
+                default=False,
+                help_text="One mail each morning, in place of a mail for each invoice that waits.",
+            ),
         ),
         migrations.AddField(
-            model_name='user',
-            name='digest_day',
+            model_name="user",
+            name="digest_day",
             field=models.DateField(editable=False, null=True),
         ),
         migrations.CreateModel(
-            name='ApprovalGroup',
+            name="ApprovalGroup",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100, unique=True)),
-                ('members', models.ManyToManyField(related_name='approval_groups', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                (
+                    "members",
+                    models.ManyToManyField(related_name="approval_groups", to=settings.AUTH_USER_MODEL),
+                ),
             ],
             options={
-                'ordering': ['name'],
+                "ordering": ["name"],
             },
         ),
         migrations.AddField(
-            model_name='approvalround',
-            name='step_group',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='reviews.approvalgroup'),
+            model_name="approvalround",
+            name="step_group",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="reviews.approvalgroup",
+            ),
         ),
         migrations.CreateModel(
-            name='LedgerCode',
+            name="LedgerCode",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('account', 'Account'), ('cost_centre', 'Cost centre'), ('tax_code', 'Tax code')], max_length=12)),
-                ('code', models.CharField(help_text='Exactly as your ledger has it.', max_length=40)),
-                ('name', models.CharField(max_length=200)),
-                ('is_active', models.BooleanField(default=True, verbose_name='in use')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("account", "Account"),
+                            ("cost_centre", "Cost centre"),
+                            ("tax_code", "Tax code"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("code", models.CharField(help_text="Exactly as your ledger has it.", max_length=40)),
+                ("name", models.CharField(max_length=200)),
+                ("is_active", models.BooleanField(default=True, verbose_name="in use")),
             ],
             options={
-                'ordering': ['kind', 'code'],
-                'constraints': [models.UniqueConstraint(fields=('code', 'kind'), name='ledger_code_once'), models.CheckConstraint(condition=models.Q(('kind__in', ['account', 'cost_centre', 'tax_code'])), name='ledger_code_kind_is_known')],
+                "ordering": ["kind", "code"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("code", "kind"), name="ledger_code_once"),
+                    models.CheckConstraint(
+                        condition=models.Q(("kind__in", ["account", "cost_centre", "tax_code"])),
+                        name="ledger_code_kind_is_known",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
-            name='ApprovalRule',
+            name="ApprovalRule",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField()),
-                ('name', models.CharField(max_length=100)),
-                ('currency', models.CharField(blank=True, max_length=3)),
-                ('at_least_minor', models.BigIntegerField(default=0)),
-                ('supplier', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='approval_rules', to='reviews.supplier')),
-                ('cost_centre', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.ledgercode')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("name", models.CharField(max_length=100)),
+                ("currency", models.CharField(blank=True, max_length=3)),
+                ("at_least_minor", models.BigIntegerField(default=0)),
+                (
+                    "supplier",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="approval_rules",
+                        to="reviews.supplier",
+                    ),
+                ),
+                (
+                    "cost_centre",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.ledgercode",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['position', 'pk'],
+                "ordering": ["position", "pk"],
             },
         ),
         migrations.CreateModel(
-            name='RuleStep',
+            name="RuleStep",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('group', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.approvalgroup')),
-                ('rule', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='reviews.approvalrule')),
-                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.approvalgroup",
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="reviews.approvalrule",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='UsualCoding',
+            name="UsualCoding",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('splits_json', models.JSONField(default=list)),
-                ('supplier', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='usual_codings', to='reviews.supplier')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("splits_json", models.JSONField(default=list)),
+                (
+                    "supplier",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="usual_codings",
+                        to="reviews.supplier",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='Delegation',
+            name="Delegation",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('first_day', models.DateField()),
-                ('last_day', models.DateField()),
-                ('delegate', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('manager', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("first_day", models.DateField()),
+                ("last_day", models.DateField()),
+                (
+                    "delegate",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "manager",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['first_day', 'pk'],
-                'constraints': [models.CheckConstraint(condition=models.Q(('first_day__lte', models.F('last_day'))), name='delegation_has_a_day'), models.CheckConstraint(condition=models.Q(('manager', models.F('delegate')), _negated=True), name='delegate_is_another')],
+                "ordering": ["first_day", "pk"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("first_day__lte", models.F("last_day"))),
+                        name="delegation_has_a_day",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("manager", models.F("delegate")), _negated=True),
+                        name="delegate_is_another",
+                    ),
+                ],
             },
         ),
         migrations.AddConstraint(
-            model_name='approvalrule',
-            constraint=models.CheckConstraint(condition=models.Q(('at_least_minor', 0), models.Q(('currency', ''), _negated=True), _connector='OR'), name='rule_amount_has_a_currency'),
+            model_name="approvalrule",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("at_least_minor", 0), models.Q(("currency", ""), _negated=True), _connector="OR"
+                ),
+                name="rule_amount_has_a_currency",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='rulestep',
-            constraint=models.CheckConstraint(condition=models.Q(('user', None), ('group', None), _connector='OR'), name='step_names_one'),
+            model_name="rulestep",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("user", None), ("group", None), _connector="OR"), name="step_names_one"
+            ),
         ),
     ]

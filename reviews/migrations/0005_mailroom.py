@@ -2,151 +2,204 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import reviews.models.fields
 from django.conf import settings
 from django.db import migrations, models
 
+import reviews.models.fields
+
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reviews', '0004_controls'),
+        ("reviews", "0004_controls"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='invoice',
-            name='filed_as',
-            field=models.CharField(blank=True, choices=[('supporting', 'Supporting file'), ('statement', 'Statement'), ('reminder', 'Reminder'), ('ignored', 'Ignored'), ('split', 'Split into several')], max_length=12),
+            model_name="invoice",
+            name="filed_as",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("supporting", "Supporting file"),
+                    ("statement", "Statement"),
+                    ("reminder", "Reminder"),
+                    ("ignored", "Ignored"),
+                    ("split", "Split into several"),
+                ],
+                max_length=12,
+            ),
         ),
         migrations.AddField(
-            model_name='invoice',
-            name='split_from',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='excerpts', to='reviews.invoice'),
+            model_name="invoice",
+            name="split_from",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="excerpts",
+                to="reviews.invoice",
+            ),
         ),
         migrations.AddField(
-            model_name='invoice',
-            name='supports',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='supporting_files', to='reviews.invoice'),
+            model_name="invoice",
+            name="supports",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="supporting_files",
+                to="reviews.invoice",
+            ),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='checked_by',
+            model_name="mail",
+            name="checked_by",
             field=models.CharField(blank=True, max_length=253),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='dkim',
+            model_name="mail",
+            name="dkim",
             field=models.CharField(blank=True, max_length=12),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='dmarc',
+            model_name="mail",
+            name="dmarc",
             field=models.CharField(blank=True, max_length=12),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='fingerprint',
-            field=models.CharField(db_index=True, default='', max_length=64),
+            model_name="mail",
+            name="fingerprint",
+            field=models.CharField(db_index=True, default="", max_length=64),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='ignored_because',
+            model_name="mail",
+            name="ignored_because",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='is_task',
+            model_name="mail",
+            name="is_task",
             field=models.BooleanField(db_index=True, default=False),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='message_id',
+            model_name="mail",
+            name="message_id",
             field=models.CharField(blank=True, max_length=250),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='spf',
+            model_name="mail",
+            name="spf",
             field=models.CharField(blank=True, max_length=12),
         ),
         migrations.AddField(
-            model_name='mail',
-            name='text',
+            model_name="mail",
+            name="text",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='access_token',
+            model_name="mailbox",
+            name="access_token",
             field=reviews.models.fields.SecretField(blank=True, editable=False),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='attempts',
+            model_name="mailbox",
+            name="attempts",
             field=models.PositiveIntegerField(default=0, editable=False),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='authority',
-            field=models.CharField(blank=True, help_text='Leave it empty, unless you use a proxy or a test server.', max_length=200, verbose_name='sign-in server'),
+            model_name="mailbox",
+            name="authority",
+            field=models.CharField(
+                blank=True,
+                help_text="Leave it empty, unless you use a proxy or a test server.",
+                max_length=200,
+                verbose_name="sign-in server",
+            ),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='client_id',
-            field=models.CharField(blank=True, max_length=253, verbose_name='client id'),
+            model_name="mailbox",
+            name="client_id",
+            field=models.CharField(blank=True, max_length=253, verbose_name="client id"),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='client_secret',
+            model_name="mailbox",
+            name="client_secret",
             field=reviews.models.fields.SecretField(blank=True),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='move_to',
-            field=models.CharField(blank=True, help_text='A folder for stored mail. Optional.', max_length=200),
+            model_name="mailbox",
+            name="move_to",
+            field=models.CharField(
+                blank=True, help_text="A folder for stored mail. Optional.", max_length=200
+            ),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='refresh_token',
+            model_name="mailbox",
+            name="refresh_token",
             field=reviews.models.fields.SecretField(blank=True, editable=False),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='sign_in',
-            field=models.CharField(choices=[('password', 'Password'), ('microsoft_app', 'Microsoft 365, as an application'), ('microsoft_user', 'Microsoft 365, as a person'), ('google', 'Google, as a person')], default='password', max_length=20, verbose_name='sign in with'),
+            model_name="mailbox",
+            name="sign_in",
+            field=models.CharField(
+                choices=[
+                    ("password", "Password"),
+                    ("microsoft_app", "Microsoft 365, as an application"),
+                    ("microsoft_user", "Microsoft 365, as a person"),
+                    ("google", "Google, as a person"),
+                ],
+                default="password",
+                max_length=20,
+                verbose_name="sign in with",
+            ),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='tenant',
-            field=models.CharField(blank=True, max_length=253, verbose_name='tenant id'),
+            model_name="mailbox",
+            name="tenant",
+            field=models.CharField(blank=True, max_length=253, verbose_name="tenant id"),
         ),
         migrations.AddField(
-            model_name='mailbox',
-            name='token_expires_at',
+            model_name="mailbox",
+            name="token_expires_at",
             field=models.DateTimeField(default=django.utils.timezone.now, editable=False),
         ),
         migrations.AddField(
-            model_name='mailpart',
-            name='embedded',
+            model_name="mailpart",
+            name="embedded",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='mailpart',
-            name='inside',
+            model_name="mailpart",
+            name="inside",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='mailpart',
-            name='taken_by',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="mailpart",
+            name="taken_by",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.AlterField(
-            model_name='mailpart',
-            name='invoice',
-            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.invoice'),
+            model_name="mailpart",
+            name="invoice",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.invoice"
+            ),
         ),
         migrations.AlterField(
-            model_name='mailpart',
-            name='outcome',
-            field=models.CharField(choices=[('invoice', 'Taken as an invoice'), ('opened', 'Opened'), ('kept', 'Kept with the mail'), ('ignored', 'Ignored'), ('unopened', 'Not opened')], max_length=12),
+            model_name="mailpart",
+            name="outcome",
+            field=models.CharField(
+                choices=[
+                    ("invoice", "Taken as an invoice"),
+                    ("opened", "Opened"),
+                    ("kept", "Kept with the mail"),
+                    ("ignored", "Ignored"),
+                    ("unopened", "Not opened"),
+                ],
+                max_length=12,
+            ),
         ),
     ]

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from extraction.pages.media import PDF
 from extraction.reading import Reading, Section
-from reviews.models import Invoice, StoredReading
+from reviews.models import Invoice, State, StoredReading
+from reviews.models.states import WORKING
+from reviews.services.documents import LIMITS
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +21,12 @@ class Viewer:
 
     @property
     def page_numbers(self) -> range:
-        return range(1, self.reading.page_count + 1 if self.reading else 1)
+        if self.reading:
+            return range(1, self.reading.page_count + 1)
+        # Whoever keys an unread file by hand gets its first page, if that much can be drawn.
+        document, is_keyed = self.invoice.document, self.invoice.state not in (*WORKING, State.FAILED)
+        has_pages = document.media_type.startswith((PDF, "image/")) and document.size <= LIMITS.file_bytes
+        return range(1, 2 if is_keyed and has_pages else 1)
 
     @property
     def transcript(self) -> tuple[Section, ...]:

@@ -46,8 +46,17 @@ function fitSheet(image) {
   image.closest(".sheet").style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
 }
 
+function explainGap(image) {
+  const text = `${image.alt} cannot be shown. The original can still be downloaded.`;
+  const notice = Object.assign(document.createElement("p"), { className: "empty", textContent: text });
+  image.closest?.(".sheet")?.replaceWith(notice);
+}
+
 document.addEventListener("load", ({ target }) => fitSheet(target), true);
-document.querySelectorAll(".paper img").forEach(fitSheet);
+document.addEventListener("error", ({ target }) => explainGap(target), true);
+for (const image of document.querySelectorAll(".paper img")) {
+  if (image.complete) (image.naturalWidth ? fitSheet : explainGap)(image);
+}
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-view]");

@@ -10,8 +10,8 @@ import time_machine
 from extraction.samples import Item
 from reviews.models import Supplier
 from reviews.web.forms.fields import DayField
-from tests.support.bills import STRANGER, make_bill
-from tests.support.invoices import actions, correct, fresh, invoice_in, screened
+from tests.support.bills import STRANGER, make_bill, text_pdf
+from tests.support.invoices import actions, correct, fresh, invoice_in, process, receive, screened
 from tests.support.people import make_user
 from tests.web.pages import form_values, signed_in, text, url
 
@@ -165,6 +165,14 @@ def test_two_reviewers_are_steered_to_different_invoices_most_urgent_first(clien
     assert client.get(url("review_next")).url == url("review", sooner)
     assert other.get(url("review_next")).url == url("review", later)
     assert "reviewer also has this open" in text(other.get(url("review", sooner)))
+
+
+def test_a_file_that_is_keyed_by_hand_shows_its_first_page(client, admin):
+    invoice = process(receive(text_pdf("Invoice", pages=101)))
+    signed_in(admin).post(url("reopen", invoice), {"note": "It is real."})
+
+    assert url("page_image", invoice, 1).encode() in client.get(url("review", invoice)).content
+    assert client.get(url("page_image", invoice, 1)).getvalue().startswith(b"RIFF")
 
 
 def test_rejecting_needs_a_note(client):

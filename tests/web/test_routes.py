@@ -214,6 +214,6 @@ def test_the_health_check_needs_no_sign_in(db):
     assert Client().get("/healthz").json() == {"status": "ok"}
 
 
-@pytest.mark.parametrize("path", ["/invoices/999/", "/invoices/99999999999999999999/", "/setup/guess/"])
+@pytest.mark.parametrize("path", ["/invoices/999/", "/invoices/99999999999999999999/words/", "/setup/guess/"])
 def test_what_does_not_exist_is_not_found(admin, path):
     assert signed_in(admin).get(path).status_code == 404

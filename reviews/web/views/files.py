@@ -13,6 +13,7 @@ from extraction.limits import MEGABYTE
 from reviews.models import Document, Invoice, Source, StoredReading
 from reviews.services import documents, intake
 from reviews.web.access import EVERYONE, Request, allow
+from reviews.web.viewer import Viewer
 from reviews.workflow.guards import STAFF
 
 _keep_for_an_hour = cache_control(private=True, max_age=3600)
@@ -63,8 +64,7 @@ def attachment(
 @_keep_for_an_hour
 def page_image(request: Request, pk: int, number: int) -> FileResponse:
     invoice = get_object_or_404(Invoice.objects.select_related("document"), pk=pk)
-    stored = get_object_or_404(StoredReading, invoice=invoice)
-    if not 1 <= number <= stored.result.page_count:
+    if number not in Viewer.of(invoice).page_numbers:
         raise Http404
     try:
         return FileResponse(documents.page_image(invoice=invoice, number=number), content_type="image/webp")
@@ -77,7 +77,7 @@ def page_image(request: Request, pk: int, number: int) -> FileResponse:
 @_keep_for_an_hour
 def words(request: Request, pk: int) -> HttpResponse:
     """Each page's words, as text, left, top, right and bottom."""
-    pages = get_object_or_404(StoredReading, invoice=pk).pages
+    pages = get_object_or_404(StoredReading, invoice=get_object_or_404(Invoice, pk=pk)).pages
     content = {
         page.number: [[word.text, *(round(n, 4) for n in word.box)] for word in page.words] for page in pages
     }
