@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind, Line, Reading
+from extraction.values.dates import YEARS
 from reviews.rules import money
 from reviews.rules.text import one_line
 
@@ -74,7 +75,8 @@ class Details:
         currency = reading.value("currency") or ""
         for name, field in reading.fields.items():
             if name in DATE_FIELDS:
-                values[name] = date.fromisoformat(field.value)
+                if (day := date.fromisoformat(field.value)).year in YEARS:  # XML may say 0001-01-01.
+                    values[name] = day
             elif name in AMOUNT_FIELDS:
                 amount = Decimal(field.value)
                 if money.fits(amount, currency) and (name != "total" or amount >= 0):

@@ -76,13 +76,17 @@ class Twin:
         return f"{self.theirs.title} {self.likeness.value}.{outcome}"
 
     def as_finding(self) -> Finding:
-        """Its key is the same from either side, so "not a duplicate" holds for the pair."""
+        """Its key is the same from either side, so "not a duplicate" holds for the pair.
+
+        Accepting the reissue of a rejected invoice is another ruling, which lapses if that one is reopened.
+        """
+        question = f"REISSUE|{self.likeness.name}" if self.theirs.rejection else self.likeness.name
         return Finding(
             Code.POSSIBLE_DUPLICATE,
             self.message,
             other_invoice_id=self.invoice_id,
             paid_invoice_id=self.theirs.paid_invoice_id,
-            basis="|".join([self.likeness.name, *sorted([self.ours.identity, self.theirs.identity])]),
+            basis="|".join([question, *sorted([self.ours.identity, self.theirs.identity])]),
             comparison=side_by_side(self.ours, self.theirs),
         )
 

@@ -1,13 +1,14 @@
 """Likely duplicates go to review, are checked until they are paid, and are asked about only once."""
 
 from dataclasses import replace
+from datetime import date
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reviews.models import PaidInvoice, Payment
-from reviews.services import matching, suppliers
+from reviews.services import failures, matching, suppliers
 from reviews.workflow.errors import StaleError
 from tests.support.bills import SELLER, STRANGER, make_bill
 from tests.support.invoices import codes, correct, decide, export, fresh, invoice_in, screened, settle, submit
@@ -74,6 +75,21 @@ def test_the_ruling_lapses_when_the_other_invoice_changes():
     first = invoice_in("needs_review", number="INV-1047")
     submit(correct(screened(make_bill(number="INV-1047A")), waive="Two deliveries."))
     assert codes(correct(first, confirm=["total"], invoice_number="INV-1047A")) == ["possible_duplicate"]
+
+
+@pytest.mark.parametrize("number", ["INV-1047", "INV-1047A"])
+def test_accepting_a_reissue_does_not_clear_the_rejected_invoice_when_that_is_reopened(admin, number):
+    rejected = invoice_in("failed", number="INV-1047")
+    reissue = screened(make_bill(number=number, issued=date(2026, 3, 20)))
+    submit(correct(reissue, waive="It replaces the rejected one."))
+    failures.reopen(invoice_id=rejected.pk, actor=admin, note="We did order it.")
+    assert codes(rejected) == ["possible_duplicate"]
+
+
+@pytest.mark.parametrize("day", [date.min, date.max])
+def test_a_date_at_the_end_of_the_calendar_is_left_for_the_reviewer(supplier, reviewer, day):
+    suppliers.save(supplier_id=supplier.pk, values={"terms_days": 30}, actor=reviewer)
+    assert codes(screened(invoice_date=day, due_date=None)) == ["missing_field"]
 
 
 @pytest.mark.parametrize("party", [SELLER, replace(STRANGER, tax_id="DE136695976")])
