@@ -63,7 +63,7 @@ class InvoiceCoding(_StoredCoding):
 
 
 class UsualCoding(_StoredCoding):
-    """Merging suppliers may leave one with several, and then the newest counts."""
+    """A supplier has at most one."""
 
     supplier = models.ForeignKey("Supplier", models.PROTECT, related_name="usual_codings")
 

@@ -9,9 +9,11 @@ SIMILAR_NAME = 80  # Out of 100.
 
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _LEGAL_FORMS = frozenset(
-    "ab ag aps as bv co company corp corporation gmbh inc incorporated kg lda limited llc llp ltd nv oy "
-    "plc pty sa sarl sas sl spa srl sro ug".split()
+    "ab ag aps as asa bv bvba co company corp corporation doo ek eurl gbr gmbh inc incorporated kft kg "
+    "lda limited llc llp lp ltd ltda mbh nv ohg ou oy oyj plc pllc pte pty pvt sa sarl sas sasu se sia sl "
+    "slu snc spa sprl srl sro uab ug".split()
 )
+_AMPERSANDS = frozenset({"and", "und", "et"})
 
 
 def storable(text: str) -> str:
@@ -54,8 +56,9 @@ def is_similar_name(one: str, other: str) -> bool:
 
 
 def name_key(name: str) -> str:
-    """A company's name without its case, punctuation and legal form."""
-    words = re.findall(r"[^\W_]+", fold(name).replace(".", ""))
+    """A company's name without its case, punctuation and legal form, and without "&" however it is spelt."""
+    words = re.findall(r"[^\W_]+", re.sub(r"[./]", "", fold(name)))
+    words[1:] = [word for word in words[1:] if word not in _AMPERSANDS]
     while len(words) > 1 and words[-1] in _LEGAL_FORMS:
         words.pop()
     return "".join(words)[: len(name)] or name

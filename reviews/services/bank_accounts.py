@@ -132,13 +132,19 @@ def checked_numbers(iban: str, routing_number: str, account_number: str) -> dict
 def _verify(account: BankAccount, actor: User, note: str) -> None:
     if account.status != Status.PROPOSED:
         raise StaleError(f"That account is {account.status} already.")
-    own_work = account.proposed_by_id == actor.pk
+    own_work = _was_entered_by(account, actor)
     if own_work and not Company.load().small_team:
         raise NotPermittedError("You entered this account, so someone else must verify it.")
     account.status, account.verified_by, account.verification_note = Status.VERIFIED, actor, note
     account.save()
     data = {**_quote(account), "own_work": own_work}
     audit.record("verify_account", actor=actor, subject=account.supplier, note=note, data=data)
+
+
+def _was_entered_by(account: BankAccount, person: User) -> bool:
+    """A merge puts an account on file anew, which does not make its first author a second person."""
+    before = BankAccount.objects.filter(supplier__merged_into=account.supplier_id, **account.numbers)
+    return account.proposed_by_id == person.pk or before.filter(proposed_by=person).exists()
 
 
 def _quote(account: BankAccount) -> dict[str, object]:

@@ -49,6 +49,8 @@ def _relations() -> set[str]:
 
 
 def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
+    if kept.usual_codings.exists():
+        merged.usual_codings.all().delete()
     for name in _relations().intersection(_MOVED):
         getattr(merged, name).update(supplier=kept)
     kept.aliases.create(name=merged.name, name_key=merged.name_key, tax_id=merged.tax_id)

@@ -9,9 +9,21 @@ import pytest
 from extraction.samples import Item
 from reviews.models import Invoice, Supplier
 from reviews.rules import fraud
+from reviews.rules.coding import Split
 from reviews.rules.details import Details
-from reviews.services import merging, orders, payments, policy, review, suppliers, verification
-from reviews.workflow.errors import RefusedError
+from reviews.services import (
+    bank_accounts,
+    coding,
+    merging,
+    orders,
+    payments,
+    policy,
+    review,
+    suppliers,
+    usual_coding,
+    verification,
+)
+from reviews.workflow.errors import NotPermittedError, RefusedError
 from tests.support.bills import BUYER, IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, make_pdf, reading_of
 from tests.support.invoices import (
     actions,
@@ -55,6 +67,21 @@ def test_evidence_that_agrees_matches_and_the_rest_goes_to_review(
     change(supplier, aliases=["NW Office Supplies"])
     invoice = screened(supplier_name=name, supplier_tax_id=tax_id, iban=iban)
     assert (invoice.supplier == supplier, codes(invoice), Supplier.objects.count()) == (is_matched, found, 1)
+
+
+@pytest.mark.parametrize(
+    ("on_file", "printed"),
+    [
+        ("Acme and Sons Inc", "Acme & Sons, Inc."),
+        ("Kern & Co. KG", "Kern und Co KG"),
+        ("Mööbel Süd", "Mööbel Süd OÜ"),
+        ("Fjord AS", "Fjord A/S"),
+    ],
+)
+def test_the_way_a_name_is_joined_or_ended_does_not_count(reviewer, on_file, printed):
+    known = suppliers.save(values={"name": on_file}, actor=reviewer)
+    invoice = screened(supplier_name=printed, supplier_tax_id=None, iban=None)
+    assert (invoice.supplier, codes(invoice)) == (known, [])
 
 
 def test_another_suppliers_account_is_named(supplier, reviewer):
@@ -141,6 +168,24 @@ def test_a_merge_tells_the_payers_of_a_double_payment(double, supplier, payer):
     assert actions(copy)[-1] == "find_double_payment"
     assert payer.notices.filter(text__contains="paid twice").count() == 1
     assert list(verification.problems()) == []
+
+
+def test_a_merge_does_not_let_the_one_who_entered_an_account_verify_it(double, supplier, reviewer, admin):
+    merging.merge(supplier_id=double.pk, into_id=supplier.pk, actor=admin, note="A former name.")
+    moved = supplier.accounts.get(iban=OTHER_IBAN)
+    for person in (reviewer, admin):
+        with pytest.raises(NotPermittedError, match="You entered"):
+            bank_accounts.verify(account_id=moved.pk, actor=person, note="Called them.")
+
+
+@pytest.mark.parametrize(("own", "after"), [((Split("5000"),), "5000"), ((), "6000")])
+def test_a_merge_brings_a_usual_coding_only_to_a_supplier_that_has_none(double, supplier, admin, own, after):
+    for code in ("5000", "6000"):
+        coding.save_code(values={"kind": "account", "code": code, "name": "Goods"}, actor=admin)
+    usual_coding.save(supplier_id=supplier.pk, splits=own, actor=admin)
+    usual_coding.save(supplier_id=double.pk, splits=(Split("6000"),), actor=admin)
+    merge(double, supplier)
+    assert coding.usual(supplier.pk) == (Split(after),)
 
 
 def test_a_merge_cannot_undo_a_block(double, supplier, payer):
