@@ -11,7 +11,7 @@ from django.core.management import call_command
 from extraction.values.dates import DateOrder
 from reviews.formats.cells import Notation
 from reviews.models import AuditHead, BankAccount, PaidInvoice, PurchaseOrder, Supplier
-from reviews.services import bank_accounts, imports, payments
+from reviews.services import bank_accounts, imports, payments, suppliers
 from reviews.workflow.errors import NotPermittedError, RefusedError
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
 from tests.support.invoices import codes, decide, fresh, screened
@@ -106,12 +106,13 @@ def test_a_doubtful_row_is_refused_with_its_number_and_cause_and_nothing_is_impo
         (SAVED["xlsx"][:900], "damaged"),
         (b"\xd0\xcf\x11\xe0", "old .xls"),
         ("supplier,total\nAcme,1\n", "no column headed “invoice number”"),
-        (HEADER, "has 0 rows"),
+        (HEADER, "has no rows"),
+        (HEADER + "Acme,1,2026-01-01,EUR,5\n" * 50_001, "in parts of at most 50,000"),
         (HEADER.replace("total", "total,Total"), "two columns"),
         (f"{HEADER}Złoty Młyn,1,2026-01-01,PLN,5".encode("cp1250"), "Row 2: its letters are unclear"),
         (b"x" * (10 * 2**20 + 1), "larger than 10 MB"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "bytes",
+    ids=lambda value: value[:40] if isinstance(value, str) else "bytes",
 )
 def test_a_file_that_is_no_such_table_is_refused_with_the_cause(content, cause):
     with pytest.raises(RefusedError, match=cause):
@@ -160,6 +161,15 @@ def test_a_row_that_conflicts_undoes_those_before_it(supplier, table, content, c
     assert (Supplier.objects.count(), PurchaseOrder.objects.count()) == (1, 0)
 
 
+def test_a_row_may_call_its_supplier_by_another_name_but_not_by_one_that_two_share(supplier, admin):
+    suppliers.save(supplier_id=supplier.pk, values={"aliases": ["NW Office"]}, actor=admin)
+    import_table("purchase_orders", ORDERS.replace(SELLER.name, "nw office ltd"))
+    assert supplier.orders.count() == 2
+    suppliers.save(values={"name": SELLER.name, "tax_id": "DE136695976"}, actor=admin)
+    with pytest.raises(RefusedError, match="Row 2: Several suppliers"):
+        import_table("purchase_orders", ORDERS)
+
+
 def test_a_later_file_changes_an_orders_amount(supplier):
     import_table("purchase_orders", ORDERS)
     assert import_table("purchase_orders", ORDERS.replace("100.00", "150")).summary.startswith(
@@ -183,6 +193,13 @@ def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person
     assert str(BankAccount.objects.get(supplier__name="Corvane LLC")) == "021000021 / 0012345678"
 
 
+def test_first_accounts_that_were_imported_together_are_no_change_of_account():
+    second, unknown = "GB82WEST12345698765432", "EE382200221020145685"
+    import_table("suppliers", f"name,iban\n{STRANGER.name},{OTHER_IBAN}\n{STRANGER.name},{second}\n")
+    found = [codes(screened(make_bill(supplier=STRANGER), iban=iban)) for iban in (second, unknown)]
+    assert found == [[], ["bank_account_changed"]]
+
+
 def test_an_import_cannot_slip_a_changed_account_into_a_batch_nor_revive_a_retired_one(supplier, payer):
     bank_accounts.retire(account_id=supplier.accounts.get().pk, actor=payer, note="Closed.")
     report = import_table("suppliers", f"name,iban\n{SELLER.name},{IBAN}\n{SELLER.name},{OTHER_IBAN}\n")
@@ -191,6 +208,15 @@ def test_an_import_cannot_slip_a_changed_account_into_a_batch_nor_revive_a_retir
         bank_accounts.verify_batch(
             account_ids=[supplier.accounts.unverified().get().pk], actor=payer, note="All."
         )
+
+
+@pytest.mark.parametrize("method", ["get", "post"])
+def test_the_page_gives_up_a_file_that_keeps_everyone_else_waiting(client, admin, monkeypatch, method):
+    monkeypatch.setattr("reviews.web.views.imports.SECONDS", 0)
+    client.force_login(admin)
+    page = getattr(client, method)(upload("suppliers", SUPPLIERS).get_absolute_url(), follow=True)
+    assert "Import it in smaller parts" in page.text
+    assert not Supplier.objects.exists()
 
 
 def test_the_command_imports_and_says_what_it_did(tmp_path):

@@ -17,7 +17,7 @@ class KnownSupplier:
     currency: str = ""
     blocked_because: str = ""
     ibans: frozenset[str] = frozenset()  # Of its verified accounts.
-    has_account: bool = False  # Of any sort, retired too, other than the printed one awaiting verification.
+    has_account: bool = False  # Of any sort, retired too, unless the printed one is among its very first.
     is_a_guess: bool = False  # Nothing but a nearly equal name points to it.
 
 

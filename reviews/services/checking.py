@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from reviews.models import (
+    BankAccount,
     Company,
     Controls,
     Invoice,
@@ -135,6 +136,13 @@ def _known(supplier: Supplier, printed_iban: str, is_a_guess: bool) -> KnownSupp
         currency=supplier.currency,
         blocked_because=supplier.blocked_because,
         ibans=frozenset(account.iban for account in accounts if account.is_verified),
-        has_account=any(a.status != a.Status.PROPOSED or a.iban != printed_iban for a in accounts),
+        has_account=not _are_its_first(accounts, printed_iban),
         is_a_guess=is_a_guess,
     )
+
+
+def _are_its_first(accounts: Sequence[BankAccount], printed_iban: str) -> bool:
+    """Whether all that it ever had is the printed account, still unverified, and any imported with it."""
+    printed = next((a for a in accounts if a.iban == printed_iban and a.status == a.Status.PROPOSED), None)
+    batch_id = printed.batch_id if printed else None
+    return all(account == printed or (batch_id and account.batch_id == batch_id) for account in accounts)

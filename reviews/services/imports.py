@@ -1,6 +1,8 @@
 """Importing a table: all of it or none. A preview is the same pass, rolled back."""
 
 import io
+import math
+import time
 from collections import Counter
 from dataclasses import dataclass
 from typing import IO
@@ -62,12 +64,15 @@ def upload(*, table: str, file: IO[bytes], name: str, actor: User | None) -> Tab
     )
 
 
-def preview(*, batch: TableImport, notation: Notation, actor: User | None) -> Report:
-    return _pass_over(batch, notation, actor, keep=False)
+def preview(
+    *, batch: TableImport, notation: Notation, actor: User | None, seconds: float = math.inf
+) -> Report:
+    return _pass_over(batch, notation, actor, seconds, keep=False)
 
 
-def run(*, batch: TableImport, notation: Notation, actor: User | None) -> Report:
-    report = _pass_over(batch, notation, actor, keep=True)
+def run(*, batch: TableImport, notation: Notation, actor: User | None, seconds: float = math.inf) -> Report:
+    """It gives up, and imports nothing, once its rows have held the write lock for `seconds`."""
+    report = _pass_over(batch, notation, actor, seconds, keep=True)
     if report.problems:
         others = len(report.problems) - 1
         more = f" {others:,} more {'rows have problems' if others > 1 else 'row has a problem'}." * bool(
@@ -82,21 +87,20 @@ def _require_role(table: str, actor: User | None) -> None:
         require_role(actor, *IMPORTERS[table].roles)
 
 
-def _pass_over(batch: TableImport, notation: Notation, actor: User | None, *, keep: bool) -> Report:
+def _pass_over(
+    batch: TableImport, notation: Notation, actor: User | None, seconds: float, *, keep: bool
+) -> Report:
     _require_role(batch.table, actor)
     importer = IMPORTERS[batch.table](batch, actor)
     try:
         table = find_table(tables.grids(batch.document.read(), encoding=notation.encoding), importer.columns)
-        if not 0 < len(table.lines) <= importer.max_rows:
-            raise tables.TableError(
-                f"The table has {len(table.lines):,} rows. It needs 1 to {importer.max_rows:,}."
-            )
+        _check_size(len(table.lines), importer.max_rows)
     except tables.TableError as error:
         return Report((), (), (str(error),), ())
     read = list(records(table, notation))
     ignored = [one_line(f"Columns that are not used: {', '.join(table.ignored)}.", 500)] * bool(table.ignored)
     with write_lock():
-        rows, problems = _take(importer, read)
+        rows, problems = _take(importer, read, until=time.monotonic() + seconds)
         if not problems:
             importer.finish()
         report = Report(tuple(table.places), tuple(rows), tuple(problems), (*importer.remarks, *ignored))
@@ -107,9 +111,23 @@ def _pass_over(batch: TableImport, notation: Notation, actor: User | None, *, ke
     return report
 
 
-def _take(importer: Importer, read: list[Record]) -> tuple[list[tuple[Record, Outcome]], list[str]]:
+def _check_size(rows: int, limit: int) -> None:
+    if not rows:
+        raise tables.TableError("The table has no rows under its headings.")
+    if rows > limit:
+        raise tables.TableError(f"The table has {rows:,} rows. Import it in parts of at most {limit:,}.")
+
+
+def _take(
+    importer: Importer, read: list[Record], *, until: float
+) -> tuple[list[tuple[Record, Outcome]], list[str]]:
     rows, problems = [], []
     for record in read:
+        if time.monotonic() >= until:
+            raise RefusedError(
+                f"It was stopped at row {record.number:,}, because everyone else has to wait for it. "
+                "Nothing was imported. Import it in smaller parts, or with the import_table command."
+            )
         try:
             if record.problem:
                 raise RefusedError(record.problem)

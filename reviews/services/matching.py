@@ -1,6 +1,7 @@
 """Finding the suppliers and the other invoices that an invoice's details point to."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -25,6 +26,27 @@ class Match:
     is_a_guess: bool = False
 
 
+class Directory:
+    """The suppliers as they are now, in memory, for looking up thousands of names under the write lock."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, list[Supplier]] = defaultdict(list)
+        self._by_tax_id: dict[str, list[Supplier]] = defaultdict(list)
+        for supplier in Supplier.objects.all():
+            self._enter(supplier, supplier)
+        for alias in SupplierAlias.objects.select_related("supplier"):
+            self._enter(alias, alias.supplier)
+
+    def called(self, text: str) -> list[Supplier]:
+        """As `suppliers_for`, with a text that may be a name or a tax id."""
+        return _agreeing(self._by_name[name_key(text)], self._by_tax_id[identifier_key(text)])
+
+    def _enter(self, row: Supplier | SupplierAlias, supplier: Supplier) -> None:
+        for index, key in ((self._by_name, row.name_key), (self._by_tax_id, row.tax_id)):
+            if key and supplier not in index[key]:
+                index[key].append(supplier)
+
+
 def identify(details: Details) -> Match:
     """By tax id, name and alias; failing those, by account and a similar name; last, by the name alone."""
     accounts = BankAccount.objects.exclude(status=BankAccount.Status.RETIRED).filter(iban=details.iban)
@@ -45,11 +67,7 @@ def identify(details: Details) -> Match:
 
 def suppliers_for(*, name: str, tax_id: str) -> list[Supplier]:
     """One supplier when the evidence agrees; several when the name and the tax id disagree."""
-    by_name = _with("name_key", name_key(name))
-    by_tax_id = _with("tax_id", identifier_key(tax_id))
-    if not by_tax_id:
-        return by_name
-    return by_tax_id[:1] if by_tax_id[0] in by_name else [by_tax_id[0], *by_name]
+    return _agreeing(_with("name_key", name_key(name)), _with("tax_id", identifier_key(tax_id)))
 
 
 def similar_suppliers(name: str) -> list[Supplier]:
@@ -82,6 +100,12 @@ def entry_of(row: Invoice | PaidInvoice, *, same_supplier: bool = True) -> Entry
         is_payable=row.state in PAYABLE,
         rejection=row.failure_message if row.failure_reason == Reason.REJECTED else "",
     )
+
+
+def _agreeing(by_name: list[Supplier], by_tax_id: list[Supplier]) -> list[Supplier]:
+    if not by_tax_id:
+        return by_name
+    return by_tax_id[:1] if by_tax_id[0] in by_name else [by_tax_id[0], *by_name]
 
 
 def _with(column: str, key: str) -> list[Supplier]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, ClassVar
 
 from reviews.formats.columns import Column
@@ -36,7 +37,6 @@ class Importer(ABC):
         self.batch, self.actor = batch, actor
         self.remarks: list[str] = []
         self._said: dict[tuple[Hashable, str], tuple[int, object]] = {}
-        self._suppliers: dict[str, list[Supplier]] = {}
 
     @abstractmethod
     def take(self, row: int, values: Values) -> Outcome:
@@ -57,11 +57,13 @@ class Importer(ABC):
 
     def supplier_called(self, name: str) -> Supplier | None:
         """By its name, another name of it, or its tax id."""
-        if name not in self._suppliers:
-            self._suppliers[name] = matching.suppliers_for(name=name, tax_id=name)
-        if len(found := self._suppliers[name]) > 1:
+        if len(found := self._directory.called(name)) > 1:
             raise RefusedError(f"Several suppliers are called {name}. Give its tax id in place of its name.")
         return found[0] if found else None
+
+    @cached_property
+    def _directory(self) -> matching.Directory:
+        return matching.Directory()
 
 
 def known_currency(code: str) -> str:

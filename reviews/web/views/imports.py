@@ -20,6 +20,7 @@ from reviews.web.paging import page_of
 from reviews.workflow.errors import RefusedError
 
 SHOWN = 100  # Rows, and problems.
+SECONDS = 15  # Other requests wait 30 for the write lock, and the checks after the last row need some.
 
 
 @allow(*KEEPERS, readers=(Role.AUDITOR,))
@@ -52,10 +53,10 @@ def one_import(request: Request, pk: int) -> HttpResponse:
         return redirect("imports")
     try:
         if request.method == "POST":
-            report = importing.run(batch=batch, notation=form.notation(), actor=request.user)
+            report = importing.run(batch=batch, notation=form.notation(), actor=request.user, seconds=SECONDS)
             messages.success(request, f"{batch} is imported: {report.summary}.")
             return redirect("imports")
-        report = importing.preview(batch=batch, notation=form.notation(), actor=request.user)
+        report = importing.preview(batch=batch, notation=form.notation(), actor=request.user, seconds=SECONDS)
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect(request.get_full_path() if request.method == "POST" else "imports")
