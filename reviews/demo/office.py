@@ -60,11 +60,12 @@ class Office:
         note = f"Called {party.contact} on {party.phone}, the number in our contract."
         bank_accounts.verify(account_id=account.pk, actor=self.payer, note=note)
 
-    def bill(self, trade: str, *, days_old: int = 1, order: str = "") -> Paper:
-        """A bill that names a new order has that order put on file."""
+    def bill(self, trade: str, *, days_old: int = 1, order: str = "", worth: int = 0) -> Paper:
+        """A bill that names a new order has that order put on file. `worth` is its rough net amount."""
         issued = Company.load().today() - timedelta(days=days_old)
         issued -= timedelta(days=max(0, issued.weekday() - 4))
         paper = papers.write_bill(traders()[trade], serial=next(self._serials), issued=issued)
+        paper = paper.enlarged_to(worth) if worth else paper
         bill, supplier = paper.bill, Supplier.objects.filter(name=paper.bill.supplier.name).first()
         if bill.po_number and supplier and not order:
             orders.save(

@@ -43,6 +43,10 @@ class Paper:
     def amended(self, **changes: Any) -> "Paper":
         return replace(self, bill=replace(self.bill, **changes))
 
+    def enlarged_to(self, amount: int) -> "Paper":
+        item = self.bill.items[0]
+        return self.amended(items=(replace(item, quantity=amount // item.unit_price),))
+
     def drawn(self) -> Sample:
         return draw(self.bill, self.style)
 

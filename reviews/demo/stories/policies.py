@@ -7,7 +7,6 @@ from decimal import Decimal
 from reviews.demo.cast import traders
 from reviews.demo.clock import HOUR, MINUTE, Story
 from reviews.demo.office import Office
-from reviews.demo.papers import Paper
 from reviews.demo.stories.routine import to_a_manager
 from reviews.models import Company, Supplier
 from reviews.rules.coding import Split
@@ -57,25 +56,20 @@ def approval_rules(office: Office) -> None:
 
 
 def two_steps(office: Office) -> Story:
-    case = replace(office.mail(_worth(office.bill("tubing"), 31_000)), manager=office.staff["manager2"])
+    case = replace(office.mail(office.bill("tubing", worth=31_000)), manager=office.staff["manager2"])
     yield from to_a_manager(case)
     yield 2 * HOUR
     case.approve("The whole spring order, at the price we agreed.")
 
 
 def split_under_the_limit(office: Office) -> Story:
-    first = office.mail(_worth(office.bill("lights"), 14_000))
+    first = office.mail(office.bill("lights", worth=14_000))
     yield from to_a_manager(first)
     yield 20 * MINUTE
-    office.mail(_worth(office.bill("lights"), 13_000))
+    office.mail(office.bill("lights", worth=13_000))
 
 
 def away(office: Office) -> None:
     marcus, elena, today = office.staff["manager"], office.staff["manager2"], Company.load().today()
     first_day, last_day = today + timedelta(days=7), today + timedelta(days=18)
     delegations.add(manager=elena, delegate=marcus, first_day=first_day, last_day=last_day, actor=elena)
-
-
-def _worth(paper: Paper, amount: int) -> Paper:
-    item = paper.bill.items[0]
-    return paper.amended(items=(replace(item, quantity=amount // item.unit_price),))
