@@ -5,6 +5,7 @@ import io
 from dataclasses import dataclass, field, replace
 
 from extraction.limits import megabytes
+from extraction.pages.media import media_type
 from reviews.mail import archives, headers, limits, mime, outlook
 from reviews.mail.contents import CannotOpenError, Contents, Enclosure
 from reviews.mail.headers import Authentication
@@ -165,13 +166,18 @@ def _concluded(unpacked: Unpacked, mail: Contents) -> Unpacked:
         return _ignored(unpacked, "It is a bounce or a delivery report.")
     if headers.is_auto_reply(mail):
         ignored = _ignored(unpacked, "It is an automatic reply.")
-        has_document = any(part.outcome == Outcome.INVOICE and not part.embedded for part in unpacked.parts)
+        has_document = any(map(_may_be_a_document, unpacked.parts))
         return replace(
             ignored, problem="It is an automatic reply, but has a document attached." * has_document
         )
     if Outcome.UNOPENED in outcomes:
         return replace(unpacked, problem="An attachment could not be opened, and may hold an invoice.")
     return unpacked if Outcome.INVOICE in outcomes else replace(unpacked, problem=NO_INVOICE)
+
+
+def _may_be_a_document(part: Part) -> bool:
+    is_decoration = part.embedded and (media_type(part.data) or "").startswith("image/")
+    return part.outcome in (Outcome.INVOICE, Outcome.UNOPENED) and not is_decoration
 
 
 def _ignored(unpacked: Unpacked, reason: str) -> Unpacked:

@@ -216,6 +216,7 @@ def test_a_logo_is_known_by_its_pixels(kind, size, outcome):
     [
         (b"Auto-Submitted: auto-replied", {"logo.png": LOGO}, 0, False),
         (b"Auto-Submitted: auto-replied", {"a.pdf": PDF}, 0, True),
+        (b"Auto-Submitted: auto-replied", {"a.7z": b"7z\xbc\xaf"}, 0, True),
         (b"X-Failed-Recipients: a@example.com", {"a.pdf": PDF}, 0, False),
         (b"Auto-Submitted: auto-generated", {"a.pdf": PDF, "again.pdf": PDF}, 1, False),
         (b"X-Mailer: Word", {"a.pdf": PDF, "Invoice 2.doc": b"text"}, 1, True),
@@ -224,6 +225,13 @@ def test_a_logo_is_known_by_its_pixels(kind, size, outcome):
 def test_automatic_mail_makes_no_invoice_and_only_doubt_makes_a_task(db, header, files, invoices, is_task):
     assert len(receive(header + b"\r\n" + make_mail(files)).invoices) == invoices
     assert (Mail.objects.get().is_task, Mail.objects.get().parts.count()) == (is_task, len(files))
+
+
+def test_an_automatic_reply_with_an_inline_pdf_is_a_task():
+    message = EmailMessage()
+    message["From"], message["Subject"] = "a@example.com", "Auto: your invoice"
+    message.add_attachment(PDF, "application", "pdf", disposition="inline", cid="<a@example.com>")
+    assert "has a document attached" in unpack(message.as_bytes()).problem
 
 
 def test_a_mail_is_known_again_under_new_headers_but_not_by_its_message_id_alone(db):
