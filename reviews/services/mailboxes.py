@@ -94,6 +94,8 @@ def poll(*, mailbox_id: int) -> None:
 
 
 def _try(mailbox: Mailbox) -> None:
+    if mailbox.move_to.casefold() == mailbox.folder.casefold():  # Each move would make the mail new again.
+        raise RefusedError("“Move to” must be another folder than the one that is read.")
     mailbox.access_token = ""  # So that the client secret is tried too.
     try:
         with imap.open_folder(mailbox_tokens.server_for(mailbox), mailbox.folder) as folder:
