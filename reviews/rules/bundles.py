@@ -54,7 +54,14 @@ def is_another_bill(whole: Reading, page: Reading) -> bool:
     is_complete = page.title in _BILL_TITLES and all(map(page.value, (*_PAYMENT_FIELDS, "invoice_date")))
     is_sure = page.kind is not Kind.OTHER and number is not None and number.confidence >= 0.8
     is_its_receipt = page.title == "receipt" and _agree(whole, page, "total")
-    return is_complete and is_sure and not (is_its_receipt or _agree(whole, page, "invoice_number"))
+    is_the_same = whole.kind is not Kind.OTHER and (is_its_receipt or _agree(whole, page, "invoice_number"))
+    return is_complete and is_sure and not is_the_same
+
+
+def is_only_a_notice(reading: Reading, thresholds: Thresholds) -> bool:
+    """The invoices behind a statement may be new, where the one behind a reminder is a copy."""
+    holds_bills = reading.title == "statement" and reading.several_invoices and reading.page_count > 1
+    return is_clearly_not_an_invoice(reading, thresholds) and reading.title in NOTICES and not holds_bills
 
 
 def twin_of(piece: Piece, pieces: Sequence[Piece]) -> Piece | None:
@@ -83,11 +90,15 @@ def supported_bill(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds)
     """The bill that this file only accompanies: the one that it names, or else its supplier's first."""
     if piece in bills or not bills or not _claims_nothing(piece, bills, thresholds):
         return None
-    quoted = references(piece.text)
-    if named := next((bill for bill in bills if bill.number in quoted), None):
+    if named := _named(piece, bills):
         return named
     first, *others = bills
     return first if all(_same_supplier(first.reading, other.reading) for other in others) else None
+
+
+def _named(piece: Piece, bills: Sequence[Piece]) -> Piece | None:
+    quoted = references(piece.text)
+    return next((bill for bill in bills if bill.number in quoted), None)
 
 
 def _claims_nothing(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds) -> bool:
@@ -100,8 +111,9 @@ def _claims_nothing(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds
     if is_clear and reading.title:
         return True
     has_own_number = bool(piece.number) and all(piece.number != bill.number for bill in bills)
-    if has_own_number:
-        return is_clear and not reading.value("total")
+    says_it_is_a_bill = reading.title in _BILL_TITLES and reading.kind is not Kind.OTHER
+    if has_own_number or (says_it_is_a_bill and not _named(piece, bills)):
+        return False
     has_a_price = bool(reading.value("total") and reading.value("currency"))
     return is_clear or not has_a_price or (bool(reading.title) and reading.title not in NOTICES)
 

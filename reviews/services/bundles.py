@@ -59,14 +59,17 @@ def named_by(notice: Invoice) -> list[Invoice]:
     return list(quoted.exclude(failure_reason__in=[Reason.DUPLICATE, Reason.NOT_AN_INVOICE]).for_lists())
 
 
-def tell_of_reminder(reminder: Invoice) -> None:
-    named = named_by(reminder)
-    for invoice in named:
-        audit.record("reminder_received", actor=None, invoice=invoice, data={"reminder": reminder.pk})
-    if not named:
-        event = audit.record("reminder_unmatched", actor=None, invoice=reminder)
-        text = f"A reminder from {reminder.payee} names no invoice that has come in."
-        notify(event, User.objects.holding(Role.REVIEWER), text=text, path=reminder.get_absolute_url())
+def tell_of_notice(notice: Invoice) -> None:
+    """One that names nothing known means that an invoice is missing, or that it is a bill itself."""
+    if notice.filed_as not in rules.NOTICES:
+        return
+    if not (named := named_by(notice)):
+        event = audit.record("reminder_unmatched", actor=None, invoice=notice)
+        text = f"A {notice.filed_as} from {notice.payee} names no invoice that has come in."
+        notify(event, User.objects.holding(Role.REVIEWER), text=text, path=notice.get_absolute_url())
+    if notice.filed_as == Filing.REMINDER:
+        for invoice in named:
+            audit.record("reminder_received", actor=None, invoice=invoice, data={"reminder": notice.pk})
 
 
 def _file_all(waiting: Sequence[Invoice], pieces: Sequence[Piece], thresholds: Thresholds) -> None:
@@ -74,10 +77,10 @@ def _file_all(waiting: Sequence[Invoice], pieces: Sequence[Piece], thresholds: T
     overruled = set(parts.exclude(taken_by=None).values_list("invoice", flat=True))
     embedded = set(parts.filter(embedded=True).values_list("invoice", flat=True))
     bills, by_id = rules.bills_among(pieces, thresholds), {piece.invoice_id: piece for piece in pieces}
-    for invoice in (each for each in waiting if each.pk not in overruled):
+    for invoice in (each for each in waiting if each.pk not in overruled and not each.split_from_id):
         piece = by_id[invoice.pk]
         is_other, title = is_clearly_not_an_invoice(piece.reading, thresholds), piece.reading.title
-        if is_other and title in rules.NOTICES:
+        if rules.is_only_a_notice(piece.reading, thresholds):
             if not matching.first_with_same_file(invoice):  # Otherwise screening closes it as a duplicate.
                 _file(invoice, Filing(title), f"{piece.reading.kind_reason} It is not payable.")
         elif twin := rules.twin_of(piece, pieces):
@@ -91,8 +94,7 @@ def _file_all(waiting: Sequence[Invoice], pieces: Sequence[Piece], thresholds: T
                 invoice, Filing.SUPPORTING, f"It came with invoice #{bill.invoice_id}, and is no bill.", bill
             )
     for invoice in waiting:
-        if invoice.filed_as == Filing.REMINDER:
-            tell_of_reminder(invoice)
+        tell_of_notice(invoice)
 
 
 def _file(invoice: Invoice, filing: Filing, message: str, bill: Piece | None = None) -> None:

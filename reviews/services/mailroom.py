@@ -83,8 +83,7 @@ def set_aside(
             actor=actor,
             note=f"{filing.label}. {note}".strip(),
         )
-        if filing is Filing.REMINDER:
-            bundles.tell_of_reminder(invoice)
+        bundles.tell_of_notice(invoice)
 
 
 def can_restore(invoice: Invoice) -> bool:

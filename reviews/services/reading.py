@@ -43,17 +43,20 @@ def _read_file(invoice: Invoice, lease: Lease) -> Reading:
     buyer, password = Company.load().buyer, invoice.file_password or None
     data = invoice.document.read()
     reading = sandbox().read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
+    several = reading.several_invoices or _holds_another_bill(reading, Hints(buyer), lease)
     if invoice.mail_id and not reading.transcript:
         reading = _with_its_einvoice(reading, invoice, lease)
     if lessons := learning.lessons_for(reading):
         reading = sandbox().reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
-    if len(reading.pages) > 1 and not (reading.several_invoices or reading.transcript):
-        reading = replace(reading, several_invoices=_holds_another_bill(reading, Hints(buyer), lease))
+    if several:
+        reading = replace(reading, several_invoices=True)
     return consulting.consult(reading, lease)
 
 
 def _holds_another_bill(reading: Reading, hints: Hints, lease: Lease) -> bool:
     """The reader notices one label with two numbers. Invoices in different layouts show only page by page."""
+    if len(reading.pages) < 2 or reading.transcript:
+        return False
     for page in reading.pages:
         lease.renew()
         if is_another_bill(reading, sandbox().reread(replace(reading, pages=(page,)), hints)):

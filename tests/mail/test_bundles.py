@@ -2,15 +2,17 @@
 
 import io
 import json
+import uuid
 from itertools import permutations
 
 import pytest
 from django.core.management import call_command
 
 from reviews.models import Invoice, Job, Source, Stage
+from reviews.rules.retry import MAX_ATTEMPTS
 from reviews.services import failures, intake, verification
 from tests.extraction.einvoice_samples import UBL
-from tests.support.bills import make_bill, make_pdf, pdf_of, text_pdf
+from tests.support.bills import SELLER, make_bill, make_pdf, pdf_of, text_pdf
 from tests.support.invoices import actions, codes, fresh, invoice_in, process, receive, run
 from tests.support.servers import make_mail
 from tests.web.pages import signed_in, text, url
@@ -80,6 +82,20 @@ def test_nothing_that_may_be_another_bill_is_filed_away():
     assert (listed(), Job.objects.count()) == (list(files), 0)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("Invoice", "Joe's Windows", "14 March 2026", "Front and back, 45 pounds please"),
+        ("Szamla", "Kovacs Kft", "Sorszam KV/2026/118", "Fizetendo 45 000"),
+        ("Northwind Paper Ltd", "No. 7781", "Please pay 80.00 EUR"),
+        ("",),
+    ],
+)
+def test_a_badly_read_invoice_is_not_filed_with_the_only_good_one(lines):
+    settled({"good.pdf": make_pdf(), "bad.pdf": text_pdf(*lines)})
+    assert listed() == ["good.pdf", "bad.pdf"]
+
+
 def test_a_timesheet_that_quotes_its_invoice_is_filed_with_that_one():
     bill = make_bill()
     hours = text_pdf(
@@ -96,6 +112,14 @@ def test_cancelling_an_unread_file_releases_the_others(reviewer):
     assert process(first).state in ("needs_review", "awaiting_approval")
 
 
+def test_a_file_whose_workers_keep_dying_releases_the_others():
+    first, second = mailed({"a.pdf": make_pdf(), "b.pdf": make_pdf()})
+    run(first, Stage.READ)
+    Job.objects.filter(invoice=second).update(token=uuid.uuid4(), attempts=MAX_ATTEMPTS)
+    assert process(second).failure_reason == "attempts_exhausted"
+    assert process(first).state in ("needs_review", "awaiting_approval")
+
+
 @pytest.mark.parametrize("kind", ["reminder", "statement"])
 def test_a_notice_is_filed_as_not_payable_and_shows_the_state_of_what_it_names(kind):
     paid = invoice_in("paid")
@@ -107,6 +131,10 @@ def test_a_notice_is_filed_as_not_payable_and_shows_the_state_of_what_it_names(k
     assert ("reminder_received" in actions(paid)) == (kind == "reminder")
 
 
-def test_a_reminder_for_an_invoice_that_never_came_tells_the_reviewers(reviewer):
-    process(receive(make_pdf(kind="reminder")))
-    assert "names no invoice" in reviewer.notices.latest("pk").text
+@pytest.mark.parametrize("kind", ["reminder", "statement"])
+def test_a_notice_of_an_invoice_that_never_came_tells_the_reviewers(kind, reviewer):
+    process(receive(make_pdf(kind=kind)))
+    assert (
+        reviewer.notices.latest("pk").text
+        == f"A {kind} from {SELLER.name} names no invoice that has come in."
+    )

@@ -13,10 +13,11 @@ from extraction.limits import Limits
 from extraction.pages.splitting import split_pages
 from extraction.samples import draw, showcase_style
 from reviews.models import Delivery, Invoice, Mail, MailPart, Source
-from reviews.services import deliveries, folder, intake, verification
-from tests.mail.test_bundles import TIMESHEET, listed, mailed, settled
+from reviews.services import deliveries, folder, intake, mailroom, verification
+from tests.extraction.einvoice_samples import UBL
+from tests.mail.test_bundles import TIMESHEET, listed, mailed, printed_twin, settled
 from tests.mail.test_unpack import LOGO, zipped
-from tests.support.bills import make_bill, make_pdf, pdf_of
+from tests.support.bills import make_bill, make_pdf, pdf_of, text_pdf
 from tests.support.invoices import codes, fresh, invoice_in, process, receive
 from tests.support.servers import make_mail
 from tests.web.pages import form_values, said, signed_in, text, url
@@ -91,6 +92,26 @@ def test_a_file_of_several_invoices_is_split_once_and_its_original_kept():
         (b.number, False) for b in bills
     ]
     assert (fresh(original).document.read(), list(verification.problems())) == (batch, [])
+
+
+def test_what_a_person_split_off_is_not_filed_away(reviewer):
+    (original,) = settled({"batch.pdf": joined(make_pdf(po_number=""), text_pdf("45 pounds"))})
+    runs = mailroom.split(invoice_id=original.pk, revision=original.revision, starts=[2], actor=reviewer)
+    for each in runs * 2:
+        process(each)
+    assert listed() == ["batch (page 1).pdf", "batch (page 2).pdf"]
+
+
+def test_a_statement_with_an_invoice_behind_it_stays_in_view_to_be_split():
+    (both,) = settled({"both.pdf": joined(make_pdf(kind="statement"), make_pdf())})
+    assert (both.filed_as, both.closed_at, mailroom.pages_to_split(both)) == ("", None, 2)
+
+
+def test_an_xml_twin_does_not_hide_a_second_invoice_in_its_pdf():
+    lines = ["Invoice number: 77120", "Invoice date: 6 March 2025", "Total: 80.00 EUR"]
+    other = text_pdf("Invoice", "Kranich AG", *[""] * 18, *lines)
+    _, pdf = settled({"data.xml": UBL.encode(), "both.pdf": joined(printed_twin(), other)})
+    assert "several_invoices" in codes(pdf)
 
 
 def joined(*files):
