@@ -35,7 +35,7 @@ from tests.support.servers import make_mail
 def invoice(db):
     """Misread, corrected and approved, with another invoice's events in between."""
     misread = screened(invoice_number="1NV-1", unsure=["invoice_number"])
-    invoice_in("awaiting_approval", number="OTHER-77")
+    invoice_in("awaiting_approval", number="OTHER-77", currency="USD")
     return decide(submit(correct(misread, invoice_number="INV-1")), note="Agreed by phone.")
 
 

@@ -286,7 +286,7 @@ def test_a_spent_budget_stops_the_next_request(model):
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"),
+    ("options", "cause"),
     [
         ({"base_url": "localhost/v1"}, "http://"),
         ({"base_url": "http://localhost:port"}, "valid URL"),
@@ -294,6 +294,6 @@ def test_a_spent_budget_stops_the_next_request(model):
         ({"attempts": 0}, "one attempt"),
     ],
 )
-def test_bad_settings_are_refused_with_the_cause(settings, cause):
+def test_bad_settings_are_refused_with_the_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
-        Endpoint(**{"base_url": "http://localhost/v1", "model": "small"} | settings)
+        Endpoint(**{"base_url": "http://localhost/v1", "model": "small"} | options)

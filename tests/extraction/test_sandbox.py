@@ -157,7 +157,11 @@ def test_the_parent_loads_no_parser():
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_hung_child_dies_with_its_parent(ending):
-    with parent("sandbox.read(b'hang', heartbeat=lambda: print(sandbox.pid, flush=True))") as process:
+    # A shell that starts the tests in the background hands them an ignored SIGINT.
+    script = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    with parent(
+        script + "sandbox.read(b'hang', heartbeat=lambda: print(sandbox.pid, flush=True))"
+    ) as process:
         child = int(process.stdout.readline())
         os.killpg(process.pid, ending)
         assert has_ended(child)

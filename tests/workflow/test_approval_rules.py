@@ -1,5 +1,6 @@
 """Rounds of several steps, delegates, digests, and steps that nobody can approve."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -85,7 +86,7 @@ def test_an_edit_that_is_undone_still_voids_the_page_and_the_steps_already_appro
     page = decide(invoice_in("awaiting_approval"), actor=ana)
     invoice = decide(page, "send_back", actor=cy, note="Which order?")
     invoice = submit(correct(correct(invoice, po_number="PO-1"), po_number=page.po_number))
-    assert (invoice.round.digest, able(invoice)) == (page.round.digest, {"ana"})
+    assert (replace(invoice.round.snapshot, cautions=()), able(invoice)) == (page.round.snapshot, {"ana"})
     with pytest.raises(StaleError):
         decide(page, actor=cy)
 

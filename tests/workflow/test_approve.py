@@ -41,7 +41,7 @@ def test_a_page_from_an_earlier_round_is_stale_even_if_the_edit_was_undone():
     stale = invoice_in("awaiting_approval")
     invoice = correct(decide(stale, "send_back", note="Look again."), po_number="PO-2")
     invoice = submit(correct(invoice, po_number=stale.po_number))
-    assert invoice.round.digest == stale.round.digest
+    assert replace(invoice.round.snapshot, cautions=()) == stale.round.snapshot
     with pytest.raises(StaleError):
         decide(stale)
     assert actions(invoice)[-1] == "decision_refused"

@@ -152,7 +152,7 @@ def test_the_services_admit_only_the_listed_requests_and_roles(state, people):
     assert served == {(request, name) for request, names in SERVED[state].items() for name in names.split()}
 
 
-def test_a_clean_invoice_leaves_its_whole_history(db):
+def test_a_clean_invoice_leaves_its_whole_history(manager):
     invoice = invoice_in("paid")
     assert [(e.action, e.from_state, e.to_state, str(e.actor or "")) for e in invoice.events.all()] == [
         ("receive", "", "received", ""),
