@@ -22,6 +22,7 @@ LONG_NAME = (
 PLAIN_PAGES = """
     home invoices upload approvals failures payments suppliers mails notices dashboard audit settings people
     add_person mailboxes outgoing_mail thresholds model_settings approval_rules ledger_codes delegations
+    orders imports controls
 """
 
 
@@ -38,7 +39,7 @@ def addresses(transactional_db):
         screened(make_bill(supplier=STRANGER, po_number=""), supplier_name=LONG_NAME, unsure=unsure)
         for unsure in (["total"], [])
     )
-    waived = submit(correct(waived, waive=LONG_NAME, invoice_number="7" * 60))
+    waived = submit(correct(correct(waived, invoice_number="7" * 60), waive=LONG_NAME))
     mail = make_mail({"a.pdf": make_pdf()}, subject=LONG_NAME)
     intake.receive(file=io.BytesIO(mail), name="a.eml", source=Source.UPLOAD)
     rows = {"review": doubtful, "approve": waived, "invoice": waived, "supplier": supplier}
