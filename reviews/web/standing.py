@@ -113,7 +113,7 @@ def _who(invoice: Invoice) -> str:
 
 def _names(people: list[User], role: str) -> str:
     if not people:
-        return f"Nobody: it needs another {role}"
+        return f"Nobody, until an admin names a {role} who can take it"
     return f"Any of {len(people)} {role}s" if len(people) > 3 else " or ".join(map(str, people))
 
 
