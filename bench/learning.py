@@ -24,7 +24,7 @@ from extraction.training.obscuring import with_unknown_wording
 from extraction.training.report import key_fields_right
 from reviews.rules.doubts import Thresholds, is_confident
 
-FIRST_SEED = 30_000  # Far from those that the weights were fitted on.
+FIRST_SEED = 50_000  # Far from those that the weights were fitted on.
 NEXT_INVOICES = 4
 TARGET = 0.95
 UNKNOWN_WORDS = {"as generated": 0.0, "a third of their words unknown": 0.33}

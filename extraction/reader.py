@@ -4,15 +4,17 @@ from dataclasses import replace
 
 from extraction.einvoice import merge, read_einvoice
 from extraction.errors import DocumentError, TooLargeError
+from extraction.fields.cautions import Caution, with_caution
 from extraction.fields.choice import fitted_weights
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Hints
 from extraction.limits import MEGABYTE, Limits
+from extraction.pages.letterhead import read_letterhead
 from extraction.pages.load import load_pages
 from extraction.pages.media import media_type
-from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Reading
+from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Kind, Reading
 
-VERSION = "1"  # Raise it whenever the same file would be read differently.
+VERSION = "2"  # Raise it whenever the same file would be read differently.
 _NO_HINTS, _USUAL_LIMITS = Hints(), Limits()
 
 
@@ -26,8 +28,14 @@ def read(
     reading = PrintedInvoice(loaded.pages, hints, fitted_weights()).read()
     if exact := next(filter(None, map(_embedded_einvoice, loaded.attachments)), None):
         reading = merge(exact, reading)
+    elif _lacks_supplier(reading):
+        first, *rest = loaded.pages
+        lettered = read_letterhead(data, first, limits=limits, password=password)
+        if lettered != first:
+            second = PrintedInvoice((lettered, *rest), hints, fitted_weights()).read()
+            reading = max(reading, second, key=_supplier_confidence)
     versions = {**reading.versions, **loaded.versions, "reader": VERSION}
-    return replace(reading, page_count=loaded.page_count, versions=versions)
+    return _allowing_for_unread_pages(replace(reading, page_count=loaded.page_count, versions=versions))
 
 
 def reread(reading: Reading, hints: Hints) -> Reading:
@@ -38,7 +46,7 @@ def reread(reading: Reading, hints: Hints) -> Reading:
     versions = {**reading.versions, "reader": VERSION}
     stated = {name: field for name, field in reading.fields.items() if field.source == "xml"}
     if not stated:
-        return replace(printed, page_count=reading.page_count, versions=versions)
+        return _allowing_for_unread_pages(replace(printed, page_count=reading.page_count, versions=versions))
     # The amounts were checked against the XML's together, so none of them changes alone.
     unstated = {
         name: field for name, field in printed.fields.items() if name not in (*stated, *AMOUNT_FIELDS)
@@ -48,6 +56,23 @@ def reread(reading: Reading, hints: Hints) -> Reading:
     return replace(
         reading, fields={name: fields[name] for name in FIELD_NAMES if name in fields}, versions=versions
     )
+
+
+def _supplier_confidence(reading: Reading) -> float:
+    supplier = reading.fields.get("supplier_name")
+    return supplier.confidence if supplier else 0.0
+
+
+def _lacks_supplier(reading: Reading) -> bool:
+    """OCR of a letterhead costs many text pages, so it waits until the name is more likely wrong than right."""
+    return bool(reading.pages) and reading.kind is not Kind.OTHER and _supplier_confidence(reading) < 0.5
+
+
+def _allowing_for_unread_pages(reading: Reading) -> Reading:
+    if reading.exact or len(reading.pages) >= reading.page_count:
+        return reading
+    reason = f"Only {len(reading.pages)} of its {reading.page_count} pages were read."
+    return with_caution(with_caution(reading, Caution("kind", reason)), Caution("total", reason))
 
 
 def _read_xml(data: bytes, limits: Limits) -> Reading:

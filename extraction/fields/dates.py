@@ -22,6 +22,8 @@ _AGAINST_A_GUESS = frozenset(
 _RANGE = re.compile(r" ?(?:-|to|bis|au|al|t/m|tot|through|a|do) ?")
 _OWN_HEADINGS = frozenset({"invoice", "credit_note", "invoice_number", "credit_number"})
 _PAYING = frozenset({"pay", "due_date", "amount_due", "direct_debit", "within"})
+_YEAR_FIRST = frozenset({"SE", "JP", "CN"})
+_THREE_PAIRS = re.compile(r"\d\d[-/.]\d\d[-/.]\d\d")
 _BARE_DIGITS = re.compile(r"(?<![\w/-])(?:20[0-9]{6}|[0-9]{2} [0-9]{2} 20[0-9]{2})(?![\w/-])")
 
 
@@ -84,11 +86,14 @@ class Dates:
                 candidate.doubt = "The signs of where the document comes from disagree."
         return candidates
 
-    def invoice_date_candidates(self, order: DateOrder) -> list[Candidate]:
+    def invoice_date_candidates(self, order: DateOrder, region: Region) -> list[Candidate]:
+        year_may_lead = region.language == "sv" or not _YEAR_FIRST.isdisjoint(region.countries)
         days = [found.printed.read(order) for found in self._found]
         counts = Counter(days)
         candidates = [self._candidate(found, order) for found in self._found]
         for day, candidate in zip(days, candidates, strict=True):
+            if year_may_lead and candidate.span and _THREE_PAIRS.fullmatch(candidate.span.text):
+                candidate.doubt = "The year may come first, as is usual where it was written."
             candidate.clues |= present(
                 only_date=len(counts) == 1,
                 first_date=candidate is candidates[0],

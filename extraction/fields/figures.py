@@ -72,7 +72,8 @@ class Figures:
                 _may_be_money(match, sign)
                 and (amount := parse_amount(match[0], self.decimal_mark)) is not None
             ):
-                yield Figure(Span(cell, start, end), amount, _is_negative(text, start, end, sign), sign)
+                negative = _is_negative(text, start, end, sign) or _follows_a_minus(cell)
+                yield Figure(Span(cell, start, end), amount, negative, sign)
 
     def _describe(self, figure: Figure, previous: Figure | None) -> None:
         cell = figure.span.cell
@@ -221,7 +222,9 @@ def _may_be_money(number: re.Match[str], sign: Sign | None) -> bool:
 
 def _is_negative(text: str, start: int, end: int, sign: Sign | None) -> bool:
     if sign:
-        if "-" in text[sign.end : start]:
+        if "-" in text[sign.end : start] or (
+            text[sign.end : start].endswith("(") and text[end:].startswith(")")
+        ):
             return True
         start, end = min(start, sign.start), max(end, sign.end)
     before, after = text[:start], text[end:]
@@ -229,6 +232,12 @@ def _is_negative(text: str, start: int, end: int, sign: Sign | None) -> bool:
         (before.endswith("-") and not before.endswith("--")) or before == "- " or after.strip() in ("-", "cr")
     )
     return has_minus or (before.endswith("(") and after.startswith(")"))
+
+
+def _follows_a_minus(cell: Cell) -> bool:
+    """One that is set apart. A dash further off is an empty column."""
+    minus = cell.before
+    return bool(minus and minus.folded == "-" and cell.left - minus.right < 2.5 * cell.height)
 
 
 def _is_money(figure: Figure) -> bool:

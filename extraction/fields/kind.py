@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.stems import speaks_of_credit
 from extraction.fields.vocabulary import Mention, find_mentions
 from extraction.reading import Kind
 from extraction.values.identifiers import shape
@@ -36,6 +37,7 @@ _SECTIONS = frozenset({"remittance", "other_document"})  # After another title, 
 _OWN_LABELS = ("invoice_number", "credit_number", "invoice_date")
 _NEVER_LABELS = frozenset({"credit_note", "reminder", "pro_forma"})
 _LIKE_A_TITLE = 0.7
+_STATED = 2.0  # The weight of a title that is labelled as the document's type.
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -167,8 +169,17 @@ def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
         and wrapped[0].end > len(cell.text)
     ):
         yield from (Title(concept, cell.whole, 1.1 + prominence) for concept in wrapped[0].concepts & TITLES)
+    is_the_type = _states_the_type(cell)
+    if _is_a_credit_title(cell, prominence, is_the_type=is_the_type):
+        yield Title("credit_note", cell.whole, _STATED if is_the_type else 0.9 + prominence)
+        return
     for mention in cell.mentions[:3]:
         named = mention.concepts & TITLES
+        if is_the_type and named:
+            yield from (
+                Title(concept, Span(cell, mention.start, mention.end), _STATED) for concept in sorted(named)
+            )
+            continue
         implied = {title for concept, title in _IMPLIED.items() if concept in mention.concepts}
         for concept in sorted(named or implied):
             if named or _KINDS.get(concept) or prominence > 0.3:
@@ -181,6 +192,21 @@ def _titles(cell: Cell, layout: Layout) -> Iterator[Title]:
                     weight,
                     is_label and not (named and prominence > 0.6),
                 )
+
+
+def _states_the_type(cell: Cell) -> bool:
+    """As in "Document type: Credit note", with the label in the cell, before it or over it."""
+    labels = (near for near in (cell.before, cell.close_above()) if near and len(near.mentions) == 1)
+    return any(near.opens_with({"document_type"}) and not near.has_digit for near in (cell, *labels))
+
+
+def _is_a_credit_title(cell: Cell, prominence: float, *, is_the_type: bool) -> bool:
+    """One that the vocabulary lacks: a word of credit alone, or with the word for an invoice."""
+    if "credit_note" in cell.concepts or not (is_the_type or (prominence > 0.4 and cell.depth < 0.4)):
+        return False
+    words = len(_WORD.findall(cell.folded))
+    is_short = words == 1 or (words == 2 and cell.concepts & {"invoice", "remittance"})
+    return bool(is_the_type or is_short) and speaks_of_credit(cell.folded)
 
 
 def _weight(cell: Cell, mention: Mention, prominence: float) -> float:

@@ -92,7 +92,7 @@ class Teacher:
             is_contested = own is not None and untaught.confidence >= SURE
             if is_contested and self._weights.is_named_otherwise(name, winner):
                 return untaught
-            if own and untaught.confidence >= _CLEAR:
+            if own and untaught.confidence >= _CLEAR and not _is_a_printed_name(name, winner):
                 return _doubted(untaught, own, winner)
             if is_contested or self._weights.is_named_otherwise(name, winner):
                 doubt = "It follows this supplier's last confirmed invoice, but the page suggests otherwise."
@@ -114,8 +114,15 @@ def _named(name: str, candidates: list[Candidate]) -> Candidate:
     return Candidate(name, {}, key=key, source="derived")
 
 
+def _is_a_printed_name(name: str, taught: Candidate) -> bool:
+    """Of two names on the page, a reviewer knows better than the layout which one gets paid."""
+    return name == "supplier_name" and taught.span is not None
+
+
 def _agree(name: str, one: Candidate, other: Candidate) -> bool:
-    """A reviewer may well know a company by more or less of its name than it prints."""
+    """A reviewer may well know a company by more or less of its name than it prints, or keep a prefix."""
+    if name == "invoice_number" and other.key.endswith(one.key):
+        return not any(map(str.isdigit, other.key.removesuffix(one.key)))
     shorter, longer = sorted((one.key, other.key), key=len)
     return shorter == longer or (name == "supplier_name" and len(shorter) > 3 and shorter in longer)
 

@@ -9,6 +9,7 @@ from extraction.document import Page
 from extraction.fields.accounts import iban_candidates, tax_id_candidates
 from extraction.fields.addressee import find_addressee
 from extraction.fields.amount_due import amount_due_candidates, find_full_payment, find_paid_stamp
+from extraction.fields.cautions import find_cautions, with_caution
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.currency import currency_candidates
 from extraction.fields.dates import Dates
@@ -57,7 +58,7 @@ class PrintedInvoice:
         self._read_dates()
         self._read_supplier()
         fields = {name: found for name in FIELD_NAMES if (found := self._fields.get(name))}
-        return Reading(
+        reading = Reading(
             kind,
             kind_confidence,
             reason,
@@ -73,6 +74,9 @@ class PrintedInvoice:
             fingerprints=find_fingerprints(self.layout, self.parties, fields, self._buyer),
             pages=tuple(self.layout.pages),
         )
+        for caution in find_cautions(self._summary, self._titles, self.choices):
+            reading = with_caution(reading, caution)
+        return reading
 
     def _choose(self, name: str, candidates: list[Candidate]) -> Choice:
         self.candidates[name] = candidates
@@ -141,7 +145,7 @@ class PrintedInvoice:
     def _read_dates(self) -> None:
         choice = self._choose("date_order", self.dates.order_candidates(self.region))
         order = DateOrder(choice.value or DateOrder.DAY_FIRST)
-        issued = self._choose("invoice_date", self.dates.invoice_date_candidates(order))
+        issued = self._choose("invoice_date", self.dates.invoice_date_candidates(order, self.region))
         due = self._choose("due_date", self.dates.due_date_candidates(order, issued.best))
         for dated in (issued, due):
             self._allow_for_order(dated, choice.confidence)

@@ -16,11 +16,14 @@ _ANY_LABEL = _NUMBER_LABELS | _OWN_TITLES | {"reference", "your_reference", "pay
 _HEADS_A_DOCUMENT = ("label:invoice_number", "label:credit_number", "label:invoice", "label:credit_note")
 _ABOUT_AN_INVOICE = re.compile(r"(?:part_of_)?label:invoice(?:_number)?")
 
+_SERIES = frozenset({"INV", "RE", "RG", "FA", "FAC", "FC", "FV", "FT"})  # Usual prefixes, as in RE 2021/91.
+
 _TOKEN = re.compile(r"[^\W_](?:[\w./%-]{0,38}[\w%])?")
 _NEXT_PART = re.compile(r" ([A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/])(?!\S)")
 _OWN_PREFIX = re.compile(r"(?:INV|IN|RE|RG|RN|FA|FAC|FACT|FV|FT|F|SI|CN|AV|GS|NC)[-/_ .]?\d", re.IGNORECASE)
 _ORDER_PREFIX = re.compile(r"(?:PO|BC|OC)[-/_ #]?\w*\d", re.IGNORECASE)
 _LOOK_ALIKES = re.compile(r"\d[OoIl]|(?<![A-Z])[OoIl]\d|[A-Z]\d[A-Z]|^\d+[.,]\d+$")
+_RUNS_ON = re.compile(r"[:+#|~*\\]\w| ?[-/]$| [A-Z]{1,2}$")
 _PHONE = re.compile(r"^\+\d|\b\d{3}\)? ?[ .-]\d{3}[.-]\d{4}\b")
 _DIGIT = re.compile(r"\d")
 
@@ -46,6 +49,8 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
         doubt = "It has characters that are easily misread on a scan."
     elif "label:original_invoice" in clues:
         doubt = "It may be the number of an earlier invoice that this one corrects."
+    elif candidate.span and _RUNS_ON.match(candidate.span.cell.text, candidate.span.end):
+        doubt = "It may be only a part of the number."
     return Candidate(candidate.value, clues, candidate.span, candidate.label, doubt=doubt)
 
 
@@ -77,7 +82,7 @@ def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
             continue
         labels = labels_of(span)
         concepts = labels[0].concepts if labels and labels[0].strength > 0.5 else frozenset()
-        if concepts & (_NUMBER_LABELS | _OWN_TITLES) or span.text == "INV":
+        if concepts & (_NUMBER_LABELS | _OWN_TITLES) or span.text in _SERIES:
             span = _extended(span)
         is_a_word_for_a_number = (
             concepts & _NUMBER_LABELS and len(span.text) > 4 and span.end == len(cell.text)

@@ -1,0 +1,154 @@
+"""Signs, seen only once every field is chosen, that a reading needs a person however well it scores."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from extraction.fields.choice import DOUBTFUL, Choice
+from extraction.fields.figures import Figure
+from extraction.fields.kind import Title
+from extraction.fields.layout import Cell, Layout, count_letters
+from extraction.fields.names import name_key
+from extraction.fields.roles import Role
+from extraction.fields.stems import is_provisional, speaks_of_credit
+from extraction.fields.summary import Summary
+from extraction.fields.sums import TOTALS
+from extraction.fields.vocabulary import concepts_of, find_mentions
+from extraction.reading import Kind, Reading
+from extraction.values.text import fold, squash
+
+_CLEAR_TITLE, _FAINT_TITLE = 0.7, 0.25
+_NOT_PAYABLE = frozenset({"pro_forma", "quote", "reminder", "statement", "delivery_note"})
+_NO_HEADING = frozenset(
+    {"legal_form", "trade", "seller", "buyer", "ship_to", "total", "amount_due", "column"}
+)
+_NOT_ADDED = (Role.PREVIOUS, Role.EARLY_PAYMENT, Role.TENDERED, *TOTALS)
+_ROWS_AFTER_THE_TOTAL = 4
+
+
+class Caution(NamedTuple):
+    name: str  # A field's, or "kind".
+    reason: str
+
+
+def find_cautions(
+    summary: Summary, titles: Sequence[Title], choices: Mapping[str, Choice]
+) -> Iterator[Caution]:
+    layout, kind = summary.layout, choices["kind"].ranked[0][0]
+    supplier = name_key(choices["supplier_name"].value or "")
+    total = summary.figure(choices["total"].best)
+    if kind.value != Kind.OTHER:
+        yield from _about_standing(layout, supplier)
+        if "taught" not in kind.clues:
+            yield from _about_the_title(layout, [t for t in titles if t.kind is not Kind.OTHER], supplier)
+    if total:
+        yield from _about_the_total(summary, total, choices["currency"].value)
+        if kind.value == Kind.INVOICE and speaks_of_credit(fold(total.wording.text)):
+            yield Caution("kind", "Its total speaks of a credit, so it may be a credit note.")
+    yield from _about_the_supplier(layout, choices["supplier_name"])
+    yield from _about_the_currency(choices["currency"])
+
+
+def with_caution(reading: Reading, caution: Caution) -> Reading:
+    """A value that is in doubt already keeps its own reason."""
+    if caution.name == "kind" and reading.kind_confidence > DOUBTFUL:
+        return replace(reading, kind_confidence=DOUBTFUL, kind_reason=caution.reason)
+    field = reading.fields.get(caution.name)
+    if not field or field.confidence <= DOUBTFUL:
+        return reading
+    doubted = replace(field, confidence=DOUBTFUL, reason=caution.reason)
+    return replace(reading, fields=reading.fields | {caution.name: doubted})
+
+
+def _about_standing(layout: Layout, supplier: str) -> Iterator[Caution]:
+    """A draft or a cancelled invoice says so in its title, its status or a watermark."""
+    stamp = fold(" ".join(word.text for page in layout.pages[:1] for word in page.asides))
+    marks = [cell.folded for cell in _head(layout) if _is_a_mark(cell, layout) and not _names(cell, supplier)]
+    if any(map(is_provisional, (stamp, *marks))):
+        yield Caution("kind", "It is marked as a draft or as cancelled.")
+    if concepts_of(find_mentions(stamp)) & _NOT_PAYABLE:
+        yield Caution("kind", "A watermark or stamp suggests that it is not an invoice.")
+
+
+def _about_the_title(layout: Layout, titles: Sequence[Title], supplier: str) -> Iterator[Caution]:
+    """Accounting systems print "Invoice no." on every kind of document, so a label is not a title."""
+    weight = max((title.weight for title in titles), default=0.0)
+    if weight >= _CLEAR_TITLE or layout.codes:
+        return
+    if layout.concepts["chasing"] or layout.concepts["reminder"]:
+        yield Caution("kind", "It may be a letter about an invoice, and not the invoice itself.")
+    if weight < _FAINT_TITLE and not (layout.concepts["invoice_number"] or layout.concepts["credit_number"]):
+        yield Caution("kind", "It mentions an invoice only in passing.")
+    for cell in _head(layout):
+        is_a_heading = layout.prominence(cell) > 0.3 and len(cell.words) < 6 and count_letters(cell.text) > 2
+        is_known = cell.concepts & _NO_HEADING or any(title.span.cell is cell for title in titles)
+        if is_a_heading and not is_known and not _names(cell, supplier):
+            yield Caution("kind", f"It is headed “{cell.text}”, which may not mean an invoice.")
+
+
+def _about_the_total(summary: Summary, total: Figure, currency: str | None) -> Iterator[Caution]:
+    if any(
+        figure.cents not in (0, total.cents) and _is_in_another(figure, currency)
+        for figure in summary.figures.with_role(*TOTALS)
+    ):
+        yield Caution("total", "Totals are printed in more than one currency.")
+    figures = summary.figures.all
+    last = max(index for index, figure in enumerate(figures) if figure.cents == total.cents)
+    added = 0
+    for figure in figures[last + 1 : last + 1 + _ROWS_AFTER_THE_TOTAL]:
+        if added and figure.cents == total.cents + added:
+            yield Caution("total", f"More is added after it, which makes {figure.span.text}.")
+        if figure.role in _NOT_ADDED:
+            break
+        added += figure.cents
+
+
+def _about_the_supplier(layout: Layout, supplier: Choice) -> Iterator[Caution]:
+    is_named = supplier.best and supplier.best.clues.keys() & {"payee", "first_under:seller"}
+    if layout.concepts["self_billed"] and not is_named:
+        yield Caution(
+            "supplier_name", "The customer wrote this invoice, so its sender may not be who gets paid."
+        )
+    if supplier.best and "taught" not in supplier.best.clues:
+        for cell in layout.mentioning("for_another"):
+            phrase = next(found for found in cell.mentions if "for_another" in found.concepts)
+            if supplier.best.key not in squash(cell.text[phrase.end :]):
+                yield Caution("supplier_name", "It is issued in another company's name.")
+
+
+def _about_the_currency(currency: Choice) -> Iterator[Caution]:
+    if currency.best and currency.best.clues.keys().isdisjoint({"named", "taught", "in_code"}):
+        for other, _ in currency.ranked[1:]:
+            if "names_the_sign" in other.clues:
+                yield Caution("currency", f"The document also mentions {other.value}.")
+
+
+def _head(layout: Layout) -> Iterator[Cell]:
+    return (cell for cell in layout.cells if cell.page is layout.first_page and cell.depth < 0.5)
+
+
+def _is_a_mark(cell: Cell, layout: Layout) -> bool:
+    """A title, a status or a word on its own, but not a column's heading or an item."""
+    words = len(re.findall(r"[^\W\d]{3,}", cell.text))
+    is_a_status = any(near and near.folded.startswith(("stat", "estado")) for near in (cell, cell.before))
+    if is_a_status or layout.prominence(cell) > 0.3:
+        return words < 4 and cell.concepts.isdisjoint({"legal_form", "trade"})
+    return (
+        words < 3
+        and cell.depth < 0.25
+        and ("invoice" in cell.concepts or (words == 1 and cell.text.isupper()))
+    )
+
+
+def _names(cell: Cell, supplier: str) -> bool:
+    """A logo may show any part of the supplier's name."""
+    key = squash(cell.text)
+    return bool(supplier) and (key in supplier or supplier[:5] in key)
+
+
+def _is_in_another(figure: Figure, currency: str | None) -> bool:
+    label = figure.span.cell.before
+    in_label = label.signs if label and not label.has_digit and len(label.words) < 6 else []
+    signs = [figure.currency] if figure.currency else in_label
+    return bool(signs) and all(currency not in sign.currencies for sign in signs)

@@ -1,0 +1,19 @@
+"""Parts of words that turn a title into another: "Retourengutschrift" is in no vocabulary."""
+
+import tomllib
+from pathlib import Path
+
+_STEMS = {
+    meaning: stems.split()
+    for meaning, stems in tomllib.loads(
+        Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
+    ).items()
+}
+
+
+def speaks_of_credit(folded: str) -> bool:
+    return any(stem in folded for stem in _STEMS["credit"])
+
+
+def is_provisional(folded: str) -> bool:
+    return any(stem in folded for stem in _STEMS["provisional"])
