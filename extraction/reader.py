@@ -64,7 +64,7 @@ def _supplier_confidence(reading: Reading) -> float:
 
 
 def _lacks_supplier(reading: Reading) -> bool:
-    """OCR of a letterhead costs many text pages, so it waits until the name is more likely wrong than right."""
+    """OCR of a letterhead costs many text pages, so it waits until the name is probably wrong."""
     return bool(reading.pages) and reading.kind is not Kind.OTHER and _supplier_confidence(reading) < 0.5
 
 
