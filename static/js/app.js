@@ -1,5 +1,6 @@
 // What every page does: dialogs, toasts, live lists, ticking rows, mentions and dropping files.
 
+import { csrfToken } from "./csrf.js";
 import { toast } from "./toasts.js";
 import "./uploads.js";
 import "./viewer.js";
@@ -15,10 +16,9 @@ function on(type, selector, handle) {
   });
 }
 
-// Signing in again in another tab changes the token, so it is read anew for each request.
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/);
-  if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token[1];
+  const token = csrfToken();
+  if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token;
 });
 
 document.addEventListener("htmx:responseError", (event) => {

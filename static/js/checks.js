@@ -1,5 +1,7 @@
 // Asks the server what it makes of the review as typed, so that values and sums have one judge.
 
+import { csrfToken } from "./csrf.js";
+
 const PAUSE_MILLISECONDS = 200;
 const SEAT_MILLISECONDS = 45_000;
 
@@ -10,7 +12,7 @@ export function liveChecks(currentForm, onChecked) {
 
   async function ask(form) {
     const body = new URLSearchParams(new FormData(form));
-    body.set("csrfmiddlewaretoken", document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "");
+    body.set("csrfmiddlewaretoken", csrfToken());
     const response = await fetch(form.dataset.check, { method: "POST", body, headers: { "HX-Request": "true" } });
     return response.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
   }
