@@ -100,6 +100,7 @@ class Reading:
     transcript: tuple[Section, ...] = ()  # An e-invoice's content, for a person to read.
     versions: dict[str, str] = field(default_factory=dict)  # Of the reader and each part it used.
     title: str = ""  # What its first page calls it, such as "invoice", "statement" or "reminder".
+    payment_reference: str = ""  # What the supplier asks to be quoted with the payment.
 
     def value(self, name: str) -> str | None:
         found = self.fields.get(name)

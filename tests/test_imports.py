@@ -11,7 +11,7 @@ from django.core.management import call_command
 from extraction.values.dates import DateOrder
 from reviews.formats.cells import Notation
 from reviews.models import AuditHead, BankAccount, PaidInvoice, PurchaseOrder, Supplier
-from reviews.services import bank_accounts, imports, payments, suppliers
+from reviews.services import bank_accounts, imports, payment_plans, suppliers
 from reviews.workflow.errors import NotPermittedError, RefusedError
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
 from tests.support.invoices import codes, decide, fresh, screened
@@ -181,7 +181,7 @@ def test_a_later_file_changes_an_orders_amount(supplier):
 def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person_verifies_them(admin, payer):
     import_table("suppliers", SUPPLIERS)
     invoice = decide(screened(make_bill(supplier=STRANGER, po_number="")))
-    assert (codes(invoice), payments.left_out_because(invoice)) == (
+    assert (codes(invoice), payment_plans.left_out_because(invoice)) == (
         [],
         "Its bank account has not been verified.",
     )
@@ -189,7 +189,7 @@ def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person
     with pytest.raises(NotPermittedError):
         bank_accounts.verify_batch(account_ids=ids, actor=admin, note="My own.")
     bank_accounts.verify_batch(account_ids=ids, actor=payer, note="Against the bank's payees.")
-    assert payments.left_out_because(fresh(invoice)) == ""
+    assert payment_plans.left_out_because(fresh(invoice)) == ""
     assert str(BankAccount.objects.get(supplier__name="Corvane LLC")) == "021000021 / 0012345678"
 
 

@@ -39,6 +39,7 @@ def merge(exact: Reading, printed: Reading) -> Reading:
         conflicts=conflicts,
         several_invoices=printed.several_invoices,
         fingerprints=tuple(dict.fromkeys((*exact.fingerprints, *printed.fingerprints))),
+        payment_reference=exact.payment_reference or printed.payment_reference,
         page_count=printed.page_count,
         pages=printed.pages,
         versions=printed.versions | exact.versions,

@@ -52,6 +52,7 @@ def read_einvoice(xml: bytes) -> Reading | None:
         exact=True,
         addressee=invoice.value("buyer_name"),
         fingerprints=tuple(_fingerprints(invoice, fields)),
+        payment_reference=invoice.value("payment_reference"),
         transcript=transcribe(invoice),
         versions={
             "einvoice": VERSION,

@@ -19,6 +19,7 @@ from extraction.fields.layout import Layout, Span
 from extraction.fields.lessons import Teacher
 from extraction.fields.lines import read_lines
 from extraction.fields.parties import Parties
+from extraction.fields.payment_reference import find_payment_reference
 from extraction.fields.reasons import to_field
 from extraction.fields.references import as_own_number, holds_several, reference_candidates
 from extraction.fields.region import find_region
@@ -73,6 +74,7 @@ class PrintedInvoice:
             ),
             fingerprints=find_fingerprints(self.layout, self.parties, fields, self._buyer),
             pages=tuple(self.layout.pages),
+            payment_reference=find_payment_reference(self.layout),
             title=self.title,
         )
         for caution in find_cautions(self._summary, self._titles, self.choices):

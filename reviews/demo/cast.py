@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import msgspec
 from django.utils.text import slugify
@@ -22,6 +23,24 @@ BUYER = replace(
     email=f"invoices@{DOMAIN}",
     contact="",
     iban="",
+)
+OUR_ACCOUNTS = (
+    {
+        "name": "Euro account",
+        "format": "sepa",
+        "holder_name": BUYER.name,
+        "iban": "IE29AIBK93115212345678",  # The IBAN registry's own example.
+        "town": "Galway",
+        "country": "IE",
+    },
+    {
+        "name": "Dollar account",
+        "format": "nacha",
+        "holder_name": BUYER.name,
+        "bank_name": "Sample Bank",
+        "routing_number": "123456780",
+        "company_id": "1000000000",
+    },
 )
 PEOPLE = {
     "reviewer": ("Niamh", "Calloway", Role.REVIEWER),
@@ -49,7 +68,7 @@ class Trader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     on_file: bool = True
 
     @property
-    def account(self) -> dict[str, str]:
+    def account(self) -> dict[str, Any]:
         """The numbers that it is paid to."""
         if iban := self.party.iban:
             return {"iban": iban}

@@ -12,6 +12,7 @@ FIRST_DAY = 26
 # Working days ago, the story, and its arguments after the office. A story with no wait is a plain function.
 SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ...] = (
     (25.9, routine.supplier_file),
+    (25.4, routine.bank_accounts),
     (25.3, policies.chart_of_accounts),
     (25.2, policies.approval_rules),
     (25.1, routine.approved, "tubing"),

@@ -1,25 +1,75 @@
-"""Bank transfers, and the plain CSV file that lists them."""
+"""Bank transfers, and what the files that carry them have in common."""
 
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
-from datetime import date
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
 from decimal import Decimal
 
-from reviews.formats.spreadsheet import csv_lines
+from anyascii import anyascii
+
+
+class BankFileError(Exception):
+    """The transfers, though each is fine, do not fit in one file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """An IBAN, or a US routing and account number."""
+
+    holder_name: str
+    iban: str = ""
+    routing_number: str = ""
+    account_number: str = ""
+    is_savings: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Transfer:
-    payment_id: str
-    payee: str
-    iban: str
-    routing_number: str
-    account_number: str
+    account: Account
     currency: str
     amount: Decimal
-    reference: str
-    due_date: date | None
+    reference: str  # What the supplier sees on its statement.
+    due_date: date | None = None
 
 
-def write_csv(transfers: Iterable[Transfer]) -> bytes:
-    return b"".join(csv_lines([field.name for field in fields(Transfer)], map(astuple, transfers)))
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The account that pays, and what its bank expects of a file."""
+
+    account: Account
+    bic: str = ""
+    town: str = ""
+    country: str = ""
+    sepa_version: str = "09"
+    bank_name: str = ""
+    company_id: str = ""
+    immediate_origin: str = ""
+    is_balanced: bool = False
+    uses_crlf: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    run_id: int
+    created_at: datetime  # In the company's time zone.
+    pay_on: date
+    origin: Origin
+    transfers: tuple[Transfer, ...]
+    files_before: int = 0  # In this format, on the same day.
+
+    @property
+    def total(self) -> Decimal:
+        return sum((transfer.amount for transfer in self.transfers), Decimal(0))
+
+    def numbered(self) -> list[tuple[str, Transfer]]:
+        return [(transfer_id(self.run_id, line), each) for line, each in enumerate(self.transfers, 1)]
+
+
+def transfer_id(run_id: int, line: int) -> str:
+    """What a bank quotes when it returns a transfer."""
+    return f"IF-{run_id}-{line}"
+
+
+def fit(text: str, length: int, *, forbidden: re.Pattern[str]) -> str:
+    """Spell it in ASCII and only then cut it, since one letter may become several."""
+    return " ".join(forbidden.sub(" ", anyascii(text)).split())[:length].rstrip()

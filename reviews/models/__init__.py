@@ -17,6 +17,7 @@ from reviews.models.mail import Mail, MailPart
 from reviews.models.mailbox import Mailbox, OutgoingServer, Security
 from reviews.models.order import PurchaseOrder
 from reviews.models.outbox import Delivery, Notice
+from reviews.models.paying_account import PayingAccount
 from reviews.models.payment import Payment, PaymentRun
 from reviews.models.policy import ApprovalGroup, ApprovalRule, Delegation, RuleStep
 from reviews.models.reading import StoredReading
@@ -53,6 +54,7 @@ __all__ = [
     "Notice",
     "OutgoingServer",
     "PaidInvoice",
+    "PayingAccount",
     "Payment",
     "PaymentRun",
     "PurchaseOrder",

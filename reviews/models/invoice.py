@@ -73,6 +73,7 @@ class Invoice(Lifecycle):
     amount_due_minor = models.BigIntegerField(null=True)
     amount_to_pay_minor = models.BigIntegerField(null=True)
     iban = models.CharField(max_length=MAX_LENGTHS["iban"], blank=True)  # As printed; never paid to.
+    payment_reference = models.CharField(max_length=MAX_LENGTHS["payment_reference"], blank=True)
     lines = models.JSONField(default=list)
 
     route = models.CharField(max_length=10, choices=Route.choices, blank=True, db_index=True)

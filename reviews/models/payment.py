@@ -1,21 +1,32 @@
 """Payment runs, and each attempt to pay an invoice."""
 
 from decimal import Decimal
+from typing import Self
 
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from reviews.formats.bank_files import FORMATS
+from reviews.formats.transfers import transfer_id
+from reviews.models.paying_account import FORMAT_CHOICES, PayingAccount
 from reviews.rules import money
 
 
 class PaymentRun(models.Model):
     request_key = models.CharField(max_length=64, unique=True)  # A repeated request finds its run.
-    format = models.CharField(max_length=10)
+    digest = models.CharField(max_length=64)  # Of the plan that the payer confirmed.
+    account = models.ForeignKey(PayingAccount, models.PROTECT, null=True, related_name="runs")
+    format = models.CharField(max_length=10, choices=FORMAT_CHOICES)
+    pay_on = models.DateField()
     content = models.BinaryField()  # In the row, so that the file and its payments commit together.
     created_by = models.ForeignKey("User", models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+    void_asked_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
+    void_note = models.TextField(blank=True)
+    voided_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-pk"]
@@ -25,6 +36,26 @@ class PaymentRun(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("payment_run", args=[self.pk])
+
+    @property
+    def file_name(self) -> str:
+        return f"payment-run-{self.pk}.{FORMATS[self.format].extension}"
+
+    @property
+    def awaits_voiding(self) -> bool:
+        return self.void_asked_by_id is not None and self.voided_at is None
+
+
+class PaymentQuerySet(models.QuerySet["Payment"]):
+    def live(self) -> Self:
+        return self.filter(status__in=Payment.LIVE)
+
+    def with_the_bank(self) -> Self:
+        return self.filter(status=Payment.Status.EXPORTED)
+
+    def in_one_transfer_with(self, payment: "Payment") -> Self:
+        """They share one fate, since the bank saw only their sum."""
+        return self.filter(Q(run=payment.run_id, line=payment.line) if payment.run_id else Q(pk=payment.pk))
 
 
 class Payment(models.Model):
@@ -39,24 +70,32 @@ class Payment(models.Model):
         CARD = "card", "Card"
         DIRECT_DEBIT = "direct_debit", "Direct debit"
         ELSEWHERE = "elsewhere", "Another system"
+        SET_OFF = "set_off", "Set-off or refund"
 
     LIVE = (Status.EXPORTED, Status.PAID)
 
     invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="payments")
     round = models.OneToOneField("ApprovalRound", models.PROTECT, related_name="payment")
     run = models.ForeignKey(PaymentRun, models.PROTECT, null=True, related_name="payments")
+    line = models.PositiveSmallIntegerField(null=True)  # Its transfer in the run, from 1.
     method = models.CharField(max_length=12, choices=Method.choices)
     status = models.CharField(max_length=10, choices=Status.choices)
     currency = models.CharField(max_length=3)
-    amount_minor = models.BigIntegerField()
+    amount_minor = models.BigIntegerField()  # Negative for a credit note.
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = PaymentQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]
         constraints = [
             models.UniqueConstraint(
                 fields=["invoice"], condition=Q(status__in=["exported", "paid"]), name="one_live_payment"
-            )
+            ),
+            models.CheckConstraint(
+                condition=Q(run=None, line=None) | Q(run__isnull=False, line__isnull=False),
+                name="payment_in_a_run_has_a_line",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -65,3 +104,7 @@ class Payment(models.Model):
     @property
     def amount(self) -> Decimal:
         return money.from_minor(self.amount_minor, self.currency)
+
+    @property
+    def transfer_id(self) -> str:
+        return transfer_id(self.run_id, self.line) if self.run_id and self.line else ""

@@ -97,6 +97,7 @@ class BankAccount(models.Model):
     iban = models.CharField("IBAN", max_length=34, blank=True, db_index=True)
     routing_number = models.CharField(max_length=9, blank=True)
     account_number = models.CharField(max_length=17, blank=True)
+    is_savings = models.BooleanField(default=False)  # A US transfer must say so.
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.PROPOSED)
     proposed_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     proposed_at = models.DateTimeField(default=timezone.now)
@@ -120,7 +121,9 @@ class BankAccount(models.Model):
         ]
 
     def __str__(self) -> str:
-        return iban.format(self.iban) if self.iban else f"{self.routing_number} / {self.account_number}"
+        if self.iban:
+            return iban.format(self.iban)
+        return f"{self.routing_number} / {self.account_number}" + " (savings)" * self.is_savings
 
     @property
     def numbers(self) -> dict[str, str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 
+from extraction.reading import Kind
 from reviews.rules.coding import Posting
 
 
@@ -28,6 +29,12 @@ class Snapshot:
     waivers: tuple[str, ...] = ()  # The message of each finding that a reviewer waived.
     cautions: tuple[str, ...] = ()  # Such as an earlier rejection.
     coding: tuple[Posting, ...] = ()  # Adds up to `total`, unless it is empty.
+    payment_reference: str = ""
+
+    @property
+    def amount_to_settle(self) -> Decimal:
+        """Negative for a credit note."""
+        return -self.amount_to_pay if self.kind == Kind.CREDIT_NOTE else self.amount_to_pay
 
 
 @dataclass(frozen=True, slots=True)

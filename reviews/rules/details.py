@@ -27,6 +27,7 @@ LABELS = {
     "total": "Total",
     "amount_due": "Amount due",
     "iban": "IBAN",
+    "payment_reference": "Payment reference",
     "lines": "Lines",
 }
 MAX_LENGTHS = {
@@ -36,6 +37,7 @@ MAX_LENGTHS = {
     "po_number": 100,
     "currency": 3,
     "iban": 34,
+    "payment_reference": 140,
 }
 MAX_LINES = 1000
 MAX_DESCRIPTION = 500
@@ -66,6 +68,7 @@ class Details:
     total: Decimal | None = None
     amount_due: Decimal | None = None
     iban: str = ""
+    payment_reference: str = ""  # To quote with the payment, in place of the invoice number.
     lines: tuple[LineItem, ...] = ()
 
     @classmethod
@@ -83,6 +86,8 @@ class Details:
                     values[name] = round(amount, money.digits(currency))
             elif len(field.value) <= MAX_LENGTHS[name]:
                 values[name] = one_line(field.value, MAX_LENGTHS[name])
+        if len(reference := reading.payment_reference) <= MAX_LENGTHS["payment_reference"]:
+            values["payment_reference"] = one_line(reference, len(reference))
         return cls(kind=reading.kind.value, lines=tuple(map(_line_item, reading.lines[:MAX_LINES])), **values)
 
     @property

@@ -1,5 +1,7 @@
 """Exact conversion between decimal amounts and the integer minor units that are stored."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from decimal import Decimal
 
 from babel.numbers import is_currency
@@ -42,3 +44,11 @@ def from_minor(minor: int, currency: str) -> Decimal:
 
 def show(amount: Decimal, currency: str) -> str:
     return f"{amount:,.{digits(currency)}f} {currency}".rstrip()
+
+
+def totals(amounts: Iterable[tuple[str, Decimal]]) -> list[tuple[str, Decimal]]:
+    """A sum for each currency."""
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    for currency, amount in amounts:
+        sums[currency] += amount
+    return sorted(sums.items())

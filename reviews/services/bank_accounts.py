@@ -30,6 +30,7 @@ def propose(
     routing_number: str = "",
     account_number: str = "",
     holder_name: str = "",
+    is_savings: bool = False,
 ) -> BankAccount:
     require_role(actor, *suppliers.KEEPERS)
     numbers = checked_numbers(iban, routing_number, account_number)
@@ -37,7 +38,8 @@ def propose(
         live = suppliers.current(supplier.pk).accounts.exclude(status=Status.RETIRED).filter(**numbers)
         if live.exists():
             raise RefusedError("That account is on file already.")
-        ask_for_verification(add(supplier, numbers, holder_name=holder_name, actor=actor), supplier)
+        event = add(supplier, numbers, holder_name=holder_name, is_savings=is_savings, actor=actor)
+        ask_for_verification(event, supplier)
         checking.refresh_waiting(supplier.invoices.all())
         return live.get()
 
@@ -84,11 +86,16 @@ def add(
     *,
     actor: User | None,
     holder_name: str = "",
+    is_savings: bool = False,
     batch: TableImport | None = None,
 ) -> Event:
     """Put checked numbers on file, unverified. The caller holds the write lock."""
     account = supplier.accounts.create(
-        holder_name=holder_name or supplier.name, proposed_by=actor, batch=batch, **numbers
+        holder_name=holder_name or supplier.name,
+        is_savings=is_savings and not numbers["iban"],
+        proposed_by=actor,
+        batch=batch,
+        **numbers,
     )
     action = "import_account" if batch else "propose_account"
     return audit.record(action, actor=actor, subject=supplier, data=_quote(account))
@@ -108,8 +115,7 @@ def mark_retired(account: BankAccount, *, actor: User, note: str) -> None:
     event = audit.record(
         "retire_account", actor=actor, subject=account.supplier, note=note, data=_quote(account)
     )
-    open_payments = Payment.objects.filter(round__bank_account=account, status=Payment.Status.EXPORTED)
-    if open_payments.exists():
+    if Payment.objects.with_the_bank().filter(round__bank_account=account, amount_minor__gt=0).exists():
         text = f"A payment run holds a transfer to an account of {account.supplier} that has been retired."
         notify(event, User.objects.holding(Role.PAYER), text=text, detail=note, path=reverse("payments"))
 
@@ -118,9 +124,9 @@ def checked_numbers(iban: str, routing_number: str, account_number: str) -> dict
     iban, routing_number, account_number = map(identifier_key, (iban, routing_number, account_number))
     if bool(iban) == bool(routing_number or account_number):
         raise RefusedError("Enter either an IBAN, or a US routing and account number.")
-    if iban and not stdnum.iban.is_valid(iban):
+    if iban and not (iban.isascii() and stdnum.iban.is_valid(iban)):
         raise RefusedError("That IBAN is not valid: its length or its check digits are wrong.")
-    if not iban and not stdnum.us.rtn.is_valid(routing_number):
+    if not iban and not (routing_number.isascii() and stdnum.us.rtn.is_valid(routing_number)):
         raise RefusedError(
             "That routing number is not valid: it needs nine digits and the right check digit."
         )

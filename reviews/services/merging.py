@@ -65,7 +65,13 @@ def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
     for account in merged.accounts.exclude(status=BankAccount.Status.RETIRED):
         bank_accounts.mark_retired(account, actor=actor, note=f"Merged into {kept}.")
         if not kept.accounts.filter(**account.numbers).exists():
-            event = bank_accounts.add(kept, account.numbers, holder_name=account.holder_name, actor=actor)
+            event = bank_accounts.add(
+                kept,
+                account.numbers,
+                holder_name=account.holder_name,
+                is_savings=account.is_savings,
+                actor=actor,
+            )
             bank_accounts.ask_for_verification(event, kept)
 
 

@@ -84,4 +84,5 @@ def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None)
         waivers=tuple(invoice.findings.values_list("message", flat=True)),
         cautions=tuple(cautions.of(invoice)),
         coding=coding.settle(invoice),
+        payment_reference=invoice.payment_reference,
     )

@@ -74,6 +74,7 @@ SETTINGS_PAGES = (
     ("people", "People"),
     ("approval_rules", "Approval rules"),
     ("ledger_codes", "Coding"),
+    ("paying_accounts", "Paying"),
     ("mailboxes", "Mailboxes"),
     ("outgoing_mail", "Outgoing mail"),
     ("workflow_settings", "Deadlines"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from reviews.models import Invoice, InvoiceCoding, Reason, Role, State, User
-from reviews.services import approvers, failures, holds, payments
+from reviews.services import approvers, failures, holds, payment_plans
 from reviews.web import steps
 from reviews.workflow import transitions
 from reviews.workflow.guards import STAFF
@@ -133,7 +133,7 @@ def _why(invoice: Invoice) -> list[str]:
             blocked = current.blocked_step
             return [current.reason, blocked and f"Nobody is able to approve the step “{blocked}”."]
         case State.PAYMENT_READY:
-            return ["It has been approved.", payments.left_out_because(invoice)]
+            return ["It has been approved.", payment_plans.left_out_because(invoice)]
         case State.EXPORTED:
             return ["Its payment has not been confirmed yet."]
         case State.FAILED:

@@ -15,7 +15,17 @@ from unittest import mock
 
 from extraction.sandbox import Sandbox
 from reviews.models import Invoice, Source, Stage, State, Supplier, Verdict
-from reviews.services import approvals, bank_accounts, intake, payments, review, stages, suppliers
+from reviews.services import (
+    approvals,
+    bank_accounts,
+    intake,
+    payment_plans,
+    payment_runs,
+    payments,
+    review,
+    stages,
+    suppliers,
+)
 from tests.support.bills import SELLER, make_bill, make_pdf, pdf_of, reading_of
 from tests.support.people import the, the_company
 
@@ -125,11 +135,16 @@ def decide(invoice, verdict=Verdict.APPROVE, *, actor=None, note=""):
     return fresh(invoice)
 
 
-def export(*invoices, actor=None, key=None):
-    """Returns the payment run."""
-    round_ids = [invoice.round_id for invoice in invoices]
-    return payments.export(
-        round_ids=round_ids, request_key=key or uuid.uuid4().hex, actor=actor or the("payer")
+def export(*invoices, actor=None, key=None, account=None, plan=None, **options):
+    """Returns the payment run. `plan` is what the payer saw, if that is not how things stand now."""
+    ids = [invoice.pk for invoice in invoices]
+    return payment_runs.confirm(
+        account_id=account and account.pk,
+        invoice_ids=ids,
+        digest=(plan or payment_plans.plan(account=account, invoice_ids=ids)).digest,
+        request_key=key or uuid.uuid4().hex,
+        actor=actor or the("payer"),
+        **options,
     )
 
 

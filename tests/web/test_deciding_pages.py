@@ -10,7 +10,6 @@ from tests.support.bills import make_bill
 from tests.support.invoices import (
     correct,
     decide,
-    export,
     fresh,
     invoice_in,
     reader_gives,
@@ -133,20 +132,3 @@ def test_only_checks_that_ran_are_shown_as_passed(manager):
     whole, bare = invoice_in("awaiting_approval"), screened(make_bill(), subtotal=None, tax=None)
     assert "the sums add up" in text(signed_in(manager).get(url("approve", whole)))
     assert "the sums add up" not in text(signed_in(manager).get(url("approve", bare)))
-
-
-def test_a_file_with_a_voided_payment_is_withheld_from_payers_but_not_auditors(payer):
-    client, run = signed_in(payer), export(invoice := invoice_in("payment_ready"))
-    voiding = {"revision": fresh(invoice).revision, "returned": "voided", "note": "Never sent."}
-    client.post(url("reverse_payment", invoice), voiding)
-
-    assert "Do not give this file to the bank" in text(client.get(url("payment_file", run), follow=True))
-    assert signed_in("auditor").get(url("payment_file", run)).getvalue() == bytes(run.content)
-
-
-def test_retiring_an_account_withholds_its_files_and_tells_the_payers(payer, reviewer, supplier):
-    run = export(invoice_in("payment_ready"))
-    signed_in(reviewer).post(url("retire_account", supplier.accounts.get()), {"note": "Fraud."})
-
-    assert "has been retired" in said(signed_in(payer).get(url("payment_file", run)))[0]
-    assert "has been retired" in payer.notices.first().text

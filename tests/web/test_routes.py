@@ -8,6 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, Role, Source
 from reviews.services import intake
+from tests.support.banks import paying_account
 from tests.support.bills import make_pdf
 from tests.support.invoices import export, invoice_in
 from tests.support.machine import free_port
@@ -70,9 +71,17 @@ ROUTES = {
     "require_coding": (None, "admin"),
     "usual_coding": ("supplier", "reviewer admin"),
     "failures": (None, "admin auditor", "admin"),
-    "payments": (None, "payer auditor", "payer"),
-    "payment_run": ("run", "payer auditor", "payer"),
-    "payment_file": ("run", "payer auditor", "payer"),
+    "payments": (None, "payer auditor"),
+    "new_payment_run": (None, "payer"),
+    "payment_run": ("run", "payer manager auditor", "payer"),
+    "payment_file": ("run", "payer auditor"),
+    "ask_to_void": ("run", "payer"),
+    "confirm_voiding": ("run", "payer manager"),
+    "keep_run": ("run", "payer manager"),
+    "remittance_advice": ("line", "payer"),
+    "paying_accounts": (None, "admin auditor", "admin"),
+    "add_paying_account": (None, "admin"),
+    "paying_account": ("paying_account", "admin"),
     "suppliers": (None, ALL),
     "supplier": ("supplier", ALL),
     "add_supplier": (None, "reviewer admin"),
@@ -149,6 +158,7 @@ def addresses(supplier):
         "failed": invoice_in("failed"),
         "exported": exported,
         "run": export(exported),
+        "paying_account": paying_account(),
         "supplier": supplier,
         "account": supplier.accounts.get(),
         "order": order_of(100),
@@ -164,6 +174,7 @@ def addresses(supplier):
         "delivery": Delivery.objects.create(event=Event.objects.last(), status="failed"),
     }
     arguments = {None: [], "first_page": [doubtful.pk, 1], **{name: [row.pk] for name, row in rows.items()}}
+    arguments["line"] = [rows["run"].pk, 1]
     import_paid("OLD-1")
     arguments |= {
         "pair": [doubtful.pk, exported.pk],

@@ -2,15 +2,18 @@
 
 import csv
 from dataclasses import replace
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
 from django.db import IntegrityError, transaction
 
-from reviews.models import Event, Payment, PaymentRun
-from reviews.services import bank_accounts, payments
+from extraction.samples import Item
+from reviews.models import Event, Invoice, Payment, PaymentRun
+from reviews.services import bank_accounts, holds, payment_plans, payment_runs, payments
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
+from tests.support.banks import US_SELLER, nacha_entries, paying_account, sepa_values, us_supplier
+from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
 from tests.support.invoices import correct, decide, export, fresh, invoice_in, screened, settle, submit
 from tests.support.people import the
 
@@ -23,9 +26,7 @@ def rows(run):
 
 def reverse(invoice, note="The account is closed."):
     invoice = fresh(invoice)
-    payments.reverse(
-        invoice_id=invoice.pk, revision=invoice.revision, returned=True, actor=the("payer"), note=note
-    )
+    payments.reverse(invoice_id=invoice.pk, revision=invoice.revision, actor=the("payer"), note=note)
     return fresh(invoice)
 
 
@@ -37,7 +38,10 @@ def test_a_run_holds_the_amount_to_pay_and_keeps_text_as_text():
 
 def test_a_repeated_request_finds_its_run_and_a_new_one_is_refused():
     invoice = invoice_in("payment_ready")
-    assert export(invoice, key="click") == export(invoice, key="click")
+    seen = payment_plans.plan(account=None)
+    assert export(invoice, key="click", plan=seen) == export(invoice, key="click", plan=seen)
+    with pytest.raises(StaleError, match="of other invoices"):
+        export(invoice_in("payment_ready"), key="click")
     with pytest.raises(StaleError):
         export(invoice)
     assert (PaymentRun.objects.count(), Payment.objects.count()) == (1, 1)
@@ -52,13 +56,11 @@ def test_one_stale_invoice_stops_the_whole_run():
 
 def test_each_download_gives_the_same_bytes_and_is_recorded(payer, auditor, reviewer):
     made = export(invoice_in("payment_ready"))
-    run = PaymentRun.objects.get()
-    assert (
-        payments.download(run=run, actor=payer) == payments.download(run=run, actor=auditor) == made.content
-    )
+    for reader in (payer, auditor):
+        assert payment_runs.download(run_id=made.pk, actor=reader) == made.content
     assert Event.objects.filter(action="download").count() == 2
     with pytest.raises(NotPermittedError):
-        payments.download(run=run, actor=reviewer)
+        payment_runs.download(run_id=made.pk, actor=reviewer)
 
 
 def test_a_returned_line_reopens_only_its_invoice(payer):
@@ -73,10 +75,11 @@ def test_a_returned_line_reopens_only_its_invoice(payer):
 
 
 def test_paying_again_needs_a_new_approval():
-    first = invoice_in("paid")
+    first, seen = invoice_in("payment_ready"), payment_plans.plan(account=None)
+    export(first)
     again = decide(submit(reverse(first)))
     with pytest.raises(StaleError):
-        export(first)
+        export(first, plan=seen)
     export(again)
     assert [payment.status for payment in again.payments.all()] == ["returned", "exported"]
 
@@ -98,13 +101,9 @@ def test_an_unknown_way_of_paying_is_refused():
         settle(invoice_in("payment_ready"), method="with magic beans")
 
 
-@pytest.mark.parametrize(
-    ("bill", "reason"),
-    [({"kind": "credit_note"}, "credit note"), ({"prepaid": Decimal(120)}, "Nothing is left")],
-)
-def test_there_is_no_zero_or_negative_transfer(bill, reason):
-    invoice = decide(screened(make_bill(**bill), amount_due="0.00" if "prepaid" in bill else None))
-    assert reason in payments.left_out_because(invoice)
+def test_there_is_no_zero_transfer():
+    invoice = decide(screened(make_bill(prepaid=Decimal(120)), amount_due="0.00"))
+    assert "Nothing is left" in payment_plans.left_out_because(invoice)
     with pytest.raises(RefusedError):
         export(invoice)
 
@@ -128,3 +127,95 @@ def test_an_account_added_after_the_approval_does_not_redirect_it(supplier, revi
     account = bank_accounts.propose(supplier=supplier, iban=OTHER_IBAN, actor=reviewer)
     bank_accounts.verify(account_id=account.pk, actor=payer, note="Called them.")
     assert rows(export(invoice))[0]["iban"] == IBAN
+
+
+def worth(net, **changes):
+    return invoice_in("payment_ready", items=(Item("Paper", Decimal(1), Decimal(net)),), **changes)
+
+
+def test_a_credit_note_is_set_off_and_shares_the_fate_of_its_transfer(payer):
+    large, small = worth(100, number="A-1"), worth(50, number="B-7")
+    credit = worth(25, number="CN-3", kind="credit_note")
+    run = export(large, small, credit)
+    assert {(row["amount"], row["reference"]) for row in rows(run)} == {
+        ("90.00", "A-1 less CN-3"),
+        ("60.00", "B-7"),
+    }
+    settle(fresh(large))
+    assert [fresh(each).state for each in (large, small, credit)] == ["paid", "exported", "paid"]
+    reverse(credit)
+    assert [fresh(each).state for each in (large, small, credit)] == [
+        "needs_review",
+        "exported",
+        "needs_review",
+    ]
+
+
+@pytest.mark.parametrize("credited", [100, 300])
+def test_a_credit_that_the_invoices_do_not_exceed_waits(credited):
+    invoice, credit = worth(100), worth(credited, kind="credit_note")
+    plan = payment_plans.plan(account=None)
+    assert (plan.invoices, plan.left_out) == ([invoice], ((credit, payment_plans.CREDIT_WAITS),))
+    with pytest.raises(StaleError):
+        export(invoice, credit)
+
+
+def test_a_plan_says_what_it_leaves_out_and_why(payer, company):
+    due, later, dollars, held = worth(1), worth(2, due=date(2026, 5, 1)), worth(3, currency="USD"), worth(4)
+    holds.hold(invoice_id=held.pk, reason="Disputed.", until=company.today() + timedelta(1), actor=payer)
+    plan = payment_plans.plan(account=paying_account(), due_by=date(2026, 4, 30))
+    assert (plan.invoices, plan.totals) == ([due], [("EUR", Decimal("1.20"))])
+    assert dict(plan.left_out) == {
+        dollars: "It is in USD, and this account pays in EUR.",
+        held: "It is on hold.",
+    }
+    assert later in payment_plans.plan(account=paying_account()).invoices
+
+
+def test_a_run_is_refused_if_its_paying_account_is_not_as_it_was_seen():
+    invoice, account = worth(1), paying_account()
+    seen = payment_plans.plan(account=account)
+    paying_account(iban=OTHER_IBAN)
+    with pytest.raises(StaleError, match="selection has changed"):
+        export(invoice, account=account, plan=seen)
+    assert not PaymentRun.objects.exists()
+
+
+def test_more_than_a_run_holds_is_paid_most_urgent_first(monkeypatch):
+    monkeypatch.setattr(payment_plans, "MAX_RUN", 2)
+    invoices = [worth(day, due=date(2026, 5, day)) for day in (3, 1, 2)]
+    plan = payment_plans.plan(account=None)
+    assert (plan.invoices, plan.is_cut_short) == (invoices[1:], True)
+    with pytest.raises(RefusedError, match="between 1 and 2"):
+        export(*invoices, plan=plan)
+    assert export(*plan.invoices, plan=plan).payments.count() == 2
+
+
+def test_the_suppliers_reference_goes_from_the_page_to_the_bank(company):
+    bill = make_bill()
+    invoice = decide(
+        screened(bill, reading=replace(reading_of(bill), payment_reference="RF18 5390 0754 7034"))
+    )
+    with pytest.raises(RefusedError, match="day to pay"):
+        export(invoice, pay_on=company.today() - timedelta(1))
+    run = export(invoice, account=paying_account(), pay_on=company.today())
+    assert sepa_values(run.content, "CdtrRefInf/Ref") == ["RF18539007547034"]
+    assert sepa_values(run.content, "ReqdExctnDt/Dt") == [company.today().isoformat()]
+
+
+def test_each_of_a_days_ach_files_has_its_own_modifier():
+    us_supplier(is_savings=True)
+    runs = [
+        export(worth(net, supplier=US_SELLER, currency="USD"), account=paying_account("nacha"))
+        for net in (1, 2)
+    ]
+    assert [chr(run.content[33]) for run in runs] == ["A", "B"]
+    assert [(e["txn_code"], e["amount_cents"]) for e in nacha_entries(runs[1].content)] == [(32, 240)]
+
+
+def test_a_file_that_cannot_be_written_leaves_nothing_behind():
+    us_supplier()
+    invoices = [worth(net, supplier=US_SELLER, currency="USD") for net in (50_000_000, 40_000_000)]
+    with pytest.raises(RefusedError, match="Make smaller runs"):
+        export(*invoices, account=paying_account("nacha", is_balanced=True, account_number="99887766"))
+    assert (PaymentRun.objects.count(), Invoice.objects.filter(state="payment_ready").count()) == (0, 2)

@@ -1,5 +1,8 @@
 """Races on PostgreSQL, where SQLite's single writer cannot hide them. Each has a control without the lock."""
 
+import multiprocessing
+import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
@@ -9,9 +12,9 @@ from unittest import mock
 import pytest
 from django.db import IntegrityError, connection
 
-from reviews.models import AuditHead, Decision, Invoice, Payment, Stage
-from reviews.services import approvals, matching, payments, verification
-from reviews.workflow import leases, lock
+from reviews.models import AuditHead, Decision, Invoice, Payment, PaymentRun, Stage
+from reviews.services import approvals, matching, payment_plans, payment_runs, verification
+from reviews.workflow import leases, lock, transitions
 from reviews.workflow.errors import StaleError
 from tests.support.bills import make_bill, make_pdf
 from tests.support.invoices import actions, decide, export, extracted, fresh, invoice_in, receive, run
@@ -122,10 +125,53 @@ def test_without_the_lock_both_managers_decide_and_only_the_constraint_stops_the
 @pytest.mark.parametrize(("locked", "refusal"), [(True, StaleError), (False, IntegrityError)])
 def test_two_payers_at_once_make_one_payment(db, locked, refusal):
     invoice = invoice_in("payment_ready")
-    with both_pause_after(payments, "left_out_because", locked=locked):
+    with both_pause_after(payment_runs, "_day_to_pay", locked=locked):
         outcomes = at_once(partial(export, invoice), partial(export, invoice))
     assert refusal in kinds(outcomes)
     assert Payment.objects.count() == 1
+
+
+def test_eight_payers_with_overlapping_selections_pay_each_invoice_once(db):
+    invoices = [invoice_in("payment_ready") for _ in range(4)]
+    acts = []
+    for n in range(8):
+        chosen = [invoices[n % 4], invoices[(n + 1) % 4]]
+        seen = payment_plans.plan(account=None, invoice_ids=[invoice.pk for invoice in chosen])
+        acts.append(partial(export, *chosen, plan=seen, actor=make_user(f"payer{n}", "payer")))
+    assert kinds(at_once(*acts)) == {PaymentRun, StaleError}
+    assert [invoice.payments.live().count() for invoice in invoices] == [1] * 4
+    assert list(verification.problems()) == []
+
+
+def test_a_double_click_gives_the_same_run_twice(db):
+    click = partial(export, invoice_in("payment_ready"), key="click", plan=payment_plans.plan(account=None))
+    assert at_once(click, click) == [PaymentRun.objects.get()] * 2
+    assert Payment.objects.count() == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_a_process_killed_in_mid_export_leaves_nothing_and_the_same_request_then_pays_once(db):
+    invoices = [invoice_in("payment_ready") for _ in range(3)]
+    confirm = partial(export, *invoices, key="click", plan=payment_plans.plan(account=None))
+
+    def die_at_the_third_invoice():
+        def move_or_die(invoice, *args, **kwargs):
+            if Invoice.objects.filter(state="exported").count() == 2:
+                os.kill(os.getpid(), signal.SIGKILL)
+            transitions.move(invoice, *args, **kwargs)
+
+        with mock.patch.object(payment_runs, "move", move_or_die):
+            confirm()
+
+    connection.close()
+    child = multiprocessing.get_context("fork").Process(target=die_at_the_third_invoice)
+    child.start()
+    child.join()
+    assert child.exitcode == -signal.SIGKILL
+    assert (PaymentRun.objects.count(), {fresh(each).state for each in invoices}) == (0, {"payment_ready"})
+    confirm()
+    assert [invoice.payments.count() for invoice in invoices] == [1] * 3
+    assert list(verification.problems()) == []
 
 
 def test_one_of_many_workers_gets_the_lease(db):

@@ -117,7 +117,7 @@ def requests(invoice, actor):
         "withdraw approval": lambda: approvals.send_back_approved(**current),
         "export": lambda: export(invoice, actor=actor),
         "settle": lambda: settle(invoice, actor=actor),
-        "reverse": lambda: payments.reverse(**current, returned=True),
+        "reverse": lambda: payments.reverse(**current),
         "cancel": lambda: failures.cancel(**it, **noted),
         "retry": lambda: failures.retry(**it),
         "reopen": lambda: failures.reopen(**it, **noted),

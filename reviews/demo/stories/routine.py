@@ -3,11 +3,11 @@
 from uuid import uuid4
 
 from reviews.demo.case import Case
-from reviews.demo.cast import traders
+from reviews.demo.cast import OUR_ACCOUNTS, traders
 from reviews.demo.clock import DAY, HOUR, MINUTE, Story
 from reviews.demo.office import Office
-from reviews.models import Payment
-from reviews.services import payments
+from reviews.models import PayingAccount, Payment
+from reviews.services import paying_accounts, payment_plans, payment_runs, payments
 
 
 def supplier_file(office: Office) -> Story:
@@ -18,6 +18,11 @@ def supplier_file(office: Office) -> Story:
     for trader in known:
         yield 12 * MINUTE
         office.verify_account(trader)
+
+
+def bank_accounts(office: Office) -> None:
+    for values in OUR_ACCOUNTS:
+        paying_accounts.save(values=values, actor=office.admin)
 
 
 def to_a_manager(case: Case) -> Story:
@@ -52,12 +57,20 @@ def paid_by_card(office: Office) -> Story:
 
 
 def payment_run(office: Office, confirmed: bool = True) -> Story:
-    rounds = [
-        each.round.pk for each in payments.ready() if each.round and not payments.left_out_because(each)
-    ]
-    run = payments.export(round_ids=rounds, request_key=uuid4().hex, actor=office.payer)
-    yield MINUTE
-    payments.download(run=run, actor=office.payer)
+    """A run from each account, and a plain list of whatever neither can pay."""
+    runs = []
+    for account in (*PayingAccount.objects.all(), None):
+        if (plan := payment_plans.plan(account=account)).lines:
+            run = payment_runs.confirm(
+                account_id=account.pk if account else None,
+                invoice_ids=plan.invoice_ids,
+                digest=plan.digest,
+                request_key=uuid4().hex,
+                actor=office.payer,
+            )
+            payment_runs.download(run_id=run.pk, actor=office.payer)
+            runs.append(run)
     if confirmed:
         yield DAY
-        payments.mark_run_paid(run_id=run.pk, actor=office.payer)
+        for run in runs:
+            payments.mark_run_paid(run_id=run.pk, actor=office.payer)

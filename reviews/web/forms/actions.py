@@ -4,6 +4,7 @@ from django import forms
 
 from reviews.models import Payment, Reason, Verdict
 from reviews.services.approvals import Seen
+from reviews.services.payments import WITHOUT_A_FILE
 from reviews.web.forms.fields import DayField, NoteField, RevisionField
 
 
@@ -72,7 +73,7 @@ class SettleForm(forms.Form):
         label="Paid by",
         initial=Payment.Method.CARD.value,
         widget=forms.RadioSelect,
-        choices=[choice for choice in Payment.Method.choices if choice[0] != Payment.Method.TRANSFER],
+        choices=[(method.value, method.label) for method in WITHOUT_A_FILE],
     )
     note = NoteField(required=False)
 
@@ -81,13 +82,5 @@ class MarkPaidForm(OptionalNoteForm):
     revision = RevisionField()
 
 
-class ReverseForm(forms.Form):
-    revision = RevisionField()
-    returned = forms.TypedChoiceField(
-        label="What happened",
-        coerce=lambda choice: choice == "returned",
-        initial="returned",
-        widget=forms.RadioSelect,
-        choices=[("returned", "The bank returned it"), ("voided", "It was never sent")],
-    )
-    note = NoteField()
+class VoidForm(forms.Form):
+    note = NoteField("What has the bank said?")

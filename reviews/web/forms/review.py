@@ -22,7 +22,7 @@ from reviews.services.review import Review
 from reviews.web.forms.coding import CodingForm, typed_as
 from reviews.web.forms.fields import AmountField, CurrencyField, DayField, LineField, RevisionField
 
-DETAIL_FIELDS = ("kind", *FIELD_NAMES)
+DETAIL_FIELDS = ("kind", *FIELD_NAMES, "payment_reference")
 _WAIVER = re.compile(r"waive-([0-9a-f]{16})")
 
 
@@ -74,6 +74,7 @@ class ReviewForm(forms.Form):
     total = AmountField()
     amount_due = AmountField()
     iban = _text("iban", max_length=50)
+    payment_reference = _text("payment_reference")
 
     confirmed = forms.MultipleChoiceField(choices=[(name, name) for name in DETAIL_FIELDS])
     add_supplier = forms.BooleanField()

@@ -66,6 +66,7 @@ class BankAccountForm(forms.Form):
     iban = LineField(label="IBAN", max_length=50, required=False)
     routing_number = LineField(label="Or a US routing number", max_length=20, required=False)
     account_number = LineField(label="and account number", max_length=30, required=False)
+    is_savings = forms.BooleanField(label="The US account is a savings account", required=False)
 
 
 class VerificationForm(forms.Form):

@@ -59,7 +59,7 @@ def send_back(request: Request, pk: int) -> HttpResponse:
 def settle(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     in_run = invoice.state == State.EXPORTED
-    intro = "Do this once the bank has paid it." if in_run else "It will never go in a bank file."
+    intro = "Do this once the bank has paid its transfer." if in_run else "It will never go in a bank file."
     dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
     form_class = forms.MarkPaidForm if in_run else forms.SettleForm
     form = form_class(posted(request), initial={"revision": invoice.revision})
@@ -70,11 +70,13 @@ def settle(request: Request, pk: int) -> HttpResponse:
 @allow(Role.PAYER)
 def reverse_payment(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    intro = (
-        "Do this only if the money has not reached the supplier. It returns to review, to be approved anew."
-    )
-    title, done = f"Reverse the payment of {invoice}", "The invoice is back in review."
-    form = forms.ReverseForm(posted(request), initial={"revision": invoice.revision})
+    if invoice.payments.live().exclude(run=None).exists():
+        title = f"The bank returned the payment of {invoice}"
+        intro = "Only if the money is back in your account. All that this transfer settled returns to review."
+    else:
+        title = f"Reverse the payment of {invoice}"
+        intro = "Only if it was marked as paid by mistake. It returns to review, to be approved anew."
+    form = forms.RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
     act = partial(payments.reverse, invoice_id=pk, actor=request.user)
-    dialog = Dialog(title, "Reverse payment", done, intro, is_grave=True)
+    dialog = Dialog(title, "Reverse payment", "The invoice is back in review.", intro, is_grave=True)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())

@@ -1,90 +1,96 @@
-"""What is ready to pay, and the payment runs."""
+"""What is ready to pay, and making a run of it."""
 
 import uuid
-from collections import Counter
-from collections.abc import Iterable
-from decimal import Decimal
-from io import BytesIO
+from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q
-from django.http import FileResponse, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_safe
+from django.db.models import Count, Exists, OuterRef, Subquery
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import include, path, reverse
+from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Event, Payment, PaymentRun, Role
-from reviews.rules import money
-from reviews.rules.text import one_line
-from reviews.services import payments as paying
-from reviews.web import timeline
+from reviews.models import PayingAccount, Payment, PaymentRun, Role
+from reviews.services import payment_plans, payment_runs
 from reviews.web.access import Request, allow
-from reviews.web.dialogs import chosen_ids, reporting
+from reviews.web.dialogs import chosen_ids
+from reviews.web.forms.payments import ConfirmationForm, SelectionForm
 from reviews.web.paging import page_of
 from reviews.workflow.errors import RefusedError
 
-for_payers = allow(Role.PAYER, readers=(Role.AUDITOR,))
+MOST_LEFT_OUT = 200  # Shown at once.
 
 
-@for_payers
+@allow(Role.PAYER, Role.AUDITOR)
+@require_safe
 def payments(request: Request) -> HttpResponse:
-    if request.method == "POST":
-        key = one_line(request.POST.get("request_key", ""), 64) or uuid.uuid4().hex
-        try:
-            return redirect(
-                paying.export(round_ids=chosen_ids(request, "round"), request_key=key, actor=request.user)
-            )
-        except RefusedError as refusal:
-            messages.error(request, str(refusal))
-            return redirect("payments")
-    rows = [(invoice, paying.left_out_because(invoice)) for invoice in paying.ready()[: paying.MAX_RUN]]
-    payable = [invoice for invoice, reason in rows if not reason]
-    open_payments = Count("payments", filter=Q(payments__status=Payment.Status.EXPORTED))
-    runs = PaymentRun.objects.defer("content").annotate(size=Count("payments"), open=open_payments)
+    usual = PayingAccount.objects.filter(is_active=True).first()
+    form = SelectionForm(request.GET if "account" in request.GET else {"account": usual})
+    form.is_valid()
+    plan = payment_plans.plan(
+        account=form.cleaned_data.get("account"), due_by=form.cleaned_data.get("due_by")
+    )
+    in_run = Payment.objects.filter(run=OuterRef("pk")).order_by().values("run")
+    runs = PaymentRun.objects.defer("content").select_related("created_by", "account")
+    runs = runs.annotate(
+        size=Subquery(in_run.annotate(size=Count("pk")).values("size")),
+        is_open=Exists(in_run.filter(status=Payment.Status.EXPORTED)),
+    )
     context = {
-        "payable": payable,
-        "left_out": [(invoice, reason) for invoice, reason in rows if reason],
-        "totals": _totals((invoice.currency, invoice.amount_to_pay_minor or 0) for invoice in payable),
-        "request_key": uuid.uuid4().hex,
-        "page": page_of(request, runs.select_related("created_by").order_by("-pk")),
+        "form": form,
+        "plan": plan,
+        "left_out": plan.left_out[:MOST_LEFT_OUT],
+        "has_no_account": usual is None,
+        "most": payment_plans.MAX_RUN,
+        "page": page_of(request, runs),
     }
     return render(request, "payments/list.html", context)
 
 
-@for_payers
-def payment_run(request: Request, pk: int) -> HttpResponse:
-    run = get_object_or_404(PaymentRun.objects.defer("content"), pk=pk)
-    if request.method == "POST":
-        with reporting(request, "The run is marked as paid."):
-            paying.mark_run_paid(run_id=pk, actor=request.user)
-        return redirect(run)
-    lines = list(run.payments.select_related("invoice__supplier", "round__bank_account"))
-    events = list(Event.objects.filter(subject=Event.subject_for(run)).select_related("actor").reverse())
-    context = {
-        "run": run,
-        "payments": lines,
-        "totals": _totals((payment.currency, payment.amount_minor) for payment in lines),
-        "is_open": any(payment.status == Payment.Status.EXPORTED for payment in lines),
-        "unsafe_because": paying.unsafe_because(run),
-        "was_downloaded": any(event.action == "download" for event in events),
-        "entries": timeline.entries(events),
-    }
-    return render(request, "payments/run.html", context)
-
-
-@for_payers
-@require_safe
-def payment_file(request: Request, pk: int) -> HttpResponseBase:
-    run = get_object_or_404(PaymentRun, pk=pk)
+@allow(Role.PAYER)
+@require_POST
+def new_run(request: Request) -> HttpResponse:
+    """Shows the transfers that the ticked invoices come to, and makes the run once that is confirmed."""
+    invoice_ids, form = chosen_ids(request, "invoice"), ConfirmationForm(request.POST)
     try:
-        content = BytesIO(paying.download(run=run, actor=request.user))
+        if form.is_valid():
+            return redirect(_confirm(request, invoice_ids, **form.cleaned_data))
     except RefusedError as refusal:
         messages.error(request, str(refusal))
-        return redirect(run)
-    return FileResponse(content, as_attachment=True, filename=f"payment-run-{pk}.{run.format}")
+    try:
+        return _preview(request, form, invoice_ids)
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+        account = form.cleaned_data.get("account")
+        return redirect(reverse("payments", query={"account": account.pk if account else ""}))
 
 
-def _totals(amounts: Iterable[tuple[str, int]]) -> list[tuple[str, Decimal]]:
-    sums: Counter[str] = Counter()
-    for currency, minor in amounts:
-        sums[currency] += minor
-    return [(currency, money.from_minor(minor, currency)) for currency, minor in sorted(sums.items())]
+def _confirm(request: Request, ids: list[int], *, account: PayingAccount | None, **values: Any) -> PaymentRun:
+    account_id = account.pk if account else None
+    return payment_runs.confirm(account_id=account_id, invoice_ids=ids, actor=request.user, **values)
+
+
+def _preview(request: Request, posted: ConfirmationForm, invoice_ids: list[int]) -> HttpResponse:
+    if "account" in posted.errors:
+        raise RefusedError("That paying account is no longer in use.")
+    if not invoice_ids:
+        raise RefusedError("Tick at least one invoice first.")
+    plan = payment_plans.plan(account=posted.cleaned_data["account"], invoice_ids=invoice_ids)
+    if not plan.lines:
+        raise RefusedError(plan.left_out[0][1] if plan.left_out else "None of those is still ready to pay.")
+    data = {
+        "account": plan.account.pk if plan.account else "",
+        "digest": plan.digest,
+        "request_key": uuid.uuid4().hex,
+        "pay_on": request.POST.get("pay_on", payment_plans.next_weekday().isoformat()),
+    }
+    gone = len(set(invoice_ids)) - len(plan.invoices) - len(plan.left_out)
+    context = {"plan": plan, "left_out": plan.left_out, "gone": gone, "form": ConfirmationForm(data)}
+    return render(request, "payments/confirm.html", context)
+
+
+urlpatterns = [
+    path("", payments, name="payments"),
+    path("new/", new_run, name="new_payment_run"),
+    path("<int:pk>/", include("reviews.web.views.payment_runs")),
+]

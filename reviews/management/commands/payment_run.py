@@ -1,0 +1,102 @@
+"""Makes a payment run of all that is ready, and writes its file."""
+
+import uuid
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from reviews.formats.bank_files import FORMATS
+from reviews.management import base
+from reviews.models import PayingAccount, PaymentRun, Role, User
+from reviews.rules import money
+from reviews.rules.text import one_line
+from reviews.services import payment_plans, payment_runs
+from reviews.services.payment_plans import Plan
+from reviews.workflow.guards import require_role
+
+
+class Command(base.Command):
+    help = "Export all that is ready to pay and fits the format. Writes no file when nothing is."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--format", required=True, choices=FORMATS)
+        parser.add_argument("--user", required=True, metavar="NAME", help="the payer who makes the run")
+        parser.add_argument("--out", required=True, type=Path, metavar="FILE")
+        parser.add_argument("--account", metavar="NAME", help="the paying account, if several use the format")
+        day: dict[str, Any] = {"type": date.fromisoformat, "metavar": "YYYY-MM-DD"}
+        parser.add_argument("--due-by", help="only what is due by this day", **day)
+        parser.add_argument("--pay-on", help="when the bank is to pay; by default the next weekday", **day)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        payer, out = _payer(options["user"]), options["out"]
+        plan = payment_plans.plan(
+            account=_account(options["format"], options["account"]), due_by=options["due_by"]
+        )
+        for invoice, reason in plan.left_out:
+            self.stdout.write(f"Left out: #{invoice.pk} {one_line(str(invoice), 80)}. {reason}")
+        if not plan.lines:
+            self.stdout.write("Nothing is ready to pay in this format, so no file was written.")
+            return
+        run = _export(plan, payer, out, options["pay_on"])
+        totals = " and ".join(money.show(total, currency) for currency, total in plan.totals)
+        count = len(plan.lines)
+        self.stdout.write(f"{run}: {count:,} transfer{'s' * (count > 1)}, {totals}, written to {out}.")
+        if plan.is_cut_short:
+            self.stdout.write(f"A run holds {payment_plans.MAX_RUN:,} invoices. Run it again for the rest.")
+
+
+def _payer(username: str) -> User:
+    if not (user := User.objects.filter(username=username).first()):
+        raise CommandError(f"There is no user {username!r}.")
+    require_role(user, Role.PAYER)
+    return user
+
+
+def _account(bank_format: str, name: str | None) -> PayingAccount | None:
+    if bank_format == "csv" and not name:
+        return None
+    accounts = list(PayingAccount.objects.filter(format=bank_format, is_active=True))
+    chosen = [account for account in accounts if name in (None, account.name)]
+    if not accounts:
+        label = FORMATS[bank_format].label
+        raise CommandError(
+            f"There is no {label} account to pay from. An admin adds one under Settings, Paying."
+        )
+    if len(chosen) != 1:
+        raise CommandError(f"Name one paying account with --account: {', '.join(map(str, accounts))}.")
+    return chosen[0]
+
+
+def _export(plan: Plan, payer: User, out: Path, pay_on: date | None) -> PaymentRun:
+    """The place is tried before the run is made, and the file appears there whole."""
+    if out.exists() and (not out.is_file() or out.stat().st_size):
+        raise CommandError(f"{out} exists, and may hold a run that the bank has not had. Name a new file.")
+    draft = out.with_name(f".{out.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        draft.touch(mode=0o600)
+    except OSError as error:
+        raise CommandError(f"{out} cannot be written: {error.strerror}. Nothing was exported.") from error
+    try:
+        run = payment_runs.confirm(
+            account_id=plan.account.pk if plan.account else None,
+            invoice_ids=plan.invoice_ids,
+            digest=plan.digest,
+            request_key=uuid.uuid4().hex,
+            actor=payer,
+            pay_on=pay_on,
+        )
+        _write(run, payer, draft, out)
+    finally:
+        draft.unlink(missing_ok=True)
+    return run
+
+
+def _write(run: PaymentRun, payer: User, draft: Path, out: Path) -> None:
+    try:
+        draft.write_bytes(payment_runs.download(run_id=run.pk, actor=payer))
+        draft.replace(out)
+    except OSError as error:
+        problem = f"{run} was made, but not written ({error.strerror}). Download it under Payments."
+        raise CommandError(problem) from error

@@ -1,0 +1,38 @@
+"""Setting credit notes off against one supplier's invoices, without ever a zero or negative transfer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    invoice_id: int
+    amount_minor: int  # Negative for a credit note.
+    account_id: int | None = None  # A credit note's plays no part.
+
+
+def set_off(items: Sequence[Item]) -> tuple[list[list[Item]], list[Item]]:
+    """The items of each transfer, and the credit notes that must wait.
+
+    An invoice travels alone, under its own reference, unless it is needed to absorb a credit.
+    """
+    invoices: dict[int | None, list[Item]] = {}
+    for item in sorted((item for item in items if item.amount_minor > 0), key=lambda i: -i.amount_minor):
+        invoices.setdefault(item.account_id, []).append(item)
+    absorbed: dict[int | None, list[Item]] = {account: [] for account in invoices}
+    waiting: list[Item] = []
+    for credit in (item for item in items if item.amount_minor < 0):
+        roomy = [key for key in invoices if _sum([*invoices[key], *absorbed[key], credit]) > 0]
+        (absorbed[roomy[0]] if roomy else waiting).append(credit)
+    transfers = []
+    for account, largest_first in invoices.items():
+        if netted := absorbed[account]:
+            while _sum(netted) <= 0:
+                netted.append(largest_first.pop(0))
+            transfers.append(sorted(netted, key=lambda item: (item.amount_minor < 0, item.invoice_id)))
+        transfers += [[invoice] for invoice in largest_first]
+    return transfers, waiting
+
+
+def _sum(items: Iterable[Item]) -> int:
+    return sum(item.amount_minor for item in items)

@@ -1,0 +1,198 @@
+"""Working out what a payment run would hold, and what it would leave out and why. Nothing is changed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import cached_property
+
+from django.db.models import Q
+
+from extraction.reading import Kind
+from reviews.formats.bank_files import FORMATS
+from reviews.formats.transfers import Account, Origin, Transfer
+from reviews.models import ApprovalRound, Company, Invoice, PayingAccount, State, Supplier
+from reviews.models.invoice import InvoiceQuerySet
+from reviews.rules import money
+from reviews.rules.canonical import canonical_text, digest
+from reviews.rules.set_off import Item, set_off
+from reviews.workflow.errors import RefusedError
+
+MAX_RUN = 1000  # Invoices and credit notes. It bounds how long a run holds the write lock.
+CREDIT_WAITS = "The credit waits until the supplier's invoices in one run come to more than it."
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One transfer, and the invoices and credit notes that it settles."""
+
+    transfer: Transfer
+    invoices: tuple[Invoice, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    account: PayingAccount | None  # With none, a plain CSV file in any currency.
+    lines: tuple[Line, ...]
+    left_out: tuple[tuple[Invoice, str], ...]
+    is_cut_short: bool = False  # More is ready than one run can hold.
+
+    @property
+    def format(self) -> str:
+        return _format_of(self.account)
+
+    @property
+    def origin(self) -> Origin:
+        return self.account.origin if self.account else Origin(Account(""))
+
+    @property
+    def invoices(self) -> list[Invoice]:
+        return [invoice for line in self.lines for invoice in line.invoices]
+
+    @property
+    def invoice_ids(self) -> list[int]:
+        return [invoice.pk for invoice in self.invoices]
+
+    @property
+    def totals(self) -> list[tuple[str, Decimal]]:
+        return money.totals((line.transfer.currency, line.transfer.amount) for line in self.lines)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with anything that would change the file, and with any new approval of its invoices."""
+        lines = [(line.transfer, [invoice.round_id for invoice in line.invoices]) for line in self.lines]
+        return digest(canonical_text([self.format, self.origin, lines]))
+
+
+def ready() -> InvoiceQuerySet:
+    invoices = Invoice.objects.filter(state=State.PAYMENT_READY)
+    return invoices.select_related("supplier", "round__bank_account").most_urgent_first()
+
+
+def plan(
+    *, account: PayingAccount | None, due_by: date | None = None, invoice_ids: Collection[int] | None = None
+) -> Plan:
+    """For the chosen invoices, or else the most urgent. Credit notes count as due, as does the undated."""
+    if account and not account.is_active:
+        raise RefusedError(f"The paying account “{account}” is no longer in use.")
+    invoices = ready()
+    if invoice_ids is not None:
+        if len(invoice_ids) > MAX_RUN:
+            raise RefusedError(f"A run can hold at most {MAX_RUN:,} invoices.")
+        invoices = invoices.filter(pk__in=invoice_ids)
+    if due_by:
+        invoices = invoices.filter(Q(due_date__lte=due_by) | Q(due_date=None) | Q(kind=Kind.CREDIT_NOTE))
+    fitting, left_out = _sift(invoices, account)
+    lines, waiting = _lines(fitting)
+    return _within_one_run(Plan(account, tuple(lines), (*left_out, *waiting)))
+
+
+def left_out_because(invoice: Invoice) -> str:
+    """Why an approved invoice cannot go in any bank file; empty if it can."""
+    account = round_of(invoice).bank_account
+    if invoice.hold_until:
+        return "It is on hold."
+    if invoice.supplier and invoice.supplier.payment_method != Supplier.Method.TRANSFER:
+        return f"Its supplier is paid by {invoice.supplier.get_payment_method_display().lower()}."
+    if not round_of(invoice).snapshot.amount_to_settle:
+        return "Nothing is left to pay."
+    if invoice.kind == Kind.CREDIT_NOTE:
+        return ""
+    if account is None:
+        return "It was approved without a bank account. Add one and send it back, or mark it as paid."
+    return "" if account.is_verified else "Its bank account has not been verified."
+
+
+def next_weekday() -> date:
+    """The usual day to pay on. Today would ask a US bank for a dearer, same-day transfer."""
+    today = Company.load().today()
+    return today + timedelta(days={4: 3, 5: 2}.get(today.weekday(), 1))
+
+
+def round_of(invoice: Invoice) -> ApprovalRound:
+    assert invoice.round is not None  # A constraint holds this for every approved invoice.
+    return invoice.round
+
+
+def _format_of(account: PayingAccount | None) -> str:
+    return account.format if account else "csv"
+
+
+def _sift(
+    invoices: InvoiceQuerySet, account: PayingAccount | None
+) -> tuple[list[Invoice], list[tuple[Invoice, str]]]:
+    """Every credit note is looked at, so that none is passed over; of invoices, only enough for a run."""
+    fitting: list[Invoice] = []
+    left_out = []
+    credit_notes = Q(kind=Kind.CREDIT_NOTE)
+    for part in (invoices.filter(credit_notes), invoices.exclude(credit_notes)):
+        enough = len(fitting) + MAX_RUN + 1
+        for invoice in part.iterator(chunk_size=MAX_RUN + 1):
+            if reason := left_out_because(invoice) or _misfit(invoice, account):
+                left_out.append((invoice, reason))
+            else:
+                fitting.append(invoice)
+            if len(fitting) == enough:
+                break
+    return fitting, left_out
+
+
+def _misfit(invoice: Invoice, account: PayingAccount | None) -> str:
+    if account and invoice.currency != account.currency:
+        return f"It is in {invoice.currency}, and this account pays in {account.currency}."
+    if invoice.kind == Kind.CREDIT_NOTE:
+        return ""
+    return FORMATS[_format_of(account)].objection(_transfer([invoice]))
+
+
+def _lines(invoices: list[Invoice]) -> tuple[list[Line], list[tuple[Invoice, str]]]:
+    by_id = {invoice.pk: invoice for invoice in invoices}
+    lines, waiting = [], []
+    for items in _by_supplier_and_currency(invoices):
+        transfers, unused = set_off(items)
+        for transfer in transfers:
+            settled = [by_id[item.invoice_id] for item in transfer]
+            lines.append(Line(_transfer(settled), tuple(settled)))
+        waiting += [(by_id[item.invoice_id], CREDIT_WAITS) for item in unused]
+    lines.sort(key=lambda line: (line.transfer.due_date or date.max, line.invoices[0].pk))
+    return lines, waiting
+
+
+def _by_supplier_and_currency(invoices: Iterable[Invoice]) -> Iterator[list[Item]]:
+    groups = defaultdict(list)
+    for invoice in invoices:
+        approved = round_of(invoice)
+        minor = money.to_minor(approved.snapshot.amount_to_settle, invoice.currency)
+        groups[invoice.supplier_id, invoice.currency].append(
+            Item(invoice.pk, minor, approved.bank_account_id)
+        )
+    return iter(groups.values())
+
+
+def _transfer(invoices: list[Invoice]) -> Transfer:
+    """From the approved snapshots alone. The first of `invoices` is never a credit note."""
+    snapshots, account = [round_of(each).snapshot for each in invoices], round_of(invoices[0]).bank_account
+    assert account is not None
+    charged = [each for each in snapshots if each.kind != Kind.CREDIT_NOTE]
+    credited = [each.invoice_number for each in snapshots if each.kind == Kind.CREDIT_NOTE]
+    quoted = ", ".join(each.payment_reference or each.invoice_number for each in charged)
+    return Transfer(
+        account=Account(account.holder_name, **account.numbers, is_savings=account.is_savings),
+        currency=snapshots[0].currency,
+        amount=sum((each.amount_to_settle for each in snapshots), Decimal(0)),
+        reference=f"{quoted} less {', '.join(credited)}" if credited else quoted,
+        due_date=min(filter(None, (each.due_date for each in charged)), default=None),
+    )
+
+
+def _within_one_run(whole: Plan) -> Plan:
+    """Planned afresh from the most urgent lines, so that choosing its invoices gives this very plan."""
+    if len(whole.invoices) <= MAX_RUN:
+        return whole
+    kept: list[Invoice] = []
+    for line in whole.lines:
+        if len(kept) + len(line.invoices) <= MAX_RUN:
+            kept += line.invoices
+    lines = plan(account=whole.account, invoice_ids=[invoice.pk for invoice in kept]).lines
+    return replace(whole, lines=lines, is_cut_short=True)

@@ -1,0 +1,128 @@
+"""Making a payment run: its file, its payments and the invoices' moves commit together, or not at all."""
+
+import hashlib
+from collections.abc import Collection
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from reviews.formats.bank_files import FORMATS
+from reviews.formats.transfers import BankFileError, Batch
+from reviews.models import BankAccount, Company, PayingAccount, Payment, PaymentRun, Role, User
+from reviews.services import checking, payment_plans, payments
+from reviews.services.payment_plans import Plan
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError, StaleError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+from reviews.workflow.transitions import move
+
+MAX_DAYS_AHEAD = 365
+MAX_KEY_LENGTH = 64
+
+
+def confirm(
+    *,
+    account_id: int | None,
+    invoice_ids: Collection[int],
+    digest: str,
+    request_key: str,
+    actor: User,
+    pay_on: date | None = None,
+) -> PaymentRun:
+    """Make the run whose plan has this digest. The same request, however often it comes, gives one run."""
+    require_role(actor, Role.PAYER)
+    if not 0 < len(request_key) <= MAX_KEY_LENGTH:
+        raise RefusedError(f"A request key has 1 to {MAX_KEY_LENGTH} characters.")
+    if not 0 < len(invoice_ids) <= payment_plans.MAX_RUN:
+        raise RefusedError(f"Choose between 1 and {payment_plans.MAX_RUN:,} invoices.")
+    # Too slow for the lock. Whatever could make a twin meanwhile sends it back itself.
+    suspects = [i.pk for i in payment_plans.ready().filter(pk__in=invoice_ids) if checking.new_twin(i)]
+    payments.refuse_duplicates(suspects)
+    with write_lock():
+        if run := PaymentRun.objects.filter(request_key=request_key).first():
+            if run.digest != digest:
+                raise StaleError(f"That request has made {str(run).lower()} already, of other invoices.")
+            return run
+        plan = payment_plans.plan(account=_account(account_id), invoice_ids=invoice_ids)
+        if plan.digest != digest or set(plan.invoice_ids) != set(invoice_ids):
+            raise StaleError("The selection has changed since you saw it. Nothing was exported.")
+        return _make(plan, _day_to_pay(pay_on), request_key, actor)
+
+
+def unsafe_because(run: PaymentRun) -> str:
+    """Why the run's file, which never changes, must no longer go to a bank; empty if it may."""
+    if run.void_asked_by_id:
+        return "The run has been voided." if run.voided_at else "A payer has asked to void the run."
+    if run.payments.exclude(status__in=Payment.LIVE).exists():
+        return "A payment in it has been returned, and could be made twice."
+    transfers = run.payments.filter(amount_minor__gt=0)
+    if transfers.exclude(round__bank_account__status=BankAccount.Status.VERIFIED).exists():
+        return "A bank account in it has been retired."
+    return ""
+
+
+def download(*, run_id: int, actor: User) -> bytes:
+    """Auditors can always see what the file was."""
+    require_role(actor, Role.PAYER, Role.AUDITOR)
+    with write_lock():
+        run = PaymentRun.objects.get(pk=run_id)
+        if (reason := unsafe_because(run)) and not actor.holds(Role.AUDITOR):
+            raise RefusedError(f"This file can no longer be downloaded. {reason}")
+        audit.record("download", actor=actor, subject=run)
+    return bytes(run.content)
+
+
+def _account(account_id: int | None) -> PayingAccount | None:
+    account = PayingAccount.objects.filter(pk=account_id).first() if account_id else None
+    if account_id and not account:
+        raise RefusedError("There is no such paying account.")
+    return account
+
+
+def _day_to_pay(wanted: date | None) -> date:
+    today = Company.load().today()
+    if wanted and not today <= wanted <= today + timedelta(days=MAX_DAYS_AHEAD):
+        raise RefusedError("The day to pay on must be today, or within a year from now.")
+    return wanted or payment_plans.next_weekday()
+
+
+def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun:
+    run = PaymentRun.objects.create(
+        request_key=request_key,
+        digest=plan.digest,
+        account=plan.account,
+        format=plan.format,
+        pay_on=pay_on,
+        created_by=actor,
+    )
+    run.content = content = _file(run, plan)
+    run.save(update_fields=["content"])
+    made = Payment.objects.bulk_create(
+        payments.payment_of(invoice, Payment.Method.TRANSFER, Payment.Status.EXPORTED, run=run, line=number)
+        for number, line in enumerate(plan.lines, 1)
+        for invoice in line.invoices
+    )
+    for payment in made:
+        data = {"payment": payment.pk, "run": run.pk, "transfer": payment.transfer_id}
+        move(payment.invoice, payment.invoice.export, actor=actor, data=data)
+    data = {
+        "payments": len(made),
+        "transfers": len(plan.lines),
+        "totals": dict(plan.totals),
+        "paying_account": str(plan.account or ""),
+        "sha256": hashlib.sha256(content).hexdigest(),
+    }
+    audit.record("create_payment_run", actor=actor, subject=run, data=data)
+    return run
+
+
+def _file(run: PaymentRun, plan: Plan) -> bytes:
+    now = run.created_at.astimezone(ZoneInfo(Company.load().time_zone))
+    midnight = datetime.combine(now, time(), now.tzinfo)
+    today = PaymentRun.objects.filter(format=run.format, created_at__gte=midnight)
+    transfers = tuple(line.transfer for line in plan.lines)
+    batch = Batch(run.pk, now, run.pay_on, plan.origin, transfers, files_before=today.count() - 1)
+    try:
+        return FORMATS[run.format].write(batch)
+    except BankFileError as error:
+        raise RefusedError(str(error)) from error

@@ -1,0 +1,82 @@
+"""Voiding a payment run. It takes two people, since a file that the bank did have would be paid twice."""
+
+from django.urls import reverse
+from django.utils import timezone
+
+from reviews.models import Company, Event, Notice, Payment, PaymentRun, Role, User
+from reviews.services import payments
+from reviews.workflow import audit
+from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.workflow.guards import clean_note, require_role
+from reviews.workflow.lock import write_lock
+from reviews.workflow.outbox import notify
+
+SECONDERS = (Role.PAYER, Role.MANAGER)
+
+
+def ask(*, run_id: int, actor: User, note: str) -> None:
+    """From now on the file cannot be downloaded, nor the run marked as paid."""
+    require_role(actor, Role.PAYER)
+    note = clean_note(note, required_to="say how you know that the bank will not pay it")
+    with write_lock():
+        run = _run(run_id)
+        if run.void_asked_by:
+            raise StaleError(f"{run.void_asked_by} has asked to void this run already.")
+        if not run.payments.live().exists():
+            raise RefusedError("Every payment in this run has been returned, so there is nothing to void.")
+        run.void_asked_by, run.void_note = actor, note
+        run.save(update_fields=["void_asked_by", "void_note"])
+        event = audit.record("ask_to_void", actor=actor, subject=run, note=note)
+        people = [person for role in SECONDERS for person in User.objects.holding(role)]
+        text = f"{actor} asks for a second person to void {str(run).lower()}."
+        notify(event, people, text=text, detail=note, path=run.get_absolute_url())
+
+
+def confirm(*, run_id: int, actor: User, note: str) -> None:
+    """Its invoices return to review, and each needs a new approval."""
+    require_role(actor, *SECONDERS)
+    note = clean_note(note, required_to="say how you know that the bank will not pay it")
+    with write_lock():
+        run, asker = _awaiting_an_answer(run_id)
+        if actor == asker and not Company.load().small_team:
+            raise NotPermittedError("You asked for this, so another payer or a manager must confirm it.")
+        if not asker.holds(Role.PAYER):
+            raise RefusedError(f"{asker} is no longer a payer. Keep the run, and have a payer ask again.")
+        run.voided_at = timezone.now()
+        run.save(update_fields=["voided_at"])
+        event = audit.record(
+            "void_run", actor=actor, subject=run, note=note, data={"own_work": actor == asker}
+        )
+        why = f"{run} was voided, as {actor} confirmed: {run.void_note}"
+        for payment in run.payments.live().select_related("invoice__supplier"):
+            payments.reopen(payment, Payment.Status.VOIDED, actor=asker, note=why)
+        text = f"{run} was voided, and its invoices are back in review."
+        notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=why, path=reverse("review_next"))
+
+
+def decline(*, run_id: int, actor: User, note: str) -> None:
+    """Keep the run. Whoever asked may also think better of it."""
+    require_role(actor, *SECONDERS)
+    note = clean_note(note, required_to="say why the run stands")
+    with write_lock():
+        run, asker = _awaiting_an_answer(run_id)
+        run.void_asked_by, run.void_note = None, ""
+        run.save(update_fields=["void_asked_by", "void_note"])
+        event = audit.record("keep_run", actor=actor, subject=run, note=note)
+        notify(event, [asker], text=f"{run} stands.", detail=note, path=run.get_absolute_url())
+
+
+def _run(run_id: int) -> PaymentRun:
+    return PaymentRun.objects.defer("content").get(pk=run_id)
+
+
+def _awaiting_an_answer(run_id: int) -> tuple[PaymentRun, User]:
+    run = _run(run_id)
+    if run.voided_at or run.void_asked_by is None:
+        raise StaleError(
+            "This run is voided already." if run.voided_at else "Nobody is asking to void this run."
+        )
+    Notice.objects.filter(event__action="ask_to_void", event__subject=Event.subject_for(run)).update(
+        seen=True
+    )
+    return run, run.void_asked_by

@@ -1,0 +1,73 @@
+"""The forms for choosing and confirming a payment run, and for the accounts that pay."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from reviews.models import PayingAccount
+from reviews.rules.text import identifier_key
+from reviews.services.payment_runs import MAX_KEY_LENGTH
+from reviews.web.forms.fields import CurrencyField, DayField, LineField
+
+_ACCOUNT_FIELDS = {
+    "sepa": "holder_name iban bic town country sepa_version",
+    "nacha": "holder_name bank_name routing_number company_id immediate_origin is_balanced account_number "
+    "uses_crlf",
+    "csv": "currency",
+}
+
+
+class PayingAccountField(forms.ModelChoiceField[PayingAccount]):
+    def __init__(self, **kwargs: Any) -> None:
+        accounts = PayingAccount.objects.filter(is_active=True)
+        super().__init__(accounts, required=False, empty_label="Any account, as plain CSV", **kwargs)
+
+    def label_from_instance(self, obj: PayingAccount) -> str:
+        return f"{obj} ({obj.get_format_display()}, {obj.currency})"
+
+
+class SelectionForm(forms.Form):
+    account = PayingAccountField(label="Pay from")
+    due_by = DayField(required=False)
+
+
+class ConfirmationForm(forms.Form):
+    account = PayingAccountField(widget=forms.HiddenInput)
+    digest = forms.CharField(max_length=64, widget=forms.HiddenInput)
+    request_key = LineField(max_length=MAX_KEY_LENGTH, widget=forms.HiddenInput)
+    pay_on = DayField(label="The bank is to pay on")
+
+
+class IdentifierField(forms.CharField):
+    """Takes the spaces and dashes that people type, and counts its length without them."""
+
+    def to_python(self, value: Any) -> str:
+        if not (identifier := identifier_key(super().to_python(value) or "")).isascii():
+            raise ValidationError("Use only the letters A to Z, and digits.")
+        return identifier
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {"autocomplete": "off"}
+
+
+class PayingAccountForm(forms.ModelForm[PayingAccount]):
+    """Asks only for what the account's format needs."""
+
+    side_by_side = ("town", "country", "bank_name", "routing_number", "company_id", "immediate_origin")
+    currency = CurrencyField(help_text="Only invoices in this currency are paid from it.")
+
+    class Meta:
+        model = PayingAccount
+        fields = ["name", *dict.fromkeys(" ".join(_ACCOUNT_FIELDS.values()).split()), "is_active"]
+        field_classes = dict.fromkeys(
+            ("name", "holder_name", "town", "bank_name"), LineField
+        ) | dict.fromkeys(
+            "iban bic country routing_number company_id immediate_origin account_number".split(),
+            IdentifierField,
+        )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        wanted = ["name", *_ACCOUNT_FIELDS[self.instance.format].split(), "is_active"]
+        self.fields = {name: self.fields[name] for name in wanted}

@@ -1,0 +1,51 @@
+"""The admins' pages for the accounts that payment runs are paid from."""
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_safe
+
+from reviews.formats.bank_files import FORMATS
+from reviews.models import PayingAccount, Role
+from reviews.services import paying_accounts as keeping
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.forms.payments import PayingAccountForm
+from reviews.web.views.settings import for_admins
+
+
+@for_admins
+@require_safe
+def paying_accounts(request: Request) -> HttpResponse:
+    context = {"accounts": PayingAccount.objects.all(), "formats": FORMATS}
+    return render(request, "settings/paying_accounts.html", context)
+
+
+@allow(Role.ADMIN)
+def add(request: Request) -> HttpResponse:
+    if (bank_format := request.GET.get("format", "sepa")) not in FORMATS:
+        raise Http404
+    account = PayingAccount(format=bank_format, holder_name=request.company.name[:140])
+    return _ask(request, account, f"Add a {FORMATS[bank_format].label} account")
+
+
+@allow(Role.ADMIN)
+def edit(request: Request, pk: int) -> HttpResponse:
+    account = get_object_or_404(PayingAccount, pk=pk)
+    return _ask(request, account, f"Edit {account}")
+
+
+def _ask(request: Request, account: PayingAccount, title: str) -> HttpResponse:
+    def save(**values: object) -> None:
+        keeping.save(values={**values, "format": account.format}, account_id=account.pk, actor=request.user)
+
+    form = PayingAccountForm(posted(request), instance=account)
+    dialog = Dialog(title, "Save", "The paying account is saved.")
+    return ask(request, dialog, form, save, back=reverse("paying_accounts"))
+
+
+urlpatterns = [
+    path("", paying_accounts, name="paying_accounts"),
+    path("new/", add, name="add_paying_account"),
+    path("<int:pk>/", edit, name="paying_account"),
+]

@@ -1,0 +1,121 @@
+"""One payment run: its file, its transfers, and what becomes of them."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from io import BytesIO
+
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_safe
+
+from reviews.models import Event, OutgoingServer, Payment, PaymentRun, Role
+from reviews.rules import money
+from reviews.services import letters, payment_runs, payments, remittances, voiding
+from reviews.web import timeline
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted, reporting
+from reviews.web.forms.actions import VoidForm
+from reviews.web.forms.mail import LetterForm
+from reviews.workflow.errors import RefusedError
+
+_RUNS = PaymentRun.objects.defer("content")
+
+
+@allow(Role.PAYER, readers=(Role.MANAGER, Role.AUDITOR))
+def payment_run(request: Request, pk: int) -> HttpResponse:
+    """Managers may look, since one may be asked to confirm that it is voided."""
+    run = get_object_or_404(_RUNS, pk=pk)
+    if request.method == "POST":
+        with reporting(request, "The run is marked as paid."):
+            payments.mark_run_paid(run_id=pk, actor=request.user)
+        return redirect(run)
+    transfers = remittances.transfers_of(run)
+    events = list(Event.objects.filter(subject=Event.subject_for(run)).select_related("actor").reverse())
+    may_act = request.user.holds(Role.PAYER) and not run.void_asked_by_id
+    context = {
+        "run": run,
+        "transfers": transfers,
+        "totals": money.totals((transfer.first.currency, transfer.amount) for transfer in transfers),
+        "may_act": may_act,
+        "is_open": any(transfer.first.status == Payment.Status.EXPORTED for transfer in transfers),
+        "is_live": any(transfer.is_live for transfer in transfers),
+        "may_second": request.user.holds(*voiding.SECONDERS),
+        "unsafe_because": payment_runs.unsafe_because(run),
+        "was_downloaded": any(event.action == "download" for event in events),
+        "entries": timeline.entries(events),
+    }
+    return render(request, "payments/run.html", context)
+
+
+@allow(Role.PAYER, Role.AUDITOR)
+@require_safe
+def payment_file(request: Request, pk: int) -> HttpResponseBase:
+    run = get_object_or_404(_RUNS, pk=pk)
+    try:
+        content = BytesIO(payment_runs.download(run_id=pk, actor=request.user))
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+        return redirect(run)
+    return FileResponse(content, as_attachment=True, filename=run.file_name)
+
+
+@allow(Role.PAYER)
+def ask_to_void(request: Request, pk: int) -> HttpResponse:
+    intro = "Only if the bank never had the file, or has refused all of it. A second person must confirm."
+    done = "The other payers and the managers have been asked to confirm."
+    dialog = Dialog(f"Void payment run {pk}", "Ask to void it", done, intro, is_grave=True)
+    return _ask(request, pk, dialog, voiding.ask)
+
+
+@allow(*voiding.SECONDERS)
+def confirm_voiding(request: Request, pk: int) -> HttpResponse:
+    intro = "Check with the bank first. Its invoices go back to review, and could then be paid a second time."
+    dialog = Dialog(f"Void payment run {pk}", "Void the run", "The run is voided.", intro, is_grave=True)
+    return _ask(request, pk, dialog, voiding.confirm)
+
+
+@allow(*voiding.SECONDERS)
+def keep_run(request: Request, pk: int) -> HttpResponse:
+    dialog = Dialog(f"Keep payment run {pk}", "Keep the run", "The run stands.", "It will not be voided.")
+    return _ask(request, pk, dialog, voiding.decline)
+
+
+@allow(Role.PAYER)
+def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
+    run = get_object_or_404(_RUNS, pk=pk)
+    transfer = next(iter(remittances.transfers_of(run, line=line)), None)
+    if transfer is None or not transfer.is_live:
+        raise Http404
+    draft = remittances.draft(run=run, transfer=transfer, author=request.user)
+
+    def send(**values: str) -> None:
+        remittances.send(transfer=transfer, letter=letters.Letter(**values), actor=request.user)
+
+    dialog = Dialog("Remittance advice", "Send", "The advice is on its way.", template="mail/write.html")
+    context = {
+        "about": transfer.first.invoice,
+        "draft": draft,
+        "can_send": OutgoingServer.load().is_usable,
+        "letters": letters.sent_about(transfer.first.invoice),
+    }
+    form = LetterForm(posted(request), initial=asdict(draft))
+    return ask(request, dialog, form, send, back=run.get_absolute_url(), context=context)
+
+
+def _ask(request: Request, pk: int, dialog: Dialog, service: Callable[..., None]) -> HttpResponse:
+    run = get_object_or_404(_RUNS, pk=pk)
+    act = partial(service, run_id=pk, actor=request.user)
+    return ask(request, dialog, VoidForm(posted(request)), act, back=run.get_absolute_url())
+
+
+urlpatterns = [
+    path("", payment_run, name="payment_run"),
+    path("file/", payment_file, name="payment_file"),
+    path("void/", ask_to_void, name="ask_to_void"),
+    path("void/confirm/", confirm_voiding, name="confirm_voiding"),
+    path("void/decline/", keep_run, name="keep_run"),
+    path("lines/<int:line>/advice/", remittance_advice, name="remittance_advice"),
+]

@@ -1,0 +1,56 @@
+"""Voiding a run takes two people, and until they agree nothing is released."""
+
+import pytest
+
+from reviews.models import Event, Notice
+from reviews.services import company as company_settings
+from reviews.services import payment_runs, payments, voiding
+from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from tests.support.invoices import decide, export, fresh, invoice_in, settle, submit
+
+
+@pytest.fixture
+def asked(db, payer):
+    invoice = invoice_in("payment_ready")
+    run = export(invoice)
+    voiding.ask(run_id=run.pk, actor=payer, note="The bank refused the file.")
+    return invoice, run
+
+
+def test_asking_freezes_the_run_and_tells_the_others(asked, payer, manager):
+    invoice, run = asked
+    for act in (payment_runs.download, payments.mark_run_paid):
+        with pytest.raises(RefusedError, match="asked to void"):
+            act(run_id=run.pk, actor=payer)
+    with pytest.raises(RefusedError, match="asked to void"):
+        settle(fresh(invoice))
+    assert fresh(invoice).state == "exported"
+    assert [notice.user for notice in Notice.objects.filter(event__action="ask_to_void")] == [manager]
+
+
+def test_a_second_person_voids_it_and_its_invoices_need_a_new_approval(asked, payer, manager, reviewer):
+    invoice, run = asked
+    for outsider in (payer, reviewer):
+        with pytest.raises(NotPermittedError):
+            voiding.confirm(run_id=run.pk, actor=outsider, note="Trust me.")
+    voiding.confirm(run_id=run.pk, actor=manager, note="The bank confirms it.")
+    for act in (voiding.confirm, voiding.decline):
+        with pytest.raises(StaleError, match="voided already"):
+            act(run_id=run.pk, actor=manager, note="Again.")
+    export(decide(submit(fresh(invoice))))
+    assert [payment.status for payment in invoice.payments.all()] == ["voided", "exported"]
+
+
+def test_a_run_that_is_kept_goes_on_as_before(asked, payer, manager):
+    invoice, run = asked
+    voiding.decline(run_id=run.pk, actor=manager, note="The bank took it after all.")
+    with pytest.raises(StaleError, match="Nobody is asking"):
+        voiding.confirm(run_id=run.pk, actor=manager, note="Too late.")
+    payments.mark_run_paid(run_id=run.pk, actor=payer)
+    assert fresh(invoice).state == "paid"
+
+
+def test_in_a_small_team_one_person_may_and_the_trail_says_so(asked, payer, admin):
+    company_settings.save(values={"small_team": True}, actor=admin)
+    voiding.confirm(run_id=asked[1].pk, actor=payer, note="I called the bank.")
+    assert Event.objects.get(action="void_run").data["own_work"] is True
