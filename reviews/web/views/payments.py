@@ -14,6 +14,7 @@ from reviews.models import PayingAccount, Payment, PaymentRun, Role
 from reviews.services import payment_plans, payment_runs
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import chosen_ids
+from reviews.web.formatting import day
 from reviews.web.forms.payments import ConfirmationForm, SelectionForm
 from reviews.web.paging import page_of
 from reviews.workflow.errors import RefusedError
@@ -82,7 +83,7 @@ def _preview(request: Request, posted: ConfirmationForm, invoice_ids: list[int])
         "account": plan.account.pk if plan.account else "",
         "digest": plan.digest,
         "request_key": uuid.uuid4().hex,
-        "pay_on": request.POST.get("pay_on", payment_plans.next_weekday().isoformat()),
+        "pay_on": request.POST.get("pay_on", day(payment_plans.next_weekday())),
     }
     gone = len(set(invoice_ids)) - len(plan.invoices) - len(plan.left_out)
     context = {"plan": plan, "left_out": plan.left_out, "gone": gone, "form": ConfirmationForm(data)}
