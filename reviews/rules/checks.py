@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from extraction.reading import Reading
-from reviews.rules import fraud, identity, orders
+from reviews.rules import fraud, identity, money, orders
 from reviews.rules.details import Details
 from reviews.rules.doubts import KEY_FIELDS, Thresholds, doubts, gaps, wrong_sums
 from reviews.rules.duplicates import Twin
@@ -43,7 +43,7 @@ def check(facts: Facts) -> list[Finding]:
         *gaps(facts.details),
         *wrong_sums(facts.details, facts.reading),
         *identity.doubts(facts.details, facts.suppliers, facts.account_holders),
-        *_order(facts),
+        *(_at_this_total(finding, facts.details) for finding in _order(facts)),
         *fraud.signs(facts.details, facts.background),
         *(twin.as_finding() for twin in facts.twins),
         *facts.policy_findings,
@@ -55,6 +55,12 @@ def check(facts: Facts) -> list[Finding]:
 def is_spot_check(position: int, percent: int) -> bool:
     """Pick evenly from the invoices that would skip review, counted from 1."""
     return position * percent // 100 > (position - 1) * percent // 100
+
+
+def _at_this_total(finding: Finding, details: Details) -> Finding:
+    """Letting 50 pass without an order says nothing of 50,000."""
+    total = "" if details.total is None else money.show(details.total, details.currency)
+    return replace(finding, basis=f"{finding.message}|{total}")
 
 
 def _order(facts: Facts) -> Iterator[Finding]:

@@ -68,8 +68,8 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
         checking.refresh(invoice)
         findings = list(invoice.findings.select_related("other_invoice"))
         if not (open_findings := [finding for finding in findings if finding.is_open]):
-            if any(f.other_invoice and f.other_invoice.state != State.FAILED for f in findings):
-                invoice.discriminator = invoice.pk
+            has_twin = any(f.other_invoice and f.other_invoice.state != State.FAILED for f in findings)
+            invoice.discriminator = invoice.pk if has_twin else 0
             invoice.editors.add(actor)
             _note_corrections(invoice)
             data = {"discriminator": invoice.discriminator}

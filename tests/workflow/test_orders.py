@@ -89,3 +89,11 @@ def test_an_order_is_on_file_once_however_it_is_written():
     order_of(100)
     with pytest.raises(RefusedError, match="PO-7731 is on file"):
         order_of(100, number="7731")
+
+
+def test_a_waiver_for_a_missing_order_lapses_when_the_total_changes():
+    invoice = correct(screened(make_bill(po_number=None)), waive="Petty cash.")
+    assert codes(invoice) == []
+    assert codes(correct(invoice, subtotal=Decimal(5000), tax=Decimal(1000), total=Decimal(6000))) == [
+        "missing_po"
+    ]

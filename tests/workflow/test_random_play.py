@@ -46,8 +46,8 @@ USUAL = {
     S.PAID: [("reverse", "payer")],
     S.FAILED: [("reopen", "admin"), ("retry", "admin")],
 }
-ACTS = """review renumber approve approve_as_first_seen reject send_back hold release cancel retry reopen close
-    export settle reverse void confirm_voiding retire_account propose_account verify_account""".split()
+ACTS = """review renumber approve approve_as_first_seen reject send_back hold release cancel retry reopen
+    close export settle reverse void confirm_voiding retire_account propose_account verify_account""".split()
 
 bills = st.builds(
     make_bill,
@@ -57,8 +57,6 @@ bills = st.builds(
     supplier=st.sampled_from([SELLER, SELLER, replace(SELLER, iban=OTHER_IBAN)]),
 )
 mishaps = st.sampled_from([None, None, None, "unsure", DocumentError("Damaged."), ReaderError("It hung.")])
-    [None, None, None, "unsure", DocumentError("It is damaged."), ReaderError("It hung.")]
-)
 picks = st.integers(0, 11)
 
 
