@@ -3,6 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
+from reviews.rules.canonical import digest
+
 
 class Notice(models.Model):
     user = models.ForeignKey("User", models.CASCADE, related_name="notices")
@@ -24,6 +26,7 @@ class Notice(models.Model):
 class Delivery(models.Model):
     class Channel(models.TextChoices):
         MAIL = "mail"
+        WEBHOOK = "webhook"
 
     class Status(models.TextChoices):
         PENDING = "pending", "Waiting"
@@ -32,9 +35,12 @@ class Delivery(models.Model):
         FAILED = "failed", "Not sent"
         UNKNOWN = "unknown", "May have been sent"
 
+    STOPPED = (Status.FAILED, Status.UNKNOWN)
+
     event = models.ForeignKey("Event", models.PROTECT, related_name="deliveries")
     channel = models.CharField(max_length=10, choices=Channel.choices)
-    recipient = models.CharField(max_length=254)
+    recipient = models.CharField(max_length=254)  # An address, or a webhook's id.
+    webhook = models.ForeignKey("Webhook", models.CASCADE, null=True, related_name="deliveries")
     subject = models.CharField(max_length=200)
     body = models.TextField()
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.PENDING)
@@ -45,8 +51,16 @@ class Delivery(models.Model):
     class Meta:
         ordering = ["-pk"]
         verbose_name_plural = "deliveries"
-        indexes = [models.Index(fields=["status", "due_at"], name="delivery_due")]
+        indexes = [
+            models.Index(fields=["status", "channel", "due_at"], name="delivery_due"),
+            models.Index(fields=["webhook", "status", "id"], name="delivery_by_webhook"),
+        ]
         constraints = [models.UniqueConstraint(fields=["event", "channel", "recipient"], name="deliver_once")]
 
     def __str__(self) -> str:
         return f"Delivery {self.pk}"
+
+    @property
+    def key(self) -> str:
+        """The same on every attempt, so that a receiver can tell a repeat."""
+        return digest(self.event.hash + self.recipient)[:32]

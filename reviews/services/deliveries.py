@@ -1,4 +1,4 @@
-"""Emptying the outbox. A send that may have happened is never repeated unless a person asks."""
+"""Emptying the outbox of mail. A send that may have happened is never repeated unless a person asks."""
 
 import uuid
 from collections.abc import Mapping
@@ -10,7 +10,6 @@ from django.utils import timezone
 from reviews.mail import smtp
 from reviews.mail.server import MailServerError
 from reviews.models import Delivery, OutgoingServer, Role, User
-from reviews.rules.canonical import digest
 from reviews.rules.retry import MAX_ATTEMPTS, backoff
 from reviews.services import letters
 from reviews.workflow import audit
@@ -55,8 +54,12 @@ def send_test(*, recipient: str, actor: User) -> None:
         raise RefusedError(str(error)) from error
 
 
+def unsent() -> QuerySet[Delivery]:
+    return _mail().filter(status__in=Delivery.STOPPED)
+
+
 def due() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(status=Status.PENDING, due_at__lte=timezone.now())
+    return _mail().filter(status=Status.PENDING, due_at__lte=timezone.now())
 
 
 def deliver(*, delivery_id: int) -> None:
@@ -70,7 +73,7 @@ def deliver(*, delivery_id: int) -> None:
 
 
 def give_up_on_lost_senders() -> None:
-    Delivery.objects.filter(status=Status.SENDING, due_at__lte=timezone.now()).update(
+    _mail().filter(status=Status.SENDING, due_at__lte=timezone.now()).update(
         status=Status.UNKNOWN, last_error="The worker stopped while it was sending."
     )
 
@@ -78,11 +81,15 @@ def give_up_on_lost_senders() -> None:
 def send_again(*, delivery_id: int, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
-        stopped = Delivery.objects.filter(pk=delivery_id, status__in=[Status.FAILED, Status.UNKNOWN])
+        stopped = unsent().filter(pk=delivery_id)
         if not stopped.update(status=Status.PENDING, attempts=0, due_at=timezone.now()):
             raise RefusedError("That mail has been sent, or is about to be.")
         audit.record("send_again", actor=actor, subject=Delivery.objects.get(pk=delivery_id))
         wake("deliver", delivery_id)
+
+
+def _mail() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(channel=Delivery.Channel.MAIL)
 
 
 def _send(delivery: Delivery) -> tuple[Status, str]:
@@ -94,7 +101,7 @@ def _send(delivery: Delivery) -> tuple[Status, str]:
         recipient=delivery.recipient,
         subject=delivery.subject,
         body=delivery.body,
-        key=digest(delivery.event.hash + delivery.recipient)[:32],
+        key=delivery.key,
         by_hand=delivery.event.action == letters.ACTION,
         answers=delivery.event.data.get("answers", ""),
     )

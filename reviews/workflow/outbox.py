@@ -1,13 +1,18 @@
-"""Telling people about an event, in the event's own transaction. Mail leaves later, and at most once."""
+"""Telling people and other systems about an event, in its own transaction. Mail and webhooks leave later."""
 
+import re
 from collections.abc import Iterable
 
 from django.conf import settings
 
-from reviews.models import Delivery, Event, Notice, OutgoingServer, User
+from reviews.formats.webhooks import payload
+from reviews.models import Delivery, Event, Invoice, Notice, OutgoingServer, User, Webhook
 from reviews.rules.text import one_line
 from reviews.workflow.lock import assert_locked
+from reviews.workflow.summaries import summary
 from reviews.workflow.waking import wake
+
+_LONG_NUMBER = re.compile(r"\d(?:[ -]?\d){5,}")
 
 
 def notify(
@@ -40,3 +45,27 @@ def mail(event: Event, people: Iterable[User], *, subject: str, body: str) -> No
             body=body,
         )
         wake("deliver", delivery.pk)
+
+
+def announce(event: Event, invoice: Invoice) -> None:
+    """Queue a change of state for the webhooks that want it. Beat wakes their sender, so a move need not."""
+    assert_locked()
+    wanted = [pk for pk, states in Webhook.objects.values_list("pk", "states") if event.to_state in states]
+    if not wanted:
+        return
+    brief = summary(invoice)
+    if brief["message"]:  # It can be a person's note, and that can quote an account.
+        brief["message"] = _LONG_NUMBER.sub("…", brief["message"])
+    data = {
+        "event": event.number,
+        "action": event.action,
+        "from_state": event.from_state or None,
+        "to_state": event.to_state,
+        "invoice": brief,
+    }
+    kind = f"invoice.{event.to_state}"
+    body, channel = payload(kind, event.at, data), Delivery.Channel.WEBHOOK
+    Delivery.objects.bulk_create(
+        Delivery(event=event, channel=channel, recipient=str(pk), webhook_id=pk, subject=kind, body=body)
+        for pk in wanted
+    )

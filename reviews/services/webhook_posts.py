@@ -1,0 +1,124 @@
+"""One POST to a webhook's receiver: signed, to a checked address, and bounded in time and size."""
+
+import socket
+import ssl
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cache
+from http import HTTPStatus
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from reviews.formats.webhooks import signed_headers
+from reviews.models import Delivery, Webhook
+from reviews.rules import addresses
+
+Status = Delivery.Status
+TOTAL_SECONDS = 10.0
+_CONNECT_SECONDS = 4.0  # For each of a host's addresses, so that a dead one leaves time for the next.
+_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+_LOST_BEHIND_A_PROXY = (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    status: Status
+    error: str = ""
+    is_passing: bool = False  # The receiver is down or busy, so a later attempt may do better.
+
+
+def post(webhook: Webhook, *, key: str, body: str) -> Outcome:
+    if not (webhook.url and webhook.secret):
+        return Outcome(Status.FAILED, "Its address or secret cannot be read. Enter one and rotate the other.")
+    headers = signed_headers(key=key, body=body, now=timezone.now(), signing_secrets=webhook.signing_secrets)
+    return _exchange(webhook.url, {**headers, "user-agent": "InvoiceFlow"}, body.encode())
+
+
+def _exchange(address: str, headers: dict[str, str], content: bytes) -> Outcome:
+    import httpx  # noqa: PLC0415 - most installations have no webhook.
+
+    deadline = time.monotonic() + TOTAL_SECONDS
+    try:
+        url = httpx.URL(address)
+        found = _look_up(host := url.raw_host.decode())
+    except (httpx.InvalidURL, OSError, UnicodeError):
+        return Outcome(Status.FAILED, "The host was not found.", is_passing=True)
+    if not settings.WEBHOOK_PRIVATE_ADDRESSES and not all(map(addresses.is_public, found)):
+        return Outcome(Status.FAILED, addresses.PRIVATE)
+    problem = "The receiver could not be reached."
+    for number in found:
+        if (left := deadline - time.monotonic()) <= 0:
+            break
+        # It names the address that was checked, so no second look-up can lead elsewhere.
+        request = httpx.Request(
+            "POST",
+            url.copy_with(host=number),
+            headers={**headers, "host": url.netloc.decode()},
+            content=content,
+        )
+        try:
+            # A bare transport knows neither redirects nor proxies, and reads headers up to 100 KB.
+            with _Watchdog(deadline) as watchdog, httpx.HTTPTransport(verify=_trust()) as transport:
+                timeout = httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS)).as_dict()
+                request.extensions = {"sni_hostname": host, "timeout": timeout, "trace": watchdog.trace}
+                response = transport.handle_request(request)
+                response.close()  # The body is never read.
+                return _judge(response.status_code)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                problem = "The receiver's certificate is not trusted, or is not for that host."
+        except httpx.TransportError:
+            error_text = f"The receiver gave no proper answer within {TOTAL_SECONDS:g} seconds."
+            return Outcome(Status.UNKNOWN, error_text, is_passing=True)
+    return Outcome(Status.FAILED, problem, is_passing=True)
+
+
+def _judge(code: int) -> Outcome:
+    answer = f"The receiver answered {code}."
+    match code // 100:
+        case 2:
+            return Outcome(Status.SENT)
+        case 3:
+            return Outcome(Status.FAILED, f"{answer} Redirects are not followed: enter the final address.")
+        case 5:
+            return Outcome(Status.UNKNOWN if code in _LOST_BEHIND_A_PROXY else Status.FAILED, answer, True)
+    return Outcome(Status.FAILED, answer, is_passing=code in _BUSY)
+
+
+def _look_up(host: str) -> list[str]:
+    """In a thread, because the resolver takes no timeout."""
+    pool = ThreadPoolExecutor(1)
+    lookup = pool.submit(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+    pool.shutdown(wait=False)
+    return list(dict.fromkeys(str(entry[4][0]) for entry in lookup.result(TOTAL_SECONDS)))
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+class _Watchdog(ExitStack):
+    """Cuts the connection at the deadline. The timeouts of httpx start again with every byte."""
+
+    def __init__(self, deadline: float) -> None:
+        super().__init__()
+        self._deadline = deadline
+
+    def trace(self, step: str, info: dict[str, Any]) -> None:
+        if step == "connection.connect_tcp.complete":
+            # A duplicate, since TLS takes the original over.
+            line = self.enter_context(info["return_value"].get_extra_info("socket").dup())
+            timer = threading.Timer(self._deadline - time.monotonic(), self._cut, [line])
+            self.callback(timer.cancel)
+            timer.start()
+
+    @staticmethod
+    def _cut(line: socket.socket) -> None:
+        with suppress(OSError):
+            line.shutdown(socket.SHUT_RDWR)

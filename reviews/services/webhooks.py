@@ -1,0 +1,121 @@
+"""What admins do with webhooks: set them up, test them, pause them and send deliveries again."""
+
+import uuid
+from collections.abc import Collection
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.utils import timezone
+
+from reviews.formats.webhooks import new_secret, payload
+from reviews.models import Delivery, Role, State, User, Webhook
+from reviews.rules import addresses
+from reviews.services.webhook_posts import post
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError, StaleError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+MAX_WEBHOOKS = 10  # Each adds a row to every move.
+OVERLAP = timedelta(hours=24)
+
+
+def save(
+    *,
+    name: str,
+    url: str,
+    states: Collection[str],
+    deduplicates: bool,
+    actor: User,
+    webhook_id: int | None = None,
+) -> Webhook:
+    require_role(actor, Role.ADMIN)
+    if fault := addresses.fault(url, allow_private=settings.WEBHOOK_PRIVATE_ADDRESSES):
+        raise RefusedError(fault)
+    if not states or not set(states) <= set(State.values):
+        raise RefusedError("Choose at least one of the states.")
+    with write_lock():
+        webhook = _current(webhook_id) if webhook_id else Webhook(secret=new_secret())
+        others = Webhook.objects.exclude(pk=webhook_id or 0)
+        if others.filter(name=name).exists():
+            raise RefusedError(f"There is already a webhook named {name}.")
+        if others.count() >= MAX_WEBHOOKS:
+            raise RefusedError(f"There can be at most {MAX_WEBHOOKS} webhooks.")
+        webhook.failures, webhook.ready_at = 0, timezone.now()
+        values = {
+            "name": name,
+            "url": url,
+            "host": urlsplit(url).netloc,
+            "states": [state for state in State.values if state in states],
+            "deduplicates": deduplicates,
+        }
+        audit.save_and_record(webhook, values, actor=actor)
+    return webhook
+
+
+def rotate_secret(*, webhook_id: int, keep_old: bool, actor: User) -> Webhook:
+    """With `keep_old`, both secrets sign for a day, so that the receiver can change over without a gap."""
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        webhook = _current(webhook_id)
+        webhook.old_secret, webhook.secret = webhook.secret if keep_old else "", new_secret()
+        webhook.old_secret_until = timezone.now() + OVERLAP
+        webhook.save()
+        audit.record("rotate_webhook_secret", actor=actor, subject=webhook, data={"keep_old": keep_old})
+    return webhook
+
+
+def pause(*, webhook_id: int, is_paused: bool, actor: User) -> None:
+    """Its deliveries wait meanwhile."""
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        webhook = _current(webhook_id)
+        webhook.ready_at = timezone.now()
+        audit.save_and_record(webhook, {"is_paused": is_paused}, actor=actor)
+
+
+def remove(*, webhook_id: int, actor: User) -> None:
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        webhook = _current(webhook_id)
+        audit.record("remove_webhook", actor=actor, subject=webhook, changes={"host": (webhook.host, None)})
+        webhook.delete()
+
+
+def send_test(*, webhook_id: int, actor: User) -> None:
+    """Sent at once, so that the admin sees the answer. One that arrives ends the receiver's rest."""
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        webhook = _current(webhook_id)
+        event = audit.record("test_webhook", actor=actor, subject=webhook)
+    body = payload("webhook.test", event.at, {"event": event.number})
+    if error := post(webhook, key=uuid.uuid4().hex, body=body).error:
+        raise RefusedError(error)
+    _end_rest(webhook_id)
+
+
+def send_again(*, webhook_id: int, actor: User, delivery_id: int | None = None) -> None:
+    """One delivery that has stopped, or else all that failed. Each keeps its key."""
+    require_role(actor, Role.ADMIN)
+    with write_lock():
+        webhook = _current(webhook_id)
+        if delivery_id:
+            chosen = webhook.deliveries.filter(pk=delivery_id, status__in=Delivery.STOPPED)
+        else:
+            chosen = webhook.deliveries.filter(status=Delivery.Status.FAILED)
+        if not (count := chosen.update(status=Delivery.Status.PENDING, attempts=0, due_at=timezone.now())):
+            raise StaleError("That has been sent, or is about to be.")
+        data = {"delivery": delivery_id, "deliveries": count}
+        audit.record("send_webhook_again", actor=actor, subject=webhook, data=data)
+        _end_rest(webhook_id)
+
+
+def _current(webhook_id: int) -> Webhook:
+    if webhook := Webhook.objects.filter(pk=webhook_id).first():
+        return webhook
+    raise StaleError("That webhook has been removed.")
+
+
+def _end_rest(webhook_id: int) -> None:
+    Webhook.objects.filter(pk=webhook_id).update(failures=0, ready_at=timezone.now())
