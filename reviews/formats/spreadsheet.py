@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
+def could_run(text: str) -> bool:
+    return text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+
+
 def as_text(cell: object) -> object:
     """Numbers and dates pass as they are; text that could run gets a leading apostrophe."""
-    if isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r"))):
-        return "'" + cell
-    return cell
+    return "'" + cell if isinstance(cell, str) and could_run(cell) else cell
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:

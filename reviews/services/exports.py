@@ -1,17 +1,24 @@
 """Lists of invoices as files for a spreadsheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import date
+from operator import attrgetter
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.formats.spreadsheet import csv_lines
-from reviews.models import Invoice, User
+from reviews.formats.workbook import xlsx_chunks
+from reviews.models import Invoice, Role, User
+from reviews.models.invoice import KINDS
 from reviews.rules.details import LABELS
+from reviews.services import month_end
 from reviews.workflow import audit
+from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 
 _FIELDS = [name for name in LABELS if name not in ("lines", "supplier_name")]
+_MONTH_END_FIELDS = "supplier_name invoice_number invoice_date po_number currency subtotal tax total".split()
 
 
 def invoices_csv(*, invoices: QuerySet[Invoice], query: str, actor: User) -> Iterator[bytes]:
@@ -34,3 +41,37 @@ def invoices_csv(*, invoices: QuerySet[Invoice], query: str, actor: User) -> Ite
         for details in [invoice.details]
     )
     return csv_lines(header, rows)
+
+
+def month_end_list(*, day: date, extension: str, actor: User) -> Iterator[bytes]:
+    require_role(actor, Role.PAYER, Role.AUDITOR)
+    with write_lock():
+        audit.record("export_month_end", actor=actor, data={"as_of": day, "format": extension})
+    labels = [LABELS[name] for name in _MONTH_END_FIELDS]
+    header = ["Id", "Received", "Where it stood", "Kind", *labels, "File", "Total of the currency"]
+    return {"csv": csv_lines, "xlsx": xlsx_chunks}[extension](header, _month_end_rows(day))
+
+
+def _month_end_rows(day: date) -> Iterator[Sequence[object]]:
+    """The totals come last and in a column of their own, so that summing a column counts nothing twice."""
+    tally, values = month_end.Tally(), attrgetter(*_MONTH_END_FIELDS)
+    for item in tally.over(month_end.unapproved(day)):
+        yield [
+            item.invoice_id,
+            item.received,
+            item.standing,
+            KINDS[item.kind],
+            *values(item),
+            item.file_name,
+            "",
+        ]
+    for currency, _, total in tally.totals:
+        yield [
+            "",
+            "",
+            "Total",
+            "",
+            *(currency if name == "currency" else "" for name in _MONTH_END_FIELDS),
+            "",
+            total,
+        ]

@@ -1,0 +1,70 @@
+"""Exports to the ledger, and the record that an invoice is in it."""
+
+import msgspec
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from reviews.formats.ledgers import FORMATS, Options
+
+
+class LedgerExport(models.Model):
+    request_key = models.CharField(max_length=64, unique=True)  # A repeated request finds its export.
+    options_json = models.JSONField()
+    content = models.BinaryField()  # In the row, so that the file and its entries commit together.
+    extension = models.CharField(max_length=4)
+    parts = models.PositiveSmallIntegerField()
+    created_by = models.ForeignKey("User", models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Ledger export {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("ledger_export", args=[self.pk])
+
+    @property
+    def options(self) -> Options:
+        return msgspec.convert(self.options_json, Options)
+
+    @property
+    def format_label(self) -> str:
+        return FORMATS[self.options.format]
+
+    @property
+    def file_name(self) -> str:
+        return f"ledger-export-{self.pk}.{self.extension}"
+
+
+class LedgerEntry(models.Model):
+    class Status(models.TextChoices):
+        AGREES = "agrees", "In the ledger"
+        SENT_BACK = "sent_back", "Sent back since"
+        CHANGED = "changed", "Changed since"
+        STOPPED = "stopped", "Stopped since"
+        RELEASED = "released", "Taken out again"
+
+    DIFFERING = (Status.SENT_BACK, Status.CHANGED, Status.STOPPED)
+
+    invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="ledger_entries")
+    round = models.ForeignKey("ApprovalRound", models.PROTECT, related_name="+")  # What the ledger holds.
+    export = models.ForeignKey(
+        LedgerExport, models.PROTECT, null=True, related_name="entries"
+    )  # None: by hand.
+    status = models.CharField(max_length=10, choices=Status.choices, default=Status.AGREES, db_index=True)
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "ledger entries"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["invoice"], condition=~Q(status="released"), name="in_the_ledger_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Ledger entry of invoice #{self.invoice_id}"

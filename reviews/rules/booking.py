@@ -1,0 +1,28 @@
+"""What the ledger holds of an approved invoice, and how two approvals differ in it."""
+
+from reviews.rules import money
+from reviews.rules.approval import Snapshot
+from reviews.rules.details import Changes
+
+_PLAIN = ("kind", "invoice_number", "invoice_date", "due_date", "po_number")
+
+
+def differences(booked: Snapshot, approved: Snapshot) -> Changes:
+    """Another bank account, or a new name for the same supplier or code, changes nothing in the ledger."""
+    old, new = _booked(booked), _booked(approved)
+    changes: Changes = {name: (old[name], new[name]) for name in old if old[name] != new[name]}
+    if booked.supplier_id != approved.supplier_id:
+        changes["supplier_name"] = (booked.supplier_name, approved.supplier_name)
+    return changes
+
+
+def _booked(snapshot: Snapshot) -> dict[str, object]:
+    postings = (
+        f"{' · '.join(filter(None, [each.account, each.cost_centre, each.tax_code]))}: {each.amount}"
+        for each in snapshot.coding
+    )
+    return {
+        **{name: getattr(snapshot, name) for name in _PLAIN},
+        "total": money.show(snapshot.total, snapshot.currency),
+        "coding": "; ".join(sorted(postings)),
+    }

@@ -1,0 +1,146 @@
+"""What had been received and was not yet approved at the end of a day, as it stood then."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.db.models import Exists, OuterRef, Q, Subquery
+
+from extraction.reading import Kind
+from reviews.models import Company, Event, Invoice, Reason, State
+from reviews.models.states import WAITING, WORKING
+from reviews.rules import money
+from reviews.rules.periods import Period
+
+_OPEN = (*WORKING, *WAITING)
+_RULED_OUT = (Reason.DUPLICATE, Reason.NOT_AN_INVOICE, Reason.REJECTED, Reason.CANCELLED)
+_CLOSING = ("close", "set_aside")
+_EDITS = ("read", "correct")
+_TEXTS = ("kind", "supplier_name", "invoice_number", "po_number", "currency")
+_AMOUNTS = ("subtotal", "tax", "total")
+_UNREAD = dict.fromkeys(_TEXTS, "") | dict.fromkeys((*_AMOUNTS, "invoice_date"))
+_STATES = dict(State.choices)
+_BATCH = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A credit note's amounts are negative."""
+
+    invoice_id: int
+    received: date
+    file_name: str
+    standing: str
+    kind: str
+    supplier_name: str
+    invoice_number: str
+    invoice_date: date | None
+    po_number: str
+    currency: str
+    subtotal: Decimal | None
+    tax: Decimal | None
+    total: Decimal | None
+
+
+class Tally:
+    """Counts and sums the items that pass through it."""
+
+    def __init__(self) -> None:
+        self.count = self.without_amount = 0
+        self._sums: defaultdict[str, Decimal] = defaultdict(Decimal)
+        self._counts: Counter[str] = Counter()
+
+    def over(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            self.count += 1
+            if item.total is None or not item.currency:
+                self.without_amount += 1
+            else:
+                self._sums[item.currency] += item.total
+                self._counts[item.currency] += 1
+            yield item
+
+    @property
+    def totals(self) -> list[tuple[str, int, Decimal]]:
+        return [(currency, self._counts[currency], total) for currency, total in sorted(self._sums.items())]
+
+
+def unapproved(day: date) -> Iterator[Item]:
+    """Oldest first. A failure counts while it is open, unless it says that nothing is owed."""
+    zone = ZoneInfo(Company.load().time_zone)
+    _, end = Period(day, day, zone).moments
+    rows = _candidates(end)
+    while batch := list(islice(rows, _BATCH)):
+        trails = _trails([row["pk"] for row in batch if row["was_edited"] or row["then"] == State.FAILED])
+        for row in batch:
+            trail = trails.get(row["pk"], [])
+            standing = _failure(trail, end) if row["then"] == State.FAILED else _STATES[row["then"]]
+            if standing:
+                values = _values_then(row, trail, end)
+                yield Item(
+                    row["pk"],
+                    row["received_at"].astimezone(zone).date(),
+                    row["file_name"],
+                    standing,
+                    **values,
+                )
+
+
+def _candidates(end: datetime) -> Iterator[dict[str, Any]]:
+    """The trail is asked only about invoices that are open now or have moved since."""
+    events = Event.objects.filter(invoice=OuterRef("pk"))
+    moves = events.filter(at__lte=end).exclude(to_state="").order_by("-number")
+    open_failure = Q(state=State.FAILED) & ~Q(closed_at__lte=end) & ~Q(failure_reason__in=_RULED_OUT)
+    may_have_been_open = Q(state__in=_OPEN) | Q(state_since__gt=end) | Q(closed_at__gt=end) | open_failure
+    minor = [f"{name}_minor" for name in _AMOUNTS]
+    rows = (
+        Invoice.objects.filter(may_have_been_open, received_at__lte=end)
+        .annotate(
+            then=Subquery(moves.values("to_state")[:1]),
+            was_edited=Exists(events.filter(at__gt=end, action__in=_EDITS)),
+        )
+        .values("pk", "received_at", "file_name", "then", "was_edited", "invoice_date", *_TEXTS, *minor)
+    )
+    return (dict(row) for row in rows.order_by("pk").iterator() if row["then"] in (*_OPEN, State.FAILED))
+
+
+def _trails(invoice_ids: list[int]) -> dict[int | None, list[Event]]:
+    """The moves of each, latest first."""
+    trails: dict[int | None, list[Event]] = defaultdict(list)
+    for event in Event.objects.filter(invoice__in=invoice_ids).exclude(to_state="").reverse():
+        trails[event.invoice_id].append(event)
+    return trails
+
+
+def _failure(trail: list[Event], end: datetime) -> str:
+    last = next(event for event in trail if event.at <= end)
+    if last.action in _CLOSING or last.data["reason"] in _RULED_OUT:
+        return ""
+    return Reason(last.data["reason"]).label
+
+
+def _values_then(row: dict[str, Any], trail: list[Event], end: datetime) -> dict[str, Any]:
+    """Today's values, with every later edit undone."""
+    values = {name: row[name] for name in (*_TEXTS, "invoice_date")}
+    for name in _AMOUNTS:
+        minor = row[f"{name}_minor"]
+        values[name] = None if minor is None else money.from_minor(minor, row["currency"])
+    for event in trail:
+        if event.at > end and event.action == "read":
+            values |= _UNREAD | {"kind": Kind.INVOICE.value}
+        elif event.at > end and event.action == "correct":
+            values |= {name: _typed(name, old) for name, (old, _) in event.changes.items() if name in values}
+    if values["kind"] == Kind.CREDIT_NOTE:
+        values |= {name: -values[name] for name in _AMOUNTS if values[name]}
+    return values
+
+
+def _typed(name: str, stored: str | None) -> object:
+    if stored is None or name in _TEXTS:
+        return stored
+    return Decimal(stored) if name in _AMOUNTS else date.fromisoformat(stored)

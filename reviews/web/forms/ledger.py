@@ -1,0 +1,61 @@
+"""The choices of a ledger export and the day of a month-end list, which live in the URL."""
+
+from dataclasses import fields
+from datetime import date
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviews.formats.ledgers import FORMATS, Options
+from reviews.models import Invoice
+from reviews.services import ledger
+from reviews.web.forms.actions import OptionalNoteForm
+from reviews.web.forms.fields import DayField, LineField
+
+_ANY_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})
+_NONE = forms.TextInput(attrs={"placeholder": "None"})
+
+
+class ExportForm(forms.Form):
+    format = forms.ChoiceField(choices=FORMATS.items())
+    first = DayField(label="Dated from", required=False, widget=_ANY_DAY)
+    last = DayField(label="Dated up to", required=False, widget=_ANY_DAY)
+    account = LineField(label="Account if uncoded", max_length=200, required=False, widget=_NONE)
+    tax_code = LineField(label="Tax code if uncoded", max_length=200, required=False, widget=_NONE)
+    date_order = forms.ChoiceField(
+        label="Dates in the ledger",
+        choices=[("dmy", "31/12/2026"), ("mdy", "12/31/2026"), ("ymd", "2026-12-31")],
+        help_text="Xero and QuickBooks",
+    )
+    tracking_category = LineField(max_length=100, help_text="Xero's, for cost centres")
+
+    def clean(self) -> None:
+        first, last = self.cleaned_data.get("first"), self.cleaned_data.get("last")
+        if first and last and last < first:
+            self.add_error("last", "This is before the first day.")
+
+    def options(self) -> Options:
+        return Options(**{field.name: self.cleaned_data[field.name] for field in fields(Options)})
+
+    def invoices(self) -> QuerySet[Invoice]:
+        bounds = {
+            "invoice_date__gte": self.cleaned_data["first"],
+            "invoice_date__lte": self.cleaned_data["last"],
+        }
+        return ledger.waiting().filter(**{lookup: day for lookup, day in bounds.items() if day})
+
+
+class CorrectionForm(OptionalNoteForm):
+    round_id = forms.IntegerField(widget=forms.HiddenInput, min_value=1, max_value=2**62)
+
+
+class MonthEndForm(forms.Form):
+    day = DayField(label="At the end of")
+
+    def clean_day(self) -> date:
+        day: date = self.cleaned_data["day"]
+        if day > timezone.localdate():
+            raise ValidationError("Choose today or an earlier day.")
+        return day

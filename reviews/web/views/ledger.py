@@ -1,0 +1,184 @@
+"""Exports to the ledger, and what no longer agrees with it."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict
+from decimal import Decimal
+from functools import partial
+from io import BytesIO
+from urllib.parse import urlencode
+
+import msgspec
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import include, path, reverse
+from django.views.decorators.http import require_safe
+
+from reviews.formats.ledgers import FORMATS
+from reviews.models import ApprovalRound, Event, LedgerEntry, LedgerExport, Role
+from reviews.rules.booking import differences
+from reviews.rules.text import one_line
+from reviews.services import ledger as booking
+from reviews.web import timeline
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, chosen_ids, posted
+from reviews.web.forms.actions import NoteForm, OptionalNoteForm
+from reviews.web.forms.ledger import CorrectionForm, ExportForm
+from reviews.web.paging import PAGE_SIZE, page_of
+from reviews.workflow.errors import RefusedError
+
+for_payers = allow(Role.PAYER, readers=(Role.AUDITOR,))
+
+
+@for_payers
+def ledger(request: Request) -> HttpResponse:
+    """The form posts to the address that it was drawn from, so the export has the options of its preview."""
+    form = ExportForm(asdict(booking.last_options()) | request.GET.dict())
+    if request.method == "POST" and form.is_valid():
+        key = one_line(request.POST.get("request_key", ""), 64) or uuid.uuid4().hex
+        rounds = chosen_ids(request, "round")
+        try:
+            return redirect(
+                booking.export(round_ids=rounds, options=form.options(), request_key=key, actor=request.user)
+            )
+        except RefusedError as refusal:
+            messages.error(request, str(refusal))
+            return redirect(request.get_full_path())
+    differing = booking.differing().select_related("round", "invoice__round", "invoice__supplier")
+    context: dict[str, object] = {
+        "form": form,
+        "differing": [(entry, _changes(entry)) for entry in differing[:PAGE_SIZE]],
+        "differing_count": differing.count(),
+    }
+    if form.is_valid():
+        preview = booking.preview(form.invoices(), form.options())
+        context |= {
+            "preview": preview,
+            "page": Paginator(preview.left_out, PAGE_SIZE).get_page(request.GET.get("page")),
+            "format": FORMATS[form.cleaned_data["format"]],
+            "totals": _totals(preview.going),
+            "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
+            "request_key": uuid.uuid4().hex,
+            "max_export": booking.MAX_EXPORT,
+        }
+    return render(request, "ledger/waiting.html", context)
+
+
+@for_payers
+@require_safe
+def ledger_exports(request: Request) -> HttpResponse:
+    page = page_of(request, LedgerExport.objects.defer("content").select_related("created_by"))
+    sizes = LedgerEntry.objects.filter(export__in=[row.pk for row in page]).order_by()
+    counts = dict(sizes.values_list("export").annotate(Count("pk")))
+    return render(
+        request, "ledger/exports.html", {"page": page, "rows": [(row, counts[row.pk]) for row in page]}
+    )
+
+
+@for_payers
+@require_safe
+def entered_by_hand(request: Request) -> HttpResponse:
+    entries = LedgerEntry.objects.filter(export=None).select_related("invoice__supplier", "round").reverse()
+    return render(request, "ledger/by_hand.html", {"page": page_of(request, entries)})
+
+
+@for_payers
+@require_safe
+def ledger_export(request: Request, pk: int) -> HttpResponse:
+    export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
+    events = list(Event.objects.filter(subject=Event.subject_for(export)).select_related("actor").reverse())
+    statuses = set(export.entries.values_list("status", flat=True))
+    context = {
+        "export": export,
+        "page": page_of(request, export.entries.select_related("invoice__supplier", "round")),
+        "is_outdated": statuses != {LedgerEntry.Status.AGREES},
+        "is_released": statuses == {LedgerEntry.Status.RELEASED},
+        "was_downloaded": any(event.action == "download" for event in events),
+        "entries": timeline.entries(events),
+    }
+    return render(request, "ledger/export.html", context)
+
+
+@for_payers
+@require_safe
+def ledger_file(request: Request, pk: int) -> HttpResponseBase:
+    export = get_object_or_404(LedgerExport, pk=pk)
+    content = BytesIO(booking.download(export=export, actor=request.user))
+    return FileResponse(content, as_attachment=True, filename=export.file_name)
+
+
+@allow(Role.PAYER)
+def release_export(request: Request, pk: int) -> HttpResponse:
+    export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
+    intro = "Do this only if the ledger holds none of them, or they will be booked twice."
+    dialog = Dialog(
+        "Export all of these again?", "Let them go again", "They can be exported again.", intro, is_grave=True
+    )
+    act = partial(booking.release_export, export_id=export.pk, actor=request.user)
+    return ask(request, dialog, NoteForm(posted(request)), act, back=reverse("ledger"))
+
+
+@allow(Role.PAYER)
+def release(request: Request, pk: int) -> HttpResponse:
+    entry = get_object_or_404(LedgerEntry, pk=pk)
+    intro = "Delete or void its bill in the ledger first. Whenever it stands approved, it can then go again."
+    dialog = Dialog(
+        f"Is {entry.invoice} out of the ledger?", "It is out", "It no longer counts as in the ledger.", intro
+    )
+    act = partial(booking.release, entry_id=pk, actor=request.user)
+    return ask(request, dialog, NoteForm(posted(request)), act, back=reverse("ledger"))
+
+
+@allow(Role.PAYER)
+def confirm_correction(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(LedgerEntry, pk=pk).invoice
+    intro = "Change its bill in the ledger to the new values first. It will not be exported again."
+    dialog = Dialog(
+        f"Is {invoice} corrected in the ledger?", "It is corrected", "The correction is noted.", intro
+    )
+    form = CorrectionForm(posted(request), initial={"round_id": invoice.round_id})
+    act = partial(booking.confirm_correction, entry_id=pk, actor=request.user)
+    return ask(request, dialog, form, act, back=reverse("ledger"))
+
+
+@allow(Role.PAYER)
+def enter_by_hand(request: Request, round_id: int) -> HttpResponse:
+    invoice = get_object_or_404(ApprovalRound, pk=round_id).invoice
+    intro = "It then counts as in the ledger, and no export takes it."
+    dialog = Dialog(
+        f"Have you entered {invoice} by hand?", "It is entered", "It counts as in the ledger.", intro
+    )
+    act = partial(booking.enter_by_hand, round_id=round_id, actor=request.user)
+    return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=reverse("ledger"))
+
+
+def _changes(entry: LedgerEntry) -> tuple[timeline.Change, ...]:
+    if entry.status != LedgerEntry.Status.CHANGED or entry.invoice.round is None:
+        return ()
+    changes = differences(entry.round.snapshot, entry.invoice.round.snapshot)
+    return timeline.describe_changes(msgspec.to_builtins(changes))
+
+
+def _totals(candidates: Iterable[booking.Candidate]) -> list[tuple[str, Decimal]]:
+    sums: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for candidate in candidates:
+        sums[candidate.bill.currency] += candidate.bill.total
+    return sorted(sums.items())
+
+
+urlpatterns = [
+    path("", ledger, name="ledger"),
+    path("exports/", ledger_exports, name="ledger_exports"),
+    path("exports/<int:pk>/", ledger_export, name="ledger_export"),
+    path("exports/<int:pk>/file/", ledger_file, name="ledger_file"),
+    path("exports/<int:pk>/again/", release_export, name="release_ledger_export"),
+    path("entries/<int:pk>/again/", release, name="release_ledger_entry"),
+    path("entries/<int:pk>/corrected/", confirm_correction, name="correct_ledger_entry"),
+    path("by-hand/", entered_by_hand, name="entered_by_hand"),
+    path("by-hand/<int:round_id>/", enter_by_hand, name="enter_in_ledger"),
+    path("month-end/", include("reviews.web.views.month_end")),
+]

@@ -1,0 +1,64 @@
+"""The month-end list, as a page and as a file."""
+
+from datetime import timedelta
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from reviews.models import Role
+from reviews.services import exports
+from reviews.services.month_end import Item, Tally, unapproved
+from reviews.web.access import Request, allow
+from reviews.web.forms.ledger import MonthEndForm
+from reviews.web.paging import PAGE_SIZE
+
+_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
+
+
+@allow(Role.PAYER, Role.AUDITOR)
+@require_safe
+def month_end(request: Request) -> HttpResponse:
+    form = _form(request)
+    context: dict[str, object] = {"form": form}
+    if form.is_valid():
+        day, tally = form.cleaned_data["day"], Tally()
+        asked = request.GET.get("page", "")
+        wanted = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
+        number, shown = 1, list[Item]()
+        for position, item in enumerate(tally.over(unapproved(day))):  # Only one page is ever kept.
+            if position < wanted * PAGE_SIZE:
+                if position % PAGE_SIZE == 0:
+                    number, shown = position // PAGE_SIZE + 1, []
+                shown.append(item)
+        page = Page[object](shown, number, Paginator(range(tally.count), PAGE_SIZE))
+        context |= {"day": day, "tally": tally, "page": page}
+    return render(request, "ledger/month_end.html", context)
+
+
+@allow(Role.PAYER, Role.AUDITOR)
+@require_safe
+def month_end_file(request: Request, extension: str) -> HttpResponseBase:
+    form = _form(request)
+    if not form.is_valid():
+        return month_end(request)  # Which shows what is wrong with the day.
+    day = form.cleaned_data["day"]
+    chunks = exports.month_end_list(day=day, extension=extension, actor=request.user)
+    name = content_disposition_header(as_attachment=True, filename=f"not-approved-{day}.{extension}") or ""
+    return StreamingHttpResponse(
+        chunks, content_type=_TYPES[extension], headers={"Content-Disposition": name}
+    )
+
+
+def _form(request: Request) -> MonthEndForm:
+    last_month_end = request.company.today().replace(day=1) - timedelta(days=1)
+    return MonthEndForm({"day": request.GET.get("day", last_month_end)})
+
+
+urlpatterns = [
+    path("", month_end, name="month_end"),
+    *(path(f"{each}/", month_end_file, {"extension": each}, name=f"month_end_{each}") for each in _TYPES),
+]

@@ -1,0 +1,42 @@
+"""Telling the payers when an invoice that is in the ledger no longer stands as it was booked."""
+
+from django.urls import reverse
+
+from reviews.models import Invoice, LedgerEntry, Role, State, User
+from reviews.rules.booking import differences
+from reviews.rules.details import Changes
+from reviews.workflow import audit
+from reviews.workflow.outbox import notify
+
+Status = LedgerEntry.Status
+_STATUS_IN: dict[str, Status] = {
+    State.NEEDS_REVIEW: Status.SENT_BACK,
+    State.FAILED: Status.STOPPED,
+    State.PAYMENT_READY: Status.AGREES,
+}
+_NEWS = {
+    Status.SENT_BACK: "is in the ledger, but is back in review.",
+    Status.STOPPED: "is in the ledger, but has been stopped and will not be paid.",
+    Status.CHANGED: "was approved anew with changes that the ledger does not have.",
+    Status.AGREES: "was approved anew, and the ledger is still right.",
+}
+
+
+def follow(invoice: Invoice) -> None:
+    """Call it once an invoice has changed state. Paying one costs no query here."""
+    if (status := _STATUS_IN.get(invoice.state)) is None:
+        return
+    entry = LedgerEntry.objects.filter(invoice=invoice).exclude(status=Status.RELEASED).first()
+    if entry is None:
+        return
+    changes: Changes = {}
+    if invoice.round and (changes := differences(entry.round.snapshot, invoice.round.snapshot)):
+        status = Status.CHANGED
+    if status == entry.status:
+        return
+    entry.status = status
+    entry.save(update_fields=["status"])
+    action = "ledger_agrees" if status == Status.AGREES else "ledger_differs"
+    data = {"ledger_export": entry.export_id, "message": f"It {_NEWS[status]}"}
+    event = audit.record(action, actor=None, invoice=invoice, changes=changes, data=data)
+    notify(event, User.objects.holding(Role.PAYER), text=f"{invoice} {_NEWS[status]}", path=reverse("ledger"))

@@ -1,0 +1,119 @@
+"""Exports to the ledger: once each, and never silently out of date."""
+
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from django.db import IntegrityError, transaction
+
+from reviews.formats.ledgers import Options
+from reviews.models import Event, LedgerEntry, LedgerExport, Supplier
+from reviews.rules.coding import Split
+from reviews.services import approvals, failures, ledger, verification
+from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.workflow.lock import locked_invoice
+from tests.support.invoices import actions, correct, decide, fresh, invoice_in, submit
+from tests.support.ledger import book, csv_rows
+from tests.support.policies import add_codes, code
+from tests.web.pages import form_values, signed_in, text, url
+
+
+def sent_back(invoice):
+    with locked_invoice(invoice.pk) as locked:
+        approvals.send_back(locked, actor=None, note="Look again.")
+    return fresh(invoice)
+
+
+def status(invoice):
+    return invoice.ledger_entries.last().status
+
+
+def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file(payer, auditor):
+    add_codes()
+    splits = Split("5000", tax_code="S20", percent=Decimal(25)), Split("6000", "WORKS", "S20")
+    credit = correct(invoice_in("needs_review"), kind="credit_note", confirm=["total"], waive="Agreed.")
+    credit = decide(submit(code(credit, *splits)), note="Agreed.")
+    uncoded, _ = invoice_in("paid"), invoice_in("awaiting_approval")
+    Supplier.objects.update(ledger_name="NORTHWIND PAPER")
+    client = signed_in(payer)
+    assert "QuickBooks imports no credit notes" in text(client.get(url("ledger") + "?format=quickbooks"))
+
+    page = client.get(address := url("ledger") + "?format=xero&date_order=mdy")
+    assert "approved without an account" in text(page)
+    rounds = {"round": credit.round_id, **form_values(page, "//form[@id='going']")}
+    assert client.post(address, rounds).url == client.post(address, rounds).url
+    export = LedgerExport.objects.get()
+    first, second = (b"".join(signed_in(who).get(url("ledger_file", export))) for who in (payer, auditor))
+    assert first == second
+    assert [
+        (r["*ContactName"], r["*InvoiceDate"], r["*UnitAmount"], r["Total"]) for r in csv_rows(first)
+    ] == [("NORTHWIND PAPER", "03/14/2026", amount, "-120.00") for amount in ("-30.00", "-90.00")]
+    assert Event.objects.filter(action="download", subject=Event.subject_for(export)).count() == 2
+    assert "exported it to the ledger" in text(client.get(credit.get_absolute_url()))
+    assert list(ledger.waiting()) == [uncoded]
+    assert ledger.last_options() == Options("xero", "mdy")
+    assert not client.get(url("ledger") + "?format=csv&first=2026-03-15").context["preview"].going
+    assert "Select a valid choice" in text(client.post(url("ledger") + "?format=sage", rounds))
+
+
+def test_an_invoice_goes_again_only_when_a_payer_asks_with_a_note(payer, auditor):
+    invoice, other = invoice_in("payment_ready"), invoice_in("exported")
+    with pytest.raises(NotPermittedError):
+        book(invoice, actor=auditor)
+    with pytest.raises(StaleError):
+        book(invoice, format="xero")  # It is uncoded.
+    entry = book(invoice).entries.get()
+    with pytest.raises(StaleError):
+        book(invoice, other)
+    with pytest.raises(IntegrityError), transaction.atomic():
+        LedgerEntry.objects.create(invoice=invoice, round=invoice.round)
+    with pytest.raises(RefusedError, match="Write a note"):
+        ledger.release(entry_id=entry.pk, actor=payer, note=" ")
+    ledger.release(entry_id=entry.pk, actor=payer, note="Deleted by mistake.")
+    assert "gone before" in ledger.preview(ledger.waiting(), Options()).going[0].remark
+    again = book(invoice, other)
+    assert [(row["Amount with tax"], row["Tax on the invoice"]) for row in csv_rows(again.content)] == [
+        ("120.00", "20.00")
+    ] * 2
+
+    client = signed_in(payer)
+    client.post(url("release_ledger_export", again), {"note": "The import failed."})
+    assert "Do not import this file" in text(client.get(again.get_absolute_url()))
+    client.post(url("enter_in_ledger", other.round_id))
+    assert other.invoice_number in text(client.get(url("entered_by_hand")))
+    assert list(ledger.waiting()) == [invoice]
+
+
+def test_an_export_has_a_limit_and_the_rest_wait_for_the_next(monkeypatch, db):
+    monkeypatch.setattr(ledger, "MAX_EXPORT", 1)
+    first, second = invoice_in("payment_ready"), invoice_in("payment_ready")
+    preview = ledger.preview(ledger.waiting(), Options())
+    assert ([each.round_id for each in preview.going], preview.has_more) == ([first.round_id], True)
+    with pytest.raises(RefusedError, match="between 1 and 1"):
+        book(first, second)
+
+
+def test_the_payers_are_told_of_all_that_happens_to_a_booked_invoice(payer, reviewer):
+    invoice, client = invoice_in("payment_ready"), signed_in(payer)
+    entry = book(invoice).entries.get()
+    invoice = sent_back(invoice)
+    assert status(invoice) == "sent_back"
+    invoice = decide(submit(invoice))
+    assert (status(invoice), list(ledger.waiting())) == ("agrees", [])
+
+    invoice = decide(submit(correct(sent_back(invoice), due_date=date(2026, 5, 1))))
+    assert (status(invoice), list(ledger.waiting())) == ("changed", [])
+    assert "Due date 13 Apr 2026 became 1 May 2026" in text(client.get(url("ledger")))
+    assert payer.notices.filter(seen=False, text__contains="changes that the ledger does not have").exists()
+    with pytest.raises(StaleError):
+        ledger.confirm_correction(entry_id=entry.pk, round_id=entry.round_id, actor=payer)
+    client.post(url("correct_ledger_entry", entry), {"round_id": invoice.round_id})
+    assert not ledger.differing()
+
+    failures.cancel(invoice_id=invoice.pk, actor=reviewer, note="The goods went back.")
+    assert status(invoice) == "stopped"
+    assert "will not be paid" in payer.notices.first().text
+    client.post(url("release_ledger_entry", entry), {"note": "Voided."})
+    assert actions(invoice)[-3:] == ["cancel", "ledger_differs", "release_from_ledger"]
+    assert not ledger.differing()
+    assert not list(verification.problems())

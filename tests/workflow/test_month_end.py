@@ -1,0 +1,79 @@
+"""The month-end list shows a day as it stood, whatever has happened since."""
+
+import io
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import openpyxl
+import time_machine
+
+from reviews.models import Event, Reason, Stage
+from reviews.services import failures
+from reviews.services.month_end import unapproved
+from reviews.web.views import month_end
+from reviews.workflow.lock import locked_invoice
+from tests.support.bills import make_bill, reading_of
+from tests.support.invoices import correct, decide, invoice_in, reader_gives, run
+from tests.support.ledger import csv_rows
+from tests.support.people import set_policy
+from tests.web.pages import signed_in, text, url
+
+DAY = date(2026, 3, 31)
+LAST_MINUTE = datetime(2026, 4, 1, 3, 59, tzinfo=UTC)  # In New York.
+NEXT_DAY = datetime(2026, 4, 1, 4, 0, tzinfo=UTC)
+
+
+def timed_out():
+    with locked_invoice(invoice_in("awaiting_approval").pk) as invoice:
+        failures.fail(invoice, Reason.APPROVAL_TIMEOUT, "Nobody approved it.")
+    return invoice
+
+
+def test_the_list_of_a_day_never_changes(admin, auditor, monkeypatch):
+    set_policy(time_zone="America/New_York")
+    with time_machine.travel(LAST_MINUTE, tick=False):
+        unread, waiting = invoice_in("received"), invoice_in("awaiting_approval", currency="USD")
+        doubtful = correct(invoice_in("needs_review"), total=Decimal("130.00"))
+        credit = correct(invoice_in("needs_review"), kind="credit_note", supplier_name="=Acme")
+        late, still_late, closed, rejected = timed_out(), timed_out(), timed_out(), invoice_in("failed")
+        failures.close(invoice_id=closed.pk, actor=admin)
+        approved = invoice_in("payment_ready")
+        then = list(unapproved(DAY))
+    assert [(item.invoice_id, item.standing, item.total) for item in then] == [
+        (unread.pk, "Being read", None),
+        (waiting.pk, "Awaiting approval", 120),
+        (doubtful.pk, "Needs review", 130),
+        (credit.pk, "Needs review", -120),
+        (late.pk, "Not approved in time", 120),
+        (still_late.pk, "Not approved in time", 120),
+    ]
+    with time_machine.travel(NEXT_DAY):
+        with reader_gives(reading_of(make_bill())):
+            run(unread, Stage.READ)
+        decide(waiting)
+        doubtful = correct(doubtful, total=Decimal(140), currency="JPY", invoice_date=date(2026, 1, 1))
+        correct(doubtful, total=Decimal(150), invoice_number="OTHER")
+        failures.cancel(invoice_id=correct(credit, kind="invoice").pk, actor=admin, note="Not ours.")
+        failures.cancel(invoice_id=approved.pk, actor=admin, note="Not ours.")
+        failures.close(invoice_id=late.pk, actor=admin)
+        for each in (closed, rejected):
+            failures.reopen(invoice_id=each.pk, actor=admin, note="It is owed after all.")
+        invoice_in("needs_review")
+        assert list(unapproved(DAY)) == then
+        assert list(unapproved(date(2026, 3, 30))) == []
+
+        client = signed_in(auditor)
+        monkeypatch.setattr(month_end, "PAGE_SIZE", 4)
+        page = text(client.get(url("month_end") + "?page=9"))
+        for part in ("on 31 Mar 2026", "4 in EUR250.00", "1 in USD120.00", "1 more", "5–6 of 6"):
+            assert part in page
+        assert "today or an earlier day" in text(client.get(url("month_end_csv") + "?day=2026-04-02"))
+        rows = csv_rows(b"".join(client.get(url("month_end_csv"))))
+        sheet = openpyxl.load_workbook(io.BytesIO(b"".join(client.get(url("month_end_xlsx"))))).active
+    assert (rows[3]["Supplier"], rows[3]["Total"], rows[3]["Received"]) == ("'=Acme", "-120.00", "2026-03-31")
+    assert [(r["Currency"], r["Total of the currency"]) for r in rows[6:]] == [
+        ("EUR", "250.00"),
+        ("USD", "120.00"),
+    ]
+    assert (sheet["E5"].value, sheet["E5"].data_type, sheet["N8"].value) == ("=Acme", "s", 250)
+    assert Event.objects.filter(action="export_month_end").count() == 2
