@@ -104,9 +104,10 @@ def _candidates(end: datetime) -> Iterator[dict[str, Any]]:
             then=Subquery(moves.values("to_state")[:1]),
             was_edited=Exists(events.filter(at__gt=end, action__in=_EDITS)),
         )
+        .filter(then__in=[*_OPEN, State.FAILED])
         .values("pk", "received_at", "file_name", "then", "was_edited", "invoice_date", *_TEXTS, *minor)
     )
-    return (dict(row) for row in rows.order_by("pk").iterator() if row["then"] in (*_OPEN, State.FAILED))
+    return map(dict, rows.order_by("pk").iterator())
 
 
 def _trails(invoice_ids: list[int]) -> dict[int | None, list[Event]]:

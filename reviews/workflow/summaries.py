@@ -3,9 +3,13 @@
 from typing import Any
 
 from reviews.models import Invoice
+from reviews.models.states import PAYABLE
 
 
 def summary(invoice: Invoice) -> dict[str, Any]:
+    findings = (
+        () if invoice.state in PAYABLE else invoice.findings.all()
+    )  # None is open once it is submitted.
     return {
         "id": invoice.pk,
         "file_name": invoice.file_name,
@@ -19,5 +23,5 @@ def summary(invoice: Invoice) -> dict[str, Any]:
         "invoice_number": invoice.invoice_number or None,
         "currency": invoice.currency or None,
         "total": None if invoice.total is None else str(invoice.total),
-        "findings": list(dict.fromkeys(f.code for f in invoice.findings.all() if f.is_open)),
+        "findings": list(dict.fromkeys(f.code for f in findings if f.is_open)),
     }

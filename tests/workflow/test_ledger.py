@@ -51,7 +51,8 @@ def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file
     assert Event.objects.filter(action="download", subject=Event.subject_for(export)).count() == 2
     assert "exported it to the ledger" in text(client.get(credit.get_absolute_url()))
     assert list(ledger.waiting()) == [uncoded]
-    assert ledger.last_options() == Options("xero", "mdy")
+    assert client.get(url("ledger")).context["form"].options() == Options("xero", "mdy")
+    assert client.get(url("ledger") + "?format=xero").context["form"].options() == Options("xero")
     assert not client.get(url("ledger") + "?format=csv&first=2026-03-15").context["preview"].going
     assert "Select a valid choice" in text(client.post(url("ledger") + "?format=sage", rounds))
 

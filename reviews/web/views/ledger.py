@@ -18,7 +18,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import include, path, reverse
 from django.views.decorators.http import require_safe
 
-from reviews.formats.ledgers import FORMATS
+from reviews.formats.ledgers import FORMATS, Options
 from reviews.models import ApprovalRound, Event, LedgerEntry, LedgerExport, Role
 from reviews.rules.booking import differences
 from reviews.rules.text import one_line
@@ -37,7 +37,9 @@ for_payers = allow(Role.PAYER, readers=(Role.AUDITOR,))
 @for_payers
 def ledger(request: Request) -> HttpResponse:
     """The form posts to the address that it was drawn from, so the export has the options of its preview."""
-    form = ExportForm(asdict(booking.last_options()) | request.GET.dict())
+    # A field that was emptied is missing from the address, and must not get its last value back.
+    defaults = Options() if "format" in request.GET else booking.last_options()
+    form = ExportForm(asdict(defaults) | request.GET.dict())
     if request.method == "POST" and form.is_valid():
         key = one_line(request.POST.get("request_key", ""), 64) or uuid.uuid4().hex
         rounds = chosen_ids(request, "round")
