@@ -23,6 +23,7 @@ if _site.scheme not in ("http", "https") or not _site.hostname:
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", _site.hostname]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+WEBHOOK_PRIVATE_ADDRESSES = os.environ.get("INVOICEFLOW_WEBHOOK_PRIVATE_ADDRESSES") == "1"
 
 INSTALLED_APPS = [
     "reviews",
@@ -155,7 +156,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # In memory: no schedule file for a crash to corrupt.
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"reviews.tasks.{name}", "schedule": seconds, "options": {"expires": 2 * seconds}}
-    for name, seconds in {"sweep": 5, "scan_folder": 2, "enforce_deadlines": 60}.items()
+    for name, seconds in {"sweep": 5, "scan_folder": 2, "send_webhooks": 2, "enforce_deadlines": 60}.items()
 }
 
 LOGGING = {

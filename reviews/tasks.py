@@ -3,7 +3,16 @@
 from celery import shared_task, signals
 
 from reviews.models import Stage
-from reviews.services import deadlines, deliveries, documents, folder, mailboxes, stages, sweeper
+from reviews.services import (
+    deadlines,
+    deliveries,
+    documents,
+    folder,
+    mailboxes,
+    stages,
+    sweeper,
+    webhook_deliveries,
+)
 
 
 @shared_task
@@ -19,6 +28,11 @@ def screen(invoice_id: int) -> None:
 @shared_task
 def deliver(delivery_id: int) -> None:
     deliveries.deliver(delivery_id=delivery_id)
+
+
+@shared_task
+def send_webhooks() -> None:
+    webhook_deliveries.send_due()
 
 
 @shared_task

@@ -13,6 +13,7 @@ from reviews.models.imports import PaidInvoice, TableImport
 from reviews.models.invoice import Invoice
 from reviews.models.job import Job, Stage
 from reviews.models.learning import Fingerprint, SupplierLesson
+from reviews.models.ledger import LedgerEntry, LedgerExport
 from reviews.models.mail import Mail, MailPart
 from reviews.models.mailbox import Mailbox, OutgoingServer, Security
 from reviews.models.order import PurchaseOrder
@@ -24,6 +25,7 @@ from reviews.models.seat import Seat
 from reviews.models.states import Reason, Route, Source, State
 from reviews.models.supplier import BankAccount, Supplier, SupplierAlias
 from reviews.models.user import Role, User
+from reviews.models.webhook import Webhook
 
 __all__ = [
     "ApprovalGroup",
@@ -45,6 +47,8 @@ __all__ = [
     "InvoiceFinding",
     "Job",
     "LedgerCode",
+    "LedgerEntry",
+    "LedgerExport",
     "Mail",
     "MailPart",
     "Mailbox",
@@ -74,4 +78,5 @@ __all__ = [
     "User",
     "UsualCoding",
     "Verdict",
+    "Webhook",
 ]

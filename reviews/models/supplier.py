@@ -26,6 +26,7 @@ class Supplier(models.Model):
 
     name = models.CharField(max_length=MAX_LENGTHS["supplier_name"])
     name_key = models.CharField(max_length=MAX_LENGTHS["supplier_name"], db_index=True, editable=False)
+    ledger_name = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)  # If it differs.
     tax_id = models.CharField(max_length=MAX_LENGTHS["supplier_tax_id"], blank=True, db_index=True)
     email = models.EmailField(blank=True)
     po_required = models.BooleanField(default=True)

@@ -55,7 +55,9 @@ def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
         getattr(merged, name).update(supplier=kept)
     kept.aliases.create(name=merged.name, name_key=merged.name_key, tax_id=merged.tax_id)
     gaps = [
-        name for name in ("tax_id", "email", "currency", "terms_days") if getattr(kept, name) in ("", None)
+        name
+        for name in ("ledger_name", "tax_id", "email", "currency", "terms_days")
+        if getattr(kept, name) in ("", None)
     ]
     audit.save_and_record(kept, {name: getattr(merged, name) for name in gaps}, actor=actor)
 

@@ -9,7 +9,7 @@ from django.utils.functional import SimpleLazyObject
 
 from reviews.mail.limits import MAX_MAIL_BYTES
 from reviews.models import Invoice, Mail, Role, State, User
-from reviews.services import approvals
+from reviews.services import approvals, ledger
 from reviews.web.access import EVERYONE
 from reviews.workflow.guards import STAFF
 
@@ -49,6 +49,9 @@ MENU = (
         ),
         Place("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
         Place(
+            "Ledger", "ledger", "download", (Role.PAYER, Role.AUDITOR), lambda _: ledger.differing().count()
+        ),
+        Place(
             "Failures",
             "failures",
             "alert",
@@ -76,6 +79,7 @@ SETTINGS_PAGES = (
     ("ledger_codes", "Coding"),
     ("mailboxes", "Mailboxes"),
     ("outgoing_mail", "Outgoing mail"),
+    ("webhooks", "Webhooks"),
     ("workflow_settings", "Deadlines"),
     ("thresholds", "Reading"),
     ("controls", "Controls"),

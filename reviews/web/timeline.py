@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from extraction.reading import DATE_FIELDS
-from reviews.models import Event, Payment, Reason, Source
+from reviews.models import Event, Payment, Reason, Source, State
 from reviews.models.invoice import KINDS
 from reviews.rules.coding import KINDS as CODE_KINDS
 from reviews.rules.details import LABELS
@@ -79,6 +79,21 @@ ACTIONS = {
     "verify_account": ("verified a bank account", "approve"),
     "retire_account": ("retired a bank account", "x"),
     "create_payment_run": ("made the payment run", "bank"),
+    "create_ledger_export": ("made the ledger export", "download"),
+    "export_to_ledger": ("exported it to the ledger", "download"),
+    "enter_in_ledger": ("entered it in the ledger by hand", "pencil"),
+    "ledger_differs": ("found that the ledger needs a look", "alert"),
+    "ledger_agrees": ("found that the ledger agrees again", "check"),
+    "correct_ledger": ("corrected it in the ledger", "pencil"),
+    "release_from_ledger": ("took it out of the ledger, so that it can go again", "undo"),
+    "release_ledger_export": ("let the export's invoices go again", "undo"),
+    "export_month_end": ("exported a month-end list", "download"),
+    "add_webhook": ("added a webhook", "send"),
+    "change_webhook": ("changed a webhook", "send"),
+    "remove_webhook": ("removed a webhook", "x"),
+    "rotate_webhook_secret": ("rotated a webhook's secret", "shield"),
+    "test_webhook": ("tested a webhook", "send"),
+    "send_webhook_again": ("had webhook deliveries sent again", "send"),
     "receive_mail": ("received the mail", "mail"),
     "receive_mail_again": ("received the same mail again", "copy"),
     "flag_mail": ("found no invoice in it", "alert"),
@@ -164,6 +179,8 @@ def _value(name: str, value: Any) -> str:
         return "yes" if value else "no"
     if name in DATE_FIELDS:
         return day(date.fromisoformat(value))
+    if name == "states":
+        return ", ".join(State(state).label for state in value)
     if name == "payment_method":
         return Payment.Method(value).label
     return (KINDS | CODE_KINDS)[value] if name == "kind" else str(value)
@@ -211,6 +228,8 @@ _FACTS: dict[str, Any] = {
     "own_work": lambda data: "Their own work, allowed by the small-team setting",
     "until": lambda data: f"Until {day(date.fromisoformat(data['until']))}",
     "account": lambda data: data["account"],
+    "ledger_export": lambda data: f"Ledger export {data['ledger_export']}",
+    "as_of": lambda data: f"As of {day(date.fromisoformat(data['as_of']))}",
     "merged": lambda data: f"{data['merged']} became part of {data['kept']}",
     "run": lambda data: f"Payment run {data['run']}",
     "method": lambda data: Payment.Method(data["method"]).label,

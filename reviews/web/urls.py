@@ -78,6 +78,7 @@ urlpatterns = [
     path("payments/", payments.payments, name="payments"),
     path("payments/<int:pk>/", payments.payment_run, name="payment_run"),
     path("payments/<int:pk>/file/", payments.payment_file, name="payment_file"),
+    path("ledger/", include("reviews.web.views.ledger")),
     path("suppliers/", suppliers.suppliers, name="suppliers"),
     path("suppliers/new/", suppliers.edit_supplier, name="add_supplier"),
     path("suppliers/<int:pk>/", suppliers.supplier, name="supplier"),
@@ -97,6 +98,7 @@ urlpatterns = [
     path("audit/", include("reviews.web.views.audit")),
     path("settings/reading/", include("reviews.web.views.thresholds")),
     path("settings/mailboxes/", include("reviews.web.views.mailboxes")),
+    path("settings/webhooks/", include("reviews.web.views.webhooks")),
     path("settings/approval/", include("reviews.web.views.policy")),
     path("settings/", include(admin_pages)),
 ]

@@ -12,7 +12,7 @@ from reviews.models import ApprovalRound, Event, Invoice, Job, Notice, Stage, St
 from reviews.models.states import PAYABLE, WORKFLOW_VERSION
 from reviews.rules.deadlines import Lateness
 from reviews.rules.details import Changes
-from reviews.workflow import audit
+from reviews.workflow import audit, booked, outbox
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from reviews.workflow.lock import assert_locked
 from reviews.workflow.waking import wake
@@ -98,10 +98,9 @@ def _leave(invoice: Invoice, source: str) -> None:
         invoice.held_at = now
     if source in STAGES:
         Job.objects.filter(invoice=invoice).delete()
-    else:  # Whatever people were asked to do has been done; what they were told in a comment still stands.
-        Notice.objects.filter(event__invoice=invoice, seen=False).exclude(event__action="comment").update(
-            seen=True
-        )
+    else:  # Whatever people were asked to do has been done; a comment, or news of the ledger, still stands.
+        unseen = Notice.objects.filter(event__invoice=invoice, seen=False)
+        unseen.exclude(event__action__in=["comment", "ledger_differs"]).update(seen=True)
     if source == State.AWAITING_APPROVAL:
         ApprovalRound.objects.filter(invoice=invoice, closed_at=None).update(closed_at=now)
     if invoice.state not in PAYABLE:
@@ -117,4 +116,8 @@ def _queue_work(invoice: Invoice) -> None:
 def _record(action: str, invoice: Invoice, source: str, *, data: Mapping[str, object], **event: Any) -> Event:
     logger.info("invoice %s: %s, %s -> %s", invoice.pk, action, source or "new", invoice.state)
     data = {**data, "workflow_version": invoice.workflow_version}
-    return audit.record(action, invoice=invoice, states=(source, invoice.state), data=data, **event)
+    recorded = audit.record(action, invoice=invoice, states=(source, invoice.state), data=data, **event)
+    if invoice.state != source:
+        outbox.announce(recorded, invoice)
+        booked.follow(invoice)
+    return recorded

@@ -6,10 +6,11 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, Role, Source
+from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, Role, Source, Webhook
 from reviews.services import intake
 from tests.support.bills import make_pdf
 from tests.support.invoices import export, invoice_in
+from tests.support.ledger import book
 from tests.support.machine import free_port
 from tests.support.people import make_user, the
 from tests.support.policies import add_codes, add_group, add_rule, delegate
@@ -73,6 +74,29 @@ ROUTES = {
     "payments": (None, "payer auditor", "payer"),
     "payment_run": ("run", "payer auditor", "payer"),
     "payment_file": ("run", "payer auditor", "payer"),
+    "ledger": (None, "payer auditor", "payer"),
+    "ledger_exports": (None, "payer auditor", "payer"),
+    "ledger_export": ("ledger_export", "payer auditor", "payer"),
+    "ledger_file": ("ledger_export", "payer auditor", "payer"),
+    "release_ledger_export": ("ledger_export", "payer"),
+    "release_ledger_entry": ("ledger_entry", "payer"),
+    "correct_ledger_entry": ("ledger_entry", "payer"),
+    "entered_by_hand": (None, "payer auditor", "payer"),
+    "enter_in_ledger": ("round", "payer"),
+    "month_end": (None, "payer auditor"),
+    "month_end_csv": (None, "payer auditor"),
+    "month_end_xlsx": (None, "payer auditor"),
+    "webhooks": (None, "admin auditor", "admin"),
+    "webhook": ("webhook", "admin auditor", "admin"),
+    "add_webhook": (None, "admin"),
+    "edit_webhook": ("webhook", "admin"),
+    "rotate_webhook_secret": ("webhook", "admin"),
+    "pause_webhook": ("webhook", "admin"),
+    "resume_webhook": ("webhook", "admin"),
+    "test_webhook": ("webhook", "admin"),
+    "send_failed_webhooks": ("webhook", "admin"),
+    "send_webhook_again": ("webhook_delivery", "admin"),
+    "remove_webhook": ("spare_webhook", "admin"),
     "suppliers": (None, ALL),
     "supplier": ("supplier", ALL),
     "add_supplier": (None, "reviewer admin"),
@@ -148,6 +172,11 @@ def addresses(supplier):
         "ready": invoice_in("payment_ready"),
         "failed": invoice_in("failed"),
         "exported": exported,
+        "ledger_export": (booked := book(exported)),
+        "ledger_entry": booked.entries.get(),
+        "round": exported.round,
+        "webhook": Webhook.objects.create(name="No address"),
+        "spare_webhook": Webhook.objects.create(name="Spare"),
         "run": export(exported),
         "supplier": supplier,
         "account": supplier.accounts.get(),
@@ -166,6 +195,7 @@ def addresses(supplier):
     arguments = {None: [], "first_page": [doubtful.pk, 1], **{name: [row.pk] for name, row in rows.items()}}
     import_paid("OLD-1")
     arguments |= {
+        "webhook_delivery": [rows["webhook"].pk, rows["delivery"].pk],
         "pair": [doubtful.pk, exported.pk],
         "paid_pair": [doubtful.pk, supplier.paid_invoices.get().pk],
     }

@@ -9,6 +9,7 @@ from reviews.management import base
 from reviews.models import Invoice
 from reviews.models.states import LISTED
 from reviews.rules import money
+from reviews.workflow.summaries import summary
 
 
 class Command(base.Command):
@@ -26,23 +27,7 @@ class Command(base.Command):
 
 
 def _as_json(invoice: Invoice) -> str:
-    return json.dumps(
-        {
-            "id": invoice.pk,
-            "file_name": invoice.file_name,
-            "state": invoice.state,
-            "reason": invoice.failure_reason or None,
-            "message": invoice.failure_message or None,
-            "duplicate_of": invoice.duplicate_of_id,
-            "filed_as": invoice.filed_as or None,
-            "kind": invoice.kind,
-            "supplier_name": invoice.supplier.name if invoice.supplier else invoice.supplier_name or None,
-            "invoice_number": invoice.invoice_number or None,
-            "currency": invoice.currency or None,
-            "total": None if invoice.total is None else str(invoice.total),
-            "findings": list(dict.fromkeys(f.code for f in invoice.findings.all() if f.is_open)),
-        }
-    )
+    return json.dumps(summary(invoice))
 
 
 def _as_row(invoice: Invoice) -> str:

@@ -14,6 +14,12 @@ class SupplierForm(forms.Form):
 
     name = LineField(max_length=MAX_LENGTHS["supplier_name"])
     aliases = NoteField("Other names that it bills under, one on each line", required=False)
+    ledger_name = LineField(
+        label="Name in the ledger",
+        max_length=MAX_LENGTHS["supplier_name"],
+        required=False,
+        help_text="Only if your ledger spells it differently. Ledger exports then use this.",
+    )
     tax_id = LineField(max_length=MAX_LENGTHS["supplier_tax_id"], required=False)
     email = forms.EmailField(max_length=254, required=False)
     terms_days = forms.IntegerField(

@@ -82,8 +82,7 @@ def outgoing_mail(request: Request) -> HttpResponse:
     form = forms.OutgoingServerForm(posted(request), instance=server, initial={"port": server.port or 465})
     intro = "Notices always appear in the app. With a server here they also go by mail."
     dialog = Dialog("Outgoing mail", "Test and save", SAVED, intro, template="settings/outgoing.html")
-    unsent = Delivery.objects.filter(status__in=[Delivery.Status.FAILED, Delivery.Status.UNKNOWN])
-    context = {"page": page_of(request, unsent), "can_send": server.is_usable}
+    context = {"page": page_of(request, deliveries.unsent()), "can_send": server.is_usable}
     return ask(
         request, dialog, form, saving(request, deliveries.save_server), back=request.path, context=context
     )
