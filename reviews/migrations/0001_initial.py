@@ -818,6 +818,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("url", reviews.models.fields.SecretField()),
+                ("host", models.TextField()),
+                ("states", models.JSONField(default=list)),
+                ("deduplicates", models.BooleanField(default=False)),
+                ("is_paused", models.BooleanField(default=False)),
+                ("secret", reviews.models.fields.SecretField()),
+                ("old_secret", reviews.models.fields.SecretField(blank=True)),
+                ("old_secret_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("ready_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="ApprovalGroup",
             fields=[
                 (
@@ -1174,6 +1199,89 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["position", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="LedgerExport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("request_key", models.CharField(max_length=64, unique=True)),
+                ("options_json", models.JSONField()),
+                ("content", models.BinaryField()),
+                ("extension", models.CharField(max_length=4)),
+                ("parts", models.PositiveSmallIntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="LedgerEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("agrees", "In the ledger"),
+                            ("sent_back", "Sent back since"),
+                            ("changed", "Changed since"),
+                            ("stopped", "Stopped since"),
+                            ("released", "Taken out again"),
+                        ],
+                        db_index=True,
+                        default="agrees",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="ledger_entries",
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.approvalround",
+                    ),
+                ),
+                (
+                    "export",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="reviews.ledgerexport",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "ledger entries",
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
@@ -1640,6 +1748,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=200)),
                 ("name_key", models.CharField(db_index=True, editable=False, max_length=200)),
+                ("ledger_name", models.CharField(blank=True, max_length=200)),
                 ("tax_id", models.CharField(blank=True, db_index=True, max_length=40)),
                 ("email", models.EmailField(blank=True, max_length=254)),
                 ("po_required", models.BooleanField(default=True)),
@@ -1888,6 +1997,62 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "channel",
+                    models.CharField(choices=[("mail", "Mail"), ("webhook", "Webhook")], max_length=10),
+                ),
+                ("recipient", models.CharField(max_length=254)),
+                ("subject", models.CharField(max_length=200)),
+                ("body", models.TextField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Waiting"),
+                            ("sending", "Being sent"),
+                            ("sent", "Sent"),
+                            ("failed", "Not sent"),
+                            ("unknown", "May have been sent"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_error", models.TextField(blank=True)),
+                (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="deliveries",
+                        to="reviews.event",
+                    ),
+                ),
+                (
+                    "webhook",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="reviews.webhook",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "deliveries",
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Seat",
             fields=[
                 (
@@ -2007,54 +2172,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Delivery",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("channel", models.CharField(choices=[("mail", "Mail")], max_length=10)),
-                ("recipient", models.CharField(max_length=254)),
-                ("subject", models.CharField(max_length=200)),
-                ("body", models.TextField()),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("pending", "Waiting"),
-                            ("sending", "Being sent"),
-                            ("sent", "Sent"),
-                            ("failed", "Not sent"),
-                            ("unknown", "May have been sent"),
-                        ],
-                        default="pending",
-                        max_length=10,
-                    ),
-                ),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("last_error", models.TextField(blank=True)),
-                (
-                    "event",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="deliveries",
-                        to="reviews.event",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "deliveries",
-                "ordering": ["-pk"],
-                "indexes": [models.Index(fields=["status", "due_at"], name="delivery_due")],
-                "constraints": [
-                    models.UniqueConstraint(fields=("event", "channel", "recipient"), name="deliver_once")
-                ],
-            },
-        ),
-        migrations.CreateModel(
             name="Correction",
             fields=[
                 (
@@ -2085,6 +2202,14 @@ class Migration(migrations.Migration):
             model_name="approvalround",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("closed_at", None)), fields=("invoice",), name="one_open_round"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="ledgerentry",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status", "released"), _negated=True),
+                fields=("invoice",),
+                name="in_the_ledger_once",
             ),
         ),
         migrations.AddIndex(
@@ -2261,5 +2386,17 @@ class Migration(migrations.Migration):
                 condition=models.Q(("iban", ""), ("account_number", ""), _connector="XOR"),
                 name="account_has_one_number",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["status", "channel", "due_at"], name="delivery_due"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["webhook", "status", "id"], name="delivery_by_webhook"),
+        ),
+        migrations.AddConstraint(
+            model_name="delivery",
+            constraint=models.UniqueConstraint(fields=("event", "channel", "recipient"), name="deliver_once"),
         ),
     ]

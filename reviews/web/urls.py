@@ -75,6 +75,7 @@ urlpatterns = [
     path("", include("reviews.web.views.coding")),
     path("failures/", failures.failures, name="failures"),
     path("payments/", include("reviews.web.views.payments")),
+    path("ledger/", include("reviews.web.views.ledger")),
     path("suppliers/", suppliers.suppliers, name="suppliers"),
     path("suppliers/new/", suppliers.edit_supplier, name="add_supplier"),
     path("suppliers/<int:pk>/", suppliers.supplier, name="supplier"),
@@ -95,6 +96,7 @@ urlpatterns = [
     path("settings/reading/", include("reviews.web.views.thresholds")),
     path("settings/mailboxes/", include("reviews.web.views.mailboxes")),
     path("settings/paying/", include("reviews.web.views.paying_accounts")),
+    path("settings/webhooks/", include("reviews.web.views.webhooks")),
     path("settings/approval/", include("reviews.web.views.policy")),
     path("settings/", include(admin_pages)),
 ]
