@@ -1,6 +1,6 @@
-"""Times a ledger export, the month-end list and queueing webhooks, among 200,000 invoices on SQLite.
+"""Times a ledger export and the month-end list, among 200,000 invoices on SQLite.
 
-Run `python -m bench.bookkeeping`. No webhook is sent.
+Run `python -m bench.bookkeeping`.
 """
 
 import os
@@ -50,9 +50,8 @@ def multiply(invoice, first, last):
 
 def measure():
     from reviews.formats.ledgers import Options  # noqa: PLC0415 - only once Django is set up.
-    from reviews.models import Invoice, State, Webhook  # noqa: PLC0415
     from reviews.services import ledger  # noqa: PLC0415
-    from reviews.workflow import lock, transitions, waking  # noqa: PLC0415
+    from reviews.workflow import lock, waking  # noqa: PLC0415
     from tests.support.invoices import decide, invoice_in  # noqa: PLC0415
     from tests.support.people import the  # noqa: PLC0415
     from tests.web.pages import signed_in, url  # noqa: PLC0415
@@ -81,14 +80,6 @@ def measure():
     rounds = [each.round_id for each in ledger.preview(ledger.waiting(), options).going]
     with timed(f"An export of {len(rounds):,}"), mock.patch.object(ledger, "write_lock", timed_lock):
         ledger.export(round_ids=rounds, options=options, request_key="bench", actor=payer)
-
-    for count in (0, 1):
-        if count:
-            Webhook.objects.create(name="Bench", states=State.values)
-        invoices = list(Invoice.objects.filter(state=State.PAYMENT_READY).select_related("supplier")[:1000])
-        with timed(f"1,000 moves with {count} webhooks"), lock.write_lock():
-            for invoice in invoices:
-                transitions.move(invoice, invoice.export, actor=payer)
 
     for day, count in ((timezone.localdate(), OPEN), (earlier.date(), INVOICES)):
         for route in ("month_end", "month_end_csv", "month_end_xlsx"):

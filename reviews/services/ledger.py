@@ -98,8 +98,8 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
         }
         audit.record("create_ledger_export", actor=actor, subject=made, data=data)
         LedgerEntry.objects.bulk_create(_entry(invoice, made) for invoice in invoices)
-        for invoice in invoices:
-            audit.record("export_to_ledger", actor=actor, invoice=invoice, data={"ledger_export": made.pk})
+        data = {"ledger_export": made.pk}
+        audit.append(audit.Entry("export_to_ledger", actor, invoice, data=data) for invoice in invoices)
     return made
 
 
@@ -164,9 +164,12 @@ def _release(entries: QuerySet[LedgerEntry], actor: User, note: str) -> None:
     if not (released := list(live.select_related("invoice"))):
         raise StaleError("That has been taken out of the ledger already.")
     live.update(status=Status.RELEASED)
-    for entry in released:
-        data = {"ledger_export": entry.export_id}
-        audit.record("release_from_ledger", actor=actor, invoice=entry.invoice, note=note, data=data)
+    audit.append(
+        audit.Entry(
+            "release_from_ledger", actor, each.invoice, note=note, data={"ledger_export": each.export_id}
+        )
+        for each in released
+    )
 
 
 def _bill(invoice: Invoice) -> Bill:

@@ -14,7 +14,7 @@ from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError, StaleError
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
-from reviews.workflow.transitions import move
+from reviews.workflow.transitions import Move, move_all
 
 MAX_DAYS_AHEAD = 365
 MAX_KEY_LENGTH = 64
@@ -102,9 +102,7 @@ def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun
         for number, line in enumerate(plan.lines, 1)
         for invoice in line.invoices
     )
-    for payment in made:
-        data = {"payment": payment.pk, "run": run.pk, "transfer": payment.transfer_id}
-        move(payment.invoice, payment.invoice.export, actor=actor, data=data)
+    move_all([_export(payment) for payment in made], actor=actor)
     data = {
         "payments": len(made),
         "transfers": len(plan.lines),
@@ -114,6 +112,11 @@ def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun
     }
     audit.record("create_payment_run", actor=actor, subject=run, data=data)
     return run
+
+
+def _export(payment: Payment) -> Move:
+    data = {"payment": payment.pk, "run": payment.run_id, "transfer": payment.transfer_id}
+    return Move(payment.invoice, payment.invoice.export, data=data)
 
 
 def _file(run: PaymentRun, plan: Plan) -> bytes:

@@ -12,7 +12,7 @@ from reviews.workflow.errors import RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_revision, require_role
 from reviews.workflow.lock import locked_invoice, write_lock
 from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import move
+from reviews.workflow.transitions import Move, move, move_all
 
 WITHOUT_A_FILE = [method for method in Payment.Method if method != Payment.Method.TRANSFER]
 
@@ -41,7 +41,7 @@ def settle(
         else:
             payment = payment_of(invoice, method, Payment.Status.PAID)
             payment.save()
-            _settle(payment, actor, note)
+            _settle([payment], actor, note)
 
 
 def reverse(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
@@ -97,10 +97,12 @@ def _mark_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:
     if payments.filter(run__void_asked_by__isnull=False).exists():
         raise RefusedError("A payer has asked to void this run, so it cannot be marked as paid.")
     payments.with_the_bank().update(status=Payment.Status.PAID)
-    for payment in sent:
-        _settle(payment, actor, note)
+    _settle(sent, actor, note)
 
 
-def _settle(payment: Payment, actor: User, note: str) -> None:
-    data = {"payment": payment.pk, "method": payment.method}
-    move(payment.invoice, payment.invoice.settle, actor=actor, note=note, data=data)
+def _settle(payments: list[Payment], actor: User, note: str) -> None:
+    moves = [
+        Move(each.invoice, each.invoice.settle, note=note, data={"payment": each.pk, "method": each.method})
+        for each in payments
+    ]
+    move_all(moves, actor=actor)

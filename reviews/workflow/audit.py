@@ -1,6 +1,7 @@
 """Appending to the audit trail."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from django.db import models
 from django.utils import timezone
@@ -15,6 +16,20 @@ from reviews.workflow.lock import assert_locked
 _SECRET = "(hidden)"
 
 
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An event that has yet to take its place in the chain."""
+
+    action: str
+    actor: User | None
+    invoice: Invoice | None = None
+    subject: models.Model | None = None
+    states: tuple[str, str] = ("", "")
+    note: str = ""
+    changes: Changes = field(default_factory=dict)
+    data: Mapping[str, object] = field(default_factory=dict)
+
+
 def record(
     action: str,
     *,
@@ -27,33 +42,21 @@ def record(
     data: Mapping[str, object] | None = None,
 ) -> Event:
     """Add one event. An `actor` of None is InvoiceFlow itself."""
+    return append([Entry(action, actor, invoice, subject, states, note, changes or {}, data or {})])[0]
+
+
+def append(entries: Iterable[Entry]) -> list[Event]:
+    """Add them in order, at the cost of one."""
     assert_locked()
-    head = AuditHead.objects.get()
-    event = Event(
-        number=head.number + 1,
-        at=timezone.now(),
-        actor=actor,
-        action=action,
-        invoice=invoice,
-        subject=Event.subject_for(subject) if subject else "",
-        from_state=states[0],
-        to_state=states[1],
-    )
-    event.text = canonical_text(
-        {
-            **event.columns(),
-            "format": chain.FORMAT,
-            "actor": actor.username if actor else None,
-            "subject_name": str(subject or ""),
-            "note": note,
-            "changes": changes or {},
-            "data": dict(data or {}),
-        }
-    )
-    event.hash = chain.next_hash(head.hash, digest(event.text))
-    event.save(force_insert=True)
-    AuditHead.objects.update(number=event.number, hash=event.hash)
-    return event
+    head, events = AuditHead.objects.get(), []
+    for entry in entries:
+        event = _event(entry, number=head.number + 1)
+        event.hash = chain.next_hash(head.hash, digest(event.text))
+        head.number, head.hash = event.number, event.hash
+        events.append(event)
+    Event.objects.bulk_create(events)
+    AuditHead.objects.update(number=head.number, hash=head.hash)
+    return events
 
 
 def save_and_record(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Changes:
@@ -71,3 +74,28 @@ def save_and_record(instance: models.Model, values: Mapping[str, object], *, act
         action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"
         record(action, actor=actor, subject=instance, changes=changes)
     return changes
+
+
+def _event(entry: Entry, *, number: int) -> Event:
+    event = Event(
+        number=number,
+        at=timezone.now(),
+        actor=entry.actor,
+        action=entry.action,
+        invoice=entry.invoice,
+        subject=Event.subject_for(entry.subject) if entry.subject else "",
+        from_state=entry.states[0],
+        to_state=entry.states[1],
+    )
+    event.text = canonical_text(
+        {
+            **event.columns(),
+            "format": chain.FORMAT,
+            "actor": entry.actor.username if entry.actor else None,
+            "subject_name": str(entry.subject or ""),
+            "note": entry.note,
+            "changes": entry.changes,
+            "data": dict(entry.data),
+        }
+    )
+    return event

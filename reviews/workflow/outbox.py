@@ -1,7 +1,7 @@
 """Telling people and other systems about an event, in its own transaction. Mail and webhooks leave later."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 
@@ -47,13 +47,20 @@ def mail(event: Event, people: Iterable[User], *, subject: str, body: str) -> No
         wake("deliver", delivery.pk)
 
 
-def announce(event: Event, invoice: Invoice) -> None:
-    """Queue a change of state for the webhooks that want it. Beat wakes their sender, so a move need not."""
+def announce(arrivals: Sequence[tuple[Event, Invoice]]) -> None:
+    """Queue changes of state for the webhooks that want them. Beat wakes their sender, so a move need not."""
     assert_locked()
-    wanted = [pk for pk, states in Webhook.objects.values_list("pk", "states") if event.to_state in states]
-    if not wanted:
-        return
-    brief = summary(invoice)
+    webhooks = list(Webhook.objects.values_list("pk", "states")) if arrivals else []
+    Delivery.objects.bulk_create(
+        _announcement(event, invoice, pk)
+        for event, invoice in arrivals
+        for pk, states in webhooks
+        if event.to_state in states
+    )
+
+
+def _announcement(event: Event, invoice: Invoice, webhook_id: int) -> Delivery:
+    brief, kind = summary(invoice), f"invoice.{event.to_state}"
     if brief["message"]:  # It can be a person's note, and that can quote an account.
         brief["message"] = _LONG_NUMBER.sub("…", brief["message"])
     data = {
@@ -63,9 +70,11 @@ def announce(event: Event, invoice: Invoice) -> None:
         "to_state": event.to_state,
         "invoice": brief,
     }
-    kind = f"invoice.{event.to_state}"
-    body, channel = payload(kind, event.at, data), Delivery.Channel.WEBHOOK
-    Delivery.objects.bulk_create(
-        Delivery(event=event, channel=channel, recipient=str(pk), webhook_id=pk, subject=kind, body=body)
-        for pk in wanted
+    return Delivery(
+        event=event,
+        channel=Delivery.Channel.WEBHOOK,
+        recipient=str(webhook_id),
+        webhook_id=webhook_id,
+        subject=kind,
+        body=payload(kind, event.at, data),
     )

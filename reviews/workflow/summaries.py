@@ -7,9 +7,8 @@ from reviews.models.states import PAYABLE
 
 
 def summary(invoice: Invoice) -> dict[str, Any]:
-    findings = (
-        () if invoice.state in PAYABLE else invoice.findings.all()
-    )  # None is open once it is submitted.
+    # None is open once it is submitted.
+    findings = () if invoice.state in PAYABLE else invoice.findings.all()
     return {
         "id": invoice.pk,
         "file_name": invoice.file_name,

@@ -1,8 +1,10 @@
-"""The one door: every change of an invoice's state goes through `enter` or `move`."""
+"""The one door: every change of an invoice's state goes through `enter` or `move_all`."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
 from django.utils import timezone
@@ -22,9 +24,20 @@ STAGES: dict[str, Stage] = {State.RECEIVED: Stage.READ, State.EXTRACTED: Stage.S
 logger = logging.getLogger(__name__)
 
 
-def all_transitions() -> list[Transition]:
-    field: Any = Invoice._meta.get_field("state")
-    return list(field.get_all_transitions(Invoice))
+@dataclass(frozen=True, slots=True)
+class Move:
+    invoice: Invoice
+    transition: Callable[..., None]
+    arguments: tuple[object, ...] = ()
+    note: str = ""
+    changes: Changes = field(default_factory=dict)
+    data: Mapping[str, object] = field(default_factory=dict)
+
+
+@cache
+def all_transitions() -> tuple[Transition, ...]:
+    state: Any = Invoice._meta.get_field("state")
+    return tuple(state.get_all_transitions(Invoice))
 
 
 def enter(invoice: Invoice, *, actor: User | None, data: Mapping[str, object]) -> Event:
@@ -32,7 +45,7 @@ def enter(invoice: Invoice, *, actor: User | None, data: Mapping[str, object]) -
     assert_locked()
     invoice.save(force_insert=True)
     _queue_work(invoice)
-    return _record("receive", invoice, "", actor=actor, data=data)
+    return _record([_entry("receive", invoice, "", actor, data)])[0]
 
 
 def check(invoice: Invoice, action: str, *, actor: User | None) -> None:
@@ -70,26 +83,35 @@ def move(
 
     `transition` is one of the invoice's own, as in `move(invoice, invoice.submit, actor=user)`.
     """
+    return move_all([Move(invoice, transition, arguments, note, changes or {}, data or {})], actor=actor)[0]
+
+
+def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
+    """As `move`, with one query for each invoice and a few for them all."""
     assert_locked()
-    action, source = transition.__name__, invoice.state
-    check(invoice, action, actor=actor)
-    transition(*arguments)
-    invoice.revision += 1
-    invoice.workflow_version = WORKFLOW_VERSION
-    if invoice.state != source:
-        _leave(invoice, source)
-        _queue_work(invoice)
-    invoice.save()
-    if invoice.failure_reason and invoice.state != source:
-        data = {"reason": invoice.failure_reason, "duplicate_of": invoice.duplicate_of_id, **(data or {})}
-    return _record(action, invoice, source, actor=actor, note=note, changes=changes, data=data or {})
+    entries, stays = [], []
+    for each in moves:
+        invoice, action, source, data = each.invoice, each.transition.__name__, each.invoice.state, each.data
+        check(invoice, action, actor=actor)
+        each.transition(*each.arguments)
+        invoice.revision += 1
+        invoice.workflow_version = WORKFLOW_VERSION
+        if invoice.state != source:
+            stays.append(_leave(invoice, source))
+            _queue_work(invoice)
+            if invoice.failure_reason:
+                data = {"reason": invoice.failure_reason, "duplicate_of": invoice.duplicate_of_id, **data}
+        invoice.save()
+        entries.append(_entry(action, invoice, source, actor, data, note=each.note, changes=each.changes))
+    Stay.objects.bulk_create(stays)
+    _withdraw_requests([stay.invoice for stay in stays if stay.state not in STAGES])
+    return _record(entries)
 
 
-def _leave(invoice: Invoice, source: str) -> None:
+def _leave(invoice: Invoice, source: str) -> Stay:
     """End everything that belonged to the state which the invoice has just left."""
     now = timezone.now()
     spent = (now - invoice.state_since) // timedelta(milliseconds=1)
-    Stay.objects.create(invoice=invoice, state=source, ended_at=now, milliseconds=spent)
     invoice.state_since = invoice.clock_started_at = now
     invoice.lateness = Lateness.ON_TIME
     if invoice.state == State.FAILED:
@@ -98,13 +120,18 @@ def _leave(invoice: Invoice, source: str) -> None:
         invoice.held_at = now
     if source in STAGES:
         Job.objects.filter(invoice=invoice).delete()
-    else:  # Whatever people were asked to do has been done; a comment, or news of the ledger, still stands.
-        unseen = Notice.objects.filter(event__invoice=invoice, seen=False)
-        unseen.exclude(event__action__in=["comment", "ledger_differs"]).update(seen=True)
     if source == State.AWAITING_APPROVAL:
         ApprovalRound.objects.filter(invoice=invoice, closed_at=None).update(closed_at=now)
     if invoice.state not in PAYABLE:
         invoice.round = None
+    return Stay(invoice=invoice, state=source, ended_at=now, milliseconds=spent)
+
+
+def _withdraw_requests(invoices: list[Invoice]) -> None:
+    """Whatever people were asked to do has been done. A comment, or news of the ledger, still stands."""
+    if invoices:
+        unseen = Notice.objects.filter(event__invoice__in=invoices, seen=False)
+        unseen.exclude(event__action__in=["comment", "ledger_differs"]).update(seen=True)
 
 
 def _queue_work(invoice: Invoice) -> None:
@@ -113,11 +140,27 @@ def _queue_work(invoice: Invoice) -> None:
         wake(stage, invoice.pk)
 
 
-def _record(action: str, invoice: Invoice, source: str, *, data: Mapping[str, object], **event: Any) -> Event:
+def _entry(
+    action: str,
+    invoice: Invoice,
+    source: str,
+    actor: User | None,
+    data: Mapping[str, object],
+    *,
+    note: str = "",
+    changes: Changes | None = None,
+) -> audit.Entry:
     logger.info("invoice %s: %s, %s -> %s", invoice.pk, action, source or "new", invoice.state)
     data = {**data, "workflow_version": invoice.workflow_version}
-    recorded = audit.record(action, invoice=invoice, states=(source, invoice.state), data=data, **event)
-    if invoice.state != source:
-        outbox.announce(recorded, invoice)
+    return audit.Entry(action, actor, invoice, None, (source, invoice.state), note, changes or {}, data)
+
+
+def _record(entries: list[audit.Entry]) -> list[Event]:
+    events = audit.append(entries)
+    arrivals = [
+        (event, event.invoice) for event in events if event.invoice and event.from_state != event.to_state
+    ]
+    outbox.announce(arrivals)
+    for _, invoice in arrivals:
         booked.follow(invoice)
-    return recorded
+    return events

@@ -154,17 +154,16 @@ def test_a_process_killed_in_mid_export_leaves_nothing_and_the_same_request_then
     invoices = [invoice_in("payment_ready") for _ in range(3)]
     confirm = partial(export, *invoices, key="click", plan=payment_plans.plan(account=None))
 
-    def die_at_the_third_invoice():
-        def move_or_die(invoice, *args, **kwargs):
-            if Invoice.objects.filter(state="exported").count() == 2:
-                os.kill(os.getpid(), signal.SIGKILL)
-            transitions.move(invoice, *args, **kwargs)
+    def die_once_the_invoices_have_moved():
+        def move_and_die(*args, **kwargs):
+            transitions.move_all(*args, **kwargs)
+            os.kill(os.getpid(), signal.SIGKILL)
 
-        with mock.patch.object(payment_runs, "move", move_or_die):
+        with mock.patch.object(payment_runs, "move_all", move_and_die):
             confirm()
 
     connection.close()
-    child = multiprocessing.get_context("fork").Process(target=die_at_the_third_invoice)
+    child = multiprocessing.get_context("fork").Process(target=die_once_the_invoices_have_moved)
     child.start()
     child.join()
     assert child.exitcode == -signal.SIGKILL
