@@ -1,14 +1,17 @@
 """The data folder: where it is, and setting it up on first use."""
 
+import errno
 import fcntl
 import os
 import secrets
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
 _INSTALLED = (_PACKAGE / "templates").is_dir()  # A wheel carries its assets inside the package.
+_OURS = ("files", "inbox", "broker", "db.sqlite3*", "secret_key", ".*.lock")
 
 ASSETS = _PACKAGE if _INSTALLED else _PACKAGE.parent
 
@@ -29,6 +32,7 @@ def secret_key() -> str:
 def prepare() -> None:
     """Create the folder, readable by its owner only, and its secret."""
     folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    _make_private()
     with exclusive("setup"):
         for name in ("files", "inbox", "broker"):
             (folder() / name).mkdir(mode=0o700, exist_ok=True)
@@ -39,6 +43,24 @@ def prepare() -> None:
             draft.touch(mode=0o600)
             draft.write_text(secrets.token_urlsafe(50))
             draft.replace(folder() / "secret_key")
+
+
+def keep_new_files_private() -> None:
+    """For this process and its children, whichever library makes the file."""
+    os.umask(0o077)
+
+
+def _make_private() -> None:
+    found = folder().stat()
+    if found.st_uid != os.geteuid():  # Even for root, whose files the owner could not read afterwards.
+        raise PermissionError(errno.EPERM, f"it belongs to user {found.st_uid}, so run this as that user")
+    if found.st_mode & stat.S_ISVTX:
+        raise PermissionError(errno.EPERM, "it is shared by all users, so name a folder inside it")
+    for path in (folder(), *(path for pattern in _OURS for path in folder().glob(pattern))):
+        with suppress(FileNotFoundError):  # SQLite's WAL comes and goes.
+            mode = path.lstat().st_mode
+            if mode & 0o077 and not stat.S_ISLNK(mode):
+                path.chmod(mode & 0o700)
 
 
 @contextmanager

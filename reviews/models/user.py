@@ -20,7 +20,7 @@ class UserManager(DjangoUserManager["User"]):
         return self.filter(is_active=True, **{f"is_{role}": True})
 
     def create_superuser(self, *args: Any, **kwargs: Any) -> "User":
-        """Being a superuser grants nothing here, so `createsuperuser` makes an admin."""
+        """Being a superuser grants nothing here, so one is made an admin."""
         return super().create_superuser(*args, **{"is_admin": True, **kwargs})
 
 
@@ -42,10 +42,22 @@ class User(AbstractUser):
     )
     digest_day = models.DateField(null=True, editable=False)  # The last day that has been dealt with.
 
+    # Who the person is to the identity provider. Both are empty for someone who has a password.
+    sso_issuer = models.CharField(max_length=500, blank=True, editable=False)
+    sso_subject = models.CharField(max_length=255, blank=True, editable=False)
+    session_epoch = models.PositiveIntegerField(default=0, editable=False)
+
     objects: ClassVar[UserManager] = UserManager()
 
     class Meta:
         ordering = ["username"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["sso_issuer", "sso_subject"],
+                condition=~models.Q(sso_subject=""),
+                name="identity_once",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.get_full_name() or self.username
@@ -54,6 +66,21 @@ class User(AbstractUser):
     def roles(self) -> list[Role]:
         return [role for role in Role if getattr(self, f"is_{role}")]
 
+    @property
+    def uses_sso(self) -> bool:
+        return bool(self.sso_subject)
+
+    @property
+    def has_second_factor(self) -> bool:
+        return hasattr(self, "second_factor")
+
     def holds(self, *roles: Role) -> bool:
         """Whether the person is active and has at least one of the roles."""
         return self.is_active and any(role in self.roles for role in roles)
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}:{self.session_epoch}"
+
+    def end_sessions(self) -> None:
+        self.session_epoch += 1
+        self.save(update_fields=["session_epoch"])

@@ -34,10 +34,14 @@ def set_up(*, company: Mapping[str, object], admin: Mapping[str, object], passwo
 
 
 def save(
-    *, values: Mapping[str, object], actor: User, user_id: int | None = None, password: str = ""
+    *, values: Mapping[str, object], actor: User | None, user_id: int | None = None, password: str = ""
 ) -> User:
-    """People are never deleted, because the trail names them; they are made inactive."""
-    require_role(actor, Role.ADMIN)
+    """People are never deleted, because the trail names them; they are made inactive.
+
+    An `actor` of None is the command line.
+    """
+    if actor:
+        require_role(actor, Role.ADMIN)
     if password:
         values = {**values, "password": make_password(password)}
     with write_lock():
@@ -45,16 +49,31 @@ def save(
         username = values.get("username", user.username)
         if User.objects.filter(username__iexact=username).exclude(pk=user_id or 0).exists():
             raise RefusedError("Someone has that user name already.")
-        audit.save_and_record(user, values, actor=actor)
+        if password:
+            require_password_account(user)
+        changes = audit.save_and_record(user, values, actor=actor)
+        if user.uses_sso and any(f"is_{role}" in changes for role in Role):
+            raise RefusedError("This person's roles follow their groups at the identity provider.")
         if not User.objects.holding(Role.ADMIN).exists():
             raise RefusedError("There must always be an active admin.")
+        if not user.is_active:
+            user.end_sessions()  # Or they would come back to life with the account.
         approvers.reassess()
     return user
 
 
-def change_own_password(*, actor: User, password: str) -> User:
+def change_password(*, user_id: int, password: str, actor: User | None) -> User:
+    """A person's own, or anyone's from the command line."""
+    if actor and actor.pk != user_id:
+        require_role(actor, Role.ADMIN)
     values = {"password": make_password(password)}
     with write_lock():
-        user = User.objects.get(pk=actor.pk)
-        audit.save_and_record(user, values, actor=user)
+        user = User.objects.get(pk=user_id)
+        require_password_account(user)
+        audit.save_and_record(user, values, actor=actor)
     return user
+
+
+def require_password_account(user: User) -> None:
+    if user.uses_sso:
+        raise RefusedError(f"{user} signs in through the identity provider, and has no password here.")

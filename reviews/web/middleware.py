@@ -4,13 +4,18 @@ from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
 from reviews.models import Company
+from reviews.services import second_factors
 from reviews.web.access import Request
+from reviews.web.sessions import parse_address
 
 Handler = Callable[[Request], HttpResponseBase]
 
@@ -18,6 +23,24 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+
+
+def trust_proxy(get_response: Handler) -> Handler:
+    """Believe the scheme and the client's address only when the configured proxy states them."""
+
+    def middleware(request: Request) -> HttpResponseBase:
+        peer = parse_address(request.META.get("REMOTE_ADDR", ""))
+        # The proxy adds the last address. The client may have written those before it.
+        client = parse_address(request.META.pop("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2])
+        if peer and any(peer in network for network in settings.TRUSTED_PROXIES):
+            request.META["REMOTE_ADDR"] = str(client or peer)
+        elif request.META.pop("HTTP_X_FORWARDED_PROTO", "") == "https" and settings.SECURE_SSL_REDIRECT:
+            # A redirect to https would come back through the same proxy, for ever.
+            advice = f"The proxy at {peer} is not trusted. If it is yours, set INVOICEFLOW_TRUSTED_PROXY.\n"
+            return HttpResponse(advice, content_type="text/plain", status=HTTPStatus.BAD_REQUEST)
+        return get_response(request)
+
+    return middleware
 
 
 def protect_response(get_response: Handler) -> Handler:
@@ -51,6 +74,21 @@ def use_company(get_response: Handler) -> Handler:
         request.company = Company.load()
         with timezone.override(request.company.time_zone):
             return get_response(request)
+
+    return middleware
+
+
+def require_second_factor(get_response: Handler) -> Handler:
+    """Where the company requires one, a person without it can only set it up or sign out."""
+
+    def middleware(request: Request) -> HttpResponseBase:
+        if request.user.is_authenticated and second_factors.is_owed(request.user, request.company):
+            set_up = reverse("add_second_factor")
+            if request.path not in (set_up, reverse("logout")) and not request.path.startswith(
+                reverse("login")
+            ):
+                return redirect(set_up)
+        return get_response(request)
 
     return middleware
 

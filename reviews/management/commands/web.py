@@ -36,6 +36,8 @@ class Command(base.Command):
                 threads=8,
                 ident="",
                 max_request_body_size=MAX_MAIL_BYTES,
+                # Waitress can trust one address but no network, so `middleware.trust_proxy` decides.
+                clear_untrusted_proxy_headers=False,
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or "no such address"

@@ -1,10 +1,9 @@
-"""The first run, signing in, and a person's own password and notices."""
+"""The first run, signing out, and a person's own account and notices."""
 
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm
 from django.db import DatabaseError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -12,17 +11,16 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
-from reviews.models import Company, User
-from reviews.services import people
+from reviews.models import Company
+from reviews.services import people, signin
+from reviews.web import sessions
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.forms.account import ChangePasswordForm
 from reviews.web.forms.settings import CompanyForm, FirstAdminForm
 from reviews.web.paging import page_of
 from reviews.workflow.errors import RefusedError
 
-sign_in = auth_views.LoginView.as_view(
-    template_name="account/sign_in.html", extra_context={"is_set_up": lambda: User.objects.exists()}
-)
 sign_out = auth_views.LogoutView.as_view()
 
 
@@ -49,23 +47,40 @@ def setup(request: Request, token: str) -> HttpResponse:
         except RefusedError as refusal:
             admin.add_error(None, str(refusal))
         else:
-            login(request, user)
+            sessions.start(request, user)
             messages.success(request, "InvoiceFlow is set up.")
             return redirect("home")
     return render(request, "account/setup.html", {"admin_form": admin, "company_form": company})
 
 
 @allow(*EVERYONE)
-def password(request: Request) -> HttpResponse:
-    def change(new_password1: str, **rest: str) -> None:
-        update_session_auth_hash(
-            request, people.change_own_password(actor=request.user, password=new_password1)
-        )
+@require_safe
+def account(request: Request) -> HttpResponse:
+    return render(request, "account/account.html")
 
-    form = PasswordChangeForm(request.user, posted(request))
-    form.fields["new_password1"].help_text = FirstAdminForm.base_fields["password"].help_text
+
+@allow(*EVERYONE)
+def password(request: Request) -> HttpResponse:
+    def change(old_password: str, new_password1: str, **rest: str) -> None:
+        confirm_password(request, old_password)
+        user = people.change_password(user_id=request.user.pk, password=new_password1, actor=request.user)
+        update_session_auth_hash(request, user)
+
+    if request.user.uses_sso:
+        return redirect("account")
+    form = ChangePasswordForm(request.user, posted(request))
     dialog = Dialog("Change your password", "Change password", "Your password has been changed.")
-    return ask(request, dialog, form, change, back=reverse("home"))
+    return ask(request, dialog, form, change, back=reverse("account"))
+
+
+def confirm_password(request: Request, password: str) -> None:
+    """A wrong one counts towards lock-out, so that an open session is no place to guess."""
+    signin.check_password(
+        username=request.user.username,
+        password=password,
+        address=sessions.address_of(request),
+        refusal="That is not your password.",
+    )
 
 
 @allow(*EVERYONE)

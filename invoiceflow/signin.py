@@ -1,0 +1,75 @@
+"""The environment's settings for signing in: the identity provider, the proxy and the length of a session."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from ipaddress import IPv4Network, IPv6Network, ip_network
+
+from django.core.exceptions import ImproperlyConfigured
+
+from reviews.mail.server import is_private_channel
+
+ROLES = ("reviewer", "manager", "payer", "admin", "auditor")  # Settings load before the models can.
+_OIDC = "INVOICEFLOW_OIDC_"
+_REQUIRED = ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "ROLES")
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    issuer: str
+    client_id: str
+    secret: str = field(repr=False)
+    roles: Mapping[str, frozenset[str]]  # By group.
+    groups_claim: str
+    scopes: str
+    label: str
+
+
+def provider() -> Provider | None:
+    given = {name: os.environ.get(_OIDC + name, "").strip() for name in _REQUIRED}
+    if not any(given.values()):
+        return None
+    if missing := [_OIDC + name for name, value in given.items() if not value]:
+        raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
+    if not is_private_channel(given["ISSUER"]):
+        raise ImproperlyConfigured(f"{_OIDC}ISSUER must look like https://login.example.com.")
+    return Provider(
+        issuer=given["ISSUER"],
+        client_id=given["CLIENT_ID"],
+        secret=given["CLIENT_SECRET"],
+        roles=_roles(given["ROLES"]),
+        groups_claim=os.environ.get(f"{_OIDC}GROUPS_CLAIM") or "groups",
+        scopes=os.environ.get(f"{_OIDC}SCOPES") or "profile email",
+        label=os.environ.get(f"{_OIDC}LABEL") or "Sign in with your company account",
+    )
+
+
+def trusted_proxies(*, default: str) -> list[IPv4Network | IPv6Network]:
+    listed = (os.environ.get("INVOICEFLOW_TRUSTED_PROXY") or default).replace(",", " ").split()
+    try:
+        return [ip_network(network, strict=False) for network in listed]
+    except ValueError:
+        raise ImproperlyConfigured(
+            "INVOICEFLOW_TRUSTED_PROXY must list addresses or networks, such as 10.0.0.5 or 172.18.0.0/16."
+        ) from None
+
+
+def session_seconds() -> int:
+    hours = os.environ.get("INVOICEFLOW_SESSION_HOURS") or "12"
+    if not (hours.isdecimal() and 1 <= int(hours) <= 720):
+        raise ImproperlyConfigured("INVOICEFLOW_SESSION_HOURS must be a whole number from 1 to 720.")
+    return int(hours) * 3600
+
+
+def _roles(text: str) -> dict[str, frozenset[str]]:
+    roles: dict[str, frozenset[str]] = {}
+    for entry in filter(str.strip, text.split(";")):
+        group, _, names = map(str.strip, entry.rpartition("="))  # A directory's group names hold "=" too.
+        given = frozenset(map(str.strip, names.split(",")))
+        if not group or not given <= set(ROLES):
+            raise ImproperlyConfigured(
+                f"{_OIDC}ROLES must look like finance=reviewer,payer;directors=manager. "
+                f"The roles are {', '.join(ROLES)}."
+            )
+        roles[group] = roles.get(group, frozenset()) | given
+    return roles

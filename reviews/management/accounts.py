@@ -1,0 +1,37 @@
+"""What the commands for accounts share: finding a person, and asking for a password."""
+
+import sys
+from getpass import getpass
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.core.management.base import CommandError
+
+from reviews.models import User
+
+
+def person_named(username: str) -> User:
+    user = User.objects.filter(username__iexact=username).first()
+    if user is None:
+        raise CommandError(f"Nobody has the user name {username!r}.")
+    return user
+
+
+def new_password(user: User, given: str = "") -> str:
+    """Unless it is given, it is typed twice on a terminal, or is the first line of standard input."""
+    password = given or _ask()
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise CommandError(" ".join(error.messages)) from None
+    return password
+
+
+def _ask() -> str:
+    if not sys.stdin.isatty():
+        password = sys.stdin.readline().rstrip("\r\n")
+    elif (password := getpass("New password: ")) != getpass("New password again: "):
+        raise CommandError("The two passwords differ.")
+    if not password:
+        raise CommandError("No password was given.")
+    return password

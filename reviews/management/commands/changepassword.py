@@ -1,0 +1,22 @@
+"""`invoiceflow changepassword`: in place of Django's own, which would leave no event."""
+
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from reviews.management import accounts, base
+from reviews.services import lockouts, people
+
+
+class Command(base.Command):
+    help = "Set a person's password, and lift their lock-out."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("username")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        user = accounts.person_named(options["username"])
+        people.require_password_account(user)
+        people.change_password(user_id=user.pk, password=accounts.new_password(user), actor=None)
+        lockouts.unlock(user_id=user.pk, actor=None)
+        self.stdout.write(f"The password of {user.username} has been changed.")

@@ -1,0 +1,40 @@
+"""`invoiceflow createsuperuser`: in place of Django's own, which would leave no event."""
+
+import os
+import sys
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management.base import CommandError, CommandParser
+
+from reviews.management import accounts, base
+from reviews.models import User
+from reviews.services import people
+
+
+class Command(base.Command):
+    help = (
+        "Add an admin. The password is asked for, or read from DJANGO_SUPERUSER_PASSWORD or standard input."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--username", default=os.environ.get("DJANGO_SUPERUSER_USERNAME", ""))
+        parser.add_argument("--email", default=os.environ.get("DJANGO_SUPERUSER_EMAIL", ""))
+        parser.add_argument("--noinput", "--no-input", action="store_true", help="ask for nothing")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        may_ask = sys.stdin.isatty() and not options["noinput"]
+        username = options["username"] or (input("User name: ") if may_ask else "")
+        given = os.environ.get("DJANGO_SUPERUSER_PASSWORD", "")
+        if not username:
+            raise CommandError("Give a user name with --username.")
+        if options["noinput"] and not given:
+            raise CommandError("With --noinput, set DJANGO_SUPERUSER_PASSWORD.")
+        user = User(username=User.normalize_username(username), email=options["email"])
+        try:
+            user.clean_fields(exclude=["password"])
+        except ValidationError as error:
+            raise CommandError(" ".join(error.messages)) from None
+        values = {"username": user.username, "email": user.email, "is_admin": True}
+        people.save(values=values, password=accounts.new_password(user, given), actor=None)
+        self.stdout.write(f"{user.username} is an admin.")

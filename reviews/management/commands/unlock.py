@@ -1,0 +1,28 @@
+"""`invoiceflow unlock`: the way back in when no admin can sign in."""
+
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from reviews.management import accounts, base
+from reviews.services import lockouts, second_factors
+
+
+class Command(base.Command):
+    help = "Lift the lock-out of a person, and that of every address."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("username")
+        parser.add_argument("--remove-second-factor", action="store_true", help="for a lost phone")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        user = accounts.person_named(options["username"])
+        if options["remove_second_factor"]:
+            second_factors.remove(user_id=user.pk, actor=None)
+            self.stdout.write(f"The second factor of {user.username} is removed.")
+        was_locked = lockouts.unlock(user_id=user.pk, actor=None)
+        self.stdout.write(f"{user.username} {'is unlocked' if was_locked else 'was not locked out'}.")
+        if count := lockouts.unlock_addresses(actor=None):
+            self.stdout.write(f"Addresses unlocked: {count}.")
+        if not user.is_active:
+            self.stdout.write("The account is not active. `invoiceflow createsuperuser` adds a new admin.")

@@ -1,0 +1,48 @@
+"""One-time codes: those of an authenticator app (RFC 6238), and recovery codes."""
+
+import base64
+import secrets
+from datetime import datetime
+from urllib.parse import quote, urlencode
+
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.hotp import HOTP
+
+from reviews.rules.canonical import digest
+
+STEP_SECONDS = 30
+RECOVERY_CODES = 10
+_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None that looks like another.
+
+
+def app_link(secret: str, *, account: str) -> str:
+    """What the QR code holds."""
+    query = urlencode({"secret": secret, "issuer": "InvoiceFlow"})
+    return f"otpauth://totp/InvoiceFlow:{quote(account, safe='')}?{query}"
+
+
+def step_of(code: str, *, secret: str, now: datetime, after: int = 0) -> int | None:
+    """The step, later than `after`, that gives this code. A phone's clock may be one step out."""
+    if not secret:  # It was stored under another secret key.
+        return None
+    generator, present = HOTP(base64.b32decode(secret), 6, SHA1()), int(now.timestamp()) // STEP_SECONDS
+    for step in (present + 1, present, present - 1):
+        if step > after and secrets.compare_digest(generator.generate(step), _bare(code).encode()):
+            return step
+    return None
+
+
+def new_recovery_codes() -> list[str]:
+    def block() -> str:
+        return "".join(secrets.choice(_LETTERS) for _ in range(4))
+
+    return ["-".join(block() for _ in range(4)) for _ in range(RECOVERY_CODES)]
+
+
+def recovery_digest(code: str) -> str:
+    """A code has 79 random bits, so a plain hash is safe, and outlasts a change of the secret key."""
+    return digest(_bare(code))
+
+
+def _bare(code: str) -> str:
+    return "".join(filter(str.isalnum, code)).lower()

@@ -1,0 +1,98 @@
+"""Lock-out after failed sign-ins. A name that nobody has is treated exactly like one that somebody has."""
+
+import logging
+import unicodedata
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from reviews.models import Event, Role, Tally, User
+from reviews.services.tallies import Limit, try_again_in
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+COOL_OFF = timedelta(minutes=15)
+BY_NAME = Limit(Tally.Kind.FAILURES_BY_NAME, 5, COOL_OFF)
+BY_ADDRESS = Limit(Tally.Kind.FAILURES_BY_ADDRESS, 50, COOL_OFF)  # A whole office may share one.
+
+logger = logging.getLogger(__name__)
+
+
+class LockedOutError(RefusedError):
+    """Too many attempts have been made."""
+
+
+def refuse_if_locked(*, username: str, address: str) -> None:
+    if minutes := max(BY_NAME.minutes_left(_key(username)), BY_ADDRESS.minutes_left(address)):
+        raise LockedOutError(
+            f"Too many attempts have failed, so signing in is locked. {try_again_in(minutes)}, "
+            "or ask an admin to unlock it."
+        )
+
+
+def attempt(is_right: Callable[[], bool], *, username: str, address: str, refusal: str) -> None:
+    """Verdicts are given under the lock, so guesses sent together get no more of them than the limit."""
+    with write_lock():
+        refuse_if_locked(username=username, address=address)
+        if is_right():
+            return
+        if BY_NAME.count(_key(username)):
+            _record_lock_out(username, address)
+        if BY_ADDRESS.count(address):
+            logger.warning("Signing in from %s is locked after too many failures", address)
+    refuse_if_locked(username=username, address=address)
+    raise RefusedError(refusal)
+
+
+def forget_failures(user: User) -> None:
+    BY_NAME.forget(_key(user.username))
+
+
+def locked_among(people: Iterable[User]) -> list[User]:
+    by_key = {_key(person.username): person for person in people if not person.uses_sso}
+    return [by_key[tally.key] for tally in BY_NAME.barred().filter(key__in=by_key)]
+
+
+def unlock(*, user_id: int, actor: User | None) -> bool:
+    """False if the person was not locked out. An `actor` of None is the command line."""
+    if actor:
+        require_role(actor, Role.ADMIN)
+    with write_lock():
+        user = User.objects.get(pk=user_id)
+        if was_locked := bool(locked_among([user])):
+            audit.record("unlock_user", actor=actor, subject=user)
+        forget_failures(user)
+    return was_locked
+
+
+def unlock_addresses(*, actor: User | None) -> int:
+    if actor:
+        require_role(actor, Role.ADMIN)
+    with write_lock():
+        if addresses := sorted(BY_ADDRESS.barred().values_list("key", flat=True)):
+            BY_ADDRESS.barred().delete()
+            audit.record("unlock_addresses", actor=actor, data={"address": ", ".join(addresses)})
+    return len(addresses)
+
+
+def _key(username: str) -> str:
+    """A digest, because people type their password into the wrong field."""
+    name = unicodedata.normalize("NFKC", username).strip().casefold()
+    return salted_hmac("invoiceflow.lock-out", name, algorithm="sha256").hexdigest()
+
+
+def _record_lock_out(username: str, address: str) -> None:
+    """Only for a real person, and once a day unless they got in between, so a flood cannot fill the trail."""
+    user = User.objects.filter(username__iexact=username, is_active=True, sso_subject="").first()
+    if user is None:
+        return
+    yesterday = timezone.now() - timedelta(days=1)
+    since = max(yesterday, user.last_login or yesterday)
+    recent = Event.objects.filter(subject=Event.subject_for(user), at__gt=since)
+    last = recent.filter(action__in=["lock_out", "unlock_user"]).last()
+    if last is None or last.action != "lock_out":
+        audit.record("lock_out", actor=None, subject=user, data={"address": address})

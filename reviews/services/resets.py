@@ -1,0 +1,80 @@
+"""Resetting a forgotten password by mail. The link is made as the mail leaves, and is stored nowhere."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.tokens import default_token_generator as tokens
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+
+from reviews.models import Delivery, OutgoingServer, Tally, User
+from reviews.services import lockouts
+from reviews.services.tallies import Limit, try_again_in
+from reviews.workflow import audit, outbox
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.lock import write_lock
+
+ACTION = "request_password_reset"
+BY_PERSON = Limit(Tally.Kind.RESETS_BY_PERSON, 3, timedelta(hours=1))
+BY_ADDRESS = Limit(Tally.Kind.RESETS_BY_ADDRESS, 20, timedelta(hours=1))
+_LINK = "[link]"
+_BODY = f"""\
+Someone asked to reset the password of {{username}} in InvoiceFlow. To choose a new one, open this link:
+
+{_LINK}
+
+It works once, within an hour. If you did not ask for it, do nothing: your password stays as it is."""
+
+
+def is_possible() -> bool:
+    return OutgoingServer.load().is_usable
+
+
+def request(*, name: str, address: str) -> None:
+    """`name` is a user name or a mail address. The caller does not learn whether anyone has it."""
+    with write_lock():
+        if minutes := BY_ADDRESS.minutes_left(address):
+            raise RefusedError(f"Too many links have been asked for from here. {try_again_in(minutes)}.")
+        BY_ADDRESS.count(address)
+        for user in _eligible().filter(Q(username__iexact=name) | Q(email__iexact=name)):
+            if not BY_PERSON.minutes_left(str(user.pk)):
+                BY_PERSON.count(str(user.pk))
+                event = audit.record(
+                    ACTION, actor=None, subject=user, data={"address": address, "user_id": user.pk}
+                )
+                body = _BODY.format(username=user.username)
+                outbox.mail(event, [user], subject="Reset your InvoiceFlow password", body=body)
+
+
+def with_link(delivery: Delivery) -> str:
+    """The token follows "#", which browsers do not send, so no proxy can log it."""
+    user = User.objects.get(pk=delivery.event.data["user_id"])
+    user.email = delivery.recipient  # The token covers it, so a link sent to a former address is void.
+    link = f"{settings.SITE_URL}{reverse('new_password')}#{user.pk}.{tokens.make_token(user)}"
+    return delivery.body.replace(_LINK, link)
+
+
+def holder(link: str) -> User:
+    """The person whom this link, or the end of it, is for."""
+    user_id, _, token = link.rpartition("#")[2].partition(".")
+    user = _eligible().filter(pk=user_id).first() if user_id.isdecimal() and len(user_id) < 16 else None
+    if user is None or not tokens.check_token(user, token):
+        raise RefusedError("This link has expired, or has been used already.")
+    return user
+
+
+def complete(*, link: str, password: str) -> None:
+    """It signs nobody in, and leaves a second factor and the count of wrong codes as they are."""
+    hashed = make_password(password)
+    with write_lock():
+        user = holder(link)
+        user.password = hashed
+        user.save(update_fields=["password"])
+        audit.record("reset_password", actor=user, subject=user)
+        if not user.has_second_factor:
+            lockouts.forget_failures(user)
+
+
+def _eligible() -> QuerySet[User]:
+    return User.objects.filter(is_active=True, sso_subject="").exclude(email="")

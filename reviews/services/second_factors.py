@@ -1,0 +1,85 @@
+"""Adding, using and removing a person's authenticator app and recovery codes."""
+
+import base64
+
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from reviews.models import Company, Role, SecondFactor, User
+from reviews.rules import codes
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import assert_locked, write_lock
+
+
+def secret_from(seed: str) -> str:
+    """Sessions are not encrypted, so one that is setting up an app holds only the seed."""
+    key = salted_hmac("invoiceflow.second-factor", seed, algorithm="sha256").digest()
+    return base64.b32encode(key[:20]).decode()
+
+
+def add(*, actor: User, secret: str, code: str) -> list[str]:
+    """Gives the recovery codes, which cannot be shown again. The person's sessions end."""
+    step = codes.step_of(code, secret=secret, now=timezone.now())
+    if step is None:
+        raise RefusedError("That code is wrong. Type the one that the app shows now.")
+    with write_lock():
+        user = User.objects.get(pk=actor.pk)
+        if user.uses_sso or user.has_second_factor:
+            raise RefusedError("You cannot add a second factor to this account.")
+        factor = SecondFactor.objects.create(user=user, secret=secret, last_step=step)
+        user.end_sessions()
+        audit.record("add_second_factor", actor=user, subject=user)
+        return _issue_recovery_codes(factor)
+
+
+def renew_recovery_codes(*, actor: User) -> list[str]:
+    with write_lock():
+        factor = _factor_of(actor.pk)
+        audit.record("renew_recovery_codes", actor=actor, subject=actor)
+        return _issue_recovery_codes(factor)
+
+
+def spend(*, user: User, code: str) -> bool:
+    """Whether the code is right. If so, it never is again."""
+    assert_locked()
+    factor = _factor_of(user.pk)
+    if step := codes.step_of(code, secret=factor.secret, now=timezone.now(), after=factor.last_step):
+        factor.last_step = step
+    elif (digest := codes.recovery_digest(code)) in factor.recovery_digests:
+        factor.recovery_digests.remove(digest)
+        audit.record("use_recovery_code", actor=user, subject=user)
+    else:
+        return False
+    factor.save(update_fields=["last_step", "recovery_digests"])
+    return True
+
+
+def remove(*, user_id: int, actor: User | None) -> None:
+    """A lost phone may be signed in, so the person's sessions end. An `actor` of None is the command line."""
+    if actor and actor.pk != user_id:
+        require_role(actor, Role.ADMIN)
+    with write_lock():
+        factor = _factor_of(user_id)
+        factor.delete()
+        factor.user.end_sessions()
+        audit.record("remove_second_factor", actor=actor, subject=factor.user)
+
+
+def is_owed(user: User, company: Company) -> bool:
+    return company.second_factor_required and not user.uses_sso and not user.has_second_factor
+
+
+def _factor_of(user_id: int) -> SecondFactor:
+    factor = SecondFactor.objects.select_related("user").filter(user_id=user_id).first()
+    if factor is None:
+        raise RefusedError("This account has no second factor.")
+    return factor
+
+
+def _issue_recovery_codes(factor: SecondFactor) -> list[str]:
+    issued = codes.new_recovery_codes()
+    factor.recovery_digests = [codes.recovery_digest(code) for code in issued]
+    factor.save(update_fields=["recovery_digests"])
+    return issued

@@ -1,0 +1,33 @@
+"""Checking a password or a code, and clearing what has expired."""
+
+from django.contrib.auth import authenticate
+from django.contrib.sessions.backends.db import SessionStore
+from django.utils import timezone
+
+from reviews.models import Tally, User
+from reviews.services import lockouts, second_factors
+
+
+def check_password(
+    *, username: str, password: str, address: str, refusal: str = "The user name or the password is wrong."
+) -> User:
+    """Earlier failures still count afterwards, or a known password would buy endless guesses at a code."""
+    lockouts.refuse_if_locked(username=username, address=address)
+    user = authenticate(username=username, password=password)  # Slow, so not under the lock.
+    lockouts.attempt(lambda: user is not None, username=username, address=address, refusal=refusal)
+    assert isinstance(user, User)
+    return user
+
+
+def check_code(*, user: User, code: str, address: str) -> None:
+    lockouts.attempt(
+        lambda: second_factors.spend(user=user, code=code),
+        username=user.username,
+        address=address,
+        refusal="That code is wrong, or has been used already.",
+    )
+
+
+def clear_expired() -> None:
+    SessionStore.clear_expired()
+    Tally.objects.filter(ends_at__lte=timezone.now()).delete()

@@ -1,0 +1,95 @@
+"""Admitting someone whom the identity provider vouches for, with the roles that their groups give."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+
+from django.contrib.auth.hashers import make_password
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from reviews.models import Role, User
+from reviews.rules.details import Changes
+from reviews.rules.text import one_line
+from reviews.services import approvers
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.lock import write_lock
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    issuer: str
+    subject: str
+    groups: frozenset[str]
+    username: str
+    first_name: str
+    last_name: str
+    email: str
+
+
+def admit(*, identity: Identity, roles_by_group: Mapping[str, frozenset[str]]) -> User:
+    """Only the issuer and subject find an account. Anyone might claim a name or a mail address."""
+    groups = sorted(identity.groups & roles_by_group.keys())
+    roles = {role for group in groups for role in roles_by_group[group]}
+    with write_lock():
+        if not User.objects.exists():
+            raise RefusedError("InvoiceFlow has not been set up yet.")
+        user = User.objects.filter(sso_issuer=identity.issuer, sso_subject=identity.subject).first()
+        if user and not user.is_active:
+            raise RefusedError("Your account in InvoiceFlow is not active. An admin can change that.")
+        if roles:
+            user = _save_details(user, identity)
+        if user:
+            _follow_groups(user, roles, groups)
+    if user is None or not roles:  # Outside the transaction, so that the loss of roles is kept.
+        raise RefusedError(
+            "None of your groups gives a role in InvoiceFlow. Ask whoever manages your company's accounts."
+        )
+    return user
+
+
+def _save_details(user: User | None, identity: Identity) -> User:
+    values = {
+        "first_name": one_line(identity.first_name, 150),
+        "last_name": one_line(identity.last_name, 150),
+        "email": _valid_or_empty(identity.email),
+    }
+    if user is None:
+        user = User(password=make_password(None))
+        values["username"] = _free_name(identity.username)
+        values |= {"sso_issuer": identity.issuer, "sso_subject": identity.subject}
+    else:
+        values = {name: value for name, value in values.items() if value}
+    audit.save_and_record(user, values, actor=None)
+    return user
+
+
+def _follow_groups(user: User, roles: set[str], groups: list[str]) -> None:
+    before = ", ".join(user.roles)
+    for role in Role:
+        setattr(user, f"is_{role}", role in roles)
+    if (after := ", ".join(user.roles)) == before:
+        return
+    user.save()
+    if not roles:
+        user.end_sessions()
+    changes: Changes = {"roles": (before, after)}
+    audit.record("follow_groups", actor=None, subject=user, changes=changes, data={"groups": groups})
+    approvers.reassess()
+
+
+def _free_name(wanted: str) -> str:
+    stem = re.sub(r"[^\w.+-]", "", unicodedata.normalize("NFKC", wanted).partition("@")[0])[:100] or "person"
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if not User.objects.filter(username__iexact=name).exists())
+
+
+def _valid_or_empty(email: str) -> str:
+    try:
+        validate_email(email)
+    except ValidationError:
+        return ""
+    return email if len(email) <= 254 else ""

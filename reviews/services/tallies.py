@@ -1,0 +1,49 @@
+"""Counting attempts against a limit."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from math import ceil
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviews.models import Tally
+from reviews.workflow.lock import assert_locked
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """So many attempts within the period bar any more for as long again."""
+
+    kind: Tally.Kind
+    attempts: int
+    period: timedelta
+
+    def barred(self) -> QuerySet[Tally]:
+        return Tally.objects.filter(kind=self.kind, count__gte=self.attempts, ends_at__gt=timezone.now())
+
+    def minutes_left(self, key: str) -> int:
+        """0 if the key is not barred."""
+        tally = self.barred().filter(key=key).first()
+        return max(1, ceil((tally.ends_at - timezone.now()) / timedelta(minutes=1))) if tally else 0
+
+    def count(self, key: str) -> bool:
+        """True if this attempt was the last one allowed."""
+        assert_locked()
+        now = timezone.now()
+        tally = Tally.objects.filter(kind=self.kind, key=key, ends_at__gt=now).first()
+        if tally is None:
+            self.forget(key)
+            tally = Tally(kind=self.kind, key=key, ends_at=now + self.period)
+        tally.count += 1
+        if is_last := tally.count == self.attempts:
+            tally.ends_at = now + self.period
+        tally.save()
+        return is_last
+
+    def forget(self, key: str) -> None:
+        Tally.objects.filter(kind=self.kind, key=key).delete()
+
+
+def try_again_in(minutes: int) -> str:
+    return f"Try again in {minutes} minute{'s' * (minutes > 1)}"

@@ -1,0 +1,38 @@
+"""Starting a session, and telling where a request comes from."""
+
+from datetime import timedelta
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from django.conf import settings
+from django.contrib.auth import login
+from django.http import HttpRequest
+from django.utils import timezone
+
+from reviews.models import User
+from reviews.services import lockouts
+
+
+def start(request: HttpRequest, user: User) -> None:
+    """The session ends at a fixed time, however much it is used."""
+    login(request, user)
+    request.session.set_expiry(timezone.now() + timedelta(seconds=settings.SESSION_COOKIE_AGE))
+    lockouts.forget_failures(user)
+
+
+def parse_address(text: str) -> IPv4Address | IPv6Address | None:
+    """Some proxies add the port, and a dual-stack socket shows IPv4 inside IPv6."""
+    text = text.strip()
+    bare = text.partition(":")[0] if text.count(":") == 1 else text.removeprefix("[").partition("]")[0]
+    try:
+        address = ip_address(bare.partition("%")[0])
+    except ValueError:
+        return None
+    return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
+
+
+def address_of(request: HttpRequest) -> str:
+    """What attempts are counted by. One IPv6 connection has a whole /64 to choose from."""
+    address = parse_address(request.META.get("REMOTE_ADDR", ""))
+    if isinstance(address, IPv6Address) and not address.is_loopback:
+        return str(ip_network((address, 64), strict=False))
+    return str(address or "unknown")

@@ -1,0 +1,99 @@
+"""A person's own second factor: setting it up, new recovery codes, and removing it."""
+
+import secrets
+
+import qrcode
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.views.decorators.debug import sensitive_post_parameters
+
+from reviews.rules import codes
+from reviews.services import second_factors
+from reviews.web.access import EVERYONE, Request, allow
+from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.forms.account import AddSecondFactorForm, ConfirmForm
+from reviews.web.views.account import confirm_password
+from reviews.workflow.errors import RefusedError
+
+_SEED = "second_factor_seed"
+
+
+@allow(*EVERYONE)
+@sensitive_post_parameters()
+def add(request: Request) -> HttpResponse:
+    user = request.user
+    if user.uses_sso or user.has_second_factor:
+        return redirect("account")
+    secret = second_factors.secret_from(request.session.setdefault(_SEED, secrets.token_hex()))
+    form = AddSecondFactorForm(posted(request))
+    if form.is_valid():
+        try:
+            confirm_password(request, form.cleaned_data["password"])
+            issued = second_factors.add(actor=user, secret=secret, code=form.cleaned_data["code"])
+        except RefusedError as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            del request.session[_SEED]
+            _stay_signed_in(request)
+            return render(request, "account/recovery_codes.html", {"codes": issued})
+    context = {
+        "form": form,
+        "key": " ".join(secret[start : start + 4] for start in range(0, len(secret), 4)),
+        "qr": _draw(codes.app_link(secret, account=user.username)),
+    }
+    return render(request, "account/add_second_factor.html", context)
+
+
+@allow(*EVERYONE)
+@sensitive_post_parameters()
+def renew_recovery_codes(request: Request) -> HttpResponse:
+    form = ConfirmForm(posted(request))
+    if form.is_valid():
+        try:
+            confirm_password(request, **form.cleaned_data)
+            issued = second_factors.renew_recovery_codes(actor=request.user)
+        except RefusedError as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return render(request, "account/recovery_codes.html", {"codes": issued})
+    return render(request, "account/renew_recovery_codes.html", {"form": form})
+
+
+@allow(*EVERYONE)
+@sensitive_post_parameters()
+def remove(request: Request) -> HttpResponse:
+    def act(password: str) -> None:
+        confirm_password(request, password)
+        second_factors.remove(user_id=request.user.pk, actor=request.user)
+        _stay_signed_in(request)
+
+    intro = (
+        "Your company requires one, so you will set up a new one straight away."
+        if request.company.second_factor_required
+        else "Your password alone will then sign you in."
+    )
+    dialog = Dialog("Remove your second factor", "Remove", "It is removed.", intro, is_grave=True)
+    return ask(request, dialog, ConfirmForm(posted(request)), act, back=reverse("account"))
+
+
+def _stay_signed_in(request: Request) -> None:
+    request.user.refresh_from_db()
+    update_session_auth_hash(request, request.user)
+
+
+def _draw(text: str) -> dict[str, object]:
+    """A QR code as the size and path of an SVG."""
+    code = qrcode.QRCode()
+    code.add_data(text)
+    rows = code.get_matrix()
+    squares = (f"M{x} {y}h1v1h-1z" for y, row in enumerate(rows) for x, is_dark in enumerate(row) if is_dark)
+    return {"size": len(rows), "path": "".join(squares)}
+
+
+urlpatterns = [
+    path("", add, name="add_second_factor"),
+    path("codes/", renew_recovery_codes, name="renew_recovery_codes"),
+    path("remove/", remove, name="remove_own_second_factor"),
+]

@@ -1,0 +1,174 @@
+"""The ways in: a password and a code, single sign-on, and a link for a forgotten password."""
+
+import time
+from dataclasses import asdict
+from http import HTTPStatus
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.utils.crypto import constant_time_compare
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_GET
+
+from invoiceflow.signin import Provider
+from reviews.models import User
+from reviews.services import oidc, resets, signin, sso
+from reviews.web import sessions
+from reviews.web.access import Request
+from reviews.web.dialogs import posted
+from reviews.web.forms.account import CodeForm, ForgottenForm, LinkForm, NewPasswordForm, SignInForm
+from reviews.workflow.errors import RefusedError
+
+CODE_SECONDS = 300  # Between the password and the code.
+RESET_ANSWER_SECONDS = 0.3  # So that the time taken does not tell whether there was a mail to queue.
+_HALF_WAY, _TRIP = "awaiting_code", "sso_trip"
+
+
+@login_not_required
+@sensitive_post_parameters()
+def sign_in(request: Request) -> HttpResponse:
+    form, destination = SignInForm(posted(request)), _destination(request)
+    if form.is_valid():
+        try:
+            user = signin.check_password(**form.cleaned_data, address=sessions.address_of(request))
+        except RefusedError as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            if not user.has_second_factor:
+                sessions.start(request, user)
+                return redirect(destination)
+            request.session.cycle_key()
+            ends = time.time() + CODE_SECONDS
+            request.session[_HALF_WAY] = [user.pk, user.get_session_auth_hash(), ends, destination]
+            return redirect("enter_code")
+    context = {"form": form, "next": destination, "is_set_up": User.objects.exists()}
+    return render(request, "account/sign_in.html", {**context, "sso": settings.OIDC and settings.OIDC.label})
+
+
+@login_not_required
+@sensitive_post_parameters()
+def enter_code(request: Request) -> HttpResponse:
+    user_id, stamp, ends, destination = request.session.get(_HALF_WAY, (0, "", 0, ""))
+    user = User.objects.filter(pk=user_id, is_active=True).first()
+    if user is None or time.time() > ends or not constant_time_compare(stamp, user.get_session_auth_hash()):
+        messages.info(request, "That sign-in has expired. Start again with your password.")
+        return redirect("login")
+    form = CodeForm(posted(request))
+    if form.is_valid():
+        try:
+            signin.check_code(user=user, **form.cleaned_data, address=sessions.address_of(request))
+        except RefusedError as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            del request.session[_HALF_WAY]
+            sessions.start(request, user)
+            return redirect(destination)
+    return render(request, "account/enter_code.html", {"form": form})
+
+
+@login_not_required
+@require_GET
+def start_sso(request: Request) -> HttpResponse:
+    """Reached by a link, since the content security policy lets no form lead to another site."""
+    provider, trip = _provider(), oidc.Trip()
+    try:
+        url = oidc.sign_in_url(provider, trip, redirect_uri=sso_return_url())
+    except RefusedError as refusal:
+        return _turn_away(request, refusal)
+    request.session[_TRIP] = [asdict(trip), _destination(request)]
+    return redirect(url)
+
+
+@login_not_required
+@require_GET
+def finish_sso(request: Request) -> HttpResponse:
+    provider = _provider()
+    secrets, destination = request.session.pop(_TRIP, ({}, ""))
+    try:
+        if not secrets or not constant_time_compare(secrets["state"], request.GET.get("state", "")):
+            raise RefusedError("This sign-in was not started in this browser, or has been used already.")
+        if not (code := request.GET.get("code")):
+            raise RefusedError("The sign-in was cancelled, or your company's sign-in service refused it.")
+        trip = oidc.Trip(**secrets)
+        identity = oidc.identify(provider, trip, code=code, redirect_uri=sso_return_url())
+        user = sso.admit(identity=identity, roles_by_group=provider.roles)
+    except RefusedError as refusal:
+        return _turn_away(request, refusal)
+    sessions.start(request, user)
+    return redirect(destination)
+
+
+@login_not_required
+def forgotten_password(request: Request) -> HttpResponse:
+    form, is_possible = ForgottenForm(posted(request)), resets.is_possible()
+    if is_possible and form.is_valid():
+        answer_at = time.monotonic() + RESET_ANSWER_SECONDS
+        try:
+            resets.request(**form.cleaned_data, address=sessions.address_of(request))
+        except RefusedError as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            time.sleep(max(0, answer_at - time.monotonic()))
+            messages.success(
+                request, "If that account has a password and an email address, a link is on its way."
+            )
+            return redirect("login")
+    return render(request, "account/forgotten.html", {"form": form, "is_possible": is_possible})
+
+
+@login_not_required
+@sensitive_post_parameters()
+def new_password(request: Request) -> HttpResponse:
+    """The page posts the link that opened it, and is then given the form for the password."""
+    opened = LinkForm(posted(request))
+    if not opened.is_valid():
+        return render(request, "account/open_link.html", {"form": opened})
+    link = opened.cleaned_data["link"]
+    try:
+        form = NewPasswordForm(resets.holder(link), request.POST if "new_password1" in request.POST else None)
+        if not form.is_valid():
+            return render(request, "account/new_password.html", {"form": form, "link": link})
+        resets.complete(link=link, password=form.cleaned_data["new_password1"])
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+        return redirect("forgotten_password")
+    messages.success(request, "Your password has been changed. Sign in with it now.")
+    return redirect("login")
+
+
+def sso_return_url() -> str:
+    return settings.SITE_URL + reverse("finish_sso")
+
+
+def _provider() -> Provider:
+    if settings.OIDC is None:
+        raise Http404
+    return settings.OIDC
+
+
+def _destination(request: Request) -> str:
+    url = request.POST.get("next") or request.GET.get("next", "")
+    is_ours = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
+    return url if is_ours else reverse("home")
+
+
+def _turn_away(request: Request, refusal: RefusedError) -> HttpResponse:
+    status = (
+        HTTPStatus.SERVICE_UNAVAILABLE if isinstance(refusal, oidc.ProviderError) else HTTPStatus.FORBIDDEN
+    )
+    return render(request, "account/turned_away.html", {"reason": refusal}, status=status)
+
+
+urlpatterns = [
+    path("", sign_in, name="login"),
+    path("code/", enter_code, name="enter_code"),
+    path("sso/", start_sso, name="start_sso"),
+    path("sso/return/", finish_sso, name="finish_sso"),
+    path("forgotten/", forgotten_password, name="forgotten_password"),
+    path("reset/", new_password, name="new_password"),
+]

@@ -1,0 +1,49 @@
+"""What a person does at the door."""
+
+import base64
+import re
+import time
+
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
+from django.test import Client
+
+from reviews.models import Event
+from reviews.services import deliveries, second_factors
+from tests.support.people import PASSWORD
+from tests.web.pages import url
+
+SECRET = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ"
+
+
+def sign_in(username, password=PASSWORD, **options):
+    return Client().post("/login/", {"username": username, "password": password}, **options)
+
+
+def is_in(client):
+    return client.get(url("account")).status_code == 200
+
+
+def code(secret=SECRET, steps_ahead=0):
+    return TOTP(base64.b32decode(secret), 6, SHA1(), 30).generate(time.time() + 30 * steps_ahead).decode()
+
+
+def give_second_factor(user):
+    """Gives the recovery codes. The present code of `SECRET` is still unused."""
+    issued = second_factors.add(actor=user, secret=SECRET, code=code(steps_ahead=-1))
+    user.refresh_from_db()
+    return issued
+
+
+def enter(client, typed):
+    return client.post(url("enter_code"), {"code": typed})
+
+
+def mailed_links(postbox):
+    for delivery in deliveries.due():
+        deliveries.deliver(delivery_id=delivery.pk)
+    return [re.search(r"http\S+", mail.get_content())[0] for mail in postbox.mails]
+
+
+def actions(user):
+    return list(Event.objects.filter(subject=Event.subject_for(user)).values_list("action", flat=True))

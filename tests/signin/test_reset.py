@@ -1,0 +1,75 @@
+"""Resetting a forgotten password by mail."""
+
+from datetime import timedelta
+
+from django.test import Client
+
+from reviews.models import Delivery, Event, User
+from tests.signin.steps import actions, give_second_factor, is_in, mailed_links, sign_in
+from tests.support.people import make_user
+from tests.web.pages import signed_in, text, url
+
+NEW = "another-horse-7"
+
+
+def ask(name, **options):
+    return text(Client().post(url("forgotten_password"), {"name": name}, follow=True, **options))
+
+
+def use(link, password=NEW):
+    values = {"link": link, "new_password1": password, "new_password2": password}
+    return text(Client().post(url("new_password"), values, follow=True))
+
+
+def test_a_link_works_once_ends_sessions_and_lock_out_and_is_kept_nowhere(
+    postbox, reviewer, settings, caplog
+):
+    settings.SITE_URL, session = "https://invoices.example.com", signed_in(reviewer)
+    for _ in range(5):
+        sign_in("reviewer", "wrong")
+    ask("Reviewer@example.com", headers={"Host": "localhost"})
+    (link,) = mailed_links(postbox)
+    assert link.startswith("https://invoices.example.com/login/reset/#")
+    assert "too common" in use(link, "password")
+    assert "has been changed" in use(link)
+    assert "has been used already" in use(link, "a-third-horse-5")
+    assert (is_in(session), is_in(sign_in("reviewer", NEW).client)) == (False, True)
+    assert link[-20:] not in str([*Delivery.objects.values(), *Event.objects.values(), caplog.text])
+    assert actions(reviewer) == ["lock_out", "request_password_reset", "reset_password"]
+
+
+def test_a_link_that_is_old_or_damaged_is_refused(postbox, reviewer, admin, clock):
+    ask("reviewer")
+    (link,) = mailed_links(postbox)
+    for damaged in (link[:-1], link.replace(f"#{reviewer.pk}.", f"#{admin.pk}."), "#" + "9" * 30, "é.é-é"):
+        assert "has expired" in use(damaged)
+    clock.shift(timedelta(minutes=61))
+    assert "has expired" in use(link)
+
+
+def test_a_mail_that_leaves_for_a_former_address_is_of_no_use(postbox, reviewer):
+    ask("reviewer")
+    User.objects.filter(pk=reviewer.pk).update(email="new@example.com")
+    assert "has expired" in use(*mailed_links(postbox))
+
+
+def test_every_name_gets_the_same_answer_and_a_person_three_mails_an_hour(postbox, reviewer):
+    make_user("gone", "payer", is_active=False)
+    make_user("ines", "payer", sso_issuer="https://login.example.com", sso_subject="1")
+    (answer,) = {ask(name) for name in ["nobody", "gone", "ines", *["reviewer"] * 17]}
+    assert "a link is on its way" in answer
+    assert list(Delivery.objects.values_list("recipient", flat=True)) == [reviewer.email] * 3
+    assert "Too many links" in ask("admin")
+
+
+def test_a_reset_does_not_get_round_the_second_factor(postbox, reviewer):
+    give_second_factor(reviewer)
+    ask("reviewer")
+    use(*mailed_links(postbox))
+    response = sign_in("reviewer", NEW)
+    assert (response.url, is_in(response.client)) == (url("enter_code"), False)
+
+
+def test_without_a_mail_server_the_page_says_whom_to_ask(reviewer):
+    assert "No mail server is set up" in ask("reviewer")
+    assert actions(reviewer) == []

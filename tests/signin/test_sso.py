@@ -1,0 +1,149 @@
+"""Single sign-on, against a provider on loopback."""
+
+import dataclasses
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from django.core.exceptions import ImproperlyConfigured
+from django.test import Client
+
+from invoiceflow import signin
+from reviews.models import Event, Role, User
+from reviews.services import people
+from reviews.workflow.errors import RefusedError
+from tests.signin.steps import is_in
+from tests.support.machine import LOOPBACK, free_port
+from tests.support.people import set_policy
+from tests.web.pages import form_values, signed_in, text, url
+
+
+def set_out(client):
+    """The address to which the provider sends the browser back."""
+    target = urlsplit(client.get(url("start_sso"), {"next": "/invoices/"}).url)
+    connection = HTTPConnection(target.netloc)
+    connection.request("GET", f"{target.path}?{target.query}")
+    with connection.getresponse() as reply:
+        return reply.headers["Location"]
+
+
+def arrive():
+    client = Client()
+    return client.get(set_out(client))
+
+
+def ines():
+    return User.objects.get(sso_subject="u-1")
+
+
+def test_roles_follow_the_groups_at_every_sign_in(provider):
+    set_policy(second_factor_required=True)
+    first = arrive()
+    assert (first.url, is_in(first.client), ines().roles) == ("/invoices/", True, ["reviewer", "payer"])
+    provider.person["groups"], provider.client_auth = "CN=Board,DC=example", "client_secret_post"
+    assert is_in(arrive().client)
+    provider.person["groups"] = ["choir"]
+    assert "None of your groups gives a role" in text(arrive())
+    assert first.client.get(url("home")).url.startswith("/login/")
+    assert [event.changes["roles"] for event in Event.objects.filter(action="follow_groups")] == [
+        ["", "reviewer, payer"],
+        ["reviewer, payer", "manager"],
+        ["manager", ""],
+    ]
+
+
+def test_someone_in_no_mapped_group_gets_no_account(provider):
+    del provider.person["groups"]
+    assert (arrive().status_code, User.objects.count()) == (403, 1)
+
+
+def test_groups_may_be_nested_and_come_from_userinfo(provider, settings):
+    settings.OIDC = dataclasses.replace(settings.OIDC, groups_claim="realm_access.roles")
+    provider.userinfo = {"realm_access": {"roles": ["CN=Board,DC=example", {}]}}
+    arrive()
+    assert ines().roles == ["manager"]
+    provider.userinfo["sub"] = "u-2"
+    assert "described another person" in text(arrive())
+
+
+def test_a_name_an_email_or_another_issuers_subject_takes_over_no_account(provider, admin):
+    User.objects.create(username="earlier", sso_issuer="https://login.example.com", sso_subject="u-1")
+    provider.person |= {"preferred_username": "Admin", "email": admin.email}
+    user = arrive().wsgi_request.user
+    assert (user.username, user.is_admin) == ("Admin-2", False)
+    provider.person |= {"preferred_username": "renamed", "given_name": "Inês\0", "family_name": "Sá"}
+    again = arrive().wsgi_request.user
+    assert (again, str(again)) == (user, "Inês Sá")
+
+
+def test_an_admin_can_shut_them_out_but_give_them_no_password_or_role(provider, admin):
+    client = arrive().client
+    assert client.get(url("password")).url == client.get(url("add_second_factor")).url == url("account")
+    for change in ({"values": {}, "password": "another-horse-7"}, {"values": {"is_admin": True}}):
+        with pytest.raises(RefusedError, match="identity provider"):
+            people.save(user_id=ines().pk, actor=admin, **change)
+    values = form_values(signed_in(admin).get(url("person", ines())), "//form[@id='asking']")
+    del values["is_active"]
+    signed_in(admin).post(url("person", ines()), values)
+    assert "not active" in text(arrive())
+    assert (is_in(client), ines().has_usable_password()) == (False, False)
+
+
+def test_a_token_that_is_not_for_this_sign_in_is_refused(provider):
+    faults = {
+        "iss": "https://example.com",
+        "aud": "other",
+        "azp": "other",
+        "exp": 1,
+        "nonce": "old",
+        "sub": "",
+    }
+    for claim, value in faults.items():
+        provider.token = {claim: value}
+        assert "gave a token" in text(arrive()), claim
+    provider.token = {}
+    for provider.signer in [
+        (rsa.generate_private_key(65537, 2048), "RS256"),
+        ("s" * 32, "HS256"),
+        (None, "none"),
+    ]:
+        assert "gave a token" in text(arrive())
+    assert User.objects.count() == 1
+
+
+def test_an_answer_counts_once_and_only_in_the_browser_that_asked(provider):
+    mine, other = Client(), Client()
+    answer = set_out(mine)
+    set_out(other)
+    assert [client.get(answer).status_code for client in (other, Client(), mine, mine)] == [
+        403,
+        403,
+        302,
+        403,
+    ]
+    assert "cancelled" in text(other.get(set_out(other).replace("code=", "error=")))
+
+
+def test_a_provider_that_is_down_or_set_up_wrongly_gives_a_clear_page(provider, settings):
+    provider.token = {"_claim_names": {"groups": "src1"}}
+    assert "too many" in text(arrive())
+    settings.OIDC = dataclasses.replace(settings.OIDC, secret="wrong")
+    assert "invalid_client" in text(arrive())
+    provider.discovery = {"issuer": "https://example.com"}
+    assert "another issuer" in text(Client().get(url("start_sso")))
+    settings.OIDC = dataclasses.replace(settings.OIDC, issuer=f"http://{LOOPBACK}:{free_port()}")
+    response = Client().get(url("start_sso"))
+    assert (response.status_code, "cannot be reached" in text(response)) == (503, True)
+
+
+def test_without_a_provider_there_is_no_such_way_in(db):
+    assert Client().get(url("start_sso")).status_code == Client().get(url("finish_sso")).status_code == 404
+
+
+def test_a_wrong_variable_is_named(provider, monkeypatch):
+    assert list(signin.ROLES) == Role.values
+    for name, value in [("ROLES", "finance=boss"), ("ISSUER", "http://example.com"), ("CLIENT_ID", "")]:
+        monkeypatch.setenv(f"INVOICEFLOW_OIDC_{name}", value)
+        with pytest.raises(ImproperlyConfigured, match=f"INVOICEFLOW_OIDC_{name}"):
+            signin.provider()
