@@ -53,6 +53,7 @@ def _run(arguments: list[str]) -> None:
 
 def _prepare_home() -> None:
     try:
+        home.keep_new_files_private()
         home.prepare()
     except OSError as error:
         raise CommandError(f"The data folder {home.folder()} cannot be used: {error.strerror}.") from error

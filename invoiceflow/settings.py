@@ -8,7 +8,7 @@ import dj_database_url
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from invoiceflow import home
+from invoiceflow import home, signin
 
 django_stubs_ext.monkeypatch()  # Lets classes such as ModelForm[User] be subscripted at run time.
 
@@ -22,7 +22,17 @@ if _site.scheme not in ("http", "https") or not _site.hostname:
     raise ImproperlyConfigured("INVOICEFLOW_URL must look like https://invoices.example.com.")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", _site.hostname]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+
+# Behind a TLS proxy
+
+_is_https = _site.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _is_https
+SECURE_SSL_HOST = _site.netloc
+SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]  # Monitors ask the process itself.
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _is_https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _is_https
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")  # `trust_proxy` drops it from anyone else.
+TRUSTED_PROXIES = signin.trusted_proxies(default="127.0.0.1 ::1" if _is_https else "")
 
 INSTALLED_APPS = [
     "reviews",
@@ -36,6 +46,7 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
+    "reviews.web.middleware.trust_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "reviews.web.middleware.protect_response",
@@ -49,6 +60,7 @@ MIDDLEWARE = [
     "reviews.web.middleware.SignInRequiredMiddleware",
     "reviews.web.middleware.redirect_whole_page",
     "reviews.web.middleware.use_company",
+    "reviews.web.middleware.require_second_factor",
 ]
 ROOT_URLCONF = "invoiceflow.urls"
 WSGI_APPLICATION = "invoiceflow.wsgi.application"
@@ -121,6 +133,9 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_AGE = signin.session_seconds()
+PASSWORD_RESET_TIMEOUT = 3600
+OIDC = signin.provider()
 CSRF_FAILURE_VIEW = "reviews.web.errors.form_expired"
 
 # Tasks. The database says what is due and the broker only wakes workers, so a message may be lost
@@ -155,7 +170,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # In memory: no schedule file for a crash to corrupt.
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"reviews.tasks.{name}", "schedule": seconds, "options": {"expires": 2 * seconds}}
-    for name, seconds in {"sweep": 5, "scan_folder": 2, "enforce_deadlines": 60}.items()
+    for name, seconds in {"sweep": 5, "scan_folder": 2, "enforce_deadlines": 60, "clear_expired": 600}.items()
 }
 
 LOGGING = {

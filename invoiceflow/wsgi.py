@@ -4,5 +4,6 @@ from django.core.wsgi import get_wsgi_application
 
 from invoiceflow import home
 
+home.keep_new_files_private()
 home.prepare()
 application = get_wsgi_application()

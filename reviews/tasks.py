@@ -3,7 +3,7 @@
 from celery import shared_task, signals
 
 from reviews.models import Stage
-from reviews.services import deadlines, deliveries, documents, folder, mailboxes, stages, sweeper
+from reviews.services import deadlines, deliveries, documents, folder, mailboxes, signin, stages, sweeper
 
 
 @shared_task
@@ -39,6 +39,11 @@ def sweep() -> None:
 @shared_task
 def enforce_deadlines() -> None:
     deadlines.enforce()
+
+
+@shared_task
+def clear_expired() -> None:
+    signin.clear_expired()
 
 
 @signals.worker_process_init.connect

@@ -11,6 +11,8 @@ os.environ["INVOICEFLOW_HOME"] = _home = tempfile.mkdtemp(prefix="invoiceflow-te
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 for _name in ("DATABASE_URL", "REDIS_URL", "INVOICEFLOW_URL", "INVOICEFLOW_INBOX"):
     os.environ.pop(_name, None)  # Tests never touch a real installation.
+for _name in [name for name in os.environ if name.startswith("INVOICEFLOW_OIDC_")]:
+    del os.environ[_name]
 home.prepare()
 
 from invoiceflow.settings import *  # noqa: E402, F403

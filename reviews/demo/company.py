@@ -41,7 +41,7 @@ def logins() -> list[User]:
 def change_password(password: str) -> None:
     for user in logins():
         if not user.check_password(password):
-            people.change_own_password(actor=user, password=password)
+            people.change_password(user_id=user.pk, password=password, actor=user)
 
 
 def _leave_work_for_a_worker(office: Office) -> None:

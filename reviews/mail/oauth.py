@@ -64,8 +64,11 @@ class _Refusal(msgspec.Struct):
     error: str
 
 
+def pkce_challenge(verifier: str) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=").decode()
+
+
 def consent_url(client: Client, *, mailbox: str, redirect_uri: str, state: str, verifier: str) -> str:
-    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=").decode()
     query = {
         "response_type": "code",
         "client_id": client.client_id,
@@ -73,7 +76,7 @@ def consent_url(client: Client, *, mailbox: str, redirect_uri: str, state: str, 
         "scope": client.provider.scope,
         "state": state,
         "login_hint": mailbox,
-        "code_challenge": challenge,
+        "code_challenge": pkce_challenge(verifier),
         "code_challenge_method": "S256",
         **dict(client.provider.consent_options),
     }

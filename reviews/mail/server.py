@@ -4,6 +4,7 @@ import ipaddress
 import socket
 import ssl
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 TIMEOUT_SECONDS = 20
 
@@ -27,6 +28,15 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def is_private_channel(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    host = parts.hostname
+    return bool(host and (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))))
 
 
 def explain(error: Exception, server: Server) -> str:

@@ -21,6 +21,7 @@ from reviews.models.payment import Payment, PaymentRun
 from reviews.models.policy import ApprovalGroup, ApprovalRule, Delegation, RuleStep
 from reviews.models.reading import StoredReading
 from reviews.models.seat import Seat
+from reviews.models.signin import SecondFactor, Tally
 from reviews.models.states import Reason, Route, Source, State
 from reviews.models.supplier import BankAccount, Supplier, SupplierAlias
 from reviews.models.user import Role, User
@@ -61,6 +62,7 @@ __all__ = [
     "Route",
     "RuleStep",
     "Seat",
+    "SecondFactor",
     "Security",
     "Source",
     "Stage",
@@ -71,6 +73,7 @@ __all__ = [
     "SupplierAlias",
     "SupplierLesson",
     "TableImport",
+    "Tally",
     "User",
     "UsualCoding",
     "Verdict",

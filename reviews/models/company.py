@@ -31,6 +31,11 @@ class Company(Singleton):
     )
     note_required = models.BooleanField("every approval needs a note", default=False)
     coding_required = models.BooleanField(default=False)
+    second_factor_required = models.BooleanField(
+        "require a second factor",
+        default=False,
+        help_text="Everyone who signs in with a password, you too, must set one up before they can go on.",
+    )
     policy_version = models.PositiveIntegerField(default=1)  # Goes up with each change to the approval rules.
 
     remind_days = models.PositiveSmallIntegerField(

@@ -1,14 +1,12 @@
 """The mail servers: mailboxes that invoices come from, and the server that notices leave by."""
 
-from urllib.parse import urlsplit
-
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 from reviews.mail import oauth
-from reviews.mail.server import Server, is_loopback
+from reviews.mail.server import Server, is_loopback, is_private_channel
 from reviews.models.fields import SecretField, Singleton
 
 _PORTS = [MinValueValidator(1), MaxValueValidator(65535)]
@@ -94,7 +92,7 @@ class Mailbox(MailServer):
                 name: "This way of signing in needs it." for name in needed if not getattr(self, name)
             }:
                 raise ValidationError(missing)
-        if self.authority and not _is_private_channel(self.authority):
+        if self.authority and not is_private_channel(self.authority):
             raise ValidationError({"authority": "It must start with https://, unless it is on this machine."})
 
     @property
@@ -121,12 +119,3 @@ class OutgoingServer(MailServer, Singleton):
     @property
     def is_usable(self) -> bool:
         return self.enabled and bool(self.host)
-
-
-def _is_private_channel(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return False
-    host = parts.hostname
-    return bool(host and (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))))

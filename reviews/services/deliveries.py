@@ -12,7 +12,7 @@ from reviews.mail.server import MailServerError
 from reviews.models import Delivery, OutgoingServer, Role, User
 from reviews.rules.canonical import digest
 from reviews.rules.retry import MAX_ATTEMPTS, backoff
-from reviews.services import letters
+from reviews.services import letters, resets
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
@@ -93,7 +93,7 @@ def _send(delivery: Delivery) -> tuple[Status, str]:
         sender=outgoing.sender,
         recipient=delivery.recipient,
         subject=delivery.subject,
-        body=delivery.body,
+        body=resets.with_link(delivery) if delivery.event.action == resets.ACTION else delivery.body,
         key=digest(delivery.event.hash + delivery.recipient)[:32],
         by_hand=delivery.event.action == letters.ACTION,
         answers=delivery.event.data.get("answers", ""),

@@ -72,6 +72,7 @@ MENU = (
 SETTINGS_PAGES = (
     ("settings", "Company"),
     ("people", "People"),
+    ("sign_in_settings", "Signing in"),
     ("approval_rules", "Approval rules"),
     ("ledger_codes", "Coding"),
     ("mailboxes", "Mailboxes"),

@@ -22,7 +22,7 @@ LONG_NAME = (
 PLAIN_PAGES = """
     home invoices upload approvals failures payments suppliers mails notices dashboard audit settings people
     add_person mailboxes outgoing_mail thresholds model_settings approval_rules ledger_codes delegations
-    orders imports controls
+    orders imports controls account sign_in_settings
 """
 
 

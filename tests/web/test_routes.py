@@ -20,12 +20,21 @@ from tests.web.pages import signed_in
 ALL = "reviewer manager payer admin auditor"
 STAFF = "reviewer manager payer admin"
 PUBLIC = {"health", "login", "setup"}
+PUBLIC |= {"enter_code", "start_sso", "finish_sso", "forgotten_password", "new_password"}
 
 # For each route: the row that its address names, who may look, and who may change (if that differs).
 ROUTES = {
     "home": (None, ALL),
     "logout": (None, ALL),
     "password": (None, ALL),
+    "account": (None, ALL),
+    "add_second_factor": (None, ALL),
+    "renew_recovery_codes": (None, ALL),
+    "remove_own_second_factor": (None, ALL),
+    "sign_in_settings": (None, "admin auditor", "admin"),
+    "unlock_addresses": (None, "admin"),
+    "unlock_person": ("person", "admin"),
+    "remove_second_factor": ("person", "admin"),
     "notices": (None, ALL),
     "upload": (None, STAFF),
     "invoices": (None, ALL),

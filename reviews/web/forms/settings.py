@@ -78,14 +78,19 @@ class PersonForm(FirstAdminForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if self.instance.pk:
+        if self.instance.uses_sso:
+            for name in ("password", *(f"is_{role}" for role in Role)):
+                del self.fields[name]
+            self.fields["is_active"].help_text += " Their roles follow their groups at the identity provider."
+        elif self.instance.pk:
             self.fields["password"] = _password_field(
                 label="New password", required=False, help_text="Leave it empty to keep the present one."
             )
 
     def clean(self) -> None:
         super().clean()
-        if self.cleaned_data.get("is_active") and not any(self.cleaned_data.get(f"is_{r}") for r in Role):
+        needs_a_role = self.cleaned_data.get("is_active") and not self.instance.uses_sso
+        if needs_a_role and not any(self.cleaned_data.get(f"is_{r}") for r in Role):
             raise ValidationError("Choose at least one role.")
 
 

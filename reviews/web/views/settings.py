@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import Company, Delivery, ModelCall, ModelEndpoint, OutgoingServer, Role, User
-from reviews.services import company, consulting, deliveries
+from reviews.services import company, consulting, deliveries, lockouts
 from reviews.services import people as staffing
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted, reporting
@@ -59,15 +59,15 @@ def model_settings(request: Request) -> HttpResponse:
 @for_admins
 @require_safe
 def people(request: Request) -> HttpResponse:
-    page = page_of(request, User.objects.order_by("-is_active", "username"))
-    return render(request, "settings/people.html", {"page": page})
+    page = page_of(request, User.objects.select_related("second_factor").order_by("-is_active", "username"))
+    return render(request, "settings/people.html", {"page": page, "locked": lockouts.locked_among(page)})
 
 
 @allow(Role.ADMIN)
 def person(request: Request, pk: int | None = None) -> HttpResponse:
     user = get_object_or_404(User, pk=pk) if pk else User()
 
-    def save(password: str, **values: Any) -> None:
+    def save(password: str = "", **values: Any) -> None:
         staffing.save(user_id=pk, values=values, password=password, actor=request.user)
 
     dialog = Dialog(f"Edit {user}" if pk else "Add a person", "Save", "The person is saved.")
