@@ -9,6 +9,7 @@ from reviews.services import (
     documents,
     folder,
     mailboxes,
+    signin,
     stages,
     sweeper,
     webhook_deliveries,
@@ -53,6 +54,11 @@ def sweep() -> None:
 @shared_task
 def enforce_deadlines() -> None:
     deadlines.enforce()
+
+
+@shared_task
+def clear_expired() -> None:
+    signin.clear_expired()
 
 
 @signals.worker_process_init.connect

@@ -117,6 +117,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("digest_day", models.DateField(editable=False, null=True)),
+                ("sso_issuer", models.CharField(blank=True, editable=False, max_length=500)),
+                ("sso_subject", models.CharField(blank=True, editable=False, max_length=255)),
+                ("session_epoch", models.PositiveIntegerField(default=0, editable=False)),
                 (
                     "groups",
                     models.ManyToManyField(
@@ -202,6 +205,14 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, verbose_name="every approval needs a note"),
                 ),
                 ("coding_required", models.BooleanField(default=False)),
+                (
+                    "second_factor_required",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Everyone who signs in with a password, you too, must set one up before they can go on.",
+                        verbose_name="require a second factor",
+                    ),
+                ),
                 ("policy_version", models.PositiveIntegerField(default=1)),
                 (
                     "remind_days",
@@ -977,6 +988,88 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Decision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("step", models.PositiveSmallIntegerField()),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[("approve", "Approved"), ("reject", "Rejected"), ("send_back", "Sent back")],
+                        max_length=10,
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("own_work", models.BooleanField(default=False)),
+                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "on_behalf_of",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="decisions",
+                        to="reviews.approvalround",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="decisions",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["round_id", "step"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Delegation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("first_day", models.DateField()),
+                ("last_day", models.DateField()),
+                (
+                    "delegate",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "manager",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["first_day", "pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="InvoiceCoding",
             fields=[
                 ("splits_json", models.JSONField(default=list)),
@@ -1131,6 +1224,26 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["number"],
             },
+        ),
+        migrations.CreateModel(
+            name="Correction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("field", models.CharField(max_length=30)),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="corrections",
+                        to="reviews.invoice",
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="approvalround",
@@ -1701,6 +1814,28 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SecondFactor",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("secret", reviews.models.fields.SecretField()),
+                ("last_step", models.PositiveBigIntegerField()),
+                ("recovery_digests", models.JSONField(default=list)),
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="second_factor",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Stay",
             fields=[
                 (
@@ -1974,6 +2109,36 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("failures_by_name", "Failures By Name"),
+                            ("failures_by_address", "Failures By Address"),
+                            ("resets_by_person", "Resets By Person"),
+                            ("resets_by_address", "Resets By Address"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("key", models.CharField(max_length=64)),
+                ("count", models.PositiveSmallIntegerField(default=0)),
+                ("ends_at", models.DateTimeField()),
+            ],
+            options={
+                "verbose_name_plural": "tallies",
+                "constraints": [models.UniqueConstraint(fields=("kind", "key"), name="tally_once")],
+            },
+        ),
+        migrations.CreateModel(
             name="UsualCoding",
             fields=[
                 (
@@ -2076,123 +2241,34 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Decision",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("step", models.PositiveSmallIntegerField()),
-                (
-                    "verdict",
-                    models.CharField(
-                        choices=[("approve", "Approved"), ("reject", "Rejected"), ("send_back", "Sent back")],
-                        max_length=10,
-                    ),
-                ),
-                ("note", models.TextField(blank=True)),
-                ("own_work", models.BooleanField(default=False)),
-                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "on_behalf_of",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="decisions",
-                        to="reviews.approvalround",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="decisions",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["round_id", "step"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("round", "step"), name="one_decision_per_step")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("sso_subject", ""), _negated=True),
+                fields=("sso_issuer", "sso_subject"),
+                name="identity_once",
+            ),
         ),
-        migrations.CreateModel(
-            name="Delegation",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("first_day", models.DateField()),
-                ("last_day", models.DateField()),
-                (
-                    "delegate",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "manager",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["first_day", "pk"],
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(("first_day__lte", models.F("last_day"))),
-                        name="delegation_has_a_day",
-                    ),
-                    models.CheckConstraint(
-                        condition=models.Q(("manager", models.F("delegate")), _negated=True),
-                        name="delegate_is_another",
-                    ),
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="decision",
+            constraint=models.UniqueConstraint(fields=("round", "step"), name="one_decision_per_step"),
         ),
-        migrations.CreateModel(
-            name="Correction",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("field", models.CharField(max_length=30)),
-                (
-                    "invoice",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="corrections",
-                        to="reviews.invoice",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("invoice", "field"), name="correction_once")],
-            },
+        migrations.AddConstraint(
+            model_name="delegation",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("first_day__lte", models.F("last_day"))), name="delegation_has_a_day"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="delegation",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("manager", models.F("delegate")), _negated=True),
+                name="delegate_is_another",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="correction",
+            constraint=models.UniqueConstraint(fields=("invoice", "field"), name="correction_once"),
         ),
         migrations.AddConstraint(
             model_name="approvalround",

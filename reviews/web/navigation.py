@@ -75,6 +75,7 @@ MENU = (
 SETTINGS_PAGES = (
     ("settings", "Company"),
     ("people", "People"),
+    ("sign_in_settings", "Signing in"),
     ("approval_rules", "Approval rules"),
     ("ledger_codes", "Coding"),
     ("paying_accounts", "Paying"),
