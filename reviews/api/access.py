@@ -1,0 +1,70 @@
+"""Who may call an operation, how often, and with how much. All is settled before the body is read."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja.security import HttpBearer
+
+from extraction.limits import MEGABYTE, megabytes
+from reviews.api.problems import ApiError, Problem
+from reviews.mail.limits import MAX_MAIL_BYTES
+from reviews.models import ApiToken, Company, Role, Scope, User
+from reviews.services import api_rate, api_tokens
+from reviews.workflow import audit
+from reviews.workflow.guards import require_role
+
+JSON, MULTIPART = "application/json", "multipart/form-data"
+MAX_BYTES = {JSON: 2 * MEGABYTE, MULTIPART: MAX_MAIL_BYTES}
+
+_allowance = api_rate.Allowance()
+
+
+class Request(HttpRequest):
+    """A request as an operation gets it."""
+
+    auth: ApiToken
+    user: User
+
+
+class Token(HttpBearer):
+    """Admits a token that has the scope, if its owner has one of the roles: by default, the scope's own."""
+
+    def __init__(self, scope: Scope, *roles: Role, takes: str = JSON) -> None:
+        super().__init__()
+        self.scope, self.roles, self.takes = scope, roles or scope.roles, takes
+
+    def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
+        if (found := api_tokens.recognise(token.strip())) is None:
+            return None
+        if seconds := _allowance.spend(found):
+            message = f"A token can make {settings.API_REQUESTS_PER_MINUTE:,} requests a minute."
+            raise ApiError(Problem.RATE_LIMITED, message, headers={"Retry-After": str(seconds)})
+        require_role(found.owner, *self.roles)
+        if self.scope not in found.scopes:
+            raise ApiError(Problem.MISSING_SCOPE, f"This needs a token with the scope {self.scope}.")
+        self._check_body(request)
+        return found
+
+    def _check_body(self, request: HttpRequest) -> None:
+        length = request.headers.get("Content-Length", "")
+        size = int(length[:20]) if length.isdecimal() else 0
+        if size and request.content_type != self.takes:
+            raise ApiError(Problem.UNSUPPORTED_MEDIA_TYPE, f"Send the body as {self.takes}.")
+        if size > (limit := MAX_BYTES[self.takes]):
+            raise ApiError(Problem.TOO_LARGE, f"The body can have at most {megabytes(limit)}.")
+
+
+def as_the_owner(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """Act as the token's owner would on a page, and have the trail name the token."""
+
+    @wraps(operation)
+    def acting(request: Request, **arguments: Any) -> Any:
+        request.user = request.auth.owner
+        with audit.through(request.auth), timezone.override(Company.load().time_zone):
+            return operation(request, **arguments)
+
+    return acting

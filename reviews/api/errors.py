@@ -1,0 +1,59 @@
+"""Turning whatever was raised into the API's error."""
+
+import logging
+from typing import Any
+
+from django.core import exceptions
+from django.http import Http404, UnreadablePostError
+from django.http.multipartparser import MultiPartParserError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from reviews.api.problems import ApiError, Problem, invalid
+from reviews.services.keyed_uploads import KeyReusedError
+from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+
+MAX_DETAILS = 50
+
+logger = logging.getLogger(__name__)
+
+# The first that fits. These speak to the caller; others' messages may name a model or a setting.
+_REFUSALS = {
+    KeyReusedError: Problem.KEY_REUSED,
+    NotPermittedError: Problem.FORBIDDEN,
+    StaleError: Problem.STALE,
+    RefusedError: Problem.REFUSED,
+}
+_TOO_MUCH = (exceptions.RequestDataTooBig, exceptions.TooManyFieldsSent, exceptions.TooManyFilesSent)
+_GARBLED = (MultiPartParserError, UnreadablePostError, exceptions.SuspiciousOperation, exceptions.BadRequest)
+
+
+def explain(error: Exception) -> ApiError:
+    for kind, problem in _REFUSALS.items():
+        if isinstance(error, kind):
+            return ApiError(problem, str(error))
+    match error:
+        case ApiError():
+            return error
+        case ValidationError():
+            return invalid(*map(_detail, error.errors[:MAX_DETAILS]))
+        case AuthenticationError():
+            return ApiError(Problem.UNAUTHENTICATED, headers={"WWW-Authenticate": "Bearer"})
+        case HttpError(status_code=400):
+            return ApiError(Problem.MALFORMED, f"The body is not valid JSON in UTF-8: {error.__cause__}")
+        case Http404():
+            return ApiError(Problem.NOT_FOUND)
+        case exceptions.DisallowedHost():
+            return ApiError(Problem.MALFORMED, "The Host header names neither INVOICEFLOW_URL nor loopback.")
+    if isinstance(error, _TOO_MUCH):
+        return ApiError(Problem.TOO_LARGE, "The request has too many parts, or one that is too long.")
+    if isinstance(error, _GARBLED):
+        return ApiError(Problem.MALFORMED)
+    logger.error("An API request failed", exc_info=error)
+    return ApiError(Problem.SERVER_ERROR)
+
+
+def _detail(error: dict[str, Any]) -> tuple[str, str]:
+    source, *path = error["loc"]
+    if source == "body":  # Its first step is the name of the view's argument.
+        path = path[1:]
+    return ".".join(map(str, path))[:200] or source, error["msg"].removeprefix("Value error, ")

@@ -1,0 +1,219 @@
+"""An invoice as the API shows it. The names agree with `invoices --json`, and a reading's with `extract`."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import Annotated, Self
+
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+
+from extraction.reading import Kind
+from reviews import models
+from reviews.api.paging import Page
+from reviews.api.values import BLANK_IS_NULL, Figure, Out, Text, Username
+from reviews.models import Reason, Role, Source, State, StoredReading, User, Verdict
+from reviews.models.states import Filing
+from reviews.rules.findings import Code
+from reviews.services import approvals, coding
+
+# Pages show a reading in review, and in evidence packs.
+SEE_READINGS = (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)
+
+
+class Line(Out):
+    description: str
+    quantity: Figure | None
+    unit_price: Figure | None
+    amount: Figure
+
+
+class Split(Out):
+    """A part of the coding. With neither an amount nor a percentage, it takes the rest."""
+
+    account: Text
+    cost_centre: Text
+    tax_code: Text
+    amount: Figure | None
+    percent: Figure | None
+
+
+class Finding(Out):
+    key: str = Field(description="What a waiver quotes. It changes when the facts do.")
+    code: Code
+    field: Text
+    message: str
+    other_invoice_id: int | None
+    can_be_confirmed: bool = Field(description="By naming its field in `confirm`.")
+    can_be_waived: bool
+    is_open: bool
+    waived_by: Username | None
+    waiver_note: Text
+
+
+class ReadField(Out):
+    value: str
+    confidence: float = Field(description="From 0 to 1.")
+    page: int | None
+    box: list[float] | None = Field(description="Left, top, right and bottom, as fractions of the page.")
+    reason: Text
+
+
+class Reading(Out):
+    """What the reader made of the file. Corrections never change it."""
+
+    kind: Kind
+    kind_confidence: float
+    fields: dict[str, ReadField] = Field(description="Those that were found, by name.")
+
+
+class Posting(Out):
+    account: Text
+    cost_centre: Text
+    tax_code: Text
+    amount: Figure
+
+
+class Snapshot(Out):
+    """What is being approved, frozen when the round opened."""
+
+    file_sha256: str
+    kind: Kind
+    supplier_id: int
+    supplier_name: str
+    bank_account_id: int | None
+    bank_account: Text
+    invoice_number: Text
+    invoice_date: date | None
+    due_date: date | None
+    po_number: Text
+    currency: str
+    total: Figure
+    amount_to_pay: Figure
+    coding: list[Posting]
+
+
+class Step(Out):
+    name: str
+
+
+class Decision(Out):
+    step: int
+    verdict: Verdict
+    user: Username
+    on_behalf_of: Username | None
+    note: Text
+    decided_at: datetime
+
+
+class Approval(Out):
+    """The round that is deciding on an invoice, or that approved it. A decision quotes the first three."""
+
+    round: int
+    digest: str
+    step: int = Field(description="The open one, from 1; or the last, once all have approved.")
+    steps: list[Step]
+    snapshot: Snapshot
+    warnings: list[str] = Field(description="What a manager should know before approving.")
+    decisions: list[Decision]
+    opened_at: datetime
+    closed_at: datetime | None
+
+    @classmethod
+    def of(cls, invoice: models.Invoice) -> Self | None:
+        if (current := invoice.round) is None:
+            return None
+        decisions = list(current.decisions.select_related("user", "on_behalf_of"))
+        extras = {"round": current.number, "warnings": approvals.warnings(invoice), "decisions": decisions}
+        return cls.of_row(current, **extras)
+
+
+class InvoiceSummary(Out):
+    id: int
+    revision: int = Field(description="It rises with each move and correction. A change quotes it.")
+    file_name: str
+    state: State
+    state_since: datetime
+    reason: Annotated[Reason | None, BLANK_IS_NULL] = Field(description="Why it failed.")
+    message: Text = Field(description="The same, as a sentence.")
+    duplicate_of: int | None
+    filed_as: Annotated[Filing | None, BLANK_IS_NULL]
+    kind: Kind
+    supplier_id: int | None
+    supplier_name: Text = Field(description="As on file, or else as read.")
+    invoice_number: Text
+    invoice_date: date | None
+    due_date: date | None = Field(description="Its own, or else by its supplier's terms.")
+    po_number: Text
+    currency: Text
+    total: Figure | None = Field(description="Positive on a credit note too.")
+    amount_to_pay: Figure | None
+    findings: list[Code] = Field(description="The codes of those that are open.")
+    hold_until: date | None
+    source: Source
+    received_at: datetime
+
+    @classmethod
+    def of(cls, invoice: models.Invoice, **extras: object) -> Self:
+        codes = dict.fromkeys(finding.code for finding in invoice.findings.all() if finding.is_open)
+        return cls.of_row(
+            invoice,
+            reason=invoice.failure_reason,
+            message=invoice.failure_message,
+            duplicate_of=invoice.duplicate_of_id,
+            supplier_name=invoice.supplier.name if invoice.supplier else invoice.supplier_name,
+            findings=list(codes),
+            **extras,
+        )
+
+
+class InvoicePage(Page):
+    items: list[InvoiceSummary]
+
+
+class File(Out):
+    sha256: str
+    size: int
+    media_type: str
+
+
+class Invoice(InvoiceSummary):
+    supplier_tax_id: Text
+    subtotal: Figure | None
+    tax: Figure | None
+    amount_due: Figure | None
+    iban: Text = Field(description="As printed. Payments go only to the account in the approval's snapshot.")
+    lines: list[Line]
+    coding: list[Split] = Field(description="Its own, or else its supplier's usual one.")
+    hold_reason: Text
+    closed_at: datetime | None = Field(description="When its failure was closed.")
+    file: File
+    confirmed_fields: list[str] = Field(description="Those that a reviewer has confirmed or corrected.")
+    finding_details: list[Finding] = Field(description="Open or waived.")
+    reading: Reading | None = Field(description="Once it is read, for reviewers, admins and auditors.")
+    approval: Approval | None
+
+
+def show(invoice_id: int, reader: User) -> Invoice:
+    rows = models.Invoice.objects.select_related("supplier", "document", "round__bank_account")
+    invoice = get_object_or_404(rows.prefetch_related("findings__waived_by"), pk=invoice_id)
+    stored = StoredReading.objects.filter(invoice=invoice).first() if reader.holds(*SEE_READINGS) else None
+    details = invoice.details
+    return Invoice.of(
+        invoice,
+        **{name: getattr(details, name) for name in ("subtotal", "tax", "amount_due", "lines")},
+        coding=coding.of(invoice),
+        file=invoice.document,
+        finding_details=list(invoice.findings.all()),
+        reading=stored.result if stored else None,
+        approval=Approval.of(invoice),
+    )
+
+
+def find(invoice_id: int) -> models.Invoice:
+    return get_object_or_404(models.Invoice, pk=invoice_id)
+
+
+def act(actor: User, invoice_id: int, verb: Callable[..., object], **arguments: object) -> Invoice:
+    """Call a service on an invoice that exists, and show what became of it."""
+    verb(invoice_id=find(invoice_id).pk, actor=actor, **arguments)
+    return show(invoice_id, actor)

@@ -1,0 +1,71 @@
+"""Lists come a page at a time, after a cursor. Nothing is counted or skipped over, so depth costs nothing."""
+
+import base64
+from collections.abc import Callable
+from typing import Any, Literal, Self, TypeVar
+
+from django.db.models import Model, QuerySet
+from pydantic import BaseModel, Field, ValidationInfo, model_validator
+
+from reviews.api.problems import invalid
+from reviews.api.values import MAX_ID, Out
+
+Row = TypeVar("Row", bound=Model)
+
+
+class Page(Out):
+    next_cursor: str | None = Field(description="Send it as `cursor` for the next page. Null on the last.")
+
+
+class Window(BaseModel):
+    cursor: str | None = Field(None, max_length=100, description="The `next_cursor` of the page before.")
+    limit: int = Field(50, ge=1, le=200)
+
+    @model_validator(mode="after")
+    def _refuse_what_would_be_ignored(self, info: ValidationInfo) -> Self:
+        """A misspelt filter would otherwise give every row."""
+        assert info.context is not None
+        for name, values in info.context["request"].GET.lists():
+            if name not in type(self).model_fields:
+                raise invalid((name[:200], "There is no such parameter."))
+            if len(values) > 1 and not isinstance(getattr(self, name), list):
+                raise invalid((name, "Give it only once."))
+        return self
+
+    def position(self, series: str) -> int | None:
+        if self.cursor is None:
+            return None
+        try:
+            position = int(base64.urlsafe_b64decode(self.cursor + "==").rpartition(b":")[2])
+        except ValueError:
+            position = -1
+        if not 0 <= position <= MAX_ID or self.cursor != cursor_at(series, position):
+            raise invalid(("cursor", "It is not a cursor of this list, in this order."))
+        return position
+
+
+class Listing(Window):
+    order: Literal["oldest", "newest"] = Field("oldest", description="Which come first.")
+
+    def lookups(self, **names: str) -> dict[str, Any]:
+        """The lookup for each of the named filters that was given, with its value."""
+        given = {lookup: getattr(self, name) for name, lookup in names.items()}
+        return {lookup: value for lookup, value in given.items() if value not in (None, [])}
+
+    def page(
+        self, matching: QuerySet[Row], whole: QuerySet[Row], show: Callable[[Row], Out]
+    ) -> dict[str, Any]:
+        """Ids are found first, where an index may be enough; `whole` then loads those rows."""
+        series = f"{matching.model._meta.model_name}:{self.order}"
+        order, beyond = ("pk", "pk__gt") if self.order == "oldest" else ("-pk", "pk__lt")
+        if (position := self.position(series)) is not None:
+            matching = matching.filter(**{beyond: position})
+        ids = list(matching.order_by(order).values_list("pk", flat=True)[: self.limit + 1])
+        return {
+            "items": [show(row) for row in whole.filter(pk__in=ids[: self.limit]).order_by(order)],
+            "next_cursor": cursor_at(series, ids[-2]) if len(ids) > self.limit else None,
+        }
+
+
+def cursor_at(series: str, position: int) -> str:
+    return base64.urlsafe_b64encode(f"{series}:{position}".encode()).decode().rstrip("=")

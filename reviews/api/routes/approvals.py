@@ -1,0 +1,53 @@
+"""A manager's decisions, each of which quotes what was seen."""
+
+from ninja import Router
+from pydantic import Field
+
+from reviews.api import invoices
+from reviews.api.access import Request, Token
+from reviews.api.invoices import Invoice
+from reviews.api.values import Id, In, Note, Reasoning
+from reviews.models import Scope, Verdict
+from reviews.services import approvals
+
+router = Router(tags=["Approval"])
+deciding = Token(Scope.APPROVE)
+
+
+class Seen(In):
+    """The round, digest and step of the invoice's `approval`, as you read them."""
+
+    round: Id
+    digest: str = Field(pattern="^[0-9a-f]{64}$")
+    step: Id
+    note: Note = Field("", description="Needed to approve past a waived finding, or if a setting says so.")
+
+
+class Objection(Seen):
+    note: Reasoning
+
+
+@router.post("/invoices/{int:invoice_id}/approve", auth=deciding, response=Invoice)
+def approve_invoice(request: Request, invoice_id: int, body: Seen) -> Invoice:
+    """Approves the open step; after the last, the invoice is `payment_ready`. Whoever edited or submitted
+    it, or entered its bank account, cannot approve it.
+    """
+    return _decide(request, invoice_id, body, Verdict.APPROVE)
+
+
+@router.post("/invoices/{int:invoice_id}/reject", auth=deciding, response=Invoice)
+def reject_invoice(request: Request, invoice_id: int, body: Objection) -> Invoice:
+    """It fails as `rejected`, and will not be paid."""
+    return _decide(request, invoice_id, body, Verdict.REJECT)
+
+
+@router.post("/invoices/{int:invoice_id}/send-back", auth=deciding, response=Invoice)
+def send_back_invoice(request: Request, invoice_id: int, body: Objection) -> Invoice:
+    """Closes the round, and returns the invoice to `needs_review`."""
+    return _decide(request, invoice_id, body, Verdict.SEND_BACK)
+
+
+def _decide(request: Request, invoice_id: int, body: Seen, verdict: Verdict) -> Invoice:
+    seen = approvals.Seen(invoices.find(invoice_id).pk, body.round, body.digest, body.step)
+    approvals.decide(seen=seen, verdict=verdict, actor=request.user, note=body.note)
+    return invoices.show(invoice_id, request.user)

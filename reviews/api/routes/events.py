@@ -1,0 +1,83 @@
+"""The event feed. Events are numbered under the write lock, so none ever appears behind a cursor."""
+
+from datetime import datetime
+from typing import Annotated, Any, Self
+
+from django.db.models import Q
+from ninja import Query, Router
+from pydantic import Field
+
+from reviews import models
+from reviews.api.access import Request, Token
+from reviews.api.paging import Window, cursor_at
+from reviews.api.values import BLANK_IS_NULL, Out, QueryId, Text
+from reviews.models import Reason, Scope, State
+from reviews.services.evidence import EXAMINERS
+
+router = Router(tags=["Events"])
+
+SERIES = "event"
+# What the pages of invoices, suppliers and orders show to everyone.
+SHOWN_TO_ALL = (
+    Q(invoice__isnull=False) | Q(subject__startswith="supplier:") | Q(subject__startswith="purchaseorder:")
+)
+
+
+class Change(Out):
+    old: Any
+    new: Any
+
+
+class Event(Out):
+    number: int = Field(description="Its place in the audit trail.")
+    at: datetime
+    action: str = Field(description="Such as `receive`, `submit`, `approve` or `verify_account`.")
+    actor: str | None = Field(description="A user name, or null for InvoiceFlow itself.")
+    api_token: str | None = Field(description="The name of the token that it was done through.")
+    invoice_id: int | None
+    subject: Text = Field(description="What else it is about, such as `supplier:3`.")
+    from_state: Annotated[State | None, BLANK_IS_NULL]
+    to_state: Annotated[State | None, BLANK_IS_NULL]
+    reason: Reason | None = Field(description="Why the invoice failed, if this made it fail.")
+    note: Text
+    changes: dict[str, Change] = Field(description="By field.")
+
+    @classmethod
+    def of(cls, event: models.Event) -> Self:
+        return cls.of_row(
+            event,
+            actor=event.content["actor"],
+            api_token=event.data.get("api_token", {}).get("name"),
+            reason=event.data.get("reason") if event.to_state == State.FAILED else None,
+            changes={name: {"old": old, "new": new} for name, (old, new) in event.changes.items()},
+        )
+
+
+class Feed(Out):
+    items: list[Event]
+    next_cursor: str = Field(description="Never null. Keep it, and send it as `cursor` for what follows.")
+    has_more: bool = Field(description="False once you have caught up.")
+
+
+class EventFilters(Window):
+    invoice_id: QueryId | None = None
+
+
+@router.get("/events", auth=Token(Scope.READ_EVENTS), response=Feed)
+def list_events(request: Request, filters: Query[EventFilters]) -> dict[str, Any]:
+    """Oldest first; following the cursor gives each event exactly once. Admins and auditors get the whole
+    audit trail, and others the events of invoices, suppliers and orders.
+    """
+    position = filters.position(SERIES) or 0
+    rows = models.Event.objects.filter(number__gt=position)
+    if filters.invoice_id:
+        rows = rows.filter(invoice=filters.invoice_id)
+    elif not request.user.holds(*EXAMINERS):
+        rows = rows.filter(SHOWN_TO_ALL)
+    found = list(rows[: filters.limit + 1])
+    events = found[: filters.limit]
+    return {
+        "items": [Event.of(event) for event in events],
+        "next_cursor": cursor_at(SERIES, events[-1].number if events else position),
+        "has_more": len(found) > filters.limit,
+    }

@@ -1,0 +1,86 @@
+"""What else people do to an invoice: comment, hold, cancel, withdraw its approval, handle its failure."""
+
+from ninja import Router
+from pydantic import Field
+
+from reviews.api import invoices
+from reviews.api.access import Request, Token
+from reviews.api.invoices import Invoice
+from reviews.api.values import NO_REMARK, Day, Explanation, In, Reasoning, Remark, Revision
+from reviews.models import Role, Scope
+from reviews.services import approvals, comments, failures, holds
+
+router = Router(tags=["Holds and failures"])
+staff, admins = Token(Scope.MANAGE), Token(Scope.MANAGE, Role.ADMIN)
+
+
+class Retry(In):
+    password: str = Field("", max_length=200, description="The file's, if it failed as `encrypted`.")
+
+
+class Hold(In):
+    until: Day = Field(description="On this day the hold ends by itself.")
+    note: Reasoning
+
+
+class Withdrawal(In):
+    revision: Revision
+    note: Reasoning
+
+
+NO_PASSWORD = Retry()
+
+
+@router.post("/invoices/{int:invoice_id}/retry", auth=admins, response=Invoice)
+def retry_invoice(request: Request, invoice_id: int, body: Retry = NO_PASSWORD) -> Invoice:
+    """Runs again the stage that failed. Bad input and a person's decision are not retried."""
+    return invoices.act(request.user, invoice_id, failures.retry, password=body.password)
+
+
+@router.post("/invoices/{int:invoice_id}/reopen", auth=admins, response=Invoice)
+def reopen_invoice(request: Request, invoice_id: int, body: Remark = NO_REMARK) -> Invoice:
+    """Hands a failed invoice to the reviewers. It needs a note, unless it timed out."""
+    return invoices.act(request.user, invoice_id, failures.reopen, note=body.note)
+
+
+@router.post("/invoices/{int:invoice_id}/close", auth=admins, response=Invoice)
+def close_invoice(request: Request, invoice_id: int, body: Remark = NO_REMARK) -> Invoice:
+    """Takes a failed invoice off the list of failures. It can still be reopened."""
+    return invoices.act(request.user, invoice_id, failures.close, note=body.note)
+
+
+@router.post(
+    "/invoices/{int:invoice_id}/cancel", auth=Token(Scope.MANAGE, Role.REVIEWER, Role.ADMIN), response=Invoice
+)
+def cancel_invoice(request: Request, invoice_id: int, body: Explanation) -> Invoice:
+    """For an invoice that is not yet in a payment run. It fails as `cancelled`."""
+    return invoices.act(request.user, invoice_id, failures.cancel, note=body.note)
+
+
+@router.post(
+    "/invoices/{int:invoice_id}/withdraw-approval",
+    auth=Token(Scope.MANAGE, Role.MANAGER, Role.PAYER),
+    response=Invoice,
+)
+def withdraw_approval(request: Request, invoice_id: int, body: Withdrawal) -> Invoice:
+    """Sends an invoice back from `payment_ready` to `needs_review`."""
+    return invoices.act(
+        request.user, invoice_id, approvals.send_back_approved, revision=body.revision, note=body.note
+    )
+
+
+@router.post("/invoices/{int:invoice_id}/hold", auth=staff, response=Invoice)
+def hold_invoice(request: Request, invoice_id: int, body: Hold) -> Invoice:
+    """It stays where it is, and its deadline is paused."""
+    return invoices.act(request.user, invoice_id, holds.hold, until=body.until, reason=body.note)
+
+
+@router.post("/invoices/{int:invoice_id}/release-hold", auth=staff, response=Invoice)
+def release_hold(request: Request, invoice_id: int) -> Invoice:
+    return invoices.act(request.user, invoice_id, holds.release)
+
+
+@router.post("/invoices/{int:invoice_id}/comment", auth=staff, response=Invoice)
+def comment_on_invoice(request: Request, invoice_id: int, body: Explanation) -> Invoice:
+    """The comment is an event. `@name` tells that person."""
+    return invoices.act(request.user, invoice_id, comments.comment, text=body.note)

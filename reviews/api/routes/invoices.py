@@ -1,0 +1,123 @@
+"""Sending documents in, and finding and reading invoices."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from django.http import FileResponse, Http404, HttpResponse
+from ninja import File, Header, Query, Router, Status, UploadedFile
+from pydantic import AfterValidator, AwareDatetime, Field
+
+from extraction.reading import Kind
+from extraction.values.dates import YEARS
+from reviews import models
+from reviews.api import invoices
+from reviews.api.access import MULTIPART, Request, Token
+from reviews.api.invoices import Invoice, InvoicePage, InvoiceSummary
+from reviews.api.paging import Listing
+from reviews.api.problems import invalid
+from reviews.api.values import DOWNLOAD, KEY_PATTERN, Currency, Day, Number, Out, QueryId, Text
+from reviews.models import InvoiceFinding, Reason, Scope, State
+from reviews.models.states import LISTED
+from reviews.rules.findings import Code
+from reviews.rules.text import number_key, order_key
+from reviews.services import approvals, documents, keyed_uploads
+
+router = Router(tags=["Invoices"])
+reading = Token(Scope.READ_INVOICES)
+
+
+def _in_range(moment: datetime) -> datetime:
+    if moment.year not in YEARS:
+        raise ValueError(f"Give a time in the years {YEARS[0]} to {YEARS[-1]}.")
+    return moment.astimezone(UTC)
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_in_range)]
+
+
+class Receipt(Out):
+    sha256: str
+    invoice_ids: list[int] = Field(description="One for a file; any number for a mail or an archive.")
+    problem: Text = Field(description="Why a mail or an archive gave no invoice, or may hold another.")
+
+
+class InvoiceFilters(Listing):
+    state: list[State] = Field([], max_length=len(State), description="Repeat it for any of several.")
+    reason: Reason | None = None
+    kind: Kind | None = None
+    finding: Code | None = Field(None, description="One that is open.")
+    supplier_id: QueryId | None = None
+    invoice_number: Annotated[Number, AfterValidator(number_key)] | None = Field(
+        None, description="Case, spaces and punctuation are ignored."
+    )
+    po_number: Annotated[Number, AfterValidator(order_key)] | None = None
+    currency: Currency | None = None
+    due_from: Day | None = None
+    due_to: Day | None = Field(None, description="Inclusive.")
+    received_from: Moment | None = None
+    received_before: Moment | None = None
+    awaiting_me: bool = Field(False, description="Only those whose open step the token's owner can approve.")
+    include_filed: bool = Field(False, description="Also supporting, ignored and split files.")
+
+
+@router.post("/documents", auth=Token(Scope.UPLOAD, takes=MULTIPART), response={201: Receipt})
+def upload_document(
+    request: Request,
+    response: HttpResponse,
+    file: File[UploadedFile],
+    key: Annotated[
+        str | None,
+        Header(alias="Idempotency-Key", pattern=KEY_PATTERN, description="Makes it safe to send again."),
+    ] = None,
+) -> Status[keyed_uploads.Answer]:
+    """Takes an invoice, a mail or an archive, and returns before it is read. The same key with the same
+    bytes gives the first answer again, with the header `Idempotent-Replayed: true`; other bytes are refused.
+    """
+    if sum(len(files) for _, files in request.FILES.lists()) > 1:
+        raise invalid(("file", "Send one file in each request, or several in a zip."))
+    answer = keyed_uploads.receive(file=file, name=file.name or "", key=key or "", actor=request.user)
+    if answer.is_repeat:
+        response["Idempotent-Replayed"] = "true"
+    return Status(201, answer)
+
+
+@router.get("/invoices", auth=reading, response=InvoicePage)
+def list_invoices(request: Request, filters: Query[InvoiceFilters]) -> dict[str, Any]:
+    rows = approvals.waiting_for(request.user) if filters.awaiting_me else models.Invoice.objects.all()
+    lookups = filters.lookups(
+        state="state__in",
+        reason="failure_reason",
+        kind="kind",
+        supplier_id="supplier",
+        invoice_number="number_key",
+        po_number="order_key",
+        currency="currency",
+        due_from="due_date__gte",
+        due_to="due_date__lte",
+        received_from="received_at__gte",
+        received_before="received_at__lt",
+    )
+    if filters.finding:
+        found = InvoiceFinding.objects.filter(code=filters.finding, waived_by=None)
+        rows = rows.filter(pk__in=found.values("invoice"))
+    if not filters.include_filed:
+        rows = rows.filter(LISTED)
+    whole = models.Invoice.objects.for_lists().defer("lines")
+    return filters.page(rows.filter(**lookups), whole, InvoiceSummary.of)
+
+
+@router.get("/invoices/{int:invoice_id}", auth=reading, response=Invoice)
+def get_invoice(request: Request, invoice_id: int) -> Invoice:
+    return invoices.show(invoice_id, request.user)
+
+
+@router.get("/invoices/{int:invoice_id}/file", auth=reading, openapi_extra=DOWNLOAD)
+def download_invoice_file(request: Request, invoice_id: int) -> FileResponse:
+    """The original, untouched. Each download is in the audit trail."""
+    invoice = invoices.find(invoice_id)
+    try:
+        file = documents.download(document=invoice.document, actor=request.user, invoice=invoice)
+    except FileNotFoundError:
+        raise Http404 from None
+    media_type = invoice.document.media_type
+    return FileResponse(file, as_attachment=True, filename=invoice.file_name, content_type=media_type)

@@ -1,0 +1,94 @@
+"""Purchase orders."""
+
+from typing import Annotated, Any
+
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Status
+from pydantic import AfterValidator, Field
+
+from reviews.api.access import Request, Token
+from reviews.api.paging import Listing, Page
+from reviews.api.problems import invalid
+from reviews.api.values import Amount, Currency, Figure, Flag, Id, In, Number, Out, QueryId, unchanged
+from reviews.models import PurchaseOrder, Scope, Supplier
+from reviews.rules.text import order_key
+from reviews.services import orders
+from reviews.workflow.lock import write_lock
+
+router = Router(tags=["Orders"])
+reading, keepers = Token(Scope.READ_ORDERS), Token(Scope.WRITE_ORDERS)
+
+
+class Order(Out):
+    id: int
+    number: str
+    supplier_id: int
+    currency: str
+    amount: Figure = Field(description="Net of tax.")
+    invoiced: Figure = Field(description="By invoices that are past review, less approved credit notes.")
+    remaining: Figure
+    is_closed: bool
+
+
+class OrderPage(Page):
+    items: list[Order]
+
+
+class OrderFilters(Listing):
+    number: Annotated[Number, AfterValidator(order_key)] | None = Field(None, description="42 finds PO-0042.")
+    supplier_id: QueryId | None = None
+    is_closed: bool | None = None
+
+
+class NewOrder(In):
+    number: Number
+    supplier_id: Id
+    currency: Currency
+    amount: Amount = Field(description="Net of tax.")
+    is_closed: Flag = False
+
+
+class OrderChange(In):
+    """What is left out stays as it is."""
+
+    number: Number = unchanged()
+    supplier_id: Id = unchanged()
+    currency: Currency = unchanged()
+    amount: Amount = unchanged()
+    is_closed: Flag = unchanged(description="Any further invoice goes to review.")
+
+
+@router.get("/orders", auth=reading, response=OrderPage)
+def list_orders(request: Request, filters: Query[OrderFilters]) -> dict[str, Any]:
+    lookups = filters.lookups(number="key", supplier_id="supplier", is_closed="is_closed")
+    rows = PurchaseOrder.objects
+    return filters.page(rows.filter(**lookups), rows.with_invoiced(), Order.of_row)
+
+
+@router.post("/orders", auth=keepers, response={201: Order})
+def add_order(request: Request, body: NewOrder) -> Status[PurchaseOrder]:
+    """A second order with the same number is refused."""
+    return Status(201, _save(request, **body.model_dump()))
+
+
+@router.get("/orders/{int:order_id}", auth=reading, response=Order)
+def get_order(request: Request, order_id: int) -> PurchaseOrder:
+    return _find(order_id)
+
+
+@router.patch("/orders/{int:order_id}", auth=keepers, response=Order)
+def change_order(request: Request, order_id: int, body: OrderChange) -> PurchaseOrder:
+    with write_lock():  # So that what is left out cannot undo someone else's change.
+        order = _find(order_id)
+        present = {name: getattr(order, name) for name in OrderChange.model_fields}
+        return _save(request, order_id=order_id, **present | body.given())
+
+
+def _save(request: Request, *, supplier_id: int, **values: Any) -> PurchaseOrder:
+    if (supplier := Supplier.with_merged.filter(pk=supplier_id).first()) is None:
+        raise invalid(("supplier_id", "There is no such supplier."))
+    return _find(orders.save(supplier=supplier, actor=request.user, **values).pk)
+
+
+def _find(order_id: int) -> PurchaseOrder:
+    return get_object_or_404(PurchaseOrder.objects.with_invoiced(), pk=order_id)

@@ -1,0 +1,178 @@
+"""A reviewer's work: correcting, submitting and rejecting."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import stdnum.iban
+from ninja import Router
+from pydantic import Field
+
+from extraction.reading import FIELD_NAMES, Kind
+from reviews.api import invoices
+from reviews.api.access import Request, Token
+from reviews.api.invoices import Invoice
+from reviews.api.problems import ApiError, Problem, invalid
+from reviews.api.routes.invoices import router as invoice_router
+from reviews.api.values import (
+    Amount,
+    Code,
+    Currency,
+    Day,
+    Description,
+    Flag,
+    In,
+    Name,
+    Note,
+    Number,
+    Reasoning,
+    Revision,
+    TaxId,
+    unchanged,
+)
+from reviews.models import InvoiceFinding, Reason, Scope
+from reviews.rules.coding import MAX_SPLITS, Split
+from reviews.rules.details import MAX_LENGTHS, MAX_LINES, Details, LineItem
+from reviews.rules.text import identifier_key
+from reviews.services import review
+from reviews.workflow.guards import require_revision
+
+router = Router(tags=["Review"])
+reviewing = Token(Scope.REVIEW)
+
+DETAIL_FIELDS = ("kind", *FIELD_NAMES)
+if TYPE_CHECKING:
+    FieldName = str
+else:
+    FieldName = Literal[DETAIL_FIELDS]
+
+
+class NewLine(In):
+    description: Description = ""
+    quantity: Amount | None = None
+    unit_price: Amount | None = None
+    amount: Amount
+
+
+class NewSplit(In):
+    account: Code | None = None
+    cost_centre: Code | None = None
+    tax_code: Code | None = None
+    amount: Amount | None = None
+    percent: Amount | None = None
+
+    def split(self) -> Split:
+        if self.amount is not None and self.percent is not None:
+            raise invalid(("coding", "Give a split an amount or a percentage, not both."))
+        return Split(**self.model_dump(exclude_none=True))
+
+
+class Review(In):
+    revision: Revision
+    confirm: list[FieldName] = Field(
+        [], max_length=len(DETAIL_FIELDS), description="Doubtful fields that are right as they stand."
+    )
+
+
+class Correction(Review):
+    """What is left out stays as it is, and null empties a field."""
+
+    kind: Kind = unchanged()
+    supplier_name: Name | None = None
+    supplier_tax_id: TaxId | None = None
+    invoice_number: Number | None = None
+    invoice_date: Day | None = None
+    due_date: Day | None = None
+    po_number: Number | None = None
+    currency: Currency | None = None
+    subtotal: Amount | None = None
+    tax: Amount | None = None
+    total: Amount | None = None
+    amount_due: Amount | None = None
+    iban: Code | None = None
+    lines: list[NewLine] = unchanged(max_length=MAX_LINES, description="Replaces them all.")
+    coding: list[NewSplit] = unchanged(max_length=MAX_SPLITS, description="Replaces it all.")
+    add_supplier: Flag = Field(False, description="Put the supplier on file, if it is not.")
+    po_required: Flag = Field(True, description="Whether the supplier that is added needs orders.")
+    propose_account: Flag = Field(False, description="Propose the IBAN as an account of the supplier.")
+
+    def laid_over(self, present: Details) -> Details:
+        values: dict[str, Any] = {name: v for name, v in self.given().items() if name in DETAIL_FIELDS}
+        values |= {name: values[name] or "" for name in MAX_LENGTHS if name in values}
+        if "kind" in values:
+            values["kind"] = self.kind.value
+        if self.lines is not None:
+            values["lines"] = tuple(LineItem(**line.model_dump()) for line in self.lines)
+        if self.iban:
+            values["iban"] = identifier_key(self.iban)
+            if values["iban"] != present.iban and not stdnum.iban.is_valid(values["iban"]):
+                raise invalid(("iban", "This IBAN is not valid: its length or its check digits are wrong."))
+        details = replace(present, **values)
+        if faults := list(details.faults()):
+            raise invalid(*faults)
+        return details
+
+
+class Waiver(In):
+    key: str = Field(pattern="^[0-9a-f]{16}$", description="The finding's.")
+    note: Reasoning = Field(description="Why it is fine. The manager sees it.")
+
+
+class Submission(Review):
+    waivers: list[Waiver] = Field([], max_length=100)
+    note: Note = ""
+
+
+class ReviewRejection(In):
+    revision: Revision
+    reason: Literal["rejected", "duplicate", "not_an_invoice", "totals_mismatch"] = "rejected"
+    note: Reasoning
+
+
+# Ninja needs all the methods of a path on one router.
+@invoice_router.patch("/invoices/{int:invoice_id}", auth=reviewing, response=Invoice, tags=router.tags)
+def correct_invoice(request: Request, invoice_id: int, body: Correction) -> Invoice:
+    """Saves the changes and runs the checks again. The invoice stays in `needs_review`."""
+    work = review.Review(
+        details=body.laid_over(_details(invoice_id, body.revision)),
+        confirmed=frozenset(body.confirm),
+        add_supplier=body.add_supplier,
+        po_required=body.po_required,
+        propose_account=body.propose_account,
+        coding=None if body.coding is None else tuple(split.split() for split in body.coding),
+    )
+    review.correct(invoice_id=invoice_id, revision=body.revision, review=work, actor=request.user)
+    return invoices.show(invoice_id, request.user)
+
+
+@router.post("/invoices/{int:invoice_id}/submit", auth=reviewing, response=Invoice)
+def submit_invoice(request: Request, invoice_id: int, body: Submission) -> Invoice:
+    """Opens an approval round. If findings stay open, the error lists them by key; the confirmations and
+    waivers are kept, so read the invoice again for its revision.
+    """
+    work = review.Review(
+        details=_details(invoice_id, body.revision),
+        confirmed=frozenset(body.confirm),
+        waivers={waiver.key: waiver.note for waiver in body.waivers},
+    )
+    saved = review.correct(invoice_id=invoice_id, revision=body.revision, review=work, actor=request.user)
+    try:
+        review.submit(invoice_id=invoice_id, revision=saved.revision, actor=request.user, note=body.note)
+    except review.OpenFindingsError as refusal:
+        still_open = InvoiceFinding.objects.filter(invoice=invoice_id, waived_by=None)
+        details = still_open.values_list("key", "message")
+        raise ApiError(Problem.OPEN_FINDINGS, str(refusal), details=details) from None
+    return invoices.show(invoice_id, request.user)
+
+
+@router.post("/invoices/{int:invoice_id}/reject-in-review", auth=reviewing, response=Invoice)
+def reject_invoice_in_review(request: Request, invoice_id: int, body: ReviewRejection) -> Invoice:
+    """It fails with the reason, and will not be paid. Nothing is sent to the supplier."""
+    arguments = {"revision": body.revision, "reason": Reason(body.reason), "note": body.note}
+    return invoices.act(request.user, invoice_id, review.reject, **arguments)
+
+
+def _details(invoice_id: int, revision: int) -> Details:
+    """As of the quoted revision, which the service checks again under the lock."""
+    invoice = invoices.find(invoice_id)
+    require_revision(invoice, revision)
+    return invoice.details

@@ -1,0 +1,208 @@
+"""Suppliers and their bank accounts."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db.models import Prefetch, QuerySet
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Status
+from pydantic import AfterValidator, Field
+
+from reviews import models
+from reviews.api.access import Request, Token
+from reviews.api.paging import Listing, Page
+from reviews.api.values import (
+    Code,
+    Currency,
+    Explanation,
+    Flag,
+    In,
+    Name,
+    Out,
+    TaxId,
+    Text,
+    Username,
+    unchanged,
+)
+from reviews.models import Scope
+from reviews.rules.text import identifier_key, name_key
+from reviews.services import bank_accounts, suppliers
+
+router = Router(tags=["Suppliers"])
+reading, staff = Token(Scope.READ_SUPPLIERS), Token(Scope.WRITE_SUPPLIERS)
+keepers = Token(Scope.WRITE_SUPPLIERS, *suppliers.KEEPERS)
+
+AccountStatus = Literal["proposed", "verified", "retired"]
+PaidBy = Literal["transfer", "card", "direct_debit"]
+
+
+def _email(address: str) -> str:
+    try:
+        validate_email(address)
+    except ValidationError:
+        raise ValueError("Give an email address.") from None
+    return address
+
+
+class BankAccount(Out):
+    id: int
+    supplier_id: int
+    status: AccountStatus
+    holder_name: str
+    iban: Text
+    routing_number: Text
+    account_number: Text
+    proposed_by: Username | None
+    proposed_at: datetime
+    verified_by: Username | None
+    verification_note: Text
+
+
+class Supplier(Out):
+    id: int
+    name: str
+    aliases: list[str] = Field(description="Other names that it bills under.")
+    tax_id: Text
+    email: Text
+    po_required: bool
+    terms_days: int | None
+    currency: Text
+    payment_method: PaidBy
+    blocked_because: Text
+    merged_into: int | None = Field(description="The supplier that has taken its place.")
+    bank_accounts: list[BankAccount]
+
+    @classmethod
+    def of(cls, supplier: models.Supplier) -> Self:
+        return cls.of_row(
+            supplier,
+            aliases=[alias.name for alias in supplier.aliases.all()],
+            merged_into=supplier.merged_into_id,
+            bank_accounts=list(supplier.accounts.all()),
+        )
+
+
+class SupplierPage(Page):
+    items: list[Supplier]
+
+
+class SupplierFilters(Listing):
+    name: Annotated[Name, AfterValidator(name_key)] | None = Field(None, description="Any part of it.")
+    tax_id: Annotated[TaxId, AfterValidator(identifier_key)] | None = None
+    account_status: AccountStatus | None = Field(None, description="Only those that have such an account.")
+
+
+class SupplierChange(In):
+    """What is left out stays as it is, and null empties a field."""
+
+    name: Name = unchanged()
+    aliases: list[Name] = unchanged(max_length=50, description="Replaces them all.")
+    tax_id: TaxId | None = None
+    email: Annotated[str, Field(max_length=254), AfterValidator(_email)] | None = None
+    po_required: Flag = unchanged(description="True for a new supplier, unless given.")
+    terms_days: Annotated[int, Field(strict=True, ge=0, le=365)] | None = None
+    currency: Currency | None = Field(None, description="The usual one. Any other goes to review.")
+    payment_method: PaidBy = unchanged()
+
+    def values(self) -> dict[str, Any]:
+        values = dict(sorted(self.given().items()))
+        if self.aliases:
+            values["aliases"] = list(filter(None, self.aliases))
+        return values | {
+            name: values[name] or "" for name in ("tax_id", "email", "currency") if name in values
+        }
+
+
+class NewSupplier(SupplierChange):
+    name: Name
+
+
+class NewBankAccount(In):
+    """Either an IBAN, or a US routing and account number."""
+
+    holder_name: Name | None = Field(None, description="The supplier's name, unless given.")
+    iban: Code | None = None
+    routing_number: Code | None = None
+    account_number: Code | None = None
+
+
+@router.get("/suppliers", auth=reading, response=SupplierPage)
+def list_suppliers(request: Request, filters: Query[SupplierFilters]) -> dict[str, Any]:
+    """Without those that were merged into another."""
+    rows = models.Supplier.objects.filter(**filters.lookups(name="name_key__contains", tax_id="tax_id"))
+    if filters.account_status:
+        accounts = models.BankAccount.objects.filter(status=filters.account_status)
+        rows = rows.filter(pk__in=accounts.values("supplier"))
+    return filters.page(rows, _whole(), Supplier.of)
+
+
+@router.post("/suppliers", auth=keepers, response={201: Supplier})
+def add_supplier(request: Request, body: NewSupplier) -> Status[Supplier]:
+    """A second supplier with the same tax id, or the same name and none, is refused."""
+    return Status(201, _show(suppliers.save(values=body.values(), actor=request.user).pk))
+
+
+@router.get("/suppliers/{int:supplier_id}", auth=reading, response=Supplier)
+def get_supplier(request: Request, supplier_id: int) -> Supplier:
+    return _show(supplier_id)
+
+
+@router.patch("/suppliers/{int:supplier_id}", auth=keepers, response=Supplier)
+def change_supplier(request: Request, supplier_id: int, body: SupplierChange) -> Supplier:
+    suppliers.save(supplier_id=_find(supplier_id).pk, values=body.values(), actor=request.user)
+    return _show(supplier_id)
+
+
+@router.post("/suppliers/{int:supplier_id}/block", auth=staff, response=Supplier)
+def block_supplier(request: Request, supplier_id: int, body: Explanation) -> Supplier:
+    """Its invoices that wait to be approved or paid go back to review, and none can be submitted."""
+    suppliers.block(supplier_id=_find(supplier_id).pk, note=body.note, actor=request.user)
+    return _show(supplier_id)
+
+
+@router.post("/suppliers/{int:supplier_id}/unblock", auth=keepers, response=Supplier)
+def unblock_supplier(request: Request, supplier_id: int, body: Explanation) -> Supplier:
+    suppliers.unblock(supplier_id=_find(supplier_id).pk, note=body.note, actor=request.user)
+    return _show(supplier_id)
+
+
+@router.post("/suppliers/{int:supplier_id}/bank-accounts", auth=keepers, response={201: BankAccount})
+def propose_bank_account(
+    request: Request, supplier_id: int, body: NewBankAccount
+) -> Status[models.BankAccount]:
+    """Nothing is paid to it until a second person has verified it."""
+    numbers = body.model_dump(exclude_none=True)
+    return Status(201, bank_accounts.propose(supplier=_find(supplier_id), actor=request.user, **numbers))
+
+
+@router.post("/bank-accounts/{int:account_id}/verify", auth=Token(Scope.VERIFY), response=BankAccount)
+def verify_bank_account(request: Request, account_id: int, body: Explanation) -> models.BankAccount:
+    """The note says whom you called, and on which number. Whoever proposed the account cannot verify it."""
+    bank_accounts.verify(account_id=_account(account_id).pk, note=body.note, actor=request.user)
+    return _account(account_id)
+
+
+@router.post("/bank-accounts/{int:account_id}/retire", auth=staff, response=BankAccount)
+def retire_bank_account(request: Request, account_id: int, body: Explanation) -> models.BankAccount:
+    """Invoices that wait to be approved or paid to it go back to review."""
+    bank_accounts.retire(account_id=_account(account_id).pk, note=body.note, actor=request.user)
+    return _account(account_id)
+
+
+def _whole() -> QuerySet[models.Supplier]:
+    accounts = models.BankAccount.objects.select_related("proposed_by", "verified_by")
+    return models.Supplier.with_merged.prefetch_related("aliases", Prefetch("accounts", accounts))
+
+
+def _show(supplier_id: int) -> Supplier:
+    return Supplier.of(get_object_or_404(_whole(), pk=supplier_id))
+
+
+def _find(supplier_id: int) -> models.Supplier:
+    return get_object_or_404(models.Supplier.with_merged, pk=supplier_id)
+
+
+def _account(account_id: int) -> models.BankAccount:
+    return get_object_or_404(models.BankAccount, pk=account_id)

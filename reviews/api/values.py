@@ -1,0 +1,118 @@
+"""The kinds of value that go in and out. What goes in is taken as it is meant or refused, never guessed."""
+
+import re
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+from extraction.values.dates import YEARS
+from reviews.rules import money
+from reviews.rules.details import MAX_DESCRIPTION, MAX_LENGTHS
+from reviews.rules.text import one_line, storable
+from reviews.workflow.guards import MAX_NOTE_LENGTH
+
+MAX_ID = 2**53 - 1  # The largest whole number that every JSON parser keeps exactly.
+KEY_PATTERN = "^[!-~]{1,255}$"  # Of an Idempotency-Key.
+DOWNLOAD = {"responses": {200: {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}}}
+_AMOUNT = r"^-?[0-9]{1,12}(\.[0-9]{1,8})?$"
+
+
+class In(BaseModel):
+    """A misspelt name is refused, since ignoring it would lose what was meant."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    def given(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+
+class Out(BaseModel):
+    """Every name is always there, with null for no value."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    @classmethod
+    def of_row(cls, row: object, **others: object) -> Self:
+        """Each value is the row's attribute of that name, unless it is among `others`."""
+        own = {name: getattr(row, name) for name in cls.model_fields if name not in others}
+        return cls.model_validate(own | others)
+
+
+def unchanged(**options: Any) -> Any:
+    """The default of a value that may be left out of a change, whether or not it may be null."""
+    return Field(None, **options)
+
+
+def _plain(text: str) -> str:
+    if storable(text) != text.replace("\r", ""):
+        raise ValueError("Text cannot hold control characters, such as NUL.")
+    return text
+
+
+def _line(text: str) -> str:
+    return one_line(_plain(text), len(text))
+
+
+def _amount(value: object) -> object:
+    if not (isinstance(value, str) and re.fullmatch(_AMOUNT, value)):
+        raise ValueError('Give a decimal string with at most 12 digits before the point, such as "119.00".')
+    return value
+
+
+def _day(value: object) -> date:
+    if not (isinstance(value, str) and re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", value)):
+        raise ValueError('Give a date such as "2026-03-05".')
+    if (day := date.fromisoformat(value)).year not in YEARS:
+        raise ValueError(f"Give a date in the years {YEARS[0]} to {YEARS[-1]}.")
+    return day
+
+
+def _currency(code: str) -> str:
+    if not money.is_known_currency(code):
+        raise ValueError("Use a three-letter currency code, such as EUR or USD.")
+    return code
+
+
+_ONE_LINE = AfterValidator(_line)
+
+Id = Annotated[int, Field(strict=True, ge=1, le=MAX_ID)]
+QueryId = Annotated[int, Field(ge=1, le=MAX_ID)]
+Flag = Annotated[bool, Field(strict=True)]
+Revision = Annotated[int, Field(strict=True, ge=1, le=MAX_ID, description="The invoice's, as you read it.")]
+Note = Annotated[str, Field(max_length=MAX_NOTE_LENGTH), AfterValidator(_plain)]
+Reasoning = Annotated[str, Field(min_length=1, max_length=MAX_NOTE_LENGTH), AfterValidator(_plain)]
+Name = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_name"]), _ONE_LINE]
+Number = Annotated[str, Field(max_length=MAX_LENGTHS["invoice_number"]), _ONE_LINE]
+TaxId = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_tax_id"]), _ONE_LINE]
+Code = Annotated[str, Field(max_length=50), _ONE_LINE]
+Description = Annotated[str, Field(max_length=MAX_DESCRIPTION), _ONE_LINE]
+Currency = Annotated[str, Field(pattern="^[A-Z]{3}$", examples=["EUR"]), AfterValidator(_currency)]
+Day = Annotated[date, BeforeValidator(_day)]
+Amount = Annotated[
+    Decimal,
+    BeforeValidator(_amount),
+    WithJsonSchema({"type": "string", "format": "decimal", "pattern": _AMOUNT, "examples": ["119.00"]}),
+]
+
+BLANK_IS_NULL = BeforeValidator(lambda value: value or None)
+
+Text = Annotated[str | None, BLANK_IS_NULL]
+Figure = Annotated[
+    str,
+    BeforeValidator(lambda amount: f"{amount:f}"),
+    WithJsonSchema({"type": "string", "format": "decimal"}),
+]
+Username = Annotated[str, BeforeValidator(lambda user: user.username)]
+
+
+class Explanation(In):
+    note: Reasoning
+
+
+class Remark(In):
+    note: Note = ""
+
+
+NO_REMARK = Remark()  # For an operation whose body may be left out.

@@ -1,0 +1,56 @@
+"""A token's requests in a minute, limited across all web processes without a write for each.
+
+A process draws a second's worth of the minute's allowance from the token's row, and spends it from memory.
+The same write notes the token's last use.
+"""
+
+import threading
+from collections import Counter
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Case, F, Q, When
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from reviews.models import ApiToken
+
+
+class Allowance:
+    """What one process has drawn and not yet spent."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._minute = 0
+        self._left: Counter[str] = Counter()
+
+    def spend(self, token: ApiToken) -> int:
+        """Returns 0 if the request may go ahead, and otherwise the seconds to wait."""
+        now = timezone.now()
+        minute = int(now.timestamp()) // 60
+        with self._lock:
+            if minute != self._minute:
+                self._minute, self._left = minute, Counter()
+            left = self._left
+            if left[token.digest]:
+                left[token.digest] -= 1
+                return 0
+        if not (drawn := _draw(token, minute, now)):
+            return 60 - now.second
+        with self._lock:
+            left[token.digest] += drawn - 1
+        return 0
+
+
+def _draw(token: ApiToken, minute: int, now: datetime) -> int:
+    portion = max(1, settings.API_REQUESTS_PER_MINUTE // 60)
+    most_before = settings.API_REQUESTS_PER_MINUTE - portion
+    if token.rate_minute >= minute and token.rate_drawn > most_before:
+        return 0  # A flood must not queue for the database's write lock.
+    is_new = Q(rate_minute__lt=minute)
+    rows = ApiToken.objects.filter(is_new | Q(rate_drawn__lte=most_before), pk=token.pk).update(
+        rate_drawn=Case(When(is_new, then=portion), default=F("rate_drawn") + portion),
+        rate_minute=Greatest("rate_minute", minute),  # Another machine's clock may be ahead.
+        last_used_at=now,
+    )
+    return portion * rows

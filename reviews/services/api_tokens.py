@@ -1,0 +1,86 @@
+"""Making, recognising and revoking API tokens. A token acts as its owner, and never does more."""
+
+import hashlib
+import secrets
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.utils import timezone
+
+from reviews.models import ApiToken, Role, Scope, User
+from reviews.rules.text import one_line
+from reviews.workflow import audit
+from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.workflow.guards import require_role
+from reviews.workflow.lock import write_lock
+
+PREFIX = "ift_"  # So that people and secret scanners know one when they see it.
+MAX_NAME_LENGTH = 60
+MAX_DAYS = 365
+MAX_LIVE = 20  # For one person. Each has a rate limit of its own.
+
+
+def scopes_for(user: User) -> list[Scope]:
+    return [scope for scope in Scope if user.holds(*scope.roles)]
+
+
+def create(*, name: str, scopes: Collection[str], days: int, actor: User) -> str:
+    """Returns the secret, which cannot be had again."""
+    if not (name := one_line(name, MAX_NAME_LENGTH)) or not scopes:
+        raise RefusedError("A token needs a name and at least one scope.")
+    if not 1 <= days <= MAX_DAYS:
+        raise RefusedError(f"A token lasts from 1 to {MAX_DAYS} days.")
+    secret = PREFIX + secrets.token_urlsafe(32)
+    with write_lock():
+        if beyond := sorted(set(scopes) - set(scopes_for(User.objects.get(pk=actor.pk)))):
+            raise NotPermittedError(f"Your roles do not allow {', '.join(beyond)}.")
+        live = actor.api_tokens.live()
+        if live.filter(name=name).exists():
+            raise RefusedError("You have a token of that name already.")
+        if live.count() >= MAX_LIVE:
+            raise RefusedError(f"You can have at most {MAX_LIVE} tokens. Revoke one first.")
+        token = actor.api_tokens.create(
+            name=name,
+            digest=_digest(secret),
+            last_characters=secret[-4:],
+            scopes=[scope for scope in Scope.values if scope in scopes],
+            expires_at=timezone.now() + timedelta(days=days),
+        )
+        data = {"scopes": token.scopes, "until": timezone.localdate(token.expires_at)}
+        audit.record("create_api_token", actor=actor, subject=token, data=data)
+    return secret
+
+
+def recognise(secret: str) -> ApiToken | None:
+    """The token, if it is live and its owner can still work here."""
+    token = ApiToken.objects.live().select_related("owner").filter(digest=_digest(secret)).first()
+    return token if token and token.owner.holds(*Role) else None
+
+
+def revoke(*, token_id: int, actor: User) -> None:
+    with write_lock():
+        token = ApiToken.objects.get(pk=token_id)
+        if token.owner_id != actor.pk:
+            require_role(actor, Role.ADMIN)
+        if token.revoked_at:
+            raise StaleError("That token is revoked already.")
+        _revoke(token, actor)
+
+
+def revoke_outgrown(owner: User, *, actor: User | None) -> None:
+    """Those with a scope that their owner has lost, so that none wakes if it is given back."""
+    allowed = set(scopes_for(owner))
+    for token in owner.api_tokens.live():
+        if not allowed.issuperset(token.scopes):
+            _revoke(token, actor, note="Its owner can no longer do all that it allowed.")
+
+
+def _revoke(token: ApiToken, actor: User | None, note: str = "") -> None:
+    token.revoked_at = timezone.now()
+    token.save(update_fields=["revoked_at"])
+    audit.record("revoke_api_token", actor=actor, subject=token, note=note, data={"owner": str(token.owner)})
+
+
+def _digest(secret: str) -> str:
+    """The secret has 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,61 @@
+"""A person's own API tokens, and everyone's for admins."""
+
+from django.db.models import Case, When
+from django.db.models.functions import Now
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.models import ApiToken, Role
+from reviews.services import api_tokens as keeping
+from reviews.web.access import EVERYONE, Request, allow
+from reviews.web.dialogs import next_url, posted, reporting
+from reviews.web.forms.api_tokens import ApiTokenForm
+from reviews.web.paging import page_of
+from reviews.workflow.errors import RefusedError
+
+LIVE_FIRST = (Case(When(revoked_at=None, expires_at__gt=Now(), then=0), default=1), "-pk")
+
+
+@allow(*EVERYONE)
+@require_safe
+def own_tokens(request: Request) -> HttpResponse:
+    page = page_of(request, request.user.api_tokens.order_by(*LIVE_FIRST))
+    return render(request, "api/own_tokens.html", {"page": page})
+
+
+@allow(Role.ADMIN, Role.AUDITOR)
+@require_safe
+def all_tokens(request: Request) -> HttpResponse:
+    page = page_of(request, ApiToken.objects.select_related("owner").order_by(*LIVE_FIRST))
+    return render(request, "api/all_tokens.html", {"page": page})
+
+
+@allow(*EVERYONE)
+def add_token(request: Request) -> HttpResponse:
+    """The secret is in the answer to the form and nowhere else: no redirect, so no cookie or session."""
+    form, secret = ApiTokenForm(posted(request), request.user), ""
+    if form.is_valid():
+        try:
+            secret = keeping.create(actor=request.user, **form.cleaned_data)
+        except RefusedError as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "api/new_token.html", {"form": form, "secret": secret})
+
+
+@allow(*EVERYONE)
+@require_POST
+def revoke_token(request: Request, pk: int) -> HttpResponse:
+    token = get_object_or_404(ApiToken, pk=pk)
+    with reporting(request, f"The token “{token}” is revoked."):
+        keeping.revoke(token_id=pk, actor=request.user)
+    return redirect(next_url(request, reverse("api_tokens")))
+
+
+urlpatterns = [
+    path("tokens/", own_tokens, name="api_tokens"),
+    path("tokens/new/", add_token, name="add_api_token"),
+    path("tokens/<int:pk>/revoke/", revoke_token, name="revoke_api_token"),
+    path("settings/tokens/", all_tokens, name="all_api_tokens"),
+]
