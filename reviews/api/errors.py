@@ -9,8 +9,7 @@ from django.http.multipartparser import MultiPartParserError
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from reviews.api.problems import ApiError, Problem, invalid
-from reviews.services.keyed_uploads import KeyReusedError
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.workflow.errors import KeyReusedError, NotPermittedError, RefusedError, StaleError
 
 MAX_DETAILS = 50
 

@@ -89,6 +89,7 @@ class Snapshot(Out):
     currency: str
     total: Figure
     amount_to_pay: Figure
+    payment_reference: Text
     coding: list[Posting]
 
 
@@ -182,6 +183,7 @@ class Invoice(InvoiceSummary):
     tax: Figure | None
     amount_due: Figure | None
     iban: Text = Field(description="As printed. Payments go only to the account in the approval's snapshot.")
+    payment_reference: Text = Field(description="Quoted with the payment, in place of the invoice number.")
     lines: list[Line]
     coding: list[Split] = Field(description="Its own, or else its supplier's usual one.")
     hold_reason: Text

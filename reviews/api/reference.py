@@ -52,7 +52,7 @@ def of(document: Json) -> Json:
                 "rows": list(_rows(schema)),
             }
             for name, schema in sorted(schemas.items())
-            if not name.endswith("Filters")  # Shown as the parameters of their lists.
+            if not name.endswith(("Filters", "Listing"))  # Shown as the parameters of their lists.
         ],
     }
 

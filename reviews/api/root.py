@@ -14,9 +14,11 @@ from ninja.parser import Parser
 from reviews.api import PREFIX, errors
 from reviews.api.access import Token, as_the_owner
 from reviews.api.problems import Problem
-from reviews.api.routes import approvals, events, handling, invoices, orders, review, suppliers
+from reviews.api.routes import approvals, events, handling, invoices, orders, payments, review, suppliers
 
-ROUTERS = [module.router for module in (invoices, review, approvals, handling, suppliers, orders, events)]
+ROUTERS = [
+    module.router for module in (invoices, review, approvals, handling, suppliers, orders, payments, events)
+]
 DESCRIPTION = (
     "Send a token as `Authorization: Bearer ift_…`. It acts as its owner, within its scopes. "
     "Amounts are decimal strings, dates are ISO 8601 and times are in UTC. "

@@ -36,6 +36,7 @@ urlpatterns = [
 
 def respond(request: HttpRequest) -> HttpResponseBase:
     response: HttpResponseBase
+    request.encoding = "utf-8"  # Whatever the Content-Type says, which may not be a text encoding at all.
     try:
         request.get_host()  # Refuses a host that is not allowed.
         request.resolver_match = match = resolve(request.path_info, urlconf=__name__)

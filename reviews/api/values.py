@@ -1,7 +1,7 @@
 """The kinds of value that go in and out. What goes in is taken as it is meant or refused, never guessed."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -69,6 +69,13 @@ def _day(value: object) -> date:
     return day
 
 
+def _moment(value: str) -> datetime:
+    if not re.fullmatch(r"[0-9-]{10}T[0-9:.]{8,18}(Z|[+-][0-9:]{5})", value):
+        raise ValueError('Give a time such as "2026-03-05T14:30:00Z". In a query, write + as %2B.')
+    _day(value[:10])
+    return datetime.fromisoformat(value)
+
+
 def _currency(code: str) -> str:
     if not money.is_known_currency(code):
         raise ValueError("Use a three-letter currency code, such as EUR or USD.")
@@ -88,8 +95,12 @@ Number = Annotated[str, Field(max_length=MAX_LENGTHS["invoice_number"]), _ONE_LI
 TaxId = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_tax_id"]), _ONE_LINE]
 Code = Annotated[str, Field(max_length=50), _ONE_LINE]
 Description = Annotated[str, Field(max_length=MAX_DESCRIPTION), _ONE_LINE]
+Reference = Annotated[str, Field(max_length=MAX_LENGTHS["payment_reference"]), _ONE_LINE]
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Currency = Annotated[str, Field(pattern="^[A-Z]{3}$", examples=["EUR"]), AfterValidator(_currency)]
 Day = Annotated[date, BeforeValidator(_day)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+Password = Annotated[str, Field(max_length=200), AfterValidator(_plain)]
 Amount = Annotated[
     Decimal,
     BeforeValidator(_amount),
@@ -113,6 +124,11 @@ class Explanation(In):
 
 class Remark(In):
     note: Note = ""
+
+
+class Withdrawal(In):
+    revision: Revision
+    note: Reasoning
 
 
 NO_REMARK = Remark()  # For an operation whose body may be left out.

@@ -21,6 +21,7 @@ class Scope(models.TextChoices):
     WRITE_ORDERS = "orders:write", "Keep purchase orders"
     READ_PAYMENTS = "payments:read", "Read payment runs and their files"
     WRITE_PAYMENTS = "payments:write", "Make payment runs, and record what became of payments"
+    VOID = "payments:void", "Confirm or decline the voiding of a payment run"
     READ_EVENTS = "events:read", "Follow the event feed"
 
     @property
@@ -38,8 +39,9 @@ _ROLES: dict[Scope, tuple[Role, ...]] = {
     Scope.WRITE_SUPPLIERS: _STAFF,
     Scope.VERIFY: _STAFF,
     Scope.WRITE_ORDERS: (Role.REVIEWER, Role.ADMIN),
-    Scope.READ_PAYMENTS: (Role.PAYER, Role.AUDITOR),
+    Scope.READ_PAYMENTS: (Role.MANAGER, Role.PAYER, Role.AUDITOR),
     Scope.WRITE_PAYMENTS: (Role.PAYER,),
+    Scope.VOID: (Role.MANAGER, Role.PAYER),
 }
 
 

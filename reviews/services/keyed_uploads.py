@@ -5,13 +5,9 @@ from typing import IO
 
 from reviews.models import KeyedUpload, Source, User
 from reviews.services import documents, intake
-from reviews.workflow.errors import RefusedError
+from reviews.workflow.errors import KeyReusedError
 from reviews.workflow.guards import STAFF, require_role
 from reviews.workflow.lock import write_lock
-
-
-class KeyReusedError(RefusedError):
-    """The key has been used for other bytes."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,11 @@ from datetime import timedelta
 from django.db import transaction
 
 from reviews.models import State
-from reviews.services import bank_accounts, failures, holds, suppliers
+from reviews.services import bank_accounts, failures, holds, payment_plans, suppliers, voiding
 from tests.api.calls import seen
+from tests.support.banks import paying_account
 from tests.support.bills import OTHER_IBAN
-from tests.support.invoices import invoice_in
+from tests.support.invoices import export, invoice_in
 from tests.support.people import make_user, the, the_company
 from tests.support.tables import order_of
 
@@ -43,6 +44,11 @@ def fill():
     reviewed = {"revision": doubtful.revision}
     new_order = {"number": "PO-1", "supplier_id": supplier.pk, "currency": "EUR", "amount": "10.00"}
     us_account = {"routing_number": "021000021", "account_number": "12345678"}
+    run, disputed = invoices["exported"].payments.get().run, export(invoice_in("payment_ready"))
+    voiding.ask(run_id=disputed.pk, actor=make_user("cashier", "payer"), note="Never sent.")
+    sepa, paid = paying_account(), invoices["paid"]
+    plan = payment_plans.plan(account=sepa)
+    confirmation = {"paying_account_id": sepa.pk, "invoice_ids": plan.invoice_ids, "digest": plan.digest}
     return {
         "upload_document": Call("invoices:upload", STAFF),
         "list_invoices": Call("invoices:read", ALL),
@@ -77,6 +83,20 @@ def fill():
         "get_order": Call("orders:read", ALL, order),
         "add_order": Call("orders:write", KEEPERS, None, new_order),
         "change_order": Call("orders:write", KEEPERS, order, {"is_closed": True}),
+        "list_paying_accounts": Call("payments:read", "payer auditor"),
+        "preview_payment_run": Call("payments:read", "payer auditor", None, {"paying_account_id": sepa.pk}),
+        "make_payment_run": Call("payments:write", "payer", None, confirmation),
+        "list_payment_runs": Call("payments:read", "payer auditor"),
+        "get_payment_run": Call("payments:read", "manager payer auditor", run),
+        "download_payment_file": Call("payments:read", "payer auditor", run),
+        "mark_payment_run_paid": Call("payments:write", "payer", run),
+        "mark_transfer_paid": Call("payments:write", "payer", run),
+        "return_transfer": Call("payments:write", "payer", run, note),
+        "ask_to_void_payment_run": Call("payments:write", "payer", run, note),
+        "void_payment_run": Call("payments:void", "manager payer", disputed, note),
+        "keep_payment_run": Call("payments:void", "manager payer", disputed, note),
+        "settle_invoice": Call("payments:write", "payer", ready, {"revision": ready.revision}),
+        "reverse_payment": Call("payments:write", "payer", paid, {"revision": paid.revision} | note),
         "list_events": Call("events:read", ALL),
     }
 

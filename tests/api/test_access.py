@@ -19,7 +19,7 @@ OPERATIONS = {
 
 def send(program, name, call, row_id=None):
     method, path, _ = OPERATIONS[name]
-    path = re.sub("{.*}", str(row_id or getattr(call.row, "pk", "")), path)
+    path = re.sub("{.*}", str(row_id or getattr(call.row, "pk", "")), path.replace("{line}", "1"))
     if name == "upload_document":
         return program.upload(b"%PDF-1.4")
     if method == "post":
@@ -53,7 +53,7 @@ def test_each_operation_needs_its_role_and_its_scope_and_the_trail_names_the_tok
             with undone():
                 response = send(with_scopes(program, [call.scope]), name, call)
                 assert response.status_code in (200, 201), (name, role, response.content)
-                acts = Event.objects.filter(number__gt=head).exclude(actor=None)
+                acts = Event.objects.filter(number__gt=head).filter(actor=program.token.owner)
                 assert acts or method == "get" or name == "preview_payment_run", name
                 assert all(act.data["api_token"] == {"id": program.token.pk, "name": "Robot"} for act in acts)
         if call.row:

@@ -60,9 +60,11 @@ def test_bad_requests_get_the_one_shape_and_change_nothing(db):
         "invoice_number": "\x00",
         "due_from": "0001-01-01",
         "received_from": "0001-01-01T00:00:00+10:00",
+        "received_before": "0.5",
     }
     for name, value in queries.items():
         assert faulty_fields(program.get("/invoices", **{name: value})) == [name]
+    assert client.get("/api/v1/orders?limit=1", CONTENT_TYPE="text/plain; charset=hex").status_code == 200
     assert AuditHead.load().number == head
 
 

@@ -28,7 +28,7 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-QUOTED = {"revision", "round", "digest", "step", "supplier_id"}
+QUOTED = {"revision", "round", "digest", "step", "supplier_id", "paying_account_id", "invoice_ids"}
 
 
 def aim(case, call, rng):
@@ -36,7 +36,7 @@ def aim(case, call, rng):
     known = call.body or {}
     if call.row:
         row = rng.choice([call.row, rng.choice(type(call.row).objects.order_by("pk"))])
-        case.path_parameters = dict.fromkeys(case.path_parameters, row.pk)
+        case.path_parameters = {name: 1 if name == "line" else row.pk for name in case.path_parameters}
         if isinstance(row, Invoice):
             known = known | {"revision": row.revision} | (seen(row) if row.round else {})
     if isinstance(case.body, dict):

@@ -68,7 +68,8 @@ def test_lists_agree_with_the_command_and_take_as_many_queries_for_any_page(call
     assert states(due_to="2026-04-12") == states(received_before="2020-01-01T00:00:00Z") == []
 
     order_of(5, number="PO-2")
-    for path in ("/invoices", "/suppliers", "/orders", "/events"):
+    program = Program("payer")
+    for path in ("/invoices", "/suppliers", "/orders", "/payment-runs", "/events"):
         counts = []
         for limit in (1, 200):
             with CaptureQueriesContext(connection) as queries:

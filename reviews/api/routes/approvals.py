@@ -6,7 +6,7 @@ from pydantic import Field
 from reviews.api import invoices
 from reviews.api.access import Request, Token
 from reviews.api.invoices import Invoice
-from reviews.api.values import Id, In, Note, Reasoning
+from reviews.api.values import Digest, Id, In, Note, Reasoning
 from reviews.models import Scope, Verdict
 from reviews.services import approvals
 
@@ -18,7 +18,7 @@ class Seen(In):
     """The round, digest and step of the invoice's `approval`, as you read them."""
 
     round: Id
-    digest: str = Field(pattern="^[0-9a-f]{64}$")
+    digest: Digest
     step: Id
     note: Note = Field("", description="Needed to approve past a waived finding, or if a setting says so.")
 

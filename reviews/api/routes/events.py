@@ -21,6 +21,7 @@ SERIES = "event"
 SHOWN_TO_ALL = (
     Q(invoice__isnull=False) | Q(subject__startswith="supplier:") | Q(subject__startswith="purchaseorder:")
 )
+OF_RUNS = Q(subject__startswith="paymentrun:")
 
 
 class Change(Out):
@@ -66,14 +67,16 @@ class EventFilters(Window):
 @router.get("/events", auth=Token(Scope.READ_EVENTS), response=Feed)
 def list_events(request: Request, filters: Query[EventFilters]) -> dict[str, Any]:
     """Oldest first; following the cursor gives each event exactly once. Admins and auditors get the whole
-    audit trail, and others the events of invoices, suppliers and orders.
+    audit trail, and others the events of invoices, suppliers and orders; payers and managers also those of
+    payment runs.
     """
     position = filters.position(SERIES) or 0
     rows = models.Event.objects.filter(number__gt=position)
     if filters.invoice_id:
         rows = rows.filter(invoice=filters.invoice_id)
     elif not request.user.holds(*EXAMINERS):
-        rows = rows.filter(SHOWN_TO_ALL)
+        sees_runs = request.user.holds(*Scope.READ_PAYMENTS.roles)
+        rows = rows.filter(SHOWN_TO_ALL | OF_RUNS if sees_runs else SHOWN_TO_ALL)
     found = list(rows[: filters.limit + 1])
     events = found[: filters.limit]
     return {

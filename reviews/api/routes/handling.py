@@ -6,7 +6,7 @@ from pydantic import Field
 from reviews.api import invoices
 from reviews.api.access import Request, Token
 from reviews.api.invoices import Invoice
-from reviews.api.values import NO_REMARK, Day, Explanation, In, Reasoning, Remark, Revision
+from reviews.api.values import NO_REMARK, Day, Explanation, In, Password, Reasoning, Remark, Withdrawal
 from reviews.models import Role, Scope
 from reviews.services import approvals, comments, failures, holds
 
@@ -15,16 +15,11 @@ staff, admins = Token(Scope.MANAGE), Token(Scope.MANAGE, Role.ADMIN)
 
 
 class Retry(In):
-    password: str = Field("", max_length=200, description="The file's, if it failed as `encrypted`.")
+    password: Password = Field("", description="The file's, if it failed as `encrypted`.")
 
 
 class Hold(In):
     until: Day = Field(description="On this day the hold ends by itself.")
-    note: Reasoning
-
-
-class Withdrawal(In):
-    revision: Revision
     note: Reasoning
 
 

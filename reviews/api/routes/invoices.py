@@ -1,21 +1,19 @@
 """Sending documents in, and finding and reading invoices."""
 
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from django.http import FileResponse, Http404, HttpResponse
 from ninja import File, Header, Query, Router, Status, UploadedFile
-from pydantic import AfterValidator, AwareDatetime, Field
+from pydantic import AfterValidator, Field
 
 from extraction.reading import Kind
-from extraction.values.dates import YEARS
 from reviews import models
 from reviews.api import invoices
 from reviews.api.access import MULTIPART, Request, Token
 from reviews.api.invoices import Invoice, InvoicePage, InvoiceSummary
 from reviews.api.paging import Listing
 from reviews.api.problems import invalid
-from reviews.api.values import DOWNLOAD, KEY_PATTERN, Currency, Day, Number, Out, QueryId, Text
+from reviews.api.values import DOWNLOAD, KEY_PATTERN, Currency, Day, Moment, Number, Out, QueryId, Text
 from reviews.models import InvoiceFinding, Reason, Scope, State
 from reviews.models.states import LISTED
 from reviews.rules.findings import Code
@@ -24,15 +22,6 @@ from reviews.services import approvals, documents, keyed_uploads
 
 router = Router(tags=["Invoices"])
 reading = Token(Scope.READ_INVOICES)
-
-
-def _in_range(moment: datetime) -> datetime:
-    if moment.year not in YEARS:
-        raise ValueError(f"Give a time in the years {YEARS[0]} to {YEARS[-1]}.")
-    return moment.astimezone(UTC)
-
-
-Moment = Annotated[AwareDatetime, AfterValidator(_in_range)]
 
 
 class Receipt(Out):

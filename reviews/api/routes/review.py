@@ -25,6 +25,7 @@ from reviews.api.values import (
     Note,
     Number,
     Reasoning,
+    Reference,
     Revision,
     TaxId,
     unchanged,
@@ -39,7 +40,7 @@ from reviews.workflow.guards import require_revision
 router = Router(tags=["Review"])
 reviewing = Token(Scope.REVIEW)
 
-DETAIL_FIELDS = ("kind", *FIELD_NAMES)
+DETAIL_FIELDS = ("kind", *FIELD_NAMES, "payment_reference")
 if TYPE_CHECKING:
     FieldName = str
 else:
@@ -89,6 +90,7 @@ class Correction(Review):
     total: Amount | None = None
     amount_due: Amount | None = None
     iban: Code | None = None
+    payment_reference: Reference | None = None
     lines: list[NewLine] = unchanged(max_length=MAX_LINES, description="Replaces them all.")
     coding: list[NewSplit] = unchanged(max_length=MAX_SPLITS, description="Replaces it all.")
     add_supplier: Flag = Field(False, description="Put the supplier on file, if it is not.")
@@ -103,8 +105,8 @@ class Correction(Review):
         if self.lines is not None:
             values["lines"] = tuple(LineItem(**line.model_dump()) for line in self.lines)
         if self.iban:
-            values["iban"] = identifier_key(self.iban)
-            if values["iban"] != present.iban and not stdnum.iban.is_valid(values["iban"]):
+            values["iban"] = iban = identifier_key(self.iban)
+            if iban != present.iban and not (iban.isascii() and stdnum.iban.is_valid(iban)):
                 raise invalid(("iban", "This IBAN is not valid: its length or its check digits are wrong."))
         details = replace(present, **values)
         if faults := list(details.faults()):

@@ -54,6 +54,7 @@ class BankAccount(Out):
     iban: Text
     routing_number: Text
     account_number: Text
+    is_savings: bool
     proposed_by: Username | None
     proposed_at: datetime
     verified_by: Username | None
@@ -126,6 +127,7 @@ class NewBankAccount(In):
     iban: Code | None = None
     routing_number: Code | None = None
     account_number: Code | None = None
+    is_savings: Flag = Field(False, description="Of a US account.")
 
 
 @router.get("/suppliers", auth=reading, response=SupplierPage)

@@ -1,0 +1,168 @@
+"""Payment runs, and the plans for them, as the API shows them."""
+
+from collections.abc import Iterable
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Literal, Self
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+
+from reviews import models
+from reviews.api.paging import Page
+from reviews.api.values import Figure, Out, Text, Username
+from reviews.models import Payment
+from reviews.rules import money
+from reviews.services import payment_plans, payment_runs, remittances
+
+Format = Literal["sepa", "nacha", "csv"]
+MAX_LEFT_OUT = 1000
+
+
+class PayingAccount(Out):
+    id: int
+    name: str
+    format: Format
+    currency: str
+    is_active: bool
+
+
+class PayingAccountPage(Page):
+    items: list[PayingAccount]
+
+
+class Total(Out):
+    currency: str
+    amount: Figure
+
+
+class Payee(Out):
+    holder_name: str
+    iban: Text
+    routing_number: Text
+    account_number: Text
+    is_savings: bool
+
+
+class PlannedTransfer(Out):
+    account: Payee
+    currency: str
+    amount: Figure
+    reference: str = Field(description="What the supplier will see, before the format shortens it.")
+    due_date: date | None
+    invoice_ids: list[int] = Field(description="The invoices and credit notes that it settles.")
+
+
+class LeftOut(Out):
+    invoice_id: int
+    message: str
+
+
+class PaymentPlan(Out):
+    """What a run would hold. Making it quotes the first three."""
+
+    paying_account_id: int | None
+    invoice_ids: list[int]
+    digest: str
+    format: Format
+    totals: list[Total]
+    transfers: list[PlannedTransfer]
+    left_out: list[LeftOut] = Field(description=f"With the reason for each; at most {MAX_LEFT_OUT:,}.")
+    is_cut_short: bool = Field(description="More is ready than one run can hold.")
+
+    @classmethod
+    def of(cls, plan: payment_plans.Plan, asked_for: Iterable[int]) -> Self:
+        reasons = {invoice.pk: reason for invoice, reason in plan.left_out}
+        missing = sorted(set(asked_for) - set(plan.invoice_ids) - set(reasons))
+        reasons |= dict.fromkeys(missing, "It is not ready to pay, or not due by that day.")
+        return cls.of_row(
+            plan,
+            paying_account_id=plan.account.pk if plan.account else None,
+            totals=_totals(plan.totals),
+            transfers=[
+                PlannedTransfer.of_row(line.transfer, invoice_ids=[each.pk for each in line.invoices])
+                for line in plan.lines
+            ],
+            left_out=[LeftOut(invoice_id=pk, message=why) for pk, why in reasons.items()][:MAX_LEFT_OUT],
+        )
+
+
+class Settled(Out):
+    invoice_id: int
+    amount: Figure = Field(description="Negative for a credit note.")
+
+
+class Transfer(Out):
+    line: int = Field(description="Its place in the run, from 1.")
+    transfer_id: str = Field(description="Such as `IF-12-3`, which the bank quotes.")
+    status: Literal["exported", "paid", "returned", "voided"]
+    account: Payee
+    currency: str
+    amount: Figure
+    payments: list[Settled]
+
+    @classmethod
+    def of(cls, sent: remittances.SentTransfer) -> Self:
+        account = sent.first.round.bank_account
+        return cls.of_row(sent.first, account=account, amount=sent.amount, payments=sent.payments)
+
+
+class PaymentRunSummary(Out):
+    id: int
+    status: Literal["open", "closed", "void_requested", "voided"] = Field(
+        description="It is open while any transfer is neither paid nor returned."
+    )
+    paying_account_id: int | None
+    format: Format
+    pay_on: date
+    digest: str
+    created_by: Username
+    created_at: datetime
+    void_asked_by: Username | None
+    void_note: Text
+    voided_at: datetime | None
+
+    @classmethod
+    def of(cls, run: models.PaymentRun, **extras: object) -> Self:
+        """Give it a row of `runs()`."""
+        if run.void_asked_by_id:
+            status = "voided" if run.voided_at else "void_requested"
+        else:
+            status = "open" if vars(run)["is_open"] else "closed"
+        return cls.of_row(run, status=status, paying_account_id=run.account_id, **extras)
+
+
+class PaymentRunPage(Page):
+    items: list[PaymentRunSummary]
+
+
+class PaymentRun(PaymentRunSummary):
+    file_name: str
+    unsafe_because: Text = Field(description="Why its file must no longer go to a bank.")
+    totals: list[Total]
+    transfers: list[Transfer]
+
+
+def runs() -> QuerySet[models.PaymentRun]:
+    rows = models.PaymentRun.objects.defer("content").select_related("created_by", "void_asked_by")
+    return rows.annotate(is_open=Exists(Payment.objects.with_the_bank().filter(run=OuterRef("pk"))))
+
+
+def find(run_id: int) -> models.PaymentRun:
+    return get_object_or_404(runs(), pk=run_id)
+
+
+def show(run_id: int) -> PaymentRun:
+    run = find(run_id)
+    sent = remittances.transfers_of(run)
+    return PaymentRun.of(
+        run,
+        unsafe_because=payment_runs.unsafe_because(run),
+        totals=_totals(money.totals((each.first.currency, each.amount) for each in sent)),
+        transfers=[Transfer.of(each) for each in sent],
+    )
+
+
+def _totals(totals: Iterable[tuple[str, Decimal]]) -> list[Total]:
+    return [Total.model_validate({"currency": currency, "amount": amount}) for currency, amount in totals]
