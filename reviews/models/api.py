@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from reviews.models.user import Role, User
 
+MAX_NAME_LENGTH = 60
+
 
 class Scope(models.TextChoices):
     READ_INVOICES = "invoices:read", "Read invoices and their files"
@@ -52,7 +54,7 @@ class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
 
 class ApiToken(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, related_name="api_tokens")
-    name = models.CharField(max_length=60)
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
     digest = models.CharField(max_length=64, unique=True)  # Of the secret, which is never stored.
     last_characters = models.CharField(max_length=4)
     scopes = models.JSONField()

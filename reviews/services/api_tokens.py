@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from reviews.models import ApiToken, Role, Scope, User
+from reviews.models.api import MAX_NAME_LENGTH
 from reviews.rules.text import one_line
 from reviews.workflow import audit
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
@@ -15,7 +16,6 @@ from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 
 PREFIX = "ift_"  # So that people and secret scanners know one when they see it.
-MAX_NAME_LENGTH = 60
 MAX_DAYS = 365
 MAX_LIVE = 20  # For one person. Each has a rate limit of its own.
 
@@ -34,12 +34,13 @@ def create(*, name: str, scopes: Collection[str], days: int, actor: User) -> str
     with write_lock():
         if beyond := sorted(set(scopes) - set(scopes_for(User.objects.get(pk=actor.pk)))):
             raise NotPermittedError(f"Your roles do not allow {', '.join(beyond)}.")
-        live = actor.api_tokens.live()
+        live = ApiToken.objects.live().filter(owner=actor)
         if live.filter(name=name).exists():
             raise RefusedError("You have a token of that name already.")
         if live.count() >= MAX_LIVE:
             raise RefusedError(f"You can have at most {MAX_LIVE} tokens. Revoke one first.")
-        token = actor.api_tokens.create(
+        token = ApiToken.objects.create(
+            owner=actor,
             name=name,
             digest=_digest(secret),
             last_characters=secret[-4:],
@@ -70,7 +71,7 @@ def revoke(*, token_id: int, actor: User) -> None:
 def revoke_outgrown(owner: User, *, actor: User | None) -> None:
     """Those with a scope that their owner has lost, so that none wakes if it is given back."""
     allowed = set(scopes_for(owner))
-    for token in owner.api_tokens.live():
+    for token in ApiToken.objects.live().filter(owner=owner):
         if not allowed.issuperset(token.scopes):
             _revoke(token, actor, note="Its owner can no longer do all that it allowed.")
 

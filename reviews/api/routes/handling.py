@@ -15,7 +15,7 @@ staff, admins = Token(Scope.MANAGE), Token(Scope.MANAGE, Role.ADMIN)
 
 
 class Retry(In):
-    password: Password = Field("", description="The file's, if it failed as `encrypted`.")
+    password: Password = Field(default="", description="The file's, if it failed as `encrypted`.")
 
 
 class Hold(In):

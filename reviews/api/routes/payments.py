@@ -51,10 +51,16 @@ RUN = "/payment-runs/{int:run_id}"
 
 
 class Selection(In):
-    paying_account_id: Id | None = Field(None, description="With none, a plain CSV file in any currency.")
-    due_by: Day | None = Field(None, description="Credit notes and undated invoices always count as due.")
+    paying_account_id: Id | None = Field(
+        default=None, description="With none, a plain CSV file in any currency."
+    )
+    due_by: Day | None = Field(
+        default=None, description="Credit notes and undated invoices always count as due."
+    )
     invoice_ids: list[Id] | None = Field(
-        None, max_length=payment_plans.MAX_RUN, description="With none, the most urgent that are ready."
+        default=None,
+        max_length=payment_plans.MAX_RUN,
+        description="With none, the most urgent that are ready.",
     )
 
 
@@ -71,7 +77,7 @@ class Settlement(In):
     note: Note = ""
 
 
-EVERYTHING_READY = Selection.model_validate({})
+EVERYTHING_READY = Selection()
 
 
 @router.get("/paying-accounts", auth=reading, response=PayingAccountPage)

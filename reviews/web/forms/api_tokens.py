@@ -5,6 +5,7 @@ from django.http import QueryDict
 from django.utils.html import format_html
 
 from reviews.models import User
+from reviews.models.api import MAX_NAME_LENGTH
 from reviews.services import api_tokens
 from reviews.web.forms.fields import LineField
 
@@ -12,7 +13,7 @@ from reviews.web.forms.fields import LineField
 class ApiTokenForm(forms.Form):
     side_by_side = ("name", "days")
 
-    name = LineField(max_length=api_tokens.MAX_NAME_LENGTH, help_text="The audit trail shows it.")
+    name = LineField(max_length=MAX_NAME_LENGTH, help_text="The audit trail shows it.")
     days = forms.IntegerField(
         label="Days until it expires", min_value=1, max_value=api_tokens.MAX_DAYS, initial=90
     )

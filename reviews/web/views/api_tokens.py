@@ -21,7 +21,7 @@ LIVE_FIRST = (Case(When(revoked_at=None, expires_at__gt=Now(), then=0), default=
 @allow(*EVERYONE)
 @require_safe
 def own_tokens(request: Request) -> HttpResponse:
-    page = page_of(request, request.user.api_tokens.order_by(*LIVE_FIRST))
+    page = page_of(request, ApiToken.objects.filter(owner=request.user).order_by(*LIVE_FIRST))
     return render(request, "api/own_tokens.html", {"page": page})
 
 
