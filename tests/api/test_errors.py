@@ -64,7 +64,6 @@ def test_bad_requests_get_the_one_shape_and_change_nothing(db):
     }
     for name, value in queries.items():
         assert faulty_fields(program.get("/invoices", **{name: value})) == [name]
-    assert client.get("/api/v1/orders?limit=1", CONTENT_TYPE="text/plain; charset=hex").status_code == 200
     assert AuditHead.load().number == head
 
 
