@@ -39,6 +39,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "reviews.web.middleware.protect_response",
+    "reviews.api.middleware.serve_api",  # Before sessions, which the API must never see.
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -111,6 +112,13 @@ FORM_RENDERER = "reviews.web.forms.Renderer"
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 TIME_ZONE = "UTC"
+
+# The API
+
+_api_rate = os.environ.get("INVOICEFLOW_API_RATE") or "600"
+if not (_api_rate.isdecimal() and len(_api_rate) < 10 and int(_api_rate)):
+    raise ImproperlyConfigured("INVOICEFLOW_API_RATE must be a number of requests a minute, such as 600.")
+API_REQUESTS_PER_MINUTE = int(_api_rate)
 
 # Signing in
 

@@ -1,5 +1,6 @@
 """The stored concepts, a file each. Only the workflow and the services write to them."""
 
+from reviews.models.api import ApiToken, KeyedUpload, Scope
 from reviews.models.approval import ApprovalRound, Decision, Verdict
 from reviews.models.coding import InvoiceCoding, LedgerCode, UsualCoding
 from reviews.models.company import Company
@@ -27,6 +28,7 @@ from reviews.models.supplier import BankAccount, Supplier, SupplierAlias
 from reviews.models.user import Role, User
 
 __all__ = [
+    "ApiToken",
     "ApprovalGroup",
     "ApprovalRound",
     "ApprovalRule",
@@ -45,6 +47,7 @@ __all__ = [
     "InvoiceCoding",
     "InvoiceFinding",
     "Job",
+    "KeyedUpload",
     "LedgerCode",
     "Mail",
     "MailPart",
@@ -62,6 +65,7 @@ __all__ = [
     "Role",
     "Route",
     "RuleStep",
+    "Scope",
     "Seat",
     "Security",
     "Source",

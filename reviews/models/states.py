@@ -55,6 +55,7 @@ class Source(models.TextChoices):
     FOLDER = "folder", "Watched folder"
     UPLOAD = "upload", "Upload"
     COMMAND = "command", "Command line"
+    API = "api", "API"
 
 
 class Route(models.TextChoices):

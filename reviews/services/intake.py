@@ -1,8 +1,9 @@
 """Taking in a file, a mail or an archive. Intake only stores and returns; workers do the reading."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import IO
 
 from django.db.models import Q
@@ -27,6 +28,11 @@ class Receipt:
 
 def receive(*, file: IO[bytes], name: str, source: Source, actor: User | None = None) -> Receipt:
     """What is neither mail nor archive becomes an invoice, so that even a useless file has an outcome."""
+    return prepare(file=file, name=name, source=source, actor=actor)()
+
+
+def prepare(*, file: IO[bytes], name: str, source: Source, actor: User | None) -> Callable[[], Receipt]:
+    """Store and unpack, which is slow. What is returned enters the invoices, and may run under the lock."""
     if actor:
         require_role(actor, *STAFF)
     document = documents.store(file)
@@ -34,9 +40,8 @@ def receive(*, file: IO[bytes], name: str, source: Source, actor: User | None = 
         unpacked = _unpack(document, name)
         if document.media_type not in (archives.MAIL, archives.OUTLOOK):
             unpacked = replace(unpacked, subject=unpacked.subject or _file_name(name))
-        return _receive_mail(Mail(document=document, source=source), unpacked, actor)
-    with write_lock():
-        return Receipt((enter(document, name, source, actor),))
+        return _prepare_mail(Mail(document=document, source=source), unpacked, actor)
+    return partial(_receive_file, document, name, source, actor)
 
 
 def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox) -> Receipt:
@@ -80,9 +85,22 @@ def _unpack(document: Document, name: str = "") -> Unpacked:
         return unpacking.too_large(file.read(documents.SNIFF_BYTES))
 
 
+def _receive_file(document: Document, name: str, source: Source, actor: User | None) -> Receipt:
+    with write_lock():
+        return Receipt((enter(document, name, source, actor),))
+
+
 def _receive_mail(mail: Mail, unpacked: Unpacked, actor: User | None) -> Receipt:
+    return _prepare_mail(mail, unpacked, actor)()
+
+
+def _prepare_mail(mail: Mail, unpacked: Unpacked, actor: User | None) -> Callable[[], Receipt]:
     _describe(mail, unpacked)
     stored = [(part, documents.store(io.BytesIO(part.data))) for part in unpacked.parts]
+    return partial(_enter_mail, mail, stored, actor)
+
+
+def _enter_mail(mail: Mail, stored: list[tuple[Part, Document]], actor: User | None) -> Receipt:
     data: dict[str, object] = {"sha256": mail.document.sha256}
     with write_lock():
         if earlier := Mail.objects.filter(

@@ -11,7 +11,7 @@ from reviews.models import BankAccount, Company, PayingAccount, Payment, Payment
 from reviews.services import checking, payment_plans, payments
 from reviews.services.payment_plans import Plan
 from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError, StaleError
+from reviews.workflow.errors import KeyReusedError, RefusedError, StaleError
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 from reviews.workflow.transitions import move
@@ -41,7 +41,7 @@ def confirm(
     with write_lock():
         if run := PaymentRun.objects.filter(request_key=request_key).first():
             if run.digest != digest:
-                raise StaleError(f"That request has made {str(run).lower()} already, of other invoices.")
+                raise KeyReusedError(f"That request has made {str(run).lower()} already, of other invoices.")
             return run
         plan = payment_plans.plan(account=_account(account_id), invoice_ids=invoice_ids)
         if plan.digest != digest or set(plan.invoice_ids) != set(invoice_ids):

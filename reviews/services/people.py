@@ -6,7 +6,7 @@ from django.contrib.auth.hashers import make_password
 from django.utils.crypto import salted_hmac
 
 from reviews.models import Company, Role, User
-from reviews.services import approvers
+from reviews.services import api_tokens, approvers
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import STAFF, require_role
@@ -48,6 +48,7 @@ def save(
         audit.save_and_record(user, values, actor=actor)
         if not User.objects.holding(Role.ADMIN).exists():
             raise RefusedError("There must always be an active admin.")
+        api_tokens.revoke_outgrown(user, actor=actor)
         approvers.reassess()
     return user
 

@@ -66,12 +66,14 @@ MENU = (
     (
         Place("Imports", "imports", "upload", (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)),
         Place("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
+        Place("API tokens", "api_tokens", "keyboard"),
         Place("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
     ),
 )
 SETTINGS_PAGES = (
     ("settings", "Company"),
     ("people", "People"),
+    ("all_api_tokens", "API tokens"),
     ("approval_rules", "Approval rules"),
     ("ledger_codes", "Coding"),
     ("paying_accounts", "Paying"),

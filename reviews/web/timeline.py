@@ -100,6 +100,8 @@ ACTIONS = {
     "send_again": ("had a mail sent again", "send"),
     "add_user": ("added a person", "user"),
     "change_user": ("changed a person", "user"),
+    "create_api_token": ("made an API token", "keyboard"),
+    "revoke_api_token": ("revoked an API token", "x"),
     "add_company": ("set up the company", "sliders"),
     "change_company": ("changed the settings", "sliders"),
     "add_mailbox": ("added a mailbox", "mail"),
@@ -201,6 +203,9 @@ def _facts(action: str, data: dict[str, Any]) -> Iterator[str]:
 
 _FACTS: dict[str, Any] = {
     "file_name": lambda data: f"{Source(data['source']).label}: {data['file_name']}",
+    "api_token": lambda data: f"Through the API token “{data['api_token']['name']}”",
+    "scopes": lambda data: ", ".join(data["scopes"]),
+    "owner": lambda data: f"It was {data['owner']}'s",
     "sender": lambda data: f"From {data['sender']}",
     "recipient": lambda data: f"To {data['recipient']}",
     "split_from": lambda data: f"Split from #{data['split_from']}, {data['pages']}",

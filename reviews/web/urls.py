@@ -59,6 +59,7 @@ urlpatterns = [
     path("login/", account.sign_in, name="login"),
     path("logout/", account.sign_out, name="logout"),
     path("password/", account.password, name="password"),
+    path("", include("reviews.web.views.api_tokens")),
     path("notices/", account.notices, name="notices"),
     path("upload/", files.upload, name="upload"),
     path("invoices/", invoices.invoices, name="invoices"),

@@ -1,11 +1,13 @@
 """Appending to the audit trail."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from django.db import models
 from django.utils import timezone
 
-from reviews.models import AuditHead, Event, Invoice, User
+from reviews.models import ApiToken, AuditHead, Event, Invoice, User
 from reviews.models.fields import SecretField
 from reviews.rules import chain
 from reviews.rules.canonical import canonical_text, digest
@@ -13,6 +15,17 @@ from reviews.rules.details import Changes
 from reviews.workflow.lock import assert_locked
 
 _SECRET = "(hidden)"
+_token: ContextVar[ApiToken | None] = ContextVar("api_token", default=None)
+
+
+@contextmanager
+def through(token: ApiToken) -> Iterator[None]:
+    """Whatever its owner does meanwhile is recorded as done through this token."""
+    before = _token.set(token)
+    try:
+        yield
+    finally:
+        _token.reset(before)
 
 
 def record(
@@ -28,6 +41,8 @@ def record(
 ) -> Event:
     """Add one event. An `actor` of None is InvoiceFlow itself."""
     assert_locked()
+    if (token := _token.get()) and token.owner == actor:
+        data = {**(data or {}), "api_token": {"id": token.pk, "name": token.name}}
     head = AuditHead.objects.get()
     event = Event(
         number=head.number + 1,

@@ -11,3 +11,7 @@ class NotPermittedError(RefusedError):
 
 class StaleError(RefusedError):
     """The invoice has moved on since the person saw it."""
+
+
+class KeyReusedError(StaleError):
+    """The request's key has been used for something else."""

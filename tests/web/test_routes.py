@@ -8,6 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, Role, Source
 from reviews.services import intake
+from tests.api.calls import make_token
 from tests.support.banks import paying_account
 from tests.support.bills import make_pdf
 from tests.support.invoices import export, invoice_in
@@ -28,6 +29,10 @@ ROUTES = {
     "logout": (None, ALL),
     "password": (None, ALL),
     "notices": (None, ALL),
+    "api_tokens": (None, ALL),
+    "add_api_token": (None, ALL),
+    "revoke_api_token": ("api_token", ALL),
+    "all_api_tokens": (None, "admin auditor"),
     "upload": (None, STAFF),
     "invoices": (None, ALL),
     "invoices_csv": (None, ALL),
@@ -169,6 +174,7 @@ def addresses(supplier):
         "group": add_group("Directors", the("manager")),
         "code": add_codes()["WORKS"],
         "delegation": delegate(the("manager"), make_user("deputy", "manager")),
+        "api_token": make_token("auditor")[0],
         "person": the("auditor"),
         "mailbox": Mailbox.objects.create(host="localhost", port=free_port(), enabled=False),
         "delivery": Delivery.objects.create(event=Event.objects.last(), status="failed"),

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import reverse
-from waitress.server import create_server
 
+from reviews.api.server import create_server
 from reviews.mail.limits import MAX_MAIL_BYTES
 from reviews.mail.server import is_loopback
 from reviews.management import base
