@@ -454,6 +454,7 @@ class Migration(migrations.Migration):
                             ("folder", "Watched folder"),
                             ("upload", "Upload"),
                             ("command", "Command line"),
+                            ("api", "API"),
                         ],
                         max_length=10,
                     ),
@@ -851,6 +852,38 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ApiToken",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=60)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("last_characters", models.CharField(max_length=4)),
+                ("scopes", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField()),
+                ("revoked_at", models.DateTimeField(null=True)),
+                ("last_used_at", models.DateTimeField(null=True)),
+                ("rate_minute", models.PositiveBigIntegerField(default=0)),
+                ("rate_drawn", models.PositiveIntegerField(default=0)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="api_tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
@@ -1253,6 +1286,29 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="KeyedUpload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=255)),
+                ("sha256", models.CharField(max_length=64)),
+                ("invoice_ids", models.JSONField()),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "sender",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="LedgerCode",
             fields=[
                 (
@@ -1415,6 +1471,7 @@ class Migration(migrations.Migration):
                             ("folder", "Watched folder"),
                             ("upload", "Upload"),
                             ("command", "Command line"),
+                            ("api", "API"),
                         ],
                         max_length=10,
                     ),
@@ -2279,6 +2336,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("closed_at", None)), fields=("invoice",), name="one_open_round"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="keyedupload",
+            constraint=models.UniqueConstraint(fields=("sender", "key"), name="upload_key_once"),
         ),
         migrations.AddConstraint(
             model_name="ledgerentry",

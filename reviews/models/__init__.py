@@ -1,5 +1,6 @@
 """The stored concepts, a file each. Only the workflow and the services write to them."""
 
+from reviews.models.api import ApiToken, KeyedUpload, Scope
 from reviews.models.approval import ApprovalRound, Decision, Verdict
 from reviews.models.coding import InvoiceCoding, LedgerCode, UsualCoding
 from reviews.models.company import Company
@@ -30,6 +31,7 @@ from reviews.models.user import Role, User
 from reviews.models.webhook import Webhook
 
 __all__ = [
+    "ApiToken",
     "ApprovalGroup",
     "ApprovalRound",
     "ApprovalRule",
@@ -48,6 +50,7 @@ __all__ = [
     "InvoiceCoding",
     "InvoiceFinding",
     "Job",
+    "KeyedUpload",
     "LedgerCode",
     "LedgerEntry",
     "LedgerExport",
@@ -67,6 +70,7 @@ __all__ = [
     "Role",
     "Route",
     "RuleStep",
+    "Scope",
     "Seat",
     "SecondFactor",
     "Security",

@@ -125,6 +125,8 @@ ACTIONS = {
     "renew_recovery_codes": ("made new recovery codes", "shield"),
     "use_recovery_code": ("signed in with a recovery code", "shield"),
     "follow_groups": ("set a person's roles from their groups", "user"),
+    "create_api_token": ("made an API token", "keyboard"),
+    "revoke_api_token": ("revoked an API token", "x"),
     "add_company": ("set up the company", "sliders"),
     "change_company": ("changed the settings", "sliders"),
     "add_mailbox": ("added a mailbox", "mail"),
@@ -230,6 +232,9 @@ def _facts(action: str, data: dict[str, Any]) -> Iterator[str]:
 
 _FACTS: dict[str, Any] = {
     "file_name": lambda data: f"{Source(data['source']).label}: {data['file_name']}",
+    "api_token": lambda data: f"Through the API token “{data['api_token']['name']}”",
+    "scopes": lambda data: ", ".join(data["scopes"]),
+    "owner": lambda data: f"It was {data['owner']}'s",
     "sender": lambda data: f"From {data['sender']}",
     "recipient": lambda data: f"To {data['recipient']}",
     "address": lambda data: f"Network address: {data['address']}",

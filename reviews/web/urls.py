@@ -61,6 +61,7 @@ urlpatterns = [
     path("account/", account.account, name="account"),
     path("account/second-factor/", include("reviews.web.views.second_factor")),
     path("password/", account.password, name="password"),
+    path("", include("reviews.web.views.api_tokens")),
     path("notices/", account.notices, name="notices"),
     path("upload/", files.upload, name="upload"),
     path("invoices/", invoices.invoices, name="invoices"),

@@ -1,12 +1,14 @@
 """Appending to the audit trail."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from django.db import models
 from django.utils import timezone
 
-from reviews.models import AuditHead, Event, Invoice, User
+from reviews.models import ApiToken, AuditHead, Event, Invoice, User
 from reviews.models.fields import SecretField
 from reviews.rules import chain
 from reviews.rules.canonical import canonical_text, digest
@@ -14,6 +16,7 @@ from reviews.rules.details import Changes
 from reviews.workflow.lock import assert_locked
 
 _SECRET = "(hidden)"
+_token: ContextVar[ApiToken | None] = ContextVar("api_token", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,16 @@ class Entry:
     note: str = ""
     changes: Changes = field(default_factory=dict)
     data: Mapping[str, object] = field(default_factory=dict)
+
+
+@contextmanager
+def through(token: ApiToken) -> Iterator[None]:
+    """Whatever its owner does meanwhile is recorded as done through this token."""
+    before = _token.set(token)
+    try:
+        yield
+    finally:
+        _token.reset(before)
 
 
 def record(
@@ -77,6 +90,9 @@ def save_and_record(instance: models.Model, values: Mapping[str, object], *, act
 
 
 def _event(entry: Entry, *, number: int) -> Event:
+    data = dict(entry.data)
+    if (token := _token.get()) and token.owner == entry.actor:
+        data["api_token"] = {"id": token.pk, "name": token.name}
     event = Event(
         number=number,
         at=timezone.now(),
@@ -95,7 +111,7 @@ def _event(entry: Entry, *, number: int) -> Event:
             "subject_name": str(entry.subject or ""),
             "note": entry.note,
             "changes": entry.changes,
-            "data": dict(entry.data),
+            "data": data,
         }
     )
     return event
