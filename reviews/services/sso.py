@@ -13,7 +13,7 @@ from django.core.validators import validate_email
 from reviews.models import Role, User
 from reviews.rules.details import Changes
 from reviews.rules.text import one_line
-from reviews.services import approvers
+from reviews.services import api_tokens, approvers
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.lock import write_lock
@@ -78,6 +78,7 @@ def _follow_groups(user: User, roles: set[str], groups: list[str]) -> None:
         user.end_sessions()
     changes: Changes = {"roles": (before, after)}
     audit.record("follow_groups", actor=None, subject=user, changes=changes, data={"groups": groups})
+    api_tokens.revoke_outgrown(user, actor=None)
     approvers.reassess()
 
 
