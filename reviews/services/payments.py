@@ -24,24 +24,39 @@ def mark_run_paid(*, run_id: int, actor: User) -> None:
         _mark_paid(Payment.objects.filter(run=run_id), actor, "")
 
 
-def settle(
-    *, invoice_id: int, revision: int, actor: User, method: str = Payment.Method.ELSEWHERE, note: str = ""
-) -> None:
+def mark_transfer_paid(*, run_id: int, line: int, actor: User, note: str = "") -> None:
+    require_role(actor, Role.PAYER)
+    note = clean_note(note)
+    with write_lock():
+        _mark_paid(_transfer(run_id, line, [Payment.Status.EXPORTED]), actor, note)
+
+
+def return_transfer(*, run_id: int, line: int, actor: User, note: str) -> None:
+    """By its place in the run, so that a stale page cannot undo a later payment of the same invoice."""
+    require_role(actor, Role.PAYER)
+    note = clean_note(note, required_to="say what happened to the payment")
+    with write_lock():
+        _reverse(_transfer(run_id, line, Payment.LIVE), Payment.Status.RETURNED, actor, note)
+
+
+def settle(*, invoice_id: int, revision: int, actor: User, method: str | None = None, note: str = "") -> None:
     """Mark it paid: with the rest of its transfer if it is in a run, or else by `method`, without a file."""
     require_role(actor, Role.PAYER)
     note = clean_note(note)
-    if method not in WITHOUT_A_FILE:
+    if method not in (None, *WITHOUT_A_FILE):
         raise RefusedError("Choose how it was paid.")
     refuse_duplicates([invoice_id])
     with locked_invoice(invoice_id) as invoice:
         transitions.check(invoice, "settle", actor=actor)
         require_revision(invoice, revision)
-        if invoice.state == State.EXPORTED:
-            _mark_paid(Payment.objects.in_one_transfer_with(invoice.payments.live().get()), actor, note)
-        else:
-            payment = payment_of(invoice, method, Payment.Status.PAID)
+        if invoice.state != State.EXPORTED:
+            payment = payment_of(invoice, method or Payment.Method.ELSEWHERE, Payment.Status.PAID)
             payment.save()
             _settle([payment], actor, note)
+        elif method:
+            raise RefusedError("It is in a payment run. If it was paid another way too, stop the transfer.")
+        else:
+            _mark_paid(Payment.objects.in_one_transfer_with(invoice.payments.live().get()), actor, note)
 
 
 def reverse(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
@@ -52,10 +67,7 @@ def reverse(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
         require_revision(invoice, revision)
         payment = invoice.payments.live().get()
         status = Payment.Status.RETURNED if payment.run_id else Payment.Status.VOIDED
-        for each in Payment.objects.in_one_transfer_with(payment).select_related("invoice__supplier"):
-            event = reopen(each, status, actor=actor, note=note)
-            text, path = f"The payment of {each.invoice} was {status}.", each.invoice.get_absolute_url()
-            notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=note, path=path)
+        _reverse(Payment.objects.in_one_transfer_with(payment), status, actor, note)
 
 
 def reopen(payment: Payment, status: Payment.Status, *, actor: User, note: str) -> Event:
@@ -90,6 +102,22 @@ def payment_of(
         currency=snapshot.currency,
         amount_minor=money.to_minor(snapshot.amount_to_settle, snapshot.currency),
     )
+
+
+def _transfer(run_id: int, line: int, statuses: Collection[str]) -> PaymentQuerySet:
+    payments = Payment.objects.filter(run=run_id, line=line)
+    if (first := payments.first()) is None:
+        raise RefusedError("There is no such transfer.")
+    if first.status not in statuses:
+        raise StaleError(f"That transfer has been {first.status} already.")
+    return payments
+
+
+def _reverse(payments: PaymentQuerySet, status: Payment.Status, actor: User, note: str) -> None:
+    for each in payments.select_related("invoice__supplier"):
+        event = reopen(each, status, actor=actor, note=note)
+        text, path = f"The payment of {each.invoice} was {status}.", each.invoice.get_absolute_url()
+        notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=note, path=path)
 
 
 def _mark_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:

@@ -7,7 +7,7 @@ from reviews.models import Delivery, OutgoingServer, PayingAccount, PaymentRun
 from reviews.services import suppliers
 from tests.support.banks import paying_account, sepa_values
 from tests.support.bills import IBAN
-from tests.support.invoices import export, fresh, invoice_in, settle
+from tests.support.invoices import decide, export, fresh, invoice_in, settle, submit
 from tests.web.pages import form_values, said, signed_in, text, url
 
 pytestmark = pytest.mark.django_db
@@ -55,6 +55,20 @@ def test_a_file_with_a_returned_payment_is_withheld_from_payers_but_not_auditors
     client.post(url("reverse_payment", invoice), {"revision": fresh(invoice).revision, "note": "Closed."})
     assert "Do not give this file to the bank" in text(client.get(url("payment_file", run), follow=True))
     assert signed_in("auditor").get(url("payment_file", run)).getvalue() == bytes(run.content)
+
+
+def test_the_buttons_of_a_stale_run_page_leave_a_later_payment_of_its_invoice_alone(payer):
+    invoice, client, note = invoice_in("payment_ready"), signed_in(payer), {"note": "The account is closed."}
+    page = html.fromstring(client.get(export(invoice).get_absolute_url()).content.decode())
+    paid, returned = (page.xpath(f"//a[.='{label}']/@href")[0] for label in ("Paid", "Returned"))
+    client.post(returned, note)
+    later = export(decide(submit(fresh(invoice))))
+
+    for address in (paid, returned):
+        assert "That transfer has been returned already." in text(client.post(address, note))
+    assert fresh(invoice).state == "exported"
+    client.post(url("mark_transfer_paid", later, 1))
+    assert fresh(invoice).state == "paid"
 
 
 def test_retiring_an_account_withholds_its_files_and_tells_the_payers(payer, reviewer, supplier):

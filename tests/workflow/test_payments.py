@@ -96,6 +96,11 @@ def test_a_card_payment_is_booked_without_a_file():
     assert (payment.status, payment.method, payment.run, payment.amount) == ("paid", "card", None, 120)
 
 
+def test_an_invoice_in_a_run_cannot_be_booked_as_paid_by_card_as_well():
+    with pytest.raises(RefusedError, match="in a payment run"):
+        settle(invoice_in("exported"), method="card")
+
+
 def test_an_unknown_way_of_paying_is_refused():
     with pytest.raises(RefusedError, match="how it was paid"):
         settle(invoice_in("payment_ready"), method="with magic beans")

@@ -1,10 +1,11 @@
 """Making payment runs, and recording what became of payments."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from io import BytesIO
 from typing import Annotated, Any, Literal
 
-from django.http import FileResponse, Http404
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
 from ninja import Header, Query, Router, Status
 from pydantic import Field
 
@@ -36,12 +37,10 @@ from reviews.api.values import (
     Revision,
     Withdrawal,
 )
-from reviews.models import Payment, Role, Scope
+from reviews.models import Role, Scope
 from reviews.rules.canonical import digest
 from reviews.services import payment_plans, payment_runs, voiding
-from reviews.services.payments import mark_run_paid, reverse, settle
-from reviews.workflow.errors import StaleError
-from reviews.workflow.lock import write_lock
+from reviews.services import payments as settling
 
 router = Router(tags=["Payments"])
 reading = Token(Scope.READ_PAYMENTS, Role.PAYER, Role.AUDITOR)
@@ -73,7 +72,9 @@ class Confirmation(In):
 
 class Settlement(In):
     revision: Revision
-    method: Literal["card", "direct_debit", "elsewhere", "set_off"] = "elsewhere"
+    method: Literal["card", "direct_debit", "elsewhere", "set_off"] | None = Field(
+        None, description="`elsewhere`, unless given. Refused for an invoice that is in a run."
+    )
     note: Note = ""
 
 
@@ -137,18 +138,18 @@ def download_payment_file(request: Request, run_id: int) -> FileResponse:
 @router.post(f"{RUN}/mark-paid", auth=paying, response=PaymentRun)
 def mark_payment_run_paid(request: Request, run_id: int) -> PaymentRun:
     """Every transfer that is still with the bank."""
-    return _act(request, run_id, mark_run_paid)
+    return _act(request, run_id, settling.mark_run_paid)
 
 
 @router.post(RUN + "/transfers/{int:line}/mark-paid", auth=paying, response=PaymentRun)
 def mark_transfer_paid(request: Request, run_id: int, line: int, body: Remark = NO_REMARK) -> PaymentRun:
-    return _act_on_transfer(request, run_id, line, [Payment.Status.EXPORTED], settle, body.note)
+    return _act_on_transfer(request, run_id, line, settling.mark_transfer_paid, body.note)
 
 
 @router.post(RUN + "/transfers/{int:line}/return", auth=paying, response=PaymentRun)
 def return_transfer(request: Request, run_id: int, line: int, body: Explanation) -> PaymentRun:
     """The bank sent it back. All that it settled returns to review, and needs a new approval."""
-    return _act_on_transfer(request, run_id, line, Payment.LIVE, reverse, body.note)
+    return _act_on_transfer(request, run_id, line, settling.return_transfer, body.note)
 
 
 @router.post(f"{RUN}/ask-to-void", auth=paying, response=PaymentRun)
@@ -172,13 +173,13 @@ def keep_payment_run(request: Request, run_id: int, body: Explanation) -> Paymen
 @router.post("/invoices/{int:invoice_id}/settle", auth=paying, response=Invoice)
 def settle_invoice(request: Request, invoice_id: int, body: Settlement) -> Invoice:
     """Marks it paid by `method`, with no file. If it is in a run, its whole transfer is marked paid."""
-    return invoices.act(request.user, invoice_id, settle, **body.model_dump())
+    return invoices.act(request.user, invoice_id, settling.settle, **body.model_dump())
 
 
 @router.post("/invoices/{int:invoice_id}/reverse-payment", auth=paying, response=Invoice)
 def reverse_payment(request: Request, invoice_id: int, body: Withdrawal) -> Invoice:
     """It was marked paid by mistake, and returns to review. If it is in a run, its transfer is returned."""
-    return invoices.act(request.user, invoice_id, reverse, **body.model_dump())
+    return invoices.act(request.user, invoice_id, settling.reverse, **body.model_dump())
 
 
 def _act(request: Request, run_id: int, verb: Callable[..., None], **arguments: object) -> PaymentRun:
@@ -187,13 +188,7 @@ def _act(request: Request, run_id: int, verb: Callable[..., None], **arguments: 
 
 
 def _act_on_transfer(
-    request: Request, run_id: int, line: int, statuses: Collection[str], verb: Callable[..., None], note: str
+    request: Request, run_id: int, line: int, verb: Callable[..., None], note: str
 ) -> PaymentRun:
-    """The services act on an invoice's live payment, which must still be the one in this run."""
-    with write_lock():
-        if (payment := payments.find(run_id).payments.filter(line=line).first()) is None:
-            raise Http404
-        if payment.status not in statuses:
-            raise StaleError(f"That transfer is {payment.status} already.")
-        verb(invoice_id=payment.invoice_id, revision=payment.invoice.revision, actor=request.user, note=note)
-    return payments.show(run_id)
+    get_object_or_404(payments.find(run_id).payments.filter(line=line)[:1])
+    return _act(request, run_id, verb, line=line, note=note)

@@ -5,19 +5,21 @@ from dataclasses import asdict
 from functools import partial
 from io import BytesIO
 
+from django import forms
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
+from reviews.formats.transfers import transfer_id
 from reviews.models import Event, OutgoingServer, Payment, PaymentRun, Role
 from reviews.rules import money
 from reviews.services import letters, payment_runs, payments, remittances, voiding
 from reviews.web import timeline
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms.actions import VoidForm
+from reviews.web.forms.actions import NoteForm, OptionalNoteForm, VoidForm
 from reviews.web.forms.mail import LetterForm
 from reviews.workflow.errors import RefusedError
 
@@ -63,6 +65,22 @@ def payment_file(request: Request, pk: int) -> HttpResponseBase:
 
 
 @allow(Role.PAYER)
+def mark_transfer_paid(request: Request, pk: int, line: int) -> HttpResponse:
+    intro = "Do this once the bank has paid it."
+    title = f"Mark transfer {transfer_id(pk, line)} as paid"
+    dialog = Dialog(title, "Mark as paid", "The transfer is marked as paid.", intro)
+    return _ask(request, pk, dialog, partial(payments.mark_transfer_paid, line=line), OptionalNoteForm)
+
+
+@allow(Role.PAYER)
+def return_transfer(request: Request, pk: int, line: int) -> HttpResponse:
+    intro = "Only if the money is back in your account. All that this transfer settled returns to review."
+    title = f"The bank returned transfer {transfer_id(pk, line)}"
+    dialog = Dialog(title, "Reverse payment", "What it settled is back in review.", intro, is_grave=True)
+    return _ask(request, pk, dialog, partial(payments.return_transfer, line=line), NoteForm)
+
+
+@allow(Role.PAYER)
 def ask_to_void(request: Request, pk: int) -> HttpResponse:
     intro = "Only if the bank never had the file, or has refused all of it. A second person must confirm."
     done = "The other payers and the managers have been asked to confirm."
@@ -105,10 +123,12 @@ def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
     return ask(request, dialog, form, send, back=run.get_absolute_url(), context=context)
 
 
-def _ask(request: Request, pk: int, dialog: Dialog, service: Callable[..., None]) -> HttpResponse:
+def _ask(
+    request: Request, pk: int, dialog: Dialog, service: Callable[..., None], form: type[forms.Form] = VoidForm
+) -> HttpResponse:
     run = get_object_or_404(_RUNS, pk=pk)
     act = partial(service, run_id=pk, actor=request.user)
-    return ask(request, dialog, VoidForm(posted(request)), act, back=run.get_absolute_url())
+    return ask(request, dialog, form(posted(request)), act, back=run.get_absolute_url())
 
 
 urlpatterns = [
@@ -117,5 +137,7 @@ urlpatterns = [
     path("void/", ask_to_void, name="ask_to_void"),
     path("void/confirm/", confirm_voiding, name="confirm_voiding"),
     path("void/decline/", keep_run, name="keep_run"),
-    path("lines/<int:line>/advice/", remittance_advice, name="remittance_advice"),
+    path("transfers/<int:line>/paid/", mark_transfer_paid, name="mark_transfer_paid"),
+    path("transfers/<int:line>/returned/", return_transfer, name="return_transfer"),
+    path("transfers/<int:line>/advice/", remittance_advice, name="remittance_advice"),
 ]
