@@ -37,7 +37,6 @@ urlpatterns = [
 def respond(request: HttpRequest) -> HttpResponseBase:
     response: HttpResponseBase
     try:
-        request.encoding = "utf-8"  # Whatever charset the Content-Type names.
         request.get_host()  # Refuses a host that is not allowed.
         request.resolver_match = match = resolve(request.path_info, urlconf=__name__)
         response = match.func(request, **match.kwargs)

@@ -4,6 +4,7 @@ import http.client
 import json
 import re
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 from reviews.api.problems import Problem
@@ -42,6 +43,11 @@ def test_the_walkthrough_takes_an_invoice_from_upload_to_payment_ready(installat
             timeout=120,
         )
         huge = announce_upload(installation.port, 10**10)
+        odd_types = [
+            status_of(installation.port, path, f"text/plain; {parameter}")
+            for path in ("/api/v1/?a=1", "/healthz?a=1")
+            for parameter in ("charset=hex", "name*=unknown''a")
+        ]
         with_pydantic = [
             pid for pid in family(server.pid) if "pydantic" in Path(f"/proc/{pid}/maps").read_text()
         ]
@@ -55,6 +61,7 @@ def test_the_walkthrough_takes_an_invoice_from_upload_to_payment_ready(installat
     assert '["waive","reviewer","Script"]' in result.stdout
     assert result.stdout.endswith('["approve","manager","Script"]\n')
     assert huge == (413, "too_large")
+    assert odd_types == [200] * 4
     assert with_pydantic == [server.pid]  # Not the worker, which has written links by now, nor beat.
 
 
@@ -64,6 +71,12 @@ def announce_upload(port, size):
     connection.request("POST", "/api/v1/documents", headers={"Content-Length": str(size)})
     with connection.getresponse() as response:
         return response.status, json.load(response)["error"]["code"]
+
+
+def status_of(port, path, content_type):
+    with closing(http.client.HTTPConnection(LOOPBACK, port, timeout=30)) as connection:
+        connection.request("GET", path, headers={"Content-Type": content_type})
+        return connection.getresponse().status
 
 
 def family(pid):
