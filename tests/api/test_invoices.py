@@ -99,7 +99,7 @@ def test_a_correction_changes_only_what_it_names_and_only_at_its_revision(db):
 
     add_codes()
     line = {"description": "Paper", "quantity": None, "unit_price": None, "amount": "100.00"}
-    changes = {"invoice_number": "A-1", "po_number": None, "lines": [line]}
+    changes = {"invoice_number": "A-1", "po_number": None, "payment_reference": "K-77", "lines": [line]}
     after = ok(program.patch(path, quote | changes | {"coding": [{"account": "WORKS"}]}))
 
     moved = {name for name in before if before[name] != after[name]}
@@ -146,8 +146,8 @@ def test_suppliers_and_orders_change_in_part_and_an_account_needs_a_second_perso
         program.post("/suppliers", {"name": "Acme Ltd", "email": "a@example.com", "aliases": ["Ace"]})
     )
     path = f"/suppliers/{supplier['id']}"
-    changes = {"email": None, "terms_days": 14}
-    assert ok(program.patch(path, changes)) == supplier | changes
+    for changes in ({"email": None, "terms_days": 14, "ledger_name": "ACME"}, {"ledger_name": None}):
+        assert ok(program.patch(path, changes)) == (supplier := supplier | changes)
     assert refusal(program.post("/suppliers", {"name": "ACME"})) == "422 refused"
 
     account = ok(program.post(f"{path}/bank-accounts", {"iban": OTHER_IBAN}))
@@ -156,6 +156,8 @@ def test_suppliers_and_orders_change_in_part_and_an_account_needs_a_second_perso
     verify = f"/bank-accounts/{account['id']}/verify", {"note": "Called them."}
     assert refusal(program.post(*verify)) == "403 forbidden"
     assert ok(Program("payer").post(*verify))["verified_by"] == "payer"
+    savings = {"routing_number": "021000021", "account_number": "12345678", "is_savings": True}
+    assert ok(program.post(f"{path}/bank-accounts", savings)).items() >= savings.items()
 
     new = {"number": "PO-0042", "supplier_id": supplier["id"], "currency": "JPY", "amount": "5000"}
     assert faulty_fields(program.post("/orders", new | {"supplier_id": 999_999})) == ["supplier_id"]

@@ -65,6 +65,7 @@ class Supplier(Out):
     id: int
     name: str
     aliases: list[str] = Field(description="Other names that it bills under.")
+    ledger_name: Text = Field(description="Its name in ledger exports, if that differs.")
     tax_id: Text
     email: Text
     po_required: bool
@@ -100,6 +101,7 @@ class SupplierChange(In):
 
     name: Name = unchanged()
     aliases: list[Name] = unchanged(max_length=50, description="Replaces them all.")
+    ledger_name: Name | None = None
     tax_id: TaxId | None = None
     email: Annotated[str, Field(max_length=254), AfterValidator(_email)] | None = None
     po_required: Flag = unchanged(description="True for a new supplier, unless given.")
@@ -111,9 +113,8 @@ class SupplierChange(In):
         values = dict(sorted(self.given().items()))
         if self.aliases:
             values["aliases"] = list(filter(None, self.aliases))
-        return values | {
-            name: values[name] or "" for name in ("tax_id", "email", "currency") if name in values
-        }
+        texts = ("ledger_name", "tax_id", "email", "currency")
+        return values | {name: values[name] or "" for name in texts if name in values}
 
 
 class NewSupplier(SupplierChange):
