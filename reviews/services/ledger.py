@@ -14,7 +14,7 @@ from reviews.models import Invoice, LedgerEntry, LedgerExport, Role, State, User
 from reviews.rules import money
 from reviews.rules.coding import Posting
 from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError, StaleError
+from reviews.workflow.errors import KeyReusedError, RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_role
 from reviews.workflow.lock import write_lock
 
@@ -84,6 +84,8 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
     file = ledgers.write([each.bill for each in going], options)
     with write_lock():
         if made := LedgerExport.objects.filter(request_key=request_key).first():
+            if made.options != options or set(made.entries.values_list("round", flat=True)) != set(round_ids):
+                raise KeyReusedError(f"That page has made {str(made).lower()} already. Nothing was exported.")
             return made
         invoices = _still_waiting(round_ids)
         if not len(invoices) == len(going) == len(set(round_ids)):

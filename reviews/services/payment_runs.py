@@ -40,8 +40,9 @@ def confirm(
     payments.refuse_duplicates(suspects)
     with write_lock():
         if run := PaymentRun.objects.filter(request_key=request_key).first():
-            if run.digest != digest:
-                raise KeyReusedError(f"That request has made {str(run).lower()} already, of other invoices.")
+            if run.digest != digest or pay_on not in (None, run.pay_on):
+                other = "of other invoices" if run.digest != digest else "for another day"
+                raise KeyReusedError(f"That request has made {str(run).lower()} already, {other}.")
             return run
         plan = payment_plans.plan(account=_account(account_id), invoice_ids=invoice_ids)
         if plan.digest != digest or set(plan.invoice_ids) != set(invoice_ids):

@@ -85,6 +85,16 @@ def test_an_invoice_goes_again_only_when_a_payer_asks_with_a_note(payer, auditor
     assert list(ledger.waiting()) == [invoice]
 
 
+def test_a_page_that_has_made_an_export_does_not_pass_it_off_as_another(payer):
+    first, second = invoice_in("payment_ready"), invoice_in("payment_ready")
+    page = {"request_key": "restored by the back button", "actor": payer}
+    ledger.export(round_ids=[first.round_id], options=Options("csv"), **page)
+    for invoice, options in [(second, Options("csv")), (first, Options("xlsx"))]:
+        with pytest.raises(StaleError, match="Nothing was exported"):
+            ledger.export(round_ids=[invoice.round_id], options=options, **page)
+    assert list(ledger.waiting()) == [second]
+
+
 def test_an_export_has_a_limit_and_the_rest_wait_for_the_next(monkeypatch, db):
     monkeypatch.setattr(ledger, "MAX_EXPORT", 1)
     first, second = invoice_in("payment_ready"), invoice_in("payment_ready")

@@ -36,10 +36,12 @@ def test_a_run_holds_the_amount_to_pay_and_keeps_text_as_text():
     assert (row["amount"], row["reference"]) == ("100.00", "'=1+1")
 
 
-def test_a_repeated_request_finds_its_run_and_a_new_one_is_refused():
+def test_a_repeated_request_finds_its_run_and_a_new_one_is_refused(company):
     invoice = invoice_in("payment_ready")
     seen = payment_plans.plan(account=None)
     assert export(invoice, key="click", plan=seen) == export(invoice, key="click", plan=seen)
+    with pytest.raises(StaleError, match="for another day"):
+        export(invoice, key="click", plan=seen, pay_on=company.today() + timedelta(30))
     with pytest.raises(StaleError, match="of other invoices"):
         export(invoice_in("payment_ready"), key="click")
     with pytest.raises(StaleError):

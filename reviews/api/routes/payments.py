@@ -104,7 +104,7 @@ def make_payment_run(
     key: Annotated[str, Header(alias="Idempotency-Key", pattern=KEY_PATTERN)],
 ) -> Status[PaymentRun]:
     """Makes the previewed run, or answers `stale` if any invoice, amount or account has changed. The same
-    key with the same digest gives the run that it made before.
+    key with the same digest and day gives the run that it made before.
     """
     run = payment_runs.confirm(
         account_id=body.paying_account_id,
