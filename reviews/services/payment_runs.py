@@ -59,6 +59,8 @@ def unsafe_because(run: PaymentRun) -> str:
     transfers = run.payments.filter(amount_minor__gt=0)
     if transfers.exclude(round__bank_account__status=BankAccount.Status.VERIFIED).exists():
         return "A bank account in it has been retired."
+    if transfers.exclude(invoice__supplier__blocked_because="").exists():
+        return "A supplier in it is blocked."
     return ""
 
 

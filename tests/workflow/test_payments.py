@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 
 from extraction.samples import Item
 from reviews.models import Event, Invoice, Payment, PaymentRun
-from reviews.services import bank_accounts, holds, payment_plans, payment_runs, payments
+from reviews.services import bank_accounts, holds, payment_plans, payment_runs, payments, suppliers
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from tests.support.banks import US_SELLER, nacha_entries, paying_account, sepa_values, us_supplier
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
@@ -63,6 +63,15 @@ def test_each_download_gives_the_same_bytes_and_is_recorded(payer, auditor, revi
     assert Event.objects.filter(action="download").count() == 2
     with pytest.raises(NotPermittedError):
         payment_runs.download(run_id=made.pk, actor=reviewer)
+
+
+def test_a_file_is_withheld_while_a_supplier_in_it_is_blocked(payer, reviewer, supplier):
+    run = export(invoice_in("payment_ready"))
+    suppliers.block(supplier_id=supplier.pk, note="Their mail was taken over.", actor=reviewer)
+    with pytest.raises(RefusedError, match="supplier in it is blocked"):
+        payment_runs.download(run_id=run.pk, actor=payer)
+    suppliers.unblock(supplier_id=supplier.pk, note="A false alarm.", actor=reviewer)
+    assert payment_runs.download(run_id=run.pk, actor=payer) == run.content
 
 
 def test_a_returned_line_reopens_only_its_invoice(payer):
