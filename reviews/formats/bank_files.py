@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import starmap
 
+from extraction.values.references import structured_reference
 from reviews.formats import nacha, sepa
 from reviews.formats.spreadsheet import csv_lines
 from reviews.formats.transfers import Batch, Transfer
@@ -30,12 +31,18 @@ def _write_csv(batch: Batch) -> bytes:
             *payee,
             transfer.currency,
             transfer.amount,
-            transfer.reference,
+            _csv_reference(transfer.reference),
             transfer.due_date,
             batch.pay_on,
         ]
 
     return b"".join(csv_lines(_CSV_HEADER, starmap(row, batch.numbered())))
+
+
+def _csv_reference(text: str) -> str:
+    """A Belgian one may be framed in asterisks. Plus signs would get an apostrophe, which spoils it."""
+    structured = structured_reference(text)
+    return structured.text.replace("+", "*") if structured else text
 
 
 FORMATS = {

@@ -3,7 +3,6 @@
 import re
 from dataclasses import fields
 
-import stdnum.bic
 import stdnum.iban
 import stdnum.us.rtn
 from django.core.exceptions import ValidationError
@@ -13,6 +12,7 @@ from reviews.formats import nacha, sepa
 from reviews.formats.bank_files import FORMATS
 from reviews.formats.transfers import Account, Origin
 
+_BIC = "[A-Z]{6}[A-Z2-9][A-NP-Z0-9]([A-Z0-9]{3})?"  # As in the schema of pain.001.001.03, the stricter one.
 FORMAT_CHOICES = {name: each.label for name, each in FORMATS.items()}
 
 
@@ -73,7 +73,10 @@ class PayingAccount(models.Model):
                 stdnum.iban.is_valid(self.iban) and self.iban[:2] in sepa.COUNTRIES,
                 "Enter a valid IBAN from a SEPA country.",
             ),
-            "bic": (not self.bic or stdnum.bic.is_valid(self.bic), "A BIC has 8 or 11 letters and digits."),
+            "bic": (
+                not self.bic or re.fullmatch(_BIC, self.bic),
+                "Enter a valid BIC, of 8 or 11 characters.",
+            ),
             "town": (sepa.spell(self.town, sepa.MAX_TOWN), "Enter a town: banks outside the EEA need it."),
             "country": (re.fullmatch("[A-Z]{2}", self.country), "Enter the country as two letters."),
         }
@@ -90,8 +93,8 @@ class PayingAccount(models.Model):
                 "Enter the id that your bank gave you.",
             ),
             "immediate_origin": (
-                re.fullmatch("([A-Z0-9]{9,10})?", self.immediate_origin),
-                "It has 9 or 10 letters or digits.",
+                re.fullmatch("[A-Z0-9]{9,10}", self.immediate_origin or self.company_id),
+                "It has 9 or 10 letters or digits, and a shorter company id cannot stand in for it.",
             ),
             "account_number": (
                 re.fullmatch("[A-Z0-9]{4,}", self.account_number) or not self.is_balanced,

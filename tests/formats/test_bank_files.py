@@ -12,6 +12,7 @@ from lxml import etree
 from stdnum.us import rtn
 
 from reviews.formats import nacha, sepa
+from reviews.formats.bank_files import FORMATS
 from reviews.formats.transfers import Account, BankFileError, Batch, Origin, Transfer
 from tests.support.banks import nacha_entries, sepa_schema, sepa_values
 from tests.support.bills import IBAN, OTHER_IBAN
@@ -159,3 +160,8 @@ def test_a_nacha_file_has_each_value_in_its_place():
 def test_a_thirty_seventh_file_in_a_day_is_refused():
     with pytest.raises(BankFileError, match="tomorrow"):
         nacha.write(batch(US_ORIGIN, DOLLARS, files_before=36))
+
+
+def test_a_belgian_reference_reaches_a_csv_file_without_an_apostrophe():
+    transfer = replace(EUROS, reference="+++090/9337/55493+++")
+    assert b',"***090/9337/55493***",' in FORMATS["csv"].write(batch(Origin(Account("")), transfer))

@@ -235,3 +235,12 @@ def test_a_file_that_cannot_be_written_leaves_nothing_behind():
     with pytest.raises(RefusedError, match="Make smaller runs"):
         export(*invoices, account=paying_account("nacha", is_balanced=True, account_number="99887766"))
     assert (PaymentRun.objects.count(), Invoice.objects.filter(state="payment_ready").count()) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("bank_format", "values", "advice"),
+    [("sepa", {"bic": "COBADE0F"}, "valid BIC"), ("nacha", {"company_id": "12345"}, "9 or 10")],
+)
+def test_a_paying_account_whose_files_a_bank_would_refuse_is_not_saved(bank_format, values, advice):
+    with pytest.raises(RefusedError, match=advice):
+        paying_account(bank_format, **values)
