@@ -145,6 +145,15 @@ def test_an_account_added_after_the_approval_does_not_redirect_it(supplier, revi
     assert rows(export(invoice))[0]["iban"] == IBAN
 
 
+def test_a_supplier_with_both_kinds_of_account_gets_only_dollars_in_the_us_one(supplier, reviewer, payer):
+    numbers = {"routing_number": "011000015", "account_number": "12345678"}
+    account = bank_accounts.propose(supplier=supplier, actor=reviewer, **numbers)
+    bank_accounts.verify(account_id=account.pk, actor=payer, note="Called them.")
+    invoices = [decide(screened(make_bill(currency=code), iban=None)) for code in ("EUR", "USD")]
+    paid_to = {row["currency"]: row["iban"] or row["account_number"] for row in rows(export(*invoices))}
+    assert paid_to == {"EUR": IBAN, "USD": "12345678"}
+
+
 def worth(net, **changes):
     return invoice_in("payment_ready", items=(Item("Paper", Decimal(1), Decimal(net)),), **changes)
 
