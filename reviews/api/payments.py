@@ -13,8 +13,7 @@ from reviews import models
 from reviews.api.paging import Page
 from reviews.api.values import Figure, Out, Text, Username
 from reviews.models import Payment
-from reviews.rules import money
-from reviews.services import payment_plans, payment_runs, remittances
+from reviews.services import payment_plans, payment_runs, sent_transfers
 
 Format = Literal["sepa", "nacha", "csv"]
 MAX_LEFT_OUT = 1000
@@ -103,7 +102,7 @@ class Transfer(Out):
     payments: list[Settled]
 
     @classmethod
-    def of(cls, sent: remittances.SentTransfer) -> Self:
+    def of(cls, sent: sent_transfers.SentTransfer) -> Self:
         account = sent.first.round.bank_account
         return cls.of_row(sent.first, account=account, amount=sent.amount, payments=sent.payments)
 
@@ -155,11 +154,11 @@ def find(run_id: int) -> models.PaymentRun:
 
 def show(run_id: int) -> PaymentRun:
     run = find(run_id)
-    sent = remittances.transfers_of(run)
+    sent = sent_transfers.of(run)
     return PaymentRun.of(
         run,
         unsafe_because=payment_runs.unsafe_because(run),
-        totals=_totals(money.totals((each.first.currency, each.amount) for each in sent)),
+        totals=_totals(sent_transfers.totals(sent)),
         transfers=[Transfer.of(each) for each in sent],
     )
 

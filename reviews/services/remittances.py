@@ -1,41 +1,14 @@
-"""A run's transfers as they now stand, and the draft that tells a supplier what one of them settled."""
-
-from dataclasses import dataclass
-from decimal import Decimal
-from itertools import groupby
+"""The draft that tells a supplier what a transfer settled, and sending it."""
 
 from django.template.loader import render_to_string
 
 from reviews.models import Company, Payment, PaymentRun, Role, User
 from reviews.rules.text import one_line
 from reviews.services import letters
+from reviews.services.sent_transfers import SentTransfer
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
-
-
-@dataclass(frozen=True, slots=True)
-class SentTransfer:
-    payments: tuple[Payment, ...]
-
-    @property
-    def first(self) -> Payment:
-        """It speaks for all: they share their line, status and currency. It is never a credit note."""
-        return self.payments[0]
-
-    @property
-    def amount(self) -> Decimal:
-        return sum((payment.amount for payment in self.payments), Decimal(0))
-
-    @property
-    def is_live(self) -> bool:
-        return self.first.status in Payment.LIVE
-
-
-def transfers_of(run: PaymentRun, *, line: int | None = None) -> list[SentTransfer]:
-    payments = run.payments.select_related("invoice__supplier", "round__bank_account").order_by("line", "pk")
-    chosen = payments.filter(line=line) if line else payments
-    return [SentTransfer(tuple(group)) for _, group in groupby(chosen, key=lambda payment: payment.line)]
 
 
 def draft(*, run: PaymentRun, transfer: SentTransfer, author: User) -> letters.Letter:

@@ -1,10 +1,7 @@
 """Exports to the ledger, and what no longer agrees with it."""
 
 import uuid
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import asdict
-from decimal import Decimal
 from functools import partial
 from io import BytesIO
 from urllib.parse import urlencode
@@ -20,6 +17,7 @@ from django.views.decorators.http import require_safe
 
 from reviews.formats.ledgers import FORMATS, Options
 from reviews.models import ApprovalRound, Event, LedgerEntry, LedgerExport, Role
+from reviews.rules import money
 from reviews.rules.booking import differences
 from reviews.rules.text import one_line
 from reviews.services import ledger as booking
@@ -62,7 +60,7 @@ def ledger(request: Request) -> HttpResponse:
             "preview": preview,
             "page": Paginator(preview.left_out, PAGE_SIZE).get_page(request.GET.get("page")),
             "format": FORMATS[form.cleaned_data["format"]],
-            "totals": _totals(preview.going),
+            "totals": money.totals((each.bill.currency, each.bill.total) for each in preview.going),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
             "request_key": uuid.uuid4().hex,
             "max_export": booking.MAX_EXPORT,
@@ -163,13 +161,6 @@ def _changes(entry: LedgerEntry) -> tuple[timeline.Change, ...]:
         return ()
     changes = differences(entry.round.snapshot, entry.invoice.round.snapshot)
     return timeline.describe_changes(msgspec.to_builtins(changes))
-
-
-def _totals(candidates: Iterable[booking.Candidate]) -> list[tuple[str, Decimal]]:
-    sums: defaultdict[str, Decimal] = defaultdict(Decimal)
-    for candidate in candidates:
-        sums[candidate.bill.currency] += candidate.bill.total
-    return sorted(sums.items())
 
 
 urlpatterns = [

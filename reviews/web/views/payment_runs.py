@@ -14,8 +14,7 @@ from django.views.decorators.http import require_safe
 
 from reviews.formats.transfers import transfer_id
 from reviews.models import Event, OutgoingServer, Payment, PaymentRun, Role
-from reviews.rules import money
-from reviews.services import letters, payment_runs, payments, remittances, voiding
+from reviews.services import letters, payment_runs, payments, remittances, sent_transfers, voiding
 from reviews.web import timeline
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted, reporting
@@ -34,13 +33,13 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
         with reporting(request, "The run is marked as paid."):
             payments.mark_run_paid(run_id=pk, actor=request.user)
         return redirect(run)
-    transfers = remittances.transfers_of(run)
+    transfers = sent_transfers.of(run)
     events = list(Event.objects.filter(subject=Event.subject_for(run)).select_related("actor").reverse())
     may_act = request.user.holds(Role.PAYER) and not run.void_asked_by_id
     context = {
         "run": run,
         "transfers": transfers,
-        "totals": money.totals((transfer.first.currency, transfer.amount) for transfer in transfers),
+        "totals": sent_transfers.totals(transfers),
         "may_act": may_act,
         "is_open": any(transfer.first.status == Payment.Status.EXPORTED for transfer in transfers),
         "is_live": any(transfer.is_live for transfer in transfers),
@@ -104,7 +103,7 @@ def keep_run(request: Request, pk: int) -> HttpResponse:
 @allow(Role.PAYER)
 def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
     run = get_object_or_404(_RUNS, pk=pk)
-    transfer = next(iter(remittances.transfers_of(run, line=line)), None)
+    transfer = next(iter(sent_transfers.of(run, line=line)), None)
     if transfer is None or not transfer.is_live:
         raise Http404
     draft = remittances.draft(run=run, transfer=transfer, author=request.user)
