@@ -12,7 +12,7 @@ from pydantic import Field
 from reviews import models
 from reviews.api.paging import Page
 from reviews.api.values import Figure, Out, Text, Username
-from reviews.models import Payment
+from reviews.models import Event, Payment
 from reviews.services import payment_plans, payment_runs, sent_transfers
 
 Format = Literal["sepa", "nacha", "csv"]
@@ -138,6 +138,7 @@ class PaymentRunPage(Page):
 
 class PaymentRun(PaymentRunSummary):
     file_name: str
+    downloads: int = Field(description="How often its file has been fetched. A bank must get it only once.")
     unsafe_because: Text = Field(description="Why its file must no longer go to a bank.")
     totals: list[Total]
     transfers: list[Transfer]
@@ -157,6 +158,7 @@ def show(run_id: int) -> PaymentRun:
     sent = sent_transfers.of(run)
     return PaymentRun.of(
         run,
+        downloads=Event.objects.filter(subject=Event.subject_for(run), action="download").count(),
         unsafe_because=payment_runs.unsafe_because(run),
         totals=_totals(sent_transfers.totals(sent)),
         transfers=[Transfer.of(each) for each in sent],

@@ -29,6 +29,7 @@ def test_a_run_is_previewed_made_once_downloaded_and_paid(db):
     assert sepa_values(content, "EndToEndId") == [each["transfer_id"] for each in run["transfers"]]
     after = ok(payer.post(f"{path}/transfers/2/mark-paid"))
     assert [each["status"] for each in after["transfers"]] == ["exported", "paid"]
+    assert (run["downloads"], after["downloads"]) == (0, 1)
     assert ok(payer.post(f"{path}/mark-paid"))["status"] == "closed"
     assert [fresh(each).state for each in (first, second, dollars)] == ["paid", "paid", "payment_ready"]
 
