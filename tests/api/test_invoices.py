@@ -147,7 +147,8 @@ def test_suppliers_and_orders_change_in_part_and_an_account_needs_a_second_perso
     )
     path = f"/suppliers/{supplier['id']}"
     for changes in ({"email": None, "terms_days": 14, "ledger_name": "ACME"}, {"ledger_name": None}):
-        assert ok(program.patch(path, changes)) == (supplier := supplier | changes)
+        supplier |= changes
+        assert ok(program.patch(path, changes)) == supplier
     assert refusal(program.post("/suppliers", {"name": "ACME"})) == "422 refused"
 
     account = ok(program.post(f"{path}/bank-accounts", {"iban": OTHER_IBAN}))
