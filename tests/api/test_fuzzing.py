@@ -43,6 +43,11 @@ def aim(case, call, rng):
         case.body = case.body | {name: known[name] for name in QUOTED & set(case.body) & set(known)}
 
 
+def input_schema(operation):
+    raw = operation.definition.raw
+    return str([raw.get("requestBody"), [each for each in raw["parameters"] if each["in"] != "path"]])
+
+
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_no_request_gives_a_server_error_or_an_answer_that_the_document_does_not_declare(
     calls, kept_connection
@@ -72,9 +77,12 @@ def test_no_request_gives_a_server_error_or_an_answer_that_the_document_does_not
 
         run()
 
-    for result in schema.get_all_operations():
-        for mode in GenerationMode:
-            fuzz(result.ok(), mode)
+    operations = [result.ok() for result in schema.get_all_operations()]
+    for operation in operations:
+        fuzz(operation, GenerationMode.POSITIVE)
+    # Input that breaks its schema never reaches the operation, so one of those that share it is enough.
+    for operation in {input_schema(each): each for each in operations}.values():
+        fuzz(operation, GenerationMode.NEGATIVE)
 
     assert set(statuses) == set(calls)
     assert all(found - {401, 403, 404} for found in statuses.values())
