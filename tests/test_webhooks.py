@@ -218,7 +218,8 @@ def test_the_secret_is_shown_once_stored_encrypted_and_rotated_without_a_gap(rec
         return html.fromstring(response.content).get_element_by_id("secret").text
 
     def accepts(secret):
-        assert "The receiver has accepted the test." in said(client.post(url("test_webhook", webhook)))
+        tested = signed_in(admin).post(url("test_webhook", webhook))  # No session lasts the overlap.
+        assert said(tested) == ["The receiver has accepted the test."]
         with suppress(WebhookVerificationError):
             return Verifier(secret).verify(*receiver.got[-1])["type"] == "webhook.test"
 
@@ -229,7 +230,7 @@ def test_the_secret_is_shown_once_stored_encrypted_and_rotated_without_a_gap(rec
     second = shown(client.post(url("rotate_webhook_secret", webhook), {"keep_old": "on"}))
     assert all(map(accepts, (first, second)))
     with time_machine.travel(timezone.now() + webhooks.OVERLAP):
-        assert not accepts(first)
+        assert [bool(accepts(secret)) for secret in (first, second)] == [False, True]
     with connection.cursor() as cursor:
         cursor.execute("SELECT * FROM reviews_webhook")
         seen = str([cursor.fetchall(), list(Event.objects.values_list("text"))])
