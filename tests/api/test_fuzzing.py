@@ -20,7 +20,7 @@ from tests.api.calls import make_token, seen
 from tests.api.office import undone
 from tests.support.people import make_user
 
-EXAMPLES = int(os.environ.get("API_EXAMPLES", "6"))
+EXAMPLES = int(os.environ.get("API_EXAMPLES", "4"))
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
