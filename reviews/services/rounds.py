@@ -22,7 +22,7 @@ def start(
 ) -> None:
     """Freeze what the managers will see, move the invoice to them and tell them."""
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
-    account = _account_to_pay(invoice.supplier, invoice.iban)
+    account = _account_to_pay(invoice.supplier, invoice.iban, invoice.currency)
     snapshot = _snapshot(invoice, invoice.supplier, account)
     text = canonical_text(snapshot)
     routing = route(policy.rules(), policy.purchase_of(invoice, coding.of(invoice)))
@@ -49,7 +49,7 @@ def quote(approval_round: ApprovalRound) -> dict[str, object]:
     return {"round": approval_round.number, "digest": approval_round.digest}
 
 
-def _account_to_pay(supplier: Supplier, printed_iban: str) -> BankAccount | None:
+def _account_to_pay(supplier: Supplier, printed_iban: str, currency: str) -> BankAccount | None:
     """Always an account on file. The printed IBAN only chooses among them."""
     accounts = supplier.accounts.exclude(status=BankAccount.Status.RETIRED)
     return max(
@@ -57,6 +57,7 @@ def _account_to_pay(supplier: Supplier, printed_iban: str) -> BankAccount | None
         key=lambda account: (
             bool(printed_iban) and account.iban == printed_iban,
             account.is_verified,
+            bool(account.routing_number) == (currency == "USD"),
             account.pk,
         ),
         default=None,

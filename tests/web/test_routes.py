@@ -93,6 +93,8 @@ ROUTES = {
     "ask_to_void": ("run", "payer"),
     "confirm_voiding": ("run", "payer manager"),
     "keep_run": ("run", "payer manager"),
+    "mark_transfer_paid": ("line", "payer"),
+    "return_transfer": ("line", "payer"),
     "remittance_advice": ("line", "payer"),
     "paying_accounts": (None, "admin auditor", "admin"),
     "add_paying_account": (None, "admin"),
