@@ -1,9 +1,43 @@
-"""Log lines that hold no document text."""
+"""Log lines, as text or JSON, that are keyed by invoice id and hold no document text or secret."""
 
 import copy
+import json
 import logging
+import re
+import time
 import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import UTC, datetime
 from typing import Any
+
+# All that a JSON line takes from a record's `extra`. Libraries put requests and task arguments there too.
+FIELDS = ("invoice_id", "stage", "attempt", "action", "from_state", "to_state", "duration_ms")
+
+# A last defence, chiefly against libraries' messages. Our own are written to need none of it.
+_REDACTIONS = (
+    (re.compile(r"\b([a-z][a-z0-9+]{1,15}://)(?:[^\s/]*@)?([^\s/?#]*)\S*"), r"\1\2"),  # All but a URL's host.
+    (re.compile(r"(?<![^\s'\"(=])(/[a-z-]*)[/?]\S+"), r"\1/…"),  # All but the start of a path.
+    (re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]){11,30}\b"), "(hidden)"),  # An IBAN.
+)
+_attempt = ContextVar[Mapping[str, object] | None]("logged_attempt", default=None)
+
+logger = logging.getLogger("reviews.attempts")
+
+
+@contextmanager
+def attempt(*, invoice_id: int, stage: str, number: int) -> Iterator[None]:
+    """Key each line within to a worker's attempt at a stage, and log how long it took."""
+    token = _attempt.set({"invoice_id": invoice_id, "stage": stage, "attempt": number})
+    started = time.monotonic()
+    try:
+        yield
+    finally:
+        spent = round(1000 * (time.monotonic() - started))
+        message = "invoice %s: attempt %s to %s ended after %s ms"
+        logger.info(message, invoice_id, number, stage, spent, extra={"duration_ms": spent})
+        _attempt.reset(token)
 
 
 class SafeFormatter(logging.Formatter):
@@ -14,12 +48,53 @@ class SafeFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         record = copy.copy(record)
+        record.msg, record.args = _safe_message(record), None
         record.exc_text = None  # Another handler's formatter may have left its own text here.
-        if record.exc_info and isinstance(arguments := record.args, dict) and "exc" in arguments:
-            # Celery repeats a failed task's exception in its message.
-            record.args = {**arguments, "exc": "see below"}
         return super().format(record)
 
     def formatException(self, ei: Any) -> str:  # noqa: N802 - the name is the standard library's.
-        kind, _, stack = ei
-        return "".join(traceback.format_tb(stack)) + getattr(kind, "__qualname__", "")
+        return "".join(_stack_and_type(ei))
+
+
+class JsonFormatter(logging.Formatter):
+    """The same facts, as one JSON object a line."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "pid": record.process,
+            "message": _safe_message(record),
+            **(_attempt.get() or {}),
+            **{name: getattr(record, name) for name in FIELDS if hasattr(record, name)},
+        }
+        if record.exc_info:
+            line["stack"], line["error"] = _stack_and_type(record.exc_info)
+        return json.dumps(line, default=str)
+
+
+FORMATTERS = {"text": SafeFormatter, "json": JsonFormatter}
+
+
+def _stack_and_type(exc_info: Any) -> tuple[str, str]:
+    kind, _, stack = exc_info
+    return "".join(traceback.format_tb(stack)), getattr(kind, "__qualname__", "")
+
+
+def _safe_message(record: logging.LogRecord) -> str:
+    message = str(_unquoted(record.msg))
+    if isinstance(record.args, Mapping):
+        named = {name: _unquoted(value) for name, value in record.args.items()}
+        message %= named | {"exc": "see its stack"}  # Celery repeats a failed task's exception as text.
+    elif record.args:
+        message %= tuple(map(_unquoted, record.args))
+    for pattern, replacement in _REDACTIONS:
+        message = pattern.sub(replacement, message)
+    if match := getattr(getattr(record, "request", None), "resolver_match", None):
+        message += f" (route {match.view_name})"
+    return message
+
+
+def _unquoted(value: object) -> object:
+    return type(value).__qualname__ if isinstance(value, BaseException) else value

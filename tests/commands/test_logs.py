@@ -1,18 +1,80 @@
-"""Logs name an error and its place, but never quote it."""
+"""Logs are keyed by invoice, and name an error and its place, but never quote it."""
 
+import io
+import json
+import logging
 from unittest import mock
 
-from invoiceflow.logs import SafeFormatter
+import pytest
+from django.test import Client
+
+from invoiceflow.logs import FORMATTERS
 from reviews import tasks
-from reviews.services import folder
-from tests.support.bills import IBAN
+from reviews.models import Stage
+from reviews.services import folder, people
+from tests.support.bills import IBAN, SELLER
+from tests.support.invoices import invoice_in, reader_gives, run
 
 
-def test_a_task_that_fails_does_not_log_what_its_error_quotes(db, caplog):
-    with mock.patch.object(folder, "scan", side_effect=ValueError(f"Failing row contains {IBAN}")):
+@pytest.fixture
+def log(caplog):
+    """Gives all that has been logged, in the named format."""
+    caplog.set_level(logging.INFO, "reviews")
+    handlers = {name: logging.StreamHandler(io.StringIO()) for name in FORMATTERS}
+    for name, handler in handlers.items():
+        handler.setFormatter(FORMATTERS[name]())
+        logging.root.addHandler(handler)
+    yield lambda name: handlers[name].stream.getvalue()
+    for handler in handlers.values():
+        logging.root.removeHandler(handler)
+
+
+def lines(log):
+    return [json.loads(line) for line in log("json").splitlines()]
+
+
+def test_each_line_about_an_invoice_has_its_id_stage_and_states_and_none_of_its_text(db, log):
+    invoice = invoice_in("payment_ready")
+    about = [line for line in lines(log) if line.get("invoice_id") == invoice.pk]
+    assert [(line.get("stage"), line.get("attempt"), line.get("to_state")) for line in about] == [
+        (None, None, "received"),
+        ("read", 1, "extracted"),
+        ("read", 1, None),
+        ("screen", 1, "awaiting_approval"),
+        ("screen", 1, None),
+        (None, None, "payment_ready"),
+    ]
+    assert (about[1]["from_state"], about[2]["duration_ms"] >= 0) == ("received", True)
+    for secret in (IBAN, SELLER.name, invoice.invoice_number):
+        assert secret not in log("json") + log("text")
+
+
+def test_a_fault_in_a_stage_is_keyed_to_its_invoice(db, log):
+    with reader_gives(KeyError(SELLER.name)):
+        invoice = run(invoice_in("received"), Stage.READ)
+    (line,) = (line for line in lines(log) if "error" in line)
+    assert (line["invoice_id"], line["stage"], line["error"]) == (invoice.pk, "read", "KeyError")
+    assert "reading.py" in line["stack"]
+    assert SELLER.name not in log("json") + log("text")
+
+
+@pytest.mark.parametrize("form", FORMATTERS)
+def test_a_task_that_fails_does_not_log_what_its_error_quotes(db, log, form):
+    with mock.patch.object(folder, "scan", side_effect=ValueError(f"Failing row contains {SELLER.name}")):
         tasks.scan_folder.apply()
-    (record,) = (record for record in caplog.records if record.exc_info)
-    line = SafeFormatter().format(record)
-    assert "ValueError" in line
-    assert "scan_folder" in line
-    assert IBAN not in line
+    assert "ValueError" in log(form)
+    assert "scan_folder" in log(form)
+    assert SELLER.name not in log(form)
+
+
+@pytest.mark.parametrize("form", FORMATTERS)
+def test_tokens_in_addresses_and_what_libraries_quote_are_left_out(db, log, form):
+    with mock.patch.object(people, "setup_token", side_effect=RuntimeError):
+        Client(raise_request_exception=False).get("/setup/s3cret/?code=s3cret")
+    library = logging.getLogger("library")
+    library.error("Cannot reach %s: %s", "redis://:s3cret@cache:6379/0?key=s3cret", OSError("s3cret"))
+    library.error("POST 'https://hooks.example.com/s3cret' for %s", IBAN)
+    assert "(route setup)" in log(form)
+    assert "redis://cache:6379" in log(form)
+    assert "s3cret" not in log(form)
+    assert IBAN not in log(form)
