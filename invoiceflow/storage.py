@@ -2,10 +2,20 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
+
+
+class StorageError(OSError):
+    """The storage is at fault, and not the file, so a later try may work. `strerror` is safe to show."""
+
+    def __str__(self) -> str:
+        return f"File storage is not working ({self.strerror})."
 
 
 class PrivateStorage(FileSystemStorage):
@@ -17,20 +27,42 @@ class PrivateStorage(FileSystemStorage):
     def __init__(self) -> None:
         super().__init__(allow_overwrite=True)
 
+    def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
+        with _as_storage_error(but=FileNotFoundError):
+            return File(Path(self.path(name)).open("rb"))
+
     def _save(self, name: str, content: "File[bytes]") -> str:
-        path = Path(self.path(name))
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
+        with _as_storage_error():
+            path = Path(self.path(name))
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with whole_file(path) as file:
                 file.writelines(content.chunks())
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        _sync_folder(path.parent)
         return name
+
+
+@contextmanager
+def _as_storage_error(but: type[OSError] = StorageError) -> Iterator[None]:
+    try:
+        yield
+    except but:
+        raise
+    except OSError as error:
+        raise StorageError(error.errno, error.strerror or type(error).__name__) from error
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A private draft to write and read, which takes the path's place if the block ends well."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with os.fdopen(descriptor, "w+b") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    _sync_folder(path.parent)
 
 
 def _sync_folder(folder: Path) -> None:
