@@ -1,11 +1,14 @@
 """Checking that the audit chain, the invoices' states and the stored files all agree."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self, TypeVar
 
 from django.db import connection
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models import F, Model, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from invoiceflow.storage import StorageError
 from reviews import triggers
 from reviews.models import ApprovalRound, AuditHead, Document, Event, Invoice, StoredReading, Supplier
 from reviews.models.states import PAYABLE
@@ -14,7 +17,32 @@ from reviews.rules.canonical import digest
 from reviews.rules.head import Head
 from reviews.services.documents import file_digest
 
+BATCH = 500
+
 Progress = Callable[[], object]
+_Row = TypeVar("_Row", bound=Model)
+
+
+@dataclass(frozen=True, slots=True)
+class _Vouched:
+    """The rows that a batch of events speaks of, by invoice id."""
+
+    files: dict[int | None, str]
+    readings: dict[int | None, str]
+    rounds: dict[tuple[int | None, str], Mapping[str, object]]  # And by the round's number.
+
+    @classmethod
+    def by(cls, events: list[Event]) -> Self:
+        files = Invoice.objects.filter(pk__in={e.invoice_id for e in events if e.action == "receive"})
+        readings = StoredReading.objects.filter(pk__in={e.invoice_id for e in events if e.action == "read"})
+        rounds = ApprovalRound.objects.filter(invoice__in={e.invoice_id for e in events}).values(
+            "invoice_id", "number", "digest", "steps_json", "policy_version"
+        )
+        return cls(
+            dict(files.values_list("pk", "document__sha256")),
+            {pk: digest(text) for pk, text in readings.values_list("pk", "result_json")},
+            {(row["invoice_id"], str(row["number"])): row for row in rounds},
+        )
 
 
 def size() -> int:
@@ -44,16 +72,13 @@ def _against_head(trusted: Head) -> Iterator[str]:
 
 
 def _chain(progress: Progress) -> Iterator[str]:
-    head, mismatches = AuditHead.load(), list[str]()
-
-    def links() -> Iterator[chain.Link]:
-        for event in Event.objects.filter(number__lte=head.number).iterator():
+    head, last = AuditHead.load(), None
+    for events in _batches(Event.objects.filter(number__lte=head.number)):
+        yield from chain.breaks((event.link for event in events), after=last)
+        last, rows = events[-1].link, _Vouched.by(events)
+        for event in events:
             progress()
-            mismatches.extend(_against_rows(event))
-            yield event.link
-
-    yield from chain.breaks(links())
-    yield from mismatches
+            yield from _against_rows(event, rows)
     if head.number and not Event.objects.filter(number=head.number, hash=head.hash).exists():
         yield f"The trail should reach event {head.number}, but that event is missing or altered."
     recorded_end = Coalesce(Subquery(AuditHead.objects.values("number")), 0)  # The row may have been deleted.
@@ -61,7 +86,7 @@ def _chain(progress: Progress) -> Iterator[str]:
         yield "The trail has events beyond its recorded end."
 
 
-def _against_rows(event: Event) -> Iterator[str]:
+def _against_rows(event: Event, rows: _Vouched) -> Iterator[str]:
     """What the event says, against its own columns and the unchanging rows that it vouches for."""
     try:
         agrees = event.columns().items() <= event.content.items()
@@ -71,16 +96,21 @@ def _against_rows(event: Event) -> Iterator[str]:
     if not agrees:
         yield f"Event {event.number} differs from its own text."
     elif event.action == "receive":
-        if not Invoice.objects.filter(pk=event.invoice_id or 0, document__sha256=data["sha256"]).exists():
+        if rows.files.get(event.invoice_id) != data.get("sha256", ""):
             yield f"Invoice #{event.invoice_id} no longer has the file that was received."
     elif event.action == "read":
-        stored = StoredReading.objects.filter(pk=event.invoice_id).first()
-        if stored is None or digest(stored.result_json) != data["reading_sha256"]:
+        if rows.readings.get(event.invoice_id) != data.get("reading_sha256", ""):
             yield f"The reading of invoice #{event.invoice_id} has been altered."
     elif "snapshot" in data:
-        quoted = {"invoice_id": event.invoice_id, "number": data["round"], "digest": data["digest"]}
-        if not ApprovalRound.objects.filter(**quoted).exists():
-            yield f"Round {data['round']} of invoice #{event.invoice_id} is missing or altered."
+        name = f"round {data.get('round')} of invoice #{event.invoice_id}"
+        stored = rows.rounds.get((event.invoice_id, str(data.get("round"))))
+        if stored is None or stored["digest"] != data.get("digest"):
+            yield f"{name.capitalize()} is missing or altered."
+        elif (stored["steps_json"], stored["policy_version"]) != (
+            data.get("steps"),
+            data.get("policy_version"),
+        ):
+            yield f"The steps of {name} have been altered."
 
 
 def _states() -> Iterator[str]:
@@ -94,7 +124,7 @@ def _states() -> Iterator[str]:
 def _rounds() -> Iterator[str]:
     merged = dict(Supplier.with_merged.exclude(merged_into=None).values_list("pk", "merged_into"))
     payable = Invoice.objects.filter(state__in=PAYABLE).select_related("round__bank_account")
-    for invoice in payable.iterator():
+    for invoice in payable.iterator(BATCH):
         if (current := invoice.round) is None or digest(current.snapshot_text) != current.digest:
             yield f"The approval snapshot of invoice #{invoice.pk} has been altered."
             continue
@@ -109,11 +139,23 @@ def _rounds() -> Iterator[str]:
 
 
 def _files(progress: Progress) -> Iterator[str]:
-    for document in Document.objects.iterator():
-        progress()
-        try:
-            with document.open() as file:
-                if file_digest(file) != document.sha256:
-                    yield f"The stored file {document.storage_name} has been altered."
-        except OSError:
-            yield f"The stored file {document.storage_name} is missing or cannot be read."
+    for documents in _batches(Document.objects.all()):
+        for document in documents:
+            progress()
+            try:
+                with document.open() as file:
+                    if file_digest(file) != document.sha256:
+                        yield f"The stored file {document.storage_name} has been altered."
+            except StorageError as error:  # Each of the rest would wait for the same timeout.
+                yield f"{error} The files from {document.storage_name} on were not checked."
+                return
+            except OSError:
+                yield f"The stored file {document.storage_name} is missing or cannot be read."
+
+
+def _batches(rows: QuerySet[_Row]) -> Iterator[list[_Row]]:
+    """A short query for each, so that no cursor keeps the database from tidying up meanwhile."""
+    rest = rows = rows.order_by("pk")
+    while batch := list(rest[:BATCH]):
+        yield batch
+        rest = rows.filter(pk__gt=batch[-1].pk)
