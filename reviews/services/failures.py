@@ -1,7 +1,10 @@
 """Stopping an invoice with a reason, and what an admin does about it: retry, reopen or close."""
 
+from collections.abc import Mapping
+
+from extraction.reading import VERSION as READER_VERSION
 from reviews.models import Invoice, Reason, Role, State, User
-from reviews.models.states import Filing
+from reviews.models.states import WORKFLOW_VERSION, Filing
 from reviews.services import bundles, checking, matching
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError
@@ -75,8 +78,30 @@ def retry(*, invoice_id: int, actor: User, password: str = "") -> None:
         if invoice.failure_reason == Reason.ENCRYPTED and not password:
             raise RefusedError("Enter the file's password to read it.")
         invoice.file_password = password or invoice.file_password
-        transition = invoice.retry_reading if invoice.failed_in == State.RECEIVED else invoice.retry_screening
-        move(invoice, transition, actor=actor)
+        run_again(invoice, actor=actor)
+
+
+def run_again(invoice: Invoice, *, actor: User | None, data: Mapping[str, object] | None = None) -> None:
+    """Send a locked invoice back to the stage that failed. What was finished before it stands."""
+    if reason := too_new_because(invoice):
+        raise RefusedError(reason)
+    transition = invoice.retry_reading if invoice.failed_in == State.RECEIVED else invoice.retry_screening
+    move(invoice, transition, actor=actor, data=data)
+
+
+def too_new_because(invoice: Invoice) -> str:
+    """Why this release may not carry on from what a later one wrote; empty if it may."""
+    versions = (
+        ("workflow", str(invoice.workflow_version), WORKFLOW_VERSION),
+        ("reader", invoice.reader_version, int(READER_VERSION)),
+    )
+    for part, written, ours in versions:
+        if written.isdecimal() and int(written) > ours:
+            return (
+                f"A newer InvoiceFlow has worked on it, with version {written} of the {part}; "
+                f"this one has version {ours}. Upgrade first."
+            )
+    return ""
 
 
 def reopen(*, invoice_id: int, actor: User, note: str = "") -> None:
