@@ -1,0 +1,68 @@
+"""Recording that a worker or the sweeper is alive."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import Error, connection
+from django.utils import timezone
+
+from invoiceflow import __version__
+from reviews.models import Heartbeat, Sweeper
+
+BEAT_SECONDS = 10
+FORGET_AFTER = timedelta(hours=1)
+
+logger = logging.getLogger(__name__)
+_stopping, _connected = threading.Event(), threading.Lock()
+
+
+def keep_beating(*, queues: list[str]) -> None:
+    """From a thread of the worker's main process, which runs no task, so that a busy worker beats too."""
+
+    def run() -> None:
+        while not _stopping.is_set():
+            with _brief_connection():
+                if not _stopping.is_set():
+                    beat(queues=queues)
+            _stopping.wait(BEAT_SECONDS)
+
+    # The worker forks to replace a child, which must not inherit an open connection.
+    os.register_at_fork(
+        before=_connected.acquire, after_in_parent=_connected.release, after_in_child=_connected.release
+    )
+    threading.Thread(target=run, name="heartbeat", daemon=True).start()
+
+
+def beat(*, queues: list[str]) -> None:
+    now = timezone.now()
+    values = {"queues": queues, "version": __version__, "seen_at": now}
+    Heartbeat.objects.update_or_create(host=socket.gethostname(), pid=os.getpid(), defaults=values)
+    Heartbeat.objects.filter(seen_at__lt=now - FORGET_AFTER).delete()
+
+
+def sign_off() -> None:
+    """A worker that was stopped in good order is not shown as silent."""
+    _stopping.set()
+    with _brief_connection():
+        Heartbeat.objects.filter(host=socket.gethostname(), pid=os.getpid()).delete()
+
+
+def note_sweep() -> None:
+    if not Sweeper.objects.update(seen_at=timezone.now()):
+        Sweeper.objects.get_or_create(pk=1, defaults={"seen_at": timezone.now()})
+
+
+@contextmanager
+def _brief_connection() -> Iterator[None]:
+    with _connected:
+        try:
+            yield
+        except Error as error:
+            logger.warning("The worker's heartbeat could not be stored (%s)", type(error).__name__)
+        finally:
+            connection.close()

@@ -1,0 +1,123 @@
+"""How the installation is doing. It all comes from the database, so every process gives the same answer."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from math import ceil
+
+from django.conf import settings
+from django.db.models import Count, Min, Q, QuerySet
+from django.utils import timezone
+
+from reviews.models import Delivery, Event, Heartbeat, Invoice, Job, Mailbox, Stage, State, Stay
+from reviews.workflow.transitions import STAGES
+
+POLL_IS_LATE = timedelta(minutes=5)  # With no error to show for it, so no worker is running.
+WORK_IS_LATE = timedelta(minutes=10)
+LATENCY_WINDOW = timedelta(hours=1)
+LATENCY_SAMPLE = 1000  # The latest so many, so that a busy hour costs no more than a quiet one.
+QUANTILES = (0.5, 0.9, 0.99)
+UNSENT = tuple(status for status in Delivery.Status if status != Delivery.Status.SENT)
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """The jobs of one stage."""
+
+    stage: Stage
+    queue: str
+    waiting: int = 0  # For a worker, which includes those whose worker has stopped.
+    running: int = 0
+    delayed: int = 0  # Until their next attempt is due.
+    waiting_since: datetime | None = None
+
+    @property
+    def is_late(self) -> bool:
+        return _is_late(self.waiting_since)
+
+
+@dataclass(frozen=True, slots=True)
+class Outbox:
+    """What one channel has not sent."""
+
+    channel: Delivery.Channel
+    counts: dict[str, int]  # By status.
+    waiting_since: datetime | None
+
+    @property
+    def is_late(self) -> bool:
+        return _is_late(self.waiting_since)
+
+    @property
+    def stopped(self) -> int:
+        """Those that wait for an admin."""
+        return self.counts[Delivery.Status.FAILED] + self.counts[Delivery.Status.UNKNOWN]
+
+
+def invoices_by_state() -> dict[str, int]:
+    counts = Invoice.objects.order_by().values_list("state").annotate(count=Count("*"))
+    return dict.fromkeys(State.values, 0) | dict(counts)
+
+
+def workers_by_queue(workers: list[Heartbeat]) -> dict[str, int]:
+    alive = [worker for worker in workers if worker.is_alive]
+    return {queue: sum(queue in worker.queues for worker in alive) for queue in settings.CELERY_TASK_QUEUES}
+
+
+def backlogs() -> list[Backlog]:
+    is_due = Q(due_at__lte=timezone.now())
+    rows = Job.objects.values("stage").annotate(
+        waiting=Count("pk", filter=is_due),
+        running=Count("pk", filter=~is_due & Q(token__isnull=False)),
+        delayed=Count("pk", filter=~is_due & Q(token=None)),
+        waiting_since=Min("due_at", filter=is_due),
+    )
+    figures = {row["stage"]: dict(row) for row in rows}
+    return [Backlog(**figures.get(stage, {}) | {"stage": stage, "queue": _queue(stage)}) for stage in Stage]
+
+
+def latencies() -> dict[Stage, dict[float, float]]:
+    """Seconds from being queued to being done, by quantile. A stage that nothing has left lately has none."""
+    found = {}
+    for state, stage in STAGES.items():
+        recent = Stay.objects.filter(state=state, ended_at__gte=timezone.now() - LATENCY_WINDOW)
+        if spent := sorted(
+            recent.order_by("-ended_at").values_list("milliseconds", flat=True)[:LATENCY_SAMPLE]
+        ):
+            found[stage] = {share: spent[ceil(len(spent) * share) - 1] / 1000 for share in QUANTILES}
+    return found
+
+
+def outboxes() -> list[Outbox]:
+    unsent = Delivery.objects.filter(status__in=UNSENT).order_by()
+    rows = unsent.values_list("channel", "status").annotate(count=Count("*"), first=Min("due_at"))
+    counts = {(channel, status): count for channel, status, count, _ in rows}
+    since = {
+        channel: due_at
+        for channel, status, _, due_at in rows
+        if status == Delivery.Status.PENDING and due_at <= timezone.now()
+    }
+    return [
+        Outbox(
+            channel, {status.value: counts.get((channel, status), 0) for status in UNSENT}, since.get(channel)
+        )
+        for channel in Delivery.Channel
+    ]
+
+
+def unpolled_mailboxes() -> QuerySet[Mailbox]:
+    return Mailbox.objects.filter(enabled=True, poll_due_at__lt=timezone.now() - POLL_IS_LATE).only("pk")
+
+
+def last_backup_at() -> datetime | None:
+    return max(
+        Event.objects.filter(action="make_backup").order_by().values_list("at", flat=True), default=None
+    )
+
+
+def _queue(stage: Stage) -> str:
+    route = settings.CELERY_TASK_ROUTES.get(f"reviews.tasks.{stage}", {})
+    return route.get("queue", settings.CELERY_TASK_DEFAULT_QUEUE)
+
+
+def _is_late(since: datetime | None) -> bool:
+    return since is not None and timezone.now() - since > WORK_IS_LATE
