@@ -1,0 +1,47 @@
+"""`invoiceflow backup`: the whole installation in one archive."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from invoiceflow.storage import StorageError
+from reviews.management import base
+from reviews.models import Document, Invoice
+from reviews.services.backups import making
+
+
+class Command(base.Command):
+    help = "Write the database and the original files to one archive. The server may keep running."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="a new file, such as backup.tar.gz")
+        parser.add_argument(
+            "--without-key", action="store_true", help="leave out the key that decrypts stored passwords"
+        )
+
+    def handle(self, *args: Any, file: Path, without_key: bool, **options: Any) -> None:
+        if file.exists():
+            raise CommandError(f"{file} exists already. Choose a new name.")
+        try:
+            with base.progress_bar(making.size(), "record") as progress:
+                made = making.make(path=file, with_key=not without_key, progress=progress.update)
+        except StorageError as error:
+            raise CommandError(f"{error} No backup was made.") from error
+        except OSError as error:
+            raise CommandError(f"{file}: {error.strerror}. No backup was made.") from error
+        invoices, files = (made.header.tables[model._meta.db_table].rows for model in (Invoice, Document))
+        self.stdout.write(
+            f"{file} holds {invoices:,} invoices and {files:,} files in {file.stat().st_size / 1e6:,.1f} MB, "
+            "and has been read back and checked."
+        )
+        self.stdout.write(
+            "It is not encrypted, and holds the secret key, which opens the stored passwords. Keep it safe."
+            if made.has_key
+            else "It is not encrypted. The secret key is not in it: keep that too, as a restore needs it."
+        )
+        if made.faults.count:
+            raise CommandError(
+                f"The backup was made, but the installation has faults ({made.faults.count} found). "
+                f"{made.faults.first} Keep the earlier backups."
+            )

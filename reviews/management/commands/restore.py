@@ -1,0 +1,48 @@
+"""`invoiceflow restore`: a backup into an empty installation."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from django.core.management import call_command
+from django.core.management.base import CommandError, CommandParser
+
+from invoiceflow import home
+from invoiceflow.storage import StorageError
+from reviews.formats.backup import ArchiveError
+from reviews.management import base
+from reviews.services.backups import restoring
+
+
+class Command(base.Command):
+    help = "Restore a backup into an empty installation, on either database, and verify it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="made by `invoiceflow backup`")
+        parser.add_argument(
+            "--without-secrets",
+            action="store_true",
+            help="go on without the backup's secret key; stored passwords must then be entered again",
+        )
+
+    def handle(self, *args: Any, file: Path, without_secrets: bool, **options: Any) -> None:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(home.exclusive("serve", wait=False))
+                stack.enter_context(home.exclusive("setup"))
+                archive = stack.enter_context(file.open("rb"))
+                progress = stack.enter_context(base.progress_bar(2 * file.stat().st_size, "B"))
+                progress.unit_scale = True
+                restored = restoring.restore(
+                    file=archive, without_secrets=without_secrets, progress=progress.update
+                )
+            except BlockingIOError:
+                raise CommandError(f"InvoiceFlow is serving {home.folder()}. Stop it first.") from None
+            except (ArchiveError, StorageError) as error:
+                raise CommandError(f"{file} was not restored. {error}") from error
+            except OSError as error:
+                raise CommandError(f"{file} was not restored: {error.strerror}.") from error
+        self.stdout.write(f"Restored the backup of {restored.header.made_at:%Y-%m-%d %H:%M} UTC.")
+        for warning in restored.warnings:
+            self.stdout.write(f"Warning: {warning}")
+        call_command("verify_audit", stdout=self.stdout)

@@ -1,0 +1,52 @@
+"""Keeping a restored copy from repeating what the original has done since the backup."""
+
+from django.apps import apps
+from django.db.models import Model
+from django.urls import reverse
+
+from reviews.formats.backup import Header
+from reviews.models import Delivery, Invoice, Role, State, User
+from reviews.models.states import BEFORE_EXPORT
+from reviews.workflow import audit
+from reviews.workflow.lock import write_lock
+from reviews.workflow.outbox import notify
+
+_UNSURE = "It was waiting when a backup was made, and may have been sent since."
+
+
+def make_safe(header: Header) -> list[str]:
+    """Gives what a person must now see to, as sentences."""
+    made_at = f"{header.made_at:%Y-%m-%d %H:%M} UTC"
+    with write_lock():
+        waiting = Delivery.objects.filter(status__in=[Delivery.Status.PENDING, Delivery.Status.SENDING])
+        held = waiting.update(status=Delivery.Status.UNKNOWN, last_error=_UNSURE)
+        paused = [row for model in _connections() for row in model._base_manager.filter(enabled=True)]
+        for model in _connections():  # All at once, before any event that one of them might send.
+            model._base_manager.update(enabled=False)
+        names = ", ".join(f"{row._meta.verbose_name} {row}" for row in paused)
+        unpaid = Invoice.objects.filter(state__in=(*BEFORE_EXPORT, State.EXPORTED))
+        ready, in_runs = (unpaid.filter(state=s).count() for s in (State.PAYMENT_READY, State.EXPORTED))
+        payments = (
+            f"Any unpaid invoice may have been paid since {made_at}; {ready:,} are ready to pay and "
+            f"{in_runs:,} in payment runs. Compare them with the bank's statement before you pay anything."
+        )
+        warnings = [payments] if unpaid.exists() else []
+        if held:
+            warnings.append(f"{held:,} in the outbox may have been sent since, and will wait for an admin.")
+        if paused:
+            warnings.append(f"Switched off until an admin switches them on under Settings: {names}.")
+        data = {"made_at": header.made_at, "version": header.version, "head": header.head}
+        event = audit.record("restore_backup", actor=None, note=" ".join(warnings), data=data)
+        people = [*User.objects.holding(Role.PAYER), *User.objects.holding(Role.ADMIN)]
+        text = " ".join([f"InvoiceFlow was restored from a backup of {made_at}.", *warnings])
+        notify(event, people, text=text, path=reverse("invoices"))
+    return warnings
+
+
+def _connections() -> list[type[Model]]:
+    """Mailboxes, outgoing mail and all else that reaches outside and can be switched off.
+
+    Work that is done anew makes new notices, and a trial restore must not take the real mailbox's mail.
+    """
+    models = apps.get_app_config("reviews").get_models()
+    return [model for model in models if any(field.name == "enabled" for field in model._meta.fields)]

@@ -1,0 +1,170 @@
+"""Making a backup while the installation runs, and reading it back to prove it."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+import msgspec
+from django.apps import apps
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from invoiceflow import __version__
+from invoiceflow.storage import whole_file
+from reviews.formats import backup
+from reviews.formats.backup import ArchiveError, Header, Table
+from reviews.models import AuditHead, Document, Event
+from reviews.rules import chain
+from reviews.rules.canonical import digest
+from reviews.rules.head import Head
+from reviews.services.backups import tables
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.lock import write_lock
+
+Progress = Callable[[int], object]  # Told how many more rows or files are done.
+
+
+@dataclass
+class Faults:
+    """What is wrong in the installation itself. It is backed up all the same, as the rest is worth having."""
+
+    count: int = 0
+    first: str = ""
+
+    def add(self, fault: str) -> None:
+        self.count, self.first = self.count + 1, self.first or fault
+
+
+@dataclass(frozen=True, slots=True)
+class Made:
+    header: Header
+    has_key: bool
+    faults: Faults = field(default_factory=Faults)
+
+
+def size() -> int:
+    """About how much progress `make` will report."""
+    return 2 * (sum(m._base_manager.count() for m in tables.kept(apps).values()) + Document.objects.count())
+
+
+def key_fingerprint(key: str) -> str:
+    return salted_hmac("invoiceflow.backup", "", secret=key, algorithm="sha256").hexdigest()
+
+
+def make(*, path: Path, with_key: bool = True, progress: Progress = lambda count: None) -> Made:
+    """The file appears only once it is whole and has been read back.
+
+    A key from the environment is its operator's to keep, and never goes in.
+    """
+    has_key = with_key and not os.environ.get("INVOICEFLOW_SECRET_KEY")
+    with whole_file(path) as file, tempfile.TemporaryFile("w+") as originals:
+        with backup.writing(file, small=path.suffix == ".xz") as writer:
+            with _snapshot():
+                made = Made(_header(), has_key)
+                _write_rows(writer, made, progress)
+                originals.writelines(f"{each.storage_name}\n" for each in Document.objects.iterator())
+            originals.seek(0)
+            for line in originals:  # An original never changes, so the snapshot need not wait for these.
+                _write_original(writer, line.strip(), made.faults)
+                progress(1)
+        try:
+            _check(file, made, progress)
+        except ArchiveError as error:
+            raise RefusedError(f"The backup did not read back as it was written. {error}") from error
+    with write_lock():
+        action = "make_faulty_backup" if made.faults.count else "make_backup"
+        data = {"head": made.header.head, "secret_key": has_key}
+        audit.record(action, actor=None, note=made.faults.first, data=data)
+    return made
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """A transaction that sees one moment throughout, and that no writer waits for."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic(durable=True):
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                yield
+            return
+        cursor.execute("BEGIN DEFERRED")  # `atomic` would begin IMMEDIATE, which is the write lock.
+        try:
+            yield
+        finally:
+            connection.rollback()
+
+
+def _header() -> Header:
+    loader, head = MigrationLoader(connection), AuditHead.load()
+    if any(
+        app == "reviews" and (app, name) not in loader.disk_migrations
+        for app, name in loader.applied_migrations
+    ):
+        raise RefusedError("A newer InvoiceFlow has changed this database. Make the backup with that one.")
+    return Header(
+        version=__version__,
+        made_at=timezone.now(),
+        migrations=tuple(loader.graph.leaf_nodes()),
+        tables={
+            name: Table(tuple(tables.fields(model)), model._base_manager.count(), tables.last_id(model))
+            for name, model in tables.kept(apps).items()
+        },
+        head=Head(head.number, head.hash) if head.number else None,
+        key_fingerprint=key_fingerprint(settings.SECRET_KEY),
+    )
+
+
+def _write_rows(writer: backup.Writer, made: Made, progress: Progress) -> None:
+    writer.add(backup.HEADER, msgspec.json.format(msgspec.json.encode(made.header)))
+    if made.has_key:
+        writer.add(backup.KEY, settings.SECRET_KEY.encode())
+    for name, model in tables.kept(apps).items():
+        for number, piece in enumerate(tables.dump(model), 1):
+            writer.add(f"{backup.ROWS}{name}/{number:06}.jsonl", piece)
+            progress(piece.count(b"\n"))
+
+
+def _write_original(writer: backup.Writer, name: str, faults: Faults) -> None:
+    try:
+        original = default_storage.open(name)
+    except FileNotFoundError:
+        faults.add(f"The stored file {name} is missing.")
+    else:
+        with original:
+            writer.add(name, original)
+
+
+def _check(file: IO[bytes], made: Made, progress: Progress) -> None:
+    """The archive against its manifest, each file against its name, and the chain as the archive has it."""
+    header, last = backup.read_header(file), None
+    rows = dict.fromkeys(header.tables, 0)
+    for member in backup.read(file):
+        lines = member.file.readlines() if member.table else []
+        progress(len(lines) or 1)
+        if member.table:
+            rows[member.table] += len(lines)
+        elif member.name != backup.KEY and not member.name.endswith(member.sha256):
+            made.faults.add(f"The stored file {member.name} has been altered.")
+        if member.table == Event._meta.db_table:
+            links = [_link(header.tables[member.table], line) for line in lines]
+            for fault in chain.breaks(links, after=last):
+                made.faults.add(fault)
+            last = links[-1]
+    if rows != {name: table.rows for name, table in header.tables.items()}:
+        raise ArchiveError("It has other rows than were counted.")
+    if (Head(last.number, last.hash) if last else None) != header.head:
+        made.faults.add("The audit trail does not stop at its recorded end.")
+
+
+def _link(events: Table, line: bytes) -> chain.Link:
+    row = dict(zip(events.columns, msgspec.json.decode(line), strict=True))
+    return chain.Link(row["number"], digest(row["text"]), row["hash"])

@@ -1,0 +1,173 @@
+"""Restoring a backup of this release or any earlier one into an empty installation, all or nothing."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+from django.apps import apps
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+
+from invoiceflow import home
+from reviews.formats import backup
+from reviews.formats.backup import ArchiveError, Header, NewerArchiveError
+from reviews.models import AuditHead
+from reviews.services.backups import aftermath, tables
+from reviews.services.backups.making import key_fingerprint
+from reviews.workflow.errors import RefusedError
+
+Progress = Callable[[int], object]  # Told how many more bytes are done. The archive is read twice.
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    header: Header
+    warnings: tuple[str, ...]
+
+
+def restore(
+    *, file: IO[bytes], without_secrets: bool = False, progress: Progress = lambda size: None
+) -> Restored:
+    """The schema is built as it was, filled, and migrated to today's, all in one transaction."""
+    header = backup.read_header(file)
+    if not set(header.migrations) <= MigrationLoader(None).disk_migrations.keys():
+        raise NewerArchiveError(header.version)
+    _require_empty()
+    key = _key_to_use(header, _check(file, header, progress), without_secrets=without_secrets)
+    with _one_transaction(), _using_key(key):
+        _require_empty()  # The check of a large archive takes a while.
+        _drop_tables()
+        models = tables.kept(MigrationExecutor(connection).migrate(list(header.migrations)).apps)
+        _fill(file, header, models, progress)
+        _migrate_forward()
+        warnings = aftermath.make_safe(header)
+    if key_fingerprint(key) != header.key_fingerprint:
+        warnings.append("Stored passwords and second factors could not be kept. Enter them again.")
+    return Restored(header, tuple(warnings))
+
+
+def _require_empty() -> None:
+    """One that has been started, but that nobody has set up or sent a file, is empty too."""
+    present = connection.introspection.table_names()
+    for name, model in tables.kept(apps).items():
+        is_telling = model._meta.app_label == "reviews" and model is not AuditHead
+        if is_telling and name in present and model._base_manager.exists():
+            raise RefusedError(
+                "This installation holds data. Restore into a new INVOICEFLOW_HOME, or an empty database."
+            )
+
+
+def _check(file: IO[bytes], header: Header, progress: Progress) -> str:
+    """Read it all before anything is changed. Gives the secret key, if the archive has it."""
+    key = ""
+    for member in _members(file, progress):
+        if member.name == backup.KEY:
+            key = member.file.read().decode(errors="replace")
+        elif member.table and member.table not in header.tables:
+            raise ArchiveError("It is damaged: it has rows that its header does not list.")
+    return key
+
+
+def _key_to_use(header: Header, archived: str, *, without_secrets: bool) -> str:
+    """Stored secrets stay encrypted throughout, so they need the key that the backup was made under."""
+    is_configured = bool(os.environ.get("INVOICEFLOW_SECRET_KEY"))
+    key = archived if archived and not is_configured else settings.SECRET_KEY
+    if without_secrets or key_fingerprint(key) == header.key_fingerprint:
+        return key
+    remedy = (
+        "Unset INVOICEFLOW_SECRET_KEY, or set it to the archive's `secret_key`"
+        if archived
+        else "Set INVOICEFLOW_SECRET_KEY to that key"
+    )
+    raise RefusedError(
+        f"The backup's stored passwords need the secret key that it was made under. {remedy}, "
+        "or add --without-secrets."
+    )
+
+
+@contextmanager
+def _one_transaction() -> Iterator[None]:
+    # SQLite's migrations need its foreign keys off, which cannot be done within a transaction.
+    with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
+        yield
+
+
+@contextmanager
+def _using_key(key: str) -> Iterator[None]:
+    """It is stored before the rows commit: an installation that is still empty loses nothing by it."""
+    own, settings.SECRET_KEY = settings.SECRET_KEY, key
+    try:
+        yield
+        if key != own:
+            home.keep_secret_key(key)
+    except BaseException:
+        settings.SECRET_KEY = own
+        raise
+
+
+def _drop_tables() -> None:
+    """An empty installation may have today's schema, which the backup's need not be."""
+    ours = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
+    ours.add(MigrationRecorder.Migration._meta.db_table)
+    cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        for name in connection.introspection.table_names():
+            if name in ours or name.startswith("reviews_"):
+                cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}")
+
+
+def _fill(file: IO[bytes], header: Header, models: dict[str, tables.Model], progress: Progress) -> None:
+    """Foreign keys are checked at the end, so the tables' order and their circles do not matter."""
+    connection.check_constraints()  # This also defers again those that a migration made immediate.
+    for name, table in header.tables.items():
+        if name not in models or set(table.columns) != tables.fields(models[name]).keys():
+            raise ArchiveError(f"Its table {name} does not fit the migrations that it names.")
+        with connection.cursor() as cursor:  # The backup has whatever rows a migration made.
+            cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
+    for member in _members(file, progress):
+        if member.table:
+            with _naming(f"table {member.table}"):
+                tables.load(models[member.table], header.tables[member.table].columns, member.file)
+        elif member.name != backup.KEY and not default_storage.exists(member.name):
+            default_storage.save(member.name, File(member.file))
+    with _naming("foreign keys"):
+        connection.check_constraints()
+    for name, table in header.tables.items():
+        if models[name]._base_manager.count() != table.rows:
+            raise ArchiveError(f"It is damaged: its table {name} has other rows than were counted.")
+        tables.set_last_id(models[name], table.last_id)
+
+
+def _migrate_forward() -> None:
+    def after_each(action: str, *details: object) -> None:
+        if action == "apply_success":  # PostgreSQL alters no table that has deferred checks pending.
+            connection.check_constraints()
+
+    executor = MigrationExecutor(connection, after_each)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    emit_post_migrate_signal(0, False, connection.alias)  # Which installs the triggers.
+
+
+@contextmanager
+def _naming(part: str) -> Iterator[None]:
+    try:
+        yield
+    except (DataError, IntegrityError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")  # The further lines quote the row.
+        raise ArchiveError(f"This database refuses its {part}: {cause}.") from error
+
+
+def _members(file: IO[bytes], progress: Progress) -> Iterator[backup.Member]:
+    done = 0
+    for member in backup.read(file):
+        yield member
+        progress(file.tell() - done)
+        done = file.tell()

@@ -1,0 +1,104 @@
+"""Any model's rows as JSON lines and back, exactly, and alike on both databases.
+
+No model code runs, so a secret stays encrypted, and no default, signal or `auto_now` changes a value.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+from django.apps.registry import Apps
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+from django.db.models.functions import Cast
+
+# Sign-ins and signs of life belong to the running installation.
+_NOT_KEPT = {"sessions.session", "reviews.heartbeat", "reviews.sweeper"}
+_PIECE_BYTES = 4 << 20
+_ROWS_AT_A_TIME = 100  # One may hold the words of a hundred pages.
+_LAST_ID = {
+    "sqlite": "SELECT seq FROM sqlite_sequence WHERE name = %(table)s",
+    "postgresql": "SELECT pg_sequence_last_value(pg_get_serial_sequence(%(table)s, %(column)s))",
+}
+_SET_LAST_ID = {
+    "sqlite": (
+        "DELETE FROM sqlite_sequence WHERE name = %(table)s",
+        "INSERT INTO sqlite_sequence VALUES (%(table)s, %(last)s)",
+    ),
+    "postgresql": ("SELECT setval(pg_get_serial_sequence(%(table)s, %(column)s), %(last)s)",),
+}
+
+Model = type[models.Model]
+
+
+def kept(apps: Apps) -> dict[str, Model]:
+    """By table name: every app's models, with the tables that join them."""
+    return {
+        model._meta.db_table: model
+        for model in apps.get_models(include_auto_created=True)
+        if model._meta.managed and not model._meta.proxy and model._meta.label_lower not in _NOT_KEPT
+    }
+
+
+def fields(model: Model) -> dict[str, "models.Field[Any, Any]"]:
+    """By column name."""
+    return {str(f.column): f for f in model._meta.local_concrete_fields if not f.generated}
+
+
+def dump(model: Model) -> Iterator[bytes]:
+    """Whole lines, a few megabytes at a time."""
+    values = [
+        Cast(f.attname, models.TextField()) if _is_text(f) else f.attname for f in fields(model).values()
+    ]
+    piece = bytearray()
+    for row in model._base_manager.order_by("pk").values_list(*values).iterator(_ROWS_AT_A_TIME):
+        piece += msgspec.json.encode(row) + b"\n"
+        if len(piece) >= _PIECE_BYTES:
+            yield bytes(piece)
+            piece.clear()
+    if piece:
+        yield bytes(piece)
+
+
+def load(model: Model, columns: tuple[str, ...], lines: Iterable[bytes]) -> None:
+    database = connections[DEFAULT_DB_ALIAS]  # Going through the proxy for each value would double the time.
+    by_column, quote = fields(model), database.ops.quote_name
+    typed = [(index, by_column[name]) for index, name in enumerate(columns) if not _is_text(by_column[name])]
+
+    def prepare(line: bytes) -> list[object]:
+        row = msgspec.json.decode(line, type=list[object])
+        for index, field in typed:
+            if row[index] is not None:
+                row[index] = field.get_db_prep_save(field.to_python(row[index]), database)
+        return row
+
+    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+    with database.cursor() as cursor, database.wrap_database_errors:
+        if database.vendor == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for line in lines:
+                    copy.write_row(prepare(line))
+        else:
+            places = ", ".join(["%s"] * len(columns))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({places})", list(map(prepare, lines)))
+
+
+def last_id(model: Model) -> int:
+    """The trail and approval rounds name rows by id, so not even a deleted row's may be given out again."""
+    if not (key := model._meta.auto_field):
+        return 0
+    with connection.cursor() as cursor:
+        cursor.execute(_LAST_ID[connection.vendor], {"table": model._meta.db_table, "column": key.column})
+        (counted,) = cursor.fetchone() or (0,)
+    return int(max(counted or 0, model._base_manager.aggregate(last=models.Max("pk"))["last"] or 0))
+
+
+def set_last_id(model: Model, last: int) -> None:
+    if last and (key := model._meta.auto_field):
+        with connection.cursor() as cursor:
+            for statement in _SET_LAST_ID[connection.vendor]:
+                cursor.execute(statement, {"table": model._meta.db_table, "column": key.column, "last": last})
+
+
+def _is_text(field: "models.Field[Any, Any]") -> bool:
+    """JSON travels as its text, which keeps SQL's null apart from JSON's."""
+    return isinstance(field, models.CharField | models.TextField | models.JSONField)

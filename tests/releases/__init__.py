@@ -1,0 +1,1 @@
+"""A small backup from each release, which every later release must restore."""

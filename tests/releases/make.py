@@ -1,0 +1,37 @@
+"""Makes this release's archive from the sample company: `python tests/releases/make.py [FILE]`."""
+
+import os
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import django
+from django.apps import apps
+from django.core.management import call_command
+
+from invoiceflow import __version__, home
+
+PASSWORD = "demo"  # Of the sample users, and of a mailbox that is switched off.
+TOO_LARGE = {"scanned", "unlocked", "still_locked"}  # These stories' files do not compress.
+
+
+def main():
+    target = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).with_name(f"{__version__}.tar.xz"))
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("DATABASE_URL", "REDIS_URL", "INVOICEFLOW_S3_BUCKET", "INVOICEFLOW_SECRET_KEY"):
+            os.environ.pop(name, None)
+        os.environ["INVOICEFLOW_HOME"] = folder
+        home.prepare()
+        django.setup()
+        script = import_module("reviews.demo.script")
+        script.SCRIPT = tuple(line for line in script.SCRIPT if line[1].__name__ not in TOO_LARGE)
+        call_command("migrate", verbosity=0)
+        call_command("demo", password=PASSWORD)
+        mailboxes = apps.get_model("reviews.Mailbox").objects
+        mailboxes.create(host="localhost", port=993, username="sample", password=PASSWORD, enabled=False)
+        call_command("backup", target)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""Each release's backup restores in this one, with its chain and its contents."""
+
+from pathlib import Path
+
+import pytest
+
+from reviews.formats import backup
+from reviews.models import (
+    ApprovalRound,
+    Document,
+    Event,
+    Invoice,
+    Mailbox,
+    Payment,
+    StoredReading,
+    Supplier,
+    User,
+)
+from reviews.services import verification
+from reviews.web import timeline
+from tests.releases.make import PASSWORD
+from tests.support.backups import command, elsewhere
+from tests.web.pages import signed_in, url
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.*"))
+
+
+@pytest.mark.parametrize("vendor", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
+def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_db_blocker, settings):
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
+    database = request.getfixturevalue("postgresql").create_database() if vendor == "postgresql" else None
+    with archive.open("rb") as file:
+        header = backup.read_header(file)
+    with django_db_blocker.unblock(), elsewhere(tmp_path, database):
+        command("restore", archive)
+        assert list(verification.problems(trusted=header.head)) == []
+        for model in (ApprovalRound, Document, Invoice, Payment, StoredReading, Supplier):
+            assert model._base_manager.count() == header.tables[model._meta.db_table].rows > 0
+        assert all(stored.result.kind and stored.pages is not None for stored in StoredReading.objects.all())
+        assert all(each.snapshot.total is not None and each.steps for each in ApprovalRound.objects.all())
+        assert Mailbox.objects.get(username="sample").password == PASSWORD
+
+        auditor = User.objects.get(username="auditor")
+        assert auditor.check_password(PASSWORD)
+        client = signed_in(auditor)
+        one_of_each = {(each.state, each.failure_reason): each for each in Invoice.objects.all()}
+        for invoice in one_of_each.values():
+            assert client.get(url("invoice", invoice)).status_code == 200
+        assert all(map(timeline.entry, Event.objects.select_related("actor")))
