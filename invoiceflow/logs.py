@@ -86,7 +86,9 @@ def _safe_message(record: logging.LogRecord) -> str:
     message = str(_unquoted(record.msg))
     if isinstance(record.args, Mapping):
         named = {name: _unquoted(value) for name, value in record.args.items()}
-        message %= named | {"exc": "see its stack"}  # Celery repeats a failed task's exception as text.
+        if "exc" in named:  # Celery repeats a failed task's exception as text.
+            named["exc"] = "see its stack"
+        message %= named
     elif record.args:
         message %= tuple(map(_unquoted, record.args))
     for pattern, replacement in _REDACTIONS:

@@ -13,6 +13,7 @@ from reviews.workflow.transitions import STAGES
 
 POLL_IS_LATE = timedelta(minutes=5)  # With no error to show for it, so no worker is running.
 WORK_IS_LATE = timedelta(minutes=10)
+STOP_IS_NEWS = timedelta(days=7)  # After that, an admin has evidently chosen not to send it again.
 LATENCY_WINDOW = timedelta(hours=1)
 LATENCY_SAMPLE = 1000  # The latest so many, so that a busy hour costs no more than a quiet one.
 QUANTILES = (0.5, 0.9, 0.99)
@@ -42,15 +43,11 @@ class Outbox:
     channel: Delivery.Channel
     counts: dict[str, int]  # By status.
     waiting_since: datetime | None
+    stopped: int  # Those that have lately come to wait for an admin.
 
     @property
     def is_late(self) -> bool:
         return _is_late(self.waiting_since)
-
-    @property
-    def stopped(self) -> int:
-        """Those that wait for an admin."""
-        return self.counts[Delivery.Status.FAILED] + self.counts[Delivery.Status.UNKNOWN]
 
 
 def invoices_by_state() -> dict[str, int]:
@@ -88,20 +85,19 @@ def latencies() -> dict[Stage, dict[float, float]]:
 
 
 def outboxes() -> list[Outbox]:
-    unsent = Delivery.objects.filter(status__in=UNSENT).order_by()
-    rows = unsent.values_list("channel", "status").annotate(count=Count("*"), first=Min("due_at"))
-    counts = {(channel, status): count for channel, status, count, _ in rows}
-    since = {
-        channel: due_at
-        for channel, status, _, due_at in rows
-        if status == Delivery.Status.PENDING and due_at <= timezone.now()
-    }
-    return [
-        Outbox(
-            channel, {status.value: counts.get((channel, status), 0) for status in UNSENT}, since.get(channel)
+    now, status = timezone.now(), Delivery.Status
+    is_due = Q(status=status.PENDING, due_at__lte=now)
+    has_stopped = Q(status__in=[status.FAILED, status.UNKNOWN], due_at__gte=now - STOP_IS_NEWS)
+    found = []
+    for channel in Delivery.Channel:
+        counts = Delivery.objects.filter(channel=channel, status__in=UNSENT).aggregate(
+            since=Min("due_at", filter=is_due),
+            stopped=Count("pk", filter=has_stopped),
+            **{each.value: Count("pk", filter=Q(status=each)) for each in UNSENT},
         )
-        for channel in Delivery.Channel
-    ]
+        since, stopped = counts.pop("since"), counts.pop("stopped")
+        found.append(Outbox(channel, counts, since, stopped))
+    return found
 
 
 def unpolled_mailboxes() -> QuerySet[Mailbox]:

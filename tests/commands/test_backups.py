@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import Permission
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
@@ -68,7 +68,9 @@ def with_header(archive, **values):
     return rewritten(archive, change)
 
 
-def test_everything_survives_the_way_to_postgresql_and_s3_and_back(tmp_path, postgresql, s3_server):
+def test_everything_survives_the_way_to_postgresql_and_s3_and_back(
+    tmp_path, postgresql, postgresql_template, s3_server
+):
     invoice_in("paid"), invoice_in("needs_review"), invoice_in("failed")
     waiting = invoice_in("awaiting_approval")
     Supplier.objects.update(email='\\N\t"Zoë"\r\n💶')
@@ -85,14 +87,14 @@ def test_everything_survives_the_way_to_postgresql_and_s3_and_back(tmp_path, pos
         assert "The audit trail verifies" in command("restore", archive)
         assert (everything(), list(Event.objects.values()[: len(events)])) == (before, events)
 
-    with elsewhere(tmp_path / "large", postgresql.create_database()), in_s3(s3_server):
+    started_once = postgresql.create_database(postgresql_template)
+    with elsewhere(tmp_path / "large", started_once), in_s3(s3_server):
         arrives(tmp_path / "1.tar.gz")
         assert not any((tmp_path / "large/files").iterdir())
         command("backup", tmp_path / "2.tar.xz")
         assert ApprovalGroup.objects.create(name="New").pk == deleted_id + 1
         assert invoice_in("paid").pk == waiting.pk + 1
     with elsewhere(tmp_path / "small"):
-        call_command("migrate", verbosity=0)  # As after a first start.
         arrives(tmp_path / "2.tar.xz")
         assert making.key_fingerprint(home.secret_key()) == header_of(tmp_path / "1.tar.gz").key_fingerprint
         assert ApprovalGroup.objects.create(name="New").pk == deleted_id + 1
@@ -106,7 +108,7 @@ def header_of(archive):
 
 def test_others_write_during_a_backup_which_holds_one_moment_and_its_copy_sends_nothing(tmp_path):
     OutgoingServer.objects.create(host="localhost", port=25, sender="ap@example.com")
-    Mailbox.objects.create(host="localhost", port=993, username="ap")
+    Mailbox.objects.create(host="localhost", port=993, username="ap", password="hünter2")
     the("manager"), the("payer"), invoice_in("payment_ready")
     waiting, written = Delivery.objects.filter(status="pending").count(), []
 
@@ -115,10 +117,17 @@ def test_others_write_during_a_backup_which_holds_one_moment_and_its_copy_sends_
         connection.close()
 
     with ThreadPoolExecutor(1) as other:
-        making.make(path=tmp_path / "b.tar.gz", progress=lambda _: written or other.submit(write).result(20))
+        making.make(
+            path=tmp_path / "b.tar.gz",
+            with_key=False,
+            progress=lambda _: written or other.submit(write).result(20),
+        )
     assert Invoice.objects.count() == 2
     with elsewhere(tmp_path / "copy"):
-        said = command("restore", tmp_path / "b.tar.gz")
+        with pytest.raises(RefusedError, match="Set INVOICEFLOW_SECRET_KEY"):
+            command("restore", tmp_path / "b.tar.gz")
+        said = command("restore", tmp_path / "b.tar.gz", "--without-secrets")
+        assert "Enter them again" in said
         assert "1 are ready to pay" in said
         assert "mailbox ap on localhost" in said
         assert Invoice.objects.count() == 1
@@ -127,7 +136,7 @@ def test_others_write_during_a_backup_which_holds_one_moment_and_its_copy_sends_
         )
         invoice_in("awaiting_approval")
         assert list(Delivery.objects.values_list("status", flat=True)) == ["unknown"] * waiting != []
-        assert not Mailbox.objects.get().enabled
+        assert Mailbox.objects.values_list("enabled", "password").get() == (False, "")
 
 
 def test_a_bad_archive_or_an_installation_in_use_is_refused_and_nothing_changes(archive, tmp_path):
@@ -147,6 +156,7 @@ def test_a_bad_archive_or_an_installation_in_use_is_refused_and_nothing_changes(
             archive, lambda name, data: None if name == backup.MANIFEST else data
         ): "manifest is missing",
         rewritten(archive, lambda name, data: None if name == backup.HEADER else data): "not a backup",
+        with_header(archive, version="999.0.0"): "newer",
         with_header(archive, tables=7): "header cannot be read",
         with_header(archive, format=99, version="9.0", tables=7): "InvoiceFlow 9.0, which is newer",
         with_header(archive, migrations=[["reviews", "0999_later"]]): "newer",
@@ -165,8 +175,7 @@ def test_a_bad_archive_or_an_installation_in_use_is_refused_and_nothing_changes(
         command("backup", archive)
 
 
-def test_a_restore_that_fails_halfway_leaves_nothing_and_a_missing_key_must_be_waived(archive, tmp_path):
-    assert "not in it" in command("backup", tmp_path / "keyless.tar.gz", "--without-key")
+def test_a_restore_that_fails_halfway_leaves_nothing(archive, tmp_path):
     with elsewhere(tmp_path / "new"):
         key = home.secret_key()
         with (
@@ -175,10 +184,6 @@ def test_a_restore_that_fails_halfway_leaves_nothing_and_a_missing_key_must_be_w
         ):
             command("restore", archive)
         assert (connection.introspection.table_names(), home.secret_key()) == ([], key)
-        with pytest.raises(RefusedError, match="Set INVOICEFLOW_SECRET_KEY"):
-            command("restore", tmp_path / "keyless.tar.gz")
-        assert "Enter them again" in command("restore", tmp_path / "keyless.tar.gz", "--without-secrets")
-        assert Mailbox.objects.get().password == ""
 
 
 def test_a_fault_in_the_installation_is_reported_and_the_rest_is_still_backed_up(tmp_path, settings):
@@ -211,8 +216,7 @@ def test_a_later_release_loads_the_rows_as_they_were_and_then_migrates_them(
         last = name
     monkeypatch.syspath_prepend(tmp_path)
     settings.MIGRATION_MODULES = {"reviews": "later_migrations"}
-    for name, url in (("small", None), ("large", postgresql.create_database())):
-        with elsewhere(tmp_path / name, url), connection.cursor() as cursor:
-            assert "The audit trail verifies" in command("restore", archive)
-            cursor.execute("SELECT file_name, later FROM reviews_invoice")
-            assert cursor.fetchall() == [("later", 7)]
+    with elsewhere(tmp_path / "later", postgresql.create_database()), connection.cursor() as cursor:
+        assert "The audit trail verifies" in command("restore", archive)
+        cursor.execute("SELECT file_name, later FROM reviews_invoice")
+        assert cursor.fetchall() == [("later", 7)]

@@ -60,7 +60,7 @@ def test_the_metrics_count_what_the_database_holds(clock, django_assert_max_num_
     Delivery.objects.create(event=Event.objects.last(), channel="mail")
     mailbox = Mailbox.objects.create(host="localhost", port=993, last_error="It refused the password.")
     clock(seconds=2)
-    with django_assert_max_num_queries(12):
+    with django_assert_max_num_queries(15):
         found = figures(Client().get("/metrics", headers=BEARER).text)
     expected = {
         "invoices received": 2,

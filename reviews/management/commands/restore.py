@@ -41,7 +41,7 @@ class Command(base.Command):
             except (ArchiveError, StorageError) as error:
                 raise CommandError(f"{file} was not restored. {error}") from error
             except OSError as error:
-                raise CommandError(f"{file} was not restored: {error.strerror}.") from error
+                raise CommandError(f"{file} was not restored: {error.strerror or error}.") from error
         self.stdout.write(f"Restored the backup of {restored.header.made_at:%Y-%m-%d %H:%M} UTC.")
         for warning in restored.warnings:
             self.stdout.write(f"Warning: {warning}")

@@ -1,7 +1,6 @@
 """Keeping a restored copy from repeating what the original has done since the backup."""
 
 from django.apps import apps
-from django.db.models import Model
 from django.urls import reverse
 
 from reviews.formats.backup import Header
@@ -11,6 +10,7 @@ from reviews.workflow import audit
 from reviews.workflow.lock import write_lock
 from reviews.workflow.outbox import notify
 
+_OFF = {"enabled": False, "is_paused": True}
 _UNSURE = "It was waiting when a backup was made, and may have been sent since."
 
 
@@ -20,10 +20,7 @@ def make_safe(header: Header) -> list[str]:
     with write_lock():
         waiting = Delivery.objects.filter(status__in=[Delivery.Status.PENDING, Delivery.Status.SENDING])
         held = waiting.update(status=Delivery.Status.UNKNOWN, last_error=_UNSURE)
-        paused = [row for model in _connections() for row in model._base_manager.filter(enabled=True)]
-        for model in _connections():  # All at once, before any event that one of them might send.
-            model._base_manager.update(enabled=False)
-        names = ", ".join(f"{row._meta.verbose_name} {row}" for row in paused)
+        paused = _switch_off_connections()
         unpaid = Invoice.objects.filter(state__in=(*BEFORE_EXPORT, State.EXPORTED))
         ready, in_runs = (unpaid.filter(state=s).count() for s in (State.PAYMENT_READY, State.EXPORTED))
         payments = (
@@ -34,7 +31,9 @@ def make_safe(header: Header) -> list[str]:
         if held:
             warnings.append(f"{held:,} in the outbox may have been sent since, and will wait for an admin.")
         if paused:
-            warnings.append(f"Switched off until an admin switches them on under Settings: {names}.")
+            warnings.append(
+                f"Switched off until an admin switches them on under Settings: {', '.join(paused)}."
+            )
         data = {"made_at": header.made_at, "version": header.version, "head": header.head}
         event = audit.record("restore_backup", actor=None, note=" ".join(warnings), data=data)
         people = [*User.objects.holding(Role.PAYER), *User.objects.holding(Role.ADMIN)]
@@ -43,10 +42,15 @@ def make_safe(header: Header) -> list[str]:
     return warnings
 
 
-def _connections() -> list[type[Model]]:
-    """Mailboxes, outgoing mail and all else that reaches outside and can be switched off.
+def _switch_off_connections() -> list[str]:
+    """Mailboxes, outgoing mail and all else that has such a switch. Gives the name of each that was on.
 
     Work that is done anew makes new notices, and a trial restore must not take the real mailbox's mail.
     """
-    models = apps.get_app_config("reviews").get_models()
-    return [model for model in models if any(field.name == "enabled" for field in model._meta.fields)]
+    names = []
+    for model in apps.get_app_config("reviews").get_models():
+        for switch in _OFF.keys() & {field.name for field in model._meta.fields}:
+            switched_on = model._base_manager.exclude(**{switch: _OFF[switch]})
+            names += [f"{model._meta.verbose_name} {row}" for row in switched_on]
+            switched_on.update(**{switch: _OFF[switch]})
+    return names

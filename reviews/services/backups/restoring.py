@@ -1,6 +1,7 @@
 """Restoring a backup of this release or any earlier one into an empty installation, all or nothing."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from invoiceflow import home
+from invoiceflow import __version__, home
 from reviews.formats import backup
 from reviews.formats.backup import ArchiveError, Header, NewerArchiveError
 from reviews.models import AuditHead
@@ -38,7 +39,8 @@ def restore(
 ) -> Restored:
     """The schema is built as it was, filled, and migrated to today's, all in one transaction."""
     header = backup.read_header(file)
-    if not set(header.migrations) <= MigrationLoader(None).disk_migrations.keys():
+    is_known = set(header.migrations) <= MigrationLoader(None).disk_migrations.keys()
+    if not is_known or _numbers(header.version) > _numbers(__version__):
         raise NewerArchiveError(header.version)
     _require_empty()
     key = _key_to_use(header, _check(file, header, progress), without_secrets=without_secrets)
@@ -52,6 +54,10 @@ def restore(
     if key_fingerprint(key) != header.key_fingerprint:
         warnings.append("Stored passwords and second factors could not be kept. Enter them again.")
     return Restored(header, tuple(warnings))
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d{1,9}", version)[:3]]
 
 
 def _require_empty() -> None:

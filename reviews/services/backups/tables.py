@@ -64,8 +64,8 @@ def load(model: Model, columns: tuple[str, ...], lines: Iterable[bytes]) -> None
     by_column, quote = fields(model), database.ops.quote_name
     typed = [(index, by_column[name]) for index, name in enumerate(columns) if not _is_text(by_column[name])]
 
-    def prepare(line: bytes) -> list[object]:
-        row = msgspec.json.decode(line, type=list[object])
+    def prepare(line: bytes) -> list[Any]:
+        row = msgspec.json.decode(line, type=list[Any])
         for index, field in typed:
             if row[index] is not None:
                 row[index] = field.get_db_prep_save(field.to_python(row[index]), database)
