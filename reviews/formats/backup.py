@@ -20,8 +20,6 @@ from typing import IO, cast
 
 import msgspec
 
-from reviews.rules.head import Head
-
 FORMAT = 1
 HEADER, KEY, MANIFEST = "invoiceflow-backup.json", "secret_key", "SHA256SUMS"
 ROWS, ORIGINALS = "rows/", "originals/"
@@ -52,6 +50,12 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
+class ChainEnd:
+    number: int
+    hash: str
+
+
+@dataclass(frozen=True, slots=True)
 class Header:
     """Every later release reads it, so an attribute added later needs a default."""
 
@@ -59,7 +63,7 @@ class Header:
     made_at: datetime
     migrations: tuple[tuple[str, str], ...]  # The last of each app.
     tables: dict[str, Table]
-    head: Head | None
+    head: ChainEnd
     key_fingerprint: str
     format: int = FORMAT
 

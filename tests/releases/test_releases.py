@@ -16,6 +16,7 @@ from reviews.models import (
     Supplier,
     User,
 )
+from reviews.rules.head import Head
 from reviews.services import verification
 from reviews.web import timeline
 from tests.releases.make import PASSWORD
@@ -34,7 +35,7 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
         header = backup.read_header(file)
     with django_db_blocker.unblock(), elsewhere(tmp_path, database):
         command("restore", archive)
-        assert list(verification.problems(trusted=header.head)) == []
+        assert list(verification.problems(trusted=Head(header.head.number, header.head.hash))) == []
         for model in (ApprovalRound, Document, Invoice, Payment, StoredReading, Supplier):
             assert model._base_manager.count() == header.tables[model._meta.db_table].rows > 0
         assert all(stored.result.kind and stored.pages is not None for stored in StoredReading.objects.all())

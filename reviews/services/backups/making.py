@@ -20,11 +20,10 @@ from django.utils.crypto import salted_hmac
 from invoiceflow import __version__
 from invoiceflow.storage import whole_file
 from reviews.formats import backup
-from reviews.formats.backup import ArchiveError, Header, Table
+from reviews.formats.backup import ArchiveError, ChainEnd, Header, Table
 from reviews.models import AuditHead, Document, Event
 from reviews.rules import chain
 from reviews.rules.canonical import digest
-from reviews.rules.head import Head
 from reviews.services.backups import tables
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
@@ -118,7 +117,7 @@ def _header() -> Header:
             name: Table(tuple(tables.fields(model)), model._base_manager.count(), tables.last_id(model))
             for name, model in tables.kept(apps).items()
         },
-        head=Head(head.number, head.hash) if head.number else None,
+        head=ChainEnd(head.number, head.hash),
         key_fingerprint=key_fingerprint(settings.SECRET_KEY),
     )
 
@@ -145,7 +144,7 @@ def _write_original(writer: backup.Writer, name: str, faults: Faults) -> None:
 
 def _check(file: IO[bytes], made: Made, progress: Progress) -> None:
     """The archive against its manifest, each file against its name, and the chain as the archive has it."""
-    header, last = backup.read_header(file), None
+    header, last = backup.read_header(file), chain.Link(0, "", chain.GENESIS)
     rows = dict.fromkeys(header.tables, 0)
     for member in backup.read(file):
         lines = member.file.readlines() if member.table else []
@@ -161,7 +160,7 @@ def _check(file: IO[bytes], made: Made, progress: Progress) -> None:
             last = links[-1]
     if rows != {name: table.rows for name, table in header.tables.items()}:
         raise ArchiveError("It has other rows than were counted.")
-    if (Head(last.number, last.hash) if last else None) != header.head:
+    if ChainEnd(last.number, last.hash) != header.head:
         made.faults.add("The audit trail does not stop at its recorded end.")
 
 
