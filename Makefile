@@ -12,6 +12,7 @@ demo: export INVOICEFLOW_HOME := $(CURDIR)/demo-data
 demo: export DATABASE_URL :=
 demo: export REDIS_URL :=
 demo: export INVOICEFLOW_INBOX :=
+demo: export INVOICEFLOW_S3_BUCKET :=
 demo: install
 	@$(BIN)/invoiceflow demo
 	@exec $(BIN)/invoiceflow serve --port $(PORT)

@@ -12,9 +12,8 @@ from extraction.limits import MEGABYTE, Limits
 from extraction.pages.letterhead import read_letterhead
 from extraction.pages.load import load_pages
 from extraction.pages.media import media_type
-from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Kind, Reading
+from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, VERSION, Kind, Reading
 
-VERSION = "2"  # Raise it whenever the same file would be read differently.
 _NO_HINTS, _USUAL_LIMITS = Hints(), Limits()
 
 

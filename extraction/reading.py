@@ -6,6 +6,8 @@ from typing import Literal
 
 from extraction.document import Box, Page
 
+VERSION = "2"  # The reader's. Raise it whenever the same file would be read differently.
+
 FIELD_NAMES = (
     "supplier_name",
     "supplier_tax_id",

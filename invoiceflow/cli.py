@@ -17,7 +17,15 @@ from invoiceflow import __version__, home
 
 STORE_NOTHING = {"extract", "help"}
 NEED_NO_DATA = {"-h", "--help", "--pack"}  # An evidence pack is checked without a database.
-MANAGE_THE_SCHEMA = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate", "squashmigrations"}
+MANAGE_THE_SCHEMA = {
+    "check",
+    "makemigrations",
+    "migrate",
+    "restore",
+    "showmigrations",
+    "sqlmigrate",
+    "squashmigrations",
+}
 
 
 def main() -> None:

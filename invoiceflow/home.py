@@ -35,10 +35,14 @@ def prepare() -> None:
         if not os.environ.get("DATABASE_URL") and not (folder() / "db.sqlite3").exists():
             (folder() / "db.sqlite3").touch(mode=0o600)
         if not secret_key():
-            draft = folder() / "secret_key.new"
-            draft.touch(mode=0o600)
-            draft.write_text(secrets.token_urlsafe(50))
-            draft.replace(folder() / "secret_key")
+            keep_secret_key(secrets.token_urlsafe(50))
+
+
+def keep_secret_key(key: str) -> None:
+    draft = folder() / "secret_key.new"
+    draft.touch(mode=0o600)
+    draft.write_text(key)
+    draft.replace(folder() / "secret_key")
 
 
 @contextmanager

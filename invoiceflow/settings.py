@@ -1,6 +1,8 @@
 """Settings for both sizes of installation, taken from the environment; see docs/configuration.md."""
 
 import os
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -8,7 +10,7 @@ import dj_database_url
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from invoiceflow import home
+from invoiceflow import home, logs
 
 django_stubs_ext.monkeypatch()  # Lets classes such as ModelForm[User] be subscripted at run time.
 
@@ -49,6 +51,7 @@ MIDDLEWARE = [
     "reviews.web.middleware.SignInRequiredMiddleware",
     "reviews.web.middleware.redirect_whole_page",
     "reviews.web.middleware.use_company",
+    "reviews.web.errors.StorageFaultMiddleware",
 ]
 ROOT_URLCONF = "invoiceflow.urls"
 WSGI_APPLICATION = "invoiceflow.wsgi.application"
@@ -82,6 +85,11 @@ STORAGES = {
     "default": {"BACKEND": "invoiceflow.storage.PrivateStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if S3_BUCKET := os.environ.get("INVOICEFLOW_S3_BUCKET", ""):
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise ImproperlyConfigured("INVOICEFLOW_S3_BUCKET needs the extra `s3`: pip install '.[s3]'.")
+    STORAGES["default"] = {"BACKEND": "invoiceflow.s3.BucketStorage"}
+S3_ENDPOINT = os.environ.get("INVOICEFLOW_S3_ENDPOINT", "")
 MEDIA_ROOT = HOME / "files"
 WATCHED_FOLDER = Path(os.environ.get("INVOICEFLOW_INBOX") or HOME / "inbox").expanduser()
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # A review of an invoice with 1,000 lines.
@@ -158,10 +166,16 @@ CELERY_BEAT_SCHEDULE = {
     for name, seconds in {"sweep": 5, "scan_folder": 2, "enforce_deadlines": 60}.items()
 }
 
+# Monitoring
+
+METRICS_TOKEN = os.environ.get("INVOICEFLOW_METRICS_TOKEN", "")
+_log_format = os.environ.get("INVOICEFLOW_LOG_FORMAT") or ("text" if sys.stderr.isatty() else "json")
+if _log_format not in logs.FORMATTERS:
+    raise ImproperlyConfigured("INVOICEFLOW_LOG_FORMAT must be text or json.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"safe": {"()": "invoiceflow.logs.SafeFormatter"}},
+    "formatters": {"safe": {"()": logs.FORMATTERS[_log_format]}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "safe"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -1,9 +1,11 @@
 """Celery's doors onto the services. Tasks carry ids only, and each is safe to run twice."""
 
+from typing import Any
+
 from celery import shared_task, signals
 
 from reviews.models import Stage
-from reviews.services import deadlines, deliveries, documents, folder, mailboxes, stages, sweeper
+from reviews.services import deadlines, deliveries, documents, folder, heartbeats, mailboxes, stages, sweeper
 
 
 @shared_task
@@ -44,3 +46,13 @@ def enforce_deadlines() -> None:
 @signals.worker_process_init.connect
 def warm_up_reader(**kwargs: object) -> None:
     documents.sandbox().start()
+
+
+@signals.worker_ready.connect
+def start_heartbeat(sender: Any, **kwargs: object) -> None:
+    heartbeats.keep_beating(queues=sorted(sender.app.amqp.queues.consume_from))
+
+
+@signals.worker_shutdown.connect
+def stop_heartbeat(**kwargs: object) -> None:
+    heartbeats.sign_off()

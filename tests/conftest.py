@@ -9,7 +9,9 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.invoices import the_supplier  # noqa: E402
 from tests.support.people import the, the_company  # noqa: E402
 
-pytest_plugins = [f"tests.support.{name}" for name in ("browser", "databases", "installation", "servers")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("browser", "databases", "installation", "s3", "servers")
+]
 
 
 def pytest_addoption(parser):

@@ -9,7 +9,7 @@ from invoiceflow import home
 
 os.environ["INVOICEFLOW_HOME"] = _home = tempfile.mkdtemp(prefix="invoiceflow-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
-for _name in ("DATABASE_URL", "REDIS_URL", "INVOICEFLOW_URL", "INVOICEFLOW_INBOX"):
+for _name in ("DATABASE_URL", "REDIS_URL", "INVOICEFLOW_URL", "INVOICEFLOW_INBOX", "INVOICEFLOW_S3_BUCKET"):
     os.environ.pop(_name, None)  # Tests never touch a real installation.
 home.prepare()
 

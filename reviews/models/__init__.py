@@ -8,6 +8,7 @@ from reviews.models.controls import Controls
 from reviews.models.document import Document
 from reviews.models.event import AuditHead, Event
 from reviews.models.finding import InvoiceFinding
+from reviews.models.heartbeat import Heartbeat, Sweeper
 from reviews.models.history import Correction, Stay
 from reviews.models.imports import PaidInvoice, TableImport
 from reviews.models.invoice import Invoice
@@ -40,6 +41,7 @@ __all__ = [
     "Document",
     "Event",
     "Fingerprint",
+    "Heartbeat",
     "Invoice",
     "InvoiceCoding",
     "InvoiceFinding",
@@ -70,6 +72,7 @@ __all__ = [
     "Supplier",
     "SupplierAlias",
     "SupplierLesson",
+    "Sweeper",
     "TableImport",
     "User",
     "UsualCoding",

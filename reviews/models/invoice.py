@@ -92,6 +92,7 @@ class Invoice(Lifecycle):
         indexes = [
             models.Index(fields=["state", "due_date"], name="invoice_queue"),
             models.Index(fields=["state", "clock_started_at"], name="invoice_deadline"),
+            models.Index(fields=["state", "closed_at", "failure_reason"], name="invoice_open_failures"),
             models.Index(fields=["supplier", "total_minor", "invoice_date"], name="invoice_by_total"),
             models.Index(fields=["supplier", "number_key"], name="invoice_by_number"),
             models.Index(fields=["supplier", "invoice_date"], name="invoice_by_date"),

@@ -69,6 +69,7 @@ class Lifecycle(models.Model):
     failure_message = models.TextField(blank=True)
     failed_in = models.CharField(max_length=20, choices=State.choices, blank=True)
     failed_attempts = models.PositiveSmallIntegerField(default=0)
+    nightly_retries = models.PositiveSmallIntegerField(default=0)  # In its whole life.
     last_error = models.TextField(blank=True)
     duplicate_of = models.ForeignKey("reviews.Invoice", models.PROTECT, null=True, related_name="duplicates")
     closed_at = models.DateTimeField(null=True)

@@ -43,7 +43,7 @@ def remember(invoice: Invoice) -> None:
     try:
         lesson = learn(replace(stored.result, pages=stored.pages), confirmed)
     except Exception:
-        logger.exception("invoice %s: nothing was learned", invoice.pk)
+        logger.exception("invoice %s: nothing was learned", invoice.pk, extra={"invoice_id": invoice.pk})
         return
     with write_lock():
         SupplierLesson.objects.filter(invoice=invoice).delete()

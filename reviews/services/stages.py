@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError, close_old_connections, c
 from django.utils import timezone
 
 from extraction.errors import DocumentError, ReaderError
+from invoiceflow import logs
 from reviews.models import Invoice, Job, Reason, Stage
 from reviews.rules.retry import MAX_ATTEMPTS, backoff
 from reviews.services import failures, reading, screening
@@ -24,7 +25,7 @@ def run(*, invoice_id: int, stage: Stage) -> bool:
     """Do the stage if it is due and nobody has it. Return whether an attempt was made."""
     lease = leases.claim(invoice_id, stage)
     if lease:
-        with suppress(LeaseLostError):
+        with suppress(LeaseLostError), logs.attempt(invoice_id=invoice_id, stage=stage, number=lease.attempt):
             _attempt(lease)
     return lease is not None
 

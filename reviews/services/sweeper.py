@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from reviews.models import Job
-from reviews.services import deliveries, mailboxes, stages
+from reviews.services import deliveries, heartbeats, mailboxes, recovery, stages
 from reviews.workflow.waking import wake
 
 BATCH = 100  # Bounds the spare messages that a backlog collects on each sweep.
@@ -20,3 +20,6 @@ def sweep() -> None:
         wake("deliver", delivery_id)
     for mailbox_id in mailboxes.due().values_list("pk", flat=True):
         wake("poll_mailbox", mailbox_id)
+    heartbeats.note_sweep()
+    recovery.retry_nightly()
+    recovery.alert_if_piling_up()

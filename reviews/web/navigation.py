@@ -66,6 +66,7 @@ MENU = (
     (
         Place("Imports", "imports", "upload", (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)),
         Place("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
+        Place("Status", "status", "pulse", (Role.ADMIN, Role.AUDITOR)),
         Place("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
     ),
 )

@@ -56,6 +56,7 @@ admin_pages = [
 urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", account.health, name="health"),
+    path("", include("reviews.web.views.monitoring")),
     path("setup/<str:token>/", account.setup, name="setup"),
     path("login/", account.sign_in, name="login"),
     path("logout/", account.sign_out, name="logout"),

@@ -115,6 +115,7 @@ def _queue_work(invoice: Invoice) -> None:
 
 
 def _record(action: str, invoice: Invoice, source: str, *, data: Mapping[str, object], **event: Any) -> Event:
-    logger.info("invoice %s: %s, %s -> %s", invoice.pk, action, source or "new", invoice.state)
+    fields = {"invoice_id": invoice.pk, "action": action, "from_state": source, "to_state": invoice.state}
+    logger.info("invoice %s: %s, %s -> %s", invoice.pk, action, source or "new", invoice.state, extra=fields)
     data = {**data, "workflow_version": invoice.workflow_version}
     return audit.record(action, invoice=invoice, states=(source, invoice.state), data=data, **event)

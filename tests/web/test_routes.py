@@ -19,7 +19,7 @@ from tests.web.pages import signed_in
 
 ALL = "reviewer manager payer admin auditor"
 STAFF = "reviewer manager payer admin"
-PUBLIC = {"health", "login", "setup"}
+PUBLIC = {"health", "login", "metrics", "setup"}
 
 # For each route: the row that its address names, who may look, and who may change (if that differs).
 ROUTES = {
@@ -113,6 +113,7 @@ ROUTES = {
     "send_test_mail": (None, "admin"),
     "dashboard": (None, ALL),
     "stays": (None, ALL),
+    "status": (None, "admin auditor"),
     "audit": (None, "admin auditor"),
     "evidence": (None, "admin auditor"),
     "invoice_evidence": ("doubtful", "admin auditor"),

@@ -33,7 +33,8 @@ def past_the_triggers(statement):
     triggers.install_after_migrate(using="default")
 
 
-def test_an_untouched_trail_verifies():
+def test_an_untouched_trail_verifies(monkeypatch):
+    monkeypatch.setattr("reviews.services.verification.BATCH", 2)
     invoice_in("paid"), invoice_in("failed"), invoice_in("needs_review")
     assert Event.objects.last().hash in verify_audit()
 
@@ -73,6 +74,8 @@ def test_missing_triggers_are_reported_and_migrating_restores_them():
         "UPDATE reviews_invoice SET amount_to_pay_minor = 99900",
         "UPDATE reviews_approvalround SET snapshot_text = replace(snapshot_text, '120.00', '999.00')",
         "UPDATE reviews_approvalround SET digest = 'f'",
+        "UPDATE reviews_approvalround SET steps_json = '[]'",
+        "UPDATE reviews_approvalround SET policy_version = 9",
         f"UPDATE reviews_bankaccount SET iban = '{OTHER_IBAN}'",
         "UPDATE reviews_storedreading SET result_json = replace(result_json, '120.00', '999.00')",
         "UPDATE reviews_document SET sha256 = 'ff'",

@@ -37,12 +37,15 @@ class Command(base.Command):
             self.stdout.write(_verify_pack(pack, trusted))
             return
         end = AuditHead.load()
+        found, first = 0, ""
         with base.progress_bar(verification.size(), "record") as progress:
-            problems = list(verification.problems(trusted=trusted, progress=progress.update))
-        if problems:
-            if not export_head:  # Its output is the head or nothing.
-                self.stdout.write("\n".join(problems))
-            raise CommandError(f"The audit trail does not verify ({len(problems)} found). {problems[0]}")
+            for problem in verification.problems(trusted=trusted, progress=progress.update):
+                found, first = found + 1, first or problem
+                if not export_head:  # Its output is the head or nothing.
+                    progress.clear()
+                    self.stdout.write(problem)
+        if found:
+            raise CommandError(f"The audit trail does not verify ({found} found). {first}")
         if export_head:
             self.stdout.write(evidence.export_head(actor=None).as_text())
             return

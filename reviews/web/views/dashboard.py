@@ -1,7 +1,5 @@
 """The dashboard, and the stays behind its waiting times."""
 
-from datetime import timedelta
-
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -10,14 +8,12 @@ from django.views.decorators.http import require_safe
 
 from reviews.models import Mailbox, State
 from reviews.rules.periods import Period
-from reviews.services import performance
+from reviews.services import monitoring, performance
 from reviews.services.workload import OPEN
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.charts import time_taken
 from reviews.web.paging import page_of
 from reviews.web.panels import DEFAULT_SPAN, SPANS, Past, Present, Span
-
-POLL_IS_LATE = timedelta(minutes=5)  # With no error to show for it, so no worker is running.
 
 
 @allow(*EVERYONE)
@@ -28,7 +24,7 @@ def dashboard(request: Request) -> HttpResponse:
         "present": Present(),
         "past": Past(*_chosen_period(request)),
         "mailboxes": Mailbox.objects.defer("password"),
-        "unpolled": Mailbox.objects.filter(poll_due_at__lt=timezone.now() - POLL_IS_LATE).only("pk"),
+        "unpolled": monitoring.unpolled_mailboxes(),
     }
     return render(request, "dashboard/dashboard.html", context)
 

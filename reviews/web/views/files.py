@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from extraction.errors import DocumentError, ReaderError
 from extraction.limits import MEGABYTE
+from invoiceflow.storage import StorageError
 from reviews.models import Document, Invoice, Source, StoredReading
 from reviews.services import documents, intake
 from reviews.web.access import EVERYONE, Request, allow
@@ -24,9 +25,14 @@ def upload(request: Request) -> HttpResponse:
     if files := request.FILES.getlist("files"):
         received: list[Invoice] = []
         for file in files:
-            receipt = intake.receive(
-                file=file, name=file.name or "", source=Source.UPLOAD, actor=request.user
-            )
+            try:
+                receipt = intake.receive(
+                    file=file, name=file.name or "", source=Source.UPLOAD, actor=request.user
+                )
+            except StorageError as error:  # Each of the rest would wait for the same timeout.
+                lost = ", ".join(each.name or "" for each in files[files.index(file) :])
+                messages.error(request, f"{error} Not received, so upload again later: {lost}")
+                return redirect("upload")
             received += receipt.invoices
             if receipt.problem:
                 messages.error(request, f"{file.name}: {receipt.problem}")
