@@ -1,5 +1,7 @@
 """Celery's doors onto the services. Tasks carry ids only, and each is safe to run twice."""
 
+from typing import Any
+
 from celery import shared_task, signals
 
 from reviews.models import Stage
@@ -8,6 +10,7 @@ from reviews.services import (
     deliveries,
     documents,
     folder,
+    heartbeats,
     mailboxes,
     signin,
     stages,
@@ -64,3 +67,13 @@ def clear_expired() -> None:
 @signals.worker_process_init.connect
 def warm_up_reader(**kwargs: object) -> None:
     documents.sandbox().start()
+
+
+@signals.worker_ready.connect
+def start_heartbeat(sender: Any, **kwargs: object) -> None:
+    heartbeats.keep_beating(queues=sorted(sender.app.amqp.queues.consume_from))
+
+
+@signals.worker_shutdown.connect
+def stop_heartbeat(**kwargs: object) -> None:
+    heartbeats.sign_off()

@@ -428,6 +428,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("failed_attempts", models.PositiveSmallIntegerField(default=0)),
+                ("nightly_retries", models.PositiveSmallIntegerField(default=0)),
                 ("last_error", models.TextField(blank=True)),
                 ("closed_at", models.DateTimeField(null=True)),
                 (
@@ -830,6 +831,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Sweeper",
+            fields=[
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("seen_at", models.DateTimeField(null=True)),
+                ("has_alerted", models.BooleanField(default=False)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Webhook",
             fields=[
                 (
@@ -1100,6 +1117,26 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["first_day", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Heartbeat",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("host", models.CharField(max_length=255)),
+                ("pid", models.PositiveIntegerField()),
+                ("queues", models.JSONField()),
+                ("version", models.CharField(max_length=40)),
+                ("seen_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["host", "pid"],
+                "constraints": [models.UniqueConstraint(fields=("host", "pid"), name="heartbeat_once")],
             },
         ),
         migrations.CreateModel(
@@ -2411,6 +2448,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="invoice",
             index=models.Index(fields=["state", "clock_started_at"], name="invoice_deadline"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["state", "closed_at", "failure_reason"], name="invoice_open_failures"),
         ),
         migrations.AddIndex(
             model_name="invoice",

@@ -70,6 +70,7 @@ MENU = (
         Place("Imports", "imports", "upload", (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)),
         Place("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
         Place("API tokens", "api_tokens", "keyboard"),
+        Place("Status", "status", "pulse", (Role.ADMIN, Role.AUDITOR)),
         Place("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
     ),
 )

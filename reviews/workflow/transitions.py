@@ -150,7 +150,8 @@ def _entry(
     note: str = "",
     changes: Changes | None = None,
 ) -> audit.Entry:
-    logger.info("invoice %s: %s, %s -> %s", invoice.pk, action, source or "new", invoice.state)
+    fields = {"invoice_id": invoice.pk, "action": action, "from_state": source, "to_state": invoice.state}
+    logger.info("invoice %s: %s, %s -> %s", invoice.pk, action, source or "new", invoice.state, extra=fields)
     data = {**data, "workflow_version": invoice.workflow_version}
     return audit.Entry(action, actor, invoice, None, (source, invoice.state), note, changes or {}, data)
 

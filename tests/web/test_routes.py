@@ -22,7 +22,7 @@ from tests.web.pages import signed_in
 
 ALL = "reviewer manager payer admin auditor"
 STAFF = "reviewer manager payer admin"
-PUBLIC = {"health", "login", "setup"}
+PUBLIC = {"health", "login", "metrics", "setup"}
 PUBLIC |= {"enter_code", "start_sso", "finish_sso", "forgotten_password", "new_password"}
 
 # For each route: the row that its address names, who may look, and who may change (if that differs).
@@ -160,6 +160,7 @@ ROUTES = {
     "send_test_mail": (None, "admin"),
     "dashboard": (None, ALL),
     "stays": (None, ALL),
+    "status": (None, "admin auditor"),
     "audit": (None, "admin auditor"),
     "evidence": (None, "admin auditor"),
     "invoice_evidence": ("doubtful", "admin auditor"),
