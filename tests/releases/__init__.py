@@ -1,1 +1,1 @@
-"""A small backup from each release, which every later release must restore."""
+"""A small backup and the public names of each release, which every later release must honour."""

@@ -1,7 +1,6 @@
-"""Makes this release's archive from the sample company: `python tests/releases/make.py [FILE]`."""
+"""Records this release's data and public names: `python -m tests.releases.make`."""
 
 import os
-import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +16,7 @@ TOO_LARGE = {"scanned", "unlocked", "still_locked"}  # These stories' files do n
 
 
 def main():
-    target = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).with_name(f"{__version__}.tar.xz"))
+    target = Path(__file__).with_name(f"{__version__}.tar.xz")
     with tempfile.TemporaryDirectory() as folder:
         for name in ("DATABASE_URL", "REDIS_URL", "INVOICEFLOW_S3_BUCKET", "INVOICEFLOW_SECRET_KEY"):
             os.environ.pop(name, None)
@@ -31,6 +30,8 @@ def main():
         mailboxes = apps.get_model("reviews.Mailbox").objects
         mailboxes.create(host="localhost", port=993, username="sample", password=PASSWORD, enabled=False)
         call_command("backup", target)
+        names = sorted(import_module("tests.releases.names").public_names())
+        target.with_name(f"{__version__}.names.txt").write_text("\n".join(names) + "\n")
 
 
 if __name__ == "__main__":

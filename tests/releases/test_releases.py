@@ -1,4 +1,4 @@
-"""Each release's backup restores in this one, with its chain and its contents."""
+"""What each release stored opens in this one, with its chain, and what it named is still here."""
 
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from reviews.rules.head import Head
 from reviews.services import verification
 from reviews.web import timeline
 from tests.releases.make import PASSWORD
+from tests.releases.names import public_names, still_holds
 from tests.support.backups import command, elsewhere
 from tests.web.pages import signed_in, url
 
@@ -49,3 +50,11 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
         for invoice in one_of_each.values():
             assert client.get(url("invoice", invoice)).status_code == 200
         assert all(map(timeline.entry, Event.objects.select_related("actor")))
+
+
+@pytest.mark.parametrize(
+    "listed", sorted(Path(__file__).parent.glob("*.names.txt")), ids=lambda path: path.name
+)
+def test_a_release_s_public_names_are_all_still_here(listed):
+    present = public_names()
+    assert [name for name in listed.read_text().splitlines() if not still_holds(name, present)] == []
