@@ -4,6 +4,7 @@ kombu's own filesystem transport can read a half-written message, and stops on a
 message appears by rename and is claimed by unlink, and one that cannot be read is dropped.
 """
 
+import os
 import time
 import uuid
 from pathlib import Path
@@ -19,8 +20,12 @@ class Channel(virtual.Channel):
         client: Any = self.connection.client
         return Path(client.transport_options["folder"], queue)
 
-    def _messages(self, queue: str) -> list[Path]:
-        return sorted(self._folder(queue).glob("*.msg"))
+    def _messages(self, queue: str) -> list[str]:
+        try:
+            names = os.listdir(self._folder(queue))  # noqa: PTH208 - a tenth of the time, 20 times a second.
+        except FileNotFoundError:
+            return []
+        return sorted(name for name in names if name.endswith(".msg"))
 
     def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
         draft = self._folder(queue) / f"{time.time_ns()}-{uuid.uuid4().hex}.draft"
@@ -29,7 +34,8 @@ class Channel(virtual.Channel):
         draft.rename(draft.with_suffix(".msg"))
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
-        for path in self._messages(queue):
+        for name in self._messages(queue):
+            path = self._folder(queue) / name
             try:
                 content = path.read_bytes()
                 path.unlink()
@@ -43,8 +49,8 @@ class Channel(virtual.Channel):
 
     def _purge(self, queue: str) -> int:
         messages = self._messages(queue)
-        for path in messages:
-            path.unlink(missing_ok=True)
+        for name in messages:
+            (self._folder(queue) / name).unlink(missing_ok=True)
         return len(messages)
 
 

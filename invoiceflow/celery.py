@@ -2,17 +2,14 @@
 
 import os
 
-from celery import Celery, signals
+from celery import Celery
 from kombu.transport import TRANSPORT_ALIASES
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "invoiceflow.settings")
 TRANSPORT_ALIASES["folder"] = "invoiceflow.broker:Transport"
 
-app = Celery("invoiceflow", include=["reviews.tasks"])
+# Celery's fix-up for Django would load the URL map into every worker, and reconnect to the database for
+# every task. `cli` sets Django up instead, and `worker` drops the connections that are old or broken.
+app = Celery("invoiceflow", include=["reviews.tasks"], fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()  # Threads of the web server publish through it too.
-
-
-@signals.setup_logging.connect
-def keep_django_logging(**kwargs: object) -> None:
-    """Celery leaves logging alone when this signal has a receiver."""

@@ -4,6 +4,8 @@ import difflib
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 import dj_database_url
@@ -14,10 +16,12 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from invoiceflow import __version__, home
+from invoiceflow.supervisor import is_supervised
 
 STORE_NOTHING = {"extract", "help"}
 NEED_NO_DATA = {"-h", "--help", "--pack"}  # An evidence pack is checked without a database.
 MANAGE_THE_SCHEMA = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate", "squashmigrations"}
+MIGRATION_LOCK = int.from_bytes(b"invoices")  # Any number that no other program is likely to lock.
 
 
 def main() -> None:
@@ -44,7 +48,7 @@ def _run(arguments: list[str]) -> None:
         _prepare_home()
     _set_up_django()
     _refuse_unknown(command)
-    if needs_data and command not in MANAGE_THE_SCHEMA:
+    if needs_data and command not in MANAGE_THE_SCHEMA and not is_supervised():
         _migrate()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a name that the terminal cannot show.
@@ -75,10 +79,25 @@ def _refuse_unknown(command: str) -> None:
 
 
 def _migrate() -> None:
-    with home.exclusive("setup"):
+    with _alone():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Machines that share PostgreSQL need not share a folder, so there the database holds the lock."""
+    if connection.vendor != "postgresql":
+        with home.exclusive("setup"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    try:
+        yield
+    finally:
+        connection.close()  # Which lets go of it.
 
 
 def _fail(message: str) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Keeps the worker and beat running beside the web server, and stops them with it."""
+"""Keeps the worker running beside the web server, and stops it with the server."""
 
 import logging
 import os
@@ -6,65 +6,58 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-GRACE_SECONDS = 10
+GRACE_SECONDS = 10  # Longer than the worker gives its tasks.
 logger = logging.getLogger(__name__)
 
 
-def supervise(commands: Sequence[Sequence[str]], environment: dict[str, str]) -> None:
-    """Run each `invoiceflow` command, restarting any that ends, until Ctrl-C or SIGTERM."""
+def supervise(command: Sequence[str], environment: dict[str, str]) -> None:
+    """Run an `invoiceflow` command, restarting it whenever it ends, until Ctrl-C or SIGTERM."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    children = [_start(command, environment) for command in commands]
+    child = _start(command, environment)
     try:
         while not stopping.wait(2):
-            for index, child in enumerate(children):
-                if child.poll() is not None:
-                    logger.error("%s ended with code %s; restarting it", commands[index][0], child.returncode)
-                    _kill(child)
-                    children[index] = _start(commands[index], environment)
+            if child.poll() is not None:
+                logger.error("%s ended with code %s; restarting it", command[0], child.returncode)
+                _stop(child)
+                child = _start(command, environment)
     finally:
-        _stop(children)
+        _stop(child)
+
+
+def is_supervised() -> bool:
+    return bool(os.environ.get("INVOICEFLOW_SUPERVISED"))
 
 
 def stop_with_supervisor() -> None:
-    """In a child: shut down when the supervisor is gone, even if it was killed outright."""
-    if not os.environ.get("INVOICEFLOW_SUPERVISED"):
-        return
+    """In the child: shut down when the supervisor is gone, even if it was killed outright."""
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)  # Returns when the supervisor's end of the pipe closes.
         os.kill(os.getpid(), signal.SIGTERM)
 
-    threading.Thread(target=watch, daemon=True).start()
+    if is_supervised():
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _start(command: Sequence[str], environment: dict[str, str]) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "invoiceflow", *command],
-        env={**os.environ, **environment, "INVOICEFLOW_SUPERVISED": "1"},
+        # Otherwise glibc keeps a heap for each thread, and each stays as large as it ever was.
+        env={"MALLOC_ARENA_MAX": "2", **os.environ, **environment, "INVOICEFLOW_SUPERVISED": "1"},
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,  # Celery's banners; logs go to standard error.
-        start_new_session=True,  # Ctrl-C reaches only the supervisor, which stops children in good order.
+        start_new_session=True,  # Ctrl-C reaches only the supervisor, which stops the child in good order.
     )
 
 
-def _stop(children: Sequence["subprocess.Popen[bytes]"]) -> None:
-    for child in children:
-        child.terminate()
-    deadline = time.monotonic() + GRACE_SECONDS
-    for child in children:
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(max(0, deadline - time.monotonic()))
-        _kill(child)
-
-
-def _kill(child: "subprocess.Popen[bytes]") -> None:
-    """End whatever is left of a child and its own children. The sweeper resumes their work."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(child.pid, signal.SIGKILL)
+def _stop(child: "subprocess.Popen[bytes]") -> None:
+    """If it has to be killed, the sweeper resumes its work."""
+    child.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(GRACE_SECONDS)
+    child.kill()
     child.communicate()

@@ -1,14 +1,22 @@
 """Celery's doors onto the services. Tasks carry ids only, and each is safe to run twice."""
 
+from typing import Any
+
 from celery import shared_task, signals
 
 from reviews.models import Stage
 from reviews.services import deadlines, deliveries, documents, folder, mailboxes, stages, sweeper
+from reviews.workflow import leases
 
 
 @shared_task
 def read(invoice_id: int) -> None:
     stages.run(invoice_id=invoice_id, stage=Stage.READ)
+
+
+@shared_task
+def ocr(invoice_id: int) -> None:
+    stages.run(invoice_id=invoice_id, stage=Stage.OCR)
 
 
 @shared_task
@@ -41,6 +49,13 @@ def enforce_deadlines() -> None:
     deadlines.enforce()
 
 
-@signals.worker_process_init.connect
-def warm_up_reader(**kwargs: object) -> None:
-    documents.sandbox().start()
+@signals.worker_ready.connect
+def warm_up_reader(sender: Any, **kwargs: object) -> None:
+    if "reading" in sender.app.amqp.queues.consume_from:
+        with documents.text_readers.lend() as reader:
+            reader.start()
+
+
+@signals.worker_shutting_down.connect
+def give_back_leases(**kwargs: object) -> None:
+    leases.stopping.set()

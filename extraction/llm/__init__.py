@@ -1,6 +1,6 @@
 """The optional adapter for OpenAI-compatible chat endpoints. `suggestions` states what a model may change."""
 
-from extraction.llm.client import Call, Endpoint, Outcome
+from extraction.llm.calls import Call, Endpoint, Outcome
 from extraction.llm.consultation import BudgetSpentError, Consultation, consult
 from extraction.llm.prompt import PROMPT_VERSION
 from extraction.llm.suggestions import ASKABLE_FIELDS

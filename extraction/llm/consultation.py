@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from http import HTTPStatus
 
 from extraction.hints import Buyer
-from extraction.llm.client import Call, Endpoint, Outcome, Reply, ask
+from extraction.llm.calls import Call, Endpoint, Outcome, Reply
 from extraction.llm.prompt import PROMPT_VERSION, messages
 from extraction.llm.suggestions import ASKABLE_FIELDS, apply_answer
 from extraction.reading import Reading
@@ -52,6 +52,8 @@ def consult(
     fields = [name for name in ASKABLE_FIELDS if name in doubtful_fields and not _from_xml(reading, name)]
     if not fields or not any(page.words for page in reading.pages):
         return Consultation(reading)
+    from extraction.llm.client import ask  # noqa: PLC0415 - loads httpx, which most processes never need.
+
     question = messages(reading.pages, fields)
     calls: list[Call] = []
     plain = False

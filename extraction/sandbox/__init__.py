@@ -1,5 +1,6 @@
 """Runs the reader in a child process, where a hostile file can only exhaust its own limits."""
 
 from extraction.sandbox.parent import Sandbox
+from extraction.sandbox.pool import SandboxPool
 
-__all__ = ["Sandbox"]
+__all__ = ["Sandbox", "SandboxPool"]

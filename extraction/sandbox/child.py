@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from extraction.errors import DocumentError, ReaderError, TooLargeError
+from extraction.errors import DocumentError, NeedsOcrError, ReaderError, TooLargeError
 from extraction.limits import Limits
 from extraction.reading import Reading
 from extraction.sandbox.messages import (
@@ -79,7 +79,7 @@ def _answer(worker: Worker, body: bytes, limits: Limits) -> Reply:
     except Exception as error:  # noqa: BLE001 - every failure becomes a reply.
         if any(isinstance(cause, MemoryError) for cause in _causes(error)):
             return Failed(TooLargeError.reason, out_of_memory(limits))
-        if isinstance(error, DocumentError):
+        if isinstance(error, DocumentError | NeedsOcrError):
             return Failed(error.reason, str(error))
         return Failed(None, str(error) if isinstance(error, ReaderError) else _describe(error))
 

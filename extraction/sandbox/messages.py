@@ -41,7 +41,7 @@ class Done(msgspec.Struct, frozen=True, tag=True):
 
 
 class Failed(msgspec.Struct, frozen=True, tag=True):
-    reason: str | None  # That of a `DocumentError`; None when the reader is at fault.
+    reason: str | None  # That of a `DocumentError` or `NeedsOcrError`; None when the reader is at fault.
     message: str
 
 

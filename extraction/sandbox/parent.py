@@ -4,11 +4,12 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import ClassVar, Self, TypeVar
 
 import msgspec
 
-from extraction.errors import DocumentError, EncryptedError, ReaderError, TooLargeError
+from extraction.errors import DocumentError, EncryptedError, NeedsOcrError, ReaderError, TooLargeError
 from extraction.hints import Hints
 from extraction.limits import Limits
 from extraction.pages.admission import check_size
@@ -20,7 +21,7 @@ Result = TypeVar("Result")
 
 _NO_HINTS = Hints()
 _DEFAULT_LIMITS = Limits()
-_ERRORS = {error.reason: error for error in (DocumentError, EncryptedError, TooLargeError)}
+_ERRORS = {error.reason: error for error in (DocumentError, EncryptedError, NeedsOcrError, TooLargeError)}
 _REPLIES: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
 
 
@@ -39,6 +40,7 @@ class Sandbox:
         self._lock = threading.Lock()
         self._child: Child | None = None
         self._idle_timer: threading.Timer | None = None
+        self._stays_ready = False
         _sandboxes.add(self)
 
     def __enter__(self) -> Self:
@@ -80,16 +82,18 @@ class Sandbox:
         return self._call(Split(data, tuple(runs), password), list[bytes], None)
 
     def start(self) -> None:
-        """Has the child load the reader in the background, so that the first `read` is quick."""
-        if self._lock.acquire(blocking=False):
-            try:
-                self._running_child(warm=True)
-            finally:
-                self._release()
+        """Keeps a child waiting with the reader loaded, until `close`, so that a `read` is always quick.
+
+        One that has worked and then fallen idle is still ended, and a fresh one takes its place.
+        """
+        with self._lock:
+            self._stays_ready = True
+            self._stand_by()
 
     def close(self) -> None:
         """Ends the child, once any call in progress has finished. A later call starts a new one."""
         with self._lock:
+            self._stays_ready = False
             self._cancel_idle_timer()
             self._stop_child()
 
@@ -124,6 +128,11 @@ class Sandbox:
                 raise ReaderError(f"The reader could not be started ({error.strerror}).") from error
         return self._child
 
+    def _stand_by(self) -> None:
+        if self._stays_ready:
+            with suppress(ReaderError):  # The next call meets the same fault, and reports it.
+                self._running_child(warm=True)
+
     def _stop_child(self) -> None:
         child, self._child = self._child, None
         if child:
@@ -136,6 +145,8 @@ class Sandbox:
                 self._idle_timer = threading.Timer(self._idle_seconds, self._retire)
                 self._idle_timer.daemon = True
                 self._idle_timer.start()
+            else:
+                self._stand_by()
         finally:
             self._lock.release()
 
@@ -148,6 +159,7 @@ class Sandbox:
         with self._lock:
             if self._idle_timer is threading.current_thread():  # Otherwise a call came in meanwhile.
                 self._stop_child()
+                self._stand_by()
 
     def _forget_child(self) -> None:
         child, self._child = self._child, None

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 class Stage(models.TextChoices):
     READ = "read", "Reading"
+    OCR = "ocr", "Reading by OCR"  # Takes the place of READ once the file has proved to be a scan.
     SCREEN = "screen", "Checking"
 
 

@@ -1,29 +1,43 @@
 """Storing originals, and showing their pages."""
 
 import hashlib
+from dataclasses import replace
 from functools import cache
 from typing import IO
 
+import msgspec
+from django.conf import settings
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from extraction.limits import Limits
 from extraction.pages.media import media_type
-from extraction.sandbox import Sandbox
+from extraction.sandbox import Sandbox, SandboxPool
 from reviews.mail.archives import container_type
 from reviews.models import Document, Invoice, StoredReading, User
 from reviews.workflow import audit
 from reviews.workflow.lock import write_lock
 
-LIMITS = Limits()
+LIMITS = Limits(seconds=settings.READING_SECONDS)
 SNIFF_BYTES = 65_536
+IDLE_SECONDS = 15  # After which a child process ends, and its memory is returned.
+
+text_readers = SandboxPool(replace(LIMITS, scanned_pages=0), idle_seconds=IDLE_SECONDS)
+scan_readers = SandboxPool(LIMITS, idle_seconds=IDLE_SECONDS)
+
+
+class _Turn(msgspec.Struct):
+    """Of a stored page. Decoding only this skips its words."""
+
+    number: int
+    turn: float = 0.0
 
 
 @cache
 def sandbox() -> Sandbox:
-    """This process's own child, in which every document is parsed."""
-    return Sandbox(LIMITS)
+    """This process's own child, for all parsing but that of the reading stages."""
+    return Sandbox(LIMITS, idle_seconds=IDLE_SECONDS)
 
 
 def store(file: IO[bytes]) -> Document:
@@ -37,6 +51,21 @@ def store(file: IO[bytes]) -> Document:
         default_storage.save(document.storage_name, File(file))
     defaults = {"size": document.size, "media_type": document.media_type}
     return Document.objects.get_or_create(sha256=sha256, defaults=defaults)[0]
+
+
+def is_storage_down(*, judged_without: int) -> bool:
+    """Whether other originals than this invoice's cannot be read either, so that it is not to blame."""
+    others = Document.objects.exclude(invoices=judged_without).order_by("-pk")[:3]
+    return bool(others) and not any(map(_can_be_read, others))
+
+
+def _can_be_read(document: Document) -> bool:
+    try:
+        with document.open() as file:
+            file.read(1)
+    except OSError:
+        return False
+    return True
 
 
 def file_digest(file: IO[bytes]) -> str:
@@ -56,8 +85,9 @@ def download(*, document: Document, actor: User, invoice: Invoice | None = None)
 
 def page_image(*, invoice: Invoice, number: int) -> IO[bytes]:
     """One page as WebP, turned as the reader turned it. It is drawn once and then kept."""
-    stored = StoredReading.objects.filter(invoice=invoice).first()
-    turn = next((page.turn for page in stored.pages if page.number == number), 0.0) if stored else 0.0
+    stored = StoredReading.objects.filter(invoice=invoice).values_list("pages_json", flat=True).first()
+    pages = msgspec.json.decode(stored or "[]", type=list[_Turn])
+    turn = next((page.turn for page in pages if page.number == number), 0.0)
     sha256 = invoice.document.sha256
     name = f"pages/{sha256[:2]}/{sha256}-{number}-{turn:.2f}.webp"
     if not default_storage.exists(name):

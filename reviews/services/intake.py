@@ -25,8 +25,13 @@ class Receipt:
     problem: str = ""  # Why a mail gave no invoice, or may hold another.
 
 
-def receive(*, file: IO[bytes], name: str, source: Source, actor: User | None = None) -> Receipt:
-    """What is neither mail nor archive becomes an invoice, so that even a useless file has an outcome."""
+def receive(
+    *, file: IO[bytes], name: str, source: Source, actor: User | None = None, claim: str = ""
+) -> Receipt:
+    """What is neither mail nor archive becomes an invoice, so that even a useless file has an outcome.
+
+    A caller that may crash and come again with the same file names its `claim`, and gets the same invoice.
+    """
     if actor:
         require_role(actor, *STAFF)
     document = documents.store(file)
@@ -36,7 +41,9 @@ def receive(*, file: IO[bytes], name: str, source: Source, actor: User | None = 
             unpacked = replace(unpacked, subject=unpacked.subject or _file_name(name))
         return _receive_mail(Mail(document=document, source=source), unpacked, actor)
     with write_lock():
-        return Receipt((enter(document, name, source, actor),))
+        if claim and (earlier := document.invoices.filter(events__text__contains=claim).first()):
+            return Receipt((earlier,))
+        return Receipt((enter(document, name, source, actor, facts={"claim": claim} if claim else None),))
 
 
 def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox) -> Receipt:

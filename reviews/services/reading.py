@@ -10,18 +10,23 @@ from extraction.hints import Hints
 from extraction.limits import MEGABYTE
 from extraction.pages.media import XML
 from extraction.reading import Reading
-from reviews.models import Company, Invoice, StoredReading
-from reviews.rules.bundles import is_another_bill, is_same_bill
+from extraction.sandbox import Sandbox
+from reviews.models import Company, Invoice, Stage, StoredReading
+from reviews.rules.bundles import NOTICES, is_another_bill, is_same_bill
 from reviews.rules.canonical import digest
 from reviews.rules.details import Details
 from reviews.services import bundles, consulting, learning
-from reviews.services.documents import LIMITS, sandbox
+from reviews.services.documents import LIMITS, scan_readers, text_readers
 from reviews.workflow.leases import Lease
 from reviews.workflow.transitions import move
 
 
 def read(lease: Lease) -> None:
-    reading = _read_file(Invoice.objects.select_related("document").get(pk=lease.invoice_id), lease)
+    """Raises `NeedsOcrError` for a scan, unless the lease is for OCR."""
+    invoice = Invoice.objects.select_related("document").get(pk=lease.invoice_id)
+    with (scan_readers if lease.stage == Stage.OCR else text_readers).lend() as reader:
+        reading = _read_file(invoice, reader, lease)
+    reading = consulting.consult(reading, lease)
     stored, details = StoredReading.of(lease.invoice_id, reading), Details.from_reading(reading)
     data = {
         "attempt": lease.attempt,
@@ -33,38 +38,37 @@ def read(lease: Lease) -> None:
         stored.save(force_insert=True)
         invoice.details, invoice.reader_version = details, reading.versions.get("reader", "")
         move(invoice, invoice.read, actor=None, data=data)
-        bundles.settle(invoice)
+        if invoice.mail_id or reading.title in NOTICES:  # Any other file stands alone, and is never filed.
+            bundles.settle(invoice)
 
 
-def _read_file(invoice: Invoice, lease: Lease) -> Reading:
+def _read_file(invoice: Invoice, reader: Sandbox, lease: Lease) -> Reading:
     if (size := invoice.document.size) > LIMITS.file_bytes:  # Refused before it is loaded.
         limit = LIMITS.file_bytes // MEGABYTE
         raise TooLargeError(f"The file is {size / MEGABYTE:.1f} MB, and the limit is {limit} MB.")
     buyer, password = Company.load().buyer, invoice.file_password or None
     data = invoice.document.read()
-    reading = sandbox().read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
-    several = reading.several_invoices or _holds_another_bill(reading, Hints(buyer), lease)
+    reading = reader.read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
+    several = reading.several_invoices or _holds_another_bill(reading, Hints(buyer), reader, lease)
     if invoice.mail_id and not reading.transcript:
-        reading = _with_its_einvoice(reading, invoice, lease)
+        reading = _with_its_einvoice(reading, invoice, reader, lease)
     if lessons := learning.lessons_for(reading):
-        reading = sandbox().reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
-    if several:
-        reading = replace(reading, several_invoices=True)
-    return consulting.consult(reading, lease)
+        reading = reader.reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
+    return replace(reading, several_invoices=True) if several else reading
 
 
-def _holds_another_bill(reading: Reading, hints: Hints, lease: Lease) -> bool:
+def _holds_another_bill(reading: Reading, hints: Hints, reader: Sandbox, lease: Lease) -> bool:
     """The reader notices one label with two numbers. Invoices in different layouts show only page by page."""
     if len(reading.pages) < 2 or reading.transcript:
         return False
     for page in reading.pages:
         lease.renew()
-        if is_another_bill(reading, sandbox().reread(replace(reading, pages=(page,)), hints)):
+        if is_another_bill(reading, reader.reread(replace(reading, pages=(page,)), hints)):
             return True
     return False
 
 
-def _with_its_einvoice(printed: Reading, invoice: Invoice, lease: Lease) -> Reading:
+def _with_its_einvoice(printed: Reading, invoice: Invoice, reader: Sandbox, lease: Lease) -> Reading:
     """An e-invoice sent beside its PDF counts as if embedded in it, whether or not it has been read yet."""
     text = " ".join(word.text for page in printed.pages for word in page.words)
     siblings = Invoice.objects.filter(
@@ -76,7 +80,7 @@ def _with_its_einvoice(printed: Reading, invoice: Invoice, lease: Lease) -> Read
     ):
         lease.renew()
         with suppress(DocumentError):  # Its own reading reports that.
-            exact = sandbox().read(sibling.document.read(), heartbeat=lease.renew)
+            exact = reader.read(sibling.document.read(), heartbeat=lease.renew)
             if is_same_bill(exact, printed, text):
                 return merge(exact, printed)
     return printed

@@ -3,19 +3,23 @@
 import logging
 import time
 from contextlib import suppress
+from datetime import timedelta
+from functools import partial
 
-from django.db import InterfaceError, OperationalError, close_old_connections, connection
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from extraction.errors import DocumentError, ReaderError
+from extraction.errors import DocumentError, NeedsOcrError, ReaderError
 from reviews.models import Invoice, Job, Reason, Stage
 from reviews.rules.retry import MAX_ATTEMPTS, backoff
-from reviews.services import failures, reading, screening
-from reviews.workflow import audit, leases
+from reviews.services import documents, failures, reading, screening
+from reviews.workflow import audit, leases, outages
 from reviews.workflow.leases import Lease, LeaseLostError
 from reviews.workflow.lock import locked_invoice
+from reviews.workflow.waking import wake
 
-_WORK = {Stage.READ: reading.read, Stage.SCREEN: screening.screen}
+OUTAGE_PAUSE = timedelta(seconds=10)
+_WORK = {Stage.READ: reading.read, Stage.OCR: reading.read, Stage.SCREEN: screening.screen}
 
 logger = logging.getLogger(__name__)
 
@@ -38,12 +42,12 @@ def run_to_rest(*, invoice_id: int) -> None:
 
 
 def recover(*, invoice_id: int) -> None:
-    """If the invoice's lease has run out, count that attempt as failed."""
+    """If the invoice's lease has run out, count that attempt as failed. It has waited long enough."""
     lapsed = Job.objects.filter(invoice_id=invoice_id, token__isnull=False, due_at__lte=timezone.now())
     if lapsed.exists():
         with locked_invoice(invoice_id) as invoice:
             if job := lapsed.select_for_update().first():
-                _end_attempt(invoice, job, "The worker stopped before it had finished.", transient=True)
+                _end_attempt(invoice, job, "The worker stopped before it had finished.", wait=timedelta())
 
 
 def _attempt(lease: Lease) -> None:
@@ -51,6 +55,9 @@ def _attempt(lease: Lease) -> None:
         _WORK[lease.stage](lease)
     except LeaseLostError:
         raise
+    except NeedsOcrError:
+        lease.give_back(stage=Stage.OCR)
+        wake(Stage.OCR, lease.invoice_id)
     except DocumentError as error:
         with lease.commit() as invoice:
             failures.fail_for_its_file(invoice, Reason(error.reason), str(error), attempts=lease.attempt)
@@ -58,17 +65,26 @@ def _attempt(lease: Lease) -> None:
         transient = isinstance(error, ReaderError | OSError | OperationalError | InterfaceError)
         problem = _safe_description(error)
         logger.warning("invoice %s: %s", lease.invoice_id, problem, exc_info=not transient)
-        if not connection.in_atomic_block:
-            close_old_connections()
-        with lease.commit() as invoice:
-            _end_attempt(invoice, lease.job.get(), problem, transient=transient)
+        outages.patiently(partial(_after_failure, lease, error, problem, transient=transient))
 
 
-def _end_attempt(invoice: Invoice, job: Job, problem: str, *, transient: bool) -> None:
+def _after_failure(lease: Lease, error: Exception, problem: str, *, transient: bool) -> None:
+    """An outage says nothing about the invoice, so it uses up no attempt, however long it lasts."""
+    if outages.is_database_outage(error) or (
+        isinstance(error, OSError) and documents.is_storage_down(judged_without=lease.invoice_id)
+    ):
+        lease.give_back(wait=OUTAGE_PAUSE, why=problem)
+        return
+    with lease.commit() as invoice:
+        _end_attempt(invoice, lease.job.get(), problem, wait=backoff(lease.attempt) if transient else None)
+
+
+def _end_attempt(invoice: Invoice, job: Job, problem: str, *, wait: timedelta | None) -> None:
+    """With no `wait`, another attempt would end the same way."""
     data = {"stage": job.stage, "attempt": job.attempts}
     audit.record("attempt_failed", actor=None, invoice=invoice, note=problem, data=data)
-    if transient and job.attempts < MAX_ATTEMPTS:
-        job.token, job.last_error, job.due_at = None, problem, timezone.now() + backoff(job.attempts)
+    if wait is not None and job.attempts < MAX_ATTEMPTS:
+        job.token, job.last_error, job.due_at = None, problem, timezone.now() + wait
         job.save()
         return
     invoice.failed_attempts, invoice.last_error = job.attempts, problem

@@ -1,22 +1,33 @@
 """Wakes whatever is due, so that a lost message or a killed worker only ever causes a delay."""
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.models import Job
+from reviews.models import Delivery, Job, Stage
 from reviews.services import deliveries, mailboxes, stages
-from reviews.workflow.waking import wake
+from reviews.workflow import waking
 
-BATCH = 100  # Bounds the spare messages that a backlog collects on each sweep.
+BATCH = 500  # For each kind of work, so that a pile of one kind leaves room for the others.
 
 
 def sweep() -> None:
-    due_jobs = Job.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
+    due_jobs = Job.objects.filter(due_at__lte=timezone.now())
     for job in list(due_jobs.exclude(token=None)):
         stages.recover(invoice_id=job.invoice_id)
-    for job in due_jobs[:BATCH]:
-        wake(job.stage, job.invoice_id)
+    for stage in Stage:
+        _top_up(stage, due_jobs.filter(stage=stage))
     deliveries.give_up_on_lost_senders()
-    for delivery_id in deliveries.due().order_by("due_at").values_list("pk", flat=True)[:BATCH]:
-        wake("deliver", delivery_id)
+    _top_up("deliver", deliveries.due())
     for mailbox_id in mailboxes.due().values_list("pk", flat=True):
-        wake("poll_mailbox", mailbox_id)
+        waking.wake("poll_mailbox", mailbox_id)
+
+
+def _top_up(task: str, due: QuerySet[Job] | QuerySet[Delivery]) -> None:
+    """Send only as many messages as the queue lacks, or a backlog would collect spare ones on every sweep.
+
+    Workers go in order, so rows whose message was lost are soon the oldest.
+    """
+    if row_ids := list(due.order_by("due_at").values_list("pk", flat=True)[:BATCH]):
+        lacking = max(len(row_ids) - waking.queue_length(task), 0)
+        for row_id in row_ids[:lacking]:
+            waking.wake(task, row_id)

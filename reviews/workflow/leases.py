@@ -1,5 +1,6 @@
 """A worker's claim on one stage of one invoice: short, renewed while it works, and checked at commit."""
 
+import threading
 import time
 import uuid
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from reviews.workflow.lock import locked_invoice
 
 LEASE_TIME = timedelta(seconds=30)
 RENEW_SECONDS = 5
+
+stopping = threading.Event()  # Set when this process has been told to stop.
 
 
 class LeaseLostError(Exception):
@@ -37,6 +40,9 @@ class Lease:
 
     def renew(self) -> None:
         """Cheap enough to call as a heartbeat."""
+        if stopping.is_set():
+            self.give_back()
+            raise LeaseLostError
         if time.monotonic() - self._renewed_at >= RENEW_SECONDS:
             self.extend(LEASE_TIME)
 
@@ -44,6 +50,16 @@ class Lease:
         if not self.job.update(due_at=timezone.now() + duration):
             raise LeaseLostError
         self._renewed_at = time.monotonic()
+
+    def give_back(self, *, stage: Stage | None = None, wait: timedelta = timedelta(), why: str = "") -> None:
+        """Leave the job to another worker, as if this attempt had never been made."""
+        self.job.update(
+            token=None,
+            stage=stage or self.stage,
+            attempts=F("attempts") - 1,
+            due_at=timezone.now() + wait,
+            last_error=why or F("last_error"),
+        )
 
     @contextmanager
     def commit(self) -> Iterator[Invoice]:

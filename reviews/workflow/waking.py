@@ -21,6 +21,16 @@ def wake(task: str, row_id: int) -> None:
     transaction.on_commit(partial(_publish, task, row_id))
 
 
+def queue_length(task: str) -> int:
+    """How many messages wait in the queue that the task goes to."""
+    queue = current_app.amqp.router.route({}, f"reviews.tasks.{task}")["queue"]
+    try:
+        with current_app.connection_for_read() as broker:
+            return int(broker.default_channel.queue_declare(queue.name).message_count)
+    except Exception:  # noqa: BLE001 - publishing meets the same fault, and reports it.
+        return 0
+
+
 @contextmanager
 def without_waking() -> Iterator[None]:
     """For a caller that is about to do the work itself."""

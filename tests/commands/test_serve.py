@@ -3,39 +3,25 @@
 import os
 import re
 import signal
-from contextlib import suppress
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
 import pytest
+from PIL import Image
 
 from tests.support.bills import make_pdf
-from tests.support.machine import is_listening, wait_until
+from tests.support.machine import command_line, family, is_listening, wait_until
 from tests.support.people import PASSWORD
 from tests.support.servers import make_mail
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self").exists(), reason="Processes are found through /proc.")
 
 
-def family(parent):
-    """The command line of each living descendant, by its process id."""
-    found = {}
-    for children in Path(f"/proc/{parent}/task").glob("*/children"):
-        with suppress(OSError):
-            for pid in map(int, children.read_text().split()):
-                found |= {pid: command_line(pid), **family(pid)}
-    return found
-
-
-def command_line(pid):
-    with suppress(OSError):
-        return Path(f"/proc/{pid}/cmdline").read_text().replace("\0", " ")
-    return ""
-
-
 def wait_for_the_end_of(processes):
-    assert any("worker" in command for command in processes.values())
-    assert any("beat" in command for command in processes.values())
+    assert any("worker --beat" in command for command in processes.values())
     wait_until(lambda: not any(map(command_line, processes)), f"the end of {processes}", seconds=30)
 
 
@@ -79,7 +65,7 @@ def test_invoices_arrive_by_mail_folder_and_upload_and_ctrl_c_leaves_no_process(
         assert {invoice["file_name"] for invoice in invoices} == {"mailed.pdf", "dropped.pdf", "uploaded.pdf"}
         processes = family(serve.pid)
         os.killpg(serve.pid, signal.SIGINT)
-        assert serve.wait(30) == 0
+        assert serve.process.wait(30) == 0
     wait_for_the_end_of(processes)
     assert not is_listening(installation.port)
     assert installation.output.endswith("InvoiceFlow has stopped.\n")
@@ -89,11 +75,11 @@ def test_invoices_arrive_by_mail_folder_and_upload_and_ctrl_c_leaves_no_process(
 def test_an_upload_survives_a_frozen_broker(large_installation, redis, client):
     with large_installation.serving():
         set_up(client, large_installation)
-        redis.process.send_signal(signal.SIGSTOP)
+        redis.server.process.send_signal(signal.SIGSTOP)
         upload(client, large_installation)
         assert "The broker is unreachable" in large_installation.output
         large_installation.wait_for("received")
-        redis.process.send_signal(signal.SIGCONT)
+        redis.server.process.send_signal(signal.SIGCONT)
         large_installation.wait_for("needs_review")
 
 
@@ -105,5 +91,52 @@ def test_a_killed_worker_is_replaced_and_a_killed_supervisor_takes_its_children_
         (installation.inbox / "a.pdf").write_bytes(make_pdf())
         installation.wait_for("needs_review")
         processes = family(serve.pid)
-        serve.kill()
+        serve.process.kill()
         wait_for_the_end_of(processes)
+
+
+def test_a_worker_takes_only_its_queues_and_leaves_scans_for_ocr(installation, tmp_path):
+    assert "no queue 'scans'" in installation.run("worker", "--queues", "scans", check=False).stderr
+    Image.new("L", (600, 800), "white").save(tmp_path / "scan.png")
+    (tmp_path / "text.pdf").write_bytes(make_pdf())
+    with installation.running("worker", "--queues", "reading,default") as worker:
+        installation.run("ingest", "scan.png", "text.pdf")
+        installation.wait_for("received", "needs_review")
+        wait_until(lambda: list(installation.home.glob("broker/ocr/*.msg")), "the scan to be handed over")
+        assert worker.stop() == 0
+
+
+def test_a_task_that_overruns_ends_its_worker_even_if_it_holds_the_gil(installation):
+    script = """
+import re, time
+from invoiceflow import celery_app, cli
+
+@celery_app.task(time_limit=3)
+def endless():
+    time.sleep(1.5)
+    re.match("(a+)+b", "a" * 99)
+
+cli.home.prepare()
+endless.delay()
+cli.main()
+"""
+    command = [sys.executable, "-c", script, "worker", "--queues", "default"]
+    ended = subprocess.run(command, env=installation.environment, capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, "in endless" in ended.stderr) == (1, True)
+
+
+def test_a_worker_leaves_heavy_libraries_unloaded(installation):
+    script = (
+        "import sys, django, invoiceflow.worker; django.setup(); import reviews.tasks; print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], env=installation.environment, text=True)
+    heavy = {"numpy", "openpyxl", "pdfplumber", "pypdfium2", "reportlab", "ninja", "reviews.web.urls"}
+    assert heavy & set(loaded.split()) == set()
+
+
+def test_machines_that_share_only_a_database_can_start_at_once(large_installation, tmp_path):
+    def start(machine):
+        return large_installation.run("invoices", "--json", INVOICEFLOW_HOME=str(tmp_path / machine)).stdout
+
+    with ThreadPoolExecutor() as threads:
+        assert list(threads.map(start, "ab")) == ["", ""]

@@ -23,12 +23,13 @@ from django.db import connection, connections
 from django.db.backends.base.operations import BaseDatabaseOperations
 
 from reviews import triggers
-from tests.support.machine import LOOPBACK, free_port, program, running, server_folder, unprivileged
+from tests.support.machine import LOOPBACK, Server, free_port, program, running, server_folder, unprivileged
 
 
 @dataclass
 class Cluster:
     port: int
+    server: Server | None = None
     _numbers: itertools.count = field(default_factory=itertools.count)
 
     def url(self, name="postgres"):
@@ -52,12 +53,21 @@ class Cluster:
 @pytest.fixture(scope="session")
 def postgresql():
     """A running `Cluster`."""
-    initdb = Path(program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)))
+    with running_postgresql(fsync=False) as cluster:
+        yield cluster
+
+
+def initdb():
+    return Path(program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)))
+
+
+@contextmanager
+def running_postgresql(*, fsync):
     cluster = Cluster(free_port())
     with server_folder() as folder:
         data, options = folder / "data", {"user": unprivileged().pw_uid, "cwd": folder}
         create = [
-            initdb,
+            initdb(),
             "--auth=trust",
             "--username=invoiceflow",
             "--encoding=UTF8",
@@ -66,24 +76,25 @@ def postgresql():
         ]
         subprocess.run([*create, data], check=True, stdout=subprocess.DEVNULL, **options)
         serve = [
-            initdb.with_name("postgres"),
+            initdb().with_name("postgres"),
             "-D",
             data,
-            "-F",
+            f"--fsync={fsync}",
             "-k",
             "",
             "-h",
             LOOPBACK,
             f"-p{cluster.port}",
         ]
-        with running(serve, log=folder / "log", ready=cluster.is_ready, stop=signal.SIGINT, **options):
+        options |= {"log": folder / "log", "ready": cluster.is_ready, "stop": signal.SIGINT}
+        with running(serve, **options) as cluster.server:
             yield cluster
 
 
 @pytest.fixture(scope="session")
 def postgresql_template(postgresql, django_db_blocker):
     url = postgresql.create_database()
-    with django_db_blocker.unblock(), _default_database(url):
+    with django_db_blocker.unblock(), default_database(url):
         call_command("migrate", verbosity=0)
     return url.rpartition("/")[2]
 
@@ -91,7 +102,7 @@ def postgresql_template(postgresql, django_db_blocker):
 @pytest.fixture
 def postgresql_db(postgresql, postgresql_template, django_db_blocker):
     """Django, in every thread, uses a new PostgreSQL database for the length of the test."""
-    with django_db_blocker.unblock(), _default_database(postgresql.create_database(postgresql_template)):
+    with django_db_blocker.unblock(), default_database(postgresql.create_database(postgresql_template)):
         yield
 
 
@@ -100,7 +111,7 @@ def django_db_modify_db_settings(request):
     """Each xdist worker has its own data folder and cluster, so names need no suffix."""
     with mock.patch.object(BaseDatabaseOperations, "execute_sql_flush", _flush_past_the_triggers):
         if request.config.getoption("postgresql"):
-            with _default_database(request.getfixturevalue("postgresql").url()):
+            with default_database(request.getfixturevalue("postgresql").url()):
                 yield
         else:
             yield
@@ -123,9 +134,9 @@ def _flush_past_the_triggers(operations, statements):
 
 
 @contextmanager
-def _default_database(url):
+def default_database(url, **changes):
     usual = connections["default"]
-    configured = connections.configure_settings({"default": dj_database_url.parse(url)})
+    configured = connections.configure_settings({"default": dj_database_url.parse(url) | changes})
     with mock.patch.dict(connections.settings, configured):
         connections["default"] = connections.create_connection("default")
         try:

@@ -15,7 +15,6 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import pytest
 
@@ -65,19 +64,18 @@ class Installation:
 
         return wait_until(arrived, lambda: f"{states}, with {self.invoices()}\n{self.output}", pause=2)
 
-    @contextmanager
+    def running(self, *arguments, ready=lambda: True, **options):
+        """Any command that keeps running. What it prints joins `output`."""
+        environment = self.environment | {"PYTHONUNBUFFERED": ""}
+        command = [*self.command, *map(str, arguments)]
+        return running(command, log=self._log, ready=ready, env=environment, cwd=self.folder, **options)
+
     def serving(self):
-        """Gives the process, and ends it with Ctrl-C."""
+        """Gives the `Server`, and ends it with Ctrl-C."""
         self._log.write_text("")
-        with running(
-            [*self.command, "serve", "--port", str(self.port)],
-            log=self._log,
-            ready=lambda: "Its data is in" in self.output,
-            stop=signal.SIGINT,
-            env=self.environment | {"PYTHONUNBUFFERED": ""},
-            cwd=self.folder,
-        ) as process:
-            yield process
+        return self.running(
+            "serve", "--port", self.port, ready=lambda: "Its data is in" in self.output, stop=signal.SIGINT
+        )
 
 
 @pytest.fixture

@@ -62,21 +62,67 @@ def server_folder():
 
 
 @contextmanager
-def running(command, *, log, ready, stop=signal.SIGTERM, **options):
-    """A server, from when `ready()` is true until the block ends."""
-    with log.open("ab") as output:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True, **options
-        )
+def running(command, **options):
+    """A `Server`, from when it is ready until the block ends."""
+    server = Server(command, **options)
     try:
-        wait_until(lambda: process.poll() is not None or ready(), lambda: f"{command}:\n{log.read_text()}")
-        assert process.poll() is None, log.read_text()
-        yield process
+        server.start()
+        yield server
     finally:
-        process.send_signal(signal.SIGCONT)
-        process.send_signal(stop)
+        server.stop()
+
+
+class Server:
+    """A process that can be stopped, killed and started again."""
+
+    def __init__(self, command, *, log, ready, stop=signal.SIGTERM, **options):
+        self.command, self.log, self.process = command, log, None
+        self._ready, self._stop, self._options = ready, stop, options
+
+    @property
+    def pid(self):
+        return self.process.pid
+
+    def start(self):
+        with self.log.open("ab") as output:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            self.process = subprocess.Popen(self.command, start_new_session=True, **streams, **self._options)
+        wait_until(
+            lambda: self.process.poll() is not None or self._ready(),
+            lambda: f"{self.command}:\n{self.log.read_text()}",
+        )
+        assert self.process.poll() is None, self.log.read_text()
+
+    def stop(self, how=None):
+        """Returns its exit status."""
+        if self.process is None:
+            return None
+        self.process.send_signal(signal.SIGCONT)
+        self.process.send_signal(how or self._stop)
         with suppress(subprocess.TimeoutExpired):
-            process.wait(20)
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            self.process.wait(20)
+        return self.kill() if self.process.poll() is None else self.process.returncode
+
+    def kill(self):
+        """`kill -9`, for it and all its descendants."""
+        for pid in [self.pid, *family(self.pid)]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        return self.process.wait()
+
+
+def family(parent):
+    """The command line of each living descendant, by its process id. It needs Linux's /proc."""
+    found = {}
+    with suppress(OSError):
+        for children in list(Path(f"/proc/{parent}/task").glob("*/children")):
+            with suppress(OSError):
+                for pid in map(int, children.read_text().split()):
+                    found |= {pid: command_line(pid), **family(pid)}
+    return found
+
+
+def command_line(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/cmdline").read_text().replace("\0", " ")
+    return ""

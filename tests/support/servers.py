@@ -3,7 +3,6 @@
 import grp
 import imaplib
 import ssl
-import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -21,6 +20,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.machine import (
     LOOPBACK,
+    Server,
     free_port,
     is_listening,
     program,
@@ -44,17 +44,21 @@ def make_mail(attachments=None, *, subject="Our invoice", sender="accounts@north
 @dataclass(frozen=True)
 class Redis:
     url: str
-    process: subprocess.Popen
+    server: Server
 
 
 @pytest.fixture
 def redis(tmp_path):
+    with running_redis(tmp_path) as redis:
+        yield redis
+
+
+@contextmanager
+def running_redis(folder):
     port = free_port()
     command = [program("redis-server"), "--bind", LOOPBACK, "--port", str(port), "--save", ""]
-    with running(
-        command, log=tmp_path / "redis.log", ready=lambda: is_listening(port), cwd=tmp_path
-    ) as process:
-        yield Redis(f"redis://{LOOPBACK}:{port}/0", process)
+    with running(command, log=folder / "redis.log", ready=lambda: is_listening(port), cwd=folder) as server:
+        yield Redis(f"redis://{LOOPBACK}:{port}/0", server)
 
 
 @pytest.fixture(scope="session")
@@ -151,11 +155,19 @@ class Postbox:
 @pytest.fixture
 def smtp(certificate):
     """A `Postbox` behind an SMTP server that offers STARTTLS."""
+    with running_postbox(certificate) as postbox:
+        yield postbox
+
+
+@contextmanager
+def running_postbox(certificate):
     postbox, context = Postbox(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate)
     controller = Controller(
         postbox, LOOPBACK, postbox.port, ready_timeout=30, server_hostname="localhost", tls_context=context
     )
     controller.start()
-    yield postbox
-    controller.stop()
+    try:
+        yield postbox
+    finally:
+        controller.stop()

@@ -1,21 +1,23 @@
 """A timeout, a crash or a lost message costs only time, and no finished stage is done again."""
 
+import threading
 from dataclasses import replace
 from datetime import timedelta
 from unittest import mock
 
+import psycopg
 import pytest
 from django.db import OperationalError
 
-from extraction.errors import DocumentError, ReaderError
+from extraction.errors import DocumentError, NeedsOcrError, ReaderError
 from extraction.limits import Limits
 from extraction.sandbox import Sandbox
-from reviews.models import Job, Stage, StoredReading
-from reviews.services import checking, failures, reading, stages, sweeper
-from reviews.workflow import leases
+from reviews.models import Invoice, Job, Stage, StoredReading
+from reviews.services import checking, failures, folder, intake, reading, stages, sweeper
+from reviews.workflow import leases, waking
 from reviews.workflow.errors import RefusedError
-from tests.support.bills import make_bill, reading_of
-from tests.support.invoices import actions, fresh, invoice_in, process, reader_gives, run
+from tests.support.bills import make_bill, make_pdf, reading_of
+from tests.support.invoices import actions, fresh, invoice_in, process, reader_gives, receive, run
 
 pytestmark = pytest.mark.django_db
 
@@ -34,8 +36,12 @@ def a_minute_passes(time_machine):
 def sweep(django_capture_on_commit_callbacks):
     """Runs the sweeper, and gives the messages that it sent."""
 
-    def messages():
-        with mock.patch("celery.Celery.send_task") as send, django_capture_on_commit_callbacks(execute=True):
+    def messages(*, already_queued=0):
+        with (
+            mock.patch.object(waking, "queue_length", return_value=already_queued),
+            mock.patch("celery.Celery.send_task") as send,
+            django_capture_on_commit_callbacks(execute=True),
+        ):
             sweeper.sweep()
         return [(call.args[0].rpartition(".")[2], *call.kwargs["args"]) for call in send.call_args_list]
 
@@ -117,8 +123,6 @@ def test_the_sweeper_resumes_the_stage_of_a_killed_worker(a_minute_passes, sweep
     assert leases.claim(invoice.pk, Stage.SCREEN)
     assert (leases.claim(invoice.pk, Stage.SCREEN), sweep()) == (None, [])
     a_minute_passes()
-    sweep()
-    a_minute_passes()
     assert sweep() == [("screen", invoice.pk)]
     assert actions(process(invoice)) == ["receive", "read", "attempt_failed", "request_approval"]
 
@@ -170,3 +174,70 @@ def test_cancelling_during_a_stage_drops_the_workers_result(admin, result):
         invoice = run(invoice, Stage.READ)
     assert (invoice.failure_reason, actions(invoice)) == ("cancelled", ["receive", "cancel"])
     assert not StoredReading.objects.exists()
+
+
+def test_a_scan_is_handed_over_to_ocr_with_all_its_attempts():
+    invoice = invoice_in("received")
+    with reader_gives(NeedsOcrError(), GOOD):
+        job = run(invoice, Stage.READ).job
+        assert (job.stage, job.attempts, job.token) == ("ocr", 0, None)
+        assert not stages.run(invoice_id=invoice.pk, stage=Stage.READ)
+        assert run(invoice, Stage.OCR).events.get(action="read").data["attempt"] == 1
+
+
+def test_the_sweeper_sends_only_what_each_queue_lacks_and_scans_crowd_out_nothing(sweep, monkeypatch):
+    monkeypatch.setattr(sweeper, "BATCH", 2)
+    first, second, _, text = (receive(b"%d" % number).pk for number in range(4))
+    Job.objects.exclude(pk=text).update(stage=Stage.OCR)
+    assert sweep() == [("read", text), ("ocr", first), ("ocr", second)]
+    assert sweep(already_queued=1) == [("ocr", first)]
+    assert sweep(already_queued=9) == []
+
+
+def test_an_outage_of_storage_uses_up_no_attempt_but_one_missing_file_does(a_minute_passes, settings):
+    invoice, robbed, files = invoice_in("received"), invoice_in("received"), settings.MEDIA_ROOT
+    away = files.rename(files.with_name("unmounted"))
+    for _ in range(4):
+        job = run(invoice, Stage.READ).job
+        assert (job.attempts, job.token, "could not be read" in job.last_error) == (0, None, True)
+        a_minute_passes()
+    away.rename(files)
+    (files / robbed.document.storage_name).unlink()
+    assert run(robbed, Stage.READ).job.attempts == 1
+    with reader_gives(GOOD):
+        assert actions(run(invoice, Stage.READ)) == ["receive", "read"]
+
+
+@pytest.mark.parametrize(
+    ("cause", "attempts"), [(psycopg.errors.AdminShutdown, 0), (psycopg.errors.ProgramLimitExceeded, 1)]
+)
+def test_an_outage_of_the_database_uses_up_no_attempt_but_a_failing_query_does(cause, attempts):
+    invoice, error = invoice_in("extracted"), OperationalError()
+    error.__cause__ = cause()
+    with mock.patch.object(checking, "gather", side_effect=error):
+        job = run(invoice, Stage.SCREEN).job
+    assert (job.attempts, job.token) == (attempts, None)
+
+
+def test_a_worker_that_is_told_to_stop_gives_its_invoice_back(monkeypatch):
+    invoice = invoice_in("received")
+    monkeypatch.setattr(leases, "stopping", threading.Event())
+    leases.stopping.set()
+    with mock.patch.object(Sandbox, "read", lambda *args, heartbeat, **kwargs: heartbeat()):
+        run(invoice, Stage.READ)
+    assert leases.claim(invoice.pk, Stage.READ).attempt == 1
+
+
+def test_a_file_that_a_crashed_scan_had_already_received_is_not_received_again(settings, monkeypatch):
+    monkeypatch.setattr(folder, "QUIET_SECONDS", 0)
+    settings.WATCHED_FOLDER.mkdir()
+    (settings.WATCHED_FOLDER / "a.pdf").write_bytes(make_pdf())
+
+    def crash_afterwards(receive=intake.receive, **values):
+        receive(**values)
+        raise SystemExit
+
+    with mock.patch.object(intake, "receive", crash_afterwards), pytest.raises(SystemExit):
+        folder.scan()
+    folder.scan()
+    assert (Invoice.objects.count(), (settings.WATCHED_FOLDER / "received/a.pdf").exists()) == (1, True)

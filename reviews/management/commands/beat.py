@@ -1,11 +1,12 @@
 """`invoiceflow beat`: the clock alone."""
 
+import signal
 from typing import Any
 
 from celery import current_app
+from celery.beat import Service
 from django.db import connections
 
-from invoiceflow.supervisor import stop_with_supervisor
 from reviews.management import base
 
 
@@ -14,5 +15,5 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         connections.close_all()
-        stop_with_supervisor()
-        current_app.start(["--quiet", "beat"])
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Beat takes Ctrl-C as the sign to stop.
+        Service(current_app).start()

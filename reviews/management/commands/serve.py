@@ -23,6 +23,6 @@ class Command(web.Command):
                 raise CommandError(f"InvoiceFlow is already serving {home.folder()}.") from None
             server = self.listen(options["host"], options["port"])
             threading.Thread(target=server.run, daemon=True).start()
-            supervise([["worker"], ["beat"]], {"INVOICEFLOW_URL": settings.SITE_URL})
+            supervise(["worker", "--beat"], {"INVOICEFLOW_URL": settings.SITE_URL})
             server.task_dispatcher.shutdown()  # Lets requests in progress finish.
         self.stdout.write("\nInvoiceFlow has stopped.")

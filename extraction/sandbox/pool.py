@@ -1,0 +1,36 @@
+"""Sandboxes for threads that read at the same time."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from extraction.limits import Limits
+from extraction.sandbox.parent import Sandbox
+
+
+class SandboxPool:
+    """Always lends the first sandbox that is free, so the others fall idle and return their memory."""
+
+    def __init__(self, limits: Limits, *, idle_seconds: float) -> None:
+        self._limits, self._idle_seconds = limits, idle_seconds
+        self._sandboxes: list[Sandbox] = []
+        self._lent: set[int] = set()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def lend(self) -> Iterator[Sandbox]:
+        with self._lock:
+            index = next(index for index in count() if index not in self._lent)
+            if index == len(self._sandboxes):
+                self._sandboxes.append(Sandbox(self._limits, idle_seconds=self._idle_seconds))
+            self._lent.add(index)
+        try:
+            yield self._sandboxes[index]
+        finally:
+            with self._lock:
+                self._lent.remove(index)
+
+    def close(self) -> None:
+        for sandbox in self._sandboxes:
+            sandbox.close()
