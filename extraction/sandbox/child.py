@@ -20,6 +20,7 @@ from extraction.reading import Reading
 from extraction.sandbox.messages import (
     LENGTH,
     OUT_OF_MEMORY_STATUS,
+    READY,
     Done,
     Failed,
     Read,
@@ -64,6 +65,7 @@ def serve(worker: Worker) -> None:
     if "--warm" in sys.argv:
         with contextlib.suppress(Exception):  # The first request meets the same fault, and reports it.
             importlib.import_module("extraction.reader")
+    os.write(replies.fileno(), READY)
     try:
         while header := sys.stdin.buffer.read(LENGTH.size):
             (length,) = LENGTH.unpack(header)

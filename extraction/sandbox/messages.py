@@ -9,6 +9,7 @@ from extraction.limits import Limits, megabytes
 from extraction.reading import Reading
 
 LENGTH = struct.Struct(">Q")
+READY = b"!"  # The child's first word, once it has started.
 OUT_OF_MEMORY_STATUS = 71  # The child's exit status when it has no memory left to reply with.
 
 

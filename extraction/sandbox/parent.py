@@ -103,7 +103,8 @@ class Sandbox:
             if heartbeat:
                 heartbeat()
         try:
-            reply = _REPLIES.decode(self._running_child().exchange(message, heartbeat))
+            child = self._running_child(warm=isinstance(request, Read))
+            reply = _REPLIES.decode(child.exchange(message, heartbeat))
             if not isinstance(reply, Failed):
                 return msgspec.msgpack.decode(reply.result, type=result)
             if reply.reason in (None, TooLargeError.reason):  # Either may leave the child in a poor state.
@@ -118,7 +119,7 @@ class Sandbox:
             self._release()
         raise _ERRORS.get(reply.reason or "", ReaderError)(reply.message)
 
-    def _running_child(self, *, warm: bool = False) -> Child:
+    def _running_child(self, *, warm: bool) -> Child:
         if self._child and not self._child.is_alive():
             self._stop_child()
         if not self._child:

@@ -12,11 +12,12 @@ import msgspec
 
 from extraction.errors import ReaderError, TooLargeError
 from extraction.limits import Limits
-from extraction.sandbox.messages import LENGTH, OUT_OF_MEMORY_STATUS, out_of_memory
+from extraction.sandbox.messages import LENGTH, OUT_OF_MEMORY_STATUS, READY, out_of_memory
 
 Heartbeat = Callable[[], object]
 
 _HEARTBEAT_SECONDS = 1.0
+_START_SECONDS = 60
 _CHUNK_BYTES = 1 << 20
 _INHERITED = ("HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONDONTWRITEBYTECODE", "PYTHONHOME", "TMPDIR")
 # Each thread and each malloc arena reserves address space, which is what the memory limit counts.
@@ -32,7 +33,7 @@ class Child:
     """A reader process. It has a process group of its own, so the terminal's Ctrl-C never reaches it."""
 
     def __init__(self, module: str, limits: Limits, *, warm: bool) -> None:
-        self._limits = limits
+        self._limits, self._is_ready = limits, False
         self._guard = subprocess.Popen(
             _GUARD,
             stdin=subprocess.PIPE,
@@ -70,6 +71,9 @@ class Child:
 
     def exchange(self, request: bytes, heartbeat: Heartbeat | None) -> bytes:
         """Sends a framed request and returns the reply's body. After any exception, call `stop`."""
+        if not self._is_ready:  # Starting is not the document's time, or one timeout could cause the next.
+            self._receive(len(READY), _Clock(_START_SECONDS, heartbeat))
+            self._is_ready = True
         clock = _Clock(self._limits.seconds, heartbeat)
         self._send(request, clock)
         (length,) = LENGTH.unpack(self._receive(LENGTH.size, clock))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from typing import Any
 
 from celery import current_app
 from django.db import transaction
@@ -26,7 +27,8 @@ def queue_length(task: str) -> int:
     queue = current_app.amqp.router.route({}, f"reviews.tasks.{task}")["queue"]
     try:
         with current_app.connection_for_read() as broker:
-            return int(broker.default_channel.queue_declare(queue.name).message_count)
+            channel: Any = broker.default_channel
+            return int(channel.queue_declare(queue.name).message_count)
     except Exception:  # noqa: BLE001 - publishing meets the same fault, and reports it.
         return 0
 
