@@ -1,0 +1,3 @@
+"""Puts invoices through real workers while everything around them breaks; see docs/benchmarks.md."""
+
+import bench.rig  # noqa: F401 - sets Django up.
