@@ -88,7 +88,7 @@ def work(threads: Mapping[str, int], *, with_beat: bool) -> NoReturn:
     workers = [_worker(queue, index + 1) for queue, count in threads.items() for index in range(count)]
     parts = {worker.hostname: worker.start for worker in workers}
     if with_beat:
-        parts["beat"] = Service(app).start
+        parts["beat"] = run_beat
     running = [threading.Thread(target=start, name=name, daemon=True) for name, start in parts.items()]
     gc.freeze()  # All that is loaded by now stays, so the collector need never go through it again.
     for thread in running:
@@ -105,6 +105,10 @@ def work(threads: Mapping[str, int], *, with_beat: bool) -> NoReturn:
     shift.end()
     signals.worker_shutdown.send(sender=workers[0])
     os._exit(1 if ended else 0)  # The threads may be waiting for a broker that does not answer.
+
+
+def run_beat() -> None:
+    Service(app, scheduler_cls=app.conf.beat_scheduler).start()
 
 
 def _worker(queue: str, number: int) -> Any:

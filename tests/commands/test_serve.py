@@ -68,6 +68,7 @@ def test_invoices_arrive_by_mail_folder_and_upload_and_ctrl_c_leaves_no_process(
         assert serve.process.wait(30) == 0
     wait_for_the_end_of(processes)
     assert not is_listening(installation.port)
+    assert list(installation.folder.glob("celerybeat*")) == []
     assert installation.output.endswith("InvoiceFlow has stopped.\n")
     assert not re.search("Traceback|ERROR|WARNING", installation.output), installation.output
 

@@ -3,10 +3,9 @@
 import signal
 from typing import Any
 
-from celery import current_app
-from celery.beat import Service
 from django.db import connections
 
+from invoiceflow.worker import run_beat
 from reviews.management import base
 
 
@@ -16,4 +15,4 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         connections.close_all()
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Beat takes Ctrl-C as the sign to stop.
-        Service(current_app).start()
+        run_beat()
