@@ -15,5 +15,11 @@ class TooLargeError(DocumentError):
     reason = "too_large"
 
 
+class NeedsOcrError(Exception):
+    """The file has a scanned page, and the limits allow none. A reader with other limits can read it."""
+
+    reason = "needs_ocr"
+
+
 class ReaderError(Exception):
     """The reader ran out of time or stopped; another attempt may succeed."""

@@ -12,7 +12,7 @@ class Limits:
     pixels: int = 60_000_000  # Of one image or rendered page.
     seconds: float = 120
     memory_bytes: int = 3072 * MEGABYTE  # Address space of the child process.
-    scanned_pages: int = 8  # How many pages of one file are read by OCR.
+    scanned_pages: int = 8  # How many pages of one file are read by OCR. With 0, see `NeedsOcrError`.
 
 
 def megabytes(size: int) -> str:

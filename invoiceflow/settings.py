@@ -84,6 +84,10 @@ STORAGES = {
 }
 MEDIA_ROOT = HOME / "files"
 WATCHED_FOLDER = Path(os.environ.get("INVOICEFLOW_INBOX") or HOME / "inbox").expanduser()
+_reading_seconds = os.environ.get("INVOICEFLOW_READING_SECONDS") or "120"
+if not _reading_seconds.isdecimal() or not 1 <= int(_reading_seconds) <= 600:  # Below the task time limit.
+    raise ImproperlyConfigured("INVOICEFLOW_READING_SECONDS must be a whole number from 1 to 600.")
+READING_SECONDS = int(_reading_seconds)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # A review of an invoice with 1,000 lines.
 STATIC_URL = "static/"
 STATICFILES_DIRS = [home.ASSETS / "static"]
@@ -134,6 +138,7 @@ if _redis_url := os.environ.get("REDIS_URL"):
         "max_retries": 0,
         "socket_timeout": 1,
         "socket_connect_timeout": 1,
+        "socket_keepalive": True,
         "visibility_timeout": 1200,  # Above the task time limit.
     }
 else:
@@ -145,11 +150,16 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_TIME_LIMIT = 900
 CELERY_TASK_DEFAULT_QUEUE = "default"
-# A pile of unread documents must not hold up screening, mail or the sweeper.
-CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {
-    name: {"routing_key": name} for name in ("default", "reading")
+# Whatever can be slow has its own queue, so it holds up nothing else. A worker takes so many at a time.
+QUEUES = {"default": 2, "intake": 2, "reading": 2, "ocr": 1, "outbox": 2}
+CELERY_TASK_QUEUES = {name: {"routing_key": name} for name in QUEUES}
+CELERY_TASK_ROUTES = {
+    "reviews.tasks.poll_mailbox": {"queue": "intake"},
+    "reviews.tasks.scan_folder": {"queue": "intake"},
+    "reviews.tasks.read": {"queue": "reading"},
+    "reviews.tasks.ocr": {"queue": "ocr"},
+    "reviews.tasks.deliver": {"queue": "outbox"},
 }
-CELERY_TASK_ROUTES = {"reviews.tasks.read": {"queue": "reading"}}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # In memory: no schedule file for a crash to corrupt.

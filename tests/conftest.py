@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviews.services.documents import sandbox
+from reviews.services.documents import sandbox, scan_readers, text_readers
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -31,7 +31,8 @@ def _uses_the_test_database(item):
 @pytest.fixture(scope="session", autouse=True)
 def _close_the_reader():
     yield
-    sandbox().close()
+    for readers in (sandbox(), text_readers, scan_readers):
+        readers.close()
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 import pdfplumber
 
 from extraction.document import Page
+from extraction.errors import NeedsOcrError
 from extraction.limits import Limits
 from extraction.pages.opening import File, open_file
 from extraction.pages.pdf_file import PdfFile
@@ -36,6 +37,8 @@ def load_pages(data: bytes, *, limits: Limits, password: str | None = None) -> L
             layers = [TextPage(Page(index + 1, 0, 0, ()), needs_ocr=True) for index in range(file.page_count)]
         pages = [layer.page for layer in layers if not layer.needs_ocr]
         if unread := [layer.page for layer in layers if layer.needs_ocr]:
+            if not limits.scanned_pages:
+                raise NeedsOcrError("The file has a scanned page.")
             scanned, ocr_versions = _scan(file, _ends_first(unread)[: limits.scanned_pages], deadline)
             pages += scanned
             versions |= ocr_versions

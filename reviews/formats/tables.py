@@ -13,8 +13,6 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-import openpyxl
-
 from extraction.limits import MEGABYTE
 
 MAX_BYTES = 10 * MEGABYTE
@@ -105,6 +103,8 @@ def _split(text: str, separator: str) -> Iterator[Line]:
 
 
 def _sheets(data: bytes) -> list[Grid]:
+    import openpyxl  # noqa: PLC0415 - with numpy behind it, 20 MB that an idle server can do without.
+
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:

@@ -6,12 +6,6 @@ from contextlib import suppress
 from html.parser import HTMLParser
 from itertools import islice
 
-from reportlab.lib.pagesizes import A4
-from reportlab.lib.utils import simpleSplit
-from reportlab.pdfgen.canvas import Canvas
-
-from extraction.samples.fonts import FALLBACK, font_for
-
 _UNSEEN = frozenset({"script", "style", "title", "template"})
 _BLOCKS = frozenset("address blockquote br div h1 h2 h3 h4 h5 h6 hr li p pre table tr".split())
 _MAX_HTML_LENGTH = 2_000_000
@@ -60,6 +54,13 @@ def text_of_html(html: str) -> str:
 
 def as_pdf(text: str) -> bytes:
     """The same text always gives the same bytes."""
+    # Seldom needed, and with numpy and PDFium behind them they would add 25 MB to every process.
+    from reportlab.lib.pagesizes import A4  # noqa: PLC0415
+    from reportlab.lib.utils import simpleSplit  # noqa: PLC0415
+    from reportlab.pdfgen.canvas import Canvas  # noqa: PLC0415
+
+    from extraction.samples.fonts import FALLBACK, font_for  # noqa: PLC0415
+
     width, height = A4
     font, file = font_for("", FALLBACK, bold=False), io.BytesIO()
     canvas = Canvas(file, pagesize=A4, invariant=True, initialFontName=font, initialFontSize=_TYPE_SIZE)

@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, urlencode, urlsplit
 
-import httpx
 import msgspec
 
 from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, is_loopback
@@ -92,6 +91,8 @@ def renew(client: Client, refresh_token: str) -> Tokens:
 
 
 def _ask(client: Client, **grant: str) -> Tokens:
+    import httpx  # noqa: PLC0415 - most installations never need it in memory.
+
     url = client.address(client.provider.token_url)
     host = urlsplit(url).hostname or ""
     form = {"client_id": client.client_id, "client_secret": client.secret, **grant}

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from email.message import EmailMessage
 from email.utils import formatdate
+from functools import cache
 
 from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, Server, explain
 
@@ -63,7 +64,7 @@ def connect(server: Server) -> Iterator[smtplib.SMTP]:
         raise MailServerError("A user name or password for sending mail must be in plain ASCII.")
     connection: smtplib.SMTP | None = None
     try:
-        context = ssl.create_default_context()
+        context = _tls_context(ssl.get_default_verify_paths())
         if server.security == "tls":
             connection = smtplib.SMTP_SSL(server.host, server.port, timeout=TIMEOUT_SECONDS, context=context)
         else:
@@ -84,6 +85,12 @@ def connect(server: Server) -> Iterator[smtplib.SMTP]:
             with suppress(OSError):
                 connection.quit()
             connection.close()
+
+
+@cache
+def _tls_context(trusted: ssl.DefaultVerifyPaths) -> ssl.SSLContext:
+    """Loading the trusted certificates costs several times what sending a mail does."""
+    return ssl.create_default_context()
 
 
 def _refusal(code: int) -> MailServerError:

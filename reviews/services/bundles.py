@@ -25,7 +25,7 @@ _MAX_REFERENCES = 900  # Within every database's limit on the parameters of a qu
 
 
 def settle(invoice: Invoice) -> None:
-    """Call it, under the lock, whenever an invoice has left the reading stage, read or not."""
+    """Call it, under the lock, whenever a mail's file or a notice has left the reading stage, read or not."""
     together = Invoice.objects.filter(Q(mail=invoice.mail_id) if invoice.mail_id else Q(pk=invoice.pk))
     if together.filter(state=State.RECEIVED).exists():
         Job.objects.filter(invoice=invoice).delete()

@@ -27,11 +27,17 @@ from reviews.workflow import audit
 from reviews.workflow.lock import assert_locked
 
 
+def identify(invoice: Invoice) -> matching.Match:
+    """Point the invoice at its supplier, or at none; the caller saves it."""
+    match = matching.identify(invoice.details)
+    invoice.assign(match.suppliers[0] if len(match.suppliers) == 1 else None)
+    return match
+
+
 def gather(invoice: Invoice) -> Facts:
     """Also points the invoice at its supplier, or at none; the caller saves it."""
     details, company, controls = invoice.details, Company.load(), Controls.load()
-    match = matching.identify(details)
-    invoice.assign(match.suppliers[0] if len(match.suppliers) == 1 else None)
+    match = identify(invoice)
     stored = StoredReading.objects.filter(invoice=invoice).first()
     reading, order = stored.result if stored else None, order_of(invoice, controls)
     holders = [] if invoice.supplier in match.account_holders else match.account_holders

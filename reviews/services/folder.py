@@ -118,7 +118,7 @@ def _receive(path: Path, done: Path) -> None:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         path.stat()  # Raises if the last holder of the lock has finished with it.
         done.mkdir(exist_ok=True)
-        intake.receive(file=file, name=path.name, source=Source.FOLDER)
+        intake.receive(file=file, name=path.name, source=Source.FOLDER, claim=path.parent.name)
         target = done / path.name
         path.rename(done / (path.parent.name + path.suffix[:10]) if target.exists() else target)
     path.parent.rmdir()

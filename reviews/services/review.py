@@ -105,8 +105,9 @@ def changes_since_reading(invoice: Invoice) -> Changes:
 
 def _put_on_file(invoice: Invoice, review: Review, actor: User) -> bool:
     """Add the supplier and propose the account where the reviewer asked, unless that has been done."""
-    facts, details, added = checking.gather(invoice), review.details, False
-    if review.add_supplier and not facts.suppliers:
+    details, added = review.details, False
+    match = checking.identify(invoice)
+    if review.add_supplier and not match.suppliers:
         values = {"name": details.supplier_name, "tax_id": details.supplier_tax_id}
         invoice.supplier = suppliers.save(values={**values, "po_required": review.po_required}, actor=actor)
         audit.record("add_its_supplier", actor=actor, invoice=invoice)

@@ -92,6 +92,7 @@ def test_a_failure_arrives_as_a_safe_error_and_the_next_call_works(sandbox, data
 def test_a_hung_child_is_ended_at_the_time_limit_with_heartbeats_meanwhile():
     pids = []
     with UnrulySandbox(Limits(seconds=2.5)) as sandbox:
+        sandbox.render(b"chatter", 1)
         with pytest.raises(ReaderError, match=r"longer than the limit of 2\.5 seconds"):
             sandbox.read(b"hang", heartbeat=lambda: pids.append(sandbox.pid))
         assert 1 <= len(pids) <= 2
@@ -128,7 +129,7 @@ def test_threads_get_their_own_answers_from_a_child_that_outlives_them(sandbox):
 
 def test_an_idle_child_is_ended():
     with UnrulySandbox(idle_seconds=0.5) as sandbox:
-        sandbox.start()
+        sandbox.render(b"chatter", 1)
         assert has_ended(sandbox.pid)
         assert sandbox.render(b"chatter", 1) == b"answer"
 
