@@ -17,11 +17,17 @@ from reviews.services import (
     sweeper,
     webhook_deliveries,
 )
+from reviews.workflow import leases
 
 
 @shared_task
 def read(invoice_id: int) -> None:
     stages.run(invoice_id=invoice_id, stage=Stage.READ)
+
+
+@shared_task
+def ocr(invoice_id: int) -> None:
+    stages.run(invoice_id=invoice_id, stage=Stage.OCR)
 
 
 @shared_task
@@ -64,11 +70,6 @@ def clear_expired() -> None:
     signin.clear_expired()
 
 
-@signals.worker_process_init.connect
-def warm_up_reader(**kwargs: object) -> None:
-    documents.sandbox().start()
-
-
 @signals.worker_ready.connect
 def start_heartbeat(sender: Any, **kwargs: object) -> None:
     heartbeats.keep_beating(queues=sorted(sender.app.amqp.queues.consume_from))
@@ -77,3 +78,15 @@ def start_heartbeat(sender: Any, **kwargs: object) -> None:
 @signals.worker_shutdown.connect
 def stop_heartbeat(**kwargs: object) -> None:
     heartbeats.sign_off()
+
+
+@signals.worker_ready.connect
+def warm_up_reader(sender: Any, **kwargs: object) -> None:
+    if "reading" in sender.app.amqp.queues.consume_from:
+        with documents.text_readers.lend() as reader:
+            reader.start()
+
+
+@signals.worker_shutting_down.connect
+def give_back_leases(**kwargs: object) -> None:
+    leases.stopping.set()

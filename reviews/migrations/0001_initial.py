@@ -1173,7 +1173,10 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "stage",
-                    models.CharField(choices=[("read", "Reading"), ("screen", "Checking")], max_length=10),
+                    models.CharField(
+                        choices=[("read", "Reading"), ("ocr", "Reading by OCR"), ("screen", "Checking")],
+                        max_length=10,
+                    ),
                 ),
                 ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 ("token", models.UUIDField(null=True)),

@@ -22,7 +22,7 @@ _stopping, _connected = threading.Event(), threading.Lock()
 
 
 def keep_beating(*, queues: list[str]) -> None:
-    """From a thread of the worker's main process, which runs no task, so that a busy worker beats too."""
+    """From a thread of its own, so that a busy worker beats too."""
 
     def run() -> None:
         while not _stopping.is_set():
@@ -31,10 +31,6 @@ def keep_beating(*, queues: list[str]) -> None:
                     beat(queues=queues)
             _stopping.wait(BEAT_SECONDS)
 
-    # The worker forks to replace a child, which must not inherit an open connection.
-    os.register_at_fork(
-        before=_connected.acquire, after_in_parent=_connected.release, after_in_child=_connected.release
-    )
     threading.Thread(target=run, name="heartbeat", daemon=True).start()
 
 

@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.test import override_settings
 
 from invoiceflow import home
-from tests.support.databases import _default_database
+from tests.support.databases import default_database
 
 
 def command(*arguments):
@@ -27,7 +27,7 @@ def elsewhere(folder, database_url=None):
         home.prepare()
         with (
             override_settings(MEDIA_ROOT=folder / "files", SECRET_KEY=home.secret_key()),
-            _default_database(database_url or f"sqlite:///{folder}/db.sqlite3"),
+            default_database(database_url or f"sqlite:///{folder}/db.sqlite3"),
         ):
             try:
                 yield
