@@ -125,14 +125,15 @@ def test_what_is_due_is_summed_in_each_currency_apart(look):
 
 
 @pytest.mark.parametrize(
-    ("seconds", "median", "p90"), [([], 0, 0), ([7], 7, 7), ([9, 1], 1, 9), (range(20, 0, -1), 10, 18)]
+    ("seconds", "median", "p90"),
+    [([-3, 0, 5], 0, 5), ([7], 7, 7), ([9, 1], 1, 9), (range(20, 0, -1), 10, 18)],
 )
 def test_waits_are_percentiles_by_nearest_rank(db, seconds, median, p90):
     invoice, state = receive(), State.NEEDS_REVIEW
     stays = [(NOW, length) for length in seconds] + [(NOW - timedelta(days=8), 999)]
     for ended_at, length in stays:
         Stay.objects.create(invoice=invoice, state=state, ended_at=ended_at, milliseconds=1000 * length)
-    waits = performance.waits(state, Period.ending(NOW.date(), days=7, zone=UTC))
+    waits = performance.waits(Period.ending(NOW.date(), days=7, zone=UTC))[state]
     assert (waits.stays, waits.median, waits.p90) == (len(seconds), median, p90)
 
 

@@ -27,8 +27,9 @@ class Event(models.Model):
 
     number = models.PositiveBigIntegerField(primary_key=True)
     at = models.DateTimeField(db_index=True)
-    actor = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")  # None: InvoiceFlow.
-    action = models.CharField(max_length=40, db_index=True)
+    # None is InvoiceFlow itself.
+    actor = models.ForeignKey("User", models.PROTECT, null=True, db_index=False, related_name="+")
+    action = models.CharField(max_length=40)
     invoice = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="events")
     subject = models.CharField(max_length=60, blank=True, db_index=True)  # Such as "supplier:3".
     from_state = models.CharField(max_length=20, choices=State.choices, blank=True)
@@ -38,6 +39,10 @@ class Event(models.Model):
 
     class Meta:
         ordering = ["number"]
+        indexes = [
+            models.Index(fields=["actor", "at", "number"], name="event_by_actor"),
+            models.Index(fields=["action", "at", "number"], name="event_by_action"),
+        ]
 
     def __str__(self) -> str:
         return f"Event {self.number}: {self.action}"

@@ -14,20 +14,10 @@ class Stay(models.Model):
     milliseconds = models.BigIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["state", "ended_at", "milliseconds"], name="stay_by_state")]
+        indexes = [
+            models.Index(fields=["ended_at", "state", "milliseconds"], name="stay_by_end"),
+            models.Index(fields=["state", "milliseconds", "ended_at"], name="stay_by_length"),
+        ]
 
     def __str__(self) -> str:
         return f"Invoice #{self.invoice_id} in {self.state}"
-
-
-class Correction(models.Model):
-    """A field whose submitted value differs from what the reader proposed."""
-
-    invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="corrections")
-    field = models.CharField(max_length=30)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["invoice", "field"], name="correction_once")]
-
-    def __str__(self) -> str:
-        return f"{self.field} of invoice #{self.invoice_id}"

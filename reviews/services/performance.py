@@ -1,19 +1,19 @@
 """What became of the invoices received in a period, and how long they waited. The database counts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
+from django.db.models import Count, QuerySet
 
-from reviews.models import Correction, Invoice, Route, Stay
+from reviews.derived.tallies import INVOICES, STAYS
+from reviews.models import Invoice, Route, Stay, Supplier
 from reviews.models.states import LISTED
 from reviews.rules.periods import Period
 from reviews.rules.proportions import Interval, wilson_interval
 
 MOST_CORRECTED = 6
-_IS_CORRECTED = Exists(Correction.objects.filter(invoice=OuterRef("pk")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,21 +61,12 @@ class CorrectedSupplier:
 
 def outcomes(period: Period) -> Outcomes:
     found = Outcomes(Counter(), Counter(), Counter(), Counter(), Counter())
-    is_submitted = Q(reviewed_at__isnull=False)
-    rows = (
-        _received(period)
-        .values_list("state", "failure_reason", "route")
-        .annotate(
-            count=Count("pk"),
-            submitted=Count("pk", filter=is_submitted),
-            corrected=Count("pk", filter=is_submitted & Q(_IS_CORRECTED)),
-        )
-    )
-    for state, reason, route, count, submitted, corrected in rows:
+    counts = INVOICES.count("state", "failure_reason", "route", "is_submitted", "is_corrected", period=period)
+    for (state, reason, route, is_submitted, is_corrected), count in counts.items():
         found.states[state] += count
         found.routes[route] += count
-        found.submitted[route] += submitted
-        found.corrected[route] += corrected
+        found.submitted[route] += count * is_submitted
+        found.corrected[route] += count * is_corrected
         if reason:
             found.reasons[reason] += count
     return found
@@ -83,28 +74,22 @@ def outcomes(period: Period) -> Outcomes:
 
 def arrivals(parts: Sequence[Period]) -> list[tuple[int, int]]:
     """For each of some consecutive periods: how many invoices came, and how many of them skipped review."""
-    whole = Period(parts[0].first, parts[-1].last, parts[0].zone)
-    index = Case(*(When(received_at__lte=part.moments[1], then=n) for n, part in enumerate(parts)))
-    rows = (
-        _received(whole)
-        .annotate(part=index)
-        .values_list("part")
-        .annotate(count=Count("pk"), skipped=Count("pk", filter=Q(route=Route.STRAIGHT)))
-    )
-    counts = {part: (count, skipped) for part, count, skipped in rows}
-    return [counts.get(n, (0, 0)) for n in range(len(parts))]
+    counts = INVOICES.count_in_each(parts, "route")
+    return [(routes.total(), routes[Route.STRAIGHT]) for routes in counts]
 
 
 def corrected_fields(period: Period) -> list[tuple[str, int]]:
-    corrections = Correction.objects.filter(invoice__received_at__range=period.moments)
-    ranked = corrections.values_list("field").annotate(count=Count("pk")).order_by("-count", "field")
-    return list(ranked[:MOST_CORRECTED])
+    counts = Counter[str]()
+    for names, count in _corrected(period).values_list("corrected_fields").annotate(Count("pk")):
+        counts.update(dict.fromkeys(names, count))
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:MOST_CORRECTED]
 
 
 def corrected_suppliers(period: Period) -> list[CorrectedSupplier]:
-    corrected = _received(period).filter(_IS_CORRECTED, supplier__isnull=False, reviewed_at__isnull=False)
-    rows = corrected.values_list("supplier", "supplier__name").annotate(count=Count("pk"))
-    return [CorrectedSupplier(*row) for row in rows.order_by("-count", "supplier_id")[:MOST_CORRECTED]]
+    counts = _corrected(period).values_list("supplier").annotate(count=Count("supplier"))
+    ranked = list(counts.filter(count__gt=0).order_by("-count", "supplier_id")[:MOST_CORRECTED])
+    suppliers = Supplier.with_merged.in_bulk([pk for pk, _ in ranked])
+    return [CorrectedSupplier(pk, suppliers[pk].name, count) for pk, count in ranked]
 
 
 def stays(state: str, period: Period) -> QuerySet[Stay]:
@@ -112,17 +97,28 @@ def stays(state: str, period: Period) -> QuerySet[Stay]:
     return Stay.objects.filter(state=state, ended_at__range=period.moments).order_by("-milliseconds", "pk")
 
 
-def waits(state: str, period: Period) -> Waits:
-    """SQLite has no percentile function, so each one is the row at its rank."""
-    longest_first = stays(state, period).order_by("-milliseconds").values_list("milliseconds", flat=True)
-    count = longest_first.count()
+def waits(period: Period) -> dict[str, Waits]:
+    """For each state in which a stay ended."""
+    bands = defaultdict[str, dict[int, int]](dict)
+    for (state, band), count in sorted(STAYS.count("state", "band", period=period).items()):
+        bands[state][band] = count
+    return {
+        state: Waits(sum(counts.values()), *(_percentile(n, counts, stays(state, period)) for n in (50, 90)))
+        for state, counts in bands.items()
+    }
 
-    def percentile(percent: int) -> float:
-        longer = count - ceil(count * percent / 100)
-        return sum(longest_first[longer : longer + 1]) / 1000
 
-    return Waits(count, percentile(50), percentile(90))
+def _percentile(percent: int, bands: dict[int, int], among: QuerySet[Stay]) -> float:
+    """The counts tell in which band of lengths the stay at this rank is, so only that band is read."""
+    rank = ceil(sum(bands.values()) * percent / 100)
+    for band, count in bands.items():
+        if rank <= count:
+            among = among.filter(milliseconds__gte=band) if band else among
+            break
+        rank -= count
+    return among.order_by("milliseconds").values_list("milliseconds", flat=True)[rank - 1] / 1000
 
 
-def _received(period: Period) -> QuerySet[Invoice]:
-    return Invoice.objects.filter(LISTED, received_at__range=period.moments).order_by()
+def _corrected(period: Period) -> QuerySet[Invoice]:
+    received = Invoice.objects.filter(LISTED, received_at__range=period.moments)
+    return received.filter(corrected_fields__isnull=False).order_by()

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from django.db.models import Exists, OuterRef
-
 from extraction.reading import Reading
-from reviews.models import Company, Correction, Event, Invoice, Reason, State, StoredReading
+from reviews.models import Company, Event, Invoice, Reason, State, StoredReading
 from reviews.rules.doubts import doubts
 from reviews.rules.findings import Code
 
@@ -74,12 +72,11 @@ def _sample() -> dict[int, Past]:
     """The latest invoices that screening sent on, to review or past it."""
     rows = (
         Invoice.objects.exclude(route="")
-        .annotate(corrected=Exists(Correction.objects.filter(invoice=OuterRef("pk"))))
         .order_by("-pk")
-        .values_list("pk", "reviewed_at", "corrected", "failure_reason")
+        .values_list("pk", "reviewed_at", "corrected_fields", "failure_reason")
     )
     return {
-        pk: Past(pk, _outcome(submitted=reviewed_at is not None, corrected=corrected, reason=reason))
+        pk: Past(pk, _outcome(submitted=reviewed_at is not None, corrected=bool(corrected), reason=reason))
         for pk, reviewed_at, corrected, reason in rows[:SAMPLE]
     }
 

@@ -3,11 +3,34 @@
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest
 
 PAGE_SIZE = 50
+_LAST_PAGE = 10**9
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Any]) -> Page[Any]:
+class UncountedPaginator(Paginator[Any]):
+    """For rows too many to count. It looks one row past the page, and `count` is how many it knows of."""
+
+    is_uncounted = False
+
+    def get_page(self, number: Any) -> Page[Any]:
+        try:
+            number = min(max(int(number), 1), _LAST_PAGE)
+        except (TypeError, ValueError):
+            number = 1
+        start = (number - 1) * self.per_page
+        rows = list(self.object_list[start : start + self.per_page + 1])
+        if number > 1 and not rows:
+            return self.get_page(1)
+        self.count, self.is_uncounted = start + len(rows), len(rows) > self.per_page
+        return Page(rows[: self.per_page], number, self)
+
+
+def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
+    """`rows` is a queryset, or anything else with a length that can be sliced."""
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def uncounted_page_of(request: HttpRequest, rows: Any) -> Page[Any]:
+    return UncountedPaginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))

@@ -171,8 +171,9 @@ class Past:
 
     @cached_property
     def waits(self) -> list[WaitRow]:
-        found = {state: performance.waits(state, self.period) for state in OPEN}
-        longest = max(waits.p90 for waits in found.values())
+        ended = performance.waits(self.period)
+        found = {state: ended[state] for state in OPEN if state in ended}
+        longest = max((waits.p90 for waits in found.values()), default=0)
         return [
             WaitRow(
                 state.label,
@@ -184,7 +185,6 @@ class Past:
                 length(waits.p90, longest),
             )
             for state, waits in found.items()
-            if waits.stays
         ]
 
     @property

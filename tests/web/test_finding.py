@@ -11,11 +11,13 @@ from django.utils import timezone
 
 from extraction.samples import Item
 from reviews.models import Event, Invoice
-from reviews.web import paging
+from reviews.web import listing, paging
+from reviews.web.forms import search
+from reviews.web.views import failures, payments
 from tests.support.bills import STRANGER, make_bill, make_pdf
 from tests.support.invoices import invoice_in, process, receive, screened
 from tests.support.servers import make_mail
-from tests.web.pages import signed_in, text, url
+from tests.web.pages import form_values, signed_in, text, url
 
 
 @pytest.fixture
@@ -71,6 +73,47 @@ def test_paging_keeps_the_filters(client, monkeypatch):
     first, *_ = (invoice_in("received") for _ in range(3))
     assert b"?state=working&amp;page=2" in client.get(url("invoices"), {"state": "working"}).content
     assert listed(client, state="working", page=2) == [first.pk]
+
+
+@pytest.mark.parametrize(("most_sorted", "most_counted"), [(99, 99), (0, 99), (0, 1), (99, 1)])
+def test_pages_follow_the_order_of_the_export_however_they_are_fetched(
+    client, monkeypatch, most_sorted, most_counted
+):
+    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
+    monkeypatch.setattr(listing, "MOST_SORTED", most_sorted)
+    monkeypatch.setattr(search, "MOST_COUNTED", most_counted)
+    for n, total in enumerate((None, 5, None, 9, None, 5, None)):
+        Invoice.objects.filter(pk=receive(b"%d" % n).pk).update(total_minor=total)
+
+    for sort in ("total", "-total"):
+        query = {"q": "invoice.pdf", "sort": sort, "state": "working"}
+        rows = csv.DictReader(
+            client.get(url("invoices_csv"), query).getvalue().decode("utf-8-sig").splitlines()
+        )
+        paged = [pk for page in (1, 2, 3, 4) for pk in listed(client, **query, page=page)]
+        assert paged == [int(row["Id"]) for row in rows]
+        assert len(paged) == 7
+    first = text(client.get(url("invoices"), {**query, "page": "x"}))
+    assert ("1–2 of 7 Next" if most_counted > 7 else "1–2 Next") in first
+    assert listed(client, **query, page=10**30)
+
+
+def test_long_queues_show_their_head_and_lead_to_the_rest(payer, monkeypatch):
+    monkeypatch.setattr(payments, "PAGE_SIZE", 1)
+    monkeypatch.setattr(failures, "ROWS", 2)
+    invoice_in("payment_ready"), invoice_in("payment_ready")
+    client = signed_in(payer)
+    head = client.get(url("payments"))
+    assert "Ready to pay2The most urgent 1 are shown" in text(head)
+    asked = {**form_values(head, "//form[.//button[@name='all']]"), "all": 1}
+    assert "2 transfers" in text(client.post(url("new_payment_run"), asked))
+    assert len(client.get(url("payments"), {"all": 1}).context["plan"].invoices) == 2
+
+    *_, last = (invoice_in("failed") for _ in range(3))
+    Invoice.objects.filter(pk=last.pk).update(failure_reason="cancelled")
+    for query, shown in (({}, [(2, 1), (1, 1)]), ({"reason": "rejected"}, [(2, 2)])):
+        groups = signed_in("admin").get(url("failures"), query).context["groups"]
+        assert [(count, len(rows)) for _, count, rows in groups] == shown
 
 
 def test_the_export_follows_the_filters_keeps_text_as_text_and_is_recorded(client):

@@ -1,6 +1,5 @@
 """The audit trail's filters, which live in the URL, and the period of an evidence pack."""
 
-from datetime import date
 from typing import Any
 
 from django import forms
@@ -14,7 +13,6 @@ from reviews.web.forms.fields import DayField
 from reviews.web.timeline import ACTIONS
 
 SYSTEM = "system"
-_ALL_TIME = (date(1900, 1, 1), date(9000, 1, 1))
 _DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})
 
 
@@ -48,8 +46,8 @@ class PeriodForm(forms.Form):
 
     @property
     def period(self) -> Period:
-        first, last = self.cleaned_data["first"] or _ALL_TIME[0], self.cleaned_data["last"] or _ALL_TIME[1]
-        return Period(first, last, timezone.get_current_timezone())
+        first, last = self.cleaned_data["first"], self.cleaned_data["last"]
+        return Period.between(first, last, timezone.get_current_timezone())
 
 
 class EventFilterForm(PeriodForm):
@@ -71,4 +69,7 @@ class EventFilterForm(PeriodForm):
             conditions.append(Q(actor=None if person == SYSTEM else person))
         if given["first"] or given["last"]:
             conditions.append(Q(at__range=self.period.moments))
-        return Event.objects.filter(*conditions).reverse()
+        events = Event.objects.filter(*conditions)
+        if conditions and not given["invoice"]:  # In the order of the indexes that find them.
+            events = events.order_by("at", "number")
+        return events.reverse()

@@ -1,23 +1,30 @@
 """The invoice list's search, filters and order, all of which live in the URL."""
 
-from collections.abc import Iterator
-from datetime import datetime, time, timedelta
+import json
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import F, Q
 from django.utils import timezone
 
-from extraction.values.amounts import possible_amounts
-from reviews.models import Correction, Invoice, Reason, Route, State, StoredReading, Supplier
+from reviews.derived import search
+from reviews.models import Invoice, Reason, Route, State, Supplier
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.models.states import BEFORE_EXPORT, LISTED, WORKING
-from reviews.rules import money
 from reviews.rules.details import LABELS
-from reviews.rules.text import fold, identifier_key, name_key
+from reviews.rules.periods import Period
 from reviews.web.forms.fields import CurrencyField, DayField, LineField
 
+MOST_COUNTED = 1000  # Of a search's matches.
+TABS: dict[str, tuple[str, Sequence[State]]] = {
+    "": ("All", tuple(State)),
+    "working": ("Being read", WORKING),
+    **{state.value: (state.label, (state,)) for state in State if state not in WORKING},
+}
 DUE_SOON = timedelta(days=7)
 _ORDERS = {
     "received": "pk",
@@ -29,12 +36,9 @@ _ORDERS = {
     "state": "state",
 }
 _ANY = [("", "Any")]
-_LOOKUPS = {
-    "supplier": "supplier",
-    "reason": "failure_reason",
-    "route": "route",
-    "currency": "currency",
-}
+_LOOKUPS = {"supplier": "supplier", "reason": "failure_reason", "route": "route", "currency": "currency"}
+_CORRECTED = {"some": Q(is_corrected=True), "none": Q(is_corrected=False, is_submitted=True)}
+_TALLIED = {"state", "sort", "received_from", "received_to", "reason", "route", "corrected"}
 
 
 class InvoiceFilterForm(forms.Form):
@@ -77,34 +81,73 @@ class InvoiceFilterForm(forms.Form):
                 shown = dict(getattr(field.field, "choices", ())).get(value, value)
                 yield str(field.label), shown, "?" + urlencode(rest)
 
-    def in_any_state(self) -> InvoiceQuerySet:
-        if not self.is_valid():
-            return Invoice.objects.none()
-        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
-        conditions = [Q(**{lookup: given[name]}) for name, lookup in _LOOKUPS.items() if name in given]
-        if "q" in given:
-            conditions.append(_search(given["q"]))
+    @cached_property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+
+    @cached_property
+    def matches(self) -> search.Matches | None:
+        return search.find(self.given["q"], few=MOST_COUNTED) if "q" in self.given else None
+
+    @property
+    def states(self) -> Sequence[str]:
+        state = self.given.get("state", "")
+        return TABS[state][1] if state in TABS else [state]
+
+    @property
+    def period(self) -> Period | None:
+        first, last = self.given.get("received_from"), self.given.get("received_to")
+        return Period.between(first, last, timezone.get_current_timezone()) if first or last else None
+
+    @property
+    def order(self) -> tuple[str, str]:
+        """A column, and "-" if it descends."""
+        sort = self.given.get("sort", "-received")
+        return _ORDERS[sort.lstrip("-")], "-" * sort.startswith("-")
+
+    @property
+    def outcome(self) -> Q:
+        """The filters that the daily tallies know of, besides the period."""
+        lookups = {"reason": "failure_reason", "route": "route"}
+        values = {lookup: self.given[name] for name, lookup in lookups.items() if name in self.given}
+        return Q(**values) & _CORRECTED.get(self.given.get("corrected", ""), Q())
+
+    @property
+    def is_tallied(self) -> bool:
+        return self.given.keys() <= _TALLIED and self.given.get("corrected") not in LABELS
+
+    @property
+    def filtered(self) -> Q:
+        """Every filter but the search and the state."""
+        given = self.given
+        condition = LISTED & Q(**{lookup: given[name] for name, lookup in _LOOKUPS.items() if name in given})
         if "due" in given:
-            conditions.append(due(given["due"]))
+            condition &= due(given["due"])
         if "corrected" in given:
-            conditions.append(_corrected(given["corrected"]))
-        # As instants, since a cast to a date cannot use the index.
-        for name, lookup, at in (("received_from", "gte", time.min), ("received_to", "lte", time.max)):
-            if name in given:
-                instant = datetime.combine(given[name], at, timezone.get_current_timezone())
-                conditions.append(Q(**{f"received_at__{lookup}": instant}))
+            condition &= _corrected(given["corrected"])
+        if self.period:
+            condition &= Q(received_at__range=self.period.moments)
         for name, lookup in (("min_days", "state_since__lte"), ("max_days", "state_since__gt")):
             if name in given:
-                conditions.append(Q(**{lookup: timezone.now() - timedelta(days=given[name])}))
-        return Invoice.objects.filter(LISTED, *conditions)
+                condition &= Q(**{lookup: timezone.now() - timedelta(days=given[name])})
+        return condition
+
+    @property
+    def searched(self) -> Q:
+        return self.matches.condition if self.matches else Q()
+
+    @property
+    def in_state(self) -> Q:
+        return Q(state__in=self.states) if "state" in self.given else Q()
 
     def invoices(self) -> InvoiceQuerySet:
-        invoices = self.in_any_state()
-        if state := self.cleaned_data.get("state"):
-            invoices = invoices.filter(state__in=WORKING if state == "working" else [state])
-        sort = self.cleaned_data.get("sort") or "-received"
-        column = F(_ORDERS[sort.lstrip("-")])
-        return invoices.order_by((column.desc if sort[0] == "-" else column.asc)(nulls_last=True), "-pk")
+        if not self.is_valid():
+            return Invoice.objects.none()
+        column, sign = self.order
+        ordered = (F(column).desc if sign else F(column).asc)(nulls_last=column != "pk" or None)
+        return Invoice.objects.filter(self.in_state, self.filtered, self.searched).order_by(
+            ordered, f"{sign}pk"
+        )
 
 
 def due(when: str) -> Q:
@@ -115,34 +158,7 @@ def due(when: str) -> Q:
 
 
 def _corrected(field: str) -> Q:
-    corrections = Correction.objects.filter(invoice=OuterRef("pk"))
     if field == "none":
-        return Q(~Exists(corrections), reviewed_at__isnull=False)
-    return Q(Exists(corrections if field == "some" else corrections.filter(field=field)))
-
-
-def _search(text: str) -> Q:
-    """The whole text as one value, or else each of its words somewhere in the invoice."""
-    every_word = Q()
-    for word in text.split()[:10]:
-        in_document = StoredReading.objects.filter(invoice=OuterRef("pk"), text__contains=fold(word))
-        every_word &= _as_value(word) | Q(Exists(in_document))
-    return _as_value(text) | every_word
-
-
-def _as_value(text: str) -> Q:
-    name = name_key(text)
-    found = Q(supplier_key__contains=name) | Q(supplier__name_key__contains=name)
-    found |= Q(po_number__icontains=text) | Q(file_name__icontains=text)
-    if key := identifier_key(text):
-        found |= Q(number_key__contains=key)
-    if text[0] == "#" and text[1:].isdecimal() and len(text) < 12:
-        found |= Q(pk=int(text[1:]))
-    for amount in possible_amounts(text):
-        for places, currencies in money.UNUSUAL_DIGITS.items():
-            if money.fits(amount, currencies[0]):
-                found |= Q(total_minor=int(abs(amount).scaleb(places)), currency__in=currencies)
-        if money.fits(amount, ""):
-            unusual = [code for codes in money.UNUSUAL_DIGITS.values() for code in codes]
-            found |= Q(total_minor=money.to_minor(abs(amount), "")) & ~Q(currency__in=unusual)
-    return found
+        return Q(corrected_fields__isnull=True, reviewed_at__isnull=False)
+    some = Q(corrected_fields__isnull=False)
+    return some if field == "some" else some & Q(corrected_fields__icontains=json.dumps(field))

@@ -38,11 +38,12 @@ def approvals(request: Request) -> HttpResponse:
         }
         act_on_each(request, acts, "Approved")
         return redirect("approvals")
-    waiting = approving.waiting_for(request.user).select_related("supplier", "round__bank_account")
-    page = page_of(request, waiting.most_urgent_first())
+    waiting = approving.waiting_for(request.user).most_urgent_first()
+    page = page_of(request, list(waiting.values_list("pk", flat=True)))  # One pass both counts and sorts.
+    shown = Invoice.objects.filter(pk__in=list(page)).select_related("supplier", "round__bank_account")
     context = {
         "page": page,
-        "rows": [(invoice, approving.warnings(invoice)) for invoice in page],
+        "rows": [(invoice, approving.warnings(invoice)) for invoice in shown.most_urgent_first()],
         "for_others": Invoice.objects.filter(state=State.AWAITING_APPROVAL).count() - page.paginator.count,
     }
     return render(request, "approvals/list.html", context)

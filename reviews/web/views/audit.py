@@ -17,7 +17,7 @@ from reviews.web import timeline
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import posted
 from reviews.web.forms.audit import EventFilterForm, PeriodForm
-from reviews.web.paging import page_of
+from reviews.web.paging import uncounted_page_of
 from reviews.workflow.errors import RefusedError
 
 for_examiners = allow(*evidence.EXAMINERS)
@@ -27,7 +27,8 @@ for_examiners = allow(*evidence.EXAMINERS)
 @require_safe
 def trail(request: Request) -> HttpResponse:
     form = EventFilterForm(request.GET)
-    page = page_of(request, form.events().values_list("number", flat=True))  # Whole rows sort slowly.
+    numbers = form.events().values_list("number", flat=True)  # Whole rows sort slowly.
+    page = uncounted_page_of(request, numbers)
     events = Event.objects.filter(number__in=list(page)).select_related("actor", "invoice__supplier")
     context = {"form": form, "page": page, "entries": timeline.entries(events.reverse())}
     return render(request, "audit/trail.html", context)

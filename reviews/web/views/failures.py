@@ -16,24 +16,27 @@ from reviews.web.dialogs import Dialog, act_on_each, ask, chosen_ids, next_url, 
 from reviews.web.forms.actions import FilePasswordForm, NoteForm, OptionalNoteForm
 from reviews.web.standing import failure_actions
 
-ROWS_PER_REASON = 50
+ROWS = 50  # Shared among the reasons.
 
 
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
 def failures(request: Request) -> HttpResponse:
     if request.method == "POST":
         _act_in_bulk(request)
-        return redirect("failures")
+        return redirect(request.get_full_path())
     failed = Invoice.objects.open_failures()
     counts = dict(failed.order_by().values_list("failure_reason").annotate(Count("pk")))
+    chosen = [reason for reason in Reason if reason in counts and reason == request.GET.get("reason")]
+    reasons = chosen or [reason for reason in Reason if reason in counts]
+    most = ROWS if sum(counts.values()) <= ROWS else ROWS // len(reasons)
     ranked = failed.annotate(rank=Window(RowNumber(), partition_by="failure_reason", order_by="pk"))
-    invoices = list(ranked.filter(rank__lte=ROWS_PER_REASON).select_related("supplier"))
+    ids = ranked.filter(failure_reason__in=reasons, rank__lte=most).values_list("pk", flat=True)
+    invoices = Invoice.objects.filter(pk__in=list(ids)).select_related("supplier")
     groups = [
         (reason, counts[reason], [(i, failure_actions(i)) for i in invoices if i.failure_reason == reason])
-        for reason in Reason
-        if reason in counts
+        for reason in reasons
     ]
-    return render(request, "failures.html", {"groups": groups})
+    return render(request, "failures.html", {"groups": groups, "is_narrowed": bool(chosen)})
 
 
 @allow(Role.ADMIN)

@@ -1,20 +1,19 @@
 """Finding invoices, and the page that tells one invoice's story."""
 
-from django.db.models import Count
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from reviews.models import Invoice, State, User
-from reviews.models.states import WORKING
+from reviews.models import Invoice, User
 from reviews.services import comments, exports
 from reviews.web import standing, timeline
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.dialogs import posted
 from reviews.web.forms.actions import CommentForm
-from reviews.web.forms.search import InvoiceFilterForm
-from reviews.web.paging import page_of
+from reviews.web.forms.search import TABS, InvoiceFilterForm
+from reviews.web.listing import Listing
+from reviews.web.paging import page_of, uncounted_page_of
 from reviews.web.viewer import Viewer
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import STAFF
@@ -24,13 +23,14 @@ from reviews.workflow.guards import STAFF
 @require_safe
 def invoices(request: Request) -> HttpResponse:
     form = InvoiceFilterForm(request.GET)
-    counts = dict(form.in_any_state().order_by().values_list("state").annotate(Count("pk")))
+    listing = Listing(form)
+    counts = listing.counts
     tabs = [
-        ("", "All", sum(counts.values())),
-        ("working", "Being read", sum(counts.get(state, 0) for state in WORKING)),
-        *((state.value, state.label, counts.get(state, 0)) for state in State if state not in WORKING),
+        (name, label, None if counts is None else sum(counts.get(state, 0) for state in states))
+        for name, (label, states) in TABS.items()
     ]
-    context = {"form": form, "tabs": tabs, "page": page_of(request, form.invoices().for_lists())}
+    page = uncounted_page_of(request, listing) if counts is None else page_of(request, listing)
+    context = {"form": form, "tabs": tabs, "page": page, "is_counted": counts is not None}
     return render(request, "invoices/list.html", context)
 
 

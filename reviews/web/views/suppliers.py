@@ -3,14 +3,15 @@
 from functools import partial
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import BankAccount, Event, Role, Supplier, SupplierAlias
+from reviews.models import BankAccount, Event, Invoice, Role, Supplier, SupplierAlias
 from reviews.rules.text import identifier_key, name_key, one_line
 from reviews.services import bank_accounts, learning, merging
 from reviews.services import suppliers as keeping
@@ -29,7 +30,9 @@ MOST_ACCOUNTS = 500  # To verify on one page.
 @allow(*EVERYONE)
 @require_safe
 def suppliers(request: Request) -> HttpResponse:
-    rows = Supplier.objects.annotate(invoice_count=Count("invoices")).prefetch_related("accounts")
+    its_invoices = Invoice.objects.filter(supplier=OuterRef("pk")).order_by().values("supplier")
+    count = Subquery(its_invoices.annotate(count=Count("*")).values("count"))  # For this page's rows only.
+    rows = Supplier.objects.annotate(invoice_count=Coalesce(count, 0)).prefetch_related("accounts")
     if text := one_line(request.GET.get("q", ""), 200):
         fits = Q(name_key__contains=name_key(text)) | Q(tax_id__contains=identifier_key(text) or text)
         rows = rows.filter(fits | Q(pk__in=SupplierAlias.objects.filter(fits).values("supplier")))

@@ -59,14 +59,14 @@ def moved_invoices(request: Request) -> HttpResponse:
     moved = _moves(replay.effect(present=request.company, proposed=proposal.instance))[move]
     ids = [past.invoice_id for past in reversed(moved) if find in (None, past.outcome)]
     page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
-    invoices = Invoice.objects.filter(pk__in=list(page)).for_lists().prefetch_related("corrections")
+    invoices = Invoice.objects.filter(pk__in=list(page)).for_lists()
     context = {
         "title": MOVES[move],
         "find": FINDS.get(find or ""),
         "proposed": proposal.instance,
         "back": reverse("thresholds", query=proposal.cleaned_data),
         "page": page,
-        "invoices": [(i, [LABELS[c.field] for c in i.corrections.all()]) for i in invoices.reverse()],
+        "invoices": [(i, [LABELS[name] for name in i.corrected_fields or ()]) for i in invoices.reverse()],
     }
     return render(request, "dashboard/moved.html", context)
 
