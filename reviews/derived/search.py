@@ -18,7 +18,6 @@ from reviews.rules import money
 from reviews.rules.text import fold, identifier_key, name_key
 
 MOST_WORDS = 10
-_TRIGRAM = 3
 _WATCHED = ("supplier_id", "supplier_key", "number_key", "po_number", "file_name", "total_minor", "currency")
 
 
@@ -28,11 +27,26 @@ class SearchEntry(DerivedModel):
     words = models.TextField()  # Its order, its file's name and the document's text.
     tags = models.TextField()  # Its id and its total, which match only whole, as in " #42 =12000e2 ".
 
+    objects = models.Manager["SearchEntry"]()
+
 
 @dataclass(frozen=True, slots=True)
 class Needle:
     column: str
     text: str
+
+    @property
+    def condition(self) -> Q:
+        """Beyond ASCII, each database has its own idea of lower case."""
+        is_lowered = self.column == "words" and not self.text.isascii()
+        return Q(**{f"{self.column}__contains": Lower(Value(self.text)) if is_lowered else self.text})
+
+    @property
+    def trigrams(self) -> list[str]:
+        """Enough of them to cover it, quoted for FTS5, which ignores their case."""
+        text, last = self.text.lower() if self.text.isascii() else self.text, len(self.text) - 3
+        starts = [*range(0, last, 2), last] if last >= 0 else []
+        return ['"{}"'.format(text[start : start + 3].replace('"', '""')) for start in starts]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,31 +91,21 @@ def _as_value(text: str) -> set[Needle]:
 
 def _as_word(word: str) -> set[Needle]:
     """Also as it was typed, because orders and file names are stored with their accents."""
-    return {Needle("words", fold(word)), Needle("words", word.lower() if word.isascii() else word)}
+    return {Needle("words", text) for text in (fold(word), word.lower() if word.isascii() else word)}
 
 
 def _any_of(needles: set[Needle]) -> Q:
-    return reduce(
-        or_,
-        (
-            Q(**{f"{n.column}__contains": Lower(Value(n.text)) if n.column == "words" else n.text})
-            for n in needles
-        ),
-    )
+    return reduce(or_, (needle.condition for needle in needles))
 
 
 def _fts_query(ways: list[list[set[Needle]]]) -> str:
-    """SQLite must be told to use its index, and can only for needles of three characters or more."""
+    """SQLite must be told to use its index. That only narrows the search, so short needles are left out."""
 
-    def phrase(needle: Needle) -> str:
-        return '{}:"{}"'.format(needle.column, needle.text.replace('"', '""'))
+    def any_of(needles: set[Needle]) -> str:
+        return " OR ".join({" AND ".join(needle.trigrams) for needle in needles})
 
     queries = [
-        " AND ".join(
-            f"({' OR '.join(map(phrase, needles))})"
-            for needles in way
-            if all(len(needle.text) >= _TRIGRAM for needle in needles)
-        )
+        " AND ".join(f"({any_of(needles)})" for needles in way if all(each.trigrams for each in needles))
         for way in ways
     ]
     return " OR ".join(queries) if all(queries) else ""
@@ -112,7 +116,8 @@ class SearchIndex:
 
     def build(self, connection: BaseDatabaseWrapper) -> Iterator[str]:
         if connection.vendor == "sqlite":
-            yield f"CREATE VIRTUAL TABLE {self.name} USING fts5(keys, words, tags, tokenize = trigram)"
+            options = "tokenize = trigram, detail = none, columnsize = 0"
+            yield f"CREATE VIRTUAL TABLE {self.name} USING fts5(keys, words, tags, {options})"
             yield self._add("true")
             return
         yield "CREATE EXTENSION IF NOT EXISTS pg_trgm"

@@ -152,7 +152,7 @@ class Tally:
         """The key of each row that counts, as SQL with no parameters."""
         keys = self.rows.annotate(day=UTCDay(self.moment)).values_list(*self._names)
         sql, parameters = keys.query.get_compiler(connection=connection).as_sql()
-        return sql % tuple(map(connection.schema_editor().quote_value, parameters))
+        return str(sql % tuple(map(connection.schema_editor().quote_value, parameters)))
 
 
 def _cut(period: Period) -> tuple[tuple[date, date], list[Span]]:

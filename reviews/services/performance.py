@@ -80,7 +80,7 @@ def arrivals(parts: Sequence[Period]) -> list[tuple[int, int]]:
 
 def corrected_fields(period: Period) -> list[tuple[str, int]]:
     counts = Counter[str]()
-    for names, count in _corrected(period).values_list("corrected_fields").annotate(Count("pk")):
+    for names, count in _corrected(period).values_list("corrected_fields").annotate(count=Count("*")):
         counts.update(dict.fromkeys(names, count))
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:MOST_CORRECTED]
 

@@ -25,7 +25,7 @@ class Owed:
 
 def ageing() -> dict[str, list[int]]:
     """For each open state, the count in each of `AGE_BANDS`."""
-    bands = {f"band_{index}": Count("pk", filter=_aged(*band)) for index, band in enumerate(AGE_BANDS)}
+    bands = {f"band_{index}": Count("state", filter=_aged(*band)) for index, band in enumerate(AGE_BANDS)}
     rows = Invoice.objects.filter(state__in=OPEN).order_by().values_list("state").annotate(**bands)
     return {state: [0] * len(AGE_BANDS) for state in OPEN} | {state: counts for state, *counts in rows}
 

@@ -1,14 +1,17 @@
 """The invoice list's counts and rows, each fetched in the way that stays quick however many there are."""
 
+from collections import Counter
 from functools import cached_property
 
-from django.db.models import Case, Count, When
+from django.db.models import Case, Count, Q, When
 
 from reviews.derived import tallies
 from reviews.models import Invoice
-from reviews.web.forms.search import InvoiceFilterForm
+from reviews.models.states import LISTED
+from reviews.web.forms.search import InvoiceFilterForm, moved_within
 
 MOST_SORTED = 5000  # Of more rows than this, a page is found sooner along the index of their order.
+_OPTIONAL = {field.name for field in Invoice._meta.concrete_fields if field.null}
 
 
 class Listing:
@@ -18,21 +21,23 @@ class Listing:
         self.form = form
 
     @cached_property
-    def counts(self) -> dict[str, int] | None:
+    def counts(self) -> Counter[str] | None:
         """By state, whichever one is chosen. None if a search matches too many to count."""
         form = self.form
         if not form.is_valid():
-            return {}
+            return Counter()
         if form.matches and not form.matches.are_few:
             return None
         if form.is_tallied:
-            counted = tallies.INVOICES.count("state", period=form.period, where=form.outcome)
-            return {state: count for (state,), count in counted.items()}
-        invoices = Invoice.objects.filter(form.filtered, form.searched)
-        return dict(invoices.order_by().values_list("state").annotate(Count("pk")))
+            return _tallied(form)
+        if form.given.keys() - {"state", "sort"} == {
+            "min_days"
+        }:  # Nearly all are that old, so count the rest.
+            return _tallied(form) - _counted(LISTED & moved_within(form.given["min_days"]))
+        return _counted(form.filtered & form.searched)
 
     def count(self) -> int:
-        return sum((self.counts or {}).get(state, 0) for state in self.form.states)
+        return sum((self.counts or Counter())[state] for state in self.form.states)
 
     def __getitem__(self, rows: slice) -> list[Invoice]:
         ids = self._ids(rows.start, rows.stop)
@@ -51,7 +56,7 @@ class Listing:
         else:
             invoices = form.invoices()
         ordered = invoices.order_by(sign + column, f"{sign}pk").values_list("pk", flat=True)
-        if column == "pk" or not Invoice._meta.get_field(column).null:
+        if column not in _OPTIONAL:
             return list(ordered[start:stop])
         valued = ordered.filter(**{f"{column}__isnull": False})
         ids = list(valued[start:stop])
@@ -66,3 +71,13 @@ class Listing:
         return (
             Invoice.objects.filter(self.form.filtered, self.form.in_state).order_by()[MOST_SORTED:].exists()
         )
+
+
+def _tallied(form: InvoiceFilterForm) -> Counter[str]:
+    counts = tallies.INVOICES.count("state", period=form.period, where=form.outcome)
+    return Counter({state: count for (state,), count in counts.items()})
+
+
+def _counted(condition: Q) -> Counter[str]:
+    invoices = Invoice.objects.filter(condition).order_by()
+    return Counter(dict(invoices.values_list("state").annotate(count=Count("*"))))

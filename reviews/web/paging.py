@@ -6,6 +6,7 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
 PAGE_SIZE = 50
+QUEUE_SIZE = 25  # A queue is worked from its head, and its rows take longer to draw.
 _LAST_PAGE = 10**9
 
 
@@ -27,9 +28,9 @@ class UncountedPaginator(Paginator[Any]):
         return Page(rows[: self.per_page], number, self)
 
 
-def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
+def page_of(request: HttpRequest, rows: Any, size: int | None = None) -> Page[Any]:
     """`rows` is a queryset, or anything else with a length that can be sliced."""
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    return Paginator(rows, size or PAGE_SIZE).get_page(request.GET.get("page"))
 
 
 def uncounted_page_of(request: HttpRequest, rows: Any) -> Page[Any]:

@@ -100,7 +100,8 @@ def test_pages_follow_the_order_of_the_export_however_they_are_fetched(
 
 def test_long_queues_show_their_head_and_lead_to_the_rest(payer, monkeypatch):
     monkeypatch.setattr(payments, "PAGE_SIZE", 1)
-    monkeypatch.setattr(failures, "ROWS", 2)
+    monkeypatch.setattr(payments, "QUEUE_SIZE", 1)
+    monkeypatch.setattr(failures, "QUEUE_SIZE", 2)
     invoice_in("payment_ready"), invoice_in("payment_ready")
     client = signed_in(payer)
     head = client.get(url("payments"))

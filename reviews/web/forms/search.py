@@ -127,9 +127,10 @@ class InvoiceFilterForm(forms.Form):
             condition &= _corrected(given["corrected"])
         if self.period:
             condition &= Q(received_at__range=self.period.moments)
-        for name, lookup in (("min_days", "state_since__lte"), ("max_days", "state_since__gt")):
-            if name in given:
-                condition &= Q(**{lookup: timezone.now() - timedelta(days=given[name])})
+        if "min_days" in given:
+            condition &= Q(state_since__lte=timezone.now() - timedelta(days=given["min_days"]))
+        if "max_days" in given:
+            condition &= moved_within(given["max_days"])
         return condition
 
     @property
@@ -155,6 +156,11 @@ def due(when: str) -> Q:
     today = timezone.localdate()
     dates = Q(due_date__lt=today) if when == "overdue" else Q(due_date__range=(today, today + DUE_SOON))
     return dates & Q(state__in=BEFORE_EXPORT, kind="invoice")
+
+
+def moved_within(days: int) -> Q:
+    """Every state is named, because the index begins with it."""
+    return Q(state__in=State.values, state_since__gt=timezone.now() - timedelta(days=days))
 
 
 def _corrected(field: str) -> Q:

@@ -17,7 +17,7 @@ from reviews.web import steps, timeline
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import act_on_each, posted
 from reviews.web.forms.actions import DecisionForm
-from reviews.web.paging import page_of
+from reviews.web.paging import QUEUE_SIZE, page_of
 from reviews.web.viewer import Viewer
 from reviews.workflow.errors import RefusedError
 
@@ -39,7 +39,8 @@ def approvals(request: Request) -> HttpResponse:
         act_on_each(request, acts, "Approved")
         return redirect("approvals")
     waiting = approving.waiting_for(request.user).most_urgent_first()
-    page = page_of(request, list(waiting.values_list("pk", flat=True)))  # One pass both counts and sorts.
+    ids = list(waiting.values_list("pk", flat=True))  # One pass both counts and sorts them.
+    page = page_of(request, ids, QUEUE_SIZE)
     shown = Invoice.objects.filter(pk__in=list(page)).select_related("supplier", "round__bank_account")
     context = {
         "page": page,

@@ -14,9 +14,8 @@ from reviews.services import failures as failing
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, act_on_each, ask, chosen_ids, next_url, posted, reporting
 from reviews.web.forms.actions import FilePasswordForm, NoteForm, OptionalNoteForm
+from reviews.web.paging import PAGE_SIZE, QUEUE_SIZE
 from reviews.web.standing import failure_actions
-
-ROWS = 50  # Shared among the reasons.
 
 
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
@@ -28,7 +27,8 @@ def failures(request: Request) -> HttpResponse:
     counts = dict(failed.order_by().values_list("failure_reason").annotate(Count("pk")))
     chosen = [reason for reason in Reason if reason in counts and reason == request.GET.get("reason")]
     reasons = chosen or [reason for reason in Reason if reason in counts]
-    most = ROWS if sum(counts.values()) <= ROWS else ROWS // len(reasons)
+    is_long = len(reasons) > 1 and sum(counts.values()) > QUEUE_SIZE
+    most = QUEUE_SIZE // len(reasons) if is_long else PAGE_SIZE
     ranked = failed.annotate(rank=Window(RowNumber(), partition_by="failure_reason", order_by="pk"))
     ids = ranked.filter(failure_reason__in=reasons, rank__lte=most).values_list("pk", flat=True)
     invoices = Invoice.objects.filter(pk__in=list(ids)).select_related("supplier")

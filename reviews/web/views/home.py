@@ -46,7 +46,9 @@ def home(request: Request) -> HttpResponse:
 def _queues(user: User) -> Iterator[Queue]:
     def queue(title: str, button: str, route: str, row_route: str, invoices: InvoiceQuerySet) -> Queue:
         rows = invoices.not_held().most_urgent_first()
-        return Queue(title, button, reverse(route), row_route, rows.count(), list(rows.for_lists()[:ROWS]))
+        count = rows.count()
+        first = list(rows.for_lists()[: min(count, ROWS)])
+        return Queue(title, button, reverse(route), row_route, count, first)
 
     if user.is_manager:
         yield queue("To approve", "See all", "approvals", "approve", approvals.waiting_for(user))

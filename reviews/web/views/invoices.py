@@ -26,7 +26,7 @@ def invoices(request: Request) -> HttpResponse:
     listing = Listing(form)
     counts = listing.counts
     tabs = [
-        (name, label, None if counts is None else sum(counts.get(state, 0) for state in states))
+        (name, label, None if counts is None else sum(counts[state] for state in states))
         for name, (label, states) in TABS.items()
     ]
     page = uncounted_page_of(request, listing) if counts is None else page_of(request, listing)
