@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
+from typing import ClassVar
 
 from django.db import connection, models
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -27,7 +28,7 @@ class SearchEntry(DerivedModel):
     words = models.TextField()  # Its order, its file's name and the document's text.
     tags = models.TextField()  # Its id and its total, which match only whole, as in " #42 =12000e2 ".
 
-    objects = models.Manager["SearchEntry"]()
+    objects: ClassVar[models.Manager["SearchEntry"]] = models.Manager()
 
 
 @dataclass(frozen=True, slots=True)
