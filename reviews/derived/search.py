@@ -125,7 +125,8 @@ class SearchIndex:
         yield f"CREATE TABLE {self.name} (rowid bigint PRIMARY KEY, keys text, words text, tags text)"
         yield self._add("true")
         columns = "keys gin_trgm_ops, words gin_trgm_ops, tags gin_trgm_ops"
-        yield f"CREATE INDEX ON {self.name} USING gin ({columns})"
+        # With the usual 4 MB of entries waiting to be merged, the planner shuns the index.
+        yield f"CREATE INDEX ON {self.name} USING gin ({columns}) WITH (gin_pending_list_limit = 64)"
         yield f"ANALYZE {self.name}"
 
     def triggers(self, connection: BaseDatabaseWrapper) -> Iterator[Trigger]:
