@@ -75,10 +75,13 @@ def _refuse_unknown(command: str) -> None:
 
 
 def _migrate() -> None:
+    from reviews.derived import upkeep  # noqa: PLC0415 - it needs Django to be set up.
+
     with home.exclusive("setup"):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
+        upkeep.install(connection)  # In case the last upgrade was cut short while it built them.
 
 
 def _fail(message: str) -> NoReturn:

@@ -1,7 +1,7 @@
 """The app's configuration."""
 
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 
 from reviews.triggers import install_after_migrate
 
@@ -11,4 +11,8 @@ class ReviewsConfig(AppConfig):
     verbose_name = "InvoiceFlow"
 
     def ready(self) -> None:
+        from reviews.derived import upkeep  # noqa: PLC0415 - it needs the models.
+
         post_migrate.connect(install_after_migrate, sender=self)
+        pre_migrate.connect(upkeep.remove_before_migrate, sender=self)
+        post_migrate.connect(upkeep.install_after_migrate, sender=self)

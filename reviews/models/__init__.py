@@ -8,7 +8,7 @@ from reviews.models.controls import Controls
 from reviews.models.document import Document
 from reviews.models.event import AuditHead, Event
 from reviews.models.finding import InvoiceFinding
-from reviews.models.history import Correction, Stay
+from reviews.models.history import Stay
 from reviews.models.imports import PaidInvoice, TableImport
 from reviews.models.invoice import Invoice
 from reviews.models.job import Job, Stage
@@ -34,7 +34,6 @@ __all__ = [
     "BankAccount",
     "Company",
     "Controls",
-    "Correction",
     "Decision",
     "Delegation",
     "Delivery",

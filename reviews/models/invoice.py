@@ -81,6 +81,7 @@ class Invoice(Lifecycle):
     confirmed_fields = models.JSONField(default=list)
     editors = models.ManyToManyField(User, related_name="edited_invoices")  # Or submitted it.
     reviewed_at = models.DateTimeField(null=True)
+    corrected_fields = models.JSONField(null=True)  # Submitted with other values than the reader's, if any.
     # The round that is deciding on it, or that approved it.
     round = models.OneToOneField("ApprovalRound", models.PROTECT, null=True, related_name="+")
     # Set when a reviewer has ruled that it only looks like another invoice.
@@ -98,6 +99,19 @@ class Invoice(Lifecycle):
             models.Index(fields=["supplier", "invoice_date"], name="invoice_by_date"),
             models.Index(fields=["number_key", "total_minor"], name="invoice_of_any_supplier"),
             models.Index(fields=["order_key", "supplier"], name="invoice_by_order"),
+            # These hold all that a count needs, so that it reads no rows.
+            models.Index(fields=["state", "closed_at", "hold_until", "due_date"], name="invoice_open"),
+            models.Index(fields=["state", "state_since", "filed_as", "currency"], name="invoice_tabs"),
+            models.Index(fields=["supplier", "filed_as", "state"], name="invoice_supplier_tabs"),
+            models.Index(
+                fields=["received_at", "filed_as", "state", "supplier", "corrected_fields", "id"],
+                condition=Q(corrected_fields__isnull=False),
+                name="invoice_corrected",
+            ),
+            *(
+                models.Index(fields=[name, "id"], name=f"invoice_sort_{name}")
+                for name in ("state", "supplier_key", "invoice_date", "due_date", "total_minor")
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

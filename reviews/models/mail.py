@@ -46,12 +46,13 @@ class Mail(models.Model):
 
     ignored_because = models.TextField(blank=True)
     problem = models.TextField(blank=True)  # Why a person had to look at it.
-    is_task = models.BooleanField(default=False, db_index=True)  # Until someone has.
+    is_task = models.BooleanField(default=False)  # Until someone has.
 
     objects = MailQuerySet.as_manager()
 
     class Meta:
         ordering = ["-pk"]
+        indexes = [models.Index(fields=["id"], condition=models.Q(is_task=True), name="mail_tasks")]
 
     def __str__(self) -> str:
         return self.subject or "(no subject)"

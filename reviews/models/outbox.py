@@ -14,7 +14,7 @@ class Notice(models.Model):
 
     class Meta:
         ordering = ["-pk"]
-        indexes = [models.Index(fields=["user", "seen"], name="notice_unseen")]
+        indexes = [models.Index(fields=["user"], condition=models.Q(seen=False), name="notice_unseen")]
         constraints = [models.UniqueConstraint(fields=["event", "user"], name="notice_once")]
 
     def __str__(self) -> str:

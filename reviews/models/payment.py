@@ -88,6 +88,7 @@ class Payment(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["run", "status"], name="payment_by_run")]
         constraints = [
             models.UniqueConstraint(
                 fields=["invoice"], condition=Q(status__in=["exported", "paid"]), name="one_live_payment"

@@ -65,8 +65,10 @@ class Plan:
         return digest(canonical_text([self.format, self.origin, lines]))
 
 
-def ready() -> InvoiceQuerySet:
+def ready(due_by: date | None = None) -> InvoiceQuerySet:
     invoices = Invoice.objects.filter(state=State.PAYMENT_READY)
+    if due_by:
+        invoices = invoices.filter(Q(due_date__lte=due_by) | Q(due_date=None) | Q(kind=Kind.CREDIT_NOTE))
     return invoices.select_related("supplier", "round__bank_account").most_urgent_first()
 
 
@@ -76,13 +78,11 @@ def plan(
     """For the chosen invoices, or else the most urgent. Credit notes count as due, as does the undated."""
     if account and not account.is_active:
         raise RefusedError(f"The paying account “{account}” is no longer in use.")
-    invoices = ready()
+    invoices = ready(due_by)
     if invoice_ids is not None:
         if len(invoice_ids) > MAX_RUN:
             raise RefusedError(f"A run can hold at most {MAX_RUN:,} invoices.")
         invoices = invoices.filter(pk__in=invoice_ids)
-    if due_by:
-        invoices = invoices.filter(Q(due_date__lte=due_by) | Q(due_date=None) | Q(kind=Kind.CREDIT_NOTE))
     fitting, left_out = _sift(invoices, account)
     lines, waiting = _lines(fitting)
     return _within_one_run(Plan(account, tuple(lines), (*left_out, *waiting)))

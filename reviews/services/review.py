@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
-from reviews.models import Correction, Invoice, Reason, State, StoredReading, User
+from reviews.models import Invoice, Reason, State, StoredReading, User
 from reviews.rules.coding import Coding, faults, imbalance, in_percentages
 from reviews.rules.details import Changes, Details
 from reviews.rules.findings import Code
@@ -152,7 +152,5 @@ def _waive(invoice: Invoice, notes: Mapping[str, str], actor: User) -> bool:
 
 def _note_corrections(invoice: Invoice) -> None:
     invoice.reviewed_at = timezone.now()
-    invoice.corrections.all().delete()
     if invoice.reader_version:  # Keying by hand corrects nothing.
-        fields = changes_since_reading(invoice)
-        Correction.objects.bulk_create(Correction(invoice=invoice, field=name) for name in fields)
+        invoice.corrected_fields = list(changes_since_reading(invoice)) or None

@@ -21,7 +21,7 @@ def test_a_correction_keeps_the_old_and_the_new_value_and_the_reading(reviewer):
     assert (event.actor, event.changes) == (reviewer, {"total": ["210.00", "120.00"]})
     assert (invoice.state, codes(invoice)) == ("needs_review", [])
     assert review.changes_since_reading(invoice) == {"total": (Decimal(210), Decimal(120))}
-    assert [correction.field for correction in submit(invoice).corrections.all()] == ["total"]
+    assert submit(invoice).corrected_fields == ["total"]
 
 
 def test_saving_without_a_change_records_nothing():

@@ -16,7 +16,7 @@ from reviews.web.access import Request, allow
 from reviews.web.dialogs import chosen_ids
 from reviews.web.formatting import day
 from reviews.web.forms.payments import ConfirmationForm, SelectionForm
-from reviews.web.paging import page_of
+from reviews.web.paging import PAGE_SIZE, QUEUE_SIZE, page_of
 from reviews.workflow.errors import RefusedError
 
 MOST_LEFT_OUT = 200  # Shown at once.
@@ -28,9 +28,6 @@ def payments(request: Request) -> HttpResponse:
     usual = PayingAccount.objects.filter(is_active=True).first()
     form = SelectionForm(request.GET if "account" in request.GET else {"account": usual})
     form.is_valid()
-    plan = payment_plans.plan(
-        account=form.cleaned_data.get("account"), due_by=form.cleaned_data.get("due_by")
-    )
     in_run = Payment.objects.filter(run=OuterRef("pk")).order_by().values("run")
     runs = PaymentRun.objects.defer("content").select_related("created_by", "account")
     runs = runs.annotate(
@@ -39,13 +36,23 @@ def payments(request: Request) -> HttpResponse:
     )
     context = {
         "form": form,
-        "plan": plan,
-        "left_out": plan.left_out[:MOST_LEFT_OUT],
+        **_queue(form, in_full="all" in request.GET),
         "has_no_account": usual is None,
         "most": payment_plans.MAX_RUN,
         "page": page_of(request, runs),
     }
     return render(request, "payments/list.html", context)
+
+
+def _queue(form: SelectionForm, *, in_full: bool) -> dict[str, object]:
+    """Planning a long run takes a second or so, and waits until it is asked for."""
+    account, due_by = form.cleaned_data.get("account"), form.cleaned_data.get("due_by")
+    ready = payment_plans.ready(due_by)
+    if not in_full and (count := ready.count()) > PAGE_SIZE:
+        ids = list(ready.values_list("pk", flat=True)[:QUEUE_SIZE])
+        return {"ready": count, "urgent": ready.filter(pk__in=ids)}
+    plan = payment_plans.plan(account=account, due_by=due_by)
+    return {"plan": plan, "left_out": plan.left_out[:MOST_LEFT_OUT]}
 
 
 @allow(Role.PAYER)
@@ -74,9 +81,12 @@ def _confirm(request: Request, ids: list[int], *, account: PayingAccount | None,
 def _preview(request: Request, posted: ConfirmationForm, invoice_ids: list[int]) -> HttpResponse:
     if "account" in posted.errors:
         raise RefusedError("That paying account is no longer in use.")
-    if not invoice_ids:
+    if invoice_ids:
+        plan = payment_plans.plan(account=posted.cleaned_data["account"], invoice_ids=invoice_ids)
+    elif "all" in request.POST and (selection := SelectionForm(request.POST)).is_valid():
+        plan = payment_plans.plan(**selection.cleaned_data)
+    else:
         raise RefusedError("Tick at least one invoice first.")
-    plan = payment_plans.plan(account=posted.cleaned_data["account"], invoice_ids=invoice_ids)
     if not plan.lines:
         raise RefusedError(plan.left_out[0][1] if plan.left_out else "None of those is still ready to pay.")
     data = {
@@ -85,7 +95,7 @@ def _preview(request: Request, posted: ConfirmationForm, invoice_ids: list[int])
         "request_key": uuid.uuid4().hex,
         "pay_on": request.POST.get("pay_on", day(payment_plans.next_weekday())),
     }
-    gone = len(set(invoice_ids)) - len(plan.invoices) - len(plan.left_out)
+    gone = max(len(set(invoice_ids)) - len(plan.invoices) - len(plan.left_out), 0)
     context = {"plan": plan, "left_out": plan.left_out, "gone": gone, "form": ConfirmationForm(data)}
     return render(request, "payments/confirm.html", context)
 
