@@ -505,6 +505,7 @@ class Migration(migrations.Migration):
                 ("clean_position", models.PositiveBigIntegerField(db_index=True, null=True)),
                 ("confirmed_fields", models.JSONField(default=list)),
                 ("reviewed_at", models.DateTimeField(null=True)),
+                ("corrected_fields", models.JSONField(null=True)),
                 ("discriminator", models.PositiveBigIntegerField(default=0)),
                 (
                     "document",
@@ -1237,7 +1238,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("number", models.PositiveBigIntegerField(primary_key=True, serialize=False)),
                 ("at", models.DateTimeField(db_index=True)),
-                ("action", models.CharField(db_index=True, max_length=40)),
+                ("action", models.CharField(max_length=40)),
                 ("subject", models.CharField(blank=True, db_index=True, max_length=60)),
                 (
                     "from_state",
@@ -1278,6 +1279,7 @@ class Migration(migrations.Migration):
                 (
                     "actor",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -1297,26 +1299,6 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["number"],
             },
-        ),
-        migrations.CreateModel(
-            name="Correction",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("field", models.CharField(max_length=30)),
-                (
-                    "invoice",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="corrections",
-                        to="reviews.invoice",
-                    ),
-                ),
-            ],
         ),
         migrations.AddField(
             model_name="approvalround",
@@ -1527,7 +1509,7 @@ class Migration(migrations.Migration):
                 ("dmarc", models.CharField(blank=True, max_length=12)),
                 ("ignored_because", models.TextField(blank=True)),
                 ("problem", models.TextField(blank=True)),
-                ("is_task", models.BooleanField(db_index=True, default=False)),
+                ("is_task", models.BooleanField(default=False)),
                 (
                     "document",
                     models.OneToOneField(
@@ -2363,9 +2345,13 @@ class Migration(migrations.Migration):
                 name="delegate_is_another",
             ),
         ),
-        migrations.AddConstraint(
-            model_name="correction",
-            constraint=models.UniqueConstraint(fields=("invoice", "field"), name="correction_once"),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["actor", "at", "number"], name="event_by_actor"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["action", "at", "number"], name="event_by_action"),
         ),
         migrations.AddConstraint(
             model_name="approvalround",
@@ -2390,8 +2376,12 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(condition=models.Q(("is_task", True)), fields=["id"], name="mail_tasks"),
+        ),
+        migrations.AddIndex(
             model_name="notice",
-            index=models.Index(fields=["user", "seen"], name="notice_unseen"),
+            index=models.Index(condition=models.Q(("seen", False)), fields=["user"], name="notice_unseen"),
         ),
         migrations.AddConstraint(
             model_name="notice",
@@ -2400,6 +2390,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="invoicefinding",
             constraint=models.UniqueConstraint(fields=("invoice", "key"), name="finding_once"),
+        ),
+        migrations.AddIndex(
+            model_name="payment",
+            index=models.Index(fields=["run", "status"], name="payment_by_run"),
         ),
         migrations.AddConstraint(
             model_name="payment",
@@ -2428,7 +2422,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="stay",
-            index=models.Index(fields=["state", "ended_at", "milliseconds"], name="stay_by_state"),
+            index=models.Index(fields=["ended_at", "state", "milliseconds"], name="stay_by_end"),
+        ),
+        migrations.AddIndex(
+            model_name="stay",
+            index=models.Index(fields=["state", "milliseconds", "ended_at"], name="stay_by_length"),
         ),
         migrations.AddConstraint(
             model_name="supplier",
@@ -2475,6 +2473,46 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="invoice",
             index=models.Index(fields=["order_key", "supplier"], name="invoice_by_order"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["state", "closed_at", "hold_until", "due_date"], name="invoice_open"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["state", "state_since", "filed_as", "currency"], name="invoice_tabs"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["supplier", "filed_as", "state"], name="invoice_supplier_tabs"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(
+                condition=models.Q(("corrected_fields__isnull", False)),
+                fields=["received_at", "filed_as", "state", "supplier", "corrected_fields", "id"],
+                name="invoice_corrected",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["state", "id"], name="invoice_sort_state"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["supplier_key", "id"], name="invoice_sort_supplier_key"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["invoice_date", "id"], name="invoice_sort_invoice_date"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["due_date", "id"], name="invoice_sort_due_date"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["total_minor", "id"], name="invoice_sort_total_minor"),
         ),
         migrations.AddConstraint(
             model_name="invoice",

@@ -18,6 +18,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from invoiceflow import __version__, home
+from reviews.derived import upkeep
 from reviews.formats import backup
 from reviews.formats.backup import ArchiveError, Header, NewerArchiveError
 from reviews.models import AuditHead
@@ -121,6 +122,7 @@ def _using_key(key: str) -> Iterator[None]:
 
 def _drop_tables() -> None:
     """An empty installation may have today's schema, which the backup's need not be."""
+    upkeep.remove(connection)  # The last migration builds them again, from the restored rows.
     ours = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
     ours.add(MigrationRecorder.Migration._meta.db_table)
     cascade = " CASCADE" if connection.vendor == "postgresql" else ""

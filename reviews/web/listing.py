@@ -1,0 +1,83 @@
+"""The invoice list's counts and rows, each fetched in the way that stays quick however many there are."""
+
+from collections import Counter
+from functools import cached_property
+
+from django.db.models import Case, Count, Q, When
+
+from reviews.derived import tallies
+from reviews.models import Invoice
+from reviews.models.states import LISTED
+from reviews.web.forms.search import InvoiceFilterForm, moved_within
+
+MOST_SORTED = 5000  # Of more rows than this, a page is found sooner along the index of their order.
+_OPTIONAL = {field.name for field in Invoice._meta.concrete_fields if field.null}
+
+
+class Listing:
+    """The same invoices as the form's, for a paginator."""
+
+    def __init__(self, form: InvoiceFilterForm) -> None:
+        self.form = form
+
+    @cached_property
+    def counts(self) -> Counter[str] | None:
+        """By state, whichever one is chosen. None if a search matches too many to count."""
+        form = self.form
+        if not form.is_valid():
+            return Counter()
+        if form.matches and not form.matches.are_few:
+            return None
+        if form.is_tallied:
+            return _tallied(form)
+        if form.given.keys() - {"state", "sort"} == {
+            "min_days"
+        }:  # Nearly all are that old, so count the rest.
+            return _tallied(form) - _counted(LISTED & moved_within(form.given["min_days"]))
+        return _counted(form.filtered & form.searched)
+
+    def count(self) -> int:
+        return sum((self.counts or Counter())[state] for state in self.form.states)
+
+    def __getitem__(self, rows: slice) -> list[Invoice]:
+        ids = self._ids(rows.start, rows.stop)
+        found = Invoice.objects.for_lists().in_bulk(ids)
+        return [found[pk] for pk in ids]
+
+    def _ids(self, start: int, stop: int) -> list[int]:
+        """Those with no value to sort by come last, and apart, as no index suits both databases for that."""
+        if start >= stop:
+            return []
+        form = self.form
+        column, sign = form.order
+        if self._are_many():  # Inside a CASE, the filters offer the planner no index to prefer.
+            condition = form.in_state & form.filtered & form.searched
+            invoices = Invoice.objects.filter(Case(When(condition, then=True), default=False))
+        else:
+            invoices = form.invoices()
+        ordered = invoices.order_by(sign + column, f"{sign}pk").values_list("pk", flat=True)
+        if column not in _OPTIONAL:
+            return list(ordered[start:stop])
+        valued = ordered.filter(**{f"{column}__isnull": False})
+        ids = list(valued[start:stop])
+        if len(ids) < stop - start:
+            before = start + len(ids) if ids else valued.count()
+            ids += ordered.filter(**{column: None})[max(start - before, 0) : stop - before]
+        return ids
+
+    def _are_many(self) -> bool:
+        if self.counts is not None:
+            return self.count() > MOST_SORTED
+        return (
+            Invoice.objects.filter(self.form.filtered, self.form.in_state).order_by()[MOST_SORTED:].exists()
+        )
+
+
+def _tallied(form: InvoiceFilterForm) -> Counter[str]:
+    counts = tallies.INVOICES.count("state", period=form.period, where=form.outcome)
+    return Counter({state: count for (state,), count in counts.items()})
+
+
+def _counted(condition: Q) -> Counter[str]:
+    invoices = Invoice.objects.filter(condition).order_by()
+    return Counter(dict(invoices.values_list("state").annotate(count=Count("*"))))
