@@ -1,6 +1,8 @@
 """Settings for both sizes of installation, taken from the environment; see docs/configuration.md."""
 
 import os
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -8,7 +10,7 @@ import dj_database_url
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from invoiceflow import home, signin
+from invoiceflow import home, logs, signin
 
 django_stubs_ext.monkeypatch()  # Lets classes such as ModelForm[User] be subscripted at run time.
 
@@ -63,6 +65,7 @@ MIDDLEWARE = [
     "reviews.web.middleware.redirect_whole_page",
     "reviews.web.middleware.use_company",
     "reviews.web.middleware.require_second_factor",
+    "reviews.web.errors.StorageFaultMiddleware",
 ]
 ROOT_URLCONF = "invoiceflow.urls"
 WSGI_APPLICATION = "invoiceflow.wsgi.application"
@@ -96,8 +99,17 @@ STORAGES = {
     "default": {"BACKEND": "invoiceflow.storage.PrivateStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if S3_BUCKET := os.environ.get("INVOICEFLOW_S3_BUCKET", ""):
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise ImproperlyConfigured("INVOICEFLOW_S3_BUCKET needs the extra `s3`: pip install '.[s3]'.")
+    STORAGES["default"] = {"BACKEND": "invoiceflow.s3.BucketStorage"}
+S3_ENDPOINT = os.environ.get("INVOICEFLOW_S3_ENDPOINT", "")
 MEDIA_ROOT = HOME / "files"
 WATCHED_FOLDER = Path(os.environ.get("INVOICEFLOW_INBOX") or HOME / "inbox").expanduser()
+_reading_seconds = os.environ.get("INVOICEFLOW_READING_SECONDS") or "120"
+if not _reading_seconds.isdecimal() or not 1 <= int(_reading_seconds) <= 600:  # Below the task time limit.
+    raise ImproperlyConfigured("INVOICEFLOW_READING_SECONDS must be a whole number from 1 to 600.")
+READING_SECONDS = int(_reading_seconds)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # A review of an invoice with 1,000 lines.
 STATIC_URL = "static/"
 STATICFILES_DIRS = [home.ASSETS / "static"]
@@ -158,6 +170,7 @@ if _redis_url := os.environ.get("REDIS_URL"):
         "max_retries": 0,
         "socket_timeout": 1,
         "socket_connect_timeout": 1,
+        "socket_keepalive": True,
         "visibility_timeout": 1200,  # Above the task time limit.
     }
 else:
@@ -169,11 +182,17 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_TIME_LIMIT = 900
 CELERY_TASK_DEFAULT_QUEUE = "default"
-# A pile of unread documents must not hold up screening, mail or the sweeper.
-CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {
-    name: {"routing_key": name} for name in ("default", "reading")
+# Whatever can be slow has its own queue, so it holds up nothing else. A worker takes so many at a time.
+QUEUES = {"default": 2, "intake": 2, "reading": 2, "ocr": 1, "outbox": 2}
+CELERY_TASK_QUEUES = {name: {"routing_key": name} for name in QUEUES}
+CELERY_TASK_ROUTES = {
+    "reviews.tasks.poll_mailbox": {"queue": "intake"},
+    "reviews.tasks.scan_folder": {"queue": "intake"},
+    "reviews.tasks.read": {"queue": "reading"},
+    "reviews.tasks.ocr": {"queue": "ocr"},
+    "reviews.tasks.deliver": {"queue": "outbox"},
+    "reviews.tasks.send_webhooks": {"queue": "outbox"},
 }
-CELERY_TASK_ROUTES = {"reviews.tasks.read": {"queue": "reading"}}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # In memory: no schedule file for a crash to corrupt.
@@ -188,10 +207,16 @@ CELERY_BEAT_SCHEDULE = {
     }.items()
 }
 
+# Monitoring
+
+METRICS_TOKEN = os.environ.get("INVOICEFLOW_METRICS_TOKEN", "")
+_log_format = os.environ.get("INVOICEFLOW_LOG_FORMAT") or ("text" if sys.stderr.isatty() else "json")
+if _log_format not in logs.FORMATTERS:
+    raise ImproperlyConfigured("INVOICEFLOW_LOG_FORMAT must be text or json.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"safe": {"()": "invoiceflow.logs.SafeFormatter"}},
+    "formatters": {"safe": {"()": logs.FORMATTERS[_log_format]}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "safe"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -1,5 +1,7 @@
 """Celery's doors onto the services. Tasks carry ids only, and each is safe to run twice."""
 
+from typing import Any
+
 from celery import shared_task, signals
 
 from reviews.models import Stage
@@ -8,17 +10,24 @@ from reviews.services import (
     deliveries,
     documents,
     folder,
+    heartbeats,
     mailboxes,
     signin,
     stages,
     sweeper,
     webhook_deliveries,
 )
+from reviews.workflow import leases
 
 
 @shared_task
 def read(invoice_id: int) -> None:
     stages.run(invoice_id=invoice_id, stage=Stage.READ)
+
+
+@shared_task
+def ocr(invoice_id: int) -> None:
+    stages.run(invoice_id=invoice_id, stage=Stage.OCR)
 
 
 @shared_task
@@ -61,6 +70,23 @@ def clear_expired() -> None:
     signin.clear_expired()
 
 
-@signals.worker_process_init.connect
-def warm_up_reader(**kwargs: object) -> None:
-    documents.sandbox().start()
+@signals.worker_ready.connect
+def start_heartbeat(sender: Any, **kwargs: object) -> None:
+    heartbeats.keep_beating(queues=sorted(sender.app.amqp.queues.consume_from))
+
+
+@signals.worker_shutdown.connect
+def stop_heartbeat(**kwargs: object) -> None:
+    heartbeats.sign_off()
+
+
+@signals.worker_ready.connect
+def warm_up_reader(sender: Any, **kwargs: object) -> None:
+    if "reading" in sender.app.amqp.queues.consume_from:
+        with documents.text_readers.lend() as reader:
+            reader.start()
+
+
+@signals.worker_shutting_down.connect
+def give_back_leases(**kwargs: object) -> None:
+    leases.stopping.set()

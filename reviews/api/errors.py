@@ -4,10 +4,12 @@ import logging
 from typing import Any
 
 from django.core import exceptions
+from django.db import OperationalError
 from django.http import Http404, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
+from invoiceflow.storage import StorageError
 from reviews.api.problems import ApiError, Problem, invalid
 from reviews.workflow.errors import KeyReusedError, NotPermittedError, RefusedError, StaleError
 
@@ -39,6 +41,9 @@ def explain(error: Exception) -> ApiError:
             return ApiError(Problem.UNAUTHENTICATED, headers={"WWW-Authenticate": "Bearer"})
         case HttpError(status_code=400):
             return ApiError(Problem.MALFORMED, f"The body is not valid JSON in UTF-8: {error.__cause__}")
+        case StorageError() | OperationalError():
+            logger.error("An API request could not be served", exc_info=error)
+            return ApiError(Problem.UNAVAILABLE)
         case Http404():
             return ApiError(Problem.NOT_FOUND)
         case exceptions.DisallowedHost():

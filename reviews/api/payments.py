@@ -5,14 +5,14 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal, Self
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 
 from reviews import models
 from reviews.api.paging import Page
 from reviews.api.values import Figure, Out, Text, Username
-from reviews.models import Event, Payment
+from reviews.models import Event
 from reviews.services import payment_plans, payment_runs, sent_transfers
 
 Format = Literal["sepa", "nacha", "csv"]
@@ -145,8 +145,7 @@ class PaymentRun(PaymentRunSummary):
 
 
 def runs() -> QuerySet[models.PaymentRun]:
-    rows = models.PaymentRun.objects.defer("content").select_related("created_by", "void_asked_by")
-    return rows.annotate(is_open=Exists(Payment.objects.with_the_bank().filter(run=OuterRef("pk"))))
+    return models.PaymentRun.objects.for_lists().select_related("created_by", "void_asked_by")
 
 
 def find(run_id: int) -> models.PaymentRun:

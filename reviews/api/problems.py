@@ -23,6 +23,7 @@ class Problem(Enum):
     REFUSED = 422, "It would break a rule, which the message names."
     RATE_LIMITED = 429, "The token has made too many requests. Wait for Retry-After seconds."
     SERVER_ERROR = 500, "Something went wrong in InvoiceFlow. Its log has the details."
+    UNAVAILABLE = 503, "File storage or the database is not answering. Try again later."
 
     def __init__(self, status: int, meaning: str) -> None:
         self.status, self.meaning, self.code = status, meaning, self.name.lower()

@@ -9,7 +9,8 @@ from reviews.models.controls import Controls
 from reviews.models.document import Document
 from reviews.models.event import AuditHead, Event
 from reviews.models.finding import InvoiceFinding
-from reviews.models.history import Correction, Stay
+from reviews.models.heartbeat import Heartbeat, Sweeper
+from reviews.models.history import Stay
 from reviews.models.imports import PaidInvoice, TableImport
 from reviews.models.invoice import Invoice
 from reviews.models.job import Job, Stage
@@ -39,13 +40,13 @@ __all__ = [
     "BankAccount",
     "Company",
     "Controls",
-    "Correction",
     "Decision",
     "Delegation",
     "Delivery",
     "Document",
     "Event",
     "Fingerprint",
+    "Heartbeat",
     "Invoice",
     "InvoiceCoding",
     "InvoiceFinding",
@@ -82,6 +83,7 @@ __all__ = [
     "Supplier",
     "SupplierAlias",
     "SupplierLesson",
+    "Sweeper",
     "TableImport",
     "Tally",
     "User",

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -12,6 +12,13 @@ from reviews.formats.bank_files import FORMATS
 from reviews.formats.transfers import transfer_id
 from reviews.models.paying_account import FORMAT_CHOICES, PayingAccount
 from reviews.rules import money
+
+
+class PaymentRunQuerySet(models.QuerySet["PaymentRun"]):
+    def for_lists(self) -> Self:
+        """Without the file, and with `is_open`: whether any of its transfers is still with the bank."""
+        waiting = Payment.objects.with_the_bank().filter(run=OuterRef("pk"))
+        return self.defer("content").annotate(is_open=Exists(waiting))
 
 
 class PaymentRun(models.Model):
@@ -27,6 +34,8 @@ class PaymentRun(models.Model):
     void_asked_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     void_note = models.TextField(blank=True)
     voided_at = models.DateTimeField(null=True)
+
+    objects = PaymentRunQuerySet.as_manager()
 
     class Meta:
         ordering = ["-pk"]
@@ -88,6 +97,7 @@ class Payment(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["run", "status"], name="payment_by_run")]
         constraints = [
             models.UniqueConstraint(
                 fields=["invoice"], condition=Q(status__in=["exported", "paid"]), name="one_live_payment"

@@ -26,12 +26,19 @@ class Receipt:
     problem: str = ""  # Why a mail gave no invoice, or may hold another.
 
 
-def receive(*, file: IO[bytes], name: str, source: Source, actor: User | None = None) -> Receipt:
-    """What is neither mail nor archive becomes an invoice, so that even a useless file has an outcome."""
-    return prepare(file=file, name=name, source=source, actor=actor)()
+def receive(
+    *, file: IO[bytes], name: str, source: Source, actor: User | None = None, claim: str = ""
+) -> Receipt:
+    """What is neither mail nor archive becomes an invoice, so that even a useless file has an outcome.
+
+    A caller that may crash and come again with the same file names its `claim`, and gets the same invoice.
+    """
+    return prepare(file=file, name=name, source=source, actor=actor, claim=claim)()
 
 
-def prepare(*, file: IO[bytes], name: str, source: Source, actor: User | None) -> Callable[[], Receipt]:
+def prepare(
+    *, file: IO[bytes], name: str, source: Source, actor: User | None, claim: str = ""
+) -> Callable[[], Receipt]:
     """Store and unpack, which is slow. What is returned enters the invoices, and may run under the lock."""
     if actor:
         require_role(actor, *STAFF)
@@ -41,7 +48,7 @@ def prepare(*, file: IO[bytes], name: str, source: Source, actor: User | None) -
         if document.media_type not in (archives.MAIL, archives.OUTLOOK):
             unpacked = replace(unpacked, subject=unpacked.subject or _file_name(name))
         return _prepare_mail(Mail(document=document, source=source), unpacked, actor)
-    return partial(_receive_file, document, name, source, actor)
+    return partial(_receive_file, document, name, source, actor, claim)
 
 
 def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox) -> Receipt:
@@ -85,9 +92,11 @@ def _unpack(document: Document, name: str = "") -> Unpacked:
         return unpacking.too_large(file.read(documents.SNIFF_BYTES))
 
 
-def _receive_file(document: Document, name: str, source: Source, actor: User | None) -> Receipt:
+def _receive_file(document: Document, name: str, source: Source, actor: User | None, claim: str) -> Receipt:
     with write_lock():
-        return Receipt((enter(document, name, source, actor),))
+        if claim and (earlier := document.invoices.filter(events__text__contains=claim).first()):
+            return Receipt((earlier,))
+        return Receipt((enter(document, name, source, actor, facts={"claim": claim} if claim else None),))
 
 
 def _receive_mail(mail: Mail, unpacked: Unpacked, actor: User | None) -> Receipt:

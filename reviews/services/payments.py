@@ -12,7 +12,7 @@ from reviews.workflow.errors import RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_revision, require_role
 from reviews.workflow.lock import locked_invoice, write_lock
 from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import Move, move, move_all
+from reviews.workflow.transitions import Move, move_all
 
 WITHOUT_A_FILE = [method for method in Payment.Method if method != Payment.Method.TRANSFER]
 
@@ -70,13 +70,14 @@ def reverse(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
         _reverse(Payment.objects.in_one_transfer_with(payment), status, actor, note)
 
 
-def reopen(payment: Payment, status: Payment.Status, *, actor: User, note: str) -> Event:
-    """Paying its invoice again then needs a new approval. The caller holds the write lock."""
-    invoice, payment.status = payment.invoice, status
-    payment.save(update_fields=["status"])
-    checking.refresh(invoice)
-    data = {"payment": payment.pk, "status": status, "run": payment.run_id}
-    return move(invoice, invoice.reverse_payment, actor=actor, note=note, data=data)
+def reopen(payments: PaymentQuerySet, status: Payment.Status, *, actor: User, note: str) -> list[Event]:
+    """Paying their invoices again then needs new approvals. The caller holds the write lock."""
+    moves = []
+    for each in payments.select_related("invoice__supplier"):
+        data = {"payment": each.pk, "status": status, "run": each.run_id}
+        moves.append(Move(each.invoice, each.invoice.reverse_payment, note=note, data=data))
+    payments.update(status=status)
+    return move_all(moves, actor=actor)
 
 
 def refuse_duplicates(invoice_ids: Collection[int]) -> None:
@@ -114,9 +115,10 @@ def _transfer(run_id: int, line: int, statuses: Collection[str]) -> PaymentQuery
 
 
 def _reverse(payments: PaymentQuerySet, status: Payment.Status, actor: User, note: str) -> None:
-    for each in payments.select_related("invoice__supplier"):
-        event = reopen(each, status, actor=actor, note=note)
-        text, path = f"The payment of {each.invoice} was {status}.", each.invoice.get_absolute_url()
+    for event in reopen(payments, status, actor=actor, note=note):
+        assert event.invoice is not None
+        checking.refresh_waiting(Invoice.objects.filter(pk=event.invoice.pk))
+        text, path = f"The payment of {event.invoice} was {status}.", event.invoice.get_absolute_url()
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=note, path=path)
 
 

@@ -3,8 +3,8 @@
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.models import Company, Event, Notice, Payment, PaymentRun, Role, User
-from reviews.services import payments
+from reviews.models import Company, Event, Invoice, Notice, Payment, PaymentRun, Role, User
+from reviews.services import checking, payments
 from reviews.workflow import audit
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_role
@@ -48,10 +48,12 @@ def confirm(*, run_id: int, actor: User, note: str) -> None:
             "void_run", actor=actor, subject=run, note=note, data={"own_work": actor == asker}
         )
         why = f"{run} was voided, as {actor} confirmed: {run.void_note}"
-        for payment in run.payments.live().select_related("invoice__supplier"):
-            payments.reopen(payment, Payment.Status.VOIDED, actor=asker, note=why)
+        payments.reopen(run.payments.live(), Payment.Status.VOIDED, actor=asker, note=why)
         text = f"{run} was voided, and its invoices are back in review."
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=why, path=reverse("review_next"))
+    for invoice_id in list(run.payments.values_list("invoice", flat=True)):
+        with write_lock():  # One at a time, because checking a whole run again would hold it too long.
+            checking.refresh_waiting(Invoice.objects.filter(pk=invoice_id))
 
 
 def decline(*, run_id: int, actor: User, note: str) -> None:

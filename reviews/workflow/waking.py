@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from typing import Any
 
 from celery import current_app
 from django.db import transaction
@@ -19,6 +20,17 @@ _quiet_until = ContextVar("broker_quiet_until", default=0.0)
 def wake(task: str, row_id: int) -> None:
     """Queue one of `reviews.tasks` once the current transaction has committed."""
     transaction.on_commit(partial(_publish, task, row_id))
+
+
+def queue_length(task: str) -> int:
+    """How many messages wait in the queue that the task goes to."""
+    queue = current_app.amqp.router.route({}, f"reviews.tasks.{task}")["queue"]
+    try:
+        with current_app.connection_for_read() as broker:
+            channel: Any = broker.default_channel
+            return int(channel.queue_declare(queue.name).message_count)
+    except Exception:  # noqa: BLE001 - publishing meets the same fault, and reports it.
+        return 0
 
 
 @contextmanager

@@ -75,6 +75,17 @@ def test_a_crash_is_logged_and_tells_the_caller_nothing_of_its_cause(db, caplog)
     assert caplog.records[0].exc_info[0] is KeyError
 
 
+def test_an_upload_during_a_storage_fault_is_told_to_come_again_and_its_key_stays_free(
+    db, settings, tmp_path
+):
+    program, folder = Program("reviewer"), settings.MEDIA_ROOT
+    settings.MEDIA_ROOT = tmp_path / "a file"
+    settings.MEDIA_ROOT.touch()
+    assert refusal(program.upload(b"%PDF", key="once")) == "503 unavailable"
+    settings.MEDIA_ROOT = folder
+    assert program.upload(b"%PDF", key="once").status_code == 201
+
+
 def test_a_token_past_its_rate_waits_for_the_next_minute_and_others_do_not(db, settings):
     settings.API_REQUESTS_PER_MINUTE = 2
     with time_machine.travel(datetime(2026, 3, 5, 12, 0, 45, tzinfo=UTC), tick=False) as clock:
