@@ -1,6 +1,6 @@
 """Measures how often a supplier's next invoices are right after one correction.
 
-Run `python bench/learning.py [SUPPLIERS]`. It exits with 1 when the target is missed.
+Run `python bench/learning.py [SUPPLIERS [FIRST_SEED]]`. It exits with 1 when the target is missed.
 """
 
 import sys
@@ -38,17 +38,17 @@ def invoice(seed: int, serial: int, unknown_words: float) -> tuple[Example, Read
     return example, PrintedInvoice(example.pages, Hints(), fitted_weights()).read()
 
 
-def misread_suppliers(unknown_words: float) -> Iterator[tuple[int, Example, Reading]]:
-    for seed in count(FIRST_SEED):
+def misread_suppliers(unknown_words: float, first_seed: int) -> Iterator[tuple[int, Example, Reading]]:
+    for seed in count(first_seed):
         example, reading = invoice(seed, 1, unknown_words)
         if not key_fields_right(example, reading):
             yield seed, example, reading
 
 
-def measure(suppliers: int, unknown_words: float) -> Counter[str]:
+def measure(suppliers: int, unknown_words: float, first_seed: int) -> Counter[str]:
     tally: Counter[str] = Counter()
     for seed, first, reading in tqdm(
-        islice(misread_suppliers(unknown_words), suppliers), total=suppliers, disable=None
+        islice(misread_suppliers(unknown_words, first_seed), suppliers), total=suppliers, disable=None
     ):
         confirmed = {name: values[0] for name, values in first.answers.items() if values[0]}
         hints = Hints(lessons=(learn(reading, confirmed | {"kind": first.kind}),))
@@ -69,10 +69,10 @@ def measure(suppliers: int, unknown_words: float) -> Counter[str]:
     return tally
 
 
-def main(suppliers: int = 40) -> int:
+def main(suppliers: int = 40, first_seed: int = FIRST_SEED) -> int:
     met = True
     for name, share in UNKNOWN_WORDS.items():
-        tally = measure(suppliers, share)
+        tally = measure(suppliers, share, first_seed)
         invoices = tally.pop("invoices")
         print(f"{suppliers} misread suppliers, {name}; of their next {invoices} invoices:")
         print(
@@ -83,4 +83,4 @@ def main(suppliers: int = 40) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:2])))
+    sys.exit(main(*map(int, sys.argv[1:3])))

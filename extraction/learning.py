@@ -5,6 +5,7 @@ from decimal import Decimal, InvalidOperation
 
 from extraction.fields.choice import Candidate, fitted_weights
 from extraction.fields.printed import PrintedInvoice
+from extraction.fields.references import numbers_shaped
 from extraction.hints import Hints, Lesson, Place
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, FIELD_NAMES, Kind, Reading
 from extraction.values.dates import DateOrder
@@ -51,6 +52,8 @@ def _places(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> Iterator[P
 def _printings(invoice: PrintedInvoice, name: str, value: str) -> list[Candidate]:
     """The places where the value is printed, those that look most like that field first."""
     candidates = invoice.candidates["invoice_number" if name == "po_number" else name]
+    if name == "invoice_number":
+        candidates = [*candidates, *numbers_shaped(invoice.layout, {shape(value)})]
     printed = (c for c in candidates if c.source != "derived" and _shows(invoice, name, c, value))
     return sorted(printed, key=lambda candidate: -fitted_weights().score(name, candidate))
 

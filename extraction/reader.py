@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from extraction.batches import holds_another_bill
 from extraction.einvoice import merge, read_einvoice
 from extraction.errors import DocumentError, TooLargeError
 from extraction.fields.cautions import Caution, with_caution
@@ -14,7 +15,7 @@ from extraction.pages.load import load_pages
 from extraction.pages.media import media_type
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Kind, Reading
 
-VERSION = "2"  # Raise it whenever the same file would be read differently.
+VERSION = "3"  # Raise it whenever the same file would be read differently.
 _NO_HINTS, _USUAL_LIMITS = Hints(), Limits()
 
 
@@ -25,15 +26,18 @@ def read(
     if media_type(data) == "application/xml":
         return _read_xml(data, limits)
     loaded = load_pages(data, limits=limits, password=password)
-    reading = PrintedInvoice(loaded.pages, hints, fitted_weights()).read()
+    printed = PrintedInvoice(loaded.pages, hints, fitted_weights())
+    reading = printed.read()
     if exact := next(filter(None, map(_embedded_einvoice, loaded.attachments)), None):
         reading = merge(exact, reading)
-    elif _lacks_supplier(reading):
-        first, *rest = loaded.pages
-        lettered = read_letterhead(data, first, limits=limits, password=password)
-        if lettered != first:
-            second = PrintedInvoice((lettered, *rest), hints, fitted_weights()).read()
-            reading = max(reading, second, key=_supplier_confidence)
+    else:
+        if _lacks_supplier(reading):
+            lettered = read_letterhead(data, loaded.pages[0], limits=limits, password=password)
+            if lettered != loaded.pages[0]:
+                second = PrintedInvoice((lettered, *loaded.pages[1:]), hints, fitted_weights()).read()
+                reading = max(reading, second, key=_supplier_confidence)
+        several = reading.several_invoices or holds_another_bill(reading, printed.layout, hints)
+        reading = replace(reading, several_invoices=several)
     versions = {**reading.versions, **loaded.versions, "reader": VERSION}
     return _allowing_for_unread_pages(replace(reading, page_count=loaded.page_count, versions=versions))
 
@@ -46,7 +50,10 @@ def reread(reading: Reading, hints: Hints) -> Reading:
     versions = {**reading.versions, "reader": VERSION}
     stated = {name: field for name, field in reading.fields.items() if field.source == "xml"}
     if not stated:
-        return _allowing_for_unread_pages(replace(printed, page_count=reading.page_count, versions=versions))
+        several = reading.several_invoices or printed.several_invoices
+        return _allowing_for_unread_pages(
+            replace(printed, several_invoices=several, page_count=reading.page_count, versions=versions)
+        )
     # The amounts were checked against the XML's together, so none of them changes alone.
     unstated = {
         name: field for name, field in printed.fields.items() if name not in (*stated, *AMOUNT_FIELDS)

@@ -29,6 +29,9 @@ def iban_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[Cand
     in_codes = [iban for code in layout.codes if (iban := code.values.get("iban"))]
     for candidate in candidates:
         candidate.clues |= present(in_code=candidate.value in in_codes, first=candidate is candidates[0])
+    if not any("debited" in candidate.clues for candidate in candidates):
+        for candidate in filter(_follows_talk_of_a_debit, candidates):
+            candidate.doubt = "It may be your own account, from which the amount is collected."
     candidates += [Candidate(iban, present(in_code=True, checksum=True), source="code") for iban in in_codes]
     own = set(map(compact, buyer.ibans))
     return [candidate for candidate in candidates if candidate.value not in own]
@@ -38,14 +41,14 @@ def tax_id_candidates(
     layout: Layout, parties: Parties, supplier: Candidate | None, iban: str | None, buyer: Buyer
 ) -> list[Candidate]:
     candidates: list[Candidate] = []
-    for cell in layout.cells:
+    for cell in (*layout.cells, *layout.asides):
         for span, found in _tax_numbers(cell):
             labels = labels_of(span)
             clues = present(
                 vat_format=found,
                 checksum=found and found.valid,
                 country_of_iban=found and iban and iban[:2] == found.value[:2],
-                footer=cell.depth > 0.85,
+                footer=cell.depth > 0.85 or cell in layout.asides,
                 first=not candidates,
             )
             clues |= label_clues(labels) | _side_clues(cell, parties) | _owner_clues(span, parties, supplier)
@@ -55,6 +58,12 @@ def tax_id_candidates(
     for candidate in candidates:
         candidate.clues |= present(also_customers=candidate.value in customers)
     return [candidate for candidate in candidates if not _is_same_tax_id(candidate.value, buyer.tax_id)]
+
+
+def _follows_talk_of_a_debit(iban: Candidate) -> bool:
+    if not iban.span or iban.clues.keys() & {"footer", "in_code"}:
+        return False
+    return any("direct_debit" in line.concepts for line in iban.span.cell.lines_over(5))
 
 
 def _owner_clues(span: Span, parties: Parties, supplier: Candidate | None) -> dict[str, float]:

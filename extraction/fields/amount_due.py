@@ -13,6 +13,7 @@ from extraction.reading import Kind
 
 _DOUBTS = {
     "unexplained": "It differs from the total, and no payment or earlier balance explains why.",
+    "maybe_discounted": "Something is taken off the total, which may be a payment or a discount.",
     "with_earlier_balance": "It includes an earlier balance, which may have been paid already.",
     "beyond_total": "It is more than the total.",
     "total_despite_payment": "It equals the total, although the document shows a payment.",
@@ -25,6 +26,8 @@ def amount_due_candidates(summary: Summary, total: int | None, kind: Kind) -> li
     earlier = {0, *(figure.cents for figure in with_role(Role.PREVIOUS))}
     shows_payment = any(paid.cents not in earlier and paid.wording.pure for paid in with_role(*DEDUCTIONS))
     total_is_due = total is not None and Role.AMOUNT_DUE in summary.roles[total]
+    is_taxed = total is not None and Role.GROSS in summary.roles[total]
+    is_taxed = is_taxed or any(found.tax and found.total == total for found in summary.sums)
     candidates = []
     for figure in summary.beyond_items:
         change = figure.cents - (total or 0)
@@ -38,6 +41,8 @@ def amount_due_candidates(summary: Summary, total: int | None, kind: Kind) -> li
             with_earlier_balance=explained and change > 0 and not total_is_due,
             beyond_total=change > 0,
             less_something=less_something and not explained,
+            # No discount takes the whole total, and none comes after the tax.
+            maybe_discounted=less_something and not explained and figure.cents and not is_taxed,
             unexplained=change and not explained and not less_something,
             in_code=figure.cents in summary.in_codes,
         )
@@ -54,7 +59,8 @@ def find_full_payment(summary: Summary, total: int) -> Span | None:
 
 def find_paid_stamp(layout: Layout) -> Span | None:
     """The word "paid" on its own or as a status, but not as the label of an amount."""
-    for cell in layout.mentioning("paid_stamp"):
+    stamps = (cell for cell in layout.asides if "paid_stamp" in cell.concepts)
+    for cell in (*layout.mentioning("paid_stamp"), *stamps):
         stamp = cell.mentions[-1]
         lead, rest = cell.text[: stamp.start].strip(" *"), cell.text[stamp.end :]
         if "paid_stamp" not in stamp.concepts or has_words(rest) or (lead and not lead.endswith(":")):

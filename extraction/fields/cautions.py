@@ -5,25 +5,30 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from extraction.fields.choice import DOUBTFUL, Choice
+from extraction.fields.choice import DOUBTFUL, Candidate, Choice
 from extraction.fields.figures import Figure
-from extraction.fields.kind import Title
 from extraction.fields.layout import Cell, Layout, count_letters
 from extraction.fields.names import name_key
 from extraction.fields.roles import Role
-from extraction.fields.stems import is_provisional, speaks_of_credit
+from extraction.fields.stems import speaks_of
 from extraction.fields.summary import Summary
 from extraction.fields.sums import TOTALS
-from extraction.fields.vocabulary import concepts_of, find_mentions
-from extraction.reading import Kind, Reading
+from extraction.fields.titles import CLEAR, FAINT, KINDS, Title
+from extraction.reading import Kind, Line, Reading
+from extraction.values.currencies import IN_THOUSANDTHS
 from extraction.values.text import fold, squash
 
-_CLEAR_TITLE, _FAINT_TITLE = 0.7, 0.25
 _NOT_PAYABLE = frozenset({"pro_forma", "quote", "reminder", "statement", "delivery_note"})
 _NO_HEADING = frozenset(
     {"legal_form", "trade", "seller", "buyer", "ship_to", "total", "amount_due", "column"}
 )
+_OWN_NUMBER = frozenset(
+    {*KINDS, "invoice_number", "credit_number", "document_number",
+     "beside_title", "near_title", "own_prefix", "in_code", "taught"}
+)  # fmt: skip
+_OWN_DATE = frozenset({*KINDS, "invoice_date", "date", "dated", "terms_fit"})
 _NOT_ADDED = (Role.PREVIOUS, Role.EARLY_PAYMENT, Role.TENDERED, *TOTALS)
+_UNNAMED = (Role.NONE, Role.ITEM, Role.AMOUNT, *TOTALS)
 _ROWS_AFTER_THE_TOTAL = 4
 
 
@@ -33,7 +38,7 @@ class Caution(NamedTuple):
 
 
 def find_cautions(
-    summary: Summary, titles: Sequence[Title], choices: Mapping[str, Choice]
+    summary: Summary, titles: Sequence[Title], choices: Mapping[str, Choice], lines: Sequence[Line]
 ) -> Iterator[Caution]:
     layout, kind = summary.layout, choices["kind"].ranked[0][0]
     supplier = name_key(choices["supplier_name"].value or "")
@@ -41,12 +46,18 @@ def find_cautions(
     if kind.value != Kind.OTHER:
         yield from _about_standing(layout, supplier)
         if "taught" not in kind.clues:
-            yield from _about_the_title(layout, [t for t in titles if t.kind is not Kind.OTHER], supplier)
+            own = [title for title in titles if title.kind is not Kind.OTHER]
+            yield from _about_the_title(layout, own, supplier, has_lines=bool(lines))
     if total:
         yield from _about_the_total(summary, total, choices["currency"].value)
-        if kind.value == Kind.INVOICE and speaks_of_credit(fold(total.wording.text)):
-            yield Caution("kind", "Its total speaks of a credit, so it may be a credit note.")
+        yield from _about_what_follows(summary, total, summary.figure(choices["amount_due"].best))
+        if kind.value == Kind.INVOICE and _looks_like_a_credit(
+            total, summary.figure(choices["subtotal"].best)
+        ):
+            yield Caution("kind", "Its totals speak of a credit, so it may be a credit note.")
     yield from _about_the_supplier(layout, choices["supplier_name"])
+    yield from _about_the_date(choices["invoice_date"])
+    yield from _about_the_number(choices["invoice_number"])
     yield from _about_the_currency(choices["currency"])
 
 
@@ -63,25 +74,29 @@ def with_caution(reading: Reading, caution: Caution) -> Reading:
 
 def _about_standing(layout: Layout, supplier: str) -> Iterator[Caution]:
     """A draft or a cancelled invoice says so in its title, its status or a watermark."""
-    stamp = fold(" ".join(word.text for page in layout.pages[:1] for word in page.asides))
-    marks = [cell.folded for cell in _head(layout) if _is_a_mark(cell, layout) and not _names(cell, supplier)]
-    if any(map(is_provisional, (stamp, *marks))):
+    stamps = [cell for cell in layout.asides if cell.page is layout.first_page]
+    marks = [cell for cell in _head(layout) if _is_a_mark(cell, layout) and not _names(cell, supplier)]
+    if any(speaks_of("provisional", cell.folded) for cell in (*stamps, *marks)):
         yield Caution("kind", "It is marked as a draft or as cancelled.")
-    if concepts_of(find_mentions(stamp)) & _NOT_PAYABLE:
+    if any(cell.concepts & _NOT_PAYABLE for cell in stamps):
         yield Caution("kind", "A watermark or stamp suggests that it is not an invoice.")
 
 
-def _about_the_title(layout: Layout, titles: Sequence[Title], supplier: str) -> Iterator[Caution]:
+def _about_the_title(
+    layout: Layout, titles: Sequence[Title], supplier: str, *, has_lines: bool
+) -> Iterator[Caution]:
     """Accounting systems print "Invoice no." on every kind of document, so a label is not a title."""
     weight = max((title.weight for title in titles), default=0.0)
-    if weight >= _CLEAR_TITLE or layout.codes:
+    if weight >= CLEAR or layout.codes:
         return
-    if layout.concepts["chasing"] or layout.concepts["reminder"]:
+    is_only_a_letter = not has_lines and (layout.concepts["salutation"] or layout.concepts["sign_off"])
+    if is_only_a_letter or layout.concepts["chasing"] or layout.concepts["reminder"]:
         yield Caution("kind", "It may be a letter about an invoice, and not the invoice itself.")
-    if weight < _FAINT_TITLE and not (layout.concepts["invoice_number"] or layout.concepts["credit_number"]):
+    if weight < FAINT and not (layout.concepts["invoice_number"] or layout.concepts["credit_number"]):
         yield Caution("kind", "It mentions an invoice only in passing.")
     for cell in _head(layout):
-        is_a_heading = layout.prominence(cell) > 0.3 and len(cell.words) < 6 and count_letters(cell.text) > 2
+        is_short = len(cell.words) < 6 and count_letters(cell.text) > 2
+        is_a_heading = is_short and layout.prominence_as_heading(cell) > 0.3
         is_known = cell.concepts & _NO_HEADING or any(title.span.cell is cell for title in titles)
         if is_a_heading and not is_known and not _names(cell, supplier):
             yield Caution("kind", f"It is headed “{cell.text}”, which may not mean an invoice.")
@@ -93,12 +108,24 @@ def _about_the_total(summary: Summary, total: Figure, currency: str | None) -> I
         for figure in summary.figures.with_role(*TOTALS)
     ):
         yield Caution("total", "Totals are printed in more than one currency.")
+    if currency in IN_THOUSANDTHS and re.search(r"[.,]\d{3}$", total.span.text):
+        yield Caution("total", "Its last three digits are probably decimals.")
+
+
+def _looks_like_a_credit(total: Figure, subtotal: Figure | None) -> bool:
+    return speaks_of("credit", fold(total.wording.text)) or (subtotal is not None and subtotal.negative)
+
+
+def _about_what_follows(summary: Summary, total: Figure, due: Figure | None) -> Iterator[Caution]:
+    """Rows after the total may add to it, or take from it, in words that the vocabulary lacks."""
     figures = summary.figures.all
     last = max(index for index, figure in enumerate(figures) if figure.cents == total.cents)
     added = 0
     for figure in figures[last + 1 : last + 1 + _ROWS_AFTER_THE_TOTAL]:
         if added and figure.cents == total.cents + added:
             yield Caution("total", f"More is added after it, which makes {figure.span.text}.")
+        if added and not due and figure.cents == total.cents - added and figure.role in _UNNAMED:
+            yield Caution("total", f"Something is taken off after it, which leaves {figure.span.text}.")
         if figure.role in _NOT_ADDED:
             break
         added += figure.cents
@@ -113,8 +140,25 @@ def _about_the_supplier(layout: Layout, supplier: Choice) -> Iterator[Caution]:
     if supplier.best and "taught" not in supplier.best.clues:
         for cell in layout.mentioning("for_another"):
             phrase = next(found for found in cell.mentions if "for_another" in found.concepts)
-            if supplier.best.key not in squash(cell.text[phrase.end :]):
+            below = cell.close_below(2)
+            if supplier.best.key not in squash(cell.text[phrase.end :] + (below.text if below else "")):
                 yield Caution("supplier_name", "It is issued in another company's name.")
+
+
+def _about_the_number(number: Choice) -> Iterator[Caution]:
+    """A bare "No." or "Ref." may be anything's, unless it stands near the title."""
+    if number.best and _concepts(number.best).isdisjoint(_OWN_NUMBER):
+        yield Caution("invoice_number", "Nothing says that it is the number of this document.")
+
+
+def _about_the_date(issued: Choice) -> Iterator[Caution]:
+    best = issued.best
+    if not best or not best.span or "taught" in best.clues:
+        return
+    cell = best.span.cell
+    prompt = cell.text[: best.span.start] or (cell.before.text if cell.before else "")
+    if prompt.rstrip().endswith(":") and _concepts(best).isdisjoint(_OWN_DATE):
+        yield Caution("invoice_date", f"It is labelled “{best.label}”, which may mean another date.")
 
 
 def _about_the_currency(currency: Choice) -> Iterator[Caution]:
@@ -122,6 +166,11 @@ def _about_the_currency(currency: Choice) -> Iterator[Caution]:
         for other, _ in currency.ranked[1:]:
             if "names_the_sign" in other.clues:
                 yield Caution("currency", f"The document also mentions {other.value}.")
+
+
+def _concepts(candidate: Candidate) -> set[str]:
+    """Its clues, with a label's meaning however it came by it."""
+    return {clue.rpartition(":")[2] for clue in candidate.clues}
 
 
 def _head(layout: Layout) -> Iterator[Cell]:
@@ -132,7 +181,7 @@ def _is_a_mark(cell: Cell, layout: Layout) -> bool:
     """A title, a status or a word on its own, but not a column's heading or an item."""
     words = len(re.findall(r"[^\W\d]{3,}", cell.text))
     is_a_status = any(near and near.folded.startswith(("stat", "estado")) for near in (cell, cell.before))
-    if is_a_status or layout.prominence(cell) > 0.3:
+    if is_a_status or layout.prominence_as_heading(cell) > 0.3:
         return words < 4 and cell.concepts.isdisjoint({"legal_form", "trade"})
     return (
         words < 3

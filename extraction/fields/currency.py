@@ -42,6 +42,9 @@ def currency_candidates(
             clues.setdefault(currency, {})["in_code"] = 1.0
     for currency in sorted(region.currencies | {region.language_currency or "", buyer.currency} - {""}):
         clues.setdefault(currency, {"unprinted": 1.0})
+    if total and total.currency:
+        for currency in clues.keys() - set(total.currency.currencies):
+            clues[currency]["not_the_totals"] = 1.0
     return [
         _candidate(currency, found, spans.get(currency), region, buyer) for currency, found in clues.items()
     ]
@@ -67,7 +70,9 @@ def _candidate(
 
 def _doubt(currency: str, clues: Set[str], span: Span | None, region: Region) -> str:
     if "unprinted" in clues:
-        return "" if clues >= {"buyers", "country"} else "No currency is printed, so this one is a guess."
+        is_domestic = "buyers" in clues or (region.language != "en" and len(region.countries) == 1)
+        is_plain = "country" in clues and is_domestic
+        return "" if is_plain else "No currency is printed, so this one is a guess."
     if not span or clues & _NAMED_CLEARLY:
         return ""
     if "shared_sign" not in clues:
@@ -109,9 +114,15 @@ def _signs(layout: Layout, figures: Figures, total: Figure | None) -> Iterator[t
                 and not cell.text[sign.end : sign.end + 1].isdigit()
             )
             is_plain = (
-                is_code or not span.text.isalpha() or span.text.lower() in ("euro", "euros", "zł", "kč")
+                is_code
+                or not span.text.isalpha()
+                or span.text.lower() in ("euro", "euros", "zł", "kč", "cdn")
             )
-            if not (is_plain or (figure and figure.role) or (cell in total_cells and len(cell.text) < 5)):
+            if not (
+                is_plain
+                or (figure and (figure.role or span.text.isupper()))
+                or (cell in total_cells and len(cell.text) < 5)
+            ):
                 continue
             if cell in total_cells and (not figure or (total and figure.cents == total.cents)):
                 yield span, sign, "on_total"

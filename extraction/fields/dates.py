@@ -10,8 +10,11 @@ from typing import NamedTuple
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import Label, label_clues, labels_of
 from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.parties import heading
 from extraction.fields.region import Region
 from extraction.fields.terms import Terms, find_terms
+from extraction.hints import Buyer
+from extraction.reading import Kind
 from extraction.values.dates import DateOrder, PrintedDate, possible_dates
 
 _USUAL_TERMS = frozenset({7, 10, 14, 15, 20, 21, 28, 30, 31, 45, 60, 90})
@@ -22,7 +25,7 @@ _AGAINST_A_GUESS = frozenset(
 _RANGE = re.compile(r" ?(?:-|to|bis|au|al|t/m|tot|through|a|do) ?")
 _OWN_HEADINGS = frozenset({"invoice", "credit_note", "invoice_number", "credit_number"})
 _PAYING = frozenset({"pay", "due_date", "amount_due", "direct_debit", "within"})
-_YEAR_FIRST = frozenset({"SE", "JP", "CN"})
+_YEAR_FIRST = frozenset({"SE", "JP", "CN", "KR"})
 _THREE_PAIRS = re.compile(r"\d\d[-/.]\d\d[-/.]\d\d")
 _BARE_DIGITS = re.compile(r"(?<![\w/-])(?:20[0-9]{6}|[0-9]{2} [0-9]{2} 20[0-9]{2})(?![\w/-])")
 
@@ -52,7 +55,7 @@ class Dates:
         shown = {found.printed.shows for found in self._found} - {None}
         return shown.pop() if len(shown) == 1 else None
 
-    def order_candidates(self, region: Region) -> list[Candidate]:
+    def order_candidates(self, region: Region, buyer: Buyer) -> list[Candidate]:
         ambiguous = [found for found in self._found if len(found.printed.readings) > 1]
         if not ambiguous:
             return []
@@ -62,6 +65,7 @@ class Dates:
         leanings = {
             DateOrder.DAY_FIRST: present(
                 full_stops="." in marks,
+                slashes="/" in marks,
                 not_english=region.language != "en",
                 elsewhere=sum(
                     share for country, share in region.countries.items() if country not in ("US", "CA")
@@ -82,14 +86,15 @@ class Dates:
         ]
         for candidate, other in permutations(candidates):
             is_proved = (candidate.clues.keys() & _PROOFS) - other.clues.keys()
-            if not is_proved and region.language == "en" and other.clues.keys() & _AGAINST_A_GUESS:
-                candidate.doubt = "The signs of where the document comes from disagree."
+            if not is_proved and region.language == "en" and _is_a_guess(candidate, other, region, buyer):
+                candidate.doubt = "Where the document comes from does not settle it."
         return candidates
 
-    def invoice_date_candidates(self, order: DateOrder, region: Region) -> list[Candidate]:
+    def invoice_date_candidates(self, order: DateOrder, region: Region, kind: Kind) -> list[Candidate]:
         year_may_lead = region.language == "sv" or not _YEAR_FIRST.isdisjoint(region.countries)
         days = [found.printed.read(order) for found in self._found]
         counts = Counter(days)
+        labelled = [f.printed.read(order) for f in self._found if f.is_labelled("date", "invoice_date")]
         candidates = [self._candidate(found, order) for found in self._found]
         for day, candidate in zip(days, candidates, strict=True):
             if year_may_lead and candidate.span and _THREE_PAIRS.fullmatch(candidate.span.text):
@@ -97,6 +102,8 @@ class Dates:
             candidate.clues |= present(
                 only_date=len(counts) == 1,
                 first_date=candidate is candidates[0],
+                # A credit note also gives the date of the invoice that it credits.
+                before_the_credit=kind is Kind.CREDIT_NOTE and day < max(labelled, default=day),
                 repeated=counts[day] > 1,
                 terms_fit=any(
                     terms.days and day + timedelta(terms.days) in counts for terms in self._terms[:5]
@@ -122,16 +129,19 @@ class Dates:
                 )
                 if days < 0:
                     candidate.doubt = "It lies before the invoice date."
+                elif found.is_labelled("payment_date") and "terms_fit" not in candidate.clues:
+                    candidate.doubt = "It may be the day on which the invoice was paid."
             candidates.append(candidate)
         return candidates
 
     def due_by_terms(self, issued: date) -> tuple[date, Terms] | None:
-        """The due date that the payment terms give, if they give just one."""
+        """The due date that the terms give, if they give just one and no printed date may be another."""
         plain = {terms.days: terms for terms in self._terms if terms.plain}
         if len(plain) != 1 or any(terms.days > max(plain) for terms in self._terms):
             return None
         ((days, terms),) = plain.items()
-        return issued + timedelta(days), terms
+        due = issued + timedelta(days)
+        return None if any(_may_fall_due(found, issued, due) for found in self._found) else (due, terms)
 
     def _consequences(self, order: DateOrder, marks: set[str]) -> dict[str, float]:
         """How well the document hangs together when its dates are read in this order."""
@@ -168,10 +178,20 @@ class Dates:
             table_row=_is_in_table(cell),
             in_title_line=cell.opens_with(_OWN_HEADINGS),
             about_paying=cell.concepts & _PAYING and len(cell.words) > 4,
+            in_mail_header=sum("@" in other.text and bool(heading(other)) for other in neighbours) > 1,
             for_discount=_earns_a_discount(span),
         )
         label = found.labels[0].text if found.labels else ""
         return Candidate(found.printed.read(order).isoformat(), clues, span, label)
+
+
+def _is_a_guess(order: Candidate, other: Candidate, region: Region, buyer: Buyer) -> bool:
+    """Software set to English prints its own order wherever it is used, so an address proves little."""
+    if other.clues.keys() & _AGAINST_A_GUESS:
+        return True
+    if order.value == DateOrder.MONTH_FIRST:
+        return order.clues.keys().isdisjoint({"unpadded", "sales_tax"}) and buyer.currency != "USD"
+    return "slashes" in order.clues and not region.writes_english
 
 
 def _dates(layout: Layout) -> Iterator[_Dated]:
@@ -184,6 +204,13 @@ def _dates(layout: Layout) -> Iterator[_Dated]:
             found = _Dated(PrintedDate(*digits.span(), possible_dates(digits[0])), span, labels_of(span))
             if found.printed.readings and found.is_labelled("invoice_date", "date", "due_date"):
                 yield found
+
+
+def _may_fall_due(found: _Dated, issued: date, due: date) -> bool:
+    """Whether a later date, which nothing else explains, may be a due date with an unknown label."""
+    days = found.printed.readings
+    is_explained = found.is_labelled("other_date") or _is_in_range(found) or _earns_a_discount(found.span)
+    return not is_explained and due not in days and issued not in days and max(days) > issued
 
 
 def _is_in_range(found: _Dated) -> bool:
@@ -205,12 +232,16 @@ def _earns_a_discount(span: Span) -> bool:
     concepts = [found.concepts for found in cell.mentions if start <= found.start < end]
     if not span.start and cell.before:
         concepts.append(cell.before.concepts)
+    if cell.after and re.fullmatch(r"[1-9][\d.,]* ?%", cell.after.text):  # A row in a table of terms.
+        return True
     return any(found & {"early_payment", "discount"} for found in concepts) and "ohne" not in before + after
 
 
 def _is_in_table(cell: Cell) -> bool:
     """Whether the date heads a line item, or stands in a column of other dates."""
-    if cell.above and any("column" in other.concepts and not other.has_digit for other in cell.above.row()):
+    if cell.above and any(
+        other.concepts & {"column", "amount"} and not other.has_digit for other in cell.above.row()
+    ):
         return sum(1 for _ in cell.row()) > 1 and not (
             cell.before and cell.before.concepts & {"date", "invoice_date", "due_date"}
         )

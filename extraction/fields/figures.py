@@ -13,6 +13,7 @@ from extraction.values.currencies import Sign
 _NOT_MONEY_AFTER = re.compile(r" ?%|[/:-]\d|[^\W\d_]{4}")
 _AFTER_SIGN = re.compile(r"\.? ?[-(]?")
 _IDENTIFIER = re.compile(r"0[0-9].*|[0-9]{9,}|[0-9 ]{11,}")
+_BETWEEN = re.compile(r"\(|[\d.,]+ ?[^\W\d]{2,5}$")  # A remark or a quantity, before which a label may stand.
 _COLUMN_ROLES = frozenset({Role.NET, Role.BASE, Role.TAX, Role.GROSS, Role.MEASURE, Role.DISCOUNT})
 _SUMMING_ROLES = frozenset({Role.TOTAL, Role.GRAND_TOTAL, Role.SUBTOTAL})
 
@@ -100,7 +101,8 @@ class Figures:
             return Wording(cell.text[following.start : following.end], Role.AMOUNT_DUE, pure=True)
         left = cell.before
         for _ in range(6):
-            if not left or ((wording.role or len(wording.text) > 4) and not wording.text.startswith("(")):
+            is_named = (wording.role or len(wording.text) > 4) and not _BETWEEN.match(wording.text)
+            if not left or is_named:
                 break
             if not (left.has_digit and self._is_bare(left)):
                 further = self._label_wording(left)

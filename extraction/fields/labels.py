@@ -1,4 +1,4 @@
-"""Finds the label of a value: before it in its cell, in the cell to its left, or in the cell above."""
+"""Finds the label of a value: before it in its cell, or in the cell to its left, above or below."""
 
 import re
 from dataclasses import dataclass, replace
@@ -51,8 +51,11 @@ def labels_of(span: Span) -> list[Label]:
             return [replace(pair, concepts=pair.partner, context=pair.concepts)]
     if has_words(cell.text[: span.start]):
         inline = _ending_at(cell, span.start)
-        above = None if inline and inline.concepts else _above(span)
+        is_named = inline and (inline.concepts or cell.text[: span.start].rstrip().endswith(":"))
+        above = None if is_named else _above(span)
         return _likeliest_first(inline, _weakened(above, 0.6))
+    if caption := _caption(cell):
+        return _likeliest_first(_ending_at(caption, len(caption.text)))
     left, above = _to_the_left(cell), _above(span)
     if left and above and left.concepts & _FIELD_LABELS:
         if left.strength < 1 <= above.strength and above.concepts & _FIELD_LABELS:
@@ -159,7 +162,11 @@ def _above(span: Span) -> Label | None:
     if not above or above.has_digit or len(above.words) > 12:
         return None
     known = [found for found in above.mentions if found.concepts & _FIELD_LABELS]
-    if len(known) > 1 and (len(cell.words) > 1 or above.right - above.left > 3 * (cell.right - cell.left)):
+    if (
+        len(known) > 1
+        and not _first_of_pair(above, known)
+        and (len(cell.words) > 1 or above.right - above.left > 3 * (cell.right - cell.left))
+    ):
         nearest = max(known, key=lambda found: span.overlap(Span(above, found.start, found.end)))
         label: Label | None = Label(above.text[nearest.start : nearest.end], nearest.concepts)
     else:
@@ -169,6 +176,20 @@ def _above(span: Span) -> Label | None:
     if label and _is_answered(above):
         label = _weakened(label, 0.3)
     return label and replace(label, above=True)
+
+
+def _caption(value: Cell) -> Cell | None:
+    """A small label under its value, in a column that opens with a value and not with a label."""
+    caption = value.close_below(0.6)
+    if not caption or caption.size > 0.85 * value.size or caption.has_digit or not value.has_digit:
+        return None
+    if not caption.opens_with(_FIELD_LABELS) or not value.lines_up_with(caption):
+        return None
+    above = value.close_above(1.5)
+    if not above or not above.opens_with(_FIELD_LABELS):
+        return caption
+    earlier = above.close_above(0.6)
+    return caption if earlier and _caption(earlier) is above else None
 
 
 def _is_answered(label: Cell) -> bool:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, groupby
 from statistics import median
 
 from extraction.document import Box, Page, Word
@@ -85,6 +85,13 @@ class Cell:
         left, right = self.left - other.left, self.right - other.right
         return min(abs(left), abs(right), abs(left + right) / 2) <= self.height
 
+    def lines_over(self, most: int) -> Iterator["Cell"]:
+        """The cell and the few lines over it, or over its label."""
+        lines = [line for line in (self, self.before) if line]
+        for _ in range(most + 1):
+            yield from lines
+            lines = [above for line in lines if (above := line.close_above(4))]
+
     def row(self) -> Iterator["Cell"]:
         """The other cells on its line."""
         for side in ("before", "after"):
@@ -111,10 +118,8 @@ class Span:
 
     @property
     def box(self) -> Box:
-        boxes = [word.box for word in self.words]
-        return Box(
-            boxes[0].left, min(box.top for box in boxes), boxes[-1].right, max(box.bottom for box in boxes)
-        )
+        lefts, tops, rights, bottoms = zip(*(word.box for word in self.words), strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
     @property
     def words(self) -> Sequence[Word]:
@@ -139,6 +144,11 @@ class Layout:
     def __init__(self, pages: Sequence[Page]) -> None:
         self.pages = pages
         self.cells = [cell for page in pages for cell in _cells(page)]
+        self.asides = [  # Stamps, watermarks and margin notes, which have no neighbours.
+            Cell(page, list(words)[:_MOST_WORDS])
+            for page in pages
+            for _, words in groupby(page.asides, key=lambda word: word.size)
+        ]
         self.codes = [code for page in pages for code in page.codes]
         self.first_page = self.cells[0].page if self.cells else None
         self.usual_size = median(cell.size for cell in self.cells) if self.cells else 1.0
@@ -153,6 +163,12 @@ class Layout:
     def prominence(self, cell: Cell) -> float:
         """0 for the usual type size, rising to 1 at nearly twice that."""
         return min(max(cell.size / max(self.usual_size, 1.0) - 1.05, 0.0) / 0.7, 1.0)
+
+    def prominence_as_heading(self, cell: Cell) -> float:
+        """Beside much small print a table looks large, but a heading has its size to itself on its line."""
+        prominence = self.prominence(cell)
+        is_in_a_table = prominence and sum(abs(other.size - cell.size) < 0.1 for other in cell.row()) > 2
+        return 0.0 if is_in_a_table else prominence
 
 
 def has_words(text: str) -> bool:

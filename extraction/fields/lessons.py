@@ -5,8 +5,9 @@ overrules what the document says clearly: it only sends the field to review.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.names import name_key
@@ -33,8 +34,12 @@ _NOTHING = ""
 class Teacher:
     def __init__(self, lessons: Sequence[Lesson], weights: Weights) -> None:
         self._lessons, self._weights = lessons[:RECENT], weights
+        self.number_shapes = {lesson.number_shape for lesson in self._lessons} - {""}
 
-    def choose(self, name: str, candidates: list[Candidate], title: str = "") -> Choice:
+    def choose(
+        self, name: str, candidates: list[Candidate], title: str = "", unlikely: Iterable[Candidate] = ()
+    ) -> Choice:
+        """An `unlikely` candidate counts only if a lesson points at it."""
         untaught = self._weights.choose(name, candidates)
         if not self._lessons:
             return untaught
@@ -45,7 +50,8 @@ class Teacher:
                 _named(lesson.supplier_name, candidates) for lesson in self._lessons if lesson.supplier_name
             ]
         else:
-            votes = [vote for lesson in self._lessons if (vote := self._placed(name, lesson, candidates))]
+            offered = [*candidates, *unlikely]
+            votes = [vote for lesson in self._lessons if (vote := self._placed(name, lesson, offered))]
         return self._by_vote(untaught, votes, candidates) if votes else untaught
 
     def _by_habit(self, name: str, candidates: list[Candidate], title: str) -> Choice:
@@ -70,16 +76,18 @@ class Teacher:
         """The candidate that stands where the lesson's value stood; a blank one if that was rejected."""
         places = [place for place in lesson.places if place.field == name]
         number_shape = lesson.number_shape if name == "invoice_number" else ""
-        fits = [
-            (fit, c)
-            for place in places
-            for c in candidates
-            if (fit := _fit(c, place, number_shape)) >= _LEAST_FIT
-        ]
+        found = [best for place in places if (best := self._best_fit(candidates, place, number_shape))]
+        if not found:
+            return None
+        # Where the total stood in several places, a payment may have lessened some of them.
+        best = max(found, key=lambda c: Decimal(c.value)) if name == "total" else found[0]
+        return Candidate(_NOTHING, {}, best.span) if places[0].rejected else best
+
+    def _best_fit(self, candidates: list[Candidate], place: Place, number_shape: str) -> Candidate | None:
+        fits = [(fit, c) for c in candidates if (fit := _fit(c, place, number_shape)) >= _LEAST_FIT]
         if not fits:
             return None
-        _, best = max(fits, key=lambda pair: 3 * pair[0] + self._weights.score(name, pair[1]) / 2)
-        return Candidate(_NOTHING, {}, best.span) if places[0].rejected else best
+        return max(fits, key=lambda pair: 3 * pair[0] + self._weights.score(place.field, pair[1]) / 2)[1]
 
     def _by_vote(self, untaught: Choice, votes: list[Candidate], candidates: list[Candidate]) -> Choice:
         name, own = untaught.name, untaught.best

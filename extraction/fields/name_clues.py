@@ -8,20 +8,24 @@ from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Cell, Layout, Span, count_letters
 from extraction.fields.names import WEB_ADDRESS, name_key
-from extraction.fields.parties import HEADINGS, Parties, after_heading
+from extraction.fields.parties import HEADINGS, Parties, Side, after_heading
 from extraction.fields.vocabulary import Mention, concepts_of
 
 _SEPARATOR = re.compile(r" [-–—/] |[|•·●▪■♦;:,]")
 _LEAD = re.compile(r"[\s:*_,.–—-]*(?:(?:Copyright )?©\s*(?:\d{4} )?)?")
+_PHONE = re.compile(r"[+(]\d[\d ().-]{8,}|(?:\d{3}[.-]){1,2}\d{4}")
 _EDGES = " -–—,*_!©"
 _NAME_LIKE = frozenset({"legal_form", "trade", "filler", "bank", "street", "prose", "name"})
 _TELLING_WORDS = frozenset({"bank", "street", "prose", "salutation", "contact", "trade"})
+_REGISTRATION = frozenset({"tax_id", "company_id", "iban"})
+_CONJUNCTIONS = ("& ", "and ", "und ", "für ", "et ")
 _LONGEST, _MOST_WORDS, _MOST_PARTS = 80, 9, 6
 
 
 def names_in(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate]:
+    is_payee = parties.side(cell) == Side("payee", 0)
     for span in filter(_may_be_a_name, _spans(cell)):
-        clues = _wording(span) | _in_its_line(span) | _on_the_page(cell, layout)
+        clues = _wording(span) | _in_its_line(span, is_payee=is_payee) | _on_the_page(cell, layout)
         clues |= _lines_above(cell, parties) | _lines_below(cell, parties)
         if below := _continuation(span, layout):
             name = f"{span.text} {below.text}"
@@ -34,6 +38,8 @@ def names_in(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate
 def _doubt(clues: dict[str, float]) -> str:
     if "broken" in clues:
         return "The name seems to be cut short."
+    if clues.keys() & {"short", "address"} and "legal_form" not in clues:
+        return "It does not read like a whole name."
     return "It reads more like a sentence than a name." if clues.get("many_words", 0) > 1.5 else ""
 
 
@@ -50,14 +56,21 @@ def _spans(cell: Cell) -> Iterator[Span]:
         yield whole
     title = cell.mentions[-1] if cell.mentions else None
     if title and "invoice" in title.concepts and title.end == len(cell.text):
-        yield _trimmed(cell, 0, title.start)
+        before = _trimmed(cell, 0, title.start)
+        if not before.text.rpartition(" ")[2].islower():
+            yield before
     start = whole.start
     for end, next_start in [*separators, (len(cell.text), len(cell.text))][:_MOST_PARTS]:
         part, start = _trimmed(cell, start, end), next_start
-        if cell.text[end : end + 1] != ":":
+        is_a_prompt = cell.text[end : end + 1] == ":"
+        if not is_a_prompt:
             yield part
-            if (form := _legal_form(part)) and not _ends_with(part, form):
-                yield Span(cell, part.start, form.end + (cell.text[form.end] == "."))
+        if (
+            (form := _legal_form(part))
+            and form.end < part.end
+            and (is_a_prompt or not _ends_with(part, form))
+        ):
+            yield Span(cell, part.start, form.end + (cell.text[form.end] == "."))
 
 
 def _after_prompt(cell: Cell) -> int:
@@ -118,7 +131,9 @@ def _ends_with(span: Span, form: Mention) -> bool:
 def _wording(span: Span) -> dict[str, float]:
     words, concepts, form = span.text.split(), concepts_of(span.mentions), _legal_form(span)
     letters = count_letters(span.text)
-    return {f"word:{concept}": 1.0 for concept in concepts & _TELLING_WORDS} | present(
+    is_a_company = form and form.end >= span.end - 1 and len(words) < 5 and all(w[0].isupper() for w in words)
+    telling = _TELLING_WORDS - {"prose"} if is_a_company else _TELLING_WORDS
+    return {f"word:{concept}": 1.0 for concept in concepts & telling} | present(
         legal_form=form and _ends_with(span, form),
         known_words=_share_of_labels(span),
         only_generic=sum(found.end - found.start for found in span.mentions) >= letters,
@@ -129,11 +144,11 @@ def _wording(span: Span) -> dict[str, float]:
         one_word=len(words) == 1,
         short=letters < 4,
         many_words=max(len(words) - 4, 0) / 2,
-        brackets="(" in span.text or ")" in span.text,
+        brackets=re.search(r"[()]", span.text) and not (form and form.end == span.end),
     )
 
 
-def _in_its_line(span: Span) -> dict[str, float]:
+def _in_its_line(span: Span, *, is_payee: bool) -> dict[str, float]:
     cell, rest = span.cell, span.cell.text[span.end :]
     opens, prompt = span.start <= after_heading(cell) + 2, _prompt(span)
     close_after = cell.after if cell.after and cell.after.left - cell.right < 3 * cell.after.height else None
@@ -151,6 +166,9 @@ def _in_its_line(span: Span) -> dict[str, float]:
         before_title=any(
             found.start == span.end + 1 and "invoice" in found.concepts for found in cell.mentions
         ),
+        registration_after=opens
+        and _legal_form(span)
+        and any(found.start > span.end and found.concepts & _REGISTRATION for found in cell.mentions),
         later_part=not opens and prompt is None,
         cut_short=not is_complete and not re.search(r"\d|@", rest),
     )
@@ -158,7 +176,7 @@ def _in_its_line(span: Span) -> dict[str, float]:
         clues |= present(
             named="name" in prompt, payee="payee" in prompt, other_prompt=not prompt & (HEADINGS | {"name"})
         )
-        clues |= {"first_under:buyer": 1.0} if "buyer" in prompt else {}
+        clues |= {"first_under:buyer": 1.0} if "buyer" in prompt and not is_payee else {}
     return clues
 
 
@@ -220,12 +238,12 @@ def _lines_below(cell: Cell, parties: Parties) -> dict[str, float]:
     if not under and (below := cell.close_below(2.5)):
         under = parties.block(below)
     has_address = any(map(is_address_line, under[:4]))
-    has_contact = any(line.concepts & {"phone", "web"} or WEB_ADDRESS.search(line.text) for line in under)
+    has_contact = any(map(_is_a_contact_line, under))
     return present(
         address_next=has_address and is_address_line(under[0]),
         address_below=has_address,
         contact_below=has_contact,
-        registration_below=any(line.concepts & {"tax_id", "company_id", "iban"} for line in under),
+        registration_below=any(line.concepts & _REGISTRATION for line in under),
         flush_right=has_address
         and len(under) > 1
         and all(abs(line.right - cell.right) < 2 < abs(line.left - cell.left) for line in under[:2]),
@@ -233,12 +251,24 @@ def _lines_below(cell: Cell, parties: Parties) -> dict[str, float]:
     )
 
 
+def _is_a_contact_line(cell: Cell) -> bool:
+    is_a_phone_number = _PHONE.fullmatch(cell.text) and not cell.dates
+    return bool(cell.concepts & {"phone", "web"} or WEB_ADDRESS.search(cell.text) or is_a_phone_number)
+
+
 def _continuation(span: Span, layout: Layout) -> Cell | None:
     """The next line, if the name plainly runs on into it."""
     cell = span.cell
     is_large = layout.prominence(cell) > 0.3
     below = cell.close_below(1.2 if is_large else 0.6)
-    if not below or below.has_digit or len(below.words) > 3 or span.end < len(cell.text) or _legal_form(span):
+    most_words = 6 if below and below.text.startswith(_CONJUNCTIONS) else 3
+    if (
+        not below
+        or below.has_digit
+        or len(below.words) > most_words
+        or span.end < len(cell.text)
+        or _legal_form(span)
+    ):
         return None
     if (
         abs(below.size - cell.size) > 0.15 * cell.size
@@ -246,7 +276,11 @@ def _continuation(span: Span, layout: Layout) -> Cell | None:
         or not cell.lines_up_with(below)
     ):
         return None
-    if below.opens_with({"legal_form"}) or cell.text.endswith(("&", "-", " and", " of", " und")):
+    if (
+        below.opens_with({"legal_form"})
+        or below.text.startswith(_CONJUNCTIONS)
+        or cell.text.endswith(("&", "-", " and", " of", " und"))
+    ):
         return below
     is_logo = (
         is_large and len(cell.words) <= 3 and (cell.concepts | below.concepts).isdisjoint(TITLES | HEADINGS)

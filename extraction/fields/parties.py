@@ -52,7 +52,7 @@ class Parties:
 
     def block(self, cell: Cell) -> list[Cell]:
         """The lines set close over and under the cell, with it, from the top."""
-        return self._blocks[cell]
+        return self._blocks.get(cell) or [cell]
 
     def is_customers(self, cell: Cell) -> bool:
         side = self.side(cell)
@@ -65,7 +65,7 @@ class Parties:
             # On a tear-off payment slip, "To" is who gets the money.
             on_slip = self._slip_page is cell.page and cell.folded[own.start : own.end] == "to"
             return Side("payee" if on_slip else min(own.concepts & HEADINGS), -1 if _is_bare(cell) else 0)
-        return self._side_from_above(cell, above) or self._side_from_left(cell)
+        return _side_in_a_form(cell) or self._side_from_above(cell, above) or self._side_from_left(cell)
 
     def _side_from_above(self, cell: Cell, above: Cell | None) -> Side | None:
         over = cell.close_above(3)
@@ -93,6 +93,8 @@ def heading(cell: Cell) -> Mention | None:
         return None
     is_plain = " " in cell.text[mention.start : mention.end] and mention.end >= _PLAIN_HEADING_LENGTH
     is_plain = is_plain or ("buyer" in mention.concepts and "legal_form" in cell.concepts and mention.end > 4)
+    is_a_sentence = len(cell.words) > 5 and re.match(r" [a-zà-ÿ]+ ", cell.text[mention.end :])
+    is_plain = is_plain and not ("buyer" in mention.concepts and is_a_sentence)
     return mention if is_plain or _END_OF_HEADING.match(cell.text, mention.end) else None
 
 
@@ -103,6 +105,21 @@ def after_heading(cell: Cell) -> int:
         return 0
     closed = _END_OF_HEADING.match(cell.text, mention.end)
     return closed.end() if closed else mention.end
+
+
+def _side_in_a_form(cell: Cell) -> Side | None:
+    """A form asks for "Name:" somewhere under the party's heading, and not always first."""
+    prompt = cell.opens_with({"name"})
+    if not prompt or not _END_OF_HEADING.match(cell.text, prompt.end):
+        return None
+    line = cell
+    for _ in range(_LONGEST_BLOCK):
+        if not (above := line.close_above(3)) or above.opens_with({"name", "contact", "bank"}):
+            break
+        if own := heading(above):
+            return Side(min(own.concepts & HEADINGS), 0) if _is_bare(above) else None
+        line = above
+    return None
 
 
 def _opening_name(cell: Cell) -> str:

@@ -1,6 +1,6 @@
 """Reads the fields of printed pages, each choice informed by those before it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -14,17 +14,18 @@ from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.currency import currency_candidates
 from extraction.fields.dates import Dates
 from extraction.fields.fingerprints import find_fingerprints
-from extraction.fields.kind import find_titles, kind_candidates, kind_reason
+from extraction.fields.kind import kind_candidates, kind_reason
 from extraction.fields.layout import Layout, Span
 from extraction.fields.lessons import Teacher
 from extraction.fields.lines import read_lines
 from extraction.fields.parties import Parties
 from extraction.fields.reasons import to_field
-from extraction.fields.references import as_own_number, holds_several, reference_candidates
+from extraction.fields.references import as_own_number, holds_several, numbers_shaped, reference_candidates
 from extraction.fields.region import find_region
 from extraction.fields.summary import Summary, cents
 from extraction.fields.sums import TOTALS
 from extraction.fields.supplier import fullest_name, supplier_candidates
+from extraction.fields.titles import FAINT, find_titles
 from extraction.fields.totals import subtotal_candidates, tax_candidates, total_candidates
 from extraction.hints import Hints
 from extraction.reading import FIELD_NAMES, Alternative, Field, Kind, Line, Reading
@@ -45,17 +46,17 @@ class PrintedInvoice:
         self.dates = Dates(self.layout)
         self._summary = Summary(self.layout)
         self._titles = find_titles(self.layout)
-        self.title = self._titles[0].concept if self._titles else ""
+        self.title = next((title.concept for title in self._titles if title.weight >= FAINT), "")
         self.candidates: dict[str, list[Candidate]] = {}
         self.choices: dict[str, Choice] = {}
         self._fields: dict[str, Field | None] = {}
 
     def read(self) -> Reading:
         lines = self._read_amounts()
-        kind, kind_confidence, reason = self._read_kind()
+        kind, kind_confidence, reason = self._read_kind(has_lines=bool(lines))
         self._read_amount_due(kind)
         self._read_references(kind)
-        self._read_dates()
+        self._read_dates(kind)
         self._read_supplier()
         fields = {name: found for name in FIELD_NAMES if (found := self._fields.get(name))}
         reading = Reading(
@@ -75,13 +76,13 @@ class PrintedInvoice:
             pages=tuple(self.layout.pages),
             title=self.title,
         )
-        for caution in find_cautions(self._summary, self._titles, self.choices):
+        for caution in find_cautions(self._summary, self._titles, self.choices, lines):
             reading = with_caution(reading, caution)
         return reading
 
-    def _choose(self, name: str, candidates: list[Candidate]) -> Choice:
+    def _choose(self, name: str, candidates: list[Candidate], unlikely: Iterable[Candidate] = ()) -> Choice:
         self.candidates[name] = candidates
-        choice = self.choices[name] = self._teacher.choose(name, candidates, self.title)
+        choice = self.choices[name] = self._teacher.choose(name, candidates, self.title, unlikely)
         self._fields[name] = to_field(choice)
         return choice
 
@@ -120,7 +121,7 @@ class PrintedInvoice:
             reason = "The document is marked as paid, but shows no payment."
             self._fields["amount_due"] = _derived("0.00", DOUBTFUL, stamp, reason)
 
-    def _read_kind(self) -> tuple[Kind, float, str]:
+    def _read_kind(self, *, has_lines: bool) -> tuple[Kind, float, str]:
         total = self.choices["total"]
         figure = self._summary.figure(total.best)
         negative = figure is not None and figure.negative
@@ -129,7 +130,13 @@ class PrintedInvoice:
         titles = self._titles
         choice = self._choose(
             "kind",
-            kind_candidates(self.layout, titles, has_total=total.confidence > 0.5, negative_total=negative),
+            kind_candidates(
+                self.layout,
+                titles,
+                has_total=total.confidence > 0.5,
+                negative_total=negative,
+                has_lines=has_lines,
+            ),
         )
         kind = Kind(choice.ranked[0][0].value)
         reason = choice.ranked[0][0].doubt or kind_reason(
@@ -140,13 +147,13 @@ class PrintedInvoice:
     def _read_references(self, kind: Kind) -> None:
         references = reference_candidates(self.layout)
         own = [as_own_number(candidate, credit_note=kind is Kind.CREDIT_NOTE) for candidate in references]
-        number = self._choose("invoice_number", own)
+        number = self._choose("invoice_number", own, numbers_shaped(self.layout, self._teacher.number_shapes))
         self._choose("po_number", [candidate for candidate in references if candidate.value != number.value])
 
-    def _read_dates(self) -> None:
-        choice = self._choose("date_order", self.dates.order_candidates(self.region))
+    def _read_dates(self, kind: Kind) -> None:
+        choice = self._choose("date_order", self.dates.order_candidates(self.region, self._buyer))
         order = DateOrder(choice.value or DateOrder.DAY_FIRST)
-        issued = self._choose("invoice_date", self.dates.invoice_date_candidates(order, self.region))
+        issued = self._choose("invoice_date", self.dates.invoice_date_candidates(order, self.region, kind))
         due = self._choose("due_date", self.dates.due_date_candidates(order, issued.best))
         for dated in (issued, due):
             self._allow_for_order(dated, choice.confidence)

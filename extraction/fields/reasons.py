@@ -28,7 +28,7 @@ _EVIDENCE = {
     "own_mail": "The mail address matches it.",
     "on_total": "It is printed with the total.",
     "shared_sign": "It is what the printed sign means in the supplier's country.",
-    "unprinted": "No currency is printed, but your company and the supplier's country both use this one.",
+    "unprinted": "No currency is printed, but the invoice stays within the country that uses this one.",
     "repeated": "It is printed more than once.",
     "top": "It stands at the head of the first page.",
 }

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from itertools import takewhile
 
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import Label, label_clues, labels_of
 from extraction.fields.layout import Cell, Layout, Span
 from extraction.values.amounts import has_cents, possible_amounts
+from extraction.values.identifiers import shape
 
 _SPECIFIC = frozenset({"invoice_number", "credit_number", "document_number", "po_number", "order_number"})
 _NUMBER_LABELS = _SPECIFIC | {"number"}
@@ -18,12 +20,15 @@ _ABOUT_AN_INVOICE = re.compile(r"(?:part_of_)?label:invoice(?:_number)?")
 
 _SERIES = frozenset({"INV", "RE", "RG", "FA", "FAC", "FC", "FV", "FT"})  # Usual prefixes, as in RE 2021/91.
 
+_MOST_PARTS, _HEAD_CELLS = 4, 80
+
 _TOKEN = re.compile(r"[^\W_](?:[\w./%-]{0,38}[\w%])?")
 _NEXT_PART = re.compile(r" ([A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/])(?!\S)")
 _OWN_PREFIX = re.compile(r"(?:INV|IN|RE|RG|RN|FA|FAC|FACT|FV|FT|F|SI|CN|AV|GS|NC)[-/_ .]?\d", re.IGNORECASE)
 _ORDER_PREFIX = re.compile(r"(?:PO|BC|OC)[-/_ #]?\w*\d", re.IGNORECASE)
 _LOOK_ALIKES = re.compile(r"\d[OoIl]|(?<![A-Z])[OoIl]\d|[A-Z]\d[A-Z]|^\d+[.,]\d+$")
 _RUNS_ON = re.compile(r"[:+#|~*\\]\w| ?[-/]$| [A-Z]{1,2}$")
+_PREFIX = re.compile(r"[A-Z][/-]\w+ $")
 _PHONE = re.compile(r"^\+\d|\b\d{3}\)? ?[ .-]\d{3}[.-]\d{4}\b")
 _DIGIT = re.compile(r"\d")
 
@@ -38,6 +43,17 @@ def reference_candidates(layout: Layout) -> list[Candidate]:
     return found
 
 
+def numbers_shaped(layout: Layout, shapes: Set[str]) -> Iterator[Candidate]:
+    """Whatever on the first page looks like a supplier's confirmed numbers, however unlikely its place."""
+    for cell in layout.cells if shapes else ():
+        tokens = list(_TOKEN.finditer(cell.text)) if cell.page is layout.first_page and cell.has_digit else []
+        for index, first in enumerate(tokens):
+            for last in tokens[index : index + _MOST_PARTS]:
+                span = Span(cell, first.start(), last.end())
+                if shape(span.text) in shapes:
+                    yield _candidate(span, labels_of(span), layout)
+
+
 def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
     """On a credit note, an invoice's number may be that of the invoice which it corrects."""
     clues = {
@@ -49,9 +65,20 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
         doubt = "It has characters that are easily misread on a scan."
     elif "label:original_invoice" in clues:
         doubt = "It may be the number of an earlier invoice that this one corrects."
-    elif candidate.span and _RUNS_ON.match(candidate.span.cell.text, candidate.span.end):
+    elif "date" in clues:
+        doubt = "It may be a date."
+    elif candidate.span and _runs_on(candidate.span):
         doubt = "It may be only a part of the number."
     return Candidate(candidate.value, clues, candidate.span, candidate.label, doubt=doubt)
+
+
+def _runs_on(span: Span) -> bool:
+    text, below = span.cell.text, span.cell.close_below(0.6)
+    is_labelled = any(0 <= span.start - found.end < 4 for found in span.cell.mentions)
+    wraps = below and span.end == len(text) and re.match(r"[-/]\w", below.text)
+    return bool(
+        _RUNS_ON.match(text, span.end) or wraps or (_PREFIX.search(text, 0, span.start) and not is_labelled)
+    )
 
 
 def holds_several(candidates: list[Candidate], number: Candidate | None) -> bool:
@@ -89,8 +116,12 @@ def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
         )
         if _DIGIT.search(span.text) or is_a_word_for_a_number:
             taken_until = span.end
-            clues = label_clues(labels) | _form(span, labels) | _setting(span, labels, layout)
-            yield Candidate(span.text, clues, span, labels[0].text if labels else "")
+            yield _candidate(span, labels, layout)
+
+
+def _candidate(span: Span, labels: list[Label], layout: Layout) -> Candidate:
+    clues = label_clues(labels) | _form(span, labels) | _setting(span, labels, layout)
+    return Candidate(span.text, clues, span, labels[0].text if labels else "")
 
 
 def _without_label(span: Span) -> Span:
@@ -158,6 +189,7 @@ def _form(span: Span, labels: list[Label]) -> dict[str, float]:
 def _setting(span: Span, labels: list[Label], layout: Layout) -> dict[str, float]:
     cell = span.cell
     headings = list(cell.above.row()) if cell.above and labels and labels[0].above else []
+    concepts = labels[0].concepts if labels and labels[0].whole else frozenset()
     label_follows = any(
         0 < found.start - span.end < 4 and found.concepts.isdisjoint({"street", "measure", "days"})
         for found in cell.mentions
@@ -168,11 +200,19 @@ def _setting(span: Span, labels: list[Label], layout: Layout) -> dict[str, float
         words_follow=not label_follows and re.match(r",? [^\W\d]", cell.text[span.end :]),
         in_sentence=len(cell.words) > 8,
         beside_title=span.start < 6 and any(map(_is_title, (cell.close_above(2.5), cell.before))),
+        near_title="number" in concepts and _follows_the_title(cell, layout),
         prominent=layout.prominence(cell),
         top=cell.page is layout.first_page and cell.depth < 0.4,
         later_page=cell.page is not layout.first_page,
         line_number=len(span.text) < 3 and len(headings) > 1 and not labels[0].concepts & _SPECIFIC,
         table_row=sum("column" in heading.concepts for heading in headings) > 1,
+    )
+
+
+def _follows_the_title(cell: Cell, layout: Layout) -> bool:
+    head = takewhile(lambda other: other.page is layout.first_page, layout.cells[:_HEAD_CELLS])
+    return cell.page is layout.first_page and any(
+        -cell.height < cell.top - title.top < 7 * cell.height for title in filter(_is_title, head)
     )
 
 

@@ -40,6 +40,10 @@ class Region:
         )
 
     @property
+    def writes_english(self) -> bool:
+        return not self.countries.keys().isdisjoint(_DATA["english_speaking"].split())
+
+    @property
     def currencies(self) -> set[str]:
         return {_CURRENCIES[country] for country in self.countries}
 

@@ -97,6 +97,8 @@ def _plain_role(mentions: list[frozenset[str]]) -> Role:
     role = next((role for role in _PRECEDENCE if role in places), Role.NONE)
     if "tax_included" in places and role is not Role.AMOUNT_DUE:
         return Role.GROSS if role in _SUMS else Role.TAX  # Alone, "VAT included" labels the tax.
+    if role is Role.DISCOUNT and places.get("invoice", -1) > places[role]:
+        return Role.PAID  # As in "Less interim invoice 12".
     if role in (Role.TAX, Role.DISCOUNT, Role.CHARGE):
         # "Subtotal after discount" and "Net at 20% VAT" are what their first word says.
         leading = (

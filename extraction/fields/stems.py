@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import Literal
 
 _STEMS = {
     meaning: stems.split()
@@ -11,9 +12,5 @@ _STEMS = {
 }
 
 
-def speaks_of_credit(folded: str) -> bool:
-    return any(stem in folded for stem in _STEMS["credit"])
-
-
-def is_provisional(folded: str) -> bool:
-    return any(stem in folded for stem in _STEMS["provisional"])
+def speaks_of(meaning: Literal["credit", "provisional", "correction", "self_billing"], folded: str) -> bool:
+    return any(stem in folded for stem in _STEMS[meaning])

@@ -63,13 +63,23 @@ class Summary:
     def _balances(self) -> dict[int, int]:
         """The printed amounts that payments or an earlier balance make of a total, each with that total."""
         with_role = self.figures.with_role
-        paid = {figure.cents for figure in with_role(*DEDUCTIONS)[-6:]}
+        paid = [figure.cents for figure in filter(_is_a_payment, self.figures.all)][-6:]
         earlier = {figure.cents for figure in with_role(Role.PREVIOUS)[:4]}
-        changes = {before - less for before in {0, *earlier} for less in {0, *paid, sum(paid)}} - {0}
+        changes = {
+            before - less for before in {0, *earlier} for less in {0, *paid, sum(paid), sum(set(paid))}
+        } - {0}
         untaxed = [] if any(tax.cents for tax in with_role(Role.TAX)) else with_role(Role.SUBTOTAL)[-1:]
         totals = [figure.cents for figure in untaxed + with_role(*TOTALS, Role.AMOUNT)[-30:]]
         totals += [found.total for found in self.sums[:3]]
         return {total + by: total for total in totals for by in changes if total + by in self.printings}
+
+
+def _is_a_payment(figure: Figure) -> bool:
+    """A bare "Payment" may as well be what is asked for, so it is one only where it explains a balance."""
+    label = figure.span.cell.before
+    return figure.role in DEDUCTIONS or (
+        label is not None and "pay" in label.concepts and len(label.words) == 1
+    )
 
 
 def derived(in_cents: int, clues: dict[str, float], span: Span, doubt: str = "") -> Candidate:

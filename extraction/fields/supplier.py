@@ -4,10 +4,11 @@ from collections import defaultdict
 from itertools import accumulate
 
 from extraction.fields.choice import Candidate, present
-from extraction.fields.layout import Layout
+from extraction.fields.labels import TITLES
+from extraction.fields.layout import Cell, Layout
 from extraction.fields.name_clues import names_in
 from extraction.fields.names import WEB_ADDRESS, echo, handles, is_same_company, name_key
-from extraction.fields.parties import Parties
+from extraction.fields.parties import Parties, Side
 from extraction.hints import Buyer
 from extraction.values.text import squash
 
@@ -16,7 +17,9 @@ _SUPPLIER_SIGNS = frozenset(
     {"first_under:seller", "payee", "also_payee", "sender_line", "also_sender", "also_in_code", "domain",
      "own_mail", "largest", "footer", "head_and_foot", "contact_below", "flush_right"}
 )  # fmt: skip
+_BEYOND_ITS_BLOCK = frozenset({"payee", "payment_code", "sender_line", "footer", "repeated", "flush_right"})
 _NO_NAME = frozenset({"address", "word:contact", "word:prose", "other_prompt", "title_word"})
+_IN_ANOTHER_ROLE = frozenset({"first_under:ship_to", "word:bank", "table_row", "later_part"})
 _WINDOW_ON_THE_RIGHT = frozenset({"fr", "it", "es", "pt", "cs", "pl", "sv"})  # Of the usual envelope.
 _MOST_WEB_ADDRESSES = 12
 
@@ -30,6 +33,7 @@ def supplier_candidates(layout: Layout, parties: Parties, language: str, buyer: 
         if (name := code.values.get("supplier_name"))
     ]
     knows_customer = any(not name.clues.keys().isdisjoint(_CUSTOMER_SIGNS) for name in names)
+    knows_customer |= any(parties.side(cell) == Side("buyer", 0) and "@" in cell.text for cell in cells)
     if own_name := name_key(buyer.name):
         names = [name for name in names if not is_same_company(name.key, own_name)]
     _add_page_ranks(names, layout)
@@ -42,6 +46,9 @@ def supplier_candidates(layout: Layout, parties: Parties, language: str, buyer: 
         _add_elimination(
             candidate, knows_customer=knows_customer, window_is_right=language in _WINDOW_ON_THE_RIGHT
         )
+    if knows_customer:
+        _add_sole_party(names)
+    _doubt_beside_a_letterhead(names)
     return names
 
 
@@ -70,9 +77,19 @@ def _add_page_ranks(candidates: list[Candidate], layout: Layout) -> None:
         and candidate.clues.keys().isdisjoint({"address", "title_word", "later_part", "other_prompt"})
     ]
     largest = max((cell.size for _, cell in plausible), default=0)
+    first = next((cell for _, cell in plausible if not _is_a_slogan(cell)), None)
     for candidate, cell in plausible:
         is_largest = cell.size >= largest and cell.size > 1.1 * layout.usual_size
-        candidate.clues |= present(first=cell is plausible[0][1], largest=is_largest)
+        candidate.clues |= present(first=cell is first, largest=is_largest)
+
+
+def _is_a_slogan(cell: Cell) -> bool:
+    """A small line set over a large one that is no title."""
+    below = cell.close_below(0.8)
+    is_over_a_name = (
+        below and below.size > 1.2 * cell.size and not below.has_digit and not below.concepts & TITLES
+    )
+    return bool(is_over_a_name) and "legal_form" not in cell.concepts
 
 
 def _add_agreement(candidates: list[Candidate]) -> None:
@@ -98,7 +115,9 @@ def _add_agreement(candidates: list[Candidate]) -> None:
 
 def _add_domains(candidates: list[Candidate], layout: Layout, parties: Parties) -> None:
     """Each web or mail address speaks for the names that it echoes best."""
-    cells = (cell for cell in layout.cells if WEB_ADDRESS.search(cell.folded))
+    cells = (
+        cell for cell in layout.cells if WEB_ADDRESS.search(cell.folded) and "software" not in cell.concepts
+    )
     printed = [(cell, handle) for cell in cells for handle in handles(cell.folded)][:_MOST_WEB_ADDRESSES]
     echoes = {
         handle: [(name, strength) for name in candidates if (strength := echo(name.value, handle))]
@@ -155,6 +174,37 @@ def _doubt_trading_names(candidates: list[Candidate]) -> None:
                 if candidate.key not in formal and not candidate.doubt:
                     candidate.doubt = f"The company behind it may be {company.value}."
             return
+
+
+def _add_sole_party(candidates: list[Candidate]) -> None:
+    """An invoice has two parties, so the only name and address but the customer's is the supplier's."""
+    others = [
+        candidate
+        for candidate in candidates
+        if "opens_block" in candidate.clues
+        and candidate.clues.keys() & {"address_below", "contact_below"}
+        and candidate.clues.get("known_words", 0) < 0.5
+        and candidate.clues.keys().isdisjoint(_CUSTOMER_SIGNS | _NO_NAME | _IN_ANOTHER_ROLE)
+    ]
+    if len({candidate.key for candidate in others}) == 1 and "first" in (clues := others[0].clues):
+        # Under a logo, the block opens with a line of the address, which nothing sets apart.
+        clues |= present(sole_party=clues.keys() & {"bold", "prominent", "legal_form"})
+
+
+def _doubt_beside_a_letterhead(candidates: list[Candidate]) -> None:
+    """Another party heads the page, so a name needs more than its own block of lines to be the supplier's.
+
+    "From" may be where a journey began, and a customer's address may come with its web site.
+    """
+    heads = (c for c in candidates if "first" in c.clues and c.clues.keys() & {"address_next", "letterhead"})
+    head = next((c for c in heads if c.clues.keys().isdisjoint(_CUSTOMER_SIGNS | _NO_NAME)), None)
+    if not head:
+        return
+    for candidate in candidates:
+        clues = candidate.clues.keys()
+        is_named = clues >= {"first_under:seller", "address_below"} and "legal_form" not in head.clues
+        if candidate.key not in head.key and not is_named and clues.isdisjoint(_BEYOND_ITS_BLOCK):
+            candidate.doubt = candidate.doubt or f"It could also be {head.value}, which heads the page."
 
 
 def _is_pointed_to(candidate: Candidate) -> bool:

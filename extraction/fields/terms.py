@@ -10,6 +10,7 @@ from extraction.fields.layout import Cell, Layout, Span
 _COUNT = re.compile(r"(?<![\d.,/-])\d{1,3}(?![\d/%]|[.,]\d| %)")
 _CLAUSE_END = re.compile(r"[,;]\s|\.\s|\s-\s")
 _NET = re.compile(r"\bnet(?:to)?[ -]?$")
+_PAYING = frozenset({"pay", "terms", "due_date", "amount_due", "grand_total", "net", "direct_debit"})
 _UNCOUNTABLE = frozenset({"other_start", "not_terms"})
 
 
@@ -50,11 +51,23 @@ def _in_cell(cell: Cell) -> Iterator[Terms]:
         is_labelled = (
             any("terms" in label.concepts for label in labels_of(cell.whole)) or "terms" in cell.concepts
         )
-        if is_labelled or "within" in concepts or (is_net and len(cell.words) < 4):
+        if (
+            is_labelled
+            or ("within" in concepts and _is_about_paying(cell))
+            or (is_net and len(cell.words) < 4)
+        ):
             plain = not (
                 cell.concepts & _UNCOUNTABLE or "%" in clause or concepts & {"early_payment", "discount"}
             )
             yield Terms(int(count[0]), span, plain)
+
+
+def _is_about_paying(cell: Cell) -> bool:
+    """Deliveries and complaints are due within some days too. The sentence may begin on the line above."""
+    lines = [line for line in (cell, cell.close_above(0.8)) if line]
+    phrases = [cell.text[found.start : found.end] for found in cell.mentions if "within" in found.concepts]
+    payable_within = len(phrases) > 1 or " " in phrases[0]
+    return len(cell.words) < 6 or payable_within or any(line.concepts & _PAYING for line in lines)
 
 
 def _clause(span: Span) -> tuple[str, frozenset[str]]:

@@ -11,11 +11,15 @@ from extraction.values.text import fold
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 CODES: frozenset[str] = frozenset(_DATA["codes"].split())
+IN_THOUSANDTHS: frozenset[str] = frozenset(_DATA["in_thousandths"].split())
 _MEANINGS: dict[str, tuple[str, ...]] = {
     **{code.lower(): (code,) for code in CODES},
     **{fold(sign): tuple(codes.split()) for sign, codes in _DATA["signs"].items()},
 }
-_POSSIBLE_SIGN = re.compile(r"\b(?:us|u|c|ca|can|a|au|nz|s|hk|mx|nt|r)\$s?|\$us\b|[^\W\d_]+|[^\w\s.,:/()-]")
+_POSSIBLE_SIGN = re.compile(
+    "".join(rf"\b{name}\b|" for name in _MEANINGS if " " in name)
+    + r"\b(?:us|u|c|ca|can|a|au|nz|s|hk|mx|nt|r)\$s?|\$us\b|\bs/(?=\.? ?\d)|[^\W\d_]+|[^\w\s.,:/()-]"
+)
 
 
 class Sign(NamedTuple):

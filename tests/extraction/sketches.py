@@ -11,9 +11,10 @@ from reportlab.pdfgen.canvas import Canvas
 
 from extraction.hints import Hints
 from extraction.reader import read
+from reviews.rules.doubts import Thresholds, is_confident
 
 COLUMN, LINE, MARGIN = 5.2, 13, 40
-
+IBAN, OTHER_IBAN = "DE89370400440532013000", "GB29NWBK60161331926819"
 
 ITEMS = """\
 Description              Qty      Price              Amount
@@ -57,6 +58,10 @@ def typeset(sketch, paper=A4, decorate=None):
 
 def read_sketch(sketch, hints=None, **options):
     return read(typeset(sketch, **options), hints=hints or Hints())
+
+
+def confident(reading):
+    return is_confident(reading, Thresholds())
 
 
 def values(reading, *names):

@@ -34,6 +34,16 @@ def test_one_correction_teaches_where_the_number_stands():
     assert field.value == "K/102"
 
 
+def test_a_number_in_the_middle_of_a_sentence_can_be_taught():
+    def in_prose(number):
+        return invoice(heading=f"Date: 14 March 2026\nEntered as Q {number} by our office")
+
+    assert (
+        taught(in_prose(102), confirm(in_prose(101), invoice_number="Q 101")).value("invoice_number")
+        == "Q 102"
+    )
+
+
 def test_a_name_that_is_only_in_the_logo_is_remembered():
     lesson = confirm(invoice(supplier=""), supplier_name="Acme Widgets Ltd")
     field = taught(invoice(supplier=""), lesson).fields["supplier_name"]

@@ -7,8 +7,7 @@ import pytest
 from extraction.hints import Hints
 from extraction.reader import reread
 from extraction.reading import Kind
-from reviews.rules.doubts import Thresholds, is_confident
-from tests.extraction.sketches import TOTALS, invoice, read_sketch
+from tests.extraction.sketches import IBAN, TOTALS, confident, invoice, read_sketch
 
 HEADING = "Invoice No: 1042\nDate: 14 March 2026"
 DOUBTFUL = {
@@ -20,17 +19,36 @@ DOUBTFUL = {
     "agent": {"foot": "Issued in the name and on behalf of Reed Farms"},
     "part of a number": {"heading": "Invoice No: 2026:1042\nDate: 14 March 2026"},
     "more after the total": {"totals": f"{TOTALS}\n{'':25}{'Courier':28}10.00\n{'':25}{'All in':28}£130.00"},
+    "correction with positive amounts": {"title": "^Corrective Invoice"},
+    "Gutschrift that credits nothing": {"title": "^Gutschrift", "heading": "Nr. 7\nDatum: 14.03.2026"},
+    "negative subtotal": {"totals": TOTALS.replace(" 100.00", "-100.00")},
+    "printed by the buyer": {"title": "^Vendor Bill"},
+    "letter with no items": {"title": "", "items": "Dear Ms Price,", "foot": "Yours sincerely"},
+    "number far from the title": {"heading": "Date: 14 March 2026", "foot": "No: A1042"},
+    "date with an odd label": {"heading": "Invoice No: 1042\nHandover: 14 March 2026"},
+    "day of payment": {"heading": f"{HEADING}\nPayment date: 21 March 2026"},
+    "less after the total": {
+        "totals": f"{TOTALS}\n{'':25}{'Insurer':28}20.00\n{'':25}{'Your share':28}£100.00"
+    },
+    "account to be debited": {
+        "foot": f"We will collect it by direct debit.\nBank: Quay\nBIC: QUAYDEFF\nIBAN: {IBAN}"
+    },
+    "thousandths": {"items": "", "totals": "Total          KWD 125.500"},
+    "customer with a web site": {
+        "supplier": "Tim Olsen\n12 Mill Road\nLeeds LS1 4AB",
+        "customer": "Globex Ltd\n4 Quay Road\nBristol BS1 4QA\nwww.globex.example",
+    },
     "two currencies": {"totals": f"{TOTALS}\n{'':25}{'Total':28}€140.00"},
 }
 
 
 def test_a_plain_invoice_needs_no_review():
-    assert is_confident(read_sketch(invoice()), Thresholds())
+    assert confident(read_sketch(invoice()))
 
 
 @pytest.mark.parametrize("parts", DOUBTFUL.values(), ids=DOUBTFUL)
 def test_a_look_alike_goes_to_review(parts):
-    assert not is_confident(read_sketch(invoice(**parts)), Thresholds())
+    assert not confident(read_sketch(invoice(**parts)))
 
 
 @pytest.mark.parametrize(
@@ -47,5 +65,5 @@ def test_a_credit_note_is_known_without_its_usual_title(parts):
 
 def test_a_document_that_was_read_only_in_part_goes_to_review():
     reading = reread(replace(read_sketch(invoice()), page_count=30), Hints())
-    assert not is_confident(reading, Thresholds())
+    assert not confident(reading)
     assert reading.kind_reason == "Only 1 of its 30 pages were read."
