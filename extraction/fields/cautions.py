@@ -51,10 +51,7 @@ def find_cautions(
     if total:
         yield from _about_the_total(summary, total, choices["currency"].value)
         yield from _about_what_follows(summary, total, summary.figure(choices["amount_due"].best))
-        if kind.value == Kind.INVOICE and _looks_like_a_credit(
-            total, summary.figure(choices["subtotal"].best)
-        ):
-            yield Caution("kind", "Its totals speak of a credit, so it may be a credit note.")
+        yield from _about_the_signs(kind, total, summary.figure(choices["subtotal"].best), lines)
     yield from _about_the_supplier(layout, choices["supplier_name"])
     yield from _about_the_date(choices["invoice_date"])
     yield from _about_the_number(choices["invoice_number"])
@@ -112,8 +109,16 @@ def _about_the_total(summary: Summary, total: Figure, currency: str | None) -> I
         yield Caution("total", "Its last three digits are probably decimals.")
 
 
-def _looks_like_a_credit(total: Figure, subtotal: Figure | None) -> bool:
-    return speaks_of("credit", fold(total.wording.text)) or (subtotal is not None and subtotal.negative)
+def _about_the_signs(
+    kind: Candidate, total: Figure, subtotal: Figure | None, lines: Sequence[Line]
+) -> Iterator[Caution]:
+    """The total, the subtotal and the lines should agree on which way the money goes."""
+    if kind.value == Kind.INVOICE:
+        are_negative = lines and all(line.amount.startswith("-") for line in lines)
+        if are_negative or (subtotal and subtotal.negative) or speaks_of("credit", fold(total.wording.text)):
+            yield Caution("kind", "Its amounts speak of a credit, so it may be a credit note.")
+    elif total.negative and "credit_title" not in kind.clues and subtotal and not subtotal.negative:
+        yield Caution("kind", "Only its total is negative, so it may be an invoice.")
 
 
 def _about_what_follows(summary: Summary, total: Figure, due: Figure | None) -> Iterator[Caution]:

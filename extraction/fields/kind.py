@@ -6,7 +6,7 @@ from dataclasses import replace
 from extraction.fields.choice import Candidate, present
 from extraction.fields.layout import Cell, Layout
 from extraction.fields.stems import speaks_of
-from extraction.fields.titles import CLEAR, KINDS, SECTIONS, Title
+from extraction.fields.titles import CLEAR, FAINT, KINDS, SECTIONS, Title
 from extraction.reading import Kind
 from extraction.values.identifiers import shape
 from extraction.values.text import fold
@@ -127,6 +127,8 @@ def _doubt(kind: Kind, titles: list[Title], layout: Layout) -> str:
         is_a_part = title is not titles[0] and (title.is_label or title.concept in SECTIONS)
         if title.kind not in (kind, Kind.INVOICE) and title.weight >= CLEAR and not is_a_part:
             return f"It also calls itself {_NAMES[title.concept]}."
+        if kind is Kind.INVOICE and title.kind is Kind.CREDIT_NOTE and title.weight >= FAINT:
+            return "It also speaks of a credit note."
     return ""
 
 

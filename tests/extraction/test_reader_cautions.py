@@ -22,6 +22,8 @@ DOUBTFUL = {
     "correction with positive amounts": {"title": "^Corrective Invoice"},
     "Gutschrift that credits nothing": {"title": "^Gutschrift", "heading": "Nr. 7\nDatum: 14.03.2026"},
     "negative subtotal": {"totals": TOTALS.replace(" 100.00", "-100.00")},
+    "only the total negative": {"totals": TOTALS.replace("£120.00", "-£120.00")},
+    "credit note in small type": {"heading": f"{HEADING}\nCredit note no: 7"},
     "printed by the buyer": {"title": "^Vendor Bill"},
     "letter with no items": {"title": "", "items": "Dear Ms Price,", "foot": "Yours sincerely"},
     "number far from the title": {"heading": "Date: 14 March 2026", "foot": "No: A1042"},
