@@ -48,16 +48,6 @@ def is_same_bill(xml: Reading, printed: Reading, text: str) -> bool:
     return may_be_misread and same_total and printed.kind is xml.kind and number in references(text)
 
 
-def is_another_bill(whole: Reading, page: Reading) -> bool:
-    """Whether a page, read by itself, is a complete bill with a number of its own."""
-    number = page.fields.get("invoice_number")
-    is_complete = page.title in _BILL_TITLES and all(map(page.value, (*_PAYMENT_FIELDS, "invoice_date")))
-    is_sure = page.kind is not Kind.OTHER and number is not None and number.confidence >= 0.8
-    is_its_receipt = page.title == "receipt" and _agree(whole, page, "total")
-    is_the_same = whole.kind is not Kind.OTHER and (is_its_receipt or _agree(whole, page, "invoice_number"))
-    return is_complete and is_sure and not is_the_same
-
-
 def is_only_a_notice(reading: Reading, thresholds: Thresholds) -> bool:
     """The invoices behind a statement may be new, where the one behind a reminder is a copy."""
     holds_bills = reading.title == "statement" and reading.several_invoices and reading.page_count > 1

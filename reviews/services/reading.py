@@ -1,7 +1,6 @@
 """The first stage: read the file, away from the lock, then store what it says."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import PurePath
 
 from extraction.einvoice import merge
@@ -11,7 +10,7 @@ from extraction.limits import MEGABYTE
 from extraction.pages.media import XML
 from extraction.reading import Reading
 from reviews.models import Company, Invoice, StoredReading
-from reviews.rules.bundles import is_another_bill, is_same_bill
+from reviews.rules.bundles import is_same_bill
 from reviews.rules.canonical import digest
 from reviews.rules.details import Details
 from reviews.services import bundles, consulting, learning
@@ -43,25 +42,11 @@ def _read_file(invoice: Invoice, lease: Lease) -> Reading:
     buyer, password = Company.load().buyer, invoice.file_password or None
     data = invoice.document.read()
     reading = sandbox().read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
-    several = reading.several_invoices or _holds_another_bill(reading, Hints(buyer), lease)
     if invoice.mail_id and not reading.transcript:
         reading = _with_its_einvoice(reading, invoice, lease)
     if lessons := learning.lessons_for(reading):
         reading = sandbox().reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
-    if several:
-        reading = replace(reading, several_invoices=True)
     return consulting.consult(reading, lease)
-
-
-def _holds_another_bill(reading: Reading, hints: Hints, lease: Lease) -> bool:
-    """The reader notices one label with two numbers. Invoices in different layouts show only page by page."""
-    if len(reading.pages) < 2 or reading.transcript:
-        return False
-    for page in reading.pages:
-        lease.renew()
-        if is_another_bill(reading, sandbox().reread(replace(reading, pages=(page,)), hints)):
-            return True
-    return False
 
 
 def _with_its_einvoice(printed: Reading, invoice: Invoice, lease: Lease) -> Reading:
