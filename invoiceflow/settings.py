@@ -1,6 +1,8 @@
 """Settings for both sizes of installation, taken from the environment; see docs/configuration.md."""
 
 import os
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -8,7 +10,7 @@ import dj_database_url
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from invoiceflow import home
+from invoiceflow import home, logs, signin
 
 django_stubs_ext.monkeypatch()  # Lets classes such as ModelForm[User] be subscripted at run time.
 
@@ -22,7 +24,18 @@ if _site.scheme not in ("http", "https") or not _site.hostname:
     raise ImproperlyConfigured("INVOICEFLOW_URL must look like https://invoices.example.com.")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", _site.hostname]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+WEBHOOK_PRIVATE_ADDRESSES = os.environ.get("INVOICEFLOW_WEBHOOK_PRIVATE_ADDRESSES") == "1"
+
+# Behind a TLS proxy
+
+_is_https = _site.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _is_https
+SECURE_SSL_HOST = _site.netloc
+SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]  # Monitors ask the process itself.
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _is_https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _is_https
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")  # `trust_proxy` drops it from anyone else.
+TRUSTED_PROXIES = signin.trusted_proxies(default="127.0.0.1 ::1" if _is_https else "")
 
 INSTALLED_APPS = [
     "reviews",
@@ -36,9 +49,11 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
+    "reviews.web.middleware.trust_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "reviews.web.middleware.protect_response",
+    "reviews.api.middleware.serve_api",  # Before sessions, which the API must never see.
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -49,6 +64,8 @@ MIDDLEWARE = [
     "reviews.web.middleware.SignInRequiredMiddleware",
     "reviews.web.middleware.redirect_whole_page",
     "reviews.web.middleware.use_company",
+    "reviews.web.middleware.require_second_factor",
+    "reviews.web.errors.StorageFaultMiddleware",
 ]
 ROOT_URLCONF = "invoiceflow.urls"
 WSGI_APPLICATION = "invoiceflow.wsgi.application"
@@ -82,8 +99,17 @@ STORAGES = {
     "default": {"BACKEND": "invoiceflow.storage.PrivateStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if S3_BUCKET := os.environ.get("INVOICEFLOW_S3_BUCKET", ""):
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise ImproperlyConfigured("INVOICEFLOW_S3_BUCKET needs the extra `s3`: pip install '.[s3]'.")
+    STORAGES["default"] = {"BACKEND": "invoiceflow.s3.BucketStorage"}
+S3_ENDPOINT = os.environ.get("INVOICEFLOW_S3_ENDPOINT", "")
 MEDIA_ROOT = HOME / "files"
 WATCHED_FOLDER = Path(os.environ.get("INVOICEFLOW_INBOX") or HOME / "inbox").expanduser()
+_reading_seconds = os.environ.get("INVOICEFLOW_READING_SECONDS") or "120"
+if not _reading_seconds.isdecimal() or not 1 <= int(_reading_seconds) <= 600:  # Below the task time limit.
+    raise ImproperlyConfigured("INVOICEFLOW_READING_SECONDS must be a whole number from 1 to 600.")
+READING_SECONDS = int(_reading_seconds)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # A review of an invoice with 1,000 lines.
 STATIC_URL = "static/"
 STATICFILES_DIRS = [home.ASSETS / "static"]
@@ -112,6 +138,13 @@ LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 TIME_ZONE = "UTC"
 
+# The API
+
+_api_rate = os.environ.get("INVOICEFLOW_API_RATE") or "600"
+if not (_api_rate.isdecimal() and len(_api_rate) < 10 and int(_api_rate)):
+    raise ImproperlyConfigured("INVOICEFLOW_API_RATE must be a number of requests a minute, such as 600.")
+API_REQUESTS_PER_MINUTE = int(_api_rate)
+
 # Signing in
 
 AUTH_USER_MODEL = "reviews.User"
@@ -121,6 +154,9 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_AGE = signin.session_seconds()
+PASSWORD_RESET_TIMEOUT = 3600
+OIDC = signin.provider()
 CSRF_FAILURE_VIEW = "reviews.web.errors.form_expired"
 
 # Tasks. The database says what is due and the broker only wakes workers, so a message may be lost
@@ -134,6 +170,7 @@ if _redis_url := os.environ.get("REDIS_URL"):
         "max_retries": 0,
         "socket_timeout": 1,
         "socket_connect_timeout": 1,
+        "socket_keepalive": True,
         "visibility_timeout": 1200,  # Above the task time limit.
     }
 else:
@@ -145,23 +182,41 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_TIME_LIMIT = 900
 CELERY_TASK_DEFAULT_QUEUE = "default"
-# A pile of unread documents must not hold up screening, mail or the sweeper.
-CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {
-    name: {"routing_key": name} for name in ("default", "reading")
+# Whatever can be slow has its own queue, so it holds up nothing else. A worker takes so many at a time.
+QUEUES = {"default": 2, "intake": 2, "reading": 2, "ocr": 1, "outbox": 2}
+CELERY_TASK_QUEUES = {name: {"routing_key": name} for name in QUEUES}
+CELERY_TASK_ROUTES = {
+    "reviews.tasks.poll_mailbox": {"queue": "intake"},
+    "reviews.tasks.scan_folder": {"queue": "intake"},
+    "reviews.tasks.read": {"queue": "reading"},
+    "reviews.tasks.ocr": {"queue": "ocr"},
+    "reviews.tasks.deliver": {"queue": "outbox"},
+    "reviews.tasks.send_webhooks": {"queue": "outbox"},
 }
-CELERY_TASK_ROUTES = {"reviews.tasks.read": {"queue": "reading"}}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # In memory: no schedule file for a crash to corrupt.
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"reviews.tasks.{name}", "schedule": seconds, "options": {"expires": 2 * seconds}}
-    for name, seconds in {"sweep": 5, "scan_folder": 2, "enforce_deadlines": 60}.items()
+    for name, seconds in {
+        "sweep": 5,
+        "scan_folder": 2,
+        "send_webhooks": 2,
+        "enforce_deadlines": 60,
+        "clear_expired": 600,
+    }.items()
 }
 
+# Monitoring
+
+METRICS_TOKEN = os.environ.get("INVOICEFLOW_METRICS_TOKEN", "")
+_log_format = os.environ.get("INVOICEFLOW_LOG_FORMAT") or ("text" if sys.stderr.isatty() else "json")
+if _log_format not in logs.FORMATTERS:
+    raise ImproperlyConfigured("INVOICEFLOW_LOG_FORMAT must be text or json.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"safe": {"()": "invoiceflow.logs.SafeFormatter"}},
+    "formatters": {"safe": {"()": logs.FORMATTERS[_log_format]}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "safe"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -2,14 +2,16 @@
 
 import pytest
 
-from reviews.services.documents import sandbox
+from reviews.services.documents import sandbox, scan_readers, text_readers
 
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.invoices import the_supplier  # noqa: E402
 from tests.support.people import the, the_company  # noqa: E402
 
-pytest_plugins = [f"tests.support.{name}" for name in ("browser", "databases", "installation", "servers")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("browser", "databases", "installation", "s3", "servers")
+]
 
 
 def pytest_addoption(parser):
@@ -31,7 +33,8 @@ def _uses_the_test_database(item):
 @pytest.fixture(scope="session", autouse=True)
 def _close_the_reader():
     yield
-    sandbox().close()
+    for readers in (sandbox(), text_readers, scan_readers):
+        readers.close()
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, urlencode, urlsplit
 
-import httpx
 import msgspec
 
 from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, is_loopback
@@ -64,8 +63,11 @@ class _Refusal(msgspec.Struct):
     error: str
 
 
+def pkce_challenge(verifier: str) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=").decode()
+
+
 def consent_url(client: Client, *, mailbox: str, redirect_uri: str, state: str, verifier: str) -> str:
-    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=").decode()
     query = {
         "response_type": "code",
         "client_id": client.client_id,
@@ -73,7 +75,7 @@ def consent_url(client: Client, *, mailbox: str, redirect_uri: str, state: str, 
         "scope": client.provider.scope,
         "state": state,
         "login_hint": mailbox,
-        "code_challenge": challenge,
+        "code_challenge": pkce_challenge(verifier),
         "code_challenge_method": "S256",
         **dict(client.provider.consent_options),
     }
@@ -92,6 +94,8 @@ def renew(client: Client, refresh_token: str) -> Tokens:
 
 
 def _ask(client: Client, **grant: str) -> Tokens:
+    import httpx  # noqa: PLC0415 - most installations never need it in memory.
+
     url = client.address(client.provider.token_url)
     host = urlsplit(url).hostname or ""
     form = {"client_id": client.client_id, "client_secret": client.secret, **grant}

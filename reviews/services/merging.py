@@ -55,7 +55,9 @@ def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
         getattr(merged, name).update(supplier=kept)
     kept.aliases.create(name=merged.name, name_key=merged.name_key, tax_id=merged.tax_id)
     gaps = [
-        name for name in ("tax_id", "email", "currency", "terms_days") if getattr(kept, name) in ("", None)
+        name
+        for name in ("ledger_name", "tax_id", "email", "currency", "terms_days")
+        if getattr(kept, name) in ("", None)
     ]
     audit.save_and_record(kept, {name: getattr(merged, name) for name in gaps}, actor=actor)
 
@@ -65,7 +67,13 @@ def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
     for account in merged.accounts.exclude(status=BankAccount.Status.RETIRED):
         bank_accounts.mark_retired(account, actor=actor, note=f"Merged into {kept}.")
         if not kept.accounts.filter(**account.numbers).exists():
-            event = bank_accounts.add(kept, account.numbers, holder_name=account.holder_name, actor=actor)
+            event = bank_accounts.add(
+                kept,
+                account.numbers,
+                holder_name=account.holder_name,
+                is_savings=account.is_savings,
+                actor=actor,
+            )
             bank_accounts.ask_for_verification(event, kept)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
-from reviews.models import Correction, Invoice, Reason, State, StoredReading, User
+from reviews.models import Invoice, Reason, State, StoredReading, User
 from reviews.rules.coding import Coding, faults, imbalance, in_percentages
 from reviews.rules.details import Changes, Details
 from reviews.rules.findings import Code
@@ -68,8 +68,8 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
         checking.refresh(invoice)
         findings = list(invoice.findings.select_related("other_invoice"))
         if not (open_findings := [finding for finding in findings if finding.is_open]):
-            if any(f.other_invoice and f.other_invoice.state != State.FAILED for f in findings):
-                invoice.discriminator = invoice.pk
+            has_twin = any(f.other_invoice and f.other_invoice.state != State.FAILED for f in findings)
+            invoice.discriminator = invoice.pk if has_twin else 0
             invoice.editors.add(actor)
             _note_corrections(invoice)
             data = {"discriminator": invoice.discriminator}
@@ -105,8 +105,9 @@ def changes_since_reading(invoice: Invoice) -> Changes:
 
 def _put_on_file(invoice: Invoice, review: Review, actor: User) -> bool:
     """Add the supplier and propose the account where the reviewer asked, unless that has been done."""
-    facts, details, added = checking.gather(invoice), review.details, False
-    if review.add_supplier and not facts.suppliers:
+    details, added = review.details, False
+    match = checking.identify(invoice)
+    if review.add_supplier and not match.suppliers:
         values = {"name": details.supplier_name, "tax_id": details.supplier_tax_id}
         invoice.supplier = suppliers.save(values={**values, "po_required": review.po_required}, actor=actor)
         audit.record("add_its_supplier", actor=actor, invoice=invoice)
@@ -152,7 +153,5 @@ def _waive(invoice: Invoice, notes: Mapping[str, str], actor: User) -> bool:
 
 def _note_corrections(invoice: Invoice) -> None:
     invoice.reviewed_at = timezone.now()
-    invoice.corrections.all().delete()
     if invoice.reader_version:  # Keying by hand corrects nothing.
-        fields = changes_since_reading(invoice)
-        Correction.objects.bulk_create(Correction(invoice=invoice, field=name) for name in fields)
+        invoice.corrected_fields = list(changes_since_reading(invoice)) or None

@@ -9,7 +9,7 @@ from django.utils.functional import SimpleLazyObject
 
 from reviews.mail.limits import MAX_MAIL_BYTES
 from reviews.models import Invoice, Mail, Role, State, User
-from reviews.services import approvals
+from reviews.services import approvals, ledger
 from reviews.web.access import EVERYONE
 from reviews.workflow.guards import STAFF
 
@@ -49,6 +49,9 @@ MENU = (
         ),
         Place("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
         Place(
+            "Ledger", "ledger", "download", (Role.PAYER, Role.AUDITOR), lambda _: ledger.differing().count()
+        ),
+        Place(
             "Failures",
             "failures",
             "alert",
@@ -66,16 +69,22 @@ MENU = (
     (
         Place("Imports", "imports", "upload", (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)),
         Place("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
+        Place("API tokens", "api_tokens", "keyboard"),
+        Place("Status", "status", "pulse", (Role.ADMIN, Role.AUDITOR)),
         Place("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
     ),
 )
 SETTINGS_PAGES = (
     ("settings", "Company"),
     ("people", "People"),
+    ("sign_in_settings", "Signing in"),
+    ("all_api_tokens", "API tokens"),
     ("approval_rules", "Approval rules"),
     ("ledger_codes", "Coding"),
+    ("paying_accounts", "Paying"),
     ("mailboxes", "Mailboxes"),
     ("outgoing_mail", "Outgoing mail"),
+    ("webhooks", "Webhooks"),
     ("workflow_settings", "Deadlines"),
     ("thresholds", "Reading"),
     ("controls", "Controls"),

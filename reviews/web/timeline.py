@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from extraction.reading import DATE_FIELDS
-from reviews.models import Event, Payment, Reason, Source
+from reviews.models import Event, Payment, Reason, Source, State
 from reviews.models.invoice import KINDS
 from reviews.rules.coding import KINDS as CODE_KINDS
 from reviews.rules.details import LABELS
@@ -51,6 +51,11 @@ ACTIONS = {
     "fail": ("stopped it", "alert"),
     "retry_reading": ("had it read again", "retry"),
     "retry_screening": ("had it checked again", "retry"),
+    "resume": ("resumed its work", "retry"),
+    "failures_piling_up": ("told the admins that failures are piling up", "bell"),
+    "make_backup": ("made a backup", "download"),
+    "make_faulty_backup": ("made a backup, and found faults in what it holds", "alert"),
+    "restore_backup": ("restored a backup", "undo"),
     "reopen": ("reopened it", "undo"),
     "close": ("closed it", "check"),
     "export": ("put it in a payment run", "bank"),
@@ -79,6 +84,26 @@ ACTIONS = {
     "verify_account": ("verified a bank account", "approve"),
     "retire_account": ("retired a bank account", "x"),
     "create_payment_run": ("made the payment run", "bank"),
+    "ask_to_void": ("asked to void the run", "alert"),
+    "void_run": ("confirmed that the run is void", "x"),
+    "keep_run": ("kept the run", "check"),
+    "add_payingaccount": ("added a paying account", "bank"),
+    "change_payingaccount": ("changed a paying account", "pencil"),
+    "create_ledger_export": ("made the ledger export", "download"),
+    "export_to_ledger": ("exported it to the ledger", "download"),
+    "enter_in_ledger": ("entered it in the ledger by hand", "pencil"),
+    "ledger_differs": ("found that the ledger needs a look", "alert"),
+    "ledger_agrees": ("found that the ledger agrees again", "check"),
+    "correct_ledger": ("corrected it in the ledger", "pencil"),
+    "release_from_ledger": ("took it out of the ledger, so that it can go again", "undo"),
+    "release_ledger_export": ("let the export's invoices go again", "undo"),
+    "export_month_end": ("exported a month-end list", "download"),
+    "add_webhook": ("added a webhook", "send"),
+    "change_webhook": ("changed a webhook", "send"),
+    "remove_webhook": ("removed a webhook", "x"),
+    "rotate_webhook_secret": ("rotated a webhook's secret", "shield"),
+    "test_webhook": ("tested a webhook", "send"),
+    "send_webhook_again": ("had webhook deliveries sent again", "send"),
     "receive_mail": ("received the mail", "mail"),
     "receive_mail_again": ("received the same mail again", "copy"),
     "flag_mail": ("found no invoice in it", "alert"),
@@ -95,6 +120,18 @@ ACTIONS = {
     "send_again": ("had a mail sent again", "send"),
     "add_user": ("added a person", "user"),
     "change_user": ("changed a person", "user"),
+    "lock_out": ("locked a person out after failed sign-ins", "alert"),
+    "unlock_user": ("lifted a person's lock-out", "user"),
+    "unlock_addresses": ("lifted the lock-out of addresses", "shield"),
+    "request_password_reset": ("was asked for a password reset link", "mail"),
+    "reset_password": ("reset their password by mail", "user"),
+    "add_second_factor": ("set up a second factor", "shield"),
+    "remove_second_factor": ("removed a second factor", "x"),
+    "renew_recovery_codes": ("made new recovery codes", "shield"),
+    "use_recovery_code": ("signed in with a recovery code", "shield"),
+    "follow_groups": ("set a person's roles from their groups", "user"),
+    "create_api_token": ("made an API token", "keyboard"),
+    "revoke_api_token": ("revoked an API token", "x"),
     "add_company": ("set up the company", "sliders"),
     "change_company": ("changed the settings", "sliders"),
     "add_mailbox": ("added a mailbox", "mail"),
@@ -111,6 +148,8 @@ _LABELS = {
     **LABELS,
     "po_required": "Needs a purchase order",
     "is_active": "Active",
+    "sso_issuer": "Identity provider",
+    "sso_subject": "Id at the provider",
     "terms_days": "Terms (days)",
 }
 
@@ -164,6 +203,8 @@ def _value(name: str, value: Any) -> str:
         return "yes" if value else "no"
     if name in DATE_FIELDS:
         return day(date.fromisoformat(value))
+    if name == "states":
+        return ", ".join(State(state).label for state in value)
     if name == "payment_method":
         return Payment.Method(value).label
     return (KINDS | CODE_KINDS)[value] if name == "kind" else str(value)
@@ -196,8 +237,13 @@ def _facts(action: str, data: dict[str, Any]) -> Iterator[str]:
 
 _FACTS: dict[str, Any] = {
     "file_name": lambda data: f"{Source(data['source']).label}: {data['file_name']}",
+    "api_token": lambda data: f"Through the API token “{data['api_token']['name']}”",
+    "scopes": lambda data: ", ".join(data["scopes"]),
+    "owner": lambda data: f"It was {data['owner']}'s",
     "sender": lambda data: f"From {data['sender']}",
     "recipient": lambda data: f"To {data['recipient']}",
+    "address": lambda data: f"Network address: {data['address']}",
+    "groups": lambda data: "Groups: " + ", ".join(data["groups"]),
     "split_from": lambda data: f"Split from #{data['split_from']}, {data['pages']}",
     "reminder": lambda data: f"The reminder is #{data['reminder']}",
     "reason": lambda data: Reason(data["reason"]).label,
@@ -211,8 +257,11 @@ _FACTS: dict[str, Any] = {
     "own_work": lambda data: "Their own work, allowed by the small-team setting",
     "until": lambda data: f"Until {day(date.fromisoformat(data['until']))}",
     "account": lambda data: data["account"],
+    "ledger_export": lambda data: f"Ledger export {data['ledger_export']}",
+    "as_of": lambda data: f"As of {day(date.fromisoformat(data['as_of']))}",
     "merged": lambda data: f"{data['merged']} became part of {data['kept']}",
     "run": lambda data: f"Payment run {data['run']}",
+    "transfer": lambda data: f"Transfer {data['transfer']}",
     "method": lambda data: Payment.Method(data["method"]).label,
     "status": lambda data: Payment.Status(data["status"]).label,
 }

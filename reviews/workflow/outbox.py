@@ -1,13 +1,18 @@
-"""Telling people about an event, in the event's own transaction. Mail leaves later, and at most once."""
+"""Telling people and other systems about an event, in its own transaction. Mail and webhooks leave later."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 
-from reviews.models import Delivery, Event, Notice, OutgoingServer, User
+from reviews.formats.webhooks import payload
+from reviews.models import Delivery, Event, Invoice, Notice, OutgoingServer, User, Webhook
 from reviews.rules.text import one_line
 from reviews.workflow.lock import assert_locked
+from reviews.workflow.summaries import summary
 from reviews.workflow.waking import wake
+
+_LONG_NUMBER = re.compile(r"\d(?:[ -]?\d){5,}")
 
 
 def notify(
@@ -40,3 +45,36 @@ def mail(event: Event, people: Iterable[User], *, subject: str, body: str) -> No
             body=body,
         )
         wake("deliver", delivery.pk)
+
+
+def announce(arrivals: Sequence[tuple[Event, Invoice]]) -> None:
+    """Queue changes of state for the webhooks that want them. Beat wakes their sender, so a move need not."""
+    assert_locked()
+    webhooks = list(Webhook.objects.values_list("pk", "states")) if arrivals else []
+    Delivery.objects.bulk_create(
+        _announcement(event, invoice, pk)
+        for event, invoice in arrivals
+        for pk, states in webhooks
+        if event.to_state in states
+    )
+
+
+def _announcement(event: Event, invoice: Invoice, webhook_id: int) -> Delivery:
+    brief, kind = summary(invoice), f"invoice.{event.to_state}"
+    if brief["message"]:  # It can be a person's note, and that can quote an account.
+        brief["message"] = _LONG_NUMBER.sub("…", brief["message"])
+    data = {
+        "event": event.number,
+        "action": event.action,
+        "from_state": event.from_state or None,
+        "to_state": event.to_state,
+        "invoice": brief,
+    }
+    return Delivery(
+        event=event,
+        channel=Delivery.Channel.WEBHOOK,
+        recipient=str(webhook_id),
+        webhook_id=webhook_id,
+        subject=kind,
+        body=payload(kind, event.at, data),
+    )

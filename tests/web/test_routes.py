@@ -6,10 +6,13 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, Role, Source
+from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, Role, Source, Webhook
 from reviews.services import intake
+from tests.api.calls import make_token
+from tests.support.banks import paying_account
 from tests.support.bills import make_pdf
 from tests.support.invoices import export, invoice_in
+from tests.support.ledger import book
 from tests.support.machine import free_port
 from tests.support.people import make_user, the
 from tests.support.policies import add_codes, add_group, add_rule, delegate
@@ -19,14 +22,27 @@ from tests.web.pages import signed_in
 
 ALL = "reviewer manager payer admin auditor"
 STAFF = "reviewer manager payer admin"
-PUBLIC = {"health", "login", "setup"}
+PUBLIC = {"health", "login", "metrics", "setup"}
+PUBLIC |= {"enter_code", "start_sso", "finish_sso", "forgotten_password", "new_password"}
 
 # For each route: the row that its address names, who may look, and who may change (if that differs).
 ROUTES = {
     "home": (None, ALL),
     "logout": (None, ALL),
     "password": (None, ALL),
+    "account": (None, ALL),
+    "add_second_factor": (None, ALL),
+    "renew_recovery_codes": (None, ALL),
+    "remove_own_second_factor": (None, ALL),
+    "sign_in_settings": (None, "admin auditor", "admin"),
+    "unlock_addresses": (None, "admin"),
+    "unlock_person": ("person", "admin"),
+    "remove_second_factor": ("person", "admin"),
     "notices": (None, ALL),
+    "api_tokens": (None, ALL),
+    "add_api_token": (None, ALL),
+    "revoke_api_token": ("api_token", ALL),
+    "all_api_tokens": (None, "admin auditor"),
     "upload": (None, STAFF),
     "invoices": (None, ALL),
     "invoices_csv": (None, ALL),
@@ -70,9 +86,40 @@ ROUTES = {
     "require_coding": (None, "admin"),
     "usual_coding": ("supplier", "reviewer admin"),
     "failures": (None, "admin auditor", "admin"),
-    "payments": (None, "payer auditor", "payer"),
-    "payment_run": ("run", "payer auditor", "payer"),
-    "payment_file": ("run", "payer auditor", "payer"),
+    "payments": (None, "payer auditor"),
+    "new_payment_run": (None, "payer"),
+    "payment_run": ("run", "payer manager auditor", "payer"),
+    "payment_file": ("run", "payer auditor"),
+    "ask_to_void": ("run", "payer"),
+    "confirm_voiding": ("run", "payer manager"),
+    "keep_run": ("run", "payer manager"),
+    "remittance_advice": ("line", "payer"),
+    "paying_accounts": (None, "admin auditor", "admin"),
+    "add_paying_account": (None, "admin"),
+    "paying_account": ("paying_account", "admin"),
+    "ledger": (None, "payer auditor", "payer"),
+    "ledger_exports": (None, "payer auditor", "payer"),
+    "ledger_export": ("ledger_export", "payer auditor", "payer"),
+    "ledger_file": ("ledger_export", "payer auditor", "payer"),
+    "release_ledger_export": ("ledger_export", "payer"),
+    "release_ledger_entry": ("ledger_entry", "payer"),
+    "correct_ledger_entry": ("ledger_entry", "payer"),
+    "entered_by_hand": (None, "payer auditor", "payer"),
+    "enter_in_ledger": ("round", "payer"),
+    "month_end": (None, "payer auditor"),
+    "month_end_csv": (None, "payer auditor"),
+    "month_end_xlsx": (None, "payer auditor"),
+    "webhooks": (None, "admin auditor", "admin"),
+    "webhook": ("webhook", "admin auditor", "admin"),
+    "add_webhook": (None, "admin"),
+    "edit_webhook": ("webhook", "admin"),
+    "rotate_webhook_secret": ("webhook", "admin"),
+    "pause_webhook": ("webhook", "admin"),
+    "resume_webhook": ("webhook", "admin"),
+    "test_webhook": ("webhook", "admin"),
+    "send_failed_webhooks": ("webhook", "admin"),
+    "send_webhook_again": ("webhook_delivery", "admin"),
+    "remove_webhook": ("spare_webhook", "admin"),
     "suppliers": (None, ALL),
     "supplier": ("supplier", ALL),
     "add_supplier": (None, "reviewer admin"),
@@ -113,6 +160,7 @@ ROUTES = {
     "send_test_mail": (None, "admin"),
     "dashboard": (None, ALL),
     "stays": (None, ALL),
+    "status": (None, "admin auditor"),
     "audit": (None, "admin auditor"),
     "evidence": (None, "admin auditor"),
     "invoice_evidence": ("doubtful", "admin auditor"),
@@ -148,7 +196,13 @@ def addresses(supplier):
         "ready": invoice_in("payment_ready"),
         "failed": invoice_in("failed"),
         "exported": exported,
+        "ledger_export": (booked := book(exported)),
+        "ledger_entry": booked.entries.get(),
+        "round": exported.round,
+        "webhook": Webhook.objects.create(name="No address"),
+        "spare_webhook": Webhook.objects.create(name="Spare"),
         "run": export(exported),
+        "paying_account": paying_account(),
         "supplier": supplier,
         "account": supplier.accounts.get(),
         "order": order_of(100),
@@ -159,13 +213,16 @@ def addresses(supplier):
         "group": add_group("Directors", the("manager")),
         "code": add_codes()["WORKS"],
         "delegation": delegate(the("manager"), make_user("deputy", "manager")),
+        "api_token": make_token("auditor")[0],
         "person": the("auditor"),
         "mailbox": Mailbox.objects.create(host="localhost", port=free_port(), enabled=False),
         "delivery": Delivery.objects.create(event=Event.objects.last(), status="failed"),
     }
     arguments = {None: [], "first_page": [doubtful.pk, 1], **{name: [row.pk] for name, row in rows.items()}}
+    arguments["line"] = [rows["run"].pk, 1]
     import_paid("OLD-1")
     arguments |= {
+        "webhook_delivery": [rows["webhook"].pk, rows["delivery"].pk],
         "pair": [doubtful.pk, exported.pk],
         "paid_pair": [doubtful.pk, supplier.paid_invoices.get().pk],
     }

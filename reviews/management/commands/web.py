@@ -7,8 +7,8 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import reverse
-from waitress.server import create_server
 
+from reviews.api.server import create_server
 from reviews.mail.limits import MAX_MAIL_BYTES
 from reviews.mail.server import is_loopback
 from reviews.management import base
@@ -36,6 +36,8 @@ class Command(base.Command):
                 threads=8,
                 ident="",
                 max_request_body_size=MAX_MAIL_BYTES,
+                # Waitress can trust one address but no network, so `middleware.trust_proxy` decides.
+                clear_untrusted_proxy_headers=False,
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or "no such address"
