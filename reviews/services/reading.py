@@ -1,7 +1,6 @@
 """The first stage: read the file, away from the lock, then store what it says."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import PurePath
 
 from extraction.einvoice import merge
@@ -12,7 +11,7 @@ from extraction.pages.media import XML
 from extraction.reading import Reading
 from extraction.sandbox import Sandbox
 from reviews.models import Company, Invoice, Stage, StoredReading
-from reviews.rules.bundles import NOTICES, is_another_bill, is_same_bill
+from reviews.rules.bundles import NOTICES, is_same_bill
 from reviews.rules.canonical import digest
 from reviews.rules.details import Details
 from reviews.services import bundles, consulting, learning
@@ -49,23 +48,11 @@ def _read_file(invoice: Invoice, reader: Sandbox, lease: Lease) -> Reading:
     buyer, password = Company.load().buyer, invoice.file_password or None
     data = invoice.document.read()
     reading = reader.read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
-    several = reading.several_invoices or _holds_another_bill(reading, Hints(buyer), reader, lease)
     if invoice.mail_id and not reading.transcript:
         reading = _with_its_einvoice(reading, invoice, reader, lease)
     if lessons := learning.lessons_for(reading):
         reading = reader.reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
-    return replace(reading, several_invoices=True) if several else reading
-
-
-def _holds_another_bill(reading: Reading, hints: Hints, reader: Sandbox, lease: Lease) -> bool:
-    """The reader notices one label with two numbers. Invoices in different layouts show only page by page."""
-    if len(reading.pages) < 2 or reading.transcript:
-        return False
-    for page in reading.pages:
-        lease.renew()
-        if is_another_bill(reading, reader.reread(replace(reading, pages=(page,)), hints)):
-            return True
-    return False
+    return reading
 
 
 def _with_its_einvoice(printed: Reading, invoice: Invoice, reader: Sandbox, lease: Lease) -> Reading:
