@@ -19,7 +19,7 @@ from random import Random
 from typing import Any
 
 import django
-from ledger import HARDER, PAID, PATTERNS, SUPPLIERS, Bill, plant, years
+from planting import HARDER, PAID, PATTERNS, SUPPLIERS, Bill, plant, years
 from tqdm import tqdm
 
 from invoiceflow import home

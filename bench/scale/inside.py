@@ -2,6 +2,7 @@
 
 import json
 import sys
+from uuid import uuid4
 
 import django
 
@@ -17,6 +18,7 @@ from django.test import Client  # noqa: E402
 from bench.scale.filling import fill  # noqa: E402
 from bench.scale.trade import Trade  # noqa: E402
 from reviews.models import AuditHead, Invoice, Role, State, Supplier, User  # noqa: E402
+from reviews.services import api_tokens  # noqa: E402
 from tests.support.people import the  # noqa: E402
 
 PEOPLE = 20
@@ -36,10 +38,13 @@ def facts(size: int) -> dict[str, object]:
         User.objects.get_or_create(username=f"{role}{n}", **{f"is_{role}": True})[0]
         for n, role in enumerate(roles)
     ]
-    trade = Trade(size)
+    trade, auditor = Trade(size), the(Role.AUDITOR)
     paid = Invoice.objects.filter(state=State.PAID, pk__gte=size // 2)[0]
     return {
         "session": session_of(the(Role.MANAGER)),
+        "token": api_tokens.create(
+            name=uuid4().hex, scopes=api_tokens.scopes_for(auditor), days=1, actor=auditor
+        ),
         "crowd": [(role, session_of(user)) for role, user in zip(roles, crowd, strict=True)],
         "states": dict(Invoice.objects.order_by().values_list("state").annotate(Count("pk"))),
         "events": AuditHead.load().number,

@@ -65,9 +65,21 @@ def addresses(facts: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def addresses_with_no_target() -> dict[str, str]:
+    return {
+        "API: invoices": "/api/v1/invoices",
+        "API: paid invoices": "/api/v1/invoices?state=paid",
+        "API: events": "/api/v1/events",
+        "Status": "/status/",
+        "Month end": f"/ledger/month-end/?day={datetime.now(UTC).date() - timedelta(3)}",
+        "Ledger": "/ledger/",
+    }
+
+
 def compare(small: Any, large: Any, *, rounds: int) -> bool:
     """Prints the median of each. The first round only warms up."""
-    sites = [(site.client(), addresses(site.facts)) for site in (small, large)]
+    others = addresses_with_no_target()
+    sites = [(site.client(), addresses(site.facts) | others) for site in (small, large)]
     taken: dict[str, tuple[list[float], ...]] = {name: ([], []) for name in sites[0][1]}
     for _ in range(1 + rounds):
         for name, both in taken.items():
@@ -77,8 +89,9 @@ def compare(small: Any, large: Any, *, rounds: int) -> bool:
     verdicts = []
     for name, both in taken.items():
         few, many = (median(times[1:]) for times in both)
-        verdicts.append(many <= max(QUICK_MS, MOST_TIMES * few))
-        print(f"{name:40}{few:9.0f}{many:9.0f}{many / few:7.1f}  {'met' if verdicts[-1] else 'MISSED'}")
+        verdict = "" if name in others else "met" if many <= max(QUICK_MS, MOST_TIMES * few) else "MISSED"
+        verdicts.append(verdict != "MISSED")
+        print(f"{name:40}{few:9.0f}{many:9.0f}{many / few:7.1f}  {verdict}")
     return all(verdicts)
 
 

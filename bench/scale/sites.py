@@ -51,8 +51,14 @@ class Site(Installation):
 
     def client(self, session: str = "") -> httpx.Client:
         cookies = {"sessionid": session or self.facts["session"]}
+        headers = {"Authorization": f"Bearer {self.facts['token']}"}  # Only the API looks at it.
         return httpx.Client(
-            base_url=self.url, cookies=cookies, follow_redirects=True, timeout=120, trust_env=False
+            base_url=self.url,
+            cookies=cookies,
+            headers=headers,
+            follow_redirects=True,
+            timeout=120,
+            trust_env=False,
         )
 
 

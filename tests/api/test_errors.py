@@ -75,9 +75,7 @@ def test_a_crash_is_logged_and_tells_the_caller_nothing_of_its_cause(db, caplog)
     assert caplog.records[0].exc_info[0] is KeyError
 
 
-def test_an_upload_during_a_storage_fault_is_told_to_come_again_and_its_key_stays_free(
-    db, settings, tmp_path
-):
+def test_an_upload_during_a_storage_fault_may_come_again_under_its_key(db, settings, tmp_path):
     program, folder = Program("reviewer"), settings.MEDIA_ROOT
     settings.MEDIA_ROOT = tmp_path / "a file"
     settings.MEDIA_ROOT.touch()
