@@ -18,9 +18,10 @@ from django.db.migrations.loader import MigrationLoader
 
 from invoiceflow import home
 from invoiceflow.storage import PrivateStorage, StorageError
-from reviews import migrations
+from reviews import migrations, tasks
 from reviews.formats import backup
 from reviews.models import ApprovalGroup, Delivery, Event, Invoice, Mailbox, Notice, OutgoingServer, Supplier
+from reviews.services import api_tokens, heartbeats, signin, sweeper
 from reviews.services.backups import making, tables
 from reviews.workflow.errors import RefusedError
 from tests.support.backups import command, elsewhere
@@ -173,6 +174,20 @@ def test_a_bad_archive_or_an_installation_in_use_is_refused_and_nothing_changes(
         command("restore", archive)
     with pytest.raises(CommandError, match="exists already"):
         command("backup", archive)
+
+
+def test_a_new_installation_that_was_started_and_tried_is_still_empty(
+    tmp_path, postgresql, postgresql_template
+):
+    api_tokens.create(name="ERP", scopes=["invoices:read"], days=30, actor=the("admin"))
+    command("backup", tmp_path / "b.tar.gz")
+    with elsewhere(tmp_path / "new", postgresql.create_database(postgresql_template)):
+        heartbeats.beat(queues=["default"]), sweeper.sweep(), tasks.enforce_deadlines()
+        with pytest.raises(RefusedError, match="password is wrong"):
+            signin.check_password(username="admin", password="from-the-old-one", address="192.0.2.1")
+        said = command("restore", tmp_path / "b.tar.gz")
+    assert "The audit trail verifies" in said
+    assert "API tokens that work: 1. Revoke again" in said
 
 
 def test_a_restore_that_fails_halfway_leaves_nothing(archive, tmp_path):

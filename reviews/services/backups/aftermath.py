@@ -4,7 +4,7 @@ from django.apps import apps
 from django.urls import reverse
 
 from reviews.formats.backup import Header
-from reviews.models import Delivery, Invoice, Role, State, User
+from reviews.models import ApiToken, Delivery, Invoice, Role, State, User
 from reviews.models.states import BEFORE_EXPORT
 from reviews.workflow import audit
 from reviews.workflow.lock import write_lock
@@ -34,6 +34,8 @@ def make_safe(header: Header) -> list[str]:
             warnings.append(
                 f"Switched off until an admin switches them on under Settings: {', '.join(paused)}."
             )
+        if tokens := ApiToken.objects.live().count():
+            warnings.append(f"API tokens that work: {tokens:,}. Revoke again any that were revoked since.")
         data = {"made_at": header.made_at, "version": header.version, "head": header.head}
         event = audit.record("restore_backup", actor=None, note=" ".join(warnings), data=data)
         people = [*User.objects.holding(Role.PAYER), *User.objects.holding(Role.ADMIN)]

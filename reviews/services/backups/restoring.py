@@ -21,7 +21,7 @@ from invoiceflow import __version__, home
 from reviews.derived import upkeep
 from reviews.formats import backup
 from reviews.formats.backup import ArchiveError, Header, NewerArchiveError
-from reviews.models import AuditHead
+from reviews.models import AuditHead, Tally
 from reviews.services.backups import aftermath, tables
 from reviews.services.backups.making import key_fingerprint
 from reviews.workflow.errors import RefusedError
@@ -62,10 +62,10 @@ def _numbers(version: str) -> list[int]:
 
 
 def _require_empty() -> None:
-    """One that has been started, but that nobody has set up or sent a file, is empty too."""
+    """Starting it, or trying to sign in, does not count: only setting it up or sending it a file."""
     present = connection.introspection.table_names()
     for name, model in tables.kept(apps).items():
-        is_telling = model._meta.app_label == "reviews" and model is not AuditHead
+        is_telling = model._meta.app_label == "reviews" and model not in (AuditHead, Tally)
         if is_telling and name in present and model._base_manager.exists():
             raise RefusedError(
                 "This installation holds data. Restore into a new INVOICEFLOW_HOME, or an empty database."
