@@ -49,7 +49,8 @@ def attempt(is_right: Callable[[], bool], *, username: str, address: str, refusa
 
 
 def forget_failures(user: User) -> None:
-    BY_NAME.forget(_key(user.username))
+    if not user.uses_sso:  # The provider chose that name, and it may be counted as someone else's.
+        BY_NAME.forget(_key(user.username))
 
 
 def locked_among(people: Iterable[User]) -> list[User]:

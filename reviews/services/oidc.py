@@ -75,20 +75,21 @@ def identify(provider: Provider, trip: Trip, *, code: str, redirect_uri: str) ->
     endpoints = _discover(provider)
     grant = {"code": code, "redirect_uri": redirect_uri, "code_verifier": trip.verifier}
     tokens = _redeem(provider, endpoints, grant)
-    claims = _verify(provider, trip, tokens.id_token, _fetch(_Keys, endpoints.jwks_uri))
+    claims = _verify(provider, endpoints, trip, tokens.id_token)
     if provider.groups_claim in claims.get("_claim_names", ()):
         raise _failure("left out your groups, because you are in too many")
-    if endpoints.userinfo_endpoint and not (_groups(claims, provider.groups_claim) and claims.get("email")):
+    groups = _groups(claims, provider.groups_claim)
+    if endpoints.userinfo_endpoint and not (groups and claims.get("email")):
         bearer = {"Authorization": f"Bearer {tokens.access_token}"}
         more = _fetch(dict[str, Any], endpoints.userinfo_endpoint, headers=bearer)
         if more.get("sub") != claims["sub"]:
             raise _failure("described another person")
-        claims = more | claims
+        claims, groups = more | claims, groups or _groups(more, provider.groups_claim)
     text = {name: value for name, value in claims.items() if isinstance(value, str)}
     return Identity(
         issuer=claims["iss"],
         subject=claims["sub"],
-        groups=_groups(claims, provider.groups_claim),
+        groups=groups,
         username=text.get("preferred_username") or text.get("email", ""),
         first_name=text.get("given_name") or text.get("name", ""),
         last_name=text.get("family_name", "") if text.get("given_name") else "",
@@ -115,10 +116,10 @@ def _redeem(provider: Provider, endpoints: _Endpoints, grant: dict[str, str]) ->
     return _fetch(_Tokens, endpoints.token_endpoint, "POST", data=form)
 
 
-def _verify(provider: Provider, trip: Trip, token: str, published: _Keys) -> dict[str, Any]:
+def _verify(provider: Provider, endpoints: _Endpoints, trip: Trip, token: str) -> dict[str, Any]:
     import jwt  # noqa: PLC0415 - only a web process that signs someone in this way pays for its memory.
 
-    issuer = provider.issuer.rstrip("/")
+    published = _fetch(_Keys, endpoints.jwks_uri)
     try:
         header = jwt.get_unverified_header(token)
         signing = (key for key in published.keys if key.get("use", "sig") == "sig")
@@ -130,13 +131,14 @@ def _verify(provider: Provider, trip: Trip, token: str, published: _Keys) -> dic
             jwt.PyJWK(key, header["alg"]),
             algorithms=ALGORITHMS,
             audience=provider.client_id,
-            issuer=[issuer, f"{issuer}/"],
+            issuer=endpoints.issuer,
             leeway=CLOCK_SKEW_SECONDS,
             options={"require": ["exp", "iat", "sub"]},
         )
     except jwt.PyJWTError as error:
         raise _failure(f"gave a token that is not valid ({type(error).__name__})") from error
-    if claims.get("nonce") != trip.nonce or claims.get("azp", provider.client_id) != provider.client_id:
+    asked_by = claims.get("azp", claims["aud"])  # A token with other audiences too must say whose it is.
+    if claims.get("nonce") != trip.nonce or asked_by not in (provider.client_id, [provider.client_id]):
         raise _failure("gave a token that was meant for another sign-in")
     if not 0 < len(claims["sub"]) <= 255 or not claims["sub"].isprintable():
         raise _failure("gave a token that names nobody")

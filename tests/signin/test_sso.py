@@ -13,9 +13,10 @@ from invoiceflow import signin
 from reviews.models import Event, Role, User
 from reviews.services import people
 from reviews.workflow.errors import RefusedError
-from tests.signin.steps import is_in
+from tests.signin.steps import is_in, sign_in
+from tests.support.identity import CLIENT_ID
 from tests.support.machine import LOOPBACK, free_port
-from tests.support.people import set_policy
+from tests.support.people import make_user, set_policy
 from tests.web.pages import form_values, signed_in, text, url
 
 
@@ -60,6 +61,7 @@ def test_someone_in_no_mapped_group_gets_no_account(provider):
 
 def test_groups_may_be_nested_and_come_from_userinfo(provider, settings):
     settings.OIDC = dataclasses.replace(settings.OIDC, groups_claim="realm_access.roles")
+    provider.token = {"realm_access": {"roles": []}}
     provider.userinfo = {"realm_access": {"roles": ["CN=Board,DC=example", {}]}}
     arrive()
     assert ines().roles == ["manager"]
@@ -77,6 +79,14 @@ def test_a_name_an_email_or_another_issuers_subject_takes_over_no_account(provid
     assert (again, str(again)) == (user, "Inês Sá")
 
 
+def test_a_name_that_is_counted_as_anothers_does_not_lift_their_lock_out(provider):
+    make_user("ross", "payer")
+    for _ in range(5):
+        sign_in("ross", "wrong")
+    provider.person["preferred_username"] = "roß"
+    assert (is_in(arrive().client), is_in(sign_in("ross").client)) == (True, False)
+
+
 def test_an_admin_can_shut_them_out_but_give_them_no_password_or_role(provider, admin):
     client = arrive().client
     assert client.get(url("password")).url == client.get(url("add_second_factor")).url == url("account")
@@ -91,15 +101,17 @@ def test_an_admin_can_shut_them_out_but_give_them_no_password_or_role(provider, 
 
 
 def test_a_token_that_is_not_for_this_sign_in_is_refused(provider):
-    faults = {
-        "iss": "https://example.com",
-        "aud": "other",
-        "azp": "other",
-        "exp": 1,
-        "nonce": "old",
-        "sub": "",
-    }
-    for claim, value in faults.items():
+    faults = [
+        ("iss", "https://example.com"),
+        ("iss", f"{provider.issuer}/"),
+        ("aud", "other"),
+        ("aud", [CLIENT_ID, "other"]),
+        ("azp", "other"),
+        ("exp", 1),
+        ("nonce", "old"),
+        ("sub", ""),
+    ]
+    for claim, value in faults:
         provider.token = {claim: value}
         assert "gave a token" in text(arrive()), claim
     provider.token = {}
@@ -110,6 +122,11 @@ def test_a_token_that_is_not_for_this_sign_in_is_refused(provider):
     ]:
         assert "gave a token" in text(arrive())
     assert User.objects.count() == 1
+
+
+def test_a_token_for_several_audiences_is_taken_if_we_asked_for_it(provider):
+    for provider.token in ({"aud": [CLIENT_ID]}, {"aud": [CLIENT_ID, "other"], "azp": CLIENT_ID}):
+        assert is_in(arrive().client)
 
 
 def test_an_answer_counts_once_and_only_in_the_browser_that_asked(provider):
