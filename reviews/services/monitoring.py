@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
-from reviews.models import Delivery, Event, Heartbeat, Invoice, Job, Mailbox, Stage, State, Stay
+from reviews.models import Delivery, Event, Heartbeat, Invoice, Job, Mailbox, Stage, State, Stay, Webhook
 from reviews.workflow.transitions import STAGES
 
 POLL_IS_LATE = timedelta(minutes=5)  # With no error to show for it, so no worker is running.
@@ -86,7 +86,8 @@ def latencies() -> dict[Stage, dict[float, float]]:
 
 def outboxes() -> list[Outbox]:
     now, status = timezone.now(), Delivery.Status
-    is_due = Q(status=status.PENDING, due_at__lte=now)
+    paused = Webhook.objects.filter(is_paused=True)  # What an admin holds back is not late.
+    is_due = Q(status=status.PENDING, due_at__lte=now) & ~Q(webhook__in=paused)
     has_stopped = Q(status__in=[status.FAILED, status.UNKNOWN], due_at__gte=now - STOP_IS_NEWS)
     found = []
     for channel in Delivery.Channel:

@@ -11,8 +11,8 @@ from django.db import OperationalError, connection
 from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
-from reviews.models import Delivery, Event, Heartbeat, Job, Mailbox, Stage
-from reviews.services import heartbeats, sweeper
+from reviews.models import Delivery, Event, Heartbeat, Job, Mailbox, Stage, Webhook
+from reviews.services import heartbeats, monitoring, sweeper
 from reviews.workflow import leases
 from tests.support.invoices import invoice_in, run
 from tests.support.machine import wait_until
@@ -115,6 +115,20 @@ def test_the_status_page_says_what_is_down_and_what_to_do(clock, settings):
     clock(hours=1)
     heartbeats.beat(queues=queues)
     assert "killed" not in page()
+
+
+def test_what_waits_for_a_paused_webhook_is_counted_but_is_not_late(clock):
+    Webhook.objects.create(name="ERP", states=["received"], is_paused=True)
+    invoice_in("received")
+    Delivery.objects.create(event=Event.objects.last(), channel="mail")
+    clock(minutes=11)
+
+    def outboxes():
+        return {each.channel: (each.counts["pending"], each.is_late) for each in monitoring.outboxes()}
+
+    assert outboxes() == {"mail": (1, True), "webhook": (1, False)}
+    Webhook.objects.update(is_paused=False)
+    assert outboxes()["webhook"] == (1, True)
 
 
 def test_a_real_worker_and_sweeper_show_their_heartbeats_and_the_worker_signs_off(installation):
