@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from reviews.models import Event, Role, Tally, User
-from reviews.services.tallies import Limit, try_again_in
+from reviews.services.attempt_limits import Limit, try_again_in
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from reviews.models import Delivery, OutgoingServer, Tally, User
 from reviews.services import lockouts
-from reviews.services.tallies import Limit, try_again_in
+from reviews.services.attempt_limits import Limit, try_again_in
 from reviews.workflow import audit, outbox
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.lock import write_lock

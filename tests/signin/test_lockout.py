@@ -11,7 +11,7 @@ from django.db import connection
 from reviews import tasks
 from reviews.models import Event, Tally
 from reviews.services import lockouts, people
-from reviews.services.tallies import Limit
+from reviews.services.attempt_limits import Limit
 from tests.signin.steps import actions, is_in, sign_in
 from tests.support.people import PASSWORD, the
 from tests.web.pages import signed_in, text, url
