@@ -62,9 +62,18 @@ def _make_private() -> None:
         raise PermissionError(errno.EPERM, "it is shared by all users, so name a folder inside it")
     for path in (folder(), *(path for pattern in _OURS for path in folder().glob(pattern))):
         with suppress(FileNotFoundError):  # SQLite's WAL comes and goes.
-            mode = path.lstat().st_mode
-            if mode & 0o077 and not stat.S_ISLNK(mode):
-                path.chmod(mode & 0o700)
+            _close_to_others(path)
+
+
+def _close_to_others(path: Path) -> None:
+    mode = path.lstat().st_mode
+    if mode & 0o077 and not stat.S_ISLNK(mode):
+        try:
+            path.chmod(mode & 0o700)
+        except PermissionError:  # Such as a container's mount.
+            problem = f"{path.name} is open to others, and this user cannot close it"
+            hint = "; mount it elsewhere, and set INVOICEFLOW_INBOX" if path.name == "inbox" else ""
+            raise PermissionError(errno.EPERM, problem + hint) from None
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import io
 import os
+from pathlib import Path
+from unittest import mock
 
 import httpx
 import pytest
@@ -42,6 +44,15 @@ def test_a_folder_that_cannot_be_made_private_is_refused(tmp_path, monkeypatch):
         home.prepare()
     monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
     with pytest.raises(PermissionError, match="belongs to user"):
+        home.prepare()
+
+
+def test_a_mounted_inbox_that_cannot_be_closed_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("INVOICEFLOW_HOME", str(tmp_path))
+    home.prepare()
+    (tmp_path / "inbox").chmod(0o775)
+    monkeypatch.setattr(Path, "chmod", mock.Mock(side_effect=PermissionError))
+    with pytest.raises(PermissionError, match=r"inbox is open to others.*INVOICEFLOW_INBOX"):
         home.prepare()
 
 
