@@ -15,7 +15,7 @@ from django.core.management import CommandError, call_command, execute_from_comm
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from invoiceflow import __version__, home
+from invoiceflow import __version__, home, logs
 from invoiceflow.supervisor import is_supervised
 
 STORE_NOTHING = {"extract", "help"}
@@ -47,6 +47,7 @@ def _run(arguments: list[str]) -> None:
     if needs_data:
         _prepare_home()
     _set_up_django()
+    logs.log_thread_errors()
     _refuse_unknown(command)
     if needs_data and command not in MANAGE_THE_SCHEMA and not is_supervised():
         _migrate()

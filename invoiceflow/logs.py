@@ -4,6 +4,7 @@ import copy
 import json
 import logging
 import re
+import threading
 import time
 import traceback
 from collections.abc import Iterator, Mapping
@@ -38,6 +39,16 @@ def attempt(*, invoice_id: int, stage: str, number: int) -> Iterator[None]:
         message = "invoice %s: attempt %s to %s ended after %s ms"
         logger.info(message, invoice_id, number, stage, spent, extra={"duration_ms": spent})
         _attempt.reset(token)
+
+
+def log_thread_errors() -> None:
+    """Python itself would print the error that ends a thread as plain text, with its message."""
+
+    def log(ending: threading.ExceptHookArgs) -> None:
+        name = threading.current_thread().name
+        logging.getLogger("threading").error("The thread %s has failed", name, exc_info=ending.exc_value)
+
+    threading.excepthook = log
 
 
 class SafeFormatter(logging.Formatter):

@@ -1,5 +1,6 @@
 """Settings for both sizes of installation, taken from the environment; see docs/configuration.md."""
 
+import logging
 import os
 import sys
 from importlib.util import find_spec
@@ -213,6 +214,9 @@ METRICS_TOKEN = os.environ.get("INVOICEFLOW_METRICS_TOKEN", "")
 _log_format = os.environ.get("INVOICEFLOW_LOG_FORMAT") or ("text" if sys.stderr.isatty() else "json")
 if _log_format not in logs.FORMATTERS:
     raise ImproperlyConfigured("INVOICEFLOW_LOG_FORMAT must be text or json.")
+_log_level = (os.environ.get("INVOICEFLOW_LOG_LEVEL") or "WARNING").upper()
+if _log_level not in logging.getLevelNamesMapping():
+    raise ImproperlyConfigured("INVOICEFLOW_LOG_LEVEL must be a level such as INFO, WARNING or ERROR.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -220,7 +224,7 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "safe"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        "reviews": {"level": os.environ.get("INVOICEFLOW_LOG_LEVEL", "WARNING").upper()},
+        "reviews": {"level": _log_level},
         "django": {"handlers": [], "level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -3,12 +3,13 @@
 import io
 import json
 import logging
+import threading
 from unittest import mock
 
 import pytest
 from django.test import Client
 
-from invoiceflow.logs import FORMATTERS
+from invoiceflow.logs import FORMATTERS, log_thread_errors
 from reviews import tasks
 from reviews.models import Stage
 from reviews.services import folder, people
@@ -65,6 +66,23 @@ def test_a_task_that_fails_does_not_log_what_its_error_quotes(db, log, form):
     assert "ValueError" in log(form)
     assert "scan_folder" in log(form)
     assert SELLER.name not in log(form)
+
+
+def test_the_error_that_ends_a_thread_is_a_log_line_like_any_other(log, monkeypatch):
+    monkeypatch.setattr(threading, "excepthook", None)
+    log_thread_errors()
+    thread = threading.Thread(target=int, args=[SELLER.name], name="beat")
+    thread.start()
+    thread.join()
+    (line,) = lines(log)
+    assert (line["message"], line["error"]) == ("The thread beat has failed", "ValueError")
+    assert SELLER.name not in log("json") + log("text")
+
+
+def test_an_unknown_level_is_refused_in_one_line(installation):
+    installation.environment["INVOICEFLOW_LOG_LEVEL"] = "verbose"
+    (line,) = installation.run("help", check=False).stderr.splitlines()
+    assert "INVOICEFLOW_LOG_LEVEL must be" in line
 
 
 @pytest.mark.parametrize("form", FORMATTERS)
