@@ -116,6 +116,14 @@ def test_resume_continues_each_stuck_invoice_and_repeats_no_finished_stage(time_
     assert (resume(), list(verification.problems())) == (["No invoice is stuck."], [])
 
 
+def test_a_scan_whose_worker_stopped_resumes_on_the_ocr_queue():
+    invoice = invoice_in("received")
+    Job.objects.update(stage=Stage.OCR)
+    leases.claim(invoice.pk, Stage.OCR).extend(timedelta())
+    assert resume() == [f"#{invoice.pk}: Its worker had stopped. It resumes with reading by OCR."]
+    assert leases.claim(invoice.pk, Stage.OCR).attempt == 1
+
+
 def test_a_file_that_waits_for_the_rest_of_its_mail_is_not_stuck(supplier):
     mail = make_mail({"a.pdf": make_pdf(), "b.pdf": pdf_of(make_bill())})
     first, _ = intake.receive(file=io.BytesIO(mail), name="a.eml", source=Source.UPLOAD).invoices

@@ -51,4 +51,5 @@ class Command(base.Command):
 def _consequence(found: Resumption, dry_run: bool) -> str:
     if found.stage is None:
         return "It is left as it is."
-    return f"It {'would resume' if dry_run else 'resumes'} with {found.stage.label.lower()}."
+    label = found.stage.label
+    return f"It {'would resume' if dry_run else 'resumes'} with {label[0].lower()}{label[1:]}."
