@@ -924,6 +924,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="AttemptCount",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("failures_by_name", "Failures By Name"),
+                            ("failures_by_address", "Failures By Address"),
+                            ("resets_by_person", "Resets By Person"),
+                            ("resets_by_address", "Resets By Address"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("key", models.CharField(max_length=64)),
+                ("count", models.PositiveSmallIntegerField(default=0)),
+                ("ends_at", models.DateTimeField()),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("kind", "key"), name="attempt_count_once")],
+            },
+        ),
+        migrations.CreateModel(
             name="BankAccount",
             fields=[
                 (
@@ -2186,36 +2215,6 @@ class Migration(migrations.Migration):
                 related_name="accounts",
                 to="reviews.tableimport",
             ),
-        ),
-        migrations.CreateModel(
-            name="Tally",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("failures_by_name", "Failures By Name"),
-                            ("failures_by_address", "Failures By Address"),
-                            ("resets_by_person", "Resets By Person"),
-                            ("resets_by_address", "Resets By Address"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("key", models.CharField(max_length=64)),
-                ("count", models.PositiveSmallIntegerField(default=0)),
-                ("ends_at", models.DateTimeField()),
-            ],
-            options={
-                "verbose_name_plural": "tallies",
-                "constraints": [models.UniqueConstraint(fields=("kind", "key"), name="tally_once")],
-            },
         ),
         migrations.CreateModel(
             name="UsualCoding",

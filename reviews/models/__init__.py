@@ -25,7 +25,7 @@ from reviews.models.payment import Payment, PaymentRun
 from reviews.models.policy import ApprovalGroup, ApprovalRule, Delegation, RuleStep
 from reviews.models.reading import StoredReading
 from reviews.models.seat import Seat
-from reviews.models.signin import SecondFactor, Tally
+from reviews.models.signin import AttemptCount, SecondFactor
 from reviews.models.states import Reason, Route, Source, State
 from reviews.models.supplier import BankAccount, Supplier, SupplierAlias
 from reviews.models.user import Role, User
@@ -36,6 +36,7 @@ __all__ = [
     "ApprovalGroup",
     "ApprovalRound",
     "ApprovalRule",
+    "AttemptCount",
     "AuditHead",
     "BankAccount",
     "Company",
@@ -85,7 +86,6 @@ __all__ = [
     "SupplierLesson",
     "Sweeper",
     "TableImport",
-    "Tally",
     "User",
     "UsualCoding",
     "Verdict",

@@ -8,11 +8,11 @@ from django.utils import timezone
 from reviews.models.fields import Singleton
 
 WORKER_SILENCE = timedelta(seconds=45)
-SWEEPER_SILENCE = timedelta(minutes=2)  # It runs in a worker, so it may have to wait for a long reading.
+SWEEPER_SILENCE = timedelta(minutes=2)  # It runs in a worker, so it may have to wait its turn.
 
 
 class Heartbeat(models.Model):
-    """One running worker, however many processes it has."""
+    """One running worker process."""
 
     host = models.CharField(max_length=255)
     pid = models.PositiveIntegerField()

@@ -15,7 +15,7 @@ class SecondFactor(models.Model):
         return f"Second factor of {self.user}"
 
 
-class Tally(models.Model):
+class AttemptCount(models.Model):
     """Attempts by one name or address. It is kept in the database so that all web processes share it."""
 
     class Kind(models.TextChoices):
@@ -30,8 +30,7 @@ class Tally(models.Model):
     ends_at = models.DateTimeField()
 
     class Meta:
-        verbose_name_plural = "tallies"
-        constraints = [models.UniqueConstraint(fields=["kind", "key"], name="tally_once")]
+        constraints = [models.UniqueConstraint(fields=["kind", "key"], name="attempt_count_once")]
 
     def __str__(self) -> str:
         return self.key

@@ -7,7 +7,7 @@ from math import ceil
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.models import Tally
+from reviews.models import AttemptCount
 from reviews.workflow.lock import assert_locked
 
 
@@ -15,34 +15,36 @@ from reviews.workflow.lock import assert_locked
 class Limit:
     """So many attempts within the period bar any more for as long again."""
 
-    kind: Tally.Kind
+    kind: AttemptCount.Kind
     attempts: int
     period: timedelta
 
-    def barred(self) -> QuerySet[Tally]:
-        return Tally.objects.filter(kind=self.kind, count__gte=self.attempts, ends_at__gt=timezone.now())
+    def barred(self) -> QuerySet[AttemptCount]:
+        return AttemptCount.objects.filter(
+            kind=self.kind, count__gte=self.attempts, ends_at__gt=timezone.now()
+        )
 
     def minutes_left(self, key: str) -> int:
         """0 if the key is not barred."""
-        tally = self.barred().filter(key=key).first()
-        return max(1, ceil((tally.ends_at - timezone.now()) / timedelta(minutes=1))) if tally else 0
+        counted = self.barred().filter(key=key).first()
+        return max(1, ceil((counted.ends_at - timezone.now()) / timedelta(minutes=1))) if counted else 0
 
     def count(self, key: str) -> bool:
         """True if this attempt was the last one allowed."""
         assert_locked()
         now = timezone.now()
-        tally = Tally.objects.filter(kind=self.kind, key=key, ends_at__gt=now).first()
-        if tally is None:
+        counted = AttemptCount.objects.filter(kind=self.kind, key=key, ends_at__gt=now).first()
+        if counted is None:
             self.forget(key)
-            tally = Tally(kind=self.kind, key=key, ends_at=now + self.period)
-        tally.count += 1
-        if is_last := tally.count == self.attempts:
-            tally.ends_at = now + self.period
-        tally.save()
+            counted = AttemptCount(kind=self.kind, key=key, ends_at=now + self.period)
+        counted.count += 1
+        if is_last := counted.count == self.attempts:
+            counted.ends_at = now + self.period
+        counted.save()
         return is_last
 
     def forget(self, key: str) -> None:
-        Tally.objects.filter(kind=self.kind, key=key).delete()
+        AttemptCount.objects.filter(kind=self.kind, key=key).delete()
 
 
 def try_again_in(minutes: int) -> str:

@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from reviews.models import Event, Role, Tally, User
+from reviews.models import AttemptCount, Event, Role, User
 from reviews.services.attempt_limits import Limit, try_again_in
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
@@ -16,8 +16,8 @@ from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 
 COOL_OFF = timedelta(minutes=15)
-BY_NAME = Limit(Tally.Kind.FAILURES_BY_NAME, 5, COOL_OFF)
-BY_ADDRESS = Limit(Tally.Kind.FAILURES_BY_ADDRESS, 50, COOL_OFF)  # A whole office may share one.
+BY_NAME = Limit(AttemptCount.Kind.FAILURES_BY_NAME, 5, COOL_OFF)
+BY_ADDRESS = Limit(AttemptCount.Kind.FAILURES_BY_ADDRESS, 50, COOL_OFF)  # A whole office may share one.
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def forget_failures(user: User) -> None:
 
 def locked_among(people: Iterable[User]) -> list[User]:
     by_key = {_key(person.username): person for person in people if not person.uses_sso}
-    return [by_key[tally.key] for tally in BY_NAME.barred().filter(key__in=by_key)]
+    return [by_key[counted.key] for counted in BY_NAME.barred().filter(key__in=by_key)]
 
 
 def unlock(*, user_id: int, actor: User | None) -> bool:

@@ -8,7 +8,7 @@ from django.contrib.auth.tokens import default_token_generator as tokens
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from reviews.models import Delivery, OutgoingServer, Tally, User
+from reviews.models import AttemptCount, Delivery, OutgoingServer, User
 from reviews.services import lockouts
 from reviews.services.attempt_limits import Limit, try_again_in
 from reviews.workflow import audit, outbox
@@ -16,8 +16,8 @@ from reviews.workflow.errors import RefusedError
 from reviews.workflow.lock import write_lock
 
 ACTION = "request_password_reset"
-BY_PERSON = Limit(Tally.Kind.RESETS_BY_PERSON, 3, timedelta(hours=1))
-BY_ADDRESS = Limit(Tally.Kind.RESETS_BY_ADDRESS, 20, timedelta(hours=1))
+BY_PERSON = Limit(AttemptCount.Kind.RESETS_BY_PERSON, 3, timedelta(hours=1))
+BY_ADDRESS = Limit(AttemptCount.Kind.RESETS_BY_ADDRESS, 20, timedelta(hours=1))
 _LINK = "[link]"
 _BODY = f"""\
 Someone asked to reset the password of {{username}} in InvoiceFlow. To choose a new one, open this link:

@@ -4,7 +4,7 @@ from django.contrib.auth import authenticate
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from reviews.models import Tally, User
+from reviews.models import AttemptCount, User
 from reviews.services import lockouts, second_factors
 
 
@@ -30,4 +30,4 @@ def check_code(*, user: User, code: str, address: str) -> None:
 
 def clear_expired() -> None:
     SessionStore.clear_expired()
-    Tally.objects.filter(ends_at__lte=timezone.now()).delete()
+    AttemptCount.objects.filter(ends_at__lte=timezone.now()).delete()

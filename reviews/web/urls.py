@@ -54,7 +54,6 @@ admin_pages = [
 
 urlpatterns = [
     path("", home.home, name="home"),
-    path("healthz", account.health, name="health"),
     path("", include("reviews.web.views.monitoring")),
     path("setup/<str:token>/", account.setup, name="setup"),
     path("login/", include("reviews.web.views.signin")),

@@ -9,7 +9,7 @@ from django.contrib.sessions.models import Session
 from django.db import connection
 
 from reviews import tasks
-from reviews.models import Event, Tally
+from reviews.models import AttemptCount, Event
 from reviews.services import lockouts, people
 from reviews.services.attempt_limits import Limit
 from tests.signin.steps import actions, is_in, sign_in
@@ -43,7 +43,7 @@ def test_five_failures_in_any_spelling_and_from_anywhere_lock_a_name_for_a_while
 
 def test_a_name_that_nobody_has_gets_the_same_answers_and_is_not_stored(reviewer):
     assert lock_out("reviewer") == lock_out("nobody")
-    assert "nobody" not in str([*Tally.objects.values(), *Event.objects.values()])
+    assert "nobody" not in str([*AttemptCount.objects.values(), *Event.objects.values()])
 
 
 def test_signing_in_forgets_earlier_slips(reviewer):
@@ -128,7 +128,7 @@ def test_a_session_ends_after_twelve_hours_and_is_cleared(reviewer, clock):
     clock.shift(timedelta(hours=1, seconds=1))
     assert not is_in(client)
     tasks.clear_expired()
-    assert (Session.objects.count(), Tally.objects.count()) == (0, 0)
+    assert (Session.objects.count(), AttemptCount.objects.count()) == (0, 0)
 
 
 def test_a_session_does_not_come_back_with_a_reactivated_account(reviewer, admin):

@@ -21,7 +21,7 @@ from invoiceflow import __version__, home
 from reviews.derived import upkeep
 from reviews.formats import backup
 from reviews.formats.backup import ArchiveError, Header, NewerArchiveError
-from reviews.models import AuditHead, Tally
+from reviews.models import AttemptCount, AuditHead
 from reviews.services.backups import aftermath, tables
 from reviews.services.backups.making import key_fingerprint
 from reviews.workflow.errors import RefusedError
@@ -65,7 +65,7 @@ def _require_empty() -> None:
     """Starting it, or trying to sign in, does not count: only setting it up or sending it a file."""
     present = connection.introspection.table_names()
     for name, model in tables.kept(apps).items():
-        is_telling = model._meta.app_label == "reviews" and model not in (AuditHead, Tally)
+        is_telling = model._meta.app_label == "reviews" and model not in (AuditHead, AttemptCount)
         if is_telling and name in present and model._base_manager.exists():
             raise RefusedError(
                 "This installation holds data. Restore into a new INVOICEFLOW_HOME, or an empty database."

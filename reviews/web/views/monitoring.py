@@ -1,4 +1,4 @@
-"""The status page for people, and the metrics for Prometheus."""
+"""The status page for people, the metrics for Prometheus, and the health check for a load balancer."""
 
 import platform
 from http import HTTPStatus
@@ -6,8 +6,8 @@ from http import HTTPStatus
 import django
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.db import connection
-from django.http import Http404, HttpRequest, HttpResponse
+from django.db import DatabaseError, connection
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import path
 from django.utils.crypto import constant_time_compare
@@ -16,7 +16,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from extraction.reading import VERSION as READER_VERSION
 from invoiceflow import __version__
-from reviews.models import Heartbeat, Invoice, Mailbox, Role, Sweeper
+from reviews.models import Company, Heartbeat, Invoice, Mailbox, Role, Sweeper
 from reviews.models.states import WORKFLOW_VERSION
 from reviews.rules import nights
 from reviews.services import monitoring, recovery
@@ -84,4 +84,18 @@ def _parts() -> dict[str, str]:
     }
 
 
-urlpatterns = [path("metrics", metrics, name="metrics"), path("status/", status, name="status")]
+@login_not_required
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Company.objects.exists()
+    except DatabaseError:
+        return JsonResponse({"status": "database unavailable"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+urlpatterns = [
+    path("healthz", health, name="health"),
+    path("metrics", metrics, name="metrics"),
+    path("status/", status, name="status"),
+]
