@@ -81,7 +81,8 @@ def find(text: str, *, few: int) -> Matches:
 def _as_value(text: str) -> set[Needle]:
     needles = {Needle("keys", key) for key in (name_key(text), identifier_key(text)) if key}
     if text[0] == "#" and text[1:].isdecimal() and len(text) < 12:
-        needles.add(Needle("tags", f" #{int(text[1:])} "))
+        by_id = {Needle("tags", f" #{int(text[1:])} ")}
+        return by_id if len(text) < 5 else by_id | needles  # "#2" is no search for every number with a 2.
     for amount in possible_amounts(text):
         for currency in ("", *(codes[0] for codes in money.UNUSUAL_DIGITS.values())):
             if money.fits(amount, currency):

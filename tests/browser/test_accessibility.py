@@ -23,6 +23,7 @@ PLAIN_PAGES = """
     home invoices upload approvals failures payments suppliers mails notices dashboard audit settings people
     add_person mailboxes outgoing_mail thresholds model_settings approval_rules ledger_codes delegations
     orders imports controls account sign_in_settings
+    paying_accounts ledger month_end webhooks status api_tokens
 """
 
 

@@ -30,7 +30,7 @@ def listed(client, **query):
 
 
 def test_one_box_finds_by_supplier_number_amount_order_and_text(client):
-    invoice_in("needs_review")
+    invoice_in("needs_review", number="INV-9876523410")
     items = (Item("Größere Schraubzwinge", Decimal(1), Decimal("1000.00")),)
     seller = replace(STRANGER, name="Mööbel Süd OÜ")
     wanted = process(receive(make_pdf(supplier=seller, number="RE-77/A", po_number="ORD-555", items=items)))
