@@ -22,10 +22,6 @@ _NOT_PAYABLE = frozenset({"pro_forma", "quote", "reminder", "statement", "delive
 _NO_HEADING = frozenset(
     {"legal_form", "trade", "seller", "buyer", "ship_to", "total", "amount_due", "column"}
 )
-_OWN_NUMBER = frozenset(
-    {*KINDS, "invoice_number", "credit_number", "document_number",
-     "beside_title", "near_title", "own_prefix", "in_code", "taught"}
-)  # fmt: skip
 _OWN_DATE = frozenset({*KINDS, "invoice_date", "date", "dated", "terms_fit"})
 _NOT_ADDED = (Role.PREVIOUS, Role.EARLY_PAYMENT, Role.TENDERED, *TOTALS)
 _UNNAMED = (Role.NONE, Role.ITEM, Role.AMOUNT, *TOTALS)
@@ -54,7 +50,6 @@ def find_cautions(
         yield from _about_the_signs(kind, total, summary.figure(choices["subtotal"].best), lines)
     yield from _about_the_supplier(layout, choices["supplier_name"])
     yield from _about_the_date(choices["invoice_date"])
-    yield from _about_the_number(choices["invoice_number"])
     yield from _about_the_currency(choices["currency"])
 
 
@@ -72,7 +67,9 @@ def with_caution(reading: Reading, caution: Caution) -> Reading:
 def _about_standing(layout: Layout, supplier: str) -> Iterator[Caution]:
     """A draft or a cancelled invoice says so in its title, its status or a watermark."""
     stamps = [cell for cell in layout.asides if cell.page is layout.first_page]
-    marks = [cell for cell in _head(layout) if _is_a_mark(cell, layout) and not _names(cell, supplier)]
+    marks = [
+        cell for cell in _head(layout) if _is_a_mark(cell, layout) and not names_the_supplier(cell, supplier)
+    ]
     if any(speaks_of("provisional", cell.folded) for cell in (*stamps, *marks)):
         yield Caution("kind", "It is marked as a draft or as cancelled.")
     if any(cell.concepts & _NOT_PAYABLE for cell in stamps):
@@ -95,7 +92,7 @@ def _about_the_title(
         is_short = len(cell.words) < 6 and count_letters(cell.text) > 2
         is_a_heading = is_short and layout.prominence_as_heading(cell) > 0.3
         is_known = cell.concepts & _NO_HEADING or any(title.span.cell is cell for title in titles)
-        if is_a_heading and not is_known and not _names(cell, supplier):
+        if is_a_heading and not is_known and not names_the_supplier(cell, supplier):
             yield Caution("kind", f"It is headed “{cell.text}”, which may not mean an invoice.")
 
 
@@ -150,12 +147,6 @@ def _about_the_supplier(layout: Layout, supplier: Choice) -> Iterator[Caution]:
                 yield Caution("supplier_name", "It is issued in another company's name.")
 
 
-def _about_the_number(number: Choice) -> Iterator[Caution]:
-    """A bare "No." or "Ref." may be anything's, unless it stands near the title."""
-    if number.best and _concepts(number.best).isdisjoint(_OWN_NUMBER):
-        yield Caution("invoice_number", "Nothing says that it is the number of this document.")
-
-
 def _about_the_date(issued: Choice) -> Iterator[Caution]:
     best = issued.best
     if not best or not best.span or "taught" in best.clues:
@@ -195,7 +186,7 @@ def _is_a_mark(cell: Cell, layout: Layout) -> bool:
     )
 
 
-def _names(cell: Cell, supplier: str) -> bool:
+def names_the_supplier(cell: Cell, supplier: str) -> bool:
     """A logo may show any part of the supplier's name."""
     key = squash(cell.text)
     return bool(supplier) and (key in supplier or supplier[:5] in key)

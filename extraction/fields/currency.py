@@ -91,7 +91,9 @@ def _may_mean_another(currency: str, sign: Span, region: Region) -> bool:
     if region.share_paying_in(currency) > 2 * elsewhere:
         return False
     is_usual = region.language_currency == currency or (
-        region.language == "en" and currency == ("INR" if region.charges_gst else "USD")
+        region.language == "en"
+        and currency == ("INR" if region.charges_gst else "USD")
+        and (bool(region.countries) or not region.charges_vat)
     )
     return elsewhere > 0 or not is_usual
 

@@ -15,7 +15,7 @@ from extraction.fields.region import Region
 from extraction.fields.terms import Terms, find_terms
 from extraction.hints import Buyer
 from extraction.reading import Kind
-from extraction.values.dates import DateOrder, PrintedDate, possible_dates
+from extraction.values.dates import DateOrder, PrintedDate, find_dates, possible_dates
 
 _USUAL_TERMS = frozenset({7, 10, 14, 15, 20, 21, 28, 30, 31, 45, 60, 90})
 _PROOFS = frozenset({"shown", "terms_fit", "usual_terms", "spelt_out_too"})
@@ -27,6 +27,7 @@ _OWN_HEADINGS = frozenset({"invoice", "credit_note", "invoice_number", "credit_n
 _PAYING = frozenset({"pay", "due_date", "amount_due", "direct_debit", "within"})
 _YEAR_FIRST = frozenset({"SE", "JP", "CN", "KR"})
 _THREE_PAIRS = re.compile(r"\d\d[-/.]\d\d[-/.]\d\d")
+_ENDS_A_DATE = re.compile(r"(?:\S+ ){0,3}(?:19|20)\d\d\b")
 _BARE_DIGITS = re.compile(r"(?<![\w/-])(?:20[0-9]{6}|[0-9]{2} [0-9]{2} 20[0-9]{2})(?![\w/-])")
 
 
@@ -139,6 +140,8 @@ class Dates:
         plain = {terms.days: terms for terms in self._terms if terms.plain}
         if len(plain) != 1 or any(terms.days > max(plain) for terms in self._terms):
             return None
+        if any(map(_has_an_unread_date, self._layout.mentioning("due_date"))):
+            return None
         ((days, terms),) = plain.items()
         due = issued + timedelta(days)
         return None if any(_may_fall_due(found, issued, due) for found in self._found) else (due, terms)
@@ -191,12 +194,14 @@ def _is_a_guess(order: Candidate, other: Candidate, region: Region, buyer: Buyer
         return True
     if order.value == DateOrder.MONTH_FIRST:
         return order.clues.keys().isdisjoint({"unpadded", "sales_tax"}) and buyer.currency != "USD"
-    return "slashes" in order.clues and not region.writes_english
+    if "slashes" in order.clues:
+        return not region.writes_english
+    return "full_stops" not in order.clues and not region.countries
 
 
 def _dates(layout: Layout) -> Iterator[_Dated]:
     for cell in layout.cells:
-        for printed in cell.dates:
+        for printed in (*cell.dates, *_wrapped_dates(cell)):
             span = Span(cell, printed.start, printed.end)
             yield _Dated(printed, span, labels_of(span))
         for digits in _BARE_DIGITS.finditer(cell.text) if cell.has_digit else ():
@@ -206,11 +211,30 @@ def _dates(layout: Layout) -> Iterator[_Dated]:
                 yield found
 
 
+def _wrapped_dates(cell: Cell) -> Iterator[PrintedDate]:
+    """Running text may break inside a date. Its place is then that of its first part."""
+    below = cell.close_below(0.8) if len(cell.words) > 5 else None
+    if not below or not _ENDS_A_DATE.match(below.folded):
+        return
+    end = len(cell.text)
+    for printed in find_dates(f"{cell.folded} {below.folded}"):
+        if printed.start < end < printed.end and all(whole.end <= printed.start for whole in cell.dates):
+            yield printed._replace(end=end)
+
+
 def _may_fall_due(found: _Dated, issued: date, due: date) -> bool:
     """Whether a later date, which nothing else explains, may be a due date with an unknown label."""
     days = found.printed.readings
     is_explained = found.is_labelled("other_date") or _is_in_range(found) or _earns_a_discount(found.span)
     return not is_explained and due not in days and issued not in days and max(days) > issued
+
+
+def _has_an_unread_date(label: Cell) -> bool:
+    """As "Due date: 30 April" has, which lacks a year."""
+    if not (found := label.opens_with({"due_date"})) or "amount_due" in found.concepts:
+        return False
+    value = label if label.has_digit else label.after
+    return bool(value and value.has_digit and not value.dates and value.concepts.isdisjoint({"days", "net"}))
 
 
 def _is_in_range(found: _Dated) -> bool:

@@ -111,8 +111,7 @@ def _doubt_of_a_credit(titles: list[Title], layout: Layout) -> str:
     wording = fold(titles[0].span.text)
     if speaks_of("correction", wording):
         return "Its amounts are positive, so it may replace an invoice and not credit one."
-    names_an_invoice = layout.concepts["original_invoice"] or layout.concepts["invoice_number"]
-    if speaks_of("self_billing", wording) and not names_an_invoice:
+    if speaks_of("self_billing", wording) and not layout.concepts["original_invoice"]:
         return "It names no invoice to credit, so it may be a self-billed invoice."
     return ""
 

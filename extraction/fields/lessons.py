@@ -96,7 +96,8 @@ class Teacher:
         if winner.value == _NOTHING:
             return replace(untaught, best=None) if own and own.span == winner.span else untaught
         doubt = ""
-        if tally[winner.key] == 1 and not (own and _agree(name, own, winner)):
+        is_backed = own and (_agree(name, own, winner) or _adds_the_tax(name, own, winner, candidates))
+        if tally[winner.key] == 1 and not is_backed:
             is_contested = own is not None and untaught.confidence >= SURE
             if is_contested and self._weights.is_named_otherwise(name, winner):
                 return untaught
@@ -133,6 +134,14 @@ def _agree(name: str, one: Candidate, other: Candidate) -> bool:
         return not any(map(str.isdigit, other.key.removesuffix(one.key)))
     shorter, longer = sorted((one.key, other.key), key=len)
     return shorter == longer or (name == "supplier_name" and len(shorter) > 3 and shorter in longer)
+
+
+def _adds_the_tax(name: str, own: Candidate, taught: Candidate, candidates: list[Candidate]) -> bool:
+    """Whatever the labels say, the sums are on a lesson's side if the reader's total was before tax."""
+    if name != "total" or "net_plus_tax" in own.clues:
+        return False
+    difference = Decimal(taught.value) - Decimal(own.value)
+    return any("role:tax" in c.clues and Decimal(c.value) == difference for c in candidates)
 
 
 def _doubted(untaught: Choice, own: Candidate, taught: Candidate) -> Choice:

@@ -11,6 +11,7 @@ from extraction.fields.addressee import find_addressee
 from extraction.fields.amount_due import amount_due_candidates, find_full_payment, find_paid_stamp
 from extraction.fields.cautions import find_cautions, with_caution
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
+from extraction.fields.corroboration import find_unsupported
 from extraction.fields.currency import currency_candidates
 from extraction.fields.dates import Dates
 from extraction.fields.fingerprints import find_fingerprints
@@ -78,7 +79,12 @@ class PrintedInvoice:
             payment_reference=find_payment_reference(self.layout),
             title=self.title,
         )
-        for caution in find_cautions(self._summary, self._titles, self.choices, lines):
+        for caution in (
+            *find_cautions(self._summary, self._titles, self.choices, lines),
+            *find_unsupported(
+                self._summary, self._titles, self.choices, self.candidates["supplier_name"], lines
+            ),
+        ):
             reading = with_caution(reading, caution)
         return reading
 

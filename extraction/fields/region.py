@@ -33,6 +33,7 @@ class Region:
     countries: dict[str, float]  # Each one's share of the signs; the customer's address counts for little.
     letter_paper: bool
     charges_gst: bool  # As Australia, Canada, India and others do, and the United States does not.
+    charges_vat: bool
 
     def share_paying_in(self, currency: str) -> float:
         return sum(
@@ -64,6 +65,7 @@ def find_region(layout: Layout, parties: Parties) -> Region:
         {country: weight / sum(signs.values()) for country, weight in signs.items()},
         letter_paper=page is not None and abs(page.width / page.height - _LETTER_SHAPE) < 0.01,
         charges_gst=any("gst" in cell.folded for cell in layout.mentioning("tax", "tax_id")),
+        charges_vat=any("vat" in cell.folded for cell in layout.mentioning("tax", "tax_id")),
     )
 
 

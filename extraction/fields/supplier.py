@@ -1,6 +1,7 @@
 """Candidates for the supplier's name, weighed against each other and against the rest of the document."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from extraction.fields.choice import Candidate, present
@@ -65,6 +66,19 @@ def fullest_name(best: Candidate, candidates: list[Candidate]) -> Candidate:
         if best.clues.keys() & {"payee", "first_under:payee"} and name_key(c.value) == c.key
     )
     return next(formal, None) or next(bare, best)
+
+
+def other_parties(best: Candidate, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """The other names that head the page or an address, and are not a customer's, a bank's or a carrier's."""
+    known = {c.key for c in candidates if c.clues.keys() & (_CUSTOMER_SIGNS | _IN_ANOTHER_ROLE)}
+    for other in candidates:
+        clues = other.clues.keys()
+        is_a_party = "address_below" in clues and clues & {"opens_block", "first_under:seller"}
+        is_a_party = is_a_party or clues >= {"first", "prominent"}
+        is_a_name = other.clues.get("known_words", 0) < 0.5 and clues.isdisjoint({*_NO_NAME, "short"})
+        is_another = other.key not in known and other.key not in best.key and best.key not in other.key
+        if is_a_party and is_a_name and is_another and clues.isdisjoint({"under:buyer", "under:ship_to"}):
+            yield other
 
 
 def _add_page_ranks(candidates: list[Candidate], layout: Layout) -> None:

@@ -91,6 +91,16 @@ def test_one_good_lesson_outvotes_a_bad_one_and_two_corrections_overrule_a_label
     assert taught(plainly_labelled(102), slip, slip).value("invoice_number") == "9102"
 
 
+def test_a_lone_correction_overrules_a_label_when_the_sums_are_on_its_side():
+    def with_tax_column(net):
+        amounts = f"{net:<12.2f}{net * 0.2:<12.2f}£{net * 1.2:.2f}"
+        rows = (f"{'Description':30}{'Price':12}{'VAT':12}Incl. VAT", f"{'Widgets':30}{amounts}")
+        return invoice(items="\n".join((*rows, f"{'Grand Total':30}{amounts}")), totals="")
+
+    lesson = confirm(with_tax_column(100), total="120.00")
+    assert taught(with_tax_column(200), lesson).value("total") == "240.00"
+
+
 def test_a_cleared_order_number_stays_cleared_but_an_account_is_never_hidden():
     sketch = invoice(heading="Invoice No: 1042\nOrder No: 5512", foot="IBAN DE89370400440532013000")
     reading = taught(sketch, confirm(sketch, po_number=None, iban=None))

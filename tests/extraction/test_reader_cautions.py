@@ -7,6 +7,7 @@ import pytest
 from extraction.hints import Hints
 from extraction.reader import reread
 from extraction.reading import Kind
+from reviews.rules.doubts import Thresholds, doubts
 from tests.extraction.sketches import IBAN, TOTALS, confident, invoice, read_sketch
 
 HEADING = "Invoice No: 1042\nDate: 14 March 2026"
@@ -43,6 +44,25 @@ DOUBTFUL = {
     "two currencies": {"totals": f"{TOTALS}\n{'':25}{'Total':28}€140.00"},
 }
 
+DUE = f"{TOTALS}\n{'':25}{'Amount due':28}£120.00"
+UNSUPPORTED = {
+    "Its title also says “Approval”": {"title": "^Invoice Approval"},
+    "It says “Type: Credit”": {"heading": f"{HEADING}\nType: Credit"},
+    "does not call itself a credit note": {"totals": TOTALS.replace(" 100", "-100").replace("£", "-£")},
+    "It is also headed as an invoice": {"heading": f"{HEADING}\nDocument type: Credit note"},
+    "numbers of credit notes": {"heading": HEADING.replace("1042", "CN-1042")},
+    "may go on with “Blue Finch”": {
+        "supplier": "From:\nMaria Ortiz\nBlue Finch\n12 Mill Road\nLeeds LS1 4AB"
+    },
+    "It could also be 2026-05-13": {"foot": "Due date: 13 April 2026\nDue date: 13 May 2026"},
+    "only name and address": {"customer": ""},
+    "printed only once": {"totals": f"{'':25}{'Total':28}£130.00"},
+    "the document is a receipt": {"title": "^Receipt", "totals": DUE},
+    "It could also be 0.00": {"totals": f"{DUE}\n\nCard ending 4242\n{'':25}{'Balance':28}£0.00"},
+    "paid back": {"title": "^Credit Note", "foot": f"IBAN: {IBAN}"},
+    "is collected": {"heading": f"{HEADING}\nIBAN: {IBAN}", "foot": "The amount will be collected."},
+}
+
 
 def test_a_plain_invoice_needs_no_review():
     assert confident(read_sketch(invoice()))
@@ -51,6 +71,17 @@ def test_a_plain_invoice_needs_no_review():
 @pytest.mark.parametrize("parts", DOUBTFUL.values(), ids=DOUBTFUL)
 def test_a_look_alike_goes_to_review(parts):
     assert not confident(read_sketch(invoice(**parts)))
+
+
+@pytest.mark.parametrize(("reason", "parts"), UNSUPPORTED.items(), ids=UNSUPPORTED)
+def test_a_value_without_support_goes_to_review_with_the_reason(reason, parts):
+    found = doubts(read_sketch(invoice(**parts)), Thresholds())
+    assert reason in " ".join(finding.message for finding in found)
+
+
+@pytest.mark.parametrize("terms", ["Payable within 30 days of receipt", "Terms: Net 30\nDue date: 30 April"])
+def test_no_due_date_is_worked_out_from_terms_that_may_give_another(terms):
+    assert read_sketch(invoice(foot=terms)).value("due_date") is None
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_a_due_date_follows_only_from_plain_terms(terms, due):
 
 
 def test_an_address_settles_the_order_only_with_a_second_sign():
-    american = undated("", "^Acme Widgets\n12 Elm Street\nDayton, OH 45402")
+    american = undated("", "^Acme Widgets\n12 Elm Street\nDayton, OH 45402\nTel 937-555-0100")
     readings = (
         read_sketch(american, paper=LETTER),
         read_sketch(american.replace("05/03/26", "5/3/26"), paper=LETTER),
@@ -82,3 +82,8 @@ def test_a_small_label_may_stand_under_its_date():
 
     reading = read_sketch(invoice(heading="Invoice No: 1042"), decorate=decorate)
     assert values(reading, "invoice_date", "due_date") == ("2026-03-14", "2026-04-13")
+
+
+def test_a_date_may_break_across_the_lines_of_running_text():
+    heading = "Invoice No: 1042, Due date: Dec. 22, 2026, Invoice date: Dec. 7,\n2026, Customer No: 55"
+    assert read_sketch(invoice(heading=heading)).value("invoice_date") == "2026-12-07"

@@ -1,0 +1,51 @@
+"""Whether the rest of the page bears out the currency, the total and the amount due."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from extraction.fields.choice import Candidate, Choice
+from extraction.fields.roles import Role
+from extraction.fields.summary import DEDUCTIONS, Summary, cents
+from extraction.fields.titles import FAINT, Title
+from extraction.reading import Line
+
+_PROOFS_OF_A_TOTAL = frozenset(
+    {"net_plus_tax", "net_without_tax", "before_payments", "repeated", "in_code", "role:grand_total"}
+)
+
+
+def currency_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
+    for rival, _ in choice.ranked:
+        is_stated = "labelled" in rival.clues and "labelled" not in best.clues
+        is_usual = rival.clues.get("share_of_amounts", 0.0) > 0.5
+        if rival is not best and (is_stated or is_usual):
+            yield f"Amounts are also given in {rival.value}."
+
+
+def total_doubts(best: Candidate, summary: Summary, lines: Sequence[Line], tax: int) -> Iterator[str]:
+    total = cents(best.value)
+    if not total:
+        yield "It is zero, so it may be what is left after a payment."
+    beyond_lines = total - cents(sum((Decimal(line.amount) for line in lines), Decimal()))
+    fits_the_lines = beyond_lines in (0, tax) if lines else "only_amount" in best.clues
+    if not fits_the_lines and best.clues.keys().isdisjoint(_PROOFS_OF_A_TOTAL):
+        yield "No other amounts on the page add up to it, and it is printed only once."
+    for figure in summary.figures.with_role(Role.GRAND_TOTAL, Role.GROSS, Role.AMOUNT_DUE):
+        is_explained = summary.balances.get(figure.cents) == total or "net_plus_tax" in best.clues
+        if figure.cents > total and figure.wording.pure and not is_explained and "in_code" not in best.clues:
+            yield f"A larger amount, {figure.span.text}, is labelled “{figure.wording.text}”."
+
+
+def amount_due_doubts(
+    best: Candidate, summary: Summary, titles: Sequence[Title], total: int
+) -> Iterator[str]:
+    due, figures = cents(best.value), summary.figures
+    for figure in figures.with_role(Role.AMOUNT_DUE):
+        if figure.cents not in (due, total) and figure.wording.pure and figure.ends_row:
+            yield f"It could also be {figure.span.text}, which is labelled “{figure.wording.text}”."
+    if due != total:
+        return
+    if any(title.concept == "receipt" and title.weight >= FAINT for title in titles):
+        yield "It equals the total, although the document is a receipt."
+    if any(figure.cents >= total for figure in figures.with_role(Role.TENDERED, *DEDUCTIONS)):
+        yield "It equals the total, although the document shows a payment."

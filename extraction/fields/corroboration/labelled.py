@@ -1,0 +1,74 @@
+"""Whether the number and the dates are named as such, with no rival that is named as well."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+
+from extraction.fields.choice import Candidate, Choice
+from extraction.fields.titles import KINDS
+from extraction.reading import Kind
+
+# Labels, the most telling first.
+_NUMBER_LABELS = ({"invoice_number", "credit_number"}, {*KINDS, "document_number"})
+_DATE_LABELS = ({"invoice_date"}, {"date"})
+_DUE_LABELS = ({"due_date"},)
+_BY_THE_TITLE = frozenset(
+    {"beside_title", "near_title", "in_title_line", "context:invoice", "context:credit_note",
+     "context:receipt", "context:invoice_number", "context:credit_number"}
+)  # fmt: skip
+_NO_RIVAL_NUMBER = frozenset({"label:original_invoice", "date", "amount", "bracketed", "words_follow"})
+_NO_RIVAL_DATE = frozenset(
+    {"table_row", "before_the_credit", "context:other_number", "context:reference", "context:order_number",
+     "context:po_number"}
+)  # fmt: skip
+_ANOTHER_SERIES = re.compile(r"(?:CN|CM|CR|CRN|RINV|AV|GS|NC|PF|PRO|QT|QU|QUO|EST|PO)[-/_ .]?\d")
+
+
+def number_doubts(best: Candidate, choice: Choice, kind: Kind) -> Iterator[str]:
+    """A bare "No." or "Ref." may be anything's, unless it stands by the title."""
+    is_labelled = _rank(best, _NUMBER_LABELS) < len(_NUMBER_LABELS)
+    stands_out = best.clues.keys() >= {"own_prefix", "alone", "top"}
+    signs = {*_BY_THE_TITLE, "in_code", "on_credit_note:label:invoice_number"}
+    if not is_labelled and not stands_out and best.clues.keys().isdisjoint(signs):
+        yield "Nothing says that it is the number of this document."
+    if kind is Kind.INVOICE and _ANOTHER_SERIES.match(best.value):
+        yield "It begins as the numbers of credit notes, quotes or orders do."
+    yield from _rivals(best, choice, _NUMBER_LABELS, unless=_NO_RIVAL_NUMBER)
+
+
+def date_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
+    is_labelled = _rank(best, _DATE_LABELS) < len(_DATE_LABELS) or "part_of_label:invoice_date" in best.clues
+    signs = {*_BY_THE_TITLE, "by_title", "after_place", "only_date", "terms_fit"}
+    if not is_labelled and best.clues.keys().isdisjoint(signs):
+        yield "Nothing says that it is the date of this document, and there are others."
+    if "terms_fit" not in best.clues:
+        yield from _rivals(best, choice, _DATE_LABELS, unless=_NO_RIVAL_DATE)
+
+
+def due_date_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
+    signs = {"label:due_date", "part_of_label:due_date", "label:terms", "terms_fit"}
+    is_implied = "usual_terms" in best.clues and best.clues.keys() & {"about_paying", "label:until"}
+    if not is_implied and best.clues.keys().isdisjoint(signs):
+        yield "Nothing says that payment is due on this date."
+    if "for_discount" in best.clues:
+        yield "It may be the last day for a discount."
+    yield from _rivals(best, choice, _DUE_LABELS, unless={"for_discount"})
+
+
+def _rank(candidate: Candidate, labels: Sequence[Set[str]]) -> int:
+    """The place of its best label among these, or their number if it has none."""
+    return next(
+        (
+            rank
+            for rank, concepts in enumerate(labels)
+            if any(candidate.clues.get(f"label:{concept}", 0.0) >= 0.5 for concept in concepts)
+        ),
+        len(labels),
+    )
+
+
+def _rivals(best: Candidate, choice: Choice, labels: Sequence[Set[str]], unless: Set[str]) -> Iterator[str]:
+    """Other values under a label that is at least as telling."""
+    least = min(_rank(best, labels), len(labels) - 1)
+    for rival, _ in choice.ranked:
+        if rival.value not in best.value and _rank(rival, labels) <= least and unless.isdisjoint(rival.clues):
+            yield f"It could also be {rival.value}, which is labelled “{rival.label}”."
