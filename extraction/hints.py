@@ -52,6 +52,7 @@ class Lesson:
     currency: str = ""
     kind: Kind | None = None
     title: str = ""  # The vocabulary's concept for the title that this kind of document bore.
+    overruled: tuple[tuple[str, str], ...] = ()  # The kind, name or currency as read, if it was corrected.
 
     def describe(self) -> tuple[str, ...]:
         """Plain sentences for whoever looks after the supplier."""

@@ -12,7 +12,8 @@ from extraction.values.dates import DateOrder
 from extraction.values.identifiers import shape
 from extraction.values.text import squash
 
-_PLACED = tuple(name for name in FIELD_NAMES if name not in ("supplier_name", "currency"))
+_STANDING = ("kind", "supplier_name", "currency")  # The same from one invoice to the next.
+_PLACED = tuple(name for name in FIELD_NAMES if name not in _STANDING)
 # An account or an amount due is never hidden, since it may show fraud or a payment.
 _MAY_BE_REJECTED = ("po_number", "due_date", "supplier_tax_id")
 _LONGEST_LABEL = 60
@@ -33,6 +34,11 @@ def learn(reading: Reading, confirmed: Mapping[str, str]) -> Lesson:
         currency=confirmed.get("currency", ""),
         kind=Kind(confirmed["kind"]) if "kind" in confirmed else None,
         title=invoice.title,
+        overruled=tuple(
+            (name, read)
+            for name in _STANDING
+            if (read := invoice.choices[name].value) and read != confirmed.get(name, read)
+        ),
     )
 
 

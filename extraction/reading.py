@@ -6,7 +6,7 @@ from typing import Literal
 
 from extraction.document import Box, Page
 
-VERSION = "3"  # The reader's. Raise it whenever the same file would be read differently.
+VERSION = "4"  # The reader's. Raise it whenever the same file would be read differently.
 
 FIELD_NAMES = (
     "supplier_name",

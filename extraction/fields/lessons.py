@@ -1,7 +1,7 @@
 """Applies what was confirmed on a supplier's earlier invoices.
 
 Each recent lesson votes for one candidate, so a bad correction is outvoted by good ones. A lone vote never
-overrules what the document says clearly: it only sends the field to review.
+overrules what the document says clearly without sending the field to review.
 """
 
 from collections import Counter
@@ -29,6 +29,7 @@ _PROOFS = {
 }
 _CLEAR = 0.99  # The confidence at which a reading stands against a lone vote.
 _NOTHING = ""
+_CONTESTED = "It follows this supplier's last confirmed invoice, but the page suggests otherwise."
 
 
 class Teacher:
@@ -70,7 +71,11 @@ class Teacher:
                 candidate.bonus = _HABITS[name] * count / habits.total()
                 candidate.clues["taught"] = 1.0
                 candidate.doubt = candidate.doubt if name == "kind" else ""
-        return self._weights.choose(name, candidates)
+        choice = self._weights.choose(name, candidates)
+        if choice.value == habit or not _was_overruled(choice, lessons):
+            return choice
+        usual = next((c for c in candidates if c.value == habit), Candidate(habit, {}, source="derived"))
+        return self._ahead(name, usual, candidates, _CONTESTED if count == 1 else "")
 
     def _placed(self, name: str, lesson: Lesson, candidates: list[Candidate]) -> Candidate | None:
         """The candidate that stands where the lesson's value stood; a blank one if that was rejected."""
@@ -101,14 +106,18 @@ class Teacher:
             is_contested = own is not None and untaught.confidence >= SURE
             if is_contested and self._weights.is_named_otherwise(name, winner):
                 return untaught
-            if own and untaught.confidence >= _CLEAR and not _is_a_printed_name(name, winner):
+            may_prevail = _is_a_printed_name(name, winner) or _was_overruled(untaught, self._lessons)
+            if own and untaught.confidence >= _CLEAR and not may_prevail:
                 return _doubted(untaught, own, winner)
             if is_contested or self._weights.is_named_otherwise(name, winner):
-                doubt = "It follows this supplier's last confirmed invoice, but the page suggests otherwise."
+                doubt = _CONTESTED
         if name == "total" and "role:amount_due" in winner.clues and "largest_of_all" not in winner.clues:
             doubt = "It stands where the total did, but may be what is left after a payment."
+        return self._ahead(name, winner, candidates, doubt)
+
+    def _ahead(self, name: str, winner: Candidate, candidates: list[Candidate], doubt: str) -> Choice:
         rival = max((self._weights.score(name, c) for c in candidates if c.key != winner.key), default=0.0)
-        bonus = max(max(rival, 0.0) - self._weights.score(name, winner), 0.0) + _LEAD
+        bonus = winner.bonus + max(max(rival, 0.0) - self._weights.score(name, winner), 0.0) + _LEAD
         taught = replace(
             winner, clues=winner.clues | {"taught": 1.0}, bonus=bonus, doubt=doubt or winner.doubt
         )
@@ -121,6 +130,11 @@ def _named(name: str, candidates: list[Candidate]) -> Candidate:
     if printed:
         return replace(printed, value=name, doubt="")
     return Candidate(name, {}, key=key, source="derived")
+
+
+def _was_overruled(choice: Choice, lessons: Iterable[Lesson]) -> bool:
+    """However sure the reader is, it would only be repeating the very answer that a reviewer corrected."""
+    return any((choice.name, choice.value) in lesson.overruled for lesson in lessons)
 
 
 def _is_a_printed_name(name: str, taught: Candidate) -> bool:

@@ -73,8 +73,8 @@ def other_parties(best: Candidate, candidates: Sequence[Candidate]) -> Iterator[
     known = {c.key for c in candidates if c.clues.keys() & (_CUSTOMER_SIGNS | _IN_ANOTHER_ROLE)}
     for other in candidates:
         clues = other.clues.keys()
-        is_a_party = "address_below" in clues and clues & {"opens_block", "first_under:seller"}
-        is_a_party = is_a_party or clues >= {"first", "prominent"}
+        heads_an_address = "address_below" in clues and clues & {"opens_block", "first_under:seller"}
+        is_a_party = heads_an_address or clues >= {"first", "prominent"}
         is_a_name = other.clues.get("known_words", 0) < 0.5 and clues.isdisjoint({*_NO_NAME, "short"})
         is_another = other.key not in known and other.key not in best.key and best.key not in other.key
         if is_a_party and is_a_name and is_another and clues.isdisjoint({"under:buyer", "under:ship_to"}):

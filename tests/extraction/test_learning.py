@@ -101,6 +101,15 @@ def test_a_lone_correction_overrules_a_label_when_the_sums_are_on_its_side():
     assert taught(with_tax_column(200), lesson).value("total") == "240.00"
 
 
+def test_a_corrected_answer_is_not_given_again_and_a_second_confirmation_settles_it():
+    sketch = invoice(totals=TOTALS.replace("£", ""), foot="Registered in England with a capital of £1,000.00")
+    lesson = confirm(sketch, currency="USD")
+    once, twice = (taught(sketch, *[lesson] * times).fields["currency"] for times in (1, 2))
+    assert read_sketch(sketch).value("currency") == "GBP"
+    assert (once.value, once.confidence < 0.9) == ("USD", True)
+    assert (twice.value, twice.confidence > 0.9) == ("USD", True)
+
+
 def test_a_cleared_order_number_stays_cleared_but_an_account_is_never_hidden():
     sketch = invoice(heading="Invoice No: 1042\nOrder No: 5512", foot="IBAN DE89370400440532013000")
     reading = taught(sketch, confirm(sketch, po_number=None, iban=None))

@@ -52,7 +52,7 @@ def _speaks_of_a_credit(cell: Cell) -> bool:
 
 
 def _unknown_words(cell: Cell, supplier: str) -> str:
-    known = [found[:2] for found in (*cell.mentions, *cell.dates)]
+    known = [found[:2] for found in cell.mentions] + [found[:2] for found in cell.dates]
     return " ".join(
         cell.text[word.start() : word.end()]
         for word in _WORD.finditer(cell.folded)
