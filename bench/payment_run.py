@@ -6,6 +6,7 @@ Run `python -m bench.payment_run`. It exits with 1 when making the run takes 5 s
 import sys
 import time
 from contextlib import contextmanager
+from datetime import date, timedelta
 from decimal import Decimal
 from random import Random
 from unittest import mock
@@ -24,12 +25,16 @@ TARGET_SECONDS = 5
 
 
 def approve_invoices(count: int) -> None:
-    """Through the real services. Amounts and numbers lie far apart, so that none looks like another."""
+    """Through the real services. Amounts, numbers and dates differ, so that none looks like another."""
     rng = Random(1)
     with write_lock():
         for index in range(count):
             item = Item("Paper", Decimal(1), Decimal(5000 + index * 5))
-            bill = make_bill(number=f"{rng.getrandbits(48):X}", items=(item,))
+            bill = make_bill(
+                number=f"{rng.getrandbits(48):X}",
+                items=(item,),
+                issued=date(2026, 3, 14) - timedelta(index % 300),
+            )
             decide(screened(bill, data=text_pdf(bill.number)))
 
 
