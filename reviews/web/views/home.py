@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -46,6 +48,8 @@ def home(request: Request) -> HttpResponse:
 def _queues(user: User) -> Iterator[Queue]:
     def queue(title: str, button: str, route: str, row_route: str, invoices: InvoiceQuerySet) -> Queue:
         rows = invoices.not_held().most_urgent_first()
+        if route == "failures":  # PostgreSQL takes most failures for open, and would walk every due date.
+            rows = rows.order_by(Coalesce("due_date", date.max), "pk")
         count = rows.count()
         first = list(rows.for_lists()[: min(count, ROWS)])
         return Queue(title, button, reverse(route), row_route, count, first)
