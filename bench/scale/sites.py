@@ -14,9 +14,9 @@ import django.db.models  # noqa: F401 - the test support's imports from Django n
 import httpx
 import psycopg
 
-from tests.support.databases import Cluster
+from tests.support.databases import Cluster, initdb
 from tests.support.installation import Installation
-from tests.support.machine import LOOPBACK, free_port, is_listening, program, running, unprivileged
+from tests.support.machine import LOOPBACK, free_port, is_listening, running, unprivileged
 
 ROOT = Path(__file__).parents[2]
 
@@ -65,15 +65,14 @@ class Site(Installation):
 @contextmanager
 def postgresql(folder: Path) -> Iterator[Cluster]:
     """A cluster with the default settings, which lasts as long as the folder."""
-    initdb = Path(program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)))
     data, cluster, owner = folder / "cluster", Cluster(free_port()), unprivileged().pw_uid
     if not data.exists():
         folder.chmod(0o755)
         data.mkdir()
         os.chown(data, owner, -1)
-        create = [initdb, "--auth=trust", "--username=invoiceflow", "--encoding=UTF8", "--locale=C", data]
+        create = [initdb(), "--auth=trust", "--username=invoiceflow", "--encoding=UTF8", "--locale=C", data]
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL, user=owner, cwd=folder)
-    serve = [initdb.with_name("postgres"), "-D", data, "-k", "", "-h", LOOPBACK, f"-p{cluster.port}"]
+    serve = [initdb().with_name("postgres"), "-D", data, "-k", "", "-h", LOOPBACK, f"-p{cluster.port}"]
     log = folder / "cluster.log"
     with running(serve, log=log, ready=cluster.is_ready, stop=signal.SIGINT, user=owner, cwd=folder):
         yield cluster

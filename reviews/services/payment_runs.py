@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Collection
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
 from reviews.formats.bank_files import FORMATS
 from reviews.formats.transfers import BankFileError, Batch
 from reviews.models import BankAccount, Company, PayingAccount, Payment, PaymentRun, Role, User
+from reviews.rules.periods import Period
 from reviews.services import checking, payment_plans, payments
 from reviews.services.payment_plans import Plan
 from reviews.workflow import audit
@@ -36,8 +37,8 @@ def confirm(
     if not 0 < len(invoice_ids) <= payment_plans.MAX_RUN:
         raise RefusedError(f"Choose between 1 and {payment_plans.MAX_RUN:,} invoices.")
     # Too slow for the lock. Whatever could make a twin meanwhile sends it back itself.
-    suspects = [i.pk for i in payment_plans.ready().filter(pk__in=invoice_ids) if checking.new_twin(i)]
-    payments.refuse_duplicates(suspects)
+    if suspects := [i.pk for i in payment_plans.ready().filter(pk__in=invoice_ids) if checking.new_twin(i)]:
+        payments.refuse_duplicates(suspects)
     with write_lock():
         if run := PaymentRun.objects.filter(request_key=request_key).first():
             if run.digest != digest or pay_on not in (None, run.pay_on):
@@ -123,9 +124,10 @@ def _export(payment: Payment) -> Move:
 
 
 def _file(run: PaymentRun, plan: Plan) -> bytes:
-    now = run.created_at.astimezone(ZoneInfo(Company.load().time_zone))
-    midnight = datetime.combine(now, time(), now.tzinfo)
-    today = PaymentRun.objects.filter(format=run.format, created_at__gte=midnight)
+    zone = ZoneInfo(Company.load().time_zone)
+    now = run.created_at.astimezone(zone)
+    day = Period.between(now.date(), now.date(), zone)
+    today = PaymentRun.objects.filter(format=run.format, created_at__range=day.moments)
     transfers = tuple(line.transfer for line in plan.lines)
     batch = Batch(run.pk, now, run.pay_on, plan.origin, transfers, files_before=today.count() - 1)
     try:
