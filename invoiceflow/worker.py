@@ -23,6 +23,7 @@ from django.db import close_old_connections
 from invoiceflow.celery import app
 
 GRACE_SECONDS = 8  # For the tasks in hand to finish, once the process is told to stop.
+COLLECT_AFTER = 20_000  # New objects. With Python's 700, the collector runs several times for each query.
 
 logger = logging.getLogger(__name__)
 
@@ -91,6 +92,7 @@ def work(threads: Mapping[str, int], *, with_beat: bool) -> NoReturn:
         parts["beat"] = run_beat
     running = [threading.Thread(target=start, name=name, daemon=True) for name, start in parts.items()]
     gc.freeze()  # All that is loaded by now stays, so the collector need never go through it again.
+    gc.set_threshold(COLLECT_AFTER)
     for thread in running:
         thread.start()
     signals.worker_ready.send(sender=workers[0])  # As Celery's own command does, once for the process.

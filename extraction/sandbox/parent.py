@@ -29,14 +29,17 @@ class Sandbox:
     """Reads and renders documents in a long-lived child process. Threads may share one; they take turns.
 
     The child starts on first use and is ended after `idle_seconds` without work, which returns its memory.
+    With a `niceness`, it gives way to the caller when the cores are busy.
     A `heartbeat` is called about once a second while a call waits; if it raises, the work is abandoned.
     """
 
     child_module: ClassVar[str] = "extraction.sandbox.child"
 
-    def __init__(self, limits: Limits = _DEFAULT_LIMITS, *, idle_seconds: float = 300) -> None:
+    def __init__(
+        self, limits: Limits = _DEFAULT_LIMITS, *, idle_seconds: float = 300, niceness: int = 0
+    ) -> None:
         self.limits = limits
-        self._idle_seconds = idle_seconds
+        self._idle_seconds, self._niceness = idle_seconds, niceness
         self._lock = threading.Lock()
         self._child: Child | None = None
         self._idle_timer: threading.Timer | None = None
@@ -124,7 +127,7 @@ class Sandbox:
             self._stop_child()
         if not self._child:
             try:
-                self._child = Child(self.child_module, self.limits, warm=warm)
+                self._child = Child(self.child_module, self.limits, warm=warm, niceness=self._niceness)
             except OSError as error:
                 raise ReaderError(f"The reader could not be started ({error.strerror}).") from error
         return self._child

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 
 from extraction.limits import Limits
@@ -12,8 +13,8 @@ from extraction.sandbox.parent import Sandbox
 class SandboxPool:
     """Always lends the first sandbox that is free, so the others fall idle and return their memory."""
 
-    def __init__(self, limits: Limits, *, idle_seconds: float) -> None:
-        self._limits, self._idle_seconds = limits, idle_seconds
+    def __init__(self, limits: Limits, *, idle_seconds: float, niceness: int = 0) -> None:
+        self._new_sandbox = partial(Sandbox, limits, idle_seconds=idle_seconds, niceness=niceness)
         self._sandboxes: list[Sandbox] = []
         self._lent: set[int] = set()
         self._lock = threading.Lock()
@@ -23,7 +24,7 @@ class SandboxPool:
         with self._lock:
             index = next(index for index in count() if index not in self._lent)
             if index == len(self._sandboxes):
-                self._sandboxes.append(Sandbox(self._limits, idle_seconds=self._idle_seconds))
+                self._sandboxes.append(self._new_sandbox())
             self._lent.add(index)
         try:
             yield self._sandboxes[index]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -32,7 +33,7 @@ _GUARD = ("/bin/sh", "-c", "read -r line; kill -s KILL 0")
 class Child:
     """A reader process. It has a process group of its own, so the terminal's Ctrl-C never reaches it."""
 
-    def __init__(self, module: str, limits: Limits, *, warm: bool) -> None:
+    def __init__(self, module: str, limits: Limits, *, warm: bool, niceness: int) -> None:
         self._limits, self._is_ready = limits, False
         self._guard = subprocess.Popen(
             _GUARD,
@@ -61,6 +62,8 @@ class Child:
         self._requests = self._process.stdin.fileno()
         self._replies = self._process.stdout.fileno()
         os.set_blocking(self._requests, False)
+        with suppress(OSError):  # If it has died already, the first exchange says how.
+            os.setpriority(os.PRIO_PROCESS, self.pid, os.getpriority(os.PRIO_PROCESS, 0) + niceness)
 
     @property
     def pid(self) -> int:

@@ -2479,7 +2479,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="invoice",
-            index=models.Index(fields=["state", "state_since", "filed_as", "currency"], name="invoice_tabs"),
+            index=models.Index(fields=["state", "state_since", "filed_as"], name="invoice_tabs"),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(fields=["currency", "filed_as", "state"], name="invoice_currency_tabs"),
         ),
         migrations.AddIndex(
             model_name="invoice",

@@ -1,6 +1,7 @@
 """Building blocks that several models share."""
 
 import base64
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from cryptography.fernet import Fernet, InvalidToken
@@ -44,4 +45,32 @@ class Singleton(models.Model):
 
     @classmethod
     def load(cls) -> Self:
-        return cls._default_manager.first() or cls()
+        return next(iter(cls._default_manager.all()), None) or cls()
+
+
+class SavesChanges(models.Model):
+    """For a wide table. Saving a row that was read writes only what differs, and spares the other indexes."""
+
+    _stored: dict[str, object] | None = None
+
+    class Meta:
+        abstract = True
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if self._stored and not self._state.adding and options.get("update_fields") is None:
+            options["update_fields"] = [*self._changed(self._stored)]
+        super().save(**options)
+        self._stored = None  # A rollback may undo this write, so the next one is whole.
+
+    @classmethod
+    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
+        row = super().from_db(db, field_names, values)
+        row._stored = dict(zip(field_names, values, strict=True))
+        return row
+
+    def _changed(self, stored: dict[str, object]) -> Iterator[str]:
+        """JSON can be changed in place, which no comparison would show."""
+        for field in self._meta.concrete_fields:
+            name, is_json = field.attname, isinstance(field, models.JSONField)
+            if name in vars(self) and (is_json or name not in stored or stored[name] != getattr(self, name)):
+                yield name

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind
-from reviews.models.fields import SecretField
+from reviews.models.fields import SavesChanges, SecretField
 from reviews.models.lifecycle import Lifecycle
 from reviews.models.states import PAYABLE, Route, Source, State
 from reviews.models.supplier import Supplier
@@ -45,7 +45,7 @@ class InvoiceQuerySet(models.QuerySet["Invoice"]):
         )
 
 
-class Invoice(Lifecycle):
+class Invoice(SavesChanges, Lifecycle):
     document = models.ForeignKey("Document", models.PROTECT, related_name="invoices")
     file_name = models.CharField(max_length=255)
     file_password = SecretField(blank=True)
@@ -102,7 +102,8 @@ class Invoice(Lifecycle):
             models.Index(fields=["order_key", "supplier"], name="invoice_by_order"),
             # These hold all that a count needs, so that it reads no rows.
             models.Index(fields=["state", "closed_at", "hold_until", "due_date"], name="invoice_open"),
-            models.Index(fields=["state", "state_since", "filed_as", "currency"], name="invoice_tabs"),
+            models.Index(fields=["state", "state_since", "filed_as"], name="invoice_tabs"),
+            models.Index(fields=["currency", "filed_as", "state"], name="invoice_currency_tabs"),
             models.Index(fields=["supplier", "filed_as", "state"], name="invoice_supplier_tabs"),
             models.Index(
                 fields=["received_at", "filed_as", "state", "supplier", "corrected_fields", "id"],

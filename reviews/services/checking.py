@@ -58,8 +58,7 @@ def gather(invoice: Invoice) -> Facts:
 
 
 def order_of(invoice: Invoice, controls: Controls) -> Order | None:
-    orders = PurchaseOrder.objects.filter(key=invoice.order_key)
-    if not (invoice.order_key and orders.exists()):
+    if not (invoice.order_key and (orders := PurchaseOrder.objects.filter(key=invoice.order_key)).exists()):
         return None
     order = orders.with_invoiced(without=invoice.pk).select_related("supplier").get()
     return Order(
@@ -124,6 +123,8 @@ def _standing_twins(invoice: Invoice) -> tuple[Twin, ...]:
 
 def _rulings(twins: Sequence[Twin]) -> dict[str, set[int]]:
     """The invoices on which each pair was ruled "not a duplicate", by the key of its finding."""
+    if not twins:
+        return {}
     sides = {side.invoice_id for twin in twins for side in (twin.ours, twin.theirs) if side.invoice_id}
     rulings: dict[str, set[int]] = {}
     waived = InvoiceFinding.objects.filter(invoice__in=sides).exclude(waived_by=None)

@@ -45,11 +45,10 @@ def tokens_this_month() -> int:
 
 def consult(reading: Reading, lease: Lease) -> Reading:
     """The reading with the model's suggestions, or as it was if there is no need, no model or no answer."""
-    settings, company = ModelEndpoint.load(), Company.load()
-    if not settings.enabled or is_clearly_not_an_invoice(reading, company.thresholds):
+    if not (settings := ModelEndpoint.load()).enabled:
         return reading
-    invoice = Invoice.objects.get(pk=lease.invoice_id)
-    if matching.first_with_same_file(invoice):
+    company, invoice = Company.load(), Invoice.objects.get(pk=lease.invoice_id)
+    if is_clearly_not_an_invoice(reading, company.thresholds) or matching.first_with_same_file(invoice):
         return reading
     fields = {
         finding.field

@@ -23,8 +23,10 @@ LIMITS = Limits(seconds=settings.READING_SECONDS)
 SNIFF_BYTES = 65_536
 IDLE_SECONDS = 15  # After which a child process ends, and its memory is returned.
 
-text_readers = SandboxPool(replace(LIMITS, scanned_pages=0), idle_seconds=IDLE_SECONDS)
-scan_readers = SandboxPool(LIMITS, idle_seconds=IDLE_SECONDS)
+# Readers give way on a busy core, or they would slow whoever holds the write lock, and so every worker.
+# OCR gives way less, as it comes nearer to the time limit.
+text_readers = SandboxPool(replace(LIMITS, scanned_pages=0), idle_seconds=IDLE_SECONDS, niceness=10)
+scan_readers = SandboxPool(LIMITS, idle_seconds=IDLE_SECONDS, niceness=3)
 
 
 class _Turn(msgspec.Struct):

@@ -49,8 +49,7 @@ class Directory:
 
 def identify(details: Details) -> Match:
     """By tax id, name and alias; failing those, by account and a similar name; last, by the name alone."""
-    accounts = BankAccount.objects.exclude(status=BankAccount.Status.RETIRED).filter(iban=details.iban)
-    holders = [account.supplier for account in accounts.select_related("supplier")] if details.iban else []
+    holders = _holders_of(details.iban) if details.iban else []
     name, tax_id = details.supplier_name, details.supplier_tax_id
     if named := suppliers_for(name=name, tax_id=tax_id):
         confirmed = [s for s in named if s in holders and not tax_id]  # Of namesakes, the account's holder.
@@ -67,7 +66,20 @@ def identify(details: Details) -> Match:
 
 def suppliers_for(*, name: str, tax_id: str) -> list[Supplier]:
     """One supplier when the evidence agrees; several when the name and the tax id disagree."""
-    return _agreeing(_with("name_key", name_key(name)), _with("tax_id", identifier_key(tax_id)))
+    keys = {"name_key": name_key(name), "tax_id": identifier_key(tax_id)}
+    either = Q(*((column, key) for column, key in keys.items() if key), _connector=Q.OR)
+    if not either:
+        return []
+    aliases = list(SupplierAlias.objects.filter(either).order_by())
+    found = Supplier.objects.filter(
+        either | Q(pk__in=[a.supplier_id for a in aliases]) if aliases else either
+    )
+
+    def having(column: str) -> list[Supplier]:
+        aliased = {alias.supplier_id for alias in aliases if getattr(alias, column) == keys[column]}
+        return [s for s in found if keys[column] and (getattr(s, column) == keys[column] or s.pk in aliased)]
+
+    return _agreeing(having("name_key"), having("tax_id"))
 
 
 def similar_suppliers(name: str) -> list[Supplier]:
@@ -76,7 +88,8 @@ def similar_suppliers(name: str) -> list[Supplier]:
 
 
 def first_with_same_file(invoice: Invoice) -> Invoice | None:
-    return Invoice.objects.filter(document_id=invoice.document_id, pk__lt=invoice.pk).first()
+    earlier = Invoice.objects.filter(document_id=invoice.document_id, pk__lt=invoice.pk)
+    return earlier.first() if earlier.exists() else None
 
 
 def twins_of(invoice: Invoice) -> tuple[Twin, ...]:
@@ -108,11 +121,9 @@ def _agreeing(by_name: list[Supplier], by_tax_id: list[Supplier]) -> list[Suppli
     return by_tax_id[:1] if by_tax_id[0] in by_name else [by_tax_id[0], *by_name]
 
 
-def _with(column: str, key: str) -> list[Supplier]:
-    if not key:
-        return []
-    aliased = SupplierAlias.objects.filter(**{column: key}).values("supplier")
-    return list(Supplier.objects.filter(Q(**{column: key}) | Q(pk__in=aliased)))
+def _holders_of(iban: str) -> list[Supplier]:
+    accounts = BankAccount.objects.filter(iban=iban).select_related("supplier")
+    return [account.supplier for account in accounts if account.status != BankAccount.Status.RETIRED]
 
 
 def _closest(name: str, *, scorer: Callable[..., float], cutoff: int) -> list[Supplier]:
@@ -144,11 +155,12 @@ def _look_alikes(invoice: Invoice) -> list[Entry]:
                 own & Q(invoice_date=day)
             )
         near |= own & total & (Q(invoice_date=None) if day else Q())
-    received = Invoice.objects.filter(near).select_related("supplier").defer("lines").order_by()
-    rows: list[Invoice | PaidInvoice] = [
-        *sorted((other for other in received if _stands(other, invoice)), key=lambda other: other.pk),
-        *PaidInvoice.objects.filter(near).select_related("supplier"),
-    ]
+    rows: list[Invoice | PaidInvoice] = []
+    if ids := {*Invoice.objects.filter(near).order_by().values_list("pk", flat=True)} - {invoice.pk}:
+        received = Invoice.objects.filter(pk__in=ids).select_related("supplier").defer("lines")
+        rows += [other for other in received if _stands(other, invoice)]
+    if PaidInvoice.objects.exists():
+        rows += PaidInvoice.objects.filter(near).select_related("supplier")
     return [
         entry_of(row, same_supplier=_same_supplier(invoice, row)) for row in rows if row.kind == invoice.kind
     ]
@@ -158,7 +170,7 @@ def _stands(other: Invoice, invoice: Invoice) -> bool:
     if other.state == State.EXTRACTED:
         return other.pk < invoice.pk  # Of two that await screening, the first stands.
     is_live = other.state in (State.NEEDS_REVIEW, *PAYABLE)
-    return other.pk != invoice.pk and (is_live or other.failure_reason == Reason.REJECTED)
+    return is_live or other.failure_reason == Reason.REJECTED
 
 
 def _same_supplier(invoice: Invoice, other: Invoice | PaidInvoice) -> bool:

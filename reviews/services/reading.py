@@ -22,7 +22,8 @@ from reviews.workflow.transitions import move
 
 def read(lease: Lease) -> None:
     """Raises `NeedsOcrError` for a scan, unless the lease is for OCR."""
-    invoice = Invoice.objects.select_related("document").get(pk=lease.invoice_id)
+    invoices = Invoice.objects.select_related("document")
+    invoice = invoices.only("document", "file_name", "file_password", "mail").get(pk=lease.invoice_id)
     with (scan_readers if lease.stage == Stage.OCR else text_readers).lend() as reader:
         reading = _read_file(invoice, reader, lease)
     reading = consulting.consult(reading, lease)

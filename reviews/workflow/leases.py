@@ -65,7 +65,7 @@ class Lease:
     def commit(self) -> Iterator[Invoice]:
         """The invoice under the write lock, if this lease still holds."""
         with locked_invoice(self.invoice_id) as invoice:
-            if self.job.select_for_update().first() is None:
+            if not self.job.select_for_update().values_list("pk"):
                 raise LeaseLostError
             yield invoice
 
@@ -76,5 +76,5 @@ def claim(invoice_id: int, stage: Stage) -> Lease | None:
     due = Job.objects.filter(invoice_id=invoice_id, stage=stage, due_at__lte=now, attempts__lt=MAX_ATTEMPTS)
     if not due.update(token=token, due_at=now + LEASE_TIME, attempts=F("attempts") + 1):
         return None
-    job = Job.objects.filter(invoice_id=invoice_id, token=token).first()
-    return Lease(invoice_id, stage, token, job.attempts) if job else None
+    held = Job.objects.filter(invoice_id=invoice_id, token=token).values_list("attempts", flat=True)
+    return Lease(invoice_id, stage, token, held[0]) if held else None

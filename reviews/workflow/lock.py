@@ -33,9 +33,10 @@ def write_lock() -> Iterator[None]:
 def locked_invoice(invoice_id: int) -> Iterator[Invoice]:
     """Take the lock, then give the invoice as it is now."""
     with write_lock():
-        invoice = Invoice.objects.select_related("supplier", "round").filter(pk=invoice_id).first()
-        if invoice is None:
-            raise RefusedError(f"There is no invoice #{invoice_id}.")
+        try:
+            invoice = Invoice.objects.get(pk=invoice_id)
+        except Invoice.DoesNotExist:
+            raise RefusedError(f"There is no invoice #{invoice_id}.") from None
         yield invoice
 
 
