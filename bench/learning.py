@@ -1,6 +1,6 @@
 """Measures how often a supplier's next invoices are right after one correction.
 
-Run `python bench/learning.py [SUPPLIERS [FIRST_SEED]]`. It exits with 1 when the target is missed.
+Run `python -m bench.learning [SUPPLIERS [FIRST_SEED]]`. It exits with 1 when the target is missed.
 """
 
 import sys

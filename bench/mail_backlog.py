@@ -3,20 +3,20 @@
 Run `python -m bench.mail_backlog [MAILS]`. It exits with 1 when the target is missed.
 """
 
-import os
 import random
 import resource
 import socket
 import sys
-import tempfile
 import time
-from pathlib import Path
 
-import django
+from django.conf import settings
 from django.core.management import call_command
 from tqdm import tqdm
 
-from invoiceflow import home
+import bench.rig  # noqa: F401 - it sets Django up.
+from reviews.models import Invoice, Mailbox
+from reviews.services import mailboxes
+from reviews.workflow.waking import without_waking
 from tests.support.servers import Dovecot, make_certificate, make_mail, running_dovecot
 
 ATTACHMENT_BYTES = 20_000
@@ -39,10 +39,6 @@ def fill(server: Dovecot, count: int) -> None:
 
 
 def take_in(server: Dovecot, count: int) -> bool:
-    from reviews.models import Invoice, Mailbox  # noqa: PLC0415 - only once Django is set up.
-    from reviews.services import mailboxes  # noqa: PLC0415
-    from reviews.workflow.waking import without_waking  # noqa: PLC0415
-
     mailbox, started, peaks = Mailbox.objects.create(**server.values()), time.process_time(), []
     mailboxes.POLL_SECONDS = 1  # Short turns, so that memory is sampled often.
     with without_waking(), tqdm(total=count, desc="Taking in", disable=None, leave=False) as progress:
@@ -58,16 +54,10 @@ def take_in(server: Dovecot, count: int) -> bool:
 
 
 def main(count: int) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(INVOICEFLOW_HOME=folder, DJANGO_SETTINGS_MODULE="invoiceflow.settings")
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        home.prepare()
-        django.setup()
-        call_command("migrate", verbosity=0)
-        with running_dovecot(make_certificate(Path(folder, "server.pem"))) as server:
-            fill(server, count)
-            return take_in(server, count)
+    call_command("migrate", verbosity=0)
+    with running_dovecot(make_certificate(settings.HOME / "server.pem")) as server:
+        fill(server, count)
+        return take_in(server, count)
 
 
 if __name__ == "__main__":

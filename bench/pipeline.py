@@ -33,6 +33,7 @@ from tests.support.bills import make_bill
 from tests.support.machine import Server, family, wait_until
 
 THROUGHPUT_INVOICES, WARM_UP, UPLOADS, LIVES, RUN_SIZE = 150, 6, 20, 100, 25
+TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 
 
 def verdict(what: str, figure: str, target: str, is_met: bool) -> bool:
@@ -112,9 +113,7 @@ def _cpu_seconds(workers: Sequence[Server]) -> Counter[str]:
     for worker in workers:
         for pid in (worker.pid, *family(worker.pid)):
             times = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-            seconds["worker" if pid == worker.pid else "reader"] += sum(map(int, times)) / os.sysconf(
-                "SC_CLK_TCK"
-            )
+            seconds["worker" if pid == worker.pid else "reader"] += sum(map(int, times)) / TICKS_A_SECOND
     return seconds
 
 

@@ -1,6 +1,6 @@
 """Measures the reader against the libraries under it, and its growth from 10 to 100 pages.
 
-Run `python bench/reader_speed.py`. It exits with 1 when a target is missed.
+Run `python -m bench.reader_speed`. It exits with 1 when a target is missed.
 """
 
 import io

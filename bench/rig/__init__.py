@@ -1,4 +1,4 @@
-"""What the pipeline benchmarks and the drill share. Importing it sets Django up, on a throwaway folder."""
+"""What the benchmarks share. Importing it sets Django up, on a throwaway folder."""
 
 import atexit
 import os

@@ -10,7 +10,7 @@ from bench.scale import crowd, memory, pages
 from bench.scale.sites import Site, postgresql
 
 SMALL = 2000
-PARTS = ("pages", "crowd", "export", "verify_audit")
+PARTS = ("pages", "crowd", "export", "verify_audit", "backup", "restore")
 
 
 def main() -> bool:
@@ -37,7 +37,7 @@ def main() -> bool:
         if "crowd" in options.only:
             with large.web():
                 verdicts.append(crowd.gather(large, seconds=options.seconds))
-        for work in (memory.export, memory.verify_audit):
+        for work in (memory.export, memory.verify_audit, memory.backup, memory.restore):
             if work.__name__ in options.only:
                 verdicts.append(memory.compare(work, small, large))
     return all(verdicts)

@@ -8,8 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.scale.sites import Site
+from tests.support.installation import Installation
 
 MOST_GROWTH = 1.5  # For a hundred times the rows.
+ARCHIVE = "backup.tar.gz"
 
 
 def export(site: Site) -> int:
@@ -22,8 +24,23 @@ def export(site: Site) -> int:
 
 
 def verify_audit(site: Site) -> int:
-    command = [*site.command, "verify_audit"]
-    with subprocess.Popen(command, env=site.environment, cwd=site.folder, stdout=subprocess.PIPE) as process:
+    return _peak_of(site, "verify_audit")
+
+
+def backup(site: Site) -> int:
+    (site.folder / ARCHIVE).unlink(missing_ok=True)
+    return _peak_of(site, "backup", site.folder / ARCHIVE)
+
+
+def restore(site: Site) -> int:
+    """Of what `backup` left."""
+    with site.empty_twin() as twin:
+        return _peak_of(twin, "restore", site.folder / ARCHIVE)
+
+
+def _peak_of(installation: Installation, *arguments: object) -> int:
+    command, options = [*installation.command, *arguments], {"env": installation.environment}
+    with subprocess.Popen(command, cwd=installation.folder, stdout=subprocess.PIPE, **options) as process:
         said = process.stdout.read(2000).decode()
         process.stdout.close()
         _, status, usage = os.wait4(process.pid, 0)

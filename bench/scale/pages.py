@@ -71,6 +71,7 @@ def addresses_with_no_target() -> dict[str, str]:
         "API: paid invoices": "/api/v1/invoices?state=paid",
         "API: events": "/api/v1/events",
         "Status": "/status/",
+        "Metrics": "/metrics",
         "Month end": f"/ledger/month-end/?day={datetime.now(UTC).date() - timedelta(3)}",
         "Ledger": "/ledger/",
     }

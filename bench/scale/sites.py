@@ -2,23 +2,24 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import django.db.models  # noqa: F401 - the test support's imports from Django need it first.
 import httpx
 import psycopg
 
-from tests.support.databases import Cluster, initdb
+from tests.support.databases import Cluster, running_postgresql
 from tests.support.installation import Installation
-from tests.support.machine import LOOPBACK, free_port, is_listening, running, unprivileged
+from tests.support.machine import Server, is_listening, unprivileged
 
 ROOT = Path(__file__).parents[2]
+_UNSET = dict.fromkeys(("REDIS_URL", "INVOICEFLOW_URL", "INVOICEFLOW_INBOX", "INVOICEFLOW_S3_BUCKET"), "")
 
 
 class Site(Installation):
@@ -28,10 +29,10 @@ class Site(Installation):
         database = _database(cluster, f"scale_{size}") if cluster else ""
         folder /= f"{'postgresql' if cluster else 'sqlite'}-{size}"
         folder.mkdir(exist_ok=True)
-        unset = dict.fromkeys(("REDIS_URL", "INVOICEFLOW_URL", "INVOICEFLOW_INBOX"), "")
-        super().__init__(folder, DATABASE_URL=database, **unset)
-        began = time.monotonic()
+        super().__init__(folder, DATABASE_URL=database, **_UNSET)
+        self._cluster, began = cluster, time.monotonic()
         self.size, self.facts = size, json.loads(self._inside(size))
+        self.environment["INVOICEFLOW_METRICS_TOKEN"] = self.facts["token"]
         counts = ", ".join(f"{count:,} {state}" for state, count in self.facts["states"].items())
         print(f"{size:,} invoices ({counts}) and {self.facts['events']:,} events", end=", ")
         print(f"ready in {time.monotonic() - began:.0f} s")
@@ -41,17 +42,20 @@ class Site(Installation):
         command = [sys.executable, "-m", "bench.scale.inside", str(size)]
         return subprocess.check_output(command, env=environment, cwd=ROOT)
 
-    @contextmanager
-    def web(self) -> Iterator[subprocess.Popen[bytes]]:
+    def web(self) -> AbstractContextManager[Server]:
         self._log.write_text("")
-        command = [*self.command, "web", "--port", str(self.port)]
-        options = {"env": self.environment, "cwd": self.folder}
-        with running(command, log=self._log, ready=lambda: is_listening(self.port), **options) as process:
-            yield process
+        return self.running("web", "--port", self.port, ready=lambda: is_listening(self.port))
+
+    @contextmanager
+    def empty_twin(self) -> Iterator[Installation]:
+        """On the same kind of database."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            database = _database(self._cluster, "restored", anew=True) if self._cluster else ""
+            yield Installation(Path(folder), DATABASE_URL=database, **_UNSET)
 
     def client(self, session: str = "") -> httpx.Client:
         cookies = {"sessionid": session or self.facts["session"]}
-        headers = {"Authorization": f"Bearer {self.facts['token']}"}  # Only the API looks at it.
+        headers = {"Authorization": f"Bearer {self.facts['token']}"}  # For the API and the metrics.
         return httpx.Client(
             base_url=self.url,
             cookies=cookies,
@@ -62,24 +66,18 @@ class Site(Installation):
         )
 
 
-@contextmanager
-def postgresql(folder: Path) -> Iterator[Cluster]:
+def postgresql(folder: Path) -> AbstractContextManager[Cluster]:
     """A cluster with the default settings, which lasts as long as the folder."""
-    data, cluster, owner = folder / "cluster", Cluster(free_port()), unprivileged().pw_uid
-    if not data.exists():
-        folder.chmod(0o755)
-        data.mkdir()
-        os.chown(data, owner, -1)
-        create = [initdb(), "--auth=trust", "--username=invoiceflow", "--encoding=UTF8", "--locale=C", data]
-        subprocess.run(create, check=True, stdout=subprocess.DEVNULL, user=owner, cwd=folder)
-    serve = [initdb().with_name("postgres"), "-D", data, "-k", "", "-h", LOOPBACK, f"-p{cluster.port}"]
-    log = folder / "cluster.log"
-    with running(serve, log=log, ready=cluster.is_ready, stop=signal.SIGINT, user=owner, cwd=folder):
-        yield cluster
+    folder.chmod(0o755)
+    (folder / "cluster").mkdir(exist_ok=True)
+    os.chown(folder / "cluster", unprivileged().pw_uid, -1)
+    return running_postgresql(fsync=True, kept_in=folder / "cluster")
 
 
-def _database(cluster: Cluster, name: str) -> str:
+def _database(cluster: Cluster, name: str, *, anew: bool = False) -> str:
     with psycopg.connect(cluster.url(), autocommit=True) as admin:
+        if anew:
+            admin.execute(f"DROP DATABASE IF EXISTS {name}")
         if not admin.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).fetchone():
             admin.execute(f"CREATE DATABASE {name}")
     return cluster.url(name)

@@ -10,7 +10,7 @@ PostgreSQL whichever is chosen, with real commits, replaces the `db` fixture:
 import itertools
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
@@ -62,30 +62,16 @@ def initdb():
 
 
 @contextmanager
-def running_postgresql(*, fsync):
-    cluster = Cluster(free_port())
-    with server_folder() as folder:
+def running_postgresql(*, fsync, kept_in=None):
+    """A throwaway cluster, unless it is kept in a folder that the unprivileged account owns."""
+    cluster, create = Cluster(free_port()), initdb()
+    with nullcontext(kept_in) if kept_in else server_folder() as folder:
         data, options = folder / "data", {"user": unprivileged().pw_uid, "cwd": folder}
-        create = [
-            initdb(),
-            "--auth=trust",
-            "--username=invoiceflow",
-            "--encoding=UTF8",
-            "--locale=C",
-            "--no-sync",
-        ]
-        subprocess.run([*create, data], check=True, stdout=subprocess.DEVNULL, **options)
-        serve = [
-            initdb().with_name("postgres"),
-            "-D",
-            data,
-            f"--fsync={fsync}",
-            "-k",
-            "",
-            "-h",
-            LOOPBACK,
-            f"-p{cluster.port}",
-        ]
+        if not data.exists():
+            flags = "--auth=trust --username=invoiceflow --encoding=UTF8 --locale=C --no-sync".split()
+            subprocess.run([create, *flags, data], check=True, stdout=subprocess.DEVNULL, **options)
+        address = ["-k", "", "-h", LOOPBACK, f"-p{cluster.port}"]
+        serve = [create.with_name("postgres"), "-D", data, f"--fsync={fsync}", *address]
         options |= {"log": folder / "log", "ready": cluster.is_ready, "stop": signal.SIGINT}
         with running(serve, **options) as cluster.server:
             yield cluster

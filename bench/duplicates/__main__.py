@@ -1,14 +1,12 @@
 """Measures which duplicates are stopped, which honest invoices are, and what screening costs as they pile up.
 
-Run `python bench/duplicates.py [--seed N] [--invoices N] [--stored N]`.
+Run `python -m bench.duplicates [--seed N] [--invoices N] [--stored N]`.
 It exits with 1 when a target is missed.
 """
 
 import argparse
-import os
 import statistics
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -18,23 +16,13 @@ from itertools import chain, count, islice
 from random import Random
 from typing import Any
 
-import django
-from planting import HARDER, PAID, PATTERNS, SUPPLIERS, Bill, plant, years
-from tqdm import tqdm
-
-from invoiceflow import home
-
-FOLDER = tempfile.TemporaryDirectory()
-os.environ.update(INVOICEFLOW_HOME=FOLDER.name, DJANGO_SETTINGS_MODULE="invoiceflow.settings")
-os.environ.pop("DATABASE_URL", None)  # Never a real installation.
-home.prepare()
-django.setup()
-
-# ruff: noqa: E402
 from django.core.management import call_command
 from django.db import connection, models, transaction
 from django.utils import timezone
+from tqdm import tqdm
 
+import bench.rig  # noqa: F401 - it sets Django up.
+from bench.duplicates.planting import HARDER, PAID, PATTERNS, SUPPLIERS, Bill, plant, years
 from reviews.models import (
     ApprovalRound,
     Document,

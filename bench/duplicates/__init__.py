@@ -1,0 +1,1 @@
+"""How well the duplicate check tells planted copies from honest invoices."""
