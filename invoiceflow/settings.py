@@ -196,6 +196,7 @@ CELERY_TASK_ROUTES = {
 }
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False  # Its formatter would show the messages of exceptions.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # In memory: no schedule file for a crash to corrupt.
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"reviews.tasks.{name}", "schedule": seconds, "options": {"expires": 2 * seconds}}

@@ -18,7 +18,6 @@ from typing import Any, NoReturn
 from celery import bootsteps, signals
 from celery.beat import Service
 from celery.worker import WorkController
-from django.db import close_old_connections
 
 from invoiceflow.celery import app
 
@@ -54,7 +53,6 @@ class Shift:
         with self._changed:
             self._changed.wait_for(lambda: not self._is_over)  # The sweeper gives it to another process.
             self._deadlines[task_id] = time.monotonic() + (task.time_limit or app.conf.task_time_limit)
-        close_old_connections()
 
     def end_task(self, task_id: str, **kwargs: object) -> None:
         with self._changed:

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from tests.support.bills import make_pdf
-from tests.support.machine import command_line, family, is_listening, wait_until
+from tests.support.machine import command_line, family, is_listening, running, wait_until
 from tests.support.people import PASSWORD
 from tests.support.servers import make_mail
 
@@ -105,6 +105,15 @@ def test_a_worker_takes_only_its_queues_and_leaves_scans_for_ocr(installation, t
         installation.wait_for("received", "needs_review")
         wait_until(lambda: list(installation.home.glob("broker/ocr/*.msg")), "the scan to be handed over")
         assert worker.stop() == 0
+
+
+def test_the_worker_that_celery_itself_starts_does_the_same_work(installation, tmp_path):
+    (tmp_path / "text.pdf").write_bytes(make_pdf())
+    installation.run("ingest", "text.pdf")
+    command = [sys.executable, "-m", "celery", "--app", "invoiceflow", "worker", "--concurrency", "1"]
+    with running(command, log=tmp_path / "serve.log", ready=lambda: True, env=installation.environment):
+        installation.wait_for("needs_review")
+    assert "Traceback" not in installation.output
 
 
 def test_a_task_that_overruns_ends_its_worker_even_if_it_holds_the_gil(installation):
