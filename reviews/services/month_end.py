@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q, Subquery
 
 from extraction.reading import Kind
 from reviews.models import Company, Event, Invoice, Reason, State
@@ -76,41 +76,33 @@ def unapproved(day: date) -> Iterator[Item]:
     _, end = Period(day, day, zone).moments
     rows = _candidates(end)
     while batch := list(islice(rows, _BATCH)):
-        trails = _trails([row["pk"] for row in batch if row["was_edited"] or row["then"] == State.FAILED])
+        edits = Event.objects.filter(invoice__in=[row["pk"] for row in batch], at__gt=end, action__in=_EDITS)
+        failed = [row["pk"] for row in batch if row["then"] == State.FAILED]
+        trails = _trails({*failed, *edits.order_by().values_list("invoice", flat=True)})
         for row in batch:
             trail = trails.get(row["pk"], [])
             standing = _failure(trail, end) if row["then"] == State.FAILED else _STATES[row["then"]]
             if standing:
-                values = _values_then(row, trail, end)
-                yield Item(
-                    row["pk"],
-                    row["received_at"].astimezone(zone).date(),
-                    row["file_name"],
-                    standing,
-                    **values,
-                )
+                received, values = row["received_at"].astimezone(zone).date(), _values_then(row, trail, end)
+                yield Item(row["pk"], received, row["file_name"], standing, **values)
 
 
 def _candidates(end: datetime) -> Iterator[dict[str, Any]]:
     """The trail is asked only about invoices that are open now or have moved since."""
-    events = Event.objects.filter(invoice=OuterRef("pk"))
-    moves = events.filter(at__lte=end).exclude(to_state="").order_by("-number")
+    moves = Event.objects.filter(invoice=OuterRef("pk"), at__lte=end).exclude(to_state="").order_by("-number")
     open_failure = Q(state=State.FAILED) & ~Q(closed_at__lte=end) & ~Q(failure_reason__in=_RULED_OUT)
     may_have_been_open = Q(state__in=_OPEN) | Q(state_since__gt=end) | Q(closed_at__gt=end) | open_failure
     minor = [f"{name}_minor" for name in _AMOUNTS]
     rows = (
         Invoice.objects.filter(may_have_been_open, received_at__lte=end)
-        .annotate(
-            then=Subquery(moves.values("to_state")[:1]),
-            was_edited=Exists(events.filter(at__gt=end, action__in=_EDITS)),
-        )
+        .annotate(then=Subquery(moves.values("to_state")[:1]))
         .filter(then__in=[*_OPEN, State.FAILED])
-        .values("pk", "received_at", "file_name", "then", "was_edited", "invoice_date", *_TEXTS, *minor)
+        .values("pk", "received_at", "file_name", "then", "invoice_date", *_TEXTS, *minor)
     )
     return map(dict, rows.order_by("pk").iterator())
 
 
-def _trails(invoice_ids: list[int]) -> dict[int | None, list[Event]]:
+def _trails(invoice_ids: set[int]) -> dict[int | None, list[Event]]:
     """The moves of each, latest first."""
     trails: dict[int | None, list[Event]] = defaultdict(list)
     for event in Event.objects.filter(invoice__in=invoice_ids).exclude(to_state="").reverse():

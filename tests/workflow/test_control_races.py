@@ -7,6 +7,7 @@ from functools import partial
 from unittest import mock
 
 import pytest
+from django.db import IntegrityError
 
 from extraction.samples import Item
 from reviews.models import Stage
@@ -42,7 +43,9 @@ def overtaken(slow, quick, *, after, locked):
 
     unlocked = mock.patch.object(lock, "AuditHead")
     with mock.patch.object(module, name, look_and_wait), nullcontext() if locked else unlocked:
-        assert not [outcome for outcome in at_once(slow, overtake) if isinstance(outcome, Exception)]
+        for outcome in at_once(slow, overtake):
+            if isinstance(outcome, Exception):
+                raise outcome
 
 
 def two_invoices_of_60_on_an_order_of_100(*, locked):
@@ -78,6 +81,6 @@ def test_an_account_that_is_retired_during_approval_takes_the_invoice_back_with_
     assert list(verification.problems()) == []
 
 
-def test_without_the_lock_the_invoice_ends_up_approved_for_a_retired_account(db, manager, payer):
-    invoice = retire_the_account_during_approval(payer, locked=False)
-    assert (invoice.state, invoice.round.bank_account.status) == ("payment_ready", "retired")
+def test_without_the_lock_only_a_constraint_stops_an_approval_for_a_retired_account(db, manager, payer):
+    with pytest.raises(IntegrityError, match="invoice_payable_is_complete"):
+        retire_the_account_during_approval(payer, locked=False)

@@ -6,8 +6,9 @@ from decimal import Decimal
 from unittest import mock
 
 import pytest
+from django.db import IntegrityError
 
-from reviews.models import Decision, Invoice
+from reviews.models import Invoice
 from reviews.services import approvals, verification
 from reviews.workflow import lock
 from reviews.workflow.errors import StaleError
@@ -58,9 +59,7 @@ def test_an_edit_waits_for_the_approval_and_then_finds_it_made(manager):
     assert list(verification.problems()) == []
 
 
-def test_without_the_lock_a_closed_round_is_approved_and_the_edit_is_lost(manager):
+def test_without_the_lock_only_a_constraint_keeps_the_edited_invoice_from_being_approved(manager):
     invoice, outcomes = edit_while_approving(locked=False)
-    assert outcomes == [Invoice, Invoice]
-    assert invoice.events.get(action="correct").changes["total"] == ["120.00", "999.00"]
-    assert (invoice.state, invoice.total) == ("payment_ready", Decimal("120.00"))
-    assert invoice.round.closed_at < Decision.objects.get().decided_at
+    assert outcomes == [IntegrityError, Invoice]
+    assert (invoice.state, invoice.total) == ("needs_review", Decimal("999.00"))

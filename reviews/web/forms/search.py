@@ -19,7 +19,7 @@ from reviews.rules.details import LABELS
 from reviews.rules.periods import Period
 from reviews.web.forms.fields import CurrencyField, DayField, LineField
 
-MOST_COUNTED = 200  # Of a search's matches.
+MOST_COUNTED = 100  # Of a search's matches.
 TABS: dict[str, tuple[str, Sequence[State]]] = {
     "": ("All", tuple(State)),
     "working": ("Being read", WORKING),

@@ -1,0 +1,42 @@
+"""An invoice that was read writes only its changes, and loses none of them."""
+
+import pytest
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
+
+from tests.support.invoices import fresh, invoice_in
+
+
+@pytest.fixture
+def invoice(supplier):
+    return fresh(invoice_in("needs_review"))
+
+
+def test_only_what_differs_is_written(invoice):
+    invoice.po_number = "PO-77"
+    with CaptureQueriesContext(connection) as queries:
+        invoice.save()
+    assert fresh(invoice).po_number == "PO-77"
+    assert "total_minor" not in queries[0]["sql"]
+
+
+def test_a_list_changed_in_place_is_written(invoice):
+    invoice.confirmed_fields.append("total")
+    invoice.save()
+    assert fresh(invoice).confirmed_fields == ["total"]
+
+
+def test_a_value_changed_back_is_written(invoice):
+    for number in ("PO-77", invoice.po_number):
+        invoice.po_number = number
+        invoice.save()
+        assert fresh(invoice).po_number == number
+
+
+def test_a_change_that_was_rolled_back_is_written_by_the_next_save(invoice):
+    invoice.po_number = "PO-77"
+    with transaction.atomic():
+        invoice.save()
+        transaction.set_rollback(True)
+    invoice.save()
+    assert fresh(invoice).po_number == "PO-77"
