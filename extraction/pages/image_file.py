@@ -33,9 +33,7 @@ class ImageFile:
     def size(self, number: int) -> tuple[float, float]:
         """Width and height in points. Without a believable resolution the page is taken to be A4 wide."""
         width, height = self._frame(number).size
-        across, down = (float(dpi) for dpi in self._image.info.get("dpi", (0, 0)))
-        if not (across > 0 and down > 0 and 1 / 3 < across / down < 3):
-            across = down = 72.0
+        across, down = self._resolution() or (72.0, 72.0)
         wide, high = width * 72 / across, height * 72 / down  # A fax has pixels twice as tall as wide.
         narrowest, widest = _PAPER_WIDTHS
         if max(across, down) >= _LEAST_SCANNER_DPI and narrowest <= min(wide, high) <= widest:
@@ -53,9 +51,17 @@ class ImageFile:
     def excerpt(self, first: int, last: int) -> bytes:
         """A TIFF of these pages alone, without loss."""
         copy, (front, *rest) = io.BytesIO(), [self._frame(n).copy() for n in range(first, last + 1)]
-        resolution = {"dpi": self._image.info["dpi"]} if "dpi" in self._image.info else {}
+        resolution = {"dpi": dpi} if (dpi := self._resolution()) else {}
         front.save(copy, "TIFF", save_all=True, append_images=rest, compression="tiff_deflate", **resolution)
         return copy.getvalue()
+
+    def _resolution(self) -> tuple[float, float] | None:
+        """Dots to the inch, across and down. A TIFF's tags may hold anything."""
+        try:
+            across, down = map(float, self._image.info["dpi"])
+        except (KeyError, TypeError, ValueError):
+            return None
+        return (across, down) if across > 0 and down > 0 and 1 / 3 < across / down < 3 else None
 
     def _count_pages(self) -> int:
         count = 0
@@ -76,10 +82,8 @@ class ImageFile:
                 self._image.seek(number - 1)
                 self._image.load()
                 turned = self._image.getexif().get(ExifTags.Base.Orientation, 1) != 1
-                self._decoded = (
-                    number,
-                    _on_white(ImageOps.exif_transpose(self._image) if turned else self._image),
-                )
+                upright = ImageOps.exif_transpose(self._image) if turned else self._image
+                self._decoded = number, _on_white(upright)
         return self._decoded[1]
 
     @contextmanager

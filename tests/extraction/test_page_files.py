@@ -4,7 +4,7 @@ import io
 import zlib
 
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin, TiffTags
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.lib.utils import ImageReader
 
@@ -13,6 +13,7 @@ from extraction.limits import MEGABYTE, Limits
 from extraction.pages.load import load_pages
 from extraction.pages.media import media_type
 from extraction.pages.render import render_page
+from extraction.pages.splitting import split_pages
 from tests.extraction.paper import LINES, encoded, first_page, huge_png, letter, pdf, raw_pdf, stream, text
 
 NOISE = Image.effect_noise((200, 200), 60)
@@ -178,3 +179,16 @@ def test_a_photo_is_turned_as_its_exif_says(kind):
 
 def test_a_fax_is_stretched_to_its_true_shape():
     assert rendered(encoded(Image.new("1", (1700, 1100)), "TIFF", dpi=(200, 100))).height == 2071
+
+
+@pytest.mark.parametrize(
+    ("kind", "resolution"), [(TiffTags.ASCII, "high"), (TiffTags.RATIONAL, TiffImagePlugin.IFDRational(0, 0))]
+)
+def test_a_tiff_whose_resolution_is_no_number_is_drawn_and_split(kind, resolution):
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    for tag in (TiffImagePlugin.X_RESOLUTION, TiffImagePlugin.Y_RESOLUTION):
+        tags.tagtype[tag], tags[tag] = kind, resolution
+    data = encoded(Image.new("L", (300, 20)), "TIFF", tiffinfo=tags)
+    assert render_page(data, 1, limits=Limits())[8:12] == b"WEBP"
+    (part,) = split_pages(data, [(1, 1)], limits=Limits())
+    assert Image.open(io.BytesIO(part)).size == (300, 20)
