@@ -7,10 +7,9 @@ from typing import IO
 
 from asn1crypto import cms
 
-from extraction.limits import megabytes
 from reviews.mail import mime, outlook
-from reviews.mail.contents import CannotOpenError, Contents, Enclosure
-from reviews.mail.limits import MAX_EXPANDED_BYTES, MAX_PARTS
+from reviews.mail.contents import ENCRYPTED, CannotOpenError, Contents, Enclosure
+from reviews.mail.limits import EXPANDS_TOO_FAR, MAX_PARTS, TOO_MANY_PARTS
 
 MAIL = "message/rfc822"
 OUTLOOK = "application/vnd.ms-outlook"
@@ -44,9 +43,9 @@ def open_zip(data: bytes, *, room: int) -> Contents:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX/")]
         if len(members) > MAX_PARTS:
-            raise CannotOpenError(f"It holds more than {MAX_PARTS} files.")
+            raise CannotOpenError(TOO_MANY_PARTS)
         if sum(member.file_size for member in members) > room:
-            raise CannotOpenError(f"It unpacks to more than the limit of {megabytes(MAX_EXPANDED_BYTES)}.")
+            raise CannotOpenError(EXPANDS_TOO_FAR)
         return Contents(tuple(_member(archive, member) for member in members))
 
 
@@ -54,7 +53,7 @@ def open_smime(data: bytes, name: str) -> Contents:
     """The signed content, if it is inside. The signature itself is not checked."""
     envelope = cms.ContentInfo.load(data)
     if envelope["content_type"].native != "signed_data":
-        raise CannotOpenError("It is encrypted. Ask the sender for a copy that is not.")
+        raise CannotOpenError(ENCRYPTED)
     content = envelope["content"]["encap_content_info"]["content"].native
     if not content:
         return Contents()
@@ -70,9 +69,8 @@ def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Enclosure:
         return Enclosure(member.filename, problem="It is packed in an unusual way. Unzip it yourself.")
     try:
         with archive.open(member) as file:
-            return Enclosure(
-                member.filename, file.read(member.file_size + 1)
-            )  # The stated size may be a lie.
+            # The stated size may be a lie.
+            return Enclosure(member.filename, file.read(member.file_size + 1))
     except _ZIP_FAULTS:
         return Enclosure(member.filename, problem="It is damaged inside its archive.")
 

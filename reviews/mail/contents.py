@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from email.message import Message
 
+DAMAGED = "It is damaged and cannot be opened."
+ENCRYPTED = "It is encrypted. Ask the sender for a copy that is not."
+
 
 class CannotOpenError(Exception):
     """Its message is a plain sentence that never quotes the file."""

@@ -8,13 +8,14 @@ from email.message import Message
 from extraction.pages.media import media_type
 from reviews.mail.bodies import text_of_html
 from reviews.mail.contents import CannotOpenError, Contents, Enclosure
-from reviews.mail.limits import MAX_PARTS
+from reviews.mail.limits import MAX_PARTS, TOO_MANY_PARTS
 
 FORWARDED = "application/x-forwarded-mail"
 _REPORT = "application/x-mail-report"
 _HEADER = re.compile(rb"^([!-9;-~]+):", re.MULTILINE)
 _USUAL_HEADERS = frozenset(b"from to subject date received message-id mime-version content-type".split())
 _MAX_DIVIDERS = 50 * MAX_PARTS
+_MAX_NESTING = 50
 
 
 class _Part(Message):
@@ -37,19 +38,18 @@ def looks_like_mail(start: bytes) -> bool:
     head = re.split(rb"\r?\n\r?\n", _trimmed(start), maxsplit=1)[0].lower()
     if not (_HEADER.match(head) or head.startswith(b"from ")):
         return False
-    return len(_USUAL_HEADERS & set(_HEADER.findall(head))) >= 2 or head.startswith(
-        b"content-type: multipart/"
-    )
+    usual = _USUAL_HEADERS.intersection(_HEADER.findall(head))
+    return len(usual) >= 2 or head.startswith(b"content-type: multipart/")
 
 
 def open_mail(raw: bytes) -> Contents:
     if raw.count(b"\n--") > _MAX_DIVIDERS:  # Counting is quick, and parsing so many parts is not.
-        raise CannotOpenError(f"It holds more than {MAX_PARTS} files.")
+        raise CannotOpenError(TOO_MANY_PARTS)
     message = parse(raw)
     return Contents(
         enclosures=tuple(_enclosures(message)),
-        sender=decoded(message.get("From", ""), "From"),
-        subject=decoded(message.get("Subject", "")),
+        sender=decoded_sender(message.get("From", "")),
+        subject=_decoded(message.get("Subject", "")),
         text=_text(message),
         headers=message,
     )
@@ -59,7 +59,13 @@ def parse(raw: bytes) -> Message:
     return message_from_bytes(_trimmed(raw), _Part, policy=_Raw())
 
 
-def decoded(value: str, header: str = "Subject") -> str:
+def decoded_sender(value: str) -> str:
+    """Empty if its comments or groups may nest so deeply that no parser of addresses would get through it."""
+    sender = _decoded(value, "From")
+    return sender if sender.count("(") + sender.count(":") <= _MAX_NESTING else ""
+
+
+def _decoded(value: str, header: str = "Subject") -> str:
     """With encoded words and raw UTF-8 undone."""
     value = value[:2000]
     try:
@@ -113,6 +119,6 @@ def _bytes(part: Message) -> bytes:
 
 def _name(part: Message) -> str:
     try:
-        return decoded(part.get_filename() or "")
+        return _decoded(part.get_filename() or "")
     except (ValueError, TypeError):  # Its pieces are misnumbered, or it names an impossible character set.
         return ""

@@ -11,7 +11,7 @@ from tnefparse import TNEF, TNEFAttachment
 
 from reviews.mail import mime
 from reviews.mail.bodies import text_of_html
-from reviews.mail.contents import CannotOpenError, Contents, Enclosure
+from reviews.mail.contents import DAMAGED, CannotOpenError, Contents, Enclosure
 
 COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
 WINMAIL_SIGNATURE = b"\x78\x9f\x3e\x22"
@@ -35,7 +35,7 @@ def is_message(file: IO[bytes]) -> bool:
 def open_message(data: bytes) -> Contents:
     with OleFileIO(data) as compound:
         if sum(map(compound.get_size, compound.listdir())) > len(data):  # Streams that overlap.
-            raise CannotOpenError("It is damaged and cannot be opened.")
+            raise CannotOpenError(DAMAGED)
         return _message(Storage.from_ole(compound), _MESSAGE_HEADER)
 
 
@@ -56,7 +56,7 @@ def _message(storage: Storage, header_length: int) -> Contents:
     html = _as_text(properties.binary_prop_value(ids.PID_HTML))
     return Contents(
         enclosures=tuple(map(_attachment, storage.iter_attachment_storages())),
-        sender=mime.decoded(headers.get("From", address if "@" in address else ""), "From"),
+        sender=mime.decoded_sender(headers.get("From", address if "@" in address else "")),
         subject=_string(properties, ids.PID_SUBJECT),
         text=_string(properties, ids.PID_BODY).strip() or text_of_html(html),
         headers=headers,

@@ -4,10 +4,10 @@ import struct
 from enum import StrEnum
 
 from extraction.pages.media import PDF, XML, media_type
-from reviews.mail.contents import Enclosure
+from reviews.mail.contents import ENCRYPTED, Enclosure
 from reviews.mail.words import WORDS
 
-MIN_PAGE_PIXELS = 600  # On the longer side. Less cannot hold a legible invoice.
+_MIN_PAGE_PIXELS = 600  # On the longer side. Less cannot hold a legible invoice.
 _MIN_PICTURE_BYTES = 2000  # For a picture whose size in pixels is not known.
 _EINVOICE_MARKS = (b"Invoice", b"CreditNote", b"CrossIndustryDocument", b"FatturaElettronica", b"Facturae")
 _OTHER_ARCHIVES = (b"7z\xbc\xaf", b"Rar!", b"\x1f\x8b")
@@ -28,10 +28,9 @@ def judge(file: Enclosure) -> tuple[Outcome, str]:
     if found == PDF or (found == XML and _is_einvoice(file.data)):
         return Outcome.INVOICE, ""
     if found and found != XML:
-        is_logo = _is_too_small(file.data)
-        return (
-            (Outcome.IGNORED, "It is a small picture, such as a logo.") if is_logo else (Outcome.INVOICE, "")
-        )
+        if _is_too_small(file.data):
+            return Outcome.IGNORED, "It is a small picture, such as a logo."
+        return Outcome.INVOICE, ""
     if file.declared_type == PDF or file.name.lower().endswith(".pdf"):
         return Outcome.INVOICE, ""  # A broken PDF becomes a failed invoice, where someone will see it.
     return _judge_unreadable(file)
@@ -43,7 +42,7 @@ def _judge_unreadable(file: Enclosure) -> tuple[Outcome, str]:
     if file.declared_type.endswith("-signature"):
         return Outcome.IGNORED, "It is the mail's digital signature."
     if file.data.startswith(b"-----BEGIN PGP MESSAGE"):
-        return Outcome.UNOPENED, "It is encrypted. Ask the sender for a copy that is not."
+        return Outcome.UNOPENED, ENCRYPTED
     if file.data.startswith(_OTHER_ARCHIVES):
         return Outcome.UNOPENED, "Only zip archives are opened. Unpack it yourself, and upload what is in it."
     if file.data.startswith(b"GIF8") or (file.embedded and file.declared_type.startswith("image/")):
@@ -71,8 +70,8 @@ def _is_too_small(picture: bytes) -> bool:
     if size is None:
         return len(picture) < _MIN_PICTURE_BYTES
     width, height = size
-    is_banner = height < MIN_PAGE_PIXELS and width >= 2.5 * height
-    return max(size) < MIN_PAGE_PIXELS or is_banner
+    is_banner = height < _MIN_PAGE_PIXELS and width >= 2.5 * height
+    return max(size) < _MIN_PAGE_PIXELS or is_banner
 
 
 def _pixels(picture: bytes) -> tuple[int, int] | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from extraction.limits import megabytes
 from extraction.pages.media import media_type
 from reviews.mail import archives, headers, limits, mime, outlook
-from reviews.mail.contents import CannotOpenError, Contents, Enclosure
+from reviews.mail.contents import DAMAGED, CannotOpenError, Contents, Enclosure
 from reviews.mail.headers import Authentication
 from reviews.mail.triage import Outcome, judge
 
@@ -51,7 +51,7 @@ def unpack(raw: bytes, name: str = "") -> Unpacked:
     except CannotOpenError as error:
         return unopened(raw, str(error))
     except _TooManyError:
-        return unopened(raw, f"It holds more than {limits.MAX_PARTS} files.")
+        return unopened(raw, limits.TOO_MANY_PARTS)
     text = "\n\n".join(filter(None, walk.texts))[: limits.MAX_TEXT_LENGTH]
     unpacked = replace(_described(mail), text=text, parts=tuple(walk.parts))
     return _concluded(replace(unpacked, fingerprint=_fingerprint(mail, unpacked)), mail)
@@ -67,7 +67,11 @@ def unopened(raw: bytes, problem: str) -> Unpacked:
 
 
 def too_large(start: bytes) -> Unpacked:
-    return unopened(start, f"It is larger than the limit of {megabytes(limits.MAX_MAIL_BYTES)}.")
+    return unopened(start, _over_the_size_limit())
+
+
+def _over_the_size_limit() -> str:
+    return f"It is larger than the limit of {megabytes(limits.MAX_MAIL_BYTES)}."
 
 
 @dataclass
@@ -82,7 +86,7 @@ class _Walk:
         except CannotOpenError:
             raise
         except Exception as error:  # The parsers raise many kinds of error on malformed input.
-            raise CannotOpenError("It is damaged and cannot be opened.") from error
+            raise CannotOpenError(DAMAGED) from error
         if kind == archives.ZIP or self.parts:  # A mail's own attachments are no larger than it is.
             self.room -= sum(len(enclosure.data) for enclosure in contents.enclosures)
         return contents
@@ -125,10 +129,10 @@ class _Walk:
         return file.contents or self.open(file, kind or archives.MAIL)
 
     def _open(self, file: Enclosure, kind: str) -> Contents:
-        if len(file.data) > min(self.room, limits.MAX_MAIL_BYTES):
-            raise CannotOpenError(
-                f"It unpacks to more than the limit of {megabytes(limits.MAX_EXPANDED_BYTES)}."
-            )
+        if len(file.data) > limits.MAX_MAIL_BYTES:
+            raise CannotOpenError(_over_the_size_limit())
+        if len(file.data) > self.room:
+            raise CannotOpenError(limits.EXPANDS_TOO_FAR)
         match kind:
             case archives.ZIP:
                 return archives.open_zip(file.data, room=self.room)
@@ -166,10 +170,9 @@ def _concluded(unpacked: Unpacked, mail: Contents) -> Unpacked:
         return _ignored(unpacked, "It is a bounce or a delivery report.")
     if headers.is_auto_reply(mail):
         ignored = _ignored(unpacked, "It is an automatic reply.")
-        has_document = any(map(_may_be_a_document, unpacked.parts))
-        return replace(
-            ignored, problem="It is an automatic reply, but has a document attached." * has_document
-        )
+        if any(map(_may_be_a_document, unpacked.parts)):
+            return replace(ignored, problem="It is an automatic reply, but has a document attached.")
+        return ignored
     if Outcome.UNOPENED in outcomes:
         return replace(unpacked, problem="An attachment could not be opened, and may hold an invoice.")
     return unpacked if Outcome.INVOICE in outcomes else replace(unpacked, problem=NO_INVOICE)

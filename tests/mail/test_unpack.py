@@ -18,6 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from extraction.limits import MEGABYTE
 from reviews.mail import limits
 from reviews.mail.mime import looks_like_mail
 from reviews.mail.unpacking import unpack
@@ -74,6 +75,11 @@ def test_a_pdf_in_a_forwarded_mail_is_found():
     outer = editable(make_mail())
     outer.add_attachment(editable(make_mail({"a.pdf": PDF})))
     assert taken(outer.as_bytes()) == [PDF]
+
+
+@pytest.mark.parametrize("sender", [b"(" * 1900, b":" * 1900], ids=["comments", "groups"])
+def test_a_sender_that_nests_without_end_does_not_cost_the_attachment(sender):
+    assert taken(b"From: " + sender + b"\r\n" + make_mail({"a.pdf": PDF})) == [PDF]
 
 
 def test_a_broken_pdf_is_taken_so_that_its_failure_is_seen():
@@ -200,6 +206,12 @@ def test_what_is_past_a_limit_is_a_task_and_does_not_cost_the_other_files(monkey
         True
     ] * 3
     assert (unpacked.parts[-1].outcome, "may hold an invoice" in unpacked.problem) == ("invoice", True)
+
+
+def test_an_oversized_archive_within_a_zip_is_refused_with_the_limit_that_it_passed(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_MAIL_BYTES", MEGABYTE)
+    (part,) = unpack(zipped({"inner.zip": zipped({"a.pdf": PDF}) + bytes(MEGABYTE)})).parts
+    assert part.reason == "It is larger than the limit of 1 MB."
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG"])
