@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from extraction.boxes import enclosing
 from extraction.document import Box, Page, Word
-from extraction.fields.lines.rows import level_words, phrases, span
+from extraction.phrases import level_words, phrases
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS
 from extraction.values.amounts import NUMBER, possible_amounts
 from extraction.values.currencies import find_signs
@@ -21,7 +22,7 @@ PART_OF_CODE = re.compile(r"\w[-/]$|^[-/]\w|^ ?%")
 MOST_PLACES = 50
 
 
-class Place(NamedTuple):
+class Printing(NamedTuple):
     page: int
     box: Box
     text: str  # As printed.
@@ -34,13 +35,13 @@ class _Phrase:
         self.folded = fold(self.text)
         self.starts = [0, *accumulate(len(word.text) + 1 for word in words)]
 
-    def place(self, start: int, end: int) -> Place:
+    def place(self, start: int, end: int) -> Printing:
         boxes = (
             word.box
             for word, first in zip(self.words, self.starts, strict=False)
             if first < end and start < first + len(word.text)
         )
-        return Place(self.page, span(boxes), self.text[start:end])
+        return Printing(self.page, enclosing(boxes), self.text[start:end])
 
 
 class _Letters:
@@ -52,13 +53,13 @@ class _Letters:
         self.text = "".join(run for run, _ in runs)
         self.run_at = {start: n for n, start in enumerate([0, *accumulate(len(run) for run, _ in runs)])}
 
-    def find(self, wanted: str) -> Iterator[Place]:
+    def find(self, wanted: str) -> Iterator[Printing]:
         start = self.text.find(wanted)
         while start >= 0:
             if start in self.run_at and start + len(wanted) in self.run_at:
                 first, last = self.run_at[start], self.run_at[start + len(wanted)] - 1
                 words = self.words[self.word_of[first] : self.word_of[last] + 1]
-                yield Place(self.page, span(w.box for w in words), " ".join(w.text for w in words))
+                yield Printing(self.page, enclosing(w.box for w in words), " ".join(w.text for w in words))
             start = self.text.find(wanted, start + 1)
 
 
@@ -66,7 +67,7 @@ class Locator:
     def __init__(self, pages: Sequence[Page]) -> None:
         self._pages = pages
 
-    def find(self, field: str, value: str) -> list[Place]:
+    def find(self, field: str, value: str) -> list[Printing]:
         """The places of a field's canonical value, in reading order. An amount's sign is ignored."""
         if field in AMOUNT_FIELDS:
             return self.amount(Decimal(value))
@@ -78,7 +79,7 @@ class Locator:
         found = (place for letters in self._letters for place in letters.find(wanted)) if wanted else ()
         return list(dict.fromkeys(islice(found, MOST_PLACES)))
 
-    def amount(self, value: Decimal) -> list[Place]:
+    def amount(self, value: Decimal) -> list[Printing]:
         return self._amounts.get(abs(value), [])
 
     @cached_property
@@ -100,7 +101,7 @@ class Locator:
         ]
 
     @cached_property
-    def _amounts(self) -> dict[Decimal, list[Place]]:
+    def _amounts(self) -> dict[Decimal, list[Printing]]:
         places = defaultdict(list)
         for phrase in self._phrases:
             text = phrase.folded
@@ -115,7 +116,7 @@ class Locator:
         return places
 
     @cached_property
-    def _dates(self) -> dict[str, list[Place]]:
+    def _dates(self) -> dict[str, list[Printing]]:
         places = defaultdict(list)
         for phrase in self._phrases:
             for printed in find_dates(phrase.folded) if any(map(str.isdigit, phrase.text)) else ():
@@ -124,7 +125,7 @@ class Locator:
         return places
 
     @cached_property
-    def _currencies(self) -> dict[str, list[Place]]:
+    def _currencies(self) -> dict[str, list[Printing]]:
         places = defaultdict(list)
         for phrase in self._phrases:
             for sign in find_signs(phrase.folded):

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from extraction.batches import holds_another_bill
 from extraction.einvoice import merge, read_einvoice
-from extraction.errors import DocumentError, TooLargeError
+from extraction.errors import DocumentError
 from extraction.fields.cautions import Caution, with_caution
 from extraction.fields.choice import fitted_weights
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Hints
-from extraction.limits import MEGABYTE, Limits
+from extraction.limits import Limits
+from extraction.pages.admission import check_size
 from extraction.pages.letterhead import read_letterhead
 from extraction.pages.load import load_pages
-from extraction.pages.media import media_type
+from extraction.pages.media import XML, media_type
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, VERSION, Kind, Reading
 
 _NO_HINTS, _USUAL_LIMITS = Hints(), Limits()
@@ -22,7 +23,7 @@ def read(
     data: bytes, *, hints: Hints = _NO_HINTS, limits: Limits = _USUAL_LIMITS, password: str | None = None
 ) -> Reading:
     """Read a PDF, an image or an XML e-invoice. Raises `DocumentError` if the file is at fault."""
-    if media_type(data) == "application/xml":
+    if media_type(data) == XML:
         return _read_xml(data, limits)
     loaded = load_pages(data, limits=limits, password=password)
     printed = PrintedInvoice(loaded.pages, hints, fitted_weights())
@@ -82,8 +83,7 @@ def _allowing_for_unread_pages(reading: Reading) -> Reading:
 
 
 def _read_xml(data: bytes, limits: Limits) -> Reading:
-    if len(data) > limits.file_bytes:
-        raise TooLargeError(f"The file is larger than {limits.file_bytes / MEGABYTE:g} MB.")
+    check_size(data, limits)
     if not (reading := read_einvoice(data)):
         raise DocumentError("The file is XML, but not an e-invoice in UBL or CII.")
     return replace(reading, versions={**reading.versions, "reader": VERSION})
@@ -92,6 +92,6 @@ def _read_xml(data: bytes, limits: Limits) -> Reading:
 def _embedded_einvoice(attachment: bytes) -> Reading | None:
     """A broken attachment does not stop the page from being read."""
     try:
-        return read_einvoice(attachment) if media_type(attachment) == "application/xml" else None
+        return read_einvoice(attachment) if media_type(attachment) == XML else None
     except DocumentError:
         return None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from extraction.einvoice.reader import DOUBTFUL
-from extraction.locating import Locator, Place, same_value
+from extraction.locating import Locator, Printing, same_value
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Alternative, Conflict, Field, Line, Reading
 from extraction.values.text import squash
 
@@ -56,12 +56,12 @@ def _placed(name: str, field: Field, printed: Reading, locator: Locator) -> Fiel
     return field
 
 
-def _place(name: str, value: str, printed: Reading, locator: Locator) -> Place | None:
+def _place(name: str, value: str, printed: Reading, locator: Locator) -> Printing | None:
     seen = printed.fields.get(name)
     candidates: list[Field | Alternative] = [seen, *seen.alternatives] if seen else []
     for candidate in candidates:
         if candidate.page and candidate.box and same_value(name, candidate.value, value):
-            return Place(candidate.page, candidate.box, value)
+            return Printing(candidate.page, candidate.box, value)
     places = locator.find(name, value)
     return places[-1 if name in AMOUNT_FIELDS else 0] if places else None
 

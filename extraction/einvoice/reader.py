@@ -7,8 +7,9 @@ from decimal import Decimal
 
 from lxml import etree
 
+from extraction.einvoice.codes import CODES
 from extraction.einvoice.parsing import parse
-from extraction.einvoice.syntax import Node, find_invoice, table
+from extraction.einvoice.syntax import Node, find_invoice, syntax_of
 from extraction.einvoice.totals import Totals, read_totals
 from extraction.einvoice.transcript import transcribe
 from extraction.einvoice.values import day, number, plain
@@ -57,17 +58,17 @@ def read_einvoice(xml: bytes) -> Reading | None:
         versions={
             "einvoice": VERSION,
             "lxml": etree.__version__,
-            "syntax": f"{table(invoice.syntax)['name']} {invoice.value('profile')[:200]}".strip(),
+            "syntax": f"{syntax_of(invoice.syntax).name} {invoice.value('profile')[:200]}".strip(),
         },
     )
 
 
 def _kind(invoice: Node, totals: Totals) -> tuple[Kind, float, str]:
-    codes, code = table("codes"), invoice.value("type_code")
-    says_credit = code in codes["credit_notes"] or bool(invoice.all("credit_note"))
+    code = invoice.value("type_code")
+    says_credit = code in CODES.credit_notes or bool(invoice.all("credit_note"))
     kind = Kind.CREDIT_NOTE if says_credit or totals.negative else Kind.INVOICE
-    if code in codes["not_payable"]:
-        return Kind.OTHER, 1.0, f"The XML gives its type as: {codes['document'][code].lower()}."
+    if code in CODES.not_payable:
+        return Kind.OTHER, 1.0, f"The XML gives its type as: {CODES.meanings['document'][code].lower()}."
     if invoice.value("test") in {"true", "1"}:
         return kind, DOUBTFUL, "The sender marked this e-invoice as a test."
     if says_credit and totals.negative:
@@ -92,9 +93,7 @@ def _texts(invoice: Node, currency: str) -> dict[str, Field]:
         "supplier_name": invoice.texts("supplier_name"),
         "supplier_tax_id": _tax_ids(invoice),
         "invoice_number": [invoice.value("invoice_number")],
-        "po_number": [
-            po for po in invoice.texts("po_number") if po.lower() not in table("codes")["no_order"]
-        ],
+        "po_number": [po for po in invoice.texts("po_number") if po.lower() not in CODES.no_order],
         "currency": [currency if re.fullmatch("[A-Z]{3}", currency) else ""],
         **{name: [day(invoice, name)] for name in DATE_FIELDS},
     }

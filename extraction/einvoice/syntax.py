@@ -1,22 +1,31 @@
 """Recognises UBL and CII, and finds an invoice's terms by the paths in `data/`."""
 
-import tomllib
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from typing import Any, Self, cast
+from typing import Self, cast
 
+import msgspec
 from lxml import etree
 
+from extraction.einvoice.codes import DATA
 from extraction.einvoice.parsing import Element
+
+Paths = str | list[str]
 
 ENVELOPE = "StandardBusinessDocument"
 
 
+class Syntax(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    roots: frozenset[str]
+    aliases: dict[str, str]
+    terms: dict[str, Paths]
+
+
 @cache
-def table(name: str) -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("data", f"{name}.toml").read_text("utf-8"))
+def syntax_of(key: str) -> Syntax:
+    return msgspec.toml.decode((DATA / f"{key}.toml").read_bytes(), type=Syntax)
 
 
 @cache
@@ -31,7 +40,7 @@ class Node:
     element: Element
     syntax: str
 
-    def select(self, paths: str | list[str]) -> list[Self]:
+    def select(self, paths: Paths) -> list[Self]:
         """What the paths match, in the order of the paths."""
         return [
             type(self)(element, self.syntax)
@@ -40,7 +49,7 @@ class Node:
         ]
 
     def all(self, term: str) -> list[Self]:
-        return self.select(table(self.syntax)["terms"].get(term, []))
+        return self.select(syntax_of(self.syntax).terms.get(term, []))
 
     def first(self, term: str) -> Self | None:
         return next((node for node in self.all(term) if node.text), None)
@@ -61,8 +70,8 @@ def find_invoice(root: Element) -> Node | None:
     """The invoice at the root or inside a Peppol envelope, with its elements renamed for `data/`."""
     for element in root if etree.QName(root).localname == ENVELOPE else [root]:
         for syntax in ("ubl", "cii"):
-            if element.tag in table(syntax)["roots"]:
-                _shorten_names(element, table(syntax).get("aliases", {}))
+            if element.tag in syntax_of(syntax).roots:
+                _shorten_names(element, syntax_of(syntax).aliases)
                 return Node(element, syntax)
     return None
 

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from functools import cache
 
+import msgspec
+
+from extraction.einvoice.codes import CODES, DATA
 from extraction.einvoice.parsing import Element
-from extraction.einvoice.syntax import Node, table
+from extraction.einvoice.syntax import Node, Paths
 from extraction.einvoice.values import DECIMAL, iso_date
 from extraction.reading import Section
 from extraction.values.amounts import format_amount
@@ -18,33 +21,58 @@ EMPTY_WORDS = frozenset({"specified", "applicable", "included", "associated", "d
 LONGEST_VALUE = 10_000
 
 
+class _Located(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    ubl: Paths = []
+    cii: Paths = []
+
+    def within(self, scope: Node) -> list[Node]:
+        return scope.select(self.ubl if scope.syntax == "ubl" else self.cii)
+
+
+class _RowPlan(_Located, frozen=True):
+    style: str = msgspec.field(default="", name="as")
+
+
+class _SectionPlan(_Located, frozen=True):
+    heading: str
+    rows: str
+
+
+class _Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    sections: list[_SectionPlan]
+    unshown: _Located
+    rows: dict[str, dict[str, _RowPlan]]
+
+
 def transcribe(invoice: Node) -> tuple[Section, ...]:
-    layout = table("transcript")
-    shown = {node.element for node in invoice.select(layout["unshown"][invoice.syntax])}
+    plan = _plan()
+    shown = {node.element for node in plan.unshown.within(invoice)}
     sections: list[tuple[str, list[Row]]] = []
     rows_of: dict[Element, list[Row]] = {}
-    for section in layout["sections"]:
-        scopes = invoice.select(section.get(invoice.syntax, []))
+    for section in plan.sections:
+        scopes = section.within(invoice)
         for position, scope in enumerate(scopes, 1):
-            rows = rows_of[scope.element] = list(_rows(scope, layout["rows"][section["rows"]], shown))
-            sections.append(
-                (f"{section['heading']} {position}" if len(scopes) > 1 else section["heading"], rows)
-            )
+            rows = rows_of[scope.element] = list(_rows(scope, plan.rows[section.rows], shown))
+            sections.append((f"{section.heading} {position}" if len(scopes) > 1 else section.heading, rows))
     rows_of[invoice.element] = []
     sections.append(("Other details", rows_of[invoice.element]))
     _add_the_rest(invoice, rows_of, shown)
     return tuple(Section(heading, tuple(rows)) for heading, rows in sections if rows)
 
 
-def _rows(scope: Node, rows: dict[str, dict[str, Any]], shown: set[Element]) -> Iterator[Row]:
+@cache
+def _plan() -> _Plan:
+    return msgspec.toml.decode((DATA / "transcript.toml").read_bytes(), type=_Plan)
+
+
+def _rows(scope: Node, rows: dict[str, _RowPlan], shown: set[Element]) -> Iterator[Row]:
     for label, row in rows.items():
-        nodes = [node for node in dict.fromkeys(scope.select(row.get(scope.syntax, []))) if node.text]
+        nodes = [node for node in dict.fromkeys(row.within(scope)) if node.text]
         shown.update(node.element for node in nodes)
-        style = row.get("as", "")
-        if style == "paragraphs":
+        if row.style == "paragraphs":
             yield from ((label, node.text[:LONGEST_VALUE]) for node in nodes)
         elif nodes:
-            yield label, ", ".join(_display(node, style) for node in nodes)
+            yield label, ", ".join(_display(node, row.style) for node in nodes)
 
 
 def _add_the_rest(invoice: Node, rows_of: dict[Element, list[Row]], shown: set[Element]) -> None:
@@ -75,7 +103,7 @@ def _in_words(tag: str) -> str:
 
 
 def _display(node: Node, style: str) -> str:
-    element, codes = node.element, table("codes")
+    element = node.element
     if element.tag.endswith("BinaryObject"):
         return f"{element.get('filename') or 'A file'} (inside the XML)"
     text = node.text[:LONGEST_VALUE]
@@ -84,9 +112,9 @@ def _display(node: Node, style: str) -> str:
     if style == "percent":
         return f"{_trimmed(text)}%"
     if style:
-        return str(codes[style].get(text, text))
+        return CODES.meanings[style].get(text, text)
     if unit := element.get("unitCode"):
-        return f"{_trimmed(text)} {codes['unit'].get(unit, unit)}".strip()
+        return f"{_trimmed(text)} {CODES.meanings['unit'].get(unit, unit)}".strip()
     if element.tag.endswith("Amount") and DECIMAL.fullmatch(text):
         text = format_amount(Decimal(text))
     return f"{text} {element.get('currencyID', '')}".strip()

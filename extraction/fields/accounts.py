@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from extraction.fields.addresses import is_address_line
+from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import label_clues, labels_of
-from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.layout import Layout
 from extraction.fields.parties import Parties
 from extraction.hints import Buyer
 from extraction.values.identifiers import Identifier, compact, find_ibans, find_vat_numbers
@@ -91,7 +92,7 @@ def _ibans(cell: Cell) -> Iterator[Identifier]:
     if not cell.has_digit:
         return
     found = list(find_ibans(cell.text))
-    if cell.words[0].ocr_score is not None and not any(iban.valid for iban in found):
+    if cell.is_scanned and not any(iban.valid for iban in found):
         found = [iban for iban in find_ibans(_repaired(cell.text)) if iban.valid] or found
     if not any(iban.valid for iban in found) and re.search(r"[A-Z]{2} ?[0-9]{2}\b", cell.text):
         # An IBAN may wrap onto the next line, or be set in groups so far apart that they are cells.

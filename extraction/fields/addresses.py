@@ -2,7 +2,7 @@
 
 import re
 
-from extraction.fields.layout import Cell
+from extraction.fields.cells import Cell
 
 _POSTCODE = re.compile(
     r"(?<![\d.,/#-])\d{4,6}(?![\d/]|[.,]\d)|\b[A-Z]{1,2}-\d{4,5}\b"

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from extraction.fields.cells import Cell
 from extraction.fields.choice import DOUBTFUL, Candidate, Choice
 from extraction.fields.figures import Figure
-from extraction.fields.layout import Cell, Layout, count_letters
+from extraction.fields.layout import Layout
 from extraction.fields.names import name_key
 from extraction.fields.roles import Role
 from extraction.fields.stems import speaks_of
 from extraction.fields.summary import Summary
 from extraction.fields.sums import TOTALS
 from extraction.fields.titles import CLEAR, FAINT, KINDS, Title
+from extraction.fields.words import WORDS
 from extraction.reading import Kind, Line, Reading
 from extraction.values.currencies import IN_THOUSANDTHS
-from extraction.values.text import fold, squash
+from extraction.values.text import count_letters, fold, squash
 
 _NOT_PAYABLE = frozenset({"pro_forma", "quote", "reminder", "statement", "delivery_note"})
 _NO_HEADING = frozenset(
@@ -36,7 +38,7 @@ class Caution(NamedTuple):
 def find_cautions(
     summary: Summary, titles: Sequence[Title], choices: Mapping[str, Choice], lines: Sequence[Line]
 ) -> Iterator[Caution]:
-    layout, kind = summary.layout, choices["kind"].ranked[0][0]
+    layout, kind = summary.layout, choices["kind"].likeliest
     supplier = name_key(choices["supplier_name"].value or "")
     total = summary.figure(choices["total"].best)
     if kind.value != Kind.OTHER:
@@ -176,7 +178,7 @@ def _head(layout: Layout) -> Iterator[Cell]:
 def _is_a_mark(cell: Cell, layout: Layout) -> bool:
     """A title, a status or a word on its own, but not a column's heading or an item."""
     words = len(re.findall(r"[^\W\d]{3,}", cell.text))
-    is_a_status = any(near and near.folded.startswith(("stat", "estado")) for near in (cell, cell.before))
+    is_a_status = any(near and near.folded.startswith(WORDS.opens_status) for near in (cell, cell.before))
     if is_a_status or layout.prominence_as_heading(cell) > 0.3:
         return words < 4 and cell.concepts.isdisjoint({"legal_form", "trade"})
     return (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from extraction.fields.layout import Span
+from extraction.fields.cells import Span
 from extraction.reading import Source
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -62,6 +62,11 @@ class Choice:
     def value(self) -> str | None:
         return self.best.value if self.best else None
 
+    @property
+    def likeliest(self) -> Candidate:
+        """Even if none is likelier still. For a question that always has an answer, such as the kind."""
+        return self.ranked[0][0]
+
 
 @dataclass(frozen=True, slots=True)
 class Weights:
@@ -98,7 +103,7 @@ class Weights:
             elif not best.doubt and "taught" not in best.clues:
                 best.doubt = "Its label suggests that it is something else."
         slope, intercept = self.calibration.get(name, (1.0, 0.0))
-        confidence = sigmoid(slope * log_odds + intercept) * _legibility(name, best)
+        confidence = _sigmoid(slope * log_odds + intercept) * _legibility(name, best)
         confidence = min(confidence, DOUBTFUL if best.doubt else SUREST)
         return Choice(name, ranked, best if is_given else None, log_odds, confidence)
 
@@ -121,7 +126,7 @@ def present(**clues: object) -> dict[str, float]:
     return {name: value if isinstance(value, float) else 1.0 for name, value in clues.items() if value}
 
 
-def sigmoid(log_odds: float) -> float:
+def _sigmoid(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2
 
 

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Set
 
+from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.figures import Figure, Figures
 from extraction.fields.labels import labels_of
-from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.layout import Layout
 from extraction.fields.region import Region
 from extraction.fields.roles import read_wording
+from extraction.fields.words import WORDS
 from extraction.hints import Buyer
 from extraction.reading import Source
 from extraction.values.currencies import Sign
@@ -99,45 +101,37 @@ def _may_mean_another(currency: str, sign: Span, region: Region) -> bool:
 
 
 def _signs(layout: Layout, figures: Figures, total: Figure | None) -> Iterator[tuple[Span, Sign, str]]:
+    """Each sign that surely means a currency, with the clue that says where it stands."""
     beside_amounts = {
         (figure.span.cell, figure.currency): figure for figure in figures.all if figure.currency
     }
-    total_cells = {figure.span.cell for figure in figures.all if total and figure.cents == total.cents}
-    total_cells |= {cell.before for cell in total_cells if cell.before} | {
-        cell.after for cell in total_cells if cell.after and len(cell.after.text) < 5
-    }
+    by_the_total = _cells_by(total, figures) if total else set()
     for cell in layout.cells:
         for sign in cell.signs:
-            span = Span(cell, sign.start, sign.end)
-            figure = beside_amounts.get((cell, sign))
-            is_code = (
-                span.text.isupper()
-                and len(span.text) == 3
-                and not cell.text[sign.end : sign.end + 1].isdigit()
-            )
-            is_plain = (
-                is_code
-                or not span.text.isalpha()
-                or span.text.lower() in ("euro", "euros", "zł", "kč", "cdn")
-            )
-            if not (
-                is_plain
-                or (figure and (figure.role or span.text.isupper()))
-                or (cell in total_cells and len(cell.text) < 5)
-            ):
-                continue
-            if cell in total_cells and (not figure or (total and figure.cents == total.cents)):
-                yield span, sign, "on_total"
-            elif not figure and any(
-                "currency" in label.concepts and label.strength > 0.7 for label in labels_of(span)
-            ):
-                yield span, sign, "labelled"
-            else:
-                yield (
-                    span,
-                    sign,
-                    "on_amount" if figure else "in_heading" if _is_a_heading(cell) else "in_sentence",
-                )
+            span, figure = Span(cell, sign.start, sign.end), beside_amounts.get((cell, sign))
+            is_with_money = figure and (figure.role or span.text.isupper())
+            if _is_no_other_word(span) or is_with_money or (cell in by_the_total and len(cell.text) < 5):
+                on_total = cell in by_the_total and (not figure or (total and figure.cents == total.cents))
+                yield span, sign, "on_total" if on_total else "on_amount" if figure else _setting(span)
+
+
+def _cells_by(total: Figure, figures: Figures) -> set[Cell]:
+    """Wherever the total is printed: its own cell, its label, and a sign that is set apart after it."""
+    own = {figure.span.cell for figure in figures.all if figure.cents == total.cents}
+    labels = {cell.before for cell in own if cell.before}
+    return own | labels | {cell.after for cell in own if cell.after and len(cell.after.text) < 5}
+
+
+def _is_no_other_word(sign: Span) -> bool:
+    text, following = sign.text, sign.cell.text[sign.end : sign.end + 1]
+    is_a_code = text.isupper() and len(text) == 3 and not following.isdigit()
+    return is_a_code or not text.isalpha() or text.lower() in WORDS.plain_currency_names
+
+
+def _setting(sign: Span) -> str:
+    if any("currency" in label.concepts and label.strength > 0.7 for label in labels_of(sign)):
+        return "labelled"
+    return "in_heading" if _is_a_heading(sign.cell) else "in_sentence"
 
 
 def _is_a_heading(cell: Cell) -> bool:

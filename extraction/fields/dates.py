@@ -1,37 +1,32 @@
-"""Candidates for the order of day and month, the invoice date and the due date."""
+"""Candidates for the invoice date and the due date."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
-from itertools import permutations
 from typing import NamedTuple
 
+from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import Label, label_clues, labels_of
-from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.layout import Layout
 from extraction.fields.parties import heading
 from extraction.fields.region import Region
 from extraction.fields.terms import Terms, find_terms
-from extraction.hints import Buyer
+from extraction.fields.words import WORDS, any_of
 from extraction.reading import Kind
 from extraction.values.dates import DateOrder, PrintedDate, find_dates, possible_dates
 
-_USUAL_TERMS = frozenset({7, 10, 14, 15, 20, 21, 28, 30, 31, 45, 60, 90})
-_PROOFS = frozenset({"shown", "terms_fit", "usual_terms", "spelt_out_too"})
-_AGAINST_A_GUESS = frozenset(
-    {"american", "letter_paper", "elsewhere", "other_money", "other_paper", "full_stops", *_PROOFS}
-)
-_RANGE = re.compile(r" ?(?:-|to|bis|au|al|t/m|tot|through|a|do) ?")
+USUAL_TERMS = frozenset({7, 10, 14, 15, 20, 21, 28, 30, 31, 45, 60, 90})
+_RANGE = re.compile(f" ?{any_of(WORDS.between_dates)} ?")
 _OWN_HEADINGS = frozenset({"invoice", "credit_note", "invoice_number", "credit_number"})
 _PAYING = frozenset({"pay", "due_date", "amount_due", "direct_debit", "within"})
-_YEAR_FIRST = frozenset({"SE", "JP", "CN", "KR"})
 _THREE_PAIRS = re.compile(r"\d\d[-/.]\d\d[-/.]\d\d")
 _ENDS_A_DATE = re.compile(r"(?:\S+ ){0,3}(?:19|20)\d\d\b")
 _BARE_DIGITS = re.compile(r"(?<![\w/-])(?:20[0-9]{6}|[0-9]{2} [0-9]{2} 20[0-9]{2})(?![\w/-])")
 
 
-class _Dated(NamedTuple):
+class Dated(NamedTuple):
     printed: PrintedDate
     span: Span
     labels: list[Label]
@@ -45,60 +40,27 @@ class Dates:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._found = list(_dates(layout))
-        self._terms = find_terms(layout)
+        self.found = list(_dates(layout))
+        self.terms = find_terms(layout)
 
     def readings(self, span: Span | None) -> tuple[date, ...]:
-        return next((found.printed.readings for found in self._found if found.span == span), ())
+        return next((found.printed.readings for found in self.found if found.span == span), ())
+
+    def labelled(self, order: DateOrder, *concepts: str) -> list[date]:
+        return [found.printed.read(order) for found in self.found if found.is_labelled(*concepts)]
 
     def order_shown(self) -> DateOrder | None:
         """The order that the document's own dates prove, if they agree."""
-        shown = {found.printed.shows for found in self._found} - {None}
+        shown = {found.printed.shows for found in self.found} - {None}
         return shown.pop() if len(shown) == 1 else None
 
-    def order_candidates(self, region: Region, buyer: Buyer) -> list[Candidate]:
-        ambiguous = [found for found in self._found if len(found.printed.readings) > 1]
-        if not ambiguous:
-            return []
-        marks = {found.printed.mark for found in ambiguous}
-        has_dollars = any("$" in cell.text or "USD" in cell.text for cell in self._layout.cells)
-        other_money = any(re.search(r"[€£₹]|EUR|GBP", cell.text) for cell in self._layout.cells)
-        leanings = {
-            DateOrder.DAY_FIRST: present(
-                full_stops="." in marks,
-                slashes="/" in marks,
-                not_english=region.language != "en",
-                elsewhere=sum(
-                    share for country, share in region.countries.items() if country not in ("US", "CA")
-                ),
-                other_money=other_money,
-                other_paper=not region.letter_paper,
-            ),
-            DateOrder.MONTH_FIRST: present(
-                american=region.countries.get("US"),
-                dollars=has_dollars,
-                letter_paper=region.letter_paper,
-                unpadded=any(re.match(r"\d/|\d\d/\d/", found.span.text) for found in ambiguous),
-                sales_tax=any("sales tax" in cell.folded for cell in self._layout.mentioning("tax")),
-            ),
-        }
-        candidates = [
-            Candidate(order, clues | self._consequences(order, marks)) for order, clues in leanings.items()
-        ]
-        for candidate, other in permutations(candidates):
-            is_proved = (candidate.clues.keys() & _PROOFS) - other.clues.keys()
-            if not is_proved and region.language == "en" and _is_a_guess(candidate, other, region, buyer):
-                candidate.doubt = "Where the document comes from does not settle it."
-        return candidates
-
     def invoice_date_candidates(self, order: DateOrder, region: Region, kind: Kind) -> list[Candidate]:
-        year_may_lead = region.language == "sv" or not _YEAR_FIRST.isdisjoint(region.countries)
-        days = [found.printed.read(order) for found in self._found]
+        days = [found.printed.read(order) for found in self.found]
         counts = Counter(days)
-        labelled = [f.printed.read(order) for f in self._found if f.is_labelled("date", "invoice_date")]
-        candidates = [self._candidate(found, order) for found in self._found]
+        labelled = self.labelled(order, "date", "invoice_date")
+        candidates = [self._candidate(found, order) for found in self.found]
         for day, candidate in zip(days, candidates, strict=True):
-            if year_may_lead and candidate.span and _THREE_PAIRS.fullmatch(candidate.span.text):
+            if region.may_write_year_first and candidate.span and _THREE_PAIRS.fullmatch(candidate.span.text):
                 candidate.doubt = "The year may come first, as is usual where it was written."
             candidate.clues |= present(
                 only_date=len(counts) == 1,
@@ -107,7 +69,7 @@ class Dates:
                 before_the_credit=kind is Kind.CREDIT_NOTE and day < max(labelled, default=day),
                 repeated=counts[day] > 1,
                 terms_fit=any(
-                    terms.days and day + timedelta(terms.days) in counts for terms in self._terms[:5]
+                    terms.days and day + timedelta(terms.days) in counts for terms in self.terms[:5]
                 ),
             )
         return candidates
@@ -115,7 +77,7 @@ class Dates:
     def due_date_candidates(self, order: DateOrder, issued: Candidate | None) -> list[Candidate]:
         start = date.fromisoformat(issued.value) if issued else None
         candidates = []
-        for found in self._found:
+        for found in self.found:
             if issued and found.span == issued.span:
                 continue
             candidate = self._candidate(found, order)
@@ -124,9 +86,9 @@ class Dates:
                 candidate.clues |= present(
                     before_invoice=days < 0,
                     same_day=days == 0,
-                    usual_terms=days in _USUAL_TERMS,
+                    usual_terms=days in USUAL_TERMS,
                     far_ahead=days > 185,
-                    terms_fit=any(terms.plain and terms.days == days for terms in self._terms),
+                    terms_fit=any(terms.plain and terms.days == days for terms in self.terms),
                 )
                 if days < 0:
                     candidate.doubt = "It lies before the invoice date."
@@ -137,36 +99,16 @@ class Dates:
 
     def due_by_terms(self, issued: date) -> tuple[date, Terms] | None:
         """The due date that the terms give, if they give just one and no printed date may be another."""
-        plain = {terms.days: terms for terms in self._terms if terms.plain}
-        if len(plain) != 1 or any(terms.days > max(plain) for terms in self._terms):
+        plain = {terms.days: terms for terms in self.terms if terms.plain}
+        if len(plain) != 1 or any(terms.days > max(plain) for terms in self.terms):
             return None
         if any(map(_has_an_unread_date, self._layout.mentioning("due_date"))):
             return None
         ((days, terms),) = plain.items()
         due = issued + timedelta(days)
-        return None if any(_may_fall_due(found, issued, due) for found in self._found) else (due, terms)
+        return None if any(_may_fall_due(found, issued, due) for found in self.found) else (due, terms)
 
-    def _consequences(self, order: DateOrder, marks: set[str]) -> dict[str, float]:
-        """How well the document hangs together when its dates are read in this order."""
-        issued = next(
-            (f.printed.read(order) for f in self._found if f.is_labelled("invoice_date", "date")), None
-        )
-        due = next((f.printed.read(order) for f in self._found if f.is_labelled("due_date")), None)
-        gap = (due - issued).days if issued and due else None
-        proofs = {found.printed.mark for found in self._found if found.printed.shows is order}
-        certain = {found.printed.readings[0] for found in self._found if len(found.printed.readings) == 1}
-        read = {found.printed.read(order) for found in self._found if len(found.printed.readings) > 1}
-        return present(
-            shown=proofs & marks,
-            shown_in_another_style=proofs - marks,
-            terms_fit=gap and any(terms.days == gap for terms in self._terms),
-            usual_terms=gap in _USUAL_TERMS,
-            impossible_terms=gap is not None and not 0 <= gap <= 125,
-            spelt_out_too=certain & read,
-            close_together=len(certain | read) > 1 and (max(certain | read) - min(certain | read)).days <= 62,
-        )
-
-    def _candidate(self, found: _Dated, order: DateOrder) -> Candidate:
+    def _candidate(self, found: Dated, order: DateOrder) -> Candidate:
         span, cell = found.span, found.span.cell
         neighbours = [other for other in (cell.close_above(2.5), cell.before, cell.close_below()) if other]
         clues = label_clues(found.labels) | present(
@@ -188,25 +130,14 @@ class Dates:
         return Candidate(found.printed.read(order).isoformat(), clues, span, label)
 
 
-def _is_a_guess(order: Candidate, other: Candidate, region: Region, buyer: Buyer) -> bool:
-    """Software set to English prints its own order wherever it is used, so an address proves little."""
-    if other.clues.keys() & _AGAINST_A_GUESS:
-        return True
-    if order.value == DateOrder.MONTH_FIRST:
-        return order.clues.keys().isdisjoint({"unpadded", "sales_tax"}) and buyer.currency != "USD"
-    if "slashes" in order.clues:
-        return not region.writes_english
-    return "full_stops" not in order.clues and not region.countries
-
-
-def _dates(layout: Layout) -> Iterator[_Dated]:
+def _dates(layout: Layout) -> Iterator[Dated]:
     for cell in layout.cells:
         for printed in (*cell.dates, *_wrapped_dates(cell)):
             span = Span(cell, printed.start, printed.end)
-            yield _Dated(printed, span, labels_of(span))
+            yield Dated(printed, span, labels_of(span))
         for digits in _BARE_DIGITS.finditer(cell.text) if cell.has_digit else ():
             span = Span(cell, *digits.span())
-            found = _Dated(PrintedDate(*digits.span(), possible_dates(digits[0])), span, labels_of(span))
+            found = Dated(PrintedDate(*digits.span(), possible_dates(digits[0])), span, labels_of(span))
             if found.printed.readings and found.is_labelled("invoice_date", "date", "due_date"):
                 yield found
 
@@ -222,7 +153,7 @@ def _wrapped_dates(cell: Cell) -> Iterator[PrintedDate]:
             yield printed._replace(end=end)
 
 
-def _may_fall_due(found: _Dated, issued: date, due: date) -> bool:
+def _may_fall_due(found: Dated, issued: date, due: date) -> bool:
     """Whether a later date, which nothing else explains, may be a due date with an unknown label."""
     days = found.printed.readings
     is_explained = found.is_labelled("other_date") or _is_in_range(found) or _earns_a_discount(found.span)
@@ -237,7 +168,7 @@ def _has_an_unread_date(label: Cell) -> bool:
     return bool(value and value.has_digit and not value.dates and value.concepts.isdisjoint({"days", "net"}))
 
 
-def _is_in_range(found: _Dated) -> bool:
+def _is_in_range(found: Dated) -> bool:
     cell, mine = found.span.cell, found.printed
     gaps = (
         cell.folded[min(mine.end, other.end) : max(mine.start, other.start)]
@@ -263,17 +194,10 @@ def _earns_a_discount(span: Span) -> bool:
 
 def _is_in_table(cell: Cell) -> bool:
     """Whether the date heads a line item, or stands in a column of other dates."""
-    if cell.above and any(
-        other.concepts & {"column", "amount"} and not other.has_digit for other in cell.above.row()
-    ):
-        return sum(1 for _ in cell.row()) > 1 and not (
-            cell.before and cell.before.concepts & {"date", "invoice_date", "due_date"}
-        )
+    if len(list(cell.row())) < 2:
+        return False
+    headings = cell.above.row() if cell.above else ()
+    if any(other.concepts & {"column", "amount"} and not other.has_digit for other in headings):
+        return not (cell.before and cell.before.concepts & {"date", "invoice_date", "due_date"})
     is_listed = any(other and other.dates for other in (cell.close_above(), cell.close_below()))
-    return (
-        is_listed
-        and not cell.before
-        and len(cell.dates) == 1
-        and cell.dates[0].start == 0
-        and sum(1 for _ in cell.row()) > 1
-    )
+    return is_listed and not cell.before and len(cell.dates) == 1 and cell.dates[0].start == 0

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from extraction.fields.layout import Cell, Layout, Span, count_letters
+from extraction.fields.cells import Cell, Span
+from extraction.fields.layout import Layout
 from extraction.fields.roles import UNLABELLED, Role, Wording, read_wording
 from extraction.values.amounts import NUMBER, has_cents, parse_amount, usual_decimal_mark
 from extraction.values.currencies import Sign
+from extraction.values.text import count_letters
 
 _NOT_MONEY_AFTER = re.compile(r" ?%|[/:-]\d|[^\W\d_]{4}")
 _AFTER_SIGN = re.compile(r"\.? ?[-(]?")

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from hashlib import sha256
 
 from extraction.fields.addresses import is_address
+from extraction.fields.cells import Cell
 from extraction.fields.choice import SURE
-from extraction.fields.layout import Cell, Layout
+from extraction.fields.layout import Layout
 from extraction.fields.names import domains, echo, handles
 from extraction.fields.parties import Parties
 from extraction.hints import Buyer
 from extraction.reading import Field
-from extraction.values.text import squash
+from extraction.values.text import count_letters, squash
 
 _MOST_DOMAINS = 2
 _STANDING = frozenset({"phone", "tax_id", "company_id", "iban", "street"})
@@ -62,7 +63,7 @@ def _is_standing(cell: Cell, parties: Parties) -> bool:
     ):
         return False
     in_table = sum(other.has_digit and len(other.text) < 12 for other in cell.row()) > 1
-    is_wordy = sum(map(str.isalpha, cell.text)) > 4 and " " in cell.text and ":" not in cell.text
+    is_wordy = count_letters(cell.text) > 4 and " " in cell.text and ":" not in cell.text
     return not in_table and bool(
         cell.concepts & _STANDING or (is_wordy and is_address(cell.text) and len(parties.block(cell)) > 1)
     )

@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
+from extraction.fields.cells import Cell
 from extraction.fields.choice import Candidate, present
-from extraction.fields.layout import Cell, Layout
+from extraction.fields.layout import Layout
 from extraction.fields.stems import speaks_of
 from extraction.fields.titles import CLEAR, FAINT, KINDS, SECTIONS, Title
 from extraction.reading import Kind

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from extraction.fields.layout import Cell, Span, has_words
+from extraction.fields.cells import Cell, Span
 from extraction.fields.vocabulary import Mention, concepts_of
+from extraction.values.text import has_words
 
 TITLES = frozenset(
     {"invoice", "credit_note", "receipt", "quote", "order", "pro_forma", "statement", "reminder",

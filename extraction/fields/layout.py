@@ -1,141 +1,19 @@
 """Groups words into cells, the runs of text that belong together, and links each to its neighbours."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
-from itertools import accumulate, groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from statistics import median
 
-from extraction.document import Box, Page, Word
-from extraction.fields.vocabulary import Mention, concepts_of, find_mentions, find_misread_label
-from extraction.values.currencies import find_signs
-from extraction.values.dates import PrintedDate, find_dates
-from extraction.values.text import fold
+from extraction.document import Page, Word
+from extraction.fields.cells import Cell
 
-CELL_GAP = 0.85  # A wider space than this, in line heights, ends a cell.
+_CELL_GAP = 0.85  # A wider space than this, in line heights, ends a cell.
 _SEARCHED = 60  # How many cells up or down the page a neighbour is sought among.
 _MOST_WORDS = 60  # In a cell, so that no page costs more than in proportion to its words.
 _NO_WORD = re.compile(r"[-=_*.─═]{4,}|\s*|.{300,}")  # A rule, a blank or a blob of data.
 _BULLETS = frozenset("•·●▪■♦")
-_DIGIT = re.compile(r"[0-9]")
-
-
-class Cell:
-    """Words on one line with no wide gap between them. Its edges are in points."""
-
-    def __init__(self, page: Page, words: Sequence[Word]) -> None:
-        self.page = page
-        self.words = words
-        self.text = " ".join(word.text for word in words)
-        self.folded = fold(self.text)
-        self.left = words[0].box.left * page.width
-        self.right = words[-1].box.right * page.width
-        self.top = min(word.box.top for word in words) * page.height
-        self.bottom = max(word.box.bottom for word in words) * page.height
-        self.height = max(self.bottom - self.top, 1.0)
-        self.size = max(word.size for word in words)
-        self.bold = words[0].bold
-        self.has_digit = bool(_DIGIT.search(self.text))
-        self.dates: list[PrintedDate] = find_dates(self.folded) if self.has_digit else []
-        self.signs = list(find_signs(self.folded))
-        self.mentions = self._mentions()
-        self.concepts = concepts_of(self.mentions)
-        self.before: Cell | None = None
-        self.after: Cell | None = None
-        self.above: Cell | None = None
-        self.below: Cell | None = None
-
-    def _mentions(self) -> list[Mention]:
-        mentions = find_mentions(self.folded)
-        if self.words[0].ocr_score is None or not (misread := find_misread_label(self.folded)):
-            return mentions
-        covered = sum(found.end - found.start + 1 for found in mentions if found.start < misread.end)
-        if covered >= misread.end - 1:
-            return mentions
-        return [misread, *(found for found in mentions if found.start >= misread.end)]
-
-    @property
-    def depth(self) -> float:
-        """How far down its page it stands, from 0 to 1."""
-        return self.top / self.page.height
-
-    @property
-    def whole(self) -> "Span":
-        return Span(self, 0, len(self.text))
-
-    def opens_with(self, concepts: Set[str]) -> Mention | None:
-        first = self.mentions[0] if self.mentions else None
-        if first and first.concepts & concepts and not has_words(self.folded[: first.start]):
-            return first
-        return None
-
-    def close_above(self, line_heights: float = 1.2) -> "Cell | None":
-        above = self.above
-        near = above and self.top - above.bottom <= line_heights * max(self.height, above.height)
-        return above if near else None
-
-    def close_below(self, line_heights: float = 1.2) -> "Cell | None":
-        below = self.below
-        near = below and below.top - self.bottom <= line_heights * max(self.height, below.height)
-        return below if near else None
-
-    def lines_up_with(self, other: "Cell") -> bool:
-        left, right = self.left - other.left, self.right - other.right
-        return min(abs(left), abs(right), abs(left + right) / 2) <= self.height
-
-    def lines_over(self, most: int) -> Iterator["Cell"]:
-        """The cell and the few lines over it, or over its label."""
-        lines = [line for line in (self, self.before) if line]
-        for _ in range(most + 1):
-            yield from lines
-            lines = [above for line in lines if (above := line.close_above(4))]
-
-    def row(self) -> Iterator["Cell"]:
-        """The other cells on its line."""
-        for side in ("before", "after"):
-            cell = self
-            while cell := getattr(cell, side):
-                yield cell
-
-
-@dataclass(frozen=True, slots=True)
-class Span:
-    """Part of a cell's text."""
-
-    cell: Cell
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.cell.text[self.start : self.end]
-
-    @property
-    def mentions(self) -> list[Mention]:
-        return [found for found in self.cell.mentions if self.start <= found.start and found.end <= self.end]
-
-    @property
-    def box(self) -> Box:
-        lefts, tops, rights, bottoms = zip(*(word.box for word in self.words), strict=True)
-        return Box(min(lefts), min(tops), max(rights), max(bottoms))
-
-    @property
-    def words(self) -> Sequence[Word]:
-        ends = list(accumulate(len(word.text) + 1 for word in self.cell.words))
-        return self.cell.words[bisect_left(ends, self.start + 1) : bisect_left(ends, self.end) + 1]
-
-    @property
-    def ocr_score(self) -> float | None:
-        if self.cell.words[0].ocr_score is None:
-            return None
-        return min(word.ocr_score or 0.0 for word in self.words)
-
-    def overlap(self, other: "Span") -> float:
-        """The share of the page's width that both stand over; negative when there is a gap."""
-        mine, theirs = self.box, other.box
-        return min(mine.right, theirs.right) - max(mine.left, theirs.left)
 
 
 class Layout:
@@ -169,14 +47,6 @@ class Layout:
         prominence = self.prominence(cell)
         is_in_a_table = prominence and sum(abs(other.size - cell.size) < 0.1 for other in cell.row()) > 2
         return 0.0 if is_in_a_table else prominence
-
-
-def has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
-
-
-def count_letters(text: str) -> int:
-    return sum(map(str.isalpha, text))
 
 
 def _cells(page: Page) -> list[Cell]:
@@ -271,7 +141,7 @@ def _are_apart(page: Page, one: Word, next_one: Word) -> bool:
     gap = (next_one.box.left - one.box.right) * page.width
     smaller, larger = sorted((_height(one) * page.height, _height(next_one) * page.height))
     is_bridged = one.text in _BULLETS or next_one.text in _BULLETS
-    return gap > (2 if is_bridged else CELL_GAP) * smaller or gap < -smaller or larger > 2 * smaller
+    return gap > (2 if is_bridged else _CELL_GAP) * smaller or gap < -smaller or larger > 2 * smaller
 
 
 def _without_letter_spacing(run: list[Word]) -> list[Word]:

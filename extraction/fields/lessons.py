@@ -62,9 +62,8 @@ class Teacher:
         if not habits or is_proved:
             return self._weights.choose(name, candidates)
         habit, count = habits.most_common(1)[0]
-        if (
-            name == "currency"
-        ):  # A habit chooses among the meanings of a sign, or stands in for a missing one.
+        if name == "currency":
+            # A habit chooses among the meanings of a sign, or stands in for a missing one.
             candidates = [c for c in candidates if c.span] or [Candidate(habit, {}, source="derived")]
         for candidate in candidates:
             if candidate.value == habit:

@@ -5,15 +5,11 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from extraction.fields.vocabulary import find_mentions
+from extraction.fields.words import WORDS
 from extraction.values.text import fold, squash
 
 WEB_ADDRESS = re.compile(r"@|www\.|://")
 _ADDRESS = re.compile(r"(?:([\w.+-]{1,64})@|www\.|://(?:www\.)?)([a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,4})")
-_PUBLIC_MAIL = frozenset(
-    {"gmail", "googlemail", "yahoo", "hotmail", "outlook", "live", "icloud", "me", "aol", "gmx", "web",
-     "t-online", "orange", "free", "wanadoo", "libero", "seznam", "wp", "proton", "protonmail", "mail",
-     "email", "example"}
-)  # fmt: skip
 
 
 @lru_cache(maxsize=1024)
@@ -28,7 +24,7 @@ def name_key(name: str) -> str:
 
 def domains(folded: str) -> list[str]:
     """The domains of the web and mail addresses in folded text, but for those that anyone may use."""
-    return [domain for _, domain in _ADDRESS.findall(folded) if domain.split(".")[0] not in _PUBLIC_MAIL]
+    return [domain for _, domain in _ADDRESS.findall(folded) if domain.split(".")[0] not in WORDS.public_mail]
 
 
 def handles(folded: str) -> list[str]:
@@ -36,7 +32,7 @@ def handles(folded: str) -> list[str]:
     found: list[str] = []
     for mailbox, domain in _ADDRESS.findall(folded):
         *words, _ = domain.split(".")
-        found += [mailbox] if words[0] in _PUBLIC_MAIL else words
+        found += [mailbox] if words[0] in WORDS.public_mail else words
     return [
         handle for handle in map(squash, found) if len(handle) > 2 and handle not in ("com", "org", "www")
     ]

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from extraction.document import Page
 from extraction.fields.addresses import is_address_line, is_sender_line
+from extraction.fields.cells import Cell
 from extraction.fields.labels import TITLES
-from extraction.fields.layout import Cell, Layout, has_words
+from extraction.fields.layout import Layout
 from extraction.fields.names import is_same_company, name_key
 from extraction.fields.vocabulary import Mention
 from extraction.hints import Buyer
+from extraction.values.text import has_words
 
 HEADINGS = frozenset({"seller", "buyer", "ship_to", "payee"})
 ADDRESSEE = "addressee"  # Has no heading, but stands under the sender's line as on a letter.

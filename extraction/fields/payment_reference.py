@@ -2,7 +2,8 @@
 
 import re
 
-from extraction.fields.layout import Cell, Layout
+from extraction.fields.cells import Cell
+from extraction.fields.layout import Layout
 from extraction.values.references import find_structured_reference
 
 # One word with a digit in it, or groups of digits.
@@ -21,7 +22,7 @@ def find_payment_reference(layout: Layout) -> str:
 
 def _labelled_in(cell: Cell) -> str:
     label = cell.opens_with({"payment_reference"})
-    if not label or cell.words[0].ocr_score is not None:  # Nothing would show a misread digit.
+    if not label or cell.is_scanned:  # Nothing would show a misread digit.
         return ""
     rest = cell.text[label.end :]
     match = _VALUE.fullmatch(rest if rest.strip(" :.#") or not cell.after else cell.after.text)

@@ -10,13 +10,15 @@ from extraction.fields.accounts import iban_candidates, tax_id_candidates
 from extraction.fields.addressee import find_addressee
 from extraction.fields.amount_due import amount_due_candidates, find_full_payment, find_paid_stamp
 from extraction.fields.cautions import find_cautions, with_caution
+from extraction.fields.cells import Span
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.corroboration import find_unsupported
 from extraction.fields.currency import currency_candidates
+from extraction.fields.date_order import order_candidates
 from extraction.fields.dates import Dates
 from extraction.fields.fingerprints import find_fingerprints
 from extraction.fields.kind import kind_candidates, kind_reason
-from extraction.fields.layout import Layout, Span
+from extraction.fields.layout import Layout
 from extraction.fields.lessons import Teacher
 from extraction.fields.lines import read_lines
 from extraction.fields.parties import Parties
@@ -24,7 +26,7 @@ from extraction.fields.payment_reference import find_payment_reference
 from extraction.fields.reasons import to_field
 from extraction.fields.references import as_own_number, holds_several, numbers_shaped, reference_candidates
 from extraction.fields.region import find_region
-from extraction.fields.summary import Summary, cents
+from extraction.fields.summary import Summary, cents, cents_of_lines
 from extraction.fields.sums import TOTALS
 from extraction.fields.supplier import fullest_name, supplier_candidates
 from extraction.fields.titles import FAINT, find_titles
@@ -104,7 +106,7 @@ class PrintedInvoice:
         targets = [Decimal(value) for name in ("subtotal", "total") if (value := self.choices[name].value)]
         lines = read_lines(self.layout.pages, decimal_mark=figures.decimal_mark, targets=targets)
         if lines and self.choices["total"].confidence < _SETTLED:
-            self._choose_sums(lines_total=cents(sum((Decimal(line.amount) for line in lines), Decimal())))
+            self._choose_sums(lines_total=cents_of_lines(lines))
         total = self._summary.figure(self.choices["total"].best)
         self._choose("currency", currency_candidates(self.layout, figures, total, self.region, self._buyer))
         return lines
@@ -146,8 +148,8 @@ class PrintedInvoice:
                 has_lines=has_lines,
             ),
         )
-        kind = Kind(choice.ranked[0][0].value)
-        reason = choice.ranked[0][0].doubt or kind_reason(
+        kind = Kind(choice.likeliest.value)
+        reason = choice.likeliest.doubt or kind_reason(
             kind, titles, sure=choice.confidence >= SURE, negative_total=negative
         )
         return kind, round(choice.confidence, 3), reason
@@ -159,7 +161,9 @@ class PrintedInvoice:
         self._choose("po_number", [candidate for candidate in references if candidate.value != number.value])
 
     def _read_dates(self, kind: Kind) -> None:
-        choice = self._choose("date_order", self.dates.order_candidates(self.region, self._buyer))
+        choice = self._choose(
+            "date_order", order_candidates(self.dates, self.layout, self.region, self._buyer)
+        )
         order = DateOrder(choice.value or DateOrder.DAY_FIRST)
         issued = self._choose("invoice_date", self.dates.invoice_date_candidates(order, self.region, kind))
         due = self._choose("due_date", self.dates.due_date_candidates(order, issued.best))
@@ -199,7 +203,7 @@ class PrintedInvoice:
     def _read_supplier(self) -> None:
         buyer = self._buyer
         name = self._choose(
-            "supplier_name", supplier_candidates(self.layout, self.parties, self.region.language, buyer)
+            "supplier_name", supplier_candidates(self.layout, self.parties, self.region, buyer)
         )
         if name.best:
             self._fields["supplier_name"] = to_field(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from extraction.document import Box
 from extraction.fields.choice import SURE, Candidate, Choice
 from extraction.reading import Alternative, Field
 
@@ -41,16 +42,20 @@ def to_field(choice: Choice, shown: Candidate | None = None) -> Field | None:
     shown = shown or best
     others = tuple(_runners_up(choice))
     reason = _evidence(best) if choice.confidence >= SURE else _doubt(choice.name, best, others)
-    page, box = (shown.span.cell.page.number, shown.span.box) if shown.span else (None, None)
+    page, box = _position(shown)
     return Field(shown.value, round(choice.confidence, 3), page, box, reason, shown.source, others)
 
 
 def _runners_up(choice: Choice) -> Iterator[Alternative]:
     for candidate, chance in choice.ranked[1 : 1 + _RUNNERS_UP]:
         if chance >= _LEAST_CHANCE:
-            span = candidate.span
-            page, box = (span.cell.page.number, span.box) if span else (None, None)
+            page, box = _position(candidate)
             yield Alternative(candidate.value, round(min(chance, 1 - choice.confidence), 3), page, box)
+
+
+def _position(candidate: Candidate) -> tuple[int | None, Box | None]:
+    span = candidate.span
+    return (span.cell.page.number, span.box) if span else (None, None)
 
 
 def _evidence(best: Candidate) -> str:

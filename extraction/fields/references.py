@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Set
 from itertools import takewhile
 
+from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import Label, label_clues, labels_of
-from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.layout import Layout
+from extraction.fields.words import WORDS, any_of
 from extraction.values.amounts import has_cents, possible_amounts
 from extraction.values.identifiers import shape
 
@@ -18,14 +20,13 @@ _ANY_LABEL = _NUMBER_LABELS | _OWN_TITLES | {"reference", "your_reference", "pay
 _HEADS_A_DOCUMENT = ("label:invoice_number", "label:credit_number", "label:invoice", "label:credit_note")
 _ABOUT_AN_INVOICE = re.compile(r"(?:part_of_)?label:invoice(?:_number)?")
 
-_SERIES = frozenset({"INV", "RE", "RG", "FA", "FAC", "FC", "FV", "FT"})  # Usual prefixes, as in RE 2021/91.
 
 _MOST_PARTS, _HEAD_CELLS = 4, 80
 
 _TOKEN = re.compile(r"[^\W_](?:[\w./%-]{0,38}[\w%])?")
 _NEXT_PART = re.compile(r" ([A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/])(?!\S)")
-_OWN_PREFIX = re.compile(r"(?:INV|IN|RE|RG|RN|FA|FAC|FACT|FV|FT|F|SI|CN|AV|GS|NC)[-/_ .]?\d", re.IGNORECASE)
-_ORDER_PREFIX = re.compile(r"(?:PO|BC|OC)[-/_ #]?\w*\d", re.IGNORECASE)
+_OWN_PREFIX = re.compile(rf"{any_of(WORDS.own_prefixes)}[-/_ .]?\d", re.IGNORECASE)
+_ORDER_PREFIX = re.compile(rf"{any_of(WORDS.order_prefixes)}[-/_ #]?\w*\d", re.IGNORECASE)
 _LOOK_ALIKES = re.compile(r"\d[OoIl]|(?<![A-Z])[OoIl]\d|[A-Z]\d[A-Z]|^\d+[.,]\d+$")
 _RUNS_ON = re.compile(r"[:+#|~*\\]\w| ?[-/]$| [A-Z]{1,2}$")
 _PREFIX = re.compile(r"[A-Z][/-]\w+ $")
@@ -109,7 +110,7 @@ def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
             continue
         labels = labels_of(span)
         concepts = labels[0].concepts if labels and labels[0].strength > 0.5 else frozenset()
-        if concepts & (_NUMBER_LABELS | _OWN_TITLES) or span.text in _SERIES:
+        if concepts & (_NUMBER_LABELS | _OWN_TITLES) or span.text in WORDS.detached_prefixes:
             span = _extended(span)
         is_a_word_for_a_number = (
             concepts & _NUMBER_LABELS and len(span.text) > 4 and span.end == len(cell.text)

@@ -1,27 +1,47 @@
 """Where a document comes from: its language and the countries that its addresses point to."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from extraction.fields.layout import Cell, Layout
+import msgspec
+
+from extraction.fields.cells import Cell
+from extraction.fields.layout import Layout
 from extraction.fields.parties import Parties
 from extraction.values.identifiers import find_vat_numbers
 
-_DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-_CURRENCIES: dict[str, str] = {country: row[2] for country, row in _DATA["countries"].items()}
-_BY_PREFIX: dict[str, str] = {row[0]: country for country, row in _DATA["countries"].items() if row[0]}
-_BY_DOMAIN: dict[str, str] = {row[1]: country for country, row in _DATA["countries"].items() if row[1]}
-_US_STATES = frozenset(_DATA["us_states"].upper().split())
+
+class _Country(NamedTuple):
+    phone_prefix: str
+    domain: str
+    currency: str
+
+
+class _Facts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    us_states: str
+    english_speaking: str
+    year_first: str
+    window_on_the_right: str
+    patterns: dict[str, str]
+    countries: dict[str, _Country]
+    languages: dict[str, str]
+
+
+_FACTS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=_Facts)
+_CURRENCIES = {code: country.currency for code, country in _FACTS.countries.items()}
+_BY_PREFIX = {
+    country.phone_prefix: code for code, country in _FACTS.countries.items() if country.phone_prefix
+}
+_BY_DOMAIN = {country.domain: code for code, country in _FACTS.countries.items() if country.domain}
+_US_STATES = frozenset(_FACTS.us_states.upper().split())
 _STATE_AND_ZIP = re.compile(
     r"\b([A-Z][A-Za-z]+)[.,]? ?[0-9]{5}(?:-[0-9]{4})?(?![0-9])(?! [A-Z][a-zäöü]{2,}$)"
 )
-_NATIONAL = re.compile(
-    "|".join(f"(?P<{country}>{pattern})" for country, pattern in _DATA["patterns"].items())
-)
+_NATIONAL = re.compile("|".join(f"(?P<{country}>{pattern})" for country, pattern in _FACTS.patterns.items()))
 _PREFIX = re.compile(r"\+ ?([0-9]{2,3})")
 _DOMAIN = re.compile(r"(?:@|www\.|://)[\w.-]+\.([a-z]{2})\b(?![.\w])")
 _LETTER_SHAPE = 8.5 / 11
@@ -42,7 +62,15 @@ class Region:
 
     @property
     def writes_english(self) -> bool:
-        return not self.countries.keys().isdisjoint(_DATA["english_speaking"].split())
+        return not self.countries.keys().isdisjoint(_FACTS.english_speaking.split())
+
+    @property
+    def may_write_year_first(self) -> bool:
+        return self.language == "sv" or not self.countries.keys().isdisjoint(_FACTS.year_first.split())
+
+    @property
+    def has_window_on_the_right(self) -> bool:
+        return self.language in _FACTS.window_on_the_right.split()
 
     @property
     def currencies(self) -> set[str]:
@@ -50,8 +78,7 @@ class Region:
 
     @property
     def language_currency(self) -> str | None:
-        currency: str | None = _DATA["languages"].get(self.language)
-        return currency
+        return _FACTS.languages.get(self.language)
 
 
 def find_region(layout: Layout, parties: Parties) -> Region:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from extraction.fields.layout import Span, count_letters
+from extraction.fields.cells import Span
+from extraction.values.text import count_letters
 
 
 class Role(StrEnum):

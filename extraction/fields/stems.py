@@ -1,15 +1,12 @@
 """Parts of words that turn a title into another: "Retourengutschrift" is in no vocabulary."""
 
-import tomllib
 from pathlib import Path
 from typing import Literal
 
-_STEMS = {
-    meaning: stems.split()
-    for meaning, stems in tomllib.loads(
-        Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
-    ).items()
-}
+import msgspec
+
+_LISTS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, str])
+_STEMS = {meaning: stems.split() for meaning, stems in _LISTS.items()}
 
 
 def speaks_of(meaning: Literal["credit", "provisional", "correction", "self_billing"], folded: str) -> bool:

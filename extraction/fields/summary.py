@@ -1,13 +1,16 @@
 """A document's amounts taken together: which repeat, which add up, and what payments leave of them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from decimal import Decimal
 
+from extraction.fields.cells import Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.figures import Figure, Figures
-from extraction.fields.layout import Layout, Span
+from extraction.fields.layout import Layout
 from extraction.fields.roles import Role
 from extraction.fields.sums import TOTALS, find_sums, untotalled_sum
+from extraction.reading import Line
 from extraction.values.amounts import format_amount, has_cents
 
 DEDUCTIONS = (Role.PAID, Role.WITHHELD)
@@ -88,6 +91,10 @@ def derived(in_cents: int, clues: dict[str, float], span: Span, doubt: str = "")
 
 def cents(value: str | Decimal) -> int:
     return round(abs(Decimal(value)) * 100)
+
+
+def cents_of_lines(lines: Iterable[Line]) -> int:
+    return cents(sum((Decimal(line.amount) for line in lines), Decimal()))
 
 
 def _amount(in_cents: int) -> str:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from extraction.fields.cells import Cell
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
-from extraction.fields.layout import Cell, Layout
+from extraction.fields.layout import Layout
 from extraction.fields.name_clues import names_in
 from extraction.fields.names import WEB_ADDRESS, echo, handles, is_same_company, name_key
 from extraction.fields.parties import Parties, Side
+from extraction.fields.region import Region
 from extraction.hints import Buyer
 from extraction.values.text import squash
 
@@ -21,11 +23,11 @@ _SUPPLIER_SIGNS = frozenset(
 _BEYOND_ITS_BLOCK = frozenset({"payee", "payment_code", "sender_line", "footer", "repeated", "flush_right"})
 _NO_NAME = frozenset({"address", "word:contact", "word:prose", "other_prompt", "title_word"})
 _IN_ANOTHER_ROLE = frozenset({"first_under:ship_to", "word:bank", "table_row", "later_part"})
-_WINDOW_ON_THE_RIGHT = frozenset({"fr", "it", "es", "pt", "cs", "pl", "sv"})  # Of the usual envelope.
+_LIKE_A_LETTERHEAD = frozenset({"address_below", "contact_below", "largest", "legal_form"})
 _MOST_WEB_ADDRESSES = 12
 
 
-def supplier_candidates(layout: Layout, parties: Parties, language: str, buyer: Buyer) -> list[Candidate]:
+def supplier_candidates(layout: Layout, parties: Parties, region: Region, buyer: Buyer) -> list[Candidate]:
     cells = [cell for cell in layout.cells if layout.is_on_an_end_page(cell) or "payee" in cell.concepts]
     names = [candidate for cell in cells for candidate in names_in(cell, layout, parties)]
     names += [
@@ -45,7 +47,7 @@ def supplier_candidates(layout: Layout, parties: Parties, language: str, buyer: 
     _doubt_trading_names(names)
     for candidate in names:
         _add_elimination(
-            candidate, knows_customer=knows_customer, window_is_right=language in _WINDOW_ON_THE_RIGHT
+            candidate, knows_customer=knows_customer, window_is_right=region.has_window_on_the_right
         )
     if knows_customer:
         _add_sole_party(names)
@@ -233,12 +235,7 @@ def _is_pointed_to(candidate: Candidate) -> bool:
 def _add_elimination(candidate: Candidate, *, knows_customer: bool, window_is_right: bool) -> None:
     """A bare name and address may be the customer's, unless the customer has been found elsewhere."""
     clues = candidate.clues
-    heads_page = "first" in clues and clues.keys() & {
-        "address_below",
-        "contact_below",
-        "largest",
-        "legal_form",
-    }
+    heads_page = "first" in clues and clues.keys() & _LIKE_A_LETTERHEAD
     if knows_customer and heads_page and clues.keys().isdisjoint(_CUSTOMER_SIGNS):
         clues["letterhead"] = 1.0
     is_party = "address_below" in clues and "opens_block" in clues

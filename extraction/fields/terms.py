@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from extraction.fields.cells import Cell, Span
 from extraction.fields.labels import labels_of
-from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.layout import Layout
 
 _COUNT = re.compile(r"(?<![\d.,/-])\d{1,3}(?![\d/%]|[.,]\d| %)")
 _CLAUSE_END = re.compile(r"[,;]\s|\.\s|\s-\s")
@@ -36,30 +37,27 @@ def _in_cell(cell: Cell) -> Iterator[Terms]:
         if "at_once" in mention.concepts:
             yield Terms(0, Span(cell, mention.start, mention.end), plain=True)
     for count in _COUNT.finditer(cell.folded):
-        span = Span(cell, *count.span())
-        in_days = any(
-            "days" in found.concepts and 0 <= found.start - span.end <= 2 for found in cell.mentions
-        )
-        is_net = _NET.search(cell.folded, max(span.start - 7, 0), span.start) and int(count[0]) % 5 in (
-            0,
-            2,
-            4,
-        )
-        if not (in_days or is_net):
-            continue
-        clause, concepts = _clause(span)
-        is_labelled = (
-            any("terms" in label.concepts for label in labels_of(cell.whole)) or "terms" in cell.concepts
-        )
-        if (
-            is_labelled
-            or ("within" in concepts and _is_about_paying(cell))
-            or (is_net and len(cell.words) < 4)
-        ):
-            plain = not (
-                cell.concepts & _UNCOUNTABLE or "%" in clause or concepts & {"early_payment", "discount"}
-            )
-            yield Terms(int(count[0]), span, plain)
+        if terms := _counted(Span(cell, *count.span()), int(count[0])):
+            yield terms
+
+
+def _counted(span: Span, days: int) -> Terms | None:
+    """The terms that a number stands for, as in "within 30 days" or "Net 30"."""
+    cell = span.cell
+    in_days = any("days" in found.concepts and 0 <= found.start - span.end <= 2 for found in cell.mentions)
+    is_usual = days % 5 in (0, 2, 4)  # As 30, 7 and 14 are. Any other number after "net" is an amount.
+    is_net = is_usual and _NET.search(cell.folded, max(span.start - 7, 0), span.start)
+    if not (in_days or is_net):
+        return None
+    clause, concepts = _clause(span)
+    is_labelled = "terms" in cell.concepts or any(
+        "terms" in label.concepts for label in labels_of(cell.whole)
+    )
+    is_a_deadline = "within" in concepts and _is_about_paying(cell)
+    if not (is_labelled or is_a_deadline or (is_net and len(cell.words) < 4)):
+        return None
+    earns_a_discount = "%" in clause or concepts & {"early_payment", "discount"}
+    return Terms(days, span, plain=not (cell.concepts & _UNCOUNTABLE or earns_a_discount))
 
 
 def _is_about_paying(cell: Cell) -> bool:

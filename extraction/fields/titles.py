@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from extraction.einvoice.syntax import table
+from extraction.einvoice.codes import CODES
+from extraction.fields.cells import Cell, Span
 from extraction.fields.labels import TITLES
-from extraction.fields.layout import Cell, Layout, Span
+from extraction.fields.layout import Layout
 from extraction.fields.stems import speaks_of
 from extraction.fields.vocabulary import Mention, concepts_of, find_mentions
+from extraction.fields.words import WORDS, any_of
 from extraction.reading import Kind
 from extraction.values.text import fold
 
@@ -30,9 +32,8 @@ _NUMBER_LABELS = frozenset({*_IMPLIED, "number", "date"})
 _NEVER_LABELS = frozenset({"credit_note", "reminder", "pro_forma"})
 _SERVED_BY_AN_INVOICE = frozenset({"delivery_note", "order", "statement", "other_document", "receipt"})
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_JOINER = re.compile(r" ?(?:[/&+-]|and|und|et|en|y|e|cum) ?")
+_JOINER = re.compile(f" ?{any_of(WORDS.between_titles)} ?")
 _TYPE_CODE = re.compile(r"\b(?:\d{2,3}|td\d\d)\b")
-_ITALIAN_CREDIT_NOTES = ("td04", "td08")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +78,9 @@ def _stated_types(cell: Cell) -> list[Title]:
     folded = cell.folded[value.start :]
     code = found[0] if (found := _TYPE_CODE.search(folded)) else ""
     named = concepts_of(value.mentions) & TITLES
-    if code in (*table("codes")["credit_notes"], *_ITALIAN_CREDIT_NOTES):
+    if code in (*CODES.credit_notes, *WORDS.credit_type_codes):
         named = frozenset({"credit_note"})
-    elif meaning := table("codes")["document"].get(code):
+    elif meaning := CODES.meanings["document"].get(code):
         named = concepts_of(find_mentions(fold(meaning))) & TITLES
     elif speaks_of("credit", folded):
         named = frozenset({"credit_note"})

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from extraction.document import Page
-from extraction.fields.lines.rows import level_words, phrases
+from extraction.phrases import level_words, phrases
 
 PROMPT_VERSION = "1"  # Stored with each call, so raise it whenever the wording changes.
 MOST_CHARACTERS = 24_000

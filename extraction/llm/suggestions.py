@@ -15,7 +15,7 @@ from dataclasses import replace
 
 from extraction.hints import Buyer
 from extraction.llm.prompt import QUESTIONS
-from extraction.locating import Locator, Place, same_value
+from extraction.locating import Locator, Printing, same_value
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading
 from extraction.values.amounts import format_amount, parse_amount
 from extraction.values.dates import possible_dates
@@ -58,7 +58,7 @@ def _canonical(name: str, text: str) -> str | None:
     return text.upper() if name == "currency" else text
 
 
-def _as_printed(text: str, place: Place) -> str | None:
+def _as_printed(text: str, place: Printing) -> str | None:
     """The page's own characters, so that a model cannot slip in punctuation of its own."""
     match = re.search(r"\s?".join(map(re.escape, "".join(fold(text).split()))), fold(place.text))
     return place.text[match.start() : match.end()] if match else None

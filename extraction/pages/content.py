@@ -18,9 +18,9 @@ from pdfminer.psparser import PSLiteral
 from pdfminer.utils import Matrix, PathSegment, apply_matrix_pt, decode_text
 from pdfplumber.page import Page as PlumberPage
 
+from extraction.boxes import page_box
 from extraction.document import Box
 from extraction.errors import TooLargeError
-from extraction.pages.geometry import page_box
 from extraction.pages.glyphs import UNKNOWN, Glyph, Style
 
 _MOST_GLYPHS = 100_000
@@ -62,9 +62,13 @@ def read_content(page: PlumberPage) -> Content:
 
 
 def _visible_area(media: Sequence[float], crop: Sequence[float]) -> tuple[float, float, float, float]:
-    left, bottom = (max(min(media[axis::2]), min(crop[axis::2])) for axis in (0, 1))
-    right, top = (min(max(media[axis::2]), max(crop[axis::2])) for axis in (0, 1))
-    return (left, bottom, right, top) if right > left and top > bottom else _visible_area(media, media)
+    """The part of the sheet within its crop box, or all of it if the two do not meet."""
+    for window in (crop, media):
+        left, bottom = (max(min(media[axis::2]), min(window[axis::2])) for axis in (0, 1))
+        right, top = (min(max(media[axis::2]), max(window[axis::2])) for axis in (0, 1))
+        if right > left and top > bottom:
+            return left, bottom, right, top
+    raise ValueError("The page has no area.")
 
 
 class _Interpreter(PDFPageInterpreter):

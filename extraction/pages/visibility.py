@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from PIL import Image
 
+from extraction.boxes import area, shared_area
 from extraction.document import Box
 from extraction.pages.content import Content
-from extraction.pages.geometry import area, shared_area, turned_box
+from extraction.pages.geometry import turned_box
 from extraction.pages.words import Run
 
 _SMALLEST_TYPE = 1.5  # Points.

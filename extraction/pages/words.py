@@ -8,7 +8,7 @@ from typing import Any
 
 from pdfplumber.utils.text import extract_words
 
-from extraction.pages.geometry import Point
+from extraction.boxes import Point
 from extraction.pages.glyphs import Glyph, Style, by_direction, rotate, spell
 
 # All as shares of the type size.

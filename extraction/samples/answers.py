@@ -5,6 +5,7 @@ from decimal import Decimal
 from extraction.samples.bill import cents
 from extraction.samples.draft import Draft
 from extraction.samples.sample import Answers
+from extraction.values.identifiers import compact
 
 
 def answers_for(draft: Draft) -> Answers:
@@ -22,7 +23,7 @@ def answers_for(draft: Draft) -> Answers:
     due = bill.due.isoformat() if bill.due else ""
     return {
         "supplier_name": tuple(filter(None, (bill.supplier.name, draft.short_name))),
-        "supplier_tax_id": stated("supplier_tax_id", _compact(bill.supplier.tax_id)),
+        "supplier_tax_id": stated("supplier_tax_id", compact(bill.supplier.tax_id)),
         "invoice_number": (bill.number,),
         "invoice_date": (bill.issued.isoformat(),),
         "due_date": implied("due_date", due) if "terms" in printed else stated("due_date", due),
@@ -32,9 +33,5 @@ def answers_for(draft: Draft) -> Answers:
         "tax": implied("tax", cents(bill.tax)),
         "total": (str(cents(bill.total)),),
         "amount_due": implied("amount_due", bill.amount_due),
-        "iban": stated("iban", _compact(bill.supplier.iban)),
+        "iban": stated("iban", compact(bill.supplier.iban)),
     }
-
-
-def _compact(identifier: str) -> str:
-    return "".join(filter(str.isalnum, identifier)).upper()

@@ -12,36 +12,8 @@ from extraction.samples.countries import Country, country_of
 from extraction.samples.numbering import fill, invent_iban, invent_tax_id
 from extraction.samples.wording import vocabulary
 
-BRAND_STARTS = (
-    "Alve",
-    "Bri",
-    "Cor",
-    "Del",
-    "Eno",
-    "Fal",
-    "Hel",
-    "Ister",
-    "Kal",
-    "Lum",
-    "Mer",
-    "Orv",
-    "Quil",
-    "Ves",
-)
-BRAND_ENDS = (
-    "dano",
-    "vexa",
-    "mora",
-    "trion",
-    "quist",
-    "nara",
-    "lisk",
-    "beck",
-    "tavo",
-    "rix",
-    "ventor",
-    "soll",
-)
+BRAND_STARTS = "Alve Bri Cor Del Eno Fal Hel Ister Kal Lum Mer Orv Quil Ves".split()
+BRAND_ENDS = "dano vexa mora trion quist nara lisk beck tavo rix ventor soll".split()
 
 
 def invent_company(locale: str, rng: Random) -> Party:

@@ -33,10 +33,10 @@ class Example:
             return value == self.kind
         if value is None:
             return None in self.answers[name]
-        return any(is_same(name, value, answer) for answer in self.answers[name] if answer is not None)
+        return any(_is_same(name, value, answer) for answer in self.answers[name] if answer is not None)
 
 
-def is_same(name: str, value: str, answer: str) -> bool:
+def _is_same(name: str, value: str, answer: str) -> bool:
     if name in AMOUNT_FIELDS:
         return Decimal(value) == Decimal(answer)
     if name == "supplier_name":

@@ -69,9 +69,8 @@ def fit_clues(prior: Mapping[str, float], questions: Sequence[Question]) -> dict
         of_all, of_right = np.bincount(owner, odds), np.bincount(owner, odds * is_right)
         surprise = importance[owner] * (odds / of_all[owner] - odds * is_right / of_right[owner])
         drift = (weights - expected) / PRIOR_SPREAD
-        return importance @ np.log(
-            of_all / of_right
-        ) + drift @ drift / 2, surprise @ clues + drift / PRIOR_SPREAD
+        gradient = surprise @ clues + drift / PRIOR_SPREAD
+        return importance @ np.log(of_all / of_right) + drift @ drift / 2, gradient
 
     fitted = minimize(loss, expected, jac=True, method="L-BFGS-B").x
     return {clue: round(float(weight), 2) for clue, weight in zip(prior, fitted, strict=True)}

@@ -10,10 +10,10 @@ from extraction.values.text import fold
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
-CODES: frozenset[str] = frozenset(_DATA["codes"].split())
+_CODES: frozenset[str] = frozenset(_DATA["codes"].split())
 IN_THOUSANDTHS: frozenset[str] = frozenset(_DATA["in_thousandths"].split())
 _MEANINGS: dict[str, tuple[str, ...]] = {
-    **{code.lower(): (code,) for code in CODES},
+    **{code.lower(): (code,) for code in _CODES},
     **{fold(sign): tuple(codes.split()) for sign, codes in _DATA["signs"].items()},
 }
 _POSSIBLE_SIGN = re.compile(

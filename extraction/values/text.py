@@ -29,3 +29,11 @@ def fold(text: str) -> str:
 def squash(text: str) -> str:
     """Only the folded letters and digits."""
     return _NOT_ALPHANUMERIC.sub("", fold(text))
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def count_letters(text: str) -> int:
+    return sum(map(str.isalpha, text))

@@ -25,7 +25,7 @@ def find_unsupported(
     names: Sequence[Candidate],
     lines: Sequence[Line],
 ) -> Iterator[Caution]:
-    layout, kind = summary.layout, Kind(choices["kind"].ranked[0][0].value)
+    layout, kind = summary.layout, Kind(choices["kind"].likeliest.value)
     if kind is Kind.OTHER:
         return
     total = cents(choices["total"].value or "0")

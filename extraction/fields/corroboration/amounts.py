@@ -1,11 +1,10 @@
 """Whether the rest of the page bears out the currency, the total and the amount due."""
 
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 
 from extraction.fields.choice import Candidate, Choice
 from extraction.fields.roles import Role
-from extraction.fields.summary import DEDUCTIONS, Summary, cents
+from extraction.fields.summary import DEDUCTIONS, Summary, cents, cents_of_lines
 from extraction.fields.titles import FAINT, Title
 from extraction.reading import Line
 
@@ -26,7 +25,7 @@ def total_doubts(best: Candidate, summary: Summary, lines: Sequence[Line], tax: 
     total = cents(best.value)
     if not total:
         yield "It is zero, so it may be what is left after a payment."
-    beyond_lines = total - cents(sum((Decimal(line.amount) for line in lines), Decimal()))
+    beyond_lines = total - cents_of_lines(lines)
     fits_the_lines = beyond_lines in (0, tax) if lines else "only_amount" in best.clues
     if not fits_the_lines and best.clues.keys().isdisjoint(_PROOFS_OF_A_TOTAL):
         yield "No other amounts on the page add up to it, and it is printed only once."

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from extraction.fields.cautions import names_the_supplier
-from extraction.fields.layout import Cell
+from extraction.fields.cells import Cell
 from extraction.fields.stems import speaks_of
 from extraction.fields.summary import Summary
 from extraction.fields.sums import TOTALS

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 
 from extraction.fields.choice import Candidate, Choice
 from extraction.fields.titles import KINDS
+from extraction.fields.words import WORDS, any_of
 from extraction.reading import Kind
 
 # Labels, the most telling first.
@@ -20,7 +21,7 @@ _NO_RIVAL_DATE = frozenset(
     {"table_row", "before_the_credit", "context:other_number", "context:reference", "context:order_number",
      "context:po_number"}
 )  # fmt: skip
-_ANOTHER_SERIES = re.compile(r"(?:CN|CM|CR|CRN|RINV|AV|GS|NC|PF|PRO|QT|QU|QUO|EST|PO)[-/_ .]?\d")
+_ANOTHER_SERIES = re.compile(rf"{any_of(WORDS.not_invoice_prefixes)}[-/_ .]?\d")
 
 
 def number_doubts(best: Candidate, choice: Choice, kind: Kind) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence, Set
 
+from extraction.fields.cells import Cell
 from extraction.fields.choice import Candidate, Choice
-from extraction.fields.layout import Cell, Layout
+from extraction.fields.layout import Layout
 from extraction.fields.supplier import other_parties
 from extraction.reading import Kind
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from extraction.boxes import enclosing, shared_width
 from extraction.document import Box
 from extraction.fields.lines.columns import Entry
 from extraction.fields.lines.headings import Role
-from extraction.fields.lines.rows import Cell, Row, overlap, span
+from extraction.fields.lines.rows import Cell, Row
+from extraction.values.text import count_letters, has_words
 
 WRAPPED = 0.9  # The widest gap inside one description, in heights of a row.
 CLEARLY_WIDER = 0.15
@@ -29,17 +31,15 @@ def describe(entries: list[Entry], rows: list[Row]) -> Iterator[Description]:
         taken = entry.row.index + len(below)
         own = [*above, entry.row, *below]
         cells = _describing(entry, own)
-        box = span([entry.row.box, *(cell.box for cell in cells)])
+        box = enclosing([entry.row.box, *(cell.box for cell in cells)])
         text = " ".join(cell.text for cell in cells)
         yield Description(re.sub(rf"^0*{position}[.)]? (?=\D)", "", text), box)
 
 
 def _above(row: Row, rows: list[Row], floor: int) -> list[Row]:
     """Text above the amount counts when the amount is centred on it, or has none beside it."""
-    first = row.index
-    while first - 1 > max(floor, row.index - MOST_ROWS) and _continues(
-        rows[first - 1], rows[first - 1], rows[first]
-    ):
+    first, highest = row.index, max(floor, row.index - MOST_ROWS) + 1
+    while first > highest and _continues(rows[first - 1], rows[first - 1], rows[first]):
         first -= 1
     return rows[first : row.index] if floor >= 0 or not any(cell.is_prose for cell in row.cells) else []
 
@@ -71,7 +71,7 @@ def _describing(entry: Entry, rows: list[Row]) -> list[Cell]:
 
     def rank(cell: Cell) -> tuple[bool, bool, int]:
         headed = entry.header is not None and entry.header.over(cell.box).role is Role.DESCRIPTION
-        return headed and cell.is_prose, ":" not in cell.text, sum(map(str.isalpha, cell.text))
+        return headed and cell.is_prose, ":" not in cell.text, count_letters(cell.text)
 
     best = max(cells, key=rank)
-    return [cell for cell in cells if overlap(cell.box, best.box) > 0 and any(map(str.isalnum, cell.text))]
+    return [cell for cell in cells if shared_width(cell.box, best.box) > 0 and has_words(cell.text)]

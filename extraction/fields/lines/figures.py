@@ -8,7 +8,7 @@ from functools import lru_cache
 from extraction.document import Box, Word
 from extraction.values.amounts import parse_amount
 from extraction.values.currencies import find_signs
-from extraction.values.text import fold
+from extraction.values.text import count_letters, fold
 
 DIGIT = re.compile(r"[0-9]")
 FIRST_GROUP = re.compile(r"\D{0,4}[1-9][0-9]{0,2}( [0-9]{3})*")
@@ -39,9 +39,7 @@ def find_figures(phrase: list[Word], decimal_mark: str | None) -> tuple[list[Fig
     if not any(DIGIT.search(word.text) for word in phrase):
         return [], [] if len(phrase) == 1 and _is_currency(phrase[0].text) else phrase
     texts = [fold(word.text) for word in phrase]
-    letters = [
-        0 if DIGIT.search(text) or _is_currency(text) else sum(map(str.isalpha, text)) for text in texts
-    ]
+    letters = [0 if DIGIT.search(text) or _is_currency(text) else count_letters(text) for text in texts]
     worded = [position for position, count in enumerate(letters) if count > 1]
     figures: list[Figure] = []
     used: set[int] = set()

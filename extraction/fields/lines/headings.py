@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from extraction.boxes import enclosing, shared_width
 from extraction.document import Box
-from extraction.fields.lines.rows import Cell, Row, overlap, span
+from extraction.fields.lines.rows import Cell, Row
 from extraction.fields.lines.vocabulary import Term, meanings
 
 LONGEST_HEADING = 5  # Words.
@@ -45,7 +46,7 @@ class Header:
         return any(heading.role is Role.AMOUNT for heading in self.headings)
 
     def over(self, box: Box) -> Heading:
-        return max(self.headings, key=lambda heading: overlap(heading.box, box))
+        return max(self.headings, key=lambda heading: shared_width(heading.box, box))
 
 
 def find_headers(rows: list[Row]) -> list[Header]:
@@ -54,19 +55,22 @@ def find_headers(rows: list[Row]) -> list[Header]:
         floor = headers[-1].last_row + 1 if headers else 0
         if row.index < floor or not _names_columns(row):
             continue
-        first = last = row.index
-        while first > max(floor, row.index - 2) and _wraps(
-            rows[first - 1], rows[first - 1].gap_to(rows[first])
-        ):
-            first -= 1
-        while last < min(len(rows) - 1, row.index + 3) and _wraps(
-            rows[last + 1], rows[last].gap_to(rows[last + 1])
-        ):
-            last += 1
+        first, last = _extent(row, rows, floor)
         headings = _headings(row, rows[first : last + 1])
         if any(heading.role in {Role.AMOUNT, Role.GROSS, Role.PRICE, Role.TAX} for heading in headings):
             headers.append(Header(first, last, headings))
     return headers
+
+
+def _extent(main: Row, rows: list[Row], floor: int) -> tuple[int, int]:
+    """The first and the last of the rows that a header wraps over."""
+    first = last = main.index
+    highest, lowest = max(floor, main.index - 2), min(len(rows) - 1, main.index + 3)
+    while first > highest and _wraps(rows[first - 1], rows[first - 1].gap_to(rows[first])):
+        first -= 1
+    while last < lowest and _wraps(rows[last + 1], rows[last].gap_to(rows[last + 1])):
+        last += 1
+    return first, last
 
 
 def _names_columns(row: Row) -> bool:
@@ -88,13 +92,13 @@ def _wraps(row: Row, gap: float) -> bool:
 def _headings(main: Row, rows: list[Row]) -> tuple[Heading, ...]:
     columns: list[list[Cell]] = [[cell] for cell in main.cells]
     for cell in (cell for row in rows if row is not main for cell in row.cells):
-        shared = [column for column in columns if overlap(column[0].box, cell.box) > 0]
+        shared = [column for column in columns if shared_width(column[0].box, cell.box) > 0]
         for column in shared:
             column.append(cell if len(shared) == 1 else Cell(cell.text, column[0].box))
         if not shared:
             columns.append([cell])
     headings = (
-        Heading(_role(*(cell.text for cell in column)), span(cell.box for cell in column))
+        Heading(_role(*(cell.text for cell in column)), enclosing(cell.box for cell in column))
         for column in columns
     )
     return tuple(sorted(headings, key=lambda heading: heading.box.left))

@@ -65,8 +65,7 @@ def _repeats_sum(entry: Entry, last: Item, sums: set[Decimal], targets: Collecti
         return value in sums or (value == last.entry.figure.value and abs(value) in targets)
     if value not in sums:
         return False
-    looks_different = entry.row.bold != last.entry.row.bold or len(entry.row.figures) < len(
-        last.entry.row.figures
-    )
-    new_page = entry.row.page != last.entry.row.page
+    row, last_row = entry.row, last.entry.row
+    looks_different = row.bold != last_row.bold or len(row.figures) < len(last_row.figures)
+    new_page = row.page != last_row.page
     return looks_different or new_page or abs(value) in targets

@@ -62,9 +62,8 @@ class Runs:
         return pairwise(position for position in range(len(self.items) + 1) if self.breaks[position])
 
     def _with_wanted_sums(self) -> Iterator[tuple[int, int]]:
-        starts: dict[
-            Decimal, tuple[int, int]
-        ] = {}  # Free items leave the sum as it was: keep first and last.
+        # Free items leave the sum as it was, so each sum keeps its first and its last position.
+        starts: dict[Decimal, tuple[int, int]] = {}
         for position, item in enumerate(self.items):
             earliest, _ = starts.get(self.sums[position], (position, position))
             starts[self.sums[position]] = earliest, position

@@ -8,9 +8,10 @@ from itertools import filterfalse
 import numpy as np
 from PIL import Image
 
+from extraction.boxes import area, shared_area
 from extraction.document import Box, Page, Word
 from extraction.pages.codes import codes_in_picture
-from extraction.pages.geometry import area, shared_area, turn_picture, turned_box, turned_size
+from extraction.pages.geometry import turn_picture, turned_box, turned_size
 from extraction.pages.ocr.engine import Floats, Pixels, find_lines
 from extraction.pages.ocr.leftovers import find_leftovers
 from extraction.pages.ocr.orientation import find_turn

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from extraction.pages.geometry import Point
+from extraction.boxes import Point
 from extraction.pages.ocr.engine import STRIP_HEIGHT, Floats, Pixels
 
 _MARGIN = 0.15  # Of the line's height, added at each end: the detector clips signs and final stops.

@@ -1,0 +1,36 @@
+"""Making, joining and comparing boxes."""
+
+from collections.abc import Iterable
+
+from extraction.document import Box
+
+Point = tuple[float, float]
+
+
+def page_box(left: float, top: float, right: float, bottom: float) -> Box:
+    """Kept on the page, and rounded, since every word's box is stored."""
+    return Box(*(round(min(1.0, max(0.0, float(edge))), 5) for edge in (left, top, right, bottom)))
+
+
+def corners(box: Box) -> list[Point]:
+    return [(box.left, box.top), (box.right, box.top), (box.right, box.bottom), (box.left, box.bottom)]
+
+
+def area(box: Box) -> float:
+    return (box.right - box.left) * (box.bottom - box.top)
+
+
+def shared_area(one: Box, other: Box) -> float:
+    across = shared_width(one, other)
+    down = min(one.bottom, other.bottom) - max(one.top, other.top)
+    return across * down if across > 0 and down > 0 else 0.0
+
+
+def enclosing(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def shared_width(one: Box, other: Box) -> float:
+    """Negative when they stand apart."""
+    return min(one.right, other.right) - max(one.left, other.left)

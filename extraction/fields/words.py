@@ -1,0 +1,30 @@
+"""Short lists of words that matter only in one position, such as at the start of a number."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+
+class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    between_dates: tuple[str, ...]
+    between_titles: tuple[str, ...]
+    opens_status: tuple[str, ...]
+    opens_rest_of_name: tuple[str, ...]
+    leaves_name_open: tuple[str, ...]
+    own_prefixes: tuple[str, ...]
+    detached_prefixes: tuple[str, ...]
+    order_prefixes: tuple[str, ...]
+    not_invoice_prefixes: tuple[str, ...]
+    credit_type_codes: tuple[str, ...]
+    plain_currency_names: tuple[str, ...]
+    public_mail: tuple[str, ...]
+
+
+WORDS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=Words)
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern that matches one of them."""
+    return f"(?:{'|'.join(map(re.escape, words))})"
