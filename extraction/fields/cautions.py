@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.roles import Role
+from extraction.fields.amounts.summary import Summary
+from extraction.fields.amounts.sums import TOTALS
 from extraction.fields.cells import Cell
 from extraction.fields.choice import DOUBTFUL, Candidate, Choice
-from extraction.fields.figures import Figure
 from extraction.fields.layout import Layout
-from extraction.fields.names import name_key
-from extraction.fields.roles import Role
+from extraction.fields.parties.names import name_key
 from extraction.fields.stems import speaks_of
-from extraction.fields.summary import Summary
-from extraction.fields.sums import TOTALS
 from extraction.fields.titles import CLEAR, FAINT, KINDS, Title
 from extraction.fields.words import WORDS
 from extraction.reading import Kind, Line, Reading

@@ -6,7 +6,7 @@ from itertools import permutations
 from extraction.fields.choice import Candidate, present
 from extraction.fields.dates import USUAL_TERMS, Dates
 from extraction.fields.layout import Layout
-from extraction.fields.region import Region
+from extraction.fields.parties.region import Region
 from extraction.hints import Buyer
 from extraction.values.dates import DateOrder
 

@@ -10,8 +10,8 @@ from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import Label, label_clues, labels_of
 from extraction.fields.layout import Layout
-from extraction.fields.parties import heading
-from extraction.fields.region import Region
+from extraction.fields.parties.region import Region
+from extraction.fields.parties.sides import heading
 from extraction.fields.terms import Terms, find_terms
 from extraction.fields.words import WORDS, any_of
 from extraction.reading import Kind

@@ -10,7 +10,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
-from extraction.fields.names import name_key
+from extraction.fields.parties.names import name_key
 from extraction.hints import Lesson, Place
 from extraction.reading import AMOUNT_FIELDS
 from extraction.values.identifiers import shape

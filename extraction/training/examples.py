@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from extraction.document import Page
-from extraction.fields.names import name_key
+from extraction.fields.parties.names import name_key
 from extraction.limits import Limits
 from extraction.pages.load import load_pages
 from extraction.reading import AMOUNT_FIELDS, Kind

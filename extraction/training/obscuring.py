@@ -9,7 +9,7 @@ from dataclasses import replace
 from random import Random
 
 from extraction.document import Page, Word
-from extraction.fields.names import name_key
+from extraction.fields.parties.names import name_key
 from extraction.training.examples import Example
 from extraction.values.currencies import find_signs
 from extraction.values.dates import possible_dates

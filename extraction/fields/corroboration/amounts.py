@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from extraction.fields.amounts.roles import Role
+from extraction.fields.amounts.summary import DEDUCTIONS, Summary, cents, cents_of_lines
 from extraction.fields.choice import Candidate, Choice
-from extraction.fields.roles import Role
-from extraction.fields.summary import DEDUCTIONS, Summary, cents, cents_of_lines
 from extraction.fields.titles import FAINT, Title
 from extraction.reading import Line
 

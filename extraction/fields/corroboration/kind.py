@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from extraction.fields.amounts.summary import Summary
+from extraction.fields.amounts.sums import TOTALS
 from extraction.fields.cautions import names_the_supplier
 from extraction.fields.cells import Cell
 from extraction.fields.stems import speaks_of
-from extraction.fields.summary import Summary
-from extraction.fields.sums import TOTALS
 from extraction.fields.titles import FAINT, Title
 from extraction.reading import Kind
 from extraction.values.amounts import has_cents

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from extraction.fields.cells import Cell
 from extraction.fields.choice import Candidate, Choice
 from extraction.fields.layout import Layout
-from extraction.fields.supplier import other_parties
+from extraction.fields.parties.supplier import other_parties
 from extraction.reading import Kind
 
 # Independent signs of the supplier, each with its worth. A customer's address may have those worth 1 too.

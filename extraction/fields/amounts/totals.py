@@ -2,11 +2,11 @@
 
 from itertools import combinations
 
+from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.roles import Role
+from extraction.fields.amounts.summary import Summary, derived
+from extraction.fields.amounts.sums import TOLERANCE, TOTALS
 from extraction.fields.choice import Candidate, present
-from extraction.fields.figures import Figure
-from extraction.fields.roles import Role
-from extraction.fields.summary import Summary, derived
-from extraction.fields.sums import TOLERANCE, TOTALS
 
 _NO_SUMS = (Role.ITEM, Role.MEASURE, Role.TENDERED, Role.PREVIOUS, Role.NONE)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from extraction.fields.amounts.roles import UNLABELLED, Role, Wording, read_wording
 from extraction.fields.cells import Cell, Span
 from extraction.fields.layout import Layout
-from extraction.fields.roles import UNLABELLED, Role, Wording, read_wording
 from extraction.values.amounts import NUMBER, has_cents, parse_amount, usual_decimal_mark
 from extraction.values.currencies import Sign
 from extraction.values.text import count_letters

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 
-from extraction.fields.addresses import is_address
 from extraction.fields.cells import Cell
 from extraction.fields.choice import SURE
 from extraction.fields.layout import Layout
-from extraction.fields.names import domains, echo, handles
-from extraction.fields.parties import Parties
+from extraction.fields.parties.addresses import is_address
+from extraction.fields.parties.names import domains, echo, handles
+from extraction.fields.parties.sides import Parties
 from extraction.hints import Buyer
 from extraction.reading import Field
 from extraction.values.text import count_letters, squash

@@ -6,11 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from extraction.document import Page
-from extraction.fields.addresses import is_address_line, is_sender_line
 from extraction.fields.cells import Cell
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Layout
-from extraction.fields.names import is_same_company, name_key
+from extraction.fields.parties.addresses import is_address_line, is_sender_line
+from extraction.fields.parties.names import is_same_company, name_key
 from extraction.fields.vocabulary import Mention
 from extraction.hints import Buyer
 from extraction.values.text import has_words

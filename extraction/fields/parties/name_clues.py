@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from extraction.fields.addresses import is_address, is_address_line
 from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Layout
-from extraction.fields.name_spans import (
+from extraction.fields.parties.addresses import is_address, is_address_line
+from extraction.fields.parties.name_spans import (
     EDGES,
     continuation,
     ends_with,
@@ -16,8 +16,8 @@ from extraction.fields.name_spans import (
     possible_names,
     share_of_labels,
 )
-from extraction.fields.names import WEB_ADDRESS, name_key
-from extraction.fields.parties import HEADINGS, Parties, Side, after_heading
+from extraction.fields.parties.names import WEB_ADDRESS, name_key
+from extraction.fields.parties.sides import HEADINGS, Parties, Side, after_heading
 from extraction.fields.vocabulary import concepts_of
 from extraction.values.text import count_letters
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Set
 
+from extraction.fields.amounts.figures import Figure, Figures
+from extraction.fields.amounts.roles import read_wording
 from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate, present
-from extraction.fields.figures import Figure, Figures
 from extraction.fields.labels import labels_of
 from extraction.fields.layout import Layout
-from extraction.fields.region import Region
-from extraction.fields.roles import read_wording
+from extraction.fields.parties.region import Region
 from extraction.fields.words import WORDS
 from extraction.hints import Buyer
 from extraction.reading import Source

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
 
+from extraction.fields.amounts.figures import Figure, Figures
+from extraction.fields.amounts.roles import Role
+from extraction.fields.amounts.sums import TOTALS, find_sums, untotalled_sum
 from extraction.fields.cells import Span
 from extraction.fields.choice import Candidate, present
-from extraction.fields.figures import Figure, Figures
 from extraction.fields.layout import Layout
-from extraction.fields.roles import Role
-from extraction.fields.sums import TOTALS, find_sums, untotalled_sum
 from extraction.reading import Line
 from extraction.values.amounts import format_amount, has_cents
 

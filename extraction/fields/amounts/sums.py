@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import combinations, islice, product
 
-from extraction.fields.figures import Figure, Figures
+from extraction.fields.amounts.figures import Figure, Figures
+from extraction.fields.amounts.roles import Role
 from extraction.fields.layout import Layout
-from extraction.fields.roles import Role
 
 TOLERANCE = 2  # Cents by which rounding may put a sum out.
 TOTALS = (Role.TOTAL, Role.GRAND_TOTAL, Role.GROSS, Role.CURRENT, Role.AMOUNT_DUE)

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from itertools import dropwhile
 
+from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.roles import Role
+from extraction.fields.amounts.summary import DEDUCTIONS, Summary
+from extraction.fields.amounts.sums import TOTALS
 from extraction.fields.cells import Span
 from extraction.fields.choice import Candidate, present
-from extraction.fields.figures import Figure
 from extraction.fields.layout import Layout
-from extraction.fields.roles import Role
-from extraction.fields.summary import DEDUCTIONS, Summary
-from extraction.fields.sums import TOTALS
 from extraction.reading import Kind
 from extraction.values.text import has_words
 
