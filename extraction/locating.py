@@ -17,9 +17,9 @@ from extraction.values.currencies import find_signs
 from extraction.values.dates import find_dates
 from extraction.values.text import fold, squash
 
-RUN = re.compile(r"\d+|[^\W\d_]+")
-PART_OF_CODE = re.compile(r"\w[-/]$|^[-/]\w|^ ?%")
-MOST_PLACES = 50
+_RUN = re.compile(r"\d+|[^\W\d_]+")
+_PART_OF_CODE = re.compile(r"\w[-/]$|^[-/]\w|^ ?%")
+_MOST_PLACES = 50
 
 
 class Printing(NamedTuple):
@@ -48,7 +48,7 @@ class _Letters:
     """A page's letters and digits as one string, so that spacing and line breaks hide nothing."""
 
     def __init__(self, page: int, words: Sequence[Word]) -> None:
-        runs = [(run, n) for n, word in enumerate(words) for run in RUN.findall(fold(word.text))]
+        runs = [(run, n) for n, word in enumerate(words) for run in _RUN.findall(fold(word.text))]
         self.page, self.words, self.word_of = page, words, [n for _, n in runs]
         self.text = "".join(run for run, _ in runs)
         self.run_at = {start: n for n, start in enumerate([0, *accumulate(len(run) for run, _ in runs)])}
@@ -77,7 +77,7 @@ class Locator:
             return self._currencies.get(value, [])
         wanted = squash(value)
         found = (place for letters in self._letters for place in letters.find(wanted)) if wanted else ()
-        return list(dict.fromkeys(islice(found, MOST_PLACES)))
+        return list(dict.fromkeys(islice(found, _MOST_PLACES)))
 
     def amount(self, value: Decimal) -> list[Printing]:
         return self._amounts.get(abs(value), [])
@@ -107,8 +107,8 @@ class Locator:
             text = phrase.folded
             for match in NUMBER.finditer(text):
                 start, end = match.span()
-                if PART_OF_CODE.search(text[end : end + 2]) or (
-                    match[0].isdigit() and PART_OF_CODE.search(text[max(start - 2, 0) : start])
+                if _PART_OF_CODE.search(text[end : end + 2]) or (
+                    match[0].isdigit() and _PART_OF_CODE.search(text[max(start - 2, 0) : start])
                 ):
                     continue
                 for amount in possible_amounts(match[0]):

@@ -9,11 +9,11 @@ from extraction.locating import Locator, Printing, same_value
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Alternative, Conflict, Field, Line, Reading
 from extraction.values.text import squash
 
-SURE = 0.9  # A confidence at which the page's reader is believed against the XML.
-DECIDE_PAYMENT = ("invoice_number", "total", "amount_due", "iban")
-ALWAYS_PRINTED = ("invoice_number", "total")
-HAVE_SEVERAL_FORMS = ("supplier_name", "supplier_tax_id", "iban")
-SUM = ("subtotal", "tax", "total")
+_SURE = 0.9  # A confidence at which the page's reader is believed against the XML.
+_DECIDE_PAYMENT = ("invoice_number", "total", "amount_due", "iban")
+_ALWAYS_PRINTED = ("invoice_number", "total")
+_HAVE_SEVERAL_FORMS = ("supplier_name", "supplier_tax_id", "iban")
+_SUM = ("subtotal", "tax", "total")
 
 
 def merge(exact: Reading, printed: Reading) -> Reading:
@@ -25,7 +25,7 @@ def merge(exact: Reading, printed: Reading) -> Reading:
         for name, field in fields.items()
         if name in printed.fields and _contradicts(name, printed.fields[name], field, exact, locator)
     )
-    for name in ALWAYS_PRINTED:
+    for name in _ALWAYS_PRINTED:
         if name in fields and fields[name].page is None:
             fields[name] = _doubted(fields[name], "Stated in the XML, but not found on the page.")
     for conflict in conflicts:
@@ -70,13 +70,13 @@ def _contradicts(name: str, seen: Field, stated: Field, exact: Reading, locator:
     """Whether the page says something else, as opposed to its reader having picked the wrong words."""
     if same_value(name, seen.value, stated.value):
         return False
-    if stated.page is None and name in DECIDE_PAYMENT:
+    if stated.page is None and name in _DECIDE_PAYMENT:
         return True
-    if name in HAVE_SEVERAL_FORMS and (
+    if name in _HAVE_SEVERAL_FORMS and (
         stated.page is not None or any(locator.find(name, other.value) for other in stated.alternatives)
     ):
         return False
-    if seen.confidence < SURE or (name == "total" and _sum_is_printed(exact, locator)):
+    if seen.confidence < _SURE or (name == "total" and _sum_is_printed(exact, locator)):
         return False
     # The XML's value may be printed by chance, as when its total is the page's subtotal.
     return name in {"total", "amount_due"} or not _mentions(exact, name, seen.value)
@@ -84,8 +84,8 @@ def _contradicts(name: str, seen: Field, stated: Field, exact: Reading, locator:
 
 def _sum_is_printed(exact: Reading, locator: Locator) -> bool:
     """Three different amounts that add up do not all stand on a page by chance."""
-    amounts = {Decimal(value) for value in map(exact.value, SUM) if value}
-    return len(amounts) == len(SUM) and all(map(locator.amount, amounts))
+    amounts = {Decimal(value) for value in map(exact.value, _SUM) if value}
+    return len(amounts) == len(_SUM) and all(map(locator.amount, amounts))
 
 
 def _mentions(exact: Reading, name: str, value: str) -> bool:
@@ -114,19 +114,19 @@ def _contested(stated: Field, seen: Field) -> Field:
 def _left_out(exact: Reading, printed: Reading) -> dict[str, Field]:
     """What only the page has. Its sums must fit the XML's, or a misreading would fail an exact invoice."""
     found = {name: field for name, field in printed.fields.items() if name not in exact.fields}
-    subtotal, tax, total = (exact.value(name) or printed.value(name) for name in SUM)
+    subtotal, tax, total = (exact.value(name) or printed.value(name) for name in _SUM)
     if (
         subtotal
         and tax
         and total
         and Decimal(subtotal) + Decimal(tax) + Decimal(exact.adjustment or 0) != Decimal(total)
     ):
-        return {name: field for name, field in found.items() if name not in SUM}
+        return {name: field for name, field in found.items() if name not in _SUM}
     return found
 
 
 def _with_kind_compared(exact: Reading, printed: Reading) -> Reading:
-    if printed.kind is exact.kind or printed.kind_confidence < SURE:
+    if printed.kind is exact.kind or printed.kind_confidence < _SURE:
         return exact
     reason = f"The XML and the page differ on the kind of document. {printed.kind_reason}".strip()
     return replace(exact, kind_confidence=DOUBTFUL, kind_reason=reason)

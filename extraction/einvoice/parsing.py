@@ -11,16 +11,16 @@ from extraction.errors import DocumentError, TooLargeError
 
 Element: TypeAlias = etree._Element
 
-MAX_TAGS = 1_000_000  # An invoice of 10,000 lines has about half as many.
-BYTE_ORDER_MARKS = (  # UTF-32 first, because its little-endian mark begins with that of UTF-16.
+_MAX_TAGS = 1_000_000  # An invoice of 10,000 lines has about half as many.
+_BYTE_ORDER_MARKS = (  # UTF-32 first, because its little-endian mark begins with that of UTF-16.
     ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
     ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
     ((codecs.BOM_UTF8,), "utf-8-sig"),
     ((b"<\0",), "utf-16-le"),
     ((b"\0<",), "utf-16-be"),
 )
-DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]{0,80}encoding\s*=\s*[\"']([\w.-]{1,40})[\"']")
-PADDING = b" \t\r\n\0\x1a"
+_DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]{0,80}encoding\s*=\s*[\"']([\w.-]{1,40})[\"']")
+_PADDING = b" \t\r\n\0\x1a"
 
 
 class _RootReachedError(Exception):
@@ -41,11 +41,11 @@ class _Prolog:
 
 
 def parse(xml: bytes) -> Element:
-    text = _as_utf8(xml).strip(PADDING)
+    text = _as_utf8(xml).strip(_PADDING)
     if not text:
         raise DocumentError("The file is empty.")
-    if text.count(b"<") > MAX_TAGS:
-        raise TooLargeError(f"The XML has more than {MAX_TAGS:,} tags.")
+    if text.count(b"<") > _MAX_TAGS:
+        raise TooLargeError(f"The XML has more than {_MAX_TAGS:,} tags.")
     try:
         with suppress(_RootReachedError):
             etree.fromstring(text, _parser(_Prolog()))
@@ -79,10 +79,10 @@ def _as_utf8(xml: bytes) -> bytes:
 
 def _encoding(xml: bytes) -> str:
     """The bytes outrank the declaration, which editors leave as it was when they save in another encoding."""
-    for marks, encoding in BYTE_ORDER_MARKS:
+    for marks, encoding in _BYTE_ORDER_MARKS:
         if xml.startswith(marks):
             return encoding
-    declared = DECLARED_ENCODING.match(xml)
+    declared = _DECLARED_ENCODING.match(xml)
     name = declared[1].decode().lower() if declared else "utf-8"
     if name.startswith("utf") or _is_utf8(xml):
         return "utf-8"

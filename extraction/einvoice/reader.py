@@ -28,9 +28,9 @@ from extraction.values.identifiers import compact, is_iban
 
 VERSION = "1"
 DOUBTFUL = 0.5  # The XML was read exactly, but what it says needs a person.
-STATED = "Stated in the e-invoice."
-ONE = Decimal(1)
-IBAN_SHAPE = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", re.ASCII)
+_STATED = "Stated in the e-invoice."
+_ONE = Decimal(1)
+_IBAN_SHAPE = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", re.ASCII)
 
 
 def read_einvoice(xml: bytes) -> Reading | None:
@@ -75,12 +75,12 @@ def _kind(invoice: Node, totals: Totals) -> tuple[Kind, float, str]:
         return kind, DOUBTFUL, "It is a credit note with a negative total, which may mean a charge."
     if totals.negative:
         return kind, 1.0, "It is an invoice with a negative total."
-    return kind, 1.0, STATED
+    return kind, 1.0, _STATED
 
 
 def _stated(value: str, *others: str) -> Field:
     alternatives = tuple(Alternative(other, 1.0) for other in others)
-    return Field(value, 1.0, reason=STATED, source="xml", alternatives=alternatives)
+    return Field(value, 1.0, reason=_STATED, source="xml", alternatives=alternatives)
 
 
 def _currency(invoice: Node) -> str:
@@ -117,7 +117,7 @@ def _amounts(totals: Totals, sign: int) -> dict[str, Field]:
 
 
 def _account(invoice: Node) -> dict[str, Field]:
-    shaped = list(filter(IBAN_SHAPE.fullmatch, dict.fromkeys(map(compact, invoice.texts("account")))))
+    shaped = list(filter(_IBAN_SHAPE.fullmatch, dict.fromkeys(map(compact, invoice.texts("account")))))
     valid = [account for account in shaped if is_iban(account)]
     if valid and _has_other_payee(invoice):
         reason = "Stated in the e-invoice, which names a payee other than the supplier."
@@ -151,7 +151,7 @@ def _lines(invoice: Node, sign: int) -> Iterator[Line]:
         quantity, price = number(line, "quantity"), number(line, "unit_price")
         if price is not None:
             # The price of three has no exact third, so both are cut to six decimals.
-            price = round(price / (round(number(line, "base_quantity") or ONE, 6) or ONE), 6)
+            price = round(price / (round(number(line, "base_quantity") or _ONE, 6) or _ONE), 6)
         if sign < 0 and price is not None and price < 0:
             price = -price
         elif quantity is not None:

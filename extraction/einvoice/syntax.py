@@ -13,7 +13,7 @@ from extraction.einvoice.parsing import Element
 
 Paths = str | list[str]
 
-ENVELOPE = "StandardBusinessDocument"
+_ENVELOPE = "StandardBusinessDocument"
 
 
 class Syntax(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,7 +68,7 @@ class Node:
 
 def find_invoice(root: Element) -> Node | None:
     """The invoice at the root or inside a Peppol envelope, with its elements renamed for `data/`."""
-    for element in root if etree.QName(root).localname == ENVELOPE else [root]:
+    for element in root if etree.QName(root).localname == _ENVELOPE else [root]:
         for syntax in ("ubl", "cii"):
             if element.tag in syntax_of(syntax).roots:
                 _shorten_names(element, syntax_of(syntax).aliases)

@@ -16,9 +16,9 @@ from extraction.values.amounts import format_amount
 
 Row = tuple[str, str]
 
-WORD_IN_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-EMPTY_WORDS = frozenset({"specified", "applicable", "included", "associated", "defined", "trade", "string"})
-LONGEST_VALUE = 10_000
+_WORD_IN_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_EMPTY_WORDS = frozenset({"specified", "applicable", "included", "associated", "defined", "trade", "string"})
+_LONGEST_VALUE = 10_000
 
 
 class _Located(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -70,7 +70,7 @@ def _rows(scope: Node, rows: dict[str, _RowPlan], shown: set[Element]) -> Iterat
         nodes = [node for node in dict.fromkeys(row.within(scope)) if node.text]
         shown.update(node.element for node in nodes)
         if row.style == "paragraphs":
-            yield from ((label, node.text[:LONGEST_VALUE]) for node in nodes)
+            yield from ((label, node.text[:_LONGEST_VALUE]) for node in nodes)
         elif nodes:
             yield label, ", ".join(_display(node, row.style) for node in nodes)
 
@@ -98,15 +98,15 @@ def _unlisted_row(node: Node, parent: str, name: str) -> Row:
 
 
 def _in_words(tag: str) -> str:
-    words = (word if word.isupper() else word.lower() for word in WORD_IN_NAME.findall(tag))
-    return " ".join(word for word in words if word not in EMPTY_WORDS)
+    words = (word if word.isupper() else word.lower() for word in _WORD_IN_NAME.findall(tag))
+    return " ".join(word for word in words if word not in _EMPTY_WORDS)
 
 
 def _display(node: Node, style: str) -> str:
     element = node.element
     if element.tag.endswith("BinaryObject"):
         return f"{element.get('filename') or 'A file'} (inside the XML)"
-    text = node.text[:LONGEST_VALUE]
+    text = node.text[:_LONGEST_VALUE]
     if style == "date":
         return iso_date(text) or text
     if style == "percent":

@@ -8,7 +8,7 @@ from extraction.einvoice.syntax import Node
 from extraction.errors import DocumentError
 
 DECIMAL = re.compile(r"[+-]?(\d{1,15}(\.\d{0,20})?|\.\d{1,20})", re.ASCII)
-DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(\d{4}|\d{6}|[TZ +-].*)?", re.ASCII)
+_DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(\d{4}|\d{6}|[TZ +-].*)?", re.ASCII)
 
 
 def number(node: Node, term: str) -> Decimal | None:
@@ -32,7 +32,7 @@ def day(node: Node, term: str) -> str:
 
 
 def iso_date(text: str) -> str | None:
-    match = DATE.fullmatch(text)
+    match = _DATE.fullmatch(text)
     try:
         return date(int(match[1]), int(match[2]), int(match[3])).isoformat() if match else None
     except ValueError:

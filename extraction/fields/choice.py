@@ -13,9 +13,9 @@ from extraction.reading import Source
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 DOUBTFUL = 0.6  # The most confidence that a value with a stated doubt can have.
 SURE = 0.9  # Below this a reason speaks of the doubt, not of the evidence.
-SUREST = 0.999
+_SUREST = 0.999
 # Where the document may truly show several right answers, a second one is no reason to doubt the first.
-SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
+_SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
 # An invoice must show these, so a reviewer is better served by an unlikely guess than by a blank.
 _ALWAYS_PRINTED = frozenset({"supplier_name", "invoice_number", "invoice_date", "total"})
 _WORTH_A_GUESS = -1.2
@@ -95,7 +95,7 @@ class Weights:
         everything = _log_sum_exp([0.0, *scores])
         ranked = tuple((candidate, math.exp(score - everything)) for score, candidate in scored)
         top, best = scored[0]
-        log_odds = top if name in SEVERAL_RIGHT else top - _log_sum_exp([0.0, *scores[1:]])
+        log_odds = top if name in _SEVERAL_RIGHT else top - _log_sum_exp([0.0, *scores[1:]])
         is_given = (log_odds if name in _ONLY_IF_LIKELY else top) > 0
         if name in _ALWAYS_PRINTED:
             if not self.is_named_otherwise(name, best):
@@ -104,7 +104,7 @@ class Weights:
                 best.doubt = "Its label suggests that it is something else."
         slope, intercept = self.calibration.get(name, (1.0, 0.0))
         confidence = _sigmoid(slope * log_odds + intercept) * _legibility(name, best)
-        confidence = min(confidence, DOUBTFUL if best.doubt else SUREST)
+        confidence = min(confidence, DOUBTFUL if best.doubt else _SUREST)
         return Choice(name, ranked, best if is_given else None, log_odds, confidence)
 
     def _best_printings(self, name: str, candidates: Iterable[Candidate]) -> list[tuple[float, Candidate]]:

@@ -16,7 +16,7 @@ from extraction.reading import AMOUNT_FIELDS
 from extraction.values.identifiers import shape
 from extraction.values.text import squash
 
-RECENT = 5
+_RECENT = 5
 _ALIGNED = 0.012  # Of the page's width or height.
 _LEAST_FIT = 1.0
 _LEAD = 4.5  # In log odds: how far the votes put their candidate ahead of the rest.
@@ -34,7 +34,7 @@ _CONTESTED = "It follows this supplier's last confirmed invoice, but the page su
 
 class Teacher:
     def __init__(self, lessons: Sequence[Lesson], weights: Weights) -> None:
-        self._lessons, self._weights = lessons[:RECENT], weights
+        self._lessons, self._weights = lessons[:_RECENT], weights
         self.number_shapes = {lesson.number_shape for lesson in self._lessons} - {""}
 
     def choose(

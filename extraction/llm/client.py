@@ -13,12 +13,12 @@ import msgspec
 from extraction.llm.calls import Call, Endpoint, Outcome, Reply
 from extraction.llm.prompt import read_answer
 
-MOST_REPLY_BYTES = 256 * 1024
-MOST_KEPT_CHARACTERS = 10_000
-LONGEST_NAME = 200
-THIS_MACHINE = {"localhost", "127.0.0.1", "::1"}
+_MOST_REPLY_BYTES = 256 * 1024
+_MOST_KEPT_CHARACTERS = 10_000
+_LONGEST_NAME = 200
+_THIS_MACHINE = {"localhost", "127.0.0.1", "::1"}
 # Not every server and model takes these, so a request that is refused is repeated without them.
-OPTIONS = {"temperature": 0, "max_tokens": 2000, "response_format": {"type": "json_object"}}
+_OPTIONS = {"temperature": 0, "max_tokens": 2000, "response_format": {"type": "json_object"}}
 
 
 class _Message(msgspec.Struct):
@@ -43,7 +43,7 @@ class _Completion(msgspec.Struct):
 
 def ask(endpoint: Endpoint, messages: list[dict[str, str]], fields: Sequence[str], *, plain: bool) -> Reply:
     started = time.monotonic()
-    request = {"model": endpoint.model, "messages": messages, **({} if plain else OPTIONS)}
+    request = {"model": endpoint.model, "messages": messages, **({} if plain else _OPTIONS)}
     try:
         reply = _read(endpoint, fields, *_post(endpoint, request, started + endpoint.timeout))
     except (httpx.TimeoutException, TimeoutError):
@@ -65,16 +65,16 @@ def _post(endpoint: Endpoint, request: dict[str, object], deadline: float) -> tu
         headers=headers,
         timeout=endpoint.timeout,
         follow_redirects=False,
-        trust_env=base.host not in THIS_MACHINE,  # What is meant for a local model never goes to a proxy.
+        trust_env=base.host not in _THIS_MACHINE,  # What is meant for a local model never goes to a proxy.
     ) as response:
         body = bytearray()
         for chunk in response.iter_raw():
             body += chunk
             if time.monotonic() > deadline:  # The library's timeout starts again with each chunk.
                 raise TimeoutError
-            if len(body) > MOST_REPLY_BYTES:
+            if len(body) > _MOST_REPLY_BYTES:
                 break
-        return response, bytes(body[:MOST_REPLY_BYTES])
+        return response, bytes(body[:_MOST_REPLY_BYTES])
 
 
 def _read(endpoint: Endpoint, fields: Sequence[str], response: httpx.Response, body: bytes) -> Reply:
@@ -84,13 +84,13 @@ def _read(endpoint: Endpoint, fields: Sequence[str], response: httpx.Response, b
     usage = completion.usage or _Usage()
     raw = "" if answer is not None else body.decode(errors="replace")
     call = Call(
-        model=_storable(completion.model or endpoint.model, endpoint)[:LONGEST_NAME],
+        model=_storable(completion.model or endpoint.model, endpoint)[:_LONGEST_NAME],
         outcome=_failure(response) if answer is None else Outcome.ANSWERED,
         status=response.status_code,
-        response_id=_storable(completion.id or "", endpoint)[:LONGEST_NAME],
+        response_id=_storable(completion.id or "", endpoint)[:_LONGEST_NAME],
         prompt_tokens=usage.prompt_tokens or 0,
         completion_tokens=usage.completion_tokens or 0,
-        raw_output=_storable(raw, endpoint)[:MOST_KEPT_CHARACTERS],
+        raw_output=_storable(raw, endpoint)[:_MOST_KEPT_CHARACTERS],
     )
     return Reply(call, answer, _seconds_to_wait(response.headers.get("Retry-After", "")))
 

@@ -12,10 +12,10 @@ from extraction.llm.prompt import PROMPT_VERSION, messages
 from extraction.llm.suggestions import ASKABLE_FIELDS, apply_answer
 from extraction.reading import Reading
 
-FIRST_WAIT = 1.0  # Seconds; it doubles with each attempt.
-BAD_REQUEST = {HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY}
-NOBODY = Buyer()
-FAILURES = {
+_FIRST_WAIT = 1.0  # Seconds; it doubles with each attempt.
+_BAD_REQUEST = {HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY}
+_NOBODY = Buyer()
+_FAILURES = {
     Outcome.MALFORMED: "The model's reply could not be understood.",
     Outcome.RATE_LIMITED: "The model's server is limiting requests.",
     Outcome.SERVER_ERROR: "The model's server failed with status {status}.",
@@ -41,7 +41,7 @@ def consult(
     doubtful_fields: Collection[str],
     endpoint: Endpoint,
     *,
-    buyer: Buyer = NOBODY,
+    buyer: Buyer = _NOBODY,
     before_request: Callable[[], None] = lambda: None,
     sleep: Callable[[float], None] = time.sleep,
 ) -> Consultation:
@@ -69,9 +69,9 @@ def consult(
             versions = reading.versions | {"llm": call.model, "prompt": PROMPT_VERSION}
             answered = replace(apply_answer(reading, reply.answer, buyer), versions=versions)
             return Consultation(answered, tuple(calls))
-        drop_options = call.status in BAD_REQUEST and not plain
+        drop_options = call.status in _BAD_REQUEST and not plain
         if len(calls) >= endpoint.attempts or (call.outcome is Outcome.REFUSED and not drop_options):
-            return Consultation(reading, tuple(calls), FAILURES[call.outcome].format(status=call.status))
+            return Consultation(reading, tuple(calls), _FAILURES[call.outcome].format(status=call.status))
         plain = plain or drop_options
         sleep(min(_wait(reply, len(calls)), endpoint.longest_wait))
 
@@ -81,5 +81,5 @@ def _from_xml(reading: Reading, name: str) -> bool:
 
 
 def _wait(reply: Reply, attempt: int) -> float:
-    backoff: float = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5)
+    backoff: float = _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5)
     return max(backoff, reply.retry_after or 0)

@@ -23,8 +23,8 @@ from extraction.values.identifiers import compact, is_iban
 from extraction.values.text import fold
 
 ASKABLE_FIELDS = tuple(QUESTIONS)
-MORE_LIKELY_RIGHT = 0.5  # From this confidence on, the reader's value stays and the model's is a runner-up.
-SUGGESTED = "The model suggested this value, and it is on the page. Check that it is the right one."
+_MORE_LIKELY_RIGHT = 0.5  # From this confidence on, the reader's value stays and the model's is a runner-up.
+_SUGGESTED = "The model suggested this value, and it is on the page. Check that it is the right one."
 
 
 def apply_answer(reading: Reading, answer: Mapping[str, str], buyer: Buyer) -> Reading:
@@ -42,7 +42,7 @@ def _on_page(name: str, text: str, locator: Locator) -> Field | None:
     for place in reversed(places) if name in AMOUNT_FIELDS else places:
         printed = _as_printed(text, place) if name in {"supplier_name", "invoice_number"} else value
         if printed:
-            return Field(printed, 0.0, place.page, place.box, SUGGESTED, "model")
+            return Field(printed, 0.0, place.page, place.box, _SUGGESTED, "model")
     return None
 
 
@@ -73,7 +73,7 @@ def _combined(name: str, read: Field, suggested: Field) -> Field:
     if same_value(name, read.value, suggested.value):
         return replace(read, reason=f"{read.reason} The model read the same value.".strip())
     others = [other for other in read.alternatives if not same_value(name, other.value, suggested.value)]
-    if read.confidence < MORE_LIKELY_RIGHT:
+    if read.confidence < _MORE_LIKELY_RIGHT:
         return replace(suggested, alternatives=(_runner_up(read), *others))
     reason = f"{read.reason} The model suggested another value.".strip()
     return replace(read, reason=reason, alternatives=(_runner_up(suggested), *others))

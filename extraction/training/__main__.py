@@ -15,7 +15,7 @@ from extraction.training.obscuring import obscure
 from extraction.training.report import report
 from extraction.training.validation import train
 
-OBSCURED_COPIES = 3  # Of each labelled document. Every second generated one gets one.
+_OBSCURED_COPIES = 3  # Of each labelled document. Every second generated one gets one.
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -40,7 +40,7 @@ def _examples(folders: list[Path], count: int, cache: Path | None) -> list[Examp
         example for folder in folders for example in tqdm(labelled(folder, cache), folder.name, disable=None)
     ]
     rng = Random(0)
-    return [*invented, *real, *(obscure(example, rng) for example in invented[::2] + real * OBSCURED_COPIES)]
+    return [*invented, *real, *(obscure(example, rng) for example in invented[::2] + real * _OBSCURED_COPIES)]
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from scipy.special import expit
 
 from extraction.fields.choice import Candidate, Weights
 
-PRIOR_SPREAD = 0.8  # The standard deviation of a weight around its prior.
-CALIBRATION_SPREAD = (0.15, 0.5)  # Of the slope around 1, and of the intercept around 0.
+_PRIOR_SPREAD = 0.8  # The standard deviation of a weight around its prior.
+_CALIBRATION_SPREAD = (0.15, 0.5)  # Of the slope around 1, and of the intercept around 0.
 _ANSWERS_KEPT = 12  # Those that the priors rank lower are too unlikely to affect the fit.
 
 Vector = NDArray[np.float64]
@@ -68,8 +68,8 @@ def fit_clues(prior: Mapping[str, float], questions: Sequence[Question]) -> dict
         odds = np.exp(clues @ weights)
         of_all, of_right = np.bincount(owner, odds), np.bincount(owner, odds * is_right)
         surprise = importance[owner] * (odds / of_all[owner] - odds * is_right / of_right[owner])
-        drift = (weights - expected) / PRIOR_SPREAD
-        gradient = surprise @ clues + drift / PRIOR_SPREAD
+        drift = (weights - expected) / _PRIOR_SPREAD
+        gradient = surprise @ clues + drift / _PRIOR_SPREAD
         return importance @ np.log(of_all / of_right) + drift @ drift / 2, gradient
 
     fitted = minimize(loss, expected, jac=True, method="L-BFGS-B").x
@@ -85,7 +85,7 @@ def fit_calibration(outcomes: Sequence[Outcome]) -> tuple[float, float]:
 
     def loss(scaling: Vector) -> float:
         chance = expit((scaling[0] * log_odds + scaling[1]) * (2 * right - 1))
-        drift = (scaling - (1, 0)) / CALIBRATION_SPREAD
+        drift = (scaling - (1, 0)) / _CALIBRATION_SPREAD
         return float(-importance @ np.log(chance + 1e-12) + drift @ drift / 2)
 
     slope, intercept = minimize(loss, np.array([1.0, 0.0]), bounds=((0.3, 1), (-2, 1))).x

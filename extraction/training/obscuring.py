@@ -15,13 +15,13 @@ from extraction.values.currencies import find_signs
 from extraction.values.dates import possible_dates
 from extraction.values.text import fold, squash
 
-UNKNOWN_WORDS = 0.12
-LOGO_ONLY = 0.1
+_UNKNOWN_WORDS = 0.12
+_LOGO_ONLY = 0.1
 
 
 def obscure(example: Example, rng: Random) -> Example:
-    example = with_unknown_wording(example, UNKNOWN_WORDS, rng.getrandbits(32))
-    return _without_name(example) if _name_words(example) and rng.random() < LOGO_ONLY else example
+    example = with_unknown_wording(example, _UNKNOWN_WORDS, rng.getrandbits(32))
+    return _without_name(example) if _name_words(example) and rng.random() < _LOGO_ONLY else example
 
 
 def with_unknown_wording(example: Example, share: float, seed: int) -> Example:

@@ -7,7 +7,7 @@ from statistics import fmean
 from extraction.reading import Kind, Reading
 from extraction.training.examples import Example
 
-KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
+_KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
 _BANDS = (0.0, 0.7, 0.9, 0.97, 0.99, 1.0)
 
 Results = Sequence[tuple[Example, Reading]]
@@ -23,7 +23,7 @@ def report(results: Results) -> Iterator[str]:
 
 
 def key_fields_right(example: Example, reading: Reading) -> bool:
-    known = (name for name in KEY_FIELDS if name in example.answers)
+    known = (name for name in _KEY_FIELDS if name in example.answers)
     return reading.kind is example.kind and all(example.accepts(name, reading.value(name)) for name in known)
 
 

@@ -14,9 +14,9 @@ from extraction.training.examples import Example
 from extraction.training.fitting import Outcome, Question, fit_calibration, fit_clues, priors, shortlist
 from extraction.values.dates import DateOrder
 
-FOLDS = 5
+_FOLDS = 5
 # Generated layouts are many but alike, so one counts for less than a labelled layout.
-GENERATED_IMPORTANCE = 0.25
+_GENERATED_IMPORTANCE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ def train(examples: Sequence[Example]) -> Trained:
     questions = [
         dict(_questions(example, start, share)) for example, share in zip(examples, importance, strict=True)
     ]
-    folds = list(GroupKFold(FOLDS).split(examples, groups=[example.layout for example in examples]))
+    folds = list(GroupKFold(_FOLDS).split(examples, groups=[example.layout for example in examples]))
     fold_weights = [_fit([questions[index] for index in seen]) for seen, _ in folds]
     outcomes = {
         index: dict(_outcomes(examples[index], weights, importance[index]))
@@ -52,7 +52,7 @@ def _importance(examples: Sequence[Example]) -> list[float]:
     """A layout's documents share its say, so that no template outweighs the others."""
     sizes = Counter(example.layout for example in examples)
     return [
-        (GENERATED_IMPORTANCE if e.source == "generated" else 1) / sizes[e.layout] ** 0.5 for e in examples
+        (_GENERATED_IMPORTANCE if e.source == "generated" else 1) / sizes[e.layout] ** 0.5 for e in examples
     ]
 
 

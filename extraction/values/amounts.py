@@ -8,8 +8,8 @@ from decimal import Decimal
 from extraction.values.currencies import find_signs
 from extraction.values.text import fold
 
-MAX_DIGITS = 15  # Before the decimal mark. Anything longer is an identifier.
-CENT = Decimal("0.01")
+_MAX_DIGITS = 15  # Before the decimal mark. Anything longer is an identifier.
+_CENT = Decimal("0.01")
 
 # A run of digits that may be an amount, in folded text.
 NUMBER = re.compile(
@@ -54,7 +54,7 @@ def has_cents(number: str) -> bool:
 
 def format_amount(amount: Decimal) -> str:
     """The canonical form: a full stop, no grouping, at least two decimals."""
-    in_cents = amount.quantize(CENT)
+    in_cents = amount.quantize(_CENT)
     return f"{(in_cents if in_cents == amount else amount.normalize()) + 0:f}"
 
 
@@ -82,6 +82,6 @@ def _read(number: str, mark: str) -> Decimal | None:
     if not _WHOLE.fullmatch(whole) or (has_mark and not _FRACTION.fullmatch(fraction)):
         return None
     digits, decimals = re.sub("[^0-9]", "", whole), fraction.strip("-")
-    if not (digits or decimals) or len(digits) > MAX_DIGITS:
+    if not (digits or decimals) or len(digits) > _MAX_DIGITS:
         return None
     return Decimal(f"{digits or 0}.{decimals}")

@@ -7,9 +7,9 @@ from itertools import permutations
 
 from extraction.fields.lines.figures import Figure
 
-MOST_FACTORS = 6  # The figures nearest to the amount; this bounds the work for a row.
-CENT = Decimal("0.01")
-PER_HUNDRED = Decimal("0.01")
+_MOST_FACTORS = 6  # The figures nearest to the amount; this bounds the work for a row.
+_CENT = Decimal("0.01")
+_PER_HUNDRED = Decimal("0.01")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ def explain(amount: Figure, figures: Sequence[Figure], rates: Collection[Figure]
 
     `rates` are those of the figures that are known to be a discount or tax.
     """
-    others = [figure for figure in figures if figure.box.right <= amount.box.left][-MOST_FACTORS:]
+    others = [figure for figure in figures if figure.box.right <= amount.box.left][-_MOST_FACTORS:]
     factors = [figure for figure in others if not figure.percent and figure not in rates]
     pairs = [
         Product(quantity, price)
@@ -37,7 +37,7 @@ def explain(amount: Figure, figures: Sequence[Figure], rates: Collection[Figure]
             return pair
     for pair in pairs if wanted else ():
         extras = [figure for figure in others if figure is not pair.quantity and figure is not pair.price]
-        if any(abs(value - wanted) <= 2 * CENT for value in _adjusted(pair, extras)):
+        if any(abs(value - wanted) <= 2 * _CENT for value in _adjusted(pair, extras)):
             return Product(pair.quantity, pair.price, adjusted=True)
     return None
 
@@ -54,13 +54,13 @@ def _priciness(figure: Figure) -> tuple[bool, bool, bool, float]:
 def _leeway(pair: Product) -> Decimal:
     """A printed price is rounded, and the quantity multiplies the difference."""
     quantity, price = abs(pair.quantity.value), abs(pair.price.value)
-    return CENT + min(quantity * CENT / 2, quantity * price / 200)
+    return _CENT + min(quantity * _CENT / 2, quantity * price / 200)
 
 
 def _adjusted(pair: Product, extras: list[Figure]) -> Iterator[Decimal]:
     product = abs(pair.quantity.value * pair.price.value)
     if pair.price.is_money and abs(pair.quantity.value) > 1:
-        yield product * PER_HUNDRED
+        yield product * _PER_HUNDRED
     for extra in (abs(figure.value) for figure in extras):
         yield from (product - extra, product + extra)
         if extra < 100:

@@ -10,11 +10,11 @@ from extraction.fields.lines.headings import Header, Role
 from extraction.fields.lines.labels import Label, label_of
 from extraction.fields.lines.rows import Row
 
-ALIGNED = 0.012  # Of the page's width.
-MOST_FIGURES = 12  # Of one row, from the right.
+_ALIGNED = 0.012  # Of the page's width.
+_MOST_FIGURES = 12  # Of one row, from the right.
 AMOUNTS = {Role.AMOUNT, Role.GROSS}
-RATES = {Role.TAX, Role.DISCOUNT}
-NEVER_AMOUNTS = {Role.QUANTITY, Role.DISCOUNT}
+_RATES = {Role.TAX, Role.DISCOUNT}
+_NEVER_AMOUNTS = {Role.QUANTITY, Role.DISCOUNT}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,14 +57,14 @@ def _entries(rows: list[Row], headers: list[Header]) -> Iterator[Entry]:
             continue
         roles = {
             figure: header.over(figure.box).role if header else Role.UNKNOWN
-            for figure in row.figures[-MOST_FIGURES:]
+            for figure in row.figures[-_MOST_FIGURES:]
         }
-        rates = {figure for figure, role in roles.items() if role in RATES}
+        rates = {figure for figure, role in roles.items() if role in _RATES}
         counted = {Role.QUANTITY, Role.PRICE} <= {
             r for f, r in roles.items() if not f.inline and not f.percent
         }
         for figure, role in roles.items():
-            if figure.percent or not (figure.is_money or (figure.alone and role not in NEVER_AMOUNTS)):
+            if figure.percent or not (figure.is_money or (figure.alone and role not in _NEVER_AMOUNTS)):
                 continue
             product = None if figure in rates else _product(figure, row, rows, rates)
             label = Label.ITEM if counted and role in AMOUNTS else label_of(row, figure.box)
@@ -109,7 +109,7 @@ def _level(row: Row, other: Row) -> bool:
 def _aligned(entries: list[Entry], edge: Callable[[Entry], float]) -> Iterator[list[Entry]]:
     group: list[Entry] = []
     for entry in sorted(entries, key=edge):
-        if group and edge(entry) - edge(group[-1]) > ALIGNED:
+        if group and edge(entry) - edge(group[-1]) > _ALIGNED:
             yield group
             group = []
         group.append(entry)

@@ -11,9 +11,9 @@ from extraction.fields.lines.headings import Role
 from extraction.fields.lines.rows import Cell, Row
 from extraction.values.text import count_letters, has_words
 
-WRAPPED = 0.9  # The widest gap inside one description, in heights of a row.
-CLEARLY_WIDER = 0.15
-MOST_ROWS = 30
+_WRAPPED = 0.9  # The widest gap inside one description, in heights of a row.
+_CLEARLY_WIDER = 0.15
+_MOST_ROWS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,27 +38,27 @@ def describe(entries: list[Entry], rows: list[Row]) -> Iterator[Description]:
 
 def _above(row: Row, rows: list[Row], floor: int) -> list[Row]:
     """Text above the amount counts when the amount is centred on it, or has none beside it."""
-    first, highest = row.index, max(floor, row.index - MOST_ROWS) + 1
+    first, highest = row.index, max(floor, row.index - _MOST_ROWS) + 1
     while first > highest and _continues(rows[first - 1], rows[first - 1], rows[first]):
         first -= 1
     return rows[first : row.index] if floor >= 0 or not any(cell.is_prose for cell in row.cells) else []
 
 
 def _below(row: Row, rows: list[Row], following: Row | None) -> list[Row]:
-    last, ceiling = row.index, min(following.index if following else len(rows), row.index + MOST_ROWS)
+    last, ceiling = row.index, min(following.index if following else len(rows), row.index + _MOST_ROWS)
     while last + 1 < ceiling and _continues(rows[last + 1], rows[last], rows[last + 1]):
         last += 1
     if following and last + 1 == following.index:
         # The text runs on to the next line, so the widest gap divides it.
         gaps = {index: rows[index].gap_to(rows[index + 1]) for index in range(row.index, last + 1)}
         widest = max(gaps, key=gaps.__getitem__)
-        if gaps[widest] > gaps[last] + CLEARLY_WIDER:
+        if gaps[widest] > gaps[last] + _CLEARLY_WIDER:
             last = widest
     return rows[row.index + 1 : last + 1]
 
 
 def _continues(row: Row, upper: Row, lower: Row) -> bool:
-    return upper.gap_to(lower) < WRAPPED and not any(
+    return upper.gap_to(lower) < _WRAPPED and not any(
         figure.is_money and figure.alone for figure in row.figures
     )
 

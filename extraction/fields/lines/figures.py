@@ -10,13 +10,13 @@ from extraction.values.amounts import parse_amount
 from extraction.values.currencies import find_signs
 from extraction.values.text import count_letters, fold
 
-DIGIT = re.compile(r"[0-9]")
-FIRST_GROUP = re.compile(r"\D{0,4}[1-9][0-9]{0,2}( [0-9]{3})*")
-NEXT_GROUP = re.compile(r"[0-9]{3}([.,][0-9-]+)?\D{0,4}")
-CENTS = re.compile(r"[.,]([0-9]{2}|--?)(?![0-9])\D*$")
-WITH_UNIT = re.compile(r"x?(-?[0-9][0-9.,]*)([^\W\d_]{1,6}\.?|%|\*|/\w{1,6})?")
-CODE = re.compile(r"^0[0-9]{2}|[0-9]{10}")
-LONGEST_CODE = 2  # Letters after an amount, such as its class of tax.
+_DIGIT = re.compile(r"[0-9]")
+_FIRST_GROUP = re.compile(r"\D{0,4}[1-9][0-9]{0,2}( [0-9]{3})*")
+_NEXT_GROUP = re.compile(r"[0-9]{3}([.,][0-9-]+)?\D{0,4}")
+_CENTS = re.compile(r"[.,]([0-9]{2}|--?)(?![0-9])\D*$")
+_WITH_UNIT = re.compile(r"x?(-?[0-9][0-9.,]*)([^\W\d_]{1,6}\.?|%|\*|/\w{1,6})?")
+_CODE = re.compile(r"^0[0-9]{2}|[0-9]{10}")
+_LONGEST_CODE = 2  # Letters after an amount, such as its class of tax.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,20 +36,20 @@ class Figure:
 
 def find_figures(phrase: list[Word], decimal_mark: str | None) -> tuple[list[Figure], list[Word]]:
     """The figures, and the words that are left. A figure within a sentence stays part of it too."""
-    if not any(DIGIT.search(word.text) for word in phrase):
+    if not any(_DIGIT.search(word.text) for word in phrase):
         return [], [] if len(phrase) == 1 and _is_currency(phrase[0].text) else phrase
     texts = [fold(word.text) for word in phrase]
-    letters = [0 if DIGIT.search(text) or _is_currency(text) else count_letters(text) for text in texts]
+    letters = [0 if _DIGIT.search(text) or _is_currency(text) else count_letters(text) for text in texts]
     worded = [position for position, count in enumerate(letters) if count > 1]
     figures: list[Figure] = []
     used: set[int] = set()
     floor = 0
     for position, text in enumerate(texts):
-        if position < floor or not DIGIT.search(text):
+        if position < floor or not _DIGIT.search(text):
             continue
         start, stop = _extent(texts, position, floor)
         inline = bool(worded) and worded[0] < start
-        has_unit = bool(worded) and worded[-1] >= stop and (inline or letters[worded[-1]] > LONGEST_CODE)
+        has_unit = bool(worded) and worded[-1] >= stop and (inline or letters[worded[-1]] > _LONGEST_CODE)
         figure = _figure(" ".join(texts[start:stop]), phrase[start:stop], decimal_mark, inline, has_unit)
         if figure:
             figures.append(figure)
@@ -63,8 +63,8 @@ def _extent(texts: list[str], position: int, floor: int) -> tuple[int, int]:
     start, stop = position, position + 1
     while (
         stop < len(texts)
-        and NEXT_GROUP.fullmatch(texts[stop])
-        and FIRST_GROUP.fullmatch(" ".join(texts[start:stop]))
+        and _NEXT_GROUP.fullmatch(texts[stop])
+        and _FIRST_GROUP.fullmatch(" ".join(texts[start:stop]))
     ):
         stop += 1
     if start > floor and _is_currency(texts[start - 1].lstrip("-(")):
@@ -73,7 +73,9 @@ def _extent(texts: list[str], position: int, floor: int) -> tuple[int, int]:
         start -= 1
     after = texts[stop : stop + 2]
     leads_next = (
-        len(after) == 2 and DIGIT.search(after[1]) and (start < position or not CENTS.search(texts[stop - 1]))
+        len(after) == 2
+        and _DIGIT.search(after[1])
+        and (start < position or not _CENTS.search(texts[stop - 1]))
     )
     if after and (after[0] == "%" or (_is_currency(after[0].rstrip(")")) and not leads_next)):
         stop += 1
@@ -96,14 +98,14 @@ def _parse(text: str, mark: str | None) -> tuple[Decimal, bool, bool, str] | Non
     """The value, whether it has a currency, whether it is money, and what is stuck to its end."""
     suffix = ""
     value = parse_amount(text, mark)
-    if value is None and (match := WITH_UNIT.fullmatch(text.replace(" ", ""))):
+    if value is None and (match := _WITH_UNIT.fullmatch(text.replace(" ", ""))):
         text, suffix = match[1], match[2] or ""
         value = parse_amount(text, mark)
     if value is None:
         return None
     has_currency = any(find_signs(text))
-    is_money = suffix != "%" and (has_currency or bool(CENTS.search(text)))
-    if CODE.search(text) and not CENTS.search(text):
+    is_money = suffix != "%" and (has_currency or bool(_CENTS.search(text)))
+    if _CODE.search(text) and not _CENTS.search(text):
         return None
     return value, has_currency, is_money, suffix
 

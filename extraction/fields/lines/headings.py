@@ -8,8 +8,8 @@ from extraction.document import Box
 from extraction.fields.lines.rows import Cell, Row
 from extraction.fields.lines.vocabulary import Term, meanings
 
-LONGEST_HEADING = 5  # Words.
-WRAPPED = 0.8  # The widest gap between the rows of one header, in heights of a row.
+_LONGEST_HEADING = 5  # Words.
+_WRAPPED = 0.8  # The widest gap between the rows of one header, in heights of a row.
 
 
 class Role(Enum):
@@ -84,7 +84,7 @@ def _names_columns(row: Row) -> bool:
 
 
 def _wraps(row: Row, gap: float) -> bool:
-    if gap > WRAPPED or row.has_money or not row.cells or any(figure.alone for figure in row.figures):
+    if gap > _WRAPPED or row.has_money or not row.cells or any(figure.alone for figure in row.figures):
         return False
     return 2 * sum(_role(cell.text) is not Role.UNKNOWN for cell in row.cells) >= len(row.cells)
 
@@ -107,7 +107,7 @@ def _headings(main: Row, rows: list[Row]) -> tuple[Heading, ...]:
 def _role(*texts: str) -> Role:
     terms: set[Term] = set()
     for words in map(meanings, texts):
-        if len(words) <= LONGEST_HEADING:
+        if len(words) <= _LONGEST_HEADING:
             terms.update(*words)
     if Term.DISCOUNT in terms and not terms & {Term.NET, Term.DESCRIPTION}:
         return Role.DISCOUNT

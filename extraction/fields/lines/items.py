@@ -7,7 +7,7 @@ from decimal import Decimal
 from extraction.fields.lines.columns import AMOUNTS, Column, Entry
 from extraction.fields.lines.labels import Label
 
-INDENTED = 0.15  # Of the page's width: how far to the right of the items the totals' labels begin.
+_INDENTED = 0.15  # Of the page's width: how far to the right of the items the totals' labels begin.
 
 
 @dataclass(slots=True)
@@ -46,7 +46,7 @@ def _is_item(entry: Entry, last: Item | None) -> bool:
         return False
     if not last or entry.opens_table:
         return True
-    indented = _label_start(entry) - _label_start(last.entry) > INDENTED
+    indented = _label_start(entry) - _label_start(last.entry) > _INDENTED
     if entry.label in {Label.EXTRA, Label.UNCLEAR}:
         return not last.closes and not indented
     return not (last.closes and indented)

@@ -6,9 +6,9 @@ from extraction.document import Box
 from extraction.fields.lines.rows import Row
 from extraction.fields.lines.vocabulary import Term, meanings
 
-SUMMING = {Term.TAX, Term.PAYMENT, Term.NET, Term.GROSS}
-SUPPORTING = {Term.FILLER, Term.AMOUNT, Term.SUM, Term.PRICE, Term.TOTAL, Term.CARRIED}
-EXTRA = {Term.CHARGE, Term.DISCOUNT}
+_SUMMING = {Term.TAX, Term.PAYMENT, Term.NET, Term.GROSS}
+_SUPPORTING = {Term.FILLER, Term.AMOUNT, Term.SUM, Term.PRICE, Term.TOTAL, Term.CARRIED}
+_EXTRA = {Term.CHARGE, Term.DISCOUNT}
 
 
 class Label(Enum):
@@ -32,13 +32,13 @@ def label_of(row: Row, amount: Box) -> Label:
 def _label(text: str) -> Label:
     words = meanings(text)
     terms: set[Term] = set().union(*words)
-    known = sum(bool(word & (SUMMING | SUPPORTING | EXTRA)) for word in words)
+    known = sum(bool(word & (_SUMMING | _SUPPORTING | _EXTRA)) for word in words)
     if Term.CARRIED in terms and 2 * known > len(words):
         return Label.CARRIED
     if Term.TOTAL in terms and 2 * known >= len(words):
         return Label.TOTAL
-    if terms & EXTRA and (2 * known >= len(words) or words[0] & EXTRA):
+    if terms & _EXTRA and (2 * known >= len(words) or words[0] & _EXTRA):
         return Label.EXTRA
-    if terms & SUMMING and 2 * known > len(words):
+    if terms & _SUMMING and 2 * known > len(words):
         return Label.TOTAL
     return Label.UNCLEAR if terms & {Term.TOTAL, Term.TAX, Term.SUM, Term.CARRIED} else Label.ITEM

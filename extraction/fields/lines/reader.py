@@ -15,7 +15,7 @@ from extraction.fields.lines.runs import Run, Runs
 from extraction.reading import Line
 from extraction.values.amounts import format_amount
 
-CONVINCING = 2.5  # With less evidence than this, no lines are better than wrong ones.
+_CONVINCING = 2.5  # With less evidence than this, no lines are better than wrong ones.
 
 
 def read_lines(
@@ -33,7 +33,7 @@ def read_lines(
         key=_rank,
         default=None,
     )
-    if best is None or best.score < CONVINCING:
+    if best is None or best.score < _CONVINCING:
         return ()
     entries = best.entries
     sign = -1 if sum(entry.figure.value for entry in entries) < 0 else 1

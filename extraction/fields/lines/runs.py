@@ -10,16 +10,16 @@ from extraction.fields.lines.columns import Entry
 from extraction.fields.lines.headings import Role
 from extraction.fields.lines.items import Item
 
-ROUNDING = Decimal("0.02")
-FAR_APART = 8  # Heights of a row, with no text between.
-CLOSING_TOTALS = 4  # How many of the totals under a run may be its sum.
+_ROUNDING = Decimal("0.02")
+_FAR_APART = 8  # Heights of a row, with no text between.
+_CLOSING_TOTALS = 4  # How many of the totals under a run may be its sum.
 
 # The weights of the evidence. A sum of several lines is rarely met by chance; one amount often is.
-SUMS_TO_TARGET, SUMS_TO_TOTAL_BELOW, SUMS_TO_ANY_TOTAL, ONE_LINE = 6.0, 4.5, 3.5, 0.5
-OPENS_TABLE, CUTS_TABLE, LENGTH = 2.5, -2.5, 1.0
-MULTIPLIES, ADJUSTED = 3.0, -0.5
-NOT_MONEY, IN_PROSE, AMONG_TOTALS, BESIDE_NET = -2.5, -2.0, -3.0, -1.0
-HEADED = {
+_SUMS_TO_TARGET, _SUMS_TO_TOTAL_BELOW, _SUMS_TO_ANY_TOTAL, _ONE_LINE = 6.0, 4.5, 3.5, 0.5
+_OPENS_TABLE, _CUTS_TABLE, _LENGTH = 2.5, -2.5, 1.0
+_MULTIPLIES, _ADJUSTED = 3.0, -0.5
+_NOT_MONEY, _IN_PROSE, _AMONG_TOTALS, _BESIDE_NET = -2.5, -2.0, -3.0, -1.0
+_HEADED = {
     Role.AMOUNT: 2.0,
     Role.GROSS: 1.5,
     Role.PRICE: 0.5,
@@ -78,34 +78,34 @@ class Runs:
         total = abs(self.sums[stop] - self.sums[start])
         quality = (self.weights[stop] - self.weights[start]) / count
         proof = 0.0
-        if total and any(abs(total - target) <= ROUNDING for target in self.targets):
-            proof = SUMS_TO_TARGET + (total in _totals_below(last))
-        elif total and any(abs(total - below) <= ROUNDING for below in _totals_below(last)):
-            proof = SUMS_TO_TOTAL_BELOW
+        if total and any(abs(total - target) <= _ROUNDING for target in self.targets):
+            proof = _SUMS_TO_TARGET + (total in _totals_below(last))
+        elif total and any(abs(total - below) <= _ROUNDING for below in _totals_below(last)):
+            proof = _SUMS_TO_TOTAL_BELOW
         elif total and total in self.totals:
-            proof = SUMS_TO_ANY_TOTAL
+            proof = _SUMS_TO_ANY_TOTAL
         return (
             quality
-            + proof * (ONE_LINE if count == 1 else 1)
-            + OPENS_TABLE * bool(first.opens_table and first.header and first.header.lists_items)
-            + CUTS_TABLE * ((not self.breaks[start]) + (not self.breaks[stop]))
-            + LENGTH * log2(count) * (proof > 0 or quality > 1)
+            + proof * (_ONE_LINE if count == 1 else 1)
+            + _OPENS_TABLE * bool(first.opens_table and first.header and first.header.lists_items)
+            + _CUTS_TABLE * ((not self.breaks[start]) + (not self.breaks[stop]))
+            + _LENGTH * log2(count) * (proof > 0 or quality > 1)
         )
 
 
 def _totals_below(item: Item) -> list[Decimal]:
-    return [abs(total.figure.value) for total in item.totals[:CLOSING_TOTALS] if item.closes]
+    return [abs(total.figure.value) for total in item.totals[:_CLOSING_TOTALS] if item.closes]
 
 
 def _weight(entry: Entry) -> float:
     return (
-        HEADED[entry.role]
-        + MULTIPLIES * bool(entry.product)
-        + ADJUSTED * bool(entry.product and entry.product.adjusted)
-        + BESIDE_NET * bool(entry.role is Role.GROSS and entry.header and entry.header.has_net)
-        + NOT_MONEY * (not entry.figure.is_money and not entry.product)
-        + IN_PROSE * (not entry.figure.alone)
-        + AMONG_TOTALS * bool(entry.header and not entry.header.lists_items)
+        _HEADED[entry.role]
+        + _MULTIPLIES * bool(entry.product)
+        + _ADJUSTED * bool(entry.product and entry.product.adjusted)
+        + _BESIDE_NET * bool(entry.role is Role.GROSS and entry.header and entry.header.has_net)
+        + _NOT_MONEY * (not entry.figure.is_money and not entry.product)
+        + _IN_PROSE * (not entry.figure.alone)
+        + _AMONG_TOTALS * bool(entry.header and not entry.header.lists_items)
     )
 
 
@@ -121,7 +121,7 @@ def _ends_table(upper: Item, lower: Item) -> bool:
         return bool(above.product) != bool(below.product)
     rows_between = below.row.index - above.row.index - 1
     return (
-        above.row.gap_to(below.row) > FAR_APART + rows_between
+        above.row.gap_to(below.row) > _FAR_APART + rows_between
         or above.figure.is_money != below.figure.is_money
     )
 

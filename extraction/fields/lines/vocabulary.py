@@ -9,8 +9,8 @@ from importlib.resources import files
 
 from extraction.values.text import fold
 
-STOP_IN_ABBREVIATION = re.compile(r"(?<=\b[a-z])\.(?=[a-z]{1,2}\b)")
-LETTERS = re.compile(r"[^\W\d_]+")
+_STOP_IN_ABBREVIATION = re.compile(r"(?<=\b[a-z])\.(?=[a-z]{1,2}\b)")
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 class Term(StrEnum):
@@ -46,7 +46,7 @@ class _Spellings:
 
 def meanings(text: str) -> list[frozenset[Term]]:
     """The terms that each word of the text may stand for. Unknown scraps such as "p" or "n" are left out."""
-    words = LETTERS.findall(_fold(text))
+    words = _LETTERS.findall(_fold(text))
     return [terms for word in words if (terms := _terms(word)) or len(word) > 2]
 
 
@@ -72,4 +72,4 @@ def _vocabulary() -> dict[Term, _Spellings]:
 
 def _fold(text: str) -> str:
     """Lower case without accents, which OCR drops, or the stops inside "H.T." and "Q.tà"."""
-    return STOP_IN_ABBREVIATION.sub("", fold(text))
+    return _STOP_IN_ABBREVIATION.sub("", fold(text))
