@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+__all__ = ["Box", "Page", "PaymentCode", "Word"]
+
 
 class Box(NamedTuple):
     """A rectangle in fractions of the upright page, measured from its top left corner."""

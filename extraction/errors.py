@@ -1,5 +1,7 @@
 """Why a document could not be read. Messages are plain sentences that never quote the document."""
 
+__all__ = ["DocumentError", "EncryptedError", "NeedsOcrError", "ReaderError", "TooLargeError"]
+
 
 class DocumentError(Exception):
     """The file itself is at fault, so reading it again would change nothing."""

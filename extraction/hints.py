@@ -6,6 +6,8 @@ from extraction.document import Box
 from extraction.reading import Kind
 from extraction.values.dates import DateOrder
 
+__all__ = ["Buyer", "DateOrder", "Hints", "Lesson", "Place"]
+
 _FIELD_WORDS = {
     "supplier_tax_id": "tax number",
     "po_number": "order number",

@@ -12,6 +12,8 @@ from extraction.values.dates import DateOrder
 from extraction.values.identifiers import shape
 from extraction.values.text import squash
 
+__all__ = ["learn"]
+
 _STANDING = ("kind", "supplier_name", "currency")  # The same from one invoice to the next.
 _PLACED = tuple(name for name in FIELD_NAMES if name not in _STANDING)
 # An account or an amount due is never hidden, since it may show fraud or a payment.

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+__all__ = ["Limits"]
+
 MEGABYTE = 1024 * 1024
 
 

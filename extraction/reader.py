@@ -16,6 +16,8 @@ from extraction.pages.load import load_pages
 from extraction.pages.media import XML, media_type
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, VERSION, Kind, Reading
 
+__all__ = ["read", "reread"]
+
 _NO_HINTS, _USUAL_LIMITS = Hints(), Limits()
 
 

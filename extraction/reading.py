@@ -6,6 +6,20 @@ from typing import Literal
 
 from extraction.document import Box, Page
 
+__all__ = [
+    "AMOUNT_FIELDS",
+    "DATE_FIELDS",
+    "FIELD_NAMES",
+    "VERSION",
+    "Alternative",
+    "Conflict",
+    "Field",
+    "Kind",
+    "Line",
+    "Reading",
+    "Section",
+]
+
 VERSION = "4"  # The reader's. Raise it whenever the same file would be read differently.
 
 FIELD_NAMES = (
