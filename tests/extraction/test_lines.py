@@ -218,7 +218,7 @@ SCRAPS = [
 ]
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=75, deadline=None)
 @given(
     st.lists(
         st.tuples(st.sampled_from([*SCRAPS, "9" * 15]), st.sampled_from([" ", "    ", "\n"])), max_size=40

@@ -30,7 +30,14 @@ from tests.extraction.test_page_codes import EPC
 SLIP = (400, 400)
 
 
+@pytest.fixture
+def small_paper(monkeypatch):
+    """A slip is drawn at a scanner's resolution, and not blown up to the width of a sheet of A4."""
+    monkeypatch.setattr(scan, "_SHORTER_SIDE", 1100)
+
+
 @pytest.mark.parametrize(("angle", "kind"), [(-2, "PNG"), (90, "JPEG"), (186, "PDF")])
+@pytest.mark.usefixtures("small_paper")
 def test_a_turned_scan_is_read_upright_and_its_boxes_line_up(angle, kind):
     data = encoded(turn_picture(picture(pdf(letter, size=SLIP)), angle), kind)
     loaded = load_pages(data, limits=Limits())
@@ -43,6 +50,7 @@ def test_a_turned_scan_is_read_upright_and_its_boxes_line_up(angle, kind):
     assert words_box(page.words) == pytest.approx(ink_box(image), abs=0.008)
 
 
+@pytest.mark.usefixtures("small_paper")
 def test_a_scans_payment_code_is_read():
     image = picture(pdf(letter, size=SLIP))
     image.paste(qr_code(EPC), (400, 400))

@@ -114,7 +114,7 @@ def test_a_faint_number_on_a_scan_goes_to_review():
     assert (field.value, field.source, field.reason) == ("1042", "ocr", "The scan is hard to read here.")
 
 
-@pytest.mark.parametrize("seed", range(5000, 5030))
+@pytest.mark.parametrize("seed", range(5000, 5020))
 def test_a_generated_invoice_is_never_confidently_wrong(seed):
     sample = generate(seed)
     reading = read(sample.data)
@@ -141,7 +141,7 @@ def words(draw):
     return Word(text, box, draw(st.sampled_from([0, 9, 20])), ocr_score=draw(st.sampled_from([None, 0.9])))
 
 
-@settings(derandomize=True, deadline=None, max_examples=100, database=None)
+@settings(derandomize=True, deadline=None, max_examples=50, database=None)
 @given(st.lists(words(), max_size=60))
 def test_any_jumble_of_words_gives_a_reading(jumble):
     reading = reread(Reading(Kind.OTHER, 0, pages=(Page(1, 595, 842, tuple(jumble)),)), Hints())

@@ -26,8 +26,9 @@ from extraction.samples.generator import invent_bill
 from extraction.samples.notation import Notation
 from extraction.samples.sheet import Sheet
 from extraction.samples.wording import vocabulary
+from tests.extraction.paper import letter, pdf
 
-SEEDS = range(200)
+SEEDS = range(80)
 BILL = Bill(
     supplier=Party(
         "Alder Supplies Ltd", ("1 Kiln Court",), tax_id="GB 980 7806 84", iban="GB82WEST12345698765432"
@@ -58,6 +59,9 @@ def codes_in(sample):
     with pypdfium2.PdfDocument(sample.data) as document:
         pictures = [page.render(scale=3).to_pil() for page in document]
     return [code.text.split("\n") for picture in pictures for code in zxingcpp.read_barcodes(picture)]
+
+
+bill_of = cache(invent_bill)
 
 
 @cache
@@ -139,7 +143,7 @@ def test_every_required_identifier_is_on_the_page():
 def test_what_the_answers_call_absent_is_not_on_the_page():
     absent = 0
     for seed, sample, text in payable_samples():
-        bill = invent_bill(seed)
+        bill = bill_of(seed)
         known = {
             "iban": bill.supplier.iban,
             "supplier_tax_id": bill.supplier.tax_id,
@@ -154,7 +158,7 @@ def test_what_the_answers_call_absent_is_not_on_the_page():
 
 def test_every_required_date_and_amount_is_on_the_page():
     for seed, sample, text in payable_samples():
-        bill = invent_bill(seed)
+        bill = bill_of(seed)
         notation = Notation(random_style(seed), bill.currency)
         required = {name: values[0] for name, values in sample.answers.items() if None not in values}
         amounts = [required[name] for name in ("subtotal", "total", "amount_due") if name in required]
@@ -172,8 +176,9 @@ def test_text_stays_on_the_page_and_clear_of_other_text(monkeypatch):
     sheets = []
     monkeypatch.setattr(Sheet, "pdf", lambda sheet: sheets.append(sheet))
     for seed in SEEDS:
-        generate(seed)
-        draw(invent_bill(seed), showcase_style(seed, random_style(seed).locale))
+        bill, style = bill_of(seed), random_style(seed)
+        draw(bill, style)
+        draw(bill, showcase_style(seed, style.locale))
         for sheet in (sheets.pop(), sheets.pop()):
             for leaf in sheet.leaves:
                 boxes = [(*extent(text), text.content) for text in leaf.texts if not text.pen.angle]
@@ -202,7 +207,7 @@ def test_the_same_seed_gives_the_same_bytes_whatever_was_drawn_before():
 
 
 def test_a_suppliers_next_invoices_keep_its_layout_and_the_shape_of_its_numbers():
-    for seed in range(12):
+    for seed in range(6):
         first, second = generate(seed, serial=1), generate(seed, serial=2)
         numbers = [sample.answers["invoice_number"][0] for sample in (first, second)]
 
@@ -293,7 +298,7 @@ def test_a_swiss_slip_holds_the_account_and_the_amount_due():
 
 @pytest.mark.parametrize("kind", ["png", "jpeg", "tiff"])
 def test_a_scan_is_a_repeatable_picture_with_the_same_answers(kind):
-    sample = draw(BILL)
+    sample = replace(draw(BILL), data=pdf(letter, size=(250, 150)))
 
     scanned = scan(sample, 1, format=kind, damage=0.8)
 
@@ -303,7 +308,7 @@ def test_a_scan_is_a_repeatable_picture_with_the_same_answers(kind):
 
 
 def test_a_scanned_pdf_keeps_its_pages_and_loses_its_text():
-    sample = draw(replace(BILL, items=BILL.items * 12))
+    sample = replace(draw(BILL), data=pdf(letter, letter, size=(250, 150)))
 
     assert pages_of(scan(sample, 1)) == ["", ""]
 

@@ -17,14 +17,21 @@ from extraction.sandbox import Sandbox
 from tests.extraction.paper import LINES, huge_png, letter, pdf, text
 
 ROOT = Path(__file__).parents[2]
+HEARTBEAT_SECONDS = 0.1
 
 
 class UnrulySandbox(Sandbox):
     child_module = "tests.extraction.unruly_child"
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
+def _quick_heartbeats(monkeypatch):
+    monkeypatch.setattr("extraction.sandbox.process._HEARTBEAT_SECONDS", HEARTBEAT_SECONDS)
+
+
+@pytest.fixture(scope="module")
 def sandbox():
+    """It replaces a child that a test has ended, as it would in use."""
     with UnrulySandbox(Limits(memory_bytes=500 * MEGABYTE)) as sandbox:
         yield sandbox
 
@@ -45,7 +52,8 @@ def has_ended(pid):
 def parent(script):
     """A Python process of its own, with an unruly sandbox as `sandbox`."""
     prelude = (
-        "import os, sys\nfrom extraction.sandbox import Sandbox\n"
+        "import os, sys\nfrom extraction.sandbox import Sandbox, process\n"
+        f"process._HEARTBEAT_SECONDS = {HEARTBEAT_SECONDS}\n"
         f"Sandbox.child_module = {UnrulySandbox.child_module!r}\nsandbox = Sandbox()\n"
     )
     return subprocess.Popen(
@@ -91,11 +99,11 @@ def test_a_failure_arrives_as_a_safe_error_and_the_next_call_works(sandbox, data
 
 def test_a_hung_child_is_ended_at_the_time_limit_with_heartbeats_meanwhile():
     pids = []
-    with UnrulySandbox(Limits(seconds=2.5)) as sandbox:
+    with UnrulySandbox(Limits(seconds=1.2)) as sandbox:
         sandbox.render(b"chatter", 1)
-        with pytest.raises(ReaderError, match=r"longer than the limit of 2\.5 seconds"):
+        with pytest.raises(ReaderError, match=r"longer than the limit of 1\.2 seconds"):
             sandbox.read(b"hang", heartbeat=lambda: pids.append(sandbox.pid))
-        assert 1 <= len(pids) <= 2
+        assert 1 <= len(pids) <= 12
         assert has_ended(pids[0])
 
 
@@ -103,6 +111,7 @@ def test_a_heartbeat_that_raises_ends_the_work(sandbox):
     def lose_lease():
         raise LookupError(sandbox.pid)
 
+    sandbox.render(b"chatter", 1)
     with pytest.raises(LookupError) as lost:
         sandbox.read(b"hang", heartbeat=lose_lease)
     assert has_ended(lost.value.args[0])
@@ -110,6 +119,7 @@ def test_a_heartbeat_that_raises_ends_the_work(sandbox):
 
 
 def test_a_child_killed_at_work_is_an_error_and_one_killed_at_rest_is_not(sandbox):
+    sandbox.render(b"chatter", 1)
     with pytest.raises(ReaderError, match="signal 9"):
         sandbox.read(b"hang", heartbeat=lambda: os.kill(sandbox.pid, signal.SIGKILL))
     sandbox.render(b"chatter", 1)
@@ -119,6 +129,7 @@ def test_a_child_killed_at_work_is_an_error_and_one_killed_at_rest_is_not(sandbo
 
 
 def test_threads_get_their_own_answers_from_a_child_that_outlives_them(sandbox):
+    sandbox.close()  # So that one of the threads starts the child.
     with ThreadPoolExecutor(4) as threads:
         answers = list(threads.map(lambda data: sandbox.render(data, 1), [b"chatter", b"modules"] * 10))
     assert [answer == b"answer" for answer in answers] == [True, False] * 10
@@ -135,6 +146,7 @@ def test_an_idle_child_is_ended():
 
 
 def test_the_child_gets_no_secrets_and_prints_nothing(sandbox, monkeypatch, capfd):
+    sandbox.close()  # The next child starts with this environment.
     monkeypatch.setenv("DATABASE_URL", "postgres://user:hunter2@localhost/db")
     assert b"hunter2" not in sandbox.render(b"environment", 1)
     assert sandbox.render(b"chatter", 1) == b"answer"
@@ -159,10 +171,12 @@ def test_the_parent_loads_no_parser():
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_hung_child_dies_with_its_parent(ending):
     # A shell that starts the tests in the background hands them an ignored SIGINT.
-    script = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    with parent(
-        script + "sandbox.read(b'hang', heartbeat=lambda: print(sandbox.pid, flush=True))"
-    ) as process:
+    script = (
+        "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "sandbox.render(b'chatter', 1)\n"
+        "sandbox.read(b'hang', heartbeat=lambda: print(sandbox.pid, flush=True))"
+    )
+    with parent(script) as process:
         child = int(process.stdout.readline())
         os.killpg(process.pid, ending)
         assert has_ended(child)

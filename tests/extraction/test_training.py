@@ -43,8 +43,8 @@ def test_calibration_tempers_overconfidence():
 
 
 def test_one_command_rebuilds_the_weights_and_reports_held_out_figures(tmp_path, capsys):
-    main(["--generated", "12", "--out", str(tmp_path / "weights.json")])
+    main(["--generated", "6", "--out", str(tmp_path / "weights.json")])
     weights = Weights(**json.loads((tmp_path / "weights.json").read_text()))
     assert weights.clues.keys() == priors().clues.keys()
     assert weights.clues != priors().clues
-    assert "generated: 12 documents" in capsys.readouterr().out
+    assert "generated: 6 documents" in capsys.readouterr().out

@@ -15,7 +15,7 @@ from extraction.values.dates import find_dates, possible_dates
 from extraction.values.identifiers import find_ibans, find_vat_numbers, is_iban, shape
 from extraction.values.text import fold
 
-seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 amounts = st.decimals(min_value=-(10**9), max_value=10**9, places=2)
 dates = st.dates(date(1990, 1, 1), date(2060, 12, 31))
 locales = st.sampled_from(

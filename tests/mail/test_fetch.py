@@ -229,7 +229,7 @@ def test_a_mail_that_can_never_be_fetched_becomes_a_task_and_the_rest_come_in(do
     fetch = imap.Folder.fetch
 
     def refuse_the_first(folder, uid, file):
-        if uid == 1:
+        if b"Stuck" in folder.headers(uid):
             raise MailServerError("No.")
         return fetch(folder, uid, file)
 

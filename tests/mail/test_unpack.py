@@ -77,7 +77,7 @@ def test_a_pdf_in_a_forwarded_mail_is_found():
     assert taken(outer.as_bytes()) == [PDF]
 
 
-@pytest.mark.parametrize("sender", [b"(" * 1900, b":" * 1900], ids=["comments", "groups"])
+@pytest.mark.parametrize("sender", [b"(" * 1900, b".:" * 999], ids=["comments", "groups"])
 def test_a_sender_that_nests_without_end_does_not_cost_the_attachment(sender):
     assert taken(b"From: " + sender + b"\r\n" + make_mail({"a.pdf": PDF})) == [PDF]
 
