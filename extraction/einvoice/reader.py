@@ -7,8 +7,9 @@ from decimal import Decimal
 
 from lxml import etree
 
+from extraction.einvoice.codes import CODES
 from extraction.einvoice.parsing import parse
-from extraction.einvoice.syntax import Node, find_invoice, table
+from extraction.einvoice.syntax import Node, find_invoice, syntax_of
 from extraction.einvoice.totals import Totals, read_totals
 from extraction.einvoice.transcript import transcribe
 from extraction.einvoice.values import day, number, plain
@@ -27,9 +28,9 @@ from extraction.values.identifiers import compact, is_iban
 
 VERSION = "1"
 DOUBTFUL = 0.5  # The XML was read exactly, but what it says needs a person.
-STATED = "Stated in the e-invoice."
-ONE = Decimal(1)
-IBAN_SHAPE = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", re.ASCII)
+_STATED = "Stated in the e-invoice."
+_ONE = Decimal(1)
+_IBAN_SHAPE = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", re.ASCII)
 
 
 def read_einvoice(xml: bytes) -> Reading | None:
@@ -57,29 +58,29 @@ def read_einvoice(xml: bytes) -> Reading | None:
         versions={
             "einvoice": VERSION,
             "lxml": etree.__version__,
-            "syntax": f"{table(invoice.syntax)['name']} {invoice.value('profile')[:200]}".strip(),
+            "syntax": f"{syntax_of(invoice.syntax).name} {invoice.value('profile')[:200]}".strip(),
         },
     )
 
 
 def _kind(invoice: Node, totals: Totals) -> tuple[Kind, float, str]:
-    codes, code = table("codes"), invoice.value("type_code")
-    says_credit = code in codes["credit_notes"] or bool(invoice.all("credit_note"))
+    code = invoice.value("type_code")
+    says_credit = code in CODES.credit_notes or bool(invoice.all("credit_note"))
     kind = Kind.CREDIT_NOTE if says_credit or totals.negative else Kind.INVOICE
-    if code in codes["not_payable"]:
-        return Kind.OTHER, 1.0, f"The XML gives its type as: {codes['document'][code].lower()}."
+    if code in CODES.not_payable:
+        return Kind.OTHER, 1.0, f"The XML gives its type as: {CODES.meanings['document'][code].lower()}."
     if invoice.value("test") in {"true", "1"}:
         return kind, DOUBTFUL, "The sender marked this e-invoice as a test."
     if says_credit and totals.negative:
         return kind, DOUBTFUL, "It is a credit note with a negative total, which may mean a charge."
     if totals.negative:
         return kind, 1.0, "It is an invoice with a negative total."
-    return kind, 1.0, STATED
+    return kind, 1.0, _STATED
 
 
 def _stated(value: str, *others: str) -> Field:
     alternatives = tuple(Alternative(other, 1.0) for other in others)
-    return Field(value, 1.0, reason=STATED, source="xml", alternatives=alternatives)
+    return Field(value, 1.0, reason=_STATED, source="xml", alternatives=alternatives)
 
 
 def _currency(invoice: Node) -> str:
@@ -92,9 +93,7 @@ def _texts(invoice: Node, currency: str) -> dict[str, Field]:
         "supplier_name": invoice.texts("supplier_name"),
         "supplier_tax_id": _tax_ids(invoice),
         "invoice_number": [invoice.value("invoice_number")],
-        "po_number": [
-            po for po in invoice.texts("po_number") if po.lower() not in table("codes")["no_order"]
-        ],
+        "po_number": [po for po in invoice.texts("po_number") if po.lower() not in CODES.no_order],
         "currency": [currency if re.fullmatch("[A-Z]{3}", currency) else ""],
         **{name: [day(invoice, name)] for name in DATE_FIELDS},
     }
@@ -118,7 +117,7 @@ def _amounts(totals: Totals, sign: int) -> dict[str, Field]:
 
 
 def _account(invoice: Node) -> dict[str, Field]:
-    shaped = list(filter(IBAN_SHAPE.fullmatch, dict.fromkeys(map(compact, invoice.texts("account")))))
+    shaped = list(filter(_IBAN_SHAPE.fullmatch, dict.fromkeys(map(compact, invoice.texts("account")))))
     valid = [account for account in shaped if is_iban(account)]
     if valid and _has_other_payee(invoice):
         reason = "Stated in the e-invoice, which names a payee other than the supplier."
@@ -152,7 +151,7 @@ def _lines(invoice: Node, sign: int) -> Iterator[Line]:
         quantity, price = number(line, "quantity"), number(line, "unit_price")
         if price is not None:
             # The price of three has no exact third, so both are cut to six decimals.
-            price = round(price / (round(number(line, "base_quantity") or ONE, 6) or ONE), 6)
+            price = round(price / (round(number(line, "base_quantity") or _ONE, 6) or _ONE), 6)
         if sign < 0 and price is not None and price < 0:
             price = -price
         elif quantity is not None:

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from extraction.fields.layout import Span
+from extraction.fields.cells import Span
 from extraction.reading import Source
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 DOUBTFUL = 0.6  # The most confidence that a value with a stated doubt can have.
 SURE = 0.9  # Below this a reason speaks of the doubt, not of the evidence.
-SUREST = 0.999
+_SUREST = 0.999
 # Where the document may truly show several right answers, a second one is no reason to doubt the first.
-SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
+_SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})
 # An invoice must show these, so a reviewer is better served by an unlikely guess than by a blank.
 _ALWAYS_PRINTED = frozenset({"supplier_name", "invoice_number", "invoice_date", "total"})
 _WORTH_A_GUESS = -1.2
@@ -62,6 +62,11 @@ class Choice:
     def value(self) -> str | None:
         return self.best.value if self.best else None
 
+    @property
+    def likeliest(self) -> Candidate:
+        """Even if none is likelier still. For a question that always has an answer, such as the kind."""
+        return self.ranked[0][0]
+
 
 @dataclass(frozen=True, slots=True)
 class Weights:
@@ -90,7 +95,7 @@ class Weights:
         everything = _log_sum_exp([0.0, *scores])
         ranked = tuple((candidate, math.exp(score - everything)) for score, candidate in scored)
         top, best = scored[0]
-        log_odds = top if name in SEVERAL_RIGHT else top - _log_sum_exp([0.0, *scores[1:]])
+        log_odds = top if name in _SEVERAL_RIGHT else top - _log_sum_exp([0.0, *scores[1:]])
         is_given = (log_odds if name in _ONLY_IF_LIKELY else top) > 0
         if name in _ALWAYS_PRINTED:
             if not self.is_named_otherwise(name, best):
@@ -98,8 +103,8 @@ class Weights:
             elif not best.doubt and "taught" not in best.clues:
                 best.doubt = "Its label suggests that it is something else."
         slope, intercept = self.calibration.get(name, (1.0, 0.0))
-        confidence = sigmoid(slope * log_odds + intercept) * _legibility(name, best)
-        confidence = min(confidence, DOUBTFUL if best.doubt else SUREST)
+        confidence = _sigmoid(slope * log_odds + intercept) * _legibility(name, best)
+        confidence = min(confidence, DOUBTFUL if best.doubt else _SUREST)
         return Choice(name, ranked, best if is_given else None, log_odds, confidence)
 
     def _best_printings(self, name: str, candidates: Iterable[Candidate]) -> list[tuple[float, Candidate]]:
@@ -121,7 +126,7 @@ def present(**clues: object) -> dict[str, float]:
     return {name: value if isinstance(value, float) else 1.0 for name, value in clues.items() if value}
 
 
-def sigmoid(log_odds: float) -> float:
+def _sigmoid(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2
 
 

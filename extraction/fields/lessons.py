@@ -10,13 +10,13 @@ from dataclasses import replace
 from decimal import Decimal
 
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
-from extraction.fields.names import name_key
+from extraction.fields.parties.names import name_key
 from extraction.hints import Lesson, Place
 from extraction.reading import AMOUNT_FIELDS
 from extraction.values.identifiers import shape
 from extraction.values.text import squash
 
-RECENT = 5
+_RECENT = 5
 _ALIGNED = 0.012  # Of the page's width or height.
 _LEAST_FIT = 1.0
 _LEAD = 4.5  # In log odds: how far the votes put their candidate ahead of the rest.
@@ -34,7 +34,7 @@ _CONTESTED = "It follows this supplier's last confirmed invoice, but the page su
 
 class Teacher:
     def __init__(self, lessons: Sequence[Lesson], weights: Weights) -> None:
-        self._lessons, self._weights = lessons[:RECENT], weights
+        self._lessons, self._weights = lessons[:_RECENT], weights
         self.number_shapes = {lesson.number_shape for lesson in self._lessons} - {""}
 
     def choose(
@@ -62,9 +62,8 @@ class Teacher:
         if not habits or is_proved:
             return self._weights.choose(name, candidates)
         habit, count = habits.most_common(1)[0]
-        if (
-            name == "currency"
-        ):  # A habit chooses among the meanings of a sign, or stands in for a missing one.
+        if name == "currency":
+            # A habit chooses among the meanings of a sign, or stands in for a missing one.
             candidates = [c for c in candidates if c.span] or [Candidate(habit, {}, source="derived")]
         for candidate in candidates:
             if candidate.value == habit:

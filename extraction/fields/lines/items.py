@@ -7,7 +7,7 @@ from decimal import Decimal
 from extraction.fields.lines.columns import AMOUNTS, Column, Entry
 from extraction.fields.lines.labels import Label
 
-INDENTED = 0.15  # Of the page's width: how far to the right of the items the totals' labels begin.
+_INDENTED = 0.15  # Of the page's width: how far to the right of the items the totals' labels begin.
 
 
 @dataclass(slots=True)
@@ -46,7 +46,7 @@ def _is_item(entry: Entry, last: Item | None) -> bool:
         return False
     if not last or entry.opens_table:
         return True
-    indented = _label_start(entry) - _label_start(last.entry) > INDENTED
+    indented = _label_start(entry) - _label_start(last.entry) > _INDENTED
     if entry.label in {Label.EXTRA, Label.UNCLEAR}:
         return not last.closes and not indented
     return not (last.closes and indented)
@@ -65,8 +65,7 @@ def _repeats_sum(entry: Entry, last: Item, sums: set[Decimal], targets: Collecti
         return value in sums or (value == last.entry.figure.value and abs(value) in targets)
     if value not in sums:
         return False
-    looks_different = entry.row.bold != last.entry.row.bold or len(entry.row.figures) < len(
-        last.entry.row.figures
-    )
-    new_page = entry.row.page != last.entry.row.page
+    row, last_row = entry.row, last.entry.row
+    looks_different = row.bold != last_row.bold or len(row.figures) < len(last_row.figures)
+    new_page = row.page != last_row.page
     return looks_different or new_page or abs(value) in targets
