@@ -39,6 +39,17 @@ def test_an_import_is_previewed_settled_and_then_confirmed(reviewer):
     assert PaidInvoice.objects.count() == 1
 
 
+def test_an_import_needs_its_file_whatever_the_address_says(reviewer):
+    response = signed_in(reviewer).post(url("imports") + "?file=a.csv", {"table": "suppliers"})
+    assert "This field is required." in text(response)
+
+
+def test_a_supplier_whose_accounts_are_all_retired_is_listed_as_having_none(supplier, reviewer):
+    client = signed_in(reviewer)
+    client.post(url("retire_account", supplier.accounts.get()), {"note": "Closed."})
+    assert "No account" in text(client.get(url("suppliers")))
+
+
 def test_a_payer_verifies_the_imported_accounts_together(payer):
     import_table("suppliers", f"name,iban\nAcme,{OTHER_IBAN}")
     client, account = signed_in(payer), BankAccount.objects.get()

@@ -76,6 +76,7 @@ def test_values_are_taken_as_people_type_them(client, name, typed, stored):
         ({"total": "120.50", "currency": "JPY"}, "0 decimals"),
         ({"due_date": "31.02.2026"}, "Enter a date"),
         ({"iban": "DE00370400440532013000"}, "check digits"),
+        ({"iban": "DE٨٩370400440532013000"}, "check digits"),
         ({"lines-0-amount": ""}, "A line needs an amount"),
         ({"lines-TOTAL_FORMS": "many"}, "need correcting"),
     ],

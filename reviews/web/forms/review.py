@@ -106,7 +106,7 @@ class ReviewForm(forms.Form):
 
     def clean_iban(self) -> str:
         iban = identifier_key(self.cleaned_data["iban"])
-        if iban and iban != self.invoice.iban and not stdnum.iban.is_valid(iban):
+        if iban and iban != self.invoice.iban and not (iban.isascii() and stdnum.iban.is_valid(iban)):
             raise ValidationError("This IBAN is not valid: its length or its check digits are wrong.")
         return iban
 

@@ -25,7 +25,8 @@ SECONDS = 15  # Other requests wait 30 for the write lock, and the checks after 
 
 @allow(*KEEPERS, readers=(Role.AUDITOR,))
 def imports(request: Request) -> HttpResponse:
-    form = UploadForm(request.user, posted(request), request.FILES or None, initial=request.GET.dict())
+    initial = {"table": request.GET.get("table")}
+    form = UploadForm(request.user, posted(request), request.FILES or None, initial=initial)
     if form.is_valid():
         table, file = form.cleaned_data["table"], form.cleaned_data["file"]
         try:

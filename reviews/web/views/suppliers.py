@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import Count, OuterRef, Prefetch, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.forms import model_to_dict
 from django.http import HttpResponse
@@ -32,7 +32,8 @@ MOST_ACCOUNTS = 500  # To verify on one page.
 def suppliers(request: Request) -> HttpResponse:
     its_invoices = Invoice.objects.filter(supplier=OuterRef("pk")).order_by().values("supplier")
     count = Subquery(its_invoices.annotate(count=Count("*")).values("count"))  # For this page's rows only.
-    rows = Supplier.objects.annotate(invoice_count=Coalesce(count, 0)).prefetch_related("accounts")
+    in_use = Prefetch("accounts", BankAccount.objects.exclude(status=BankAccount.Status.RETIRED))
+    rows = Supplier.objects.annotate(invoice_count=Coalesce(count, 0)).prefetch_related(in_use)
     if text := one_line(request.GET.get("q", ""), 200):
         fits = Q(name_key__contains=name_key(text)) | Q(tax_id__contains=identifier_key(text) or text)
         rows = rows.filter(fits | Q(pk__in=SupplierAlias.objects.filter(fits).values("supplier")))
