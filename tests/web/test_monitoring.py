@@ -117,6 +117,13 @@ def test_the_status_page_says_what_is_down_and_what_to_do(clock, settings):
     assert "killed" not in page()
 
 
+def test_no_page_calls_a_mailbox_working_while_nothing_fetches_from_it(clock):
+    Mailbox.objects.create(host="localhost", port=993)
+    clock(hours=1)
+    for page in ("status", "dashboard", "mailboxes"):
+        assert "Not being fetched" in text(signed_in("admin").get(url(page))), page
+
+
 def test_what_waits_for_a_paused_webhook_is_counted_but_is_not_late(clock):
     Webhook.objects.create(name="ERP", states=["received"], is_paused=True)
     invoice_in("received")

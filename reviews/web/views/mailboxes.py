@@ -10,7 +10,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import Mailbox, Role
-from reviews.services import mailbox_tokens
+from reviews.services import mailbox_tokens, monitoring
 from reviews.services import mailboxes as fetching
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted, reporting
@@ -26,6 +26,7 @@ _TRIP = "mailbox_consent"
 def mailboxes(request: Request) -> HttpResponse:
     context = {
         "mailboxes": Mailbox.objects.all(),
+        "unpolled": monitoring.unpolled_mailboxes(),
         "folder": settings.WATCHED_FOLDER,
         "redirect_uri": mailbox_tokens.redirect_uri(),
     }
