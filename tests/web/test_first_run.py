@@ -84,3 +84,8 @@ def test_a_person_who_changes_their_password_stays_signed_in(reviewer):
     client.post(url("password"), {"old_password": PASSWORD, "new_password1": new, "new_password2": new})
     assert client.get(url("home")).status_code == 200
     assert User.objects.get(pk=reviewer.pk).check_password(new)
+
+
+@pytest.mark.parametrize("page", ["renew_recovery_codes", "remove_own_second_factor"])
+def test_a_person_with_no_second_factor_is_not_asked_for_a_password_to_change_it(reviewer, page):
+    assert signed_in(reviewer).get(url(page))["Location"] == url("account")

@@ -8,14 +8,10 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
 from reviews.models import Company, User
-from reviews.web.forms.settings import FirstAdminForm
+from reviews.web.forms.fields import PasswordField
 
+PASSWORD_ADVICE = "At least 8 characters, and not a common one."
 _NAME = {"autofocus": True, "autocapitalize": "none", "autocomplete": "username"}
-
-
-def _password_field(label: str, autocomplete: str = "current-password", **kwargs: Any) -> forms.CharField:
-    widget = forms.PasswordInput(attrs={"autocomplete": autocomplete})
-    return forms.CharField(label=label, max_length=1000, strip=False, widget=widget, **kwargs)
 
 
 def _code_field(label: str, **attrs: Any) -> forms.CharField:
@@ -25,7 +21,7 @@ def _code_field(label: str, **attrs: Any) -> forms.CharField:
 
 class SignInForm(forms.Form):
     username = UsernameField(max_length=150, widget=forms.TextInput(_NAME))
-    password = _password_field("Password")
+    password = PasswordField(autocomplete="current-password")
 
 
 class CodeForm(forms.Form):
@@ -33,12 +29,12 @@ class CodeForm(forms.Form):
 
 
 class ConfirmForm(forms.Form):
-    password = _password_field("Your password")
+    password = PasswordField(label="Your password", autocomplete="current-password", autofocus=True)
 
 
-class AddSecondFactorForm(ConfirmForm):
+class AddSecondFactorForm(forms.Form):
     code = _code_field("The code that the app shows", inputmode="numeric")
-    field_order = ["code", "password"]
+    password = PasswordField(label="Your password", autocomplete="current-password")
 
 
 class ForgottenForm(forms.Form):
@@ -50,14 +46,13 @@ class LinkForm(forms.Form):
 
 
 class NewPasswordForm(forms.Form):
-    new_password1 = _password_field(
-        "New password", "new-password", help_text=FirstAdminForm.base_fields["password"].help_text
-    )
-    new_password2 = _password_field("New password again", "new-password")
+    new_password1 = PasswordField(label="New password", help_text=PASSWORD_ADVICE)
+    new_password2 = PasswordField(label="New password again")
 
     def __init__(self, user: User, *args: Any) -> None:
         super().__init__(*args)
         self.user = user
+        next(iter(self)).field.widget.attrs["autofocus"] = True
 
     def clean_new_password1(self) -> str:
         password: str = self.cleaned_data["new_password1"]
@@ -72,7 +67,7 @@ class NewPasswordForm(forms.Form):
 
 
 class ChangePasswordForm(NewPasswordForm):
-    old_password = _password_field("Present password")
+    old_password = PasswordField(label="Present password", autocomplete="current-password")
     field_order = ["old_password"]
 
 

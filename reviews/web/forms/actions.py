@@ -5,7 +5,7 @@ from django import forms
 from reviews.models import Payment, Reason, Verdict
 from reviews.services.approvals import Seen
 from reviews.services.payments import WITHOUT_A_FILE
-from reviews.web.forms.fields import DayField, NoteField, RevisionField
+from reviews.web.forms.fields import DayField, NoteField, PasswordField, RevisionField
 
 
 class NoteForm(forms.Form):
@@ -30,11 +30,10 @@ class HoldForm(forms.Form):
 
 
 class FilePasswordForm(forms.Form):
-    password = forms.CharField(
+    password = PasswordField(
         label="The file's password",
         max_length=200,
-        strip=False,
-        widget=forms.PasswordInput(attrs={"autocomplete": "off"}),
+        autocomplete="off",
         help_text="It is stored encrypted, so that the pages can be shown.",
     )
 

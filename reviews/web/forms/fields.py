@@ -121,3 +121,11 @@ class NoteField(forms.CharField):
 
 class RevisionField(forms.IntegerField):
     widget = forms.HiddenInput
+
+
+class PasswordField(forms.CharField):
+    """`autocomplete` tells a password manager whether to fill it, to offer a new one, or to stay out."""
+
+    def __init__(self, *, autocomplete: str = "new-password", autofocus: bool = False, **kwargs: Any) -> None:
+        widget = forms.PasswordInput(attrs={"autocomplete": autocomplete, "autofocus": autofocus})
+        super().__init__(**{"max_length": 1000, **kwargs}, strip=False, widget=widget)

@@ -9,7 +9,8 @@ from django.core.exceptions import ValidationError
 
 from reviews.models import Company, Mailbox, ModelEndpoint, OutgoingServer, Role, User
 from reviews.models.mailbox import SignIn
-from reviews.web.forms.fields import CurrencyField, DayField
+from reviews.web.forms.account import PASSWORD_ADVICE
+from reviews.web.forms.fields import CurrencyField, DayField, PasswordField
 
 _SERVER_FIELDS = ["host", "port", "security", "username", "password"]
 
@@ -17,11 +18,6 @@ _SERVER_FIELDS = ["host", "port", "security", "username", "password"]
 def _time_zones() -> list[tuple[str, str]]:
     names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
     return [(name, name.replace("_", " ")) for name in ["UTC", *names]]
-
-
-def _password_field(**kwargs: Any) -> forms.CharField:
-    widget = forms.PasswordInput(attrs={"autocomplete": "new-password"})
-    return forms.CharField(max_length=1000, strip=False, widget=widget, **kwargs)
 
 
 def _kept_secret(form: forms.ModelForm[Any], name: str, *, unless_changed: set[str]) -> str:
@@ -49,7 +45,7 @@ class WorkflowForm(forms.ModelForm[Company]):
 
 
 class FirstAdminForm(forms.ModelForm[User]):
-    password = _password_field(help_text="At least 8 characters, and not a common one.")
+    password = PasswordField(help_text=PASSWORD_ADVICE)
 
     class Meta:
         model = User
@@ -83,7 +79,7 @@ class PersonForm(FirstAdminForm):
                 del self.fields[name]
             self.fields["is_active"].help_text += " Their roles follow their groups at the identity provider."
         elif self.instance.pk:
-            self.fields["password"] = _password_field(
+            self.fields["password"] = PasswordField(
                 label="New password", required=False, help_text="Leave it empty to keep the present one."
             )
 
@@ -95,7 +91,7 @@ class PersonForm(FirstAdminForm):
 
 
 class _ServerForm(forms.ModelForm[Any]):
-    password = _password_field(required=False, help_text="Stored encrypted. Empty keeps it.")
+    password = PasswordField(required=False, help_text="Stored encrypted. Empty keeps it.")
     side_by_side: tuple[str, ...] = ("port", "security", "username", "password")
 
     def clean_password(self) -> str:
@@ -105,7 +101,7 @@ class _ServerForm(forms.ModelForm[Any]):
 class MailboxForm(_ServerForm):
     start_date = DayField(required=False, help_text="Mail from before this day is left alone.")
     sign_in = forms.ChoiceField(label="Sign in with", choices=SignIn.choices, required=False)
-    client_secret = _password_field(required=False, help_text="Stored encrypted. Empty keeps it.")
+    client_secret = PasswordField(required=False, help_text="Stored encrypted. Empty keeps it.")
     side_by_side = (
         "port",
         "security",
@@ -149,7 +145,7 @@ class MailboxForm(_ServerForm):
 
 
 class ModelEndpointForm(forms.ModelForm[ModelEndpoint]):
-    api_key = _password_field(
+    api_key = PasswordField(
         label="API key",
         required=False,
         help_text="Stored encrypted. Empty keeps it. Local servers often need none.",

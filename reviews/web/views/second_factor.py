@@ -37,7 +37,7 @@ def add(request: Request) -> HttpResponse:
         else:
             del request.session[_SEED]
             _stay_signed_in(request)
-            return render(request, "account/recovery_codes.html", {"codes": issued})
+            return render(request, "account/recovery_codes.html", {"codes": issued, "onward": "home"})
     context = {
         "form": form,
         "key": " ".join(secret[start : start + 4] for start in range(0, len(secret), 4)),
@@ -49,6 +49,8 @@ def add(request: Request) -> HttpResponse:
 @allow(*EVERYONE)
 @sensitive_post_parameters()
 def renew_recovery_codes(request: Request) -> HttpResponse:
+    if not request.user.has_second_factor:
+        return redirect("account")
     form = ConfirmForm(posted(request))
     if form.is_valid():
         try:
@@ -57,7 +59,7 @@ def renew_recovery_codes(request: Request) -> HttpResponse:
         except RefusedError as refusal:
             form.add_error(None, str(refusal))
         else:
-            return render(request, "account/recovery_codes.html", {"codes": issued})
+            return render(request, "account/recovery_codes.html", {"codes": issued, "onward": "account"})
     return render(request, "account/renew_recovery_codes.html", {"form": form})
 
 
@@ -69,6 +71,8 @@ def remove(request: Request) -> HttpResponse:
         second_factors.remove(user_id=request.user.pk, actor=request.user)
         _stay_signed_in(request)
 
+    if not request.user.has_second_factor:
+        return redirect("account")
     intro = (
         "Your company requires one, so you will set up a new one straight away."
         if request.company.second_factor_required
