@@ -52,7 +52,8 @@ class NewPasswordForm(forms.Form):
     def __init__(self, user: User, *args: Any) -> None:
         super().__init__(*args)
         self.user = user
-        next(iter(self)).field.widget.attrs["autofocus"] = True
+        first, *_ = self.fields.values()
+        first.widget.attrs["autofocus"] = True
 
     def clean_new_password1(self) -> str:
         password: str = self.cleaned_data["new_password1"]

@@ -7,7 +7,7 @@ from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from reviews.models import Company, Mailbox, ModelEndpoint, OutgoingServer, Role, User
+from reviews.models import Company, Controls, Mailbox, ModelEndpoint, OutgoingServer, Role, User
 from reviews.models.mailbox import SignIn
 from reviews.web.forms.account import PASSWORD_ADVICE
 from reviews.web.forms.fields import CurrencyField, DayField, PasswordField
@@ -173,3 +173,18 @@ class OutgoingServerForm(_ServerForm):
         model = OutgoingServer
         fields = [*_SERVER_FIELDS, "sender", "enabled"]
         labels = {"host": "SMTP server"}
+
+
+class ControlsForm(forms.ModelForm[Controls]):
+    side_by_side = ("tolerance_percent", "tolerance_amount")
+
+    class Meta:
+        model = Controls
+        fields = [
+            "tolerance_percent",
+            "tolerance_amount",
+            "review_unknown_orders",
+            "unusual_multiple",
+            "other_names",
+        ]
+        widgets = {"other_names": forms.Textarea(attrs={"rows": 3})}

@@ -3,7 +3,7 @@
 from django import forms
 from django.core.exceptions import ValidationError
 
-from reviews.models import Controls, Supplier
+from reviews.models import Supplier
 from reviews.rules.details import MAX_LENGTHS
 from reviews.rules.text import one_line
 from reviews.web.forms.fields import AmountField, CurrencyField, LineField, NoteField
@@ -89,18 +89,3 @@ class OrderForm(forms.Form):
     is_closed = forms.BooleanField(
         label="Closed", required=False, help_text="Any further invoice goes to review."
     )
-
-
-class ControlsForm(forms.ModelForm[Controls]):
-    side_by_side = ("tolerance_percent", "tolerance_amount")
-
-    class Meta:
-        model = Controls
-        fields = [
-            "tolerance_percent",
-            "tolerance_amount",
-            "review_unknown_orders",
-            "unusual_multiple",
-            "other_names",
-        ]
-        widgets = {"other_names": forms.Textarea(attrs={"rows": 3})}

@@ -4,7 +4,7 @@ from django.db.models import Case, When
 from django.db.models.functions import Now
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import ApiToken, Role
@@ -51,11 +51,3 @@ def revoke_token(request: Request, pk: int) -> HttpResponse:
     with reporting(request, f"The token “{token}” is revoked."):
         keeping.revoke(token_id=pk, actor=request.user)
     return redirect(next_url(request, reverse("api_tokens")))
-
-
-urlpatterns = [
-    path("tokens/", own_tokens, name="api_tokens"),
-    path("tokens/new/", add_token, name="add_api_token"),
-    path("tokens/<int:pk>/revoke/", revoke_token, name="revoke_api_token"),
-    path("settings/tokens/", all_tokens, name="all_api_tokens"),
-]

@@ -6,7 +6,6 @@ from typing import IO
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
@@ -77,11 +76,3 @@ def chain_head(request: Request) -> HttpResponse:
 
 def _download(pack: IO[bytes], scope: str) -> FileResponse:
     return FileResponse(pack, as_attachment=True, filename=f"evidence-{scope}.zip")
-
-
-urlpatterns = [
-    path("", trail, name="audit"),
-    path("evidence/", period_evidence, name="evidence"),
-    path("evidence/<int:pk>/", invoice_evidence, name="invoice_evidence"),
-    path("head/", chain_head, name="chain_head"),
-]

@@ -7,7 +7,7 @@ from django.db.models import Count
 from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.models import LedgerCode, Role, Supplier
@@ -76,12 +76,3 @@ def edit_usual_coding(request: Request, pk: int) -> HttpResponse:
 
 def _kind(request: Request) -> str:
     return kind if (kind := request.GET.get("kind", "")) in KINDS else "account"
-
-
-urlpatterns = [
-    path("settings/coding/", ledger_codes, name="ledger_codes"),
-    path("settings/coding/new/", ledger_code, name="add_ledger_code"),
-    path("settings/coding/<int:pk>/", ledger_code, name="ledger_code"),
-    path("settings/coding/required/", require_coding, name="require_coding"),
-    path("suppliers/<int:pk>/coding/", edit_usual_coding, name="usual_coding"),
-]

@@ -2,7 +2,6 @@
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
@@ -48,9 +47,3 @@ def stays(request: Request) -> HttpResponse:
 def _chosen_period(request: Request) -> tuple[Span, Period]:
     span = next((span for span in SPANS if str(span.days) == request.GET.get("days")), DEFAULT_SPAN)
     return span, Period.ending(timezone.localdate(), days=span.days, zone=timezone.get_current_timezone())
-
-
-urlpatterns = [
-    path("", dashboard, name="dashboard"),
-    path("stays/", stays, name="stays"),
-]

@@ -4,7 +4,7 @@ from functools import partial
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import Delegation, OutgoingServer, Role
@@ -54,11 +54,3 @@ def choose_digest(request: Request) -> HttpResponse:
     with reporting(request, "Your choice is saved."):
         digests.choose(wanted=request.POST.get("mail") == "daily", actor=request.user)
     return redirect("delegations")
-
-
-urlpatterns = [
-    path("", delegations, name="delegations"),
-    path("new/", add_delegation, name="add_delegation"),
-    path("<int:pk>/end/", end_delegation, name="end_delegation"),
-    path("digest/", choose_digest, name="choose_digest"),
-]

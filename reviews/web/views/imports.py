@@ -6,7 +6,6 @@ from decimal import Decimal
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 
 from reviews.models import Role, TableImport
 from reviews.services import imports as importing
@@ -82,6 +81,3 @@ def _shown(value: object) -> str:
     if isinstance(value, Decimal):
         return f"{value:,f}"
     return day(value) if isinstance(value, date) else str(value)
-
-
-urlpatterns = [path("", imports, name="imports"), path("<int:pk>/", one_import, name="import")]

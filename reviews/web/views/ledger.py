@@ -12,7 +12,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import include, path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.formats.ledgers import FORMATS, Options
@@ -161,17 +161,3 @@ def _changes(entry: LedgerEntry) -> tuple[timeline.Change, ...]:
         return ()
     changes = differences(entry.round.snapshot, entry.invoice.round.snapshot)
     return timeline.describe_changes(msgspec.to_builtins(changes))
-
-
-urlpatterns = [
-    path("", ledger, name="ledger"),
-    path("exports/", ledger_exports, name="ledger_exports"),
-    path("exports/<int:pk>/", ledger_export, name="ledger_export"),
-    path("exports/<int:pk>/file/", ledger_file, name="ledger_file"),
-    path("exports/<int:pk>/again/", release_export, name="release_ledger_export"),
-    path("entries/<int:pk>/again/", release, name="release_ledger_entry"),
-    path("entries/<int:pk>/corrected/", confirm_correction, name="correct_ledger_entry"),
-    path("by-hand/", entered_by_hand, name="entered_by_hand"),
-    path("by-hand/<int:round_id>/", enter_by_hand, name="enter_in_ledger"),
-    path("month-end/", include("reviews.web.views.month_end")),
-]

@@ -1,26 +1,22 @@
-"""The mailroom: the mail that came in, what became of each part, and overruling that."""
+"""The mail that came in, and what became of each part."""
 
-from dataclasses import asdict
 from functools import partial
 
 from django.db.models import Prefetch
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.mail import archives
-from reviews.models import Event, Invoice, Mail, MailPart, OutgoingServer
+from reviews.models import Event, Mail, MailPart
 from reviews.services import letters, mailroom
 from reviews.services.mailroom import CLERKS
 from reviews.web import timeline
 from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, next_url, posted, reporting
+from reviews.web.dialogs import Dialog, ask, posted, reporting
 from reviews.web.forms.actions import OptionalNoteForm
-from reviews.web.forms.mail import LetterForm, SetAsideForm, SplitForm
 from reviews.web.paging import page_of
 from reviews.web.views.files import attachment
-from reviews.workflow.guards import STAFF
 
 _SUFFIXES = {archives.OUTLOOK: "msg", archives.ZIP: "zip", archives.WINMAIL: "dat", archives.SMIME: "p7m"}
 
@@ -110,83 +106,3 @@ def finish(request: Request, pk: int) -> HttpResponse:
     )
     act = partial(mailroom.finish, mail_id=pk, actor=request.user)
     return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=mail.get_absolute_url())
-
-
-@allow(*CLERKS)
-def set_aside(request: Request, pk: int) -> HttpResponse:
-    invoice = get_object_or_404(Invoice, pk=pk)
-    dialog = Dialog(
-        f"{invoice.file_name} is not a bill", "File it", "It is filed.", "It is kept, and never paid."
-    )
-    act = partial(mailroom.set_aside, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, SetAsideForm(posted(request), invoice), act, back=invoice.get_absolute_url())
-
-
-@allow(*CLERKS)
-@require_POST
-def restore(request: Request, pk: int) -> HttpResponse:
-    invoice = get_object_or_404(Invoice, pk=pk)
-    with reporting(request, "It is now waiting for review."):
-        mailroom.restore(invoice_id=pk, actor=request.user)
-    return redirect(next_url(request, invoice.get_absolute_url()))
-
-
-@allow(*CLERKS)
-def split(request: Request, pk: int) -> HttpResponse:
-    invoice = get_object_or_404(Invoice, pk=pk)
-    intro = "Tick each page on which another invoice starts. The original is kept."
-    dialog = Dialog(
-        f"Split {invoice.file_name}", "Split", "The file is split.", intro, template="mail/split.html"
-    )
-    pages = range(1, mailroom.pages_to_split(invoice) + 1)
-    form = SplitForm(posted(request), pages, initial={"revision": invoice.revision})
-    act = partial(mailroom.split, invoice_id=pk, actor=request.user)
-    return ask(
-        request,
-        dialog,
-        form,
-        act,
-        back=invoice.get_absolute_url(),
-        context={"invoice": invoice, "pages": pages},
-    )
-
-
-@allow(*STAFF)
-def write(request: Request, pk: int, model: type[Invoice] | type[Mail]) -> HttpResponse:
-    about: Invoice | Mail = get_object_or_404(model, pk=pk)  # type: ignore[assignment]
-    purpose = request.GET.get("purpose", "")
-    purpose = purpose if purpose in letters.PURPOSES else letters.likely_purpose(about)
-    draft = letters.draft(about=about, purpose=purpose, author=request.user)
-
-    def send(**values: str) -> None:
-        letters.send(about=about, letter=letters.Letter(**values), actor=request.user)
-
-    dialog = Dialog("Write to the supplier", "Send", "The mail is on its way.", template="mail/write.html")
-    context = {
-        "about": about,
-        "draft": draft,
-        "purpose": purpose,
-        "purposes": letters.PURPOSES,
-        "can_send": OutgoingServer.load().is_usable,
-        "letters": letters.sent_about(about),
-    }
-    form = LetterForm(posted(request), initial=asdict(draft))
-    return ask(request, dialog, form, send, back=about.get_absolute_url(), context=context)
-
-
-urlpatterns: list[URLPattern] = [
-    path("", mails, name="mails"),
-    path("<int:pk>/", mail, name="mail"),
-    path("<int:pk>/file/", mail_file, name="mail_file"),
-    path("<int:pk>/take/", take_text, name="take_text"),
-    path("<int:pk>/finish/", finish, name="finish_mail"),
-    path("<int:pk>/write/", write, {"model": Mail}, name="answer_mail"),
-    path("parts/<int:pk>/", mail_part, name="mail_part"),
-    path("parts/<int:pk>/take/", take_part, name="take_part"),
-]
-one_invoice = [
-    path("set-aside/", set_aside, name="set_aside"),
-    path("restore/", restore, name="restore"),
-    path("split/", split, name="split"),
-    path("write/", write, {"model": Invoice}, name="write_to_supplier"),
-]

@@ -5,7 +5,7 @@ import secrets
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST, require_safe
 
@@ -84,13 +84,3 @@ def consent(request: Request) -> HttpResponse:
         mailbox_tokens.accept_consent(mailbox=mailbox, code=code, verifier=verifier, actor=request.user)
         fetching.check(mailbox_id=pk, actor=request.user)
     return redirect("mailboxes")
-
-
-urlpatterns = [
-    path("", mailboxes, name="mailboxes"),
-    path("new/", mailbox, name="add_mailbox"),
-    path("consent/", consent, name="mailbox_consent"),
-    path("<int:pk>/", mailbox, name="mailbox"),
-    path("<int:pk>/test/", check, name="test_mailbox"),
-    path("<int:pk>/sign-in/", sign_in, name="mailbox_sign_in"),
-]

@@ -5,7 +5,6 @@ from datetime import timedelta
 from django.core.paginator import Page, Paginator
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
@@ -56,9 +55,3 @@ def month_end_file(request: Request, extension: str) -> HttpResponseBase:
 def _form(request: Request) -> MonthEndForm:
     last_month_end = request.company.today().replace(day=1) - timedelta(days=1)
     return MonthEndForm({"day": request.GET.get("day", last_month_end)})
-
-
-urlpatterns = [
-    path("", month_end, name="month_end"),
-    *(path(f"{each}/", month_end_file, {"extension": each}, name=f"month_end_{each}") for each in _TYPES),
-]

@@ -1,23 +1,22 @@
-"""Purchase orders, the invoices that draw on them, and the settings of the checks."""
+"""Purchase orders, and the invoices that draw on them."""
 
 from functools import partial
 
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.models import Controls, Event, Invoice, PurchaseOrder
+from reviews.models import Event, Invoice, PurchaseOrder
 from reviews.rules.text import name_key, one_line, order_key
 from reviews.services import orders as ordering
 from reviews.services.suppliers import KEEPERS
 from reviews.web import timeline
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.dialogs import Dialog, ask, posted
-from reviews.web.forms.suppliers import ControlsForm, OrderForm
+from reviews.web.forms.suppliers import OrderForm
 from reviews.web.paging import PAGE_SIZE, page_of
-from reviews.web.views.settings import SAVED, SETTINGS_PAGE, for_admins, saving
 
 
 @allow(*EVERYONE)
@@ -54,19 +53,3 @@ def edit_order(request: Request, pk: int | None = None) -> HttpResponse:
     dialog = Dialog(f"Edit order {order}" if order else "Add an order", "Save", "The order is saved.")
     act = partial(ordering.save, order_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=order.get_absolute_url() if order else reverse("orders"))
-
-
-@for_admins
-def controls(request: Request) -> HttpResponse:
-    form = ControlsForm(posted(request), instance=Controls.load())
-    intro = "How closely invoices are held to their orders, and what counts as a sign of fraud."
-    dialog = Dialog("Controls", "Save", SAVED, intro, template=SETTINGS_PAGE)
-    return ask(request, dialog, form, saving(request, ordering.set_controls), back=request.path)
-
-
-urlpatterns = [
-    path("", orders, name="orders"),
-    path("new/", edit_order, name="add_order"),
-    path("<int:pk>/", order, name="order"),
-    path("<int:pk>/edit/", edit_order, name="edit_order"),
-]

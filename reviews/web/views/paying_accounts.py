@@ -2,7 +2,7 @@
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.formats.bank_files import FORMATS
@@ -42,10 +42,3 @@ def _ask(request: Request, account: PayingAccount, title: str) -> HttpResponse:
     form = PayingAccountForm(posted(request), instance=account)
     dialog = Dialog(title, "Save", "The paying account is saved.")
     return ask(request, dialog, form, save, back=reverse("paying_accounts"))
-
-
-urlpatterns = [
-    path("", paying_accounts, name="paying_accounts"),
-    path("new/", add, name="add_paying_account"),
-    path("<int:pk>/", edit, name="paying_account"),
-]

@@ -1,25 +1,22 @@
 """One payment run: its file, its transfers, and what becomes of them."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from io import BytesIO
 
 from django import forms
 from django.contrib import messages
-from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 from django.views.decorators.http import require_safe
 
 from reviews.formats.transfers import transfer_id
-from reviews.models import Event, OutgoingServer, Payment, PaymentRun, Role
-from reviews.services import letters, payment_runs, payments, remittances, sent_transfers, voiding
+from reviews.models import Event, Payment, PaymentRun, Role
+from reviews.services import payment_runs, payments, sent_transfers, voiding
 from reviews.web import timeline
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted, reporting
 from reviews.web.forms.actions import NoteForm, OptionalNoteForm, VoidForm
-from reviews.web.forms.mail import LetterForm
 from reviews.workflow.errors import RefusedError
 
 _RUNS = PaymentRun.objects.defer("content")
@@ -100,43 +97,9 @@ def keep_run(request: Request, pk: int) -> HttpResponse:
     return _ask(request, pk, dialog, voiding.decline)
 
 
-@allow(Role.PAYER)
-def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
-    run = get_object_or_404(_RUNS, pk=pk)
-    transfer = next(iter(sent_transfers.of(run, line=line)), None)
-    if transfer is None or not transfer.is_live:
-        raise Http404
-    draft = remittances.draft(run=run, transfer=transfer, author=request.user)
-
-    def send(**values: str) -> None:
-        remittances.send(transfer=transfer, letter=letters.Letter(**values), actor=request.user)
-
-    dialog = Dialog("Remittance advice", "Send", "The advice is on its way.", template="mail/write.html")
-    context = {
-        "about": transfer.first.invoice,
-        "draft": draft,
-        "can_send": OutgoingServer.load().is_usable,
-        "letters": letters.sent_about(transfer.first.invoice),
-    }
-    form = LetterForm(posted(request), initial=asdict(draft))
-    return ask(request, dialog, form, send, back=run.get_absolute_url(), context=context)
-
-
 def _ask(
     request: Request, pk: int, dialog: Dialog, service: Callable[..., None], form: type[forms.Form] = VoidForm
 ) -> HttpResponse:
     run = get_object_or_404(_RUNS, pk=pk)
     act = partial(service, run_id=pk, actor=request.user)
     return ask(request, dialog, form(posted(request)), act, back=run.get_absolute_url())
-
-
-urlpatterns = [
-    path("", payment_run, name="payment_run"),
-    path("file/", payment_file, name="payment_file"),
-    path("void/", ask_to_void, name="ask_to_void"),
-    path("void/confirm/", confirm_voiding, name="confirm_voiding"),
-    path("void/decline/", keep_run, name="keep_run"),
-    path("transfers/<int:line>/paid/", mark_transfer_paid, name="mark_transfer_paid"),
-    path("transfers/<int:line>/returned/", return_transfer, name="return_transfer"),
-    path("transfers/<int:line>/advice/", remittance_advice, name="remittance_advice"),
-]

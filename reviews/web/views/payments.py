@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import include, path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import PayingAccount, Payment, PaymentRun, Role
@@ -95,10 +95,3 @@ def _preview(request: Request, posted: ConfirmationForm, invoice_ids: list[int])
     gone = max(len(set(invoice_ids)) - len(plan.invoices) - len(plan.left_out), 0)
     context = {"plan": plan, "left_out": plan.left_out, "gone": gone, "form": ConfirmationForm(data)}
     return render(request, "payments/confirm.html", context)
-
-
-urlpatterns = [
-    path("", payments, name="payments"),
-    path("new/", new_run, name="new_payment_run"),
-    path("<int:pk>/", include("reviews.web.views.payment_runs")),
-]

@@ -5,7 +5,7 @@ from functools import partial
 from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import ApprovalGroup, ApprovalRule, Event, Role
@@ -100,16 +100,3 @@ def _warning(rule: Rule, earlier: list[Rule], staff: Staff) -> str:
         return f"“{hider.name}” comes first and takes these invoices. Move this rule above it."
     blocked = authority(rule.steps, staff, frozenset()).blocked
     return f"Nobody is able to approve the step “{blocked.name}”." if blocked else ""
-
-
-urlpatterns = [
-    path("", approval_rules, name="approval_rules"),
-    path("rules/new/", rule, name="add_rule"),
-    path("rules/<int:pk>/", rule, name="rule"),
-    path("rules/<int:pk>/move/", move_rule, name="move_rule"),
-    path("rules/<int:pk>/remove/", remove_rule, name="remove_rule"),
-    path("groups/new/", group, name="add_group"),
-    path("groups/<int:pk>/", group, name="group"),
-    path("groups/<int:pk>/remove/", remove_group, name="remove_group"),
-    path("blocked/<int:pk>/send-back/", send_back_blocked, name="send_back_blocked"),
-]

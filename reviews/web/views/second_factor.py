@@ -6,7 +6,7 @@ import qrcode
 from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
 from reviews.rules import codes
@@ -94,10 +94,3 @@ def _draw(text: str) -> dict[str, object]:
     rows = code.get_matrix()
     squares = (f"M{x} {y}h1v1h-1z" for y, row in enumerate(rows) for x, is_dark in enumerate(row) if is_dark)
     return {"size": len(rows), "path": "".join(squares)}
-
-
-urlpatterns = [
-    path("", add, name="add_second_factor"),
-    path("codes/", renew_recovery_codes, name="renew_recovery_codes"),
-    path("remove/", remove, name="remove_own_second_factor"),
-]

@@ -1,21 +1,15 @@
-"""The admins' settings: the company, its deadlines, its people and its mail servers."""
+"""The admins' settings that are one form each, and what all the settings pages share."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Company, Delivery, ModelCall, ModelEndpoint, OutgoingServer, Role, User
-from reviews.services import company, consulting, deliveries, lockouts
-from reviews.services import people as staffing
+from reviews.models import Company, Controls, ModelCall, ModelEndpoint, Role
+from reviews.services import company, consulting, orders
 from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
+from reviews.web.dialogs import Dialog, ask, posted
 from reviews.web.forms import settings as forms
-from reviews.web.forms.mail import RecipientForm
 from reviews.web.paging import page_of
 
 SAVED = "The settings are saved."
@@ -57,54 +51,8 @@ def model_settings(request: Request) -> HttpResponse:
 
 
 @for_admins
-@require_safe
-def people(request: Request) -> HttpResponse:
-    page = page_of(request, User.objects.select_related("second_factor").order_by("-is_active", "username"))
-    return render(request, "settings/people.html", {"page": page, "locked": lockouts.locked_among(page)})
-
-
-@allow(Role.ADMIN)
-def person(request: Request, pk: int | None = None) -> HttpResponse:
-    user = get_object_or_404(User, pk=pk) if pk else User()
-
-    def save(password: str = "", **values: Any) -> None:
-        staffing.save(user_id=pk, values=values, password=password, actor=request.user)
-
-    dialog = Dialog(f"Edit {user}" if pk else "Add a person", "Save", "The person is saved.")
-    return ask(
-        request, dialog, forms.PersonForm(posted(request), instance=user), save, back=reverse("people")
-    )
-
-
-@for_admins
-def outgoing_mail(request: Request) -> HttpResponse:
-    server = OutgoingServer.load()
-    form = forms.OutgoingServerForm(posted(request), instance=server, initial={"port": server.port or 465})
-    intro = "Notices always appear in the app. With a server here they also go by mail."
-    dialog = Dialog("Outgoing mail", "Test and save", SAVED, intro, template="settings/outgoing.html")
-    context = {"page": page_of(request, deliveries.unsent()), "can_send": server.is_usable}
-    return ask(
-        request, dialog, form, saving(request, deliveries.save_server), back=request.path, context=context
-    )
-
-
-@allow(Role.ADMIN)
-def send_test(request: Request) -> HttpResponse:
-    form = RecipientForm(posted(request), initial={"recipient": request.user.email})
-    dialog = Dialog("Send a test mail", "Send", "The server has accepted the mail.")
-    return ask(
-        request,
-        dialog,
-        form,
-        partial(deliveries.send_test, actor=request.user),
-        back=reverse("outgoing_mail"),
-    )
-
-
-@allow(Role.ADMIN)
-@require_POST
-def send_again(request: Request, pk: int) -> HttpResponse:
-    get_object_or_404(Delivery, pk=pk)
-    with reporting(request, "It will be sent again."):
-        deliveries.send_again(delivery_id=pk, actor=request.user)
-    return redirect("outgoing_mail")
+def controls(request: Request) -> HttpResponse:
+    form = forms.ControlsForm(posted(request), instance=Controls.load())
+    intro = "How closely invoices are held to their orders, and what counts as a sign of fraud."
+    dialog = Dialog("Controls", "Save", SAVED, intro, template=SETTINGS_PAGE)
+    return ask(request, dialog, form, saving(request, orders.set_controls), back=request.path)

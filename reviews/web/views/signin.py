@@ -9,7 +9,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.debug import sensitive_post_parameters
@@ -162,13 +162,3 @@ def _turn_away(request: Request, refusal: RefusedError) -> HttpResponse:
         HTTPStatus.SERVICE_UNAVAILABLE if isinstance(refusal, oidc.ProviderError) else HTTPStatus.FORBIDDEN
     )
     return render(request, "account/turned_away.html", {"reason": refusal}, status=status)
-
-
-urlpatterns = [
-    path("", sign_in, name="login"),
-    path("code/", enter_code, name="enter_code"),
-    path("sso/", start_sso, name="start_sso"),
-    path("sso/return/", finish_sso, name="finish_sso"),
-    path("forgotten/", forgotten_password, name="forgotten_password"),
-    path("reset/", new_password, name="new_password"),
-]

@@ -1,4 +1,4 @@
-"""Suppliers, their bank accounts, and what the reader has learned of them."""
+"""Suppliers, and what the reader has learned of them."""
 
 from functools import partial
 from typing import Any
@@ -13,18 +13,17 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import BankAccount, Event, Invoice, Role, Supplier, SupplierAlias
 from reviews.rules.text import identifier_key, name_key, one_line
-from reviews.services import bank_accounts, learning, merging
+from reviews.services import learning, merging
 from reviews.services import suppliers as keeping
 from reviews.web import timeline
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, reporting
 from reviews.web.forms.actions import NoteForm
-from reviews.web.forms.suppliers import BankAccountForm, MergeForm, SupplierForm, VerificationForm
+from reviews.web.forms.suppliers import MergeForm, SupplierForm
 from reviews.web.paging import page_of
 from reviews.workflow.guards import STAFF
 
 RECENT = 20
-MOST_ACCOUNTS = 500  # To verify on one page.
 
 
 @allow(*EVERYONE)
@@ -118,54 +117,6 @@ def merge(request: Request, pk: int) -> HttpResponse:
     )
     dialog = Dialog(f"Merge {supplier} into another", "Merge", "They are merged.", intro, is_grave=True)
     return ask(request, dialog, MergeForm(posted(request)), act, back=supplier.get_absolute_url())
-
-
-@allow(*STAFF, readers=EVERYONE)
-def unverified_accounts(request: Request) -> HttpResponse:
-    if request.method == "POST":
-        with reporting(request, "The accounts are verified."):
-            ids, note = chosen_ids(request, "account"), request.POST.get("note", "")
-            bank_accounts.verify_batch(account_ids=ids, note=note, actor=request.user)
-        return redirect("unverified_accounts")
-    imported = BankAccount.objects.fit_for_a_batch()
-    groups = {"imported": imported, "singles": BankAccount.objects.unverified().exclude(pk__in=imported)}
-    context = {
-        name: accounts.select_related("supplier", "proposed_by", "batch").order_by("pk")[:MOST_ACCOUNTS]
-        for name, accounts in groups.items()
-    }
-    return render(request, "suppliers/unverified.html", {**context, "can_verify": request.user.holds(*STAFF)})
-
-
-@allow(*keeping.KEEPERS)
-def propose_account(request: Request, pk: int) -> HttpResponse:
-    supplier = get_object_or_404(Supplier, pk=pk)
-    intro = "Nothing is paid to it until a second person has verified it."
-    dialog = Dialog(
-        f"Add a bank account for {supplier}", "Propose account", "The account is proposed.", intro
-    )
-    form = BankAccountForm(posted(request), initial={"holder_name": supplier.name})
-    act = partial(bank_accounts.propose, supplier=supplier, actor=request.user)
-    return ask(request, dialog, form, act, back=supplier.get_absolute_url())
-
-
-@allow(*STAFF)
-def verify_account(request: Request, pk: int) -> HttpResponse:
-    account = get_object_or_404(BankAccount, pk=pk)
-    intro = f"Call {account.supplier} on a number that you had before, not one from an invoice or a mail."
-    dialog = Dialog(f"Verify {account}", "Verify", "The account is verified.", intro)
-    act = partial(bank_accounts.verify, account_id=pk, actor=request.user)
-    return ask(
-        request, dialog, VerificationForm(posted(request)), act, back=account.supplier.get_absolute_url()
-    )
-
-
-@allow(*STAFF)
-def retire_account(request: Request, pk: int) -> HttpResponse:
-    account = get_object_or_404(BankAccount, pk=pk)
-    intro = "Invoices that wait to be approved or paid to it go back to review."
-    dialog = Dialog(f"Retire {account}", "Retire", "The account is retired.", intro, is_grave=True)
-    act = partial(bank_accounts.retire, account_id=pk, actor=request.user)
-    return ask(request, dialog, NoteForm(posted(request)), act, back=account.supplier.get_absolute_url())
 
 
 @allow(Role.ADMIN)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.models import Invoice
@@ -42,7 +42,7 @@ def thresholds(request: Request) -> HttpResponse:
     """Numbers in the query are a proposal, which fills the form and is not saved."""
     proposal = ThresholdsForm(posted(request) or _proposed(request))
     if request.method == "GET" and request.htmx.target == "effect":
-        return render(request, "dashboard/_effect.html", _preview(request, proposal))
+        return render(request, "settings/_effect.html", _preview(request, proposal))
     form = ThresholdsForm(posted(request), initial=proposal.data)
     dialog = Dialog("Reading and spot checks", "Save", SAVED, template="settings/thresholds.html")
     act = saving(request, company.save)
@@ -68,7 +68,7 @@ def moved_invoices(request: Request) -> HttpResponse:
         "page": page,
         "invoices": [(i, [LABELS[name] for name in i.corrected_fields or ()]) for i in invoices.reverse()],
     }
-    return render(request, "dashboard/moved.html", context)
+    return render(request, "settings/moved.html", context)
 
 
 def _proposed(request: Request) -> dict[str, object]:
@@ -101,9 +101,3 @@ def _move(name: str, moved: Sequence[Past], proposal: ThresholdsForm) -> Move:
         for find, label in FINDS.items()
     }
     return Move(Figure(MOVES[name], len(moved), url()), finds)
-
-
-urlpatterns = [
-    path("", thresholds, name="thresholds"),
-    path("invoices/", moved_invoices, name="moved_invoices"),
-]

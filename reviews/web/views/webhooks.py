@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import Delivery, Role, State, Webhook
@@ -134,18 +134,3 @@ def _ask_and_show_secret(
 
     response = ask(request, dialog, form, make, back=back)
     return render(request, "webhooks/secret.html", {"webhook": made[0]}) if made else response
-
-
-urlpatterns = [
-    path("", webhooks, name="webhooks"),
-    path("new/", add, name="add_webhook"),
-    path("<int:pk>/", webhook, name="webhook"),
-    path("<int:pk>/edit/", edit, name="edit_webhook"),
-    path("<int:pk>/secret/", rotate, name="rotate_webhook_secret"),
-    path("<int:pk>/pause/", pause, {"is_paused": True}, name="pause_webhook"),
-    path("<int:pk>/resume/", pause, {"is_paused": False}, name="resume_webhook"),
-    path("<int:pk>/test/", send_test, name="test_webhook"),
-    path("<int:pk>/send/", send_again, name="send_failed_webhooks"),
-    path("<int:pk>/send/<int:delivery_id>/", send_again, name="send_webhook_again"),
-    path("<int:pk>/remove/", remove, name="remove_webhook"),
-]

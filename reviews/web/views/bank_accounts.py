@@ -1,0 +1,65 @@
+"""Proposing, verifying and retiring suppliers' bank accounts."""
+
+from functools import partial
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from reviews.models import BankAccount, Supplier
+from reviews.services import bank_accounts
+from reviews.services.suppliers import KEEPERS
+from reviews.web.access import EVERYONE, Request, allow
+from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, reporting
+from reviews.web.forms.actions import NoteForm
+from reviews.web.forms.suppliers import BankAccountForm, VerificationForm
+from reviews.workflow.guards import STAFF
+
+MOST_ACCOUNTS = 500  # To verify on one page.
+
+
+@allow(*STAFF, readers=EVERYONE)
+def unverified_accounts(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        with reporting(request, "The accounts are verified."):
+            ids, note = chosen_ids(request, "account"), request.POST.get("note", "")
+            bank_accounts.verify_batch(account_ids=ids, note=note, actor=request.user)
+        return redirect("unverified_accounts")
+    imported = BankAccount.objects.fit_for_a_batch()
+    groups = {"imported": imported, "singles": BankAccount.objects.unverified().exclude(pk__in=imported)}
+    context = {
+        name: accounts.select_related("supplier", "proposed_by", "batch").order_by("pk")[:MOST_ACCOUNTS]
+        for name, accounts in groups.items()
+    }
+    return render(request, "suppliers/unverified.html", {**context, "can_verify": request.user.holds(*STAFF)})
+
+
+@allow(*KEEPERS)
+def propose_account(request: Request, pk: int) -> HttpResponse:
+    supplier = get_object_or_404(Supplier, pk=pk)
+    intro = "Nothing is paid to it until a second person has verified it."
+    dialog = Dialog(
+        f"Add a bank account for {supplier}", "Propose account", "The account is proposed.", intro
+    )
+    form = BankAccountForm(posted(request), initial={"holder_name": supplier.name})
+    act = partial(bank_accounts.propose, supplier=supplier, actor=request.user)
+    return ask(request, dialog, form, act, back=supplier.get_absolute_url())
+
+
+@allow(*STAFF)
+def verify_account(request: Request, pk: int) -> HttpResponse:
+    account = get_object_or_404(BankAccount, pk=pk)
+    intro = f"Call {account.supplier} on a number that you had before, not one from an invoice or a mail."
+    dialog = Dialog(f"Verify {account}", "Verify", "The account is verified.", intro)
+    act = partial(bank_accounts.verify, account_id=pk, actor=request.user)
+    return ask(
+        request, dialog, VerificationForm(posted(request)), act, back=account.supplier.get_absolute_url()
+    )
+
+
+@allow(*STAFF)
+def retire_account(request: Request, pk: int) -> HttpResponse:
+    account = get_object_or_404(BankAccount, pk=pk)
+    intro = "Invoices that wait to be approved or paid to it go back to review."
+    dialog = Dialog(f"Retire {account}", "Retire", "The account is retired.", intro, is_grave=True)
+    act = partial(bank_accounts.retire, account_id=pk, actor=request.user)
+    return ask(request, dialog, NoteForm(posted(request)), act, back=account.supplier.get_absolute_url())

@@ -1,0 +1,53 @@
+"""Overruling what a file was taken for: setting it aside, restoring it and splitting it."""
+
+from functools import partial
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from reviews.models import Invoice
+from reviews.services import mailroom
+from reviews.services.mailroom import CLERKS
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, next_url, posted, reporting
+from reviews.web.forms.mail import SetAsideForm, SplitForm
+
+
+@allow(*CLERKS)
+def set_aside(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    dialog = Dialog(
+        f"{invoice.file_name} is not a bill", "File it", "It is filed.", "It is kept, and never paid."
+    )
+    act = partial(mailroom.set_aside, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, SetAsideForm(posted(request), invoice), act, back=invoice.get_absolute_url())
+
+
+@allow(*CLERKS)
+@require_POST
+def restore(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    with reporting(request, "It is now waiting for review."):
+        mailroom.restore(invoice_id=pk, actor=request.user)
+    return redirect(next_url(request, invoice.get_absolute_url()))
+
+
+@allow(*CLERKS)
+def split(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    intro = "Tick each page on which another invoice starts. The original is kept."
+    dialog = Dialog(
+        f"Split {invoice.file_name}", "Split", "The file is split.", intro, template="mail/split.html"
+    )
+    pages = range(1, mailroom.pages_to_split(invoice) + 1)
+    form = SplitForm(posted(request), pages, initial={"revision": invoice.revision})
+    act = partial(mailroom.split, invoice_id=pk, actor=request.user)
+    return ask(
+        request,
+        dialog,
+        form,
+        act,
+        back=invoice.get_absolute_url(),
+        context={"invoice": invoice, "pages": pages},
+    )

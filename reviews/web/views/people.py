@@ -1,0 +1,56 @@
+"""The admins' pages for people: their roles, their lock-outs and their lost phones."""
+
+from functools import partial
+from typing import Any
+
+from django.forms import Form
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.models import Role, User
+from reviews.services import lockouts, second_factors
+from reviews.services import people as staffing
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, posted, reporting
+from reviews.web.forms.settings import PersonForm
+from reviews.web.paging import page_of
+from reviews.web.views.settings import for_admins
+
+
+@for_admins
+@require_safe
+def people(request: Request) -> HttpResponse:
+    page = page_of(request, User.objects.select_related("second_factor").order_by("-is_active", "username"))
+    return render(request, "settings/people.html", {"page": page, "locked": lockouts.locked_among(page)})
+
+
+@allow(Role.ADMIN)
+def person(request: Request, pk: int | None = None) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk) if pk else User()
+
+    def save(password: str = "", **values: Any) -> None:
+        staffing.save(user_id=pk, values=values, password=password, actor=request.user)
+
+    dialog = Dialog(f"Edit {user}" if pk else "Add a person", "Save", "The person is saved.")
+    return ask(request, dialog, PersonForm(posted(request), instance=user), save, back=reverse("people"))
+
+
+@allow(Role.ADMIN)
+@require_POST
+def unlock_person(request: Request, pk: int) -> HttpResponse:
+    with reporting(request, f"{get_object_or_404(User, pk=pk)} can sign in again."):
+        lockouts.unlock(user_id=pk, actor=request.user)
+    return redirect("people")
+
+
+@allow(Role.ADMIN)
+def remove_second_factor(request: Request, pk: int) -> HttpResponse:
+    if pk == request.user.pk:  # That takes their password.
+        return redirect("remove_own_second_factor")
+    title = f"Remove the second factor of {get_object_or_404(User, pk=pk)}"
+    intro = "Make sure that it is they who asked. They are signed out, and their password alone lets them in."
+    dialog = Dialog(title, "Remove", "The second factor is removed.", intro, is_grave=True)
+    act = partial(second_factors.remove, user_id=pk, actor=request.user)
+    return ask(request, dialog, Form(posted(request)), act, back=reverse("people"))
