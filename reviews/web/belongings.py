@@ -13,10 +13,8 @@ register = template.Library()
 
 @register.inclusion_tag("mail/_belongings.html")
 def belongings(invoice: Invoice, user: User) -> dict[str, object]:
-    is_notice, is_clerk = (
-        invoice.filed_as in (Filing.STATEMENT, Filing.REMINDER),
-        user.holds(*mailroom.CLERKS),
-    )
+    is_notice = invoice.filed_as in (Filing.STATEMENT, Filing.REMINDER)
+    is_clerk = user.holds(*mailroom.CLERKS)
     unread = invoice.mail.parts.filter(outcome=Outcome.KEPT) if invoice.mail and not invoice.filed_as else ()
     return {
         "invoice": invoice,

@@ -42,14 +42,20 @@ def ask(
     """Show the form. Once it is valid, call `act` with its values as keywords and go `back`."""
     back = next_url(request, back)
     if form.is_valid():
-        try:
+        with refusals_shown_in(form):
             act(**form.cleaned_data)
-        except RefusedError as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, dialog.done)
             return redirect(back)
     return render(request, dialog.template, {"dialog": dialog, "form": form, "back": back, **(context or {})})
+
+
+@contextmanager
+def refusals_shown_in(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """A refusal ends the block and becomes an error of the form, which the view then shows again."""
+    try:
+        yield
+    except RefusedError as refusal:
+        form.add_error(field, str(refusal))
 
 
 @contextmanager
@@ -83,7 +89,7 @@ def chosen_ids(request: Request, name: str) -> list[int]:
 
 
 def next_url(request: Request, default: str) -> str:
-    url = request.GET.get("next", "")
-    return (
-        url if url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None) else default
-    )
+    """Where the request asks to go afterwards, if that is one of our pages."""
+    url = request.POST.get("next") or request.GET.get("next", "")
+    is_ours = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
+    return url if is_ours else default

@@ -7,6 +7,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from django.db.models import Model, QuerySet
+
 from extraction.reading import DATE_FIELDS
 from reviews.models import Event, Payment, Reason, Source, State
 from reviews.models.invoice import KINDS
@@ -40,6 +42,12 @@ class Entry:
     icon: str
     changes: tuple[Change, ...]
     facts: tuple[str, ...]
+
+
+def events_about(*records: Model) -> QuerySet[Event]:
+    """The newest first, and ready for `entries`."""
+    subjects = [Event.subject_for(record) for record in records]
+    return Event.objects.filter(subject__in=subjects).select_related("actor").reverse()
 
 
 def entries(events: Iterable[Event]) -> list[Entry]:
@@ -83,10 +91,8 @@ def _value(name: str, value: Any) -> str:
 
 def _line_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[Change]:
     before, after = [_line(line) for line in old], [_line(line) for line in new]
-    gone, added = (
-        [line for line in before if line not in after],
-        [line for line in after if line not in before],
-    )
+    gone = [line for line in before if line not in after]
+    added = [line for line in after if line not in before]
     for index in range(max(len(gone), len(added))):
         yield Change("Line", "".join(gone[index : index + 1]), "".join(added[index : index + 1]))
 

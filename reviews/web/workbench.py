@@ -80,7 +80,9 @@ def workbench(form: ReviewForm) -> Workbench:
     waivers = dict(form.invoice.findings.values_list("key", "waiver_note")) | typed
     questions = [Question(finding, waivers.get(finding.key, "")) for finding in check(facts)]
     supplier, iban = invoice.supplier, invoice.iban
-    typed_coding = form.coding.coding() if form.coding.is_valid() else ()
+    is_coding_valid = form.coding.is_valid()
+    typed_coding = form.coding.coding() if is_coding_valid else ()
+    coding_findings = coding.findings(invoice, typed_coding) if is_coding_valid else ()
     similar = [] if supplier else matching.similar_suppliers(invoice.supplier_name)
     return Workbench(
         rows={name: _row(form, name, facts.reading, questions, similar) for name in DETAIL_FIELDS},
@@ -91,9 +93,7 @@ def workbench(form: ReviewForm) -> Workbench:
         ),
         can_propose_account=bool(iban) and not (supplier and bank_accounts.on_file(supplier, iban)),
         sums=tuple(_sums(facts.details, facts.reading)),
-        coding_questions=tuple(Question(finding, "") for finding in coding.findings(invoice, typed_coding))
-        if form.coding.is_valid()
-        else (),
+        coding_questions=tuple(Question(finding, "") for finding in coding_findings),
         splits=splits.notes(invoice, typed_coding, has_supplier=facts.supplier is not None),
     )
 

@@ -9,11 +9,10 @@ from django.utils import timezone
 
 from reviews.models import Event, User
 from reviews.rules.periods import Period
-from reviews.web.forms.fields import DayField
+from reviews.web.forms.fields import ANY_DAY, DayField
 from reviews.web.timeline import ACTIONS
 
 SYSTEM = "system"
-_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})
 
 
 def _people() -> list[tuple[str, str]]:
@@ -54,8 +53,8 @@ class EventFilterForm(PeriodForm):
     person = forms.ChoiceField(choices=_people, required=False)
     action = forms.ChoiceField(choices=_actions, required=False)
     invoice = InvoiceIdField(required=False, min_value=1, max_value=10**15)
-    first = DayField(label="From", required=False, widget=_DAY)
-    last = DayField(label="To", required=False, widget=_DAY)
+    first = DayField(label="From", required=False, widget=ANY_DAY)
+    last = DayField(label="To", required=False, widget=ANY_DAY)
 
     field_order = ["person", "action", "invoice", "first", "last"]
 

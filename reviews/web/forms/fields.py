@@ -18,6 +18,7 @@ from reviews.web.formatting import day
 from reviews.workflow.guards import MAX_NOTE_LENGTH
 
 _LONGEST_VALUE = 60
+ANY_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})  # For a filter.
 
 
 class AmbiguousError(ValidationError):

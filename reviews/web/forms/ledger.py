@@ -12,16 +12,15 @@ from reviews.formats.ledgers import FORMATS, Options
 from reviews.models import Invoice
 from reviews.services import ledger
 from reviews.web.forms.actions import OptionalNoteForm
-from reviews.web.forms.fields import DayField, LineField
+from reviews.web.forms.fields import ANY_DAY, DayField, LineField
 
-_ANY_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})
 _NONE = forms.TextInput(attrs={"placeholder": "None"})
 
 
 class ExportForm(forms.Form):
     format = forms.ChoiceField(choices=FORMATS.items())
-    first = DayField(label="Dated from", required=False, widget=_ANY_DAY)
-    last = DayField(label="Dated up to", required=False, widget=_ANY_DAY)
+    first = DayField(label="Dated from", required=False, widget=ANY_DAY)
+    last = DayField(label="Dated up to", required=False, widget=ANY_DAY)
     account = LineField(label="Account if uncoded", max_length=200, required=False, widget=_NONE)
     tax_code = LineField(label="Tax code if uncoded", max_length=200, required=False, widget=_NONE)
     date_order = forms.ChoiceField(

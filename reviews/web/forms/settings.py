@@ -117,16 +117,8 @@ class MailboxForm(_ServerForm):
         model = Mailbox
         fields = [
             *("host", "port", "security", "username", "sign_in", "password"),
-            *(
-                "tenant",
-                "client_id",
-                "client_secret",
-                "authority",
-                "folder",
-                "move_to",
-                "start_date",
-                "enabled",
-            ),
+            *("tenant", "client_id", "client_secret", "authority"),
+            *("folder", "move_to", "start_date", "enabled"),
         ]
         labels = {"host": "IMAP server"}
 

@@ -14,11 +14,10 @@ from reviews.models import Company
 from reviews.services import people, signin
 from reviews.web import sessions
 from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.dialogs import Dialog, ask, posted, refusals_shown_in
 from reviews.web.forms.account import ChangePasswordForm
 from reviews.web.forms.settings import CompanyForm, FirstAdminForm
 from reviews.web.paging import page_of
-from reviews.workflow.errors import RefusedError
 
 sign_out = auth_views.LogoutView.as_view()
 
@@ -30,12 +29,9 @@ def setup(request: Request, token: str) -> HttpResponse:
         raise Http404
     admin, company = FirstAdminForm(posted(request)), CompanyForm(posted(request), instance=Company())
     if all([admin.is_valid(), company.is_valid()]):
-        try:
+        with refusals_shown_in(admin):
             password = admin.cleaned_data["password"]
             user = people.set_up(company=company.cleaned_data, admin=admin.values, password=password)
-        except RefusedError as refusal:
-            admin.add_error(None, str(refusal))
-        else:
             sessions.start(request, user)
             messages.success(request, "InvoiceFlow is set up.")
             return redirect("home")

@@ -10,10 +10,9 @@ from django.views.decorators.http import require_POST, require_safe
 from reviews.models import ApiToken, Role
 from reviews.services import api_tokens as keeping
 from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import next_url, posted, reporting
+from reviews.web.dialogs import next_url, posted, refusals_shown_in, reporting
 from reviews.web.forms.api_tokens import ApiTokenForm
 from reviews.web.paging import page_of
-from reviews.workflow.errors import RefusedError
 
 LIVE_FIRST = (Case(When(revoked_at=None, expires_at__gt=Now(), then=0), default=1), "-pk")
 
@@ -37,10 +36,8 @@ def add_token(request: Request) -> HttpResponse:
     """The secret is in the answer to the form and nowhere else: no redirect, so no cookie or session."""
     form, secret = ApiTokenForm(posted(request), request.user), ""
     if form.is_valid():
-        try:
+        with refusals_shown_in(form):
             secret = keeping.create(actor=request.user, **form.cleaned_data)
-        except RefusedError as refusal:
-            form.add_error(None, str(refusal))
     return render(request, "api/new_token.html", {"form": form, "secret": secret})
 
 

@@ -6,7 +6,6 @@ from typing import IO
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
 from extraction.limits import MEGABYTE
@@ -14,9 +13,10 @@ from reviews.models import AuditHead, Event, Invoice
 from reviews.services import evidence
 from reviews.web import timeline
 from reviews.web.access import Request, allow
-from reviews.web.dialogs import posted
+from reviews.web.dialogs import posted, refusals_shown_in
 from reviews.web.forms.audit import EventFilterForm, PeriodForm
 from reviews.web.paging import uncounted_page_of
+from reviews.web.views.files import saved_as
 from reviews.workflow.errors import RefusedError
 
 for_examiners = allow(*evidence.EXAMINERS)
@@ -38,11 +38,8 @@ def period_evidence(request: Request) -> HttpResponseBase:
     today = request.company.today()
     form = PeriodForm(posted(request), initial={"first": today - timedelta(days=29), "last": today})
     if form.is_valid():
-        try:
+        with refusals_shown_in(form):
             pack = evidence.pack_for_period(period=form.period, actor=request.user)
-        except RefusedError as refusal:
-            form.add_error(None, str(refusal))
-        else:
             return _download(pack, f"{form.period.first}-to-{form.period.last}")
     context = {
         "form": form,
@@ -70,8 +67,7 @@ def invoice_evidence(request: Request, pk: int) -> HttpResponseBase:
 def chain_head(request: Request) -> HttpResponse:
     head = evidence.export_head(actor=request.user)
     name = f"audit-head-{request.company.today()}-{head.number}.json"
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name) or ""}
-    return HttpResponse(head.as_text(), content_type="application/json", headers=headers)
+    return HttpResponse(head.as_text(), content_type="application/json", headers=saved_as(name))
 
 
 def _download(pack: IO[bytes], scope: str) -> FileResponse:

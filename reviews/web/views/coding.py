@@ -23,10 +23,8 @@ from reviews.workflow.errors import RefusedError
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
 @require_safe
 def ledger_codes(request: Request) -> HttpResponse:
-    kind, counts = (
-        _kind(request),
-        dict(LedgerCode.objects.order_by().values_list("kind").annotate(Count("pk"))),
-    )
+    kind = _kind(request)
+    counts = dict(LedgerCode.objects.order_by().values_list("kind").annotate(Count("pk")))
     context = {
         "kind": kind,
         "label": KINDS[kind].lower(),

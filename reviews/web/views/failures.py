@@ -1,5 +1,6 @@
 """Failed invoices, grouped by reason, and what admins do about them."""
 
+from collections.abc import Callable
 from functools import partial
 
 from django.contrib import messages
@@ -77,8 +78,8 @@ def close(request: Request, pk: int) -> HttpResponse:
 
 def _act_in_bulk(request: Request) -> None:
     note = request.POST.get("note", "")
-    choices = {
-        "retry": ("Retried", partial(failing.retry)),
+    choices: dict[str, tuple[str, Callable[..., object]]] = {
+        "retry": ("Retried", failing.retry),
         "reopen": ("Reopened", partial(failing.reopen, note=note)),
         "close": ("Closed", partial(failing.close, note=note)),
     }

@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.http import content_disposition_header
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
@@ -52,6 +53,11 @@ def upload(request: Request) -> HttpResponse:
 def original(request: Request, pk: int) -> FileResponse:
     invoice = get_object_or_404(Invoice.objects.select_related("document"), pk=pk)
     return attachment(request, invoice.document, invoice.file_name, invoice)
+
+
+def saved_as(name: str) -> dict[str, str]:
+    """The headers that make a download of a response that is not a file."""
+    return {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name) or ""}
 
 
 def attachment(

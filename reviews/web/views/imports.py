@@ -12,7 +12,7 @@ from reviews.services import imports as importing
 from reviews.services.importers.base import Outcome
 from reviews.services.suppliers import KEEPERS
 from reviews.web.access import Request, allow
-from reviews.web.dialogs import posted
+from reviews.web.dialogs import posted, refusals_shown_in
 from reviews.web.formatting import day
 from reviews.web.forms.imports import NotationForm, UploadForm
 from reviews.web.paging import page_of
@@ -28,10 +28,8 @@ def imports(request: Request) -> HttpResponse:
     form = UploadForm(request.user, posted(request), request.FILES or None, initial=initial)
     if form.is_valid():
         table, file = form.cleaned_data["table"], form.cleaned_data["file"]
-        try:
+        with refusals_shown_in(form, "file"):
             return redirect(importing.upload(table=table, file=file, name=file.name, actor=request.user))
-        except RefusedError as refusal:
-            form.add_error("file", str(refusal))
     done = (
         TableImport.objects.exclude(imported_at=None).select_related("imported_by").order_by("-imported_at")
     )

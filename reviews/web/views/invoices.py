@@ -2,20 +2,19 @@
 
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from reviews.models import Invoice, User
 from reviews.services import comments, exports
 from reviews.web import standing, timeline
 from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import posted
+from reviews.web.dialogs import posted, refusals_shown_in
 from reviews.web.forms.actions import CommentForm
 from reviews.web.forms.search import TABS, InvoiceFilterForm
 from reviews.web.listing import Listing
 from reviews.web.paging import page_of, uncounted_page_of
 from reviews.web.viewer import Viewer
-from reviews.workflow.errors import RefusedError
+from reviews.web.views.files import saved_as
 from reviews.workflow.guards import STAFF
 
 
@@ -41,8 +40,7 @@ def invoices_csv(request: Request) -> HttpResponseBase:
     if not form.is_valid():
         return invoices(request)  # Which shows what is wrong with the filters.
     lines = exports.invoices_csv(invoices=form.invoices(), query=request.GET.urlencode(), actor=request.user)
-    disposition = content_disposition_header(as_attachment=True, filename="invoices.csv") or ""
-    return StreamingHttpResponse(lines, content_type="text/csv", headers={"Content-Disposition": disposition})
+    return StreamingHttpResponse(lines, content_type="text/csv", headers=saved_as("invoices.csv"))
 
 
 @allow(*STAFF, readers=EVERYONE)
@@ -51,11 +49,8 @@ def invoice(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice.objects.select_related(*related).prefetch_related("findings"), pk=pk)
     form = CommentForm(posted(request))
     if form.is_valid():
-        try:
+        with refusals_shown_in(form, "text"):
             comments.comment(invoice_id=pk, text=form.cleaned_data["text"], actor=request.user)
-        except RefusedError as refusal:
-            form.add_error("text", str(refusal))
-        else:
             return redirect(invoice)
     context = {
         "invoice": invoice,

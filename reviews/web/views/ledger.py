@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 
 import msgspec
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,7 +15,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.formats.ledgers import FORMATS, Options
-from reviews.models import ApprovalRound, Event, LedgerEntry, LedgerExport, Role
+from reviews.models import ApprovalRound, LedgerEntry, LedgerExport, Role
 from reviews.rules import money
 from reviews.rules.booking import differences
 from reviews.rules.text import one_line
@@ -58,7 +57,7 @@ def ledger(request: Request) -> HttpResponse:
         preview = booking.preview(form.invoices(), form.options())
         context |= {
             "preview": preview,
-            "page": Paginator(preview.left_out, PAGE_SIZE).get_page(request.GET.get("page")),
+            "page": page_of(request, preview.left_out),
             "format": FORMATS[form.cleaned_data["format"]],
             "totals": money.totals((each.bill.currency, each.bill.total) for each in preview.going),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
@@ -90,7 +89,7 @@ def entered_by_hand(request: Request) -> HttpResponse:
 @require_safe
 def ledger_export(request: Request, pk: int) -> HttpResponse:
     export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
-    events = list(Event.objects.filter(subject=Event.subject_for(export)).select_related("actor").reverse())
+    events = list(timeline.events_about(export))
     statuses = set(export.entries.values_list("status", flat=True))
     context = {
         "export": export,

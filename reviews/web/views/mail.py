@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.mail import archives
-from reviews.models import Event, Mail, MailPart
+from reviews.models import Mail, MailPart
 from reviews.services import letters, mailroom
 from reviews.services.mailroom import CLERKS
 from reviews.web import timeline
@@ -44,7 +44,6 @@ def mails(request: Request) -> HttpResponse:
 @require_safe
 def mail(request: Request, pk: int) -> HttpResponse:
     mail = get_object_or_404(Mail.objects.select_related("mailbox"), pk=pk)
-    events = Event.objects.filter(subject=Event.subject_for(mail)).select_related("actor")
     parts = mail.parts.select_related("document", "invoice", "taken_by")
     context = {
         "mail": mail,
@@ -57,7 +56,7 @@ def mail(request: Request, pk: int) -> HttpResponse:
             for p in parts
         ],
         "letters": letters.sent_about(mail),
-        "entries": timeline.entries(events.reverse()),
+        "entries": timeline.entries(timeline.events_about(mail)),
         "is_clerk": request.user.holds(*CLERKS),
     }
     return render(request, "mail/detail.html", context)

@@ -89,5 +89,5 @@ def health(request: HttpRequest) -> HttpResponse:
     try:
         Company.objects.exists()
     except DatabaseError:
-        return JsonResponse({"status": "database unavailable"}, status=503)
+        return JsonResponse({"status": "database unavailable"}, status=HTTPStatus.SERVICE_UNAVAILABLE)
     return JsonResponse({"status": "ok"})

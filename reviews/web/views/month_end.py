@@ -5,7 +5,6 @@ from datetime import timedelta
 from django.core.paginator import Page, Paginator
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from reviews.models import Role
@@ -14,6 +13,7 @@ from reviews.services.month_end import Item, Tally, unapproved
 from reviews.web.access import Request, allow
 from reviews.web.forms.ledger import MonthEndForm
 from reviews.web.paging import PAGE_SIZE
+from reviews.web.views.files import saved_as
 
 _TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 
@@ -46,10 +46,8 @@ def month_end_file(request: Request, extension: str) -> HttpResponseBase:
         return month_end(request)  # Which shows what is wrong with the day.
     day = form.cleaned_data["day"]
     chunks = exports.month_end_list(day=day, extension=extension, actor=request.user)
-    name = content_disposition_header(as_attachment=True, filename=f"not-approved-{day}.{extension}") or ""
-    return StreamingHttpResponse(
-        chunks, content_type=_TYPES[extension], headers={"Content-Disposition": name}
-    )
+    headers = saved_as(f"not-approved-{day}.{extension}")
+    return StreamingHttpResponse(chunks, content_type=_TYPES[extension], headers=headers)
 
 
 def _form(request: Request) -> MonthEndForm:

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.models import Event, Invoice, PurchaseOrder
+from reviews.models import Invoice, PurchaseOrder
 from reviews.rules.text import name_key, one_line, order_key
 from reviews.services import orders as ordering
 from reviews.services.suppliers import KEEPERS
@@ -35,11 +35,10 @@ def orders(request: Request) -> HttpResponse:
 @require_safe
 def order(request: Request, pk: int) -> HttpResponse:
     order = get_object_or_404(PurchaseOrder.objects.with_invoiced(), pk=pk)
-    events = Event.objects.filter(subject=Event.subject_for(order)).select_related("actor")
     context = {
         "order": order,
         "page": page_of(request, Invoice.objects.filter(order_key=order.key).for_lists().order_by("-pk")),
-        "entries": timeline.entries(events.reverse()[:PAGE_SIZE]),
+        "entries": timeline.entries(timeline.events_about(order)[:PAGE_SIZE]),
         "can_edit": request.user.holds(*KEEPERS),
     }
     return render(request, "orders/detail.html", context)

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from reviews.formats.transfers import transfer_id
-from reviews.models import Event, Payment, PaymentRun, Role
+from reviews.models import Payment, PaymentRun, Role
 from reviews.services import payment_runs, payments, sent_transfers, voiding
 from reviews.web import timeline
 from reviews.web.access import Request, allow
@@ -31,7 +31,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
             payments.mark_run_paid(run_id=pk, actor=request.user)
         return redirect(run)
     transfers = sent_transfers.of(run)
-    events = list(Event.objects.filter(subject=Event.subject_for(run)).select_related("actor").reverse())
+    events = list(timeline.events_about(run))
     may_act = request.user.holds(Role.PAYER) and not run.void_asked_by_id
     context = {
         "run": run,

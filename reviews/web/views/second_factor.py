@@ -12,10 +12,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 from reviews.rules import codes
 from reviews.services import second_factors
 from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, posted
+from reviews.web.dialogs import Dialog, ask, posted, refusals_shown_in
 from reviews.web.forms.account import AddSecondFactorForm, ConfirmForm
 from reviews.web.views.account import confirm_password
-from reviews.workflow.errors import RefusedError
 
 _SEED = "second_factor_seed"
 
@@ -29,12 +28,9 @@ def add(request: Request) -> HttpResponse:
     secret = second_factors.secret_from(request.session.setdefault(_SEED, secrets.token_hex()))
     form = AddSecondFactorForm(posted(request))
     if form.is_valid():
-        try:
+        with refusals_shown_in(form):
             confirm_password(request, form.cleaned_data["password"])
             issued = second_factors.add(actor=user, secret=secret, code=form.cleaned_data["code"])
-        except RefusedError as refusal:
-            form.add_error(None, str(refusal))
-        else:
             del request.session[_SEED]
             _stay_signed_in(request)
             return render(request, "account/recovery_codes.html", {"codes": issued, "onward": "home"})
@@ -53,12 +49,9 @@ def renew_recovery_codes(request: Request) -> HttpResponse:
         return redirect("account")
     form = ConfirmForm(posted(request))
     if form.is_valid():
-        try:
+        with refusals_shown_in(form):
             confirm_password(request, **form.cleaned_data)
             issued = second_factors.renew_recovery_codes(actor=request.user)
-        except RefusedError as refusal:
-            form.add_error(None, str(refusal))
-        else:
             return render(request, "account/recovery_codes.html", {"codes": issued, "onward": "account"})
     return render(request, "account/renew_recovery_codes.html", {"form": form})
 

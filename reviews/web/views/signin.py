@@ -11,7 +11,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET
 
@@ -20,7 +19,7 @@ from reviews.models import User
 from reviews.services import oidc, resets, signin, sso
 from reviews.web import sessions
 from reviews.web.access import Request
-from reviews.web.dialogs import posted
+from reviews.web.dialogs import next_url, posted, refusals_shown_in
 from reviews.web.forms.account import CodeForm, ForgottenForm, LinkForm, NewPasswordForm, SignInForm
 from reviews.workflow.errors import RefusedError
 
@@ -32,13 +31,10 @@ _HALF_WAY, _TRIP = "awaiting_code", "sso_trip"
 @login_not_required
 @sensitive_post_parameters()
 def sign_in(request: Request) -> HttpResponse:
-    form, destination = SignInForm(posted(request)), _destination(request)
+    form, destination = SignInForm(posted(request)), next_url(request, reverse("home"))
     if form.is_valid():
-        try:
+        with refusals_shown_in(form):
             user = signin.check_password(**form.cleaned_data, address=sessions.address_of(request))
-        except RefusedError as refusal:
-            form.add_error(None, str(refusal))
-        else:
             if not user.has_second_factor:
                 sessions.start(request, user)
                 return redirect(destination)
@@ -60,11 +56,8 @@ def enter_code(request: Request) -> HttpResponse:
         return redirect("login")
     form = CodeForm(posted(request))
     if form.is_valid():
-        try:
+        with refusals_shown_in(form):
             signin.check_code(user=user, **form.cleaned_data, address=sessions.address_of(request))
-        except RefusedError as refusal:
-            form.add_error(None, str(refusal))
-        else:
             del request.session[_HALF_WAY]
             sessions.start(request, user)
             return redirect(destination)
@@ -80,7 +73,7 @@ def start_sso(request: Request) -> HttpResponse:
         url = oidc.sign_in_url(provider, trip, redirect_uri=sso_return_url())
     except RefusedError as refusal:
         return _turn_away(request, refusal)
-    request.session[_TRIP] = [asdict(trip), _destination(request)]
+    request.session[_TRIP] = [asdict(trip), next_url(request, reverse("home"))]
     return redirect(url)
 
 
@@ -108,11 +101,8 @@ def forgotten_password(request: Request) -> HttpResponse:
     form, is_possible = ForgottenForm(posted(request)), resets.is_possible()
     if is_possible and form.is_valid():
         answer_at = time.monotonic() + RESET_ANSWER_SECONDS
-        try:
+        with refusals_shown_in(form):
             resets.request(**form.cleaned_data, address=sessions.address_of(request))
-        except RefusedError as refusal:
-            form.add_error(None, str(refusal))
-        else:
             time.sleep(max(0, answer_at - time.monotonic()))
             messages.success(
                 request, "If that account has a password and an email address, a link is on its way."
@@ -149,12 +139,6 @@ def _provider() -> Provider:
     if settings.OIDC is None:
         raise Http404
     return settings.OIDC
-
-
-def _destination(request: Request) -> str:
-    url = request.POST.get("next") or request.GET.get("next", "")
-    is_ours = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
-    return url if is_ours else reverse("home")
 
 
 def _turn_away(request: Request, refusal: RefusedError) -> HttpResponse:

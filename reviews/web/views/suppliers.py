@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import BankAccount, Event, Invoice, Role, Supplier, SupplierAlias
+from reviews.models import BankAccount, Invoice, Role, Supplier, SupplierAlias
 from reviews.rules.text import identifier_key, name_key, one_line
 from reviews.services import learning, merging
 from reviews.services import suppliers as keeping
@@ -50,9 +50,8 @@ def supplier(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier.with_merged, pk=pk)
     if supplier.merged_into:
         return redirect(supplier.merged_into)
-    records = [supplier, *Supplier.with_merged.filter(merged_into=supplier)]
-    events = Event.objects.filter(subject__in=[Event.subject_for(record) for record in records])
-    history = page_of(request, events.select_related("actor").reverse())
+    merged = Supplier.with_merged.filter(merged_into=supplier)
+    history = page_of(request, timeline.events_about(supplier, *merged))
     context = {
         "supplier": supplier,
         "accounts": supplier.accounts.select_related("proposed_by", "verified_by", "batch"),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -17,7 +16,7 @@ from reviews.web.access import Request
 from reviews.web.charts import Figure
 from reviews.web.dialogs import Dialog, ask, posted
 from reviews.web.forms.thresholds import ThresholdsForm
-from reviews.web.paging import PAGE_SIZE
+from reviews.web.paging import page_of
 from reviews.web.views.settings import SAVED, for_admins, saving
 
 MOVES = {"freed": "Would no longer need review", "held": "Would now need review"}
@@ -58,7 +57,7 @@ def moved_invoices(request: Request) -> HttpResponse:
         raise Http404
     moved = _moves(replay.effect(present=request.company, proposed=proposal.instance))[move]
     ids = [past.invoice_id for past in reversed(moved) if find in (None, past.outcome)]
-    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, ids)
     invoices = Invoice.objects.filter(pk__in=list(page)).for_lists()
     context = {
         "title": MOVES[move],
