@@ -15,6 +15,7 @@ from reviews.models import Reason, Role, Source, State, StoredReading, User, Ver
 from reviews.models.states import Filing
 from reviews.rules.findings import Code
 from reviews.services import approvals, coding
+from reviews.workflow.summaries import summary
 
 # Pages show a reading in review, and in evidence packs.
 SEE_READINGS = (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)
@@ -155,16 +156,8 @@ class InvoiceSummary(Out):
 
     @classmethod
     def of(cls, invoice: models.Invoice, **extras: object) -> Self:
-        codes = dict.fromkeys(finding.code for finding in invoice.findings.all() if finding.is_open)
-        return cls.of_row(
-            invoice,
-            reason=invoice.failure_reason,
-            message=invoice.failure_message,
-            duplicate_of=invoice.duplicate_of_id,
-            supplier_name=invoice.supplier.name if invoice.supplier else invoice.supplier_name,
-            findings=list(codes),
-            **extras,
-        )
+        # The summary's total is text already, and a `Figure` is made from the amount.
+        return cls.of_row(invoice, **summary(invoice) | {"total": invoice.total} | extras)
 
 
 class InvoicePage(Page):

@@ -109,7 +109,7 @@ class Transfer(Out):
 
 class PaymentRunSummary(Out):
     id: int
-    status: Literal["open", "closed", "void_requested", "voided"] = Field(
+    status: Literal["open", "closed", "void_asked", "voided"] = Field(
         description="It is open while any transfer is neither paid nor returned."
     )
     paying_account_id: int | None
@@ -126,7 +126,7 @@ class PaymentRunSummary(Out):
     def of(cls, run: models.PaymentRun, **extras: object) -> Self:
         """Give it a row of `runs()`."""
         if run.void_asked_by_id:
-            status = "voided" if run.voided_at else "void_requested"
+            status = "voided" if run.voided_at else "void_asked"
         else:
             status = "open" if vars(run)["is_open"] else "closed"
         return cls.of_row(run, status=status, paying_account_id=run.account_id, **extras)

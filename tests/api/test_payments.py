@@ -50,7 +50,7 @@ def test_returning_a_transfer_twice_leaves_its_invoices_later_payment_alone(db):
 def test_voiding_takes_a_second_person_whose_token_is_not_put_on_the_first_ones_acts(db):
     payer, manager = Program("payer", name="Bank link"), Program("manager", name="Phone")
     path, note = f"/payment-runs/{export(invoice_in('payment_ready')).pk}", {"note": "Never sent."}
-    assert ok(payer.post(f"{path}/ask-to-void", note))["status"] == "void_requested"
+    assert ok(payer.post(f"{path}/ask-to-void", note))["status"] == "void_asked"
     assert refusal(payer.post(f"{path}/void", note)) == "403 forbidden"
     assert ok(manager.post(f"{path}/void", note))["status"] == "voided"
 
