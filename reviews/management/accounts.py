@@ -1,4 +1,4 @@
-"""What the commands for accounts share: finding a person, and asking for a password."""
+"""Finding the person whom a command names, and asking for a password."""
 
 import sys
 from getpass import getpass
@@ -13,7 +13,13 @@ from reviews.models import User
 def person_named(username: str) -> User:
     user = User.objects.filter(username__iexact=username).first()
     if user is None:
-        raise CommandError(f"Nobody has the user name {username!r}.")
+        raise CommandError(f"There is no user named {username!r}.")
+    return user
+
+
+def active_person_named(username: str) -> User:
+    if not (user := person_named(username)).is_active:
+        raise CommandError(f"The account of {user.username} is not active.")
     return user
 
 

@@ -28,10 +28,9 @@ class Command(BaseCommand):
         return parser
 
     def run_from_argv(self, argv: list[str]) -> None:
+        """With --traceback Django lets an error through, and `invoiceflow.cli` prints it."""
         try:
-            super().run_from_argv(
-                [*argv[:2], "--traceback", *argv[2:]]
-            )  # `invoiceflow.cli` prints the error.
+            super().run_from_argv([*argv[:2], "--traceback", *argv[2:]])
         except RefusedError as refusal:
             raise CommandError(refusal) from refusal
 

@@ -8,8 +8,7 @@ from django.core.management.base import CommandError, CommandParser
 from extraction.values.dates import DateOrder
 from reviews.formats.cells import Notation
 from reviews.formats.tables import ENCODINGS
-from reviews.management import base
-from reviews.models import User
+from reviews.management import accounts, base
 from reviews.services import imports
 
 
@@ -32,7 +31,8 @@ class Command(base.Command):
         parser.add_argument("--encoding", choices=list(ENCODINGS), help="of a CSV file that is not Unicode")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        path, actor, order = options["file"], _user(options["user"]), options["date_order"]
+        path, order = options["file"], options["date_order"]
+        actor = accounts.active_person_named(options["user"]) if options["user"] else None
         notation = Notation(
             order and DateOrder(order), options["decimal_mark"] or "", options["encoding"] or ""
         )
@@ -57,10 +57,3 @@ class Command(base.Command):
             self.stdout.write(problem)
         if report.problems:
             raise CommandError(report.problems[0])
-
-
-def _user(name: str | None) -> User | None:
-    user = User.objects.filter(username=name, is_active=True).first() if name else None
-    if name and user is None:
-        raise CommandError(f"There is no active user called {name}.")
-    return user

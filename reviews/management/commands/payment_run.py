@@ -1,4 +1,4 @@
-"""Makes a payment run of all that is ready, and writes its file."""
+"""`invoiceflow payment_run`: make a run of all that is ready, and write its file."""
 
 import uuid
 from datetime import date
@@ -8,7 +8,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from reviews.formats.bank_files import FORMATS
-from reviews.management import base
+from reviews.management import accounts, base
 from reviews.models import PayingAccount, PaymentRun, Role, User
 from reviews.rules import money
 from reviews.rules.text import one_line
@@ -30,7 +30,8 @@ class Command(base.Command):
         parser.add_argument("--pay-on", help="when the bank is to pay; by default the next weekday", **day)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        payer, out = _payer(options["user"]), options["out"]
+        payer, out = accounts.active_person_named(options["user"]), options["out"]
+        require_role(payer, Role.PAYER)
         plan = payment_plans.plan(
             account=_account(options["format"], options["account"]), due_by=options["due_by"]
         )
@@ -47,25 +48,18 @@ class Command(base.Command):
             self.stdout.write(f"A run holds {payment_plans.MAX_RUN:,} invoices. Run it again for the rest.")
 
 
-def _payer(username: str) -> User:
-    if not (user := User.objects.filter(username=username).first()):
-        raise CommandError(f"There is no user {username!r}.")
-    require_role(user, Role.PAYER)
-    return user
-
-
 def _account(bank_format: str, name: str | None) -> PayingAccount | None:
     if bank_format == "csv" and not name:
         return None
-    accounts = list(PayingAccount.objects.filter(format=bank_format, is_active=True))
-    chosen = [account for account in accounts if name in (None, account.name)]
-    if not accounts:
+    active = list(PayingAccount.objects.filter(format=bank_format, is_active=True))
+    chosen = [account for account in active if name in (None, account.name)]
+    if not active:
         label = FORMATS[bank_format].label
         raise CommandError(
             f"There is no {label} account to pay from. An admin adds one under Settings, Paying."
         )
     if len(chosen) != 1:
-        raise CommandError(f"Name one paying account with --account: {', '.join(map(str, accounts))}.")
+        raise CommandError(f"Name one paying account with --account: {', '.join(map(str, active))}.")
     return chosen[0]
 
 
