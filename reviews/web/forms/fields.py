@@ -18,6 +18,7 @@ from reviews.web.formatting import day
 from reviews.workflow.guards import MAX_NOTE_LENGTH
 
 _LONGEST_VALUE = 60
+ANY_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})  # For a filter.
 
 
 class AmbiguousError(ValidationError):
@@ -121,3 +122,11 @@ class NoteField(forms.CharField):
 
 class RevisionField(forms.IntegerField):
     widget = forms.HiddenInput
+
+
+class PasswordField(forms.CharField):
+    """`autocomplete` tells a password manager whether to fill it, to offer a new one, or to stay out."""
+
+    def __init__(self, *, autocomplete: str = "new-password", autofocus: bool = False, **kwargs: Any) -> None:
+        widget = forms.PasswordInput(attrs={"autocomplete": autocomplete, "autofocus": autofocus})
+        super().__init__(**{"max_length": 1000, **kwargs}, strip=False, widget=widget)

@@ -7,7 +7,7 @@ from django.db.models import Count
 from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.models import LedgerCode, Role, Supplier
@@ -23,10 +23,8 @@ from reviews.workflow.errors import RefusedError
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
 @require_safe
 def ledger_codes(request: Request) -> HttpResponse:
-    kind, counts = (
-        _kind(request),
-        dict(LedgerCode.objects.order_by().values_list("kind").annotate(Count("pk"))),
-    )
+    kind = _kind(request)
+    counts = dict(LedgerCode.objects.order_by().values_list("kind").annotate(Count("pk")))
     context = {
         "kind": kind,
         "label": KINDS[kind].lower(),
@@ -76,12 +74,3 @@ def edit_usual_coding(request: Request, pk: int) -> HttpResponse:
 
 def _kind(request: Request) -> str:
     return kind if (kind := request.GET.get("kind", "")) in KINDS else "account"
-
-
-urlpatterns = [
-    path("settings/coding/", ledger_codes, name="ledger_codes"),
-    path("settings/coding/new/", ledger_code, name="add_ledger_code"),
-    path("settings/coding/<int:pk>/", ledger_code, name="ledger_code"),
-    path("settings/coding/required/", require_coding, name="require_coding"),
-    path("suppliers/<int:pk>/coding/", edit_usual_coding, name="usual_coding"),
-]

@@ -6,14 +6,13 @@ from decimal import Decimal
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 
 from reviews.models import Role, TableImport
 from reviews.services import imports as importing
 from reviews.services.importers.base import Outcome
 from reviews.services.suppliers import KEEPERS
 from reviews.web.access import Request, allow
-from reviews.web.dialogs import posted
+from reviews.web.dialogs import posted, refusals_shown_in
 from reviews.web.formatting import day
 from reviews.web.forms.imports import NotationForm, UploadForm
 from reviews.web.paging import page_of
@@ -25,13 +24,12 @@ SECONDS = 15  # Other requests wait 30 for the write lock, and the checks after 
 
 @allow(*KEEPERS, readers=(Role.AUDITOR,))
 def imports(request: Request) -> HttpResponse:
-    form = UploadForm(request.user, posted(request), request.FILES or None, initial=request.GET.dict())
+    initial = {"table": request.GET.get("table")}
+    form = UploadForm(request.user, posted(request), request.FILES or None, initial=initial)
     if form.is_valid():
         table, file = form.cleaned_data["table"], form.cleaned_data["file"]
-        try:
+        with refusals_shown_in(form, "file"):
             return redirect(importing.upload(table=table, file=file, name=file.name, actor=request.user))
-        except RefusedError as refusal:
-            form.add_error("file", str(refusal))
     done = (
         TableImport.objects.exclude(imported_at=None).select_related("imported_by").order_by("-imported_at")
     )
@@ -81,6 +79,3 @@ def _shown(value: object) -> str:
     if isinstance(value, Decimal):
         return f"{value:,f}"
     return day(value) if isinstance(value, date) else str(value)
-
-
-urlpatterns = [path("", imports, name="imports"), path("<int:pk>/", one_import, name="import")]

@@ -8,15 +8,14 @@ from urllib.parse import urlencode
 
 import msgspec
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import include, path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.formats.ledgers import FORMATS, Options
-from reviews.models import ApprovalRound, Event, LedgerEntry, LedgerExport, Role
+from reviews.models import ApprovalRound, LedgerEntry, LedgerExport, Role
 from reviews.rules import money
 from reviews.rules.booking import differences
 from reviews.rules.text import one_line
@@ -58,7 +57,7 @@ def ledger(request: Request) -> HttpResponse:
         preview = booking.preview(form.invoices(), form.options())
         context |= {
             "preview": preview,
-            "page": Paginator(preview.left_out, PAGE_SIZE).get_page(request.GET.get("page")),
+            "page": page_of(request, preview.left_out),
             "format": FORMATS[form.cleaned_data["format"]],
             "totals": money.totals((each.bill.currency, each.bill.total) for each in preview.going),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
@@ -90,7 +89,7 @@ def entered_by_hand(request: Request) -> HttpResponse:
 @require_safe
 def ledger_export(request: Request, pk: int) -> HttpResponse:
     export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
-    events = list(Event.objects.filter(subject=Event.subject_for(export)).select_related("actor").reverse())
+    events = list(timeline.events_about(export))
     statuses = set(export.entries.values_list("status", flat=True))
     context = {
         "export": export,
@@ -161,17 +160,3 @@ def _changes(entry: LedgerEntry) -> tuple[timeline.Change, ...]:
         return ()
     changes = differences(entry.round.snapshot, entry.invoice.round.snapshot)
     return timeline.describe_changes(msgspec.to_builtins(changes))
-
-
-urlpatterns = [
-    path("", ledger, name="ledger"),
-    path("exports/", ledger_exports, name="ledger_exports"),
-    path("exports/<int:pk>/", ledger_export, name="ledger_export"),
-    path("exports/<int:pk>/file/", ledger_file, name="ledger_file"),
-    path("exports/<int:pk>/again/", release_export, name="release_ledger_export"),
-    path("entries/<int:pk>/again/", release, name="release_ledger_entry"),
-    path("entries/<int:pk>/corrected/", confirm_correction, name="correct_ledger_entry"),
-    path("by-hand/", entered_by_hand, name="entered_by_hand"),
-    path("by-hand/<int:round_id>/", enter_by_hand, name="enter_in_ledger"),
-    path("month-end/", include("reviews.web.views.month_end")),
-]

@@ -5,12 +5,12 @@ import secrets
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import Mailbox, Role
-from reviews.services import mailbox_tokens
+from reviews.services import mailbox_tokens, monitoring
 from reviews.services import mailboxes as fetching
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted, reporting
@@ -26,6 +26,7 @@ _TRIP = "mailbox_consent"
 def mailboxes(request: Request) -> HttpResponse:
     context = {
         "mailboxes": Mailbox.objects.all(),
+        "unpolled": monitoring.unpolled_mailboxes(),
         "folder": settings.WATCHED_FOLDER,
         "redirect_uri": mailbox_tokens.redirect_uri(),
     }
@@ -83,13 +84,3 @@ def consent(request: Request) -> HttpResponse:
         mailbox_tokens.accept_consent(mailbox=mailbox, code=code, verifier=verifier, actor=request.user)
         fetching.check(mailbox_id=pk, actor=request.user)
     return redirect("mailboxes")
-
-
-urlpatterns = [
-    path("", mailboxes, name="mailboxes"),
-    path("new/", mailbox, name="add_mailbox"),
-    path("consent/", consent, name="mailbox_consent"),
-    path("<int:pk>/", mailbox, name="mailbox"),
-    path("<int:pk>/test/", check, name="test_mailbox"),
-    path("<int:pk>/sign-in/", sign_in, name="mailbox_sign_in"),
-]

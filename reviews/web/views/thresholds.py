@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.models import Invoice
@@ -17,7 +16,7 @@ from reviews.web.access import Request
 from reviews.web.charts import Figure
 from reviews.web.dialogs import Dialog, ask, posted
 from reviews.web.forms.thresholds import ThresholdsForm
-from reviews.web.paging import PAGE_SIZE
+from reviews.web.paging import page_of
 from reviews.web.views.settings import SAVED, for_admins, saving
 
 MOVES = {"freed": "Would no longer need review", "held": "Would now need review"}
@@ -42,7 +41,7 @@ def thresholds(request: Request) -> HttpResponse:
     """Numbers in the query are a proposal, which fills the form and is not saved."""
     proposal = ThresholdsForm(posted(request) or _proposed(request))
     if request.method == "GET" and request.htmx.target == "effect":
-        return render(request, "dashboard/_effect.html", _preview(request, proposal))
+        return render(request, "settings/_effect.html", _preview(request, proposal))
     form = ThresholdsForm(posted(request), initial=proposal.data)
     dialog = Dialog("Reading and spot checks", "Save", SAVED, template="settings/thresholds.html")
     act = saving(request, company.save)
@@ -58,7 +57,7 @@ def moved_invoices(request: Request) -> HttpResponse:
         raise Http404
     moved = _moves(replay.effect(present=request.company, proposed=proposal.instance))[move]
     ids = [past.invoice_id for past in reversed(moved) if find in (None, past.outcome)]
-    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, ids)
     invoices = Invoice.objects.filter(pk__in=list(page)).for_lists()
     context = {
         "title": MOVES[move],
@@ -68,7 +67,7 @@ def moved_invoices(request: Request) -> HttpResponse:
         "page": page,
         "invoices": [(i, [LABELS[name] for name in i.corrected_fields or ()]) for i in invoices.reverse()],
     }
-    return render(request, "dashboard/moved.html", context)
+    return render(request, "settings/moved.html", context)
 
 
 def _proposed(request: Request) -> dict[str, object]:
@@ -101,9 +100,3 @@ def _move(name: str, moved: Sequence[Past], proposal: ThresholdsForm) -> Move:
         for find, label in FINDS.items()
     }
     return Move(Figure(MOVES[name], len(moved), url()), finds)
-
-
-urlpatterns = [
-    path("", thresholds, name="thresholds"),
-    path("invoices/", moved_invoices, name="moved_invoices"),
-]
