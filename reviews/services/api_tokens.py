@@ -76,6 +76,12 @@ def revoke_outgrown(owner: User, *, actor: User | None) -> None:
             _revoke(token, actor, note="Its owner can no longer do all that it allowed.")
 
 
+def revoke_after_reset(owner: User, *, actor: User | None) -> None:
+    """All of them, since whoever knew the old password could have made one."""
+    for token in ApiToken.objects.live().filter(owner=owner):
+        _revoke(token, actor, note="Its owner's password was reset.")
+
+
 def _revoke(token: ApiToken, actor: User | None, note: str = "") -> None:
     token.revoked_at = timezone.now()
     token.save(update_fields=["revoked_at"])

@@ -58,13 +58,15 @@ def save(
             raise RefusedError("There must always be an active admin.")
         if not user.is_active:
             user.end_sessions()  # Or they would come back to life with the account.
+        if password:
+            api_tokens.revoke_after_reset(user, actor=actor)
         api_tokens.revoke_outgrown(user, actor=actor)
         approvers.reassess()
     return user
 
 
 def change_password(*, user_id: int, password: str, actor: User | None) -> User:
-    """A person's own, or anyone's from the command line."""
+    """A person's own. Set by an admin or from the command line, it is a reset, and revokes their tokens."""
     if actor and actor.pk != user_id:
         require_role(actor, Role.ADMIN)
     values = {"password": make_password(password)}
@@ -72,6 +74,8 @@ def change_password(*, user_id: int, password: str, actor: User | None) -> User:
         user = User.objects.get(pk=user_id)
         require_password_account(user)
         audit.save_and_record(user, values, actor=actor)
+        if actor != user:
+            api_tokens.revoke_after_reset(user, actor=actor)
     return user
 
 

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from reviews.models import AttemptCount, Delivery, OutgoingServer, User
-from reviews.services import lockouts
+from reviews.services import api_tokens, lockouts
 from reviews.services.attempt_limits import Limit, try_again_in
 from reviews.workflow import audit, outbox
 from reviews.workflow.errors import RefusedError
@@ -72,6 +72,7 @@ def complete(*, link: str, password: str) -> None:
         user.password = hashed
         user.save(update_fields=["password"])
         audit.record("reset_password", actor=user, subject=user)
+        api_tokens.revoke_after_reset(user, actor=user)
         if not user.has_second_factor:
             lockouts.forget_failures(user)
 

@@ -2,9 +2,11 @@
 
 from datetime import timedelta
 
+import pytest
 from django.test import Client
 
 from reviews.models import Delivery, Event, User
+from reviews.services import api_tokens, people
 from tests.signin.steps import actions, give_second_factor, is_in, mailed_links, sign_in
 from tests.support.people import make_user
 from tests.web.pages import signed_in, text, url
@@ -68,6 +70,32 @@ def test_a_reset_does_not_get_round_the_second_factor(postbox, reviewer):
     use(*mailed_links(postbox))
     response = sign_in("reviewer", NEW)
     assert (response.url, is_in(response.client)) == (url("enter_code"), False)
+
+
+def token_of(person):
+    return api_tokens.create(name="ERP", scopes=["orders:read"], days=30, actor=person)
+
+
+@pytest.mark.parametrize("by", ["reviewer", "admin", None])
+def test_a_reset_revokes_the_persons_tokens_and_nobody_elses(postbox, reviewer, admin, by):
+    theirs, another = token_of(reviewer), token_of(admin)
+    if by == "reviewer":
+        ask("reviewer")
+        use(*mailed_links(postbox))
+    elif by == "admin":
+        people.save(user_id=reviewer.pk, values={}, password=NEW, actor=admin)
+    else:
+        people.change_password(user_id=reviewer.pk, password=NEW, actor=None)
+    assert (api_tokens.recognise(theirs), api_tokens.recognise(another).owner) == (None, admin)
+    event = Event.objects.get(action="revoke_api_token")
+    assert (event.content["actor"], event.note) == (by, "Its owner's password was reset.")
+
+
+def test_tokens_outlast_a_change_of_ones_own_password_or_details(reviewer, admin):
+    secret = token_of(reviewer)
+    people.change_password(user_id=reviewer.pk, password=NEW, actor=reviewer)
+    people.save(user_id=reviewer.pk, values={"first_name": "Ren"}, actor=admin)
+    assert api_tokens.recognise(secret).owner == reviewer
 
 
 def test_without_a_mail_server_the_page_says_whom_to_ask(reviewer):
