@@ -20,6 +20,7 @@ class BankFormat:
     extension: str
     write: Callable[[Batch], bytes]
     objection: Callable[[Transfer], str] = lambda transfer: ""
+    fits_reference: Callable[[str], bool] = lambda text: True
     currency: str = ""  # The only one that it carries.
 
 
@@ -46,7 +47,7 @@ def _csv_reference(text: str) -> str:
 
 
 FORMATS = {
-    "sepa": BankFormat("SEPA", "xml", sepa.write, sepa.objection, "EUR"),
-    "nacha": BankFormat("NACHA", "ach", nacha.write, nacha.objection, "USD"),
+    "sepa": BankFormat("SEPA", "xml", sepa.write, sepa.objection, sepa.fits_reference, "EUR"),
+    "nacha": BankFormat("NACHA", "ach", nacha.write, nacha.objection, nacha.fits_reference, "USD"),
     "csv": BankFormat("CSV", "csv", _write_csv),
 }

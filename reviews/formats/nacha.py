@@ -8,6 +8,7 @@ from decimal import Decimal
 from reviews.formats.transfers import Account, BankFileError, Batch, Transfer, fit
 
 RECORD, BLOCK = 94, 10
+MAX_REMITTANCE = 80
 MAX_AMOUNT, MAX_TOTAL = Decimal("99999999.99"), Decimal("9999999999.99")
 MODIFIERS = string.ascii_uppercase + string.digits  # They tell one day's files apart.
 _FORBIDDEN = re.compile(r"[^!-~]|[*\\~]")  # The last three are separators to a bank's EDI software.
@@ -40,7 +41,11 @@ def objection(transfer: Transfer) -> str:
     return ""
 
 
-def spell(text: str, length: int) -> str:
+def fits_reference(text: str) -> bool:
+    return len(spell(text)) <= MAX_REMITTANCE
+
+
+def spell(text: str, length: int | None = None) -> str:
     return fit(text, length, forbidden=_FORBIDDEN).upper()
 
 
@@ -71,7 +76,7 @@ def _entries(batch: Batch) -> list[_Entry]:
             f"A NACHA file for this account can hold at most {limit:,} USD. Make smaller runs."
         )
     entries = [
-        _Entry(transfer.account, int(transfer.amount * 100), name, spell(transfer.reference, 80))
+        _Entry(transfer.account, int(transfer.amount * 100), name, spell(transfer.reference, MAX_REMITTANCE))
         for name, transfer in batch.numbered()
     ]
     if batch.origin.is_balanced:

@@ -37,7 +37,11 @@ def objection(transfer: Transfer) -> str:
     return ""
 
 
-def spell(text: str, length: int) -> str:
+def fits_reference(text: str) -> bool:
+    return len(spell(text)) <= MAX_REMITTANCE
+
+
+def spell(text: str, length: int | None = None) -> str:
     return fit(text.replace("&", "+"), length, forbidden=_FORBIDDEN)
 
 

@@ -1,6 +1,7 @@
 """Bank transfers, and what the files that carry them have in common."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
@@ -70,6 +71,30 @@ def transfer_id(run_id: int, line: int) -> str:
     return f"IF-{run_id}-{line}"
 
 
-def fit(text: str, length: int, *, forbidden: re.Pattern[str]) -> str:
+def set_off_reference(
+    invoices: Sequence[str], credit_notes: Sequence[str], *, fits: Callable[[str], bool]
+) -> str:
+    """As many whole numbers as fit, and a count of the rest. Half a number could pass for another."""
+    charged, credited = len(invoices), len(credit_notes)
+    while True:
+        text = (
+            f"{_listed(invoices, charged, 'invoice')} less {_listed(credit_notes, credited, 'credit note')}"
+        )
+        if fits(text) or not charged:
+            return text
+        if charged > credited:
+            charged -= 1
+        else:
+            credited -= 1
+
+
+def fit(text: str, length: int | None, *, forbidden: re.Pattern[str]) -> str:
     """Spell it in ASCII and only then cut it, since one letter may become several."""
     return " ".join(forbidden.sub(" ", anyascii(text)).split())[:length].rstrip()
+
+
+def _listed(numbers: Sequence[str], shown: int, noun: str) -> str:
+    rest = len(numbers) - shown
+    if not shown:
+        return f"{rest} {noun}{'s' * (rest > 1)}"
+    return ", ".join(numbers[:shown]) + (f" and {rest} more" if rest else "")

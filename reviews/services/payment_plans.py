@@ -10,8 +10,8 @@ from functools import cached_property
 from django.db.models import Q
 
 from extraction.reading import Kind
-from reviews.formats.bank_files import FORMATS
-from reviews.formats.transfers import Account, Origin, Transfer
+from reviews.formats.bank_files import FORMATS, BankFormat
+from reviews.formats.transfers import Account, Origin, Transfer, set_off_reference
 from reviews.models import ApprovalRound, Company, Invoice, PayingAccount, State, Supplier
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.rules import money
@@ -84,7 +84,7 @@ def plan(
             raise RefusedError(f"A run can hold at most {MAX_RUN:,} invoices.")
         invoices = invoices.filter(pk__in=invoice_ids)
     fitting, left_out = _sift(invoices, account)
-    lines, waiting = _lines(fitting)
+    lines, waiting = _lines(fitting, FORMATS[_format_of(account)])
     return _within_one_run(Plan(account, tuple(lines), (*left_out, *waiting)))
 
 
@@ -143,17 +143,18 @@ def _misfit(invoice: Invoice, account: PayingAccount | None) -> str:
         return f"It is in {invoice.currency}, and this account pays in {account.currency}."
     if invoice.kind == Kind.CREDIT_NOTE:
         return ""
-    return FORMATS[_format_of(account)].objection(_transfer([invoice]))
+    bank_format = FORMATS[_format_of(account)]
+    return bank_format.objection(_transfer([invoice], bank_format))
 
 
-def _lines(invoices: list[Invoice]) -> tuple[list[Line], list[tuple[Invoice, str]]]:
+def _lines(invoices: list[Invoice], bank_format: BankFormat) -> tuple[list[Line], list[tuple[Invoice, str]]]:
     by_id = {invoice.pk: invoice for invoice in invoices}
     lines, waiting = [], []
     for items in _by_supplier_and_currency(invoices):
         transfers, unused = set_off(items)
         for transfer in transfers:
             settled = [by_id[item.invoice_id] for item in transfer]
-            lines.append(Line(_transfer(settled), tuple(settled)))
+            lines.append(Line(_transfer(settled, bank_format), tuple(settled)))
         waiting += [(by_id[item.invoice_id], CREDIT_WAITS) for item in unused]
     lines.sort(key=lambda line: (line.transfer.due_date or date.max, line.invoices[0].pk))
     return lines, waiting
@@ -170,18 +171,20 @@ def _by_supplier_and_currency(invoices: Iterable[Invoice]) -> Iterator[list[Item
     return iter(groups.values())
 
 
-def _transfer(invoices: list[Invoice]) -> Transfer:
-    """From the approved snapshots alone. The first of `invoices` is never a credit note."""
+def _transfer(invoices: list[Invoice], bank_format: BankFormat) -> Transfer:
+    """From the approved snapshots alone. The first is an invoice. Others join it only in a set-off."""
     snapshots, account = [round_of(each).snapshot for each in invoices], round_of(invoices[0]).bank_account
     assert account is not None
     charged = [each for each in snapshots if each.kind != Kind.CREDIT_NOTE]
     credited = [each.invoice_number for each in snapshots if each.kind == Kind.CREDIT_NOTE]
-    quoted = ", ".join(each.payment_reference or each.invoice_number for each in charged)
+    quoted = [each.payment_reference or each.invoice_number for each in charged]
     return Transfer(
         account=Account(account.holder_name, **account.numbers, is_savings=account.is_savings),
         currency=snapshots[0].currency,
         amount=sum((each.amount_to_settle for each in snapshots), Decimal(0)),
-        reference=f"{quoted} less {', '.join(credited)}" if credited else quoted,
+        reference=set_off_reference(quoted, credited, fits=bank_format.fits_reference)
+        if credited
+        else quoted[0],
         due_date=min(filter(None, (each.due_date for each in charged)), default=None),
     )
 

@@ -13,7 +13,7 @@ from stdnum.us import rtn
 
 from reviews.formats import nacha, sepa
 from reviews.formats.bank_files import FORMATS
-from reviews.formats.transfers import Account, BankFileError, Batch, Origin, Transfer
+from reviews.formats.transfers import Account, BankFileError, Batch, Origin, Transfer, set_off_reference
 from tests.support.banks import nacha_entries, sepa_schema, sepa_values
 from tests.support.bills import IBAN, OTHER_IBAN
 
@@ -165,3 +165,21 @@ def test_a_thirty_seventh_file_in_a_day_is_refused():
 def test_a_belgian_reference_reaches_a_csv_file_without_an_apostrophe():
     transfer = replace(EUROS, reference="+++090/9337/55493+++")
     assert b',"***090/9337/55493***",' in FORMATS["csv"].write(batch(Origin(Account("")), transfer))
+
+
+@pytest.mark.parametrize(
+    ("invoices", "credit_notes", "reference"),
+    [
+        (["A" * 69], ["CN-03"], f"{'A' * 69} less CN-03"),
+        (["A" * 50], ["C" * 25], f"{'A' * 50} less 1 credit note"),
+        (["ß" * 36], ["CN-3", "CN-4"], "1 invoice less 2 credit notes"),
+        (
+            [f"INV-2026-000{n}" for n in range(9)],
+            ["CN-3", "CN-4"],
+            "INV-2026-0000, INV-2026-0001, INV-2026-0002 and 6 more less CN-3, CN-4",
+        ),
+    ],
+    ids=["exactly", "long credit", "longer once spelt", "many"],
+)
+def test_a_set_off_reference_is_shortened_by_whole_numbers(invoices, credit_notes, reference):
+    assert set_off_reference(invoices, credit_notes, fits=nacha.fits_reference) == reference

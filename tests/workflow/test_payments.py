@@ -176,6 +176,18 @@ def test_a_credit_note_is_set_off_and_shares_the_fate_of_its_transfer(payer):
     ]
 
 
+def test_a_bank_file_quotes_only_whole_numbers_of_a_set_off():
+    first, second = "A" * 70 + "-1", "B" * 70 + "-2"
+    invoices = [
+        worth(100, number=first),
+        worth(90, number=second),
+        worth(150, number="CN-3", kind="credit_note"),
+    ]
+    assert payment_plans.plan(account=None).lines[0].transfer.reference == f"{first}, {second} less CN-3"
+    run = export(*invoices, account=paying_account())
+    assert sepa_values(run.content, "Ustrd") == [f"{first} and 1 more less CN-3"]
+
+
 @pytest.mark.parametrize("credited", [100, 300])
 def test_a_credit_that_the_invoices_do_not_exceed_waits(credited):
     invoice, credit = worth(100), worth(credited, kind="credit_note")
