@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 
 from django.db.models import Q
 
@@ -21,6 +22,7 @@ from reviews.workflow.errors import RefusedError
 
 MAX_RUN = 1000  # Invoices and credit notes. It bounds how long a run holds the write lock.
 CREDIT_WAITS = "The credit waits until the supplier's invoices in one run come to more than it."
+CREDIT_UNUSED = "This credit is open, but is not in the run, which pays its supplier in full."
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +87,9 @@ def plan(
         invoices = invoices.filter(pk__in=invoice_ids)
     fitting, left_out = _sift(invoices, account)
     lines, waiting = _lines(fitting, FORMATS[_format_of(account)])
-    return _within_one_run(Plan(account, tuple(lines), (*left_out, *waiting)))
+    unused = [] if invoice_ids is None else _credits_not_chosen(lines, invoice_ids)
+    # Open credit comes first, so that it shows in a list that is cut short.
+    return _within_one_run(Plan(account, tuple(lines), (*waiting, *unused, *left_out)))
 
 
 def left_out_because(invoice: Invoice) -> str:
@@ -123,19 +127,23 @@ def _sift(
     invoices: InvoiceQuerySet, account: PayingAccount | None
 ) -> tuple[list[Invoice], list[tuple[Invoice, str]]]:
     """Every credit note is looked at, so that none is passed over; of invoices, only enough for a run."""
-    fitting: list[Invoice] = []
-    left_out = []
-    credit_notes = Q(kind=Kind.CREDIT_NOTE)
-    for part in (invoices.filter(credit_notes), invoices.exclude(credit_notes)):
-        enough = len(fitting) + MAX_RUN + 1
-        for invoice in part.iterator(chunk_size=MAX_RUN + 1):
-            if reason := left_out_because(invoice) or _misfit(invoice, account):
-                left_out.append((invoice, reason))
-            else:
-                fitting.append(invoice)
-            if len(fitting) == enough:
-                break
+    fitting, left_out, room = [], [], MAX_RUN + 1
+    is_credit = Q(kind=Kind.CREDIT_NOTE)
+    for invoice in chain(invoices.filter(is_credit), invoices.exclude(is_credit).iterator(chunk_size=room)):
+        if reason := left_out_because(invoice) or _misfit(invoice, account):
+            left_out.append((invoice, reason))
+            continue
+        fitting.append(invoice)
+        room -= invoice.kind != Kind.CREDIT_NOTE
+        if not room:
+            break
     return fitting, left_out
+
+
+def _credits_not_chosen(lines: list[Line], chosen: Collection[int]) -> list[tuple[Invoice, str]]:
+    paid = {(line.invoices[0].supplier_id, line.transfer.currency) for line in lines}
+    others = ready().filter(kind=Kind.CREDIT_NOTE, amount_to_pay_minor__gt=0).exclude(pk__in=chosen)
+    return [(each, CREDIT_UNUSED) for each in others if (each.supplier_id, each.currency) in paid]
 
 
 def _misfit(invoice: Invoice, account: PayingAccount | None) -> str:

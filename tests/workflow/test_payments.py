@@ -16,6 +16,7 @@ from tests.support.banks import US_SELLER, nacha_entries, paying_account, sepa_v
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
 from tests.support.invoices import correct, decide, export, fresh, invoice_in, screened, settle, submit
 from tests.support.people import the
+from tests.web.pages import signed_in, text, url
 
 pytestmark = pytest.mark.django_db
 
@@ -195,6 +196,28 @@ def test_a_credit_that_the_invoices_do_not_exceed_waits(credited):
     assert (plan.invoices, plan.left_out) == ([invoice], ((credit, payment_plans.CREDIT_WAITS),))
     with pytest.raises(StaleError):
         export(invoice, credit)
+
+
+@pytest.mark.parametrize("credited", [25, 300])
+def test_the_check_of_a_run_shows_the_open_credit_of_those_it_pays(credited):
+    invoice, credit = worth(100), worth(credited, number="CN-3", kind="credit_note")
+    worth(10, kind="credit_note", currency="USD")
+    plan = payment_plans.plan(account=None, invoice_ids=[invoice.pk])
+    assert (plan.invoices, plan.left_out) == ([invoice], ((credit, payment_plans.CREDIT_UNUSED),))
+    page = signed_in("payer").post(url("new_payment_run"), {"account": "", "invoice": invoice.pk})
+    assert "CN-3" in text(page)
+
+
+def test_a_waiting_credit_heads_what_is_left_out():
+    dollars = worth(5, kind="credit_note", currency="USD")
+    credit = worth(300, kind="credit_note")
+    assert [each for each, _ in payment_plans.plan(account=paying_account()).left_out] == [credit, dollars]
+
+
+def test_no_credit_note_is_passed_over_however_many_wait(monkeypatch):
+    monkeypatch.setattr(payment_plans, "MAX_RUN", 1)
+    notes = [worth(net, kind="credit_note") for net in (1, 2, 3)]
+    assert [each for each, _ in payment_plans.plan(account=None).left_out] == notes
 
 
 def test_a_plan_says_what_it_leaves_out_and_why(payer, company):
