@@ -49,6 +49,7 @@ def decide(*, seen: Seen, verdict: Verdict, actor: User, note: str = "", unopene
 
     `unopened` is for deciding from a list, which is allowed only for an invoice with no warning.
     """
+    verdict = Verdict(verdict)  # Plain text would fail every `is` below, and so pass for an approval.
     try:
         with locked_invoice(seen.invoice_id) as invoice:
             require_role(actor, Role.MANAGER)
@@ -146,7 +147,9 @@ def send_back(
     submitter = invoice.round.submitted_by if invoice.round else None
     checking.refresh(invoice)
     event = move(invoice, invoice.send_back, actor=actor, note=note, data=data)
-    people = [submitter] if submitter and submitter.is_active else User.objects.holding(Role.REVIEWER)
+    people = (
+        [submitter] if submitter and submitter.holds(Role.REVIEWER) else User.objects.holding(Role.REVIEWER)
+    )
     notify(event, people, text=f"{invoice} was sent back.", detail=note, path=invoice.get_absolute_url())
 
 

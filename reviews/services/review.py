@@ -91,7 +91,7 @@ def reject(
     with locked_invoice(invoice_id) as invoice:
         transitions.check(invoice, "correct", actor=actor)  # Managers reject in their round instead.
         require_revision(invoice, revision)
-        if reason is Reason.DUPLICATE and (
+        if reason == Reason.DUPLICATE and (
             twin := invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE).first()
         ):
             invoice.duplicate_of_id = twin.other_invoice_id

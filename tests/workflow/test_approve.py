@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.models import Decision, Role, Verdict
-from reviews.services import approvals, bank_accounts
+from reviews.models import Decision, Notice, Role, Verdict
+from reviews.services import approvals, bank_accounts, people
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from tests.support.bills import OTHER_IBAN, SELLER, make_bill
 from tests.support.invoices import actions, correct, decide, fresh, invoice_in, screened, seen, submit
@@ -53,6 +53,23 @@ def test_the_digest_of_another_snapshot_is_refused(manager):
     wrong = replace(seen(invoice), digest=other.round.digest)
     with pytest.raises(StaleError, match="has changed"):
         approvals.decide(seen=wrong, verdict=Verdict.APPROVE, actor=manager)
+
+
+def test_a_verdict_given_as_text_means_what_it_says():
+    both = make_user("sam", "reviewer", "manager")
+    invoice = edited_by(both)
+    with pytest.raises(NotPermittedError, match="You worked on"):
+        approvals.decide(seen=seen(invoice), verdict="approve", actor=both)
+    rejected = approvals.decide(seen=seen(invoice), verdict="reject", actor=both, note="Not ours.")
+    assert rejected.state == "failed"
+
+
+def test_the_reviewers_hear_of_a_send_back_once_its_submitter_is_none_of_them(reviewer, admin):
+    sam = make_user("sam", "reviewer", "payer")
+    invoice = submit(correct(invoice_in("needs_review"), confirm=["total"]), actor=sam)
+    people.save(user_id=sam.pk, values={"is_reviewer": False}, actor=admin)
+    decide(invoice, "send_back", note="Look again.")
+    assert [notice.user for notice in Notice.objects.filter(event__action="send_back")] == [reviewer]
 
 
 def edited_by(person):
