@@ -65,7 +65,7 @@ def cancel(*, invoice_id: int, actor: User, note: str) -> None:
 def can_retry(invoice: Invoice) -> bool:
     """Bad input and a person's decision would end the same way again, so they are not retried."""
     if invoice.failure_reason == Reason.CANCELLED:
-        return invoice.failed_in in transitions.STAGES
+        return invoice.failed_in in transitions.STAGES and invoice.filed_as != Filing.SPLIT
     return invoice.failure_reason in (Reason.ATTEMPTS_EXHAUSTED, Reason.ENCRYPTED)
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from reviews.models import Invoice, StoredReading
-from reviews.services import documents, failures
+from reviews.services import documents, failures, mailroom
 from reviews.workflow.errors import RefusedError
 from tests.support.bills import SELLER, make_pdf, text_pdf
 from tests.support.invoices import codes, correct, fresh, process, receive, submit
@@ -103,3 +103,11 @@ def test_a_file_name_is_only_ever_a_label(sent, kept, settings):
     stored = settings.MEDIA_ROOT / invoice.document.storage_name
     assert (invoice.file_name, stored.name) == (kept, invoice.document.sha256)
     assert stored.stat().st_mode & 0o077 == 0
+
+
+def test_a_file_that_was_split_cannot_be_retried_beside_its_parts(admin):
+    whole = process(receive(text_pdf("Quotation", "Quotation number: 12", pages=2)))
+    assert whole.failure_reason == "not_an_invoice"
+    mailroom.split(invoice_id=whole.pk, revision=whole.revision, starts=[2], actor=admin)
+    with pytest.raises(RefusedError, match="Only a technical failure"):
+        failures.retry(invoice_id=whole.pk, actor=admin)
