@@ -11,9 +11,9 @@ from django.core.management import call_command
 from extraction.values.dates import DateOrder
 from reviews.formats.cells import Notation
 from reviews.models import AuditHead, BankAccount, PaidInvoice, PurchaseOrder, Supplier
-from reviews.services import bank_accounts, imports, payment_plans, suppliers
+from reviews.services import bank_accounts, imports, payment_plans, suppliers, verification
 from reviews.workflow.errors import NotPermittedError, RefusedError
-from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
+from tests.support.bills import BUYER, IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
 from tests.support.invoices import codes, decide, fresh, screened
 from tests.support.tables import import_table, upload
 
@@ -150,12 +150,14 @@ def test_a_preview_and_a_second_import_change_nothing(supplier, admin, table, co
         ("suppliers", SUPPLIERS + f"Late Ltd,{SELLER.tax_id},,,,,\n", "belongs to Northwind"),
         ("suppliers", SUPPLIERS + f"{SELLER.name},DE136695976,,,,,\n", "has the tax id"),
         ("suppliers", SUPPLIERS + f"{STRANGER.name},,,,,,yes\n", "Row 2 is about the same one"),
+        ("suppliers", SUPPLIERS + f"Late Ltd,{BUYER.tax_id},,,,,\n", "your own company's"),
+        ("suppliers", SUPPLIERS + "Late Ltd,,,,,late,\n", "not one mail address"),
         ("purchase_orders", ORDERS + "PO-3,Nobody Ltd,EUR,1\n", "not on file"),
         ("purchase_orders", ORDERS + f"1,{SELLER.name},EUR,100\n", "Row 2 is about the same one"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
-def test_a_row_that_conflicts_undoes_those_before_it(supplier, table, content, cause):
+def test_a_row_that_conflicts_undoes_those_before_it(company, supplier, table, content, cause):
     with pytest.raises(RefusedError, match=f"Row 4: .*{cause}"):
         import_table(table, content)
     assert (Supplier.objects.count(), PurchaseOrder.objects.count()) == (1, 0)
@@ -168,6 +170,56 @@ def test_a_row_may_call_its_supplier_by_another_name_but_not_by_one_that_two_sha
     suppliers.save(values={"name": SELLER.name, "tax_id": "DE136695976"}, actor=admin)
     with pytest.raises(RefusedError, match="Row 2: Several suppliers"):
         import_table("purchase_orders", ORDERS)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_paid_invoice_that_gives_only_a_tax_id_finds_its_supplier_later(admin, by_hand):
+    import_table("suppliers", f"name\n{STRANGER.name}\n")
+    invoice = screened(make_bill(supplier=STRANGER, number="77"), supplier_tax_id=None, iban=None)
+    import_table("paid_invoices", f"{HEADER}DE 136 695 976,77,2026-01-05,EUR,120\nAcme,1,2026-01-05,EUR,5\n")
+    assert fresh(invoice).state == "awaiting_approval"
+    if by_hand:
+        suppliers.save(supplier_id=invoice.supplier_id, values={"tax_id": "DE136695976"}, actor=admin)
+    else:
+        import_table("suppliers", f"name,tax_id\n{STRANGER.name},DE136695976\n")
+    assert (fresh(invoice).state, codes(invoice)) == ("needs_review", ["possible_duplicate"])
+    assert PaidInvoice.objects.get(supplier=None).supplier_name == "Acme"
+
+
+@pytest.mark.parametrize(
+    "paid",
+    ["INV-77,2025-12-01,EUR,1", "77,2025-12-01,EUR,120", "77,2026-03-14,EUR,1"],
+    ids=["number", "total", "date"],
+)
+def test_an_import_sends_back_an_invoice_that_shares_only_one_value_with_its_twin(paid):
+    invoice = screened(make_bill(number="INV-77"))
+    import_table("paid_invoices", f"{HEADER}{SELLER.name},{paid}\n")
+    assert fresh(invoice).state == "needs_review"
+
+
+def test_rows_of_one_file_know_of_each_other(admin):
+    rows = f"Acme,,{IBAN}\nACME Ltd,111,{IBAN}\nAcme,222,\nAcme Limited,222,{OTHER_IBAN}\n"
+    assert import_table("suppliers", f"name,tax_id,iban\n{rows}").summary == "2 added, 2 changed, 0 unchanged"
+    assert list(Supplier.objects.values_list("tax_id", "accounts__iban")) == [
+        ("111", IBAN),
+        ("222", OTHER_IBAN),
+    ]
+    assert list(verification.problems()) == []
+
+
+@pytest.mark.parametrize(
+    ("table", "header", "row"),
+    [
+        ("suppliers", "name,tax_id,iban", "Firm {0},DE{0}," + IBAN),
+        ("purchase_orders", "number,supplier,currency,amount", "PO-{0}," + SELLER.name + ",EUR,5"),
+        ("accounts", "code,name", "{0},Goods"),
+    ],
+    ids="soa",
+)
+def test_a_row_costs_one_query(supplier, admin, django_assert_max_num_queries, table, header, row):
+    batch = upload(table, "\n".join([header, *map(row.format, range(1, 101))]))
+    with django_assert_max_num_queries(130):
+        assert imports.run(batch=batch, notation=Notation(), actor=admin).summary.startswith("100 added")
 
 
 def test_a_later_file_changes_an_orders_amount(supplier):

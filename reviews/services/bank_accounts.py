@@ -1,14 +1,15 @@
 """A supplier's bank account is proposed by one person, verified by another, and retired but never edited."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import stdnum.iban
 import stdnum.us.rtn
 from django.urls import reverse
 
-from reviews.models import BankAccount, Company, Event, Invoice, Payment, Role, Supplier, TableImport, User
+from reviews.models import BankAccount, Company, Event, Invoice, Payment, Role, Supplier, User
 from reviews.rules.text import identifier_key
 from reviews.services import checking, recalls, suppliers
+from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from reviews.workflow.guards import STAFF, clean_note, require_role
@@ -35,13 +36,19 @@ def propose(
     require_role(actor, *suppliers.KEEPERS)
     numbers = checked_numbers(iban, routing_number, account_number)
     with write_lock():
-        live = suppliers.current(supplier.pk).accounts.exclude(status=Status.RETIRED).filter(**numbers)
-        if live.exists():
+        supplier = suppliers.current(supplier.pk)
+        if supplier.accounts.exclude(status=Status.RETIRED).filter(**numbers).exists():
             raise RefusedError("That account is on file already.")
-        event = add(supplier, numbers, holder_name=holder_name, is_savings=is_savings, actor=actor)
-        ask_for_verification(event, supplier)
+        account = BankAccount(
+            supplier=supplier,
+            holder_name=holder_name or supplier.name,
+            is_savings=is_savings and not numbers["iban"],
+            proposed_by=actor,
+            **numbers,
+        )
+        add_and_ask(account)
         checking.refresh_waiting(supplier.invoices.all())
-        return live.get()
+    return account
 
 
 def verify(*, account_id: int, actor: User, note: str) -> None:
@@ -65,7 +72,7 @@ def verify_batch(*, account_ids: Collection[int], actor: User, note: str) -> Non
             raise StaleError("Some of these accounts can no longer be verified together. None was verified.")
         for account in accounts:
             _verify(account, actor, note)
-        checking.refresh_waiting(Invoice.objects.filter(supplier__in={a.supplier_id for a in accounts}))
+    recheck(Invoice.objects.filter(supplier__in={account.supplier_id for account in accounts}))
 
 
 def retire(*, account_id: int, actor: User, note: str) -> None:
@@ -80,28 +87,22 @@ def retire(*, account_id: int, actor: User, note: str) -> None:
         recalls.recall(paid_there, f"{actor} retired its bank account: {note}")
 
 
-def add(
-    supplier: Supplier,
-    numbers: dict[str, str],
-    *,
-    actor: User | None,
-    holder_name: str = "",
-    is_savings: bool = False,
-    batch: TableImport | None = None,
-) -> Event:
-    """Put checked numbers on file, unverified. The caller holds the write lock."""
-    account = supplier.accounts.create(
-        holder_name=holder_name or supplier.name,
-        is_savings=is_savings and not numbers["iban"],
-        proposed_by=actor,
-        batch=batch,
-        **numbers,
+def add_all(accounts: Sequence[BankAccount]) -> list[Event]:
+    """Put new accounts with checked numbers on file, unverified. The caller holds the write lock."""
+    return audit.append(
+        audit.Entry(
+            "import_account" if account.batch_id else "propose_account",
+            account.proposed_by,
+            subject=account.supplier,
+            data=_quote(account),
+        )
+        for account in BankAccount.objects.bulk_create(accounts)
     )
-    action = "import_account" if batch else "propose_account"
-    return audit.record(action, actor=actor, subject=supplier, data=_quote(account))
 
 
-def ask_for_verification(event: Event, supplier: Supplier) -> None:
+def add_and_ask(account: BankAccount) -> None:
+    """Add one, and ask the payers to verify it."""
+    (event,), supplier = add_all([account]), account.supplier
     text = f"A bank account of {supplier} needs a second person to verify it."
     notify(event, User.objects.holding(Role.PAYER), text=text, path=supplier.get_absolute_url())
 

@@ -4,7 +4,7 @@ import io
 import math
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 from django.db import transaction
@@ -13,14 +13,15 @@ from django.utils import timezone
 from reviews.formats import tables
 from reviews.formats.cells import Notation, Record, records
 from reviews.formats.columns import Column, find_table
-from reviews.models import TableImport, User
+from reviews.models import Invoice, TableImport, User
 from reviews.rules.text import one_line
 from reviews.services import documents
-from reviews.services.importers.accounts import AccountImporter
 from reviews.services.importers.base import Importer, Outcome
+from reviews.services.importers.ledger_codes import LedgerCodeImporter
 from reviews.services.importers.orders import OrderImporter
 from reviews.services.importers.paid_invoices import PaidInvoiceImporter
 from reviews.services.importers.suppliers import SupplierImporter
+from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
@@ -30,7 +31,7 @@ IMPORTERS: dict[str, type[Importer]] = {
     "suppliers": SupplierImporter,
     "purchase_orders": OrderImporter,
     "paid_invoices": PaidInvoiceImporter,
-    "accounts": AccountImporter,
+    "accounts": LedgerCodeImporter,
 }
 
 
@@ -74,11 +75,12 @@ def run(*, batch: TableImport, notation: Notation, actor: User | None, seconds: 
     """It gives up, and imports nothing, once its rows have held the write lock for `seconds`."""
     report = _pass_over(batch, notation, actor, seconds, keep=True)
     if report.problems:
-        others = len(report.problems) - 1
-        more = f" {others:,} more {'rows have problems' if others > 1 else 'row has a problem'}." * bool(
-            others
-        )
-        raise RefusedError(f"{report.problems[0]}{more} Nothing was imported.")
+        first, *others = report.problems
+        have = "rows have problems" if len(others) > 1 else "row has a problem"
+        more = f" {len(others):,} more {have}." if others else ""
+        raise RefusedError(f"{first}{more} Nothing was imported.")
+    if report.changes_something:
+        recheck(Invoice.objects.all())
     return report
 
 
@@ -97,7 +99,7 @@ def _pass_over(
         _check_size(len(table.lines), importer.max_rows)
     except tables.TableError as error:
         return Report((), (), (str(error),), ())
-    read = list(records(table, notation))
+    read = [(record, _cleaned(importer, record)) for record in records(table, notation)]
     ignored = [one_line(f"Columns that are not used: {', '.join(table.ignored)}.", 500)] * bool(table.ignored)
     with write_lock():
         rows, problems = _take(importer, read, until=time.monotonic() + seconds)
@@ -118,20 +120,28 @@ def _check_size(rows: int, limit: int) -> None:
         raise tables.TableError(f"The table has {rows:,} rows. Import it in parts of at most {limit:,}.")
 
 
+def _cleaned(importer: Importer, record: Record) -> Record:
+    try:
+        return record if record.problem else replace(record, values=dict(importer.clean(record.values)))
+    except RefusedError as refusal:
+        return replace(record, problem=str(refusal))
+
+
 def _take(
-    importer: Importer, read: list[Record], *, until: float
+    importer: Importer, read: list[tuple[Record, Record]], *, until: float
 ) -> tuple[list[tuple[Record, Outcome]], list[str]]:
+    """`read` has each row as the file gives it, which the report shows, and as it was cleaned."""
     rows, problems = [], []
-    for record in read:
+    for record, cleaned in read:
         if time.monotonic() >= until:
             raise RefusedError(
                 f"It was stopped at row {record.number:,}, because everyone else has to wait for it. "
                 "Nothing was imported. Import it in smaller parts, or with the import_table command."
             )
         try:
-            if record.problem:
-                raise RefusedError(record.problem)
-            rows.append((record, importer.take(record.number, record.values)))
+            if cleaned.problem:
+                raise RefusedError(cleaned.problem)
+            rows.append((record, importer.take(record.number, cleaned.values)))
         except RefusedError as refusal:
             problems.append(f"Row {record.number}: {refusal}")
     return rows, problems

@@ -2,6 +2,7 @@
 
 from reviews.models import BankAccount, Invoice, Role, State, Supplier, User
 from reviews.services import bank_accounts, checking, recalls, suppliers
+from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_role
@@ -31,7 +32,7 @@ def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
         recalls.recall(merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}")
         merged.invoices.update(supplier=kept)
         recalls.recall_duplicates(kept.invoices.all())
-        checking.refresh_waiting(Invoice.objects.all())
+    recheck(Invoice.objects.all())
 
 
 def _refuse_an_unsafe_merge(merged: Supplier, kept: Supplier) -> None:
@@ -67,14 +68,12 @@ def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
     for account in merged.accounts.exclude(status=BankAccount.Status.RETIRED):
         bank_accounts.mark_retired(account, actor=actor, note=f"Merged into {kept}.")
         if not kept.accounts.filter(**account.numbers).exists():
-            event = bank_accounts.add(
-                kept,
-                account.numbers,
-                holder_name=account.holder_name,
-                is_savings=account.is_savings,
-                actor=actor,
-            )
-            bank_accounts.ask_for_verification(event, kept)
+            details = {
+                "holder_name": account.holder_name,
+                "is_savings": account.is_savings,
+                **account.numbers,
+            }
+            bank_accounts.add_and_ask(BankAccount(supplier=kept, proposed_by=actor, **details))
 
 
 def _move_paid_invoices(merged: Supplier, kept: Supplier) -> None:

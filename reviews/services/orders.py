@@ -7,7 +7,8 @@ from typing import Any
 from reviews.models import Controls, Invoice, PurchaseOrder, Role, Supplier, User
 from reviews.rules import money
 from reviews.rules.text import order_key
-from reviews.services import checking, suppliers
+from reviews.services import suppliers
+from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
@@ -27,14 +28,21 @@ def save(
     require_role(actor, *suppliers.KEEPERS)
     with write_lock():
         order = PurchaseOrder.objects.get(pk=order_id) if order_id else PurchaseOrder()
+        if other := PurchaseOrder.objects.filter(key=order_key(number)).exclude(pk=order_id or 0).first():
+            raise RefusedError(f"Order {other} is on file already.")
+        is_first, old_key = not PurchaseOrder.objects.exists(), order.key
         values = {"number": number, "currency": currency, "amount": amount, "is_closed": is_closed}
-        write(order, suppliers.current(supplier.pk), values, actor)
-        checking.refresh_waiting(Invoice.objects.exclude(order_key=""))
+        if entry := write(order, suppliers.current(supplier.pk), values, actor):
+            audit.append([entry])
+    quoting = Invoice.objects.exclude(order_key="")  # From the first order on, each must be on file.
+    recheck(quoting if is_first else quoting.filter(order_key__in=[old_key, order.key]))
     return order
 
 
-def write(order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], actor: User | None) -> bool:
-    """Save and record, under the caller's lock, without checking any invoice again. True if changed."""
+def write(
+    order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], actor: User | None
+) -> audit.Entry | None:
+    """Save it under the caller's lock. Gives the event for the caller to append, if anything changed."""
     amount, currency, key = values["amount"], values["currency"], order_key(values["number"])
     if not key:
         raise RefusedError("An order needs a number.")
@@ -43,8 +51,6 @@ def write(order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], a
         raise RefusedError(
             f"An order's amount is not negative, and has at most 12 digits and {places} decimals."
         )
-    if order.key != key and (other := PurchaseOrder.objects.filter(key=key).first()):
-        raise RefusedError(f"Order {other} is on file already.")
     before = _shown(order) if order.pk else {}
     order.number, order.key, order.supplier, order.currency = values["number"], key, supplier, currency
     order.amount_minor = money.to_minor(amount, currency)
@@ -52,17 +58,17 @@ def write(order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], a
     changes = {
         name: (before.get(name), new) for name, new in _shown(order).items() if before.get(name, False) != new
     }
-    if changes:
-        order.save()
-        audit.record("change_order" if before else "add_order", actor=actor, subject=order, changes=changes)
-    return bool(changes)
+    if not changes:
+        return None
+    order.save()
+    return audit.Entry("change_order" if before else "add_order", actor, subject=order, changes=changes)
 
 
 def set_controls(*, values: Mapping[str, Any], actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
         audit.save_and_record(Controls.objects.get_or_create(pk=1)[0], values, actor=actor)
-        checking.refresh_waiting(Invoice.objects.all())
+    recheck(Invoice.objects.all())
 
 
 def _shown(order: PurchaseOrder) -> dict[str, object]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
-from reviews.models import Invoice, Reason, State, StoredReading, User
+from reviews.models import Invoice, Reason, State, StoredReading, Supplier, User
 from reviews.rules.coding import Coding, faults, imbalance, in_percentages
 from reviews.rules.details import Changes, Details
 from reviews.rules.findings import Code
@@ -50,13 +50,16 @@ def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> I
         changes |= recoded
         if changes or confirmed:
             move(invoice, invoice.correct, actor=actor, changes=changes, data={"confirmed": confirmed})
-        added = _put_on_file(invoice, review, actor)
+        new_supplier = _add_supplier(invoice, review, actor)
+        proposed = _propose_account(invoice, review, actor)
         _code(invoice, review, actor, is_changed=bool(recoded))
         checking.refresh(invoice)
         waived = _waive(invoice, review.waivers, actor)
         invoice.save()
-        if changes or confirmed or added or waived:
+        if changes or confirmed or new_supplier or proposed or waived:
             invoice.editors.add(actor)
+    if new_supplier:
+        suppliers.recheck_invoices(new_supplier)
     return invoice
 
 
@@ -103,26 +106,23 @@ def changes_since_reading(invoice: Invoice) -> Changes:
     return (Details.from_reading(stored.result) if stored else Details()).changes_to(invoice.details)
 
 
-def _put_on_file(invoice: Invoice, review: Review, actor: User) -> bool:
-    """Add the supplier and propose the account where the reviewer asked, unless that has been done."""
-    details, added = review.details, False
-    match = checking.identify(invoice)
-    if review.add_supplier and not match.suppliers:
-        values = {"name": details.supplier_name, "tax_id": details.supplier_tax_id}
-        invoice.supplier = suppliers.save(values={**values, "po_required": review.po_required}, actor=actor)
-        audit.record("add_its_supplier", actor=actor, invoice=invoice)
-        added = True
-    supplier = invoice.supplier
-    if (
-        review.propose_account
-        and details.iban
-        and supplier
-        and not bank_accounts.on_file(supplier, details.iban)
-    ):
-        account = bank_accounts.propose(supplier=supplier, iban=details.iban, actor=actor)
-        audit.record("propose_its_account", actor=actor, invoice=invoice, data={"account": str(account)})
-        added = True
-    return added
+def _add_supplier(invoice: Invoice, review: Review, actor: User) -> Supplier | None:
+    """Point the invoice at its supplier. If it has none and the reviewer asked for that, add one."""
+    if checking.identify(invoice).suppliers or not review.add_supplier:
+        return None
+    values = {"name": review.details.supplier_name, "tax_id": review.details.supplier_tax_id}
+    invoice.supplier = suppliers.write(Supplier(), {**values, "po_required": review.po_required}, actor)
+    audit.record("add_its_supplier", actor=actor, invoice=invoice)
+    return invoice.supplier
+
+
+def _propose_account(invoice: Invoice, review: Review, actor: User) -> bool:
+    supplier, iban = invoice.supplier, review.details.iban
+    if not (review.propose_account and iban and supplier) or bank_accounts.on_file(supplier, iban):
+        return False
+    account = bank_accounts.propose(supplier=supplier, iban=iban, actor=actor)
+    audit.record("propose_its_account", actor=actor, invoice=invoice, data={"account": str(account)})
+    return True
 
 
 def _code(invoice: Invoice, review: Review, actor: User, *, is_changed: bool) -> None:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import BigIntegerField, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce, Upper
 
 from reviews.models import Company, Invoice, PaidInvoice, Role, Supplier, SupplierAlias, User
 from reviews.rules.text import identifier_key, name_key
 from reviews.services import checking, matching, recalls
+from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError, StaleError
 from reviews.workflow.guards import STAFF, clean_note, require_role
@@ -20,15 +22,8 @@ def save(*, values: Mapping[str, Any], actor: User, supplier_id: int | None = No
     """`values` may hold `aliases`, a list of the other names that it bills under."""
     require_role(actor, *KEEPERS)
     with write_lock():
-        supplier = current(supplier_id) if supplier_id else Supplier()
-        write(supplier, {name: value for name, value in values.items() if name != "aliases"}, actor)
-        if "aliases" in values:
-            _set_aliases(supplier, values["aliases"], actor)
-        adopt_paid_invoices(supplier)
-        checking.refresh_waiting(
-            Invoice.objects.filter(Q(supplier=supplier) | Q(supplier=None) | _named(supplier))
-        )
-        recalls.recall_duplicates(supplier.invoices.all())
+        supplier = write(current(supplier_id) if supplier_id else Supplier(), values, actor)
+    recheck_invoices(supplier)
     return supplier
 
 
@@ -60,25 +55,61 @@ def current(supplier_id: int) -> Supplier:
     raise StaleError("That supplier has been merged into another.")
 
 
-def write(supplier: Supplier, values: Mapping[str, Any], actor: User | None) -> bool:
-    """Save and record, under the caller's lock, without checking any invoice again. True if changed."""
+def write(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplier:
+    """The caller holds the write lock, and calls `recheck_invoices` after it."""
     name = values.get("name", supplier.name).strip()
     tax_id = identifier_key(values.get("tax_id", supplier.tax_id))
-    _refuse_a_twin(supplier, name, tax_id)
+    if not name:
+        raise RefusedError("A supplier needs a name.")
+    refuse_our_tax_id(tax_id, Company.load())
+    for other in matching.suppliers_for(name="", tax_id=tax_id):
+        if other != supplier:
+            raise RefusedError(f"{other} is on file with that tax id.")
+    refuse_a_namesake(supplier, tax_id, matching.suppliers_for(name=name, tax_id=""))
     supplier.name_key = name_key(name)
-    return bool(audit.save_and_record(supplier, {**values, "name": name, "tax_id": tax_id}, actor=actor))
+    details = {field: value for field, value in values.items() if field != "aliases"}
+    audit.save_and_record(supplier, {**details, "name": name, "tax_id": tax_id}, actor=actor)
+    if "aliases" in values:
+        _set_aliases(supplier, values["aliases"], actor)
+    adopt_paid_invoices()
+    recalls.recall_duplicates(supplier.invoices.all())
+    return supplier
 
 
-def adopt_paid_invoices(supplier: Supplier) -> None:
-    """Those that were imported under one of its names before it was on file."""
-    keys = [supplier.name_key, *supplier.aliases.values_list("name_key", flat=True)]
-    PaidInvoice.objects.filter(supplier=None, supplier_key__in=keys).update(supplier=supplier)
+def recheck_invoices(supplier: Supplier) -> None:
+    """Its own, and all that may prove to be."""
+    theirs = Q(supplier=supplier) | Q(supplier=None) | Q(supplier_key=supplier.name_key)
+    if supplier.tax_id:
+        theirs |= Q(supplier_tax_id=supplier.tax_id)
+    recheck(Invoice.objects.filter(theirs))
 
 
-def _named(supplier: Supplier) -> Q:
-    return Q(supplier_key=supplier.name_key) | (
-        Q(supplier_tax_id=supplier.tax_id) if supplier.tax_id else Q()
+def adopt_paid_invoices() -> set[int]:
+    """Those that were imported under a name or tax id before it was on file. Gives their suppliers' ids."""
+    key = OuterRef("supplier_key")
+    owner = Coalesce(
+        *(
+            Subquery(rows.filter(match).order_by("pk")[:1])
+            for match in (Q(name_key=key), Q(tax_id=Upper(key)))
+            for rows in (Supplier.objects.values("pk"), SupplierAlias.objects.values("supplier"))
+        ),
+        output_field=BigIntegerField(),
     )
+    found = PaidInvoice.objects.annotate(owner=owner).filter(supplier=None, owner__isnull=False)
+    if owners := set(found.values_list("owner", flat=True)):
+        found.update(supplier=owner)
+    return owners
+
+
+def refuse_our_tax_id(tax_id: str, company: Company) -> None:
+    if tax_id and tax_id == identifier_key(company.tax_id):
+        raise RefusedError("That tax id is your own company's, not the supplier's.")
+
+
+def refuse_a_namesake(supplier: Supplier, tax_id: str, namesakes: Iterable[Supplier]) -> None:
+    for other in namesakes:
+        if other != supplier and not (tax_id and other.tax_id):
+            raise RefusedError(f"{other} is on file already. Two suppliers of one name each need a tax id.")
 
 
 def _set_block(supplier: Supplier, action: str, reason: str, *, actor: User, note: str) -> None:
@@ -103,16 +134,3 @@ def _set_aliases(supplier: Supplier, names: Iterable[str], actor: User) -> None:
         )
         changes = {"other_names": (", ".join(before), ", ".join(after))}
         audit.record("change_supplier", actor=actor, subject=supplier, changes=changes)
-
-
-def _refuse_a_twin(supplier: Supplier, name: str, tax_id: str) -> None:
-    if not name:
-        raise RefusedError("A supplier needs a name.")
-    if tax_id and tax_id == identifier_key(Company.load().tax_id):
-        raise RefusedError("That tax id is your own company's, not the supplier's.")
-    for other in matching.suppliers_for(name="", tax_id=tax_id):
-        if other != supplier:
-            raise RefusedError(f"{other} is on file with that tax id.")
-    for other in matching.suppliers_for(name=name, tax_id=""):
-        if other != supplier and not (tax_id and other.tax_id):
-            raise RefusedError(f"{other} is on file already. Two suppliers of one name each need a tax id.")

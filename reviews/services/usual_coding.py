@@ -2,10 +2,10 @@
 
 import msgspec
 
-from reviews.models import Role, Supplier, User
+from reviews.models import User
 from reviews.models.coding import UsualCoding
 from reviews.rules.coding import WHOLE, Coding, faults, unusable_codes
-from reviews.services import checking, coding
+from reviews.services import checking, coding, suppliers
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
@@ -14,11 +14,11 @@ from reviews.workflow.lock import write_lock
 
 def save(*, supplier_id: int, splits: Coding, actor: User) -> None:
     """No splits means that it has none."""
-    require_role(actor, Role.REVIEWER, Role.ADMIN)
+    require_role(actor, *suppliers.KEEPERS)
     with write_lock():
         if problem := _problem(splits):
             raise RefusedError(problem)
-        supplier = Supplier.objects.get(pk=supplier_id)
+        supplier = suppliers.current(supplier_id)
         if changes := coding.changes(coding.usual(supplier_id), splits):
             supplier.usual_codings.all().delete()
             if splits:

@@ -4,7 +4,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews.models import Company, Event, Invoice, Notice, Payment, PaymentRun, Role, User
-from reviews.services import checking, payments
+from reviews.services import payments
+from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_role
@@ -51,9 +52,7 @@ def confirm(*, run_id: int, actor: User, note: str) -> None:
         payments.reopen(run.payments.live(), Payment.Status.VOIDED, actor=asker, note=why)
         text = f"{run} was voided, and its invoices are back in review."
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=why, path=reverse("review_next"))
-    for invoice_id in list(run.payments.values_list("invoice", flat=True)):
-        with write_lock():  # One at a time, because checking a whole run again would hold it too long.
-            checking.refresh_waiting(Invoice.objects.filter(pk=invoice_id))
+    recheck(Invoice.objects.filter(payments__run=run))
 
 
 def decline(*, run_id: int, actor: User, note: str) -> None:

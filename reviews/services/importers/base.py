@@ -6,10 +6,14 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, ClassVar
 
+from django.db.models import Model
+
 from reviews.formats.columns import Column
-from reviews.models import Role, Supplier, TableImport, User
+from reviews.models import Role, TableImport, User
 from reviews.rules import money
-from reviews.services import matching, suppliers
+from reviews.services import suppliers
+from reviews.services.importers.directory import Directory
+from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 
 Values = Mapping[str, Any]
@@ -26,7 +30,10 @@ class Outcome(StrEnum):
 
 
 class Importer(ABC):
-    """One pass over one file, under the write lock. If any row is refused, the pass is rolled back."""
+    """One pass over one file. If any row is refused, the pass is rolled back.
+
+    Everyone else waits for `take` and `finish`, so they look up in memory and append events in bulk.
+    """
 
     label: ClassVar[str]
     columns: ClassVar[tuple[Column, ...]]
@@ -36,15 +43,32 @@ class Importer(ABC):
     def __init__(self, batch: TableImport, actor: User | None) -> None:
         self.batch, self.actor = batch, actor
         self.remarks: list[str] = []
+        self.entries: list[audit.Entry] = []
         self._said: dict[tuple[Hashable, str], tuple[int, object]] = {}
+
+    def clean(self, values: Values) -> Values:
+        """Before the lock: all that a row can be refused for by itself. Gives what `take` will get."""
+        return values
 
     @abstractmethod
     def take(self, row: int, values: Values) -> Outcome:
-        """Put one row on file, or raise `RefusedError`."""
+        """Under the lock: put one row on file, or raise `RefusedError`."""
 
-    @abstractmethod
     def finish(self) -> None:
-        """Called once every row has been taken."""
+        """Still under the lock, once every row has been taken."""
+        audit.append(self.entries)
+
+    def save(self, instance: Model, values: Values) -> bool:
+        """As `audit.save_and_record`, but its event waits for `finish`. True if anything changed."""
+        is_new = instance._state.adding
+        pairs = ((name, None if is_new else getattr(instance, name), new) for name, new in values.items())
+        if changes := {name: (old, new) for name, old, new in pairs if old != new}:
+            for name, new in values.items():
+                setattr(instance, name, new)
+            instance.save(update_fields=None if is_new else changes)
+            action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"
+            self.entries.append(audit.Entry(action, self.actor, subject=instance, changes=changes))
+        return bool(changes)
 
     def refuse_a_contradiction(self, row: int, subject: Hashable, values: Values) -> None:
         """Two rows about one thing must agree, or the order of the rows would decide."""
@@ -55,18 +79,11 @@ class Importer(ABC):
                     f"Row {earlier} is about the same one, with another {name.replace('_', ' ')}."
                 )
 
-    def supplier_called(self, name: str) -> Supplier | None:
-        """By its name, another name of it, or its tax id."""
-        if len(found := self._directory.called(name)) > 1:
-            raise RefusedError(f"Several suppliers are called {name}. Give its tax id in place of its name.")
-        return found[0] if found else None
-
     @cached_property
-    def _directory(self) -> matching.Directory:
-        return matching.Directory()
+    def directory(self) -> Directory:
+        return Directory()
 
 
-def known_currency(code: str) -> str:
+def require_currency(code: str) -> None:
     if not money.is_known_currency(code):
         raise RefusedError(f"The currency “{code}” is not a three-letter code, such as EUR or USD.")
-    return code

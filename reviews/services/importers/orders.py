@@ -1,12 +1,14 @@
 """Importing purchase orders. One that is on file takes the amount in the file."""
 
+from functools import cached_property
+
 from reviews.formats import cells
 from reviews.formats.columns import Column
-from reviews.models import Invoice, PurchaseOrder
+from reviews.models import PurchaseOrder, TableImport, User
 from reviews.rules.details import MAX_LENGTHS
 from reviews.rules.text import order_key
-from reviews.services import checking, orders
-from reviews.services.importers.base import Importer, Outcome, Values, known_currency
+from reviews.services import orders
+from reviews.services.importers.base import Importer, Outcome, Values, require_currency
 from reviews.workflow.errors import RefusedError
 
 
@@ -20,17 +22,30 @@ class OrderImporter(Importer):
         Column("is_closed", cells.flag),
     )
 
+    def __init__(self, batch: TableImport, actor: User | None) -> None:
+        super().__init__(batch, actor)
+        self._keys: set[str] = set()
+
+    def clean(self, values: Values) -> Values:
+        require_currency(values["currency"])
+        self._keys.add(order_key(values["number"]))
+        return values
+
     def take(self, row: int, values: Values) -> Outcome:
-        key, supplier = order_key(values["number"]), self.supplier_called(values["supplier"])
+        key, supplier = order_key(values["number"]), self.directory.called(values["supplier"])
         if supplier is None:
             raise RefusedError(f"The supplier “{values['supplier']}” is not on file. Import or add it first.")
-        known_currency(values["currency"])
         self.refuse_a_contradiction(row, key, {**values, "supplier": supplier})
-        order = PurchaseOrder.objects.filter(key=key).select_related("supplier").first() or PurchaseOrder()
+        order = self._on_file.get(key) or PurchaseOrder()
         is_new = order.pk is None
         if not is_new and (order.supplier, order.currency) != (supplier, values["currency"]):
             raise RefusedError(f"Order {order} is on file for {order.supplier}, in {order.currency}.")
-        return Outcome.of(is_new=is_new, has_changed=orders.write(order, supplier, values, self.actor))
+        if entry := orders.write(order, supplier, values, self.actor):
+            self.entries.append(entry)
+        self._on_file[key] = order
+        return Outcome.of(is_new=is_new, has_changed=entry is not None)
 
-    def finish(self) -> None:
-        checking.refresh_waiting(Invoice.objects.exclude(order_key=""))
+    @cached_property
+    def _on_file(self) -> dict[str, PurchaseOrder]:
+        """Only those that the file names, of however many."""
+        return PurchaseOrder.objects.select_related("supplier").in_bulk(self._keys, field_name="key")

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from django.db.models import Q, QuerySet
+
 from extraction.reading import Kind
 from reviews.formats import cells
 from reviews.formats.columns import Column
@@ -9,8 +11,8 @@ from reviews.models import Invoice, PaidInvoice, TableImport, User
 from reviews.rules import money
 from reviews.rules.details import MAX_LENGTHS
 from reviews.rules.text import name_key, number_key
-from reviews.services import checking, recalls
-from reviews.services.importers.base import Importer, Outcome, Values, known_currency
+from reviews.services import recalls
+from reviews.services.importers.base import Importer, Outcome, Values, require_currency
 from reviews.workflow.errors import RefusedError
 
 _IDENTITY = ("kind", "number_key", "invoice_date", "currency", "total_minor")
@@ -31,23 +33,27 @@ class PaidInvoiceImporter(Importer):
         super().__init__(batch, actor)
         self._new: list[PaidInvoice] = []
 
-    def take(self, row: int, values: Values) -> Outcome:
-        total, currency = values["total"], known_currency(values["currency"])
+    def clean(self, values: Values) -> Values:
+        total, currency = values["total"], values["currency"]
+        require_currency(currency)
         if not money.fits(total, currency):
             raise RefusedError(
                 f"The total {total} has more than 12 digits or {money.digits(currency)} decimals."
             )
+        return {
+            "kind": Kind.CREDIT_NOTE.value if total < 0 else Kind.INVOICE.value,
+            "supplier_name": values["supplier"],
+            "supplier_key": name_key(values["supplier"]),
+            "invoice_number": values["invoice_number"],
+            "number_key": number_key(values["invoice_number"]),
+            "invoice_date": values["invoice_date"],
+            "currency": currency,
+            "total_minor": money.to_minor(abs(total), currency),
+        }
+
+    def take(self, row: int, values: Values) -> Outcome:
         paid = PaidInvoice(
-            batch=self.batch,
-            kind=Kind.CREDIT_NOTE.value if total < 0 else Kind.INVOICE.value,
-            supplier=self.supplier_called(values["supplier"]),
-            supplier_name=values["supplier"],
-            supplier_key=name_key(values["supplier"]),
-            invoice_number=values["invoice_number"],
-            number_key=number_key(values["invoice_number"]),
-            invoice_date=values["invoice_date"],
-            currency=currency,
-            total_minor=money.to_minor(abs(total), currency),
+            batch=self.batch, supplier=self.directory.called(values["supplier_name"]), **values
         )
         details = [getattr(paid, name) for name in _IDENTITY]
         identities = {(owner, *details) for owner in (paid.supplier_id, paid.supplier_key) if owner}
@@ -64,9 +70,15 @@ class PaidInvoiceImporter(Importer):
             self.remarks.append(
                 f"Not on file, and so matched by name alone: {', '.join(strangers[:3])}{more}."
             )
-        checking.refresh_waiting(Invoice.objects.all())
-        for invoice in recalls.recall_duplicates(Invoice.objects.all()):
+        for invoice in recalls.recall_duplicates(self._near_the_new()):
             self.remarks.append(f"{invoice} may have been paid already, and goes back to review.")
+
+    def _near_the_new(self) -> QuerySet[Invoice]:
+        """Every likeness needs the same number, total or date, so the rest need not hold the lock."""
+        near = Q()
+        for name in ("number_key", "total_minor", "invoice_date"):
+            near |= Q(**{f"{name}__in": self.batch.paid_invoices.values(name)})
+        return Invoice.objects.filter(near)
 
     @cached_property
     def _known(self) -> set[tuple[object, ...]]:

@@ -1,16 +1,19 @@
 """Importing suppliers. Their accounts arrive unverified, and an empty cell changes nothing."""
 
+from collections import defaultdict
+from functools import cached_property
+
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.urls import reverse
 
 from reviews.formats import cells
 from reviews.formats.columns import Column
-from reviews.models import Event, Invoice, Role, Supplier, TableImport, User
+from reviews.models import BankAccount, Company, Invoice, Role, Supplier, TableImport, User
 from reviews.rules.details import MAX_LENGTHS
 from reviews.rules.text import identifier_key, is_same_tax_id, is_similar_name, name_key
-from reviews.services import bank_accounts, checking, matching, recalls, suppliers
-from reviews.services.importers.base import Importer, Outcome, Values, known_currency
+from reviews.services import bank_accounts, recalls, suppliers
+from reviews.services.importers.base import Importer, Outcome, Values, require_currency
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.outbox import notify
 
@@ -32,41 +35,86 @@ class SupplierImporter(Importer):
 
     def __init__(self, batch: TableImport, actor: User | None) -> None:
         super().__init__(batch, actor)
-        self._listed: set[int] = set()
-        self._last_account: Event | None = None
+        self._company = Company.load()
+        self._listed: set[Supplier] = set()
+        self._new_accounts: list[BankAccount] = []
+
+    def clean(self, values: Values) -> Values:
+        numbers, details = _numbers(values), {n: value for n, value in values.items() if n not in _ACCOUNT}
+        if "currency" in details:
+            require_currency(details["currency"])
+        if tax_id := identifier_key(details.pop("tax_id", "")):
+            suppliers.refuse_our_tax_id(tax_id, self._company)
+            details["tax_id"] = tax_id
+        if "email" in details:
+            _require_email(details["email"])
+        return {**details, "numbers": numbers}
 
     def take(self, row: int, values: Values) -> Outcome:
-        numbers = _numbers(values)
-        details = _checked({name: value for name, value in values.items() if name not in _ACCOUNT})
-        supplier = _on_file(details.pop("name"), details.get("tax_id", ""), self._listed)
+        details = dict(values)
+        name, numbers = details.pop("name"), details.pop("numbers")
+        supplier = self._find(name, details.get("tax_id", "")) or Supplier(name=name, name_key=name_key(name))
         is_new = supplier.pk is None
         if supplier.tax_id:
             details.pop("tax_id", None)
-        has_changed = suppliers.write(supplier, details, self.actor)
-        self._listed.add(supplier.pk)
-        self.refuse_a_contradiction(row, supplier.pk, details)
-        # A retired account counts as known, so that an old file cannot bring it back.
-        if numbers and not supplier.accounts.filter(**numbers).exists():
-            if not is_new and supplier.accounts.exclude(batch=self.batch).exists():
-                self.remarks.append(f"Row {row} gives {supplier} another bank account. It needs a call back.")
-            self._last_account = bank_accounts.add(supplier, numbers, actor=self.actor, batch=self.batch)
-            has_changed = True
-        if is_new:
-            suppliers.adopt_paid_invoices(supplier)
-        return Outcome.of(is_new=is_new, has_changed=has_changed)
+        tax_id = details.get("tax_id", supplier.tax_id)
+        suppliers.refuse_a_namesake(supplier, tax_id, self.directory.with_name(supplier.name))
+        has_changed = self.save(supplier, {"name": supplier.name, **details})
+        self.directory.enter(supplier)
+        self._listed.add(supplier)
+        self.refuse_a_contradiction(row, supplier, details)
+        has_new_account = bool(numbers) and self._add_account(row, supplier, numbers)
+        return Outcome.of(is_new=is_new, has_changed=has_changed or has_new_account)
 
     def finish(self) -> None:
-        if self._last_account:
+        super().finish()
+        if events := bank_accounts.add_all(self._new_accounts):
             self.remarks.append(
                 "Nothing is paid to an imported account until a second person has verified it."
             )
-            text, payers = (
-                "Imported bank accounts need a second person to verify them.",
-                User.objects.holding(Role.PAYER),
+            text = "Imported bank accounts need a second person to verify them."
+            notify(
+                events[-1], User.objects.holding(Role.PAYER), text=text, path=reverse("unverified_accounts")
             )
-            notify(self._last_account, payers, text=text, path=reverse("unverified_accounts"))
-        checking.refresh_waiting(Invoice.objects.all())
-        recalls.recall_duplicates(Invoice.objects.all())
+        recalls.recall_duplicates(Invoice.objects.filter(supplier__in=suppliers.adopt_paid_invoices()))
+
+    def _find(self, name: str, tax_id: str) -> Supplier | None:
+        """The supplier that the row is about. An import never renames one or changes its tax id."""
+        if holders := self.directory.with_tax_id(tax_id):
+            if not any(is_similar_name(name, known) for known in self.directory.names_of(holders[0])):
+                raise RefusedError(f"The tax id {tax_id} belongs to {holders[0]}.")
+            return holders[0]
+        namesakes = self.directory.with_name(name)
+        fitting = [s for s in namesakes if not (tax_id and s.tax_id) or is_same_tax_id(tax_id, s.tax_id)]
+        if len(fitting) > 1:
+            raise RefusedError(f"Several suppliers are called {name}. Give its tax id.")
+        if not fitting and not self._listed.issuperset(namesakes):  # Or the file lists both.
+            other = namesakes[0]
+            raise RefusedError(
+                f"{other} has the tax id {other.tax_id}. Change that, or add a namesake, by hand."
+            )
+        return fitting[0] if fitting else None
+
+    def _add_account(self, row: int, supplier: Supplier, numbers: dict[str, str]) -> bool:
+        """A retired account counts as known, so that an old file cannot bring it back."""
+        known = self._accounts[supplier.pk]
+        if any(account.numbers == numbers for account in known):
+            return False
+        if any(account.batch_id != self.batch.pk for account in known):
+            self.remarks.append(f"Row {row} gives {supplier} another bank account. It needs a call back.")
+        account = BankAccount(
+            supplier=supplier, holder_name=supplier.name, proposed_by=self.actor, batch=self.batch, **numbers
+        )
+        known.append(account)
+        self._new_accounts.append(account)
+        return True
+
+    @cached_property
+    def _accounts(self) -> dict[int, list[BankAccount]]:
+        by_supplier = defaultdict(list)
+        for account in BankAccount.objects.only("supplier", "batch", *_ACCOUNT):
+            by_supplier[account.supplier_id].append(account)
+        return by_supplier
 
 
 def _numbers(values: Values) -> dict[str, str]:
@@ -80,32 +128,8 @@ def _numbers(values: Values) -> dict[str, str]:
     return bank_accounts.checked_numbers(iban, routing, account) if iban or routing or account else {}
 
 
-def _checked(details: dict[str, str]) -> dict[str, str]:
-    if "currency" in details:
-        known_currency(details["currency"])
-    if "tax_id" in details:
-        details["tax_id"] = identifier_key(details["tax_id"])
-    if "email" in details:
-        try:
-            validate_email(details["email"])
-        except ValidationError:
-            raise RefusedError(f"The email “{details['email']}” is not one mail address.") from None
-    return details
-
-
-def _on_file(name: str, tax_id: str, listed: set[int]) -> Supplier:
-    """The supplier that the row is about, or a new one. An import never renames one or changes its tax id."""
-    if holders := matching.suppliers_for(name="", tax_id=tax_id):
-        names = [holders[0].name, *(alias.name for alias in holders[0].aliases.all())]
-        if not any(is_similar_name(name, known) for known in names):
-            raise RefusedError(f"The tax id {tax_id} belongs to {holders[0]}.")
-        return holders[0]
-    namesakes = matching.suppliers_for(name=name, tax_id="")
-    fitting = [s for s in namesakes if not (tax_id and s.tax_id) or is_same_tax_id(tax_id, s.tax_id)]
-    if len(fitting) > 1:
-        raise RefusedError(f"Several suppliers are called {name}. Give its tax id.")
-    if not fitting and any(other.pk not in listed for other in namesakes):  # Or the file lists both.
-        raise RefusedError(
-            f"{namesakes[0]} has the tax id {namesakes[0].tax_id}. Change that, or add a namesake, by hand."
-        )
-    return fitting[0] if fitting else Supplier(name=name, name_key=name_key(name))
+def _require_email(text: str) -> None:
+    try:
+        validate_email(text)
+    except ValidationError:
+        raise RefusedError(f"The email “{text}” is not one mail address.") from None

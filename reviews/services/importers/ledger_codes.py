@@ -1,15 +1,14 @@
 """Importing the ledger's accounts, cost centres and tax codes."""
 
+from functools import cached_property
+
 from reviews.formats import cells
 from reviews.formats.columns import Column
-from reviews.models import Invoice, Role
-from reviews.models.coding import LedgerCode
-from reviews.services import checking
+from reviews.models import LedgerCode, Role
 from reviews.services.importers.base import Importer, Outcome, Values
-from reviews.workflow import audit
 
 
-class AccountImporter(Importer):
+class LedgerCodeImporter(Importer):
     label = "Ledger codes"
     roles = (Role.ADMIN,)
     columns = (
@@ -22,11 +21,12 @@ class AccountImporter(Importer):
     def take(self, row: int, values: Values) -> Outcome:
         kind, code = values.get("kind", "account"), values["code"]
         details = {"name": values["code_name"]} | {n: values[n] for n in ("is_active",) if n in values}
-        self.refuse_a_contradiction(row, (kind, code.casefold()), details)
-        known = LedgerCode.objects.filter(kind=kind, code__iexact=code).first()
-        details = details if known else {"kind": kind, "code": code, **details}
-        changes = audit.save_and_record(known or LedgerCode(), details, actor=self.actor)
-        return Outcome.of(is_new=known is None, has_changed=bool(changes))
+        key = kind, code.casefold()
+        self.refuse_a_contradiction(row, key, details)
+        if is_new := key not in self._on_file:
+            self._on_file[key], details = LedgerCode(), {"kind": kind, "code": code, **details}
+        return Outcome.of(is_new=is_new, has_changed=self.save(self._on_file[key], details))
 
-    def finish(self) -> None:
-        checking.refresh_waiting(Invoice.objects.all())
+    @cached_property
+    def _on_file(self) -> dict[tuple[str, str], LedgerCode]:
+        return {(each.kind, each.code.casefold()): each for each in LedgerCode.objects.all()}

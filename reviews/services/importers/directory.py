@@ -1,0 +1,46 @@
+"""The suppliers in memory, since a query for each row of a file would hold the write lock too long."""
+
+from collections import defaultdict
+
+from reviews.models import Supplier, SupplierAlias
+from reviews.rules.text import identifier_key, name_key
+from reviews.workflow.errors import RefusedError
+
+
+class Directory:
+    """As they are now, so it is made under the lock. Each supplier is one instance, however it is found."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, list[Supplier]] = defaultdict(list)
+        self._by_tax_id: dict[str, list[Supplier]] = defaultdict(list)
+        self._aliases: dict[Supplier, list[str]] = defaultdict(list)
+        current = Supplier.objects.in_bulk()
+        for supplier in current.values():
+            self.enter(supplier)
+        for alias in SupplierAlias.objects.all():
+            self._index(alias, current[alias.supplier_id])
+            self._aliases[current[alias.supplier_id]].append(alias.name)
+
+    def enter(self, supplier: Supplier) -> None:
+        """One that is new, or has gained a tax id."""
+        self._index(supplier, supplier)
+
+    def with_name(self, name: str) -> list[Supplier]:
+        return self._by_name.get(name_key(name), [])
+
+    def with_tax_id(self, tax_id: str) -> list[Supplier]:
+        return self._by_tax_id.get(identifier_key(tax_id), [])
+
+    def names_of(self, supplier: Supplier) -> list[str]:
+        return [supplier.name, *self._aliases[supplier]]
+
+    def called(self, text: str) -> Supplier | None:
+        """By its name, another name of it, or its tax id."""
+        if len(found := {*self.with_name(text), *self.with_tax_id(text)}) > 1:
+            raise RefusedError(f"Several suppliers are called {text}. Give its tax id in place of its name.")
+        return next(iter(found), None)
+
+    def _index(self, row: Supplier | SupplierAlias, supplier: Supplier) -> None:
+        for index, key in ((self._by_name, row.name_key), (self._by_tax_id, row.tax_id)):
+            if key and supplier not in index[key]:
+                index[key].append(supplier)
