@@ -26,7 +26,7 @@ class LockedOutError(RefusedError):
     """Too many attempts have been made."""
 
 
-def refuse_if_locked(*, username: str, address: str) -> None:
+def refuse_if_locked(username: str, address: str) -> None:
     if minutes := max(BY_NAME.minutes_left(_key(username)), BY_ADDRESS.minutes_left(address)):
         raise LockedOutError(
             f"Too many attempts have failed, so signing in is locked. {try_again_in(minutes)}, "
@@ -37,14 +37,14 @@ def refuse_if_locked(*, username: str, address: str) -> None:
 def attempt(is_right: Callable[[], bool], *, username: str, address: str, refusal: str) -> None:
     """Verdicts are given under the lock, so guesses sent together get no more of them than the limit."""
     with write_lock():
-        refuse_if_locked(username=username, address=address)
+        refuse_if_locked(username, address)
         if is_right():
             return
         if BY_NAME.count(_key(username)):
             _record_lock_out(username, address)
         if BY_ADDRESS.count(address):
             logger.warning("Signing in from %s is locked after too many failures", address)
-    refuse_if_locked(username=username, address=address)
+    refuse_if_locked(username, address)
     raise RefusedError(refusal)
 
 

@@ -39,7 +39,7 @@ _UNFETCHED = (
 logger = logging.getLogger(__name__)
 
 
-def save(*, mailbox_id: int | None, values: Mapping[str, object], actor: User) -> Mailbox:
+def save(*, values: Mapping[str, object], actor: User, mailbox_id: int | None = None) -> Mailbox:
     """An enabled mailbox is saved only if its folder can be opened, or awaits a person's sign-in."""
     require_role(actor, Role.ADMIN)
     trial = Mailbox(**values)
@@ -66,11 +66,8 @@ def check(*, mailbox_id: int, actor: User) -> None:
     """Refuses with the cause. A mailbox that works again is fetched from at once."""
     require_role(actor, Role.ADMIN)
     _try(Mailbox.objects.get(pk=mailbox_id))
-    if (
-        Mailbox.objects.filter(pk=mailbox_id)
-        .exclude(last_error="")
-        .update(last_error="", poll_due_at=timezone.now())
-    ):
+    down = Mailbox.objects.filter(pk=mailbox_id).exclude(last_error="")
+    if down.update(last_error="", poll_due_at=timezone.now()):
         wake("poll_mailbox", mailbox_id)
 
 

@@ -41,7 +41,7 @@ def renew_recovery_codes(*, actor: User) -> list[str]:
         return _issue_recovery_codes(factor)
 
 
-def spend(*, user: User, code: str) -> bool:
+def spend(user: User, code: str) -> bool:
     """Whether the code is right. If so, it never is again."""
     assert_locked()
     factor = _factor_of(user.pk)

@@ -12,7 +12,7 @@ def check_password(
     *, username: str, password: str, address: str, refusal: str = "The user name or the password is wrong."
 ) -> User:
     """Earlier failures still count afterwards, or a known password would buy endless guesses at a code."""
-    lockouts.refuse_if_locked(username=username, address=address)
+    lockouts.refuse_if_locked(username, address)
     user = authenticate(username=username, password=password)  # Slow, so not under the lock.
     lockouts.attempt(lambda: user is not None, username=username, address=address, refusal=refusal)
     assert isinstance(user, User)
@@ -21,7 +21,7 @@ def check_password(
 
 def check_code(*, user: User, code: str, address: str) -> None:
     lockouts.attempt(
-        lambda: second_factors.spend(user=user, code=code),
+        lambda: second_factors.spend(user, code),
         username=user.username,
         address=address,
         refusal="That code is wrong, or has been used already.",

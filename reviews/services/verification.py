@@ -19,7 +19,7 @@ from reviews.services.documents import file_digest
 
 BATCH = 500
 
-Progress = Callable[[], object]
+Progress = Callable[[int], object]  # Told how many more events or files are done.
 _Row = TypeVar("_Row", bound=Model)
 
 
@@ -46,11 +46,11 @@ class _Vouched:
 
 
 def size() -> int:
-    """How often `problems` will report progress."""
+    """How much progress `problems` will report."""
     return Event.objects.count() + Document.objects.count()
 
 
-def problems(*, trusted: Head | None = None, progress: Progress = lambda: None) -> Iterator[str]:
+def problems(*, trusted: Head | None = None, progress: Progress = lambda count: None) -> Iterator[str]:
     """Each disagreement as a sentence. It streams, and is safe to run while invoices move."""
     if triggers.missing(connection):
         yield "The triggers that protect the audit trail are missing. `invoiceflow migrate` restores them."
@@ -77,7 +77,7 @@ def _chain(progress: Progress) -> Iterator[str]:
         yield from chain.breaks((event.link for event in events), after=last)
         last, rows = events[-1].link, _Vouched.by(events)
         for event in events:
-            progress()
+            progress(1)
             yield from _against_rows(event, rows)
     if head.number and not Event.objects.filter(number=head.number, hash=head.hash).exists():
         yield f"The trail should reach event {head.number}, but that event is missing or altered."
@@ -141,7 +141,7 @@ def _rounds() -> Iterator[str]:
 def _files(progress: Progress) -> Iterator[str]:
     for documents in _batches(Document.objects.all()):
         for document in documents:
-            progress()
+            progress(1)
             try:
                 with document.open() as file:
                     if file_digest(file) != document.sha256:
