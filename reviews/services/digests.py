@@ -6,6 +6,7 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
+from extraction.reading import Kind
 from reviews.models import Company, Invoice, OutgoingServer, State, User
 from reviews.rules import money
 from reviews.services import approvals
@@ -53,7 +54,7 @@ def _entry(invoice: Invoice) -> str:
     facts = [
         str(invoice),
         invoice.amount_to_pay is not None and money.show(invoice.amount_to_pay, invoice.currency),
-        invoice.kind == "credit_note" and "a credit note",
+        invoice.kind == Kind.CREDIT_NOTE and "a credit note",
         invoice.due_date and f"due {invoice.due_date.day} {invoice.due_date:%b %Y}",
         days > 0 and f"waiting for {days} day{'s' * (days > 1)}",
     ]

@@ -10,6 +10,7 @@ from typing import IO
 from django.db import transaction
 from django.utils import timezone
 
+from extraction.limits import MEGABYTE
 from reviews.formats import tables
 from reviews.formats.cells import Notation, Record, records
 from reviews.formats.columns import Column, find_table
@@ -57,7 +58,7 @@ def upload(*, table: str, file: IO[bytes], name: str, actor: User | None) -> Tab
     _require_role(table, actor)
     data = file.read(tables.MAX_BYTES + 1)
     if len(data) > tables.MAX_BYTES:
-        raise RefusedError(f"The file is larger than {tables.MAX_BYTES >> 20} MB. Import it in parts.")
+        raise RefusedError(f"The file is larger than {tables.MAX_BYTES // MEGABYTE} MB. Import it in parts.")
     document = documents.store(io.BytesIO(data))
     pending = TableImport.objects.filter(table=table, document=document, imported_at=None).first()
     return pending or TableImport.objects.create(

@@ -124,12 +124,9 @@ def split(*, invoice_id: int, revision: int, starts: Collection[int], actor: Use
         require_revision(invoice, revision)
         message = f"It was split into {len(runs)} invoices."
         move(invoice, invoice.set_aside, Filing.SPLIT, message, None, actor=actor, note=message)
-        made = []
+        made, name = [], PurePath(invoice.file_name)
         for (first, last), document in zip(runs, stored, strict=True):
-            name, pages = (
-                PurePath(invoice.file_name),
-                f"page {first}" if first == last else f"pages {first}-{last}",
-            )
+            pages = f"page {first}" if first == last else f"pages {first}-{last}"
             facts = {"split_from": invoice.pk, "pages": pages}
             file_name = f"{name.stem[:200]} ({pages}){name.suffix[:10]}"
             made.append(intake.enter(document, file_name, invoice.source, actor, invoice.mail, facts))

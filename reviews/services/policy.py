@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from django.db.models import Max
 
+from extraction.reading import Kind
 from reviews.models import Company, Invoice, Role, State, Supplier, User
 from reviews.models.coding import LedgerCode
 from reviews.models.policy import ApprovalGroup, ApprovalRule, RuleStep
@@ -128,13 +129,13 @@ def _record(action: str, row: ApprovalRule, old: dict[str, str], new: dict[str, 
 def _split_under_a_limit(invoice: Invoice, splits: Coding) -> list[Finding]:
     """Only earlier arrivals count, so that a later one does not make a waiver lapse."""
     day, currency = invoice.invoice_date, invoice.currency
-    if not (invoice.supplier_id and invoice.total and day and invoice.kind == "invoice"):
+    if not (invoice.supplier_id and invoice.total and day and invoice.kind == Kind.INVOICE):
         return []
     if not (present := rules()):
         return []
     near = Invoice.objects.filter(
         supplier=invoice.supplier_id,
-        kind="invoice",
+        kind=Kind.INVOICE,
         currency=currency,
         pk__lt=invoice.pk,
         invoice_date__gte=day - min(SPLIT_WINDOW, day - day.min),

@@ -63,15 +63,11 @@ def _finish(delivery: Delivery, outcome: Outcome) -> None:
     with write_lock():
         may_repeat = delivery.attempts < MAX_ATTEMPTS and webhook.filter(deduplicates=True).exists()
         repeats = outcome.is_passing and may_repeat
-        if (
-            not _sending()
-            .filter(pk=delivery.pk, due_at=delivery.due_at)
-            .update(
-                status=Status.PENDING if repeats else outcome.status,
-                last_error=outcome.error,
-                due_at=now + backoff(delivery.attempts) if repeats else now,
-            )
-        ):
+        status, wait = (
+            (Status.PENDING, backoff(delivery.attempts)) if repeats else (outcome.status, timedelta())
+        )
+        still_ours = _sending().filter(pk=delivery.pk, due_at=delivery.due_at)
+        if not still_ours.update(status=status, last_error=outcome.error, due_at=now + wait):
             return
         if outcome.is_passing:
             rest = backoff(min(delivery.webhook.failures + 2, _LONGEST_REST))
