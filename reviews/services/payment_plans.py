@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 
 from django.db.models import Q
 
 from extraction.reading import Kind
-from reviews.formats.bank_files import FORMATS
-from reviews.formats.transfers import Account, Origin, Transfer
+from reviews.formats.bank_files import FORMATS, BankFormat
+from reviews.formats.transfers import Account, Origin, Transfer, set_off_reference
 from reviews.models import ApprovalRound, Company, Invoice, PayingAccount, State, Supplier
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.rules import money
@@ -21,6 +22,7 @@ from reviews.workflow.errors import RefusedError
 
 MAX_RUN = 1000  # Invoices and credit notes. It bounds how long a run holds the write lock.
 CREDIT_WAITS = "The credit waits until the supplier's invoices in one run come to more than it."
+CREDIT_UNUSED = "This credit is open, but is not in the run, which pays its supplier in full."
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +86,10 @@ def plan(
             raise RefusedError(f"A run can hold at most {MAX_RUN:,} invoices.")
         invoices = invoices.filter(pk__in=invoice_ids)
     fitting, left_out = _sift(invoices, account)
-    lines, waiting = _lines(fitting)
-    return _within_one_run(Plan(account, tuple(lines), (*left_out, *waiting)))
+    lines, waiting = _lines(fitting, FORMATS[_format_of(account)])
+    unused = [] if invoice_ids is None else _credits_not_chosen(lines, invoice_ids)
+    # Open credit comes first, so that it shows in a list that is cut short.
+    return _within_one_run(Plan(account, tuple(lines), (*waiting, *unused, *left_out)))
 
 
 def left_out_because(invoice: Invoice) -> str:
@@ -123,19 +127,23 @@ def _sift(
     invoices: InvoiceQuerySet, account: PayingAccount | None
 ) -> tuple[list[Invoice], list[tuple[Invoice, str]]]:
     """Every credit note is looked at, so that none is passed over; of invoices, only enough for a run."""
-    fitting: list[Invoice] = []
-    left_out = []
-    credit_notes = Q(kind=Kind.CREDIT_NOTE)
-    for part in (invoices.filter(credit_notes), invoices.exclude(credit_notes)):
-        enough = len(fitting) + MAX_RUN + 1
-        for invoice in part.iterator(chunk_size=MAX_RUN + 1):
-            if reason := left_out_because(invoice) or _misfit(invoice, account):
-                left_out.append((invoice, reason))
-            else:
-                fitting.append(invoice)
-            if len(fitting) == enough:
-                break
+    fitting, left_out, room = [], [], MAX_RUN + 1
+    is_credit = Q(kind=Kind.CREDIT_NOTE)
+    for invoice in chain(invoices.filter(is_credit), invoices.exclude(is_credit).iterator(chunk_size=room)):
+        if reason := left_out_because(invoice) or _misfit(invoice, account):
+            left_out.append((invoice, reason))
+            continue
+        fitting.append(invoice)
+        room -= invoice.kind != Kind.CREDIT_NOTE
+        if not room:
+            break
     return fitting, left_out
+
+
+def _credits_not_chosen(lines: list[Line], chosen: Collection[int]) -> list[tuple[Invoice, str]]:
+    paid = {(line.invoices[0].supplier_id, line.transfer.currency) for line in lines}
+    others = ready().filter(kind=Kind.CREDIT_NOTE, amount_to_pay_minor__gt=0).exclude(pk__in=chosen)
+    return [(each, CREDIT_UNUSED) for each in others if (each.supplier_id, each.currency) in paid]
 
 
 def _misfit(invoice: Invoice, account: PayingAccount | None) -> str:
@@ -143,17 +151,18 @@ def _misfit(invoice: Invoice, account: PayingAccount | None) -> str:
         return f"It is in {invoice.currency}, and this account pays in {account.currency}."
     if invoice.kind == Kind.CREDIT_NOTE:
         return ""
-    return FORMATS[_format_of(account)].objection(_transfer([invoice]))
+    bank_format = FORMATS[_format_of(account)]
+    return bank_format.objection(_transfer([invoice], bank_format))
 
 
-def _lines(invoices: list[Invoice]) -> tuple[list[Line], list[tuple[Invoice, str]]]:
+def _lines(invoices: list[Invoice], bank_format: BankFormat) -> tuple[list[Line], list[tuple[Invoice, str]]]:
     by_id = {invoice.pk: invoice for invoice in invoices}
     lines, waiting = [], []
     for items in _by_supplier_and_currency(invoices):
         transfers, unused = set_off(items)
         for transfer in transfers:
             settled = [by_id[item.invoice_id] for item in transfer]
-            lines.append(Line(_transfer(settled), tuple(settled)))
+            lines.append(Line(_transfer(settled, bank_format), tuple(settled)))
         waiting += [(by_id[item.invoice_id], CREDIT_WAITS) for item in unused]
     lines.sort(key=lambda line: (line.transfer.due_date or date.max, line.invoices[0].pk))
     return lines, waiting
@@ -170,18 +179,20 @@ def _by_supplier_and_currency(invoices: Iterable[Invoice]) -> Iterator[list[Item
     return iter(groups.values())
 
 
-def _transfer(invoices: list[Invoice]) -> Transfer:
-    """From the approved snapshots alone. The first of `invoices` is never a credit note."""
+def _transfer(invoices: list[Invoice], bank_format: BankFormat) -> Transfer:
+    """From the approved snapshots alone. The first is an invoice. Others join it only in a set-off."""
     snapshots, account = [round_of(each).snapshot for each in invoices], round_of(invoices[0]).bank_account
     assert account is not None
     charged = [each for each in snapshots if each.kind != Kind.CREDIT_NOTE]
     credited = [each.invoice_number for each in snapshots if each.kind == Kind.CREDIT_NOTE]
-    quoted = ", ".join(each.payment_reference or each.invoice_number for each in charged)
+    quoted = [each.payment_reference or each.invoice_number for each in charged]
     return Transfer(
         account=Account(account.holder_name, **account.numbers, is_savings=account.is_savings),
         currency=snapshots[0].currency,
         amount=sum((each.amount_to_settle for each in snapshots), Decimal(0)),
-        reference=f"{quoted} less {', '.join(credited)}" if credited else quoted,
+        reference=set_off_reference(quoted, credited, fits=bank_format.fits_reference)
+        if credited
+        else quoted[0],
         due_date=min(filter(None, (each.due_date for each in charged)), default=None),
     )
 
