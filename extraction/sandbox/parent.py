@@ -33,7 +33,7 @@ class Sandbox:
     A `heartbeat` is called about once a second while a call waits; if it raises, the work is abandoned.
     """
 
-    child_module: ClassVar[str] = "extraction.sandbox.child"
+    _child_module: ClassVar[str] = "extraction.sandbox.child"
 
     def __init__(
         self, limits: Limits = _DEFAULT_LIMITS, *, idle_seconds: float = 300, niceness: int = 0
@@ -127,7 +127,7 @@ class Sandbox:
             self._stop_child()
         if not self._child:
             try:
-                self._child = Child(self.child_module, self.limits, warm=warm, niceness=self._niceness)
+                self._child = Child(self._child_module, self.limits, warm=warm, niceness=self._niceness)
             except OSError as error:
                 raise ReaderError(f"The reader could not be started ({error.strerror}).") from error
         return self._child

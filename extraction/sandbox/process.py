@@ -75,9 +75,9 @@ class Child:
     def exchange(self, request: bytes, heartbeat: Heartbeat | None) -> bytes:
         """Sends a framed request and returns the reply's body. After any exception, call `stop`."""
         if not self._is_ready:  # Starting is not the document's time, or one timeout could cause the next.
-            self._receive(len(READY), _Clock(_START_SECONDS, heartbeat))
+            self._receive(len(READY), _Clock("Starting the reader", _START_SECONDS, heartbeat))
             self._is_ready = True
-        clock = _Clock(self._limits.seconds, heartbeat)
+        clock = _Clock("Reading", self._limits.seconds, heartbeat)
         self._send(request, clock)
         (length,) = LENGTH.unpack(self._receive(LENGTH.size, clock))
         if length > self._limits.memory_bytes:
@@ -132,8 +132,8 @@ class Child:
 class _Clock:
     """The deadline of one request, and the heartbeats that are due before it."""
 
-    def __init__(self, seconds: float, heartbeat: Heartbeat | None) -> None:
-        self._seconds = seconds
+    def __init__(self, task: str, seconds: float, heartbeat: Heartbeat | None) -> None:
+        self._task, self._seconds = task, seconds
         self._heartbeat = heartbeat
         self._deadline = time.monotonic() + seconds
         self._next_beat = time.monotonic() + _HEARTBEAT_SECONDS
@@ -148,7 +148,7 @@ class _Clock:
         """Does what is due, and returns the seconds until something is due again."""
         now = time.monotonic()
         if now >= self._deadline:
-            raise ReaderError(f"Reading took longer than the limit of {self._seconds:g} seconds.")
+            raise ReaderError(f"{self._task} took longer than the limit of {self._seconds:g} seconds.")
         if now >= self._next_beat:
             self._next_beat = now + _HEARTBEAT_SECONDS
             if self._heartbeat:

@@ -5,7 +5,7 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-from reviews.models.user import Role, User
+from reviews.models.user import STAFF, Role, User
 
 MAX_NAME_LENGTH = 60
 
@@ -32,14 +32,13 @@ class Scope(models.TextChoices):
         return _ROLES.get(self, tuple(Role))
 
 
-_STAFF = tuple(role for role in Role if role != Role.AUDITOR)
 _ROLES: dict[Scope, tuple[Role, ...]] = {
-    Scope.UPLOAD: _STAFF,
+    Scope.UPLOAD: STAFF,
     Scope.REVIEW: (Role.REVIEWER,),
     Scope.APPROVE: (Role.MANAGER,),
-    Scope.MANAGE: _STAFF,
-    Scope.WRITE_SUPPLIERS: _STAFF,
-    Scope.VERIFY: _STAFF,
+    Scope.MANAGE: STAFF,
+    Scope.WRITE_SUPPLIERS: STAFF,
+    Scope.VERIFY: STAFF,
     Scope.WRITE_ORDERS: (Role.REVIEWER, Role.ADMIN),
     Scope.READ_PAYMENTS: (Role.MANAGER, Role.PAYER, Role.AUDITOR),
     Scope.WRITE_PAYMENTS: (Role.PAYER,),

@@ -3,7 +3,6 @@
 import re
 from dataclasses import fields
 
-import stdnum.iban
 import stdnum.us.rtn
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -11,6 +10,7 @@ from django.db import models
 from reviews.formats import nacha, sepa
 from reviews.formats.bank_files import FORMATS
 from reviews.formats.transfers import Account, Origin
+from reviews.rules.text import is_valid_iban
 
 _BIC = "[A-Z]{6}[A-Z2-9][A-NP-Z0-9]([A-Z0-9]{3})?"  # As in the schema of pain.001.001.03, the stricter one.
 FORMAT_CHOICES = {name: each.label for name, each in FORMATS.items()}
@@ -70,7 +70,7 @@ class PayingAccount(models.Model):
         return {
             "holder_name": (sepa.spell(self.holder_name, sepa.MAX_NAME), "Enter the account holder's name."),
             "iban": (
-                stdnum.iban.is_valid(self.iban) and self.iban[:2] in sepa.COUNTRIES,
+                is_valid_iban(self.iban) and self.iban[:2] in sepa.COUNTRIES,
                 "Enter a valid IBAN from a SEPA country.",
             ),
             "bic": (

@@ -101,6 +101,8 @@ class BankAccount(models.Model):
     is_savings = models.BooleanField(default=False)  # A US transfer must say so.
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.PROPOSED)
     proposed_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
+    # Of an account that a merge has put on file anew.
+    first_proposed_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     proposed_at = models.DateTimeField(default=timezone.now)
     batch = models.ForeignKey("TableImport", models.PROTECT, null=True, related_name="accounts")
     verified_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")

@@ -15,6 +15,9 @@ class Role(models.TextChoices):
     AUDITOR = "auditor"
 
 
+STAFF = (Role.REVIEWER, Role.MANAGER, Role.PAYER, Role.ADMIN)  # Everyone who may change anything.
+
+
 class UserManager(DjangoUserManager["User"]):
     def holding(self, role: Role) -> models.QuerySet["User"]:
         return self.filter(is_active=True, **{f"is_{role}": True})

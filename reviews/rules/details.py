@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind, Line, Reading
+from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, FIELD_NAMES, Kind, Line, Reading
 from extraction.values.dates import YEARS
 from reviews.rules import money
 from reviews.rules.text import one_line
@@ -30,6 +30,7 @@ LABELS = {
     "payment_reference": "Payment reference",
     "lines": "Lines",
 }
+DETAIL_FIELDS = ("kind", *FIELD_NAMES, "payment_reference")  # All but the lines.
 MAX_LENGTHS = {
     "supplier_name": 200,
     "supplier_tax_id": 40,

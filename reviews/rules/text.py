@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+import stdnum.iban
 from rapidfuzz import fuzz
 
 SIMILAR_NAME = 80  # Out of 100.
@@ -62,3 +63,8 @@ def name_key(name: str) -> str:
     while len(words) > 1 and words[-1] in _LEGAL_FORMS:
         words.pop()
     return "".join(words)[: len(name)] or name
+
+
+def is_valid_iban(text: str) -> bool:
+    """stdnum alone would take digits of any script."""
+    return text.isascii() and bool(stdnum.iban.is_valid(text))

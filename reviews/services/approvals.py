@@ -89,7 +89,7 @@ def waiting_for(user: User) -> InvoiceQuerySet:
     for manager_id in [user.pk, *lent.values_list("manager", flat=True)]:
         groups = ApprovalGroup.objects.filter(members=manager_id)
         theirs = Q(round__step_user=manager_id) | Q(round__step_group__in=groups)
-        steps |= theirs if company.small_team else theirs & ~_bars(manager_id)
+        steps |= theirs if company.small_team or manager_id == user.pk else theirs & ~_bars(manager_id)
     return invoices.filter(steps if company.small_team else steps & ~_bars(user.pk))
 
 
@@ -210,6 +210,7 @@ def _bars(user_id: int) -> Q:
     return (
         Q(editors=user_id)
         | Q(round__bank_account__proposed_by=user_id)
+        | Q(round__bank_account__first_proposed_by=user_id)
         | Q(round__reserved=user_id)
         | Q(Exists(decided))
     )

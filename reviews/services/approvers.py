@@ -32,8 +32,8 @@ def involved(invoice: Invoice) -> People:
     if current := invoice.round:
         for decision in current.decisions.all():
             ids |= {decision.user_id, decision.on_behalf_of_id}
-        if current.bank_account:
-            ids.add(current.bank_account.proposed_by_id)
+        if account := current.bank_account:
+            ids |= {account.proposed_by_id, account.first_proposed_by_id}
     return frozenset(filter(None, ids))
 
 

@@ -5,13 +5,13 @@ from decimal import Decimal
 from django.db.models import QuerySet
 
 from extraction.reading import Kind, Reading
-from reviews.models import Company, Controls, Invoice, State, Supplier
+from reviews.models import Company, Controls, Invoice, Supplier
+from reviews.models.states import APPROVED
 from reviews.rules import money
 from reviews.rules.fraud import Background
 from reviews.rules.text import one_line
 
 RECENT = 50  # Invoices of the supplier.
-_APPROVED = (State.PAYMENT_READY, State.EXPORTED, State.PAID)
 
 
 def background(
@@ -40,13 +40,13 @@ def _latest(invoice: Invoice, supplier: Supplier) -> QuerySet[Invoice]:
 
 def _known_senders(invoice: Invoice, supplier: Supplier) -> set[str]:
     rows = _latest(invoice, supplier).values_list("state", "mail__sender")[:RECENT]
-    return {supplier.email, *(sender for state, sender in rows if sender and state in _APPROVED)} - {""}
+    return {supplier.email, *(sender for state, sender in rows if sender and state in APPROVED)} - {""}
 
 
 def _usual_totals(invoice: Invoice, supplier: Supplier) -> list[Decimal]:
     alike = {"kind": Kind.INVOICE, "currency": invoice.currency}
     received = _latest(invoice, supplier).filter(**alike).values_list("state", "total_minor")[:RECENT]
-    totals = [total for state, total in received if total and state in _APPROVED]
+    totals = [total for state, total in received if total and state in APPROVED]
     if room := RECENT - len(totals):
         paid = supplier.paid_invoices.filter(**alike).order_by("-invoice_date")
         totals += paid.values_list("total_minor", flat=True)[:room]

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Sequence
 
-import stdnum.iban
 import stdnum.us.rtn
 from django.urls import reverse
 
 from reviews.models import BankAccount, Company, Event, Invoice, Payment, Role, Supplier, User
-from reviews.rules.text import identifier_key
+from reviews.models.user import STAFF
+from reviews.rules.text import identifier_key, is_valid_iban
 from reviews.services import checking, recalls, suppliers
 from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from reviews.workflow.guards import STAFF, clean_note, require_role
+from reviews.workflow.guards import clean_note, require_role
 from reviews.workflow.lock import write_lock
 from reviews.workflow.outbox import notify
 
@@ -125,7 +125,7 @@ def checked_numbers(iban: str, routing_number: str, account_number: str) -> dict
     iban, routing_number, account_number = map(identifier_key, (iban, routing_number, account_number))
     if bool(iban) == bool(routing_number or account_number):
         raise RefusedError("Enter either an IBAN, or a US routing and account number.")
-    if iban and not (iban.isascii() and stdnum.iban.is_valid(iban)):
+    if iban and not is_valid_iban(iban):
         raise RefusedError("That IBAN is not valid: its length or its check digits are wrong.")
     if not iban and not (routing_number.isascii() and stdnum.us.rtn.is_valid(routing_number)):
         raise RefusedError(

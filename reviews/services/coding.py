@@ -36,7 +36,7 @@ def save_code(*, values: Mapping[str, object], actor: User, code_id: int | None 
     return row
 
 
-def require(*, is_required: bool, actor: User) -> None:
+def set_required(*, is_required: bool, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
         if is_required and not LedgerCode.objects.filter(kind="account", is_active=True).exists():

@@ -3,8 +3,9 @@
 import re
 
 from reviews.models import User
+from reviews.models.user import STAFF
 from reviews.workflow import audit
-from reviews.workflow.guards import STAFF, clean_note, require_role
+from reviews.workflow.guards import clean_note, require_role
 from reviews.workflow.lock import locked_invoice
 from reviews.workflow.outbox import notify
 

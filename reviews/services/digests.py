@@ -18,9 +18,9 @@ HOUR = 8  # In the company's time zone.
 LISTED = 30
 
 
-def choose(*, wanted: bool, actor: User) -> None:
+def set_subscribed(*, is_subscribed: bool, actor: User) -> None:
     with write_lock():
-        audit.save_and_record(User.objects.get(pk=actor.pk), {"daily_digest": wanted}, actor=actor)
+        audit.save_and_record(User.objects.get(pk=actor.pk), {"daily_digest": is_subscribed}, actor=actor)
 
 
 def send_due() -> None:

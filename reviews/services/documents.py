@@ -55,7 +55,7 @@ def store(file: IO[bytes]) -> Document:
     return Document.objects.get_or_create(sha256=sha256, defaults=defaults)[0]
 
 
-def is_storage_down(*, judged_without: int) -> bool:
+def is_storage_down(judged_without: int) -> bool:
     """Whether other originals than this invoice's cannot be read either, so that it is not to blame."""
     others = Document.objects.exclude(invoices=judged_without).order_by("-pk")[:3]
     return bool(others) and not any(map(_can_be_read, others))

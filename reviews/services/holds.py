@@ -6,9 +6,10 @@ from django.utils import timezone
 
 from reviews.models import Company, Invoice, State, User
 from reviews.models.states import WAITING
+from reviews.models.user import STAFF
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import STAFF, clean_note, require_role
+from reviews.workflow.guards import clean_note, require_role
 from reviews.workflow.lock import locked_invoice
 
 HOLDABLE = (*WAITING, State.PAYMENT_READY)

@@ -12,10 +12,11 @@ from reviews.mail import archives, limits, unpacking
 from reviews.mail.triage import Outcome
 from reviews.mail.unpacking import Part, Unpacked
 from reviews.models import Document, Event, Invoice, Mail, Mailbox, MailPart, Role, Source, User
+from reviews.models.user import STAFF
 from reviews.rules.text import one_line, storable
 from reviews.services import documents
 from reviews.workflow import audit, transitions
-from reviews.workflow.guards import STAFF, require_role
+from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 from reviews.workflow.outbox import notify
 
@@ -37,7 +38,7 @@ def receive(
 
 
 def prepare(
-    *, file: IO[bytes], name: str, source: Source, actor: User | None, claim: str = ""
+    file: IO[bytes], *, name: str, source: Source, actor: User | None, claim: str = ""
 ) -> Callable[[], Receipt]:
     """Store and unpack, which is slow. What is returned enters the invoices, and may run under the lock."""
     if actor:

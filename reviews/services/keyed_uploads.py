@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import IO
 
 from reviews.models import KeyedUpload, Source, User
+from reviews.models.user import STAFF
 from reviews.services import documents, intake
 from reviews.workflow.errors import KeyReusedError
-from reviews.workflow.guards import STAFF, require_role
+from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 
 

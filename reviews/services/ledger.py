@@ -10,7 +10,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from extraction.reading import Kind
 from reviews.formats import ledgers
 from reviews.formats.ledgers import Bill, Line, Options
-from reviews.models import Invoice, LedgerEntry, LedgerExport, Role, State, User
+from reviews.models import Invoice, LedgerEntry, LedgerExport, Role, User
+from reviews.models.states import APPROVED
 from reviews.rules import money
 from reviews.rules.coding import Posting
 from reviews.workflow import audit
@@ -21,7 +22,6 @@ from reviews.workflow.lock import write_lock
 Status = LedgerEntry.Status
 MAX_EXPORT = 1000
 MAX_LEFT_OUT = 4000  # A preview looks no further, so that it stays quick.
-_APPROVED = (State.PAYMENT_READY, State.EXPORTED, State.PAID)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class Preview:
 
 def waiting() -> QuerySet[Invoice]:
     booked = LedgerEntry.objects.filter(invoice=OuterRef("pk")).exclude(status=Status.RELEASED)
-    return Invoice.objects.filter(~Exists(booked), state__in=_APPROVED)
+    return Invoice.objects.filter(~Exists(booked), state__in=APPROVED)
 
 
 def differing() -> QuerySet[LedgerEntry]:
@@ -105,8 +105,9 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
     return made
 
 
-def download(*, export: LedgerExport, actor: User) -> bytes:
+def download(*, export_id: int, actor: User) -> bytes:
     require_role(actor, Role.PAYER, Role.AUDITOR)
+    export = LedgerExport.objects.get(pk=export_id)
     with write_lock():
         audit.record("download", actor=actor, subject=export)
     return bytes(export.content)

@@ -8,11 +8,12 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from reviews.models import Company, Delivery, Event, Invoice, Mail, OutgoingServer, Reason, User
+from reviews.models.user import STAFF
 from reviews.rules.findings import Code
 from reviews.rules.text import one_line, storable
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import STAFF, require_role
+from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 from reviews.workflow.waking import wake
 
@@ -36,7 +37,7 @@ def likely_purpose(about: Invoice | Mail) -> str:
     return "order" if about.findings.filter(code=Code.MISSING_PO).exists() else "resend"
 
 
-def draft(*, about: Invoice | Mail, purpose: str, author: User) -> Letter:
+def draft(*, about: Invoice | Mail, purpose: str, actor: User) -> Letter:
     """The address on file outranks the sender's, which anyone can forge."""
     invoice, mail = _invoice_and_mail(about)
     on_file = invoice.supplier.email if invoice and invoice.supplier else ""
@@ -45,7 +46,7 @@ def draft(*, about: Invoice | Mail, purpose: str, author: User) -> Letter:
         "purpose": purpose,
         "invoice": invoice,
         "mail": mail,
-        "author": author,
+        "author": actor,
         "company": Company.load(),
     }
     return Letter(

@@ -1,7 +1,6 @@
 """Finding the suppliers and the other invoices that an invoice's details point to."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -26,27 +25,6 @@ class Match:
     is_a_guess: bool = False
 
 
-class Directory:
-    """The suppliers as they are now, in memory, for looking up thousands of names under the write lock."""
-
-    def __init__(self) -> None:
-        self._by_name: dict[str, list[Supplier]] = defaultdict(list)
-        self._by_tax_id: dict[str, list[Supplier]] = defaultdict(list)
-        for supplier in Supplier.objects.all():
-            self._enter(supplier, supplier)
-        for alias in SupplierAlias.objects.select_related("supplier"):
-            self._enter(alias, alias.supplier)
-
-    def called(self, text: str) -> list[Supplier]:
-        """As `suppliers_for`, with a text that may be a name or a tax id."""
-        return _agreeing(self._by_name[name_key(text)], self._by_tax_id[identifier_key(text)])
-
-    def _enter(self, row: Supplier | SupplierAlias, supplier: Supplier) -> None:
-        for index, key in ((self._by_name, row.name_key), (self._by_tax_id, row.tax_id)):
-            if key and supplier not in index[key]:
-                index[key].append(supplier)
-
-
 def identify(details: Details) -> Match:
     """By tax id, name and alias; failing those, by account and a similar name; last, by the name alone."""
     holders = _holders_of(details.iban) if details.iban else []
@@ -64,22 +42,9 @@ def identify(details: Details) -> Match:
     return Match(near if len(near) == 1 else [], holders, is_a_guess=True)
 
 
-def suppliers_for(*, name: str, tax_id: str) -> list[Supplier]:
+def suppliers_for(name: str, tax_id: str) -> list[Supplier]:
     """One supplier when the evidence agrees; several when the name and the tax id disagree."""
-    keys = {"name_key": name_key(name), "tax_id": identifier_key(tax_id)}
-    either = Q(*((column, key) for column, key in keys.items() if key), _connector=Q.OR)
-    if not either:
-        return []
-    aliases = list(SupplierAlias.objects.filter(either).order_by())
-    found = Supplier.objects.filter(
-        either | Q(pk__in=[a.supplier_id for a in aliases]) if aliases else either
-    )
-
-    def having(column: str) -> list[Supplier]:
-        aliased = {alias.supplier_id for alias in aliases if getattr(alias, column) == keys[column]}
-        return [s for s in found if keys[column] and (getattr(s, column) == keys[column] or s.pk in aliased)]
-
-    return _agreeing(having("name_key"), having("tax_id"))
+    return _agreeing(_with("name_key", name_key(name)), _with("tax_id", identifier_key(tax_id)))
 
 
 def similar_suppliers(name: str) -> list[Supplier]:
@@ -89,7 +54,7 @@ def similar_suppliers(name: str) -> list[Supplier]:
 
 def first_with_same_file(invoice: Invoice) -> Invoice | None:
     earlier = Invoice.objects.filter(document_id=invoice.document_id, pk__lt=invoice.pk)
-    return earlier.first() if earlier.exists() else None
+    return earlier.first() if earlier.exists() else None  # There seldom is one, and its row is wide.
 
 
 def twins_of(invoice: Invoice) -> tuple[Twin, ...]:
@@ -119,6 +84,13 @@ def _agreeing(by_name: list[Supplier], by_tax_id: list[Supplier]) -> list[Suppli
     if not by_tax_id:
         return by_name
     return by_tax_id[:1] if by_tax_id[0] in by_name else [by_tax_id[0], *by_name]
+
+
+def _with(column: str, key: str) -> list[Supplier]:
+    if not key:
+        return []
+    aliased = SupplierAlias.objects.filter(**{column: key}).values("supplier")
+    return list(Supplier.objects.filter(Q(**{column: key}) | Q(pk__in=aliased)))
 
 
 def _holders_of(iban: str) -> list[Supplier]:

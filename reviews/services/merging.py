@@ -68,12 +68,15 @@ def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
     for account in merged.accounts.exclude(status=BankAccount.Status.RETIRED):
         bank_accounts.mark_retired(account, actor=actor, note=f"Merged into {kept}.")
         if not kept.accounts.filter(**account.numbers).exists():
-            details = {
-                "holder_name": account.holder_name,
-                "is_savings": account.is_savings,
+            moved = BankAccount(
+                supplier=kept,
+                holder_name=account.holder_name,
+                is_savings=account.is_savings,
+                proposed_by=actor,
+                first_proposed_by_id=account.first_proposed_by_id or account.proposed_by_id,
                 **account.numbers,
-            }
-            bank_accounts.add_and_ask(BankAccount(supplier=kept, proposed_by=actor, **details))
+            )
+            bank_accounts.add_and_ask(moved)
 
 
 def _move_paid_invoices(merged: Supplier, kept: Supplier) -> None:

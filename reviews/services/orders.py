@@ -1,10 +1,10 @@
-"""Keeping purchase orders, and the settings of the checks."""
+"""Keeping purchase orders."""
 
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from reviews.models import Controls, Invoice, PurchaseOrder, Role, Supplier, User
+from reviews.models import Invoice, PurchaseOrder, Supplier, User
 from reviews.rules import money
 from reviews.rules.text import order_key
 from reviews.services import suppliers
@@ -62,13 +62,6 @@ def write(
         return None
     order.save()
     return audit.Entry("change_order" if before else "add_order", actor, subject=order, changes=changes)
-
-
-def set_controls(*, values: Mapping[str, Any], actor: User) -> None:
-    require_role(actor, Role.ADMIN)
-    with write_lock():
-        audit.save_and_record(Controls.objects.get_or_create(pk=1)[0], values, actor=actor)
-    recheck(Invoice.objects.all())
 
 
 def _shown(order: PurchaseOrder) -> dict[str, object]:

@@ -6,10 +6,11 @@ from django.contrib.auth.hashers import make_password
 from django.utils.crypto import salted_hmac
 
 from reviews.models import Company, Role, User
+from reviews.models.user import STAFF
 from reviews.services import api_tokens, approvers
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import STAFF, require_role
+from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 
 

@@ -11,7 +11,7 @@ from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 
 
-def draft(*, run: PaymentRun, transfer: SentTransfer, author: User) -> letters.Letter:
+def draft(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> letters.Letter:
     """Only ever to the address on file, since anyone can forge a sender."""
     company, supplier = Company.load(), transfer.first.invoice.supplier
     account = transfer.first.round.bank_account
@@ -20,7 +20,7 @@ def draft(*, run: PaymentRun, transfer: SentTransfer, author: User) -> letters.L
         "run": run,
         "transfer": transfer,
         "account_ending": (account.iban or account.account_number)[-4:],
-        "author": author,
+        "author": actor,
         "company": company,
     }
     return letters.Letter(

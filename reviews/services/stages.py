@@ -35,10 +35,15 @@ def run(*, invoice_id: int, stage: Stage) -> bool:
 
 
 def run_to_rest(*, invoice_id: int) -> None:
-    """Work on the invoice, beside any running worker, until it needs a person or has failed."""
-    while job := Job.objects.filter(invoice_id=invoice_id).first():
-        recover(invoice_id=invoice_id)
-        if not run(invoice_id=invoice_id, stage=Stage(job.stage)):
+    """Work on the invoice, beside any running worker, until it needs a person or has failed.
+
+    The other files of its mail are worked on too, as none is checked until all have been read.
+    """
+    mail = Invoice.objects.filter(pk=invoice_id).values_list("mail", flat=True).first()
+    jobs = Job.objects.filter(invoice__mail=mail) if mail else Job.objects.filter(invoice=invoice_id)
+    while job := jobs.order_by("pk").first():
+        recover(invoice_id=job.invoice_id)
+        if not run(invoice_id=job.invoice_id, stage=Stage(job.stage)):
             time.sleep(0.1)
 
 

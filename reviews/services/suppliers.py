@@ -7,12 +7,13 @@ from django.db.models import BigIntegerField, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce, Upper
 
 from reviews.models import Company, Invoice, PaidInvoice, Role, Supplier, SupplierAlias, User
+from reviews.models.user import STAFF
 from reviews.rules.text import identifier_key, name_key
 from reviews.services import checking, matching, recalls
 from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError, StaleError
-from reviews.workflow.guards import STAFF, clean_note, require_role
+from reviews.workflow.guards import clean_note, require_role
 from reviews.workflow.lock import write_lock
 
 KEEPERS = (Role.REVIEWER, Role.ADMIN)

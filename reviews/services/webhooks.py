@@ -66,7 +66,7 @@ def rotate_secret(*, webhook_id: int, keep_old: bool, actor: User) -> Webhook:
     return webhook
 
 
-def pause(*, webhook_id: int, is_paused: bool, actor: User) -> None:
+def set_paused(*, webhook_id: int, is_paused: bool, actor: User) -> None:
     """Its deliveries wait meanwhile."""
     require_role(actor, Role.ADMIN)
     with write_lock():

@@ -5,8 +5,8 @@ from django import template
 from reviews.mail.triage import Outcome
 from reviews.models import Invoice, User
 from reviews.models.states import Filing
+from reviews.models.user import STAFF
 from reviews.services import bundles, letters, mailroom
-from reviews.workflow.guards import STAFF
 
 register = template.Library()
 

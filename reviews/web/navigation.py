@@ -9,9 +9,9 @@ from django.utils.functional import SimpleLazyObject
 
 from reviews.mail.limits import MAX_MAIL_BYTES
 from reviews.models import Invoice, Mail, Role, State, User
+from reviews.models.user import STAFF
 from reviews.services import approvals, ledger
 from reviews.web.access import EVERYONE
-from reviews.workflow.guards import STAFF
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from reviews.models import Invoice, InvoiceCoding, Reason, Role, State, User
+from reviews.models.user import STAFF
 from reviews.services import approvers, failures, holds, payment_plans
 from reviews.web import steps
 from reviews.workflow import transitions
-from reviews.workflow.guards import STAFF
 
 _MILESTONES = {
     "Read": (State.RECEIVED, State.EXTRACTED),

@@ -73,20 +73,26 @@ def append(entries: Iterable[Entry]) -> list[Event]:
 
 
 def save_and_record(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Changes:
-    """Set the values on a row, new or freshly read, and record what changed. Secrets are not shown."""
+    """Set the values on a row, new or freshly read, and record what changed."""
+    entry = save(instance, values, actor=actor)
+    if entry.changes:
+        append([entry])
+    return entry.changes
+
+
+def save(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Entry:
+    """As `save_and_record`, but the caller appends the entry if it has changes. Secrets are not shown."""
     is_new = instance._state.adding
     changes: Changes = {}
     for name, new in values.items():
         old = None if is_new else getattr(instance, name)
         setattr(instance, name, new)
         is_secret = name == "password" or isinstance(instance._meta.get_field(name), SecretField)
-        if old != new and (new or not is_new):
+        if old != new and not (is_new and new == ""):
             changes[name] = (None, _SECRET) if is_secret else (old, new)
     instance.save()
-    if changes:
-        action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"
-        record(action, actor=actor, subject=instance, changes=changes)
-    return changes
+    action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"
+    return Entry(action, actor, subject=instance, changes=changes)
 
 
 def _event(entry: Entry, *, number: int) -> Event:

@@ -5,7 +5,6 @@ from reviews.rules.text import storable
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 
 MAX_NOTE_LENGTH = 2000
-STAFF = (Role.REVIEWER, Role.MANAGER, Role.PAYER, Role.ADMIN)  # Everyone who may change anything.
 
 
 def require_role(actor: User, *roles: Role) -> None:

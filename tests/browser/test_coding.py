@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 def test_the_keys_lead_to_a_required_coding_which_can_be_split(open_as, admin):
     add_codes()
-    coding.require(is_required=True, actor=admin)
+    coding.set_required(is_required=True, actor=admin)
     invoice = screened()
     page = open_as("reviewer", url("review", invoice))
     expect(page.get_by_label("Account", exact=True)).to_be_focused()

@@ -21,7 +21,7 @@ HEARTBEAT_SECONDS = 0.1
 
 
 class UnrulySandbox(Sandbox):
-    child_module = "tests.extraction.unruly_child"
+    _child_module = "tests.extraction.unruly_child"
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +54,7 @@ def parent(script):
     prelude = (
         "import os, sys\nfrom extraction.sandbox import Sandbox, process\n"
         f"process._HEARTBEAT_SECONDS = {HEARTBEAT_SECONDS}\n"
-        f"Sandbox.child_module = {UnrulySandbox.child_module!r}\nsandbox = Sandbox()\n"
+        f"Sandbox._child_module = {UnrulySandbox._child_module!r}\nsandbox = Sandbox()\n"
     )
     return subprocess.Popen(
         [sys.executable, "-c", prelude + script],

@@ -16,7 +16,7 @@ from reviews.management import base
 from reviews.models import Reason, State
 from reviews.rules.findings import Code
 
-READER = "document errors hints learning limits reader reading sandbox.parent".split()
+READER = "document errors hints learning limits reader reading sandbox".split()
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -61,6 +61,8 @@ def _api():
             yield from (f"api {method.upper()} {path} {name}".strip() for name in names)
     for name, schema in document["components"]["schemas"].items():
         yield from (f"json {name}.{member}" for member in schema.get("properties") or schema.get("enum", ()))
+        for member, described in schema.get("properties", {}).items():
+            yield from (f"json {name}.{member} {value}" for value in described.get("enum", ()))
 
 
 def _codes():
@@ -70,8 +72,9 @@ def _codes():
 
 def _reader():
     for module in (import_module(f"extraction.{name}") for name in READER):
-        for name, member in _defined_in(module):
-            yield _with_arguments(name, member)
+        for short in module.__all__:
+            name, member = f"{module.__name__}.{short}", getattr(module, short)
+            yield _with_arguments(name, member) if callable(member) else f"python {name}"
             if inspect.isclass(member):
                 methods = (each for each in vars(member).values() if inspect.isfunction(each))
                 yield from (

@@ -237,7 +237,7 @@ def test_the_digest_replaces_the_mail_for_each_invoice_and_comes_once_a_day(ana,
     time_machine.move_to(datetime(2026, 3, 16, 5, tzinfo=UTC))
     set_policy(time_zone="Europe/Helsinki")
     OutgoingServer.objects.create(host="localhost", port=25, sender="invoices@example.com", enabled=True)
-    digests.choose(wanted=True, actor=ana)
+    digests.set_subscribed(is_subscribed=True, actor=ana)
     invoices = [invoice_in("awaiting_approval") for _ in range(2)]
     mails = Delivery.objects.filter(recipient=ana.email)
 

@@ -50,7 +50,7 @@ def test_splits_that_no_longer_make_up_the_total_stop_the_submission():
 
 def test_required_coding_sends_an_uncoded_invoice_to_review_until_its_supplier_has_a_usual_one(admin):
     assert screened().state == "awaiting_approval"
-    coding.require(is_required=True, actor=admin)
+    coding.set_required(is_required=True, actor=admin)
     invoice = screened()
     assert (invoice.state, codes(invoice)) == ("needs_review", ["missing_coding"])
     assert codes(code(screened(), Split(cost_centre="WORKS"))) == ["missing_coding"]

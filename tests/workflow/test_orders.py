@@ -6,7 +6,7 @@ import pytest
 
 from extraction.samples import Item
 from reviews.models import PurchaseOrder
-from reviews.services import failures, orders, review, suppliers
+from reviews.services import controls, failures, review, suppliers
 from reviews.workflow.errors import RefusedError
 from tests.support.bills import STRANGER, make_bill
 from tests.support.invoices import codes, correct, decide, invoice_in, screened, submit
@@ -24,7 +24,7 @@ def test_any_order_number_passes_until_an_order_is_on_file_and_the_admin_may_kee
     order_of(100, number="PO-1")
     invoice = screened()
     assert invoice.findings.get().message == "Order PO-7731 is not on file."
-    orders.set_controls(values={"review_unknown_orders": False}, actor=admin)
+    controls.save(values={"review_unknown_orders": False}, actor=admin)
     assert codes(invoice) == []
 
 

@@ -3,11 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-import stdnum.iban
 from ninja import Router
 from pydantic import Field
 
-from extraction.reading import FIELD_NAMES, Kind
+from extraction.reading import Kind
 from reviews.api import invoices
 from reviews.api.access import Request, Token
 from reviews.api.invoices import Invoice
@@ -32,15 +31,14 @@ from reviews.api.values import (
 )
 from reviews.models import InvoiceFinding, Reason, Scope
 from reviews.rules.coding import MAX_SPLITS, Split
-from reviews.rules.details import MAX_LENGTHS, MAX_LINES, Details, LineItem
-from reviews.rules.text import identifier_key
+from reviews.rules.details import DETAIL_FIELDS, MAX_LENGTHS, MAX_LINES, Details, LineItem
+from reviews.rules.text import identifier_key, is_valid_iban
 from reviews.services import review
 from reviews.workflow.guards import require_revision
 
 router = Router(tags=["Review"])
 reviewing = Token(Scope.REVIEW)
 
-DETAIL_FIELDS = ("kind", *FIELD_NAMES, "payment_reference")
 if TYPE_CHECKING:
     FieldName = str
 else:
@@ -106,7 +104,7 @@ class Correction(Review):
             values["lines"] = tuple(LineItem(**line.model_dump()) for line in self.lines)
         if self.iban:
             values["iban"] = iban = identifier_key(self.iban)
-            if iban != present.iban and not (iban.isascii() and stdnum.iban.is_valid(iban)):
+            if iban != present.iban and not is_valid_iban(iban):
                 raise invalid(("iban", "This IBAN is not valid: its length or its check digits are wrong."))
         details = replace(present, **values)
         if faults := list(details.faults()):

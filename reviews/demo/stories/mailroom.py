@@ -50,5 +50,5 @@ def out_of_office(office: Office) -> None:
 def _post(office: Office, paper: Paper, files: dict[str, bytes]) -> None:
     message = _CHECKS + papers.compose_mail(paper.bill.supplier, paper.title, paper.title, files)
     ids = [invoice.pk for invoice in office.receive_mail(message).invoices]
-    for invoice_id in ids * 2:  # None is checked until all have been read.
+    for invoice_id in ids:
         stages.run_to_rest(invoice_id=invoice_id)

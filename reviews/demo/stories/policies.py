@@ -52,7 +52,7 @@ def approval_rules(office: Office) -> None:
         policy.save_rule(
             name=name, currency=currency, at_least=LIMIT, steps=[holders, None], actor=office.admin
         )
-    digests.choose(wanted=True, actor=elena)
+    digests.set_subscribed(is_subscribed=True, actor=elena)
 
 
 def two_steps(office: Office) -> Story:

@@ -77,7 +77,7 @@ def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
         yield f"{one_line(name, 255)}: {receipt.problem}"
     ids = [invoice.pk for invoice in receipt.invoices]
     if wait:
-        for invoice_id in ids * 2:  # None of a mail's files is checked until all have been read.
+        for invoice_id in ids:
             stages.run_to_rest(invoice_id=invoice_id)
     for invoice in Invoice.objects.filter(pk__in=ids):
         outcome = f"{invoice.filed_as or invoice.state} {one_line(invoice.failure_message, 300)}"

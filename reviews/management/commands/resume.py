@@ -40,8 +40,8 @@ class Command(base.Command):
             raise CommandError(f"{len(refused)} of {len(found)} cannot be resumed. {first}")
 
     def _work_on(self, ids: list[int]) -> None:
-        with base.progress_bar(2 * len(ids), "step") as progress:
-            for pk in ids * 2:  # None of a mail's files is checked until all have been read.
+        with base.progress_bar(len(ids), "invoice") as progress:
+            for pk in ids:
                 stages.run_to_rest(invoice_id=pk)
                 progress.update()
         for pk in ids:

@@ -5,24 +5,30 @@ import re
 from dataclasses import asdict
 from typing import Any
 
-import stdnum.iban
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
-from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Kind
+from extraction.reading import AMOUNT_FIELDS, Kind
 from reviews.models import Invoice
 from reviews.models.invoice import KINDS
 from reviews.rules.canonical import canonical_text, digest
 from reviews.rules.coding import Coding
-from reviews.rules.details import LABELS, MAX_DESCRIPTION, MAX_LENGTHS, MAX_LINES, Details, LineItem
-from reviews.rules.text import identifier_key
+from reviews.rules.details import (
+    DETAIL_FIELDS,
+    LABELS,
+    MAX_DESCRIPTION,
+    MAX_LENGTHS,
+    MAX_LINES,
+    Details,
+    LineItem,
+)
+from reviews.rules.text import identifier_key, is_valid_iban
 from reviews.services import coding
 from reviews.services.review import Review
 from reviews.web.forms.coding import CodingForm, typed_as
 from reviews.web.forms.fields import AmountField, CurrencyField, DayField, LineField, RevisionField
 
-DETAIL_FIELDS = ("kind", *FIELD_NAMES, "payment_reference")
 _WAIVER = re.compile(r"waive-([0-9a-f]{16})")
 
 
@@ -90,7 +96,7 @@ class ReviewForm(forms.Form):
         super().__init__(data, initial={**values, "revision": invoice.revision})
         # A supplier's first account is the usual next step. A further one has to be asked for.
         has_account = invoice.supplier is not None and invoice.supplier.accounts.exists()
-        self.initial["propose_account"] = not has_account and stdnum.iban.is_valid(details.iban)
+        self.initial["propose_account"] = not has_account and is_valid_iban(details.iban)
         self.initial["base"] = json.dumps(self._shown(details, self.coding.present))
         for name, field in self.fields.items():
             field.label, field.required = LABELS.get(name), name in ("revision", "kind")
@@ -106,7 +112,7 @@ class ReviewForm(forms.Form):
 
     def clean_iban(self) -> str:
         iban = identifier_key(self.cleaned_data["iban"])
-        if iban and iban != self.invoice.iban and not (iban.isascii() and stdnum.iban.is_valid(iban)):
+        if iban and iban != self.invoice.iban and not is_valid_iban(iban):
             raise ValidationError("This IBAN is not valid: its length or its check digits are wrong.")
         return iban
 

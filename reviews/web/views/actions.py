@@ -8,11 +8,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from reviews.models import Invoice, Role, State
+from reviews.models.user import STAFF
 from reviews.services import approvals, failures, holds, payments
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted, reporting
 from reviews.web.forms import actions as forms
-from reviews.workflow.guards import STAFF
 
 
 @allow(Role.REVIEWER, Role.ADMIN)

@@ -6,13 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.models import BankAccount, Supplier
+from reviews.models.user import STAFF
 from reviews.services import bank_accounts
 from reviews.services.suppliers import KEEPERS
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, reporting
 from reviews.web.forms.actions import NoteForm
 from reviews.web.forms.suppliers import BankAccountForm, VerificationForm
-from reviews.workflow.guards import STAFF
 
 MOST_ACCOUNTS = 500  # To verify on one page.
 

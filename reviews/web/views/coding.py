@@ -53,7 +53,7 @@ def require_coding(request: Request) -> HttpResponse:
     form = RequiredForm(posted(request), initial={"is_required": request.company.coding_required})
     dialog = Dialog("Is coding required?", "Save", "The setting is saved.")
     return ask(
-        request, dialog, form, partial(coding.require, actor=request.user), back=reverse("ledger_codes")
+        request, dialog, form, partial(coding.set_required, actor=request.user), back=reverse("ledger_codes")
     )
 
 

@@ -52,5 +52,5 @@ def end_delegation(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def choose_digest(request: Request) -> HttpResponse:
     with reporting(request, "Your choice is saved."):
-        digests.choose(wanted=request.POST.get("mail") == "daily", actor=request.user)
+        digests.set_subscribed(is_subscribed=request.POST.get("mail") == "daily", actor=request.user)
     return redirect("delegations")

@@ -13,10 +13,10 @@ from extraction.errors import DocumentError, ReaderError
 from extraction.limits import MEGABYTE
 from invoiceflow.storage import StorageError
 from reviews.models import Document, Invoice, Source, StoredReading
+from reviews.models.user import STAFF
 from reviews.services import documents, intake
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.viewer import Viewer
-from reviews.workflow.guards import STAFF
 
 _keep_for_an_hour = cache_control(private=True, max_age=3600)
 

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_safe
 from reviews.models import BankAccount, Company, Invoice, Mail, Mailbox, OutgoingServer, Role, State, User
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.models.states import LISTED
+from reviews.models.user import STAFF
 from reviews.services import approvals, approvers
 from reviews.web.access import EVERYONE, Request, allow
-from reviews.workflow.guards import STAFF
 
 ROWS = 6
 

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from reviews.models import Invoice, User
+from reviews.models.user import STAFF
 from reviews.services import comments, exports
 from reviews.web import standing, timeline
 from reviews.web.access import EVERYONE, Request, allow
@@ -15,7 +16,6 @@ from reviews.web.listing import Listing
 from reviews.web.paging import page_of, uncounted_page_of
 from reviews.web.viewer import Viewer
 from reviews.web.views.files import saved_as
-from reviews.workflow.guards import STAFF
 
 
 @allow(*EVERYONE)

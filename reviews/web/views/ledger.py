@@ -106,7 +106,7 @@ def ledger_export(request: Request, pk: int) -> HttpResponse:
 @require_safe
 def ledger_file(request: Request, pk: int) -> HttpResponseBase:
     export = get_object_or_404(LedgerExport, pk=pk)
-    content = BytesIO(booking.download(export=export, actor=request.user))
+    content = BytesIO(booking.download(export_id=export.pk, actor=request.user))
     return FileResponse(content, as_attachment=True, filename=export.file_name)
 
 

@@ -8,12 +8,12 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from reviews.models import Invoice, Mail, OutgoingServer, PaymentRun, Role
+from reviews.models.user import STAFF
 from reviews.services import letters, remittances, sent_transfers
 from reviews.services.letters import Letter
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted
 from reviews.web.forms.mail import LetterForm
-from reviews.workflow.guards import STAFF
 
 _PAGE = "mail/write.html"
 
@@ -23,7 +23,7 @@ def write(request: Request, pk: int, model: type[Invoice] | type[Mail]) -> HttpR
     about: Invoice | Mail = get_object_or_404(model, pk=pk)  # type: ignore[assignment]
     purpose = request.GET.get("purpose", "")
     purpose = purpose if purpose in letters.PURPOSES else letters.likely_purpose(about)
-    draft = letters.draft(about=about, purpose=purpose, author=request.user)
+    draft = letters.draft(about=about, purpose=purpose, actor=request.user)
     dialog = Dialog("Write to the supplier", "Send", "The mail is on its way.", template=_PAGE)
     send, back = partial(letters.send, about=about), about.get_absolute_url()
     return _ask(
@@ -37,7 +37,7 @@ def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
     transfer = next(iter(sent_transfers.of(run, line=line)), None)
     if transfer is None or not transfer.is_live:
         raise Http404
-    draft = remittances.draft(run=run, transfer=transfer, author=request.user)
+    draft = remittances.draft(run=run, transfer=transfer, actor=request.user)
     dialog = Dialog("Remittance advice", "Send", "The advice is on its way.", template=_PAGE)
     send = partial(remittances.send, transfer=transfer)
     return _ask(request, dialog, draft, send, about=transfer.first.invoice, back=run.get_absolute_url())

@@ -92,6 +92,6 @@ def _preview(request: Request, posted: ConfirmationForm, invoice_ids: list[int])
         "request_key": uuid.uuid4().hex,
         "pay_on": request.POST.get("pay_on", day(payment_plans.next_weekday())),
     }
-    gone = max(len(set(invoice_ids)) - len(plan.invoices) - len(plan.left_out), 0)
+    gone = len(set(invoice_ids) - {*plan.invoice_ids, *(each.pk for each, _ in plan.left_out)})
     context = {"plan": plan, "left_out": plan.left_out, "gone": gone, "form": ConfirmationForm(data)}
     return render(request, "payments/confirm.html", context)

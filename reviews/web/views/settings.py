@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpResponse
 
 from reviews.models import Company, Controls, ModelCall, ModelEndpoint, Role
-from reviews.services import company, consulting, orders
+from reviews.services import company, consulting, controls
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, posted
 from reviews.web.forms import settings as forms
@@ -51,8 +51,8 @@ def model_settings(request: Request) -> HttpResponse:
 
 
 @for_admins
-def controls(request: Request) -> HttpResponse:
+def control_settings(request: Request) -> HttpResponse:
     form = forms.ControlsForm(posted(request), instance=Controls.load())
     intro = "How closely invoices are held to their orders, and what counts as a sign of fraud."
     dialog = Dialog("Controls", "Save", SAVED, intro, template=SETTINGS_PAGE)
-    return ask(request, dialog, form, saving(request, orders.set_controls), back=request.path)
+    return ask(request, dialog, form, saving(request, controls.save), back=request.path)

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import BankAccount, Invoice, Role, Supplier, SupplierAlias
+from reviews.models.user import STAFF
 from reviews.rules.text import identifier_key, name_key, one_line
 from reviews.services import learning, merging
 from reviews.services import suppliers as keeping
@@ -21,7 +22,6 @@ from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, reporting
 from reviews.web.forms.actions import NoteForm
 from reviews.web.forms.suppliers import MergeForm, SupplierForm
 from reviews.web.paging import page_of
-from reviews.workflow.guards import STAFF
 
 RECENT = 20
 

@@ -96,7 +96,7 @@ def pause(request: Request, pk: int, is_paused: bool) -> HttpResponse:
     with reporting(
         request, "It is paused, and its deliveries wait." if is_paused else "It is sending again."
     ):
-        hooks.pause(webhook_id=pk, is_paused=is_paused, actor=request.user)
+        hooks.set_paused(webhook_id=pk, is_paused=is_paused, actor=request.user)
     return redirect(row)
 
 
