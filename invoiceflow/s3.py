@@ -27,6 +27,8 @@ _CLIENT = Config(
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
+# Never in parts: on some servers those need more than `s3:PutObject`, and a crash would leave them behind.
+_TRANSFER = TransferConfig(multipart_threshold=5 << 30, use_threads=False)
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
@@ -44,7 +46,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
             location=prefix.strip("/"),
             endpoint_url=settings.S3_ENDPOINT or None,
             client_config=_CLIENT,
-            transfer_config=TransferConfig(use_threads=False),
+            transfer_config=_TRANSFER,
         )
 
     def exists(self, name: str) -> bool:

@@ -11,6 +11,7 @@ from unittest import mock
 import httpx
 import pytest
 from botocore.config import Config
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -62,6 +63,15 @@ def test_an_invoice_is_stored_privately_read_shown_and_verified_with_no_local_fi
         assert client.get(url("original", invoice)).status_code == 404
         assert list(verification.problems()) == [f"The stored file {name} is missing or cannot be read."]
     assert not settings.MEDIA_ROOT.exists()
+
+
+def test_a_large_file_is_stored_in_one_request(s3_server):
+    calls = []
+    with in_s3(s3_server):
+        events = default_storage.connection.meta.client.meta.events
+        events.register("before-call.s3", lambda model, **_: calls.append(model.name))
+        default_storage.save("originals/a", ContentFile(bytes(9 << 20)))
+    assert calls == ["PutObject"]
 
 
 def test_while_s3_is_down_work_waits_and_people_are_told_why(db, impatient):
