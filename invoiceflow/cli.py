@@ -4,6 +4,7 @@ import difflib
 import io
 import os
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
@@ -11,13 +12,20 @@ from typing import NoReturn
 import dj_database_url
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, call_command, execute_from_command_line, get_commands
+from django.core.management import (
+    CommandError,
+    call_command,
+    execute_from_command_line,
+    get_commands,
+    load_command_class,
+)
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from invoiceflow import __version__, home, logs
 from invoiceflow.supervisor import is_supervised
 
+HELP = {"help", "-h", "--help"}
 STORE_NOTHING = {"extract", "help"}
 NEED_NO_DATA = {"-h", "--help", "--pack"}  # An evidence pack is checked without a database.
 MANAGE_THE_SCHEMA = "check makemigrations migrate restore showmigrations sqlmigrate squashmigrations".split()
@@ -49,6 +57,9 @@ def _run(arguments: list[str]) -> None:
     _set_up_django()
     logs.log_thread_errors()
     _refuse_unknown(command)
+    if command in HELP and not arguments[1:]:
+        sys.stdout.writelines(_overview())
+        return
     if needs_data and command not in MANAGE_THE_SCHEMA and not is_supervised():
         _migrate()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -74,10 +85,18 @@ def _set_up_django() -> None:
 
 
 def _refuse_unknown(command: str) -> None:
-    if command not in {*get_commands(), "help", "-h", "--help"}:
+    if command not in {*get_commands(), *HELP}:
         near = difflib.get_close_matches(command, get_commands(), n=1)
         hint = f"Did you mean {near[0]}?" if near else "`invoiceflow help` lists them."
         raise CommandError(f"There is no command {command!r}. {hint}")
+
+
+def _overview() -> Iterator[str]:
+    yield "usage: invoiceflow COMMAND [OPTIONS]\n\n"
+    for name in sorted(name for name, app in get_commands().items() if app == "reviews"):
+        summary = load_command_class("reviews", name).help.partition(". ")[0].removesuffix(".")
+        yield textwrap.fill(f"  {name:<17}{summary}", 100, subsequent_indent=" " * 19) + "\n"
+    yield "\n`invoiceflow help COMMAND` lists its options. Django's own commands, such as check, work too.\n"
 
 
 def _migrate() -> None:

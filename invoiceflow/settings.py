@@ -102,7 +102,7 @@ STORAGES = {
 }
 if S3_BUCKET := os.environ.get("INVOICEFLOW_S3_BUCKET", ""):
     if not (find_spec("storages") and find_spec("boto3")):
-        raise ImproperlyConfigured("INVOICEFLOW_S3_BUCKET needs the extra `s3`: pip install '.[s3]'.")
+        raise ImproperlyConfigured("INVOICEFLOW_S3_BUCKET needs `pip install 'django-storages[s3]'`.")
     STORAGES["default"] = {"BACKEND": "invoiceflow.s3.BucketStorage"}
 S3_ENDPOINT = os.environ.get("INVOICEFLOW_S3_ENDPOINT", "")
 MEDIA_ROOT = HOME / "files"

@@ -116,4 +116,4 @@ def test_a_bucket_without_the_extra_is_refused_in_one_line(tmp_path):
     result = subprocess.run(
         [sys.executable, "-c", hiding, "help"], env=environment, capture_output=True, text=True
     )
-    assert result.stderr == "invoiceflow: INVOICEFLOW_S3_BUCKET needs the extra `s3`: pip install '.[s3]'.\n"
+    assert result.stderr == "invoiceflow: INVOICEFLOW_S3_BUCKET needs `pip install 'django-storages[s3]'`.\n"

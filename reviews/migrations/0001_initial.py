@@ -981,6 +981,15 @@ class Migration(migrations.Migration):
                 ("proposed_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("verification_note", models.TextField(blank=True)),
                 (
+                    "first_proposed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
                     "proposed_by",
                     models.ForeignKey(
                         null=True,

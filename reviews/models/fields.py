@@ -56,7 +56,7 @@ class SavesChanges(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if self._stored and not self._state.adding and options.get("update_fields") is None:
             options["update_fields"] = [*self._changed(self._stored)]
         super().save(**options)

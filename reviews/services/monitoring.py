@@ -16,7 +16,7 @@ WORK_IS_LATE = timedelta(minutes=10)
 STOP_IS_NEWS = timedelta(days=7)  # After that, an admin has evidently chosen not to send it again.
 LATENCY_WINDOW = timedelta(hours=1)
 LATENCY_SAMPLE = 1000  # The latest so many, so that a busy hour costs no more than a quiet one.
-QUANTILES = (0.5, 0.9, 0.99)
+PERCENTILES = (50, 90, 99)
 UNSENT = tuple(status for status in Delivery.Status if status != Delivery.Status.SENT)
 
 
@@ -72,15 +72,15 @@ def backlogs() -> list[Backlog]:
     return [Backlog(**figures.get(stage, {}) | {"stage": stage, "queue": _queue(stage)}) for stage in Stage]
 
 
-def latencies() -> dict[Stage, dict[float, float]]:
-    """Seconds from being queued to being done, by quantile. A stage that nothing has left lately has none."""
+def latencies() -> dict[Stage, dict[int, float]]:
+    """Seconds from being queued to being done, by percentile. A stage that nothing left lately has none."""
     found = {}
     for state, stage in STAGES.items():
         recent = Stay.objects.filter(state=state, ended_at__gte=timezone.now() - LATENCY_WINDOW)
         if spent := sorted(
             recent.order_by("-ended_at").values_list("milliseconds", flat=True)[:LATENCY_SAMPLE]
         ):
-            found[stage] = {share: spent[ceil(len(spent) * share) - 1] / 1000 for share in QUANTILES}
+            found[stage] = {rank: spent[ceil(len(spent) * rank / 100) - 1] / 1000 for rank in PERCENTILES}
     return found
 
 

@@ -41,12 +41,12 @@ def _work() -> Iterator[Metric]:
     ages = {(each.queue, each.stage): _age(each.waiting_since) for each in backlogs}
     yield _gauge("queue_age_seconds", "How long the oldest has waited for a worker.", "queue stage", ages)
     latencies = {
-        (stage, share): seconds
-        for stage, quantiles in monitoring.latencies().items()
-        for share, seconds in quantiles.items()
+        (stage, rank): seconds
+        for stage, percentiles in monitoring.latencies().items()
+        for rank, seconds in percentiles.items()
     }
     yield _gauge(
-        "stage_latency_seconds", "From queued to done, in the last hour.", "stage quantile", latencies
+        "stage_latency_seconds", "From queued to done, in the last hour.", "stage percentile", latencies
     )
 
 

@@ -12,13 +12,13 @@ from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, R
 from reviews.models import Invoice, Supplier
 from reviews.rules import money
 from reviews.rules.checks import Facts, check
-from reviews.rules.details import Details
+from reviews.rules.details import DETAIL_FIELDS, Details
 from reviews.rules.doubts import wrong_sums
 from reviews.rules.findings import Finding, Remedy
 from reviews.services import bank_accounts, checking, coding, matching
 from reviews.web import splits
 from reviews.web.forms.fields import AmbiguousError
-from reviews.web.forms.review import DETAIL_FIELDS, ReviewForm
+from reviews.web.forms.review import ReviewForm
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,14 +74,15 @@ def append(entries: Iterable[Entry]) -> list[Event]:
 
 def save_and_record(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Changes:
     """Set the values on a row, new or freshly read, and record what changed."""
-    entry = save(instance, values, actor=actor)
+    entry = assign(instance, values, actor=actor)
+    instance.save()
     if entry.changes:
         append([entry])
     return entry.changes
 
 
-def save(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Entry:
-    """As `save_and_record`, but the caller appends the entry if it has changes. Secrets are not shown."""
+def assign(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Entry:
+    """Set the values, and describe what changed. Secrets are not shown. The caller saves and appends."""
     is_new = instance._state.adding
     changes: Changes = {}
     for name, new in values.items():
@@ -90,7 +91,6 @@ def save(instance: models.Model, values: Mapping[str, object], *, actor: User | 
         is_secret = name == "password" or isinstance(instance._meta.get_field(name), SecretField)
         if old != new and not (is_new and new == ""):
             changes[name] = (None, _SECRET) if is_secret else (old, new)
-    instance.save()
     action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"
     return Entry(action, actor, subject=instance, changes=changes)
 

@@ -113,6 +113,12 @@ def test_a_port_that_is_taken_is_named(idle):
         assert f"{LOOPBACK}:{port}" in the_error(idle.run("serve", "--port", port, check=False))
 
 
+def test_help_says_what_each_of_our_commands_does(installation):
+    overview = installation.run("help").stdout
+    assert "ingest           Receive invoices" in overview
+    assert "startapp" not in overview
+
+
 def test_manage_py_is_the_same_command(installation):
     installation.command = [sys.executable, Path(__file__).parents[2] / "manage.py"]
     assert installation.run("--version").stdout.startswith("InvoiceFlow ")

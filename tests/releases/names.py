@@ -12,6 +12,7 @@ from django.urls import URLResolver, get_resolver
 
 from reviews import services
 from reviews.api import root
+from reviews.api.problems import Problem
 from reviews.management import base
 from reviews.models import Reason, State
 from reviews.rules.findings import Code
@@ -68,6 +69,7 @@ def _api():
 def _codes():
     for kind, codes in {"state": State, "reason": Reason, "finding": Code}.items():
         yield from (f"{kind} {code.value}" for code in codes)
+    yield from (f"error {problem.code} {problem.status}" for problem in Problem)
 
 
 def _reader():

@@ -12,6 +12,7 @@ from reviews.rules import fraud
 from reviews.rules.coding import Split
 from reviews.rules.details import Details
 from reviews.services import (
+    approvals,
     bank_accounts,
     coding,
     controls,
@@ -39,7 +40,7 @@ from tests.support.invoices import (
     screened,
     submit,
 )
-from tests.support.people import the
+from tests.support.people import make_user, the
 from tests.support.tables import import_paid, order_of
 
 pytestmark = pytest.mark.django_db
@@ -177,6 +178,20 @@ def test_a_merge_does_not_let_the_one_who_entered_an_account_verify_it(double, s
     for person in (reviewer, admin):
         with pytest.raises(NotPermittedError, match="You entered"):
             bank_accounts.verify(account_id=moved.pk, actor=person, note="Called them.")
+
+
+def test_a_merge_does_not_let_the_one_who_entered_an_account_approve_for_it(supplier, admin, payer):
+    author = make_user("author", "reviewer", "manager")
+    other = suppliers.save(values={"name": "A former name"}, actor=author)
+    bank_accounts.propose(supplier=other, iban=OTHER_IBAN, actor=author)
+    merging.merge(supplier_id=other.pk, into_id=supplier.pk, actor=admin, note="The same firm.")
+    bank_accounts.verify(
+        account_id=supplier.accounts.get(iban=OTHER_IBAN).pk, actor=payer, note="Called them."
+    )
+    invoice = screened(make_bill(supplier=replace(SELLER, iban=OTHER_IBAN)))
+    assert (invoice.round.bank_account.iban, list(approvals.waiting_for(author))) == (OTHER_IBAN, [])
+    with pytest.raises(RefusedError, match="or its bank account"):
+        decide(invoice, actor=author)
 
 
 @pytest.mark.parametrize(("own", "after"), [((Split("5000"),), "5000"), ((), "6000")])

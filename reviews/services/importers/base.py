@@ -60,15 +60,11 @@ class Importer(ABC):
 
     def save(self, instance: Model, values: Values) -> bool:
         """As `audit.save_and_record`, but its event waits for `finish`. True if anything changed."""
-        is_new = instance._state.adding
-        pairs = ((name, None if is_new else getattr(instance, name), new) for name, new in values.items())
-        if changes := {name: (old, new) for name, old, new in pairs if old != new}:
-            for name, new in values.items():
-                setattr(instance, name, new)
-            instance.save(update_fields=None if is_new else changes)
-            action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"
-            self.entries.append(audit.Entry(action, self.actor, subject=instance, changes=changes))
-        return bool(changes)
+        entry = audit.assign(instance, values, actor=self.actor)
+        if entry.changes:
+            instance.save()
+            self.entries.append(entry)
+        return bool(entry.changes)
 
     def refuse_a_contradiction(self, row: int, subject: Hashable, values: Values) -> None:
         """Two rows about one thing must agree, or the order of the rows would decide."""

@@ -1,5 +1,7 @@
 """Uploading files, and serving originals and page images behind a permission check."""
 
+import logging
+
 import msgspec
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpResponse
@@ -18,6 +20,7 @@ from reviews.services import documents, intake
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.viewer import Viewer
 
+logger = logging.getLogger(__name__)
 _keep_for_an_hour = cache_control(private=True, max_age=3600)
 
 
@@ -31,6 +34,7 @@ def upload(request: Request) -> HttpResponse:
                     file=file, name=file.name or "", source=Source.UPLOAD, actor=request.user
                 )
             except StorageError as error:  # Each of the rest would wait for the same timeout.
+                logger.warning("An upload was refused. %s", error)
                 lost = ", ".join(each.name or "" for each in files[files.index(file) :])
                 messages.error(request, f"{error} Not received, so upload again later: {lost}")
                 return redirect("upload")
