@@ -56,7 +56,7 @@ def usual(supplier_id: int | None) -> Coding:
 
 
 def chart_for(*codings: Coding) -> Chart:
-    return LedgerCode.objects.for_coding(*codings).chart()
+    return LedgerCode.objects.for_coding(*codings).chart() if any(codings) else {}
 
 
 def changes(old: Coding, new: Coding) -> Changes:
@@ -73,10 +73,9 @@ def store(invoice: Invoice, coding: Coding) -> None:
     )
 
 
-def settle(invoice: Invoice) -> tuple[Posting, ...]:
+def settle(invoice: Invoice, coding: Coding) -> tuple[Posting, ...]:
     """Work out the amounts for an approval round. A usual coding becomes the invoice's own."""
     assert invoice.total is not None
-    coding = of(invoice)
     if coding and not InvoiceCoding.objects.filter(invoice=invoice).exists():
         store(invoice, coding)
         audit.record("apply_usual_coding", actor=None, invoice=invoice, changes=changes((), coding))

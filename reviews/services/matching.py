@@ -44,7 +44,17 @@ def identify(details: Details) -> Match:
 
 def suppliers_for(name: str, tax_id: str) -> list[Supplier]:
     """One supplier when the evidence agrees; several when the name and the tax id disagree."""
-    return _agreeing(_with("name_key", name_key(name)), _with("tax_id", identifier_key(tax_id)))
+    key, number = name_key(name) or None, identifier_key(tax_id) or None  # None matches no row.
+    either = Q(name_key=key) | Q(tax_id=number)
+    found: list[tuple[Supplier, Supplier | SupplierAlias]] = [
+        *((supplier, supplier) for supplier in Supplier.objects.filter(either)),
+        *((alias.supplier, alias) for alias in SupplierAlias.objects.filter(either)),
+    ]
+    by_name = list(dict.fromkeys(supplier for supplier, row in found if row.name_key == key))
+    holder = next((supplier for supplier, row in found if row.tax_id == number), None)
+    if holder is None:
+        return by_name
+    return [holder] if holder in by_name else [holder, *by_name]
 
 
 def similar_suppliers(name: str) -> list[Supplier]:
@@ -78,19 +88,6 @@ def entry_of(row: Invoice | PaidInvoice, *, same_supplier: bool = True) -> Entry
         is_payable=row.state in PAYABLE,
         rejection=row.failure_message if row.failure_reason == Reason.REJECTED else "",
     )
-
-
-def _agreeing(by_name: list[Supplier], by_tax_id: list[Supplier]) -> list[Supplier]:
-    if not by_tax_id:
-        return by_name
-    return by_tax_id[:1] if by_tax_id[0] in by_name else [by_tax_id[0], *by_name]
-
-
-def _with(column: str, key: str) -> list[Supplier]:
-    if not key:
-        return []
-    aliased = SupplierAlias.objects.filter(**{column: key}).values("supplier")
-    return list(Supplier.objects.filter(Q(**{column: key}) | Q(pk__in=aliased)))
 
 
 def _holders_of(iban: str) -> list[Supplier]:

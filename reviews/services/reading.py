@@ -35,9 +35,9 @@ def read(lease: Lease) -> None:
         "reading_sha256": digest(stored.result_json),
     }
     with lease.commit() as invoice:
-        stored.save(force_insert=True)
         invoice.details, invoice.reader_version = details, reading.versions.get("reader", "")
         move(invoice, invoice.read, actor=None, data=data)
+        stored.save(force_insert=True)  # Last, so that its text is indexed for search only once.
         if invoice.mail_id or reading.title in NOTICES:  # Any other file stands alone, and is never filed.
             bundles.settle(invoice)
 

@@ -7,6 +7,7 @@ import msgspec
 from reviews.models import ApprovalRound, BankAccount, Company, Invoice, Supplier, User
 from reviews.rules.approval import Snapshot
 from reviews.rules.canonical import canonical_text, digest
+from reviews.rules.coding import Coding
 from reviews.rules.policy import route
 from reviews.services import approvers, cautions, coding, policy
 from reviews.workflow.transitions import move
@@ -23,9 +24,10 @@ def start(
     """Freeze what the managers will see, move the invoice to them and tell them."""
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
     account = _account_to_pay(invoice.supplier, invoice.iban, invoice.currency)
-    snapshot = _snapshot(invoice, invoice.supplier, account)
+    splits = coding.of(invoice)
+    snapshot = _snapshot(invoice, invoice.supplier, account, splits)
     text = canonical_text(snapshot)
-    routing = route(policy.rules(), policy.purchase_of(invoice, coding.of(invoice)))
+    routing = route(policy.rules(), policy.purchase_of(invoice, splits))
     approval_round = ApprovalRound(
         invoice=invoice,
         number=invoice.rounds.count() + 1,
@@ -51,9 +53,8 @@ def quote(approval_round: ApprovalRound) -> dict[str, object]:
 
 def _account_to_pay(supplier: Supplier, printed_iban: str, currency: str) -> BankAccount | None:
     """Always an account on file. The printed IBAN only chooses among them."""
-    accounts = supplier.accounts.exclude(status=BankAccount.Status.RETIRED)
     return max(
-        accounts,
+        (account for account in supplier.accounts.all() if account.status != BankAccount.Status.RETIRED),
         key=lambda account: (
             bool(printed_iban) and account.iban == printed_iban,
             account.is_verified,
@@ -64,7 +65,7 @@ def _account_to_pay(supplier: Supplier, printed_iban: str, currency: str) -> Ban
     )
 
 
-def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None) -> Snapshot:
+def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None, splits: Coding) -> Snapshot:
     assert invoice.total is not None
     assert invoice.amount_to_pay is not None
     return Snapshot(
@@ -84,6 +85,6 @@ def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None)
         amount_to_pay=invoice.amount_to_pay,
         waivers=tuple(invoice.findings.values_list("message", flat=True)),
         cautions=tuple(cautions.of(invoice)),
-        coding=coding.settle(invoice),
+        coding=coding.settle(invoice, splits),
         payment_reference=invoice.payment_reference,
     )

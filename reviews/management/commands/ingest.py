@@ -79,6 +79,6 @@ def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
     if wait:
         for invoice_id in ids:
             stages.run_to_rest(invoice_id=invoice_id)
-    for invoice in Invoice.objects.filter(pk__in=ids):
+    for invoice in Invoice.objects.filter(pk__in=ids) if wait else receipt.invoices:
         outcome = f"{invoice.filed_as or invoice.state} {one_line(invoice.failure_message, 300)}"
         yield f"#{invoice.pk} {invoice.file_name}: {outcome}".strip()
