@@ -1,9 +1,13 @@
-"""Seeded invoices in many layouts, from suppliers most of whom are on file."""
+"""Invoices in many layouts, seeded or from a folder, from suppliers most of whom are on file."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from extraction.errors import DocumentError, NeedsOcrError
+from extraction.limits import Limits
+from extraction.reader import read
 from extraction.samples import draw, random_style, scan
 from extraction.samples.generator import invent_bill
 from reviews.services import bank_accounts, suppliers
@@ -16,9 +20,17 @@ STRANGERS = 5  # Every fifth supplier is not on file, so its invoices go to revi
 
 
 @dataclass(frozen=True)
+class Firm:
+    name: str
+    tax_id: str
+    iban: str
+
+
+@dataclass(frozen=True)
 class Paper:
     name: str
     data: bytes = field(repr=False)
+    supplier: Firm | None = None
 
     def save_in(self, folder: Path) -> Path:
         """It appears whole, as a watched folder needs."""
@@ -30,18 +42,40 @@ class Paper:
 def invoice(index: int, *, seed: int = 0, scanned: bool = False) -> Paper:
     serial, supplier = divmod(index, SUPPLIERS)
     supplier += seed * SUPPLIERS
-    sample = draw(replace(invent_bill(supplier, serial=serial + 1), buyer=BUYER), random_style(supplier))
-    return Paper(f"invoice-{index}.pdf", (scan(sample, index) if scanned else sample).data)
+    bill = replace(invent_bill(supplier, serial=serial + 1), buyer=BUYER)
+    sample, firm = (
+        draw(bill, random_style(supplier)),
+        Firm(bill.supplier.name, bill.supplier.tax_id, bill.supplier.iban),
+    )
+    return Paper(f"invoice-{index}.pdf", (scan(sample, index) if scanned else sample).data, firm)
+
+
+def text_pdfs_in(folder: Path) -> list[Paper]:
+    """Those that are read with no OCR, each with the supplier that it is read to have."""
+    found = []
+    for path in sorted(folder.glob("*.pdf")):
+        with suppress(DocumentError, NeedsOcrError):
+            reading = read(data := path.read_bytes(), limits=Limits(scanned_pages=0))
+            firm = Firm(*(reading.value(name) or "" for name in ("supplier_name", "supplier_tax_id", "iban")))
+            found.append(Paper(path.name, data, firm))
+    return found
 
 
 def put_suppliers_on_file(count: int, *, seed: int = 0) -> None:
     """Those of the first `count` invoices."""
+    parties = (
+        invent_bill(seed * SUPPLIERS + index, serial=1).supplier for index in range(min(count, SUPPLIERS))
+    )
+    put_on_file(Firm(party.name, party.tax_id, party.iban) for party in parties)
+
+
+def put_on_file(firms: Iterable[Firm]) -> None:
+    """All but the strangers, each with its account verified."""
     reviewer, payer = the("reviewer"), the("payer")
-    for index in (index for index in range(min(count, SUPPLIERS)) if index % STRANGERS):
-        party = invent_bill(seed * SUPPLIERS + index, serial=1).supplier
-        with suppress(RefusedError):  # Two seeds may invent one name.
-            values = {"name": party.name, "tax_id": party.tax_id, "po_required": False}
+    for firm in (firm for index, firm in enumerate(dict.fromkeys(firms)) if index % STRANGERS):
+        with suppress(RefusedError):  # Two may have one name.
+            values = {"name": firm.name, "tax_id": firm.tax_id, "po_required": False}
             supplier = suppliers.save(values=values, actor=reviewer)
-            if party.iban:
-                account = bank_accounts.propose(supplier=supplier, iban=party.iban, actor=reviewer)
+            if firm.iban:
+                account = bank_accounts.propose(supplier=supplier, iban=firm.iban, actor=reviewer)
                 bank_accounts.verify(account_id=account.pk, actor=payer, note="Called them.")
