@@ -8,29 +8,23 @@ from pathlib import Path
 from extraction.errors import DocumentError, NeedsOcrError
 from extraction.limits import Limits
 from extraction.reader import read
-from extraction.samples import draw, random_style, scan
+from extraction.samples import Party, draw, random_style, scan
 from extraction.samples.generator import invent_bill
 from reviews.services import bank_accounts, suppliers
 from reviews.workflow.errors import RefusedError
-from tests.support.bills import BUYER
+from tests.support.bills import BUYER, SELLER
 from tests.support.people import the
 
 SUPPLIERS = 100
 STRANGERS = 5  # Every fifth supplier is not on file, so its invoices go to review.
-
-
-@dataclass(frozen=True)
-class Firm:
-    name: str
-    tax_id: str
-    iban: str
+_OF_THE_SUPPLIER = ("supplier_name", "supplier_tax_id", "iban")
 
 
 @dataclass(frozen=True)
 class Paper:
     name: str
     data: bytes = field(repr=False)
-    supplier: Firm | None = None
+    supplier: Party | None = None
 
     def save_in(self, folder: Path) -> Path:
         """It appears whole, as a watched folder needs."""
@@ -43,11 +37,8 @@ def invoice(index: int, *, seed: int = 0, scanned: bool = False) -> Paper:
     serial, supplier = divmod(index, SUPPLIERS)
     supplier += seed * SUPPLIERS
     bill = replace(invent_bill(supplier, serial=serial + 1), buyer=BUYER)
-    sample, firm = (
-        draw(bill, random_style(supplier)),
-        Firm(bill.supplier.name, bill.supplier.tax_id, bill.supplier.iban),
-    )
-    return Paper(f"invoice-{index}.pdf", (scan(sample, index) if scanned else sample).data, firm)
+    sample = draw(bill, random_style(supplier))
+    return Paper(f"invoice-{index}.pdf", (scan(sample, index) if scanned else sample).data, bill.supplier)
 
 
 def text_pdfs_in(folder: Path) -> list[Paper]:
@@ -56,26 +47,24 @@ def text_pdfs_in(folder: Path) -> list[Paper]:
     for path in sorted(folder.glob("*.pdf")):
         with suppress(DocumentError, NeedsOcrError):
             reading = read(data := path.read_bytes(), limits=Limits(scanned_pages=0))
-            firm = Firm(*(reading.value(name) or "" for name in ("supplier_name", "supplier_tax_id", "iban")))
-            found.append(Paper(path.name, data, firm))
+            name, tax_id, iban = (reading.value(each) or "" for each in _OF_THE_SUPPLIER)
+            found.append(Paper(path.name, data, replace(SELLER, name=name, tax_id=tax_id, iban=iban)))
     return found
 
 
 def put_suppliers_on_file(count: int, *, seed: int = 0) -> None:
     """Those of the first `count` invoices."""
-    parties = (
-        invent_bill(seed * SUPPLIERS + index, serial=1).supplier for index in range(min(count, SUPPLIERS))
-    )
-    put_on_file(Firm(party.name, party.tax_id, party.iban) for party in parties)
+    seeds = range(seed * SUPPLIERS, seed * SUPPLIERS + min(count, SUPPLIERS))
+    put_on_file(invent_bill(each, serial=1).supplier for each in seeds)
 
 
-def put_on_file(firms: Iterable[Firm]) -> None:
+def put_on_file(parties: Iterable[Party]) -> None:
     """All but the strangers, each with its account verified."""
     reviewer, payer = the("reviewer"), the("payer")
-    for firm in (firm for index, firm in enumerate(dict.fromkeys(firms)) if index % STRANGERS):
+    for party in (party for index, party in enumerate(dict.fromkeys(parties)) if index % STRANGERS):
         with suppress(RefusedError):  # Two may have one name.
-            values = {"name": firm.name, "tax_id": firm.tax_id, "po_required": False}
+            values = {"name": party.name, "tax_id": party.tax_id, "po_required": False}
             supplier = suppliers.save(values=values, actor=reviewer)
-            if firm.iban:
-                account = bank_accounts.propose(supplier=supplier, iban=firm.iban, actor=reviewer)
+            if party.iban:
+                account = bank_accounts.propose(supplier=supplier, iban=party.iban, actor=reviewer)
                 bank_accounts.verify(account_id=account.pk, actor=payer, note="Called them.")

@@ -107,7 +107,7 @@ def test_a_timesheet_that_quotes_its_invoice_is_filed_with_that_one():
 
 def test_cancelling_an_unread_file_releases_the_others(reviewer):
     first, second = mailed({"a.pdf": make_pdf(), "b.pdf": make_pdf()})
-    assert process(run(first, Stage.READ)).state == "extracted"
+    assert run(run(first, Stage.READ), Stage.SCREEN).state == "extracted"
     failures.cancel(invoice_id=second.pk, actor=reviewer, note="Not ours.")
     assert process(first).state in ("needs_review", "awaiting_approval")
 
