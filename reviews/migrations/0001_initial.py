@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="User",
+            name="AttemptCount",
             fields=[
                 (
                     "id",
@@ -29,126 +29,25 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("password", models.CharField(max_length=128, verbose_name="password")),
-                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
                 (
-                    "is_superuser",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Designates that this user has all permissions without explicitly assigning them.",
-                        verbose_name="superuser status",
-                    ),
-                ),
-                (
-                    "username",
+                    "kind",
                     models.CharField(
-                        error_messages={"unique": "A user with that username already exists."},
-                        help_text="Required. 150 characters or fewer. Letters, digits and @/./+/-/_ only.",
-                        max_length=150,
-                        unique=True,
-                        validators=[django.contrib.auth.validators.UnicodeUsernameValidator()],
-                        verbose_name="username",
+                        choices=[
+                            ("failures_by_name", "Failures By Name"),
+                            ("failures_by_address", "Failures By Address"),
+                            ("resets_by_person", "Resets By Person"),
+                            ("resets_by_address", "Resets By Address"),
+                        ],
+                        max_length=20,
                     ),
                 ),
-                ("first_name", models.CharField(blank=True, max_length=150, verbose_name="first name")),
-                ("last_name", models.CharField(blank=True, max_length=150, verbose_name="last name")),
-                ("email", models.EmailField(blank=True, max_length=254, verbose_name="email address")),
-                (
-                    "is_staff",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Designates whether the user can log into this admin site.",
-                        verbose_name="staff status",
-                    ),
-                ),
-                (
-                    "is_active",
-                    models.BooleanField(
-                        default=True,
-                        help_text="Designates whether this user should be treated as active. Unselect this instead of deleting accounts.",
-                        verbose_name="active",
-                    ),
-                ),
-                (
-                    "date_joined",
-                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined"),
-                ),
-                (
-                    "is_reviewer",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Corrects and confirms uncertain invoices, and keeps suppliers.",
-                        verbose_name="reviewer",
-                    ),
-                ),
-                (
-                    "is_manager",
-                    models.BooleanField(
-                        default=False, help_text="Approves, rejects or sends back.", verbose_name="manager"
-                    ),
-                ),
-                (
-                    "is_payer",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Makes payment runs, and marks them paid or returned.",
-                        verbose_name="payer",
-                    ),
-                ),
-                (
-                    "is_admin",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Handles failures, and manages people, mailboxes and settings.",
-                        verbose_name="admin",
-                    ),
-                ),
-                (
-                    "is_auditor",
-                    models.BooleanField(
-                        default=False, help_text="Reads everything, changes nothing.", verbose_name="auditor"
-                    ),
-                ),
-                (
-                    "daily_digest",
-                    models.BooleanField(
-                        default=False,
-                        help_text="One mail each morning, in place of a mail for each invoice that waits.",
-                    ),
-                ),
-                ("digest_day", models.DateField(editable=False, null=True)),
-                ("sso_issuer", models.CharField(blank=True, editable=False, max_length=500)),
-                ("sso_subject", models.CharField(blank=True, editable=False, max_length=255)),
-                ("session_epoch", models.PositiveIntegerField(default=0, editable=False)),
-                (
-                    "groups",
-                    models.ManyToManyField(
-                        blank=True,
-                        help_text="The groups this user belongs to. A user will get all permissions granted to each of their groups.",
-                        related_name="user_set",
-                        related_query_name="user",
-                        to="auth.group",
-                        verbose_name="groups",
-                    ),
-                ),
-                (
-                    "user_permissions",
-                    models.ManyToManyField(
-                        blank=True,
-                        help_text="Specific permissions for this user.",
-                        related_name="user_set",
-                        related_query_name="user",
-                        to="auth.permission",
-                        verbose_name="user permissions",
-                    ),
-                ),
+                ("key", models.CharField(max_length=64)),
+                ("count", models.PositiveSmallIntegerField(default=0)),
+                ("ends_at", models.DateTimeField()),
             ],
             options={
-                "ordering": ["username"],
+                "constraints": [models.UniqueConstraint(fields=("kind", "key"), name="attempt_count_once")],
             },
-            managers=[
-                ("objects", reviews.models.user.UserManager()),
-            ],
         ),
         migrations.CreateModel(
             name="AuditHead",
@@ -355,7 +254,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Invoice",
+            name="Heartbeat",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("host", models.CharField(max_length=255)),
+                ("pid", models.PositiveIntegerField()),
+                ("queues", models.JSONField()),
+                ("version", models.CharField(max_length=40)),
+                ("seen_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["host", "pid"],
+                "constraints": [models.UniqueConstraint(fields=("host", "pid"), name="heartbeat_once")],
+            },
+        ),
+        migrations.CreateModel(
+            name="LedgerCode",
             fields=[
                 (
                     "id",
@@ -364,173 +283,29 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "state",
-                    django_fsm.FSMField(
-                        choices=[
-                            ("received", "Being read"),
-                            ("extracted", "Being checked"),
-                            ("needs_review", "Needs review"),
-                            ("awaiting_approval", "Awaiting approval"),
-                            ("payment_ready", "Ready to pay"),
-                            ("exported", "In a payment run"),
-                            ("paid", "Paid"),
-                            ("failed", "Failed"),
-                        ],
-                        default="received",
-                        max_length=20,
-                        protected=True,
-                    ),
-                ),
-                ("state_since", models.DateTimeField(default=django.utils.timezone.now)),
-                ("revision", models.PositiveIntegerField(default=1)),
-                ("workflow_version", models.PositiveSmallIntegerField(default=1)),
-                ("clock_started_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("lateness", models.PositiveSmallIntegerField(default=0)),
-                ("held_at", models.DateTimeField(null=True)),
-                ("hold_until", models.DateField(null=True)),
-                ("hold_reason", models.TextField(blank=True)),
-                (
-                    "failure_reason",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("unreadable", "Unreadable file"),
-                            ("encrypted", "Needs a password"),
-                            ("too_large", "Too large"),
-                            ("attempts_exhausted", "Technical failure"),
-                            ("totals_mismatch", "Sums disagree"),
-                            ("duplicate", "Duplicate"),
-                            ("not_an_invoice", "Not an invoice"),
-                            ("rejected", "Rejected"),
-                            ("cancelled", "Cancelled"),
-                            ("review_timeout", "Not reviewed in time"),
-                            ("approval_timeout", "Not approved in time"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("failure_message", models.TextField(blank=True)),
-                (
-                    "failed_in",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("received", "Being read"),
-                            ("extracted", "Being checked"),
-                            ("needs_review", "Needs review"),
-                            ("awaiting_approval", "Awaiting approval"),
-                            ("payment_ready", "Ready to pay"),
-                            ("exported", "In a payment run"),
-                            ("paid", "Paid"),
-                            ("failed", "Failed"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("failed_attempts", models.PositiveSmallIntegerField(default=0)),
-                ("nightly_retries", models.PositiveSmallIntegerField(default=0)),
-                ("last_error", models.TextField(blank=True)),
-                ("closed_at", models.DateTimeField(null=True)),
-                (
-                    "filed_as",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("supporting", "Supporting file"),
-                            ("statement", "Statement"),
-                            ("reminder", "Reminder"),
-                            ("ignored", "Ignored"),
-                            ("split", "Split into several"),
-                        ],
-                        max_length=12,
-                    ),
-                ),
-                ("file_name", models.CharField(max_length=255)),
-                ("file_password", reviews.models.fields.SecretField(blank=True)),
-                (
-                    "source",
-                    models.CharField(
-                        choices=[
-                            ("mail", "Mail"),
-                            ("folder", "Watched folder"),
-                            ("upload", "Upload"),
-                            ("command", "Command line"),
-                            ("api", "API"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("received_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ("reader_version", models.CharField(blank=True, max_length=100)),
-                (
                     "kind",
                     models.CharField(
-                        choices=[("invoice", "Invoice"), ("credit_note", "Credit note"), ("other", "Other")],
-                        default="invoice",
+                        choices=[
+                            ("account", "Account"),
+                            ("cost_centre", "Cost centre"),
+                            ("tax_code", "Tax code"),
+                        ],
                         max_length=12,
                     ),
                 ),
-                ("supplier_name", models.CharField(blank=True, max_length=200)),
-                ("supplier_key", models.CharField(blank=True, max_length=200)),
-                ("supplier_tax_id", models.CharField(blank=True, max_length=40)),
-                ("invoice_number", models.CharField(blank=True, max_length=100)),
-                ("number_key", models.CharField(blank=True, max_length=100)),
-                ("invoice_date", models.DateField(null=True)),
-                ("due_date", models.DateField(null=True)),
-                ("is_due_by_terms", models.BooleanField(default=False)),
-                ("po_number", models.CharField(blank=True, max_length=100)),
-                ("order_key", models.CharField(blank=True, max_length=100)),
-                ("currency", models.CharField(blank=True, max_length=3)),
-                ("subtotal_minor", models.BigIntegerField(null=True)),
-                ("tax_minor", models.BigIntegerField(null=True)),
-                ("total_minor", models.BigIntegerField(null=True)),
-                ("amount_due_minor", models.BigIntegerField(null=True)),
-                ("amount_to_pay_minor", models.BigIntegerField(null=True)),
-                ("iban", models.CharField(blank=True, max_length=34)),
-                ("payment_reference", models.CharField(blank=True, max_length=140)),
-                ("lines", models.JSONField(default=list)),
-                (
-                    "route",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("straight", "Skipped review"),
-                            ("review", "Reviewed"),
-                            ("spot_check", "Spot check"),
-                        ],
-                        db_index=True,
-                        max_length=10,
-                    ),
-                ),
-                ("clean_position", models.PositiveBigIntegerField(db_index=True, null=True)),
-                ("confirmed_fields", models.JSONField(default=list)),
-                ("reviewed_at", models.DateTimeField(null=True)),
-                ("corrected_fields", models.JSONField(null=True)),
-                ("discriminator", models.PositiveBigIntegerField(default=0)),
-                (
-                    "document",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="invoices",
-                        to="reviews.document",
-                    ),
-                ),
-                (
-                    "duplicate_of",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="duplicates",
-                        to="reviews.invoice",
-                    ),
-                ),
-                (
-                    "editors",
-                    models.ManyToManyField(related_name="edited_invoices", to=settings.AUTH_USER_MODEL),
-                ),
+                ("code", models.CharField(help_text="Exactly as your ledger has it.", max_length=40)),
+                ("name", models.CharField(max_length=200)),
+                ("is_active", models.BooleanField(default=True, verbose_name="in use")),
             ],
             options={
-                "ordering": ["pk"],
+                "ordering": ["kind", "code"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("code", "kind"), name="ledger_code_once"),
+                    models.CheckConstraint(
+                        condition=models.Q(("kind__in", ["account", "cost_centre", "tax_code"])),
+                        name="ledger_code_kind_is_known",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -723,31 +498,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="PaidInvoice",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[("invoice", "Invoice"), ("credit_note", "Credit note"), ("other", "Other")],
-                        max_length=12,
-                    ),
-                ),
-                ("supplier_name", models.CharField(max_length=200)),
-                ("supplier_key", models.CharField(max_length=200)),
-                ("invoice_number", models.CharField(max_length=100)),
-                ("number_key", models.CharField(max_length=100)),
-                ("invoice_date", models.DateField()),
-                ("currency", models.CharField(max_length=3)),
-                ("total_minor", models.BigIntegerField()),
-            ],
-        ),
-        migrations.CreateModel(
             name="PayingAccount",
             fields=[
                 (
@@ -832,1164 +582,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Sweeper",
-            fields=[
-                (
-                    "id",
-                    models.PositiveSmallIntegerField(
-                        default=1, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("seen_at", models.DateTimeField(null=True)),
-                ("has_alerted", models.BooleanField(default=False)),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Webhook",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=100, unique=True)),
-                ("url", reviews.models.fields.SecretField()),
-                ("host", models.TextField()),
-                ("states", models.JSONField(default=list)),
-                ("deduplicates", models.BooleanField(default=False)),
-                ("is_paused", models.BooleanField(default=False)),
-                ("secret", reviews.models.fields.SecretField()),
-                ("old_secret", reviews.models.fields.SecretField(blank=True)),
-                ("old_secret_until", models.DateTimeField(default=django.utils.timezone.now)),
-                ("failures", models.PositiveIntegerField(default=0)),
-                ("ready_at", models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-            options={
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="ApiToken",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=60)),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("last_characters", models.CharField(max_length=4)),
-                ("scopes", models.JSONField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("expires_at", models.DateTimeField()),
-                ("revoked_at", models.DateTimeField(null=True)),
-                ("last_used_at", models.DateTimeField(null=True)),
-                ("rate_minute", models.PositiveBigIntegerField(default=0)),
-                ("rate_drawn", models.PositiveIntegerField(default=0)),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="api_tokens",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="ApprovalGroup",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=100, unique=True)),
-                (
-                    "members",
-                    models.ManyToManyField(related_name="approval_groups", to=settings.AUTH_USER_MODEL),
-                ),
-            ],
-            options={
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="AttemptCount",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("failures_by_name", "Failures By Name"),
-                            ("failures_by_address", "Failures By Address"),
-                            ("resets_by_person", "Resets By Person"),
-                            ("resets_by_address", "Resets By Address"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("key", models.CharField(max_length=64)),
-                ("count", models.PositiveSmallIntegerField(default=0)),
-                ("ends_at", models.DateTimeField()),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("kind", "key"), name="attempt_count_once")],
-            },
-        ),
-        migrations.CreateModel(
-            name="BankAccount",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("holder_name", models.CharField(max_length=200)),
-                ("iban", models.CharField(blank=True, db_index=True, max_length=34, verbose_name="IBAN")),
-                ("routing_number", models.CharField(blank=True, max_length=9)),
-                ("account_number", models.CharField(blank=True, max_length=17)),
-                ("is_savings", models.BooleanField(default=False)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("proposed", "Not verified"),
-                            ("verified", "Verified"),
-                            ("retired", "Retired"),
-                        ],
-                        default="proposed",
-                        max_length=10,
-                    ),
-                ),
-                ("proposed_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("verification_note", models.TextField(blank=True)),
-                (
-                    "first_proposed_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "proposed_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "verified_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="ApprovalRound",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.PositiveSmallIntegerField()),
-                ("snapshot_text", models.TextField()),
-                ("digest", models.CharField(max_length=64)),
-                ("steps_json", models.JSONField()),
-                ("reason", models.TextField()),
-                ("policy_version", models.PositiveIntegerField()),
-                ("opened_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("closed_at", models.DateTimeField(null=True)),
-                ("step", models.PositiveSmallIntegerField(default=1)),
-                ("blocked_step", models.TextField(blank=True)),
-                (
-                    "reserved",
-                    models.ManyToManyField(related_name="reserved_rounds", to=settings.AUTH_USER_MODEL),
-                ),
-                (
-                    "step_group",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="reviews.approvalgroup",
-                    ),
-                ),
-                (
-                    "step_user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "submitted_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "bank_account",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="rounds",
-                        to="reviews.bankaccount",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["invoice_id", "number"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Decision",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("step", models.PositiveSmallIntegerField()),
-                (
-                    "verdict",
-                    models.CharField(
-                        choices=[("approve", "Approved"), ("reject", "Rejected"), ("send_back", "Sent back")],
-                        max_length=10,
-                    ),
-                ),
-                ("note", models.TextField(blank=True)),
-                ("own_work", models.BooleanField(default=False)),
-                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "on_behalf_of",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="decisions",
-                        to="reviews.approvalround",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="decisions",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["round_id", "step"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Delegation",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("first_day", models.DateField()),
-                ("last_day", models.DateField()),
-                (
-                    "delegate",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "manager",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["first_day", "pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Heartbeat",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("host", models.CharField(max_length=255)),
-                ("pid", models.PositiveIntegerField()),
-                ("queues", models.JSONField()),
-                ("version", models.CharField(max_length=40)),
-                ("seen_at", models.DateTimeField()),
-            ],
-            options={
-                "ordering": ["host", "pid"],
-                "constraints": [models.UniqueConstraint(fields=("host", "pid"), name="heartbeat_once")],
-            },
-        ),
-        migrations.CreateModel(
-            name="InvoiceCoding",
-            fields=[
-                ("splits_json", models.JSONField(default=list)),
-                (
-                    "invoice",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="coding",
-                        serialize=False,
-                        to="reviews.invoice",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Job",
-            fields=[
-                (
-                    "invoice",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="job",
-                        serialize=False,
-                        to="reviews.invoice",
-                    ),
-                ),
-                (
-                    "stage",
-                    models.CharField(
-                        choices=[("read", "Reading"), ("ocr", "Reading by OCR"), ("screen", "Checking")],
-                        max_length=10,
-                    ),
-                ),
-                ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ("token", models.UUIDField(null=True)),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("last_error", models.TextField(blank=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="StoredReading",
-            fields=[
-                (
-                    "invoice",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="reviews.invoice",
-                    ),
-                ),
-                ("result_json", models.TextField()),
-                ("pages_json", models.TextField()),
-                ("text", models.TextField()),
-            ],
-        ),
-        migrations.AddField(
-            model_name="invoice",
-            name="round",
-            field=models.OneToOneField(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="reviews.approvalround",
-            ),
-        ),
-        migrations.AddField(
-            model_name="invoice",
-            name="split_from",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="excerpts",
-                to="reviews.invoice",
-            ),
-        ),
-        migrations.AddField(
-            model_name="invoice",
-            name="supports",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="supporting_files",
-                to="reviews.invoice",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Event",
-            fields=[
-                ("number", models.PositiveBigIntegerField(primary_key=True, serialize=False)),
-                ("at", models.DateTimeField(db_index=True)),
-                ("action", models.CharField(max_length=40)),
-                ("subject", models.CharField(blank=True, db_index=True, max_length=60)),
-                (
-                    "from_state",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("received", "Being read"),
-                            ("extracted", "Being checked"),
-                            ("needs_review", "Needs review"),
-                            ("awaiting_approval", "Awaiting approval"),
-                            ("payment_ready", "Ready to pay"),
-                            ("exported", "In a payment run"),
-                            ("paid", "Paid"),
-                            ("failed", "Failed"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                (
-                    "to_state",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("received", "Being read"),
-                            ("extracted", "Being checked"),
-                            ("needs_review", "Needs review"),
-                            ("awaiting_approval", "Awaiting approval"),
-                            ("payment_ready", "Ready to pay"),
-                            ("exported", "In a payment run"),
-                            ("paid", "Paid"),
-                            ("failed", "Failed"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("text", models.TextField()),
-                ("hash", models.CharField(max_length=64)),
-                (
-                    "actor",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "invoice",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="events",
-                        to="reviews.invoice",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-            },
-        ),
-        migrations.AddField(
-            model_name="approvalround",
-            name="invoice",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="rounds", to="reviews.invoice"
-            ),
-        ),
-        migrations.CreateModel(
-            name="KeyedUpload",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.CharField(max_length=255)),
-                ("sha256", models.CharField(max_length=64)),
-                ("invoice_ids", models.JSONField()),
-                ("problem", models.TextField(blank=True)),
-                (
-                    "sender",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="LedgerCode",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("account", "Account"),
-                            ("cost_centre", "Cost centre"),
-                            ("tax_code", "Tax code"),
-                        ],
-                        max_length=12,
-                    ),
-                ),
-                ("code", models.CharField(help_text="Exactly as your ledger has it.", max_length=40)),
-                ("name", models.CharField(max_length=200)),
-                ("is_active", models.BooleanField(default=True, verbose_name="in use")),
-            ],
-            options={
-                "ordering": ["kind", "code"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("code", "kind"), name="ledger_code_once"),
-                    models.CheckConstraint(
-                        condition=models.Q(("kind__in", ["account", "cost_centre", "tax_code"])),
-                        name="ledger_code_kind_is_known",
-                    ),
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="ApprovalRule",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("position", models.PositiveIntegerField()),
-                ("name", models.CharField(max_length=100)),
-                ("currency", models.CharField(blank=True, max_length=3)),
-                ("at_least_minor", models.BigIntegerField(default=0)),
-                (
-                    "cost_centre",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reviews.ledgercode",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["position", "pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="LedgerExport",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("request_key", models.CharField(max_length=64, unique=True)),
-                ("options_json", models.JSONField()),
-                ("content", models.BinaryField()),
-                ("extension", models.CharField(max_length=4)),
-                ("parts", models.PositiveSmallIntegerField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "created_by",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="LedgerEntry",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("agrees", "In the ledger"),
-                            ("sent_back", "Sent back since"),
-                            ("changed", "Changed since"),
-                            ("stopped", "Stopped since"),
-                            ("released", "Taken out again"),
-                        ],
-                        db_index=True,
-                        default="agrees",
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "invoice",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="ledger_entries",
-                        to="reviews.invoice",
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reviews.approvalround",
-                    ),
-                ),
-                (
-                    "export",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="entries",
-                        to="reviews.ledgerexport",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "ledger entries",
-                "ordering": ["pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Mail",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("fingerprint", models.CharField(db_index=True, default="", max_length=64)),
-                (
-                    "source",
-                    models.CharField(
-                        choices=[
-                            ("mail", "Mail"),
-                            ("folder", "Watched folder"),
-                            ("upload", "Upload"),
-                            ("command", "Command line"),
-                            ("api", "API"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("sender", models.CharField(blank=True, max_length=320)),
-                ("subject", models.CharField(blank=True, max_length=500)),
-                ("message_id", models.CharField(blank=True, max_length=250)),
-                ("text", models.TextField(blank=True)),
-                ("checked_by", models.CharField(blank=True, max_length=253)),
-                ("spf", models.CharField(blank=True, max_length=12)),
-                ("dkim", models.CharField(blank=True, max_length=12)),
-                ("dmarc", models.CharField(blank=True, max_length=12)),
-                ("ignored_because", models.TextField(blank=True)),
-                ("problem", models.TextField(blank=True)),
-                ("is_task", models.BooleanField(default=False)),
-                (
-                    "document",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.document"
-                    ),
-                ),
-                (
-                    "mailbox",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="mails",
-                        to="reviews.mailbox",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
-        ),
-        migrations.AddField(
-            model_name="invoice",
-            name="mail",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="invoices",
-                to="reviews.mail",
-            ),
-        ),
-        migrations.CreateModel(
-            name="MailPart",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("file_name", models.CharField(max_length=255)),
-                ("inside", models.TextField(blank=True)),
-                ("embedded", models.BooleanField(default=False)),
-                (
-                    "outcome",
-                    models.CharField(
-                        choices=[
-                            ("invoice", "Taken as an invoice"),
-                            ("opened", "Opened"),
-                            ("kept", "Kept with the mail"),
-                            ("ignored", "Ignored"),
-                            ("unopened", "Not opened"),
-                        ],
-                        max_length=12,
-                    ),
-                ),
-                ("reason", models.TextField(blank=True)),
-                (
-                    "document",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.document"
-                    ),
-                ),
-                (
-                    "invoice",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reviews.invoice",
-                    ),
-                ),
-                (
-                    "mail",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="parts", to="reviews.mail"
-                    ),
-                ),
-                (
-                    "taken_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="ModelCall",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("started_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ("model", models.CharField(max_length=200)),
-                ("prompt_version", models.CharField(max_length=40)),
-                (
-                    "outcome",
-                    models.CharField(
-                        choices=[
-                            ("answered", "Answered"),
-                            ("malformed", "Malformed"),
-                            ("rate_limited", "Rate limited"),
-                            ("server_error", "Server error"),
-                            ("timed_out", "Timed out"),
-                            ("unreachable", "Unreachable"),
-                            ("refused", "Refused"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("response_id", models.CharField(blank=True, max_length=200)),
-                ("prompt_tokens", models.PositiveIntegerField()),
-                ("completion_tokens", models.PositiveIntegerField()),
-                ("raw_output", models.TextField(blank=True)),
-                (
-                    "invoice",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="model_calls",
-                        to="reviews.invoice",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Notice",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("text", models.TextField()),
-                ("path", models.CharField(max_length=200)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("seen", models.BooleanField(default=False)),
-                (
-                    "event",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.event"
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="notices",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="InvoiceFinding",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.CharField(max_length=16)),
-                ("code", models.CharField(max_length=30)),
-                ("field", models.CharField(blank=True, max_length=30)),
-                ("message", models.TextField()),
-                ("waiver_note", models.TextField(blank=True)),
-                (
-                    "invoice",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="findings",
-                        to="reviews.invoice",
-                    ),
-                ),
-                (
-                    "other_invoice",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reviews.invoice",
-                    ),
-                ),
-                (
-                    "waived_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "paid_invoice",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reviews.paidinvoice",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="PaymentRun",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("request_key", models.CharField(max_length=64, unique=True)),
-                ("digest", models.CharField(max_length=64)),
-                (
-                    "format",
-                    models.CharField(
-                        choices=[("sepa", "SEPA"), ("nacha", "NACHA"), ("csv", "CSV")], max_length=10
-                    ),
-                ),
-                ("pay_on", models.DateField()),
-                ("content", models.BinaryField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("void_note", models.TextField(blank=True)),
-                ("voided_at", models.DateTimeField(null=True)),
-                (
-                    "account",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="runs",
-                        to="reviews.payingaccount",
-                    ),
-                ),
-                (
-                    "created_by",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "void_asked_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Payment",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("line", models.PositiveSmallIntegerField(null=True)),
-                (
-                    "method",
-                    models.CharField(
-                        choices=[
-                            ("transfer", "Bank transfer"),
-                            ("card", "Card"),
-                            ("direct_debit", "Direct debit"),
-                            ("elsewhere", "Another system"),
-                            ("set_off", "Set-off or refund"),
-                        ],
-                        max_length=12,
-                    ),
-                ),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("exported", "With the bank"),
-                            ("paid", "Paid"),
-                            ("returned", "Returned"),
-                            ("voided", "Voided"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("currency", models.CharField(max_length=3)),
-                ("amount_minor", models.BigIntegerField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "invoice",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="payments",
-                        to="reviews.invoice",
-                    ),
-                ),
-                (
-                    "round",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="payment",
-                        to="reviews.approvalround",
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="payments",
-                        to="reviews.paymentrun",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="RuleStep",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "group",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reviews.approvalgroup",
-                    ),
-                ),
-                (
-                    "rule",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="steps",
-                        to="reviews.approvalrule",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="SecondFactor",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("secret", reviews.models.fields.SecretField()),
-                ("last_step", models.PositiveBigIntegerField()),
-                ("recovery_digests", models.JSONField(default=list)),
-                (
-                    "user",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="second_factor",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Stay",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("received", "Being read"),
-                            ("extracted", "Being checked"),
-                            ("needs_review", "Needs review"),
-                            ("awaiting_approval", "Awaiting approval"),
-                            ("payment_ready", "Ready to pay"),
-                            ("exported", "In a payment run"),
-                            ("paid", "Paid"),
-                            ("failed", "Failed"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("ended_at", models.DateTimeField()),
-                ("milliseconds", models.BigIntegerField()),
-                (
-                    "invoice",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="stays",
-                        to="reviews.invoice",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Supplier",
             fields=[
                 (
@@ -2032,6 +624,498 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["name_key", "pk"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(models.Q(("tax_id", ""), _negated=True), ("merged_into", None)),
+                        fields=("tax_id",),
+                        name="supplier_tax_id_once",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("merged_into", None)),
+                        fields=("name_key", "tax_id"),
+                        name="supplier_once",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Sweeper",
+            fields=[
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("seen_at", models.DateTimeField(null=True)),
+                ("has_alerted", models.BooleanField(default=False)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="User",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("password", models.CharField(max_length=128, verbose_name="password")),
+                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
+                (
+                    "is_superuser",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Designates that this user has all permissions without explicitly assigning them.",
+                        verbose_name="superuser status",
+                    ),
+                ),
+                (
+                    "username",
+                    models.CharField(
+                        error_messages={"unique": "A user with that username already exists."},
+                        help_text="Required. 150 characters or fewer. Letters, digits and @/./+/-/_ only.",
+                        max_length=150,
+                        unique=True,
+                        validators=[django.contrib.auth.validators.UnicodeUsernameValidator()],
+                        verbose_name="username",
+                    ),
+                ),
+                ("first_name", models.CharField(blank=True, max_length=150, verbose_name="first name")),
+                ("last_name", models.CharField(blank=True, max_length=150, verbose_name="last name")),
+                ("email", models.EmailField(blank=True, max_length=254, verbose_name="email address")),
+                (
+                    "is_staff",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Designates whether the user can log into this admin site.",
+                        verbose_name="staff status",
+                    ),
+                ),
+                (
+                    "is_active",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Designates whether this user should be treated as active. Unselect this instead of deleting accounts.",
+                        verbose_name="active",
+                    ),
+                ),
+                (
+                    "date_joined",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined"),
+                ),
+                (
+                    "is_reviewer",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Corrects and confirms uncertain invoices, and keeps suppliers.",
+                        verbose_name="reviewer",
+                    ),
+                ),
+                (
+                    "is_manager",
+                    models.BooleanField(
+                        default=False, help_text="Approves, rejects or sends back.", verbose_name="manager"
+                    ),
+                ),
+                (
+                    "is_payer",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Makes payment runs, and marks them paid or returned.",
+                        verbose_name="payer",
+                    ),
+                ),
+                (
+                    "is_admin",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Handles failures, and manages people, mailboxes and settings.",
+                        verbose_name="admin",
+                    ),
+                ),
+                (
+                    "is_auditor",
+                    models.BooleanField(
+                        default=False, help_text="Reads everything, changes nothing.", verbose_name="auditor"
+                    ),
+                ),
+                (
+                    "daily_digest",
+                    models.BooleanField(
+                        default=False,
+                        help_text="One mail each morning, in place of a mail for each invoice that waits.",
+                    ),
+                ),
+                ("digest_day", models.DateField(editable=False, null=True)),
+                ("sso_issuer", models.CharField(blank=True, editable=False, max_length=500)),
+                ("sso_subject", models.CharField(blank=True, editable=False, max_length=255)),
+                ("session_epoch", models.PositiveIntegerField(default=0, editable=False)),
+                (
+                    "groups",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="The groups this user belongs to. A user will get all permissions granted to each of their groups.",
+                        related_name="user_set",
+                        related_query_name="user",
+                        to="auth.group",
+                        verbose_name="groups",
+                    ),
+                ),
+                (
+                    "user_permissions",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Specific permissions for this user.",
+                        related_name="user_set",
+                        related_query_name="user",
+                        to="auth.permission",
+                        verbose_name="user permissions",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["username"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("sso_subject", ""), _negated=True),
+                        fields=("sso_issuer", "sso_subject"),
+                        name="identity_once",
+                    )
+                ],
+            },
+            managers=[
+                ("objects", reviews.models.user.UserManager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("url", reviews.models.fields.SecretField()),
+                ("host", models.TextField()),
+                ("states", models.JSONField(default=list)),
+                ("deduplicates", models.BooleanField(default=False)),
+                ("is_paused", models.BooleanField(default=False)),
+                ("secret", reviews.models.fields.SecretField()),
+                ("old_secret", reviews.models.fields.SecretField(blank=True)),
+                ("old_secret_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("ready_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ApiToken",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="api_tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("name", models.CharField(max_length=60)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("last_characters", models.CharField(max_length=4)),
+                ("scopes", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField()),
+                ("revoked_at", models.DateTimeField(null=True)),
+                ("last_used_at", models.DateTimeField(null=True)),
+                ("rate_minute", models.PositiveBigIntegerField(default=0)),
+                ("rate_drawn", models.PositiveIntegerField(default=0)),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ApprovalGroup",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                (
+                    "members",
+                    models.ManyToManyField(related_name="approval_groups", to=settings.AUTH_USER_MODEL),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ApprovalRule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("name", models.CharField(max_length=100)),
+                ("currency", models.CharField(blank=True, max_length=3)),
+                ("at_least_minor", models.BigIntegerField(default=0)),
+                (
+                    "supplier",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="approval_rules",
+                        to="reviews.supplier",
+                    ),
+                ),
+                (
+                    "cost_centre",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.ledgercode",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["position", "pk"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("at_least_minor", 0), models.Q(("currency", ""), _negated=True), _connector="OR"
+                        ),
+                        name="rule_amount_has_a_currency",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Delegation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "manager",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "delegate",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("first_day", models.DateField()),
+                ("last_day", models.DateField()),
+            ],
+            options={
+                "ordering": ["first_day", "pk"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("first_day__lte", models.F("last_day"))),
+                        name="delegation_has_a_day",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("manager", models.F("delegate")), _negated=True),
+                        name="delegate_is_another",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="KeyedUpload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "sender",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("key", models.CharField(max_length=255)),
+                ("sha256", models.CharField(max_length=64)),
+                ("invoice_ids", models.JSONField()),
+                ("problem", models.TextField(blank=True)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("sender", "key"), name="upload_key_once")],
+            },
+        ),
+        migrations.CreateModel(
+            name="LedgerExport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("request_key", models.CharField(max_length=64, unique=True)),
+                ("options_json", models.JSONField()),
+                ("content", models.BinaryField()),
+                ("extension", models.CharField(max_length=4)),
+                ("parts", models.PositiveSmallIntegerField()),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Mail",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "document",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.document"
+                    ),
+                ),
+                ("fingerprint", models.CharField(db_index=True, default="", max_length=64)),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("mail", "Mail"),
+                            ("folder", "Watched folder"),
+                            ("upload", "Upload"),
+                            ("command", "Command line"),
+                            ("api", "API"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "mailbox",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="mails",
+                        to="reviews.mailbox",
+                    ),
+                ),
+                ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sender", models.CharField(blank=True, max_length=320)),
+                ("subject", models.CharField(blank=True, max_length=500)),
+                ("message_id", models.CharField(blank=True, max_length=250)),
+                ("text", models.TextField(blank=True)),
+                ("checked_by", models.CharField(blank=True, max_length=253)),
+                ("spf", models.CharField(blank=True, max_length=12)),
+                ("dkim", models.CharField(blank=True, max_length=12)),
+                ("dmarc", models.CharField(blank=True, max_length=12)),
+                ("ignored_because", models.TextField(blank=True)),
+                ("problem", models.TextField(blank=True)),
+                ("is_task", models.BooleanField(default=False)),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "indexes": [
+                    models.Index(condition=models.Q(("is_task", True)), fields=["id"], name="mail_tasks")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="PaymentRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("request_key", models.CharField(max_length=64, unique=True)),
+                ("digest", models.CharField(max_length=64)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="runs",
+                        to="reviews.payingaccount",
+                    ),
+                ),
+                (
+                    "format",
+                    models.CharField(
+                        choices=[("sepa", "SEPA"), ("nacha", "NACHA"), ("csv", "CSV")], max_length=10
+                    ),
+                ),
+                ("pay_on", models.DateField()),
+                ("content", models.BinaryField()),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "void_asked_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("void_note", models.TextField(blank=True)),
+                ("voided_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
@@ -2045,9 +1129,6 @@ class Migration(migrations.Migration):
                 ),
                 ("number", models.CharField(max_length=100)),
                 ("key", models.CharField(editable=False, max_length=100, unique=True)),
-                ("currency", models.CharField(max_length=3)),
-                ("amount_minor", models.BigIntegerField()),
-                ("is_closed", models.BooleanField(default=False)),
                 (
                     "supplier",
                     models.ForeignKey(
@@ -2056,47 +1137,35 @@ class Migration(migrations.Migration):
                         to="reviews.supplier",
                     ),
                 ),
+                ("currency", models.CharField(max_length=3)),
+                ("amount_minor", models.BigIntegerField()),
+                ("is_closed", models.BooleanField(default=False)),
             ],
             options={
                 "ordering": ["-pk"],
             },
         ),
-        migrations.AddField(
-            model_name="paidinvoice",
-            name="supplier",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="paid_invoices",
-                to="reviews.supplier",
-            ),
-        ),
-        migrations.AddField(
-            model_name="invoice",
-            name="supplier",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="invoices",
-                to="reviews.supplier",
-            ),
-        ),
-        migrations.AddField(
-            model_name="bankaccount",
-            name="supplier",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="accounts", to="reviews.supplier"
-            ),
-        ),
-        migrations.AddField(
-            model_name="approvalrule",
-            name="supplier",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="approval_rules",
-                to="reviews.supplier",
-            ),
+        migrations.CreateModel(
+            name="SecondFactor",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="second_factor",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("secret", reviews.models.fields.SecretField()),
+                ("last_step", models.PositiveBigIntegerField()),
+                ("recovery_digests", models.JSONField(default=list)),
+            ],
         ),
         migrations.CreateModel(
             name="SupplierAlias",
@@ -2107,9 +1176,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=200)),
-                ("name_key", models.CharField(db_index=True, max_length=200)),
-                ("tax_id", models.CharField(blank=True, db_index=True, max_length=40)),
                 (
                     "supplier",
                     models.ForeignKey(
@@ -2118,60 +1184,13 @@ class Migration(migrations.Migration):
                         to="reviews.supplier",
                     ),
                 ),
+                ("name", models.CharField(max_length=200)),
+                ("name_key", models.CharField(db_index=True, max_length=200)),
+                ("tax_id", models.CharField(blank=True, db_index=True, max_length=40)),
             ],
             options={
                 "ordering": ["name_key", "pk"],
             },
-        ),
-        migrations.CreateModel(
-            name="SupplierLesson",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("lesson_json", models.TextField()),
-                ("learned_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "invoice",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="reviews.invoice"
-                    ),
-                ),
-                (
-                    "supplier",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="lessons",
-                        to="reviews.supplier",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-learned_at", "-pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Fingerprint",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("mark", models.CharField(db_index=True, max_length=200)),
-                (
-                    "lesson",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="fingerprints",
-                        to="reviews.supplierlesson",
-                    ),
-                ),
-            ],
         ),
         migrations.CreateModel(
             name="TableImport",
@@ -2183,15 +1202,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("table", models.CharField(max_length=20)),
-                ("file_name", models.CharField(max_length=255)),
-                ("imported_at", models.DateTimeField(null=True)),
-                ("summary", models.TextField(blank=True)),
                 (
                     "document",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.document"
                     ),
                 ),
+                ("file_name", models.CharField(max_length=255)),
                 (
                     "imported_by",
                     models.ForeignKey(
@@ -2201,29 +1218,12 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+                ("imported_at", models.DateTimeField(null=True)),
+                ("summary", models.TextField(blank=True)),
             ],
             options={
                 "ordering": ["-pk"],
             },
-        ),
-        migrations.AddField(
-            model_name="paidinvoice",
-            name="batch",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="paid_invoices",
-                to="reviews.tableimport",
-            ),
-        ),
-        migrations.AddField(
-            model_name="bankaccount",
-            name="batch",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="accounts",
-                to="reviews.tableimport",
-            ),
         ),
         migrations.CreateModel(
             name="UsualCoding",
@@ -2249,6 +1249,1142 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="BankAccount",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "supplier",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="accounts",
+                        to="reviews.supplier",
+                    ),
+                ),
+                ("holder_name", models.CharField(max_length=200)),
+                ("iban", models.CharField(blank=True, db_index=True, max_length=34, verbose_name="IBAN")),
+                ("routing_number", models.CharField(blank=True, max_length=9)),
+                ("account_number", models.CharField(blank=True, max_length=17)),
+                ("is_savings", models.BooleanField(default=False)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("proposed", "Not verified"),
+                            ("verified", "Verified"),
+                            ("retired", "Retired"),
+                        ],
+                        default="proposed",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "proposed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "first_proposed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("proposed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="accounts",
+                        to="reviews.tableimport",
+                    ),
+                ),
+                (
+                    "verified_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("verification_note", models.TextField(blank=True)),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("status", "retired"), _negated=True),
+                        fields=("supplier", "iban", "routing_number", "account_number"),
+                        name="account_on_file_once",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("iban", ""), ("account_number", ""), _connector="XOR"),
+                        name="account_has_one_number",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="PaidInvoice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="paid_invoices",
+                        to="reviews.tableimport",
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("invoice", "Invoice"), ("credit_note", "Credit note"), ("other", "Other")],
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "supplier",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="paid_invoices",
+                        to="reviews.supplier",
+                    ),
+                ),
+                ("supplier_name", models.CharField(max_length=200)),
+                ("supplier_key", models.CharField(max_length=200)),
+                ("invoice_number", models.CharField(max_length=100)),
+                ("number_key", models.CharField(max_length=100)),
+                ("invoice_date", models.DateField()),
+                ("currency", models.CharField(max_length=3)),
+                ("total_minor", models.BigIntegerField()),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["supplier", "total_minor", "invoice_date"], name="paid_by_total"),
+                    models.Index(fields=["supplier", "number_key"], name="paid_by_number"),
+                    models.Index(fields=["supplier", "invoice_date"], name="paid_by_date"),
+                    models.Index(fields=["number_key", "total_minor"], name="paid_of_any_supplier"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="RuleStep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="reviews.approvalrule",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.approvalgroup",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("user", None), ("group", None), _connector="OR"),
+                        name="step_names_one",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="ApprovalRound",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveSmallIntegerField()),
+                ("snapshot_text", models.TextField()),
+                ("digest", models.CharField(max_length=64)),
+                (
+                    "bank_account",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rounds",
+                        to="reviews.bankaccount",
+                    ),
+                ),
+                ("steps_json", models.JSONField()),
+                ("reason", models.TextField()),
+                ("policy_version", models.PositiveIntegerField()),
+                ("opened_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "submitted_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("step", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "step_user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "step_group",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.approvalgroup",
+                    ),
+                ),
+                ("blocked_step", models.TextField(blank=True)),
+                (
+                    "reserved",
+                    models.ManyToManyField(related_name="reserved_rounds", to=settings.AUTH_USER_MODEL),
+                ),
+            ],
+            options={
+                "ordering": ["invoice_id", "number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="decisions",
+                        to="reviews.approvalround",
+                    ),
+                ),
+                ("step", models.PositiveSmallIntegerField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="decisions",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "on_behalf_of",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[("approve", "Approved"), ("reject", "Rejected"), ("send_back", "Sent back")],
+                        max_length=10,
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("own_work", models.BooleanField(default=False)),
+                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["round_id", "step"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("round", "step"), name="one_decision_per_step")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Invoice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    django_fsm.FSMField(
+                        choices=[
+                            ("received", "Being read"),
+                            ("extracted", "Being checked"),
+                            ("needs_review", "Needs review"),
+                            ("awaiting_approval", "Awaiting approval"),
+                            ("payment_ready", "Ready to pay"),
+                            ("exported", "In a payment run"),
+                            ("paid", "Paid"),
+                            ("failed", "Failed"),
+                        ],
+                        default="received",
+                        max_length=20,
+                        protected=True,
+                    ),
+                ),
+                ("state_since", models.DateTimeField(default=django.utils.timezone.now)),
+                ("revision", models.PositiveIntegerField(default=1)),
+                ("workflow_version", models.PositiveSmallIntegerField(default=1)),
+                ("clock_started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("lateness", models.PositiveSmallIntegerField(default=0)),
+                ("held_at", models.DateTimeField(null=True)),
+                ("hold_until", models.DateField(null=True)),
+                ("hold_reason", models.TextField(blank=True)),
+                (
+                    "failure_reason",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("unreadable", "Unreadable file"),
+                            ("encrypted", "Needs a password"),
+                            ("too_large", "Too large"),
+                            ("attempts_exhausted", "Technical failure"),
+                            ("totals_mismatch", "Sums disagree"),
+                            ("duplicate", "Duplicate"),
+                            ("not_an_invoice", "Not an invoice"),
+                            ("rejected", "Rejected"),
+                            ("cancelled", "Cancelled"),
+                            ("review_timeout", "Not reviewed in time"),
+                            ("approval_timeout", "Not approved in time"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("failure_message", models.TextField(blank=True)),
+                (
+                    "failed_in",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("received", "Being read"),
+                            ("extracted", "Being checked"),
+                            ("needs_review", "Needs review"),
+                            ("awaiting_approval", "Awaiting approval"),
+                            ("payment_ready", "Ready to pay"),
+                            ("exported", "In a payment run"),
+                            ("paid", "Paid"),
+                            ("failed", "Failed"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("failed_attempts", models.PositiveSmallIntegerField(default=0)),
+                ("nightly_retries", models.PositiveSmallIntegerField(default=0)),
+                ("last_error", models.TextField(blank=True)),
+                (
+                    "duplicate_of",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="duplicates",
+                        to="reviews.invoice",
+                    ),
+                ),
+                ("closed_at", models.DateTimeField(null=True)),
+                (
+                    "filed_as",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("supporting", "Supporting file"),
+                            ("statement", "Statement"),
+                            ("reminder", "Reminder"),
+                            ("ignored", "Ignored"),
+                            ("split", "Split into several"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "supports",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="supporting_files",
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "split_from",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="excerpts",
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="invoices",
+                        to="reviews.document",
+                    ),
+                ),
+                ("file_name", models.CharField(max_length=255)),
+                ("file_password", reviews.models.fields.SecretField(blank=True)),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("mail", "Mail"),
+                            ("folder", "Watched folder"),
+                            ("upload", "Upload"),
+                            ("command", "Command line"),
+                            ("api", "API"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "mail",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="invoices",
+                        to="reviews.mail",
+                    ),
+                ),
+                ("received_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("reader_version", models.CharField(blank=True, max_length=100)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("invoice", "Invoice"), ("credit_note", "Credit note"), ("other", "Other")],
+                        default="invoice",
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "supplier",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="invoices",
+                        to="reviews.supplier",
+                    ),
+                ),
+                ("supplier_name", models.CharField(blank=True, max_length=200)),
+                ("supplier_key", models.CharField(blank=True, max_length=200)),
+                ("supplier_tax_id", models.CharField(blank=True, max_length=40)),
+                ("invoice_number", models.CharField(blank=True, max_length=100)),
+                ("number_key", models.CharField(blank=True, max_length=100)),
+                ("invoice_date", models.DateField(null=True)),
+                ("due_date", models.DateField(null=True)),
+                ("is_due_by_terms", models.BooleanField(default=False)),
+                ("po_number", models.CharField(blank=True, max_length=100)),
+                ("order_key", models.CharField(blank=True, max_length=100)),
+                ("currency", models.CharField(blank=True, max_length=3)),
+                ("subtotal_minor", models.BigIntegerField(null=True)),
+                ("tax_minor", models.BigIntegerField(null=True)),
+                ("total_minor", models.BigIntegerField(null=True)),
+                ("amount_due_minor", models.BigIntegerField(null=True)),
+                ("amount_to_pay_minor", models.BigIntegerField(null=True)),
+                ("iban", models.CharField(blank=True, max_length=34)),
+                ("payment_reference", models.CharField(blank=True, max_length=140)),
+                ("lines", models.JSONField(default=list)),
+                (
+                    "route",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("straight", "Skipped review"),
+                            ("review", "Reviewed"),
+                            ("spot_check", "Spot check"),
+                        ],
+                        db_index=True,
+                        max_length=10,
+                    ),
+                ),
+                ("clean_position", models.PositiveBigIntegerField(db_index=True, null=True)),
+                ("confirmed_fields", models.JSONField(default=list)),
+                ("reviewed_at", models.DateTimeField(null=True)),
+                ("corrected_fields", models.JSONField(null=True)),
+                (
+                    "round",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.approvalround",
+                    ),
+                ),
+                ("discriminator", models.PositiveBigIntegerField(default=0)),
+                (
+                    "editors",
+                    models.ManyToManyField(related_name="edited_invoices", to=settings.AUTH_USER_MODEL),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "indexes": [
+                    models.Index(fields=["state", "due_date"], name="invoice_queue"),
+                    models.Index(fields=["state", "clock_started_at"], name="invoice_deadline"),
+                    models.Index(
+                        fields=["state", "closed_at", "failure_reason"], name="invoice_open_failures"
+                    ),
+                    models.Index(fields=["supplier", "total_minor", "invoice_date"], name="invoice_by_total"),
+                    models.Index(fields=["supplier", "number_key"], name="invoice_by_number"),
+                    models.Index(fields=["supplier", "invoice_date"], name="invoice_by_date"),
+                    models.Index(fields=["number_key", "total_minor"], name="invoice_of_any_supplier"),
+                    models.Index(fields=["order_key", "supplier"], name="invoice_by_order"),
+                    models.Index(
+                        fields=["state", "closed_at", "hold_until", "due_date"], name="invoice_open"
+                    ),
+                    models.Index(fields=["state", "state_since", "filed_as"], name="invoice_tabs"),
+                    models.Index(fields=["currency", "filed_as", "state"], name="invoice_currency_tabs"),
+                    models.Index(fields=["supplier", "filed_as", "state"], name="invoice_supplier_tabs"),
+                    models.Index(
+                        condition=models.Q(("corrected_fields__isnull", False)),
+                        fields=["received_at", "filed_as", "state", "supplier", "corrected_fields", "id"],
+                        name="invoice_corrected",
+                    ),
+                    models.Index(fields=["state", "id"], name="invoice_sort_state"),
+                    models.Index(fields=["supplier_key", "id"], name="invoice_sort_supplier_key"),
+                    models.Index(fields=["invoice_date", "id"], name="invoice_sort_invoice_date"),
+                    models.Index(fields=["due_date", "id"], name="invoice_sort_due_date"),
+                    models.Index(fields=["total_minor", "id"], name="invoice_sort_total_minor"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(
+                            ("state__in", ("awaiting_approval", "payment_ready", "exported", "paid"))
+                        ),
+                        fields=("supplier", "kind", "number_key", "currency", "total_minor", "discriminator"),
+                        name="invoice_payable_once",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(
+                                ("state__in", ("awaiting_approval", "payment_ready", "exported", "paid")),
+                                _negated=True,
+                            ),
+                            models.Q(
+                                ("round__isnull", False),
+                                ("supplier__isnull", False),
+                                ("total_minor__isnull", False),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="invoice_payable_is_complete",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("state", "failed"), ("failure_reason", ""), _connector="XOR"),
+                        name="invoice_fails_with_a_reason",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "state__in",
+                                [
+                                    "received",
+                                    "extracted",
+                                    "needs_review",
+                                    "awaiting_approval",
+                                    "payment_ready",
+                                    "exported",
+                                    "paid",
+                                    "failed",
+                                ],
+                            )
+                        ),
+                        name="invoice_state_is_known",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                ("number", models.PositiveBigIntegerField(primary_key=True, serialize=False)),
+                ("at", models.DateTimeField(db_index=True)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("action", models.CharField(max_length=40)),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="events",
+                        to="reviews.invoice",
+                    ),
+                ),
+                ("subject", models.CharField(blank=True, db_index=True, max_length=60)),
+                (
+                    "from_state",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("received", "Being read"),
+                            ("extracted", "Being checked"),
+                            ("needs_review", "Needs review"),
+                            ("awaiting_approval", "Awaiting approval"),
+                            ("payment_ready", "Ready to pay"),
+                            ("exported", "In a payment run"),
+                            ("paid", "Paid"),
+                            ("failed", "Failed"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "to_state",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("received", "Being read"),
+                            ("extracted", "Being checked"),
+                            ("needs_review", "Needs review"),
+                            ("awaiting_approval", "Awaiting approval"),
+                            ("payment_ready", "Ready to pay"),
+                            ("exported", "In a payment run"),
+                            ("paid", "Paid"),
+                            ("failed", "Failed"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("hash", models.CharField(max_length=64)),
+            ],
+            options={
+                "ordering": ["number"],
+                "indexes": [
+                    models.Index(fields=["actor", "at", "number"], name="event_by_actor"),
+                    models.Index(fields=["action", "at", "number"], name="event_by_action"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="InvoiceCoding",
+            fields=[
+                ("splits_json", models.JSONField(default=list)),
+                (
+                    "invoice",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="coding",
+                        serialize=False,
+                        to="reviews.invoice",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="InvoiceFinding",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="findings",
+                        to="reviews.invoice",
+                    ),
+                ),
+                ("key", models.CharField(max_length=16)),
+                ("code", models.CharField(max_length=30)),
+                ("field", models.CharField(blank=True, max_length=30)),
+                ("message", models.TextField()),
+                (
+                    "other_invoice",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "paid_invoice",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.paidinvoice",
+                    ),
+                ),
+                (
+                    "waived_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("waiver_note", models.TextField(blank=True)),
+            ],
+            options={
+                "ordering": ["pk"],
+                "constraints": [models.UniqueConstraint(fields=("invoice", "key"), name="finding_once")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "invoice",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="job",
+                        serialize=False,
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[("read", "Reading"), ("ocr", "Reading by OCR"), ("screen", "Checking")],
+                        max_length=10,
+                    ),
+                ),
+                ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("token", models.UUIDField(null=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("last_error", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LedgerEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="ledger_entries",
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.approvalround",
+                    ),
+                ),
+                (
+                    "export",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="reviews.ledgerexport",
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("agrees", "In the ledger"),
+                            ("sent_back", "Sent back since"),
+                            ("changed", "Changed since"),
+                            ("stopped", "Stopped since"),
+                            ("released", "Taken out again"),
+                        ],
+                        db_index=True,
+                        default="agrees",
+                        max_length=10,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "ledger entries",
+                "ordering": ["pk"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("status", "released"), _negated=True),
+                        fields=("invoice",),
+                        name="in_the_ledger_once",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="MailPart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "mail",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="parts", to="reviews.mail"
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.document"
+                    ),
+                ),
+                ("file_name", models.CharField(max_length=255)),
+                ("inside", models.TextField(blank=True)),
+                ("embedded", models.BooleanField(default=False)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("invoice", "Taken as an invoice"),
+                            ("opened", "Opened"),
+                            ("kept", "Kept with the mail"),
+                            ("ignored", "Ignored"),
+                            ("unopened", "Not opened"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "invoice",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "taken_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ModelCall",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="model_calls",
+                        to="reviews.invoice",
+                    ),
+                ),
+                ("started_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("model", models.CharField(max_length=200)),
+                ("prompt_version", models.CharField(max_length=40)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("answered", "Answered"),
+                            ("malformed", "Malformed"),
+                            ("rate_limited", "Rate limited"),
+                            ("server_error", "Server error"),
+                            ("timed_out", "Timed out"),
+                            ("unreachable", "Unreachable"),
+                            ("refused", "Refused"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("response_id", models.CharField(blank=True, max_length=200)),
+                ("prompt_tokens", models.PositiveIntegerField()),
+                ("completion_tokens", models.PositiveIntegerField()),
+                ("raw_output", models.TextField(blank=True)),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Payment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="payments",
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "round",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="payment",
+                        to="reviews.approvalround",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="payments",
+                        to="reviews.paymentrun",
+                    ),
+                ),
+                ("line", models.PositiveSmallIntegerField(null=True)),
+                (
+                    "method",
+                    models.CharField(
+                        choices=[
+                            ("transfer", "Bank transfer"),
+                            ("card", "Card"),
+                            ("direct_debit", "Direct debit"),
+                            ("elsewhere", "Another system"),
+                            ("set_off", "Set-off or refund"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("exported", "With the bank"),
+                            ("paid", "Paid"),
+                            ("returned", "Returned"),
+                            ("voided", "Voided"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("currency", models.CharField(max_length=3)),
+                ("amount_minor", models.BigIntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["pk"],
+                "indexes": [models.Index(fields=["run", "status"], name="payment_by_run")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ["exported", "paid"])),
+                        fields=("invoice",),
+                        name="one_live_payment",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("line", None), ("run", None)),
+                            models.Q(("line__isnull", False), ("run__isnull", False)),
+                            _connector="OR",
+                        ),
+                        name="payment_in_a_run_has_a_line",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Seat",
+            fields=[
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="seats",
+                        to="reviews.invoice",
+                    ),
+                ),
+                ("seen_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Stay",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "invoice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="stays",
+                        to="reviews.invoice",
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("received", "Being read"),
+                            ("extracted", "Being checked"),
+                            ("needs_review", "Needs review"),
+                            ("awaiting_approval", "Awaiting approval"),
+                            ("payment_ready", "Ready to pay"),
+                            ("exported", "In a payment run"),
+                            ("paid", "Paid"),
+                            ("failed", "Failed"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("ended_at", models.DateTimeField()),
+                ("milliseconds", models.BigIntegerField()),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["ended_at", "state", "milliseconds"], name="stay_by_end"),
+                    models.Index(fields=["state", "milliseconds", "ended_at"], name="stay_by_length"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="StoredReading",
+            fields=[
+                (
+                    "invoice",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="reviews.invoice",
+                    ),
+                ),
+                ("result_json", models.TextField()),
+                ("pages_json", models.TextField()),
+                ("text", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SupplierLesson",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "supplier",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lessons",
+                        to="reviews.supplier",
+                    ),
+                ),
+                (
+                    "invoice",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="reviews.invoice"
+                    ),
+                ),
+                ("lesson_json", models.TextField()),
+                ("learned_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["-learned_at", "-pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Delivery",
             fields=[
                 (
@@ -2258,10 +2394,27 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="deliveries",
+                        to="reviews.event",
+                    ),
+                ),
+                (
                     "channel",
                     models.CharField(choices=[("mail", "Mail"), ("webhook", "Webhook")], max_length=10),
                 ),
                 ("recipient", models.CharField(max_length=254)),
+                (
+                    "webhook",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="reviews.webhook",
+                    ),
+                ),
                 ("subject", models.CharField(max_length=200)),
                 ("body", models.TextField()),
                 (
@@ -2281,85 +2434,81 @@ class Migration(migrations.Migration):
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("last_error", models.TextField(blank=True)),
-                (
-                    "event",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="deliveries",
-                        to="reviews.event",
-                    ),
-                ),
-                (
-                    "webhook",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="deliveries",
-                        to="reviews.webhook",
-                    ),
-                ),
             ],
             options={
                 "verbose_name_plural": "deliveries",
                 "ordering": ["-pk"],
+                "indexes": [
+                    models.Index(fields=["status", "channel", "due_at"], name="delivery_due"),
+                    models.Index(fields=["webhook", "status", "id"], name="delivery_by_webhook"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("event", "channel", "recipient"), name="deliver_once")
+                ],
             },
         ),
         migrations.CreateModel(
-            name="Seat",
+            name="Fingerprint",
             fields=[
                 (
-                    "user",
-                    models.OneToOneField(
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "lesson",
+                    models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
+                        related_name="fingerprints",
+                        to="reviews.supplierlesson",
+                    ),
+                ),
+                ("mark", models.CharField(db_index=True, max_length=200)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notices",
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
-                ("seen_at", models.DateTimeField()),
                 (
-                    "invoice",
+                    "event",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="seats",
-                        to="reviews.invoice",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.event"
                     ),
                 ),
+                ("text", models.TextField()),
+                ("path", models.CharField(max_length=200)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("seen", models.BooleanField(default=False)),
             ],
+            options={
+                "ordering": ["-pk"],
+                "indexes": [
+                    models.Index(condition=models.Q(("seen", False)), fields=["user"], name="notice_unseen")
+                ],
+                "constraints": [models.UniqueConstraint(fields=("event", "user"), name="notice_once")],
+            },
         ),
-        migrations.AddConstraint(
-            model_name="user",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("sso_subject", ""), _negated=True),
-                fields=("sso_issuer", "sso_subject"),
-                name="identity_once",
+        migrations.AddField(
+            model_name="approvalround",
+            name="invoice",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="rounds", to="reviews.invoice"
             ),
-        ),
-        migrations.AddConstraint(
-            model_name="decision",
-            constraint=models.UniqueConstraint(fields=("round", "step"), name="one_decision_per_step"),
-        ),
-        migrations.AddConstraint(
-            model_name="delegation",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("first_day__lte", models.F("last_day"))), name="delegation_has_a_day"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="delegation",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("manager", models.F("delegate")), _negated=True),
-                name="delegate_is_another",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="event",
-            index=models.Index(fields=["actor", "at", "number"], name="event_by_actor"),
-        ),
-        migrations.AddIndex(
-            model_name="event",
-            index=models.Index(fields=["action", "at", "number"], name="event_by_action"),
         ),
         migrations.AddConstraint(
             model_name="approvalround",
@@ -2370,264 +2519,5 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("closed_at", None)), fields=("invoice",), name="one_open_round"
             ),
-        ),
-        migrations.AddConstraint(
-            model_name="keyedupload",
-            constraint=models.UniqueConstraint(fields=("sender", "key"), name="upload_key_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="ledgerentry",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status", "released"), _negated=True),
-                fields=("invoice",),
-                name="in_the_ledger_once",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="mail",
-            index=models.Index(condition=models.Q(("is_task", True)), fields=["id"], name="mail_tasks"),
-        ),
-        migrations.AddIndex(
-            model_name="notice",
-            index=models.Index(condition=models.Q(("seen", False)), fields=["user"], name="notice_unseen"),
-        ),
-        migrations.AddConstraint(
-            model_name="notice",
-            constraint=models.UniqueConstraint(fields=("event", "user"), name="notice_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="invoicefinding",
-            constraint=models.UniqueConstraint(fields=("invoice", "key"), name="finding_once"),
-        ),
-        migrations.AddIndex(
-            model_name="payment",
-            index=models.Index(fields=["run", "status"], name="payment_by_run"),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status__in", ["exported", "paid"])),
-                fields=("invoice",),
-                name="one_live_payment",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="payment",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("line", None), ("run", None)),
-                    models.Q(("line__isnull", False), ("run__isnull", False)),
-                    _connector="OR",
-                ),
-                name="payment_in_a_run_has_a_line",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="rulestep",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("user", None), ("group", None), _connector="OR"), name="step_names_one"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="stay",
-            index=models.Index(fields=["ended_at", "state", "milliseconds"], name="stay_by_end"),
-        ),
-        migrations.AddIndex(
-            model_name="stay",
-            index=models.Index(fields=["state", "milliseconds", "ended_at"], name="stay_by_length"),
-        ),
-        migrations.AddConstraint(
-            model_name="supplier",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(models.Q(("tax_id", ""), _negated=True), ("merged_into", None)),
-                fields=("tax_id",),
-                name="supplier_tax_id_once",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="supplier",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("merged_into", None)), fields=("name_key", "tax_id"), name="supplier_once"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["state", "due_date"], name="invoice_queue"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["state", "clock_started_at"], name="invoice_deadline"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["state", "closed_at", "failure_reason"], name="invoice_open_failures"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["supplier", "total_minor", "invoice_date"], name="invoice_by_total"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["supplier", "number_key"], name="invoice_by_number"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["supplier", "invoice_date"], name="invoice_by_date"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["number_key", "total_minor"], name="invoice_of_any_supplier"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["order_key", "supplier"], name="invoice_by_order"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["state", "closed_at", "hold_until", "due_date"], name="invoice_open"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["state", "state_since", "filed_as"], name="invoice_tabs"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["currency", "filed_as", "state"], name="invoice_currency_tabs"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["supplier", "filed_as", "state"], name="invoice_supplier_tabs"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(
-                condition=models.Q(("corrected_fields__isnull", False)),
-                fields=["received_at", "filed_as", "state", "supplier", "corrected_fields", "id"],
-                name="invoice_corrected",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["state", "id"], name="invoice_sort_state"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["supplier_key", "id"], name="invoice_sort_supplier_key"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["invoice_date", "id"], name="invoice_sort_invoice_date"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["due_date", "id"], name="invoice_sort_due_date"),
-        ),
-        migrations.AddIndex(
-            model_name="invoice",
-            index=models.Index(fields=["total_minor", "id"], name="invoice_sort_total_minor"),
-        ),
-        migrations.AddConstraint(
-            model_name="invoice",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("state__in", ("awaiting_approval", "payment_ready", "exported", "paid"))),
-                fields=("supplier", "kind", "number_key", "currency", "total_minor", "discriminator"),
-                name="invoice_payable_once",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="invoice",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(
-                        ("state__in", ("awaiting_approval", "payment_ready", "exported", "paid")),
-                        _negated=True,
-                    ),
-                    models.Q(
-                        ("round__isnull", False), ("supplier__isnull", False), ("total_minor__isnull", False)
-                    ),
-                    _connector="OR",
-                ),
-                name="invoice_payable_is_complete",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="invoice",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("state", "failed"), ("failure_reason", ""), _connector="XOR"),
-                name="invoice_fails_with_a_reason",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="invoice",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "state__in",
-                        [
-                            "received",
-                            "extracted",
-                            "needs_review",
-                            "awaiting_approval",
-                            "payment_ready",
-                            "exported",
-                            "paid",
-                            "failed",
-                        ],
-                    )
-                ),
-                name="invoice_state_is_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="approvalrule",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("at_least_minor", 0), models.Q(("currency", ""), _negated=True), _connector="OR"
-                ),
-                name="rule_amount_has_a_currency",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="paidinvoice",
-            index=models.Index(fields=["supplier", "total_minor", "invoice_date"], name="paid_by_total"),
-        ),
-        migrations.AddIndex(
-            model_name="paidinvoice",
-            index=models.Index(fields=["supplier", "number_key"], name="paid_by_number"),
-        ),
-        migrations.AddIndex(
-            model_name="paidinvoice",
-            index=models.Index(fields=["supplier", "invoice_date"], name="paid_by_date"),
-        ),
-        migrations.AddIndex(
-            model_name="paidinvoice",
-            index=models.Index(fields=["number_key", "total_minor"], name="paid_of_any_supplier"),
-        ),
-        migrations.AddConstraint(
-            model_name="bankaccount",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status", "retired"), _negated=True),
-                fields=("supplier", "iban", "routing_number", "account_number"),
-                name="account_on_file_once",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="bankaccount",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("iban", ""), ("account_number", ""), _connector="XOR"),
-                name="account_has_one_number",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="delivery",
-            index=models.Index(fields=["status", "channel", "due_at"], name="delivery_due"),
-        ),
-        migrations.AddIndex(
-            model_name="delivery",
-            index=models.Index(fields=["webhook", "status", "id"], name="delivery_by_webhook"),
-        ),
-        migrations.AddConstraint(
-            model_name="delivery",
-            constraint=models.UniqueConstraint(fields=("event", "channel", "recipient"), name="deliver_once"),
         ),
     ]
