@@ -62,7 +62,7 @@ class Installation:
             found = self.invoices()
             return [invoice["state"] for invoice in found] == list(states) and found
 
-        return wait_until(arrived, lambda: f"{states}, with {self.invoices()}\n{self.output}", pause=2)
+        return wait_until(arrived, lambda: f"{states}, with {self.invoices()}\n{self.output}", pause=1)
 
     def running(self, *arguments, ready=lambda: True, **options):
         """Any command that keeps running. What it prints joins `output`."""
