@@ -5,10 +5,12 @@ Run `python -m bench.payment_run`. It exits with 1 when making the run takes 5 s
 
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from decimal import Decimal
 from random import Random
+from types import ModuleType
 from unittest import mock
 
 from bench.rig.site import SIZES, new_site
@@ -39,9 +41,9 @@ def approve_invoices(count: int) -> None:
 
 
 @contextmanager
-def timing_the_lock(service, label: str, results: dict[str, float]):
+def timing_the_lock(service: ModuleType, label: str, results: dict[str, float]) -> Iterator[None]:
     @contextmanager
-    def timed_lock():
+    def timed_lock() -> Iterator[None]:
         started = time.perf_counter()
         with write_lock():
             yield

@@ -168,7 +168,7 @@ def cost(stored: int, rng: Random) -> bool:
     return many <= 2 * few
 
 
-def main() -> int:
+def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("--seed", 1), ("--invoices", 10_000), ("--stored", 200_000)):
         parser.add_argument(name, type=int, default=default)
@@ -182,8 +182,8 @@ def main() -> int:
         with without_waking(), transaction.atomic():
             met.append(not size or measure(size, Random(options.seed)))
             transaction.set_rollback(True)
-    return 0 if all(met) else 1
+    return all(met)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(not main())

@@ -22,7 +22,7 @@ class Bill:
     kind: str = "invoice"
 
 
-class Trade:
+class Biller:
     """One supplier. Its counter also counts its other customers' invoices."""
 
     def __init__(self, supplier: int, rng: Random) -> None:
@@ -78,7 +78,7 @@ class Trade:
             for part, letter in enumerate("ABC"):
                 yield replace(bill, number=bill.number + letter, issued=bill.issued + timedelta(30 * part))
 
-    HABITS: dict[str, Callable[["Trade", int], Iterator[Bill]]] = {
+    HABITS: dict[str, Callable[["Biller", int], Iterator[Bill]]] = {
         "ordinary": _ordinary,
         "monthly rent": _monthly,
         "weekly fee": _weekly,
@@ -92,7 +92,7 @@ class Trade:
 
 
 def years(first: int, rng: Random) -> Iterator[list[Bill]]:
-    trades = [Trade(supplier, rng) for supplier in range(SUPPLIERS)]
+    trades = [Biller(supplier, rng) for supplier in range(SUPPLIERS)]
     for year in count(first):
         yield sorted((bill for trade in trades for bill in trade.year(year)), key=lambda bill: bill.issued)
 

@@ -24,4 +24,5 @@ def main() -> bool:
     return throughput(options.size, options.pdfs) if options.pdfs else measures[options.measure](options.size)
 
 
-sys.exit(not main())
+if __name__ == "__main__":
+    sys.exit(not main())

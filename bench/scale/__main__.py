@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from bench.scale import crowd, memory, pages
-from bench.scale.sites import Site, postgresql
+from bench.scale.filled import Filled, postgresql
 
 SMALL = 2000
 PARTS = ("pages", "crowd", "export", "verify_audit", "backup", "restore")
@@ -30,7 +30,7 @@ def main() -> bool:
         folder = Path(options.keep or stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         cluster = stack.enter_context(postgresql(folder)) if options.postgresql else None
-        small, large = (Site(folder, size, cluster) for size in (SMALL, options.invoices))
+        small, large = (Filled(folder, size, cluster) for size in (SMALL, options.invoices))
         if "pages" in options.only:
             with small.web(), large.web():
                 verdicts.append(pages.compare(small, large, rounds=options.rounds))
@@ -43,4 +43,5 @@ def main() -> bool:
     return all(verdicts)
 
 
-sys.exit(not main())
+if __name__ == "__main__":
+    sys.exit(not main())

@@ -10,14 +10,14 @@ from statistics import quantiles
 import httpx
 from lxml import html
 
+from bench.scale.filled import Filled
 from bench.scale.pages import addresses
-from bench.scale.sites import Site
 
 _COMPLAINTS = "//*[@id='toasts']//div[@class='banner error']"
 
 
 class Person:
-    def __init__(self, site: Site, role: str, session: str, seed: int) -> None:
+    def __init__(self, site: Filled, role: str, session: str, seed: int) -> None:
         self.client, self.rng, self.role = site.client(session), Random(seed), role
         pages = addresses(site.facts)
         self.searches = [url for name, url in pages.items() if name.startswith("Search")]
@@ -80,7 +80,7 @@ class Person:
         return response.raise_for_status()
 
 
-def gather(site: Site, *, seconds: int) -> bool:
+def gather(site: Filled, *, seconds: int) -> bool:
     """An error is any status from 400 up, a broken connection, or an error in the server's log."""
     people = [Person(site, role, session, n) for n, (role, session) in enumerate(site.facts["crowd"])]
     until = time.monotonic() + seconds

@@ -64,8 +64,7 @@ def facts(size: int) -> dict[str, object]:
     }
 
 
-if __name__ == "__main__":
-    wanted = int(sys.argv[1])
+def prepare(wanted: int) -> None:
     call_command("migrate", verbosity=0)
     if not Invoice.objects.exists():
         fill(wanted)

@@ -7,14 +7,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.scale.sites import Site
+from bench.scale.filled import Filled
 from tests.support.installation import Installation
 
 MOST_GROWTH = 1.5  # For a hundred times the rows.
 ARCHIVE = "backup.tar.gz"
 
 
-def export(site: Site) -> int:
+def export(site: Filled) -> int:
     """On a fresh server, whose peak is then that of the export."""
     with site.web() as server, site.client().stream("GET", "/invoices/export/") as response:
         rows = sum(1 for _ in response.raise_for_status().iter_lines()) - 1
@@ -23,16 +23,16 @@ def export(site: Site) -> int:
         return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0])
 
 
-def verify_audit(site: Site) -> int:
+def verify_audit(site: Filled) -> int:
     return _peak_of(site, "verify_audit")
 
 
-def backup(site: Site) -> int:
+def backup(site: Filled) -> int:
     (site.folder / ARCHIVE).unlink(missing_ok=True)
     return _peak_of(site, "backup", site.folder / ARCHIVE)
 
 
-def restore(site: Site) -> int:
+def restore(site: Filled) -> int:
     """Of what `backup` left."""
     with site.empty_twin() as twin:
         return _peak_of(twin, "restore", site.folder / ARCHIVE)
@@ -49,7 +49,7 @@ def _peak_of(installation: Installation, *arguments: object) -> int:
     return usage.ru_maxrss
 
 
-def compare(kilobytes_of: Callable[[Site], int], small: Site, large: Site) -> bool:
+def compare(kilobytes_of: Callable[[Filled], int], small: Filled, large: Filled) -> bool:
     few, began = kilobytes_of(small), time.monotonic()
     many = kilobytes_of(large)
     is_met = many <= MOST_GROWTH * few

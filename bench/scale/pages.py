@@ -7,6 +7,8 @@ from typing import Any
 
 import httpx
 
+from bench.scale.filled import Filled
+
 QUICK_MS, MOST_TIMES = 100, 2
 
 
@@ -77,7 +79,7 @@ def addresses_with_no_target() -> dict[str, str]:
     }
 
 
-def compare(small: Any, large: Any, *, rounds: int) -> bool:
+def compare(small: Filled, large: Filled, *, rounds: int) -> bool:
     """Prints the median of each. The first round only warms up."""
     others = addresses_with_no_target()
     sites = [(site.client(), addresses(site.facts) | others) for site in (small, large)]

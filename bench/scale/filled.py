@@ -10,26 +10,25 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-import django.db.models  # noqa: F401 - the test support's imports from Django need it first.
 import httpx
 import psycopg
 
+import bench.rig  # noqa: F401 - it clears the environment of any real installation.
 from tests.support.databases import Cluster, running_postgresql
 from tests.support.installation import Installation
 from tests.support.machine import Server, is_listening, unprivileged
 
 ROOT = Path(__file__).parents[2]
-_UNSET = dict.fromkeys(("REDIS_URL", "INVOICEFLOW_URL", "INVOICEFLOW_INBOX", "INVOICEFLOW_S3_BUCKET"), "")
 
 
-class Site(Installation):
+class Filled(Installation):
     """Built on first use. It is never the installation that the environment names."""
 
     def __init__(self, folder: Path, size: int, cluster: Cluster | None) -> None:
         database = _database(cluster, f"scale_{size}") if cluster else ""
         folder /= f"{'postgresql' if cluster else 'sqlite'}-{size}"
         folder.mkdir(exist_ok=True)
-        super().__init__(folder, DATABASE_URL=database, **_UNSET)
+        super().__init__(folder, DATABASE_URL=database)
         self._cluster, began = cluster, time.monotonic()
         self.size, self.facts = size, json.loads(self._inside(size))
         self.environment["INVOICEFLOW_METRICS_TOKEN"] = self.facts["token"]
@@ -39,7 +38,7 @@ class Site(Installation):
 
     def _inside(self, size: int) -> bytes:
         environment = self.environment | {"DJANGO_SETTINGS_MODULE": "invoiceflow.settings"}
-        command = [sys.executable, "-m", "bench.scale.inside", str(size)]
+        command = [sys.executable, "-c", f"from bench.scale.inside import prepare; prepare({size})"]
         return subprocess.check_output(command, env=environment, cwd=ROOT)
 
     def web(self) -> AbstractContextManager[Server]:
@@ -51,7 +50,7 @@ class Site(Installation):
         """On the same kind of database."""
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             database = _database(self._cluster, "restored", anew=True) if self._cluster else ""
-            yield Installation(Path(folder), DATABASE_URL=database, **_UNSET)
+            yield Installation(Path(folder), DATABASE_URL=database)
 
     def client(self, session: str = "") -> httpx.Client:
         cookies = {"sessionid": session or self.facts["session"]}
