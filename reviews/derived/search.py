@@ -53,6 +53,7 @@ class Needle:
 @dataclass(frozen=True, slots=True)
 class Matches:
     condition: Q  # On invoices.
+    newest: list[int]  # Their ids: all of them, if they are few.
     are_few: bool
 
 
@@ -72,10 +73,10 @@ def find(text: str, *, few: int) -> Matches:
         indexed = fitting.filter(RawSQL(f"{INDEX.name} MATCH %s", [query], models.BooleanField()))
     newest = list(indexed.order_by("-pk").values_list("pk", flat=True)[: few + 1])
     if len(newest) <= few:
-        return Matches(Q(pk__in=newest), are_few=True)
+        return Matches(Q(pk__in=newest), newest, are_few=True)
     # PostgreSQL would answer an `Exists` here by first testing every entry.
     fits = IsNull(Subquery(fitting.filter(pk=OuterRef("pk")).values("pk")), False)
-    return Matches(Q(pk__in=newest) | (Q(pk__lt=newest[-1]) & Q(fits)), are_few=False)
+    return Matches(Q(pk__in=newest) | (Q(pk__lt=newest[-1]) & Q(fits)), newest, are_few=False)
 
 
 def _as_value(text: str) -> set[Needle]:

@@ -30,9 +30,8 @@ class Listing:
             return None
         if form.is_tallied:
             return _tallied(form)
-        if form.given.keys() - {"state", "sort"} == {
-            "min_days"
-        }:  # Nearly all are that old, so count the rest.
+        # Nearly all are that old, so the rest are counted.
+        if form.given.keys() - {"state", "sort"} == {"min_days"}:
             return _tallied(form) - _counted(LISTED & moved_within(form.given["min_days"]))
         return _counted(form.filtered & form.searched)
 
@@ -50,6 +49,11 @@ class Listing:
             return []
         form = self.form
         column, sign = form.order
+        if form.matches and (column, sign) == ("pk", "-"):  # The search has found the newest already.
+            newest = Invoice.objects.filter(form.in_state, form.filtered, pk__in=form.matches.newest)
+            ids = list(newest.order_by("-pk").values_list("pk", flat=True)[start:stop])
+            if form.matches.are_few or len(ids) == stop - start:
+                return ids
         if self._are_many():  # Inside a CASE, the filters offer the planner no index to prefer.
             condition = form.in_state & form.filtered & form.searched
             invoices = Invoice.objects.filter(Case(When(condition, then=True), default=False))

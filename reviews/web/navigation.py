@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
@@ -13,6 +15,8 @@ from reviews.models.user import STAFF
 from reviews.services import approvals, ledger
 from reviews.web.access import EVERYONE
 
+MOST_COUNTED = 99
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -20,7 +24,7 @@ class Place:
     route: str
     icon: str
     roles: tuple[Role, ...] = EVERYONE
-    count: Callable[[User], int] = lambda user: 0
+    work: Callable[[User], QuerySet[Any] | None] = lambda user: None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +32,12 @@ class Link:
     label: str
     url: str
     icon: str
-    count: int
+    count: str
     is_current: bool
 
 
-def _in_state(state: State) -> Callable[[User], int]:
-    return lambda user: Invoice.objects.filter(state=state).not_held().count()
+def _in_state(state: State) -> Callable[[User], QuerySet[Invoice]]:
+    return lambda user: Invoice.objects.filter(state=state).not_held()
 
 
 MENU = (
@@ -45,25 +49,23 @@ MENU = (
             "approvals",
             "approve",
             (Role.MANAGER,),
-            lambda u: approvals.waiting_for(u).not_held().count(),
+            lambda u: approvals.waiting_for(u).not_held(),
         ),
         Place("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
-        Place(
-            "Ledger", "ledger", "download", (Role.PAYER, Role.AUDITOR), lambda _: ledger.differing().count()
-        ),
+        Place("Ledger", "ledger", "download", (Role.PAYER, Role.AUDITOR), lambda _: ledger.differing()),
         Place(
             "Failures",
             "failures",
             "alert",
             (Role.ADMIN, Role.AUDITOR),
-            lambda _: Invoice.objects.open_failures().count(),
+            lambda _: Invoice.objects.open_failures(),
         ),
     ),
     (
         Place("Invoices", "invoices", "file"),
         Place("Suppliers", "suppliers", "building"),
         Place("Orders", "orders", "copy"),
-        Place("Mail", "mails", "mail", count=lambda u: Mail.objects.tasks().count() if u.is_reviewer else 0),
+        Place("Mail", "mails", "mail", work=lambda u: Mail.objects.tasks() if u.is_reviewer else None),
         Place("Dashboard", "dashboard", "chart"),
     ),
     (
@@ -102,7 +104,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         "max_upload_bytes": MAX_MAIL_BYTES,
         "settings_pages": SETTINGS_PAGES,
         "menu": SimpleLazyObject(lambda: _menu(user, request.path)),
-        "unseen_notices": SimpleLazyObject(lambda: str(user.notices.filter(seen=False).count() or "")),
+        "unseen_notices": SimpleLazyObject(lambda: _badge(user.notices.filter(seen=False))),
     }
 
 
@@ -114,4 +116,10 @@ def _menu(user: User, path: str) -> list[list[Link]]:
 def _link(place: Place, user: User, path: str) -> Link:
     url = reverse(place.route)
     is_current = path == url if url == "/" else path.startswith(url)
-    return Link(place.label, url, place.icon, place.count(user), is_current)
+    return Link(place.label, url, place.icon, _badge(place.work(user)), is_current)
+
+
+def _badge(rows: QuerySet[Any] | None) -> str:
+    """Every page shows it, so a long queue is not counted to its end."""
+    count = 0 if rows is None else rows.order_by().values("pk")[: MOST_COUNTED + 1].count()
+    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")

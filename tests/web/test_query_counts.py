@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from reviews.models import Role, Source, State
 from reviews.services import bank_accounts, comments, intake, suppliers
+from reviews.web import navigation
 from tests.support.bills import OTHER_IBAN, make_pdf
 from tests.support.invoices import export, invoice_in
 from tests.support.people import make_user, the
@@ -53,3 +54,10 @@ def test_a_long_payment_run_costs_no_more_queries_than_a_short_one(payer):
     short, long = (export(*[invoice_in("payment_ready") for _ in range(size)]) for size in (1, 4))
     client = signed_in(payer)
     assert count_queries(client, url("payment_run", long)) == count_queries(client, url("payment_run", short))
+
+
+def test_the_menu_does_not_count_a_long_queue_to_its_end(reviewer, monkeypatch):
+    monkeypatch.setattr(navigation, "MOST_COUNTED", 1)
+    for badge in ("1", "1+"):
+        invoice_in("needs_review")
+        assert f'<span class="count">{badge}</span>' in signed_in(reviewer).get(url("orders")).text
