@@ -68,9 +68,17 @@ class SavesChanges(models.Model):
         row._stored = dict(zip(field_names, values, strict=True))
         return row
 
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        super().refresh_from_db(*args, **kwargs)
+        self._stored = None
+
     def _changed(self, stored: dict[str, object]) -> Iterator[str]:
-        """JSON can be changed in place, which no comparison would show."""
         for field in self._meta.concrete_fields:
-            name, is_json = field.attname, isinstance(field, models.JSONField)
-            if name in vars(self) and (is_json or name not in stored or stored[name] != getattr(self, name)):
+            if (name := field.attname) not in vars(self):  # Deferred.
+                continue
+            # JSON can be changed in place, and a related row can get its id after it was assigned.
+            is_unsure = isinstance(field, models.JSONField) or (
+                isinstance(field, models.ForeignKey) and field.is_cached(self) and not getattr(self, name)
+            )
+            if is_unsure or name not in stored or stored[name] != getattr(self, name):
                 yield name

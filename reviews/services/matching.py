@@ -42,7 +42,7 @@ def identify(details: Details) -> Match:
     return Match(near if len(near) == 1 else [], holders, is_a_guess=True)
 
 
-def suppliers_for(name: str, tax_id: str) -> list[Supplier]:
+def suppliers_for(name: str = "", tax_id: str = "") -> list[Supplier]:
     """One supplier when the evidence agrees; several when the name and the tax id disagree."""
     key, number = name_key(name) or None, identifier_key(tax_id) or None  # None matches no row.
     either = Q(name_key=key) | Q(tax_id=number)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+from django.db.models import QuerySet
+
 from reviews.models import Invoice, PurchaseOrder, Supplier, User
 from reviews.rules import money
 from reviews.rules.text import order_key
@@ -26,16 +28,22 @@ def save(
     order_id: int | None = None,
 ) -> PurchaseOrder:
     require_role(actor, *suppliers.KEEPERS)
+    values = {"number": number, "currency": currency, "amount": amount, "is_closed": is_closed}
     with write_lock():
         order = PurchaseOrder.objects.get(pk=order_id) if order_id else PurchaseOrder()
-        if other := PurchaseOrder.objects.filter(key=order_key(number)).exclude(pk=order_id or 0).first():
-            raise RefusedError(f"Order {other} is on file already.")
-        is_first, old_key = not PurchaseOrder.objects.exists(), order.key
-        values = {"number": number, "currency": currency, "amount": amount, "is_closed": is_closed}
-        if entry := write(order, suppliers.current(supplier.pk), values, actor):
-            audit.append([entry])
-    quoting = Invoice.objects.exclude(order_key="")  # From the first order on, each must be on file.
-    recheck(quoting if is_first else quoting.filter(order_key__in=[old_key, order.key]))
+        affected = _put_on_file(order, supplier.pk, values, actor)
+    recheck(affected)
+    return order
+
+
+def change(*, order_id: int, values: Mapping[str, Any], actor: User) -> PurchaseOrder:
+    """`values` has any of number, supplier_id, currency, amount and is_closed. The rest stay as they are."""
+    require_role(actor, *suppliers.KEEPERS)
+    with write_lock():
+        order = PurchaseOrder.objects.get(pk=order_id)
+        values = {"number": order.number, "currency": order.currency, "amount": order.amount, **values}
+        affected = _put_on_file(order, values.get("supplier_id", order.supplier_id), values, actor)
+    recheck(affected)
     return order
 
 
@@ -62,6 +70,20 @@ def write(
         return None
     order.save()
     return audit.Entry("change_order" if before else "add_order", actor, subject=order, changes=changes)
+
+
+def _put_on_file(
+    order: PurchaseOrder, supplier_id: int, values: Mapping[str, Any], actor: User
+) -> QuerySet[Invoice]:
+    """Gives the invoices whose findings it may have changed."""
+    namesakes = PurchaseOrder.objects.filter(key=order_key(values["number"]))
+    if other := namesakes.exclude(pk=order.pk or 0).first():
+        raise RefusedError(f"Order {other} is on file already.")
+    is_first, old_key = not PurchaseOrder.objects.exists(), order.key
+    if entry := write(order, suppliers.current(supplier_id), values, actor):
+        audit.append([entry])
+    quoting = Invoice.objects.exclude(order_key="")  # From the first order on, each must be on file.
+    return quoting if is_first else quoting.filter(order_key__in=[old_key, order.key])
 
 
 def _shown(order: PurchaseOrder) -> dict[str, object]:

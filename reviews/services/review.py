@@ -78,7 +78,7 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
             data = {"discriminator": invoice.discriminator}
             rounds.start(invoice, invoice.submit, actor=actor, note=note, data=data)
         else:
-            invoice.save(update_fields=["supplier"])
+            invoice.save()
     if open_findings:  # Raised outside the transaction, so that findings which are new are kept.
         raise OpenFindingsError(f"It cannot be submitted yet. {' '.join(f.message for f in open_findings)}")
     learning.remember(invoice)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from django.db.models import BigIntegerField, OuterRef, Q, Subquery
+from django.db.models import BigIntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Upper
 
 from reviews.models import Company, Invoice, PaidInvoice, Role, Supplier, SupplierAlias, User
@@ -63,16 +63,18 @@ def write(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplie
     if not name:
         raise RefusedError("A supplier needs a name.")
     refuse_our_tax_id(tax_id, Company.load())
-    for other in matching.suppliers_for(name="", tax_id=tax_id):
+    for other in matching.suppliers_for(tax_id=tax_id):
         if other != supplier:
             raise RefusedError(f"{other} is on file with that tax id.")
-    refuse_a_namesake(supplier, tax_id, matching.suppliers_for(name=name, tax_id=""))
+    refuse_a_namesake(supplier, tax_id, matching.suppliers_for(name=name))
     supplier.name_key = name_key(name)
     details = {field: value for field, value in values.items() if field != "aliases"}
     audit.save_and_record(supplier, {**details, "name": name, "tax_id": tax_id}, actor=actor)
     if "aliases" in values:
         _set_aliases(supplier, values["aliases"], actor)
-    adopt_paid_invoices()
+    marks = [(supplier.name_key, tax_id), *supplier.aliases.values_list("name_key", "tax_id")]
+    keys = [mark.lower() for pair in marks for mark in pair if mark]
+    adopt_paid_invoices(PaidInvoice.objects.filter(supplier_key__in=keys))
     recalls.recall_duplicates(supplier.invoices.all())
     return supplier
 
@@ -85,7 +87,7 @@ def recheck_invoices(supplier: Supplier) -> None:
     recheck(Invoice.objects.filter(theirs))
 
 
-def adopt_paid_invoices() -> set[int]:
+def adopt_paid_invoices(among: QuerySet[PaidInvoice]) -> set[int]:
     """Those that were imported under a name or tax id before it was on file. Gives their suppliers' ids."""
     key = OuterRef("supplier_key")
     owner = Coalesce(
@@ -96,7 +98,7 @@ def adopt_paid_invoices() -> set[int]:
         ),
         output_field=BigIntegerField(),
     )
-    found = PaidInvoice.objects.annotate(owner=owner).filter(supplier=None, owner__isnull=False)
+    found = among.annotate(owner=owner).filter(supplier=None, owner__isnull=False)
     if owners := set(found.values_list("owner", flat=True)):
         found.update(supplier=owner)
     return owners
@@ -126,7 +128,7 @@ def _set_aliases(supplier: Supplier, names: Iterable[str], actor: User) -> None:
     typed = supplier.aliases.filter(tax_id="")
     before = sorted(alias.name for alias in typed)
     for name in set(wanted.values()) - set(before):
-        if other := next((s for s in matching.suppliers_for(name=name, tax_id="") if s != supplier), None):
+        if other := next((s for s in matching.suppliers_for(name=name) if s != supplier), None):
             raise RefusedError(f"{name} is a name of {other}. If they are one supplier, merge them.")
     if before != (after := sorted(wanted.values())):
         typed.delete()

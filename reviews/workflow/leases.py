@@ -31,7 +31,7 @@ class Lease:
     stage: Stage
     token: uuid.UUID
     attempt: int
-    _renewed_at: float = field(default_factory=lambda: time.monotonic())
+    _renewed_at: float = field(default_factory=time.monotonic)
 
     @property
     def job(self) -> QuerySet[Job]:

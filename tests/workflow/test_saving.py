@@ -4,6 +4,7 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from reviews.models import Invoice, Supplier
 from tests.support.invoices import fresh, invoice_in
 
 
@@ -40,3 +41,21 @@ def test_a_change_that_was_rolled_back_is_written_by_the_next_save(invoice):
         transaction.set_rollback(True)
     invoice.save()
     assert fresh(invoice).po_number == "PO-77"
+
+
+def test_a_value_changed_back_after_a_refresh_is_written(invoice):
+    first = invoice.po_number
+    Invoice.objects.update(po_number="PO-77")
+    invoice.refresh_from_db(fields=["po_number"])
+    invoice.po_number = first
+    invoice.save()
+    assert fresh(invoice).po_number == first
+
+
+def test_a_related_row_that_is_saved_after_it_was_assigned_is_written(invoice):
+    Invoice.objects.update(supplier=None)
+    invoice = fresh(invoice)
+    invoice.supplier = Supplier(name="Late Ltd")
+    invoice.supplier.save()
+    invoice.save()
+    assert fresh(invoice).supplier.name == "Late Ltd"

@@ -13,7 +13,6 @@ from reviews.api.values import Amount, Currency, Figure, Flag, Id, In, Number, O
 from reviews.models import PurchaseOrder, Scope, Supplier
 from reviews.rules.text import order_key
 from reviews.services import orders
-from reviews.workflow.lock import write_lock
 
 router = Router(tags=["Orders"])
 reading, keepers = Token(Scope.READ_ORDERS), Token(Scope.WRITE_ORDERS)
@@ -68,7 +67,8 @@ def list_orders(request: Request, filters: Query[OrderFilters]) -> dict[str, Any
 @router.post("/orders", auth=keepers, response={201: Order})
 def add_order(request: Request, body: NewOrder) -> Status[PurchaseOrder]:
     """A second order with the same number is refused."""
-    return Status(201, _save(request, **body.model_dump()))
+    supplier, values = _supplier(body.supplier_id), body.model_dump(exclude={"supplier_id"})
+    return Status(201, _find(orders.save(supplier=supplier, actor=request.user, **values).pk))
 
 
 @router.get("/orders/{int:order_id}", auth=reading, response=Order)
@@ -78,16 +78,16 @@ def get_order(request: Request, order_id: int) -> PurchaseOrder:
 
 @router.patch("/orders/{int:order_id}", auth=keepers, response=Order)
 def change_order(request: Request, order_id: int, body: OrderChange) -> PurchaseOrder:
-    with write_lock():  # So that what is left out cannot undo someone else's change.
-        order = _find(order_id)
-        present = {name: getattr(order, name) for name in OrderChange.model_fields}
-        return _save(request, order_id=order_id, **present | body.given())
+    order, values = _find(order_id), body.given()
+    if "supplier_id" in values:
+        _supplier(values["supplier_id"])
+    return _find(orders.change(order_id=order.pk, values=values, actor=request.user).pk)
 
 
-def _save(request: Request, *, supplier_id: int, **values: Any) -> PurchaseOrder:
+def _supplier(supplier_id: int) -> Supplier:
     if (supplier := Supplier.with_merged.filter(pk=supplier_id).first()) is None:
         raise invalid(("supplier_id", "There is no such supplier."))
-    return _find(orders.save(supplier=supplier, actor=request.user, **values).pk)
+    return supplier
 
 
 def _find(order_id: int) -> PurchaseOrder:

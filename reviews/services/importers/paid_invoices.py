@@ -65,6 +65,7 @@ class PaidInvoiceImporter(Importer):
 
     def finish(self) -> None:
         PaidInvoice.objects.bulk_create(self._new, batch_size=1000)
+        super().finish()
         if strangers := sorted({paid.supplier_name for paid in self._new if paid.supplier is None}):
             more = f" and {len(strangers) - 3:,} more" if len(strangers) > 3 else ""
             self.remarks.append(

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from reviews.formats import cells
 from reviews.formats.columns import Column
-from reviews.models import BankAccount, Company, Invoice, Role, Supplier, TableImport, User
+from reviews.models import BankAccount, Company, Invoice, PaidInvoice, Role, Supplier, TableImport, User
 from reviews.rules.details import MAX_LENGTHS
 from reviews.rules.text import identifier_key, is_same_tax_id, is_similar_name, name_key
 from reviews.services import bank_accounts, recalls, suppliers
@@ -76,7 +76,8 @@ class SupplierImporter(Importer):
             notify(
                 events[-1], User.objects.holding(Role.PAYER), text=text, path=reverse("unverified_accounts")
             )
-        recalls.recall_duplicates(Invoice.objects.filter(supplier__in=suppliers.adopt_paid_invoices()))
+        adopters = suppliers.adopt_paid_invoices(PaidInvoice.objects.all())
+        recalls.recall_duplicates(Invoice.objects.filter(supplier__in=adopters))
 
     def _find(self, name: str, tax_id: str) -> Supplier | None:
         """The supplier that the row is about. An import never renames one or changes its tax id."""

@@ -75,7 +75,7 @@ def _urgency(queue: Queue) -> tuple[bool, str]:
 def _accounts_to_verify(user: User, company: Company) -> list[BankAccount]:
     accounts = BankAccount.objects.filter(status=BankAccount.Status.PROPOSED).select_related("supplier")
     if not company.small_team:
-        accounts = accounts.exclude(proposed_by=user)
+        accounts = accounts.exclude(proposed_by=user).exclude(first_proposed_by=user)
     return list(accounts[:ROWS]) if user.holds(*STAFF) else []
 
 

@@ -105,7 +105,7 @@ def ledger_export(request: Request, pk: int) -> HttpResponse:
 @for_payers
 @require_safe
 def ledger_file(request: Request, pk: int) -> HttpResponseBase:
-    export = get_object_or_404(LedgerExport, pk=pk)
+    export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
     content = BytesIO(booking.download(export_id=export.pk, actor=request.user))
     return FileResponse(content, as_attachment=True, filename=export.file_name)
 
