@@ -19,16 +19,18 @@ from bench.rig.site import new_site, screened
 from reviews.models import Event
 from tests.support.machine import Server, family, wait_until
 
-INVOICES, WARM_UP = 300, 6
+INVOICES = 200
+WARM_UP = 30  # Enough for each worker to have started both of its readers.
 TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 
 
 def throughput(size: str, folder: Path | None = None) -> bool:
     """Each worker, with its child processes, is held to a core of its own, as on a machine of its own."""
     cores = sorted(os.sched_getaffinity(0))[:2]
-    batch = papers.text_pdfs_in(folder) if folder else [*map(papers.invoice, range(WARM_UP + INVOICES))]
-    if len(batch) < 4 * WARM_UP:
-        raise SystemExit(f"{folder} has {len(batch)} text PDFs, and {4 * WARM_UP} are needed.")
+    timed = papers.text_pdfs_in(folder) if folder else [*map(papers.invoice, range(INVOICES))]
+    if len(timed) < WARM_UP:
+        raise SystemExit(f"{folder} has {len(timed)} text PDFs, and {WARM_UP} are needed.")
+    batch = [*map(papers.invoice, range(INVOICES, INVOICES + WARM_UP)), *timed]
     one = _pipeline_rate(size, batch, cores[:1])
     before = _extract_rate(batch, cores)
     two = _pipeline_rate(size, batch, cores)
