@@ -42,7 +42,7 @@ def invoice(index: int, *, seed: int = 0, scanned: bool = False) -> Paper:
 
 
 def text_pdfs_in(folder: Path) -> list[Paper]:
-    """Those that are read with no OCR, each with the supplier that it is read to have."""
+    """Those with no scanned page, each with the supplier that it is read to have."""
     found = []
     for path in sorted(folder.glob("*.pdf")):
         with suppress(DocumentError, NeedsOcrError):
