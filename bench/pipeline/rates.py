@@ -75,10 +75,9 @@ def _pipeline_rate(size: str, batch: Sequence[Paper], cores: Sequence[int]) -> f
         take_in(batch[WARM_UP:])
         spent = _cpu_seconds(workers) - start
         span = Event.objects.filter(number__gt=before).aggregate(first=Min("at"), last=Max("at"))
-    rate = (len(batch) - WARM_UP) / (span["last"] - span["first"]).total_seconds()
-    cost = ", ".join(
-        f"{1000 * each / (len(batch) - WARM_UP):.0f} ms in the {part}" for part, each in spent.items()
-    )
+    timed = len(batch) - WARM_UP
+    rate = timed / (span["last"] - span["first"]).total_seconds()
+    cost = ", ".join(f"{1000 * each / timed:.0f} ms in the {part}" for part, each in spent.items())
     print(f"Workers on {len(cores)} of them: {rate:.1f} a second; CPU for each invoice: {cost}")
     return rate
 

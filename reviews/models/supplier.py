@@ -74,6 +74,9 @@ class SupplierAlias(models.Model):
 
 
 class BankAccountQuerySet(models.QuerySet["BankAccount"]):
+    def in_use(self) -> Self:
+        return self.exclude(status=BankAccount.Status.RETIRED)
+
     def unverified(self) -> Self:
         return self.filter(status=BankAccount.Status.PROPOSED)
 

@@ -20,7 +20,7 @@ Status = BankAccount.Status
 
 
 def on_file(supplier: Supplier, iban: str) -> bool:
-    return supplier.accounts.exclude(status=Status.RETIRED).filter(iban=iban).exists()
+    return supplier.accounts.in_use().filter(iban=iban).exists()
 
 
 def propose(
@@ -37,7 +37,7 @@ def propose(
     numbers = checked_numbers(iban, routing_number, account_number)
     with write_lock():
         supplier = suppliers.current(supplier.pk)
-        if supplier.accounts.exclude(status=Status.RETIRED).filter(**numbers).exists():
+        if supplier.accounts.in_use().filter(**numbers).exists():
             raise RefusedError("That account is on file already.")
         account = BankAccount(
             supplier=supplier,

@@ -91,8 +91,8 @@ def entry_of(row: Invoice | PaidInvoice, *, same_supplier: bool = True) -> Entry
 
 
 def _holders_of(iban: str) -> list[Supplier]:
-    accounts = BankAccount.objects.filter(iban=iban).select_related("supplier")
-    return [account.supplier for account in accounts if account.status != BankAccount.Status.RETIRED]
+    accounts = BankAccount.objects.in_use().filter(iban=iban)
+    return [account.supplier for account in accounts.select_related("supplier")]
 
 
 def _closest(name: str, *, scorer: Callable[..., float], cutoff: int) -> list[Supplier]:

@@ -65,7 +65,7 @@ def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
 
 def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
     """They arrive unverified, or one person could give any supplier another's verified account."""
-    for account in merged.accounts.exclude(status=BankAccount.Status.RETIRED):
+    for account in merged.accounts.in_use():
         bank_accounts.mark_retired(account, actor=actor, note=f"Merged into {kept}.")
         if not kept.accounts.filter(**account.numbers).exists():
             moved = BankAccount(

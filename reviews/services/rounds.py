@@ -54,7 +54,7 @@ def quote(approval_round: ApprovalRound) -> dict[str, object]:
 def _account_to_pay(supplier: Supplier, printed_iban: str, currency: str) -> BankAccount | None:
     """Always an account on file. The printed IBAN only chooses among them."""
     return max(
-        (account for account in supplier.accounts.all() if account.status != BankAccount.Status.RETIRED),
+        supplier.accounts.in_use(),
         key=lambda account: (
             bool(printed_iban) and account.iban == printed_iban,
             account.is_verified,

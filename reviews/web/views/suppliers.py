@@ -31,7 +31,7 @@ RECENT = 20
 def suppliers(request: Request) -> HttpResponse:
     its_invoices = Invoice.objects.filter(supplier=OuterRef("pk")).order_by().values("supplier")
     count = Subquery(its_invoices.annotate(count=Count("*")).values("count"))  # For this page's rows only.
-    in_use = Prefetch("accounts", BankAccount.objects.exclude(status=BankAccount.Status.RETIRED))
+    in_use = Prefetch("accounts", BankAccount.objects.in_use())
     rows = Supplier.objects.annotate(invoice_count=Coalesce(count, 0)).prefetch_related(in_use)
     if text := one_line(request.GET.get("q", ""), 200):
         fits = Q(name_key__contains=name_key(text)) | Q(tax_id__contains=identifier_key(text) or text)
