@@ -22,12 +22,12 @@ from reviews.workflow import leases
 
 @shared_task
 def read(invoice_id: int) -> None:
-    stages.run(invoice_id=invoice_id, stage=Stage.READ)
+    stages.run(invoice_id=invoice_id, stage=Stage.READ, screen_too=True)
 
 
 @shared_task
 def ocr(invoice_id: int) -> None:
-    stages.run(invoice_id=invoice_id, stage=Stage.OCR)
+    stages.run(invoice_id=invoice_id, stage=Stage.OCR, screen_too=True)
 
 
 @shared_task

@@ -1,6 +1,8 @@
 """Sandboxes for threads that read at the same time."""
 
+import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,29 +11,45 @@ from itertools import count
 from extraction.limits import Limits
 from extraction.sandbox.parent import Sandbox
 
+PATIENCE_SECONDS = 3.0  # A loan that lasts longer may be a file that hangs, so nobody waits for it.
+
 
 class SandboxPool:
-    """Always lends the first sandbox that is free, so the others fall idle and return their memory."""
+    """Always lends the first sandbox that is free, so the others fall idle and return their memory.
+
+    While one is at work on each core, a borrower waits. Two on one core would only slow each other.
+    """
 
     def __init__(self, limits: Limits, *, idle_seconds: float, niceness: int = 0) -> None:
         self._new_sandbox = partial(Sandbox, limits, idle_seconds=idle_seconds, niceness=niceness)
         self._sandboxes: list[Sandbox] = []
-        self._lent: set[int] = set()
-        self._lock = threading.Lock()
+        self._lent: dict[int, float] = {}  # By its index, until when each is worth waiting for.
+        self._returned = threading.Condition()
 
     @contextmanager
     def lend(self) -> Iterator[Sandbox]:
-        with self._lock:
+        with self._returned:
+            self._returned.wait_for(lambda: not self._seconds_to_wait(), self._seconds_to_wait())
             index = next(index for index in count() if index not in self._lent)
             if index == len(self._sandboxes):
                 self._sandboxes.append(self._new_sandbox())
-            self._lent.add(index)
+            self._lent[index] = time.monotonic() + PATIENCE_SECONDS
         try:
             yield self._sandboxes[index]
         finally:
-            with self._lock:
-                self._lent.remove(index)
+            with self._returned:
+                del self._lent[index]
+                self._returned.notify()
 
     def close(self) -> None:
         for sandbox in self._sandboxes:
             sandbox.close()
+
+    def _seconds_to_wait(self) -> float:
+        ends, cores = sorted(self._lent.values()), _cores()
+        return max(ends[-cores] - time.monotonic(), 0) if len(ends) >= cores else 0
+
+
+def _cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -20,18 +21,25 @@ from reviews.workflow.lock import locked_invoice
 from reviews.workflow.waking import wake
 
 OUTAGE_PAUSE = timedelta(seconds=10)
-_WORK = {Stage.READ: reading.read, Stage.OCR: reading.read, Stage.SCREEN: screening.screen}
 
 logger = logging.getLogger(__name__)
 
 
-def run(*, invoice_id: int, stage: Stage) -> bool:
-    """Do the stage if it is due and nobody has it. Return whether an attempt was made."""
-    lease = leases.claim(invoice_id, stage)
-    if lease:
-        with suppress(LeaseLostError), logs.attempt(invoice_id=invoice_id, stage=stage, number=lease.attempt):
-            _attempt(lease)
-    return lease is not None
+def run(*, invoice_id: int, stage: Stage, screen_too: bool = False) -> bool:
+    """Do the stage if it is due and nobody has it. Return whether an attempt was made.
+
+    With `screen_too`, an invoice that has been read is screened at once, and not queued for that. The
+    reading is committed first all the same, and each stage counts its own attempts.
+    """
+    if (lease := leases.claim(invoice_id, stage)) is None:
+        return False
+    if stage == Stage.SCREEN:
+        _attempt(screening.screen, lease)
+        return True
+    successor = lease.successor(Stage.SCREEN) if screen_too else None
+    if _attempt(partial(reading.read, successor=successor), lease) and successor:
+        _attempt(screening.screen, successor)
+    return True
 
 
 def run_to_rest(*, invoice_id: int) -> None:
@@ -43,7 +51,7 @@ def run_to_rest(*, invoice_id: int) -> None:
     jobs = Job.objects.filter(invoice__mail=mail) if mail else Job.objects.filter(invoice=invoice_id)
     while job := jobs.order_by("pk").first():
         recover(invoice_id=job.invoice_id)
-        if not run(invoice_id=job.invoice_id, stage=Stage(job.stage)):
+        if not run(invoice_id=job.invoice_id, stage=Stage(job.stage), screen_too=True):
             time.sleep(0.1)
 
 
@@ -56,22 +64,28 @@ def recover(*, invoice_id: int) -> None:
                 _end_attempt(invoice, job, "The worker stopped before it had finished.", wait=timedelta())
 
 
-def _attempt(lease: Lease) -> None:
-    try:
-        _WORK[lease.stage](lease)
-    except LeaseLostError:
-        raise
-    except NeedsOcrError:
-        lease.give_back(stage=Stage.OCR)
-        wake(Stage.OCR, lease.invoice_id)
-    except DocumentError as error:
-        with lease.commit() as invoice:
-            failures.fail_for_its_file(invoice, Reason(error.reason), str(error), attempts=lease.attempt)
-    except Exception as error:
-        transient = isinstance(error, ReaderError | OSError | OperationalError | InterfaceError)
-        problem = _safe_description(error)
-        logger.warning("invoice %s: %s", lease.invoice_id, problem, exc_info=not transient)
-        outages.patiently(partial(_after_failure, lease, error, problem, transient=transient))
+def _attempt(work: Callable[[Lease], None], lease: Lease) -> bool:
+    """Whether the work was committed."""
+    logged = logs.attempt(invoice_id=lease.invoice_id, stage=lease.stage, number=lease.attempt)
+    with suppress(LeaseLostError), logged:
+        try:
+            work(lease)
+        except LeaseLostError:
+            raise
+        except NeedsOcrError:
+            lease.give_back(stage=Stage.OCR)
+            wake(Stage.OCR, lease.invoice_id)
+        except DocumentError as error:
+            with lease.commit() as invoice:
+                failures.fail_for_its_file(invoice, Reason(error.reason), str(error), attempts=lease.attempt)
+        except Exception as error:
+            transient = isinstance(error, ReaderError | OSError | OperationalError | InterfaceError)
+            problem = _safe_description(error)
+            logger.warning("invoice %s: %s", lease.invoice_id, problem, exc_info=not transient)
+            outages.patiently(partial(_after_failure, lease, error, problem, transient=transient))
+        else:
+            return True
+    return False
 
 
 def _after_failure(lease: Lease, error: Exception, problem: str, *, transient: bool) -> None:

@@ -61,6 +61,20 @@ class Lease:
             last_error=why or F("last_error"),
         )
 
+    def successor(self, stage: Stage) -> "Lease":
+        """For the first attempt at the next stage. It holds nothing until `take_over` is called."""
+        return Lease(self.invoice_id, stage, uuid.uuid4(), attempt=1)
+
+    def take_over(self) -> None:
+        """Within the commit of the stage before, so that no message is sent and no claim is needed."""
+        Job.objects.filter(invoice_id=self.invoice_id).update(
+            stage=self.stage,
+            token=self.token,
+            attempts=self.attempt,
+            due_at=timezone.now() + LEASE_TIME,
+            last_error="",
+        )
+
     @contextmanager
     def commit(self) -> Iterator[Invoice]:
         """The invoice under the write lock, if this lease still holds."""

@@ -16,6 +16,7 @@ from reviews.rules.deadlines import Lateness
 from reviews.rules.details import Changes
 from reviews.workflow import audit, booked, outbox
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.workflow.leases import Lease
 from reviews.workflow.lock import assert_locked
 from reviews.workflow.waking import wake
 
@@ -32,6 +33,7 @@ class Move:
     note: str = ""
     changes: Changes = field(default_factory=dict)
     data: Mapping[str, object] = field(default_factory=dict)
+    successor: Lease | None = None  # Takes the job of the new state, which is otherwise queued.
 
 
 @cache
@@ -98,7 +100,7 @@ def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
         invoice.workflow_version = WORKFLOW_VERSION
         if invoice.state != source:
             stays.append(_leave(invoice, source))
-            _queue_work(invoice)
+            _replace_job(invoice, source, each.successor)
             if invoice.failure_reason:
                 data = {"reason": invoice.failure_reason, "duplicate_of": invoice.duplicate_of_id, **data}
         invoice.save()
@@ -118,8 +120,6 @@ def _leave(invoice: Invoice, source: str) -> Stay:
         invoice.held_at, invoice.hold_until, invoice.hold_reason = None, None, ""
     elif invoice.held_at:  # Sending it back does not end a hold, which now pauses the new clock.
         invoice.held_at = now
-    if source in STAGES:
-        Job.objects.filter(invoice=invoice).delete()
     if source == State.AWAITING_APPROVAL:
         ApprovalRound.objects.filter(invoice=invoice, closed_at=None).update(closed_at=now)
     if invoice.state not in PAYABLE:
@@ -132,6 +132,15 @@ def _withdraw_requests(invoices: list[Invoice]) -> None:
     if invoices:
         unseen = Notice.objects.filter(event__invoice__in=invoices, seen=False)
         unseen.exclude(event__action__in=["comment", "ledger_differs"]).update(seen=True)
+
+
+def _replace_job(invoice: Invoice, source: str, successor: Lease | None) -> None:
+    if successor:
+        successor.take_over()
+        return
+    if source in STAGES:
+        Job.objects.filter(invoice=invoice).delete()
+    _queue_work(invoice)
 
 
 def _queue_work(invoice: Invoice) -> None:
