@@ -20,7 +20,8 @@ from reviews.models import Event
 from tests.support.machine import Server, family, wait_until
 
 INVOICES = 200
-WARM_UP = 30  # Enough for each worker to have started both of its readers.
+WARM_UP = 30
+ROUNDS = 4  # A shared machine's speed drifts, so the three take turns, in an order that is then reversed.
 TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 
 
@@ -31,15 +32,29 @@ def throughput(size: str, folder: Path | None = None) -> bool:
     if len(timed) < WARM_UP:
         raise SystemExit(f"{folder} has {len(timed)} text PDFs, and {WARM_UP} are needed.")
     batch = [*map(papers.invoice, range(INVOICES, INVOICES + WARM_UP)), *timed]
-    one = _pipeline_rate(size, batch, cores[:1])
-    before = _extract_rate(batch, cores)
-    two = _pipeline_rate(size, batch, cores)
-    alone = statistics.mean([before, _extract_rate(batch, cores)])  # A shared machine's speed drifts.
+    one, two, alone = [], [], []
+    turns = [
+        lambda: one.append(_pipeline_rate(size, batch, cores[:1])),
+        lambda: two.append(_pipeline_rate(size, batch, cores)),
+        lambda: alone.append(_extract_rate(batch, cores)),
+    ]
+    for _ in range(ROUNDS):
+        for turn in turns:
+            turn()
+        turns.reverse()
+    print(f"Two workers, over all rounds: {statistics.harmonic_mean(two):.1f} a second")
     verdicts = [
-        verdict("Intake to screened, against extract", f"{two / alone:.2f}", "0.5 or more", two >= alone / 2),
-        verdict("Two workers, against one", f"{two / one:.2f}", "1.6 or more", two >= 1.6 * one),
+        _compare("Intake to screened, against extract", two, alone, target=0.5),
+        _compare("Two workers, against one", two, one, target=1.6),
     ]
     return all(verdicts)
+
+
+def _compare(title: str, rates: Sequence[float], others: Sequence[float], *, target: float) -> bool:
+    """By the time that all the rounds took together."""
+    print("Each round:", *(f"{rate / other:.2f}" for rate, other in zip(rates, others, strict=True)))
+    ratio = statistics.harmonic_mean(rates) / statistics.harmonic_mean(others)
+    return verdict(title, f"{ratio:.2f}", f"{target} or more", ratio >= target)
 
 
 def _extract_rate(batch: Sequence[Paper], cores: Sequence[int]) -> float:

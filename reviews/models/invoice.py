@@ -13,7 +13,7 @@ from django.utils import timezone
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind
 from reviews.models.fields import SavesChanges, SecretField
 from reviews.models.lifecycle import Lifecycle
-from reviews.models.states import PAYABLE, Route, Source, State
+from reviews.models.states import PAYABLE, WORKING, Route, Source, State
 from reviews.models.supplier import Supplier
 from reviews.models.user import User
 from reviews.rules import money
@@ -142,6 +142,11 @@ class Invoice(SavesChanges, Lifecycle):
     def payee(self) -> str:
         """The best name that there is for it so far."""
         return self.supplier.name if self.supplier else self.supplier_name or self.file_name
+
+    @property
+    def is_new(self) -> bool:
+        """It has never been through screening, so it has had no finding and no round."""
+        return self.state in WORKING
 
     @property
     def finding_labels(self) -> list[str]:

@@ -29,6 +29,9 @@ class ApprovalRuleQuerySet(models.QuerySet["ApprovalRule"]):
         steps = models.Prefetch("steps", RuleStep.objects.select_related("user", "group"))
         return self.select_related("supplier", "cost_centre").prefetch_related(steps)
 
+    def as_rules(self) -> list[Rule]:
+        return [row.rule for row in self.in_full()] if self.exists() else []  # Many teams have none.
+
 
 class ApprovalRule(models.Model):
     position = models.PositiveIntegerField()

@@ -14,12 +14,12 @@ from reviews.workflow.lock import assert_locked
 from reviews.workflow.outbox import notify
 
 
-def staff() -> Staff:
-    company, groups = Company.load(), defaultdict(set)
-    for group_id, member_id in ApprovalGroup.objects.values_list("pk", "members"):
+def staff(company: Company | None = None) -> Staff:
+    company, groups = company or Company.load(), defaultdict(set)
+    for group_id, member_id in ApprovalGroup.members.through.objects.values_list("approvalgroup", "user"):
         groups[group_id].add(member_id)
     return Staff(
-        managers=frozenset(User.objects.holding(Role.MANAGER).values_list("pk", flat=True)),
+        managers=frozenset(User.objects.holding(Role.MANAGER).order_by().values_list("pk", flat=True)),
         groups={group_id: frozenset(members) for group_id, members in groups.items()},
         delegates=dict(Delegation.objects.on(company.today()).values_list("manager", "delegate")),
         small_team=company.small_team,
@@ -30,7 +30,7 @@ def involved(invoice: Invoice) -> People:
     """Whoever edited or submitted it, entered its bank account, or had a part in an earlier step."""
     ids: set[int | None] = {editor.pk for editor in invoice.editors.all()}
     if current := invoice.round:
-        for decision in current.decisions.all():
+        for decision in current.decisions.all() if current.step > 1 or current.closed_at else ():
             ids |= {decision.user_id, decision.on_behalf_of_id}
         if account := current.bank_account:
             ids |= {account.proposed_by_id, account.first_proposed_by_id}
@@ -53,12 +53,12 @@ def blocked() -> InvoiceQuerySet:
     return Invoice.objects.filter(state=State.AWAITING_APPROVAL).exclude(round__blocked_step="")
 
 
-def ask(invoice: Invoice, event: Event) -> None:
+def ask(invoice: Invoice, event: Event, company: Company | None = None) -> None:
     """A step has opened: tell those who can approve it, and the admins if the round cannot be finished."""
-    found, snapshot = authority_in(invoice, staff()), _round(invoice).snapshot
+    found, snapshot = authority_in(invoice, staff(company)), _round(invoice).snapshot
     if not _note(invoice, found) and found.blocked:
         _alert([invoice], _record_block(invoice))
-    people = User.objects.filter(pk__in=found.approvers)
+    people = User.objects.filter(pk__in=found.approvers).only("email", "daily_digest")
     text = f"Please approve {invoice}, for {money.show(snapshot.amount_to_pay, snapshot.currency)}."
     notify(event, people, text=text, path=reverse("approve", args=[invoice.pk]), is_routine=True)
 
@@ -91,7 +91,7 @@ def _note(invoice: Invoice, found: Authority) -> bool:
     before, current.blocked_step = current.blocked_step, found.blocked.name if found.blocked else ""
     if current.blocked_step != before:
         current.save(update_fields=["blocked_step"])
-    if found.reserved != {person.pk for person in current.reserved.all()}:
+    if len(current.steps) > 1 and found.reserved != {person.pk for person in current.reserved.all()}:
         current.reserved.set(found.reserved)
     return bool(before)
 

@@ -15,7 +15,7 @@ _HARMLESS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT, Reason.ATTEMPTS_EXH
 
 
 def of(invoice: Invoice) -> Iterator[str]:
-    for event in invoice.events.filter(action__in=_SETBACKS).select_related("actor"):
+    for event in invoice.events.filter(action__in=_SETBACKS).prefetch_related("actor"):
         if event.data.get("reason") not in _HARMLESS:
             yield f"Earlier, {event.actor or 'InvoiceFlow'} {_SETBACKS[event.action]}: {event.note}"
     if not invoice.reader_version:

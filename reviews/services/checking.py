@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 
 from reviews.models import (
     BankAccount,
-    Company,
     Controls,
     Invoice,
     InvoiceFinding,
@@ -23,6 +22,7 @@ from reviews.rules.identity import KnownSupplier
 from reviews.rules.orders import Order
 from reviews.services import matching, policy
 from reviews.services.background import background
+from reviews.services.dossier import Dossier
 from reviews.workflow import audit
 from reviews.workflow.lock import assert_locked
 
@@ -34,18 +34,18 @@ def identify(invoice: Invoice) -> matching.Match:
     return match
 
 
-def gather(invoice: Invoice) -> Facts:
+def gather(dossier: Dossier) -> Facts:
     """Also points the invoice at its supplier, or at none; the caller saves it."""
-    details, company, controls = invoice.details, Company.load(), Controls.load()
+    invoice, company, controls = dossier.invoice, dossier.company, Controls.load()
     match = identify(invoice)
     stored = StoredReading.objects.filter(invoice=invoice).first()
     reading, order = stored.result if stored else None, order_of(invoice, controls)
     holders = [] if invoice.supplier in match.account_holders else match.account_holders
     return Facts(
-        details=details,
+        details=invoice.details,
         reading=reading,
         thresholds=company.thresholds,
-        suppliers=tuple(_known(supplier, invoice.iban, match.is_a_guess) for supplier in match.suppliers),
+        suppliers=tuple(_known(supplier, dossier, match.is_a_guess) for supplier in match.suppliers),
         account_holders=tuple(sorted(holder.name for holder in holders)),
         twins=_standing_twins(invoice),
         order=order,
@@ -53,7 +53,7 @@ def gather(invoice: Invoice) -> Facts:
         background=background(invoice, reading, company, controls, has_order=order is not None),
         confirmed=frozenset(invoice.confirmed_fields),
         spot_check=invoice.route == Route.SPOT_CHECK,
-        policy_findings=tuple(policy.findings(invoice)),
+        policy_findings=tuple(policy.findings(dossier)),
     )
 
 
@@ -84,7 +84,7 @@ def store(invoice: Invoice, findings: list[Finding]) -> bool:
     """Make these the invoice's findings, keeping the waivers of those that still stand. True if changed."""
     assert_locked()
     wanted = {finding.key: finding for finding in findings}
-    present = dict(invoice.findings.values_list("key", "message"))
+    present = {} if invoice.is_new else dict(invoice.findings.values_list("key", "message"))
     if present.keys() - wanted.keys():
         invoice.findings.exclude(key__in=wanted).delete()
     for key in present.keys() & wanted.keys():
@@ -97,7 +97,7 @@ def store(invoice: Invoice, findings: list[Finding]) -> bool:
 
 
 def refresh(invoice: Invoice) -> bool:
-    return store(invoice, check(gather(invoice)))
+    return store(invoice, check(gather(Dossier(invoice))))
 
 
 def refresh_waiting(invoices: QuerySet[Invoice]) -> None:
@@ -133,8 +133,9 @@ def _rulings(twins: Sequence[Twin]) -> dict[str, set[int]]:
     return rulings
 
 
-def _known(supplier: Supplier, printed_iban: str, is_a_guess: bool) -> KnownSupplier:
-    accounts, aliases = list(supplier.accounts.all()), list(supplier.aliases.all())
+def _known(supplier: Supplier, dossier: Dossier, is_a_guess: bool) -> KnownSupplier:
+    invoice, aliases = dossier.invoice, list(supplier.aliases.all())
+    accounts = dossier.accounts if supplier == invoice.supplier else list(supplier.accounts.all())
     return KnownSupplier(
         name=supplier.name,
         tax_ids=tuple(filter(None, [supplier.tax_id, *(alias.tax_id for alias in aliases)])),
@@ -143,7 +144,7 @@ def _known(supplier: Supplier, printed_iban: str, is_a_guess: bool) -> KnownSupp
         currency=supplier.currency,
         blocked_because=supplier.blocked_because,
         ibans=frozenset(account.iban for account in accounts if account.is_verified),
-        has_account=not _are_its_first(accounts, printed_iban),
+        has_account=not _are_its_first(accounts, invoice.iban),
         is_a_guess=is_a_guess,
     )
 

@@ -82,9 +82,9 @@ def settle(invoice: Invoice, coding: Coding) -> tuple[Posting, ...]:
     return rules.postings(coding, chart_for(coding), invoice.total, invoice.currency)
 
 
-def findings(invoice: Invoice, coding: Coding) -> Iterator[Finding]:
+def findings(invoice: Invoice, coding: Coding, company: Company) -> Iterator[Finding]:
     is_complete = bool(coding) and all(split.account for split in coding)
-    if not is_complete and Company.load().coding_required:
+    if not is_complete and company.coding_required:
         message = "Choose an account for each split." if len(coding) > 1 else "Choose an account."
         yield Finding(Code.MISSING_CODING, message, FIELD)
     messages = list(rules.unusable_codes(coding, chart_for(coding)))

@@ -128,7 +128,8 @@ def _look_alikes(invoice: Invoice) -> list[Entry]:
     if ids := {*Invoice.objects.filter(near).order_by().values_list("pk", flat=True)} - {invoice.pk}:
         received = Invoice.objects.filter(pk__in=ids).select_related("supplier").defer("lines")
         rows += [other for other in received if _stands(other, invoice)]
-    rows += PaidInvoice.objects.filter(near).prefetch_related("supplier")
+    if PaidInvoice.objects.exists():  # Far cheaper to ask than the conditions are to compile.
+        rows += PaidInvoice.objects.filter(near).prefetch_related("supplier")
     return [
         entry_of(row, same_supplier=_same_supplier(invoice, row)) for row in rows if row.kind == invoice.kind
     ]

@@ -11,10 +11,10 @@ from reviews.models import Company, Invoice, Role, State, Supplier, User
 from reviews.models.coding import LedgerCode
 from reviews.models.policy import ApprovalGroup, ApprovalRule, RuleStep
 from reviews.rules import money
-from reviews.rules.coding import Coding
 from reviews.rules.findings import Code, Finding
-from reviews.rules.policy import MAX_STEPS, Purchase, Rule, limit_passed_together
+from reviews.rules.policy import MAX_STEPS, Purchase, limit_passed_together
 from reviews.services import coding
+from reviews.services.dossier import Dossier
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
@@ -25,19 +25,15 @@ ACTIONS = ("add_rule", "change_rule", "move_rule", "remove_rule")
 Approver = User | ApprovalGroup | None  # None is any manager.
 
 
-def rules() -> list[Rule]:
-    return [row.rule for row in ApprovalRule.objects.in_full()]
-
-
-def purchase_of(invoice: Invoice, splits: Coding) -> Purchase:
-    centres = tuple(split.cost_centre for split in splits)
+def purchase_of(dossier: Dossier) -> Purchase:
+    invoice, centres = dossier.invoice, tuple(split.cost_centre for split in dossier.splits)
     return Purchase(invoice.total or Decimal(0), invoice.currency, invoice.supplier_id, centres)
 
 
-def findings(invoice: Invoice) -> list[Finding]:
+def findings(dossier: Dossier) -> list[Finding]:
     """What the company's own policies have against an invoice: its coding, and a limit that it dodges."""
-    splits = coding.of(invoice)
-    return [*coding.findings(invoice, splits), *_split_under_a_limit(invoice, splits)]
+    miscoded = coding.findings(dossier.invoice, dossier.splits, dossier.company)
+    return [*miscoded, *_split_under_a_limit(dossier)]
 
 
 def save_rule(
@@ -126,12 +122,13 @@ def _record(action: str, row: ApprovalRule, old: dict[str, str], new: dict[str, 
         audit.record(action, actor=actor, subject=row, changes=changes, data=data)
 
 
-def _split_under_a_limit(invoice: Invoice, splits: Coding) -> list[Finding]:
+def _split_under_a_limit(dossier: Dossier) -> list[Finding]:
     """Only earlier arrivals count, so that a later one does not make a waiver lapse."""
+    invoice = dossier.invoice
     day, currency = invoice.invoice_date, invoice.currency
     if not (invoice.supplier_id and invoice.total and day and invoice.kind == Kind.INVOICE):
         return []
-    if not (present := rules()):
+    if not dossier.rules:
         return []
     near = Invoice.objects.filter(
         supplier=invoice.supplier_id,
@@ -143,7 +140,7 @@ def _split_under_a_limit(invoice: Invoice, splits: Coding) -> list[Finding]:
     )
     near = near.exclude(state=State.FAILED).exclude(number_key=invoice.number_key)
     totals = {other: other.total for other in near if other.total}
-    limit = limit_passed_together(present, purchase_of(invoice, splits), totals.values())
+    limit = limit_passed_together(dossier.rules, purchase_of(dossier), totals.values())
     if limit is None:
         return []
     parts = {other: total for other, total in totals.items() if total < limit}

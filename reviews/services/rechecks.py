@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from reviews.models import Invoice, State
 from reviews.rules.checks import check
 from reviews.services import checking
+from reviews.services.dossier import Dossier
 from reviews.workflow.lock import write_lock
 
 
@@ -21,5 +22,5 @@ def recheck(invoices: QuerySet[Invoice]) -> None:
 
 def _is_out_of_date(invoice: Invoice) -> bool:
     stored = invoice.supplier_id, invoice.due_date, {(f.key, f.message) for f in invoice.findings.all()}
-    findings = check(checking.gather(invoice))
+    findings = check(checking.gather(Dossier(invoice)))
     return stored != (invoice.supplier_id, invoice.due_date, {(f.key, f.message) for f in findings})

@@ -10,6 +10,7 @@ from reviews.rules.coding import Coding, faults, imbalance, in_percentages
 from reviews.rules.details import Changes, Details
 from reviews.rules.findings import Code
 from reviews.services import bank_accounts, checking, coding, learning, rounds, suppliers, usual_coding
+from reviews.services.dossier import Dossier
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_revision
@@ -76,7 +77,7 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
             invoice.editors.add(actor)
             _note_corrections(invoice)
             data = {"discriminator": invoice.discriminator}
-            rounds.start(invoice, invoice.submit, actor=actor, note=note, data=data)
+            rounds.start(Dossier(invoice), invoice.submit, actor=actor, note=note, data=data)
         else:
             invoice.save()
     if open_findings:  # Raised outside the transaction, so that findings which are new are kept.

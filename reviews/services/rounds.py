@@ -1,20 +1,21 @@
 """Opening an approval round."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import msgspec
 
-from reviews.models import ApprovalRound, BankAccount, Company, Invoice, Supplier, User
+from reviews.models import ApprovalRound, BankAccount, Invoice, Supplier, User
 from reviews.rules.approval import Snapshot
 from reviews.rules.canonical import canonical_text, digest
 from reviews.rules.coding import Coding
 from reviews.rules.policy import route
 from reviews.services import approvers, cautions, coding, policy
+from reviews.services.dossier import Dossier
 from reviews.workflow.transitions import move
 
 
 def start(
-    invoice: Invoice,
+    dossier: Dossier,
     transition: Callable[[], None],
     *,
     actor: User | None,
@@ -22,21 +23,21 @@ def start(
     data: Mapping[str, object] | None = None,
 ) -> None:
     """Freeze what the managers will see, move the invoice to them and tell them."""
+    invoice = dossier.invoice
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
-    account = _account_to_pay(invoice.supplier, invoice.iban, invoice.currency)
-    splits = coding.of(invoice)
-    snapshot = _snapshot(invoice, invoice.supplier, account, splits)
+    account = _account_to_pay(dossier.accounts, invoice.iban, invoice.currency)
+    snapshot = _snapshot(invoice, invoice.supplier, account, dossier.splits)
     text = canonical_text(snapshot)
-    routing = route(policy.rules(), policy.purchase_of(invoice, splits))
+    routing = route(dossier.rules, policy.purchase_of(dossier))
     approval_round = ApprovalRound(
         invoice=invoice,
-        number=invoice.rounds.count() + 1,
+        number=1 if invoice.is_new else invoice.rounds.count() + 1,
         snapshot_text=text,
         digest=digest(text),
         bank_account=account,
         steps_json=msgspec.to_builtins(routing.steps),
         reason=routing.reason,
-        policy_version=Company.load().policy_version,
+        policy_version=dossier.company.policy_version,
         submitted_by=actor,
     )
     approval_round.open(1)
@@ -44,17 +45,17 @@ def start(
     invoice.round = approval_round
     frozen = {"snapshot": snapshot, "steps": routing.steps, "policy_version": approval_round.policy_version}
     data = {**(data or {}), **quote(approval_round), **frozen}
-    approvers.ask(invoice, move(invoice, transition, actor=actor, note=note, data=data))
+    approvers.ask(invoice, move(invoice, transition, actor=actor, note=note, data=data), dossier.company)
 
 
 def quote(approval_round: ApprovalRound) -> dict[str, object]:
     return {"round": approval_round.number, "digest": approval_round.digest}
 
 
-def _account_to_pay(supplier: Supplier, printed_iban: str, currency: str) -> BankAccount | None:
+def _account_to_pay(accounts: Iterable[BankAccount], printed_iban: str, currency: str) -> BankAccount | None:
     """Always an account on file. The printed IBAN only chooses among them."""
     return max(
-        supplier.accounts.in_use(),
+        (account for account in accounts if account.status != BankAccount.Status.RETIRED),
         key=lambda account: (
             bool(printed_iban) and account.iban == printed_iban,
             account.is_verified,
@@ -83,7 +84,7 @@ def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None,
         currency=invoice.currency,
         total=invoice.total,
         amount_to_pay=invoice.amount_to_pay,
-        waivers=tuple(invoice.findings.values_list("message", flat=True)),
+        waivers=() if invoice.is_new else tuple(invoice.findings.values_list("message", flat=True)),
         cautions=tuple(cautions.of(invoice)),
         coding=coding.settle(invoice, splits),
         payment_reference=invoice.payment_reference,

@@ -10,19 +10,21 @@ from reviews.rules.doubts import is_clearly_not_an_invoice
 from reviews.rules.duplicates import certain_original
 from reviews.rules.findings import Code, Finding
 from reviews.services import checking, failures, rounds
+from reviews.services.dossier import Dossier
 from reviews.workflow.leases import Lease
 from reviews.workflow.transitions import move
 
 
 def screen(lease: Lease) -> None:
     with lease.commit() as invoice:
-        facts = checking.gather(invoice)
+        dossier = Dossier(invoice)
+        facts = checking.gather(dossier)
         findings = check(facts)
         if _fails(invoice, facts, findings):
             return
-        invoice.route = Route.REVIEW if findings else _route_when_clean(invoice)
+        invoice.route = Route.REVIEW if findings else _route_when_clean(invoice, dossier.company)
         if invoice.route == Route.STRAIGHT:
-            rounds.start(invoice, invoice.request_approval, actor=None, data={"attempt": lease.attempt})
+            rounds.start(dossier, invoice.request_approval, actor=None, data={"attempt": lease.attempt})
             return
         checking.store(invoice, findings or check(replace(facts, spot_check=True)))
         data = {"attempt": lease.attempt, **checking.summary(invoice)}
@@ -48,7 +50,7 @@ def _fails(invoice: Invoice, facts: Facts, findings: list[Finding]) -> bool:
     return True
 
 
-def _route_when_clean(invoice: Invoice) -> Route:
+def _route_when_clean(invoice: Invoice, company: Company) -> Route:
     last = Invoice.objects.aggregate(last=Max("clean_position"))["last"]
     invoice.clean_position = position = (last or 0) + 1
-    return Route.SPOT_CHECK if is_spot_check(position, Company.load().spot_check_percent) else Route.STRAIGHT
+    return Route.SPOT_CHECK if is_spot_check(position, company.spot_check_percent) else Route.STRAIGHT

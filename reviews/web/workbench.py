@@ -9,13 +9,14 @@ from decimal import Decimal
 from django import forms
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading
-from reviews.models import Invoice, Supplier
+from reviews.models import Company, Invoice, Supplier
 from reviews.rules import money
 from reviews.rules.checks import Facts, check
 from reviews.rules.details import DETAIL_FIELDS, Details
 from reviews.rules.doubts import wrong_sums
 from reviews.rules.findings import Finding, Remedy
 from reviews.services import bank_accounts, checking, coding, matching
+from reviews.services.dossier import Dossier
 from reviews.web import splits
 from reviews.web.forms.fields import AmbiguousError
 from reviews.web.forms.review import ReviewForm
@@ -82,7 +83,7 @@ def workbench(form: ReviewForm) -> Workbench:
     supplier, iban = invoice.supplier, invoice.iban
     is_coding_valid = form.coding.is_valid()
     typed_coding = form.coding.coding() if is_coding_valid else ()
-    coding_findings = coding.findings(invoice, typed_coding) if is_coding_valid else ()
+    coding_findings = coding.findings(invoice, typed_coding, Company.load()) if is_coding_valid else ()
     similar = [] if supplier else matching.similar_suppliers(invoice.supplier_name)
     return Workbench(
         rows={name: _row(form, name, facts.reading, questions, similar) for name in DETAIL_FIELDS},
@@ -101,12 +102,12 @@ def workbench(form: ReviewForm) -> Workbench:
 def _trial(form: ReviewForm) -> tuple[Invoice, Facts]:
     invoice = Invoice.objects.get(pk=form.invoice.pk)
     if not form.is_bound:
-        return invoice, checking.gather(invoice)
+        return invoice, checking.gather(Dossier(invoice))
     form.is_valid()
     review = form.review()
     invoice.confirmed_fields += list(invoice.details.changes_to(review.details))
     invoice.details = review.details
-    facts = checking.gather(invoice)
+    facts = checking.gather(Dossier(invoice))
     if review.add_supplier and not facts.suppliers:
         facts = facts.with_new_supplier(po_required=review.po_required)
     return invoice, facts

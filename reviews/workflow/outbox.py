@@ -50,7 +50,7 @@ def mail(event: Event, people: Iterable[User], *, subject: str, body: str) -> No
 def announce(arrivals: Sequence[tuple[Event, Invoice]]) -> None:
     """Queue changes of state for the webhooks that want them. Beat wakes their sender, so a move need not."""
     assert_locked()
-    webhooks = list(Webhook.objects.values_list("pk", "states")) if arrivals else []
+    webhooks = list(Webhook.objects.order_by().values_list("pk", "states")) if arrivals else []
     Delivery.objects.bulk_create(
         _announcement(event, invoice, pk)
         for event, invoice in arrivals

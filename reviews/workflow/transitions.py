@@ -171,6 +171,7 @@ def _record(entries: list[audit.Entry]) -> list[Event]:
         (event, event.invoice) for event in events if event.invoice and event.from_state != event.to_state
     ]
     outbox.announce(arrivals)
-    for _, invoice in arrivals:
-        booked.follow(invoice)
+    for event, invoice in arrivals:
+        if event.from_state not in STAGES:  # What a worker has is in no ledger yet.
+            booked.follow(invoice)
     return events

@@ -1,0 +1,35 @@
+"""What is on file that bears on one invoice, fetched once for its checks and for the round that follows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from reviews.models import BankAccount, Company, Invoice
+from reviews.models.policy import ApprovalRule
+from reviews.rules.coding import Coding
+from reviews.rules.policy import Rule
+from reviews.services import coding
+
+
+@dataclass
+class Dossier:
+    """Each part is kept from when it is first asked for, so a dossier must not outlive its transaction."""
+
+    invoice: Invoice
+
+    @cached_property
+    def company(self) -> Company:
+        return Company.load()
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return ApprovalRule.objects.as_rules()
+
+    @cached_property
+    def splits(self) -> Coding:
+        """Ask only once the supplier is known."""
+        return coding.of(self.invoice)
+
+    @cached_property
+    def accounts(self) -> list[BankAccount]:
+        """All that its supplier ever had."""
+        return list(self.invoice.supplier.accounts.all()) if self.invoice.supplier else []
