@@ -1,6 +1,7 @@
 """The `invoiceflow` command: Django's management commands, with first-use set-up and one-line errors."""
 
 import difflib
+import gc
 import io
 import os
 import sys
@@ -55,6 +56,7 @@ def _run(arguments: list[str]) -> None:
     if needs_data:
         _prepare_home()
     _set_up_django()
+    gc.freeze()  # All that is loaded by now stays, so the collector need not go through it, even at exit.
     logs.log_thread_errors()
     _refuse_unknown(command)
     if command in HELP and not arguments[1:]:

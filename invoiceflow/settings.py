@@ -191,19 +191,20 @@ CELERY_TASK_ROUTES = {
     "reviews.tasks.scan_folder": {"queue": "intake"},
     "reviews.tasks.read": {"queue": "reading"},
     "reviews.tasks.ocr": {"queue": "ocr"},
-    "reviews.tasks.deliver": {"queue": "outbox"},
+    "reviews.tasks.send_mail": {"queue": "outbox"},
     "reviews.tasks.send_webhooks": {"queue": "outbox"},
 }
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False  # Its formatter would show the messages of exceptions.
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # In memory: no schedule file for a crash to corrupt.
+CELERY_BEAT_SCHEDULER = "invoiceflow.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"reviews.tasks.{name}", "schedule": seconds, "options": {"expires": 2 * seconds}}
     for name, seconds in {
         "sweep": 5,
         "scan_folder": 2,
         "send_webhooks": 2,
+        "send_mail": 2,
         "enforce_deadlines": 60,
         "clear_expired": 600,
     }.items()

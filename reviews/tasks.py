@@ -36,8 +36,8 @@ def screen(invoice_id: int) -> None:
 
 
 @shared_task
-def deliver(delivery_id: int) -> None:
-    deliveries.deliver(delivery_id=delivery_id)
+def send_mail() -> None:
+    deliveries.send_due()
 
 
 @shared_task

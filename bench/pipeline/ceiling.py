@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from bench.pipeline.verdicts import verdict
 from bench.rig import papers
 from bench.rig.site import new_site
-from reviews.models import Delivery, Stage
+from reviews.models import Stage
 from reviews.services import deliveries
 from tests.support import invoices as life
 from tests.support.bills import make_bill
@@ -37,8 +37,8 @@ def lock(size: str) -> bool:
             timed("export", life.export, *approved)
             for invoice in approved:
                 timed("mark as paid", life.settle, life.fresh(invoice))
-        for delivery in Delivery.objects.all():
-            timed("send mail", deliveries.deliver, delivery_id=delivery.pk)
+        while deliveries.due():
+            timed("send mail", deliveries.send_due)
     for step, seconds in spent.items():
         print(f"{step:<20}{1000 * seconds / LIVES:6.1f} ms")
     print(f"{'a whole life':<20}{1000 * spent.total() / LIVES:6.1f} ms")

@@ -57,10 +57,12 @@ class SavesChanges(models.Model):
         abstract = True
 
     def save(self, **options: Any) -> None:
-        if self._stored and not self._state.adding and options.get("update_fields") is None:
-            options["update_fields"] = [*self._changed(self._stored)]
+        stored, self._stored = self._stored, None
+        if stored and not self._state.adding and options.get("update_fields") is None:
+            options["update_fields"] = changed = [*self._changed(stored)]
+            # A rollback may undo this write, so the next one repeats it.
+            self._stored = {name: value for name, value in stored.items() if name not in changed}
         super().save(**options)
-        self._stored = None  # A rollback may undo this write, so the next one is whole.
 
     @classmethod
     def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
@@ -78,7 +80,9 @@ class SavesChanges(models.Model):
                 continue
             # JSON can be changed in place, and a related row can get its id after it was assigned.
             is_unsure = isinstance(field, models.JSONField) or (
-                isinstance(field, models.ForeignKey) and field.is_cached(self) and not getattr(self, name)
+                isinstance(field, models.ForeignKey)
+                and field.get_cached_value(self, None)
+                and not getattr(self, name)
             )
             if is_unsure or name not in stored or stored[name] != getattr(self, name):
                 yield name

@@ -145,7 +145,7 @@ class Invoice(SavesChanges, Lifecycle):
 
     @property
     def is_new(self) -> bool:
-        """It has never been through screening, so it has had no finding and no round."""
+        """It has never been through screening, so it has had no finding, no coding and no round."""
         return self.state in WORKING
 
     @property

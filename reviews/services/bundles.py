@@ -24,12 +24,15 @@ from reviews.workflow.waking import wake
 _MAX_REFERENCES = 900  # Within every database's limit on the parameters of a query.
 
 
-def settle(invoice: Invoice) -> None:
-    """Call it, under the lock, whenever a mail's file or a notice has left the reading stage, read or not."""
+def settle(invoice: Invoice) -> bool:
+    """Call it, under the lock, whenever a mail's file or a notice has left the reading stage, read or not.
+
+    True if this invoice is now due to be screened.
+    """
     together = Invoice.objects.filter(Q(mail=invoice.mail_id) if invoice.mail_id else Q(pk=invoice.pk))
     if together.filter(state=State.RECEIVED).exists():
         Job.objects.filter(invoice=invoice).delete()
-        return
+        return False
     waiting = list(together.filter(Q(job=None) | Q(pk=invoice.pk), state=State.EXTRACTED))
     stored = StoredReading.objects.filter(invoice__in=together.filter(filed_as="")).defer(None)
     pieces = [
@@ -43,6 +46,7 @@ def settle(invoice: Invoice) -> None:
             wake(Stage.SCREEN, each.pk)
     if waiting and (mail := invoice.mail) and not together.filter(LISTED).exists():
         _report_no_invoice(mail)
+    return any(each == invoice and each.state == State.EXTRACTED for each in waiting)
 
 
 def named_by(notice: Invoice) -> list[Invoice]:

@@ -12,7 +12,6 @@ from reviews.models import (
     PurchaseOrder,
     Route,
     State,
-    StoredReading,
     Supplier,
 )
 from reviews.rules.checks import Facts, check
@@ -37,9 +36,8 @@ def identify(invoice: Invoice) -> matching.Match:
 def gather(dossier: Dossier) -> Facts:
     """Also points the invoice at its supplier, or at none; the caller saves it."""
     invoice, company, controls = dossier.invoice, dossier.company, Controls.load()
-    match = identify(invoice)
-    stored = StoredReading.objects.filter(invoice=invoice).first()
-    reading, order = stored.result if stored else None, order_of(invoice, controls)
+    match, keeps_orders = identify(invoice), PurchaseOrder.objects.exists()
+    reading, order = dossier.reading, order_of(invoice, controls) if keeps_orders else None
     holders = [] if invoice.supplier in match.account_holders else match.account_holders
     return Facts(
         details=invoice.details,
@@ -49,7 +47,7 @@ def gather(dossier: Dossier) -> Facts:
         account_holders=tuple(sorted(holder.name for holder in holders)),
         twins=_standing_twins(invoice),
         order=order,
-        orders_are_on_file=controls.review_unknown_orders and PurchaseOrder.objects.exists(),
+        orders_are_on_file=controls.review_unknown_orders and keeps_orders,
         background=background(invoice, reading, company, controls, has_order=order is not None),
         confirmed=frozenset(invoice.confirmed_fields),
         spot_check=invoice.route == Route.SPOT_CHECK,

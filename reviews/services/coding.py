@@ -46,7 +46,7 @@ def set_required(*, is_required: bool, actor: User) -> None:
 
 def of(invoice: Invoice) -> Coding:
     """Its own coding, or else its supplier's usual one."""
-    own = InvoiceCoding.objects.filter(invoice=invoice).first()
+    own = None if invoice.is_new else InvoiceCoding.objects.filter(invoice=invoice).first()
     return own.splits if own else usual(invoice.supplier_id)
 
 

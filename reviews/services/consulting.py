@@ -43,17 +43,17 @@ def tokens_this_month() -> int:
     )
 
 
-def consult(reading: Reading, lease: Lease) -> Reading:
+def consult(reading: Reading, company: Company, lease: Lease) -> Reading:
     """The reading with the model's suggestions, or as it was if there is no need, no model or no answer."""
-    if not (settings := ModelEndpoint.load()).enabled:
-        return reading
-    company, invoice = Company.load(), Invoice.objects.get(pk=lease.invoice_id)
-    if is_clearly_not_an_invoice(reading, company.thresholds) or matching.first_with_same_file(invoice):
-        return reading
     fields = {
         finding.field
         for finding in (*doubts(reading, company.thresholds), *gaps(Details.from_reading(reading)))
     }
+    if not fields or not (settings := ModelEndpoint.load()).enabled:
+        return reading
+    invoice = Invoice.objects.get(pk=lease.invoice_id)
+    if is_clearly_not_an_invoice(reading, company.thresholds) or matching.first_with_same_file(invoice):
+        return reading
     before_request = partial(_take_turn, settings, lease)
     result = llm.consult(
         reading, fields, settings.endpoint(), buyer=company.buyer, before_request=before_request

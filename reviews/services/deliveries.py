@@ -1,10 +1,11 @@
 """Emptying the outbox of mail. A send that may have happened is never repeated unless a person asks."""
 
+import time
 import uuid
 from collections.abc import Mapping
 from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.mail import smtp
@@ -16,9 +17,10 @@ from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
-from reviews.workflow.waking import wake
 
 Status = Delivery.Status
+TURN_SECONDS = 5  # Then the worker goes back to its queue.
+_MOST_IN_A_TURN = 200
 _SEND_TIME = timedelta(minutes=5)
 
 
@@ -62,14 +64,16 @@ def due() -> QuerySet[Delivery]:
     return _mail().filter(status=Status.PENDING, due_at__lte=timezone.now())
 
 
-def deliver(*, delivery_id: int) -> None:
-    claim = {"status": Status.SENDING, "due_at": timezone.now() + _SEND_TIME, "attempts": F("attempts") + 1}
-    if not due().filter(pk=delivery_id).update(**claim):
+def send_due() -> None:
+    """Oldest first. Several workers may be at it, since each mail is claimed before it is sent."""
+    if not (waiting := list(due().select_related("event").order_by("due_at", "pk")[:_MOST_IN_A_TURN])):
         return
-    delivery = Delivery.objects.select_related("event").get(pk=delivery_id)
-    delivery.status, delivery.last_error = _send(delivery)
-    delivery.due_at = timezone.now() + backoff(delivery.attempts)
-    delivery.save(update_fields=["status", "last_error", "due_at"])
+    outgoing, turn_ends = OutgoingServer.load(), time.monotonic() + TURN_SECONDS
+    for delivery in waiting:
+        if time.monotonic() < turn_ends and _claim(delivery):
+            delivery.status, delivery.last_error = _send(delivery, outgoing)
+            delivery.due_at = timezone.now() + backoff(delivery.attempts)
+            delivery.save(update_fields=["status", "last_error", "due_at"])
 
 
 def give_up_on_lost_senders() -> None:
@@ -85,15 +89,21 @@ def send_again(*, delivery_id: int, actor: User) -> None:
         if not stopped.update(status=Status.PENDING, attempts=0, due_at=timezone.now()):
             raise RefusedError("That mail has been sent, or is about to be.")
         audit.record("send_again", actor=actor, subject=Delivery.objects.get(pk=delivery_id))
-        wake("deliver", delivery_id)
 
 
 def _mail() -> QuerySet[Delivery]:
     return Delivery.objects.filter(channel=Delivery.Channel.MAIL)
 
 
-def _send(delivery: Delivery) -> tuple[Status, str]:
-    outgoing = OutgoingServer.load()
+def _claim(delivery: Delivery) -> bool:
+    """Only if nobody has tried it since it was read."""
+    as_read = Delivery.objects.filter(pk=delivery.pk, status=Status.PENDING, due_at=delivery.due_at)
+    delivery.attempts += 1
+    until = timezone.now() + _SEND_TIME
+    return bool(as_read.update(status=Status.SENDING, due_at=until, attempts=delivery.attempts))
+
+
+def _send(delivery: Delivery, outgoing: OutgoingServer) -> tuple[Status, str]:
     if not outgoing.is_usable:
         return Status.FAILED, "Outgoing mail is switched off."
     message = smtp.compose(

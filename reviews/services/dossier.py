@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from reviews.models import BankAccount, Company, Invoice
+from extraction.reading import Reading
+from reviews.models import BankAccount, Company, Invoice, StoredReading
 from reviews.models.policy import ApprovalRule
 from reviews.rules.coding import Coding
 from reviews.rules.policy import Rule
@@ -15,10 +16,16 @@ class Dossier:
     """Each part is kept from when it is first asked for, so a dossier must not outlive its transaction."""
 
     invoice: Invoice
+    stored: StoredReading | None = None  # Its reading, if the caller has that at hand.
 
     @cached_property
     def company(self) -> Company:
         return Company.load()
+
+    @cached_property
+    def reading(self) -> Reading | None:
+        stored = self.stored or StoredReading.objects.filter(invoice=self.invoice).first()
+        return stored.result if stored else None
 
     @cached_property
     def rules(self) -> list[Rule]:

@@ -15,7 +15,6 @@ from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
-from reviews.workflow.waking import wake
 
 ACTION = "write_to_supplier"
 PURPOSES = {"rejected": "Rejected", "order": "Need an order number", "resend": "Please resend"}
@@ -70,10 +69,9 @@ def send(*, about: Invoice | Mail, letter: Letter, actor: User) -> None:
         event = audit.record(
             ACTION, actor=actor, invoice=invoice, subject=None if invoice else mail, note=body, data=data
         )
-        delivery = Delivery.objects.create(
+        Delivery.objects.create(
             event=event, channel=Delivery.Channel.MAIL, recipient=letter.recipient, subject=subject, body=body
         )
-        wake("deliver", delivery.pk)
 
 
 def sent_about(about: Invoice | Mail) -> QuerySet[Delivery]:

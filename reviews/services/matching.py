@@ -46,8 +46,13 @@ def suppliers_for(name: str = "", tax_id: str = "") -> list[Supplier]:
     """One supplier when the evidence agrees; several when the name and the tax id disagree."""
     key, number = name_key(name) or None, identifier_key(tax_id) or None  # None matches no row.
     either = Q(name_key=key) | Q(tax_id=number)
+    suppliers = list(Supplier.objects.filter(either))
+    if certain := [
+        supplier for supplier in suppliers if (supplier.name_key, supplier.tax_id) == (key, number)
+    ]:
+        return certain
     found: list[tuple[Supplier, Supplier | SupplierAlias]] = [
-        *((supplier, supplier) for supplier in Supplier.objects.filter(either)),
+        *((supplier, supplier) for supplier in suppliers),
         *((alias.supplier, alias) for alias in SupplierAlias.objects.filter(either)),
     ]
     by_name = list(dict.fromkeys(supplier for supplier, row in found if row.name_key == key))

@@ -1,11 +1,13 @@
 """The first stage: read the file, away from the lock, then store what it says."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from extraction.einvoice import merge
 from extraction.errors import DocumentError, TooLargeError
-from extraction.hints import Hints
+from extraction.hints import Buyer, Hints
 from extraction.limits import MEGABYTE
 from extraction.pages.media import XML
 from extraction.reading import Reading
@@ -20,36 +22,46 @@ from reviews.workflow.leases import Lease
 from reviews.workflow.transitions import Move, move_all
 
 
-def read(lease: Lease, successor: Lease | None = None) -> None:
-    """Raises `NeedsOcrError` for a scan, unless the lease is for OCR.
+@dataclass(frozen=True, slots=True)
+class Result:
+    """A reading as it will be stored, worked out before the lock is taken."""
 
-    The screening is left to any worker, unless there is a `successor` to hold it.
-    """
+    stored: StoredReading
+    details: Details
+    facts: Mapping[str, object]  # For its event.
+
+
+def read(lease: Lease) -> Result:
+    """Raises `NeedsOcrError` for a scan, unless the lease is for OCR."""
     invoices = Invoice.objects.select_related("document")
     invoice = invoices.only("document", "file_name", "file_password", "mail").get(pk=lease.invoice_id)
-    reading = _read_file(invoice, scan_readers if lease.stage == Stage.OCR else text_readers, lease)
-    reading = consulting.consult(reading, lease)
+    company, readers = Company.load(), scan_readers if lease.stage == Stage.OCR else text_readers
+    reading = consulting.consult(_read_file(invoice, company.buyer, readers, lease), company, lease)
     stored, details = StoredReading.of(lease.invoice_id, reading), Details.from_reading(reading)
-    data = {
+    facts = {
         "attempt": lease.attempt,
         "versions": reading.versions,
         "values": details.as_text(),
         "reading_sha256": digest(stored.result_json),
     }
-    with lease.commit() as invoice:
-        invoice.details, invoice.reader_version = details, reading.versions.get("reader", "")
-        move_all([Move(invoice, invoice.read, data=data, successor=successor)], actor=None)
-        stored.save(force_insert=True)  # Last, so that its text is indexed for search only once.
-        if invoice.mail_id or reading.title in NOTICES:  # Any other file stands alone, and is never filed.
-            bundles.settle(invoice)
+    return Result(stored, details, facts)
 
 
-def _read_file(invoice: Invoice, readers: SandboxPool, lease: Lease) -> Reading:
+def store(invoice: Invoice, result: Result, *, keeps_job: bool) -> bool:
+    """On the locked invoice. True if it is ready to be screened, and is neither filed nor waiting."""
+    reading = result.stored.result
+    invoice.details, invoice.reader_version = result.details, reading.versions.get("reader", "")
+    move_all([Move(invoice, invoice.read, data=result.facts, keeps_job=keeps_job)], actor=None)
+    result.stored.save(force_insert=True)  # Last, so that the move does not index its text again.
+    stands_alone = not invoice.mail_id and reading.title not in NOTICES
+    return stands_alone or bundles.settle(invoice)
+
+
+def _read_file(invoice: Invoice, buyer: Buyer, readers: SandboxPool, lease: Lease) -> Reading:
     if (size := invoice.document.size) > LIMITS.file_bytes:  # Refused before it is loaded.
         limit = LIMITS.file_bytes // MEGABYTE
         raise TooLargeError(f"The file is {size / MEGABYTE:.1f} MB, and the limit is {limit} MB.")
-    buyer, password = Company.load().buyer, invoice.file_password or None
-    data = invoice.document.read()
+    data, password = invoice.document.read(), invoice.file_password or None
     with readers.lend() as reader:
         reading = reader.read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
     if invoice.mail_id and not reading.transcript:

@@ -11,24 +11,21 @@ from reviews.rules.duplicates import certain_original
 from reviews.rules.findings import Code, Finding
 from reviews.services import checking, failures, rounds
 from reviews.services.dossier import Dossier
-from reviews.workflow.leases import Lease
 from reviews.workflow.transitions import move
 
 
-def screen(lease: Lease) -> None:
-    with lease.commit() as invoice:
-        dossier = Dossier(invoice)
-        facts = checking.gather(dossier)
-        findings = check(facts)
-        if _fails(invoice, facts, findings):
-            return
-        invoice.route = Route.REVIEW if findings else _route_when_clean(invoice, dossier.company)
-        if invoice.route == Route.STRAIGHT:
-            rounds.start(dossier, invoice.request_approval, actor=None, data={"attempt": lease.attempt})
-            return
-        checking.store(invoice, findings or check(replace(facts, spot_check=True)))
-        data = {"attempt": lease.attempt, **checking.summary(invoice)}
-        move(invoice, invoice.request_review, actor=None, data=data)
+def screen(dossier: Dossier, *, attempt: int) -> None:
+    """The caller holds the write lock."""
+    invoice, facts = dossier.invoice, checking.gather(dossier)
+    findings = check(facts)
+    if _fails(invoice, facts, findings):
+        return
+    invoice.route = Route.REVIEW if findings else _route_when_clean(invoice, dossier.company)
+    if invoice.route == Route.STRAIGHT:
+        rounds.start(dossier, invoice.request_approval, actor=None, data={"attempt": attempt})
+        return
+    checking.store(invoice, findings or check(replace(facts, spot_check=True)))
+    move(invoice, invoice.request_review, actor=None, data={"attempt": attempt, **checking.summary(invoice)})
 
 
 def _fails(invoice: Invoice, facts: Facts, findings: list[Finding]) -> bool:

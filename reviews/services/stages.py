@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -15,6 +14,7 @@ from invoiceflow import logs
 from reviews.models import Invoice, Job, Reason, Stage
 from reviews.rules.retry import MAX_ATTEMPTS, backoff
 from reviews.services import documents, failures, reading, screening
+from reviews.services.dossier import Dossier
 from reviews.workflow import audit, leases, outages
 from reviews.workflow.leases import Lease, LeaseLostError
 from reviews.workflow.lock import locked_invoice
@@ -28,18 +28,13 @@ logger = logging.getLogger(__name__)
 def run(*, invoice_id: int, stage: Stage, screen_too: bool = False) -> bool:
     """Do the stage if it is due and nobody has it. Return whether an attempt was made.
 
-    With `screen_too`, an invoice that has been read is screened at once, and not queued for that. The
-    reading is committed first all the same, and each stage counts its own attempts.
+    With `screen_too`, a reading is screened in the transaction that stores it, and is not queued for that.
     """
-    if (lease := leases.claim(invoice_id, stage)) is None:
-        return False
-    if stage == Stage.SCREEN:
-        _attempt(screening.screen, lease)
-        return True
-    successor = lease.successor(Stage.SCREEN) if screen_too else None
-    if _attempt(partial(reading.read, successor=successor), lease) and successor:
-        _attempt(screening.screen, successor)
-    return True
+    lease = leases.claim(invoice_id, stage)
+    if lease:
+        with suppress(LeaseLostError), logs.attempt(invoice_id=invoice_id, stage=stage, number=lease.attempt):
+            _attempt(lease, screen_too=screen_too)
+    return lease is not None
 
 
 def run_to_rest(*, invoice_id: int) -> None:
@@ -64,28 +59,50 @@ def recover(*, invoice_id: int) -> None:
                 _end_attempt(invoice, job, "The worker stopped before it had finished.", wait=timedelta())
 
 
-def _attempt(work: Callable[[Lease], None], lease: Lease) -> bool:
-    """Whether the work was committed."""
-    logged = logs.attempt(invoice_id=lease.invoice_id, stage=lease.stage, number=lease.attempt)
-    with suppress(LeaseLostError), logged:
-        try:
-            work(lease)
-        except LeaseLostError:
+def _work(lease: Lease, *, screen_too: bool) -> None:
+    if lease.stage == Stage.SCREEN:
+        with lease.commit() as invoice:
+            screening.screen(Dossier(invoice), attempt=lease.attempt)
+        return
+    result = reading.read(lease)
+    if not (screen_too and _store_and_screen(lease, result)):
+        with lease.commit() as invoice:
+            reading.store(invoice, result, keeps_job=False)
+
+
+def _store_and_screen(lease: Lease, result: reading.Result) -> bool:
+    """False if screening met a fault, which undoes both. It then gets attempts of its own, as a stage."""
+    is_stored = False
+    try:
+        with lease.commit() as invoice:
+            is_ready = reading.store(invoice, result, keeps_job=True)
+            is_stored = True
+            if is_ready:
+                screening.screen(Dossier(invoice, result.stored), attempt=1)
+    except Exception as error:
+        if not is_stored:
             raise
-        except NeedsOcrError:
-            lease.give_back(stage=Stage.OCR)
-            wake(Stage.OCR, lease.invoice_id)
-        except DocumentError as error:
-            with lease.commit() as invoice:
-                failures.fail_for_its_file(invoice, Reason(error.reason), str(error), attempts=lease.attempt)
-        except Exception as error:
-            transient = isinstance(error, ReaderError | OSError | OperationalError | InterfaceError)
-            problem = _safe_description(error)
-            logger.warning("invoice %s: %s", lease.invoice_id, problem, exc_info=not transient)
-            outages.patiently(partial(_after_failure, lease, error, problem, transient=transient))
-        else:
-            return True
-    return False
+        logger.warning("invoice %s: screening is put off after %s", lease.invoice_id, type(error).__name__)
+        return False
+    return True
+
+
+def _attempt(lease: Lease, *, screen_too: bool) -> None:
+    try:
+        _work(lease, screen_too=screen_too)
+    except LeaseLostError:
+        raise
+    except NeedsOcrError:
+        lease.give_back(stage=Stage.OCR)
+        wake(Stage.OCR, lease.invoice_id)
+    except DocumentError as error:
+        with lease.commit() as invoice:
+            failures.fail_for_its_file(invoice, Reason(error.reason), str(error), attempts=lease.attempt)
+    except Exception as error:
+        transient = isinstance(error, ReaderError | OSError | OperationalError | InterfaceError)
+        problem = _safe_description(error)
+        logger.warning("invoice %s: %s", lease.invoice_id, problem, exc_info=not transient)
+        outages.patiently(partial(_after_failure, lease, error, problem, transient=transient))
 
 
 def _after_failure(lease: Lease, error: Exception, problem: str, *, transient: bool) -> None:

@@ -3,11 +3,11 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.models import Delivery, Job, Stage
+from reviews.models import Job, Stage
 from reviews.services import deliveries, heartbeats, mailboxes, recovery, stages
 from reviews.workflow import waking
 
-BATCH = 500  # For each kind of work, so that a pile of one kind leaves room for the others.
+BATCH = 500  # For each stage, so that a pile in one leaves room for the others.
 
 
 def sweep() -> None:
@@ -17,7 +17,6 @@ def sweep() -> None:
     for stage in Stage:
         _top_up(stage, due_jobs.filter(stage=stage))
     deliveries.give_up_on_lost_senders()
-    _top_up("deliver", deliveries.due())
     for mailbox_id in mailboxes.due().values_list("pk", flat=True):
         waking.wake("poll_mailbox", mailbox_id)
     heartbeats.note_sweep()
@@ -25,12 +24,12 @@ def sweep() -> None:
     recovery.alert_if_piling_up()
 
 
-def _top_up(task: str, due: QuerySet[Job] | QuerySet[Delivery]) -> None:
+def _top_up(stage: Stage, due: QuerySet[Job]) -> None:
     """Send only as many messages as the queue lacks, or a backlog would collect spare ones on every sweep.
 
     Workers go in order, so rows whose message was lost are soon the oldest.
     """
     if row_ids := list(due.order_by("due_at").values_list("pk", flat=True)[:BATCH]):
-        lacking = max(len(row_ids) - waking.queue_length(task), 0)
+        lacking = max(len(row_ids) - waking.queue_length(stage), 0)
         for row_id in row_ids[:lacking]:
-            waking.wake(task, row_id)
+            waking.wake(stage, row_id)

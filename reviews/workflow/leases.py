@@ -61,20 +61,6 @@ class Lease:
             last_error=why or F("last_error"),
         )
 
-    def successor(self, stage: Stage) -> "Lease":
-        """For the first attempt at the next stage. It holds nothing until `take_over` is called."""
-        return Lease(self.invoice_id, stage, uuid.uuid4(), attempt=1)
-
-    def take_over(self) -> None:
-        """Within the commit of the stage before, so that no message is sent and no claim is needed."""
-        Job.objects.filter(invoice_id=self.invoice_id).update(
-            stage=self.stage,
-            token=self.token,
-            attempts=self.attempt,
-            due_at=timezone.now() + LEASE_TIME,
-            last_error="",
-        )
-
     @contextmanager
     def commit(self) -> Iterator[Invoice]:
         """The invoice under the write lock, if this lease still holds."""
@@ -87,8 +73,8 @@ class Lease:
 def claim(invoice_id: int, stage: Stage) -> Lease | None:
     """Take the stage if it is due. The attempt counts from now, so a crash uses one up too."""
     token, now = uuid.uuid4(), timezone.now()
-    due = Job.objects.filter(invoice_id=invoice_id, stage=stage, due_at__lte=now, attempts__lt=MAX_ATTEMPTS)
-    if not due.update(token=token, due_at=now + LEASE_TIME, attempts=F("attempts") + 1):
-        return None
-    held = Job.objects.filter(invoice_id=invoice_id, token=token).values_list("attempts", flat=True)
-    return Lease(invoice_id, stage, token, held[0]) if held else None
+    for attempt in range(1, MAX_ATTEMPTS + 1):  # An update cannot say what it has counted up to.
+        due = Job.objects.filter(invoice_id=invoice_id, stage=stage, due_at__lte=now, attempts=attempt - 1)
+        if due.update(token=token, due_at=now + LEASE_TIME, attempts=attempt):
+            return Lease(invoice_id, stage, token, attempt)
+    return None

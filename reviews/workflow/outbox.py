@@ -1,4 +1,4 @@
-"""Telling people and other systems about an event, in its own transaction. Mail and webhooks leave later."""
+"""Telling people and other systems about an event, in its own transaction. Beat wakes the senders."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,6 @@ from reviews.models import Delivery, Event, Invoice, Notice, OutgoingServer, Use
 from reviews.rules.text import one_line
 from reviews.workflow.lock import assert_locked
 from reviews.workflow.summaries import summary
-from reviews.workflow.waking import wake
 
 _LONG_NUMBER = re.compile(r"\d(?:[ -]?\d){5,}")
 
@@ -36,19 +35,15 @@ def mail(event: Event, people: Iterable[User], *, subject: str, body: str) -> No
     addresses = {person.email for person in people if person.email}
     if not addresses or not OutgoingServer.load().is_usable:
         return
-    for address in sorted(addresses):
-        delivery = Delivery.objects.create(
-            event=event,
-            channel=Delivery.Channel.MAIL,
-            recipient=address,
-            subject=one_line(subject, 200),
-            body=body,
-        )
-        wake("deliver", delivery.pk)
+    subject = one_line(subject, 200)
+    Delivery.objects.bulk_create(
+        Delivery(event=event, channel=Delivery.Channel.MAIL, recipient=address, subject=subject, body=body)
+        for address in sorted(addresses)
+    )
 
 
 def announce(arrivals: Sequence[tuple[Event, Invoice]]) -> None:
-    """Queue changes of state for the webhooks that want them. Beat wakes their sender, so a move need not."""
+    """Queue changes of state for the webhooks that want them."""
     assert_locked()
     webhooks = list(Webhook.objects.order_by().values_list("pk", "states")) if arrivals else []
     Delivery.objects.bulk_create(

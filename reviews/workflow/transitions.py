@@ -16,7 +16,6 @@ from reviews.rules.deadlines import Lateness
 from reviews.rules.details import Changes
 from reviews.workflow import audit, booked, outbox
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from reviews.workflow.leases import Lease
 from reviews.workflow.lock import assert_locked
 from reviews.workflow.waking import wake
 
@@ -33,7 +32,7 @@ class Move:
     note: str = ""
     changes: Changes = field(default_factory=dict)
     data: Mapping[str, object] = field(default_factory=dict)
-    successor: Lease | None = None  # Takes the job of the new state, which is otherwise queued.
+    keeps_job: bool = False  # Its worker does the next stage in the same transaction, so none is queued.
 
 
 @cache
@@ -100,7 +99,8 @@ def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
         invoice.workflow_version = WORKFLOW_VERSION
         if invoice.state != source:
             stays.append(_leave(invoice, source))
-            _replace_job(invoice, source, each.successor)
+            if not each.keeps_job:
+                _replace_job(invoice, source)
             if invoice.failure_reason:
                 data = {"reason": invoice.failure_reason, "duplicate_of": invoice.duplicate_of_id, **data}
         invoice.save()
@@ -134,10 +134,7 @@ def _withdraw_requests(invoices: list[Invoice]) -> None:
         unseen.exclude(event__action__in=["comment", "ledger_differs"]).update(seen=True)
 
 
-def _replace_job(invoice: Invoice, source: str, successor: Lease | None) -> None:
-    if successor:
-        successor.take_over()
-        return
+def _replace_job(invoice: Invoice, source: str) -> None:
     if source in STAGES:
         Job.objects.filter(invoice=invoice).delete()
     _queue_work(invoice)

@@ -12,7 +12,7 @@ from PIL import Image
 from extraction.limits import Limits
 from extraction.pages.splitting import split_pages
 from extraction.samples import draw, showcase_style
-from reviews.models import Delivery, Invoice, Mail, MailPart, Source
+from reviews.models import Invoice, Mail, MailPart, Source
 from reviews.services import deliveries, folder, intake, mailroom, verification
 from tests.extraction.einvoice_samples import UBL
 from tests.mail.test_bundles import TIMESHEET, listed, mailed, printed_twin, settled
@@ -148,7 +148,7 @@ def test_a_draft_goes_to_the_supplier_only_when_sent_and_only_once(smtp, admin):
     client.post(address, draft)
     assert "sent already" in text(client.post(address, draft))
     for _ in range(2):
-        deliveries.deliver(delivery_id=Delivery.objects.get().pk)
+        deliveries.send_due()
     (sent,) = smtp.mails
     assert (sent["In-Reply-To"], sent["Auto-Submitted"]) == (invoice.mail.message_id, None)
     signed_in(admin).post(url("send_test_mail"), {"recipient": "admin@example.com"})

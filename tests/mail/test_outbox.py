@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from reviews.mail import smtp as protocol
+from reviews.mail.server import MailServerError
 from reviews.models import Delivery, OutgoingServer
 from reviews.services import deliveries
 from reviews.workflow.errors import RefusedError
@@ -25,8 +26,8 @@ def deliver(delivery):
     """Its status, after the sweeper and a worker have come by at a much later time."""
     Delivery.objects.update(due_at=timezone.now())
     deliveries.give_up_on_lost_senders()
-    deliveries.deliver(delivery_id=delivery.pk)
-    return Delivery.objects.get().status
+    deliveries.send_due()
+    return Delivery.objects.get(pk=delivery.pk).status
 
 
 def test_a_notice_is_mailed_once_with_a_link_and_no_account_number(smtp, delivery, admin):
@@ -87,3 +88,27 @@ def test_a_server_is_saved_only_if_it_is_trusted_and_lets_us_in(smtp, admin, cer
             save(username="us", password=password)
     save()
     assert OutgoingServer.load().is_usable
+
+
+def test_a_mail_that_another_worker_has_tried_meanwhile_is_left_alone(smtp, delivery):
+    invoice_in("awaiting_approval")
+
+    def overtaken(*arguments, send=protocol.send):
+        with mock.patch.object(protocol, "send", side_effect=MailServerError("Later.")):
+            deliveries.send_due()
+        send(*arguments)
+
+    with mock.patch.object(protocol, "send", overtaken):
+        deliveries.send_due()
+    rows = Delivery.objects.order_by("pk").values_list("status", "attempts")
+    assert (list(rows), len(smtp.mails)) == ([("sent", 1), ("pending", 1)], 1)
+
+
+def test_a_turn_ends_on_time_and_the_next_takes_up_the_rest(smtp, delivery):
+    invoice_in("awaiting_approval")
+    with mock.patch.object(deliveries, "time") as clock:
+        clock.monotonic.side_effect = [0, 0, deliveries.TURN_SECONDS]
+        deliveries.send_due()
+    assert [mail["Message-ID"] for mail in smtp.mails] == [f"<{delivery.key}@example.com>"]
+    deliveries.send_due()
+    assert len(smtp.mails) == 2

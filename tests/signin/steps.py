@@ -40,8 +40,7 @@ def enter(client, typed):
 
 
 def mailed_links(postbox):
-    for delivery in deliveries.due():
-        deliveries.deliver(delivery_id=delivery.pk)
+    deliveries.send_due()
     return [re.search(r"http\S+", mail.get_content())[0] for mail in postbox.mails]
 
 

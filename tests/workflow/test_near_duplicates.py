@@ -97,11 +97,11 @@ def test_the_search_scans_no_table(party):
     if connection.vendor != "sqlite":
         pytest.skip("PostgreSQL rightly scans tables as small as these.")
     invoice = screened(make_bill(supplier=party))
+    import_paid("OLD-1")
     with CaptureQueriesContext(connection) as queries:
         matching.twins_of(invoice)
     with connection.cursor() as cursor:
-        steps = [
-            row[3] for q in queries for row in cursor.execute(f"EXPLAIN QUERY PLAN {q['sql']}").fetchall()
-        ]
-    assert steps
+        searches = [query["sql"] for query in queries if " WHERE " in query["sql"]]
+        steps = [row[3] for sql in searches for row in cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()]
+    assert any("paidinvoice" in step for step in steps)
     assert not [step for step in steps if step.startswith("SCAN")]

@@ -13,7 +13,7 @@ from extraction.errors import DocumentError, NeedsOcrError, ReaderError
 from extraction.limits import Limits
 from extraction.sandbox import Sandbox
 from reviews.models import Invoice, Job, Stage, StoredReading
-from reviews.services import checking, failures, folder, intake, reading, stages, sweeper
+from reviews.services import checking, failures, folder, intake, stages, sweeper
 from reviews.workflow import leases, waking
 from reviews.workflow.errors import RefusedError
 from tests.support.bills import make_bill, make_pdf, reading_of
@@ -155,8 +155,8 @@ def test_a_worker_that_lost_its_lease_can_neither_renew_nor_commit(a_minute_pass
         slow.extend(leases.LEASE_TIME)
     with reader_gives(replace(GOOD, fields={}), GOOD):
         with pytest.raises(leases.LeaseLostError):
-            reading.read(slow)
-        reading.read(successor)
+            stages._work(slow, screen_too=True)
+        stages._work(successor, screen_too=False)
     assert (fresh(invoice).total, actions(invoice)) == (120, ["receive", "read"])
 
 

@@ -59,3 +59,13 @@ def test_a_related_row_that_is_saved_after_it_was_assigned_is_written(invoice):
     invoice.supplier.save()
     invoice.save()
     assert fresh(invoice).supplier.name == "Late Ltd"
+
+
+def test_a_second_save_still_spares_what_neither_has_changed(invoice):
+    invoice.po_number = "PO-77"
+    invoice.save()
+    invoice.invoice_number = "INV-78"
+    with CaptureQueriesContext(connection) as queries:
+        invoice.save()
+    assert (fresh(invoice).po_number, fresh(invoice).invoice_number) == ("PO-77", "INV-78")
+    assert "total_minor" not in queries[0]["sql"]

@@ -10,7 +10,7 @@ from reviews.management import base
 
 
 class Command(base.Command):
-    help = "Run Celery beat, which starts the sweeper, the folder scan and the deadlines. Run only one."
+    help = "Run Celery beat, which starts the sweeper, the folder scan, mail and deadlines. Run only one."
 
     def handle(self, *args: Any, **options: Any) -> None:
         connections.close_all()

@@ -1,0 +1,58 @@
+"""A worker screens what it has read in the same transaction, and a fault there never costs the reading."""
+
+from unittest import mock
+
+import pytest
+from django.core.management import call_command
+from django.db import OperationalError
+
+from reviews import tasks
+from reviews.models import Job, Stage, StoredReading
+from reviews.services import approvers
+from tests.support.bills import make_bill, reading_of
+from tests.support.invoices import actions, fresh, invoice_in, reader_gives, run
+
+
+@pytest.fixture
+def invoice(manager):
+    return invoice_in("received")
+
+
+@pytest.fixture
+def read(django_capture_on_commit_callbacks):
+    """Runs the task, and gives the names of those that it queued."""
+
+    def queued(invoice):
+        with (
+            reader_gives(reading_of(make_bill())),
+            mock.patch("celery.Celery.send_task") as send,
+            django_capture_on_commit_callbacks(execute=True),
+        ):
+            tasks.read(invoice.pk)
+        return [call.args[0] for call in send.call_args_list]
+
+    return queued
+
+
+def test_one_task_makes_both_moves_and_queues_nothing(invoice, read):
+    assert (read(invoice), Job.objects.count()) == ([], 0)
+    assert actions(invoice) == ["receive", "read", "request_approval"]
+    assert sorted(invoice.stays.values_list("state", flat=True)) == ["extracted", "received"]
+
+
+def test_it_takes_few_queries(invoice, read, django_assert_max_num_queries):
+    """They are most of what a worker costs beside its reader; see docs/benchmarks.md."""
+    with django_assert_max_num_queries(50):
+        read(invoice)
+
+
+@pytest.mark.parametrize("fault", [OperationalError("gone"), ValueError("GB33BUKB20201555555555")])
+def test_a_fault_in_screening_keeps_the_reading_and_queues_the_screening(invoice, read, fault, caplog):
+    with mock.patch.object(approvers, "ask", side_effect=fault):  # Its last step, after the move.
+        assert read(invoice) == ["reviews.tasks.screen"]
+    invoice = fresh(invoice)
+    assert (invoice.state, invoice.total, StoredReading.objects.count()) == ("extracted", 120, 1)
+    assert (invoice.job.stage, invoice.job.attempts, invoice.rounds.count()) == ("screen", 0, 0)
+    assert ("put off" in caplog.text, "GB33" in caplog.text) == (True, False)
+    assert actions(run(invoice, Stage.SCREEN)) == ["receive", "read", "request_approval"]
+    call_command("verify_audit")
