@@ -198,8 +198,9 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False  # Its formatter would show the messages of exceptions.
 CELERY_BEAT_SCHEDULER = "invoiceflow.beat:Scheduler"
+# A message outlasts a busy queue, and a difference between clocks, of a minute.
 CELERY_BEAT_SCHEDULE = {
-    name: {"task": f"reviews.tasks.{name}", "schedule": seconds, "options": {"expires": 2 * seconds}}
+    name: {"task": f"reviews.tasks.{name}", "schedule": seconds, "options": {"expires": seconds + 60}}
     for name, seconds in {
         "sweep": 5,
         "scan_folder": 2,

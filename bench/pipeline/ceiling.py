@@ -12,7 +12,6 @@ from django.db import connection, transaction
 from bench.pipeline.verdicts import verdict
 from bench.rig import papers
 from bench.rig.site import new_site
-from reviews.models import Stage
 from reviews.services import deliveries
 from tests.support import invoices as life
 from tests.support.bills import make_bill
@@ -30,8 +29,7 @@ def lock(size: str) -> bool:
         for _ in range(LIVES // RUN_SIZE):
             approved = []
             for bill in (make_bill() for _ in range(RUN_SIZE)):
-                invoice = timed("receive and read", life.extracted, bill, unsure=["total"])
-                invoice = timed("screen", life.run, invoice, Stage.SCREEN)
+                invoice = timed("receive and screen", life.screened, bill, unsure=["total"])
                 invoice = timed("correct", life.correct, invoice, confirm=["total"], waive="Checked.")
                 approved.append(timed("approve", life.decide, timed("submit", life.submit, invoice)))
             timed("export", life.export, *approved)

@@ -1,7 +1,7 @@
 """One bill, one invoice: filing what only came along with a bill, and what asks for no payment.
 
 The files of one mail are read by any workers, in any order. Each then waits, with no job, until the last
-has been read, and all are judged together under the write lock. So the order changes nothing.
+has been read, and all are judged together under the write lock. So their order changes no filing.
 """
 
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _MAX_REFERENCES = 900  # Within every database's limit on the parameters of a qu
 def settle(invoice: Invoice) -> bool:
     """Call it, under the lock, whenever a mail's file or a notice has left the reading stage, read or not.
 
-    True if this invoice is now due to be screened.
+    True if this invoice alone is now to be screened. Several are queued, so that the first comes first.
     """
     together = Invoice.objects.filter(Q(mail=invoice.mail_id) if invoice.mail_id else Q(pk=invoice.pk))
     if together.filter(state=State.RECEIVED).exists():
@@ -40,13 +40,15 @@ def settle(invoice: Invoice) -> bool:
         for row in stored.select_related("invoice__document").defer("pages_json").order_by("pk")
     ]
     _file_all(waiting, pieces, Company.load().thresholds)
-    for each in waiting:
-        if each.state == State.EXTRACTED and each.pk != invoice.pk:
-            Job.objects.create(invoice=each, stage=Stage.SCREEN)
-            wake(Stage.SCREEN, each.pk)
     if waiting and (mail := invoice.mail) and not together.filter(LISTED).exists():
         _report_no_invoice(mail)
-    return any(each == invoice and each.state == State.EXTRACTED for each in waiting)
+    if (bills := [each for each in waiting if each.state == State.EXTRACTED]) == [invoice]:
+        return True
+    Job.objects.filter(invoice=invoice).delete()
+    for bill in bills:
+        Job.objects.create(invoice=bill, stage=Stage.SCREEN)
+        wake(Stage.SCREEN, bill.pk)
+    return False
 
 
 def named_by(notice: Invoice) -> list[Invoice]:

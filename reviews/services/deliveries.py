@@ -13,7 +13,7 @@ from reviews.mail.server import MailServerError
 from reviews.models import Delivery, OutgoingServer, Role, User
 from reviews.rules.retry import MAX_ATTEMPTS, backoff
 from reviews.services import letters, resets
-from reviews.workflow import audit
+from reviews.workflow import audit, leases
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
@@ -70,7 +70,9 @@ def send_due() -> None:
         return
     outgoing, turn_ends = OutgoingServer.load(), time.monotonic() + TURN_SECONDS
     for delivery in waiting:
-        if time.monotonic() < turn_ends and _claim(delivery):
+        if time.monotonic() >= turn_ends or leases.stopping.is_set():
+            return
+        if _claim(delivery):
             delivery.status, delivery.last_error = _send(delivery, outgoing)
             delivery.due_at = timezone.now() + backoff(delivery.attempts)
             delivery.save(update_fields=["status", "last_error", "due_at"])

@@ -9,6 +9,7 @@ from django.utils import timezone
 from reviews.models import Delivery, Webhook
 from reviews.rules.retry import backoff
 from reviews.services.webhook_posts import Outcome, post
+from reviews.workflow import leases
 from reviews.workflow.lock import write_lock
 
 Status = Delivery.Status
@@ -23,7 +24,7 @@ def send_due() -> None:
     for lost in _sending().filter(due_at__lte=timezone.now()).select_related("webhook"):
         _finish(lost, _LOST)
     turn_ends = time.monotonic() + TURN_SECONDS
-    while time.monotonic() < turn_ends and (delivery := _claim()):
+    while time.monotonic() < turn_ends and not leases.stopping.is_set() and (delivery := _claim()):
         assert delivery.webhook is not None
         _finish(delivery, post(delivery.webhook, key=delivery.key, body=delivery.body))
 

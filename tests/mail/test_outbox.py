@@ -1,5 +1,6 @@
 """A notice leaves by mail once. One that may have left is repeated only by a person."""
 
+import threading
 from unittest import mock
 
 import pytest
@@ -9,6 +10,7 @@ from reviews.mail import smtp as protocol
 from reviews.mail.server import MailServerError
 from reviews.models import Delivery, OutgoingServer
 from reviews.services import deliveries
+from reviews.workflow import leases
 from reviews.workflow.errors import RefusedError
 from tests.support.bills import IBAN
 from tests.support.invoices import invoice_in
@@ -112,3 +114,11 @@ def test_a_turn_ends_on_time_and_the_next_takes_up_the_rest(smtp, delivery):
     assert [mail["Message-ID"] for mail in smtp.mails] == [f"<{delivery.key}@example.com>"]
     deliveries.send_due()
     assert len(smtp.mails) == 2
+
+
+def test_a_worker_that_is_told_to_stop_starts_no_more_mail(smtp, delivery, monkeypatch):
+    invoice_in("awaiting_approval")
+    monkeypatch.setattr(leases, "stopping", threading.Event())
+    with mock.patch.object(protocol, "send", side_effect=lambda *arguments: leases.stopping.set()):
+        deliveries.send_due()
+    assert list(Delivery.objects.order_by("pk").values_list("status", flat=True)) == ["sent", "pending"]

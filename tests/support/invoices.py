@@ -67,17 +67,17 @@ def invoice_in(state, **changes):
     return invoice
 
 
-def extracted(bill=None, *, data=None, reading=None, **misreadings):
+def extracted(bill=None, *, data=None, reading=None, screen_too=False, **misreadings):
     bill = bill or make_bill()
     the_supplier()
     invoice = receive(data or pdf_of(bill))
     with reader_gives(reading or reading_of(bill, **misreadings)):
-        return run(invoice, Stage.READ)
+        return run(invoice, Stage.READ, screen_too=screen_too)
 
 
 def screened(bill=None, **options):
     """Takes `data` (the file), a whole `reading`, or the keywords of `reading_of`."""
-    return run(extracted(bill, **options), Stage.SCREEN)
+    return extracted(bill, screen_too=True, **options)
 
 
 @contextmanager
@@ -97,8 +97,8 @@ def receive(data=None, name="invoice.pdf"):
     return fresh(invoice)
 
 
-def run(invoice, stage):
-    stages.run(invoice_id=invoice.pk, stage=stage)
+def run(invoice, stage, **options):
+    stages.run(invoice_id=invoice.pk, stage=stage, **options)
     return fresh(invoice)
 
 

@@ -1,5 +1,7 @@
 """A worker screens what it has read in the same transaction, and a fault there never costs the reading."""
 
+import io
+from datetime import timedelta
 from unittest import mock
 
 import pytest
@@ -7,10 +9,23 @@ from django.core.management import call_command
 from django.db import OperationalError
 
 from reviews import tasks
-from reviews.models import Job, Stage, StoredReading
-from reviews.services import approvers
-from tests.support.bills import make_bill, reading_of
-from tests.support.invoices import actions, fresh, invoice_in, reader_gives, run
+from reviews.models import Job, Source, Stage, StoredReading
+from reviews.services import approvers, intake
+from tests.support.bills import make_bill, pdf_of, reading_of
+from tests.support.invoices import (
+    actions,
+    codes,
+    correct,
+    fresh,
+    invoice_in,
+    process,
+    reader_gives,
+    run,
+    screened,
+    submit,
+)
+from tests.support.policies import add_rule
+from tests.support.servers import make_mail
 
 
 @pytest.fixture
@@ -56,3 +71,34 @@ def test_a_fault_in_screening_keeps_the_reading_and_queues_the_screening(invoice
     assert ("put off" in caplog.text, "GB33" in caplog.text) == (True, False)
     assert actions(run(invoice, Stage.SCREEN)) == ["receive", "read", "request_approval"]
     call_command("verify_audit")
+
+
+def mailed(*bills):
+    mail = make_mail({f"{index}.pdf": pdf_of(bill) for index, bill in enumerate(bills)})
+    return intake.receive(file=io.BytesIO(mail), name="a.eml", source=Source.MAIL).invoices
+
+
+def test_the_only_bill_of_a_mail_is_screened_at_once(supplier, manager, read):
+    (invoice,) = mailed(make_bill())
+    assert (read(invoice), fresh(invoice).state) == ([], "awaiting_approval")
+
+
+def test_the_bills_of_one_mail_are_screened_in_their_order(supplier, manager):
+    original = make_bill(number="A-100")
+    copy = make_bill(number="A-100", issued=original.issued + timedelta(days=1))
+    first, second = mailed(original, copy)
+    with reader_gives(reading_of(original), reading_of(copy, unsure=["total"])):
+        assert (process(first).state, fresh(second).state) == ("awaiting_approval", "needs_review")
+
+
+def test_a_split_purchase_is_found_when_its_later_part_is_read_first(invoice, manager):
+    add_rule(manager, at_least=200)
+    bill = make_bill(number="A-100")
+    later = screened(make_bill(number="X-57", issued=bill.issued - timedelta(days=1)))
+    with reader_gives(reading_of(bill)):
+        invoice = process(invoice)
+    assert (codes(later), codes(invoice)) == ([], ["split_under_limit"])
+    assert codes(correct(invoice)) == ["split_under_limit"]  # It still stands when the checks run again.
+    invoice = correct(invoice, waive="Two jobs.")
+    screened(make_bill(number="Q-9", issued=bill.issued - timedelta(days=2)))
+    assert submit(invoice).state == "awaiting_approval"
