@@ -78,7 +78,8 @@ def _store_and_screen(lease: Lease, result: reading.Result) -> bool:
             is_ready = reading.store(invoice, result, keeps_job=True)
             is_stored = True
             if is_ready:
-                screening.screen(Dossier(invoice, result.stored), attempt=1)
+                with logs.attempt(invoice_id=invoice.pk, stage=Stage.SCREEN, number=1):
+                    screening.screen(Dossier(invoice, result.stored), attempt=1)
     except Exception as error:
         if not is_stored:
             raise

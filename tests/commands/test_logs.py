@@ -40,12 +40,12 @@ def test_each_line_about_an_invoice_has_its_id_stage_and_states_and_none_of_its_
     assert [(line.get("stage"), line.get("attempt"), line.get("to_state")) for line in about] == [
         (None, None, "received"),
         ("read", 1, "extracted"),
-        ("read", 1, None),
         ("screen", 1, "awaiting_approval"),
         ("screen", 1, None),
+        ("read", 1, None),
         (None, None, "payment_ready"),
     ]
-    assert (about[1]["from_state"], about[2]["duration_ms"] >= 0) == ("received", True)
+    assert (about[1]["from_state"], about[4]["duration_ms"] >= 0) == ("received", True)
     for secret in (IBAN, SELLER.name, invoice.invoice_number):
         assert secret not in log("json") + log("text")
 
