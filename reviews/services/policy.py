@@ -7,7 +7,7 @@ from decimal import Decimal
 from django.db.models import Max
 
 from extraction.reading import Kind
-from reviews.models import Company, Invoice, Role, State, Stay, Supplier, User
+from reviews.models import Company, Invoice, Role, State, Supplier, User
 from reviews.models.coding import LedgerCode
 from reviews.models.policy import ApprovalGroup, ApprovalRule, RuleStep
 from reviews.rules import money
@@ -123,6 +123,7 @@ def _record(action: str, row: ApprovalRule, old: dict[str, str], new: dict[str, 
 
 
 def _split_under_a_limit(dossier: Dossier) -> list[Finding]:
+    """A later arrival that has this finding itself does not count, or it would make a waiver lapse."""
     invoice = dossier.invoice
     day, currency = invoice.invoice_date, invoice.currency
     if not (invoice.supplier_id and invoice.total and day and invoice.kind == Kind.INVOICE):
@@ -137,7 +138,8 @@ def _split_under_a_limit(dossier: Dossier) -> list[Finding]:
         invoice_date__lte=day + min(SPLIT_WINDOW, day.max - day),
     )
     near = near.exclude(state=State.FAILED).exclude(number_key=invoice.number_key)
-    totals = {other: other.total for other in near if other.total and _came_before(other, invoice)}
+    near = near.exclude(pk=invoice.pk).exclude(pk__gt=invoice.pk, findings__code=Code.SPLIT_UNDER_LIMIT)
+    totals = {other: other.total for other in near if other.total}
     limit = limit_passed_together(dossier.rules, purchase_of(dossier), totals.values())
     if limit is None:
         return []
@@ -148,11 +150,3 @@ def _split_under_a_limit(dossier: Dossier) -> list[Finding]:
         f"approval limit of {money.show(limit, currency)}. It may be one purchase, split."
     )
     return [Finding(Code.SPLIT_UNDER_LIMIT, message, "total")]
-
-
-def _came_before(other: Invoice, invoice: Invoice) -> bool:
-    """In arriving, or in being screened, as text overtakes a scan. No other may make a waiver lapse."""
-    if other.pk <= invoice.pk or invoice.is_new:
-        return other != invoice
-    screenings = Stay.objects.filter(invoice__in=[other, invoice], state=State.EXTRACTED).order_by("pk")
-    return list(dict.fromkeys(screenings.values_list("invoice", flat=True))) == [other.pk, invoice.pk]

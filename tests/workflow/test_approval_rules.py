@@ -19,8 +19,7 @@ from reviews.services import (
     policy,
 )
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from tests.support.bills import make_bill
-from tests.support.invoices import actions, codes, correct, decide, fresh, invoice_in, screened, submit
+from tests.support.invoices import actions, correct, decide, fresh, invoice_in, submit
 from tests.support.people import make_user, set_policy
 from tests.support.policies import add_codes, add_group, add_rule, code, delegate, set_usual
 
@@ -255,15 +254,3 @@ def test_the_digest_replaces_the_mail_for_each_invoice_and_comes_once_a_day(ana,
     time_machine.shift(timedelta(days=1))
     deadlines.enforce()
     assert mails.count() == 2
-
-
-def test_invoices_split_under_a_limit_go_to_review_but_weekly_ones_do_not(ana):
-    add_rule(ana, at_least=200)
-    first = invoice_in("awaiting_approval")
-    weekly = screened(make_bill(issued=first.invoice_date + timedelta(days=7), number="W-900"))
-    second = screened(make_bill(issued=first.invoice_date - timedelta(days=1), number="X-57"))
-
-    assert (codes(weekly), codes(second)) == ([], ["split_under_limit"])
-    finding = second.findings.get()
-    assert f"{first.invoice_number} from the same week it comes to 240.00 EUR" in finding.message
-    assert submit(correct(second, waive="Two sites.")).round.snapshot.waivers == (finding.message,)

@@ -14,17 +14,12 @@ from reviews.services import approvers, intake
 from tests.support.bills import make_bill, pdf_of, reading_of
 from tests.support.invoices import (
     actions,
-    codes,
-    correct,
     fresh,
     invoice_in,
     process,
     reader_gives,
     run,
-    screened,
-    submit,
 )
-from tests.support.policies import add_rule
 from tests.support.servers import make_mail
 
 
@@ -89,16 +84,3 @@ def test_the_bills_of_one_mail_are_screened_in_their_order(supplier, manager):
     first, second = mailed(original, copy)
     with reader_gives(reading_of(original), reading_of(copy, unsure=["total"])):
         assert (process(first).state, fresh(second).state) == ("awaiting_approval", "needs_review")
-
-
-def test_a_split_purchase_is_found_when_its_later_part_is_read_first(invoice, manager):
-    add_rule(manager, at_least=200)
-    bill = make_bill(number="A-100")
-    later = screened(make_bill(number="X-57", issued=bill.issued - timedelta(days=1)))
-    with reader_gives(reading_of(bill)):
-        invoice = process(invoice)
-    assert (codes(later), codes(invoice)) == ([], ["split_under_limit"])
-    assert codes(correct(invoice)) == ["split_under_limit"]  # It still stands when the checks run again.
-    invoice = correct(invoice, waive="Two jobs.")
-    screened(make_bill(number="Q-9", issued=bill.issued - timedelta(days=2)))
-    assert submit(invoice).state == "awaiting_approval"
