@@ -65,7 +65,7 @@ def sample_company() -> Iterator[tuple[str, list[dict[str, object]]]]:
 def photograph(browser: Browser, address: str, user: str, path: str, size: ViewportSize) -> Image.Image:
     page = browser.new_page(viewport=size, device_scale_factor=1.5)
     page.goto(f"{address}/login/?next={path}")
-    page.get_by_label("Username").fill(user)
+    page.get_by_label("User name").fill(user)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
     page.wait_for_url(address + path, wait_until="networkidle")

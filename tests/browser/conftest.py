@@ -7,7 +7,7 @@ from tests.support.people import PASSWORD, the
 
 def sign_in(page, address, username):
     page.goto(f"{address}/login/")
-    page.get_by_label("Username").fill(username)
+    page.get_by_label("User name").fill(username)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("heading", name="Your work").wait_for()

@@ -19,7 +19,7 @@ def test_a_manager_follows_the_mail_and_approves_with_one_tap(live_server, new_p
     invoice = invoice_in("awaiting_approval")
     page = new_page(**PHONE)
     page.goto(Delivery.objects.get(recipient=manager.email).body.split()[-1])
-    page.get_by_label("Username").fill("manager")
+    page.get_by_label("User name").fill("manager")
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").tap()
 

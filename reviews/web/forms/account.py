@@ -20,7 +20,7 @@ def _code_field(label: str, **attrs: Any) -> forms.CharField:
 
 
 class SignInForm(forms.Form):
-    username = UsernameField(max_length=150, widget=forms.TextInput(_NAME))
+    username = UsernameField(label="User name", max_length=150, widget=forms.TextInput(_NAME))
     password = PasswordField(autocomplete="current-password")
 
 
