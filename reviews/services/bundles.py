@@ -27,7 +27,7 @@ _MAX_REFERENCES = 900  # Within every database's limit on the parameters of a qu
 def settle(invoice: Invoice) -> bool:
     """Call it, under the lock, whenever a mail's file or a notice has left the reading stage, read or not.
 
-    True if this invoice alone is now to be screened. Several are queued, so that the first comes first.
+    True if this invoice alone is now to be screened. Several are queued, in their order in the mail.
     """
     together = Invoice.objects.filter(Q(mail=invoice.mail_id) if invoice.mail_id else Q(pk=invoice.pk))
     if together.filter(state=State.RECEIVED).exists():
