@@ -12,14 +12,7 @@ from reviews import tasks
 from reviews.models import Job, Source, Stage, StoredReading
 from reviews.services import approvers, intake
 from tests.support.bills import make_bill, pdf_of, reading_of
-from tests.support.invoices import (
-    actions,
-    fresh,
-    invoice_in,
-    process,
-    reader_gives,
-    run,
-)
+from tests.support.invoices import actions, fresh, invoice_in, process, reader_gives, run
 from tests.support.servers import make_mail
 
 

@@ -68,10 +68,12 @@ def test_a_part_that_was_overtaken_is_held_and_a_third_leaves_its_waiver_standin
     with reader_gives(reading_of(bill)):
         first = process(first)
     assert (codes(first), codes(second)) == (SPLIT, [])
+    assert codes(correct(first)) == SPLIT  # It still stands when the checks run again.
 
     first = correct(first, waive="Two jobs.")
     assert codes(screened(part(bill, "Q-9", days=-2))) == SPLIT
-    assert len(submit(first).round.snapshot.waivers) == 1
+    first = submit(first)
+    assert (first.state, len(first.round.snapshot.waivers)) == ("awaiting_approval", 1)
 
 
 def test_a_part_that_is_keyed_by_hand_later_is_held(bill, admin):
