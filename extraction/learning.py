@@ -15,7 +15,8 @@ from extraction.values.text import squash
 __all__ = ["learn"]
 
 _STANDING = ("kind", "supplier_name", "currency")  # The same from one invoice to the next.
-_PLACED = tuple(name for name in FIELD_NAMES if name not in _STANDING)
+_NEVER_TAUGHT = ("payment_method", "bank_code", "account_number")
+_PLACED = tuple(name for name in FIELD_NAMES if name not in (*_STANDING, *_NEVER_TAUGHT))
 # An account or an amount due is never hidden, since it may show fraud or a payment.
 _MAY_BE_REJECTED = ("po_number", "due_date", "supplier_tax_id")
 _LONGEST_LABEL = 60

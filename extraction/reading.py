@@ -16,11 +16,16 @@ __all__ = [
     "Field",
     "Kind",
     "Line",
+    "PaymentMethod",
+    "PrintedAccount",
     "Reading",
+    "Remark",
     "Section",
+    "TaxLine",
+    "Topic",
 ]
 
-VERSION = "4"  # The reader's. Raise it whenever the same file would be read differently.
+VERSION = "5"  # The reader's. Raise it whenever the same file would be read differently.
 
 FIELD_NAMES = (
     "supplier_name",
@@ -35,6 +40,9 @@ FIELD_NAMES = (
     "total",
     "amount_due",
     "iban",
+    "payment_method",
+    "bank_code",
+    "account_number",
 )
 AMOUNT_FIELDS = ("subtotal", "tax", "total", "amount_due")
 DATE_FIELDS = ("invoice_date", "due_date")
@@ -46,6 +54,21 @@ class Kind(StrEnum):
     INVOICE = "invoice"
     CREDIT_NOTE = "credit_note"
     OTHER = "other"
+
+
+class PaymentMethod(StrEnum):
+    TRANSFER = "transfer"
+    DIRECT_DEBIT = "direct_debit"
+    CARD = "card"
+
+
+class Topic(StrEnum):
+    """What a remark is about, and what its `value` then holds."""
+
+    CORRECTS = "corrects"  # It corrects or replaces an earlier invoice: that one's number, if given.
+    OTHER_PAYEE = "other_payee"  # The money is owed to someone else, such as a factor: the name, if given.
+    UNEXPLAINED_AMOUNT = "unexplained_amount"  # In or after the totals, and in no sum: the amount.
+    PAYMENT_TERM = "payment_term"  # Any other term that bears on payment, and that a person must judge.
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +98,37 @@ class Line:
     amount: str
     quantity: str | None = None
     unit_price: str | None = None
+    page: int | None = None
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaxLine:
+    """The tax that is charged at one rate."""
+
+    rate: str  # A percentage, such as "19" or "5.5".
+    net: str
+    tax: str
+
+
+@dataclass(frozen=True, slots=True)
+class PrintedAccount:
+    """An account that the document gives, other than the buyer's: an IBAN, or else a bank code and number."""
+
+    iban: str = ""
+    bank_code: str = ""  # A UK sort code or a US routing number, as digits.
+    account_number: str = ""
+    page: int | None = None
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Something that the document says which bears on payment, and which no field holds."""
+
+    topic: Topic
+    text: str  # The words as printed or, for a coded term of an e-invoice, a sentence that explains it.
+    value: str = ""
     page: int | None = None
     box: Box | None = None
 
@@ -117,6 +171,9 @@ class Reading:
     versions: dict[str, str] = field(default_factory=dict)  # Of the reader and each part it used.
     title: str = ""  # What its first page calls it, such as "invoice", "statement" or "reminder".
     payment_reference: str = ""  # What the supplier asks to be quoted with the payment.
+    taxes: tuple[TaxLine, ...] = ()
+    accounts: tuple[PrintedAccount, ...] = ()  # Every one, the one in `fields` too.
+    remarks: tuple[Remark, ...] = ()
 
     def value(self, name: str) -> str | None:
         found = self.fields.get(name)

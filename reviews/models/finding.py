@@ -33,6 +33,11 @@ class InvoiceFinding(models.Model):
         return Code(self.code).label
 
     @property
+    def warning(self) -> str:
+        """What the manager is told once it is waived; nothing, for a routine one."""
+        return self.message
+
+    @property
     def is_open(self) -> bool:
         return self.waived_by_id is None
 

@@ -74,6 +74,9 @@ class Invoice(SavesChanges, Lifecycle):
     amount_to_pay_minor = models.BigIntegerField(null=True)
     iban = models.CharField(max_length=MAX_LENGTHS["iban"], blank=True)  # As printed; never paid to.
     payment_reference = models.CharField(max_length=MAX_LENGTHS["payment_reference"], blank=True)
+    payment_method = models.CharField(max_length=12, choices=Supplier.Method.choices, blank=True)
+    bank_code = models.CharField(max_length=MAX_LENGTHS["bank_code"], blank=True)
+    account_number = models.CharField(max_length=MAX_LENGTHS["account_number"], blank=True)
     lines = models.JSONField(default=list)
 
     route = models.CharField(max_length=10, choices=Route.choices, blank=True, db_index=True)
@@ -159,6 +162,13 @@ class Invoice(SavesChanges, Lifecycle):
     @property
     def amount_to_pay(self) -> Decimal | None:
         return self._amount("amount_to_pay")
+
+    @property
+    def method_to_pay(self) -> str:
+        """A transfer only if neither the document nor its supplier's record says otherwise."""
+        stated = (self.payment_method, self.supplier.payment_method if self.supplier else "")
+        transfer = Supplier.Method.TRANSFER.value
+        return next((method for method in stated if method not in ("", transfer)), transfer)
 
     @property
     def details(self) -> Details:

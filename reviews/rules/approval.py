@@ -30,6 +30,9 @@ class Snapshot:
     cautions: tuple[str, ...] = ()  # Such as an earlier rejection.
     coding: tuple[Posting, ...] = ()  # Adds up to `total`, unless it is empty.
     payment_reference: str = ""
+    payment_method: str = ""  # How it is to be paid. Approvals of 0.1.0 have none of these three.
+    payee: str = ""  # The holder of the bank account.
+    tax: Decimal | None = None
 
     @property
     def amount_to_settle(self) -> Decimal:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, FIELD_NAMES, Kind, Line, Reading
+from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, FIELD_NAMES, Kind, Line, PaymentMethod, Reading
 from extraction.values.dates import YEARS
 from reviews.rules import money
 from reviews.rules.text import one_line
@@ -28,6 +28,9 @@ LABELS = {
     "amount_due": "Amount due",
     "iban": "IBAN",
     "payment_reference": "Payment reference",
+    "payment_method": "Paid by",
+    "bank_code": "Sort code or routing number",
+    "account_number": "Account number",
     "lines": "Lines",
 }
 DETAIL_FIELDS = ("kind", *FIELD_NAMES, "payment_reference")  # All but the lines.
@@ -39,6 +42,9 @@ MAX_LENGTHS = {
     "currency": 3,
     "iban": 34,
     "payment_reference": 140,
+    "payment_method": 12,
+    "bank_code": 9,
+    "account_number": 17,
 }
 MAX_LINES = 1000
 MAX_DESCRIPTION = 500
@@ -70,6 +76,9 @@ class Details:
     amount_due: Decimal | None = None
     iban: str = ""
     payment_reference: str = ""  # To quote with the payment, in place of the invoice number.
+    payment_method: str = ""  # As the document says that it is or will be paid, if it says.
+    bank_code: str = ""
+    account_number: str = ""
     lines: tuple[LineItem, ...] = ()
 
     @classmethod
@@ -111,6 +120,8 @@ class Details:
         """Each value that cannot be stored, as its field and a sentence."""
         if self.kind not in tuple(Kind):
             yield "kind", "Choose invoice or credit note."
+        if self.payment_method not in ("", *PaymentMethod):
+            yield "payment_method", "Choose transfer, direct debit or card."
         if self.currency and not money.is_known_currency(self.currency):
             yield "currency", "Use a three-letter currency code, such as EUR or USD."
         for name, limit in MAX_LENGTHS.items():

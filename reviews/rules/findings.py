@@ -35,6 +35,7 @@ class Code(StrEnum):
     MISSING_CODING = "missing_coding"
     WRONG_CODING = "wrong_coding"
     SPLIT_UNDER_LIMIT = "split_under_limit"
+    CORRECTS_INVOICE = "corrects_invoice"
 
     @property
     def label(self) -> str:
@@ -65,6 +66,7 @@ _TRAITS = {
     Code.MISSING_CODING: ("Not coded", Remedy.NONE),
     Code.WRONG_CODING: ("Coding needs correcting", Remedy.NONE),
     Code.SPLIT_UNDER_LIMIT: ("Split under a limit", Remedy.WAIVE),
+    Code.CORRECTS_INVOICE: ("Corrects an invoice", Remedy.WAIVE),
 }
 
 

@@ -40,3 +40,18 @@ class Dossier:
     def accounts(self) -> list[BankAccount]:
         """All that its supplier ever had."""
         return list(self.invoice.supplier.accounts.all()) if self.invoice.supplier else []
+
+    @cached_property
+    def account_to_pay(self) -> BankAccount | None:
+        """Always an account on file. The printed one only chooses among them."""
+        printed_iban, currency = self.invoice.iban, self.invoice.currency
+        return max(
+            (account for account in self.accounts if account.status != BankAccount.Status.RETIRED),
+            key=lambda account: (
+                bool(printed_iban) and account.iban == printed_iban,
+                account.is_verified,
+                bool(account.routing_number) == (currency == "USD"),
+                account.pk,
+            ),
+            default=None,
+        )

@@ -17,7 +17,8 @@ from reviews.workflow import audit
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
 
-_FIELDS = [name for name in LABELS if name not in ("lines", "supplier_name")]
+_PAYMENT_FIELDS = ("payment_method", "bank_code", "account_number")
+_FIELDS = [name for name in LABELS if name not in ("lines", "supplier_name", *_PAYMENT_FIELDS)]
 _MONTH_END_FIELDS = "supplier_name invoice_number invoice_date po_number currency subtotal tax total".split()
 
 
@@ -26,6 +27,7 @@ def invoices_csv(*, invoices: QuerySet[Invoice], query: str, actor: User) -> Ite
     with write_lock():
         audit.record("export_invoices", actor=actor, data={"query": query})
     header = ["Id", "Received", "State", "Failure", "Supplier", *(LABELS[name] for name in _FIELDS), "File"]
+    header += [LABELS[name] for name in _PAYMENT_FIELDS]
     zone = timezone.get_current_timezone()
     rows = (
         [
@@ -36,6 +38,7 @@ def invoices_csv(*, invoices: QuerySet[Invoice], query: str, actor: User) -> Ite
             invoice.supplier.name if invoice.supplier else invoice.supplier_name,
             *(getattr(details, name) for name in _FIELDS),
             invoice.file_name,
+            *(getattr(details, name) for name in _PAYMENT_FIELDS),
         ]
         for invoice in invoices.select_related("supplier").iterator()
         for details in [invoice.details]

@@ -1,6 +1,6 @@
 """Opening an approval round."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 import msgspec
 
@@ -25,7 +25,7 @@ def start(
     """Freeze what the managers will see, move the invoice to them and tell them."""
     invoice = dossier.invoice
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
-    account = _account_to_pay(dossier.accounts, invoice.iban, invoice.currency)
+    account = dossier.account_to_pay
     snapshot = _snapshot(invoice, invoice.supplier, account, dossier.splits)
     text = canonical_text(snapshot)
     routing = route(dossier.rules, policy.purchase_of(dossier))
@@ -52,20 +52,6 @@ def quote(approval_round: ApprovalRound) -> dict[str, object]:
     return {"round": approval_round.number, "digest": approval_round.digest}
 
 
-def _account_to_pay(accounts: Iterable[BankAccount], printed_iban: str, currency: str) -> BankAccount | None:
-    """Always an account on file. The printed IBAN only chooses among them."""
-    return max(
-        (account for account in accounts if account.status != BankAccount.Status.RETIRED),
-        key=lambda account: (
-            bool(printed_iban) and account.iban == printed_iban,
-            account.is_verified,
-            bool(account.routing_number) == (currency == "USD"),
-            account.pk,
-        ),
-        default=None,
-    )
-
-
 def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None, splits: Coding) -> Snapshot:
     assert invoice.total is not None
     assert invoice.amount_to_pay is not None
@@ -84,8 +70,11 @@ def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None,
         currency=invoice.currency,
         total=invoice.total,
         amount_to_pay=invoice.amount_to_pay,
-        waivers=() if invoice.is_new else tuple(invoice.findings.values_list("message", flat=True)),
+        waivers=() if invoice.is_new else tuple(filter(None, (f.warning for f in invoice.findings.all()))),
         cautions=tuple(cautions.of(invoice)),
         coding=coding.settle(invoice, splits),
         payment_reference=invoice.payment_reference,
+        payment_method=invoice.method_to_pay,
+        payee=account.holder_name if account else "",
+        tax=invoice.details.tax,
     )

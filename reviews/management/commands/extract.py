@@ -53,7 +53,8 @@ def _as_json(name: str, result: Reading | str) -> str:
     if isinstance(result, str):
         return json.dumps({"file": name, "error": result})
     line = {"file": name, "kind": result.kind, "confident": is_confident(result, Thresholds())}
-    return json.dumps(line | msgspec.to_builtins({"fields": result.fields, "lines": result.lines}))
+    parts = {name: getattr(result, name) for name in ("fields", "lines", "taxes", "accounts", "remarks")}
+    return json.dumps(line | msgspec.to_builtins(parts))
 
 
 def _as_table(name: str, result: Reading | str) -> str:
@@ -64,6 +65,6 @@ def _as_table(name: str, result: Reading | str) -> str:
     rows = [f"{title}: {result.kind.replace('_', ' ')}, {verdict}"]
     for field_name in FIELD_NAMES:
         if field := result.fields.get(field_name):
-            rows.append(f"  {LABELS[field_name]:<19}{one_line(field.value, 44):<45}{field.confidence:>5.0%}")
-    rows += [f"    {one_line(line.description, 50):<51}{line.amount:>16}" for line in result.lines]
+            rows.append(f"  {LABELS[field_name]:<29}{one_line(field.value, 44):<45}{field.confidence:>5.0%}")
+    rows += [f"    {one_line(line.description, 60):<61}{line.amount:>16}" for line in result.lines]
     return "\n".join(rows) + "\n\n"

@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
 from extraction.reading import AMOUNT_FIELDS, Kind
-from reviews.models import Invoice
+from reviews.models import Invoice, Supplier
 from reviews.models.invoice import KINDS
 from reviews.rules.canonical import canonical_text, digest
 from reviews.rules.coding import Coding
@@ -81,6 +81,9 @@ class ReviewForm(forms.Form):
     amount_due = AmountField()
     iban = _text("iban", max_length=50)
     payment_reference = _text("payment_reference")
+    payment_method = forms.ChoiceField(choices=[("", "Not stated"), *Supplier.Method.choices])
+    bank_code = _text("bank_code", max_length=20)
+    account_number = _text("account_number", max_length=30)
 
     confirmed = forms.MultipleChoiceField(choices=[(name, name) for name in DETAIL_FIELDS])
     add_supplier = forms.BooleanField()
@@ -115,6 +118,12 @@ class ReviewForm(forms.Form):
         if iban and iban != self.invoice.iban and not is_valid_iban(iban):
             raise ValidationError("This IBAN is not valid: its length or its check digits are wrong.")
         return iban
+
+    def clean_bank_code(self) -> str:
+        return identifier_key(self.cleaned_data["bank_code"])
+
+    def clean_account_number(self) -> str:
+        return identifier_key(self.cleaned_data["account_number"])
 
     def clean(self) -> None:
         if self.cleaned_data.get("kind") == Kind.CREDIT_NOTE:  # It may print them with a minus sign.
