@@ -1,4 +1,4 @@
-"""A PNG, JPEG or TIFF as pages: the right way up by EXIF, on white, and with a size in points."""
+"""A picture as pages: the right way up by EXIF, on white, and with a size in points."""
 
 import io
 import struct
@@ -11,8 +11,10 @@ from PIL import ExifTags, Image, ImageOps
 from extraction.errors import DocumentError, TooLargeError
 from extraction.limits import Limits
 from extraction.pages.admission import check_page_count, check_pixels, pixel_limit
+from extraction.pages.media import HEIC, media_type
 
-_FORMATS = ("PNG", "JPEG", "TIFF")
+_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "GIF", "BMP", "AVIF")
+_FORMATS_WITH_PAGES = ("TIFF", "HEIF")  # Further frames of the others are previews or animation.
 _A4_WIDTH = 595.0
 _PAPER_WIDTHS = (150, 860)  # Points: from a till roll to A3.
 _LEAST_SCANNER_DPI = 97  # Cameras and screens claim 72 or 96, whatever they show.
@@ -24,7 +26,7 @@ class ImageFile:
         self._limits = limits
         self._decoded: tuple[int, Image.Image] | None = None
         with self._decoding():
-            self._image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            self._image = _open(data)
             self.page_count = self._count_pages()
 
     def close(self) -> None:
@@ -69,7 +71,7 @@ class ImageFile:
             count += 1
             check_page_count(count, self._limits)
             check_pixels(self._image.width, self._image.height, self._limits)
-            if self._image.format != "TIFF":  # Further frames of a photo or a PNG are not pages.
+            if self._image.format not in _FORMATS_WITH_PAGES:
                 return count
             try:
                 self._image.seek(count)
@@ -93,8 +95,17 @@ class ImageFile:
                 yield
         except Image.DecompressionBombError as error:
             raise TooLargeError(f"The image is over {pixel_limit(self._limits)}.") from error
-        except _DECODING_ERRORS as error:
+        except (*_DECODING_ERRORS, RuntimeError) as error:
             raise DocumentError("The image is damaged or cut off.") from error
+
+
+def _open(data: bytes) -> Image.Image:
+    if media_type(data) != HEIC:
+        return Image.open(io.BytesIO(data), formats=_FORMATS)
+    import pi_heif  # noqa: PLC0415 - few files need its libraries.
+
+    pi_heif.register_heif_opener(thumbnails=False, decode_threads=1)
+    return Image.open(io.BytesIO(data), formats=("AVIF", "HEIF"))
 
 
 def _on_white(image: Image.Image) -> Image.Image:

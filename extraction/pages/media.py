@@ -1,31 +1,41 @@
 """Tells a file's type from its first bytes, whatever its name or its sender claims."""
 
+import re
+
 PDF = "application/pdf"
 XML = "application/xml"
+HEIC = "image/heic"
 
 _IMAGE_SIGNATURES = {
-    b"\x89PNG\r\n\x1a\n": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"II*\x00": "image/tiff",
-    b"MM\x00*": "image/tiff",
-    b"II+\x00": "image/tiff",
-    b"MM\x00+": "image/tiff",
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/tiff": rb"II[*+]\x00|MM\x00[*+]",
+    "image/webp": rb"RIFF....WEBP",
+    "image/gif": rb"GIF8[79]a",
+    "image/bmp": rb"BM....\x00{4}",
+    "image/avif": rb"....ftypavif",
+    HEIC: rb"....ftyp(?:hei[cxms]|hev[cx]|m[is]f1)",
 }
 _PDF_HEADER_REACH = 1024  # Viewers accept this much junk before the header, so senders get away with it.
 _MAIL_AND_ARCHIVE_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x22")
 
 
 def media_type(data: bytes) -> str | None:
-    """None for anything but PDF, PNG, JPEG, TIFF and XML."""
+    """None for anything but a PDF, a picture and XML."""
     head = data[:4096]
-    for signature, name in _IMAGE_SIGNATURES.items():
-        if head.startswith(signature):
+    for name, signature in _IMAGE_SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
             return name
     if head.startswith(_MAIL_AND_ARCHIVE_STARTS):  # These can hold a PDF's bytes near their start.
         return None
     if _is_xml(head):
         return XML
     return PDF if b"%PDF-" in head[:_PDF_HEADER_REACH] else None
+
+
+def may_hold_files(data: bytes) -> bool:
+    """False for most PDFs, without parsing: an embedded file is named in the open, or in an object stream."""
+    return media_type(data) == PDF and (b"/EF" in data or b"/ObjStm" in data)
 
 
 def _is_xml(head: bytes) -> bool:

@@ -16,7 +16,7 @@ def open_file(data: bytes, limits: Limits, password: str | None) -> closing[File
     check_size(data, limits)
     kind = media_type(data)
     if kind is None:
-        raise DocumentError("The file is not a PDF, a PNG, JPEG or TIFF image, or an XML e-invoice.")
+        raise DocumentError("The file is not a PDF, a picture or an XML e-invoice.")
     if kind == XML:
         raise DocumentError("An XML file has no pages.")
     return closing(PdfFile(data, limits, password) if kind == PDF else ImageFile(data, limits))

@@ -5,11 +5,18 @@ import smtplib
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from email import policy
+from email.header import Header
 from email.message import EmailMessage
 from email.utils import formatdate
 from functools import cache
+from urllib.parse import quote, urlencode
 
 from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, Server, explain
+
+_AS_WRITTEN = policy.default.clone(refold_source="none")  # Folding a header anew decodes it first.
+_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@(?:[\w.-]+|\[[0-9a-fA-F:.]+\])")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
 
 class RefusedMailError(MailServerError):
@@ -30,17 +37,51 @@ def compose(
     by_hand: bool = False,
     answers: str = "",
 ) -> EmailMessage:
-    """`answers` is the Message-ID of the mail that this one replies to."""
-    message = EmailMessage()
-    message["From"], message["To"], message["Subject"] = sender, recipient, subject
-    message["Date"] = formatdate(usegmt=True)
-    message["Message-ID"] = f"<{key}@{sender.rpartition('@')[2]}>"
+    """Every mail is built here. `answers` is the Message-ID of the mail that this one replies to."""
+    if not (is_plain_address(sender) and is_plain_address(recipient)):
+        raise RefusedMailError("The address is not a single, plain mail address.")
+    headers = {
+        "From": sender,
+        "To": recipient,
+        "Subject": _encoded_subject(subject),
+        "Date": formatdate(usegmt=True),
+        "Message-ID": f"<{key}@{sender.rpartition('@')[2].encode('ascii', 'ignore').decode()}>",
+    }
     if not by_hand:
-        message["Auto-Submitted"] = "auto-generated"
+        headers["Auto-Submitted"] = "auto-generated"
     if re.fullmatch(r"<[\w.$%+#/=-]+@[\w.-]+>", answers, re.ASCII):
-        message["In-Reply-To"] = message["References"] = answers
-    message.set_content(body)
+        headers["In-Reply-To"] = headers["References"] = answers
+    message = EmailMessage(_AS_WRITTEN)
+    for name, value in headers.items():
+        if value.isascii():  # Assigning would decode any encoded word in it, line breaks included.
+            message.set_raw(name, value)
+        else:
+            message[name] = value
+    message.set_content(body.encode(errors="replace").decode())
     return message
+
+
+def is_plain_address(address: str) -> bool:
+    """One address, with no name, comment, quoting or encoded word that a mail program would act on."""
+    return bool(_ADDRESS.fullmatch(address)) and "=?" not in address
+
+
+def mailto(*, recipient: str, subject: str, body: str) -> str:
+    """A link that opens a draft. Mail programs decode encoded words in a link too, so they are broken up."""
+    fields = {"subject": _on_one_line(subject).replace("=?", "= ?"), "body": "\r\n".join(body.splitlines())}
+    address = quote(recipient, safe="@") if is_plain_address(recipient) else ""
+    return f"mailto:{address}?{urlencode(fields, quote_via=quote, errors='replace')}"
+
+
+def _encoded_subject(subject: str) -> str:
+    """Text that looks like an encoded word is itself encoded, so that its reader sees it as it was typed."""
+    text = _on_one_line(subject)
+    charset = "us-ascii" if text.isascii() and "=?" not in text else "utf-8"
+    return Header(text, charset, header_name="Subject").encode().lstrip()
+
+
+def _on_one_line(text: str) -> str:
+    return _CONTROLS.sub(" ", text).strip()
 
 
 def send(server: Server, message: EmailMessage) -> None:

@@ -1,17 +1,23 @@
 """Judging, from its first bytes alone, whether a file that came in a mail is worth reading."""
 
+import re
 import struct
 from enum import StrEnum
 
 from extraction.pages.media import PDF, XML, media_type
+from reviews.mail.bodies import text_of_html
 from reviews.mail.contents import ENCRYPTED, Enclosure
 from reviews.mail.words import WORDS
 
-_MIN_PAGE_PIXELS = 600  # On the longer side. Less cannot hold a legible invoice.
+_MIN_PAGE_PIXELS = 450  # On the longer side. Less cannot hold a legible invoice.
+_MIN_INLINE_PIXELS = 600  # For a picture in the mail's text that is not shaped like a page.
 _MIN_PICTURE_BYTES = 2000  # For a picture whose size in pixels is not known.
+_MAX_DECORATION_BYTES = 50_000  # For a picture in the mail's text, of a type that is not read.
 _EINVOICE_MARKS = (b"Invoice", b"CreditNote", b"CrossIndustryDocument", b"FatturaElettronica", b"Facturae")
 _OTHER_ARCHIVES = (b"7z\xbc\xaf", b"Rar!", b"\x1f\x8b")
+_CARDS_AND_KEYS = (b"BEGIN:VCARD", b"BEGIN:VCALENDAR", b"-----BEGIN PGP PUBLIC", b"-----BEGIN PGP SIGNATURE")
 _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_HEIF_SIZE = re.compile(rb"ispe\0{4}(.{8})", re.DOTALL)
 
 
 class Outcome(StrEnum):
@@ -25,35 +31,54 @@ class Outcome(StrEnum):
 def judge(file: Enclosure) -> tuple[Outcome, str]:
     """The outcome, and the reason for it."""
     found = media_type(file.data)
-    if found == PDF or (found == XML and _is_einvoice(file.data)):
+    if found == PDF or is_einvoice(file.data):
         return Outcome.INVOICE, ""
     if found and found != XML:
-        if _is_too_small(file.data):
+        if _is_too_small(file) and not _is_named_an_invoice(file):
             return Outcome.IGNORED, "It is a small picture, such as a logo."
         return Outcome.INVOICE, ""
     if file.declared_type == PDF or file.name.lower().endswith(".pdf"):
         return Outcome.INVOICE, ""  # A broken PDF becomes a failed invoice, where someone will see it.
-    return _judge_unreadable(file)
-
-
-def _judge_unreadable(file: Enclosure) -> tuple[Outcome, str]:
-    if not file.data.strip():
-        return Outcome.IGNORED, "It is empty."
-    if file.declared_type.endswith("-signature"):
-        return Outcome.IGNORED, "It is the mail's digital signature."
+    if harmless := _judge_harmless(file):
+        return harmless
     if file.data.startswith(b"-----BEGIN PGP MESSAGE"):
         return Outcome.UNOPENED, ENCRYPTED
     if file.data.startswith(_OTHER_ARCHIVES):
         return Outcome.UNOPENED, "Only zip archives are opened. Unpack it yourself, and upload what is in it."
-    if file.data.startswith(b"GIF8") or (file.embedded and file.declared_type.startswith("image/")):
+    return Outcome.UNOPENED, "This type of file cannot be read. Open it, and see whether it is an invoice."
+
+
+def _judge_harmless(file: Enclosure) -> tuple[Outcome, str] | None:
+    """Only what is known to hold no invoice is passed over."""
+    if file.declared_type.endswith("-signature"):
+        return Outcome.IGNORED, "It is the mail's digital signature."
+    if file.data.lstrip().startswith(_CARDS_AND_KEYS) and b"\nATTACH" not in file.data:
+        return Outcome.KEPT, "It is a contact card, a calendar entry or a key."
+    if file.declared_type in WORDS.technical_types or file.name.lower().endswith(WORDS.technical_file_names):
+        return Outcome.IGNORED, "It is a technical file that a program added."
+    if _is_named_an_invoice(file):
+        return None
+    if not file.data.strip() or _is_blank_html(file.data):
+        return Outcome.IGNORED, "It is empty."
+    if file.embedded and file.declared_type.startswith("image/") and len(file.data) < _MAX_DECORATION_BYTES:
         return Outcome.IGNORED, "It is a picture that decorates the mail."
-    if any(word in file.name.lower() for word in WORDS.invoice_file_names):
-        return Outcome.UNOPENED, "Its name says that it is an invoice, but this type of file cannot be read."
-    return Outcome.KEPT, "It is not a PDF, a scan or an e-invoice, so it was not read."
+    return None
 
 
-def _is_einvoice(xml: bytes) -> bool:
+def _is_named_an_invoice(file: Enclosure) -> bool:
+    name = file.name.lower()
+    return any(word in name for word in WORDS.invoice_file_names) and "logo" not in name
+
+
+def _is_blank_html(data: bytes) -> bool:
+    """Some mail programs put one after each attachment. A long one may hold a picture or a script."""
+    return len(data) < 1000 and data.lower().startswith(b"<html") and not text_of_html(data.decode("latin-1"))
+
+
+def is_einvoice(xml: bytes) -> bool:
     """By the name of its root element. One in a syntax that is not read becomes a failure that says so."""
+    if media_type(xml) != XML:
+        return False
     tags = xml[:65_536].replace(b"\0", b"")
     while (comment := tags.find(b"<!--")) >= 0:
         tags = tags[:comment] + tags[comment:].partition(b"-->")[2]
@@ -62,23 +87,45 @@ def _is_einvoice(xml: bytes) -> bool:
     return root.endswith((*_EINVOICE_MARKS, b"StandardBusinessDocument"))
 
 
-def _is_too_small(picture: bytes) -> bool:
+def _is_too_small(picture: Enclosure) -> bool:
     try:
-        size = _pixels(picture)
+        size = _pixels(picture.data)
     except struct.error:
         size = None
     if size is None:
-        return len(picture) < _MIN_PICTURE_BYTES
+        return len(picture.data) < _MIN_PICTURE_BYTES
     width, height = size
-    is_banner = height < _MIN_PAGE_PIXELS and width >= 2.5 * height
-    return max(size) < _MIN_PAGE_PIXELS or is_banner
+    least = _MIN_INLINE_PIXELS if picture.embedded and height < 1.2 * width else _MIN_PAGE_PIXELS
+    is_banner = height < least and width >= 2.5 * height
+    return max(size) < least or is_banner
 
 
-def _pixels(picture: bytes) -> tuple[int, int] | None:
+def _pixels(picture: bytes) -> tuple[int, ...] | None:
     """Read from the header by hand, since decoders run only in the reader's child process."""
-    if picture.startswith(b"\x89PNG"):
-        width, height = struct.unpack_from(">II", picture, 16)
-        return width, height
+    match media_type(picture):
+        case "image/png":
+            return struct.unpack_from(">II", picture, 16)
+        case "image/gif":
+            return struct.unpack_from("<HH", picture, 6)
+        case "image/bmp":
+            return tuple(map(abs, struct.unpack_from("<ii", picture, 18)))
+        case "image/webp":
+            return _webp_pixels(picture)
+        case "image/heic" | "image/avif":  # Tiles and previews state their sizes too.
+            return max((struct.unpack(">II", size) for size in _HEIF_SIZE.findall(picture)), default=None)
+    return _jpeg_pixels(picture)
+
+
+def _webp_pixels(picture: bytes) -> tuple[int, ...]:
+    if picture[12:16] == b"VP8X":
+        return tuple(int.from_bytes(side, "little") + 1 for side in struct.unpack_from("3s3s", picture, 24))
+    if picture[12:16] == b"VP8L":
+        (bits,) = struct.unpack_from("<I", picture, 21)
+        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
+    return tuple(side & 0x3FFF for side in struct.unpack_from("<HH", picture, 26))
+
+
+def _jpeg_pixels(picture: bytes) -> tuple[int, int] | None:
     position = 2
     while picture.startswith(b"\xff\xd8") and picture.startswith(b"\xff", position):
         marker, length, _, height, width = struct.unpack_from(">xBHBHH", picture, position)

@@ -12,6 +12,7 @@ from reviews.mail.headers import Authentication
 from reviews.mail.triage import Outcome, judge
 
 NO_INVOICE = "No invoice was attached."
+NOT_OPENED = "An attachment could not be opened, and may hold an invoice."
 _HEAD_BYTES = 65_536
 
 
@@ -167,27 +168,27 @@ def _fingerprint(mail: Contents, unpacked: Unpacked) -> str:
 def _concluded(unpacked: Unpacked, mail: Contents) -> Unpacked:
     outcomes = {part.outcome for part in unpacked.parts}
     if headers.is_report(mail):
-        return _ignored(unpacked, "It is a bounce or a delivery report.")
+        return _ignored(unpacked, "a bounce or a delivery report")
     if headers.is_auto_reply(mail):
-        ignored = _ignored(unpacked, "It is an automatic reply.")
-        if any(map(_may_be_a_document, unpacked.parts)):
-            return replace(ignored, problem="It is an automatic reply, but has a document attached.")
-        return ignored
+        return _ignored(unpacked, "an automatic reply")
     if Outcome.UNOPENED in outcomes:
-        return replace(unpacked, problem="An attachment could not be opened, and may hold an invoice.")
+        return replace(unpacked, problem=NOT_OPENED)
     return unpacked if Outcome.INVOICE in outcomes else replace(unpacked, problem=NO_INVOICE)
 
 
-def _may_be_a_document(part: Part) -> bool:
-    is_decoration = part.embedded and (media_type(part.data) or "").startswith("image/")
-    return part.outcome in (Outcome.INVOICE, Outcome.UNOPENED) and not is_decoration
+def _ignored(unpacked: Unpacked, what_it_is: str) -> Unpacked:
+    """Billing systems send real invoices under such headers too, so a document is left to a person."""
+    parts = tuple(map(_of_automatic_mail, unpacked.parts))
+    has_document = any(part.outcome == Outcome.UNOPENED for part in parts)
+    problem = f"It is {what_it_is}, but has a document attached." if has_document else ""
+    return replace(unpacked, parts=parts, problem=problem, ignored_because=f"It is {what_it_is}.")
 
 
-def _ignored(unpacked: Unpacked, reason: str) -> Unpacked:
-    parts = tuple(
-        part
-        if part.outcome in (Outcome.OPENED, Outcome.IGNORED)
-        else replace(part, outcome=Outcome.IGNORED, reason="It came with an automatic mail.")
-        for part in unpacked.parts
+def _of_automatic_mail(part: Part) -> Part:
+    if part.outcome != Outcome.INVOICE:
+        return part
+    if part.embedded and (media_type(part.data) or "").startswith("image/"):
+        return replace(part, outcome=Outcome.IGNORED, reason="It is a picture in an automatic mail.")
+    return replace(
+        part, outcome=Outcome.UNOPENED, reason="It came with an automatic mail, so it was not read."
     )
-    return replace(unpacked, parts=parts, ignored_because=reason)

@@ -1,4 +1,4 @@
-"""The words by which automatic mail, and files that call themselves invoices, are known."""
+"""The words by which automatic mail, technical files and files that call themselves invoices are known."""
 
 from importlib.resources import files
 
@@ -10,6 +10,8 @@ class Words(msgspec.Struct, frozen=True):
     bounce_senders: tuple[str, ...]
     bounce_subjects: tuple[str, ...]
     invoice_file_names: tuple[str, ...]
+    technical_file_names: tuple[str, ...]
+    technical_types: tuple[str, ...]
 
 
 WORDS = msgspec.toml.decode(files("reviews.mail").joinpath("words.toml").read_bytes(), type=Words)

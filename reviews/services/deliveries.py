@@ -47,10 +47,10 @@ def send_test(*, recipient: str, actor: User) -> None:
     with write_lock():
         audit.record("send_test_mail", actor=actor, subject=outgoing, data={"recipient": recipient})
     subject, body = "A test from InvoiceFlow", "Outgoing mail works."
-    message = smtp.compose(
-        sender=outgoing.sender, recipient=recipient, subject=subject, body=body, key=uuid.uuid4().hex
-    )
     try:
+        message = smtp.compose(
+            sender=outgoing.sender, recipient=recipient, subject=subject, body=body, key=uuid.uuid4().hex
+        )
         smtp.send(outgoing.server, message)
     except MailServerError as error:
         raise RefusedError(str(error)) from error
@@ -108,16 +108,16 @@ def _claim(delivery: Delivery) -> bool:
 def _send(delivery: Delivery, outgoing: OutgoingServer) -> tuple[Status, str]:
     if not outgoing.is_usable:
         return Status.FAILED, "Outgoing mail is switched off."
-    message = smtp.compose(
-        sender=outgoing.sender,
-        recipient=delivery.recipient,
-        subject=delivery.subject,
-        key=delivery.key,
-        body=resets.with_link(delivery) if delivery.event.action == resets.ACTION else delivery.body,
-        by_hand=delivery.event.action == letters.ACTION,
-        answers=delivery.event.data.get("answers", ""),
-    )
     try:
+        message = smtp.compose(
+            sender=outgoing.sender,
+            recipient=delivery.recipient,
+            subject=delivery.subject,
+            key=delivery.key,
+            body=resets.with_link(delivery) if delivery.event.action == resets.ACTION else delivery.body,
+            by_hand=delivery.event.action == letters.ACTION,
+            answers=delivery.event.data.get("answers", ""),
+        )
         smtp.send(outgoing.server, message)
     except smtp.MaybeSentError as error:
         return Status.UNKNOWN, str(error)

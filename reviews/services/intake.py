@@ -162,4 +162,6 @@ def _row(mail: Mail, part: Part, document: Document) -> MailPart:
 
 
 def _file_name(name: str) -> str:
-    return one_line(name.replace("\\", "/").rpartition("/")[2], 255) or "unnamed"
+    """Without its folders, and without the invisible marks that can make `fdp.exe` look like `exe.pdf`."""
+    name = one_line(name.replace("\\", "/").rpartition("/")[2], 255)
+    return "".join(filter(str.isprintable, name)).strip() or "unnamed"

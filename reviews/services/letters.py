@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from reviews.mail import smtp
 from reviews.models import Company, Delivery, Event, Invoice, Mail, OutgoingServer, Reason, User
 from reviews.models.user import STAFF
 from reviews.rules.findings import Code
@@ -26,6 +27,11 @@ class Letter:
     recipient: str
     subject: str
     body: str
+
+    @property
+    def link(self) -> str:
+        """Opens it in the person's own mail program."""
+        return smtp.mailto(recipient=self.recipient, subject=self.subject, body=self.body)
 
 
 def likely_purpose(about: Invoice | Mail) -> str:
@@ -59,6 +65,8 @@ def send(*, about: Invoice | Mail, letter: Letter, actor: User) -> None:
     require_role(actor, *STAFF)
     invoice, mail = _invoice_and_mail(about)
     subject, body = one_line(letter.subject, 200), storable(letter.body).strip()
+    if not smtp.is_plain_address(letter.recipient):
+        raise RefusedError("Enter one plain mail address, such as accounts@example.com.")
     with write_lock():
         if not OutgoingServer.load().is_usable:
             raise RefusedError("Outgoing mail is not set up. Copy the text into your own mail program.")

@@ -52,7 +52,7 @@ def taken(raw):
     return [part.data for part in unpack(raw).parts if part.outcome == "invoice"]
 
 
-def test_a_pdf_is_found_by_its_content_and_the_rest_is_recorded_as_ignored(db):
+def test_a_pdf_is_found_by_its_content_and_the_rest_is_recorded(db):
     raw = make_mail(
         {"scan.dat": PDF, "logo.png": LOGO, "terms.docx": zipped({"[Content_Types].xml": b"<a/>"})},
         subject="März",
@@ -62,7 +62,7 @@ def test_a_pdf_is_found_by_its_content_and_the_rest_is_recorded_as_ignored(db):
     assert (mail.subject, mail.sender, mail.document.read()) == ("März", "accounts@northwind.example", raw)
     assert invoice.document.read() == PDF
     outcomes = [(part.outcome, bool(part.reason)) for part in mail.parts.all()]
-    assert outcomes == [("invoice", False), ("ignored", True), ("kept", True)]
+    assert outcomes == [("invoice", False), ("ignored", True), ("unopened", True)]
 
 
 def test_an_inline_pdf_without_a_name_is_found():
@@ -214,9 +214,10 @@ def test_an_oversized_archive_within_a_zip_is_refused_with_the_limit_that_it_pas
     assert part.reason == "It is larger than the limit of 1 MB."
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF", "BMP", "AVIF"])
 @pytest.mark.parametrize(
-    ("size", "outcome"), [((400, 400), "ignored"), ((1600, 300), "ignored"), ((400, 1200), "invoice")]
+    ("size", "outcome"),
+    [((400, 400), "ignored"), ((1600, 300), "ignored"), ((400, 1200), "invoice"), ((410, 580), "invoice")],
 )
 def test_a_logo_is_known_by_its_pixels(kind, size, outcome):
     Image.new("L", size).save(file := io.BytesIO(), kind)
@@ -229,7 +230,8 @@ def test_a_logo_is_known_by_its_pixels(kind, size, outcome):
         (b"Auto-Submitted: auto-replied", {"logo.png": LOGO}, 0, False),
         (b"Auto-Submitted: auto-replied", {"a.pdf": PDF}, 0, True),
         (b"Auto-Submitted: auto-replied", {"a.7z": b"7z\xbc\xaf"}, 0, True),
-        (b"X-Failed-Recipients: a@example.com", {"a.pdf": PDF}, 0, False),
+        (b"X-Failed-Recipients: a@example.com", {"a.pdf": PDF}, 0, True),
+        (b"X-Failed-Recipients: a@example.com", {"logo.png": LOGO}, 0, False),
         (b"Auto-Submitted: auto-generated", {"a.pdf": PDF, "again.pdf": PDF}, 1, False),
         (b"X-Mailer: Word", {"a.pdf": PDF, "Invoice 2.doc": b"text"}, 1, True),
     ],
