@@ -1,5 +1,6 @@
 """Approval rules: which steps an invoice needs."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -37,9 +38,14 @@ class Rule:
         return self.currency in ("", currency) and total >= self.at_least
 
     def hides(self, later: "Rule") -> bool:
-        """Whether it takes every invoice that the later rule is meant for."""
+        """Whether it takes every invoice that the later rule is meant for. No amount rule can be hidden."""
         is_as_wide = self.concerns(later.supplier_id, later.cost_centre)
-        return is_as_wide and self.covers(later.at_least, later.currency)
+        return is_as_wide and not later.at_least and self.covers(later.at_least, later.currency)
+
+    def replaces(self, later: "Rule") -> bool:
+        """Whether it is a higher tier of the later amount rule, for the same invoices and no less strict."""
+        is_alike = (self.currency, *_scope(self)) == (later.currency, *_scope(later))
+        return is_alike and self.at_least > later.at_least and _strictness(self) > _strictness(later)
 
 
 DEFAULT = Rule("", (ANY_MANAGER,))
@@ -51,19 +57,38 @@ class Routing:
     reason: str
 
 
-def route(rules: Sequence[Rule], purchase: Purchase) -> Routing:
-    """Each cost centre takes its own rule, so adding a split can never remove an approver."""
+def route(rules: Sequence[Rule], purchase: Purchase, as_read: Purchase | None = None) -> Routing:
+    """The steps of the first rule that fits each cost centre, and of every amount rule that applies.
+
+    `as_read` has the document's total and currency, where a reviewer has changed them.
+    """
     centres = dict.fromkeys(purchase.cost_centres or [""])
     chosen = dict(_choose(rules, purchase, centre) for centre in centres)
-    ruled = [rule for rule in rules if rule in chosen]
+    chosen.pop(DEFAULT, None)
+    for rule in amount_rules(rules, purchase):
+        why = "" if rule.currency == purchase.currency else f", since it has no match in {purchase.currency}"
+        chosen.setdefault(rule, f"The amount rule “{rule.name}” applies{' too' * bool(chosen)}{why}.")
+    for rule in amount_rules(rules, as_read) if as_read else ():
+        chosen.setdefault(rule, f"The amount rule “{rule.name}” applies to the total on the document.")
+    ruled = [rule for rule in dict.fromkeys(rules) if rule in chosen]
     if not ruled:
         return Routing(DEFAULT.steps, "Every invoice needs a manager's approval.")
-    steps: list[Step] = []
-    for rule in ruled:
-        steps += [
-            s for index, s in enumerate(rule.steps) if rule.steps[: index + 1].count(s) > steps.count(s)
-        ]
-    return Routing(tuple(steps), " ".join(chosen[rule] for rule in ruled))
+    return Routing(_merged(ruled), " ".join(chosen[rule] for rule in ruled))
+
+
+def amount_rules(rules: Sequence[Rule], purchase: Purchase) -> list[Rule]:
+    """Those that the invoice needs wherever they stand. In another currency, the strictest of each scope."""
+    centres = purchase.cost_centres or [""]
+    limits = [r for r in rules if r.at_least and any(r.concerns(purchase.supplier_id, c) for c in centres)]
+    own = [rule for rule in limits if rule.currency == purchase.currency]
+    reached = [rule for rule in own if purchase.total >= rule.at_least]
+    needed = [rule for at, rule in enumerate(reached) if not any(r.replaces(rule) for r in reached[:at])]
+    unmatched = [rule for rule in limits if not any(r.concerns(*_scope(rule)) for r in own)]
+    return needed + list({_scope(rule): rule for rule in sorted(unmatched, key=_strictness)}.values())
+
+
+def satisfies(steps: Sequence[Step], rule: Rule) -> bool:
+    return len(steps) >= len(rule.steps) and _named(steps) >= _named(rule.steps)
 
 
 def limit_passed_together(
@@ -97,5 +122,23 @@ def _choose(rules: Sequence[Rule], purchase: Purchase, cost_centre: str) -> tupl
     return rule, f"The rule “{rule.name}” applies."
 
 
-def _strictness(rule: Rule) -> tuple[int, int]:
-    return len(rule.steps), sum(step != ANY_MANAGER for step in rule.steps)
+def _merged(rules: Sequence[Rule]) -> tuple[Step, ...]:
+    """The fewest steps that satisfy all the rules. A named approver also counts as "any manager"."""
+    steps: list[Step] = []
+    for rule in rules:
+        steps += [s for at, s in enumerate(rule.steps) if rule.steps[: at + 1].count(s) > steps.count(s)]
+    while ANY_MANAGER in steps and len(steps) > max(len(rule.steps) for rule in rules):
+        steps.remove(ANY_MANAGER)
+    return tuple(steps)
+
+
+def _named(steps: Sequence[Step]) -> Counter[Step]:
+    return Counter(step for step in steps if step != ANY_MANAGER)
+
+
+def _scope(rule: Rule) -> tuple[int | None, str]:
+    return rule.supplier_id, rule.cost_centre
+
+
+def _strictness(rule: Rule) -> tuple[int, int, Decimal]:
+    return len(rule.steps), _named(rule.steps).total(), rule.at_least

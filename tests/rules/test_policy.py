@@ -1,12 +1,13 @@
 """Which steps an invoice needs, and who is able to approve them."""
 
 from decimal import Decimal
+from random import Random
 
 import pytest
 
 from reviews.rules.approval import ANY_MANAGER, Step
 from reviews.rules.authority import Staff, authority
-from reviews.rules.policy import Purchase, Rule, limit_passed_together, route
+from reviews.rules.policy import Purchase, Rule, limit_passed_together, route, satisfies
 
 ANA, BEN, CY = (Step(name, user_id=number) for number, name in enumerate(["Ana", "Ben", "Cy"], 1))
 BOARD = Step("Board", group_id=1)
@@ -26,17 +27,19 @@ RULES = [
         ("999.99", "EUR", 1, (), [ANY_MANAGER]),
         ("1000", "EUR", 1, (), [ANA]),
         ("10000", "EUR", 7, ("WORKS",), [ANA, BOARD]),
-        ("5000", "EUR", 7, ("WORKS",), [CY]),
+        ("5000", "EUR", 7, ("WORKS",), [CY, ANA]),
         ("5", "EUR", 1, ("WORKS", ""), [BEN]),
         ("5", "EUR", 1, ("OFFICE", "WORKS"), [BEN, CY]),
         ("5000", "EUR", 1, ("WORKS", ""), [BEN, ANA]),
         ("10000", "EUR", 1, ("OFFICE", "WORKS"), [ANA, BOARD]),
         ("5", "JPY", 1, (), [ANA, BOARD]),
-        ("5", "USD", 8, (), [BEN]),
+        ("5", "USD", 8, (), [ANA, BOARD, BEN]),
         ("5", "USD", 1, (), [ANA, BOARD]),
     ],
 )
-def test_the_first_rule_that_fits_gives_the_steps(total, currency, supplier, centres, steps):
+def test_the_first_rule_that_fits_and_the_amount_rules_give_the_steps(
+    total, currency, supplier, centres, steps
+):
     assert list(route(RULES, Purchase(Decimal(total), currency, supplier, centres)).steps) == steps
 
 
@@ -44,12 +47,53 @@ def test_a_rule_may_ask_for_any_two_managers():
     assert len(route([Rule("Two", (ANY_MANAGER,) * 2)], Purchase(Decimal(1), "EUR")).steps) == 2
 
 
-def test_a_rule_hides_a_narrower_one_that_comes_after_it():
-    assert (RULES[4].hides(RULES[0]), RULES[0].hides(RULES[4]), RULES[1].hides(RULES[4])) == (
-        True,
-        False,
-        False,
-    )
+def test_a_rule_hides_a_narrower_one_that_comes_after_it_but_never_an_amount_rule():
+    everything = Rule("All", (ANA,))
+    assert [everything.hides(rule) for rule in RULES] == [False, True, True, True, False, True]
+
+
+TWO = Rule("Two", (ANY_MANAGER, ANY_MANAGER), "EUR", Decimal(5000))
+
+
+@pytest.mark.parametrize(
+    ("other", "currency", "steps"),
+    [
+        (Rule("Works", (BEN,), cost_centre="WORKS"), "EUR", [BEN, ANY_MANAGER]),
+        (Rule("Works", (BEN,), cost_centre="WORKS"), "USD", [BEN, ANY_MANAGER]),
+        (Rule("Landlord", (CY,), "EUR", Decimal(9000), supplier_id=7), "EUR", [CY, ANY_MANAGER]),
+        (Rule("Landlord", (CY,), "USD", Decimal(9), supplier_id=7), "USD", [CY, ANY_MANAGER]),
+        (Rule("Dollars", (CY,), "USD"), "USD", [CY, ANY_MANAGER]),
+        (Rule("Lower", (ANA,), "EUR", Decimal(1000)), "EUR", [ANA, ANY_MANAGER]),
+        (Rule("Higher but laxer", (ANA,), "EUR", Decimal(9000)), "EUR", [ANA, ANY_MANAGER]),
+        (Rule("Higher", (ANA, BOARD), "EUR", Decimal(9000)), "EUR", [ANA, BOARD]),
+        (Rule("The dollar limit", (ANA, BOARD), "USD", Decimal(50_000)), "USD", [ANY_MANAGER]),
+    ],
+)
+def test_a_rule_that_stands_above_an_amount_rule_does_not_bypass_it(other, currency, steps):
+    assert list(route([other, TWO], Purchase(Decimal(19_040), currency, 7, ("WORKS",))).steps) == steps
+
+
+def test_in_any_order_of_rules_each_reached_amount_rule_or_a_higher_tier_of_it_is_satisfied():
+    rng = Random(1)
+    for _ in range(2000):
+        rules = [
+            Rule(
+                str(number),
+                tuple(rng.sample([ANA, BEN, BOARD, ANY_MANAGER, ANY_MANAGER], rng.randint(1, 3))),
+                *rng.choice([("", Decimal(0)), (rng.choice(["EUR", "USD"]), Decimal(rng.randrange(4)))]),
+                rng.choice([None, None, 7]),
+                rng.choice(["", "", "WORKS"]),
+            )
+            for number in range(5)
+        ]
+        total, centres = Decimal(rng.randrange(4)), rng.choice([("",), ("WORKS",), ("OFFICE", "WORKS")])
+        steps = route(rules, Purchase(total, "EUR", 7, centres)).steps
+        reached = [
+            r for r in rules if r.at_least and r.covers(total, "EUR") and r.cost_centre in ("", *centres)
+        ]
+        for rule in reached:
+            assert len(steps) >= len(rule.steps)
+            assert any(satisfies(steps, r) for r in reached if r is rule or r.replaces(rule))
 
 
 @pytest.mark.parametrize(
@@ -67,7 +111,8 @@ def test_totals_that_pass_a_limit_only_together_are_noticed(total, others, limit
 
 
 def test_a_limit_that_changes_no_step_is_not_being_dodged():
-    assert limit_passed_together(RULES, Purchase(Decimal(600), "EUR", 7), [Decimal(600)]) is None
+    rules = [Rule("Landlord", (ANA,), supplier_id=7), RULES[4]]
+    assert limit_passed_together(rules, Purchase(Decimal(600), "EUR", 7), [Decimal(600)]) is None
 
 
 def test_whoever_a_later_step_cannot_do_without_is_kept_for_it():

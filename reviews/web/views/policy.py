@@ -33,7 +33,10 @@ def approval_rules(request: Request) -> HttpResponse:
     routing = route(rules, trial.purchase()) if trial.is_valid() else None
     changes = Event.objects.filter(action__in=policy.ACTIONS).select_related("actor").reverse()
     context = {
-        "rules": [(row, _warning(rules[index], rules[:index], staff)) for index, row in enumerate(rows)],
+        "rules": [
+            (row, _warning(rules[index], rules[:index], staff), _reach(rules[index], rules[:index]))
+            for index, row in enumerate(rows)
+        ],
         "groups": ApprovalGroup.objects.prefetch_related("members"),
         "page": page_of(request, approvers.blocked().select_related("supplier", "round")),
         "trial": trial,
@@ -93,6 +96,13 @@ def send_back_blocked(request: Request, pk: int) -> HttpResponse:
     with reporting(request, "It is back in review. Once submitted, it follows the rules as they are then."):
         approvals.send_back_blocked(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, reverse("approval_rules")))
+
+
+def _reach(rule: Rule, earlier: list[Rule]) -> str:
+    if not rule.at_least:
+        return ""
+    tiers = " or ".join(f"“{other.name}”" for other in earlier if other.replaces(rule))
+    return f"Always applies, on top of any other rule{f', until the amount reaches {tiers}' * bool(tiers)}."
 
 
 def _warning(rule: Rule, earlier: list[Rule], staff: Staff) -> str:
