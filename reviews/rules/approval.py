@@ -33,6 +33,11 @@ class Snapshot:
     payment_method: str = ""  # How it is to be paid. Approvals of 0.1.0 have none of these three.
     payee: str = ""  # The holder of the bank account.
     tax: Decimal | None = None
+    notes: tuple[str, ...] = ()  # Worth knowing, but no warning, such as that it is a supplier's first.
+
+    @property
+    def is_from_first_release(self) -> bool:
+        return not self.payment_method
 
     @property
     def amount_to_settle(self) -> Decimal:

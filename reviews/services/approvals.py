@@ -21,7 +21,7 @@ from reviews.models import (
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.models.policy import ApprovalGroup, Delegation
 from reviews.rules.deadlines import Lateness
-from reviews.services import approvers, checking, rounds
+from reviews.services import approvers, briefings, checking, old_rounds, rounds
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_role
@@ -50,6 +50,7 @@ def decide(*, seen: Seen, verdict: Verdict, actor: User, note: str = "", unopene
     `unopened` is for deciding from a list, which is allowed only for an invoice with no warning.
     """
     verdict = Verdict(verdict)  # Plain text would fail every `is` below, and so pass for an approval.
+    check_old_rounds(seen.invoice_id)
     try:
         with locked_invoice(seen.invoice_id) as invoice:
             require_role(actor, Role.MANAGER)
@@ -67,14 +68,7 @@ def decide(*, seen: Seen, verdict: Verdict, actor: User, note: str = "", unopene
 
 def warnings(invoice: Invoice) -> list[str]:
     """What a manager should know before approving the invoice's round."""
-    if invoice.round is None:
-        return []
-    found = [*invoice.round.snapshot.waivers, *invoice.round.snapshot.cautions]
-    if (account := invoice.round.bank_account) and not account.is_verified:
-        found.append("The bank account has not been verified yet.")
-    if invoice.hold_until:
-        found.append(f"It is on hold: {invoice.hold_reason}")
-    return found
+    return briefings.warnings(invoice, briefings.shown(invoice)) if invoice.round else []
 
 
 def waiting_for(user: User) -> InvoiceQuerySet:
@@ -107,7 +101,10 @@ def obstacle(invoice: Invoice, user: User, verdict: Verdict) -> str:
     if invoice.round.decisions.filter(Q(user=user) | Q(on_behalf_of=user)).exists():
         return "An earlier step was yours, so another manager must approve this one."
     if user.pk in approvers.involved(invoice):
-        return "You worked on this invoice or its bank account, so another manager must approve it."
+        return (
+            "You worked on this invoice or its bank account, or made a change that helped it pass, "
+            "so another manager must approve it."
+        )
     return "The manager whom you stand in for could not approve this step, so neither can you."
 
 
@@ -138,6 +135,15 @@ def send_back_blocked(*, invoice_id: int, actor: User) -> None:
             raise StaleError("This invoice is no longer stuck.")
         note = f"{actor} had it sent back, because nobody was able to approve the step “{step.name}”."
         send_back(invoice, actor=None, note=note, data={"asked_by": actor.username})
+
+
+def check_old_rounds(invoice_id: int | None = None) -> None:
+    """Once for each round that was open at the upgrade from 0.1.0, or for this invoice's only."""
+    unchecked = old_rounds.unchecked().filter(pk=invoice_id) if invoice_id else old_rounds.unchecked()
+    for pk in list(unchecked.values_list("pk", flat=True)):
+        with locked_invoice(pk) as invoice:
+            if unchecked.filter(pk=pk).exists() and (reason := old_rounds.check(invoice)):
+                send_back(invoice, actor=None, note=f"{reason} Submit it again, for a new approval.")
 
 
 def send_back(

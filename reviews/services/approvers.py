@@ -9,6 +9,7 @@ from reviews.models.invoice import InvoiceQuerySet
 from reviews.models.policy import ApprovalGroup, Delegation
 from reviews.rules import money
 from reviews.rules.authority import Authority, People, Staff, authority
+from reviews.services import briefings
 from reviews.workflow import audit
 from reviews.workflow.lock import assert_locked
 from reviews.workflow.outbox import notify
@@ -27,7 +28,7 @@ def staff(company: Company | None = None) -> Staff:
 
 
 def involved(invoice: Invoice) -> People:
-    """Whoever edited or submitted it, entered its bank account, or had a part in an earlier step."""
+    """Whoever edited, submitted or helped it pass, entered its bank account, or decided an earlier step."""
     ids: set[int | None] = {editor.pk for editor in invoice.editors.all()}
     if current := invoice.round:
         for decision in current.decisions.all() if current.step > 1 or current.closed_at else ():
@@ -59,14 +60,18 @@ def ask(invoice: Invoice, event: Event, company: Company | None = None) -> None:
     if not _note(invoice, found) and found.blocked:
         _alert([invoice], _record_block(invoice))
     people = User.objects.filter(pk__in=found.approvers).only("email", "daily_digest")
-    text = f"Please approve {invoice}, for {money.show(snapshot.amount_to_pay, snapshot.currency)}."
-    notify(event, people, text=text, path=reverse("approve", args=[invoice.pk]), is_routine=True)
+    amount = money.show(snapshot.amount_to_pay, snapshot.currency)
+    text = (
+        f"Please approve {invoice}, {f'for {amount}' if snapshot.amount_to_pay else 'with nothing to pay'}."
+    )
+    path = reverse("approve", args=[invoice.pk])
+    notify(event, people, text=text, detail=briefings.for_mail(invoice), path=path, is_routine=True)
 
 
-def reassess() -> None:
+def reassess(among: InvoiceQuerySet | None = None) -> None:
     """After any change to people, groups or the small-team setting, in the same transaction."""
     assert_locked()
-    waiting = Invoice.objects.filter(state=State.AWAITING_APPROVAL)
+    waiting = (Invoice.objects.all() if among is None else among).filter(state=State.AWAITING_APPROVAL)
     waiting = waiting.select_related("supplier", "round__bank_account")
     today, stuck = staff(), {}
     for invoice in waiting.prefetch_related("editors", "round__decisions", "round__reserved"):

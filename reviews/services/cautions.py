@@ -1,8 +1,19 @@
-"""What a manager should hear about an invoice's past, beyond the findings that a reviewer waived."""
+"""What a manager should hear of an invoice, beyond the findings that a reviewer waived."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from reviews.models import Invoice, Reason
+import msgspec
+from django.db.models import CharField, Q, Value
+from django.db.models.functions import Cast, Concat
+
+from extraction.reading import Kind, PrintedAccount
+from reviews.models import BankAccount, Event, Invoice, PurchaseOrder, Reason
+from reviews.models.states import APPROVED
+from reviews.rules import briefing, loosening
+from reviews.rules.approval import Snapshot
+from reviews.rules.briefing import Point
+from reviews.services.dossier import Dossier
 
 _SETBACKS = {
     "reject": "rejected it",
@@ -12,13 +23,114 @@ _SETBACKS = {
     "fail": "stopped it",
 }
 _HARMLESS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT, Reason.ATTEMPTS_EXHAUSTED, Reason.ENCRYPTED)
+_OWN = (*_SETBACKS, "receive", "correct", "apply_usual_coding", "hold", "release_hold")
 
 
-def of(invoice: Invoice) -> Iterator[str]:
-    for event in invoice.events.filter(action__in=_SETBACKS).prefetch_related("actor"):
-        if event.data.get("reason") not in _HARMLESS:
-            yield f"Earlier, {event.actor or 'InvoiceFlow'} {_SETBACKS[event.action]}: {event.note}"
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    cautions: tuple[str, ...]
+    notes: tuple[str, ...]
+    authors: frozenset[int]  # Of the changes that helped it pass. They may not approve it.
+
+
+def of(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> Briefing:
+    """It costs two queries, since screening asks for every invoice that skips review."""
+    invoice = dossier.invoice
+    events = _trail(invoice)
+    own = [event for event in events if event.invoice_id == invoice.pk]
+    helps = list(_helps(dossier, snapshot, events))
+    paid = None
+    if account and briefing.is_by_transfer(snapshot):
+        paid = PrintedAccount(account.iban, account.routing_number, account.account_number)
+    printed = dossier.reading.accounts if dossier.reading else ()
+    points = [
+        *_past(invoice, own),
+        *briefing.against_the_document(snapshot, invoice.details, paid, printed),
+        *briefing.against_last_time(snapshot, _last_approved(invoice)),
+        *_corrections(own),
+        *(point for _, point in helps),
+    ]
+    return Briefing(
+        cautions=tuple(point.text for point in points if point.is_warning),
+        notes=tuple(point.text for point in points if not point.is_warning),
+        authors=frozenset(event.actor_id for event, _ in helps if event.actor_id),
+    )
+
+
+def _trail(invoice: Invoice) -> list[Event]:
+    """Its own events, and the changes to its supplier, its order and the settings since its file arrived."""
+    origin = invoice
+    while origin.split_from:
+        origin = origin.split_from
+    records = Q(subject=f"supplier:{invoice.supplier_id}")
+    if invoice.order_key:
+        subject = Concat(Value("purchaseorder:"), Cast("pk", CharField()))
+        records |= Q(subject__in=PurchaseOrder.objects.filter(key=invoice.order_key).values(name=subject))
+    wanted = (
+        Q(invoice__in={invoice.pk, origin.pk}, action__in=_OWN)
+        | Q(records, action__in=loosening.OF_ITS_RECORDS, at__gte=origin.received_at)
+        | Q(action__in=loosening.OF_SETTINGS, at__gte=origin.received_at)
+    )
+    # Sorted here, or the database may walk the whole trail in order.
+    events = sorted(Event.objects.filter(wanted).order_by().prefetch_related("actor"), key=lambda e: e.number)
+    arrival = next((event.number for event in events if event.action == "receive"), 0)
+    return [event for event in events if event.number > arrival]
+
+
+def _last_approved(invoice: Invoice) -> Snapshot | None:
+    approved = Invoice.objects.filter(supplier=invoice.supplier_id, kind=Kind.INVOICE, state__in=APPROVED)
+    text = approved.exclude(pk=invoice.pk).values_list("round__snapshot_text", flat=True).last()
+    return msgspec.json.decode(text, type=Snapshot) if text else None
+
+
+def _past(invoice: Invoice, events: Sequence[Event]) -> Iterator[Point]:
+    hold = None
+    for event in events:
+        if event.action in _SETBACKS and event.data.get("reason") not in _HARMLESS:
+            yield Point(f"Earlier, {_who(event)} {_SETBACKS[event.action]}: {event.note}")
+        elif event.action == "hold":
+            hold = event
+        elif event.action == "release_hold" and hold and event.actor:
+            yield Point(f"{event.actor} ended a hold, whose reason was: {hold.note}", is_warning=False)
+            hold = None
+    if hold and not invoice.hold_until:
+        yield Point(f"Earlier, {hold.actor} put it on hold, and no person ended that: {hold.note}")
     if not invoice.reader_version:
-        yield "The file could not be read, so every value was keyed by hand."
-    if invoice.due_date and invoice.invoice_date and invoice.due_date < invoice.invoice_date:
-        yield "Its due date is before its invoice date."
+        yield Point("The file could not be read, so every value was keyed by hand.")
+
+
+def _corrections(events: Sequence[Event]) -> Iterator[Point]:
+    """Each value that reviewers changed, from the first that it had to the last."""
+    by_field: dict[str, list[Event]] = {}
+    for event in events:
+        for name in event.changes if event.action == "correct" else ():
+            by_field.setdefault(name, []).append(event)
+    for name, edits in by_field.items():
+        old, new = edits[0].changes[name][0], edits[-1].changes[name][1]
+        if name == "coding":  # No document gives one, so the first that it had counts.
+            old = next((before for edit in edits if (before := edit.changes[name][0])), "")
+        if point := briefing.correction(" and ".join(dict.fromkeys(map(_who, edits))), name, old, new):
+            yield point
+
+
+def _helps(dossier: Dossier, snapshot: Snapshot, events: Sequence[Event]) -> Iterator[tuple[Event, Point]]:
+    invoice = dossier.invoice
+    case = loosening.Case(
+        currency=snapshot.currency,
+        names_an_order=bool(invoice.order_key),
+        came_by_mail=invoice.mail_id is not None,
+        codes=frozenset(code for split in dossier.splits for code in split.codes.values()),
+        has_foreign_rules=any(rule.currency not in ("", snapshot.currency) for rule in dossier.rules),
+    )
+    has_own_coding = False
+    for event in events:
+        if event.invoice_id:
+            has_own_coding |= event.invoice_id == invoice.pk and "coding" in event.changes
+        elif not (event.action == "set_usual_coding" and has_own_coding):
+            subject = event.content["subject_name"]
+            if point := loosening.describe(_who(event), event.action, subject, event.changes, case):
+                yield event, point
+
+
+def _who(event: Event) -> str:
+    return str(event.actor or "InvoiceFlow")

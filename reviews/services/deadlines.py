@@ -9,14 +9,15 @@ from django.utils import timezone
 from reviews.models import Company, Invoice, Reason, Role, State, User
 from reviews.models.states import WAITING
 from reviews.rules.deadlines import Deadlines, Lateness
-from reviews.services import approvers, digests, failures, holds
+from reviews.services import approvals, approvers, digests, failures, holds
 from reviews.workflow import audit
 from reviews.workflow.lock import locked_invoice
 from reviews.workflow.outbox import notify
 
 
 def enforce() -> None:
-    holds.release_ended()
+    approvals.check_old_rounds()
+    holds.remind_of_overdue()
     deadlines, now = Company.load().deadlines, timezone.now()
     steps = (Q(lateness__lt=step, clock_started_at__lte=now - deadlines.after(step)) for step in Lateness)
     late = Invoice.objects.not_held().filter(reduce(or_, steps), state__in=WAITING)

@@ -3,13 +3,13 @@
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from extraction.reading import Kind
 from reviews.models import Company, Invoice, OutgoingServer, State, User
 from reviews.rules import money
-from reviews.services import approvals
+from reviews.services import approvals, briefings, holds
 from reviews.workflow import audit
 from reviews.workflow.lock import write_lock
 from reviews.workflow.outbox import mail
@@ -36,10 +36,11 @@ def send_due() -> None:
 
 
 def _send(user: User) -> None:
-    waiting = approvals.waiting_for(user).not_held().select_related("supplier").most_urgent_first()
+    waiting = approvals.waiting_for(user).not_held().most_urgent_first()
+    waiting = waiting.select_related("supplier", "round__bank_account")
     in_review = Invoice.objects.filter(state=State.NEEDS_REVIEW).not_held()
     to_approve, to_review = waiting.count(), in_review.count() if user.is_reviewer else 0
-    counts = {"approve": to_approve, "review": to_review}
+    counts = {"approve": to_approve, "review": to_review, "release or hold longer": _overdue_holds(user)}
     tasks = [f"{count} invoice{'s' * (count > 1)} to {verb}" for verb, count in counts.items() if count]
     if not tasks:
         return
@@ -49,14 +50,20 @@ def _send(user: User) -> None:
     mail(event, [user], subject=subject, body="\n\n".join(parts))
 
 
+def _overdue_holds(user: User) -> int:
+    """Those that would be this person's work if they were released."""
+    states = [State.NEEDS_REVIEW] * user.is_reviewer + [State.PAYMENT_READY] * user.is_payer
+    theirs = Q(state__in=states) | Q(pk__in=approvals.waiting_for(user).values("pk"))
+    return holds.overdue().filter(theirs).count()
+
+
 def _entry(invoice: Invoice) -> str:
     days = (timezone.now() - invoice.clock_started_at).days
     facts = [
         str(invoice),
         invoice.amount_to_pay is not None and money.show(invoice.amount_to_pay, invoice.currency),
-        invoice.kind == Kind.CREDIT_NOTE and "a credit note",
         invoice.due_date and f"due {invoice.due_date.day} {invoice.due_date:%b %Y}",
         days > 0 and f"waiting for {days} day{'s' * (days > 1)}",
     ]
     link = settings.SITE_URL + reverse("approve", args=[invoice.pk])
-    return f"{', '.join(fact for fact in facts if fact)}\n{link}"
+    return f"{', '.join(fact for fact in facts if fact)}\n{briefings.for_mail(invoice)}\n{link}"

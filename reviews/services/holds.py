@@ -1,27 +1,33 @@
-"""A hold keeps an invoice where it is until a date, and pauses its deadline."""
+"""A hold keeps an invoice where it is, and pauses its deadline, until a person releases it."""
 
 from datetime import date, timedelta
 
+from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from reviews.models import Company, Invoice, State, User
+from reviews.models import Company, Event, Invoice, Role, State, User
+from reviews.models.invoice import InvoiceQuerySet
 from reviews.models.states import WAITING
 from reviews.models.user import STAFF
+from reviews.rules.deadlines import Lateness
+from reviews.services import approvers
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_role
 from reviews.workflow.lock import locked_invoice
+from reviews.workflow.outbox import notify
 
 HOLDABLE = (*WAITING, State.PAYMENT_READY)
 LONGEST_HOLD = timedelta(days=365)
 
 
 def hold(*, invoice_id: int, until: date, reason: str, actor: User) -> None:
+    """`until` is the day of the reminder. Holding a held invoice again gives it a new date and reason."""
     require_role(actor, *STAFF)
     reason = clean_note(reason, required_to="say why it is on hold")
     today = Company.load().today()
     if not today < until <= today + LONGEST_HOLD:
-        raise RefusedError("A hold must end after today, and within a year.")
+        raise RefusedError("A hold's date must be after today, and within a year.")
     with locked_invoice(invoice_id) as invoice:
         if invoice.state not in HOLDABLE:
             raise RefusedError(
@@ -38,21 +44,42 @@ def release(*, invoice_id: int, actor: User) -> None:
     with locked_invoice(invoice_id) as invoice:
         if invoice.hold_until is None:
             raise RefusedError("The invoice is not on hold.")
-        _release(invoice, actor)
+        now, deadlines = timezone.now(), Company.load().deadlines
+        waited = (invoice.held_at or now) - invoice.clock_started_at
+        # One that was about to time out when it was held must not fail as soon as it is released.
+        invoice.clock_started_at = now - min(waited, deadlines.after(Lateness.ESCALATE))
+        invoice.held_at, invoice.hold_until, invoice.hold_reason = None, None, ""
+        invoice.save()
+        audit.record("release_hold", actor=actor, invoice=invoice)
 
 
-def release_ended() -> None:
-    today = Company.load().today()
-    ended = Invoice.objects.filter(state__in=HOLDABLE, hold_until__lte=today)
-    for invoice_id in list(ended.values_list("pk", flat=True)):
+def overdue() -> InvoiceQuerySet:
+    """Held invoices whose date has come."""
+    return Invoice.objects.filter(state__in=HOLDABLE, hold_until__lte=Company.load().today())
+
+
+def remind_of_overdue() -> None:
+    """Once for each date. A held invoice gets no other reminder, so the trail shows if this one went."""
+    latest = Event.objects.filter(invoice=OuterRef("pk"), action__in=["hold", "remind"]).reverse()
+    due = overdue().alias(latest=Subquery(latest.values("action")[:1])).filter(latest="hold")
+    for invoice_id in list(due.values_list("pk", flat=True)):
         with locked_invoice(invoice_id) as invoice:
-            if invoice.hold_until and invoice.hold_until <= today:
-                _release(invoice, None)
+            if due.filter(pk=invoice_id).exists():
+                _remind(invoice)
 
 
-def _release(invoice: Invoice, actor: User | None) -> None:
-    if invoice.held_at:
-        invoice.clock_started_at += timezone.now() - invoice.held_at
-    invoice.held_at, invoice.hold_until, invoice.hold_reason = None, None, ""
-    invoice.save()
-    audit.record("release_hold", actor=actor, invoice=invoice)
+def _remind(invoice: Invoice) -> None:
+    people = approvers.of(invoice)
+    if invoice.state != State.AWAITING_APPROVAL:
+        people += User.objects.holding(Role.REVIEWER if invoice.state == State.NEEDS_REVIEW else Role.PAYER)
+    holder = invoice.events.filter(action="hold").values_list("actor", flat=True).last()
+    people += User.objects.filter(pk=holder, is_active=True)
+    message = "The hold's date has come. The invoice stays on hold until a person releases it."
+    event = audit.record("remind", actor=None, invoice=invoice, data={"message": message})
+    notify(
+        event,
+        people or User.objects.holding(Role.ADMIN),
+        text=f"{invoice} is still on hold.",
+        detail=f"{message} The reason was: {invoice.hold_reason}",
+        path=invoice.get_absolute_url(),
+    )

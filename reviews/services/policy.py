@@ -1,18 +1,28 @@
 """Keeping the approval rules. Each change makes a new policy version, which only new rounds follow."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
 from django.db.models import Max
 
 from extraction.reading import Kind
-from reviews.models import Company, Invoice, Role, State, Supplier, User
+from reviews.models import ApprovalRound, Company, Event, Invoice, Role, State, Supplier, User
 from reviews.models.coding import LedgerCode
 from reviews.models.policy import ApprovalGroup, ApprovalRule, RuleStep
 from reviews.rules import money
+from reviews.rules.details import Details
 from reviews.rules.findings import Code, Finding
-from reviews.rules.policy import MAX_STEPS, Purchase, limit_passed_together
+from reviews.rules.policy import (
+    MAX_STEPS,
+    Purchase,
+    Routing,
+    amount_rules,
+    limit_passed_together,
+    route,
+    satisfies,
+)
 from reviews.services import coding
 from reviews.services.dossier import Dossier
 from reviews.workflow import audit
@@ -28,6 +38,36 @@ Approver = User | ApprovalGroup | None  # None is any manager.
 def purchase_of(dossier: Dossier) -> Purchase:
     invoice, centres = dossier.invoice, tuple(split.cost_centre for split in dossier.splits)
     return Purchase(invoice.total or Decimal(0), invoice.currency, invoice.supplier_id, centres)
+
+
+def routing(dossier: Dossier) -> Routing:
+    """A reviewer who changes a total or currency that the reader was sure of removes no approver."""
+    purchase = purchase_of(dossier)
+    if dossier.rules and not dossier.invoice.is_new and (reading := dossier.reading):
+        least, read = dossier.company.thresholds.key_fields, Details.from_reading(reading)
+        sure = {name for name, field in reading.fields.items() if field.confidence >= least}
+        total = read.total if "total" in sure and read.total else purchase.total
+        currency = read.currency if "currency" in sure and read.currency else purchase.currency
+        return route(dossier.rules, purchase, replace(purchase, total=total, currency=currency))
+    return route(dossier.rules, purchase)
+
+
+def bypassed(rounds: Collection[ApprovalRound]) -> dict[int, str]:
+    """By invoice id, why a round of 0.1.0 has too few steps. A rule that is newer than it does not count."""
+    old = [each for each in rounds if each.snapshot.is_from_first_release]
+    if not old:
+        return {}
+    rows = {Event.subject_for(row): row.rule for row in ApprovalRule.objects.in_full()}
+    added = dict(Event.objects.filter(action="add_rule").values_list("subject", "at"))
+    reasons = {}
+    for each in old:
+        seen = each.snapshot
+        centres = tuple(posting.cost_centre for posting in seen.coding)
+        rules = [rule for key, rule in rows.items() if added.get(key, each.opened_at) <= each.opened_at]
+        for rule in amount_rules(rules, Purchase(seen.total, seen.currency, seen.supplier_id, centres)):
+            if not satisfies(each.steps, rule):
+                reasons[each.invoice_id] = f"Its approval lacks the steps of the amount rule “{rule.name}”."
+    return reasons
 
 
 def findings(dossier: Dossier) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Opening an approval round."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import msgspec
 
@@ -8,7 +9,6 @@ from reviews.models import ApprovalRound, BankAccount, Invoice, Supplier, User
 from reviews.rules.approval import Snapshot
 from reviews.rules.canonical import canonical_text, digest
 from reviews.rules.coding import Coding
-from reviews.rules.policy import route
 from reviews.services import approvers, cautions, coding, policy
 from reviews.services.dossier import Dossier
 from reviews.workflow.transitions import move
@@ -27,8 +27,12 @@ def start(
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
     account = dossier.account_to_pay
     snapshot = _snapshot(invoice, invoice.supplier, account, dossier.splits)
+    found = cautions.of(dossier, snapshot, account)
+    snapshot = replace(snapshot, cautions=found.cautions, notes=found.notes)
+    if found.authors:
+        invoice.editors.add(*found.authors)
     text = canonical_text(snapshot)
-    routing = route(dossier.rules, policy.purchase_of(dossier))
+    routing = policy.routing(dossier)
     approval_round = ApprovalRound(
         invoice=invoice,
         number=1 if invoice.is_new else invoice.rounds.count() + 1,
@@ -71,7 +75,6 @@ def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None,
         total=invoice.total,
         amount_to_pay=invoice.amount_to_pay,
         waivers=() if invoice.is_new else tuple(filter(None, (f.warning for f in invoice.findings.all()))),
-        cautions=tuple(cautions.of(invoice)),
         coding=coding.settle(invoice, splits),
         payment_reference=invoice.payment_reference,
         payment_method=invoice.method_to_pay,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from reviews.models import Invoice, InvoiceCoding, Reason, Role, State, User
+from reviews.models import Company, Invoice, InvoiceCoding, Reason, Role, State, User
 from reviews.models.user import STAFF
 from reviews.services import approvers, failures, holds, payment_plans
 from reviews.web import steps
@@ -16,6 +16,7 @@ _MILESTONES = {
     "Approval": (State.AWAITING_APPROVAL,),
     "Payment": (State.PAYMENT_READY, State.EXPORTED),
 }
+_SETBACKS = ("Put on hold", "Extend the hold", "Cancel invoice", "Send back", "Reverse payment")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Action:
     @property
     def leads(self) -> bool:
         """Whether it moves the invoice forward, and so deserves the page's one strong button."""
-        return self.label not in ("Put on hold", "Cancel invoice", "Send back", "Reverse payment")
+        return self.label not in _SETBACKS
 
 
 def standing(invoice: Invoice) -> Standing:
@@ -65,6 +66,7 @@ def actions(invoice: Invoice, user: User) -> list[Action]:
         ("Send back", "send_back", "dialog", is_ready and can("send_back")),
         ("Reverse payment", "reverse_payment", "dialog", can("reverse_payment")),
         ("Put on hold", "hold", "dialog", can_hold and not is_held),
+        ("Extend the hold", "hold", "dialog", can_hold and is_held),
         ("Cancel invoice", "cancel", "dialog", can("cancel")),
     ]
     offered = [
@@ -108,7 +110,7 @@ def _who(invoice: Invoice) -> str:
             return "The bank"
         case State.FAILED if not invoice.closed_at:
             return _names(list(User.objects.holding(Role.ADMIN)), "admin")
-    return "Nobody: it is finished"
+    return "Completed"
 
 
 def _names(people: list[User], role: str) -> str:
@@ -118,8 +120,10 @@ def _names(people: list[User], role: str) -> str:
 
 
 def _why(invoice: Invoice) -> list[str]:
-    if invoice.hold_until:
-        return [f"On hold: {invoice.hold_reason}"]
+    if invoice.hold_until and invoice.state != State.FAILED:
+        is_overdue = invoice.hold_until <= Company.load().today()
+        overdue = "The hold is overdue. It lasts until a person ends it, or gives it a new date."
+        return [f"On hold: {invoice.hold_reason}", overdue * is_overdue]
     match invoice.state:
         case State.RECEIVED | State.EXTRACTED:
             error = invoice.job.last_error if hasattr(invoice, "job") else ""

@@ -8,6 +8,7 @@ from reviews.services import deadlines, failures, holds
 from reviews.workflow.errors import NotPermittedError, RefusedError
 from tests.support.invoices import actions, correct, decide, export, fresh, invoice_in, settle, submit
 from tests.support.people import the, the_company
+from tests.web.pages import signed_in, text
 
 pytestmark = pytest.mark.django_db
 
@@ -81,18 +82,49 @@ def test_an_approved_invoice_has_no_deadline(days_pass):
     assert actions(invoice)[-1] == "approve"
 
 
-def test_a_hold_pauses_the_clock_and_ends_by_itself(days_pass):
+def test_a_hold_pauses_the_clock_until_a_person_releases_it(days_pass, reviewer):
     invoice = invoice_in("awaiting_approval")
     days_pass(2)
     hold(invoice, 20)
-    days_pass(10)
-    hold(invoice, 50)
-    days_pass(49)
-    assert actions(invoice)[-1] == "hold"
-    days_pass(1)
+    days_pass(400)
+    assert (fresh(invoice).state, fresh(invoice).hold_reason) == ("awaiting_approval", "Goods not here yet.")
+    holds.release(invoice_id=invoice.pk, actor=reviewer)
+    days_pass(0.9)
     assert actions(invoice)[-1] == "release_hold"
-    days_pass(1)
+    days_pass(0.1)
     assert actions(invoice)[-1] == "remind"
+
+
+@pytest.mark.parametrize(
+    ("state", "role"),
+    [("needs_review", "reviewer"), ("awaiting_approval", "manager"), ("payment_ready", "payer")],
+)
+def test_a_holds_date_reminds_once_and_the_hold_stays_as_overdue(days_pass, state, role):
+    def reminders():
+        return [the(each).notices.filter(text__contains="still on hold").count() for each in (role, "admin")]
+
+    the(role)
+    invoice = hold(invoice_in(state), 7, role="admin")
+    days_pass(6)
+    assert reminders() == [0, 0]
+    days_pass(1)
+    days_pass(60)
+    assert (reminders(), list(holds.overdue())) == ([1, 1], [invoice])
+    assert "The hold is overdue" in text(signed_in(the(role)).get(invoice.get_absolute_url()))
+    hold(invoice, 7, role="admin")
+    assert not holds.overdue()
+    days_pass(7)
+    assert (reminders(), fresh(invoice).state) == ([2, 2], state)
+
+
+def test_an_invoice_held_just_before_its_deadline_does_not_fail_on_release(days_pass, reviewer):
+    invoice = invoice_in("needs_review")
+    days_pass(29.9)
+    hold(invoice)
+    days_pass(5)
+    holds.release(invoice_id=invoice.pk, actor=reviewer)
+    days_pass(20)
+    assert fresh(invoice).state == "needs_review"
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ class Objection(Seen):
 @router.post("/invoices/{int:invoice_id}/approve", auth=deciding, response=Invoice)
 def approve_invoice(request: Request, invoice_id: int, body: Seen) -> Invoice:
     """Approves the open step; after the last, the invoice is `payment_ready`. Whoever edited or submitted
-    it, or entered its bank account, cannot approve it.
+    it, entered its bank account, or made a change that helped it pass, cannot approve it.
     """
     return _decide(request, invoice_id, body, Verdict.APPROVE)
 

@@ -9,9 +9,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.models import Invoice, Role, State, Verdict
+from reviews.rules import briefing
 from reviews.rules.findings import Code
 from reviews.services import approvals as approving
-from reviews.services import approvers, review
+from reviews.services import approvers, briefings, review
 from reviews.services.approvals import Seen
 from reviews.web import steps, timeline
 from reviews.web.access import Request, allow
@@ -44,7 +45,8 @@ def approvals(request: Request) -> HttpResponse:
     shown = Invoice.objects.filter(pk__in=list(page)).select_related("supplier", "round__bank_account")
     context = {
         "page": page,
-        "rows": [(invoice, approving.warnings(invoice)) for invoice in shown.most_urgent_first()],
+        "today": request.company.today(),
+        "rows": [(invoice, _briefing(invoice)) for invoice in shown.most_urgent_first()],
         "for_others": Invoice.objects.filter(state=State.AWAITING_APPROVAL).count() - page.paginator.count,
     }
     return render(request, "approvals/list.html", context)
@@ -70,6 +72,18 @@ def approve(request: Request, pk: int) -> HttpResponse:
     return _page(request, pk, form, problem)
 
 
+def _briefing(invoice: Invoice) -> dict[str, object]:
+    snapshot = briefings.shown(invoice)
+    others = briefings.other_warnings(invoice, snapshot)
+    return {
+        "snapshot": snapshot,
+        "payment": briefing.payment(snapshot),
+        "is_by_transfer": briefing.is_by_transfer(snapshot),
+        "other_warnings": others,
+        "warnings": [*snapshot.waivers, *others],
+    }
+
+
 def _passed_checks(invoice: Invoice) -> list[str]:
     """Only those that had something to check, and raised no finding."""
     has_sums = invoice.subtotal_minor is not None and invoice.tax_minor is not None
@@ -82,8 +96,18 @@ def _passed_checks(invoice: Invoice) -> list[str]:
     return [text for code, text, applies in checks if applies and code not in raised]
 
 
+def _changes_in_review(invoice: Invoice) -> tuple[timeline.Change, ...]:
+    changes = msgspec.to_builtins(review.changes_since_reading(invoice))
+    codings = [e.changes["coding"] for e in invoice.events.filter(action="correct") if "coding" in e.changes]
+    if codings and codings[0][0] != codings[-1][1]:
+        changes["coding"] = (codings[0][0], codings[-1][1])
+    return timeline.describe_changes(changes)
+
+
 def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpResponse:
-    invoice = Invoice.objects.select_related("round__bank_account", "round__submitted_by").get(pk=pk)
+    invoice = Invoice.objects.select_related("round__bank_account__verified_by", "round__submitted_by").get(
+        pk=pk
+    )
     current = invoice.round
     if invoice.state != State.AWAITING_APPROVAL or current is None:
         if problem:
@@ -93,12 +117,12 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
     context = {
         "invoice": invoice,
         "round": current,
-        "snapshot": current.snapshot,
+        **_briefing(invoice),
         "form": form,
         "problem": problem,
-        "waived": invoice.findings.select_related("waived_by"),
+        "waived": [finding for finding in invoice.findings.select_related("waived_by") if finding.warning],
         "passed": _passed_checks(invoice),
-        "changes": timeline.describe_changes(msgspec.to_builtins(review.changes_since_reading(invoice))),
+        "changes": _changes_in_review(invoice),
         "comments": timeline.entries(invoice.events.filter(action="comment").select_related("actor")),
         "recent": Invoice.objects.filter(supplier=invoice.supplier_id)
         .exclude(pk=pk)

@@ -1,0 +1,131 @@
+"""What a manager is told of a payment: how much, how, to whom, and what differs."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from extraction.reading import Kind, PaymentMethod, PrintedAccount
+from reviews.rules import money
+from reviews.rules.approval import Snapshot
+from reviews.rules.details import LABELS, Details
+from reviews.rules.text import identifier_key, is_similar_name, name_key
+
+METHODS = {"transfer": "transfer", "direct_debit": "direct debit", "card": "card"}
+
+# A change to the second group is a warning only if it replaces a value that was read.
+_DECIDES_THE_PAYMENT = (
+    *("kind", "supplier_name", "supplier_tax_id", "currency", "total", "amount_due"),
+    *("iban", "bank_code", "account_number", "payment_method", "payment_reference"),
+)
+_CAN_CLEAR_A_FINDING = ("invoice_number", "invoice_date", "po_number", "subtotal", "tax", "coding")
+_ACCOUNT = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b|\d{8,}")
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One thing that the manager is told."""
+
+    text: str
+    is_warning: bool = True
+
+
+def is_by_transfer(snapshot: Snapshot) -> bool:
+    """Whether approving it sends money from a bank file."""
+    return snapshot.amount_to_settle > 0 and snapshot.payment_method == PaymentMethod.TRANSFER
+
+
+def payment(snapshot: Snapshot) -> str:
+    """What will be paid, how and to whom, in one sentence."""
+    amount, total = (money.show(each, snapshot.currency) for each in (snapshot.amount_to_pay, snapshot.total))
+    amount += f" of {total}" * (amount != total)
+    if snapshot.kind == Kind.CREDIT_NOTE:
+        if not snapshot.amount_to_pay:
+            return f"Nothing to pay or set off: this credit of {total} is settled already."
+        return f"Nothing to pay: a credit of {amount} from {snapshot.supplier_name}."
+    if not snapshot.amount_to_pay:
+        return f"Nothing to pay: the total of {total} is settled already."
+    if snapshot.payment_method == PaymentMethod.DIRECT_DEBIT:
+        return f"{amount} is collected by direct debit: no transfer."
+    if snapshot.payment_method == PaymentMethod.CARD:
+        return f"{amount} is paid by card: no transfer."
+    account = f"account {snapshot.bank_account}" if snapshot.bank_account else "with no account on file"
+    return f"{amount} by transfer to {snapshot.payee or snapshot.supplier_name}, {account}."
+
+
+def masked(text: str) -> str:
+    """For mail: each account number is cut to its last four characters."""
+    return _ACCOUNT.sub(lambda found: f"…{found[0].replace(' ', '')[-4:]}", text)
+
+
+def against_the_document(
+    snapshot: Snapshot, details: Details, paid: PrintedAccount | None, others: Collection[PrintedAccount]
+) -> Iterator[Point]:
+    """`paid` is the account that gets the transfer, if there is one. `others` are also on the document."""
+    if details.amount_due is not None and details.amount_due > snapshot.amount_to_pay:
+        asked, left = (money.show(a, snapshot.currency) for a in (details.amount_due, snapshot.amount_to_pay))
+        yield Point(f"The document gives {asked} as due, but the amount to pay is {left}.")
+    if details.due_date and details.invoice_date and details.due_date < details.invoice_date:
+        yield Point("Its due date is before its invoice date.")
+    printed = PrintedAccount(details.iban, details.bank_code, details.account_number)
+    shown = printed.iban or " / ".join(filter(None, [printed.bank_code, printed.account_number]))
+    if paid and shown and not any(_is_same(paid, each) for each in (printed, *others)):
+        yield Point(f"The document gives the account {shown}, but {snapshot.bank_account} will be paid.")
+
+
+def against_last_time(snapshot: Snapshot, last: Snapshot | None) -> Iterator[Point]:
+    """`last` is the supplier's latest approved invoice."""
+    is_sent = is_by_transfer(snapshot) and bool(snapshot.bank_account)
+    is_usual_payee = last is not None and name_key(last.payee or last.supplier_name) == name_key(
+        snapshot.payee
+    )
+    if is_sent and not is_similar_name(snapshot.payee, snapshot.supplier_name):
+        text = f"The account is held by {snapshot.payee}, not by {snapshot.supplier_name}"
+        yield Point(f"{text}{', as last time' * is_usual_payee}.", is_warning=not is_usual_payee)
+    elif is_sent and last and last.payee and not is_similar_name(last.payee, snapshot.payee):
+        yield Point(f"The payee is {snapshot.payee}, but was {last.payee} last time.")
+    if last is None:
+        yield Point("This is the first invoice from this supplier to be approved here.", is_warning=False)
+        return
+    before = f"last time, for invoice {last.invoice_number}"
+    if is_sent and not last.bank_account:
+        yield Point(f"The supplier had no bank account {before}.", is_warning=False)
+    elif is_sent and last.bank_account != snapshot.bank_account:
+        yield Point(f"The account is {snapshot.bank_account}, but was {last.bank_account} {before}.")
+    if snapshot.amount_to_settle > 0 and last.payment_method not in ("", snapshot.payment_method):
+        now, then = METHODS[snapshot.payment_method], METHODS[last.payment_method]
+        yield Point(f"It is paid by {now}, but was paid by {then} {before}.")
+    if last.currency != snapshot.currency:
+        yield Point(f"It is in {snapshot.currency}, but was in {last.currency} {before}.")
+
+
+def correction(who: str, name: str, old: object, new: object) -> Point | None:
+    """A reviewer's change to one value, if it bears on what is paid or on a check."""
+    if old == new or name not in (*_DECIDES_THE_PAYMENT, *_CAN_CLEAR_A_FINDING):
+        return None
+    label = {"iban": "IBAN", "payment_method": "way to pay"}.get(name) or LABELS.get(name, name).lower()
+    if not old:
+        return Point(f"{who} set the {label} to {in_words(name, new)}.", name in _DECIDES_THE_PAYMENT)
+    return Point(f"{who} changed the {label} from {in_words(name, old)} to {in_words(name, new)}.")
+
+
+def in_words(name: str, value: object) -> str:
+    """A value as the trail stores it."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    text = "nothing" if value in (None, "") else str(value)
+    return text.replace("_", " ") if name in ("kind", "payment_method") else text
+
+
+def _is_same(paid: PrintedAccount, printed: PrintedAccount) -> bool:
+    if paid.iban and printed.iban:
+        return paid.iban == identifier_key(printed.iban)
+    (our_code, our_number), (code, number) = _domestic(paid), _domestic(printed)
+    return bool(code or number) and code in ("", our_code) and number in ("", our_number)
+
+
+def _domestic(account: PrintedAccount) -> tuple[str, str]:
+    """A British or Irish IBAN holds its own sort code and account number."""
+    code, number = account.bank_code, account.account_number
+    if account.iban[:2] in ("GB", "IE"):
+        code, number = account.iban[8:14], account.iban[14:]
+    return identifier_key(code), identifier_key(number).lstrip("0")

@@ -1,0 +1,157 @@
+"""Which changes to orders, suppliers and settings can make a waiting invoice pass its checks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from reviews.rules.briefing import Point, in_words
+
+# Events whose subject is the invoice's own supplier or order.
+OF_ITS_RECORDS = (
+    *("add_supplier", "change_supplier", "unblock_supplier", "merge_supplier", "set_usual_coding"),
+    *("add_order", "change_order"),
+)
+# Events that can bear on any invoice.
+OF_SETTINGS = (
+    *("change_controls", "change_company", "change_ledgercode"),
+    *("add_rule", "change_rule", "move_rule", "remove_rule"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """What decides whether a change bears on one invoice."""
+
+    currency: str
+    names_an_order: bool
+    came_by_mail: bool
+    codes: frozenset[str]  # Those in its coding.
+    has_foreign_rules: bool  # Some approval rule is in another currency.
+
+
+Test = Callable[[Any, Any, Case], bool]  # Takes the old value and the new one.
+
+
+def _always(old: Any, new: Any, case: Case) -> bool:
+    return True
+
+
+def _switched_off(old: Any, new: Any, case: Case) -> bool:
+    return bool(old) and not new
+
+
+def _lowered(old: Any, new: Any, case: Case) -> bool:
+    return Decimal(new) < Decimal(old)
+
+
+def _order_raised(old: str, new: str, case: Case) -> bool:
+    """The values are written like "1,200.00 EUR"."""
+    (before, old_currency), (after, currency) = (text.replace(",", "").split() for text in (old, new))
+    return currency != old_currency or Decimal(after) > Decimal(before)
+
+
+def _tolerance_raised(old: Any, new: Any, case: Case) -> bool:
+    return case.names_an_order and Decimal(new) > Decimal(old)
+
+
+def _name_added(old: str | None, new: str, case: Case) -> bool:
+    return any(name.strip() not in (old or "") for name in new.replace(",", "\n").splitlines())
+
+
+# For each action: what was changed, and each field that counts, with its label and its test.
+_FIELDS: dict[str, tuple[str, dict[str, tuple[str, Test]]]] = {
+    "change_order": (
+        "order {}",
+        {
+            "amount": ("amount", _order_raised),
+            "number": ("number", _always),
+            "supplier": ("supplier", _always),
+            "is_closed": ("closed", _switched_off),
+        },
+    ),
+    "change_supplier": (
+        "the supplier",
+        {
+            "name": ("name", _always),
+            "other_names": ("other names", _name_added),
+            "tax_id": ("tax id", _always),
+            "currency": ("usual currency", lambda old, new, case: old not in ("", None, case.currency)),
+            "payment_method": ("paid by", _always),
+            "po_required": ("needs an order", _switched_off),
+            "email": ("email", lambda old, new, case: case.came_by_mail and _domain(old) != _domain(new)),
+        },
+    ),
+    "change_controls": (
+        "the controls",
+        {
+            "tolerance_percent": ("overrun of an order (%)", _tolerance_raised),
+            "tolerance_amount": ("overrun of an order", _tolerance_raised),
+            "review_unknown_orders": (
+                "review unknown orders",
+                lambda _, new, c: c.names_an_order and not new,
+            ),
+            "unusual_multiple": ("unusual above (times)", lambda old, new, _: old and not 0 < new <= old),
+            "other_names": ("our other names", _name_added),
+        },
+    ),
+    "change_company": (
+        "the settings",
+        {
+            "name": ("company name", lambda old, new, case: bool(old)),
+            "coding_required": ("coding required", _switched_off),
+            "key_confidence": ("threshold for key fields", _lowered),
+            "payment_confidence": ("threshold for payment fields", _lowered),
+        },
+    ),
+    "change_rule": ("the approval rule “{}”", {name: (name, _always) for name in ("conditions", "steps")}),
+    "move_rule": ("the approval rule “{}”", {"place": ("place", _always)}),
+}
+
+
+def describe(
+    who: str, action: str, subject: str, changes: Mapping[str, Sequence[Any]], case: Case
+) -> Point | None:
+    """What the manager is told of an event since the invoice arrived, if it can have helped it pass."""
+    new = {name: values[1] for name, values in changes.items()}
+    is_warning = True
+    match action:
+        case "add_order":
+            deed = f"added order {subject}, for {new['amount']}"
+        case "add_supplier":
+            deed = "added its supplier" + ", as one that needs no order" * (new.get("po_required") is False)
+            is_warning = False  # Every new supplier starts so.
+        case "unblock_supplier":
+            deed = "lifted the block on its supplier"
+        case "merge_supplier":
+            deed = "merged another supplier into its supplier"
+        case "set_usual_coding":
+            old, coding = (in_words("coding", value) for value in changes["coding"])
+            deed = f"changed the supplier's usual coding from {old} to {coding}"
+            is_warning = bool(changes["coding"][0])
+        case "change_ledgercode" if new.get("is_active") and any(map(f"{subject} ".startswith, _heads(case))):
+            deed = f"put the code {subject} back in use"
+        case "remove_rule":
+            deed = f"removed the approval rule “{subject}”"
+        case "add_rule" if case.has_foreign_rules and f" {case.currency}" in new["conditions"]:
+            deed = f"added the approval rule “{subject}”, for {case.currency}"
+        case _:
+            what, fields = _FIELDS.get(action, ("", {}))
+            parts = [
+                f"{label} from {in_words(name, changes[name][0])} to {in_words(name, new[name])}"
+                for name, (label, loosens) in fields.items()
+                if name in changes and loosens(changes[name][0], new[name], case)
+            ]
+            if not parts:
+                return None
+            deed = f"changed {what.format(subject)}: {'; '.join(parts)}"
+    return Point(f"After the invoice arrived, {who} {deed}.", is_warning)
+
+
+def _heads(case: Case) -> list[str]:
+    """The trail names a code as the code, a space and its name."""
+    return [f"{code} " for code in case.codes]
+
+
+def _domain(address: str | None) -> str:
+    return (address or "").rpartition("@")[2].lower()

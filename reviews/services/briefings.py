@@ -1,0 +1,56 @@
+"""What the approval page, the list, the API and mail all say of an invoice's round."""
+
+from dataclasses import replace
+
+from reviews.models import ApprovalRound, Invoice
+from reviews.rules import briefing
+from reviews.rules.approval import Snapshot
+from reviews.services import cautions
+from reviews.services.dossier import Dossier
+
+
+def shown(invoice: Invoice) -> Snapshot:
+    """The round's snapshot. What one of 0.1.0 lacks is worked out now, and is not stored."""
+    current = _round(invoice)
+    snapshot, account = current.snapshot, current.bank_account
+    if not snapshot.is_from_first_release:
+        return snapshot
+    payee = account.holder_name if account else ""
+    snapshot = replace(snapshot, payment_method=invoice.method_to_pay, payee=payee, tax=invoice.details.tax)
+    if current.closed_at:
+        return snapshot
+    found = cautions.of(Dossier(invoice), snapshot, account)
+    return replace(snapshot, cautions=found.cautions, notes=found.notes)
+
+
+def warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
+    """The waived findings, and then the rest."""
+    return [*snapshot.waivers, *other_warnings(invoice, snapshot)]
+
+
+def other_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
+    """The cautions that the round opened with, and whatever is amiss now."""
+    found, account = list(snapshot.cautions), _round(invoice).bank_account
+    if briefing.is_by_transfer(snapshot):
+        if account is None:
+            found.append("No bank account is on file, so it will not go in a bank file.")
+        elif not account.is_verified:
+            found.append("The bank account has not been verified yet.")
+    if invoice.method_to_pay != snapshot.payment_method:
+        method = briefing.METHODS[invoice.method_to_pay]
+        found.append(f"Since approval was asked for, its supplier has been set to be paid by {method}.")
+    if invoice.hold_until:
+        found.append(f"It is on hold: {invoice.hold_reason}")
+    return found
+
+
+def for_mail(invoice: Invoice) -> str:
+    """A line for the payment, and one for each warning and note. No account is given in full."""
+    snapshot = shown(invoice)
+    found = [f"Warning: {text}" for text in warnings(invoice, snapshot)] or ["No warnings."]
+    return briefing.masked("\n".join([briefing.payment(snapshot), *found, *snapshot.notes]))
+
+
+def _round(invoice: Invoice) -> ApprovalRound:
+    assert invoice.round is not None
+    return invoice.round
