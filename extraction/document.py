@@ -32,6 +32,7 @@ class PaymentCode:
     box: Box
     values: dict[str, str]
     reference: str = ""
+    is_notice: bool = False  # A Swiss QR-bill for 0.00, which is not to be paid.
 
 
 @dataclass(frozen=True, slots=True)

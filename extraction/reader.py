@@ -14,6 +14,7 @@ from extraction.pages.admission import check_size
 from extraction.pages.letterhead import read_letterhead
 from extraction.pages.load import load_pages
 from extraction.pages.media import XML, media_type
+from extraction.payment.terms import with_payment_terms
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, VERSION, Kind, Reading
 
 __all__ = ["read", "reread"]
@@ -29,15 +30,15 @@ def read(
         return _read_xml(data, limits)
     loaded = load_pages(data, limits=limits, password=password)
     printed = PrintedInvoice(loaded.pages, hints, fitted_weights())
-    reading = printed.read()
+    reading = _read_pages(printed, hints)
     if exact := next(filter(None, map(_embedded_einvoice, loaded.attachments)), None):
         reading = merge(exact, reading)
     else:
         if _lacks_supplier(reading):
             lettered = read_letterhead(data, loaded.pages[0], limits=limits, password=password)
             if lettered != loaded.pages[0]:
-                second = PrintedInvoice((lettered, *loaded.pages[1:]), hints, fitted_weights()).read()
-                reading = max(reading, second, key=_supplier_confidence)
+                second = PrintedInvoice((lettered, *loaded.pages[1:]), hints, fitted_weights())
+                reading = max(reading, _read_pages(second, hints), key=_supplier_confidence)
         several = reading.several_invoices or holds_another_bill(reading, printed.layout, hints)
         reading = replace(reading, several_invoices=several)
     versions = {**reading.versions, **loaded.versions, "reader": VERSION}
@@ -48,7 +49,7 @@ def reread(reading: Reading, hints: Hints) -> Reading:
     """Read the stored pages again, now that more is known. What came from XML stands."""
     if not reading.pages:
         return reading
-    printed = PrintedInvoice(reading.pages, hints, fitted_weights()).read()
+    printed = _read_pages(PrintedInvoice(reading.pages, hints, fitted_weights()), hints)
     versions = {**reading.versions, "reader": VERSION}
     stated = {name: field for name, field in reading.fields.items() if field.source == "xml"}
     if not stated:
@@ -65,6 +66,10 @@ def reread(reading: Reading, hints: Hints) -> Reading:
     return replace(
         reading, fields={name: fields[name] for name in FIELD_NAMES if name in fields}, versions=versions
     )
+
+
+def _read_pages(printed: PrintedInvoice, hints: Hints) -> Reading:
+    return with_payment_terms(printed.read(), printed, hints.buyer)
 
 
 def _supplier_confidence(reading: Reading) -> float:

@@ -31,7 +31,8 @@ def parse_payload(payload: bytes, box: Box) -> PaymentCode | None:
     lines = ["".join(filter(str.isprintable, _decode(line, encoding))).strip() for line in raw]
     if scheme == b"SPC":
         values = _payment(lines[3], lines[5], lines[19], lines[18]) | _billing(lines[31])
-        code = PaymentCode("swiss_qr", box, values, lines[28] or lines[29])
+        is_notice = bool(_AMOUNT.fullmatch(lines[18])) and not Decimal(lines[18])
+        code = PaymentCode("swiss_qr", box, values, lines[28] or lines[29], is_notice)
     elif scheme == b"BCD":
         values = _payment(lines[6], lines[5], lines[7][:3], lines[7][3:])
         code = PaymentCode("epc", box, values, lines[9] or lines[10])
@@ -48,7 +49,7 @@ def _decode(line: bytes, encoding: str) -> str:
 
 
 def _payment(account: str, name: str, currency: str, amount: str) -> dict[str, str]:
-    is_amount = _AMOUNT.fullmatch(amount) and Decimal(amount)  # Zero marks a notice that is not to be paid.
+    is_amount = _AMOUNT.fullmatch(amount) and Decimal(amount)
     values = {
         "iban": iban.compact(account) if iban.is_valid(account, check_country=False) else "",
         "supplier_name": name,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from random import Random
 
 from babel import Locale
+from stdnum.us import rtn
 
 from extraction.samples.bill import Party
 from extraction.samples.countries import Country, country_of
@@ -34,10 +35,14 @@ def invent_company(locale: str, rng: Random) -> Party:
         contact=contact,
         city=city,
         bank=rng.choice(words["banks"]).format(name=_brand(rng), city=city),
-        account=tuple(fill(line, rng) for line in country.account),
+        account=tuple(_with_routing_check_digit(fill(line, rng)) for line in country.account),
         registration=_registration(country, city, contact, rng),
         slogan=rng.choice(words["slogans"]) if rng.random() < 0.15 else "",
     )
+
+
+def _with_routing_check_digit(line: str) -> str:
+    return re.sub(r"(?<=^Routing number: )(\d{8})\d", lambda hit: hit[1] + rtn.calc_check_digit(hit[1]), line)
 
 
 def with_country(party: Party, language: str) -> Party:

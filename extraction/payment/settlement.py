@@ -1,0 +1,145 @@
+"""Whether a document says that nothing is left to pay."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from extraction.payment.statements import MEANS, SURE, UNSURE, Statement, amounts_in
+from extraction.reading import Alternative, Field, Kind, Reading
+
+NOTHING = "0.00"
+_NOTICE = "Its payment QR code is for 0.00, which marks a notice that is not to be paid."
+
+
+class Settlement(NamedTuple):
+    """A sign that nothing is due."""
+
+    field: Field
+    may_be_partial: bool = False  # It speaks of some payment, which may be a deposit.
+
+
+def find_settlement(
+    statements: Sequence[Statement], reading: Reading, *, is_collected: bool, has_history: bool
+) -> Settlement | None:
+    """`has_history`: it shows an earlier balance, so a payment that it mentions is probably of that one."""
+    total = Decimal(reading.value("total") or 0)
+    if reading.kind is Kind.CREDIT_NOTE:
+        said = (s for s in statements if s.asserts("refunded") or s.is_only("refund_stamp", "status"))
+        used = (s for s in said if s.has("refunded", "refund_stamp") and _is_about_the_total(s, total))
+        reason = "The credit has been used, so nothing is left to set off."
+        return next((Settlement(s.to_field(NOTHING, SURE, reason)) for s in used), None)
+    has_history = has_history or any(statement.has("earlier") for statement in statements)
+    signs = [
+        sign
+        for statement in statements
+        if _is_about_the_total(statement, total)
+        and (sign := _sign(statement, is_collected=is_collected, has_history=has_history))
+    ]
+    signs += () if is_collected else _notices(reading)
+    signs += _receipt(reading)
+    best = max(signs, key=lambda sign: (sign.field.confidence, not sign.may_be_partial), default=None)
+    if best and best.field.confidence > UNSURE and any(s.asserts("please_transfer") for s in statements):
+        reason = f"{best.field.reason} It also asks for a transfer."
+        return best._replace(field=replace(best.field, confidence=UNSURE, reason=reason))
+    return best
+
+
+def amount_due(settlement: Settlement, reading: Reading) -> Field:
+    """A remainder that the page works out is never overruled, only put in doubt."""
+    stated, nothing = reading.fields.get("amount_due"), settlement.field
+    if not stated:
+        return nothing
+    value = Decimal(stated.value)
+    if value <= 0:
+        return nothing if not value and nothing.confidence > stated.confidence else stated
+    if value == Decimal(reading.value("total") or value):
+        return replace(nothing, alternatives=(_runner_up(stated, nothing),))
+    if settlement.may_be_partial:
+        return stated
+    doubted = replace(stated, confidence=min(stated.confidence, UNSURE))
+    reason = f"{nothing.reason} But it also shows this amount as due."
+    return replace(doubted, reason=reason, alternatives=(_runner_up(nothing, doubted), *stated.alternatives))
+
+
+def _runner_up(field: Field, chosen: Field) -> Alternative:
+    return Alternative(field.value, round(1 - chosen.confidence, 3), field.page, field.box)
+
+
+def _sign(statement: Statement, *, is_collected: bool, has_history: bool) -> Settlement | None:
+    def nothing(confidence: float, *, may_be_partial: bool = False) -> Settlement:
+        doubt = "Check that it means this invoice, in full." if confidence < SURE else ""
+        return Settlement(statement.to_field(NOTHING, confidence, doubt), may_be_partial)
+
+    if statement.has("earlier", "part", "failed", "fee", "if"):
+        return None
+    named = {means for means in (*MEANS, "cheque") if statement.asserts(means)}
+    if statement.asserts("paid"):
+        return nothing(SURE)
+    if (
+        statement.asserts("do_not_pay")
+        and not is_collected
+        and not statement.has("elsewhere", "cash", "cheque")
+    ):
+        return nothing(SURE)
+    if _is_a_stamp(statement):
+        return nothing(UNSURE)
+    if has_history:
+        return None
+    if statement.asserts("received", "was_collected"):
+        return nothing(SURE, may_be_partial=True)
+    if statement.asserts("paid_by") and not statement.has("pays_by", "collected"):
+        named = named or statement.beside("".join(statement.sentence.after[:1])).concepts & {*MEANS, "cheque"}
+        if named - {"direct_debit"}:  # "Paid by direct debit" says how, and not when.
+            return nothing(SURE if named & {"card", "cash"} else UNSURE, may_be_partial=True)
+    if statement.asserts("paid_on") or statement.asserts("thanks"):
+        return nothing(UNSURE, may_be_partial=True)
+    return None
+
+
+def _is_a_stamp(statement: Statement) -> bool:
+    """The word "paid" alone or as a status, but not as a label or the heading of a column."""
+    sentence = statement.sentence
+    if not statement.asserts("stamp") or not statement.is_only("stamp", "status", "yes"):
+        return False
+    answer = statement.beside("".join(sentence.after[:1]))
+    if (
+        statement.has("status", "yes")
+        or answer.is_only("yes")
+        or statement.beside(sentence.before).has("status")
+    ):
+        return True
+    is_a_label = sentence.text.endswith(":") or amounts_in(f"{sentence.text} {sentence.below}")
+    return not is_a_label and not sentence.after and not sentence.before
+
+
+def _is_about_the_total(statement: Statement, total: Decimal) -> bool:
+    """With another amount, such as 0.00, "already paid" is only that amount's label."""
+    sentence = statement.sentence
+    amounts = amounts_in(sentence.text)
+    if statement.has("do_not_pay"):
+        return not amounts - {total, Decimal(0)}
+    if not amounts and not sentence.text.endswith((".", "!")) and not statement.has("in_full"):
+        beside = [found for text in sentence.after if (found := amounts_in(text))]
+        amounts = set().union(*beside)
+        if len(beside) > 1 or len(statement.words) > 4:  # A note in the table of lines has no price.
+            amounts.discard(Decimal(0))
+        if not sentence.after and len(statement.words) < 4 and len(sentence.below) < 16:
+            amounts = amounts_in(sentence.below)
+    return not amounts or total in amounts
+
+
+def _notices(reading: Reading) -> Iterator[Settlement]:
+    for page in reading.pages:
+        for code in page.codes:
+            if code.is_notice:
+                yield Settlement(Field(NOTHING, SURE, page.number, code.box, _NOTICE, "code"))
+
+
+def _receipt(reading: Reading) -> Iterator[Settlement]:
+    if reading.title == "receipt" and (total := reading.fields.get("total")):
+        due = reading.fields.get("amount_due")
+        is_asked_for = due is not None and Decimal(due.value) > 0
+        reason = "Nothing is due, because the document is a receipt."
+        field = Field(NOTHING, UNSURE if is_asked_for else SURE, total.page, total.box, reason, "derived")
+        yield Settlement(field, may_be_partial=True)

@@ -1,0 +1,152 @@
+"""What each sentence says about payment, and whether it asserts it or only offers, supposes or denies it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from itertools import accumulate
+
+from extraction.payment.sentences import Sentence
+from extraction.payment.vocabulary import ANY_LANGUAGE, WORD, Mention, find_mentions
+from extraction.reading import Field, Remark, Topic
+from extraction.values.text import fold
+
+SURE, UNSURE = 0.97, 0.6
+MEANS = ("card", "direct_debit", "cash", "transfer")  # A card that is debited is a card, so it comes first.
+_WITH_A_MEANS = frozenset({"collected", "was_collected", "paid_by", "refunded"})
+_PAST = frozenset({"paid", "paid_by", "paid_on", "received", "thanks", "was_collected", "refunded"})
+# These only qualify what else a sentence says.
+_QUALIFIERS = frozenset(
+    {
+        "common",
+        "if",
+        "not",
+        "offer",
+        "and",
+        "later",
+        "part",
+        "fee",
+        "to",
+        "not_a_bill",
+        "future",
+        "or",
+        "yes",
+        "elsewhere",
+        "bank",
+    }
+)
+_CLAUSE_END = re.compile(r"[,;:()–—]|\s-\s")
+_AMOUNT = re.compile(r"(?<![\d.,/])(\d{1,3}(?:[.,' ’]\d{3}){1,4}|\d{1,12})[.,](\d\d)(?![.,/]?\d| ?%)")
+_QUOTED = 160  # Characters of a sentence that a reason quotes.
+
+
+class Statement:
+    """A sentence with its phrases, in the one language that explains most of it."""
+
+    def __init__(self, sentence: Sentence, mentions: Sequence[Mention], language: str) -> None:
+        self.sentence, self.language = sentence, language
+        self.words = list(WORD.finditer(fold(sentence.text)))
+        self.mentions = _longest(mentions, language)
+        self.concepts = frozenset(mention.concept for mention in self.mentions)
+        joins = {mention.words[0] for mention in self.mentions if mention.concept == "and"}
+        ends = [0, *(word.end() for word in self.words)]
+        self._clauses = list(
+            accumulate(
+                index in joins or bool(_CLAUSE_END.search(sentence.text, ends[index], word.start()))
+                for index, word in enumerate(self.words)
+            )
+        )
+
+    def has(self, *concepts: str) -> bool:
+        return not self.concepts.isdisjoint(concepts)
+
+    def asserts(self, *concepts: str) -> Mention | None:
+        """The first mention of one of these that is no offer, condition, question or denial."""
+        if not self.has(*concepts) or self.sentence.text.endswith("?") or self._is_answered_no():
+            return None
+        return next((m for m in self.mentions if m.concept in concepts and not self._is_hedged(m)), None)
+
+    def is_only(self, *concepts: str) -> bool:
+        """Whether it has no words but these, apart from numbers."""
+        known = {word for m in self.mentions if m.concept in (*concepts, "ticked") for word in m.words}
+        return bool(known) and all(i in known or not word[0].isalpha() for i, word in enumerate(self.words))
+
+    def beside(self, text: str) -> "Statement":
+        """A neighbouring text, read in the same language."""
+        return Statement(Sentence(text), find_mentions(WORD.findall(fold(text))), self.language)
+
+    def text_after(self, mention: Mention) -> str:
+        return self.sentence.text[self.words[mention.words[-1]].end() :]
+
+    def to_field(self, value: str, confidence: float, reason: str = "") -> Field:
+        sentence = self.sentence
+        quoted = sentence.text if len(sentence.text) <= _QUOTED else f"{sentence.text[:_QUOTED]}…"
+        reason = f"The document says “{quoted.rstrip('.')}”. {reason}".strip()
+        return Field(
+            value, confidence, sentence.page, sentence.box, reason, "derived" if sentence.spans else "xml"
+        )
+
+    def to_remark(self, topic: Topic, value: str = "") -> Remark:
+        return Remark(topic, self.sentence.text, value, self.sentence.page, self.sentence.box)
+
+    def _is_hedged(self, mention: Mention) -> bool:
+        first, last = mention.words[0], mention.words[-1]
+        hedges = {"not", "offer", "future"} if mention.concept in _PAST else {"not", "offer"}
+        for other in self.mentions:
+            in_clause = self._clauses[first] <= self._clauses[other.words[0]] <= self._clauses[last]
+            if (other.concept == "if" and other.words[0] < last) or (other.concept in hedges and in_clause):
+                return True
+        boxes = [
+            m.concept for m in self.mentions if m.concept in {"ticked", "unticked"} and m.words[0] < first
+        ]
+        if not boxes and 0 < len(self.sentence.before) < 4:
+            return self.beside(self.sentence.before).has("unticked")
+        return boxes[-1:] == ["unticked"]
+
+    def _is_answered_no(self) -> bool:
+        """As in "Direct debit: no"."""
+        answer = self.sentence.text.partition(":")[2].strip() or "".join(self.sentence.after[:1])
+        return 0 < len(answer) < 6 and self.beside(answer).is_only("not")
+
+
+def read_statements(sentences: Iterable[Sentence]) -> list[Statement]:
+    """Those that bear on payment. A tie between languages goes to the one that the document uses most."""
+    found = [(sentence, find_mentions(WORD.findall(fold(sentence.text)))) for sentence in sentences]
+    usage = Counter(mention.language for _, mentions in found for mention in mentions)
+    usage[ANY_LANGUAGE] = 0
+    return [
+        Statement(sentence, mentions, _language(mentions, usage))
+        for sentence, mentions in found
+        if any(mention.concept not in _QUALIFIERS for mention in mentions)
+    ]
+
+
+def amounts_in(text: str) -> set[Decimal]:
+    return {Decimal(f"{re.sub(r'[^0-9]', '', whole)}.{cents}") for whole, cents in _AMOUNT.findall(text)}
+
+
+def _language(mentions: Sequence[Mention], usage: Counter[str]) -> str:
+    spoken = {mention.language for mention in mentions if mention.concept not in _QUALIFIERS}
+    if spoken == {ANY_LANGUAGE}:  # A brand, such as PayPal, among words of any language.
+        spoken = {mention.language for mention in mentions} | {usage.most_common(1)[0][0]}
+    words = {(m.language, word) for m in mentions if m.concept != "common" for word in m.words}
+    explained = Counter(language for language, _ in words)
+    return max(
+        sorted(spoken - {ANY_LANGUAGE}),
+        key=lambda language: (explained[language], usage[language]),
+        default=ANY_LANGUAGE,
+    )
+
+
+def _longest(mentions: Sequence[Mention], language: str) -> list[Mention]:
+    own = [m for m in mentions if m.language in (language, ANY_LANGUAGE) and m.concept != "common"]
+    return [mention for mention in own if not any(_hides(other, mention) for other in own)]
+
+
+def _hides(longer: Mention, shorter: Mention) -> bool:
+    names_the_means = shorter.concept in MEANS and longer.concept in _WITH_A_MEANS
+    return (
+        len(shorter.words) < len(longer.words)
+        and set(shorter.words) < set(longer.words)
+        and not names_the_means
+    )

@@ -1,0 +1,124 @@
+"""Finds the phrases of vocabularies/ in a sentence. en.toml explains each concept.
+
+Commas part the phrases. `(a|b c|)` is a choice, and `{name}` the file's part of that name. `debit*` and
+`*debit*` match parts of words, and `#` any number. `..` skips a few words, and `...` many. Case, accents and
+punctuation do not count. A phrase hides the shorter ones inside it, so "do not pay" is no negation.
+"""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from extraction.values.text import fold
+
+ANY_LANGUAGE = "any"
+WORD = re.compile(r"[^\W\d_]+|\d(?:[\d.,/-]*\d)?|\[ ?[xX]? ?\]|\( ?[xX]? ?\)|[%☐☑☒□■○●◯✓✔✗✘❑]|[*•]{3,}")
+_SIGNS = {
+    **dict.fromkeys(("[]", "()", *"☐□○◯❑"), "emptybox"),
+    **dict.fromkeys(("[x]", "(x)", *"☑☒✓✔✗✘"), "tickedbox"),
+    "%": "percent",
+}
+_SLOT = re.compile(r"\(([^)]*)\)|(\.{2,3})|([\w*#]+)")
+_PHRASE_WORD = re.compile(r"[\w*#]+")
+_GAPS = {"..": 4, "...": 30}
+
+Slot = int | tuple[tuple[str, ...], ...]  # The longest gap, or choices of words.
+
+
+class Mention(NamedTuple):
+    concept: str
+    language: str
+    words: tuple[int, ...]  # Positions in the sentence, without those that a gap skips.
+
+
+class _Phrase(NamedTuple):
+    concept: str
+    language: str
+    slots: tuple[Slot, ...]
+
+
+class _Vocabulary(NamedTuple):
+    by_first_word: dict[str, list[_Phrase]]
+    beginnings: frozenset[str]  # Such as "debit*".
+    stems: tuple[str, ...]  # Such as "*debit*".
+
+
+def find_mentions(words: Sequence[str]) -> list[Mention]:
+    """Every phrase of every language in the folded words, even where they overlap."""
+    spellings = [_spellings(word) for word in words]
+    return [
+        Mention(phrase.concept, phrase.language, found)
+        for start, word in enumerate(words)
+        for phrase in _opened_by(word)
+        if (found := max(_matches(phrase.slots, spellings, start), key=len, default=None))
+    ]
+
+
+def _matches(slots: Sequence[Slot], words: Sequence[frozenset[str]], at: int) -> Iterator[tuple[int, ...]]:
+    if not slots:
+        yield ()
+    elif isinstance(slots[0], int):
+        for resumed in range(at, min(at + slots[0] + 1, len(words))):
+            yield from _matches(slots[1:], words, resumed)
+    else:
+        for choice in slots[0]:
+            end = at + len(choice)
+            if end <= len(words) and all(map(frozenset.__contains__, words[at:end], choice)):
+                yield from ((*range(at, end), *rest) for rest in _matches(slots[1:], words, end))
+
+
+@lru_cache(maxsize=20_000)
+def _opened_by(word: str) -> tuple[_Phrase, ...]:
+    index = _vocabulary().by_first_word
+    return tuple(
+        dict.fromkeys(phrase for spelling in sorted(_spellings(word)) for phrase in index.get(spelling, ()))
+    )
+
+
+@lru_cache(maxsize=20_000)
+def _spellings(word: str) -> frozenset[str]:
+    """The ways in which a phrase may write this word."""
+    if word[0].isdigit():
+        return frozenset("#")
+    if word[0] in "*•" or word.startswith("xxx"):
+        return frozenset({"masked"})
+    vocabulary = _vocabulary()
+    beginnings = vocabulary.beginnings.intersection(
+        f"{word[:end]}*" for end in range(3, min(len(word), 30) + 1)
+    )
+    stems = (stem for stem in vocabulary.stems if stem[1:-1] in word)
+    return frozenset({_SIGNS.get(word.replace(" ", ""), word), *beginnings, *stems})
+
+
+@cache
+def _vocabulary() -> _Vocabulary:
+    index: dict[str, list[_Phrase]] = defaultdict(list)
+    wildcards: set[str] = set()
+    for path in sorted(Path(__file__).with_name("vocabularies").glob("*.toml")):
+        concepts = tomllib.loads(path.read_text(encoding="utf-8"))
+        parts = {name: f"({choices})" for name, choices in concepts.pop("parts", {}).items()}
+        for concept, listed in concepts.items():
+            text = fold(listed.format_map(parts))
+            wildcards.update(re.findall(r"\*?\w+\*", text))
+            for written in text.split(","):
+                phrase = _Phrase(concept, path.stem, tuple(_slot(*slot) for slot in _SLOT.findall(written)))
+                for word in _first_words(phrase.slots):
+                    index[word].append(phrase)
+    stems = tuple(word for word in wildcards if word.startswith("*"))
+    return _Vocabulary(dict(index), frozenset(wildcards.difference(stems)), stems)
+
+
+@cache
+def _slot(choices: str, gap: str, word: str) -> Slot:
+    if gap:
+        return _GAPS[gap]
+    return tuple(tuple(_PHRASE_WORD.findall(choice)) for choice in (choices or word).split("|"))
+
+
+def _first_words(slots: Sequence[Slot]) -> set[str]:
+    choices = slots[0] if slots and not isinstance(slots[0], int) else ()
+    return {choice[0] for choice in choices if choice} | (_first_words(slots[1:]) if () in choices else set())
