@@ -13,7 +13,7 @@ from reviews import models
 from reviews.api.paging import Page
 from reviews.api.values import Figure, Out, Text, Username
 from reviews.models import Event
-from reviews.services import payment_plans, payment_runs, sent_transfers
+from reviews.services import bank_check, payment_plans, payment_runs, restores, run_checks, sent_transfers
 
 Format = Literal["sepa", "nacha", "csv"]
 MAX_LEFT_OUT = 1000
@@ -56,10 +56,43 @@ class PlannedTransfer(Out):
 class LeftOut(Out):
     invoice_id: int
     message: str
+    method: Text = Field(None, description="The `method` to settle it by, if it needs no transfer.")
+    may_pay_anyway: bool = Field(False, description="A payer may name it in `pay_anyway`, with a note.")
+    deducted_by_id: int | None = Field(None, description="The invoice that deducts this credit, or may.")
+
+
+class CheckRemark(Out):
+    invoice_id: int
+    message: str
+
+
+class RunCheck(Out):
+    code: str
+    message: str
+    is_in_order: bool
+    remarks: list[CheckRemark] = Field(description="What is not in order, for each invoice in the run.")
+
+    @classmethod
+    def of(cls, check: run_checks.Check) -> Self:
+        remarks = [CheckRemark.of_row(each, invoice_id=each.invoice.pk) for each in check.remarks]
+        return cls.of_row(check, remarks=remarks)
+
+
+class BankCheck(Out):
+    is_needed: bool = Field(description="A backup was restored, so no run can be made until it is done.")
+    backed_up_at: datetime | None
+    unpaid_invoice_ids: list[int] = Field(description="Unpaid at the backup, and not found paid since.")
+
+    @classmethod
+    def now(cls) -> Self:
+        if (restore := restores.unchecked()) is None:
+            return cls(is_needed=False, backed_up_at=None, unpaid_invoice_ids=[])
+        ids = list(bank_check.unpaid(restore).values_list("pk", flat=True))
+        return cls(is_needed=True, backed_up_at=restore.backed_up_at, unpaid_invoice_ids=ids)
 
 
 class PaymentPlan(Out):
-    """What a run would hold. Making it quotes the first three."""
+    """What a run would hold. Making it quotes the first three, and any `pay_anyway` and `note`."""
 
     paying_account_id: int | None
     invoice_ids: list[int]
@@ -68,13 +101,15 @@ class PaymentPlan(Out):
     totals: list[Total]
     transfers: list[PlannedTransfer]
     left_out: list[LeftOut] = Field(description=f"With the reason for each; at most {MAX_LEFT_OUT:,}.")
+    checks: list[RunCheck] = Field(description="What was checked for the invoices in the run.")
     is_cut_short: bool = Field(description="More is ready than one run can hold.")
 
     @classmethod
     def of(cls, plan: payment_plans.Plan, asked_for: Iterable[int]) -> Self:
-        reasons = {invoice.pk: reason for invoice, reason in plan.left_out}
-        missing = sorted(set(asked_for) - set(plan.invoice_ids) - set(reasons))
-        reasons |= dict.fromkeys(missing, "It is not ready to pay, or not due by that day.")
+        left_out = [LeftOut.of_row(row, invoice_id=row.invoice.pk) for row in run_checks.left_out(plan)]
+        missing = set(asked_for) - {*plan.invoice_ids, *(row.invoice_id for row in left_out)}
+        why = {"message": "It is not ready to pay, or not due by that day."}
+        left_out += [LeftOut.model_validate({"invoice_id": pk, **why}) for pk in sorted(missing)]
         return cls.of_row(
             plan,
             paying_account_id=plan.account.pk if plan.account else None,
@@ -83,7 +118,8 @@ class PaymentPlan(Out):
                 PlannedTransfer.of_row(line.transfer, invoice_ids=[each.pk for each in line.invoices])
                 for line in plan.lines
             ],
-            left_out=[LeftOut(invoice_id=pk, message=why) for pk, why in reasons.items()][:MAX_LEFT_OUT],
+            left_out=left_out[:MAX_LEFT_OUT],
+            checks=[RunCheck.of(check) for check in run_checks.of(plan)],
         )
 
 

@@ -13,6 +13,7 @@ MAX_AMOUNT, MAX_TOTAL = Decimal("99999999.99"), Decimal("9999999999.99")
 MODIFIERS = string.ascii_uppercase + string.digits  # They tell one day's files apart.
 _FORBIDDEN = re.compile(r"[^!-~]|[*\\~]")  # The last three are separators to a bank's EDI software.
 _BATCH_NUMBER = "0000001"
+_LOST_FILES = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,8 @@ def objection(transfer: Transfer) -> str:
     """Why the network would not take the transfer; empty if it would."""
     if transfer.currency != "USD":
         return f"It is in {transfer.currency}, and ACH carries only US dollars."
+    if transfer.account.has_sort_code:
+        return "Its bank account has a UK sort code, which ACH cannot reach. A CSV file can carry it."
     if not transfer.account.routing_number:
         return "Its bank account has no US routing number."
     if transfer.amount > MAX_AMOUNT:
@@ -43,6 +46,15 @@ def objection(transfer: Transfer) -> str:
 
 def fits_reference(text: str) -> bool:
     return len(spell(text)) <= MAX_REMITTANCE
+
+
+def place_after_a_restore(run_id: int, files_since: int) -> int:
+    """The modifier's place on the day of a restore, when files that were lost may have had the first ones.
+
+    `run_id` is the first after the restore, which differs from one restore to the next.
+    """
+    spare = len(MODIFIERS) - _LOST_FILES
+    return _LOST_FILES + (run_id + files_since) % spare if files_since < spare else len(MODIFIERS)
 
 
 def spell(text: str, length: int | None = None) -> str:
@@ -75,6 +87,8 @@ def _entries(batch: Batch) -> list[_Entry]:
         raise BankFileError(
             f"A NACHA file for this account can hold at most {limit:,} USD. Make smaller runs."
         )
+    if reason := next(filter(None, map(objection, batch.transfers)), ""):
+        raise BankFileError(f"A transfer does not fit in a NACHA file. {reason}")
     entries = [
         _Entry(transfer.account, int(transfer.amount * 100), name, spell(transfer.reference, MAX_REMITTANCE))
         for name, transfer in batch.numbered()

@@ -24,6 +24,8 @@ def objection(transfer: Transfer) -> str:
     iban = transfer.account.iban
     if transfer.currency != "EUR":
         return f"It is in {transfer.currency}, and SEPA carries only euros."
+    if transfer.account.has_sort_code:
+        return "Its bank account has a UK sort code and no IBAN, which SEPA needs. A CSV file can carry it."
     if not iban:
         return "Its bank account has no IBAN."
     if iban[:2] not in COUNTRIES:
@@ -49,7 +51,6 @@ def write(batch: Batch) -> bytes:
     origin, is_old = batch.origin, batch.origin.sepa_version == "03"
     namespace = f"urn:iso:std:iso:20022:tech:xsd:pain.001.001.{origin.sepa_version}"
     e = ElementMaker(namespace=namespace, nsmap={None: namespace})
-    # With the time, so that a run's number may recur after a restore without the bank refusing it.
     message_id = f"IF-{batch.run_id}-{batch.created_at:%Y%m%d%H%M%S}"
     count, total, day = str(len(batch.transfers)), f"{batch.total:.2f}", batch.pay_on.isoformat()
     name = spell(origin.account.holder_name, MAX_NAME)

@@ -8,6 +8,8 @@ from decimal import Decimal
 
 from anyascii import anyascii
 
+MAX_TRANSFER_ID = 15  # NACHA's limit, the tightest.
+
 
 class BankFileError(Exception):
     """The transfers, though each is fine, do not fit in one file."""
@@ -15,13 +17,17 @@ class BankFileError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Account:
-    """An IBAN, or a US routing and account number."""
+    """An IBAN, or an account number with a US routing number or a UK sort code."""
 
     holder_name: str
     iban: str = ""
     routing_number: str = ""
     account_number: str = ""
     is_savings: bool = False
+
+    @property
+    def has_sort_code(self) -> bool:
+        return len(self.routing_number) == 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +73,9 @@ class Batch:
 
 
 def transfer_id(run_id: int, line: int) -> str:
-    """What a bank quotes when it returns a transfer."""
-    return f"IF-{run_id}-{line}"
+    """What a bank quotes when it returns a transfer. A long one loses its prefix, never a digit."""
+    name = f"IF-{run_id}-{line}"
+    return name if len(name) <= MAX_TRANSFER_ID else name.removeprefix("IF-")
 
 
 def set_off_reference(

@@ -21,7 +21,7 @@ from reviews.models.mailbox import Mailbox, OutgoingServer, Security
 from reviews.models.order import PurchaseOrder
 from reviews.models.outbox import Delivery, Notice
 from reviews.models.paying_account import PayingAccount
-from reviews.models.payment import Payment, PaymentRun
+from reviews.models.payment import CreditRuling, Payment, PaymentRun
 from reviews.models.policy import ApprovalGroup, ApprovalRule, Delegation, RuleStep
 from reviews.models.reading import StoredReading
 from reviews.models.seat import Seat
@@ -41,6 +41,7 @@ __all__ = [
     "BankAccount",
     "Company",
     "Controls",
+    "CreditRuling",
     "Decision",
     "Delegation",
     "Delivery",

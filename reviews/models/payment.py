@@ -63,8 +63,11 @@ class PaymentQuerySet(models.QuerySet["Payment"]):
         return self.filter(status=Payment.Status.EXPORTED)
 
     def in_one_transfer_with(self, payment: "Payment") -> Self:
-        """They share one fate, since the bank saw only their sum."""
-        return self.filter(Q(run=payment.run_id, line=payment.line) if payment.run_id else Q(pk=payment.pk))
+        """Payments in one transfer, or in one set-off, succeed or fail together."""
+        if payment.run_id:
+            return self.filter(run=payment.run_id, line=payment.line)
+        first = payment.settled_with_id if payment.method == Payment.Method.SET_OFF else None
+        return self.filter(Q(pk=first or payment.pk) | Q(settled_with=first or payment.pk)).live()
 
 
 class Payment(models.Model):
@@ -79,7 +82,9 @@ class Payment(models.Model):
         CARD = "card", "Card"
         DIRECT_DEBIT = "direct_debit", "Direct debit"
         ELSEWHERE = "elsewhere", "Another system"
-        SET_OFF = "set_off", "Set-off or refund"
+        SET_OFF = "set_off", "Set-off"
+        REFUND = "refund", "Refund from the supplier"
+        DEDUCTED = "deducted", "Deducted on an invoice"
 
     LIVE = (Status.EXPORTED, Status.PAID)
 
@@ -90,7 +95,9 @@ class Payment(models.Model):
     method = models.CharField(max_length=12, choices=Method.choices)
     status = models.CharField(max_length=10, choices=Status.choices)
     currency = models.CharField(max_length=3)
-    amount_minor = models.BigIntegerField()  # Negative for a credit note.
+    amount_minor = models.BigIntegerField()  # Negative for a credit note; 0 if an invoice deducted it.
+    # The payment of the invoice that deducted it, or the first of its set-off. It is reversed with that.
+    settled_with = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = PaymentQuerySet.as_manager()
@@ -118,3 +125,18 @@ class Payment(models.Model):
     @property
     def transfer_id(self) -> str:
         return transfer_id(self.run_id, self.line) if self.run_id and self.line else ""
+
+
+class CreditRuling(models.Model):
+    """A payer's word on whether an invoice has deducted a credit note. The trail has who, and why."""
+
+    credit = models.ForeignKey("Invoice", models.PROTECT, related_name="+")
+    invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="+")
+    is_deducted = models.BooleanField()
+    basis = models.CharField(max_length=64)  # The amounts that it was given on.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["credit", "invoice"], name="credit_ruling_once")]
+
+    def __str__(self) -> str:
+        return f"Ruling on credit note #{self.credit_id}"

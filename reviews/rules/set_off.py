@@ -1,7 +1,11 @@
 """Setting credit notes off against one supplier's invoices, without ever a zero or negative transfer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain, combinations
+
+_MOST_COMBINED = 12  # Among more amounts than these, some would add up by chance.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,24 @@ def set_off(items: Sequence[Item]) -> tuple[list[list[Item]], list[Item]]:
             transfers.append(sorted(netted, key=lambda item: (item.amount_minor < 0, item.invoice_id)))
         transfers += [[invoice] for invoice in largest_first]
     return transfers, waiting
+
+
+def equal_sides(items: Sequence[Item]) -> list[list[Item]]:
+    """Groups of invoices and credit notes that come to exactly nothing, and so need no transfer."""
+    if items and not _sum(items):
+        return [list(items)]
+    invoices, groups = {item.invoice_id: item for item in items if item.amount_minor > 0}, []
+    for credit in (item for item in items if item.amount_minor < 0):
+        if ids := adding_up_to(-credit.amount_minor, {pk: i.amount_minor for pk, i in invoices.items()}):
+            groups.append([*map(invoices.pop, ids), credit])
+    return groups
+
+
+def adding_up_to(total: Decimal | int, amounts: Mapping[int, Decimal | int]) -> list[int]:
+    """The keys of one, a few or all of the amounts, if they add up to the total."""
+    sizes = (1, 2, 3) if len(amounts) <= _MOST_COMBINED else (1,)
+    choices = chain(*(combinations(amounts, size) for size in sizes), [tuple(amounts)])
+    return next((list(keys) for keys in choices if sum(amounts[key] for key in keys) == total), [])
 
 
 def _sum(items: Iterable[Item]) -> int:

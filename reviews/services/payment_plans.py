@@ -1,28 +1,33 @@
 """Working out what a payment run would hold, and what it would leave out and why. Nothing is changed."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain
+from itertools import islice
 
 from django.db.models import Q
 
 from extraction.reading import Kind
 from reviews.formats.bank_files import FORMATS, BankFormat
 from reviews.formats.transfers import Account, Origin, Transfer, set_off_reference
-from reviews.models import ApprovalRound, Company, Invoice, PayingAccount, State, Supplier
+from reviews.models import ApprovalRound, Company, Invoice, PayingAccount, Payment, State
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.rules import money
 from reviews.rules.canonical import canonical_text, digest
-from reviews.rules.set_off import Item, set_off
+from reviews.rules.set_off import Item, equal_sides, set_off
+from reviews.services import credit_notes, payability
+from reviews.services.credit_notes import Survey
 from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import clean_note
 
 MAX_RUN = 1000  # Invoices and credit notes. It bounds how long a run holds the write lock.
 CREDIT_WAITS = "The credit waits until the supplier's invoices in one run come to more than it."
-CREDIT_UNUSED = "This credit is open, but is not in the run, which pays its supplier in full."
+CREDIT_HELD_UP = "The credit waits with its supplier's invoices, which another credit holds up."
+EQUAL = "The supplier's invoices and credit notes are equal, so set them off without a transfer."
+_BATCH = 1001  # A full run, and one more to show that it is cut short.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +41,13 @@ class Line:
 @dataclass(frozen=True)
 class Plan:
     account: PayingAccount | None  # With none, a plain CSV file in any currency.
-    lines: tuple[Line, ...]
-    left_out: tuple[tuple[Invoice, str], ...]
+    credit: Survey
+    note: str = ""  # Why the payer pays some invoices despite their doubts.
+    lines: list[Line] = field(default_factory=list)
+    left_out: list[tuple[Invoice, str]] = field(default_factory=list)
+    # By invoice and check: what only a payer's note can overrule.
+    doubts: dict[int, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    methods: dict[int, str] = field(default_factory=dict)  # By invoice: how to mark it as paid instead.
     is_cut_short: bool = False  # More is ready than one run can hold.
 
     @property
@@ -60,11 +70,16 @@ class Plan:
     def totals(self) -> list[tuple[str, Decimal]]:
         return money.totals((line.transfer.currency, line.transfer.amount) for line in self.lines)
 
+    @property
+    def overruled(self) -> dict[int, dict[str, str]]:
+        return {pk: self.doubts[pk] for pk in self.invoice_ids if self.doubts.get(pk)}
+
     @cached_property
     def digest(self) -> str:
-        """Changes with anything that would change the file, and with any new approval of its invoices."""
+        """Changes with anything that would change the file, any new approval, and what is overruled."""
         lines = [(line.transfer, [invoice.round_id for invoice in line.invoices]) for line in self.lines]
-        return digest(canonical_text([self.format, self.origin, lines]))
+        overruled = [sorted(self.overruled.items()), self.note] if self.overruled else []
+        return digest(canonical_text([self.format, self.origin, lines, *overruled]))
 
 
 def ready(due_by: date | None = None) -> InvoiceQuerySet:
@@ -75,37 +90,40 @@ def ready(due_by: date | None = None) -> InvoiceQuerySet:
 
 
 def plan(
-    *, account: PayingAccount | None, due_by: date | None = None, invoice_ids: Collection[int] | None = None
+    *,
+    account: PayingAccount | None,
+    due_by: date | None = None,
+    invoice_ids: Collection[int] | None = None,
+    pay_anyway: Collection[int] = (),
+    note: str = "",
 ) -> Plan:
-    """For the chosen invoices, or else the most urgent. Credit notes count as due, as does the undated."""
+    """For the chosen invoices, or else the most urgent. Credit notes count as due, as does the undated.
+
+    `pay_anyway` names invoices to pay despite an unused credit or another doubt, and `note` says why.
+    """
     if account and not account.is_active:
         raise RefusedError(f"The paying account “{account}” is no longer in use.")
+    note = clean_note(note, required_to="say why you pay them all the same" if pay_anyway else "")
     invoices = ready(due_by)
     if invoice_ids is not None:
         if len(invoice_ids) > MAX_RUN:
             raise RefusedError(f"A run can hold at most {MAX_RUN:,} invoices.")
         invoices = invoices.filter(pk__in=invoice_ids)
-    fitting, left_out = _sift(invoices, account)
-    lines, waiting = _lines(fitting, FORMATS[_format_of(account)])
-    unused = [] if invoice_ids is None else _credits_not_chosen(lines, invoice_ids)
-    # Open credit comes first, so that it shows in a list that is cut short.
-    return _within_one_run(Plan(account, tuple(lines), (*waiting, *unused, *left_out)))
+    return _within_one_run(_plan(invoices, account, set(pay_anyway), note))
 
 
 def left_out_because(invoice: Invoice) -> str:
-    """Why an approved invoice cannot go in any bank file; empty if it can."""
-    account = round_of(invoice).bank_account
-    if invoice.hold_until:
-        return "It is on hold."
-    if invoice.supplier and invoice.supplier.payment_method != Supplier.Method.TRANSFER:
-        return f"Its supplier is paid by {invoice.supplier.get_payment_method_display().lower()}."
-    if not round_of(invoice).snapshot.amount_to_settle:
-        return "Nothing is left to pay."
-    if invoice.kind == Kind.CREDIT_NOTE:
-        return ""
-    if account is None:
-        return "It was approved without a bank account. Add one and send it back, or mark it as paid."
-    return "" if account.is_verified else "Its bank account has not been verified."
+    """Why an approved invoice would not be in a run of all that is ready; empty if it would."""
+    related = ready().filter(supplier=invoice.supplier_id, currency=invoice.currency)
+    if not related.filter(kind=Kind.CREDIT_NOTE).exists():
+        related = related.filter(pk=invoice.pk)
+    return dict(_plan(related, None, set(), "").left_out).get(invoice, "")
+
+
+def item_of(invoice: Invoice) -> Item:
+    approved = round_of(invoice)
+    minor = money.to_minor(approved.snapshot.amount_to_settle, invoice.currency)
+    return Item(invoice.pk, minor, approved.bank_account_id)
 
 
 def next_weekday() -> date:
@@ -123,27 +141,45 @@ def _format_of(account: PayingAccount | None) -> str:
     return account.format if account else "csv"
 
 
-def _sift(
-    invoices: InvoiceQuerySet, account: PayingAccount | None
-) -> tuple[list[Invoice], list[tuple[Invoice, str]]]:
-    """Every credit note is looked at, so that none is passed over; of invoices, only enough for a run."""
-    fitting, left_out, room = [], [], MAX_RUN + 1
-    is_credit = Q(kind=Kind.CREDIT_NOTE)
-    for invoice in chain(invoices.filter(is_credit), invoices.exclude(is_credit).iterator(chunk_size=room)):
-        if reason := left_out_because(invoice) or _misfit(invoice, account):
-            left_out.append((invoice, reason))
-            continue
-        fitting.append(invoice)
-        room -= invoice.kind != Kind.CREDIT_NOTE
-        if not room:
-            break
-    return fitting, left_out
+def _plan(invoices: InvoiceQuerySet, account: PayingAccount | None, anyway: set[int], note: str) -> Plan:
+    """Suppliers with credit notes are planned whole. Of the others' invoices, only enough for a run."""
+    whole = Plan(account, credit_notes.survey(invoices), note)
+    credited = Q(kind=Kind.CREDIT_NOTE) | Q(supplier__in={pk for pk, _ in whole.credit.unsettled})
+    groups = defaultdict(list)
+    for invoice in _sift(invoices.filter(credited), whole, anyway):
+        groups[credit_notes.key_of(invoice)].append(invoice)
+    misfits = len(whole.left_out)
+    for group in groups.values():
+        _set_off(group, whole, anyway)
+    # What waits for a credit comes first, so that it shows in a list that is cut short.
+    whole.left_out[:] = whole.left_out[misfits:] + whole.left_out[:misfits]
+    for invoice in islice(_sift(invoices.exclude(credited), whole, anyway), MAX_RUN + 1):
+        whole.lines.append(Line(_transfer([invoice], FORMATS[whole.format]), (invoice,)))
+    whole.lines.sort(key=lambda line: (line.transfer.due_date or date.max, line.invoices[0].pk))
+    return whole
 
 
-def _credits_not_chosen(lines: list[Line], chosen: Collection[int]) -> list[tuple[Invoice, str]]:
-    paid = {(line.invoices[0].supplier_id, line.transfer.currency) for line in lines}
-    others = ready().filter(kind=Kind.CREDIT_NOTE, amount_to_pay_minor__gt=0).exclude(pk__in=chosen)
-    return [(each, CREDIT_UNUSED) for each in others if (each.supplier_id, each.currency) in paid]
+def _sift(invoices: InvoiceQuerySet, whole: Plan, anyway: set[int]) -> Iterator[Invoice]:
+    """Gives those that could be in the run by themselves, and tells the plan why the others cannot."""
+    rows = invoices.iterator(chunk_size=_BATCH)
+    while batch := list(islice(rows, _BATCH)):
+        bars, misaddressed = payability.bars(batch), payability.misaddressed(batch)
+        for invoice in batch:
+            bar = bars.get(invoice.pk) or whole.credit.bar(invoice)
+            if reason := bar.reason if bar else _misfit(invoice, whole.account):
+                whole.left_out.append((invoice, reason))
+                if bar and bar.method:
+                    whole.methods[invoice.pk] = bar.method
+                continue
+            found = {
+                "our_company": misaddressed.get(invoice.pk),
+                "no_unused_credit": whole.credit.reuse(invoice),
+            }
+            whole.doubts[invoice.pk] = doubts = {check: text for check, text in found.items() if text}
+            if doubts and invoice.pk not in anyway:
+                whole.left_out.append((invoice, " ".join(doubts.values())))
+            else:
+                yield invoice
 
 
 def _misfit(invoice: Invoice, account: PayingAccount | None) -> str:
@@ -151,32 +187,42 @@ def _misfit(invoice: Invoice, account: PayingAccount | None) -> str:
         return f"It is in {invoice.currency}, and this account pays in {account.currency}."
     if invoice.kind == Kind.CREDIT_NOTE:
         return ""
+    if (payee := round_of(invoice).bank_account) is None:
+        return "It was approved without a bank account. Add one and send it back, or mark it as paid."
+    if not payee.is_verified:
+        return "Its bank account has not been verified."
     bank_format = FORMATS[_format_of(account)]
     return bank_format.objection(_transfer([invoice], bank_format))
 
 
-def _lines(invoices: list[Invoice], bank_format: BankFormat) -> tuple[list[Line], list[tuple[Invoice, str]]]:
-    by_id = {invoice.pk: invoice for invoice in invoices}
-    lines, waiting = [], []
-    for items in _by_supplier_and_currency(invoices):
-        transfers, unused = set_off(items)
-        for transfer in transfers:
-            settled = [by_id[item.invoice_id] for item in transfer]
-            lines.append(Line(_transfer(settled, bank_format), tuple(settled)))
-        waiting += [(by_id[item.invoice_id], CREDIT_WAITS) for item in unused]
-    lines.sort(key=lambda line: (line.transfer.due_date or date.max, line.invoices[0].pk))
-    return lines, waiting
+def _set_off(group: list[Invoice], whole: Plan, anyway: set[int]) -> None:
+    """Plan one supplier and currency. While a credit would stay unused, only overruled invoices are paid."""
+    by_id, items = {invoice.pk: invoice for invoice in group}, [item_of(invoice) for invoice in group]
+    charged = [item.invoice_id for item in items if item.amount_minor > 0]
+    open_credits = whole.credit.open_against(group[0])
 
+    def unused(transfers: list[list[Item]]) -> list[Invoice]:
+        used = {item.invoice_id for transfer in transfers for item in transfer}
+        return [credit for credit in open_credits if credit.pk not in used]
 
-def _by_supplier_and_currency(invoices: Iterable[Invoice]) -> Iterator[list[Item]]:
-    groups = defaultdict(list)
-    for invoice in invoices:
-        approved = round_of(invoice)
-        minor = money.to_minor(approved.snapshot.amount_to_settle, invoice.currency)
-        groups[invoice.supplier_id, invoice.currency].append(
-            Item(invoice.pk, minor, approved.bank_account_id)
-        )
-    return iter(groups.values())
+    transfers, waiting = set_off(items)
+    if left := unused(transfers):
+        too_large = set(waiting)
+        transfers, waiting = set_off([i for i in items if i.amount_minor < 0 or i.invoice_id in anyway])
+        equal = {item.invoice_id for sides in equal_sides(items) for item in sides if not transfers}
+        whole.methods.update(dict.fromkeys(equal, Payment.Method.SET_OFF))
+        for item in waiting:
+            waits = CREDIT_WAITS if item in too_large else CREDIT_HELD_UP
+            whole.left_out.append((by_id[item.invoice_id], EQUAL if item.invoice_id in equal else waits))
+        doubt = whole.credit.describe(unused(transfers) if transfers else left)
+        for pk in charged:
+            doubts = whole.doubts[pk]
+            doubts["no_unused_credit"] = f"{doubts.get('no_unused_credit', '')} {doubt}".strip()
+            if pk not in anyway:
+                whole.left_out.append((by_id[pk], EQUAL if pk in equal else doubt))
+    for transfer in transfers:
+        settled = [by_id[item.invoice_id] for item in transfer]
+        whole.lines.append(Line(_transfer(settled, FORMATS[whole.format]), tuple(settled)))
 
 
 def _transfer(invoices: list[Invoice], bank_format: BankFormat) -> Transfer:
@@ -198,12 +244,16 @@ def _transfer(invoices: list[Invoice], bank_format: BankFormat) -> Transfer:
 
 
 def _within_one_run(whole: Plan) -> Plan:
-    """Planned afresh from the most urgent lines, so that choosing its invoices gives this very plan."""
+    """Planned afresh from the most urgent lines, so that choosing its invoices gives this very plan.
+
+    Set-offs are kept first, since their suppliers' other invoices cannot be paid without them.
+    """
     if len(whole.invoices) <= MAX_RUN:
         return whole
-    kept: list[Invoice] = []
-    for line in whole.lines:
+    kept: list[int] = []
+    for line in sorted(whole.lines, key=lambda line: len(line.invoices) == 1):
         if len(kept) + len(line.invoices) <= MAX_RUN:
-            kept += line.invoices
-    lines = plan(account=whole.account, invoice_ids=[invoice.pk for invoice in kept]).lines
-    return replace(whole, lines=lines, is_cut_short=True)
+            kept += [invoice.pk for invoice in line.invoices]
+    part = _plan(ready().filter(pk__in=kept), whole.account, set(whole.overruled), whole.note)
+    left_out, doubts = part.left_out + whole.left_out, whole.doubts | part.doubts
+    return replace(whole, lines=part.lines, left_out=left_out, doubts=doubts, is_cut_short=True)

@@ -5,11 +5,12 @@ from collections.abc import Collection
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
+from reviews.formats import nacha
 from reviews.formats.bank_files import FORMATS
 from reviews.formats.transfers import BankFileError, Batch
-from reviews.models import BankAccount, Company, PayingAccount, Payment, PaymentRun, Role, User
+from reviews.models import BankAccount, Company, PayingAccount, Payment, PaymentRun, Role, Supplier, User
 from reviews.rules.periods import Period
-from reviews.services import checking, payment_plans, payments
+from reviews.services import checking, payment_plans, payments, restores
 from reviews.services.payment_plans import Plan
 from reviews.workflow import audit
 from reviews.workflow.errors import KeyReusedError, RefusedError, StaleError
@@ -29,6 +30,8 @@ def confirm(
     request_key: str,
     actor: User,
     pay_on: date | None = None,
+    pay_anyway: Collection[int] = (),
+    note: str = "",
 ) -> PaymentRun:
     """Make the run whose plan has this digest. The same request, however often it comes, gives one run."""
     require_role(actor, Role.PAYER)
@@ -36,6 +39,7 @@ def confirm(
         raise RefusedError(f"A request key has 1 to {MAX_KEY_LENGTH} characters.")
     if not 0 < len(invoice_ids) <= payment_plans.MAX_RUN:
         raise RefusedError(f"Choose between 1 and {payment_plans.MAX_RUN:,} invoices.")
+    restores.require_checked()
     # Too slow for the lock. Whatever could make a twin meanwhile sends it back itself.
     if suspects := [i.pk for i in payment_plans.ready().filter(pk__in=invoice_ids) if checking.new_twin(i)]:
         payments.refuse_duplicates(suspects)
@@ -45,8 +49,10 @@ def confirm(
                 other = "of other invoices" if run.digest != digest else "for another day"
                 raise KeyReusedError(f"That request has made {str(run).lower()} already, {other}.")
             return run
-        plan = payment_plans.plan(account=_account(account_id), invoice_ids=invoice_ids)
-        if plan.digest != digest or set(plan.invoice_ids) != set(invoice_ids):
+        account = _account(account_id)
+        plan = payment_plans.plan(account=account, invoice_ids=invoice_ids, pay_anyway=pay_anyway, note=note)
+        chosen = set(invoice_ids) - plan.credit.deducted.keys()
+        if plan.digest != digest or not chosen or chosen != set(plan.invoice_ids):
             raise StaleError("The selection has changed since you saw it. Nothing was exported.")
         return _make(plan, _day_to_pay(pay_on), request_key, actor)
 
@@ -57,20 +63,24 @@ def unsafe_because(run: PaymentRun) -> str:
         return "The run has been voided." if run.voided_at else "A payer has asked to void the run."
     if run.payments.exclude(status__in=Payment.LIVE).exists():
         return "A payment in it has been returned, and could be made twice."
+    if run.payments.filter(status=Payment.Status.PAID).exists():
+        return "A payment in it has been marked as paid, and would be made twice."
     transfers = run.payments.filter(amount_minor__gt=0)
     if transfers.exclude(round__bank_account__status=BankAccount.Status.VERIFIED).exists():
         return "A bank account in it has been retired."
     if transfers.exclude(invoice__supplier__blocked_because="").exists():
         return "A supplier in it is blocked."
-    return ""
+    if transfers.exclude(invoice__supplier__payment_method=Supplier.Method.TRANSFER).exists():
+        return "A supplier in it is now paid by card or direct debit."
+    return restores.obstacle()
 
 
 def download(*, run_id: int, actor: User) -> bytes:
-    """Auditors can always see what the file was."""
+    """An auditor can always see what the file was, unless they are also a payer, who could send it."""
     require_role(actor, Role.PAYER, Role.AUDITOR)
     with write_lock():
         run = PaymentRun.objects.get(pk=run_id)
-        if (reason := unsafe_because(run)) and not actor.holds(Role.AUDITOR):
+        if (reason := unsafe_because(run)) and actor.holds(Role.PAYER):
             raise RefusedError(f"This file can no longer be downloaded. {reason}")
         audit.record("download", actor=actor, subject=run)
     return bytes(run.content)
@@ -106,7 +116,8 @@ def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun
         for number, line in enumerate(plan.lines, 1)
         for invoice in line.invoices
     )
-    move_all([_export(payment) for payment in made], actor=actor)
+    move_all([_export(payment, plan) for payment in made], actor=actor)
+    payments.use_up_deducted(plan.credit, actor)
     data = {
         "payments": len(made),
         "transfers": len(plan.lines),
@@ -114,12 +125,18 @@ def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun
         "paying_account": str(plan.account or ""),
         "sha256": hashlib.sha256(content).hexdigest(),
     }
-    audit.record("create_payment_run", actor=actor, subject=run, data=data)
+    if overruled := sorted(plan.overruled):
+        data["paid_anyway"] = overruled
+        data["message"] = f"Paid despite a doubt: {', '.join(f'#{pk}' for pk in overruled)}"
+    audit.record("create_payment_run", actor=actor, subject=run, note=plan.note * bool(overruled), data=data)
     return run
 
 
-def _export(payment: Payment) -> Move:
+def _export(payment: Payment, plan: Plan) -> Move:
     data = {"payment": payment.pk, "run": payment.run_id, "transfer": payment.transfer_id}
+    if doubts := plan.doubts.get(payment.invoice_id):
+        data["message"] = f"Paid despite this: {' '.join(doubts.values())}"
+        return Move(payment.invoice, payment.invoice.export, note=plan.note, data=data)
     return Move(payment.invoice, payment.invoice.export, data=data)
 
 
@@ -129,7 +146,11 @@ def _file(run: PaymentRun, plan: Plan) -> bytes:
     day = Period.between(now.date(), now.date(), zone)
     today = PaymentRun.objects.filter(format=run.format, created_at__range=day.moments)
     transfers = tuple(line.transfer for line in plan.lines)
-    batch = Batch(run.pk, now, run.pay_on, plan.origin, transfers, files_before=today.count() - 1)
+    place = today.count() - 1
+    if (restore := restores.last()) and restore.event.at.astimezone(zone).date() == now.date():
+        since = today.filter(pk__gt=restore.last_run_id).count() - 1
+        place = nacha.place_after_a_restore(restore.last_run_id + 1, since)
+    batch = Batch(run.pk, now, run.pay_on, plan.origin, transfers, files_before=place)
     try:
         return FORMATS[run.format].write(batch)
     except BankFileError as error:

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 
+from django.db.models import Q
+
 from reviews.models import Event, Invoice, Payment, PaymentRun, Role, State, User
 from reviews.models.payment import PaymentQuerySet
 from reviews.rules import money
-from reviews.services import checking, recalls
+from reviews.services import checking, credit_notes, payability, recalls, set_offs
 from reviews.services.payment_plans import round_of
 from reviews.workflow import transitions
 from reviews.workflow.errors import RefusedError, StaleError
@@ -14,21 +16,22 @@ from reviews.workflow.lock import locked_invoice, write_lock
 from reviews.workflow.outbox import notify
 from reviews.workflow.transitions import Move, move_all
 
-WITHOUT_A_FILE = [method for method in Payment.Method if method != Payment.Method.TRANSFER]
+Method = Payment.Method
+WITHOUT_A_FILE = [method for method in Method if method not in (Method.TRANSFER, Method.DEDUCTED)]
 
 
 def mark_run_paid(*, run_id: int, actor: User) -> None:
     """Every line that is still with the bank."""
     require_role(actor, Role.PAYER)
     with write_lock():
-        _mark_paid(Payment.objects.filter(run=run_id), actor, "")
+        mark_paid(Payment.objects.filter(run=run_id), actor, "")
 
 
 def mark_transfer_paid(*, run_id: int, line: int, actor: User, note: str = "") -> None:
     require_role(actor, Role.PAYER)
     note = clean_note(note)
     with write_lock():
-        _mark_paid(_transfer(run_id, line, [Payment.Status.EXPORTED]), actor, note)
+        mark_paid(_transfer(run_id, line, [Payment.Status.EXPORTED]), actor, note)
 
 
 def return_transfer(*, run_id: int, line: int, actor: User, note: str) -> None:
@@ -40,23 +43,32 @@ def return_transfer(*, run_id: int, line: int, actor: User, note: str) -> None:
 
 
 def settle(*, invoice_id: int, revision: int, actor: User, method: str | None = None, note: str = "") -> None:
-    """Mark it paid: with the rest of its transfer if it is in a run, or else by `method`, without a file."""
+    """Mark it paid: with the rest of its transfer if it is in a run, or else by `method`, without a file.
+
+    A set-off settles both of its sides at once.
+    """
     require_role(actor, Role.PAYER)
     note = clean_note(note)
     if method not in (None, *WITHOUT_A_FILE):
         raise RefusedError("Choose how it was paid.")
-    refuse_duplicates([invoice_id])
+    is_set_off, seen = method == Method.SET_OFF, Invoice.objects.filter(pk=invoice_id).first()
+    refuse_duplicates(
+        [invoice_id, *(each.pk for each in (set_offs.partners(seen) if seen and is_set_off else ()))]
+    )
     with locked_invoice(invoice_id) as invoice:
+        if is_set_off and invoice.payments.live().filter(method=method).exclude(settled_with=None).exists():
+            return  # Marking the other side has settled this one.
         transitions.check(invoice, "settle", actor=actor)
         require_revision(invoice, revision)
         if invoice.state != State.EXPORTED:
-            payment = payment_of(invoice, method or Payment.Method.ELSEWHERE, Payment.Status.PAID)
-            payment.save()
-            _settle([payment], actor, note)
+            method = method or payability.settled_by(invoice) or Method.ELSEWHERE
+            if not (partners := set_offs.partners(invoice) if is_set_off else []):
+                set_offs.refuse_a_lost_credit(invoice, method, note)
+            book([invoice, *partners], method, actor=actor, note=note)
         elif method:
             raise RefusedError("It is in a payment run. If it was paid another way too, stop the transfer.")
         else:
-            _mark_paid(Payment.objects.in_one_transfer_with(invoice.payments.live().get()), actor, note)
+            mark_paid(Payment.objects.in_one_transfer_with(invoice.payments.live().get()), actor, note)
 
 
 def reverse(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
@@ -70,9 +82,41 @@ def reverse(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
         _reverse(Payment.objects.in_one_transfer_with(payment), status, actor, note)
 
 
+def book(invoices: list[Invoice], method: str, *, actor: User, note: str) -> None:
+    """Mark approved invoices as paid without a file. The caller holds the write lock."""
+    survey, made = _survey(invoices), list[Payment]()
+    for invoice in invoices:
+        payment = payment_of(invoice, method, Payment.Status.PAID)
+        if survey.is_deducted(invoice) and method in (Method.SET_OFF, Method.ELSEWHERE):
+            deducting = survey.claims[invoice.pk].invoice.payments.live().first()
+            payment = _deducted(invoice, deducting)
+        elif method == Method.SET_OFF and made:
+            payment.settled_with = made[0]
+        payment.save()
+        made.append(payment)
+    _settle(made, actor, note)
+
+
+def use_up_deducted(survey: credit_notes.Survey, actor: User) -> None:
+    """Close each approved credit note that a paid invoice, or one in a run, has deducted."""
+    claims = [claim for claim in survey.deducted.values() if claim.credit.state == State.PAYMENT_READY]
+    if not claims:
+        return
+    live = Payment.objects.live().filter(invoice__in=[claim.invoice for claim in claims])
+    paid, barred = {each.invoice_id: each for each in live}, payability.bars([c.credit for c in claims])
+    claims = [claim for claim in claims if claim.invoice.pk in paid and claim.credit.pk not in barred]
+    made = Payment.objects.bulk_create(_deducted(claim.credit, paid[claim.invoice.pk]) for claim in claims)
+    moves = [
+        _settling(payment, f"Invoice {claim.invoice.invoice_number} (#{claim.invoice.pk}) deducted it.")
+        for payment, claim in zip(made, claims, strict=True)
+    ]
+    move_all(moves, actor=actor)
+
+
 def reopen(payments: PaymentQuerySet, status: Payment.Status, *, actor: User, note: str) -> list[Event]:
-    """Paying their invoices again then needs new approvals. The caller holds the write lock."""
-    moves = []
+    """With the credit notes that they used up. Each then needs a new approval. The caller holds the lock."""
+    ids, moves = list(payments.values_list("pk", flat=True)), []
+    payments = Payment.objects.live().filter(Q(pk__in=ids) | Q(settled_with__in=ids))
     for each in payments.select_related("invoice__supplier"):
         data = {"payment": each.pk, "status": status, "run": each.run_id}
         moves.append(Move(each.invoice, each.invoice.reverse_payment, note=note, data=data))
@@ -122,7 +166,7 @@ def _reverse(payments: PaymentQuerySet, status: Payment.Status, actor: User, not
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=note, path=path)
 
 
-def _mark_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:
+def mark_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:
     sent = list(payments.with_the_bank().select_related("invoice__supplier"))
     if payments.filter(run__void_asked_by__isnull=False).exists():
         raise RefusedError("A payer has asked to void this run, so it cannot be marked as paid.")
@@ -131,8 +175,21 @@ def _mark_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:
 
 
 def _settle(payments: list[Payment], actor: User, note: str) -> None:
-    moves = [
-        Move(each.invoice, each.invoice.settle, note=note, data={"payment": each.pk, "method": each.method})
-        for each in payments
-    ]
-    move_all(moves, actor=actor)
+    move_all([_settling(payment, note) for payment in payments], actor=actor)
+    use_up_deducted(_survey([payment.invoice for payment in payments]), actor)
+
+
+def _settling(payment: Payment, note: str) -> Move:
+    data = {"payment": payment.pk, "method": payment.method}
+    return Move(payment.invoice, payment.invoice.settle, note=note, data=data)
+
+
+def _deducted(credit: Invoice, deducting: Payment | None) -> Payment:
+    """It moves no money, since the invoice asked for that much less."""
+    payment = payment_of(credit, Method.DEDUCTED, Payment.Status.PAID)
+    payment.amount_minor, payment.settled_with = 0, deducting
+    return payment
+
+
+def _survey(invoices: list[Invoice]) -> credit_notes.Survey:
+    return credit_notes.survey(Invoice.objects.filter(pk__in=[invoice.pk for invoice in invoices]))

@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews.models import Company, Event, Invoice, Notice, Payment, PaymentRun, Role, User
-from reviews.services import payments
+from reviews.services import payments, restores
 from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
@@ -15,6 +15,20 @@ from reviews.workflow.outbox import notify
 SECONDERS = (Role.PAYER, Role.MANAGER)
 
 
+def obstacle(run: PaymentRun) -> str:
+    """Why the run cannot be voided; empty if it can."""
+    statuses = set(run.payments.order_by().values_list("status", flat=True).distinct())
+    one_by_one = "Only a transfer that the bank has returned reopens its invoices."
+    if Payment.Status.PAID in statuses:
+        return f"This run has been marked as paid, wholly or in part, so it cannot be voided. {one_by_one}"
+    if Payment.Status.EXPORTED not in statuses:
+        return "Every payment in this run has been returned, so there is nothing to void."
+    downloads = Event.objects.filter(subject=Event.subject_for(run), action="download")
+    if Payment.Status.RETURNED in statuses and downloads.exists():
+        return f"The bank has returned a transfer of this run, so it has had the file. {one_by_one}"
+    return restores.obstacle()
+
+
 def ask(*, run_id: int, actor: User, note: str) -> None:
     """From now on the file cannot be downloaded, nor the run marked as paid."""
     require_role(actor, Role.PAYER)
@@ -23,8 +37,8 @@ def ask(*, run_id: int, actor: User, note: str) -> None:
         run = _run(run_id)
         if run.void_asked_by:
             raise StaleError(f"{run.void_asked_by} has asked to void this run already.")
-        if not run.payments.live().exists():
-            raise RefusedError("Every payment in this run has been returned, so there is nothing to void.")
+        if reason := obstacle(run):
+            raise RefusedError(reason)
         run.void_asked_by, run.void_note = actor, note
         run.save(update_fields=["void_asked_by", "void_note"])
         event = audit.record("ask_to_void", actor=actor, subject=run, note=note)
@@ -43,16 +57,18 @@ def confirm(*, run_id: int, actor: User, note: str) -> None:
             raise NotPermittedError("You asked for this, so another payer or a manager must confirm it.")
         if not asker.holds(Role.PAYER):
             raise RefusedError(f"{asker} is no longer a payer. Keep the run, and have a payer ask again.")
+        if reason := obstacle(run):
+            raise RefusedError(reason)
         run.voided_at = timezone.now()
         run.save(update_fields=["voided_at"])
         event = audit.record(
             "void_run", actor=actor, subject=run, note=note, data={"own_work": actor == asker}
         )
         why = f"{run} was voided, as {actor} confirmed: {run.void_note}"
-        payments.reopen(run.payments.live(), Payment.Status.VOIDED, actor=asker, note=why)
+        reopened = payments.reopen(run.payments.live(), Payment.Status.VOIDED, actor=asker, note=why)
         text = f"{run} was voided, and its invoices are back in review."
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=why, path=reverse("review_next"))
-    recheck(Invoice.objects.filter(payments__run=run))
+    recheck(Invoice.objects.filter(pk__in=[each.invoice_id for each in reopened]))
 
 
 def decline(*, run_id: int, actor: User, note: str) -> None:

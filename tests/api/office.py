@@ -1,13 +1,17 @@
 """Data in every state, and for each operation a request that succeeds on it."""
 
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
+from django.utils import timezone
 
 from reviews.models import State
 from reviews.services import bank_accounts, failures, holds, payment_plans, suppliers, voiding
+from reviews.workflow import audit
+from reviews.workflow.lock import write_lock
 from tests.api.calls import seen
 from tests.support.banks import paying_account
 from tests.support.bills import OTHER_IBAN
@@ -26,6 +30,12 @@ class Call:
     roles: str
     row: object = None  # That its path names.
     body: dict | None = None
+    prepare: Callable = lambda: None  # What would get in the way of other calls.
+
+
+def restored():
+    with write_lock():
+        audit.record("restore_backup", actor=None, data={"made_at": timezone.now(), "last_run_id": 0})
 
 
 def fill():
@@ -40,6 +50,7 @@ def fill():
     supplier, blocked = (suppliers.save(values={"name": name}, actor=clerk) for name in ("Acme", "Shady"))
     suppliers.block(supplier_id=blocked.pk, note="Under suspicion.", actor=clerk)
     account = bank_accounts.propose(supplier=supplier, iban=OTHER_IBAN, actor=clerk)
+    credit = invoice_in("payment_ready", kind="credit_note", currency="USD")
     order, note = order_of(10_000), {"note": "As agreed."}
     reviewed = {"revision": doubtful.revision}
     new_order = {"number": "PO-1", "supplier_id": supplier.pk, "currency": "EUR", "amount": "10.00"}
@@ -47,6 +58,7 @@ def fill():
     run, disputed = invoices["exported"].payments.get().run, export(invoice_in("payment_ready"))
     voiding.ask(run_id=disputed.pk, actor=make_user("cashier", "payer"), note="Never sent.")
     sepa, paid = paying_account(), invoices["paid"]
+    ruling = {"deducted_by_id": invoice_in("needs_review", currency="USD").pk, "is_deducted": False}
     plan = payment_plans.plan(account=sepa)
     confirmation = {"paying_account_id": sepa.pk, "invoice_ids": plan.invoice_ids, "digest": plan.digest}
     return {
@@ -97,6 +109,12 @@ def fill():
         "keep_payment_run": Call("payments:void", "manager payer", disputed, note),
         "settle_invoice": Call("payments:write", "payer", ready, {"revision": ready.revision}),
         "reverse_payment": Call("payments:write", "payer", paid, {"revision": paid.revision} | note),
+        "rule_on_credit": Call("payments:write", "payer", credit, ruling | note),
+        "get_bank_check": Call("payments:read", "payer auditor", prepare=restored),
+        "mark_paid_since_backup": Call(
+            "payments:write", "payer", None, {"invoice_ids": [ready.pk]}, restored
+        ),
+        "finish_bank_check": Call("payments:write", "payer", None, note, restored),
         "list_events": Call("events:read", ALL),
     }
 

@@ -51,6 +51,7 @@ def test_each_operation_needs_its_role_and_its_scope_and_the_trail_names_the_tok
             without = with_scopes(program, set(Scope) - {call.scope})
             assert refusal(send(without, name, call)) == "403 missing_scope", (name, role)
             with undone():
+                call.prepare()
                 response = send(with_scopes(program, [call.scope]), name, call)
                 assert response.status_code in (200, 201), (name, role, response.content)
                 acts = Event.objects.filter(number__gt=head).filter(actor=program.token.owner)

@@ -71,6 +71,7 @@ def test_no_request_gives_a_server_error_or_an_answer_that_the_document_does_not
         def run(case):
             aim(case, calls[name], rng)
             with undone():
+                calls[name].prepare()
                 response = case.call(headers={"Authorization": f"Bearer {secret}"})
             statuses[name].add(response.status_code)
             case.validate_response(response, checks=CHECKS)

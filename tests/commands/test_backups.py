@@ -187,7 +187,7 @@ def test_a_new_installation_that_was_started_and_tried_is_still_empty(
             signin.check_password(username="admin", password="from-the-old-one", address="192.0.2.1")
         said = command("restore", tmp_path / "b.tar.gz")
     assert "The audit trail verifies" in said
-    assert "API tokens that work: 1. Revoke again" in said
+    assert "API tokens revoked, as any may have been since: 1." in said
 
 
 def test_a_restore_that_fails_halfway_leaves_nothing(archive, tmp_path):

@@ -55,6 +55,8 @@ ROUTES = {
     "release_hold": ("doubtful", STAFF),
     "send_back": ("ready", "manager payer"),
     "settle": ("ready", "payer"),
+    "rule_on_credit": ("pair", "payer"),
+    "bank_check": (None, "payer admin auditor", "payer"),
     "reverse_payment": ("exported", "payer"),
     "retry": ("failed", "admin"),
     "unlock": ("failed", "admin"),

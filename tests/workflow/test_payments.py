@@ -189,23 +189,19 @@ def test_a_bank_file_quotes_only_whole_numbers_of_a_set_off():
     assert sepa_values(run.content, "Ustrd") == [f"{first} and 1 more less CN-3"]
 
 
-@pytest.mark.parametrize("credited", [100, 300])
-def test_a_credit_that_the_invoices_do_not_exceed_waits(credited):
-    invoice, credit = worth(100), worth(credited, kind="credit_note")
+def test_a_credit_that_the_invoices_do_not_exceed_waits_and_so_do_they():
+    invoice, credit = worth(100), worth(300, kind="credit_note")
     plan = payment_plans.plan(account=None)
-    assert (plan.invoices, plan.left_out) == ([invoice], ((credit, payment_plans.CREDIT_WAITS),))
+    assert (plan.invoices, plan.left_out[0]) == ([], (credit, payment_plans.CREDIT_WAITS))
     with pytest.raises(StaleError):
         export(invoice, credit)
 
 
-@pytest.mark.parametrize("credited", [25, 300])
-def test_the_check_of_a_run_shows_the_open_credit_of_those_it_pays(credited):
-    invoice, credit = worth(100), worth(credited, number="CN-3", kind="credit_note")
-    worth(10, kind="credit_note", currency="USD")
-    plan = payment_plans.plan(account=None, invoice_ids=[invoice.pk])
-    assert (plan.invoices, plan.left_out) == ([invoice], ((credit, payment_plans.CREDIT_UNUSED),))
-    page = signed_in("payer").post(url("new_payment_run"), {"account": "", "invoice": invoice.pk})
-    assert "CN-3" in text(page)
+def test_the_check_of_a_run_names_a_credit_that_was_not_chosen():
+    invoice, _ = worth(100), worth(25, number="CN-3", kind="credit_note")
+    worth(10, number="CN-4", kind="credit_note", currency="USD")
+    page = text(signed_in("payer").post(url("new_payment_run"), {"account": "", "invoice": invoice.pk}))
+    assert ("CN-3" in page, "CN-4" in page, "Confirm" in page) == (True, False, False)
 
 
 def test_a_waiting_credit_heads_what_is_left_out():

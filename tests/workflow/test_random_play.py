@@ -17,13 +17,14 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from extraction.errors import DocumentError, ReaderError
 from extraction.samples import Item
 from reviews.models import AuditHead, BankAccount, Event, Invoice, Job, Payment, Role, Stage, State, Verdict
-from reviews.models.states import PAYABLE
+from reviews.models.states import PAYABLE, WAITING
 from reviews.services import (
     approvals,
     bank_accounts,
     deadlines,
     failures,
     holds,
+    payment_plans,
     payments,
     verification,
     voiding,
@@ -193,7 +194,12 @@ class Office(RuleBasedStateMachine):
 
     def export(self, invoice, actor):
         credit_notes = Invoice.objects.filter(state=S.PAYMENT_READY, kind="credit_note", total_minor__lt=5000)
-        run = acts.export(*{invoice, *credit_notes[:1]}, actor=actor)
+        chosen = {invoice, *credit_notes[:1]}
+        anyway = {"pay_anyway": [invoice.pk], "note": NOTE} if invoice.pk % 2 else {}
+        plan = payment_plans.plan(account=None, invoice_ids=[each.pk for each in chosen], **anyway)
+        run = acts.export(*chosen, actor=actor, plan=plan, **anyway)
+        unused = self.supplier.invoices.filter(kind="credit_note", state__in=[*WAITING, S.PAYMENT_READY])
+        assert not unused or invoice.events.filter(action="export").last().note == NOTE
         assert sum(payment.amount for payment in run.payments.all()) > 0
         for payment in run.payments.filter(amount_minor__gt=0):
             account = payment.round.bank_account
@@ -213,7 +219,9 @@ class Office(RuleBasedStateMachine):
 
     def confirm_voiding(self, invoice, actor):
         if payment := invoice.payments.exclude(run=None).last():
+            was_paid = payment.run.payments.filter(status=Payment.Status.PAID).exists()
             voiding.confirm(run_id=payment.run_id, actor=actor, note=NOTE)
+            assert not was_paid
             assert payment.run.void_asked_by != actor
 
     def retire_account(self, invoice, actor):

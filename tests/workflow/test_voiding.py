@@ -2,11 +2,12 @@
 
 import pytest
 
-from reviews.models import Event, Notice
+from reviews.models import Event, Notice, PaymentRun
 from reviews.services import company as company_settings
 from reviews.services import payment_runs, payments, voiding
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from tests.support.invoices import decide, export, fresh, invoice_in, settle, submit
+from tests.web.pages import signed_in, url
 
 
 @pytest.fixture
@@ -54,3 +55,27 @@ def test_in_a_small_team_one_person_may_and_the_trail_says_so(asked, payer, admi
     company_settings.save(values={"small_team": True}, actor=admin)
     voiding.confirm(run_id=asked[1].pk, actor=payer, note="I called the bank.")
     assert Event.objects.get(action="void_run").data["own_work"] is True
+
+
+@pytest.mark.parametrize("since", ["paid", "paid in part", "returned in part"])
+def test_a_run_that_the_bank_has_had_cannot_be_voided(db, payer, since):
+    run = export(invoice_in("payment_ready"), invoice_in("payment_ready"))
+    payment_runs.download(run_id=run.pk, actor=payer)
+    client, button = signed_in(payer), url("ask_to_void", run)
+    assert button in client.get(run.get_absolute_url()).content.decode()
+    if since == "paid":
+        payments.mark_run_paid(run_id=run.pk, actor=payer)
+    else:
+        payments.mark_transfer_paid(run_id=run.pk, line=1, actor=payer)
+    if since == "returned in part":
+        payments.return_transfer(run_id=run.pk, line=1, actor=payer, note="Account closed.")
+    assert button not in client.get(run.get_absolute_url()).content.decode()
+    with pytest.raises(RefusedError, match="Only a transfer that the bank has returned"):
+        voiding.ask(run_id=run.pk, actor=payer, note="Never sent.")
+
+
+def test_a_request_left_by_an_earlier_release_cannot_void_a_paid_run(db, payer, manager):
+    run = invoice_in("paid").payments.get().run
+    PaymentRun.objects.update(void_asked_by=payer, void_note="Never sent.")
+    with pytest.raises(RefusedError, match="marked as paid"):
+        voiding.confirm(run_id=run.pk, actor=manager, note="Agreed.")

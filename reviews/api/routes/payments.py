@@ -15,6 +15,7 @@ from reviews.api.access import Request, Token
 from reviews.api.invoices import Invoice
 from reviews.api.paging import Listing
 from reviews.api.payments import (
+    BankCheck,
     PayingAccount,
     PayingAccountPage,
     PaymentPlan,
@@ -30,6 +31,7 @@ from reviews.api.values import (
     Day,
     Digest,
     Explanation,
+    Flag,
     Id,
     In,
     Note,
@@ -39,7 +41,7 @@ from reviews.api.values import (
 )
 from reviews.models import Role, Scope
 from reviews.rules.canonical import digest
-from reviews.services import payment_plans, payment_runs, voiding
+from reviews.services import bank_check, credit_notes, payment_plans, payment_runs, restores, voiding
 from reviews.services import payments as settling
 
 router = Router(tags=["Payments"])
@@ -49,7 +51,16 @@ paying, seconding = Token(Scope.WRITE_PAYMENTS), Token(Scope.VOID)
 RUN = "/payment-runs/{int:run_id}"
 
 
-class Selection(In):
+class Overruling(In):
+    pay_anyway: list[Id] = Field(
+        default=[],
+        max_length=payment_plans.MAX_RUN,
+        description="Invoices to pay despite an unused credit or another doubt. It needs a `note`.",
+    )
+    note: Note = ""
+
+
+class Selection(Overruling):
     paying_account_id: Id | None = Field(
         default=None, description="With none, a plain CSV file in any currency."
     )
@@ -63,7 +74,7 @@ class Selection(In):
     )
 
 
-class Confirmation(In):
+class Confirmation(Overruling):
     paying_account_id: Id | None = None
     invoice_ids: list[Id] = Field(min_length=1, max_length=payment_plans.MAX_RUN)
     digest: Digest
@@ -72,10 +83,21 @@ class Confirmation(In):
 
 class Settlement(In):
     revision: Revision
-    method: Literal["card", "direct_debit", "elsewhere", "set_off"] | None = Field(
-        None, description="`elsewhere`, unless given. Refused for an invoice that is in a run."
+    method: Literal["card", "direct_debit", "elsewhere", "set_off", "refund"] | None = Field(
+        None,
+        description="Unless given, the invoice's own if that is not a transfer, or else `elsewhere`. "
+        "`set_off` also settles its other side, which must be equal. Refused for an invoice in a run.",
     )
-    note: Note = ""
+    note: Note = Field("", description="Needed for a credit note that could still be set off.")
+
+
+class CreditRuling(Explanation):
+    deducted_by_id: Id = Field(description="The invoice in question.")
+    is_deducted: Flag
+
+
+class FoundPaid(In):
+    invoice_ids: list[Id] = Field(min_length=1, max_length=payment_plans.MAX_RUN)
 
 
 EVERYTHING_READY = Selection()
@@ -93,7 +115,8 @@ def preview_payment_run(request: Request, body: Selection = EVERYTHING_READY) ->
     account = models.PayingAccount.objects.filter(pk=body.paying_account_id or 0).first()
     if body.paying_account_id and not account:
         raise invalid(("paying_account_id", "There is no such paying account."))
-    plan = payment_plans.plan(account=account, due_by=body.due_by, invoice_ids=body.invoice_ids)
+    restores.require_checked()
+    plan = payment_plans.plan(account=account, **body.model_dump(exclude={"paying_account_id"}))
     return PaymentPlan.of(plan, body.invoice_ids or ())
 
 
@@ -111,6 +134,8 @@ def make_payment_run(
         invoice_ids=body.invoice_ids,
         digest=body.digest,
         pay_on=body.pay_on,
+        pay_anyway=body.pay_anyway,
+        note=body.note,
         request_key=digest(f"{request.user.pk}:{key}"),  # Each person's keys are their own.
         actor=request.user,
     )
@@ -154,7 +179,9 @@ def return_transfer(request: Request, run_id: int, line: int, body: Explanation)
 
 @router.post(f"{RUN}/ask-to-void", auth=paying, response=PaymentRun)
 def ask_to_void_payment_run(request: Request, run_id: int, body: Explanation) -> PaymentRun:
-    """Only if the bank never had the file, or refused all of it. A second person must confirm."""
+    """Only if the bank never had the file, or refused all of it. A second person must confirm. Refused
+    once any of it is marked as paid.
+    """
     return _act(request, run_id, voiding.ask, note=body.note)
 
 
@@ -178,8 +205,41 @@ def settle_invoice(request: Request, invoice_id: int, body: Settlement) -> Invoi
 
 @router.post("/invoices/{int:invoice_id}/reverse-payment", auth=paying, response=Invoice)
 def reverse_payment(request: Request, invoice_id: int, body: Withdrawal) -> Invoice:
-    """It was marked paid by mistake, and returns to review. If it is in a run, its transfer is returned."""
+    """It returns to review. If it is in a run, this says that the bank has returned its whole transfer;
+    otherwise, that it was marked as paid by mistake.
+    """
     return invoices.act(request.user, invoice_id, settling.reverse, **body.model_dump())
+
+
+@router.post("/invoices/{int:invoice_id}/rule-on-credit", auth=paying, response=Invoice)
+def rule_on_credit(request: Request, invoice_id: int, body: CreditRuling) -> Invoice:
+    """Says whether an invoice has deducted this credit note. If so, the credit is never set off."""
+
+    def rule(*, invoice_id: int, actor: models.User) -> None:
+        ruling = body.model_dump(exclude={"deducted_by_id"})
+        credit_notes.rule(credit_id=invoice_id, invoice_id=body.deducted_by_id, actor=actor, **ruling)
+
+    return invoices.act(request.user, invoice_id, rule)
+
+
+@router.get("/bank-check", auth=reading, response=BankCheck)
+def get_bank_check(request: Request) -> BankCheck:
+    """After a restore from a backup: what a payer must compare with the bank's statement."""
+    return BankCheck.now()
+
+
+@router.post("/bank-check/mark-paid", auth=paying, response=BankCheck)
+def mark_paid_since_backup(request: Request, body: FoundPaid) -> BankCheck:
+    """The bank paid these after the backup was made."""
+    bank_check.mark_paid(invoice_ids=body.invoice_ids, actor=request.user)
+    return BankCheck.now()
+
+
+@router.post("/bank-check/finish", auth=paying, response=BankCheck)
+def finish_bank_check(request: Request, body: Explanation) -> BankCheck:
+    """The bank has paid none of the rest, so runs can be made again. The note names the statements."""
+    bank_check.finish(actor=request.user, note=body.note)
+    return BankCheck.now()
 
 
 def _act(request: Request, run_id: int, verb: Callable[..., None], **arguments: object) -> PaymentRun:

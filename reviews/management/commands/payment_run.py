@@ -9,10 +9,10 @@ from django.core.management.base import CommandError, CommandParser
 
 from reviews.formats.bank_files import FORMATS
 from reviews.management import accounts, base
-from reviews.models import PayingAccount, PaymentRun, Role, User
+from reviews.models import Invoice, PayingAccount, PaymentRun, Role, User
 from reviews.rules import money
 from reviews.rules.text import one_line
-from reviews.services import payment_plans, payment_runs
+from reviews.services import payment_plans, payment_runs, restores, run_checks
 from reviews.services.payment_plans import Plan
 from reviews.workflow.guards import require_role
 
@@ -28,24 +28,42 @@ class Command(base.Command):
         day: dict[str, Any] = {"type": date.fromisoformat, "metavar": "YYYY-MM-DD"}
         parser.add_argument("--due-by", help="only what is due by this day", **day)
         parser.add_argument("--pay-on", help="when the bank is to pay; by default the next weekday", **day)
+        parser.add_argument(
+            "--pay-anyway",
+            type=int,
+            nargs="+",
+            default=[],
+            metavar="ID",
+            help="invoices to pay despite an unused credit or another doubt; needs --note",
+        )
+        parser.add_argument("--note", default="", help="why, for the audit trail")
 
     def handle(self, *args: Any, **options: Any) -> None:
         payer, out = accounts.active_person_named(options["user"]), options["out"]
         require_role(payer, Role.PAYER)
-        plan = payment_plans.plan(
-            account=_account(options["format"], options["account"]), due_by=options["due_by"]
-        )
+        restores.require_checked()
+        choices = {name: options[name] for name in ("due_by", "pay_anyway", "note")}
+        plan = payment_plans.plan(account=_account(options["format"], options["account"]), **choices)
         for invoice, reason in plan.left_out:
-            self.stdout.write(f"Left out: #{invoice.pk} {one_line(str(invoice), 80)}. {reason}")
+            self.stdout.write(f"Left out: {_about(invoice, reason)}")
         if not plan.lines:
             self.stdout.write("Nothing is ready to pay in this format, so no file was written.")
             return
+        checks = run_checks.of(plan)
         run = _export(plan, payer, out, options["pay_on"])
+        for check in checks:
+            self.stdout.write(f"{'In order' if check.is_in_order else 'Look'}: {check.message}")
+            for remark in check.remarks:
+                self.stdout.write(f"  {_about(remark.invoice, remark.message)}")
         totals = " and ".join(money.show(total, currency) for currency, total in plan.totals)
         count = len(plan.lines)
         self.stdout.write(f"{run}: {count:,} transfer{'s' * (count > 1)}, {totals}, written to {out}.")
         if plan.is_cut_short:
             self.stdout.write(f"A run holds {payment_plans.MAX_RUN:,} invoices. Run it again for the rest.")
+
+
+def _about(invoice: Invoice, message: str) -> str:
+    return f"#{invoice.pk} {one_line(str(invoice), 80)}. {one_line(message, len(message))}"
 
 
 def _account(bank_format: str, name: str | None) -> PayingAccount | None:
@@ -80,6 +98,8 @@ def _export(plan: Plan, payer: User, out: Path, pay_on: date | None) -> PaymentR
             request_key=uuid.uuid4().hex,
             actor=payer,
             pay_on=pay_on,
+            pay_anyway=list(plan.overruled),
+            note=plan.note,
         )
         _write(run, payer, draft, out)
     finally:

@@ -1,16 +1,22 @@
 """Keeping a restored copy from repeating what the original has done since the backup."""
 
+from datetime import UTC, datetime
+
 from django.apps import apps
 from django.urls import reverse
+from django.utils import timezone
 
 from reviews.formats.backup import Header
-from reviews.models import ApiToken, Delivery, Invoice, Role, State, User
+from reviews.models import ApiToken, Delivery, Invoice, LedgerExport, PaymentRun, Role, State, User
 from reviews.models.states import BEFORE_EXPORT
+from reviews.services import restores
+from reviews.services.backups import tables
 from reviews.workflow import audit
 from reviews.workflow.lock import write_lock
 from reviews.workflow.outbox import notify
 
 _OFF = {"enabled": False, "is_paused": True}
+_EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
 _UNSURE = "It was waiting when a backup was made, and may have been sent since."
 
 
@@ -25,23 +31,47 @@ def make_safe(header: Header) -> list[str]:
         ready, in_runs = (unpaid.filter(state=s).count() for s in (State.PAYMENT_READY, State.EXPORTED))
         payments = (
             f"Any unpaid invoice may have been paid since {made_at}; {ready:,} are ready to pay and "
-            f"{in_runs:,} in payment runs. Compare them with the bank's statement before you pay anything."
+            f"{in_runs:,} in payment runs. No run can be made until a payer has compared them with the "
+            "bank's statement, under Payments."
         )
-        warnings = [payments] if unpaid.exists() else []
+        warnings = [payments]
         if held:
             warnings.append(f"{held:,} in the outbox may have been sent since, and will wait for an admin.")
         if paused:
             warnings.append(
                 f"Switched off until an admin switches them on under Settings: {', '.join(paused)}."
             )
-        if tokens := ApiToken.objects.live().count():
-            warnings.append(f"API tokens that work: {tokens:,}. Revoke again any that were revoked since.")
+        if tokens := _revoke_tokens():
+            warnings.append(f"API tokens revoked, as any may have been since: {tokens:,}. Make new ones.")
+        _skip_lost_numbers(LedgerExport)
         data = {"made_at": header.made_at, "version": header.version, "head": header.head}
-        event = audit.record("restore_backup", actor=None, note=" ".join(warnings), data=data)
+        data["last_run_id"] = _skip_lost_numbers(PaymentRun)
+        event = audit.record(restores.RESTORED, actor=None, note=" ".join(warnings), data=data)
         people = [*User.objects.holding(Role.PAYER), *User.objects.holding(Role.ADMIN)]
         text = " ".join([f"InvoiceFlow was restored from a backup of {made_at}.", *warnings])
-        notify(event, people, text=text, path=reverse("invoices"))
+        notify(event, people, text=text, path=reverse("bank_check"))
     return warnings
+
+
+def _skip_lost_numbers(model: tables.Model) -> int:
+    """Count on from the clock's seconds, which pass faster than runs are made. Gives the last id taken.
+
+    So the new numbers are beyond those of the original, and of any earlier restore of the same backup.
+    """
+    last = max(tables.last_id(model), int((timezone.now() - _EPOCH).total_seconds()))
+    tables.set_last_id(model, last)
+    return last
+
+
+def _revoke_tokens() -> int:
+    tokens = list(ApiToken.objects.live().select_related("owner"))
+    ApiToken.objects.live().update(revoked_at=timezone.now())
+    note = "A backup was restored, and it may have been revoked since."
+    audit.append(
+        audit.Entry("revoke_api_token", None, subject=token, note=note, data={"owner": str(token.owner)})
+        for token in tokens
+    )
+    return len(tokens)
 
 
 def _switch_off_connections() -> list[str]:

@@ -2,9 +2,8 @@
 
 from django import forms
 
-from reviews.models import Payment, Reason, Verdict
+from reviews.models import Reason, Verdict
 from reviews.services.approvals import Seen
-from reviews.services.payments import WITHOUT_A_FILE
 from reviews.web.forms.fields import DayField, NoteField, PasswordField, RevisionField
 
 
@@ -64,17 +63,6 @@ class DecisionForm(forms.Form):
 
     def seen(self, invoice_id: int) -> Seen:
         return Seen(invoice_id, *(self.cleaned_data[name] for name in ("round", "digest", "step")))
-
-
-class SettleForm(forms.Form):
-    revision = RevisionField()
-    method = forms.ChoiceField(
-        label="Paid by",
-        initial=Payment.Method.CARD.value,
-        widget=forms.RadioSelect,
-        choices=[(method.value, method.label) for method in WITHOUT_A_FILE],
-    )
-    note = NoteField(required=False)
 
 
 class MarkPaidForm(OptionalNoteForm):

@@ -5,10 +5,12 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from reviews.models import PayingAccount
+from reviews.models import PayingAccount, Payment
 from reviews.rules.text import identifier_key
 from reviews.services.payment_runs import MAX_KEY_LENGTH
-from reviews.web.forms.fields import CurrencyField, DayField, LineField
+from reviews.services.payments import WITHOUT_A_FILE
+from reviews.web.forms.actions import MarkPaidForm
+from reviews.web.forms.fields import CurrencyField, DayField, LineField, NoteField
 
 _ACCOUNT_FIELDS = {
     "sepa": "holder_name iban bic town country sepa_version",
@@ -37,6 +39,35 @@ class ConfirmationForm(forms.Form):
     digest = forms.CharField(max_length=64, widget=forms.HiddenInput)
     request_key = LineField(max_length=MAX_KEY_LENGTH, widget=forms.HiddenInput)
     pay_on = DayField(label="The bank is to pay on")
+
+
+class SettleForm(MarkPaidForm):
+    field_order = ["method", "note"]
+
+    def __init__(self, *args: Any, is_credit: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        methods = [each for each in WITHOUT_A_FILE if is_credit or each != Payment.Method.REFUND]
+        choices = [(each.value, each.label) for each in methods]
+        self.fields["method"] = forms.ChoiceField(label="Paid by", widget=forms.RadioSelect, choices=choices)
+        self.order_fields(self.field_order)
+
+
+class CreditRulingForm(forms.Form):
+    is_deducted = forms.TypedChoiceField(
+        label="The credit note",
+        coerce=lambda answer: answer == "yes",
+        widget=forms.RadioSelect,
+        choices=[
+            ("yes", "Is deducted on the invoice in full, so never set it off"),
+            ("no", "Is not deducted on the invoice, so set it off"),
+        ],
+    )
+    note = NoteField("How do you know?")
+
+
+class BankCheckForm(forms.Form):
+    is_checked = forms.BooleanField(label="The bank has paid none of those that are still listed")
+    note = NoteField("Which statements did you check, and up to which day?")
 
 
 class IdentifierField(forms.CharField):

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from reviews.models import Invoice, Role, State
+from reviews.models import Invoice, Role
 from reviews.models.user import STAFF
 from reviews.services import approvals, failures, holds, payments
 from reviews.web.access import Request, allow
@@ -52,18 +52,6 @@ def send_back(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(f"Send back {invoice}", "Send back", "The invoice has been sent back.", intro)
     form = forms.RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
     act = partial(approvals.send_back_approved, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
-
-
-@allow(Role.PAYER)
-def settle(request: Request, pk: int) -> HttpResponse:
-    invoice = get_object_or_404(Invoice, pk=pk)
-    in_run = invoice.state == State.EXPORTED
-    intro = "Do this once the bank has paid its transfer." if in_run else "It will never go in a bank file."
-    dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
-    form_class = forms.MarkPaidForm if in_run else forms.SettleForm
-    form = form_class(posted(request), initial={"revision": invoice.revision})
-    act = partial(payments.settle, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())
 
 

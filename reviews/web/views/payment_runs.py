@@ -39,7 +39,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
         "totals": sent_transfers.totals(transfers),
         "may_act": may_act,
         "is_open": any(transfer.first.status == Payment.Status.EXPORTED for transfer in transfers),
-        "is_live": any(transfer.is_live for transfer in transfers),
+        "may_void": not voiding.obstacle(run),
         "may_second": request.user.holds(*voiding.SECONDERS),
         "unsafe_because": payment_runs.unsafe_because(run),
         "was_downloaded": any(event.action == "download" for event in events),

@@ -2,6 +2,7 @@
 
 import uuid
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.db.models import Count, OuterRef, Subquery
@@ -11,7 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import PayingAccount, Payment, PaymentRun, Role
-from reviews.services import payment_plans, payment_runs
+from reviews.services import payment_plans, payment_runs, restores, run_checks
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import chosen_ids
 from reviews.web.formatting import day
@@ -33,7 +34,7 @@ def payments(request: Request) -> HttpResponse:
     runs = runs.annotate(size=Subquery(in_run.annotate(size=Count("pk")).values("size")))
     context = {
         "form": form,
-        **_queue(form, in_full="all" in request.GET),
+        **({"restore": restore} if (restore := restores.obstacle()) else _queue(form, "all" in request.GET)),
         "has_no_account": usual is None,
         "most": payment_plans.MAX_RUN,
         "page": page_of(request, runs),
@@ -41,15 +42,28 @@ def payments(request: Request) -> HttpResponse:
     return render(request, "payments/list.html", context)
 
 
-def _queue(form: SelectionForm, *, in_full: bool) -> dict[str, object]:
+def _queue(form: SelectionForm, in_full: bool) -> dict[str, object]:
     """Planning a long run takes a second or so, and waits until it is asked for."""
     account, due_by = form.cleaned_data.get("account"), form.cleaned_data.get("due_by")
     ready = payment_plans.ready(due_by)
     if not in_full and (count := ready.count()) > PAGE_SIZE:
         ids = list(ready.values_list("pk", flat=True)[:QUEUE_SIZE])
         return {"ready": count, "urgent": ready.filter(pk__in=ids)}
-    plan = payment_plans.plan(account=account, due_by=due_by)
-    return {"plan": plan, "left_out": plan.left_out[:MOST_LEFT_OUT]}
+    return _shown(payment_plans.plan(account=account, due_by=due_by))
+
+
+def _shown(plan: payment_plans.Plan) -> dict[str, object]:
+    left_out = run_checks.left_out(plan)[:MOST_LEFT_OUT]
+    return {
+        "plan": plan,
+        "left_out": left_out,
+        "may_pay_anyway": any(row.may_pay_anyway for row in left_out),
+        "back": f"?{urlencode({'next': _list_url(plan.account)})}",
+    }
+
+
+def _list_url(account: PayingAccount | None) -> str:
+    return reverse("payments", query={"account": account.pk if account else ""})
 
 
 @allow(Role.PAYER)
@@ -57,17 +71,21 @@ def _queue(form: SelectionForm, *, in_full: bool) -> dict[str, object]:
 def new_run(request: Request) -> HttpResponse:
     """Shows the transfers that the ticked invoices come to, and makes the run once that is confirmed."""
     invoice_ids, form = chosen_ids(request, "invoice"), ConfirmationForm(request.POST)
+    anyway: dict[str, Any] = {
+        "pay_anyway": chosen_ids(request, "pay_anyway"),
+        "note": request.POST.get("note", ""),
+    }
+    is_changed = "again" in request.POST or not set(invoice_ids).issuperset(anyway["pay_anyway"])
     try:
-        if form.is_valid():
-            return redirect(_confirm(request, invoice_ids, **form.cleaned_data))
+        if form.is_valid() and not is_changed:
+            return redirect(_confirm(request, invoice_ids, **form.cleaned_data, **anyway))
     except RefusedError as refusal:
         messages.error(request, str(refusal))
     try:
-        return _preview(request, form, invoice_ids)
+        return _preview(request, form, invoice_ids, anyway)
     except RefusedError as refusal:
         messages.error(request, str(refusal))
-        account = form.cleaned_data.get("account")
-        return redirect(reverse("payments", query={"account": account.pk if account else ""}))
+        return redirect(_list_url(form.cleaned_data.get("account")))
 
 
 def _confirm(request: Request, ids: list[int], *, account: PayingAccount | None, **values: Any) -> PaymentRun:
@@ -75,16 +93,21 @@ def _confirm(request: Request, ids: list[int], *, account: PayingAccount | None,
     return payment_runs.confirm(account_id=account_id, invoice_ids=ids, actor=request.user, **values)
 
 
-def _preview(request: Request, posted: ConfirmationForm, invoice_ids: list[int]) -> HttpResponse:
+def _preview(
+    request: Request, posted: ConfirmationForm, invoice_ids: list[int], anyway: dict[str, Any]
+) -> HttpResponse:
+    restores.require_checked()
     if "account" in posted.errors:
         raise RefusedError("That paying account is no longer in use.")
+    if anyway["pay_anyway"]:  # Credit notes that waited for those invoices now join them.
+        invoice_ids = list({*invoice_ids, *anyway["pay_anyway"], *chosen_ids(request, "waiting")})
     if invoice_ids:
-        plan = payment_plans.plan(account=posted.cleaned_data["account"], invoice_ids=invoice_ids)
+        plan = payment_plans.plan(account=posted.cleaned_data["account"], invoice_ids=invoice_ids, **anyway)
     elif "all" in request.POST and (selection := SelectionForm(request.POST)).is_valid():
         plan = payment_plans.plan(**selection.cleaned_data)
     else:
         raise RefusedError("Tick at least one invoice first.")
-    if not plan.lines:
+    if not (plan.lines or any(plan.doubts.values())):
         raise RefusedError(plan.left_out[0][1] if plan.left_out else "None of those is still ready to pay.")
     data = {
         "account": plan.account.pk if plan.account else "",
@@ -93,5 +116,5 @@ def _preview(request: Request, posted: ConfirmationForm, invoice_ids: list[int])
         "pay_on": request.POST.get("pay_on", day(payment_plans.next_weekday())),
     }
     gone = len(set(invoice_ids) - {*plan.invoice_ids, *(each.pk for each, _ in plan.left_out)})
-    context = {"plan": plan, "left_out": plan.left_out, "gone": gone, "form": ConfirmationForm(data)}
+    context = {**_shown(plan), "checks": run_checks.of(plan), "gone": gone, "form": ConfirmationForm(data)}
     return render(request, "payments/confirm.html", context)

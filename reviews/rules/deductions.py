@@ -1,0 +1,103 @@
+"""Which credit notes an invoice has deducted already, judged by its figures and never by its wording."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+
+from reviews.rules.details import Details
+from reviews.rules.set_off import adding_up_to
+from reviews.rules.text import fold, identifier_key
+
+# An amount alone links an invoice to a credit note only if their dates are this close.
+_EARLIEST, _LATEST_ONCE_USED = timedelta(days=-31), timedelta(days=92)
+_TELLING_DIGITS = 4  # A shorter plain number is on any page by chance.
+
+
+@dataclass(frozen=True, slots=True)
+class Credit:
+    id: int
+    number: str
+    day: date | None
+    gross: Decimal
+    net: Decimal
+    is_open: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Deduction:
+    amount: Decimal
+    may_be_net: bool = False  # It comes off before tax is added.
+
+
+def deductions(invoice: Details) -> set[Deduction]:
+    """Every amount by which the invoice asks for less than it charges."""
+    total, lines = invoice.total or Decimal(0), [line.amount for line in invoice.lines]
+    after_tax = [total - (invoice.amount_to_pay or 0)]
+    before_tax = [-amount for amount in lines if amount < 0]
+    before_tax.append(sum(before_tax, Decimal(0)))
+    if invoice.subtotal is not None:
+        after_tax.append(invoice.subtotal + (invoice.tax or 0) - total)
+        if lines and sum(lines) != total:
+            before_tax.append(sum(lines) - invoice.subtotal)
+    found = {*map(Deduction, after_tax), *(Deduction(amount, may_be_net=True) for amount in before_tax)}
+    return {each for each in found if each.amount > 0}
+
+
+def deducted(
+    invoice: Details, text: str, credit_notes: Sequence[Credit], rulings: Mapping[int, bool]
+) -> dict[int, bool]:
+    """By id, the credits that the invoice has deducted (True) or may have (False).
+
+    It has when it quotes their numbers and takes off their amounts. One of those facts alone leaves it
+    unclear, until a payer rules on it. `text` is the invoice's, folded.
+    """
+    text = " ".join([text, *(fold(line.description) for line in invoice.lines)])
+    candidates = [credit for credit in credit_notes if rulings.get(credit.id, True)]
+    quoted = [each for each in candidates if each.id in rulings or _quotes(text, each.number, invoice)]
+    found = {credit.id: True for credit in quoted if credit.id in rulings}
+    unexplained = []
+    for deduction in deductions(invoice):
+        if matched := _matching(deduction, quoted):
+            found |= dict.fromkeys(matched, True)
+        else:
+            unexplained.append(deduction)
+    for credit in quoted:
+        if unexplained or (credit.is_open and any(_prints(text, a) for a in (credit.gross, credit.net))):
+            found.setdefault(credit.id, False)
+    near = [credit for credit in candidates if credit.id not in found and _is_near(credit, invoice)]
+    pools = [[credit for credit in near if credit.is_open], *([each] for each in near if not each.is_open)]
+    for deduction in unexplained:
+        found |= dict.fromkeys(next(filter(None, (_matching(deduction, pool) for pool in pools)), ()), False)
+    return found
+
+
+def _matching(deduction: Deduction, credit_notes: Sequence[Credit]) -> list[int]:
+    matched = adding_up_to(deduction.amount, {credit.id: credit.gross for credit in credit_notes})
+    if deduction.may_be_net and not matched:
+        return adding_up_to(deduction.amount, {credit.id: credit.net for credit in credit_notes})
+    return matched
+
+
+def _is_near(credit: Credit, invoice: Details) -> bool:
+    if not (credit.day and invoice.invoice_date):
+        return credit.is_open
+    later_by = invoice.invoice_date - credit.day
+    return later_by >= _EARLIEST and (credit.is_open or later_by <= _LATEST_ONCE_USED)
+
+
+def _quotes(text: str, number: str, invoice: Details) -> bool:
+    key = identifier_key(number)
+    is_telling = len(key) >= (_TELLING_DIGITS if key.isdecimal() else 2)
+    return is_telling and key != identifier_key(invoice.invoice_number) and _holds(text, fold(key))
+
+
+def _prints(text: str, amount: Decimal) -> bool:
+    return any(_holds(text, identifier_key(f"{each:f}")) for each in (amount, amount.normalize()))
+
+
+def _holds(text: str, characters: Iterable[str]) -> bool:
+    """As a whole, however it is spaced or punctuated."""
+    pattern = r"[\W_]{0,3}".join(map(re.escape, characters))
+    return bool(re.search(f"(?<![a-z0-9]){pattern}(?![a-z0-9])", text))

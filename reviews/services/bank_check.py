@@ -1,0 +1,59 @@
+"""After a restore, a payer compares what was unpaid at the backup with the bank's statement."""
+
+from collections.abc import Collection
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from reviews.models import Event, Invoice, Notice, Payment, Role, State, User
+from reviews.services import payment_plans, payments, restores
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError, StaleError
+from reviews.workflow.guards import clean_note, require_role
+from reviews.workflow.lock import write_lock
+
+_FOUND = "The bank paid it after the backup was made."
+
+
+def unpaid(restore: restores.Restore) -> QuerySet[Invoice]:
+    """Whatever was open at the backup, and has not been found paid since."""
+    found = Event.objects.filter(
+        invoice=OuterRef("pk"), action=restores.FOUND_PAID, number__gt=restore.event.number
+    )
+    invoices = Invoice.objects.filter(closed_at=None, received_at__lte=restore.event.at)
+    return invoices.exclude(state=State.PAID).exclude(Exists(found)).select_related("supplier")
+
+
+def mark_paid(*, invoice_ids: Collection[int], actor: User) -> None:
+    """One that cannot be marked as paid yet, being held or not approved, is kept out of every run."""
+    require_role(actor, Role.PAYER)
+    if not 0 < len(invoice_ids) <= payment_plans.MAX_RUN:
+        raise RefusedError(f"Choose between 1 and {payment_plans.MAX_RUN:,} invoices.")
+    with write_lock():
+        invoices = list(unpaid(_unchecked()).filter(pk__in=invoice_ids).select_related("round"))
+        if len(invoices) != len(set(invoice_ids)):
+            raise StaleError("Some of those are no longer on the list, so nothing was marked.")
+        audit.append(audit.Entry(restores.FOUND_PAID, actor, invoice) for invoice in invoices)
+        in_runs = Payment.objects.with_the_bank().filter(invoice__in=invoices)
+        transfers = set(in_runs.values_list("run", "line"))
+        sent = Payment.objects.filter(run__in=in_runs.values("run")).values_list("pk", "run", "line")
+        ids = [pk for pk, run, line in sent if (run, line) in transfers]
+        ready = [each for each in invoices if each.state == State.PAYMENT_READY and not each.hold_until]
+        payments.book(ready, Payment.Method.ELSEWHERE, actor=actor, note=_FOUND)
+        payments.mark_paid(Payment.objects.filter(pk__in=ids), actor, _FOUND)
+
+
+def finish(*, actor: User, note: str) -> None:
+    """Record that the bank has paid none of the rest. Payment runs can then be made again."""
+    require_role(actor, Role.PAYER)
+    note = clean_note(note, required_to="say which statements you checked, and up to which day")
+    with write_lock():
+        restore = _unchecked()
+        data = {"restore": restore.event.number, "still_unpaid": unpaid(restore).count()}
+        audit.record(restores.CHECKED, actor=actor, note=note, data=data)
+        Notice.objects.filter(event=restore.event, user__in=[actor]).update(seen=True)
+
+
+def _unchecked() -> restores.Restore:
+    if (restore := restores.unchecked()) is None:
+        raise StaleError("No restore is waiting to be checked against the bank.")
+    return restore

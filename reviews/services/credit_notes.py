@@ -1,0 +1,199 @@
+"""Where suppliers' credit notes stand: open, deducted on an invoice, or used. A credit is used once."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from extraction.reading import Kind
+from reviews.models import CreditRuling, Invoice, Payment, Reason, Role, State, StoredReading, User
+from reviews.models.states import WAITING
+from reviews.rules import deductions, money
+from reviews.services import payability
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError, StaleError
+from reviews.workflow.guards import clean_note, require_role
+from reviews.workflow.lock import write_lock
+
+_SETTLED = (State.EXPORTED, State.PAID)
+_TIMED_OUT = Q(failure_reason__in=[Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT], closed_at=None)
+_UNSETTLED = Q(state__in=[*WAITING, State.PAYMENT_READY]) | _TIMED_OUT
+_PAID_ELSEWHERE = Q(failure_reason=Reason.DUPLICATE, duplicate_of=None)  # A copy of an imported invoice.
+_REMEMBERED = timedelta(days=730)  # How long a used credit is still looked for on invoices.
+_AHEAD = timedelta(days=92)  # How long before its credit note an invoice may have deducted it.
+_BATCH, _MOST_NAMED = 1000, 3
+_STANDINGS: dict[str, str] = {
+    State.NEEDS_REVIEW: "waits in review",
+    State.AWAITING_APPROVAL: "waits for approval",
+    State.PAYMENT_READY: "this run does not set off",
+    State.FAILED: "has timed out",
+}
+
+Key = tuple[int | None, str]  # A supplier's id and a currency.
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """An invoice has deducted a credit note, or may have."""
+
+    credit: Invoice
+    invoice: Invoice
+    is_clear: bool
+
+
+@dataclass(frozen=True)
+class Survey:
+    unsettled: dict[Key, list[Invoice]] = field(default_factory=dict)  # The credits still to be set off.
+    claims: dict[int, Claim] = field(default_factory=dict)  # On those, by the credit's id.
+    reused: dict[int, Claim] = field(default_factory=dict)  # On used credits, by the invoice's id.
+
+    @property
+    def deducted(self) -> dict[int, Claim]:
+        return {pk: claim for pk, claim in self.claims.items() if claim.is_clear}
+
+    def is_deducted(self, credit: Invoice) -> bool:
+        return credit.pk in self.claims and self.claims[credit.pk].is_clear
+
+    def open_against(self, invoice: Invoice) -> list[Invoice]:
+        """A credit note whose currency has not been read yet counts against all."""
+        keys = (key_of(invoice), (invoice.supplier_id, ""))
+        return [each for key in keys for each in self.unsettled.get(key, ()) if not self.is_deducted(each)]
+
+    def bar(self, credit: Invoice) -> payability.Bar | None:
+        """Why a credit note is not set off, if an invoice has deducted it or may have."""
+        if (claim := self.claims.get(credit.pk)) is None:
+            return None
+        invoice = f"Invoice {claim.invoice.invoice_number} (#{claim.invoice.pk})"
+        if not claim.is_clear:
+            return payability.Bar(f"{invoice} may have deducted this credit already. A payer must decide.")
+        method = Payment.Method.SET_OFF if claim.invoice.state in _SETTLED else ""
+        return payability.Bar(f"{invoice} deducts this credit, so paying that invoice uses it up.", method)
+
+    def reuse(self, invoice: Invoice) -> str:
+        if (claim := self.reused.get(invoice.pk)) is None:
+            return ""
+        verb = "deducts" if claim.is_clear else "may deduct"
+        return f"It {verb} {_name(claim.credit)}, which has been set off or refunded already."
+
+    def describe(self, unused: list[Invoice]) -> str:
+        """Why their supplier is not paid in full."""
+        named = [f"{_name(credit)}, which {self._standing(credit)}" for credit in unused[:_MOST_NAMED]]
+        more = [f"and {len(unused) - _MOST_NAMED:,} more"] if unused[_MOST_NAMED:] else []
+        return f"The supplier owes us {'; '.join(named + more)}."
+
+    def _standing(self, credit: Invoice) -> str:
+        if credit.pk in self.claims:
+            return f"invoice {self.claims[credit.pk].invoice.invoice_number} may have deducted"
+        return "is on hold" if credit.hold_until else _STANDINGS[credit.state]
+
+
+def key_of(invoice: Invoice) -> Key:
+    return invoice.supplier_id, invoice.currency
+
+
+def survey(invoices: QuerySet[Invoice]) -> Survey:
+    """The credits of these invoices' suppliers, in a few queries."""
+    spent = Payment.objects.live().filter(invoice=OuterRef("pk"), amount_minor__lt=0)
+    recent = Q(state__in=_SETTLED, state_since__gte=timezone.now() - _REMEMBERED)
+    rows = Invoice.objects.filter(
+        _UNSETTLED | recent, kind=Kind.CREDIT_NOTE, supplier__in=invoices.order_by().values("supplier")
+    )
+    found, by_id, spent_ids, facts = Survey(), {}, set(), defaultdict(list)
+    for credit in rows.select_related("supplier", "round").annotate(is_spent=Exists(spent)):
+        is_open = credit.state not in _SETTLED and not payability.settled_by(credit)
+        if is_open:
+            found.unsettled.setdefault(key_of(credit), []).append(credit)
+        if credit.is_spent:
+            spent_ids.add(credit.pk)
+        by_id[credit.pk] = credit
+        facts[key_of(credit)].append(_facts(credit, is_open))
+    if not by_id:
+        return found
+    open_ids = {credit.pk for group in found.unsettled.values() for credit in group}
+    rulings = defaultdict(list)
+    for ruling in CreditRuling.objects.filter(credit__in=rows.values("pk")):
+        rulings[ruling.invoice_id].append(ruling)
+    for invoice, text in _invoices_with_text(found, set(facts)):
+        ruled = {
+            each.credit_id: each.is_deducted
+            for each in rulings[invoice.pk]
+            if each.credit_id in by_id and each.basis == _basis(by_id[each.credit_id], invoice)
+        }
+        for pk, is_clear in deductions.deducted(invoice.details, text, facts[key_of(invoice)], ruled).items():
+            claim = Claim(by_id[pk], invoice, is_clear and (invoice.state != State.FAILED or pk in ruled))
+            if pk in open_ids:
+                found.claims[pk] = max(found.claims.get(pk, claim), claim, key=_weight)
+            elif pk in spent_ids:
+                found.reused[invoice.pk] = claim
+    return found
+
+
+def survey_of(invoice: Invoice) -> Survey:
+    return survey(Invoice.objects.filter(pk=invoice.pk))
+
+
+def rule(*, credit_id: int, invoice_id: int, is_deducted: bool, note: str, actor: User) -> None:
+    """Say whether the invoice has deducted the credit. The ruling lapses if an amount of either changes."""
+    require_role(actor, Role.PAYER)
+    note = clean_note(note, required_to="say how you know")
+    with write_lock():
+        credit = Invoice.objects.filter(pk=credit_id, kind=Kind.CREDIT_NOTE).first()
+        invoice = Invoice.objects.filter(pk=invoice_id, kind=Kind.INVOICE).first()
+        if not (credit and invoice and credit.supplier_id and key_of(credit) == key_of(invoice)):
+            raise RefusedError("Name a credit note and an invoice of one supplier, in one currency.")
+        if credit.state in _SETTLED:
+            raise StaleError("That credit note has been used already.")
+        values = {"is_deducted": is_deducted, "basis": _basis(credit, invoice)}
+        CreditRuling.objects.update_or_create(credit=credit, invoice=invoice, defaults=values)
+        verb = "has deducted" if is_deducted else "has not deducted"
+        message = f"Invoice {invoice.invoice_number} {verb} credit note {credit.invoice_number}."
+        data = {"credit": credit.pk, "invoice": invoice.pk, "is_deducted": is_deducted, "message": message}
+        for each in (credit, invoice):
+            audit.record("rule_on_credit", actor=actor, invoice=each, note=note, data=data)
+
+
+def _name(credit: Invoice) -> str:
+    amount = (
+        "" if credit.amount_to_pay is None else f" of {money.show(credit.amount_to_pay, credit.currency)}"
+    )
+    return f"credit note {credit.invoice_number or f'#{credit.pk}'}{amount}"
+
+
+def _facts(credit: Invoice, is_open: bool) -> deductions.Credit:
+    details = credit.details
+    gross = details.amount_to_pay or details.total or Decimal(0)
+    net = details.subtotal if details.subtotal and gross == details.total else gross
+    return deductions.Credit(credit.pk, credit.invoice_number, credit.invoice_date, gross, net, is_open)
+
+
+def _invoices_with_text(found: Survey, keys: set[Key]) -> Iterator[tuple[Invoice, str]]:
+    """Any invoice may have deducted an open credit. A used one matters only to those about to be paid."""
+    wanted = Q(state=State.PAYMENT_READY, supplier__in={supplier for supplier, _ in keys})
+    if unsettled := [credit for group in found.unsettled.values() for credit in group]:
+        arrived = min(credit.received_at for credit in unsettled)
+        dated = min(credit.invoice_date or arrived.date() for credit in unsettled)
+        since = Q(received_at__gte=arrived - _AHEAD) | Q(invoice_date__gte=dated - _AHEAD)
+        paid = (Q(state__in=_SETTLED) | _PAID_ELSEWHERE) & since
+        wanted |= Q(supplier__in={credit.supplier_id for credit in unsettled}) & (_UNSETTLED | paid)
+    invoices = [
+        invoice
+        for invoice in Invoice.objects.filter(wanted, kind=Kind.INVOICE)
+        if key_of(invoice) in found.unsettled
+        or (key_of(invoice) in keys and deductions.deductions(invoice.details))
+    ]
+    for start in range(0, len(invoices), _BATCH):
+        batch = invoices[start : start + _BATCH]
+        texts = dict(StoredReading.objects.filter(invoice__in=batch).values_list("invoice", "text"))
+        yield from ((invoice, texts.get(invoice.pk, "")) for invoice in batch)
+
+
+def _basis(credit: Invoice, invoice: Invoice) -> str:
+    return f"{credit.amount_to_pay_minor} {invoice.total_minor} {invoice.amount_to_pay_minor}"
+
+
+def _weight(claim: Claim) -> tuple[bool, bool]:
+    return claim.is_clear, claim.invoice.state in _SETTLED

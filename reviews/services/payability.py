@@ -1,0 +1,85 @@
+"""What keeps one approved invoice out of every bank file, whatever else is in the run."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import msgspec
+
+from extraction.reading import Kind
+from reviews.models import Company, Controls, Invoice, InvoiceFinding, Payment, StoredReading
+from reviews.rules import fraud
+from reviews.rules.details import Details
+from reviews.rules.findings import Code
+from reviews.rules.text import one_line
+from reviews.services import proof, restores
+
+Method = Payment.Method
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    reason: str
+    method: str = ""  # How to mark it as paid, if that is all that is left to do.
+
+
+class _Addressed(msgspec.Struct):
+    addressee: str = ""
+
+
+def settled_by(invoice: Invoice) -> str:
+    """How it is paid if it needs neither a transfer nor a set-off; otherwise empty."""
+    approved = invoice.round.snapshot.payment_method if invoice.round else ""
+    method = invoice.method_to_pay if approved in ("", Method.TRANSFER) else approved
+    if method != Method.TRANSFER:
+        return method
+    if invoice.amount_to_pay_minor == 0:
+        return Method.REFUND if invoice.kind == Kind.CREDIT_NOTE else Method.ELSEWHERE
+    return ""
+
+
+def bars(invoices: Collection[Invoice]) -> dict[int, Bar]:
+    """By id, for those that can be neither paid nor set off. No note overrules these."""
+    obstacles, paid = proof.obstacles(invoices), restores.paid_since_backup(invoices)
+    found = {}
+    for invoice in invoices:
+        if invoice.hold_until:
+            found[invoice.pk] = Bar("It is on hold.")
+        elif invoice.pk in paid:
+            found[invoice.pk] = Bar("A payer found that it was paid after the backup.", Method.ELSEWHERE)
+        elif method := settled_by(invoice):
+            found[invoice.pk] = Bar(_why_no_transfer(invoice, method), method)
+        elif invoice.pk in obstacles:
+            found[invoice.pk] = Bar(obstacles[invoice.pk])
+    return found
+
+
+def addressees(invoices: Collection[Invoice]) -> dict[int, str]:
+    """By id, for those on which one was read."""
+    rows = StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "result_json")
+    read = {pk: msgspec.json.decode(result, type=_Addressed).addressee for pk, result in rows}
+    return {pk: one_line(name, 200) for pk, name in read.items() if name}
+
+
+def misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
+    """Those for another company on which no reviewer has ruled, as after a change of our names."""
+    name = Company.load().name
+    ours = [name, *filter(str.strip, Controls.load().other_names.splitlines())] if name else []
+    ruled = InvoiceFinding.objects.filter(invoice__in=invoices, code=Code.OTHER_ADDRESSEE)
+    waived = set(ruled.exclude(waived_by=None).values_list("invoice", flat=True))
+    return {
+        pk: finding.message
+        for pk, addressee in addressees(invoices).items()
+        if pk not in waived
+        for finding in fraud.signs(Details(), fraud.Background(addressee=addressee, own_names=ours))
+    }
+
+
+def _why_no_transfer(invoice: Invoice, method: str) -> str:
+    is_credit, by = invoice.kind == Kind.CREDIT_NOTE, Method(method).label.lower()
+    if invoice.amount_to_pay_minor == 0:
+        return "The credit has been refunded or used already." if is_credit else "Nothing is left to pay."
+    if is_credit:
+        return f"The credit comes back by {by}, so it is not set off."
+    if invoice.supplier and invoice.supplier.payment_method == method:
+        return f"Its supplier is paid by {by}."
+    return f"It was approved as paid by {by}."

@@ -1,0 +1,59 @@
+"""What the trail says of the last restore from a backup, and whether a payer has checked it with the bank."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from reviews.models import Event, Invoice
+from reviews.workflow.errors import RefusedError
+
+RESTORED, CHECKED, FOUND_PAID = "restore_backup", "check_restore", "find_paid_since_backup"
+
+
+@dataclass(frozen=True, slots=True)
+class Restore:
+    event: Event
+    is_checked: bool
+
+    @property
+    def backed_up_at(self) -> datetime:
+        return datetime.fromisoformat(self.event.data["made_at"])
+
+    @property
+    def last_run_id(self) -> int:
+        """Runs made since the restore have higher numbers."""
+        return int(self.event.data["last_run_id"])
+
+
+def last() -> Restore | None:
+    """A restore by release 0.1.0 does not count: it asked for no check, and payments have gone on since."""
+    events = list(Event.objects.filter(action__in=[RESTORED, CHECKED]).reverse()[:2])
+    event = next((each for each in events if each.action == RESTORED), None)
+    return Restore(event, events[0].action == CHECKED) if event and "last_run_id" in event.data else None
+
+
+def unchecked() -> Restore | None:
+    restore = last()
+    return restore if restore and not restore.is_checked else None
+
+
+def obstacle() -> str:
+    """Why nothing may go to the bank or the ledger yet; empty if it may."""
+    if (restore := unchecked()) is None:
+        return ""
+    return (
+        f"InvoiceFlow was restored from a backup of {restore.backed_up_at:%Y-%m-%d %H:%M} UTC. "
+        "A payer must first check it against the bank, under Payments."
+    )
+
+
+def require_checked() -> None:
+    if reason := obstacle():
+        raise RefusedError(reason)
+
+
+def paid_since_backup(invoices: Collection[Invoice]) -> set[int]:
+    """Those that a payer found on the bank's statement before they could be marked as paid."""
+    events = Event.objects.filter(invoice__in=invoices, action__in=[FOUND_PAID, "reverse_payment"])
+    latest = dict(events.values_list("invoice", "action"))
+    return {pk for pk, action in latest.items() if action == FOUND_PAID}

@@ -1,0 +1,134 @@
+"""What was checked for a planned payment run, what is not in order, and what a payer can do about it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from extraction.reading import Kind
+from reviews.models import Company, Invoice, InvoiceFinding
+from reviews.rules.findings import Code
+from reviews.rules.text import name_key
+from reviews.services import payability, restores
+from reviews.services.payment_plans import CREDIT_HELD_UP, Plan, round_of
+
+# What each check says when it holds for the whole run, and what it says of those for which it does not.
+_CHECKS = {
+    "not_paid": (
+        "None is known to be paid already, or to be collected by card or direct debit.",
+        "May be paid or collected another way",
+    ),
+    "no_duplicate": (
+        "No duplicate has been found. That check runs again when the run is made.",
+        "Ruled not to be a duplicate",
+    ),
+    "no_correction": ("No correction of any of them waits in review.", "Corrects another invoice"),
+    "our_company": ("Each is addressed to our company.", "Addressed to another company"),
+    "verified_account": (
+        "Each transfer goes to the verified account that was approved.",
+        "Every account is verified. Held in another name, or not the one printed",
+    ),
+    "no_unused_credit": ("No supplier in the run has an unused credit note.", "Paid despite a credit note"),
+    "nothing_overruled": ("No other finding was overruled.", "With another overruled finding"),
+}
+_CHECK_OF = {
+    "not_by_transfer": "not_paid",
+    Code.POSSIBLE_DUPLICATE: "no_duplicate",
+    Code.CORRECTS_INVOICE: "no_correction",
+    Code.OTHER_ADDRESSEE: "our_company",
+    Code.BANK_ACCOUNT_CHANGED: "verified_account",
+    "other_payee": "verified_account",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    invoice: Invoice
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    code: str
+    message: str
+    is_in_order: bool
+    remarks: tuple[Remark, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """An invoice that the run leaves out, and what a payer can do about it."""
+
+    invoice: Invoice
+    message: str
+    method: str  # To mark it as paid by.
+    may_pay_anyway: bool
+    deducted_by_id: int | None  # The invoice that has deducted this credit note, or may have.
+
+    @property
+    def is_waiting_credit(self) -> bool:
+        return self.message == CREDIT_HELD_UP
+
+
+def left_out(plan: Plan) -> list[LeftOut]:
+    claimed = {pk: claim.invoice.pk for pk, claim in plan.credit.claims.items()}
+    return [
+        LeftOut(
+            each, why, plan.methods.get(each.pk, ""), bool(plan.doubts.get(each.pk)), claimed.get(each.pk)
+        )
+        for each, why in plan.left_out
+    ]
+
+
+def of(plan: Plan) -> list[Check]:
+    """In a few queries. An invoice that fails a check outright is not here, but among those left out."""
+    if not (invoices := plan.invoices):
+        return []
+    remarks = defaultdict(list)
+    for code, invoice, message in (*_overruled(plan), *_holders(invoices), *_after_a_restore(invoices)):
+        remarks[code].append(Remark(invoice, message))
+    unknown = {"our_company": _addressee_unknown(invoices)}
+    checks = []
+    for code, (in_order, otherwise) in _CHECKS.items():
+        count = len({remark.invoice.pk for remark in remarks[code]})
+        said = [f"{otherwise}: {count:,} of {len(invoices):,}." if count else "", unknown.get(code, "")]
+        message = " ".join(filter(None, said))
+        checks.append(Check(code, message or in_order, not message, tuple(remarks[code])))
+    return checks
+
+
+def _overruled(plan: Plan) -> Iterator[tuple[str, Invoice, str]]:
+    by_id = {invoice.pk: invoice for invoice in plan.invoices}
+    waived = InvoiceFinding.objects.filter(invoice__in=by_id).exclude(waived_by=None)
+    for finding in waived.select_related("waived_by"):
+        if finding.warning:
+            message = f"{finding.message} Overruled by {finding.waived_by}: {finding.waiver_note}"
+            yield _CHECK_OF.get(finding.code, "nothing_overruled"), by_id[finding.invoice_id], message
+    for pk, doubts in plan.overruled.items():
+        for code, doubt in doubts.items():
+            yield code, by_id[pk], f"{doubt} Paid all the same: {plan.note}"
+
+
+def _holders(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
+    for invoice in invoices:
+        account = round_of(invoice).bank_account
+        is_paid_to = account and invoice.kind != Kind.CREDIT_NOTE
+        if account and is_paid_to and name_key(account.holder_name) != name_key(invoice.payee):
+            yield "verified_account", invoice, f"The account is held by {account.holder_name}."
+
+
+def _after_a_restore(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
+    """Mail is fetched again after a restore, and the payer's list could not hold what came in that way."""
+    if (restore := restores.last()) is None:
+        return
+    for invoice in invoices:
+        day, restored_at = invoice.invoice_date, restore.event.at
+        if invoice.received_at > restored_at and (day is None or day <= restored_at.date()):
+            message = "It is older than the restore, but was not in the backup. Look for it on the statement."
+            yield "not_paid", invoice, message
+
+
+def _addressee_unknown(invoices: list[Invoice]) -> str:
+    if not Company.load().name:
+        return "Addressees were not checked, because the company has no name under Settings."
+    count = len(invoices) - len(payability.addressees(invoices))
+    return f"No addressee could be read on {count:,} of {len(invoices):,}." if count else ""

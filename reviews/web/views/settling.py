@@ -1,0 +1,77 @@
+"""Marking one invoice as paid, ruling on a credit note, and checking a restore against the bank."""
+
+from decimal import Decimal
+from functools import partial
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from extraction.reading import Kind
+from reviews.models import Invoice, Role, State
+from reviews.rules import money
+from reviews.services import bank_check as checks
+from reviews.services import credit_notes, payments, restores, set_offs
+from reviews.web.access import Request, allow
+from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, refusals_shown_in, reporting
+from reviews.web.forms.actions import MarkPaidForm
+from reviews.web.forms.payments import BankCheckForm, CreditRulingForm, SettleForm
+from reviews.web.paging import page_of
+
+
+@allow(Role.PAYER)
+def settle(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    initial: dict[str, object] = {"revision": invoice.revision}
+    form: MarkPaidForm
+    if invoice.state == State.EXPORTED:
+        intro = "Do this once the bank has paid its transfer."
+        form = MarkPaidForm(posted(request), initial=initial)
+    else:
+        intro = "It will never go in a bank file."
+        if invoice.state == State.PAYMENT_READY:
+            initial["method"] = set_offs.usual_method(invoice)
+            if partners := set_offs.partners(invoice):
+                intro += f" A set-off settles it together with {', '.join(map(_named, partners))}."
+        form = SettleForm(posted(request), initial=initial, is_credit=invoice.kind == Kind.CREDIT_NOTE)
+    dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
+    act = partial(payments.settle, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
+
+
+@allow(Role.PAYER)
+def rule_on_credit(request: Request, pk: int, other: int) -> HttpResponse:
+    credit, invoice = (get_object_or_404(Invoice, pk=each) for each in (pk, other))
+    total = money.show(invoice.total or Decimal(0), invoice.currency)
+    intro = (
+        f"This is about {_named(credit)} and {_named(invoice)}, whose total is {total}. Look at both "
+        "documents. If only a part of the credit was deducted, first ask the supplier to refund the rest."
+    )
+    dialog = Dialog("Has the invoice deducted this credit?", "Record it", "Your decision is recorded.", intro)
+    act = partial(credit_notes.rule, credit_id=pk, invoice_id=other, actor=request.user)
+    return ask(request, dialog, CreditRulingForm(posted(request)), act, back=credit.get_absolute_url())
+
+
+@allow(Role.PAYER, readers=(Role.ADMIN, Role.AUDITOR))
+def bank_check(request: Request) -> HttpResponse:
+    restore, is_marking = restores.unchecked(), "mark" in request.POST
+    form = BankCheckForm(None if is_marking else posted(request))
+    if is_marking:
+        with reporting(request, "They are recorded as paid."):
+            checks.mark_paid(invoice_ids=chosen_ids(request, "invoice"), actor=request.user)
+        return redirect("bank_check")
+    if form.is_valid():
+        with refusals_shown_in(form):
+            checks.finish(actor=request.user, note=form.cleaned_data["note"])
+            messages.success(request, "The check is recorded. Payment runs can be made again.")
+            return redirect("payments")
+    unpaid = checks.unpaid(restore).order_by("supplier_key", "pk") if restore else Invoice.objects.none()
+    context = {"restore": restore, "form": form, "page": page_of(request, unpaid)}
+    return render(request, "payments/bank_check.html", context)
+
+
+def _named(invoice: Invoice) -> str:
+    amount = money.show(invoice.amount_to_pay or Decimal(0), invoice.currency)
+    if invoice.kind == Kind.CREDIT_NOTE:
+        return f"credit note {invoice.invoice_number} of {amount}"
+    return f"invoice {invoice.invoice_number} with {amount} to pay"

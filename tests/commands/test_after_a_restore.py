@@ -1,0 +1,83 @@
+"""A restored copy pays nothing until a payer has checked it against the bank, and repeats no id."""
+
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from reviews.formats.transfers import transfer_id
+from reviews.models import Event
+from reviews.services import api_tokens, bank_check, payment_plans, payment_runs, run_checks, voiding
+from reviews.workflow.errors import RefusedError
+from tests.api.calls import Program, ok, refusal
+from tests.commands.test_payment_run import pay
+from tests.support.backups import command, elsewhere
+from tests.support.banks import US_SELLER, nacha_entries, paying_account, us_supplier
+from tests.support.invoices import export, fresh, invoice_in
+from tests.support.people import the
+from tests.web.pages import signed_in, text, url
+from tests.workflow.test_credits import approve, invoice_of, states
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def test_no_run_is_made_until_a_payer_has_checked_against_the_bank(tmp_path):
+    names = ("payment_ready", "exported", "awaiting_approval", "payment_ready")
+    *paid_since, unpaid = (invoice_in(state) for state in names)
+    run_id = paid_since[1].payments.get().run_id
+    secret = api_tokens.create(name="ERP", scopes=["invoices:read"], days=30, actor=the("admin"))
+    command("backup", tmp_path / "b.tar.gz")
+    with elsewhere(tmp_path / "copy"):
+        command("restore", tmp_path / "b.tar.gz")
+        assert api_tokens.recognise(secret) is None
+        client, api = signed_in("payer"), Program("payer")
+        for act in (
+            lambda: export(unpaid),
+            lambda: pay("csv", tmp_path / "a.csv"),
+            lambda: payment_runs.download(run_id=run_id, actor=the("payer")),
+            lambda: voiding.ask(run_id=run_id, actor=the("payer"), note="Never sent."),
+        ):
+            with pytest.raises(RefusedError, match="check it against the bank"):
+                act()
+        assert refusal(api.post("/payment-runs/preview")) == "422 refused"
+        assert "No run can be made yet" in text(client.get(url("payments")))
+        assert paid_since[2].invoice_number in text(client.get(url("bank_check")))
+
+        client.post(url("bank_check"), {"mark": "1", "invoice": [each.pk for each in paid_since]})
+        assert states(*paid_since) == ["paid", "paid", "awaiting_approval"]
+        assert ok(api.get("/bank-check"))["unpaid_invoice_ids"] == [unpaid.pk]
+        client.post(url("bank_check"), {"is_checked": "on"})
+        assert ok(api.get("/bank-check"))["is_needed"]
+        client.post(url("bank_check"), {"is_checked": "on", "note": "Statements to 3 May."})
+        assert Event.objects.get(action="check_restore").note == "Statements to 3 May."
+
+        assert "paid after the backup" in payment_plans.left_out_because(approve(paid_since[2]))
+        mailed_again = invoice_in("payment_ready")
+        plan = payment_plans.plan(account=None)
+        assert plan.invoices == [unpaid, mailed_again]
+        assert [remark.invoice for remark in run_checks.of(plan)[0].remarks] == [mailed_again]
+        export(unpaid)
+        assert fresh(unpaid).state == "exported"
+
+
+def test_restoring_one_backup_twice_repeats_no_id(tmp_path):
+    noon = (timezone.now() + timedelta(1)).replace(hour=12)
+    with time_machine.travel(noon, tick=False) as clock:
+        us_supplier()
+        invoice, account = invoice_of(100, supplier=US_SELLER, currency="USD"), paying_account("nacha")
+        command("backup", tmp_path / "b.tar.gz")
+        runs = [export(invoice, account=account)]
+        for folder in "ab":
+            clock.shift(5)
+            with elsewhere(tmp_path / folder):
+                command("restore", tmp_path / "b.tar.gz")
+                bank_check.finish(actor=the("payer"), note="Nothing was paid.")
+                runs.append(export(invoice, account=account))
+    assert all(len(nacha_entries(run.content)) == 1 for run in runs)
+    assert all(transfer_id(run.pk, 1).encode() in run.content for run in runs)
+    assert (len({run.pk for run in runs}), len({run.content[33] for run in runs})) == (3, 3)
+
+
+def test_a_long_transfer_id_keeps_every_digit_within_nachas_limit():
+    assert [transfer_id(31_000_000, line) for line in (999, 1000)] == ["IF-31000000-999", "31000000-1000"]
