@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from extraction.batches import holds_another_bill
-from extraction.einvoice import merge, read_einvoice
+from extraction.einvoice import merge, read_einvoice, with_page
 from extraction.errors import DocumentError
 from extraction.fields.cautions import Caution, with_caution
 from extraction.fields.choice import fitted_weights
@@ -14,8 +14,9 @@ from extraction.pages.admission import check_size
 from extraction.pages.letterhead import read_letterhead
 from extraction.pages.load import load_pages
 from extraction.pages.media import XML, media_type
-from extraction.payment.terms import with_payment_terms
-from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, VERSION, Kind, Reading
+from extraction.payment.accounts import without_own_accounts
+from extraction.payment.pages import with_payment_terms
+from extraction.reading import AMOUNT_FIELDS, VERSION, Kind, Reading
 
 __all__ = ["read", "reread"]
 
@@ -27,12 +28,12 @@ def read(
 ) -> Reading:
     """Read a PDF, an image or an XML e-invoice. Raises `DocumentError` if the file is at fault."""
     if media_type(data) == XML:
-        return _read_xml(data, limits)
+        return without_own_accounts(_read_xml(data, limits), hints.buyer)
     loaded = load_pages(data, limits=limits, password=password)
     printed = PrintedInvoice(loaded.pages, hints, fitted_weights())
     reading = _read_pages(printed, hints)
     if exact := next(filter(None, map(_embedded_einvoice, loaded.attachments)), None):
-        reading = merge(exact, reading)
+        reading = merge(without_own_accounts(exact, hints.buyer), reading)
     else:
         if _lacks_supplier(reading):
             lettered = read_letterhead(data, loaded.pages[0], limits=limits, password=password)
@@ -57,15 +58,12 @@ def reread(reading: Reading, hints: Hints) -> Reading:
         return _allowing_for_unread_pages(
             replace(printed, several_invoices=several, page_count=reading.page_count, versions=versions)
         )
-    # The amounts were checked against the XML's together, so none of them changes alone.
-    unstated = {
-        name: field for name, field in printed.fields.items() if name not in (*stated, *AMOUNT_FIELDS)
-    }
-    amounts = {name: field for name, field in reading.fields.items() if name in AMOUNT_FIELDS}
-    fields = stated | amounts | unstated
-    return replace(
-        reading, fields={name: fields[name] for name in FIELD_NAMES if name in fields}, versions=versions
-    )
+    # These were checked against the XML together, so none of them changes alone.
+    checked = (*AMOUNT_FIELDS, "payment_method")
+    unstated = {name: field for name, field in printed.fields.items() if name not in (*stated, *checked)}
+    kept = {name: field for name, field in reading.fields.items() if name in checked}
+    reading = with_page(replace(reading, fields=stated | kept | unstated, versions=versions), printed)
+    return without_own_accounts(reading, hints.buyer)
 
 
 def _read_pages(printed: PrintedInvoice, hints: Hints) -> Reading:

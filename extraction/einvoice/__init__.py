@@ -2,5 +2,6 @@
 
 from extraction.einvoice.comparison import merge
 from extraction.einvoice.reader import read_einvoice
+from extraction.einvoice.statements import with_page
 
-__all__ = ["merge", "read_einvoice"]
+__all__ = ["merge", "read_einvoice", "with_page"]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
-from extraction.einvoice.reader import DOUBTFUL
+from extraction.einvoice.statements import with_page
+from extraction.einvoice.values import DOUBTFUL
 from extraction.locating import Locator, Printing, same_value
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Alternative, Conflict, Field, Line, Reading
 from extraction.values.text import squash
@@ -13,6 +14,11 @@ _SURE = 0.9  # A confidence at which the page's reader is believed against the X
 _DECIDE_PAYMENT = ("invoice_number", "total", "amount_due", "iban")
 _ALWAYS_PRINTED = ("invoice_number", "total")
 _HAVE_SEVERAL_FORMS = ("supplier_name", "supplier_tax_id", "iban")
+_NOT_COMPARED = (
+    "payment_method",
+    "bank_code",
+    "account_number",
+)  # Both documents' terms and accounts are kept.
 _SUM = ("subtotal", "tax", "total")
 
 
@@ -23,7 +29,9 @@ def merge(exact: Reading, printed: Reading) -> Reading:
     conflicts = tuple(
         Conflict(name, on_page=printed.fields[name].value, in_xml=field.value)
         for name, field in fields.items()
-        if name in printed.fields and _contradicts(name, printed.fields[name], field, exact, locator)
+        if name in printed.fields
+        and name not in _NOT_COMPARED
+        and _contradicts(name, printed.fields[name], field, exact, locator)
     )
     for name in _ALWAYS_PRINTED:
         if name in fields and fields[name].page is None:
@@ -31,7 +39,7 @@ def merge(exact: Reading, printed: Reading) -> Reading:
     for conflict in conflicts:
         fields[conflict.field] = _contested(fields[conflict.field], printed.fields[conflict.field])
     fields |= _left_out(exact, printed)
-    return replace(
+    merged = replace(
         _with_kind_compared(exact, printed),
         fields={name: fields[name] for name in FIELD_NAMES if name in fields},
         lines=tuple(_placed_lines(exact.lines, printed.lines)) or printed.lines,
@@ -43,10 +51,15 @@ def merge(exact: Reading, printed: Reading) -> Reading:
         page_count=printed.page_count,
         pages=printed.pages,
         versions=printed.versions | exact.versions,
+        taxes=exact.taxes or (printed.taxes if printed.value("tax") == exact.value("tax") else ()),
     )
+    return with_page(merged, printed)
 
 
 def _placed(name: str, field: Field, printed: Reading, locator: Locator) -> Field:
+    if name == "payment_method":
+        seen = printed.fields.get(name)
+        return replace(field, page=seen.page, box=seen.box) if seen and seen.value == field.value else field
     if place := _place(name, field.value, printed, locator):
         return replace(field, page=place.page, box=place.box)
     if name == "iban":  # Of several accounts, the one that a person can see.

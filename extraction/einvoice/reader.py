@@ -8,11 +8,14 @@ from decimal import Decimal
 from lxml import etree
 
 from extraction.einvoice.codes import CODES
+from extraction.einvoice.means import find_other_means, read_accounts, read_method
 from extraction.einvoice.parsing import parse
+from extraction.einvoice.remarks import find_remarks
+from extraction.einvoice.statements import with_notes
 from extraction.einvoice.syntax import Node, find_invoice, syntax_of
-from extraction.einvoice.totals import Totals, read_totals
+from extraction.einvoice.totals import Totals, read_taxes, read_totals
 from extraction.einvoice.transcript import transcribe
-from extraction.einvoice.values import day, number, plain
+from extraction.einvoice.values import DOUBTFUL, day, number, plain
 from extraction.reading import (
     AMOUNT_FIELDS,
     DATE_FIELDS,
@@ -21,16 +24,15 @@ from extraction.reading import (
     Field,
     Kind,
     Line,
+    PrintedAccount,
     Reading,
 )
 from extraction.values.amounts import format_amount
 from extraction.values.identifiers import compact, is_iban
 
-VERSION = "1"
-DOUBTFUL = 0.5  # The XML was read exactly, but what it says needs a person.
+VERSION = "2"
 _STATED = "Stated in the e-invoice."
 _ONE = Decimal(1)
-_IBAN_SHAPE = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", re.ASCII)
 
 
 def read_einvoice(xml: bytes) -> Reading | None:
@@ -41,9 +43,12 @@ def read_einvoice(xml: bytes) -> Reading | None:
     currency = _currency(invoice)
     totals = read_totals(invoice, currency)
     sign = -1 if totals.negative else 1
-    fields = _texts(invoice, currency) | _amounts(totals, sign) | _account(invoice)
+    accounts = tuple(dict.fromkeys(read_accounts(invoice, currency)))
+    fields = _texts(invoice, currency) | _amounts(invoice, totals, sign) | _account_fields(accounts)
+    if method := read_method(invoice):
+        fields["payment_method"] = method
     kind, confidence, reason = _kind(invoice, totals)
-    return Reading(
+    coded = Reading(
         kind=kind,
         kind_confidence=confidence,
         kind_reason=reason,
@@ -60,7 +65,11 @@ def read_einvoice(xml: bytes) -> Reading | None:
             "lxml": etree.__version__,
             "syntax": f"{syntax_of(invoice.syntax).name} {invoice.value('profile')[:200]}".strip(),
         },
+        taxes=read_taxes(invoice, currency, sign),
+        accounts=accounts,
+        remarks=(*find_remarks(invoice, kind, totals, currency), *find_other_means(invoice)),
     )
+    return with_notes(coded, invoice)
 
 
 def _kind(invoice: Node, totals: Totals) -> tuple[Kind, float, str]:
@@ -105,40 +114,39 @@ def _tax_ids(invoice: Node) -> list[str]:
     return [compact(text) for text in invoice.texts("supplier_tax_id") if any(map(str.isdigit, text))]
 
 
-def _amounts(totals: Totals, sign: int) -> dict[str, Field]:
+def _amounts(invoice: Node, totals: Totals, sign: int) -> dict[str, Field]:
     amounts: dict[str, Decimal | None] = {name: getattr(totals, name) for name in AMOUNT_FIELDS}
     fields = {
         name: _stated(format_amount(sign * value)) for name, value in amounts.items() if value is not None
     }
-    if totals.asks_too_much:
-        reason = "The e-invoice asks for more than its total, less what was already paid."
+    # Factur-X MINIMUM has no place for what was already paid.
+    if totals.excess > 0 or (totals.excess and "minimum" not in invoice.value("profile").lower()):
+        amount = "more" if totals.excess > 0 else "less"
+        reason = f"The e-invoice asks for {amount} than its total, less what was already paid."
         fields["amount_due"] = replace(fields["amount_due"], confidence=DOUBTFUL, reason=reason)
     return fields
 
 
-def _account(invoice: Node) -> dict[str, Field]:
-    shaped = list(filter(_IBAN_SHAPE.fullmatch, dict.fromkeys(map(compact, invoice.texts("account")))))
-    valid = [account for account in shaped if is_iban(account)]
-    if valid and _has_other_payee(invoice):
-        reason = "Stated in the e-invoice, which names a payee other than the supplier."
-        return {"iban": replace(_stated(*valid), reason=reason)}
-    if valid:
-        return {"iban": _stated(*valid)}
-    if shaped:
+def _account_fields(accounts: tuple[PrintedAccount, ...]) -> dict[str, Field]:
+    fields = {}
+    shaped = [account.iban for account in accounts if account.iban]
+    if valid := list(filter(is_iban, shaped)):
+        fields["iban"] = _stated(*valid)
+    elif shaped:
         reason = "The IBAN in the e-invoice fails its check digits."
-        return {"iban": replace(_stated(shaped[0]), confidence=DOUBTFUL, reason=reason)}
-    return {}
-
-
-def _has_other_payee(invoice: Node) -> bool:
-    return invoice.value("payee_name") not in {"", *invoice.texts("supplier_name")}
+        fields["iban"] = replace(_stated(shaped[0]), confidence=DOUBTFUL, reason=reason)
+    if domestic := next((account for account in accounts if account.bank_code), None):
+        fields |= {
+            "bank_code": _stated(domestic.bank_code),
+            "account_number": _stated(domestic.account_number),
+        }
+    return fields
 
 
 def _fingerprints(invoice: Node, fields: dict[str, Field]) -> Iterator[str]:
     yield from (f"tax:{tax_id}" for tax_id in dict.fromkeys(_tax_ids(invoice)))
     account = fields.get("iban")
-    # A factor collects for many suppliers, so its account marks none of them.
-    if account and account.confidence > DOUBTFUL and not _has_other_payee(invoice):
+    if account and account.confidence > DOUBTFUL:
         yield f"iban:{account.value}"
         yield from (f"iban:{other.value}" for other in account.alternatives)
 

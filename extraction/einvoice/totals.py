@@ -1,10 +1,12 @@
 """An e-invoice's totals, with those that it leaves out worked out from the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from extraction.einvoice.syntax import Node
-from extraction.einvoice.values import as_number, number
+from extraction.einvoice.values import as_number, number, plain
+from extraction.reading import TaxLine
+from extraction.values.amounts import format_amount
 
 _ZERO = Decimal(0)
 
@@ -19,6 +21,8 @@ class Totals:
     amount_due: Decimal | None
     prepaid: Decimal
     rounding: Decimal
+    listed_payments: Decimal  # Given one by one, beside the totals.
+    due_in: str  # The currency that the amount due is marked with.
 
     @property
     def negative(self) -> bool:
@@ -32,11 +36,27 @@ class Totals:
         return self.rounding if self.subtotal + (self.tax or _ZERO) + self.rounding == self.total else None
 
     @property
-    def asks_too_much(self) -> bool:
-        if self.total is None or self.amount_due is None:
-            return False
-        owed = self.total - self.prepaid + (_ZERO if self.adjustment else self.rounding)
-        return self.amount_due < owed if self.negative else self.amount_due > owed
+    def owed(self) -> Decimal | None:
+        """What the other sums leave to pay."""
+        if self.total is None:
+            return None
+        return self.total - self.prepaid + (_ZERO if self.adjustment else self.rounding)
+
+    @property
+    def for_third_parties(self) -> Decimal:
+        """XRechnung adds what is collected for others to the amount due, and lists it as payments."""
+        return self.listed_payments if self._difference == self.listed_payments else _ZERO
+
+    @property
+    def excess(self) -> Decimal:
+        """How much more it asks for than its sums explain; negative if it asks for less."""
+        if self.for_third_parties or self._difference == -self.listed_payments:
+            return _ZERO
+        return -self._difference if self.negative else self._difference
+
+    @property
+    def _difference(self) -> Decimal:
+        return _ZERO if self.owed is None or self.amount_due is None else self.amount_due - self.owed
 
 
 def read_totals(invoice: Node, currency: str) -> Totals:
@@ -45,13 +65,32 @@ def read_totals(invoice: Node, currency: str) -> Totals:
     prepaid, rounding = number(invoice, "prepaid") or _ZERO, number(invoice, "rounding") or _ZERO
     if total is None and amount_due is not None:
         total = amount_due + prepaid - rounding
-    return Totals(_subtotal(invoice, tax, total), tax, total, amount_due, prepaid, rounding)
+    listed = sum((as_number(node, "payment") for node in invoice.all("listed_payment") if node.text), _ZERO)
+    due_in = due.element.get("currencyID", "") if (due := invoice.first("amount_due")) else ""
+    totals = Totals(_subtotal(invoice, tax, total), tax, total, amount_due, prepaid, rounding, listed, due_in)
+    return replace(totals, amount_due=totals.owed) if amount_due is None and (prepaid or rounding) else totals
+
+
+def read_taxes(invoice: Node, currency: str, sign: int) -> tuple[TaxLine, ...]:
+    """One for each rate, so exempt and zero-rated supplies share a line."""
+    sums: dict[str, tuple[Decimal, Decimal]] = {}
+    for line in invoice.all("tax_line"):
+        amount, taxed = line.first("tax_amount"), number(line, "taxed_amount")
+        if amount and taxed is not None and _is_in(amount, currency):
+            rate = plain(number(line, "tax_rate") or _ZERO)
+            net, tax = sums.get(rate, (_ZERO, _ZERO))
+            sums[rate] = (net + sign * taxed, tax + sign * as_number(amount, "tax_amount"))
+    return tuple(TaxLine(rate, format_amount(net), format_amount(tax)) for rate, (net, tax) in sums.items())
+
+
+def _is_in(amount: Node, currency: str) -> bool:
+    return not currency or amount.element.get("currencyID", currency).upper() == currency
 
 
 def _tax(invoice: Node, currency: str) -> Decimal | None:
     """The tax may be stated a second time, in the currency of the supplier's tax return."""
     for node in invoice.all("tax"):
-        if node.text and (not currency or node.element.get("currencyID", currency).upper() == currency):
+        if node.text and _is_in(node, currency):
             return as_number(node, "tax")
     return None
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from extraction.einvoice.syntax import Node
 from extraction.errors import DocumentError
 
+DOUBTFUL = 0.5  # The XML was read exactly, but what it says needs a person.
 DECIMAL = re.compile(r"[+-]?(\d{1,15}(\.\d{0,20})?|\.\d{1,20})", re.ASCII)
 _DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(\d{4}|\d{6}|[TZ +-].*)?", re.ASCII)
 

@@ -7,16 +7,19 @@ saves a reviewer typing, but never saves the review:
 2. No confidence ever rises, not even when the model agrees with the reader.
 3. A value from the model has confidence 0, which is below every threshold.
 4. The model is asked only about fields in which low confidence sends an invoice to review.
+5. It never raises the amount due, or replaces another payee's account. It cannot touch the payment method,
+   the list of accounts or the remarks.
 """
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from decimal import Decimal
 
 from extraction.hints import Buyer
 from extraction.llm.prompt import QUESTIONS
 from extraction.locating import Locator, Printing, same_value
-from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading
+from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading, Topic
 from extraction.values.amounts import format_amount, parse_amount
 from extraction.values.dates import possible_dates
 from extraction.values.identifiers import compact, is_iban
@@ -32,7 +35,7 @@ def apply_answer(reading: Reading, answer: Mapping[str, str], buyer: Buyer) -> R
     for name, text in answer.items():
         found = _on_page(name, text, locator)
         if found and not _is_the_buyers(name, found.value, buyer):
-            fields[name] = _combined(name, fields[name], found) if name in fields else found
+            fields[name] = _combined(name, fields[name], found, reading) if name in fields else found
     return replace(reading, fields=fields)
 
 
@@ -69,14 +72,20 @@ def _is_the_buyers(name: str, value: str, buyer: Buyer) -> bool:
     return any(same_value(name, value, ours) for ours in own)
 
 
-def _combined(name: str, read: Field, suggested: Field) -> Field:
+def _combined(name: str, read: Field, suggested: Field, reading: Reading) -> Field:
     if same_value(name, read.value, suggested.value):
         return replace(read, reason=f"{read.reason} The model read the same value.".strip())
     others = [other for other in read.alternatives if not same_value(name, other.value, suggested.value)]
-    if read.confidence < _MORE_LIKELY_RIGHT:
+    if read.confidence < _MORE_LIKELY_RIGHT and not _is_a_safeguard(name, read, suggested, reading):
         return replace(suggested, alternatives=(_runner_up(read), *others))
     reason = f"{read.reason} The model suggested another value.".strip()
     return replace(read, reason=reason, alternatives=(_runner_up(suggested), *others))
+
+
+def _is_a_safeguard(name: str, read: Field, suggested: Field, reading: Reading) -> bool:
+    if name == "amount_due":
+        return Decimal(read.value) < Decimal(suggested.value)
+    return name == "iban" and any(remark.topic is Topic.OTHER_PAYEE for remark in reading.remarks)
 
 
 def _runner_up(field: Field) -> Alternative:

@@ -1,68 +1,10 @@
-"""Every account that a page gives, other than the buyer's own."""
+"""Tells which of a document's accounts are one and the same, and which are the buyer's."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
-from extraction.fields.cells import Cell, Span
-from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Buyer
-from extraction.payment.domestic import DomesticAccount, find_domestic_accounts
-from extraction.payment.statements import SURE, UNSURE
-from extraction.reading import Field, PrintedAccount
-from extraction.values.identifiers import compact, find_ibans
-
-_FOOTER = 0.85
-
-
-class Accounts:
-    """`moves_buyers_account`: money is collected or paid back, so the buyer's account may be printed."""
-
-    def __init__(self, printed: PrintedInvoice, buyer: Buyer, *, moves_buyers_account: bool) -> None:
-        self._printed, self._moves_buyers_account = printed, moves_buyers_account
-        own = set(map(compact, buyer.ibans))
-        self.ibans = [account for account in self._ibans() if account.iban not in own]
-        self.domestic = [
-            found
-            for found in find_domestic_accounts(printed.layout)
-            if not self._is_buyers(found.code.cell) and not any(holds(iban, _placed(found)) for iban in own)
-        ]
-
-    def printings(self) -> list[PrintedAccount]:
-        return [*self.ibans, *map(_placed, self.domestic)]
-
-    def fields(self, wanted: PrintedAccount | None) -> dict[str, Field]:
-        """The bank code and number of the wanted account, or else of the first that is printed whole."""
-        found = min(
-            self.domestic,
-            key=lambda found: (_placed(found) != wanted, not found.number, not found.is_valid),
-            default=None,
-        )
-        if not found:
-            return {}
-        fields = {"bank_code": _field(found.bank_code, found.code, is_valid=found.is_valid)}
-        if found.number:
-            fields["account_number"] = _field(found.account_number, found.number, is_valid=True)
-        return fields
-
-    def _ibans(self) -> Iterator[PrintedAccount]:
-        layout, chosen = self._printed.layout, self._printed.choices["iban"].value
-        for candidate in self._printed.candidates["iban"]:
-            is_real = "checksum" in candidate.clues or candidate.value == chosen
-            if (span := candidate.span) and is_real and not self._is_buyers(span.cell):
-                yield PrintedAccount(candidate.value, page=span.cell.page.number, box=span.box)
-        for cell in layout.asides:
-            for found in find_ibans(cell.text):
-                if found.valid:
-                    box = Span(cell, found.start, found.end).box
-                    yield PrintedAccount(found.value, page=cell.page.number, box=box)
-        for page in layout.pages:
-            yield from (PrintedAccount(c.values["iban"], page=page.number, box=c.box) for c in page.codes)
-
-    def _is_buyers(self, cell: Cell) -> bool:
-        """Only where money moves on the buyer's account, so that no wording can hide an account to pay to."""
-        if not self._moves_buyers_account or cell.depth > _FOOTER:
-            return False
-        is_debited = any(line.concepts & {"direct_debit", "refund"} for line in cell.lines_over(3))
-        return is_debited or self._printed.parties.is_customers(cell)
+from extraction.reading import PrintedAccount, Reading
+from extraction.values.identifiers import compact
 
 
 def distinct(accounts: list[PrintedAccount]) -> tuple[PrintedAccount, ...]:
@@ -78,23 +20,15 @@ def distinct(accounts: list[PrintedAccount]) -> tuple[PrintedAccount, ...]:
     )
 
 
+def without_own_accounts(reading: Reading, buyer: Buyer) -> Reading:
+    own = set(map(compact, buyer.ibans))
+    others = (a for a in reading.accounts if a.iban not in own and not any(holds(iban, a) for iban in own))
+    return replace(reading, accounts=tuple(others))
+
+
 def holds(iban: str, account: PrintedAccount) -> bool:
     return (account.bank_code, account.account_number) in _parts(iban)
 
 
 def _parts(iban: str) -> set[tuple[str, str]]:
     return {(iban[8:14], iban[14:]), (iban[8:14], "")} if iban.startswith(("GB", "IE")) else set()
-
-
-def _placed(found: DomesticAccount) -> PrintedAccount:
-    span = found.number or found.code
-    return PrintedAccount("", found.bank_code, found.account_number, span.cell.page.number, span.box)
-
-
-def _field(value: str, span: Span, *, is_valid: bool) -> Field:
-    score = span.ocr_score
-    confidence, reason = SURE * (1.0 if score is None else score**3), "It stands among the bank details."
-    if not is_valid:
-        confidence, reason = UNSURE, "The routing number's check digit is wrong."
-    source = "text" if score is None else "ocr"
-    return Field(value, round(confidence, 3), span.cell.page.number, span.box, reason, source)

@@ -106,6 +106,7 @@ VALUES = {
     "total": "1190.00",
     "amount_due": "990.00",
     "iban": "DE89370400440532013000",
+    "payment_method": "transfer",
 }
 
 
