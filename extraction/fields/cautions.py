@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from extraction.fields.amounts.conversions import currencies_of
 from extraction.fields.amounts.figures import Figure
-from extraction.fields.amounts.roles import Role
+from extraction.fields.amounts.roles import TOTALS, Role
 from extraction.fields.amounts.summary import Summary
-from extraction.fields.amounts.sums import TOTALS
 from extraction.fields.cells import Cell
 from extraction.fields.choice import DOUBTFUL, Candidate, Choice
 from extraction.fields.layout import Layout
@@ -99,10 +99,13 @@ def _about_the_title(
 
 
 def _about_the_total(summary: Summary, total: Figure, currency: str | None) -> Iterator[Caution]:
-    if any(
-        figure.cents not in (0, total.cents) and _is_in_another(figure, currency)
-        for figure in summary.figures.with_role(*TOTALS)
-    ):
+    others = [f for f in summary.figures.with_role(*TOTALS) if _is_in_another(f, currency)]
+    # A converted total is harmless only where the invoice names the one that it asks for.
+    is_asked_for = Role.AMOUNT_DUE in summary.roles[total.cents]
+    others += [
+        f for f in summary.converted if f.role is Role.AMOUNT_DUE or (f.role in TOTALS and not is_asked_for)
+    ]
+    if any(figure.cents not in (0, total.cents) for figure in others):
         yield Caution("total", "Totals are printed in more than one currency.")
     if currency in IN_THOUSANDTHS and re.search(r"[.,]\d{3}$", total.span.text):
         yield Caution("total", "Its last three digits are probably decimals.")
@@ -195,7 +198,5 @@ def names_the_supplier(cell: Cell, supplier: str) -> bool:
 
 
 def _is_in_another(figure: Figure, currency: str | None) -> bool:
-    label = figure.span.cell.before
-    in_label = label.signs if label and not label.has_digit and len(label.words) < 6 else []
-    signs = [figure.currency] if figure.currency else in_label
-    return bool(signs) and all(currency not in sign.currencies for sign in signs)
+    named = currencies_of(figure)
+    return bool(named) and currency not in named

@@ -9,11 +9,12 @@ from itertools import accumulate
 from extraction.boxes import enclosing, shared_width
 from extraction.document import Box, Page, Word
 from extraction.fields.vocabulary import Mention, concepts_of, find_mentions, find_misread_label
-from extraction.values.currencies import find_signs
+from extraction.values.currencies import Sign, find_signs
 from extraction.values.dates import PrintedDate, find_dates
-from extraction.values.text import fold, has_words
+from extraction.values.text import count_letters, fold, has_words
 
 _DIGIT = re.compile(r"[0-9]")
+_NAMES_AN_AMOUNT = frozenset({"total", "grand_total", "subtotal", "amount_due", "amount", "tax", "currency"})
 
 
 class Cell:
@@ -34,9 +35,9 @@ class Cell:
         self.is_scanned = words[0].ocr_score is not None
         self.has_digit = bool(_DIGIT.search(self.text))
         self.dates: list[PrintedDate] = find_dates(self.folded) if self.has_digit else []
-        self.signs = list(find_signs(self.folded))
         self.mentions = self._mentions()
         self.concepts = concepts_of(self.mentions)
+        self.signs = [sign for sign in find_signs(self.folded) if not self._ends_a_name(sign)]
         self.before: Cell | None = None
         self.after: Cell | None = None
         self.above: Cell | None = None
@@ -50,6 +51,13 @@ class Cell:
         if covered >= misread.end - 1:
             return mentions
         return [misread, *(found for found in mentions if found.start >= misread.end)]
+
+    def _ends_a_name(self, sign: Sign) -> bool:
+        """As BHD does in "Selat Sdn Bhd", where it is no currency."""
+        forms = (found for found in self.mentions if "legal_form" in found.concepts)
+        if not any(found.start <= sign.start < found.end for found in forms):
+            return False
+        return count_letters(self.text[: sign.start]) > 3 and self.concepts.isdisjoint(_NAMES_AN_AMOUNT)
 
     @property
     def depth(self) -> float:

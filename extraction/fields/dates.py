@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import islice
 from typing import NamedTuple
 
 from extraction.fields.cells import Cell, Span
@@ -23,6 +24,8 @@ _OWN_HEADINGS = frozenset({"invoice", "credit_note", "invoice_number", "credit_n
 _PAYING = frozenset({"pay", "due_date", "amount_due", "direct_debit", "within"})
 _THREE_PAIRS = re.compile(r"\d\d[-/.]\d\d[-/.]\d\d")
 _ENDS_A_DATE = re.compile(r"(?:\S+ ){0,3}(?:19|20)\d\d\b")
+_SMALL_PERCENTAGE = re.compile(r"(?<![\d.,])(?:[1-5](?:[.,]\d+)?|0[.,]\d*[1-9]\d*) ?%")
+_MOST_DISCOUNTS = 4
 _BARE_DIGITS = re.compile(r"(?<![\w/-])(?:20[0-9]{6}|[0-9]{2} [0-9]{2} 20[0-9]{2})(?![\w/-])")
 
 
@@ -134,7 +137,7 @@ def _dates(layout: Layout) -> Iterator[Dated]:
     for cell in layout.cells:
         for printed in (*cell.dates, *_wrapped_dates(cell)):
             span = Span(cell, printed.start, printed.end)
-            yield Dated(printed, span, labels_of(span))
+            yield Dated(printed, span, _labels_of_net_date(cell) or labels_of(span))
         for digits in _BARE_DIGITS.finditer(cell.text) if cell.has_digit else ():
             span = Span(cell, *digits.span())
             found = Dated(PrintedDate(*digits.span(), possible_dates(digits[0])), span, labels_of(span))
@@ -187,9 +190,50 @@ def _earns_a_discount(span: Span) -> bool:
     concepts = [found.concepts for found in cell.mentions if start <= found.start < end]
     if not span.start and cell.before:
         concepts.append(cell.before.concepts)
-    if cell.after and re.fullmatch(r"[1-9][\d.,]* ?%", cell.after.text):  # A row in a table of terms.
+    if _is_a_row_of_discount(cell):
         return True
     return any(found & {"early_payment", "discount"} for found in concepts) and "ohne" not in before + after
+
+
+def _is_a_row_of_discount(cell: Cell) -> bool:
+    """In a table of terms a date stands alone, with a small percentage beside it or, across, under it."""
+    if cell.after and re.fullmatch(r"[1-9][\d.,]* ?%", cell.after.text):
+        return True
+    if len(cell.dates) != 1 or len(cell.words) > 5:
+        return False
+    neighbours = [other for other in (cell.close_above(), cell.close_below()) if other and other.dates]
+    beside = [
+        other for other in islice(cell.row(), 6) if len(other.words) < 5 and "tax" not in other.concepts
+    ]
+    is_listed = neighbours or any(other.concepts & {"early_payment", "discount"} for other in beside)
+    is_across = any(other and other.dates for other in (cell.before, cell.after))
+    if is_listed and not _is_a_field(cell) and any(_SMALL_PERCENTAGE.search(other.text) for other in beside):
+        return True
+    below = cell.close_below() if is_across else None
+    return bool(below and len(below.words) < 4 and _SMALL_PERCENTAGE.match(below.text))
+
+
+def _is_a_field(cell: Cell) -> bool:
+    """Whether the date has a label of its own to its left, as it has in a document's heading."""
+    return bool(cell.before and cell.before.concepts & {"date", "invoice_date", "other_date"})
+
+
+def _labels_of_net_date(cell: Cell) -> list[Label]:
+    """In a table of terms, the date that follows those with a discount is the due date."""
+    top = cell
+    for _ in range(_MOST_DISCOUNTS):
+        earlier = (other for other in (top.close_above(), top.before) if other and other.dates)
+        if not (discounted := next(filter(_is_a_row_of_discount, earlier), None)):
+            break
+        top = discounted
+    if top is cell or _is_a_row_of_discount(cell):
+        return []
+    labels = labels_of(Span(top, top.dates[0].start, top.dates[0].end))
+    headings = [*islice(top.row(), 6), *islice(top.above.row() if top.above else (), 6)]
+    is_named = any(label.concepts & {"due_date", "until", "terms"} for label in labels)
+    if not is_named and not any(other.concepts & {"early_payment"} for other in headings):
+        return []
+    return [Label(labels[0].text if labels else "", frozenset({"due_date"}))]
 
 
 def _is_in_table(cell: Cell) -> bool:

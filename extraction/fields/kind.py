@@ -64,6 +64,8 @@ def kind_candidates(
         if title := next((title for title in titles if title.kind in kinds), None):
             clues |= present(title=title.weight, main_title=title is titles[0] and min(title.weight, 1.0))
         doubt = "" if kind is Kind.OTHER else _doubt(kind, titles, layout)
+        if kind is Kind.OTHER and _is_an_unnamed_quote(layout, titles):
+            doubt = "It has no title, and reads like a quote."
         if kind is Kind.CREDIT_NOTE and not negative_total:
             doubt = doubt or _doubt_of_a_credit(titles, layout)
         candidates.append(Candidate(kind, clues, title.span if title else None, doubt=doubt))
@@ -92,17 +94,24 @@ def _not_payable(layout: Layout, titles: list[Title], *, has_lines: bool) -> dic
         untitled=not clear,
         other_title=clear and clear[0].kind is Kind.OTHER and clear[0].weight,
         pro_forma_title=any(title.concept == "pro_forma" for title in clear),
-        disclaimer=_has_disclaimer(layout),
+        disclaimer=_has_disclaimer(layout) or _is_an_unnamed_quote(layout, titles),
         quote_labels=says["quote_number"] and not says["invoice_number"],
         order_labels=is_unnamed
         and has_lines
         and _labels(layout, "po_number", "order_number", "quote_number"),
-        chases=says["chasing"] and all(title.is_label or title.concept == "reminder" for title in clear),
+        chases=says["chasing"]
+        and not says["current"]
+        and all(title.is_label or title.concept == "reminder" for title in clear),
         lists_invoices=any(
             map(_heads_a_list, layout.mentioning("invoice", "invoice_number", "invoice_date"))
         ),
         never_says_invoice=not _says_invoice(layout),
     )
+
+
+def _is_an_unnamed_quote(layout: Layout, titles: list[Title]) -> bool:
+    is_unnamed = all(title.weight < CLEAR for title in titles) and not _labels(layout, *_OWN_LABELS)
+    return is_unnamed and bool(layout.concepts["quote_number"])
 
 
 def _doubt_of_a_credit(titles: list[Title], layout: Layout) -> str:

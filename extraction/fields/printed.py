@@ -6,11 +6,14 @@ from datetime import date
 from decimal import Decimal
 
 from extraction.document import Page
-from extraction.fields.amounts.amount_due import amount_due_candidates, find_full_payment, find_paid_stamp
+from extraction.fields.amounts.amount_due import amount_due_candidates, find_paid_stamp
 from extraction.fields.amounts.currency import currency_candidates
+from extraction.fields.amounts.roles import TOTALS
+from extraction.fields.amounts.settlement import Settlement, find_settlement
 from extraction.fields.amounts.summary import Summary, cents, cents_of_lines
-from extraction.fields.amounts.sums import TOTALS
+from extraction.fields.amounts.taxes import find_bands
 from extraction.fields.amounts.totals import subtotal_candidates, tax_candidates, total_candidates
+from extraction.fields.amounts.unexplained import Amounts, find_unexplained
 from extraction.fields.cautions import find_cautions, with_caution
 from extraction.fields.cells import Span
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
@@ -36,7 +39,7 @@ from extraction.reading import FIELD_NAMES, Alternative, Field, Kind, Line, Read
 from extraction.values.dates import DateOrder
 
 _SETTLED = 0.995  # The lines cannot change a total that is this sure.
-_DERIVED = 0.97  # Confidence in what plain terms, or a payment in full, imply.
+_DERIVED = 0.97  # Confidence in what plain terms imply.
 
 
 class PrintedInvoice:
@@ -58,7 +61,7 @@ class PrintedInvoice:
     def read(self) -> Reading:
         lines = self._read_amounts()
         kind, kind_confidence, reason = self._read_kind(has_lines=bool(lines))
-        self._read_amount_due(kind)
+        amounts = self._read_what_is_owed(kind, lines)
         self._read_references(kind)
         self._read_dates(kind)
         self._read_supplier()
@@ -80,6 +83,10 @@ class PrintedInvoice:
             pages=tuple(self.layout.pages),
             payment_reference=find_payment_reference(self.layout),
             title=self.title,
+            taxes=tuple(band.to_line() for band in amounts.bands) if amounts else (),
+            remarks=find_unexplained(self._summary, amounts, lines)
+            if amounts and kind is not Kind.OTHER
+            else (),
         )
         for caution in (
             *find_cautions(self._summary, self._titles, self.choices, lines),
@@ -117,17 +124,26 @@ class PrintedInvoice:
         self._choose("tax", tax_candidates(self._summary, total))
         self._choose("subtotal", subtotal_candidates(self._summary, total, self._cents("tax")))
 
-    def _read_amount_due(self, kind: Kind) -> None:
+    def _read_what_is_owed(self, kind: Kind, lines: Sequence[Line]) -> Amounts | None:
+        summary, settlement = self._summary, None
+        total, subtotal, tax = map(self._cents, ("total", "subtotal", "tax"))
+        if total and kind is Kind.INVOICE:
+            settlement = find_settlement(summary, total, tax or 0, lines)
+        self._read_amount_due(kind, settlement)
+        if total is None:
+            return None
+        due = cents(field.value) if (field := self._fields["amount_due"]) else None
+        return Amounts(total, subtotal, tax, due, find_bands(summary, total, tax, subtotal), settlement)
+
+    def _read_amount_due(self, kind: Kind, settlement: Settlement | None) -> None:
         """Nothing is due on an invoice that says it has been paid."""
         total = self._cents("total")
-        due = self._choose("amount_due", amount_due_candidates(self._summary, total, kind))
+        due = self._choose("amount_due", amount_due_candidates(self._summary, total, kind, settlement))
         if not total or self._cents("amount_due") not in (None, total):
             return
         if due.best and not due.best.doubt and due.confidence < SURE:
             self._fields["amount_due"] = None  # It only repeats the total, so it is not worth a review.
-        if not due.best and (paid := find_full_payment(self._summary, total)):
-            self._fields["amount_due"] = _derived("0.00", _DERIVED, paid, "The whole total is shown as paid.")
-        elif stamp := find_paid_stamp(self.layout):
+        if stamp := find_paid_stamp(self.layout):
             reason = "The document is marked as paid, but shows no payment."
             self._fields["amount_due"] = _derived("0.00", DOUBTFUL, stamp, reason)
 
@@ -135,8 +151,11 @@ class PrintedInvoice:
         total = self.choices["total"]
         figure = self._summary.figure(total.best)
         negative = figure is not None and figure.negative
-        if figure and total.best and "taught" in total.best.clues and figure.role not in TOTALS:
-            negative = False  # A lesson may point at the same amount where it is shown as paid.
+        clues = total.best.clues if total.best else {}
+        if figure and figure.role not in TOTALS and ("taught" in clues or "derived_from_balance" in clues):
+            negative = (
+                False  # A lesson, or a folio's total, may point at the amount where it is shown as paid.
+            )
         titles = self._titles
         choice = self._choose(
             "kind",

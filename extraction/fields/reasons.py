@@ -10,6 +10,11 @@ _RUNNERS_UP = 3
 _LEAST_CHANCE = 0.005
 _LONGEST_LABEL = 40
 
+_SOLE_REASONS = {
+    "reverse_charge": "The tax that is shown falls under the reverse charge, and is not in the total.",
+    "paid_in_full": "The whole total is shown as paid.",
+    "overpaid": "More has been paid than the total, so nothing is left to pay.",
+}
 # The first two that apply make the reason for a sure value.
 _EVIDENCE = {
     "taught": "It fits what was confirmed on this supplier's earlier invoices.",
@@ -63,6 +68,8 @@ def _evidence(best: Candidate) -> str:
     sentences = (
         [f"It is labelled “{best.label}”."] if is_named and 0 < len(best.label) <= _LONGEST_LABEL else []
     )
+    if sole := next((reason for clue, reason in _SOLE_REASONS.items() if clue in best.clues), None):
+        return sole
     sentences += [sentence for clue, sentence in _EVIDENCE.items() if clue in best.clues]
     return " ".join(sentences[:2]) or "Nothing else on the document fits."
 

@@ -24,7 +24,7 @@ _ABOUT_AN_INVOICE = re.compile(r"(?:part_of_)?label:invoice(?:_number)?")
 _MOST_PARTS, _HEAD_CELLS = 4, 80
 
 _TOKEN = re.compile(r"[^\W_](?:[\w./%-]{0,38}[\w%])?")
-_NEXT_PART = re.compile(r" ([A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d[A-Z]?|[-/])(?!\S)")
+_NEXT_PART = re.compile(r" ([A-Z]{1,5}|[A-Z]{0,5}[\d/.-]*\d(?:[A-Z]\d{0,3})?|[-/])(?!\S)")
 _OWN_PREFIX = re.compile(rf"{any_of(WORDS.own_prefixes)}[-/_ .]?\d", re.IGNORECASE)
 _ORDER_PREFIX = re.compile(rf"{any_of(WORDS.order_prefixes)}[-/_ #]?\w*\d", re.IGNORECASE)
 _LOOK_ALIKES = re.compile(r"\d[OoIl]|(?<![A-Z])[OoIl]\d|[A-Z]\d[A-Z]|^\d+[.,]\d+$")

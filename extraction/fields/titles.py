@@ -13,6 +13,7 @@ from extraction.fields.stems import speaks_of
 from extraction.fields.vocabulary import Mention, concepts_of, find_mentions
 from extraction.fields.words import WORDS, any_of
 from extraction.reading import Kind
+from extraction.values.amounts import possible_amounts
 from extraction.values.text import fold
 
 KINDS = {"invoice": Kind.INVOICE, "receipt": Kind.INVOICE, "credit_note": Kind.CREDIT_NOTE}
@@ -33,6 +34,7 @@ _NEVER_LABELS = frozenset({"credit_note", "reminder", "pro_forma"})
 _SERVED_BY_AN_INVOICE = frozenset({"delivery_note", "order", "statement", "other_document", "receipt"})
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _JOINER = re.compile(f" ?{any_of(WORDS.between_titles)} ?")
+_CENTS = re.compile(r"[.,]\d\d\b")
 _TYPE_CODE = re.compile(r"\b(?:\d{2,3}|td\d\d)\b")
 
 
@@ -99,6 +101,8 @@ def _after_type_label(cell: Cell) -> Span | None:
 
 def _headings(cell: Cell, layout: Layout) -> Iterator[Title]:
     prominence = layout.prominence_as_heading(cell)
+    if not prominence and _labels_a_deduction(cell):
+        return
     below = cell.close_below(0.8) if prominence and len(cell.words) < 3 else None
     wrapped = find_mentions(f"{cell.folded} {below.folded}") if below else []
     if wrapped and wrapped[0].end > len(cell.text):
@@ -115,6 +119,15 @@ def _headings(cell: Cell, layout: Layout) -> Iterator[Title]:
                 weight = _weight(cell, mention, prominence) * (0.6 if is_label and not prominence else 1)
                 span = Span(cell, mention.start, mention.end)
                 yield Title(concept, span, weight, is_label and not (named and prominence > 0.6))
+
+
+def _labels_a_deduction(cell: Cell) -> bool:
+    """As "Credit note CN-7" does, with an amount beside it, in a column of amounts."""
+    amounts = (cell.after, cell.after and cell.after.close_above(2))
+    return cell.has_digit and all(
+        near and not near.dates and possible_amounts(near.text) and _CENTS.search(near.text)
+        for near in amounts
+    )
 
 
 def _joined(cell: Cell) -> list[Mention]:

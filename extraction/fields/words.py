@@ -11,6 +11,7 @@ class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     between_dates: tuple[str, ...]
     between_titles: tuple[str, ...]
     opens_status: tuple[str, ...]
+    units: tuple[str, ...]
     opens_rest_of_name: tuple[str, ...]
     leaves_name_open: tuple[str, ...]
     own_prefixes: tuple[str, ...]

@@ -1,12 +1,10 @@
 """Candidates for what is left to pay, and the signs that an invoice has been paid already."""
 
 from dataclasses import replace
-from itertools import dropwhile
 
-from extraction.fields.amounts.figures import Figure
-from extraction.fields.amounts.roles import Role
-from extraction.fields.amounts.summary import DEDUCTIONS, Summary
-from extraction.fields.amounts.sums import TOTALS
+from extraction.fields.amounts.roles import DEDUCTIONS, Role
+from extraction.fields.amounts.settlement import Settlement
+from extraction.fields.amounts.summary import Summary, derived, to_amount
 from extraction.fields.cells import Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.layout import Layout
@@ -21,9 +19,14 @@ _DOUBTS = {
     "total_despite_payment": "It equals the total, although the document shows a payment.",
     "total_though_paid": "It equals the total, although the document says that it has been paid.",
 }
+_IN_CREDIT = "The balance seems to be in your favour, so nothing is left to pay."
+# In log odds: what a deduction is worth in place of a label, so that only a labelled balance beats it.
+_SETTLED = 7.0
 
 
-def amount_due_candidates(summary: Summary, total: int | None, kind: Kind) -> list[Candidate]:
+def amount_due_candidates(
+    summary: Summary, total: int | None, kind: Kind, settlement: Settlement | None
+) -> list[Candidate]:
     with_role = summary.figures.with_role
     earlier = {0, *(figure.cents for figure in with_role(Role.PREVIOUS))}
     shows_payment = any(paid.cents not in earlier and paid.wording.pure for paid in with_role(*DEDUCTIONS))
@@ -48,15 +51,34 @@ def amount_due_candidates(summary: Summary, total: int | None, kind: Kind) -> li
             unexplained=change and not explained and not less_something,
             in_code=figure.cents in summary.in_codes,
         )
-        candidates.append(_with_doubt(summary.candidate(figure, clues), figure, kind))
-    return candidates
+        candidate = summary.candidate(figure, clues)
+        candidate.doubt = next((doubt for clue, doubt in _DOUBTS.items() if clue in clues), "")
+        is_overpaid = total is not None and summary.balances.get(-figure.cents) == total and not explained
+        if (
+            figure.cents
+            and kind is Kind.INVOICE
+            and (figure.negative or is_overpaid or figure.role is Role.IN_CREDIT)
+        ):
+            bonus = _SETTLED if figure.role is Role.IN_CREDIT and figure.wording.pure else 0.0
+            candidate = replace(candidate, value="0.00", key="0.00", doubt=_IN_CREDIT, bonus=bonus)
+        candidates.append(candidate)
+    return _with_settlement(candidates, summary, settlement) if settlement else candidates
 
 
-def find_full_payment(summary: Summary, total: int) -> Span | None:
-    """A payment comes after the total. Before it, "Deposit" is what the invoice is for."""
-    same = (figure for figure in summary.beyond_items if figure.cents == total)
-    after_total = dropwhile(lambda figure: figure.role not in TOTALS, same)
-    return next((paid.span for paid in after_total if paid.role is Role.PAID and paid.wording.pure), None)
+def _with_settlement(candidates: list[Candidate], summary: Summary, found: Settlement) -> list[Candidate]:
+    left, remainder = max(found.left, 0), found.remainder
+    clues = present(after_payments=True, overpaid=found.left < 0, paid_in_full=not (left or remainder))
+    if not remainder:
+        return [*candidates, replace(derived(left, clues, found.terms[0].span, found.doubt), bonus=_SETTLED)]
+    own = next((candidate for candidate in candidates if candidate.span == remainder.span), None)
+    is_labelled = remainder.role is Role.AMOUNT_DUE
+    if own and is_labelled and remainder.wording.pure and found.left >= 0 and "unexplained" not in own.clues:
+        return candidates
+    value, bonus = to_amount(left), 0.0 if is_labelled and remainder.wording.pure else _SETTLED
+    settled = replace(
+        summary.candidate(remainder, clues), value=value, key=value, doubt=found.doubt, bonus=bonus
+    )
+    return [settled, *(candidate for candidate in candidates if candidate is not own)]
 
 
 def find_paid_stamp(layout: Layout) -> Span | None:
@@ -67,15 +89,9 @@ def find_paid_stamp(layout: Layout) -> Span | None:
         lead, rest = cell.text[: stamp.start].strip(" *"), cell.text[stamp.end :]
         if "paid_stamp" not in stamp.concepts or has_words(rest) or (lead and not lead.endswith(":")):
             continue
-        is_a_label = ":" in rest or any(near and near.has_digit for near in (cell.after, cell.close_below()))
+        is_a_label = ":" in rest or any(
+            near and near.has_digit for near in (cell.after, cell.close_below(2.5))
+        )
         if layout.prominence(cell) > 0.5 or not is_a_label:
             return Span(cell, stamp.start, stamp.end)
     return None
-
-
-def _with_doubt(candidate: Candidate, figure: Figure, kind: Kind) -> Candidate:
-    if figure.negative and figure.cents and kind is Kind.INVOICE:
-        value = f"-{candidate.value}"
-        return replace(candidate, value=value, key=value, doubt="It is negative, so the supplier may owe it.")
-    candidate.doubt = next((doubt for clue, doubt in _DOUBTS.items() if clue in candidate.clues), "")
-    return candidate

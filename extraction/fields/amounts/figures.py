@@ -1,7 +1,7 @@
 """Every amount on a document, with the role that its row's label or its column's heading gives it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -12,7 +12,7 @@ from extraction.values.amounts import NUMBER, has_cents, parse_amount, usual_dec
 from extraction.values.currencies import Sign
 from extraction.values.text import count_letters
 
-_NOT_MONEY_AFTER = re.compile(r" ?%|[/:-]\d|[^\W\d_]{4}")
+_NOT_MONEY_AFTER = re.compile(r" ?%|[/:-]\d|(?<![.,]\d\d)[^\W\d_]{4}")
 _AFTER_SIGN = re.compile(r"\.? ?[-(]?")
 _IDENTIFIER = re.compile(r"0[0-9].*|[0-9]{9,}|[0-9 ]{11,}")
 _BETWEEN = re.compile(r"\(|[\d.,]+ ?[^\W\d]{2,5}$")  # A remark or a quantity, before which a label may stand.
@@ -31,6 +31,8 @@ class Figure:
     in_grid: bool = False  # One of several amounts on its row, told apart by their columns.
     sums_column: bool = False
     ends_row: bool = True
+    heading: Cell | None = None  # Of its column.
+    order: int = 0  # Its place among the document's amounts.
     cents: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -59,7 +61,13 @@ class Figures:
         for figures in self._by_cell.values():
             for index, figure in enumerate(figures):
                 self._describe(figure, figures[index - 1] if index else None)
-        self.all = [figure for figures in self._by_cell.values() for figure in figures if _is_money(figure)]
+        self.all: list[Figure] = []
+        self.keep(figure for figures in self._by_cell.values() for figure in figures if _is_money(figure))
+
+    def keep(self, figures: Iterable[Figure]) -> None:
+        self.all = list(figures)
+        for order, figure in enumerate(self.all):
+            figure.order = order
 
     def with_role(self, *roles: Role) -> list[Figure]:
         return [figure for figure in self.all if figure.role in roles]
@@ -86,7 +94,8 @@ class Figures:
         figure.role, figure.wording = row.role, row
         if row.role is Role.TAX and not figure.ends_row:
             figure.role = Role.BASE
-        if self._is_bare(cell) and (column := self._column(cell)):
+        if self.is_bare(cell) and (column := self._column(cell)):
+            figure.heading = column.heading
             _apply_heading(figure, column)
         if figure.in_grid and not figure.role and len(row.text) > 8:
             figure.role = Role.ITEM
@@ -106,7 +115,7 @@ class Figures:
             is_named = (wording.role or len(wording.text) > 4) and not _BETWEEN.match(wording.text)
             if not left or is_named:
                 break
-            if not (left.has_digit and self._is_bare(left)):
+            if not (left.has_digit and self.is_bare(left)):
                 further = self._label_wording(left)
                 wording = further if further.role or (further.text and not wording.role) else wording
             left = left.before
@@ -133,7 +142,7 @@ class Figures:
     def _column(self, cell: Cell) -> _Column | None:
         """The heading over the column of numbers that this cell stands in."""
         above, column = cell.above, None
-        if above and self._is_bare(above):
+        if above and self.is_bare(above):
             if over := self._columns.get(above):
                 column = _Column(over.heading, over.rows_down + 1, over.lists_items)
         elif above and above not in self._by_cell:
@@ -145,17 +154,17 @@ class Figures:
         self._columns[cell] = column
         return column
 
-    def _is_bare(self, cell: Cell) -> bool:
+    def is_bare(self, cell: Cell) -> bool:
         """Whether the cell holds only numbers and currency signs."""
         if cell not in self._bare:
             in_signs = sum(count_letters(cell.folded[sign.start : sign.end]) for sign in cell.signs)
-            has_words = count_letters(cell.folded) > in_signs + 1
+            has_words = count_letters(cell.folded.removesuffix(" cr")) > in_signs + 1
             self._bare[cell] = (cell.has_digit or len(cell.text) < 4) and not cell.dates and not has_words
         return self._bare[cell]
 
     def _has_money_beside(self, cell: Cell, side: str) -> bool:
         """Whether another amount stands on that side, with no words between."""
-        while (cell := getattr(cell, side)) and self._is_bare(cell):
+        while (cell := getattr(cell, side)) and self.is_bare(cell):
             if any(figure.currency or has_cents(figure.span.text) for figure in self._by_cell.get(cell, ())):
                 return True
         return False

@@ -32,15 +32,22 @@ class Role(StrEnum):
     CARRIED = "carried"
     TENDERED = "tendered"
     AMOUNT = "amount"
+    IN_CREDIT = "in_credit"  # What the supplier owes, after more was paid than the total.
+    DUE_LATER = "due_later"  # The part of the total that is not asked for yet.
+    UNCHARGED_TAX = "uncharged_tax"  # Shown for information, as under the reverse charge.
 
 
+TOTALS = (Role.TOTAL, Role.GRAND_TOTAL, Role.GROSS, Role.CURRENT, Role.AMOUNT_DUE)
+DEDUCTIONS = (Role.PAID, Role.WITHHELD)
 # Where a label mentions several, the earliest here decides.
 _PRECEDENCE = (
-    Role.CARRIED, Role.PREVIOUS, Role.EARLY_PAYMENT, Role.WITHHELD, Role.AMOUNT_DUE, Role.ROUNDING,
-    Role.CURRENT, Role.PAID, Role.TAX, Role.DISCOUNT, Role.CHARGE, Role.BASE, Role.GROSS, Role.NET,
-    Role.SUBTOTAL, Role.GRAND_TOTAL, Role.MEASURE, Role.TOTAL, Role.TENDERED, Role.AMOUNT,
+    Role.CARRIED, Role.PREVIOUS, Role.EARLY_PAYMENT, Role.WITHHELD, Role.IN_CREDIT, Role.DUE_LATER,
+    Role.AMOUNT_DUE, Role.ROUNDING, Role.CURRENT, Role.PAID, Role.TAX, Role.DISCOUNT, Role.CHARGE, Role.BASE,
+    Role.GROSS, Role.NET, Role.SUBTOTAL, Role.GRAND_TOTAL, Role.MEASURE, Role.TOTAL, Role.TENDERED,
+    Role.AMOUNT,
 )  # fmt: skip
 _SUMS = frozenset({Role.TOTAL, Role.GRAND_TOTAL, Role.AMOUNT, Role.NET, Role.SUBTOTAL, Role.GROSS})
+_DOCUMENTS = ("invoice", "invoice_number", "credit_note", "credit_number")
 _QUALIFIERS = frozenset({"including", "excluding"})
 _IDENTIFIERS = frozenset(
     {"tax_id", "company_id", "other_number", "phone", "invoice_number", "number", "iban"}
@@ -98,8 +105,10 @@ def _plain_role(mentions: list[frozenset[str]]) -> Role:
     role = next((role for role in _PRECEDENCE if role in places), Role.NONE)
     if "tax_included" in places and role is not Role.AMOUNT_DUE:
         return Role.GROSS if role in _SUMS else Role.TAX  # Alone, "VAT included" labels the tax.
-    if role is Role.DISCOUNT and places.get("invoice", -1) > places[role]:
-        return Role.PAID  # As in "Less interim invoice 12".
+    if role is Role.DISCOUNT and max(places.get(title, -1) for title in _DOCUMENTS) > places[role]:
+        return Role.PAID  # As in "Less interim invoice 12" and "Less credit note 7".
+    if role is Role.DUE_LATER and Role.AMOUNT_DUE not in places:
+        return _plain_role([concepts - {role} for concepts in mentions])
     if role in (Role.TAX, Role.DISCOUNT, Role.CHARGE):
         # "Subtotal after discount" and "Net at 20% VAT" are what their first word says.
         leading = (

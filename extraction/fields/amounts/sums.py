@@ -1,17 +1,19 @@
 """The ways in which a document's amounts explain each other: net + tax + charges - discounts = total."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, islice, product
 
+from extraction.fields.amounts.corrections import is_rounded
 from extraction.fields.amounts.figures import Figure, Figures
-from extraction.fields.amounts.roles import Role
+from extraction.fields.amounts.rate_grids import RateRow
+from extraction.fields.amounts.roles import TOTALS, Role
+from extraction.fields.amounts.rows import is_share, percentages
 from extraction.fields.layout import Layout
 
 TOLERANCE = 2  # Cents by which rounding may put a sum out.
-TOTALS = (Role.TOTAL, Role.GRAND_TOTAL, Role.GROSS, Role.CURRENT, Role.AMOUNT_DUE)
+_ERRORS = sorted(range(-TOLERANCE, TOLERANCE + 1), key=abs)
 _NETS = (Role.SUBTOTAL, Role.NET, Role.BASE, Role.TOTAL, Role.GROSS, Role.GRAND_TOTAL, Role.AMOUNT)
 _SIGNS = {
     Role.DISCOUNT: (-1,),
@@ -20,7 +22,6 @@ _SIGNS = {
     Role.ROUNDING: (1, -1),
     Role.EARLY_PAYMENT: (-1,),
 }
-_PERCENTAGE = re.compile(r"(?<![\d.,])(\d{1,2}(?:[.,]\d{1,3})?) ?%")
 # These bound the search on any document.
 _MOST_FIGURES, _MOST_TAXES, _MOST_ADJUSTMENTS, _MOST_RATES = 14, 6, 5, 200
 
@@ -32,13 +33,15 @@ class Sum:
     taxes: tuple[Figure, ...] = ()
     adjustment: int = 0
     steps: int = 0  # Each further term makes a coincidence likelier.
+    terms: tuple[Figure, ...] = ()  # What the adjustment consists of.
+    parts: tuple[Figure, ...] = ()  # The amounts of each rate or section, where no net is printed for all.
 
     @property
     def tax(self) -> int:
         return sum(figure.cents for figure in self.taxes)
 
 
-def find_sums(figures: Figures, layout: Layout) -> list[Sum]:
+def find_sums(figures: Figures, rates: Set[Decimal], grids: Sequence[Sequence[RateRow]]) -> list[Sum]:
     """Every explanation of a possible total, the simplest first."""
     unnamed = [figure for figure in figures.with_role(Role.NONE, Role.AMOUNT) if figure.ends_row]
     totals = (
@@ -47,7 +50,16 @@ def find_sums(figures: Figures, layout: Layout) -> list[Sum]:
         + _distinct(unnamed)[-5:]
     )
     nets = _distinct(figures.with_role(*_NETS), by_role=True) + _distinct(unnamed)[-5:]
-    sums = [*_labelled_sums(figures, totals, nets), *_sums_by_rate(figures, layout)]
+    sums = [*_labelled_sums(figures, totals, nets), *_sums_by_rate(figures, rates)]
+    taxed = {found.total for found in sums if found.tax}
+    # A section's total may be labelled "with VAT", but is no tax.
+    sums = [found for found in sums if not any(tax.cents in taxed for tax in found.taxes)]
+    taxed = {found.total for found in sums if found.tax}
+    added = [*_sums_of_grids(figures, grids), *_sums_of_sections(figures, sums)]
+    sums += [found for found in added if found.total not in taxed or (found.parts and not found.steps)]
+    roundings = find_roundings(figures)
+    sums = [found for found in sums if (found.total, found.net.cents) not in roundings]
+    sums += _rounded_sums(roundings, sums)
     return sorted(sums, key=lambda found: (not found.tax, found.steps))
 
 
@@ -55,7 +67,7 @@ def _labelled_sums(figures: Figures, totals: Sequence[Figure], nets: Sequence[Fi
     taxes, adjustments = _tax_sums(figures), _adjustments(figures)
     for net in nets:
         for total in totals:
-            for adjustment, steps in adjustments.items():
+            for adjustment, terms in adjustments.items():
                 gap = total.cents - net.cents - adjustment
                 if (
                     gap == 0
@@ -64,10 +76,67 @@ def _labelled_sums(figures: Figures, totals: Sequence[Figure], nets: Sequence[Fi
                     and net.cents
                     and (adjustment or net.role is not total.role)
                 ):
-                    yield Sum(total.cents, net, (), adjustment, steps)
+                    yield Sum(total.cents, net, (), adjustment, len(terms), terms)
                 elif gap > TOLERANCE and gap < net.cents + adjustment and (found := taxes.get(gap)):
                     inexact = gap != sum(figure.cents for figure in found)
-                    yield Sum(total.cents, net, found, adjustment, steps + len(found) // 2 + inexact)
+                    steps = len(terms) + len(found) // 2 + inexact
+                    yield Sum(total.cents, net, found, adjustment, steps, terms)
+
+
+def _sums_of_grids(figures: Figures, grids: Sequence[Sequence[RateRow]]) -> Iterator[Sum]:
+    """A table of rates needs no row of sums, if the total that it comes to is printed somewhere."""
+    printed = {figure.cents for figure in figures.all}
+    largest = {max((figure.cents for figure in figures.with_role(*TOTALS)), default=0)}
+    for grid in grids:
+        net, taxes = sum(found.net for found in grid), tuple(found.tax for found in grid)
+        exact = net + sum(tax.cents for tax in taxes)
+        # Rows that all bear one rate are items or earlier invoices, and not a table of rates.
+        is_of_rates = len({found.rate for found in grid}) > 1
+        parts = tuple(figure for found in grid for figure in found.row.figures) if is_of_rates else ()
+        totals = printed if is_of_rates else largest
+        if total := next((exact + error for error in _ERRORS if exact + error in totals), None):
+            yield Sum(total, _added_net(net, taxes[0]), taxes, parts=parts)
+
+
+def _sums_of_sections(figures: Figures, sums: Sequence[Sum]) -> Iterator[Sum]:
+    """A bill may give net, tax and total for each service, and then only one total for all."""
+    totals = {figure.cents for figure in figures.with_role(*TOTALS)}
+    sections = {found.total: found for found in sums if found.tax and not found.adjustment}
+    sections = dict(islice(sections.items(), _MOST_TAXES))
+    for group in (group for size in range(2, 5) for group in combinations(sections.values(), size)):
+        total, taxes = sum(found.total for found in group), [tax for found in group for tax in found.taxes]
+        if total in totals and len(set(taxes)) == len(taxes):
+            own = {amount for found in group for amount in (found.total, found.net.cents)}
+            parts = tuple(figure for figure in figures.all if figure.cents in own)
+            net = _added_net(sum(found.net.cents for found in group), group[0].net)
+            yield Sum(total, net, tuple(taxes), steps=1, parts=parts)
+
+
+def _added_net(cents: int, place: Figure) -> Figure:
+    return Figure(place.span, Decimal(cents) / 100, negative=False, currency=None, order=place.order)
+
+
+def _rounded_sums(roundings: Sequence[tuple[int, int]], sums: Sequence[Sum]) -> list[Sum]:
+    """An amount payable may be rounded with no row that says so."""
+    explained = {found.total: found for found in reversed(sums)}
+    return [
+        replace(found, total=due, adjustment=found.adjustment + due - exact, steps=found.steps + 1)
+        for exact, due in roundings
+        if (found := explained.get(exact)) and due not in explained
+    ]
+
+
+def find_roundings(figures: Figures) -> list[tuple[int, int]]:
+    """Each total that is rounded to a later one, with that one."""
+    stated = {figure.cents for figure in figures.with_role(Role.ROUNDING)} - {0}
+    printed = {figure.cents for figure in figures.all}
+    return [
+        (first.cents, later.cents)
+        for first, later in combinations(figures.with_role(*TOTALS)[-8:], 2)
+        if later.cents and is_rounded(first.cents, later.cents)
+        if (gap := abs(first.cents - later.cents)) in stated
+        or (later.role is Role.AMOUNT_DUE and gap not in printed)
+    ]
 
 
 def _tax_sums(figures: Figures) -> dict[int, tuple[Figure, ...]]:
@@ -79,25 +148,31 @@ def _tax_sums(figures: Figures) -> dict[int, tuple[Figure, ...]]:
     groups: list[tuple[Figure, ...]] = [(figure,) for figure in taxes.values()]
     groups += [group for size in range(2, len(parts) + 1) for group in combinations(parts, size)]
     sums: dict[int, tuple[Figure, ...]] = {}
-    for error in sorted(range(-TOLERANCE, TOLERANCE + 1), key=abs):
+    for error in _ERRORS:
         for group in groups:
             sums.setdefault(sum(figure.cents for figure in group) + error, group)
     return sums
 
 
-def _adjustments(figures: Figures) -> dict[int, int]:
-    """What the stated discounts and charges can come to, and with how few of them."""
+def _adjustments(figures: Figures) -> dict[int, tuple[Figure, ...]]:
+    """What the stated discounts and charges can come to, and with which of them."""
+    across = {figure.span.cell.before for figure in figures.with_role(*TOTALS) if figure.in_grid}
+    for figure in reversed(figures.all):
+        if figure.span.cell in across and figure.in_grid:
+            across.add(figure.span.cell.before)  # The sums may stand side by side, under their labels.
     stated = [
         figure
         for figure in figures.all
-        if figure.ends_row and figure.cents and (figure.role in _SIGNS or _is_amid_totals(figure))
+        if figure.cents
+        and (figure.ends_row or figure.span.cell in across)
+        and (figure.role in _SIGNS or _is_amid_totals(figure))
     ]
-    reachable = {0: 0}
+    reachable: dict[int, tuple[Figure, ...]] = {0: ()}
     for figure in _distinct(stated, by_role=True)[-_MOST_ADJUSTMENTS:]:
         signs = (-1,) if figure.negative and figure.role is Role.NONE else _SIGNS.get(figure.role, (1, -1))
-        for so_far, steps in list(reachable.items()):
+        for so_far, terms in list(reachable.items()):
             for sign in signs:
-                reachable.setdefault(so_far + sign * figure.cents, steps + 1)
+                reachable.setdefault(so_far + sign * figure.cents, (*terms, figure))
     return reachable
 
 
@@ -113,9 +188,9 @@ def _is_amid_totals(figure: Figure) -> bool:
     return figure.role in (Role.NONE, Role.ITEM, Role.AMOUNT) and bool(named) and not figure.in_grid
 
 
-def untotalled_sum(figures: Figures, layout: Layout) -> Sum | None:
+def untotalled_sum(figures: Figures, rates: Set[Decimal]) -> Sum | None:
     """A tax that is a printed percentage of some amount, although the two are nowhere added up."""
-    rates, printed = _rates(layout), {figure.cents for figure in figures.all}
+    printed = {figure.cents for figure in figures.all}
     taxes = _distinct([figure for figure in figures.with_role(Role.TAX) if figure.cents])
     nets = _distinct(figures.with_role(*_NETS, Role.NONE))
     for net, tax in product(nets, taxes if len(taxes) == 1 else ()):
@@ -126,19 +201,18 @@ def untotalled_sum(figures: Figures, layout: Layout) -> Sum | None:
     return None
 
 
-def _rates(layout: Layout) -> set[Decimal]:
-    printed = (rate for cell in layout.cells if "%" in cell.text for rate in _PERCENTAGE.findall(cell.text))
-    return {Decimal(rate.replace(",", ".")) for rate in islice(printed, _MOST_RATES)}
+def printed_rates(layout: Layout) -> set[Decimal]:
+    return set(islice((rate for cell in layout.cells for rate in percentages(cell)), _MOST_RATES))
 
 
-def _is_a_rate_of(net: Figure, tax: Figure, rates: set[Decimal]) -> bool:
-    return any(abs(net.cents * rate / 100 - tax.cents) <= 1 for rate in rates)
+def _is_a_rate_of(net: Figure, tax: Figure, rates: Set[Decimal]) -> bool:
+    return any(is_share(tax.cents, net.cents, rate) for rate in rates)
 
 
-def _sums_by_rate(figures: Figures, layout: Layout) -> Iterator[Sum]:
+def _sums_by_rate(figures: Figures, rates: Set[Decimal]) -> Iterator[Sum]:
     """Where the labels are unknown, a tax still shows itself: it is a printed percentage of the net."""
     loose = _distinct([f for f in figures.all if f.role not in (Role.ITEM, Role.MEASURE) and f.cents])
-    rates, printed = _rates(layout), {figure.cents for figure in loose}
+    printed = {figure.cents for figure in loose}
     unnamed = [figure for figure in loose if figure.role in (Role.NONE, Role.AMOUNT, Role.TOTAL)]
     for net, tax in product(loose, unnamed):
         if net.cents + tax.cents in printed and _is_a_rate_of(net, tax, rates):

@@ -1,11 +1,9 @@
 """Candidates for the total, and then for the tax and the subtotal that go with it."""
 
-from itertools import combinations
-
 from extraction.fields.amounts.figures import Figure
-from extraction.fields.amounts.roles import Role
+from extraction.fields.amounts.roles import TOTALS, Role
 from extraction.fields.amounts.summary import Summary, derived
-from extraction.fields.amounts.sums import TOLERANCE, TOTALS
+from extraction.fields.amounts.sums import TOLERANCE, find_roundings
 from extraction.fields.choice import Candidate, present
 
 _NO_SUMS = (Role.ITEM, Role.MEASURE, Role.TENDERED, Role.PREVIOUS, Role.NONE)
@@ -13,11 +11,12 @@ _NO_SUMS = (Role.ITEM, Role.MEASURE, Role.TENDERED, Role.PREVIOUS, Role.NONE)
 
 def total_candidates(summary: Summary, lines_total: int | None) -> list[Candidate]:
     by_size, by_arithmetic = _size_clues(summary), _arithmetic_clues(summary, lines_total)
-    grid_rows = _rows_above_the_sum(summary)
+    grid_rows = _rows_above_the_sum(summary).union(*(found.parts for found in summary.sums))
     candidates = []
     for figure in summary.plausible:
         is_due = Role.AMOUNT_DUE in summary.roles[figure.cents]
         is_balance = figure.cents in summary.balances and (is_due or figure.role is Role.TOTAL)
+        is_balance |= -figure.cents in summary.balances and (figure.negative or figure.role is Role.IN_CREDIT)
         clues = present(
             also_due=is_due and figure.role is not Role.AMOUNT_DUE,
             after_payments=is_balance,
@@ -31,15 +30,30 @@ def total_candidates(summary: Summary, lines_total: int | None) -> list[Candidat
         clues = present(derived_from_balance=found.total in summary.balances.values())
         doubt = "No total is printed, so this is the subtotal plus the tax."
         candidates.append(derived(found.total, clues, found.net.span, doubt))
-    return candidates
+    return candidates + _total_before_payments(summary)
+
+
+def _total_before_payments(summary: Summary) -> list[Candidate]:
+    """A hotel's folio lists the payment among the charges, so that its own total is 0.00."""
+    totals = summary.figures.with_role(*TOTALS)
+    payments = [f for f in summary.figures.with_role(Role.PAID, Role.TENDERED) if f.negative and f.cents]
+    if not payments or not totals or any(figure.cents for figure in totals):
+        return []
+    doubt = "The lines come to 0.00 with the payment, so this is what was paid."
+    candidate = derived(
+        sum(figure.cents for figure in payments), {"derived_from_balance": 1.0}, payments[0].span, doubt
+    )
+    return [candidate]
 
 
 def tax_candidates(summary: Summary, total: int | None) -> list[Candidate]:
     sums = [found for found in summary.sums if found.total == total]
     steps = {found.tax: found.steps for found in reversed(sums)}
     taxes = summary.figures.with_role(Role.TAX)
-    by_rate = {figure.cents: figure for figure in taxes if figure.cents and "%" in figure.wording.text}
-    parts = sums[0].taxes if sums and sums[0].taxes else tuple(by_rate.values())
+    rated = [figure for figure in taxes if figure.cents and "%" in figure.wording.text]
+    if sum(figure.cents for figure in rated) not in summary.printings:  # Else each row counts, as on a folio.
+        rated = list({figure.cents: figure for figure in rated}.values())
+    parts = sums[0].taxes if sums and sums[0].taxes else tuple(rated)
     amounts, amounts_of_parts = {tax.cents for tax in taxes}, {part.cents for part in parts}
     is_taxed = any(tax.cents and tax.wording.pure for tax in taxes)
 
@@ -54,7 +68,11 @@ def tax_candidates(summary: Summary, total: int | None) -> list[Candidate]:
             only_tax=len(amounts) == 1,
         )
 
-    candidates = [summary.candidate(figure, clues(figure.cents)) for figure in summary.beyond_items]
+    charged = [figure for figure in summary.beyond_items if figure.role is not Role.UNCHARGED_TAX]
+    charged += [part for part in parts if part.role is Role.ITEM]
+    candidates = [summary.candidate(figure, clues(figure.cents)) for figure in charged]
+    if not amounts and (uncharged := summary.figures.with_role(Role.UNCHARGED_TAX)):
+        candidates.append(derived(0, {"reverse_charge": 1.0}, uncharged[0].span))
     if len(parts) > 1:
         added = sum(part.cents for part in parts)
         candidates.append(derived(added, clues(added), parts[0].span))
@@ -75,7 +93,11 @@ def subtotal_candidates(summary: Summary, total: int | None, tax: int | None) ->
             zero=not figure.cents,
         )
 
-    return [summary.candidate(figure, clues(figure)) for figure in summary.plausible]
+    added = [found.net for found in sums if found.net.cents not in summary.printings]
+    return [
+        *(summary.candidate(figure, clues(figure)) for figure in summary.plausible),
+        *(derived(net.cents, clues(net), net.span) for net in added[:1]),
+    ]
 
 
 def _size_clues(summary: Summary) -> dict[int, dict[str, float]]:
@@ -105,7 +127,10 @@ def _arithmetic_clues(summary: Summary, lines_total: int | None) -> dict[int, di
         and found.steps < 3
         and (found is summary.untotalled or summary.roles[found.total].intersection(TOTALS))
     }
-    taxes, unrounded = {found.tax for found in summary.sums}, _unrounded(summary)
+    taxes, unrounded = (
+        {found.tax for found in summary.sums},
+        {exact for exact, _ in find_roundings(summary.figures)},
+    )
     clues = {}
     for amount in {figure.cents for figure in summary.plausible}:
         found = simplest.get(amount)
@@ -122,13 +147,6 @@ def _arithmetic_clues(summary: Summary, lines_total: int | None) -> dict[int, di
             in_code=amount in summary.in_codes,
         )
     return clues
-
-
-def _unrounded(summary: Summary) -> set[int]:
-    """Totals that a stated rounding turns into a later one."""
-    roundings = {figure.cents for figure in summary.figures.with_role(Role.ROUNDING)} - {0}
-    pairs = combinations((figure.cents for figure in summary.figures.with_role(*TOTALS)[-8:]), 2)
-    return {first for first, later in pairs if abs(first - later) in roundings and later % 5 == 0}
 
 
 def _rows_above_the_sum(summary: Summary) -> set[Figure]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from extraction.fields.amounts.roles import Role
-from extraction.fields.amounts.summary import DEDUCTIONS, Summary, cents, cents_of_lines
+from extraction.fields.amounts.roles import DEDUCTIONS, Role
+from extraction.fields.amounts.summary import Summary, cents, cents_of_lines
 from extraction.fields.choice import Candidate, Choice
 from extraction.fields.titles import FAINT, Title
 from extraction.reading import Line
@@ -40,7 +40,8 @@ def amount_due_doubts(
 ) -> Iterator[str]:
     due, figures = cents(best.value), summary.figures
     for figure in figures.with_role(Role.AMOUNT_DUE):
-        if figure.cents not in (due, total) and figure.wording.pure and figure.ends_row:
+        is_rival = figure.cents not in (due, total) and figure.span != best.span
+        if is_rival and figure.wording.pure and figure.ends_row:
             yield f"It could also be {figure.span.text}, which is labelled “{figure.wording.text}”."
     if due != total:
         return

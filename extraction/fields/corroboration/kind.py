@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from extraction.fields.amounts.roles import TOTALS
 from extraction.fields.amounts.summary import Summary
-from extraction.fields.amounts.sums import TOTALS
 from extraction.fields.cautions import names_the_supplier
 from extraction.fields.cells import Cell
 from extraction.fields.stems import speaks_of

@@ -14,7 +14,7 @@ _DIGIT = re.compile(r"[0-9]")
 _FIRST_GROUP = re.compile(r"\D{0,4}[1-9][0-9]{0,2}( [0-9]{3})*")
 _NEXT_GROUP = re.compile(r"[0-9]{3}([.,][0-9-]+)?\D{0,4}")
 _CENTS = re.compile(r"[.,]([0-9]{2}|--?)(?![0-9])\D*$")
-_WITH_UNIT = re.compile(r"x?(-?[0-9][0-9.,]*)([^\W\d_]{1,6}\.?|%|\*|/\w{1,6})?")
+_WITH_UNIT = re.compile(r"x?(-?[0-9][0-9.,]*)([^\W\d_]{1,6}\.?|(?<=[.,][0-9]{2})[^\W\d_]+|%|\*|/\w{1,6})?")
 _CODE = re.compile(r"^0[0-9]{2}|[0-9]{10}")
 _LONGEST_CODE = 2  # Letters after an amount, such as its class of tax.
 

@@ -1,0 +1,78 @@
+"""Columns of amounts that add up to a known one, as the charges on a bill's detail pages do."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+
+from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.roles import DEDUCTIONS, Role
+
+_COLUMN_WIDTH = 8  # Points by which the edges of one column's amounts may differ.
+_MOST_TARGETS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    figure: Figure
+    parts: Sequence["_Entry"] = ()  # The entries above it, if it is their sum.
+
+
+def find_breakdowns(figures: Sequence[Figure], known: Set[int]) -> Iterator[list[Figure]]:
+    """Each group that adds up to one of the `known` amounts, with the parts of its subtotals."""
+    targets = sorted(known - {0})[-_MOST_TARGETS:]
+    for column in _columns(figures):
+        entries = _nested(column)
+        unvisited = list(entries)
+        while unvisited:
+            entry = unvisited.pop()
+            if entry.parts and entry.figure.cents in known:
+                yield _flattened(entry.parts)
+            else:
+                unvisited += entry.parts
+        starts, running, used = {0: 0}, 0, 0
+        for index, entry in enumerate(entries, 1):
+            running += _signed(entry.figure)
+            found = (starts.get(running - sign * target, -1) for target in targets for sign in (1, -1))
+            if (start := next((at for at in found if used <= at < index - 1), None)) is not None:
+                yield _flattened(entries[start:index])
+                used = index
+            starts[running] = index
+
+
+def _columns(figures: Sequence[Figure]) -> Iterator[list[Figure]]:
+    """Amounts are set flush right or flush left. A column runs on over the pages."""
+    for edge in ("right", "left"):
+        columns: defaultdict[float, list[Figure]] = defaultdict(list)
+        start = -float(_COLUMN_WIDTH)
+        closing = (figure for figure in figures if figure.cents and figure.ends_row)
+        for figure in sorted(closing, key=lambda figure: getattr(figure.span.cell, edge)):
+            position = getattr(figure.span.cell, edge)
+            start = start if position - start < _COLUMN_WIDTH else position
+            columns[start].append(figure)
+        yield from (sorted(column, key=lambda figure: figure.order) for column in columns.values())
+
+
+def _nested(column: Sequence[Figure]) -> list[_Entry]:
+    """An amount that is the sum of those right above it takes their place."""
+    entries: list[_Entry] = []
+    sums, starts = [0], {0: 0}  # The sum before each entry, and the entry before which each sum stands.
+    for figure in column:
+        start = starts.get(sums[-1] - _signed(figure), len(entries))
+        fewest = 2 if figure.role in (Role.NONE, Role.ITEM) else 1
+        is_sum = start <= len(entries) - fewest and sums[start] == sums[-1] - _signed(figure)
+        start = start if is_sum else len(entries)
+        entries[start:] = [_Entry(figure, entries[start:])]
+        sums[start + 1 :] = [sums[start] + _signed(figure)]
+        starts[sums[-1]] = len(entries)
+    return entries
+
+
+def _flattened(entries: Sequence[_Entry]) -> list[Figure]:
+    found = list(entries)
+    for entry in found:
+        found += entry.parts
+    return [entry.figure for entry in found]
+
+
+def _signed(figure: Figure) -> int:
+    return -figure.cents if figure.negative or figure.role in (*DEDUCTIONS, Role.DISCOUNT) else figure.cents

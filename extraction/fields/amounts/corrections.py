@@ -1,0 +1,102 @@
+"""Corrects the roles that labels gave to amounts, where the arithmetic shows that they have others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.roles import TOTALS, Role
+from extraction.fields.amounts.rows import Rows
+from extraction.fields.layout import Layout
+
+_ROUNDED_TO = (5, 10, 50, 100)  # Cents.
+_UNNAMED = (Role.NONE, Role.ITEM, Role.AMOUNT)
+
+
+def correct_roles(figures: Sequence[Figure], rows: Rows, layout: Layout) -> None:
+    _mark_gross_columns(rows)
+    _mark_instalments(figures, rows)
+    _mark_uncharged_tax(figures, layout)
+    _mark_credits(figures)
+    for first, second, third in _threes(figures):
+        _mark_net_of_commission(first, second, third, figures)
+        _mark_rounding(first, second, third)
+
+
+def is_rounded(exact: int, rounded: int) -> bool:
+    return any(rounded % step == 0 and 0 < abs(rounded - exact) < step for step in _ROUNDED_TO)
+
+
+def _threes(figures: Sequence[Figure]) -> Iterator[tuple[Figure, Figure, Figure]]:
+    """A total and the two amounts that follow it."""
+    rows = [figure for figure in figures if figure.ends_row]
+    return (three for three in zip(rows, rows[1:], rows[2:], strict=False) if three[0].role in TOTALS)
+
+
+def _mark_gross_columns(rows: Rows) -> None:
+    """The words "incl. VAT" label a tax, but head a column of gross amounts."""
+    for row in rows.all:
+        has_net = any(figure.role in (Role.BASE, Role.NET) for figure in row.figures)
+        if row.gross and row.gross.role is Role.TAX and has_net and all(f.cents for f in row.figures):
+            row.gross.role = Role.GROSS
+
+
+def _mark_instalments(figures: Sequence[Figure], rows: Rows) -> None:
+    """Amounts that fall due on several dates, and add up to a total, are each only a part of what is due."""
+    dated = [figure for figure in figures if figure.role is Role.AMOUNT_DUE and rows.of(figure).label.dates]
+    totals = {figure.cents for figure in figures if figure.role in TOTALS}
+    if len(dated) > 1 and all(f.cents for f in dated) and sum(figure.cents for figure in dated) in totals:
+        for figure in dated:
+            figure.role = Role.NONE
+
+
+def _mark_uncharged_tax(figures: Sequence[Figure], layout: Layout) -> None:
+    """Under the reverse charge a tax is shown, but no total includes it."""
+    if not layout.concepts["reverse_charge"]:
+        return
+    totals = {figure.cents for figure in figures if figure.role in TOTALS}
+    nets = {figure.cents for figure in figures if figure.role in (Role.SUBTOTAL, Role.NET, Role.BASE)}
+    if not totals or max(nets or totals) != max(totals):
+        return
+    printed, total = {figure.cents for figure in figures}, max(totals)
+    for figure in figures:
+        is_said = any(
+            near and "reverse_charge" in near.concepts for near in (figure.span.cell, figure.span.cell.before)
+        )
+        is_tax = figure.role is Role.TAX or (is_said and figure.role is Role.NONE)
+        if (
+            is_tax
+            and 0 < figure.cents < total / 3
+            and (nets or is_said)
+            and total + figure.cents not in printed
+        ):
+            figure.role = Role.UNCHARGED_TAX
+
+
+def _mark_credits(figures: Sequence[Figure]) -> None:
+    """A credit note's total may be labelled "Your credit", and so may a deduction."""
+    totals = [figure for figure in figures if figure.role in TOTALS and figure.cents]
+    last_due = max((figure.order for figure in totals if figure.role is Role.AMOUNT_DUE), default=-1)
+    amounts = {figure.cents for figure in totals}
+    for figure in (figure for figure in figures if figure.role is Role.IN_CREDIT):
+        if amounts <= {figure.cents}:
+            figure.role = Role.AMOUNT_DUE
+        elif figure.order < last_due:
+            figure.role = Role.PAID
+
+
+def _mark_net_of_commission(gross: Figure, less: Figure, net: Figure, figures: Sequence[Figure]) -> None:
+    """A "gross" before a commission or a discount has nothing to do with tax."""
+    is_taken_off = less.role in (Role.WITHHELD, Role.DISCOUNT) and gross.cents - less.cents == net.cents
+    if is_taken_off and less.cents and gross.role is Role.GROSS and net.role is Role.NET:
+        taxes = [figure for figure in figures if figure.role is Role.TAX and figure.cents]
+        if all(tax.order > net.order for tax in taxes):
+            gross.role, less.role = Role.SUBTOTAL, Role.DISCOUNT
+            net.role = Role.NET if taxes else Role.GRAND_TOTAL
+
+
+def _mark_rounding(total: Figure, difference: Figure, payable: Figure) -> None:
+    fits = difference.cents == abs(payable.cents - total.cents) and is_rounded(total.cents, payable.cents)
+    if fits and difference.role in (*_UNNAMED, Role.ROUNDING) and payable.role in (*_UNNAMED, *TOTALS):
+        difference.role = Role.ROUNDING
+        if payable.role in _UNNAMED:
+            payable.role, payable.wording = Role.TOTAL, replace(payable.wording, pure=total.wording.pure)

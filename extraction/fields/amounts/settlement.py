@@ -1,0 +1,195 @@
+"""What is taken off after the total, and what that leaves to pay.
+
+Arithmetic finds it in any language. The same sums also describe a breakdown of the total, so a sign, a
+label or the layout must show a deduction, and only plain labels make it sure.
+"""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+
+from extraction.fields.amounts.corrections import is_rounded
+from extraction.fields.amounts.early_payment import is_conditional
+from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, Role
+from extraction.fields.amounts.rows import is_share
+from extraction.fields.amounts.summary import Summary
+from extraction.reading import Line
+
+_MOST_ANCHORS, _MOST_FOLLOWING = 4, 60  # These bound the search on any document.
+_NO_TERM = frozenset({Role.MEASURE, Role.CARRIED, Role.UNCHARGED_TAX, Role.IN_CREDIT, Role.DUE_LATER})
+_REMAINDERS = frozenset({*TOTALS, Role.NONE, Role.ITEM, Role.AMOUNT, Role.NET, Role.SUBTOTAL, Role.IN_CREDIT})
+_EARLIER_DOCUMENTS = frozenset(
+    {"invoice", "invoice_number", "original_invoice", "credit_note", "credit_number"}
+)
+_NUMBER = re.compile(r"\d(?![\d.,]* ?%)")
+
+_UNSURE = "Something is taken off after the total, which seems to leave this to pay."
+_UNPRINTED = "Something is taken off after the total, but what that leaves to pay is not printed."
+_SEEMS_PAID = "The whole total seems to be shown as paid."
+_IN_CREDIT = "More seems to have been paid than the total, so the supplier may owe the difference."
+_ONLY_A_PART = "The rest of the total is said to be due later."
+
+
+@dataclass(frozen=True, slots=True)
+class Settlement:
+    left: int  # Cents. Negative when more was paid than the total.
+    terms: tuple[Figure, ...]  # With any remainders on the way.
+    remainder: Figure | None = None  # Where `left` is printed.
+    doubt: str = ""
+
+
+def find_settlement(summary: Summary, total: int, tax: int, lines: Sequence[Line]) -> Settlement | None:
+    parts, items = summary.making_up(total, tax), summary.within_lines(lines)
+    anchors = [figure for figure in summary.printings_of(total) if not figure.negative]
+    anchors = anchors[:1] + anchors[1:][-_MOST_ANCHORS:]
+    searches = [_Search(summary, anchor, parts, items) for anchor in anchors]
+    printed = [found for search in searches if (found := search.with_remainder())]
+    if printed:
+        return min(printed, key=lambda found: bool(found.doubt))
+    return next(filter(None, (search.without_remainder() for search in searches)), None)
+
+
+class _Search:
+    """Through the amounts that follow one printing of the total."""
+
+    def __init__(self, summary: Summary, anchor: Figure, parts: Set[Figure], items: Set[Figure]) -> None:
+        """What makes up the total, its `parts` and `items`, cannot also come off it."""
+        self._summary, self._anchor, self._rows = summary, anchor, summary.rows
+        self._block = set(self._rows.block_after(anchor))
+        following = summary.figures.all[anchor.order + 1 : anchor.order + 1 + _MOST_FOLLOWING]
+        self._following = [
+            figure
+            for figure in following
+            if (figure not in parts or figure.role is Role.AMOUNT_DUE)
+            and (figure not in items or figure in self._block)
+            and self._stands_for_its_row(figure)
+            and not is_conditional(figure, self._rows.of(figure))
+        ]
+
+    def with_remainder(self) -> Settlement | None:
+        """One remainder may lead to the next, as when a deposit comes off and then a retention."""
+        found: Settlement | None = None
+        start, since = self._anchor.cents, list[Figure]()
+        reached: dict[int, tuple[Figure, ...]] = {}
+        for figure in self._following:
+            if step := self._step(figure, reached):
+                earlier = (*found.terms, found.remainder) if found and found.remainder else ()
+                found = Settlement(step.left, (*earlier, *step.terms), figure, step.doubt)
+                start, since, reached = step.left, [], {}
+                if start <= 0 or (figure.role is Role.AMOUNT_DUE and figure not in self._block):
+                    break
+            elif figure.cents and figure.role not in _NO_TERM and not self._asks_for(figure, start):
+                since.append(figure)
+                for terms in self._runs(since):
+                    reached.setdefault(start - sum(map(_taken_off, terms)), terms)
+        if found and found.remainder and found.remainder.role is not Role.AMOUNT_DUE:
+            later = (figure for figure in self._following if figure.order > found.remainder.order)
+            if any(figure.role is Role.AMOUNT_DUE and figure.cents == self._anchor.cents for figure in later):
+                return None
+        return found
+
+    def without_remainder(self) -> Settlement | None:
+        total = self._anchor.cents
+        if later := next((f for f in self._following if f.role is Role.DUE_LATER and f.cents < total), None):
+            now = next((figure for figure in self._following if figure.cents == total - later.cents), None)
+            return Settlement(total - later.cents, (later,), now, _ONLY_A_PART)
+        earlier = self._summary.figures.with_role(Role.PREVIOUS)  # A payment may be of that balance.
+        if self._anchor.role not in TOTALS or any(figure.cents for figure in earlier):
+            return None
+        distinct = {figure.cents: figure for figure in self._following if self._plainly_comes_off(figure)}
+        terms = tuple(figure for figure in distinct.values() if figure.cents)
+        if not terms or any(f.role is Role.AMOUNT_DUE and f.order > terms[0].order for f in self._following):
+            return None
+        left = total - sum(term.cents for term in terms)
+        if left > 0:
+            return Settlement(left, terms, doubt=_UNPRINTED)
+        is_plain = all(term.role is Role.PAID and term.wording.pure for term in terms)
+        is_sure = is_plain and not left and Role.AMOUNT_DUE not in self._summary.roles[total]
+        return Settlement(0, terms, doubt="" if is_sure else _SEEMS_PAID)
+
+    def _stands_for_its_row(self, figure: Figure) -> bool:
+        """Of an earlier invoice's net, tax and gross, only the gross comes off."""
+        row = self._rows.of(figure)
+        return row is self._rows.of(self._anchor) or row.gross in (None, figure)
+
+    def _asks_for(self, figure: Figure, amount: int) -> bool:
+        return figure.cents == amount and figure.role in TOTALS and not figure.negative
+
+    def _runs(self, since: Sequence[Figure]) -> Iterator[tuple[Figure, ...]]:
+        """The ways in which the latest amount may come off: with its neighbours, or with its like."""
+        yield from (tuple(since[start:]) for start in reversed(range(len(since))))
+        if marked := tuple(filter(self._is_marked, since)):
+            yield marked
+
+    def _step(self, figure: Figure, reached: dict[int, tuple[Figure, ...]]) -> Settlement | None:
+        is_named = figure.role in (Role.AMOUNT_DUE, Role.IN_CREDIT)
+        is_net_of_it = figure.role is Role.WITHHELD and figure.wording.says_total  # "Total less retention".
+        if figure.role not in _REMAINDERS and not is_net_of_it:
+            return None
+        signs = (-1,) if figure.negative or figure.role is Role.IN_CREDIT else (1, -1)
+        for left in (sign * figure.cents for sign in signs):
+            terms = reached.get(left)
+            if not terms and is_named and left > 0:
+                terms = next((run for exact, run in reached.items() if is_rounded(exact, left)), None)
+                terms = terms if terms and all(map(self._is_marked, terms)) else None
+            if not terms or left >= self._anchor.cents or left == -self._anchor.cents:
+                continue
+            marked = [self._is_marked(term) or term.role is Role.ROUNDING for term in terms]
+            if is_named and all(marked):
+                is_sure = left >= 0 or figure.negative or figure.role is Role.IN_CREDIT
+                return Settlement(left, terms, figure, "" if is_sure else _IN_CREDIT)
+            if all(marked) or self._looks_taken_off(terms, figure, left):
+                doubt = _UNSURE if left > 0 else _IN_CREDIT if left else _SEEMS_PAID
+                return Settlement(left, terms, figure, doubt)
+        return None
+
+    def _is_marked(self, term: Figure) -> bool:
+        """Whether its sign or its label says that it comes off."""
+        if term.role is Role.PREVIOUS:
+            return term.negative
+        if term.negative or term.role in (*DEDUCTIONS, Role.DISCOUNT, Role.TENDERED):
+            return True
+        return bool(self._rows.of(term).label.concepts & _EARLIER_DOCUMENTS) and self._has_a_number(term)
+
+    def _looks_taken_off(self, terms: Sequence[Figure], remainder: Figure, left: int) -> bool:
+        rows, last = [self._rows.of(term) for term in terms], self._rows.of(remainder)
+        if remainder.role is Role.IN_CREDIT or (remainder.role is Role.AMOUNT_DUE and left >= 0):
+            return len(terms) < 3 or remainder in self._block
+        is_a_series = all(map(self._has_a_number, (*terms, remainder)))  # As instalments are.
+        if is_a_series or any("including" in row.label.concepts for row in (*rows, last)):
+            return False
+        if any(term.role in (Role.TAX, Role.BASE, Role.NET, Role.SUBTOTAL, Role.PREVIOUS) for term in terms):
+            return False
+        is_staged = last.gross and all(row.gross for row in rows) and all(map(self._has_a_number, terms))
+        is_a_share = len(terms) == 1 and self._is_a_share(terms[0]) and not last.percentages
+        return bool(self._block.issuperset((*terms, remainder)) or (left > 0 and (is_a_share or is_staged)))
+
+    def _plainly_comes_off(self, figure: Figure) -> bool:
+        if figure.role in DEDUCTIONS and figure.wording.pure:
+            return True
+        if figure.role is Role.WITHHELD and self._is_a_share(figure):
+            return True
+        is_tendered = figure.role is Role.TENDERED and figure.cents >= self._anchor.cents
+        is_a_sum = figure.role in (*TOTALS, Role.TAX, Role.ROUNDING)
+        return (
+            figure in self._block
+            and not is_a_sum
+            and (figure.negative or figure.role in DEDUCTIONS or is_tendered)
+        )
+
+    def _is_a_share(self, figure: Figure) -> bool:
+        total = self._anchor.cents
+        wholes = {total, *(total - found.tax for found in self._summary.sums if found.total == total)}
+        rates = self._rows.of(figure).percentages
+        return any(is_share(figure.cents, whole, rate) for whole in wholes for rate in rates)
+
+    def _has_a_number(self, figure: Figure) -> bool:
+        label = self._rows.of(figure).label
+        end = figure.span.start if label is figure.span.cell else len(label.text)
+        return bool(_NUMBER.search(label.text, 0, end))
+
+
+def _taken_off(term: Figure) -> int:
+    is_added = term.role in (Role.CHARGE, Role.ROUNDING, Role.PREVIOUS) and not term.negative
+    return -term.cents if is_added else term.cents
