@@ -255,4 +255,6 @@ def _follows_a_minus(cell: Cell) -> bool:
 
 def _is_money(figure: Figure) -> bool:
     looks_like_money = figure.currency or has_cents(figure.span.text) or figure.span.text.endswith("-")
-    return bool(looks_like_money or (figure.role and figure.wording.pure and figure.role is not Role.MEASURE))
+    ends_a_label = figure.span.start and not figure.ends_row  # As in "Credit note CN-7".
+    is_named = figure.role and figure.wording.pure and figure.role is not Role.MEASURE
+    return bool(looks_like_money or (is_named and not ends_a_label))

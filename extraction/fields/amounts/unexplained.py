@@ -186,7 +186,7 @@ def _is_money(figure: Figure, *, in_block: bool) -> bool:
     if figure.role is Role.MEASURE or (_NOT_MONEY_AFTER.match(text, span.end) and not figure.negative):
         return False
     if not has_cents(span.text) and not span.text.endswith("-"):
-        return in_block or (figure.role in _PAYMENTS and figure.wording.pure and not span.start)
+        return in_block or (figure.role in _PAYMENTS and figure.wording.pure and figure.ends_row)
     is_bare = not figure.wording.text and not span.cell.before  # As the labels of a chart are.
     return in_block or not (is_bare or _NOT_MONEY_BEFORE.search(text, 0, span.start))
 
