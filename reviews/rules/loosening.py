@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from reviews.rules.briefing import Point, in_words
+from reviews.rules.orders import amount_in
 
 # Events whose subject is the invoice's own supplier or order.
 OF_ITS_RECORDS = (
@@ -46,9 +47,8 @@ def _lowered(old: Any, new: Any, case: Case) -> bool:
 
 
 def _order_raised(old: str, new: str, case: Case) -> bool:
-    """The values are written like "1,200.00 EUR"."""
-    (before, old_currency), (after, currency) = (text.replace(",", "").split() for text in (old, new))
-    return currency != old_currency or Decimal(after) > Decimal(before)
+    (before, old_currency), (after, currency) = amount_in(old), amount_in(new)
+    return currency != old_currency or after > before
 
 
 def _tolerance_raised(old: Any, new: Any, case: Case) -> bool:

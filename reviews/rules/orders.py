@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from extraction.reading import Kind
 from reviews.rules import money
-from reviews.rules.details import Details
+from reviews.rules.details import Changes, Details
 from reviews.rules.findings import Code, Finding
 
 
@@ -38,6 +38,22 @@ def net_amount(details: Details) -> Decimal | None:
     if details.total is not None and details.tax is not None:
         return details.total - details.tax
     return details.total if details.subtotal is None else details.subtotal
+
+
+def amount_in(shown: str) -> tuple[Decimal, str]:
+    """An order's amount and currency, from the trail's "1,200.00 EUR"."""
+    amount, currency = shown.replace(",", "").split()
+    return Decimal(amount), currency
+
+
+def is_tightened(changes: Changes) -> bool:
+    """Whether an order that was on file now covers less, or is for another supplier or currency."""
+    old, new = changes.get("amount", (None, None))
+    if old:
+        (before, old_currency), (after, currency) = amount_in(old), amount_in(new)
+        if after < before or currency != old_currency:
+            return True
+    return bool(changes.get("supplier", [None])[0])
 
 
 def mismatches(details: Details, order: Order) -> Iterator[Finding]:

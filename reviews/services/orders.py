@@ -1,15 +1,17 @@
 """Keeping purchase orders."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from django.db.models import QuerySet
 
-from reviews.models import Invoice, PurchaseOrder, Supplier, User
+from reviews.models import Controls, Invoice, PurchaseOrder, Supplier, User
 from reviews.rules import money
+from reviews.rules.orders import is_tightened, mismatches
 from reviews.rules.text import order_key
-from reviews.services import suppliers
+from reviews.services import approvals, checking, recalls, suppliers
 from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
@@ -72,6 +74,20 @@ def write(
     return audit.Entry("change_order" if before else "add_order", actor, subject=order, changes=changes)
 
 
+def recall_misfits(entries: Collection[audit.Entry]) -> None:
+    """Send back the unpaid invoices that an order no longer covers, newest first. Closing recalls none."""
+    keys = [
+        e.subject.key for e in entries if isinstance(e.subject, PurchaseOrder) and is_tightened(e.changes)
+    ]
+    if not keys:
+        return
+    controls = Controls.load()
+    for invoice in Invoice.objects.filter(order_key__in=keys, state__in=recalls.UNPAID).order_by("-pk"):
+        order = checking.order_of(invoice, controls)
+        if order and (finding := next(mismatches(invoice.details, replace(order, is_closed=False)), None)):
+            approvals.send_back(invoice, actor=None, note=f"Its order has been changed. {finding.message}")
+
+
 def _put_on_file(
     order: PurchaseOrder, supplier_id: int, values: Mapping[str, Any], actor: User
 ) -> QuerySet[Invoice]:
@@ -82,6 +98,7 @@ def _put_on_file(
     is_first, old_key = not PurchaseOrder.objects.exists(), order.key
     if entry := write(order, suppliers.current(supplier_id), values, actor):
         audit.append([entry])
+        recall_misfits([entry])
     quoting = Invoice.objects.exclude(order_key="")  # From the first order on, each must be on file.
     return quoting if is_first else quoting.filter(order_key__in=[old_key, order.key])
 

@@ -45,6 +45,10 @@ class OrderImporter(Importer):
         self._on_file[key] = order
         return Outcome.of(is_new=is_new, has_changed=entry is not None)
 
+    def finish(self) -> None:
+        super().finish()
+        orders.recall_misfits(self.entries)
+
     @cached_property
     def _on_file(self) -> dict[str, PurchaseOrder]:
         """Only those that the file names, of however many."""
