@@ -105,6 +105,7 @@ def test_a_chosen_change_of_state_arrives_once_signed_and_without_account_number
     first, second = (Verifier(webhook.secret).verify(*request) for request in receiver.got)
     event = invoice.events.last()
     assert first["data"]["invoice"]["state"] == "awaiting_approval"  # As it was then.
+    assert first["data"]["payment"] == {"amount": "120.00", "method": "transfer"}
     assert second == {
         "type": "invoice.failed",
         "timestamp": event.at.isoformat().replace("+00:00", "Z"),

@@ -65,6 +65,10 @@ def _announcement(event: Event, invoice: Invoice, webhook_id: int) -> Delivery:
         "to_state": event.to_state,
         "invoice": brief,
     }
+    if invoice.round:  # Or a receiver would take the total for what is to be transferred.
+        snapshot = invoice.round.snapshot
+        method = snapshot.payment_method or invoice.method_to_pay
+        data["payment"] = {"amount": str(snapshot.amount_to_settle), "method": method}
     return Delivery(
         event=event,
         channel=Delivery.Channel.WEBHOOK,
