@@ -47,6 +47,7 @@ class Line:
     cost_centre_name: str = ""
     tax_code: str = ""
     tax_code_name: str = ""
+    tax: Decimal | None = None  # Its part of the document's tax, once that has been checked.
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +90,9 @@ def left_out_because(bill: Bill, options: Options) -> str:
     if not (bill.number and bill.invoice_date):
         return "The ledger needs a number and a date, and it was approved without one."
     if not (options.account or all(line.account for line in bill.lines)):
-        return "It was approved without an account. Name one for uncoded lines."
+        return "It was approved without an account. Choose an account for lines that have none."
     if options.format == XERO and not (options.tax_code or all(line.tax_code for line in bill.lines)):
-        return "Xero needs a tax code, and it was approved without one. Name one for uncoded lines."
+        return "Xero needs a tax code, and it was approved without one. Choose one for lines that have none."
     return ""
 
 
@@ -201,6 +202,7 @@ def _xero_row(bill: Bill, line: Line, options: Options) -> dict[str, object]:
         "*UnitAmount": line.amount,
         "*AccountCode": line.account,
         "*TaxType": line.tax_code,
+        "TaxAmount": line.tax,
         "TrackingName1": line.cost_centre and options.tracking_category,
         "TrackingOption1": line.cost_centre,
         "Currency": bill.currency,
@@ -217,6 +219,7 @@ def _quickbooks_row(bill: Bill, line: Line, options: Options) -> dict[str, objec
         "Line Description": _description(bill, line),
         "Line Amount": line.amount,
         "Line Tax Code": line.tax_code,
+        "Line Tax Amount": line.tax,
         "Currency": bill.currency,
     }
 
@@ -249,7 +252,8 @@ _XERO_HEADER = (
     "TrackingOption2,Currency"
 ).split(",")
 _QUICKBOOKS_HEADER = (
-    "Bill no.,Supplier,Bill Date,Due Date,Account,Line Description,Line Amount,Line Tax Code,Currency"
+    "Bill no.,Supplier,Bill Date,Due Date,Account,Line Description,Line Amount,Line Tax Code,Currency,"
+    "Line Tax Amount"
 ).split(",")
 _IMPORTERS = {
     XERO: _Importer(_XERO_HEADER, _xero_row, max_bills=500, max_rows=500, mixes_currencies=True),

@@ -1,5 +1,6 @@
 """The ledger's codes, each invoice's coding, and each supplier's usual one."""
 
+from decimal import Decimal
 from typing import Self
 
 import msgspec
@@ -7,11 +8,15 @@ from django.db import models
 from django.db.models import Q
 
 from reviews.rules.coding import KINDS, Chart, Coding, Listing, describe
+from reviews.rules.tax import Rate, rate_in
 
 
 class LedgerCodeQuerySet(models.QuerySet["LedgerCode"]):
     def for_coding(self, *codings: Coding) -> Self:
         return self.filter(code__in={code for each in codings for s in each for code in s.codes.values()})
+
+    def rates(self) -> dict[str, Rate | None]:
+        return {row.code: row.rate for row in self.filter(kind="tax_code")}
 
     def chart(self) -> Chart:
         return {(row.kind, row.code): Listing(row.name, row.is_active) for row in self}
@@ -24,6 +29,8 @@ class LedgerCode(models.Model):
     code = models.CharField(max_length=40, help_text="Exactly as your ledger has it.")
     name = models.CharField(max_length=200)
     is_active = models.BooleanField("in use", default=True)
+    tax_percent = models.DecimalField(max_digits=6, decimal_places=4, null=True)  # If its name does not say.
+    tax_is_cost = models.BooleanField(default=False)
 
     objects = LedgerCodeQuerySet.as_manager()
 
@@ -36,6 +43,13 @@ class LedgerCode(models.Model):
 
     def __str__(self) -> str:
         return f"{self.code} {self.name}".strip()
+
+    @property
+    def rate(self) -> Rate | None:
+        """Of a tax code."""
+        if self.tax_is_cost:
+            return Rate(Decimal(0), is_cost=True)
+        return rate_in(self.code, self.name) if self.tax_percent is None else Rate(self.tax_percent)
 
 
 class _StoredCoding(models.Model):

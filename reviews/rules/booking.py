@@ -13,6 +13,8 @@ def differences(booked: Snapshot, approved: Snapshot) -> Changes:
     changes: Changes = {name: (old[name], new[name]) for name in old if old[name] != new[name]}
     if booked.supplier_id != approved.supplier_id:
         changes["supplier_name"] = (booked.supplier_name, approved.supplier_name)
+    if booked.tax != approved.tax and not booked.is_from_first_release:
+        changes["tax"] = (booked.tax, approved.tax)
     return changes
 
 

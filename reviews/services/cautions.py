@@ -8,9 +8,9 @@ from django.db.models import CharField, Q, Value
 from django.db.models.functions import Cast, Concat
 
 from extraction.reading import Kind, PrintedAccount
-from reviews.models import BankAccount, Event, Invoice, PurchaseOrder, Reason
+from reviews.models import BankAccount, Event, Invoice, LedgerCode, PurchaseOrder, Reason
 from reviews.models.states import APPROVED
-from reviews.rules import briefing, loosening
+from reviews.rules import briefing, loosening, tax
 from reviews.rules.approval import Snapshot
 from reviews.rules.briefing import Point
 from reviews.services.dossier import Dossier
@@ -24,6 +24,7 @@ _SETBACKS = {
 }
 _HARMLESS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT, Reason.ATTEMPTS_EXHAUSTED, Reason.ENCRYPTED)
 _OWN = (*_SETBACKS, "receive", "correct", "apply_usual_coding", "hold", "release_hold")
+_NEWS = (*_SETBACKS, *loosening.OF_ITS_RECORDS, *loosening.OF_SETTINGS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ class Briefing:
 
 
 def of(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> Briefing:
-    """It costs two queries, since screening asks for every invoice that skips review."""
+    """Screening asks for every invoice that skips review, so it usually costs only two small queries."""
     invoice = dossier.invoice
     events = _trail(invoice)
     own = [event for event in events if event.invoice_id == invoice.pk]
@@ -47,6 +48,8 @@ def of(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> Bri
         *_past(invoice, own),
         *briefing.against_the_document(snapshot, invoice.details, paid, printed),
         *briefing.against_last_time(snapshot, _last_approved(invoice)),
+        *_wrong_tax(dossier, snapshot),
+        *_rules_missed(dossier, snapshot),
         *_corrections(own),
         *(point for _, point in helps),
     ]
@@ -62,6 +65,8 @@ def _trail(invoice: Invoice) -> list[Event]:
     origin = invoice
     while origin.split_from:
         origin = origin.split_from
+    if invoice.is_new and not Event.objects.filter(action__in=_NEWS, at__gte=origin.received_at).exists():
+        return []  # The usual case at screening, where building the query below costs five times as much.
     records = Q(subject=f"supplier:{invoice.supplier_id}")
     if invoice.order_key:
         subject = Concat(Value("purchaseorder:"), Cast("pk", CharField()))
@@ -97,6 +102,34 @@ def _past(invoice: Invoice, events: Sequence[Event]) -> Iterator[Point]:
         yield Point(f"Earlier, {hold.actor} put it on hold, and no person ended that: {hold.note}")
     if not invoice.reader_version:
         yield Point("The file could not be read, so every value was keyed by hand.")
+
+
+def _wrong_tax(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
+    """Said now, because the coding of a paid invoice can no longer be corrected."""
+    splits = [(posting.amount, posting.tax_code) for posting in snapshot.coding]
+    if splits and all(code for _, code in splits):
+        rates = LedgerCode.objects.for_coding(dossier.splits).rates()
+        taxed = tax.divide(splits, rates, snapshot.tax, snapshot.currency)
+        if taxed.problem and taxed.is_known:
+            taxes = dossier.reading.taxes if dossier.reading else ()
+            parts = tax.splits_by_rate(taxes, snapshot.total, snapshot.currency)
+            yield Point(f"{taxed.problem} Send it back to be recoded{f' as {parts}' * bool(parts)}.")
+
+
+def _rules_missed(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
+    """Coding is optional, and leaving it out must not get round a cost centre's limit unseen."""
+    if not (snapshot.coding and all(posting.cost_centre for posting in snapshot.coding)):
+        coded = {posting.cost_centre for posting in snapshot.coding}
+        for rule in dossier.rules:
+            is_reached = rule.at_least and rule.covers(snapshot.total, snapshot.currency)
+            if (
+                is_reached
+                and rule.cost_centre not in ("", *coded)
+                and rule.supplier_id in (None, snapshot.supplier_id)
+            ):
+                yield Point(
+                    f"It lacks a cost centre. In {rule.cost_centre}, the rule “{rule.name}” would apply."
+                )
 
 
 def _corrections(events: Sequence[Event]) -> Iterator[Point]:

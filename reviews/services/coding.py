@@ -1,6 +1,7 @@
 """Keeping the ledger's codes, and an invoice's coding."""
 
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 
 import msgspec
 
@@ -20,7 +21,7 @@ FIELD = "coding"  # Where its findings and changes are shown.
 
 
 def save_code(*, values: Mapping[str, object], actor: User, code_id: int | None = None) -> LedgerCode:
-    """`values` has any of kind, code, name and is_active. Saving what is there already records nothing."""
+    """`values` has any of kind, code, name, is_active, and a tax code's tax_percent and tax_is_cost."""
     require_role(actor, Role.ADMIN)
     values = {**values, **{name: _text(name, values[name]) for name in ("code", "name") if name in values}}
     with write_lock():
@@ -32,6 +33,11 @@ def save_code(*, values: Mapping[str, object], actor: User, code_id: int | None 
             raise RefusedError("A code cannot be changed. Take it out of use, and add the new one.")
         if not code_id and LedgerCode.objects.filter(kind=kind, code__iexact=code).exists():
             raise RefusedError(f"{KINDS[kind]} {code} is on file already.")
+        percent = values.get("tax_percent")
+        if kind != "tax_code" and (percent is not None or values.get("tax_is_cost")):
+            raise RefusedError("Only a tax code has a tax rate.")
+        if percent is not None and not (isinstance(percent, Decimal | int) and 0 <= percent < 100):
+            raise RefusedError("A tax rate is a percentage from 0 to under 100.")
         audit.save_and_record(row, values, actor=actor)
     return row
 

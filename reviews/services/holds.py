@@ -73,7 +73,7 @@ def _remind(invoice: Invoice) -> None:
     if invoice.state != State.AWAITING_APPROVAL:
         people += User.objects.holding(Role.REVIEWER if invoice.state == State.NEEDS_REVIEW else Role.PAYER)
     holder = invoice.events.filter(action="hold").values_list("actor", flat=True).last()
-    people += User.objects.filter(pk=holder, is_active=True)
+    people += User.objects.filter(pk=holder or 0, is_active=True)
     message = "The hold's date has come. The invoice stays on hold until a person releases it."
     event = audit.record("remind", actor=None, invoice=invoice, data={"message": message})
     notify(

@@ -1,19 +1,17 @@
 """Handing approved invoices to the ledger. Each goes once, unless a payer asks again with a note."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
-from decimal import Decimal
+from itertools import islice
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from extraction.reading import Kind
 from reviews.formats import ledgers
-from reviews.formats.ledgers import Bill, Line, Options
-from reviews.models import Invoice, LedgerEntry, LedgerExport, Role, User
+from reviews.formats.ledgers import Bill, Options
+from reviews.models import Invoice, LedgerCode, LedgerEntry, LedgerExport, Role, User
 from reviews.models.states import APPROVED
-from reviews.rules import money
-from reviews.rules.coding import Posting
+from reviews.services import ledger_bills
 from reviews.workflow import audit
 from reviews.workflow.errors import KeyReusedError, RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_role
@@ -22,6 +20,7 @@ from reviews.workflow.lock import write_lock
 Status = LedgerEntry.Status
 MAX_EXPORT = 1000
 MAX_LEFT_OUT = 4000  # A preview looks no further, so that it stays quick.
+BATCH = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,20 +55,10 @@ def preview(invoices: QuerySet[Invoice], options: Options) -> Preview:
     """What an export of these, which are among the waiting, would hold. The oldest go first."""
     going: list[Candidate] = []
     left_out: list[Candidate] = []
-    earlier = Exists(LedgerEntry.objects.filter(invoice=OuterRef("pk")))
-    rows = invoices.select_related("supplier", "round").defer("lines").annotate(went_before=earlier)
-    for invoice in rows.order_by("pk")[: MAX_EXPORT + MAX_LEFT_OUT].iterator():
+    for candidate, can_go in _candidates(invoices, options):
         if len(going) == MAX_EXPORT or len(left_out) == MAX_LEFT_OUT:
             return Preview(going, left_out, has_more=True)
-        assert invoice.round_id is not None  # A constraint holds this for every approved invoice.
-        bill = _bill(invoice)
-        if reason := ledgers.left_out_because(bill, options):
-            left_out.append(Candidate(invoice.round_id, bill, reason))
-        else:
-            again = ["It has gone before: make sure that it is out of the ledger."] * invoice.went_before
-            going.append(
-                Candidate(invoice.round_id, bill, " ".join([*again, *ledgers.remarks(bill, options)]))
-            )
+        (going if can_go else left_out).append(candidate)
     return Preview(going, left_out, has_more=False)
 
 
@@ -88,7 +77,7 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
                 raise KeyReusedError(f"That page has made {str(made).lower()} already. Nothing was exported.")
             return made
         invoices = _still_waiting(round_ids)
-        if not len(invoices) == len(going) == len(set(round_ids)):
+        if not len(invoices) == len(going) == len(set(round_ids)) or ledger_bills.obstacles(invoices):
             raise StaleError("Some of the chosen invoices can no longer go. Nothing was exported.")
         made = LedgerExport.objects.create(
             request_key=request_key, options_json=asdict(options), created_by=actor, **asdict(file)
@@ -114,14 +103,19 @@ def download(*, export_id: int, actor: User) -> bytes:
 
 
 def enter_by_hand(*, round_id: int, actor: User, note: str = "") -> None:
-    """It reached the ledger without a file, so no export will take it."""
+    """It reached the ledger without a file, so no export will take it. A failed check needs a note."""
     require_role(actor, Role.PAYER)
-    note = clean_note(note)
     with write_lock():
         if not (invoices := _still_waiting([round_id])):
             raise StaleError("That invoice is no longer waiting for the ledger.")
-        _entry(invoices[0], None).save()
-        audit.record("enter_in_ledger", actor=actor, invoice=invoices[0], note=note)
+        invoice = invoices[0]
+        reason = ledger_bills.obstacles(invoices).get(invoice.pk) or ledger_bills.tax_problem(invoice)
+        note = clean_note(
+            note, required_to="say how you have dealt with why it was left out" if reason else ""
+        )
+        _entry(invoice, None).save()
+        data = {"message": f"It was left out. {reason}"} if reason else {}
+        audit.record("enter_in_ledger", actor=actor, invoice=invoice, note=note, data=data)
 
 
 def release(*, entry_id: int, actor: User, note: str) -> None:
@@ -154,7 +148,7 @@ def confirm_correction(*, entry_id: int, round_id: int, actor: User, note: str =
 
 
 def _still_waiting(round_ids: Collection[int]) -> list[Invoice]:
-    return list(waiting().filter(round__in=round_ids).only("state", "round"))
+    return list(waiting().filter(round__in=round_ids).select_related("supplier", "round").defer("lines"))
 
 
 def _entry(invoice: Invoice, made: LedgerExport | None) -> LedgerEntry:
@@ -175,26 +169,18 @@ def _release(entries: QuerySet[LedgerEntry], actor: User, note: str) -> None:
     )
 
 
-def _bill(invoice: Invoice) -> Bill:
-    assert invoice.round is not None
-    assert invoice.supplier is not None
-    snapshot = invoice.round.snapshot
-    # The snapshot has no tax, but an invoice cannot be edited while its approval stands.
-    tax = None if invoice.tax_minor is None else money.from_minor(invoice.tax_minor, snapshot.currency)
-    sign = Decimal(-1 if snapshot.kind == Kind.CREDIT_NOTE else 1)
-    postings = snapshot.coding or (Posting(snapshot.total),)
-    return Bill(
-        invoice_id=invoice.pk,
-        is_credit_note=sign < 0,
-        # Today's name, or a supplier that was renamed or merged would become two contacts.
-        supplier=invoice.supplier.ledger_name or invoice.supplier.name,
-        number=snapshot.invoice_number,
-        invoice_date=snapshot.invoice_date,
-        due_date=snapshot.due_date,
-        po_number=snapshot.po_number,
-        currency=snapshot.currency,
-        tax=tax and tax * sign,
-        lines=tuple(
-            Line(**asdict(each) | {"amount": each.amount and each.amount * sign}) for each in postings
-        ),
-    )
+def _candidates(invoices: QuerySet[Invoice], options: Options) -> Iterator[tuple[Candidate, bool]]:
+    """Each invoice, and whether it can go."""
+    rates = LedgerCode.objects.rates()
+    earlier = Exists(LedgerEntry.objects.filter(invoice=OuterRef("pk")))
+    rows = invoices.select_related("supplier", "round").defer("lines").annotate(went_before=earlier)
+    stream = rows.order_by("pk")[: MAX_EXPORT + MAX_LEFT_OUT].iterator()
+    while batch := list(islice(stream, BATCH)):
+        obstacles = ledger_bills.obstacles(batch)
+        for invoice in batch:
+            assert invoice.round_id is not None  # A constraint holds this for every approved invoice.
+            checked = ledger_bills.check(invoice, options, rates)
+            reason = obstacles.get(invoice.pk) or checked.problem
+            again = ["It has gone before: make sure that it is out of the ledger."] * invoice.went_before
+            remark = reason or " ".join([*again, *checked.remarks])
+            yield Candidate(invoice.round_id, checked.bill, remark), not reason

@@ -33,7 +33,7 @@ from reviews.workflow.lock import write_lock
 from tests.support.invoices import correct, decide, fresh, invoice_in, process, screened, submit, the_supplier
 from tests.support.people import make_user, set_policy, the
 from tests.support.policies import add_codes, add_rule, code, set_usual
-from tests.support.tables import upload
+from tests.support.tables import import_table, upload
 from tests.web.pages import signed_in, text, url
 
 
@@ -179,6 +179,34 @@ def test_the_rules_page_and_its_trial_say_that_an_amount_rule_applies_too(sam, a
     page = text(signed_in(admin).get(url("approval_rules"), query))
     assert "Always applies, on top of any other rule." in page
     assert "The rule “Workshop” applies. The amount rule “Large” applies too." in page
+
+
+def test_leaving_out_the_cost_centre_does_not_get_round_its_limit_unseen(manager):
+    add_rule(None, None, at_least=100, cost_centre=add_codes()["WORKS"])
+    assert approvals.warnings(invoice_in("awaiting_approval")) == [
+        "It lacks a cost centre. In WORKS, the rule “Large” would apply."
+    ]
+    assert approvals.warnings(passed(code(invoice_in("needs_review"), Split("5000", "OFFICE")))) == []
+
+
+@pytest.mark.parametrize("by_import", [False, True])
+def test_lowering_an_order_recalls_the_unpaid_invoices_that_it_no_longer_covers(admin, by_import):
+    add_order(admin, 400)
+    invoices = [
+        invoice_in(state) for state in ("paid", "payment_ready", "payment_ready", "awaiting_approval")
+    ]
+    change_order(admin, is_closed=True)
+    assert not any(fresh(each).state == "needs_review" for each in invoices)
+    if by_import:
+        import_table("purchase_orders", "number,supplier,currency,amount\n7731,Northwind Paper Ltd,EUR,200\n")
+    else:
+        change_order(admin, amount=Decimal(200))
+    assert [fresh(each).state for each in invoices] == [
+        "paid",
+        "payment_ready",
+        "needs_review",
+        "needs_review",
+    ]
 
 
 def in_an_old_round(invoice):

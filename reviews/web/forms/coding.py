@@ -102,6 +102,18 @@ class LedgerCodeForm(forms.Form):
     is_active = forms.BooleanField(
         label="In use", required=False, initial=True, help_text="Only codes in use can be chosen."
     )
+    tax_percent = forms.DecimalField(
+        label="Tax rate (%)",
+        required=False,
+        max_digits=6,
+        decimal_places=4,
+        help_text="For a tax code whose code and name do not give it. Enter 0 for a reverse charge.",
+    )
+    tax_is_cost = forms.BooleanField(
+        label="The tax is not reclaimed",
+        required=False,
+        help_text="The document's tax is then booked as cost, as with US sales tax or foreign VAT.",
+    )
     side_by_side = ("kind", "code")
 
 

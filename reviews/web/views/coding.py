@@ -39,6 +39,8 @@ def ledger_code(request: Request, pk: int | None = None) -> HttpResponse:
     row = get_object_or_404(LedgerCode, pk=pk) if pk else LedgerCode(kind=_kind(request))
     form = LedgerCodeForm(posted(request), initial=model_to_dict(row))
     form.fields["kind"].disabled = form.fields["code"].disabled = bool(pk)
+    if row.kind != "tax_code":
+        del form.fields["tax_percent"], form.fields["tax_is_cost"]
 
     def save(**values: object) -> None:
         coding.save_code(values=values, actor=request.user, code_id=pk)

@@ -59,6 +59,7 @@ def ledger(request: Request) -> HttpResponse:
             "preview": preview,
             "page": page_of(request, preview.left_out),
             "format": FORMATS[form.cleaned_data["format"]],
+            "is_general": form.options().is_general,
             "totals": money.totals((each.bill.currency, each.bill.total) for each in preview.going),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
             "request_key": uuid.uuid4().hex,
@@ -147,7 +148,7 @@ def confirm_correction(request: Request, pk: int) -> HttpResponse:
 @allow(Role.PAYER)
 def enter_by_hand(request: Request, round_id: int) -> HttpResponse:
     invoice = get_object_or_404(ApprovalRound, pk=round_id).invoice
-    intro = "It then counts as in the ledger, and no export takes it."
+    intro = "It then counts as in the ledger, and no export takes it. If it failed a check, write a note."
     dialog = Dialog(
         f"Have you entered {invoice} by hand?", "It is entered", "It counts as in the ledger.", intro
     )

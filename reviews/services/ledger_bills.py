@@ -1,0 +1,104 @@
+"""An approved invoice as a bill for the ledger, and the checks that it must pass to go there."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from decimal import Decimal
+
+from extraction.reading import Kind
+from reviews.formats import ledgers
+from reviews.formats.ledgers import Bill, Line, Options
+from reviews.models import Invoice, LedgerCode, State
+from reviews.rules import money, tax
+from reviews.rules.coding import Posting
+from reviews.rules.tax import Rate, Taxed
+from reviews.services import proof
+
+Rates = Mapping[str, Rate | None]  # Of the tax codes on file.
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    bill: Bill
+    problem: str = ""  # Why it cannot go, and what to do about that.
+    remarks: tuple[str, ...] = ()
+
+
+def check(invoice: Invoice, options: Options, rates: Rates) -> Checked:
+    """Xero and QuickBooks may work the tax out from the tax codes, so those must give the document's."""
+    bill = _bill(invoice)
+    if problem := ledgers.left_out_because(bill, options):
+        return Checked(bill, problem)
+    taxed = _taxed(bill, options.tax_code, rates)
+    remarks = [*ledgers.remarks(bill, options), *_partly_paid(invoice)]
+    if options.is_general:  # The file has a column for the document's own tax.
+        return Checked(bill, remarks=tuple(filter(None, [*remarks, taxed.problem * taxed.is_known])))
+    if taxed.problem:
+        return Checked(bill, f"{taxed.problem} {_remedy(invoice, bill, taxed)}")
+    if taxed.amounts:
+        taxes = (amount and (-amount if bill.is_credit_note else amount) for amount in taxed.amounts)
+        lines = (replace(line, tax=amount) for line, amount in zip(bill.lines, taxes, strict=True))
+        bill = replace(bill, lines=tuple(lines))
+    return Checked(bill, remarks=tuple(filter(None, [*remarks, taxed.remark])))
+
+
+def tax_problem(invoice: Invoice) -> str:
+    """Of its approved coding, whatever the export's options."""
+    return _taxed(_bill(invoice), "", LedgerCode.objects.rates()).problem
+
+
+def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
+    """Why some of them may go in no format, by id."""
+    return proof.obstacles(invoices)
+
+
+def _taxed(bill: Bill, default_code: str, rates: Rates) -> Taxed:
+    splits = [(abs(line.amount), line.tax_code or default_code) for line in bill.lines]
+    if not any(code for _, code in splits):
+        return Taxed(remark="It has no tax code, so its tax is booked as cost." * bool(bill.tax))
+    known = {code: rates[code] if code in rates else tax.rate_in(code) for _, code in splits if code}
+    stated = -bill.tax if bill.tax and bill.is_credit_note else bill.tax
+    return tax.divide(splits, {"": Rate(Decimal(0)), **known}, stated, bill.currency)
+
+
+def _remedy(invoice: Invoice, bill: Bill, taxed: Taxed) -> str:
+    ways = [
+        "have an admin enter the code's rate under Settings → Coding" * (not taxed.is_known),
+        "choose another tax code for uncoded lines" * (not all(line.tax_code for line in bill.lines)),
+        "send it back to be coded with a split for each rate" * (invoice.state == State.PAYMENT_READY),
+        "enter it by hand",
+    ]
+    advice = ", or ".join(filter(None, ways))
+    return f"{advice[0].upper()}{advice[1:]}."
+
+
+def _partly_paid(invoice: Invoice) -> Iterator[str]:
+    if invoice.total and invoice.amount_to_pay and invoice.amount_to_pay < invoice.total:
+        rest = money.show(invoice.total - invoice.amount_to_pay, invoice.currency)
+        yield f"Its total includes {rest} that is not to be paid. If that is booked already, deduct it."
+
+
+def _bill(invoice: Invoice) -> Bill:
+    assert invoice.round is not None
+    assert invoice.supplier is not None
+    snapshot = invoice.round.snapshot
+    stated = snapshot.tax
+    # A snapshot of 0.1.0 has no tax, but an invoice cannot be edited while its approval stands.
+    if stated is None and invoice.tax_minor is not None:
+        stated = money.from_minor(invoice.tax_minor, snapshot.currency)
+    sign = Decimal(-1 if snapshot.kind == Kind.CREDIT_NOTE else 1)
+    postings = snapshot.coding or (Posting(snapshot.total),)
+    return Bill(
+        invoice_id=invoice.pk,
+        is_credit_note=sign < 0,
+        # Today's name, or a supplier that was renamed or merged would become two contacts.
+        supplier=invoice.supplier.ledger_name or invoice.supplier.name,
+        number=snapshot.invoice_number,
+        invoice_date=snapshot.invoice_date,
+        due_date=snapshot.due_date,
+        po_number=snapshot.po_number,
+        currency=snapshot.currency,
+        tax=stated and stated * sign,
+        lines=tuple(
+            Line(**asdict(each) | {"amount": each.amount and each.amount * sign}) for each in postings
+        ),
+    )
