@@ -30,6 +30,7 @@ HELP = {"help", "-h", "--help"}
 STORE_NOTHING = {"extract", "help"}
 NEED_NO_DATA = {"-h", "--help", "--pack"}  # An evidence pack is checked without a database.
 MANAGE_THE_SCHEMA = "check makemigrations migrate restore showmigrations sqlmigrate squashmigrations".split()
+CHECK_OR_PAY = {"ingest", "payment_run", "resume", "serve", "web", "worker"}
 MIGRATION_LOCK = int.from_bytes(b"invoices")  # Any number that no other program is likely to lock.
 
 
@@ -64,6 +65,8 @@ def _run(arguments: list[str]) -> None:
         return
     if needs_data and command not in MANAGE_THE_SCHEMA and not is_supervised():
         _migrate()
+        if command in CHECK_OR_PAY:
+            _catch_up()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a name that the terminal cannot show.
     execute_from_command_line(["invoiceflow", *arguments])
@@ -109,6 +112,15 @@ def _migrate() -> None:
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
         upkeep.install(connection)  # In case the last upgrade was cut short while it built them.
+
+
+def _catch_up() -> None:
+    from reviews.management.base import progress_bar  # noqa: PLC0415 - they need Django to be set up.
+    from reviews.services import documents, upgrade  # noqa: PLC0415
+
+    if remaining := upgrade.remaining():
+        with _alone(), documents.sandbox(), progress_bar(remaining, "record") as bar:
+            upgrade.catch_up(progress=bar.update)
 
 
 @contextmanager

@@ -191,6 +191,7 @@ CELERY_TASK_ROUTES = {
     "reviews.tasks.scan_folder": {"queue": "intake"},
     "reviews.tasks.read": {"queue": "reading"},
     "reviews.tasks.ocr": {"queue": "ocr"},
+    "reviews.tasks.catch_up": {"queue": "ocr"},
     "reviews.tasks.send_mail": {"queue": "outbox"},
     "reviews.tasks.send_webhooks": {"queue": "outbox"},
 }
@@ -206,6 +207,7 @@ CELERY_BEAT_SCHEDULE = {
         "scan_folder": 2,
         "send_webhooks": 2,
         "send_mail": 2,
+        "catch_up": 30,
         "enforce_deadlines": 60,
         "clear_expired": 600,
     }.items()

@@ -15,6 +15,7 @@ from reviews.services import (
     signin,
     stages,
     sweeper,
+    upgrade,
     webhook_deliveries,
 )
 from reviews.workflow import leases
@@ -63,6 +64,12 @@ def sweep() -> None:
 @shared_task
 def enforce_deadlines() -> None:
     deadlines.enforce()
+
+
+@shared_task
+def catch_up() -> None:
+    """For an invoice of 0.1.0 that is reopened after the upgrade, or whose file could not be reached."""
+    upgrade.catch_up(most=20)
 
 
 @shared_task

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviews.rules import wording
 from reviews.services.documents import sandbox, scan_readers, text_readers
 
 pytest.register_assert_rewrite("tests.support")
@@ -16,6 +17,10 @@ pytest_plugins = [
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="run the database tests only, on PostgreSQL")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_history: first invoices and new wording go to review, as in use")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -42,6 +47,13 @@ def _own_files(settings, tmp_path_factory):
     """A test that damages a stored file must not leave it for the next."""
     folder = tmp_path_factory.mktemp("home")
     settings.MEDIA_ROOT, settings.WATCHED_FOLDER = folder / "files", folder / "inbox"
+
+
+@pytest.fixture(autouse=True)
+def _familiar_suppliers(request, monkeypatch):
+    """Most tests are not about a supplier's history, so to them all wording has been confirmed before."""
+    if not request.node.get_closest_marker("real_history"):
+        monkeypatch.setattr(wording, "check", lambda *arguments: ())
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 
-from extraction.reading import Kind
+from extraction.reading import Kind, PaymentMethod
 from reviews import models
 from reviews.api.paging import Page
 from reviews.api.values import BLANK_IS_NULL, Figure, Out, Text, Username
@@ -38,6 +38,15 @@ class Split(Out):
     percent: Figure | None
 
 
+class Choice(Out):
+    """One way to answer a finding. It may change the invoice's payment method or amount due to fit."""
+
+    value: str
+    label: str
+    is_default: bool
+    needs_note: bool
+
+
 class Finding(Out):
     key: str = Field(description="What a waiver quotes. It changes when the facts do.")
     code: Code
@@ -49,6 +58,14 @@ class Finding(Out):
     is_open: bool
     waived_by: Username | None
     waiver_note: Text
+    choices: list[Choice] = Field(description="If it has any, a waiver picks one.")
+    answer: Text = Field(description="The choice that was picked.")
+
+
+class TaxLine(Out):
+    rate: str
+    net: str
+    tax: str
 
 
 class ReadField(Out):
@@ -65,6 +82,7 @@ class Reading(Out):
     kind: Kind
     kind_confidence: float
     fields: dict[str, ReadField] = Field(description="Those that were found, by name.")
+    taxes: list[TaxLine]
 
 
 class Posting(Out):
@@ -91,6 +109,8 @@ class Snapshot(Out):
     total: Figure
     amount_to_pay: Figure
     payment_reference: Text
+    payment_method: Text
+    payee: Text = Field(description="The holder of the bank account.")
     coding: list[Posting]
 
 
@@ -177,6 +197,12 @@ class Invoice(InvoiceSummary):
     amount_due: Figure | None
     iban: Text = Field(description="As printed. Payments go only to the account in the approval's snapshot.")
     payment_reference: Text = Field(description="Quoted with the payment, in place of the invoice number.")
+    payment_method: Annotated[PaymentMethod | None, BLANK_IS_NULL] = Field(
+        description="As the document says."
+    )
+    bank_code: Text = Field(description="A sort code or routing number, as printed.")
+    account_number: Text
+    replaces_id: int | None = Field(description="The invoice that this one is a correction of.")
     lines: list[Line]
     coding: list[Split] = Field(description="Its own, or else its supplier's usual one.")
     hold_reason: Text

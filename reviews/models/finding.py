@@ -1,8 +1,11 @@
 """The findings that stand against an invoice now, open or waived."""
 
+from typing import Any
+
+import msgspec
 from django.db import models
 
-from reviews.rules.findings import Code, Finding, Remedy
+from reviews.rules.findings import Choice, Code, Finding, Remedy, pick
 
 
 class InvoiceFinding(models.Model):
@@ -15,6 +18,8 @@ class InvoiceFinding(models.Model):
     paid_invoice = models.ForeignKey("PaidInvoice", models.PROTECT, null=True, related_name="+")
     waived_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     waiver_note = models.TextField(blank=True)
+    choices_json = models.JSONField(default=list)
+    answer = models.CharField(max_length=40, blank=True)  # The value of the choice that was picked.
 
     class Meta:
         ordering = ["pk"]
@@ -25,8 +30,21 @@ class InvoiceFinding(models.Model):
 
     @classmethod
     def of(cls, invoice_id: int, finding: Finding) -> "InvoiceFinding":
+        return cls(invoice_id=invoice_id, **cls.values_of(finding))
+
+    @staticmethod
+    def values_of(finding: Finding) -> dict[str, Any]:
         names = ("key", "code", "field", "message", "other_invoice_id", "paid_invoice_id")
-        return cls(invoice_id=invoice_id, **{name: getattr(finding, name) for name in names})
+        choices = msgspec.to_builtins(list(finding.choices))
+        return {**{name: getattr(finding, name) for name in names}, "choices_json": choices}
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        return msgspec.convert(self.choices_json, tuple[Choice, ...])
+
+    @property
+    def chosen(self) -> Choice | None:
+        return pick(self.choices, self.answer) if self.answer else None
 
     @property
     def label(self) -> str:
@@ -35,6 +53,10 @@ class InvoiceFinding(models.Model):
     @property
     def warning(self) -> str:
         """What the manager is told once it is waived; nothing, for a routine one."""
+        if Code(self.code).remedy is Remedy.SUBMIT:
+            return ""
+        if choice := self.chosen:
+            return "" if choice.is_routine else f"{self.message} The reviewer's answer: {choice.label}."
         return self.message
 
     @property
@@ -47,4 +69,4 @@ class InvoiceFinding(models.Model):
 
     @property
     def can_be_waived(self) -> bool:
-        return Code(self.code).remedy is Remedy.WAIVE
+        return Code(self.code).remedy in (Remedy.WAIVE, Remedy.CHOOSE, Remedy.SUBMIT)

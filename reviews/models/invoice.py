@@ -89,6 +89,10 @@ class Invoice(SavesChanges, Lifecycle):
     round = models.OneToOneField("ApprovalRound", models.PROTECT, null=True, related_name="+")
     # Set when a reviewer has ruled that it only looks like another invoice.
     discriminator = models.PositiveBigIntegerField(default=0)
+    # The number of the invoice that it corrects, unless a reviewer has said that both are owed.
+    corrects_key = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True)
+    replaces = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
+    needs_rereading = models.BooleanField(default=False)  # 0.1.0 read it, and knew no payment terms.
 
     objects = InvoiceQuerySet.as_manager()
 
@@ -103,6 +107,10 @@ class Invoice(SavesChanges, Lifecycle):
             models.Index(fields=["supplier", "invoice_date"], name="invoice_by_date"),
             models.Index(fields=["number_key", "total_minor"], name="invoice_of_any_supplier"),
             models.Index(fields=["order_key", "supplier"], name="invoice_by_order"),
+            models.Index(
+                fields=["corrects_key"], condition=Q(corrects_key__gt=""), name="invoice_corrections"
+            ),
+            models.Index(fields=["state"], condition=Q(needs_rereading=True), name="invoice_to_reread"),
             # These hold all that a count needs, so that it reads no rows.
             models.Index(fields=["state", "closed_at", "hold_until", "due_date"], name="invoice_open"),
             models.Index(fields=["state", "state_since", "filed_as"], name="invoice_tabs"),

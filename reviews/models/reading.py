@@ -9,6 +9,7 @@ from django.db import models
 
 from extraction.document import Page
 from extraction.reading import Reading
+from extraction.sentences import Sentence, find_sentences
 from reviews.rules.text import fold
 
 
@@ -24,6 +25,9 @@ class StoredReading(models.Model):
     result_json = models.TextField()
     pages_json = models.TextField()  # Large, so loaded only on demand.
     text = models.TextField()  # Folded, for search.
+    sentences_json = models.TextField(blank=True)  # A reading of 0.1.0 has none.
+    # A reading of 0.1.0 with its payment terms added. The trail vouches for `result_json`, so that stays.
+    reread_json = models.TextField(blank=True)
 
     objects = StoredReadingManager()
 
@@ -39,12 +43,19 @@ class StoredReading(models.Model):
             result_json=msgspec.json.encode(replace(reading, pages=())).decode(),
             pages_json=msgspec.json.encode(reading.pages).decode(),
             text=fold(" ".join(words)),
+            sentences_json=msgspec.json.encode(find_sentences(reading)).decode(),
         )
 
     @cached_property
     def result(self) -> Reading:
         """The reading without its pages."""
-        return msgspec.json.decode(self.result_json, type=Reading)
+        return msgspec.json.decode(self.reread_json or self.result_json, type=Reading)
+
+    @cached_property
+    def sentences(self) -> tuple[Sentence, ...]:
+        if not self.sentences_json:
+            return find_sentences(replace(self.result, pages=self.pages))
+        return msgspec.json.decode(self.sentences_json, type=tuple[Sentence, ...])
 
     @cached_property
     def pages(self) -> tuple[Page, ...]:

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from stdnum import iban
 
+from reviews.rules.accounts import Numbers
 from reviews.rules.details import MAX_LENGTHS
 
 _NOT_MERGED = Q(merged_into=None)
@@ -34,6 +35,7 @@ class Supplier(models.Model):
     currency = models.CharField(max_length=3, blank=True)  # The one that it usually bills in.
     payment_method = models.CharField(max_length=12, choices=Method.choices, default=Method.TRANSFER)
     blocked_because = models.TextField(blank=True)
+    has_unread_history = models.BooleanField(default=False)  # The wording of its invoices of 0.1.0.
     # Most rows have none, so an index on it would only lure the query planner.
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
 
@@ -99,7 +101,7 @@ class BankAccount(models.Model):
     supplier = models.ForeignKey(Supplier, models.PROTECT, related_name="accounts")
     holder_name = models.CharField(max_length=MAX_LENGTHS["supplier_name"])
     iban = models.CharField("IBAN", max_length=34, blank=True, db_index=True)
-    routing_number = models.CharField(max_length=9, blank=True)
+    routing_number = models.CharField(max_length=9, blank=True)  # Or a UK sort code.
     account_number = models.CharField(max_length=17, blank=True)
     is_savings = models.BooleanField(default=False)  # A US transfer must say so.
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.PROPOSED)
@@ -134,6 +136,10 @@ class BankAccount(models.Model):
     @property
     def numbers(self) -> dict[str, str]:
         return {name: getattr(self, name) for name in ("iban", "routing_number", "account_number")}
+
+    @property
+    def identity(self) -> Numbers:
+        return Numbers(self.iban, self.routing_number, self.account_number)
 
     @property
     def is_verified(self) -> bool:

@@ -1,15 +1,19 @@
 """Every check on an invoice: run at screening, after each correction and at submission."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from extraction.reading import Reading
-from reviews.rules import fraud, identity, money, orders
+from extraction.reading import Kind, Reading, Remark
+from reviews.rules import accounts, corrections, fraud, identity, money, orders, payment_terms, wording
+from reviews.rules.accounts import Numbers, OnFile
+from reviews.rules.corrections import Correction
 from reviews.rules.details import Details
 from reviews.rules.doubts import KEY_FIELDS, Thresholds, doubts, gaps, wrong_sums
 from reviews.rules.duplicates import Twin
 from reviews.rules.findings import Code, Finding, Remedy
 from reviews.rules.identity import KnownSupplier
+from reviews.rules.wording import Wording
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +22,12 @@ class Facts:
     reading: Reading | None = None  # None when the invoice is keyed by hand.
     thresholds: Thresholds = Thresholds()
     suppliers: tuple[KnownSupplier, ...] = ()  # Those that its name or tax id points to.
-    account_holders: tuple[str, ...] = ()  # Other suppliers that have its IBAN on file.
+    # Of each printed account that has been retired, or that another supplier has on file: a sentence on it.
+    account_alarms: Mapping[Numbers, str] = field(default_factory=dict)
+    wording: Wording = field(default_factory=Wording)
+    remarks: tuple[Remark, ...] = ()
+    correction: Correction | None = None
+    corrected_by: dict[int, str] = field(default_factory=dict)  # The number of each correction, by its id.
     twins: tuple[Twin, ...] = ()
     order: orders.Order | None = None
     orders_are_on_file: bool = False  # So one that cannot be found is a reason for review.
@@ -34,7 +43,14 @@ class Facts:
     def with_new_supplier(self, *, po_required: bool) -> "Facts":
         """As they will be once the supplier that the invoice names is on file."""
         supplier = KnownSupplier(self.details.supplier_name, po_required=po_required)
-        return replace(self, suppliers=(supplier,), account_holders=())
+        return replace(self, suppliers=(supplier,))
+
+    def with_proposed_account(self, *, is_first: bool) -> "Facts":
+        """As they will be once the printed account is on file, unverified."""
+        if not (self.supplier and (printed := accounts.in_fields(self.details))):
+            return self
+        on_file = (*self.supplier.accounts, OnFile(printed[0], is_first=is_first))
+        return replace(self, suppliers=(replace(self.supplier, accounts=on_file),))
 
 
 def check(facts: Facts) -> list[Finding]:
@@ -42,19 +58,63 @@ def check(facts: Facts) -> list[Finding]:
         *(doubts(facts.reading, facts.thresholds) if facts.reading else ()),
         *gaps(facts.details),
         *wrong_sums(facts.details, facts.reading),
-        *identity.doubts(facts.details, facts.suppliers, facts.account_holders),
+        *identity.doubts(facts.details, facts.suppliers, facts.account_alarms.values()),
+        *_history(facts),
+        *_payment(facts),
         *(_at_this_total(finding, facts.details) for finding in _order(facts)),
         *fraud.signs(facts.details, facts.background),
         *(twin.as_finding() for twin in facts.twins),
         *facts.policy_findings,
         *_spot_check(facts),
     ]
-    return [f for f in findings if f.code.remedy is not Remedy.CONFIRM or f.field not in facts.confirmed]
+    # A doubt about the method is asked once, with its choices.
+    asked = {f.field for f in findings if f.code is Code.NOT_BY_TRANSFER} | facts.confirmed
+    return [f for f in findings if f.code.remedy is not Remedy.CONFIRM or f.field not in asked]
+
+
+def answered(facts: Facts, answers: Mapping[str, str]) -> Details:
+    """The details as these answers leave them. An empty answer is a finding's default choice."""
+    choices = (finding.choice(answers[finding.key]) for finding in check(facts) if finding.key in answers)
+    changes: dict[str, Any] = {
+        name: value for each in choices if each for name, value in each.changes.items()
+    }
+    return replace(facts.details, **changes)
 
 
 def is_spot_check(position: int, percent: int) -> bool:
     """Pick evenly from the invoices that would skip review, counted from 1."""
     return position * percent // 100 > (position - 1) * percent // 100
+
+
+def _history(facts: Facts) -> Iterator[Finding]:
+    """An e-invoice is exact, so it needs no history. Nor does an invoice that is keyed by hand."""
+    if facts.supplier and facts.reading and not facts.reading.exact:
+        yield from wording.check(facts.wording, facts.details, facts.supplier.name)
+
+
+def _payment(facts: Facts) -> Iterator[Finding]:
+    details, reading, supplier, seen = facts.details, facts.reading, facts.supplier, facts.wording.known
+    name, on_file = (supplier.name, supplier.accounts) if supplier else (details.supplier_name, ())
+    if not supplier or supplier.is_paid_by_transfer:
+        is_overruled = "payment_method" in facts.confirmed
+        yield from payment_terms.payment_method(details, reading, facts.wording, is_overruled=is_overruled)
+    yield from payment_terms.already_paid(details, reading, facts.wording)
+    yield from payment_terms.amount_due(details, reading, facts.thresholds.payment_fields)
+    yield from payment_terms.unexplained_amounts(details, facts.remarks, seen)
+    yield from payment_terms.other_terms(facts.remarks)
+    if details.kind != Kind.CREDIT_NOTE:
+        yield from payment_terms.other_payee(
+            details, facts.remarks, on_file, supplier_name=name, seen_before=seen
+        )
+    if facts.correction:
+        yield facts.correction.finding(details, Details.from_reading(reading) if reading else None)
+    yield from corrections.corrected_by(facts.corrected_by)
+    # A supplier that collects its own money needs no account on file.
+    if supplier and (supplier.is_paid_by_transfer or on_file or facts.account_alarms):
+        printed = accounts.printed(details, reading)
+        yield from accounts.check(
+            details, printed, on_file, supplier_name=name, seen_before=seen, alarms=facts.account_alarms
+        )
 
 
 def _at_this_total(finding: Finding, details: Details) -> Finding:

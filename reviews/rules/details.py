@@ -1,7 +1,7 @@
 """What an invoice says: the values that the reader proposes and a reviewer corrects."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -46,8 +46,9 @@ MAX_LENGTHS = {
     "bank_code": 9,
     "account_number": 17,
 }
-MAX_LINES = 1000
+MAX_LINES = 1000  # That a reviewer can edit or send at once. An invoice keeps all that were read.
 MAX_DESCRIPTION = 500
+_COINS = (5, 10, 25, 50, 100)  # In minor units.
 
 Changes = dict[str, tuple[Any, Any]]  # The old and the new value, by name.
 
@@ -98,14 +99,21 @@ class Details:
                 values[name] = one_line(field.value, MAX_LENGTHS[name])
         if len(reference := reading.payment_reference) <= MAX_LENGTHS["payment_reference"]:
             values["payment_reference"] = one_line(reference, len(reference))
-        return cls(kind=reading.kind.value, lines=tuple(map(_line_item, reading.lines[:MAX_LINES])), **values)
+        return cls(kind=reading.kind.value, lines=tuple(map(_line_item, reading.lines)), **values)
 
     @property
     def amount_to_pay(self) -> Decimal | None:
         """What is left after prepayments, but never a balance brought forward from another invoice."""
         if self.total is None or self.amount_due is None:
             return self.total
+        if _is_rounded_up(self.total, self.amount_due, self.currency):
+            return self.amount_due
         return max(Decimal(0), min(self.total, self.amount_due))
+
+    def following(self, before: "Details") -> "Details":
+        """An amount due that only repeated the total follows it when a reviewer corrects that."""
+        is_left_behind = self.amount_due is not None and self.amount_due == before.amount_due == before.total
+        return replace(self, amount_due=self.total) if is_left_behind else self
 
     def changes_to(self, other: "Details") -> Changes:
         pairs = ((name, getattr(self, name), getattr(other, name)) for name in LABELS)
@@ -134,8 +142,12 @@ class Details:
                 yield name, f"{LABELS[name]} can have at most 12 digits and {places} decimals."
         if self.total is not None and self.total < 0:
             yield "total", "Enter the total as a positive amount, and choose credit note if it is one."
-        if len(self.lines) > MAX_LINES:
-            yield "lines", f"An invoice can have at most {MAX_LINES:,} lines."
+
+
+def _is_rounded_up(total: Decimal, due: Decimal, currency: str) -> bool:
+    """To the next coin, as cash rounding goes, or by a cent or two."""
+    gap, minor = due - total, money.from_minor(1, currency)
+    return gap > 0 and (gap <= 2 * minor or any(gap < c * minor and not due % (c * minor) for c in _COINS))
 
 
 def _line_item(line: Line) -> LineItem:

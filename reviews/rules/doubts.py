@@ -10,7 +10,8 @@ from reviews.rules.details import LABELS, Details
 from reviews.rules.findings import Code, Finding
 
 KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
-PAYMENT_FIELDS = ("due_date", "amount_due", "iban")  # Safe when absent, harmful when wrong.
+# Safe when absent, harmful when wrong.
+PAYMENT_FIELDS = ("due_date", "amount_due", "iban", "payment_method", "bank_code", "account_number")
 ROUNDING_MINOR_UNITS = 2
 
 

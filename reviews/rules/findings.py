@@ -2,8 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import Enum, StrEnum, auto
 
+from extraction.document import Box
 from reviews.rules.comparison import Compared
 
 
@@ -12,6 +14,8 @@ class Remedy(Enum):
 
     CONFIRM = auto()  # Say that the value is right.
     WAIVE = auto()  # Pass it on to the manager, with a note.
+    CHOOSE = auto()  # Pick one of the finding's choices.
+    SUBMIT = auto()  # Look the invoice over. Submitting it says that they have.
     NONE = auto()
 
 
@@ -35,7 +39,14 @@ class Code(StrEnum):
     MISSING_CODING = "missing_coding"
     WRONG_CODING = "wrong_coding"
     SPLIT_UNDER_LIMIT = "split_under_limit"
+    FIRST_INVOICE = "first_invoice"
+    NEW_WORDING = "new_wording"
+    UNEXPLAINED_AMOUNT = "unexplained_amount"
+    NOT_BY_TRANSFER = "not_by_transfer"
     CORRECTS_INVOICE = "corrects_invoice"
+    OTHER_PAYEE = "other_payee"
+    PAYMENT_TERM = "payment_term"
+    AMOUNT_RAISED = "amount_raised"
 
     @property
     def label(self) -> str:
@@ -66,8 +77,34 @@ _TRAITS = {
     Code.MISSING_CODING: ("Not coded", Remedy.NONE),
     Code.WRONG_CODING: ("Coding needs correcting", Remedy.NONE),
     Code.SPLIT_UNDER_LIMIT: ("Split under a limit", Remedy.WAIVE),
-    Code.CORRECTS_INVOICE: ("Corrects an invoice", Remedy.WAIVE),
+    Code.FIRST_INVOICE: ("First in this layout", Remedy.SUBMIT),
+    Code.NEW_WORDING: ("New wording", Remedy.CHOOSE),
+    Code.UNEXPLAINED_AMOUNT: ("Unexplained amount", Remedy.CHOOSE),
+    Code.NOT_BY_TRANSFER: ("Not paid by transfer", Remedy.CHOOSE),
+    Code.CORRECTS_INVOICE: ("Corrected invoice", Remedy.CHOOSE),
+    Code.OTHER_PAYEE: ("Owed to someone else", Remedy.CHOOSE),
+    Code.PAYMENT_TERM: ("Unusual payment term", Remedy.WAIVE),
+    Code.AMOUNT_RAISED: ("More than the document asks", Remedy.WAIVE),
 }
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """One way to answer a finding."""
+
+    value: str
+    label: str
+    is_default: bool = False  # Enter picks it, as does a waiver that names no choice.
+    is_routine: bool = False  # The manager is not warned of it.
+    needs_note: bool = False
+    # What the invoice's details must become for this answer to hold, where they differ now.
+    payment_method: str | None = None
+    amount_due: Decimal | None = None
+
+    @property
+    def changes(self) -> dict[str, object]:
+        values = {"payment_method": self.payment_method, "amount_due": self.amount_due}
+        return {name: value for name, value in values.items() if value is not None}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,9 +116,20 @@ class Finding:
     paid_invoice_id: int | None = None
     basis: str = ""  # The facts that a waiver answers, where they are not just those in the message.
     comparison: tuple[Compared, ...] = ()  # With the other invoice.
+    choices: tuple[Choice, ...] = ()
+    page: int | None = None  # Where the words that it quotes are printed.
+    box: Box | None = None
 
     @property
     def key(self) -> str:
         """Messages quote the facts, so a waiver given under this key lapses when the facts change."""
         facts = self.basis or self.message
         return hashlib.sha256(f"{self.code}|{self.field}|{facts}".encode()).hexdigest()[:16]
+
+    def choice(self, value: str) -> Choice | None:
+        return pick(self.choices, value)
+
+
+def pick(choices: tuple[Choice, ...], value: str) -> Choice | None:
+    """The named choice; with no name, the default one."""
+    return next((each for each in choices if (each.value == value if value else each.is_default)), None)

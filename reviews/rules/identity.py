@@ -1,8 +1,9 @@
 """Whether an invoice agrees with the supplier on file that it points to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from reviews.rules.accounts import OnFile
 from reviews.rules.details import Details
 from reviews.rules.findings import Code, Finding
 from reviews.rules.text import is_same_tax_id, is_similar_name
@@ -16,27 +17,23 @@ class KnownSupplier:
     po_required: bool = True
     currency: str = ""
     blocked_because: str = ""
-    ibans: frozenset[str] = frozenset()  # Of its verified accounts.
-    has_account: bool = False  # Of any sort, retired too, unless the printed one is among its very first.
+    accounts: tuple[OnFile, ...] = ()
+    is_paid_by_transfer: bool = True
     is_a_guess: bool = False  # Nothing but a nearly equal name points to it.
 
 
-def doubts(
-    details: Details, suppliers: Sequence[KnownSupplier], account_holders: Sequence[str]
-) -> Iterator[Finding]:
-    """`account_holders` are the other suppliers that have the printed account on file."""
-    held = f"{details.iban} is on file for {' and '.join(account_holders)}." if account_holders else ""
+def doubts(details: Details, suppliers: Sequence[KnownSupplier], alarms: Iterable[str]) -> Iterator[Finding]:
+    """`alarms` says who else has the printed accounts on file, or has retired them."""
     if len(suppliers) > 1:
         names = " and ".join(candidate.name for candidate in suppliers)
         message = f"The name and tax id fit more than one supplier: {names}. Correct the one that is wrong."
         yield Finding(Code.UNKNOWN_SUPPLIER, message, "supplier_name")
     elif not suppliers:
-        message = f"This supplier is not on file yet. {held}".strip()
+        message = " ".join(["This supplier is not on file yet.", *alarms])
         yield Finding(Code.UNKNOWN_SUPPLIER, message, "supplier_name")
     else:
         yield from _differences(details, suppliers[0])
         yield from _standing(details, suppliers[0])
-        yield from _bank_account(details.iban, suppliers[0], held)
 
 
 def _differences(details: Details, supplier: KnownSupplier) -> Iterator[Finding]:
@@ -59,12 +56,3 @@ def _standing(details: Details, supplier: KnownSupplier) -> Iterator[Finding]:
     if supplier.currency and details.currency not in ("", supplier.currency):
         message = f"It is in {details.currency}, but {supplier.name} usually bills in {supplier.currency}."
         yield Finding(Code.SUPPLIER_DIFFERS, message, "currency")
-
-
-def _bank_account(iban: str, supplier: KnownSupplier, held: str) -> Iterator[Finding]:
-    if iban and iban not in supplier.ibans and (supplier.has_account or held):
-        message = (
-            f"{iban} is not a verified account of {supplier.name}. "
-            f"Nothing is paid to it until a second person has verified it. {held}"
-        )
-        yield Finding(Code.BANK_ACCOUNT_CHANGED, message.strip(), "iban")

@@ -1,5 +1,6 @@
 """A supplier's bank account is proposed by one person, verified by another, and retired but never edited."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import stdnum.us.rtn
@@ -7,6 +8,9 @@ from django.urls import reverse
 
 from reviews.models import BankAccount, Company, Event, Invoice, Payment, Role, Supplier, User
 from reviews.models.user import STAFF
+from reviews.rules import accounts
+from reviews.rules.accounts import SORT_CODE_DIGITS, Numbers
+from reviews.rules.details import Details
 from reviews.rules.text import identifier_key, is_valid_iban
 from reviews.services import checking, recalls, suppliers
 from reviews.services.rechecks import recheck
@@ -19,8 +23,16 @@ from reviews.workflow.outbox import notify
 Status = BankAccount.Status
 
 
-def on_file(supplier: Supplier, iban: str) -> bool:
-    return supplier.accounts.in_use().filter(iban=iban).exists()
+def to_propose(details: Details, supplier: Supplier | None) -> Numbers | None:
+    """The account in an invoice's fields, if it is complete and the supplier does not have it on file."""
+    if not (printed := next(iter(accounts.in_fields(details)), None)):
+        return None
+    try:
+        checked_numbers(printed.iban, printed.bank_code, printed.account_number)
+    except RefusedError:
+        return None
+    on_file = supplier.accounts.in_use() if supplier else ()
+    return None if any(printed.fits(account.identity) for account in on_file) else printed
 
 
 def propose(
@@ -67,12 +79,12 @@ def verify_batch(*, account_ids: Collection[int], actor: User, note: str) -> Non
         raise RefusedError("Tick at least one account first.")
     note = clean_note(note, required_to="say what you checked them against")
     with write_lock():
-        accounts = BankAccount.objects.fit_for_a_batch().filter(pk__in=account_ids).select_related("supplier")
-        if len(accounts) != len(set(account_ids)):
+        batch = BankAccount.objects.fit_for_a_batch().filter(pk__in=account_ids).select_related("supplier")
+        if len(batch) != len(set(account_ids)):
             raise StaleError("Some of these accounts can no longer be verified together. None was verified.")
-        for account in accounts:
+        for account in batch:
             _verify(account, actor, note)
-    recheck(Invoice.objects.filter(supplier__in={account.supplier_id for account in accounts}))
+    recheck(Invoice.objects.filter(supplier__in={account.supplier_id for account in batch}))
 
 
 def retire(*, account_id: int, actor: User, note: str) -> None:
@@ -87,7 +99,7 @@ def retire(*, account_id: int, actor: User, note: str) -> None:
         recalls.recall(paid_there, f"{actor} retired its bank account: {note}")
 
 
-def add_all(accounts: Sequence[BankAccount]) -> list[Event]:
+def add_all(new: Sequence[BankAccount]) -> list[Event]:
     """Put new accounts with checked numbers on file, unverified. The caller holds the write lock."""
     return audit.append(
         audit.Entry(
@@ -96,7 +108,7 @@ def add_all(accounts: Sequence[BankAccount]) -> list[Event]:
             subject=account.supplier,
             data=_quote(account),
         )
-        for account in BankAccount.objects.bulk_create(accounts)
+        for account in BankAccount.objects.bulk_create(new)
     )
 
 
@@ -124,12 +136,16 @@ def mark_retired(account: BankAccount, *, actor: User, note: str) -> None:
 def checked_numbers(iban: str, routing_number: str, account_number: str) -> dict[str, str]:
     iban, routing_number, account_number = map(identifier_key, (iban, routing_number, account_number))
     if bool(iban) == bool(routing_number or account_number):
-        raise RefusedError("Enter either an IBAN, or a US routing and account number.")
+        raise RefusedError("Enter either an IBAN, or a sort code or routing number with an account number.")
     if iban and not is_valid_iban(iban):
         raise RefusedError("That IBAN is not valid: its length or its check digits are wrong.")
-    if not iban and not (routing_number.isascii() and stdnum.us.rtn.is_valid(routing_number)):
+    if re.fullmatch(f"[0-9]{{{SORT_CODE_DIGITS}}}", routing_number):
+        if not re.fullmatch("[0-9]{8}", account_number):
+            raise RefusedError("An account number that goes with a UK sort code has eight digits.")
+    elif not iban and not (routing_number.isascii() and stdnum.us.rtn.is_valid(routing_number)):
         raise RefusedError(
-            "That routing number is not valid: it needs nine digits and the right check digit."
+            "That routing number is not valid: it needs nine digits and the right check digit. "
+            "A UK sort code has six digits."
         )
     if not iban and not (account_number.isascii() and 4 <= len(account_number) <= 17):
         raise RefusedError("A US account number has 4 to 17 letters or digits.")

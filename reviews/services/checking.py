@@ -14,12 +14,14 @@ from reviews.models import (
     State,
     Supplier,
 )
+from reviews.rules import accounts
+from reviews.rules.accounts import OnFile
 from reviews.rules.checks import Facts, check
 from reviews.rules.duplicates import Twin
 from reviews.rules.findings import Finding
 from reviews.rules.identity import KnownSupplier
 from reviews.rules.orders import Order
-from reviews.services import matching, policy
+from reviews.services import corrections, matching, policy
 from reviews.services.background import background
 from reviews.services.dossier import Dossier
 from reviews.workflow import audit
@@ -34,17 +36,25 @@ def identify(invoice: Invoice) -> matching.Match:
 
 
 def gather(dossier: Dossier) -> Facts:
-    """Also points the invoice at its supplier, or at none; the caller saves it."""
+    """Also points the invoice at its supplier and at any invoice that it corrects; the caller saves it."""
     invoice, company, controls = dossier.invoice, dossier.company, Controls.load()
     match, keeps_orders = identify(invoice), PurchaseOrder.objects.exists()
     reading, order = dossier.reading, order_of(invoice, controls) if keeps_orders else None
-    holders = [] if invoice.supplier in match.account_holders else match.account_holders
+    details = invoice.details
+    suppliers = tuple(_known(supplier, dossier, match.is_a_guess) for supplier in match.suppliers)
+    unverified = accounts.unverified(
+        accounts.printed(details, reading), suppliers[0].accounts if invoice.supplier else ()
+    )
     return Facts(
-        details=invoice.details,
+        details=details,
         reading=reading,
         thresholds=company.thresholds,
-        suppliers=tuple(_known(supplier, dossier, match.is_a_guess) for supplier in match.suppliers),
-        account_holders=tuple(sorted(holder.name for holder in holders)),
+        suppliers=suppliers,
+        account_alarms=matching.account_alarms(unverified, invoice.supplier),
+        wording=dossier.wording,
+        remarks=dossier.remarks,
+        correction=corrections.link(invoice, dossier.remarks, dossier.answers),
+        corrected_by=corrections.corrections_of(invoice),
         twins=_standing_twins(invoice),
         order=order,
         orders_are_on_file=controls.review_unknown_orders and keeps_orders,
@@ -82,12 +92,17 @@ def store(invoice: Invoice, findings: list[Finding]) -> bool:
     """Make these the invoice's findings, keeping the waivers of those that still stand. True if changed."""
     assert_locked()
     wanted = {finding.key: finding for finding in findings}
-    present = {} if invoice.is_new else dict(invoice.findings.values_list("key", "message"))
+    present = (
+        {} if invoice.is_new else {row.key: row for row in InvoiceFinding.objects.filter(invoice=invoice)}
+    )
     if present.keys() - wanted.keys():
         invoice.findings.exclude(key__in=wanted).delete()
     for key in present.keys() & wanted.keys():
-        if present[key] != wanted[key].message:
-            invoice.findings.filter(key=key).update(message=wanted[key].message)
+        row, values = present[key], InvoiceFinding.values_of(wanted[key])
+        if row.answer and (choice := wanted[key].choice(row.answer)) and choice.changes:
+            values |= {"answer": "", "waived_by_id": None}  # The details no longer agree with the answer.
+        if changed := {name: value for name, value in values.items() if getattr(row, name) != value}:
+            invoice.findings.filter(key=key).update(**changed)
     InvoiceFinding.objects.bulk_create(
         InvoiceFinding.of(invoice.pk, finding) for key, finding in wanted.items() if key not in present
     )
@@ -102,7 +117,7 @@ def refresh_waiting(invoices: QuerySet[Invoice]) -> None:
     """After a change to what is on file, so that reviewers are not asked what has been answered."""
     for invoice in invoices.filter(state=State.NEEDS_REVIEW):
         changed = refresh(invoice)
-        invoice.save(update_fields=["supplier", "due_date", "is_due_by_terms"])
+        invoice.save(update_fields=["supplier", "due_date", "is_due_by_terms", "corrects_key", "replaces"])
         if changed:
             audit.record("recheck", actor=None, invoice=invoice, data=summary(invoice))
 
@@ -132,8 +147,8 @@ def _rulings(twins: Sequence[Twin]) -> dict[str, set[int]]:
 
 
 def _known(supplier: Supplier, dossier: Dossier, is_a_guess: bool) -> KnownSupplier:
-    invoice, aliases = dossier.invoice, list(supplier.aliases.all())
-    accounts = dossier.accounts if supplier == invoice.supplier else list(supplier.accounts.all())
+    aliases = list(supplier.aliases.all())
+    on_file = dossier.accounts if supplier == dossier.invoice.supplier else []
     return KnownSupplier(
         name=supplier.name,
         tax_ids=tuple(filter(None, [supplier.tax_id, *(alias.tax_id for alias in aliases)])),
@@ -141,14 +156,15 @@ def _known(supplier: Supplier, dossier: Dossier, is_a_guess: bool) -> KnownSuppl
         po_required=supplier.po_required,
         currency=supplier.currency,
         blocked_because=supplier.blocked_because,
-        ibans=frozenset(account.iban for account in accounts if account.is_verified),
-        has_account=not _are_its_first(accounts, invoice.iban),
+        accounts=tuple(
+            OnFile(each.identity, each.holder_name, each.is_verified, _is_first_account(each, on_file))
+            for each in on_file
+            if each.status != BankAccount.Status.RETIRED
+        ),
+        is_paid_by_transfer=supplier.payment_method == Supplier.Method.TRANSFER,
         is_a_guess=is_a_guess,
     )
 
 
-def _are_its_first(accounts: Sequence[BankAccount], printed_iban: str) -> bool:
-    """Whether all that it ever had is the printed account, still unverified, and any imported with it."""
-    printed = next((a for a in accounts if a.iban == printed_iban and a.status == a.Status.PROPOSED), None)
-    batch_id = printed.batch_id if printed else None
-    return all(account == printed or (batch_id and account.batch_id == batch_id) for account in accounts)
+def _is_first_account(account: BankAccount, ever: Sequence[BankAccount]) -> bool:
+    return all(each == account or (account.batch_id and each.batch_id == account.batch_id) for each in ever)

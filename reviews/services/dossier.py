@@ -1,14 +1,17 @@
 """What is on file that bears on one invoice, fetched once for its checks and for the round that follows."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from extraction.reading import Reading
+from extraction.reading import Reading, Remark
 from reviews.models import BankAccount, Company, Invoice, StoredReading
 from reviews.models.policy import ApprovalRule
+from reviews.rules import accounts, payment_terms
 from reviews.rules.coding import Coding
 from reviews.rules.policy import Rule
-from reviews.services import coding
+from reviews.rules.wording import Wording
+from reviews.services import coding, known_wording
 
 
 @dataclass
@@ -17,15 +20,19 @@ class Dossier:
 
     invoice: Invoice
     stored: StoredReading | None = None  # Its reading, if the caller has that at hand.
+    typed_answers: Mapping[str, str] = field(default_factory=dict)  # To its findings, not saved yet.
 
     @cached_property
     def company(self) -> Company:
         return Company.load()
 
     @cached_property
+    def _stored(self) -> StoredReading | None:
+        return self.stored or StoredReading.objects.filter(invoice=self.invoice).first()
+
+    @property
     def reading(self) -> Reading | None:
-        stored = self.stored or StoredReading.objects.filter(invoice=self.invoice).first()
-        return stored.result if stored else None
+        return self._stored.result if self._stored else None
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -42,15 +49,41 @@ class Dossier:
         return list(self.invoice.supplier.accounts.all()) if self.invoice.supplier else []
 
     @cached_property
+    def answers(self) -> dict[str, str]:
+        """The choice that a reviewer has picked for each finding, by its key."""
+        saved = (
+            ()
+            if self.invoice.is_new
+            else self.invoice.findings.exclude(answer="").values_list("key", "answer")
+        )
+        return dict(saved) | {key: answer for key, answer in self.typed_answers.items() if answer}
+
+    @cached_property
+    def wording(self) -> Wording:
+        """Ask only once the supplier is known."""
+        sentences = self._stored.sentences if self._stored else ()
+        return known_wording.load(self.invoice, self.reading, sentences)
+
+    @cached_property
+    def remarks(self) -> tuple[Remark, ...]:
+        return payment_terms.remarks(self.reading, self.wording, self.answers)
+
+    @cached_property
     def account_to_pay(self) -> BankAccount | None:
-        """Always an account on file. The printed one only chooses among them."""
-        printed_iban, currency = self.invoice.iban, self.invoice.currency
+        """Always an account on file. The printed ones only choose among them."""
+        details = self.invoice.details
+        named, printed = accounts.in_fields(details), accounts.printed(details, self.reading)
+        usable = [account for account in self.accounts if account.status != BankAccount.Status.RETIRED]
+        if payment_terms.PAY_PAYEE in self.answers.values():  # The supplier's own account will not do.
+            usable = [account for account in usable if named and named[0].fits(account.identity)]
         return max(
-            (account for account in self.accounts if account.status != BankAccount.Status.RETIRED),
+            usable,
             key=lambda account: (
-                bool(printed_iban) and account.iban == printed_iban,
+                any(each.fits(account.identity) for each in named),
                 account.is_verified,
-                bool(account.routing_number) == (currency == "USD"),
+                any(each.fits(account.identity) for each in printed),
+                account.identity.is_american == (details.currency == "USD"),
+                bool(account.iban),
                 account.pk,
             ),
             default=None,

@@ -1,45 +1,47 @@
 """Finding the suppliers and the other invoices that an invoice's details point to."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db.models import Q
 from rapidfuzz import fuzz, process
 
-from reviews.models import BankAccount, Invoice, PaidInvoice, Reason, State, Supplier, SupplierAlias
+from reviews.models import BankAccount, Event, Invoice, PaidInvoice, Reason, State, Supplier, SupplierAlias
 from reviews.models.states import PAYABLE
+from reviews.rules.accounts import Numbers
 from reviews.rules.details import Details
 from reviews.rules.duplicates import Entry, Likeness, Twin, twins_among
 from reviews.rules.text import identifier_key, is_same_tax_id, is_similar_name, name_key
 
 WINDOW_DAYS = 400  # For nearly equal numbers. Equal ones are found on any date.
 NEARLY_EQUAL = 92  # Out of 100: about one letter in a name of thirteen.
+MERGED = "Merged into"  # How the note begins when a merge retires an account.
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
     suppliers: list[Supplier]  # Several when the evidence conflicts.
-    account_holders: list[Supplier]  # Those that have the printed IBAN on file.
     is_a_guess: bool = False
 
 
 def identify(details: Details) -> Match:
     """By tax id, name and alias; failing those, by account and a similar name; last, by the name alone."""
-    holders = _holders_of(details.iban) if details.iban else []
     name, tax_id = details.supplier_name, details.supplier_tax_id
-    if named := suppliers_for(name=name, tax_id=tax_id):
+    named = suppliers_for(name=name, tax_id=tax_id)
+    holders = _holders_of(details.iban) if details.iban and len(named) != 1 else []
+    if named:
         confirmed = [s for s in named if s in holders and not tax_id]  # Of namesakes, the account's holder.
-        return Match(confirmed or named, holders)
+        return Match(confirmed or named)
     # Suppliers that sell their debts share the factor's account, so an account alone identifies nobody.
     paid_there = [s for s in holders if is_similar_name(name, s.name) and _may_have(s, tax_id)]
     if len(paid_there) == 1:
-        return Match(paid_there, holders)
+        return Match(paid_there)
     digits = re.findall(r"\d+", name)  # Depot 1 is not Depot 2.
     near = _closest(name, scorer=fuzz.ratio, cutoff=NEARLY_EQUAL)
     near = [s for s in near if _may_have(s, tax_id) and re.findall(r"\d+", s.name) == digits]
-    return Match(near if len(near) == 1 else [], holders, is_a_guess=True)
+    return Match(near if len(near) == 1 else [], is_a_guess=True)
 
 
 def suppliers_for(name: str = "", tax_id: str = "") -> list[Supplier]:
@@ -65,6 +67,40 @@ def suppliers_for(name: str = "", tax_id: str = "") -> list[Supplier]:
 def similar_suppliers(name: str) -> list[Supplier]:
     """A few for a reviewer to choose from."""
     return _closest(name, scorer=fuzz.WRatio, cutoff=75)
+
+
+def account_alarms(printed: Sequence[Numbers], supplier: Supplier | None) -> dict[Numbers, str]:
+    """Of each of these accounts: which other suppliers have it on file, and who has retired it and why."""
+    alarms = {}
+    for numbers in printed:
+        bank_code, number = numbers.domestic
+        alike = Q(iban=numbers.iban or None)
+        if bank_code and number:
+            alike |= Q(routing_number=bank_code) | Q(iban__endswith=f"{bank_code}{number:0>8}")
+        rows = BankAccount.objects.filter(alike).select_related("supplier")
+        same = [account for account in rows if numbers.fits(account.identity)]
+        holders = {each.supplier for each in same if each.status != BankAccount.Status.RETIRED}
+        sentences = retirements(same)
+        if holders and supplier not in holders:
+            sentences.insert(0, f"{numbers} is on file for {' and '.join(sorted(map(str, holders)))}.")
+        if sentences:
+            alarms[numbers] = " ".join(sentences)
+    return alarms
+
+
+def retirements(accounts: Sequence[BankAccount]) -> list[str]:
+    """Who retired each of these, when and why. A merge retires accounts only to put them on file anew."""
+    retired = {each.pk: each for each in accounts if each.status == BankAccount.Status.RETIRED}
+    subjects = [Event.subject_for(each.supplier) for each in retired.values()]
+    return [
+        f"{event.actor} retired it as an account of {account.supplier} on "
+        f"{event.at.day} {event.at:%b %Y}: “{event.note}”"
+        for event in Event.objects.filter(subject__in=subjects, action="retire_account").select_related(
+            "actor"
+        )
+        if (account := retired.get(event.data["account_id"]))
+        and not (account.supplier.merged_into_id and event.note.startswith(MERGED))
+    ]
 
 
 def first_with_same_file(invoice: Invoice) -> Invoice | None:

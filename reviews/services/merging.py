@@ -1,7 +1,7 @@
 """Making one supplier of two records, and looking for the duplicates that the split had hidden."""
 
 from reviews.models import BankAccount, Invoice, Role, State, Supplier, User
-from reviews.services import bank_accounts, checking, recalls, suppliers
+from reviews.services import bank_accounts, checking, known_wording, matching, recalls, suppliers
 from reviews.services.rechecks import recheck
 from reviews.workflow import audit
 from reviews.workflow.errors import RefusedError
@@ -10,7 +10,7 @@ from reviews.workflow.lock import write_lock
 from reviews.workflow.outbox import notify
 
 _GONE = (State.EXPORTED, State.PAID)
-_MOVED_WITH_CARE = ("accounts", "invoices")
+_MOVED_WITH_CARE = ("accounts", "invoices", "wordings")
 _MOVED = ("aliases", "lessons", "orders", "paid_invoices", "usual_codings")  # Anything else stops a merge.
 
 
@@ -28,6 +28,7 @@ def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
         audit.record("merge_supplier", actor=actor, subject=kept, note=note, data=data)
         _move_records(merged, kept, actor)
         _move_accounts(merged, kept, actor)
+        known_wording.move_all(merged, kept)
         _move_paid_invoices(merged, kept)
         recalls.recall(merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}")
         merged.invoices.update(supplier=kept)
@@ -60,13 +61,15 @@ def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
         for name in ("ledger_name", "tax_id", "email", "currency", "terms_days")
         if getattr(kept, name) in ("", None)
     ]
+    if kept.payment_method == Supplier.Method.TRANSFER:  # Or a direct debit would be paid by transfer too.
+        gaps.append("payment_method")
     audit.save_and_record(kept, {name: getattr(merged, name) for name in gaps}, actor=actor)
 
 
 def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
     """They arrive unverified, or one person could give any supplier another's verified account."""
     for account in merged.accounts.in_use():
-        bank_accounts.mark_retired(account, actor=actor, note=f"Merged into {kept}.")
+        bank_accounts.mark_retired(account, actor=actor, note=f"{matching.MERGED} {kept}.")
         if not kept.accounts.filter(**account.numbers).exists():
             moved = BankAccount(
                 supplier=kept,

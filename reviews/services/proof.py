@@ -2,18 +2,16 @@
 
 from collections.abc import Collection
 
-from reviews.models import Invoice, InvoiceFinding, State
-from reviews.rules.findings import Code
+from reviews.models import Invoice, State
+from reviews.services import corrections
 
 
 def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
     """Why some of these approved invoices may not be paid or exported yet, by id."""
-    corrections = InvoiceFinding.objects.filter(
-        code=Code.CORRECTS_INVOICE, invoice__state=State.NEEDS_REVIEW, other_invoice__isnull=False
-    )
-    ids = {invoice.pk for invoice in invoices}
-    return {
-        original: f"A correction of it, invoice #{correction}, waits in review."
-        for original, correction in corrections.values_list("other_invoice", "invoice")
-        if original in ids
+    unpaid = [invoice for invoice in invoices if invoice.state == State.PAYMENT_READY]
+    found = {
+        original: f"A correction of it, invoice #{correction}, has not passed review."
+        for original, correction in (corrections.undecided(unpaid) if unpaid else {}).items()
     }
+    unread = "It was approved before the upgrade, and its payment terms have not been read yet."
+    return found | {invoice.pk: unread for invoice in unpaid if invoice.needs_rereading}

@@ -1,21 +1,37 @@
 """A reviewer's work: correct an invoice, answer its findings, then submit or reject it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.utils import timezone
 
-from reviews.models import Invoice, Reason, State, StoredReading, Supplier, User
+from reviews.models import Invoice, InvoiceFinding, Reason, State, StoredReading, Supplier, User
+from reviews.rules.checks import Facts, answered, check
 from reviews.rules.coding import Coding, faults, imbalance, in_percentages
 from reviews.rules.details import Changes, Details
 from reviews.rules.findings import Code
-from reviews.services import bank_accounts, checking, coding, learning, rounds, suppliers, usual_coding
+from reviews.rules.payment_terms import payee_remark
+from reviews.services import (
+    answering,
+    bank_accounts,
+    checking,
+    coding,
+    corrections,
+    known_wording,
+    learning,
+    rounds,
+    suppliers,
+    usual_coding,
+)
 from reviews.services.dossier import Dossier
+from reviews.services.rechecks import recheck
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_revision
 from reviews.workflow.lock import locked_invoice
 from reviews.workflow.transitions import move
+
+_ANSWERED_BY_HISTORY = (Code.FIRST_INVOICE, Code.NEW_WORDING, Code.UNEXPLAINED_AMOUNT)
 
 
 class OpenFindingsError(RefusedError):
@@ -27,11 +43,17 @@ class Review:
     details: Details
     confirmed: frozenset[str] = frozenset()  # Fields that are right as they stand.
     waivers: Mapping[str, str] = field(default_factory=dict)  # A note for each finding's key.
+    answers: Mapping[str, str] = field(default_factory=dict)  # A choice for each key; "" is the default one.
     add_supplier: bool = False
     po_required: bool = True  # Of the supplier that is added.
     propose_account: bool = False
     coding: Coding | None = None  # None leaves it as it is.
     make_usual: bool = False  # The coding becomes the supplier's usual one.
+
+    @property
+    def all_answers(self) -> dict[str, str]:
+        """A waiver's note with no choice named picks the default one."""
+        return {key: "" for key, note in self.waivers.items() if note.strip()} | dict(self.answers)
 
 
 def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> Invoice:
@@ -43,25 +65,42 @@ def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> I
     with locked_invoice(invoice_id) as invoice:
         transitions.check(invoice, "correct", actor=actor)
         require_revision(invoice, revision)
-        changes = invoice.details.changes_to(review.details)
+        before = invoice.details
+        invoice.details = review.details.following(before)
+        if review.all_answers:
+            invoice.details = answered(facts_of(invoice, review, before), review.all_answers)
+        changes = before.changes_to(invoice.details)
         confirmed = sorted(review.confirmed - {*invoice.confirmed_fields, *changes})
         recoded = {} if review.coding is None else coding.changes(coding.of(invoice), review.coding)
-        invoice.details = review.details
-        invoice.confirmed_fields = sorted({*invoice.confirmed_fields, *confirmed, *changes})
+        invoice.confirmed_fields = sorted({*_still_confirmed(invoice, changes), *review.confirmed})
         changes |= recoded
         if changes or confirmed:
             move(invoice, invoice.correct, actor=actor, changes=changes, data={"confirmed": confirmed})
         new_supplier = _add_supplier(invoice, review, actor)
         proposed = _propose_account(invoice, review, actor)
         _code(invoice, review, actor, is_changed=bool(recoded))
-        checking.refresh(invoice)
-        waived = _waive(invoice, review.waivers, actor)
+        checking.store(invoice, check(checking.gather(Dossier(invoice, typed_answers=review.answers))))
+        if waived := answering.waive(invoice, review.waivers, review.all_answers, actor):
+            checking.refresh(invoice)
         invoice.save()
         if changes or confirmed or new_supplier or proposed or waived:
             invoice.editors.add(actor)
-    if new_supplier:
-        suppliers.recheck_invoices(new_supplier)
+    if invoice.supplier and (new_supplier or any(review.answers.values())):
+        suppliers.recheck_invoices(invoice.supplier)
     return invoice
+
+
+def facts_of(invoice: Invoice, review: Review, before: Details) -> Facts:
+    """For an invoice that has been given a review's details: the facts as they will be once it is saved."""
+    facts = checking.gather(Dossier(invoice, typed_answers=review.answers))
+    facts = replace(facts, confirmed=_still_confirmed(invoice, before.changes_to(facts.details)))
+    if review.add_supplier and not facts.suppliers:
+        facts = facts.with_new_supplier(po_required=review.po_required)
+    if review.propose_account and bank_accounts.to_propose(facts.details, invoice.supplier):
+        facts = facts.with_proposed_account(
+            is_first=not (invoice.supplier and invoice.supplier.accounts.exists())
+        )
+    return facts
 
 
 def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> Invoice:
@@ -69,20 +108,29 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
     with locked_invoice(invoice_id) as invoice:
         transitions.check(invoice, "submit", actor=actor)
         require_revision(invoice, revision)
-        checking.refresh(invoice)
-        findings = list(invoice.findings.select_related("other_invoice"))
-        if not (open_findings := [finding for finding in findings if finding.is_open]):
-            has_twin = any(f.other_invoice and f.other_invoice.state != State.FAILED for f in findings)
-            invoice.discriminator = invoice.pk if has_twin else 0
+        dossier = Dossier(invoice)
+        checking.store(invoice, check(checking.gather(dossier)))
+        open_findings = list(invoice.findings.filter(waived_by=None).exclude(code=Code.FIRST_INVOICE))
+        if not open_findings:
+            invoice.findings.filter(waived_by=None).update(waived_by=actor)
+            corrections.cancel_original(invoice, actor)
+            twins = invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE, other_invoice__isnull=False)
+            invoice.discriminator = invoice.pk if twins.exclude(other_invoice__state=State.FAILED) else 0
             invoice.editors.add(actor)
             _note_corrections(invoice)
             data = {"discriminator": invoice.discriminator}
-            rounds.start(Dossier(invoice), invoice.submit, actor=actor, note=note, data=data)
+            rounds.start(dossier, invoice.submit, actor=actor, note=note, data=data)
+            if reading := dossier.reading:
+                known_wording.confirm(invoice, reading, dossier.wording, dossier.remarks, dossier.answers)
         else:
             invoice.save()
     if open_findings:  # Raised outside the transaction, so that findings which are new are kept.
         raise OpenFindingsError(f"It cannot be submitted yet. {' '.join(f.message for f in open_findings)}")
     learning.remember(invoice)
+    asked = InvoiceFinding.objects.filter(code__in=_ANSWERED_BY_HISTORY, invoice__state=State.NEEDS_REVIEW)
+    recheck(
+        Invoice.objects.filter(pk__in=asked.filter(invoice__supplier=invoice.supplier_id).values("invoice"))
+    )
     return invoice
 
 
@@ -118,12 +166,16 @@ def _add_supplier(invoice: Invoice, review: Review, actor: User) -> Supplier | N
 
 
 def _propose_account(invoice: Invoice, review: Review, actor: User) -> bool:
-    supplier, iban = invoice.supplier, review.details.iban
-    if not (review.propose_account and iban and supplier) or bank_accounts.on_file(supplier, iban):
+    if not review.propose_account:
         return False
-    account = bank_accounts.propose(supplier=supplier, iban=iban, actor=actor)
-    audit.record("propose_its_account", actor=actor, invoice=invoice, data={"account": str(account)})
-    return True
+    remark = payee_remark(Dossier(invoice, typed_answers=review.answers).remarks)
+    return answering.propose_printed_account(invoice, actor, holder=remark.value if remark else "")
+
+
+def _still_confirmed(invoice: Invoice, changes: Changes) -> frozenset[str]:
+    """A changed field counts as confirmed. Under a new total, the amount due is in question again."""
+    lapsed = {"amount_due"} if "total" in changes else set()
+    return frozenset({*invoice.confirmed_fields} - lapsed | {*changes})
 
 
 def _code(invoice: Invoice, review: Review, actor: User, *, is_changed: bool) -> None:
@@ -137,19 +189,6 @@ def _code(invoice: Invoice, review: Review, actor: User, *, is_changed: bool) ->
             raise RefusedError(f"It cannot be the usual coding yet. {problem}")
         splits = in_percentages(review.coding, invoice.total)
         usual_coding.save(supplier_id=invoice.supplier_id, splits=splits, actor=actor)
-
-
-def _waive(invoice: Invoice, notes: Mapping[str, str], actor: User) -> bool:
-    waived = False
-    for finding in invoice.findings.filter(key__in=notes):
-        note = clean_note(notes[finding.key])
-        if finding.can_be_waived and note and note != finding.waiver_note:
-            finding.waived_by, finding.waiver_note, waived = actor, note, True
-            finding.save()
-            data = {"code": finding.code, "message": finding.message}
-            audit.record("waive", actor=actor, invoice=invoice, note=note, data=data)
-    invoice.revision += waived
-    return waived
 
 
 def _note_corrections(invoice: Invoice) -> None:

@@ -7,7 +7,7 @@ from django.db.models import Max
 from reviews.models import Company, Invoice, Reason, Route
 from reviews.rules.checks import Facts, check, is_spot_check
 from reviews.rules.doubts import is_clearly_not_an_invoice
-from reviews.rules.duplicates import certain_original
+from reviews.rules.duplicates import Likeness, certain_original
 from reviews.rules.findings import Code, Finding
 from reviews.services import checking, failures, rounds
 from reviews.services.dossier import Dossier
@@ -32,6 +32,10 @@ def _fails(invoice: Invoice, facts: Facts, findings: list[Finding]) -> bool:
     reading = facts.reading
     wrong_sums = next((f for f in findings if f.code is Code.TOTALS_MISMATCH), None)
     twin = certain_original(facts.twins, findings)
+    # A correction may keep its number and total, and a file may hold a new invoice behind a known one.
+    may_be_new = facts.correction is not None or bool(reading and reading.several_invoices)
+    if may_be_new and not (twin and twin.likeness is Likeness.SAME_FILE):
+        return False
     if twin and twin.invoice_id:
         failures.fail_as_duplicate(invoice, Invoice.objects.get(pk=twin.invoice_id))
     elif twin:

@@ -125,6 +125,7 @@ _FACTS: dict[str, Any] = {
     "reminder": lambda data: f"The reminder is #{data['reminder']}",
     "reason": lambda data: Reason(data["reason"]).label,
     "message": lambda data: data["message"],
+    "answer": lambda data: f"Answer: {data['answer']}",
     "confirmed": lambda data: "Confirmed: " + ", ".join(LABELS[name].lower() for name in data["confirmed"]),
     "duplicate": lambda data: f"The duplicate is invoice #{data['duplicate']}",
     "discriminator": lambda data: "Ruled not to be a duplicate",

@@ -8,15 +8,15 @@ from decimal import Decimal
 
 from django import forms
 
-from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading
+from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading, Topic
 from reviews.models import Company, Invoice, Supplier
 from reviews.rules import money
-from reviews.rules.checks import Facts, check
-from reviews.rules.details import DETAIL_FIELDS, Details
+from reviews.rules.checks import Facts, answered, check
+from reviews.rules.details import DETAIL_FIELDS, Changes, Details
 from reviews.rules.doubts import wrong_sums
 from reviews.rules.findings import Finding, Remedy
-from reviews.services import bank_accounts, checking, coding, matching
-from reviews.services.dossier import Dossier
+from reviews.services import bank_accounts, coding, matching
+from reviews.services.review import Review, facts_of
 from reviews.web import splits
 from reviews.web.forms.fields import AmbiguousError
 from reviews.web.forms.review import ReviewForm
@@ -34,6 +34,15 @@ class Offer:
 class Question:
     finding: Finding
     waiver: str
+    answer: str = ""
+
+    @property
+    def place(self) -> str:
+        return _place(self.finding)
+
+    @property
+    def needs_note(self) -> bool:
+        return any(choice.needs_note for choice in self.finding.choices)
 
     @property
     def can_be_confirmed(self) -> bool:
@@ -52,6 +61,7 @@ class Row:
     offers: tuple[Offer, ...]
     is_confirmed: bool
     tidy: str  # What has been typed, as it will be stored.
+    becomes: str  # What an answer, or a corrected total, makes of it on saving.
 
     @property
     def place(self) -> str:
@@ -69,6 +79,7 @@ class Workbench:
     supplier: Supplier | None
     can_add_supplier: bool
     can_propose_account: bool
+    account_field: str  # The one that holds the printed account.
     sums: tuple[tuple[bool, str], ...]  # Whether each sum holds, and a sentence on it.
     coding_questions: tuple[Question, ...]
     splits: splits.SplitNotes
@@ -76,45 +87,50 @@ class Workbench:
 
 def workbench(form: ReviewForm) -> Workbench:
     """The page as it would stand if what has been typed were saved. Nothing is."""
-    invoice, facts = _trial(form)
-    typed = form.waivers() if form.is_bound else {}
-    waivers = dict(form.invoice.findings.values_list("key", "waiver_note")) | typed
-    questions = [Question(finding, waivers.get(finding.key, "")) for finding in check(facts)]
-    supplier, iban = invoice.supplier, invoice.iban
+    invoice, review, facts = _trial(form)
+    saved = list(form.invoice.findings.values_list("key", "waiver_note", "answer"))
+    waivers = {key: note for key, note, _ in saved} | dict(review.waivers)
+    answers = {key: answer for key, _, answer in saved} | dict(review.answers)
+    questions = [Question(f, waivers.get(f.key, ""), answers.get(f.key, "")) for f in check(facts)]
+    supplier, implied = invoice.supplier, review.details.changes_to(answered(facts, review.all_answers))
     is_coding_valid = form.coding.is_valid()
     typed_coding = form.coding.coding() if is_coding_valid else ()
     coding_findings = coding.findings(invoice, typed_coding, Company.load()) if is_coding_valid else ()
     similar = [] if supplier else matching.similar_suppliers(invoice.supplier_name)
     return Workbench(
-        rows={name: _row(form, name, facts.reading, questions, similar) for name in DETAIL_FIELDS},
+        rows={name: _row(form, name, facts.reading, questions, similar, implied) for name in DETAIL_FIELDS},
         questions=tuple(question for question in questions if not question.finding.field),
         supplier=supplier,
         can_add_supplier=not matching.suppliers_for(
             name=invoice.supplier_name, tax_id=invoice.supplier_tax_id
         ),
-        can_propose_account=bool(iban) and not (supplier and bank_accounts.on_file(supplier, iban)),
+        can_propose_account=bank_accounts.to_propose(facts.details, supplier) is not None,
+        account_field="iban" if invoice.iban else "account_number",
         sums=tuple(_sums(facts.details, facts.reading)),
         coding_questions=tuple(Question(finding, "") for finding in coding_findings),
         splits=splits.notes(invoice, typed_coding, has_supplier=facts.supplier is not None),
     )
 
 
-def _trial(form: ReviewForm) -> tuple[Invoice, Facts]:
+def _trial(form: ReviewForm) -> tuple[Invoice, Review, Facts]:
     invoice = Invoice.objects.get(pk=form.invoice.pk)
-    if not form.is_bound:
-        return invoice, checking.gather(Dossier(invoice))
-    form.is_valid()
-    review = form.review()
-    invoice.confirmed_fields += list(invoice.details.changes_to(review.details))
-    invoice.details = review.details
-    facts = checking.gather(Dossier(invoice))
-    if review.add_supplier and not facts.suppliers:
-        facts = facts.with_new_supplier(po_required=review.po_required)
-    return invoice, facts
+    before = invoice.details
+    if form.is_bound:
+        form.is_valid()
+    review = (
+        form.review() if form.is_bound else Review(before, propose_account=form.initial["propose_account"])
+    )
+    invoice.details = review.details.following(before)
+    return invoice, review, facts_of(invoice, review, before)
 
 
 def _row(
-    form: ReviewForm, name: str, reading: Reading | None, questions: list[Question], similar: list[Supplier]
+    form: ReviewForm,
+    name: str,
+    reading: Reading | None,
+    questions: list[Question],
+    similar: list[Supplier],
+    implied: Changes,
 ) -> Row:
     field, read = form[name], reading.fields.get(name) if reading else None
     asked = [
@@ -126,6 +142,11 @@ def _row(
     offers = [Offer(choice) for choice in asked] or list(_other_readings(field, read, reading))
     if name == "supplier_name":
         offers += [Offer(supplier.name) for supplier in similar]
+    if name == "amount_due" and reading:
+        offers += [Offer(str(field.field.prepare_value(each))) for each in _left_after_unexplained(reading)]
+    becomes = str(field.field.prepare_value(implied[name][1]) or "") if name in implied else ""
+    if name == "payment_method":  # Its choices are all in the list.
+        offers, becomes = [], becomes and Supplier.Method(becomes).label
     cleaned = form.cleaned_data.get(name) if form.is_bound else None
     tidy = str(field.field.prepare_value(cleaned) or "")
     present = tidy or str(field.value() or "")
@@ -136,6 +157,7 @@ def _row(
         offers=tuple({offer.text: offer for offer in offers if offer.text != present}.values()),
         is_confirmed=name in (form["confirmed"].value() or ()),
         tidy=tidy,
+        becomes=becomes,
     )
 
 
@@ -152,13 +174,21 @@ def _other_readings(field: forms.BoundField, read: Field | None, reading: Readin
         yield Offer(str(field.field.prepare_value(_typed(field.name, candidate.value))), _place(candidate))
 
 
+def _left_after_unexplained(reading: Reading) -> Iterator[Decimal]:
+    """Each amount that no sum explains may be a deduction, or be what is left to pay."""
+    total = Decimal(reading.value("total") or 0)
+    amounts = [abs(Decimal(each.value)) for each in reading.remarks if each.topic is Topic.UNEXPLAINED_AMOUNT]
+    for amount in [each for each in amounts if each <= total][:2]:
+        yield from (total - amount, amount)
+
+
 def _typed(name: str, value: str) -> object:
     if name in DATE_FIELDS:
         return date.fromisoformat(value)
     return Decimal(value) if name in AMOUNT_FIELDS else value
 
 
-def _place(candidate: Field | Alternative) -> str:
+def _place(candidate: Field | Alternative | Finding) -> str:
     return json.dumps([candidate.page, *candidate.box]) if candidate.page and candidate.box else ""
 
 

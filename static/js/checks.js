@@ -42,12 +42,14 @@ export function liveChecks(currentForm, onChecked) {
 function update(notes, fresh) {
   notes.dataset.tidy = fresh.dataset.tidy ?? "";
   if (notes.textContent === fresh.textContent) return;
-  const focused = notes.contains(document.activeElement) && document.activeElement.name;
-  const before = new Map([...notes.querySelectorAll("input")].map((input) => [input.name, input]));
+  const idOf = (input) => (input.type === "radio" ? `${input.name}=${input.value}` : input.name);
+  const focused = document.activeElement;
+  const before = new Map([...notes.querySelectorAll("input")].map((input) => [idOf(input), input]));
   notes.replaceChildren(...fresh.childNodes);
   for (const input of notes.querySelectorAll("input")) {
-    const kept = before.get(input.name);
+    const kept = before.get(idOf(input));
+    kept?.toggleAttribute("data-default", input.hasAttribute("data-default"));
     if (kept) input.replaceWith(kept);
-    if (input.name === focused) kept.focus();
+    if (kept === focused) kept.focus();
   }
 }

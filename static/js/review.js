@@ -13,20 +13,30 @@ const { check, checkSoon } = liveChecks(form, redraw);
 
 let target = null; // The input that words from the page go into.
 let marks = new Map();
+let quotes = new Map(); // The marks on the words that findings quote.
 let cycle = null; // The readings that the arrow keys are stepping through.
 
 // Doubts
 
-function isOpen(entry) {
-  const isUnconfirmed = entry.querySelector("[name=confirmed]:not(:checked)");
-  const isUnwaived = [...entry.querySelectorAll("[data-waiver]")].some((note) => !note.value.trim());
-  return Boolean(entry.querySelector(".errorlist, [data-remedy=none]") || isUnconfirmed || isUnwaived);
+// The input that a finding still waits for: its choices, or a note.
+function awaited(finding) {
+  const chosen = finding.querySelector("[type=radio]:checked");
+  if (!chosen && finding.querySelector(".choices")) {
+    return finding.querySelector("[data-default]") ?? finding.querySelector("[type=radio]");
+  }
+  const note = finding.querySelector(chosen?.matches("[data-needs-note]") ? "[data-reason]" : "[data-waiver]");
+  return note?.value.trim() ? null : note;
 }
 
-// Where an entry's doubt is answered, in order.
+const unanswered = (entry) => [...entry.querySelectorAll(".finding")].map(awaited).filter(Boolean);
+const isFieldInDoubt = (entry) => entry.querySelector(".errorlist, [data-remedy=none], [name=confirmed]:not(:checked)");
+const isOpen = (entry) => Boolean(isFieldInDoubt(entry) || unanswered(entry).length);
+
+// Where an entry's doubt is answered, in order. Choices come without the field, so that one key answers them.
 function stops(entry) {
-  const notes = [...entry.querySelectorAll("[data-waiver]")].filter((note) => !note.value.trim());
-  return [inputOf(entry), entry.querySelector("[data-answer]:not(:checked)"), ...notes].filter(Boolean);
+  const inputs = unanswered(entry);
+  const isOnlyChoices = inputs.length && !isFieldInDoubt(entry) && !inputs.some((input) => input.matches("[data-waiver]"));
+  return [!isOnlyChoices && inputOf(entry), entry.querySelector("[data-answer]:not(:checked)"), ...inputs].filter(Boolean);
 }
 
 function goTo(element) {
@@ -50,14 +60,16 @@ function goToNextDoubt(from) {
 function accept(element) {
   const confirmation = element.closest(".entry")?.querySelector("[name=confirmed]");
   if (confirmation) confirmation.checked = true;
-  if (element.matches("[data-answer]")) element.checked = true;
+  // A question with no default answer has to be answered on purpose, by a click, the space bar or an arrow.
+  if (element.matches("[data-answer], [data-default]")) element.checked = true;
 }
 
 // Drawing
 
 function redraw() {
-  for (const element of marks.values()) element.remove();
+  for (const element of [...marks.values(), ...quotes.values()]) element.remove();
   marks = new Map();
+  quotes = new Map([...form().querySelectorAll(".finding")].filter(placeOf).map((each) => [each, markQuote(each)]));
   for (const entry of entries()) {
     const isActive = entry.contains(target);
     entry.classList.toggle("open", isOpen(entry));
@@ -70,7 +82,7 @@ function redraw() {
     if (tidy && input !== document.activeElement) input.value = tidy;
     if (placeOf(entry)) marks.set(entry, markField(entry, isActive));
   }
-  const count = entries().filter(isOpen).length;
+  const count = entries().filter(isOpen).reduce((sum, entry) => sum + (inputOf(entry) ? 1 : unanswered(entry).length || 1), 0);
   const tally = form().querySelector("[data-tally]");
   tally.textContent = count ? `${count} to check` : "Ready";
   tally.className = `badge ${count ? "warn" : "good"}`;
@@ -81,6 +93,13 @@ function markField(entry, isActive) {
   const label = Object.assign(document.createElement("span"), { textContent: entry.querySelector("label").textContent });
   element.append(label);
   element.classList.toggle("pointed", entry.classList.contains("pointed"));
+  return element;
+}
+
+function markQuote(finding) {
+  const isActive = finding.contains(document.activeElement);
+  const element = mark(viewer, placeOf(finding), `doubt ${isActive ? "pointed" : ""}`);
+  element.append(Object.assign(document.createElement("span"), { textContent: finding.dataset.label }));
   return element;
 }
 
@@ -203,10 +222,11 @@ document.addEventListener("focusin", ({ target: element }) => {
   if (!element.matches("#review :is(input, select)")) return;
   const entry = element.closest(".entry");
   const input = entry ? inputOf(entry) : element;
-  if (input === target) return;
+  const finding = element.closest(".finding");
+  if (input === target && !finding) return;
   target = input;
   redraw();
-  reveal(marks.get(entry));
+  reveal(quotes.get(finding) ?? marks.get(entry));
 });
 
 document.addEventListener("input", ({ target: element, inputType }) => {

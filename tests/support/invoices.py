@@ -30,12 +30,14 @@ from tests.support.bills import SELLER, make_bill, make_pdf, pdf_of, reading_of
 from tests.support.people import the, the_company
 
 
-def the_supplier():
-    """`SELLER` on file, with an account that the reviewer proposed and the payer verified."""
-    if known := Supplier.objects.filter(tax_id=SELLER.tax_id).first():
+def the_supplier(party=SELLER):
+    """The party on file, with an account that the reviewer proposed and the payer verified."""
+    if known := Supplier.objects.filter(
+        **({"tax_id": party.tax_id} if party.tax_id else {"name": party.name})
+    ).first():
         return known
-    supplier = suppliers.save(values={"name": SELLER.name, "tax_id": SELLER.tax_id}, actor=the("reviewer"))
-    account = bank_accounts.propose(supplier=supplier, iban=SELLER.iban, actor=the("reviewer"))
+    supplier = suppliers.save(values={"name": party.name, "tax_id": party.tax_id}, actor=the("reviewer"))
+    account = bank_accounts.propose(supplier=supplier, iban=party.iban, actor=the("reviewer"))
     bank_accounts.verify(account_id=account.pk, actor=the("payer"), note="Called their accounts office.")
     return supplier
 
@@ -107,12 +109,16 @@ def process(invoice):
     return fresh(invoice)
 
 
-def correct(invoice, *, actor=None, confirm=(), waive=None, add_supplier=False, **details):
-    """`waive` is a note for every finding that can be waived; other keywords change the details."""
+def correct(invoice, *, actor=None, confirm=(), waive=None, answer=None, add_supplier=False, **details):
+    """`waive` is a note for every finding that can be waived; `answer` is a choice for each code.
+
+    Other keywords change the details.
+    """
     work = review.Review(
         details=replace(invoice.details, **details),
         confirmed=frozenset(confirm),
         waivers={finding.key: waive for finding in invoice.findings.all()} if waive else {},
+        answers={f.key: answer[f.code] for f in invoice.findings.all() if f.code in (answer or {})},
         add_supplier=add_supplier,
         propose_account=add_supplier,
     )

@@ -7,7 +7,7 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from reviews.models import Document, Invoice, Reason, Stage
-from reviews.services import failures, review, suppliers
+from reviews.services import failures, review
 from tests.support.bills import STRANGER, make_bill
 from tests.support.invoices import (
     actions,
@@ -19,6 +19,7 @@ from tests.support.invoices import (
     run,
     screened,
     submit,
+    the_supplier,
 )
 
 pytestmark = pytest.mark.django_db
@@ -62,7 +63,7 @@ def test_copies_from_a_supplier_that_is_not_on_file_are_caught():
 
 
 def test_next_months_rent_a_credit_note_and_another_suppliers_number_raise_no_alarm(reviewer):
-    suppliers.save(values={"name": STRANGER.name}, actor=reviewer)
+    the_supplier(STRANGER)
     invoice_in("paid", number="INV-77")
     for bill in (copy("INV-78"), copy(kind="credit_note"), copy(supplier=STRANGER, issued=date(2026, 3, 2))):
         assert screened(bill).state == "awaiting_approval"

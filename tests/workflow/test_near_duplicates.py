@@ -11,7 +11,18 @@ from reviews.models import PaidInvoice, Payment
 from reviews.services import failures, matching, suppliers
 from reviews.workflow.errors import StaleError
 from tests.support.bills import SELLER, STRANGER, make_bill
-from tests.support.invoices import codes, correct, decide, export, fresh, invoice_in, screened, settle, submit
+from tests.support.invoices import (
+    codes,
+    correct,
+    decide,
+    export,
+    fresh,
+    invoice_in,
+    screened,
+    settle,
+    submit,
+    the_supplier,
+)
 from tests.support.tables import import_paid
 
 pytestmark = pytest.mark.django_db
@@ -25,7 +36,7 @@ def test_a_similar_number_goes_to_review_with_its_original(number):
 
 
 def test_the_same_invoice_under_another_supplier_record_goes_to_review(reviewer):
-    suppliers.save(values={"name": STRANGER.name}, actor=reviewer)
+    the_supplier(STRANGER)
     invoice_in("paid", number="INV-1047")
     assert codes(screened(make_bill(number="INV-1047", supplier=STRANGER))) == ["possible_duplicate"]
 

@@ -1,7 +1,8 @@
 """A worker screens what it has read in the same transaction, and a fault there never costs the reading."""
 
 import io
-from datetime import timedelta
+from datetime import date, timedelta
+from decimal import Decimal
 from unittest import mock
 
 import pytest
@@ -12,7 +13,7 @@ from reviews import tasks
 from reviews.models import Job, Source, Stage, StoredReading
 from reviews.services import approvers, intake
 from tests.support.bills import make_bill, pdf_of, reading_of
-from tests.support.invoices import actions, fresh, invoice_in, process, reader_gives, run
+from tests.support.invoices import actions, correct, fresh, invoice_in, process, reader_gives, run, submit
 from tests.support.servers import make_mail
 
 
@@ -45,6 +46,8 @@ def test_one_task_makes_both_moves_and_queues_nothing(invoice, read):
 
 def test_it_takes_few_queries(invoice, read, django_assert_max_num_queries):
     """They are most of what a worker costs beside its reader; see docs/benchmarks.md."""
+    earlier = invoice_in("needs_review", printed_total=Decimal("120.01"), issued=date(2026, 1, 5))
+    submit(correct(earlier, confirm=["total"]))  # Its supplier has a history, as most do.
     with django_assert_max_num_queries(50):
         read(invoice)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from ninja import Router
 from pydantic import Field
 
-from extraction.reading import Kind
+from extraction.reading import Kind, PaymentMethod
 from reviews.api import invoices
 from reviews.api.access import Request, Token
 from reviews.api.invoices import Invoice
@@ -89,15 +89,25 @@ class Correction(Review):
     amount_due: Amount | None = None
     iban: Code | None = None
     payment_reference: Reference | None = None
+    payment_method: PaymentMethod | None = None
+    bank_code: Code | None = None
+    account_number: Code | None = None
     lines: list[NewLine] = unchanged(max_length=MAX_LINES, description="Replaces them all.")
     coding: list[NewSplit] = unchanged(max_length=MAX_SPLITS, description="Replaces it all.")
     add_supplier: Flag = Field(False, description="Put the supplier on file, if it is not.")
     po_required: Flag = Field(True, description="Whether the supplier that is added needs orders.")
-    propose_account: Flag = Field(False, description="Propose the IBAN as an account of the supplier.")
+    propose_account: Flag = Field(
+        False, description="Propose the printed account as an account of the supplier."
+    )
 
     def laid_over(self, present: Details) -> Details:
         values: dict[str, Any] = {name: v for name, v in self.given().items() if name in DETAIL_FIELDS}
         values |= {name: values[name] or "" for name in MAX_LENGTHS if name in values}
+        values |= {
+            name: identifier_key(values[name]) for name in ("bank_code", "account_number") if name in values
+        }
+        if self.payment_method:
+            values["payment_method"] = self.payment_method.value
         if "kind" in values:
             values["kind"] = self.kind.value
         if self.lines is not None:
@@ -114,7 +124,10 @@ class Correction(Review):
 
 class Waiver(In):
     key: str = Field(pattern="^[0-9a-f]{16}$", description="The finding's.")
-    note: Reasoning = Field(description="Why it is fine. The manager sees it.")
+    note: Note = Field(
+        "", description="Why it is fine. Needed unless the finding has choices that need none."
+    )
+    answer: Code = Field("", description="The `value` of one of its choices; the default one if left out.")
 
 
 class Submission(Review):
@@ -153,6 +166,7 @@ def submit_invoice(request: Request, invoice_id: int, body: Submission) -> Invoi
         details=_details(invoice_id, body.revision),
         confirmed=frozenset(body.confirm),
         waivers={waiver.key: waiver.note for waiver in body.waivers},
+        answers={waiver.key: waiver.answer for waiver in body.waivers},
     )
     saved = review.correct(invoice_id=invoice_id, revision=body.revision, review=work, actor=request.user)
     try:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django import forms
@@ -24,12 +24,12 @@ from reviews.rules.details import (
     LineItem,
 )
 from reviews.rules.text import identifier_key, is_valid_iban
-from reviews.services import coding
+from reviews.services import bank_accounts, coding, matching
 from reviews.services.review import Review
 from reviews.web.forms.coding import CodingForm, typed_as
 from reviews.web.forms.fields import AmountField, CurrencyField, DayField, LineField, RevisionField
 
-_WAIVER = re.compile(r"waive-([0-9a-f]{16})")
+_FOR_A_FINDING = re.compile(r"(waive|answer)-([0-9a-f]{16})")
 
 
 def _text(name: str, **kwargs: Any) -> LineField:
@@ -93,13 +93,15 @@ class ReviewForm(forms.Form):
 
     def __init__(self, invoice: Invoice, data: QueryDict | None = None) -> None:
         self.invoice, details = invoice, invoice.details
-        values = asdict(details)
+        values = asdict(replace(details, lines=details.lines[:MAX_LINES]))
         self.lines = LineFormSet(data, initial=None if data else list(values.pop("lines")), prefix="lines")
+        self.further_lines = details.lines[MAX_LINES:]  # Too many to edit, and kept as they are.
         self.coding = CodingForm(coding.of(invoice), data)
         super().__init__(data, initial={**values, "revision": invoice.revision})
         # A supplier's first account is the usual next step. A further one has to be asked for.
         has_account = invoice.supplier is not None and invoice.supplier.accounts.exists()
-        self.initial["propose_account"] = not has_account and is_valid_iban(details.iban)
+        printed = None if has_account else bank_accounts.to_propose(details, invoice.supplier)
+        self.initial["propose_account"] = bool(printed and not matching.account_alarms([printed], None))
         self.initial["base"] = json.dumps(self._shown(details, self.coding.present))
         for name, field in self.fields.items():
             field.label, field.required = LABELS.get(name), name in ("revision", "kind")
@@ -138,17 +140,22 @@ class ReviewForm(forms.Form):
         values = {name: self.cleaned_data[name] for name in DETAIL_FIELDS if name in self.cleaned_data}
         rows = [line.cleaned_data for line in self.lines if line.is_valid()]
         lines = tuple(LineItem(**row) for row in rows if row.get("amount") is not None)
-        return Details(**{"kind": Kind.OTHER.value, **values}, lines=lines)
+        return Details(**{"kind": Kind.OTHER.value, **values}, lines=lines + self.further_lines)
 
     def waivers(self) -> dict[str, str]:
         """The note typed for each finding, by its key."""
-        return {match[1]: self.data[name] for name in self.data if (match := _WAIVER.fullmatch(name))}
+        return self._by_finding("waive")
+
+    def _by_finding(self, prefix: str) -> dict[str, str]:
+        matches = filter(None, map(_FOR_A_FINDING.fullmatch, self.data))
+        return {match[2]: self.data[match[0]] for match in matches if match[1] == prefix}
 
     def review(self) -> Review:
         return Review(
             details=self.details(),
             confirmed=frozenset(self.cleaned_data.get("confirmed", ())),
             waivers=self.waivers(),
+            answers=self._by_finding("answer"),
             add_supplier=self.cleaned_data["add_supplier"],
             po_required=not self.cleaned_data["no_po_needed"],
             propose_account=self.cleaned_data["propose_account"],

@@ -70,7 +70,7 @@ class MergeForm(forms.Form):
 class BankAccountForm(forms.Form):
     holder_name = LineField(label="Account holder", max_length=200, help_text="As the bank knows them.")
     iban = LineField(label="IBAN", max_length=50, required=False)
-    routing_number = LineField(label="Or a US routing number", max_length=20, required=False)
+    routing_number = LineField(label="Or a UK sort code or US routing number", max_length=20, required=False)
     account_number = LineField(label="and account number", max_length=30, required=False)
     is_savings = forms.BooleanField(label="The US account is a savings account", required=False)
 

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.models import BankAccount, Supplier
 from reviews.models.user import STAFF
-from reviews.services import bank_accounts
+from reviews.services import bank_accounts, matching
 from reviews.services.suppliers import KEEPERS
 from reviews.web.access import EVERYONE, Request, allow
 from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, reporting
@@ -49,6 +49,8 @@ def propose_account(request: Request, pk: int) -> HttpResponse:
 def verify_account(request: Request, pk: int) -> HttpResponse:
     account = get_object_or_404(BankAccount, pk=pk)
     intro = f"Call {account.supplier} on a number that you had before, not one from an invoice or a mail."
+    alarms = matching.account_alarms([account.identity], account.supplier)
+    intro = " ".join([*alarms.values(), intro])
     dialog = Dialog(f"Verify {account}", "Verify", "The account is verified.", intro)
     act = partial(bank_accounts.verify, account_id=pk, actor=request.user)
     return ask(

@@ -14,7 +14,8 @@ from django.views.decorators.http import require_POST, require_safe
 from reviews.models import BankAccount, Invoice, Role, Supplier, SupplierAlias
 from reviews.models.user import STAFF
 from reviews.rules.text import identifier_key, name_key, one_line
-from reviews.services import learning, merging
+from reviews.rules.wording import Meaning
+from reviews.services import known_wording, learning, merging
 from reviews.services import suppliers as keeping
 from reviews.web import timeline
 from reviews.web.access import EVERYONE, Request, allow
@@ -60,6 +61,8 @@ def supplier(request: Request, pk: int) -> HttpResponse:
         "paid_before": supplier.paid_invoices.count(),
         "invoices": supplier.invoices.for_lists().order_by("-pk")[:RECENT],
         "lessons": supplier.lessons.all() if request.user.holds(Role.ADMIN, Role.AUDITOR) else None,
+        "meanings": supplier.wordings.filter(is_inferred=False).exclude(meaning=Meaning.NOTHING),
+        "wording_count": supplier.wordings.filter(is_sentence=True).count(),
         "entries": timeline.entries(history),
         "page": history,
         "can_edit": request.user.holds(*keeping.KEEPERS),
@@ -123,6 +126,10 @@ def merge(request: Request, pk: int) -> HttpResponse:
 def forget_lessons(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
     with reporting(request, "The reader has forgotten it."):
-        lesson_id = next(iter(chosen_ids(request, "lesson")), None)
-        learning.forget(supplier=supplier, lesson_id=lesson_id, actor=request.user)
+        if "wording" in request.POST:
+            wording_id = next(iter(chosen_ids(request, "wording")), None)
+            known_wording.forget(supplier=supplier, wording_id=wording_id, actor=request.user)
+        else:
+            lesson_id = next(iter(chosen_ids(request, "lesson")), None)
+            learning.forget(supplier=supplier, lesson_id=lesson_id, actor=request.user)
     return redirect(supplier)

@@ -1,0 +1,148 @@
+"""Splits what a document prints outside its line table into sentences that compare between invoices.
+
+No vocabulary is used, so it works in any language.
+"""
+
+import hashlib
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import groupby
+
+from extraction.boxes import enclosing
+from extraction.document import Box, Page, Word
+from extraction.phrases import level_words, phrases
+from extraction.reading import Reading
+from extraction.values.text import fold, has_words
+
+_NAMES = tomllib.loads(files("extraction.values").joinpath("dates.toml").read_text(encoding="utf-8"))
+_CALENDAR = frozenset(" ".join([*_NAMES["months"], _NAMES["weekdays"]]).split())
+
+_ACCENTED = re.compile("[À-ɏ]")  # Latin only. In other scripts, folding would lose whole syllables.
+_LINK_PATH = re.compile(r"(?<=\.[a-z]{2})([a-z]{0,6})/[!-~]*")
+_TOKEN = re.compile(r"[a-z0-9]+(?:[-/_.][a-z0-9]+)*")
+_PIECE = re.compile(r"[a-z0-9]+")
+_ZERO = re.compile(r"(?<![0-9.,])0[.,]00?(?![0-9]|[.,][0-9]| ?%)")
+_KEPT = frozenset({"Ll", "Lu", "Lo", "Lm", "Mn", "Mc", "So"})  # Letters, their marks, and tick boxes.
+_FULL_STOPS = tuple(".!?。！？")
+_WRAPPED_WORDS = 5  # A shorter line is a label or part of an address, and does not run on.
+_SEARCHED = 20  # How many earlier paragraphs a line may continue.
+_LONGEST_TEXT = 400
+_HEAD = 0.4  # Of a page on which no table was found.
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    key: str  # The same whatever its figures, dates, letter case, spacing and punctuation.
+    text: str
+    page: int
+    box: Box
+    is_in_head: bool  # On the first page and above the table, so that its place shows the layout.
+
+
+def find_sentences(reading: Reading) -> tuple[Sentence, ...]:
+    """Each once, in reading order. A label, a stamp or a line of an address counts as a sentence."""
+    found: dict[str, Sentence] = {}
+    for page in reading.pages:
+        table = [line.box for line in reading.lines if line.page == page.number and line.box]
+        head = min((box.top for box in table), default=_HEAD) if page is reading.pages[0] else 0
+        asides = (list(words) for _, words in groupby(page.asides, key=lambda word: word.size))
+        for paragraph in (*_paragraphs(page, table), *asides):
+            for words in _split(paragraph):
+                text = " ".join(word.text for word in words)
+                if key := wording_key(text, is_scanned=words[0].ocr_score is not None):
+                    box = enclosing(word.box for word in words)
+                    found.setdefault(
+                        key, Sentence(key, text[:_LONGEST_TEXT], page.number, box, box.top < head)
+                    )
+    return tuple(found.values())
+
+
+def wording_key(text: str, *, is_scanned: bool = False) -> str:
+    """Empty if the text has no words. An amount of zero is kept, as "paid 0.00" is not "paid 119.00"."""
+    lowered = _ACCENTED.sub(lambda letter: fold(letter[0]), unicodedata.normalize("NFKC", text).casefold())
+    masked = _TOKEN.sub(lambda token: _mask(token[0], is_scanned), _LINK_PATH.sub(r"\1", lowered))
+    letters = "".join(char for char in masked if unicodedata.category(char) in _KEPT)
+    if not letters:
+        return ""
+    return hashlib.sha256((letters + "0" * bool(_ZERO.search(lowered))).encode()).hexdigest()[:16]
+
+
+def _mask(token: str, is_scanned: bool) -> str:
+    """Drops month names and codes such as INV-2026-0A7. OCR may join a word to a figure, so that stays."""
+    pieces = _PIECE.findall(token)
+    is_code = not all(map(str.isalpha, pieces))
+    if is_code and is_scanned:
+        pieces = re.findall("[a-z]{4,}", token)
+    return "".join(p for p in pieces if p.isalpha() and p not in _CALENDAR and not (is_code and len(p) < 4))
+
+
+def _paragraphs(page: Page, table: Sequence[Box]) -> list[list[Word]]:
+    paragraphs: list[list[list[Word]]] = []
+    for row in level_words(page):
+        for line in _labelled(row):
+            if _is_in_table(line, table):
+                continue
+            above = (each for each in reversed(paragraphs[-_SEARCHED:]) if _runs_on(each[-1], line))
+            if paragraph := next(above, None):
+                paragraph.append(line)
+            else:
+                paragraphs.append([line])
+    return [[word for line in paragraph for word in line] for paragraph in paragraphs]
+
+
+def _labelled(row: list[Word]) -> list[list[Word]]:
+    """A row's phrases, with each label joined to its value."""
+    lines: list[list[Word]] = []
+    for phrase in phrases(row):
+        is_zero = len(phrase) < 3 and _ZERO.search(" ".join(word.text for word in phrase))
+        if lines and (is_zero or (lines[-1][-1].text.endswith(":") and not phrase[-1].text.endswith(":"))):
+            lines[-1] += phrase
+        else:
+            lines.append(phrase)
+    return lines
+
+
+def _is_in_table(line: list[Word], table: Sequence[Box]) -> bool:
+    """A note close under the table can pass for part of the last description, so a sentence there counts."""
+    box = line[0].box
+    middle = (box.top + box.bottom) / 2
+    for item in table:
+        if item.top <= middle <= item.bottom and box.left < item.right and item.left < line[-1].box.right:
+            is_below = item is table[-1] and middle - item.top > box.bottom - box.top
+            return not (is_below and line[-1].text.endswith(_FULL_STOPS))
+    return False
+
+
+def _runs_on(upper: list[Word], lower: list[Word]) -> bool:
+    if len(upper) < _WRAPPED_WORDS or upper[-1].text.endswith((*_FULL_STOPS, ":")):
+        return False
+    above, below = upper[0].box, lower[0].box
+    height = above.bottom - above.top
+    left, right = above.left - below.left, upper[-1].box.right - lower[-1].box.right
+    is_aligned = min(abs(left), abs(left + right) / 2) < height
+    return is_aligned and -height / 4 < below.top - above.bottom < height * 0.7
+
+
+def _split(words: list[Word]) -> Iterator[list[Word]]:
+    start = 0
+    for index, word in enumerate(words[:-1], 1):
+        if (
+            _ends_sentence(word.text)
+            and not words[index].text[0].islower()
+            and words[index].text[0].isalpha()
+        ):
+            yield words[start:index]
+            start = index
+    if any(has_words(word.text) for word in words[start:]):
+        yield words[start:]
+
+
+def _ends_sentence(word: str) -> bool:
+    """A short word with a full stop is an abbreviation, or a day as in "3. März"."""
+    if not word.endswith(_FULL_STOPS):
+        return False
+    return not word.endswith(".") or len(word) > 4 or fold(word[:-1]) in _CALENDAR

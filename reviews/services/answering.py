@@ -1,0 +1,73 @@
+"""Records a reviewer's answers to findings, and does what each answer asks for."""
+
+from collections.abc import Mapping
+
+from reviews.models import Invoice, InvoiceFinding, User
+from reviews.rules.details import MAX_LENGTHS
+from reviews.rules.findings import Choice, Code, pick
+from reviews.rules.payment_terms import ALWAYS, PAY_PAYEE, payee_remark
+from reviews.rules.text import one_line
+from reviews.services import bank_accounts, known_wording
+from reviews.services.dossier import Dossier
+from reviews.workflow import audit
+from reviews.workflow.errors import RefusedError
+from reviews.workflow.guards import clean_note
+
+
+def waive(invoice: Invoice, notes: Mapping[str, str], answers: Mapping[str, str], actor: User) -> bool:
+    """Both are by the finding's key. The caller holds the write lock. True if anything changed."""
+    changed = []
+    for finding in invoice.findings.filter(key__in=answers):
+        note, choice = clean_note(notes.get(finding.key, "")), _chosen(finding, answers[finding.key])
+        is_complete = choice is not None and not (choice.needs_note and not note) if finding.choices else note
+        answer = choice.value if choice else ""
+        if finding.can_be_waived and is_complete and (note, answer) != (finding.waiver_note, finding.answer):
+            finding.waived_by, finding.waiver_note, finding.answer = actor, note, answer
+            data = {"code": finding.code, "message": finding.message} | (
+                {"answer": choice.label} if choice else {}
+            )
+            audit.record("answer" if choice else "waive", actor=actor, invoice=invoice, note=note, data=data)
+        elif choice and not is_complete and finding.answer not in ("", answer):
+            finding.waived_by, finding.waiver_note, finding.answer = None, "", ""
+        else:
+            continue
+        finding.save()
+        changed.append(finding)
+    for finding in changed:
+        _act_on(finding, invoice, actor)
+    if any(finding.code == Code.NEW_WORDING for finding in changed):
+        dossier = Dossier(invoice)
+        known_wording.remember_meanings(invoice, dossier.wording, dossier.answers)
+    invoice.revision += bool(changed)
+    return bool(changed)
+
+
+def propose_printed_account(invoice: Invoice, actor: User, *, holder: str) -> bool:
+    """With no `holder`, it is the supplier's own. False if there is nothing to propose."""
+    if not (invoice.supplier and (printed := bank_accounts.to_propose(invoice.details, invoice.supplier))):
+        return False
+    account = bank_accounts.propose(
+        supplier=invoice.supplier,
+        iban=printed.iban,
+        routing_number=printed.bank_code,
+        account_number=printed.account_number,
+        holder_name=one_line(holder, MAX_LENGTHS["supplier_name"]),
+        actor=actor,
+    )
+    audit.record("propose_its_account", actor=actor, invoice=invoice, data={"account": str(account)})
+    return True
+
+
+def _chosen(finding: InvoiceFinding, answer: str) -> Choice | None:
+    choice = pick(finding.choices, answer or finding.answer)
+    if answer and not choice and answer != finding.answer:
+        offered = ", ".join(each.value for each in finding.choices) or "none"
+        raise RefusedError(f"“{answer}” is no answer to “{finding.message}” Its choices are: {offered}.")
+    return choice
+
+
+def _act_on(finding: InvoiceFinding, invoice: Invoice, actor: User) -> None:
+    if finding.answer == ALWAYS and invoice.supplier:
+        audit.save_and_record(invoice.supplier, {"payment_method": invoice.payment_method}, actor=actor)
+    elif finding.answer == PAY_PAYEE and (remark := payee_remark(Dossier(invoice).remarks)):
+        propose_printed_account(invoice, actor, holder=remark.value)

@@ -1,0 +1,187 @@
+"""Brings invoices that 0.1.0 read up to today's checks. It is safe to interrupt, and to run twice at once.
+
+That release read no payment terms, so its open invoices are read again, and those that it passed on wrong
+terms go back to review. The invoices that people confirmed in it become their suppliers' known wording.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+from django.db.models import Q, QuerySet
+
+from extraction.einvoice import merge
+from extraction.errors import DocumentError, ReaderError
+from extraction.hints import Hints
+from extraction.pages.media import XML
+from extraction.reading import Reading, Topic
+from extraction.sentences import Sentence
+from reviews.models import Company, Invoice, State, StoredReading, Supplier
+from reviews.models.states import PAYABLE, WAITING
+from reviews.rules.checks import check
+from reviews.rules.details import Details
+from reviews.rules.findings import Code, Finding
+from reviews.services import approvals, checking, documents, known_wording, learning
+from reviews.services.dossier import Dossier
+from reviews.workflow import audit
+from reviews.workflow.lock import locked_invoice, write_lock
+
+HISTORY = 100  # How many of a supplier's latest confirmed invoices count.
+
+_OPEN = (State.EXTRACTED, *WAITING, State.PAYMENT_READY)
+_NEW_FIELDS = ("payment_method", "bank_code", "account_number")
+_ON_PAYMENT = (
+    Code.NEW_WORDING,
+    Code.UNEXPLAINED_AMOUNT,
+    Code.NOT_BY_TRANSFER,
+    Code.CORRECTS_INVOICE,
+    Code.OTHER_PAYEE,
+    Code.PAYMENT_TERM,
+    Code.AMOUNT_RAISED,
+    Code.BANK_ACCOUNT_CHANGED,
+    Code.SEVERAL_INVOICES,
+)
+
+logger = logging.getLogger(__name__)
+
+
+def remaining() -> int:
+    return _suppliers().count() + _invoices().count()
+
+
+def catch_up(most: int | None = None, progress: Callable[[], object] = lambda: None) -> None:
+    """An invoice whose file cannot be reached now is left for the next call, and is not paid meanwhile."""
+    for supplier in _suppliers()[:most]:
+        _learn_history(supplier)
+        progress()
+    if _suppliers().exists():
+        return
+    for invoice_id in list(_invoices().values_list("pk", flat=True)[:most]):
+        try:
+            _reread(invoice_id)
+        except (ReaderError, OSError) as error:
+            logger.warning("invoice %s: not read again yet, after %s", invoice_id, type(error).__name__)
+        progress()
+
+
+def _suppliers() -> QuerySet[Supplier]:
+    return Supplier.objects.filter(has_unread_history=True)
+
+
+def _invoices() -> QuerySet[Invoice]:
+    return Invoice.objects.filter(needs_rereading=True, state__in=_OPEN)
+
+
+def _learn_history(supplier: Supplier) -> None:
+    """From invoices that a reviewer submitted, or that a manager approved and that were then paid."""
+    confirmed = Q(reviewed_at__isnull=False, state__in=PAYABLE) | Q(state__in=(State.EXPORTED, State.PAID))
+    latest = list(supplier.invoices.filter(confirmed).order_by("-pk").values_list("pk", flat=True)[:HISTORY])
+    seen: set[tuple[str, object]] = set()
+    telling = []
+    for stored in (
+        StoredReading.objects.filter(pk__in=latest).defer(None).defer("text").order_by("pk").iterator(10)
+    ):
+        if (printed := set(map(_roughly, stored.sentences))) - seen:
+            seen |= printed
+            telling.append(stored)
+    with write_lock():
+        if _suppliers().filter(pk=supplier.pk).update(has_unread_history=False):
+            for stored in telling:
+                _confirm(Dossier(stored.invoice, stored))
+
+
+def _roughly(sentence: Sentence) -> tuple[str, object]:
+    return sentence.key, sentence.is_in_head and (round(sentence.box.left, 2), round(sentence.box.top, 2))
+
+
+def _confirm(dossier: Dossier) -> None:
+    if dossier.reading and dossier.invoice.supplier_id:
+        known_wording.confirm(dossier.invoice, dossier.reading, dossier.wording, dossier.remarks, {})
+
+
+def _reread(invoice_id: int) -> None:
+    stored = StoredReading.objects.filter(pk=invoice_id).first()
+    again = _read_again(stored) if stored else None
+    with locked_invoice(invoice_id) as invoice:
+        if not invoice.needs_rereading or invoice.state not in _OPEN:
+            return
+        invoice.needs_rereading = False
+        if stored and again:
+            reading = _with_payment_terms(stored.result, again)
+            StoredReading.objects.filter(pk=invoice_id).update(
+                reread_json=msgspec.json.encode(reading).decode()
+            )
+            _check_again(invoice, reading)
+        invoice.save()
+
+
+def _read_again(stored: StoredReading) -> Reading:
+    invoice, reader, before = stored.invoice, documents.sandbox(), stored.result
+    hints = Hints(Company.load().buyer, learning.lessons_for(before))
+    try:
+        reading = reader.read(invoice.document.read(), hints=hints, password=invoice.file_password or None)
+        beside = invoice.supporting_files.filter(document__media_type=XML).first()
+        if beside and before.transcript and not reading.transcript:
+            return merge(reader.read(beside.document.read()), reading)
+    except DocumentError:
+        return reader.reread(replace(before, pages=stored.pages), hints)
+    return reading
+
+
+def _with_payment_terms(before: Reading, again: Reading) -> Reading:
+    """All else stays as it was read, since people have worked from that."""
+    names = list(_NEW_FIELDS)
+    if again.value("total") == before.value("total") or again.value("amount_due") == "0.00":
+        names.append("amount_due")
+    if any(remark.topic is Topic.OTHER_PAYEE for remark in again.remarks):
+        names.append("iban")
+    return replace(
+        before,
+        fields=before.fields | {name: again.fields[name] for name in names if name in again.fields},
+        several_invoices=before.several_invoices or again.several_invoices,
+        taxes=again.taxes,
+        accounts=again.accounts,
+        remarks=again.remarks,
+    )
+
+
+def _check_again(invoice: Invoice, reading: Reading) -> None:
+    before, read, paying = invoice.details, Details.from_reading(reading), invoice.amount_to_pay
+    approved_for = invoice.supplier, invoice.due_date, invoice.is_due_by_terms
+    names = {*_NEW_FIELDS, "amount_due", "iban"} - {*invoice.confirmed_fields}
+    if read.currency != before.currency or (read.total != before.total and read.amount_due):
+        names.discard("amount_due")
+    values: dict[str, Any] = {name: getattr(read, name) for name in names}
+    invoice.details = replace(before, **values)
+    audit.record("reread", actor=None, invoice=invoice, changes=before.changes_to(invoice.details))
+    if invoice.state == State.NEEDS_REVIEW:
+        checking.refresh(invoice)
+    elif invoice.state in PAYABLE:
+        _check_approved(invoice, is_amount_changed=invoice.amount_to_pay != paying)
+    if invoice.state in PAYABLE:  # Checking matches the supplier and its terms anew, but the approval stands.
+        invoice.supplier, invoice.due_date, invoice.is_due_by_terms = approved_for
+
+
+def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
+    assert invoice.round is not None
+    dossier, approved = Dossier(invoice), invoice.round.snapshot
+    findings = check(checking.gather(dossier))
+    waived = set(invoice.findings.exclude(waived_by=None).values_list("key", flat=True))
+    reasons = [f.message for f in findings if f.key not in waived and _bears_on_payment(f)]
+    if is_amount_changed:
+        reasons.insert(
+            0, f"The document leaves {invoice.amount_to_pay} to pay, not {approved.amount_to_pay}."
+        )
+    if reasons:
+        approvals.send_back(
+            invoice, actor=None, note=" ".join(["Checked again after the upgrade.", *reasons])
+        )
+    elif invoice.state == State.PAYMENT_READY:
+        _confirm(dossier)
+
+
+def _bears_on_payment(finding: Finding) -> bool:
+    is_doubt = finding.code is Code.LOW_CONFIDENCE and finding.field in ("amount_due", "payment_method")
+    return is_doubt or finding.code in _ON_PAYMENT
