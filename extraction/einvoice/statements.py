@@ -1,6 +1,7 @@
 """Adds to an e-invoice's coded terms what its notes and its page say about payment."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
@@ -72,7 +73,8 @@ def _says_paid(printed: Reading) -> Field | None:
 
 def _sentences(invoice: Node) -> Iterator[Sentence]:
     for note in invoice.all("note"):
-        lines = _SUBJECT_CODE.sub("", (note.element.text or "")[:_MOST_TEXT]).splitlines()
+        text = unicodedata.normalize("NFC", (note.element.text or "")[:_MOST_TEXT])
+        lines = _SUBJECT_CODE.sub("", text).splitlines()
         yield from sentences_in("\n".join(" ".join(line.split()) for line in lines if line.strip()))
     for means in invoice.all("means"):
         for text in (*means.texts("means_text"), *(n.element.get("name", "") for n in means.all("own_code"))):

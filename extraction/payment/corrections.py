@@ -54,7 +54,7 @@ def own_number(read: Field, correction: Remark) -> Field:
 
 def _corrects(statement: Statement) -> bool:
     title = statement.asserts("corrected")
-    is_a_title = title is not None and title.words[0] < 4 and len(statement.words) <= _TITLE_WORDS
+    is_a_title = title is not None and title.words[0] < 2 and len(statement.words) <= _TITLE_WORDS
     return (is_a_title and not statement.has("later", "if")) or bool(statement.asserts("corrects"))
 
 

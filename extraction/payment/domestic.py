@@ -14,7 +14,7 @@ _TO_VALUE = r"(?: ?\([^)]{1,30}\))?[\s.:#=-]*"
 _SORT_LABEL = re.compile(r"\b(?:sort(?:ing)?[ -]?code|s/c|sc|nsc|sort|branch code)\b")
 _ROUTING_LABEL = re.compile(r"\b(?:routing|aba|rtn|r/t|fedwire)\b")
 _ACCOUNT_LABEL = re.compile(rf"\b(?:account|acct|acc|a/c|ac|checking|dda){_NUMBER_WORD}(?![a-z])")
-_NOT_A_BANK_ACCOUNT = re.compile(r"\b(?:customer|client|your|billing|trade|credit|sales|cust|member)\W+$")
+_NOT_A_BANK_ACCOUNT = re.compile(r"\b(?:customer|client|your|billing|trade|sales|cust|member)\W+$")
 _SORT_CODE = re.compile(r"(?<![\d/.-])\d\d(?P<mark>[ .-]?| - )\d\d(?P=mark)\d\d(?![\d/]|[.-]\d)")
 _ROUTING = re.compile(r"(?<![\d-])(?:\d{9}|\d{3}[ -]\d{3}[ -]\d{3}|\d{4}[ -]\d{4}[ -]\d)(?!-?\d)")
 _UK_ACCOUNT = re.compile(r"(?:\d{7,8}|\d{4}[ -]\d{4}|\d\d(?: \d\d){3})(?![\w/]|[.,-]\d)")

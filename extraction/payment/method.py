@@ -100,6 +100,8 @@ def _evidence(statement: Statement, means: str, total: Decimal | None) -> _Evide
     row = " ".join((sentence.text, *sentence.after))
     if statement.asserts("pays_by", "paid_by", "paid", "received", "refunded"):
         return _Evidence.SENTENCE
+    if means != "transfer" and statement.asserts("do_not_pay"):
+        return _Evidence.SENTENCE if means == "direct_debit" else None
     if sentence.labelled or statement.has("method", "ticked") or _is_labelled(statement):
         return _Evidence.LABEL
     if statement.asserts("payment_by") and (is_short or means == "direct_debit"):

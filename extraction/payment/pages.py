@@ -24,8 +24,15 @@ def with_payment_terms(reading: Reading, printed: PrintedInvoice, buyer: Buyer) 
         if remark.topic is Topic.CORRECTS and (number := fields.get("invoice_number")):
             fields["invoice_number"] = own_number(number, remark)
     is_debited = terms.method is not None and terms.method.value == PaymentMethod.DIRECT_DEBIT
-    accounts = Accounts(printed, buyer, moves_buyers_account=is_debited or reading.kind is Kind.CREDIT_NOTE)
+    accounts = Accounts(
+        printed,
+        buyer,
+        reading.fields.get("iban"),
+        moves_buyers_account=is_debited or reading.kind is Kind.CREDIT_NOTE,
+    )
     every, wanted, fingerprints = distinct(accounts.printings()), None, reading.fingerprints
+    if not accounts.ibans and reading.kind is Kind.INVOICE:
+        fields["iban"] = None  # The only one that is printed is the buyer's.
     if payee := next((remark for remark in terms.remarks if remark.topic is Topic.OTHER_PAYEE), None):
         wanted = payees_account(payee, accounts.ibans) or payees_account(payee, accounts.printings())
         fields["iban"] = payees_iban(reading.fields.get("iban"), wanted, has_several=len(every) > 1)

@@ -10,13 +10,16 @@ from extraction.reading import Field, PrintedAccount, Remark, Topic
 from extraction.values.text import fold
 
 _NAME_WORD = r"(?:[^\W\d_a-zß-ÿ][\w.'’&+-]*|\([A-Z]\w*\))"
-_NAME = re.compile(rf"(?<!\w){_NAME_WORD}(?: (?:(?:&|and|of|de|für) )?{_NAME_WORD}){{0,11}}")
+_LOWER_CASE_BRAND = r"(?:[a-z]{4,30} (?=GmbH|AG\b|Ltd|B\.V))?"
+_NAME = re.compile(
+    rf"(?<!\w){_LOWER_CASE_BRAND}{_NAME_WORD}(?: (?:(?:&|and|of|de|für) )?{_NAME_WORD}){{0,11}}"
+)
 _NEAR = 0.12  # Of the page's height: how far under the sentence its account may stand.
 
 
 def find_other_payee(statements: Sequence[Statement], supplier: str) -> Remark | None:
     assigned = [s for s in statements if s.asserts("assigned") and not s.has("resale", "if")]
-    directed = [s for s in statements if s.has("pay_only") or s.asserts("payee")]
+    directed = [s for s in statements if s.has("pay_only", "discharges") or s.asserts("payee")]
     for statement in (*assigned, *directed):
         for name, is_a_company in _names(statement, supplier):
             # A cheque is made out to many a trading name, and an account is held at a bank.
@@ -24,7 +27,7 @@ def find_other_payee(statements: Sequence[Statement], supplier: str) -> Remark |
             is_exclusive = (
                 statement.has("pay_only") and is_a_company and not statement.beside(name).has("bank")
             )
-            if assigned or is_a_factor or is_exclusive:
+            if assigned or is_a_factor or is_exclusive or (is_a_company and statement.has("discharges")):
                 return (assigned or [statement])[0].to_remark(Topic.OTHER_PAYEE, name)
     return assigned[0].to_remark(Topic.OTHER_PAYEE) if assigned else None
 
@@ -83,7 +86,9 @@ def _is_its_factor(statement: Statement, name: str, supplier: str) -> bool:
 
 def _names_in(statement: Statement) -> Iterator[tuple[str, bool]]:
     text = statement.sentence.text
-    leads = [m for m in statement.mentions if m.concept in {"to", "pay_only", "payee", "assigned"}]
+    leads = [
+        m for m in statement.mentions if m.concept in {"to", "pay_only", "discharges", "payee", "assigned"}
+    ]
     starts = [statement.words[m.words[-1]].end() + 1 for m in leads]
     for found in _NAME.finditer(text):
         forms = [m.end for m in find_mentions(fold(found[0])) if "legal_form" in m.concepts and m.start]

@@ -7,7 +7,8 @@ from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Buyer
 from extraction.payment.accounts import holds
 from extraction.payment.domestic import DomesticAccount, find_domestic_accounts
-from extraction.payment.statements import SURE, UNSURE
+from extraction.payment.sentences import Sentence
+from extraction.payment.statements import SURE, UNSURE, read_statements
 from extraction.reading import Field, PrintedAccount
 from extraction.values.identifiers import compact, find_ibans
 
@@ -17,7 +18,10 @@ _FOOTER = 0.85
 class Accounts:
     """`moves_buyers_account`: money is collected or paid back, so the buyer's account may be printed."""
 
-    def __init__(self, printed: PrintedInvoice, buyer: Buyer, *, moves_buyers_account: bool) -> None:
+    def __init__(
+        self, printed: PrintedInvoice, buyer: Buyer, read: Field | None, *, moves_buyers_account: bool
+    ) -> None:
+        self._sure_iban = read.value if read and read.confidence > UNSURE else None
         self._printed, self._moves_buyers_account = printed, moves_buyers_account
         own = set(map(compact, buyer.ibans))
         self.ibans = [account for account in self._ibans() if account.iban not in own]
@@ -48,7 +52,9 @@ class Accounts:
         layout, chosen = self._printed.layout, self._printed.choices["iban"].value
         for candidate in self._printed.candidates["iban"]:
             is_real = "checksum" in candidate.clues or candidate.value == chosen
-            if (span := candidate.span) and is_real and not self._is_buyers(span.cell):
+            is_real = is_real and ("under:buyer" not in candidate.clues or candidate.value == chosen)
+            is_sure = candidate.value == self._sure_iban
+            if (span := candidate.span) and is_real and (is_sure or not self._is_buyers(span.cell)):
                 yield PrintedAccount(candidate.value, page=span.cell.page.number, box=span.box)
         for cell in layout.asides:
             for found in find_ibans(cell.text):
@@ -59,7 +65,10 @@ class Accounts:
             yield from (PrintedAccount(c.values["iban"], page=page.number, box=c.box) for c in page.codes)
 
     def _is_buyers(self, cell: Cell) -> bool:
-        """Only where money moves on the buyer's account, so that no wording can hide an account to pay to."""
+        """Talk of a debit counts only if there is one, so that it cannot hide an account to pay to."""
+        near = (line for line in (cell, cell.before, cell.close_above()) if line)
+        if any(said.has("own_account") for said in read_statements(Sentence(line.text) for line in near)):
+            return True
         if not self._moves_buyers_account or cell.depth > _FOOTER:
             return False
         is_debited = any(line.concepts & {"direct_debit", "refund"} for line in cell.lines_over(3))

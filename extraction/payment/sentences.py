@@ -11,6 +11,7 @@ from extraction.fields.layout import Layout
 
 # A full stop does not end an initial or "No.", and no sentence opens with a number.
 _END = re.compile(r"(?<=[.!?])(?<!\b\w\.)(?<!\b[A-Z][a-z]\.)\s+(?=[^\W\d_])(?!\S{0,30}\d)|\s[|•·]\s|\n")
+_WORDS = re.compile(r"[^\W\d]{2}")
 _LONGEST = 600  # Characters, so that no text costs more than in proportion to its length.
 _FULL_LINE = 0.55  # Of the page's width.
 
@@ -61,7 +62,7 @@ def sentences_in(text: str) -> Iterator[Sentence]:
 def sentences_on(layout: Layout) -> Iterator[Sentence]:
     joined: set[Cell] = set()
     for cell in (*layout.cells, *layout.asides):
-        if cell not in joined:
+        if cell not in joined and _WORDS.search(cell.text):
             lines = [cell]
             while (below := _continuation(lines[-1])) and below not in joined:
                 lines.append(below)
@@ -92,6 +93,9 @@ def _continuation(cell: Cell) -> Cell | None:
 
 
 def _sentences_of(lines: Sequence[Cell]) -> Iterator[Sentence]:
+    if len(lines) == 1 and len(lines[0].words) < 3:
+        yield Sentence(lines[0].text, (lines[0].whole,))
+        return
     pieces, starts, length = [], [], 0
     for line, following in zip(lines, (*lines[1:], None), strict=True):
         is_hyphenated = following and following.text[0].islower() and re.search(r"\w-$", line.text)

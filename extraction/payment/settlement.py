@@ -1,14 +1,19 @@
 """Whether a document says that nothing is left to pay."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
+from extraction.fields.vocabulary import find_mentions
 from extraction.payment.statements import MEANS, SURE, UNSURE, Statement, amounts_in
 from extraction.reading import Alternative, Field, Kind, Reading
+from extraction.values.dates import find_dates
+from extraction.values.text import fold, squash
 
 NOTHING = "0.00"
+_NUMBER = re.compile(r"[ .:#]{1,3}(\S{0,20}\d\S{0,20})")
 _NOTICE = "Its payment QR code is for 0.00, which marks a notice that is not to be paid."
 
 
@@ -34,10 +39,10 @@ def find_settlement(
         sign
         for statement in statements
         if _is_about_the_total(statement, total)
-        and (sign := _sign(statement, is_collected=is_collected, has_history=has_history))
+        and (sign := _sign(statement, reading, is_collected=is_collected, has_history=has_history))
     ]
     signs += () if is_collected else _notices(reading)
-    signs += _receipt(reading)
+    signs += () if reading.value("payment_method") == "direct_debit" else _receipt(reading)
     best = max(signs, key=lambda sign: (sign.field.confidence, not sign.may_be_partial), default=None)
     if best and best.field.confidence > UNSURE and any(s.asserts("please_transfer") for s in statements):
         reason = f"{best.field.reason} It also asks for a transfer."
@@ -66,12 +71,15 @@ def _runner_up(field: Field, chosen: Field) -> Alternative:
     return Alternative(field.value, round(1 - chosen.confidence, 3), field.page, field.box)
 
 
-def _sign(statement: Statement, *, is_collected: bool, has_history: bool) -> Settlement | None:
+def _sign(
+    statement: Statement, reading: Reading, *, is_collected: bool, has_history: bool
+) -> Settlement | None:
     def nothing(confidence: float, *, may_be_partial: bool = False) -> Settlement:
+        confidence = UNSURE if _names_another_invoice(statement, reading) else confidence
         doubt = "Check that it means this invoice, in full." if confidence < SURE else ""
         return Settlement(statement.to_field(NOTHING, confidence, doubt), may_be_partial)
 
-    if statement.has("earlier", "part", "failed", "fee", "if"):
+    if statement.has("earlier", "part", "failed", "fee", "if", "replaces", "corrects"):
         return None
     named = {means for means in (*MEANS, "cheque") if statement.asserts(means)}
     if statement.asserts("paid"):
@@ -83,7 +91,7 @@ def _sign(statement: Statement, *, is_collected: bool, has_history: bool) -> Set
     ):
         return nothing(SURE)
     if _is_a_stamp(statement):
-        return nothing(UNSURE)
+        return nothing(SURE if statement.has("status", "yes") else UNSURE)
     if has_history:
         return None
     if statement.asserts("received", "was_collected"):
@@ -95,6 +103,17 @@ def _sign(statement: Statement, *, is_collected: bool, has_history: bool) -> Set
     if statement.asserts("paid_on") or statement.asserts("thanks"):
         return nothing(UNSURE, may_be_partial=True)
     return None
+
+
+def _names_another_invoice(statement: Statement, reading: Reading) -> bool:
+    text, own = fold(statement.sentence.text), squash(reading.value("invoice_number") or "")
+    labels = (
+        m for m in find_mentions(text) if m.concepts & {"invoice", "invoice_number", "original_invoice"}
+    )
+    numbers = (found[1] for label in labels if (found := _NUMBER.match(text, label.end)))
+    return any(
+        squash(number) not in own and not find_dates(number) and not amounts_in(number) for number in numbers
+    )
 
 
 def _is_a_stamp(statement: Statement) -> bool:
@@ -137,9 +156,10 @@ def _notices(reading: Reading) -> Iterator[Settlement]:
 
 
 def _receipt(reading: Reading) -> Iterator[Settlement]:
-    if reading.title == "receipt" and (total := reading.fields.get("total")):
+    has_a_slip = any(page.codes for page in reading.pages)  # A Swiss QR-bill has a part headed "Receipt".
+    if reading.title == "receipt" and not has_a_slip and (total := reading.fields.get("total")):
         due = reading.fields.get("amount_due")
-        is_asked_for = due is not None and Decimal(due.value) > 0
+        is_asked_for = Decimal(due.value) > 0 if due else "due_date" in reading.fields
         reason = "Nothing is due, because the document is a receipt."
         field = Field(NOTHING, UNSURE if is_asked_for else SURE, total.page, total.box, reason, "derived")
         yield Settlement(field, may_be_partial=True)

@@ -13,7 +13,7 @@ from extraction.values.text import fold
 
 SURE, UNSURE = 0.97, 0.6
 MEANS = ("card", "direct_debit", "cash", "transfer")  # A card that is debited is a card, so it comes first.
-_WITH_A_MEANS = frozenset({"collected", "was_collected", "paid_by", "refunded"})
+_WITH_A_MEANS = frozenset({"collected", "was_collected", "paid_by", "received", "refunded"})
 _PAST = frozenset({"paid", "paid_by", "paid_on", "received", "thanks", "was_collected", "refunded"})
 # These only qualify what else a sentence says.
 _QUALIFIERS = frozenset(
@@ -130,7 +130,7 @@ def _language(mentions: Sequence[Mention], usage: Counter[str]) -> str:
     if spoken == {ANY_LANGUAGE}:  # A brand, such as PayPal, among words of any language.
         spoken = {mention.language for mention in mentions} | {usage.most_common(1)[0][0]}
     words = {(m.language, word) for m in mentions if m.concept != "common" for word in m.words}
-    explained = Counter(language for language, _ in words)
+    explained = Counter(language for language, word in words if (ANY_LANGUAGE, word) not in words)
     return max(
         sorted(spoken - {ANY_LANGUAGE}),
         key=lambda language: (explained[language], usage[language]),

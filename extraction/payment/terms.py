@@ -1,7 +1,7 @@
 """Reads the terms of payment from sentences."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from extraction.payment.corrections import find_correction
@@ -28,6 +28,7 @@ def read_terms(
     total = Decimal(value) if (value := reading.value("total")) else None
     method = find_method(statements, total, is_paid=False)
     is_collected = is_collected or (method is not None and method.value != PaymentMethod.TRANSFER)
+    reading = replace(reading, fields=reading.fields | {"payment_method": method}) if method else reading
     settlement = find_settlement(statements, reading, is_collected=is_collected, has_history=has_history)
     if settlement:
         method = find_method(statements, total, is_paid=True)

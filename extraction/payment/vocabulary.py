@@ -39,6 +39,7 @@ class _Phrase(NamedTuple):
     concept: str
     language: str
     slots: tuple[Slot, ...]
+    endings: frozenset[str]  # The words that it may end with, by which most sentences are ruled out at once.
 
 
 class _Vocabulary(NamedTuple):
@@ -50,11 +51,13 @@ class _Vocabulary(NamedTuple):
 def find_mentions(words: Sequence[str]) -> list[Mention]:
     """Every phrase of every language in the folded words, even where they overlap."""
     spellings = [_spellings(word) for word in words]
+    present = frozenset().union(*spellings)
     return [
         Mention(phrase.concept, phrase.language, found)
         for start, word in enumerate(words)
         for phrase in _opened_by(word)
-        if (found := max(_matches(phrase.slots, spellings, start), key=len, default=None))
+        if not present.isdisjoint(phrase.endings)
+        and (found := max(_matches(phrase.slots, spellings, start), key=len, default=None))
     ]
 
 
@@ -67,7 +70,9 @@ def _matches(slots: Sequence[Slot], words: Sequence[frozenset[str]], at: int) ->
     else:
         for choice in slots[0]:
             end = at + len(choice)
-            if end <= len(words) and all(map(frozenset.__contains__, words[at:end], choice)):
+            if end > len(words) or (choice and choice[0] not in words[at]):
+                continue
+            if all(map(frozenset.__contains__, words[at:end], choice)):
                 yield from ((*range(at, end), *rest) for rest in _matches(slots[1:], words, end))
 
 
@@ -105,8 +110,9 @@ def _vocabulary() -> _Vocabulary:
             text = fold(listed.format_map(parts))
             wildcards.update(re.findall(r"\*?\w+\*", text))
             for written in text.split(","):
-                phrase = _Phrase(concept, path.stem, tuple(_slot(*slot) for slot in _SLOT.findall(written)))
-                for word in _first_words(phrase.slots):
+                slots = tuple(_slot(*slot) for slot in _SLOT.findall(written))
+                phrase = _Phrase(concept, path.stem, slots, _outer_words(slots[::-1], -1))
+                for word in _outer_words(slots, 0):
                     index[word].append(phrase)
     stems = tuple(word for word in wildcards if word.startswith("*"))
     return _Vocabulary(dict(index), frozenset(wildcards.difference(stems)), stems)
@@ -119,6 +125,8 @@ def _slot(choices: str, gap: str, word: str) -> Slot:
     return tuple(tuple(_PHRASE_WORD.findall(choice)) for choice in (choices or word).split("|"))
 
 
-def _first_words(slots: Sequence[Slot]) -> set[str]:
+def _outer_words(slots: Sequence[Slot], side: int) -> frozenset[str]:
+    """The first words of the first slot, or its last, and of the next slot too if it may be empty."""
     choices = slots[0] if slots and not isinstance(slots[0], int) else ()
-    return {choice[0] for choice in choices if choice} | (_first_words(slots[1:]) if () in choices else set())
+    words = frozenset(choice[side] for choice in choices if choice)
+    return words | _outer_words(slots[1:], side) if () in choices else words

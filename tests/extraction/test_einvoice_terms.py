@@ -137,6 +137,7 @@ def test_other_terms_of_the_sums_give_a_remark(changes, element):
     ("note", "name", "value"),
     [
         ("Der Betrag wird von Ihrem Konto abgebucht.", "payment_method", "direct_debit"),
+        ("Bitte nicht u\u0308berweisen.", "amount_due", "0.00"),
         ("#AAI#Bereits per Kreditkarte bezahlt.", "amount_due", "0.00"),
     ],
 )

@@ -63,6 +63,11 @@ def test_the_account_that_is_debited_is_the_buyers(account):
     assert (reading.accounts, reading.value("bank_code")) == ((), None)
 
 
+def test_an_account_that_is_labelled_as_the_buyers_is_not_the_suppliers():
+    reading = read_sketch(invoice(foot=f"Compte à débiter :\nIBAN {IBAN}"))
+    assert (reading.accounts, reading.value("iban")) == ((), None)
+
+
 def test_talk_of_a_failed_debit_hides_no_account():
     reading = read_sketch(invoice(foot=f"Your direct debit failed. Please transfer the amount to {IBAN}"))
     assert accounts(reading) == [IBAN]

@@ -5,13 +5,16 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from reportlab.lib.utils import ImageReader
 
 from extraction.hints import Hints
 from extraction.payment.sentences import sentences_in
 from extraction.payment.terms import read_terms
 from extraction.reader import reread
 from extraction.reading import Field, Kind, Reading, Topic
+from tests.extraction.paper import qr_code
 from tests.extraction.sketches import IBAN, OTHER_IBAN, TOTALS, confident, invoice, read_sketch, values
+from tests.extraction.test_page_codes import SWISS
 
 SENTENCES = tomllib.loads(Path(__file__).with_name("payment_sentences.toml").read_text(encoding="utf-8"))
 PAYABLE = Reading(
@@ -133,6 +136,16 @@ def test_thanks_for_the_last_payment_leave_this_bill_due():
     heading = "Invoice No: 1042\nDate: 14 March 2026\n\nPrevious balance      120.00"
     reading = read_sketch(invoice(heading=heading, foot="We have received your payment, thank you."))
     assert reading.value("amount_due") != "0.00"
+
+
+@pytest.mark.parametrize(("amount", "is_a_notice"), [("0.00", True), ("", False)])
+def test_a_swiss_qr_bill_for_zero_is_not_to_be_paid(amount, is_a_notice):
+    def decorate(canvas):
+        canvas.drawImage(ImageReader(qr_code(SWISS.replace("1949.75", amount))), 200, 100, 140, 140)
+
+    reading = read_sketch(invoice(), decorate=decorate)
+    assert (reading.value("amount_due") == "0.00") is is_a_notice
+    assert [account.iban for account in reading.accounts] == ["CH9300762011623852957"]
 
 
 def test_nothing_is_due_on_a_receipt():
