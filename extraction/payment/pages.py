@@ -31,7 +31,7 @@ def with_payment_terms(reading: Reading, printed: PrintedInvoice, buyer: Buyer) 
         moves_buyers_account=is_debited or reading.kind is Kind.CREDIT_NOTE,
     )
     every, wanted, fingerprints = distinct(accounts.printings()), None, reading.fingerprints
-    if not accounts.ibans and reading.kind is Kind.INVOICE:
+    if accounts.took_the_buyers and not accounts.ibans and reading.kind is Kind.INVOICE:
         fields["iban"] = None  # The only one that is printed is the buyer's.
     if payee := next((remark for remark in terms.remarks if remark.topic is Topic.OTHER_PAYEE), None):
         wanted = payees_account(payee, accounts.ibans) or payees_account(payee, accounts.printings())

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from extraction.fields.cells import Cell, Span
+from extraction.fields.choice import Candidate
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Buyer
 from extraction.payment.accounts import holds
 from extraction.payment.domestic import DomesticAccount, find_domestic_accounts
 from extraction.payment.sentences import Sentence
 from extraction.payment.statements import SURE, UNSURE, read_statements
-from extraction.reading import Field, PrintedAccount
+from extraction.reading import Field, PrintedAccount, Source
 from extraction.values.identifiers import compact, find_ibans
 
 _FOOTER = 0.85
@@ -21,7 +22,15 @@ class Accounts:
     def __init__(
         self, printed: PrintedInvoice, buyer: Buyer, read: Field | None, *, moves_buyers_account: bool
     ) -> None:
-        self._sure_iban = read.value if read and read.confidence > UNSURE else None
+        chosen = printed.choices["iban"].best
+        self.took_the_buyers = bool(
+            chosen
+            and chosen.span
+            and (_is_labelled_as_buyers(chosen.span.cell) or (moves_buyers_account and _is_debited(chosen)))
+        )
+        self._sure_iban = (
+            read.value if read and read.confidence > UNSURE and not self.took_the_buyers else None
+        )
         self._printed, self._moves_buyers_account = printed, moves_buyers_account
         own = set(map(compact, buyer.ibans))
         self.ibans = [account for account in self._ibans() if account.iban not in own]
@@ -66,13 +75,21 @@ class Accounts:
 
     def _is_buyers(self, cell: Cell) -> bool:
         """Talk of a debit counts only if there is one, so that it cannot hide an account to pay to."""
-        near = (line for line in (cell, cell.before, cell.close_above()) if line)
-        if any(said.has("own_account") for said in read_statements(Sentence(line.text) for line in near)):
+        if _is_labelled_as_buyers(cell):
             return True
         if not self._moves_buyers_account or cell.depth > _FOOTER:
             return False
         is_debited = any(line.concepts & {"direct_debit", "refund"} for line in cell.lines_over(3))
         return is_debited or self._printed.parties.is_customers(cell)
+
+
+def _is_labelled_as_buyers(cell: Cell) -> bool:
+    near = (Sentence(line.text) for line in (cell, cell.before, cell.close_above()) if line)
+    return any(statement.has("own_account") for statement in read_statements(near))
+
+
+def _is_debited(iban: Candidate) -> bool:
+    return "debited" in iban.clues and "footer" not in iban.clues
 
 
 def _placed(found: DomesticAccount) -> PrintedAccount:
@@ -85,5 +102,5 @@ def _field(value: str, span: Span, *, is_valid: bool) -> Field:
     confidence, reason = SURE * (1.0 if score is None else score**3), "It stands among the bank details."
     if not is_valid:
         confidence, reason = UNSURE, "The routing number's check digit is wrong."
-    source = "text" if score is None else "ocr"
+    source: Source = "text" if score is None else "ocr"
     return Field(value, round(confidence, 3), span.cell.page.number, span.box, reason, source)

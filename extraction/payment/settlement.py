@@ -81,7 +81,7 @@ def _sign(
 
     if statement.has("earlier", "part", "failed", "fee", "if", "replaces", "corrects"):
         return None
-    named = {means for means in (*MEANS, "cheque") if statement.asserts(means)}
+    named = frozenset(means for means in (*MEANS, "cheque") if statement.asserts(means))
     if statement.asserts("paid"):
         return nothing(SURE)
     if (
