@@ -53,23 +53,22 @@ def bars(invoices: Collection[Invoice]) -> dict[int, Bar]:
     return found
 
 
-def addressees(invoices: Collection[Invoice]) -> dict[int, str]:
-    """By id, for those on which one was read."""
-    rows = StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "result_json")
-    read = {pk: msgspec.json.decode(result, type=_Addressed).addressee for pk, result in rows}
-    return {pk: one_line(name, 200) for pk, name in read.items() if name}
+def own_names() -> list[str]:
+    name = Company.load().name
+    return [name, *filter(str.strip, Controls.load().other_names.splitlines())] if name else []
 
 
 def misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
     """Those for another company on which no reviewer has ruled, as after a change of our names."""
-    name = Company.load().name
-    ours = [name, *filter(str.strip, Controls.load().other_names.splitlines())] if name else []
+    rows = StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "result_json")
+    read = {pk: one_line(msgspec.json.decode(text, type=_Addressed).addressee, 200) for pk, text in rows}
+    ours = own_names()
     ruled = InvoiceFinding.objects.filter(invoice__in=invoices, code=Code.OTHER_ADDRESSEE)
     waived = set(ruled.exclude(waived_by=None).values_list("invoice", flat=True))
     return {
         pk: finding.message
-        for pk, addressee in addressees(invoices).items()
-        if pk not in waived
+        for pk, addressee in read.items()
+        if addressee and pk not in waived
         for finding in fraud.signs(Details(), fraud.Background(addressee=addressee, own_names=ours))
     }
 

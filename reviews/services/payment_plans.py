@@ -18,7 +18,7 @@ from reviews.models.invoice import InvoiceQuerySet
 from reviews.rules import money
 from reviews.rules.canonical import canonical_text, digest
 from reviews.rules.set_off import Item, equal_sides, set_off
-from reviews.services import credit_notes, payability
+from reviews.services import credit_notes, payability, restores
 from reviews.services.credit_notes import Survey
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note
@@ -161,7 +161,7 @@ def _plan(invoices: InvoiceQuerySet, account: PayingAccount | None, anyway: set[
 
 def _sift(invoices: InvoiceQuerySet, whole: Plan, anyway: set[int]) -> Iterator[Invoice]:
     """Gives those that could be in the run by themselves, and tells the plan why the others cannot."""
-    rows = invoices.iterator(chunk_size=_BATCH)
+    rows, restore = invoices.iterator(chunk_size=_BATCH), restores.last()
     while batch := list(islice(rows, _BATCH)):
         bars, misaddressed = payability.bars(batch), payability.misaddressed(batch)
         for invoice in batch:
@@ -172,6 +172,7 @@ def _sift(invoices: InvoiceQuerySet, whole: Plan, anyway: set[int]) -> Iterator[
                     whole.methods[invoice.pk] = bar.method
                 continue
             found = {
+                "not_paid": restore.doubt(invoice) if restore and not restore.is_a_move else "",
                 "our_company": misaddressed.get(invoice.pk),
                 "no_unused_credit": whole.credit.reuse(invoice),
             }

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from reviews.models import Event, Invoice
 from reviews.workflow.errors import RefusedError
 
 RESTORED, CHECKED, FOUND_PAID = "restore_backup", "check_restore", "find_paid_since_backup"
+_A_MOVE = timedelta(hours=1)  # Too short for an invoice to arrive, be approved and be paid.
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,17 @@ class Restore:
     def last_run_id(self) -> int:
         """Runs made since the restore have higher numbers."""
         return int(self.event.data["last_run_id"])
+
+    @property
+    def is_a_move(self) -> bool:
+        return self.event.at - self.backed_up_at < _A_MOVE
+
+    def doubt(self, invoice: Invoice) -> str:
+        """Mail is fetched again after a restore, and the payer's list could not hold what comes that way."""
+        day = invoice.invoice_date
+        if invoice.received_at <= self.event.at or (day and day > self.event.at.date()):
+            return ""
+        return "It is older than the restore but was not in the backup, so the bank may have paid it."
 
 
 def last() -> Restore | None:

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
+from extraction.fields.parties.names import name_key
 from extraction.reading import Kind
-from reviews.models import Company, Invoice, InvoiceFinding
+from extraction.values.text import squash
+from reviews.models import Company, Invoice, InvoiceFinding, StoredReading
 from reviews.rules.findings import Code
-from reviews.rules.text import name_key
 from reviews.services import payability, restores
 from reviews.services.payment_plans import CREDIT_HELD_UP, Plan, round_of
 
@@ -22,7 +24,10 @@ _CHECKS = {
         "Ruled not to be a duplicate",
     ),
     "no_correction": ("No correction of any of them waits in review.", "Corrects another invoice"),
-    "our_company": ("Each is addressed to our company.", "Addressed to another company"),
+    "our_company": (
+        "Each names our company, and no other as its addressee.",
+        "May be addressed to someone else",
+    ),
     "verified_account": (
         "Each transfer goes to the verified account that was approved.",
         "Every account is verified. Held in another name, or not the one printed",
@@ -84,15 +89,14 @@ def of(plan: Plan) -> list[Check]:
     if not (invoices := plan.invoices):
         return []
     remarks = defaultdict(list)
-    for code, invoice, message in (*_overruled(plan), *_holders(invoices), *_after_a_restore(invoices)):
+    sources = (_overruled(plan), _holders(invoices), _not_naming_us(invoices), _after_a_move(invoices))
+    for code, invoice, message in chain(*sources):
         remarks[code].append(Remark(invoice, message))
-    unknown = {"our_company": _addressee_unknown(invoices)}
     checks = []
     for code, (in_order, otherwise) in _CHECKS.items():
         count = len({remark.invoice.pk for remark in remarks[code]})
-        said = [f"{otherwise}: {count:,} of {len(invoices):,}." if count else "", unknown.get(code, "")]
-        message = " ".join(filter(None, said))
-        checks.append(Check(code, message or in_order, not message, tuple(remarks[code])))
+        message = f"{otherwise}: {count:,} of {len(invoices):,}." if count else in_order
+        checks.append(Check(code, message, not count, tuple(remarks[code])))
     return checks
 
 
@@ -101,7 +105,7 @@ def _overruled(plan: Plan) -> Iterator[tuple[str, Invoice, str]]:
     waived = InvoiceFinding.objects.filter(invoice__in=by_id).exclude(waived_by=None)
     for finding in waived.select_related("waived_by"):
         if finding.warning:
-            message = f"{finding.message} Overruled by {finding.waived_by}: {finding.waiver_note}"
+            message = f"{finding.warning} Passed by {finding.waived_by}: {finding.waiver_note or 'no note.'}"
             yield _CHECK_OF.get(finding.code, "nothing_overruled"), by_id[finding.invoice_id], message
     for pk, doubts in plan.overruled.items():
         for code, doubt in doubts.items():
@@ -111,24 +115,22 @@ def _overruled(plan: Plan) -> Iterator[tuple[str, Invoice, str]]:
 def _holders(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
     for invoice in invoices:
         account = round_of(invoice).bank_account
-        is_paid_to = account and invoice.kind != Kind.CREDIT_NOTE
+        is_paid_to = invoice.kind != Kind.CREDIT_NOTE
         if account and is_paid_to and name_key(account.holder_name) != name_key(invoice.payee):
             yield "verified_account", invoice, f"The account is held by {account.holder_name}."
 
 
-def _after_a_restore(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
-    """Mail is fetched again after a restore, and the payer's list could not hold what came in that way."""
-    if (restore := restores.last()) is None:
-        return
+def _after_a_move(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
+    """After a longer gap, the plan leaves these out."""
+    if (restore := restores.last()) and restore.is_a_move:
+        yield from (("not_paid", each, doubt) for each in invoices if (doubt := restore.doubt(each)))
+
+
+def _not_naming_us(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
+    """A page that names nobody raises no finding, but neither does it show that the bill is ours."""
+    marks = list(filter(None, [*map(name_key, payability.own_names()), squash(Company.load().tax_id)]))
+    texts = dict(StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "text"))
     for invoice in invoices:
-        day, restored_at = invoice.invoice_date, restore.event.at
-        if invoice.received_at > restored_at and (day is None or day <= restored_at.date()):
-            message = "It is older than the restore, but was not in the backup. Look for it on the statement."
-            yield "not_paid", invoice, message
-
-
-def _addressee_unknown(invoices: list[Invoice]) -> str:
-    if not Company.load().name:
-        return "Addressees were not checked, because the company has no name under Settings."
-    count = len(invoices) - len(payability.addressees(invoices))
-    return f"No addressee could be read on {count:,} of {len(invoices):,}." if count else ""
+        text = squash(texts.get(invoice.pk, ""))
+        if not any(mark in text for mark in marks):
+            yield "our_company", invoice, "Neither our company's name nor its tax id was found on it."

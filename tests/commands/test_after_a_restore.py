@@ -17,7 +17,7 @@ from tests.support.banks import US_SELLER, nacha_entries, paying_account, us_sup
 from tests.support.invoices import export, fresh, invoice_in
 from tests.support.people import the
 from tests.web.pages import signed_in, text, url
-from tests.workflow.test_credits import approve, invoice_of, states
+from tests.workflow.test_credits import approve, invoice_of, pay_all, states
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -44,12 +44,13 @@ def test_no_run_is_made_until_a_payer_has_checked_against_the_bank(tmp_path):
         assert "No run can be made yet" in text(client.get(url("payments")))
         assert paid_since[2].invoice_number in text(client.get(url("bank_check")))
 
-        client.post(url("bank_check"), {"mark": "1", "invoice": [each.pk for each in paid_since]})
-        assert states(*paid_since) == ["paid", "paid", "awaiting_approval"]
-        assert ok(api.get("/bank-check"))["unpaid_invoice_ids"] == [unpaid.pk]
+        client.post(url("bank_check"), {"mark": "1", "invoice": [each.pk for each in paid_since[1:]]})
+        assert ok(api.get("/bank-check"))["unpaid_invoice_ids"] == [paid_since[0].pk, unpaid.pk]
         client.post(url("bank_check"), {"is_checked": "on"})
         assert ok(api.get("/bank-check"))["is_needed"]
-        client.post(url("bank_check"), {"is_checked": "on", "note": "Statements to 3 May."})
+        done = {"is_checked": "on", "note": "Statements to 3 May.", "invoice": paid_since[0].pk}
+        client.post(url("bank_check"), done)
+        assert states(*paid_since) == ["paid", "paid", "awaiting_approval"]
         assert Event.objects.get(action="check_restore").note == "Statements to 3 May."
 
         assert "paid after the backup" in payment_plans.left_out_because(approve(paid_since[2]))
@@ -59,6 +60,18 @@ def test_no_run_is_made_until_a_payer_has_checked_against_the_bank(tmp_path):
         assert [remark.invoice for remark in run_checks.of(plan)[0].remarks] == [mailed_again]
         export(unpaid)
         assert fresh(unpaid).state == "exported"
+
+
+def test_an_invoice_that_comes_again_after_a_restore_is_paid_only_with_a_note(tmp_path):
+    invoice_in("paid")
+    command("backup", tmp_path / "b.tar.gz")
+    with time_machine.travel(timezone.now() + timedelta(3)), elsewhere(tmp_path / "copy"):
+        command("restore", tmp_path / "b.tar.gz")
+        bank_check.finish(actor=the("payer"), note="Statements to today.")
+        tomorrow = timezone.now().date() + timedelta(1)
+        again, _ = invoice_of(500), invoice_of(700, issued=tomorrow, due=tomorrow)
+        assert pay_all() == ["840.00"]
+        assert pay_all(pay_anyway=[again.pk], note="It is not on the statement.") == ["600.00"]
 
 
 def test_restoring_one_backup_twice_repeats_no_id(tmp_path):

@@ -29,8 +29,8 @@ from reviews.services import (
 from reviews.workflow.errors import RefusedError, StaleError
 from tests.api.calls import Program, ok, refusal
 from tests.commands.test_payment_run import pay
-from tests.support.bills import make_bill, reading_of, text_pdf
-from tests.support.invoices import correct, decide, export, fresh, screened, settle, submit
+from tests.support.bills import make_bill, make_pdf, reading_of, text_pdf
+from tests.support.invoices import correct, decide, export, fresh, process, receive, screened, settle, submit
 from tests.support.people import the
 from tests.web.pages import form_values, signed_in, text, url
 
@@ -50,7 +50,7 @@ def arrives(*nets, says="", unsure=(), values=None, **changes):
 
 def approve(invoice):
     if (invoice := fresh(invoice)).state == "needs_review":
-        invoice = submit(correct(invoice, confirm=["total"], waive="Checked."))
+        invoice = submit(correct(invoice, confirm=["total", "iban"], waive="Checked."))
     return decide(invoice, note="Agreed.")
 
 
@@ -156,6 +156,17 @@ def test_an_amount_without_a_number_waits_for_the_payers_decision(is_deducted, p
     assert "required" in text(client.post(address, answer))
     client.post(address, answer | {"note": "I asked them."})
     assert (pay_all(), credit.events.get(action="rule_on_credit").note) == ([paid], "I asked them.")
+
+
+def test_a_printed_deduction_is_followed_from_the_page_to_the_bank_file(supplier):
+    def read(net, **changes):
+        return approve(
+            process(receive(make_pdf(items=(Item("Paper", Decimal(1), Decimal(net)),), **changes)))
+        )
+
+    credit = read(200, number="CN-7", kind="credit_note")
+    read(1000, prepaid=Decimal(240), note="Your credit note CN-7 has been taken into account.")
+    assert (pay_all(), states(credit)) == (["960.00"], ["paid"])
 
 
 def test_a_credit_that_is_deducted_in_part_is_neither_used_up_nor_set_off():

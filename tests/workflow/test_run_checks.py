@@ -78,10 +78,10 @@ def test_only_a_csv_file_carries_a_sort_code(bank_format, currency):
 
 
 def test_the_preview_claims_only_what_was_checked(company, tmp_path):
-    addressed_to(company.name)
+    invoice_of(100, says=f"Bill to: {company.name.upper()}")
     assert all(check.is_in_order for check in checks().values())
-    invoice_in("payment_ready")
-    assert checks()["our_company"].message == "No addressee could be read on 1 of 2."
+    unnamed = invoice_in("payment_ready")
+    assert [remark.invoice for remark in checks()["our_company"].remarks] == [unnamed]
 
     unordered = approve(screened(po_number=None))
     BankAccount.objects.update(holder_name="Swift Factoring plc")
@@ -108,7 +108,7 @@ def test_an_invoice_for_another_company_on_which_nobody_has_ruled_needs_a_note(c
     Company.objects.update(name="Zeta Holdings")
     assert payment_plans.plan(account=None).invoices == [ruled]
     remarks = checks(pay_anyway=[unruled.pk], note="Our old name.")["our_company"].remarks
-    assert {remark.invoice for remark in remarks} == {ruled, unruled}
+    assert {remark.invoice for remark in remarks if "is addressed to" in remark.message} == {ruled, unruled}
 
 
 @pytest.mark.parametrize("since", ["paid", "direct debit"])

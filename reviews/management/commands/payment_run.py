@@ -52,7 +52,7 @@ class Command(base.Command):
         checks = run_checks.of(plan)
         run = _export(plan, payer, out, options["pay_on"])
         for check in checks:
-            self.stdout.write(f"{'In order' if check.is_in_order else 'Look'}: {check.message}")
+            self.stdout.write(f"{'In order' if check.is_in_order else 'To check'}: {check.message}")
             for remark in check.remarks:
                 self.stdout.write(f"  {_about(remark.invoice, remark.message)}")
         totals = " and ".join(money.show(total, currency) for currency, total in plan.totals)

@@ -66,7 +66,7 @@ class CreditRulingForm(forms.Form):
 
 
 class BankCheckForm(forms.Form):
-    is_checked = forms.BooleanField(label="The bank has paid none of those that are still listed")
+    is_checked = forms.BooleanField(label="The bank has paid none of those that I have not ticked")
     note = NoteField("Which statements did you check, and up to which day?")
 
 

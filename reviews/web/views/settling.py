@@ -56,17 +56,20 @@ def rule_on_credit(request: Request, pk: int, other: int) -> HttpResponse:
 def bank_check(request: Request) -> HttpResponse:
     restore, is_marking = restores.unchecked(), "mark" in request.POST
     form = BankCheckForm(None if is_marking else posted(request))
+    ticked = chosen_ids(request, "invoice")
     if is_marking:
         with reporting(request, "They are recorded as paid."):
-            checks.mark_paid(invoice_ids=chosen_ids(request, "invoice"), actor=request.user)
+            checks.mark_paid(invoice_ids=ticked, actor=request.user)
         return redirect("bank_check")
     if form.is_valid():
         with refusals_shown_in(form):
+            if ticked:
+                checks.mark_paid(invoice_ids=ticked, actor=request.user)
             checks.finish(actor=request.user, note=form.cleaned_data["note"])
             messages.success(request, "The check is recorded. Payment runs can be made again.")
             return redirect("payments")
     unpaid = checks.unpaid(restore).order_by("supplier_key", "pk") if restore else Invoice.objects.none()
-    context = {"restore": restore, "form": form, "page": page_of(request, unpaid)}
+    context = {"restore": restore, "form": form, "ticked": ticked, "page": page_of(request, unpaid)}
     return render(request, "payments/bank_check.html", context)
 
 
