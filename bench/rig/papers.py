@@ -1,5 +1,6 @@
 """Invoices in many layouts, seeded or from a folder, from suppliers most of whom are on file."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -58,13 +59,22 @@ def put_suppliers_on_file(count: int, *, seed: int = 0) -> None:
     put_on_file(invent_bill(each, serial=1).supplier for each in seeds)
 
 
-def put_on_file(parties: Iterable[Party]) -> None:
+def put_on_file(parties: Iterable[Party], *, strangers: bool = True) -> None:
     """All but the strangers, each with its account verified."""
     reviewer, payer = the("reviewer"), the("payer")
-    for party in (party for index, party in enumerate(dict.fromkeys(parties)) if index % STRANGERS):
+    for index, party in enumerate(dict.fromkeys(parties)):
+        if strangers and not index % STRANGERS:
+            continue
         with suppress(RefusedError):  # Two may have one name.
             values = {"name": party.name, "tax_id": party.tax_id, "po_required": False}
             supplier = suppliers.save(values=values, actor=reviewer)
-            if party.iban:
-                account = bank_accounts.propose(supplier=supplier, iban=party.iban, actor=reviewer)
+            if numbers := _account_of(party):
+                account = bank_accounts.propose(supplier=supplier, actor=reviewer, **numbers)
                 bank_accounts.verify(account_id=account.pk, actor=payer, note="Called them.")
+
+
+def _account_of(party: Party) -> dict[str, str]:
+    if party.iban:
+        return {"iban": party.iban}
+    numbers = [re.sub(r"\D", "", line.rpartition(":")[2]) for line in party.account]
+    return dict(zip(("routing_number", "account_number"), numbers, strict=True)) if len(numbers) == 2 else {}

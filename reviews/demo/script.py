@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from reviews.demo.clock import DAY, Story
 from reviews.demo.office import Office
-from reviews.demo.stories import controls, decisions, doubts, mailroom, mishaps, policies, routine
+from reviews.demo.stories import controls, decisions, doubts, mailroom, mishaps, policies, routine, terms
 
 FIRST_DAY = 26
 
@@ -60,7 +60,9 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (2.9, routine.approved, "tubing"),
     (2.8, routine.approved, "testing"),
     (2.6, decisions.waived),
+    (2.5, terms.corrected),
     (2.4, routine.approved, "cleaning"),
+    (2.35, terms.paid_already),
     (2.3, doubts.scanned),
     (2.2, controls.imported_and_merged),
     (2.1, routine.approved, "software"),
@@ -74,12 +76,15 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (1.3, mailroom.several_in_one_file),
     (1.2, mishaps.still_locked),
     (1.1, routine.awaiting_approval, "racks"),
+    (1.0, terms.direct_debit),
+    (0.95, terms.assigned_to_a_factor),
     (0.9, doubts.ambiguous_date),
     (0.8, routine.awaiting_approval, "software", 26),
     (0.7, policies.split_under_the_limit),
     (0.7, controls.for_another_company),
     (0.6, doubts.changed_account),
     (0.5, routine.awaiting_approval, "wheels"),
+    (0.4, terms.new_wording),
     (0.3, policies.away),
     (0.2, doubts.due_in_the_wrong_year),
 )

@@ -15,6 +15,8 @@ from reviews.rules.findings import Code, Finding, Remedy
 from reviews.rules.identity import KnownSupplier
 from reviews.rules.wording import Wording
 
+_UNDERSTOOD = (Code.NOT_BY_TRANSFER, Code.CORRECTS_INVOICE, Code.OTHER_PAYEE)
+
 
 @dataclass(frozen=True, slots=True)
 class Facts:
@@ -26,6 +28,7 @@ class Facts:
     account_alarms: Mapping[Numbers, str] = field(default_factory=dict)
     wording: Wording = field(default_factory=Wording)
     remarks: tuple[Remark, ...] = ()
+    answers: Mapping[str, str] = field(default_factory=dict)  # A reviewer's choice for each finding's key.
     correction: Correction | None = None
     corrected_by: dict[int, str] = field(default_factory=dict)  # The number of each correction, by its id.
     twins: tuple[Twin, ...] = ()
@@ -54,13 +57,14 @@ class Facts:
 
 
 def check(facts: Facts) -> list[Finding]:
+    payment = list(_payment(facts))
     findings = [
         *(doubts(facts.reading, facts.thresholds) if facts.reading else ()),
         *gaps(facts.details),
         *wrong_sums(facts.details, facts.reading),
         *identity.doubts(facts.details, facts.suppliers, facts.account_alarms.values()),
-        *_history(facts),
-        *_payment(facts),
+        *payment,
+        *(f for f in _history(facts) if f.key in facts.answers or not any(_explains(p, f) for p in payment)),
         *(_at_this_total(finding, facts.details) for finding in _order(facts)),
         *fraud.signs(facts.details, facts.background),
         *(twin.as_finding() for twin in facts.twins),
@@ -68,7 +72,7 @@ def check(facts: Facts) -> list[Finding]:
         *_spot_check(facts),
     ]
     # A doubt about the method is asked once, with its choices.
-    asked = {f.field for f in findings if f.code is Code.NOT_BY_TRANSFER} | facts.confirmed
+    asked = {f.field for f in findings if f.code is Code.NOT_BY_TRANSFER} | facts.confirmed | _verified(facts)
     return [f for f in findings if f.code.remedy is not Remedy.CONFIRM or f.field not in asked]
 
 
@@ -86,10 +90,28 @@ def is_spot_check(position: int, percent: int) -> bool:
     return position * percent // 100 > (position - 1) * percent // 100
 
 
+def _verified(facts: Facts) -> set[str]:
+    """The fields that hold a verified account of the supplier, and so cannot have been misread."""
+    printed = accounts.in_fields(facts.details)
+    doubtful = accounts.unverified(printed, facts.supplier.accounts if facts.supplier else ())
+    sure = (each for each in printed if each not in doubtful)
+    return {name for each in sure for name in (("iban",) if each.iban else ("bank_code", "account_number"))}
+
+
 def _history(facts: Facts) -> Iterator[Finding]:
     """An e-invoice is exact, so it needs no history. Nor does an invoice that is keyed by hand."""
     if facts.supplier and facts.reading and not facts.reading.exact:
         yield from wording.check(facts.wording, facts.details, facts.supplier.name)
+
+
+def _explains(finding: Finding, sentence: Finding) -> bool:
+    """A new sentence that the reader has understood is asked about once, with the choices that fit it."""
+    one, other = finding.box, sentence.box
+    if not (one and other and finding.page == sentence.page and finding.code in _UNDERSTOOD):
+        return False
+    middle = ((one.left + one.right) / 2, (one.top + one.bottom) / 2)
+    is_inside = other.left <= middle[0] <= other.right and other.top <= middle[1] <= other.bottom
+    return is_inside and len(sentence.choices) > 1
 
 
 def _payment(facts: Facts) -> Iterator[Finding]:

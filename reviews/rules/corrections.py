@@ -86,7 +86,7 @@ def _replacing(value: str, original: Original, details: Details) -> Choice:
         label = f"It replaces {original}; I have entered what is left as the amount due"
         return Choice(value, label, needs_note=True)
     difference = details.total - original.settled
-    left = max(min(difference, details.amount_to_pay), Decimal(0))
+    left = max(min(difference, details.amount_to_pay), money.from_minor(0, details.currency))
     outcome = f"pay only {money.show(left, details.currency)}"
     if difference < 0:
         outcome = f"pay nothing, and ask for {money.show(-difference, details.currency)} back"

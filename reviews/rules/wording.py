@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
 from enum import StrEnum
 
 from extraction.reading import PaymentMethod
 from extraction.sentences import Sentence
+from reviews.rules import money
 from reviews.rules.details import Details
 from reviews.rules.findings import Choice, Code, Finding
 
@@ -123,7 +123,7 @@ def choice_for(meaning: Meaning, details: Details, **traits: bool) -> Choice:
         meaning.label,
         is_routine=True,
         payment_method=meaning.value if is_method else None,
-        amount_due=Decimal(0) if is_paid else None,
+        amount_due=money.from_minor(0, details.currency) if is_paid else None,
         **traits,
     )
 

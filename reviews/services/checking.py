@@ -53,6 +53,7 @@ def gather(dossier: Dossier) -> Facts:
         account_alarms=matching.account_alarms(unverified, invoice.supplier),
         wording=dossier.wording,
         remarks=dossier.remarks,
+        answers=dossier.answers,
         correction=corrections.link(invoice, dossier.remarks, dossier.answers),
         corrected_by=corrections.corrections_of(invoice),
         twins=_standing_twins(invoice),
