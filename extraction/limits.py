@@ -15,6 +15,8 @@ class Limits:
     seconds: float = 120
     memory_bytes: int = 3072 * MEGABYTE  # Address space of the child process.
     scanned_pages: int = 8  # How many pages of one file are read by OCR. With 0, see `NeedsOcrError`.
+    embedded_files: int = 200  # How many are taken out of one PDF.
+    embedded_bytes: int = 100 * MEGABYTE  # Of those together.
 
 
 def megabytes(size: int) -> str:

@@ -30,7 +30,9 @@ def load_pages(data: bytes, *, limits: Limits, password: str | None = None) -> L
     deadline = time.monotonic() + _OCR_SHARE_OF_TIME * limits.seconds
     with open_file(data, limits, password) as file:
         if isinstance(file, PdfFile):
-            attachments, versions = file.attachments(), dict(_PDF_VERSIONS)
+            embedded = (each.data for each in file.embedded_files())
+            attachments = tuple(content for content in embedded if 0 < len(content) <= limits.file_bytes)
+            versions = dict(_PDF_VERSIONS)
             layers = list(read_text_layer(file))
         else:
             attachments, versions = (), {}

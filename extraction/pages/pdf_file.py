@@ -3,17 +3,17 @@
 import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 from PIL import Image
 
 from extraction.errors import DocumentError, EncryptedError
-from extraction.limits import Limits
+from extraction.limits import Limits, megabytes
 from extraction.pages.admission import check_page_count, check_pdf_is_whole, check_pdf_streams, check_pixels
+from extraction.pages.embedded import EmbeddedFile
+from extraction.pages.media import may_hold_files
 
-_MOST_ATTACHMENTS = 20
 _ANNOTATIONS_WITH_TEXT = {pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT}
 
 
@@ -55,19 +55,18 @@ class PdfFile:
                 picture: Image.Image = bitmap.to_pil().convert("L" if grey else "RGB")
         return picture
 
-    def attachments(self) -> tuple[bytes, ...]:
-        """Embedded files, as many as fit together within the limit on one file."""
-        kept: list[bytes] = []
-        room = self._limits.file_bytes
-        for attachment in islice(self._embedded_files(), _MOST_ATTACHMENTS):
-            try:
-                content = attachment.get_data()
-            except pypdfium2.PdfiumError:
-                continue
-            if 0 < len(content) <= room:
-                kept.append(bytes(content))
-                room -= len(content)
-        return tuple(kept)
+    def embedded_files(self) -> list[EmbeddedFile]:
+        """Each once. One that is damaged or past a limit is listed with its problem."""
+        files: dict[bytes | int, EmbeddedFile] = {}
+        room, most = self._limits.embedded_bytes, self._limits.embedded_files
+        for index, attachment in enumerate(self._attachments() if most and may_hold_files(self.data) else ()):
+            if index == most:
+                files[index] = EmbeddedFile("further files", problem=f"The PDF holds more than {most} files.")
+                break
+            file = _taken_out(attachment, room, self._limits)
+            if files.setdefault(file.data or index, file) is file:
+                room -= len(file.data)
+        return list(files.values())
 
     def rewritten(self) -> bytes:
         """A well-formed copy, in which filled-in form fields and typed notes are ordinary page text."""
@@ -90,14 +89,15 @@ class PdfFile:
             excerpt.save(copy)
         return copy.getvalue()
 
-    def _embedded_files(self) -> Iterator[pypdfium2.PdfAttachment]:
-        """Those of the document, then those pinned to its first page."""
+    def _attachments(self) -> Iterator[pypdfium2.PdfAttachment]:
+        """Those of the document, then those pinned to a page."""
         for index in range(self._document.count_attachments()):
             if handle := pdfium.FPDFDoc_GetAttachment(self._document, index):
                 yield pypdfium2.PdfAttachment(handle, self._document)
-        with self._page(1) as page:
-            pinned = [pdfium.FPDFAnnot_GetFileAttachment(note) for note in _annotations(page)]
-        yield from (pypdfium2.PdfAttachment(handle, self._document) for handle in pinned if handle)
+        for number in range(1, self.page_count + 1):
+            with self._page(number) as page:
+                pinned = [pdfium.FPDFAnnot_GetFileAttachment(note) for note in _annotations(page)]
+            yield from (pypdfium2.PdfAttachment(handle, self._document) for handle in pinned if handle)
 
     @contextmanager
     def _page(self, number: int) -> Iterator[pypdfium2.PdfPage]:
@@ -106,6 +106,21 @@ class PdfFile:
                 yield page
         except pypdfium2.PdfiumError as error:
             raise _damaged_page(number) from error
+
+
+def _taken_out(attachment: pypdfium2.PdfAttachment, room: int, limits: Limits) -> EmbeddedFile:
+    try:
+        name = attachment.get_name()
+    except UnicodeError:
+        name = ""
+    try:
+        content = attachment.get_data()
+    except pypdfium2.PdfiumError:
+        return EmbeddedFile(name, problem="It is empty or damaged inside its PDF.")
+    if len(content) > room:
+        problem = f"The PDF's files unpack to more than the limit of {megabytes(limits.embedded_bytes)}."
+        return EmbeddedFile(name, problem=problem)
+    return EmbeddedFile(name, bytes(content))
 
 
 def _unlock(data: bytes, password: str | None) -> tuple[pypdfium2.PdfDocument, str | None]:

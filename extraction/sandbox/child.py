@@ -10,12 +10,14 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from extraction.errors import DocumentError, NeedsOcrError, ReaderError, TooLargeError
 from extraction.limits import Limits
+from extraction.pages.embedded import EmbeddedFile
 from extraction.reading import Reading
 from extraction.sandbox.messages import (
     LENGTH,
@@ -28,16 +30,18 @@ from extraction.sandbox.messages import (
     Reply,
     Request,
     Split,
+    Unpack,
     frame,
     out_of_memory,
 )
 
-Worker = Callable[[Request, Limits], Reading | bytes | list[bytes]]
+Answer = Reading | bytes | list[bytes] | list[EmbeddedFile]
+Worker = Callable[[Request, Limits], Answer]
 
 _REQUESTS: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
 
 
-def work(request: Request, limits: Limits) -> Reading | bytes | list[bytes]:
+def work(request: Request, limits: Limits) -> Answer:
     # Imported on demand: a child that only renders never loads the reader.
     if isinstance(request, Render):
         from extraction.pages.render import render_page  # noqa: PLC0415
@@ -49,9 +53,14 @@ def work(request: Request, limits: Limits) -> Reading | bytes | list[bytes]:
         from extraction.pages.splitting import split_pages  # noqa: PLC0415
 
         return split_pages(request.data, request.runs, limits=limits, password=request.password)
+    if isinstance(request, Unpack):
+        from extraction.pages.splitting import embedded_files  # noqa: PLC0415
+
+        return embedded_files(request.data, limits=limits, password=request.password)
     from extraction import reader  # noqa: PLC0415
 
     if isinstance(request, Read):
+        limits = replace(limits, embedded_files=0) if request.pages_only else limits
         return reader.read(request.data, hints=request.hints, limits=limits, password=request.password)
     return reader.reread(request.reading, request.hints)
 

@@ -17,6 +17,7 @@ class Read(msgspec.Struct, frozen=True, tag=True):
     data: bytes
     hints: Hints
     password: str | None
+    pages_only: bool = False
 
 
 class Reread(msgspec.Struct, frozen=True, tag=True):
@@ -37,6 +38,11 @@ class Split(msgspec.Struct, frozen=True, tag=True):
     password: str | None
 
 
+class Unpack(msgspec.Struct, frozen=True, tag=True):
+    data: bytes
+    password: str | None
+
+
 class Done(msgspec.Struct, frozen=True, tag=True):
     result: msgspec.Raw
 
@@ -46,7 +52,7 @@ class Failed(msgspec.Struct, frozen=True, tag=True):
     message: str
 
 
-Request = Read | Reread | Render | Split
+Request = Read | Reread | Render | Split | Unpack
 Reply = Done | Failed
 
 

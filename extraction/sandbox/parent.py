@@ -13,8 +13,10 @@ from extraction.errors import DocumentError, EncryptedError, NeedsOcrError, Read
 from extraction.hints import Hints
 from extraction.limits import Limits
 from extraction.pages.admission import check_size
+from extraction.pages.embedded import EmbeddedFile
+from extraction.pages.media import may_hold_files
 from extraction.reading import Reading
-from extraction.sandbox.messages import Failed, Read, Render, Reply, Request, Reread, Split, frame
+from extraction.sandbox.messages import Failed, Read, Render, Reply, Request, Reread, Split, Unpack, frame
 from extraction.sandbox.process import Child, Heartbeat
 
 Result = TypeVar("Result")
@@ -65,9 +67,20 @@ class Sandbox:
         hints: Hints = _NO_HINTS,
         password: str | None = None,
         heartbeat: Heartbeat | None = None,
+        pages_only: bool = False,
     ) -> Reading:
+        """With `pages_only`, an embedded e-invoice is left out."""
         check_size(data, self.limits)
-        return self._call(Read(data, hints, password), Reading, heartbeat)
+        return self._call(Read(data, hints, password, pages_only), Reading, heartbeat)
+
+    def embedded_files(
+        self, data: bytes, *, password: str | None = None, heartbeat: Heartbeat | None = None
+    ) -> list[EmbeddedFile]:
+        """The files inside a PDF, such as those of a portfolio."""
+        check_size(data, self.limits)
+        return (
+            self._call(Unpack(data, password), list[EmbeddedFile], heartbeat) if may_hold_files(data) else []
+        )
 
     def reread(self, reading: Reading, hints: Hints, *, heartbeat: Heartbeat | None = None) -> Reading:
         return self._call(Reread(reading, hints), Reading, heartbeat)
@@ -106,7 +119,7 @@ class Sandbox:
             if heartbeat:
                 heartbeat()
         try:
-            child = self._running_child(warm=isinstance(request, Read))
+            child = self._running_child(warm=isinstance(request, Read | Unpack))
             reply = _REPLIES.decode(child.exchange(message, heartbeat))
             if not isinstance(reply, Failed):
                 return msgspec.msgpack.decode(reply.result, type=result)

@@ -9,6 +9,7 @@ from reviews.mail.bodies import text_of_html
 from reviews.mail.contents import ENCRYPTED, Enclosure
 from reviews.mail.words import WORDS
 
+UNREADABLE_TYPE = "This type of file cannot be read. Open it, and see whether it is an invoice."
 _MIN_PAGE_PIXELS = 450  # On the longer side. Less cannot hold a legible invoice.
 _MIN_INLINE_PIXELS = 600  # For a picture in the mail's text that is not shaped like a page.
 _MIN_PICTURE_BYTES = 2000  # For a picture whose size in pixels is not known.
@@ -34,7 +35,7 @@ def judge(file: Enclosure) -> tuple[Outcome, str]:
     if found == PDF or is_einvoice(file.data):
         return Outcome.INVOICE, ""
     if found and found != XML:
-        if _is_too_small(file) and not _is_named_an_invoice(file):
+        if _is_too_small(file) and not is_named_an_invoice(file.name):
             return Outcome.IGNORED, "It is a small picture, such as a logo."
         return Outcome.INVOICE, ""
     if file.declared_type == PDF or file.name.lower().endswith(".pdf"):
@@ -45,7 +46,7 @@ def judge(file: Enclosure) -> tuple[Outcome, str]:
         return Outcome.UNOPENED, ENCRYPTED
     if file.data.startswith(_OTHER_ARCHIVES):
         return Outcome.UNOPENED, "Only zip archives are opened. Unpack it yourself, and upload what is in it."
-    return Outcome.UNOPENED, "This type of file cannot be read. Open it, and see whether it is an invoice."
+    return Outcome.UNOPENED, UNREADABLE_TYPE
 
 
 def _judge_harmless(file: Enclosure) -> tuple[Outcome, str] | None:
@@ -56,7 +57,7 @@ def _judge_harmless(file: Enclosure) -> tuple[Outcome, str] | None:
         return Outcome.KEPT, "It is a contact card, a calendar entry or a key."
     if file.declared_type in WORDS.technical_types or file.name.lower().endswith(WORDS.technical_file_names):
         return Outcome.IGNORED, "It is a technical file that a program added."
-    if _is_named_an_invoice(file):
+    if is_named_an_invoice(file.name):
         return None
     if not file.data.strip() or _is_blank_html(file.data):
         return Outcome.IGNORED, "It is empty."
@@ -65,9 +66,8 @@ def _judge_harmless(file: Enclosure) -> tuple[Outcome, str] | None:
     return None
 
 
-def _is_named_an_invoice(file: Enclosure) -> bool:
-    name = file.name.lower()
-    return any(word in name for word in WORDS.invoice_file_names) and "logo" not in name
+def is_named_an_invoice(name: str) -> bool:
+    return any(word in name.lower() for word in WORDS.invoice_file_names) and "logo" not in name.lower()
 
 
 def _is_blank_html(data: bytes) -> bool:

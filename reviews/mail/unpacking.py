@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from extraction.limits import megabytes
@@ -12,7 +13,6 @@ from reviews.mail.headers import Authentication
 from reviews.mail.triage import Outcome, judge
 
 NO_INVOICE = "No invoice was attached."
-NOT_OPENED = "An attachment could not be opened, and may hold an invoice."
 _HEAD_BYTES = 65_536
 
 
@@ -58,6 +58,26 @@ def unpack(raw: bytes, name: str = "") -> Unpacked:
     return _concluded(replace(unpacked, fingerprint=_fingerprint(mail, unpacked)), mail)
 
 
+def unpack_embedded(
+    files: Sequence[Enclosure], inside: tuple[str, ...], *, earlier_parts: int, earlier_bytes: int
+) -> list[Part]:
+    """The files that a PDF holds. What its mail has given already counts towards the limits."""
+    walk = _Walk(room=limits.MAX_EXPANDED_BYTES - earlier_bytes, most=limits.MAX_PARTS - earlier_parts)
+    walk.room -= sum(len(file.data) for file in files)
+    problem = limits.EXPANDS_TOO_FAR if walk.room < 0 else ""
+    if len(inside) > limits.MAX_DEPTH:
+        problem = limits.TOO_DEEP
+    try:
+        if not problem:
+            walk.visit(Contents(tuple(files)), inside)
+    except _TooManyError:
+        problem = limits.TOO_MANY_PARTS
+    if problem:
+        reason = f"{problem} Open the PDF yourself, and upload what is in it."
+        walk.parts.append(Part("further files", b"", Outcome.UNOPENED, reason, inside))
+    return walk.parts
+
+
 def unopened(raw: bytes, problem: str) -> Unpacked:
     """With only what the headers at its start say."""
     head = raw[:_HEAD_BYTES].replace(b"\r\n", b"\n").partition(b"\n\n")[0]
@@ -80,6 +100,7 @@ class _Walk:
     parts: list[Part] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     room: int = field(default_factory=lambda: limits.MAX_EXPANDED_BYTES)
+    most: int = field(default_factory=lambda: limits.MAX_PARTS)
 
     def open(self, file: Enclosure, kind: str) -> Contents:
         try:
@@ -96,7 +117,7 @@ class _Walk:
         heading = f"— From {contents.sender}: {contents.subject} —\n" if inside and contents.sender else ""
         self.texts.append(heading + contents.text)
         for file in contents.enclosures:
-            if len(self.parts) >= limits.MAX_PARTS:
+            if len(self.parts) >= self.most:
                 raise _TooManyError
             self._visit_file(file, inside)
 
@@ -126,7 +147,7 @@ class _Walk:
         if not (kind or file.contents or file.declared_type == mime.FORWARDED):
             return None
         if depth > limits.MAX_DEPTH:
-            raise CannotOpenError(f"It lies more than {limits.MAX_DEPTH} forwards or archives deep.")
+            raise CannotOpenError(limits.TOO_DEEP)
         return file.contents or self.open(file, kind or archives.MAIL)
 
     def _open(self, file: Enclosure, kind: str) -> Contents:
@@ -171,8 +192,10 @@ def _concluded(unpacked: Unpacked, mail: Contents) -> Unpacked:
         return _ignored(unpacked, "a bounce or a delivery report")
     if headers.is_auto_reply(mail):
         return _ignored(unpacked, "an automatic reply")
-    if Outcome.UNOPENED in outcomes:
-        return replace(unpacked, problem=NOT_OPENED)
+    if unread := [part for part in unpacked.parts if part.outcome == Outcome.UNOPENED]:
+        more = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
+        problem = f"{unread[0].name[-100:]}{more} could not be opened, and may hold an invoice."
+        return replace(unpacked, problem=problem)
     return unpacked if Outcome.INVOICE in outcomes else replace(unpacked, problem=NO_INVOICE)
 
 

@@ -145,7 +145,7 @@ class Lifecycle(models.Model):
     def retry_screening(self) -> None:
         self._resume()
 
-    @transition(state, State.FAILED, State.NEEDS_REVIEW, permission=ADMIN)
+    @transition(state, State.FAILED, State.NEEDS_REVIEW, permission=ADMIN | SYSTEM)
     def reopen(self) -> None:
         self._resume()
 

@@ -1,4 +1,4 @@
-"""Each mail or archive that came in, and what became of each of its parts."""
+"""Each mail, archive or PDF of files that came in, and what became of each of its parts."""
 
 from email.utils import parseaddr
 from typing import Self
@@ -28,10 +28,11 @@ class MailQuerySet(models.QuerySet["Mail"]):
 
 
 class Mail(models.Model):
-    document = models.OneToOneField("Document", models.PROTECT, related_name="+")
+    document = models.ForeignKey("Document", models.PROTECT, related_name="+")
     fingerprint = models.CharField(max_length=64, db_index=True, default="")
     source = models.CharField(max_length=10, choices=Source.choices)
     mailbox = models.ForeignKey("Mailbox", models.PROTECT, null=True, related_name="mails")
+    place = models.CharField(max_length=70, blank=True)  # Where it was last fetched: mailbox/UIDVALIDITY/UID.
     received_at = models.DateTimeField(default=timezone.now)
 
     sender = models.CharField(max_length=320, blank=True)
@@ -81,6 +82,7 @@ class MailPart(models.Model):
     outcome = models.CharField(max_length=12, choices=OUTCOMES)
     reason = models.TextField(blank=True)
     invoice = models.OneToOneField("Invoice", models.PROTECT, null=True, related_name="+")
+    found_in = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="+")  # The PDF around it.
     taken_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")  # Who overruled.
 
     class Meta:

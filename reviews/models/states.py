@@ -37,6 +37,9 @@ class Reason(models.TextChoices):
     APPROVAL_TIMEOUT = "approval_timeout", "Not approved in time"
 
 
+BAD_FILES = (Reason.NOT_AN_INVOICE, Reason.UNREADABLE, Reason.ENCRYPTED, Reason.TOO_LARGE)
+
+
 class Filing(models.TextChoices):
     """What a file turned out to be, if not a bill. It is then a closed failure."""
 

@@ -3,17 +3,26 @@
 Filing a real invoice away would lose it, while leaving a timesheet costs a click. So doubt leaves a file be.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from rapidfuzz.distance import Postfix, Prefix
+
 from extraction.reading import Kind, Reading
+from extraction.values.identifiers import shape
 from reviews.rules.doubts import Thresholds, is_clearly_not_an_invoice
-from reviews.rules.text import identifier_key, name_key
+from reviews.rules.text import fold, identifier_key, name_key
 
 NOTICES = ("statement", "reminder")
 _BILL_TITLES = ("invoice", "receipt", "credit_note")
 _PAYMENT_FIELDS = ("invoice_number", "currency", "total")
+_PAYEE_FIELDS = ("iban", "account_number")
+_ASKS_FOR_MONEY = ("pro_forma", "remittance")  # The second is also the title of a request for payment.
+_AMOUNT = re.compile(r"(?<![\d.,/-])(?:\d{1,3}(?:[.,' ]\d{3})+(?:[.,]\d\d)?|\d+[.,]\d\d)(?![.,/-]?\d)")
+_YEAR = re.compile(r"20\d\d")
+_MAX_REFERENCES = 900  # Within every database's limit on the parameters of a query.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +45,30 @@ def references(text: str) -> set[str]:
     return {key for key in (*keys, *map("".join, pairwise(keys))) if any(map(str.isdigit, key))}
 
 
+def longest_references(text: str) -> list[str]:
+    return sorted(references(text), key=len, reverse=True)[:_MAX_REFERENCES]
+
+
+def numbers_like(number: str, text: str) -> set[str]:
+    """The keys of the words in a folded text that could be from the same series as this invoice number."""
+    model = max(fold(number).split() or [""], key=len)
+    words = {word.strip("#.,:;()") for word in text.split()}
+    alike = {
+        identifier_key(word)
+        for word in words
+        if shape(word) == shape(model)
+        and len(word) == len(model)
+        and Prefix.similarity(word, model) + Postfix.similarity(word, model) >= len(model) / 3
+        and not _YEAR.fullmatch(word)
+    }
+    return {identifier_key(number).replace(identifier_key(model), key) for key in alike}
+
+
+def amounts_in(text: str) -> set[str]:
+    """The digits of whatever is written like a sum of money, in any language."""
+    return {re.sub(r"\D", "", amount) for amount in _AMOUNT.findall(text)}
+
+
 def is_same_bill(xml: Reading, printed: Reading, text: str) -> bool:
     """Whether an e-invoice and a page that came with it are one bill, even if they disagree on something."""
     if printed.kind is Kind.OTHER or not (number := _key(xml, "invoice_number")):
@@ -49,9 +82,16 @@ def is_same_bill(xml: Reading, printed: Reading, text: str) -> bool:
 
 
 def is_only_a_notice(reading: Reading, thresholds: Thresholds) -> bool:
-    """The invoices behind a statement may be new, where the one behind a reminder is a copy."""
-    holds_bills = reading.title == "statement" and reading.several_invoices and reading.page_count > 1
-    return is_clearly_not_an_invoice(reading, thresholds) and reading.title in NOTICES and not holds_bills
+    is_a_notice = is_clearly_not_an_invoice(reading, thresholds) and reading.title in NOTICES
+    return is_a_notice and not reading.several_invoices
+
+
+def is_blank_of_bills(piece: Piece) -> bool:
+    """As a logo or a portfolio's cover is: no title of a bill, no number and no amount."""
+    reading = piece.reading
+    has_figures = bool(reading.value("total") or amounts_in(piece.text))
+    is_titled = reading.title in _BILL_TITLES and bool(piece.number)
+    return reading.kind is Kind.OTHER and not (has_figures or is_titled or reading.several_invoices)
 
 
 def twin_of(piece: Piece, pieces: Sequence[Piece]) -> Piece | None:
@@ -98,6 +138,8 @@ def _claims_nothing(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds
     if not piece.text.strip():  # A blank PDF may be a scan that could not be made out.
         return piece.is_picture
     is_clear = is_clearly_not_an_invoice(reading, thresholds)
+    if _may_ask_for_money(piece, bills):
+        return False
     if is_clear and reading.title:
         return True
     has_own_number = bool(piece.number) and all(piece.number != bill.number for bill in bills)
@@ -106,6 +148,22 @@ def _claims_nothing(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds
         return False
     has_a_price = bool(reading.value("total") and reading.value("currency"))
     return is_clear or not has_a_price or (bool(reading.title) and reading.title not in NOTICES)
+
+
+def _may_ask_for_money(piece: Piece, bills: Sequence[Piece]) -> bool:
+    """It names none of the bills, and has amounts that its title does not explain, or its own account."""
+    reading = piece.reading
+    if _named(piece, bills) or not (reading.value("total") or amounts_in(piece.text)):
+        return False
+    if any(
+        _key(reading, name) and not any(_agree(reading, b.reading, name) for b in bills)
+        for name in _PAYEE_FIELDS
+    ):
+        return True
+    is_dated_or_priced = bool(
+        reading.value("invoice_date") or reading.value("currency") or amounts_in(piece.text)
+    )
+    return reading.title in _ASKS_FOR_MONEY or (not reading.title and is_dated_or_priced)
 
 
 def _is_titled_a_bill(reading: Reading) -> bool:

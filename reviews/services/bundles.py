@@ -5,27 +5,28 @@ has been read, and all are judged together under the write lock. So their order 
 """
 
 from collections.abc import Sequence
-from itertools import islice
 
 from django.db.models import Q
 
+from extraction.values.identifiers import shape
 from reviews.mail.unpacking import NO_INVOICE
-from reviews.models import Company, Invoice, Job, Mail, MailPart, Role, Stage, State, StoredReading, User
+from reviews.models import Company, Invoice, Job, MailPart, PaidInvoice, Stage, State, StoredReading
 from reviews.models.states import LISTED, Filing, Reason
 from reviews.rules import bundles as rules
 from reviews.rules.bundles import Piece
 from reviews.rules.doubts import Thresholds, is_clearly_not_an_invoice
-from reviews.services import intake, matching
+from reviews.rules.receipts import shows_a_payment
+from reviews.services import mail_tasks, matching, receipts
 from reviews.workflow import audit
 from reviews.workflow.outbox import notify
 from reviews.workflow.transitions import move
 from reviews.workflow.waking import wake
 
-_MAX_REFERENCES = 900  # Within every database's limit on the parameters of a query.
+_MOST_NUMBERS_SHOWN = 10
 
 
 def settle(invoice: Invoice) -> bool:
-    """Call it, under the lock, whenever a mail's file or a notice has left the reading stage, read or not.
+    """Call it, under the lock, when a mail's file, a notice or a receipt leaves reading, read or not.
 
     True if this invoice alone is now to be screened. Several are queued, in their order in the mail.
     """
@@ -33,15 +34,16 @@ def settle(invoice: Invoice) -> bool:
     if together.filter(state=State.RECEIVED).exists():
         Job.objects.filter(invoice=invoice).delete()
         return False
-    waiting = list(together.filter(Q(job=None) | Q(pk=invoice.pk), state=State.EXTRACTED))
+    ready = together.filter(Q(job=None) | Q(pk=invoice.pk), state=State.EXTRACTED)
+    waiting = [invoice if each == invoice else each for each in ready]  # The caller screens its own.
     stored = StoredReading.objects.filter(invoice__in=together.filter(filed_as="")).defer(None)
     pieces = [
         Piece(row.pk, row.result, row.text, row.invoice.document.media_type.startswith("image/"))
         for row in stored.select_related("invoice__document").defer("pages_json").order_by("pk")
     ]
     _file_all(waiting, pieces, Company.load().thresholds)
-    if waiting and (mail := invoice.mail) and not together.filter(LISTED).exists():
-        _report_no_invoice(mail)
+    if waiting and invoice.mail_id and not together.filter(LISTED | Q(supports__isnull=False)).exists():
+        mail_tasks.flag(invoice.mail_id, NO_INVOICE)
     if (bills := [each for each in waiting if each.state == State.EXTRACTED]) == [invoice]:
         return True
     Job.objects.filter(invoice=invoice).delete()
@@ -53,62 +55,85 @@ def settle(invoice: Invoice) -> bool:
 
 def named_by(notice: Invoice) -> list[Invoice]:
     """The sender's invoices whose numbers a statement or a reminder quotes, whenever they came."""
-    text = StoredReading.objects.filter(invoice=notice).values_list("text", flat=True).first() or ""
     suppliers = matching.suppliers_for(name=notice.supplier_name, tax_id=notice.supplier_tax_id)
     theirs = Q(supplier__in=suppliers)
     for name in ("supplier_key", "supplier_tax_id"):
         theirs |= Q(**{name: value}) if (value := getattr(notice, name)) else Q()
     if notice.mail and notice.mail.sender and not suppliers:
         theirs |= Q(mail__sender=notice.mail.sender)
-    numbers = list(islice(sorted(rules.references(text), key=len, reverse=True), _MAX_REFERENCES))
+    numbers = rules.longest_references(_text_of(notice))
     quoted = Invoice.objects.filter(theirs, number_key__in=numbers, filed_as="").exclude(pk=notice.pk)
     return list(quoted.exclude(failure_reason__in=[Reason.DUPLICATE, Reason.NOT_AN_INVOICE]).for_lists())
 
 
 def tell_of_notice(notice: Invoice) -> None:
-    """One that names nothing known means that an invoice is missing, or that it is a bill itself."""
+    """Tell the reviewers if it shows that an invoice is missing or stopped, or may be a bill itself."""
     if notice.filed_as not in rules.NOTICES:
         return
-    if not (named := named_by(notice)):
-        event = audit.record("reminder_unmatched", actor=None, invoice=notice)
-        text = f"A {notice.filed_as} from {notice.payee} names no invoice that has come in."
-        notify(event, User.objects.holding(Role.REVIEWER), text=text, path=notice.get_absolute_url())
+    named = named_by(notice)
+    if finding := _missing_or_stopped(notice, named):
+        text = f"A {notice.filed_as} from {notice.payee} {finding}."
+        event = audit.record("reminder_unmatched", actor=None, invoice=notice, note=text)
+        if notice.mail_id:
+            mail_tasks.flag(notice.mail_id, text, text=text)
+        else:
+            notify(event, mail_tasks.reviewers(), text=text, path=notice.get_absolute_url())
     if notice.filed_as == Filing.REMINDER:
         for invoice in named:
             audit.record("reminder_received", actor=None, invoice=invoice, data={"reminder": notice.pk})
 
 
+def _missing_or_stopped(notice: Invoice, named: Sequence[Invoice]) -> str:
+    if not named:
+        return "names no invoice that has come in"
+    text, live = _text_of(notice), {each.number_key for each in named if each.state != State.FAILED}
+    models = {(shape(each.invoice_number), len(each.invoice_number)): each.invoice_number for each in named}
+    alike = {key for number in models.values() for key in rules.numbers_like(number, text)}
+    missing = sorted(alike - {each.number_key for each in named})[:_MOST_NUMBERS_SHOWN]
+    paid = PaidInvoice.objects.filter(number_key__in=missing).values_list("number_key", flat=True)
+    if missing := sorted({*missing} - {*paid}):
+        return f"seems to name an invoice that has not come in: {', '.join(missing)}"
+    stopped = [each.invoice_number for each in named if each.number_key not in live][:_MOST_NUMBERS_SHOWN]
+    return f"names an invoice that was stopped: {', '.join(stopped)}" if stopped else ""
+
+
+def _text_of(notice: Invoice) -> str:
+    return StoredReading.objects.filter(invoice=notice).values_list("text", flat=True).first() or ""
+
+
 def _file_all(waiting: Sequence[Invoice], pieces: Sequence[Piece], thresholds: Thresholds) -> None:
-    parts = MailPart.objects.filter(invoice__in=waiting)
-    overruled = set(parts.exclude(taken_by=None).values_list("invoice", flat=True))
-    embedded = set(parts.filter(embedded=True).values_list("invoice", flat=True))
-    bills, by_id = rules.bills_among(pieces, thresholds), {piece.invoice_id: piece for piece in pieces}
-    for invoice in (each for each in waiting if each.pk not in overruled and not each.split_from_id):
+    parts = MailPart.objects.filter(Q(invoice__in=waiting) | Q(found_in__in=waiting))
+    rows = list(parts.values_list("invoice", "taken_by", "embedded", "found_in"))
+    overruled = {pk for pk, taken_by, _, _ in rows if taken_by}
+    inline = {pk for pk, _, is_inline, _ in rows if is_inline}
+    covers = {found_in for pk, _, _, found_in in rows if pk}
+    by_id = {piece.invoice_id: piece for piece in pieces}
+    undecided = [each for each in waiting if each.pk not in overruled]
+    for invoice in undecided:  # Receipts first, since they would count as bills.
+        piece = by_id[invoice.pk]
+        if shows_a_payment(piece.reading) and (paid := receipts.apply(invoice, piece, waiting)):
+            _file(invoice, Filing.SUPPORTING, f"It is the receipt for invoice #{paid.pk}.", paid.pk)
+    filed = {each.pk for each in waiting if each.filed_as}
+    bills = rules.bills_among([piece for piece in pieces if piece.invoice_id not in filed], thresholds)
+    for invoice in (each for each in undecided if not each.filed_as and not each.split_from_id):
         piece = by_id[invoice.pk]
         is_other, title = is_clearly_not_an_invoice(piece.reading, thresholds), piece.reading.title
         if rules.is_only_a_notice(piece.reading, thresholds):
-            if not matching.first_with_same_file(invoice):  # Otherwise screening closes it as a duplicate.
+            if not matching.first_with_same_file(invoice):  # Otherwise screening stops it as a duplicate.
                 _file(invoice, Filing(title), f"{piece.reading.kind_reason} It is not payable.")
         elif twin := rules.twin_of(piece, pieces):
-            _file(
-                invoice, Filing.SUPPORTING, f"It is the e-invoice data of invoice #{twin.invoice_id}.", twin
-            )
-        elif is_other and piece.is_picture and invoice.pk in embedded and not piece.reading.value("total"):
+            message = f"It is the e-invoice data of invoice #{twin.invoice_id}."
+            _file(invoice, Filing.SUPPORTING, message, twin.invoice_id)
+        elif is_other and piece.is_picture and invoice.pk in inline and rules.is_blank_of_bills(piece):
             _file(invoice, Filing.IGNORED, "It is a picture that decorates the mail.")
+        elif invoice.pk in covers and rules.is_blank_of_bills(piece):
+            _file(invoice, Filing.IGNORED, "It is only the cover of the files inside it.")
         elif bill := rules.supported_bill(piece, bills, thresholds):
-            _file(
-                invoice, Filing.SUPPORTING, f"It came with invoice #{bill.invoice_id}, and is no bill.", bill
-            )
+            message = f"It came with invoice #{bill.invoice_id}, and is no bill."
+            _file(invoice, Filing.SUPPORTING, message, bill.invoice_id)
     for invoice in waiting:
         tell_of_notice(invoice)
 
 
-def _file(invoice: Invoice, filing: Filing, message: str, bill: Piece | None = None) -> None:
-    bill_id = bill.invoice_id if bill else None
+def _file(invoice: Invoice, filing: Filing, message: str, bill_id: int | None = None) -> None:
     move(invoice, invoice.set_aside, filing, message, bill_id, actor=None, note=message)
-
-
-def _report_no_invoice(mail: Mail) -> None:
-    mail.problem, mail.is_task = NO_INVOICE, True
-    mail.save(update_fields=["problem", "is_task"])
-    intake.tell_reviewers(audit.record("flag_mail", actor=None, subject=mail, note=mail.problem), mail)

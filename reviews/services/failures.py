@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from extraction.reading import VERSION as READER_VERSION
-from reviews.models import Invoice, Reason, Role, State, User
-from reviews.models.states import WORKFLOW_VERSION, Filing
-from reviews.services import bundles, checking, matching
+from reviews.models import Invoice, Reason, Role, Route, State, StoredReading, User
+from reviews.models.states import BAD_FILES, WORKFLOW_VERSION, Filing
+from reviews.rules.bundles import amounts_in
+from reviews.services import bundles, checking, mail_tasks, matching, resends
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_role
@@ -13,22 +14,28 @@ from reviews.workflow.lock import locked_invoice
 from reviews.workflow.outbox import notify
 from reviews.workflow.transitions import move
 
-TIMEOUTS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT)
+TIMEOUTS = resends.TIMEOUTS
 
 
-def fail(invoice: Invoice, reason: Reason, message: str) -> None:
-    """InvoiceFlow stops a locked invoice, and tells the admins."""
+def fail(invoice: Invoice, reason: Reason, message: str, *, for_reviewers: bool = False) -> None:
+    """InvoiceFlow stops a locked invoice, and tells the admins.
+
+    The reviewers are told too of a file that gave no invoice, since it may be one all the same.
+    """
     data = {"attempt": invoice.failed_attempts}
     event = move(invoice, invoice.fail, reason, message, actor=None, note=message, data=data)
+    people = list(User.objects.holding(Role.ADMIN))
+    if for_reviewers or reason in BAD_FILES:
+        if invoice.mail_id:
+            mail_tasks.flag(invoice.mail_id, f"{invoice.file_name}: {message}")
+        else:
+            people += mail_tasks.reviewers()
     text = f"{invoice} failed: {reason.label.lower()}."
-    notify(
-        event, User.objects.holding(Role.ADMIN), text=text, detail=message, path=invoice.get_absolute_url()
-    )
+    notify(event, people, text=text, detail=message, path=invoice.get_absolute_url())
     _release_its_mail(invoice)
 
 
 def fail_for_its_file(invoice: Invoice, reason: Reason, message: str, *, attempts: int) -> None:
-    """The same bad file, sent again, needs no second look."""
     invoice.failed_attempts = attempts
     if original := matching.first_with_same_file(invoice):
         fail_as_duplicate(invoice, original)
@@ -37,20 +44,28 @@ def fail_for_its_file(invoice: Invoice, reason: Reason, message: str, *, attempt
 
 
 def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
+    """It closes unseen only if it is the very file of an invoice that is paid, or on its way there."""
+    is_same_file = original.document_id == invoice.document_id
+    if not is_same_file and _holds_more_than(invoice, original):
+        invoice.route = Route.REVIEW
+        checking.refresh(invoice)
+        note = (
+            f"It repeats invoice #{original.pk}, but has more pages and other amounts. It may need splitting."
+        )
+        move(invoice, invoice.request_review, actor=None, note=note, data=checking.summary(invoice))
+        return
     invoice.duplicate_of = original
-    if original.document_id == invoice.document_id and original.filed_as in (
-        Filing.SUPPORTING,
-        Filing.IGNORED,
-    ):
-        # Sent again by itself, so its sender means something by it.
-        fail(invoice, Reason.DUPLICATE, f"This very file came before, and was filed away as #{original.pk}.")
-    elif original.document_id == invoice.document_id:
+    if not is_same_file:
+        fail(invoice, Reason.DUPLICATE, f"Invoice #{original.pk} has the same supplier, number and total.")
+    elif stopped := resends.revive([original]):
+        fail(invoice, Reason.DUPLICATE, resends.describe(stopped), for_reviewers=True)
+        if all(each.failure_reason in BAD_FILES and not each.closed_at for each in stopped):
+            move(invoice, invoice.close, actor=None)  # One open failure is enough for one bad file.
+    else:
         message = f"This is the very same file as invoice #{original.pk}."
         move(invoice, invoice.fail, Reason.DUPLICATE, message, actor=None, note=message)
         move(invoice, invoice.close, actor=None)
         _release_its_mail(invoice)
-    else:
-        fail(invoice, Reason.DUPLICATE, f"Invoice #{original.pk} has the same supplier, number and total.")
     audit.record("duplicate_received", actor=None, invoice=original, data={"duplicate": invoice.pk})
 
 
@@ -120,6 +135,15 @@ def close(*, invoice_id: int, actor: User, note: str = "") -> None:
     """Take it off the list of failures. It keeps everything, and can still be reopened."""
     with locked_invoice(invoice_id) as invoice:
         move(invoice, invoice.close, actor=actor, note=clean_note(note))
+
+
+def _holds_more_than(copy: Invoice, original: Invoice) -> bool:
+    """This needs no vocabulary, so it catches a second bill that the reader did not recognise."""
+    rows = StoredReading.objects.defer(None).defer("pages_json").in_bulk([copy.pk, original.pk])
+    if not ((ours := rows.get(copy.pk)) and (theirs := rows.get(original.pk))):
+        return False
+    is_longer = ours.result.page_count > theirs.result.page_count > 0
+    return is_longer and not amounts_in(ours.text) <= amounts_in(theirs.text)
 
 
 def _release_its_mail(invoice: Invoice) -> None:

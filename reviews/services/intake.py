@@ -1,7 +1,7 @@
 """Taking in a file, a mail or an archive. Intake only stores and returns; workers do the reading."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import IO
@@ -11,14 +11,15 @@ from django.db.models import Q
 from reviews.mail import archives, limits, unpacking
 from reviews.mail.triage import Outcome
 from reviews.mail.unpacking import Part, Unpacked
-from reviews.models import Document, Event, Invoice, Mail, Mailbox, MailPart, Role, Source, User
+from reviews.models import Document, Invoice, Mail, Mailbox, MailPart, Source, User
 from reviews.models.user import STAFF
 from reviews.rules.text import one_line, storable
-from reviews.services import documents
+from reviews.services import documents, mail_tasks, resends
 from reviews.workflow import audit, transitions
 from reviews.workflow.guards import require_role
 from reviews.workflow.lock import write_lock
-from reviews.workflow.outbox import notify
+
+WITHIN = " › "  # Between the names of the forwards, archives and PDFs around a file.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +53,11 @@ def prepare(
     return partial(_receive_file, document, name, source, actor, claim)
 
 
-def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox) -> Receipt:
+def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox, place: str = "") -> Receipt:
+    """`place` tells a mail that is only fetched again from one that was sent again; see `Mail.place`."""
     document = documents.store(file)
-    return _receive_mail(
-        Mail(document=document, source=Source.MAIL, mailbox=mailbox), _unpack(document), None
-    )
+    mail = Mail(document=document, source=Source.MAIL, mailbox=mailbox, place=place)
+    return _receive_mail(mail, _unpack(document), None)
 
 
 def record_unfetched(*, headers: bytes, mailbox: Mailbox, problem: str) -> None:
@@ -80,10 +81,23 @@ def enter(
     return invoice
 
 
-def tell_reviewers(event: Event, mail: Mail) -> None:
-    text = f"A mail from {mail.sender or 'an unknown sender'} needs a look."
-    reviewers = User.objects.holding(Role.REVIEWER)
-    notify(event, reviewers, text=text, detail=mail.problem, path=mail.get_absolute_url())
+def enter_parts(
+    mail: Mail, stored: Sequence[tuple[Part, Document]], actor: User | None, found_in: Invoice | None = None
+) -> list[Invoice]:
+    """The caller holds the write lock. Returns the new invoices."""
+    taken = {invoice.document_id: invoice for invoice in mail.invoices.all()} if found_in else {}
+    facts = {"message": f"It was inside {found_in.file_name} (#{found_in.pk})."} if found_in else None
+    made = []
+    for part, document in stored:
+        row = _row(mail, part, document)
+        row.found_in = found_in
+        if part.outcome == Outcome.INVOICE and (same := taken.get(document.pk)):
+            row.outcome, row.reason = Outcome.IGNORED, f"It is the same file as {same.file_name}."
+        elif part.outcome == Outcome.INVOICE:
+            row.invoice = taken[document.pk] = enter(document, part.name, mail.source, actor, mail, facts)
+            made.append(row.invoice)
+        row.save()
+    return made
 
 
 def _unpack(document: Document, name: str = "") -> Unpacked:
@@ -117,26 +131,36 @@ def _enter_mail(mail: Mail, stored: list[tuple[Part, Document]], actor: User | N
             Q(fingerprint=mail.fingerprint) | Q(document=mail.document)
         ).first():
             audit.record("receive_mail_again", actor=actor, subject=earlier, data=data)
-            return Receipt(problem="It has been received before.")
+            return Receipt(
+                problem=f"It has been received before. {_receive_again(earlier, mail.place)}".strip()
+            )
         mail.save()
         note = mail.problem or mail.ignored_because
         event = audit.record(
             "receive_mail", actor=actor, subject=mail, note=note, data=data | {"parts": len(stored)}
         )
-        taken: dict[Document, Invoice] = {}
-        for part, document in stored:
-            row = _row(mail, part, document)
-            if part.outcome == Outcome.INVOICE and document in taken:
-                row.outcome, row.reason = (
-                    Outcome.IGNORED,
-                    f"It is the same file as {taken[document].file_name}.",
-                )
-            elif part.outcome == Outcome.INVOICE:
-                row.invoice = taken[document] = enter(document, part.name, mail.source, actor, mail)
-            row.save()
+        made = enter_parts(mail, stored, actor)
         if mail.is_task:
-            tell_reviewers(event, mail)
-    return Receipt(tuple(taken.values()), note)
+            mail_tasks.tell_reviewers(event, mail)
+    return Receipt(tuple(made), note)
+
+
+def _receive_again(mail: Mail, place: str) -> str:
+    """Returns what needs a look. A poll that was cut short, or a recreated folder, sends nothing anew."""
+    if place:
+        Mail.objects.filter(pk=mail.pk).update(place=place)
+        (box, *position), (old_box, *old_position) = place.split("/"), mail.place.split("/")
+        if place == mail.place or (box == old_box and position[0] != old_position[0]):
+            return ""
+    if stopped := resends.revive(mail.invoices.filter(filed_as="")):
+        problem = resends.describe(stopped)
+    elif not mail.is_task and not mail.invoices.exists():
+        problem = mail.problem and "It gave no invoice then."
+    else:
+        problem = ""
+    if problem:
+        mail_tasks.flag(mail.pk, f"The same mail has come again. {problem}")
+    return problem
 
 
 def _describe(mail: Mail, unpacked: Unpacked) -> None:
@@ -145,7 +169,7 @@ def _describe(mail: Mail, unpacked: Unpacked) -> None:
     mail.message_id, mail.text = one_line(unpacked.message_id, 250), storable(unpacked.text)
     for name, value in asdict(unpacked.authentication).items():
         setattr(mail, name, one_line(value, 253))
-    mail.problem, mail.ignored_because = unpacked.problem, unpacked.ignored_because
+    mail.problem, mail.ignored_because = one_line(unpacked.problem, 500), unpacked.ignored_because
     mail.is_task = bool(mail.problem)
 
 
@@ -154,7 +178,7 @@ def _row(mail: Mail, part: Part, document: Document) -> MailPart:
         mail=mail,
         document=document,
         file_name=_file_name(part.name),
-        inside=" › ".join(map(_file_name, part.inside)),
+        inside=WITHIN.join(map(_file_name, part.inside)),
         embedded=part.embedded,
         outcome=part.outcome,
         reason=part.reason,

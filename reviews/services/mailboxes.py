@@ -126,7 +126,8 @@ def _take(folder: imap.Folder, uid: int, mailbox: Mailbox) -> None:
     with tempfile.SpooledTemporaryFile(imap.PIECE_BYTES) as file:
         if folder.fetch(uid, file):
             with _storing(mailbox):
-                intake.receive_from_mailbox(file=file, mailbox=mailbox)
+                place = f"{mailbox.pk}/{folder.uid_validity}/{uid}"
+                intake.receive_from_mailbox(file=file, mailbox=mailbox, place=place)
             folder.put_away(uid, move_to=mailbox.move_to)
 
 

@@ -7,10 +7,11 @@ from pathlib import PurePath
 
 from extraction.errors import DocumentError, ReaderError
 from reviews.mail import bodies
-from reviews.mail.triage import Outcome
+from reviews.mail.triage import UNREADABLE_TYPE, Outcome
 from reviews.models import Invoice, Mail, MailPart, Reason, Role, State, StoredReading, User
-from reviews.models.states import WAITING, Filing
-from reviews.services import bundles, checking, documents, intake
+from reviews.models.states import BAD_FILES, WAITING, Filing
+from reviews.rules.bundles import NOTICES
+from reviews.services import bundles, checking, documents, intake, mail_tasks
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_revision, require_role
@@ -18,7 +19,6 @@ from reviews.workflow.lock import locked_invoice, write_lock
 from reviews.workflow.transitions import move
 
 CLERKS = (Role.REVIEWER, Role.ADMIN)
-_BAD_FILES = (Reason.NOT_AN_INVOICE, Reason.UNREADABLE, Reason.ENCRYPTED, Reason.TOO_LARGE)
 
 
 def take_part(*, part_id: int, actor: User) -> None:
@@ -51,12 +51,18 @@ def finish(*, mail_id: int, actor: User, note: str = "") -> None:
     with write_lock():
         if not Mail.objects.tasks().filter(pk=mail_id).update(is_task=False):
             raise StaleError("That mail has been dealt with already.")
-        audit.record("finish_mail", actor=actor, subject=Mail.objects.get(pk=mail_id), note=clean_note(note))
+        mail = Mail.objects.get(pk=mail_id)
+        audit.record("finish_mail", actor=actor, subject=mail, note=clean_note(note))
+        mail.parts.filter(reason=UNREADABLE_TYPE).update(
+            outcome=Outcome.KEPT, reason=f"This type of file cannot be read. {actor} dealt with it."
+        )
+        for invoice in mail.invoices.open_failures().filter(failure_reason=Reason.NOT_AN_INVOICE):
+            move(invoice, invoice.close, actor=None, note=f"{actor} dealt with its mail.")
 
 
 def can_set_aside(invoice: Invoice) -> bool:
     """A rejection or a duplicate stays in view as what it is."""
-    return invoice.state in WAITING or (invoice.failure_reason in _BAD_FILES and not invoice.filed_as)
+    return invoice.state in WAITING or (invoice.failure_reason in BAD_FILES and not invoice.filed_as)
 
 
 def set_aside(
@@ -73,6 +79,7 @@ def set_aside(
         is_a_bill = Invoice.objects.filter(pk=bill_id or 0, filed_as="").exclude(pk=invoice_id).exists()
         if filing is Filing.SUPPORTING and not is_a_bill:
             raise RefusedError("Choose the invoice that it supports.")
+        was_a_failure = invoice.state == State.FAILED
         message = f"{actor} filed it: {filing.label.lower()}."
         move(
             invoice,
@@ -83,6 +90,8 @@ def set_aside(
             actor=actor,
             note=f"{filing.label}. {note}".strip(),
         )
+        if was_a_failure:
+            mail_tasks.end_if_done(invoice.mail)
         bundles.tell_of_notice(invoice)
 
 
@@ -98,11 +107,14 @@ def restore(*, invoice_id: int, actor: User) -> None:
             raise RefusedError("Only what was taken for no invoice can be made one.")
         checking.refresh(invoice)
         move(invoice, invoice.restore, actor=actor, data=checking.summary(invoice))
+        mail_tasks.end_if_done(invoice.mail)
 
 
 def pages_to_split(invoice: Invoice) -> int:
     """How many pages it has, or 0 if it cannot be split now."""
-    is_open = invoice.state == State.NEEDS_REVIEW or (can_restore(invoice) and not invoice.filed_as)
+    is_open = invoice.state == State.NEEDS_REVIEW or (
+        can_restore(invoice) and invoice.filed_as in ("", *NOTICES)
+    )
     stored = StoredReading.objects.filter(invoice=invoice).first() if is_open else None
     return stored.result.page_count if stored and stored.result.page_count > 1 else 0
 
@@ -150,5 +162,4 @@ def _take(part: MailPart, actor: User) -> None:
     part.outcome, part.reason, part.taken_by = Outcome.INVOICE, "", actor
     part.save()
     audit.record("take_part", actor=actor, subject=mail, note=part.file_name)
-    if not mail.parts.filter(outcome=Outcome.UNOPENED).exists():
-        Mail.objects.filter(pk=mail.pk).update(is_task=False)
+    mail_tasks.end_if_done(mail)

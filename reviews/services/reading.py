@@ -1,8 +1,10 @@
 """The first stage: read the file, away from the lock, then store what it says."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import PurePath
 
 from extraction.einvoice import merge
@@ -12,11 +14,13 @@ from extraction.limits import MEGABYTE
 from extraction.pages.media import XML
 from extraction.reading import Reading
 from extraction.sandbox import SandboxPool
+from reviews.mail.triage import is_einvoice
 from reviews.models import Company, Invoice, Stage, StoredReading
 from reviews.rules.bundles import NOTICES, is_same_bill
 from reviews.rules.canonical import digest
 from reviews.rules.details import Details
-from reviews.services import bundles, consulting, learning
+from reviews.rules.receipts import shows_a_payment
+from reviews.services import bundles, consulting, embedded_files, learning, receipts
 from reviews.services.documents import LIMITS, scan_readers, text_readers
 from reviews.workflow.leases import Lease
 from reviews.workflow.transitions import Move, move_all
@@ -29,6 +33,7 @@ class Result:
     stored: StoredReading
     details: Details
     facts: Mapping[str, object]  # For its event.
+    embedded: embedded_files.Stored = ()
 
 
 def read(lease: Lease) -> Result:
@@ -36,7 +41,8 @@ def read(lease: Lease) -> Result:
     invoices = Invoice.objects.select_related("document")
     invoice = invoices.only("document", "file_name", "file_password", "mail").get(pk=lease.invoice_id)
     company, readers = Company.load(), scan_readers if lease.stage == Stage.OCR else text_readers
-    reading = consulting.consult(_read_file(invoice, company.buyer, readers, lease), company, lease)
+    reading, embedded = _read_file(invoice, company.buyer, readers, lease)
+    reading = consulting.consult(reading, company, lease)
     stored, details = StoredReading.of(lease.invoice_id, reading), Details.from_reading(reading)
     facts = {
         "attempt": lease.attempt,
@@ -44,47 +50,70 @@ def read(lease: Lease) -> Result:
         "values": details.as_text(),
         "reading_sha256": digest(stored.result_json),
     }
-    return Result(stored, details, facts)
+    return Result(stored, details, facts, embedded)
 
 
 def store(invoice: Invoice, result: Result, *, keeps_job: bool) -> bool:
     """On the locked invoice. True if it is ready to be screened, and is neither filed nor waiting."""
     reading = result.stored.result
     invoice.details, invoice.reader_version = result.details, reading.versions.get("reader", "")
+    if result.embedded:
+        embedded_files.enter(invoice, result.embedded)
     move_all([Move(invoice, invoice.read, data=result.facts, keeps_job=keeps_job)], actor=None)
     result.stored.save(force_insert=True)  # Last, so that the move does not index its text again.
-    stands_alone = not invoice.mail_id and reading.title not in NOTICES
+    receipts.hold_if_receipted(invoice, result.stored)
+    stands_alone = not invoice.mail_id and reading.title not in NOTICES and not shows_a_payment(reading)
     return stands_alone or bundles.settle(invoice)
 
 
-def _read_file(invoice: Invoice, buyer: Buyer, readers: SandboxPool, lease: Lease) -> Reading:
+def _read_file(
+    invoice: Invoice, buyer: Buyer, readers: SandboxPool, lease: Lease
+) -> tuple[Reading, embedded_files.Stored]:
     if (size := invoice.document.size) > LIMITS.file_bytes:  # Refused before it is loaded.
         limit = LIMITS.file_bytes // MEGABYTE
         raise TooLargeError(f"The file is {size / MEGABYTE:.1f} MB, and the limit is {limit} MB.")
     data, password = invoice.document.read(), invoice.file_password or None
     with readers.lend() as reader:
-        reading = reader.read(data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
-    if invoice.mail_id and not reading.transcript:
-        reading = _with_its_einvoice(reading, invoice, readers, lease)
+        files = reader.embedded_files(data, password=password, heartbeat=lease.renew)
+        einvoices = [file.data for file in files if is_einvoice(file.data)]
+        read = partial(reader.read, data, hints=Hints(buyer), password=password, heartbeat=lease.renew)
+        reading = read(pages_only=len(einvoices) > 1)
+        if reading.transcript and embedded_files.is_only_a_cover(reading, files):
+            reading = read(pages_only=True)
+    embedded = embedded_files.store(invoice, files, hybrid=reading if reading.transcript else None)
+    if not reading.transcript:
+        reading = _with_its_einvoice(reading, chain(einvoices, _einvoices_beside(invoice)), readers, lease)
     if lessons := learning.lessons_for(reading):
         with readers.lend() as reader:
             reading = reader.reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
-    return reading
+    if 0 < len(reading.pages) < reading.page_count:  # A page that was not read may hold any invoice.
+        reading = replace(reading, several_invoices=True)
+    return reading, embedded
 
 
-def _with_its_einvoice(printed: Reading, invoice: Invoice, readers: SandboxPool, lease: Lease) -> Reading:
-    """An e-invoice sent beside its PDF counts as if embedded in it, whether or not it has been read yet."""
+def _einvoices_beside(invoice: Invoice) -> Iterator[bytes]:
+    """Those of its mail, whether or not they have been read yet. One of the same name comes first."""
+    if invoice.mail_id:
+        siblings = Invoice.objects.filter(
+            mail=invoice.mail_id, document__media_type=XML, document__size__lte=LIMITS.file_bytes
+        ).select_related("document")
+        stem = PurePath(invoice.file_name).stem
+        for sibling in sorted(siblings, key=lambda each: PurePath(each.file_name).stem != stem):
+            yield sibling.document.read()
+
+
+def _with_its_einvoice(
+    printed: Reading, einvoices: Iterable[bytes], readers: SandboxPool, lease: Lease
+) -> Reading:
+    """An e-invoice sent beside its PDF counts as if embedded in it. One that agrees with the page wins."""
     text = " ".join(word.text for page in printed.pages for word in page.words)
-    siblings = Invoice.objects.filter(
-        mail=invoice.mail_id, document__media_type=XML, document__size__lte=LIMITS.file_bytes
-    )
-    stem = PurePath(invoice.file_name).stem
-    for sibling in sorted(
-        siblings.select_related("document"), key=lambda s: PurePath(s.file_name).stem != stem
-    ):
+    disagreeing = None
+    for data in einvoices:
         lease.renew()
         with readers.lend() as reader, suppress(DocumentError):  # Its own reading reports that.
-            exact = reader.read(sibling.document.read(), heartbeat=lease.renew)
+            exact = reader.read(data, heartbeat=lease.renew)
             if is_same_bill(exact, printed, text):
-                return merge(exact, printed)
-    return printed
+                if not (merged := merge(exact, printed)).conflicts:
+                    return merged
+                disagreeing = disagreeing or merged
+    return disagreeing or printed

@@ -4,7 +4,6 @@ import io
 import sys
 from email.message import EmailMessage
 
-import pypdfium2
 import pytest
 from django.core.management import call_command
 from PIL import Image
@@ -15,6 +14,7 @@ from extraction.samples import draw, showcase_style
 from reviews.models import Invoice, Mail, MailPart, Source
 from reviews.services import deliveries, folder, intake, mailroom, verification
 from tests.extraction.einvoice_samples import UBL
+from tests.mail.papers import joined
 from tests.mail.test_bundles import TIMESHEET, listed, mailed, printed_twin, settled
 from tests.mail.test_unpack import LOGO, zipped
 from tests.support.bills import make_bill, make_pdf, pdf_of, text_pdf
@@ -102,8 +102,9 @@ def test_what_a_person_split_off_is_not_filed_away(reviewer):
     assert listed() == ["batch (page 1).pdf", "batch (page 2).pdf"]
 
 
-def test_a_statement_with_an_invoice_behind_it_stays_in_view_to_be_split():
-    (both,) = settled({"both.pdf": joined(make_pdf(kind="statement"), make_pdf())})
+@pytest.mark.parametrize("kind", ["statement", "reminder", "delivery_note"])
+def test_a_file_with_an_invoice_behind_another_document_stays_in_view_to_be_split(kind):
+    (both,) = settled({"both.pdf": joined(make_pdf(kind=kind), make_pdf())})
     assert (both.filed_as, both.closed_at, mailroom.pages_to_split(both)) == ("", None, 2)
 
 
@@ -112,14 +113,6 @@ def test_an_xml_twin_does_not_hide_a_second_invoice_in_its_pdf():
     other = text_pdf("Invoice", "Kranich AG", *[""] * 18, *lines)
     _, pdf = settled({"data.xml": UBL.encode(), "both.pdf": joined(printed_twin(), other)})
     assert "several_invoices" in codes(pdf)
-
-
-def joined(*files):
-    with pypdfium2.PdfDocument.new() as document:
-        for data in files:
-            document.import_pages(pypdfium2.PdfDocument(data))
-        document.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 def test_invoices_in_different_layouts_are_noticed_and_a_copy_is_not():

@@ -34,7 +34,7 @@ ALLOWED = {
     **{(state, "cancel"): ("failed", "reviewer admin") for state in STOPPABLE},
     ("failed", "retry_reading"): ("received", "admin system"),
     ("failed", "retry_screening"): ("extracted", "admin system"),
-    ("failed", "reopen"): ("needs_review", "admin"),
+    ("failed", "reopen"): ("needs_review", "admin system"),
     ("failed", "close"): ("failed", "admin system"),
     ("extracted", "set_aside"): ("failed", "system"),
     **{

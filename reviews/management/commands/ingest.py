@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from django.core.management.base import CommandError, CommandParser
+from django.db.models import Q
 
 from reviews.management import base
 from reviews.models import Invoice, Source
@@ -76,9 +77,14 @@ def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
     if receipt.problem:
         yield f"{one_line(name, 255)}: {receipt.problem}"
     ids = [invoice.pk for invoice in receipt.invoices]
+    invoices = Invoice.objects.filter(pk__in=ids)
     if wait:
         for invoice_id in ids:
             stages.run_to_rest(invoice_id=invoice_id)
-    for invoice in Invoice.objects.filter(pk__in=ids) if wait else receipt.invoices:
+        # Reading a PDF may have found further files in it.
+        invoices = Invoice.objects.filter(Q(pk__in=ids) | Q(mail__in=invoices.values("mail")))
+        while working := invoices.filter(job__isnull=False).first():
+            stages.run_to_rest(invoice_id=working.pk)
+    for invoice in invoices if wait else receipt.invoices:
         outcome = f"{invoice.filed_as or invoice.state} {one_line(invoice.failure_message, 300)}"
         yield f"#{invoice.pk} {invoice.file_name}: {outcome}".strip()

@@ -7,6 +7,7 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from extraction.pages.media import PDF
 from reviews.mail import archives
 from reviews.models import Mail, MailPart
 from reviews.services import letters, mailroom
@@ -18,7 +19,13 @@ from reviews.web.forms.actions import OptionalNoteForm
 from reviews.web.paging import page_of
 from reviews.web.views.files import attachment
 
-_SUFFIXES = {archives.OUTLOOK: "msg", archives.ZIP: "zip", archives.WINMAIL: "dat", archives.SMIME: "p7m"}
+_SUFFIXES = {
+    archives.OUTLOOK: "msg",
+    archives.ZIP: "zip",
+    archives.WINMAIL: "dat",
+    archives.SMIME: "p7m",
+    PDF: "pdf",
+}
 
 
 @allow(*EVERYONE)

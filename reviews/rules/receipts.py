@@ -1,0 +1,113 @@
+"""Whether a receipt shows that an invoice has been paid.
+
+A wrong "paid" leaves a supplier waiting, and a missed one pays twice. So doubt is left to a person.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from enum import Enum, auto
+from statistics import median
+
+from extraction.document import Page
+from extraction.fields.vocabulary import find_mentions
+from extraction.reading import Kind, Reading
+from reviews.rules.bundles import NOTICES, Piece, numbers_like, references
+from reviews.rules.details import Details
+from reviews.rules.doubts import Thresholds
+from reviews.rules.text import fold, identifier_key, is_same_tax_id, is_similar_name
+
+_LEAST_QUOTED_LENGTH = 4  # A shorter number turns up in any text by chance.
+_INVOICE_LABELS = frozenset({"invoice", "invoice_number", "original_invoice"})
+_NUMBER_AFTER_LABEL = re.compile(r"\W{1,5}(\S*\d\S*)")
+
+
+class Proof(Enum):
+    PAID = auto()
+    MAYBE_PAID = auto()  # Or paid in part.
+    NONE = auto()
+
+
+def shows_a_payment(reading: Reading) -> bool:
+    """A receipt, or a document of any other title that says that nothing is left to pay."""
+    total, due = reading.value("total"), reading.value("amount_due")
+    if reading.several_invoices or reading.kind is Kind.CREDIT_NOTE or not (total and Decimal(total) > 0):
+        return False
+    if due is None:
+        return reading.title == "receipt"
+    return Decimal(due) == 0 and reading.title not in NOTICES
+
+
+def receipt_page(pages: Sequence[Page]) -> int | None:
+    """The first page behind an invoice that is headed as a receipt, and is no payment slip."""
+    for page in (page for page in pages[1:] if page.words and not page.codes):
+        large = 1.25 * median(word.size for word in page.words)
+        heading = " ".join(word.text for word in page.words if word.size > large and word.box.top < 0.4)
+        if any("receipt" in mention.concepts for mention in find_mentions(fold(heading))):
+            return page.number
+    return None
+
+
+def names(receipt: Piece, bill: Details) -> bool:
+    if not (number := identifier_key(bill.invoice_number)):
+        return False
+    if len(number) >= _LEAST_QUOTED_LENGTH and number in references(receipt.text):
+        return True
+    return number in (receipt.number, *_labelled_numbers(receipt.text))
+
+
+def proof(receipt: Piece, bill: Details, *, came_together: bool) -> Proof:
+    """A reader that is unsure of the payment, as when a "receipt" also asks for one, proves nothing."""
+    found, due = _proof(receipt, bill, came_together=came_together), receipt.reading.fields.get("amount_due")
+    is_unsure = due is not None and due.confidence < Thresholds().payment_fields
+    return Proof.MAYBE_PAID if found is Proof.PAID and is_unsure else found
+
+
+def _proof(receipt: Piece, bill: Details, *, came_together: bool) -> Proof:
+    paid, is_named = Details.from_reading(receipt.reading), names(receipt, bill)
+    tax_ids = paid.supplier_tax_id, bill.supplier_tax_id
+    if bill.total is None or (all(tax_ids) and not is_same_tax_id(*tax_ids)):
+        return Proof.NONE
+    has_a_name = bool(paid.supplier_name and bill.supplier_name)
+    same_supplier = all(tax_ids) or (has_a_name and is_similar_name(paid.supplier_name, bill.supplier_name))
+    same_amount = paid.total == bill.total and paid.currency in ("", bill.currency)
+    if receipt.reading.title != "receipt":
+        # A final invoice with nothing left to pay quotes the invoices before it, and pays none of them.
+        is_about_it = (
+            receipt.number == identifier_key(bill.invoice_number) or receipt.reading.title != "invoice"
+        )
+        if not (is_named and is_about_it and same_amount):
+            return Proof.NONE
+    if not same_amount:
+        is_deducted = bill.amount_due is not None and paid.total == bill.total - bill.amount_due
+        return (
+            Proof.MAYBE_PAID
+            if is_named and (same_supplier or came_together) and not is_deducted
+            else Proof.NONE
+        )
+    names_another = _names_another(receipt, bill)
+    if is_named:
+        return Proof.PAID if (same_supplier or came_together) and not names_another else Proof.MAYBE_PAID
+    is_older = bool(paid.invoice_date and bill.invoice_date and paid.invoice_date < bill.invoice_date)
+    if names_another:
+        return Proof.NONE
+    if came_together:
+        return Proof.PAID if same_supplier and not is_older else Proof.MAYBE_PAID
+    return Proof.MAYBE_PAID if same_supplier and not is_older else Proof.NONE
+
+
+def _names_another(receipt: Piece, bill: Details) -> bool:
+    """By its label, or by its look. Receipts and invoices may share a series, so its own does not count."""
+    number = identifier_key(bill.invoice_number)
+    if numbers_like(bill.invoice_number, receipt.text) - {number, receipt.number}:
+        return True
+    if names(receipt, bill):
+        return False
+    is_labelled = any("invoice_number" in mention.concepts for mention in find_mentions(receipt.text))
+    return is_labelled or any(_labelled_numbers(receipt.text))
+
+
+def _labelled_numbers(text: str) -> Iterator[str]:
+    for mention in find_mentions(text):
+        if mention.concepts & _INVOICE_LABELS and (found := _NUMBER_AFTER_LABEL.match(text, mention.end)):
+            yield identifier_key(found[1])

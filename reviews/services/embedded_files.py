@@ -1,0 +1,76 @@
+"""Taking in the files that a PDF holds, such as a portfolio's invoices, as further parts of its mail.
+
+They are entered in the transaction that stores the PDF's reading, so a crash neither loses nor doubles one.
+"""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db.models import Count, Sum
+
+from extraction.pages.embedded import EmbeddedFile
+from extraction.pages.media import PDF, media_type
+from extraction.reading import Reading
+from reviews.mail import unpacking
+from reviews.mail.contents import Enclosure
+from reviews.mail.triage import UNREADABLE_TYPE, Outcome, is_einvoice, is_named_an_invoice
+from reviews.mail.unpacking import Part
+from reviews.models import Document, Invoice, Mail, MailPart
+from reviews.services import documents, intake, mail_tasks
+from reviews.workflow import audit
+
+Stored = Sequence[tuple[Part, Document]]
+
+_KEY_FIELDS = ("invoice_number", "total")
+_MAY_BE_ANOTHER = "It has another number and total than the PDF's page, so it may be a second invoice."
+
+
+def is_only_a_cover(merged: Reading, files: Sequence[EmbeddedFile]) -> bool:
+    """Whether the e-invoice that a PDF's page was merged with belongs to another PDF inside it."""
+    is_on_the_page = any(field.page for name, field in merged.fields.items() if name in _KEY_FIELDS)
+    has_own_total = any(conflict.field == "total" for conflict in merged.conflicts)
+    return not (is_on_the_page or has_own_total) and any(media_type(file.data) == PDF for file in files)
+
+
+def store(carrier: Invoice, files: Sequence[EmbeddedFile], hybrid: Reading | None) -> Stored:
+    """Unpack and store, away from the lock. `hybrid` is the PDF's reading if that used its one e-invoice."""
+    disagrees = hybrid is not None and {conflict.field for conflict in hybrid.conflicts} >= {*_KEY_FIELDS}
+    enclosures = []
+    for file in files:
+        if not (hybrid and is_einvoice(file.data)):
+            enclosures.append(Enclosure(file.name, file.data, problem=file.problem))
+        elif disagrees:
+            enclosures.append(Enclosure(file.name, file.data, problem=_MAY_BE_ANOTHER))
+    if not enclosures:
+        return ()
+    siblings = MailPart.objects.filter(mail=carrier.mail_id or 0)
+    used = siblings.aggregate(count=Count("pk"), size=Sum("document__size", default=0))
+    around = siblings.filter(invoice=carrier).values_list("inside", flat=True).first() or ""
+    inside = (*filter(None, around.split(intake.WITHIN)), carrier.file_name)
+    parts = unpacking.unpack_embedded(
+        enclosures, inside, earlier_parts=used["count"], earlier_bytes=used["size"]
+    )
+    if all(part.outcome == Outcome.IGNORED for part in parts):
+        return ()
+    return [(_as_annex(part) if hybrid else part, documents.store(io.BytesIO(part.data))) for part in parts]
+
+
+def enter(carrier: Invoice, stored: Stored) -> None:
+    """On the locked PDF. One that came alone is listed as a mail, as a zip is; the caller saves it."""
+    if not (mail := carrier.mail):
+        document, name = carrier.document, carrier.file_name
+        mail = carrier.mail = Mail.objects.create(document=document, source=carrier.source, subject=name)
+        mail.parts.create(document=document, file_name=name, outcome=Outcome.INVOICE, invoice=carrier)
+    data = {"sha256": carrier.document.sha256, "parts": len(stored)}
+    audit.record("open_embedded_files", actor=None, subject=mail, note=carrier.file_name, data=data)
+    intake.enter_parts(mail, stored, actor=None, found_in=carrier)
+    if any(part.outcome == Outcome.UNOPENED for part, _ in stored):
+        mail_tasks.flag(mail.pk, f"A file inside {carrier.file_name} was not read, and may be an invoice.")
+
+
+def _as_annex(part: Part) -> Part:
+    """An e-invoice's PDF carries spreadsheets and the like as its supporting documents."""
+    if part.reason != UNREADABLE_TYPE or is_named_an_invoice(part.name):
+        return part
+    return replace(part, outcome=Outcome.KEPT, reason="It is an annex to the e-invoice, and was not read.")

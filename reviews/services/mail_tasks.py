@@ -1,0 +1,32 @@
+"""Making a mail a task for the reviewers, and ending that task. The caller holds the write lock."""
+
+from reviews.mail.triage import Outcome
+from reviews.models import Event, Mail, Role, User
+from reviews.workflow import audit
+from reviews.workflow.outbox import notify
+
+
+def reviewers() -> list[User]:
+    """The admins stand in while there is no reviewer."""
+    return list(User.objects.holding(Role.REVIEWER) or User.objects.holding(Role.ADMIN))
+
+
+def tell_reviewers(event: Event, mail: Mail, text: str = "") -> None:
+    what = f"A mail from {mail.sender}" if mail.sender else mail.subject or "A mail from an unknown sender"
+    text = text or f"{what} needs a look."
+    notify(event, reviewers(), text=text, detail=event.note, path=mail.get_absolute_url())
+
+
+def flag(mail_id: int, problem: str, *, text: str = "") -> None:
+    """A problem that is still open stays beside the new one."""
+    mail = Mail.objects.for_lists().get(pk=mail_id)
+    earlier = mail.problem if mail.is_task else ""
+    mail.problem, mail.is_task = earlier if problem in earlier else f"{earlier} {problem}".strip(), True
+    mail.save(update_fields=["problem", "is_task"])
+    tell_reviewers(audit.record("flag_mail", actor=None, subject=mail, note=problem), mail, text)
+
+
+def end_if_done(mail: Mail | None) -> None:
+    """Call it when a person has dealt with one of its files."""
+    if mail and not (mail.parts.filter(outcome=Outcome.UNOPENED) or mail.invoices.open_failures()):
+        Mail.objects.filter(pk=mail.pk).update(is_task=False)

@@ -1,0 +1,130 @@
+"""Matching a receipt to its invoice, whichever came first, so that a paid invoice is not paid again.
+
+The caller holds the write lock.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
+
+from django.db.models import Q
+from django.utils import timezone
+
+from extraction.reading import Kind
+from reviews.models import Company, Invoice, Role, State, StoredReading, User
+from reviews.models.states import BEFORE_EXPORT
+from reviews.rules import receipts as rules
+from reviews.rules.bundles import Piece, longest_references
+from reviews.rules.receipts import Proof
+from reviews.services import approvals, checking, mail_tasks
+from reviews.workflow import audit
+from reviews.workflow.outbox import notify
+
+_HOLD_REMINDER = timedelta(days=7)
+_MOST_EARLIER_RECEIPTS = 50
+
+
+def apply(receipt: Invoice, piece: Piece, waiting: Sequence[Invoice]) -> Invoice | None:
+    """Mark the invoice that it pays, and return it. An invoice that it may pay is put on hold.
+
+    `waiting` are the files that came with it, as the caller goes on to screen them.
+    """
+    if piece.reading.title == "receipt" and any(
+        p.codes for p in StoredReading.objects.get(pk=receipt.pk).pages
+    ):
+        return None  # A payment slip is headed "Receipt" too.
+    proofs = {
+        bill: rules.proof(piece, bill.details, came_together=bill in waiting)
+        for bill in _candidates(receipt, piece, waiting)
+    }
+    sure = {bill.number_key for bill, proof in proofs.items() if proof is Proof.PAID}
+    bills = [bill for bill, proof in proofs.items() if proof is not Proof.NONE]
+    if len(sure) != 1:
+        for bill in bills:
+            _hold(bill, _name(receipt))
+        return None
+    copies = [bill for bill in bills if bill.number_key in sure and bill.total_minor == receipt.total_minor]
+    for bill in copies:
+        _mark_paid(bill, _name(receipt))
+    return copies[0]
+
+
+def hold_if_receipted(invoice: Invoice, reading: StoredReading) -> None:
+    """For a new invoice whose receipt is in its own file, or came first and stands as an invoice itself."""
+    if invoice.kind != Kind.INVOICE or not invoice.amount_to_pay_minor:
+        return
+    if reading.result.page_count > 1 and (page := rules.receipt_page(reading.pages)):
+        _hold(invoice, f"Page {page} is a receipt, and")
+    paid = Invoice.objects.filter(total_minor=invoice.total_minor, amount_due_minor=0).order_by("-pk")
+    for pk, mail_id, key in paid.values_list("pk", "mail", "number_key")[:_MOST_EARLIER_RECEIPTS]:
+        if key == invoice.number_key or (mail_id and mail_id == invoice.mail_id):
+            continue  # The check for duplicates, or the filing of its mail, deals with that one.
+        stored = StoredReading.objects.defer(None).defer("pages_json").filter(invoice=pk).first()
+        if stored and rules.shows_a_payment(stored.result):
+            piece = Piece(pk, stored.result, stored.text)
+            is_named = rules.names(piece, invoice.details)
+            if is_named and rules.proof(piece, invoice.details, came_together=False) is not Proof.NONE:
+                _hold(invoice, _name(stored.invoice))
+
+
+def _candidates(receipt: Invoice, piece: Piece, waiting: Sequence[Invoice]) -> list[Invoice]:
+    near = Q(number_key__in=longest_references(piece.text)) | Q(
+        total_minor=receipt.total_minor, state__in=BEFORE_EXPORT
+    )
+    found = Invoice.objects.filter(near, kind=Kind.INVOICE).exclude(state=State.FAILED).exclude(pk=receipt.pk)
+    at_hand = {invoice.pk: invoice for invoice in waiting}
+    bills = [at_hand.get(bill.pk, bill) for bill in found]
+    if piece.reading.title != "receipt":  # Of an invoice that is settled, it is only a copy.
+        return [bill for bill in bills if bill.amount_to_pay_minor and bill.state in BEFORE_EXPORT]
+    readings = StoredReading.objects.filter(invoice__in=bills)
+    receipts = {
+        row.pk for row in readings if row.result.title == "receipt" and rules.shows_a_payment(row.result)
+    }
+    return [bill for bill in bills if bill.pk not in receipts]
+
+
+def _mark_paid(bill: Invoice, receipt: str) -> None:
+    if not bill.amount_to_pay_minor or bill.state not in BEFORE_EXPORT:
+        _warn_if_in_a_run(bill, receipt)
+        return
+    before, note = bill.details, f"{receipt} shows that it is paid already, so nothing is left to pay."
+    bill.details = replace(before, amount_due=Decimal(0))
+    bill.revision += 1
+    bill.save()
+    event = audit.record(
+        "apply_receipt", actor=None, invoice=bill, note=note, changes=before.changes_to(bill.details)
+    )
+    if bill.state == State.NEEDS_REVIEW:
+        checking.refresh_waiting(Invoice.objects.filter(pk=bill.pk))
+        text = f"A receipt has come for {bill}."
+        notify(event, mail_tasks.reviewers(), text=text, detail=note, path=bill.get_absolute_url())
+    elif bill.state != State.EXTRACTED:
+        approvals.send_back(bill, actor=None, note=note)
+
+
+def _hold(bill: Invoice, receipt: str) -> None:
+    if not bill.amount_to_pay_minor or bill.state not in BEFORE_EXPORT:
+        _warn_if_in_a_run(bill, receipt)
+        return
+    reason = f"{receipt} may be for this invoice. Check what is left to pay, then release the hold."
+    bill.held_at = bill.held_at or timezone.now()
+    bill.hold_until = bill.hold_until or Company.load().today() + _HOLD_REMINDER
+    bill.hold_reason = f"{bill.hold_reason} {reason}".strip()
+    bill.save()
+    event = audit.record("hold", actor=None, invoice=bill, note=reason, data={"until": bill.hold_until})
+    text = f"{bill} is on hold: it may be paid already."
+    notify(event, mail_tasks.reviewers(), text=text, detail=reason, path=bill.get_absolute_url())
+
+
+def _warn_if_in_a_run(bill: Invoice, receipt: str) -> None:
+    """The receipt may be for that very run, or the run's file may not have gone to the bank yet."""
+    if bill.state == State.EXPORTED and bill.amount_to_pay_minor:
+        note = f"{receipt} came after it was put in a payment run. Check that it is not paid twice."
+        event = audit.record("apply_receipt", actor=None, invoice=bill, note=note)
+        text = f"A receipt has come for {bill}, which is in a payment run."
+        notify(event, User.objects.holding(Role.PAYER), text=text, detail=note, path=bill.get_absolute_url())
+
+
+def _name(receipt: Invoice) -> str:
+    return f"The receipt {receipt.file_name} (#{receipt.pk})"
