@@ -66,6 +66,7 @@ class PrintedInvoice:
         self._read_dates(kind)
         self._read_supplier()
         fields = {name: found for name in FIELD_NAMES if (found := self._fields.get(name))}
+        may_be_paid = kind is not Kind.OTHER or not self.title  # An unknown title may mean an invoice.
         reading = Reading(
             kind,
             kind_confidence,
@@ -84,9 +85,7 @@ class PrintedInvoice:
             payment_reference=find_payment_reference(self.layout),
             title=self.title,
             taxes=tuple(band.to_line() for band in amounts.bands) if amounts else (),
-            remarks=find_unexplained(self._summary, amounts, lines)
-            if amounts and kind is not Kind.OTHER
-            else (),
+            remarks=find_unexplained(self._summary, amounts, lines) if amounts and may_be_paid else (),
         )
         for caution in (
             *find_cautions(self._summary, self._titles, self.choices, lines),
@@ -112,7 +111,7 @@ class PrintedInvoice:
         self._choose_sums(lines_total=None)
         targets = [Decimal(value) for name in ("subtotal", "total") if (value := self.choices[name].value)]
         lines = read_lines(self.layout.pages, decimal_mark=figures.decimal_mark, targets=targets)
-        if lines and self.choices["total"].confidence < _SETTLED:
+        if lines and (self.choices["total"].confidence < _SETTLED or self.layout.concepts["previous"]):
             self._choose_sums(lines_total=cents_of_lines(lines))
         total = self._summary.figure(self.choices["total"].best)
         self._choose("currency", currency_candidates(self.layout, figures, total, self.region, self._buyer))
@@ -127,7 +126,7 @@ class PrintedInvoice:
     def _read_what_is_owed(self, kind: Kind, lines: Sequence[Line]) -> Amounts | None:
         summary, settlement = self._summary, None
         total, subtotal, tax = map(self._cents, ("total", "subtotal", "tax"))
-        if total and kind is Kind.INVOICE:
+        if total and kind is not Kind.CREDIT_NOTE:
             settlement = find_settlement(summary, total, tax or 0, lines)
         self._read_amount_due(kind, settlement)
         if total is None:

@@ -11,7 +11,7 @@ _LEAST_CHANCE = 0.005
 _LONGEST_LABEL = 40
 
 _SOLE_REASONS = {
-    "reverse_charge": "The tax that is shown falls under the reverse charge, and is not in the total.",
+    "reverse_charge": "The tax that is shown is not in the total, as under the reverse charge.",
     "paid_in_full": "The whole total is shown as paid.",
     "overpaid": "More has been paid than the total, so nothing is left to pay.",
 }

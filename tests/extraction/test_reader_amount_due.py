@@ -125,6 +125,37 @@ def test_a_final_invoice_asks_only_for_what_its_stage_invoices_leave(labels, bet
     assert reading.remarks == ()
 
 
+@pytest.mark.parametrize("heading", ["Invoice no.", "Számlaszám"])
+@pytest.mark.parametrize("ending", ["Remaining|300.00", "Please transfer £300.00 by 14 April."])
+def test_stage_invoices_may_be_listed_by_number_and_date(heading, ending):
+    grid = f"""
+{heading:17}Date            Net        VAT        Gross
+1031             02.02.2026      300.00     60.00      360.00
+1037             02.03.2026      450.00     90.00      540.00
+Total                            750.00     150.00     900.00
+"""
+    reading = read_totals(f"{grid}\n{ending}")
+    assert (*values(reading, "total", "amount_due"), reading.remarks) == ("1200.00", "300.00", ())
+
+
+@pytest.mark.parametrize(
+    ("rows", "left"),
+    [("Deposit|-300.00\nTotal|£900.00", "900.00"), ("Payments|-1,460.00\nTotal|-£260.00", "0.00")],
+)
+def test_payments_may_follow_the_tax_with_no_total_between(rows, left):
+    reading = read_totals(sums=f"Subtotal|1,000.00\nVAT 20%|200.00\n{rows}")
+    assert (reading.kind, paid(reading)) == ("invoice", left)
+
+
+@pytest.mark.parametrize(
+    ("sums", "own"),
+    [("", "1000.00"), ("Subtotal|1,000.00", "1000.00"), ("Subtotal|1,000.00\nVAT|200.00", "1200.00")],
+)
+def test_a_balance_brought_forward_is_not_paid_again_although_the_only_total_includes_it(sums, own):
+    reading = read_totals(f"Previous balance|500.00\nTotal|£{float(own) + 500:,.2f}", sums)
+    assert (paid(reading), confident(reading)) == (own, False)
+
+
 def test_many_instalments_all_come_off():
     payments = "".join(f"Payment {month:02}/2025|-{80 + month}.00\n" for month in range(1, 13))
     reading = read_totals(payments + "Balance due|162.00")
@@ -139,6 +170,8 @@ def test_many_instalments_all_come_off():
         "24.03.2026 Ennetähtaegselt 2%|1,176.00",
         "14.04.2026|600.00\n14.05.2026|600.00",
         "Due 14 April 2026|700.00\nDue 14 May 2026|500.00",
+        "Ebböl áfa 20%|200.00\nAlap|1,000.00",
+        "Elözö egyenleg|500.00\nBefizetés|-500.00",
         "Részlet 1|700.00\nRészlet 2|500.00",
         "Previous balance|500.00\nAmount due|1,700.00",
         "Previous balance|500.00\nPayment received|-500.00",

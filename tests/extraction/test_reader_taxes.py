@@ -59,6 +59,11 @@ def test_reverse_charge_shown_for_information_is_no_tax(label, foot):
     assert (confident(reading), reading.remarks) == (True, ())
 
 
+def test_tax_that_the_total_leaves_out_for_no_stated_reason_is_remarked_on():
+    reading = read_totals(sums="Subtotal|1,000.00\nVAT 20%|200.00\nTotal|£1,000.00")
+    assert (reading.value("tax"), [remark.value for remark in reading.remarks]) == ("0.00", ["200.00"])
+
+
 def test_tax_that_is_charged_stays_beside_a_note_on_the_reverse_charge():
     reading = read_totals(foot="The reverse charge applies to customers abroad.")
     assert values(reading, "tax", "total") == ("200.00", "1200.00")

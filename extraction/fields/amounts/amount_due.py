@@ -28,8 +28,9 @@ def amount_due_candidates(
     summary: Summary, total: int | None, kind: Kind, settlement: Settlement | None
 ) -> list[Candidate]:
     with_role = summary.figures.with_role
-    earlier = {0, *(figure.cents for figure in with_role(Role.PREVIOUS))}
-    shows_payment = any(paid.cents not in earlier and paid.wording.pure for paid in with_role(*DEDUCTIONS))
+    in_total = (term for found in summary.sums if found.total == total for term in found.terms)
+    accounted = {0, *(figure.cents for figure in (*with_role(Role.PREVIOUS), *in_total))}
+    shows_payment = any(paid.cents not in accounted and paid.wording.pure for paid in with_role(*DEDUCTIONS))
     total_is_due = total is not None and Role.AMOUNT_DUE in summary.roles[total]
     is_taxed = total is not None and Role.GROSS in summary.roles[total]
     is_taxed = is_taxed or any(found.tax and found.total == total for found in summary.sums)
@@ -56,7 +57,7 @@ def amount_due_candidates(
         is_overpaid = total is not None and summary.balances.get(-figure.cents) == total and not explained
         if (
             figure.cents
-            and kind is Kind.INVOICE
+            and kind is not Kind.CREDIT_NOTE
             and (figure.negative or is_overpaid or figure.role is Role.IN_CREDIT)
         ):
             bonus = _SETTLED if figure.role is Role.IN_CREDIT and figure.wording.pure else 0.0

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from extraction.fields.amounts.figures import Figure
-from extraction.fields.amounts.roles import DEDUCTIONS, Role
+from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, Role
 
 _COLUMN_WIDTH = 8  # Points by which the edges of one column's amounts may differ.
 _MOST_TARGETS = 60
@@ -58,7 +58,7 @@ def _nested(column: Sequence[Figure]) -> list[_Entry]:
     sums, starts = [0], {0: 0}  # The sum before each entry, and the entry before which each sum stands.
     for figure in column:
         start = starts.get(sums[-1] - _signed(figure), len(entries))
-        fewest = 2 if figure.role in (Role.NONE, Role.ITEM) else 1
+        fewest = 1 if figure.role in (*TOTALS, Role.SUBTOTAL, Role.NET) else 2
         is_sum = start <= len(entries) - fewest and sums[start] == sums[-1] - _signed(figure)
         start = start if is_sum else len(entries)
         entries[start:] = [_Entry(figure, entries[start:])]

@@ -47,14 +47,10 @@ def currencies_of(figure: Figure) -> frozenset[str]:
         return frozenset(figure.currency.currencies)
     cell = figure.span.cell
     for label in (cell, figure.heading if figure.in_grid else cell.before, figure.heading):
-        if (
-            label
-            and len(label.signs) == 1
-            and len(label.words) < 7
-            and (label is cell or not label.has_digit)
-        ):
+        if label and len(label.signs) == 1 and len(label.words) < 7:
             sign = label.signs[0]
-            if not label.text[sign.start : sign.end][-1].islower():
+            text = label.text[sign.start : sign.end]
+            if text == text.upper() and "/" not in text:  # "s/" is also the Spanish for "on".
                 return frozenset(sign.currencies)
     return frozenset()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.roles import TOTALS, Role
-from extraction.fields.amounts.rows import Rows
+from extraction.fields.amounts.rows import Rows, is_share
 from extraction.fields.layout import Layout
 
 _ROUNDED_TO = (5, 10, 50, 100)  # Cents.
@@ -15,7 +15,7 @@ _UNNAMED = (Role.NONE, Role.ITEM, Role.AMOUNT)
 def correct_roles(figures: Sequence[Figure], rows: Rows, layout: Layout) -> None:
     _mark_gross_columns(rows)
     _mark_instalments(figures, rows)
-    _mark_uncharged_tax(figures, layout)
+    _mark_uncharged_tax(figures, rows, layout)
     _mark_credits(figures)
     for first, second, third in _threes(figures):
         _mark_net_of_commission(first, second, third, figures)
@@ -49,26 +49,20 @@ def _mark_instalments(figures: Sequence[Figure], rows: Rows) -> None:
             figure.role = Role.NONE
 
 
-def _mark_uncharged_tax(figures: Sequence[Figure], layout: Layout) -> None:
+def _mark_uncharged_tax(figures: Sequence[Figure], rows: Rows, layout: Layout) -> None:
     """Under the reverse charge a tax is shown, but no total includes it."""
-    if not layout.concepts["reverse_charge"]:
-        return
-    totals = {figure.cents for figure in figures if figure.role in TOTALS}
+    total = max((figure.cents for figure in figures if figure.role in TOTALS), default=0)
     nets = {figure.cents for figure in figures if figure.role in (Role.SUBTOTAL, Role.NET, Role.BASE)}
-    if not totals or max(nets or totals) != max(totals):
+    if not total or max(nets, default=total) != total:
         return
-    printed, total = {figure.cents for figure in figures}, max(totals)
+    printed = {figure.cents for figure in figures}
     for figure in figures:
-        is_said = any(
-            near and "reverse_charge" in near.concepts for near in (figure.span.cell, figure.span.cell.before)
-        )
-        is_tax = figure.role is Role.TAX or (is_said and figure.role is Role.NONE)
-        if (
-            is_tax
-            and 0 < figure.cents < total / 3
-            and (nets or is_said)
-            and total + figure.cents not in printed
-        ):
+        if not 0 < figure.cents < total / 3 or total + figure.cents in printed:
+            continue
+        row = rows.of(figure)
+        is_said = "reverse_charge" in row.label.concepts and figure.role in (Role.TAX, Role.NONE)
+        is_on_top = any(is_share(figure.cents, total, rate) for rate in row.percentages)
+        if is_said or (figure.role is Role.TAX and nets and (is_on_top or layout.concepts["reverse_charge"])):
             figure.role = Role.UNCHARGED_TAX
 
 

@@ -14,7 +14,7 @@ _HIGHEST_UNNAMED_RATE = 3  # A larger share that is taken off in unknown words m
 def is_conditional(figure: Figure, row: Row) -> bool:
     """Whether it depends on the day of payment: the words say so, or a small percentage has a deadline."""
     if figure.role is Role.EARLY_PAYMENT or row.label.concepts & {"early_payment", "late_fee"}:
-        return not (figure.role is Role.AMOUNT_DUE and figure.wording.pure)
+        return not (figure.role is Role.AMOUNT_DUE and figure.wording.pure and figure is row.figures[0])
     if figure.role in (*DEDUCTIONS, Role.TAX):
         return False
     cells = [row.label, *filter(None, [row.label.before])]

@@ -7,6 +7,7 @@ label or the layout must show a deduction, and only plain labels make it sure.
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import islice, pairwise
 
 from extraction.fields.amounts.corrections import is_rounded
 from extraction.fields.amounts.early_payment import is_conditional
@@ -42,8 +43,10 @@ class Settlement:
 def find_settlement(summary: Summary, total: int, tax: int, lines: Sequence[Line]) -> Settlement | None:
     parts, items = summary.making_up(total, tax), summary.within_lines(lines)
     anchors = [figure for figure in summary.printings_of(total) if not figure.negative]
+    if not anchors and summary.untotalled:  # The deductions follow the tax, with no total between.
+        anchors = [summary.untotalled.taxes[0]]
     anchors = anchors[:1] + anchors[1:][-_MOST_ANCHORS:]
-    searches = [_Search(summary, anchor, parts, items) for anchor in anchors]
+    searches = [_Search(summary, total, anchor, parts, items) for anchor in anchors]
     printed = [found for search in searches if (found := search.with_remainder())]
     if printed:
         return min(printed, key=lambda found: bool(found.doubt))
@@ -53,14 +56,16 @@ def find_settlement(summary: Summary, total: int, tax: int, lines: Sequence[Line
 class _Search:
     """Through the amounts that follow one printing of the total."""
 
-    def __init__(self, summary: Summary, anchor: Figure, parts: Set[Figure], items: Set[Figure]) -> None:
+    def __init__(
+        self, summary: Summary, total: int, anchor: Figure, parts: Set[Figure], items: Set[Figure]
+    ) -> None:
         """What makes up the total, its `parts` and `items`, cannot also come off it."""
-        self._summary, self._anchor, self._rows = summary, anchor, summary.rows
+        self._summary, self._total, self._anchor, self._rows = summary, total, anchor, summary.rows
         self._block = set(self._rows.block_after(anchor))
         following = summary.figures.all[anchor.order + 1 : anchor.order + 1 + _MOST_FOLLOWING]
         self._following = [
             figure
-            for figure in following
+            for figure in _without_settled_balances(following, total)
             if (figure not in parts or figure.role is Role.AMOUNT_DUE)
             and (figure not in items or figure in self._block)
             and self._stands_for_its_row(figure)
@@ -70,7 +75,7 @@ class _Search:
     def with_remainder(self) -> Settlement | None:
         """One remainder may lead to the next, as when a deposit comes off and then a retention."""
         found: Settlement | None = None
-        start, since = self._anchor.cents, list[Figure]()
+        start, since = self._total, list[Figure]()
         reached: dict[int, tuple[Figure, ...]] = {}
         for figure in self._following:
             if step := self._step(figure, reached):
@@ -83,19 +88,21 @@ class _Search:
                 since.append(figure)
                 for terms in self._runs(since):
                     reached.setdefault(start - sum(map(_taken_off, terms)), terms)
-        if found and found.remainder and found.remainder.role is not Role.AMOUNT_DUE:
-            later = (figure for figure in self._following if figure.order > found.remainder.order)
-            if any(figure.role is Role.AMOUNT_DUE and figure.cents == self._anchor.cents for figure in later):
-                return None
-        return found
+        return None if found and found.remainder and self._is_overruled(found.remainder) else found
+
+    def _is_overruled(self, remainder: Figure) -> bool:
+        """Whether the whole total is asked for after all."""
+        later = (f for f in self._following if f.order > remainder.order and f.cents == self._total)
+        is_asked_for = any(figure.role is Role.AMOUNT_DUE or figure in self._block for figure in later)
+        return is_asked_for and remainder.role is not Role.AMOUNT_DUE
 
     def without_remainder(self) -> Settlement | None:
-        total = self._anchor.cents
+        total = self._total
         if later := next((f for f in self._following if f.role is Role.DUE_LATER and f.cents < total), None):
             now = next((figure for figure in self._following if figure.cents == total - later.cents), None)
             return Settlement(total - later.cents, (later,), now, _ONLY_A_PART)
         earlier = self._summary.figures.with_role(Role.PREVIOUS)  # A payment may be of that balance.
-        if self._anchor.role not in TOTALS or any(figure.cents for figure in earlier):
+        if self._anchor.role not in (*TOTALS, Role.TAX) or any(figure.cents for figure in earlier):
             return None
         distinct = {figure.cents: figure for figure in self._following if self._plainly_comes_off(figure)}
         terms = tuple(figure for figure in distinct.values() if figure.cents)
@@ -133,7 +140,7 @@ class _Search:
             if not terms and is_named and left > 0:
                 terms = next((run for exact, run in reached.items() if is_rounded(exact, left)), None)
                 terms = terms if terms and all(map(self._is_marked, terms)) else None
-            if not terms or left >= self._anchor.cents or left == -self._anchor.cents:
+            if not terms or left >= self._total or left == -self._total:
                 continue
             marked = [self._is_marked(term) or term.role is Role.ROUNDING for term in terms]
             if is_named and all(marked):
@@ -150,27 +157,48 @@ class _Search:
             return term.negative
         if term.negative or term.role in (*DEDUCTIONS, Role.DISCOUNT, Role.TENDERED):
             return True
-        return bool(self._rows.of(term).label.concepts & _EARLIER_DOCUMENTS) and self._has_a_number(term)
+        headings = islice(term.heading.row(), 8) if term.heading else ()
+        labels = (self._rows.of(term).label, *headings)
+        return self._has_a_number(term) and any(label.concepts & _EARLIER_DOCUMENTS for label in labels)
 
     def _looks_taken_off(self, terms: Sequence[Figure], remainder: Figure, left: int) -> bool:
         rows, last = [self._rows.of(term) for term in terms], self._rows.of(remainder)
         if remainder.role is Role.IN_CREDIT or (remainder.role is Role.AMOUNT_DUE and left >= 0):
-            return len(terms) < 3 or remainder in self._block
-        is_a_series = all(map(self._has_a_number, (*terms, remainder)))  # As instalments are.
-        if is_a_series or any("including" in row.label.concepts for row in (*rows, last)):
+            return len(terms) < 3 or remainder in self._block or all(map(self._has_a_number, terms))
+        if self._is_a_breakdown(terms, remainder):
             return False
-        if any(term.role in (Role.TAX, Role.BASE, Role.NET, Role.SUBTOTAL, Role.PREVIOUS) for term in terms):
-            return False
-        is_staged = last.gross and all(row.gross for row in rows) and all(map(self._has_a_number, terms))
+        if self._block.issuperset((*terms, remainder)):
+            return True
+        is_asked_for = "pay" in last.label.concepts
+        stands_out = (
+            is_asked_for or remainder.span.cell.bold or (last.gross and all(row.gross for row in rows))
+        )
+        if stands_out and all(map(self._has_a_number, terms)):  # Earlier invoices, by number or date.
+            return left > 0
         is_a_share = len(terms) == 1 and self._is_a_share(terms[0]) and not last.percentages
-        return bool(self._block.issuperset((*terms, remainder)) or (left > 0 and (is_a_share or is_staged)))
+        return left > 0 and (is_a_share or (is_asked_for and len(terms) == 1))
+
+    def _is_a_breakdown(self, terms: Sequence[Figure], remainder: Figure) -> bool:
+        """Instalments, "of which", or the taxes that the total includes and then its net."""
+        rows, last = [self._rows.of(term) for term in terms], self._rows.of(remainder)
+        is_a_series = len(last.label.words) < 6 and all(map(self._has_a_number, (*terms, remainder)))
+        if is_a_series or any("including" in row.label.concepts for row in (*rows, last)):
+            return True
+        if any(term.role in (Role.TAX, Role.BASE, Role.NET, Role.SUBTOTAL, Role.PREVIOUS) for term in terms):
+            return True
+        if not all(row.percentages and not row.gross for row in rows):
+            return False
+        rate = rows[0].percentages[-1]
+        return is_share(terms[0].cents, remainder.cents, rate) or (
+            not self._is_a_share(terms[0]) and len(terms) > 1
+        )
 
     def _plainly_comes_off(self, figure: Figure) -> bool:
         if figure.role in DEDUCTIONS and figure.wording.pure:
             return True
         if figure.role is Role.WITHHELD and self._is_a_share(figure):
             return True
-        is_tendered = figure.role is Role.TENDERED and figure.cents >= self._anchor.cents
+        is_tendered = figure.role is Role.TENDERED and figure.cents >= self._total
         is_a_sum = figure.role in (*TOTALS, Role.TAX, Role.ROUNDING)
         return (
             figure in self._block
@@ -179,7 +207,7 @@ class _Search:
         )
 
     def _is_a_share(self, figure: Figure) -> bool:
-        total = self._anchor.cents
+        total = self._total
         wholes = {total, *(total - found.tax for found in self._summary.sums if found.total == total)}
         rates = self._rows.of(figure).percentages
         return any(is_share(figure.cents, whole, rate) for whole in wholes for rate in rates)
@@ -188,6 +216,17 @@ class _Search:
         label = self._rows.of(figure).label
         end = figure.span.start if label is figure.span.cell else len(label.text)
         return bool(_NUMBER.search(label.text, 0, end))
+
+
+def _without_settled_balances(figures: Sequence[Figure], total: int) -> list[Figure]:
+    """An amount and then its payment are an earlier bill's, whatever their labels."""
+    settled = {
+        figure
+        for balance, payment in pairwise(figures)
+        if balance.cents == payment.cents != total and payment.negative and not balance.negative
+        for figure in (balance, payment)
+    }
+    return [figure for figure in figures if figure not in settled]
 
 
 def _taken_off(term: Figure) -> int:

@@ -77,7 +77,7 @@ class Summary:
         printed = sorted(
             (figure for figure in self.plausible if figure.cents == total), key=lambda f: f.order
         )
-        return [figure for figure in printed if figure.role in TOTALS] or printed[:1]
+        return [figure for figure in printed if figure.role in TOTALS] or printed
 
     def making_up(self, total: int, tax: int) -> set[Figure]:
         """The amounts that the total consists of: its net, taxes and charges, and the rows of its rates."""

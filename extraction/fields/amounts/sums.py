@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import combinations, islice, product
+from itertools import combinations, groupby, islice, product
 
 from extraction.fields.amounts.corrections import is_rounded
 from extraction.fields.amounts.figures import Figure, Figures
@@ -156,15 +156,12 @@ def _tax_sums(figures: Figures) -> dict[int, tuple[Figure, ...]]:
 
 def _adjustments(figures: Figures) -> dict[int, tuple[Figure, ...]]:
     """What the stated discounts and charges can come to, and with which of them."""
-    across = {figure.span.cell.before for figure in figures.with_role(*TOTALS) if figure.in_grid}
-    for figure in reversed(figures.all):
-        if figure.span.cell in across and figure.in_grid:
-            across.add(figure.span.cell.before)  # The sums may stand side by side, under their labels.
+    across = _side_by_side(figures)
     stated = [
         figure
         for figure in figures.all
         if figure.cents
-        and (figure.ends_row or figure.span.cell in across)
+        and (figure.ends_row or figure in across)
         and (figure.role in _SIGNS or _is_amid_totals(figure))
     ]
     reachable: dict[int, tuple[Figure, ...]] = {0: ()}
@@ -174,6 +171,13 @@ def _adjustments(figures: Figures) -> dict[int, tuple[Figure, ...]]:
             for sign in signs:
                 reachable.setdefault(so_far + sign * figure.cents, (*terms, figure))
     return reachable
+
+
+def _side_by_side(figures: Figures) -> set[Figure]:
+    """The sums may stand in a row under their labels, after a subtotal or before a total."""
+    rows = ([*row] for _, row in groupby(figures.all, key=lambda figure: round(figure.span.cell.bottom)))
+    sums = (row for row in rows if row[0].role is Role.SUBTOTAL or any(f.role in TOTALS for f in row))
+    return {figure for row in sums for figure in row if figure.in_grid}
 
 
 def _is_amid_totals(figure: Figure) -> bool:

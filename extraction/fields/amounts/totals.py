@@ -1,5 +1,7 @@
 """Candidates for the total, and then for the tax and the subtotal that go with it."""
 
+from dataclasses import replace
+
 from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.roles import TOTALS, Role
 from extraction.fields.amounts.summary import Summary, derived
@@ -7,6 +9,7 @@ from extraction.fields.amounts.sums import TOLERANCE, find_roundings
 from extraction.fields.choice import Candidate, present
 
 _NO_SUMS = (Role.ITEM, Role.MEASURE, Role.TENDERED, Role.PREVIOUS, Role.NONE)
+_BEYOND_A_LABEL = 5.0  # In log odds: puts what the arithmetic proves ahead of a labelled total.
 
 
 def total_candidates(summary: Summary, lines_total: int | None) -> list[Candidate]:
@@ -30,7 +33,7 @@ def total_candidates(summary: Summary, lines_total: int | None) -> list[Candidat
         clues = present(derived_from_balance=found.total in summary.balances.values())
         doubt = "No total is printed, so this is the subtotal plus the tax."
         candidates.append(derived(found.total, clues, found.net.span, doubt))
-    return candidates + _total_before_payments(summary)
+    return candidates + _total_before_payments(summary) + _total_less_earlier_balance(summary, lines_total)
 
 
 def _total_before_payments(summary: Summary) -> list[Candidate]:
@@ -44,6 +47,27 @@ def _total_before_payments(summary: Summary) -> list[Candidate]:
         sum(figure.cents for figure in payments), {"derived_from_balance": 1.0}, payments[0].span, doubt
     )
     return [candidate]
+
+
+def _total_less_earlier_balance(summary: Summary, lines_total: int | None) -> list[Candidate]:
+    """The only total that is printed may include a balance brought forward, which is not paid again."""
+    totals = summary.figures.with_role(*TOTALS)
+    if summary.untotalled or len({figure.cents for figure in totals}) != 1:
+        return []
+    earlier = [figure for figure in summary.figures.with_role(Role.PREVIOUS) if not figure.negative]
+    nets = {lines_total, *(figure.cents for figure in summary.figures.with_role(Role.SUBTOTAL, Role.NET))}
+    tax = sum({figure.cents for figure in summary.figures.with_role(Role.TAX)})
+    charges = {
+        totals[0].cents - before + sum(paid)
+        for before, paid in summary.account_changes()
+        if before > sum(paid)
+    }
+    doubt = "The printed total includes an earlier balance, so this is only what the invoice itself charges."
+    return [
+        replace(derived(own, {"derived_from_balance": 1.0}, earlier[0].span, doubt), bonus=_BEYOND_A_LABEL)
+        for own in sorted(charges)
+        if earlier and own > 0 and own - tax in nets
+    ]
 
 
 def tax_candidates(summary: Summary, total: int | None) -> list[Candidate]:

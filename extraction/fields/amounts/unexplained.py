@@ -18,7 +18,7 @@ from extraction.values.amounts import format_amount, has_cents
 from extraction.values.text import count_letters
 
 _MOST_REMARKS, _LONGEST_TEXT = 20, 200
-_SELF_EXPLAINED = frozenset({Role.PREVIOUS, Role.CARRIED, Role.UNCHARGED_TAX})
+_SELF_EXPLAINED = frozenset({Role.PREVIOUS, Role.CARRIED})
 _PAYMENTS = frozenset({*DEDUCTIONS, Role.TENDERED})
 _NOT_OWED = frozenset({"capital", "late_fee", "exchange_rate"})
 _NOT_MONEY_AFTER = re.compile(rf" ?(?:{any_of(WORDS.units)}\b|[=/])|[.,-]?\w")
@@ -58,10 +58,13 @@ class _Roles:
         self._summary, self._amounts, self._rows = summary, amounts, summary.rows
         total, tax = amounts.total, amounts.tax or 0
         totals = summary.printings_of(total)
-        self._totals, self._first_total = set(totals), totals[0].order if totals else 0
+        totals = [figure for figure in totals if figure.role in TOTALS] or totals[:1]
+        self._totals = set(totals)
+        self._first_total, self._last_total = (totals[0].order, totals[-1].order) if totals else (0, 0)
         self._is_credit = bool(totals) and totals[0].negative
         blocks = [list(self._rows.block_after(figure)) for figure in totals[:1] + totals[1:][-3:]]
         self._in_block = {figure for block in blocks for figure in block}
+        self._is_an_account = any(figure.cents for figure in summary.figures.with_role(Role.PREVIOUS))
         self._closing = {block[-1] for block in blocks if block}
         self._items = summary.within_lines(lines) - self._in_block
         self._used = summary.making_up(total, tax) | self._settling()
@@ -97,18 +100,22 @@ class _Roles:
     def _account(self) -> set[int]:
         """The payments and balances of a running account, where they add up."""
         summary, amounts = self._summary, self._amounts
-        found = set()
+        found, printed = set(), {figure.cents for figure in summary.figures.all}
         for before, payments in summary.account_changes():
             change = before - sum(payments)
             results = {abs(start + change) for start in (amounts.total, amounts.due or amounts.total)}
             is_due = amounts.due is not None and amounts.due == max(amounts.total + change, 0)
-            if (before and (not change or any(result in summary.printings for result in results))) or is_due:
+            if (before and (not change or results & printed)) or is_due:
                 found |= {*payments, abs(change), *(results if change else ())}
         return found
 
     def _is_explained(self, figure: Figure) -> bool:
         if figure in self._used or figure in self._items or figure.role in _SELF_EXPLAINED:
             return True
+        if figure.role is Role.SUBTOTAL and figure.order < self._last_total:
+            return True  # Of a page or a section.
+        if figure.role is Role.UNCHARGED_TAX:  # With no word of the reverse charge, the total may be wrong.
+            return bool(self._summary.layout.concepts["reverse_charge"])
         if self._may_mean_paid(figure):
             return False
         if not figure.cents or not _is_money(figure, in_block=figure in self._in_block):
@@ -148,7 +155,7 @@ class _Roles:
             return False
         is_opposed = figure.negative and not self._is_credit and figure.role not in TOTALS
         is_payment = figure.role in _PAYMENTS and len(row.label.words) < 9
-        is_unnamed = figure in self._in_block and _is_unknown(figure, row)
+        is_unnamed = figure in self._in_block and _is_unknown(figure, row) and not self._is_an_account
         return figure.order > self._first_total and (is_opposed or is_payment or is_unnamed)
 
     def _details(self) -> set[Figure]:
