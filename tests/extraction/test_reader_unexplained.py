@@ -45,6 +45,7 @@ def test_two_parts_of_the_total_may_be_a_deposit_and_the_rest():
 @pytest.mark.parametrize(
     "after",
     [
+        "Deposit|-300.00\nAmount due|900.00\nof which VAT|150.00",
         "Amount paid|0.00\nAmount due|1,200.00",
         "Previous balance|500.00\nPayment received|-320.00\nAmount due|1,380.00",
         "\n2% discount (£24.00) if paid within 10 days: £1,176.00",

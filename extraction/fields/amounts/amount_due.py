@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.roles import DEDUCTIONS, Role
 from extraction.fields.amounts.settlement import Settlement
 from extraction.fields.amounts.summary import Summary, derived, to_amount
@@ -54,16 +55,20 @@ def amount_due_candidates(
         )
         candidate = summary.candidate(figure, clues)
         candidate.doubt = next((doubt for clue, doubt in _DOUBTS.items() if clue in clues), "")
-        is_overpaid = total is not None and summary.balances.get(-figure.cents) == total and not explained
-        if (
-            figure.cents
-            and kind is not Kind.CREDIT_NOTE
-            and (figure.negative or is_overpaid or figure.role is Role.IN_CREDIT)
-        ):
+        if kind is not Kind.CREDIT_NOTE and _is_in_credit(figure, summary, total or 0):
             bonus = _SETTLED if figure.role is Role.IN_CREDIT and figure.wording.pure else 0.0
             candidate = replace(candidate, value="0.00", key="0.00", doubt=_IN_CREDIT, bonus=bonus)
         candidates.append(candidate)
     return _with_settlement(candidates, summary, settlement) if settlement else candidates
+
+
+def _is_in_credit(figure: Figure, summary: Summary, total: int) -> bool:
+    """A credit that no payment explains may be another account's, and leaves the total to pay."""
+    if not figure.cents or figure.negative:
+        return bool(figure.cents)
+    if figure.role is Role.IN_CREDIT:
+        return summary.layout.concepts["paid"] > 0 or total + figure.cents in summary.printings
+    return summary.balances.get(-figure.cents) == total != summary.balances.get(figure.cents)
 
 
 def _with_settlement(candidates: list[Candidate], summary: Summary, found: Settlement) -> list[Candidate]:

@@ -15,6 +15,7 @@ from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, Role
 from extraction.fields.amounts.rows import is_share
 from extraction.fields.amounts.summary import Summary
+from extraction.fields.cells import Span
 from extraction.reading import Line
 
 _MOST_ANCHORS, _MOST_FOLLOWING = 4, 60  # These bound the search on any document.
@@ -142,6 +143,8 @@ class _Search:
                 terms = terms if terms and all(map(self._is_marked, terms)) else None
             if not terms or left >= self._total or left == -self._total:
                 continue
+            if len(terms) == 1 and left > 0 and _follows_word_of_payment(figure, terms[0]):
+                return Settlement(terms[0].cents, (figure,), terms[0], _UNSURE)
             marked = [self._is_marked(term) or term.role is Role.ROUNDING for term in terms]
             if is_named and all(marked):
                 is_sure = left >= 0 or figure.negative or figure.role is Role.IN_CREDIT
@@ -194,17 +197,21 @@ class _Search:
         )
 
     def _plainly_comes_off(self, figure: Figure) -> bool:
-        if figure.role in DEDUCTIONS and figure.wording.pure:
-            return True
+        """Further down, a payment may belong to a summary of the contract or of the year."""
+        concepts = self._rows.of(figure).label.concepts
         if figure.role is Role.WITHHELD and self._is_a_share(figure):
             return True
-        is_tendered = figure.role is Role.TENDERED and figure.cents >= self._total
-        is_a_sum = figure.role in (*TOTALS, Role.TAX, Role.ROUNDING)
-        return (
-            figure in self._block
-            and not is_a_sum
-            and (figure.negative or figure.role in DEDUCTIONS or is_tendered)
-        )
+        if figure in self._block:
+            is_tendered = figure.role is Role.TENDERED and figure.cents >= self._total
+            is_a_sum = figure.role in (*TOTALS, Role.TAX, Role.ROUNDING) or "including" in concepts
+            return not is_a_sum and (figure.negative or figure.role in DEDUCTIONS or is_tendered)
+        if figure.role not in DEDUCTIONS or figure.cents > self._total:
+            return False
+        is_next = figure is next(f for f in self._following if f not in self._block)
+        says_received = sum("paid" in found.concepts for found in figure.span.cell.mentions) > 1
+        if figure.cents == self._total:
+            return figure.wording.pure
+        return is_next and (figure.wording.pure or says_received or "already_paid" in concepts)
 
     def _is_a_share(self, figure: Figure) -> bool:
         total = self._total
@@ -227,6 +234,12 @@ def _without_settled_balances(figures: Sequence[Figure], total: int) -> list[Fig
         for figure in (balance, payment)
     }
     return [figure for figure in figures if figure not in settled]
+
+
+def _follows_word_of_payment(figure: Figure, earlier: Figure) -> bool:
+    """A sentence may give what is left first, and then the payment."""
+    between = Span(figure.span.cell, earlier.span.end, figure.span.start).mentions
+    return figure.span.cell is earlier.span.cell and bool(between) and "paid" in between[-1].concepts
 
 
 def _taken_off(term: Figure) -> int:

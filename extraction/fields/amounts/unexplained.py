@@ -74,6 +74,9 @@ class _Roles:
         self._sums = {*self._bases, *self._deducted, tax, cents_of_lines(lines)}
         self._sums |= {figure.cents for figure in self._used}
         self._sums |= {value for band in amounts.bands for value in (band.net, band.tax, band.net + band.tax)}
+        if amounts.due and tax and total:  # The tax within what is left to pay, and its net.
+            within = amounts.due * tax // total
+            self._sums |= {part for share in (within, within + 1) for part in (share, amounts.due - share)}
         self._listed = {figure.cents for figure in self._items} | {cents(line.amount) for line in lines}
 
     def unexplained(self) -> Iterator[Figure]:
