@@ -1,14 +1,15 @@
 """What a manager is told of a payment: how much, how, to whom, and what differs."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from extraction.reading import Kind, PaymentMethod, PrintedAccount
+from extraction.reading import Kind, PaymentMethod
 from reviews.rules import money
+from reviews.rules.accounts import Numbers
 from reviews.rules.approval import Snapshot
 from reviews.rules.details import LABELS, Details
-from reviews.rules.text import identifier_key, is_similar_name, name_key
+from reviews.rules.text import is_similar_name, name_key
 
 METHODS = {"transfer": "transfer", "direct_debit": "direct debit", "card": "card"}
 
@@ -58,18 +59,16 @@ def masked(text: str) -> str:
 
 
 def against_the_document(
-    snapshot: Snapshot, details: Details, paid: PrintedAccount | None, others: Collection[PrintedAccount]
+    snapshot: Snapshot, details: Details, paid: Numbers | None, printed: Sequence[Numbers]
 ) -> Iterator[Point]:
-    """`paid` is the account that gets the transfer, if there is one. `others` are also on the document."""
+    """`paid` is the account that gets the transfer, if there is one."""
     if details.amount_due is not None and details.amount_due > snapshot.amount_to_pay:
         asked, left = (money.show(a, snapshot.currency) for a in (details.amount_due, snapshot.amount_to_pay))
         yield Point(f"The document gives {asked} as due, but the amount to pay is {left}.")
     if details.due_date and details.invoice_date and details.due_date < details.invoice_date:
         yield Point("Its due date is before its invoice date.")
-    printed = PrintedAccount(details.iban, details.bank_code, details.account_number)
-    shown = printed.iban or " / ".join(filter(None, [printed.bank_code, printed.account_number]))
-    if paid and shown and not any(_is_same(paid, each) for each in (printed, *others)):
-        yield Point(f"The document gives the account {shown}, but {snapshot.bank_account} will be paid.")
+    if paid and printed and not any(each.fits(paid) for each in printed):
+        yield Point(f"The document gives the account {printed[0]}, but {snapshot.bank_account} will be paid.")
 
 
 def against_last_time(snapshot: Snapshot, last: Snapshot | None) -> Iterator[Point]:
@@ -114,18 +113,3 @@ def in_words(name: str, value: object) -> str:
         return "yes" if value else "no"
     text = "nothing" if value in (None, "") else str(value)
     return text.replace("_", " ") if name in ("kind", "payment_method") else text
-
-
-def _is_same(paid: PrintedAccount, printed: PrintedAccount) -> bool:
-    if paid.iban and printed.iban:
-        return paid.iban == identifier_key(printed.iban)
-    (our_code, our_number), (code, number) = _domestic(paid), _domestic(printed)
-    return bool(code or number) and code in ("", our_code) and number in ("", our_number)
-
-
-def _domestic(account: PrintedAccount) -> tuple[str, str]:
-    """A British or Irish IBAN holds its own sort code and account number."""
-    code, number = account.bank_code, account.account_number
-    if account.iban[:2] in ("GB", "IE"):
-        code, number = account.iban[8:14], account.iban[14:]
-    return identifier_key(code), identifier_key(number).lstrip("0")

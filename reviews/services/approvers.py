@@ -15,13 +15,14 @@ from reviews.workflow.lock import assert_locked
 from reviews.workflow.outbox import notify
 
 
-def staff(company: Company | None = None) -> Staff:
+def staff(company: Company | None = None, *, with_groups: bool = True) -> Staff:
     company, groups = company or Company.load(), defaultdict(set)
-    for group_id, member_id in ApprovalGroup.members.through.objects.values_list("approvalgroup", "user"):
+    members = ApprovalGroup.members.through.objects
+    for group_id, member_id in members.values_list("approvalgroup", "user") if with_groups else ():
         groups[group_id].add(member_id)
     return Staff(
         managers=frozenset(User.objects.holding(Role.MANAGER).order_by().values_list("pk", flat=True)),
-        groups={group_id: frozenset(members) for group_id, members in groups.items()},
+        groups={group_id: frozenset(people) for group_id, people in groups.items()},
         delegates=dict(Delegation.objects.on(company.today()).values_list("manager", "delegate")),
         small_team=company.small_team,
     )
@@ -56,7 +57,8 @@ def blocked() -> InvoiceQuerySet:
 
 def ask(invoice: Invoice, event: Event, company: Company | None = None) -> None:
     """A step has opened: tell those who can approve it, and the admins if the round cannot be finished."""
-    found, snapshot = authority_in(invoice, staff(company)), _round(invoice).snapshot
+    today = staff(company, with_groups=any(step.group_id for step in _round(invoice).steps))
+    found, snapshot = authority_in(invoice, today), _round(invoice).snapshot
     if not _note(invoice, found) and found.blocked:
         _alert([invoice], _record_block(invoice))
     people = User.objects.filter(pk__in=found.approvers).only("email", "daily_digest")

@@ -7,10 +7,10 @@ import msgspec
 from django.db.models import CharField, Q, Value
 from django.db.models.functions import Cast, Concat
 
-from extraction.reading import Kind, PrintedAccount
+from extraction.reading import Kind
 from reviews.models import BankAccount, Event, Invoice, LedgerCode, PurchaseOrder, Reason
 from reviews.models.states import APPROVED
-from reviews.rules import briefing, loosening, tax
+from reviews.rules import accounts, briefing, loosening, tax
 from reviews.rules.approval import Snapshot
 from reviews.rules.briefing import Point
 from reviews.services.dossier import Dossier
@@ -40,13 +40,11 @@ def of(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> Bri
     events = _trail(invoice)
     own = [event for event in events if event.invoice_id == invoice.pk]
     helps = list(_helps(dossier, snapshot, events))
-    paid = None
-    if account and briefing.is_by_transfer(snapshot):
-        paid = PrintedAccount(account.iban, account.routing_number, account.account_number)
-    printed = dossier.reading.accounts if dossier.reading else ()
+    details = invoice.details
+    paid = account.identity if account and briefing.is_by_transfer(snapshot) else None
     points = [
         *_past(invoice, own),
-        *briefing.against_the_document(snapshot, invoice.details, paid, printed),
+        *briefing.against_the_document(snapshot, details, paid, accounts.printed(details, dossier.reading)),
         *briefing.against_last_time(snapshot, _last_approved(invoice)),
         *_wrong_tax(dossier, snapshot),
         *_rules_missed(dossier, snapshot),

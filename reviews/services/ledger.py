@@ -39,7 +39,7 @@ class Preview:
 
 def waiting() -> QuerySet[Invoice]:
     booked = LedgerEntry.objects.filter(invoice=OuterRef("pk")).exclude(status=Status.RELEASED)
-    return Invoice.objects.filter(~Exists(booked), state__in=APPROVED)
+    return Invoice.objects.filter(~Exists(booked), state__in=APPROVED).exclude(pk__in=ledger_bills.replaced())
 
 
 def differing() -> QuerySet[LedgerEntry]:

@@ -4,12 +4,17 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
 from extraction.reading import Kind
 from reviews.formats import ledgers
 from reviews.formats.ledgers import Bill, Line, Options
-from reviews.models import Invoice, LedgerCode, State
+from reviews.models import Invoice, InvoiceFinding, LedgerCode, LedgerEntry, State
+from reviews.models.states import APPROVED
 from reviews.rules import money, tax
 from reviews.rules.coding import Posting
+from reviews.rules.corrections import REPLACES
 from reviews.rules.tax import Rate, Taxed
 from reviews.services import proof
 
@@ -29,7 +34,7 @@ def check(invoice: Invoice, options: Options, rates: Rates) -> Checked:
     if problem := ledgers.left_out_because(bill, options):
         return Checked(bill, problem)
     taxed = _taxed(bill, options.tax_code, rates)
-    remarks = [*ledgers.remarks(bill, options), *_partly_paid(invoice)]
+    remarks = [*ledgers.remarks(bill, options), *_overlaps(invoice)]
     if options.is_general:  # The file has a column for the document's own tax.
         return Checked(bill, remarks=tuple(filter(None, [*remarks, taxed.problem * taxed.is_known])))
     if taxed.problem:
@@ -48,7 +53,48 @@ def tax_problem(invoice: Invoice) -> str:
 
 def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
     """Why some of them may go in no format, by id."""
-    return proof.obstacles(invoices)
+    return dict(_booked_already([each for each in invoices if each.corrects_key])) | proof.obstacles(invoices)
+
+
+def replaced() -> set[int]:
+    """The invoices whose place in the ledger is taken by a correction that is approved, or booked."""
+    is_booked = Exists(_live_entries().filter(invoice=OuterRef("pk")))
+    corrections = Invoice.objects.filter(corrects_key__gt="").order_by()
+    originals = dict(corrections.exclude(replaces=None).values_list("pk", "replaces"))
+    # A correction that is back in review may have lost its answer, but still names its original.
+    named = Invoice.objects.filter(
+        supplier=OuterRef("supplier"), number_key=OuterRef("corrects_key"), pk__lt=OuterRef("pk")
+    )
+    standing = corrections.filter(Q(is_booked) | Q(state__in=APPROVED, replaces__isnull=False))
+    found: set[int] = set()
+    first = Coalesce("replaces", Subquery(named.values("pk")[:1]), output_field=BigIntegerField())
+    for original in standing.values_list(first, flat=True):
+        while original and original not in found:
+            found.add(original)
+            original = originals.get(original)
+    return found
+
+
+def _live_entries() -> QuerySet[LedgerEntry]:
+    return LedgerEntry.objects.exclude(status=LedgerEntry.Status.RELEASED)
+
+
+def _booked_already(corrections: Collection[Invoice]) -> Iterator[tuple[int, str]]:
+    """A correction repeats the whole cost, so it waits while the ledger holds what it replaces."""
+    for correction in corrections:
+        chain = [correction]
+        while chain[-1].replaces and chain[-1].replaces not in chain:
+            chain.append(chain[-1].replaces)
+        imported = InvoiceFinding.objects.filter(invoice__in=chain, answer=REPLACES).exclude(
+            paid_invoice=None
+        )
+        way = "Change that bill in the ledger to this one, and say that you entered it by hand"
+        if entry := _live_entries().filter(invoice__in=chain[1:]).first():
+            name = f"invoice {entry.invoice.invoice_number} (#{entry.invoice_id})"
+            other = "Or void that bill, and take it out on its export's page."
+            yield correction.pk, f"It replaces {name}, which is in the ledger. {way}. {other}"
+        elif number := imported.values_list("paid_invoice__invoice_number", flat=True).first():
+            yield correction.pk, f"It replaces invoice {number}, which was imported as paid. {way}."
 
 
 def _taxed(bill: Bill, default_code: str, rates: Rates) -> Taxed:
@@ -71,8 +117,10 @@ def _remedy(invoice: Invoice, bill: Bill, taxed: Taxed) -> str:
     return f"{advice[0].upper()}{advice[1:]}."
 
 
-def _partly_paid(invoice: Invoice) -> Iterator[str]:
-    if invoice.total and invoice.amount_to_pay and invoice.amount_to_pay < invoice.total:
+def _overlaps(invoice: Invoice) -> Iterator[str]:
+    if original := invoice.replaces:
+        yield f"It goes in place of invoice {original.invoice_number} (#{original.pk})."
+    elif invoice.total and invoice.amount_to_pay and invoice.amount_to_pay < invoice.total:
         rest = money.show(invoice.total - invoice.amount_to_pay, invoice.currency)
         yield f"Its total includes {rest} that is not to be paid. If that is booked already, deduct it."
 

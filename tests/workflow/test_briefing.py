@@ -12,7 +12,7 @@ from reviews.rules import briefing
 from reviews.rules.coding import Split
 from reviews.services import approvals, bank_accounts, digests, holds, suppliers
 from reviews.workflow.errors import RefusedError
-from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
+from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
 from tests.support.invoices import correct, decide, fresh, invoice_in, screened, seen, submit
 from tests.support.people import the, the_company
 from tests.support.policies import add_codes, code, set_usual
@@ -147,11 +147,9 @@ def test_an_invoice_that_needs_no_transfer_needs_no_account():
     ],
 )
 def test_the_account_paid_agrees_with_the_document_in_any_of_its_forms(printed, others):
-    invoice = invoice_in("awaiting_approval")
-    details = replace(invoice.details, **{"iban": ""} | printed)
-    assert not list(
-        briefing.against_the_document(invoice.round.snapshot, details, PrintedAccount(IBAN), others)
-    )
+    reading = reading_of(bill := make_bill(), **{"iban": None} | printed)
+    invoice = to_the_manager(screened(bill, reading=replace(reading, accounts=tuple(others))))
+    assert invoice.round.snapshot.cautions == ()
 
 
 def test_a_released_hold_is_mentioned(reviewer):

@@ -1,0 +1,62 @@
+"""A corrected invoice and the one that it replaces never both reach the ledger."""
+
+from dataclasses import replace
+
+import pytest
+
+from extraction.reading import Remark, Topic
+from reviews.formats.ledgers import Options
+from reviews.services import approvals, ledger
+from reviews.workflow.errors import RefusedError, StaleError
+from tests.support.bills import make_bill, reading_of
+from tests.support.invoices import correct, decide, invoice_in, screened, submit
+from tests.support.ledger import book, csv_rows
+from tests.support.tables import import_paid
+
+
+def correction(number, total="150.00", answer="replaces"):
+    bill = make_bill()
+    reading = reading_of(bill, total=total, subtotal=None, tax=None)
+    reading = replace(reading, lines=(), remarks=(Remark(Topic.CORRECTS, f"Replaces {number}", number),))
+    invoice = correct(screened(bill, reading=reading), answer={"corrects_invoice": answer})
+    return decide(submit(invoice), note="Seen.")
+
+
+def preview():
+    return ledger.preview(ledger.waiting(), Options())
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_correction_goes_in_place_of_a_paid_original_that_is_not_in_the_ledger(payer, times):
+    original = invoice_in("paid")
+    last = [correction(original.invoice_number, f"15{count}.00") for count in range(times)][-1]
+    assert list(ledger.waiting()) == [last]
+    assert "It goes in place of invoice" in preview().going[0].remark
+    assert [row["Amount with tax"] for row in csv_rows(book(last).content)] == [str(last.total)]
+    approvals.send_back_approved(invoice_id=last.pk, revision=last.revision, actor=payer, note="Look again.")
+    assert not ledger.waiting()
+
+
+@pytest.mark.parametrize("state", ["paid", "payment_ready"])
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_correction_waits_while_the_ledger_holds_its_original(payer, state, times):
+    entry = book(original := invoice_in(state)).entries.get()
+    last = [correction(original.invoice_number, f"15{count}.00") for count in range(times)][-1]
+    assert f"(#{original.pk}), which is in the ledger" in preview().left_out[0].remark
+    with pytest.raises(StaleError):
+        book(last)
+    with pytest.raises(RefusedError, match="Write a note"):
+        ledger.enter_by_hand(round_id=last.round_id, actor=payer)
+    ledger.release(entry_id=entry.pk, actor=payer, note="Voided.")
+    assert [each.round_id for each in preview().going] == [last.round_id]
+
+
+def test_a_correction_of_an_imported_invoice_is_left_out(supplier):
+    import_paid("OLD-1")
+    correction("OLD-1")
+    assert "It replaces invoice OLD-1, which was imported as paid." in preview().left_out[0].remark
+
+
+def test_one_that_adds_to_its_original_goes_beside_it(db):
+    correction(invoice_in("paid").invoice_number, answer="adds")
+    assert len(preview().going) == 2
