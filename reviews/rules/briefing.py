@@ -19,7 +19,10 @@ _DECIDES_THE_PAYMENT = (
     *("iban", "bank_code", "account_number", "payment_method", "payment_reference"),
 )
 _CAN_CLEAR_A_FINDING = ("invoice_number", "invoice_date", "po_number", "subtotal", "tax", "coding")
-_ACCOUNT = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b|\d{8,}")
+_ACCOUNT = re.compile(
+    r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"  # An IBAN.
+    r"|\b\d[\d-]{5,8} / \w+|\d{8,}"  # A bank code with its account number, or a long number alone.
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,6 +39,8 @@ def other_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
     if invoice.method_to_pay != snapshot.payment_method:
         method = briefing.METHODS[invoice.method_to_pay]
         found.append(f"Since approval was asked for, its supplier has been set to be paid by {method}.")
+    if invoice.needs_rereading:
+        found.append("It arrived before the upgrade, and its payment terms have not been read yet.")
     if invoice.hold_until:
         found.append(f"It is on hold: {invoice.hold_reason}")
     return found

@@ -160,6 +160,17 @@ def test_a_released_hold_is_mentioned(reviewer):
     assert "whose reason was: Disputed." in to_the_manager(fresh(invoice)).round.snapshot.notes[0]
 
 
+@pytest.mark.parametrize("account", [ACCOUNT, IBAN, "021000021 / A125555", "20-20-15 / 55555555", "55555555"])
+def test_mail_gives_only_the_end_of_an_account(account):
+    assert briefing.masked(f"1,204,522.00 EUR to {account}.") == "1,204,522.00 EUR to …5555."
+
+
+def test_an_invoice_whose_payment_terms_are_unread_is_not_free_of_warnings():
+    invoice = invoice_in("awaiting_approval")
+    invoice.needs_rereading = True
+    assert "have not been read yet" in approvals.warnings(invoice)[0]
+
+
 def test_the_request_and_the_digest_say_the_same_without_a_whole_account(manager, time_machine):
     time_machine.move_to("2026-03-16 09:00 +0000")
     OutgoingServer.objects.create(host="localhost", port=25, sender="invoices@example.com")

@@ -31,9 +31,9 @@ def status(invoice):
 def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file(payer, auditor):
     add_codes()
     splits = Split("5000", tax_code="S20", percent=Decimal(25)), Split("6000", "WORKS", "S20")
+    uncoded, _ = invoice_in("paid"), invoice_in("awaiting_approval")
     credit = correct(invoice_in("needs_review"), kind="credit_note", confirm=["total"], waive="Agreed.")
     credit = decide(submit(code(credit, *splits)), note="Agreed.")
-    uncoded, _ = invoice_in("paid"), invoice_in("awaiting_approval")
     Supplier.objects.update(ledger_name="NORTHWIND PAPER")
     client = signed_in(payer)
     assert "QuickBooks imports no credit notes" in text(client.get(url("ledger") + "?format=quickbooks"))
