@@ -7,7 +7,7 @@ label or the layout must show a deduction, and only plain labels make it sure.
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from extraction.fields.amounts.corrections import is_rounded
 from extraction.fields.amounts.early_payment import is_conditional
@@ -105,7 +105,9 @@ class _Search:
         earlier = self._summary.figures.with_role(Role.PREVIOUS)  # A payment may be of that balance.
         if self._anchor.role not in (*TOTALS, Role.TAX) or any(figure.cents for figure in earlier):
             return None
-        distinct = {figure.cents: figure for figure in self._following if self._plainly_comes_off(figure)}
+        # What follows a contract sum is of the whole contract.
+        own = takewhile(lambda figure: figure.wording.role is not Role.MEASURE, self._following)
+        distinct = {figure.cents: figure for figure in own if self._plainly_comes_off(figure)}
         terms = tuple(figure for figure in distinct.values() if figure.cents)
         if not terms or any(f.role is Role.AMOUNT_DUE and f.order > terms[0].order for f in self._following):
             return None

@@ -60,13 +60,14 @@ class _Roles:
         totals = summary.printings_of(total)
         totals = [figure for figure in totals if figure.role in TOTALS] or totals[:1]
         self._totals = set(totals)
-        self._first_total, self._last_total = (totals[0].order, totals[-1].order) if totals else (0, 0)
+        self._first_total = totals[0].order if totals else 0
         self._is_credit = bool(totals) and totals[0].negative
         blocks = [list(self._rows.block_after(figure)) for figure in totals[:1] + totals[1:][-3:]]
         self._in_block = {figure for block in blocks for figure in block}
         self._is_an_account = any(figure.cents for figure in summary.figures.with_role(Role.PREVIOUS))
         self._closing = {block[-1] for block in blocks if block}
         self._items = summary.within_lines(lines) - self._in_block
+        self._end_of_lines = max([0, *(f.order for f in totals), *(f.order + 1 for f in self._items)])
         self._used = summary.making_up(total, tax) | self._settling()
         self._deducted = {figure.cents for figure in self._used if self._is_a_deduction(figure)}
         self._deducted |= self._account() | {total - amounts.due if amounts.due else 0}
@@ -115,7 +116,7 @@ class _Roles:
     def _is_explained(self, figure: Figure) -> bool:
         if figure in self._used or figure in self._items or figure.role in _SELF_EXPLAINED:
             return True
-        if figure.role is Role.SUBTOTAL and figure.order < self._last_total:
+        if figure.role is Role.SUBTOTAL and figure.order <= self._end_of_lines:
             return True  # Of a page or a section.
         if figure.role is Role.UNCHARGED_TAX:  # With no word of the reverse charge, the total may be wrong.
             return bool(self._summary.layout.concepts["reverse_charge"])
