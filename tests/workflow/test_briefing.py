@@ -61,7 +61,7 @@ def test_one_sentence_says_what_is_paid_how_and_to_whom(changes, sentence):
 def test_a_first_invoice_confirmed_unchanged_is_information_and_can_be_approved_from_the_list(manager):
     invoice = to_the_manager(invoice_in("needs_review"))
     for page in pages(invoice):
-        assert f"120.00 EUR by transfer to Northwind Paper Ltd, account {ACCOUNT}." in page
+        assert f"120.00 EUR by transfer to Northwind Paper Ltd, account {ACCOUNT}" in page
         assert ("No warnings" in page, "first invoice from this supplier" in page) == (True, True)
     approvals.decide(seen=seen(invoice), verdict="approve", actor=manager, unopened=True)
     assert invoice_in("awaiting_approval").round.snapshot.notes == ()

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.models import Invoice, Role, State, Verdict
-from reviews.rules import briefing
+from reviews.rules import briefing, money
 from reviews.rules.findings import Code
 from reviews.services import approvals as approving
 from reviews.services import approvers, briefings, review
@@ -75,9 +75,11 @@ def approve(request: Request, pk: int) -> HttpResponse:
 def _briefing(invoice: Invoice) -> dict[str, object]:
     snapshot = briefings.shown(invoice)
     others = briefings.other_warnings(invoice, snapshot)
+    payment, amount = briefing.payment(snapshot), money.show(snapshot.amount_to_pay, snapshot.currency)
     return {
         "snapshot": snapshot,
-        "payment": briefing.payment(snapshot),
+        "payment": payment,
+        "after_the_amount": payment.removeprefix(amount).removesuffix("."),  # The page sets that large.
         "is_by_transfer": briefing.is_by_transfer(snapshot),
         "other_warnings": others,
         "warnings": [*snapshot.waivers, *others],
