@@ -19,7 +19,7 @@ def find_correction(statements: Sequence[Statement], reading: Reading) -> Iterat
         statement
         for statement in statements
         if not statement.has("not_a_bill")
-        and (statement.asserts("replaces") or (not is_plain_credit and _corrects(statement)))
+        and (_replaces(statement) or (not is_plain_credit and _corrects(statement)))
     ]
     if not said:
         return
@@ -52,6 +52,12 @@ def own_number(read: Field, correction: Remark) -> Field:
     return Field(other.value, UNSURE, other.page, other.box, reason, read.source, (earlier,))
 
 
+def _replaces(statement: Statement) -> bool:
+    beside = "".join(statement.sentence.after[:1])
+    is_a_label = statement.is_only("replaces_label") and _NUMBER.fullmatch(beside) and not amounts_in(beside)
+    return bool(is_a_label or statement.asserts("replaces"))
+
+
 def _corrects(statement: Statement) -> bool:
     title = statement.asserts("corrected")
     is_a_title = title is not None and title.words[0] < 2 and len(statement.words) <= _TITLE_WORDS
@@ -60,7 +66,7 @@ def _corrects(statement: Statement) -> bool:
 
 def _numbers(statement: Statement) -> Iterator[str]:
     """What may be an invoice's number, after the phrase or else inside it, or in the next cell."""
-    concepts = ("replaces", "corrects", "original", "corrected")
+    concepts = ("replaces", "replaces_label", "corrects", "original", "corrected")
     mention = next(m for concept in concepts for m in statement.mentions if m.concept == concept)
     sentence = statement.sentence
     texts = [statement.text_after(mention), sentence.text[statement.words[mention.words[0]].start() :]]

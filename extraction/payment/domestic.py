@@ -13,7 +13,9 @@ _NUMBER_WORD = r"(?:\.? ?(?:number|num|nbr|no|nr|code)\b|\.? ?#)?"
 _TO_VALUE = r"(?: ?\([^)]{1,30}\))?[\s.:#=-]*"
 _SORT_LABEL = re.compile(r"\b(?:sort(?:ing)?[ -]?code|s/c|sc|nsc|sort|branch code)\b")
 _ROUTING_LABEL = re.compile(r"\b(?:routing|aba|rtn|r/t|fedwire)\b")
-_ACCOUNT_LABEL = re.compile(rf"\b(?:account|acct|acc|a/c|ac|checking|dda){_NUMBER_WORD}(?![a-z])")
+_ACCOUNT_LABEL = re.compile(
+    rf"\b(?:account|acct|acc|a/c|ac|checking|dda|konto(?:nummer)?|compte|cuenta){_NUMBER_WORD}(?![a-z])"
+)
 _NOT_A_BANK_ACCOUNT = re.compile(r"\b(?:customer|client|your|billing|trade|sales|cust|member)\W+$")
 _SORT_CODE = re.compile(r"(?<![\d/.-])\d\d(?P<mark>[ .-]?| - )\d\d(?P=mark)\d\d(?![\d/]|[.-]\d)")
 _ROUTING = re.compile(r"(?<![\d-])(?:\d{9}|\d{3}[ -]\d{3}[ -]\d{3}|\d{4}[ -]\d{4}[ -]\d)(?!-?\d)")
@@ -51,11 +53,11 @@ def find_domestic_accounts(layout: Layout) -> Iterator[DomesticAccount]:
             near = (other for other in cells[max(index - 30, 0) : index + 30] if other.page is cell.page)
             numbers = [number for other in near for number in _numbers(other, shape) if number != code]
             nearest = min(numbers, key=lambda number: _distance(code, number), default=None)
-            if following := shape.match(code.cell.text, _skip(code.cell, code.end, r"[ ,/]{1,3}")):
+            if following := shape.match(code.cell.folded, _skip(code.cell, code.end, r"[ ,/]{1,3}")):
                 nearest = Span(code.cell, *following.span())
             yield DomesticAccount(code, nearest if nearest and _distance(code, nearest) < _REACH else None)
         if not codes and cell.has_digit and cell.concepts & {"bank", "payee", "pay"}:
-            for both in _BOTH.finditer(cell.text):
+            for both in _BOTH.finditer(cell.folded):
                 yield DomesticAccount(Span(cell, *both.span(1)), Span(cell, *both.span(2)))
 
 
@@ -64,7 +66,7 @@ def _codes(cell: Cell, label: re.Pattern[str], shape: re.Pattern[str]) -> Iterat
     for found in label.finditer(cell.folded):
         for other, start in _places(cell, found.end()):
             if value := shape.match(
-                other.text, _skip(other, start, _BETWEEN.pattern if other is cell else "")
+                other.folded, _skip(other, start, _BETWEEN.pattern if other is cell else "")
             ):
                 is_vague = found[0] in {"sc", "sort", "branch code"}  # SC123456 is a Scottish company.
                 if not is_vague or "-" in value[0]:
@@ -78,7 +80,7 @@ def _numbers(cell: Cell, shape: re.Pattern[str]) -> Iterator[Span]:
         if not _NOT_A_BANK_ACCOUNT.search(cell.folded, max(found.start() - 12, 0), found.start()):
             for other, start in _places(cell, found.end()):
                 if value := shape.match(
-                    other.text, _skip(other, start, rf"{_NUMBER_WORD}(?: is)?{_TO_VALUE}")
+                    other.folded, _skip(other, start, rf"{_NUMBER_WORD}(?: is)?{_TO_VALUE}")
                 ):
                     yield Span(other, *value.span())
                     break

@@ -34,11 +34,16 @@ def find_method(statements: Sequence[Statement], total: Decimal | None, *, is_pa
     if not other:
         return transfer.statement.to_field("transfer", SURE) if transfer else None
     doubt = ""
+    is_an_option = other.evidence is _Evidence.SENTENCE and any(s.has("options") for s in statements)
     if other.evidence is _Evidence.HINT:
         doubt = "Check whether that applies to this invoice."
     elif _has_failed(statements):
         doubt = "It also says that a payment failed."
-    elif transfer and not is_paid and transfer.evidence >= min(other.evidence, _Evidence.LABEL):
+    elif (
+        transfer
+        and not (is_paid or is_an_option)
+        and transfer.evidence >= min(other.evidence, _Evidence.LABEL)
+    ):
         doubt = "It also asks for a transfer."
     return other.statement.to_field(other.means, UNSURE if doubt else SURE, doubt)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Buyer
-from extraction.payment.accounts import distinct
+from extraction.payment.accounts import distinct, holds
 from extraction.payment.corrections import own_number
 from extraction.payment.payee import payees_account, payees_iban
 from extraction.payment.printed_accounts import Accounts
@@ -34,13 +34,12 @@ def with_payment_terms(reading: Reading, printed: PrintedInvoice, buyer: Buyer) 
     if accounts.took_the_buyers and not accounts.ibans and reading.kind is Kind.INVOICE:
         fields["iban"] = None  # The only one that is printed is the buyer's.
     if payee := next((remark for remark in terms.remarks if remark.topic is Topic.OTHER_PAYEE), None):
-        wanted = payees_account(payee, accounts.ibans) or payees_account(payee, accounts.printings())
-        fields["iban"] = payees_iban(reading.fields.get("iban"), wanted, has_several=len(every) > 1)
+        wanted = payees_account(payee, accounts.printings(), layout)
+        as_iban = next((other for other in accounts.ibans if wanted and holds(other.iban, wanted)), wanted)
+        fields["iban"] = payees_iban(reading.fields.get("iban"), as_iban, has_several=len(every) > 1)
         # A factor collects for many suppliers, so its account marks none of them.
         fingerprints = tuple(mark for mark in fingerprints if not mark.startswith("iban:"))
-    fields |= accounts.fields(
-        payees_account(payee, accounts.printings()[len(accounts.ibans) :]) if payee else None
-    )
+    fields |= accounts.fields(wanted)
     return replace(
         reading,
         fields={name: field for name in FIELD_NAMES if (field := fields.get(name))},

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from extraction.fields.layout import Layout
 from extraction.fields.parties.names import is_same_company, name_key
 from extraction.fields.vocabulary import find_mentions
 from extraction.payment.statements import SURE, UNSURE, Statement
 from extraction.reading import Field, PrintedAccount, Remark, Topic
-from extraction.values.text import fold
+from extraction.values.text import fold, squash
 
-_NAME_WORD = r"(?:[^\W\d_a-zß-ÿ][\w.'’&+-]*|\([A-Z]\w*\))"
+_NAME_WORD = r"(?![A-Z]{2}\d\d)(?:[^\W\d_a-zß-ÿ][\w.'’&+-]*|\([A-Z]\w*\))"
 _LOWER_CASE_BRAND = r"(?:[a-z]{4,30} (?=GmbH|AG\b|Ltd|B\.V))?"
 _NAME = re.compile(
     rf"(?<!\w){_LOWER_CASE_BRAND}{_NAME_WORD}(?: (?:(?:&|and|of|de|für) )?{_NAME_WORD}){{0,11}}"
@@ -32,19 +34,24 @@ def find_other_payee(statements: Sequence[Statement], supplier: str) -> Remark |
     return assigned[0].to_remark(Topic.OTHER_PAYEE) if assigned else None
 
 
-def payees_account(remark: Remark, accounts: Sequence[PrintedAccount]) -> PrintedAccount | None:
-    """The first account in or closely under the sentence."""
-    if not (box := remark.box):
-        return None
+def payees_account(
+    remark: Remark, accounts: Sequence[PrintedAccount], layout: Layout
+) -> PrintedAccount | None:
+    """The first account in or closely under the sentence, or else under the payee's name elsewhere."""
+    name = squash(remark.value)
+    named = (cell for cell in layout.cells if name and name in squash(cell.text))
+    places = [(remark.page, remark.box), *((cell.page.number, cell.whole.box) for cell in islice(named, 20))]
+    placed = sorted(accounts, key=lambda account: account.box.top if account.box else 0.0)
     near = (
-        (account.box.top, index)
-        for index, account in enumerate(accounts)
-        if account.page == remark.page
+        account
+        for page, box in places
+        for account in placed
+        if account.page == page
+        and box
         and account.box
         and box.top - 0.005 < account.box.top < box.bottom + _NEAR
     )
-    nearest = min(near, default=None)
-    return accounts[nearest[1]] if nearest else None
+    return next(near, None)
 
 
 def payees_iban(read: Field | None, account: PrintedAccount | None, *, has_several: bool) -> Field | None:
@@ -57,7 +64,7 @@ def payees_iban(read: Field | None, account: PrintedAccount | None, *, has_sever
     return None if account else read
 
 
-def is_named(name: str, supplier: str) -> bool:
+def _is_supplier(name: str, supplier: str) -> bool:
     """Whether the name is the supplier's, perhaps shortened or with a branch added."""
     shorter, longer = sorted((name_key(name), name_key(supplier)), key=len)
     return bool(shorter) and (
@@ -72,10 +79,14 @@ def _names(statement: Statement, supplier: str) -> Iterator[tuple[str, bool]]:
     if not sentence.text.endswith("."):
         texts += sentence.after[:1] or [sentence.below]
     names = [found for text in texts for found in _names_in(statement.beside(text))]
+    if statement.has("assigned") and sentence.spans:
+        around = (*(span.cell.text for span in sentence.spans), sentence.below, sentence.above)
+        near = (found for text in around for found in _names_in(statement.beside(text)))
+        names += [] if names else [found for found in near if found[1]]
     others = (
         found
         for found in names
-        if not is_named(found[0], supplier) or _is_its_factor(statement, found[0], supplier)
+        if not _is_supplier(found[0], supplier) or _is_its_factor(statement, found[0], supplier)
     )
     yield from sorted(others, key=lambda found: not found[1])
 

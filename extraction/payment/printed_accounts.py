@@ -1,6 +1,7 @@
 """Every account that a page gives, other than the buyer's own."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate
@@ -47,7 +48,7 @@ class Accounts:
         """The bank code and number of the wanted account, or else of the first that is printed whole."""
         found = min(
             self.domestic,
-            key=lambda found: (_placed(found) != wanted, not found.number, not found.is_valid),
+            key=lambda found: (not _is_same(_placed(found), wanted), not found.number, not found.is_valid),
             default=None,
         )
         if not found:
@@ -79,17 +80,29 @@ class Accounts:
             return True
         if not self._moves_buyers_account or cell.depth > _FOOTER:
             return False
-        is_debited = any(line.concepts & {"direct_debit", "refund"} for line in cell.lines_over(3))
+        lines = takewhile(lambda line: not _heads_bank_details(line), cell.lines_over(3))
+        is_debited = any(line.concepts & {"direct_debit", "refund"} for line in lines)
         return is_debited or self._printed.parties.is_customers(cell)
 
 
 def _is_labelled_as_buyers(cell: Cell) -> bool:
     near = (Sentence(line.text) for line in (cell, cell.before, cell.close_above()) if line)
-    return any(statement.has("own_account") for statement in read_statements(near))
+    return any(
+        said.has("own_account") or (said.sentence.text == cell.text and said.asserts("collected"))
+        for said in read_statements(near)
+    )
+
+
+def _heads_bank_details(cell: Cell) -> bool:
+    return cell.concepts == {"bank"} and len(cell.words) < 3 and not cell.has_digit and not cell.before
 
 
 def _is_debited(iban: Candidate) -> bool:
     return "debited" in iban.clues and "footer" not in iban.clues
+
+
+def _is_same(domestic: PrintedAccount, other: PrintedAccount | None) -> bool:
+    return other is not None and (domestic == other or holds(other.iban, domestic))
 
 
 def _placed(found: DomesticAccount) -> PrintedAccount:

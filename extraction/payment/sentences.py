@@ -8,10 +8,13 @@ from extraction.boxes import enclosing
 from extraction.document import Box
 from extraction.fields.cells import Cell, Span
 from extraction.fields.layout import Layout
+from extraction.payment.vocabulary import find_mentions
+from extraction.values.text import fold
 
 # A full stop does not end an initial or "No.", and no sentence opens with a number.
 _END = re.compile(r"(?<=[.!?])(?<!\b\w\.)(?<!\b[A-Z][a-z]\.)\s+(?=[^\W\d_])(?!\S{0,30}\d)|\s[|•·]\s|\n")
 _WORDS = re.compile(r"[^\W\d]{2}")
+_TOTALS = frozenset({"subtotal", "net", "tax", "total", "grand_total", "gross", "amount_due"})
 _LONGEST = 600  # Characters, so that no text costs more than in proportion to its length.
 _FULL_LINE = 0.55  # Of the page's width.
 
@@ -48,9 +51,9 @@ class Sentence:
 
     @property
     def after(self) -> list[str]:
-        """The rest of its row, if it is on one line."""
+        """The rest of its row, if it is on one line, up to any totals that happen to stand beside it."""
         cell, texts = self.spans[0].cell if len(self.spans) == 1 else None, []
-        while cell and (cell := cell.after):
+        while cell and (cell := cell.after) and cell.concepts.isdisjoint(_TOTALS):
             texts.append(cell.text)
         return texts
 
@@ -84,12 +87,18 @@ def _continuation(cell: Cell) -> Cell | None:
         return None
     if below.text[0].islower() or cell.text.endswith((",", "-")):
         return below
+    if _opens_a_sentence(below.words[0].text):
+        return None
     if below.text.isupper() != cell.text.isupper() and not below.has_digit:
         return None
     is_open = len(cell.words) > 3 and (cell.words[-1].text.islower() or cell.text.isupper())
     is_full = cell.right - cell.left > _FULL_LINE * cell.page.width
     had_no_room = cell.right + below.words[0].box.right * cell.page.width - below.left > below.right
     return below if had_no_room and (is_open or is_full) else None
+
+
+def _opens_a_sentence(word: str) -> bool:
+    return word.istitle() and any(mention.concept == "opener" for mention in find_mentions([fold(word)]))
 
 
 def _sentences_of(lines: Sequence[Cell]) -> Iterator[Sentence]:

@@ -14,6 +14,7 @@ from extraction.values.text import fold, squash
 
 NOTHING = "0.00"
 _NUMBER = re.compile(r"[ .:#]{1,3}(\S{0,20}\d\S{0,20})")
+_WHOLE_AMOUNT = re.compile(r"\D{0,5}([0-9]{1,3}(?:[., ']?[0-9]{3}){0,3})\D{0,6}")
 _NOTICE = "Its payment QR code is for 0.00, which marks a notice that is not to be paid."
 
 
@@ -139,13 +140,20 @@ def _is_about_the_total(statement: Statement, total: Decimal) -> bool:
     if statement.has("do_not_pay"):
         return not amounts - {total, Decimal(0)}
     if not amounts and not sentence.text.endswith((".", "!")) and not statement.has("in_full"):
-        beside = [found for text in sentence.after if (found := amounts_in(text))]
+        in_cell = _amounts_in_cell if len(sentence.after) == 1 else amounts_in  # Or it may be a quantity.
+        beside = [found for text in sentence.after if (found := in_cell(text))]
         amounts = set().union(*beside)
         if len(beside) > 1 or len(statement.words) > 4:  # A note in the table of lines has no price.
             amounts.discard(Decimal(0))
-        if not sentence.after and len(statement.words) < 4 and len(sentence.below) < 16:
-            amounts = amounts_in(sentence.below)
+        if not beside and len(statement.words) < 4 and len(sentence.below) < 20:
+            amounts = _amounts_in_cell(sentence.below)
     return not amounts or total in amounts
+
+
+def _amounts_in_cell(text: str) -> set[Decimal]:
+    """A cell that holds only a number may give it without cents."""
+    whole = _WHOLE_AMOUNT.fullmatch(text)
+    return amounts_in(text) or ({Decimal(re.sub(r"\D", "", whole[1]))} if whole else set())
 
 
 def _notices(reading: Reading) -> Iterator[Settlement]:

@@ -15,10 +15,13 @@ SURE, UNSURE = 0.97, 0.6
 MEANS = ("card", "direct_debit", "cash", "transfer")  # A card that is debited is a card, so it comes first.
 _WITH_A_MEANS = frozenset({"collected", "was_collected", "paid_by", "received", "refunded"})
 _PAST = frozenset({"paid", "paid_by", "paid_on", "received", "thanks", "was_collected", "refunded"})
+_MEANINGLESS = frozenset({"common", "opener"})
+_VERBS = frozenset({"assigned", "replaces", "collected", "paid"})  # No later "can" makes these an offer.
+_INTRODUCE = frozenset({"method", "payment_by", "pays_by", "paid_by", "do_not_pay"})
 # These only qualify what else a sentence says.
 _QUALIFIERS = frozenset(
     {
-        "common",
+        *_MEANINGLESS,
         "if",
         "not",
         "offer",
@@ -93,6 +96,8 @@ class Statement:
         first, last = mention.words[0], mention.words[-1]
         hedges = {"not", "offer", "future"} if mention.concept in _PAST else {"not", "offer"}
         for other in self.mentions:
+            if other.concept == "offer" and other.words[0] > last and mention.concept in _VERBS:
+                continue
             in_clause = self._clauses[first] <= self._clauses[other.words[0]] <= self._clauses[last]
             if (other.concept == "if" and other.words[0] < last) or (other.concept in hedges and in_clause):
                 return True
@@ -114,6 +119,9 @@ def read_statements(sentences: Iterable[Sentence]) -> list[Statement]:
     found = [(sentence, find_mentions(WORD.findall(fold(sentence.text)))) for sentence in sentences]
     usage = Counter(mention.language for _, mentions in found for mention in mentions)
     usage[ANY_LANGUAGE] = 0
+    common = Counter(m.language for _, mentions in found for m in mentions if m.concept == "common")
+    least = max(common.values(), default=0) / 4
+    found = [(sentence, _without_false_friends(mentions, common, least)) for sentence, mentions in found]
     return [
         Statement(sentence, mentions, _language(mentions, usage))
         for sentence, mentions in found
@@ -125,11 +133,23 @@ def amounts_in(text: str) -> set[Decimal]:
     return {Decimal(f"{re.sub(r'[^0-9]', '', whole)}.{cents}") for whole, cents in _AMOUNT.findall(text)}
 
 
+def _without_false_friends(mentions: list[Mention], common: Counter[str], least: float) -> list[Mention]:
+    """In an English bill, "rum" is no French mandate and "rid" no Italian debit."""
+    return [
+        m
+        for m in mentions
+        if m.concept not in {"direct_debit", "mandate"}
+        or len(m.words) > 1
+        or common[m.language] >= least
+        or any(other.language == m.language and other.concept in _INTRODUCE for other in mentions)
+    ]
+
+
 def _language(mentions: Sequence[Mention], usage: Counter[str]) -> str:
     spoken = {mention.language for mention in mentions if mention.concept not in _QUALIFIERS}
     if spoken == {ANY_LANGUAGE}:  # A brand, such as PayPal, among words of any language.
         spoken = {mention.language for mention in mentions} | {usage.most_common(1)[0][0]}
-    words = {(m.language, word) for m in mentions if m.concept != "common" for word in m.words}
+    words = {(m.language, word) for m in mentions if m.concept not in _MEANINGLESS for word in m.words}
     explained = Counter(language for language, word in words if (ANY_LANGUAGE, word) not in words)
     return max(
         sorted(spoken - {ANY_LANGUAGE}),
@@ -139,7 +159,7 @@ def _language(mentions: Sequence[Mention], usage: Counter[str]) -> str:
 
 
 def _longest(mentions: Sequence[Mention], language: str) -> list[Mention]:
-    own = [m for m in mentions if m.language in (language, ANY_LANGUAGE) and m.concept != "common"]
+    own = [m for m in mentions if m.language in (language, ANY_LANGUAGE) and m.concept not in _MEANINGLESS]
     return [mention for mention in own if not any(_hides(other, mention) for other in own)]
 
 

@@ -19,6 +19,8 @@ def accounts(reading):
         ("Account No. 40718265, Sort Code 20 14 53", UK),
         ("Sort code        201453\nAccount          4071 8265", UK),
         ("Sort code        Account number\n20-14-53         40718265", UK),
+        ("Sort-code: 20–14–53\nKontonummer: 40718265", UK),
+        ("Collected by direct debit.\n\nBank details\nSort code 20-14-53\nAccount 40718265", UK),
         ("S/C 20-14-53 A/C 40718265", UK),
         ("Bank: Barclays 20-14-53 40718265", UK),
         ("Sort code / account: 20-14-53 / 40718265", UK),

@@ -112,6 +112,12 @@ def test_a_statement_of_payment_has_its_place_and_survives_a_second_reading():
     assert reread(reading, Hints()).fields == reading.fields
 
 
+def test_a_statement_counts_beside_the_totals_and_under_a_line_with_no_full_stop():
+    beside = invoice(totals=TOTALS.replace(" " * 16, "Payment received", 1))
+    under = invoice(foot="We do not accept cheques\nPaid in full by card")
+    assert [read_sketch(sketch).value("amount_due") for sketch in (beside, under)] == ["0.00", "0.00"]
+
+
 def test_a_note_in_the_table_of_lines_counts():
     items = "Description                  Qty      Price      Amount\n"
     items += "Widgets                      2        50.00      100.00\n"
@@ -119,10 +125,15 @@ def test_a_note_in_the_table_of_lines_counts():
     assert values(read_sketch(invoice(items=items)), "payment_method", "amount_due") == ("card", "0.00")
 
 
-@pytest.mark.parametrize(("paid", "due"), [("0.00", "120.00"), ("50.00", "70.00")])
+@pytest.mark.parametrize(("paid", "due"), [("0.00", "120.00"), ("£0", "120.00"), ("50.00", "70.00")])
 def test_already_paid_as_a_label_is_no_statement(paid, due):
     reading = read_sketch(invoice(totals=TOTALS + row("Already paid", paid) + row("Balance due", due)))
     assert (reading.value("amount_due") or "120.00") == due
+
+
+def test_already_paid_as_a_columns_heading_is_no_statement():
+    grid = "Already paid        New charges\n0.00                120.00"
+    assert read_sketch(invoice(foot=grid)).value("amount_due") != "0.00"
 
 
 def test_a_remainder_is_doubted_and_not_overruled():
@@ -182,6 +193,12 @@ def test_an_assigned_debt_is_paid_to_the_factors_account():
     assert reading.value("iban") == IBAN
     assert {account.iban for account in reading.accounts} == {IBAN, OTHER_IBAN}
     assert not any(mark.startswith("iban:") for mark in reading.fingerprints)
+
+
+def test_the_factors_account_may_stand_under_its_name_elsewhere():
+    foot = f"IBAN {OTHER_IBAN}\nTHIS DEBT IS ASSIGNED TO KESTREL CAPITAL LTD WHO ALONE CAN BE PAID"
+    reading = read_sketch(invoice(foot=foot + "\n" * 12 + f"Kestrel Capital Ltd\nIBAN {IBAN}"))
+    assert (reading.value("iban"), remarks(reading)) == (IBAN, [(Topic.OTHER_PAYEE, "KESTREL CAPITAL LTD")])
 
 
 def test_cash_on_delivery_is_put_to_a_person():
