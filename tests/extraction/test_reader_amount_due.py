@@ -178,6 +178,8 @@ def test_many_instalments_all_come_off():
         "Discount included|-35.00",
         "\nCredit balance on your account £50.00",
         "\nContract sum|20,000.00\nPreviously invoiced|500.00",
+        "Previous balance|500.00\nPayment 2 March|-425.00\nUnpaid balance|75.00",
+        "Unpaid balance|75.00\nNew charges|1,200.00\nAccount balance|1,275.00",
         "Részlet 1|700.00\nRészlet 2|500.00",
         "Previous balance|500.00\nAmount due|1,700.00",
         "Previous balance|500.00\nPayment received|-500.00",

@@ -17,6 +17,7 @@ def correct_roles(figures: Sequence[Figure], rows: Rows, layout: Layout) -> None
     _mark_instalments(figures, rows)
     _mark_uncharged_tax(figures, rows, layout)
     _mark_credits(figures)
+    _mark_arrears(figures)
     for first, second, third in _threes(figures):
         _mark_net_of_commission(first, second, third, figures)
         _mark_rounding(first, second, third)
@@ -76,6 +77,22 @@ def _mark_credits(figures: Sequence[Figure]) -> None:
             figure.role = Role.AMOUNT_DUE
         elif figure.order < last_due:
             figure.role = Role.PAID
+
+
+def _mark_arrears(figures: Sequence[Figure]) -> None:
+    """A "balance" that is added to the new charges is what earlier bills left unpaid."""
+    last_printed = {figure.cents: figure.order for figure in figures}
+    charges = [figure.cents for figure in figures if figure.role is Role.CURRENT and figure.cents][:1]
+    for index, figure in enumerate(figures):
+        if figure.role is not Role.AMOUNT_DUE or not figure.cents:
+            continue
+        before, *payment = figures[max(index - 2, 0) : index] or [figure]
+        is_left_over = before.role is Role.PREVIOUS and any(
+            before.cents - paid.cents == figure.cents for paid in payment
+        )
+        is_added = any(last_printed.get(figure.cents + new, -1) > figure.order for new in charges)
+        if is_left_over or (is_added and figure.cents not in charges):
+            figure.role = Role.PREVIOUS
 
 
 def _mark_net_of_commission(gross: Figure, less: Figure, net: Figure, figures: Sequence[Figure]) -> None:
