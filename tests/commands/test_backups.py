@@ -94,7 +94,7 @@ def test_everything_survives_the_way_to_postgresql_and_s3_and_back(
         assert not any((tmp_path / "large/files").iterdir())
         command("backup", tmp_path / "2.tar.xz")
         assert ApprovalGroup.objects.create(name="New").pk == deleted_id + 1
-        assert invoice_in("paid").pk == waiting.pk + 1
+        assert invoice_in("payment_ready").pk == waiting.pk + 1
     with elsewhere(tmp_path / "small"):
         arrives(tmp_path / "2.tar.xz")
         assert making.key_fingerprint(home.secret_key()) == header_of(tmp_path / "1.tar.gz").key_fingerprint
