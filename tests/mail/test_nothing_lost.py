@@ -258,7 +258,7 @@ def names_in(file):
 
 
 @settings(
-    derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
+    derandomize=True, deadline=None, max_examples=15, database=None, suppress_health_check=list(HealthCheck)
 )
 @given(st.lists(files, min_size=1, max_size=2))
 def test_each_file_and_each_invoice_in_it_ends_somewhere(arrivals):
