@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from reviews.demo import clock, company
 from reviews.models import Event, Invoice, InvoiceFinding, Mail, Payment, Role, State, User
+from reviews.models.states import BAD_FILES
 from reviews.services import payment_plans, verification
 from reviews.workflow.errors import RefusedError
 
@@ -40,7 +41,7 @@ def test_the_demo_tells_every_story_once_and_its_trail_verifies():
         *("attempt_failed", "comment", "correct", "duplicate_received", "retry_reading", "send_back")
     }
     assert values(Payment.objects, "status") == {"exported", "paid", "returned"}
-    assert Mail.objects.exclude(problem="").count() == 1
+    assert Mail.objects.exclude(problem="").exclude(invoices__failure_reason__in=BAD_FILES).count() == 1
     payable = [invoice for invoice in payment_plans.ready() if not payment_plans.left_out_because(invoice)]
     accounts = {(invoice.currency, bool(invoice.round.bank_account.iban)) for invoice in payable}
     assert accounts == {("EUR", True), ("USD", False)}

@@ -18,6 +18,7 @@ from reviews.rules.doubts import Thresholds
 from reviews.rules.text import fold, identifier_key, is_same_tax_id, is_similar_name
 
 _LEAST_QUOTED_LENGTH = 4  # A shorter number turns up in any text by chance.
+_ASKS_FOR_PAYMENT = ("due_date", "amount_due", "iban", "account_number")
 _INVOICE_LABELS = frozenset({"invoice", "invoice_number", "original_invoice"})
 _NUMBER_AFTER_LABEL = re.compile(r"\W{1,5}(\S*\d\S*)")
 
@@ -36,6 +37,15 @@ def shows_a_payment(reading: Reading) -> bool:
     if due is None:
         return reading.title == "receipt"
     return Decimal(due) == 0 and reading.title not in NOTICES
+
+
+def may_be_a_receipt(reading: Reading) -> bool:
+    """Also under a title that the reader lacks: it has a total, but no items, due date or account to pay."""
+    has_items = any(line.amount != reading.value("total") for line in reading.lines)
+    is_bare = not (has_items or reading.transcript or any(map(reading.value, _ASKS_FOR_PAYMENT)))
+    may_be_one = reading.title in ("", "invoice") and reading.kind is Kind.INVOICE
+    has_a_total = bool(reading.value("total")) and not reading.several_invoices
+    return shows_a_payment(reading) or (is_bare and may_be_one and has_a_total)
 
 
 def receipt_page(pages: Sequence[Page]) -> int | None:
@@ -59,6 +69,9 @@ def names(receipt: Piece, bill: Details) -> bool:
 def proof(receipt: Piece, bill: Details, *, came_together: bool) -> Proof:
     """A reader that is unsure of the payment, as when a "receipt" also asks for one, proves nothing."""
     found, due = _proof(receipt, bill, came_together=came_together), receipt.reading.fields.get("amount_due")
+    if not shows_a_payment(receipt.reading):  # Beside a bill as bare as itself, it is more likely a copy.
+        is_unlike = bill.lines or bill.due_date or bill.iban
+        return Proof.MAYBE_PAID if found is not Proof.NONE and is_unlike else Proof.NONE
     is_unsure = due is not None and due.confidence < Thresholds().payment_fields
     return Proof.MAYBE_PAID if found is Proof.PAID and is_unsure else found
 

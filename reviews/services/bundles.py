@@ -15,7 +15,7 @@ from reviews.models.states import LISTED, Filing, Reason
 from reviews.rules import bundles as rules
 from reviews.rules.bundles import Piece
 from reviews.rules.doubts import Thresholds, is_clearly_not_an_invoice
-from reviews.rules.receipts import shows_a_payment
+from reviews.rules.receipts import may_be_a_receipt
 from reviews.services import mail_tasks, matching, receipts
 from reviews.workflow import audit
 from reviews.workflow.outbox import notify
@@ -111,7 +111,7 @@ def _file_all(waiting: Sequence[Invoice], pieces: Sequence[Piece], thresholds: T
     undecided = [each for each in waiting if each.pk not in overruled]
     for invoice in undecided:  # Receipts first, since they would count as bills.
         piece = by_id[invoice.pk]
-        if shows_a_payment(piece.reading) and (paid := receipts.apply(invoice, piece, waiting)):
+        if may_be_a_receipt(piece.reading) and (paid := receipts.apply(invoice, piece, waiting)):
             _file(invoice, Filing.SUPPORTING, f"It is the receipt for invoice #{paid.pk}.", paid.pk)
     filed = {each.pk for each in waiting if each.filed_as}
     bills = rules.bills_among([piece for piece in pieces if piece.invoice_id not in filed], thresholds)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from extraction.reading import VERSION as READER_VERSION
-from reviews.models import Invoice, Reason, Role, Route, State, StoredReading, User
+from reviews.models import Invoice, MailPart, Reason, Role, Route, State, StoredReading, User
 from reviews.models.states import BAD_FILES, WORKFLOW_VERSION, Filing
 from reviews.rules.bundles import amounts_in
 from reviews.services import bundles, checking, mail_tasks, matching, resends
@@ -39,6 +39,12 @@ def fail_for_its_file(invoice: Invoice, reason: Reason, message: str, *, attempt
     invoice.failed_attempts = attempts
     if original := matching.first_with_same_file(invoice):
         fail_as_duplicate(invoice, original)
+    elif reason == Reason.UNREADABLE and MailPart.objects.filter(invoice=invoice).exclude(taken_by=None):
+        move(invoice, invoice.fail, reason, message, actor=None, note=message)
+        _release_its_mail(invoice)
+        checking.refresh(invoice)
+        note = "A person said that it is an invoice, so it is to be keyed by hand."
+        move(invoice, invoice.reopen, actor=None, note=note, data=checking.summary(invoice))
     else:
         fail(invoice, reason, message)
 

@@ -19,7 +19,7 @@ from reviews.models import Company, Invoice, Stage, StoredReading
 from reviews.rules.bundles import NOTICES, is_same_bill
 from reviews.rules.canonical import digest
 from reviews.rules.details import Details
-from reviews.rules.receipts import shows_a_payment
+from reviews.rules.receipts import may_be_a_receipt
 from reviews.services import bundles, consulting, embedded_files, learning, receipts
 from reviews.services.documents import LIMITS, scan_readers, text_readers
 from reviews.workflow.leases import Lease
@@ -62,7 +62,7 @@ def store(invoice: Invoice, result: Result, *, keeps_job: bool) -> bool:
     move_all([Move(invoice, invoice.read, data=result.facts, keeps_job=keeps_job)], actor=None)
     result.stored.save(force_insert=True)  # Last, so that the move does not index its text again.
     receipts.hold_if_receipted(invoice, result.stored)
-    stands_alone = not invoice.mail_id and reading.title not in NOTICES and not shows_a_payment(reading)
+    stands_alone = not invoice.mail_id and reading.title not in NOTICES and not may_be_a_receipt(reading)
     return stands_alone or bundles.settle(invoice)
 
 

@@ -66,6 +66,15 @@ def test_what_is_known_to_be_harmless_is_no_task():
     assert unpack(make_mail({"bill.pdf": COVER, **HARMLESS})).problem == ""
 
 
+def test_a_spreadsheet_that_is_an_invoice_goes_to_review_to_be_keyed(reviewer):
+    mail_in({"march.xlsx": UNREADABLE["march.xlsx"]})
+    mailroom.take_part(part_id=MailPart.objects.get().pk, actor=reviewer)
+    work()
+    invoice = Invoice.objects.get()
+    assert (invoice.state, Mail.objects.tasks().count()) == ("needs_review", 0)
+    assert signed_in("reviewer").get(url("review", invoice)).status_code == 200
+
+
 def test_a_spreadsheet_that_was_looked_at_is_shown_as_a_supporting_file(reviewer):
     (bill,) = mail_in({"bill.pdf": make_pdf(), "march.xlsx": UNREADABLE["march.xlsx"]})
     assert "march.xlsx" in text(signed_in("reviewer").get(url("home")))

@@ -85,8 +85,9 @@ def test_a_receipt_for_something_else_leaves_the_invoice_to_be_paid(proof):
         PART_PAYMENT,
         receipt("Receipt number: 77", "Date: 16 February 2026"),
         receipt("Receipt number: 77", DATED, supplier=STRANGER.name),
+        receipt(f"Szamla {NUMBER}", "2026.03.16.", title="Nyugta", paid="Fizetve     120,00 EUR"),
     ],
-    ids=["in part", "older", "another name"],
+    ids=["in part", "older", "another name", "unknown language"],
 )
 def test_a_receipt_that_may_be_for_it_holds_the_invoice(proof, reviewer):
     bill, _ = bill_with(proof)
