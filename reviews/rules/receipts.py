@@ -70,7 +70,7 @@ def proof(receipt: Piece, bill: Details, *, came_together: bool) -> Proof:
     """A reader that is unsure of the payment, as when a "receipt" also asks for one, proves nothing."""
     found, due = _proof(receipt, bill, came_together=came_together), receipt.reading.fields.get("amount_due")
     if not shows_a_payment(receipt.reading):  # Beside a bill as bare as itself, it is more likely a copy.
-        is_unlike = bill.lines or bill.due_date or bill.iban
+        is_unlike = any(line.amount != bill.total for line in bill.lines) or bill.due_date or bill.iban
         return Proof.MAYBE_PAID if found is not Proof.NONE and is_unlike else Proof.NONE
     is_unsure = due is not None and due.confidence < Thresholds().payment_fields
     return Proof.MAYBE_PAID if found is Proof.PAID and is_unsure else found

@@ -95,6 +95,13 @@ def test_a_receipt_that_may_be_for_it_holds_the_invoice(proof, reviewer):
     assert reviewer.notices.filter(text__contains="may be paid already").exists()
 
 
+def test_a_copy_of_a_bare_invoice_holds_nothing():
+    lines = f"Invoice number: {NUMBER}", DATED, "Consulting     120.00"
+    (bill,) = take_in(receipt(*lines, title="Invoice", paid="Total     120.00 EUR"))
+    take_in(receipt(*lines, "Copy", title="Invoice", paid="Total     120.00 EUR"))
+    assert fresh(bill).hold_until is None
+
+
 def test_a_payment_slip_is_no_receipt():
     code = QrCodeWidget(f"BCD\n002\n1\nSCT\n\n{SELLER.name}\n{SELLER.iban}\nEUR120.00\n\n\n{NUMBER}")
     slip = typeset(
