@@ -33,7 +33,6 @@ HISTORY = 100  # How many of a supplier's latest confirmed invoices count.
 _OPEN = (State.EXTRACTED, *WAITING, State.PAYMENT_READY)
 _NEW_FIELDS = ("payment_method", "bank_code", "account_number")
 _ON_PAYMENT = (
-    Code.NEW_WORDING,
     Code.UNEXPLAINED_AMOUNT,
     Code.NOT_BY_TRANSFER,
     Code.CORRECTS_INVOICE,
@@ -169,7 +168,7 @@ def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
     dossier, approved = Dossier(invoice), invoice.round.snapshot
     findings = check(checking.gather(dossier))
     waived = set(invoice.findings.exclude(waived_by=None).values_list("key", flat=True))
-    reasons = [f.message for f in findings if f.key not in waived and _bears_on_payment(f)]
+    reasons = [f.message for f in findings if f.key not in waived and _bears_on_payment(f, invoice)]
     if is_amount_changed:
         reasons.insert(
             0, f"The document leaves {invoice.amount_to_pay} to pay, not {approved.amount_to_pay}."
@@ -182,6 +181,8 @@ def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
         _confirm(dossier)
 
 
-def _bears_on_payment(finding: Finding) -> bool:
+def _bears_on_payment(finding: Finding, invoice: Invoice) -> bool:
+    if finding.code is Code.NEW_WORDING:
+        return invoice.reviewed_at is None
     is_doubt = finding.code is Code.LOW_CONFIDENCE and finding.field in ("amount_due", "payment_method")
     return is_doubt or finding.code in _ON_PAYMENT

@@ -17,7 +17,7 @@ from reviews.models import (
     User,
 )
 from reviews.rules.head import Head
-from reviews.services import verification
+from reviews.services import upgrade, verification
 from reviews.web import timeline
 from tests.releases.make import PASSWORD
 from tests.releases.names import public_names, still_holds
@@ -42,6 +42,12 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
         assert all(stored.result.kind and stored.pages is not None for stored in StoredReading.objects.all())
         assert all(each.snapshot.total is not None and each.steps for each in ApprovalRound.objects.all())
         assert Mailbox.objects.get(username="sample").password == PASSWORD
+
+        states = dict(Invoice.objects.values_list("pk", "state"))
+        upgrade.catch_up()
+        assert (dict(Invoice.objects.values_list("pk", "state")), upgrade.remaining()) == (states, 0)
+        assert Supplier.objects.filter(wordings__isnull=False).exists()
+        assert list(verification.problems()) == []
 
         auditor = User.objects.get(username="auditor")
         assert auditor.check_password(PASSWORD)
