@@ -98,6 +98,8 @@ def _past(invoice: Invoice, events: Sequence[Event]) -> Iterator[Point]:
             hold = None
     if hold and not invoice.hold_until:
         yield Point(f"Earlier, {hold.actor} put it on hold, and no person ended that: {hold.note}")
+    if invoice.replaces and invoice.replaces.hold_until:
+        yield Point(f"The invoice that it replaces was on hold: {invoice.replaces.hold_reason}")
     if not invoice.reader_version:
         yield Point("The file could not be read, so every value was keyed by hand.")
 

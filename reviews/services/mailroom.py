@@ -134,6 +134,8 @@ def split(*, invoice_id: int, revision: int, starts: Collection[int], actor: Use
     stored = [documents.store(io.BytesIO(file)) for file in files]
     with locked_invoice(invoice_id) as invoice:
         require_revision(invoice, revision)
+        if invoice.hold_until:
+            raise RefusedError("It is on hold, and its parts would not be. End the hold first.")
         message = f"It was split into {len(runs)} invoices."
         move(invoice, invoice.set_aside, Filing.SPLIT, message, None, actor=actor, note=message)
         made, name = [], PurePath(invoice.file_name)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from reviews.models import Invoice, State
-from reviews.services import corrections
+from reviews.services import corrections, old_rounds
 
 
 def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
@@ -14,4 +14,8 @@ def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
         for original, correction in (corrections.undecided(unpaid) if unpaid else {}).items()
     }
     unread = "It was approved before the upgrade, and its payment terms have not been read yet."
-    return found | {invoice.pk: unread for invoice in unpaid if invoice.needs_rereading}
+    return (
+        old_rounds.obstacles(unpaid)
+        | found
+        | {invoice.pk: unread for invoice in unpaid if invoice.needs_rereading}
+    )

@@ -133,7 +133,7 @@ _FACTS: dict[str, Any] = {
     "on_behalf_of": lambda data: f"Standing in for {data['on_behalf_of']}",
     "new_policy_version": lambda data: f"The rules are now at version {data['new_policy_version']}",
     "own_work": lambda data: "Their own work, allowed by the small-team setting",
-    "until": lambda data: f"Until {day(date.fromisoformat(data['until']))}",
+    "until": lambda data: f"Reminder on {day(date.fromisoformat(data['until']))}",
     "account": lambda data: data["account"],
     "ledger_export": lambda data: f"Ledger export {data['ledger_export']}",
     "as_of": lambda data: f"As of {day(date.fromisoformat(data['as_of']))}",

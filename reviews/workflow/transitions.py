@@ -116,9 +116,7 @@ def _leave(invoice: Invoice, source: str) -> Stay:
     spent = (now - invoice.state_since) // timedelta(milliseconds=1)
     invoice.state_since = invoice.clock_started_at = now
     invoice.lateness = Lateness.ON_TIME
-    if invoice.state == State.FAILED:
-        invoice.held_at, invoice.hold_until, invoice.hold_reason = None, None, ""
-    elif invoice.held_at:  # Sending it back does not end a hold, which now pauses the new clock.
+    if invoice.held_at:  # No move ends a hold, not even failing and reopening. It now pauses the new clock.
         invoice.held_at = now
     if source == State.AWAITING_APPROVAL:
         ApprovalRound.objects.filter(invoice=invoice, closed_at=None).update(closed_at=now)

@@ -117,6 +117,18 @@ def test_a_holds_date_reminds_once_and_the_hold_stays_as_overdue(days_pass, stat
     assert (reminders(), fresh(invoice).state) == ([2, 2], state)
 
 
+def test_a_hold_outlasts_a_failure_and_a_reopening(days_pass, admin):
+    invoice = hold(invoice_in("needs_review"), 1)
+    failures.cancel(invoice_id=invoice.pk, actor=admin, note="By mistake.")
+    days_pass(2)
+    client = signed_in(admin)
+    assert [queue.title for queue in client.get("/").context["queues"]] == ["Failed"]
+    failures.reopen(invoice_id=invoice.pk, actor=admin, note="It is owed.")
+    with pytest.raises(RefusedError, match="on hold"):
+        submit(correct(fresh(invoice), confirm=["total"]))
+    assert all(words in text(client.get("/")) for words in ("Holds that are overdue", "Hold overdue"))
+
+
 def test_an_invoice_held_just_before_its_deadline_does_not_fail_on_release(days_pass, reviewer):
     invoice = invoice_in("needs_review")
     days_pass(29.9)

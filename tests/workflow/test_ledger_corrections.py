@@ -1,16 +1,18 @@
 """A corrected invoice and the one that it replaces never both reach the ledger."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from extraction.reading import Remark, Topic
 from reviews.formats.ledgers import Options
-from reviews.services import approvals, ledger
+from reviews.services import approvals, holds, ledger
 from reviews.workflow.errors import RefusedError, StaleError
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import correct, decide, invoice_in, screened, submit
 from tests.support.ledger import book, csv_rows
+from tests.support.people import the_company
 from tests.support.tables import import_paid
 
 
@@ -55,6 +57,12 @@ def test_a_correction_of_an_imported_invoice_is_left_out(supplier):
     import_paid("OLD-1")
     correction("OLD-1")
     assert "It replaces invoice OLD-1, which was imported as paid." in preview().left_out[0].remark
+
+
+def test_the_manager_hears_that_the_replaced_invoice_was_on_hold(payer):
+    original, until = invoice_in("payment_ready"), the_company().today() + timedelta(days=1)
+    holds.hold(invoice_id=original.pk, until=until, reason="Disputed.", actor=payer)
+    assert "was on hold: Disputed." in " ".join(correction(original.invoice_number).round.snapshot.cautions)
 
 
 def test_one_that_adds_to_its_original_goes_beside_it(db):

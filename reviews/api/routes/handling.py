@@ -19,7 +19,7 @@ class Retry(In):
 
 
 class Hold(In):
-    until: Day = Field(description="On this day the hold ends by itself.")
+    until: Day = Field(description="The day of the reminder. The hold lasts until a person releases it.")
     note: Reasoning
 
 

@@ -25,7 +25,7 @@ class CommentForm(forms.Form):
 
 class HoldForm(forms.Form):
     reason = NoteField("Why")
-    until = DayField(help_text="On this day the hold ends by itself.")
+    until = DayField(label="Remind on", help_text="The hold lasts until a person ends it.")
 
 
 class FilePasswordForm(forms.Form):

@@ -14,7 +14,7 @@ from reviews.models import BankAccount, Company, Invoice, Mail, Mailbox, Outgoin
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.models.states import LISTED
 from reviews.models.user import STAFF
-from reviews.services import approvals, approvers
+from reviews.services import approvals, approvers, holds
 from reviews.web.access import EVERYONE, Request, allow
 
 ROWS = 6
@@ -47,7 +47,7 @@ def home(request: Request) -> HttpResponse:
 
 def _queues(user: User) -> Iterator[Queue]:
     def queue(title: str, button: str, route: str, row_route: str, invoices: InvoiceQuerySet) -> Queue:
-        rows = invoices.not_held().most_urgent_first()
+        rows = invoices.most_urgent_first()
         if route == "failures":  # PostgreSQL takes most failures for open, and would walk every due date.
             rows = rows.order_by(Coalesce("due_date", date.max), "pk")
         count = rows.count()
@@ -55,15 +55,18 @@ def _queues(user: User) -> Iterator[Queue]:
         return Queue(title, button, reverse(route), row_route, count, first)
 
     if user.is_manager:
-        yield queue("To approve", "See all", "approvals", "approve", approvals.waiting_for(user))
+        yield queue("To approve", "See all", "approvals", "approve", approvals.waiting_for(user).not_held())
     if user.is_reviewer:
-        waiting = Invoice.objects.filter(state=State.NEEDS_REVIEW)
+        waiting = Invoice.objects.filter(state=State.NEEDS_REVIEW).not_held()
         yield queue("To review", "Start reviewing", "review_next", "review", waiting)
     if user.is_payer:
-        ready = Invoice.objects.filter(state=State.PAYMENT_READY)
+        ready = Invoice.objects.filter(state=State.PAYMENT_READY).not_held()
         yield queue("To pay", "Make a payment run", "payments", "invoice", ready)
+    if user.holds(*STAFF):
+        yield queue("Holds that are overdue", "See all invoices", "invoices", "invoice", holds.overdue())
     if user.is_admin:
-        yield queue("Nobody is able to approve", "See why", "approval_rules", "invoice", approvers.blocked())
+        blocked = approvers.blocked().not_held()
+        yield queue("Nobody is able to approve", "See why", "approval_rules", "invoice", blocked)
         yield queue("Failed", "See all", "failures", "invoice", Invoice.objects.open_failures())
 
 
