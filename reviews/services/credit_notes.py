@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from extraction.reading import Kind
@@ -97,24 +97,22 @@ def key_of(invoice: Invoice) -> Key:
 
 def survey(invoices: QuerySet[Invoice]) -> Survey:
     """The credits of these invoices' suppliers, in a few queries."""
-    spent = Payment.objects.live().filter(invoice=OuterRef("pk"), amount_minor__lt=0)
     recent = Q(state__in=_SETTLED, state_since__gte=timezone.now() - _REMEMBERED)
     rows = Invoice.objects.filter(
         _UNSETTLED | recent, kind=Kind.CREDIT_NOTE, supplier__in=invoices.order_by().values("supplier")
     )
-    found, by_id, spent_ids, facts = Survey(), {}, set(), defaultdict(list)
-    for credit in rows.select_related("supplier", "round").annotate(is_spent=Exists(spent)):
+    found, by_id, facts = Survey(), {}, defaultdict(list)
+    for credit in rows.select_related("supplier", "round"):
         is_open = credit.state not in _SETTLED and not payability.settled_by(credit)
         if is_open:
             found.unsettled.setdefault(key_of(credit), []).append(credit)
-        if credit.is_spent:
-            spent_ids.add(credit.pk)
         by_id[credit.pk] = credit
         facts[key_of(credit)].append(_facts(credit, is_open))
     if not by_id:
         return found
     open_ids = {credit.pk for group in found.unsettled.values() for credit in group}
-    rulings = defaultdict(list)
+    spent = Payment.objects.live().filter(invoice__in=rows.values("pk"), amount_minor__lt=0)
+    spent_ids, rulings = set(spent.values_list("invoice", flat=True)), defaultdict(list)
     for ruling in CreditRuling.objects.filter(credit__in=rows.values("pk")):
         rulings[ruling.invoice_id].append(ruling)
     for invoice, text in _invoices_with_text(found, set(facts)):
