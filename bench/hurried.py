@@ -22,7 +22,17 @@ import bench.rig  # noqa: F401 - it sets Django up.
 from bench.pipeline.verdicts import verdict
 from bench.rig.site import Site, new_site, screened
 from extraction.samples.numbering import invent_iban
-from reviews.models import BankAccount, Invoice, Mail, Mailbox, Payment, State, StoredReading, Supplier
+from reviews.models import (
+    BankAccount,
+    Company,
+    Invoice,
+    Mail,
+    Mailbox,
+    Payment,
+    State,
+    StoredReading,
+    Supplier,
+)
 from reviews.services import bank_accounts
 from reviews.workflow.errors import RefusedError
 from tests.api.calls import make_token
@@ -100,6 +110,7 @@ def approve(api: httpx.Client, invoice_id: int) -> None:
 def work_through(site: Site, documents: list[Label]) -> None:
     with running_dovecot(make_certificate(site.installation.folder / "imap.pem")) as dovecot:
         dovecot.deliver(*(make_mail({each.path.name: each.path.read_bytes()}) for each in documents))
+        Company.objects.update(name="")  # The documents are made out to many companies.
         Mailbox.objects.create(**dovecot.values())
         _, url = site.start_web("serve")
         wait_until(lambda: Mail.objects.count() == len(documents), "the mail", seconds=300, pause=1)

@@ -68,6 +68,7 @@ class Topic(StrEnum):
     CORRECTS = "corrects"  # It corrects or replaces an earlier invoice: that one's number, if given.
     OTHER_PAYEE = "other_payee"  # The money is owed to someone else, such as a factor: the name, if given.
     UNEXPLAINED_AMOUNT = "unexplained_amount"  # In or after the totals, and in no sum: the amount.
+    REFUND = "refund"  # The supplier will pay this credit note back, so it is not to be set off.
     PAYMENT_TERM = "payment_term"  # Any other term that bears on payment, and that a person must judge.
 
 

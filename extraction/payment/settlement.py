@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from extraction.fields.vocabulary import find_mentions
 from extraction.payment.statements import MEANS, SURE, UNSURE, Statement, amounts_in
-from extraction.reading import Alternative, Field, Kind, Reading
+from extraction.reading import Alternative, Field, Kind, Reading, Remark, Topic
 from extraction.values.dates import find_dates
 from extraction.values.text import fold, squash
 
@@ -49,6 +49,17 @@ def find_settlement(
         reason = f"{best.field.reason} It also asks for a transfer."
         return best._replace(field=replace(best.field, confidence=UNSURE, reason=reason))
     return best
+
+
+def find_refund(statements: Sequence[Statement], reading: Reading) -> list[Remark]:
+    promises = (
+        each
+        for each in statements
+        if each.asserts("will_refund")
+        or (each.has("will_refund", "refunded") and each.has("future") and not each.has("if", "not", "offer"))
+    )
+    promise = next(promises, None) if reading.kind is Kind.CREDIT_NOTE else None
+    return [promise.to_remark(Topic.REFUND)] if promise else []
 
 
 def amount_due(settlement: Settlement, reading: Reading) -> Field:

@@ -8,7 +8,7 @@ from extraction.payment.corrections import find_correction
 from extraction.payment.method import find_cash_terms, find_method
 from extraction.payment.payee import find_other_payee
 from extraction.payment.sentences import Sentence
-from extraction.payment.settlement import Settlement, find_settlement
+from extraction.payment.settlement import Settlement, find_refund, find_settlement
 from extraction.payment.statements import read_statements
 from extraction.reading import Field, PaymentMethod, Reading, Remark
 
@@ -37,5 +37,6 @@ def read_terms(
         *find_correction(statements, reading),
         *([payee] if payee else []),
         *(() if settlement else find_cash_terms(statements, total)),
+        *(() if settlement else find_refund(statements, reading)),
     )
     return Terms(method, settlement, remarks)

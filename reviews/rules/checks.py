@@ -121,6 +121,7 @@ def _payment(facts: Facts) -> Iterator[Finding]:
         is_overruled = "payment_method" in facts.confirmed
         yield from payment_terms.payment_method(details, reading, facts.wording, is_overruled=is_overruled)
     yield from payment_terms.already_paid(details, reading, facts.wording)
+    yield from payment_terms.refund(details, facts.remarks)
     yield from payment_terms.amount_due(details, reading, facts.thresholds.payment_fields)
     yield from payment_terms.unexplained_amounts(details, facts.remarks, seen)
     yield from payment_terms.other_terms(facts.remarks)

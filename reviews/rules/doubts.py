@@ -23,7 +23,9 @@ class Thresholds:
 
 def is_confident(reading: Reading, thresholds: Thresholds) -> bool:
     details = Details.from_reading(reading)
-    return not any((*doubts(reading, thresholds), *gaps(details), *wrong_sums(details, reading)))
+    return not any(
+        (*reading.remarks, *doubts(reading, thresholds), *gaps(details), *wrong_sums(details, reading))
+    )
 
 
 def is_clearly_not_an_invoice(reading: Reading, thresholds: Thresholds) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from extraction.reading import PaymentMethod, Reading, Remark, Topic
+from extraction.reading import Kind, PaymentMethod, Reading, Remark, Topic
 from extraction.sentences import Sentence, wording_key
 from reviews.rules import accounts, money
 from reviews.rules.accounts import OnFile
@@ -98,6 +98,22 @@ def already_paid(details: Details, reading: Reading | None, wording: Wording) ->
         page=sentence.page,
         box=sentence.box,
     )
+
+
+def refund(details: Details, found: Sequence[Remark]) -> Iterator[Finding]:
+    """A credit that is paid back and also set off would be used twice."""
+    if details.kind == Kind.CREDIT_NOTE and (
+        remark := next((r for r in found if r.topic is Topic.REFUND), None)
+    ):
+        paid_back = choice_for(Meaning.ALREADY_PAID, details, is_default=True)
+        choices = (
+            replace(paid_back, label="It is paid back: do not set it off"),
+            Choice(
+                "unpaid", "Set it off", amount_due=None if details.amount_to_pay else details.total or None
+            ),
+        )
+        message = f"The supplier says that it will pay this credit back: “{_quoted(remark)}”"
+        yield _about(remark, Code.NOT_BY_TRANSFER, message, "amount_due", "refund", choices)
 
 
 def amount_due(details: Details, reading: Reading | None, sure: float) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.db.models import Q, QuerySet
 
-from extraction.reading import PaymentMethod, Reading, Remark, Topic
+from extraction.reading import Kind, PaymentMethod, Reading, Remark, Topic
 from extraction.sentences import Sentence
 from reviews.models import Invoice, Reason, Role, State, Supplier, User
 from reviews.models.learning import KnownWording
@@ -122,7 +122,7 @@ def _unexplained_meaning(
 ) -> Meaning | None:
     stated = {*wording.answered(answers).values(), *_read_meanings(reading)}
     stated |= {known.meaning for known in wording.known.values() if not known.is_inferred}
-    if stated - {Meaning.NOTHING}:
+    if stated - {Meaning.NOTHING} or invoice.kind == Kind.CREDIT_NOTE:
         return None
     return next((meaning for meaning in Meaning if _is_paid_as(invoice, meaning)), None)
 

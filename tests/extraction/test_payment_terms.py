@@ -203,3 +203,18 @@ def test_the_factors_account_may_stand_under_its_name_elsewhere():
 
 def test_cash_on_delivery_is_put_to_a_person():
     assert remarks(read_sketch(invoice(foot="Zahlungsart: Nachnahme"))) == [(Topic.PAYMENT_TERM, "")]
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "The refund will reach you shortly.",
+        "This amount will be refunded to your card.",
+        "Den Betrag überweisen wir in den nächsten Tagen auf Ihr Konto.",
+        "Ce montant vous sera remboursé par virement.",
+        "Kwotę zwrócimy przelewem.",
+    ],
+)
+def test_a_promised_refund_is_remarked_on(foot):
+    reading = read_sketch(invoice(title="^Credit Note", foot=foot))
+    assert [remark.topic for remark in reading.remarks] == [Topic.REFUND]

@@ -259,3 +259,12 @@ def test_a_file_with_several_invoices_is_not_closed_as_a_copy_of_its_first():
     reading = replace(reading_of(bill), several_invoices=True)
     invoice = screened(replace(bill, note="And another."), reading=reading)
     assert (invoice.state, "several_invoices" in codes(invoice)) == ("needs_review", True)
+
+
+@pytest.mark.parametrize(("answer", "paid"), [("", "120.00"), ("unpaid", "100.00")])
+def test_a_credit_that_will_be_paid_back_is_not_set_off_by_default(answer, paid):
+    promise = Remark(Topic.REFUND, "We will refund this amount.")
+    credit = saying(promise, bill=make_bill(kind="credit_note"), total="20.00", subtotal=None)
+    approved(correct(credit, answer={"not_by_transfer": answer}))
+    invoice_in("payment_ready")
+    assert transfers() == [(IBAN, paid)]
