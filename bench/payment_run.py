@@ -13,6 +13,8 @@ from random import Random
 from types import ModuleType
 from unittest import mock
 
+from django.db import transaction
+
 from bench.rig.site import SIZES, new_site
 from extraction.samples import Item
 from reviews.models import PaymentRun, State, Webhook
@@ -20,7 +22,7 @@ from reviews.services import payment_plans, payment_runs, payments, voiding
 from reviews.workflow.lock import write_lock
 from tests.support.banks import paying_account
 from tests.support.bills import make_bill, text_pdf
-from tests.support.invoices import decide, export, screened
+from tests.support.invoices import decide, export, screened, submit
 from tests.support.people import set_policy, the
 
 TARGET_SECONDS = 5
@@ -37,7 +39,8 @@ def approve_invoices(count: int) -> None:
                 items=(item,),
                 issued=date(2026, 3, 14) - timedelta(index % 300),
             )
-            decide(screened(bill, data=text_pdf(bill.number)))
+            invoice = screened(bill, data=text_pdf(bill.number))
+            decide(invoice if index else submit(invoice))  # The supplier's first is reviewed.
 
 
 @contextmanager
@@ -64,8 +67,9 @@ def measure() -> dict[str, float]:
     with timing_the_lock(payment_runs, "making it", seconds):
         export(*plan.invoices, account=account, plan=plan)
     run_id = PaymentRun.objects.get().pk
-    with timing_the_lock(payments, "marking it paid", seconds):
+    with transaction.atomic(), timing_the_lock(payments, "marking it paid", seconds):
         payments.mark_run_paid(run_id=run_id, actor=payer)
+        transaction.set_rollback(True)  # A paid run cannot be voided.
     voiding.ask(run_id=run_id, actor=payer, note="A benchmark.")
     with timing_the_lock(voiding, "voiding it", seconds):
         voiding.confirm(run_id=run_id, actor=the("manager"), note="A benchmark.")

@@ -40,8 +40,8 @@ def read(
             if lettered != loaded.pages[0]:
                 second = PrintedInvoice((lettered, *loaded.pages[1:]), hints, fitted_weights())
                 reading = max(reading, _read_pages(second, hints), key=_supplier_confidence)
-        several = reading.several_invoices or holds_another_bill(reading, printed.layout, hints)
-        reading = replace(reading, several_invoices=several)
+    several = reading.several_invoices or holds_another_bill(reading, printed.layout, hints)
+    reading = replace(reading, several_invoices=several)
     versions = {**reading.versions, **loaded.versions, "reader": VERSION}
     return _allowing_for_unread_pages(replace(reading, page_count=loaded.page_count, versions=versions))
 

@@ -16,7 +16,7 @@ from bench.pipeline.verdicts import verdict
 from bench.rig import papers
 from bench.rig.papers import Paper
 from bench.rig.site import new_site, screened
-from reviews.models import Event
+from reviews.models import Event, Invoice, Route
 from tests.support.machine import Server, family, wait_until
 
 INVOICES = 200
@@ -80,6 +80,7 @@ def _pipeline_rate(size: str, batch: Sequence[Paper], cores: Sequence[int]) -> f
 
     with _held_to(cores), new_site(size) as site:
         papers.put_on_file(paper.supplier for paper in batch)
+        papers.confirm_an_earlier_invoice(papers.SUPPLIERS)
         workers = []
         for core in cores:
             with _held_to([core]):
@@ -90,10 +91,14 @@ def _pipeline_rate(size: str, batch: Sequence[Paper], cores: Sequence[int]) -> f
         take_in(batch[WARM_UP:])
         spent = _cpu_seconds(workers) - start
         span = Event.objects.filter(number__gt=before).aggregate(first=Min("at"), last=Max("at"))
+        routes = Counter(
+            Invoice.objects.order_by("-pk").values_list("route", flat=True)[: len(batch) - WARM_UP]
+        )
     timed = len(batch) - WARM_UP
     rate = timed / (span["last"] - span["first"]).total_seconds()
     cost = ", ".join(f"{1000 * each / timed:.0f} ms in the {part}" for part, each in spent.items())
     print(f"Workers on {len(cores)} of them: {rate:.1f} a second; CPU for each invoice: {cost}")
+    print(f"  {routes[Route.STRAIGHT]} of {timed} skipped review")
     return rate
 
 

@@ -4,19 +4,25 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from extraction.errors import DocumentError, NeedsOcrError
+from extraction.hints import Buyer, Hints
 from extraction.limits import Limits
 from extraction.reader import read
+from extraction.reading import Reading
 from extraction.samples import Party, draw, random_style, scan
 from extraction.samples.generator import invent_bill
+from reviews.models import Supplier
 from reviews.services import bank_accounts, suppliers
 from reviews.workflow.errors import RefusedError
+from tests.support import invoices as life
 from tests.support.bills import BUYER, SELLER
 from tests.support.people import the
 
 SUPPLIERS = 100
+EARLIER = 9  # A serial that no timed invoice has.
 STRANGERS = 5  # Every fifth supplier is not on file, so its invoices go to review.
 _OF_THE_SUPPLIER = ("supplier_name", "supplier_tax_id", "iban")
 
@@ -71,6 +77,23 @@ def put_on_file(parties: Iterable[Party], *, strangers: bool = True) -> None:
             if numbers := _account_of(party):
                 account = bank_accounts.propose(supplier=supplier, actor=reviewer, **numbers)
                 bank_accounts.verify(account_id=account.pk, actor=payer, note="Called them.")
+
+
+def confirm_an_earlier_invoice(count: int) -> None:
+    """Of each of the first `count` suppliers that is on file, so that its next ones can skip review."""
+    on_file = set(Supplier.objects.values_list("name", flat=True))
+    for paper, reading in map(_earlier, range(min(count, SUPPLIERS))):
+        if paper.supplier and paper.supplier.name in on_file:
+            with suppress(RefusedError), life.reader_gives(reading):
+                invoice = life.process(life.receive(paper.data))
+                doubted = [finding.field for finding in invoice.findings.all() if finding.can_be_confirmed]
+                life.submit(life.correct(invoice, confirm=doubted, waive="Checked."))
+
+
+@cache
+def _earlier(supplier: int) -> tuple[Paper, Reading]:
+    paper = invoice(supplier + EARLIER * SUPPLIERS)
+    return paper, read(paper.data, hints=Hints(Buyer(BUYER.name, BUYER.tax_id)))
 
 
 def _account_of(party: Party) -> dict[str, str]:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
+from unittest import mock
 
 import time_machine
 
 from extraction.errors import DocumentError
 from extraction.samples import Bill, Item
 from reviews.models import Invoice, Reason, Source, Stage, Verdict
-from reviews.services import comments, failures, intake, review
+from reviews.rules import wording
+from reviews.services import comments, failures, intake, known_wording, review
 from tests.support import invoices as steps
 from tests.support.bills import SELLER, make_bill, reading_of, text_pdf
 from tests.support.people import set_policy, the
@@ -98,7 +100,12 @@ def bill_for(index: int) -> Bill:
 
 def tell(story: Story, bill: Bill) -> Iterator[Invoice]:
     """Gives the invoice as it is after each step."""
-    with time_machine.travel(START, tick=False) as clock:
+    with (
+        time_machine.travel(START, tick=False) as clock,
+        # The copies stand for invoices of familiar suppliers, and share no wording.
+        mock.patch.object(wording, "check", return_value=()),
+        mock.patch.object(known_wording, "confirm"),
+    ):
         set_policy(spot_check_percent=100 * story.is_spot_check)
         name, data = "invoice.pdf", text_pdf(bill.number)
         if story.by_mail:

@@ -40,7 +40,12 @@ def _bills(supplier: int, rhythm: str) -> Iterator[Arrival]:
     rng, style, (count, _) = Random(supplier), random_style(supplier), RHYTHMS[rhythm]
     # Whether it is paid by transfer is left to the planted sentences.
     usual = replace(invent_bill(supplier, serial=1), buyer=BUYER, prepaid=Decimal(0), direct_debit=False)
-    goods = [item for serial in range(1, 6) for item in invent_bill(supplier, serial=serial).items[:4]]
+    goods = [
+        item
+        for serial in range(1, 6)
+        for item in invent_bill(supplier, serial=serial).items[:4]
+        if item.amount > 0
+    ]
     adverts, greetings = (
         SENTENCES[part].get(style.language, SENTENCES[part]["en"]) for part in ("adverts", "greetings")
     )

@@ -32,7 +32,8 @@ def find_settlement(
     total = Decimal(reading.value("total") or 0)
     if reading.kind is Kind.CREDIT_NOTE:
         said = (s for s in statements if s.asserts("refunded") or s.is_only("refund_stamp", "status"))
-        used = (s for s in said if s.has("refunded", "refund_stamp") and _is_about_the_total(s, total))
+        done = (s for s in said if s.has("refunded", "refund_stamp") and not s.has("will_refund"))
+        used = (s for s in done if _is_about_the_total(s, total))
         reason = "The credit has been used, so nothing is left to set off."
         return next((Settlement(s.to_field(NOTHING, SURE, reason)) for s in used), None)
     has_history = has_history or any(statement.has("earlier") for statement in statements)

@@ -47,7 +47,9 @@ def doubts(reading: Reading, thresholds: Thresholds) -> Iterator[Finding]:
         )
         yield Finding(Code.XML_DIFFERS_FROM_PAGE, message, conflict.field)
     if reading.several_invoices:
-        yield Finding(Code.SEVERAL_INVOICES, "The file seems to hold more than one invoice.")
+        message = "The file seems to hold more than one invoice, or has pages that could not be read."
+        # Waivers of 0.1.0 are stored under its wording.
+        yield Finding(Code.SEVERAL_INVOICES, message, basis="The file seems to hold more than one invoice.")
 
 
 def gaps(details: Details) -> Iterator[Finding]:

@@ -4,11 +4,13 @@ import logging
 from dataclasses import replace
 
 import msgspec
+from django.db.models import F
 
 from extraction.hints import Lesson
 from extraction.learning import learn
 from extraction.reading import Reading
 from reviews.models import Fingerprint, Invoice, Role, StoredReading, Supplier, SupplierLesson, User
+from reviews.rules.doubts import Thresholds, is_confident
 from reviews.rules.text import one_line
 from reviews.services import matching
 from reviews.workflow import audit
@@ -20,8 +22,11 @@ LESSONS_KEPT = 10  # For each supplier.
 logger = logging.getLogger(__name__)
 
 
-def lessons_for(reading: Reading) -> tuple[Lesson, ...]:
-    """The lessons of the one supplier that the reading points to; none if it points to several."""
+def lessons_for(reading: Reading, thresholds: Thresholds) -> tuple[Lesson, ...]:
+    """The lessons of the one supplier that the reading points to; none if it points to several.
+
+    Nor are any needed for a confident reading, unless a reviewer has had to correct that supplier's invoices.
+    """
     if reading.exact:
         return ()
     name, tax_id = reading.value("supplier_name") or "", reading.value("supplier_tax_id") or ""
@@ -31,7 +36,11 @@ def lessons_for(reading: Reading) -> tuple[Lesson, ...]:
     )
     if len(supplier_ids) != 1:
         return ()
-    return tuple(row.lesson for row in SupplierLesson.objects.filter(supplier__in=supplier_ids))
+    lessons = SupplierLesson.objects.filter(supplier__in=supplier_ids)
+    rows = list(lessons.annotate(corrected=F("invoice__corrected_fields")))
+    if not any(row.corrected for row in rows) and is_confident(reading, thresholds):
+        return ()
+    return tuple(row.lesson for row in rows)
 
 
 def remember(invoice: Invoice) -> None:

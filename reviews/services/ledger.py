@@ -11,7 +11,7 @@ from reviews.formats import ledgers
 from reviews.formats.ledgers import Bill, Options
 from reviews.models import Invoice, LedgerCode, LedgerEntry, LedgerExport, Role, User
 from reviews.models.states import APPROVED
-from reviews.services import ledger_bills
+from reviews.services import ledger_bills, restores
 from reviews.workflow import audit
 from reviews.workflow.errors import KeyReusedError, RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_role
@@ -65,6 +65,7 @@ def preview(invoices: QuerySet[Invoice], options: Options) -> Preview:
 def export(*, round_ids: Collection[int], options: Options, request_key: str, actor: User) -> LedgerExport:
     """The selection names approval rounds, which never change, so the file is built outside the lock."""
     require_role(actor, Role.PAYER)
+    restores.require_checked()
     if not 0 < len(round_ids) <= MAX_EXPORT:
         raise RefusedError(f"Choose between 1 and {MAX_EXPORT:,} invoices.")
     if options.format not in ledgers.FORMATS or options.date_order not in ledgers.DATE_ORDERS:

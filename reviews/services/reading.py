@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from extraction.einvoice import merge
 from extraction.errors import DocumentError, TooLargeError
-from extraction.hints import Buyer, Hints
+from extraction.hints import Hints
 from extraction.limits import MEGABYTE
 from extraction.pages.media import XML
 from extraction.reading import Reading
@@ -41,7 +41,7 @@ def read(lease: Lease) -> Result:
     invoices = Invoice.objects.select_related("document")
     invoice = invoices.only("document", "file_name", "file_password", "mail").get(pk=lease.invoice_id)
     company, readers = Company.load(), scan_readers if lease.stage == Stage.OCR else text_readers
-    reading, embedded = _read_file(invoice, company.buyer, readers, lease)
+    reading, embedded = _read_file(invoice, company, readers, lease)
     reading = consulting.consult(reading, company, lease)
     stored, details = StoredReading.of(lease.invoice_id, reading), Details.from_reading(reading)
     facts = {
@@ -67,12 +67,12 @@ def store(invoice: Invoice, result: Result, *, keeps_job: bool) -> bool:
 
 
 def _read_file(
-    invoice: Invoice, buyer: Buyer, readers: SandboxPool, lease: Lease
+    invoice: Invoice, company: Company, readers: SandboxPool, lease: Lease
 ) -> tuple[Reading, embedded_files.Stored]:
     if (size := invoice.document.size) > LIMITS.file_bytes:  # Refused before it is loaded.
         limit = LIMITS.file_bytes // MEGABYTE
         raise TooLargeError(f"The file is {size / MEGABYTE:.1f} MB, and the limit is {limit} MB.")
-    data, password = invoice.document.read(), invoice.file_password or None
+    data, password, buyer = invoice.document.read(), invoice.file_password or None, company.buyer
     with readers.lend() as reader:
         files = reader.embedded_files(data, password=password, heartbeat=lease.renew)
         einvoices = [file.data for file in files if is_einvoice(file.data)]
@@ -83,7 +83,7 @@ def _read_file(
     embedded = embedded_files.store(invoice, files, hybrid=reading if reading.transcript else None)
     if not reading.transcript:
         reading = _with_its_einvoice(reading, chain(einvoices, _einvoices_beside(invoice)), readers, lease)
-    if lessons := learning.lessons_for(reading):
+    if lessons := learning.lessons_for(reading, company.thresholds):
         with readers.lend() as reader:
             reading = reader.reread(reading, Hints(buyer, lessons), heartbeat=lease.renew)
     if 0 < len(reading.pages) < reading.page_count:  # A page that was not read may hold any invoice.

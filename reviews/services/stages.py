@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 
 from django.db import InterfaceError, OperationalError
+from django.db.models import Q
 from django.utils import timezone
 
 from extraction.errors import DocumentError, NeedsOcrError, ReaderError
@@ -42,8 +43,7 @@ def run_to_rest(*, invoice_id: int) -> None:
 
     The other files of its mail are worked on too, as none is checked until all have been read.
     """
-    mail = Invoice.objects.filter(pk=invoice_id).values_list("mail", flat=True).first()
-    jobs = Job.objects.filter(invoice__mail=mail) if mail else Job.objects.filter(invoice=invoice_id)
+    jobs = Job.objects.filter(Q(invoice=invoice_id) | Q(invoice__mail__invoices=invoice_id))
     while job := jobs.order_by("pk").first():
         recover(invoice_id=job.invoice_id)
         if not run(invoice_id=job.invoice_id, stage=Stage(job.stage), screen_too=True):

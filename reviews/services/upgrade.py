@@ -118,7 +118,8 @@ def _reread(invoice_id: int) -> None:
 
 def _read_again(stored: StoredReading) -> Reading:
     invoice, reader, before = stored.invoice, documents.sandbox(), stored.result
-    hints = Hints(Company.load().buyer, learning.lessons_for(before))
+    company = Company.load()
+    hints = Hints(company.buyer, learning.lessons_for(before, company.thresholds))
     try:
         reading = reader.read(invoice.document.read(), hints=hints, password=invoice.file_password or None)
         beside = invoice.supporting_files.filter(document__media_type=XML).first()
