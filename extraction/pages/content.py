@@ -119,7 +119,7 @@ class _Recorder(PDFTextDevice):
         stretch = math.hypot(a, b)
         if stretch:
             size = abs(fontsize * self._em * (a * d - b * c)) / stretch
-            angle = round(math.degrees(math.atan2(b, a)) + (180 if fontsize < 0 else 0)) % 360
+            angle = round(math.degrees(math.atan2(b, a)) + (180 if fontsize * scaling < 0 else 0)) % 360
             origin = (x + c * rise, self._content.height - y - d * rise)
             width, layer = abs(advance) * stretch, len(self._content.white_patches)
             self._content.glyphs.append(Glyph(text, *origin, width, size, angle, self._style, layer))

@@ -18,6 +18,9 @@ _BASELINE_SHIFT = 0.25
 _TOUCHING = 0.04
 _WIDEST_LETTER_SPACING = 0.9
 
+# With more pieces than this to a glyph, a page may have been painted letter by letter, in any order.
+_SCATTERED, _FEW_PIECES = 0.6, 40
+
 
 @dataclass(frozen=True, slots=True)
 class Run:
@@ -34,17 +37,24 @@ class Run:
 def find_runs(glyphs: list[Glyph]) -> list[Run]:
     runs = []
     for angle, level in by_direction(glyphs).items():
-        words = extract_words(
-            list(_characters(level)),
-            x_tolerance_ratio=_WORD_GAP,
-            y_tolerance_ratio=_BASELINE_SHIFT,
-            use_text_flow=True,
-            extra_attrs=["hidden"],
-            return_chars=True,
-        )
-        pieces = [[character["glyph"] for character in word["chars"]] for word in words]
+        pieces = _pieces(level)
+        if len(pieces) > max(_FEW_PIECES, len(level) * _SCATTERED):
+            by_place = _pieces(sorted(level, key=lambda glyph: (round(glyph.y), glyph.x)))
+            pieces = by_place if len(by_place) < len(pieces) / 2 else pieces
         runs += [_run(word, angle) for word in _close_up(pieces)]
     return [run for run in runs if run.text]
+
+
+def _pieces(glyphs: list[Glyph]) -> list[list[Glyph]]:
+    words = extract_words(
+        list(_characters(glyphs)),
+        x_tolerance_ratio=_WORD_GAP,
+        y_tolerance_ratio=_BASELINE_SHIFT,
+        use_text_flow=True,
+        extra_attrs=["hidden"],
+        return_chars=True,
+    )
+    return [[character["glyph"] for character in word["chars"]] for word in words]
 
 
 def _characters(glyphs: list[Glyph]) -> Iterator[dict[str, Any]]:
