@@ -1,6 +1,6 @@
 """The sample company, and the command that makes it."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from io import StringIO
 
 import pytest
@@ -8,9 +8,13 @@ from django.contrib.auth import authenticate
 from django.core.management import call_command
 from django.utils import timezone
 
+from extraction.reader import read
 from reviews.demo import clock, company
+from reviews.demo.cast import traders
+from reviews.demo.papers import write_bill
 from reviews.models import Event, Invoice, InvoiceFinding, Mail, Payment, Role, State, User
 from reviews.models.states import BAD_FILES
+from reviews.rules.doubts import Thresholds, doubts
 from reviews.services import payment_plans, verification
 from reviews.workflow.errors import RefusedError
 
@@ -25,6 +29,17 @@ def values(rows, name):
     return set(rows.values_list(name, flat=True))
 
 
+@pytest.mark.parametrize("trade", traders())
+def test_a_plain_invoice_raises_no_doubt(trade):
+    for serial, issued in enumerate((date(2026, 11, 12), date(2026, 12, 9), date(2027, 1, 4))):
+        paper = write_bill(traders()[trade], serial=serial, issued=issued)
+        for each in (paper, paper.amended(po_number="")):
+            reading = read(each.drawn().data)
+            assert [doubt.message for doubt in doubts(reading, Thresholds())] == []
+            assert (reading.remarks, reading.value("po_number") or "") == ((), each.bill.po_number)
+
+
+@pytest.mark.real_history
 @pytest.mark.django_db
 def test_the_demo_tells_every_story_once_and_its_trail_verifies():
     assert "Password: chosen" in demo("--password", "chosen")
@@ -35,8 +50,10 @@ def test_the_demo_tells_every_story_once_and_its_trail_verifies():
         *("approval_timeout", "duplicate", "encrypted", "not_an_invoice", "rejected", "unreadable")
     }
     assert values(InvoiceFinding.objects.filter(invoice__state=State.NEEDS_REVIEW), "code") >= {
-        *("bank_account_changed", "missing_po", "totals_mismatch", "unknown_supplier")
+        *("bank_account_changed", "missing_po", "totals_mismatch", "unknown_supplier"),
+        *("corrects_invoice", "new_wording", "not_by_transfer", "other_payee"),
     }
+    assert Invoice.objects.filter(state=State.PAYMENT_READY, amount_due_minor=0).count() == 1
     assert values(Event.objects.filter(invoice__state=State.PAID), "action") >= {
         *("attempt_failed", "comment", "correct", "duplicate_received", "retry_reading", "send_back")
     }

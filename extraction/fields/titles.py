@@ -30,6 +30,7 @@ _IMPLIED = {
     "quote_number": "quote",
 }
 _NUMBER_LABELS = frozenset({*_IMPLIED, "number", "date"})
+_INVOICE_LABELS = frozenset({"invoice_number", "invoice_date", "due_date"})
 _NEVER_LABELS = frozenset({"credit_note", "reminder", "pro_forma"})
 _SERVED_BY_AN_INVOICE = frozenset({"delivery_note", "order", "statement", "other_document", "receipt"})
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -167,4 +168,7 @@ def _is_a_label(cell: Cell, mention: Mention) -> bool:
     values = (cell, cell.after, below if is_over_a_value else None)
     if cell.text[mention.end :].lstrip().startswith(":") or any(near and near.has_digit for near in values):
         return True
+    before = cell.before
+    if before and before.opens_with(_INVOICE_LABELS) and before.size == cell.size and not before.has_digit:
+        return True  # The last of a row of labels.
     return bool(cell.after and (cell.before or (cell.after.mentions and cell.after.size == cell.size)))

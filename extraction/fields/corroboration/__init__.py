@@ -29,11 +29,11 @@ def find_unsupported(
     if kind is Kind.OTHER:
         return
     total = cents(choices["total"].value or "0")
-    supplier = name_key(choices["supplier_name"].value or "")
+    supplier = choices["supplier_name"].value or ""
     checks: dict[str, Callable[[Candidate], Iterator[str]]] = {
-        "kind": lambda _: kind_doubts(summary, titles, kind, supplier, total),
+        "kind": lambda _: kind_doubts(summary, titles, kind, name_key(supplier), total),
         "supplier_name": lambda name: supplier_doubts(name, names),
-        "invoice_number": lambda number: number_doubts(number, choices["invoice_number"], kind),
+        "invoice_number": lambda number: number_doubts(number, choices["invoice_number"], kind, supplier),
         "invoice_date": lambda day: date_doubts(day, choices["invoice_date"]),
         "due_date": lambda day: due_date_doubts(day, choices["due_date"]),
         "currency": lambda currency: currency_doubts(currency, choices["currency"]),

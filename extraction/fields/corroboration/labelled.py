@@ -24,14 +24,16 @@ _NO_RIVAL_DATE = frozenset(
 _ANOTHER_SERIES = re.compile(rf"{any_of(WORDS.not_invoice_prefixes)}[-/_ .]?\d")
 
 
-def number_doubts(best: Candidate, choice: Choice, kind: Kind) -> Iterator[str]:
+def number_doubts(best: Candidate, choice: Choice, kind: Kind, supplier: str) -> Iterator[str]:
     """A bare "No." or "Ref." may be anything's, unless it stands by the title."""
     is_labelled = _rank(best, _NUMBER_LABELS) < len(_NUMBER_LABELS)
     stands_out = best.clues.keys() >= {"own_prefix", "alone", "top"}
     signs = {*_BY_THE_TITLE, "in_code", "on_credit_note:label:invoice_number"}
     if not is_labelled and not stands_out and best.clues.keys().isdisjoint(signs):
         yield "Nothing says that it is the number of this document."
-    if kind is Kind.INVOICE and _ANOTHER_SERIES.match(best.value):
+    initials = "".join(word[0] for word in supplier.upper().split()[:2])
+    is_own_series = len(initials) == 2 and is_labelled and best.value.startswith(initials)
+    if kind is Kind.INVOICE and _ANOTHER_SERIES.match(best.value) and not is_own_series:
         yield "It begins as the numbers of credit notes, quotes or orders do."
     yield from _rivals(best, choice, _NUMBER_LABELS, unless=_NO_RIVAL_NUMBER)
 

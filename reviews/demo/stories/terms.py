@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 
 from extraction.samples.numbering import invent_iban
-from reviews.demo.clock import DAY, Story
+from reviews.demo.clock import DAY, HOUR, Story
 from reviews.demo.office import Office
 from reviews.demo.stories.routine import to_the_payer
 
@@ -20,7 +20,11 @@ def direct_debit(office: Office) -> None:
 
 def paid_already(office: Office) -> Story:
     note = "Paid in full by the company card. Thank you."
-    yield from to_the_payer(office.mail(office.bill("software").amended(note=note)))
+    case = office.mail(office.bill("software").amended(note=note))
+    yield 2 * HOUR
+    case.submit()
+    yield 3 * HOUR
+    case.approve()
 
 
 def corrected(office: Office) -> Story:

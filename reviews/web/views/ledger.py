@@ -20,6 +20,7 @@ from reviews.rules import money
 from reviews.rules.booking import differences
 from reviews.rules.text import one_line
 from reviews.services import ledger as booking
+from reviews.services import restores
 from reviews.web import timeline
 from reviews.web.access import Request, allow
 from reviews.web.dialogs import Dialog, ask, chosen_ids, posted
@@ -50,6 +51,7 @@ def ledger(request: Request) -> HttpResponse:
     differing = booking.differing().select_related("round", "invoice__round", "invoice__supplier")
     context: dict[str, object] = {
         "form": form,
+        "restore": restores.obstacle(),
         "differing": [(entry, _changes(entry)) for entry in differing[:PAGE_SIZE]],
         "differing_count": differing.count(),
     }
