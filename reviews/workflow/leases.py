@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from reviews.models import Invoice, Job, Stage
 from reviews.rules.retry import MAX_ATTEMPTS
-from reviews.workflow.lock import locked_invoice
+from reviews.workflow.lock import write_lock
 
 LEASE_TIME = timedelta(seconds=30)
 RENEW_SECONDS = 5
@@ -64,10 +64,12 @@ class Lease:
     @contextmanager
     def commit(self) -> Iterator[Invoice]:
         """The invoice under the write lock, if this lease still holds."""
-        with locked_invoice(self.invoice_id) as invoice:
-            if not self.job.select_for_update().values_list("pk"):
+        with write_lock():
+            if not (
+                job := self.job.select_for_update(of=["self"]).select_related("invoice__document").first()
+            ):
                 raise LeaseLostError
-            yield invoice
+            yield job.invoice
 
 
 def claim(invoice_id: int, stage: Stage) -> Lease | None:

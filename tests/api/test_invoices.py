@@ -55,7 +55,7 @@ def test_lists_agree_with_the_command_and_take_as_many_queries_for_any_page(call
 
     paid = Invoice.objects.filter(state="paid").first()
     assert set(states(state=["paid", "exported"])) == {"exported", "paid"}
-    assert states(finding="low_confidence") == ["needs_review"] * 2
+    assert states(finding="low_confidence") == ["needs_review"] * 3
     assert states(awaiting_me=True) == ["awaiting_approval"]
     assert states(reason="rejected") == ["failed"]
     exactly = {"supplier_id": paid.supplier_id, "kind": "invoice", "currency": "EUR", "po_number": "7731"}

@@ -197,7 +197,10 @@ def _is_money(figure: Figure, *, in_block: bool) -> bool:
     if figure.role is Role.MEASURE or (_NOT_MONEY_AFTER.match(text, span.end) and not figure.negative):
         return False
     if not has_cents(span.text) and not span.text.endswith("-"):
-        return in_block or (figure.role in _PAYMENTS and figure.wording.pure and figure.ends_row)
+        is_a_card = figure.role is Role.TENDERED and span.text.isdigit() and len(span.text) == 4
+        return in_block or (
+            figure.role in _PAYMENTS and figure.wording.pure and figure.ends_row and not is_a_card
+        )
     is_bare = not figure.wording.text and not span.cell.before  # As the labels of a chart are.
     return in_block or not (is_bare or _NOT_MONEY_BEFORE.search(text, 0, span.start))
 
