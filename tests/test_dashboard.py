@@ -112,8 +112,8 @@ def test_what_is_due_is_summed_in_each_currency_apart(look):
     for currency, due in [("EUR", yesterday), ("EUR", yesterday), ("USD", yesterday), ("EUR", in_a_week)]:
         invoice_in("awaiting_approval", currency=currency, due=due)
     invoice_in("awaiting_approval", due=in_a_week + timedelta(days=1))
-    invoice_in("awaiting_approval", due=yesterday, kind="credit_note")
     invoice_in("paid", due=yesterday)
+    invoice_in("awaiting_approval", due=yesterday, kind="credit_note")
     screened(make_bill(due=yesterday), currency=None)
     present = look().context["present"]
 

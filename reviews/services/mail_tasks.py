@@ -30,3 +30,11 @@ def end_if_done(mail: Mail | None) -> None:
     """Call it when a person has dealt with one of its files."""
     if mail and not (mail.parts.filter(outcome=Outcome.UNOPENED) or mail.invoices.open_failures()):
         Mail.objects.filter(pk=mail.pk).update(is_task=False)
+
+
+def withdraw(mail: Mail | None, problem: str) -> None:
+    """The problem is being dealt with. The task ends if the mail has no other."""
+    if mail and mail.is_task and problem in mail.problem:
+        mail.problem = " ".join(mail.problem.replace(problem, "").split())
+        mail.is_task = bool(mail.problem)
+        mail.save(update_fields=["problem", "is_task"])

@@ -29,7 +29,7 @@ def test_a_confident_reading_skips_review_but_never_approval(manager):
 @pytest.mark.parametrize(
     ("reading", "code"),
     [
-        *(({"unsure": [name]}, "low_confidence") for name in ("kind", "supplier_name", "total", "iban")),
+        *(({"unsure": [name]}, "low_confidence") for name in ("kind", "supplier_name", "total", "due_date")),
         *(
             ({name: None}, "missing_field")
             for name in ("invoice_number", "invoice_date", "currency", "total")
@@ -57,6 +57,7 @@ def test_each_finding_sends_the_invoice_to_review(reading, code):
     [
         {"total": "120.02"},
         {"unsure": ["subtotal", "po_number"]},
+        {"unsure": ["iban"]},  # It is the verified account, so it was not misread.
         {"due_date": None, "iban": None, "tax": None},
         {"supplier_name": "NORTHWIND PAPER LIMITED", "supplier_tax_id": None},
         {"invoice_number": "42\x00"},
