@@ -1,8 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run demo test install lint lock screenshots
+.PHONY: run demo test test-all install lint lock screenshots
 
 run: install
 	@exec $(BIN)/invoiceflow serve --port $(PORT)
@@ -18,7 +19,10 @@ demo: install
 	@exec $(BIN)/invoiceflow serve --port $(PORT)
 
 test: .venv/.dev-installed
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+test-all: .venv/.dev-installed
+	$(PYTEST) $(ARGS)
 
 install: .venv/.installed
 

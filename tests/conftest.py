@@ -15,15 +15,24 @@ pytest_plugins = [
 ]
 
 
+# A test that needs one of these starts a browser, a database server or the real command, so it is slow.
+SLOW_FIXTURES = {"browser", "installation", "large_installation", "postgresql", "s3_server"}
+
+
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="run the database tests only, on PostgreSQL")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "real_history: first invoices and new wording go to review, as in use")
+    config.addinivalue_line("markers", "slow: left out of `make test`, and run by `make test-all`")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if not SLOW_FIXTURES.isdisjoint(item.fixturenames):
+            item.add_marker("slow")
     if config.getoption("postgresql"):
         config.hook.pytest_deselected(items=[item for item in items if not _uses_the_test_database(item)])
         items[:] = filter(_uses_the_test_database, items)

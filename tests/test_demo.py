@@ -41,6 +41,7 @@ def test_a_plain_invoice_raises_no_doubt(trade):
 
 @pytest.mark.real_history
 @pytest.mark.django_db
+@pytest.mark.slow
 def test_the_demo_tells_every_story_once_and_its_trail_verifies():
     assert "Password: chosen" in demo("--password", "chosen")
 

@@ -49,6 +49,7 @@ def input_schema(operation):
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.slow
 def test_no_request_gives_a_server_error_or_an_answer_that_the_document_does_not_declare(
     calls, kept_connection
 ):

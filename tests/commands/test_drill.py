@@ -18,6 +18,7 @@ def drill(size):
     return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_nothing_is_lost_doubled_or_stuck_whatever_breaks():
     program("redis-server")  # Each skips the test if it is missing.
     initdb()

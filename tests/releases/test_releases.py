@@ -29,6 +29,7 @@ ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.*"))
 
 @pytest.mark.parametrize("vendor", ["sqlite", "postgresql"])
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
+@pytest.mark.slow
 def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_db_blocker, settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
     database = request.getfixturevalue("postgresql").create_database() if vendor == "postgresql" else None

@@ -235,6 +235,7 @@ class Office(RuleBasedStateMachine):
 
 
 @pytest.mark.django_db
+@pytest.mark.slow
 def test_the_rules_hold_whatever_people_do():
     seeded = settings(
         derandomize=True,
