@@ -204,3 +204,15 @@ def test_a_model_cannot_undo_what_the_page_says():
     answered = apply_answer(reading, {"amount_due": "120.00", "iban": OTHER_IBAN}, Buyer())
     assert values(answered, "amount_due", "iban", "payment_method") == ("0.00", IBAN, "card")
     assert (answered.remarks, answered.accounts) == (reading.remarks, reading.accounts)
+
+
+@both
+def test_a_note_on_a_line_is_read_like_any_other(xml):
+    note = "This invoice is paid in full."
+    if xml is UBL:
+        noted = {"<a:InvoiceLine>": f"<a:InvoiceLine><b:Note>{note}</b:Note>"}
+    else:
+        start, line = "<IncludedSupplyChainTradeLineItem>", "AssociatedDocumentLineDocument"
+        noted = {start: f"{start}<{line}><IncludedNote><Content>{note}</Content></IncludedNote></{line}>"}
+    reading = read_xml(xml, UNPAID | noted)
+    assert (reading.value("amount_due"), remarks(reading)) == ("0.00", [(Topic.PAYMENT_TERM, "")])
