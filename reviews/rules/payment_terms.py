@@ -14,7 +14,7 @@ from reviews.rules.findings import Choice, Code, Finding
 from reviews.rules.text import is_similar_name, name_key, one_line
 from reviews.rules.wording import Known, Meaning, Wording, choice_for
 
-ALWAYS, PAY_PAYEE = "always", "payee"
+ALWAYS, PAY_PAYEE, PAY_SUPPLIER = "always", "payee", "supplier"
 _METHODS = {Meaning.DIRECT_DEBIT: "collected by direct debit", Meaning.CARD: "paid by card"}
 _TOPICS = {Meaning.CORRECTS: Topic.CORRECTS, Meaning.OTHER_PAYEE: Topic.OTHER_PAYEE}
 
@@ -188,7 +188,7 @@ def other_payee(
     if verified and (key in seen_before or (payee and name_key(payee) == name_key(verified.holder))):
         return
     message = f"It is owed to {payee or 'someone else'}, not to {supplier_name}: “{_quoted(remark)}”"
-    choices = [Choice("supplier", f"Pay the account on file for {supplier_name}", needs_note=True)]
+    choices = [Choice(PAY_SUPPLIER, f"Pay the account on file for {supplier_name}", needs_note=True)]
     if accounts.in_fields(details) and not (verified and is_similar_name(verified.holder, supplier_name)):
         label = f"Pay {payee or 'them'} at {accounts.in_fields(details)[0]}, once it is verified"
         choices.insert(0, Choice(PAY_PAYEE, label, is_default=True))

@@ -189,6 +189,15 @@ def test_a_plain_waiver_never_sends_an_assigned_debt_to_the_supplier(iban):
     assert transfers() == [(IBAN, "120.00")]
 
 
+def test_the_answer_to_pay_the_supplier_passes_over_a_factors_account(supplier, reviewer, payer):
+    account = bank_accounts.propose(
+        supplier=supplier, iban=OTHER_IBAN, holder_name="Ledgerline Finance", actor=reviewer
+    )
+    bank_accounts.verify(account_id=account.pk, actor=payer, note="Called.")
+    approved(correct(saying(FACTOR, iban=None), waive="It was revoked.", answer={"other_payee": "supplier"}))
+    assert transfers() == [(IBAN, "120.00")]
+
+
 @pytest.mark.parametrize(("answer", "paid"), [("replaces", ["90.00"]), ("adds", ["120.00", "90.00"])])
 def test_an_unpaid_original_waits_for_the_answer_on_its_correction(answer, paid):
     original = invoice_in("payment_ready")
