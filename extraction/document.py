@@ -45,3 +45,4 @@ class Page:
     codes: tuple[PaymentCode, ...] = ()
     # Watermarks, stamps and text that runs up a margin, in reading order. They belong to no row of `words`.
     asides: tuple[Word, ...] = ()
+    pictures: tuple[Box, ...] = ()  # Among the text of a text layer. What they show is not read.

@@ -1,4 +1,4 @@
-"""Splits what a document prints outside its line table into sentences that compare between invoices.
+"""Splits what a document prints, apart from its goods, into sentences that compare between invoices.
 
 No vocabulary is used, so it works in any language.
 """
@@ -7,15 +7,17 @@ import hashlib
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
 from importlib.resources import files
-from itertools import groupby
+from itertools import chain, groupby
 
 from extraction.boxes import enclosing
 from extraction.document import Box, Page, Word
 from extraction.phrases import level_words, phrases
-from extraction.reading import Reading
+from extraction.reading import Line, Reading
 from extraction.values.text import fold, has_words
 
 _NAMES = tomllib.loads(files("extraction.values").joinpath("dates.toml").read_text(encoding="utf-8"))
@@ -32,6 +34,21 @@ _WRAPPED_WORDS = 5  # A shorter line is a label or part of an address, and does 
 _SEARCHED = 20  # How many earlier paragraphs a line may continue.
 _LONGEST_TEXT = 400
 _HEAD = 0.4  # Of a page on which no table was found.
+_LARGE = 1.3  # Times the type size of a row's amount.
+_PICTURE_STEPS = 50  # A picture is known by its size, to this fraction of the page.
+
+
+class Oddity(StrEnum):
+    """How text in the line table stands out from a plain name of goods. The value is its key, once usual."""
+
+    OWN_LINE = "table: own line"
+    SENTENCE = "table: sentence"
+    IN_ROW = "table: in a row"  # A sentence beside the price.
+    LARGE = "table: large"
+    FREE = "table: no charge"
+
+
+_Passage = tuple[list[Word], Oddity | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,24 +58,31 @@ class Sentence:
     page: int
     box: Box
     is_in_head: bool  # On the first page and above the table, so that its place shows the layout.
+    oddity: Oddity | None = None  # Set if it is in the line table.
 
 
 def find_sentences(reading: Reading) -> tuple[Sentence, ...]:
-    """Each once, in reading order. A label, a stamp or a line of an address counts as a sentence."""
+    """Each once, those in the table last. A label, a stamp, a picture or an address line counts as one."""
     found: dict[str, Sentence] = {}
     for page in reading.pages:
-        table = [line.box for line in reading.lines if line.page == page.number and line.box]
-        head = min((box.top for box in table), default=_HEAD) if page is reading.pages[0] else 0
-        asides = (list(words) for _, words in groupby(page.asides, key=lambda word: word.size))
-        for paragraph in (*_paragraphs(page, table), *asides):
+        table = [line for line in reading.lines if line.page == page.number and line.box]
+        tops = (line.box.top for line in table if line.box)
+        head = min(tops, default=_HEAD) if page is reading.pages[0] else 0
+        for paragraph, oddity in _passages(page, table):
             for words in _split(paragraph):
                 text = " ".join(word.text for word in words)
                 if key := wording_key(text, is_scanned=words[0].ocr_score is not None):
                     box = enclosing(word.box for word in words)
-                    found.setdefault(
-                        key, Sentence(key, text[:_LONGEST_TEXT], page.number, box, box.top < head)
-                    )
-    return tuple(found.values())
+                    if key not in found or (found[key].oddity and not oddity):
+                        is_in_head = box.top < head and not oddity
+                        found[key] = Sentence(key, text[:_LONGEST_TEXT], page.number, box, is_in_head, oddity)
+        for box in page.pictures:
+            width, height = (
+                round(_PICTURE_STEPS * side) for side in (box.right - box.left, box.bottom - box.top)
+            )
+            key = f"picture {width}x{height}"
+            found.setdefault(key, Sentence(key, "(a picture or a stamp)", page.number, box, False))
+    return tuple(sorted(found.values(), key=lambda sentence: sentence.oddity is not None))
 
 
 def wording_key(text: str, *, is_scanned: bool = False) -> str:
@@ -80,17 +104,64 @@ def _mask(token: str, is_scanned: bool) -> str:
     return "".join(p for p in pieces if p.isalpha() and p not in _CALENDAR and not (is_code and len(p) < 4))
 
 
-def _paragraphs(page: Page, table: Sequence[Box]) -> list[list[Word]]:
-    paragraphs: list[list[list[Word]]] = []
-    for row in level_words(page):
+def _passages(page: Page, table: Sequence[Line]) -> Iterator[_Passage]:
+    rows = list(level_words(page))
+    outside: list[list[Word]] = []
+    inside: dict[Line, dict[int, list[list[Word]]]] = {}
+    for index, row in enumerate(rows):
         for line in _labelled(row):
-            if _is_in_table(line, table):
-                continue
-            above = (each for each in reversed(paragraphs[-_SEARCHED:]) if _runs_on(each[-1], line))
-            if paragraph := next(above, None):
-                paragraph.append(line)
+            if item := next((item for item in table if item.box and _lies_in(line, item.box)), None):
+                inside.setdefault(item, {}).setdefault(index, []).append(line)
             else:
-                paragraphs.append([line])
+                outside.append(line)
+    yield from ((paragraph, None) for paragraph in _paragraphs(outside))
+    in_rows = {id(word) for row in rows for word in row}
+    too_tall = [word for word in page.words if word.text and id(word) not in in_rows]
+    for asides in (page.asides, too_tall):
+        yield from ((list(words), None) for _, words in groupby(asides, key=lambda word: word.size))
+    yield from _table_passages([list(_oddities(item, list(its.values()))) for item, its in inside.items()])
+
+
+def _table_passages(items: list[list[_Passage]]) -> Iterator[_Passage]:
+    """A note close under the table can pass for part of the last description, so a sentence there is outside.
+
+    Where every other item is described in sentences, the last may have as many.
+    """
+    *others, last = items or [[]]
+    yield from chain.from_iterable(others)
+    allowed = min((sum(oddity is Oddity.SENTENCE for _, oddity in item) for item in others), default=0)
+    for words, oddity in last:
+        allowed -= oddity is Oddity.SENTENCE
+        yield words, None if oddity is Oddity.SENTENCE and allowed < 0 else oddity
+
+
+def _oddities(item: Line, rows: list[list[list[Word]]]) -> Iterator[_Passage]:
+    priced = max(rows, key=len)
+    large = _LARGE * priced[-1][-1].size
+    for line in priced:
+        if line[0].size > large:
+            yield line, Oddity.LARGE
+        elif len(line) > 3 and line[-1].text.endswith(_FULL_STOPS):
+            yield line, Oddity.IN_ROW
+        elif not Decimal(item.amount):
+            yield line, Oddity.FREE
+    for words in _paragraphs(line for row in rows if row is not priced for line in row):
+        if words[-1].text.endswith(_FULL_STOPS):
+            yield words, Oddity.SENTENCE
+        elif words[0].size > large:
+            yield words, Oddity.LARGE
+        elif not words[0].text[0].islower():  # Or else a description has only wrapped.
+            yield words, Oddity.OWN_LINE
+
+
+def _paragraphs(lines: Iterable[list[Word]]) -> list[list[Word]]:
+    paragraphs: list[list[list[Word]]] = []
+    for line in lines:
+        above = (each for each in reversed(paragraphs[-_SEARCHED:]) if _runs_on(each[-1], line))
+        if paragraph := next(above, None):
+            paragraph.append(line)
+        else:
+            paragraphs.append([line])
     return [[word for line in paragraph for word in line] for paragraph in paragraphs]
 
 
@@ -99,22 +170,18 @@ def _labelled(row: list[Word]) -> list[list[Word]]:
     lines: list[list[Word]] = []
     for phrase in phrases(row):
         is_zero = len(phrase) < 3 and _ZERO.search(" ".join(word.text for word in phrase))
-        if lines and (is_zero or (lines[-1][-1].text.endswith(":") and not phrase[-1].text.endswith(":"))):
+        has_label = any(word.text.endswith(":") for word in phrase)
+        if lines and (is_zero or (lines[-1][-1].text.endswith(":") and not has_label)):
             lines[-1] += phrase
         else:
             lines.append(phrase)
     return lines
 
 
-def _is_in_table(line: list[Word], table: Sequence[Box]) -> bool:
-    """A note close under the table can pass for part of the last description, so a sentence there counts."""
+def _lies_in(line: list[Word], item: Box) -> bool:
     box = line[0].box
     middle = (box.top + box.bottom) / 2
-    for item in table:
-        if item.top <= middle <= item.bottom and box.left < item.right and item.left < line[-1].box.right:
-            is_below = item is table[-1] and middle - item.top > box.bottom - box.top
-            return not (is_below and line[-1].text.endswith(_FULL_STOPS))
-    return False
+    return item.top <= middle <= item.bottom and box.left < item.right and item.left < line[-1].box.right
 
 
 def _runs_on(upper: list[Word], lower: list[Word]) -> bool:

@@ -14,7 +14,7 @@ from extraction.pages.admission import check_page_count, check_pdf_is_whole, che
 from extraction.pages.embedded import EmbeddedFile
 from extraction.pages.media import may_hold_files
 
-_ANNOTATIONS_WITH_TEXT = {pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT}
+_ANNOTATIONS_WITH_TEXT = {pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT, pdfium.FPDF_ANNOT_STAMP}
 
 
 class PdfFile:
@@ -69,7 +69,7 @@ class PdfFile:
         return list(files.values())
 
     def rewritten(self) -> bytes:
-        """A well-formed copy, in which filled-in form fields and typed notes are ordinary page text."""
+        """A well-formed copy, in which filled-in form fields, typed notes and stamps are part of the page."""
         for number in range(1, self.page_count + 1):
             with self._page(number) as page:
                 if _ANNOTATIONS_WITH_TEXT & set(map(pdfium.FPDFAnnot_GetSubtype, _annotations(page))):

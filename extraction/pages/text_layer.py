@@ -11,7 +11,7 @@ from pdfminer.pdftypes import resolve1
 from pdfplumber.page import Page as PlumberPage
 
 from extraction.boxes import area, corners, shared_area
-from extraction.document import Page, Word
+from extraction.document import Box, Page, Word
 from extraction.errors import DocumentError
 from extraction.pages.codes import codes_on_drawn_page
 from extraction.pages.content import Content, read_content
@@ -29,6 +29,8 @@ _WATERMARK_SIZE = 40  # Points.
 _FEW_WORDS = 40
 _OUTLINED_TEXT_CURVES = 1500
 _SCAN_COVER = 0.35  # Of the page.
+_SMALLEST_PICTURE = 0.002  # Of the page; 16 by 8 mm on A4.
+_MOST_PICTURES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +70,7 @@ def _has_filled_fields(page: PlumberPage) -> bool:
     except Exception as error:  # noqa: BLE001 - as above.
         _raise_if_fatal(error)
         return True
-    return "Widget" in kinds or "FreeText" in kinds
+    return not {"Widget", "FreeText", "Stamp"}.isdisjoint(kinds)
 
 
 def _content(page: PlumberPage) -> Content | None:
@@ -94,7 +96,7 @@ def _read(file: PdfFile, number: int, content: Content) -> TextPage:
     turn = _turn(runs)
     words, asides = _place(runs, content, turn)
     codes = codes_on_drawn_page(file, number, glance, turn)
-    page = Page(number, *turned_size(*size, turn), words, turn, codes, asides)
+    page = Page(number, *turned_size(*size, turn), words, turn, codes, asides, _pictures(content, turn))
     return TextPage(page, needs_ocr=is_broken or _is_picture_of_text(content, words, turn))
 
 
@@ -126,6 +128,14 @@ def _place(runs: list[Run], content: Content, turn: float) -> tuple[tuple[Word, 
 def _lies_across(large: Word, words: list[Word]) -> bool:
     small = (word for word in words if word.size < large.size / 2)
     return sum(shared_area(large.box, word.box) > 0.9 * area(word.box) for word in small) >= 2
+
+
+def _pictures(content: Content, turn: float) -> tuple[Box, ...]:
+    """Not a background, nor the many pieces of a searchable scan or a catalogue, which differ every time."""
+    boxes = [image.box for image in content.images if area(image.box) > _SMALLEST_PICTURE]
+    if len(boxes) > _MOST_PICTURES:
+        return ()
+    return tuple(turned_box(corners(box), 1, 1, turn) for box in boxes if area(box) <= _SCAN_COVER)
 
 
 def _is_picture_of_text(content: Content, words: tuple[Word, ...], turn: float) -> bool:

@@ -60,7 +60,8 @@ class Wording:
 
     @property
     def new(self) -> list[Sentence]:
-        return [sentence for sentence in self.sentences if sentence.key not in self.known]
+        """Descriptions change every time, so text in the table counts only if its form is new too."""
+        return [each for each in self.sentences if not (each.key in self.known or each.oddity in self.known)]
 
     @property
     def is_new_layout(self) -> bool:

@@ -60,13 +60,18 @@ def confirm(
     """
     assert_locked()
     meant, suspected = wording.answered(answers), _unexplained_meaning(invoice, reading, wording, answers)
+    new = () if reading.exact else wording.new
+    harmless = (each for each in new if not suspected and meant.get(each, Meaning.NOTHING) is Meaning.NOTHING)
+    oddities = {each.oddity.value: one_line(each.text, 400) for each in harmless if each.oddity}
     rows = [
         KnownWording(key=key, text=text, is_sentence=False, invoice=invoice)
-        for key, text in _extras(invoice, reading, remarks).items()
+        for key, text in (_extras(invoice, reading, remarks) | oddities).items()
         if key not in wording.known
     ]
     for sentence in () if reading.exact else wording.sentences:
         before = known = wording.known.get(sentence.key)
+        if known is None and sentence.oddity in wording.known and not suspected:
+            continue
         if known is None:
             meaning = meant.get(sentence, Meaning.NOTHING)
             known = Known(invoice.pk, suspected or meaning, is_inferred=bool(suspected))
