@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from extraction.reading import Kind
-from reviews.models import Company, Controls, Invoice, InvoiceFinding, Payment, StoredReading
+from reviews.models import Company, Controls, Event, Invoice, InvoiceFinding, Payment, State, StoredReading
 from reviews.rules import fraud
 from reviews.rules.details import Details
 from reviews.rules.findings import Code
@@ -53,6 +53,20 @@ def bars(invoices: Collection[Invoice]) -> dict[int, Bar]:
     return found
 
 
+def maybe_paid(invoices: Collection[Invoice]) -> dict[int, str]:
+    """By id, those with a sign of payment that a reversal, an edit or a correction has left behind."""
+    originals = {invoice.pk: _cancelled_for(invoice) for invoice in invoices}
+    replaced = [each for chain in originals.values() for each in chain]
+    events = Event.objects.filter(invoice__in=[*invoices, *replaced], action="apply_receipt")
+    receipted = set(events.values_list("invoice", flat=True))
+    settled = receipted | (restores.paid_since_backup(replaced) if replaced else set())
+    found = dict.fromkeys(receipted, "A receipt has come for it, so it may be paid already.")
+    for pk, chain in originals.items():
+        if paid := next((each for each in chain if each.pk in settled or settled_by(each)), None):
+            found[pk] = f"It replaces invoice #{paid.pk}, which may have been paid or collected another way."
+    return found
+
+
 def own_names() -> list[str]:
     name = Company.load().name
     return [name, *filter(str.strip, Controls.load().other_names.splitlines())] if name else []
@@ -71,6 +85,13 @@ def misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
         if addressee and pk not in waived
         for finding in fraud.signs(Details(), fraud.Background(addressee=addressee, own_names=ours))
     }
+
+
+def _cancelled_for(correction: Invoice) -> list[Invoice]:
+    chain = [correction]
+    while (original := chain[-1].replaces) and original.state == State.FAILED and original not in chain:
+        chain.append(original)
+    return chain[1:]
 
 
 def _why_no_transfer(invoice: Invoice, method: str) -> str:

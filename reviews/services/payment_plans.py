@@ -164,6 +164,7 @@ def _sift(invoices: InvoiceQuerySet, whole: Plan, anyway: set[int]) -> Iterator[
     rows, restore = invoices.iterator(chunk_size=_BATCH), restores.last()
     while batch := list(islice(rows, _BATCH)):
         bars, misaddressed = payability.bars(batch), payability.misaddressed(batch)
+        maybe_paid = payability.maybe_paid(batch)
         for invoice in batch:
             bar = bars.get(invoice.pk) or whole.credit.bar(invoice)
             if reason := bar.reason if bar else _misfit(invoice, whole.account):
@@ -172,7 +173,8 @@ def _sift(invoices: InvoiceQuerySet, whole: Plan, anyway: set[int]) -> Iterator[
                     whole.methods[invoice.pk] = bar.method
                 continue
             found = {
-                "not_paid": restore.doubt(invoice) if restore and not restore.is_a_move else "",
+                "not_paid": maybe_paid.get(invoice.pk)
+                or (restore.doubt(invoice) if restore and not restore.is_a_move else ""),
                 "our_company": misaddressed.get(invoice.pk),
                 "no_unused_credit": whole.credit.reuse(invoice),
             }

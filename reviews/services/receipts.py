@@ -18,6 +18,7 @@ from reviews.rules import receipts as rules
 from reviews.rules.bundles import Piece, longest_references
 from reviews.rules.receipts import Proof
 from reviews.services import approvals, checking, mail_tasks
+from reviews.services.resends import TIMEOUTS
 from reviews.workflow import audit
 from reviews.workflow.outbox import notify
 
@@ -58,25 +59,38 @@ def hold_if_receipted(invoice: Invoice, reading: StoredReading) -> None:
         _hold(invoice, f"Page {page} is a receipt, and")
     paid = Invoice.objects.filter(total_minor=invoice.total_minor, amount_due_minor=0).order_by("-pk")
     for pk, mail_id, key in paid.values_list("pk", "mail", "number_key")[:_MOST_EARLIER_RECEIPTS]:
-        if key == invoice.number_key or (mail_id and mail_id == invoice.mail_id):
+        if (key == invoice.number_key and _has_a_live_copy(invoice)) or (
+            mail_id and mail_id == invoice.mail_id
+        ):
             continue  # The check for duplicates, or the filing of its mail, deals with that one.
         stored = StoredReading.objects.defer(None).defer("pages_json").filter(invoice=pk).first()
         if stored and rules.shows_a_payment(stored.result):
             piece = Piece(pk, stored.result, stored.text)
-            is_named = rules.names(piece, invoice.details)
-            if is_named and rules.proof(piece, invoice.details, came_together=False) is not Proof.NONE:
+            is_dated = invoice.invoice_date and stored.result.value("invoice_date")
+            may_fit = is_dated or rules.names(piece, invoice.details)
+            if may_fit and rules.proof(piece, invoice.details, came_together=False) is not Proof.NONE:
                 _hold(invoice, _name(stored.invoice))
 
 
+def _has_a_live_copy(invoice: Invoice) -> bool:
+    copies = Invoice.objects.filter(number_key=invoice.number_key, total_minor=invoice.total_minor)
+    return bool(invoice.number_key) and copies.exclude(pk=invoice.pk).exclude(state=State.FAILED).exists()
+
+
+def _is_owed(bill: Invoice) -> bool:
+    """One that timed out counts, since it can be reopened."""
+    return bool(bill.amount_to_pay_minor) and (bill.state in BEFORE_EXPORT or bill.failure_reason in TIMEOUTS)
+
+
 def _candidates(receipt: Invoice, piece: Piece, waiting: Sequence[Invoice]) -> list[Invoice]:
-    near = Q(number_key__in=longest_references(piece.text)) | Q(
-        total_minor=receipt.total_minor, state__in=BEFORE_EXPORT
-    )
-    found = Invoice.objects.filter(near, kind=Kind.INVOICE).exclude(state=State.FAILED).exclude(pk=receipt.pk)
+    unpaid = Q(state__in=BEFORE_EXPORT) | Q(failure_reason__in=TIMEOUTS)
+    named = Q(number_key__in=longest_references(piece.text)) & (unpaid | ~Q(state=State.FAILED))
+    near = named | Q(unpaid, total_minor=receipt.total_minor)
+    found = Invoice.objects.filter(near, kind=Kind.INVOICE).exclude(pk=receipt.pk)
     at_hand = {invoice.pk: invoice for invoice in waiting}
     bills = [at_hand.get(bill.pk, bill) for bill in found]
     if piece.reading.title != "receipt":  # Of an invoice that is settled, it is only a copy.
-        return [bill for bill in bills if bill.amount_to_pay_minor and bill.state in BEFORE_EXPORT]
+        return [bill for bill in bills if _is_owed(bill)]
     readings = StoredReading.objects.filter(invoice__in=bills)
     receipts = {
         row.pk for row in readings if row.result.title == "receipt" and rules.shows_a_payment(row.result)
@@ -85,7 +99,7 @@ def _candidates(receipt: Invoice, piece: Piece, waiting: Sequence[Invoice]) -> l
 
 
 def _mark_paid(bill: Invoice, receipt: str) -> None:
-    if not bill.amount_to_pay_minor or bill.state not in BEFORE_EXPORT:
+    if not _is_owed(bill):
         _warn_if_in_a_run(bill, receipt)
         return
     before, note = bill.details, f"{receipt} shows that it is paid already, so nothing is left to pay."
@@ -99,12 +113,12 @@ def _mark_paid(bill: Invoice, receipt: str) -> None:
         checking.refresh_waiting(Invoice.objects.filter(pk=bill.pk))
         text = f"A receipt has come for {bill}."
         notify(event, mail_tasks.reviewers(), text=text, detail=note, path=bill.get_absolute_url())
-    elif bill.state != State.EXTRACTED:
+    elif bill.state not in (State.EXTRACTED, State.FAILED):
         approvals.send_back(bill, actor=None, note=note)
 
 
 def _hold(bill: Invoice, receipt: str) -> None:
-    if not bill.amount_to_pay_minor or bill.state not in BEFORE_EXPORT:
+    if not _is_owed(bill):
         _warn_if_in_a_run(bill, receipt)
         return
     reason = f"{receipt} may be for this invoice. Check what is left to pay, then release the hold."

@@ -53,6 +53,7 @@ def _free_to_set_off(invoice: Invoice) -> dict[int, Invoice]:
         return {}
     survey, invoices = credit_notes.survey_of(invoice), list(ready)
     barred = {*payability.bars(invoices), *payability.misaddressed(invoices), *survey.claims, *survey.reused}
+    barred |= payability.maybe_paid(invoices).keys()
     return {each.pk: each for each in invoices if each.pk not in barred}
 
 

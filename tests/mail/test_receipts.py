@@ -7,14 +7,17 @@ import pytest
 from reportlab.graphics.barcode.qr import QrCodeWidget
 from reportlab.graphics.shapes import Drawing
 
-from reviews.models import Invoice, Mail
-from reviews.services import rechecks, verification
+from reviews.models import Invoice, Mail, Reason
+from reviews.services import failures, payment_plans, rechecks, verification, voiding
+from reviews.workflow.lock import locked_invoice
 from tests.extraction.sketches import typeset
 from tests.mail.papers import joined, mail_in, receipt, take_in
 from tests.mail.test_bundles import listed
 from tests.mail.test_unpack import zipped
 from tests.support.bills import SELLER, STRANGER, make_bill, pdf_of
 from tests.support.invoices import codes, correct, fresh, invoice_in
+from tests.workflow.test_credits import approve, pay_all
+from tests.workflow.test_ledger_corrections import correction
 
 pytestmark = pytest.mark.usefixtures("company", "supplier")
 
@@ -169,3 +172,45 @@ def test_an_invoice_whose_receipt_came_first_is_held():
 def test_an_invoice_with_its_receipt_in_one_pdf_does_not_go_on_to_be_paid(proof, order):
     (both,) = take_in(joined(*[BILL, ITS_RECEIPTS[proof]][::order]))
     assert both.amount_to_pay == 0 or "is a receipt" in both.hold_reason
+
+
+@pytest.mark.parametrize("proof", ["one number", "only its own number", "a paid copy"])
+def test_a_receipt_that_came_first_counts_even_if_it_was_cancelled(proof, reviewer):
+    (first,) = take_in(ITS_RECEIPTS[proof])
+    failures.cancel(invoice_id=first.pk, actor=reviewer, note="It is only a receipt.")
+    (bill,) = take_in(BILL)
+    assert "may be for this invoice" in bill.hold_reason
+
+
+def test_last_months_receipt_holds_no_new_invoice():
+    take_in(receipt("Receipt number: 77", "Date: 16 February 2026"))
+    assert take_in(BILL)[0].hold_until is None
+
+
+@pytest.mark.parametrize(
+    ("proof", "result"), [("two numbers", (0, False)), ("only its own number", (120, True))]
+)
+def test_a_receipt_reaches_an_invoice_that_has_timed_out(proof, result, admin):
+    with locked_invoice(invoice_in("awaiting_approval", number=NUMBER).pk) as bill:
+        failures.fail(bill, Reason.APPROVAL_TIMEOUT, "Nobody acted.")
+    take_in(ITS_RECEIPTS[proof])
+    failures.reopen(invoice_id=bill.pk, actor=admin)
+    assert (fresh(bill).amount_to_pay, bool(fresh(bill).hold_until)) == result
+    assert list(verification.problems()) == []
+
+
+def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer, manager):
+    bill = invoice_in("exported", number=NUMBER)
+    take_in(ITS_RECEIPTS["two numbers"])
+    run_id = bill.payments.get().run_id
+    voiding.ask(run_id=run_id, actor=payer, note="Never sent.")
+    voiding.confirm(run_id=run_id, actor=manager, note="Agreed.")
+    assert "A receipt has come" in payment_plans.left_out_because(approve(bill))
+    assert pay_all(pay_anyway=[bill.pk], note="They sent the receipt by mistake.") == ["120.00"]
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_the_correction_of_a_receipted_invoice_is_not_paid_in_full_unasked(times):
+    bill, _ = bill_with(ITS_RECEIPTS["two numbers"])
+    last = [correction(NUMBER, f"15{count}.00") for count in range(times)][-1]
+    assert f"It replaces invoice #{bill.pk}, which may have been paid" in payment_plans.left_out_because(last)
