@@ -117,11 +117,21 @@ def reopen(payments: PaymentQuerySet, status: Payment.Status, *, actor: User, no
     """With the credit notes that they used up. Each then needs a new approval. The caller holds the lock."""
     ids, moves = list(payments.values_list("pk", flat=True)), []
     payments = Payment.objects.live().filter(Q(pk__in=ids) | Q(settled_with__in=ids))
-    for each in payments.select_related("invoice__supplier"):
+    reopened = {each.invoice_id: each for each in payments.select_related("invoice__supplier")}
+    netted = {
+        original: f" Its correction #{each.pk} was settled as if this one were paid, so this is still owed."
+        for each, original in recalls.corrections_of(reopened).items()
+        if each.state in (State.EXPORTED, State.PAID) and each.pk not in reopened
+    }
+    for pk, each in reopened.items():
         data = {"payment": each.pk, "status": status, "run": each.run_id}
-        moves.append(Move(each.invoice, each.invoice.reverse_payment, note=note, data=data))
+        moves.append(
+            Move(each.invoice, each.invoice.reverse_payment, note=note + netted.get(pk, ""), data=data)
+        )
     payments.update(status=status)
-    return move_all(moves, actor=actor)
+    events = move_all(moves, actor=actor)
+    recalls.recall_corrections(reopened)
+    return events
 
 
 def refuse_duplicates(invoice_ids: Collection[int]) -> None:
@@ -163,7 +173,7 @@ def _reverse(payments: PaymentQuerySet, status: Payment.Status, actor: User, not
         assert event.invoice is not None
         checking.refresh_waiting(Invoice.objects.filter(pk=event.invoice.pk))
         text, path = f"The payment of {event.invoice} was {status}.", event.invoice.get_absolute_url()
-        notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=note, path=path)
+        notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=event.note, path=path)
 
 
 def mark_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:

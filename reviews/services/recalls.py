@@ -1,9 +1,16 @@
 """Sending invoices that are past review back to it, when what they were passed on no longer holds."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from django.db.models import QuerySet
 
 from reviews.models import Invoice, State
+from reviews.rules.details import Details
 from reviews.services import approvals, checking
+from reviews.services.dossier import Dossier
+from reviews.services.resends import TIMEOUTS
+from reviews.workflow import audit
 
 UNPAID = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
 
@@ -22,3 +29,30 @@ def recall_duplicates(invoices: QuerySet[Invoice]) -> list[Invoice]:
             approvals.send_back(invoice, actor=None, note=f"It may be a duplicate. {twin.message}")
             recalled.append(invoice)
     return recalled
+
+
+def corrections_of(invoice_ids: Collection[int]) -> dict[Invoice, int]:
+    """Whatever replaces these, at first or second hand, each with the id of its original."""
+    rows = Invoice.objects.filter(corrects_key__gt="").exclude(replaces=None).order_by("pk")
+    roots = {pk: pk for pk in invoice_ids}
+    for pk, replaced in rows.values_list("pk", "replaces"):
+        if replaced in roots:
+            roots[pk] = roots[replaced]
+    return {each: roots[each.pk] for each in rows.filter(pk__in=[pk for pk in roots if roots[pk] != pk])}
+
+
+def recall_corrections(invoice_ids: Collection[int]) -> None:
+    """They ask only for what these invoices left unpaid, and those payments have now been undone."""
+    for invoice, original in corrections_of(invoice_ids).items():
+        if invoice.state not in (State.NEEDS_REVIEW, *UNPAID) and invoice.failure_reason not in TIMEOUTS:
+            continue
+        note = f"It replaces invoice #{original}, whose payment was undone. Check what is left to pay."
+        before, reading = invoice.details, Dossier(invoice).reading
+        due = Details.from_reading(reading).amount_due if reading else None
+        invoice.details = replace(before, amount_due=due)
+        invoice.revision += 1
+        invoice.save()
+        changes = before.changes_to(invoice.details)
+        audit.record("restore_amount_due", actor=None, invoice=invoice, note=note, changes=changes)
+        checking.refresh_waiting(Invoice.objects.filter(pk=invoice.pk))
+        recall(Invoice.objects.filter(pk=invoice.pk), note)
