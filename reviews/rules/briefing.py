@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from extraction.reading import Kind, PaymentMethod
+from extraction.payment.sentences import sentences_in
+from extraction.payment.terms import read_terms
+from extraction.reading import Kind, PaymentMethod, Reading
 from reviews.rules import money
 from reviews.rules.accounts import Numbers
 from reviews.rules.approval import Snapshot
@@ -12,6 +14,7 @@ from reviews.rules.details import LABELS, Details
 from reviews.rules.text import is_similar_name, name_key
 
 METHODS = {"transfer": "transfer", "direct_debit": "direct debit", "card": "card"}
+_MAIL_TEXT = 2000  # Characters. What follows is mostly quoted mail and disclaimers.
 
 # A change to the second group is a warning only if it replaces a value that was read.
 _DECIDES_THE_PAYMENT = (
@@ -116,3 +119,13 @@ def in_words(name: str, value: object) -> str:
         return "yes" if value else "no"
     text = "nothing" if value in (None, "") else str(value)
     return text.replace("_", " ") if name in ("kind", "payment_method") else text
+
+
+def against_its_mail(snapshot: Snapshot, text: str, reading: Reading) -> Iterator[Point]:
+    """Billing systems often attach a plain invoice, and say only in the mail that it is paid or collected."""
+    terms = read_terms(sentences_in(text[:_MAIL_TEXT]), reading)
+    paid, method = terms.settlement, terms.method
+    if method and method.value != PaymentMethod.TRANSFER:
+        yield Point(f"Its mail says that it is paid by {METHODS[method.value]}. Read the mail first.")
+    elif paid and not (paid.may_be_partial and snapshot.amount_to_pay < snapshot.total):
+        yield Point("Its mail says that it may be paid already. Read the mail first.")

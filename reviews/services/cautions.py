@@ -45,7 +45,8 @@ def of(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> Bri
     points = [
         *_past(invoice, own),
         *briefing.against_the_document(snapshot, details, paid, accounts.printed(details, dossier.reading)),
-        *briefing.against_last_time(snapshot, _last_approved(invoice)),
+        *_against_earlier_ones(invoice, snapshot),
+        *_said_in_its_mail(dossier, snapshot),
         *_wrong_tax(dossier, snapshot),
         *_rules_missed(dossier, snapshot),
         *_corrections(own),
@@ -80,10 +81,20 @@ def _trail(invoice: Invoice) -> list[Event]:
     return [event for event in events if event.number > arrival]
 
 
-def _last_approved(invoice: Invoice) -> Snapshot | None:
-    approved = Invoice.objects.filter(supplier=invoice.supplier_id, kind=Kind.INVOICE, state__in=APPROVED)
-    text = approved.exclude(pk=invoice.pk).values_list("round__snapshot_text", flat=True).last()
-    return msgspec.json.decode(text, type=Snapshot) if text else None
+def _against_earlier_ones(invoice: Invoice, snapshot: Snapshot) -> Iterator[Point]:
+    """The last approved, and any cancelled copy, which may have been paid another way. In one query."""
+    theirs = Q(supplier=invoice.supplier_id)
+    approved = Invoice.objects.filter(theirs, kind=Kind.INVOICE, state__in=APPROVED).exclude(pk=invoice.pk)
+    wanted = Q(pk__in=approved.order_by("-pk").values("pk")[:1]) | Q(theirs, number_key=invoice.number_key)
+    columns = ("pk", "state", "kind", "failure_reason", "filed_as", "failure_message", "round__snapshot_text")
+    last = None
+    for row in sorted(Invoice.objects.filter(wanted).order_by().values_list(*columns)):
+        pk, state, kind, reason, filing, why, text = row
+        if state in APPROVED and kind == Kind.INVOICE and pk != invoice.pk:
+            last = msgspec.json.decode(text, type=Snapshot)
+        elif reason == Reason.CANCELLED and not filing and pk not in (invoice.pk, invoice.replaces_id):
+            yield Point(f"Invoice #{pk} had the same number, and was cancelled: {why}")
+    yield from briefing.against_last_time(snapshot, last)
 
 
 def _past(invoice: Invoice, events: Sequence[Event]) -> Iterator[Point]:
@@ -102,6 +113,11 @@ def _past(invoice: Invoice, events: Sequence[Event]) -> Iterator[Point]:
         yield Point(f"The invoice that it replaces was on hold: {invoice.replaces.hold_reason}")
     if not invoice.reader_version:
         yield Point("The file could not be read, so every value was keyed by hand.")
+
+
+def _said_in_its_mail(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
+    if briefing.is_by_transfer(snapshot) and dossier.invoice.mail and dossier.reading:
+        yield from briefing.against_its_mail(snapshot, dossier.invoice.mail.text, dossier.reading)
 
 
 def _wrong_tax(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:

@@ -10,12 +10,14 @@ from extraction.reading import PrintedAccount
 from reviews.models import BankAccount, Delivery, OutgoingServer, Supplier
 from reviews.rules import briefing
 from reviews.rules.coding import Split
-from reviews.services import approvals, bank_accounts, digests, holds, suppliers
+from reviews.services import approvals, bank_accounts, digests, failures, holds, suppliers
 from reviews.workflow.errors import RefusedError
-from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
+from tests.mail.papers import take_in
+from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, make_pdf, reading_of
 from tests.support.invoices import correct, decide, fresh, invoice_in, screened, seen, submit
 from tests.support.people import the, the_company
 from tests.support.policies import add_codes, code, set_usual
+from tests.support.servers import make_mail
 from tests.web.pages import signed_in, text, url
 
 pytestmark = pytest.mark.django_db
@@ -184,3 +186,25 @@ def test_the_request_and_the_digest_say_the_same_without_a_whole_account(manager
         assert "120.00 EUR by transfer to Northwind Paper Ltd, account …5555." in body
         assert "Warning: The document gives the account …3000, but …5555 will be paid." in body
         assert not any(part in body for part in ("No warnings", "BUKB", "37040044"))
+
+
+@pytest.mark.parametrize(
+    ("said", "warning"),
+    [
+        ("Your card has been charged.", "paid by card"),
+        ("Der Betrag wird von Ihrem Konto abgebucht.", "paid by direct debit"),
+        ("This invoice has been paid in full.", "may be paid already"),
+        ("If you pay by direct debit, there is nothing to do.", None),
+    ],
+)
+def test_what_only_its_mail_says_of_payment_is_a_warning(said, warning, supplier):
+    mail = make_mail({"a.pdf": make_pdf()}).replace(b"Please find our invoice attached.", said.encode())
+    (invoice,) = take_in(mail, "mail.eml")
+    assert [warning in each for each in approvals.warnings(invoice)] == [True] * bool(warning)
+
+
+def test_a_cancelled_invoice_that_comes_again_in_another_file_is_a_warning(reviewer):
+    first = invoice_in("payment_ready")
+    failures.cancel(invoice_id=first.pk, actor=reviewer, note="Sam paid it by card.")
+    again = screened(make_bill(number=first.invoice_number, note="A copy."))
+    assert "was cancelled: Sam paid it by card." in " ".join(approvals.warnings(again))
