@@ -9,7 +9,7 @@ from django.http import HttpResponse
 
 class Problem(Enum):
     MALFORMED = 400, "The request cannot be parsed."
-    UNAUTHENTICATED = 401, "The token is missing, unknown, expired or revoked."
+    UNAUTHENTICATED = 401, "The token is missing, unknown, expired or revoked, or its owner must sign in."
     MISSING_SCOPE = 403, "The token lacks the operation's scope."
     FORBIDDEN = 403, "The token's owner may not do it, by role or by separation of duties."
     NOT_FOUND = 404, "There is nothing at this address."

@@ -17,6 +17,7 @@ from reviews.workflow.lock import write_lock
 
 PREFIX = "ift_"  # So that people and secret scanners know one when they see it.
 MAX_DAYS = 365
+VOUCHED_FOR = timedelta(days=7)  # The identity provider is asked only at sign-in.
 MAX_LIVE = 20  # For one person. Each has a rate limit of its own.
 
 
@@ -55,7 +56,10 @@ def create(*, name: str, scopes: Collection[str], days: int, actor: User) -> str
 def recognise(secret: str) -> ApiToken | None:
     """The token, if it is live and its owner can still work here."""
     token = ApiToken.objects.live().select_related("owner").filter(digest=_digest(secret)).first()
-    return token if token and token.owner.holds(*Role) else None
+    if not (token and token.owner.holds(*Role)):
+        return None
+    signed_in_at = token.owner.last_login or token.created_at
+    return None if token.owner.uses_sso and signed_in_at < timezone.now() - VOUCHED_FOR else token
 
 
 def revoke(*, token_id: int, actor: User) -> None:

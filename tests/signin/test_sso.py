@@ -1,6 +1,7 @@
 """Single sign-on, against a provider on loopback."""
 
 import dataclasses
+from datetime import timedelta
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -8,10 +9,11 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
+from django.utils import timezone
 
 from invoiceflow import signin
 from reviews.models import Event, Role, User
-from reviews.services import people
+from reviews.services import api_tokens, people
 from reviews.workflow.errors import RefusedError
 from tests.signin.steps import is_in, sign_in
 from tests.support.identity import CLIENT_ID
@@ -164,3 +166,14 @@ def test_a_wrong_variable_is_named(provider, monkeypatch):
         monkeypatch.setenv(f"INVOICEFLOW_OIDC_{name}", value)
         with pytest.raises(ImproperlyConfigured, match=f"INVOICEFLOW_OIDC_{name}"):
             signin.provider()
+
+
+def test_a_token_works_only_while_the_provider_has_lately_vouched_for_its_owner(provider, admin):
+    arrive()
+    owners = ines(), admin
+    secrets = [api_tokens.create(name="ERP", scopes=["invoices:read"], days=90, actor=o) for o in owners]
+    assert all(map(api_tokens.recognise, secrets))
+    User.objects.update(last_login=timezone.now() - timedelta(days=8))
+    assert [bool(api_tokens.recognise(each)) for each in secrets] == [False, True]
+    arrive()
+    assert all(map(api_tokens.recognise, secrets))
