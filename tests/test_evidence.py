@@ -307,3 +307,11 @@ def test_a_file_that_is_no_head_is_refused(tmp_path, data):
     (head := tmp_path / "head.json").write_bytes(data)
     with pytest.raises(CommandError, match="not an exported head"):
         command("--head", head)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_pack_holds_no_mail_that_brought_another_invoice(count, db):
+    mail = make_mail({f"{number}.pdf": make_pdf() for number in range(count)})
+    first, *_ = intake.receive(file=io.BytesIO(mail), name="m.eml", source=Source.UPLOAD).invoices
+    files = unzipped(pack_of(first))
+    assert (verify(files).invoices, mail in files.values()) == (1, count == 1)

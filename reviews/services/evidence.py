@@ -14,6 +14,7 @@ from reviews.formats import evidence as pack
 from reviews.formats.spreadsheet import csv_lines
 from reviews.mail.archives import MAIL, OUTLOOK, ZIP
 from reviews.models import AuditHead, Document, Event, Invoice, PaymentRun, Role, StoredReading, User
+from reviews.models.states import Filing
 from reviews.rules import chain
 from reviews.rules.canonical import digest
 from reviews.rules.head import Head
@@ -107,17 +108,30 @@ def _write_contents(
         histories[event.invoice_id].append(event)
     writer.add(pack.README, [pack.readme()])
     writer.add(pack.INDEX, _index(invoices))
-    packed = tuple(_write_invoice(writer, invoice, histories[invoice.pk]) for invoice in invoices)
+    shared = _shared_mails(invoices)
+    packed = tuple(
+        _write_invoice(writer, invoice, histories[invoice.pk], with_mail=invoice.mail_id not in shared)
+        for invoice in invoices
+    )
     writer.add(pack.EVENTS, (f"{event.text}\n".encode() for event in events))
     before = Event.objects.filter(number__lt=events[0].number).last()
     after = (before.number, before.hash) if before else (0, chain.GENESIS)
     return pack.Manifest(*after, invoices=packed, files=dict(writer.digests))
 
 
-def _write_invoice(writer: pack.PackWriter, invoice: Invoice, history: Sequence[Event]) -> pack.PackedInvoice:
+def _shared_mails(invoices: Sequence[Invoice]) -> set[int | None]:
+    """Those that also brought an invoice that is not in the pack, which may go to an outsider."""
+    others = Invoice.objects.filter(mail__in={each.mail_id for each in invoices if each.mail_id})
+    others = others.exclude(pk__in=[each.pk for each in invoices]).exclude(supports__in=invoices)
+    return set(others.exclude(filed_as__in=[Filing.IGNORED, Filing.SPLIT]).values_list("mail", flat=True))
+
+
+def _write_invoice(
+    writer: pack.PackWriter, invoice: Invoice, history: Sequence[Event], *, with_mail: bool
+) -> pack.PackedInvoice:
     folder, reading, mail = f"invoices/{invoice.pk}", None, None
     original = _write_original(writer, f"{folder}/original", invoice.document, invoice)
-    if invoice.mail:
+    if invoice.mail and with_mail:
         mail = _write_original(writer, f"mail/{invoice.mail.pk}", invoice.mail.document, invoice)
     if any(event.action == "read" for event in history):  # One read since has no event in the pack.
         reading = f"{folder}/reading.json"
