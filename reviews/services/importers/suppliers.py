@@ -71,6 +71,7 @@ class SupplierImporter(Importer):
         if events := bank_accounts.add_all(self._new_accounts):
             self.remarks.append(
                 "Nothing is paid to an imported account until a second person has verified it."
+                + " No --user was named, so you are not barred from verifying it." * (self.actor is None)
             )
             text = "Imported bank accounts need a second person to verify them."
             notify(
