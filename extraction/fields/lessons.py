@@ -174,6 +174,8 @@ def _fit(candidate: Candidate, place: Place, number_shape: str) -> float:
     label, taught = _letters(candidate.label), _letters(place.label)
     if label and taught and label != taught and place.field in AMOUNT_FIELDS:
         return 0.0  # Amounts move down the page with the lines, so another comes to stand in that spot.
+    if place.field == "po_number" and label != taught and (label or "date" in candidate.clues):
+        return 0.0  # An invoice with no order has the next row there.
     same_shape = bool(number_shape) and shape(candidate.value) == number_shape
     if number_shape and not same_shape and label != taught:
         return 0.0

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from extraction.payment.sentences import sentences_in
 from extraction.payment.terms import read_terms
@@ -129,3 +130,10 @@ def against_its_mail(snapshot: Snapshot, text: str, reading: Reading) -> Iterato
         yield Point(f"Its mail says that it is paid by {METHODS[method.value]}. Read the mail first.")
     elif paid and not (paid.may_be_partial and snapshot.amount_to_pay < snapshot.total):
         yield Point("Its mail says that it may be paid already. Read the mail first.")
+
+
+def worked_out(snapshot: Snapshot, reading: Reading | None, sure: float) -> Iterator[Point]:
+    """Paying less than the total, by an amount due that the reader was unsure of."""
+    due = reading.fields.get("amount_due") if reading else None
+    if due and due.confidence < sure and Decimal(due.value) == snapshot.amount_to_pay < snapshot.total:
+        yield Point(f"Less than the total is paid, and the amount due was read with doubt. {due.reason}")

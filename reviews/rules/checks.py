@@ -124,7 +124,7 @@ def _payment(facts: Facts) -> Iterator[Finding]:
     yield from payment_terms.refund(details, facts.remarks)
     yield from payment_terms.amount_due(details, reading, facts.thresholds.payment_fields)
     yield from payment_terms.unexplained_amounts(details, facts.remarks, seen)
-    yield from payment_terms.other_terms(facts.remarks)
+    yield from payment_terms.other_terms(details, facts.remarks)
     if details.kind != Kind.CREDIT_NOTE:
         yield from payment_terms.other_payee(
             details, facts.remarks, on_file, supplier_name=name, seen_before=seen

@@ -161,9 +161,16 @@ def affects_payment(remark: Remark, details: Details) -> bool:
     return abs(Decimal(remark.value)) in (paying, total - paying)
 
 
-def other_terms(found: Sequence[Remark]) -> Iterator[Finding]:
+def other_terms(details: Details, found: Sequence[Remark]) -> Iterator[Finding]:
+    """A printed term is quoted. The remark on a coded term of an e-invoice explains itself."""
+    owed = Choice("unpaid", "It is still to be paid", is_default=True, needs_note=True)
     for remark in (each for each in found if each.topic is Topic.PAYMENT_TERM):
-        yield _about(remark, Code.PAYMENT_TERM, _quoted(remark), "", "", ())
+        if remark.page is None:
+            yield _about(remark, Code.PAYMENT_TERM, _quoted(remark), "", "", ())
+        else:
+            message = f"This may change what is owed: “{_quoted(remark)}”"
+            choices = (choice_for(Meaning.ALREADY_PAID, details), owed)
+            yield _about(remark, Code.PAYMENT_TERM, message, "", "", choices)
 
 
 def payee_remark(found: Sequence[Remark]) -> Remark | None:
@@ -192,9 +199,15 @@ def other_payee(
     if accounts.in_fields(details) and not (verified and is_similar_name(verified.holder, supplier_name)):
         label = f"Pay {payee or 'them'} at {accounts.in_fields(details)[0]}, once it is verified"
         choices.insert(0, Choice(PAY_PAYEE, label, is_default=True))
+    elif not accounts.in_fields(details) and (held := _held_by(payee, on_file)):
+        choices.insert(0, Choice(PAY_PAYEE, f"Pay {held.holder} at their account on file", is_default=True))
     else:
         message += " To pay them, enter their account below."
     yield _about(remark, Code.OTHER_PAYEE, message, "", key, tuple(choices))
+
+
+def _held_by(payee: str, on_file: Sequence[OnFile]) -> OnFile | None:
+    return next((each for each in on_file if payee and name_key(each.holder) == name_key(payee)), None)
 
 
 def _as_before(sentence: Sentence, known: Known, meaning: str) -> str:

@@ -9,11 +9,13 @@ from extraction.sentences import Sentence
 from reviews.rules import money
 from reviews.rules.details import Details
 from reviews.rules.findings import Choice, Code, Finding
+from reviews.rules.text import one_line
 
 SAME_PLACE = 0.04  # Of the page's width or height.
 SAME_LAYOUT = 0.7  # The share of the sentences above the table that must stand where they stood before.
 MOST_MARKED = 10
-_PROSE_WORDS = 4  # Where a new layout brings many new labels, only longer sentences are marked.
+_FEW = 3
+_PROSE_WORDS = 4
 _LOOK = "Read the whole page, and check what is to be paid, how and to whom."
 
 
@@ -93,10 +95,10 @@ def check(wording: Wording, details: Details, supplier_name: str) -> Iterator[Fi
         return
     if wording.is_new_layout:
         yield Finding(Code.FIRST_INVOICE, f"{supplier_name} has a new layout. {_LOOK}", basis="layout")
-        if len(new) > MOST_MARKED:
-            new = [sentence for sentence in new if len(sentence.text.split()) >= _PROSE_WORDS]
+    is_crowded = len(new) > MOST_MARKED or (wording.is_new_layout and len(new) > _FEW)
+    marked = [sentence for sentence in new if not is_crowded or _is_prose(sentence)][:MOST_MARKED]
     choices = tuple(_choice(meaning, details) for meaning in Meaning)
-    for sentence in new[:MOST_MARKED]:
+    for sentence in marked:
         message = f"New for this supplier: “{sentence.text}”"
         yield Finding(
             Code.NEW_WORDING,
@@ -106,9 +108,12 @@ def check(wording: Wording, details: Details, supplier_name: str) -> Iterator[Fi
             page=sentence.page,
             box=sentence.box,
         )
-    if rest := new[MOST_MARKED:]:
+    if rest := [sentence for sentence in new if sentence not in marked]:
         pages = ", ".join(map(str, dict.fromkeys(sentence.page for sentence in rest)))
-        message = f"More is new for this supplier: {len(rest):,} sentences or labels, on page {pages}."
+        quoted = one_line(" · ".join(sentence.text for sentence in rest), 600)
+        message = (
+            f"More is new for this supplier: {len(rest):,} sentences or labels, on page {pages}: “{quoted}”"
+        )
         basis = "".join(sentence.key for sentence in rest)
         yield Finding(
             Code.NEW_WORDING, message, basis=basis, choices=choices[:1], page=rest[0].page, box=rest[0].box
@@ -127,6 +132,12 @@ def choice_for(meaning: Meaning, details: Details, **traits: bool) -> Choice:
         amount_due=money.from_minor(0, details.currency) if is_paid else None,
         **traits,
     )
+
+
+def _is_prose(sentence: Sentence) -> bool:
+    """Where much is new, only these are asked about singly, and the labels together."""
+    words = [word for word in sentence.text.split() if word[0].isalpha()]
+    return bool(sentence.oddity) or len(words) >= _PROSE_WORDS or sentence.text.endswith(tuple(".!?。！"))
 
 
 def _choice(meaning: Meaning, details: Details) -> Choice:

@@ -1,12 +1,14 @@
 """Records a reviewer's answers to findings, and does what each answer asks for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from reviews.models import Invoice, InvoiceFinding, User
-from reviews.rules.details import MAX_LENGTHS
+from reviews.rules.details import MAX_LENGTHS, Details
 from reviews.rules.findings import Choice, Code, pick
 from reviews.rules.payment_terms import ALWAYS, PAY_PAYEE, payee_remark
 from reviews.rules.text import one_line
+from reviews.rules.wording import Meaning
 from reviews.services import bank_accounts, known_wording
 from reviews.services.dossier import Dossier
 from reviews.workflow import audit
@@ -71,3 +73,20 @@ def _act_on(finding: InvoiceFinding, invoice: Invoice, actor: User) -> None:
         audit.save_and_record(invoice.supplier, {"payment_method": invoice.payment_method}, actor=actor)
     elif finding.answer == PAY_PAYEE and (remark := payee_remark(Dossier(invoice).remarks)):
         propose_printed_account(invoice, actor, holder=remark.value)
+
+
+def undo_withdrawn(invoice: Invoice, details: Details, answers: Mapping[str, str]) -> Details:
+    """Put back as read what an earlier answer on new wording had set, if that answer is now changed."""
+    withdrawn = {
+        finding.answer
+        for finding in invoice.findings.filter(code=Code.NEW_WORDING, key__in=answers)
+        if answers[finding.key] not in ("", finding.answer)
+    } - {"", Meaning.NOTHING}
+    if not (withdrawn and (reading := Dossier(invoice).reading)):
+        return details
+    as_read = Details.from_reading(reading)
+    if Meaning.ALREADY_PAID in withdrawn and details.amount_due == 0:
+        details = replace(details, amount_due=as_read.amount_due)
+    if details.payment_method in withdrawn:
+        details = replace(details, payment_method=as_read.payment_method)
+    return details

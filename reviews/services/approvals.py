@@ -21,7 +21,7 @@ from reviews.models import (
 from reviews.models.invoice import InvoiceQuerySet
 from reviews.models.policy import ApprovalGroup, Delegation
 from reviews.rules.deadlines import Lateness
-from reviews.services import approvers, briefings, checking, old_rounds, rounds
+from reviews.services import approvers, briefings, checking, old_rounds, originals, rounds
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
 from reviews.workflow.guards import clean_note, require_role
@@ -190,6 +190,7 @@ def _decide(invoice: Invoice, current: ApprovalRound, verdict: Verdict, actor: U
         event = move(invoice, invoice.reject, Reason.REJECTED, note, actor=actor, note=note, data=data)
         people = invoice.editors.filter(is_active=True)
         notify(event, people, text=f"{invoice} was rejected.", detail=note, path=invoice.get_absolute_url())
+        originals.reopen(invoice)
     elif current.step == len(current.steps):
         move(invoice, invoice.approve, actor=actor, note=note, data=data)
     else:

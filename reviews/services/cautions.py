@@ -13,6 +13,8 @@ from reviews.models.states import APPROVED
 from reviews.rules import accounts, briefing, loosening, tax
 from reviews.rules.approval import Snapshot
 from reviews.rules.briefing import Point
+from reviews.rules.findings import Code
+from reviews.rules.wording import Meaning
 from reviews.services.dossier import Dossier
 
 _SETBACKS = {
@@ -47,6 +49,8 @@ def of(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> Bri
         *briefing.against_the_document(snapshot, details, paid, accounts.printed(details, dossier.reading)),
         *_against_earlier_ones(invoice, snapshot),
         *_said_in_its_mail(dossier, snapshot),
+        *_accepted_wording(invoice),
+        *briefing.worked_out(snapshot, dossier.reading, dossier.company.thresholds.payment_fields),
         *_wrong_tax(dossier, snapshot),
         *_rules_missed(dossier, snapshot),
         *_corrections(own),
@@ -113,6 +117,13 @@ def _past(invoice: Invoice, events: Sequence[Event]) -> Iterator[Point]:
         yield Point(f"The invoice that it replaces was on hold: {invoice.replaces.hold_reason}")
     if not invoice.reader_version:
         yield Point("The file could not be read, so every value was keyed by hand.")
+
+
+def _accepted_wording(invoice: Invoice) -> Iterator[Point]:
+    """One key accepts a sentence for good, so a second person reads it too."""
+    for finding in () if invoice.is_new else invoice.findings.filter(code=Code.NEW_WORDING):
+        if finding.answer == Meaning.NOTHING:
+            yield Point(f"{finding.message} {finding.waived_by} accepted this.", is_warning=False)
 
 
 def _said_in_its_mail(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:

@@ -1,4 +1,4 @@
-"""Links a corrected invoice to its original, and cancels the original once it is replaced."""
+"""Links a corrected invoice to its original."""
 
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
@@ -6,12 +6,11 @@ from decimal import Decimal
 from django.db.models import Q, QuerySet
 
 from extraction.reading import Kind, Remark, Topic
-from reviews.models import Invoice, PaidInvoice, Reason, State, User
-from reviews.models.states import BEFORE_EXPORT, PAYABLE
+from reviews.models import Invoice, PaidInvoice, Reason, State
+from reviews.models.states import PAYABLE
 from reviews.rules.bundles import references
 from reviews.rules.corrections import ADDS, REPLACES, Correction, Original
 from reviews.rules.text import number_key
-from reviews.workflow.transitions import move
 
 CANDIDATES = 4
 _COMPARED = ("supplier", "invoice_number", "corrects_key")
@@ -63,13 +62,6 @@ def undecided(invoices: Collection[Invoice]) -> dict[int, int]:
         for other in waiting.get((invoice.supplier_id, invoice.number_key), ())
         if _corrects(other, invoice)
     }
-
-
-def cancel_original(correction: Invoice, actor: User) -> None:
-    """The caller holds the write lock, and is submitting the correction."""
-    if original := Invoice.objects.filter(pk=correction.replaces_id or 0, state__in=BEFORE_EXPORT).first():
-        note = f"Invoice {correction.invoice_number} (#{correction.pk}) replaces it."
-        move(original, original.cancel, note, actor=actor, note=note)
 
 
 def _corrects(other: Invoice, invoice: Invoice) -> bool:

@@ -10,7 +10,7 @@ from reviews.models.policy import ApprovalRule
 from reviews.rules import accounts, payment_terms
 from reviews.rules.coding import Coding
 from reviews.rules.policy import Rule
-from reviews.rules.text import is_similar_name
+from reviews.rules.text import is_similar_name, name_key
 from reviews.rules.wording import Wording
 from reviews.services import coding, known_wording
 
@@ -76,7 +76,13 @@ class Dossier:
         named, printed = accounts.in_fields(details), accounts.printed(details, self.reading)
         usable = [account for account in self.accounts if account.status != BankAccount.Status.RETIRED]
         if payment_terms.PAY_PAYEE in self.answers.values():  # The supplier's own account will not do.
-            usable = [account for account in usable if named and named[0].fits(account.identity)]
+            remark = payment_terms.payee_remark(self.remarks)
+            payee = name_key(remark.value) if remark else ""
+            usable = [
+                each
+                for each in usable
+                if (named[0].fits(each.identity) if named else payee and name_key(each.holder_name) == payee)
+            ]
         elif payment_terms.PAY_SUPPLIER in self.answers.values() and (supplier := self.invoice.supplier):
             usable = [each for each in usable if is_similar_name(each.holder_name, supplier.name)] or usable
         return max(

@@ -6,7 +6,7 @@ from extraction.reading import VERSION as READER_VERSION
 from reviews.models import Invoice, MailPart, Reason, Role, Route, State, StoredReading, User
 from reviews.models.states import BAD_FILES, WORKFLOW_VERSION, Filing
 from reviews.rules.bundles import amounts_in
-from reviews.services import bundles, checking, mail_tasks, matching, resends
+from reviews.services import bundles, checking, mail_tasks, matching, originals, resends
 from reviews.workflow import audit, transitions
 from reviews.workflow.errors import RefusedError
 from reviews.workflow.guards import clean_note, require_role
@@ -80,6 +80,7 @@ def cancel(*, invoice_id: int, actor: User, note: str) -> None:
     note = clean_note(note, required_to="say why it is cancelled")
     with locked_invoice(invoice_id) as invoice:
         move(invoice, invoice.cancel, note, actor=actor, note=note)
+        originals.reopen(invoice)
         _release_its_mail(invoice)
 
 

@@ -16,9 +16,9 @@ from reviews.services import (
     bank_accounts,
     checking,
     coding,
-    corrections,
     known_wording,
     learning,
+    originals,
     rounds,
     suppliers,
     usual_coding,
@@ -68,6 +68,7 @@ def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> I
         before = invoice.details
         invoice.details = review.details.following(before)
         if review.all_answers:
+            invoice.details = answering.undo_withdrawn(invoice, invoice.details, review.all_answers)
             invoice.details = answered(facts_of(invoice, review, before), review.all_answers)
         changes = before.changes_to(invoice.details)
         confirmed = sorted(review.confirmed - {*invoice.confirmed_fields, *changes})
@@ -113,7 +114,7 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
         open_findings = list(invoice.findings.filter(waived_by=None).exclude(code=Code.FIRST_INVOICE))
         if not open_findings:
             invoice.findings.filter(waived_by=None).update(waived_by=actor)
-            corrections.cancel_original(invoice, actor)
+            originals.cancel(invoice, actor)
             twins = invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE, other_invoice__isnull=False)
             invoice.discriminator = invoice.pk if twins.exclude(other_invoice__state=State.FAILED) else 0
             invoice.editors.add(actor)
@@ -148,6 +149,7 @@ def reject(
         ):
             invoice.duplicate_of_id = twin.other_invoice_id
         move(invoice, invoice.reject, reason, note, actor=actor, note=note)
+        originals.reopen(invoice)
 
 
 def changes_since_reading(invoice: Invoice) -> Changes:

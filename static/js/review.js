@@ -34,7 +34,10 @@ const isOpen = (entry) => Boolean(isFieldInDoubt(entry) || unanswered(entry).len
 
 // Where an entry's doubt is answered, in order. Choices come without the field, so that one key answers them.
 function stops(entry) {
-  const inputs = unanswered(entry);
+  const inputs = unanswered(entry).flatMap((input) => [
+    ...input.closest(".finding").querySelectorAll("[data-first-choice]"),
+    input,
+  ]);
   const isOnlyChoices = inputs.length && !isFieldInDoubt(entry) && !inputs.some((input) => input.matches("[data-waiver]"));
   return [!isOnlyChoices && inputOf(entry), entry.querySelector("[data-answer]:not(:checked)"), ...inputs].filter(Boolean);
 }

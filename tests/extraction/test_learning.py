@@ -132,3 +132,11 @@ def test_fingerprints_mark_the_sender_and_not_the_invoice():
     other = read_sketch(invoice(supplier="^Birch Paper Ltd\n9 Kiln Lane\nYork YO1 7HH")).fingerprints
     assert first == second != ()
     assert set(first).isdisjoint(other)
+
+
+def test_a_date_in_the_place_of_a_missing_order_number_is_no_order():
+    def heading(last):
+        return invoice(heading=f"Invoice number:    A-101\n{last}")
+
+    lesson = confirm(heading("Purchase order:    PO-4128"))
+    assert taught(heading("Invoice date:  28 December 2026"), lesson, lesson).value("po_number") is None

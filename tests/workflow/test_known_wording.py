@@ -164,3 +164,22 @@ def test_an_admin_can_clear_a_meaning(first, supplier, admin):
     submit(correct(arrives(note=GREETING), answer={"new_wording": "card"}))
     known_wording.forget(supplier=supplier, actor=admin, wording_id=supplier.wordings.get(meaning="card").pk)
     assert codes(arrives(note=GREETING)) == ["new_wording"]
+
+
+def test_the_manager_reads_a_sentence_that_the_reviewer_accepted(first):
+    invoice = submit(correct(arrives(note=SETTLED), answer={"new_wording": "accept"}))
+    assert SETTLED in " ".join(invoice.round.snapshot.notes)
+
+
+@pytest.mark.parametrize("meaning", ["already_paid", "direct_debit"])
+def test_changing_an_answer_undoes_it(first, meaning):
+    invoice = correct(arrives(note=GREETING), answer={"new_wording": meaning})
+    invoice = decide(submit(correct(invoice, answer={"new_wording": "accept"})), note="Seen.")
+    assert paid_by_transfer(invoice) == [invoice.pk]
+
+
+def test_a_new_layout_hides_no_new_sentence(first):
+    invoice = process(receive(draw(make_bill(note="Squared in cash."), showcase_style(5, "de_DE")).data))
+    messages = list(invoice.findings.filter(code="new_wording").values_list("message", flat=True))
+    assert "New for this supplier: “Squared in cash.”" in messages
+    assert messages[-1].startswith("More is new")

@@ -6,7 +6,8 @@ from decimal import Decimal
 import pytest
 
 from extraction.reading import Line, PrintedAccount, Remark, Topic
-from reviews.services import bank_accounts, payment_plans, proof, review, suppliers
+from reviews.models import Verdict
+from reviews.services import bank_accounts, failures, payment_plans, proof, review, suppliers
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
 from tests.support.invoices import (
     codes,
@@ -277,3 +278,37 @@ def test_a_credit_that_will_be_paid_back_is_not_set_off_by_default(answer, paid)
     approved(correct(credit, answer={"not_by_transfer": answer}))
     invoice_in("payment_ready")
     assert transfers() == [(IBAN, paid)]
+
+
+@pytest.mark.parametrize("stop", ["reject", "cancel"])
+def test_stopping_a_submitted_correction_reopens_its_original(stop, admin):
+    original = invoice_in("payment_ready")
+    invoice = submit(
+        correct(correcting(original.invoice_number, "90.00"), answer={"corrects_invoice": "replaces"})
+    )
+    assert fresh(original).failure_reason == "cancelled"
+    if stop == "reject":
+        decide(invoice, Verdict.REJECT, note="Not agreed.")
+    else:
+        failures.cancel(invoice_id=invoice.pk, actor=admin, note="Withdrawn.")
+    approved(fresh(original))
+    assert transfers() == [(IBAN, "120.00")]
+
+
+def test_a_factor_on_file_is_paid_though_its_account_is_not_printed(supplier, reviewer, payer):
+    account = bank_accounts.propose(
+        supplier=supplier, iban=OTHER_IBAN, holder_name="Ledgerline Finance", actor=reviewer
+    )
+    bank_accounts.verify(account_id=account.pk, actor=payer, note="Called.")
+    approved(correct(saying(FACTOR, iban=None), waive="Fine."))
+    assert transfers() == [(OTHER_IBAN, "120.00")]
+
+
+def test_a_printed_term_can_be_answered_as_already_paid():
+    invoice = saying(Remark(Topic.PAYMENT_TERM, "Cleaning, paid in cash on the day", page=1))
+    assert approved(correct(invoice, answer={"payment_term": "already_paid"})).amount_to_pay == 0
+
+
+def test_the_manager_is_warned_of_a_doubtful_amount_due():
+    invoice = submit(correct(saying(amount_due="20.00", unsure=["amount_due"]), confirm=["amount_due"]))
+    assert "read with doubt" in " ".join(invoice.round.snapshot.cautions)

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.models import BankAccount, Supplier
 from reviews.models.user import STAFF
+from reviews.rules.text import is_similar_name
 from reviews.services import bank_accounts, matching
 from reviews.services.suppliers import KEEPERS
 from reviews.web.access import EVERYONE, Request, allow
@@ -49,6 +50,8 @@ def propose_account(request: Request, pk: int) -> HttpResponse:
 def verify_account(request: Request, pk: int) -> HttpResponse:
     account = get_object_or_404(BankAccount, pk=pk)
     intro = f"Call {account.supplier} on a number that you had before, not one from an invoice or a mail."
+    if account.holder_name and not is_similar_name(account.holder_name, account.supplier.name):
+        intro += f" Ask whether they want to be paid through {account.holder_name}, who holds this account."
     alarms = matching.account_alarms([account.identity], account.supplier)
     intro = " ".join([*alarms.values(), intro])
     dialog = Dialog(f"Verify {account}", "Verify", "The account is verified.", intro)
