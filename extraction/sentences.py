@@ -71,6 +71,8 @@ def find_sentences(reading: Reading) -> tuple[Sentence, ...]:
         for paragraph, oddity in _passages(page, table):
             for words in _split(paragraph):
                 text = " ".join(word.text for word in words)
+                if _is_a_page_number(words, page.number, reading.page_count):
+                    continue
                 if key := wording_key(text, is_scanned=words[0].ocr_score is not None):
                     box = enclosing(word.box for word in words)
                     if key not in found or (found[key].oddity and not oddity):
@@ -83,6 +85,11 @@ def find_sentences(reading: Reading) -> tuple[Sentence, ...]:
             key = f"picture {width}x{height}"
             found.setdefault(key, Sentence(key, "(a picture or a stamp)", page.number, box, False))
     return tuple(sorted(found.values(), key=lambda sentence: sentence.oddity is not None))
+
+
+def _is_a_page_number(words: list[Word], number: int, pages: int) -> bool:
+    """Such as "Page 1 of 2", which comes and goes with the number of lines."""
+    return len(words) == 4 and (words[1].text, words[3].text) == (str(number), str(pages))
 
 
 def wording_key(text: str, *, is_scanned: bool = False) -> str:

@@ -39,7 +39,13 @@ def year(seed: int) -> list[Arrival]:
 def _bills(supplier: int, rhythm: str) -> Iterator[Arrival]:
     rng, style, (count, _) = Random(supplier), random_style(supplier), RHYTHMS[rhythm]
     # Whether it is paid by transfer is left to the planted sentences.
-    usual = replace(invent_bill(supplier, serial=1), buyer=BUYER, prepaid=Decimal(0), direct_debit=False)
+    usual = replace(
+        invent_bill(supplier, serial=1),
+        buyer=BUYER,
+        prepaid=Decimal(0),
+        withheld=Decimal(0),
+        direct_debit=False,
+    )
     goods = [
         item
         for serial in range(1, 6)

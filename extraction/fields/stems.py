@@ -1,5 +1,6 @@
 """Parts of words that turn a title into another: "Retourengutschrift" is in no vocabulary."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -10,4 +11,5 @@ _STEMS = {meaning: stems.split() for meaning, stems in _LISTS.items()}
 
 
 def speaks_of(meaning: Literal["credit", "provisional", "correction", "self_billing"], folded: str) -> bool:
-    return any(stem in folded for stem in _STEMS[meaning])
+    ended = re.sub(r"\b(?<=\w)", ".", folded)
+    return any(stem in ended for stem in _STEMS[meaning])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from reportlab.lib.utils import ImageReader
 
+from extraction.fields.stems import speaks_of
 from extraction.hints import Hints
 from extraction.payment.sentences import sentences_in
 from extraction.payment.terms import read_terms
@@ -218,3 +219,16 @@ def test_cash_on_delivery_is_put_to_a_person():
 def test_a_promised_refund_is_remarked_on(foot):
     reading = read_sketch(invoice(title="^Credit Note", foot=foot))
     assert [remark.topic for remark in reading.remarks] == [Topic.REFUND]
+
+
+def test_a_column_for_payments_that_holds_nothing_raises_no_doubt():
+    totals = "Nettosumme    USt.     Endbetrag    Bereits bezahlt    Zu zahlen\n"
+    totals += "100,00        20,00    120,00 EUR   0,00               120,00 EUR"
+    assert read_sketch(invoice(totals=totals)).fields["amount_due"].confidence > 0.8
+
+
+@pytest.mark.parametrize(
+    ("word", "is_a_draft"), [("concept", True), ("conceptfactuur", True), ("concepto", False)]
+)
+def test_a_draft_in_one_language_is_a_column_in_another(word, is_a_draft):
+    assert speaks_of("provisional", word) == is_a_draft

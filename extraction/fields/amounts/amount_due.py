@@ -32,6 +32,8 @@ def amount_due_candidates(
     in_total = (term for found in summary.sums if found.total == total for term in found.terms)
     accounted = {0, *(figure.cents for figure in (*with_role(Role.PREVIOUS), *in_total))}
     shows_payment = any(paid.cents not in accounted and paid.wording.pure for paid in with_role(*DEDUCTIONS))
+    labels_a_zero = any(not paid.cents for paid in with_role(*DEDUCTIONS))
+    says_paid = bool(summary.layout.concepts["already_paid"]) and not labels_a_zero
     total_is_due = total is not None and Role.AMOUNT_DUE in summary.roles[total]
     is_taxed = total is not None and Role.GROSS in summary.roles[total]
     is_taxed = is_taxed or any(found.tax and found.total == total for found in summary.sums)
@@ -43,7 +45,7 @@ def amount_due_candidates(
         clues = present(
             is_total=not change,
             total_despite_payment=not change and shows_payment,
-            total_though_paid=not change and summary.layout.concepts["already_paid"],
+            total_though_paid=not change and says_paid,
             after_payments=explained and change < 0,
             with_earlier_balance=explained and change > 0 and not total_is_due,
             beyond_total=change > 0,
