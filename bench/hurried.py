@@ -21,20 +21,14 @@ from django.conf import settings
 import bench.rig  # noqa: F401 - it sets Django up.
 from bench.pipeline.verdicts import verdict
 from bench.rig.site import Site, new_site, screened
-from extraction.samples.numbering import invent_iban
-from reviews.models import (
-    BankAccount,
-    Company,
-    Invoice,
-    Mail,
-    Mailbox,
-    Payment,
-    State,
-    StoredReading,
-    Supplier,
-)
-from reviews.services import bank_accounts
-from reviews.workflow.errors import RefusedError
+from reviews.companies.models import Company
+from reviews.core.errors import RefusedError
+from reviews.demo.samples.numbering import invent_iban
+from reviews.intake.models import Mail, Mailbox
+from reviews.invoices.models import Invoice, State, StoredReading
+from reviews.payments.models import Payment
+from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.services import bank_accounts
 from tests.api.calls import make_token
 from tests.support.machine import wait_until
 from tests.support.people import the

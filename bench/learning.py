@@ -10,6 +10,9 @@ from itertools import count, islice
 
 from tqdm import tqdm
 
+from bench.training.examples import Example
+from bench.training.obscuring import with_unknown_wording
+from bench.training.report import key_fields_right
 from extraction.fields.choice import fitted_weights
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Hints
@@ -18,11 +21,8 @@ from extraction.limits import Limits
 from extraction.pages.load import load_pages
 from extraction.reader import reread
 from extraction.reading import Reading
-from extraction.samples import generate
-from extraction.training.examples import Example
-from extraction.training.obscuring import with_unknown_wording
-from extraction.training.report import key_fields_right
-from reviews.rules.doubts import Thresholds, is_confident
+from reviews.checks.rules.low_confidence import Thresholds, is_confident
+from reviews.demo.samples import generate
 
 FIRST_SEED = 50_000  # Far from those that the weights were fitted on.
 NEXT_INVOICES = 4

@@ -14,9 +14,10 @@ from django.core.management import call_command
 from tqdm import tqdm
 
 import bench.rig  # noqa: F401 - it sets Django up.
-from reviews.models import Invoice, Mailbox
-from reviews.services import mailboxes
-from reviews.workflow.waking import without_waking
+from reviews.intake.models import Mailbox
+from reviews.intake.services import mailboxes
+from reviews.invoices.models import Invoice
+from reviews.invoices.services.enqueue import without_waking
 from tests.support.servers import Dovecot, make_certificate, make_mail, running_dovecot
 
 ATTACHMENT_BYTES = 20_000

@@ -16,10 +16,12 @@ from unittest import mock
 from django.db import transaction
 
 from bench.rig.site import SIZES, new_site
-from extraction.samples import Item
-from reviews.models import PaymentRun, State, Webhook
-from reviews.services import payment_plans, payment_runs, payments, voiding
-from reviews.workflow.lock import write_lock
+from reviews.core.lock import write_lock
+from reviews.demo.samples import Item
+from reviews.invoices.models import State
+from reviews.notifications.models import Webhook
+from reviews.payments.models import PaymentRun
+from reviews.payments.services import payments, plans, runs, voiding
 from tests.support.banks import paying_account
 from tests.support.bills import make_bill, text_pdf
 from tests.support.invoices import decide, export, screened, submit
@@ -59,12 +61,12 @@ def timing_the_lock(service: ModuleType, label: str, results: dict[str, float]) 
 def measure() -> dict[str, float]:
     seconds: dict[str, float] = {}
     set_policy(spot_check_percent=0)
-    approve_invoices(payment_plans.MAX_RUN)
+    approve_invoices(plans.MAX_RUN)
     Webhook.objects.create(name="Never sent", states=State.values, is_paused=True)
     account, payer = paying_account("sepa"), the("payer")
-    plan = payment_plans.plan(account=account)
-    assert len(plan.lines) == payment_plans.MAX_RUN
-    with timing_the_lock(payment_runs, "making it", seconds):
+    plan = plans.plan(account=account)
+    assert len(plan.lines) == plans.MAX_RUN
+    with timing_the_lock(runs, "making it", seconds):
         export(*plan.invoices, account=account, plan=plan)
     run_id = PaymentRun.objects.get().pk
     with transaction.atomic(), timing_the_lock(payments, "marking it paid", seconds):
@@ -82,7 +84,7 @@ def main() -> int:
         with new_site(size):
             seconds = measure()
         figures = ", ".join(f"{label} {value:.1f} s" for label, value in seconds.items())
-        print(f"A SEPA run of {payment_plans.MAX_RUN:,} with one webhook, on {description}: {figures}")
+        print(f"A SEPA run of {plans.MAX_RUN:,} with one webhook, on {description}: {figures}")
         slowest = max(slowest, seconds["making it"])
     return int(slowest >= TARGET_SECONDS)
 

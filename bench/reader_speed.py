@@ -20,7 +20,7 @@ import pypdfium2
 
 from extraction.limits import MEGABYTE
 from extraction.reader import read
-from extraction.samples import generate, scan
+from reviews.demo.samples import generate, scan
 
 TEXT_DOCUMENTS = 40
 SCANS = 6

@@ -105,7 +105,7 @@ def _overview() -> Iterator[str]:
 
 
 def _migrate() -> None:
-    from reviews.derived import upkeep  # noqa: PLC0415 - it needs Django to be set up.
+    from reviews.reporting.derived import upkeep  # noqa: PLC0415 - it needs Django to be set up.
 
     with _alone():
         executor = MigrationExecutor(connection)
@@ -115,8 +115,9 @@ def _migrate() -> None:
 
 
 def _catch_up() -> None:
+    from reviews.invoices.services import documents  # noqa: PLC0415
     from reviews.management.base import progress_bar  # noqa: PLC0415 - they need Django to be set up.
-    from reviews.services import documents, upgrade  # noqa: PLC0415
+    from reviews.processing.services import upgrade  # noqa: PLC0415
 
     if remaining := upgrade.remaining():
         with _alone(), documents.sandbox(), progress_bar(remaining, "record") as bar:

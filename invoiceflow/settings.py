@@ -50,10 +50,10 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
-    "reviews.web.middleware.trust_proxy",
+    "reviews.ui.middleware.trust_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "reviews.web.middleware.protect_response",
+    "reviews.ui.middleware.protect_response",
     "reviews.api.middleware.serve_api",  # Before sessions, which the API must never see.
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -62,11 +62,11 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "reviews.web.middleware.SignInRequiredMiddleware",
-    "reviews.web.middleware.redirect_whole_page",
-    "reviews.web.middleware.use_company",
-    "reviews.web.middleware.require_second_factor",
-    "reviews.web.errors.StorageFaultMiddleware",
+    "reviews.ui.middleware.SignInRequiredMiddleware",
+    "reviews.ui.middleware.redirect_whole_page",
+    "reviews.ui.middleware.use_company",
+    "reviews.ui.middleware.require_second_factor",
+    "reviews.ui.errors.StorageFaultMiddleware",
 ]
 ROOT_URLCONF = "invoiceflow.urls"
 WSGI_APPLICATION = "invoiceflow.wsgi.application"
@@ -124,17 +124,17 @@ TEMPLATES = [
         "DIRS": [home.ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["reviews.web.formatting", "reviews.web.belongings"],
+            "builtins": ["reviews.ui.formatting", "reviews.invoices.views.related_documents"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "reviews.web.navigation.navigation",
+                "reviews.ui.navigation.navigation",
             ],
         },
     }
 ]
-FORM_RENDERER = "reviews.web.forms.Renderer"
+FORM_RENDERER = "reviews.ui.forms.Renderer"
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 TIME_ZONE = "UTC"
@@ -158,7 +158,7 @@ LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_AGE = signin.session_seconds()
 PASSWORD_RESET_TIMEOUT = 3600
 OIDC = signin.provider()
-CSRF_FAILURE_VIEW = "reviews.web.errors.form_expired"
+CSRF_FAILURE_VIEW = "reviews.ui.errors.form_expired"
 
 # Tasks. The database says what is due and the broker only wakes workers, so a message may be lost
 # but a publisher must never wait for the broker.

@@ -7,7 +7,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from django.core.exceptions import ImproperlyConfigured
 
-from reviews.mail.server import is_private_channel
+from reviews.core.mail_server import is_private_channel
 
 ROLES = ("reviewer", "manager", "payer", "admin", "auditor")  # Settings load before the models can.
 _OIDC = "INVOICEFLOW_OIDC_"

@@ -3,7 +3,7 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_migrate
 
-from reviews.triggers import install_after_migrate
+from reviews.audit.triggers import install_after_migrate
 
 
 class ReviewsConfig(AppConfig):
@@ -11,7 +11,7 @@ class ReviewsConfig(AppConfig):
     verbose_name = "InvoiceFlow"
 
     def ready(self) -> None:
-        from reviews.derived import upkeep  # noqa: PLC0415 - it needs the models.
+        from reviews.reporting.derived import upkeep  # noqa: PLC0415 - it needs the models.
 
         post_migrate.connect(install_after_migrate, sender=self)
         pre_migrate.connect(upkeep.remove_before_migrate, sender=self)

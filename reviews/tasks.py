@@ -4,41 +4,32 @@ from typing import Any
 
 from celery import shared_task, signals
 
-from reviews.models import Stage
-from reviews.services import (
-    deadlines,
-    deliveries,
-    documents,
-    folder,
-    heartbeats,
-    mailboxes,
-    signin,
-    stages,
-    sweeper,
-    upgrade,
-    webhook_deliveries,
-)
-from reviews.workflow import leases
+from reviews.accounts.services import signin
+from reviews.intake.services import folder, mailboxes
+from reviews.invoices.services import documents, leases
+from reviews.notifications.services import email_outbox, webhook_deliveries
+from reviews.processing.models import Stage
+from reviews.processing.services import deadlines, heartbeats, pipeline, sweeper, upgrade
 
 
 @shared_task
 def read(invoice_id: int) -> None:
-    stages.run(invoice_id=invoice_id, stage=Stage.READ, screen_too=True)
+    pipeline.run(invoice_id=invoice_id, stage=Stage.READ, screen_too=True)
 
 
 @shared_task
 def ocr(invoice_id: int) -> None:
-    stages.run(invoice_id=invoice_id, stage=Stage.OCR, screen_too=True)
+    pipeline.run(invoice_id=invoice_id, stage=Stage.OCR, screen_too=True)
 
 
 @shared_task
 def screen(invoice_id: int) -> None:
-    stages.run(invoice_id=invoice_id, stage=Stage.SCREEN)
+    pipeline.run(invoice_id=invoice_id, stage=Stage.SCREEN)
 
 
 @shared_task
 def send_mail() -> None:
-    deliveries.send_due()
+    email_outbox.send_due()
 
 
 @shared_task

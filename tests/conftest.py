@@ -2,8 +2,8 @@
 
 import pytest
 
-from reviews.rules import wording
-from reviews.services.documents import sandbox, scan_readers, text_readers
+from reviews.checks.rules import wording
+from reviews.invoices.services.documents import sandbox, scan_readers, text_readers
 
 pytest.register_assert_rewrite("tests.support")
 

@@ -9,14 +9,19 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from extraction.reader import read
+from reviews.accounts.models import Role, User
+from reviews.audit.models import Event
+from reviews.audit.services import verification
+from reviews.checks.models import InvoiceFinding
+from reviews.checks.rules.low_confidence import Thresholds, doubts
+from reviews.core.errors import RefusedError
 from reviews.demo import clock, company
 from reviews.demo.cast import traders
 from reviews.demo.papers import write_bill
-from reviews.models import Event, Invoice, InvoiceFinding, Mail, Payment, Role, State, User
-from reviews.models.states import BAD_FILES
-from reviews.rules.doubts import Thresholds, doubts
-from reviews.services import payment_plans, verification
-from reviews.workflow.errors import RefusedError
+from reviews.intake.models import Mail
+from reviews.invoices.models import BAD_FILES, Invoice, State
+from reviews.payments.models import Payment
+from reviews.payments.services import plans
 
 
 def demo(*arguments):
@@ -60,7 +65,7 @@ def test_the_demo_tells_every_story_once_and_its_trail_verifies():
     }
     assert values(Payment.objects, "status") == {"exported", "paid", "returned"}
     assert Mail.objects.exclude(problem="").exclude(invoices__failure_reason__in=BAD_FILES).count() == 1
-    payable = [invoice for invoice in payment_plans.ready() if not payment_plans.left_out_because(invoice)]
+    payable = [invoice for invoice in plans.ready() if not plans.left_out_because(invoice)]
     accounts = {(invoice.currency, bool(invoice.round.bank_account.iban)) for invoice in payable}
     assert accounts == {("EUR", True), ("USD", False)}
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from reviews.workflow.transitions import all_transitions
+from reviews.invoices.services.transitions import all_transitions
 
 PAGE = Path(__file__).parents[1] / "docs" / "workflow.md"
 

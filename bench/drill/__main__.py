@@ -18,7 +18,8 @@ from bench.drill.sender import Sender
 from bench.rig import papers
 from bench.rig.papers import Paper
 from bench.rig.site import SIZES, new_site, screened
-from reviews.models import Event, Job, Stage
+from reviews.audit.models import Event
+from reviews.processing.models import Job, Stage
 
 MOST_SECONDS_TO_RESUME = 60
 PATIENCE_SECONDS = 240  # Without progress, after which whatever is left counts as stuck.

@@ -7,9 +7,11 @@ from django.db.models import Count
 
 from bench.drill.sender import Sender
 from bench.rig.site import Site
-from reviews.models import Delivery, Event, Invoice, Job, Reason, State
-from reviews.models.states import WORKING
-from reviews.rules.retry import MAX_ATTEMPTS
+from reviews.audit.models import Event
+from reviews.core.retry import MAX_ATTEMPTS
+from reviews.invoices.models import WORKING, Invoice, Reason, State
+from reviews.notifications.models import Delivery
+from reviews.processing.models import Job
 
 Status = Delivery.Status
 

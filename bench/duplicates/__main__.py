@@ -23,21 +23,16 @@ from tqdm import tqdm
 
 import bench.rig  # noqa: F401 - it sets Django up.
 from bench.duplicates.planting import HARDER, PAID, PATTERNS, SUPPLIERS, Bill, plant, years
-from reviews.models import (
-    ApprovalRound,
-    Document,
-    Invoice,
-    Job,
-    PaidInvoice,
-    Stage,
-    State,
-    Supplier,
-    TableImport,
-)
-from reviews.rules.details import Details
-from reviews.rules.text import name_key, number_key
-from reviews.services import matching, stages
-from reviews.workflow.waking import without_waking
+from reviews.approvals.models import ApprovalRound
+from reviews.core.text import name_key, number_key
+from reviews.imports.models import PaidInvoice, TableImport
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Document, Invoice, State
+from reviews.invoices.services.enqueue import without_waking
+from reviews.processing.models import Job, Stage
+from reviews.processing.services import pipeline
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.models import Supplier
 
 PLANTED_SHARE = 0.1
 FEW, SCREENED = 2000, 100
@@ -149,7 +144,7 @@ def screening_time(bills: Iterator[Bill], stored: int) -> float:
             invoice.save(force_insert=True)
             Job.objects.create(invoice=invoice, stage=Stage.SCREEN)
             start = time.process_time()
-            stages.run(invoice_id=invoice.pk, stage=Stage.SCREEN)
+            pipeline.run(invoice_id=invoice.pk, stage=Stage.SCREEN)
             times.append(1000 * (time.process_time() - start))
         if Job.objects.exists():
             raise SystemExit("Screening failed.")

@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from bench.pipeline.verdicts import verdict
 from bench.rig import papers
 from bench.rig.site import new_site
-from reviews.services import deliveries
+from reviews.notifications.services import email_outbox
 from tests.support import invoices as life
 from tests.support.bills import make_bill
 
@@ -35,8 +35,8 @@ def lock(size: str) -> bool:
             timed("export", life.export, *approved)
             for invoice in approved:
                 timed("mark as paid", life.settle, life.fresh(invoice))
-        while deliveries.due():
-            timed("send mail", deliveries.send_due)
+        while email_outbox.due():
+            timed("send mail", email_outbox.send_due)
     for step, seconds in spent.items():
         print(f"{step:<20}{1000 * seconds / LIVES:6.1f} ms")
     print(f"{'a whole life':<20}{1000 * spent.total() / LIVES:6.1f} ms")

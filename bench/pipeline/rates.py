@@ -16,7 +16,8 @@ from bench.pipeline.verdicts import verdict
 from bench.rig import papers
 from bench.rig.papers import Paper
 from bench.rig.site import new_site, screened
-from reviews.models import Event, Invoice, Route
+from reviews.audit.models import Event
+from reviews.invoices.models import Invoice, Route
 from tests.support.machine import Server, family, wait_until
 
 INVOICES = 200

@@ -12,8 +12,9 @@ from bench.pipeline.verdicts import verdict
 from bench.rig import papers
 from bench.rig.papers import Paper
 from bench.rig.site import Site, new_site, screened, upload
-from reviews.models import Invoice, Job, Stage
-from reviews.services import documents
+from reviews.invoices.models import Invoice
+from reviews.invoices.services import documents
+from reviews.processing.models import Job, Stage
 from tests.support.machine import family, wait_until
 
 UPLOADS = 20

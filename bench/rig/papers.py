@@ -12,11 +12,11 @@ from extraction.hints import Buyer, Hints
 from extraction.limits import Limits
 from extraction.reader import read
 from extraction.reading import Reading
-from extraction.samples import Party, draw, random_style, scan
-from extraction.samples.generator import invent_bill
-from reviews.models import Supplier
-from reviews.services import bank_accounts, suppliers
-from reviews.workflow.errors import RefusedError
+from reviews.core.errors import RefusedError
+from reviews.demo.samples import Party, draw, random_style, scan
+from reviews.demo.samples.generator import invent_bill
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support import invoices as life
 from tests.support.bills import BUYER, SELLER
 from tests.support.people import the

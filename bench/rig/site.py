@@ -11,10 +11,10 @@ from django.conf import settings
 from django.test import override_settings
 
 from bench.rig.papers import Paper
-from reviews.models import Invoice, Role
-from reviews.models.states import WORKING
-from reviews.services import deliveries
-from reviews.workflow.waking import without_waking
+from reviews.accounts.models import Role
+from reviews.invoices.models import WORKING, Invoice
+from reviews.invoices.services.enqueue import without_waking
+from reviews.notifications.services import email_outbox
 from tests.support.databases import Cluster, default_database, running_postgresql
 from tests.support.installation import Installation
 from tests.support.machine import LOOPBACK, Server, free_port, is_listening
@@ -72,7 +72,7 @@ def new_site(size: str, **environment: str) -> Iterator[Site]:
         postbox = stack.enter_context(running_postbox(make_certificate(folder / "smtp.pem")))
         for role in Role:
             the(role)
-        deliveries.save_server(values=postbox.values(enabled=True), actor=the("admin"))
+        email_outbox.save_server(values=postbox.values(enabled=True), actor=the("admin"))
         yield Site(installation, postbox, postgresql, redis, stack)
 
 

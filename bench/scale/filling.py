@@ -19,22 +19,17 @@ from django.db import connection, models, transaction
 from bench.scale import stories
 from bench.scale.moulds import COPIED, Mould, RowMould, Values, last_id
 from bench.scale.trade import Trade
-from reviews.derived import upkeep
-from reviews.models import (
-    ApprovalRound,
-    AuditHead,
-    BankAccount,
-    Document,
-    PaymentRun,
-    Role,
-    State,
-    StoredReading,
-    Supplier,
-)
-from reviews.rules import chain
-from reviews.rules.canonical import digest
-from reviews.rules.text import name_key
-from reviews.workflow.waking import without_waking
+from reviews.accounts.models import Role
+from reviews.approvals.models import ApprovalRound
+from reviews.audit.models import AuditHead
+from reviews.core import chain
+from reviews.core.canonical import digest
+from reviews.core.text import name_key
+from reviews.invoices.models import Document, State, StoredReading
+from reviews.invoices.services.enqueue import without_waking
+from reviews.payments.models import PaymentRun
+from reviews.reporting.derived import upkeep
+from reviews.suppliers.models import BankAccount, Supplier
 from tests.support.invoices import the_supplier
 from tests.support.people import the
 

@@ -1,5 +1,6 @@
 """The part that runs inside an installation: it fills it if it is empty, and prints what to ask it for."""
 
+# ruff: noqa: E402
 import json
 import sys
 from uuid import uuid4
@@ -11,15 +12,18 @@ from invoiceflow import home
 home.prepare()
 django.setup()
 
-from django.core.management import call_command  # noqa: E402
-from django.db.models import Count  # noqa: E402
-from django.test import Client  # noqa: E402
+from django.core.management import call_command
+from django.db.models import Count
+from django.test import Client
 
-from bench.scale.filling import fill  # noqa: E402
-from bench.scale.trade import Trade  # noqa: E402
-from reviews.models import AuditHead, Invoice, Role, State, Supplier, User  # noqa: E402
-from reviews.services import api_tokens  # noqa: E402
-from tests.support.people import the  # noqa: E402
+from bench.scale.filling import fill
+from bench.scale.trade import Trade
+from reviews.accounts.models import Role, User
+from reviews.accounts.services import api_tokens
+from reviews.audit.models import AuditHead
+from reviews.invoices.models import Invoice, State
+from reviews.suppliers.models import Supplier
+from tests.support.people import the
 
 PEOPLE = 20
 

@@ -13,22 +13,15 @@ from typing import Any
 from django.db import connection, models
 
 from bench.scale.stories import DUE, ISSUED, START, STEP, Story, bill_for, tell
-from reviews.models import (
-    ApprovalRound,
-    Decision,
-    Document,
-    Event,
-    Invoice,
-    InvoiceFinding,
-    Mail,
-    MailPart,
-    Notice,
-    Payment,
-    Stay,
-    StoredReading,
-)
-from reviews.rules.canonical import digest
-from reviews.rules.text import name_key, number_key
+from reviews.approvals.models import ApprovalRound, Decision
+from reviews.audit.models import Event
+from reviews.checks.models import InvoiceFinding
+from reviews.core.canonical import digest
+from reviews.core.text import name_key, number_key
+from reviews.intake.models import Mail, MailPart
+from reviews.invoices.models import Document, Invoice, Stay, StoredReading
+from reviews.notifications.models import Notice
+from reviews.payments.models import Payment
 from tests.support.bills import SELLER
 
 Values = dict[str, Any]

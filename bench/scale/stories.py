@@ -11,10 +11,16 @@ from unittest import mock
 import time_machine
 
 from extraction.errors import DocumentError
-from extraction.samples import Bill, Item
-from reviews.models import Invoice, Reason, Source, Stage, Verdict
-from reviews.rules import wording
-from reviews.services import comments, failures, intake, known_wording, review
+from reviews.approvals.models import Verdict
+from reviews.checks.rules import wording
+from reviews.checks.services import known_wording
+from reviews.demo.samples import Bill, Item
+from reviews.intake.services import intake
+from reviews.invoices.models import Invoice, Reason, Source
+from reviews.invoices.services import comments
+from reviews.processing.models import Stage
+from reviews.processing.services import failures
+from reviews.reviewing.services import review
 from tests.support import invoices as steps
 from tests.support.bills import SELLER, make_bill, reading_of, text_pdf
 from tests.support.people import set_policy, the

@@ -9,7 +9,7 @@ from typing import Any
 
 from stdnum import iban
 
-from reviews.rules.text import fold, name_key, number_key
+from reviews.core.text import fold, name_key, number_key
 
 INVOICES_PER_SUPPLIER = 50
 _SYLLABLES = "bar cor den fal gim har jun kel lom mar nor pel quin ros sten tam ul ven wick yor".split()

@@ -11,9 +11,9 @@ from bench.pipeline.verdicts import verdict
 from bench.rig.papers import put_on_file
 from bench.rig.site import new_site
 from bench.steady_year.suppliers import RHYTHMS, SENTENCES, Arrival, year
-from reviews.models import Invoice, Route, State
-from reviews.rules.findings import Code
-from reviews.services import review
+from reviews.checks.rules.findings import Code
+from reviews.invoices.models import Invoice, Route, State
+from reviews.reviewing.services import review
 from tests.support.invoices import decide, fresh, process, receive, submit
 from tests.support.people import the
 

@@ -8,9 +8,9 @@ from decimal import Decimal
 from pathlib import Path
 from random import Random
 
-from extraction.samples import Bill, random_style
-from extraction.samples.generator import invent_bill
 from reviews.demo.papers import Paper
+from reviews.demo.samples import Bill, random_style
+from reviews.demo.samples.generator import invent_bill
 from tests.support.bills import BUYER
 
 SENTENCES = tomllib.loads(Path(__file__).with_name("sentences.toml").read_text(encoding="utf-8"))

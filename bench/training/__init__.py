@@ -1,1 +1,1 @@
-"""Fits the weights of the reader's clues. Only `python -m extraction.training` needs this package."""
+"""Fits the weights of the reader's clues. Only `python -m bench.training` needs this package."""

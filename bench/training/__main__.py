@@ -9,17 +9,17 @@ from random import Random
 
 from tqdm import tqdm
 
+from bench.training.examples import Example, generated, labelled
+from bench.training.obscuring import obscure
+from bench.training.report import report
+from bench.training.validation import train
 from extraction.fields.choice import WEIGHTS_FILE
-from extraction.training.examples import Example, generated, labelled
-from extraction.training.obscuring import obscure
-from extraction.training.report import report
-from extraction.training.validation import train
 
 _OBSCURED_COPIES = 3  # Of each labelled document. Every second generated one gets one.
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m extraction.training", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m bench.training", description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="each with labels.jsonl and files/")
     parser.add_argument("--generated", type=int, default=600, help="how many documents to generate")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep loaded pages between runs")

@@ -15,8 +15,8 @@ from extraction.fields.parties.names import name_key
 from extraction.limits import Limits
 from extraction.pages.load import load_pages
 from extraction.reading import AMOUNT_FIELDS, Kind
-from extraction.samples import generate
 from extraction.values.text import squash
+from reviews.demo.samples import generate
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
+from bench.training.examples import Example
 from extraction.document import Page, Word
 from extraction.fields.parties.names import name_key
-from extraction.training.examples import Example
 from extraction.values.currencies import find_signs
 from extraction.values.dates import possible_dates
 from extraction.values.text import fold, squash

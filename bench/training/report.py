@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
 
+from bench.training.examples import Example
 from extraction.reading import Kind, Reading
-from extraction.training.examples import Example
 
 _KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
 _BANDS = (0.0, 0.7, 0.9, 0.97, 0.99, 1.0)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from sklearn.model_selection import GroupKFold
 
+from bench.training.examples import Example
+from bench.training.fitting import Outcome, Question, fit_calibration, fit_clues, priors, shortlist
 from extraction.fields.choice import Candidate, Weights
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Hints
 from extraction.reading import DATE_FIELDS, Reading
-from extraction.training.examples import Example
-from extraction.training.fitting import Outcome, Question, fit_calibration, fit_clues, priors, shortlist
 from extraction.values.dates import DateOrder
 
 _FOLDS = 5

@@ -10,12 +10,13 @@ from django.utils import timezone
 from ninja.security import HttpBearer
 
 from extraction.limits import MEGABYTE, megabytes
+from reviews.accounts.models import ApiToken, Role, Scope, User
+from reviews.accounts.services import api_rate, api_tokens
 from reviews.api.problems import ApiError, Problem
-from reviews.mail.limits import MAX_MAIL_BYTES
-from reviews.models import ApiToken, Company, Role, Scope, User
-from reviews.services import api_rate, api_tokens
-from reviews.workflow import audit
-from reviews.workflow.guards import require_role
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.guards import require_role
+from reviews.intake.mail.limits import MAX_MAIL_BYTES
 
 JSON, MULTIPART = "application/json", "multipart/form-data"
 MAX_BYTES = {JSON: 2 * MEGABYTE, MULTIPART: MAX_MAIL_BYTES}

@@ -11,7 +11,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from invoiceflow.storage import StorageError
 from reviews.api.problems import ApiError, Problem, invalid
-from reviews.workflow.errors import KeyReusedError, NotPermittedError, RefusedError, StaleError
+from reviews.core.errors import KeyReusedError, NotPermittedError, RefusedError, StaleError
 
 MAX_DETAILS = 50
 

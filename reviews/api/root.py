@@ -14,10 +14,16 @@ from ninja.parser import Parser
 from reviews.api import PREFIX, errors
 from reviews.api.access import Token, as_the_owner
 from reviews.api.problems import Problem
-from reviews.api.routes import approvals, events, handling, invoices, orders, payments, review, suppliers
+from reviews.approvals import api as approvals
+from reviews.audit import api as events
+from reviews.invoices.api import actions, invoices
+from reviews.payments.api import payments
+from reviews.purchasing import api as orders
+from reviews.reviewing import api as review
+from reviews.suppliers import api as suppliers
 
 ROUTERS = [
-    module.router for module in (invoices, review, approvals, handling, suppliers, orders, payments, events)
+    module.router for module in (invoices, review, approvals, actions, suppliers, orders, payments, events)
 ]
 DESCRIPTION = (
     "Send a token as `Authorization: Bearer ift_…`. It acts as its owner, within its scopes. "

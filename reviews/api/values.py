@@ -8,10 +8,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from extraction.values.dates import YEARS
-from reviews.rules import money
-from reviews.rules.details import MAX_DESCRIPTION, MAX_LENGTHS
-from reviews.rules.text import one_line, storable
-from reviews.workflow.guards import MAX_NOTE_LENGTH
+from reviews.core import money
+from reviews.core.guards import MAX_NOTE_LENGTH
+from reviews.core.text import one_line, storable
+from reviews.invoices.fields import MAX_DESCRIPTION, MAX_LENGTHS
 
 MAX_ID = 2**53 - 1  # The largest whole number that every JSON parser keeps exactly.
 KEY_PATTERN = "^[!-~]{1,255}$"  # Of an Idempotency-Key.

@@ -3,12 +3,13 @@
 from ninja import Router
 from pydantic import Field
 
-from reviews.api import invoices
+from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
-from reviews.api.invoices import Invoice
 from reviews.api.values import Digest, Id, In, Note, Reasoning
-from reviews.models import Scope, Verdict
-from reviews.services import approvals
+from reviews.approvals.models import Verdict
+from reviews.approvals.services import approvals
+from reviews.invoices.api import schemas as invoices
+from reviews.invoices.api.schemas import Invoice
 
 router = Router(tags=["Approval"])
 deciding = Token(Scope.APPROVE)

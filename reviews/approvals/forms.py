@@ -5,11 +5,14 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from reviews.models import ApprovalGroup, ApprovalRule, LedgerCode, Role, Supplier, User
-from reviews.rules.approval import ANY_MANAGER
-from reviews.rules.policy import MAX_STEPS, Purchase
-from reviews.services.policy import Approver
-from reviews.web.forms.fields import AmountField, CurrencyField, DayField, LineField
+from reviews.accounts.models import Role, User
+from reviews.approvals.models import ApprovalGroup, ApprovalRule
+from reviews.approvals.rules.policy import MAX_STEPS, Purchase
+from reviews.approvals.rules.snapshot import ANY_MANAGER
+from reviews.approvals.services.policy import Approver
+from reviews.coding.models import LedgerCode
+from reviews.suppliers.models import Supplier
+from reviews.ui.forms.fields import AmountField, CurrencyField, DayField, LineField
 
 _STEPS = [f"step_{number}" for number in range(1, MAX_STEPS + 1)]
 _MANAGERS = User.objects.holding(Role.MANAGER)

@@ -8,11 +8,12 @@ from ninja import Query, Router
 from pydantic import Field
 
 from reviews import models
+from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
 from reviews.api.paging import Window, cursor_at
 from reviews.api.values import BLANK_IS_NULL, Out, QueryId, Text
-from reviews.models import Reason, Scope, State
-from reviews.services.evidence import EXAMINERS
+from reviews.audit.services.evidence import EXAMINERS
+from reviews.invoices.models import Reason, State
 
 router = Router(tags=["Events"])
 

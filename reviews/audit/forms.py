@@ -7,10 +7,11 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviews.models import Event, User
-from reviews.rules.periods import Period
-from reviews.web.forms.fields import ANY_DAY, DayField
-from reviews.web.timeline import ACTIONS
+from reviews.accounts.models import User
+from reviews.audit.models import Event
+from reviews.audit.timeline import ACTIONS
+from reviews.core.periods import Period
+from reviews.ui.forms.fields import ANY_DAY, DayField
 
 SYSTEM = "system"
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db import models
 
+from reviews.core import chain
+from reviews.core.canonical import digest
+from reviews.invoices.models import State
 from reviews.models.fields import Singleton
-from reviews.models.states import State
-from reviews.rules import chain
-from reviews.rules.canonical import digest
 
 
 class AuditHead(Singleton):

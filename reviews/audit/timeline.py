@@ -10,11 +10,12 @@ from typing import Any
 from django.db.models import Model, QuerySet
 
 from extraction.reading import DATE_FIELDS
-from reviews.models import Event, Payment, Reason, Source, State
-from reviews.models.invoice import KINDS
-from reviews.rules.coding import KINDS as CODE_KINDS
-from reviews.rules.details import LABELS
-from reviews.web.formatting import day
+from reviews.audit.models import Event
+from reviews.coding.rules import KINDS as CODE_KINDS
+from reviews.invoices.fields import LABELS
+from reviews.invoices.models import KINDS, Reason, Source, State
+from reviews.payments.models import Payment
+from reviews.ui.formatting import day
 
 ACTIONS: dict[str, list[str]] = tomllib.loads(Path(__file__).with_name("actions.toml").read_text("utf-8"))
 _LABELS = {

@@ -9,15 +9,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
 from extraction.limits import MEGABYTE
-from reviews.models import AuditHead, Event, Invoice
-from reviews.services import evidence
-from reviews.web import timeline
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import posted, refusals_shown_in
-from reviews.web.forms.audit import EventFilterForm, PeriodForm
-from reviews.web.paging import uncounted_page_of
-from reviews.web.views.files import saved_as
-from reviews.workflow.errors import RefusedError
+from reviews.audit import timeline
+from reviews.audit.forms import EventFilterForm, PeriodForm
+from reviews.audit.models import AuditHead, Event
+from reviews.audit.services import evidence
+from reviews.core.errors import RefusedError
+from reviews.invoices.models import Invoice
+from reviews.invoices.views.files import saved_as
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import posted, refusals_shown_in
+from reviews.ui.paging import uncounted_page_of
 
 for_examiners = allow(*evidence.EXAMINERS)
 

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from django.db import models
 
-from reviews.rules.findings import Choice, Code, Finding, Remedy, pick
+from reviews.checks.rules.findings import Choice, Code, Finding, Remedy, pick
 
 
 class InvoiceFinding(models.Model):

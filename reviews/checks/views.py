@@ -6,15 +6,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from reviews.models import Invoice, PaidInvoice
-from reviews.rules import money
-from reviews.rules.comparison import Compared, compare
-from reviews.rules.details import LABELS
-from reviews.rules.duplicates import side_by_side
-from reviews.services import matching
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.formatting import day
-from reviews.web.viewer import Viewer
+from reviews.checks.rules.comparison import Compared, compare
+from reviews.checks.rules.duplicates import side_by_side
+from reviews.core import money
+from reviews.imports.models import PaidInvoice
+from reviews.invoices.fields import LABELS
+from reviews.invoices.models import Invoice
+from reviews.invoices.views.viewer import Viewer
+from reviews.suppliers import selectors as matching
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.formatting import day
 
 
 @allow(*EVERYONE)
@@ -43,7 +44,7 @@ def compare_invoices(request: Request, pk: int, other: int, *, imported: bool = 
         context |= {"other": twin, "theirs": Viewer.of(twin)}
     else:
         context["paid"] = twin
-    return render(request, "invoices/compare.html", context)
+    return render(request, "checks/compare.html", context)
 
 
 def _other_details(ours: Invoice, theirs: Invoice) -> Iterator[Compared]:

@@ -9,9 +9,9 @@ from django.db.models import Q
 from django.http import QueryDict
 
 from extraction.values.amounts import possible_amounts
-from reviews.models import LedgerCode
-from reviews.rules.coding import KINDS, MAX_SPLITS, Coding, Split, faults
-from reviews.web.forms.fields import AmountField, LineField
+from reviews.coding.models import LedgerCode
+from reviews.coding.rules import KINDS, MAX_SPLITS, Coding, Split, faults
+from reviews.ui.forms.fields import AmountField, LineField
 
 Choices = dict[str, list[tuple[str, str]]]  # For each kind that has any.
 PREFIX = "coding"

@@ -7,8 +7,8 @@ import msgspec
 from django.db import models
 from django.db.models import Q
 
-from reviews.rules.coding import KINDS, Chart, Coding, Listing, describe
-from reviews.rules.tax import Rate, rate_in
+from reviews.coding.rules import KINDS, Chart, Coding, Listing, describe
+from reviews.ledger.rules.tax import Rate, rate_in
 
 
 class LedgerCodeQuerySet(models.QuerySet["LedgerCode"]):

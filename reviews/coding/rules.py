@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from math import floor
 
-from reviews.rules import money
+from reviews.core import money
 
 KINDS = {"account": "Account", "cost_centre": "Cost centre", "tax_code": "Tax code"}
 MAX_SPLITS = 50

@@ -7,10 +7,12 @@ from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from reviews.models import Company, Controls, Mailbox, ModelEndpoint, OutgoingServer, Role, User
-from reviews.models.mailbox import SignIn
-from reviews.web.forms.account import PASSWORD_ADVICE
-from reviews.web.forms.fields import CurrencyField, DayField, PasswordField
+from reviews.accounts.forms.account import PASSWORD_ADVICE
+from reviews.accounts.models import Role, User
+from reviews.companies.models import Company, Controls
+from reviews.intake.models import Mailbox, OutgoingServer, SignIn
+from reviews.processing.models import ModelEndpoint
+from reviews.ui.forms.fields import CurrencyField, DayField, PasswordField
 
 _SERVER_FIELDS = ["host", "port", "security", "username", "password"]
 

@@ -5,15 +5,18 @@ from typing import Any
 
 from django.http import HttpResponse
 
-from reviews.models import Company, Controls, ModelCall, ModelEndpoint, Role
-from reviews.services import company, consulting, controls
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted
-from reviews.web.forms import settings as forms
-from reviews.web.paging import page_of
+from reviews.accounts.models import Role
+from reviews.companies import forms
+from reviews.companies.models import Company, Controls
+from reviews.companies.services import company, controls
+from reviews.processing.models import ModelCall, ModelEndpoint
+from reviews.processing.services import llm
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.paging import page_of
 
 SAVED = "The settings are saved."
-SETTINGS_PAGE = "settings/form.html"
+SETTINGS_PAGE = "ui/settings_form.html"
 
 for_admins = allow(Role.ADMIN, readers=(Role.AUDITOR,))
 
@@ -45,9 +48,9 @@ def model_settings(request: Request) -> HttpResponse:
         "A language model can suggest values where the reader is unsure. The text of those invoices is sent "
         "to it. Its suggestions count only if they are on the page, and a person always reviews them."
     )
-    dialog = Dialog("Model", "Save", SAVED, intro, template="settings/model.html")
-    context = {"page": page_of(request, ModelCall.objects.all()), "spent": consulting.tokens_this_month()}
-    return ask(request, dialog, form, saving(request, consulting.save), back=request.path, context=context)
+    dialog = Dialog("Model", "Save", SAVED, intro, template="processing/llm.html")
+    context = {"page": page_of(request, ModelCall.objects.all()), "spent": llm.tokens_this_month()}
+    return ask(request, dialog, form, saving(request, llm.save), back=request.path, context=context)
 
 
 @for_admins

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from django.db import models
 from django.utils import timezone
 
-from reviews.models import ApiToken, AuditHead, Event, Invoice, User
+from reviews.accounts.models import ApiToken, User
+from reviews.audit.models import AuditHead, Event
+from reviews.core import chain
+from reviews.core.canonical import canonical_text, digest
+from reviews.core.lock import assert_locked
+from reviews.invoices.fields import Changes
+from reviews.invoices.models import Invoice
 from reviews.models.fields import SecretField
-from reviews.rules import chain
-from reviews.rules.canonical import canonical_text, digest
-from reviews.rules.details import Changes
-from reviews.workflow.lock import assert_locked
 
 _SECRET = "(hidden)"
 _token: ContextVar[ApiToken | None] = ContextVar("api_token", default=None)

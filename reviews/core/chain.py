@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from reviews.rules.canonical import digest
+from reviews.core.canonical import digest
 
 FORMAT = 1
 GENESIS = "0" * 64

@@ -1,8 +1,9 @@
 """Checks on a request that many services share."""
 
-from reviews.models import Invoice, Role, User
-from reviews.rules.text import storable
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.accounts.models import Role, User
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.core.text import storable
+from reviews.invoices.models import Invoice
 
 MAX_NOTE_LENGTH = 2000
 

@@ -10,8 +10,9 @@ from contextvars import ContextVar
 
 from django.db import transaction
 
-from reviews.models import AuditHead, Invoice
-from reviews.workflow.errors import RefusedError
+from reviews.audit.models import AuditHead
+from reviews.core.errors import RefusedError
+from reviews.invoices.models import Invoice
 
 _held = ContextVar("write_lock_held", default=False)
 

@@ -5,11 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 
-from reviews.formats.webhooks import payload
-from reviews.models import Delivery, Event, Invoice, Notice, OutgoingServer, User, Webhook
-from reviews.rules.text import one_line
-from reviews.workflow.lock import assert_locked
-from reviews.workflow.summaries import summary
+from reviews.accounts.models import User
+from reviews.audit.models import Event
+from reviews.core.lock import assert_locked
+from reviews.core.text import one_line
+from reviews.intake.models import OutgoingServer
+from reviews.invoices.models import Invoice
+from reviews.invoices.selectors import summary
+from reviews.notifications.models import Delivery, Notice, Webhook
+from reviews.notifications.rules.webhook_signatures import payload
 
 _LONG_NUMBER = re.compile(r"\d(?:[ -]?\d){5,}")
 

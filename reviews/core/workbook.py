@@ -8,7 +8,7 @@ from io import BytesIO
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from reviews.formats.spreadsheet import could_run
+from reviews.core.spreadsheet import could_run
 
 _CHUNK_BYTES = 64 * 1024
 _DAY_ZERO = date(1899, 12, 30)

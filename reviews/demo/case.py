@@ -4,9 +4,15 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
+from reviews.accounts.models import User
+from reviews.approvals.models import Verdict
+from reviews.approvals.services import approvals
+from reviews.companies.models import Company
 from reviews.demo.papers import Paper
-from reviews.models import Company, Invoice, Reason, State, User, Verdict
-from reviews.services import approvals, comments, holds, review, stages
+from reviews.invoices.models import Invoice, Reason, State
+from reviews.invoices.services import comments, holds
+from reviews.processing.services import pipeline
+from reviews.reviewing.services import review
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +31,7 @@ class Case:
         return {"invoice_id": self.invoice_id, "revision": self.invoice.revision}
 
     def process(self) -> None:
-        stages.run_to_rest(invoice_id=self.invoice_id)
+        pipeline.run_to_rest(invoice_id=self.invoice_id)
 
     def correct(self, *, add_supplier: bool = False, **changes: Any) -> None:
         """Put right whatever was misread, make the changes, and confirm whatever else is doubted."""

@@ -11,10 +11,10 @@ import msgspec
 from django.utils.text import slugify
 from stdnum.us import rtn
 
-from extraction.samples import Party
-from extraction.samples.companies import invent_company, with_country
-from extraction.samples.numbering import fill
-from reviews.models import Role
+from reviews.accounts.models import Role
+from reviews.demo.samples import Party
+from reviews.demo.samples.companies import invent_company, with_country
+from reviews.demo.samples.numbering import fill
 
 DOMAIN = "fernhollow.example"
 BUYER = replace(

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import time_machine
 from django.utils import timezone
 
-from reviews.services import deadlines
+from reviews.processing.services import deadlines
 
 MINUTE = timedelta(minutes=1)
 HOUR = timedelta(hours=1)

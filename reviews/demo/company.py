@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 
+from reviews.accounts.models import User
+from reviews.accounts.services import users as people
+from reviews.audit.models import Event
+from reviews.core.errors import RefusedError
+from reviews.core.lock import write_lock
 from reviews.demo import clock, script
 from reviews.demo.cast import BUYER, PEOPLE
 from reviews.demo.office import Office
-from reviews.models import Event, Stage, User
-from reviews.services import deadlines, people, stages
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.lock import write_lock
-from reviews.workflow.waking import without_waking
+from reviews.invoices.services.enqueue import without_waking
+from reviews.processing.models import Stage
+from reviews.processing.services import deadlines, pipeline
 
 STEPS = len(script.SCRIPT) + 1
 
@@ -46,5 +49,5 @@ def change_password(password: str) -> None:
 
 def _leave_work_for_a_worker(office: Office) -> None:
     read = office.mail(office.bill("packaging"), process=False)
-    stages.run(invoice_id=read.invoice_id, stage=Stage.READ)
+    pipeline.run(invoice_id=read.invoice_id, stage=Stage.READ)
     office.mail(office.bill("lights"), process=False)

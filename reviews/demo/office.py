@@ -4,12 +4,18 @@ import io
 from datetime import timedelta
 from itertools import count
 
+from reviews.accounts.models import User
+from reviews.accounts.services import users
+from reviews.companies.models import Company
 from reviews.demo import clock, papers
 from reviews.demo.case import Case
 from reviews.demo.cast import BUYER, DOMAIN, PEOPLE, Trader, traders
 from reviews.demo.papers import Paper
-from reviews.models import BankAccount, Company, Source, Supplier, User
-from reviews.services import bank_accounts, intake, orders, people, suppliers
+from reviews.intake.services import intake
+from reviews.invoices.models import Source
+from reviews.purchasing.services import orders
+from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.services import bank_accounts, suppliers
 
 SPOT_CHECK_PERCENT = 10
 
@@ -35,13 +41,11 @@ class Office:
             "time_zone": clock.TIME_ZONE,
             "spot_check_percent": SPOT_CHECK_PERCENT,
         }
-        admin = self.staff["admin"] = people.set_up(
-            company=company, admin=_person("admin"), password=password
-        )
+        admin = self.staff["admin"] = users.set_up(company=company, admin=_person("admin"), password=password)
         for username in PEOPLE:
             if username not in self.staff:  # They share a password, and hashing it is slow by design.
                 values = _person(username) | {"password": admin.password}
-                self.staff[username] = people.save(values=values, actor=admin)
+                self.staff[username] = users.save(values=values, actor=admin)
 
     def put_on_file(self, trader: Trader) -> None:
         party, reviewer = trader.party, self.staff["reviewer"]

@@ -16,12 +16,12 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS
-from extraction.samples import Bill, Item, Party, Sample, Style, draw, showcase_style
-from extraction.samples.companies import with_country
-from extraction.samples.numbering import document_number
-from extraction.samples.wording import vocabulary
 from reviews.demo.cast import BUYER, Trader
-from reviews.rules.details import Details
+from reviews.demo.samples import Bill, Item, Party, Sample, Style, draw, showcase_style
+from reviews.demo.samples.companies import with_country
+from reviews.demo.samples.numbering import document_number
+from reviews.demo.samples.wording import vocabulary
+from reviews.invoices.fields import Details
 
 
 @dataclass(frozen=True, slots=True)

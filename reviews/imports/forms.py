@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 
 from extraction.values.dates import DateOrder
-from reviews.formats.cells import Notation
-from reviews.formats.tables import ENCODINGS
-from reviews.models import User
-from reviews.services.imports import IMPORTERS
+from reviews.accounts.models import User
+from reviews.imports.formats.cells import Notation
+from reviews.imports.formats.tables import ENCODINGS
+from reviews.imports.services.imports import IMPORTERS
 
 _AS_SHOWN = {"": "As the file shows"}
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 from django.db import models
 from django.urls import reverse
 
-from reviews.models.invoice import KINDS
-from reviews.rules import money
-from reviews.rules.details import MAX_LENGTHS
+from reviews.core import money
+from reviews.invoices.fields import MAX_LENGTHS
+from reviews.invoices.models import KINDS
 
 
 class TableImport(models.Model):

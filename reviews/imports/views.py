@@ -7,16 +7,17 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from reviews.models import Role, TableImport
-from reviews.services import imports as importing
-from reviews.services.importers.base import Outcome
-from reviews.services.suppliers import KEEPERS
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import posted, refusals_shown_in
-from reviews.web.formatting import day
-from reviews.web.forms.imports import NotationForm, UploadForm
-from reviews.web.paging import page_of
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role
+from reviews.core.errors import RefusedError
+from reviews.imports.forms import NotationForm, UploadForm
+from reviews.imports.models import TableImport
+from reviews.imports.services import imports as importing
+from reviews.imports.services.importers.base import Outcome
+from reviews.suppliers.services.suppliers import KEEPERS
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import posted, refusals_shown_in
+from reviews.ui.formatting import day
+from reviews.ui.paging import page_of
 
 SHOWN = 100  # Rows, and problems.
 SECONDS = 15  # Other requests wait 30 for the write lock, and the checks after the last row need some.

@@ -6,9 +6,8 @@ from django import forms
 from django.db.models import Q
 from django.http import QueryDict
 
-from reviews.models import Invoice
-from reviews.models.states import Filing
-from reviews.web.forms.fields import NoteField, RevisionField
+from reviews.invoices.models import Filing, Invoice
+from reviews.ui.forms.fields import NoteField, RevisionField
 
 _MAX_BILLS = 50
 

@@ -10,8 +10,8 @@ import msgspec
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, FIELD_NAMES, Kind, Line, PaymentMethod, Reading
 from extraction.values.dates import YEARS
-from reviews.rules import money
-from reviews.rules.text import one_line
+from reviews.core import money
+from reviews.core.text import one_line
 
 LABELS = {
     "kind": "Kind",

@@ -11,13 +11,21 @@ from django import forms
 from django.db.models import F, Q
 from django.utils import timezone
 
-from reviews.derived import search
-from reviews.models import Invoice, Reason, Route, State, Supplier
-from reviews.models.invoice import InvoiceQuerySet
-from reviews.models.states import BEFORE_EXPORT, LISTED, WORKING
-from reviews.rules.details import LABELS
-from reviews.rules.periods import Period
-from reviews.web.forms.fields import CurrencyField, DayField, LineField
+from reviews.core.periods import Period
+from reviews.invoices.fields import LABELS
+from reviews.invoices.models import (
+    BEFORE_EXPORT,
+    LISTED,
+    WORKING,
+    Invoice,
+    InvoiceQuerySet,
+    Reason,
+    Route,
+    State,
+)
+from reviews.reporting.derived import search
+from reviews.suppliers.models import Supplier
+from reviews.ui.forms.fields import CurrencyField, DayField, LineField
 
 MOST_COUNTED = 100  # Of a search's matches.
 TABS: dict[str, tuple[str, Sequence[State]]] = {

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from reviews.models import Invoice
-from reviews.models.states import PAYABLE
+from reviews.invoices.models import PAYABLE, Invoice
 
 
 def summary(invoice: Invoice) -> dict[str, Any]:

@@ -8,11 +8,11 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.formats.ledgers import FORMATS, Options
-from reviews.models import Invoice
-from reviews.services import ledger
-from reviews.web.forms.actions import OptionalNoteForm
-from reviews.web.forms.fields import ANY_DAY, DayField, LineField
+from reviews.invoices.models import Invoice
+from reviews.ledger.formats.ledgers import FORMATS, Options
+from reviews.ledger.services import ledger
+from reviews.ui.forms.actions import OptionalNoteForm
+from reviews.ui.forms.fields import ANY_DAY, DayField, LineField
 
 _NONE = forms.TextInput(attrs={"placeholder": "None"})
 

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.formats.ledgers import FORMATS, Options
+from reviews.ledger.formats.ledgers import FORMATS, Options
 
 
 class LedgerExport(models.Model):

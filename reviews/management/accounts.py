@@ -7,7 +7,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError
 
-from reviews.models import User
+from reviews.accounts.models import User
 
 
 def person_named(username: str) -> User:

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
-from reviews.workflow.errors import RefusedError
+from reviews.core.errors import RefusedError
 
 
 class Command(BaseCommand):

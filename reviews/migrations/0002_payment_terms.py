@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 
 def true_of_existing_rows(model: str, name: str) -> migrations.SeparateDatabaseAndState:
-    """Marks work for `reviews.services.upgrade`, which is slow and can be resumed."""
+    """Marks work for `reviews.processing.services.upgrade`, which is slow and can be resumed."""
     return migrations.SeparateDatabaseAndState(
         database_operations=[migrations.AddField(model, name, models.BooleanField(default=True))],
         state_operations=[migrations.AddField(model, name, models.BooleanField(default=False))],

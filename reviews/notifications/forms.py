@@ -2,8 +2,8 @@
 
 from django import forms
 
-from reviews.models import State
-from reviews.web.forms.fields import LineField
+from reviews.invoices.models import State
+from reviews.ui.forms.fields import LineField
 
 
 class WebhookForm(forms.Form):

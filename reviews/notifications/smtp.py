@@ -12,7 +12,7 @@ from email.utils import formatdate
 from functools import cache
 from urllib.parse import quote, urlencode
 
-from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, Server, explain
+from reviews.core.mail_server import TIMEOUT_SECONDS, MailServerError, Server, explain
 
 _AS_WRITTEN = policy.default.clone(refold_source="none")  # Folding a header anew decodes it first.
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@(?:[\w.-]+|\[[0-9a-fA-F:.]+\])")

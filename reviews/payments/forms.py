@@ -5,12 +5,12 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from reviews.models import PayingAccount, Payment
-from reviews.rules.text import identifier_key
-from reviews.services.payment_runs import MAX_KEY_LENGTH
-from reviews.services.payments import WITHOUT_A_FILE
-from reviews.web.forms.actions import MarkPaidForm
-from reviews.web.forms.fields import CurrencyField, DayField, LineField, NoteField
+from reviews.core.text import identifier_key
+from reviews.payments.models import PayingAccount, Payment
+from reviews.payments.services.payments import WITHOUT_A_FILE
+from reviews.payments.services.runs import MAX_KEY_LENGTH
+from reviews.ui.forms.actions import MarkPaidForm
+from reviews.ui.forms.fields import CurrencyField, DayField, LineField, NoteField
 
 _ACCOUNT_FIELDS = {
     "sepa": "holder_name iban bic town country sepa_version",

@@ -10,13 +10,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from reviews.models import Invoice, Reason, Role
-from reviews.services import failures as failing
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, act_on_each, ask, chosen_ids, next_url, posted, reporting
-from reviews.web.forms.actions import FilePasswordForm, NoteForm, OptionalNoteForm
-from reviews.web.paging import PAGE_SIZE, QUEUE_SIZE
-from reviews.web.standing import failure_actions
+from reviews.accounts.models import Role
+from reviews.invoices.models import Invoice, Reason
+from reviews.invoices.views.status_panel import failure_actions
+from reviews.processing.services import failures as failing
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, act_on_each, ask, chosen_ids, next_url, posted, reporting
+from reviews.ui.forms.actions import FilePasswordForm, NoteForm, OptionalNoteForm
+from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE
 
 
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
@@ -37,7 +38,7 @@ def failures(request: Request) -> HttpResponse:
         (reason, counts[reason], [(i, failure_actions(i)) for i in invoices if i.failure_reason == reason])
         for reason in reasons
     ]
-    return render(request, "failures.html", {"groups": groups, "is_narrowed": bool(chosen)})
+    return render(request, "processing/failures.html", {"groups": groups, "is_narrowed": bool(chosen)})
 
 
 @allow(Role.ADMIN)

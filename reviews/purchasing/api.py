@@ -6,13 +6,15 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from pydantic import AfterValidator, Field
 
+from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
 from reviews.api.paging import Listing, Page
 from reviews.api.problems import invalid
 from reviews.api.values import Amount, Currency, Figure, Flag, Id, In, Number, Out, QueryId, unchanged
-from reviews.models import PurchaseOrder, Scope, Supplier
-from reviews.rules.text import order_key
-from reviews.services import orders
+from reviews.core.text import order_key
+from reviews.purchasing.models import PurchaseOrder
+from reviews.purchasing.services import orders
+from reviews.suppliers.models import Supplier
 
 router = Router(tags=["Orders"])
 reading, keepers = Token(Scope.READ_ORDERS), Token(Scope.WRITE_ORDERS)

@@ -9,10 +9,9 @@ from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from extraction.reading import Kind
-from reviews.models.invoice import Invoice
-from reviews.models.states import PAYABLE, State
-from reviews.rules import money
-from reviews.rules.details import MAX_LENGTHS
+from reviews.core import money
+from reviews.invoices.fields import MAX_LENGTHS
+from reviews.invoices.models import PAYABLE, Invoice, State
 
 # As `rules.orders.net_amount`.
 _MINOR: "models.BigIntegerField[int, int]" = models.BigIntegerField()

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from extraction.reading import Kind
-from reviews.rules import money
-from reviews.rules.details import Changes, Details
-from reviews.rules.findings import Code, Finding
+from reviews.checks.rules.findings import Code, Finding
+from reviews.core import money
+from reviews.invoices.fields import Changes, Details
 
 
 @dataclass(frozen=True, slots=True)

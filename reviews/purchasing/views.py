@@ -8,15 +8,16 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.models import Invoice, PurchaseOrder
-from reviews.rules.text import name_key, one_line, order_key
-from reviews.services import orders as ordering
-from reviews.services.suppliers import KEEPERS
-from reviews.web import timeline
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, posted
-from reviews.web.forms.suppliers import OrderForm
-from reviews.web.paging import PAGE_SIZE, page_of
+from reviews.audit import timeline
+from reviews.core.text import name_key, one_line, order_key
+from reviews.invoices.models import Invoice
+from reviews.purchasing.models import PurchaseOrder
+from reviews.purchasing.services import orders as ordering
+from reviews.suppliers.forms import OrderForm
+from reviews.suppliers.services.suppliers import KEEPERS
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.paging import PAGE_SIZE, page_of
 
 
 @allow(*EVERYONE)
@@ -28,7 +29,7 @@ def orders(request: Request) -> HttpResponse:
             Q(key__contains=order_key(text) or text) | Q(supplier__name_key__contains=name_key(text))
         )
     context = {"page": page_of(request, rows), "q": text, "can_edit": request.user.holds(*KEEPERS)}
-    return render(request, "orders/list.html", context)
+    return render(request, "purchasing/list.html", context)
 
 
 @allow(*EVERYONE)
@@ -41,7 +42,7 @@ def order(request: Request, pk: int) -> HttpResponse:
         "entries": timeline.entries(timeline.events_about(order)[:PAGE_SIZE]),
         "can_edit": request.user.holds(*KEEPERS),
     }
-    return render(request, "orders/detail.html", context)
+    return render(request, "purchasing/detail.html", context)
 
 
 @allow(*KEEPERS)

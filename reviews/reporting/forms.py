@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from reviews.models import Company
+from reviews.companies.models import Company
 
 
 class ThresholdsForm(forms.ModelForm[Company]):

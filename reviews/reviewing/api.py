@@ -7,11 +7,9 @@ from ninja import Router
 from pydantic import Field
 
 from extraction.reading import Kind, PaymentMethod
-from reviews.api import invoices
+from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
-from reviews.api.invoices import Invoice
 from reviews.api.problems import ApiError, Problem, invalid
-from reviews.api.routes.invoices import router as invoice_router
 from reviews.api.values import (
     Amount,
     Code,
@@ -29,12 +27,16 @@ from reviews.api.values import (
     TaxId,
     unchanged,
 )
-from reviews.models import InvoiceFinding, Reason, Scope
-from reviews.rules.coding import MAX_SPLITS, Split
-from reviews.rules.details import DETAIL_FIELDS, MAX_LENGTHS, MAX_LINES, Details, LineItem
-from reviews.rules.text import identifier_key, is_valid_iban
-from reviews.services import review
-from reviews.workflow.guards import require_revision
+from reviews.checks.models import InvoiceFinding
+from reviews.coding.rules import MAX_SPLITS, Split
+from reviews.core.guards import require_revision
+from reviews.core.text import identifier_key, is_valid_iban
+from reviews.invoices.api import schemas as invoices
+from reviews.invoices.api.invoices import router as invoice_router
+from reviews.invoices.api.schemas import Invoice
+from reviews.invoices.fields import DETAIL_FIELDS, MAX_LENGTHS, MAX_LINES, Details, LineItem
+from reviews.invoices.models import Reason
+from reviews.reviewing.services import review
 
 router = Router(tags=["Review"])
 reviewing = Token(Scope.REVIEW)

@@ -10,11 +10,12 @@ from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
 from extraction.reading import AMOUNT_FIELDS, Kind
-from reviews.models import Invoice, Supplier
-from reviews.models.invoice import KINDS
-from reviews.rules.canonical import canonical_text, digest
-from reviews.rules.coding import Coding
-from reviews.rules.details import (
+from reviews.coding.forms import CodingForm, typed_as
+from reviews.coding.rules import Coding
+from reviews.coding.services import coding
+from reviews.core.canonical import canonical_text, digest
+from reviews.core.text import identifier_key, is_valid_iban
+from reviews.invoices.fields import (
     DETAIL_FIELDS,
     LABELS,
     MAX_DESCRIPTION,
@@ -23,11 +24,12 @@ from reviews.rules.details import (
     Details,
     LineItem,
 )
-from reviews.rules.text import identifier_key, is_valid_iban
-from reviews.services import bank_accounts, coding, matching
-from reviews.services.review import Review
-from reviews.web.forms.coding import CodingForm, typed_as
-from reviews.web.forms.fields import AmountField, CurrencyField, DayField, LineField, RevisionField
+from reviews.invoices.models import KINDS, Invoice
+from reviews.reviewing.services.review import Review
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import bank_accounts
+from reviews.ui.forms.fields import AmountField, CurrencyField, DayField, LineField, RevisionField
 
 _FOR_A_FINDING = re.compile(r"(waive|answer)-([0-9a-f]{16})")
 

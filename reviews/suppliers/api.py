@@ -11,6 +11,7 @@ from ninja import Query, Router, Status
 from pydantic import AfterValidator, Field
 
 from reviews import models
+from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
 from reviews.api.paging import Listing, Page
 from reviews.api.values import (
@@ -26,9 +27,8 @@ from reviews.api.values import (
     Username,
     unchanged,
 )
-from reviews.models import Scope
-from reviews.rules.text import identifier_key, name_key
-from reviews.services import bank_accounts, suppliers
+from reviews.core.text import identifier_key, name_key
+from reviews.suppliers.services import bank_accounts, suppliers
 
 router = Router(tags=["Suppliers"])
 reading, staff = Token(Scope.READ_SUPPLIERS), Token(Scope.WRITE_SUPPLIERS)

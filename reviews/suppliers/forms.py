@@ -3,10 +3,10 @@
 from django import forms
 from django.core.exceptions import ValidationError
 
-from reviews.models import Supplier
-from reviews.rules.details import MAX_LENGTHS
-from reviews.rules.text import one_line
-from reviews.web.forms.fields import AmountField, CurrencyField, LineField, NoteField
+from reviews.core.text import one_line
+from reviews.invoices.fields import MAX_LENGTHS
+from reviews.suppliers.models import Supplier
+from reviews.ui.forms.fields import AmountField, CurrencyField, LineField, NoteField
 
 
 class SupplierForm(forms.Form):

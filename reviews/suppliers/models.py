@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 from stdnum import iban
 
-from reviews.rules.accounts import Numbers
-from reviews.rules.details import MAX_LENGTHS
+from reviews.checks.rules.printed_accounts import Numbers
+from reviews.invoices.fields import MAX_LENGTHS
 
 _NOT_MERGED = Q(merged_into=None)
 

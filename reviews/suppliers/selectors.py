@@ -8,12 +8,14 @@ from datetime import timedelta
 from django.db.models import Q
 from rapidfuzz import fuzz, process
 
-from reviews.models import BankAccount, Event, Invoice, PaidInvoice, Reason, State, Supplier, SupplierAlias
-from reviews.models.states import PAYABLE
-from reviews.rules.accounts import Numbers
-from reviews.rules.details import Details
-from reviews.rules.duplicates import Entry, Likeness, Twin, twins_among
-from reviews.rules.text import identifier_key, is_same_tax_id, is_similar_name, name_key
+from reviews.audit.models import Event
+from reviews.checks.rules.duplicates import Entry, Likeness, Twin, twins_among
+from reviews.checks.rules.printed_accounts import Numbers
+from reviews.core.text import identifier_key, is_same_tax_id, is_similar_name, name_key
+from reviews.imports.models import PaidInvoice
+from reviews.invoices.fields import Details
+from reviews.invoices.models import PAYABLE, Invoice, Reason, State
+from reviews.suppliers.models import BankAccount, Supplier, SupplierAlias
 
 WINDOW_DAYS = 400  # For nearly equal numbers. Equal ones are found on any date.
 NEARLY_EQUAL = 92  # Out of 100: about one letter in a name of thirteen.

@@ -8,7 +8,8 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
-from reviews.models import Company, Role, User
+from reviews.accounts.models import Role, User
+from reviews.companies.models import Company
 
 View = Callable[..., HttpResponseBase]
 EVERYONE = tuple(Role)

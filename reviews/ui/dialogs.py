@@ -11,8 +11,8 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from reviews.web.access import Request
-from reviews.workflow.errors import RefusedError
+from reviews.core.errors import RefusedError
+from reviews.ui.access import Request
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class Dialog:
     done: str  # Shown on the page that follows.
     intro: str = ""
     is_grave: bool = False
-    template: str = "dialog.html"
+    template: str = "ui/dialog.html"
 
 
 def posted(request: Request) -> QueryDict | None:

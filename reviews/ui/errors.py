@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 def form_expired(request: HttpRequest, reason: str = "") -> HttpResponse:
     if "HX-Request" in request.headers:  # Signing in again renews the token, and the page keeps its text.
         return HttpResponse(status=HTTPStatus.UNAUTHORIZED)
-    return render(request, "form_expired.html", status=HTTPStatus.FORBIDDEN)
+    return render(request, "ui/form_expired.html", status=HTTPStatus.FORBIDDEN)
 
 
 class StorageFaultMiddleware(MiddlewareMixin):
@@ -24,4 +24,4 @@ class StorageFaultMiddleware(MiddlewareMixin):
             return None
         logger.error("File storage is not working: %s", exception.strerror)
         context = {"cause": exception.strerror}
-        return render(request, "storage_fault.html", context, status=HTTPStatus.SERVICE_UNAVAILABLE)
+        return render(request, "ui/storage_fault.html", context, status=HTTPStatus.SERVICE_UNAVAILABLE)

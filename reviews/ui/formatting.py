@@ -11,8 +11,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from extraction.reading import Kind
-from reviews.models import Invoice, State
-from reviews.rules import money
+from reviews.core import money
+from reviews.invoices.models import Invoice, State
 
 NOTHING = "–"
 _AGES = ((86_400, "day"), (3_600, "hour"), (60, "minute"))

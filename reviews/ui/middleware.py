@@ -12,10 +12,10 @@ from django.urls import reverse
 from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
-from reviews.models import Company
-from reviews.services import second_factors
-from reviews.web.access import Request
-from reviews.web.sessions import parse_address
+from reviews.accounts.services import mfa
+from reviews.companies.models import Company
+from reviews.ui.access import Request
+from reviews.ui.sessions import parse_address
 
 Handler = Callable[[Request], HttpResponseBase]
 
@@ -82,7 +82,7 @@ def require_second_factor(get_response: Handler) -> Handler:
     """Where the company requires one, a person without it can only set it up or sign out."""
 
     def middleware(request: Request) -> HttpResponseBase:
-        if request.user.is_authenticated and second_factors.is_owed(request.user, request.company):
+        if request.user.is_authenticated and mfa.is_owed(request.user, request.company):
             set_up = reverse("add_second_factor")
             if request.path not in (set_up, reverse("logout")) and not request.path.startswith(
                 reverse("login")

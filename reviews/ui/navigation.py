@@ -9,11 +9,13 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
-from reviews.mail.limits import MAX_MAIL_BYTES
-from reviews.models import Invoice, Mail, Role, State, User
-from reviews.models.user import STAFF
-from reviews.services import approvals, ledger
-from reviews.web.access import EVERYONE
+from reviews.accounts.models import STAFF, Role, User
+from reviews.approvals.services import approvals
+from reviews.intake.mail.limits import MAX_MAIL_BYTES
+from reviews.intake.models import Mail
+from reviews.invoices.models import Invoice, State
+from reviews.ledger.services import ledger
+from reviews.ui.access import EVERYONE
 
 MOST_COUNTED = 99
 

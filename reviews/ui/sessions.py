@@ -8,8 +8,8 @@ from django.contrib.auth import login
 from django.http import HttpRequest
 from django.utils import timezone
 
-from reviews.models import User
-from reviews.services import lockouts
+from reviews.accounts.models import User
+from reviews.accounts.services import lockouts
 
 
 def start(request: HttpRequest, user: User) -> None:

@@ -5,7 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from invoiceflow import signin
-from reviews.services import deliveries
+from reviews.notifications.services import email_outbox
 from tests.support.identity import identity_provider
 
 
@@ -26,6 +26,6 @@ def provider(admin, settings, monkeypatch):
 
 @pytest.fixture
 def postbox(smtp, admin, monkeypatch):
-    monkeypatch.setattr("reviews.web.views.signin.RESET_ANSWER_SECONDS", 0)
-    deliveries.save_server(values=smtp.values(), actor=admin)
+    monkeypatch.setattr("reviews.accounts.views.signin.RESET_ANSWER_SECONDS", 0)
+    email_outbox.save_server(values=smtp.values(), actor=admin)
     return smtp

@@ -8,10 +8,11 @@ from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.test import Client
 
-from reviews.models import Event
-from reviews.services import deliveries, second_factors
+from reviews.accounts.services import mfa
+from reviews.audit.models import Event
+from reviews.notifications.services import email_outbox
+from tests.support.pages import url
 from tests.support.people import PASSWORD
-from tests.web.pages import url
 
 SECRET = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ"
 
@@ -30,7 +31,7 @@ def code(secret=SECRET, steps_ahead=0):
 
 def give_second_factor(user):
     """Gives the recovery codes. The present code of `SECRET` is still unused."""
-    issued = second_factors.add(actor=user, secret=SECRET, code=code(steps_ahead=-1))
+    issued = mfa.add(actor=user, secret=SECRET, code=code(steps_ahead=-1))
     user.refresh_from_db()
     return issued
 
@@ -40,7 +41,7 @@ def enter(client, typed):
 
 
 def mailed_links(postbox):
-    deliveries.send_due()
+    email_outbox.send_due()
     return [re.search(r"http\S+", mail.get_content())[0] for mail in postbox.mails]
 
 

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import zxingcpp
 from PIL import Image
 
-from tests.signin.steps import code, mailed_links
+from tests.accounts.steps import code, mailed_links
 
 NEW = "another-horse-7"
 

@@ -3,10 +3,12 @@
 import pytest
 from django.test import Client
 
-from reviews.models import Company, Event, Role, User
-from reviews.services import people
+from reviews.accounts.models import Role, User
+from reviews.accounts.services import users
+from reviews.audit.models import Event
+from reviews.companies.models import Company
+from tests.support.pages import form_values, signed_in, text, url
 from tests.support.people import PASSWORD
-from tests.web.pages import form_values, signed_in, text, url
 
 pytestmark = pytest.mark.django_db
 
@@ -21,7 +23,7 @@ ANSWERS = {
 
 
 def test_the_link_creates_the_admin_and_the_company_and_then_stops_working():
-    client, link = Client(), url("setup", people.setup_token())
+    client, link = Client(), url("setup", users.setup_token())
 
     assert "Get started" in text(client.post(link, ANSWERS, follow=True))
 
@@ -32,7 +34,7 @@ def test_the_link_creates_the_admin_and_the_company_and_then_stops_working():
 
 
 def test_the_admin_of_a_small_team_can_do_all_the_work():
-    Client().post(url("setup", people.setup_token()), ANSWERS | {"small_team": "on"})
+    Client().post(url("setup", users.setup_token()), ANSWERS | {"small_team": "on"})
     assert User.objects.get().roles == [Role.REVIEWER, Role.MANAGER, Role.PAYER, Role.ADMIN]
 
 
@@ -45,7 +47,7 @@ def test_the_admin_of_a_small_team_can_do_all_the_work():
     ],
 )
 def test_a_bad_answer_is_explained_and_creates_nothing(answer, complaint):
-    assert complaint in text(Client().post(url("setup", people.setup_token()), ANSWERS | answer))
+    assert complaint in text(Client().post(url("setup", users.setup_token()), ANSWERS | answer))
     assert not User.objects.exists()
 
 

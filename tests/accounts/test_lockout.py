@@ -9,12 +9,13 @@ from django.contrib.sessions.models import Session
 from django.db import connection
 
 from reviews import tasks
-from reviews.models import AttemptCount, Event
-from reviews.services import lockouts, people
-from reviews.services.attempt_limits import Limit
-from tests.signin.steps import actions, is_in, sign_in
+from reviews.accounts.models import AttemptCount
+from reviews.accounts.services import lockouts, users
+from reviews.accounts.services.attempt_limits import Limit
+from reviews.audit.models import Event
+from tests.accounts.steps import actions, is_in, sign_in
+from tests.support.pages import signed_in, text, url
 from tests.support.people import PASSWORD, the
-from tests.web.pages import signed_in, text, url
 
 LOCKED = "signing in is locked. Try again in 15 minutes"
 
@@ -134,5 +135,5 @@ def test_a_session_ends_after_twelve_hours_and_is_cleared(reviewer, clock):
 def test_a_session_does_not_come_back_with_a_reactivated_account(reviewer, admin):
     client = signed_in(reviewer)
     for is_active in (False, True):
-        people.save(user_id=reviewer.pk, values={"is_active": is_active}, actor=admin)
+        users.save(user_id=reviewer.pk, values={"is_active": is_active}, actor=admin)
     assert not is_in(client)

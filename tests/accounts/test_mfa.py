@@ -7,12 +7,12 @@ from django.db import connection
 from django.test import Client
 from lxml import html
 
-from reviews.models import Event
-from reviews.rules import codes
-from reviews.services import people
-from tests.signin.steps import SECRET, actions, code, enter, give_second_factor, is_in, sign_in
+from reviews.accounts.rules import one_time_codes
+from reviews.accounts.services import users
+from reviews.audit.models import Event
+from tests.accounts.steps import SECRET, actions, code, enter, give_second_factor, is_in, sign_in
+from tests.support.pages import signed_in, text, url
 from tests.support.people import PASSWORD
-from tests.web.pages import signed_in, text, url
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -32,7 +32,10 @@ def passes(username, typed):
 
 
 def test_codes_agree_with_the_example_in_rfc_6238():
-    assert codes.step_of("081 804", secret=SECRET, now=datetime.fromtimestamp(1111111109, UTC)) == 0x23523EC
+    assert (
+        one_time_codes.step_of("081 804", secret=SECRET, now=datetime.fromtimestamp(1111111109, UTC))
+        == 0x23523EC
+    )
 
 
 def test_setting_up_takes_the_password_ends_other_sessions_and_stores_nothing_readable(reviewer):
@@ -75,7 +78,7 @@ def test_a_half_finished_sign_in_ends_with_time_or_a_new_password(reviewer, cloc
     clock.shift(timedelta(minutes=6))
     assert not is_in(enter(slow, code()).client)
     overtaken = sign_in("reviewer").client
-    people.change_password(user_id=reviewer.pk, password="another-horse-7", actor=None)
+    users.change_password(user_id=reviewer.pk, password="another-horse-7", actor=None)
     assert not is_in(enter(overtaken, code()).client)
 
 

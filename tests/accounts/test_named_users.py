@@ -3,7 +3,8 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from reviews.models import TableImport, User
+from reviews.accounts.models import User
+from reviews.imports.models import TableImport
 
 
 def test_a_user_name_is_taken_in_any_case_but_only_of_an_active_person(reviewer, tmp_path):

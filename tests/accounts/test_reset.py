@@ -5,11 +5,13 @@ from datetime import timedelta
 import pytest
 from django.test import Client
 
-from reviews.models import Delivery, Event, User
-from reviews.services import api_tokens, people
-from tests.signin.steps import actions, give_second_factor, is_in, mailed_links, sign_in
+from reviews.accounts.models import User
+from reviews.accounts.services import api_tokens, users
+from reviews.audit.models import Event
+from reviews.notifications.models import Delivery
+from tests.accounts.steps import actions, give_second_factor, is_in, mailed_links, sign_in
+from tests.support.pages import signed_in, text, url
 from tests.support.people import make_user
-from tests.web.pages import signed_in, text, url
 
 NEW = "another-horse-7"
 
@@ -83,9 +85,9 @@ def test_a_reset_revokes_the_persons_tokens_and_nobody_elses(postbox, reviewer, 
         ask("reviewer")
         use(*mailed_links(postbox))
     elif by == "admin":
-        people.save(user_id=reviewer.pk, values={}, password=NEW, actor=admin)
+        users.save(user_id=reviewer.pk, values={}, password=NEW, actor=admin)
     else:
-        people.change_password(user_id=reviewer.pk, password=NEW, actor=None)
+        users.change_password(user_id=reviewer.pk, password=NEW, actor=None)
     assert (api_tokens.recognise(theirs), api_tokens.recognise(another).owner) == (None, admin)
     event = Event.objects.get(action="revoke_api_token")
     assert (event.content["actor"], event.note) == (by, "Its owner's password was reset.")
@@ -93,8 +95,8 @@ def test_a_reset_revokes_the_persons_tokens_and_nobody_elses(postbox, reviewer, 
 
 def test_tokens_outlast_a_change_of_ones_own_password_or_details(reviewer, admin):
     secret = token_of(reviewer)
-    people.change_password(user_id=reviewer.pk, password=NEW, actor=reviewer)
-    people.save(user_id=reviewer.pk, values={"first_name": "Ren"}, actor=admin)
+    users.change_password(user_id=reviewer.pk, password=NEW, actor=reviewer)
+    users.save(user_id=reviewer.pk, values={"first_name": "Ren"}, actor=admin)
     assert api_tokens.recognise(secret).owner == reviewer
 
 

@@ -10,8 +10,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from invoiceflow import home
-from reviews.models import User
-from tests.signin.steps import actions, give_second_factor, is_in, sign_in
+from reviews.accounts.models import User
+from tests.accounts.steps import actions, give_second_factor, is_in, sign_in
 from tests.support.machine import running
 
 NEW = "another-horse-7"

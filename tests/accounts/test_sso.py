@@ -12,14 +12,15 @@ from django.test import Client
 from django.utils import timezone
 
 from invoiceflow import signin
-from reviews.models import Event, Role, User
-from reviews.services import api_tokens, people
-from reviews.workflow.errors import RefusedError
-from tests.signin.steps import is_in, sign_in
+from reviews.accounts.models import Role, User
+from reviews.accounts.services import api_tokens, users
+from reviews.audit.models import Event
+from reviews.core.errors import RefusedError
+from tests.accounts.steps import is_in, sign_in
 from tests.support.identity import CLIENT_ID
 from tests.support.machine import LOOPBACK, free_port
+from tests.support.pages import form_values, signed_in, text, url
 from tests.support.people import make_user, set_policy
-from tests.web.pages import form_values, signed_in, text, url
 
 
 def set_out(client):
@@ -94,7 +95,7 @@ def test_an_admin_can_shut_them_out_but_give_them_no_password_or_role(provider, 
     assert client.get(url("password")).url == client.get(url("add_second_factor")).url == url("account")
     for change in ({"values": {}, "password": "another-horse-7"}, {"values": {"is_admin": True}}):
         with pytest.raises(RefusedError, match="identity provider"):
-            people.save(user_id=ines().pk, actor=admin, **change)
+            users.save(user_id=ines().pk, actor=admin, **change)
     values = form_values(signed_in(admin).get(url("person", ines())), "//form[@id='asking']")
     del values["is_active"]
     signed_in(admin).post(url("person", ines()), values)

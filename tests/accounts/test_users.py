@@ -2,9 +2,14 @@
 
 import pytest
 
-from reviews.models import Company, Event, User
-from reviews.services import comments, company, people, suppliers
-from reviews.workflow.errors import NotPermittedError, RefusedError
+from reviews.accounts.models import User
+from reviews.accounts.services import users
+from reviews.audit.models import Event
+from reviews.companies.models import Company
+from reviews.companies.services import company
+from reviews.core.errors import NotPermittedError, RefusedError
+from reviews.invoices.services import comments
+from reviews.suppliers.services import suppliers
 from tests.support.bills import SELLER
 from tests.support.invoices import invoice_in
 from tests.support.people import PASSWORD, the
@@ -13,14 +18,14 @@ pytestmark = pytest.mark.django_db
 
 
 def set_up(**policy):
-    return people.set_up(company={"name": "Acme", **policy}, admin={"username": "ada"}, password=PASSWORD)
+    return users.set_up(company={"name": "Acme", **policy}, admin={"username": "ada"}, password=PASSWORD)
 
 
 def test_the_first_run_happens_once_and_keeps_the_password_out_of_the_trail():
-    assert people.setup_token()
+    assert users.setup_token()
     first = set_up()
     assert (first.roles, first.check_password(PASSWORD), Company.load().name) == (["admin"], True, "Acme")
-    assert people.setup_token() is None
+    assert users.setup_token() is None
     assert Event.objects.get(action="add_user").changes["password"] == [None, "(hidden)"]
     with pytest.raises(RefusedError, match="already"):
         set_up()
@@ -33,20 +38,20 @@ def test_the_first_admin_of_a_small_team_has_every_working_role():
 @pytest.mark.parametrize("change", [{"is_admin": False}, {"is_active": False}])
 def test_the_last_admin_stays(admin, change):
     with pytest.raises(RefusedError, match="always be an active admin"):
-        people.save(values=change, user_id=admin.pk, actor=admin)
+        users.save(values=change, user_id=admin.pk, actor=admin)
     assert list(User.objects.holding("admin")) == [admin]
 
 
 def test_user_names_differ_by_more_than_case(admin):
     with pytest.raises(RefusedError, match="user name"):
-        people.save(values={"username": "ADMIN"}, actor=admin)
+        users.save(values={"username": "ADMIN"}, actor=admin)
 
 
 @pytest.mark.parametrize("role", ["reviewer", "manager", "payer", "auditor"])
 def test_only_admins_change_people_and_policies(role):
     person = the(role)
     with pytest.raises(NotPermittedError):
-        people.save(values={"is_admin": True}, user_id=person.pk, actor=person)
+        users.save(values={"is_admin": True}, user_id=person.pk, actor=person)
     with pytest.raises(NotPermittedError):
         company.save(values={"small_team": True}, actor=person)
 

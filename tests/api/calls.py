@@ -5,7 +5,7 @@ import uuid
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from reviews.services import api_tokens
+from reviews.accounts.services import api_tokens
 from tests.support.people import the
 
 

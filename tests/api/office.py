@@ -8,10 +8,13 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.models import State
-from reviews.services import bank_accounts, failures, holds, payment_plans, suppliers, voiding
-from reviews.workflow import audit
-from reviews.workflow.lock import write_lock
+from reviews.core import audit
+from reviews.core.lock import write_lock
+from reviews.invoices.models import State
+from reviews.invoices.services import holds
+from reviews.payments.services import plans, voiding
+from reviews.processing.services import failures
+from reviews.suppliers.services import bank_accounts, suppliers
 from tests.api.calls import seen
 from tests.support.banks import paying_account
 from tests.support.bills import OTHER_IBAN
@@ -59,7 +62,7 @@ def fill():
     voiding.ask(run_id=disputed.pk, actor=make_user("cashier", "payer"), note="Never sent.")
     sepa, paid = paying_account(), invoices["paid"]
     ruling = {"deducted_by_id": invoice_in("needs_review", currency="USD").pk, "is_deducted": False}
-    plan = payment_plans.plan(account=sepa)
+    plan = plans.plan(account=sepa)
     confirmation = {"paying_account_id": sepa.pk, "invoice_ids": plan.invoice_ids, "digest": plan.digest}
     return {
         "upload_document": Call("invoices:upload", STAFF),

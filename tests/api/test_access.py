@@ -4,11 +4,12 @@ import re
 
 from django.test import Client
 
+from reviews.accounts.models import ApiToken, Role, Scope
 from reviews.api.root import document
-from reviews.models import ApiToken, AuditHead, Event, Role, Scope
+from reviews.audit.models import AuditHead, Event
 from tests.api.calls import Program, refusal
 from tests.api.office import undone
-from tests.web.pages import signed_in
+from tests.support.pages import signed_in
 
 OPERATIONS = {
     operation["operationId"]: (method, path.removeprefix("/api/v1"), operation)

@@ -8,8 +8,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.models import ApiToken, AuditHead
-from reviews.services.api_rate import Allowance
+from reviews.accounts.models import ApiToken
+from reviews.accounts.services.api_rate import Allowance
+from reviews.audit.models import AuditHead
 from tests.api.calls import Program, faulty_fields, make_token, refusal
 
 
@@ -68,7 +69,7 @@ def test_bad_requests_get_the_one_shape_and_change_nothing(db):
 
 
 def test_a_crash_is_logged_and_tells_the_caller_nothing_of_its_cause(db, caplog):
-    with mock.patch("reviews.services.suppliers.save", side_effect=KeyError("a secret")):
+    with mock.patch("reviews.suppliers.services.suppliers.save", side_effect=KeyError("a secret")):
         response = Program("reviewer").post("/suppliers", {"name": "Acme"})
     assert refusal(response) == "500 server_error"
     assert b"secret" not in response.content

@@ -15,7 +15,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from reviews.models import Invoice, Role
+from reviews.accounts.models import Role
+from reviews.invoices.models import Invoice
 from tests.api.calls import make_token, seen
 from tests.api.office import undone
 from tests.support.people import make_user

@@ -1,6 +1,6 @@
 """Payment runs, as a program makes and follows them."""
 
-from reviews.models import PaymentRun
+from reviews.payments.models import PaymentRun
 from tests.api.calls import Program, ok, refusal
 from tests.support.banks import paying_account, sepa_values
 from tests.support.invoices import correct, decide, export, fresh, invoice_in, submit

@@ -8,12 +8,13 @@ from django.test import Client
 from django.utils import timezone
 from lxml import html
 
-from reviews.models import ApiToken, Event, User
-from reviews.services import api_tokens, people
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import ApiToken, User
+from reviews.accounts.services import api_tokens, users
+from reviews.audit.models import Event
+from reviews.core.errors import RefusedError
 from tests.api.calls import Program, make_token, ok, refusal
+from tests.support.pages import said, signed_in, text, url
 from tests.support.people import make_user
-from tests.web.pages import said, signed_in, text, url
 
 
 def test_a_token_is_shown_once_stored_nowhere_and_named_in_the_trail(reviewer):
@@ -67,7 +68,7 @@ def test_a_token_expires_and_dies_for_good_with_its_owners_role_or_account(admin
         sam.save()
     for column, expected in (("is_manager", [True, False]), ("is_active", [False, False])):
         for value in (False, True):
-            people.save(user_id=sam.pk, values={column: value}, actor=admin)
+            users.save(user_id=sam.pk, values={column: value}, actor=admin)
             assert alive() == expected
 
 

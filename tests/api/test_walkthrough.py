@@ -7,9 +7,9 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
+from reviews.accounts.models import Scope
 from reviews.api.problems import Problem
 from reviews.api.root import operations
-from reviews.models import Scope
 from tests.support.bills import make_pdf
 from tests.support.machine import LOOPBACK, program
 

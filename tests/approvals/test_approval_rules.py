@@ -5,20 +5,16 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from reviews.models import Decision, Delivery, OutgoingServer, User
-from reviews.rules.coding import Split
-from reviews.services import (
-    approvals,
-    approvers,
-    company,
-    deadlines,
-    delegations,
-    digests,
-    groups,
-    people,
-    policy,
-)
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.accounts.models import User
+from reviews.accounts.services import users as people
+from reviews.approvals.models import Decision
+from reviews.approvals.services import approvals, approvers, delegations, digests, groups, policy
+from reviews.coding.rules import Split
+from reviews.companies.services import company
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.intake.models import OutgoingServer
+from reviews.notifications.models import Delivery
+from reviews.processing.services import deadlines
 from tests.support.invoices import actions, correct, decide, fresh, invoice_in, submit
 from tests.support.people import make_user, set_policy
 from tests.support.policies import add_codes, add_group, add_rule, code, delegate, set_usual

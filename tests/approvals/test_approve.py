@@ -5,9 +5,13 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.models import Decision, Notice, Role, Verdict
-from reviews.services import approvals, bank_accounts, people
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.accounts.models import Role
+from reviews.accounts.services import users
+from reviews.approvals.models import Decision, Verdict
+from reviews.approvals.services import approvals
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.notifications.models import Notice
+from reviews.suppliers.services import bank_accounts
 from tests.support.bills import OTHER_IBAN, SELLER, make_bill
 from tests.support.invoices import actions, correct, decide, fresh, invoice_in, screened, seen, submit
 from tests.support.people import make_user, set_policy
@@ -67,7 +71,7 @@ def test_a_verdict_given_as_text_means_what_it_says():
 def test_the_reviewers_hear_of_a_send_back_once_its_submitter_is_none_of_them(reviewer, admin):
     sam = make_user("sam", "reviewer", "payer")
     invoice = submit(correct(invoice_in("needs_review"), confirm=["total"]), actor=sam)
-    people.save(user_id=sam.pk, values={"is_reviewer": False}, actor=admin)
+    users.save(user_id=sam.pk, values={"is_reviewer": False}, actor=admin)
     decide(invoice, "send_back", note="Look again.")
     assert [notice.user for notice in Notice.objects.filter(event__action="send_back")] == [reviewer]
 

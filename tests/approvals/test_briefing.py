@@ -7,18 +7,23 @@ from decimal import Decimal
 import pytest
 
 from extraction.reading import PrintedAccount
-from reviews.models import BankAccount, Delivery, OutgoingServer, Supplier
-from reviews.rules import briefing
-from reviews.rules.coding import Split
-from reviews.services import approvals, bank_accounts, digests, failures, holds, suppliers
-from reviews.workflow.errors import RefusedError
-from tests.mail.papers import take_in
+from reviews.approvals.rules import briefing
+from reviews.approvals.services import approvals, digests
+from reviews.coding.rules import Split
+from reviews.core.errors import RefusedError
+from reviews.intake.models import OutgoingServer
+from reviews.invoices.services import holds
+from reviews.notifications.models import Delivery
+from reviews.processing.services import failures
+from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.services import bank_accounts, suppliers
+from tests.intake.papers import take_in
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, make_pdf, reading_of
 from tests.support.invoices import correct, decide, fresh, invoice_in, screened, seen, submit
+from tests.support.pages import signed_in, text, url
 from tests.support.people import the, the_company
 from tests.support.policies import add_codes, code, set_usual
 from tests.support.servers import make_mail
-from tests.web.pages import signed_in, text, url
 
 pytestmark = pytest.mark.django_db
 ACCOUNT = "GB33 BUKB 2020 1555 5555 55"

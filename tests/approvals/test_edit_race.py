@@ -8,12 +8,13 @@ from unittest import mock
 import pytest
 from django.db import IntegrityError
 
-from reviews.models import Invoice
-from reviews.services import approvals, verification
-from reviews.workflow import lock
-from reviews.workflow.errors import StaleError
+from reviews.approvals.services import approvals
+from reviews.audit.services import verification
+from reviews.core import lock
+from reviews.core.errors import StaleError
+from reviews.invoices.models import Invoice
+from tests.invoices.test_races import at_once
 from tests.support.invoices import correct, decide, fresh, invoice_in
-from tests.workflow.test_races import at_once
 
 pytestmark = pytest.mark.usefixtures("db")
 

@@ -6,36 +6,30 @@ from unittest import mock
 
 import pytest
 
-from reviews.formats.cells import Notation
-from reviews.models import Decision, PurchaseOrder
-from reviews.rules.approval import ANY_MANAGER
-from reviews.rules.canonical import canonical_text
-from reviews.rules.coding import Split
-from reviews.rules.policy import Routing
-from reviews.services import (
-    approvals,
-    company,
-    controls,
-    deadlines,
-    imports,
-    old_rounds,
-    orders,
-    policy,
-    proof,
-    rounds,
-    suppliers,
-    usual_coding,
-    verification,
-)
-from reviews.services.cautions import Briefing
-from reviews.workflow import audit
-from reviews.workflow.errors import NotPermittedError, StaleError
-from reviews.workflow.lock import write_lock
+from reviews.approvals.models import Decision
+from reviews.approvals.rules.policy import Routing
+from reviews.approvals.rules.snapshot import ANY_MANAGER
+from reviews.approvals.services import approvals, old_rounds, policy, rounds
+from reviews.approvals.services.approver_warnings import Briefing
+from reviews.audit.services import verification
+from reviews.coding.rules import Split
+from reviews.companies.services import company, controls
+from reviews.core import audit
+from reviews.core.canonical import canonical_text
+from reviews.core.errors import NotPermittedError, StaleError
+from reviews.core.lock import write_lock
+from reviews.imports.formats.cells import Notation
+from reviews.imports.services import imports
+from reviews.payments.services import proof
+from reviews.processing.services import deadlines
+from reviews.purchasing.models import PurchaseOrder
+from reviews.purchasing.services import orders
+from reviews.suppliers.services import default_coding, suppliers
 from tests.support.invoices import correct, decide, fresh, invoice_in, process, screened, submit, the_supplier
+from tests.support.pages import signed_in, text, url
 from tests.support.people import make_user, set_policy, the
 from tests.support.policies import add_codes, add_rule, code, set_usual
 from tests.support.tables import import_table, upload
-from tests.web.pages import signed_in, text, url
 
 
 @pytest.fixture
@@ -62,7 +56,7 @@ def block_and_unblock(actor):
 
 
 def set_coding(actor):
-    usual_coding.save(supplier_id=the_supplier().pk, splits=(Split("6000"),), actor=actor)
+    default_coding.save(supplier_id=the_supplier().pk, splits=(Split("6000"),), actor=actor)
 
 
 def passed(invoice):

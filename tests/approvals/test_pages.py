@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from extraction.errors import EncryptedError
-from reviews.models import Stage
+from reviews.processing.models import Stage
 from tests.support.bills import make_bill
 from tests.support.invoices import (
     correct,
@@ -18,8 +18,8 @@ from tests.support.invoices import (
     screened,
     submit,
 )
+from tests.support.pages import form_values, said, signed_in, text, url
 from tests.support.people import make_user
-from tests.web.pages import form_values, said, signed_in, text, url
 
 DECISION = "//form[contains(@class, 'decision')]"
 

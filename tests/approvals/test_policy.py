@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from reviews.rules.approval import ANY_MANAGER, Step
-from reviews.rules.authority import Staff, authority
-from reviews.rules.policy import Purchase, Rule, limit_passed_together, route, satisfies
+from reviews.approvals.rules.authority import Staff, authority
+from reviews.approvals.rules.policy import Purchase, Rule, limit_passed_together, route, satisfies
+from reviews.approvals.rules.snapshot import ANY_MANAGER, Step
 
 ANA, BEN, CY = (Step(name, user_id=number) for number, name in enumerate(["Ana", "Ben", "Cy"], 1))
 BOARD = Step("Board", group_id=1)

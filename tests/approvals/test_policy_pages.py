@@ -4,14 +4,16 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.models import ApprovalGroup, ApprovalRule, LedgerCode
-from reviews.rules.coding import Split
-from reviews.services import coding, people
+from reviews.accounts.services import users
+from reviews.approvals.models import ApprovalGroup, ApprovalRule
+from reviews.coding.models import LedgerCode
+from reviews.coding.rules import Split
+from reviews.coding.services import coding
 from tests.support.invoices import actions, correct, decide, fresh, invoice_in
+from tests.support.pages import form_values, signed_in, text, url
 from tests.support.people import make_user
 from tests.support.policies import add_codes, add_group, add_rule, code, delegate, set_usual
-from tests.web.pages import form_values, signed_in, text, url
-from tests.web.test_query_counts import count_queries
+from tests.ui.test_query_counts import count_queries
 
 REVIEW, DIALOG = "//form[@id='review']", "//form[@id='asking']"
 TWO_SPLITS = {"coding-TOTAL_FORMS": 2, "coding-0-account": "5000", "coding-1-account": "6000"}
@@ -130,7 +132,7 @@ def test_the_pages_show_who_has_decided_and_who_stands_in(manager):
 
 def test_a_blocked_invoice_is_on_the_admins_home_page_with_a_way_out(admin, manager):
     invoice, client = invoice_in("awaiting_approval"), signed_in(admin)
-    people.save(values={"is_active": False}, user_id=manager.pk, actor=admin)
+    users.save(values={"is_active": False}, user_id=manager.pk, actor=admin)
     assert "Nobody is able to approve" in text(client.get(url("home")))
     assert str(invoice) in text(client.get(url("approval_rules")))
     client.post(url("send_back_blocked", invoice))

@@ -14,16 +14,19 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reviews import triggers
-from reviews.formats import evidence as pack_format
-from reviews.formats.evidence import PackError
-from reviews.models import AuditHead, Event, Source
-from reviews.rules import chain
-from reviews.rules.canonical import canonical_text, digest
-from reviews.rules.head import Head
-from reviews.rules.periods import Period
-from reviews.services import comments, evidence, intake, pack_verification
-from reviews.workflow.errors import NotPermittedError, RefusedError
+from reviews.audit import triggers
+from reviews.audit.formats import evidence as pack_format
+from reviews.audit.formats.evidence import PackError
+from reviews.audit.models import AuditHead, Event
+from reviews.audit.rules.checkpoint import Head
+from reviews.audit.services import evidence, pack_verification
+from reviews.core import chain
+from reviews.core.canonical import canonical_text, digest
+from reviews.core.errors import NotPermittedError, RefusedError
+from reviews.core.periods import Period
+from reviews.intake.services import intake
+from reviews.invoices.models import Source
+from reviews.invoices.services import comments
 from tests.support.bills import make_pdf
 from tests.support.databases import drop_triggers
 from tests.support.invoices import correct, decide, invoice_in, receive, screened, submit

@@ -10,9 +10,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from reviews.models import Event
-from reviews.rules.head import Head
-from reviews.services import comments, pack_verification
+from reviews.audit.models import Event
+from reviews.audit.rules.checkpoint import Head
+from reviews.audit.services import pack_verification
+from reviews.invoices.services import comments
 from tests.support.invoices import invoice_in
 from tests.support.people import set_policy, the
 

@@ -3,7 +3,7 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from reviews.models import AuditHead
+from reviews.audit.models import AuditHead
 from tests.support.invoices import invoice_in
 
 

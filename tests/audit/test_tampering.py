@@ -6,8 +6,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import DatabaseError, connection, transaction
 
-from reviews import triggers
-from reviews.models import Event
+from reviews.audit import triggers
+from reviews.audit.models import Event
 from tests.support.bills import OTHER_IBAN
 from tests.support.databases import drop_triggers
 from tests.support.invoices import invoice_in
@@ -34,7 +34,7 @@ def past_the_triggers(statement):
 
 
 def test_an_untouched_trail_verifies(monkeypatch):
-    monkeypatch.setattr("reviews.services.verification.BATCH", 2)
+    monkeypatch.setattr("reviews.audit.services.verification.BATCH", 2)
     invoice_in("paid"), invoice_in("failed"), invoice_in("needs_review")
     assert Event.objects.last().hash in verify_audit()
 

@@ -5,16 +5,19 @@ import io
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from reviews.models import Mail, Role, Source, State
-from reviews.rules.coding import Split
-from reviews.services import intake, suppliers
+from reviews.accounts.models import Role
+from reviews.coding.rules import Split
+from reviews.intake.models import Mail
+from reviews.intake.services import intake
+from reviews.invoices.models import Source, State
+from reviews.suppliers.services import suppliers
 from tests.browser.conftest import sign_in
 from tests.support.bills import STRANGER, make_bill, make_pdf
 from tests.support.invoices import correct, export, invoice_in, screened, submit
+from tests.support.pages import url
 from tests.support.people import make_user, the
 from tests.support.policies import add_codes, add_group, add_rule, set_usual
 from tests.support.servers import make_mail
-from tests.web.pages import url
 
 LONG_NAME = (
     "株式会社東京国際精密機械製作所 شركة الخليج Donaudampfschifffahrtsgesellschaftskapitänswitwenrentenkasse"

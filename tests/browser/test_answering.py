@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.bills import make_pdf
 from tests.support.invoices import fresh, process, receive, submit, the_supplier
-from tests.web.pages import url
+from tests.support.pages import url
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.real_history]
 

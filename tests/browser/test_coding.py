@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from reviews.rules.coding import Split
-from reviews.services import coding
+from reviews.coding.rules import Split
+from reviews.coding.services import coding
 from tests.support.bills import SELLER, make_bill
 from tests.support.invoices import fresh, screened
+from tests.support.pages import url
 from tests.support.policies import add_codes, set_usual
-from tests.web.pages import url
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -4,7 +4,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from reviews.models import Company, Supplier
+from reviews.companies.models import Company
+from reviews.suppliers.models import Supplier
 from tests.support.invoices import correct, screened, submit
 from tests.support.people import PASSWORD
 

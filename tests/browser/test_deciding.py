@@ -3,11 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from reviews.models import Delivery, Invoice, OutgoingServer, Stage
+from reviews.intake.models import OutgoingServer
+from reviews.invoices.models import Invoice
+from reviews.notifications.models import Delivery
+from reviews.processing.models import Stage
 from tests.support.bills import make_pdf
 from tests.support.invoices import fresh, invoice_in, process, reader_gives, receive, run
+from tests.support.pages import url
 from tests.support.people import PASSWORD
-from tests.web.pages import url
 
 pytestmark = pytest.mark.django_db(transaction=True)
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}

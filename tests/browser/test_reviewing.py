@@ -8,13 +8,13 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from extraction.reading import Alternative
-from extraction.samples import draw, scan
-from reviews.models import StoredReading
+from reviews.demo.samples import draw, scan
+from reviews.invoices.models import StoredReading
 from tests.browser.conftest import sign_in
 from tests.support.bills import STRANGER, make_bill, make_pdf, reading_of
 from tests.support.invoices import correct, fresh, invoice_in, process, receive, screened
+from tests.support.pages import url
 from tests.support.people import make_user
-from tests.web.pages import url
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

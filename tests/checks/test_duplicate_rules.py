@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.rules.comparison import compare
-from reviews.rules.duplicates import Entry, Likeness, twins_among
+from reviews.checks.rules.comparison import compare
+from reviews.checks.rules.duplicates import Entry, Likeness, twins_among
 
 DAY = date(2026, 3, 14)
 

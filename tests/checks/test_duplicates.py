@@ -6,8 +6,10 @@ from datetime import date
 import pytest
 from django.db import IntegrityError, transaction
 
-from reviews.models import Document, Invoice, Reason, Stage
-from reviews.services import failures, review
+from reviews.invoices.models import Document, Invoice, Reason
+from reviews.processing.models import Stage
+from reviews.processing.services import failures
+from reviews.reviewing.services import review
 from tests.support.bills import STRANGER, make_bill
 from tests.support.invoices import (
     actions,

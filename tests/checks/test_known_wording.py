@@ -5,10 +5,13 @@ from decimal import Decimal
 
 import pytest
 
-from extraction.samples import draw, showcase_style
-from reviews.models import Verdict
-from reviews.services import known_wording, merging, payment_plans, review
-from reviews.workflow.errors import RefusedError
+from reviews.approvals.models import Verdict
+from reviews.checks.services import known_wording
+from reviews.core.errors import RefusedError
+from reviews.demo.samples import draw, showcase_style
+from reviews.payments.services import plans
+from reviews.reviewing.services import review
+from reviews.suppliers.services import merging
 from tests.support.bills import STRANGER, make_bill, make_pdf, reading_of
 from tests.support.invoices import (
     codes,
@@ -34,7 +37,7 @@ def arrives(**changes):
 
 
 def paid_by_transfer(*invoices):
-    return payment_plans.plan(account=None, invoice_ids=[each.pk for each in invoices]).invoice_ids
+    return plans.plan(account=None, invoice_ids=[each.pk for each in invoices]).invoice_ids
 
 
 @pytest.fixture

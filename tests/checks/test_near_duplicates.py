@@ -7,9 +7,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.models import PaidInvoice, Payment
-from reviews.services import failures, matching, suppliers
-from reviews.workflow.errors import StaleError
+from reviews.core.errors import StaleError
+from reviews.imports.models import PaidInvoice
+from reviews.payments.models import Payment
+from reviews.processing.services import failures
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.services import suppliers
 from tests.support.bills import SELLER, STRANGER, make_bill
 from tests.support.invoices import (
     codes,

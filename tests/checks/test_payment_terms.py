@@ -6,8 +6,11 @@ from decimal import Decimal
 import pytest
 
 from extraction.reading import Line, PrintedAccount, Remark, Topic
-from reviews.models import Verdict
-from reviews.services import bank_accounts, failures, payment_plans, proof, review, suppliers
+from reviews.approvals.models import Verdict
+from reviews.payments.services import plans, proof
+from reviews.processing.services import failures
+from reviews.reviewing.services import review
+from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
 from tests.support.invoices import (
     codes,
@@ -36,7 +39,7 @@ def approved(invoice):
 
 
 def transfers():
-    lines = payment_plans.plan(account=None).lines
+    lines = plans.plan(account=None).lines
     return [(line.transfer.account.iban, str(line.transfer.amount)) for line in lines]
 
 

@@ -9,14 +9,17 @@ from unittest import mock
 import pytest
 from django.db import IntegrityError
 
-from extraction.samples import Item
-from reviews.models import Stage
-from reviews.services import approvals, bank_accounts, checking, verification
-from reviews.workflow import lock
+from reviews.approvals.services import approvals
+from reviews.audit.services import verification
+from reviews.checks.services import checking
+from reviews.core import lock
+from reviews.demo.samples import Item
+from reviews.processing.models import Stage
+from reviews.suppliers.services import bank_accounts
+from tests.invoices.test_races import at_once
 from tests.support.bills import make_bill
 from tests.support.invoices import codes, decide, extracted, fresh, invoice_in, run
 from tests.support.tables import order_of
-from tests.workflow.test_races import at_once
 
 
 @pytest.fixture

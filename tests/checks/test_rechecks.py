@@ -5,8 +5,10 @@ from unittest import mock
 
 import pytest
 
-from reviews.services import checking, controls, suppliers
-from reviews.workflow import lock
+from reviews.checks.services import checking
+from reviews.companies.services import controls
+from reviews.core import lock
+from reviews.suppliers.services import suppliers
 from tests.support.bills import STRANGER, make_bill
 from tests.support.invoices import actions, codes, correct, fresh, screened
 from tests.support.people import the

@@ -2,10 +2,11 @@
 
 import pytest
 
-from reviews.services import payments, verification
+from reviews.audit.services import verification
+from reviews.payments.services import payments
+from tests.ledger.test_corrections import correction
+from tests.payments.test_credits import pay_all
 from tests.support.invoices import codes, correct, decide, export, fresh, invoice_in, submit
-from tests.workflow.test_credits import pay_all
-from tests.workflow.test_ledger_corrections import correction
 
 
 def come_back(invoice, payer):

@@ -6,9 +6,10 @@ from unittest import mock
 
 import pytest
 
-from reviews.models import Stage
-from reviews.rules.details import Details
-from reviews.services import approvers, failures
+from reviews.approvals.services import approvers
+from reviews.invoices.fields import Details
+from reviews.processing.models import Stage
+from reviews.processing.services import failures
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import (
     codes,

@@ -4,10 +4,10 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.models import AuditHead
-from reviews.rules.coding import Posting, Split
-from reviews.services import coding
-from reviews.workflow.errors import NotPermittedError, RefusedError
+from reviews.audit.models import AuditHead
+from reviews.coding.rules import Posting, Split
+from reviews.coding.services import coding
+from reviews.core.errors import NotPermittedError, RefusedError
 from tests.support.bills import make_bill
 from tests.support.invoices import codes, correct, decide, fresh, invoice_in, screened, submit
 from tests.support.policies import add_codes, code, set_usual

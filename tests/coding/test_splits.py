@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviews.rules import money
-from reviews.rules.coding import Split, allocate, faults, imbalance, in_percentages
+from reviews.coding.rules import Split, allocate, faults, imbalance, in_percentages
+from reviews.core import money
 
 
 def splits(*shares):

@@ -11,8 +11,9 @@ from django.test import Client
 
 from invoiceflow.logs import FORMATTERS, log_thread_errors
 from reviews import tasks
-from reviews.models import Stage
-from reviews.services import folder, people
+from reviews.accounts.services import users
+from reviews.intake.services import folder
+from reviews.processing.models import Stage
 from tests.support.bills import IBAN, SELLER
 from tests.support.invoices import invoice_in, reader_gives, run
 
@@ -87,7 +88,7 @@ def test_an_unknown_level_is_refused_in_one_line(installation):
 
 @pytest.mark.parametrize("form", FORMATTERS)
 def test_tokens_in_addresses_and_what_libraries_quote_are_left_out(db, log, form):
-    with mock.patch.object(people, "setup_token", side_effect=RuntimeError):
+    with mock.patch.object(users, "setup_token", side_effect=RuntimeError):
         Client(raise_request_exception=False).get("/setup/s3cret/?code=s3cret")
     library = logging.getLogger("library")
     library.error("Cannot reach %s: %s", "redis://:s3cret@cache:6379/0?key=s3cret", OSError("s3cret"))

@@ -7,9 +7,9 @@ from decimal import Decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviews.rules import chain
-from reviews.rules.canonical import canonical_text
-from reviews.rules.text import identifier_key, name_key, one_line
+from reviews.core import chain
+from reviews.core.canonical import canonical_text
+from reviews.core.text import identifier_key, name_key, one_line
 
 
 def test_canonical_text_is_sorted_ascii_json_with_exact_decimals():

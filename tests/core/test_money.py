@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviews.models import Invoice
-from reviews.rules import money
-from reviews.rules.details import Details
+from reviews.core import money
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Invoice
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 currencies = st.sampled_from(["EUR", "USD", "JPY", "KWD", "CLF", ""])

@@ -11,7 +11,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from extraction.hints import Hints
 from extraction.reader import read
-from reviews.rules.doubts import Thresholds, is_confident
+from reviews.checks.rules.low_confidence import Thresholds, is_confident
 
 COLUMN, LINE, MARGIN = 5.2, 13, 40
 IBAN, OTHER_IBAN = "DE89370400440532013000", "GB29NWBK60161331926819"

@@ -6,9 +6,9 @@ from decimal import Decimal
 import pytest
 
 from extraction.reader import read
-from extraction.samples import Item, draw, showcase_style
+from reviews.demo.samples import Item, draw, showcase_style
 from tests.extraction.sketches import ITEMS, TOTALS, invoice, read_sketch
-from tests.mail.papers import joined
+from tests.intake.papers import joined
 from tests.support.bills import STRANGER, make_bill
 
 HUNGARIAN = """\

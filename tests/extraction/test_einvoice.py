@@ -11,7 +11,7 @@ import pytest
 from extraction.einvoice import read_einvoice
 from extraction.errors import DocumentError, TooLargeError
 from extraction.reading import Kind, Line, Reading
-from reviews.rules.doubts import Thresholds, is_confident
+from reviews.checks.rules.low_confidence import Thresholds, is_confident
 from tests.extraction.einvoice_samples import CII, UBL, VALUES, edited
 
 CORPUS = Path(__file__).parents[3] / "shared/corpus/einvoices"

@@ -7,7 +7,7 @@ import pytest
 from extraction.document import Box
 from extraction.einvoice import merge, read_einvoice
 from extraction.reading import Alternative, Conflict, Field, Kind, Line, Reading
-from reviews.rules.doubts import Thresholds, is_confident
+from reviews.checks.rules.low_confidence import Thresholds, is_confident
 from tests.extraction.einvoice_samples import UBL, VALUES, edited
 from tests.extraction.typeset import typeset
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from extraction.fields.lines import read_lines
 from extraction.limits import Limits
 from extraction.pages.load import load_pages
-from extraction.samples import generate
+from reviews.demo.samples import generate
 from tests.extraction.typeset import typeset
 
 PLAIN = """

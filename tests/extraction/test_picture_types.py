@@ -10,8 +10,8 @@ from extraction.errors import DocumentError
 from extraction.limits import Limits
 from extraction.pages.render import render_page
 from extraction.sandbox import Sandbox
-from reviews.mail.contents import Enclosure
-from reviews.mail.triage import judge
+from reviews.intake.mail.contents import Enclosure
+from reviews.intake.mail.triage import judge
 
 # Three lines of text on white. It is stored, because the library that writes HEIC is under the GPL.
 HEIC = Path(__file__).with_name("photo.heic").read_bytes()

@@ -11,7 +11,7 @@ from extraction.document import Box, Page, Word
 from extraction.hints import Hints
 from extraction.reader import read, reread
 from extraction.reading import Kind, Reading
-from extraction.samples import generate
+from reviews.demo.samples import generate
 from tests.extraction.sketches import (
     IBAN,
     confident,

@@ -7,7 +7,7 @@ import pytest
 from extraction.hints import Hints
 from extraction.reader import reread
 from extraction.reading import Kind
-from reviews.rules.doubts import Thresholds, doubts
+from reviews.checks.rules.low_confidence import Thresholds, doubts
 from tests.extraction.sketches import IBAN, TOTALS, confident, invoice, read_sketch
 
 HEADING = "Invoice No: 1042\nDate: 14 March 2026"

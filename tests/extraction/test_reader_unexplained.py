@@ -4,7 +4,7 @@ import pytest
 
 from extraction.reader import read
 from extraction.reading import Topic
-from extraction.samples import generate
+from reviews.demo.samples import generate
 from tests.extraction.sketches import invoice, read_sketch
 from tests.extraction.test_reader_amount_due import ITEMS, SUMS, read_totals, table
 

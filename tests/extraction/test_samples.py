@@ -18,14 +18,14 @@ from stdnum import iban
 from stdnum.eu import vat
 
 from extraction.reading import FIELD_NAMES, Kind
-from extraction.samples import Bill, Item, Party, Style, draw, generate, random_style, scan, showcase_style
-from extraction.samples.bill import OTHER_KINDS
-from extraction.samples.companies import invent_company
-from extraction.samples.countries import locales
-from extraction.samples.generator import invent_bill
-from extraction.samples.notation import Notation
-from extraction.samples.sheet import Sheet
-from extraction.samples.wording import vocabulary
+from reviews.demo.samples import Bill, Item, Party, Style, draw, generate, random_style, scan, showcase_style
+from reviews.demo.samples.bill import OTHER_KINDS
+from reviews.demo.samples.companies import invent_company
+from reviews.demo.samples.countries import locales
+from reviews.demo.samples.generator import invent_bill
+from reviews.demo.samples.notation import Notation
+from reviews.demo.samples.sheet import Sheet
+from reviews.demo.samples.wording import vocabulary
 from tests.extraction.paper import letter, pdf
 
 SEEDS = range(80)

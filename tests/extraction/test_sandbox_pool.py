@@ -7,9 +7,9 @@ from PIL import Image
 
 from extraction.errors import NeedsOcrError
 from extraction.limits import Limits
-from extraction.samples import generate
 from extraction.sandbox import SandboxPool
 from extraction.sandbox import pool as pooling
+from reviews.demo.samples import generate
 from tests.extraction.paper import encoded
 from tests.support.machine import wait_until
 

@@ -7,8 +7,8 @@ from decimal import Decimal
 import pytest
 
 from extraction.reader import read
-from extraction.samples import Item, draw, showcase_style
 from extraction.sentences import find_sentences, wording_key
+from reviews.demo.samples import Item, draw, showcase_style
 from tests.support.bills import make_bill, text_pdf
 
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from bench.training.__main__ import main
+from bench.training.fitting import Outcome, Question, fit_calibration, fit_clues, priors
 from extraction.fields.choice import Candidate, Weights, fitted_weights
 from extraction.fields.vocabulary import concepts_of, find_mentions, find_misread_label
-from extraction.training.__main__ import main
-from extraction.training.fitting import Outcome, Question, fit_calibration, fit_clues, priors
 from extraction.values.text import fold
 
 

@@ -1,6 +1,6 @@
 """Importing the ledger's codes."""
 
-from reviews.models.coding import LedgerCode
+from reviews.coding.models import LedgerCode
 from tests.support.tables import import_table
 
 CODES = "Code;Description;Kind;Active\n0420;Stationery;;\nCC-10;Sales;Cost center;\nT1;Standard;tax code;no\n"

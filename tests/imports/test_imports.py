@@ -9,10 +9,16 @@ import pytest
 from django.core.management import call_command
 
 from extraction.values.dates import DateOrder
-from reviews.formats.cells import Notation
-from reviews.models import AuditHead, BankAccount, PaidInvoice, PurchaseOrder, Supplier
-from reviews.services import bank_accounts, imports, payment_plans, suppliers, verification
-from reviews.workflow.errors import NotPermittedError, RefusedError
+from reviews.audit.models import AuditHead
+from reviews.audit.services import verification
+from reviews.core.errors import NotPermittedError, RefusedError
+from reviews.imports.formats.cells import Notation
+from reviews.imports.models import PaidInvoice
+from reviews.imports.services import imports
+from reviews.payments.services import plans
+from reviews.purchasing.models import PurchaseOrder
+from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support.bills import BUYER, IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
 from tests.support.invoices import codes, decide, fresh, screened
 from tests.support.tables import import_table, upload
@@ -233,7 +239,7 @@ def test_a_later_file_changes_an_orders_amount(supplier):
 def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person_verifies_them(admin, payer):
     import_table("suppliers", SUPPLIERS)
     invoice = decide(screened(make_bill(supplier=STRANGER, po_number="")))
-    assert (codes(invoice), payment_plans.left_out_because(invoice)) == (
+    assert (codes(invoice), plans.left_out_because(invoice)) == (
         [],
         "Its bank account has not been verified.",
     )
@@ -241,7 +247,7 @@ def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person
     with pytest.raises(NotPermittedError):
         bank_accounts.verify_batch(account_ids=ids, actor=admin, note="My own.")
     bank_accounts.verify_batch(account_ids=ids, actor=payer, note="Against the bank's payees.")
-    assert payment_plans.left_out_because(fresh(invoice)) == ""
+    assert plans.left_out_because(fresh(invoice)) == ""
     assert str(BankAccount.objects.get(supplier__name="Corvane LLC")) == "021000021 / 0012345678"
 
 
@@ -264,7 +270,7 @@ def test_an_import_cannot_slip_a_changed_account_into_a_batch_nor_revive_a_retir
 
 @pytest.mark.parametrize("method", ["get", "post"])
 def test_the_page_gives_up_a_file_that_keeps_everyone_else_waiting(client, admin, monkeypatch, method):
-    monkeypatch.setattr("reviews.web.views.imports.SECONDS", 0)
+    monkeypatch.setattr("reviews.imports.views.SECONDS", 0)
     client.force_login(admin)
     page = getattr(client, method)(upload("suppliers", SUPPLIERS).get_absolute_url(), follow=True)
     assert "Import it in smaller parts" in page.text

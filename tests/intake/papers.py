@@ -4,8 +4,10 @@ import io
 
 import pypdfium2
 
-from reviews.models import Invoice, Job, Source
-from reviews.services import intake, stages
+from reviews.intake.services import intake
+from reviews.invoices.models import Invoice, Source
+from reviews.processing.models import Job
+from reviews.processing.services import pipeline
 from tests.extraction.sketches import typeset
 from tests.support.bills import SELLER, text_pdf
 from tests.support.servers import make_mail
@@ -36,7 +38,7 @@ def receipt(*lines, title="Receipt", paid="Amount paid     120.00 EUR", supplier
 
 def work():
     while job := Job.objects.order_by("pk").first():
-        stages.run_to_rest(invoice_id=job.invoice_id)
+        pipeline.run_to_rest(invoice_id=job.invoice_id)
 
 
 def take_in(data, name="file.pdf", source=Source.UPLOAD):

@@ -8,14 +8,17 @@ from itertools import permutations
 import pytest
 from django.core.management import call_command
 
-from reviews.models import Invoice, Job, Source, Stage
-from reviews.rules.retry import MAX_ATTEMPTS
-from reviews.services import failures, intake, verification
+from reviews.audit.services import verification
+from reviews.core.retry import MAX_ATTEMPTS
+from reviews.intake.services import intake
+from reviews.invoices.models import Invoice, Source
+from reviews.processing.models import Job, Stage
+from reviews.processing.services import failures
 from tests.extraction.einvoice_samples import UBL
 from tests.support.bills import SELLER, make_bill, make_pdf, pdf_of, text_pdf
 from tests.support.invoices import actions, codes, fresh, invoice_in, process, receive, run
+from tests.support.pages import signed_in, text, url
 from tests.support.servers import make_mail
-from tests.web.pages import signed_in, text, url
 
 pytestmark = pytest.mark.usefixtures("company", "supplier")
 

@@ -9,14 +9,17 @@ from django.core.management import call_command
 from extraction.limits import Limits
 from extraction.pages.splitting import embedded_files
 from extraction.sandbox import Sandbox
-from reviews.mail import limits
-from reviews.models import Invoice, Job, Mail, MailPart, Source, Stage
-from reviews.services import intake, mailroom, verification
+from reviews.audit.services import verification
+from reviews.intake.mail import limits
+from reviews.intake.models import Mail, MailPart
+from reviews.intake.services import intake, mailroom
+from reviews.invoices.models import Invoice, Source
+from reviews.processing.models import Job, Stage
 from tests.extraction.einvoice_samples import UBL
 from tests.extraction.test_picture_types import HEIC
-from tests.mail.papers import COVER, holding, live, mail_in, take_in, work
-from tests.mail.test_bundles import TIMESHEET, listed, printed_twin
-from tests.mail.test_unpack import zipped
+from tests.intake.papers import COVER, holding, live, mail_in, take_in, work
+from tests.intake.test_attachment_grouping import TIMESHEET, listed, printed_twin
+from tests.intake.test_unpack import zipped
 from tests.support.bills import STRANGER, make_bill, make_pdf, pdf_of
 from tests.support.invoices import codes, receive, run
 

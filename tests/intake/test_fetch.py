@@ -11,12 +11,14 @@ from django.core.exceptions import ValidationError
 from django.db import connection
 from django.utils import timezone
 
-from reviews.mail import imap
-from reviews.mail.server import MailServerError
-from reviews.models import Event, Invoice, Mail, Mailbox
-from reviews.rules.retry import MAX_ATTEMPTS
-from reviews.services import intake, mailboxes
-from reviews.workflow.errors import NotPermittedError, RefusedError
+from reviews.audit.models import Event
+from reviews.core.errors import NotPermittedError, RefusedError
+from reviews.core.mail_server import MailServerError
+from reviews.core.retry import MAX_ATTEMPTS
+from reviews.intake.mail import imap
+from reviews.intake.models import Mail, Mailbox
+from reviews.intake.services import intake, mailboxes
+from reviews.invoices.models import Invoice
 from tests.support.bills import text_pdf
 from tests.support.machine import LOOPBACK, free_port
 from tests.support.people import the

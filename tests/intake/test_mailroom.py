@@ -10,17 +10,20 @@ from PIL import Image
 
 from extraction.limits import Limits
 from extraction.pages.splitting import split_pages
-from extraction.samples import draw, showcase_style
-from reviews.models import Invoice, Mail, MailPart, Source
-from reviews.services import deliveries, folder, intake, mailroom, verification
+from reviews.audit.services import verification
+from reviews.demo.samples import draw, showcase_style
+from reviews.intake.models import Mail, MailPart
+from reviews.intake.services import folder, intake, mailroom
+from reviews.invoices.models import Invoice, Source
+from reviews.notifications.services import email_outbox
 from tests.extraction.einvoice_samples import UBL
-from tests.mail.papers import joined
-from tests.mail.test_bundles import TIMESHEET, listed, mailed, printed_twin, settled
-from tests.mail.test_unpack import LOGO, zipped
+from tests.intake.papers import joined
+from tests.intake.test_attachment_grouping import TIMESHEET, listed, mailed, printed_twin, settled
+from tests.intake.test_unpack import LOGO, zipped
 from tests.support.bills import make_bill, make_pdf, pdf_of, text_pdf
 from tests.support.invoices import codes, fresh, invoice_in, process, receive
+from tests.support.pages import form_values, said, signed_in, text, url
 from tests.support.servers import make_mail
-from tests.web.pages import form_values, said, signed_in, text, url
 
 pytestmark = pytest.mark.usefixtures("company", "supplier")
 
@@ -137,11 +140,11 @@ def test_a_draft_goes_to_the_supplier_only_when_sent_and_only_once(smtp, admin):
     draft = form_values(client.get(address), "//main//form")
     assert ("no purchase order" in draft["body"], draft["recipient"]) == (True, "accounts@northwind.example")
     assert "Outgoing mail is not set up. Copy" in text(client.post(address, draft))
-    deliveries.save_server(values=smtp.values(), actor=admin)
+    email_outbox.save_server(values=smtp.values(), actor=admin)
     client.post(address, draft)
     assert "sent already" in text(client.post(address, draft))
     for _ in range(2):
-        deliveries.send_due()
+        email_outbox.send_due()
     (sent,) = smtp.mails
     assert (sent["In-Reply-To"], sent["Auto-Submitted"]) == (invoice.mail.message_id, None)
     signed_in(admin).post(url("send_test_mail"), {"recipient": "admin@example.com"})

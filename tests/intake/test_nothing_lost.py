@@ -12,18 +12,21 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reviews.mail.unpacking import unpack
-from reviews.models import Invoice, Mail, Mailbox, MailPart, Source
-from reviews.services import deadlines, failures, intake, mailroom, review
+from reviews.intake.mail.unpacking import unpack
+from reviews.intake.models import Mail, Mailbox, MailPart
+from reviews.intake.services import intake, mailroom
+from reviews.invoices.models import Invoice, Source
+from reviews.processing.services import deadlines, failures
+from reviews.reviewing.services import review
 from tests.extraction.einvoice_samples import UBL
-from tests.mail.papers import COVER, holding, joined, live, mail_in, take_in, work
-from tests.mail.test_bundles import TIMESHEET, listed
-from tests.mail.test_unpack import LOGO, zipped
+from tests.intake.papers import COVER, holding, joined, live, mail_in, take_in, work
+from tests.intake.test_attachment_grouping import TIMESHEET, listed
+from tests.intake.test_unpack import LOGO, zipped
 from tests.support.bills import SELLER, STRANGER, make_bill, make_pdf, pdf_of, reading_of, text_pdf
 from tests.support.invoices import codes, fresh, invoice_in, screened
+from tests.support.pages import signed_in, text, url
 from tests.support.people import the
 from tests.support.servers import make_mail
-from tests.web.pages import signed_in, text, url
 
 pytestmark = pytest.mark.usefixtures("company", "supplier", "reviewer", "admin")
 

@@ -3,10 +3,11 @@
 import pytest
 from django.db import connection
 
-from reviews.models import Event, Mailbox
-from tests.mail.test_fetch import mail, poll
+from reviews.audit.models import Event
+from reviews.intake.models import Mailbox
+from tests.intake.test_fetch import mail, poll
+from tests.support.pages import said, signed_in, text, url
 from tests.support.tokens import token_server
-from tests.web.pages import said, signed_in, text, url
 
 pytestmark = pytest.mark.django_db
 

@@ -7,17 +7,21 @@ import pytest
 from reportlab.graphics.barcode.qr import QrCodeWidget
 from reportlab.graphics.shapes import Drawing
 
-from reviews.models import Invoice, Mail, Reason
-from reviews.services import failures, payment_plans, rechecks, verification, voiding
-from reviews.workflow.lock import locked_invoice
+from reviews.audit.services import verification
+from reviews.checks.services import rechecks
+from reviews.core.lock import locked_invoice
+from reviews.intake.models import Mail
+from reviews.invoices.models import Invoice, Reason
+from reviews.payments.services import plans, voiding
+from reviews.processing.services import failures
 from tests.extraction.sketches import typeset
-from tests.mail.papers import joined, mail_in, receipt, take_in
-from tests.mail.test_bundles import listed
-from tests.mail.test_unpack import zipped
+from tests.intake.papers import joined, mail_in, receipt, take_in
+from tests.intake.test_attachment_grouping import listed
+from tests.intake.test_unpack import zipped
+from tests.ledger.test_corrections import correction
+from tests.payments.test_credits import approve, pay_all
 from tests.support.bills import SELLER, STRANGER, make_bill, pdf_of
 from tests.support.invoices import codes, correct, fresh, invoice_in
-from tests.workflow.test_credits import approve, pay_all
-from tests.workflow.test_ledger_corrections import correction
 
 pytestmark = pytest.mark.usefixtures("company", "supplier")
 
@@ -205,7 +209,7 @@ def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer
     run_id = bill.payments.get().run_id
     voiding.ask(run_id=run_id, actor=payer, note="Never sent.")
     voiding.confirm(run_id=run_id, actor=manager, note="Agreed.")
-    assert "A receipt has come" in payment_plans.left_out_because(approve(bill))
+    assert "A receipt has come" in plans.left_out_because(approve(bill))
     assert pay_all(pay_anyway=[bill.pk], note="They sent the receipt by mistake.") == ["120.00"]
 
 
@@ -213,4 +217,4 @@ def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer
 def test_the_correction_of_a_receipted_invoice_is_not_paid_in_full_unasked(times):
     bill, _ = bill_with(ITS_RECEIPTS["two numbers"])
     last = [correction(NUMBER, f"15{count}.00") for count in range(times)][-1]
-    assert f"It replaces invoice #{bill.pk}, which may have been paid" in payment_plans.left_out_because(last)
+    assert f"It replaces invoice #{bill.pk}, which may have been paid" in plans.left_out_because(last)

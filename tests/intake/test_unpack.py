@@ -19,11 +19,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from extraction.limits import MEGABYTE
-from reviews.mail import limits
-from reviews.mail.mime import looks_like_mail
-from reviews.mail.unpacking import unpack
-from reviews.models import Invoice, Mail, Source
-from reviews.services import intake
+from reviews.intake.mail import limits
+from reviews.intake.mail.mime import looks_like_mail
+from reviews.intake.mail.unpacking import unpack
+from reviews.intake.models import Mail
+from reviews.intake.services import intake
+from reviews.invoices.models import Invoice, Source
 from tests.support.bills import text_pdf
 from tests.support.servers import make_mail
 

@@ -4,8 +4,8 @@ from unittest import mock
 
 import pytest
 
-from reviews.models import Invoice
-from reviews.services import folder, intake
+from reviews.intake.services import folder, intake
+from reviews.invoices.models import Invoice
 from tests.support.bills import make_pdf
 from tests.support.servers import make_mail
 

@@ -12,10 +12,18 @@ from unittest import mock
 import pytest
 from django.db import IntegrityError, connection
 
-from reviews.models import AuditHead, Decision, Invoice, Payment, PaymentRun, Stage
-from reviews.services import approvals, matching, payment_plans, payment_runs, verification
-from reviews.workflow import leases, lock, transitions
-from reviews.workflow.errors import StaleError
+from reviews.approvals.models import Decision
+from reviews.approvals.services import approvals
+from reviews.audit.models import AuditHead
+from reviews.audit.services import verification
+from reviews.core import lock
+from reviews.core.errors import StaleError
+from reviews.invoices.models import Invoice
+from reviews.invoices.services import leases, transitions
+from reviews.payments.models import Payment, PaymentRun
+from reviews.payments.services import plans, runs
+from reviews.processing.models import Stage
+from reviews.suppliers import selectors as matching
 from tests.support.bills import make_bill, make_pdf
 from tests.support.invoices import actions, decide, export, extracted, fresh, invoice_in, receive, run
 from tests.support.people import make_user
@@ -125,7 +133,7 @@ def test_without_the_lock_both_managers_decide_and_only_the_constraint_stops_the
 @pytest.mark.parametrize(("locked", "refusal"), [(True, StaleError), (False, IntegrityError)])
 def test_two_payers_at_once_make_one_payment(db, locked, refusal):
     invoice = invoice_in("payment_ready")
-    with both_pause_after(payment_runs, "_day_to_pay", locked=locked):
+    with both_pause_after(runs, "_day_to_pay", locked=locked):
         outcomes = at_once(partial(export, invoice), partial(export, invoice))
     assert refusal in kinds(outcomes)
     assert Payment.objects.count() == 1
@@ -136,7 +144,7 @@ def test_eight_payers_with_overlapping_selections_pay_each_invoice_once(db):
     acts = []
     for n in range(8):
         chosen = [invoices[n % 4], invoices[(n + 1) % 4]]
-        seen = payment_plans.plan(account=None, invoice_ids=[invoice.pk for invoice in chosen])
+        seen = plans.plan(account=None, invoice_ids=[invoice.pk for invoice in chosen])
         acts.append(partial(export, *chosen, plan=seen, actor=make_user(f"payer{n}", "payer")))
     assert kinds(at_once(*acts)) == {PaymentRun, StaleError}
     assert [invoice.payments.live().count() for invoice in invoices] == [1] * 4
@@ -144,7 +152,7 @@ def test_eight_payers_with_overlapping_selections_pay_each_invoice_once(db):
 
 
 def test_a_double_click_gives_the_same_run_twice(db):
-    click = partial(export, invoice_in("payment_ready"), key="click", plan=payment_plans.plan(account=None))
+    click = partial(export, invoice_in("payment_ready"), key="click", plan=plans.plan(account=None))
     assert at_once(click, click) == [PaymentRun.objects.get()] * 2
     assert Payment.objects.count() == 1
 
@@ -152,14 +160,14 @@ def test_a_double_click_gives_the_same_run_twice(db):
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_a_process_killed_in_mid_export_leaves_nothing_and_the_same_request_then_pays_once(db):
     invoices = [invoice_in("payment_ready") for _ in range(3)]
-    confirm = partial(export, *invoices, key="click", plan=payment_plans.plan(account=None))
+    confirm = partial(export, *invoices, key="click", plan=plans.plan(account=None))
 
     def die_once_the_invoices_have_moved():
         def move_and_die(*args, **kwargs):
             transitions.move_all(*args, **kwargs)
             os.kill(os.getpid(), signal.SIGKILL)
 
-        with mock.patch.object(payment_runs, "move_all", move_and_die):
+        with mock.patch.object(runs, "move_all", move_and_die):
             confirm()
 
     connection.close()

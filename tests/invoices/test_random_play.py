@@ -15,21 +15,21 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from extraction.errors import DocumentError, ReaderError
-from extraction.samples import Item
-from reviews.models import AuditHead, BankAccount, Event, Invoice, Job, Payment, Role, Stage, State, Verdict
-from reviews.models.states import PAYABLE, WAITING
-from reviews.services import (
-    approvals,
-    bank_accounts,
-    deadlines,
-    failures,
-    holds,
-    payment_plans,
-    payments,
-    verification,
-    voiding,
-)
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role
+from reviews.approvals.models import Verdict
+from reviews.approvals.services import approvals
+from reviews.audit.models import AuditHead, Event
+from reviews.audit.services import verification
+from reviews.core.errors import RefusedError
+from reviews.demo.samples import Item
+from reviews.invoices.models import PAYABLE, WAITING, Invoice, State
+from reviews.invoices.services import holds
+from reviews.payments.models import Payment
+from reviews.payments.services import payments, plans, voiding
+from reviews.processing.models import Job, Stage
+from reviews.processing.services import deadlines, failures
+from reviews.suppliers.models import BankAccount
+from reviews.suppliers.services import bank_accounts
 from tests.support import invoices as acts
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, make_bill, reading_of, text_pdf
 from tests.support.people import make_user, the
@@ -196,7 +196,7 @@ class Office(RuleBasedStateMachine):
         credit_notes = Invoice.objects.filter(state=S.PAYMENT_READY, kind="credit_note", total_minor__lt=5000)
         chosen = {invoice, *credit_notes[:1]}
         anyway = {"pay_anyway": [invoice.pk], "note": NOTE} if invoice.pk % 2 else {}
-        plan = payment_plans.plan(account=None, invoice_ids=[each.pk for each in chosen], **anyway)
+        plan = plans.plan(account=None, invoice_ids=[each.pk for each in chosen], **anyway)
         run = acts.export(*chosen, actor=actor, plan=plan, **anyway)
         unused = self.supplier.invoices.filter(kind="credit_note", state__in=[*WAITING, S.PAYMENT_READY])
         assert not unused or invoice.events.filter(action="export").last().note == NOTE

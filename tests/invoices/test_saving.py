@@ -4,7 +4,8 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from reviews.models import Invoice, Supplier
+from reviews.invoices.models import Invoice
+from reviews.suppliers.models import Supplier
 from tests.support.invoices import fresh, invoice_in
 
 

@@ -9,15 +9,18 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from extraction.samples import Item
-from reviews.models import Event, Invoice
-from reviews.web import listing, paging
-from reviews.web.forms import search
-from reviews.web.views import failures, payments
+from reviews.audit.models import Event
+from reviews.demo.samples import Item
+from reviews.invoices import forms as search
+from reviews.invoices.models import Invoice
+from reviews.invoices.views import listing
+from reviews.payments.views import payments
+from reviews.processing import views as failures
+from reviews.ui import paging
 from tests.support.bills import STRANGER, make_bill, make_pdf
 from tests.support.invoices import invoice_in, process, receive, screened
+from tests.support.pages import form_values, signed_in, text, url
 from tests.support.servers import make_mail
-from tests.web.pages import form_values, signed_in, text, url
 
 
 @pytest.fixture

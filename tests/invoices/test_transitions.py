@@ -5,11 +5,18 @@ from contextlib import suppress
 import pytest
 from django.db import IntegrityError, transaction
 
-from reviews.models import Event, Invoice, Reason, Role, Stage, State
-from reviews.services import approvals, failures, payments, review
-from reviews.workflow import audit, transitions
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.lock import locked_invoice
+from reviews.accounts.models import Role
+from reviews.approvals.services import approvals
+from reviews.audit.models import Event
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.lock import locked_invoice
+from reviews.invoices.models import Invoice, Reason, State
+from reviews.invoices.services import transitions
+from reviews.payments.services import payments
+from reviews.processing.models import Stage
+from reviews.processing.services import failures
+from reviews.reviewing.services import review
 from tests.support.invoices import actions, correct, export, fresh, invoice_in, settle, submit
 from tests.support.people import make_user, the
 

@@ -6,9 +6,11 @@ from datetime import timedelta
 import pytest
 
 from extraction.reading import Remark, Topic
-from reviews.formats.ledgers import Options
-from reviews.services import approvals, holds, ledger
-from reviews.workflow.errors import RefusedError, StaleError
+from reviews.approvals.services import approvals
+from reviews.core.errors import RefusedError, StaleError
+from reviews.invoices.services import holds
+from reviews.ledger.formats.ledgers import Options
+from reviews.ledger.services import ledger
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import correct, decide, invoice_in, screened, submit
 from tests.support.ledger import book, csv_rows

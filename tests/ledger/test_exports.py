@@ -6,16 +6,21 @@ from decimal import Decimal
 import pytest
 from django.db import IntegrityError, transaction
 
-from reviews.formats.ledgers import Options
-from reviews.models import Event, LedgerEntry, LedgerExport, Supplier
-from reviews.rules.coding import Split
-from reviews.services import approvals, failures, ledger, verification
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from reviews.workflow.lock import locked_invoice
+from reviews.approvals.services import approvals
+from reviews.audit.models import Event
+from reviews.audit.services import verification
+from reviews.coding.rules import Split
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.core.lock import locked_invoice
+from reviews.ledger.formats.ledgers import Options
+from reviews.ledger.models import LedgerEntry, LedgerExport
+from reviews.ledger.services import ledger
+from reviews.processing.services import failures
+from reviews.suppliers.models import Supplier
 from tests.support.invoices import actions, correct, decide, fresh, invoice_in, submit
 from tests.support.ledger import book, csv_rows
+from tests.support.pages import form_values, signed_in, text, url
 from tests.support.policies import add_codes, code
-from tests.web.pages import form_values, signed_in, text, url
 
 
 def sent_back(invoice):

@@ -11,8 +11,8 @@ from random import Random
 import openpyxl
 import pytest
 
-from reviews.formats.ledgers import Bill, Line, Options, left_out_because, remarks, write
-from reviews.formats.workbook import xlsx_chunks
+from reviews.core.workbook import xlsx_chunks
+from reviews.ledger.formats.ledgers import Bill, Line, Options, left_out_because, remarks, write
 from tests.support.ledger import csv_rows
 
 LINE = Line(Decimal("120.00"), "5000", "Paper", "WORKS", "Workshop", "S20", "Standard")

@@ -7,16 +7,18 @@ from decimal import Decimal
 import openpyxl
 import time_machine
 
-from reviews.models import Event, Reason, Stage
-from reviews.services import failures
-from reviews.services.month_end import unapproved
-from reviews.web.views import month_end
-from reviews.workflow.lock import locked_invoice
+from reviews.audit.models import Event
+from reviews.core.lock import locked_invoice
+from reviews.invoices.models import Reason
+from reviews.ledger.services.month_end import unapproved
+from reviews.ledger.views import month_end
+from reviews.processing.models import Stage
+from reviews.processing.services import failures
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import correct, decide, invoice_in, reader_gives, run
 from tests.support.ledger import csv_rows
+from tests.support.pages import signed_in, text, url
 from tests.support.people import set_policy
-from tests.web.pages import signed_in, text, url
 
 DAY = date(2026, 3, 31)
 LAST_MINUTE = datetime(2026, 4, 1, 3, 59, tzinfo=UTC)  # In New York.

@@ -6,12 +6,12 @@ from unittest import mock
 import pytest
 from django.db import IntegrityError
 
-from reviews.models import LedgerEntry, LedgerExport
-from reviews.services import ledger
-from reviews.workflow.errors import StaleError
+from reviews.core.errors import StaleError
+from reviews.ledger.models import LedgerEntry, LedgerExport
+from reviews.ledger.services import ledger
+from tests.invoices.test_races import at_once, both_pause_after, kinds
 from tests.support.invoices import invoice_in
 from tests.support.ledger import book
-from tests.workflow.test_races import at_once, both_pause_after, kinds
 
 
 @pytest.fixture

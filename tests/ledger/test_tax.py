@@ -8,18 +8,21 @@ from unittest import mock
 import pytest
 
 from extraction.reading import TaxLine
-from reviews.formats.ledgers import Options
-from reviews.models import LedgerCode
-from reviews.rules import tax
-from reviews.rules.coding import Split
-from reviews.services import approvals, coding, ledger, proof
-from reviews.workflow.errors import RefusedError, StaleError
+from reviews.approvals.services import approvals
+from reviews.coding.models import LedgerCode
+from reviews.coding.rules import Split
+from reviews.coding.services import coding
+from reviews.core.errors import RefusedError, StaleError
+from reviews.ledger.formats.ledgers import Options
+from reviews.ledger.rules import tax
+from reviews.ledger.services import ledger
+from reviews.payments.services import proof
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import correct, decide, invoice_in, screened, submit
 from tests.support.ledger import book, csv_rows
+from tests.support.pages import signed_in, text, url
 from tests.support.people import the
 from tests.support.policies import add_codes, code
-from tests.web.pages import signed_in, text, url
 
 STANDARD, ZERO, REVERSE = "20% (VAT on Expenses)", "Zero Rated Expenses", "Reverse Charge Expenses (20%)"
 XERO = Options("xero", account="5000")

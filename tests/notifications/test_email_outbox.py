@@ -6,12 +6,13 @@ from unittest import mock
 import pytest
 from django.utils import timezone
 
-from reviews.mail import smtp as protocol
-from reviews.mail.server import MailServerError
-from reviews.models import Delivery, OutgoingServer
-from reviews.services import deliveries
-from reviews.workflow import leases
-from reviews.workflow.errors import RefusedError
+from reviews.core.errors import RefusedError
+from reviews.core.mail_server import MailServerError
+from reviews.intake.models import OutgoingServer
+from reviews.invoices.services import leases
+from reviews.notifications import smtp as protocol
+from reviews.notifications.models import Delivery
+from reviews.notifications.services import email_outbox
 from tests.support.bills import IBAN
 from tests.support.invoices import invoice_in
 from tests.support.machine import free_port
@@ -19,7 +20,7 @@ from tests.support.machine import free_port
 
 @pytest.fixture
 def delivery(smtp, supplier, admin, manager):
-    deliveries.save_server(values=smtp.values(), actor=admin)
+    email_outbox.save_server(values=smtp.values(), actor=admin)
     invoice_in("awaiting_approval")
     return Delivery.objects.get()
 
@@ -27,8 +28,8 @@ def delivery(smtp, supplier, admin, manager):
 def deliver(delivery):
     """Its status, after the sweeper and a worker have come by at a much later time."""
     Delivery.objects.update(due_at=timezone.now())
-    deliveries.give_up_on_lost_senders()
-    deliveries.send_due()
+    email_outbox.give_up_on_lost_senders()
+    email_outbox.send_due()
     return Delivery.objects.get(pk=delivery.pk).status
 
 
@@ -39,7 +40,7 @@ def test_a_notice_is_mailed_once_with_a_link_and_no_account_number(smtp, deliver
     assert f"/approvals/{delivery.event.invoice_id}/" in mail.get_content()
     assert IBAN not in mail.get_content()
     with pytest.raises(RefusedError):
-        deliveries.send_again(delivery_id=delivery.pk, actor=admin)
+        email_outbox.send_again(delivery_id=delivery.pk, actor=admin)
 
 
 def test_without_a_server_people_are_told_in_the_app_only(manager):
@@ -52,7 +53,7 @@ def test_a_mail_that_may_have_left_is_repeated_only_by_an_admin(smtp, delivery, 
     assert deliver(delivery) == deliver(delivery) == "unknown"
     assert len(smtp.mails) == 1
     smtp.hangs_up = False
-    deliveries.send_again(delivery_id=delivery.pk, actor=admin)
+    email_outbox.send_again(delivery_id=delivery.pk, actor=admin)
     assert deliver(delivery) == "sent"
     assert smtp.mails[0]["Message-ID"] == smtp.mails[1]["Message-ID"]
 
@@ -80,7 +81,7 @@ def test_a_server_that_was_down_gets_the_mail_when_it_is_back(smtp, delivery):
 
 def test_a_server_is_saved_only_if_it_is_trusted_and_lets_us_in(smtp, admin, certificate, monkeypatch):
     def save(**changes):
-        deliveries.save_server(values=smtp.values(security="starttls", **changes), actor=admin)
+        email_outbox.save_server(values=smtp.values(security="starttls", **changes), actor=admin)
 
     with pytest.raises(RefusedError, match="cannot be trusted"):
         save()
@@ -97,22 +98,22 @@ def test_a_mail_that_another_worker_has_tried_meanwhile_is_left_alone(smtp, deli
 
     def overtaken(*arguments, send=protocol.send):
         with mock.patch.object(protocol, "send", side_effect=MailServerError("Later.")):
-            deliveries.send_due()
+            email_outbox.send_due()
         send(*arguments)
 
     with mock.patch.object(protocol, "send", overtaken):
-        deliveries.send_due()
+        email_outbox.send_due()
     rows = Delivery.objects.order_by("pk").values_list("status", "attempts")
     assert (list(rows), len(smtp.mails)) == ([("sent", 1), ("pending", 1)], 1)
 
 
 def test_a_turn_ends_on_time_and_the_next_takes_up_the_rest(smtp, delivery):
     invoice_in("awaiting_approval")
-    with mock.patch.object(deliveries, "time") as clock:
-        clock.monotonic.side_effect = [0, 0, deliveries.TURN_SECONDS]
-        deliveries.send_due()
+    with mock.patch.object(email_outbox, "time") as clock:
+        clock.monotonic.side_effect = [0, 0, email_outbox.TURN_SECONDS]
+        email_outbox.send_due()
     assert [mail["Message-ID"] for mail in smtp.mails] == [f"<{delivery.key}@example.com>"]
-    deliveries.send_due()
+    email_outbox.send_due()
     assert len(smtp.mails) == 2
 
 
@@ -120,5 +121,5 @@ def test_a_worker_that_is_told_to_stop_starts_no_more_mail(smtp, delivery, monke
     invoice_in("awaiting_approval")
     monkeypatch.setattr(leases, "stopping", threading.Event())
     with mock.patch.object(protocol, "send", side_effect=lambda *arguments: leases.stopping.set()):
-        deliveries.send_due()
+        email_outbox.send_due()
     assert list(Delivery.objects.order_by("pk").values_list("status", flat=True)) == ["sent", "pending"]

@@ -8,13 +8,15 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from reviews.mail import smtp as sending
-from reviews.models import Delivery, Source
-from reviews.services import deliveries, intake, letters
-from reviews.workflow.errors import RefusedError
+from reviews.core.errors import RefusedError
+from reviews.intake.services import intake
+from reviews.invoices.models import Source
+from reviews.notifications import smtp as sending
+from reviews.notifications.models import Delivery
+from reviews.notifications.services import email_outbox, supplier_emails
 from tests.support.bills import make_bill, text_pdf
 from tests.support.invoices import screened
-from tests.web.pages import signed_in, url
+from tests.support.pages import signed_in, url
 
 ATTACK = "=?utf-8?q?1=0D=0AReply-To:x@y.example=0D=0A=0D=0AHello?="
 USUAL = {
@@ -80,14 +82,18 @@ def test_no_text_adds_a_field_or_a_recipient_to_a_draft_link(recipient, subject,
 
 @pytest.mark.django_db
 def test_an_invoice_number_stays_text_in_the_managers_mail_and_in_a_letter(smtp, admin, manager, reviewer):
-    deliveries.save_server(values=smtp.values(), actor=admin)
+    email_outbox.save_server(values=smtp.values(), actor=admin)
     invoice = screened(make_bill(), invoice_number=ATTACK, unsure=["total"])
-    draft = letters.draft(about=invoice, purpose="resend", actor=reviewer)
-    letters.send(about=invoice, letter=letters.Letter("a@b.example", draft.subject, "Hi"), actor=reviewer)
+    draft = supplier_emails.draft(about=invoice, purpose="resend", actor=reviewer)
+    supplier_emails.send(
+        about=invoice, letter=supplier_emails.Letter("a@b.example", draft.subject, "Hi"), actor=reviewer
+    )
     with pytest.raises(RefusedError, match="plain mail address"):
-        letters.send(about=invoice, letter=letters.Letter(f"{ATTACK}@b.example", "", ""), actor=reviewer)
+        supplier_emails.send(
+            about=invoice, letter=supplier_emails.Letter(f"{ATTACK}@b.example", "", ""), actor=reviewer
+        )
     screened(make_bill(), invoice_number=f"2{ATTACK}")
-    deliveries.send_due()
+    email_outbox.send_due()
     assert {delivery.status for delivery in Delivery.objects.all()} == {"sent"}
     assert [(ATTACK in mail["Subject"], mail["Reply-To"]) for mail in smtp.mails] == [(True, None)] * len(
         smtp.mails

@@ -1,6 +1,6 @@
 """Where webhooks may go. These are pure functions: nothing is looked up or connected to."""
 
-from reviews.rules.addresses import PRIVATE, fault, is_public
+from reviews.notifications.rules.webhook_addresses import PRIVATE, fault, is_public
 
 NOT_PUBLIC = """
 0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.0.0.1 127.9.9.9 169.254.1.1 172.16.0.1 192.0.0.200 192.168.1.1

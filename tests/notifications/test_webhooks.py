@@ -16,15 +16,17 @@ from lxml import html
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
-from reviews.models import Delivery, Event, State, Webhook
-from reviews.services import deliveries, webhook_deliveries, webhook_posts, webhooks
-from reviews.services.webhook_deliveries import send_due
-from reviews.workflow.errors import NotPermittedError, RefusedError
-from reviews.workflow.summaries import summary
+from reviews.audit.models import Event
+from reviews.core.errors import NotPermittedError, RefusedError
+from reviews.invoices.models import State
+from reviews.invoices.selectors import summary
+from reviews.notifications.models import Delivery, Webhook
+from reviews.notifications.services import email_outbox, webhook_deliveries, webhook_posts, webhooks
+from reviews.notifications.services.webhook_deliveries import send_due
 from tests.support.bills import IBAN, OTHER_IBAN
 from tests.support.invoices import decide, invoice_in
+from tests.support.pages import said, signed_in, text, url
 from tests.support.people import the
-from tests.web.pages import said, signed_in, text, url
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -99,7 +101,7 @@ def post(address):
 def test_a_chosen_change_of_state_arrives_once_signed_and_without_account_numbers(receiver):
     webhook = hook(receiver, "awaiting_approval", "failed")
     invoice = decide(invoice_in("awaiting_approval"), "reject", note=f"It asks us to pay {OTHER_IBAN}.")
-    assert not deliveries.due()  # That is mail.
+    assert not email_outbox.due()  # That is mail.
     send_due()
     send_due()
     first, second = (Verifier(webhook.secret).verify(*request) for request in receiver.got)

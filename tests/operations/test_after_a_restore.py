@@ -6,18 +6,20 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from reviews.formats.transfers import transfer_id
-from reviews.models import Event
-from reviews.services import api_tokens, bank_check, payment_plans, payment_runs, run_checks, voiding
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.services import api_tokens
+from reviews.audit.models import Event
+from reviews.core.errors import RefusedError
+from reviews.payments.formats.transfers import transfer_id
+from reviews.payments.services import bank_check, plans, run_checks, voiding
+from reviews.payments.services import runs as payment_runs
 from tests.api.calls import Program, ok, refusal
-from tests.commands.test_payment_run import pay
+from tests.payments.test_command import pay
+from tests.payments.test_credits import approve, invoice_of, pay_all, states
 from tests.support.backups import command, elsewhere
 from tests.support.banks import US_SELLER, nacha_entries, paying_account, us_supplier
 from tests.support.invoices import export, fresh, invoice_in
+from tests.support.pages import signed_in, text, url
 from tests.support.people import the
-from tests.web.pages import signed_in, text, url
-from tests.workflow.test_credits import approve, invoice_of, pay_all, states
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -53,9 +55,9 @@ def test_no_run_is_made_until_a_payer_has_checked_against_the_bank(tmp_path):
         assert states(*paid_since) == ["paid", "paid", "awaiting_approval"]
         assert Event.objects.get(action="check_restore").note == "Statements to 3 May."
 
-        assert "paid after the backup" in payment_plans.left_out_because(approve(paid_since[2]))
+        assert "paid after the backup" in plans.left_out_because(approve(paid_since[2]))
         mailed_again = invoice_in("payment_ready")
-        plan = payment_plans.plan(account=None)
+        plan = plans.plan(account=None)
         assert plan.invoices == [unpaid, mailed_again]
         assert [remark.invoice for remark in run_checks.of(plan)[0].remarks] == [mailed_again]
         export(unpaid)

@@ -19,11 +19,18 @@ from django.db.migrations.loader import MigrationLoader
 from invoiceflow import home
 from invoiceflow.storage import PrivateStorage, StorageError
 from reviews import migrations, tasks
-from reviews.formats import backup
-from reviews.models import ApprovalGroup, Delivery, Event, Invoice, Mailbox, Notice, OutgoingServer, Supplier
-from reviews.services import api_tokens, heartbeats, signin, sweeper
-from reviews.services.backups import making, tables
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.services import api_tokens, signin
+from reviews.approvals.models import ApprovalGroup
+from reviews.audit.models import Event
+from reviews.core.errors import RefusedError
+from reviews.intake.models import Mailbox, OutgoingServer
+from reviews.invoices.models import Invoice
+from reviews.notifications.models import Delivery, Notice
+from reviews.operations.formats import backup
+from reviews.operations.services import backup as making
+from reviews.operations.services import backup_tables
+from reviews.processing.services import heartbeats, sweeper
+from reviews.suppliers.models import Supplier
 from tests.support.backups import command, elsewhere
 from tests.support.invoices import decide, invoice_in
 from tests.support.people import the
@@ -46,7 +53,7 @@ def everything():
     """As the models give it, so decrypted and typed."""
     return {
         name: list(model._base_manager.order_by("pk").values())
-        for name, model in tables.kept(apps).items()
+        for name, model in backup_tables.kept(apps).items()
         if name not in TOUCHED_BY_A_RESTORE
     }
 

@@ -11,12 +11,16 @@ from django.db import OperationalError, connection
 from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
-from reviews.models import Delivery, Event, Heartbeat, Job, Mailbox, Stage, Webhook
-from reviews.services import heartbeats, monitoring, sweeper
-from reviews.workflow import leases
+from reviews.audit.models import Event
+from reviews.intake.models import Mailbox
+from reviews.invoices.services import leases
+from reviews.notifications.models import Delivery, Webhook
+from reviews.operations.services import monitoring
+from reviews.processing.models import Heartbeat, Job, Stage
+from reviews.processing.services import heartbeats, sweeper
 from tests.support.invoices import invoice_in, run
 from tests.support.machine import wait_until
-from tests.web.pages import signed_in, text, url
+from tests.support.pages import signed_in, text, url
 
 BEARER = {"Authorization": "Bearer s3cret"}
 

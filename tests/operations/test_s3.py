@@ -17,13 +17,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from invoiceflow import s3
 from invoiceflow.storage import StorageError
-from reviews.models import Invoice, Stage
-from reviews.services import verification
+from reviews.audit.services import verification
+from reviews.invoices.models import Invoice
+from reviews.processing.models import Stage
 from tests.support.bills import make_pdf
 from tests.support.invoices import invoice_in, process, receive, run
 from tests.support.machine import LOOPBACK, free_port
+from tests.support.pages import said, signed_in, text, url
 from tests.support.s3 import in_s3
-from tests.web.pages import said, signed_in, text, url
 
 
 @pytest.fixture

@@ -11,9 +11,16 @@ from hypothesis import strategies as st
 from lxml import etree
 from stdnum.us import rtn
 
-from reviews.formats import nacha, sepa
-from reviews.formats.bank_files import FORMATS
-from reviews.formats.transfers import Account, BankFileError, Batch, Origin, Transfer, set_off_reference
+from reviews.payments.formats import nacha, sepa
+from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.formats.transfers import (
+    Account,
+    BankFileError,
+    Batch,
+    Origin,
+    Transfer,
+    set_off_reference,
+)
 from tests.support.banks import nacha_entries, sepa_schema, sepa_values
 from tests.support.bills import IBAN, OTHER_IBAN
 

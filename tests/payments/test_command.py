@@ -5,8 +5,8 @@ import io
 import pytest
 from django.core.management import CommandError, call_command
 
-from reviews.models import PaymentRun
-from reviews.workflow.errors import NotPermittedError
+from reviews.core.errors import NotPermittedError
+from reviews.payments.models import PaymentRun
 from tests.support.banks import US_SELLER, nacha_entries, paying_account, sepa_values, us_supplier
 from tests.support.invoices import invoice_in
 

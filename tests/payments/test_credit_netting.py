@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviews.rules.set_off import Item, set_off
+from reviews.payments.rules.credit_netting import Item, set_off
 
 
 @settings(derandomize=True, deadline=None, database=None)

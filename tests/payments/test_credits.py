@@ -11,28 +11,22 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from extraction.document import Box, Word
-from extraction.samples import Item
-from reviews.models import Event, Payment, Verdict
-from reviews.services import (
-    approvals,
-    credit_notes,
-    failures,
-    holds,
-    payment_plans,
-    payment_runs,
-    payments,
-    run_checks,
-    set_offs,
-    verification,
-    voiding,
-)
-from reviews.workflow.errors import RefusedError, StaleError
+from reviews.approvals.models import Verdict
+from reviews.approvals.services import approvals
+from reviews.audit.models import Event
+from reviews.audit.services import verification
+from reviews.core.errors import RefusedError, StaleError
+from reviews.demo.samples import Item
+from reviews.invoices.services import holds
+from reviews.payments.models import Payment
+from reviews.payments.services import credit_notes, payments, plans, run_checks, runs, set_offs, voiding
+from reviews.processing.services import failures
 from tests.api.calls import Program, ok, refusal
-from tests.commands.test_payment_run import pay
+from tests.payments.test_command import pay
 from tests.support.bills import make_bill, make_pdf, reading_of, text_pdf
 from tests.support.invoices import correct, decide, export, fresh, process, receive, screened, settle, submit
+from tests.support.pages import form_values, signed_in, text, url
 from tests.support.people import the
-from tests.web.pages import form_values, signed_in, text, url
 
 pytestmark = pytest.mark.django_db
 
@@ -68,7 +62,7 @@ def deducting(says=LESS_CN_7, **options):
 
 def pay_all(**options):
     """The amounts in the file of a run of all that is ready."""
-    if not (plan := payment_plans.plan(account=None, **options)).lines:
+    if not (plan := plans.plan(account=None, **options)).lines:
         return []
     run = export(*plan.invoices, plan=plan, **options)
     return sorted(row["amount"] for row in csv.DictReader(run.content.decode("utf-8-sig").splitlines()))
@@ -149,7 +143,7 @@ def test_undoing_the_payment_reopens_the_credit_that_it_used_up(undo, payer, man
 def test_an_amount_without_a_number_waits_for_the_payers_decision(is_deducted, paid):
     credit, invoice = credit_of(200), approve(deducting(says="Less 240.00"))
     assert pay_all() == []
-    assert "may have deducted this credit" in payment_plans.left_out_because(credit)
+    assert "may have deducted this credit" in plans.left_out_because(credit)
     client, answer = signed_in("payer"), {"is_deducted": "yes" if is_deducted else "no"}
     address = url("rule_on_credit", credit, invoice)
     assert address in client.get(url("payments")).content.decode()
@@ -189,7 +183,7 @@ def test_an_invoice_that_deducts_a_credit_which_was_set_off_already_is_stopped()
     credit_of(200), invoice_of(500)
     assert pay_all() == ["360.00"]
     invoice = approve(deducting())
-    assert "set off or refunded already" in payment_plans.left_out_because(invoice)
+    assert "set off or refunded already" in plans.left_out_because(invoice)
     assert pay_all() == []
     assert pay_all(pay_anyway=[invoice.pk], note="They will bill the rest.") == ["960.00"]
 
@@ -217,12 +211,12 @@ def test_a_supplier_who_owes_a_credit_is_paid_in_full_only_with_a_note(standing,
     if standing == "on hold":
         holds.hold(invoice_id=credit.pk, until=company.today() + timedelta(1), reason="Too low.", actor=payer)
     chosen = {"account": None, "invoice_ids": [invoice.pk]}
-    plan = payment_plans.plan(**chosen)
+    plan = plans.plan(**chosen)
     assert (plan.lines, "credit note CN-7 of" in dict(plan.left_out)[invoice]) == ([], True)
     with pytest.raises(RefusedError, match="Write a note"):
-        payment_plans.plan(**chosen, pay_anyway=[invoice.pk])
+        plans.plan(**chosen, pay_anyway=[invoice.pk])
     anyway = {"pay_anyway": [invoice.pk], "note": "They will refund it."}
-    seen = payment_plans.plan(**chosen, **anyway)
+    seen = plans.plan(**chosen, **anyway)
     for other in ({}, anyway | {"note": "Something else."}):
         with pytest.raises(StaleError):
             export(invoice, plan=seen, **other)
@@ -242,7 +236,7 @@ def test_a_returned_set_off_is_not_paid_in_full_while_its_credit_is_in_review(pa
 
 def test_a_credit_that_arrives_after_the_preview_stops_the_run():
     invoice = invoice_of(500)
-    seen = payment_plans.plan(account=None)
+    seen = plans.plan(account=None)
     credit = arrives(200, number="CN-7", kind="credit_note")
     with pytest.raises(StaleError):
         export(invoice, plan=seen)
@@ -254,7 +248,7 @@ def test_a_credit_that_arrives_after_the_preview_stops_the_run():
 
 def test_equal_sides_are_set_off_together_and_reversed_together(payer):
     sides = [invoice_of(300), invoice_of(200), credit_of(500)]
-    plan = payment_plans.plan(account=None)
+    plan = plans.plan(account=None)
     assert (plan.lines, {row.method for row in run_checks.left_out(plan)}) == ([], {"set_off"})
     client, address = signed_in(payer), url("settle", sides[2])
     client.post(address, form_values(client.get(address), "//form[@id='asking']"))
@@ -277,7 +271,7 @@ def test_a_large_credit_is_not_used_up_against_less():
 
 
 def test_a_run_that_is_cut_short_keeps_its_set_offs(monkeypatch):
-    monkeypatch.setattr(payment_plans, "MAX_RUN", 3)
+    monkeypatch.setattr(plans, "MAX_RUN", 3)
     for day in (1, 2, 3):
         invoice_of(day, due=date(2026, 5, day))
     invoice_of(500, due=date(2026, 6, 1)), credit_of(200)
@@ -313,7 +307,7 @@ def test_the_page_the_api_and_the_command_all_ask_for_the_note(tmp_path):
 def test_more_credits_cost_no_more_queries(payer):
     def queries():
         with CaptureQueriesContext(connection) as made:
-            plan = payment_plans.plan(account=None)
+            plan = plans.plan(account=None)
             run_checks.of(plan)
         return len(made), plan
 
@@ -323,4 +317,4 @@ def test_more_credits_cost_no_more_queries(payer):
         credit_of(number * 7, f"GS-{number}{number}"), invoice_of(number * 111)
     many, plan = queries()
     assert (many, len(plan.invoices)) == (few, 8)
-    assert payment_runs.unsafe_because(export(*plan.invoices, plan=plan)) == ""
+    assert runs.unsafe_because(export(*plan.invoices, plan=plan)) == ""

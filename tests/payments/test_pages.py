@@ -3,12 +3,14 @@
 import pytest
 from lxml import html
 
-from reviews.models import Delivery, OutgoingServer, PayingAccount, PaymentRun
-from reviews.services import suppliers
+from reviews.intake.models import OutgoingServer
+from reviews.notifications.models import Delivery
+from reviews.payments.models import PayingAccount, PaymentRun
+from reviews.suppliers.services import suppliers
 from tests.support.banks import paying_account, sepa_values
 from tests.support.bills import IBAN
 from tests.support.invoices import decide, export, fresh, invoice_in, settle, submit
-from tests.web.pages import form_values, said, signed_in, text, url
+from tests.support.pages import form_values, said, signed_in, text, url
 
 pytestmark = pytest.mark.django_db
 

@@ -8,15 +8,20 @@ from decimal import Decimal
 import pytest
 from django.db import IntegrityError, transaction
 
-from extraction.samples import Item
-from reviews.models import Event, Invoice, Payment, PaymentRun
-from reviews.services import bank_accounts, holds, payment_plans, payment_runs, payments, suppliers
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.audit.models import Event
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.demo.samples import Item
+from reviews.invoices.models import Invoice
+from reviews.invoices.services import holds
+from reviews.payments.models import Payment, PaymentRun
+from reviews.payments.services import payments, plans
+from reviews.payments.services import runs as payment_runs
+from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support.banks import US_SELLER, nacha_entries, paying_account, sepa_values, us_supplier
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
 from tests.support.invoices import correct, decide, export, fresh, invoice_in, screened, settle, submit
+from tests.support.pages import signed_in, text, url
 from tests.support.people import the
-from tests.web.pages import signed_in, text, url
 
 pytestmark = pytest.mark.django_db
 
@@ -39,7 +44,7 @@ def test_a_run_holds_the_amount_to_pay_and_keeps_text_as_text():
 
 def test_a_repeated_request_finds_its_run_and_a_new_one_is_refused(company):
     invoice = invoice_in("payment_ready")
-    seen = payment_plans.plan(account=None)
+    seen = plans.plan(account=None)
     assert export(invoice, key="click", plan=seen) == export(invoice, key="click", plan=seen)
     with pytest.raises(StaleError, match="for another day"):
         export(invoice, key="click", plan=seen, pay_on=company.today() + timedelta(30))
@@ -87,7 +92,7 @@ def test_a_returned_line_reopens_only_its_invoice(payer):
 
 
 def test_paying_again_needs_a_new_approval():
-    first, seen = invoice_in("payment_ready"), payment_plans.plan(account=None)
+    first, seen = invoice_in("payment_ready"), plans.plan(account=None)
     export(first)
     again = decide(submit(reverse(first)))
     with pytest.raises(StaleError):
@@ -120,7 +125,7 @@ def test_an_unknown_way_of_paying_is_refused():
 
 def test_there_is_no_zero_transfer():
     invoice = decide(screened(make_bill(prepaid=Decimal(120)), amount_due="0.00"))
-    assert "Nothing is left" in payment_plans.left_out_because(invoice)
+    assert "Nothing is left" in plans.left_out_because(invoice)
     with pytest.raises(RefusedError):
         export(invoice)
 
@@ -184,15 +189,15 @@ def test_a_bank_file_quotes_only_whole_numbers_of_a_set_off():
         worth(90, number=second),
         worth(150, number="CN-3", kind="credit_note"),
     ]
-    assert payment_plans.plan(account=None).lines[0].transfer.reference == f"{first}, {second} less CN-3"
+    assert plans.plan(account=None).lines[0].transfer.reference == f"{first}, {second} less CN-3"
     run = export(*invoices, account=paying_account())
     assert sepa_values(run.content, "Ustrd") == [f"{first} and 1 more less CN-3"]
 
 
 def test_a_credit_that_the_invoices_do_not_exceed_waits_and_so_do_they():
     invoice, credit = worth(100), worth(300, kind="credit_note")
-    plan = payment_plans.plan(account=None)
-    assert (plan.invoices, plan.left_out[0]) == ([], (credit, payment_plans.CREDIT_WAITS))
+    plan = plans.plan(account=None)
+    assert (plan.invoices, plan.left_out[0]) == ([], (credit, plans.CREDIT_WAITS))
     with pytest.raises(StaleError):
         export(invoice, credit)
 
@@ -207,30 +212,30 @@ def test_the_check_of_a_run_names_a_credit_that_was_not_chosen():
 def test_a_waiting_credit_heads_what_is_left_out():
     dollars = worth(5, kind="credit_note", currency="USD")
     credit = worth(300, kind="credit_note")
-    assert [each for each, _ in payment_plans.plan(account=paying_account()).left_out] == [credit, dollars]
+    assert [each for each, _ in plans.plan(account=paying_account()).left_out] == [credit, dollars]
 
 
 def test_no_credit_note_is_passed_over_however_many_wait(monkeypatch):
-    monkeypatch.setattr(payment_plans, "MAX_RUN", 1)
+    monkeypatch.setattr(plans, "MAX_RUN", 1)
     notes = [worth(net, kind="credit_note") for net in (1, 2, 3)]
-    assert [each for each, _ in payment_plans.plan(account=None).left_out] == notes
+    assert [each for each, _ in plans.plan(account=None).left_out] == notes
 
 
 def test_a_plan_says_what_it_leaves_out_and_why(payer, company):
     due, later, dollars, held = worth(1), worth(2, due=date(2026, 5, 1)), worth(3, currency="USD"), worth(4)
     holds.hold(invoice_id=held.pk, reason="Disputed.", until=company.today() + timedelta(1), actor=payer)
-    plan = payment_plans.plan(account=paying_account(), due_by=date(2026, 4, 30))
+    plan = plans.plan(account=paying_account(), due_by=date(2026, 4, 30))
     assert (plan.invoices, plan.totals) == ([due], [("EUR", Decimal("1.20"))])
     assert dict(plan.left_out) == {
         dollars: "It is in USD, and this account pays in EUR.",
         held: "It is on hold.",
     }
-    assert later in payment_plans.plan(account=paying_account()).invoices
+    assert later in plans.plan(account=paying_account()).invoices
 
 
 def test_a_run_is_refused_if_its_paying_account_is_not_as_it_was_seen():
     invoice, account = worth(1), paying_account()
-    seen = payment_plans.plan(account=account)
+    seen = plans.plan(account=account)
     paying_account(iban=OTHER_IBAN)
     with pytest.raises(StaleError, match="selection has changed"):
         export(invoice, account=account, plan=seen)
@@ -238,9 +243,9 @@ def test_a_run_is_refused_if_its_paying_account_is_not_as_it_was_seen():
 
 
 def test_more_than_a_run_holds_is_paid_most_urgent_first(monkeypatch):
-    monkeypatch.setattr(payment_plans, "MAX_RUN", 2)
+    monkeypatch.setattr(plans, "MAX_RUN", 2)
     invoices = [worth(day, due=date(2026, 5, day)) for day in (3, 1, 2)]
-    plan = payment_plans.plan(account=None)
+    plan = plans.plan(account=None)
     assert (plan.invoices, plan.is_cut_short) == (invoices[1:], True)
     with pytest.raises(RefusedError, match="between 1 and 2"):
         export(*invoices, plan=plan)

@@ -2,12 +2,14 @@
 
 import pytest
 
-from reviews.models import Event, Notice, PaymentRun
-from reviews.services import company as company_settings
-from reviews.services import payment_runs, payments, voiding
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.audit.models import Event
+from reviews.companies.services import company as company_settings
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.notifications.models import Notice
+from reviews.payments.models import PaymentRun
+from reviews.payments.services import payments, runs, voiding
 from tests.support.invoices import decide, export, fresh, invoice_in, settle, submit
-from tests.web.pages import signed_in, url
+from tests.support.pages import signed_in, url
 
 
 @pytest.fixture
@@ -20,7 +22,7 @@ def asked(db, payer):
 
 def test_asking_freezes_the_run_and_tells_the_others(asked, payer, manager):
     invoice, run = asked
-    for act in (payment_runs.download, payments.mark_run_paid):
+    for act in (runs.download, payments.mark_run_paid):
         with pytest.raises(RefusedError, match="asked to void"):
             act(run_id=run.pk, actor=payer)
     with pytest.raises(RefusedError, match="asked to void"):
@@ -60,7 +62,7 @@ def test_in_a_small_team_one_person_may_and_the_trail_says_so(asked, payer, admi
 @pytest.mark.parametrize("since", ["paid", "paid in part", "returned in part"])
 def test_a_run_that_the_bank_has_had_cannot_be_voided(db, payer, since):
     run = export(invoice_in("payment_ready"), invoice_in("payment_ready"))
-    payment_runs.download(run_id=run.pk, actor=payer)
+    runs.download(run_id=run.pk, actor=payer)
     client, button = signed_in(payer), url("ask_to_void", run)
     assert button in client.get(run.get_absolute_url()).content.decode()
     if since == "paid":

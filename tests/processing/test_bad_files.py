@@ -5,9 +5,11 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.models import Invoice, StoredReading
-from reviews.services import documents, failures, mailroom
-from reviews.workflow.errors import RefusedError
+from reviews.core.errors import RefusedError
+from reviews.intake.services import mailroom
+from reviews.invoices.models import Invoice, StoredReading
+from reviews.invoices.services import documents
+from reviews.processing.services import failures
 from tests.support.bills import SELLER, make_pdf, text_pdf
 from tests.support.invoices import codes, correct, fresh, process, receive, submit
 

@@ -4,11 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from reviews.services import deadlines, failures, holds
-from reviews.workflow.errors import NotPermittedError, RefusedError
+from reviews.core.errors import NotPermittedError, RefusedError
+from reviews.invoices.services import holds
+from reviews.processing.services import deadlines, failures
 from tests.support.invoices import actions, correct, decide, export, fresh, invoice_in, settle, submit
+from tests.support.pages import signed_in, text
 from tests.support.people import the, the_company
-from tests.web.pages import signed_in, text
 
 pytestmark = pytest.mark.django_db
 

@@ -4,10 +4,10 @@ from datetime import date
 
 import pytest
 
-from reviews.models import Event
+from reviews.audit.models import Event
 from tests.support.bills import SELLER, text_pdf
 from tests.support.invoices import correct, process, receive, submit
-from tests.web.pages import signed_in, text, url
+from tests.support.pages import signed_in, text, url
 
 
 def awkward_invoice(number, day):

@@ -7,12 +7,13 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from reviews.models import Event, ModelCall, ModelEndpoint
-from reviews.services import consulting
+from reviews.audit.models import Event
+from reviews.processing.models import ModelCall, ModelEndpoint
+from reviews.processing.services import llm
 from tests.extraction.test_llm import model, says  # noqa: F401 - `model` is a fixture.
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import codes, invoice_in, screened
-from tests.web.pages import signed_in, text, url
+from tests.support.pages import signed_in, text, url
 
 
 @pytest.fixture
@@ -77,7 +78,7 @@ def test_a_request_waits_for_its_turn_but_not_for_ever(server):
     ModelEndpoint.objects.update(
         next_request_at=timezone.now() + timedelta(seconds=50), requests_per_minute=1
     )
-    with mock.patch.object(consulting.time, "sleep") as sleep:
+    with mock.patch.object(llm.time, "sleep") as sleep:
         without_its_total()
         second = without_its_total()
     assert max(call.args[0] for call in sleep.call_args_list) > 20

@@ -12,10 +12,13 @@ from django.db import OperationalError
 from extraction.errors import DocumentError, NeedsOcrError, ReaderError
 from extraction.limits import Limits
 from extraction.sandbox import Sandbox
-from reviews.models import Invoice, Job, Stage, StoredReading
-from reviews.services import checking, failures, folder, intake, stages, sweeper
-from reviews.workflow import leases, waking
-from reviews.workflow.errors import RefusedError
+from reviews.checks.services import checking
+from reviews.core.errors import RefusedError
+from reviews.intake.services import folder, intake
+from reviews.invoices.models import Invoice, StoredReading
+from reviews.invoices.services import enqueue, leases
+from reviews.processing.models import Job, Stage
+from reviews.processing.services import failures, pipeline, sweeper
 from tests.support.bills import make_bill, make_pdf, reading_of
 from tests.support.invoices import actions, fresh, invoice_in, process, reader_gives, receive, run
 
@@ -38,7 +41,7 @@ def sweep(django_capture_on_commit_callbacks):
 
     def messages(*, already_queued=0):
         with (
-            mock.patch.object(waking, "queue_length", return_value=already_queued),
+            mock.patch.object(enqueue, "queue_length", return_value=already_queued),
             mock.patch("celery.Celery.send_task") as send,
             django_capture_on_commit_callbacks(execute=True),
         ):
@@ -113,8 +116,8 @@ def test_a_bug_fails_the_invoice_at_once_without_quoting_the_document():
 
 def test_a_message_that_comes_twice_does_its_stage_once(manager):
     invoice = invoice_in("awaiting_approval")
-    assert not stages.run(invoice_id=invoice.pk, stage=Stage.READ)
-    assert not stages.run(invoice_id=invoice.pk, stage=Stage.SCREEN)
+    assert not pipeline.run(invoice_id=invoice.pk, stage=Stage.READ)
+    assert not pipeline.run(invoice_id=invoice.pk, stage=Stage.SCREEN)
     assert actions(invoice) == ["receive", "read", "request_approval"]
 
 
@@ -155,8 +158,8 @@ def test_a_worker_that_lost_its_lease_can_neither_renew_nor_commit(a_minute_pass
         slow.extend(leases.LEASE_TIME)
     with reader_gives(replace(GOOD, fields={}), GOOD):
         with pytest.raises(leases.LeaseLostError):
-            stages._work(slow, screen_too=True)
-        stages._work(successor, screen_too=False)
+            pipeline._work(slow, screen_too=True)
+        pipeline._work(successor, screen_too=False)
     assert (fresh(invoice).total, actions(invoice)) == (120, ["receive", "read"])
 
 
@@ -181,7 +184,7 @@ def test_a_scan_is_handed_over_to_ocr_with_all_its_attempts():
     with reader_gives(NeedsOcrError(), GOOD):
         job = run(invoice, Stage.READ).job
         assert (job.stage, job.attempts, job.token) == ("ocr", 0, None)
-        assert not stages.run(invoice_id=invoice.pk, stage=Stage.READ)
+        assert not pipeline.run(invoice_id=invoice.pk, stage=Stage.READ)
         assert run(invoice, Stage.OCR).events.get(action="read").data["attempt"] == 1
 
 

@@ -8,12 +8,18 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from extraction.errors import DocumentError
-from reviews.models import AuditHead, Invoice, Job, Notice, Source, Stage
-from reviews.rules import nights
-from reviews.services import checking, failures, intake, recovery, sweeper, verification
-from reviews.workflow import leases
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.leases import LeaseLostError
+from reviews.audit.models import AuditHead
+from reviews.audit.services import verification
+from reviews.checks.services import checking
+from reviews.core.errors import RefusedError
+from reviews.intake.services import intake
+from reviews.invoices.models import Invoice, Source
+from reviews.invoices.services import leases
+from reviews.invoices.services.leases import LeaseLostError
+from reviews.notifications.models import Notice
+from reviews.processing.models import Job, Stage
+from reviews.processing.rules import nightly_retry
+from reviews.processing.services import failures, recovery, sweeper
 from tests.support.bills import make_bill, make_pdf, pdf_of, reading_of
 from tests.support.invoices import actions, fresh, invoice_in, reader_gives, run
 from tests.support.people import set_policy
@@ -39,17 +45,17 @@ def test_a_technical_failure_is_retried_once_each_night_until_its_cap(time_machi
     set_policy(time_zone="Asia/Tokyo")
     time_machine.move_to("2026-03-16 09:00 +0000", tick=False)
     invoice = broken()
-    for night in range(nights.MAX_RETRIES + 1):
+    for night in range(nightly_retry.MAX_RETRIES + 1):
         time_machine.move_to(f"2026-03-{16 + night} 16:59 +0000", tick=False)  # 01:59 in Tokyo.
         sweeper.sweep()
         assert fresh(invoice).state == "failed"
         time_machine.shift(timedelta(minutes=1))
         sweeper.sweep()
-        if night < nights.MAX_RETRIES:
+        if night < nightly_retry.MAX_RETRIES:
             broken(invoice)
         sweeper.sweep()
         assert fresh(invoice).state == "failed"
-    assert actions(invoice).count("retry_reading") == nights.MAX_RETRIES
+    assert actions(invoice).count("retry_reading") == nightly_retry.MAX_RETRIES
 
 
 def test_a_missed_night_is_made_up_and_nothing_but_open_technical_failures_is_retried(time_machine, admin):
@@ -67,7 +73,7 @@ def test_a_missed_night_is_made_up_and_nothing_but_open_technical_failures_is_re
 def test_a_change_of_the_clocks_neither_skips_nor_repeats_a_night(day):
     noon = datetime.fromisoformat(f"{day}T12:00Z")
     moments = [noon + timedelta(minutes=10 * step) for step in range(144)]
-    hours = [nights.last_retry_time(moment, ZoneInfo("Europe/Berlin")) for moment in moments]
+    hours = [nightly_retry.last_retry_time(moment, ZoneInfo("Europe/Berlin")) for moment in moments]
     assert (len(set(hours)), hours) == (2, sorted(hours))
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from extraction.reading import Conflict
-from reviews.services import suppliers
+from reviews.suppliers.services import suppliers
 from tests.support.bills import OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
 from tests.support.invoices import codes, correct, fresh, screened, submit
 from tests.support.people import set_policy

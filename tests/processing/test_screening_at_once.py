@@ -10,8 +10,10 @@ from django.core.management import call_command
 from django.db import OperationalError
 
 from reviews import tasks
-from reviews.models import Job, Source, Stage, StoredReading
-from reviews.services import approvers, intake
+from reviews.approvals.services import approvers
+from reviews.intake.services import intake
+from reviews.invoices.models import Source, StoredReading
+from reviews.processing.models import Job, Stage
 from tests.support.bills import make_bill, pdf_of, reading_of
 from tests.support.invoices import actions, correct, fresh, invoice_in, process, reader_gives, run, submit
 from tests.support.servers import make_mail

@@ -4,10 +4,13 @@ from decimal import Decimal
 
 import pytest
 
-from extraction.samples import Item
-from reviews.models import PurchaseOrder
-from reviews.services import controls, failures, review, suppliers
-from reviews.workflow.errors import RefusedError
+from reviews.companies.services import controls
+from reviews.core.errors import RefusedError
+from reviews.demo.samples import Item
+from reviews.processing.services import failures
+from reviews.purchasing.models import PurchaseOrder
+from reviews.reviewing.services import review
+from reviews.suppliers.services import suppliers
 from tests.support.bills import STRANGER, make_bill
 from tests.support.invoices import codes, correct, decide, invoice_in, screened, submit
 from tests.support.tables import order_of

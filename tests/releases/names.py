@@ -13,9 +13,9 @@ from django.urls import URLResolver, get_resolver
 from reviews import services
 from reviews.api import root
 from reviews.api.problems import Problem
+from reviews.checks.rules.findings import Code
+from reviews.invoices.models import Reason, State
 from reviews.management import base
-from reviews.models import Reason, State
-from reviews.rules.findings import Code
 
 READER = "document errors hints learning limits reader reading sandbox".split()
 DOCS = Path(__file__).parents[2] / "docs"

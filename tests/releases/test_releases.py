@@ -4,25 +4,22 @@ from pathlib import Path
 
 import pytest
 
-from reviews.formats import backup
-from reviews.models import (
-    ApprovalRound,
-    Document,
-    Event,
-    Invoice,
-    Mailbox,
-    Payment,
-    StoredReading,
-    Supplier,
-    User,
-)
-from reviews.rules.head import Head
-from reviews.services import upgrade, verification
-from reviews.web import timeline
+from reviews.accounts.models import User
+from reviews.approvals.models import ApprovalRound
+from reviews.audit import timeline
+from reviews.audit.models import Event
+from reviews.audit.rules.checkpoint import Head
+from reviews.audit.services import verification
+from reviews.intake.models import Mailbox
+from reviews.invoices.models import Document, Invoice, StoredReading
+from reviews.operations.formats import backup
+from reviews.payments.models import Payment
+from reviews.processing.services import upgrade
+from reviews.suppliers.models import Supplier
 from tests.releases.make import PASSWORD
 from tests.releases.names import public_names, still_holds
 from tests.support.backups import command, elsewhere
-from tests.web.pages import signed_in, url
+from tests.support.pages import signed_in, url
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.*"))
 

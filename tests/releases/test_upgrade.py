@@ -7,9 +7,12 @@ import pytest
 
 from extraction.errors import ReaderError
 from extraction.reader import read
-from reviews.models import Invoice, StoredReading, Supplier
-from reviews.rules import wording
-from reviews.services import payment_plans, upgrade, verification
+from reviews.audit.services import verification
+from reviews.checks.rules import wording
+from reviews.invoices.models import Invoice, StoredReading
+from reviews.payments.services import plans
+from reviews.processing.services import upgrade
+from reviews.suppliers.models import Supplier
 from tests.support.bills import make_bill, pdf_of
 from tests.support.invoices import (
     codes,
@@ -48,7 +51,7 @@ def migrate():
 
 
 def in_the_file():
-    return payment_plans.plan(account=None).invoice_ids
+    return plans.plan(account=None).invoice_ids
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,13 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from extraction.errors import DocumentError
-from reviews.models import Invoice, Mailbox, Role, State, Stay, Supplier
-from reviews.rules.periods import Period
-from reviews.services import performance
-from reviews.web.charts import percent, time_taken
+from reviews.accounts.models import Role
+from reviews.core.periods import Period
+from reviews.intake.models import Mailbox
+from reviews.invoices.models import Invoice, State, Stay
+from reviews.reporting.services import performance
+from reviews.reporting.views.charts import percent, time_taken
+from reviews.suppliers.models import Supplier
 from tests.support.bills import make_bill
 from tests.support.invoices import correct, invoice_in, process, reader_gives, receive, screened, submit
 from tests.support.people import set_policy, the

@@ -13,13 +13,13 @@ from django.core.management.sql import emit_post_migrate_signal, emit_pre_migrat
 from django.db import connection
 from django.db.migrations import Migration
 
-from reviews.derived import search, upkeep
-from reviews.derived.tallies import INVOICES
-from reviews.models import Document, Invoice, Route, State, Stay, StoredReading, Supplier
-from reviews.models.states import LISTED
-from reviews.rules.details import Details
-from reviews.rules.periods import Period
-from reviews.services import performance
+from reviews.core.periods import Period
+from reviews.invoices.fields import Details
+from reviews.invoices.models import LISTED, Document, Invoice, Route, State, Stay, StoredReading
+from reviews.reporting.derived import search, upkeep
+from reviews.reporting.derived.tallies import INVOICES
+from reviews.reporting.services import performance
+from reviews.suppliers.models import Supplier
 
 START = datetime(2026, 3, 25, tzinfo=UTC)  # London's clocks change four days later.
 ZONES = ("UTC", "Europe/London", "Asia/Kathmandu", "America/Lima", "Pacific/Kiritimati")

@@ -4,11 +4,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.models import Company, Event, Route
-from reviews.rules.doubts import KEY_FIELDS
-from reviews.rules.proportions import wilson_interval
-from reviews.services import replay, review
-from reviews.web import panels
+from reviews.audit.models import Event
+from reviews.checks.rules.low_confidence import KEY_FIELDS
+from reviews.companies.models import Company
+from reviews.invoices.models import Route
+from reviews.reporting.rules import wilson_interval
+from reviews.reporting.services import threshold_preview
+from reviews.reporting.views import panels
+from reviews.reviewing.services import review
 from tests.support.invoices import correct, screened, submit
 from tests.support.people import set_policy, the
 
@@ -35,7 +38,7 @@ def history(db):
 
 
 def effect(**changes):
-    return replay.effect(present=Company.load(), proposed=Company(**NUMBERS | changes))
+    return threshold_preview.effect(present=Company.load(), proposed=Company(**NUMBERS | changes))
 
 
 @pytest.mark.parametrize(
@@ -70,7 +73,7 @@ def test_no_spot_checks_are_not_shown_as_no_errors(client, auditor, percent, wor
 
 def test_a_lower_threshold_frees_only_the_invoices_that_it_alone_had_stopped(history):
     found = effect()
-    expected = {history[name].pk: name for name in replay.Outcome}
+    expected = {history[name].pk: name for name in threshold_preview.Outcome}
     assert {past.invoice_id: past.outcome for past in found.freed} == expected
     assert (found.sample, found.present.skipped, found.more_skipped, found.held) == (7, 1, 4, ())
 
@@ -98,7 +101,7 @@ def test_past_spot_checks_count_as_able_to_skip_review(db):
 
 
 def test_only_the_latest_invoices_are_replayed(history, monkeypatch):
-    monkeypatch.setattr(replay, "SAMPLE", 2)
+    monkeypatch.setattr(threshold_preview, "SAMPLE", 2)
     assert (effect().sample, effect().freed) == (2, ())
 
 

@@ -5,9 +5,10 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.models import Reason, Supplier
-from reviews.services import review, seats
-from reviews.workflow.errors import RefusedError, StaleError
+from reviews.core.errors import RefusedError, StaleError
+from reviews.invoices.models import Reason
+from reviews.reviewing.services import presence, review
+from reviews.suppliers.models import Supplier
 from tests.support.bills import OTHER_IBAN, STRANGER, make_bill
 from tests.support.invoices import actions, codes, correct, fresh, invoice_in, screened, submit
 from tests.support.people import make_user
@@ -122,4 +123,9 @@ def test_reviewers_are_steered_to_different_invoices_most_urgent_first(reviewer)
         invoice_in("needs_review", due=d) for d in (None, date(2026, 6, 1), date(2026, 5, 1))
     )
     others = [make_user(name, "reviewer") for name in ("ana", "ben", "cy")]
-    assert [seats.take_next(actor=person) for person in (reviewer, *others)] == [sooner, later, undated, None]
+    assert [presence.take_next(actor=person) for person in (reviewer, *others)] == [
+        sooner,
+        later,
+        undated,
+        None,
+    ]

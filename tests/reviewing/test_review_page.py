@@ -7,13 +7,13 @@ from decimal import Decimal
 import pytest
 import time_machine
 
-from extraction.samples import Item
-from reviews.models import Supplier
-from reviews.web.forms.fields import DayField
+from reviews.demo.samples import Item
+from reviews.suppliers.models import Supplier
+from reviews.ui.forms.fields import DayField
 from tests.support.bills import STRANGER, make_bill, text_pdf
 from tests.support.invoices import actions, correct, fresh, invoice_in, process, receive, screened
+from tests.support.pages import form_values, signed_in, text, url
 from tests.support.people import make_user
-from tests.web.pages import form_values, signed_in, text, url
 
 FORM = "//form[@id='review']"
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from reviews.models import Event
-from reviews.services import approvals, bank_accounts, suppliers
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
+from reviews.approvals.services import approvals
+from reviews.audit.models import Event
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support.bills import IBAN, OTHER_IBAN, STRANGER, make_bill
 from tests.support.invoices import codes, fresh, invoice_in, screened
 from tests.support.people import set_policy, the

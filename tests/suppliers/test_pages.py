@@ -2,12 +2,14 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from reviews.models import BankAccount, PaidInvoice, PurchaseOrder, Supplier
+from reviews.imports.models import PaidInvoice
+from reviews.purchasing.models import PurchaseOrder
+from reviews.suppliers.models import BankAccount, Supplier
 from tests.support.bills import OTHER_IBAN, make_bill
 from tests.support.invoices import invoice_in, screened
+from tests.support.pages import form_values, signed_in, text, url
 from tests.support.tables import import_paid, import_table, order_of
-from tests.web.pages import form_values, signed_in, text, url
-from tests.web.test_query_counts import count_queries
+from tests.ui.test_query_counts import count_queries
 
 
 def test_a_likely_duplicate_stands_side_by_side_with_the_difference_marked(reviewer):

@@ -6,26 +6,20 @@ from decimal import Decimal
 
 import pytest
 
-from extraction.samples import Item
-from reviews.models import Invoice, Supplier
-from reviews.rules import fraud
-from reviews.rules.coding import Split
-from reviews.rules.details import Details
-from reviews.services import (
-    approvals,
-    bank_accounts,
-    coding,
-    controls,
-    merging,
-    payment_plans,
-    payments,
-    policy,
-    review,
-    suppliers,
-    usual_coding,
-    verification,
-)
-from reviews.workflow.errors import NotPermittedError, RefusedError
+from reviews.approvals.services import approvals, policy
+from reviews.audit.services import verification
+from reviews.checks.rules import fraud
+from reviews.coding.rules import Split
+from reviews.coding.services import coding
+from reviews.companies.services import controls
+from reviews.core.errors import NotPermittedError, RefusedError
+from reviews.demo.samples import Item
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Invoice
+from reviews.payments.services import payments, plans
+from reviews.reviewing.services import review
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import bank_accounts, default_coding, merging, suppliers
 from tests.support.bills import BUYER, IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, make_pdf, reading_of
 from tests.support.invoices import (
     actions,
@@ -113,7 +107,7 @@ def test_an_unusual_currency_goes_to_review(supplier):
 def test_a_supplier_that_collects_by_direct_debit_is_never_in_a_bank_file(supplier):
     change(supplier, payment_method="direct_debit")
     invoice = invoice_in("payment_ready")
-    assert payment_plans.left_out_because(invoice) == "Its supplier is paid by direct debit."
+    assert plans.left_out_because(invoice) == "Its supplier is paid by direct debit."
     with pytest.raises(RefusedError):
         export(invoice)
 
@@ -198,8 +192,8 @@ def test_a_merge_does_not_let_the_one_who_entered_an_account_approve_for_it(supp
 def test_a_merge_brings_a_usual_coding_only_to_a_supplier_that_has_none(double, supplier, admin, own, after):
     for code in ("5000", "6000"):
         coding.save_code(values={"kind": "account", "code": code, "name": "Goods"}, actor=admin)
-    usual_coding.save(supplier_id=supplier.pk, splits=own, actor=admin)
-    usual_coding.save(supplier_id=double.pk, splits=(Split("6000"),), actor=admin)
+    default_coding.save(supplier_id=supplier.pk, splits=own, actor=admin)
+    default_coding.save(supplier_id=double.pk, splits=(Split("6000"),), actor=admin)
     merge(double, supplier)
     assert coding.usual(supplier.pk) == (Split(after),)
 

@@ -8,8 +8,9 @@ import achkit
 import pytest
 from lxml import etree
 
-from reviews.models import PayingAccount
-from reviews.services import bank_accounts, paying_accounts, suppliers
+from reviews.payments.models import PayingAccount
+from reviews.payments.services import paying_accounts
+from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support.bills import SELLER
 from tests.support.people import the
 

@@ -11,7 +11,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from extraction.document import Box, Page, Word
 from extraction.reading import Field, Kind, Line, Reading
-from extraction.samples import Bill, Item, Party, draw
+from reviews.demo.samples import Bill, Item, Party, draw
 
 IBAN = "GB33BUKB20201555555555"
 OTHER_IBAN = "DE89370400440532013000"

@@ -22,7 +22,7 @@ from django.core.management import call_command
 from django.db import connection, connections
 from django.db.backends.base.operations import BaseDatabaseOperations
 
-from reviews import triggers
+from reviews.audit import triggers
 from tests.support.machine import LOOPBACK, Server, free_port, program, running, server_folder, unprivileged
 
 

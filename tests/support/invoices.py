@@ -14,18 +14,16 @@ from dataclasses import replace
 from unittest import mock
 
 from extraction.sandbox import Sandbox
-from reviews.models import Invoice, Source, Stage, State, Supplier, Verdict
-from reviews.services import (
-    approvals,
-    bank_accounts,
-    intake,
-    payment_plans,
-    payment_runs,
-    payments,
-    review,
-    stages,
-    suppliers,
-)
+from reviews.approvals.models import Verdict
+from reviews.approvals.services import approvals
+from reviews.intake.services import intake
+from reviews.invoices.models import Invoice, Source, State
+from reviews.payments.services import payments, plans, runs
+from reviews.processing.models import Stage
+from reviews.processing.services import pipeline
+from reviews.reviewing.services import review
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support.bills import SELLER, make_bill, make_pdf, pdf_of, reading_of
 from tests.support.people import the, the_company
 
@@ -100,12 +98,12 @@ def receive(data=None, name="invoice.pdf"):
 
 
 def run(invoice, stage, **options):
-    stages.run(invoice_id=invoice.pk, stage=stage, **options)
+    pipeline.run(invoice_id=invoice.pk, stage=stage, **options)
     return fresh(invoice)
 
 
 def process(invoice):
-    stages.run_to_rest(invoice_id=invoice.pk)
+    pipeline.run_to_rest(invoice_id=invoice.pk)
     return fresh(invoice)
 
 
@@ -144,10 +142,10 @@ def decide(invoice, verdict=Verdict.APPROVE, *, actor=None, note=""):
 def export(*invoices, actor=None, key=None, account=None, plan=None, **options):
     """Returns the payment run. `plan` is what the payer saw, if that is not how things stand now."""
     ids = [invoice.pk for invoice in invoices]
-    return payment_runs.confirm(
+    return runs.confirm(
         account_id=account and account.pk,
         invoice_ids=ids,
-        digest=(plan or payment_plans.plan(account=account, invoice_ids=ids)).digest,
+        digest=(plan or plans.plan(account=account, invoice_ids=ids)).digest,
         request_key=key or uuid.uuid4().hex,
         actor=actor or the("payer"),
         **options,

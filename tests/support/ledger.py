@@ -4,8 +4,8 @@ import csv
 import io
 import uuid
 
-from reviews.formats.ledgers import Options
-from reviews.services import ledger
+from reviews.ledger.formats.ledgers import Options
+from reviews.ledger.services import ledger
 from tests.support.people import the
 
 

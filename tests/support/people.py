@@ -2,7 +2,8 @@
 
 from django.contrib.auth.hashers import make_password
 
-from reviews.models import Company, User
+from reviews.accounts.models import User
+from reviews.companies.models import Company
 from tests.support.bills import BUYER
 
 PASSWORD = "correct-horse-9"

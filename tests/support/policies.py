@@ -3,7 +3,10 @@
 from datetime import timedelta
 from decimal import Decimal
 
-from reviews.services import coding, delegations, groups, policy, review, usual_coding
+from reviews.approvals.services import delegations, groups, policy
+from reviews.coding.services import coding
+from reviews.reviewing.services import review
+from reviews.suppliers.services import default_coding
 from tests.support.invoices import fresh, the_supplier
 from tests.support.people import the, the_company
 
@@ -24,7 +27,7 @@ def add_codes():
 
 
 def set_usual(*splits):
-    usual_coding.save(supplier_id=the_supplier().pk, splits=splits, actor=the("reviewer"))
+    default_coding.save(supplier_id=the_supplier().pk, splits=splits, actor=the("reviewer"))
 
 
 def code(invoice, *splits, actor=None, **options):

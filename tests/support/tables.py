@@ -3,8 +3,9 @@
 import io
 from decimal import Decimal
 
-from reviews.formats.cells import Notation
-from reviews.services import imports, orders
+from reviews.imports.formats.cells import Notation
+from reviews.imports.services import imports
+from reviews.purchasing.services import orders
 from tests.support.bills import SELLER
 from tests.support.invoices import the_supplier
 from tests.support.people import the

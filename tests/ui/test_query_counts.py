@@ -6,14 +6,17 @@ import itertools
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.models import Role, Source, State
-from reviews.services import bank_accounts, comments, intake, suppliers
-from reviews.web import navigation
+from reviews.accounts.models import Role
+from reviews.intake.services import intake
+from reviews.invoices.models import Source, State
+from reviews.invoices.services import comments
+from reviews.suppliers.services import bank_accounts, suppliers
+from reviews.ui import navigation
 from tests.support.bills import OTHER_IBAN, make_pdf
 from tests.support.invoices import export, invoice_in
+from tests.support.pages import signed_in, url
 from tests.support.people import make_user, the
 from tests.support.servers import make_mail
-from tests.web.pages import signed_in, url
 
 LISTS = "home invoices approvals failures payments suppliers mails notices people dashboard audit thresholds"
 _names = itertools.count()

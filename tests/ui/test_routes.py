@@ -6,19 +6,23 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from reviews.models import AuditHead, Delivery, Event, Mail, Mailbox, MailPart, Role, Source, Webhook
-from reviews.services import intake
+from reviews.accounts.models import Role
+from reviews.audit.models import AuditHead, Event
+from reviews.intake.models import Mail, Mailbox, MailPart
+from reviews.intake.services import intake
+from reviews.invoices.models import Source
+from reviews.notifications.models import Delivery, Webhook
 from tests.api.calls import make_token
 from tests.support.banks import paying_account
 from tests.support.bills import make_pdf
 from tests.support.invoices import export, invoice_in
 from tests.support.ledger import book
 from tests.support.machine import free_port
+from tests.support.pages import signed_in
 from tests.support.people import make_user, the
 from tests.support.policies import add_codes, add_group, add_rule, delegate
 from tests.support.servers import make_mail
 from tests.support.tables import import_paid, order_of, upload
-from tests.web.pages import signed_in
 
 ALL = "reviewer manager payer admin auditor"
 STAFF = "reviewer manager payer admin"

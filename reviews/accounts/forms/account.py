@@ -7,8 +7,9 @@ from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from reviews.models import Company, User
-from reviews.web.forms.fields import PasswordField
+from reviews.accounts.models import User
+from reviews.companies.models import Company
+from reviews.ui.forms.fields import PasswordField
 
 PASSWORD_ADVICE = "At least 8 characters, and not a common one."
 _NAME = {"autofocus": True, "autocapitalize": "none", "autocomplete": "username"}

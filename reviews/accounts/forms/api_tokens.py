@@ -4,10 +4,9 @@ from django import forms
 from django.http import QueryDict
 from django.utils.html import format_html
 
-from reviews.models import User
-from reviews.models.api import MAX_NAME_LENGTH
-from reviews.services import api_tokens
-from reviews.web.forms.fields import LineField
+from reviews.accounts.models import MAX_NAME_LENGTH, User
+from reviews.accounts.services import api_tokens
+from reviews.ui.forms.fields import LineField
 
 
 class ApiTokenForm(forms.Form):

@@ -5,7 +5,7 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-from reviews.models.user import STAFF, Role, User
+from reviews.accounts.models.user import STAFF, Role, User
 
 MAX_NAME_LENGTH = 60
 

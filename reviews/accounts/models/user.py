@@ -1,10 +1,11 @@
 """People and their roles."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from django.contrib.auth.models import AbstractUser
-from django.contrib.auth.models import UserManager as DjangoUserManager
 from django.db import models
+
+from reviews.models.user import UserManager
 
 
 class Role(models.TextChoices):
@@ -16,15 +17,6 @@ class Role(models.TextChoices):
 
 
 STAFF = (Role.REVIEWER, Role.MANAGER, Role.PAYER, Role.ADMIN)  # Everyone who may change anything.
-
-
-class UserManager(DjangoUserManager["User"]):
-    def holding(self, role: Role) -> models.QuerySet["User"]:
-        return self.filter(is_active=True, **{f"is_{role}": True})
-
-    def create_superuser(self, *args: Any, **kwargs: Any) -> "User":
-        """Being a superuser grants nothing here, so one is made an admin."""
-        return super().create_superuser(*args, **{"is_admin": True, **kwargs})
 
 
 class User(AbstractUser):

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.hotp import HOTP
 
-from reviews.rules.canonical import digest
+from reviews.core.canonical import digest
 
 STEP_SECONDS = 30
 RECOVERY_CODES = 10

@@ -13,7 +13,7 @@ from django.db.models import Case, F, Q, When
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from reviews.models import ApiToken
+from reviews.accounts.models import ApiToken
 
 
 class Allowance:

@@ -7,13 +7,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from reviews.models import ApiToken, Role, Scope, User
-from reviews.models.api import MAX_NAME_LENGTH
-from reviews.rules.text import one_line
-from reviews.workflow import audit
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import MAX_NAME_LENGTH, ApiToken, Role, Scope, User
+from reviews.core import audit
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.text import one_line
 
 PREFIX = "ift_"  # So that people and secret scanners know one when they see it.
 MAX_DAYS = 365

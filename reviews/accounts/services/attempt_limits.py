@@ -7,8 +7,8 @@ from math import ceil
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.models import AttemptCount
-from reviews.workflow.lock import assert_locked
+from reviews.accounts.models import AttemptCount
+from reviews.core.lock import assert_locked
 
 
 @dataclass(frozen=True, slots=True)

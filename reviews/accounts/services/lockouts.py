@@ -8,12 +8,13 @@ from datetime import timedelta
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from reviews.models import AttemptCount, Event, Role, User
-from reviews.services.attempt_limits import Limit, try_again_in
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import AttemptCount, Role, User
+from reviews.accounts.services.attempt_limits import Limit, try_again_in
+from reviews.audit.models import Event
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
 
 COOL_OFF = timedelta(minutes=15)
 BY_NAME = Limit(AttemptCount.Kind.FAILURES_BY_NAME, 5, COOL_OFF)

@@ -5,12 +5,13 @@ import base64
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from reviews.models import Company, Role, SecondFactor, User
-from reviews.rules import codes
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import assert_locked, write_lock
+from reviews.accounts.models import Role, SecondFactor, User
+from reviews.accounts.rules import one_time_codes
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import assert_locked, write_lock
 
 
 def secret_from(seed: str) -> str:
@@ -21,7 +22,7 @@ def secret_from(seed: str) -> str:
 
 def add(*, actor: User, secret: str, code: str) -> list[str]:
     """Gives the recovery codes, which cannot be shown again. The person's sessions end."""
-    step = codes.step_of(code, secret=secret, now=timezone.now())
+    step = one_time_codes.step_of(code, secret=secret, now=timezone.now())
     if step is None:
         raise RefusedError("That code is wrong. Type the one that the app shows now.")
     with write_lock():
@@ -45,9 +46,9 @@ def spend(user: User, code: str) -> bool:
     """Whether the code is right. If so, it never is again."""
     assert_locked()
     factor = _factor_of(user.pk)
-    if step := codes.step_of(code, secret=factor.secret, now=timezone.now(), after=factor.last_step):
+    if step := one_time_codes.step_of(code, secret=factor.secret, now=timezone.now(), after=factor.last_step):
         factor.last_step = step
-    elif (digest := codes.recovery_digest(code)) in factor.recovery_digests:
+    elif (digest := one_time_codes.recovery_digest(code)) in factor.recovery_digests:
         factor.recovery_digests.remove(digest)
         audit.record("use_recovery_code", actor=user, subject=user)
     else:
@@ -79,7 +80,7 @@ def _factor_of(user_id: int) -> SecondFactor:
 
 
 def _issue_recovery_codes(factor: SecondFactor) -> list[str]:
-    issued = codes.new_recovery_codes()
-    factor.recovery_digests = [codes.recovery_digest(code) for code in issued]
+    issued = one_time_codes.new_recovery_codes()
+    factor.recovery_digests = [one_time_codes.recovery_digest(code) for code in issued]
     factor.save(update_fields=["recovery_digests"])
     return issued

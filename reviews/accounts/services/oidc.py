@@ -12,10 +12,10 @@ import httpx
 import msgspec
 
 from invoiceflow.signin import Provider
-from reviews.mail.oauth import pkce_challenge
-from reviews.mail.server import is_loopback, is_private_channel
-from reviews.services.sso import Identity
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.services.sso import Identity
+from reviews.core.errors import RefusedError
+from reviews.core.mail_server import is_loopback, is_private_channel
+from reviews.intake.mail.oauth import pkce_challenge
 
 TIMEOUT_SECONDS = 5
 CLOCK_SKEW_SECONDS = 60

@@ -8,12 +8,14 @@ from django.contrib.auth.tokens import default_token_generator as tokens
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from reviews.models import AttemptCount, Delivery, OutgoingServer, User
-from reviews.services import api_tokens, lockouts
-from reviews.services.attempt_limits import Limit, try_again_in
-from reviews.workflow import audit, outbox
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import AttemptCount, User
+from reviews.accounts.services import api_tokens, lockouts
+from reviews.accounts.services.attempt_limits import Limit, try_again_in
+from reviews.core import audit, outbox
+from reviews.core.errors import RefusedError
+from reviews.core.lock import write_lock
+from reviews.intake.models import OutgoingServer
+from reviews.notifications.models import Delivery
 
 ACTION = "request_password_reset"
 BY_PERSON = Limit(AttemptCount.Kind.RESETS_BY_PERSON, 3, timedelta(hours=1))

@@ -4,8 +4,8 @@ from django.contrib.auth import authenticate
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from reviews.models import AttemptCount, User
-from reviews.services import lockouts, second_factors
+from reviews.accounts.models import AttemptCount, User
+from reviews.accounts.services import lockouts, mfa
 
 
 def check_password(
@@ -21,7 +21,7 @@ def check_password(
 
 def check_code(*, user: User, code: str, address: str) -> None:
     lockouts.attempt(
-        lambda: second_factors.spend(user, code),
+        lambda: mfa.spend(user, code),
         username=user.username,
         address=address,
         refusal="That code is wrong, or has been used already.",

@@ -10,13 +10,14 @@ from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from reviews.models import Role, User
-from reviews.rules.details import Changes
-from reviews.rules.text import one_line
-from reviews.services import api_tokens, approvers
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.accounts.services import api_tokens
+from reviews.approvals.services import approvers
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.lock import write_lock
+from reviews.core.text import one_line
+from reviews.invoices.fields import Changes
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from django.contrib.auth.hashers import make_password
 from django.utils.crypto import salted_hmac
 
-from reviews.models import Company, Role, User
-from reviews.models.user import STAFF
-from reviews.services import api_tokens, approvers
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import STAFF, Role, User
+from reviews.accounts.services import api_tokens
+from reviews.approvals.services import approvers
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
 
 
 def setup_token() -> str | None:

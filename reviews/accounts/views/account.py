@@ -10,45 +10,45 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
-from reviews.models import Company
-from reviews.services import people, signin
-from reviews.web import sessions
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, refusals_shown_in
-from reviews.web.forms.account import ChangePasswordForm
-from reviews.web.forms.settings import CompanyForm, FirstAdminForm
-from reviews.web.paging import page_of
+from reviews.accounts.forms.account import ChangePasswordForm
+from reviews.accounts.services import signin, users
+from reviews.companies.forms import CompanyForm, FirstAdminForm
+from reviews.companies.models import Company
+from reviews.ui import sessions
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, refusals_shown_in
+from reviews.ui.paging import page_of
 
 sign_out = auth_views.LogoutView.as_view()
 
 
 @login_not_required
 def setup(request: Request, token: str) -> HttpResponse:
-    expected = people.setup_token()
+    expected = users.setup_token()
     if expected is None or not constant_time_compare(token, expected):
         raise Http404
     admin, company = FirstAdminForm(posted(request)), CompanyForm(posted(request), instance=Company())
     if all([admin.is_valid(), company.is_valid()]):
         with refusals_shown_in(admin):
             password = admin.cleaned_data["password"]
-            user = people.set_up(company=company.cleaned_data, admin=admin.values, password=password)
+            user = users.set_up(company=company.cleaned_data, admin=admin.values, password=password)
             sessions.start(request, user)
             messages.success(request, "InvoiceFlow is set up.")
             return redirect("home")
-    return render(request, "account/setup.html", {"admin_form": admin, "company_form": company})
+    return render(request, "accounts/setup.html", {"admin_form": admin, "company_form": company})
 
 
 @allow(*EVERYONE)
 @require_safe
 def account(request: Request) -> HttpResponse:
-    return render(request, "account/account.html")
+    return render(request, "accounts/account.html")
 
 
 @allow(*EVERYONE)
 def password(request: Request) -> HttpResponse:
     def change(old_password: str, new_password1: str, **rest: str) -> None:
         confirm_password(request, old_password)
-        user = people.change_password(user_id=request.user.pk, password=new_password1, actor=request.user)
+        user = users.change_password(user_id=request.user.pk, password=new_password1, actor=request.user)
         update_session_auth_hash(request, user)
 
     if request.user.uses_sso:
@@ -74,4 +74,4 @@ def notices(request: Request) -> HttpResponse:
     page = page_of(request, request.user.notices.all())
     shown = list(page)
     request.user.notices.filter(pk__in=[notice.pk for notice in shown]).update(seen=True)
-    return render(request, "account/notices.html", {"page": page, "notices": shown})
+    return render(request, "accounts/notices.html", {"page": page, "notices": shown})

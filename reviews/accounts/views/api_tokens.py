@@ -7,12 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import ApiToken, Role
-from reviews.services import api_tokens as keeping
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import next_url, posted, refusals_shown_in, reporting
-from reviews.web.forms.api_tokens import ApiTokenForm
-from reviews.web.paging import page_of
+from reviews.accounts.forms.api_tokens import ApiTokenForm
+from reviews.accounts.models import ApiToken, Role
+from reviews.accounts.services import api_tokens as keeping
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.dialogs import next_url, posted, refusals_shown_in, reporting
+from reviews.ui.paging import page_of
 
 LIVE_FIRST = (Case(When(revoked_at=None, expires_at__gt=Now(), then=0), default=1), "-pk")
 
@@ -21,14 +21,14 @@ LIVE_FIRST = (Case(When(revoked_at=None, expires_at__gt=Now(), then=0), default=
 @require_safe
 def own_tokens(request: Request) -> HttpResponse:
     page = page_of(request, ApiToken.objects.filter(owner=request.user).order_by(*LIVE_FIRST))
-    return render(request, "api/own_tokens.html", {"page": page})
+    return render(request, "accounts/own_tokens.html", {"page": page})
 
 
 @allow(Role.ADMIN, Role.AUDITOR)
 @require_safe
 def all_tokens(request: Request) -> HttpResponse:
     page = page_of(request, ApiToken.objects.select_related("owner").order_by(*LIVE_FIRST))
-    return render(request, "api/all_tokens.html", {"page": page})
+    return render(request, "accounts/all_tokens.html", {"page": page})
 
 
 @allow(*EVERYONE)
@@ -38,7 +38,7 @@ def add_token(request: Request) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_in(form):
             secret = keeping.create(actor=request.user, **form.cleaned_data)
-    return render(request, "api/new_token.html", {"form": form, "secret": secret})
+    return render(request, "accounts/new_token.html", {"form": form, "secret": secret})
 
 
 @allow(*EVERYONE)

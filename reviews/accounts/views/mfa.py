@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviews.rules import codes
-from reviews.services import second_factors
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, refusals_shown_in
-from reviews.web.forms.account import AddSecondFactorForm, ConfirmForm
-from reviews.web.views.account import confirm_password
+from reviews.accounts.forms.account import AddSecondFactorForm, ConfirmForm
+from reviews.accounts.rules import one_time_codes
+from reviews.accounts.services import mfa
+from reviews.accounts.views.account import confirm_password
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, refusals_shown_in
 
 _SEED = "second_factor_seed"
 
@@ -25,21 +25,21 @@ def add(request: Request) -> HttpResponse:
     user = request.user
     if user.uses_sso or user.has_second_factor:
         return redirect("account")
-    secret = second_factors.secret_from(request.session.setdefault(_SEED, secrets.token_hex()))
+    secret = mfa.secret_from(request.session.setdefault(_SEED, secrets.token_hex()))
     form = AddSecondFactorForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
             confirm_password(request, form.cleaned_data["password"])
-            issued = second_factors.add(actor=user, secret=secret, code=form.cleaned_data["code"])
+            issued = mfa.add(actor=user, secret=secret, code=form.cleaned_data["code"])
             del request.session[_SEED]
             _stay_signed_in(request)
-            return render(request, "account/recovery_codes.html", {"codes": issued, "onward": "home"})
+            return render(request, "accounts/recovery_codes.html", {"codes": issued, "onward": "home"})
     context = {
         "form": form,
         "key": " ".join(secret[start : start + 4] for start in range(0, len(secret), 4)),
-        "qr": _draw(codes.app_link(secret, account=user.username)),
+        "qr": _draw(one_time_codes.app_link(secret, account=user.username)),
     }
-    return render(request, "account/add_second_factor.html", context)
+    return render(request, "accounts/add_second_factor.html", context)
 
 
 @allow(*EVERYONE)
@@ -51,9 +51,9 @@ def renew_recovery_codes(request: Request) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_in(form):
             confirm_password(request, **form.cleaned_data)
-            issued = second_factors.renew_recovery_codes(actor=request.user)
-            return render(request, "account/recovery_codes.html", {"codes": issued, "onward": "account"})
-    return render(request, "account/renew_recovery_codes.html", {"form": form})
+            issued = mfa.renew_recovery_codes(actor=request.user)
+            return render(request, "accounts/recovery_codes.html", {"codes": issued, "onward": "account"})
+    return render(request, "accounts/renew_recovery_codes.html", {"form": form})
 
 
 @allow(*EVERYONE)
@@ -61,7 +61,7 @@ def renew_recovery_codes(request: Request) -> HttpResponse:
 def remove(request: Request) -> HttpResponse:
     def act(password: str) -> None:
         confirm_password(request, password)
-        second_factors.remove(user_id=request.user.pk, actor=request.user)
+        mfa.remove(user_id=request.user.pk, actor=request.user)
         _stay_signed_in(request)
 
     if not request.user.has_second_factor:

@@ -15,13 +15,13 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET
 
 from invoiceflow.signin import Provider
-from reviews.models import User
-from reviews.services import oidc, resets, signin, sso
-from reviews.web import sessions
-from reviews.web.access import Request
-from reviews.web.dialogs import next_url, posted, refusals_shown_in
-from reviews.web.forms.account import CodeForm, ForgottenForm, LinkForm, NewPasswordForm, SignInForm
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.forms.account import CodeForm, ForgottenForm, LinkForm, NewPasswordForm, SignInForm
+from reviews.accounts.models import User
+from reviews.accounts.services import oidc, password_resets, signin, sso
+from reviews.core.errors import RefusedError
+from reviews.ui import sessions
+from reviews.ui.access import Request
+from reviews.ui.dialogs import next_url, posted, refusals_shown_in
 
 CODE_SECONDS = 300  # Between the password and the code.
 RESET_ANSWER_SECONDS = 0.3  # So that the time taken does not tell whether there was a mail to queue.
@@ -43,7 +43,7 @@ def sign_in(request: Request) -> HttpResponse:
             request.session[_HALF_WAY] = [user.pk, user.get_session_auth_hash(), ends, destination]
             return redirect("enter_code")
     context = {"form": form, "next": destination, "is_set_up": User.objects.exists()}
-    return render(request, "account/sign_in.html", {**context, "sso": settings.OIDC and settings.OIDC.label})
+    return render(request, "accounts/sign_in.html", {**context, "sso": settings.OIDC and settings.OIDC.label})
 
 
 @login_not_required
@@ -61,7 +61,7 @@ def enter_code(request: Request) -> HttpResponse:
             del request.session[_HALF_WAY]
             sessions.start(request, user)
             return redirect(destination)
-    return render(request, "account/enter_code.html", {"form": form})
+    return render(request, "accounts/enter_code.html", {"form": form})
 
 
 @login_not_required
@@ -98,17 +98,17 @@ def finish_sso(request: Request) -> HttpResponse:
 
 @login_not_required
 def forgotten_password(request: Request) -> HttpResponse:
-    form, is_possible = ForgottenForm(posted(request)), resets.is_possible()
+    form, is_possible = ForgottenForm(posted(request)), password_resets.is_possible()
     if is_possible and form.is_valid():
         answer_at = time.monotonic() + RESET_ANSWER_SECONDS
         with refusals_shown_in(form):
-            resets.request(**form.cleaned_data, address=sessions.address_of(request))
+            password_resets.request(**form.cleaned_data, address=sessions.address_of(request))
             time.sleep(max(0, answer_at - time.monotonic()))
             messages.success(
                 request, "If that account has a password and an email address, a link is on its way."
             )
             return redirect("login")
-    return render(request, "account/forgotten.html", {"form": form, "is_possible": is_possible})
+    return render(request, "accounts/forgotten.html", {"form": form, "is_possible": is_possible})
 
 
 @login_not_required
@@ -117,13 +117,15 @@ def new_password(request: Request) -> HttpResponse:
     """The page posts the link that opened it, and is then given the form for the password."""
     opened = LinkForm(posted(request))
     if not opened.is_valid():
-        return render(request, "account/open_link.html", {"form": opened})
+        return render(request, "accounts/open_link.html", {"form": opened})
     link = opened.cleaned_data["link"]
     try:
-        form = NewPasswordForm(resets.holder(link), request.POST if "new_password1" in request.POST else None)
+        form = NewPasswordForm(
+            password_resets.holder(link), request.POST if "new_password1" in request.POST else None
+        )
         if not form.is_valid():
-            return render(request, "account/new_password.html", {"form": form, "link": link})
-        resets.complete(link=link, password=form.cleaned_data["new_password1"])
+            return render(request, "accounts/new_password.html", {"form": form, "link": link})
+        password_resets.complete(link=link, password=form.cleaned_data["new_password1"])
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect("forgotten_password")
@@ -145,4 +147,4 @@ def _turn_away(request: Request, refusal: RefusedError) -> HttpResponse:
     status = (
         HTTPStatus.SERVICE_UNAVAILABLE if isinstance(refusal, oidc.ProviderError) else HTTPStatus.FORBIDDEN
     )
-    return render(request, "account/turned_away.html", {"reason": refusal}, status=status)
+    return render(request, "accounts/turned_away.html", {"reason": refusal}, status=status)

@@ -5,25 +5,27 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from reviews.models import Company, Role
-from reviews.services import company, lockouts, resets
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms.account import SignInSettingsForm
-from reviews.web.views.settings import SAVED, for_admins, saving
-from reviews.web.views.signin import sso_return_url
+from reviews.accounts.forms.account import SignInSettingsForm
+from reviews.accounts.models import Role
+from reviews.accounts.services import lockouts, password_resets
+from reviews.accounts.views.signin import sso_return_url
+from reviews.companies.models import Company
+from reviews.companies.services import company
+from reviews.companies.views import SAVED, for_admins, saving
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, reporting
 
 
 @for_admins
 def sign_in_settings(request: Request) -> HttpResponse:
     form = SignInSettingsForm(posted(request), instance=Company.load())
-    dialog = Dialog("Signing in", "Save", SAVED, template="settings/signin.html")
+    dialog = Dialog("Signing in", "Save", SAVED, template="accounts/signin_settings.html")
     provider = settings.OIDC
     context = {
         "issuer": provider and provider.issuer,
         "roles_by_group": provider and [(group, sorted(roles)) for group, roles in provider.roles.items()],
         "return_url": sso_return_url(),
-        "can_reset": resets.is_possible(),
+        "can_reset": password_resets.is_possible(),
         "locked_addresses": lockouts.BY_ADDRESS.barred().order_by("key")[:50],
     }
     return ask(request, dialog, form, saving(request, company.save), back=request.path, context=context)

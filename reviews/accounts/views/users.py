@@ -9,21 +9,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Role, User
-from reviews.services import lockouts, second_factors
-from reviews.services import people as staffing
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms.settings import PersonForm
-from reviews.web.paging import page_of
-from reviews.web.views.settings import for_admins
+from reviews.accounts.models import Role, User
+from reviews.accounts.services import lockouts, mfa
+from reviews.accounts.services import users as staffing
+from reviews.companies.forms import PersonForm
+from reviews.companies.views import for_admins
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.paging import page_of
 
 
 @for_admins
 @require_safe
 def people(request: Request) -> HttpResponse:
     page = page_of(request, User.objects.select_related("second_factor").order_by("-is_active", "username"))
-    return render(request, "settings/people.html", {"page": page, "locked": lockouts.locked_among(page)})
+    return render(request, "accounts/users.html", {"page": page, "locked": lockouts.locked_among(page)})
 
 
 @allow(Role.ADMIN)
@@ -52,5 +52,5 @@ def remove_second_factor(request: Request, pk: int) -> HttpResponse:
     title = f"Remove the second factor of {get_object_or_404(User, pk=pk)}"
     intro = "Make sure that it is they who asked. They are signed out, and their password alone lets them in."
     dialog = Dialog(title, "Remove", "The second factor is removed.", intro, is_grave=True)
-    act = partial(second_factors.remove, user_id=pk, actor=request.user)
+    act = partial(mfa.remove, user_id=pk, actor=request.user)
     return ask(request, dialog, Form(posted(request)), act, back=reverse("people"))

@@ -7,8 +7,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from reviews.models.user import User
-from reviews.rules.approval import Snapshot, Step
+from reviews.accounts.models import User
+from reviews.approvals.rules.snapshot import Snapshot, Step
 
 
 class ApprovalRound(models.Model):

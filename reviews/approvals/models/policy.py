@@ -7,10 +7,10 @@ from typing import Self
 from django.db import models
 from django.db.models import F, Q
 
-from reviews.models.user import User
-from reviews.rules import money
-from reviews.rules.approval import ANY_MANAGER, Step
-from reviews.rules.policy import Rule
+from reviews.accounts.models import User
+from reviews.approvals.rules.policy import Rule
+from reviews.approvals.rules.snapshot import ANY_MANAGER, Step
+from reviews.core import money
 
 
 class ApprovalGroup(models.Model):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from reviews.rules.approval import Step
+from reviews.approvals.rules.snapshot import Step
 
 People = frozenset[int]
 

@@ -8,11 +8,11 @@ from decimal import Decimal
 from extraction.payment.sentences import sentences_in
 from extraction.payment.terms import read_terms
 from extraction.reading import Kind, PaymentMethod, Reading
-from reviews.rules import money
-from reviews.rules.accounts import Numbers
-from reviews.rules.approval import Snapshot
-from reviews.rules.details import LABELS, Details
-from reviews.rules.text import is_similar_name, name_key
+from reviews.approvals.rules.snapshot import Snapshot
+from reviews.checks.rules.printed_accounts import Numbers
+from reviews.core import money
+from reviews.core.text import is_similar_name, name_key
+from reviews.invoices.fields import LABELS, Details
 
 METHODS = {"transfer": "transfer", "direct_debit": "direct debit", "card": "card"}
 _MAIL_TEXT = 2000  # Characters. What follows is mostly quoted mail and disclaimers.

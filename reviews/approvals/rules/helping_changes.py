@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from reviews.rules.briefing import Point, in_words
-from reviews.rules.orders import amount_in
+from reviews.approvals.rules.briefing import Point, in_words
+from reviews.purchasing.rules import amount_in
 
 # Events whose subject is the invoice's own supplier or order.
 OF_ITS_RECORDS = (

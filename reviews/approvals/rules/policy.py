@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from reviews.rules.approval import ANY_MANAGER, Step
+from reviews.approvals.rules.snapshot import ANY_MANAGER, Step
 
 MAX_STEPS = 4  # In one rule.
 

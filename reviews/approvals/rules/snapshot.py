@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from extraction.reading import Kind
-from reviews.rules.coding import Posting
+from reviews.coding.rules import Posting
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,28 +6,21 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.models import (
-    ApprovalRound,
-    Company,
-    Decision,
-    Invoice,
-    Notice,
-    Reason,
-    Role,
-    State,
-    User,
-    Verdict,
-)
-from reviews.models.invoice import InvoiceQuerySet
-from reviews.models.policy import ApprovalGroup, Delegation
-from reviews.rules.deadlines import Lateness
-from reviews.services import approvers, briefings, checking, old_rounds, originals, rounds
-from reviews.workflow import audit, transitions
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import locked_invoice
-from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import move
+from reviews.accounts.models import Role, User
+from reviews.approvals.models import ApprovalGroup, ApprovalRound, Decision, Delegation, Verdict
+from reviews.approvals.services import approvers, briefings, old_rounds, rounds
+from reviews.checks.services import checking, originals
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import locked_invoice
+from reviews.core.outbox import notify
+from reviews.invoices.models import Invoice, InvoiceQuerySet, Reason, State
+from reviews.invoices.services import transitions
+from reviews.invoices.services.transitions import move
+from reviews.notifications.models import Notice
+from reviews.processing.rules.deadlines import Lateness
 
 
 @dataclass(frozen=True, slots=True)

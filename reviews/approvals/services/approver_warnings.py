@@ -8,14 +8,19 @@ from django.db.models import CharField, Q, Value
 from django.db.models.functions import Cast, Concat
 
 from extraction.reading import Kind
-from reviews.models import BankAccount, Event, Invoice, LedgerCode, PurchaseOrder, Reason
-from reviews.models.states import APPROVED
-from reviews.rules import accounts, briefing, loosening, tax
-from reviews.rules.approval import Snapshot
-from reviews.rules.briefing import Point
-from reviews.rules.findings import Code
-from reviews.rules.wording import Meaning
-from reviews.services.dossier import Dossier
+from reviews.approvals.rules import briefing, helping_changes
+from reviews.approvals.rules.briefing import Point
+from reviews.approvals.rules.snapshot import Snapshot
+from reviews.audit.models import Event
+from reviews.checks.rules import printed_accounts
+from reviews.checks.rules.findings import Code
+from reviews.checks.rules.wording import Meaning
+from reviews.checks.services.context import Dossier
+from reviews.coding.models import LedgerCode
+from reviews.invoices.models import APPROVED, Invoice, Reason
+from reviews.ledger.rules import tax
+from reviews.purchasing.models import PurchaseOrder
+from reviews.suppliers.models import BankAccount
 
 _SETBACKS = {
     "reject": "rejected it",
@@ -26,7 +31,7 @@ _SETBACKS = {
 }
 _HARMLESS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT, Reason.ATTEMPTS_EXHAUSTED, Reason.ENCRYPTED)
 _OWN = (*_SETBACKS, "receive", "correct", "apply_usual_coding", "hold", "release_hold")
-_NEWS = (*_SETBACKS, *loosening.OF_ITS_RECORDS, *loosening.OF_SETTINGS)
+_NEWS = (*_SETBACKS, *helping_changes.OF_ITS_RECORDS, *helping_changes.OF_SETTINGS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +51,9 @@ def of(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> Bri
     paid = account.identity if account and briefing.is_by_transfer(snapshot) else None
     points = [
         *_past(invoice, own),
-        *briefing.against_the_document(snapshot, details, paid, accounts.printed(details, dossier.reading)),
+        *briefing.against_the_document(
+            snapshot, details, paid, printed_accounts.printed(details, dossier.reading)
+        ),
         *_against_earlier_ones(invoice, snapshot),
         *_said_in_its_mail(dossier, snapshot),
         *_accepted_wording(invoice),
@@ -76,8 +83,8 @@ def _trail(invoice: Invoice) -> list[Event]:
         records |= Q(subject__in=PurchaseOrder.objects.filter(key=invoice.order_key).values(name=subject))
     wanted = (
         Q(invoice__in={invoice.pk, origin.pk}, action__in=_OWN)
-        | Q(records, action__in=loosening.OF_ITS_RECORDS, at__gte=origin.received_at)
-        | Q(action__in=loosening.OF_SETTINGS, at__gte=origin.received_at)
+        | Q(records, action__in=helping_changes.OF_ITS_RECORDS, at__gte=origin.received_at)
+        | Q(action__in=helping_changes.OF_SETTINGS, at__gte=origin.received_at)
     )
     # Sorted here, or the database may walk the whole trail in order.
     events = sorted(Event.objects.filter(wanted).order_by().prefetch_related("actor"), key=lambda e: e.number)
@@ -175,7 +182,7 @@ def _corrections(events: Sequence[Event]) -> Iterator[Point]:
 
 def _helps(dossier: Dossier, snapshot: Snapshot, events: Sequence[Event]) -> Iterator[tuple[Event, Point]]:
     invoice = dossier.invoice
-    case = loosening.Case(
+    case = helping_changes.Case(
         currency=snapshot.currency,
         names_an_order=bool(invoice.order_key),
         came_by_mail=invoice.mail_id is not None,
@@ -188,7 +195,7 @@ def _helps(dossier: Dossier, snapshot: Snapshot, events: Sequence[Event]) -> Ite
             has_own_coding |= event.invoice_id == invoice.pk and "coding" in event.changes
         elif not (event.action == "set_usual_coding" and has_own_coding):
             subject = event.content["subject_name"]
-            if point := loosening.describe(_who(event), event.action, subject, event.changes, case):
+            if point := helping_changes.describe(_who(event), event.action, subject, event.changes, case):
                 yield event, point
 
 

@@ -4,15 +4,16 @@ from collections import defaultdict
 
 from django.urls import reverse
 
-from reviews.models import ApprovalRound, Company, Event, Invoice, Role, State, User
-from reviews.models.invoice import InvoiceQuerySet
-from reviews.models.policy import ApprovalGroup, Delegation
-from reviews.rules import money
-from reviews.rules.authority import Authority, People, Staff, authority
-from reviews.services import briefings
-from reviews.workflow import audit
-from reviews.workflow.lock import assert_locked
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.approvals.models import ApprovalGroup, ApprovalRound, Delegation
+from reviews.approvals.rules.authority import Authority, People, Staff, authority
+from reviews.approvals.services import briefings
+from reviews.audit.models import Event
+from reviews.companies.models import Company
+from reviews.core import audit, money
+from reviews.core.lock import assert_locked
+from reviews.core.outbox import notify
+from reviews.invoices.models import Invoice, InvoiceQuerySet, State
 
 
 def staff(company: Company | None = None, *, with_groups: bool = True) -> Staff:

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from reviews.models import ApprovalRound, Invoice
-from reviews.rules import briefing
-from reviews.rules.approval import Snapshot
-from reviews.services import cautions
-from reviews.services.dossier import Dossier
+from reviews.approvals.models import ApprovalRound
+from reviews.approvals.rules import briefing
+from reviews.approvals.rules.snapshot import Snapshot
+from reviews.approvals.services import approver_warnings
+from reviews.checks.services.context import Dossier
+from reviews.invoices.models import Invoice
 
 
 def shown(invoice: Invoice) -> Snapshot:
@@ -19,7 +20,7 @@ def shown(invoice: Invoice) -> Snapshot:
     snapshot = replace(snapshot, payment_method=invoice.method_to_pay, payee=payee, tax=invoice.details.tax)
     if current.closed_at:
         return snapshot
-    found = cautions.of(Dossier(invoice), snapshot, account)
+    found = approver_warnings.of(Dossier(invoice), snapshot, account)
     return replace(snapshot, cautions=found.cautions, notes=found.notes)
 
 

@@ -5,13 +5,14 @@ from datetime import date
 from django.urls import reverse
 from django.utils.dateformat import format as format_date
 
-from reviews.models import Company, Role, User
-from reviews.models.policy import Delegation
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.approvals.models import Delegation
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.outbox import notify
 
 MAX_DAYS = 366
 

@@ -7,12 +7,15 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.models import Company, Invoice, OutgoingServer, State, User
-from reviews.rules import money
-from reviews.services import approvals, briefings, holds
-from reviews.workflow import audit
-from reviews.workflow.lock import write_lock
-from reviews.workflow.outbox import mail
+from reviews.accounts.models import User
+from reviews.approvals.services import approvals, briefings
+from reviews.companies.models import Company
+from reviews.core import audit, money
+from reviews.core.lock import write_lock
+from reviews.core.outbox import mail
+from reviews.intake.models import OutgoingServer
+from reviews.invoices.models import Invoice, State
+from reviews.invoices.services import holds
 
 HOUR = 8  # In the company's time zone.
 LISTED = 30

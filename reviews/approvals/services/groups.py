@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from reviews.models import ApprovalRound, Role, User
-from reviews.models.policy import ApprovalGroup, ApprovalRule
-from reviews.services import approvers
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.approvals.models import ApprovalGroup, ApprovalRound, ApprovalRule
+from reviews.approvals.services import approvers
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
 
 
 def save(*, name: str, members: Iterable[User], actor: User, group_id: int | None = None) -> ApprovalGroup:

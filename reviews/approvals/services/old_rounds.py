@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, Subquery
 
-from reviews.models import Event, Invoice, State
-from reviews.models.invoice import InvoiceQuerySet
-from reviews.services import approvers, briefings, cautions, policy
-from reviews.services.dossier import Dossier
-from reviews.workflow import audit
+from reviews.approvals.services import approver_warnings, approvers, briefings, policy
+from reviews.audit.models import Event
+from reviews.checks.services.context import Dossier
+from reviews.core import audit
+from reviews.invoices.models import Invoice, InvoiceQuerySet, State
 
 
 def unchecked() -> InvoiceQuerySet:
@@ -23,7 +23,9 @@ def check(invoice: Invoice) -> str:
     assert invoice.round is not None
     if reason := policy.bypassed([invoice.round]).get(invoice.pk):
         return reason
-    authors = cautions.of(Dossier(invoice), briefings.shown(invoice), invoice.round.bank_account).authors
+    authors = approver_warnings.of(
+        Dossier(invoice), briefings.shown(invoice), invoice.round.bank_account
+    ).authors
     if invoice.round.decisions.filter(user__in=authors, own_work=False).exists():
         return "A step was approved by someone whose change helped the invoice pass."
     invoice.editors.add(*authors)

@@ -8,13 +8,9 @@ from decimal import Decimal
 from django.db.models import Max
 
 from extraction.reading import Kind
-from reviews.models import ApprovalRound, Company, Event, Invoice, Role, State, Supplier, User
-from reviews.models.coding import LedgerCode
-from reviews.models.policy import ApprovalGroup, ApprovalRule, RuleStep
-from reviews.rules import money
-from reviews.rules.details import Details
-from reviews.rules.findings import Code, Finding
-from reviews.rules.policy import (
+from reviews.accounts.models import Role, User
+from reviews.approvals.models import ApprovalGroup, ApprovalRound, ApprovalRule, RuleStep
+from reviews.approvals.rules.policy import (
     MAX_STEPS,
     Purchase,
     Routing,
@@ -23,12 +19,19 @@ from reviews.rules.policy import (
     route,
     satisfies,
 )
-from reviews.services import coding
-from reviews.services.dossier import Dossier
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.audit.models import Event
+from reviews.checks.rules.findings import Code, Finding
+from reviews.checks.services.context import Dossier
+from reviews.coding.models import LedgerCode
+from reviews.coding.services import coding
+from reviews.companies.models import Company
+from reviews.core import audit, money
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Invoice, State
+from reviews.suppliers.models import Supplier
 
 SPLIT_WINDOW = timedelta(days=6)  # Under a week, so that weekly bills raise no alarm.
 ACTIONS = ("add_rule", "change_rule", "move_rule", "remove_rule")

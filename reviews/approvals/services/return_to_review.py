@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
-from reviews.models import Invoice, State
-from reviews.rules.details import Details
-from reviews.services import approvals, checking
-from reviews.services.dossier import Dossier
-from reviews.services.resends import TIMEOUTS
-from reviews.workflow import audit
+from reviews.approvals.services import approvals
+from reviews.checks.services import checking
+from reviews.checks.services.context import Dossier
+from reviews.core import audit
+from reviews.intake.services.resends import TIMEOUTS
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Invoice, State
 
 UNPAID = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
 

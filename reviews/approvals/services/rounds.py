@@ -5,13 +5,17 @@ from dataclasses import replace
 
 import msgspec
 
-from reviews.models import ApprovalRound, BankAccount, Invoice, Supplier, User
-from reviews.rules.approval import Snapshot
-from reviews.rules.canonical import canonical_text, digest
-from reviews.rules.coding import Coding
-from reviews.services import approvers, cautions, coding, policy
-from reviews.services.dossier import Dossier
-from reviews.workflow.transitions import move
+from reviews.accounts.models import User
+from reviews.approvals.models import ApprovalRound
+from reviews.approvals.rules.snapshot import Snapshot
+from reviews.approvals.services import approver_warnings, approvers, policy
+from reviews.checks.services.context import Dossier
+from reviews.coding.rules import Coding
+from reviews.coding.services import coding
+from reviews.core.canonical import canonical_text, digest
+from reviews.invoices.models import Invoice
+from reviews.invoices.services.transitions import move
+from reviews.suppliers.models import BankAccount, Supplier
 
 
 def start(
@@ -27,7 +31,7 @@ def start(
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
     account = dossier.account_to_pay
     snapshot = _snapshot(invoice, invoice.supplier, account, dossier.splits)
-    found = cautions.of(dossier, snapshot, account)
+    found = approver_warnings.of(dossier, snapshot, account)
     snapshot = replace(snapshot, cautions=found.cautions, notes=found.notes)
     if found.authors:
         invoice.editors.add(*found.authors)

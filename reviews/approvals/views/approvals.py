@@ -8,19 +8,24 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from reviews.models import Invoice, Role, State, Verdict
-from reviews.rules import briefing, money
-from reviews.rules.findings import Code
-from reviews.services import approvals as approving
-from reviews.services import approvers, briefings, review
-from reviews.services.approvals import Seen
-from reviews.web import steps, timeline
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import act_on_each, posted
-from reviews.web.forms.actions import DecisionForm
-from reviews.web.paging import QUEUE_SIZE, page_of
-from reviews.web.viewer import Viewer
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role
+from reviews.approvals.models import Verdict
+from reviews.approvals.rules import briefing
+from reviews.approvals.services import approvals as approving
+from reviews.approvals.services import approvers, briefings
+from reviews.approvals.services.approvals import Seen
+from reviews.approvals.views import steps
+from reviews.audit import timeline
+from reviews.checks.rules.findings import Code
+from reviews.core import money
+from reviews.core.errors import RefusedError
+from reviews.invoices.models import Invoice, State
+from reviews.invoices.views.viewer import Viewer
+from reviews.reviewing.services import review
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import act_on_each, posted
+from reviews.ui.forms.actions import DecisionForm
+from reviews.ui.paging import QUEUE_SIZE, page_of
 
 RECENT_INVOICES = 5
 _SEEN = re.compile(r"(\d{1,15}):(\d{1,4}):([0-9a-f]{64}):(\d{1,4})")

@@ -7,13 +7,15 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Delegation, OutgoingServer, Role
-from reviews.services import delegations as delegating
-from reviews.services import digests
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms.policy import DelegationForm
-from reviews.web.paging import page_of
+from reviews.accounts.models import Role
+from reviews.approvals.forms import DelegationForm
+from reviews.approvals.models import Delegation
+from reviews.approvals.services import delegations as delegating
+from reviews.approvals.services import digests
+from reviews.intake.models import OutgoingServer
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.paging import page_of
 
 
 @allow(Role.MANAGER, Role.ADMIN, Role.AUDITOR)

@@ -8,15 +8,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import ApprovalGroup, ApprovalRule, Event, Role
-from reviews.rules.authority import Staff, authority
-from reviews.rules.policy import Rule, route
-from reviews.services import approvals, approvers, groups, policy
-from reviews.web import steps, timeline
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, next_url, posted, reporting
-from reviews.web.forms.policy import GroupForm, RuleForm, TrialForm
-from reviews.web.paging import page_of
+from reviews.accounts.models import Role
+from reviews.approvals.forms import GroupForm, RuleForm, TrialForm
+from reviews.approvals.models import ApprovalGroup, ApprovalRule
+from reviews.approvals.rules.authority import Staff, authority
+from reviews.approvals.rules.policy import Rule, route
+from reviews.approvals.services import approvals, approvers, groups, policy
+from reviews.approvals.views import steps
+from reviews.audit import timeline
+from reviews.audit.models import Event
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
+from reviews.ui.paging import page_of
 
 NEW_ROUNDS_ONLY = "Invoices that already await approval keep their steps."
 RECENT_CHANGES = 5

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reviews.models import Decision, Invoice, User
-from reviews.rules.approval import Step
-from reviews.rules.authority import Staff, authority
-from reviews.services import approvers
+from reviews.accounts.models import User
+from reviews.approvals.models import Decision
+from reviews.approvals.rules.authority import Staff, authority
+from reviews.approvals.rules.snapshot import Step
+from reviews.approvals.services import approvers
+from reviews.invoices.models import Invoice
 
 NAMED = 3
 

@@ -10,19 +10,20 @@ from typing import IO
 from django.db.models import Q, QuerySet
 
 from extraction.limits import MEGABYTE
-from reviews.formats import evidence as pack
-from reviews.formats.spreadsheet import csv_lines
-from reviews.mail.archives import MAIL, OUTLOOK, ZIP
-from reviews.models import AuditHead, Document, Event, Invoice, PaymentRun, Role, StoredReading, User
-from reviews.models.states import Filing
-from reviews.rules import chain
-from reviews.rules.canonical import digest
-from reviews.rules.head import Head
-from reviews.rules.periods import Period
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.audit.formats import evidence as pack
+from reviews.audit.models import AuditHead, Event
+from reviews.audit.rules.checkpoint import Head
+from reviews.core import audit, chain
+from reviews.core.canonical import digest
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.periods import Period
+from reviews.core.spreadsheet import csv_lines
+from reviews.intake.mail.archives import MAIL, OUTLOOK, ZIP
+from reviews.invoices.models import Document, Filing, Invoice, StoredReading
+from reviews.payments.models import PaymentRun
 
 EXAMINERS = (Role.ADMIN, Role.AUDITOR)
 MAX_INVOICES = 2000

@@ -8,10 +8,10 @@ from typing import IO, Any
 
 import msgspec
 
-from reviews.formats import evidence as pack
-from reviews.formats.evidence import PackError, shown
-from reviews.rules import chain
-from reviews.rules.head import Head, NotAHeadError
+from reviews.audit.formats import evidence as pack
+from reviews.audit.formats.evidence import PackError, shown
+from reviews.audit.rules.checkpoint import Head, NotAHeadError
+from reviews.core import chain
 
 
 @dataclass(frozen=True, slots=True)

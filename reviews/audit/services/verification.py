@@ -9,13 +9,15 @@ from django.db.models import F, Model, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from invoiceflow.storage import StorageError
-from reviews import triggers
-from reviews.models import ApprovalRound, AuditHead, Document, Event, Invoice, StoredReading, Supplier
-from reviews.models.states import PAYABLE
-from reviews.rules import chain
-from reviews.rules.canonical import digest
-from reviews.rules.head import Head
-from reviews.services.documents import file_digest
+from reviews.approvals.models import ApprovalRound
+from reviews.audit import triggers
+from reviews.audit.models import AuditHead, Event
+from reviews.audit.rules.checkpoint import Head
+from reviews.core import chain
+from reviews.core.canonical import digest
+from reviews.invoices.models import PAYABLE, Document, Invoice, StoredReading
+from reviews.invoices.services.documents import file_digest
+from reviews.suppliers.models import Supplier
 
 BATCH = 500
 

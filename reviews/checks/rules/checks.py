@@ -5,15 +5,24 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from extraction.reading import Kind, Reading, Remark
-from reviews.rules import accounts, corrections, fraud, identity, money, orders, payment_terms, wording
-from reviews.rules.accounts import Numbers, OnFile
-from reviews.rules.corrections import Correction
-from reviews.rules.details import Details
-from reviews.rules.doubts import KEY_FIELDS, Thresholds, doubts, gaps, wrong_sums
-from reviews.rules.duplicates import Twin
-from reviews.rules.findings import Code, Finding, Remedy
-from reviews.rules.identity import KnownSupplier
-from reviews.rules.wording import Wording
+from reviews.checks.rules import (
+    corrections,
+    fraud,
+    payment_terms,
+    printed_accounts,
+    supplier_mismatch,
+    wording,
+)
+from reviews.checks.rules.corrections import Correction
+from reviews.checks.rules.duplicates import Twin
+from reviews.checks.rules.findings import Code, Finding, Remedy
+from reviews.checks.rules.low_confidence import KEY_FIELDS, Thresholds, doubts, gaps, wrong_sums
+from reviews.checks.rules.printed_accounts import Numbers, OnFile
+from reviews.checks.rules.supplier_mismatch import KnownSupplier
+from reviews.checks.rules.wording import Wording
+from reviews.core import money
+from reviews.invoices.fields import Details
+from reviews.purchasing import rules as orders
 
 _UNDERSTOOD = (Code.NOT_BY_TRANSFER, Code.CORRECTS_INVOICE, Code.OTHER_PAYEE)
 
@@ -50,7 +59,7 @@ class Facts:
 
     def with_proposed_account(self, *, is_first: bool) -> "Facts":
         """As they will be once the printed account is on file, unverified."""
-        if not (self.supplier and (printed := accounts.in_fields(self.details))):
+        if not (self.supplier and (printed := printed_accounts.in_fields(self.details))):
             return self
         on_file = (*self.supplier.accounts, OnFile(printed[0], is_first=is_first))
         return replace(self, suppliers=(replace(self.supplier, accounts=on_file),))
@@ -62,7 +71,7 @@ def check(facts: Facts) -> list[Finding]:
         *(doubts(facts.reading, facts.thresholds) if facts.reading else ()),
         *gaps(facts.details),
         *wrong_sums(facts.details, facts.reading),
-        *identity.doubts(facts.details, facts.suppliers, facts.account_alarms.values()),
+        *supplier_mismatch.doubts(facts.details, facts.suppliers, facts.account_alarms.values()),
         *payment,
         *(f for f in _history(facts) if f.key in facts.answers or not any(_explains(p, f) for p in payment)),
         *(_at_this_total(finding, facts.details) for finding in _order(facts)),
@@ -92,8 +101,8 @@ def is_spot_check(position: int, percent: int) -> bool:
 
 def _verified(facts: Facts) -> set[str]:
     """The fields that hold a verified account of the supplier, and so cannot have been misread."""
-    printed = accounts.in_fields(facts.details)
-    doubtful = accounts.unverified(printed, facts.supplier.accounts if facts.supplier else ())
+    printed = printed_accounts.in_fields(facts.details)
+    doubtful = printed_accounts.unverified(printed, facts.supplier.accounts if facts.supplier else ())
     sure = (each for each in printed if each not in doubtful)
     return {name for each in sure for name in (("iban",) if each.iban else ("bank_code", "account_number"))}
 
@@ -134,8 +143,8 @@ def _payment(facts: Facts) -> Iterator[Finding]:
     yield from corrections.corrected_by(facts.corrected_by)
     # A supplier that collects its own money needs no account on file.
     if supplier and (supplier.is_paid_by_transfer or on_file or facts.account_alarms):
-        printed = accounts.printed(details, reading)
-        yield from accounts.check(
+        printed = printed_accounts.printed(details, reading)
+        yield from printed_accounts.check(
             details, printed, on_file, supplier_name=name, seen_before=seen, alarms=facts.account_alarms
         )
 

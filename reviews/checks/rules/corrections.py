@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from extraction.reading import Remark
-from reviews.rules import money
-from reviews.rules.details import Details
-from reviews.rules.findings import Choice, Code, Finding
-from reviews.rules.text import one_line
+from reviews.checks.rules.findings import Choice, Code, Finding
+from reviews.core import money
+from reviews.core.text import one_line
+from reviews.invoices.fields import Details
 
 REPLACES, ADDS = "replaces", "adds"
 

@@ -8,12 +8,13 @@ from enum import Enum
 from itertools import pairwise
 from statistics import median
 
-from reviews.rules import money, numbers
-from reviews.rules.comparison import Compared, compare
-from reviews.rules.details import LABELS
-from reviews.rules.findings import Code, Finding
-from reviews.rules.numbers import Resemblance
-from reviews.rules.text import identifier_key
+from reviews.checks.rules import numbers
+from reviews.checks.rules.comparison import Compared, compare
+from reviews.checks.rules.findings import Code, Finding
+from reviews.checks.rules.numbers import Resemblance
+from reviews.core import money
+from reviews.core.text import identifier_key
+from reviews.invoices.fields import LABELS
 
 RESTART_DAYS = 180  # One number in two years, this far apart, is a numbering that has restarted.
 RUN_STEP = 5  # Numbers this close, on one date, were issued one after another.

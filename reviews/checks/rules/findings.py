@@ -6,7 +6,7 @@ from decimal import Decimal
 from enum import Enum, StrEnum, auto
 
 from extraction.document import Box
-from reviews.rules.comparison import Compared
+from reviews.checks.rules.comparison import Compared
 
 
 class Remedy(Enum):

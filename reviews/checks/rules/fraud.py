@@ -9,10 +9,10 @@ from email.utils import parseaddr
 from rapidfuzz.distance import OSA
 
 from extraction.reading import Kind
-from reviews.rules import money
-from reviews.rules.details import Details
-from reviews.rules.findings import Code, Finding
-from reviews.rules.text import is_similar_name
+from reviews.checks.rules.findings import Code, Finding
+from reviews.core import money
+from reviews.core.text import is_similar_name
+from reviews.invoices.fields import Details
 
 LEAST_HISTORY = 5  # Fewer invoices than these say nothing of what is usual.
 _SHORTEST_DOMAIN = 7  # Shorter ones are a letter apart by chance.

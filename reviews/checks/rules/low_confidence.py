@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from extraction.reading import Kind, Reading
-from reviews.rules import money
-from reviews.rules.details import LABELS, Details
-from reviews.rules.findings import Code, Finding
+from reviews.checks.rules.findings import Code, Finding
+from reviews.core import money
+from reviews.invoices.fields import LABELS, Details
 
 KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
 # Safe when absent, harmful when wrong.

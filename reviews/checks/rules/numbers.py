@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from rapidfuzz.distance import Levenshtein
 
-from reviews.rules.text import fold, identifier_key
+from reviews.core.text import fold, identifier_key
 
 _LOOK_ALIKES = str.maketrans("OILSBZ", "011582")
 _O_FOR_ZERO = re.compile(r"O+(?=[0-9])|(?<=[0-9])O+")

@@ -6,13 +6,14 @@ from decimal import Decimal
 
 from extraction.reading import Kind, PaymentMethod, Reading, Remark, Topic
 from extraction.sentences import Sentence, wording_key
-from reviews.rules import accounts, money
-from reviews.rules.accounts import OnFile
-from reviews.rules.canonical import digest
-from reviews.rules.details import Details
-from reviews.rules.findings import Choice, Code, Finding
-from reviews.rules.text import is_similar_name, name_key, one_line
-from reviews.rules.wording import Known, Meaning, Wording, choice_for
+from reviews.checks.rules import printed_accounts
+from reviews.checks.rules.findings import Choice, Code, Finding
+from reviews.checks.rules.printed_accounts import OnFile
+from reviews.checks.rules.wording import Known, Meaning, Wording, choice_for
+from reviews.core import money
+from reviews.core.canonical import digest
+from reviews.core.text import is_similar_name, name_key, one_line
+from reviews.invoices.fields import Details
 
 ALWAYS, PAY_PAYEE, PAY_SUPPLIER = "always", "payee", "supplier"
 _METHODS = {Meaning.DIRECT_DEBIT: "collected by direct debit", Meaning.CARD: "paid by card"}
@@ -33,7 +34,10 @@ def remarks(reading: Reading | None, wording: Wording, answers: Mapping[str, str
 def memory_key(remark: Remark, details: Details) -> str:
     """Under which a reviewer's acceptance of this amount or payee is remembered for the supplier."""
     if remark.topic is Topic.OTHER_PAYEE:
-        facts = [name_key(remark.value) or wording_key(remark.text), *map(str, accounts.in_fields(details))]
+        facts = [
+            name_key(remark.value) or wording_key(remark.text),
+            *map(str, printed_accounts.in_fields(details)),
+        ]
     else:
         facts = [wording_key(remark.text), remark.value]
     return digest("|".join([remark.topic, *facts]))[:16]
@@ -190,16 +194,18 @@ def other_payee(
     if not (remark := payee_remark(found)):
         return
     payee, key = one_line(remark.value, 200), memory_key(remark, details)
-    fitting = (accounts.find(each, on_file) for each in accounts.in_fields(details))
+    fitting = (printed_accounts.find(each, on_file) for each in printed_accounts.in_fields(details))
     verified = next((account for account in fitting if account and account.is_verified), None)
     if verified and (key in seen_before or (payee and name_key(payee) == name_key(verified.holder))):
         return
     message = f"It is owed to {payee or 'someone else'}, not to {supplier_name}: “{_quoted(remark)}”"
     choices = [Choice(PAY_SUPPLIER, f"Pay the account on file for {supplier_name}", needs_note=True)]
-    if accounts.in_fields(details) and not (verified and is_similar_name(verified.holder, supplier_name)):
-        label = f"Pay {payee or 'them'} at {accounts.in_fields(details)[0]}, once it is verified"
+    if printed_accounts.in_fields(details) and not (
+        verified and is_similar_name(verified.holder, supplier_name)
+    ):
+        label = f"Pay {payee or 'them'} at {printed_accounts.in_fields(details)[0]}, once it is verified"
         choices.insert(0, Choice(PAY_PAYEE, label, is_default=True))
-    elif not accounts.in_fields(details) and (held := _held_by(payee, on_file)):
+    elif not printed_accounts.in_fields(details) and (held := _held_by(payee, on_file)):
         choices.insert(0, Choice(PAY_PAYEE, f"Pay {held.holder} at their account on file", is_default=True))
     else:
         message += " To pay them, enter their account below."

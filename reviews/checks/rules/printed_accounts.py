@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from extraction.reading import PrintedAccount, Reading
-from reviews.rules.canonical import digest
-from reviews.rules.details import Details
-from reviews.rules.findings import Code, Finding
+from reviews.checks.rules.findings import Code, Finding
+from reviews.core.canonical import digest
+from reviews.invoices.fields import Details
 
 SORT_CODE_DIGITS = 6
 _MOST_PRINTED = 50

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from reviews.rules.accounts import OnFile
-from reviews.rules.details import Details
-from reviews.rules.findings import Code, Finding
-from reviews.rules.text import is_same_tax_id, is_similar_name
+from reviews.checks.rules.findings import Code, Finding
+from reviews.checks.rules.printed_accounts import OnFile
+from reviews.core.text import is_same_tax_id, is_similar_name
+from reviews.invoices.fields import Details
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,10 @@ from enum import StrEnum
 
 from extraction.reading import PaymentMethod
 from extraction.sentences import Sentence
-from reviews.rules import money
-from reviews.rules.details import Details
-from reviews.rules.findings import Choice, Code, Finding
-from reviews.rules.text import one_line
+from reviews.checks.rules.findings import Choice, Code, Finding
+from reviews.core import money
+from reviews.core.text import one_line
+from reviews.invoices.fields import Details
 
 SAME_PLACE = 0.04  # Of the page's width or height.
 SAME_LAYOUT = 0.7  # The share of the sentences above the table that must stand where they stood before.

@@ -4,28 +4,25 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from reviews.models import (
-    BankAccount,
-    Controls,
-    Invoice,
-    InvoiceFinding,
-    PurchaseOrder,
-    Route,
-    State,
-    Supplier,
-)
-from reviews.rules import accounts
-from reviews.rules.accounts import OnFile
-from reviews.rules.checks import Facts, check
-from reviews.rules.duplicates import Twin
-from reviews.rules.findings import Finding
-from reviews.rules.identity import KnownSupplier
-from reviews.rules.orders import Order
-from reviews.services import corrections, matching, policy
-from reviews.services.background import background
-from reviews.services.dossier import Dossier
-from reviews.workflow import audit
-from reviews.workflow.lock import assert_locked
+from reviews.approvals.services import policy
+from reviews.checks.models import InvoiceFinding
+from reviews.checks.rules import printed_accounts
+from reviews.checks.rules.checks import Facts, check
+from reviews.checks.rules.duplicates import Twin
+from reviews.checks.rules.findings import Finding
+from reviews.checks.rules.printed_accounts import OnFile
+from reviews.checks.rules.supplier_mismatch import KnownSupplier
+from reviews.checks.services import corrections
+from reviews.checks.services.context import Dossier
+from reviews.checks.services.fraud_history import background
+from reviews.companies.models import Controls
+from reviews.core import audit
+from reviews.core.lock import assert_locked
+from reviews.invoices.models import Invoice, Route, State
+from reviews.purchasing.models import PurchaseOrder
+from reviews.purchasing.rules import Order
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.models import BankAccount, Supplier
 
 
 def identify(invoice: Invoice) -> matching.Match:
@@ -42,8 +39,8 @@ def gather(dossier: Dossier) -> Facts:
     reading, order = dossier.reading, order_of(invoice, controls) if keeps_orders else None
     details = invoice.details
     suppliers = tuple(_known(supplier, dossier, match.is_a_guess) for supplier in match.suppliers)
-    unverified = accounts.unverified(
-        accounts.printed(details, reading), suppliers[0].accounts if invoice.supplier else ()
+    unverified = printed_accounts.unverified(
+        printed_accounts.printed(details, reading), suppliers[0].accounts if invoice.supplier else ()
     )
     return Facts(
         details=details,

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from extraction.reading import Reading, Remark
-from reviews.models import BankAccount, Company, Invoice, StoredReading
-from reviews.models.policy import ApprovalRule
-from reviews.rules import accounts, payment_terms
-from reviews.rules.coding import Coding
-from reviews.rules.policy import Rule
-from reviews.rules.text import is_similar_name, name_key
-from reviews.rules.wording import Wording
-from reviews.services import coding, known_wording
+from reviews.approvals.models import ApprovalRule
+from reviews.approvals.rules.policy import Rule
+from reviews.checks.rules import payment_terms, printed_accounts
+from reviews.checks.rules.wording import Wording
+from reviews.checks.services import known_wording
+from reviews.coding.rules import Coding
+from reviews.coding.services import coding
+from reviews.companies.models import Company
+from reviews.core.text import is_similar_name, name_key
+from reviews.invoices.models import Invoice, StoredReading
+from reviews.suppliers.models import BankAccount
 
 
 @dataclass
@@ -73,7 +76,7 @@ class Dossier:
     def account_to_pay(self) -> BankAccount | None:
         """Always an account on file. The printed ones only choose among them."""
         details = self.invoice.details
-        named, printed = accounts.in_fields(details), accounts.printed(details, self.reading)
+        named, printed = printed_accounts.in_fields(details), printed_accounts.printed(details, self.reading)
         usable = [account for account in self.accounts if account.status != BankAccount.Status.RETIRED]
         if payment_terms.PAY_PAYEE in self.answers.values():  # The supplier's own account will not do.
             remark = payment_terms.payee_remark(self.remarks)

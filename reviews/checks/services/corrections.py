@@ -6,11 +6,11 @@ from decimal import Decimal
 from django.db.models import Q, QuerySet
 
 from extraction.reading import Kind, Remark, Topic
-from reviews.models import Invoice, PaidInvoice, Reason, State
-from reviews.models.states import PAYABLE
-from reviews.rules.bundles import references
-from reviews.rules.corrections import ADDS, REPLACES, Correction, Original
-from reviews.rules.text import number_key
+from reviews.checks.rules.corrections import ADDS, REPLACES, Correction, Original
+from reviews.core.text import number_key
+from reviews.imports.models import PaidInvoice
+from reviews.intake.rules.attachment_grouping import references
+from reviews.invoices.models import PAYABLE, Invoice, Reason, State
 
 CANDIDATES = 4
 _COMPARED = ("supplier", "invoice_number", "corrects_key")

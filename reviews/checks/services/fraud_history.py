@@ -5,11 +5,12 @@ from decimal import Decimal
 from django.db.models import QuerySet
 
 from extraction.reading import Kind, Reading
-from reviews.models import Company, Controls, Invoice, Supplier
-from reviews.models.states import APPROVED
-from reviews.rules import money
-from reviews.rules.fraud import Background
-from reviews.rules.text import one_line
+from reviews.checks.rules.fraud import Background
+from reviews.companies.models import Company, Controls
+from reviews.core import money
+from reviews.core.text import one_line
+from reviews.invoices.models import APPROVED, Invoice
+from reviews.suppliers.models import Supplier
 
 RECENT = 50  # Invoices of the supplier.
 

@@ -8,14 +8,16 @@ from django.db.models import Q, QuerySet
 
 from extraction.reading import Kind, PaymentMethod, Reading, Remark, Topic
 from extraction.sentences import Sentence
-from reviews.models import Invoice, Reason, Role, State, Supplier, User
-from reviews.models.learning import KnownWording
-from reviews.rules import accounts, payment_terms
-from reviews.rules.text import one_line
-from reviews.rules.wording import Known, Meaning, Wording
-from reviews.workflow import audit
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import assert_locked, write_lock
+from reviews.accounts.models import Role, User
+from reviews.checks.rules import payment_terms, printed_accounts
+from reviews.checks.rules.wording import Known, Meaning, Wording
+from reviews.core import audit
+from reviews.core.guards import require_role
+from reviews.core.lock import assert_locked, write_lock
+from reviews.core.text import one_line
+from reviews.invoices.models import Invoice, Reason, State
+from reviews.processing.models import KnownWording
+from reviews.suppliers.models import Supplier
 
 _MOST_KEYS = 900  # Within every database's limit on the parameters of a query.
 _MOST_PLACES = 8
@@ -115,7 +117,7 @@ def _vouched_for(invoice: Invoice) -> QuerySet[KnownWording]:
 def _extras(invoice: Invoice, reading: Reading, remarks: Iterable[Remark]) -> dict[str, str]:
     """The text of each account, payee and unexplained amount, by its key."""
     details = invoice.details
-    return {each.key: str(each) for each in accounts.printed(details, reading)} | {
+    return {each.key: str(each) for each in printed_accounts.printed(details, reading)} | {
         payment_terms.memory_key(each, details): one_line(each.text, 400)
         for each in remarks
         if each.topic in _REMEMBERED and not payment_terms.affects_payment(each, details)

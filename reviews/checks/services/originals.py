@@ -3,11 +3,11 @@
 The caller holds the write lock.
 """
 
-from reviews.models import Invoice, Reason, Role, State, User
-from reviews.models.states import BEFORE_EXPORT
-from reviews.services import checking
-from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import move
+from reviews.accounts.models import Role, User
+from reviews.checks.services import checking
+from reviews.core.outbox import notify
+from reviews.invoices.models import BEFORE_EXPORT, Invoice, Reason, State
+from reviews.invoices.services.transitions import move
 
 
 def cancel(correction: Invoice, actor: User) -> None:

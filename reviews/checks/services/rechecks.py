@@ -5,11 +5,11 @@ It need not commit with that change: submitting an invoice runs its checks once 
 
 from django.db.models import QuerySet
 
-from reviews.models import Invoice, State
-from reviews.rules.checks import check
-from reviews.services import checking
-from reviews.services.dossier import Dossier
-from reviews.workflow.lock import write_lock
+from reviews.checks.rules.checks import check
+from reviews.checks.services import checking
+from reviews.checks.services.context import Dossier
+from reviews.core.lock import write_lock
+from reviews.invoices.models import Invoice, State
 
 
 def recheck(invoices: QuerySet[Invoice]) -> None:

@@ -5,17 +5,19 @@ from decimal import Decimal
 
 import msgspec
 
-from reviews.models import Company, Invoice, Role, User
-from reviews.models.coding import InvoiceCoding, LedgerCode, UsualCoding
-from reviews.rules import coding as rules
-from reviews.rules.coding import KINDS, Chart, Coding, Posting
-from reviews.rules.details import Changes
-from reviews.rules.findings import Code, Finding
-from reviews.rules.text import one_line
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import assert_locked, write_lock
+from reviews.accounts.models import Role, User
+from reviews.checks.rules.findings import Code, Finding
+from reviews.coding import rules
+from reviews.coding.models import InvoiceCoding, LedgerCode, UsualCoding
+from reviews.coding.rules import KINDS, Chart, Coding, Posting
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import assert_locked, write_lock
+from reviews.core.text import one_line
+from reviews.invoices.fields import Changes
+from reviews.invoices.models import Invoice
 
 FIELD = "coding"  # Where its findings and changes are shown.
 

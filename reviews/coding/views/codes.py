@@ -10,14 +10,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.models import LedgerCode, Role, Supplier
-from reviews.rules.coding import KINDS
-from reviews.services import coding, usual_coding
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted
-from reviews.web.forms.coding import CodingForm, LedgerCodeForm, RequiredForm
-from reviews.web.paging import page_of
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role
+from reviews.coding.forms import CodingForm, LedgerCodeForm, RequiredForm
+from reviews.coding.models import LedgerCode
+from reviews.coding.rules import KINDS
+from reviews.coding.services import coding
+from reviews.core.errors import RefusedError
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import default_coding
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.paging import page_of
 
 
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
@@ -65,7 +68,7 @@ def edit_usual_coding(request: Request, pk: int) -> HttpResponse:
     form, problem = CodingForm(coding.usual(pk), posted(request)), ""
     if form.rows.is_valid():
         try:
-            usual_coding.save(supplier_id=pk, splits=form.coding(), actor=request.user)
+            default_coding.save(supplier_id=pk, splits=form.coding(), actor=request.user)
         except RefusedError as refusal:
             problem = str(refusal)
         else:

@@ -3,11 +3,11 @@
 import json
 from dataclasses import dataclass
 
-from reviews.models import Invoice
-from reviews.rules import money
-from reviews.rules.coding import Coding, allocate, describe, imbalance, in_percentages
-from reviews.services import coding
-from reviews.web.forms.coding import typed_as
+from reviews.coding.forms import typed_as
+from reviews.coding.rules import Coding, allocate, describe, imbalance, in_percentages
+from reviews.coding.services import coding
+from reviews.core import money
+from reviews.invoices.models import Invoice
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,9 @@ from django.db import models
 from django.utils import timezone
 
 from extraction.hints import Buyer
+from reviews.checks.rules.low_confidence import Thresholds
 from reviews.models.fields import Singleton
-from reviews.rules.deadlines import Deadlines
-from reviews.rules.doubts import Thresholds
+from reviews.processing.rules.deadlines import Deadlines
 
 _DAYS = [MinValueValidator(1), MaxValueValidator(365)]
 _PERCENT = [MaxValueValidator(100)]

@@ -4,7 +4,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from reviews.models.fields import Singleton
-from reviews.rules.orders import Tolerance
+from reviews.purchasing.rules import Tolerance
 
 
 class Controls(Singleton):

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
-from reviews.models import Company, Role, User
-from reviews.services import approvers
-from reviews.workflow import audit
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.approvals.services import approvers
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
 
 
 def save(*, values: Mapping[str, object], actor: User) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
-from reviews.models import Controls, Invoice, Role, User
-from reviews.services.rechecks import recheck
-from reviews.workflow import audit
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.checks.services.rechecks import recheck
+from reviews.companies.models import Controls
+from reviews.core import audit
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.invoices.models import Invoice
 
 
 def save(*, values: Mapping[str, object], actor: User) -> None:

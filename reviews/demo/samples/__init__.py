@@ -1,12 +1,12 @@
 """Invented invoices with known answers, for training the reader, for tests and for the demo."""
 
-from extraction.samples.bill import Bill, Item, Party
-from extraction.samples.drawing import draw
-from extraction.samples.generator import generate
-from extraction.samples.sample import Sample
-from extraction.samples.scanning import scan
-from extraction.samples.style import Style
-from extraction.samples.styles import random_style, showcase_style
+from reviews.demo.samples.bill import Bill, Item, Party
+from reviews.demo.samples.drawing import draw
+from reviews.demo.samples.generator import generate
+from reviews.demo.samples.sample import Sample
+from reviews.demo.samples.scanning import scan
+from reviews.demo.samples.style import Style
+from reviews.demo.samples.styles import random_style, showcase_style
 
 __all__ = [
     "Bill",

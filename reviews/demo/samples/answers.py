@@ -2,10 +2,10 @@
 
 from decimal import Decimal
 
-from extraction.samples.bill import cents
-from extraction.samples.draft import Draft
-from extraction.samples.sample import Answers
 from extraction.values.identifiers import compact
+from reviews.demo.samples.bill import cents
+from reviews.demo.samples.draft import Draft
+from reviews.demo.samples.sample import Answers
 
 
 def answers_for(draft: Draft) -> Answers:

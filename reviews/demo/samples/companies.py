@@ -8,10 +8,10 @@ from random import Random
 from babel import Locale
 from stdnum.us import rtn
 
-from extraction.samples.bill import Party
-from extraction.samples.countries import Country, country_of
-from extraction.samples.numbering import fill, invent_iban, invent_tax_id
-from extraction.samples.wording import vocabulary
+from reviews.demo.samples.bill import Party
+from reviews.demo.samples.countries import Country, country_of
+from reviews.demo.samples.numbering import fill, invent_iban, invent_tax_id
+from reviews.demo.samples.wording import vocabulary
 
 BRAND_STARTS = "Alve Bri Cor Del Eno Fal Hel Ister Kal Lum Mer Orv Quil Ves".split()
 BRAND_ENDS = "dano vexa mora trion quist nara lisk beck tavo rix ventor soll".split()

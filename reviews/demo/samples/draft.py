@@ -5,12 +5,12 @@ from decimal import Decimal
 
 from reportlab.lib.pagesizes import A4, LETTER
 
-from extraction.samples.bill import Bill
-from extraction.samples.countries import country_of
-from extraction.samples.notation import Notation
-from extraction.samples.sheet import Pen, Sheet, tint
-from extraction.samples.style import Style
-from extraction.samples.wording import Wording
+from reviews.demo.samples.bill import Bill
+from reviews.demo.samples.countries import country_of
+from reviews.demo.samples.notation import Notation
+from reviews.demo.samples.sheet import Pen, Sheet, tint
+from reviews.demo.samples.style import Style
+from reviews.demo.samples.wording import Wording
 
 WHITE = "#ffffff"
 HAIRLINE = "#d5d9df"

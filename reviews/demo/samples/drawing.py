@@ -1,17 +1,17 @@
 """Draw a bill in a style, block by block."""
 
 from extraction.reading import Kind
-from extraction.samples.answers import answers_for
-from extraction.samples.bill import PAYABLE_KINDS, Bill
-from extraction.samples.blocks.finish import finish_pages
-from extraction.samples.blocks.heading import draw_heading
-from extraction.samples.blocks.items import draw_items
-from extraction.samples.blocks.others import draw_other
-from extraction.samples.blocks.payment import draw_payment
-from extraction.samples.blocks.totals import draw_totals
-from extraction.samples.draft import Draft
-from extraction.samples.sample import Sample
-from extraction.samples.style import Style
+from reviews.demo.samples.answers import answers_for
+from reviews.demo.samples.bill import PAYABLE_KINDS, Bill
+from reviews.demo.samples.blocks.finish import finish_pages
+from reviews.demo.samples.blocks.heading import draw_heading
+from reviews.demo.samples.blocks.items import draw_items
+from reviews.demo.samples.blocks.others import draw_other
+from reviews.demo.samples.blocks.payment import draw_payment
+from reviews.demo.samples.blocks.totals import draw_totals
+from reviews.demo.samples.draft import Draft
+from reviews.demo.samples.sample import Sample
+from reviews.demo.samples.style import Style
 
 PLAIN = Style()
 

@@ -6,11 +6,11 @@ from decimal import Decimal
 from functools import lru_cache
 from random import Random
 
-from extraction.samples.bill import OTHER_KINDS, ZERO, Bill, Item, Party, cents
-from extraction.samples.companies import invent_address, invent_company, with_country
-from extraction.samples.countries import country_of, locales
-from extraction.samples.drawing import draw
-from extraction.samples.numbering import (
+from reviews.demo.samples.bill import OTHER_KINDS, ZERO, Bill, Item, Party, cents
+from reviews.demo.samples.companies import invent_address, invent_company, with_country
+from reviews.demo.samples.countries import country_of, locales
+from reviews.demo.samples.drawing import draw
+from reviews.demo.samples.numbering import (
     CUSTOMER_SHAPES,
     NUMBER_SHAPES,
     ORDER_SHAPES,
@@ -18,10 +18,10 @@ from extraction.samples.numbering import (
     document_number,
     fill,
 )
-from extraction.samples.sample import Sample
-from extraction.samples.style import Style
-from extraction.samples.styles import random_style
-from extraction.samples.wording import vocabulary
+from reviews.demo.samples.sample import Sample
+from reviews.demo.samples.style import Style
+from reviews.demo.samples.styles import random_style
+from reviews.demo.samples.wording import vocabulary
 
 EARLIEST = date(2019, 1, 1)
 DAYS_BETWEEN = 23

@@ -8,8 +8,8 @@ from babel.dates import format_date
 from babel.numbers import format_decimal, get_currency_symbol
 from stdnum import iban
 
-from extraction.samples.countries import country_of
-from extraction.samples.style import Style
+from reviews.demo.samples.countries import country_of
+from reviews.demo.samples.style import Style
 
 INDIAN = "1,23,456.78"
 ORDINAL_ENDINGS = {"one": "st", "two": "nd", "few": "rd"}

@@ -9,7 +9,7 @@ from string import ascii_uppercase, digits
 
 from stdnum import iban
 
-from extraction.samples.countries import countries
+from reviews.demo.samples.countries import countries
 
 ALPHABETS = {"#": digits, "%": digits[1:], "@": ascii_uppercase}
 NUMBER_SHAPES = (

@@ -11,9 +11,9 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from extraction.samples.fonts import FALLBACK, font_file
-from extraction.samples.sample import Sample
-from extraction.samples.wording import vocabulary
+from reviews.core.fonts import FALLBACK, font_file
+from reviews.demo.samples.sample import Sample
+from reviews.demo.samples.wording import vocabulary
 
 Format = Literal["pdf", "png", "jpeg", "tiff"]
 TURNS = (Image.Transpose.ROTATE_90, Image.Transpose.ROTATE_180, Image.Transpose.ROTATE_270)

@@ -11,7 +11,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase.pdfmetrics import stringWidth
 from reportlab.pdfgen.canvas import Canvas
 
-from extraction.samples.fonts import font_for
+from reviews.core.fonts import font_for
 
 Align = Literal["left", "centre", "right"]
 Shape = Callable[[Canvas], object]

@@ -4,8 +4,8 @@ from dataclasses import replace
 from random import Random
 from typing import get_args
 
-from extraction.samples.countries import country_of, locales
-from extraction.samples.style import CurrencyMark, Footer, Layout, Letterhead, Style, Table, Totals
+from reviews.demo.samples.countries import country_of, locales
+from reviews.demo.samples.style import CurrencyMark, Footer, Layout, Letterhead, Style, Table, Totals
 
 COLOURS = (
     "#1d4e89",

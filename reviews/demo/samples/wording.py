@@ -4,8 +4,8 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 
-from extraction.samples.countries import DATA
-from extraction.samples.style import fraction
+from reviews.demo.samples.countries import DATA
+from reviews.demo.samples.style import fraction
 
 
 @cache

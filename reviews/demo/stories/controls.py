@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from extraction.samples.companies import invent_company
+from reviews.core.spreadsheet import csv_lines
 from reviews.demo.cast import traders
 from reviews.demo.clock import DAY, HOUR, Story
 from reviews.demo.office import Office
+from reviews.demo.samples.companies import invent_company
 from reviews.demo.stories.routine import to_a_manager, to_the_payer
-from reviews.formats.cells import Notation
-from reviews.formats.spreadsheet import csv_lines
-from reviews.models import PurchaseOrder, Supplier
-from reviews.services import imports, merging, orders, suppliers
+from reviews.imports.formats.cells import Notation
+from reviews.imports.services import imports
+from reviews.purchasing.models import PurchaseOrder
+from reviews.purchasing.services import orders
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import merging, suppliers
 
 
 def renumbered(office: Office) -> Story:

@@ -4,12 +4,13 @@ from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
+from reviews.approvals.models import Verdict
 from reviews.demo.cast import traders
 from reviews.demo.clock import DAY, HOUR, MINUTE, Story
 from reviews.demo.office import Office
 from reviews.demo.stories.routine import to_a_manager, to_the_payer
-from reviews.models import State, Verdict
-from reviews.services import payments
+from reviews.invoices.models import State
+from reviews.payments.services import payments
 
 
 def corrected(office: Office, trade: str, approved: bool = True) -> Story:

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import timedelta
 from random import Random
 
-from extraction.samples import scan
-from extraction.samples.numbering import invent_iban
 from reviews.demo.clock import HOUR, Story
 from reviews.demo.office import Office
+from reviews.demo.samples import scan
+from reviews.demo.samples.numbering import invent_iban
 
 
 def unknown_supplier(office: Office) -> None:

@@ -10,8 +10,8 @@ from reviews.demo.cast import DOMAIN, traders
 from reviews.demo.clock import DAY, Story
 from reviews.demo.office import Office
 from reviews.demo.papers import Paper
-from reviews.mail.bodies import as_pdf
-from reviews.services import stages
+from reviews.intake.mail.bodies import as_pdf
+from reviews.processing.services import pipeline
 
 _CHECKS = f"Authentication-Results: mx.{DOMAIN}; spf=pass; dkim=pass; dmarc=pass\n".encode()
 _TIMESHEET = "Timesheet\n\nSample data\nMonday\t7.5 h\nTuesday\t8.0 h\nWednesday\t6.0 h\nHours worked\t21.5 h"
@@ -51,4 +51,4 @@ def _post(office: Office, paper: Paper, files: dict[str, bytes]) -> None:
     message = _CHECKS + papers.compose_mail(paper.bill.supplier, paper.title, paper.title, files)
     ids = [invoice.pk for invoice in office.receive_mail(message).invoices]
     for invoice_id in ids:
-        stages.run_to_rest(invoice_id=invoice_id)
+        pipeline.run_to_rest(invoice_id=invoice_id)

@@ -1,14 +1,15 @@
 """What goes wrong: duplicates, bad files, a worker that dies, and mail that is no invoice."""
 
+from reviews.core.retry import MAX_ATTEMPTS
 from reviews.demo import papers
 from reviews.demo.cast import traders
 from reviews.demo.clock import DAY, HOUR, MINUTE, Story
 from reviews.demo.office import Office
 from reviews.demo.stories.routine import to_the_payer
-from reviews.models import Reason, Stage
-from reviews.rules.retry import MAX_ATTEMPTS
-from reviews.services import failures, stages
-from reviews.workflow import leases
+from reviews.invoices.models import Reason
+from reviews.invoices.services import leases
+from reviews.processing.models import Stage
+from reviews.processing.services import failures, pipeline
 
 FILE_PASSWORD = "K-20418"
 
@@ -51,7 +52,7 @@ def retried(office: Office) -> Story:
     for _ in range(MAX_ATTEMPTS):
         leases.claim(case.invoice_id, Stage.READ)
         yield MINUTE
-        stages.recover(invoice_id=case.invoice_id)
+        pipeline.recover(invoice_id=case.invoice_id)
         yield MINUTE
     yield 2 * HOUR
     case.comment(office.admin, "The server had run out of memory. Nothing is wrong with the file.")

@@ -4,13 +4,16 @@ from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
+from reviews.approvals.services import delegations, digests, groups, policy
+from reviews.coding.rules import Split
+from reviews.coding.services import coding
+from reviews.companies.models import Company
 from reviews.demo.cast import traders
 from reviews.demo.clock import HOUR, MINUTE, Story
 from reviews.demo.office import Office
 from reviews.demo.stories.routine import to_a_manager
-from reviews.models import Company, Supplier
-from reviews.rules.coding import Split
-from reviews.services import coding, delegations, digests, groups, policy, usual_coding
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import default_coding
 
 CODES = {
     "account": {
@@ -41,7 +44,7 @@ def chart_of_accounts(office: Office) -> None:
             coding.save_code(values={"kind": kind, "code": code, "name": name}, actor=office.admin)
     for trade, splits in USUAL.items():
         supplier = Supplier.objects.get(name=traders()[trade].name)
-        usual_coding.save(supplier_id=supplier.pk, splits=splits, actor=office.staff["reviewer"])
+        default_coding.save(supplier_id=supplier.pk, splits=splits, actor=office.staff["reviewer"])
 
 
 def approval_rules(office: Office) -> None:

@@ -6,8 +6,9 @@ from reviews.demo.case import Case
 from reviews.demo.cast import OUR_ACCOUNTS, traders
 from reviews.demo.clock import DAY, HOUR, MINUTE, Story
 from reviews.demo.office import Office
-from reviews.models import PayingAccount, Payment
-from reviews.services import paying_accounts, payment_plans, payment_runs, payments
+from reviews.payments.models import PayingAccount, Payment
+from reviews.payments.services import paying_accounts, payments, plans
+from reviews.payments.services import runs as payment_runs
 
 
 def supplier_file(office: Office) -> Story:
@@ -60,7 +61,7 @@ def payment_run(office: Office, confirmed: bool = True) -> Story:
     """A run from each account, and a plain list of whatever neither can pay."""
     runs = []
     for account in (*PayingAccount.objects.all(), None):
-        if (plan := payment_plans.plan(account=account)).lines:
+        if (plan := plans.plan(account=account)).lines:
             run = payment_runs.confirm(
                 account_id=account.pk if account else None,
                 invoice_ids=plan.invoice_ids,

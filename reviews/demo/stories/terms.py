@@ -3,9 +3,9 @@
 from dataclasses import replace
 from random import Random
 
-from extraction.samples.numbering import invent_iban
 from reviews.demo.clock import DAY, HOUR, Story
 from reviews.demo.office import Office
+from reviews.demo.samples.numbering import invent_iban
 from reviews.demo.stories.routine import to_the_payer
 
 

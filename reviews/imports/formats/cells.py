@@ -12,8 +12,8 @@ from extraction.values.amounts import parse_amount, possible_amounts
 from extraction.values.currencies import find_signs
 from extraction.values.dates import DateOrder, find_dates, possible_dates
 from extraction.values.text import fold, squash
-from reviews.formats.columns import VOCABULARY, Column, Table
-from reviews.formats.tables import Cell, Line, TableError
+from reviews.imports.formats.columns import VOCABULARY, Column, Table
+from reviews.imports.formats.tables import Cell, Line, TableError
 
 _LONGEST_VALUE = 60
 _INVISIBLE = re.compile(

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from extraction.values.text import squash
-from reviews.formats.tables import Cell, Grid, Line, TableError
+from reviews.imports.formats.tables import Cell, Grid, Line, TableError
 
 VOCABULARY = tomllib.loads(Path(__file__).with_name("headings.toml").read_text(encoding="utf-8"))
 LINES_ABOVE = 30  # Of titles and notes, before the headings.

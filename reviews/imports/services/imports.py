@@ -11,22 +11,24 @@ from django.db import transaction
 from django.utils import timezone
 
 from extraction.limits import MEGABYTE
-from reviews.formats import tables
-from reviews.formats.cells import Notation, Record, records
-from reviews.formats.columns import Column, find_table
-from reviews.models import Invoice, TableImport, User
-from reviews.rules.text import one_line
-from reviews.services import documents
-from reviews.services.importers.base import Importer, Outcome
-from reviews.services.importers.ledger_codes import LedgerCodeImporter
-from reviews.services.importers.orders import OrderImporter
-from reviews.services.importers.paid_invoices import PaidInvoiceImporter
-from reviews.services.importers.suppliers import SupplierImporter
-from reviews.services.rechecks import recheck
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import User
+from reviews.checks.services.rechecks import recheck
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.text import one_line
+from reviews.imports.formats import tables
+from reviews.imports.formats.cells import Notation, Record, records
+from reviews.imports.formats.columns import Column, find_table
+from reviews.imports.models import TableImport
+from reviews.imports.services.importers.base import Importer, Outcome
+from reviews.imports.services.importers.ledger_codes import LedgerCodeImporter
+from reviews.imports.services.importers.orders import OrderImporter
+from reviews.imports.services.importers.paid_invoices import PaidInvoiceImporter
+from reviews.imports.services.importers.suppliers import SupplierImporter
+from reviews.invoices.models import Invoice
+from reviews.invoices.services import documents
 
 IMPORTERS: dict[str, type[Importer]] = {
     "suppliers": SupplierImporter,

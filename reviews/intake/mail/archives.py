@@ -7,9 +7,9 @@ from typing import IO
 
 from asn1crypto import cms
 
-from reviews.mail import mime, outlook
-from reviews.mail.contents import ENCRYPTED, CannotOpenError, Contents, Enclosure
-from reviews.mail.limits import EXPANDS_TOO_FAR, MAX_PARTS, TOO_MANY_PARTS
+from reviews.intake.mail import mime, outlook
+from reviews.intake.mail.contents import ENCRYPTED, CannotOpenError, Contents, Enclosure
+from reviews.intake.mail.limits import EXPANDS_TOO_FAR, MAX_PARTS, TOO_MANY_PARTS
 
 MAIL = "message/rfc822"
 OUTLOOK = "application/vnd.ms-outlook"

@@ -59,7 +59,7 @@ def as_pdf(text: str) -> bytes:
     from reportlab.lib.utils import simpleSplit  # noqa: PLC0415
     from reportlab.pdfgen.canvas import Canvas  # noqa: PLC0415
 
-    from extraction.samples.fonts import FALLBACK, font_for  # noqa: PLC0415
+    from reviews.core.fonts import FALLBACK, font_for  # noqa: PLC0415
 
     width, height = A4
     font, file = font_for("", FALLBACK, bold=False), io.BytesIO()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from email.message import Message
 from email.utils import parseaddr
 
-from reviews.mail.contents import Contents
-from reviews.mail.words import WORDS
+from reviews.intake.mail.contents import Contents
+from reviews.intake.mail.words import WORDS
 
 _COMMENT_OR_QUOTE = re.compile(r'\([^()]*\)|"[^"]*"')
 _RESULT = re.compile(r"\s*(spf|dkim|dmarc)\s*=\s*([a-z]{1,12})\b")

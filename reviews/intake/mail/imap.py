@@ -12,7 +12,7 @@ from imap_tools.errors import ImapToolsError, MailboxFolderSelectError, MailboxL
 from imap_tools.utils import encode_folder
 
 from extraction.limits import MEGABYTE
-from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, Server, explain
+from reviews.core.mail_server import TIMEOUT_SECONDS, MailServerError, Server, explain
 
 PIECE_BYTES = 8 * MEGABYTE
 _FAILURES = (OSError, UnicodeError, imaplib.IMAP4.error, ImapToolsError)

@@ -6,9 +6,9 @@ from email import message_from_bytes, policy
 from email.message import Message
 
 from extraction.pages.media import media_type
-from reviews.mail.bodies import text_of_html
-from reviews.mail.contents import CannotOpenError, Contents, Enclosure
-from reviews.mail.limits import MAX_PARTS, TOO_MANY_PARTS
+from reviews.intake.mail.bodies import text_of_html
+from reviews.intake.mail.contents import CannotOpenError, Contents, Enclosure
+from reviews.intake.mail.limits import MAX_PARTS, TOO_MANY_PARTS
 
 FORWARDED = "application/x-forwarded-mail"
 _REPORT = "application/x-mail-report"

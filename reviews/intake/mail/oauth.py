@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
 
-from reviews.mail.server import TIMEOUT_SECONDS, MailServerError, is_loopback
+from reviews.core.mail_server import TIMEOUT_SECONDS, MailServerError, is_loopback
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,9 @@ from oxmsg.properties import Properties
 from oxmsg.storage import Storage
 from tnefparse import TNEF, TNEFAttachment
 
-from reviews.mail import mime
-from reviews.mail.bodies import text_of_html
-from reviews.mail.contents import DAMAGED, CannotOpenError, Contents, Enclosure
+from reviews.intake.mail import mime
+from reviews.intake.mail.bodies import text_of_html
+from reviews.intake.mail.contents import DAMAGED, CannotOpenError, Contents, Enclosure
 
 COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
 WINMAIL_SIGNATURE = b"\x78\x9f\x3e\x22"

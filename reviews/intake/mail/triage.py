@@ -5,9 +5,9 @@ import struct
 from enum import StrEnum
 
 from extraction.pages.media import PDF, XML, media_type
-from reviews.mail.bodies import text_of_html
-from reviews.mail.contents import ENCRYPTED, Enclosure
-from reviews.mail.words import WORDS
+from reviews.intake.mail.bodies import text_of_html
+from reviews.intake.mail.contents import ENCRYPTED, Enclosure
+from reviews.intake.mail.words import WORDS
 
 UNREADABLE_TYPE = "This type of file cannot be read. Open it, and see whether it is an invoice."
 _MIN_PAGE_PIXELS = 450  # On the longer side. Less cannot hold a legible invoice.

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from extraction.limits import megabytes
 from extraction.pages.media import media_type
-from reviews.mail import archives, headers, limits, mime, outlook
-from reviews.mail.contents import DAMAGED, CannotOpenError, Contents, Enclosure
-from reviews.mail.headers import Authentication
-from reviews.mail.triage import Outcome, judge
+from reviews.intake.mail import archives, headers, limits, mime, outlook
+from reviews.intake.mail.contents import DAMAGED, CannotOpenError, Contents, Enclosure
+from reviews.intake.mail.headers import Authentication
+from reviews.intake.mail.triage import Outcome, judge
 
 NO_INVOICE = "No invoice was attached."
 _HEAD_BYTES = 65_536

@@ -14,4 +14,4 @@ class Words(msgspec.Struct, frozen=True):
     technical_types: tuple[str, ...]
 
 
-WORDS = msgspec.toml.decode(files("reviews.mail").joinpath("words.toml").read_bytes(), type=Words)
+WORDS = msgspec.toml.decode(files(__package__).joinpath("words.toml").read_bytes(), type=Words)

@@ -7,8 +7,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.mail.triage import Outcome
-from reviews.models.states import Source
+from reviews.intake.mail.triage import Outcome
+from reviews.invoices.models import Source
 
 OUTCOMES = {
     Outcome.INVOICE.value: "Taken as an invoice",

@@ -5,8 +5,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from reviews.mail import oauth
-from reviews.mail.server import Server, is_loopback, is_private_channel
+from reviews.core.mail_server import Server, is_loopback, is_private_channel
+from reviews.intake.mail import oauth
 from reviews.models.fields import SecretField, Singleton
 
 _PORTS = [MinValueValidator(1), MaxValueValidator(65535)]

@@ -12,8 +12,8 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from extraction.reading import Kind, Reading
 from extraction.values.identifiers import shape
-from reviews.rules.doubts import Thresholds, is_clearly_not_an_invoice
-from reviews.rules.text import fold, identifier_key, name_key
+from reviews.checks.rules.low_confidence import Thresholds, is_clearly_not_an_invoice
+from reviews.core.text import fold, identifier_key, name_key
 
 NOTICES = ("statement", "reminder")
 _BILL_TITLES = ("invoice", "receipt", "credit_note")

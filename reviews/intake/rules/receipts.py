@@ -12,10 +12,10 @@ from statistics import median
 from extraction.document import Page
 from extraction.fields.vocabulary import find_mentions
 from extraction.reading import Kind, Reading
-from reviews.rules.bundles import NOTICES, Piece, numbers_like, references
-from reviews.rules.details import Details
-from reviews.rules.doubts import Thresholds
-from reviews.rules.text import fold, identifier_key, is_same_tax_id, is_similar_name
+from reviews.checks.rules.low_confidence import Thresholds
+from reviews.core.text import fold, identifier_key, is_same_tax_id, is_similar_name
+from reviews.intake.rules.attachment_grouping import NOTICES, Piece, numbers_like, references
+from reviews.invoices.fields import Details
 
 _LEAST_QUOTED_LENGTH = 4  # A shorter number turns up in any text by chance.
 _ASKS_FOR_PAYMENT = ("due_date", "amount_due", "iban", "account_number")

@@ -9,18 +9,22 @@ from collections.abc import Sequence
 from django.db.models import Q
 
 from extraction.values.identifiers import shape
-from reviews.mail.unpacking import NO_INVOICE
-from reviews.models import Company, Invoice, Job, MailPart, PaidInvoice, Stage, State, StoredReading
-from reviews.models.states import LISTED, Filing, Reason
-from reviews.rules import bundles as rules
-from reviews.rules.bundles import Piece
-from reviews.rules.doubts import Thresholds, is_clearly_not_an_invoice
-from reviews.rules.receipts import may_be_a_receipt
-from reviews.services import mail_tasks, matching, receipts
-from reviews.workflow import audit
-from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import move
-from reviews.workflow.waking import wake
+from reviews.checks.rules.low_confidence import Thresholds, is_clearly_not_an_invoice
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.outbox import notify
+from reviews.imports.models import PaidInvoice
+from reviews.intake.mail.unpacking import NO_INVOICE
+from reviews.intake.models import MailPart
+from reviews.intake.rules import attachment_grouping as rules
+from reviews.intake.rules.attachment_grouping import Piece
+from reviews.intake.rules.receipts import may_be_a_receipt
+from reviews.intake.services import mail_tasks, receipts
+from reviews.invoices.models import LISTED, Filing, Invoice, Reason, State, StoredReading
+from reviews.invoices.services.enqueue import wake
+from reviews.invoices.services.transitions import move
+from reviews.processing.models import Job, Stage
+from reviews.suppliers import selectors as matching
 
 _MOST_NUMBERS_SHOWN = 10
 

@@ -12,13 +12,15 @@ from django.db.models import Count, Sum
 from extraction.pages.embedded import EmbeddedFile
 from extraction.pages.media import PDF, media_type
 from extraction.reading import Reading
-from reviews.mail import unpacking
-from reviews.mail.contents import Enclosure
-from reviews.mail.triage import UNREADABLE_TYPE, Outcome, is_einvoice, is_named_an_invoice
-from reviews.mail.unpacking import Part
-from reviews.models import Document, Invoice, Mail, MailPart
-from reviews.services import documents, intake, mail_tasks
-from reviews.workflow import audit
+from reviews.core import audit
+from reviews.intake.mail import unpacking
+from reviews.intake.mail.contents import Enclosure
+from reviews.intake.mail.triage import UNREADABLE_TYPE, Outcome, is_einvoice, is_named_an_invoice
+from reviews.intake.mail.unpacking import Part
+from reviews.intake.models import Mail, MailPart
+from reviews.intake.services import intake, mail_tasks
+from reviews.invoices.models import Document, Invoice
+from reviews.invoices.services import documents
 
 Stored = Sequence[tuple[Part, Document]]
 

@@ -15,8 +15,8 @@ from typing import IO
 
 from django.conf import settings
 
-from reviews.models import Source
-from reviews.services import intake
+from reviews.intake.services import intake
+from reviews.invoices.models import Source
 
 QUIET_SECONDS = 2
 PATIENCE_SECONDS = 60  # For a file that has stopped growing but looks unfinished.

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import IO
 
-from reviews.models import KeyedUpload, Source, User
-from reviews.models.user import STAFF
-from reviews.services import documents, intake
-from reviews.workflow.errors import KeyReusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import STAFF, KeyedUpload, User
+from reviews.core.errors import KeyReusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.intake.services import intake
+from reviews.invoices.models import Source
+from reviews.invoices.services import documents
 
 
 @dataclass(frozen=True, slots=True)

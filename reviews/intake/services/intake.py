@@ -8,16 +8,18 @@ from typing import IO
 
 from django.db.models import Q
 
-from reviews.mail import archives, limits, unpacking
-from reviews.mail.triage import Outcome
-from reviews.mail.unpacking import Part, Unpacked
-from reviews.models import Document, Invoice, Mail, Mailbox, MailPart, Source, User
-from reviews.models.user import STAFF
-from reviews.rules.text import one_line, storable
-from reviews.services import documents, mail_tasks, resends
-from reviews.workflow import audit, transitions
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import STAFF, User
+from reviews.core import audit
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.text import one_line, storable
+from reviews.intake.mail import archives, limits, unpacking
+from reviews.intake.mail.triage import Outcome
+from reviews.intake.mail.unpacking import Part, Unpacked
+from reviews.intake.models import Mail, Mailbox, MailPart
+from reviews.intake.services import mail_tasks, resends
+from reviews.invoices.models import Document, Invoice, Source
+from reviews.invoices.services import documents, transitions
 
 WITHIN = " › "  # Between the names of the forwards, archives and PDFs around a file.
 

@@ -1,9 +1,11 @@
 """Making a mail a task for the reviewers, and ending that task. The caller holds the write lock."""
 
-from reviews.mail.triage import Outcome
-from reviews.models import Event, Mail, Role, User
-from reviews.workflow import audit
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.audit.models import Event
+from reviews.core import audit
+from reviews.core.outbox import notify
+from reviews.intake.mail.triage import Outcome
+from reviews.intake.models import Mail
 
 
 def reviewers() -> list[User]:

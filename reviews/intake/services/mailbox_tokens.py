@@ -7,14 +7,14 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.mail import oauth
-from reviews.mail.server import MailServerError, Server
-from reviews.models import Mailbox, Role, User
-from reviews.models.mailbox import ACCOUNT_FIELDS, SignIn
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.mail_server import MailServerError, Server
+from reviews.intake.mail import oauth
+from reviews.intake.models import ACCOUNT_FIELDS, Mailbox, SignIn
 
 NO_CONSENT = "Nobody has signed in to it yet. Choose “Sign in” under Settings, Mailboxes."
 _MARGIN = timedelta(minutes=2)

@@ -15,18 +15,18 @@ from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.mail import imap
-from reviews.mail.server import MailServerError
-from reviews.models import Mailbox, Role, User
-from reviews.models.mailbox import ACCOUNT_FIELDS
-from reviews.rules.retry import MAX_ATTEMPTS
-from reviews.services import intake, mailbox_tokens
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
-from reviews.workflow.outbox import notify
-from reviews.workflow.waking import wake
+from reviews.accounts.models import Role, User
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.mail_server import MailServerError
+from reviews.core.outbox import notify
+from reviews.core.retry import MAX_ATTEMPTS
+from reviews.intake.mail import imap
+from reviews.intake.models import ACCOUNT_FIELDS, Mailbox
+from reviews.intake.services import intake, mailbox_tokens
+from reviews.invoices.services.enqueue import wake
 
 POLL_INTERVAL = timedelta(seconds=15)
 POLL_SECONDS = 20  # A backlog is taken in turns of this length, so that other work gets a worker too.

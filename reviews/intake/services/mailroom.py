@@ -6,17 +6,20 @@ from itertools import pairwise
 from pathlib import PurePath
 
 from extraction.errors import DocumentError, ReaderError
-from reviews.mail import bodies
-from reviews.mail.triage import UNREADABLE_TYPE, Outcome
-from reviews.models import Invoice, Mail, MailPart, Reason, Role, State, StoredReading, User
-from reviews.models.states import BAD_FILES, WAITING, Filing
-from reviews.rules.bundles import NOTICES
-from reviews.services import bundles, checking, documents, intake, mail_tasks
-from reviews.workflow import audit, transitions
-from reviews.workflow.errors import RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_revision, require_role
-from reviews.workflow.lock import locked_invoice, write_lock
-from reviews.workflow.transitions import move
+from reviews.accounts.models import Role, User
+from reviews.checks.services import checking
+from reviews.core import audit
+from reviews.core.errors import RefusedError, StaleError
+from reviews.core.guards import clean_note, require_revision, require_role
+from reviews.core.lock import locked_invoice, write_lock
+from reviews.intake.mail import bodies
+from reviews.intake.mail.triage import UNREADABLE_TYPE, Outcome
+from reviews.intake.models import Mail, MailPart
+from reviews.intake.rules.attachment_grouping import NOTICES
+from reviews.intake.services import attachment_grouping, intake, mail_tasks
+from reviews.invoices.models import BAD_FILES, WAITING, Filing, Invoice, Reason, State, StoredReading
+from reviews.invoices.services import documents, transitions
+from reviews.invoices.services.transitions import move
 
 CLERKS = (Role.REVIEWER, Role.ADMIN)
 
@@ -92,7 +95,7 @@ def set_aside(
         )
         if was_a_failure:
             mail_tasks.end_if_done(invoice.mail)
-        bundles.tell_of_notice(invoice)
+        attachment_grouping.tell_of_notice(invoice)
 
 
 def can_restore(invoice: Invoice) -> bool:

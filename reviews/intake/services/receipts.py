@@ -12,15 +12,18 @@ from django.db.models import Q
 from django.utils import timezone
 
 from extraction.reading import Kind
-from reviews.models import Company, Invoice, Role, State, StoredReading, User
-from reviews.models.states import BEFORE_EXPORT
-from reviews.rules import receipts as rules
-from reviews.rules.bundles import Piece, longest_references
-from reviews.rules.receipts import Proof
-from reviews.services import approvals, checking, mail_tasks
-from reviews.services.resends import TIMEOUTS
-from reviews.workflow import audit
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.approvals.services import approvals
+from reviews.checks.services import checking
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.outbox import notify
+from reviews.intake.rules import receipts as rules
+from reviews.intake.rules.attachment_grouping import Piece, longest_references
+from reviews.intake.rules.receipts import Proof
+from reviews.intake.services import mail_tasks
+from reviews.intake.services.resends import TIMEOUTS
+from reviews.invoices.models import BEFORE_EXPORT, Invoice, State, StoredReading
 
 _HOLD_REMINDER = timedelta(days=7)
 _MOST_EARLIER_RECEIPTS = 50

@@ -5,11 +5,11 @@ The caller holds the write lock.
 
 from collections.abc import Iterable
 
-from reviews.models import Invoice, Reason, State
-from reviews.models.states import WORKING, Filing
-from reviews.services import checking, mail_tasks
-from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import move
+from reviews.checks.services import checking
+from reviews.core.outbox import notify
+from reviews.intake.services import mail_tasks
+from reviews.invoices.models import WORKING, Filing, Invoice, Reason, State
+from reviews.invoices.services.transitions import move
 
 TIMEOUTS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT)
 

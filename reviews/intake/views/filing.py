@@ -6,12 +6,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from reviews.models import Invoice
-from reviews.services import mailroom
-from reviews.services.mailroom import CLERKS
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, next_url, posted, reporting
-from reviews.web.forms.mail import SetAsideForm, SplitForm
+from reviews.intake.forms import SetAsideForm, SplitForm
+from reviews.intake.services import mailroom
+from reviews.intake.services.mailroom import CLERKS
+from reviews.invoices.models import Invoice
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
 
 
 @allow(*CLERKS)
@@ -38,7 +38,7 @@ def split(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     intro = "Tick each page on which another invoice starts. The original is kept."
     dialog = Dialog(
-        f"Split {invoice.file_name}", "Split", "The file is split.", intro, template="mail/split.html"
+        f"Split {invoice.file_name}", "Split", "The file is split.", intro, template="intake/split.html"
     )
     pages = range(1, mailroom.pages_to_split(invoice) + 1)
     form = SplitForm(posted(request), pages, initial={"revision": invoice.revision})

@@ -8,16 +8,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from extraction.pages.media import PDF
-from reviews.mail import archives
-from reviews.models import Mail, MailPart
-from reviews.services import letters, mailroom
-from reviews.services.mailroom import CLERKS
-from reviews.web import timeline
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms.actions import OptionalNoteForm
-from reviews.web.paging import page_of
-from reviews.web.views.files import attachment
+from reviews.audit import timeline
+from reviews.intake.mail import archives
+from reviews.intake.models import Mail, MailPart
+from reviews.intake.services import mailroom
+from reviews.intake.services.mailroom import CLERKS
+from reviews.invoices.views.files import attachment
+from reviews.notifications.services import supplier_emails
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.forms.actions import OptionalNoteForm
+from reviews.ui.paging import page_of
 
 _SUFFIXES = {
     archives.OUTLOOK: "msg",
@@ -44,7 +45,7 @@ def mails(request: Request) -> HttpResponse:
         "tabs": [(name, label, rows.count()) for name, (label, rows) in views.items()],
         "page": page_of(request, views[shown][1].prefetch_related(parts)),
     }
-    return render(request, "mail/list.html", context)
+    return render(request, "intake/list.html", context)
 
 
 @allow(*EVERYONE)
@@ -62,11 +63,11 @@ def mail(request: Request, pk: int) -> HttpResponse:
             )
             for p in parts
         ],
-        "letters": letters.sent_about(mail),
+        "letters": supplier_emails.sent_about(mail),
         "entries": timeline.entries(timeline.events_about(mail)),
         "is_clerk": request.user.holds(*CLERKS),
     }
-    return render(request, "mail/detail.html", context)
+    return render(request, "intake/detail.html", context)
 
 
 @allow(*EVERYONE)

@@ -9,14 +9,16 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Mailbox, Role
-from reviews.services import mailbox_tokens, monitoring
-from reviews.services import mailboxes as fetching
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms.settings import MailboxForm
-from reviews.web.views.settings import for_admins, saving
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role
+from reviews.companies.forms import MailboxForm
+from reviews.companies.views import for_admins, saving
+from reviews.core.errors import RefusedError
+from reviews.intake.models import Mailbox
+from reviews.intake.services import mailbox_tokens
+from reviews.intake.services import mailboxes as fetching
+from reviews.operations.services import monitoring
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, reporting
 
 _TRIP = "mailbox_consent"
 
@@ -30,7 +32,7 @@ def mailboxes(request: Request) -> HttpResponse:
         "folder": settings.WATCHED_FOLDER,
         "redirect_uri": mailbox_tokens.redirect_uri(),
     }
-    return render(request, "settings/mailboxes.html", context)
+    return render(request, "intake/mailboxes.html", context)
 
 
 @allow(Role.ADMIN)

@@ -3,12 +3,14 @@
 from ninja import Router
 from pydantic import Field
 
-from reviews.api import invoices
+from reviews.accounts.models import Role, Scope
 from reviews.api.access import Request, Token
-from reviews.api.invoices import Invoice
 from reviews.api.values import NO_REMARK, Day, Explanation, In, Password, Reasoning, Remark, Withdrawal
-from reviews.models import Role, Scope
-from reviews.services import approvals, comments, failures, holds
+from reviews.approvals.services import approvals
+from reviews.invoices.api import schemas as invoices
+from reviews.invoices.api.schemas import Invoice
+from reviews.invoices.services import comments, holds
+from reviews.processing.services import failures
 
 router = Router(tags=["Holds and failures"])
 staff, admins = Token(Scope.MANAGE), Token(Scope.MANAGE, Role.ADMIN)

@@ -8,17 +8,20 @@ from pydantic import AfterValidator, Field
 
 from extraction.reading import Kind
 from reviews import models
-from reviews.api import invoices
+from reviews.accounts.models import Scope
 from reviews.api.access import MULTIPART, Request, Token
-from reviews.api.invoices import Invoice, InvoicePage, InvoiceSummary
 from reviews.api.paging import Listing
 from reviews.api.problems import invalid
 from reviews.api.values import DOWNLOAD, KEY_PATTERN, Currency, Day, Moment, Number, Out, QueryId, Text
-from reviews.models import InvoiceFinding, Reason, Scope, State
-from reviews.models.states import LISTED
-from reviews.rules.findings import Code
-from reviews.rules.text import number_key, order_key
-from reviews.services import approvals, documents, keyed_uploads
+from reviews.approvals.services import approvals
+from reviews.checks.models import InvoiceFinding
+from reviews.checks.rules.findings import Code
+from reviews.core.text import number_key, order_key
+from reviews.intake.services import idempotency
+from reviews.invoices.api import schemas as invoices
+from reviews.invoices.api.schemas import Invoice, InvoicePage, InvoiceSummary
+from reviews.invoices.models import LISTED, Reason, State
+from reviews.invoices.services import documents
 
 router = Router(tags=["Invoices"])
 reading = Token(Scope.READ_INVOICES)
@@ -58,13 +61,13 @@ def upload_document(
         str | None,
         Header(alias="Idempotency-Key", pattern=KEY_PATTERN, description="Makes it safe to send again."),
     ] = None,
-) -> Status[keyed_uploads.Answer]:
+) -> Status[idempotency.Answer]:
     """Takes an invoice, a mail or an archive, and returns before it is read. The same key with the same
     bytes gives the first answer again, with the header `Idempotent-Replayed: true`; other bytes are refused.
     """
     if sum(len(files) for _, files in request.FILES.lists()) > 1:
         raise invalid(("file", "Send one file in each request, or several in a zip."))
-    answer = keyed_uploads.receive(file=file, name=file.name or "", key=key or "", actor=request.user)
+    answer = idempotency.receive(file=file, name=file.name or "", key=key or "", actor=request.user)
     if answer.is_repeat:
         response["Idempotent-Replayed"] = "true"
     return Status(201, answer)

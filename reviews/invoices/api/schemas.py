@@ -9,13 +9,15 @@ from pydantic import Field
 
 from extraction.reading import Kind, PaymentMethod
 from reviews import models
+from reviews.accounts.models import Role, User
 from reviews.api.paging import Page
 from reviews.api.values import BLANK_IS_NULL, Figure, Out, Text, Username
-from reviews.models import Reason, Role, Source, State, StoredReading, User, Verdict
-from reviews.models.states import Filing
-from reviews.rules.findings import Code
-from reviews.services import approvals, coding
-from reviews.workflow.summaries import summary
+from reviews.approvals.models import Verdict
+from reviews.approvals.services import approvals
+from reviews.checks.rules.findings import Code
+from reviews.coding.services import coding
+from reviews.invoices.models import Filing, Reason, Source, State, StoredReading
+from reviews.invoices.selectors import summary
 
 # Pages show a reading in review, and in evidence packs.
 SEE_READINGS = (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)

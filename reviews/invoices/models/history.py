@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from reviews.models.states import State
+from reviews.invoices.models.states import State
 
 
 class Stay(models.Model):

@@ -11,14 +11,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind
+from reviews.accounts.models import User
+from reviews.core import money
+from reviews.core.text import name_key, number_key, order_key
+from reviews.invoices.fields import MAX_LENGTHS, Details, LineItem
+from reviews.invoices.models.lifecycle import Lifecycle
+from reviews.invoices.models.states import PAYABLE, WORKING, Route, Source, State
 from reviews.models.fields import SavesChanges, SecretField
-from reviews.models.lifecycle import Lifecycle
-from reviews.models.states import PAYABLE, WORKING, Route, Source, State
-from reviews.models.supplier import Supplier
-from reviews.models.user import User
-from reviews.rules import money
-from reviews.rules.details import MAX_LENGTHS, Details, LineItem
-from reviews.rules.text import name_key, number_key, order_key
+from reviews.suppliers.models import Supplier
 
 KINDS = {Kind.INVOICE.value: "Invoice", Kind.CREDIT_NOTE.value: "Credit note", Kind.OTHER.value: "Other"}
 _PLAIN_FIELDS = ("kind", *MAX_LENGTHS, *DATE_FIELDS)

@@ -7,9 +7,9 @@ from django.db import models
 from django.utils import timezone
 from django_fsm import FSMField, transition
 
-from reviews.models.states import BEFORE_EXPORT, WAITING, WORKFLOW_VERSION, Filing, Reason, State
-from reviews.models.user import Role
-from reviews.rules.deadlines import Lateness
+from reviews.accounts.models import Role
+from reviews.invoices.models.states import BEFORE_EXPORT, WAITING, WORKFLOW_VERSION, Filing, Reason, State
+from reviews.processing.rules.deadlines import Lateness
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from django.db import models
 from extraction.document import Page
 from extraction.reading import Reading
 from extraction.sentences import Sentence, find_sentences
-from reviews.rules.text import fold
+from reviews.core.text import fold
 
 
 class StoredReadingManager(models.Manager["StoredReading"]):

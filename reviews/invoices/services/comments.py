@@ -2,12 +2,11 @@
 
 import re
 
-from reviews.models import User
-from reviews.models.user import STAFF
-from reviews.workflow import audit
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import locked_invoice
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import STAFF, User
+from reviews.core import audit
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import locked_invoice
+from reviews.core.outbox import notify
 
 _MENTION = re.compile(r"(?<![\w@])@([\w.@+-]*\w)")
 

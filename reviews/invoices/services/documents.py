@@ -14,10 +14,11 @@ from django.core.files.storage import default_storage
 from extraction.limits import Limits
 from extraction.pages.media import media_type
 from extraction.sandbox import Sandbox, SandboxPool
-from reviews.mail.archives import container_type
-from reviews.models import Document, Invoice, StoredReading, User
-from reviews.workflow import audit
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import User
+from reviews.core import audit
+from reviews.core.lock import write_lock
+from reviews.intake.mail.archives import container_type
+from reviews.invoices.models import Document, Invoice, StoredReading
 
 LIMITS = Limits(seconds=settings.READING_SECONDS)
 SNIFF_BYTES = 65_536

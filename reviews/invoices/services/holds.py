@@ -5,17 +5,17 @@ from datetime import date, timedelta
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from reviews.models import Company, Event, Invoice, Role, State, User
-from reviews.models.invoice import InvoiceQuerySet
-from reviews.models.states import WAITING
-from reviews.models.user import STAFF
-from reviews.rules.deadlines import Lateness
-from reviews.services import approvers
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import locked_invoice
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import STAFF, Role, User
+from reviews.approvals.services import approvers
+from reviews.audit.models import Event
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import locked_invoice
+from reviews.core.outbox import notify
+from reviews.invoices.models import WAITING, Invoice, InvoiceQuerySet, State
+from reviews.processing.rules.deadlines import Lateness
 
 HOLDABLE = (*WAITING, State.PAYMENT_READY)
 LONGEST_HOLD = timedelta(days=365)

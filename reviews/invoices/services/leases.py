@@ -11,9 +11,10 @@ from datetime import timedelta
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from reviews.models import Invoice, Job, Stage
-from reviews.rules.retry import MAX_ATTEMPTS
-from reviews.workflow.lock import write_lock
+from reviews.core.lock import write_lock
+from reviews.core.retry import MAX_ATTEMPTS
+from reviews.invoices.models import Invoice
+from reviews.processing.models import Job, Stage
 
 LEASE_TIME = timedelta(seconds=30)
 RENEW_SECONDS = 5

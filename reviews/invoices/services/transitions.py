@@ -10,14 +10,19 @@ from typing import Any
 from django.utils import timezone
 from django_fsm import Transition
 
-from reviews.models import ApprovalRound, Event, Invoice, Job, Notice, Stage, State, Stay, User
-from reviews.models.states import PAYABLE, WORKFLOW_VERSION
-from reviews.rules.deadlines import Lateness
-from reviews.rules.details import Changes
-from reviews.workflow import audit, booked, outbox
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from reviews.workflow.lock import assert_locked
-from reviews.workflow.waking import wake
+from reviews.accounts.models import User
+from reviews.approvals.models import ApprovalRound
+from reviews.audit.models import Event
+from reviews.core import audit, outbox
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.core.lock import assert_locked
+from reviews.invoices.fields import Changes
+from reviews.invoices.models import PAYABLE, WORKFLOW_VERSION, Invoice, State, Stay
+from reviews.invoices.services.enqueue import wake
+from reviews.ledger.services import sync_status
+from reviews.notifications.models import Notice
+from reviews.processing.models import Job, Stage
+from reviews.processing.rules.deadlines import Lateness
 
 STAGES: dict[str, Stage] = {State.RECEIVED: Stage.READ, State.EXTRACTED: Stage.SCREEN}
 
@@ -168,5 +173,5 @@ def _record(entries: list[audit.Entry]) -> list[Event]:
     outbox.announce(arrivals)
     for event, invoice in arrivals:
         if event.from_state not in STAGES:  # What a worker has is in no ledger yet.
-            booked.follow(invoice)
+            sync_status.follow(invoice)
     return events

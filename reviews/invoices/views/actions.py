@@ -7,12 +7,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from reviews.models import Invoice, Role
-from reviews.models.user import STAFF
-from reviews.services import approvals, failures, holds, payments
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms import actions as forms
+from reviews.accounts.models import STAFF, Role
+from reviews.approvals.services import approvals
+from reviews.invoices.models import Invoice
+from reviews.invoices.services import holds
+from reviews.payments.services import payments
+from reviews.processing.services import failures
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.forms import actions as forms
 
 
 @allow(Role.REVIEWER, Role.ADMIN)

@@ -14,11 +14,12 @@ from django.views.decorators.http import require_safe
 from extraction.errors import DocumentError, ReaderError
 from extraction.limits import MEGABYTE
 from invoiceflow.storage import StorageError
-from reviews.models import Document, Invoice, Source, StoredReading
-from reviews.models.user import STAFF
-from reviews.services import documents, intake
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.viewer import Viewer
+from reviews.accounts.models import STAFF
+from reviews.intake.services import intake
+from reviews.invoices.models import Document, Invoice, Source, StoredReading
+from reviews.invoices.services import documents
+from reviews.invoices.views.viewer import Viewer
+from reviews.ui.access import EVERYONE, Request, allow
 
 logger = logging.getLogger(__name__)
 _keep_for_an_hour = cache_control(private=True, max_age=3600)
@@ -49,7 +50,7 @@ def upload(request: Request) -> HttpResponse:
         "file_megabytes": documents.LIMITS.file_bytes // MEGABYTE,
         "pages": documents.LIMITS.pages,
     }
-    return render(request, "upload.html", context)
+    return render(request, "intake/upload.html", context)
 
 
 @allow(*EVERYONE)

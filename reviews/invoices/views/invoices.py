@@ -4,18 +4,20 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from reviews.models import Invoice, User
-from reviews.models.user import STAFF
-from reviews.services import comments, exports
-from reviews.web import standing, timeline
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import posted, refusals_shown_in
-from reviews.web.forms.actions import CommentForm
-from reviews.web.forms.search import TABS, InvoiceFilterForm
-from reviews.web.listing import Listing
-from reviews.web.paging import page_of, uncounted_page_of
-from reviews.web.viewer import Viewer
-from reviews.web.views.files import saved_as
+from reviews.accounts.models import STAFF, User
+from reviews.audit import timeline
+from reviews.invoices.forms import TABS, InvoiceFilterForm
+from reviews.invoices.models import Invoice
+from reviews.invoices.services import comments
+from reviews.invoices.views import status_panel
+from reviews.invoices.views.files import saved_as
+from reviews.invoices.views.listing import Listing
+from reviews.invoices.views.viewer import Viewer
+from reviews.reporting.services import exports
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.dialogs import posted, refusals_shown_in
+from reviews.ui.forms.actions import CommentForm
+from reviews.ui.paging import page_of, uncounted_page_of
 
 
 @allow(*EVERYONE)
@@ -55,8 +57,8 @@ def invoice(request: Request, pk: int) -> HttpResponse:
     context = {
         "invoice": invoice,
         "details": invoice.details,
-        "standing": standing.standing(invoice),
-        "actions": standing.actions(invoice, request.user),
+        "standing": status_panel.standing(invoice),
+        "actions": status_panel.actions(invoice, request.user),
         "viewer": Viewer.of(invoice),
         "entries": timeline.entries(invoice.events.select_related("actor").reverse()),
         "comment_form": form if request.user.holds(*STAFF) else None,

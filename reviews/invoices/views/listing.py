@@ -5,10 +5,9 @@ from functools import cached_property
 
 from django.db.models import Case, Count, Q, When
 
-from reviews.derived import tallies
-from reviews.models import Invoice
-from reviews.models.states import LISTED
-from reviews.web.forms.search import InvoiceFilterForm, moved_within
+from reviews.invoices.forms import InvoiceFilterForm, moved_within
+from reviews.invoices.models import LISTED, Invoice
+from reviews.reporting.derived import tallies
 
 MOST_SORTED = 5000  # Of more rows than this, a page is found sooner along the index of their order.
 _OPTIONAL = {field.name for field in Invoice._meta.concrete_fields if field.null}

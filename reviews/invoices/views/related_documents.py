@@ -2,16 +2,16 @@
 
 from django import template
 
-from reviews.mail.triage import Outcome
-from reviews.models import Invoice, User
-from reviews.models.states import Filing
-from reviews.models.user import STAFF
-from reviews.services import bundles, letters, mailroom
+from reviews.accounts.models import STAFF, User
+from reviews.intake.mail.triage import Outcome
+from reviews.intake.services import attachment_grouping, mailroom
+from reviews.invoices.models import Filing, Invoice
+from reviews.notifications.services import supplier_emails
 
 register = template.Library()
 
 
-@register.inclusion_tag("mail/_belongings.html")
+@register.inclusion_tag("intake/_belongings.html")
 def belongings(invoice: Invoice, user: User) -> dict[str, object]:
     is_notice = invoice.filed_as in (Filing.STATEMENT, Filing.REMINDER)
     is_clerk = user.holds(*mailroom.CLERKS)
@@ -23,8 +23,8 @@ def belongings(invoice: Invoice, user: User) -> dict[str, object]:
         "unread": unread,
         "excerpts": invoice.excerpts.for_lists() if invoice.filed_as == Filing.SPLIT else (),
         "is_notice": is_notice,
-        "named": bundles.named_by(invoice) if is_notice else (),
-        "letters": letters.sent_about(invoice),
+        "named": attachment_grouping.named_by(invoice) if is_notice else (),
+        "letters": supplier_emails.sent_about(invoice),
         "can_write": user.holds(*STAFF),
         "can_split": is_clerk and mailroom.pages_to_split(invoice),
         "can_restore": is_clerk and mailroom.can_restore(invoice),

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from reviews.models import Company, Invoice, InvoiceCoding, Reason, Role, State, User
-from reviews.models.user import STAFF
-from reviews.services import approvers, failures, holds, payment_plans
-from reviews.web import steps
-from reviews.workflow import transitions
+from reviews.accounts.models import STAFF, Role, User
+from reviews.approvals.services import approvers
+from reviews.approvals.views import steps
+from reviews.coding.models import InvoiceCoding
+from reviews.companies.models import Company
+from reviews.invoices.models import Invoice, Reason, State
+from reviews.invoices.services import holds, transitions
+from reviews.payments.services import plans
+from reviews.processing.services import failures
 
 _MILESTONES = {
     "Read": (State.RECEIVED, State.EXTRACTED),
@@ -137,7 +141,7 @@ def _why(invoice: Invoice) -> list[str]:
             blocked = current.blocked_step
             return [current.reason, blocked and f"Nobody is able to approve the step “{blocked}”."]
         case State.PAYMENT_READY:
-            return ["It has been approved.", payment_plans.left_out_because(invoice)]
+            return ["It has been approved.", plans.left_out_because(invoice)]
         case State.EXPORTED:
             return ["Its payment has not been confirmed yet."]
         case State.FAILED:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from extraction.pages.media import PDF
 from extraction.reading import Reading, Section
-from reviews.models import Invoice, State, StoredReading
-from reviews.models.states import WORKING
-from reviews.services.documents import LIMITS
+from reviews.invoices.models import WORKING, Invoice, State, StoredReading
+from reviews.invoices.services.documents import LIMITS
 
 
 @dataclass(frozen=True, slots=True)

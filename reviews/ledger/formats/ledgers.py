@@ -7,8 +7,8 @@ from decimal import Decimal
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from reviews.formats.spreadsheet import could_run, csv_lines
-from reviews.formats.workbook import xlsx_chunks
+from reviews.core.spreadsheet import could_run, csv_lines
+from reviews.core.workbook import xlsx_chunks
 
 XERO, QUICKBOOKS = "xero", "quickbooks"
 FORMATS = {

@@ -1,8 +1,8 @@
 """What the ledger holds of an approved invoice, and how two approvals differ in it."""
 
-from reviews.rules import money
-from reviews.rules.approval import Snapshot
-from reviews.rules.details import Changes
+from reviews.approvals.rules.snapshot import Snapshot
+from reviews.core import money
+from reviews.invoices.fields import Changes
 
 _PLAIN = ("kind", "invoice_number", "invoice_date", "due_date", "po_number")
 

@@ -8,8 +8,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 from extraction.reading import TaxLine
-from reviews.rules import money
-from reviews.rules.text import fold
+from reviews.core import money
+from reviews.core.text import fold
 
 ROUNDING = 2  # In minor units. Each split adds one, because a ledger rounds each line.
 

@@ -8,15 +8,18 @@ from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet, Sub
 from django.db.models.functions import Coalesce
 
 from extraction.reading import Kind
-from reviews.formats import ledgers
-from reviews.formats.ledgers import Bill, Line, Options
-from reviews.models import Invoice, InvoiceFinding, LedgerCode, LedgerEntry, State
-from reviews.models.states import APPROVED
-from reviews.rules import money, tax
-from reviews.rules.coding import Posting
-from reviews.rules.corrections import REPLACES
-from reviews.rules.tax import Rate, Taxed
-from reviews.services import proof
+from reviews.checks.models import InvoiceFinding
+from reviews.checks.rules.corrections import REPLACES
+from reviews.coding.models import LedgerCode
+from reviews.coding.rules import Posting
+from reviews.core import money
+from reviews.invoices.models import APPROVED, Invoice, State
+from reviews.ledger.formats import ledgers
+from reviews.ledger.formats.ledgers import Bill, Line, Options
+from reviews.ledger.models import LedgerEntry
+from reviews.ledger.rules import tax
+from reviews.ledger.rules.tax import Rate, Taxed
+from reviews.payments.services import proof
 
 Rates = Mapping[str, Rate | None]  # Of the tax codes on file.
 

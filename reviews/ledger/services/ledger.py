@@ -7,15 +7,18 @@ from itertools import islice
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from reviews.formats import ledgers
-from reviews.formats.ledgers import Bill, Options
-from reviews.models import Invoice, LedgerCode, LedgerEntry, LedgerExport, Role, User
-from reviews.models.states import APPROVED
-from reviews.services import ledger_bills, restores
-from reviews.workflow import audit
-from reviews.workflow.errors import KeyReusedError, RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.coding.models import LedgerCode
+from reviews.core import audit
+from reviews.core.errors import KeyReusedError, RefusedError, StaleError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import write_lock
+from reviews.invoices.models import APPROVED, Invoice
+from reviews.ledger.formats import ledgers
+from reviews.ledger.formats.ledgers import Bill, Options
+from reviews.ledger.models import LedgerEntry, LedgerExport
+from reviews.ledger.services import bills
+from reviews.payments.services import restores
 
 Status = LedgerEntry.Status
 MAX_EXPORT = 1000
@@ -39,7 +42,7 @@ class Preview:
 
 def waiting() -> QuerySet[Invoice]:
     booked = LedgerEntry.objects.filter(invoice=OuterRef("pk")).exclude(status=Status.RELEASED)
-    return Invoice.objects.filter(~Exists(booked), state__in=APPROVED).exclude(pk__in=ledger_bills.replaced())
+    return Invoice.objects.filter(~Exists(booked), state__in=APPROVED).exclude(pk__in=bills.replaced())
 
 
 def differing() -> QuerySet[LedgerEntry]:
@@ -78,7 +81,7 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
                 raise KeyReusedError(f"That page has made {str(made).lower()} already. Nothing was exported.")
             return made
         invoices = _still_waiting(round_ids)
-        if not len(invoices) == len(going) == len(set(round_ids)) or ledger_bills.obstacles(invoices):
+        if not len(invoices) == len(going) == len(set(round_ids)) or bills.obstacles(invoices):
             raise StaleError("Some of the chosen invoices can no longer go. Nothing was exported.")
         made = LedgerExport.objects.create(
             request_key=request_key, options_json=asdict(options), created_by=actor, **asdict(file)
@@ -110,7 +113,7 @@ def enter_by_hand(*, round_id: int, actor: User, note: str = "") -> None:
         if not (invoices := _still_waiting([round_id])):
             raise StaleError("That invoice is no longer waiting for the ledger.")
         invoice = invoices[0]
-        reason = ledger_bills.obstacles(invoices).get(invoice.pk) or ledger_bills.tax_problem(invoice)
+        reason = bills.obstacles(invoices).get(invoice.pk) or bills.tax_problem(invoice)
         note = clean_note(
             note, required_to="say how you have dealt with why it was left out" if reason else ""
         )
@@ -177,10 +180,10 @@ def _candidates(invoices: QuerySet[Invoice], options: Options) -> Iterator[tuple
     rows = invoices.select_related("supplier", "round").defer("lines").annotate(went_before=earlier)
     stream = rows.order_by("pk")[: MAX_EXPORT + MAX_LEFT_OUT].iterator()
     while batch := list(islice(stream, BATCH)):
-        obstacles = ledger_bills.obstacles(batch)
+        obstacles = bills.obstacles(batch)
         for invoice in batch:
             assert invoice.round_id is not None  # A constraint holds this for every approved invoice.
-            checked = ledger_bills.check(invoice, options, rates)
+            checked = bills.check(invoice, options, rates)
             reason = obstacles.get(invoice.pk) or checked.problem
             again = ["It has gone before: make sure that it is out of the ledger."] * invoice.went_before
             remark = reason or " ".join([*again, *checked.remarks])

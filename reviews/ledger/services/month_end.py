@@ -12,10 +12,11 @@ from zoneinfo import ZoneInfo
 from django.db.models import OuterRef, Q, Subquery
 
 from extraction.reading import Kind
-from reviews.models import Company, Event, Invoice, Reason, State
-from reviews.models.states import WAITING, WORKING
-from reviews.rules import money
-from reviews.rules.periods import Period
+from reviews.audit.models import Event
+from reviews.companies.models import Company
+from reviews.core import money
+from reviews.core.periods import Period
+from reviews.invoices.models import WAITING, WORKING, Invoice, Reason, State
 
 _OPEN = (*WORKING, *WAITING)
 _RULED_OUT = (Reason.DUPLICATE, Reason.NOT_AN_INVOICE, Reason.REJECTED, Reason.CANCELLED)

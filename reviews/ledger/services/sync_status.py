@@ -2,11 +2,13 @@
 
 from django.urls import reverse
 
-from reviews.models import Invoice, LedgerEntry, Role, State, User
-from reviews.rules.booking import differences
-from reviews.rules.details import Changes
-from reviews.workflow import audit
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.core import audit
+from reviews.core.outbox import notify
+from reviews.invoices.fields import Changes
+from reviews.invoices.models import Invoice, State
+from reviews.ledger.models import LedgerEntry
+from reviews.ledger.rules.sync_status import differences
 
 Status = LedgerEntry.Status
 _STATUS_IN: dict[str, Status] = {

@@ -14,20 +14,22 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.formats.ledgers import FORMATS, Options
-from reviews.models import ApprovalRound, LedgerEntry, LedgerExport, Role
-from reviews.rules import money
-from reviews.rules.booking import differences
-from reviews.rules.text import one_line
-from reviews.services import ledger as booking
-from reviews.services import restores
-from reviews.web import timeline
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, chosen_ids, posted
-from reviews.web.forms.actions import NoteForm, OptionalNoteForm
-from reviews.web.forms.ledger import CorrectionForm, ExportForm
-from reviews.web.paging import PAGE_SIZE, page_of
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role
+from reviews.approvals.models import ApprovalRound
+from reviews.audit import timeline
+from reviews.core import money
+from reviews.core.errors import RefusedError
+from reviews.core.text import one_line
+from reviews.ledger.formats.ledgers import FORMATS, Options
+from reviews.ledger.forms import CorrectionForm, ExportForm
+from reviews.ledger.models import LedgerEntry, LedgerExport
+from reviews.ledger.rules.sync_status import differences
+from reviews.ledger.services import ledger as booking
+from reviews.payments.services import restores
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted
+from reviews.ui.forms.actions import NoteForm, OptionalNoteForm
+from reviews.ui.paging import PAGE_SIZE, page_of
 
 for_payers = allow(Role.PAYER, readers=(Role.AUDITOR,))
 

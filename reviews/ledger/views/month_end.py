@@ -7,13 +7,13 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from reviews.models import Role
-from reviews.services import exports
-from reviews.services.month_end import Item, Tally, unapproved
-from reviews.web.access import Request, allow
-from reviews.web.forms.ledger import MonthEndForm
-from reviews.web.paging import PAGE_SIZE
-from reviews.web.views.files import saved_as
+from reviews.accounts.models import Role
+from reviews.invoices.views.files import saved_as
+from reviews.ledger.forms import MonthEndForm
+from reviews.ledger.services.month_end import Item, Tally, unapproved
+from reviews.reporting.services import exports
+from reviews.ui.access import Request, allow
+from reviews.ui.paging import PAGE_SIZE
 
 _TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 

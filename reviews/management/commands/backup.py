@@ -6,9 +6,9 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from invoiceflow.storage import StorageError
+from reviews.invoices.models import Document, Invoice
 from reviews.management import base
-from reviews.models import Document, Invoice
-from reviews.services.backups import making
+from reviews.operations.services import backup
 
 
 class Command(base.Command):
@@ -24,8 +24,8 @@ class Command(base.Command):
         if file.exists():
             raise CommandError(f"{file} exists already. Choose a new name.")
         try:
-            with base.progress_bar(making.size(), "record") as progress:
-                made = making.make(path=file, with_key=not without_key, progress=progress.update)
+            with base.progress_bar(backup.size(), "record") as progress:
+                made = backup.make(path=file, with_key=not without_key, progress=progress.update)
         except StorageError as error:
             raise CommandError(f"{error} No backup was made.") from error
         except OSError as error:

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from reviews.accounts.services import lockouts, users
 from reviews.management import accounts, base
-from reviews.services import lockouts, people
 
 
 class Command(base.Command):
@@ -16,7 +16,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         user = accounts.person_named(options["username"])
-        people.require_password_account(user)
-        people.change_password(user_id=user.pk, password=accounts.new_password(user), actor=None)
+        users.require_password_account(user)
+        users.change_password(user_id=user.pk, password=accounts.new_password(user), actor=None)
         lockouts.unlock(user_id=user.pk, actor=None)
         self.stdout.write(f"The password of {user.username} has been changed.")

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from reviews.companies.models import Company
 from reviews.demo import company
 from reviews.management import base
-from reviews.models import Company
 
 DEFAULT_PASSWORD = "demo"
 

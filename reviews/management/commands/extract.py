@@ -9,11 +9,11 @@ from django.core.management.base import CommandError, CommandParser
 
 from extraction.errors import DocumentError, ReaderError
 from extraction.reading import FIELD_NAMES, Reading
+from reviews.checks.rules.low_confidence import Thresholds, is_confident
+from reviews.core.text import one_line
+from reviews.invoices.fields import LABELS
+from reviews.invoices.services.documents import LIMITS, sandbox
 from reviews.management import base
-from reviews.rules.details import LABELS
-from reviews.rules.doubts import Thresholds, is_confident
-from reviews.rules.text import one_line
-from reviews.services.documents import LIMITS, sandbox
 
 
 class Command(base.Command):

@@ -6,10 +6,10 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from extraction.values.dates import DateOrder
-from reviews.formats.cells import Notation
-from reviews.formats.tables import ENCODINGS
+from reviews.imports.formats.cells import Notation
+from reviews.imports.formats.tables import ENCODINGS
+from reviews.imports.services import imports
 from reviews.management import accounts, base
-from reviews.services import imports
 
 
 class Command(base.Command):

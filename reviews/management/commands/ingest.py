@@ -12,11 +12,12 @@ from typing import IO, Any
 from django.core.management.base import CommandError, CommandParser
 from django.db.models import Q
 
+from reviews.core.text import one_line
+from reviews.intake.services import intake
+from reviews.invoices.models import Invoice, Source
+from reviews.invoices.services.enqueue import without_waking
 from reviews.management import base
-from reviews.models import Invoice, Source
-from reviews.rules.text import one_line
-from reviews.services import intake, stages
-from reviews.workflow.waking import without_waking
+from reviews.processing.services import pipeline
 
 STANDARD_INPUT = Path("-")
 
@@ -80,11 +81,11 @@ def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
     invoices = Invoice.objects.filter(pk__in=ids)
     if wait:
         for invoice_id in ids:
-            stages.run_to_rest(invoice_id=invoice_id)
+            pipeline.run_to_rest(invoice_id=invoice_id)
         # Reading a PDF may have found further files in it.
         invoices = Invoice.objects.filter(Q(pk__in=ids) | Q(mail__in=invoices.values("mail")))
         while working := invoices.filter(job__isnull=False).first():
-            stages.run_to_rest(invoice_id=working.pk)
+            pipeline.run_to_rest(invoice_id=working.pk)
     for invoice in invoices if wait else receipt.invoices:
         outcome = f"{invoice.filed_as or invoice.state} {one_line(invoice.failure_message, 300)}"
         yield f"#{invoice.pk} {invoice.file_name}: {outcome}".strip()

@@ -5,11 +5,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from reviews.core import money
+from reviews.invoices.models import LISTED, Invoice
+from reviews.invoices.selectors import summary
 from reviews.management import base
-from reviews.models import Invoice
-from reviews.models.states import LISTED
-from reviews.rules import money
-from reviews.workflow.summaries import summary
 
 
 class Command(base.Command):

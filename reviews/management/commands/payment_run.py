@@ -7,14 +7,16 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from reviews.formats.bank_files import FORMATS
+from reviews.accounts.models import Role, User
+from reviews.core import money
+from reviews.core.guards import require_role
+from reviews.core.text import one_line
+from reviews.invoices.models import Invoice
 from reviews.management import accounts, base
-from reviews.models import Invoice, PayingAccount, PaymentRun, Role, User
-from reviews.rules import money
-from reviews.rules.text import one_line
-from reviews.services import payment_plans, payment_runs, restores, run_checks
-from reviews.services.payment_plans import Plan
-from reviews.workflow.guards import require_role
+from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.models import PayingAccount, PaymentRun
+from reviews.payments.services import plans, restores, run_checks, runs
+from reviews.payments.services.plans import Plan
 
 
 class Command(base.Command):
@@ -43,7 +45,7 @@ class Command(base.Command):
         require_role(payer, Role.PAYER)
         restores.require_checked()
         choices = {name: options[name] for name in ("due_by", "pay_anyway", "note")}
-        plan = payment_plans.plan(account=_account(options["format"], options["account"]), **choices)
+        plan = plans.plan(account=_account(options["format"], options["account"]), **choices)
         for invoice, reason in plan.left_out:
             self.stdout.write(f"Left out: {_about(invoice, reason)}")
         if not plan.lines:
@@ -59,7 +61,7 @@ class Command(base.Command):
         count = len(plan.lines)
         self.stdout.write(f"{run}: {count:,} transfer{'s' * (count > 1)}, {totals}, written to {out}.")
         if plan.is_cut_short:
-            self.stdout.write(f"A run holds {payment_plans.MAX_RUN:,} invoices. Run it again for the rest.")
+            self.stdout.write(f"A run holds {plans.MAX_RUN:,} invoices. Run it again for the rest.")
 
 
 def _about(invoice: Invoice, message: str) -> str:
@@ -91,7 +93,7 @@ def _export(plan: Plan, payer: User, out: Path, pay_on: date | None) -> PaymentR
     except OSError as error:
         raise CommandError(f"{out} cannot be written: {error.strerror}. Nothing was exported.") from error
     try:
-        run = payment_runs.confirm(
+        run = runs.confirm(
             account_id=plan.account.pk if plan.account else None,
             invoice_ids=plan.invoice_ids,
             digest=plan.digest,
@@ -109,7 +111,7 @@ def _export(plan: Plan, payer: User, out: Path, pay_on: date | None) -> PaymentR
 
 def _write(run: PaymentRun, payer: User, draft: Path, out: Path) -> None:
     try:
-        draft.write_bytes(payment_runs.download(run_id=run.pk, actor=payer))
+        draft.write_bytes(runs.download(run_id=run.pk, actor=payer))
         draft.replace(out)
     except OSError as error:
         problem = f"{run} was made, but not written ({error.strerror}). Download it under Payments."

@@ -9,9 +9,9 @@ from django.core.management.base import CommandError, CommandParser
 
 from invoiceflow import home
 from invoiceflow.storage import StorageError
-from reviews.formats.backup import ArchiveError
 from reviews.management import base
-from reviews.services.backups import restoring
+from reviews.operations.formats.backup import ArchiveError
+from reviews.operations.services import restore
 
 
 class Command(base.Command):
@@ -33,7 +33,7 @@ class Command(base.Command):
                 archive = stack.enter_context(file.open("rb"))
                 progress = stack.enter_context(base.progress_bar(2 * file.stat().st_size, "B"))
                 progress.unit_scale = True
-                restored = restoring.restore(
+                restored = restore.restore(
                     file=archive, without_secrets=without_secrets, progress=progress.update
                 )
             except BlockingIOError:

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from reviews.invoices.models import Invoice
+from reviews.invoices.services.enqueue import without_waking
 from reviews.management import base
-from reviews.models import Invoice
-from reviews.services import recovery, stages
-from reviews.services.recovery import Outcome, Resumption
-from reviews.workflow.waking import without_waking
+from reviews.processing.services import pipeline, recovery
+from reviews.processing.services.recovery import Outcome, Resumption
 
 
 class Command(base.Command):
@@ -42,7 +42,7 @@ class Command(base.Command):
     def _work_on(self, ids: list[int]) -> None:
         with base.progress_bar(len(ids), "invoice") as progress:
             for pk in ids:
-                stages.run_to_rest(invoice_id=pk)
+                pipeline.run_to_rest(invoice_id=pk)
                 progress.update()
         for pk in ids:
             self.stdout.write(f"#{pk} is now {Invoice.objects.get(pk=pk).state}.")

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from reviews.accounts.services import lockouts, mfa
 from reviews.management import accounts, base
-from reviews.services import lockouts, second_factors
 
 
 class Command(base.Command):
@@ -18,7 +18,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         user = accounts.person_named(options["username"])
         if options["remove_second_factor"]:
-            second_factors.remove(user_id=user.pk, actor=None)
+            mfa.remove(user_id=user.pk, actor=None)
             self.stdout.write(f"The second factor of {user.username} is removed.")
         was_locked = lockouts.unlock(user_id=user.pk, actor=None)
         self.stdout.write(f"{user.username} {'is unlocked' if was_locked else 'was not locked out'}.")

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from reviews.formats.evidence import PackError
+from reviews.audit.formats.evidence import PackError
+from reviews.audit.models import AuditHead
+from reviews.audit.rules.checkpoint import MAX_BYTES, Head, NotAHeadError
+from reviews.audit.services import evidence, pack_verification, verification
 from reviews.management import base
-from reviews.models import AuditHead
-from reviews.rules.head import MAX_BYTES, Head, NotAHeadError
-from reviews.services import evidence, pack_verification, verification
 
 
 class Command(base.Command):

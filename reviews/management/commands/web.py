@@ -8,11 +8,11 @@ from django.core.management.base import CommandError, CommandParser
 from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import reverse
 
+from reviews.accounts.services import users
 from reviews.api.server import create_server
-from reviews.mail.limits import MAX_MAIL_BYTES
-from reviews.mail.server import is_loopback
+from reviews.core.mail_server import is_loopback
+from reviews.intake.mail.limits import MAX_MAIL_BYTES
 from reviews.management import base
-from reviews.services import people
 
 
 class Command(base.Command):
@@ -54,7 +54,7 @@ class Command(base.Command):
         self.stdout.write(f"Its data is in {settings.HOME}")
         if is_public and not os.environ.get("INVOICEFLOW_URL"):
             self.stdout.write("Set INVOICEFLOW_URL to the address that people on other machines will use.")
-        if token := people.setup_token():
+        if token := users.setup_token():
             link = settings.SITE_URL + reverse("setup", args=[token])
             self.stdout.write(f"\nCreate the first admin with this one-time link:\n  {link}\n")
         self.stdout.flush()

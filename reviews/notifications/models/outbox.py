@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from reviews.rules.canonical import digest
+from reviews.core.canonical import digest
 
 
 class Notice(models.Model):

@@ -4,8 +4,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from reviews.invoices.models import State
 from reviews.models.fields import SecretField
-from reviews.models.states import State
 
 
 class Webhook(models.Model):

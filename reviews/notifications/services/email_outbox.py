@@ -8,15 +8,19 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.mail import smtp
-from reviews.mail.server import MailServerError
-from reviews.models import Delivery, OutgoingServer, Role, User
-from reviews.rules.retry import MAX_ATTEMPTS, backoff
-from reviews.services import letters, resets
-from reviews.workflow import audit, leases
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.accounts.services import password_resets
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.mail_server import MailServerError
+from reviews.core.retry import MAX_ATTEMPTS, backoff
+from reviews.intake.models import OutgoingServer
+from reviews.invoices.services import leases
+from reviews.notifications import smtp
+from reviews.notifications.models import Delivery
+from reviews.notifications.services import supplier_emails
 
 Status = Delivery.Status
 TURN_SECONDS = 5  # Then the worker goes back to its queue.
@@ -114,8 +118,10 @@ def _send(delivery: Delivery, outgoing: OutgoingServer) -> tuple[Status, str]:
             recipient=delivery.recipient,
             subject=delivery.subject,
             key=delivery.key,
-            body=resets.with_link(delivery) if delivery.event.action == resets.ACTION else delivery.body,
-            by_hand=delivery.event.action == letters.ACTION,
+            body=password_resets.with_link(delivery)
+            if delivery.event.action == password_resets.ACTION
+            else delivery.body,
+            by_hand=delivery.event.action == supplier_emails.ACTION,
             answers=delivery.event.data.get("answers", ""),
         )
         smtp.send(outgoing.server, message)

@@ -7,15 +7,19 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from reviews.mail import smtp
-from reviews.models import Company, Delivery, Event, Invoice, Mail, OutgoingServer, Reason, User
-from reviews.models.user import STAFF
-from reviews.rules.findings import Code
-from reviews.rules.text import one_line, storable
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import STAFF, User
+from reviews.audit.models import Event
+from reviews.checks.rules.findings import Code
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.text import one_line, storable
+from reviews.intake.models import Mail, OutgoingServer
+from reviews.invoices.models import Invoice, Reason
+from reviews.notifications import smtp
+from reviews.notifications.models import Delivery
 
 ACTION = "write_to_supplier"
 PURPOSES = {"rejected": "Rejected", "order": "Need an order number", "resend": "Please resend"}
@@ -57,7 +61,7 @@ def draft(*, about: Invoice | Mail, purpose: str, actor: User) -> Letter:
     return Letter(
         recipient=on_file or (mail.address if mail else ""),
         subject=one_line(f"Re: {mail.subject}" if mail and mail.subject else f"Your invoice {number}", 200),
-        body=render_to_string("mail/letter.txt", context).strip(),
+        body=render_to_string("notifications/letter.txt", context).strip(),
     )
 
 

@@ -6,11 +6,11 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from reviews.models import Delivery, Webhook
-from reviews.rules.retry import backoff
-from reviews.services.webhook_posts import Outcome, post
-from reviews.workflow import leases
-from reviews.workflow.lock import write_lock
+from reviews.core.lock import write_lock
+from reviews.core.retry import backoff
+from reviews.invoices.services import leases
+from reviews.notifications.models import Delivery, Webhook
+from reviews.notifications.services.webhook_posts import Outcome, post
 
 Status = Delivery.Status
 MAX_ATTEMPTS = 8

@@ -14,9 +14,9 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from reviews.formats.webhooks import signed_headers
-from reviews.models import Delivery, Webhook
-from reviews.rules import addresses
+from reviews.notifications.models import Delivery, Webhook
+from reviews.notifications.rules import webhook_addresses
+from reviews.notifications.rules.webhook_signatures import signed_headers
 
 Status = Delivery.Status
 TOTAL_SECONDS = 10.0
@@ -48,8 +48,8 @@ def _exchange(address: str, headers: dict[str, str], content: bytes) -> Outcome:
         found = _look_up(host := url.raw_host.decode())
     except (httpx.InvalidURL, OSError, UnicodeError):
         return Outcome(Status.FAILED, "The host was not found.", is_passing=True)
-    if not settings.WEBHOOK_PRIVATE_ADDRESSES and not all(map(addresses.is_public, found)):
-        return Outcome(Status.FAILED, addresses.PRIVATE)
+    if not settings.WEBHOOK_PRIVATE_ADDRESSES and not all(map(webhook_addresses.is_public, found)):
+        return Outcome(Status.FAILED, webhook_addresses.PRIVATE)
     problem = "The receiver could not be reached."
     for number in found:
         if (left := deadline - time.monotonic()) <= 0:

@@ -8,14 +8,16 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.utils import timezone
 
-from reviews.formats.webhooks import new_secret, payload
-from reviews.models import Delivery, Role, State, User, Webhook
-from reviews.rules import addresses
-from reviews.services.webhook_posts import post
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError, StaleError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.core import audit
+from reviews.core.errors import RefusedError, StaleError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.invoices.models import State
+from reviews.notifications.models import Delivery, Webhook
+from reviews.notifications.rules import webhook_addresses
+from reviews.notifications.rules.webhook_signatures import new_secret, payload
+from reviews.notifications.services.webhook_posts import post
 
 MAX_WEBHOOKS = 10  # Each adds a row to every move.
 OVERLAP = timedelta(hours=24)
@@ -31,7 +33,7 @@ def save(
     webhook_id: int | None = None,
 ) -> Webhook:
     require_role(actor, Role.ADMIN)
-    if fault := addresses.fault(url, allow_private=settings.WEBHOOK_PRIVATE_ADDRESSES):
+    if fault := webhook_addresses.fault(url, allow_private=settings.WEBHOOK_PRIVATE_ADDRESSES):
         raise RefusedError(fault)
     if not states or not set(states) <= set(State.values):
         raise RefusedError("Choose at least one of the states.")

@@ -7,14 +7,16 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from reviews.models import Delivery, OutgoingServer, Role
-from reviews.services import deliveries
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms.mail import RecipientForm
-from reviews.web.forms.settings import OutgoingServerForm
-from reviews.web.paging import page_of
-from reviews.web.views.settings import SAVED, for_admins, saving
+from reviews.accounts.models import Role
+from reviews.companies.forms import OutgoingServerForm
+from reviews.companies.views import SAVED, for_admins, saving
+from reviews.intake.forms import RecipientForm
+from reviews.intake.models import OutgoingServer
+from reviews.notifications.models import Delivery
+from reviews.notifications.services import email_outbox
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.paging import page_of
 
 
 @for_admins
@@ -22,10 +24,10 @@ def outgoing_mail(request: Request) -> HttpResponse:
     server = OutgoingServer.load()
     form = OutgoingServerForm(posted(request), instance=server, initial={"port": server.port or 465})
     intro = "Notices always appear in the app. With a server here they also go by mail."
-    dialog = Dialog("Outgoing mail", "Test and save", SAVED, intro, template="settings/outgoing.html")
-    context = {"page": page_of(request, deliveries.unsent()), "can_send": server.is_usable}
+    dialog = Dialog("Outgoing mail", "Test and save", SAVED, intro, template="notifications/outgoing.html")
+    context = {"page": page_of(request, email_outbox.unsent()), "can_send": server.is_usable}
     return ask(
-        request, dialog, form, saving(request, deliveries.save_server), back=request.path, context=context
+        request, dialog, form, saving(request, email_outbox.save_server), back=request.path, context=context
     )
 
 
@@ -37,7 +39,7 @@ def send_test(request: Request) -> HttpResponse:
         request,
         dialog,
         form,
-        partial(deliveries.send_test, actor=request.user),
+        partial(email_outbox.send_test, actor=request.user),
         back=reverse("outgoing_mail"),
     )
 
@@ -47,5 +49,5 @@ def send_test(request: Request) -> HttpResponse:
 def send_again(request: Request, pk: int) -> HttpResponse:
     get_object_or_404(Delivery, pk=pk)
     with reporting(request, "It will be sent again."):
-        deliveries.send_again(delivery_id=pk, actor=request.user)
+        email_outbox.send_again(delivery_id=pk, actor=request.user)
     return redirect("outgoing_mail")

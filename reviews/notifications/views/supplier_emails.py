@@ -7,27 +7,37 @@ from functools import partial
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from reviews.models import Invoice, Mail, OutgoingServer, PaymentRun, Role
-from reviews.models.user import STAFF
-from reviews.services import letters, remittances, sent_transfers
-from reviews.services.letters import Letter
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted
-from reviews.web.forms.mail import LetterForm
+from reviews.accounts.models import STAFF, Role
+from reviews.intake.forms import LetterForm
+from reviews.intake.models import Mail, OutgoingServer
+from reviews.invoices.models import Invoice
+from reviews.notifications.services import supplier_emails
+from reviews.notifications.services.supplier_emails import Letter
+from reviews.payments.models import PaymentRun
+from reviews.payments.services import remittances, sent_transfers
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted
 
-_PAGE = "mail/write.html"
+_PAGE = "notifications/write.html"
 
 
 @allow(*STAFF)
 def write(request: Request, pk: int, model: type[Invoice] | type[Mail]) -> HttpResponse:
     about: Invoice | Mail = get_object_or_404(model, pk=pk)  # type: ignore[assignment]
     purpose = request.GET.get("purpose", "")
-    purpose = purpose if purpose in letters.PURPOSES else letters.likely_purpose(about)
-    draft = letters.draft(about=about, purpose=purpose, actor=request.user)
+    purpose = purpose if purpose in supplier_emails.PURPOSES else supplier_emails.likely_purpose(about)
+    draft = supplier_emails.draft(about=about, purpose=purpose, actor=request.user)
     dialog = Dialog("Write to the supplier", "Send", "The mail is on its way.", template=_PAGE)
-    send, back = partial(letters.send, about=about), about.get_absolute_url()
+    send, back = partial(supplier_emails.send, about=about), about.get_absolute_url()
     return _ask(
-        request, dialog, draft, send, about=about, back=back, purpose=purpose, purposes=letters.PURPOSES
+        request,
+        dialog,
+        draft,
+        send,
+        about=about,
+        back=back,
+        purpose=purpose,
+        purposes=supplier_emails.PURPOSES,
     )
 
 
@@ -60,7 +70,7 @@ def _ask(
         "about": about,
         "draft": draft,
         "can_send": OutgoingServer.load().is_usable,
-        "letters": letters.sent_about(about),
+        "letters": supplier_emails.sent_about(about),
     }
     form = LetterForm(posted(request), initial=asdict(draft))
     return ask(request, dialog, form, act, back=back, context=context)

@@ -12,19 +12,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Delivery, Role, State, Webhook
-from reviews.services import webhooks as hooks
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, next_url, posted, reporting
-from reviews.web.forms.webhooks import RotationForm, WebhookForm
-from reviews.web.paging import page_of
-from reviews.web.views.settings import for_admins
+from reviews.accounts.models import Role
+from reviews.companies.views import for_admins
+from reviews.invoices.models import State
+from reviews.notifications.forms import RotationForm, WebhookForm
+from reviews.notifications.models import Delivery, Webhook
+from reviews.notifications.services import webhooks as hooks
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
+from reviews.ui.paging import page_of
 
 
 @for_admins
 @require_safe
 def webhooks(request: Request) -> HttpResponse:
-    return render(request, "webhooks/list.html", {"webhooks": _with_health()})
+    return render(request, "notifications/webhooks/list.html", {"webhooks": _with_health()})
 
 
 @for_admins
@@ -43,7 +45,7 @@ def webhook(request: Request, pk: int) -> HttpResponse:
         "failed": counts.get(Delivery.Status.FAILED, 0),
         "page": page_of(request, shown.prefetch_related("event__invoice__supplier")),
     }
-    return render(request, "webhooks/detail.html", context)
+    return render(request, "notifications/webhooks/detail.html", context)
 
 
 @allow(Role.ADMIN)
@@ -133,4 +135,4 @@ def _ask_and_show_secret(
         made.append(act(**values, actor=request.user))
 
     response = ask(request, dialog, form, make, back=back)
-    return render(request, "webhooks/secret.html", {"webhook": made[0]}) if made else response
+    return render(request, "notifications/webhooks/secret.html", {"webhook": made[0]}) if made else response

@@ -19,15 +19,15 @@ from django.utils.crypto import salted_hmac
 
 from invoiceflow import __version__
 from invoiceflow.storage import whole_file
-from reviews.formats import backup
-from reviews.formats.backup import ArchiveError, ChainEnd, Header, Table
-from reviews.models import AuditHead, Document, Event
-from reviews.rules import chain
-from reviews.rules.canonical import digest
-from reviews.services.backups import tables
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.lock import write_lock
+from reviews.audit.models import AuditHead, Event
+from reviews.core import audit, chain
+from reviews.core.canonical import digest
+from reviews.core.errors import RefusedError
+from reviews.core.lock import write_lock
+from reviews.invoices.models import Document
+from reviews.operations.formats import backup
+from reviews.operations.formats.backup import ArchiveError, ChainEnd, Header, Table
+from reviews.operations.services import backup_tables
 
 Progress = Callable[[int], object]  # Told how many more rows or files are done.
 
@@ -52,7 +52,9 @@ class Made:
 
 def size() -> int:
     """About how much progress `make` will report."""
-    return 2 * (sum(m._base_manager.count() for m in tables.kept(apps).values()) + Document.objects.count())
+    return 2 * (
+        sum(m._base_manager.count() for m in backup_tables.kept(apps).values()) + Document.objects.count()
+    )
 
 
 def key_fingerprint(key: str) -> str:
@@ -114,8 +116,10 @@ def _header() -> Header:
         made_at=timezone.now(),
         migrations=tuple(loader.graph.leaf_nodes()),
         tables={
-            name: Table(tuple(tables.fields(model)), model._base_manager.count(), tables.last_id(model))
-            for name, model in tables.kept(apps).items()
+            name: Table(
+                tuple(backup_tables.fields(model)), model._base_manager.count(), backup_tables.last_id(model)
+            )
+            for name, model in backup_tables.kept(apps).items()
         },
         head=ChainEnd(head.number, head.hash),
         key_fingerprint=key_fingerprint(settings.SECRET_KEY),
@@ -126,8 +130,8 @@ def _write_rows(writer: backup.Writer, made: Made, progress: Progress) -> None:
     writer.add(backup.HEADER, msgspec.json.format(msgspec.json.encode(made.header)))
     if made.has_key:
         writer.add(backup.KEY, settings.SECRET_KEY.encode())
-    for name, model in tables.kept(apps).items():
-        for number, piece in enumerate(tables.dump(model), 1):
+    for name, model in backup_tables.kept(apps).items():
+        for number, piece in enumerate(backup_tables.dump(model), 1):
             writer.add(f"{backup.ROWS}{name}/{number:06}.jsonl", piece)
             progress(piece.count(b"\n"))
 

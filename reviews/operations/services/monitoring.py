@@ -8,8 +8,12 @@ from django.conf import settings
 from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
-from reviews.models import Delivery, Event, Heartbeat, Invoice, Job, Mailbox, Stage, State, Stay, Webhook
-from reviews.workflow.transitions import STAGES
+from reviews.audit.models import Event
+from reviews.intake.models import Mailbox
+from reviews.invoices.models import Invoice, State, Stay
+from reviews.invoices.services.transitions import STAGES
+from reviews.notifications.models import Delivery, Webhook
+from reviews.processing.models import Heartbeat, Job, Stage
 
 POLL_IS_LATE = timedelta(minutes=5)  # With no error to show for it, so no worker is running.
 WORK_IS_LATE = timedelta(minutes=10)

@@ -6,14 +6,17 @@ from django.apps import apps
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.formats.backup import Header
-from reviews.models import ApiToken, Delivery, Invoice, LedgerExport, PaymentRun, Role, State, User
-from reviews.models.states import BEFORE_EXPORT
-from reviews.services import restores
-from reviews.services.backups import tables
-from reviews.workflow import audit
-from reviews.workflow.lock import write_lock
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import ApiToken, Role, User
+from reviews.core import audit
+from reviews.core.lock import write_lock
+from reviews.core.outbox import notify
+from reviews.invoices.models import BEFORE_EXPORT, Invoice, State
+from reviews.ledger.models import LedgerExport
+from reviews.notifications.models import Delivery
+from reviews.operations.formats.backup import Header
+from reviews.operations.services import backup_tables
+from reviews.payments.models import PaymentRun
+from reviews.payments.services import restores
 
 _OFF = {"enabled": False, "is_paused": True}
 _EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
@@ -53,13 +56,13 @@ def make_safe(header: Header) -> list[str]:
     return warnings
 
 
-def _skip_lost_numbers(model: tables.Model) -> int:
+def _skip_lost_numbers(model: backup_tables.Model) -> int:
     """Count on from the clock's seconds, which pass faster than runs are made. Gives the last id taken.
 
     So the new numbers are beyond those of the original, and of any earlier restore of the same backup.
     """
-    last = max(tables.last_id(model), int((timezone.now() - _EPOCH).total_seconds()))
-    tables.set_last_id(model, last)
+    last = max(backup_tables.last_id(model), int((timezone.now() - _EPOCH).total_seconds()))
+    backup_tables.set_last_id(model, last)
     return last
 
 

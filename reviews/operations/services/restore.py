@@ -18,13 +18,14 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from invoiceflow import __version__, home
-from reviews.derived import upkeep
-from reviews.formats import backup
-from reviews.formats.backup import ArchiveError, Header, NewerArchiveError
-from reviews.models import AttemptCount, AuditHead
-from reviews.services.backups import aftermath, tables
-from reviews.services.backups.making import key_fingerprint
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import AttemptCount
+from reviews.audit.models import AuditHead
+from reviews.core.errors import RefusedError
+from reviews.operations.formats import backup
+from reviews.operations.formats.backup import ArchiveError, Header, NewerArchiveError
+from reviews.operations.services import backup_tables, post_restore
+from reviews.operations.services.backup import key_fingerprint
+from reviews.reporting.derived import upkeep
 
 Progress = Callable[[int], object]  # Told how many more bytes are done. The archive is read twice.
 
@@ -48,10 +49,10 @@ def restore(
     with _one_transaction(), _using_key(key):
         _require_empty()  # The check of a large archive takes a while.
         _drop_tables()
-        models = tables.kept(MigrationExecutor(connection).migrate(list(header.migrations)).apps)
+        models = backup_tables.kept(MigrationExecutor(connection).migrate(list(header.migrations)).apps)
         _fill(file, header, models, progress)
         _migrate_forward()
-        warnings = aftermath.make_safe(header)
+        warnings = post_restore.make_safe(header)
     if key_fingerprint(key) != header.key_fingerprint:
         warnings.append("Stored passwords and second factors could not be kept. Enter them again.")
     return Restored(header, tuple(warnings))
@@ -64,7 +65,7 @@ def _numbers(version: str) -> list[int]:
 def _require_empty() -> None:
     """Starting it, or trying to sign in, does not count: only setting it up or sending it a file."""
     present = connection.introspection.table_names()
-    for name, model in tables.kept(apps).items():
+    for name, model in backup_tables.kept(apps).items():
         is_telling = model._meta.app_label == "reviews" and model not in (AuditHead, AttemptCount)
         if is_telling and name in present and model._base_manager.exists():
             raise RefusedError(
@@ -132,18 +133,20 @@ def _drop_tables() -> None:
                 cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}")
 
 
-def _fill(file: IO[bytes], header: Header, models: dict[str, tables.Model], progress: Progress) -> None:
+def _fill(
+    file: IO[bytes], header: Header, models: dict[str, backup_tables.Model], progress: Progress
+) -> None:
     """Foreign keys are checked at the end, so the tables' order and their circles do not matter."""
     connection.check_constraints()  # This also defers again those that a migration made immediate.
     for name, table in header.tables.items():
-        if name not in models or set(table.columns) != tables.fields(models[name]).keys():
+        if name not in models or set(table.columns) != backup_tables.fields(models[name]).keys():
             raise ArchiveError(f"Its table {name} does not fit the migrations that it names.")
         with connection.cursor() as cursor:  # The backup has whatever rows a migration made.
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
     for member in _members(file, progress):
         if member.table:
             with _naming(f"table {member.table}"):
-                tables.load(models[member.table], header.tables[member.table].columns, member.file)
+                backup_tables.load(models[member.table], header.tables[member.table].columns, member.file)
         elif member.name != backup.KEY and not default_storage.exists(member.name):
             default_storage.save(member.name, File(member.file))
     with _naming("foreign keys"):
@@ -151,7 +154,7 @@ def _fill(file: IO[bytes], header: Header, models: dict[str, tables.Model], prog
     for name, table in header.tables.items():
         if models[name]._base_manager.count() != table.rows:
             raise ArchiveError(f"It is damaged: its table {name} has other rows than were counted.")
-        tables.set_last_id(models[name], table.last_id)
+        backup_tables.set_last_id(models[name], table.last_id)
 
 
 def _migrate_forward() -> None:

@@ -9,8 +9,11 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from invoiceflow import __version__
-from reviews.models import Heartbeat, Mailbox, Reason, Sweeper
-from reviews.services import monitoring, recovery
+from reviews.intake.models import Mailbox
+from reviews.invoices.models import Reason
+from reviews.operations.services import monitoring
+from reviews.processing.models import Heartbeat, Sweeper
+from reviews.processing.services import recovery
 
 
 class Figures(Collector):

@@ -15,12 +15,16 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from extraction.reading import VERSION as READER_VERSION
 from invoiceflow import __version__
-from reviews.models import Company, Heartbeat, Invoice, Mailbox, Role, Sweeper
-from reviews.models.states import WORKFLOW_VERSION
-from reviews.rules import nights
-from reviews.services import monitoring, recovery
-from reviews.web.access import Request, allow
-from reviews.web.metrics import Figures
+from reviews.accounts.models import Role
+from reviews.companies.models import Company
+from reviews.intake.models import Mailbox
+from reviews.invoices.models import WORKFLOW_VERSION, Invoice
+from reviews.operations.services import monitoring
+from reviews.operations.views.metrics import Figures
+from reviews.processing.models import Heartbeat, Sweeper
+from reviews.processing.rules import nightly_retry
+from reviews.processing.services import recovery
+from reviews.ui.access import Request, allow
 
 
 @login_not_required
@@ -63,11 +67,11 @@ def status(request: Request) -> HttpResponse:
         "unpolled": unpolled,
         "open_failures": Invoice.objects.open_failures().count(),
         "to_retry": recovery.awaiting_nightly_retry().count(),
-        "retry_at": nights.RETRY_AT,
+        "retry_at": nightly_retry.RETRY_AT,
         "last_backup_at": monitoring.last_backup_at(),
         "parts": _parts(),
     }
-    return render(request, "status/status.html", context)
+    return render(request, "operations/status.html", context)
 
 
 def _parts() -> dict[str, str]:

@@ -10,19 +10,9 @@ from ninja import Header, Query, Router, Status
 from pydantic import Field
 
 from reviews import models
-from reviews.api import invoices, payments
+from reviews.accounts.models import Role, Scope
 from reviews.api.access import Request, Token
-from reviews.api.invoices import Invoice
 from reviews.api.paging import Listing
-from reviews.api.payments import (
-    BankCheck,
-    PayingAccount,
-    PayingAccountPage,
-    PaymentPlan,
-    PaymentRun,
-    PaymentRunPage,
-    PaymentRunSummary,
-)
 from reviews.api.problems import invalid
 from reviews.api.values import (
     DOWNLOAD,
@@ -39,10 +29,21 @@ from reviews.api.values import (
     Revision,
     Withdrawal,
 )
-from reviews.models import Role, Scope
-from reviews.rules.canonical import digest
-from reviews.services import bank_check, credit_notes, payment_plans, payment_runs, restores, voiding
-from reviews.services import payments as settling
+from reviews.core.canonical import digest
+from reviews.invoices.api import schemas as invoices
+from reviews.invoices.api.schemas import Invoice
+from reviews.payments.api import schemas as payments
+from reviews.payments.api.schemas import (
+    BankCheck,
+    PayingAccount,
+    PayingAccountPage,
+    PaymentPlan,
+    PaymentRun,
+    PaymentRunPage,
+    PaymentRunSummary,
+)
+from reviews.payments.services import bank_check, credit_notes, plans, restores, runs, voiding
+from reviews.payments.services import payments as settling
 
 router = Router(tags=["Payments"])
 reading = Token(Scope.READ_PAYMENTS, Role.PAYER, Role.AUDITOR)
@@ -54,7 +55,7 @@ RUN = "/payment-runs/{int:run_id}"
 class Overruling(In):
     pay_anyway: list[Id] = Field(
         default=[],
-        max_length=payment_plans.MAX_RUN,
+        max_length=plans.MAX_RUN,
         description="Invoices to pay despite an unused credit or another doubt. It needs a `note`.",
     )
     note: Note = ""
@@ -69,14 +70,14 @@ class Selection(Overruling):
     )
     invoice_ids: list[Id] | None = Field(
         default=None,
-        max_length=payment_plans.MAX_RUN,
+        max_length=plans.MAX_RUN,
         description="With none, the most urgent that are ready.",
     )
 
 
 class Confirmation(Overruling):
     paying_account_id: Id | None = None
-    invoice_ids: list[Id] = Field(min_length=1, max_length=payment_plans.MAX_RUN)
+    invoice_ids: list[Id] = Field(min_length=1, max_length=plans.MAX_RUN)
     digest: Digest
     pay_on: Day | None = Field(None, description="The next weekday, unless given.")
 
@@ -97,7 +98,7 @@ class CreditRuling(Explanation):
 
 
 class FoundPaid(In):
-    invoice_ids: list[Id] = Field(min_length=1, max_length=payment_plans.MAX_RUN)
+    invoice_ids: list[Id] = Field(min_length=1, max_length=plans.MAX_RUN)
 
 
 EVERYTHING_READY = Selection()
@@ -116,7 +117,7 @@ def preview_payment_run(request: Request, body: Selection = EVERYTHING_READY) ->
     if body.paying_account_id and not account:
         raise invalid(("paying_account_id", "There is no such paying account."))
     restores.require_checked()
-    plan = payment_plans.plan(account=account, **body.model_dump(exclude={"paying_account_id"}))
+    plan = plans.plan(account=account, **body.model_dump(exclude={"paying_account_id"}))
     return PaymentPlan.of(plan, body.invoice_ids or ())
 
 
@@ -129,7 +130,7 @@ def make_payment_run(
     """Makes the previewed run, or answers `stale` if any invoice, amount or account has changed. The same
     key with the same digest and day gives the run that it made before.
     """
-    run = payment_runs.confirm(
+    run = runs.confirm(
         account_id=body.paying_account_id,
         invoice_ids=body.invoice_ids,
         digest=body.digest,
@@ -156,7 +157,7 @@ def get_payment_run(request: Request, run_id: int) -> PaymentRun:
 def download_payment_file(request: Request, run_id: int) -> FileResponse:
     """Always the same bytes, so give it to the bank only once. Payers are refused a file that is unsafe."""
     run = payments.find(run_id)
-    content = BytesIO(payment_runs.download(run_id=run.pk, actor=request.user))
+    content = BytesIO(runs.download(run_id=run.pk, actor=request.user))
     return FileResponse(content, as_attachment=True, filename=run.file_name)
 
 

@@ -12,8 +12,9 @@ from pydantic import Field
 from reviews import models
 from reviews.api.paging import Page
 from reviews.api.values import Figure, Out, Text, Username
-from reviews.models import Event
-from reviews.services import bank_check, payment_plans, payment_runs, restores, run_checks, sent_transfers
+from reviews.audit.models import Event
+from reviews.payments.services import bank_check, plans, restores, run_checks, sent_transfers
+from reviews.payments.services import runs as payment_runs
 
 Format = Literal["sepa", "nacha", "csv"]
 MAX_LEFT_OUT = 1000
@@ -105,7 +106,7 @@ class PaymentPlan(Out):
     is_cut_short: bool = Field(description="More is ready than one run can hold.")
 
     @classmethod
-    def of(cls, plan: payment_plans.Plan, asked_for: Iterable[int]) -> Self:
+    def of(cls, plan: plans.Plan, asked_for: Iterable[int]) -> Self:
         left_out = [LeftOut.of_row(row, invoice_id=row.invoice.pk) for row in run_checks.left_out(plan)]
         missing = set(asked_for) - {*plan.invoice_ids, *(row.invoice_id for row in left_out)}
         why = {"message": "It is not ready to pay, or not due by that day."}

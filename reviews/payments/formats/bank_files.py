@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import starmap
 
 from extraction.values.references import structured_reference
-from reviews.formats import nacha, sepa
-from reviews.formats.spreadsheet import csv_lines
-from reviews.formats.transfers import Batch, Transfer
+from reviews.core.spreadsheet import csv_lines
+from reviews.payments.formats import nacha, sepa
+from reviews.payments.formats.transfers import Batch, Transfer
 
 _CSV_HEADER = (
     "transfer_id payee iban routing_number account_number currency amount reference due_date pay_on".split()

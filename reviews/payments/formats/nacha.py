@@ -5,7 +5,7 @@ import string
 from dataclasses import dataclass
 from decimal import Decimal
 
-from reviews.formats.transfers import Account, BankFileError, Batch, Transfer, fit
+from reviews.payments.formats.transfers import Account, BankFileError, Batch, Transfer, fit
 
 RECORD, BLOCK = 94, 10
 MAX_REMITTANCE = 80

@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from extraction.values.references import structured_reference
-from reviews.formats.transfers import Batch, Origin, Transfer, fit
+from reviews.payments.formats.transfers import Batch, Origin, Transfer, fit
 
 MAX_AMOUNT = Decimal("999999999.99")
 MAX_NAME, MAX_TOWN, MAX_REMITTANCE = 70, 35, 140

@@ -7,10 +7,10 @@ import stdnum.us.rtn
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from reviews.formats import nacha, sepa
-from reviews.formats.bank_files import FORMATS
-from reviews.formats.transfers import Account, Origin
-from reviews.rules.text import is_valid_iban
+from reviews.core.text import is_valid_iban
+from reviews.payments.formats import nacha, sepa
+from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.formats.transfers import Account, Origin
 
 _BIC = "[A-Z]{6}[A-Z2-9][A-NP-Z0-9]([A-Z0-9]{3})?"  # As in the schema of pain.001.001.03, the stricter one.
 FORMAT_CHOICES = {name: each.label for name, each in FORMATS.items()}

@@ -8,10 +8,10 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.formats.bank_files import FORMATS
-from reviews.formats.transfers import transfer_id
-from reviews.models.paying_account import FORMAT_CHOICES, PayingAccount
-from reviews.rules import money
+from reviews.core import money
+from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.formats.transfers import transfer_id
+from reviews.payments.models.paying_account import FORMAT_CHOICES, PayingAccount
 
 
 class PaymentRunQuerySet(models.QuerySet["PaymentRun"]):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 
-from reviews.rules.details import Details
-from reviews.rules.set_off import adding_up_to
-from reviews.rules.text import fold, identifier_key
+from reviews.core.text import fold, identifier_key
+from reviews.invoices.fields import Details
+from reviews.payments.rules.credit_netting import adding_up_to
 
 # An amount alone links an invoice to a credit note only if their dates are this close.
 _EARLIEST, _LATEST_ONCE_USED = timedelta(days=-31), timedelta(days=92)

@@ -4,12 +4,16 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from reviews.models import Event, Invoice, Notice, Payment, Role, State, User
-from reviews.services import payment_plans, payments, restores
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.audit.models import Event
+from reviews.core import audit
+from reviews.core.errors import RefusedError, StaleError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import write_lock
+from reviews.invoices.models import Invoice, State
+from reviews.notifications.models import Notice
+from reviews.payments.models import Payment
+from reviews.payments.services import payments, plans, restores
 
 _FOUND = "The bank paid it after the backup was made."
 
@@ -26,8 +30,8 @@ def unpaid(restore: restores.Restore) -> QuerySet[Invoice]:
 def mark_paid(*, invoice_ids: Collection[int], actor: User) -> None:
     """One that cannot be marked as paid yet, being held or not approved, is kept out of every run."""
     require_role(actor, Role.PAYER)
-    if not 0 < len(invoice_ids) <= payment_plans.MAX_RUN:
-        raise RefusedError(f"Choose between 1 and {payment_plans.MAX_RUN:,} invoices.")
+    if not 0 < len(invoice_ids) <= plans.MAX_RUN:
+        raise RefusedError(f"Choose between 1 and {plans.MAX_RUN:,} invoices.")
     with write_lock():
         invoices = list(unpaid(_unchecked()).filter(pk__in=invoice_ids).select_related("round"))
         if len(invoices) != len(set(invoice_ids)):

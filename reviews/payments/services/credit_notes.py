@@ -10,14 +10,15 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from extraction.reading import Kind
-from reviews.models import CreditRuling, Invoice, Payment, Reason, Role, State, StoredReading, User
-from reviews.models.states import WAITING
-from reviews.rules import deductions, money
-from reviews.services import payability
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.core import audit, money
+from reviews.core.errors import RefusedError, StaleError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import write_lock
+from reviews.invoices.models import WAITING, Invoice, Reason, State, StoredReading
+from reviews.payments.models import CreditRuling, Payment
+from reviews.payments.rules import deductions
+from reviews.payments.services import payability
 
 _SETTLED = (State.EXPORTED, State.PAID)
 _TIMED_OUT = Q(failure_reason__in=[Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT], closed_at=None)

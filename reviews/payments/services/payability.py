@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import msgspec
 
 from extraction.reading import Kind
-from reviews.models import Company, Controls, Event, Invoice, InvoiceFinding, Payment, State, StoredReading
-from reviews.rules import fraud
-from reviews.rules.details import Details
-from reviews.rules.findings import Code
-from reviews.rules.text import one_line
-from reviews.services import proof, restores
+from reviews.audit.models import Event
+from reviews.checks.models import InvoiceFinding
+from reviews.checks.rules import fraud
+from reviews.checks.rules.findings import Code
+from reviews.companies.models import Company, Controls
+from reviews.core.text import one_line
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Invoice, State, StoredReading
+from reviews.payments.models import Payment
+from reviews.payments.services import proof, restores
 
 Method = Payment.Method
 

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from django.core.exceptions import ValidationError
 
-from reviews.formats.bank_files import FORMATS
-from reviews.models import PayingAccount, Role, User
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.models import PayingAccount
 
 
 def save(*, values: Mapping[str, object], actor: User, account_id: int | None = None) -> PayingAccount:

@@ -4,17 +4,21 @@ from collections.abc import Collection
 
 from django.db.models import Q
 
-from reviews.models import Event, Invoice, Payment, PaymentRun, Role, State, User
-from reviews.models.payment import PaymentQuerySet
-from reviews.rules import money
-from reviews.services import checking, credit_notes, payability, recalls, set_offs
-from reviews.services.payment_plans import round_of
-from reviews.workflow import transitions
-from reviews.workflow.errors import RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_revision, require_role
-from reviews.workflow.lock import locked_invoice, write_lock
-from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import Move, move_all
+from reviews.accounts.models import Role, User
+from reviews.approvals.services import return_to_review
+from reviews.audit.models import Event
+from reviews.checks.services import checking
+from reviews.core import money
+from reviews.core.errors import RefusedError, StaleError
+from reviews.core.guards import clean_note, require_revision, require_role
+from reviews.core.lock import locked_invoice, write_lock
+from reviews.core.outbox import notify
+from reviews.invoices.models import Invoice, State
+from reviews.invoices.services import transitions
+from reviews.invoices.services.transitions import Move, move_all
+from reviews.payments.models import Payment, PaymentQuerySet, PaymentRun
+from reviews.payments.services import credit_notes, payability, set_offs
+from reviews.payments.services.plans import round_of
 
 Method = Payment.Method
 WITHOUT_A_FILE = [method for method in Method if method not in (Method.TRANSFER, Method.DEDUCTED)]
@@ -120,7 +124,7 @@ def reopen(payments: PaymentQuerySet, status: Payment.Status, *, actor: User, no
     reopened = {each.invoice_id: each for each in payments.select_related("invoice__supplier")}
     netted = {
         original: f" Its correction #{each.pk} was settled as if this one were paid, so this is still owed."
-        for each, original in recalls.corrections_of(reopened).items()
+        for each, original in return_to_review.corrections_of(reopened).items()
         if each.state in (State.EXPORTED, State.PAID) and each.pk not in reopened
     }
     for pk, each in reopened.items():
@@ -130,7 +134,7 @@ def reopen(payments: PaymentQuerySet, status: Payment.Status, *, actor: User, no
         )
     payments.update(status=status)
     events = move_all(moves, actor=actor)
-    recalls.recall_corrections(reopened)
+    return_to_review.recall_corrections(reopened)
     return events
 
 
@@ -138,7 +142,7 @@ def refuse_duplicates(invoice_ids: Collection[int]) -> None:
     """The last check before money moves. In its own transaction, so that what it finds stays sent back."""
     with write_lock():
         approved = Invoice.objects.filter(pk__in=invoice_ids, state=State.PAYMENT_READY)
-        recalled = recalls.recall_duplicates(approved)
+        recalled = return_to_review.recall_duplicates(approved)
     if names := ", ".join(map(str, recalled)):
         raise StaleError(f"Nothing was paid. Sent back to review as a possible duplicate: {names}.")
 

@@ -11,17 +11,19 @@ from itertools import islice
 from django.db.models import Q
 
 from extraction.reading import Kind
-from reviews.formats.bank_files import FORMATS, BankFormat
-from reviews.formats.transfers import Account, Origin, Transfer, set_off_reference
-from reviews.models import ApprovalRound, Company, Invoice, PayingAccount, Payment, State
-from reviews.models.invoice import InvoiceQuerySet
-from reviews.rules import money
-from reviews.rules.canonical import canonical_text, digest
-from reviews.rules.set_off import Item, equal_sides, set_off
-from reviews.services import credit_notes, payability, restores
-from reviews.services.credit_notes import Survey
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import clean_note
+from reviews.approvals.models import ApprovalRound
+from reviews.companies.models import Company
+from reviews.core import money
+from reviews.core.canonical import canonical_text, digest
+from reviews.core.errors import RefusedError
+from reviews.core.guards import clean_note
+from reviews.invoices.models import Invoice, InvoiceQuerySet, State
+from reviews.payments.formats.bank_files import FORMATS, BankFormat
+from reviews.payments.formats.transfers import Account, Origin, Transfer, set_off_reference
+from reviews.payments.models import PayingAccount, Payment
+from reviews.payments.rules.credit_netting import Item, equal_sides, set_off
+from reviews.payments.services import credit_notes, payability, restores
+from reviews.payments.services.credit_notes import Survey
 
 MAX_RUN = 1000  # Invoices and credit notes. It bounds how long a run holds the write lock.
 CREDIT_WAITS = "The credit waits until the supplier's invoices in one run come to more than it."

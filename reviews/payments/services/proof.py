@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from reviews.models import Invoice, State
-from reviews.services import corrections, old_rounds
+from reviews.approvals.services import old_rounds
+from reviews.checks.services import corrections
+from reviews.invoices.models import Invoice, State
 
 
 def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:

@@ -4,8 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from reviews.models import Event, Invoice
-from reviews.workflow.errors import RefusedError
+from reviews.audit.models import Event
+from reviews.core.errors import RefusedError
+from reviews.invoices.models import Invoice
 
 RESTORED, CHECKED, FOUND_PAID = "restore_backup", "check_restore", "find_paid_since_backup"
 _A_MOVE = timedelta(hours=1)  # Too short for an invoice to arrive, be approved and be paid.

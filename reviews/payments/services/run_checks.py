@@ -8,10 +8,12 @@ from itertools import chain
 from extraction.fields.parties.names import name_key
 from extraction.reading import Kind
 from extraction.values.text import squash
-from reviews.models import Company, Invoice, InvoiceFinding, StoredReading
-from reviews.rules.findings import Code
-from reviews.services import payability, restores
-from reviews.services.payment_plans import CREDIT_HELD_UP, Plan, round_of
+from reviews.checks.models import InvoiceFinding
+from reviews.checks.rules.findings import Code
+from reviews.companies.models import Company
+from reviews.invoices.models import Invoice, StoredReading
+from reviews.payments.services import payability, restores
+from reviews.payments.services.plans import CREDIT_HELD_UP, Plan, round_of
 
 # What each check says when it holds for the whole run, and what it says of those for which it does not.
 _CHECKS = {

@@ -5,18 +5,22 @@ from collections.abc import Collection
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
-from reviews.formats import nacha
-from reviews.formats.bank_files import FORMATS
-from reviews.formats.transfers import BankFileError, Batch
-from reviews.models import BankAccount, Company, PayingAccount, Payment, PaymentRun, Role, Supplier, User
-from reviews.rules.periods import Period
-from reviews.services import checking, payment_plans, payments, restores
-from reviews.services.payment_plans import Plan
-from reviews.workflow import audit
-from reviews.workflow.errors import KeyReusedError, RefusedError, StaleError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
-from reviews.workflow.transitions import Move, move_all
+from reviews.accounts.models import Role, User
+from reviews.checks.services import checking
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import KeyReusedError, RefusedError, StaleError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.periods import Period
+from reviews.invoices.services.transitions import Move, move_all
+from reviews.payments.formats import nacha
+from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.formats.transfers import BankFileError, Batch
+from reviews.payments.models import PayingAccount, Payment, PaymentRun
+from reviews.payments.services import payments, plans, restores
+from reviews.payments.services.plans import Plan
+from reviews.suppliers.models import BankAccount, Supplier
 
 MAX_DAYS_AHEAD = 365
 MAX_KEY_LENGTH = 64
@@ -37,11 +41,11 @@ def confirm(
     require_role(actor, Role.PAYER)
     if not 0 < len(request_key) <= MAX_KEY_LENGTH:
         raise RefusedError(f"A request key has 1 to {MAX_KEY_LENGTH} characters.")
-    if not 0 < len(invoice_ids) <= payment_plans.MAX_RUN:
-        raise RefusedError(f"Choose between 1 and {payment_plans.MAX_RUN:,} invoices.")
+    if not 0 < len(invoice_ids) <= plans.MAX_RUN:
+        raise RefusedError(f"Choose between 1 and {plans.MAX_RUN:,} invoices.")
     restores.require_checked()
     # Too slow for the lock. Whatever could make a twin meanwhile sends it back itself.
-    if suspects := [i.pk for i in payment_plans.ready().filter(pk__in=invoice_ids) if checking.new_twin(i)]:
+    if suspects := [i.pk for i in plans.ready().filter(pk__in=invoice_ids) if checking.new_twin(i)]:
         payments.refuse_duplicates(suspects)
     with write_lock():
         if run := PaymentRun.objects.filter(request_key=request_key).first():
@@ -50,7 +54,7 @@ def confirm(
                 raise KeyReusedError(f"That request has made {str(run).lower()} already, {other}.")
             return run
         account = _account(account_id)
-        plan = payment_plans.plan(account=account, invoice_ids=invoice_ids, pay_anyway=pay_anyway, note=note)
+        plan = plans.plan(account=account, invoice_ids=invoice_ids, pay_anyway=pay_anyway, note=note)
         chosen = set(invoice_ids) - plan.credit.deducted.keys()
         if plan.digest != digest or not chosen or chosen != set(plan.invoice_ids):
             raise StaleError("The selection has changed since you saw it. Nothing was exported.")
@@ -97,7 +101,7 @@ def _day_to_pay(wanted: date | None) -> date:
     today = Company.load().today()
     if wanted and not today <= wanted <= today + timedelta(days=MAX_DAYS_AHEAD):
         raise RefusedError("The day to pay on must be today, or within a year from now.")
-    return wanted or payment_plans.next_weekday()
+    return wanted or plans.next_weekday()
 
 
 def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun:

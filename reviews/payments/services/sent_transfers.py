@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby
 
-from reviews.models import Payment, PaymentRun
-from reviews.rules import money
+from reviews.core import money
+from reviews.payments.models import Payment, PaymentRun
 
 
 @dataclass(frozen=True, slots=True)

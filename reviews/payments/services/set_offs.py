@@ -1,11 +1,12 @@
 """What a payer may do with a credit note outside a payment run."""
 
 from extraction.reading import Kind
-from reviews.models import Invoice, Payment
-from reviews.rules import money
-from reviews.rules.set_off import equal_sides
-from reviews.services import credit_notes, payability, payment_plans
-from reviews.workflow.errors import RefusedError
+from reviews.core import money
+from reviews.core.errors import RefusedError
+from reviews.invoices.models import Invoice
+from reviews.payments.models import Payment
+from reviews.payments.rules.credit_netting import equal_sides
+from reviews.payments.services import credit_notes, payability, plans
 
 Method = Payment.Method
 
@@ -13,7 +14,7 @@ Method = Payment.Method
 def partners(invoice: Invoice) -> list[Invoice]:
     """The approved invoices and credit notes that come to exactly nothing with this one."""
     others = _free_to_set_off(invoice)
-    for items in equal_sides([payment_plans.item_of(each) for each in others.values()]):
+    for items in equal_sides([plans.item_of(each) for each in others.values()]):
         if invoice.pk in (ids := [item.invoice_id for item in items]):
             return [others[pk] for pk in ids if pk != invoice.pk]
     return []
@@ -48,7 +49,7 @@ def refuse_a_lost_credit(invoice: Invoice, method: str, note: str) -> None:
 
 
 def _free_to_set_off(invoice: Invoice) -> dict[int, Invoice]:
-    ready = payment_plans.ready().filter(supplier=invoice.supplier_id, currency=invoice.currency)
+    ready = plans.ready().filter(supplier=invoice.supplier_id, currency=invoice.currency)
     if not ready.filter(kind=Kind.CREDIT_NOTE).exists():
         return {}
     survey, invoices = credit_notes.survey_of(invoice), list(ready)

@@ -3,14 +3,19 @@
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.models import Company, Event, Invoice, Notice, Payment, PaymentRun, Role, User
-from reviews.services import payments, restores
-from reviews.services.rechecks import recheck
-from reviews.workflow import audit
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import write_lock
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.audit.models import Event
+from reviews.checks.services.rechecks import recheck
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import write_lock
+from reviews.core.outbox import notify
+from reviews.invoices.models import Invoice
+from reviews.notifications.models import Notice
+from reviews.payments.models import Payment, PaymentRun
+from reviews.payments.services import payments, restores
 
 SECONDERS = (Role.PAYER, Role.MANAGER)
 

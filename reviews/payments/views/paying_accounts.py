@@ -5,20 +5,21 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.formats.bank_files import FORMATS
-from reviews.models import PayingAccount, Role
-from reviews.services import paying_accounts as keeping
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted
-from reviews.web.forms.payments import PayingAccountForm
-from reviews.web.views.settings import for_admins
+from reviews.accounts.models import Role
+from reviews.companies.views import for_admins
+from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.forms import PayingAccountForm
+from reviews.payments.models import PayingAccount
+from reviews.payments.services import paying_accounts as keeping
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted
 
 
 @for_admins
 @require_safe
 def paying_accounts(request: Request) -> HttpResponse:
     context = {"accounts": PayingAccount.objects.all(), "formats": FORMATS}
-    return render(request, "settings/paying_accounts.html", context)
+    return render(request, "payments/paying_accounts.html", context)
 
 
 @allow(Role.ADMIN)

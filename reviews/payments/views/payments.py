@@ -11,14 +11,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import PayingAccount, Payment, PaymentRun, Role
-from reviews.services import payment_plans, payment_runs, restores, run_checks
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import chosen_ids
-from reviews.web.formatting import day
-from reviews.web.forms.payments import ConfirmationForm, SelectionForm
-from reviews.web.paging import PAGE_SIZE, QUEUE_SIZE, page_of
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role
+from reviews.core.errors import RefusedError
+from reviews.payments.forms import ConfirmationForm, SelectionForm
+from reviews.payments.models import PayingAccount, Payment, PaymentRun
+from reviews.payments.services import plans, restores, run_checks
+from reviews.payments.services import runs as payment_runs
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import chosen_ids
+from reviews.ui.formatting import day
+from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE, page_of
 
 MOST_LEFT_OUT = 200  # Shown at once.
 
@@ -36,7 +38,7 @@ def payments(request: Request) -> HttpResponse:
         "form": form,
         **({"restore": restore} if (restore := restores.obstacle()) else _queue(form, "all" in request.GET)),
         "has_no_account": usual is None,
-        "most": payment_plans.MAX_RUN,
+        "most": plans.MAX_RUN,
         "page": page_of(request, runs),
     }
     return render(request, "payments/list.html", context)
@@ -45,14 +47,14 @@ def payments(request: Request) -> HttpResponse:
 def _queue(form: SelectionForm, in_full: bool) -> dict[str, object]:
     """Planning a long run takes a second or so, and waits until it is asked for."""
     account, due_by = form.cleaned_data.get("account"), form.cleaned_data.get("due_by")
-    ready = payment_plans.ready(due_by)
+    ready = plans.ready(due_by)
     if not in_full and (count := ready.count()) > PAGE_SIZE:
         ids = list(ready.values_list("pk", flat=True)[:QUEUE_SIZE])
         return {"ready": count, "urgent": ready.filter(pk__in=ids)}
-    return _shown(payment_plans.plan(account=account, due_by=due_by))
+    return _shown(plans.plan(account=account, due_by=due_by))
 
 
-def _shown(plan: payment_plans.Plan) -> dict[str, object]:
+def _shown(plan: plans.Plan) -> dict[str, object]:
     left_out = run_checks.left_out(plan)[:MOST_LEFT_OUT]
     return {
         "plan": plan,
@@ -102,9 +104,9 @@ def _preview(
     if anyway["pay_anyway"]:  # Credit notes that waited for those invoices now join them.
         invoice_ids = list({*invoice_ids, *anyway["pay_anyway"], *chosen_ids(request, "waiting")})
     if invoice_ids:
-        plan = payment_plans.plan(account=posted.cleaned_data["account"], invoice_ids=invoice_ids, **anyway)
+        plan = plans.plan(account=posted.cleaned_data["account"], invoice_ids=invoice_ids, **anyway)
     elif "all" in request.POST and (selection := SelectionForm(request.POST)).is_valid():
-        plan = payment_plans.plan(**selection.cleaned_data)
+        plan = plans.plan(**selection.cleaned_data)
     else:
         raise RefusedError("Tick at least one invoice first.")
     if not (plan.lines or any(plan.doubts.values())):
@@ -113,7 +115,7 @@ def _preview(
         "account": plan.account.pk if plan.account else "",
         "digest": plan.digest,
         "request_key": uuid.uuid4().hex,
-        "pay_on": request.POST.get("pay_on", day(payment_plans.next_weekday())),
+        "pay_on": request.POST.get("pay_on", day(plans.next_weekday())),
     }
     gone = len(set(invoice_ids) - {*plan.invoice_ids, *(each.pk for each, _ in plan.left_out)})
     context = {**_shown(plan), "checks": run_checks.of(plan), "gone": gone, "form": ConfirmationForm(data)}

@@ -10,14 +10,15 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from reviews.formats.transfers import transfer_id
-from reviews.models import Payment, PaymentRun, Role
-from reviews.services import payment_runs, payments, sent_transfers, voiding
-from reviews.web import timeline
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted, reporting
-from reviews.web.forms.actions import NoteForm, OptionalNoteForm, VoidForm
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role
+from reviews.audit import timeline
+from reviews.core.errors import RefusedError
+from reviews.payments.formats.transfers import transfer_id
+from reviews.payments.models import Payment, PaymentRun
+from reviews.payments.services import payments, runs, sent_transfers, voiding
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.forms.actions import NoteForm, OptionalNoteForm, VoidForm
 
 _RUNS = PaymentRun.objects.defer("content")
 
@@ -41,7 +42,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
         "is_open": any(transfer.first.status == Payment.Status.EXPORTED for transfer in transfers),
         "may_void": not voiding.obstacle(run),
         "may_second": request.user.holds(*voiding.SECONDERS),
-        "unsafe_because": payment_runs.unsafe_because(run),
+        "unsafe_because": runs.unsafe_because(run),
         "was_downloaded": any(event.action == "download" for event in events),
         "entries": timeline.entries(events),
     }
@@ -53,7 +54,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
 def payment_file(request: Request, pk: int) -> HttpResponseBase:
     run = get_object_or_404(_RUNS, pk=pk)
     try:
-        content = BytesIO(payment_runs.download(run_id=pk, actor=request.user))
+        content = BytesIO(runs.download(run_id=pk, actor=request.user))
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect(run)

@@ -8,15 +8,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from extraction.reading import Kind
-from reviews.models import Invoice, Role, State
-from reviews.rules import money
-from reviews.services import bank_check as checks
-from reviews.services import credit_notes, payments, restores, set_offs
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, refusals_shown_in, reporting
-from reviews.web.forms.actions import MarkPaidForm
-from reviews.web.forms.payments import BankCheckForm, CreditRulingForm, SettleForm
-from reviews.web.paging import page_of
+from reviews.accounts.models import Role
+from reviews.core import money
+from reviews.invoices.models import Invoice, State
+from reviews.payments.forms import BankCheckForm, CreditRulingForm, SettleForm
+from reviews.payments.services import bank_check as checks
+from reviews.payments.services import credit_notes, payments, restores, set_offs
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, refusals_shown_in, reporting
+from reviews.ui.forms.actions import MarkPaidForm
+from reviews.ui.paging import page_of
 
 
 @allow(Role.PAYER)

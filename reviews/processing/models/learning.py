@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from extraction.hints import Lesson
-from reviews.rules.wording import Meaning
+from reviews.checks.rules.wording import Meaning
 
 
 class SupplierLesson(models.Model):

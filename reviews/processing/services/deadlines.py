@@ -6,13 +6,16 @@ from operator import or_
 from django.db.models import Q
 from django.utils import timezone
 
-from reviews.models import Company, Invoice, Reason, Role, State, User
-from reviews.models.states import WAITING
-from reviews.rules.deadlines import Deadlines, Lateness
-from reviews.services import approvals, approvers, digests, failures, holds
-from reviews.workflow import audit
-from reviews.workflow.lock import locked_invoice
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.approvals.services import approvals, approvers, digests
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.lock import locked_invoice
+from reviews.core.outbox import notify
+from reviews.invoices.models import WAITING, Invoice, Reason, State
+from reviews.invoices.services import holds
+from reviews.processing.rules.deadlines import Deadlines, Lateness
+from reviews.processing.services import failures
 
 
 def enforce() -> None:

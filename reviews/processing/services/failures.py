@@ -3,16 +3,29 @@
 from collections.abc import Mapping
 
 from extraction.reading import VERSION as READER_VERSION
-from reviews.models import Invoice, MailPart, Reason, Role, Route, State, StoredReading, User
-from reviews.models.states import BAD_FILES, WORKFLOW_VERSION, Filing
-from reviews.rules.bundles import amounts_in
-from reviews.services import bundles, checking, mail_tasks, matching, originals, resends
-from reviews.workflow import audit, transitions
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import locked_invoice
-from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import move
+from reviews.accounts.models import Role, User
+from reviews.checks.services import checking, originals
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import locked_invoice
+from reviews.core.outbox import notify
+from reviews.intake.models import MailPart
+from reviews.intake.rules.attachment_grouping import amounts_in
+from reviews.intake.services import attachment_grouping, mail_tasks, resends
+from reviews.invoices.models import (
+    BAD_FILES,
+    WORKFLOW_VERSION,
+    Filing,
+    Invoice,
+    Reason,
+    Route,
+    State,
+    StoredReading,
+)
+from reviews.invoices.services import transitions
+from reviews.invoices.services.transitions import move
+from reviews.suppliers import selectors as matching
 
 TIMEOUTS = resends.TIMEOUTS
 
@@ -157,4 +170,4 @@ def _holds_more_than(copy: Invoice, original: Invoice) -> bool:
 def _release_its_mail(invoice: Invoice) -> None:
     """The other files of its mail may have been waiting for this one to be read."""
     if invoice.mail_id and invoice.failed_in == State.RECEIVED:
-        bundles.settle(invoice)
+        attachment_grouping.settle(invoice)

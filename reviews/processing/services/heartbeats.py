@@ -12,7 +12,7 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from invoiceflow import __version__
-from reviews.models import Heartbeat, Sweeper
+from reviews.processing.models import Heartbeat, Sweeper
 
 BEAT_SECONDS = 10
 FORGET_AFTER = timedelta(hours=1)

@@ -9,13 +9,16 @@ from django.db.models import F
 from extraction.hints import Lesson
 from extraction.learning import learn
 from extraction.reading import Reading
-from reviews.models import Fingerprint, Invoice, Role, StoredReading, Supplier, SupplierLesson, User
-from reviews.rules.doubts import Thresholds, is_confident
-from reviews.rules.text import one_line
-from reviews.services import matching
-from reviews.workflow import audit
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.checks.rules.low_confidence import Thresholds, is_confident
+from reviews.core import audit
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.text import one_line
+from reviews.invoices.models import Invoice, StoredReading
+from reviews.processing.models import Fingerprint, SupplierLesson
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.models import Supplier
 
 LESSONS_KEPT = 10  # For each supplier.
 

@@ -12,15 +12,18 @@ from django.utils import timezone
 
 from extraction import llm
 from extraction.reading import Reading
-from reviews.models import Company, Invoice, ModelCall, ModelEndpoint, Role, User
-from reviews.rules.details import Details
-from reviews.rules.doubts import doubts, gaps, is_clearly_not_an_invoice
-from reviews.rules.text import one_line, storable
-from reviews.services import matching
-from reviews.workflow import audit
-from reviews.workflow.guards import require_role
-from reviews.workflow.leases import LEASE_TIME, Lease
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.checks.rules.low_confidence import doubts, gaps, is_clearly_not_an_invoice
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.text import one_line, storable
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Invoice
+from reviews.invoices.services.leases import LEASE_TIME, Lease
+from reviews.processing.models import ModelCall, ModelEndpoint
+from reviews.suppliers import selectors as matching
 
 LONGEST_QUEUE = timedelta(seconds=60)  # Rather than wait longer for a turn, an invoice goes to review.
 ASSUMED_TOKENS = 4000  # For a reply that reports no usage, which would otherwise escape the budget.

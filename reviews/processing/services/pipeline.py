@@ -12,14 +12,16 @@ from django.utils import timezone
 
 from extraction.errors import DocumentError, NeedsOcrError, ReaderError
 from invoiceflow import logs
-from reviews.models import Invoice, Job, Reason, Stage
-from reviews.rules.retry import MAX_ATTEMPTS, backoff
-from reviews.services import documents, failures, reading, screening
-from reviews.services.dossier import Dossier
-from reviews.workflow import audit, leases, outages
-from reviews.workflow.leases import Lease, LeaseLostError
-from reviews.workflow.lock import locked_invoice
-from reviews.workflow.waking import wake
+from reviews.checks.services.context import Dossier
+from reviews.core import audit, outages
+from reviews.core.lock import locked_invoice
+from reviews.core.retry import MAX_ATTEMPTS, backoff
+from reviews.invoices.models import Invoice, Reason
+from reviews.invoices.services import documents, leases
+from reviews.invoices.services.enqueue import wake
+from reviews.invoices.services.leases import Lease, LeaseLostError
+from reviews.processing.models import Job, Stage
+from reviews.processing.services import failures, reading, screening
 
 OUTAGE_PAUSE = timedelta(seconds=10)
 

@@ -14,16 +14,19 @@ from extraction.limits import MEGABYTE
 from extraction.pages.media import XML
 from extraction.reading import Reading
 from extraction.sandbox import SandboxPool
-from reviews.mail.triage import is_einvoice
-from reviews.models import Company, Invoice, Stage, StoredReading
-from reviews.rules.bundles import NOTICES, is_same_bill
-from reviews.rules.canonical import digest
-from reviews.rules.details import Details
-from reviews.rules.receipts import may_be_a_receipt
-from reviews.services import bundles, consulting, embedded_files, learning, receipts
-from reviews.services.documents import LIMITS, scan_readers, text_readers
-from reviews.workflow.leases import Lease
-from reviews.workflow.transitions import Move, move_all
+from reviews.companies.models import Company
+from reviews.core.canonical import digest
+from reviews.intake.mail.triage import is_einvoice
+from reviews.intake.rules.attachment_grouping import NOTICES, is_same_bill
+from reviews.intake.rules.receipts import may_be_a_receipt
+from reviews.intake.services import attachment_grouping, embedded_files, receipts
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Invoice, StoredReading
+from reviews.invoices.services.documents import LIMITS, scan_readers, text_readers
+from reviews.invoices.services.leases import Lease
+from reviews.invoices.services.transitions import Move, move_all
+from reviews.processing.models import Stage
+from reviews.processing.services import learning, llm
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,7 @@ def read(lease: Lease) -> Result:
     invoice = invoices.only("document", "file_name", "file_password", "mail").get(pk=lease.invoice_id)
     company, readers = Company.load(), scan_readers if lease.stage == Stage.OCR else text_readers
     reading, embedded = _read_file(invoice, company, readers, lease)
-    reading = consulting.consult(reading, company, lease)
+    reading = llm.consult(reading, company, lease)
     stored, details = StoredReading.of(lease.invoice_id, reading), Details.from_reading(reading)
     facts = {
         "attempt": lease.attempt,
@@ -63,7 +66,7 @@ def store(invoice: Invoice, result: Result, *, keeps_job: bool) -> bool:
     result.stored.save(force_insert=True)  # Last, so that the move does not index its text again.
     receipts.hold_if_receipted(invoice, result.stored)
     stands_alone = not invoice.mail_id and reading.title not in NOTICES and not may_be_a_receipt(reading)
-    return stands_alone or bundles.settle(invoice)
+    return stands_alone or attachment_grouping.settle(invoice)
 
 
 def _read_file(

@@ -9,15 +9,18 @@ from django.db.models import Count, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.models import Company, Invoice, Job, Reason, Role, Stage, State, Sweeper, User
-from reviews.rules import nights
-from reviews.rules.retry import MAX_ATTEMPTS
-from reviews.services import failures
-from reviews.workflow import audit
-from reviews.workflow.lock import locked_invoice, write_lock
-from reviews.workflow.outbox import notify
-from reviews.workflow.transitions import STAGES
-from reviews.workflow.waking import wake
+from reviews.accounts.models import Role, User
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.lock import locked_invoice, write_lock
+from reviews.core.outbox import notify
+from reviews.core.retry import MAX_ATTEMPTS
+from reviews.invoices.models import Invoice, Reason, State
+from reviews.invoices.services.enqueue import wake
+from reviews.invoices.services.transitions import STAGES
+from reviews.processing.models import Job, Stage, Sweeper
+from reviews.processing.rules import nightly_retry
+from reviews.processing.services import failures
 
 BATCH = 100  # Retries in one sweep; the next takes the rest.
 PILE = 10  # Open failures. The admins are told again only after the pile has been under half of this.
@@ -42,19 +45,19 @@ def retry_nightly() -> None:
     Nothing notes that a night is done: an invoice that fails again has failed after that hour. So neither
     a restart nor a second sweeper retries it twice, and a night that the server slept through is made up.
     """
-    hour = nights.last_retry_time(timezone.now(), ZoneInfo(Company.load().time_zone))
+    hour = nightly_retry.last_retry_time(timezone.now(), ZoneInfo(Company.load().time_zone))
     due = awaiting_nightly_retry().filter(state_since__lt=hour)
     versions = due.order_by().only("workflow_version", "reader_version")
     for found in list(islice((each for each in versions if not failures.too_new_because(each)), BATCH)):
         with locked_invoice(found.pk) as invoice:
             if due.filter(pk=invoice.pk).exists():
                 invoice.nightly_retries += 1
-                message = f"Nightly retry {invoice.nightly_retries} of {nights.MAX_RETRIES}"
+                message = f"Nightly retry {invoice.nightly_retries} of {nightly_retry.MAX_RETRIES}"
                 failures.run_again(invoice, actor=None, data={"message": message})
 
 
 def awaiting_nightly_retry() -> QuerySet[Invoice]:
-    return _technical_failures().filter(nightly_retries__lt=nights.MAX_RETRIES)
+    return _technical_failures().filter(nightly_retries__lt=nightly_retry.MAX_RETRIES)
 
 
 def open_failures_by_reason() -> dict[Reason, int]:

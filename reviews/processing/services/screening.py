@@ -4,14 +4,17 @@ from dataclasses import replace
 
 from django.db.models import Max
 
-from reviews.models import Company, Invoice, Reason, Route
-from reviews.rules.checks import Facts, check, is_spot_check
-from reviews.rules.doubts import is_clearly_not_an_invoice
-from reviews.rules.duplicates import Likeness, certain_original
-from reviews.rules.findings import Code, Finding
-from reviews.services import checking, failures, rounds
-from reviews.services.dossier import Dossier
-from reviews.workflow.transitions import move
+from reviews.approvals.services import rounds
+from reviews.checks.rules.checks import Facts, check, is_spot_check
+from reviews.checks.rules.duplicates import Likeness, certain_original
+from reviews.checks.rules.findings import Code, Finding
+from reviews.checks.rules.low_confidence import is_clearly_not_an_invoice
+from reviews.checks.services import checking
+from reviews.checks.services.context import Dossier
+from reviews.companies.models import Company
+from reviews.invoices.models import Invoice, Reason, Route
+from reviews.invoices.services.transitions import move
+from reviews.processing.services import failures
 
 
 def screen(dossier: Dossier, *, attempt: int) -> None:

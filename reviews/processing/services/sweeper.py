@@ -3,9 +3,11 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.models import Job, Stage
-from reviews.services import deliveries, heartbeats, mailboxes, recovery, stages
-from reviews.workflow import waking
+from reviews.intake.services import mailboxes
+from reviews.invoices.services import enqueue
+from reviews.notifications.services import email_outbox
+from reviews.processing.models import Job, Stage
+from reviews.processing.services import heartbeats, pipeline, recovery
 
 BATCH = 500  # For each stage, so that a pile in one leaves room for the others.
 
@@ -13,12 +15,12 @@ BATCH = 500  # For each stage, so that a pile in one leaves room for the others.
 def sweep() -> None:
     due_jobs = Job.objects.filter(due_at__lte=timezone.now())
     for job in list(due_jobs.exclude(token=None)):
-        stages.recover(invoice_id=job.invoice_id)
+        pipeline.recover(invoice_id=job.invoice_id)
     for stage in Stage:
         _top_up(stage, due_jobs.filter(stage=stage))
-    deliveries.give_up_on_lost_senders()
+    email_outbox.give_up_on_lost_senders()
     for mailbox_id in mailboxes.due().values_list("pk", flat=True):
-        waking.wake("poll_mailbox", mailbox_id)
+        enqueue.wake("poll_mailbox", mailbox_id)
     heartbeats.note_sweep()
     recovery.retry_nightly()
     recovery.alert_if_piling_up()
@@ -30,6 +32,6 @@ def _top_up(stage: Stage, due: QuerySet[Job]) -> None:
     Workers go in order, so rows whose message was lost are soon the oldest.
     """
     if row_ids := list(due.order_by("due_at").values_list("pk", flat=True)[:BATCH]):
-        lacking = max(len(row_ids) - waking.queue_length(stage), 0)
+        lacking = max(len(row_ids) - enqueue.queue_length(stage), 0)
         for row_id in row_ids[:lacking]:
-            waking.wake(stage, row_id)
+            enqueue.wake(stage, row_id)

@@ -18,15 +18,19 @@ from extraction.hints import Hints
 from extraction.pages.media import XML
 from extraction.reading import Reading, Topic
 from extraction.sentences import Sentence
-from reviews.models import Company, Invoice, State, StoredReading, Supplier
-from reviews.models.states import PAYABLE, WAITING
-from reviews.rules.checks import check
-from reviews.rules.details import Details
-from reviews.rules.findings import Code, Finding
-from reviews.services import approvals, checking, documents, known_wording, learning
-from reviews.services.dossier import Dossier
-from reviews.workflow import audit
-from reviews.workflow.lock import locked_invoice, write_lock
+from reviews.approvals.services import approvals
+from reviews.checks.rules.checks import check
+from reviews.checks.rules.findings import Code, Finding
+from reviews.checks.services import checking, known_wording
+from reviews.checks.services.context import Dossier
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.lock import locked_invoice, write_lock
+from reviews.invoices.fields import Details
+from reviews.invoices.models import PAYABLE, WAITING, Invoice, State, StoredReading
+from reviews.invoices.services import documents
+from reviews.processing.services import learning
+from reviews.suppliers.models import Supplier
 
 HISTORY = 100  # How many of a supplier's latest confirmed invoices count.
 

@@ -7,16 +7,21 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from reviews.models import Controls, Invoice, PurchaseOrder, Supplier, User
-from reviews.rules import money
-from reviews.rules.orders import is_tightened, mismatches
-from reviews.rules.text import order_key
-from reviews.services import approvals, checking, recalls, suppliers
-from reviews.services.rechecks import recheck
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import User
+from reviews.approvals.services import approvals, return_to_review
+from reviews.checks.services import checking
+from reviews.checks.services.rechecks import recheck
+from reviews.companies.models import Controls
+from reviews.core import audit, money
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.text import order_key
+from reviews.invoices.models import Invoice
+from reviews.purchasing.models import PurchaseOrder
+from reviews.purchasing.rules import is_tightened, mismatches
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import suppliers
 
 
 def save(
@@ -82,7 +87,9 @@ def recall_misfits(entries: Collection[audit.Entry]) -> None:
     if not keys:
         return
     controls = Controls.load()
-    for invoice in Invoice.objects.filter(order_key__in=keys, state__in=recalls.UNPAID).order_by("-pk"):
+    for invoice in Invoice.objects.filter(order_key__in=keys, state__in=return_to_review.UNPAID).order_by(
+        "-pk"
+    ):
         order = checking.order_of(invoice, controls)
         if order and (finding := next(mismatches(invoice.details, replace(order, is_closed=False)), None)):
             approvals.send_back(invoice, actor=None, note=f"Its order has been changed. {finding.message}")

@@ -14,9 +14,9 @@ from django.db.models.functions import Lower
 from django.db.models.lookups import IsNull
 
 from extraction.values.amounts import possible_amounts
-from reviews.derived.table import DerivedModel, Trigger
-from reviews.rules import money
-from reviews.rules.text import fold, identifier_key, name_key
+from reviews.core import money
+from reviews.core.text import fold, identifier_key, name_key
+from reviews.reporting.derived.table import DerivedModel, Trigger
 
 MOST_WORDS = 10
 _WATCHED = ("supplier_id", "supplier_key", "number_key", "po_number", "file_name", "total_minor", "currency")

@@ -17,10 +17,9 @@ from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Case, Count, Func, Q, QuerySet, Sum, When
 
-from reviews.derived.table import DerivedModel, Trigger
-from reviews.models import Invoice, Stay
-from reviews.models.states import LISTED
-from reviews.rules.periods import Period
+from reviews.core.periods import Period
+from reviews.invoices.models import LISTED, Invoice, Stay
+from reviews.reporting.derived.table import DerivedModel, Trigger
 
 Span = tuple[datetime, datetime]  # From one instant to just before another.
 _DAY = timedelta(days=1)

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from django.db import connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from reviews.derived import search, tallies
-from reviews.derived.table import DerivedTable, Trigger
-from reviews.rules.canonical import digest
+from reviews.core.canonical import digest
+from reviews.reporting.derived import search, tallies
+from reviews.reporting.derived.table import DerivedTable, Trigger
 
 TABLES: tuple[DerivedTable, ...] = (tallies.INVOICES, tallies.STAYS, search.INDEX)
 _LIST = {

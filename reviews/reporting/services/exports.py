@@ -7,15 +7,15 @@ from operator import attrgetter
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.formats.spreadsheet import csv_lines
-from reviews.formats.workbook import xlsx_chunks
-from reviews.models import Invoice, Role, User
-from reviews.models.invoice import KINDS
-from reviews.rules.details import LABELS
-from reviews.services import month_end
-from reviews.workflow import audit
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import Role, User
+from reviews.core import audit
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.core.spreadsheet import csv_lines
+from reviews.core.workbook import xlsx_chunks
+from reviews.invoices.fields import LABELS
+from reviews.invoices.models import KINDS, Invoice
+from reviews.ledger.services import month_end
 
 _PAYMENT_FIELDS = ("payment_method", "bank_code", "account_number")
 _FIELDS = [name for name in LABELS if name not in ("lines", "supplier_name", *_PAYMENT_FIELDS)]

@@ -7,11 +7,11 @@ from math import ceil
 
 from django.db.models import Count, QuerySet
 
-from reviews.derived.tallies import INVOICES, STAYS
-from reviews.models import Invoice, Route, Stay, Supplier
-from reviews.models.states import LISTED
-from reviews.rules.periods import Period
-from reviews.rules.proportions import Interval, wilson_interval
+from reviews.core.periods import Period
+from reviews.invoices.models import LISTED, Invoice, Route, Stay
+from reviews.reporting.derived.tallies import INVOICES, STAYS
+from reviews.reporting.rules import Interval, wilson_interval
+from reviews.suppliers.models import Supplier
 
 MOST_CORRECTED = 6
 

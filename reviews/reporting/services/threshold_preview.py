@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from extraction.reading import Reading
-from reviews.models import Company, Event, Invoice, Reason, State, StoredReading
-from reviews.rules.doubts import doubts
-from reviews.rules.findings import Code
+from reviews.audit.models import Event
+from reviews.checks.rules.findings import Code
+from reviews.checks.rules.low_confidence import doubts
+from reviews.companies.models import Company
+from reviews.invoices.models import Invoice, Reason, State, StoredReading
 
 SAMPLE = 2000
 _FROM_SETTINGS = (Code.LOW_CONFIDENCE, Code.SPOT_CHECK)

@@ -9,9 +9,8 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from reviews.models import Invoice, State
-from reviews.models.states import BEFORE_EXPORT
-from reviews.rules import money
+from reviews.core import money
+from reviews.invoices.models import BEFORE_EXPORT, Invoice, State
 
 OPEN = (*BEFORE_EXPORT, State.EXPORTED)
 AGE_BANDS = tuple(pairwise((None, 1, 3, 7, None)))  # From so many days in the state, to under so many.

@@ -5,14 +5,16 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from reviews.models import Mailbox, State
-from reviews.rules.periods import Period
-from reviews.services import monitoring, performance
-from reviews.services.workload import OPEN
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.charts import time_taken
-from reviews.web.paging import page_of
-from reviews.web.panels import DEFAULT_SPAN, SPANS, Past, Present, Span
+from reviews.core.periods import Period
+from reviews.intake.models import Mailbox
+from reviews.invoices.models import State
+from reviews.operations.services import monitoring
+from reviews.reporting.services import performance
+from reviews.reporting.services.workload import OPEN
+from reviews.reporting.views.charts import time_taken
+from reviews.reporting.views.panels import DEFAULT_SPAN, SPANS, Past, Present, Span
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.paging import page_of
 
 
 @allow(*EVERYONE)
@@ -25,7 +27,7 @@ def dashboard(request: Request) -> HttpResponse:
         "mailboxes": Mailbox.objects.defer("password"),
         "unpolled": monitoring.unpolled_mailboxes(),
     }
-    return render(request, "dashboard/dashboard.html", context)
+    return render(request, "reporting/dashboard.html", context)
 
 
 @allow(*EVERYONE)
@@ -41,7 +43,7 @@ def stays(request: Request) -> HttpResponse:
         "page": page,
         "stays": [(stay, time_taken(stay.milliseconds / 1000)) for stay in page],
     }
-    return render(request, "dashboard/stays.html", context)
+    return render(request, "reporting/stays.html", context)
 
 
 def _chosen_period(request: Request) -> tuple[Span, Period]:

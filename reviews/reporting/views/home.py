@@ -10,12 +10,14 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.models import BankAccount, Company, Invoice, Mail, Mailbox, OutgoingServer, Role, State, User
-from reviews.models.invoice import InvoiceQuerySet
-from reviews.models.states import LISTED
-from reviews.models.user import STAFF
-from reviews.services import approvals, approvers, holds
-from reviews.web.access import EVERYONE, Request, allow
+from reviews.accounts.models import STAFF, Role, User
+from reviews.approvals.services import approvals, approvers
+from reviews.companies.models import Company
+from reviews.intake.models import Mail, Mailbox, OutgoingServer
+from reviews.invoices.models import LISTED, Invoice, InvoiceQuerySet, State
+from reviews.invoices.services import holds
+from reviews.suppliers.models import BankAccount
+from reviews.ui.access import EVERYONE, Request, allow
 
 ROWS = 6
 
@@ -42,7 +44,7 @@ def home(request: Request) -> HttpResponse:
         "first_steps": _first_steps() if user.is_admin else [],
         "recent": Invoice.objects.filter(LISTED).for_lists().order_by("-pk")[:ROWS],
     }
-    return render(request, "home.html", context)
+    return render(request, "reporting/home.html", context)
 
 
 def _queues(user: User) -> Iterator[Queue]:

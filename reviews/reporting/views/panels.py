@@ -7,15 +7,14 @@ from functools import cached_property
 from django.urls import reverse
 from django.utils import dateformat
 
-from reviews.models import Invoice, Reason, Route, State
-from reviews.models.states import WORKING
-from reviews.rules.details import LABELS
-from reviews.rules.periods import Period
-from reviews.services import performance, workload
-from reviews.services.performance import SpotChecks
-from reviews.services.workload import AGE_BANDS, OPEN, Owed
-from reviews.web.charts import Bar, Figure, bars, figure, length, percent, time_taken
-from reviews.web.forms.search import due
+from reviews.core.periods import Period
+from reviews.invoices.fields import LABELS
+from reviews.invoices.forms import due
+from reviews.invoices.models import WORKING, Invoice, Reason, Route, State
+from reviews.reporting.services import performance, workload
+from reviews.reporting.services.performance import SpotChecks
+from reviews.reporting.services.workload import AGE_BANDS, OPEN, Owed
+from reviews.reporting.views.charts import Bar, Figure, bars, figure, length, percent, time_taken
 
 FEW_SPOT_CHECKS = 30  # Below this, the interval is shown in place of the rate.
 

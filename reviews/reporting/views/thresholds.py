@@ -8,16 +8,17 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.models import Invoice
-from reviews.rules.details import LABELS
-from reviews.services import company, replay
-from reviews.services.replay import Effect, Outcome, Past
-from reviews.web.access import Request
-from reviews.web.charts import Figure
-from reviews.web.dialogs import Dialog, ask, posted
-from reviews.web.forms.thresholds import ThresholdsForm
-from reviews.web.paging import page_of
-from reviews.web.views.settings import SAVED, for_admins, saving
+from reviews.companies.services import company
+from reviews.companies.views import SAVED, for_admins, saving
+from reviews.invoices.fields import LABELS
+from reviews.invoices.models import Invoice
+from reviews.reporting.forms import ThresholdsForm
+from reviews.reporting.services import threshold_preview
+from reviews.reporting.services.threshold_preview import Effect, Outcome, Past
+from reviews.reporting.views.charts import Figure
+from reviews.ui.access import Request
+from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.paging import page_of
 
 MOVES = {"freed": "Would no longer need review", "held": "Would now need review"}
 FINDS: dict[str, str] = {
@@ -41,9 +42,9 @@ def thresholds(request: Request) -> HttpResponse:
     """Numbers in the query are a proposal, which fills the form and is not saved."""
     proposal = ThresholdsForm(posted(request) or _proposed(request))
     if request.method == "GET" and request.htmx.target == "effect":
-        return render(request, "settings/_effect.html", _preview(request, proposal))
+        return render(request, "reporting/_effect.html", _preview(request, proposal))
     form = ThresholdsForm(posted(request), initial=proposal.data)
-    dialog = Dialog("Reading and spot checks", "Save", SAVED, template="settings/thresholds.html")
+    dialog = Dialog("Reading and spot checks", "Save", SAVED, template="reporting/thresholds.html")
     act = saving(request, company.save)
     return ask(request, dialog, form, act, back=request.path, context=_preview(request, proposal))
 
@@ -55,7 +56,7 @@ def moved_invoices(request: Request) -> HttpResponse:
     move, find = request.GET.get("move", "freed"), request.GET.get("find")
     if not proposal.is_valid() or move not in MOVES or find not in (None, *FINDS):
         raise Http404
-    moved = _moves(replay.effect(present=request.company, proposed=proposal.instance))[move]
+    moved = _moves(threshold_preview.effect(present=request.company, proposed=proposal.instance))[move]
     ids = [past.invoice_id for past in reversed(moved) if find in (None, past.outcome)]
     page = page_of(request, ids)
     invoices = Invoice.objects.filter(pk__in=list(page)).for_lists()
@@ -67,7 +68,7 @@ def moved_invoices(request: Request) -> HttpResponse:
         "page": page,
         "invoices": [(i, [LABELS[name] for name in i.corrected_fields or ()]) for i in invoices.reverse()],
     }
-    return render(request, "settings/moved.html", context)
+    return render(request, "reporting/moved.html", context)
 
 
 def _proposed(request: Request) -> dict[str, object]:
@@ -77,7 +78,7 @@ def _proposed(request: Request) -> dict[str, object]:
 def _preview(request: Request, proposal: ThresholdsForm) -> dict[str, object]:
     if not proposal.is_valid():
         return {"effect": None}
-    effect = replay.effect(present=request.company, proposed=proposal.instance)
+    effect = threshold_preview.effect(present=request.company, proposed=proposal.instance)
     moves = {name: _move(name, moved, proposal) for name, moved in _moves(effect).items() if moved}
     return {
         "effect": effect,

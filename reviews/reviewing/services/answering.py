@@ -3,17 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from reviews.models import Invoice, InvoiceFinding, User
-from reviews.rules.details import MAX_LENGTHS, Details
-from reviews.rules.findings import Choice, Code, pick
-from reviews.rules.payment_terms import ALWAYS, PAY_PAYEE, payee_remark
-from reviews.rules.text import one_line
-from reviews.rules.wording import Meaning
-from reviews.services import bank_accounts, known_wording
-from reviews.services.dossier import Dossier
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import clean_note
+from reviews.accounts.models import User
+from reviews.checks.models import InvoiceFinding
+from reviews.checks.rules.findings import Choice, Code, pick
+from reviews.checks.rules.payment_terms import ALWAYS, PAY_PAYEE, payee_remark
+from reviews.checks.rules.wording import Meaning
+from reviews.checks.services import known_wording
+from reviews.checks.services.context import Dossier
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import clean_note
+from reviews.core.text import one_line
+from reviews.invoices.fields import MAX_LENGTHS, Details
+from reviews.invoices.models import Invoice
+from reviews.suppliers.services import bank_accounts
 
 
 def waive(invoice: Invoice, notes: Mapping[str, str], answers: Mapping[str, str], actor: User) -> bool:

@@ -3,8 +3,10 @@
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from reviews.models import Invoice, Seat, State, User
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import User
+from reviews.core.lock import write_lock
+from reviews.invoices.models import Invoice, State
+from reviews.reviewing.models import Seat
 
 
 def sit(*, invoice: Invoice, actor: User) -> list[User]:

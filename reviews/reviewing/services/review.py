@@ -5,31 +5,29 @@ from dataclasses import dataclass, field, replace
 
 from django.utils import timezone
 
-from reviews.models import Invoice, InvoiceFinding, Reason, State, StoredReading, Supplier, User
-from reviews.rules.checks import Facts, answered, check
-from reviews.rules.coding import Coding, faults, imbalance, in_percentages
-from reviews.rules.details import Changes, Details
-from reviews.rules.findings import Code
-from reviews.rules.payment_terms import payee_remark
-from reviews.services import (
-    answering,
-    bank_accounts,
-    checking,
-    coding,
-    known_wording,
-    learning,
-    originals,
-    rounds,
-    suppliers,
-    usual_coding,
-)
-from reviews.services.dossier import Dossier
-from reviews.services.rechecks import recheck
-from reviews.workflow import audit, transitions
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import clean_note, require_revision
-from reviews.workflow.lock import locked_invoice
-from reviews.workflow.transitions import move
+from reviews.accounts.models import User
+from reviews.approvals.services import rounds
+from reviews.checks.models import InvoiceFinding
+from reviews.checks.rules.checks import Facts, answered, check
+from reviews.checks.rules.findings import Code
+from reviews.checks.rules.payment_terms import payee_remark
+from reviews.checks.services import checking, known_wording, originals
+from reviews.checks.services.context import Dossier
+from reviews.checks.services.rechecks import recheck
+from reviews.coding.rules import Coding, faults, imbalance, in_percentages
+from reviews.coding.services import coding
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import clean_note, require_revision
+from reviews.core.lock import locked_invoice
+from reviews.invoices.fields import Changes, Details
+from reviews.invoices.models import Invoice, Reason, State, StoredReading
+from reviews.invoices.services import transitions
+from reviews.invoices.services.transitions import move
+from reviews.processing.services import learning
+from reviews.reviewing.services import answering
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import bank_accounts, default_coding, suppliers
 
 _ANSWERED_BY_HISTORY = (Code.FIRST_INVOICE, Code.NEW_WORDING, Code.UNEXPLAINED_AMOUNT)
 
@@ -190,7 +188,7 @@ def _code(invoice: Invoice, review: Review, actor: User, *, is_changed: bool) ->
         if invoice.total and (problem := imbalance(review.coding, invoice.total, invoice.currency)):
             raise RefusedError(f"It cannot be the usual coding yet. {problem}")
         splits = in_percentages(review.coding, invoice.total)
-        usual_coding.save(supplier_id=invoice.supplier_id, splits=splits, actor=actor)
+        default_coding.save(supplier_id=invoice.supplier_id, splits=splits, actor=actor)
 
 
 def _note_corrections(invoice: Invoice) -> None:

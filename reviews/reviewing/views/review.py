@@ -8,27 +8,28 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import Invoice, Role, State
-from reviews.services import review as reviewing
-from reviews.services import seats
-from reviews.web import standing
-from reviews.web.access import Request, allow
-from reviews.web.dialogs import Dialog, ask, posted
-from reviews.web.forms.actions import RejectForm
-from reviews.web.forms.review import ReviewForm
-from reviews.web.viewer import Viewer
-from reviews.web.workbench import workbench
-from reviews.workflow.errors import RefusedError, StaleError
+from reviews.accounts.models import Role
+from reviews.core.errors import RefusedError, StaleError
+from reviews.invoices.models import Invoice, State
+from reviews.invoices.views import status_panel
+from reviews.invoices.views.viewer import Viewer
+from reviews.reviewing.forms import ReviewForm
+from reviews.reviewing.services import presence
+from reviews.reviewing.services import review as reviewing
+from reviews.reviewing.views.workbench import workbench
+from reviews.ui.access import Request, allow
+from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.forms.actions import RejectForm
 
 
 @allow(Role.REVIEWER)
 @require_safe
 def review_next(request: Request, after: int | None = None) -> HttpResponse:
     last = Invoice.objects.filter(pk=after).first() if after else None
-    if invoice := seats.take_next(actor=request.user, after=last):
+    if invoice := presence.take_next(actor=request.user, after=last):
         return redirect("review", invoice.pk)
     waiting = Invoice.objects.filter(state=State.NEEDS_REVIEW).count()
-    return render(request, "review/done.html", {"waiting": waiting})
+    return render(request, "reviewing/done.html", {"waiting": waiting})
 
 
 @allow(Role.REVIEWER)
@@ -57,9 +58,9 @@ def review(request: Request, pk: int) -> HttpResponse:
 def check(request: Request, pk: int) -> HttpResponse:
     """The form's notes for what has been typed so far. It also keeps the reviewer's seat."""
     form = ReviewForm(get_object_or_404(Invoice, pk=pk), request.POST)
-    others = seats.sit(invoice=form.invoice, actor=request.user)
+    others = presence.sit(invoice=form.invoice, actor=request.user)
     context = {"invoice": form.invoice, "form": form, "bench": workbench(form), "others": others}
-    return render(request, "review/_fields.html", context)
+    return render(request, "reviewing/_fields.html", context)
 
 
 @allow(Role.REVIEWER)
@@ -86,15 +87,15 @@ def _save(request: Request, form: ReviewForm) -> HttpResponse:
 
 def _page(request: Request, form: ReviewForm, problem: str = "") -> HttpResponse:
     invoice = form.invoice
-    following = seats.next_for(actor=request.user, after=invoice)
+    following = presence.next_for(actor=request.user, after=invoice)
     context = {
         "invoice": invoice,
         "form": form,
         "bench": workbench(form),
         "problem": problem,
-        "arrival_note": standing.arrival_note(invoice),
-        "others": seats.sit(invoice=invoice, actor=request.user),
+        "arrival_note": status_panel.arrival_note(invoice),
+        "others": presence.sit(invoice=invoice, actor=request.user),
         "viewer": Viewer.of(invoice),
         "following": Viewer.of(following) if following else None,
     }
-    return render(request, "review/workbench.html", context)
+    return render(request, "reviewing/workbench.html", context)

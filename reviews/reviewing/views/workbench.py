@@ -9,17 +9,21 @@ from decimal import Decimal
 from django import forms
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading, Topic
-from reviews.models import Company, Invoice, Supplier
-from reviews.rules import money
-from reviews.rules.checks import Facts, answered, check
-from reviews.rules.details import DETAIL_FIELDS, Changes, Details
-from reviews.rules.doubts import wrong_sums
-from reviews.rules.findings import Finding, Remedy
-from reviews.services import bank_accounts, coding, matching
-from reviews.services.review import Review, facts_of
-from reviews.web import splits
-from reviews.web.forms.fields import AmbiguousError
-from reviews.web.forms.review import ReviewForm
+from reviews.checks.rules.checks import Facts, answered, check
+from reviews.checks.rules.findings import Finding, Remedy
+from reviews.checks.rules.low_confidence import wrong_sums
+from reviews.coding.services import coding
+from reviews.coding.views import splits
+from reviews.companies.models import Company
+from reviews.core import money
+from reviews.invoices.fields import DETAIL_FIELDS, Changes, Details
+from reviews.invoices.models import Invoice
+from reviews.reviewing.forms import ReviewForm
+from reviews.reviewing.services.review import Review, facts_of
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.models import Supplier
+from reviews.suppliers.services import bank_accounts
+from reviews.ui.forms.fields import AmbiguousError
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,26 +6,32 @@ from collections.abc import Collection, Sequence
 import stdnum.us.rtn
 from django.urls import reverse
 
-from reviews.models import BankAccount, Company, Event, Invoice, Payment, Role, Supplier, User
-from reviews.models.user import STAFF
-from reviews.rules import accounts
-from reviews.rules.accounts import SORT_CODE_DIGITS, Numbers
-from reviews.rules.details import Details
-from reviews.rules.text import identifier_key, is_valid_iban
-from reviews.services import checking, recalls, suppliers
-from reviews.services.rechecks import recheck
-from reviews.workflow import audit
-from reviews.workflow.errors import NotPermittedError, RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import write_lock
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import STAFF, Role, User
+from reviews.approvals.services import return_to_review
+from reviews.audit.models import Event
+from reviews.checks.rules import printed_accounts
+from reviews.checks.rules.printed_accounts import SORT_CODE_DIGITS, Numbers
+from reviews.checks.services import checking
+from reviews.checks.services.rechecks import recheck
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import NotPermittedError, RefusedError, StaleError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import write_lock
+from reviews.core.outbox import notify
+from reviews.core.text import identifier_key, is_valid_iban
+from reviews.invoices.fields import Details
+from reviews.invoices.models import Invoice
+from reviews.payments.models import Payment
+from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.services import suppliers
 
 Status = BankAccount.Status
 
 
 def to_propose(details: Details, supplier: Supplier | None) -> Numbers | None:
     """The account in an invoice's fields, if it is complete and the supplier does not have it on file."""
-    if not (printed := next(iter(accounts.in_fields(details)), None)):
+    if not (printed := next(iter(printed_accounts.in_fields(details)), None)):
         return None
     try:
         checked_numbers(printed.iban, printed.bank_code, printed.account_number)
@@ -96,7 +102,7 @@ def retire(*, account_id: int, actor: User, note: str) -> None:
         mark_retired(account, actor=actor, note=note)
         checking.refresh_waiting(account.supplier.invoices.all())
         paid_there = Invoice.objects.filter(round__bank_account=account)
-        recalls.recall(paid_there, f"{actor} retired its bank account: {note}")
+        return_to_review.recall(paid_there, f"{actor} retired its bank account: {note}")
 
 
 def add_all(new: Sequence[BankAccount]) -> list[Event]:

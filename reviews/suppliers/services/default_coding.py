@@ -2,14 +2,16 @@
 
 import msgspec
 
-from reviews.models import User
-from reviews.models.coding import UsualCoding
-from reviews.rules.coding import WHOLE, Coding, faults, unusable_codes
-from reviews.services import checking, coding, suppliers
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import User
+from reviews.checks.services import checking
+from reviews.coding.models import UsualCoding
+from reviews.coding.rules import WHOLE, Coding, faults, unusable_codes
+from reviews.coding.services import coding
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
+from reviews.suppliers.services import suppliers
 
 
 def save(*, supplier_id: int, splits: Coding, actor: User) -> None:

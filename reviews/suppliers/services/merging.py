@@ -1,13 +1,18 @@
 """Making one supplier of two records, and looking for the duplicates that the split had hidden."""
 
-from reviews.models import BankAccount, Invoice, Role, State, Supplier, User
-from reviews.services import bank_accounts, checking, known_wording, matching, recalls, suppliers
-from reviews.services.rechecks import recheck
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import write_lock
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.approvals.services import return_to_review
+from reviews.checks.services import checking, known_wording
+from reviews.checks.services.rechecks import recheck
+from reviews.core import audit
+from reviews.core.errors import RefusedError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import write_lock
+from reviews.core.outbox import notify
+from reviews.invoices.models import Invoice, State
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.services import bank_accounts, suppliers
 
 _GONE = (State.EXPORTED, State.PAID)
 _MOVED_WITH_CARE = ("accounts", "invoices", "wordings")
@@ -30,9 +35,9 @@ def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
         _move_accounts(merged, kept, actor)
         known_wording.move_all(merged, kept)
         _move_paid_invoices(merged, kept)
-        recalls.recall(merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}")
+        return_to_review.recall(merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}")
         merged.invoices.update(supplier=kept)
-        recalls.recall_duplicates(kept.invoices.all())
+        return_to_review.recall_duplicates(kept.invoices.all())
     recheck(Invoice.objects.all())
 
 
@@ -91,7 +96,12 @@ def _move_paid_invoices(merged: Supplier, kept: Supplier) -> None:
         if kept.invoices.filter(**same).exists():
             invoice.discriminator = invoice.pk
         invoice.save(update_fields=["supplier", "discriminator"])
-        if twin and not Invoice.objects.filter(pk=twin.invoice_id or 0, state__in=recalls.UNPAID).exists():
+        if (
+            twin
+            and not Invoice.objects.filter(
+                pk=twin.invoice_id or 0, state__in=return_to_review.UNPAID
+            ).exists()
+        ):
             event = audit.record("find_double_payment", actor=None, invoice=invoice, note=twin.message)
             text, people = f"{invoice} may have been paid twice.", User.objects.holding(Role.PAYER)
             notify(event, people, text=text, detail=twin.message, path=invoice.get_absolute_url())

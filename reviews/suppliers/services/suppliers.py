@@ -6,15 +6,20 @@ from typing import Any
 from django.db.models import BigIntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Upper
 
-from reviews.models import Company, Invoice, PaidInvoice, Role, Supplier, SupplierAlias, User
-from reviews.models.user import STAFF
-from reviews.rules.text import identifier_key, name_key
-from reviews.services import checking, matching, recalls
-from reviews.services.rechecks import recheck
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError, StaleError
-from reviews.workflow.guards import clean_note, require_role
-from reviews.workflow.lock import write_lock
+from reviews.accounts.models import STAFF, Role, User
+from reviews.approvals.services import return_to_review
+from reviews.checks.services import checking
+from reviews.checks.services.rechecks import recheck
+from reviews.companies.models import Company
+from reviews.core import audit
+from reviews.core.errors import RefusedError, StaleError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import write_lock
+from reviews.core.text import identifier_key, name_key
+from reviews.imports.models import PaidInvoice
+from reviews.invoices.models import Invoice
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.models import Supplier, SupplierAlias
 
 KEEPERS = (Role.REVIEWER, Role.ADMIN)
 
@@ -37,7 +42,7 @@ def block(*, supplier_id: int, actor: User, note: str) -> None:
         if supplier.blocked_because:
             raise StaleError(f"{supplier} is blocked already.")
         _set_block(supplier, "block_supplier", note, actor=actor, note=note)
-        recalls.recall(supplier.invoices.all(), f"{actor} blocked its supplier: {note}")
+        return_to_review.recall(supplier.invoices.all(), f"{actor} blocked its supplier: {note}")
 
 
 def unblock(*, supplier_id: int, actor: User, note: str) -> None:
@@ -75,7 +80,7 @@ def write(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplie
     marks = [(supplier.name_key, tax_id), *supplier.aliases.values_list("name_key", "tax_id")]
     keys = [mark.lower() for pair in marks for mark in pair if mark]
     adopt_paid_invoices(PaidInvoice.objects.filter(supplier_key__in=keys))
-    recalls.recall_duplicates(supplier.invoices.all())
+    return_to_review.recall_duplicates(supplier.invoices.all())
     return supplier
 
 

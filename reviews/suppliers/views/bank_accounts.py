@@ -5,15 +5,16 @@ from functools import partial
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from reviews.models import BankAccount, Supplier
-from reviews.models.user import STAFF
-from reviews.rules.text import is_similar_name
-from reviews.services import bank_accounts, matching
-from reviews.services.suppliers import KEEPERS
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, reporting
-from reviews.web.forms.actions import NoteForm
-from reviews.web.forms.suppliers import BankAccountForm, VerificationForm
+from reviews.accounts.models import STAFF
+from reviews.core.text import is_similar_name
+from reviews.suppliers import selectors as matching
+from reviews.suppliers.forms import BankAccountForm, VerificationForm
+from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.services import bank_accounts
+from reviews.suppliers.services.suppliers import KEEPERS
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
+from reviews.ui.forms.actions import NoteForm
 
 MOST_ACCOUNTS = 500  # To verify on one page.
 

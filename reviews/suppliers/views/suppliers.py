@@ -11,18 +11,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.models import BankAccount, Invoice, Role, Supplier, SupplierAlias
-from reviews.models.user import STAFF
-from reviews.rules.text import identifier_key, name_key, one_line
-from reviews.rules.wording import Meaning
-from reviews.services import known_wording, learning, merging
-from reviews.services import suppliers as keeping
-from reviews.web import timeline
-from reviews.web.access import EVERYONE, Request, allow
-from reviews.web.dialogs import Dialog, ask, chosen_ids, posted, reporting
-from reviews.web.forms.actions import NoteForm
-from reviews.web.forms.suppliers import MergeForm, SupplierForm
-from reviews.web.paging import page_of
+from reviews.accounts.models import STAFF, Role
+from reviews.audit import timeline
+from reviews.checks.rules.wording import Meaning
+from reviews.checks.services import known_wording
+from reviews.core.text import identifier_key, name_key, one_line
+from reviews.invoices.models import Invoice
+from reviews.processing.services import learning
+from reviews.suppliers.forms import MergeForm, SupplierForm
+from reviews.suppliers.models import BankAccount, Supplier, SupplierAlias
+from reviews.suppliers.services import merging
+from reviews.suppliers.services import suppliers as keeping
+from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
+from reviews.ui.forms.actions import NoteForm
+from reviews.ui.paging import page_of
 
 RECENT = 20
 

@@ -2,9 +2,10 @@
 
 from django import forms
 
-from reviews.models import Reason, Verdict
-from reviews.services.approvals import Seen
-from reviews.web.forms.fields import DayField, NoteField, PasswordField, RevisionField
+from reviews.approvals.models import Verdict
+from reviews.approvals.services.approvals import Seen
+from reviews.invoices.models import Reason
+from reviews.ui.forms.fields import DayField, NoteField, PasswordField, RevisionField
 
 
 class NoteForm(forms.Form):

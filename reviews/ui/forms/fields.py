@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from extraction.values.amounts import possible_amounts
 from extraction.values.dates import possible_dates
-from reviews.rules import money
-from reviews.rules.text import one_line
-from reviews.web.formatting import day
-from reviews.workflow.guards import MAX_NOTE_LENGTH
+from reviews.core import money
+from reviews.core.guards import MAX_NOTE_LENGTH
+from reviews.core.text import one_line
+from reviews.ui.formatting import day
 
 _LONGEST_VALUE = 60
 ANY_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})  # For a filter.

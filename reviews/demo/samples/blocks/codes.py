@@ -7,8 +7,8 @@ import zxingcpp
 from PIL import Image
 from stdnum import iban
 
-from extraction.samples.bill import Party
-from extraction.samples.draft import WHITE, Draft
+from reviews.demo.samples.bill import Party
+from reviews.demo.samples.draft import WHITE, Draft
 
 SLIP_HEIGHT = 298  # 105 mm
 RECEIPT_WIDTH = 176  # 62 mm

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from extraction.samples.bill import PAYABLE_KINDS
-from extraction.samples.draft import Draft, Fact
+from reviews.demo.samples.bill import PAYABLE_KINDS
+from reviews.demo.samples.draft import Draft, Fact
 
 
 def list_facts(draft: Draft, *, with_number: bool, with_date: bool) -> list[Fact]:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from extraction.samples.draft import HAIRLINE, Draft
-from extraction.samples.sheet import Leaf, Text
+from reviews.demo.samples.draft import HAIRLINE, Draft
+from reviews.demo.samples.sheet import Leaf, Text
 
 STAMP_RED = "#d9776f"
 SOFTWARE = ("Ledgerquill", "Fakturix Pro 7.2", "Tallybeck Software Ltd", "billmora.example")

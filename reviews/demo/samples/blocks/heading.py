@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from extraction.samples.blocks.facts import list_facts
-from extraction.samples.blocks.labels import draw_across, draw_rows
-from extraction.samples.blocks.letterhead import BAND_HEIGHT, Corner, draw_letterhead
-from extraction.samples.blocks.parties import addresses, draw_addresses
-from extraction.samples.draft import WHITE, Draft, Fact
-from extraction.samples.sheet import Pen
+from reviews.demo.samples.blocks.facts import list_facts
+from reviews.demo.samples.blocks.labels import draw_across, draw_rows
+from reviews.demo.samples.blocks.letterhead import BAND_HEIGHT, Corner, draw_letterhead
+from reviews.demo.samples.blocks.parties import addresses, draw_addresses
+from reviews.demo.samples.draft import WHITE, Draft, Fact
+from reviews.demo.samples.sheet import Pen
 
 FACTS_SHARE = 0.42  # Of the page's width.
 

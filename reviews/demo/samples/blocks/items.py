@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from extraction.samples.bill import ZERO, Item
-from extraction.samples.blocks.table import Column, Table
-from extraction.samples.draft import Draft, Fact
+from reviews.demo.samples.bill import ZERO, Item
+from reviews.demo.samples.blocks.table import Column, Table
+from reviews.demo.samples.draft import Draft, Fact
 
 TAX_LAST = ("tax after the amount", 0.15)
 GROSS_LAST = ("gross column", 0.07)

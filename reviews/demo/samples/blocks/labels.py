@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from extraction.samples.draft import HAIRLINE, Draft, Fact
+from reviews.demo.samples.draft import HAIRLINE, Draft, Fact
 
 
 def draw_rows(draft: Draft, facts: Sequence[Fact], left: float, right: float, y: float) -> float:

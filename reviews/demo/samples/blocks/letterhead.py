@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from extraction.samples.blocks.logo import draw_logo, draw_logo_picture
-from extraction.samples.draft import HAIRLINE, Draft
-from extraction.samples.sheet import Align
+from reviews.demo.samples.blocks.logo import draw_logo, draw_logo_picture
+from reviews.demo.samples.draft import HAIRLINE, Draft
+from reviews.demo.samples.sheet import Align
 
 BAND_HEIGHT = 96
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from PIL import Image, ImageDraw, ImageFont
 
-from extraction.samples.draft import WHITE, Draft
-from extraction.samples.fonts import FALLBACK, font_file
-from extraction.samples.sheet import Align, tint
+from reviews.core.fonts import FALLBACK, font_file
+from reviews.demo.samples.draft import WHITE, Draft
+from reviews.demo.samples.sheet import Align, tint
 
 MARK = 28
 PIXELS_PER_POINT = 3

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from extraction.samples.bill import ZERO
-from extraction.samples.blocks.items import draw_items
-from extraction.samples.blocks.table import PAD, Column, Table
-from extraction.samples.blocks.totals import draw_totals
-from extraction.samples.draft import Draft, Fact
-from extraction.samples.numbering import earlier_number
+from reviews.demo.samples.bill import ZERO
+from reviews.demo.samples.blocks.items import draw_items
+from reviews.demo.samples.blocks.table import PAD, Column, Table
+from reviews.demo.samples.blocks.totals import draw_totals
+from reviews.demo.samples.draft import Draft, Fact
+from reviews.demo.samples.numbering import earlier_number
 
 
 def draw_other(draft: Draft) -> None:

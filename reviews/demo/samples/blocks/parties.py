@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from extraction.samples.blocks.letterhead import supplier_lines
-from extraction.samples.draft import HAIRLINE, Draft, Fact
+from reviews.demo.samples.blocks.letterhead import supplier_lines
+from reviews.demo.samples.draft import HAIRLINE, Draft, Fact
 
 
 @dataclass(frozen=True, slots=True)

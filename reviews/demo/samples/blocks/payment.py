@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
-from extraction.samples.bill import cents
-from extraction.samples.blocks.codes import draw_swiss_slip, epc_code, has_swiss_slip
-from extraction.samples.blocks.labels import draw_rows
-from extraction.samples.draft import Draft, Fact
-from extraction.samples.wording import vocabulary
+from reviews.demo.samples.bill import cents
+from reviews.demo.samples.blocks.codes import draw_swiss_slip, epc_code, has_swiss_slip
+from reviews.demo.samples.blocks.labels import draw_rows
+from reviews.demo.samples.draft import Draft, Fact
+from reviews.demo.samples.wording import vocabulary
 
 CODE_SIZE = 68
 STUB_HEIGHT = 150

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from extraction.samples.bill import ZERO, TaxBand, cents
-from extraction.samples.draft import Draft, Fact
+from reviews.demo.samples.bill import ZERO, TaxBand, cents
+from reviews.demo.samples.draft import Draft, Fact
 
 
 def list_sums(draft: Draft, *, tax_in_grid: bool) -> list[Fact]:

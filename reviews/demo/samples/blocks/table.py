@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from extraction.samples.draft import HAIRLINE, WHITE, Draft, Fact
-from extraction.samples.sheet import Align, Pen
+from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft, Fact
+from reviews.demo.samples.sheet import Align, Pen
 
 PAD = 7
 LEAST_TEXT_SHARE = 0.3  # Of the table's width, kept for the column that wraps.

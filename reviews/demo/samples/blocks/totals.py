@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from extraction.samples.blocks.labels import draw_across
-from extraction.samples.blocks.sums import list_account, list_settlement, list_sums
-from extraction.samples.blocks.table import PAD, Column, Table
-from extraction.samples.draft import HAIRLINE, WHITE, Draft, Fact
+from reviews.demo.samples.blocks.labels import draw_across
+from reviews.demo.samples.blocks.sums import list_account, list_settlement, list_sums
+from reviews.demo.samples.blocks.table import PAD, Column, Table
+from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft, Fact
 
 
 def draw_totals(draft: Draft) -> None:

@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 from django.db.models import Model
 
-from reviews.formats.columns import Column
-from reviews.models import Role, TableImport, User
-from reviews.rules import money
-from reviews.services import suppliers
-from reviews.services.importers.directory import Directory
-from reviews.workflow import audit
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import Role, User
+from reviews.core import audit, money
+from reviews.core.errors import RefusedError
+from reviews.imports.formats.columns import Column
+from reviews.imports.models import TableImport
+from reviews.imports.services.importers.directory import Directory
+from reviews.suppliers.services import suppliers
 
 Values = Mapping[str, Any]
 

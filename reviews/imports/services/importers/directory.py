@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from reviews.models import Supplier, SupplierAlias
-from reviews.rules.text import identifier_key, name_key
-from reviews.workflow.errors import RefusedError
+from reviews.core.errors import RefusedError
+from reviews.core.text import identifier_key, name_key
+from reviews.suppliers.models import Supplier, SupplierAlias
 
 
 class Directory:

@@ -2,10 +2,11 @@
 
 from functools import cached_property
 
-from reviews.formats import cells
-from reviews.formats.columns import Column
-from reviews.models import LedgerCode, Role
-from reviews.services.importers.base import Importer, Outcome, Values
+from reviews.accounts.models import Role
+from reviews.coding.models import LedgerCode
+from reviews.imports.formats import cells
+from reviews.imports.formats.columns import Column
+from reviews.imports.services.importers.base import Importer, Outcome, Values
 
 
 class LedgerCodeImporter(Importer):

@@ -2,14 +2,16 @@
 
 from functools import cached_property
 
-from reviews.formats import cells
-from reviews.formats.columns import Column
-from reviews.models import PurchaseOrder, TableImport, User
-from reviews.rules.details import MAX_LENGTHS
-from reviews.rules.text import order_key
-from reviews.services import orders
-from reviews.services.importers.base import Importer, Outcome, Values, require_currency
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import User
+from reviews.core.errors import RefusedError
+from reviews.core.text import order_key
+from reviews.imports.formats import cells
+from reviews.imports.formats.columns import Column
+from reviews.imports.models import TableImport
+from reviews.imports.services.importers.base import Importer, Outcome, Values, require_currency
+from reviews.invoices.fields import MAX_LENGTHS
+from reviews.purchasing.models import PurchaseOrder
+from reviews.purchasing.services import orders
 
 
 class OrderImporter(Importer):

@@ -5,15 +5,17 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 
 from extraction.reading import Kind
-from reviews.formats import cells
-from reviews.formats.columns import Column
-from reviews.models import Invoice, PaidInvoice, TableImport, User
-from reviews.rules import money
-from reviews.rules.details import MAX_LENGTHS
-from reviews.rules.text import name_key, number_key
-from reviews.services import recalls
-from reviews.services.importers.base import Importer, Outcome, Values, require_currency
-from reviews.workflow.errors import RefusedError
+from reviews.accounts.models import User
+from reviews.approvals.services import return_to_review
+from reviews.core import money
+from reviews.core.errors import RefusedError
+from reviews.core.text import name_key, number_key
+from reviews.imports.formats import cells
+from reviews.imports.formats.columns import Column
+from reviews.imports.models import PaidInvoice, TableImport
+from reviews.imports.services.importers.base import Importer, Outcome, Values, require_currency
+from reviews.invoices.fields import MAX_LENGTHS
+from reviews.invoices.models import Invoice
 
 _IDENTITY = ("kind", "number_key", "invoice_date", "currency", "total_minor")
 
@@ -71,7 +73,7 @@ class PaidInvoiceImporter(Importer):
             self.remarks.append(
                 f"Not on file, and so matched by name alone: {', '.join(strangers[:3])}{more}."
             )
-        for invoice in recalls.recall_duplicates(self._near_the_new()):
+        for invoice in return_to_review.recall_duplicates(self._near_the_new()):
             self.remarks.append(f"{invoice} may have been paid already, and goes back to review.")
 
     def _near_the_new(self) -> QuerySet[Invoice]:

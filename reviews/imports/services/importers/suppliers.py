@@ -7,15 +7,20 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.urls import reverse
 
-from reviews.formats import cells
-from reviews.formats.columns import Column
-from reviews.models import BankAccount, Company, Invoice, PaidInvoice, Role, Supplier, TableImport, User
-from reviews.rules.details import MAX_LENGTHS
-from reviews.rules.text import identifier_key, is_same_tax_id, is_similar_name, name_key
-from reviews.services import bank_accounts, recalls, suppliers
-from reviews.services.importers.base import Importer, Outcome, Values, require_currency
-from reviews.workflow.errors import RefusedError
-from reviews.workflow.outbox import notify
+from reviews.accounts.models import Role, User
+from reviews.approvals.services import return_to_review
+from reviews.companies.models import Company
+from reviews.core.errors import RefusedError
+from reviews.core.outbox import notify
+from reviews.core.text import identifier_key, is_same_tax_id, is_similar_name, name_key
+from reviews.imports.formats import cells
+from reviews.imports.formats.columns import Column
+from reviews.imports.models import PaidInvoice, TableImport
+from reviews.imports.services.importers.base import Importer, Outcome, Values, require_currency
+from reviews.invoices.fields import MAX_LENGTHS
+from reviews.invoices.models import Invoice
+from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.services import bank_accounts, suppliers
 
 _ACCOUNT = ("iban", "routing_number", "account_number")
 
@@ -78,7 +83,7 @@ class SupplierImporter(Importer):
                 events[-1], User.objects.holding(Role.PAYER), text=text, path=reverse("unverified_accounts")
             )
         adopters = suppliers.adopt_paid_invoices(PaidInvoice.objects.all())
-        recalls.recall_duplicates(Invoice.objects.filter(supplier__in=adopters))
+        return_to_review.recall_duplicates(Invoice.objects.filter(supplier__in=adopters))
 
     def _find(self, name: str, tax_id: str) -> Supplier | None:
         """The supplier that the row is about. An import never renames one or changes its tax id."""

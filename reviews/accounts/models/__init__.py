@@ -1,0 +1,15 @@
+from reviews.accounts.models.api_token import MAX_NAME_LENGTH, ApiToken, KeyedUpload, Scope
+from reviews.accounts.models.signin import AttemptCount, SecondFactor
+from reviews.accounts.models.user import STAFF, Role, User
+
+__all__ = [
+    "MAX_NAME_LENGTH",
+    "STAFF",
+    "ApiToken",
+    "AttemptCount",
+    "KeyedUpload",
+    "Role",
+    "Scope",
+    "SecondFactor",
+    "User",
+]

@@ -1,0 +1,1 @@
+"""Approval rules, rounds and managers' decisions."""

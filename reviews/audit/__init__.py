@@ -1,0 +1,1 @@
+"""The audit trail, evidence packs and their verification."""

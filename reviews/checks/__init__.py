@@ -1,0 +1,1 @@
+"""The checks that send an invoice to review, and their findings."""

@@ -1,0 +1,1 @@
+"""Ledger codes, and the coding of each invoice."""

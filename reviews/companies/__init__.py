@@ -1,0 +1,1 @@
+"""The company that pays the invoices, and its settings."""

@@ -1,1 +1,0 @@
-"""Files for other systems, written and read without a database."""

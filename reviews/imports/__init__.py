@@ -1,0 +1,1 @@
+"""Importing suppliers, orders, codes and paid invoices from spreadsheets."""

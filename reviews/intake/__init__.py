@@ -1,0 +1,1 @@
+"""Receiving invoices from mailboxes, uploads and the watched folder."""

@@ -1,0 +1,1 @@
+"""Invoices: their fields, files, states and transitions."""

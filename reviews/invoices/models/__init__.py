@@ -1,0 +1,41 @@
+from reviews.invoices.models.document import Document
+from reviews.invoices.models.history import Stay
+from reviews.invoices.models.invoice import KINDS, Invoice, InvoiceQuerySet
+from reviews.invoices.models.reading import StoredReading
+from reviews.invoices.models.states import (
+    APPROVED,
+    BAD_FILES,
+    BEFORE_EXPORT,
+    LISTED,
+    PAYABLE,
+    WAITING,
+    WORKFLOW_VERSION,
+    WORKING,
+    Filing,
+    Reason,
+    Route,
+    Source,
+    State,
+)
+
+__all__ = [
+    "APPROVED",
+    "BAD_FILES",
+    "BEFORE_EXPORT",
+    "KINDS",
+    "LISTED",
+    "PAYABLE",
+    "WAITING",
+    "WORKFLOW_VERSION",
+    "WORKING",
+    "Document",
+    "Filing",
+    "Invoice",
+    "InvoiceQuerySet",
+    "Reason",
+    "Route",
+    "Source",
+    "State",
+    "Stay",
+    "StoredReading",
+]

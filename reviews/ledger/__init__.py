@@ -1,0 +1,1 @@
+"""Exports to the accounting ledger, and the month-end list."""

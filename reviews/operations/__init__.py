@@ -1,0 +1,1 @@
+"""Monitoring, backup and restore."""

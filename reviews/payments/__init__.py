@@ -1,0 +1,1 @@
+"""Payment runs, bank files and credit notes."""

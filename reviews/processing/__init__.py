@@ -1,0 +1,1 @@
+"""Background work on invoices: reading, screening, retries and deadlines."""

@@ -1,0 +1,1 @@
+"""Purchase orders, and matching invoices to them."""

@@ -1,0 +1,1 @@
+"""The home page, the dashboard, search and CSV exports."""

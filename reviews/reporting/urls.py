@@ -1,0 +1,11 @@
+from django.urls import path
+
+from reviews.reporting.views import dashboard, home, thresholds
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("dashboard/", dashboard.dashboard, name="dashboard"),
+    path("dashboard/stays/", dashboard.stays, name="stays"),
+    path("settings/reading/", thresholds.thresholds, name="thresholds"),
+    path("settings/reading/invoices/", thresholds.moved_invoices, name="moved_invoices"),
+]

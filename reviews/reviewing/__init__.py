@@ -1,0 +1,1 @@
+"""Correcting and submitting invoices that need review."""

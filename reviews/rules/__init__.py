@@ -1,1 +1,0 @@
-"""Decisions as pure functions: no database, clock or network."""

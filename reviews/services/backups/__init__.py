@@ -1,1 +1,0 @@
-"""Backing up a whole installation into one archive, and restoring it on either database."""

@@ -1,1 +1,0 @@
-"""The pages: thin doors onto the services."""

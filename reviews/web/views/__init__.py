@@ -1,1 +1,0 @@
-"""A file of views for each part of the app."""
