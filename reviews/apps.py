@@ -11,8 +11,11 @@ class ReviewsConfig(AppConfig):
     verbose_name = "InvoiceFlow"
 
     def ready(self) -> None:
-        from reviews.reporting.derived import upkeep  # noqa: PLC0415 - it needs the models.
+        from reviews.invoices.services import transitions  # noqa: PLC0415 - these need the models.
+        from reviews.ledger.services import sync_status  # noqa: PLC0415
+        from reviews.reporting.derived import upkeep  # noqa: PLC0415
 
+        transitions.state_changed.connect(sync_status.follow)
         post_migrate.connect(install_after_migrate, sender=self)
         pre_migrate.connect(upkeep.remove_before_migrate, sender=self)
         post_migrate.connect(upkeep.install_after_migrate, sender=self)

@@ -7,11 +7,11 @@ from django.db.models import Q
 from ninja import Query, Router
 from pydantic import Field
 
-from reviews import models
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
 from reviews.api.paging import Window, cursor_at
 from reviews.api.values import BLANK_IS_NULL, Out, QueryId, Text
+from reviews.audit import models
 from reviews.audit.services.evidence import EXAMINERS
 from reviews.invoices.models import Reason, State
 

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from reviews.accounts.models import Role
-from reviews.invoices.models import Invoice, Reason
+from reviews.invoices.models import TIMEOUTS, Invoice, Reason
 from reviews.invoices.views.status_panel import failure_actions
 from reviews.processing.services import failures as failing
 from reviews.ui.access import Request, allow
@@ -63,7 +63,7 @@ def reopen(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     intro = "It goes to the reviewers" + ("." if invoice.reader_version else ", who will key it by hand.")
     dialog = Dialog(f"Reopen {invoice}", "Reopen", f"{invoice} is back in review.", intro)
-    form_class = OptionalNoteForm if invoice.failure_reason in failing.TIMEOUTS else NoteForm
+    form_class = OptionalNoteForm if invoice.failure_reason in TIMEOUTS else NoteForm
     act = partial(failing.reopen, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form_class(posted(request)), act, back=invoice.get_absolute_url())
 

@@ -10,7 +10,6 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from pydantic import AfterValidator, Field
 
-from reviews import models
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
 from reviews.api.paging import Listing, Page
@@ -28,6 +27,7 @@ from reviews.api.values import (
     unchanged,
 )
 from reviews.core.text import identifier_key, name_key
+from reviews.suppliers import models
 from reviews.suppliers.services import bank_accounts, suppliers
 
 router = Router(tags=["Suppliers"])

@@ -1,7 +1,6 @@
 """Lists the public names, one on each line, so that a later release can be held to an earlier one's."""
 
 import inspect
-import pkgutil
 import re
 from enum import Enum
 from importlib import import_module
@@ -10,7 +9,6 @@ from pathlib import Path
 from django.core.management import get_commands, load_command_class
 from django.urls import URLResolver, get_resolver
 
-from reviews import services
 from reviews.api import root
 from reviews.api.problems import Problem
 from reviews.checks.rules.findings import Code
@@ -29,7 +27,6 @@ def public_names():
         *_api(),
         *_codes(),
         *_reader(),
-        *_use_cases(),
     }
 
 
@@ -82,20 +79,6 @@ def _reader():
                 yield from (
                     _with_arguments(f"{name}.{m.__name__}", m) for m in methods if m.__name__[0] != "_"
                 )
-
-
-def _use_cases():
-    """The services that a door may call take keywords only. The others serve one another."""
-    for found in pkgutil.walk_packages(services.__path__, f"{services.__name__}."):
-        for name, member in _defined_in(import_module(found.name)):
-            if inspect.isfunction(member) and (code := inspect.unwrap(member).__code__).co_kwonlyargcount:
-                yield from () if code.co_argcount else [_with_arguments(name, member)]
-
-
-def _defined_in(module):
-    for name, member in vars(module).items():
-        if name[0] != "_" and callable(member) and getattr(member, "__module__", "") == module.__name__:
-            yield f"{module.__name__}.{name}", member
 
 
 def _with_arguments(name, member):

@@ -21,6 +21,7 @@ from tests.releases.names import public_names, still_holds
 from tests.support.backups import command, elsewhere
 from tests.support.pages import signed_in, url
 
+WITHDRAWN = "python reviews.services."  # See CHANGELOG.md.
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.*"))
 
 
@@ -61,4 +62,5 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
 )
 def test_a_release_s_public_names_are_all_still_here(listed):
     present = public_names()
-    assert [name for name in listed.read_text().splitlines() if not still_holds(name, present)] == []
+    promised = [name for name in listed.read_text().splitlines() if not name.startswith(WITHDRAWN)]
+    assert [name for name in promised if not still_holds(name, present)] == []

@@ -9,9 +9,8 @@ from reviews.approvals.services import approvals
 from reviews.checks.services import checking
 from reviews.checks.services.context import Dossier
 from reviews.core import audit
-from reviews.intake.services.resends import TIMEOUTS
 from reviews.invoices.fields import Details
-from reviews.invoices.models import Invoice, State
+from reviews.invoices.models import TIMEOUTS, Invoice, State
 
 UNPAID = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
 

@@ -10,14 +10,13 @@ from reviews.checks.rules.corrections import ADDS, REPLACES, Correction, Origina
 from reviews.core.text import number_key
 from reviews.imports.models import PaidInvoice
 from reviews.intake.rules.attachment_grouping import references
-from reviews.invoices.models import PAYABLE, Invoice, Reason, State
+from reviews.invoices.models import PAYABLE, TIMEOUTS, Invoice, Reason, State
 
 CANDIDATES = 4
 _COMPARED = ("supplier", "invoice_number", "corrects_key")
 _SETTLED = (State.EXPORTED, State.PAID)
-_TIMEOUTS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT)
 # An invoice that timed out can be reopened, so it still counts.
-_STANDING = ~Q(state=State.FAILED) | Q(failure_reason__in=_TIMEOUTS)
+_STANDING = ~Q(state=State.FAILED) | Q(failure_reason__in=TIMEOUTS)
 
 
 def link(invoice: Invoice, remarks: Sequence[Remark], answers: Mapping[str, str]) -> Correction | None:

@@ -22,8 +22,7 @@ from reviews.intake.rules import receipts as rules
 from reviews.intake.rules.attachment_grouping import Piece, longest_references
 from reviews.intake.rules.receipts import Proof
 from reviews.intake.services import mail_tasks
-from reviews.intake.services.resends import TIMEOUTS
-from reviews.invoices.models import BEFORE_EXPORT, Invoice, State, StoredReading
+from reviews.invoices.models import BEFORE_EXPORT, TIMEOUTS, Invoice, State, StoredReading
 
 _HOLD_REMINDER = timedelta(days=7)
 _MOST_EARLIER_RECEIPTS = 50

@@ -8,10 +8,8 @@ from collections.abc import Iterable
 from reviews.checks.services import checking
 from reviews.core.outbox import notify
 from reviews.intake.services import mail_tasks
-from reviews.invoices.models import WORKING, Filing, Invoice, Reason, State
+from reviews.invoices.models import TIMEOUTS, WORKING, Filing, Invoice, State
 from reviews.invoices.services.transitions import move
-
-TIMEOUTS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT)
 
 
 def revive(originals: Iterable[Invoice]) -> list[Invoice]:

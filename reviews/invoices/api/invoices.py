@@ -7,7 +7,6 @@ from ninja import File, Header, Query, Router, Status, UploadedFile
 from pydantic import AfterValidator, Field
 
 from extraction.reading import Kind
-from reviews import models
 from reviews.accounts.models import Scope
 from reviews.api.access import MULTIPART, Request, Token
 from reviews.api.paging import Listing
@@ -18,6 +17,7 @@ from reviews.checks.models import InvoiceFinding
 from reviews.checks.rules.findings import Code
 from reviews.core.text import number_key, order_key
 from reviews.intake.services import idempotency
+from reviews.invoices import models
 from reviews.invoices.api import schemas as invoices
 from reviews.invoices.api.schemas import Invoice, InvoicePage, InvoiceSummary
 from reviews.invoices.models import LISTED, Reason, State

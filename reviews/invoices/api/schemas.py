@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field
 
 from extraction.reading import Kind, PaymentMethod
-from reviews import models
 from reviews.accounts.models import Role, User
 from reviews.api.paging import Page
 from reviews.api.values import BLANK_IS_NULL, Figure, Out, Text, Username
@@ -16,6 +15,7 @@ from reviews.approvals.models import Verdict
 from reviews.approvals.services import approvals
 from reviews.checks.rules.findings import Code
 from reviews.coding.services import coding
+from reviews.invoices import models
 from reviews.invoices.models import Filing, Reason, Source, State, StoredReading
 from reviews.invoices.selectors import summary
 

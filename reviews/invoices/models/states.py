@@ -37,6 +37,7 @@ class Reason(models.TextChoices):
     APPROVAL_TIMEOUT = "approval_timeout", "Not approved in time"
 
 
+TIMEOUTS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT)
 BAD_FILES = (Reason.NOT_AN_INVOICE, Reason.UNREADABLE, Reason.ENCRYPTED, Reason.TOO_LARGE)
 
 

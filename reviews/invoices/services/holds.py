@@ -2,18 +2,14 @@
 
 from datetime import date, timedelta
 
-from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from reviews.accounts.models import STAFF, Role, User
-from reviews.approvals.services import approvers
-from reviews.audit.models import Event
+from reviews.accounts.models import STAFF, User
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import locked_invoice
-from reviews.core.outbox import notify
 from reviews.invoices.models import WAITING, Invoice, InvoiceQuerySet, State
 from reviews.processing.rules.deadlines import Lateness
 
@@ -56,30 +52,3 @@ def release(*, invoice_id: int, actor: User) -> None:
 def overdue() -> InvoiceQuerySet:
     """Held invoices whose date has come."""
     return Invoice.objects.filter(state__in=HOLDABLE, hold_until__lte=Company.load().today())
-
-
-def remind_of_overdue() -> None:
-    """Once for each date. A held invoice gets no other reminder, so the trail shows if this one went."""
-    latest = Event.objects.filter(invoice=OuterRef("pk"), action__in=["hold", "remind"]).reverse()
-    due = overdue().alias(latest=Subquery(latest.values("action")[:1])).filter(latest="hold")
-    for invoice_id in list(due.values_list("pk", flat=True)):
-        with locked_invoice(invoice_id) as invoice:
-            if due.filter(pk=invoice_id).exists():
-                _remind(invoice)
-
-
-def _remind(invoice: Invoice) -> None:
-    people = approvers.of(invoice)
-    if invoice.state != State.AWAITING_APPROVAL:
-        people += User.objects.holding(Role.REVIEWER if invoice.state == State.NEEDS_REVIEW else Role.PAYER)
-    holder = invoice.events.filter(action="hold").values_list("actor", flat=True).last()
-    people += User.objects.filter(pk=holder or 0, is_active=True)
-    message = "The hold's date has come. The invoice stays on hold until a person releases it."
-    event = audit.record("remind", actor=None, invoice=invoice, data={"message": message})
-    notify(
-        event,
-        people or User.objects.holding(Role.ADMIN),
-        text=f"{invoice} is still on hold.",
-        detail=f"{message} The reason was: {invoice.hold_reason}",
-        path=invoice.get_absolute_url(),
-    )

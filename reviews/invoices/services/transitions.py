@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
+from django.dispatch import Signal
 from django.utils import timezone
 from django_fsm import Transition
 
@@ -19,12 +20,14 @@ from reviews.core.lock import assert_locked
 from reviews.invoices.fields import Changes
 from reviews.invoices.models import PAYABLE, WORKFLOW_VERSION, Invoice, State, Stay
 from reviews.invoices.services.enqueue import wake
-from reviews.ledger.services import sync_status
 from reviews.notifications.models import Notice
 from reviews.processing.models import Job, Stage
 from reviews.processing.rules.deadlines import Lateness
 
 STAGES: dict[str, Stage] = {State.RECEIVED: Stage.READ, State.EXTRACTED: Stage.SCREEN}
+
+# Sent in the transaction of the change, for each invoice that was past screening.
+state_changed = Signal()
 
 logger = logging.getLogger(__name__)
 
@@ -172,6 +175,6 @@ def _record(entries: list[audit.Entry]) -> list[Event]:
     ]
     outbox.announce(arrivals)
     for event, invoice in arrivals:
-        if event.from_state not in STAGES:  # What a worker has is in no ledger yet.
-            sync_status.follow(invoice)
+        if event.from_state not in STAGES:
+            state_changed.send(Invoice, invoice=invoice)
     return events

@@ -9,7 +9,7 @@ from reviews.approvals.services import approvers
 from reviews.approvals.views import steps
 from reviews.coding.models import InvoiceCoding
 from reviews.companies.models import Company
-from reviews.invoices.models import Invoice, Reason, State
+from reviews.invoices.models import TIMEOUTS, Invoice, Reason, State
 from reviews.invoices.services import holds, transitions
 from reviews.payments.services import plans
 from reviews.processing.services import failures
@@ -85,7 +85,7 @@ def failure_actions(invoice: Invoice) -> list[Action]:
     def action(label: str, route: str, opens: str) -> Action:
         return Action(label, reverse(route, args=[invoice.pk]), opens)
 
-    timed_out = invoice.failure_reason in failures.TIMEOUTS
+    timed_out = invoice.failure_reason in TIMEOUTS
     reopen = action(
         "Reopen" if invoice.reader_version else "Key by hand", "reopen", "nothing" if timed_out else "dialog"
     )

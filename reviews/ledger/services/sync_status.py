@@ -24,7 +24,7 @@ _NEWS = {
 }
 
 
-def follow(invoice: Invoice) -> None:
+def follow(invoice: Invoice, **signal: object) -> None:
     """Call it once an invoice has changed state. Paying one costs no query here."""
     if (status := _STATUS_IN.get(invoice.state)) is None:
         return

@@ -9,8 +9,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Header, Query, Router, Status
 from pydantic import Field
 
-from reviews import models
-from reviews.accounts.models import Role, Scope
+from reviews.accounts.models import Role, Scope, User
 from reviews.api.access import Request, Token
 from reviews.api.paging import Listing
 from reviews.api.problems import invalid
@@ -32,6 +31,7 @@ from reviews.api.values import (
 from reviews.core.canonical import digest
 from reviews.invoices.api import schemas as invoices
 from reviews.invoices.api.schemas import Invoice
+from reviews.payments import models
 from reviews.payments.api import schemas as payments
 from reviews.payments.api.schemas import (
     BankCheck,
@@ -216,7 +216,7 @@ def reverse_payment(request: Request, invoice_id: int, body: Withdrawal) -> Invo
 def rule_on_credit(request: Request, invoice_id: int, body: CreditRuling) -> Invoice:
     """Says whether an invoice has deducted this credit note. If so, the credit is never set off."""
 
-    def rule(*, invoice_id: int, actor: models.User) -> None:
+    def rule(*, invoice_id: int, actor: User) -> None:
         ruling = body.model_dump(exclude={"deducted_by_id"})
         credit_notes.rule(credit_id=invoice_id, invoice_id=body.deducted_by_id, actor=actor, **ruling)
 

@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 
-from reviews import models
 from reviews.api.paging import Page
 from reviews.api.values import Figure, Out, Text, Username
 from reviews.audit.models import Event
+from reviews.payments import models
 from reviews.payments.services import bank_check, plans, restores, run_checks, sent_transfers
 from reviews.payments.services import runs as payment_runs
 

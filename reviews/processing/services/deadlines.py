@@ -3,11 +3,12 @@
 from functools import reduce
 from operator import or_
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
 from reviews.accounts.models import Role, User
 from reviews.approvals.services import approvals, approvers, digests
+from reviews.audit.models import Event
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.lock import locked_invoice
@@ -20,7 +21,7 @@ from reviews.processing.services import failures
 
 def enforce() -> None:
     approvals.check_old_rounds()
-    holds.remind_of_overdue()
+    _remind_of_holds()
     deadlines, now = Company.load().deadlines, timezone.now()
     steps = (Q(lateness__lt=step, clock_started_at__lte=now - deadlines.after(step)) for step in Lateness)
     late = Invoice.objects.not_held().filter(reduce(or_, steps), state__in=WAITING)
@@ -50,3 +51,30 @@ def _act(invoice: Invoice, deadlines: Deadlines) -> None:
     event = audit.record(lateness.name.lower(), actor=None, invoice=invoice, data={"days": waited.days})
     text = f"{invoice} has waited {waited.days} day{'s' * (waited.days != 1)} for {wanted}."
     notify(event, people, text=text, path=invoice.get_absolute_url(), is_routine=lateness is Lateness.REMIND)
+
+
+def _remind_of_holds() -> None:
+    """Once for each date. A held invoice gets no other reminder, so the trail shows if this one went."""
+    latest = Event.objects.filter(invoice=OuterRef("pk"), action__in=["hold", "remind"]).reverse()
+    due = holds.overdue().alias(latest=Subquery(latest.values("action")[:1])).filter(latest="hold")
+    for invoice_id in list(due.values_list("pk", flat=True)):
+        with locked_invoice(invoice_id) as invoice:
+            if due.filter(pk=invoice_id).exists():
+                _remind_of_hold(invoice)
+
+
+def _remind_of_hold(invoice: Invoice) -> None:
+    people = approvers.of(invoice)
+    if invoice.state != State.AWAITING_APPROVAL:
+        people += User.objects.holding(Role.REVIEWER if invoice.state == State.NEEDS_REVIEW else Role.PAYER)
+    holder = invoice.events.filter(action="hold").values_list("actor", flat=True).last()
+    people += User.objects.filter(pk=holder or 0, is_active=True)
+    message = "The hold's date has come. The invoice stays on hold until a person releases it."
+    event = audit.record("remind", actor=None, invoice=invoice, data={"message": message})
+    notify(
+        event,
+        people or User.objects.holding(Role.ADMIN),
+        text=f"{invoice} is still on hold.",
+        detail=f"{message} The reason was: {invoice.hold_reason}",
+        path=invoice.get_absolute_url(),
+    )

@@ -15,6 +15,7 @@ from reviews.intake.rules.attachment_grouping import amounts_in
 from reviews.intake.services import attachment_grouping, mail_tasks, resends
 from reviews.invoices.models import (
     BAD_FILES,
+    TIMEOUTS,
     WORKFLOW_VERSION,
     Filing,
     Invoice,
@@ -26,8 +27,6 @@ from reviews.invoices.models import (
 from reviews.invoices.services import transitions
 from reviews.invoices.services.transitions import move
 from reviews.suppliers import selectors as matching
-
-TIMEOUTS = resends.TIMEOUTS
 
 
 def fail(invoice: Invoice, reason: Reason, message: str, *, for_reviewers: bool = False) -> None:
