@@ -9,7 +9,7 @@ import pytest
 from reviews.approvals.models import Decision
 from reviews.approvals.rules.policy import Routing
 from reviews.approvals.rules.snapshot import ANY_MANAGER
-from reviews.approvals.services import approvals, old_rounds, policy, rounds
+from reviews.approvals.services import approvals, approver_warnings, old_rounds, policy, rounds
 from reviews.approvals.services.approver_warnings import Briefing
 from reviews.audit.services import verification
 from reviews.coding.rules import Split
@@ -216,7 +216,7 @@ def in_an_old_round(invoice):
     with (
         mock.patch.object(rounds, "canonical_text", old_text),
         mock.patch.object(policy, "routing", return_value=Routing((ANY_MANAGER,), "")),
-        mock.patch.object(rounds.cautions, "of", return_value=Briefing((), (), frozenset())),
+        mock.patch.object(approver_warnings, "of", return_value=Briefing((), (), frozenset())),
     ):
         return passed(invoice)
 
