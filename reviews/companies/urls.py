@@ -6,5 +6,4 @@ urlpatterns = [
     path("settings/", views.company_settings, name="settings"),
     path("settings/deadlines/", views.workflow_settings, name="workflow_settings"),
     path("settings/controls/", views.control_settings, name="controls"),
-    path("settings/model/", views.model_settings, name="model_settings"),
 ]

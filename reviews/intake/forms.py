@@ -6,8 +6,10 @@ from django import forms
 from django.db.models import Q
 from django.http import QueryDict
 
+from reviews.intake.models import Mailbox, SignIn
 from reviews.invoices.models import Filing, Invoice
-from reviews.ui.forms.fields import NoteField, RevisionField
+from reviews.ui.forms.fields import DayField, NoteField, PasswordField, RevisionField
+from reviews.ui.forms.servers import MailServerForm, typed_or_stored_secret
 
 _MAX_BILLS = 50
 
@@ -58,3 +60,41 @@ class LetterForm(forms.Form):
 
 class RecipientForm(forms.Form):
     recipient = forms.EmailField(label="To", max_length=254)
+
+
+class MailboxForm(MailServerForm):
+    start_date = DayField(required=False, help_text="Mail from before this day is left alone.")
+    sign_in = forms.ChoiceField(label="Sign in with", choices=SignIn.choices, required=False)
+    client_secret = PasswordField(required=False, help_text="Stored encrypted. Empty keeps it.")
+    side_by_side = (
+        "port",
+        "security",
+        "username",
+        "sign_in",
+        "folder",
+        "move_to",
+        "client_id",
+        "client_secret",
+    )
+
+    class Meta:
+        model = Mailbox
+        fields = [
+            *("host", "port", "security", "username", "sign_in", "password"),
+            *("tenant", "client_id", "client_secret", "authority"),
+            *("folder", "move_to", "start_date", "enabled"),
+        ]
+        labels = {"host": "IMAP server"}
+
+    def clean_sign_in(self) -> str:
+        return str(self.cleaned_data["sign_in"] or SignIn.PASSWORD)
+
+    def clean_password(self) -> str:
+        return super().clean_password() if self.cleaned_data.get("sign_in") == SignIn.PASSWORD else ""
+
+    def clean_client_secret(self) -> str:
+        if self.cleaned_data.get("sign_in") == SignIn.PASSWORD:
+            return ""
+        return typed_or_stored_secret(
+            self, "client_secret", unless_changed={"host", "port", "security", "sign_in", "authority"}
+        )

@@ -2,8 +2,10 @@
 
 from django import forms
 
+from reviews.intake.models import OutgoingServer
 from reviews.invoices.models import State
 from reviews.ui.forms.fields import LineField
+from reviews.ui.forms.servers import MailServerForm
 
 
 class WebhookForm(forms.Form):
@@ -28,3 +30,10 @@ class RotationForm(forms.Form):
         initial=True,
         help_text="That gives you time to tell the receiver. Untick it if the old one has leaked.",
     )
+
+
+class OutgoingServerForm(MailServerForm):
+    class Meta:
+        model = OutgoingServer
+        fields = ["host", "port", "security", "username", "password", "sender", "enabled"]
+        labels = {"host": "SMTP server"}

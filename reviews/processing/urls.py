@@ -8,4 +8,5 @@ urlpatterns = [
     path("invoices/<int:pk>/reopen/", views.reopen, name="reopen"),
     path("invoices/<int:pk>/close/", views.close, name="close"),
     path("failures/", views.failures, name="failures"),
+    path("settings/model/", views.model_settings, name="model_settings"),
 ]

@@ -13,11 +13,24 @@ from django.views.decorators.http import require_POST
 from reviews.accounts.models import Role
 from reviews.invoices.models import TIMEOUTS, Invoice, Reason
 from reviews.invoices.views.status_panel import failure_actions
+from reviews.processing.forms import ModelEndpointForm
+from reviews.processing.models import ModelCall, ModelEndpoint
 from reviews.processing.services import failures as failing
-from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, act_on_each, ask, chosen_ids, next_url, posted, reporting
+from reviews.processing.services import llm
+from reviews.ui.access import Request, allow, for_admins
+from reviews.ui.dialogs import (
+    SAVED,
+    Dialog,
+    act_on_each,
+    ask,
+    chosen_ids,
+    next_url,
+    posted,
+    reporting,
+    saving,
+)
 from reviews.ui.forms.actions import FilePasswordForm, NoteForm, OptionalNoteForm
-from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE
+from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE, page_of
 
 
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
@@ -92,3 +105,15 @@ def _act_in_bulk(request: Request) -> None:
         act_on_each(request, acts, verb)
     else:
         messages.error(request, "Choose whether to retry, reopen or close them.")
+
+
+@for_admins
+def model_settings(request: Request) -> HttpResponse:
+    form = ModelEndpointForm(posted(request), instance=ModelEndpoint.load())
+    intro = (
+        "A language model can suggest values where the reader is unsure. The text of those invoices is sent "
+        "to it. Its suggestions count only if they are on the page, and a person always reviews them."
+    )
+    dialog = Dialog("Model", "Save", SAVED, intro, template="processing/llm.html")
+    context = {"page": page_of(request, ModelCall.objects.all()), "spent": llm.tokens_this_month()}
+    return ask(request, dialog, form, saving(request, llm.save), back=request.path, context=context)

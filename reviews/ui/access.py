@@ -37,3 +37,6 @@ def allow(*roles: Role, readers: tuple[Role, ...] = ()) -> Callable[[View], View
         return guarded
 
     return decorate
+
+
+for_admins = allow(Role.ADMIN, readers=(Role.AUDITOR,))

@@ -14,6 +14,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from reviews.core.errors import RefusedError
 from reviews.ui.access import Request
 
+SAVED = "The settings are saved."
+
 
 @dataclass(frozen=True, slots=True)
 class Dialog:
@@ -93,3 +95,8 @@ def next_url(request: Request, default: str) -> str:
     url = request.POST.get("next") or request.GET.get("next", "")
     is_ours = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
     return url if is_ours else default
+
+
+def saving(request: Request, save: Callable[..., object], **arguments: Any) -> Callable[..., object]:
+    """Adapts a service that takes `values` to `ask`, which passes them as keywords."""
+    return lambda **values: save(values=values, actor=request.user, **arguments)

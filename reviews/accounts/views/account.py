@@ -11,8 +11,9 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
 from reviews.accounts.forms.account import ChangePasswordForm
+from reviews.accounts.forms.users import FirstAdminForm
 from reviews.accounts.services import signin, users
-from reviews.companies.forms import CompanyForm, FirstAdminForm
+from reviews.companies.forms import CompanyForm
 from reviews.companies.models import Company
 from reviews.ui import sessions
 from reviews.ui.access import EVERYONE, Request, allow

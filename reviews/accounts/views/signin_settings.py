@@ -11,9 +11,8 @@ from reviews.accounts.services import lockouts, password_resets
 from reviews.accounts.views.signin import sso_return_url
 from reviews.companies.models import Company
 from reviews.companies.services import company
-from reviews.companies.views import SAVED, for_admins, saving
-from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.access import Request, allow, for_admins
+from reviews.ui.dialogs import SAVED, Dialog, ask, posted, reporting, saving
 
 
 @for_admins

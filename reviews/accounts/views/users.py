@@ -9,12 +9,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from reviews.accounts.forms.users import PersonForm
 from reviews.accounts.models import Role, User
 from reviews.accounts.services import lockouts, mfa
 from reviews.accounts.services import users as staffing
-from reviews.companies.forms import PersonForm
-from reviews.companies.views import for_admins
-from reviews.ui.access import Request, allow
+from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import Dialog, ask, posted, reporting
 from reviews.ui.paging import page_of
 

@@ -10,15 +10,14 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import Role
-from reviews.companies.forms import MailboxForm
-from reviews.companies.views import for_admins, saving
 from reviews.core.errors import RefusedError
+from reviews.intake.forms import MailboxForm
 from reviews.intake.models import Mailbox
 from reviews.intake.services import mailbox_tokens
 from reviews.intake.services import mailboxes as fetching
 from reviews.operations.services import monitoring
-from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.access import Request, allow, for_admins
+from reviews.ui.dialogs import Dialog, ask, posted, reporting, saving
 
 _TRIP = "mailbox_consent"
 

@@ -8,14 +8,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from reviews.accounts.models import Role
-from reviews.companies.forms import OutgoingServerForm
-from reviews.companies.views import SAVED, for_admins, saving
 from reviews.intake.forms import RecipientForm
 from reviews.intake.models import OutgoingServer
+from reviews.notifications.forms import OutgoingServerForm
 from reviews.notifications.models import Delivery
 from reviews.notifications.services import email_outbox
-from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.access import Request, allow, for_admins
+from reviews.ui.dialogs import SAVED, Dialog, ask, posted, reporting, saving
 from reviews.ui.paging import page_of
 
 

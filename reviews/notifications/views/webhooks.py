@@ -13,12 +13,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import Role
-from reviews.companies.views import for_admins
 from reviews.invoices.models import State
 from reviews.notifications.forms import RotationForm, WebhookForm
 from reviews.notifications.models import Delivery, Webhook
 from reviews.notifications.services import webhooks as hooks
-from reviews.ui.access import Request, allow
+from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
 from reviews.ui.paging import page_of
 

@@ -6,12 +6,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
-from reviews.companies.views import for_admins
 from reviews.payments.formats.bank_files import FORMATS
 from reviews.payments.forms import PayingAccountForm
 from reviews.payments.models import PayingAccount
 from reviews.payments.services import paying_accounts as keeping
-from reviews.ui.access import Request, allow
+from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import Dialog, ask, posted
 
 

@@ -9,15 +9,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.companies.services import company
-from reviews.companies.views import SAVED, for_admins, saving
 from reviews.invoices.fields import LABELS
 from reviews.invoices.models import Invoice
 from reviews.reporting.forms import ThresholdsForm
 from reviews.reporting.services import threshold_preview
 from reviews.reporting.services.threshold_preview import Effect, Outcome, Past
 from reviews.reporting.views.charts import Figure
-from reviews.ui.access import Request
-from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.access import Request, for_admins
+from reviews.ui.dialogs import SAVED, Dialog, ask, posted, saving
 from reviews.ui.paging import page_of
 
 MOVES = {"freed": "Would no longer need review", "held": "Would now need review"}

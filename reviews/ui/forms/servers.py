@@ -1,0 +1,24 @@
+"""Shared parts of the forms that store a secret for another server."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from reviews.ui.forms.fields import PasswordField
+
+
+def typed_or_stored_secret(form: forms.ModelForm[Any], name: str, *, unless_changed: set[str]) -> str:
+    """An empty field keeps the stored secret, which is never sent to a server other than its own."""
+    typed, stored = form.cleaned_data[name], getattr(form.instance, name)
+    if stored and not typed and unless_changed & set(form.changed_data):
+        raise ValidationError("Enter it again, since the server has changed.")
+    return str(typed or stored)
+
+
+class MailServerForm(forms.ModelForm[Any]):
+    password = PasswordField(required=False, help_text="Stored encrypted. Empty keeps it.")
+    side_by_side: tuple[str, ...] = ("port", "security", "username", "password")
+
+    def clean_password(self) -> str:
+        return typed_or_stored_secret(self, "password", unless_changed={"host", "port", "security"})
