@@ -7,7 +7,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from django.core.exceptions import ImproperlyConfigured
 
-from reviews.core.mail_server import is_private_channel
+from reviews.core.mail_server import is_secure_url
 
 ROLES = ("reviewer", "manager", "payer", "admin", "auditor")  # Settings load before the models can.
 _OIDC = "INVOICEFLOW_OIDC_"
@@ -31,7 +31,7 @@ def provider() -> Provider | None:
         return None
     if missing := [_OIDC + name for name, value in given.items() if not value]:
         raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
-    if not is_private_channel(given["ISSUER"]):
+    if not is_secure_url(given["ISSUER"]):
         raise ImproperlyConfigured(f"{_OIDC}ISSUER must look like https://login.example.com.")
     return Provider(
         issuer=given["ISSUER"],

@@ -26,7 +26,7 @@ from bench.duplicates.planting import HARDER, PAID, PATTERNS, SUPPLIERS, Bill, p
 from reviews.approvals.models import ApprovalRound
 from reviews.core.text import name_key, number_key
 from reviews.imports.models import PaidInvoice, TableImport
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Document, Invoice, State
 from reviews.invoices.services.enqueue import without_waking
 from reviews.processing.models import Job, Stage
@@ -46,7 +46,7 @@ def name_of(supplier: int) -> str:
 def arrive(bill: Bill, state: State) -> Invoice:
     pk = next(_ids)
     invoice = Invoice(pk=pk, document=Document.objects.create(pk=pk, sha256=str(pk), size=0), state=state)
-    invoice.details = Details(
+    invoice.details = InvoiceFields(
         kind=bill.kind,
         supplier_name=name_of(bill.supplier),
         invoice_number=bill.number,

@@ -49,7 +49,7 @@ def _answer(invoice: Invoice) -> None:
 
 
 def _comment(invoice: Invoice) -> None:
-    comments.comment(invoice_id=invoice.pk, text="The goods have arrived.", actor=the("reviewer"))
+    comments.add_comment(invoice_id=invoice.pk, text="The goods have arrived.", actor=the("reviewer"))
 
 
 def _turn_down(reason: Reason, invoice: Invoice) -> None:

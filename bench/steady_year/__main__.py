@@ -26,7 +26,7 @@ def review_carefully(invoice: Invoice, arrival: Arrival) -> Invoice:
     for _ in range(2):  # Naming the supplier can bring further findings.
         findings = list(invoice.findings.all())
         is_planted = {f.key: f.message.partition("“")[2][:-1] in (arrival.planted or "-") for f in findings}
-        work = review.Review(
+        work = review.ReviewInput(
             details=arrival.paper.put_right(invoice.details),
             confirmed=frozenset(finding.field for finding in findings if finding.can_be_confirmed),
             waivers={finding.key: "Checked." for finding in findings},

@@ -65,7 +65,7 @@ def as_the_owner(operation: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(operation)
     def acting(request: Request, **arguments: Any) -> Any:
         request.user = request.auth.owner
-        with audit.through(request.auth), timezone.override(Company.load().time_zone):
+        with audit.using_token(request.auth), timezone.override(Company.load().time_zone):
             return operation(request, **arguments)
 
     return acting

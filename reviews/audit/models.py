@@ -68,8 +68,8 @@ class Event(models.Model):
         return dict(self.content["data"])
 
     @property
-    def link(self) -> chain.Link:
-        return chain.Link(self.number, digest(self.text), self.hash)
+    def link(self) -> chain.ChainLink:
+        return chain.ChainLink(self.number, digest(self.text), self.hash)
 
     def columns(self) -> dict[str, object]:
         """The columns as `text` must repeat them."""

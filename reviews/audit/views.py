@@ -15,9 +15,9 @@ from reviews.audit.models import AuditHead, Event
 from reviews.audit.services import evidence
 from reviews.core.errors import RefusedError
 from reviews.invoices.models import Invoice
-from reviews.invoices.views.files import saved_as
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import posted, refusals_shown_in
+from reviews.ui.downloads import download_headers
 from reviews.ui.paging import uncounted_page_of
 
 for_examiners = allow(*evidence.EXAMINERS)
@@ -68,7 +68,7 @@ def invoice_evidence(request: Request, pk: int) -> HttpResponseBase:
 def chain_head(request: Request) -> HttpResponse:
     head = evidence.export_head(actor=request.user)
     name = f"audit-head-{request.company.today()}-{head.number}.json"
-    return HttpResponse(head.as_text(), content_type="application/json", headers=saved_as(name))
+    return HttpResponse(head.as_text(), content_type="application/json", headers=download_headers(name))
 
 
 def _download(pack: IO[bytes], scope: str) -> FileResponse:

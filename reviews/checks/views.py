@@ -12,7 +12,7 @@ from reviews.core import money
 from reviews.imports.models import PaidInvoice
 from reviews.invoices.fields import LABELS
 from reviews.invoices.models import Invoice
-from reviews.invoices.views.viewer import Viewer
+from reviews.invoices.views.viewer import DocumentViewer
 from reviews.suppliers import selectors as matching
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.formatting import day
@@ -38,10 +38,14 @@ def compare_invoices(request: Request, pk: int, other: int, *, imported: bool = 
         get_object_or_404(PaidInvoice, pk=other) if imported else get_object_or_404(Invoice, pk=other)
     )
     rows = list(side_by_side(matching.entry_of(invoice), matching.entry_of(twin)))
-    context: dict[str, object] = {"invoice": invoice, "ours": Viewer.of(invoice), "rows": rows}
+    context: dict[str, object] = {
+        "invoice": invoice,
+        "ours": DocumentViewer.for_invoice(invoice),
+        "rows": rows,
+    }
     if isinstance(twin, Invoice):
         rows += _other_details(invoice, twin)
-        context |= {"other": twin, "theirs": Viewer.of(twin)}
+        context |= {"other": twin, "theirs": DocumentViewer.for_invoice(twin)}
     else:
         context["paid"] = twin
     return render(request, "checks/compare.html", context)

@@ -22,7 +22,7 @@ _token: ContextVar[ApiToken | None] = ContextVar("api_token", default=None)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class PendingEvent:
     """An event that has yet to take its place in the chain."""
 
     action: str
@@ -36,7 +36,7 @@ class Entry:
 
 
 @contextmanager
-def through(token: ApiToken) -> Iterator[None]:
+def using_token(token: ApiToken) -> Iterator[None]:
     """Whatever its owner does meanwhile is recorded as done through this token."""
     before = _token.set(token)
     try:
@@ -57,10 +57,10 @@ def record(
     data: Mapping[str, object] | None = None,
 ) -> Event:
     """Add one event. An `actor` of None is InvoiceFlow itself."""
-    return append([Entry(action, actor, invoice, subject, states, note, changes or {}, data or {})])[0]
+    return append([PendingEvent(action, actor, invoice, subject, states, note, changes or {}, data or {})])[0]
 
 
-def append(entries: Iterable[Entry]) -> list[Event]:
+def append(entries: Iterable[PendingEvent]) -> list[Event]:
     """Add them in order, at the cost of one."""
     assert_locked()
     head, events = AuditHead.objects.get(), []
@@ -76,14 +76,14 @@ def append(entries: Iterable[Entry]) -> list[Event]:
 
 def save_and_record(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Changes:
     """Set the values on a row, new or freshly read, and record what changed."""
-    entry = assign(instance, values, actor=actor)
+    entry = set_values(instance, values, actor=actor)
     instance.save()
     if entry.changes:
         append([entry])
     return entry.changes
 
 
-def assign(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Entry:
+def set_values(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> PendingEvent:
     """Set the values, and describe what changed. Secrets are not shown. The caller saves and appends."""
     is_new = instance._state.adding
     changes: Changes = {}
@@ -94,10 +94,10 @@ def assign(instance: models.Model, values: Mapping[str, object], *, actor: User 
         if old != new and not (is_new and new == ""):
             changes[name] = (None, _SECRET) if is_secret else (old, new)
     action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"
-    return Entry(action, actor, subject=instance, changes=changes)
+    return PendingEvent(action, actor, subject=instance, changes=changes)
 
 
-def _event(entry: Entry, *, number: int) -> Event:
+def _event(entry: PendingEvent, *, number: int) -> Event:
     data = dict(entry.data)
     if (token := _token.get()) and token.owner == entry.actor:
         data["api_token"] = {"id": token.pk, "name": token.name}

@@ -10,7 +10,7 @@ GENESIS = "0" * 64
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class ChainLink:
     number: int
     text_digest: str
     hash: str
@@ -21,7 +21,7 @@ def next_hash(previous_hash: str, text_digest: str) -> str:
     return digest(previous_hash + text_digest)
 
 
-def breaks(links: Iterable[Link], *, after: Link | None = None) -> Iterator[str]:
+def find_breaks(links: Iterable[ChainLink], *, after: ChainLink | None = None) -> Iterator[str]:
     """Each place where the chain is broken, as a sentence. `after` is the link before the first one."""
     number, previous_hash = (after.number, after.hash) if after else (0, GENESIS)
     for link in links:

@@ -10,7 +10,7 @@ TIMEOUT_SECONDS = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Server:
+class MailLogin:
     host: str
     port: int
     security: str  # "tls", "starttls" or "none".
@@ -30,7 +30,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def is_private_channel(url: str) -> bool:
+def is_secure_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -39,7 +39,7 @@ def is_private_channel(url: str) -> bool:
     return bool(host and (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))))
 
 
-def explain(error: Exception, server: Server) -> str:
+def describe_connection_error(error: Exception, server: MailLogin) -> str:
     address = f"{server.host}:{server.port}"
     match error:
         case ssl.SSLCertVerificationError():

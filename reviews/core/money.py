@@ -46,7 +46,7 @@ def show(amount: Decimal, currency: str) -> str:
     return f"{amount:,.{digits(currency)}f} {currency}".rstrip()
 
 
-def totals(amounts: Iterable[tuple[str, Decimal]]) -> list[tuple[str, Decimal]]:
+def sum_by_currency(amounts: Iterable[tuple[str, Decimal]]) -> list[tuple[str, Decimal]]:
     """A sum for each currency."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     for currency, amount in amounts:

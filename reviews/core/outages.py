@@ -18,7 +18,7 @@ def is_database_outage(error: Exception) -> bool:
     return state is None or state.startswith(_POSTGRESQL_STATES) or name.startswith(_SQLITE_ERRORS)
 
 
-def patiently(write: Callable[[], object]) -> None:
+def retry_during_outage(write: Callable[[], object]) -> None:
     """Make a write that is safe to repeat, waiting for the database if it is away."""
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     while True:

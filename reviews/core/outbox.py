@@ -11,7 +11,7 @@ from reviews.core.lock import assert_locked
 from reviews.core.text import one_line
 from reviews.intake.models import OutgoingServer
 from reviews.invoices.models import Invoice
-from reviews.invoices.selectors import summary
+from reviews.invoices.selectors import invoice_summary
 from reviews.notifications.models import Delivery, Notice, Webhook
 from reviews.notifications.rules.webhook_signatures import payload
 
@@ -29,12 +29,12 @@ def notify(
     people = {person.pk: person for person in people if person.pk != event.actor_id}.values()
     Notice.objects.bulk_create(Notice(user=person, event=event, text=text, path=path) for person in people)
     readers = [person for person in people if not (is_routine and person.daily_digest)]
-    mail(
+    queue_email(
         event, readers, subject=text, body="\n\n".join(filter(None, [text, detail, settings.SITE_URL + path]))
     )
 
 
-def mail(event: Event, people: Iterable[User], *, subject: str, body: str) -> None:
+def queue_email(event: Event, people: Iterable[User], *, subject: str, body: str) -> None:
     assert_locked()
     addresses = {person.email for person in people if person.email}
     if not addresses or not OutgoingServer.load().is_usable:
@@ -46,7 +46,7 @@ def mail(event: Event, people: Iterable[User], *, subject: str, body: str) -> No
     )
 
 
-def announce(arrivals: Sequence[tuple[Event, Invoice]]) -> None:
+def queue_webhooks(arrivals: Sequence[tuple[Event, Invoice]]) -> None:
     """Queue changes of state for the webhooks that want them."""
     assert_locked()
     webhooks = list(Webhook.objects.order_by().values_list("pk", "states")) if arrivals else []
@@ -59,7 +59,7 @@ def announce(arrivals: Sequence[tuple[Event, Invoice]]) -> None:
 
 
 def _announcement(event: Event, invoice: Invoice, webhook_id: int) -> Delivery:
-    brief, kind = summary(invoice), f"invoice.{event.to_state}"
+    brief, kind = invoice_summary(invoice), f"invoice.{event.to_state}"
     if brief["message"]:  # It can be a person's note, and that can quote an account.
         brief["message"] = _LONG_NUMBER.sub("…", brief["message"])
     data = {

@@ -36,7 +36,7 @@ class Case:
     def correct(self, *, add_supplier: bool = False, **changes: Any) -> None:
         """Put right whatever was misread, make the changes, and confirm whatever else is doubted."""
         invoice = self.invoice
-        work = review.Review(
+        work = review.ReviewInput(
             details=replace(self.paper.put_right(invoice.details), **changes),
             confirmed=frozenset(f.field for f in invoice.findings.all() if f.can_be_confirmed),
             add_supplier=add_supplier,
@@ -47,7 +47,7 @@ class Case:
     def submit(self, note: str = "", *, waiver: str = "Checked against the page.") -> None:
         invoice = self.invoice
         if waivers := {f.key: waiver for f in invoice.findings.all() if f.is_open}:
-            work = review.Review(invoice.details, waivers=waivers)
+            work = review.ReviewInput(invoice.details, waivers=waivers)
             review.correct(**self.as_it_stands, review=work, actor=self.reviewer)
         review.submit(**self.as_it_stands, actor=self.reviewer, note=note)
 
@@ -77,4 +77,4 @@ class Case:
         holds.hold(invoice_id=self.invoice_id, until=until, reason=reason, actor=actor)
 
     def comment(self, actor: User, text: str) -> None:
-        comments.comment(invoice_id=self.invoice_id, text=text, actor=actor)
+        comments.add_comment(invoice_id=self.invoice_id, text=text, actor=actor)

@@ -21,7 +21,7 @@ from reviews.demo.samples import Bill, Item, Party, Sample, Style, draw, showcas
 from reviews.demo.samples.companies import with_country
 from reviews.demo.samples.numbering import document_number
 from reviews.demo.samples.wording import vocabulary
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ class Paper:
     def drawn(self) -> Sample:
         return draw(self.bill, self.style)
 
-    def put_right(self, details: Details) -> Details:
+    def put_right(self, details: InvoiceFields) -> InvoiceFields:
         """The details as a careful reviewer would leave them: only what was misread is changed."""
         read, right = details.as_text(), dict[str, Any](kind=self.bill.kind)
         for name, accepted in self.drawn().answers.items():

@@ -1,8 +1,9 @@
 from django.urls import path
 
-from reviews.intake.views import filing, mail, mailboxes
+from reviews.intake.views import filing, mail, mailboxes, upload
 
 urlpatterns = [
+    path("upload/", upload.upload, name="upload"),
     path("invoices/<int:pk>/set-aside/", filing.set_aside, name="set_aside"),
     path("invoices/<int:pk>/restore/", filing.restore, name="restore"),
     path("invoices/<int:pk>/split/", filing.split, name="split"),

@@ -62,7 +62,7 @@ class LineItem:
 
 
 @dataclass(frozen=True, slots=True)
-class Details:
+class InvoiceFields:
     kind: str = Kind.INVOICE.value
     supplier_name: str = ""
     supplier_tax_id: str = ""
@@ -83,7 +83,7 @@ class Details:
     lines: tuple[LineItem, ...] = ()
 
     @classmethod
-    def from_reading(cls, reading: Reading) -> "Details":
+    def from_reading(cls, reading: Reading) -> "InvoiceFields":
         """A value that cannot be stored as it was read is left out, never rounded or cut."""
         values: dict[str, Any] = {}
         currency = reading.value("currency") or ""
@@ -110,12 +110,12 @@ class Details:
             return self.amount_due
         return max(Decimal(0), min(self.total, self.amount_due))
 
-    def following(self, before: "Details") -> "Details":
+    def following(self, before: "InvoiceFields") -> "InvoiceFields":
         """An amount due that only repeated the total follows it when a reviewer corrects that."""
         is_left_behind = self.amount_due is not None and self.amount_due == before.amount_due == before.total
         return replace(self, amount_due=self.total) if is_left_behind else self
 
-    def changes_to(self, other: "Details") -> Changes:
+    def changes_to(self, other: "InvoiceFields") -> Changes:
         pairs = ((name, getattr(self, name), getattr(other, name)) for name in LABELS)
         return {name: (old, new) for name, old, new in pairs if old != new}
 

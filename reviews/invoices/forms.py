@@ -56,7 +56,7 @@ class InvoiceFilterForm(forms.Form):
         choices=[(sign + name, name) for name in _ORDERS for sign in ("", "-")], widget=forms.HiddenInput
     )
     supplier = forms.ModelChoiceField(Supplier.objects.all(), widget=forms.HiddenInput)
-    due = forms.ChoiceField(choices=[*_ANY, ("overdue", "Overdue"), ("soon", "Within 7 days")])
+    due_filter = forms.ChoiceField(choices=[*_ANY, ("overdue", "Overdue"), ("soon", "Within 7 days")])
     currency = CurrencyField()
     received_from = DayField()
     received_to = DayField()
@@ -130,7 +130,7 @@ class InvoiceFilterForm(forms.Form):
         given = self.given
         condition = LISTED & Q(**{lookup: given[name] for name, lookup in _LOOKUPS.items() if name in given})
         if "due" in given:
-            condition &= due(given["due"])
+            condition &= due_filter(given["due"])
         if "corrected" in given:
             condition &= _corrected(given["corrected"])
         if self.period:
@@ -138,7 +138,7 @@ class InvoiceFilterForm(forms.Form):
         if "min_days" in given:
             condition &= Q(state_since__lte=timezone.now() - timedelta(days=given["min_days"]))
         if "max_days" in given:
-            condition &= moved_within(given["max_days"])
+            condition &= state_changed_within(given["max_days"])
         return condition
 
     @property
@@ -159,14 +159,14 @@ class InvoiceFilterForm(forms.Form):
         )
 
 
-def due(when: str) -> Q:
+def due_filter(when: str) -> Q:
     """Invoices not yet with the bank that are "overdue", or due "soon"."""
     today = timezone.localdate()
     dates = Q(due_date__lt=today) if when == "overdue" else Q(due_date__range=(today, today + DUE_SOON))
     return dates & Q(state__in=BEFORE_EXPORT, kind="invoice")
 
 
-def moved_within(days: int) -> Q:
+def state_changed_within(days: int) -> Q:
     """Every state is named, because the index begins with it."""
     return Q(state__in=State.values, state_since__gt=timezone.now() - timedelta(days=days))
 

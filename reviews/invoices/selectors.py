@@ -5,7 +5,7 @@ from typing import Any
 from reviews.invoices.models import PAYABLE, Invoice
 
 
-def summary(invoice: Invoice) -> dict[str, Any]:
+def invoice_summary(invoice: Invoice) -> dict[str, Any]:
     # None is open once it is submitted.
     findings = () if invoice.state in PAYABLE else invoice.findings.all()
     return {

@@ -3,7 +3,6 @@ from django.urls import path
 from reviews.invoices.views import actions, files, invoices
 
 urlpatterns = [
-    path("upload/", files.upload, name="upload"),
     path("invoices/", invoices.invoices, name="invoices"),
     path("invoices/export/", invoices.invoices_csv, name="invoices_csv"),
     path("invoices/<int:pk>/", invoices.invoice, name="invoice"),

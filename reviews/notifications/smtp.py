@@ -12,7 +12,7 @@ from email.utils import formatdate
 from functools import cache
 from urllib.parse import quote, urlencode
 
-from reviews.core.mail_server import TIMEOUT_SECONDS, MailServerError, Server, explain
+from reviews.core.mail_server import TIMEOUT_SECONDS, MailLogin, MailServerError, describe_connection_error
 
 _AS_WRITTEN = policy.default.clone(refold_source="none")  # Folding a header anew decodes it first.
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@(?:[\w.-]+|\[[0-9a-fA-F:.]+\])")
@@ -84,7 +84,7 @@ def _on_one_line(text: str) -> str:
     return _CONTROLS.sub(" ", text).strip()
 
 
-def send(server: Server, message: EmailMessage) -> None:
+def send(server: MailLogin, message: EmailMessage) -> None:
     """A plain `MailServerError` means that nothing was sent and that another attempt may work."""
     with connect(server) as connection:
         try:
@@ -96,11 +96,11 @@ def send(server: Server, message: EmailMessage) -> None:
         except smtplib.SMTPNotSupportedError as error:
             raise RefusedMailError("The server cannot deliver to this address.") from error
         except OSError as error:
-            raise MaybeSentError(explain(error, server)) from error
+            raise MaybeSentError(describe_connection_error(error, server)) from error
 
 
 @contextmanager
-def connect(server: Server) -> Iterator[smtplib.SMTP]:
+def connect(server: MailLogin) -> Iterator[smtplib.SMTP]:
     if not (server.username + server.password).isascii():  # smtplib signs in with ASCII only.
         raise MailServerError("A user name or password for sending mail must be in plain ASCII.")
     connection: smtplib.SMTP | None = None
@@ -120,7 +120,7 @@ def connect(server: Server) -> Iterator[smtplib.SMTP]:
     except smtplib.SMTPNotSupportedError as error:
         raise MailServerError("The server does not offer this encryption or sign-in.") from error
     except (OSError, UnicodeError) as error:
-        raise MailServerError(explain(error, server)) from error
+        raise MailServerError(describe_connection_error(error, server)) from error
     finally:
         if connection:
             with suppress(OSError):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from extraction.reading import Kind
 from reviews.checks.rules.findings import Code, Finding
 from reviews.core import money
-from reviews.invoices.fields import Changes, Details
+from reviews.invoices.fields import Changes, InvoiceFields
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class Order:
     tolerance: Tolerance = Tolerance()
 
 
-def net_amount(details: Details) -> Decimal | None:
+def net_amount(details: InvoiceFields) -> Decimal | None:
     """A printed subtotal may come before discounts and freight, so the total less tax is preferred."""
     if details.total is not None and details.tax is not None:
         return details.total - details.tax
@@ -56,12 +56,12 @@ def is_tightened(changes: Changes) -> bool:
     return bool(changes.get("supplier", [None])[0])
 
 
-def mismatches(details: Details, order: Order) -> Iterator[Finding]:
+def mismatches(details: InvoiceFields, order: Order) -> Iterator[Finding]:
     if message := _mismatch(details, order):
         yield Finding(Code.PO_MISMATCH, message, "po_number")
 
 
-def _mismatch(details: Details, order: Order) -> str:
+def _mismatch(details: InvoiceFields, order: Order) -> str:
     if not order.is_ours:
         return f"Order {order.number} was placed with {order.supplier}."
     if details.currency and details.currency != order.currency:

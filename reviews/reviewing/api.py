@@ -34,7 +34,7 @@ from reviews.core.text import identifier_key, is_valid_iban
 from reviews.invoices.api import schemas as invoices
 from reviews.invoices.api.invoices import router as invoice_router
 from reviews.invoices.api.schemas import Invoice
-from reviews.invoices.fields import DETAIL_FIELDS, MAX_LENGTHS, MAX_LINES, Details, LineItem
+from reviews.invoices.fields import DETAIL_FIELDS, MAX_LENGTHS, MAX_LINES, InvoiceFields, LineItem
 from reviews.invoices.models import Reason
 from reviews.reviewing.services import review
 
@@ -102,7 +102,7 @@ class Correction(Review):
         False, description="Propose the printed account as an account of the supplier."
     )
 
-    def laid_over(self, present: Details) -> Details:
+    def laid_over(self, present: InvoiceFields) -> InvoiceFields:
         values: dict[str, Any] = {name: v for name, v in self.given().items() if name in DETAIL_FIELDS}
         values |= {name: values[name] or "" for name in MAX_LENGTHS if name in values}
         values |= {
@@ -147,7 +147,7 @@ class ReviewRejection(In):
 @invoice_router.patch("/invoices/{int:invoice_id}", auth=reviewing, response=Invoice, tags=router.tags)
 def correct_invoice(request: Request, invoice_id: int, body: Correction) -> Invoice:
     """Saves the changes and runs the checks again. The invoice stays in `needs_review`."""
-    work = review.Review(
+    work = review.ReviewInput(
         details=body.laid_over(_details(invoice_id, body.revision)),
         confirmed=frozenset(body.confirm),
         add_supplier=body.add_supplier,
@@ -156,7 +156,7 @@ def correct_invoice(request: Request, invoice_id: int, body: Correction) -> Invo
         coding=None if body.coding is None else tuple(split.split() for split in body.coding),
     )
     review.correct(invoice_id=invoice_id, revision=body.revision, review=work, actor=request.user)
-    return invoices.show(invoice_id, request.user)
+    return invoices.invoice_response(invoice_id, request.user)
 
 
 @router.post("/invoices/{int:invoice_id}/submit", auth=reviewing, response=Invoice)
@@ -164,7 +164,7 @@ def submit_invoice(request: Request, invoice_id: int, body: Submission) -> Invoi
     """Opens an approval round. If findings stay open, the error lists them by key; the confirmations and
     waivers are kept, so read the invoice again for its revision.
     """
-    work = review.Review(
+    work = review.ReviewInput(
         details=_details(invoice_id, body.revision),
         confirmed=frozenset(body.confirm),
         waivers={waiver.key: waiver.note for waiver in body.waivers},
@@ -177,18 +177,18 @@ def submit_invoice(request: Request, invoice_id: int, body: Submission) -> Invoi
         still_open = InvoiceFinding.objects.filter(invoice=invoice_id, waived_by=None)
         details = still_open.values_list("key", "message")
         raise ApiError(Problem.OPEN_FINDINGS, str(refusal), details=details) from None
-    return invoices.show(invoice_id, request.user)
+    return invoices.invoice_response(invoice_id, request.user)
 
 
 @router.post("/invoices/{int:invoice_id}/reject-in-review", auth=reviewing, response=Invoice)
 def reject_invoice_in_review(request: Request, invoice_id: int, body: ReviewRejection) -> Invoice:
     """It fails with the reason, and will not be paid. Nothing is sent to the supplier."""
     arguments = {"revision": body.revision, "reason": Reason(body.reason), "note": body.note}
-    return invoices.act(request.user, invoice_id, review.reject, **arguments)
+    return invoices.apply_to_invoice(request.user, invoice_id, review.reject, **arguments)
 
 
-def _details(invoice_id: int, revision: int) -> Details:
+def _details(invoice_id: int, revision: int) -> InvoiceFields:
     """As of the quoted revision, which the service checks again under the lock."""
-    invoice = invoices.find(invoice_id)
+    invoice = invoices.get_invoice_or_404(invoice_id)
     require_revision(invoice, revision)
     return invoice.details

@@ -21,11 +21,11 @@ from reviews.invoices.fields import (
     MAX_DESCRIPTION,
     MAX_LENGTHS,
     MAX_LINES,
-    Details,
+    InvoiceFields,
     LineItem,
 )
 from reviews.invoices.models import KINDS, Invoice
-from reviews.reviewing.services.review import Review
+from reviews.reviewing.services.review import ReviewInput
 from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts
@@ -137,12 +137,12 @@ class ReviewForm(forms.Form):
         for name, message in self.details().faults():
             self.add_error(name if name in self.fields else None, message)
 
-    def details(self) -> Details:
+    def details(self) -> InvoiceFields:
         """What has been typed, without the values that are not valid."""
         values = {name: self.cleaned_data[name] for name in DETAIL_FIELDS if name in self.cleaned_data}
         rows = [line.cleaned_data for line in self.lines if line.is_valid()]
         lines = tuple(LineItem(**row) for row in rows if row.get("amount") is not None)
-        return Details(**{"kind": Kind.OTHER.value, **values}, lines=lines + self.further_lines)
+        return InvoiceFields(**{"kind": Kind.OTHER.value, **values}, lines=lines + self.further_lines)
 
     def waivers(self) -> dict[str, str]:
         """The note typed for each finding, by its key."""
@@ -152,8 +152,8 @@ class ReviewForm(forms.Form):
         matches = filter(None, map(_FOR_A_FINDING.fullmatch, self.data))
         return {match[2]: self.data[match[0]] for match in matches if match[1] == prefix}
 
-    def review(self) -> Review:
-        return Review(
+    def review(self) -> ReviewInput:
+        return ReviewInput(
             details=self.details(),
             confirmed=frozenset(self.cleaned_data.get("confirmed", ())),
             waivers=self.waivers(),
@@ -186,7 +186,7 @@ class ReviewForm(forms.Form):
         changed = [_told(name, value) for name, value in theirs.items() if value != base.get(name)]
         return ReviewForm(invoice, data), changed
 
-    def _shown(self, details: Details, splits: Coding) -> dict[str, str]:
+    def _shown(self, details: InvoiceFields, splits: Coding) -> dict[str, str]:
         shown = {
             name: self.fields[name].prepare_value(getattr(details, name)) or "" for name in DETAIL_FIELDS
         }

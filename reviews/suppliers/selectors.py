@@ -13,7 +13,7 @@ from reviews.checks.rules.duplicates import Entry, Likeness, Twin, twins_among
 from reviews.checks.rules.printed_accounts import Numbers
 from reviews.core.text import identifier_key, is_same_tax_id, is_similar_name, name_key
 from reviews.imports.models import PaidInvoice
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import PAYABLE, Invoice, Reason, State
 from reviews.suppliers.models import BankAccount, Supplier, SupplierAlias
 
@@ -28,7 +28,7 @@ class Match:
     is_a_guess: bool = False
 
 
-def identify(details: Details) -> Match:
+def identify(details: InvoiceFields) -> Match:
     """By tax id, name and alias; failing those, by account and a similar name; last, by the name alone."""
     name, tax_id = details.supplier_name, details.supplier_tax_id
     named = suppliers_for(name=name, tax_id=tax_id)

@@ -72,7 +72,7 @@ def test_a_supplier_has_a_name_and_is_on_file_once(supplier, reviewer, values):
 def test_a_comment_tells_the_people_it_mentions(reviewer, manager, payer, auditor):
     invoice = invoice_in("needs_review")
     text = "@Manager, is this ours? Write to x@payer."
-    assert comments.comment(invoice_id=invoice.pk, text=text, actor=reviewer) == [manager]
+    assert comments.add_comment(invoice_id=invoice.pk, text=text, actor=reviewer) == [manager]
     assert manager.notices.get().event.note == text
     with pytest.raises(NotPermittedError):
-        comments.comment(invoice_id=invoice.pk, text=text, actor=auditor)
+        comments.add_comment(invoice_id=invoice.pk, text=text, actor=auditor)

@@ -218,7 +218,7 @@ def test_a_rebuilt_pack_agrees_with_itself_but_not_with_a_head_or_the_installati
 
 def test_the_command_says_how_much_of_a_pack_a_head_vouches_for(invoice, manager, tmp_path):
     (head := tmp_path / "head.json").write_text(command("--export-head"))
-    comments.comment(invoice_id=invoice.pk, text="Said after the head was taken.", actor=manager)
+    comments.add_comment(invoice_id=invoice.pk, text="Said after the head was taken.", actor=manager)
     (pack := tmp_path / "pack.zip").write_bytes(pack_of(invoice))
     events = verify(unzipped(pack.read_bytes())).events
     assert f"vouches for {events - 1} of those {events} events" in command("--pack", pack, "--head", head)
@@ -284,7 +284,7 @@ def test_an_exported_head_holds_while_the_trail_grows(invoice, tmp_path):
 @pytest.mark.parametrize(("carries_on", "message"), [(False, "no such event"), (True, "differs from")])
 def test_only_an_exported_head_shows_a_cut_off_tail(invoice, manager, tmp_path, carries_on, message):
     end = AuditHead.load()
-    comments.comment(invoice_id=invoice.pk, text="Is this account really theirs?", actor=manager)
+    comments.add_comment(invoice_id=invoice.pk, text="Is this account really theirs?", actor=manager)
     (head := tmp_path / "head.json").write_text(command("--export-head"))
     drop_triggers()
     Event.objects.filter(number__gt=end.number).delete()

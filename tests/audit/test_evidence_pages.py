@@ -75,7 +75,7 @@ def test_the_trail_is_paged_in_a_fixed_number_of_queries(client, manager, django
     expected = len(few)
     for _ in range(6):
         invoice_in("paid")
-    comments.comment(invoice_id=invoice.pk, text="<b>x</b>", actor=manager)
+    comments.add_comment(invoice_id=invoice.pk, text="<b>x</b>", actor=manager)
     with django_assert_num_queries(expected):
         page = client.get("/audit/")
 

@@ -144,7 +144,7 @@ def test_another_sort_code_or_routing_number_is_a_changed_account(bank_code, num
 
 def test_a_printed_sort_code_can_be_proposed_and_is_paid_once_verified(supplier, reviewer, payer):
     invoice = saying(iban=None, bank_code="404784", account_number="70872490")
-    work = review.Review(invoice.details, propose_account=True)
+    work = review.ReviewInput(invoice.details, propose_account=True)
     review.correct(invoice_id=invoice.pk, revision=invoice.revision, review=work, actor=reviewer)
     bank_accounts.verify(account_id=supplier.accounts.unverified().get().pk, actor=payer, note="Called.")
     assert submit(fresh(invoice)).round.snapshot.bank_account == "404784 / 70872490"

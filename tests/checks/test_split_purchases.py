@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from reviews.approvals.services import approvers
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.processing.models import Stage
 from reviews.processing.services import failures
 from tests.support.bills import make_bill, reading_of
@@ -83,7 +83,7 @@ def test_a_part_that_is_keyed_by_hand_later_is_held(bill, admin):
     assert codes(screened(part(bill))) == []
 
     failures.reopen(invoice_id=first.pk, actor=admin, note="To be keyed.")
-    details = asdict(Details.from_reading(reading_of(bill))) | {"lines": ()}
+    details = asdict(InvoiceFields.from_reading(reading_of(bill))) | {"lines": ()}
     assert_held_until_waived(correct(fresh(first), **details))
 
 

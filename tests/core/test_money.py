@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviews.core import money
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -53,6 +53,6 @@ def test_any_decimal_is_stored_exactly_or_refused(amount, currency):
 @given(cents, st.none() | st.decimals(-(10**9), 10**9, places=2))
 def test_the_amount_to_pay_is_between_nothing_and_the_total(total, amount_due):
     invoice = Invoice()
-    invoice.details = details = Details(currency="EUR", total=total, amount_due=amount_due)
+    invoice.details = details = InvoiceFields(currency="EUR", total=total, amount_due=amount_due)
     assert invoice.details == details
     assert 0 <= invoice.amount_to_pay <= total

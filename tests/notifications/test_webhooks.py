@@ -19,7 +19,7 @@ from standardwebhooks import WebhookVerificationError
 from reviews.audit.models import Event
 from reviews.core.errors import NotPermittedError, RefusedError
 from reviews.invoices.models import State
-from reviews.invoices.selectors import summary
+from reviews.invoices.selectors import invoice_summary
 from reviews.notifications.models import Delivery, Webhook
 from reviews.notifications.services import email_outbox, webhook_deliveries, webhook_posts, webhooks
 from reviews.notifications.services.webhook_deliveries import send_due
@@ -116,7 +116,7 @@ def test_a_chosen_change_of_state_arrives_once_signed_and_without_account_number
             "action": "reject",
             "from_state": "awaiting_approval",
             "to_state": "failed",
-            "invoice": summary(invoice) | {"message": "It asks us to pay DE…."},
+            "invoice": invoice_summary(invoice) | {"message": "It asks us to pay DE…."},
         },
     }
     assert IBAN[-8:] not in json.dumps([first, second])

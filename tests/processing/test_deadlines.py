@@ -110,10 +110,10 @@ def test_a_holds_date_reminds_once_and_the_hold_stays_as_overdue(days_pass, stat
     assert reminders() == [0, 0]
     days_pass(1)
     days_pass(60)
-    assert (reminders(), list(holds.overdue())) == ([1, 1], [invoice])
+    assert (reminders(), list(holds.overdue_holds())) == ([1, 1], [invoice])
     assert "The hold is overdue" in text(signed_in(the(role)).get(invoice.get_absolute_url()))
     hold(invoice, 7, role="admin")
-    assert not holds.overdue()
+    assert not holds.overdue_holds()
     days_pass(7)
     assert (reminders(), fresh(invoice).state) == ([2, 2], state)
 

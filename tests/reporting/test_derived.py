@@ -14,7 +14,7 @@ from django.db import connection
 from django.db.migrations import Migration
 
 from reviews.core.periods import Period
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import LISTED, Document, Invoice, Route, State, Stay, StoredReading
 from reviews.reporting.derived import search, upkeep
 from reviews.reporting.derived.tallies import INVOICES
@@ -95,8 +95,8 @@ def test_the_tallies_agree_with_the_rows_in_any_zone_and_with_a_rebuilt_tally():
 
 def test_search_follows_each_change_to_an_invoice_its_reading_and_its_supplier():
     invoice, other = unsaved(file_name="Ölpreis.PDF"), unsaved()
-    invoice.details = Details(invoice_number="RE-0042", currency="JPY", total=Decimal(7500))
-    other.details = Details(invoice_number="X", currency="EUR", total=Decimal("75.00"))
+    invoice.details = InvoiceFields(invoice_number="RE-0042", currency="JPY", total=Decimal(7500))
+    other.details = InvoiceFields(invoice_number="X", currency="EUR", total=Decimal("75.00"))
     invoice.save(), other.save()
     StoredReading.objects.create(invoice=invoice, text='a 12" spanner, 100% steel')
     invoice.supplier = Supplier.objects.create(name="Acme", name_key="acme")

@@ -123,7 +123,7 @@ def test_reviewers_are_steered_to_different_invoices_most_urgent_first(reviewer)
         invoice_in("needs_review", due=d) for d in (None, date(2026, 6, 1), date(2026, 5, 1))
     )
     others = [make_user(name, "reviewer") for name in ("ana", "ben", "cy")]
-    assert [presence.take_next(actor=person) for person in (reviewer, *others)] == [
+    assert [presence.open_next_invoice(actor=person) for person in (reviewer, *others)] == [
         sooner,
         later,
         undated,

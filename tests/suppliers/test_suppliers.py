@@ -14,7 +14,7 @@ from reviews.coding.services import coding
 from reviews.companies.services import controls
 from reviews.core.errors import NotPermittedError, RefusedError
 from reviews.demo.samples import Item
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.payments.services import payments, plans
 from reviews.reviewing.services import review
@@ -218,7 +218,7 @@ def test_a_merge_cannot_undo_a_block(double, supplier, payer):
 )
 def test_only_a_sender_that_imitates_the_supplier_is_suspect(domain, is_suspect):
     background = fraud.Background(f"Northwind <ap@{domain}>", ["billing@northwind.example"])
-    assert [f.code for f in fraud.signs(Details(), background)] == ["suspicious_sender"] * is_suspect
+    assert [f.code for f in fraud.signs(InvoiceFields(), background)] == ["suspicious_sender"] * is_suspect
 
 
 def test_an_amount_far_above_the_suppliers_history_goes_to_review_unless_it_was_ordered(supplier):

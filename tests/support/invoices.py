@@ -112,7 +112,7 @@ def correct(invoice, *, actor=None, confirm=(), waive=None, answer=None, add_sup
 
     Other keywords change the details.
     """
-    work = review.Review(
+    work = review.ReviewInput(
         details=replace(invoice.details, **details),
         confirmed=frozenset(confirm),
         waivers={finding.key: waive for finding in invoice.findings.all()} if waive else {},

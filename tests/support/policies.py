@@ -32,7 +32,7 @@ def set_usual(*splits):
 
 def code(invoice, *splits, actor=None, **options):
     """Also confirms the total, which `invoice_in` leaves in doubt."""
-    work = review.Review(invoice.details, confirmed=frozenset(["total"]), coding=splits, **options)
+    work = review.ReviewInput(invoice.details, confirmed=frozenset(["total"]), coding=splits, **options)
     review.correct(
         invoice_id=invoice.pk, revision=invoice.revision, review=work, actor=actor or the("reviewer")
     )

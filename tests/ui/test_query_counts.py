@@ -26,7 +26,7 @@ def add_rows(commented):
     for state in State:
         invoice_in(state)
     name = f"someone{next(_names)}"
-    comments.comment(invoice_id=commented.pk, text="@everyone Hello", actor=make_user(name, "reviewer"))
+    comments.add_comment(invoice_id=commented.pk, text="@everyone Hello", actor=make_user(name, "reviewer"))
     supplier = suppliers.save(values={"name": name}, actor=the("reviewer"))
     bank_accounts.propose(supplier=supplier, iban=OTHER_IBAN, actor=the("reviewer"))
     intake.receive(file=io.BytesIO(make_mail({"a.pdf": make_pdf()})), name="a.eml", source=Source.UPLOAD)

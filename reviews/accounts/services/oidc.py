@@ -14,7 +14,7 @@ import msgspec
 from invoiceflow.signin import Provider
 from reviews.accounts.services.sso import Identity
 from reviews.core.errors import RefusedError
-from reviews.core.mail_server import is_loopback, is_private_channel
+from reviews.core.mail_server import is_loopback, is_secure_url
 from reviews.intake.mail.oauth import pkce_challenge
 
 TIMEOUT_SECONDS = 5
@@ -102,7 +102,7 @@ def _discover(provider: Provider) -> _Endpoints:
     if endpoints.issuer.rstrip("/") != provider.issuer.rstrip("/"):
         raise _failure("names another issuer than INVOICEFLOW_OIDC_ISSUER")
     addresses = (endpoints.authorization_endpoint, endpoints.token_endpoint, endpoints.jwks_uri)
-    if not all(map(is_private_channel, (*addresses, endpoints.userinfo_endpoint or provider.issuer))):
+    if not all(map(is_secure_url, (*addresses, endpoints.userinfo_endpoint or provider.issuer))):
         raise _failure("gave an address that is not encrypted")
     return endpoints
 

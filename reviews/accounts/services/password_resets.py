@@ -46,7 +46,7 @@ def request(*, name: str, address: str) -> None:
                     ACTION, actor=None, subject=user, data={"address": address, "user_id": user.pk}
                 )
                 body = _BODY.format(username=user.username)
-                outbox.mail(event, [user], subject="Reset your InvoiceFlow password", body=body)
+                outbox.queue_email(event, [user], subject="Reset your InvoiceFlow password", body=body)
 
 
 def with_link(delivery: Delivery) -> str:

@@ -12,7 +12,7 @@ from reviews.approvals.rules.snapshot import Snapshot
 from reviews.checks.rules.printed_accounts import Numbers
 from reviews.core import money
 from reviews.core.text import is_similar_name, name_key
-from reviews.invoices.fields import LABELS, Details
+from reviews.invoices.fields import LABELS, InvoiceFields
 
 METHODS = {"transfer": "transfer", "direct_debit": "direct debit", "card": "card"}
 _MAIL_TEXT = 2000  # Characters. What follows is mostly quoted mail and disclaimers.
@@ -66,7 +66,7 @@ def masked(text: str) -> str:
 
 
 def against_the_document(
-    snapshot: Snapshot, details: Details, paid: Numbers | None, printed: Sequence[Numbers]
+    snapshot: Snapshot, details: InvoiceFields, paid: Numbers | None, printed: Sequence[Numbers]
 ) -> Iterator[Point]:
     """`paid` is the account that gets the transfer, if there is one."""
     if details.amount_due is not None and details.amount_due > snapshot.amount_to_pay:

@@ -12,7 +12,7 @@ from reviews.approvals.services import approvals, briefings
 from reviews.companies.models import Company
 from reviews.core import audit, money
 from reviews.core.lock import write_lock
-from reviews.core.outbox import mail
+from reviews.core.outbox import queue_email
 from reviews.intake.models import OutgoingServer
 from reviews.invoices.models import Invoice, State
 from reviews.invoices.services import holds
@@ -50,14 +50,14 @@ def _send(user: User) -> None:
     subject = f"You have {' and '.join(tasks)}."
     parts = [subject, *map(_entry, waiting[:LISTED]), f"All your work: {settings.SITE_URL}{reverse('home')}"]
     event = audit.record("send_digest", actor=None, subject=user, data={"counts": counts})
-    mail(event, [user], subject=subject, body="\n\n".join(parts))
+    queue_email(event, [user], subject=subject, body="\n\n".join(parts))
 
 
 def _overdue_holds(user: User) -> int:
     """Those that would be this person's work if they were released."""
     states = [State.NEEDS_REVIEW] * user.is_reviewer + [State.PAYMENT_READY] * user.is_payer
     theirs = Q(state__in=states) | Q(pk__in=approvals.waiting_for(user).values("pk"))
-    return holds.overdue().filter(theirs).count()
+    return holds.overdue_holds().filter(theirs).count()
 
 
 def _entry(invoice: Invoice) -> str:

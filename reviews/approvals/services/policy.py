@@ -29,7 +29,7 @@ from reviews.core import audit, money
 from reviews.core.errors import RefusedError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice, State
 from reviews.suppliers.models import Supplier
 
@@ -47,7 +47,7 @@ def routing(dossier: Dossier) -> Routing:
     """A reviewer who changes a total or currency that the reader was sure of removes no approver."""
     purchase = purchase_of(dossier)
     if dossier.rules and not dossier.invoice.is_new and (reading := dossier.reading):
-        least, read = dossier.company.thresholds.key_fields, Details.from_reading(reading)
+        least, read = dossier.company.thresholds.key_fields, InvoiceFields.from_reading(reading)
         sure = {name for name, field in reading.fields.items() if field.confidence >= least}
         total = read.total if "total" in sure and read.total else purchase.total
         currency = read.currency if "currency" in sure and read.currency else purchase.currency

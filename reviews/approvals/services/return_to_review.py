@@ -9,7 +9,7 @@ from reviews.approvals.services import approvals
 from reviews.checks.services import checking
 from reviews.checks.services.context import Dossier
 from reviews.core import audit
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import TIMEOUTS, Invoice, State
 
 UNPAID = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
@@ -48,7 +48,7 @@ def recall_corrections(invoice_ids: Collection[int]) -> None:
             continue
         note = f"It replaces invoice #{original}, whose payment was undone. Check what is left to pay."
         before, reading = invoice.details, Dossier(invoice).reading
-        due = Details.from_reading(reading).amount_due if reading else None
+        due = InvoiceFields.from_reading(reading).amount_due if reading else None
         invoice.details = replace(before, amount_due=due)
         invoice.revision += 1
         invoice.save()

@@ -20,7 +20,7 @@ from reviews.checks.rules.findings import Code
 from reviews.core import money
 from reviews.core.errors import RefusedError
 from reviews.invoices.models import Invoice, State
-from reviews.invoices.views.viewer import Viewer
+from reviews.invoices.views.viewer import DocumentViewer
 from reviews.reviewing.services import review
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import act_on_each, posted
@@ -141,6 +141,6 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         "can_approve": not invoice.hold_until and not obstacle,
         "can_decide": not approving.obstacle(invoice, request.user, Verdict.REJECT),
         "needs_note": bool(current.snapshot.waivers) or request.company.note_required,
-        "viewer": Viewer.of(invoice),
+        "viewer": DocumentViewer.for_invoice(invoice),
     }
     return render(request, "approvals/approve.html", context)

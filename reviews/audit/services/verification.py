@@ -76,7 +76,7 @@ def _against_head(trusted: Head) -> Iterator[str]:
 def _chain(progress: Progress) -> Iterator[str]:
     head, last = AuditHead.load(), None
     for events in _batches(Event.objects.filter(number__lte=head.number)):
-        yield from chain.breaks((event.link for event in events), after=last)
+        yield from chain.find_breaks((event.link for event in events), after=last)
         last, rows = events[-1].link, _Vouched.by(events)
         for event in events:
             progress(1)

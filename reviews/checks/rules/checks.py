@@ -21,7 +21,7 @@ from reviews.checks.rules.printed_accounts import Numbers, OnFile
 from reviews.checks.rules.supplier_mismatch import KnownSupplier
 from reviews.checks.rules.wording import Wording
 from reviews.core import money
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.purchasing import rules as orders
 
 _UNDERSTOOD = (Code.NOT_BY_TRANSFER, Code.CORRECTS_INVOICE, Code.OTHER_PAYEE)
@@ -29,7 +29,7 @@ _UNDERSTOOD = (Code.NOT_BY_TRANSFER, Code.CORRECTS_INVOICE, Code.OTHER_PAYEE)
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    details: Details
+    details: InvoiceFields
     reading: Reading | None = None  # None when the invoice is keyed by hand.
     thresholds: Thresholds = Thresholds()
     suppliers: tuple[KnownSupplier, ...] = ()  # Those that its name or tax id points to.
@@ -85,7 +85,7 @@ def check(facts: Facts) -> list[Finding]:
     return [f for f in findings if f.code.remedy is not Remedy.CONFIRM or f.field not in asked]
 
 
-def answered(facts: Facts, answers: Mapping[str, str]) -> Details:
+def answered(facts: Facts, answers: Mapping[str, str]) -> InvoiceFields:
     """The details as these answers leave them. An empty answer is a finding's default choice."""
     choices = (finding.choice(answers[finding.key]) for finding in check(facts) if finding.key in answers)
     changes: dict[str, Any] = {
@@ -139,7 +139,7 @@ def _payment(facts: Facts) -> Iterator[Finding]:
             details, facts.remarks, on_file, supplier_name=name, seen_before=seen
         )
     if facts.correction:
-        yield facts.correction.finding(details, Details.from_reading(reading) if reading else None)
+        yield facts.correction.finding(details, InvoiceFields.from_reading(reading) if reading else None)
     yield from corrections.corrected_by(facts.corrected_by)
     # A supplier that collects its own money needs no account on file.
     if supplier and (supplier.is_paid_by_transfer or on_file or facts.account_alarms):
@@ -149,7 +149,7 @@ def _payment(facts: Facts) -> Iterator[Finding]:
         )
 
 
-def _at_this_total(finding: Finding, details: Details) -> Finding:
+def _at_this_total(finding: Finding, details: InvoiceFields) -> Finding:
     """Letting 50 pass without an order says nothing of 50,000."""
     total = "" if details.total is None else money.show(details.total, details.currency)
     return replace(finding, basis=f"{finding.message}|{total}")

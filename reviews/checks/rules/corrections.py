@@ -8,7 +8,7 @@ from extraction.reading import Remark
 from reviews.checks.rules.findings import Choice, Code, Finding
 from reviews.core import money
 from reviews.core.text import one_line
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 
 REPLACES, ADDS = "replaces", "adds"
 
@@ -42,7 +42,7 @@ class Correction:
             return {REPLACES: self.original}
         return {f"{REPLACES}-{each.invoice_id}": each for each in self.candidates}
 
-    def finding(self, details: Details, as_read: Details | None = None) -> Finding:
+    def finding(self, details: InvoiceFields, as_read: InvoiceFields | None = None) -> Finding:
         original, named = self.original, one_line(self.remark.value, 100)
         choices = [_replacing(value, each, details) for value, each in self.originals.items()]
         if original:
@@ -65,7 +65,7 @@ class Correction:
             box=self.remark.box,
         )
 
-    def _is_net(self, details: Details) -> bool:
+    def _is_net(self, details: InvoiceFields) -> bool:
         """Whether what an original has paid is taken off the amount due."""
         settled = (each.settled for each in self.originals.values() if each.settled)
         return any(details.amount_to_pay == max((details.total or 0) - each, 0) for each in settled)
@@ -79,7 +79,7 @@ def corrected_by(corrections: dict[int, str]) -> Iterator[Finding]:
         yield Finding(Code.CORRECTS_INVOICE, message, other_invoice_id=invoice_id, choices=(both,))
 
 
-def _replacing(value: str, original: Original, details: Details) -> Choice:
+def _replacing(value: str, original: Original, details: InvoiceFields) -> Choice:
     if not original.settled or details.total is None or details.amount_to_pay is None:
         return Choice(value, f"It replaces {original}, which will not be paid")
     if original.currency != details.currency:

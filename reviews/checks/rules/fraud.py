@@ -12,7 +12,7 @@ from extraction.reading import Kind
 from reviews.checks.rules.findings import Code, Finding
 from reviews.core import money
 from reviews.core.text import is_similar_name
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 
 LEAST_HISTORY = 5  # Fewer invoices than these say nothing of what is usual.
 _SHORTEST_DOMAIN = 7  # Shorter ones are a letter apart by chance.
@@ -30,7 +30,7 @@ class Background:
     own_names: Sequence[str] = ()
 
 
-def signs(details: Details, background: Background) -> Iterator[Finding]:
+def signs(details: InvoiceFields, background: Background) -> Iterator[Finding]:
     yield from _look_alike_sender(background)
     yield from _other_addressee(background)
     if details.kind == Kind.INVOICE and details.total:

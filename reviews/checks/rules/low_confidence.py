@@ -7,7 +7,7 @@ from decimal import Decimal
 from extraction.reading import Kind, Reading
 from reviews.checks.rules.findings import Code, Finding
 from reviews.core import money
-from reviews.invoices.fields import LABELS, Details
+from reviews.invoices.fields import LABELS, InvoiceFields
 
 KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
 # Safe when absent, harmful when wrong.
@@ -22,7 +22,7 @@ class Thresholds:
 
 
 def is_confident(reading: Reading, thresholds: Thresholds) -> bool:
-    details = Details.from_reading(reading)
+    details = InvoiceFields.from_reading(reading)
     return not any(
         (*reading.remarks, *doubts(reading, thresholds), *gaps(details), *wrong_sums(details, reading))
     )
@@ -52,7 +52,7 @@ def doubts(reading: Reading, thresholds: Thresholds) -> Iterator[Finding]:
         yield Finding(Code.SEVERAL_INVOICES, message, basis="The file seems to hold more than one invoice.")
 
 
-def gaps(details: Details) -> Iterator[Finding]:
+def gaps(details: InvoiceFields) -> Iterator[Finding]:
     if details.kind == Kind.OTHER:
         message = "This does not look like an invoice or a credit note. Choose which it is, or reject it."
         yield Finding(Code.MISSING_FIELD, message, "kind")
@@ -61,7 +61,7 @@ def gaps(details: Details) -> Iterator[Finding]:
             yield Finding(Code.MISSING_FIELD, f"No {LABELS[name].lower()} was found.", name)
 
 
-def wrong_sums(details: Details, reading: Reading | None) -> Iterator[Finding]:
+def wrong_sums(details: InvoiceFields, reading: Reading | None) -> Iterator[Finding]:
     if details.subtotal is None or details.tax is None or details.total is None:
         return
     expected = details.subtotal + details.tax

@@ -13,7 +13,7 @@ from reviews.checks.rules.wording import Known, Meaning, Wording, choice_for
 from reviews.core import money
 from reviews.core.canonical import digest
 from reviews.core.text import is_similar_name, name_key, one_line
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 
 ALWAYS, PAY_PAYEE, PAY_SUPPLIER = "always", "payee", "supplier"
 _METHODS = {Meaning.DIRECT_DEBIT: "collected by direct debit", Meaning.CARD: "paid by card"}
@@ -31,7 +31,7 @@ def remarks(reading: Reading | None, wording: Wording, answers: Mapping[str, str
     return (*(reading.remarks if reading else ()), *taught)
 
 
-def memory_key(remark: Remark, details: Details) -> str:
+def memory_key(remark: Remark, details: InvoiceFields) -> str:
     """Under which a reviewer's acceptance of this amount or payee is remembered for the supplier."""
     if remark.topic is Topic.OTHER_PAYEE:
         facts = [
@@ -44,7 +44,7 @@ def memory_key(remark: Remark, details: Details) -> str:
 
 
 def payment_method(
-    details: Details, reading: Reading | None, wording: Wording, *, is_overruled: bool
+    details: InvoiceFields, reading: Reading | None, wording: Wording, *, is_overruled: bool
 ) -> Iterator[Finding]:
     """For a supplier that is paid by transfer. `is_overruled` if a reviewer has set the field."""
     field = reading.fields.get("payment_method") if reading else None
@@ -80,7 +80,7 @@ def payment_method(
     )
 
 
-def already_paid(details: Details, reading: Reading | None, wording: Wording) -> Iterator[Finding]:
+def already_paid(details: InvoiceFields, reading: Reading | None, wording: Wording) -> Iterator[Finding]:
     """By a sentence that a reviewer has explained. The reader's own words for it give an amount due of 0."""
     due = reading.value("amount_due") if reading else None
     if not (remembered := wording.meaning(Meaning.ALREADY_PAID)) or (due and not Decimal(due)):
@@ -104,7 +104,7 @@ def already_paid(details: Details, reading: Reading | None, wording: Wording) ->
     )
 
 
-def refund(details: Details, found: Sequence[Remark]) -> Iterator[Finding]:
+def refund(details: InvoiceFields, found: Sequence[Remark]) -> Iterator[Finding]:
     """A credit that is paid back and also set off would be used twice."""
     if details.kind == Kind.CREDIT_NOTE and (
         remark := next((r for r in found if r.topic is Topic.REFUND), None)
@@ -120,7 +120,7 @@ def refund(details: Details, found: Sequence[Remark]) -> Iterator[Finding]:
         yield _about(remark, Code.NOT_BY_TRANSFER, message, "amount_due", "refund", choices)
 
 
-def amount_due(details: Details, reading: Reading | None, sure: float) -> Iterator[Finding]:
+def amount_due(details: InvoiceFields, reading: Reading | None, sure: float) -> Iterator[Finding]:
     """Holds the amount to pay against what was read. `sure` is the confidence that needs no review."""
     field = reading.fields.get("amount_due") if reading else None
     if not (reading and field and details.total is not None and details.amount_to_pay is not None):
@@ -146,7 +146,7 @@ def amount_due(details: Details, reading: Reading | None, sure: float) -> Iterat
 
 
 def unexplained_amounts(
-    details: Details, found: Sequence[Remark], seen_before: Collection[str]
+    details: InvoiceFields, found: Sequence[Remark], seen_before: Collection[str]
 ) -> Iterator[Finding]:
     accept = Choice("accept", "No effect on payment", is_default=True)
     for remark in (each for each in found if each.topic is Topic.UNEXPLAINED_AMOUNT):
@@ -157,7 +157,7 @@ def unexplained_amounts(
             yield _about(remark, Code.UNEXPLAINED_AMOUNT, message, "amount_due", key, (accept,))
 
 
-def affects_payment(remark: Remark, details: Details) -> bool:
+def affects_payment(remark: Remark, details: InvoiceFields) -> bool:
     """Whether an unexplained amount has since been made the amount due, or been deducted."""
     total, paying = details.total, details.amount_to_pay
     if remark.topic is not Topic.UNEXPLAINED_AMOUNT or total is None or paying is None or paying == total:
@@ -165,7 +165,7 @@ def affects_payment(remark: Remark, details: Details) -> bool:
     return abs(Decimal(remark.value)) in (paying, total - paying)
 
 
-def other_terms(details: Details, found: Sequence[Remark]) -> Iterator[Finding]:
+def other_terms(details: InvoiceFields, found: Sequence[Remark]) -> Iterator[Finding]:
     """A printed term is quoted. The remark on a coded term of an e-invoice explains itself."""
     owed = Choice("unpaid", "It is still to be paid", is_default=True, needs_note=True)
     for remark in (each for each in found if each.topic is Topic.PAYMENT_TERM):
@@ -183,7 +183,7 @@ def payee_remark(found: Sequence[Remark]) -> Remark | None:
 
 
 def other_payee(
-    details: Details,
+    details: InvoiceFields,
     found: Sequence[Remark],
     on_file: Sequence[OnFile],
     *,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from extraction.reading import PrintedAccount, Reading
 from reviews.checks.rules.findings import Code, Finding
 from reviews.core.canonical import digest
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 
 SORT_CODE_DIGITS = 6
 _MOST_PRINTED = 50
@@ -59,12 +59,12 @@ class OnFile:
     is_first: bool = False  # The supplier has had no other, but for any that were imported with it.
 
 
-def in_fields(details: Details) -> list[Numbers]:
+def in_fields(details: InvoiceFields) -> list[Numbers]:
     both = (Numbers(iban=details.iban), Numbers("", details.bank_code, details.account_number))
     return list(filter(None, both))
 
 
-def printed(details: Details, reading: Reading | None) -> list[Numbers]:
+def printed(details: InvoiceFields, reading: Reading | None) -> list[Numbers]:
     """Those in the invoice's fields first. Where a reviewer has corrected a field, the misreading is gone."""
     found = in_fields(details)
     if reading:
@@ -84,7 +84,7 @@ def unverified(accounts: Sequence[Numbers], on_file: Sequence[OnFile]) -> list[N
 
 
 def check(
-    details: Details,
+    details: InvoiceFields,
     accounts: Sequence[Numbers],
     on_file: Sequence[OnFile],
     *,

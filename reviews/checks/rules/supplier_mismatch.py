@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reviews.checks.rules.findings import Code, Finding
 from reviews.checks.rules.printed_accounts import OnFile
 from reviews.core.text import is_same_tax_id, is_similar_name
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,9 @@ class KnownSupplier:
     is_a_guess: bool = False  # Nothing but a nearly equal name points to it.
 
 
-def doubts(details: Details, suppliers: Sequence[KnownSupplier], alarms: Iterable[str]) -> Iterator[Finding]:
+def doubts(
+    details: InvoiceFields, suppliers: Sequence[KnownSupplier], alarms: Iterable[str]
+) -> Iterator[Finding]:
     """`alarms` says who else has the printed accounts on file, or has retired them."""
     if len(suppliers) > 1:
         names = " and ".join(candidate.name for candidate in suppliers)
@@ -36,7 +38,7 @@ def doubts(details: Details, suppliers: Sequence[KnownSupplier], alarms: Iterabl
         yield from _standing(details, suppliers[0])
 
 
-def _differences(details: Details, supplier: KnownSupplier) -> Iterator[Finding]:
+def _differences(details: InvoiceFields, supplier: KnownSupplier) -> Iterator[Finding]:
     name, tax_id = details.supplier_name, details.supplier_tax_id
     if tax_id and supplier.tax_ids and not any(is_same_tax_id(tax_id, own) for own in supplier.tax_ids):
         message = f"The invoice gives {tax_id}, but {supplier.name} has {supplier.tax_ids[0]}."
@@ -49,7 +51,7 @@ def _differences(details: Details, supplier: KnownSupplier) -> Iterator[Finding]
         yield Finding(Code.SUPPLIER_DIFFERS, message, "supplier_name")
 
 
-def _standing(details: Details, supplier: KnownSupplier) -> Iterator[Finding]:
+def _standing(details: InvoiceFields, supplier: KnownSupplier) -> Iterator[Finding]:
     if supplier.blocked_because:
         message = f"{supplier.name} is blocked: {supplier.blocked_because}"
         yield Finding(Code.SUPPLIER_BLOCKED, message, "supplier_name")

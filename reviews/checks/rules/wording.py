@@ -9,7 +9,7 @@ from extraction.sentences import Sentence
 from reviews.checks.rules.findings import Choice, Code, Finding
 from reviews.core import money
 from reviews.core.text import one_line
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 
 SAME_PLACE = 0.04  # Of the page's width or height.
 SAME_LAYOUT = 0.7  # The share of the sentences above the table that must stand where they stood before.
@@ -87,7 +87,7 @@ class Wording:
         return {sentence: Meaning(answer) for sentence, answer in given if answer in tuple(Meaning)}
 
 
-def check(wording: Wording, details: Details, supplier_name: str) -> Iterator[Finding]:
+def check(wording: Wording, details: InvoiceFields, supplier_name: str) -> Iterator[Finding]:
     new = wording.new
     if not wording.has_history:
         message = f"No invoice of {supplier_name} has been confirmed yet. {_LOOK}"
@@ -120,7 +120,7 @@ def check(wording: Wording, details: Details, supplier_name: str) -> Iterator[Fi
         )
 
 
-def choice_for(meaning: Meaning, details: Details, **traits: bool) -> Choice:
+def choice_for(meaning: Meaning, details: InvoiceFields, **traits: bool) -> Choice:
     """The answer that a payment is as `meaning` says, with whatever that changes in the details."""
     is_method = meaning in (Meaning.DIRECT_DEBIT, Meaning.CARD) and details.payment_method != meaning
     is_paid = meaning is Meaning.ALREADY_PAID and details.amount_to_pay != 0
@@ -140,7 +140,7 @@ def _is_prose(sentence: Sentence) -> bool:
     return bool(sentence.oddity) or len(words) >= _PROSE_WORDS or sentence.text.endswith(tuple(".!?。！"))
 
 
-def _choice(meaning: Meaning, details: Details) -> Choice:
+def _choice(meaning: Meaning, details: InvoiceFields) -> Choice:
     return choice_for(meaning, details, is_default=meaning is Meaning.NOTHING)
 
 

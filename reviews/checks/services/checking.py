@@ -28,7 +28,7 @@ from reviews.suppliers.models import BankAccount, Supplier
 def identify(invoice: Invoice) -> matching.Match:
     """Point the invoice at its supplier, or at none; the caller saves it."""
     match = matching.identify(invoice.details)
-    invoice.assign(match.suppliers[0] if len(match.suppliers) == 1 else None)
+    invoice.set_supplier(match.suppliers[0] if len(match.suppliers) == 1 else None)
     return match
 
 

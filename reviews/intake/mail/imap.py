@@ -12,7 +12,7 @@ from imap_tools.errors import ImapToolsError, MailboxFolderSelectError, MailboxL
 from imap_tools.utils import encode_folder
 
 from extraction.limits import MEGABYTE
-from reviews.core.mail_server import TIMEOUT_SECONDS, MailServerError, Server, explain
+from reviews.core.mail_server import TIMEOUT_SECONDS, MailLogin, MailServerError, describe_connection_error
 
 PIECE_BYTES = 8 * MEGABYTE
 _FAILURES = (OSError, UnicodeError, imaplib.IMAP4.error, ImapToolsError)
@@ -63,7 +63,7 @@ class Folder:
 
 
 @contextmanager
-def open_folder(server: Server, name: str) -> Iterator[Folder]:
+def open_folder(server: MailLogin, name: str) -> Iterator[Folder]:
     try:
         connection = _connect(server)
         try:
@@ -78,17 +78,17 @@ def open_folder(server: Server, name: str) -> Iterator[Folder]:
     except MailboxFolderSelectError as error:
         raise MailServerError(f"Signed in, but the folder “{name}” cannot be opened.") from error
     except _FAILURES as error:
-        raise MailServerError(explain(error, server)) from error
+        raise MailServerError(describe_connection_error(error, server)) from error
 
 
-def _connect(server: Server) -> imap_tools.BaseMailBox:
+def _connect(server: MailLogin) -> imap_tools.BaseMailBox:
     if server.security == "none":
         return imap_tools.MailBoxUnencrypted(server.host, server.port, TIMEOUT_SECONDS)
     connect = imap_tools.MailBox if server.security == "tls" else imap_tools.MailBoxStartTls
     return connect(server.host, server.port, TIMEOUT_SECONDS, ssl_context=ssl.create_default_context())
 
 
-def _sign_in(connection: imap_tools.BaseMailBox, server: Server) -> None:
+def _sign_in(connection: imap_tools.BaseMailBox, server: MailLogin) -> None:
     sign_in = connection.login if (server.username + server.password).isascii() else connection.login_utf8
     try:
         if server.access_token:

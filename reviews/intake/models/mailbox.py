@@ -5,7 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from reviews.core.mail_server import Server, is_loopback, is_private_channel
+from reviews.core.mail_server import MailLogin, is_loopback, is_secure_url
 from reviews.intake.mail import oauth
 from reviews.models.fields import SecretField, Singleton
 
@@ -44,8 +44,8 @@ class MailServer(models.Model):
             raise ValidationError({"security": "Only a server on this machine may go without encryption."})
 
     @property
-    def server(self) -> Server:
-        return Server(self.host, self.port, self.security, self.username, self.password)
+    def server(self) -> MailLogin:
+        return MailLogin(self.host, self.port, self.security, self.username, self.password)
 
 
 class Mailbox(MailServer):
@@ -92,7 +92,7 @@ class Mailbox(MailServer):
                 name: "This way of signing in needs it." for name in needed if not getattr(self, name)
             }:
                 raise ValidationError(missing)
-        if self.authority and not is_private_channel(self.authority):
+        if self.authority and not is_secure_url(self.authority):
             raise ValidationError({"authority": "It must start with https://, unless it is on this machine."})
 
     @property

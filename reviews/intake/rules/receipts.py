@@ -15,7 +15,7 @@ from extraction.reading import Kind, Reading
 from reviews.checks.rules.low_confidence import Thresholds
 from reviews.core.text import fold, identifier_key, is_same_tax_id, is_similar_name
 from reviews.intake.rules.attachment_grouping import NOTICES, Piece, numbers_like, references
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 
 _LEAST_QUOTED_LENGTH = 4  # A shorter number turns up in any text by chance.
 _ASKS_FOR_PAYMENT = ("due_date", "amount_due", "iban", "account_number")
@@ -58,7 +58,7 @@ def receipt_page(pages: Sequence[Page]) -> int | None:
     return None
 
 
-def names(receipt: Piece, bill: Details) -> bool:
+def names(receipt: Piece, bill: InvoiceFields) -> bool:
     if not (number := identifier_key(bill.invoice_number)):
         return False
     if len(number) >= _LEAST_QUOTED_LENGTH and number in references(receipt.text):
@@ -66,7 +66,7 @@ def names(receipt: Piece, bill: Details) -> bool:
     return number in (receipt.number, *_labelled_numbers(receipt.text))
 
 
-def proof(receipt: Piece, bill: Details, *, came_together: bool) -> Proof:
+def proof(receipt: Piece, bill: InvoiceFields, *, came_together: bool) -> Proof:
     """A reader that is unsure of the payment, as when a "receipt" also asks for one, proves nothing."""
     found, due = _proof(receipt, bill, came_together=came_together), receipt.reading.fields.get("amount_due")
     if not shows_a_payment(receipt.reading):  # Beside a bill as bare as itself, it is more likely a copy.
@@ -76,8 +76,8 @@ def proof(receipt: Piece, bill: Details, *, came_together: bool) -> Proof:
     return Proof.MAYBE_PAID if found is Proof.PAID and is_unsure else found
 
 
-def _proof(receipt: Piece, bill: Details, *, came_together: bool) -> Proof:
-    paid, is_named = Details.from_reading(receipt.reading), names(receipt, bill)
+def _proof(receipt: Piece, bill: InvoiceFields, *, came_together: bool) -> Proof:
+    paid, is_named = InvoiceFields.from_reading(receipt.reading), names(receipt, bill)
     tax_ids = paid.supplier_tax_id, bill.supplier_tax_id
     if bill.total is None or (all(tax_ids) and not is_same_tax_id(*tax_ids)):
         return Proof.NONE
@@ -109,7 +109,7 @@ def _proof(receipt: Piece, bill: Details, *, came_together: bool) -> Proof:
     return Proof.MAYBE_PAID if same_supplier and not is_older else Proof.NONE
 
 
-def _names_another(receipt: Piece, bill: Details) -> bool:
+def _names_another(receipt: Piece, bill: InvoiceFields) -> bool:
     """By its label, or by its look. Receipts and invoices may share a series, so its own does not count."""
     number = identifier_key(bill.invoice_number)
     if numbers_like(bill.invoice_number, receipt.text) - {number, receipt.number}:

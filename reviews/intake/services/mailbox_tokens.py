@@ -12,7 +12,7 @@ from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
-from reviews.core.mail_server import MailServerError, Server
+from reviews.core.mail_server import MailLogin, MailServerError
 from reviews.intake.mail import oauth
 from reviews.intake.models import ACCOUNT_FIELDS, Mailbox, SignIn
 
@@ -21,7 +21,7 @@ _MARGIN = timedelta(minutes=2)
 _MAX_LIFE_SECONDS = 86_400
 
 
-def server_for(mailbox: Mailbox) -> Server:
+def server_for(mailbox: Mailbox) -> MailLogin:
     """A new refresh token is saved before it is used for anything, since the old one may now be void."""
     if mailbox.sign_in == SignIn.PASSWORD:
         return mailbox.server

@@ -13,10 +13,10 @@ from reviews.intake.mail import archives
 from reviews.intake.models import Mail, MailPart
 from reviews.intake.services import mailroom
 from reviews.intake.services.mailroom import CLERKS
-from reviews.invoices.views.files import attachment
 from reviews.notifications.services import supplier_emails
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.downloads import download_document
 from reviews.ui.forms.actions import OptionalNoteForm
 from reviews.ui.paging import page_of
 
@@ -74,14 +74,14 @@ def mail(request: Request, pk: int) -> HttpResponse:
 @require_safe
 def mail_file(request: Request, pk: int) -> FileResponse:
     document = get_object_or_404(Mail, pk=pk).document
-    return attachment(request, document, f"mail-{pk}.{_SUFFIXES.get(document.media_type, 'eml')}")
+    return download_document(request, document, f"mail-{pk}.{_SUFFIXES.get(document.media_type, 'eml')}")
 
 
 @allow(*EVERYONE)
 @require_safe
 def mail_part(request: Request, pk: int) -> FileResponse:
     part = get_object_or_404(MailPart, pk=pk)
-    return attachment(request, part.document, part.file_name, part.invoice)
+    return download_document(request, part.document, part.file_name, part.invoice)
 
 
 @allow(*CLERKS)

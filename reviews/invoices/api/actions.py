@@ -31,19 +31,19 @@ NO_PASSWORD = Retry()
 @router.post("/invoices/{int:invoice_id}/retry", auth=admins, response=Invoice)
 def retry_invoice(request: Request, invoice_id: int, body: Retry = NO_PASSWORD) -> Invoice:
     """Runs again the stage that failed. Bad input and a person's decision are not retried."""
-    return invoices.act(request.user, invoice_id, failures.retry, password=body.password)
+    return invoices.apply_to_invoice(request.user, invoice_id, failures.retry, password=body.password)
 
 
 @router.post("/invoices/{int:invoice_id}/reopen", auth=admins, response=Invoice)
 def reopen_invoice(request: Request, invoice_id: int, body: Remark = NO_REMARK) -> Invoice:
     """Hands a failed invoice to the reviewers. It needs a note, unless it timed out."""
-    return invoices.act(request.user, invoice_id, failures.reopen, note=body.note)
+    return invoices.apply_to_invoice(request.user, invoice_id, failures.reopen, note=body.note)
 
 
 @router.post("/invoices/{int:invoice_id}/close", auth=admins, response=Invoice)
 def close_invoice(request: Request, invoice_id: int, body: Remark = NO_REMARK) -> Invoice:
     """Takes a failed invoice off the list of failures. It can still be reopened."""
-    return invoices.act(request.user, invoice_id, failures.close, note=body.note)
+    return invoices.apply_to_invoice(request.user, invoice_id, failures.close, note=body.note)
 
 
 @router.post(
@@ -51,7 +51,7 @@ def close_invoice(request: Request, invoice_id: int, body: Remark = NO_REMARK) -
 )
 def cancel_invoice(request: Request, invoice_id: int, body: Explanation) -> Invoice:
     """For an invoice that is not yet in a payment run. It fails as `cancelled`."""
-    return invoices.act(request.user, invoice_id, failures.cancel, note=body.note)
+    return invoices.apply_to_invoice(request.user, invoice_id, failures.cancel, note=body.note)
 
 
 @router.post(
@@ -61,7 +61,7 @@ def cancel_invoice(request: Request, invoice_id: int, body: Explanation) -> Invo
 )
 def withdraw_approval(request: Request, invoice_id: int, body: Withdrawal) -> Invoice:
     """Sends an invoice back from `payment_ready` to `needs_review`."""
-    return invoices.act(
+    return invoices.apply_to_invoice(
         request.user, invoice_id, approvals.send_back_approved, revision=body.revision, note=body.note
     )
 
@@ -69,15 +69,15 @@ def withdraw_approval(request: Request, invoice_id: int, body: Withdrawal) -> In
 @router.post("/invoices/{int:invoice_id}/hold", auth=staff, response=Invoice)
 def hold_invoice(request: Request, invoice_id: int, body: Hold) -> Invoice:
     """It stays where it is, and its deadline is paused."""
-    return invoices.act(request.user, invoice_id, holds.hold, until=body.until, reason=body.note)
+    return invoices.apply_to_invoice(request.user, invoice_id, holds.hold, until=body.until, reason=body.note)
 
 
 @router.post("/invoices/{int:invoice_id}/release-hold", auth=staff, response=Invoice)
 def release_hold(request: Request, invoice_id: int) -> Invoice:
-    return invoices.act(request.user, invoice_id, holds.release)
+    return invoices.apply_to_invoice(request.user, invoice_id, holds.release)
 
 
 @router.post("/invoices/{int:invoice_id}/comment", auth=staff, response=Invoice)
 def comment_on_invoice(request: Request, invoice_id: int, body: Explanation) -> Invoice:
     """The comment is an event. `@name` tells that person."""
-    return invoices.act(request.user, invoice_id, comments.comment, text=body.note)
+    return invoices.apply_to_invoice(request.user, invoice_id, comments.add_comment, text=body.note)

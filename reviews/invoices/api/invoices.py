@@ -100,13 +100,13 @@ def list_invoices(request: Request, filters: Query[InvoiceFilters]) -> dict[str,
 
 @router.get("/invoices/{int:invoice_id}", auth=reading, response=Invoice)
 def get_invoice(request: Request, invoice_id: int) -> Invoice:
-    return invoices.show(invoice_id, request.user)
+    return invoices.invoice_response(invoice_id, request.user)
 
 
 @router.get("/invoices/{int:invoice_id}/file", auth=reading, openapi_extra=DOWNLOAD)
 def download_invoice_file(request: Request, invoice_id: int) -> FileResponse:
     """The original, untouched. Each download is in the audit trail."""
-    invoice = invoices.find(invoice_id)
+    invoice = invoices.get_invoice_or_404(invoice_id)
     try:
         file = documents.download(document=invoice.document, actor=request.user, invoice=invoice)
     except FileNotFoundError:

@@ -17,7 +17,7 @@ from reviews.checks.rules.findings import Code
 from reviews.coding.services import coding
 from reviews.invoices import models
 from reviews.invoices.models import Filing, Reason, Source, State, StoredReading
-from reviews.invoices.selectors import summary
+from reviews.invoices.selectors import invoice_summary
 
 # Pages show a reading in review, and in evidence packs.
 SEE_READINGS = (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)
@@ -179,7 +179,7 @@ class InvoiceSummary(Out):
     @classmethod
     def of(cls, invoice: models.Invoice, **extras: object) -> Self:
         # The summary's total is text already, and a `Figure` is made from the amount.
-        return cls.of_row(invoice, **summary(invoice) | {"total": invoice.total} | extras)
+        return cls.of_row(invoice, **invoice_summary(invoice) | {"total": invoice.total} | extras)
 
 
 class InvoicePage(Page):
@@ -216,7 +216,7 @@ class Invoice(InvoiceSummary):
     approval: Approval | None
 
 
-def show(invoice_id: int, reader: User) -> Invoice:
+def invoice_response(invoice_id: int, reader: User) -> Invoice:
     rows = models.Invoice.objects.select_related("supplier", "document", "round__bank_account")
     invoice = get_object_or_404(rows.prefetch_related("findings__waived_by"), pk=invoice_id)
     stored = StoredReading.objects.filter(invoice=invoice).first() if reader.holds(*SEE_READINGS) else None
@@ -232,11 +232,13 @@ def show(invoice_id: int, reader: User) -> Invoice:
     )
 
 
-def find(invoice_id: int) -> models.Invoice:
+def get_invoice_or_404(invoice_id: int) -> models.Invoice:
     return get_object_or_404(models.Invoice, pk=invoice_id)
 
 
-def act(actor: User, invoice_id: int, verb: Callable[..., object], **arguments: object) -> Invoice:
+def apply_to_invoice(
+    actor: User, invoice_id: int, verb: Callable[..., object], **arguments: object
+) -> Invoice:
     """Call a service on an invoice that exists, and show what became of it."""
-    verb(invoice_id=find(invoice_id).pk, actor=actor, **arguments)
-    return show(invoice_id, actor)
+    verb(invoice_id=get_invoice_or_404(invoice_id).pk, actor=actor, **arguments)
+    return invoice_response(invoice_id, actor)

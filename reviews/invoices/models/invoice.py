@@ -14,7 +14,7 @@ from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind
 from reviews.accounts.models import User
 from reviews.core import money
 from reviews.core.text import name_key, number_key, order_key
-from reviews.invoices.fields import MAX_LENGTHS, Details, LineItem
+from reviews.invoices.fields import MAX_LENGTHS, InvoiceFields, LineItem
 from reviews.invoices.models.lifecycle import Lifecycle
 from reviews.invoices.models.states import PAYABLE, WORKING, Route, Source, State
 from reviews.models.fields import SavesChanges, SecretField
@@ -179,15 +179,15 @@ class Invoice(SavesChanges, Lifecycle):
         return next((method for method in stated if method not in ("", transfer)), transfer)
 
     @property
-    def details(self) -> Details:
+    def details(self) -> InvoiceFields:
         values = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         values |= {name: self._amount(name) for name in AMOUNT_FIELDS}
         if self.is_due_by_terms:
             values["due_date"] = None
-        return Details(lines=msgspec.convert(self.lines, tuple[LineItem, ...]), **values)
+        return InvoiceFields(lines=msgspec.convert(self.lines, tuple[LineItem, ...]), **values)
 
     @details.setter
-    def details(self, details: Details) -> None:
+    def details(self, details: InvoiceFields) -> None:
         for name in _PLAIN_FIELDS:
             setattr(self, name, getattr(details, name))
         for name in (*AMOUNT_FIELDS, "amount_to_pay"):
@@ -199,7 +199,7 @@ class Invoice(SavesChanges, Lifecycle):
         self.order_key = order_key(details.po_number)
         self.is_due_by_terms = False
 
-    def assign(self, supplier: Supplier | None) -> None:
+    def set_supplier(self, supplier: Supplier | None) -> None:
         """Point it at its supplier, whose terms then give the due date if the invoice gives none."""
         self.supplier = supplier
         if self.is_due_by_terms:

@@ -35,7 +35,7 @@ class StoredReading(models.Model):
         return f"Reading of invoice #{self.pk}"
 
     @classmethod
-    def of(cls, invoice_id: int, reading: Reading) -> Self:
+    def from_reading(cls, invoice_id: int, reading: Reading) -> Self:
         words = [word.text for page in reading.pages for word in page.words]
         words += [value for section in reading.transcript for _, value in section.rows]
         return cls(

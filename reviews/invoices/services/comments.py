@@ -11,7 +11,7 @@ from reviews.core.outbox import notify
 _MENTION = re.compile(r"(?<![\w@])@([\w.@+-]*\w)")
 
 
-def comment(*, invoice_id: int, text: str, actor: User) -> list[User]:
+def add_comment(*, invoice_id: int, text: str, actor: User) -> list[User]:
     """Returns the people who were mentioned."""
     require_role(actor, *STAFF)
     text = clean_note(text, required_to="comment")

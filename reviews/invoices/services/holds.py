@@ -49,6 +49,6 @@ def release(*, invoice_id: int, actor: User) -> None:
         audit.record("release_hold", actor=actor, invoice=invoice)
 
 
-def overdue() -> InvoiceQuerySet:
+def overdue_holds() -> InvoiceQuerySet:
     """Held invoices whose date has come."""
     return Invoice.objects.filter(state__in=HOLDABLE, hold_until__lte=Company.load().today())

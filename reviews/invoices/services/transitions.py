@@ -161,19 +161,21 @@ def _entry(
     *,
     note: str = "",
     changes: Changes | None = None,
-) -> audit.Entry:
+) -> audit.PendingEvent:
     fields = {"invoice_id": invoice.pk, "action": action, "from_state": source, "to_state": invoice.state}
     logger.info("invoice %s: %s, %s -> %s", invoice.pk, action, source or "new", invoice.state, extra=fields)
     data = {**data, "workflow_version": invoice.workflow_version}
-    return audit.Entry(action, actor, invoice, None, (source, invoice.state), note, changes or {}, data)
+    return audit.PendingEvent(
+        action, actor, invoice, None, (source, invoice.state), note, changes or {}, data
+    )
 
 
-def _record(entries: list[audit.Entry]) -> list[Event]:
+def _record(entries: list[audit.PendingEvent]) -> list[Event]:
     events = audit.append(entries)
     arrivals = [
         (event, event.invoice) for event in events if event.invoice and event.from_state != event.to_state
     ]
-    outbox.announce(arrivals)
+    outbox.queue_webhooks(arrivals)
     for event, invoice in arrivals:
         if event.from_state not in STAGES:
             state_changed.send(Invoice, invoice=invoice)

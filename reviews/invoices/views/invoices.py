@@ -10,12 +10,12 @@ from reviews.invoices.forms import TABS, InvoiceFilterForm
 from reviews.invoices.models import Invoice
 from reviews.invoices.services import comments
 from reviews.invoices.views import status_panel
-from reviews.invoices.views.files import saved_as
-from reviews.invoices.views.listing import Listing
-from reviews.invoices.views.viewer import Viewer
+from reviews.invoices.views.listing import InvoiceListing
+from reviews.invoices.views.viewer import DocumentViewer
 from reviews.reporting.services import exports
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import posted, refusals_shown_in
+from reviews.ui.downloads import download_headers
 from reviews.ui.forms.actions import CommentForm
 from reviews.ui.paging import page_of, uncounted_page_of
 
@@ -24,7 +24,7 @@ from reviews.ui.paging import page_of, uncounted_page_of
 @require_safe
 def invoices(request: Request) -> HttpResponse:
     form = InvoiceFilterForm(request.GET)
-    listing = Listing(form)
+    listing = InvoiceListing(form)
     counts = listing.counts
     tabs = [
         (name, label, None if counts is None else sum(counts[state] for state in states))
@@ -42,7 +42,7 @@ def invoices_csv(request: Request) -> HttpResponseBase:
     if not form.is_valid():
         return invoices(request)  # Which shows what is wrong with the filters.
     lines = exports.invoices_csv(invoices=form.invoices(), query=request.GET.urlencode(), actor=request.user)
-    return StreamingHttpResponse(lines, content_type="text/csv", headers=saved_as("invoices.csv"))
+    return StreamingHttpResponse(lines, content_type="text/csv", headers=download_headers("invoices.csv"))
 
 
 @allow(*STAFF, readers=EVERYONE)
@@ -52,14 +52,14 @@ def invoice(request: Request, pk: int) -> HttpResponse:
     form = CommentForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form, "text"):
-            comments.comment(invoice_id=pk, text=form.cleaned_data["text"], actor=request.user)
+            comments.add_comment(invoice_id=pk, text=form.cleaned_data["text"], actor=request.user)
             return redirect(invoice)
     context = {
         "invoice": invoice,
         "details": invoice.details,
-        "standing": status_panel.standing(invoice),
-        "actions": status_panel.actions(invoice, request.user),
-        "viewer": Viewer.of(invoice),
+        "standing": status_panel.invoice_status(invoice),
+        "actions": status_panel.available_actions(invoice, request.user),
+        "viewer": DocumentViewer.for_invoice(invoice),
         "entries": timeline.entries(invoice.events.select_related("actor").reverse()),
         "comment_form": form if request.user.holds(*STAFF) else None,
         "people": User.objects.filter(is_active=True),

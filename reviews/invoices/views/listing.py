@@ -5,7 +5,7 @@ from functools import cached_property
 
 from django.db.models import Case, Count, Q, When
 
-from reviews.invoices.forms import InvoiceFilterForm, moved_within
+from reviews.invoices.forms import InvoiceFilterForm, state_changed_within
 from reviews.invoices.models import LISTED, Invoice
 from reviews.reporting.derived import tallies
 
@@ -13,7 +13,7 @@ MOST_SORTED = 5000  # Of more rows than this, a page is found sooner along the i
 _OPTIONAL = {field.name for field in Invoice._meta.concrete_fields if field.null}
 
 
-class Listing:
+class InvoiceListing:
     """The same invoices as the form's, for a paginator."""
 
     def __init__(self, form: InvoiceFilterForm) -> None:
@@ -31,7 +31,7 @@ class Listing:
             return _tallied(form)
         # Nearly all are that old, so the rest are counted.
         if form.given.keys() - {"state", "sort"} == {"min_days"}:
-            return _tallied(form) - _counted(LISTED & moved_within(form.given["min_days"]))
+            return _tallied(form) - _counted(LISTED & state_changed_within(form.given["min_days"]))
         return _counted(form.filtered & form.searched)
 
     def count(self) -> int:

@@ -24,7 +24,7 @@ _SETBACKS = ("Put on hold", "Extend the hold", "Cancel invoice", "Send back", "R
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class InvoiceStatus:
     who: str
     why: tuple[str, ...]
     milestones: tuple[tuple[str, str], ...]  # A label, and "done", "skipped", "now", "failed" or "ahead".
@@ -33,7 +33,7 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True)
-class Action:
+class InvoiceAction:
     label: str
     url: str
     opens: str = "dialog"  # Or "page", or "nothing" for a button that acts at once.
@@ -44,13 +44,15 @@ class Action:
         return self.label not in _SETBACKS
 
 
-def standing(invoice: Invoice) -> Standing:
+def invoice_status(invoice: Invoice) -> InvoiceStatus:
     draft = None if invoice.round else InvoiceCoding.objects.filter(invoice=invoice).first()
     why = tuple(filter(None, _why(invoice)))
-    return Standing(_who(invoice), why, _milestones(invoice), steps.of(invoice), draft.lines if draft else [])
+    return InvoiceStatus(
+        _who(invoice), why, _milestones(invoice), steps.of(invoice), draft.lines if draft else []
+    )
 
 
-def actions(invoice: Invoice, user: User) -> list[Action]:
+def available_actions(invoice: Invoice, user: User) -> list[InvoiceAction]:
     """The most fitting one first."""
 
     def can(transition: str) -> bool:
@@ -74,16 +76,18 @@ def actions(invoice: Invoice, user: User) -> list[Action]:
         ("Cancel invoice", "cancel", "dialog", can("cancel")),
     ]
     offered = [
-        Action(label, reverse(route, args=[invoice.pk]), opens) for label, route, opens, ok in offers if ok
+        InvoiceAction(label, reverse(route, args=[invoice.pk]), opens)
+        for label, route, opens, ok in offers
+        if ok
     ]
     return (failure_actions(invoice) if can("reopen") else []) + offered
 
 
-def failure_actions(invoice: Invoice) -> list[Action]:
+def failure_actions(invoice: Invoice) -> list[InvoiceAction]:
     """What an admin can do about a failure, the most fitting first."""
 
-    def action(label: str, route: str, opens: str) -> Action:
-        return Action(label, reverse(route, args=[invoice.pk]), opens)
+    def action(label: str, route: str, opens: str) -> InvoiceAction:
+        return InvoiceAction(label, reverse(route, args=[invoice.pk]), opens)
 
     timed_out = invoice.failure_reason in TIMEOUTS
     reopen = action(

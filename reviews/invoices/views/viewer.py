@@ -9,12 +9,12 @@ from reviews.invoices.services.documents import LIMITS
 
 
 @dataclass(frozen=True, slots=True)
-class Viewer:
+class DocumentViewer:
     invoice: Invoice
     reading: Reading | None
 
     @classmethod
-    def of(cls, invoice: Invoice) -> "Viewer":
+    def for_invoice(cls, invoice: Invoice) -> "DocumentViewer":
         stored = StoredReading.objects.filter(invoice=invoice).first()
         return cls(invoice, stored.result if stored else None)
 

@@ -94,7 +94,9 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
         audit.record("create_ledger_export", actor=actor, subject=made, data=data)
         LedgerEntry.objects.bulk_create(_entry(invoice, made) for invoice in invoices)
         data = {"ledger_export": made.pk}
-        audit.append(audit.Entry("export_to_ledger", actor, invoice, data=data) for invoice in invoices)
+        audit.append(
+            audit.PendingEvent("export_to_ledger", actor, invoice, data=data) for invoice in invoices
+        )
     return made
 
 
@@ -166,7 +168,7 @@ def _release(entries: QuerySet[LedgerEntry], actor: User, note: str) -> None:
         raise StaleError("That has been taken out of the ledger already.")
     live.update(status=Status.RELEASED)
     audit.append(
-        audit.Entry(
+        audit.PendingEvent(
             "release_from_ledger", actor, each.invoice, note=note, data={"ledger_export": each.export_id}
         )
         for each in released

@@ -64,7 +64,7 @@ def ledger(request: Request) -> HttpResponse:
             "page": page_of(request, preview.left_out),
             "format": FORMATS[form.cleaned_data["format"]],
             "is_general": form.options().is_general,
-            "totals": money.totals((each.bill.currency, each.bill.total) for each in preview.going),
+            "totals": money.sum_by_currency((each.bill.currency, each.bill.total) for each in preview.going),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
             "request_key": uuid.uuid4().hex,
             "max_export": booking.MAX_EXPORT,

@@ -8,11 +8,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
-from reviews.invoices.views.files import saved_as
 from reviews.ledger.forms import MonthEndForm
 from reviews.ledger.services.month_end import Item, Tally, unapproved
 from reviews.reporting.services import exports
 from reviews.ui.access import Request, allow
+from reviews.ui.downloads import download_headers
 from reviews.ui.paging import PAGE_SIZE
 
 _TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
@@ -46,7 +46,7 @@ def month_end_file(request: Request, extension: str) -> HttpResponseBase:
         return month_end(request)  # Which shows what is wrong with the day.
     day = form.cleaned_data["day"]
     chunks = exports.month_end_list(day=day, extension=extension, actor=request.user)
-    headers = saved_as(f"not-approved-{day}.{extension}")
+    headers = download_headers(f"not-approved-{day}.{extension}")
     return StreamingHttpResponse(chunks, content_type=_TYPES[extension], headers=headers)
 
 

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from reviews.core import money
 from reviews.invoices.models import LISTED, Invoice
-from reviews.invoices.selectors import summary
+from reviews.invoices.selectors import invoice_summary
 from reviews.management import base
 
 
@@ -26,7 +26,7 @@ class Command(base.Command):
 
 
 def _as_json(invoice: Invoice) -> str:
-    return json.dumps(summary(invoice))
+    return json.dumps(invoice_summary(invoice))
 
 
 def _as_row(invoice: Invoice) -> str:

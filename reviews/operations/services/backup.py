@@ -148,7 +148,7 @@ def _write_original(writer: backup.Writer, name: str, faults: Faults) -> None:
 
 def _check(file: IO[bytes], made: Made, progress: Progress) -> None:
     """The archive against its manifest, each file against its name, and the chain as the archive has it."""
-    header, last = backup.read_header(file), chain.Link(0, "", chain.GENESIS)
+    header, last = backup.read_header(file), chain.ChainLink(0, "", chain.GENESIS)
     rows = dict.fromkeys(header.tables, 0)
     for member in backup.read(file):
         lines = member.file.readlines() if member.table else []
@@ -159,7 +159,7 @@ def _check(file: IO[bytes], made: Made, progress: Progress) -> None:
             made.faults.add(f"The stored file {member.name} has been altered.")
         if member.table == Event._meta.db_table:
             links = [_link(header.tables[member.table], line) for line in lines]
-            for fault in chain.breaks(links, after=last):
+            for fault in chain.find_breaks(links, after=last):
                 made.faults.add(fault)
             last = links[-1]
     if rows != {name: table.rows for name, table in header.tables.items()}:
@@ -168,6 +168,6 @@ def _check(file: IO[bytes], made: Made, progress: Progress) -> None:
         made.faults.add("The audit trail does not stop at its recorded end.")
 
 
-def _link(events: Table, line: bytes) -> chain.Link:
+def _link(events: Table, line: bytes) -> chain.ChainLink:
     row = dict(zip(events.columns, msgspec.json.decode(line), strict=True))
-    return chain.Link(row["number"], digest(row["text"]), row["hash"])
+    return chain.ChainLink(row["number"], digest(row["text"]), row["hash"])

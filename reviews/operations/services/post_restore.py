@@ -71,7 +71,9 @@ def _revoke_tokens() -> int:
     ApiToken.objects.live().update(revoked_at=timezone.now())
     note = "A backup was restored, and it may have been revoked since."
     audit.append(
-        audit.Entry("revoke_api_token", None, subject=token, note=note, data={"owner": str(token.owner)})
+        audit.PendingEvent(
+            "revoke_api_token", None, subject=token, note=note, data={"owner": str(token.owner)}
+        )
         for token in tokens
     )
     return len(tokens)

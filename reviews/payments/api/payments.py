@@ -201,7 +201,7 @@ def keep_payment_run(request: Request, run_id: int, body: Explanation) -> Paymen
 @router.post("/invoices/{int:invoice_id}/settle", auth=paying, response=Invoice)
 def settle_invoice(request: Request, invoice_id: int, body: Settlement) -> Invoice:
     """Marks it paid by `method`, with no file. If it is in a run, its whole transfer is marked paid."""
-    return invoices.act(request.user, invoice_id, settling.settle, **body.model_dump())
+    return invoices.apply_to_invoice(request.user, invoice_id, settling.settle, **body.model_dump())
 
 
 @router.post("/invoices/{int:invoice_id}/reverse-payment", auth=paying, response=Invoice)
@@ -209,7 +209,7 @@ def reverse_payment(request: Request, invoice_id: int, body: Withdrawal) -> Invo
     """It returns to review. If it is in a run, this says that the bank has returned its whole transfer;
     otherwise, that it was marked as paid by mistake.
     """
-    return invoices.act(request.user, invoice_id, settling.reverse, **body.model_dump())
+    return invoices.apply_to_invoice(request.user, invoice_id, settling.reverse, **body.model_dump())
 
 
 @router.post("/invoices/{int:invoice_id}/rule-on-credit", auth=paying, response=Invoice)
@@ -220,7 +220,7 @@ def rule_on_credit(request: Request, invoice_id: int, body: CreditRuling) -> Inv
         ruling = body.model_dump(exclude={"deducted_by_id"})
         credit_notes.rule(credit_id=invoice_id, invoice_id=body.deducted_by_id, actor=actor, **ruling)
 
-    return invoices.act(request.user, invoice_id, rule)
+    return invoices.apply_to_invoice(request.user, invoice_id, rule)
 
 
 @router.get("/bank-check", auth=reading, response=BankCheck)

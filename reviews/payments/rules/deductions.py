@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from reviews.core.text import fold, identifier_key
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.payments.rules.credit_netting import adding_up_to
 
 # An amount alone links an invoice to a credit note only if their dates are this close.
@@ -31,7 +31,7 @@ class Deduction:
     may_be_net: bool = False  # It comes off before tax is added.
 
 
-def deductions(invoice: Details) -> set[Deduction]:
+def deductions(invoice: InvoiceFields) -> set[Deduction]:
     """Every amount by which the invoice asks for less than it charges."""
     total, lines = invoice.total or Decimal(0), [line.amount for line in invoice.lines]
     after_tax = [total - (invoice.amount_to_pay or 0)]
@@ -46,7 +46,7 @@ def deductions(invoice: Details) -> set[Deduction]:
 
 
 def deducted(
-    invoice: Details, text: str, credit_notes: Sequence[Credit], rulings: Mapping[int, bool]
+    invoice: InvoiceFields, text: str, credit_notes: Sequence[Credit], rulings: Mapping[int, bool]
 ) -> dict[int, bool]:
     """By id, the credits that the invoice has deducted (True) or may have (False).
 
@@ -80,14 +80,14 @@ def _matching(deduction: Deduction, credit_notes: Sequence[Credit]) -> list[int]
     return matched
 
 
-def _is_near(credit: Credit, invoice: Details) -> bool:
+def _is_near(credit: Credit, invoice: InvoiceFields) -> bool:
     if not (credit.day and invoice.invoice_date):
         return credit.is_open
     later_by = invoice.invoice_date - credit.day
     return later_by >= _EARLIEST and (credit.is_open or later_by <= _LATEST_ONCE_USED)
 
 
-def _quotes(text: str, number: str, invoice: Details) -> bool:
+def _quotes(text: str, number: str, invoice: InvoiceFields) -> bool:
     key = identifier_key(number)
     is_telling = len(key) >= (_TELLING_DIGITS if key.isdecimal() else 2)
     return is_telling and key != identifier_key(invoice.invoice_number) and _holds(text, fold(key))

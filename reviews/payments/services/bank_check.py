@@ -36,7 +36,7 @@ def mark_paid(*, invoice_ids: Collection[int], actor: User) -> None:
         invoices = list(unpaid(_unchecked()).filter(pk__in=invoice_ids).select_related("round"))
         if len(invoices) != len(set(invoice_ids)):
             raise StaleError("Some of those are no longer on the list, so nothing was marked.")
-        audit.append(audit.Entry(restores.FOUND_PAID, actor, invoice) for invoice in invoices)
+        audit.append(audit.PendingEvent(restores.FOUND_PAID, actor, invoice) for invoice in invoices)
         in_runs = Payment.objects.with_the_bank().filter(invoice__in=invoices)
         transfers = set(in_runs.values_list("run", "line"))
         sent = Payment.objects.filter(run__in=in_runs.values("run")).values_list("pk", "run", "line")

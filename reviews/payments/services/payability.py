@@ -12,7 +12,7 @@ from reviews.checks.rules import fraud
 from reviews.checks.rules.findings import Code
 from reviews.companies.models import Company, Controls
 from reviews.core.text import one_line
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice, State, StoredReading
 from reviews.payments.models import Payment
 from reviews.payments.services import proof, restores
@@ -87,7 +87,7 @@ def misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
         pk: finding.message
         for pk, addressee in read.items()
         if addressee and pk not in waived
-        for finding in fraud.signs(Details(), fraud.Background(addressee=addressee, own_names=ours))
+        for finding in fraud.signs(InvoiceFields(), fraud.Background(addressee=addressee, own_names=ours))
     }
 
 

@@ -70,7 +70,7 @@ class Plan:
 
     @property
     def totals(self) -> list[tuple[str, Decimal]]:
-        return money.totals((line.transfer.currency, line.transfer.amount) for line in self.lines)
+        return money.sum_by_currency((line.transfer.currency, line.transfer.amount) for line in self.lines)
 
     @property
     def overruled(self) -> dict[int, dict[str, str]]:

@@ -34,4 +34,4 @@ def of(run: PaymentRun, *, line: int | None = None) -> list[SentTransfer]:
 
 
 def totals(transfers: Iterable[SentTransfer]) -> list[tuple[str, Decimal]]:
-    return money.totals((transfer.first.currency, transfer.amount) for transfer in transfers)
+    return money.sum_by_currency((transfer.first.currency, transfer.amount) for transfer in transfers)

@@ -56,7 +56,7 @@ def _act(invoice: Invoice, deadlines: Deadlines) -> None:
 def _remind_of_holds() -> None:
     """Once for each date. A held invoice gets no other reminder, so the trail shows if this one went."""
     latest = Event.objects.filter(invoice=OuterRef("pk"), action__in=["hold", "remind"]).reverse()
-    due = holds.overdue().alias(latest=Subquery(latest.values("action")[:1])).filter(latest="hold")
+    due = holds.overdue_holds().alias(latest=Subquery(latest.values("action")[:1])).filter(latest="hold")
     for invoice_id in list(due.values_list("pk", flat=True)):
         with locked_invoice(invoice_id) as invoice:
             if due.filter(pk=invoice_id).exists():

@@ -19,7 +19,7 @@ from reviews.core import audit
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import one_line, storable
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.invoices.services.leases import LEASE_TIME, Lease
 from reviews.processing.models import ModelCall, ModelEndpoint
@@ -50,7 +50,7 @@ def consult(reading: Reading, company: Company, lease: Lease) -> Reading:
     """The reading with the model's suggestions, or as it was if there is no need, no model or no answer."""
     fields = {
         finding.field
-        for finding in (*doubts(reading, company.thresholds), *gaps(Details.from_reading(reading)))
+        for finding in (*doubts(reading, company.thresholds), *gaps(InvoiceFields.from_reading(reading)))
     }
     if not fields or not (settings := ModelEndpoint.load()).enabled:
         return reading

@@ -105,7 +105,7 @@ def _attempt(lease: Lease, *, screen_too: bool) -> None:
         transient = isinstance(error, ReaderError | OSError | OperationalError | InterfaceError)
         problem = _safe_description(error)
         logger.warning("invoice %s: %s", lease.invoice_id, problem, exc_info=not transient)
-        outages.patiently(partial(_after_failure, lease, error, problem, transient=transient))
+        outages.retry_during_outage(partial(_after_failure, lease, error, problem, transient=transient))
 
 
 def _after_failure(lease: Lease, error: Exception, problem: str, *, transient: bool) -> None:

@@ -20,7 +20,7 @@ from reviews.intake.mail.triage import is_einvoice
 from reviews.intake.rules.attachment_grouping import NOTICES, is_same_bill
 from reviews.intake.rules.receipts import may_be_a_receipt
 from reviews.intake.services import attachment_grouping, embedded_files, receipts
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice, StoredReading
 from reviews.invoices.services.documents import LIMITS, scan_readers, text_readers
 from reviews.invoices.services.leases import Lease
@@ -34,7 +34,7 @@ class Result:
     """A reading as it will be stored, worked out before the lock is taken."""
 
     stored: StoredReading
-    details: Details
+    details: InvoiceFields
     facts: Mapping[str, object]  # For its event.
     embedded: embedded_files.Stored = ()
 
@@ -46,7 +46,10 @@ def read(lease: Lease) -> Result:
     company, readers = Company.load(), scan_readers if lease.stage == Stage.OCR else text_readers
     reading, embedded = _read_file(invoice, company, readers, lease)
     reading = llm.consult(reading, company, lease)
-    stored, details = StoredReading.of(lease.invoice_id, reading), Details.from_reading(reading)
+    stored, details = (
+        StoredReading.from_reading(lease.invoice_id, reading),
+        InvoiceFields.from_reading(reading),
+    )
     facts = {
         "attempt": lease.attempt,
         "versions": reading.versions,

@@ -26,7 +26,7 @@ from reviews.checks.services.context import Dossier
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.lock import locked_invoice, write_lock
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import PAYABLE, WAITING, Invoice, State, StoredReading
 from reviews.invoices.services import documents
 from reviews.processing.services import learning
@@ -152,7 +152,7 @@ def _with_payment_terms(before: Reading, again: Reading) -> Reading:
 
 
 def _check_again(invoice: Invoice, reading: Reading) -> None:
-    before, read, paying = invoice.details, Details.from_reading(reading), invoice.amount_to_pay
+    before, read, paying = invoice.details, InvoiceFields.from_reading(reading), invoice.amount_to_pay
     approved_for = invoice.supplier, invoice.due_date, invoice.is_due_by_terms
     names = {*_NEW_FIELDS, "amount_due", "iban"} - {*invoice.confirmed_fields}
     if read.currency != before.currency or (read.total != before.total and read.amount_due):

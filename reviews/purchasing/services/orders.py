@@ -56,7 +56,7 @@ def change(*, order_id: int, values: Mapping[str, Any], actor: User) -> Purchase
 
 def write(
     order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], actor: User | None
-) -> audit.Entry | None:
+) -> audit.PendingEvent | None:
     """Save it under the caller's lock. Gives the event for the caller to append, if anything changed."""
     amount, currency, key = values["amount"], values["currency"], order_key(values["number"])
     if not key:
@@ -76,10 +76,12 @@ def write(
     if not changes:
         return None
     order.save()
-    return audit.Entry("change_order" if before else "add_order", actor, subject=order, changes=changes)
+    return audit.PendingEvent(
+        "change_order" if before else "add_order", actor, subject=order, changes=changes
+    )
 
 
-def recall_misfits(entries: Collection[audit.Entry]) -> None:
+def recall_misfits(entries: Collection[audit.PendingEvent]) -> None:
     """Send back the unpaid invoices that an order no longer covers, newest first. Closing recalls none."""
     keys = [
         e.subject.key for e in entries if isinstance(e.subject, PurchaseOrder) and is_tightened(e.changes)

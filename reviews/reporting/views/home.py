@@ -65,7 +65,9 @@ def _queues(user: User) -> Iterator[Queue]:
         ready = Invoice.objects.filter(state=State.PAYMENT_READY).not_held()
         yield queue("To pay", "Make a payment run", "payments", "invoice", ready)
     if user.holds(*STAFF):
-        yield queue("Holds that are overdue", "See all invoices", "invoices", "invoice", holds.overdue())
+        yield queue(
+            "Holds that are overdue", "See all invoices", "invoices", "invoice", holds.overdue_holds()
+        )
     if user.is_admin:
         blocked = approvers.blocked().not_held()
         yield queue("Nobody is able to approve", "See why", "approval_rules", "invoice", blocked)

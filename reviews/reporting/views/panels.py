@@ -9,7 +9,7 @@ from django.utils import dateformat
 
 from reviews.core.periods import Period
 from reviews.invoices.fields import LABELS
-from reviews.invoices.forms import due
+from reviews.invoices.forms import due_filter
 from reviews.invoices.models import WORKING, Invoice, Reason, Route, State
 from reviews.reporting.services import performance, workload
 from reviews.reporting.services.performance import SpotChecks
@@ -80,7 +80,7 @@ class Present:
     @cached_property
     def due(self) -> list[DueRow]:
         """The row for invoices with no currency comes last."""
-        owed = {when: workload.owed(Invoice.objects.filter(due(when))) for when in ("overdue", "soon")}
+        owed = {when: workload.owed(Invoice.objects.filter(due_filter(when))) for when in ("overdue", "soon")}
         currencies = sorted({code for sums in owed.values() for code in sums}, key=lambda c: (not c, c))
         return [
             DueRow(code, [_due_cell(when, code, sums.get(code, Owed())) for when, sums in owed.items()])

@@ -14,12 +14,14 @@ from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import clean_note
 from reviews.core.text import one_line
-from reviews.invoices.fields import MAX_LENGTHS, Details
+from reviews.invoices.fields import MAX_LENGTHS, InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.suppliers.services import bank_accounts
 
 
-def waive(invoice: Invoice, notes: Mapping[str, str], answers: Mapping[str, str], actor: User) -> bool:
+def record_answers(
+    invoice: Invoice, notes: Mapping[str, str], answers: Mapping[str, str], actor: User
+) -> bool:
     """Both are by the finding's key. The caller holds the write lock. True if anything changed."""
     changed = []
     for finding in invoice.findings.filter(key__in=answers):
@@ -78,7 +80,7 @@ def _act_on(finding: InvoiceFinding, invoice: Invoice, actor: User) -> None:
         propose_printed_account(invoice, actor, holder=remark.value)
 
 
-def undo_withdrawn(invoice: Invoice, details: Details, answers: Mapping[str, str]) -> Details:
+def undo_withdrawn(invoice: Invoice, details: InvoiceFields, answers: Mapping[str, str]) -> InvoiceFields:
     """Put back as read what an earlier answer on new wording had set, if that answer is now changed."""
     withdrawn = {
         finding.answer
@@ -87,7 +89,7 @@ def undo_withdrawn(invoice: Invoice, details: Details, answers: Mapping[str, str
     } - {"", Meaning.NOTHING}
     if not (withdrawn and (reading := Dossier(invoice).reading)):
         return details
-    as_read = Details.from_reading(reading)
+    as_read = InvoiceFields.from_reading(reading)
     if Meaning.ALREADY_PAID in withdrawn and details.amount_due == 0:
         details = replace(details, amount_due=as_read.amount_due)
     if details.payment_method in withdrawn:

@@ -9,14 +9,14 @@ from reviews.invoices.models import Invoice, State
 from reviews.reviewing.models import Seat
 
 
-def sit(*, invoice: Invoice, actor: User) -> list[User]:
+def mark_invoice_open(*, invoice: Invoice, actor: User) -> list[User]:
     """Note that the reviewer has the invoice open, and return anyone else who has."""
     Seat.objects.update_or_create(user=actor, defaults={"invoice": invoice, "seen_at": timezone.now()})
     others = Seat.objects.occupied().filter(invoice=invoice).exclude(user=actor)
     return [seat.user for seat in others.select_related("user")]
 
 
-def next_for(*, actor: User, after: Invoice | None = None) -> Invoice | None:
+def find_next_invoice(*, actor: User, after: Invoice | None = None) -> Invoice | None:
     """The most urgent invoice that nobody else has open; with `after`, the next one down the queue."""
     taken = Seat.objects.occupied().filter(invoice=OuterRef("pk")).exclude(user=actor)
     queue = Invoice.objects.filter(~Exists(taken), state=State.NEEDS_REVIEW).not_held().most_urgent_first()
@@ -25,8 +25,8 @@ def next_for(*, actor: User, after: Invoice | None = None) -> Invoice | None:
     return queue.less_urgent_than(after).first() or queue.exclude(pk=after.pk).first()
 
 
-def take_next(*, actor: User, after: Invoice | None = None) -> Invoice | None:
+def open_next_invoice(*, actor: User, after: Invoice | None = None) -> Invoice | None:
     with write_lock():
-        if invoice := next_for(actor=actor, after=after):
-            sit(invoice=invoice, actor=actor)
+        if invoice := find_next_invoice(actor=actor, after=after):
+            mark_invoice_open(invoice=invoice, actor=actor)
     return invoice

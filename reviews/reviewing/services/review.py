@@ -20,7 +20,7 @@ from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import clean_note, require_revision
 from reviews.core.lock import locked_invoice
-from reviews.invoices.fields import Changes, Details
+from reviews.invoices.fields import Changes, InvoiceFields
 from reviews.invoices.models import Invoice, Reason, State, StoredReading
 from reviews.invoices.services import transitions
 from reviews.invoices.services.transitions import move
@@ -37,8 +37,8 @@ class OpenFindingsError(RefusedError):
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
-    details: Details
+class ReviewInput:
+    details: InvoiceFields
     confirmed: frozenset[str] = frozenset()  # Fields that are right as they stand.
     waivers: Mapping[str, str] = field(default_factory=dict)  # A note for each finding's key.
     answers: Mapping[str, str] = field(default_factory=dict)  # A choice for each key; "" is the default one.
@@ -54,7 +54,7 @@ class Review:
         return {key: "" for key, note in self.waivers.items() if note.strip()} | dict(self.answers)
 
 
-def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> Invoice:
+def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User) -> Invoice:
     """Save the review and run the checks again. The invoice stays with the reviewers."""
     if fault := next(review.details.faults(), None):
         raise RefusedError(fault[1])
@@ -67,7 +67,7 @@ def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> I
         invoice.details = review.details.following(before)
         if review.all_answers:
             invoice.details = answering.undo_withdrawn(invoice, invoice.details, review.all_answers)
-            invoice.details = answered(facts_of(invoice, review, before), review.all_answers)
+            invoice.details = answered(preview_facts(invoice, review, before), review.all_answers)
         changes = before.changes_to(invoice.details)
         confirmed = sorted(review.confirmed - {*invoice.confirmed_fields, *changes})
         recoded = {} if review.coding is None else coding.changes(coding.of(invoice), review.coding)
@@ -79,7 +79,7 @@ def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> I
         proposed = _propose_account(invoice, review, actor)
         _code(invoice, review, actor, is_changed=bool(recoded))
         checking.store(invoice, check(checking.gather(Dossier(invoice, typed_answers=review.answers))))
-        if waived := answering.waive(invoice, review.waivers, review.all_answers, actor):
+        if waived := answering.record_answers(invoice, review.waivers, review.all_answers, actor):
             checking.refresh(invoice)
         invoice.save()
         if changes or confirmed or new_supplier or proposed or waived:
@@ -89,7 +89,7 @@ def correct(*, invoice_id: int, revision: int, review: Review, actor: User) -> I
     return invoice
 
 
-def facts_of(invoice: Invoice, review: Review, before: Details) -> Facts:
+def preview_facts(invoice: Invoice, review: ReviewInput, before: InvoiceFields) -> Facts:
     """For an invoice that has been given a review's details: the facts as they will be once it is saved."""
     facts = checking.gather(Dossier(invoice, typed_answers=review.answers))
     facts = replace(facts, confirmed=_still_confirmed(invoice, before.changes_to(facts.details)))
@@ -152,10 +152,12 @@ def reject(
 
 def changes_since_reading(invoice: Invoice) -> Changes:
     stored = StoredReading.objects.filter(invoice=invoice).first()
-    return (Details.from_reading(stored.result) if stored else Details()).changes_to(invoice.details)
+    return (InvoiceFields.from_reading(stored.result) if stored else InvoiceFields()).changes_to(
+        invoice.details
+    )
 
 
-def _add_supplier(invoice: Invoice, review: Review, actor: User) -> Supplier | None:
+def _add_supplier(invoice: Invoice, review: ReviewInput, actor: User) -> Supplier | None:
     """Point the invoice at its supplier. If it has none and the reviewer asked for that, add one."""
     if checking.identify(invoice).suppliers or not review.add_supplier:
         return None
@@ -165,7 +167,7 @@ def _add_supplier(invoice: Invoice, review: Review, actor: User) -> Supplier | N
     return invoice.supplier
 
 
-def _propose_account(invoice: Invoice, review: Review, actor: User) -> bool:
+def _propose_account(invoice: Invoice, review: ReviewInput, actor: User) -> bool:
     if not review.propose_account:
         return False
     remark = payee_remark(Dossier(invoice, typed_answers=review.answers).remarks)
@@ -178,7 +180,7 @@ def _still_confirmed(invoice: Invoice, changes: Changes) -> frozenset[str]:
     return frozenset({*invoice.confirmed_fields} - lapsed | {*changes})
 
 
-def _code(invoice: Invoice, review: Review, actor: User, *, is_changed: bool) -> None:
+def _code(invoice: Invoice, review: ReviewInput, actor: User, *, is_changed: bool) -> None:
     """What the reviewer saw is what counts, even where they have just named another supplier."""
     if review.coding is None:
         return

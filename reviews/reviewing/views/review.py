@@ -12,7 +12,7 @@ from reviews.accounts.models import Role
 from reviews.core.errors import RefusedError, StaleError
 from reviews.invoices.models import Invoice, State
 from reviews.invoices.views import status_panel
-from reviews.invoices.views.viewer import Viewer
+from reviews.invoices.views.viewer import DocumentViewer
 from reviews.reviewing.forms import ReviewForm
 from reviews.reviewing.services import presence
 from reviews.reviewing.services import review as reviewing
@@ -26,7 +26,7 @@ from reviews.ui.forms.actions import RejectForm
 @require_safe
 def review_next(request: Request, after: int | None = None) -> HttpResponse:
     last = Invoice.objects.filter(pk=after).first() if after else None
-    if invoice := presence.take_next(actor=request.user, after=last):
+    if invoice := presence.open_next_invoice(actor=request.user, after=last):
         return redirect("review", invoice.pk)
     waiting = Invoice.objects.filter(state=State.NEEDS_REVIEW).count()
     return render(request, "reviewing/done.html", {"waiting": waiting})
@@ -58,7 +58,7 @@ def review(request: Request, pk: int) -> HttpResponse:
 def check(request: Request, pk: int) -> HttpResponse:
     """The form's notes for what has been typed so far. It also keeps the reviewer's seat."""
     form = ReviewForm(get_object_or_404(Invoice, pk=pk), request.POST)
-    others = presence.sit(invoice=form.invoice, actor=request.user)
+    others = presence.mark_invoice_open(invoice=form.invoice, actor=request.user)
     context = {"invoice": form.invoice, "form": form, "bench": workbench(form), "others": others}
     return render(request, "reviewing/_fields.html", context)
 
@@ -87,15 +87,15 @@ def _save(request: Request, form: ReviewForm) -> HttpResponse:
 
 def _page(request: Request, form: ReviewForm, problem: str = "") -> HttpResponse:
     invoice = form.invoice
-    following = presence.next_for(actor=request.user, after=invoice)
+    following = presence.find_next_invoice(actor=request.user, after=invoice)
     context = {
         "invoice": invoice,
         "form": form,
         "bench": workbench(form),
         "problem": problem,
         "arrival_note": status_panel.arrival_note(invoice),
-        "others": presence.sit(invoice=invoice, actor=request.user),
-        "viewer": Viewer.of(invoice),
-        "following": Viewer.of(following) if following else None,
+        "others": presence.mark_invoice_open(invoice=invoice, actor=request.user),
+        "viewer": DocumentViewer.for_invoice(invoice),
+        "following": DocumentViewer.for_invoice(following) if following else None,
     }
     return render(request, "reviewing/workbench.html", context)

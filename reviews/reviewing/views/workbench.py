@@ -16,10 +16,10 @@ from reviews.coding.services import coding
 from reviews.coding.views import splits
 from reviews.companies.models import Company
 from reviews.core import money
-from reviews.invoices.fields import DETAIL_FIELDS, Changes, Details
+from reviews.invoices.fields import DETAIL_FIELDS, Changes, InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.reviewing.forms import ReviewForm
-from reviews.reviewing.services.review import Review, facts_of
+from reviews.reviewing.services.review import ReviewInput, preview_facts
 from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts
@@ -116,16 +116,18 @@ def workbench(form: ReviewForm) -> Workbench:
     )
 
 
-def _trial(form: ReviewForm) -> tuple[Invoice, Review, Facts]:
+def _trial(form: ReviewForm) -> tuple[Invoice, ReviewInput, Facts]:
     invoice = Invoice.objects.get(pk=form.invoice.pk)
     before = invoice.details
     if form.is_bound:
         form.is_valid()
     review = (
-        form.review() if form.is_bound else Review(before, propose_account=form.initial["propose_account"])
+        form.review()
+        if form.is_bound
+        else ReviewInput(before, propose_account=form.initial["propose_account"])
     )
     invoice.details = review.details.following(before)
-    return invoice, review, facts_of(invoice, review, before)
+    return invoice, review, preview_facts(invoice, review, before)
 
 
 def _row(
@@ -196,7 +198,7 @@ def _place(candidate: Field | Alternative | Finding) -> str:
     return json.dumps([candidate.page, *candidate.box]) if candidate.page and candidate.box else ""
 
 
-def _sums(details: Details, reading: Reading | None) -> Iterator[tuple[bool, str]]:
+def _sums(details: InvoiceFields, reading: Reading | None) -> Iterator[tuple[bool, str]]:
     if None not in (details.subtotal, details.tax, details.total) and not any(wrong_sums(details, reading)):
         yield True, "Subtotal and tax add up to the total."
     if details.lines:

@@ -20,7 +20,7 @@ from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import write_lock
 from reviews.core.outbox import notify
 from reviews.core.text import identifier_key, is_valid_iban
-from reviews.invoices.fields import Details
+from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.payments.models import Payment
 from reviews.suppliers.models import BankAccount, Supplier
@@ -29,7 +29,7 @@ from reviews.suppliers.services import suppliers
 Status = BankAccount.Status
 
 
-def to_propose(details: Details, supplier: Supplier | None) -> Numbers | None:
+def to_propose(details: InvoiceFields, supplier: Supplier | None) -> Numbers | None:
     """The account in an invoice's fields, if it is complete and the supplier does not have it on file."""
     if not (printed := next(iter(printed_accounts.in_fields(details)), None)):
         return None
@@ -108,7 +108,7 @@ def retire(*, account_id: int, actor: User, note: str) -> None:
 def add_all(new: Sequence[BankAccount]) -> list[Event]:
     """Put new accounts with checked numbers on file, unverified. The caller holds the write lock."""
     return audit.append(
-        audit.Entry(
+        audit.PendingEvent(
             "import_account" if account.batch_id else "propose_account",
             account.proposed_by,
             subject=account.supplier,

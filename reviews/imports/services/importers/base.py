@@ -43,7 +43,7 @@ class Importer(ABC):
     def __init__(self, batch: TableImport, actor: User | None) -> None:
         self.batch, self.actor = batch, actor
         self.remarks: list[str] = []
-        self.entries: list[audit.Entry] = []
+        self.entries: list[audit.PendingEvent] = []
         self._said: dict[tuple[Hashable, str], tuple[int, object]] = {}
 
     def clean(self, values: Values) -> Values:
@@ -60,7 +60,7 @@ class Importer(ABC):
 
     def save(self, instance: Model, values: Values) -> bool:
         """As `audit.save_and_record`, but its event waits for `finish`. True if anything changed."""
-        entry = audit.assign(instance, values, actor=self.actor)
+        entry = audit.set_values(instance, values, actor=self.actor)
         if entry.changes:
             instance.save()
             self.entries.append(entry)
