@@ -6,13 +6,20 @@ from django import forms
 from django.db.models import Q
 
 from reviews.accounts.models import Role, User
-from reviews.approvals.models import ApprovalGroup, ApprovalRule
+from reviews.approvals.models import ApprovalGroup, ApprovalRule, Verdict
 from reviews.approvals.rules.policy import MAX_STEPS, Purchase
 from reviews.approvals.rules.snapshot import ANY_MANAGER
+from reviews.approvals.services.approvals import Seen
 from reviews.approvals.services.policy import Approver
 from reviews.coding.models import LedgerCode
 from reviews.suppliers.models import Supplier
-from reviews.ui.forms.fields import AmountField, CurrencyField, DayField, LineField
+from reviews.ui.forms.fields import (
+    AmountField,
+    CurrencyField,
+    DayField,
+    LineField,
+    NoteField,
+)
 
 _STEPS = [f"step_{number}" for number in range(1, MAX_STEPS + 1)]
 _MANAGERS = User.objects.holding(Role.MANAGER)
@@ -29,6 +36,17 @@ def _cost_centre(empty_label: str) -> forms.Field:
 
 def _key(approver: Approver) -> str:
     return f"{approver._meta.model_name}:{approver.pk}" if approver else "any"
+
+
+class DecisionForm(forms.Form):
+    round = forms.IntegerField(min_value=1, max_value=32_000, widget=forms.HiddenInput)
+    digest = forms.CharField(max_length=64, widget=forms.HiddenInput)
+    step = forms.IntegerField(min_value=1, max_value=32_000, widget=forms.HiddenInput)
+    verdict = forms.TypedChoiceField(choices=Verdict.choices, coerce=Verdict)
+    note = NoteField(required=False)
+
+    def seen(self, invoice_id: int) -> Seen:
+        return Seen(invoice_id, *(self.cleaned_data[name] for name in ("round", "digest", "step")))
 
 
 class RuleForm(forms.Form):

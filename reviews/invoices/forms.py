@@ -25,7 +25,14 @@ from reviews.invoices.models import (
 )
 from reviews.reporting.derived import search
 from reviews.suppliers.models import Supplier
-from reviews.ui.forms.fields import CurrencyField, DayField, LineField
+from reviews.ui.forms import NoteForm
+from reviews.ui.forms.fields import (
+    CurrencyField,
+    DayField,
+    LineField,
+    NoteField,
+    RevisionField,
+)
 
 MOST_COUNTED = 100  # Of a search's matches.
 TABS: dict[str, tuple[str, Sequence[State]]] = {
@@ -47,6 +54,19 @@ _ANY = [("", "Any")]
 _LOOKUPS = {"supplier": "supplier", "reason": "failure_reason", "route": "route", "currency": "currency"}
 _CORRECTED = {"some": Q(is_corrected=True), "none": Q(is_corrected=False, is_submitted=True)}
 _TALLIED = {"state", "sort", "received_from", "received_to", "reason", "route", "corrected"}
+
+
+class RevisionNoteForm(NoteForm):
+    revision = RevisionField()
+
+
+class CommentForm(forms.Form):
+    text = NoteField("Comment")
+
+
+class HoldForm(forms.Form):
+    reason = NoteField("Why")
+    until = DayField(label="Remind on", help_text="The hold lasts until a person ends it.")
 
 
 class InvoiceFilterForm(forms.Form):

@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviews.invoices.models import Invoice
 from reviews.ledger.formats.ledgers import FORMATS, Options
 from reviews.ledger.services import ledger
-from reviews.ui.forms.actions import OptionalNoteForm
+from reviews.ui.forms import OptionalNoteForm
 from reviews.ui.forms.fields import ANY_DAY, DayField, LineField
 
 _NONE = forms.TextInput(attrs={"placeholder": "None"})

@@ -9,8 +9,14 @@ from reviews.core.text import identifier_key
 from reviews.payments.models import PayingAccount, Payment
 from reviews.payments.services.payments import WITHOUT_A_FILE
 from reviews.payments.services.runs import MAX_KEY_LENGTH
-from reviews.ui.forms.actions import MarkPaidForm
-from reviews.ui.forms.fields import CurrencyField, DayField, LineField, NoteField
+from reviews.ui.forms import OptionalNoteForm
+from reviews.ui.forms.fields import (
+    CurrencyField,
+    DayField,
+    LineField,
+    NoteField,
+    RevisionField,
+)
 
 _ACCOUNT_FIELDS = {
     "sepa": "holder_name iban bic town country sepa_version",
@@ -18,6 +24,14 @@ _ACCOUNT_FIELDS = {
     "uses_crlf",
     "csv": "currency",
 }
+
+
+class MarkPaidForm(OptionalNoteForm):
+    revision = RevisionField()
+
+
+class VoidForm(forms.Form):
+    note = NoteField("What has the bank said?")
 
 
 class PayingAccountField(forms.ModelChoiceField[PayingAccount]):

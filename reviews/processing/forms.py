@@ -7,6 +7,15 @@ from reviews.ui.forms.fields import PasswordField
 from reviews.ui.forms.servers import typed_or_stored_secret
 
 
+class FilePasswordForm(forms.Form):
+    password = PasswordField(
+        label="The file's password",
+        max_length=200,
+        autocomplete="off",
+        help_text="It is stored encrypted, so that the pages can be shown.",
+    )
+
+
 class ModelEndpointForm(forms.ModelForm[ModelEndpoint]):
     api_key = PasswordField(
         label="API key",

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from reviews.accounts.models import Role
 from reviews.invoices.models import TIMEOUTS, Invoice, Reason
 from reviews.invoices.views.status_panel import failure_actions
-from reviews.processing.forms import ModelEndpointForm
+from reviews.processing.forms import FilePasswordForm, ModelEndpointForm
 from reviews.processing.models import ModelCall, ModelEndpoint
 from reviews.processing.services import failures as failing
 from reviews.processing.services import llm
@@ -29,7 +29,7 @@ from reviews.ui.dialogs import (
     reporting,
     saving,
 )
-from reviews.ui.forms.actions import FilePasswordForm, NoteForm, OptionalNoteForm
+from reviews.ui.forms import NoteForm, OptionalNoteForm
 from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE, page_of
 
 

@@ -24,12 +24,19 @@ from reviews.invoices.fields import (
     InvoiceFields,
     LineItem,
 )
-from reviews.invoices.models import KINDS, Invoice
+from reviews.invoices.models import KINDS, Invoice, Reason
 from reviews.reviewing.services.review import ReviewInput
 from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts
-from reviews.ui.forms.fields import AmountField, CurrencyField, DayField, LineField, RevisionField
+from reviews.ui.forms.fields import (
+    AmountField,
+    CurrencyField,
+    DayField,
+    LineField,
+    NoteField,
+    RevisionField,
+)
 
 _FOR_A_FINDING = re.compile(r"(waive|answer)-([0-9a-f]{16})")
 
@@ -41,6 +48,23 @@ def _text(name: str, **kwargs: Any) -> LineField:
 def _told(name: str, value: str) -> str:
     label = LABELS.get(name, name).lower()
     return f"{label} to “{value}”" if name in DETAIL_FIELDS else label
+
+
+class RejectForm(forms.Form):
+    revision = RevisionField()
+    reason = forms.TypedChoiceField(
+        label="Why",
+        coerce=Reason,
+        initial=Reason.REJECTED.value,
+        widget=forms.RadioSelect,
+        choices=[
+            (Reason.REJECTED, "We should not pay it"),
+            (Reason.DUPLICATE, "It is a duplicate"),
+            (Reason.NOT_AN_INVOICE, "It is not an invoice"),
+            (Reason.TOTALS_MISMATCH, "The document's own sums are wrong"),
+        ],
+    )
+    note = NoteField()
 
 
 class LineForm(forms.Form):

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.accounts.models import Role
+from reviews.approvals.forms import DecisionForm
 from reviews.approvals.models import Verdict
 from reviews.approvals.rules import briefing
 from reviews.approvals.services import approvals as approving
@@ -24,7 +25,6 @@ from reviews.invoices.views.viewer import DocumentViewer
 from reviews.reviewing.services import review
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import act_on_each, posted
-from reviews.ui.forms.actions import DecisionForm
 from reviews.ui.paging import QUEUE_SIZE, page_of
 
 RECENT_INVOICES = 5

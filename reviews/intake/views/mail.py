@@ -17,7 +17,7 @@ from reviews.notifications.services import supplier_emails
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, reporting
 from reviews.ui.downloads import download_document
-from reviews.ui.forms.actions import OptionalNoteForm
+from reviews.ui.forms import OptionalNoteForm
 from reviews.ui.paging import page_of
 
 _SUFFIXES = {

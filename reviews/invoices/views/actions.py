@@ -9,13 +9,14 @@ from django.views.decorators.http import require_POST
 
 from reviews.accounts.models import STAFF, Role
 from reviews.approvals.services import approvals
+from reviews.invoices.forms import HoldForm, RevisionNoteForm
 from reviews.invoices.models import Invoice
 from reviews.invoices.services import holds
 from reviews.payments.services import payments
 from reviews.processing.services import failures
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, reporting
-from reviews.ui.forms import actions as forms
+from reviews.ui.forms import NoteForm
 
 
 @allow(Role.REVIEWER, Role.ADMIN)
@@ -26,7 +27,7 @@ def cancel(request: Request, pk: int) -> HttpResponse:
         f"Cancel {invoice}", "Cancel the invoice", "The invoice is cancelled.", intro, is_grave=True
     )
     act = partial(failures.cancel, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, forms.NoteForm(posted(request)), act, back=invoice.get_absolute_url())
+    return ask(request, dialog, NoteForm(posted(request)), act, back=invoice.get_absolute_url())
 
 
 @allow(*STAFF)
@@ -34,7 +35,7 @@ def hold(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     intro = "It stays where it is, and its deadline is paused."
     dialog = Dialog(f"Put {invoice} on hold", "Put on hold", "The invoice is on hold.", intro)
-    form = forms.HoldForm(posted(request), initial={"until": request.company.today() + timedelta(days=7)})
+    form = HoldForm(posted(request), initial={"until": request.company.today() + timedelta(days=7)})
     act = partial(holds.hold, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())
 
@@ -53,7 +54,7 @@ def send_back(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     intro = "Its approval is withdrawn, and it returns to the reviewers."
     dialog = Dialog(f"Send back {invoice}", "Send back", "The invoice has been sent back.", intro)
-    form = forms.RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
+    form = RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
     act = partial(approvals.send_back_approved, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())
 
@@ -67,7 +68,7 @@ def reverse_payment(request: Request, pk: int) -> HttpResponse:
     else:
         title = f"Reverse the payment of {invoice}"
         intro = "Only if it was marked as paid by mistake. It returns to review, to be approved anew."
-    form = forms.RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
+    form = RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
     act = partial(payments.reverse, invoice_id=pk, actor=request.user)
     dialog = Dialog(title, "Reverse payment", "The invoice is back in review.", intro, is_grave=True)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import STAFF, User
 from reviews.audit import timeline
-from reviews.invoices.forms import TABS, InvoiceFilterForm
+from reviews.invoices.forms import TABS, CommentForm, InvoiceFilterForm
 from reviews.invoices.models import Invoice
 from reviews.invoices.services import comments
 from reviews.invoices.views import status_panel
@@ -16,7 +16,6 @@ from reviews.reporting.services import exports
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import posted, refusals_shown_in
 from reviews.ui.downloads import download_headers
-from reviews.ui.forms.actions import CommentForm
 from reviews.ui.paging import page_of, uncounted_page_of
 
 

@@ -28,7 +28,7 @@ from reviews.ledger.services import ledger as booking
 from reviews.payments.services import restores
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted
-from reviews.ui.forms.actions import NoteForm, OptionalNoteForm
+from reviews.ui.forms import NoteForm, OptionalNoteForm
 from reviews.ui.paging import PAGE_SIZE, page_of
 
 for_payers = allow(Role.PAYER, readers=(Role.AUDITOR,))

@@ -14,11 +14,12 @@ from reviews.accounts.models import Role
 from reviews.audit import timeline
 from reviews.core.errors import RefusedError
 from reviews.payments.formats.transfers import transfer_id
+from reviews.payments.forms import VoidForm
 from reviews.payments.models import Payment, PaymentRun
 from reviews.payments.services import payments, runs, sent_transfers, voiding
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, reporting
-from reviews.ui.forms.actions import NoteForm, OptionalNoteForm, VoidForm
+from reviews.ui.forms import NoteForm, OptionalNoteForm
 
 _RUNS = PaymentRun.objects.defer("content")
 

@@ -11,12 +11,11 @@ from extraction.reading import Kind
 from reviews.accounts.models import Role
 from reviews.core import money
 from reviews.invoices.models import Invoice, State
-from reviews.payments.forms import BankCheckForm, CreditRulingForm, SettleForm
+from reviews.payments.forms import BankCheckForm, CreditRulingForm, MarkPaidForm, SettleForm
 from reviews.payments.services import bank_check as checks
 from reviews.payments.services import credit_notes, payments, restores, set_offs
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, refusals_shown_in, reporting
-from reviews.ui.forms.actions import MarkPaidForm
 from reviews.ui.paging import page_of
 
 

@@ -13,13 +13,12 @@ from reviews.core.errors import RefusedError, StaleError
 from reviews.invoices.models import Invoice, State
 from reviews.invoices.views import status_panel
 from reviews.invoices.views.viewer import DocumentViewer
-from reviews.reviewing.forms import ReviewForm
+from reviews.reviewing.forms import RejectForm, ReviewForm
 from reviews.reviewing.services import presence
 from reviews.reviewing.services import review as reviewing
 from reviews.reviewing.views.workbench import workbench
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted
-from reviews.ui.forms.actions import RejectForm
 
 
 @allow(Role.REVIEWER)

@@ -14,7 +14,7 @@ from reviews.suppliers.services import bank_accounts
 from reviews.suppliers.services.suppliers import KEEPERS
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
-from reviews.ui.forms.actions import NoteForm
+from reviews.ui.forms import NoteForm
 
 MOST_ACCOUNTS = 500  # To verify on one page.
 

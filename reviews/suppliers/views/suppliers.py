@@ -24,7 +24,7 @@ from reviews.suppliers.services import merging
 from reviews.suppliers.services import suppliers as keeping
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
-from reviews.ui.forms.actions import NoteForm
+from reviews.ui.forms import NoteForm
 from reviews.ui.paging import page_of
 
 RECENT = 20
