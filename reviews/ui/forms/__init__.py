@@ -7,8 +7,8 @@ from reviews.ui.forms.fields import NoteField
 
 
 class Renderer(TemplatesSetting):
-    form_template_name = "ui/form.html"
-    field_template_name = "ui/field.html"
+    form_template_name = "ui/_form.html"
+    field_template_name = "ui/_field.html"
 
 
 class NoteForm(forms.Form):
