@@ -1,13 +1,13 @@
 from django.urls import path
 
-from reviews.accounts.views import account, api_tokens, mfa, signin, signin_settings, users
+from reviews.accounts.views import account, api_tokens, mfa, signin, signin_settings, sso, users
 
 urlpatterns = [
     path("setup/<str:token>/", account.setup, name="setup"),
     path("login/", signin.sign_in, name="login"),
     path("login/code/", signin.enter_code, name="enter_code"),
-    path("login/sso/", signin.start_sso, name="start_sso"),
-    path("login/sso/return/", signin.finish_sso, name="finish_sso"),
+    path("login/sso/", sso.start_sso, name="start_sso"),
+    path("login/sso/return/", sso.finish_sso, name="finish_sso"),
     path("login/forgotten/", signin.forgotten_password, name="forgotten_password"),
     path("login/reset/", signin.new_password, name="new_password"),
     path("logout/", account.sign_out, name="logout"),

@@ -1,6 +1,7 @@
 """Single sign-on, against a provider on loopback."""
 
 import dataclasses
+import ssl
 from datetime import timedelta
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -17,7 +18,8 @@ from reviews.accounts.services import api_tokens, users
 from reviews.audit.models import Event
 from reviews.core.errors import RefusedError
 from tests.accounts.steps import is_in, sign_in
-from tests.support.identity import CLIENT_ID
+from tests.support import identity
+from tests.support.identity import CLIENT_ID, SECRET
 from tests.support.machine import LOOPBACK, free_port
 from tests.support.pages import form_values, signed_in, text, url
 from tests.support.people import make_user, set_policy
@@ -155,6 +157,59 @@ def test_a_provider_that_is_down_or_set_up_wrongly_gives_a_clear_page(provider, 
     settings.OIDC = dataclasses.replace(settings.OIDC, issuer=f"http://{LOOPBACK}:{free_port()}")
     response = Client().get(url("start_sso"))
     assert (response.status_code, "cannot be reached" in text(response)) == (503, True)
+
+
+def test_a_provider_cannot_widen_the_algorithms_or_name_an_unencrypted_address(provider):
+    provider.discovery = {"id_token_signing_alg_values_supported": ["HS256", "none"]}
+    for provider.signer in [("s" * 32, "HS256"), (None, "none")]:
+        assert "gave a token that is not valid (unsupported_algorithm)" in text(arrive())
+    provider.discovery = {"token_endpoint": f"ftp://{LOOPBACK}/token"}
+    assert "not encrypted" in text(Client().get(url("start_sso")))
+
+
+def test_a_rotated_key_is_trusted_at_once_and_the_withdrawn_one_is_not(provider, monkeypatch):
+    assert is_in(arrive().client)
+    monkeypatch.setattr(identity, "KEY", rsa.generate_private_key(65537, 2048))
+    assert "bad_signature" in text(arrive())
+    provider.signer = (identity.KEY, "PS256")
+    assert is_in(arrive().client)
+
+
+def test_an_access_token_that_lasts_under_a_minute_still_fetches_userinfo(provider, monkeypatch):
+    redeem = provider.redeem
+    monkeypatch.setattr(provider, "redeem", lambda *args: (200, redeem(*args)[1] | {"expires_in": 30}))
+    provider.token = {"groups": []}
+    assert is_in(arrive().client)
+
+
+@pytest.mark.parametrize(
+    ("reply", "problem"),
+    [
+        ((400, {"error": f"bad {SECRET}", "error_description": SECRET}), "no reason given"),
+        ((502, {"error": SECRET}), "answered with an error (502)"),
+        ((200, [SECRET]), "not understood"),
+        ((200, {"access_token": SECRET}), "not understood"),
+        ((200, {"access_token": SECRET, "id_token": 7}), "not valid"),
+    ],
+)
+def test_a_bad_token_reply_is_explained_but_never_quoted(provider, monkeypatch, caplog, reply, problem):
+    monkeypatch.setattr(provider, "redeem", lambda *args: reply)
+    page = text(arrive())
+    assert problem in page
+    assert SECRET not in page + caplog.text
+
+
+def test_a_private_certificate_authority_is_trusted_through_ssl_cert_file(
+    provider, settings, monkeypatch, certificate
+):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    provider.socket = context.wrap_socket(provider.socket, server_side=True)
+    provider.issuer = provider.issuer.replace("http:", "https:")
+    settings.OIDC = dataclasses.replace(settings.OIDC, issuer=provider.issuer)
+    assert "untrusted certificate" in text(Client().get(url("start_sso")))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert Client().get(url("start_sso")).url.startswith(provider.issuer)
 
 
 def test_without_a_provider_there_is_no_such_way_in(db):

@@ -1,23 +1,19 @@
 """The ways in: a password and a code, single sign-on, and a link for a forgotten password."""
 
 import time
-from dataclasses import asdict
-from http import HTTPStatus
 
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_GET
 
-from invoiceflow.signin import Provider
 from reviews.accounts.forms.account import CodeForm, ForgottenForm, LinkForm, NewPasswordForm, SignInForm
 from reviews.accounts.models import User
-from reviews.accounts.services import oidc, password_resets, signin, sso
+from reviews.accounts.services import password_resets, signin
 from reviews.core.errors import RefusedError
 from reviews.ui import sessions
 from reviews.ui.access import Request
@@ -25,7 +21,7 @@ from reviews.ui.dialogs import next_url, posted, refusals_shown_in
 
 CODE_SECONDS = 300  # Between the password and the code.
 RESET_ANSWER_SECONDS = 0.3  # So that the time taken does not tell whether there was a mail to queue.
-_HALF_WAY, _TRIP = "awaiting_code", "sso_trip"
+_HALF_WAY = "awaiting_code"
 
 
 @login_not_required
@@ -65,38 +61,6 @@ def enter_code(request: Request) -> HttpResponse:
 
 
 @login_not_required
-@require_GET
-def start_sso(request: Request) -> HttpResponse:
-    """Reached by a link, since the content security policy lets no form lead to another site."""
-    provider, trip = _provider(), oidc.Trip()
-    try:
-        url = oidc.sign_in_url(provider, trip, redirect_uri=sso_return_url())
-    except RefusedError as refusal:
-        return _turn_away(request, refusal)
-    request.session[_TRIP] = [asdict(trip), next_url(request, reverse("home"))]
-    return redirect(url)
-
-
-@login_not_required
-@require_GET
-def finish_sso(request: Request) -> HttpResponse:
-    provider = _provider()
-    secrets, destination = request.session.pop(_TRIP, ({}, ""))
-    try:
-        if not secrets or not constant_time_compare(secrets["state"], request.GET.get("state", "")):
-            raise RefusedError("This sign-in was not started in this browser, or has been used already.")
-        if not (code := request.GET.get("code")):
-            raise RefusedError("The sign-in was cancelled, or your company's sign-in service refused it.")
-        trip = oidc.Trip(**secrets)
-        identity = oidc.identify(provider, trip, code=code, redirect_uri=sso_return_url())
-        user = sso.admit(identity=identity, roles_by_group=provider.roles)
-    except RefusedError as refusal:
-        return _turn_away(request, refusal)
-    sessions.start(request, user)
-    return redirect(destination)
-
-
-@login_not_required
 def forgotten_password(request: Request) -> HttpResponse:
     form, is_possible = ForgottenForm(posted(request)), password_resets.is_possible()
     if is_possible and form.is_valid():
@@ -131,20 +95,3 @@ def new_password(request: Request) -> HttpResponse:
         return redirect("forgotten_password")
     messages.success(request, "Your password has been changed. Sign in with it now.")
     return redirect("login")
-
-
-def sso_return_url() -> str:
-    return settings.SITE_URL + reverse("finish_sso")
-
-
-def _provider() -> Provider:
-    if settings.OIDC is None:
-        raise Http404
-    return settings.OIDC
-
-
-def _turn_away(request: Request, refusal: RefusedError) -> HttpResponse:
-    status = (
-        HTTPStatus.SERVICE_UNAVAILABLE if isinstance(refusal, oidc.ProviderError) else HTTPStatus.FORBIDDEN
-    )
-    return render(request, "accounts/turned_away.html", {"reason": refusal}, status=status)

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from reviews.accounts.forms.account import SignInSettingsForm
 from reviews.accounts.models import Role
 from reviews.accounts.services import lockouts, password_resets
-from reviews.accounts.views.signin import sso_return_url
+from reviews.accounts.views.sso import sso_return_url
 from reviews.companies.models import Company
 from reviews.companies.services import company
 from reviews.ui.access import Request, allow, for_admins

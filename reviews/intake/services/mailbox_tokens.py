@@ -1,4 +1,4 @@
-"""Keeping a mailbox's OAuth tokens fresh, and taking a person's consent to read it."""
+"""Store and renew a mailbox's OAuth tokens."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -16,21 +16,21 @@ from reviews.core.mail_server import MailLogin, MailServerError
 from reviews.intake.mail import oauth
 from reviews.intake.models import ACCOUNT_FIELDS, Mailbox, SignIn
 
-NO_CONSENT = "Nobody has signed in to it yet. Choose “Sign in” under Settings, Mailboxes."
-_MARGIN = timedelta(minutes=2)
+NO_CONSENT = "Nobody has signed in to this mailbox yet. Choose “Sign in” under Settings, Mailboxes."
+_RENEWAL_MARGIN = timedelta(minutes=2)
 _MAX_LIFE_SECONDS = 86_400
 
 
 def server_for(mailbox: Mailbox) -> MailLogin:
-    """A new refresh token is saved before it is used for anything, since the old one may now be void."""
+    """Renews an expired access token. New tokens are saved at once, as the old refresh token may be void."""
     if mailbox.sign_in == SignIn.PASSWORD:
         return mailbox.server
     if mailbox.awaits_consent:
         raise MailServerError(NO_CONSENT)
     token = mailbox.access_token
-    if not token or mailbox.token_expires_at < timezone.now() + _MARGIN:
-        tokens = oauth.renew(mailbox.oauth_client, mailbox.refresh_token)
-        _keep(mailbox, tokens)
+    if not token or mailbox.token_expires_at < timezone.now() + _RENEWAL_MARGIN:
+        tokens = mailbox.oauth_client.renew_tokens(mailbox.refresh_token)
+        _save_tokens(mailbox, tokens)
         token = tokens.access_token
     return replace(mailbox.server, access_token=token)
 
@@ -40,30 +40,28 @@ def redirect_uri() -> str:
 
 
 def consent_url(mailbox: Mailbox, *, state: str, verifier: str) -> str:
-    return oauth.consent_url(
-        mailbox.oauth_client,
-        mailbox=mailbox.username,
-        redirect_uri=redirect_uri(),
-        state=state,
-        verifier=verifier,
+    return mailbox.oauth_client.build_consent_url(
+        login_hint=mailbox.username, redirect_uri=redirect_uri(), state=state, code_verifier=verifier
     )
 
 
 def accept_consent(*, mailbox: Mailbox, code: str, verifier: str, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     try:
-        tokens = oauth.redeem(mailbox.oauth_client, code=code, redirect_uri=redirect_uri(), verifier=verifier)
+        tokens = mailbox.oauth_client.fetch_tokens(
+            code=code, redirect_uri=redirect_uri(), code_verifier=verifier
+        )
     except MailServerError as error:
         raise RefusedError(str(error)) from error
     if not tokens.refresh_token:
         raise RefusedError("The sign-in gave no lasting access. Allow offline access, and sign in again.")
     with write_lock():
-        _keep(mailbox, tokens)
+        _save_tokens(mailbox, tokens)
         audit.record("sign_in_to_mailbox", actor=actor, subject=mailbox)
 
 
-def _keep(mailbox: Mailbox, tokens: oauth.Tokens) -> None:
-    """Unless an admin has pointed the mailbox at another account meanwhile."""
+def _save_tokens(mailbox: Mailbox, tokens: oauth.Tokens) -> None:
+    """Does nothing if an admin has meanwhile pointed the mailbox at another account."""
     life = timedelta(seconds=min(max(tokens.expires_in, 0), _MAX_LIFE_SECONDS))
     values: dict[str, object] = {
         "access_token": tokens.access_token,

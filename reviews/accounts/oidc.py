@@ -1,0 +1,102 @@
+"""The OpenID Connect client. Authlib keeps and checks the state, the nonce and the PKCE verifier."""
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+from django.http import HttpRequest, HttpResponse
+
+from invoiceflow.signin import Provider
+from reviews.accounts.services.sso import Identity
+from reviews.core.errors import RefusedError
+from reviews.core.mail_server import is_secure_url
+from reviews.core.oauth import session_options, translate_errors
+
+if TYPE_CHECKING:
+    from authlib.integrations.django_client import DjangoOAuth2App
+
+TIMEOUT_SECONDS = 5
+CLOCK_SKEW_SECONDS = 60
+ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
+_PROBLEMS = {  # By Authlib's error code.
+    "mismatching_issuer": "names another issuer than INVOICEFLOW_OIDC_ISSUER",
+    "invalid_userinfo": "described another person",
+}
+
+logger = logging.getLogger(__name__)
+
+
+class ProviderError(RefusedError):
+    """The identity provider is down, or its answer cannot be trusted."""
+
+
+def redirect_to_provider(request: HttpRequest, provider: Provider, *, redirect_uri: str) -> HttpResponse:
+    with translate_errors(_provider_error):
+        return _discover(provider).authorize_redirect(request, redirect_uri)
+
+
+def fetch_identity(request: HttpRequest, provider: Provider) -> Identity:
+    """Redeem the code that the browser has brought back, and verify the ID token."""
+    if "error" in request.GET or not request.GET.get("code"):
+        raise RefusedError("The sign-in was cancelled, or your company's sign-in service refused it.")
+    with translate_errors(_provider_error):
+        client = _discover(provider)
+        token = client.authorize_access_token(request, leeway=CLOCK_SKEW_SECONDS)
+        claims = token["userinfo"]
+        if not 0 < len(claims["sub"]) <= 255 or not claims["sub"].isprintable():
+            raise _provider_error("gave a token that identifies no user")
+        if provider.groups_claim in claims.get("_claim_names", ()):
+            raise _provider_error("left out your groups, because you are in too many")
+        groups = _read_groups(claims, provider.groups_claim)
+        if client.server_metadata.get("userinfo_endpoint") and not (groups and claims.get("email")):
+            profile = client.userinfo(token=token)
+            claims, groups = profile | claims, groups or _read_groups(profile, provider.groups_claim)
+    text = {name: value for name, value in claims.items() if isinstance(value, str)}
+    return Identity(
+        issuer=claims["iss"],
+        subject=claims["sub"],
+        groups=groups,
+        username=text.get("preferred_username") or text.get("email", ""),
+        first_name=text.get("given_name") or text.get("name", ""),
+        last_name=text.get("family_name", "") if text.get("given_name") else "",
+        email="" if claims.get("email_verified") in (False, "false") else text.get("email", ""),
+    )
+
+
+def _discover(provider: Provider) -> "DjangoOAuth2App":
+    """A new client for each request, so that a key that the provider has withdrawn is never trusted."""
+    from authlib.integrations import django_client  # noqa: PLC0415 - saves 8 MB without single sign-on.
+
+    client = django_client.DjangoOAuth2App(
+        django_client.DjangoIntegration("sso"),
+        client_id=provider.client_id,
+        client_secret=provider.secret,
+        server_metadata_url=f"{provider.issuer.rstrip('/')}/.well-known/openid-configuration",
+        client_kwargs=session_options(provider.issuer, timeout=TIMEOUT_SECONDS),
+    )
+    metadata = client.load_server_metadata()
+    urls = [metadata[name] for name in ("authorization_endpoint", "token_endpoint", "jwks_uri")]
+    if not all(map(is_secure_url, [*urls, metadata.get("userinfo_endpoint") or provider.issuer])):
+        raise _provider_error("gave an address that is not encrypted")
+    metadata["id_token_signing_alg_values_supported"] = ALGORITHMS  # Whatever the provider lists.
+    client.client_kwargs["scope"] = " ".join(dict.fromkeys(["openid", *provider.scopes.split()]))
+    methods = metadata.get("token_endpoint_auth_methods_supported", ["client_secret_basic"])
+    if "client_secret_basic" not in methods:
+        client.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
+    return client
+
+
+def _read_groups(claims: dict[str, Any], name: str) -> frozenset[str]:
+    """`name` is a claim's name, or a path such as realm_access.roles."""
+    value: Any = claims
+    for part in [name] if name in claims else name.split("."):
+        value = value.get(part) if isinstance(value, dict) else None
+    groups = value if isinstance(value, list) else [value]
+    return frozenset(group for group in groups if isinstance(group, str))
+
+
+def _provider_error(problem: str, code: str = "") -> RefusedError:
+    if code == "mismatching_state":
+        return RefusedError("This sign-in was not started in this browser, or has been used already.")
+    problem = _PROBLEMS.get(code, problem)
+    logger.warning("The identity provider %s", problem)
+    return ProviderError(f"Your company's sign-in service {problem}. Try again later, or tell an admin.")
