@@ -8,7 +8,7 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, quote_plus, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote_plus, urlencode, urlsplit
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -51,9 +51,9 @@ class IdentityProvider(ThreadingHTTPServer):
         return f"{query['redirect_uri']}?{urlencode({'code': code, 'state': query['state']})}"
 
     def redeem(self, form, authorization):
-        basic = "Basic " + base64.b64encode(f"{CLIENT_ID}:{quote_plus(SECRET)}".encode()).decode()
+        basic = base64.b64decode((authorization or "").removeprefix("Basic ")).decode()
         is_client = {
-            "client_secret_basic": authorization == basic,
+            "client_secret_basic": list(map(unquote_plus, basic.split(":"))) == [CLIENT_ID, SECRET],
             "client_secret_post": form.get("client_secret") == SECRET,
         }
         if not is_client[self.client_auth]:
