@@ -5,17 +5,17 @@ from dataclasses import replace
 from extraction.batches import holds_another_bill
 from extraction.einvoice import merge, read_einvoice, with_page
 from extraction.errors import DocumentError
-from extraction.fields.cautions import Caution, with_caution
 from extraction.fields.choice import fitted_weights
+from extraction.fields.doubts import Caution, with_caution
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Hints
 from extraction.limits import Limits
-from extraction.pages.admission import check_size
 from extraction.pages.letterhead import read_letterhead
 from extraction.pages.load import load_pages
 from extraction.pages.media import XML, media_type
+from extraction.pages.validation import check_size
 from extraction.payment.accounts import without_own_accounts
-from extraction.payment.pages import with_payment_terms
+from extraction.payment.printed_terms import with_payment_terms
 from extraction.reading import AMOUNT_FIELDS, VERSION, Kind, Reading
 
 __all__ = ["read", "reread"]

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import msgspec
 
+from bench.training.generator import generate
 from extraction.document import Page
 from extraction.fields.parties.names import name_key
 from extraction.limits import Limits
 from extraction.pages.load import load_pages
 from extraction.reading import AMOUNT_FIELDS, Kind
 from extraction.values.text import squash
-from reviews.demo.samples import generate
 
 
 @dataclass(frozen=True, slots=True)

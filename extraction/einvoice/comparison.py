@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
-from extraction.einvoice.statements import with_page
+from extraction.einvoice.payment_terms import with_page
 from extraction.einvoice.values import DOUBTFUL
 from extraction.locating import Locator, Printing, same_value
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Alternative, Conflict, Field, Line, Reading

@@ -8,10 +8,10 @@ from decimal import Decimal
 from lxml import etree
 
 from extraction.einvoice.codes import CODES
-from extraction.einvoice.means import find_other_means, read_accounts, read_method
 from extraction.einvoice.parsing import parse
+from extraction.einvoice.payment_means import find_other_means, read_accounts, read_method
+from extraction.einvoice.payment_terms import with_notes
 from extraction.einvoice.remarks import find_remarks
-from extraction.einvoice.statements import with_notes
 from extraction.einvoice.syntax import Node, find_invoice, syntax_of
 from extraction.einvoice.totals import Totals, read_taxes, read_totals
 from extraction.einvoice.transcript import transcribe

@@ -11,9 +11,9 @@ from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import Label, label_clues, labels_of
 from extraction.fields.layout import Layout
+from extraction.fields.parties.blocks import heading
 from extraction.fields.parties.region import Region
-from extraction.fields.parties.sides import heading
-from extraction.fields.terms import Terms, find_terms
+from extraction.fields.payment_periods import Terms, find_terms
 from extraction.fields.words import WORDS, any_of
 from extraction.reading import Kind
 from extraction.values.dates import DateOrder, PrintedDate, find_dates, possible_dates

@@ -7,28 +7,28 @@ from decimal import Decimal
 
 from extraction.document import Page
 from extraction.fields.amounts.amount_due import amount_due_candidates, find_paid_stamp
+from extraction.fields.amounts.analysis import Summary, cents, cents_of_lines
 from extraction.fields.amounts.currency import currency_candidates
+from extraction.fields.amounts.deductions import Settlement, find_settlement
 from extraction.fields.amounts.roles import TOTALS
-from extraction.fields.amounts.settlement import Settlement, find_settlement
-from extraction.fields.amounts.summary import Summary, cents, cents_of_lines
 from extraction.fields.amounts.taxes import find_bands
 from extraction.fields.amounts.totals import subtotal_candidates, tax_candidates, total_candidates
 from extraction.fields.amounts.unexplained import Amounts, find_unexplained
-from extraction.fields.cautions import find_cautions, with_caution
 from extraction.fields.cells import Span
 from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
 from extraction.fields.corroboration import find_unsupported
 from extraction.fields.date_order import order_candidates
 from extraction.fields.dates import Dates
+from extraction.fields.doubts import find_cautions, with_caution
 from extraction.fields.kind import kind_candidates, kind_reason
 from extraction.fields.layout import Layout
 from extraction.fields.lessons import Teacher
 from extraction.fields.lines import read_lines
 from extraction.fields.parties.accounts import iban_candidates, tax_id_candidates
 from extraction.fields.parties.addressee import find_addressee
+from extraction.fields.parties.blocks import Parties
 from extraction.fields.parties.fingerprints import find_fingerprints
 from extraction.fields.parties.region import find_region
-from extraction.fields.parties.sides import Parties
 from extraction.fields.parties.supplier import fullest_name, supplier_candidates
 from extraction.fields.payment_reference import find_payment_reference
 from extraction.fields.reasons import to_field

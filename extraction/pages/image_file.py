@@ -10,8 +10,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from extraction.errors import DocumentError, TooLargeError
 from extraction.limits import Limits
-from extraction.pages.admission import check_page_count, check_pixels, pixel_limit
 from extraction.pages.media import HEIC, media_type
+from extraction.pages.validation import check_page_count, check_pixels, pixel_limit
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "GIF", "BMP", "AVIF")
 _FORMATS_WITH_PAGES = ("TIFF", "HEIF")  # Further frames of the others are previews or animation.

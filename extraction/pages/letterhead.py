@@ -12,8 +12,8 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter
 from extraction.boxes import page_box
 from extraction.document import Box, Page
 from extraction.limits import Limits
+from extraction.pages.files import open_file
 from extraction.pages.geometry import turn_picture
-from extraction.pages.opening import open_file
 
 _BANDS = ((0.0, 0.3), (0.8, 1.0))  # Head and foot, as fractions of the page's height.
 _GLANCE_SIDE = 1200

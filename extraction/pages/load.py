@@ -9,7 +9,7 @@ import pdfplumber
 from extraction.document import Page
 from extraction.errors import NeedsOcrError
 from extraction.limits import Limits
-from extraction.pages.opening import File, open_file
+from extraction.pages.files import File, open_file
 from extraction.pages.pdf_file import PdfFile
 from extraction.pages.text_layer import TextPage, read_text_layer
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from extraction.errors import DocumentError
 from extraction.limits import Limits
+from extraction.pages.files import open_file
 from extraction.pages.geometry import turn_picture, turned_size
-from extraction.pages.opening import open_file
 
 _WIDTH = 1600
 _GREATEST_HEIGHT = 8000

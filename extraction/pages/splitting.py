@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from extraction.errors import DocumentError
 from extraction.limits import Limits
 from extraction.pages.embedded import EmbeddedFile
-from extraction.pages.opening import open_file
+from extraction.pages.files import open_file
 from extraction.pages.pdf_file import PdfFile
 
 

@@ -13,10 +13,10 @@ from pdfplumber.page import Page as PlumberPage
 from extraction.boxes import area, corners, shared_area
 from extraction.document import Box, Page, Word
 from extraction.errors import DocumentError
-from extraction.pages.codes import codes_on_drawn_page
 from extraction.pages.content import Content, read_content
 from extraction.pages.geometry import turned_box, turned_size
 from extraction.pages.legibility import sort_out
+from extraction.pages.payment_codes import codes_on_drawn_page
 from extraction.pages.pdf_file import PdfFile
 from extraction.pages.visibility import visible_runs
 from extraction.pages.words import Run, find_runs

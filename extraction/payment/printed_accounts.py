@@ -8,7 +8,7 @@ from extraction.fields.choice import Candidate
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Buyer
 from extraction.payment.accounts import holds
-from extraction.payment.domestic import DomesticAccount, find_domestic_accounts
+from extraction.payment.domestic_accounts import DomesticAccount, find_domestic_accounts
 from extraction.payment.sentences import Sentence
 from extraction.payment.statements import SURE, UNSURE, read_statements
 from extraction.reading import Field, PrintedAccount, Source

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from extraction.payment.corrections import find_correction
 from extraction.payment.method import find_cash_terms, find_method
+from extraction.payment.nothing_due import Settlement, find_refund, find_settlement
 from extraction.payment.payee import find_other_payee
 from extraction.payment.sentences import Sentence
-from extraction.payment.settlement import Settlement, find_refund, find_settlement
 from extraction.payment.statements import read_statements
 from extraction.reading import Field, PaymentMethod, Reading, Remark
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bench.training.generator import generate
 from extraction.document import Box, Page, Word
 from extraction.hints import Hints
 from extraction.reader import read, reread
 from extraction.reading import Kind, Reading
-from reviews.demo.samples import generate
 from tests.extraction.sketches import (
     IBAN,
     confident,

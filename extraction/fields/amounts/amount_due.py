@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from extraction.fields.amounts.analysis import Summary, derived, to_amount
+from extraction.fields.amounts.deductions import Settlement
 from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.roles import DEDUCTIONS, Role
-from extraction.fields.amounts.settlement import Settlement
-from extraction.fields.amounts.summary import Summary, derived, to_amount
 from extraction.fields.cells import Span
 from extraction.fields.choice import Candidate, present
 from extraction.fields.layout import Layout

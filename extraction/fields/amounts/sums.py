@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, groupby, islice, product
 
-from extraction.fields.amounts.corrections import is_rounded
 from extraction.fields.amounts.figures import Figure, Figures
 from extraction.fields.amounts.rate_grids import RateRow
+from extraction.fields.amounts.role_corrections import is_rounded
 from extraction.fields.amounts.roles import TOTALS, Role
 from extraction.fields.amounts.rows import is_share, percentages
 from extraction.fields.layout import Layout

@@ -6,11 +6,11 @@ from decimal import Decimal
 from itertools import combinations
 from typing import NamedTuple
 
+from extraction.fields.amounts.analysis import Summary, to_amount
 from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.rate_grids import is_tax_on
 from extraction.fields.amounts.roles import Role
 from extraction.fields.amounts.rows import percentages
-from extraction.fields.amounts.summary import Summary, to_amount
 from extraction.fields.amounts.sums import TOLERANCE
 from extraction.reading import TaxLine
 

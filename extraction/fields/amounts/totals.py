@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from extraction.fields.amounts.analysis import Summary, derived
 from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.roles import TOTALS, Role
-from extraction.fields.amounts.summary import Summary, derived
 from extraction.fields.amounts.sums import TOLERANCE, find_roundings
 from extraction.fields.choice import Candidate, present
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from extraction.fields.amounts.analysis import Summary, cents, cents_of_lines
 from extraction.fields.amounts.breakdowns import find_breakdowns
+from extraction.fields.amounts.deductions import Settlement
 from extraction.fields.amounts.early_payment import is_conditional, is_confirmed
 from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, Role
 from extraction.fields.amounts.rows import Row
-from extraction.fields.amounts.settlement import Settlement
-from extraction.fields.amounts.summary import Summary, cents, cents_of_lines
 from extraction.fields.amounts.taxes import Band
 from extraction.fields.words import WORDS, any_of
 from extraction.reading import Line, Remark, Topic

@@ -6,13 +6,13 @@ rival with as good a claim. What a reviewer has confirmed for the supplier needs
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from extraction.fields.amounts.summary import Summary, cents
-from extraction.fields.cautions import Caution
+from extraction.fields.amounts.analysis import Summary, cents
 from extraction.fields.choice import Candidate, Choice
 from extraction.fields.corroboration.amounts import amount_due_doubts, currency_doubts, total_doubts
 from extraction.fields.corroboration.kind import kind_doubts
 from extraction.fields.corroboration.labelled import date_doubts, due_date_doubts, number_doubts
 from extraction.fields.corroboration.supplier import iban_doubts, supplier_doubts
+from extraction.fields.doubts import Caution
 from extraction.fields.parties.names import name_key
 from extraction.fields.titles import Title
 from extraction.reading import Kind, Line

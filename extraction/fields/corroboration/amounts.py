@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from extraction.fields.amounts.analysis import Summary, cents, cents_of_lines
 from extraction.fields.amounts.roles import DEDUCTIONS, Role
-from extraction.fields.amounts.summary import Summary, cents, cents_of_lines
 from extraction.fields.choice import Candidate, Choice
 from extraction.fields.titles import FAINT, Title
 from extraction.reading import Line

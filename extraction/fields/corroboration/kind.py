@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from extraction.fields.amounts.analysis import Summary
 from extraction.fields.amounts.roles import TOTALS
-from extraction.fields.amounts.summary import Summary
-from extraction.fields.cautions import names_the_supplier
 from extraction.fields.cells import Cell
+from extraction.fields.doubts import names_the_supplier
 from extraction.fields.stems import speaks_of
 from extraction.fields.titles import FAINT, Title
 from extraction.reading import Kind

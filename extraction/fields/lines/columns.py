@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from extraction.fields.lines.arithmetic import Product, explain
 from extraction.fields.lines.figures import Figure
 from extraction.fields.lines.headings import Header, Role
-from extraction.fields.lines.labels import Label, label_of
+from extraction.fields.lines.row_kinds import Label, label_of
 from extraction.fields.lines.rows import Row
 
 _ALIGNED = 0.012  # Of the page's width.

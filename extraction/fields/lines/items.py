@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from extraction.fields.lines.columns import AMOUNTS, Column, Entry
-from extraction.fields.lines.labels import Label
+from extraction.fields.lines.row_kinds import Label
 
 _INDENTED = 0.15  # Of the page's width: how far to the right of the items the totals' labels begin.
 

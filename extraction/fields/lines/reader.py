@@ -9,7 +9,7 @@ from extraction.fields.lines.descriptions import describe
 from extraction.fields.lines.figures import Figure
 from extraction.fields.lines.headings import Role, find_headers
 from extraction.fields.lines.items import find_items
-from extraction.fields.lines.labels import Label
+from extraction.fields.lines.row_kinds import Label
 from extraction.fields.lines.rows import read_rows
 from extraction.fields.lines.runs import Run, Runs
 from extraction.reading import Line

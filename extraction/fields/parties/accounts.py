@@ -8,7 +8,7 @@ from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import label_clues, labels_of
 from extraction.fields.layout import Layout
 from extraction.fields.parties.addresses import is_address_line
-from extraction.fields.parties.sides import Parties
+from extraction.fields.parties.blocks import Parties
 from extraction.hints import Buyer
 from extraction.values.identifiers import Identifier, compact, find_ibans, find_vat_numbers
 from extraction.values.text import squash

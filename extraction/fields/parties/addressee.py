@@ -1,8 +1,8 @@
 """The company that a printed invoice is made out to."""
 
 from extraction.fields.layout import Layout
+from extraction.fields.parties.blocks import ADDRESSEE, Parties, after_heading
 from extraction.fields.parties.names import name_key
-from extraction.fields.parties.sides import ADDRESSEE, Parties, after_heading
 from extraction.hints import Buyer
 from extraction.values.text import squash
 

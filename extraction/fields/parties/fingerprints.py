@@ -7,8 +7,8 @@ from extraction.fields.cells import Cell
 from extraction.fields.choice import SURE
 from extraction.fields.layout import Layout
 from extraction.fields.parties.addresses import is_address
+from extraction.fields.parties.blocks import Parties
 from extraction.fields.parties.names import domains, echo, handles
-from extraction.fields.parties.sides import Parties
 from extraction.hints import Buyer
 from extraction.reading import Field
 from extraction.values.text import count_letters, squash

@@ -8,6 +8,7 @@ from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Layout
 from extraction.fields.parties.addresses import is_address, is_address_line
+from extraction.fields.parties.blocks import HEADINGS, Parties, Side, after_heading
 from extraction.fields.parties.name_spans import (
     EDGES,
     continuation,
@@ -17,7 +18,6 @@ from extraction.fields.parties.name_spans import (
     share_of_labels,
 )
 from extraction.fields.parties.names import WEB_ADDRESS, name_key
-from extraction.fields.parties.sides import HEADINGS, Parties, Side, after_heading
 from extraction.fields.vocabulary import concepts_of
 from extraction.values.text import count_letters
 

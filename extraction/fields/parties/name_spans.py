@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from extraction.fields.cells import Cell, Span
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Layout
+from extraction.fields.parties.blocks import HEADINGS, after_heading
 from extraction.fields.parties.names import WEB_ADDRESS
-from extraction.fields.parties.sides import HEADINGS, after_heading
 from extraction.fields.vocabulary import Mention, concepts_of
 from extraction.fields.words import WORDS
 from extraction.values.text import count_letters

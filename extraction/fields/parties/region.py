@@ -11,7 +11,7 @@ import msgspec
 
 from extraction.fields.cells import Cell
 from extraction.fields.layout import Layout
-from extraction.fields.parties.sides import Parties
+from extraction.fields.parties.blocks import Parties
 from extraction.values.identifiers import find_vat_numbers
 
 

@@ -8,10 +8,10 @@ from extraction.fields.cells import Cell
 from extraction.fields.choice import Candidate, present
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Layout
+from extraction.fields.parties.blocks import Parties, Side
 from extraction.fields.parties.name_clues import names_in
 from extraction.fields.parties.names import WEB_ADDRESS, echo, handles, is_same_company, name_key
 from extraction.fields.parties.region import Region
-from extraction.fields.parties.sides import Parties, Side
 from extraction.hints import Buyer
 from extraction.values.text import squash
 

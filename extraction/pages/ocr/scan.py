@@ -10,14 +10,14 @@ from PIL import Image
 
 from extraction.boxes import area, shared_area
 from extraction.document import Box, Page, Word
-from extraction.pages.codes import codes_in_picture
+from extraction.pages.files import File
 from extraction.pages.geometry import turn_picture, turned_box, turned_size
 from extraction.pages.ocr.engine import Floats, Pixels, find_lines
-from extraction.pages.ocr.leftovers import find_leftovers
+from extraction.pages.ocr.missed_text import find_leftovers
 from extraction.pages.ocr.orientation import find_turn
-from extraction.pages.ocr.spelling import read_words
 from extraction.pages.ocr.strips import cut, extent, oriented
-from extraction.pages.opening import File
+from extraction.pages.ocr.words import read_words
+from extraction.pages.payment_codes import codes_in_picture
 from extraction.pages.words import ASCENT, DESCENT
 
 # Lines are found in a reduced copy, and then read from the sharper one.

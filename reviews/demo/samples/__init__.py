@@ -2,7 +2,6 @@
 
 from reviews.demo.samples.bill import Bill, Item, Party
 from reviews.demo.samples.drawing import draw
-from reviews.demo.samples.generator import generate
 from reviews.demo.samples.sample import Sample
 from reviews.demo.samples.scanning import scan
 from reviews.demo.samples.style import Style
@@ -15,7 +14,6 @@ __all__ = [
     "Sample",
     "Style",
     "draw",
-    "generate",
     "random_style",
     "scan",
     "showcase_style",

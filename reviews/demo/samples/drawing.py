@@ -3,10 +3,10 @@
 from extraction.reading import Kind
 from reviews.demo.samples.answers import answers_for
 from reviews.demo.samples.bill import PAYABLE_KINDS, Bill
-from reviews.demo.samples.blocks.finish import finish_pages
 from reviews.demo.samples.blocks.heading import draw_heading
 from reviews.demo.samples.blocks.items import draw_items
-from reviews.demo.samples.blocks.others import draw_other
+from reviews.demo.samples.blocks.non_payable import draw_other
+from reviews.demo.samples.blocks.page_extras import finish_pages
 from reviews.demo.samples.blocks.payment import draw_payment
 from reviews.demo.samples.blocks.totals import draw_totals
 from reviews.demo.samples.draft import Draft

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
-from extraction.fields.amounts.corrections import is_rounded
+from extraction.fields.amounts.analysis import Summary
 from extraction.fields.amounts.early_payment import is_conditional
 from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.role_corrections import is_rounded
 from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, Role
 from extraction.fields.amounts.rows import is_share
-from extraction.fields.amounts.summary import Summary
 from extraction.fields.cells import Span
 from extraction.reading import Line
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from bench.training.generator import generate
 from extraction.reader import read
 from extraction.reading import Topic
-from reviews.demo.samples import generate
+from tests.extraction.fields.test_amount_due import ITEMS, SUMS, read_totals, table
 from tests.extraction.sketches import invoice, read_sketch
-from tests.extraction.test_reader_amount_due import ITEMS, SUMS, read_totals, table
 
 
 @pytest.mark.parametrize(

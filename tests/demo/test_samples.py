@@ -17,16 +17,16 @@ from PIL import Image
 from stdnum import iban
 from stdnum.eu import vat
 
+from bench.training.generator import generate, invent_bill
 from extraction.reading import FIELD_NAMES, Kind
-from reviews.demo.samples import Bill, Item, Party, Style, draw, generate, random_style, scan, showcase_style
+from reviews.demo.samples import Bill, Item, Party, Style, draw, random_style, scan, showcase_style
 from reviews.demo.samples.bill import OTHER_KINDS
 from reviews.demo.samples.companies import invent_company
 from reviews.demo.samples.countries import locales
-from reviews.demo.samples.generator import invent_bill
 from reviews.demo.samples.notation import Notation
 from reviews.demo.samples.sheet import Sheet
 from reviews.demo.samples.wording import vocabulary
-from tests.extraction.paper import letter, pdf
+from tests.extraction.pdfs import letter, pdf
 
 SEEDS = range(80)
 BILL = Bill(

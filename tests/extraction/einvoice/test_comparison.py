@@ -9,7 +9,7 @@ from extraction.einvoice import merge, read_einvoice
 from extraction.reading import Alternative, Conflict, Field, Kind, Line, Reading
 from reviews.checks.rules.low_confidence import Thresholds, is_confident
 from tests.extraction.einvoice_samples import UBL, VALUES, edited
-from tests.extraction.typeset import typeset
+from tests.extraction.typewriter import typeset
 
 EXACT = read_einvoice(UBL.encode())
 OTHER_IBAN = "GB82WEST12345698765432"

@@ -6,10 +6,10 @@ from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Buyer
 from extraction.payment.accounts import distinct, holds
 from extraction.payment.corrections import own_number
+from extraction.payment.nothing_due import amount_due
 from extraction.payment.payee import payees_account, payees_iban
 from extraction.payment.printed_accounts import Accounts
 from extraction.payment.sentences import sentences_on
-from extraction.payment.settlement import amount_due
 from extraction.payment.terms import read_terms
 from extraction.reading import FIELD_NAMES, Field, Kind, PaymentMethod, Reading, Topic
 

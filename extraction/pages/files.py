@@ -4,10 +4,10 @@ from contextlib import closing
 
 from extraction.errors import DocumentError
 from extraction.limits import Limits
-from extraction.pages.admission import check_size
 from extraction.pages.image_file import ImageFile
 from extraction.pages.media import PDF, XML, media_type
 from extraction.pages.pdf_file import PdfFile
+from extraction.pages.validation import check_size
 
 File = PdfFile | ImageFile
 

@@ -14,14 +14,14 @@ from extraction.errors import DocumentError, EncryptedError, ReaderError, TooLar
 from extraction.hints import Hints
 from extraction.limits import MEGABYTE, Limits
 from extraction.sandbox import Sandbox
-from tests.extraction.paper import LINES, huge_png, letter, pdf, text
+from tests.extraction.pdfs import LINES, huge_png, letter, pdf, text
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 HEARTBEAT_SECONDS = 0.1
 
 
 class UnrulySandbox(Sandbox):
-    _child_module = "tests.extraction.unruly_child"
+    _child_module = "tests.extraction.sandbox.unruly_child"
 
 
 @pytest.fixture(autouse=True)

@@ -5,10 +5,10 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import cidfonts, pdfmetrics
 
 from extraction.limits import Limits
-from extraction.pages.opening import open_file
+from extraction.pages.files import open_file
 from extraction.pages.render import render_page
 from extraction.pages.text_layer import read_text_layer
-from tests.extraction.paper import LINES, first_page, ink_box, letter, pdf, picture, raw_pdf, text, words_box
+from tests.extraction.pdfs import LINES, first_page, ink_box, letter, pdf, picture, raw_pdf, text, words_box
 
 
 def read(operators, **options):

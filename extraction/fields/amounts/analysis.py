@@ -6,9 +6,9 @@ from decimal import Decimal
 from itertools import product
 
 from extraction.fields.amounts.conversions import find_conversions
-from extraction.fields.amounts.corrections import correct_roles
 from extraction.fields.amounts.figures import Figure, Figures
 from extraction.fields.amounts.rate_grids import find_rate_grids
+from extraction.fields.amounts.role_corrections import correct_roles
 from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, Role
 from extraction.fields.amounts.rows import Rows
 from extraction.fields.amounts.sums import TOLERANCE, find_sums, printed_rates, untotalled_sum

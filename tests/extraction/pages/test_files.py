@@ -14,7 +14,7 @@ from extraction.pages.load import load_pages
 from extraction.pages.media import media_type
 from extraction.pages.render import render_page
 from extraction.pages.splitting import split_pages
-from tests.extraction.paper import LINES, encoded, first_page, huge_png, letter, pdf, raw_pdf, stream, text
+from tests.extraction.pdfs import LINES, encoded, first_page, huge_png, letter, pdf, raw_pdf, stream, text
 
 NOISE = Image.effect_noise((200, 200), 60)
 HELLO = b"BT /F 12 Tf 60 700 Td (Hello) Tj ET"

@@ -13,11 +13,11 @@ from extraction.payment.sentences import sentences_in
 from extraction.payment.terms import read_terms
 from extraction.reader import reread
 from extraction.reading import Field, Kind, Reading, Topic
-from tests.extraction.paper import qr_code
+from tests.extraction.pages.test_payment_codes import SWISS
+from tests.extraction.pdfs import qr_code
 from tests.extraction.sketches import IBAN, OTHER_IBAN, TOTALS, confident, invoice, read_sketch, values
-from tests.extraction.test_page_codes import SWISS
 
-SENTENCES = tomllib.loads(Path(__file__).with_name("payment_sentences.toml").read_text(encoding="utf-8"))
+SENTENCES = tomllib.loads(Path(__file__).with_name("sentences.toml").read_text(encoding="utf-8"))
 PAYABLE = Reading(
     Kind.INVOICE, 1.0, fields={"total": Field("120.00", 1.0), "supplier_name": Field("Acme Widgets Ltd", 1.0)}
 )

@@ -12,7 +12,8 @@ from extraction.pages.letterhead import read_letterhead
 from extraction.pages.load import load_pages
 from extraction.pages.ocr import scan
 from extraction.pages.render import render_page
-from tests.extraction.paper import (
+from tests.extraction.pages.test_payment_codes import EPC
+from tests.extraction.pdfs import (
     LINES,
     encoded,
     first_page,
@@ -25,7 +26,6 @@ from tests.extraction.paper import (
     text,
     words_box,
 )
-from tests.extraction.test_page_codes import EPC
 
 SLIP = (400, 400)
 

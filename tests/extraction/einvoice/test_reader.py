@@ -14,7 +14,7 @@ from extraction.reading import Kind, Line, Reading
 from reviews.checks.rules.low_confidence import Thresholds, is_confident
 from tests.extraction.einvoice_samples import CII, UBL, VALUES, edited
 
-CORPUS = Path(__file__).parents[3] / "shared/corpus/einvoices"
+CORPUS = Path(__file__).parents[4] / "shared/corpus/einvoices"
 ZUGFERD_1 = edited(
     CII,
     {

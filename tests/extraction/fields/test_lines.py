@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bench.training.generator import generate
 from extraction.fields.lines import read_lines
 from extraction.limits import Limits
 from extraction.pages.load import load_pages
-from reviews.demo.samples import generate
-from tests.extraction.typeset import typeset
+from tests.extraction.typewriter import typeset
 
 PLAIN = """
     Description            Qty     Unit price       Amount

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from extraction.fields.amounts.analysis import Summary
 from extraction.fields.amounts.conversions import currencies_of
 from extraction.fields.amounts.figures import Figure
 from extraction.fields.amounts.roles import TOTALS, Role
-from extraction.fields.amounts.summary import Summary
 from extraction.fields.cells import Cell
 from extraction.fields.choice import DOUBTFUL, Candidate, Choice
 from extraction.fields.layout import Layout

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.extraction.fields.test_amount_due import read_totals, table
 from tests.extraction.sketches import confident, invoice, read_sketch, values
-from tests.extraction.test_reader_amount_due import read_totals, table
 
 GROSS_ITEMS = """\
 Description                       VAT                Amount

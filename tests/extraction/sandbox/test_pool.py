@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 from PIL import Image
 
+from bench.training.generator import generate
 from extraction.errors import NeedsOcrError
 from extraction.limits import Limits
 from extraction.sandbox import SandboxPool
 from extraction.sandbox import pool as pooling
-from reviews.demo.samples import generate
-from tests.extraction.paper import encoded
+from tests.extraction.pdfs import encoded
 from tests.support.machine import wait_until
 
 

@@ -7,7 +7,7 @@ from reportlab.lib.utils import ImageReader
 from extraction.document import Box, PaymentCode
 from extraction.hints import Buyer, Hints
 from extraction.reader import reread
-from tests.extraction.paper import pdf, picture
+from tests.extraction.pdfs import pdf, picture
 from tests.extraction.sketches import (
     IBAN,
     OTHER_IBAN,

@@ -6,9 +6,9 @@ from reportlab.graphics.barcode import createBarcodeDrawing
 from reportlab.lib.utils import ImageReader
 
 from extraction.document import Box
-from extraction.pages import codes
+from extraction.pages import payment_codes
 from extraction.pages.payloads import parse_payload
-from tests.extraction.paper import first_page, letter, pdf, qr_code
+from tests.extraction.pdfs import first_page, letter, pdf, qr_code
 
 BOX = Box(0, 0, 1, 1)
 EPC = "BCD\n002\n1\nSCT\n\nMöbel Süd\nDE89370400440532013000\nEUR119.5\n\n\nInvoice 7"
@@ -78,5 +78,5 @@ def test_a_page_with_nothing_like_a_code_is_not_searched(monkeypatch):
         canvas.setFillGray(0.5)
         canvas.rect(50, 300, 400, 200, stroke=0, fill=1)
 
-    monkeypatch.setattr(codes, "codes_in_picture", lambda *_: pytest.fail("searched"))
+    monkeypatch.setattr(payment_codes, "codes_in_picture", lambda *_: pytest.fail("searched"))
     assert first_page(pdf(paint)).codes == ()
