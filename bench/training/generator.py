@@ -6,21 +6,16 @@ from decimal import Decimal
 from functools import lru_cache
 from random import Random
 
+from bench.training.styles import CUSTOMER_SHAPES, NUMBER_SHAPES, ORDER_SHAPES, SALES_SHAPES, random_style
 from reviews.demo.samples.bill import OTHER_KINDS, ZERO, Bill, Item, Party, cents
 from reviews.demo.samples.companies import invent_address, invent_company, with_country
 from reviews.demo.samples.countries import country_of, locales
 from reviews.demo.samples.drawing import draw
-from reviews.demo.samples.numbering import (
-    CUSTOMER_SHAPES,
-    NUMBER_SHAPES,
-    ORDER_SHAPES,
-    SALES_SHAPES,
-    document_number,
-    fill,
-)
+from reviews.demo.samples.numbering import document_number, fill
 from reviews.demo.samples.sample import Sample
-from reviews.demo.samples.style import Style
-from reviews.demo.samples.styles import random_style
+from reviews.demo.samples.style import (
+    Style,
+)
 from reviews.demo.samples.wording import vocabulary
 
 EARLIEST = date(2019, 1, 1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from extraction.einvoice.payment_terms import with_page
-from extraction.einvoice.values import DOUBTFUL
+from extraction.einvoice.syntax import DOUBTFUL
 from extraction.locating import Locator, Printing, same_value
 from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Alternative, Conflict, Field, Line, Reading
 from extraction.values.text import squash

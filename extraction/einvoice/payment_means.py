@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from stdnum.us import rtn
 
 from extraction.einvoice.codes import CODES
-from extraction.einvoice.syntax import Node
-from extraction.einvoice.values import DOUBTFUL
+from extraction.einvoice.syntax import DOUBTFUL, Node
 from extraction.reading import Field, PaymentMethod, PrintedAccount, Remark, Topic
 from extraction.values.identifiers import compact
 

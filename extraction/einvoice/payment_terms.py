@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
-from extraction.einvoice.syntax import Node
-from extraction.einvoice.values import DOUBTFUL
+from extraction.einvoice.syntax import DOUBTFUL, Node
 from extraction.payment.accounts import distinct
 from extraction.payment.sentences import Sentence, sentences_in
 from extraction.payment.terms import read_terms

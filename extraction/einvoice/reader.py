@@ -12,10 +12,9 @@ from extraction.einvoice.parsing import parse
 from extraction.einvoice.payment_means import find_other_means, read_accounts, read_method
 from extraction.einvoice.payment_terms import with_notes
 from extraction.einvoice.remarks import find_remarks
-from extraction.einvoice.syntax import Node, find_invoice, syntax_of
+from extraction.einvoice.syntax import DOUBTFUL, Node, day, find_invoice, number, plain, syntax_of
 from extraction.einvoice.totals import Totals, read_taxes, read_totals
 from extraction.einvoice.transcript import transcribe
-from extraction.einvoice.values import DOUBTFUL, day, number, plain
 from extraction.reading import (
     AMOUNT_FIELDS,
     DATE_FIELDS,

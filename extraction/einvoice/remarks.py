@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from extraction.einvoice.codes import CODES
-from extraction.einvoice.syntax import Node
+from extraction.einvoice.syntax import Node, as_number
 from extraction.einvoice.totals import Totals
-from extraction.einvoice.values import as_number
 from extraction.fields.parties.names import is_same_company, name_key
 from extraction.reading import Kind, Remark, Topic
 from extraction.values.amounts import format_amount

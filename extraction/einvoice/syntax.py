@@ -1,7 +1,10 @@
-"""Recognises UBL and CII, and finds an invoice's terms by the paths in `data/`."""
+"""Recognises UBL and CII, and reads an invoice's texts, numbers and dates by the paths in `data/`."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
 from functools import cache
 from typing import Self, cast
 
@@ -10,10 +13,14 @@ from lxml import etree
 
 from extraction.einvoice.codes import DATA
 from extraction.einvoice.parsing import Element
+from extraction.errors import DocumentError
 
 Paths = str | list[str]
 
 _ENVELOPE = "StandardBusinessDocument"
+DOUBTFUL = 0.5  # The XML was read exactly, but what it says needs a person.
+DECIMAL = re.compile(r"[+-]?(\d{1,15}(\.\d{0,20})?|\.\d{1,20})", re.ASCII)
+_DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(\d{4}|\d{6}|[TZ +-].*)?", re.ASCII)
 
 
 class Syntax(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -80,3 +87,40 @@ def _shorten_names(invoice: Element, aliases: dict[str, str]) -> None:
     for element in invoice.iter():
         name = element.tag.rpartition("}")[2]
         element.tag = aliases.get(name, name)
+
+
+def number(node: Node, term: str) -> Decimal | None:
+    found = node.first(term)
+    return as_number(found, term) if found else None
+
+
+def as_number(node: Node, term: str) -> Decimal:
+    if not DECIMAL.fullmatch(node.text):
+        raise _malformed(node, term, "a number such as 1234.50")
+    return Decimal(node.text)
+
+
+def day(node: Node, term: str) -> str:
+    found = node.first(term)
+    if not found:
+        return ""
+    if iso := iso_date(found.text):
+        return iso
+    raise _malformed(found, term, "a date with the year first")
+
+
+def iso_date(text: str) -> str | None:
+    match = _DATE.fullmatch(text)
+    try:
+        return date(int(match[1]), int(match[2]), int(match[3])).isoformat() if match else None
+    except ValueError:
+        return None
+
+
+def plain(value: Decimal) -> str:
+    return f"{value.normalize():f}" if value else "0"
+
+
+def _malformed(node: Node, term: str, expected: str) -> DocumentError:
+    name = term.replace("_", " ")
+    return DocumentError(f"The {name} at line {node.element.sourceline} of the XML is not {expected}.")

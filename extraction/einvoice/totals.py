@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from extraction.einvoice.syntax import Node
-from extraction.einvoice.values import as_number, number, plain
+from extraction.einvoice.syntax import Node, as_number, number, plain
 from extraction.reading import TaxLine
 from extraction.values.amounts import format_amount
 

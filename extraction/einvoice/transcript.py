@@ -9,8 +9,7 @@ import msgspec
 
 from extraction.einvoice.codes import CODES, DATA
 from extraction.einvoice.parsing import Element
-from extraction.einvoice.syntax import Node, Paths
-from extraction.einvoice.values import DECIMAL, iso_date
+from extraction.einvoice.syntax import DECIMAL, Node, Paths, iso_date
 from extraction.reading import Section
 from extraction.values.amounts import format_amount
 

@@ -13,9 +13,8 @@ from extraction.fields.cells import Cell
 from extraction.fields.choice import DOUBTFUL, Candidate, Choice
 from extraction.fields.layout import Layout
 from extraction.fields.parties.names import name_key
-from extraction.fields.stems import speaks_of
 from extraction.fields.titles import CLEAR, FAINT, KINDS, Title
-from extraction.fields.words import WORDS
+from extraction.fields.words import WORDS, speaks_of
 from extraction.reading import Kind, Line, Reading
 from extraction.values.currencies import IN_THOUSANDTHS
 from extraction.values.text import count_letters, fold, squash

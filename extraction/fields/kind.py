@@ -6,8 +6,8 @@ from dataclasses import replace
 from extraction.fields.cells import Cell
 from extraction.fields.choice import Candidate, present
 from extraction.fields.layout import Layout
-from extraction.fields.stems import speaks_of
 from extraction.fields.titles import CLEAR, FAINT, KINDS, SECTIONS, Title
+from extraction.fields.words import speaks_of
 from extraction.reading import Kind
 from extraction.values.identifiers import shape
 from extraction.values.text import fold

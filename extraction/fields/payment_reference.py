@@ -4,7 +4,7 @@ import re
 
 from extraction.fields.cells import Cell
 from extraction.fields.layout import Layout
-from extraction.values.references import find_structured_reference
+from extraction.values.identifiers import find_structured_reference
 
 # One word with a digit in it, or groups of digits.
 _VALUE = re.compile(r"[\s:.#]*((?=\S*\d)[\w./-]{3,35}|\d[\d ]{2,40}\d)\.?")

@@ -25,8 +25,7 @@ from extraction.fields.layout import Layout
 from extraction.fields.lessons import Teacher
 from extraction.fields.lines import read_lines
 from extraction.fields.parties.accounts import iban_candidates, tax_id_candidates
-from extraction.fields.parties.addressee import find_addressee
-from extraction.fields.parties.blocks import Parties
+from extraction.fields.parties.blocks import Parties, find_addressee
 from extraction.fields.parties.fingerprints import find_fingerprints
 from extraction.fields.parties.region import find_region
 from extraction.fields.parties.supplier import fullest_name, supplier_candidates

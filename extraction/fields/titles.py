@@ -9,9 +9,8 @@ from extraction.einvoice.codes import CODES
 from extraction.fields.cells import Cell, Span
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Layout
-from extraction.fields.stems import speaks_of
 from extraction.fields.vocabulary import Mention, concepts_of, find_mentions
-from extraction.fields.words import WORDS, any_of
+from extraction.fields.words import WORDS, any_of, speaks_of
 from extraction.reading import Kind
 from extraction.values.amounts import possible_amounts
 from extraction.values.text import fold

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -21,6 +22,7 @@ class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     credit_type_codes: tuple[str, ...]
     plain_currency_names: tuple[str, ...]
     public_mail: tuple[str, ...]
+    stems: dict[str, str]
 
 
 WORDS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=Words)
@@ -29,3 +31,9 @@ WORDS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), ty
 def any_of(words: Iterable[str]) -> str:
     """A pattern that matches one of them."""
     return f"(?:{'|'.join(map(re.escape, words))})"
+
+
+def speaks_of(meaning: Literal["credit", "provisional", "correction", "self_billing"], folded: str) -> bool:
+    """Matches inside compound words too: "Retourengutschrift" is in no vocabulary."""
+    ended = re.sub(r"\b(?<=\w)", ".", folded)
+    return any(stem in ended for stem in WORDS.stems[meaning].split())

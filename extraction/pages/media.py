@@ -1,6 +1,7 @@
-"""Tells a file's type from its first bytes, whatever its name or its sender claims."""
+"""Detects a file's type from its first bytes. Loads no parser, so the sandbox's parent can import it."""
 
 import re
+from dataclasses import dataclass, field
 
 PDF = "application/pdf"
 XML = "application/xml"
@@ -18,6 +19,13 @@ _IMAGE_SIGNATURES = {
 }
 _PDF_HEADER_REACH = 1024  # Viewers accept this much junk before the header, so senders get away with it.
 _MAIL_AND_ARCHIVE_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x22")
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddedFile:
+    name: str
+    data: bytes = field(default=b"", repr=False)
+    problem: str = ""  # Why its bytes could not be had.
 
 
 def media_type(data: bytes) -> str | None:

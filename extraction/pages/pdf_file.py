@@ -10,8 +10,7 @@ from PIL import Image
 
 from extraction.errors import DocumentError, EncryptedError
 from extraction.limits import Limits, megabytes
-from extraction.pages.embedded import EmbeddedFile
-from extraction.pages.media import may_hold_files
+from extraction.pages.media import EmbeddedFile, may_hold_files
 from extraction.pages.validation import check_page_count, check_pdf_is_whole, check_pdf_streams, check_pixels
 
 _ANNOTATIONS_WITH_TEXT = {pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT, pdfium.FPDF_ANNOT_STAMP}

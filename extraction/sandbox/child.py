@@ -17,7 +17,7 @@ import msgspec
 
 from extraction.errors import DocumentError, NeedsOcrError, ReaderError, TooLargeError
 from extraction.limits import Limits
-from extraction.pages.embedded import EmbeddedFile
+from extraction.pages.media import EmbeddedFile
 from extraction.reading import Reading
 from extraction.sandbox.messages import (
     LENGTH,
@@ -42,21 +42,18 @@ _REQUESTS: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
 
 
 def work(request: Request, limits: Limits) -> Answer:
-    # Imported on demand: a child that only renders never loads the reader.
-    if isinstance(request, Render):
-        from extraction.pages.render import render_page  # noqa: PLC0415
+    # Imported on demand, so that a child that only renders never loads the reader.
+    from extraction.pages import files  # noqa: PLC0415
 
-        return render_page(
+    if isinstance(request, Render):
+        return files.render_page(
             request.data, request.number, turn=request.turn, limits=limits, password=request.password
         )
     if isinstance(request, Split):
-        from extraction.pages.splitting import split_pages  # noqa: PLC0415
-
-        return split_pages(request.data, request.runs, limits=limits, password=request.password)
+        return files.split_pages(request.data, request.runs, limits=limits, password=request.password)
     if isinstance(request, Unpack):
-        from extraction.pages.splitting import embedded_files  # noqa: PLC0415
+        return files.embedded_files(request.data, limits=limits, password=request.password)
 
-        return embedded_files(request.data, limits=limits, password=request.password)
     from extraction import reader  # noqa: PLC0415
 
     if isinstance(request, Read):

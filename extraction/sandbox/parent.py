@@ -12,8 +12,7 @@ import msgspec
 from extraction.errors import DocumentError, EncryptedError, NeedsOcrError, ReaderError, TooLargeError
 from extraction.hints import Hints
 from extraction.limits import Limits
-from extraction.pages.embedded import EmbeddedFile
-from extraction.pages.media import may_hold_files
+from extraction.pages.media import EmbeddedFile, may_hold_files
 from extraction.pages.validation import check_size
 from extraction.reading import Reading
 from extraction.sandbox.messages import Failed, Read, Render, Reply, Request, Reread, Split, Unpack, frame

@@ -1,11 +1,12 @@
-"""IBANs and tax numbers: where they stand in a line, their compact form and their check digits."""
+"""Finds and validates IBANs, VAT numbers and structured payment references."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from stdnum import iban
+from stdnum import iban, iso11649
 from stdnum.util import get_cc_module
 
 _IBAN = re.compile(r"(?:(?<![A-Z0-9])|(?<=IBAN))[A-Z]{2} ?[0-9]{2}(?:[ .-]?[A-Z0-9]){10,34}")
@@ -24,6 +25,8 @@ _VAT_FORMATS = {
 _VAT_START = re.compile(rf"(?<![A-Za-z0-9])(?=((?:{'|'.join(_VAT_FORMATS)})(?:[ .-]?[A-Z0-9]){{6,14}}))")
 _VAT_MODULES = {"EL": "gr", "XI": "gb"}
 _GROUP = re.compile(r"[A-Z0-9]+")
+_CREDITOR = re.compile(r"\bRF\d\d(?: ?[A-Z0-9]){1,21}")
+_BELGIAN = re.compile(r"[+*]{3} ?(\d{3}) ?/ ?(\d{4}) ?/ ?(\d{5}) ?[+*]{3}")
 
 
 class Identifier(NamedTuple):
@@ -95,3 +98,27 @@ def _beginnings(text: str, start: int, end: int) -> list[tuple[int, str]]:
     ]
     values = accumulate(group[0] for group in groups)
     return [(group.end(), value) for group, value in zip(groups, values, strict=True)]
+
+
+@dataclass(frozen=True, slots=True)
+class StructuredReference:
+    issuer: str  # ISO for ISO 11649, BBA for a Belgian structured communication.
+    compact: str
+    text: str  # As it is usually written.
+
+
+def structured_reference(text: str) -> StructuredReference | None:
+    """The whole text as such a reference, if its check digits hold."""
+    found = find_structured_reference(text := text.strip().upper())
+    return found if found and len(re.sub(r"[^A-Z0-9]", "", text)) == len(found.compact) else None
+
+
+def find_structured_reference(text: str) -> StructuredReference | None:
+    for match in _BELGIAN.finditer(text):
+        digits = "".join(match.groups())
+        if int(digits[10:]) == (int(digits[:10]) % 97 or 97):
+            return StructuredReference("BBA", digits, f"+++{'/'.join(match.groups())}+++")
+    for match in _CREDITOR.finditer(text):
+        if iso11649.is_valid(match[0]):
+            return StructuredReference("ISO", iso11649.compact(match[0]), iso11649.format(match[0]))
+    return None

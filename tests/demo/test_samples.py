@@ -18,8 +18,9 @@ from stdnum import iban
 from stdnum.eu import vat
 
 from bench.training.generator import generate, invent_bill
+from bench.training.styles import random_style
 from extraction.reading import FIELD_NAMES, Kind
-from reviews.demo.samples import Bill, Item, Party, Style, draw, random_style, scan, showcase_style
+from reviews.demo.samples import Bill, Item, Party, Style, draw, scan, showcase_style
 from reviews.demo.samples.bill import OTHER_KINDS
 from reviews.demo.samples.companies import invent_company
 from reviews.demo.samples.countries import locales

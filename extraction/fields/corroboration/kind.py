@@ -7,8 +7,8 @@ from extraction.fields.amounts.analysis import Summary
 from extraction.fields.amounts.roles import TOTALS
 from extraction.fields.cells import Cell
 from extraction.fields.doubts import names_the_supplier
-from extraction.fields.stems import speaks_of
 from extraction.fields.titles import FAINT, Title
+from extraction.fields.words import speaks_of
 from extraction.reading import Kind
 from extraction.values.amounts import has_cents
 

@@ -1,13 +1,36 @@
-"""Separates a column's items from its subtotals, carry-overs and totals."""
+"""Separates a column's items from its totals, and scores each run of items as the invoice's lines."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import accumulate, pairwise
+from math import log2
 
 from extraction.fields.lines.columns import AMOUNTS, Column, Entry
+from extraction.fields.lines.headings import Role
 from extraction.fields.lines.row_kinds import Label
 
 _INDENTED = 0.15  # Of the page's width: how far to the right of the items the totals' labels begin.
+_ROUNDING = Decimal("0.02")
+_FAR_APART = 8  # Heights of a row, with no text between.
+_CLOSING_TOTALS = 4  # How many of the totals under a run may be its sum.
+
+# The weights of the evidence. A sum of several lines is rarely met by chance; one amount often is.
+_SUMS_TO_TARGET, _SUMS_TO_TOTAL_BELOW, _SUMS_TO_ANY_TOTAL, _ONE_LINE = 6.0, 4.5, 3.5, 0.5
+_OPENS_TABLE, _CUTS_TABLE, _LENGTH = 2.5, -2.5, 1.0
+_MULTIPLIES, _ADJUSTED = 3.0, -0.5
+_NOT_MONEY, _IN_PROSE, _AMONG_TOTALS, _BESIDE_NET = -2.5, -2.0, -3.0, -1.0
+_HEADED = {
+    Role.AMOUNT: 2.0,
+    Role.GROSS: 1.5,
+    Role.PRICE: 0.5,
+    Role.UNKNOWN: 0.0,
+    Role.DESCRIPTION: -1.0,
+    Role.OTHER: -1.0,
+    Role.QUANTITY: -2.0,
+    Role.DISCOUNT: -3.0,
+    Role.TAX: -3.0,
+}
 
 
 @dataclass(slots=True)
@@ -69,3 +92,101 @@ def _repeats_sum(entry: Entry, last: Item, sums: set[Decimal], targets: Collecti
     looks_different = row.bold != last_row.bold or len(row.figures) < len(last_row.figures)
     new_page = row.page != last_row.page
     return looks_different or new_page or abs(value) in targets
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    score: float
+    items: list[Item]
+    start: int
+    stop: int
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [item.entry for item in self.items[self.start : self.stop]]
+
+
+class Runs:
+    """Running sums let any run be scored at once, and those with a wanted sum be looked up."""
+
+    def __init__(self, items: list[Item], targets: Collection[Decimal], totals: Collection[Decimal]) -> None:
+        """`totals` are all the amounts that the document labels as one."""
+        self.items, self.targets, self.totals = items, targets, totals
+        self.sums = [Decimal(0), *accumulate(item.entry.figure.value for item in items)]
+        self.weights = [0.0, *accumulate(_weight(item.entry) for item in items)]
+        self.breaks = [True, *(_ends_table(upper, lower) for upper, lower in pairwise(items)), True]
+
+    def __iter__(self) -> Iterator[Run]:
+        for start, stop in (*self._tables(), *self._with_wanted_sums()):
+            yield Run(self._score(start, stop), self.items, start, stop)
+
+    def _tables(self) -> Iterator[tuple[int, int]]:
+        return pairwise(position for position in range(len(self.items) + 1) if self.breaks[position])
+
+    def _with_wanted_sums(self) -> Iterator[tuple[int, int]]:
+        # Free items leave the sum as it was, so each sum keeps its first and its last position.
+        starts: dict[Decimal, tuple[int, int]] = {}
+        for position, item in enumerate(self.items):
+            earliest, _ = starts.get(self.sums[position], (position, position))
+            starts[self.sums[position]] = earliest, position
+            for wanted in {*self.targets, *_totals_below(item)}:
+                for signed in (wanted, -wanted):
+                    yield from (
+                        (start, position + 1) for start in starts.get(self.sums[position + 1] - signed, ())
+                    )
+
+    def _score(self, start: int, stop: int) -> float:
+        count, first, last = stop - start, self.items[start].entry, self.items[stop - 1]
+        total = abs(self.sums[stop] - self.sums[start])
+        quality = (self.weights[stop] - self.weights[start]) / count
+        proof = 0.0
+        if total and any(abs(total - target) <= _ROUNDING for target in self.targets):
+            proof = _SUMS_TO_TARGET + (total in _totals_below(last))
+        elif total and any(abs(total - below) <= _ROUNDING for below in _totals_below(last)):
+            proof = _SUMS_TO_TOTAL_BELOW
+        elif total and total in self.totals:
+            proof = _SUMS_TO_ANY_TOTAL
+        return (
+            quality
+            + proof * (_ONE_LINE if count == 1 else 1)
+            + _OPENS_TABLE * bool(first.opens_table and first.header and first.header.lists_items)
+            + _CUTS_TABLE * ((not self.breaks[start]) + (not self.breaks[stop]))
+            + _LENGTH * log2(count) * (proof > 0 or quality > 1)
+        )
+
+
+def _totals_below(item: Item) -> list[Decimal]:
+    return [abs(total.figure.value) for total in item.totals[:_CLOSING_TOTALS] if item.closes]
+
+
+def _weight(entry: Entry) -> float:
+    return (
+        _HEADED[entry.role]
+        + _MULTIPLIES * bool(entry.product)
+        + _ADJUSTED * bool(entry.product and entry.product.adjusted)
+        + _BESIDE_NET * bool(entry.role is Role.GROSS and entry.header and entry.header.has_net)
+        + _NOT_MONEY * (not entry.figure.is_money and not entry.product)
+        + _IN_PROSE * (not entry.figure.alone)
+        + _AMONG_TOTALS * bool(entry.header and not entry.header.lists_items)
+    )
+
+
+def _ends_table(upper: Item, lower: Item) -> bool:
+    above, below = upper.entry, lower.entry
+    if upper.closes:
+        return True
+    if above.header is not below.header:
+        return not (above.header and below.header and _roles(above) == _roles(below))
+    if above.product and below.product:
+        return False
+    if above.row.page != below.row.page:
+        return bool(above.product) != bool(below.product)
+    rows_between = below.row.index - above.row.index - 1
+    return (
+        above.row.gap_to(below.row) > _FAR_APART + rows_between
+        or above.figure.is_money != below.figure.is_money
+    )
+
+
+def _roles(entry: Entry) -> list[Role]:
+    return [heading.role for heading in entry.header.headings] if entry.header else []

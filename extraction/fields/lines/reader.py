@@ -6,12 +6,10 @@ from decimal import Decimal
 from extraction.document import Page
 from extraction.fields.lines.columns import Entry, find_columns
 from extraction.fields.lines.descriptions import describe
-from extraction.fields.lines.figures import Figure
 from extraction.fields.lines.headings import Role, find_headers
-from extraction.fields.lines.items import find_items
+from extraction.fields.lines.items import Run, Runs, find_items
 from extraction.fields.lines.row_kinds import Label
-from extraction.fields.lines.rows import read_rows
-from extraction.fields.lines.runs import Run, Runs
+from extraction.fields.lines.rows import Figure, read_rows
 from extraction.reading import Line
 from extraction.values.amounts import format_amount
 

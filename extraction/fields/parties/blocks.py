@@ -1,4 +1,4 @@
-"""Which party a cell speaks of, by the heading over its block of address lines."""
+"""Groups cells into address blocks, and tells the supplier's from the customer's by their headings."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from extraction.fields.parties.addresses import is_address_line, is_sender_line
 from extraction.fields.parties.names import is_same_company, name_key
 from extraction.fields.vocabulary import Mention
 from extraction.hints import Buyer
-from extraction.values.text import has_words
+from extraction.values.text import has_words, squash
 
 HEADINGS = frozenset({"seller", "buyer", "ship_to", "payee"})
 ADDRESSEE = "addressee"  # Has no heading, but stands under the sender's line as on a letter.
@@ -180,3 +180,16 @@ def _lines_under(cell: Cell) -> Iterator[Cell]:
     while below := cell.close_below(2):
         yield below
         cell = below
+
+
+def find_addressee(layout: Layout, parties: Parties, buyer: Buyer, supplier_name: str) -> str:
+    """Only a name with a legal form at the head of the customer's block: a person may well be one of ours."""
+    text = squash("".join(cell.text for cell in layout.cells))
+    if any(mark and mark in text for mark in (name_key(buyer.name), squash(buyer.tax_id))):
+        return ""
+    for cell in layout.cells:
+        side, name = parties.side(cell), cell.text[after_heading(cell) :].strip()
+        heads_the_block = side is not None and side.party in ("buyer", ADDRESSEE) and side.line == 0
+        if heads_the_block and "legal_form" in cell.concepts and name_key(name) != name_key(supplier_name):
+            return name
+    return ""

@@ -4,8 +4,7 @@ from reviews.demo.samples.bill import Bill, Item, Party
 from reviews.demo.samples.drawing import draw
 from reviews.demo.samples.sample import Sample
 from reviews.demo.samples.scanning import scan
-from reviews.demo.samples.style import Style
-from reviews.demo.samples.styles import random_style, showcase_style
+from reviews.demo.samples.style import Style, showcase_style
 
 __all__ = [
     "Bill",
@@ -14,7 +13,6 @@ __all__ = [
     "Sample",
     "Style",
     "draw",
-    "random_style",
     "scan",
     "showcase_style",
 ]

@@ -1,7 +1,6 @@
 """Draw a bill in a style, block by block."""
 
 from extraction.reading import Kind
-from reviews.demo.samples.answers import answers_for
 from reviews.demo.samples.bill import PAYABLE_KINDS, Bill
 from reviews.demo.samples.blocks.heading import draw_heading
 from reviews.demo.samples.blocks.items import draw_items
@@ -10,7 +9,7 @@ from reviews.demo.samples.blocks.page_extras import finish_pages
 from reviews.demo.samples.blocks.payment import draw_payment
 from reviews.demo.samples.blocks.totals import draw_totals
 from reviews.demo.samples.draft import Draft
-from reviews.demo.samples.sample import Sample
+from reviews.demo.samples.sample import Sample, answers_for
 from reviews.demo.samples.style import Style
 
 PLAIN = Style()

@@ -12,37 +12,6 @@ from stdnum import iban
 from reviews.demo.samples.countries import countries
 
 ALPHABETS = {"#": digits, "%": digits[1:], "@": ascii_uppercase}
-NUMBER_SHAPES = (
-    "{prefix}-{count:04}",
-    "{prefix}-{count:06}",
-    "{prefix}{count:05}",
-    "{prefix}-{day:%Y}-{count:04}",
-    "{prefix}{day:%Y}{count:04}",
-    "{prefix}/{day:%Y}/{count:05}",
-    "{prefix}/{day:%Y/%m}/{count:04}",
-    "{prefix}{day:%y%m}-{count:04}",
-    "{prefix} {day:%Y}/{count}",
-    "{prefix}.{day:%y}.{count:04}",
-    "{day:%Y}-{count:03}",
-    "{day:%Y}/{count:04}",
-    "{day:%Y}{count:04}",
-    "{day:%Y%m%d}-{count}",
-    "{day:%y}-{count:05}",
-    "{count}/{day:%Y}",
-    "{count}/{day:%m/%Y}",
-    "{count}",
-    "{count}",
-    "{count:07}",
-    "9###{count:06}",
-    "%##{count:05}",
-    "%##-%######-{count:05}",
-    "@#@@##@#-{count:04}",
-    "@@{day:%y}-{count}",
-    "@{count:06}",
-)
-ORDER_SHAPES = ("PO-%###", "PO%#####", "45000#####", "%####", "P0####", "@@-%###-##", "PO/%#/####", "%##-@@@")
-CUSTOMER_SHAPES = ("1####", "%#####", "C-%###", "@@@###", "%### #### ##", "K%####", "000%######")
-SALES_SHAPES = ("SO-%####", "S0####", "%#######", "@@%#####", "%##-#######")
 PLACEHOLDER = re.compile(r"\{[^}]*\}|[#%@]")
 
 

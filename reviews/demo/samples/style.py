@@ -1,8 +1,9 @@
 """How a supplier's documents look: a few named choices, and a seed for the many small ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
+from random import Random
 from typing import Literal, TypeVar
 
 T = TypeVar("T")
@@ -13,6 +14,43 @@ Table = Literal["ruled", "band", "tinted", "striped", "boxed", "plain"]
 Totals = Literal["column", "banner", "boxed", "wide", "across", "matrix", "lines"]
 Footer = Literal["none", "line", "columns"]
 CurrencyMark = Literal["symbol", "code", "heading", "none"]
+
+COLOURS = (
+    "#1d4e89",
+    "#0f766e",
+    "#9a3412",
+    "#4338ca",
+    "#166534",
+    "#1f2937",
+    "#9f1239",
+    "#0e7490",
+    "#6b21a8",
+    "#92600e",
+    "#14365c",
+)
+FONT_SIZES = {
+    "Helvetica": 9,
+    "Roboto": 9,
+    "Source Sans": 9.5,
+    "Source Serif": 9.3,
+    "Times": 10,
+    "Vera": 8.2,
+    "Courier": 8.2,
+}
+SHOWCASE: tuple[tuple[Letterhead, Layout, Table, Totals, Footer], ...] = (
+    ("left", "beside", "band", "column", "line"),
+    ("band", "corner", "ruled", "banner", "line"),
+    ("from_block", "strip", "ruled", "column", "line"),
+    ("centre", "beside", "plain", "column", "line"),
+    ("left", "corner", "striped", "banner", "columns"),
+    ("sender_line", "sentence", "tinted", "column", "columns"),
+    ("right", "strip", "ruled", "banner", "line"),
+    ("left", "grid", "boxed", "boxed", "none"),
+    ("band", "corner", "tinted", "column", "columns"),
+    ("right", "corner", "band", "banner", "none"),
+    ("sender_line", "beside", "striped", "column", "columns"),
+    ("from_block", "strip", "plain", "banner", "none"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +99,12 @@ def fraction(seed: int, choice: str) -> float:
     if seed == 0:
         return 0.0
     return int.from_bytes(blake2b(f"{seed}/{choice}".encode(), digest_size=4).digest()) / 2**32
+
+
+def showcase_style(seed: int, locale: str = "en_GB") -> Style:
+    """Neighbouring seeds differ in both arrangement and colour. Dates are never ambiguous."""
+    letterhead, layout, table, totals, footer = SHOWCASE[seed % len(SHOWCASE)]
+    font = "Source Serif" if letterhead == "centre" else ("Source Sans", "Roboto")[seed % 5 % 2]
+    style = Style(locale, layout, letterhead, table, totals, footer, font, FONT_SIZES[font])
+    variant = Random(f"showcase/{seed}").randrange(1, 2**31)
+    return replace(style, colour=COLOURS[seed % len(COLOURS)], variant=variant)

@@ -10,10 +10,9 @@ from reportlab.lib.utils import ImageReader
 
 from extraction.errors import DocumentError, EncryptedError, TooLargeError
 from extraction.limits import MEGABYTE, Limits
+from extraction.pages.files import render_page, split_pages
 from extraction.pages.load import load_pages
 from extraction.pages.media import media_type
-from extraction.pages.render import render_page
-from extraction.pages.splitting import split_pages
 from tests.extraction.pdfs import LINES, encoded, first_page, huge_png, letter, pdf, raw_pdf, stream, text
 
 NOISE = Image.effect_noise((200, 200), 60)

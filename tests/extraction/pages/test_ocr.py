@@ -7,11 +7,11 @@ from PIL import Image
 from reportlab.lib.utils import ImageReader
 
 from extraction.limits import Limits
+from extraction.pages.files import render_page
 from extraction.pages.geometry import turn_picture
 from extraction.pages.letterhead import read_letterhead
 from extraction.pages.load import load_pages
 from extraction.pages.ocr import scan
-from extraction.pages.render import render_page
 from tests.extraction.pages.test_payment_codes import EPC
 from tests.extraction.pdfs import (
     LINES,

@@ -7,7 +7,7 @@ from reportlab.lib.utils import ImageReader
 
 from extraction.document import Box
 from extraction.pages import payment_codes
-from extraction.pages.payloads import parse_payload
+from extraction.pages.payment_codes import parse_payload
 from tests.extraction.pdfs import first_page, letter, pdf, qr_code
 
 BOX = Box(0, 0, 1, 1)

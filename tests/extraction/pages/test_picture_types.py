@@ -8,7 +8,7 @@ from PIL import Image
 
 from extraction.errors import DocumentError
 from extraction.limits import Limits
-from extraction.pages.render import render_page
+from extraction.pages.files import render_page
 from extraction.sandbox import Sandbox
 from reviews.intake.mail.contents import Enclosure
 from reviews.intake.mail.triage import judge

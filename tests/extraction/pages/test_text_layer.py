@@ -5,8 +5,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import cidfonts, pdfmetrics
 
 from extraction.limits import Limits
-from extraction.pages.files import open_file
-from extraction.pages.render import render_page
+from extraction.pages.files import open_file, render_page
 from extraction.pages.text_layer import read_text_layer
 from tests.extraction.pdfs import LINES, first_page, ink_box, letter, pdf, picture, raw_pdf, text, words_box
 

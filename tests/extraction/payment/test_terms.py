@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from reportlab.lib.utils import ImageReader
 
-from extraction.fields.stems import speaks_of
+from extraction.fields.words import speaks_of
 from extraction.hints import Hints
 from extraction.payment.sentences import sentences_in
 from extraction.payment.terms import read_terms
