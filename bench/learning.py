@@ -11,6 +11,7 @@ from itertools import count, islice
 from tqdm import tqdm
 
 from bench.training.examples import Example
+from bench.training.generator import generate
 from bench.training.obscuring import with_unknown_wording
 from bench.training.report import key_fields_right
 from extraction.fields.choice import fitted_weights
@@ -22,7 +23,6 @@ from extraction.pages.load import load_pages
 from extraction.reader import reread
 from extraction.reading import Reading
 from reviews.checks.rules.low_confidence import Thresholds, is_confident
-from reviews.demo.samples import generate
 
 FIRST_SEED = 50_000  # Far from those that the weights were fitted on.
 NEXT_INVOICES = 4

@@ -18,9 +18,10 @@ from pathlib import Path
 import pdfplumber
 import pypdfium2
 
+from bench.training.generator import generate
 from extraction.limits import MEGABYTE
 from extraction.reader import read
-from reviews.demo.samples import generate, scan
+from reviews.demo.samples import scan
 
 TEXT_DOCUMENTS = 40
 SCANS = 6

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from bench.training.generator import invent_bill
+from bench.training.styles import random_style
 from extraction.errors import DocumentError, NeedsOcrError
 from extraction.hints import Buyer, Hints
 from extraction.limits import Limits
 from extraction.reader import read
 from extraction.reading import Reading
 from reviews.core.errors import RefusedError
-from reviews.demo.samples import Party, draw, random_style, scan
-from reviews.demo.samples.generator import invent_bill
+from reviews.demo.samples import Party, draw, scan
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support import invoices as life

@@ -8,9 +8,10 @@ from decimal import Decimal
 from pathlib import Path
 from random import Random
 
+from bench.training.generator import invent_bill
+from bench.training.styles import random_style
 from reviews.demo.papers import Paper
-from reviews.demo.samples import Bill, random_style
-from reviews.demo.samples.generator import invent_bill
+from reviews.demo.samples import Bill
 from tests.support.bills import BUYER
 
 SENTENCES = tomllib.loads(Path(__file__).with_name("sentences.toml").read_text(encoding="utf-8"))

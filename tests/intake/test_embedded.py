@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from extraction.limits import Limits
-from extraction.pages.splitting import embedded_files
+from extraction.pages.files import embedded_files
 from extraction.sandbox import Sandbox
 from reviews.audit.services import verification
 from reviews.intake.mail import limits
@@ -16,7 +16,7 @@ from reviews.intake.services import intake, mailroom
 from reviews.invoices.models import Invoice, Source
 from reviews.processing.models import Job, Stage
 from tests.extraction.einvoice_samples import UBL
-from tests.extraction.test_picture_types import HEIC
+from tests.extraction.pages.test_picture_types import HEIC
 from tests.intake.papers import COVER, holding, live, mail_in, take_in, work
 from tests.intake.test_attachment_grouping import TIMESHEET, listed, printed_twin
 from tests.intake.test_unpack import zipped

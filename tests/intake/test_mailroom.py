@@ -9,7 +9,7 @@ from django.core.management import call_command
 from PIL import Image
 
 from extraction.limits import Limits
-from extraction.pages.splitting import split_pages
+from extraction.pages.files import split_pages
 from reviews.audit.services import verification
 from reviews.demo.samples import draw, showcase_style
 from reviews.intake.models import Mail, MailPart

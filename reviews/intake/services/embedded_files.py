@@ -9,8 +9,7 @@ from dataclasses import replace
 
 from django.db.models import Count, Sum
 
-from extraction.pages.embedded import EmbeddedFile
-from extraction.pages.media import PDF, media_type
+from extraction.pages.media import PDF, EmbeddedFile, media_type
 from extraction.reading import Reading
 from reviews.core import audit
 from reviews.intake.mail import unpacking

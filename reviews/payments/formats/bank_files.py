@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import starmap
 
-from extraction.values.references import structured_reference
+from extraction.values.identifiers import structured_reference
 from reviews.core.spreadsheet import csv_lines
 from reviews.payments.formats import nacha, sepa
 from reviews.payments.formats.transfers import Batch, Transfer

@@ -6,7 +6,7 @@ from decimal import Decimal
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from extraction.values.references import structured_reference
+from extraction.values.identifiers import structured_reference
 from reviews.payments.formats.transfers import Batch, Origin, Transfer, fit
 
 MAX_AMOUNT = Decimal("999999999.99")
