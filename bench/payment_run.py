@@ -64,7 +64,7 @@ def measure() -> dict[str, float]:
     approve_invoices(plans.MAX_RUN)
     Webhook.objects.create(name="Never sent", states=State.values, is_paused=True)
     account, payer = paying_account("sepa"), the("payer")
-    plan = plans.plan(account=account)
+    plan = plans.plan_run(account=account)
     assert len(plan.lines) == plans.MAX_RUN
     with timing_the_lock(runs, "making it", seconds):
         export(*plan.invoices, account=account, plan=plan)
@@ -72,9 +72,9 @@ def measure() -> dict[str, float]:
     with transaction.atomic(), timing_the_lock(payments, "marking it paid", seconds):
         payments.mark_run_paid(run_id=run_id, actor=payer)
         transaction.set_rollback(True)  # A paid run cannot be voided.
-    voiding.ask(run_id=run_id, actor=payer, note="A benchmark.")
+    voiding.request_void(run_id=run_id, actor=payer, note="A benchmark.")
     with timing_the_lock(voiding, "voiding it", seconds):
-        voiding.confirm(run_id=run_id, actor=the("manager"), note="A benchmark.")
+        voiding.confirm_void(run_id=run_id, actor=the("manager"), note="A benchmark.")
     return seconds
 
 

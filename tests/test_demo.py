@@ -65,7 +65,7 @@ def test_the_demo_tells_every_story_once_and_its_trail_verifies():
     }
     assert values(Payment.objects, "status") == {"exported", "paid", "returned"}
     assert Mail.objects.exclude(problem="").exclude(invoices__failure_reason__in=BAD_FILES).count() == 1
-    payable = [invoice for invoice in plans.ready() if not plans.left_out_because(invoice)]
+    payable = [invoice for invoice in plans.ready_invoices() if not plans.left_out_reason(invoice)]
     accounts = {(invoice.currency, bool(invoice.round.bank_account.iban)) for invoice in payable}
     assert accounts == {("EUR", True), ("USD", False)}
 

@@ -8,14 +8,14 @@ from django.db import models
 from django.db.models import Q
 
 from reviews.coding.rules import KINDS, Chart, Coding, Listing, describe
-from reviews.ledger.rules.tax import Rate, rate_in
+from reviews.ledger.rules.tax import TaxRate, parse_tax_rate
 
 
 class LedgerCodeQuerySet(models.QuerySet["LedgerCode"]):
     def for_coding(self, *codings: Coding) -> Self:
         return self.filter(code__in={code for each in codings for s in each for code in s.codes.values()})
 
-    def rates(self) -> dict[str, Rate | None]:
+    def rates(self) -> dict[str, TaxRate | None]:
         return {row.code: row.rate for row in self.filter(kind="tax_code")}
 
     def chart(self) -> Chart:
@@ -45,11 +45,11 @@ class LedgerCode(models.Model):
         return f"{self.code} {self.name}".strip()
 
     @property
-    def rate(self) -> Rate | None:
+    def rate(self) -> TaxRate | None:
         """Of a tax code."""
         if self.tax_is_cost:
-            return Rate(Decimal(0), is_cost=True)
-        return rate_in(self.code, self.name) if self.tax_percent is None else Rate(self.tax_percent)
+            return TaxRate(Decimal(0), is_cost=True)
+        return parse_tax_rate(self.code, self.name) if self.tax_percent is None else TaxRate(self.tax_percent)
 
 
 class _StoredCoding(models.Model):

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def could_run(text: str) -> bool:
+def looks_like_formula(text: str) -> bool:
     return text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
 
 
-def as_text(cell: object) -> object:
+def escape_formula(cell: object) -> object:
     """Numbers and dates pass as they are; text that could run gets a leading apostrophe."""
-    return "'" + cell if isinstance(cell, str) and could_run(cell) else cell
+    return "'" + cell if isinstance(cell, str) and looks_like_formula(cell) else cell
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -26,5 +26,5 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
 def _line(row: Sequence[object]) -> bytes:
     buffer = io.StringIO()
     # All text is quoted, so that no other separator can start a new cell inside it.
-    csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerow(map(as_text, row))
+    csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerow(map(escape_formula, row))
     return buffer.getvalue().encode()

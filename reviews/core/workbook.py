@@ -8,7 +8,7 @@ from io import BytesIO
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from reviews.core.spreadsheet import could_run
+from reviews.core.spreadsheet import looks_like_formula
 
 _CHUNK_BYTES = 64 * 1024
 _DAY_ZERO = date(1899, 12, 30)
@@ -97,7 +97,7 @@ def _cell(value: object) -> str:
         case date() if value >= _FIRST_DAY:
             return f'<c s="{_DATE}"><v>{(value - _DAY_ZERO).days}</v></c>'
     # The style keeps it text even after someone has edited the cell.
-    return _text(str(value), _QUOTED if could_run(str(value)) else 0)
+    return _text(str(value), _QUOTED if looks_like_formula(str(value)) else 0)
 
 
 def _text(text: str, style: int) -> str:

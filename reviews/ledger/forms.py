@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.invoices.models import Invoice
-from reviews.ledger.formats.ledgers import FORMATS, Options
+from reviews.ledger.formats.ledgers import FORMATS, ExportOptions
 from reviews.ledger.services import ledger
 from reviews.ui.forms import OptionalNoteForm
 from reviews.ui.forms.fields import ANY_DAY, DayField, LineField
@@ -35,15 +35,15 @@ class ExportForm(forms.Form):
         if first and last and last < first:
             self.add_error("last", "This is before the first day.")
 
-    def options(self) -> Options:
-        return Options(**{field.name: self.cleaned_data[field.name] for field in fields(Options)})
+    def options(self) -> ExportOptions:
+        return ExportOptions(**{field.name: self.cleaned_data[field.name] for field in fields(ExportOptions)})
 
     def invoices(self) -> QuerySet[Invoice]:
         bounds = {
             "invoice_date__gte": self.cleaned_data["first"],
             "invoice_date__lte": self.cleaned_data["last"],
         }
-        return ledger.waiting().filter(**{lookup: day for lookup, day in bounds.items() if day})
+        return ledger.waiting_invoices().filter(**{lookup: day for lookup, day in bounds.items() if day})
 
 
 class CorrectionForm(OptionalNoteForm):

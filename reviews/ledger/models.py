@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.ledger.formats.ledgers import FORMATS, Options
+from reviews.ledger.formats.ledgers import FORMATS, ExportOptions
 
 
 class LedgerExport(models.Model):
@@ -28,8 +28,8 @@ class LedgerExport(models.Model):
         return reverse("ledger_export", args=[self.pk])
 
     @property
-    def options(self) -> Options:
-        return msgspec.convert(self.options_json, Options)
+    def options(self) -> ExportOptions:
+        return msgspec.convert(self.options_json, ExportOptions)
 
     @property
     def format_label(self) -> str:

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from reviews.core.text import identifier_key
 from reviews.payments.models import PayingAccount, Payment
-from reviews.payments.services.payments import WITHOUT_A_FILE
+from reviews.payments.services.payments import MANUAL_METHODS
 from reviews.payments.services.runs import MAX_KEY_LENGTH
 from reviews.ui.forms import OptionalNoteForm
 from reviews.ui.forms.fields import (
@@ -60,7 +60,7 @@ class SettleForm(MarkPaidForm):
 
     def __init__(self, *args: Any, is_credit: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        methods = [each for each in WITHOUT_A_FILE if is_credit or each != Payment.Method.REFUND]
+        methods = [each for each in MANUAL_METHODS if is_credit or each != Payment.Method.REFUND]
         choices = [(each.value, each.label) for each in methods]
         self.fields["method"] = forms.ChoiceField(label="Paid by", widget=forms.RadioSelect, choices=choices)
         self.order_fields(self.field_order)

@@ -54,7 +54,9 @@ MENU = (
             lambda u: approvals.waiting_for(u).not_held(),
         ),
         Place("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
-        Place("Ledger", "ledger", "download", (Role.PAYER, Role.AUDITOR), lambda _: ledger.differing()),
+        Place(
+            "Ledger", "ledger", "download", (Role.PAYER, Role.AUDITOR), lambda _: ledger.differing_entries()
+        ),
         Place(
             "Failures",
             "failures",

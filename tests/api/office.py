@@ -59,10 +59,10 @@ def fill():
     new_order = {"number": "PO-1", "supplier_id": supplier.pk, "currency": "EUR", "amount": "10.00"}
     us_account = {"routing_number": "021000021", "account_number": "12345678"}
     run, disputed = invoices["exported"].payments.get().run, export(invoice_in("payment_ready"))
-    voiding.ask(run_id=disputed.pk, actor=make_user("cashier", "payer"), note="Never sent.")
+    voiding.request_void(run_id=disputed.pk, actor=make_user("cashier", "payer"), note="Never sent.")
     sepa, paid = paying_account(), invoices["paid"]
     ruling = {"deducted_by_id": invoice_in("needs_review", currency="USD").pk, "is_deducted": False}
-    plan = plans.plan(account=sepa)
+    plan = plans.plan_run(account=sepa)
     confirmation = {"paying_account_id": sepa.pk, "invoice_ids": plan.invoice_ids, "digest": plan.digest}
     return {
         "upload_document": Call("invoices:upload", STAFF),

@@ -256,7 +256,7 @@ def test_an_old_approval_with_too_few_steps_or_a_lapsed_hold_is_an_obstacle(mana
         audit.record("release_hold", actor=None, invoice=lapsed)
     add_rule(None, None, at_least=100)
     short = approved()
-    assert proof.obstacles([fine, lapsed, short]) == {
+    assert proof.find_approval_problems([fine, lapsed, short]) == {
         lapsed.pk: "Its hold ended by itself, and no person released it.",
         short.pk: "Its approval lacks the steps of the amount rule “Large”.",
     }

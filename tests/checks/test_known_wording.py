@@ -37,7 +37,7 @@ def arrives(**changes):
 
 
 def paid_by_transfer(*invoices):
-    return plans.plan(account=None, invoice_ids=[each.pk for each in invoices]).invoice_ids
+    return plans.plan_run(account=None, invoice_ids=[each.pk for each in invoices]).invoice_ids
 
 
 @pytest.fixture

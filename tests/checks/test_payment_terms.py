@@ -39,7 +39,7 @@ def approved(invoice):
 
 
 def transfers():
-    lines = plans.plan(account=None).lines
+    lines = plans.plan_run(account=None).lines
     return [(line.transfer.account.iban, str(line.transfer.amount)) for line in lines]
 
 
@@ -209,7 +209,7 @@ def test_an_unpaid_original_waits_for_the_answer_on_its_correction(answer, paid)
     (finding,) = invoice.findings.all()
     assert (finding.code, finding.other_invoice) == ("corrects_invoice", original)
     assert "ready to pay" in finding.message
-    assert list(proof.obstacles([original])) == [original.pk]
+    assert list(proof.find_approval_problems([original])) == [original.pk]
     invoice = correct(invoice, waive="Fine.")
     assert codes(invoice) == ["corrects_invoice"]
     approved(correct(invoice, answer={"corrects_invoice": answer}))

@@ -10,7 +10,9 @@ from tests.support.invoices import codes, correct, decide, export, fresh, invoic
 
 
 def come_back(invoice, payer):
-    payments.reverse(invoice_id=invoice.pk, revision=fresh(invoice).revision, actor=payer, note="Returned.")
+    payments.reverse_payment(
+        invoice_id=invoice.pk, revision=fresh(invoice).revision, actor=payer, note="Returned."
+    )
 
 
 @pytest.mark.parametrize("totals", [["100.00"], ["150.00"], ["150.00", "160.00"]], ids=str)

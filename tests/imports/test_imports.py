@@ -239,7 +239,7 @@ def test_a_later_file_changes_an_orders_amount(supplier):
 def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person_verifies_them(admin, payer):
     import_table("suppliers", SUPPLIERS)
     invoice = decide(screened(make_bill(supplier=STRANGER, po_number="")))
-    assert (codes(invoice), plans.left_out_because(invoice)) == (
+    assert (codes(invoice), plans.left_out_reason(invoice)) == (
         [],
         "Its bank account has not been verified.",
     )
@@ -247,7 +247,7 @@ def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person
     with pytest.raises(NotPermittedError):
         bank_accounts.verify_batch(account_ids=ids, actor=admin, note="My own.")
     bank_accounts.verify_batch(account_ids=ids, actor=payer, note="Against the bank's payees.")
-    assert plans.left_out_because(fresh(invoice)) == ""
+    assert plans.left_out_reason(fresh(invoice)) == ""
     assert str(BankAccount.objects.get(supplier__name="Corvane LLC")) == "021000021 / 0012345678"
 
 

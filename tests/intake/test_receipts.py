@@ -207,9 +207,9 @@ def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer
     bill = invoice_in("exported", number=NUMBER)
     take_in(ITS_RECEIPTS["two numbers"])
     run_id = bill.payments.get().run_id
-    voiding.ask(run_id=run_id, actor=payer, note="Never sent.")
-    voiding.confirm(run_id=run_id, actor=manager, note="Agreed.")
-    assert "A receipt has come" in plans.left_out_because(approve(bill))
+    voiding.request_void(run_id=run_id, actor=payer, note="Never sent.")
+    voiding.confirm_void(run_id=run_id, actor=manager, note="Agreed.")
+    assert "A receipt has come" in plans.left_out_reason(approve(bill))
     assert pay_all(pay_anyway=[bill.pk], note="They sent the receipt by mistake.") == ["120.00"]
 
 
@@ -217,4 +217,4 @@ def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer
 def test_the_correction_of_a_receipted_invoice_is_not_paid_in_full_unasked(times):
     bill, _ = bill_with(ITS_RECEIPTS["two numbers"])
     last = [correction(NUMBER, f"15{count}.00") for count in range(times)][-1]
-    assert f"It replaces invoice #{bill.pk}, which may have been paid" in plans.left_out_because(last)
+    assert f"It replaces invoice #{bill.pk}, which may have been paid" in plans.left_out_reason(last)

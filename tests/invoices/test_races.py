@@ -133,7 +133,7 @@ def test_without_the_lock_both_managers_decide_and_only_the_constraint_stops_the
 @pytest.mark.parametrize(("locked", "refusal"), [(True, StaleError), (False, IntegrityError)])
 def test_two_payers_at_once_make_one_payment(db, locked, refusal):
     invoice = invoice_in("payment_ready")
-    with both_pause_after(runs, "_day_to_pay", locked=locked):
+    with both_pause_after(runs, "_payment_date", locked=locked):
         outcomes = at_once(partial(export, invoice), partial(export, invoice))
     assert refusal in kinds(outcomes)
     assert Payment.objects.count() == 1
@@ -144,7 +144,7 @@ def test_eight_payers_with_overlapping_selections_pay_each_invoice_once(db):
     acts = []
     for n in range(8):
         chosen = [invoices[n % 4], invoices[(n + 1) % 4]]
-        seen = plans.plan(account=None, invoice_ids=[invoice.pk for invoice in chosen])
+        seen = plans.plan_run(account=None, invoice_ids=[invoice.pk for invoice in chosen])
         acts.append(partial(export, *chosen, plan=seen, actor=make_user(f"payer{n}", "payer")))
     assert kinds(at_once(*acts)) == {PaymentRun, StaleError}
     assert [invoice.payments.live().count() for invoice in invoices] == [1] * 4
@@ -152,7 +152,7 @@ def test_eight_payers_with_overlapping_selections_pay_each_invoice_once(db):
 
 
 def test_a_double_click_gives_the_same_run_twice(db):
-    click = partial(export, invoice_in("payment_ready"), key="click", plan=plans.plan(account=None))
+    click = partial(export, invoice_in("payment_ready"), key="click", plan=plans.plan_run(account=None))
     assert at_once(click, click) == [PaymentRun.objects.get()] * 2
     assert Payment.objects.count() == 1
 
@@ -160,7 +160,7 @@ def test_a_double_click_gives_the_same_run_twice(db):
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_a_process_killed_in_mid_export_leaves_nothing_and_the_same_request_then_pays_once(db):
     invoices = [invoice_in("payment_ready") for _ in range(3)]
-    confirm = partial(export, *invoices, key="click", plan=plans.plan(account=None))
+    confirm = partial(export, *invoices, key="click", plan=plans.plan_run(account=None))
 
     def die_once_the_invoices_have_moved():
         def move_and_die(*args, **kwargs):

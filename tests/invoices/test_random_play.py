@@ -196,7 +196,7 @@ class Office(RuleBasedStateMachine):
         credit_notes = Invoice.objects.filter(state=S.PAYMENT_READY, kind="credit_note", total_minor__lt=5000)
         chosen = {invoice, *credit_notes[:1]}
         anyway = {"pay_anyway": [invoice.pk], "note": NOTE} if invoice.pk % 2 else {}
-        plan = plans.plan(account=None, invoice_ids=[each.pk for each in chosen], **anyway)
+        plan = plans.plan_run(account=None, invoice_ids=[each.pk for each in chosen], **anyway)
         run = acts.export(*chosen, actor=actor, plan=plan, **anyway)
         unused = self.supplier.invoices.filter(kind="credit_note", state__in=[*WAITING, S.PAYMENT_READY])
         assert not unused or invoice.events.filter(action="export").last().note == NOTE
@@ -210,17 +210,17 @@ class Office(RuleBasedStateMachine):
         acts.settle(invoice, actor=actor)
 
     def reverse(self, invoice, actor):
-        payments.reverse(invoice_id=invoice.pk, revision=invoice.revision, actor=actor, note=NOTE)
+        payments.reverse_payment(invoice_id=invoice.pk, revision=invoice.revision, actor=actor, note=NOTE)
 
     def void(self, invoice, actor):
         if payment := invoice.payments.exclude(run=None).last():
-            voiding.ask(run_id=payment.run_id, actor=actor, note=NOTE)
+            voiding.request_void(run_id=payment.run_id, actor=actor, note=NOTE)
             self.confirm_voiding(invoice, self.people["everything"])
 
     def confirm_voiding(self, invoice, actor):
         if payment := invoice.payments.exclude(run=None).last():
             was_paid = payment.run.payments.filter(status=Payment.Status.PAID).exists()
-            voiding.confirm(run_id=payment.run_id, actor=actor, note=NOTE)
+            voiding.confirm_void(run_id=payment.run_id, actor=actor, note=NOTE)
             assert not was_paid
             assert payment.run.void_asked_by != actor
 

@@ -124,7 +124,7 @@ def requests(invoice, actor):
         "withdraw approval": lambda: approvals.send_back_approved(**current),
         "export": lambda: export(invoice, actor=actor),
         "settle": lambda: settle(invoice, actor=actor),
-        "reverse": lambda: payments.reverse(**current),
+        "reverse": lambda: payments.reverse_payment(**current),
         "cancel": lambda: failures.cancel(**it, **noted),
         "retry": lambda: failures.retry(**it),
         "reopen": lambda: failures.reopen(**it, **noted),

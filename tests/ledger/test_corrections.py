@@ -9,7 +9,7 @@ from extraction.reading import Remark, Topic
 from reviews.approvals.services import approvals
 from reviews.core.errors import RefusedError, StaleError
 from reviews.invoices.services import holds
-from reviews.ledger.formats.ledgers import Options
+from reviews.ledger.formats.ledgers import ExportOptions
 from reviews.ledger.services import ledger
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import correct, decide, invoice_in, screened, submit
@@ -27,18 +27,18 @@ def correction(number, total="150.00", answer="replaces"):
 
 
 def preview():
-    return ledger.preview(ledger.waiting(), Options())
+    return ledger.preview_export(ledger.waiting_invoices(), ExportOptions())
 
 
 @pytest.mark.parametrize("times", [1, 2])
 def test_a_correction_goes_in_place_of_a_paid_original_that_is_not_in_the_ledger(payer, times):
     original = invoice_in("paid")
     last = [correction(original.invoice_number, f"15{count}.00") for count in range(times)][-1]
-    assert list(ledger.waiting()) == [last]
+    assert list(ledger.waiting_invoices()) == [last]
     assert "It goes in place of invoice" in preview().going[0].remark
     assert [row["Amount with tax"] for row in csv_rows(book(last).content)] == [str(last.total)]
     approvals.send_back_approved(invoice_id=last.pk, revision=last.revision, actor=payer, note="Look again.")
-    assert not ledger.waiting()
+    assert not ledger.waiting_invoices()
 
 
 @pytest.mark.parametrize("state", ["paid", "payment_ready"])
@@ -51,7 +51,7 @@ def test_a_correction_waits_while_the_ledger_holds_its_original(payer, state, ti
         book(last)
     with pytest.raises(RefusedError, match="Write a note"):
         ledger.enter_by_hand(round_id=last.round_id, actor=payer)
-    ledger.release(entry_id=entry.pk, actor=payer, note="Voided.")
+    ledger.release_entry(entry_id=entry.pk, actor=payer, note="Voided.")
     assert [each.round_id for each in preview().going] == [last.round_id]
 
 

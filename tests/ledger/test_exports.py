@@ -12,7 +12,7 @@ from reviews.audit.services import verification
 from reviews.coding.rules import Split
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.core.lock import locked_invoice
-from reviews.ledger.formats.ledgers import Options
+from reviews.ledger.formats.ledgers import ExportOptions
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.services import ledger
 from reviews.processing.services import failures
@@ -55,9 +55,9 @@ def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file
     ] == [("NORTHWIND PAPER", "03/14/2026", amount, "-120.00") for amount in ("-30.00", "-90.00")]
     assert Event.objects.filter(action="download", subject=Event.subject_for(export)).count() == 2
     assert "exported it to the ledger" in text(client.get(credit.get_absolute_url()))
-    assert list(ledger.waiting()) == [uncoded]
-    assert client.get(url("ledger")).context["form"].options() == Options("xero", "mdy")
-    assert client.get(url("ledger") + "?format=xero").context["form"].options() == Options("xero")
+    assert list(ledger.waiting_invoices()) == [uncoded]
+    assert client.get(url("ledger")).context["form"].options() == ExportOptions("xero", "mdy")
+    assert client.get(url("ledger") + "?format=xero").context["form"].options() == ExportOptions("xero")
     assert not client.get(url("ledger") + "?format=csv&first=2026-03-15").context["preview"].going
     assert "Select a valid choice" in text(client.post(url("ledger") + "?format=sage", rounds))
 
@@ -74,9 +74,9 @@ def test_an_invoice_goes_again_only_when_a_payer_asks_with_a_note(payer, auditor
     with pytest.raises(IntegrityError), transaction.atomic():
         LedgerEntry.objects.create(invoice=invoice, round=invoice.round)
     with pytest.raises(RefusedError, match="Write a note"):
-        ledger.release(entry_id=entry.pk, actor=payer, note=" ")
-    ledger.release(entry_id=entry.pk, actor=payer, note="Deleted by mistake.")
-    assert "gone before" in ledger.preview(ledger.waiting(), Options()).going[0].remark
+        ledger.release_entry(entry_id=entry.pk, actor=payer, note=" ")
+    ledger.release_entry(entry_id=entry.pk, actor=payer, note="Deleted by mistake.")
+    assert "gone before" in ledger.preview_export(ledger.waiting_invoices(), ExportOptions()).going[0].remark
     again = book(invoice, other)
     assert [(row["Amount with tax"], row["Tax on the invoice"]) for row in csv_rows(again.content)] == [
         ("120.00", "20.00")
@@ -87,23 +87,23 @@ def test_an_invoice_goes_again_only_when_a_payer_asks_with_a_note(payer, auditor
     assert "Do not import this file" in text(client.get(again.get_absolute_url()))
     client.post(url("enter_in_ledger", other.round_id))
     assert other.invoice_number in text(client.get(url("entered_by_hand")))
-    assert list(ledger.waiting()) == [invoice]
+    assert list(ledger.waiting_invoices()) == [invoice]
 
 
 def test_a_page_that_has_made_an_export_does_not_pass_it_off_as_another(payer):
     first, second = invoice_in("payment_ready"), invoice_in("payment_ready")
     page = {"request_key": "restored by the back button", "actor": payer}
-    ledger.export(round_ids=[first.round_id], options=Options("csv"), **page)
-    for invoice, options in [(second, Options("csv")), (first, Options("xlsx"))]:
+    ledger.create_export(round_ids=[first.round_id], options=ExportOptions("csv"), **page)
+    for invoice, options in [(second, ExportOptions("csv")), (first, ExportOptions("xlsx"))]:
         with pytest.raises(StaleError, match="Nothing was exported"):
-            ledger.export(round_ids=[invoice.round_id], options=options, **page)
-    assert list(ledger.waiting()) == [second]
+            ledger.create_export(round_ids=[invoice.round_id], options=options, **page)
+    assert list(ledger.waiting_invoices()) == [second]
 
 
 def test_an_export_has_a_limit_and_the_rest_wait_for_the_next(monkeypatch, db):
     monkeypatch.setattr(ledger, "MAX_EXPORT", 1)
     first, second = invoice_in("payment_ready"), invoice_in("payment_ready")
-    preview = ledger.preview(ledger.waiting(), Options())
+    preview = ledger.preview_export(ledger.waiting_invoices(), ExportOptions())
     assert ([each.round_id for each in preview.going], preview.has_more) == ([first.round_id], True)
     with pytest.raises(RefusedError, match="between 1 and 1"):
         book(first, second)
@@ -115,21 +115,21 @@ def test_the_payers_are_told_of_all_that_happens_to_a_booked_invoice(payer, revi
     invoice = sent_back(invoice)
     assert status(invoice) == "sent_back"
     invoice = decide(submit(invoice))
-    assert (status(invoice), list(ledger.waiting())) == ("agrees", [])
+    assert (status(invoice), list(ledger.waiting_invoices())) == ("agrees", [])
 
     invoice = decide(submit(correct(sent_back(invoice), due_date=date(2026, 5, 1))))
-    assert (status(invoice), list(ledger.waiting())) == ("changed", [])
+    assert (status(invoice), list(ledger.waiting_invoices())) == ("changed", [])
     assert "Due date 13 Apr 2026 became 1 May 2026" in text(client.get(url("ledger")))
     assert payer.notices.filter(seen=False, text__contains="changes that the ledger does not have").exists()
     with pytest.raises(StaleError):
         ledger.confirm_correction(entry_id=entry.pk, round_id=entry.round_id, actor=payer)
     client.post(url("correct_ledger_entry", entry), {"round_id": invoice.round_id})
-    assert not ledger.differing()
+    assert not ledger.differing_entries()
 
     failures.cancel(invoice_id=invoice.pk, actor=reviewer, note="The goods went back.")
     assert status(invoice) == "stopped"
     assert "will not be paid" in payer.notices.first().text
     client.post(url("release_ledger_entry", entry), {"note": "Voided."})
     assert actions(invoice)[-3:] == ["cancel", "ledger_differs", "release_from_ledger"]
-    assert not ledger.differing()
+    assert not ledger.differing_entries()
     assert not list(verification.problems())

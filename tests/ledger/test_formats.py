@@ -12,12 +12,12 @@ import openpyxl
 import pytest
 
 from reviews.core.workbook import xlsx_chunks
-from reviews.ledger.formats.ledgers import Bill, Line, Options, left_out_because, remarks, write
+from reviews.ledger.formats.ledgers import Bill, BillLine, ExportOptions, left_out_because, remarks, write
 from tests.support.ledger import csv_rows
 
-LINE = Line(Decimal("120.00"), "5000", "Paper", "WORKS", "Workshop", "S20", "Standard")
+LINE = BillLine(Decimal("120.00"), "5000", "Paper", "WORKS", "Workshop", "S20", "Standard")
 BILL = Bill(7, False, "Acme Ltd", "42", date(2026, 3, 4), date(2026, 4, 5), "PO-1", "EUR", None, (LINE,))
-XERO, QUICKBOOKS = Options("xero"), Options("quickbooks", "mdy")
+XERO, QUICKBOOKS = ExportOptions("xero"), ExportOptions("quickbooks", "mdy")
 
 
 def files(bills, options):
@@ -96,12 +96,12 @@ def test_files_keep_the_limits_and_never_merge_or_divide_a_bill(
 
 
 def test_what_a_ledger_cannot_take_is_left_out_with_a_reason():
-    uncoded = replace(BILL, lines=(LINE, Line(Decimal(1))))
+    uncoded = replace(BILL, lines=(LINE, BillLine(Decimal(1))))
     assert "credit notes" in left_out_because(replace(BILL, is_credit_note=True), QUICKBOOKS)
     assert "a date" in left_out_because(replace(BILL, invoice_date=None), XERO)
     assert "an account" in left_out_because(uncoded, QUICKBOOKS)
     assert "tax code" in left_out_because(uncoded, replace(XERO, account="9999"))
-    assert not left_out_because(uncoded, Options("csv"))
+    assert not left_out_because(uncoded, ExportOptions("csv"))
     filling = replace(XERO, account="9999", tax_code="None")
     assert not left_out_because(uncoded, filling)
     (rows,) = files([uncoded], filling)
@@ -110,13 +110,15 @@ def test_what_a_ledger_cannot_take_is_left_out_with_a_reason():
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "＝1"])
 def test_no_cell_can_run_as_a_formula(text):
-    bill = replace(BILL, supplier=text, number=text, po_number=text, lines=(Line(Decimal(5), *[text] * 6),))
-    for options in (replace(XERO, tracking_category=text), QUICKBOOKS, Options("csv")):
+    bill = replace(
+        BILL, supplier=text, number=text, po_number=text, lines=(BillLine(Decimal(5), *[text] * 6),)
+    )
+    for options in (replace(XERO, tracking_category=text), QUICKBOOKS, ExportOptions("csv")):
         ((row,),) = files([bill], options)
         assert f"'{text}" in row.values()
         assert not any(value.startswith(text) for value in row.values())
         assert "apostrophe" in " ".join(remarks(bill, options))
-    sheet = openpyxl.load_workbook(io.BytesIO(write([bill], Options("xlsx")).content)).active
+    sheet = openpyxl.load_workbook(io.BytesIO(write([bill], ExportOptions("xlsx")).content)).active
     assert [(cell.data_type, cell.quotePrefix) for cell in sheet[2] if cell.value == text] == [
         ("s", True)
     ] * 9

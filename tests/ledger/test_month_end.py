@@ -10,7 +10,7 @@ import time_machine
 from reviews.audit.models import Event
 from reviews.core.lock import locked_invoice
 from reviews.invoices.models import Reason
-from reviews.ledger.services.month_end import unapproved
+from reviews.ledger.services.month_end import unapproved_invoices
 from reviews.ledger.views import month_end
 from reviews.processing.models import Stage
 from reviews.processing.services import failures
@@ -40,7 +40,7 @@ def test_the_list_of_a_day_never_changes(admin, auditor, monkeypatch):
         late, still_late, closed, rejected = timed_out(), timed_out(), timed_out(), invoice_in("failed")
         failures.close(invoice_id=closed.pk, actor=admin)
         approved = invoice_in("payment_ready")
-        then = list(unapproved(DAY))
+        then = list(unapproved_invoices(DAY))
     assert [(item.invoice_id, item.standing, item.total) for item in then] == [
         (unread.pk, "Being read", None),
         (waiting.pk, "Awaiting approval", 120),
@@ -61,8 +61,8 @@ def test_the_list_of_a_day_never_changes(admin, auditor, monkeypatch):
         for each in (closed, rejected):
             failures.reopen(invoice_id=each.pk, actor=admin, note="It is owed after all.")
         invoice_in("needs_review")
-        assert list(unapproved(DAY)) == then
-        assert list(unapproved(date(2026, 3, 30))) == []
+        assert list(unapproved_invoices(DAY)) == then
+        assert list(unapproved_invoices(date(2026, 3, 30))) == []
 
         client = signed_in(auditor)
         monkeypatch.setattr(month_end, "PAGE_SIZE", 4)

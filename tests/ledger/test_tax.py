@@ -13,7 +13,7 @@ from reviews.coding.models import LedgerCode
 from reviews.coding.rules import Split
 from reviews.coding.services import coding
 from reviews.core.errors import RefusedError, StaleError
-from reviews.ledger.formats.ledgers import Options
+from reviews.ledger.formats.ledgers import ExportOptions
 from reviews.ledger.rules import tax
 from reviews.ledger.services import ledger
 from reviews.payments.services import proof
@@ -25,7 +25,7 @@ from tests.support.people import the
 from tests.support.policies import add_codes, code
 
 STANDARD, ZERO, REVERSE = "20% (VAT on Expenses)", "Zero Rated Expenses", "Reverse Charge Expenses (20%)"
-XERO = Options("xero", account="5000")
+XERO = ExportOptions("xero", account="5000")
 
 
 @pytest.fixture
@@ -48,7 +48,9 @@ def approved(*arguments, **options):
 
 
 def why_left_out(options=XERO):
-    return " ".join(each.remark for each in ledger.preview(ledger.waiting(), options).left_out)
+    return " ".join(
+        each.remark for each in ledger.preview_export(ledger.waiting_invoices(), options).left_out
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,22 +69,22 @@ def why_left_out(options=XERO):
     ],
 )
 def test_a_rate_is_read_from_its_code(name, percent):
-    rate = tax.rate_in(name)
+    rate = tax.parse_tax_rate(name)
     assert (rate and rate.percent) == (percent and Decimal(percent))
 
 
 def test_whatever_goes_has_the_documents_tax_and_implies_it_within_rounding():
     rng, went = Random(1), 0
-    rates = {str(percent): tax.Rate(Decimal(percent)) for percent in (0, 7, 19)}
+    rates = {str(percent): tax.TaxRate(Decimal(percent)) for percent in (0, 7, 19)}
     for _ in range(500):
         nets = [
             (Decimal(rng.randrange(1, 10**6)) / 100, rng.choice([*rates])) for _ in range(rng.randint(1, 4))
         ]
         taxes = [round(net * int(rate) / 100, 2) for net, rate in nets]
         splits = [(net + vat, rate) for (net, rate), vat in zip(nets, taxes, strict=True)]
-        assert sum(tax.divide(splits, rates, sum(taxes), "EUR").amounts) == sum(taxes)
+        assert sum(tax.allocate_tax(splits, rates, sum(taxes), "EUR").amounts) == sum(taxes)
         stated = sum(taxes) + Decimal(rng.randrange(-20, 20)) / 100
-        if not (taxed := tax.divide(splits, rates, stated, "EUR")).problem:
+        if not (taxed := tax.allocate_tax(splits, rates, stated, "EUR")).problem:
             went += 1
             assert sum(taxed.amounts) == stated
             assert abs(stated - sum(taxes)) <= Decimal("0.07")
@@ -134,7 +136,7 @@ def test_each_line_carries_its_part_of_the_documents_tax(codes, total, vat, spli
 def test_what_cannot_be_made_equal_is_left_out(codes, vat, name, reason):
     approved("120.00", vat, (name, None))
     assert reason in why_left_out()
-    assert not why_left_out(Options("csv"))
+    assert not why_left_out(ExportOptions("csv"))
 
 
 @pytest.mark.parametrize(
@@ -154,15 +156,17 @@ def test_an_admin_gives_a_code_its_rate(codes, admin, typed, taken):
 def test_the_code_for_uncoded_lines_is_checked_too(db):
     taxed, untaxed = approved("120.00", "20.00"), approved("75.00", None)
     for name, invoice in ((STANDARD, taxed), ("No VAT", untaxed)):
-        preview = ledger.preview(ledger.waiting(), replace(XERO, tax_code=name))
+        preview = ledger.preview_export(ledger.waiting_invoices(), replace(XERO, tax_code=name))
         assert [each.round_id for each in preview.going] == [invoice.round_id]
         assert "Choose another tax code for uncoded lines" in preview.left_out[0].remark
 
 
 def test_what_fails_the_proof_goes_in_no_format_and_by_hand_only_with_a_note(payer):
     invoice, _ = invoice_in("payment_ready"), invoice_in("payment_ready")
-    with mock.patch.object(proof, "obstacles", lambda rows: {e.pk: "Wait." for e in rows if e == invoice}):
-        assert why_left_out(Options("csv")) == "Wait."
+    with mock.patch.object(
+        proof, "find_approval_problems", lambda rows: {e.pk: "Wait." for e in rows if e == invoice}
+    ):
+        assert why_left_out(ExportOptions("csv")) == "Wait."
         assert "is not in the ledger yet" in text(signed_in(payer).get(url("ledger")))
         with pytest.raises(StaleError):
             book(invoice)

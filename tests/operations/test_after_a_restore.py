@@ -37,8 +37,8 @@ def test_no_run_is_made_until_a_payer_has_checked_against_the_bank(tmp_path):
         for act in (
             lambda: export(unpaid),
             lambda: pay("csv", tmp_path / "a.csv"),
-            lambda: payment_runs.download(run_id=run_id, actor=the("payer")),
-            lambda: voiding.ask(run_id=run_id, actor=the("payer"), note="Never sent."),
+            lambda: payment_runs.download_file(run_id=run_id, actor=the("payer")),
+            lambda: voiding.request_void(run_id=run_id, actor=the("payer"), note="Never sent."),
         ):
             with pytest.raises(RefusedError, match="check it against the bank"):
                 act()
@@ -55,11 +55,11 @@ def test_no_run_is_made_until_a_payer_has_checked_against_the_bank(tmp_path):
         assert states(*paid_since) == ["paid", "paid", "awaiting_approval"]
         assert Event.objects.get(action="check_restore").note == "Statements to 3 May."
 
-        assert "paid after the backup" in plans.left_out_because(approve(paid_since[2]))
+        assert "paid after the backup" in plans.left_out_reason(approve(paid_since[2]))
         mailed_again = invoice_in("payment_ready")
-        plan = plans.plan(account=None)
+        plan = plans.plan_run(account=None)
         assert plan.invoices == [unpaid, mailed_again]
-        assert [remark.invoice for remark in run_checks.of(plan)[0].remarks] == [mailed_again]
+        assert [remark.invoice for remark in run_checks.check_plan(plan)[0].remarks] == [mailed_again]
         export(unpaid)
         assert fresh(unpaid).state == "exported"
 
@@ -69,7 +69,7 @@ def test_an_invoice_that_comes_again_after_a_restore_is_paid_only_with_a_note(tm
     command("backup", tmp_path / "b.tar.gz")
     with time_machine.travel(timezone.now() + timedelta(3)), elsewhere(tmp_path / "copy"):
         command("restore", tmp_path / "b.tar.gz")
-        bank_check.finish(actor=the("payer"), note="Statements to today.")
+        bank_check.finish_check(actor=the("payer"), note="Statements to today.")
         tomorrow = timezone.now().date() + timedelta(1)
         again, _ = invoice_of(500), invoice_of(700, issued=tomorrow, due=tomorrow)
         assert pay_all() == ["840.00"]
@@ -87,7 +87,7 @@ def test_restoring_one_backup_twice_repeats_no_id(tmp_path):
             clock.shift(5)
             with elsewhere(tmp_path / folder):
                 command("restore", tmp_path / "b.tar.gz")
-                bank_check.finish(actor=the("payer"), note="Nothing was paid.")
+                bank_check.finish_check(actor=the("payer"), note="Nothing was paid.")
                 runs.append(export(invoice, account=account))
     assert all(len(nacha_entries(run.content)) == 1 for run in runs)
     assert all(transfer_id(run.pk, 1).encode() in run.content for run in runs)

@@ -14,11 +14,11 @@ from stdnum.us import rtn
 from reviews.payments.formats import nacha, sepa
 from reviews.payments.formats.bank_files import FORMATS
 from reviews.payments.formats.transfers import (
-    Account,
     BankFileError,
-    Batch,
     Origin,
+    PayeeAccount,
     Transfer,
+    TransferBatch,
     set_off_reference,
 )
 from tests.support.banks import nacha_entries, sepa_schema, sepa_values
@@ -31,17 +31,17 @@ routing_numbers = st.from_regex("[0-9]{8}", fullmatch=True).map(
     lambda bank: bank + rtn.calc_check_digit(bank)
 )
 us_accounts = st.builds(
-    Account,
+    PayeeAccount,
     names,
     routing_number=routing_numbers,
     account_number=st.from_regex("[0-9A-Z]{4,17}", fullmatch=True),
     is_savings=st.booleans(),
 )
-sepa_accounts = st.builds(Account, names, st.sampled_from([IBAN, OTHER_IBAN]))
-EUROS = Transfer(Account("Acme", IBAN), "EUR", Decimal("1.00"), "INV-1")
-DOLLARS = Transfer(Account("Acme", "", "011000015", "12345678"), "USD", Decimal("1234.50"), "INV-1")
+sepa_accounts = st.builds(PayeeAccount, names, st.sampled_from([IBAN, OTHER_IBAN]))
+EUROS = Transfer(PayeeAccount("Acme", IBAN), "EUR", Decimal("1.00"), "INV-1")
+DOLLARS = Transfer(PayeeAccount("Acme", "", "011000015", "12345678"), "USD", Decimal("1234.50"), "INV-1")
 US_ORIGIN = Origin(
-    Account("Our Company", "", "123456780", "9988"), bank_name="First", company_id="1234567890"
+    PayeeAccount("Our Company", "", "123456780", "9988"), bank_name="First", company_id="1234567890"
 )
 
 
@@ -53,7 +53,9 @@ def transfers(accounts, currency, most):
 
 
 def batch(origin, *listed, **changes):
-    return Batch(7, datetime(2026, 3, 5, 9, 30, tzinfo=UTC), date(2026, 3, 6), origin, listed, **changes)
+    return TransferBatch(
+        7, datetime(2026, 3, 5, 9, 30, tzinfo=UTC), date(2026, 3, 6), origin, listed, **changes
+    )
 
 
 def sepa_file(listed, payer, bic, version):
@@ -121,10 +123,10 @@ def test_only_a_reference_whose_check_digits_hold_is_sent_as_structured(referenc
     [
         (sepa, replace(EUROS, currency="GBP"), "only euros"),
         (sepa, replace(DOLLARS, currency="EUR"), "no IBAN"),
-        (sepa, replace(EUROS, account=Account("Acme", "TR330006100519786457841326")), "outside SEPA"),
-        (sepa, replace(EUROS, account=Account("Acme", "CH4431999123000889012")), "QR-IBAN"),
+        (sepa, replace(EUROS, account=PayeeAccount("Acme", "TR330006100519786457841326")), "outside SEPA"),
+        (sepa, replace(EUROS, account=PayeeAccount("Acme", "CH4431999123000889012")), "QR-IBAN"),
         (sepa, replace(EUROS, amount=Decimal(10**9)), "at most"),
-        (sepa, replace(EUROS, account=Account("***", IBAN)), "no letter"),
+        (sepa, replace(EUROS, account=PayeeAccount("***", IBAN)), "no letter"),
         (nacha, EUROS, "only US dollars"),
         (nacha, replace(EUROS, currency="USD"), "no US routing"),
         (nacha, replace(DOLLARS, amount=Decimal(10**8)), "at most"),
@@ -171,7 +173,7 @@ def test_a_thirty_seventh_file_in_a_day_is_refused():
 
 def test_a_belgian_reference_reaches_a_csv_file_without_an_apostrophe():
     transfer = replace(EUROS, reference="+++090/9337/55493+++")
-    assert b',"***090/9337/55493***",' in FORMATS["csv"].write(batch(Origin(Account("")), transfer))
+    assert b',"***090/9337/55493***",' in FORMATS["csv"].write(batch(Origin(PayeeAccount("")), transfer))
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,14 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviews.payments.rules.credit_netting import Item, set_off
+from reviews.payments.rules.credit_netting import NettingItem, net_credits
 
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.integers(-30, 30).filter(bool), st.integers(1, 2)), max_size=10))
 def test_every_item_is_in_one_positive_transfer_or_is_a_credit_that_waits(amounts):
-    items = [Item(number, *values) for number, values in enumerate(amounts)]
-    transfers, waiting = set_off(items)
+    items = [NettingItem(number, *values) for number, values in enumerate(amounts)]
+    transfers, waiting = net_credits(items)
     assert (
         sorted([item for each in transfers for item in each] + waiting, key=lambda i: i.invoice_id) == items
     )
@@ -25,4 +25,4 @@ def test_every_item_is_in_one_positive_transfer_or_is_a_credit_that_waits(amount
                 item.amount_minor for each in transfers if each[0].account_id == account for item in each
             )
             assert paid + credit.amount_minor <= 0
-    assert set_off([item for item in items if item not in waiting]) == (transfers, [])
+    assert net_credits([item for item in items if item not in waiting]) == (transfers, [])

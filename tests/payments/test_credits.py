@@ -62,7 +62,7 @@ def deducting(says=LESS_CN_7, **options):
 
 def pay_all(**options):
     """The amounts in the file of a run of all that is ready."""
-    if not (plan := plans.plan(account=None, **options)).lines:
+    if not (plan := plans.plan_run(account=None, **options)).lines:
         return []
     run = export(*plan.invoices, plan=plan, **options)
     return sorted(row["amount"] for row in csv.DictReader(run.content.decode("utf-8-sig").splitlines()))
@@ -74,7 +74,7 @@ def states(*invoices):
 
 def rule(credit, invoice, is_deducted):
     ids = {"credit_id": credit.pk, "invoice_id": invoice.pk}
-    credit_notes.rule(**ids, is_deducted=is_deducted, note="I asked them.", actor=the("payer"))
+    credit_notes.rule_on_deduction(**ids, is_deducted=is_deducted, note="I asked them.", actor=the("payer"))
 
 
 STEPS = ("invoice arrives", "invoice approved", "credit arrives", "credit approved")
@@ -130,8 +130,8 @@ def test_undoing_the_payment_reopens_the_credit_that_it_used_up(undo, payer, man
     if undo == "return":
         payments.return_transfer(run_id=run.pk, line=1, actor=payer, note="Account closed.")
     else:
-        voiding.ask(run_id=run.pk, actor=payer, note="Never sent.")
-        voiding.confirm(run_id=run.pk, actor=manager, note="Agreed.")
+        voiding.request_void(run_id=run.pk, actor=payer, note="Never sent.")
+        voiding.confirm_void(run_id=run.pk, actor=manager, note="Agreed.")
     assert states(credit, invoice) == ["needs_review"] * 2
     approve(credit)
     failures.cancel(invoice_id=invoice.pk, actor=the("reviewer"), note="They withdrew it.")
@@ -143,7 +143,7 @@ def test_undoing_the_payment_reopens_the_credit_that_it_used_up(undo, payer, man
 def test_an_amount_without_a_number_waits_for_the_payers_decision(is_deducted, paid):
     credit, invoice = credit_of(200), approve(deducting(says="Less 240.00"))
     assert pay_all() == []
-    assert "may have deducted this credit" in plans.left_out_because(credit)
+    assert "may have deducted this credit" in plans.left_out_reason(credit)
     client, answer = signed_in("payer"), {"is_deducted": "yes" if is_deducted else "no"}
     address = url("rule_on_credit", credit, invoice)
     assert address in client.get(url("payments")).content.decode()
@@ -183,7 +183,7 @@ def test_an_invoice_that_deducts_a_credit_which_was_set_off_already_is_stopped()
     credit_of(200), invoice_of(500)
     assert pay_all() == ["360.00"]
     invoice = approve(deducting())
-    assert "set off or refunded already" in plans.left_out_because(invoice)
+    assert "set off or refunded already" in plans.left_out_reason(invoice)
     assert pay_all() == []
     assert pay_all(pay_anyway=[invoice.pk], note="They will bill the rest.") == ["960.00"]
 
@@ -211,12 +211,12 @@ def test_a_supplier_who_owes_a_credit_is_paid_in_full_only_with_a_note(standing,
     if standing == "on hold":
         holds.hold(invoice_id=credit.pk, until=company.today() + timedelta(1), reason="Too low.", actor=payer)
     chosen = {"account": None, "invoice_ids": [invoice.pk]}
-    plan = plans.plan(**chosen)
+    plan = plans.plan_run(**chosen)
     assert (plan.lines, "credit note CN-7 of" in dict(plan.left_out)[invoice]) == ([], True)
     with pytest.raises(RefusedError, match="Write a note"):
-        plans.plan(**chosen, pay_anyway=[invoice.pk])
+        plans.plan_run(**chosen, pay_anyway=[invoice.pk])
     anyway = {"pay_anyway": [invoice.pk], "note": "They will refund it."}
-    seen = plans.plan(**chosen, **anyway)
+    seen = plans.plan_run(**chosen, **anyway)
     for other in ({}, anyway | {"note": "Something else."}):
         with pytest.raises(StaleError):
             export(invoice, plan=seen, **other)
@@ -236,7 +236,7 @@ def test_a_returned_set_off_is_not_paid_in_full_while_its_credit_is_in_review(pa
 
 def test_a_credit_that_arrives_after_the_preview_stops_the_run():
     invoice = invoice_of(500)
-    seen = plans.plan(account=None)
+    seen = plans.plan_run(account=None)
     credit = arrives(200, number="CN-7", kind="credit_note")
     with pytest.raises(StaleError):
         export(invoice, plan=seen)
@@ -248,13 +248,15 @@ def test_a_credit_that_arrives_after_the_preview_stops_the_run():
 
 def test_equal_sides_are_set_off_together_and_reversed_together(payer):
     sides = [invoice_of(300), invoice_of(200), credit_of(500)]
-    plan = plans.plan(account=None)
-    assert (plan.lines, {row.method for row in run_checks.left_out(plan)}) == ([], {"set_off"})
+    plan = plans.plan_run(account=None)
+    assert (plan.lines, {row.method for row in run_checks.left_out_rows(plan)}) == ([], {"set_off"})
     client, address = signed_in(payer), url("settle", sides[2])
     client.post(address, form_values(client.get(address), "//form[@id='asking']"))
     settle(sides[0], method="set_off")
     assert (states(*sides), sum(each.amount for each in Payment.objects.all())) == (["paid"] * 3, 0)
-    payments.reverse(invoice_id=sides[1].pk, revision=fresh(sides[1]).revision, actor=payer, note="Wrong.")
+    payments.reverse_payment(
+        invoice_id=sides[1].pk, revision=fresh(sides[1]).revision, actor=payer, note="Wrong."
+    )
     assert states(*sides) == ["needs_review"] * 3
 
 
@@ -265,7 +267,7 @@ def test_a_large_credit_is_not_used_up_against_less():
             settle(side, method="set_off", note="Set off.")
     with pytest.raises(RefusedError, match=r"uses up all 2,400\.00 EUR"):
         settle(credit, method="elsewhere")
-    assert set_offs.usual_method(credit) == "refund"
+    assert set_offs.default_method(credit) == "refund"
     settle(credit, method="refund", note="On the statement of 3 May.")
     assert pay_all() == ["600.00"]
 
@@ -307,8 +309,8 @@ def test_the_page_the_api_and_the_command_all_ask_for_the_note(tmp_path):
 def test_more_credits_cost_no_more_queries(payer):
     def queries():
         with CaptureQueriesContext(connection) as made:
-            plan = plans.plan(account=None)
-            run_checks.of(plan)
+            plan = plans.plan_run(account=None)
+            run_checks.check_plan(plan)
         return len(made), plan
 
     credit_of(200), approve(deducting()), credit_of(5, "CN-1")
@@ -317,4 +319,4 @@ def test_more_credits_cost_no_more_queries(payer):
         credit_of(number * 7, f"GS-{number}{number}"), invoice_of(number * 111)
     many, plan = queries()
     assert (many, len(plan.invoices)) == (few, 8)
-    assert runs.unsafe_because(export(*plan.invoices, plan=plan)) == ""
+    assert runs.unsafe_reason(export(*plan.invoices, plan=plan)) == ""

@@ -32,7 +32,7 @@ def rows(run):
 
 def reverse(invoice, note="The account is closed."):
     invoice = fresh(invoice)
-    payments.reverse(invoice_id=invoice.pk, revision=invoice.revision, actor=the("payer"), note=note)
+    payments.reverse_payment(invoice_id=invoice.pk, revision=invoice.revision, actor=the("payer"), note=note)
     return fresh(invoice)
 
 
@@ -44,7 +44,7 @@ def test_a_run_holds_the_amount_to_pay_and_keeps_text_as_text():
 
 def test_a_repeated_request_finds_its_run_and_a_new_one_is_refused(company):
     invoice = invoice_in("payment_ready")
-    seen = plans.plan(account=None)
+    seen = plans.plan_run(account=None)
     assert export(invoice, key="click", plan=seen) == export(invoice, key="click", plan=seen)
     with pytest.raises(StaleError, match="for another day"):
         export(invoice, key="click", plan=seen, pay_on=company.today() + timedelta(30))
@@ -65,19 +65,19 @@ def test_one_stale_invoice_stops_the_whole_run():
 def test_each_download_gives_the_same_bytes_and_is_recorded(payer, auditor, reviewer):
     made = export(invoice_in("payment_ready"))
     for reader in (payer, auditor):
-        assert payment_runs.download(run_id=made.pk, actor=reader) == made.content
+        assert payment_runs.download_file(run_id=made.pk, actor=reader) == made.content
     assert Event.objects.filter(action="download").count() == 2
     with pytest.raises(NotPermittedError):
-        payment_runs.download(run_id=made.pk, actor=reviewer)
+        payment_runs.download_file(run_id=made.pk, actor=reviewer)
 
 
 def test_a_file_is_withheld_while_a_supplier_in_it_is_blocked(payer, reviewer, supplier):
     run = export(invoice_in("payment_ready"))
     suppliers.block(supplier_id=supplier.pk, note="Their mail was taken over.", actor=reviewer)
     with pytest.raises(RefusedError, match="supplier in it is blocked"):
-        payment_runs.download(run_id=run.pk, actor=payer)
+        payment_runs.download_file(run_id=run.pk, actor=payer)
     suppliers.unblock(supplier_id=supplier.pk, note="A false alarm.", actor=reviewer)
-    assert payment_runs.download(run_id=run.pk, actor=payer) == run.content
+    assert payment_runs.download_file(run_id=run.pk, actor=payer) == run.content
 
 
 def test_a_returned_line_reopens_only_its_invoice(payer):
@@ -92,7 +92,7 @@ def test_a_returned_line_reopens_only_its_invoice(payer):
 
 
 def test_paying_again_needs_a_new_approval():
-    first, seen = invoice_in("payment_ready"), plans.plan(account=None)
+    first, seen = invoice_in("payment_ready"), plans.plan_run(account=None)
     export(first)
     again = decide(submit(reverse(first)))
     with pytest.raises(StaleError):
@@ -125,7 +125,7 @@ def test_an_unknown_way_of_paying_is_refused():
 
 def test_there_is_no_zero_transfer():
     invoice = decide(screened(make_bill(prepaid=Decimal(120)), amount_due="0.00"))
-    assert "Nothing is left" in plans.left_out_because(invoice)
+    assert "Nothing is left" in plans.left_out_reason(invoice)
     with pytest.raises(RefusedError):
         export(invoice)
 
@@ -189,14 +189,14 @@ def test_a_bank_file_quotes_only_whole_numbers_of_a_set_off():
         worth(90, number=second),
         worth(150, number="CN-3", kind="credit_note"),
     ]
-    assert plans.plan(account=None).lines[0].transfer.reference == f"{first}, {second} less CN-3"
+    assert plans.plan_run(account=None).lines[0].transfer.reference == f"{first}, {second} less CN-3"
     run = export(*invoices, account=paying_account())
     assert sepa_values(run.content, "Ustrd") == [f"{first} and 1 more less CN-3"]
 
 
 def test_a_credit_that_the_invoices_do_not_exceed_waits_and_so_do_they():
     invoice, credit = worth(100), worth(300, kind="credit_note")
-    plan = plans.plan(account=None)
+    plan = plans.plan_run(account=None)
     assert (plan.invoices, plan.left_out[0]) == ([], (credit, plans.CREDIT_WAITS))
     with pytest.raises(StaleError):
         export(invoice, credit)
@@ -212,30 +212,30 @@ def test_the_check_of_a_run_names_a_credit_that_was_not_chosen():
 def test_a_waiting_credit_heads_what_is_left_out():
     dollars = worth(5, kind="credit_note", currency="USD")
     credit = worth(300, kind="credit_note")
-    assert [each for each, _ in plans.plan(account=paying_account()).left_out] == [credit, dollars]
+    assert [each for each, _ in plans.plan_run(account=paying_account()).left_out] == [credit, dollars]
 
 
 def test_no_credit_note_is_passed_over_however_many_wait(monkeypatch):
     monkeypatch.setattr(plans, "MAX_RUN", 1)
     notes = [worth(net, kind="credit_note") for net in (1, 2, 3)]
-    assert [each for each, _ in plans.plan(account=None).left_out] == notes
+    assert [each for each, _ in plans.plan_run(account=None).left_out] == notes
 
 
 def test_a_plan_says_what_it_leaves_out_and_why(payer, company):
     due, later, dollars, held = worth(1), worth(2, due=date(2026, 5, 1)), worth(3, currency="USD"), worth(4)
     holds.hold(invoice_id=held.pk, reason="Disputed.", until=company.today() + timedelta(1), actor=payer)
-    plan = plans.plan(account=paying_account(), due_by=date(2026, 4, 30))
+    plan = plans.plan_run(account=paying_account(), due_by=date(2026, 4, 30))
     assert (plan.invoices, plan.totals) == ([due], [("EUR", Decimal("1.20"))])
     assert dict(plan.left_out) == {
         dollars: "It is in USD, and this account pays in EUR.",
         held: "It is on hold.",
     }
-    assert later in plans.plan(account=paying_account()).invoices
+    assert later in plans.plan_run(account=paying_account()).invoices
 
 
 def test_a_run_is_refused_if_its_paying_account_is_not_as_it_was_seen():
     invoice, account = worth(1), paying_account()
-    seen = plans.plan(account=account)
+    seen = plans.plan_run(account=account)
     paying_account(iban=OTHER_IBAN)
     with pytest.raises(StaleError, match="selection has changed"):
         export(invoice, account=account, plan=seen)
@@ -245,7 +245,7 @@ def test_a_run_is_refused_if_its_paying_account_is_not_as_it_was_seen():
 def test_more_than_a_run_holds_is_paid_most_urgent_first(monkeypatch):
     monkeypatch.setattr(plans, "MAX_RUN", 2)
     invoices = [worth(day, due=date(2026, 5, day)) for day in (3, 1, 2)]
-    plan = plans.plan(account=None)
+    plan = plans.plan_run(account=None)
     assert (plan.invoices, plan.is_cut_short) == (invoices[1:], True)
     with pytest.raises(RefusedError, match="between 1 and 2"):
         export(*invoices, plan=plan)

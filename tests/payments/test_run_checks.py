@@ -22,7 +22,7 @@ pytestmark = pytest.mark.django_db
 
 
 def checks(**options):
-    return {check.code: check for check in run_checks.of(plans.plan(account=None, **options))}
+    return {check.code: check for check in run_checks.check_plan(plans.plan_run(account=None, **options))}
 
 
 def addressed_to(name):
@@ -59,23 +59,25 @@ def test_an_invoice_approved_for_direct_debit_stays_out_when_its_supplier_change
     Supplier.objects.update(payment_method="direct_debit")
     invoice = invoice_of(100)
     Supplier.objects.update(payment_method="transfer")
-    assert plans.left_out_because(invoice) == "It was approved as paid by direct debit."
+    assert plans.left_out_reason(invoice) == "It was approved as paid by direct debit."
 
 
 def test_an_obstacle_that_arises_after_the_preview_stops_the_run(monkeypatch):
     invoice = invoice_in("payment_ready")
-    seen = plans.plan(account=None)
-    monkeypatch.setattr(proof, "obstacles", lambda invoices: {each.pk: "Corrected." for each in invoices})
+    seen = plans.plan_run(account=None)
+    monkeypatch.setattr(
+        proof, "find_approval_problems", lambda invoices: {each.pk: "Corrected." for each in invoices}
+    )
     with pytest.raises(StaleError):
         export(invoice, plan=seen)
-    assert plans.plan(account=None).left_out == [(invoice, "Corrected.")]
+    assert plans.plan_run(account=None).left_out == [(invoice, "Corrected.")]
 
 
 @pytest.mark.parametrize(("bank_format", "currency"), [("sepa", "EUR"), ("nacha", "USD")])
 def test_only_a_csv_file_carries_a_sort_code(bank_format, currency):
     us_supplier().accounts.update(routing_number="040004")
     invoice = invoice_of(100, supplier=US_SELLER, currency=currency)
-    assert "UK sort code" in dict(plans.plan(account=paying_account(bank_format)).left_out)[invoice]
+    assert "UK sort code" in dict(plans.plan_run(account=paying_account(bank_format)).left_out)[invoice]
     assert b'"040004","12345678"' in export(invoice).content
 
 
@@ -108,7 +110,7 @@ def test_the_preview_claims_only_what_was_checked(company, tmp_path):
 def test_an_invoice_for_another_company_on_which_nobody_has_ruled_needs_a_note(company):
     unruled, ruled = addressed_to(company.name), addressed_to("Quite Another Firm GmbH")
     Company.objects.update(name="Zeta Holdings")
-    assert plans.plan(account=None).invoices == [ruled]
+    assert plans.plan_run(account=None).invoices == [ruled]
     remarks = checks(pay_anyway=[unruled.pk], note="Our old name.")["our_company"].remarks
     assert {remark.invoice for remark in remarks if "is addressed to" in remark.message} == {ruled, unruled}
 
@@ -122,6 +124,6 @@ def test_a_file_that_would_pay_twice_is_withheld_even_from_a_payer_who_is_an_aud
         Supplier.objects.update(payment_method="direct_debit")
     both = make_user("both", "payer", "auditor")
     with pytest.raises(RefusedError, match=since):
-        runs.download(run_id=run.pk, actor=both)
+        runs.download_file(run_id=run.pk, actor=both)
     assert "Download" not in text(signed_in(both).get(run.get_absolute_url()))
-    assert runs.download(run_id=run.pk, actor=auditor) == run.content
+    assert runs.download_file(run_id=run.pk, actor=auditor) == run.content

@@ -51,7 +51,7 @@ def migrate():
 
 
 def in_the_file():
-    return plans.plan(account=None).invoice_ids
+    return plans.plan_run(account=None).invoice_ids
 
 
 @pytest.mark.parametrize(

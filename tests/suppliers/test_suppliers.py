@@ -107,7 +107,7 @@ def test_an_unusual_currency_goes_to_review(supplier):
 def test_a_supplier_that_collects_by_direct_debit_is_never_in_a_bank_file(supplier):
     change(supplier, payment_method="direct_debit")
     invoice = invoice_in("payment_ready")
-    assert plans.left_out_because(invoice) == "Its supplier is paid by direct debit."
+    assert plans.left_out_reason(invoice) == "Its supplier is paid by direct debit."
     with pytest.raises(RefusedError):
         export(invoice)
 
@@ -159,7 +159,7 @@ def test_a_merge_moves_everything_and_finds_the_duplicates_that_were_hidden(doub
 def test_a_merge_tells_the_payers_of_a_double_payment(double, supplier, payer):
     invoice_in("paid", number="INV-77")
     copy = decide(billed_twice("INV-77"), note="Seen.")
-    payments.settle(invoice_id=copy.pk, revision=copy.revision, actor=payer)
+    payments.mark_invoice_paid(invoice_id=copy.pk, revision=copy.revision, actor=payer)
     merge(double, supplier)
     assert actions(copy)[-1] == "find_double_payment"
     assert payer.notices.filter(text__contains="paid twice").count() == 1

@@ -27,7 +27,7 @@ def paying_account(bank_format="sepa", **changes):
     values = {"name": bank_format.upper(), "format": bank_format, "holder_name": "Our Company"}
     known = PayingAccount.objects.filter(name=changes.get("name", values["name"])).first()
     values |= ACCOUNTS[bank_format] | changes
-    return paying_accounts.save(values=values, account_id=known and known.pk, actor=the("admin"))
+    return paying_accounts.save_account(values=values, account_id=known and known.pk, actor=the("admin"))
 
 
 def us_supplier(**account):

@@ -142,10 +142,10 @@ def decide(invoice, verdict=Verdict.APPROVE, *, actor=None, note=""):
 def export(*invoices, actor=None, key=None, account=None, plan=None, **options):
     """Returns the payment run. `plan` is what the payer saw, if that is not how things stand now."""
     ids = [invoice.pk for invoice in invoices]
-    return runs.confirm(
+    return runs.create_run(
         account_id=account and account.pk,
         invoice_ids=ids,
-        digest=(plan or plans.plan(account=account, invoice_ids=ids)).digest,
+        digest=(plan or plans.plan_run(account=account, invoice_ids=ids)).digest,
         request_key=key or uuid.uuid4().hex,
         actor=actor or the("payer"),
         **options,
@@ -153,7 +153,9 @@ def export(*invoices, actor=None, key=None, account=None, plan=None, **options):
 
 
 def settle(invoice, *, actor=None, **options):
-    payments.settle(invoice_id=invoice.pk, revision=invoice.revision, actor=actor or the("payer"), **options)
+    payments.mark_invoice_paid(
+        invoice_id=invoice.pk, revision=invoice.revision, actor=actor or the("payer"), **options
+    )
     return fresh(invoice)
 
 

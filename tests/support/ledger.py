@@ -4,16 +4,16 @@ import csv
 import io
 import uuid
 
-from reviews.ledger.formats.ledgers import Options
+from reviews.ledger.formats.ledgers import ExportOptions
 from reviews.ledger.services import ledger
 from tests.support.people import the
 
 
 def book(*invoices, key=None, actor=None, **options):
     """Returns the export."""
-    return ledger.export(
+    return ledger.create_export(
         round_ids=[invoice.round_id for invoice in invoices],
-        options=Options(**options),
+        options=ExportOptions(**options),
         request_key=key or uuid.uuid4().hex,
         actor=actor or the("payer"),
     )

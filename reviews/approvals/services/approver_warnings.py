@@ -143,10 +143,10 @@ def _wrong_tax(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
     splits = [(posting.amount, posting.tax_code) for posting in snapshot.coding]
     if splits and all(code for _, code in splits):
         rates = LedgerCode.objects.for_coding(dossier.splits).rates()
-        taxed = tax.divide(splits, rates, snapshot.tax, snapshot.currency)
+        taxed = tax.allocate_tax(splits, rates, snapshot.tax, snapshot.currency)
         if taxed.problem and taxed.is_known:
             taxes = dossier.reading.taxes if dossier.reading else ()
-            parts = tax.splits_by_rate(taxes, snapshot.total, snapshot.currency)
+            parts = tax.describe_rate_splits(taxes, snapshot.total, snapshot.currency)
             yield Point(f"{taxed.problem} Send it back to be recoded{f' as {parts}' * bool(parts)}.")
 
 

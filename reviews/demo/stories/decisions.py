@@ -85,7 +85,7 @@ def returned_payment(office: Office) -> Story:
         yield DAY
     yield DAY
     note = "Returned by their bank, which was moving its accounts to a new system that day."
-    payments.reverse(**case.as_it_stands, actor=office.payer, note=note)
+    payments.reverse_payment(**case.as_it_stands, actor=office.payer, note=note)
     yield 3 * HOUR
     case.correct()
     case.submit("They confirm by phone that the account is open and unchanged.")

@@ -23,7 +23,7 @@ def supplier_file(office: Office) -> Story:
 
 def bank_accounts(office: Office) -> None:
     for values in OUR_ACCOUNTS:
-        paying_accounts.save(values=values, actor=office.admin)
+        paying_accounts.save_account(values=values, actor=office.admin)
 
 
 def to_a_manager(case: Case) -> Story:
@@ -54,22 +54,22 @@ def paid_by_card(office: Office) -> Story:
     yield from to_the_payer(case)
     yield 5 * MINUTE
     note = "Charged to the company card."
-    payments.settle(**case.as_it_stands, actor=office.payer, method=Payment.Method.CARD, note=note)
+    payments.mark_invoice_paid(**case.as_it_stands, actor=office.payer, method=Payment.Method.CARD, note=note)
 
 
 def payment_run(office: Office, confirmed: bool = True) -> Story:
     """A run from each account, and a plain list of whatever neither can pay."""
     runs = []
     for account in (*PayingAccount.objects.all(), None):
-        if (plan := plans.plan(account=account)).lines:
-            run = payment_runs.confirm(
+        if (plan := plans.plan_run(account=account)).lines:
+            run = payment_runs.create_run(
                 account_id=account.pk if account else None,
                 invoice_ids=plan.invoice_ids,
                 digest=plan.digest,
                 request_key=uuid4().hex,
                 actor=office.payer,
             )
-            payment_runs.download(run_id=run.pk, actor=office.payer)
+            payment_runs.download_file(run_id=run.pk, actor=office.payer)
             runs.append(run)
     if confirmed:
         yield DAY

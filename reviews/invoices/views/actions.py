@@ -69,6 +69,6 @@ def reverse_payment(request: Request, pk: int) -> HttpResponse:
         title = f"Reverse the payment of {invoice}"
         intro = "Only if it was marked as paid by mistake. It returns to review, to be approved anew."
     form = RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
-    act = partial(payments.reverse, invoice_id=pk, actor=request.user)
+    act = partial(payments.reverse_payment, invoice_id=pk, actor=request.user)
     dialog = Dialog(title, "Reverse payment", "The invoice is back in review.", intro, is_grave=True)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())

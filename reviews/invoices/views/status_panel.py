@@ -145,7 +145,7 @@ def _why(invoice: Invoice) -> list[str]:
             blocked = current.blocked_step
             return [current.reason, blocked and f"Nobody is able to approve the step “{blocked}”."]
         case State.PAYMENT_READY:
-            return ["It has been approved.", plans.left_out_because(invoice)]
+            return ["It has been approved.", plans.left_out_reason(invoice)]
         case State.EXPORTED:
             return ["Its payment has not been confirmed yet."]
         case State.FAILED:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from reviews.core.spreadsheet import could_run, csv_lines
+from reviews.core.spreadsheet import csv_lines, looks_like_formula
 from reviews.core.workbook import xlsx_chunks
 
 XERO, QUICKBOOKS = "xero", "quickbooks"
@@ -24,7 +24,7 @@ Row = Sequence[object]
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ExportOptions:
     """It is stored, so an attribute added later needs a default."""
 
     format: str = "csv"
@@ -39,7 +39,7 @@ class Options:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class BillLine:
     amount: Decimal  # With tax, and negative on a credit note.
     account: str = ""
     account_name: str = ""
@@ -61,7 +61,7 @@ class Bill:
     po_number: str
     currency: str
     tax: Decimal | None
-    lines: tuple[Line, ...]
+    lines: tuple[BillLine, ...]
 
     @property
     def total(self) -> Decimal:
@@ -75,13 +75,13 @@ class Bill:
 
 
 @dataclass(frozen=True, slots=True)
-class File:
+class LedgerFile:
     content: bytes
     extension: str
     parts: int = 1  # Several come in a zip.
 
 
-def left_out_because(bill: Bill, options: Options) -> str:
+def left_out_because(bill: Bill, options: ExportOptions) -> str:
     """Why the ledger could not take it; empty if it can."""
     if options.is_general:
         return ""
@@ -96,7 +96,7 @@ def left_out_because(bill: Bill, options: Options) -> str:
     return ""
 
 
-def remarks(bill: Bill, options: Options) -> Iterator[str]:
+def remarks(bill: Bill, options: ExportOptions) -> Iterator[str]:
     """Where the file will say something other than what was approved."""
     if not all(line.account for line in bill.lines):
         yield f"Uncoded, so it goes to {options.account}." if options.account else "Uncoded."
@@ -107,32 +107,32 @@ def remarks(bill: Bill, options: Options) -> Iterator[str]:
     if (number := _number(bill, options)) != bill.number:
         yield f"Its number is too long, and becomes {number}."
     codes = (code for line in _filled(bill, options).lines for code in (line.account, line.tax_code))
-    if options.format != "xlsx" and any(map(could_run, (bill.supplier, number, *codes))):
+    if options.format != "xlsx" and any(map(looks_like_formula, (bill.supplier, number, *codes))):
         yield "A name, number or code looks like a formula, and gets an apostrophe in front."
 
 
-def write(bills: Iterable[Bill], options: Options) -> File:
+def write(bills: Iterable[Bill], options: ExportOptions) -> LedgerFile:
     """Takes only bills that are not left out."""
     bills = [_filled(bill, options) for bill in bills]
     if options.is_general:
         writer = xlsx_chunks if options.format == "xlsx" else csv_lines
         rows = (row for bill in bills for row in _general_rows(bill))
-        return File(b"".join(writer(_GENERAL_HEADER, rows)), options.format)
+        return LedgerFile(b"".join(writer(_GENERAL_HEADER, rows)), options.format)
     importer = _IMPORTERS[options.format]
     files = [b"".join(csv_lines(importer.header, batch.rows)) for batch in _batches(bills, importer, options)]
     if len(files) == 1:
-        return File(files[0], "csv")
+        return LedgerFile(files[0], "csv")
     buffer = BytesIO()
     with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
         for position, content in enumerate(files, 1):
             archive.writestr(f"{options.format}-bills-{position}-of-{len(files)}.csv", content)
-    return File(buffer.getvalue(), "zip", len(files))
+    return LedgerFile(buffer.getvalue(), "zip", len(files))
 
 
 @dataclass(frozen=True, slots=True)
 class _Importer:
     header: Sequence[str]
-    row: Callable[[Bill, Line, Options], dict[str, object]]
+    row: Callable[[Bill, BillLine, ExportOptions], dict[str, object]]
     max_bills: int
     max_rows: int
     mixes_currencies: bool
@@ -145,7 +145,7 @@ class _Batch:
     rows: list[Row] = field(default_factory=list)
 
 
-def _batches(bills: Iterable[Bill], importer: _Importer, options: Options) -> list[_Batch]:
+def _batches(bills: Iterable[Bill], importer: _Importer, options: ExportOptions) -> list[_Batch]:
     """A bill stays whole, and no file has a number twice: the ledger would make one bill of the two."""
     batches: list[_Batch] = []
     for bill in bills:
@@ -166,7 +166,7 @@ def _batches(bills: Iterable[Bill], importer: _Importer, options: Options) -> li
     return batches
 
 
-def _filled(bill: Bill, options: Options) -> Bill:
+def _filled(bill: Bill, options: ExportOptions) -> Bill:
     lines = (
         replace(line, account=line.account or options.account, tax_code=line.tax_code or options.tax_code)
         for line in bill.lines
@@ -174,23 +174,23 @@ def _filled(bill: Bill, options: Options) -> Bill:
     return replace(bill, lines=tuple(lines))
 
 
-def _number(bill: Bill, options: Options) -> str:
+def _number(bill: Bill, options: ExportOptions) -> str:
     """A long number keeps its end, where numbers differ, and gains the invoice's id to stay unique."""
     if options.format != QUICKBOOKS or len(bill.number) <= LONGEST_QUICKBOOKS_NUMBER:
         return bill.number
     return f"{bill.number}~{bill.invoice_id}"[-LONGEST_QUICKBOOKS_NUMBER:].lstrip("=+-@ ")
 
 
-def _day(day: date | None, options: Options) -> str:
+def _day(day: date | None, options: ExportOptions) -> str:
     return day.strftime(DATE_ORDERS[options.date_order]) if day else ""
 
 
-def _description(bill: Bill, line: Line) -> str:
+def _description(bill: Bill, line: BillLine) -> str:
     order, centre = bill.po_number and f"order {bill.po_number}", line.cost_centre_name
     return ", ".join(filter(None, [f"InvoiceFlow #{bill.invoice_id}", bill.number, order, centre]))
 
 
-def _xero_row(bill: Bill, line: Line, options: Options) -> dict[str, object]:
+def _xero_row(bill: Bill, line: BillLine, options: ExportOptions) -> dict[str, object]:
     return {
         "*ContactName": bill.supplier,
         "*InvoiceNumber": bill.number,
@@ -209,7 +209,7 @@ def _xero_row(bill: Bill, line: Line, options: Options) -> dict[str, object]:
     }
 
 
-def _quickbooks_row(bill: Bill, line: Line, options: Options) -> dict[str, object]:
+def _quickbooks_row(bill: Bill, line: BillLine, options: ExportOptions) -> dict[str, object]:
     return {
         "Bill no.": _number(bill, options),
         "Supplier": bill.supplier,

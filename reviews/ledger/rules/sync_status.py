@@ -4,12 +4,12 @@ from reviews.approvals.rules.snapshot import Snapshot
 from reviews.core import money
 from reviews.invoices.fields import Changes
 
-_PLAIN = ("kind", "invoice_number", "invoice_date", "due_date", "po_number")
+_COMPARED_FIELDS = ("kind", "invoice_number", "invoice_date", "due_date", "po_number")
 
 
-def differences(booked: Snapshot, approved: Snapshot) -> Changes:
+def ledger_differences(booked: Snapshot, approved: Snapshot) -> Changes:
     """Another bank account, or a new name for the same supplier or code, changes nothing in the ledger."""
-    old, new = _booked(booked), _booked(approved)
+    old, new = _booked_values(booked), _booked_values(approved)
     changes: Changes = {name: (old[name], new[name]) for name in old if old[name] != new[name]}
     if booked.supplier_id != approved.supplier_id:
         changes["supplier_name"] = (booked.supplier_name, approved.supplier_name)
@@ -18,13 +18,13 @@ def differences(booked: Snapshot, approved: Snapshot) -> Changes:
     return changes
 
 
-def _booked(snapshot: Snapshot) -> dict[str, object]:
+def _booked_values(snapshot: Snapshot) -> dict[str, object]:
     postings = (
         f"{' · '.join(filter(None, [each.account, each.cost_centre, each.tax_code]))}: {each.amount}"
         for each in snapshot.coding
     )
     return {
-        **{name: getattr(snapshot, name) for name in _PLAIN},
+        **{name: getattr(snapshot, name) for name in _COMPARED_FIELDS},
         "total": money.show(snapshot.total, snapshot.currency),
         "coding": "; ".join(sorted(postings)),
     }

@@ -18,42 +18,42 @@ _NUMBER = r"(?<![\d.,])(\d{1,2}(?:[.,]\d{1,4})?)(?!\d)"
 
 
 @dataclass(frozen=True, slots=True)
-class Rate:
+class TaxRate:
     percent: Decimal
     is_a_guess: bool = False  # A bare number in the code, which counts only where the document bears it out.
     is_cost: bool = False  # The tax is not reclaimed, so the ledger books it as part of the cost.
 
 
 @dataclass(frozen=True, slots=True)
-class Taxed:
+class TaxAllocation:
     amounts: tuple[Decimal, ...] = ()  # The tax of each split, which adds up to the document's.
     problem: str = ""  # Why there are none.
     is_known: bool = True  # False if the problem is only that a code's rate is not known.
     remark: str = ""
 
 
-def rate_in(code: str, name: str = "") -> Rate | None:
+def parse_tax_rate(code: str, name: str = "") -> TaxRate | None:
     """As in "20% (VAT on Expenses)", "No VAT", "Reverse charge (20%)" or "S20"."""
     text = fold(f"{code} {name}")
     words = " ".join(["", *re.findall(r"[^\W_]+", text), ""])
     if any(f" {phrase} " in words for phrase in _NO_TAX):
-        return Rate(Decimal(0))
+        return TaxRate(Decimal(0))
     for pattern, is_a_guess in ((rf"{_NUMBER} ?%", False), (_NUMBER, True)):
         if len(found := {Decimal(n.replace(",", ".")) for n in re.findall(pattern, text)}) == 1:
-            return Rate(found.pop(), is_a_guess)
+            return TaxRate(found.pop(), is_a_guess)
     return None
 
 
-def divide(
+def allocate_tax(
     splits: Sequence[tuple[Decimal, str]],
-    rates: Mapping[str, Rate | None],
+    rates: Mapping[str, TaxRate | None],
     tax: Decimal | None,
     currency: str,
-) -> Taxed:
+) -> TaxAllocation:
     """`splits` are amounts with tax, each with its tax code. `tax` is the document's, if it states any."""
     known = {code: rate for _, code in splits if (rate := rates.get(code))}
     if unknown := next((code for _, code in splits if code not in known), None):
-        return Taxed(problem=f"The rate of the tax code {unknown} is not known.", is_known=False)
+        return TaxAllocation(problem=f"The rate of the tax code {unknown} is not known.", is_known=False)
     cent = money.from_minor(1, currency)
     amounts = [
         (amount * known[code].percent / (100 + known[code].percent)).quantize(cent, ROUND_HALF_UP)
@@ -62,22 +62,24 @@ def divide(
     implied = sum(amounts, Decimal(0))
     gap, shown = (tax or 0) - implied, money.show(implied, currency)
     if gap > 0 and any(rate.is_cost for rate in known.values()):
-        return Taxed(tuple(amounts), remark=f"Tax of {money.show(gap, currency)} is booked as cost.")
+        return TaxAllocation(tuple(amounts), remark=f"Tax of {money.show(gap, currency)} is booked as cost.")
     if not gap:
-        return Taxed(tuple(amounts))
+        return TaxAllocation(tuple(amounts))
     if tax and implied and abs(gap) <= cent * (ROUNDING + len(splits)):
         amounts[amounts.index(max(amounts))] += gap
-        return Taxed(tuple(amounts), remark=f"By its own rounding the ledger may make the tax {shown}.")
+        return TaxAllocation(
+            tuple(amounts), remark=f"By its own rounding the ledger may make the tax {shown}."
+        )
     if guessed := next((code for code, rate in known.items() if rate.is_a_guess), None):
         shown += f" if {guessed} is {known[guessed].percent:f}%"
     stated = "states no tax" if tax is None else f"has {money.show(tax, currency)}"
     problem = (
         f"Its coding ({', '.join(filter(None, known))}) gives tax of {shown}, but the document {stated}."
     )
-    return Taxed(problem=problem, is_known=not guessed)
+    return TaxAllocation(problem=problem, is_known=not guessed)
 
 
-def splits_by_rate(taxes: Sequence[TaxLine], total: Decimal, currency: str) -> str:
+def describe_rate_splits(taxes: Sequence[TaxLine], total: Decimal, currency: str) -> str:
     """How to split an invoice with several rates, if the tax that was read makes up its total."""
     parts = [(abs(Decimal(line.net) + Decimal(line.tax)), line.rate) for line in taxes]
     if parts and (rest := total - sum(amount for amount, _ in parts)) > 0:

@@ -15,51 +15,53 @@ from reviews.coding.rules import Posting
 from reviews.core import money
 from reviews.invoices.models import APPROVED, Invoice, State
 from reviews.ledger.formats import ledgers
-from reviews.ledger.formats.ledgers import Bill, Line, Options
+from reviews.ledger.formats.ledgers import Bill, BillLine, ExportOptions
 from reviews.ledger.models import LedgerEntry
 from reviews.ledger.rules import tax
-from reviews.ledger.rules.tax import Rate, Taxed
+from reviews.ledger.rules.tax import TaxAllocation, TaxRate
 from reviews.payments.services import proof
 
-Rates = Mapping[str, Rate | None]  # Of the tax codes on file.
+TaxRates = Mapping[str, TaxRate | None]  # Of the tax codes on file.
 
 
 @dataclass(frozen=True, slots=True)
-class Checked:
+class CheckedBill:
     bill: Bill
     problem: str = ""  # Why it cannot go, and what to do about that.
     remarks: tuple[str, ...] = ()
 
 
-def check(invoice: Invoice, options: Options, rates: Rates) -> Checked:
+def check_bill(invoice: Invoice, options: ExportOptions, rates: TaxRates) -> CheckedBill:
     """Xero and QuickBooks may work the tax out from the tax codes, so those must give the document's."""
-    bill = _bill(invoice)
+    bill = _build_bill(invoice)
     if problem := ledgers.left_out_because(bill, options):
-        return Checked(bill, problem)
-    taxed = _taxed(bill, options.tax_code, rates)
-    remarks = [*ledgers.remarks(bill, options), *_overlaps(invoice)]
+        return CheckedBill(bill, problem)
+    taxed = _allocate_tax(bill, options.tax_code, rates)
+    remarks = [*ledgers.remarks(bill, options), *_overlap_remarks(invoice)]
     if options.is_general:  # The file has a column for the document's own tax.
-        return Checked(bill, remarks=tuple(filter(None, [*remarks, taxed.problem * taxed.is_known])))
+        return CheckedBill(bill, remarks=tuple(filter(None, [*remarks, taxed.problem * taxed.is_known])))
     if taxed.problem:
-        return Checked(bill, f"{taxed.problem} {_remedy(invoice, bill, taxed)}")
+        return CheckedBill(bill, f"{taxed.problem} {_tax_remedy(invoice, bill, taxed)}")
     if taxed.amounts:
         taxes = (amount and (-amount if bill.is_credit_note else amount) for amount in taxed.amounts)
         lines = (replace(line, tax=amount) for line, amount in zip(bill.lines, taxes, strict=True))
         bill = replace(bill, lines=tuple(lines))
-    return Checked(bill, remarks=tuple(filter(None, [*remarks, taxed.remark])))
+    return CheckedBill(bill, remarks=tuple(filter(None, [*remarks, taxed.remark])))
 
 
 def tax_problem(invoice: Invoice) -> str:
     """Of its approved coding, whatever the export's options."""
-    return _taxed(_bill(invoice), "", LedgerCode.objects.rates()).problem
+    return _allocate_tax(_build_bill(invoice), "", LedgerCode.objects.rates()).problem
 
 
-def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
+def find_export_blocks(invoices: Collection[Invoice]) -> dict[int, str]:
     """Why some of them may go in no format, by id."""
-    return dict(_booked_already([each for each in invoices if each.corrects_key])) | proof.obstacles(invoices)
+    return dict(
+        _replacing_booked_invoices([each for each in invoices if each.corrects_key])
+    ) | proof.find_approval_problems(invoices)
 
 
-def replaced() -> set[int]:
+def replaced_invoice_ids() -> set[int]:
     """The invoices whose place in the ledger is taken by a correction that is approved, or booked."""
     is_booked = Exists(_live_entries().filter(invoice=OuterRef("pk")))
     corrections = Invoice.objects.filter(corrects_key__gt="").order_by()
@@ -82,7 +84,7 @@ def _live_entries() -> QuerySet[LedgerEntry]:
     return LedgerEntry.objects.exclude(status=LedgerEntry.Status.RELEASED)
 
 
-def _booked_already(corrections: Collection[Invoice]) -> Iterator[tuple[int, str]]:
+def _replacing_booked_invoices(corrections: Collection[Invoice]) -> Iterator[tuple[int, str]]:
     """A correction repeats the whole cost, so it waits while the ledger holds what it replaces."""
     for correction in corrections:
         chain = [correction]
@@ -100,16 +102,16 @@ def _booked_already(corrections: Collection[Invoice]) -> Iterator[tuple[int, str
             yield correction.pk, f"It replaces invoice {number}, which was imported as paid. {way}."
 
 
-def _taxed(bill: Bill, default_code: str, rates: Rates) -> Taxed:
+def _allocate_tax(bill: Bill, default_code: str, rates: TaxRates) -> TaxAllocation:
     splits = [(abs(line.amount), line.tax_code or default_code) for line in bill.lines]
     if not any(code for _, code in splits):
-        return Taxed(remark="It has no tax code, so its tax is booked as cost." * bool(bill.tax))
-    known = {code: rates[code] if code in rates else tax.rate_in(code) for _, code in splits if code}
+        return TaxAllocation(remark="It has no tax code, so its tax is booked as cost." * bool(bill.tax))
+    known = {code: rates[code] if code in rates else tax.parse_tax_rate(code) for _, code in splits if code}
     stated = -bill.tax if bill.tax and bill.is_credit_note else bill.tax
-    return tax.divide(splits, {"": Rate(Decimal(0)), **known}, stated, bill.currency)
+    return tax.allocate_tax(splits, {"": TaxRate(Decimal(0)), **known}, stated, bill.currency)
 
 
-def _remedy(invoice: Invoice, bill: Bill, taxed: Taxed) -> str:
+def _tax_remedy(invoice: Invoice, bill: Bill, taxed: TaxAllocation) -> str:
     ways = [
         "have an admin enter the code's rate under Settings → Coding" * (not taxed.is_known),
         "choose another tax code for uncoded lines" * (not all(line.tax_code for line in bill.lines)),
@@ -120,7 +122,7 @@ def _remedy(invoice: Invoice, bill: Bill, taxed: Taxed) -> str:
     return f"{advice[0].upper()}{advice[1:]}."
 
 
-def _overlaps(invoice: Invoice) -> Iterator[str]:
+def _overlap_remarks(invoice: Invoice) -> Iterator[str]:
     if original := invoice.replaces:
         yield f"It goes in place of invoice {original.invoice_number} (#{original.pk})."
     elif invoice.total and invoice.amount_to_pay and invoice.amount_to_pay < invoice.total:
@@ -128,7 +130,7 @@ def _overlaps(invoice: Invoice) -> Iterator[str]:
         yield f"Its total includes {rest} that is not to be paid. If that is booked already, deduct it."
 
 
-def _bill(invoice: Invoice) -> Bill:
+def _build_bill(invoice: Invoice) -> Bill:
     assert invoice.round is not None
     assert invoice.supplier is not None
     snapshot = invoice.round.snapshot
@@ -150,6 +152,6 @@ def _bill(invoice: Invoice) -> Bill:
         currency=snapshot.currency,
         tax=stated and stated * sign,
         lines=tuple(
-            Line(**asdict(each) | {"amount": each.amount and each.amount * sign}) for each in postings
+            BillLine(**asdict(each) | {"amount": each.amount and each.amount * sign}) for each in postings
         ),
     )

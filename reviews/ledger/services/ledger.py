@@ -15,7 +15,7 @@ from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import write_lock
 from reviews.invoices.models import APPROVED, Invoice
 from reviews.ledger.formats import ledgers
-from reviews.ledger.formats.ledgers import Bill, Options
+from reviews.ledger.formats.ledgers import Bill, ExportOptions
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.services import bills
 from reviews.payments.services import restores
@@ -23,49 +23,53 @@ from reviews.payments.services import restores
 Status = LedgerEntry.Status
 MAX_EXPORT = 1000
 MAX_LEFT_OUT = 4000  # A preview looks no further, so that it stays quick.
-BATCH = 500
+_BATCH = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class ExportCandidate:
     round_id: int
     bill: Bill
     remark: str  # Why it is left out, or what to know if it goes.
 
 
 @dataclass(frozen=True, slots=True)
-class Preview:
-    going: list[Candidate]
-    left_out: list[Candidate]
+class ExportPreview:
+    going: list[ExportCandidate]
+    left_out: list[ExportCandidate]
     has_more: bool
 
 
-def waiting() -> QuerySet[Invoice]:
+def waiting_invoices() -> QuerySet[Invoice]:
     booked = LedgerEntry.objects.filter(invoice=OuterRef("pk")).exclude(status=Status.RELEASED)
-    return Invoice.objects.filter(~Exists(booked), state__in=APPROVED).exclude(pk__in=bills.replaced())
+    return Invoice.objects.filter(~Exists(booked), state__in=APPROVED).exclude(
+        pk__in=bills.replaced_invoice_ids()
+    )
 
 
-def differing() -> QuerySet[LedgerEntry]:
+def differing_entries() -> QuerySet[LedgerEntry]:
     return LedgerEntry.objects.filter(status__in=LedgerEntry.DIFFERING)
 
 
-def last_options() -> Options:
+def last_options() -> ExportOptions:
     last = LedgerExport.objects.defer("content").first()
-    return last.options if last else Options()
+    return last.options if last else ExportOptions()
 
 
-def preview(invoices: QuerySet[Invoice], options: Options) -> Preview:
+def preview_export(invoices: QuerySet[Invoice], options: ExportOptions) -> ExportPreview:
     """What an export of these, which are among the waiting, would hold. The oldest go first."""
-    going: list[Candidate] = []
-    left_out: list[Candidate] = []
-    for candidate, can_go in _candidates(invoices, options):
+    going: list[ExportCandidate] = []
+    left_out: list[ExportCandidate] = []
+    for candidate, can_go in _check_candidates(invoices, options):
         if len(going) == MAX_EXPORT or len(left_out) == MAX_LEFT_OUT:
-            return Preview(going, left_out, has_more=True)
+            return ExportPreview(going, left_out, has_more=True)
         (going if can_go else left_out).append(candidate)
-    return Preview(going, left_out, has_more=False)
+    return ExportPreview(going, left_out, has_more=False)
 
 
-def export(*, round_ids: Collection[int], options: Options, request_key: str, actor: User) -> LedgerExport:
+def create_export(
+    *, round_ids: Collection[int], options: ExportOptions, request_key: str, actor: User
+) -> LedgerExport:
     """The selection names approval rounds, which never change, so the file is built outside the lock."""
     require_role(actor, Role.PAYER)
     restores.require_checked()
@@ -73,7 +77,7 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
         raise RefusedError(f"Choose between 1 and {MAX_EXPORT:,} invoices.")
     if options.format not in ledgers.FORMATS or options.date_order not in ledgers.DATE_ORDERS:
         raise RefusedError("Choose a format and a date order.")
-    going = preview(waiting().filter(round__in=round_ids), options).going
+    going = preview_export(waiting_invoices().filter(round__in=round_ids), options).going
     file = ledgers.write([each.bill for each in going], options)
     with write_lock():
         if made := LedgerExport.objects.filter(request_key=request_key).first():
@@ -81,7 +85,7 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
                 raise KeyReusedError(f"That page has made {str(made).lower()} already. Nothing was exported.")
             return made
         invoices = _still_waiting(round_ids)
-        if not len(invoices) == len(going) == len(set(round_ids)) or bills.obstacles(invoices):
+        if not len(invoices) == len(going) == len(set(round_ids)) or bills.find_export_blocks(invoices):
             raise StaleError("Some of the chosen invoices can no longer go. Nothing was exported.")
         made = LedgerExport.objects.create(
             request_key=request_key, options_json=asdict(options), created_by=actor, **asdict(file)
@@ -92,7 +96,7 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
             "sha256": hashlib.sha256(file.content).hexdigest(),
         }
         audit.record("create_ledger_export", actor=actor, subject=made, data=data)
-        LedgerEntry.objects.bulk_create(_entry(invoice, made) for invoice in invoices)
+        LedgerEntry.objects.bulk_create(_build_entry(invoice, made) for invoice in invoices)
         data = {"ledger_export": made.pk}
         audit.append(
             audit.PendingEvent("export_to_ledger", actor, invoice, data=data) for invoice in invoices
@@ -100,7 +104,7 @@ def export(*, round_ids: Collection[int], options: Options, request_key: str, ac
     return made
 
 
-def download(*, export_id: int, actor: User) -> bytes:
+def download_file(*, export_id: int, actor: User) -> bytes:
     require_role(actor, Role.PAYER, Role.AUDITOR)
     export = LedgerExport.objects.get(pk=export_id)
     with write_lock():
@@ -115,28 +119,28 @@ def enter_by_hand(*, round_id: int, actor: User, note: str = "") -> None:
         if not (invoices := _still_waiting([round_id])):
             raise StaleError("That invoice is no longer waiting for the ledger.")
         invoice = invoices[0]
-        reason = bills.obstacles(invoices).get(invoice.pk) or bills.tax_problem(invoice)
+        reason = bills.find_export_blocks(invoices).get(invoice.pk) or bills.tax_problem(invoice)
         note = clean_note(
             note, required_to="say how you have dealt with why it was left out" if reason else ""
         )
-        _entry(invoice, None).save()
+        _build_entry(invoice, None).save()
         data = {"message": f"It was left out. {reason}"} if reason else {}
         audit.record("enter_in_ledger", actor=actor, invoice=invoice, note=note, data=data)
 
 
-def release(*, entry_id: int, actor: User, note: str) -> None:
+def release_entry(*, entry_id: int, actor: User, note: str) -> None:
     """The ledger no longer holds it, so it can go again whenever it stands approved."""
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say why it may go again")
     with write_lock():
-        _release(LedgerEntry.objects.filter(pk=entry_id), actor, note)
+        _release_entries(LedgerEntry.objects.filter(pk=entry_id), actor, note)
 
 
 def release_export(*, export_id: int, actor: User, note: str) -> None:
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say why they may go again")
     with write_lock():
-        _release(LedgerEntry.objects.filter(export=export_id), actor, note)
+        _release_entries(LedgerEntry.objects.filter(export=export_id), actor, note)
         audit.record("release_ledger_export", actor=actor, subject=LedgerExport(pk=export_id), note=note)
 
 
@@ -154,15 +158,17 @@ def confirm_correction(*, entry_id: int, round_id: int, actor: User, note: str =
 
 
 def _still_waiting(round_ids: Collection[int]) -> list[Invoice]:
-    return list(waiting().filter(round__in=round_ids).select_related("supplier", "round").defer("lines"))
+    return list(
+        waiting_invoices().filter(round__in=round_ids).select_related("supplier", "round").defer("lines")
+    )
 
 
-def _entry(invoice: Invoice, made: LedgerExport | None) -> LedgerEntry:
+def _build_entry(invoice: Invoice, made: LedgerExport | None) -> LedgerEntry:
     assert invoice.round_id is not None
     return LedgerEntry(invoice=invoice, round_id=invoice.round_id, export=made)
 
 
-def _release(entries: QuerySet[LedgerEntry], actor: User, note: str) -> None:
+def _release_entries(entries: QuerySet[LedgerEntry], actor: User, note: str) -> None:
     live = entries.exclude(status=Status.RELEASED)
     if not (released := list(live.select_related("invoice"))):
         raise StaleError("That has been taken out of the ledger already.")
@@ -175,18 +181,20 @@ def _release(entries: QuerySet[LedgerEntry], actor: User, note: str) -> None:
     )
 
 
-def _candidates(invoices: QuerySet[Invoice], options: Options) -> Iterator[tuple[Candidate, bool]]:
+def _check_candidates(
+    invoices: QuerySet[Invoice], options: ExportOptions
+) -> Iterator[tuple[ExportCandidate, bool]]:
     """Each invoice, and whether it can go."""
     rates = LedgerCode.objects.rates()
     earlier = Exists(LedgerEntry.objects.filter(invoice=OuterRef("pk")))
     rows = invoices.select_related("supplier", "round").defer("lines").annotate(went_before=earlier)
     stream = rows.order_by("pk")[: MAX_EXPORT + MAX_LEFT_OUT].iterator()
-    while batch := list(islice(stream, BATCH)):
-        obstacles = bills.obstacles(batch)
+    while batch := list(islice(stream, _BATCH)):
+        obstacles = bills.find_export_blocks(batch)
         for invoice in batch:
             assert invoice.round_id is not None  # A constraint holds this for every approved invoice.
-            checked = bills.check(invoice, options, rates)
+            checked = bills.check_bill(invoice, options, rates)
             reason = obstacles.get(invoice.pk) or checked.problem
             again = ["It has gone before: make sure that it is out of the ledger."] * invoice.went_before
             remark = reason or " ".join([*again, *checked.remarks])
-            yield Candidate(invoice.round_id, checked.bill, remark), not reason
+            yield ExportCandidate(invoice.round_id, checked.bill, remark), not reason

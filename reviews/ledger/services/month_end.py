@@ -30,7 +30,7 @@ _BATCH = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class UnapprovedInvoice:
     """A credit note's amounts are negative."""
 
     invoice_id: int
@@ -48,7 +48,7 @@ class Item:
     total: Decimal | None
 
 
-class Tally:
+class CurrencyTotals:
     """Counts and sums the items that pass through it."""
 
     def __init__(self) -> None:
@@ -56,7 +56,7 @@ class Tally:
         self._sums: defaultdict[str, Decimal] = defaultdict(Decimal)
         self._counts: Counter[str] = Counter()
 
-    def over(self, items: Iterable[Item]) -> Iterator[Item]:
+    def over(self, items: Iterable[UnapprovedInvoice]) -> Iterator[UnapprovedInvoice]:
         for item in items:
             self.count += 1
             if item.total is None or not item.currency:
@@ -71,24 +71,24 @@ class Tally:
         return [(currency, self._counts[currency], total) for currency, total in sorted(self._sums.items())]
 
 
-def unapproved(day: date) -> Iterator[Item]:
+def unapproved_invoices(day: date) -> Iterator[UnapprovedInvoice]:
     """Oldest first. A failure counts while it is open, unless it says that nothing is owed."""
     zone = ZoneInfo(Company.load().time_zone)
     _, end = Period(day, day, zone).moments
-    rows = _candidates(end)
+    rows = _possibly_open(end)
     while batch := list(islice(rows, _BATCH)):
         edits = Event.objects.filter(invoice__in=[row["pk"] for row in batch], at__gt=end, action__in=_EDITS)
         failed = [row["pk"] for row in batch if row["then"] == State.FAILED]
-        trails = _trails({*failed, *edits.order_by().values_list("invoice", flat=True)})
+        trails = _state_changes({*failed, *edits.order_by().values_list("invoice", flat=True)})
         for row in batch:
             trail = trails.get(row["pk"], [])
-            standing = _failure(trail, end) if row["then"] == State.FAILED else _STATES[row["then"]]
+            standing = _failure_label(trail, end) if row["then"] == State.FAILED else _STATES[row["then"]]
             if standing:
-                received, values = row["received_at"].astimezone(zone).date(), _values_then(row, trail, end)
-                yield Item(row["pk"], received, row["file_name"], standing, **values)
+                received, values = row["received_at"].astimezone(zone).date(), _values_at(row, trail, end)
+                yield UnapprovedInvoice(row["pk"], received, row["file_name"], standing, **values)
 
 
-def _candidates(end: datetime) -> Iterator[dict[str, Any]]:
+def _possibly_open(end: datetime) -> Iterator[dict[str, Any]]:
     """The trail is asked only about invoices that are open now or have moved since."""
     moves = Event.objects.filter(invoice=OuterRef("pk"), at__lte=end).exclude(to_state="").order_by("-number")
     open_failure = Q(state=State.FAILED) & ~Q(closed_at__lte=end) & ~Q(failure_reason__in=_RULED_OUT)
@@ -103,7 +103,7 @@ def _candidates(end: datetime) -> Iterator[dict[str, Any]]:
     return map(dict, rows.order_by("pk").iterator())
 
 
-def _trails(invoice_ids: set[int]) -> dict[int | None, list[Event]]:
+def _state_changes(invoice_ids: set[int]) -> dict[int | None, list[Event]]:
     """The moves of each, latest first."""
     trails: dict[int | None, list[Event]] = defaultdict(list)
     for event in Event.objects.filter(invoice__in=invoice_ids).exclude(to_state="").reverse():
@@ -111,14 +111,14 @@ def _trails(invoice_ids: set[int]) -> dict[int | None, list[Event]]:
     return trails
 
 
-def _failure(trail: list[Event], end: datetime) -> str:
+def _failure_label(trail: list[Event], end: datetime) -> str:
     last = next(event for event in trail if event.at <= end)
     if last.action in _CLOSING or last.data["reason"] in _RULED_OUT:
         return ""
     return Reason(last.data["reason"]).label
 
 
-def _values_then(row: dict[str, Any], trail: list[Event], end: datetime) -> dict[str, Any]:
+def _values_at(row: dict[str, Any], trail: list[Event], end: datetime) -> dict[str, Any]:
     """Today's values, with every later edit undone."""
     values = {name: row[name] for name in (*_TEXTS, "invoice_date")}
     for name in _AMOUNTS:
@@ -128,13 +128,15 @@ def _values_then(row: dict[str, Any], trail: list[Event], end: datetime) -> dict
         if event.at > end and event.action == "read":
             values |= _UNREAD | {"kind": Kind.INVOICE.value}
         elif event.at > end and event.action == "correct":
-            values |= {name: _typed(name, old) for name, (old, _) in event.changes.items() if name in values}
+            values |= {
+                name: _parse_stored(name, old) for name, (old, _) in event.changes.items() if name in values
+            }
     if values["kind"] == Kind.CREDIT_NOTE:
         values |= {name: -values[name] for name in _AMOUNTS if values[name]}
     return values
 
 
-def _typed(name: str, stored: str | None) -> object:
+def _parse_stored(name: str, stored: str | None) -> object:
     if stored is None or name in _TEXTS:
         return stored
     return Decimal(stored) if name in _AMOUNTS else date.fromisoformat(stored)

@@ -8,15 +8,15 @@ from reviews.core.outbox import notify
 from reviews.invoices.fields import Changes
 from reviews.invoices.models import Invoice, State
 from reviews.ledger.models import LedgerEntry
-from reviews.ledger.rules.sync_status import differences
+from reviews.ledger.rules.sync_status import ledger_differences
 
 Status = LedgerEntry.Status
-_STATUS_IN: dict[str, Status] = {
+_STATUS_BY_STATE: dict[str, Status] = {
     State.NEEDS_REVIEW: Status.SENT_BACK,
     State.FAILED: Status.STOPPED,
     State.PAYMENT_READY: Status.AGREES,
 }
-_NEWS = {
+_MESSAGES = {
     Status.SENT_BACK: "is in the ledger, but is back in review.",
     Status.STOPPED: "is in the ledger, but has been stopped and will not be paid.",
     Status.CHANGED: "was approved anew with changes that the ledger does not have.",
@@ -24,21 +24,23 @@ _NEWS = {
 }
 
 
-def follow(invoice: Invoice, **signal: object) -> None:
+def update_sync_status(invoice: Invoice, **signal: object) -> None:
     """Call it once an invoice has changed state. Paying one costs no query here."""
-    if (status := _STATUS_IN.get(invoice.state)) is None:
+    if (status := _STATUS_BY_STATE.get(invoice.state)) is None:
         return
     entry = LedgerEntry.objects.filter(invoice=invoice).exclude(status=Status.RELEASED).first()
     if entry is None:
         return
     changes: Changes = {}
-    if invoice.round and (changes := differences(entry.round.snapshot, invoice.round.snapshot)):
+    if invoice.round and (changes := ledger_differences(entry.round.snapshot, invoice.round.snapshot)):
         status = Status.CHANGED
     if status == entry.status:
         return
     entry.status = status
     entry.save(update_fields=["status"])
     action = "ledger_agrees" if status == Status.AGREES else "ledger_differs"
-    data = {"ledger_export": entry.export_id, "message": f"It {_NEWS[status]}"}
+    data = {"ledger_export": entry.export_id, "message": f"It {_MESSAGES[status]}"}
     event = audit.record(action, actor=None, invoice=invoice, changes=changes, data=data)
-    notify(event, User.objects.holding(Role.PAYER), text=f"{invoice} {_NEWS[status]}", path=reverse("ledger"))
+    notify(
+        event, User.objects.holding(Role.PAYER), text=f"{invoice} {_MESSAGES[status]}", path=reverse("ledger")
+    )

@@ -20,10 +20,10 @@ from reviews.audit import timeline
 from reviews.core import money
 from reviews.core.errors import RefusedError
 from reviews.core.text import one_line
-from reviews.ledger.formats.ledgers import FORMATS, Options
+from reviews.ledger.formats.ledgers import FORMATS, ExportOptions
 from reviews.ledger.forms import CorrectionForm, ExportForm
 from reviews.ledger.models import LedgerEntry, LedgerExport
-from reviews.ledger.rules.sync_status import differences
+from reviews.ledger.rules.sync_status import ledger_differences
 from reviews.ledger.services import ledger as booking
 from reviews.payments.services import restores
 from reviews.ui.access import Request, allow
@@ -38,27 +38,29 @@ for_payers = allow(Role.PAYER, readers=(Role.AUDITOR,))
 def ledger(request: Request) -> HttpResponse:
     """The form posts to the address that it was drawn from, so the export has the options of its preview."""
     # A field that was emptied is missing from the address, and must not get its last value back.
-    defaults = Options() if "format" in request.GET else booking.last_options()
+    defaults = ExportOptions() if "format" in request.GET else booking.last_options()
     form = ExportForm(asdict(defaults) | request.GET.dict())
     if request.method == "POST" and form.is_valid():
         key = one_line(request.POST.get("request_key", ""), 64) or uuid.uuid4().hex
         rounds = chosen_ids(request, "round")
         try:
             return redirect(
-                booking.export(round_ids=rounds, options=form.options(), request_key=key, actor=request.user)
+                booking.create_export(
+                    round_ids=rounds, options=form.options(), request_key=key, actor=request.user
+                )
             )
         except RefusedError as refusal:
             messages.error(request, str(refusal))
             return redirect(request.get_full_path())
-    differing = booking.differing().select_related("round", "invoice__round", "invoice__supplier")
+    differing = booking.differing_entries().select_related("round", "invoice__round", "invoice__supplier")
     context: dict[str, object] = {
         "form": form,
-        "restore": restores.obstacle(),
+        "restore": restores.blocking_reason(),
         "differing": [(entry, _changes(entry)) for entry in differing[:PAGE_SIZE]],
         "differing_count": differing.count(),
     }
     if form.is_valid():
-        preview = booking.preview(form.invoices(), form.options())
+        preview = booking.preview_export(form.invoices(), form.options())
         context |= {
             "preview": preview,
             "page": page_of(request, preview.left_out),
@@ -111,7 +113,7 @@ def ledger_export(request: Request, pk: int) -> HttpResponse:
 @require_safe
 def ledger_file(request: Request, pk: int) -> HttpResponseBase:
     export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
-    content = BytesIO(booking.download(export_id=export.pk, actor=request.user))
+    content = BytesIO(booking.download_file(export_id=export.pk, actor=request.user))
     return FileResponse(content, as_attachment=True, filename=export.file_name)
 
 
@@ -133,7 +135,7 @@ def release(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(
         f"Is {entry.invoice} out of the ledger?", "It is out", "It no longer counts as in the ledger.", intro
     )
-    act = partial(booking.release, entry_id=pk, actor=request.user)
+    act = partial(booking.release_entry, entry_id=pk, actor=request.user)
     return ask(request, dialog, NoteForm(posted(request)), act, back=reverse("ledger"))
 
 
@@ -163,5 +165,5 @@ def enter_by_hand(request: Request, round_id: int) -> HttpResponse:
 def _changes(entry: LedgerEntry) -> tuple[timeline.Change, ...]:
     if entry.status != LedgerEntry.Status.CHANGED or entry.invoice.round is None:
         return ()
-    changes = differences(entry.round.snapshot, entry.invoice.round.snapshot)
+    changes = ledger_differences(entry.round.snapshot, entry.invoice.round.snapshot)
     return timeline.describe_changes(msgspec.to_builtins(changes))

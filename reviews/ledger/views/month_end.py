@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
 from reviews.ledger.forms import MonthEndForm
-from reviews.ledger.services.month_end import Item, Tally, unapproved
+from reviews.ledger.services.month_end import CurrencyTotals, UnapprovedInvoice, unapproved_invoices
 from reviews.reporting.services import exports
 from reviews.ui.access import Request, allow
 from reviews.ui.downloads import download_headers
@@ -24,11 +24,11 @@ def month_end(request: Request) -> HttpResponse:
     form = _form(request)
     context: dict[str, object] = {"form": form}
     if form.is_valid():
-        day, tally = form.cleaned_data["day"], Tally()
+        day, tally = form.cleaned_data["day"], CurrencyTotals()
         asked = request.GET.get("page", "")
         wanted = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
-        number, shown = 1, list[Item]()
-        for position, item in enumerate(tally.over(unapproved(day))):  # Only one page is ever kept.
+        number, shown = 1, list[UnapprovedInvoice]()
+        for position, item in enumerate(tally.over(unapproved_invoices(day))):  # Only one page is ever kept.
             if position < wanted * PAGE_SIZE:
                 if position % PAGE_SIZE == 0:
                     number, shown = position // PAGE_SIZE + 1, []

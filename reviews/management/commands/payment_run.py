@@ -16,7 +16,7 @@ from reviews.management import accounts, base
 from reviews.payments.formats.bank_files import FORMATS
 from reviews.payments.models import PayingAccount, PaymentRun
 from reviews.payments.services import plans, restores, run_checks, runs
-from reviews.payments.services.plans import Plan
+from reviews.payments.services.plans import RunPlan
 
 
 class Command(base.Command):
@@ -45,13 +45,13 @@ class Command(base.Command):
         require_role(payer, Role.PAYER)
         restores.require_checked()
         choices = {name: options[name] for name in ("due_by", "pay_anyway", "note")}
-        plan = plans.plan(account=_account(options["format"], options["account"]), **choices)
+        plan = plans.plan_run(account=_account(options["format"], options["account"]), **choices)
         for invoice, reason in plan.left_out:
             self.stdout.write(f"Left out: {_about(invoice, reason)}")
         if not plan.lines:
             self.stdout.write("Nothing is ready to pay in this format, so no file was written.")
             return
-        checks = run_checks.of(plan)
+        checks = run_checks.check_plan(plan)
         run = _export(plan, payer, out, options["pay_on"])
         for check in checks:
             self.stdout.write(f"{'In order' if check.is_in_order else 'To check'}: {check.message}")
@@ -83,7 +83,7 @@ def _account(bank_format: str, name: str | None) -> PayingAccount | None:
     return chosen[0]
 
 
-def _export(plan: Plan, payer: User, out: Path, pay_on: date | None) -> PaymentRun:
+def _export(plan: RunPlan, payer: User, out: Path, pay_on: date | None) -> PaymentRun:
     """The place is tried before the run is made, and the file appears there whole."""
     if out.exists() and (not out.is_file() or out.stat().st_size):
         raise CommandError(f"{out} exists, and may hold a run that the bank has not had. Name a new file.")
@@ -93,7 +93,7 @@ def _export(plan: Plan, payer: User, out: Path, pay_on: date | None) -> PaymentR
     except OSError as error:
         raise CommandError(f"{out} cannot be written: {error.strerror}. Nothing was exported.") from error
     try:
-        run = runs.confirm(
+        run = runs.create_run(
             account_id=plan.account.pk if plan.account else None,
             invoice_ids=plan.invoice_ids,
             digest=plan.digest,
@@ -111,7 +111,7 @@ def _export(plan: Plan, payer: User, out: Path, pay_on: date | None) -> PaymentR
 
 def _write(run: PaymentRun, payer: User, draft: Path, out: Path) -> None:
     try:
-        draft.write_bytes(runs.download(run_id=run.pk, actor=payer))
+        draft.write_bytes(runs.download_file(run_id=run.pk, actor=payer))
         draft.replace(out)
     except OSError as error:
         problem = f"{run} was made, but not written ({error.strerror}). Download it under Payments."

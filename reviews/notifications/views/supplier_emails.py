@@ -47,9 +47,9 @@ def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
     transfer = next(iter(sent_transfers.of(run, line=line)), None)
     if transfer is None or not transfer.is_live:
         raise Http404
-    draft = remittances.draft(run=run, transfer=transfer, actor=request.user)
+    draft = remittances.draft_advice(run=run, transfer=transfer, actor=request.user)
     dialog = Dialog("Remittance advice", "Send", "The advice is on its way.", template=_PAGE)
-    send = partial(remittances.send, transfer=transfer)
+    send = partial(remittances.send_advice, transfer=transfer)
     return _ask(request, dialog, draft, send, about=transfer.first.invoice, back=run.get_absolute_url())
 
 

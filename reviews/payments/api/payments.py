@@ -117,7 +117,7 @@ def preview_payment_run(request: Request, body: Selection = EVERYTHING_READY) ->
     if body.paying_account_id and not account:
         raise invalid(("paying_account_id", "There is no such paying account."))
     restores.require_checked()
-    plan = plans.plan(account=account, **body.model_dump(exclude={"paying_account_id"}))
+    plan = plans.plan_run(account=account, **body.model_dump(exclude={"paying_account_id"}))
     return PaymentPlan.of(plan, body.invoice_ids or ())
 
 
@@ -130,7 +130,7 @@ def make_payment_run(
     """Makes the previewed run, or answers `stale` if any invoice, amount or account has changed. The same
     key with the same digest and day gives the run that it made before.
     """
-    run = runs.confirm(
+    run = runs.create_run(
         account_id=body.paying_account_id,
         invoice_ids=body.invoice_ids,
         digest=body.digest,
@@ -157,7 +157,7 @@ def get_payment_run(request: Request, run_id: int) -> PaymentRun:
 def download_payment_file(request: Request, run_id: int) -> FileResponse:
     """Always the same bytes, so give it to the bank only once. Payers are refused a file that is unsafe."""
     run = payments.find(run_id)
-    content = BytesIO(runs.download(run_id=run.pk, actor=request.user))
+    content = BytesIO(runs.download_file(run_id=run.pk, actor=request.user))
     return FileResponse(content, as_attachment=True, filename=run.file_name)
 
 
@@ -183,25 +183,27 @@ def ask_to_void_payment_run(request: Request, run_id: int, body: Explanation) ->
     """Only if the bank never had the file, or refused all of it. A second person must confirm. Refused
     once any of it is marked as paid.
     """
-    return _act(request, run_id, voiding.ask, note=body.note)
+    return _act(request, run_id, voiding.request_void, note=body.note)
 
 
 @router.post(f"{RUN}/void", auth=seconding, response=PaymentRun)
 def void_payment_run(request: Request, run_id: int, body: Explanation) -> PaymentRun:
     """Confirms someone else's request. Every invoice in the run returns to review."""
-    return _act(request, run_id, voiding.confirm, note=body.note)
+    return _act(request, run_id, voiding.confirm_void, note=body.note)
 
 
 @router.post(f"{RUN}/keep", auth=seconding, response=PaymentRun)
 def keep_payment_run(request: Request, run_id: int, body: Explanation) -> PaymentRun:
     """Declines the request to void it."""
-    return _act(request, run_id, voiding.decline, note=body.note)
+    return _act(request, run_id, voiding.decline_void, note=body.note)
 
 
 @router.post("/invoices/{int:invoice_id}/settle", auth=paying, response=Invoice)
 def settle_invoice(request: Request, invoice_id: int, body: Settlement) -> Invoice:
     """Marks it paid by `method`, with no file. If it is in a run, its whole transfer is marked paid."""
-    return invoices.apply_to_invoice(request.user, invoice_id, settling.settle, **body.model_dump())
+    return invoices.apply_to_invoice(
+        request.user, invoice_id, settling.mark_invoice_paid, **body.model_dump()
+    )
 
 
 @router.post("/invoices/{int:invoice_id}/reverse-payment", auth=paying, response=Invoice)
@@ -209,7 +211,7 @@ def reverse_payment(request: Request, invoice_id: int, body: Withdrawal) -> Invo
     """It returns to review. If it is in a run, this says that the bank has returned its whole transfer;
     otherwise, that it was marked as paid by mistake.
     """
-    return invoices.apply_to_invoice(request.user, invoice_id, settling.reverse, **body.model_dump())
+    return invoices.apply_to_invoice(request.user, invoice_id, settling.reverse_payment, **body.model_dump())
 
 
 @router.post("/invoices/{int:invoice_id}/rule-on-credit", auth=paying, response=Invoice)
@@ -218,7 +220,9 @@ def rule_on_credit(request: Request, invoice_id: int, body: CreditRuling) -> Inv
 
     def rule(*, invoice_id: int, actor: User) -> None:
         ruling = body.model_dump(exclude={"deducted_by_id"})
-        credit_notes.rule(credit_id=invoice_id, invoice_id=body.deducted_by_id, actor=actor, **ruling)
+        credit_notes.rule_on_deduction(
+            credit_id=invoice_id, invoice_id=body.deducted_by_id, actor=actor, **ruling
+        )
 
     return invoices.apply_to_invoice(request.user, invoice_id, rule)
 
@@ -232,14 +236,14 @@ def get_bank_check(request: Request) -> BankCheck:
 @router.post("/bank-check/mark-paid", auth=paying, response=BankCheck)
 def mark_paid_since_backup(request: Request, body: FoundPaid) -> BankCheck:
     """The bank paid these after the backup was made."""
-    bank_check.mark_paid(invoice_ids=body.invoice_ids, actor=request.user)
+    bank_check.mark_paid_since_backup(invoice_ids=body.invoice_ids, actor=request.user)
     return BankCheck.now()
 
 
 @router.post("/bank-check/finish", auth=paying, response=BankCheck)
 def finish_bank_check(request: Request, body: Explanation) -> BankCheck:
     """The bank has paid none of the rest, so runs can be made again. The note names the statements."""
-    bank_check.finish(actor=request.user, note=body.note)
+    bank_check.finish_check(actor=request.user, note=body.note)
     return BankCheck.now()
 
 

@@ -74,7 +74,7 @@ class RunCheck(Out):
     remarks: list[CheckRemark] = Field(description="What is not in order, for each invoice in the run.")
 
     @classmethod
-    def of(cls, check: run_checks.Check) -> Self:
+    def of(cls, check: run_checks.PlanCheck) -> Self:
         remarks = [CheckRemark.of_row(each, invoice_id=each.invoice.pk) for each in check.remarks]
         return cls.of_row(check, remarks=remarks)
 
@@ -86,9 +86,9 @@ class BankCheck(Out):
 
     @classmethod
     def now(cls) -> Self:
-        if (restore := restores.unchecked()) is None:
+        if (restore := restores.unchecked_restore()) is None:
             return cls(is_needed=False, backed_up_at=None, unpaid_invoice_ids=[])
-        ids = list(bank_check.unpaid(restore).values_list("pk", flat=True))
+        ids = list(bank_check.unpaid_invoices(restore).values_list("pk", flat=True))
         return cls(is_needed=True, backed_up_at=restore.backed_up_at, unpaid_invoice_ids=ids)
 
 
@@ -106,8 +106,8 @@ class PaymentPlan(Out):
     is_cut_short: bool = Field(description="More is ready than one run can hold.")
 
     @classmethod
-    def of(cls, plan: plans.Plan, asked_for: Iterable[int]) -> Self:
-        left_out = [LeftOut.of_row(row, invoice_id=row.invoice.pk) for row in run_checks.left_out(plan)]
+    def of(cls, plan: plans.RunPlan, asked_for: Iterable[int]) -> Self:
+        left_out = [LeftOut.of_row(row, invoice_id=row.invoice.pk) for row in run_checks.left_out_rows(plan)]
         missing = set(asked_for) - {*plan.invoice_ids, *(row.invoice_id for row in left_out)}
         why = {"message": "It is not ready to pay, or not due by that day."}
         left_out += [LeftOut.model_validate({"invoice_id": pk, **why}) for pk in sorted(missing)]
@@ -120,7 +120,7 @@ class PaymentPlan(Out):
                 for line in plan.lines
             ],
             left_out=left_out[:MAX_LEFT_OUT],
-            checks=[RunCheck.of(check) for check in run_checks.of(plan)],
+            checks=[RunCheck.of(check) for check in run_checks.check_plan(plan)],
         )
 
 
@@ -195,7 +195,7 @@ def show(run_id: int) -> PaymentRun:
     return PaymentRun.of(
         run,
         downloads=Event.objects.filter(subject=Event.subject_for(run), action="download").count(),
-        unsafe_because=payment_runs.unsafe_because(run),
+        unsafe_because=payment_runs.unsafe_reason(run),
         totals=_totals(sent_transfers.totals(sent)),
         transfers=[Transfer.of(each) for each in sent],
     )

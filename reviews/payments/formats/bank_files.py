@@ -7,7 +7,7 @@ from itertools import starmap
 from extraction.values.identifiers import structured_reference
 from reviews.core.spreadsheet import csv_lines
 from reviews.payments.formats import nacha, sepa
-from reviews.payments.formats.transfers import Batch, Transfer
+from reviews.payments.formats.transfers import Transfer, TransferBatch
 
 _CSV_HEADER = (
     "transfer_id payee iban routing_number account_number currency amount reference due_date pay_on".split()
@@ -18,13 +18,13 @@ _CSV_HEADER = (
 class BankFormat:
     label: str
     extension: str
-    write: Callable[[Batch], bytes]
+    write: Callable[[TransferBatch], bytes]
     objection: Callable[[Transfer], str] = lambda transfer: ""
     fits_reference: Callable[[str], bool] = lambda text: True
     currency: str = ""  # The only one that it carries.
 
 
-def _write_csv(batch: Batch) -> bytes:
+def _write_csv(batch: TransferBatch) -> bytes:
     def row(name: str, transfer: Transfer) -> list[object]:
         to = transfer.account
         payee = [name, to.holder_name, to.iban, to.routing_number, to.account_number]

@@ -5,7 +5,13 @@ import string
 from dataclasses import dataclass
 from decimal import Decimal
 
-from reviews.payments.formats.transfers import Account, BankFileError, Batch, Transfer, fit
+from reviews.payments.formats.transfers import (
+    BankFileError,
+    PayeeAccount,
+    Transfer,
+    TransferBatch,
+    to_bank_text,
+)
 
 RECORD, BLOCK = 94, 10
 MAX_REMITTANCE = 80
@@ -18,7 +24,7 @@ _LOST_FILES = 10
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
-    account: Account
+    account: PayeeAccount
     cents: int
     identifier: str
     remittance: str = ""
@@ -58,10 +64,10 @@ def place_after_a_restore(run_id: int, files_since: int) -> int:
 
 
 def spell(text: str, length: int | None = None) -> str:
-    return fit(text, length, forbidden=_FORBIDDEN).upper()
+    return to_bank_text(text, length, forbidden=_FORBIDDEN).upper()
 
 
-def write(batch: Batch) -> bytes:
+def write(batch: TransferBatch) -> bytes:
     origin, entries = batch.origin, _entries(batch)
     service_class, our_bank = "200" if origin.is_balanced else "220", origin.account.routing_number[:8]
     company_id = _text(origin.company_id, 10)
@@ -82,7 +88,7 @@ def write(batch: Batch) -> bytes:
     return "".join(record + ("\r\n" if origin.uses_crlf else "\n") for record in records).encode("ascii")
 
 
-def _entries(batch: Batch) -> list[_Entry]:
+def _entries(batch: TransferBatch) -> list[_Entry]:
     if batch.total > (limit := MAX_AMOUNT if batch.origin.is_balanced else MAX_TOTAL):
         raise BankFileError(
             f"A NACHA file for this account can hold at most {limit:,} USD. Make smaller runs."
@@ -98,7 +104,7 @@ def _entries(batch: Batch) -> list[_Entry]:
     return entries
 
 
-def _file_header(batch: Batch) -> str:
+def _file_header(batch: TransferBatch) -> str:
     if batch.files_before >= len(MODIFIERS):
         raise BankFileError(
             f"A bank takes at most {len(MODIFIERS)} NACHA files a day. Make this one tomorrow."

@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from extraction.values.identifiers import structured_reference
-from reviews.payments.formats.transfers import Batch, Origin, Transfer, fit
+from reviews.payments.formats.transfers import Origin, Transfer, TransferBatch, to_bank_text
 
 MAX_AMOUNT = Decimal("999999999.99")
 MAX_NAME, MAX_TOWN, MAX_REMITTANCE = 70, 35, 140
@@ -44,10 +44,10 @@ def fits_reference(text: str) -> bool:
 
 
 def spell(text: str, length: int | None = None) -> str:
-    return fit(text.replace("&", "+"), length, forbidden=_FORBIDDEN)
+    return to_bank_text(text.replace("&", "+"), length, forbidden=_FORBIDDEN)
 
 
-def write(batch: Batch) -> bytes:
+def write(batch: TransferBatch) -> bytes:
     origin, is_old = batch.origin, batch.origin.sepa_version == "03"
     namespace = f"urn:iso:std:iso:20022:tech:xsd:pain.001.001.{origin.sepa_version}"
     e = ElementMaker(namespace=namespace, nsmap={None: namespace})

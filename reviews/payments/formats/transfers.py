@@ -16,7 +16,7 @@ class BankFileError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Account:
+class PayeeAccount:
     """An IBAN, or an account number with a US routing number or a UK sort code."""
 
     holder_name: str
@@ -32,7 +32,7 @@ class Account:
 
 @dataclass(frozen=True, slots=True)
 class Transfer:
-    account: Account
+    account: PayeeAccount
     currency: str
     amount: Decimal
     reference: str  # What the supplier sees on its statement.
@@ -43,7 +43,7 @@ class Transfer:
 class Origin:
     """The account that pays, and what its bank expects of a file."""
 
-    account: Account
+    account: PayeeAccount
     bic: str = ""
     town: str = ""
     country: str = ""
@@ -56,7 +56,7 @@ class Origin:
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class TransferBatch:
     run_id: int
     created_at: datetime  # In the company's time zone.
     pay_on: date
@@ -95,7 +95,7 @@ def set_off_reference(
             credited -= 1
 
 
-def fit(text: str, length: int | None, *, forbidden: re.Pattern[str]) -> str:
+def to_bank_text(text: str, length: int | None, *, forbidden: re.Pattern[str]) -> str:
     """Spell it in ASCII and only then cut it, since one letter may become several."""
     return " ".join(forbidden.sub(" ", anyascii(text)).split())[:length].rstrip()
 

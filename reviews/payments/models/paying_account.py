@@ -10,7 +10,7 @@ from django.db import models
 from reviews.core.text import is_valid_iban
 from reviews.payments.formats import nacha, sepa
 from reviews.payments.formats.bank_files import FORMATS
-from reviews.payments.formats.transfers import Account, Origin
+from reviews.payments.formats.transfers import Origin, PayeeAccount
 
 _BIC = "[A-Z]{6}[A-Z2-9][A-NP-Z0-9]([A-Z0-9]{3})?"  # As in the schema of pain.001.001.03, the stricter one.
 FORMAT_CHOICES = {name: each.label for name, each in FORMATS.items()}
@@ -63,7 +63,7 @@ class PayingAccount(models.Model):
 
     @property
     def origin(self) -> Origin:
-        account = Account(self.holder_name, self.iban, self.routing_number, self.account_number)
+        account = PayeeAccount(self.holder_name, self.iban, self.routing_number, self.account_number)
         return Origin(account, **{each.name: getattr(self, each.name) for each in fields(Origin)[1:]})
 
     def _sepa_checks(self) -> dict[str, tuple[object, str]]:

@@ -9,22 +9,22 @@ _MOST_COMBINED = 12  # Among more amounts than these, some would add up by chanc
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class NettingItem:
     invoice_id: int
     amount_minor: int  # Negative for a credit note.
     account_id: int | None = None  # A credit note's plays no part.
 
 
-def set_off(items: Sequence[Item]) -> tuple[list[list[Item]], list[Item]]:
+def net_credits(items: Sequence[NettingItem]) -> tuple[list[list[NettingItem]], list[NettingItem]]:
     """The items of each transfer, and the credit notes that must wait.
 
     An invoice travels alone, under its own reference, unless it is needed to absorb a credit.
     """
-    invoices: dict[int | None, list[Item]] = {}
+    invoices: dict[int | None, list[NettingItem]] = {}
     for item in sorted((item for item in items if item.amount_minor > 0), key=lambda i: -i.amount_minor):
         invoices.setdefault(item.account_id, []).append(item)
-    absorbed: dict[int | None, list[Item]] = {account: [] for account in invoices}
-    waiting: list[Item] = []
+    absorbed: dict[int | None, list[NettingItem]] = {account: [] for account in invoices}
+    waiting: list[NettingItem] = []
     for credit in (item for item in items if item.amount_minor < 0):
         roomy = [key for key in invoices if _sum([*invoices[key], *absorbed[key], credit]) > 0]
         (absorbed[roomy[0]] if roomy else waiting).append(credit)
@@ -38,23 +38,25 @@ def set_off(items: Sequence[Item]) -> tuple[list[list[Item]], list[Item]]:
     return transfers, waiting
 
 
-def equal_sides(items: Sequence[Item]) -> list[list[Item]]:
+def find_zero_sum_groups(items: Sequence[NettingItem]) -> list[list[NettingItem]]:
     """Groups of invoices and credit notes that come to exactly nothing, and so need no transfer."""
     if items and not _sum(items):
         return [list(items)]
     invoices, groups = {item.invoice_id: item for item in items if item.amount_minor > 0}, []
     for credit in (item for item in items if item.amount_minor < 0):
-        if ids := adding_up_to(-credit.amount_minor, {pk: i.amount_minor for pk, i in invoices.items()}):
+        if ids := find_amounts_totalling(
+            -credit.amount_minor, {pk: i.amount_minor for pk, i in invoices.items()}
+        ):
             groups.append([*map(invoices.pop, ids), credit])
     return groups
 
 
-def adding_up_to(total: Decimal | int, amounts: Mapping[int, Decimal | int]) -> list[int]:
+def find_amounts_totalling(total: Decimal | int, amounts: Mapping[int, Decimal | int]) -> list[int]:
     """The keys of one, a few or all of the amounts, if they add up to the total."""
     sizes = (1, 2, 3) if len(amounts) <= _MOST_COMBINED else (1,)
     choices = chain(*(combinations(amounts, size) for size in sizes), [tuple(amounts)])
     return next((list(keys) for keys in choices if sum(amounts[key] for key in keys) == total), [])
 
 
-def _sum(items: Iterable[Item]) -> int:
+def _sum(items: Iterable[NettingItem]) -> int:
     return sum(item.amount_minor for item in items)

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from reviews.core.text import fold, identifier_key
 from reviews.invoices.fields import InvoiceFields
-from reviews.payments.rules.credit_netting import adding_up_to
+from reviews.payments.rules.credit_netting import find_amounts_totalling
 
 # An amount alone links an invoice to a credit note only if their dates are this close.
 _EARLIEST, _LATEST_ONCE_USED = timedelta(days=-31), timedelta(days=92)
@@ -16,7 +16,7 @@ _TELLING_DIGITS = 4  # A shorter plain number is on any page by chance.
 
 
 @dataclass(frozen=True, slots=True)
-class Credit:
+class CreditFigures:
     id: int
     number: str
     day: date | None
@@ -31,7 +31,7 @@ class Deduction:
     may_be_net: bool = False  # It comes off before tax is added.
 
 
-def deductions(invoice: InvoiceFields) -> set[Deduction]:
+def find_deductions(invoice: InvoiceFields) -> set[Deduction]:
     """Every amount by which the invoice asks for less than it charges."""
     total, lines = invoice.total or Decimal(0), [line.amount for line in invoice.lines]
     after_tax = [total - (invoice.amount_to_pay or 0)]
@@ -45,8 +45,8 @@ def deductions(invoice: InvoiceFields) -> set[Deduction]:
     return {each for each in found if each.amount > 0}
 
 
-def deducted(
-    invoice: InvoiceFields, text: str, credit_notes: Sequence[Credit], rulings: Mapping[int, bool]
+def match_credit_notes(
+    invoice: InvoiceFields, text: str, credit_notes: Sequence[CreditFigures], rulings: Mapping[int, bool]
 ) -> dict[int, bool]:
     """By id, the credits that the invoice has deducted (True) or may have (False).
 
@@ -55,49 +55,53 @@ def deducted(
     """
     text = " ".join([text, *(fold(line.description) for line in invoice.lines)])
     candidates = [credit for credit in credit_notes if rulings.get(credit.id, True)]
-    quoted = [each for each in candidates if each.id in rulings or _quotes(text, each.number, invoice)]
+    quoted = [each for each in candidates if each.id in rulings or _quotes_number(text, each.number, invoice)]
     found = {credit.id: True for credit in quoted if credit.id in rulings}
     unexplained = []
-    for deduction in deductions(invoice):
-        if matched := _matching(deduction, quoted):
+    for deduction in find_deductions(invoice):
+        if matched := _credits_totalling(deduction, quoted):
             found |= dict.fromkeys(matched, True)
         else:
             unexplained.append(deduction)
     for credit in quoted:
-        if unexplained or (credit.is_open and any(_prints(text, a) for a in (credit.gross, credit.net))):
+        if unexplained or (
+            credit.is_open and any(_prints_amount(text, a) for a in (credit.gross, credit.net))
+        ):
             found.setdefault(credit.id, False)
-    near = [credit for credit in candidates if credit.id not in found and _is_near(credit, invoice)]
+    near = [credit for credit in candidates if credit.id not in found and _is_close_in_date(credit, invoice)]
     pools = [[credit for credit in near if credit.is_open], *([each] for each in near if not each.is_open)]
     for deduction in unexplained:
-        found |= dict.fromkeys(next(filter(None, (_matching(deduction, pool) for pool in pools)), ()), False)
+        found |= dict.fromkeys(
+            next(filter(None, (_credits_totalling(deduction, pool) for pool in pools)), ()), False
+        )
     return found
 
 
-def _matching(deduction: Deduction, credit_notes: Sequence[Credit]) -> list[int]:
-    matched = adding_up_to(deduction.amount, {credit.id: credit.gross for credit in credit_notes})
+def _credits_totalling(deduction: Deduction, credit_notes: Sequence[CreditFigures]) -> list[int]:
+    matched = find_amounts_totalling(deduction.amount, {credit.id: credit.gross for credit in credit_notes})
     if deduction.may_be_net and not matched:
-        return adding_up_to(deduction.amount, {credit.id: credit.net for credit in credit_notes})
+        return find_amounts_totalling(deduction.amount, {credit.id: credit.net for credit in credit_notes})
     return matched
 
 
-def _is_near(credit: Credit, invoice: InvoiceFields) -> bool:
+def _is_close_in_date(credit: CreditFigures, invoice: InvoiceFields) -> bool:
     if not (credit.day and invoice.invoice_date):
         return credit.is_open
     later_by = invoice.invoice_date - credit.day
     return later_by >= _EARLIEST and (credit.is_open or later_by <= _LATEST_ONCE_USED)
 
 
-def _quotes(text: str, number: str, invoice: InvoiceFields) -> bool:
+def _quotes_number(text: str, number: str, invoice: InvoiceFields) -> bool:
     key = identifier_key(number)
     is_telling = len(key) >= (_TELLING_DIGITS if key.isdecimal() else 2)
-    return is_telling and key != identifier_key(invoice.invoice_number) and _holds(text, fold(key))
+    return is_telling and key != identifier_key(invoice.invoice_number) and _contains(text, fold(key))
 
 
-def _prints(text: str, amount: Decimal) -> bool:
-    return any(_holds(text, identifier_key(f"{each:f}")) for each in (amount, amount.normalize()))
+def _prints_amount(text: str, amount: Decimal) -> bool:
+    return any(_contains(text, identifier_key(f"{each:f}")) for each in (amount, amount.normalize()))
 
 
-def _holds(text: str, characters: Iterable[str]) -> bool:
+def _contains(text: str, characters: Iterable[str]) -> bool:
     """As a whole, however it is spaced or punctuated."""
     pattern = r"[\W_]{0,3}".join(map(re.escape, characters))
     return bool(re.search(f"(?<![a-z0-9]){pattern}(?![a-z0-9])", text))

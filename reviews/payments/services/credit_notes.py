@@ -27,18 +27,18 @@ _PAID_ELSEWHERE = Q(failure_reason=Reason.DUPLICATE, duplicate_of=None)  # A cop
 _REMEMBERED = timedelta(days=730)  # How long a used credit is still looked for on invoices.
 _AHEAD = timedelta(days=92)  # How long before its credit note an invoice may have deducted it.
 _BATCH, _MOST_NAMED = 1000, 3
-_STANDINGS: dict[str, str] = {
+_STATUS_PHRASES: dict[str, str] = {
     State.NEEDS_REVIEW: "waits in review",
     State.AWAITING_APPROVAL: "waits for approval",
     State.PAYMENT_READY: "this run does not set off",
     State.FAILED: "has timed out",
 }
 
-Key = tuple[int | None, str]  # A supplier's id and a currency.
+SupplierAndCurrency = tuple[int | None, str]  # A supplier's id and a currency.
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class DeductionClaim:
     """An invoice has deducted a credit note, or may have."""
 
     credit: Invoice
@@ -47,13 +47,15 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Survey:
-    unsettled: dict[Key, list[Invoice]] = field(default_factory=dict)  # The credits still to be set off.
-    claims: dict[int, Claim] = field(default_factory=dict)  # On those, by the credit's id.
-    reused: dict[int, Claim] = field(default_factory=dict)  # On used credits, by the invoice's id.
+class CreditSurvey:
+    unsettled: dict[SupplierAndCurrency, list[Invoice]] = field(
+        default_factory=dict
+    )  # The credits still to be set off.
+    claims: dict[int, DeductionClaim] = field(default_factory=dict)  # On those, by the credit's id.
+    reused: dict[int, DeductionClaim] = field(default_factory=dict)  # On used credits, by the invoice's id.
 
     @property
-    def deducted(self) -> dict[int, Claim]:
+    def deducted(self) -> dict[int, DeductionClaim]:
         return {pk: claim for pk, claim in self.claims.items() if claim.is_clear}
 
     def is_deducted(self, credit: Invoice) -> bool:
@@ -61,54 +63,60 @@ class Survey:
 
     def open_against(self, invoice: Invoice) -> list[Invoice]:
         """A credit note whose currency has not been read yet counts against all."""
-        keys = (key_of(invoice), (invoice.supplier_id, ""))
+        keys = (supplier_and_currency(invoice), (invoice.supplier_id, ""))
         return [each for key in keys for each in self.unsettled.get(key, ()) if not self.is_deducted(each)]
 
-    def bar(self, credit: Invoice) -> payability.Bar | None:
+    def bar(self, credit: Invoice) -> payability.PaymentBlock | None:
         """Why a credit note is not set off, if an invoice has deducted it or may have."""
         if (claim := self.claims.get(credit.pk)) is None:
             return None
         invoice = f"Invoice {claim.invoice.invoice_number} (#{claim.invoice.pk})"
         if not claim.is_clear:
-            return payability.Bar(f"{invoice} may have deducted this credit already. A payer must decide.")
+            return payability.PaymentBlock(
+                f"{invoice} may have deducted this credit already. A payer must decide."
+            )
         method = Payment.Method.SET_OFF if claim.invoice.state in _SETTLED else ""
-        return payability.Bar(f"{invoice} deducts this credit, so paying that invoice uses it up.", method)
+        return payability.PaymentBlock(
+            f"{invoice} deducts this credit, so paying that invoice uses it up.", method
+        )
 
     def reuse(self, invoice: Invoice) -> str:
         if (claim := self.reused.get(invoice.pk)) is None:
             return ""
         verb = "deducts" if claim.is_clear else "may deduct"
-        return f"It {verb} {_name(claim.credit)}, which has been set off or refunded already."
+        return f"It {verb} {_describe_credit(claim.credit)}, which has been set off or refunded already."
 
     def describe(self, unused: list[Invoice]) -> str:
         """Why their supplier is not paid in full."""
-        named = [f"{_name(credit)}, which {self._standing(credit)}" for credit in unused[:_MOST_NAMED]]
+        named = [
+            f"{_describe_credit(credit)}, which {self._standing(credit)}" for credit in unused[:_MOST_NAMED]
+        ]
         more = [f"and {len(unused) - _MOST_NAMED:,} more"] if unused[_MOST_NAMED:] else []
         return f"The supplier owes us {'; '.join(named + more)}."
 
     def _standing(self, credit: Invoice) -> str:
         if credit.pk in self.claims:
             return f"invoice {self.claims[credit.pk].invoice.invoice_number} may have deducted"
-        return "is on hold" if credit.hold_until else _STANDINGS[credit.state]
+        return "is on hold" if credit.hold_until else _STATUS_PHRASES[credit.state]
 
 
-def key_of(invoice: Invoice) -> Key:
+def supplier_and_currency(invoice: Invoice) -> SupplierAndCurrency:
     return invoice.supplier_id, invoice.currency
 
 
-def survey(invoices: QuerySet[Invoice]) -> Survey:
+def survey_credits(invoices: QuerySet[Invoice]) -> CreditSurvey:
     """The credits of these invoices' suppliers, in a few queries."""
     recent = Q(state__in=_SETTLED, state_since__gte=timezone.now() - _REMEMBERED)
     rows = Invoice.objects.filter(
         _UNSETTLED | recent, kind=Kind.CREDIT_NOTE, supplier__in=invoices.order_by().values("supplier")
     )
-    found, by_id, facts = Survey(), {}, defaultdict(list)
+    found, by_id, facts = CreditSurvey(), {}, defaultdict(list)
     for credit in rows.select_related("supplier", "round"):
-        is_open = credit.state not in _SETTLED and not payability.settled_by(credit)
+        is_open = credit.state not in _SETTLED and not payability.non_transfer_method(credit)
         if is_open:
-            found.unsettled.setdefault(key_of(credit), []).append(credit)
+            found.unsettled.setdefault(supplier_and_currency(credit), []).append(credit)
         by_id[credit.pk] = credit
-        facts[key_of(credit)].append(_facts(credit, is_open))
+        facts[supplier_and_currency(credit)].append(_credit_figures(credit, is_open))
     if not by_id:
         return found
     open_ids = {credit.pk for group in found.unsettled.values() for credit in group}
@@ -120,33 +128,42 @@ def survey(invoices: QuerySet[Invoice]) -> Survey:
         ruled = {
             each.credit_id: each.is_deducted
             for each in rulings[invoice.pk]
-            if each.credit_id in by_id and each.basis == _basis(by_id[each.credit_id], invoice)
+            if each.credit_id in by_id and each.basis == _ruling_basis(by_id[each.credit_id], invoice)
         }
-        for pk, is_clear in deductions.deducted(invoice.details, text, facts[key_of(invoice)], ruled).items():
-            claim = Claim(by_id[pk], invoice, is_clear and (invoice.state != State.FAILED or pk in ruled))
+        for pk, is_clear in deductions.match_credit_notes(
+            invoice.details, text, facts[supplier_and_currency(invoice)], ruled
+        ).items():
+            claim = DeductionClaim(
+                by_id[pk], invoice, is_clear and (invoice.state != State.FAILED or pk in ruled)
+            )
             if pk in open_ids:
-                found.claims[pk] = max(found.claims.get(pk, claim), claim, key=_weight)
+                found.claims[pk] = max(found.claims.get(pk, claim), claim, key=_claim_strength)
             elif pk in spent_ids:
                 found.reused[invoice.pk] = claim
     return found
 
 
-def survey_of(invoice: Invoice) -> Survey:
-    return survey(Invoice.objects.filter(pk=invoice.pk))
+def survey_credits_of(invoice: Invoice) -> CreditSurvey:
+    return survey_credits(Invoice.objects.filter(pk=invoice.pk))
 
 
-def rule(*, credit_id: int, invoice_id: int, is_deducted: bool, note: str, actor: User) -> None:
+def rule_on_deduction(*, credit_id: int, invoice_id: int, is_deducted: bool, note: str, actor: User) -> None:
     """Say whether the invoice has deducted the credit. The ruling lapses if an amount of either changes."""
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say how you know")
     with write_lock():
         credit = Invoice.objects.filter(pk=credit_id, kind=Kind.CREDIT_NOTE).first()
         invoice = Invoice.objects.filter(pk=invoice_id, kind=Kind.INVOICE).first()
-        if not (credit and invoice and credit.supplier_id and key_of(credit) == key_of(invoice)):
+        if not (
+            credit
+            and invoice
+            and credit.supplier_id
+            and supplier_and_currency(credit) == supplier_and_currency(invoice)
+        ):
             raise RefusedError("Name a credit note and an invoice of one supplier, in one currency.")
         if credit.state in _SETTLED:
             raise StaleError("That credit note has been used already.")
-        values = {"is_deducted": is_deducted, "basis": _basis(credit, invoice)}
+        values = {"is_deducted": is_deducted, "basis": _ruling_basis(credit, invoice)}
         CreditRuling.objects.update_or_create(credit=credit, invoice=invoice, defaults=values)
         verb = "has deducted" if is_deducted else "has not deducted"
         message = f"Invoice {invoice.invoice_number} {verb} credit note {credit.invoice_number}."
@@ -155,21 +172,23 @@ def rule(*, credit_id: int, invoice_id: int, is_deducted: bool, note: str, actor
             audit.record("rule_on_credit", actor=actor, invoice=each, note=note, data=data)
 
 
-def _name(credit: Invoice) -> str:
+def _describe_credit(credit: Invoice) -> str:
     amount = (
         "" if credit.amount_to_pay is None else f" of {money.show(credit.amount_to_pay, credit.currency)}"
     )
     return f"credit note {credit.invoice_number or f'#{credit.pk}'}{amount}"
 
 
-def _facts(credit: Invoice, is_open: bool) -> deductions.Credit:
+def _credit_figures(credit: Invoice, is_open: bool) -> deductions.CreditFigures:
     details = credit.details
     gross = details.amount_to_pay or details.total or Decimal(0)
     net = details.subtotal if details.subtotal and gross == details.total else gross
-    return deductions.Credit(credit.pk, credit.invoice_number, credit.invoice_date, gross, net, is_open)
+    return deductions.CreditFigures(
+        credit.pk, credit.invoice_number, credit.invoice_date, gross, net, is_open
+    )
 
 
-def _invoices_with_text(found: Survey, keys: set[Key]) -> Iterator[tuple[Invoice, str]]:
+def _invoices_with_text(found: CreditSurvey, keys: set[SupplierAndCurrency]) -> Iterator[tuple[Invoice, str]]:
     """Any invoice may have deducted an open credit. A used one matters only to those about to be paid."""
     wanted = Q(state=State.PAYMENT_READY, supplier__in={supplier for supplier, _ in keys})
     if unsettled := [credit for group in found.unsettled.values() for credit in group]:
@@ -181,8 +200,8 @@ def _invoices_with_text(found: Survey, keys: set[Key]) -> Iterator[tuple[Invoice
     invoices = [
         invoice
         for invoice in Invoice.objects.filter(wanted, kind=Kind.INVOICE)
-        if key_of(invoice) in found.unsettled
-        or (key_of(invoice) in keys and deductions.deductions(invoice.details))
+        if supplier_and_currency(invoice) in found.unsettled
+        or (supplier_and_currency(invoice) in keys and deductions.find_deductions(invoice.details))
     ]
     for start in range(0, len(invoices), _BATCH):
         batch = invoices[start : start + _BATCH]
@@ -190,9 +209,9 @@ def _invoices_with_text(found: Survey, keys: set[Key]) -> Iterator[tuple[Invoice
         yield from ((invoice, texts.get(invoice.pk, "")) for invoice in batch)
 
 
-def _basis(credit: Invoice, invoice: Invoice) -> str:
+def _ruling_basis(credit: Invoice, invoice: Invoice) -> str:
     return f"{credit.amount_to_pay_minor} {invoice.total_minor} {invoice.amount_to_pay_minor}"
 
 
-def _weight(claim: Claim) -> tuple[bool, bool]:
+def _claim_strength(claim: DeductionClaim) -> tuple[bool, bool]:
     return claim.is_clear, claim.invoice.state in _SETTLED

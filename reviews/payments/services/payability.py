@@ -21,7 +21,7 @@ Method = Payment.Method
 
 
 @dataclass(frozen=True, slots=True)
-class Bar:
+class PaymentBlock:
     reason: str
     method: str = ""  # How to mark it as paid, if that is all that is left to do.
 
@@ -30,7 +30,7 @@ class _Addressed(msgspec.Struct):
     addressee: str = ""
 
 
-def settled_by(invoice: Invoice) -> str:
+def non_transfer_method(invoice: Invoice) -> str:
     """How it is paid if it needs neither a transfer nor a set-off; otherwise empty."""
     approved = invoice.round.snapshot.payment_method if invoice.round else ""
     method = invoice.method_to_pay if approved in ("", Method.TRANSFER) else approved
@@ -41,46 +41,48 @@ def settled_by(invoice: Invoice) -> str:
     return ""
 
 
-def bars(invoices: Collection[Invoice]) -> dict[int, Bar]:
+def find_blocks(invoices: Collection[Invoice]) -> dict[int, PaymentBlock]:
     """By id, for those that can be neither paid nor set off. No note overrules these."""
-    obstacles, paid = proof.obstacles(invoices), restores.paid_since_backup(invoices)
+    obstacles, paid = proof.find_approval_problems(invoices), restores.paid_since_backup(invoices)
     found = {}
     for invoice in invoices:
         if invoice.hold_until:
-            found[invoice.pk] = Bar("It is on hold.")
+            found[invoice.pk] = PaymentBlock("It is on hold.")
         elif invoice.pk in paid:
-            found[invoice.pk] = Bar("A payer found that it was paid after the backup.", Method.ELSEWHERE)
-        elif method := settled_by(invoice):
-            found[invoice.pk] = Bar(_why_no_transfer(invoice, method), method)
+            found[invoice.pk] = PaymentBlock(
+                "A payer found that it was paid after the backup.", Method.ELSEWHERE
+            )
+        elif method := non_transfer_method(invoice):
+            found[invoice.pk] = PaymentBlock(_no_transfer_reason(invoice, method), method)
         elif invoice.pk in obstacles:
-            found[invoice.pk] = Bar(obstacles[invoice.pk])
+            found[invoice.pk] = PaymentBlock(obstacles[invoice.pk])
     return found
 
 
-def maybe_paid(invoices: Collection[Invoice]) -> dict[int, str]:
+def find_maybe_paid(invoices: Collection[Invoice]) -> dict[int, str]:
     """By id, those with a sign of payment that a reversal, an edit or a correction has left behind."""
-    originals = {invoice.pk: _cancelled_for(invoice) for invoice in invoices}
+    originals = {invoice.pk: _replaced_invoices(invoice) for invoice in invoices}
     replaced = [each for chain in originals.values() for each in chain]
     events = Event.objects.filter(invoice__in=[*invoices, *replaced], action="apply_receipt")
     receipted = set(events.values_list("invoice", flat=True))
     settled = receipted | (restores.paid_since_backup(replaced) if replaced else set())
     found = dict.fromkeys(receipted, "A receipt has come for it, so it may be paid already.")
     for pk, chain in originals.items():
-        if paid := next((each for each in chain if each.pk in settled or settled_by(each)), None):
+        if paid := next((each for each in chain if each.pk in settled or non_transfer_method(each)), None):
             found[pk] = f"It replaces invoice #{paid.pk}, which may have been paid or collected another way."
     return found
 
 
-def own_names() -> list[str]:
+def own_company_names() -> list[str]:
     name = Company.load().name
     return [name, *filter(str.strip, Controls.load().other_names.splitlines())] if name else []
 
 
-def misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
+def find_misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
     """Those for another company on which no reviewer has ruled, as after a change of our names."""
     rows = StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "result_json")
     read = {pk: one_line(msgspec.json.decode(text, type=_Addressed).addressee, 200) for pk, text in rows}
-    ours = own_names()
+    ours = own_company_names()
     ruled = InvoiceFinding.objects.filter(invoice__in=invoices, code=Code.OTHER_ADDRESSEE)
     waived = set(ruled.exclude(waived_by=None).values_list("invoice", flat=True))
     return {
@@ -91,14 +93,14 @@ def misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
     }
 
 
-def _cancelled_for(correction: Invoice) -> list[Invoice]:
+def _replaced_invoices(correction: Invoice) -> list[Invoice]:
     chain = [correction]
     while (original := chain[-1].replaces) and original.state == State.FAILED and original not in chain:
         chain.append(original)
     return chain[1:]
 
 
-def _why_no_transfer(invoice: Invoice, method: str) -> str:
+def _no_transfer_reason(invoice: Invoice, method: str) -> str:
     is_credit, by = invoice.kind == Kind.CREDIT_NOTE, Method(method).label.lower()
     if invoice.amount_to_pay_minor == 0:
         return "The credit has been refunded or used already." if is_credit else "Nothing is left to pay."

@@ -13,7 +13,9 @@ from reviews.payments.formats.bank_files import FORMATS
 from reviews.payments.models import PayingAccount
 
 
-def save(*, values: Mapping[str, object], actor: User, account_id: int | None = None) -> PayingAccount:
+def save_account(
+    *, values: Mapping[str, object], actor: User, account_id: int | None = None
+) -> PayingAccount:
     """A run that has been made keeps its file, whatever becomes of the account."""
     require_role(actor, Role.ADMIN)
     with write_lock():

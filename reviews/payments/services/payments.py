@@ -18,24 +18,24 @@ from reviews.invoices.services import transitions
 from reviews.invoices.services.transitions import Move, move_all
 from reviews.payments.models import Payment, PaymentQuerySet, PaymentRun
 from reviews.payments.services import credit_notes, payability, set_offs
-from reviews.payments.services.plans import round_of
+from reviews.payments.services.plans import approved_round
 
 Method = Payment.Method
-WITHOUT_A_FILE = [method for method in Method if method not in (Method.TRANSFER, Method.DEDUCTED)]
+MANUAL_METHODS = [method for method in Method if method not in (Method.TRANSFER, Method.DEDUCTED)]
 
 
 def mark_run_paid(*, run_id: int, actor: User) -> None:
     """Every line that is still with the bank."""
     require_role(actor, Role.PAYER)
     with write_lock():
-        mark_paid(Payment.objects.filter(run=run_id), actor, "")
+        mark_exported_paid(Payment.objects.filter(run=run_id), actor, "")
 
 
 def mark_transfer_paid(*, run_id: int, line: int, actor: User, note: str = "") -> None:
     require_role(actor, Role.PAYER)
     note = clean_note(note)
     with write_lock():
-        mark_paid(_transfer(run_id, line, [Payment.Status.EXPORTED]), actor, note)
+        mark_exported_paid(_transfer_payments(run_id, line, [Payment.Status.EXPORTED]), actor, note)
 
 
 def return_transfer(*, run_id: int, line: int, actor: User, note: str) -> None:
@@ -43,21 +43,25 @@ def return_transfer(*, run_id: int, line: int, actor: User, note: str) -> None:
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say what happened to the payment")
     with write_lock():
-        _reverse(_transfer(run_id, line, Payment.LIVE), Payment.Status.RETURNED, actor, note)
+        _reverse_and_notify(
+            _transfer_payments(run_id, line, Payment.LIVE), Payment.Status.RETURNED, actor, note
+        )
 
 
-def settle(*, invoice_id: int, revision: int, actor: User, method: str | None = None, note: str = "") -> None:
+def mark_invoice_paid(
+    *, invoice_id: int, revision: int, actor: User, method: str | None = None, note: str = ""
+) -> None:
     """Mark it paid: with the rest of its transfer if it is in a run, or else by `method`, without a file.
 
     A set-off settles both of its sides at once.
     """
     require_role(actor, Role.PAYER)
     note = clean_note(note)
-    if method not in (None, *WITHOUT_A_FILE):
+    if method not in (None, *MANUAL_METHODS):
         raise RefusedError("Choose how it was paid.")
     is_set_off, seen = method == Method.SET_OFF, Invoice.objects.filter(pk=invoice_id).first()
     refuse_duplicates(
-        [invoice_id, *(each.pk for each in (set_offs.partners(seen) if seen and is_set_off else ()))]
+        [invoice_id, *(each.pk for each in (set_offs.set_off_partners(seen) if seen and is_set_off else ()))]
     )
     with locked_invoice(invoice_id) as invoice:
         if is_set_off and invoice.payments.live().filter(method=method).exclude(settled_with=None).exists():
@@ -65,17 +69,19 @@ def settle(*, invoice_id: int, revision: int, actor: User, method: str | None = 
         transitions.check(invoice, "settle", actor=actor)
         require_revision(invoice, revision)
         if invoice.state != State.EXPORTED:
-            method = method or payability.settled_by(invoice) or Method.ELSEWHERE
-            if not (partners := set_offs.partners(invoice) if is_set_off else []):
-                set_offs.refuse_a_lost_credit(invoice, method, note)
-            book([invoice, *partners], method, actor=actor, note=note)
+            method = method or payability.non_transfer_method(invoice) or Method.ELSEWHERE
+            if not (partners := set_offs.set_off_partners(invoice) if is_set_off else []):
+                set_offs._refuse_losing_credit(invoice, method, note)
+            _pay_without_file([invoice, *partners], method, actor=actor, note=note)
         elif method:
             raise RefusedError("It is in a payment run. If it was paid another way too, stop the transfer.")
         else:
-            mark_paid(Payment.objects.in_one_transfer_with(invoice.payments.live().get()), actor, note)
+            mark_exported_paid(
+                Payment.objects.in_one_transfer_with(invoice.payments.live().get()), actor, note
+            )
 
 
-def reverse(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
+def reverse_payment(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
     """The bank returned its transfer, or it was marked paid without a file by mistake."""
     note = clean_note(note, required_to="say what happened to the payment")
     with locked_invoice(invoice_id) as invoice:
@@ -83,41 +89,48 @@ def reverse(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
         require_revision(invoice, revision)
         payment = invoice.payments.live().get()
         status = Payment.Status.RETURNED if payment.run_id else Payment.Status.VOIDED
-        _reverse(Payment.objects.in_one_transfer_with(payment), status, actor, note)
+        _reverse_and_notify(Payment.objects.in_one_transfer_with(payment), status, actor, note)
 
 
-def book(invoices: list[Invoice], method: str, *, actor: User, note: str) -> None:
+def _pay_without_file(invoices: list[Invoice], method: str, *, actor: User, note: str) -> None:
     """Mark approved invoices as paid without a file. The caller holds the write lock."""
     survey, made = _survey(invoices), list[Payment]()
     for invoice in invoices:
-        payment = payment_of(invoice, method, Payment.Status.PAID)
+        payment = build_payment(invoice, method, Payment.Status.PAID)
         if survey.is_deducted(invoice) and method in (Method.SET_OFF, Method.ELSEWHERE):
             deducting = survey.claims[invoice.pk].invoice.payments.live().first()
-            payment = _deducted(invoice, deducting)
+            payment = build_deduction(invoice, deducting)
         elif method == Method.SET_OFF and made:
             payment.settled_with = made[0]
         payment.save()
         made.append(payment)
-    _settle(made, actor, note)
+    move_to_paid(made, actor, note)
 
 
-def use_up_deducted(survey: credit_notes.Survey, actor: User) -> None:
+def close_deducted_credits(survey: credit_notes.CreditSurvey, actor: User) -> None:
     """Close each approved credit note that a paid invoice, or one in a run, has deducted."""
     claims = [claim for claim in survey.deducted.values() if claim.credit.state == State.PAYMENT_READY]
     if not claims:
         return
     live = Payment.objects.live().filter(invoice__in=[claim.invoice for claim in claims])
-    paid, barred = {each.invoice_id: each for each in live}, payability.bars([c.credit for c in claims])
+    paid, barred = (
+        {each.invoice_id: each for each in live},
+        payability.find_blocks([c.credit for c in claims]),
+    )
     claims = [claim for claim in claims if claim.invoice.pk in paid and claim.credit.pk not in barred]
-    made = Payment.objects.bulk_create(_deducted(claim.credit, paid[claim.invoice.pk]) for claim in claims)
+    made = Payment.objects.bulk_create(
+        build_deduction(claim.credit, paid[claim.invoice.pk]) for claim in claims
+    )
     moves = [
-        _settling(payment, f"Invoice {claim.invoice.invoice_number} (#{claim.invoice.pk}) deducted it.")
+        _paid_move(payment, f"Invoice {claim.invoice.invoice_number} (#{claim.invoice.pk}) deducted it.")
         for payment, claim in zip(made, claims, strict=True)
     ]
     move_all(moves, actor=actor)
 
 
-def reopen(payments: PaymentQuerySet, status: Payment.Status, *, actor: User, note: str) -> list[Event]:
+def reopen_invoices(
+    payments: PaymentQuerySet, status: Payment.Status, *, actor: User, note: str
+) -> list[Event]:
     """With the credit notes that they used up. Each then needs a new approval. The caller holds the lock."""
     ids, moves = list(payments.values_list("pk", flat=True)), []
     payments = Payment.objects.live().filter(Q(pk__in=ids) | Q(settled_with__in=ids))
@@ -147,13 +160,13 @@ def refuse_duplicates(invoice_ids: Collection[int]) -> None:
         raise StaleError(f"Nothing was paid. Sent back to review as a possible duplicate: {names}.")
 
 
-def payment_of(
+def build_payment(
     invoice: Invoice, method: str, status: str, *, run: PaymentRun | None = None, line: int | None = None
 ) -> Payment:
-    snapshot = round_of(invoice).snapshot
+    snapshot = approved_round(invoice).snapshot
     return Payment(
         invoice=invoice,
-        round=round_of(invoice),
+        round=approved_round(invoice),
         run=run,
         line=line,
         method=method,
@@ -163,7 +176,7 @@ def payment_of(
     )
 
 
-def _transfer(run_id: int, line: int, statuses: Collection[str]) -> PaymentQuerySet:
+def _transfer_payments(run_id: int, line: int, statuses: Collection[str]) -> PaymentQuerySet:
     payments = Payment.objects.filter(run=run_id, line=line)
     if (first := payments.first()) is None:
         raise RefusedError("There is no such transfer.")
@@ -172,38 +185,38 @@ def _transfer(run_id: int, line: int, statuses: Collection[str]) -> PaymentQuery
     return payments
 
 
-def _reverse(payments: PaymentQuerySet, status: Payment.Status, actor: User, note: str) -> None:
-    for event in reopen(payments, status, actor=actor, note=note):
+def _reverse_and_notify(payments: PaymentQuerySet, status: Payment.Status, actor: User, note: str) -> None:
+    for event in reopen_invoices(payments, status, actor=actor, note=note):
         assert event.invoice is not None
         checking.refresh_waiting(Invoice.objects.filter(pk=event.invoice.pk))
         text, path = f"The payment of {event.invoice} was {status}.", event.invoice.get_absolute_url()
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=event.note, path=path)
 
 
-def mark_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:
+def mark_exported_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:
     sent = list(payments.with_the_bank().select_related("invoice__supplier"))
     if payments.filter(run__void_asked_by__isnull=False).exists():
         raise RefusedError("A payer has asked to void this run, so it cannot be marked as paid.")
     payments.with_the_bank().update(status=Payment.Status.PAID)
-    _settle(sent, actor, note)
+    move_to_paid(sent, actor, note)
 
 
-def _settle(payments: list[Payment], actor: User, note: str) -> None:
-    move_all([_settling(payment, note) for payment in payments], actor=actor)
-    use_up_deducted(_survey([payment.invoice for payment in payments]), actor)
+def move_to_paid(payments: list[Payment], actor: User, note: str) -> None:
+    move_all([_paid_move(payment, note) for payment in payments], actor=actor)
+    close_deducted_credits(_survey([payment.invoice for payment in payments]), actor)
 
 
-def _settling(payment: Payment, note: str) -> Move:
+def _paid_move(payment: Payment, note: str) -> Move:
     data = {"payment": payment.pk, "method": payment.method}
     return Move(payment.invoice, payment.invoice.settle, note=note, data=data)
 
 
-def _deducted(credit: Invoice, deducting: Payment | None) -> Payment:
+def build_deduction(credit: Invoice, deducting: Payment | None) -> Payment:
     """It moves no money, since the invoice asked for that much less."""
-    payment = payment_of(credit, Method.DEDUCTED, Payment.Status.PAID)
+    payment = build_payment(credit, Method.DEDUCTED, Payment.Status.PAID)
     payment.amount_minor, payment.settled_with = 0, deducting
     return payment
 
 
-def _survey(invoices: list[Invoice]) -> credit_notes.Survey:
-    return credit_notes.survey(Invoice.objects.filter(pk__in=[invoice.pk for invoice in invoices]))
+def _survey(invoices: list[Invoice]) -> credit_notes.CreditSurvey:
+    return credit_notes.survey_credits(Invoice.objects.filter(pk__in=[invoice.pk for invoice in invoices]))

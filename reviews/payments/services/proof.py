@@ -7,7 +7,7 @@ from reviews.checks.services import corrections
 from reviews.invoices.models import Invoice, State
 
 
-def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
+def find_approval_problems(invoices: Collection[Invoice]) -> dict[int, str]:
     """Why some of these approved invoices may not be paid or exported yet, by id."""
     unpaid = [invoice for invoice in invoices if invoice.state == State.PAYMENT_READY]
     found = {

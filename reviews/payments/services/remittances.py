@@ -13,7 +13,7 @@ from reviews.payments.models import Payment, PaymentRun
 from reviews.payments.services.sent_transfers import SentTransfer
 
 
-def draft(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> supplier_emails.Letter:
+def draft_advice(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> supplier_emails.Letter:
     """Only ever to the address on file, since anyone can forge a sender."""
     company, supplier = Company.load(), transfer.first.invoice.supplier
     account = transfer.first.round.bank_account
@@ -32,7 +32,7 @@ def draft(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> supplier_e
     )
 
 
-def send(*, transfer: SentTransfer, letter: supplier_emails.Letter, actor: User) -> None:
+def send_advice(*, transfer: SentTransfer, letter: supplier_emails.Letter, actor: User) -> None:
     require_role(actor, Role.PAYER)
     with write_lock():
         if not Payment.objects.live().filter(pk=transfer.first.pk, run__void_asked_by=None).exists():

@@ -9,7 +9,7 @@ from reviews.core.errors import RefusedError
 from reviews.invoices.models import Invoice
 
 RESTORED, CHECKED, FOUND_PAID = "restore_backup", "check_restore", "find_paid_since_backup"
-_A_MOVE = timedelta(hours=1)  # Too short for an invoice to arrive, be approved and be paid.
+_SERVER_MOVE = timedelta(hours=1)  # Too short for an invoice to arrive, be approved and be paid.
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Restore:
 
     @property
     def is_a_move(self) -> bool:
-        return self.event.at - self.backed_up_at < _A_MOVE
+        return self.event.at - self.backed_up_at < _SERVER_MOVE
 
     def doubt(self, invoice: Invoice) -> str:
         """Mail is fetched again after a restore, and the payer's list could not hold what comes that way."""
@@ -38,21 +38,21 @@ class Restore:
         return "It is older than the restore but was not in the backup, so the bank may have paid it."
 
 
-def last() -> Restore | None:
+def last_restore() -> Restore | None:
     """A restore by release 0.1.0 does not count: it asked for no check, and payments have gone on since."""
     events = list(Event.objects.filter(action__in=[RESTORED, CHECKED]).reverse()[:2])
     event = next((each for each in events if each.action == RESTORED), None)
     return Restore(event, events[0].action == CHECKED) if event and "last_run_id" in event.data else None
 
 
-def unchecked() -> Restore | None:
-    restore = last()
+def unchecked_restore() -> Restore | None:
+    restore = last_restore()
     return restore if restore and not restore.is_checked else None
 
 
-def obstacle() -> str:
+def blocking_reason() -> str:
     """Why nothing may go to the bank or the ledger yet; empty if it may."""
-    if (restore := unchecked()) is None:
+    if (restore := unchecked_restore()) is None:
         return ""
     return (
         f"InvoiceFlow was restored from a backup of {restore.backed_up_at:%Y-%m-%d %H:%M} UTC. "
@@ -61,7 +61,7 @@ def obstacle() -> str:
 
 
 def require_checked() -> None:
-    if reason := obstacle():
+    if reason := blocking_reason():
         raise RefusedError(reason)
 
 

@@ -13,7 +13,7 @@ from reviews.checks.rules.findings import Code
 from reviews.companies.models import Company
 from reviews.invoices.models import Invoice, StoredReading
 from reviews.payments.services import payability, restores
-from reviews.payments.services.plans import CREDIT_HELD_UP, Plan, round_of
+from reviews.payments.services.plans import CREDIT_HELD_UP, RunPlan, approved_round
 
 # What each check says when it holds for the whole run, and what it says of those for which it does not.
 _CHECKS = {
@@ -48,21 +48,21 @@ _CHECK_OF = {
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
+class PlanRemark:
     invoice: Invoice
     message: str
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class PlanCheck:
     code: str
     message: str
     is_in_order: bool
-    remarks: tuple[Remark, ...] = ()
+    remarks: tuple[PlanRemark, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class LeftOut:
+class LeftOutRow:
     """An invoice that the run leaves out, and what a payer can do about it."""
 
     invoice: Invoice
@@ -76,33 +76,38 @@ class LeftOut:
         return self.message == CREDIT_HELD_UP
 
 
-def left_out(plan: Plan) -> list[LeftOut]:
+def left_out_rows(plan: RunPlan) -> list[LeftOutRow]:
     claimed = {pk: claim.invoice.pk for pk, claim in plan.credit.claims.items()}
     return [
-        LeftOut(
+        LeftOutRow(
             each, why, plan.methods.get(each.pk, ""), bool(plan.doubts.get(each.pk)), claimed.get(each.pk)
         )
         for each, why in plan.left_out
     ]
 
 
-def of(plan: Plan) -> list[Check]:
+def check_plan(plan: RunPlan) -> list[PlanCheck]:
     """In a few queries. An invoice that fails a check outright is not here, but among those left out."""
     if not (invoices := plan.invoices):
         return []
     remarks = defaultdict(list)
-    sources = (_overruled(plan), _holders(invoices), _not_naming_us(invoices), _after_a_move(invoices))
+    sources = (
+        _overruled_warnings(plan),
+        _other_holders(invoices),
+        _not_naming_us(invoices),
+        _missing_from_backup(invoices),
+    )
     for code, invoice, message in chain(*sources):
-        remarks[code].append(Remark(invoice, message))
+        remarks[code].append(PlanRemark(invoice, message))
     checks = []
     for code, (in_order, otherwise) in _CHECKS.items():
         count = len({remark.invoice.pk for remark in remarks[code]})
         message = f"{otherwise}: {count:,} of {len(invoices):,}." if count else in_order
-        checks.append(Check(code, message, not count, tuple(remarks[code])))
+        checks.append(PlanCheck(code, message, not count, tuple(remarks[code])))
     return checks
 
 
-def _overruled(plan: Plan) -> Iterator[tuple[str, Invoice, str]]:
+def _overruled_warnings(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
     by_id = {invoice.pk: invoice for invoice in plan.invoices}
     waived = InvoiceFinding.objects.filter(invoice__in=by_id).exclude(waived_by=None)
     for finding in waived.select_related("waived_by"):
@@ -114,23 +119,25 @@ def _overruled(plan: Plan) -> Iterator[tuple[str, Invoice, str]]:
             yield code, by_id[pk], f"{doubt} Paid all the same: {plan.note}"
 
 
-def _holders(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
+def _other_holders(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
     for invoice in invoices:
-        account = round_of(invoice).bank_account
+        account = approved_round(invoice).bank_account
         is_paid_to = invoice.kind != Kind.CREDIT_NOTE
         if account and is_paid_to and name_key(account.holder_name) != name_key(invoice.payee):
             yield "verified_account", invoice, f"The account is held by {account.holder_name}."
 
 
-def _after_a_move(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
+def _missing_from_backup(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
     """After a longer gap, the plan leaves these out."""
-    if (restore := restores.last()) and restore.is_a_move:
+    if (restore := restores.last_restore()) and restore.is_a_move:
         yield from (("not_paid", each, doubt) for each in invoices if (doubt := restore.doubt(each)))
 
 
 def _not_naming_us(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
     """A page that names nobody raises no finding, but neither does it show that the bill is ours."""
-    marks = list(filter(None, [*map(name_key, payability.own_names()), squash(Company.load().tax_id)]))
+    marks = list(
+        filter(None, [*map(name_key, payability.own_company_names()), squash(Company.load().tax_id)])
+    )
     texts = dict(StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "text"))
     for invoice in invoices:
         text = squash(texts.get(invoice.pk, ""))

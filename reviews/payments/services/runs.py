@@ -16,17 +16,17 @@ from reviews.core.periods import Period
 from reviews.invoices.services.transitions import Move, move_all
 from reviews.payments.formats import nacha
 from reviews.payments.formats.bank_files import FORMATS
-from reviews.payments.formats.transfers import BankFileError, Batch
+from reviews.payments.formats.transfers import BankFileError, TransferBatch
 from reviews.payments.models import PayingAccount, Payment, PaymentRun
 from reviews.payments.services import payments, plans, restores
-from reviews.payments.services.plans import Plan
+from reviews.payments.services.plans import RunPlan
 from reviews.suppliers.models import BankAccount, Supplier
 
 MAX_DAYS_AHEAD = 365
 MAX_KEY_LENGTH = 64
 
 
-def confirm(
+def create_run(
     *,
     account_id: int | None,
     invoice_ids: Collection[int],
@@ -45,7 +45,7 @@ def confirm(
         raise RefusedError(f"Choose between 1 and {plans.MAX_RUN:,} invoices.")
     restores.require_checked()
     # Too slow for the lock. Whatever could make a twin meanwhile sends it back itself.
-    if suspects := [i.pk for i in plans.ready().filter(pk__in=invoice_ids) if checking.new_twin(i)]:
+    if suspects := [i.pk for i in plans.ready_invoices().filter(pk__in=invoice_ids) if checking.new_twin(i)]:
         payments.refuse_duplicates(suspects)
     with write_lock():
         if run := PaymentRun.objects.filter(request_key=request_key).first():
@@ -53,15 +53,15 @@ def confirm(
                 other = "of other invoices" if run.digest != digest else "for another day"
                 raise KeyReusedError(f"That request has made {str(run).lower()} already, {other}.")
             return run
-        account = _account(account_id)
-        plan = plans.plan(account=account, invoice_ids=invoice_ids, pay_anyway=pay_anyway, note=note)
+        account = _get_account(account_id)
+        plan = plans.plan_run(account=account, invoice_ids=invoice_ids, pay_anyway=pay_anyway, note=note)
         chosen = set(invoice_ids) - plan.credit.deducted.keys()
         if plan.digest != digest or not chosen or chosen != set(plan.invoice_ids):
             raise StaleError("The selection has changed since you saw it. Nothing was exported.")
-        return _make(plan, _day_to_pay(pay_on), request_key, actor)
+        return _save_run(plan, _payment_date(pay_on), request_key, actor)
 
 
-def unsafe_because(run: PaymentRun) -> str:
+def unsafe_reason(run: PaymentRun) -> str:
     """Why the run's file, which never changes, must no longer go to a bank; empty if it may."""
     if run.void_asked_by_id:
         return "The run has been voided." if run.voided_at else "A payer has asked to void the run."
@@ -76,35 +76,35 @@ def unsafe_because(run: PaymentRun) -> str:
         return "A supplier in it is blocked."
     if transfers.exclude(invoice__supplier__payment_method=Supplier.Method.TRANSFER).exists():
         return "A supplier in it is now paid by card or direct debit."
-    return restores.obstacle()
+    return restores.blocking_reason()
 
 
-def download(*, run_id: int, actor: User) -> bytes:
+def download_file(*, run_id: int, actor: User) -> bytes:
     """An auditor can always see what the file was, unless they are also a payer, who could send it."""
     require_role(actor, Role.PAYER, Role.AUDITOR)
     with write_lock():
         run = PaymentRun.objects.get(pk=run_id)
-        if (reason := unsafe_because(run)) and actor.holds(Role.PAYER):
+        if (reason := unsafe_reason(run)) and actor.holds(Role.PAYER):
             raise RefusedError(f"This file can no longer be downloaded. {reason}")
         audit.record("download", actor=actor, subject=run)
     return bytes(run.content)
 
 
-def _account(account_id: int | None) -> PayingAccount | None:
+def _get_account(account_id: int | None) -> PayingAccount | None:
     account = PayingAccount.objects.filter(pk=account_id).first() if account_id else None
     if account_id and not account:
         raise RefusedError("There is no such paying account.")
     return account
 
 
-def _day_to_pay(wanted: date | None) -> date:
+def _payment_date(wanted: date | None) -> date:
     today = Company.load().today()
     if wanted and not today <= wanted <= today + timedelta(days=MAX_DAYS_AHEAD):
         raise RefusedError("The day to pay on must be today, or within a year from now.")
     return wanted or plans.next_weekday()
 
 
-def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun:
+def _save_run(plan: RunPlan, pay_on: date, request_key: str, actor: User) -> PaymentRun:
     run = PaymentRun.objects.create(
         request_key=request_key,
         digest=plan.digest,
@@ -113,15 +113,17 @@ def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun
         pay_on=pay_on,
         created_by=actor,
     )
-    run.content = content = _file(run, plan)
+    run.content = content = _write_file(run, plan)
     run.save(update_fields=["content"])
     made = Payment.objects.bulk_create(
-        payments.payment_of(invoice, Payment.Method.TRANSFER, Payment.Status.EXPORTED, run=run, line=number)
+        payments.build_payment(
+            invoice, Payment.Method.TRANSFER, Payment.Status.EXPORTED, run=run, line=number
+        )
         for number, line in enumerate(plan.lines, 1)
         for invoice in line.invoices
     )
-    move_all([_export(payment, plan) for payment in made], actor=actor)
-    payments.use_up_deducted(plan.credit, actor)
+    move_all([_export_move(payment, plan) for payment in made], actor=actor)
+    payments.close_deducted_credits(plan.credit, actor)
     data = {
         "payments": len(made),
         "transfers": len(plan.lines),
@@ -136,7 +138,7 @@ def _make(plan: Plan, pay_on: date, request_key: str, actor: User) -> PaymentRun
     return run
 
 
-def _export(payment: Payment, plan: Plan) -> Move:
+def _export_move(payment: Payment, plan: RunPlan) -> Move:
     data = {"payment": payment.pk, "run": payment.run_id, "transfer": payment.transfer_id}
     if doubts := plan.doubts.get(payment.invoice_id):
         data["message"] = f"Paid despite this: {' '.join(doubts.values())}"
@@ -144,17 +146,17 @@ def _export(payment: Payment, plan: Plan) -> Move:
     return Move(payment.invoice, payment.invoice.export, data=data)
 
 
-def _file(run: PaymentRun, plan: Plan) -> bytes:
+def _write_file(run: PaymentRun, plan: RunPlan) -> bytes:
     zone = ZoneInfo(Company.load().time_zone)
     now = run.created_at.astimezone(zone)
     day = Period.between(now.date(), now.date(), zone)
     today = PaymentRun.objects.filter(format=run.format, created_at__range=day.moments)
     transfers = tuple(line.transfer for line in plan.lines)
     place = today.count() - 1
-    if (restore := restores.last()) and restore.event.at.astimezone(zone).date() == now.date():
+    if (restore := restores.last_restore()) and restore.event.at.astimezone(zone).date() == now.date():
         since = today.filter(pk__gt=restore.last_run_id).count() - 1
         place = nacha.place_after_a_restore(restore.last_run_id + 1, since)
-    batch = Batch(run.pk, now, run.pay_on, plan.origin, transfers, files_before=place)
+    batch = TransferBatch(run.pk, now, run.pay_on, plan.origin, transfers, files_before=place)
     try:
         return FORMATS[run.format].write(batch)
     except BankFileError as error:

@@ -17,10 +17,10 @@ from reviews.notifications.models import Notice
 from reviews.payments.models import Payment, PaymentRun
 from reviews.payments.services import payments, restores
 
-SECONDERS = (Role.PAYER, Role.MANAGER)
+CONFIRMING_ROLES = (Role.PAYER, Role.MANAGER)
 
 
-def obstacle(run: PaymentRun) -> str:
+def refusal_reason(run: PaymentRun) -> str:
     """Why the run cannot be voided; empty if it can."""
     statuses = set(run.payments.order_by().values_list("status", flat=True).distinct())
     one_by_one = "Only a transfer that the bank has returned reopens its invoices."
@@ -31,38 +31,38 @@ def obstacle(run: PaymentRun) -> str:
     downloads = Event.objects.filter(subject=Event.subject_for(run), action="download")
     if Payment.Status.RETURNED in statuses and downloads.exists():
         return f"The bank has returned a transfer of this run, so it has had the file. {one_by_one}"
-    return restores.obstacle()
+    return restores.blocking_reason()
 
 
-def ask(*, run_id: int, actor: User, note: str) -> None:
+def request_void(*, run_id: int, actor: User, note: str) -> None:
     """From now on the file cannot be downloaded, nor the run marked as paid."""
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say how you know that the bank will not pay it")
     with write_lock():
-        run = _run(run_id)
+        run = _get_run(run_id)
         if run.void_asked_by:
             raise StaleError(f"{run.void_asked_by} has asked to void this run already.")
-        if reason := obstacle(run):
+        if reason := refusal_reason(run):
             raise RefusedError(reason)
         run.void_asked_by, run.void_note = actor, note
         run.save(update_fields=["void_asked_by", "void_note"])
         event = audit.record("ask_to_void", actor=actor, subject=run, note=note)
-        people = [person for role in SECONDERS for person in User.objects.holding(role)]
+        people = [person for role in CONFIRMING_ROLES for person in User.objects.holding(role)]
         text = f"{actor} asks for a second person to void {str(run).lower()}."
         notify(event, people, text=text, detail=note, path=run.get_absolute_url())
 
 
-def confirm(*, run_id: int, actor: User, note: str) -> None:
+def confirm_void(*, run_id: int, actor: User, note: str) -> None:
     """Its invoices return to review, and each needs a new approval."""
-    require_role(actor, *SECONDERS)
+    require_role(actor, *CONFIRMING_ROLES)
     note = clean_note(note, required_to="say how you know that the bank will not pay it")
     with write_lock():
-        run, asker = _awaiting_an_answer(run_id)
+        run, asker = _take_void_request(run_id)
         if actor == asker and not Company.load().small_team:
             raise NotPermittedError("You asked for this, so another payer or a manager must confirm it.")
         if not asker.holds(Role.PAYER):
             raise RefusedError(f"{asker} is no longer a payer. Keep the run, and have a payer ask again.")
-        if reason := obstacle(run):
+        if reason := refusal_reason(run):
             raise RefusedError(reason)
         run.voided_at = timezone.now()
         run.save(update_fields=["voided_at"])
@@ -70,30 +70,30 @@ def confirm(*, run_id: int, actor: User, note: str) -> None:
             "void_run", actor=actor, subject=run, note=note, data={"own_work": actor == asker}
         )
         why = f"{run} was voided, as {actor} confirmed: {run.void_note}"
-        reopened = payments.reopen(run.payments.live(), Payment.Status.VOIDED, actor=asker, note=why)
+        reopened = payments.reopen_invoices(run.payments.live(), Payment.Status.VOIDED, actor=asker, note=why)
         text = f"{run} was voided, and its invoices are back in review."
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=why, path=reverse("review_next"))
     recheck(Invoice.objects.filter(pk__in=[each.invoice_id for each in reopened]))
 
 
-def decline(*, run_id: int, actor: User, note: str) -> None:
+def decline_void(*, run_id: int, actor: User, note: str) -> None:
     """Keep the run. Whoever asked may also think better of it."""
-    require_role(actor, *SECONDERS)
+    require_role(actor, *CONFIRMING_ROLES)
     note = clean_note(note, required_to="say why the run stands")
     with write_lock():
-        run, asker = _awaiting_an_answer(run_id)
+        run, asker = _take_void_request(run_id)
         run.void_asked_by, run.void_note = None, ""
         run.save(update_fields=["void_asked_by", "void_note"])
         event = audit.record("keep_run", actor=actor, subject=run, note=note)
         notify(event, [asker], text=f"{run} stands.", detail=note, path=run.get_absolute_url())
 
 
-def _run(run_id: int) -> PaymentRun:
+def _get_run(run_id: int) -> PaymentRun:
     return PaymentRun.objects.defer("content").get(pk=run_id)
 
 
-def _awaiting_an_answer(run_id: int) -> tuple[PaymentRun, User]:
-    run = _run(run_id)
+def _take_void_request(run_id: int) -> tuple[PaymentRun, User]:
+    run = _get_run(run_id)
     if run.voided_at or run.void_asked_by is None:
         raise StaleError(
             "This run is voided already." if run.voided_at else "Nobody is asking to void this run."

@@ -37,7 +37,9 @@ def edit(request: Request, pk: int) -> HttpResponse:
 
 def _ask(request: Request, account: PayingAccount, title: str) -> HttpResponse:
     def save(**values: object) -> None:
-        keeping.save(values={**values, "format": account.format}, account_id=account.pk, actor=request.user)
+        keeping.save_account(
+            values={**values, "format": account.format}, account_id=account.pk, actor=request.user
+        )
 
     form = PayingAccountForm(posted(request), instance=account)
     dialog = Dialog(title, "Save", "The paying account is saved.")

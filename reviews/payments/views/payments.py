@@ -36,7 +36,11 @@ def payments(request: Request) -> HttpResponse:
     runs = runs.annotate(size=Subquery(in_run.annotate(size=Count("pk")).values("size")))
     context = {
         "form": form,
-        **({"restore": restore} if (restore := restores.obstacle()) else _queue(form, "all" in request.GET)),
+        **(
+            {"restore": restore}
+            if (restore := restores.blocking_reason())
+            else _queue(form, "all" in request.GET)
+        ),
         "has_no_account": usual is None,
         "most": plans.MAX_RUN,
         "page": page_of(request, runs),
@@ -47,15 +51,15 @@ def payments(request: Request) -> HttpResponse:
 def _queue(form: SelectionForm, in_full: bool) -> dict[str, object]:
     """Planning a long run takes a second or so, and waits until it is asked for."""
     account, due_by = form.cleaned_data.get("account"), form.cleaned_data.get("due_by")
-    ready = plans.ready(due_by)
+    ready = plans.ready_invoices(due_by)
     if not in_full and (count := ready.count()) > PAGE_SIZE:
         ids = list(ready.values_list("pk", flat=True)[:QUEUE_SIZE])
         return {"ready": count, "urgent": ready.filter(pk__in=ids)}
-    return _shown(plans.plan(account=account, due_by=due_by))
+    return _shown(plans.plan_run(account=account, due_by=due_by))
 
 
-def _shown(plan: plans.Plan) -> dict[str, object]:
-    left_out = run_checks.left_out(plan)[:MOST_LEFT_OUT]
+def _shown(plan: plans.RunPlan) -> dict[str, object]:
+    left_out = run_checks.left_out_rows(plan)[:MOST_LEFT_OUT]
     return {
         "plan": plan,
         "left_out": left_out,
@@ -92,7 +96,7 @@ def new_run(request: Request) -> HttpResponse:
 
 def _confirm(request: Request, ids: list[int], *, account: PayingAccount | None, **values: Any) -> PaymentRun:
     account_id = account.pk if account else None
-    return payment_runs.confirm(account_id=account_id, invoice_ids=ids, actor=request.user, **values)
+    return payment_runs.create_run(account_id=account_id, invoice_ids=ids, actor=request.user, **values)
 
 
 def _preview(
@@ -104,9 +108,9 @@ def _preview(
     if anyway["pay_anyway"]:  # Credit notes that waited for those invoices now join them.
         invoice_ids = list({*invoice_ids, *anyway["pay_anyway"], *chosen_ids(request, "waiting")})
     if invoice_ids:
-        plan = plans.plan(account=posted.cleaned_data["account"], invoice_ids=invoice_ids, **anyway)
+        plan = plans.plan_run(account=posted.cleaned_data["account"], invoice_ids=invoice_ids, **anyway)
     elif "all" in request.POST and (selection := SelectionForm(request.POST)).is_valid():
-        plan = plans.plan(**selection.cleaned_data)
+        plan = plans.plan_run(**selection.cleaned_data)
     else:
         raise RefusedError("Tick at least one invoice first.")
     if not (plan.lines or any(plan.doubts.values())):
@@ -118,5 +122,10 @@ def _preview(
         "pay_on": request.POST.get("pay_on", day(plans.next_weekday())),
     }
     gone = len(set(invoice_ids) - {*plan.invoice_ids, *(each.pk for each, _ in plan.left_out)})
-    context = {**_shown(plan), "checks": run_checks.of(plan), "gone": gone, "form": ConfirmationForm(data)}
+    context = {
+        **_shown(plan),
+        "checks": run_checks.check_plan(plan),
+        "gone": gone,
+        "form": ConfirmationForm(data),
+    }
     return render(request, "payments/confirm.html", context)

@@ -41,9 +41,9 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
         "totals": sent_transfers.totals(transfers),
         "may_act": may_act,
         "is_open": any(transfer.first.status == Payment.Status.EXPORTED for transfer in transfers),
-        "may_void": not voiding.obstacle(run),
-        "may_second": request.user.holds(*voiding.SECONDERS),
-        "unsafe_because": runs.unsafe_because(run),
+        "may_void": not voiding.refusal_reason(run),
+        "may_second": request.user.holds(*voiding.CONFIRMING_ROLES),
+        "unsafe_because": runs.unsafe_reason(run),
         "was_downloaded": any(event.action == "download" for event in events),
         "entries": timeline.entries(events),
     }
@@ -55,7 +55,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
 def payment_file(request: Request, pk: int) -> HttpResponseBase:
     run = get_object_or_404(_RUNS, pk=pk)
     try:
-        content = BytesIO(runs.download(run_id=pk, actor=request.user))
+        content = BytesIO(runs.download_file(run_id=pk, actor=request.user))
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect(run)
@@ -83,20 +83,20 @@ def ask_to_void(request: Request, pk: int) -> HttpResponse:
     intro = "Only if the bank never had the file, or has refused all of it. A second person must confirm."
     done = "The other payers and the managers have been asked to confirm."
     dialog = Dialog(f"Void payment run {pk}", "Ask to void it", done, intro, is_grave=True)
-    return _ask(request, pk, dialog, voiding.ask)
+    return _ask(request, pk, dialog, voiding.request_void)
 
 
-@allow(*voiding.SECONDERS)
+@allow(*voiding.CONFIRMING_ROLES)
 def confirm_voiding(request: Request, pk: int) -> HttpResponse:
     intro = "Check with the bank first. Its invoices go back to review, and could then be paid a second time."
     dialog = Dialog(f"Void payment run {pk}", "Void the run", "The run is voided.", intro, is_grave=True)
-    return _ask(request, pk, dialog, voiding.confirm)
+    return _ask(request, pk, dialog, voiding.confirm_void)
 
 
-@allow(*voiding.SECONDERS)
+@allow(*voiding.CONFIRMING_ROLES)
 def keep_run(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(f"Keep payment run {pk}", "Keep the run", "The run stands.", "It will not be voided.")
-    return _ask(request, pk, dialog, voiding.decline)
+    return _ask(request, pk, dialog, voiding.decline_void)
 
 
 def _ask(

@@ -30,12 +30,12 @@ def settle(request: Request, pk: int) -> HttpResponse:
     else:
         intro = "It will never go in a bank file."
         if invoice.state == State.PAYMENT_READY:
-            initial["method"] = set_offs.usual_method(invoice)
-            if partners := set_offs.partners(invoice):
+            initial["method"] = set_offs.default_method(invoice)
+            if partners := set_offs.set_off_partners(invoice):
                 intro += f" A set-off settles it together with {', '.join(map(_named, partners))}."
         form = SettleForm(posted(request), initial=initial, is_credit=invoice.kind == Kind.CREDIT_NOTE)
     dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
-    act = partial(payments.settle, invoice_id=pk, actor=request.user)
+    act = partial(payments.mark_invoice_paid, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())
 
 
@@ -48,27 +48,29 @@ def rule_on_credit(request: Request, pk: int, other: int) -> HttpResponse:
         "documents. If only a part of the credit was deducted, first ask the supplier to refund the rest."
     )
     dialog = Dialog("Has the invoice deducted this credit?", "Record it", "Your decision is recorded.", intro)
-    act = partial(credit_notes.rule, credit_id=pk, invoice_id=other, actor=request.user)
+    act = partial(credit_notes.rule_on_deduction, credit_id=pk, invoice_id=other, actor=request.user)
     return ask(request, dialog, CreditRulingForm(posted(request)), act, back=credit.get_absolute_url())
 
 
 @allow(Role.PAYER, readers=(Role.ADMIN, Role.AUDITOR))
 def bank_check(request: Request) -> HttpResponse:
-    restore, is_marking = restores.unchecked(), "mark" in request.POST
+    restore, is_marking = restores.unchecked_restore(), "mark" in request.POST
     form = BankCheckForm(None if is_marking else posted(request))
     ticked = chosen_ids(request, "invoice")
     if is_marking:
         with reporting(request, "They are recorded as paid."):
-            checks.mark_paid(invoice_ids=ticked, actor=request.user)
+            checks.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
         return redirect("bank_check")
     if form.is_valid():
         with refusals_shown_in(form):
             if ticked:
-                checks.mark_paid(invoice_ids=ticked, actor=request.user)
-            checks.finish(actor=request.user, note=form.cleaned_data["note"])
+                checks.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
+            checks.finish_check(actor=request.user, note=form.cleaned_data["note"])
             messages.success(request, "The check is recorded. Payment runs can be made again.")
             return redirect("payments")
-    unpaid = checks.unpaid(restore).order_by("supplier_key", "pk") if restore else Invoice.objects.none()
+    unpaid = (
+        checks.unpaid_invoices(restore).order_by("supplier_key", "pk") if restore else Invoice.objects.none()
+    )
     context = {"restore": restore, "form": form, "ticked": ticked, "page": page_of(request, unpaid)}
     return render(request, "payments/bank_check.html", context)
 

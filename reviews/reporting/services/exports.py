@@ -57,8 +57,8 @@ def month_end_list(*, day: date, extension: str, actor: User) -> Iterator[bytes]
 
 def _month_end_rows(day: date) -> Iterator[Sequence[object]]:
     """The totals come last and in a column of their own, so that summing a column counts nothing twice."""
-    tally, values = month_end.Tally(), attrgetter(*_MONTH_END_FIELDS)
-    for item in tally.over(month_end.unapproved(day)):
+    tally, values = month_end.CurrencyTotals(), attrgetter(*_MONTH_END_FIELDS)
+    for item in tally.over(month_end.unapproved_invoices(day)):
         yield [
             item.invoice_id,
             item.received,
