@@ -105,13 +105,13 @@ def _overview() -> Iterator[str]:
 
 
 def _migrate() -> None:
-    from reviews.reporting.derived import upkeep  # noqa: PLC0415 - it needs Django to be set up.
+    from reviews.reporting.derived import installation  # noqa: PLC0415 - it needs Django to be set up.
 
     with _alone():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
-        upkeep.install(connection)  # In case the last upgrade was cut short while it built them.
+        installation.install(connection)  # In case the last upgrade was cut short while it built them.
 
 
 def _catch_up() -> None:

@@ -10,7 +10,7 @@ from random import Random
 
 from bench.training.generator import invent_bill
 from bench.training.styles import random_style
-from reviews.demo.papers import Paper
+from reviews.demo.documents import Paper
 from reviews.demo.samples import Bill
 from tests.support.bills import BUYER
 

@@ -8,8 +8,8 @@ from reviews.audit.models import Event
 from reviews.core.errors import RefusedError
 from reviews.core.lock import write_lock
 from reviews.demo import clock, script
-from reviews.demo.cast import BUYER, PEOPLE
-from reviews.demo.office import Office
+from reviews.demo.parties import BUYER, PEOPLE
+from reviews.demo.team import Office
 from reviews.invoices.services.enqueue import without_waking
 from reviews.processing.models import Stage
 from reviews.processing.services import deadlines, pipeline

@@ -13,9 +13,9 @@ from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
 from reviews.accounts.services import mfa
+from reviews.accounts.views.sessions import parse_address
 from reviews.companies.models import Company
 from reviews.ui.access import Request
-from reviews.ui.sessions import parse_address
 
 Handler = Callable[[Request], HttpResponseBase]
 

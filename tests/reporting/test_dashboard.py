@@ -15,7 +15,7 @@ from reviews.accounts.models import Role
 from reviews.core.periods import Period
 from reviews.intake.models import Mailbox
 from reviews.invoices.models import Invoice, State, Stay
-from reviews.reporting.services import performance
+from reviews.reporting.selectors import performance
 from reviews.reporting.views.charts import percent, time_taken
 from reviews.suppliers.models import Supplier
 from tests.support.bills import make_bill

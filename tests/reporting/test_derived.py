@@ -16,9 +16,9 @@ from django.db.migrations import Migration
 from reviews.core.periods import Period
 from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import LISTED, Document, Invoice, Route, State, Stay, StoredReading
-from reviews.reporting.derived import search, upkeep
-from reviews.reporting.derived.tallies import INVOICES
-from reviews.reporting.services import performance
+from reviews.reporting.derived import installation, search
+from reviews.reporting.derived.daily_counts import INVOICES
+from reviews.reporting.selectors import performance
 from reviews.suppliers.models import Supplier
 
 START = datetime(2026, 3, 25, tzinfo=UTC)  # London's clocks change four days later.
@@ -46,7 +46,9 @@ def found(text, few=1000):
 
 def contents():
     with connection.cursor() as cursor:
-        return [sorted(cursor.execute(f"SELECT * FROM {table.name}").fetchall()) for table in upkeep.TABLES]
+        return [
+            sorted(cursor.execute(f"SELECT * FROM {table.name}").fetchall()) for table in installation.TABLES
+        ]
 
 
 def test_the_tallies_agree_with_the_rows_in_any_zone_and_with_a_rebuilt_tally():
@@ -88,7 +90,7 @@ def test_the_tallies_agree_with_the_rows_in_any_zone_and_with_a_rebuilt_tally():
 
     kept = contents()
     emit_pre_migrate_signal(0, False, "default", plan=[(Migration("next", "reviews"), False)])
-    assert not set(connection.introspection.table_names()) & {table.name for table in upkeep.TABLES}
+    assert not set(connection.introspection.table_names()) & {table.name for table in installation.TABLES}
     emit_post_migrate_signal(0, False, "default")
     assert contents() == kept
 
@@ -122,7 +124,7 @@ def test_a_search_with_too_many_matches_to_count_still_finds_them_all():
 def test_a_table_that_a_new_version_defines_otherwise_is_built_afresh(monkeypatch):
     unsaved(route=Route.REVIEW).save(), unsaved().save()
     changed = replace(INVOICES, rows=INVOICES.rows.filter(route=Route.REVIEW))
-    monkeypatch.setattr(upkeep, "TABLES", [changed])
-    upkeep.install(connection)
+    monkeypatch.setattr(installation, "TABLES", [changed])
+    installation.install(connection)
     unsaved().save()
     assert changed.count("route") == {("review",): 1}

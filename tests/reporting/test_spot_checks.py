@@ -9,7 +9,7 @@ from reviews.checks.rules.low_confidence import KEY_FIELDS
 from reviews.companies.models import Company
 from reviews.invoices.models import Route
 from reviews.reporting.rules import wilson_interval
-from reviews.reporting.services import threshold_preview
+from reviews.reporting.selectors import threshold_preview
 from reviews.reporting.views import panels
 from reviews.reviewing.services import review
 from tests.support.invoices import correct, screened, submit

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_safe
 from reviews.accounts.forms.account import ChangePasswordForm
 from reviews.accounts.forms.users import FirstAdminForm
 from reviews.accounts.services import signin, users
+from reviews.accounts.views import sessions
 from reviews.companies.forms import CompanyForm
 from reviews.companies.models import Company
-from reviews.ui import sessions
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, refusals_shown_in
 from reviews.ui.paging import page_of

@@ -14,8 +14,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from reviews.accounts.forms.account import CodeForm, ForgottenForm, LinkForm, NewPasswordForm, SignInForm
 from reviews.accounts.models import User
 from reviews.accounts.services import password_resets, signin
+from reviews.accounts.views import sessions
 from reviews.core.errors import RefusedError
-from reviews.ui import sessions
 from reviews.ui.access import Request
 from reviews.ui.dialogs import next_url, posted, refusals_shown_in
 

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_GET
 
 from reviews.accounts import oidc
 from reviews.accounts.services import sso
+from reviews.accounts.views import sessions
 from reviews.core.errors import RefusedError
-from reviews.ui import sessions
 from reviews.ui.access import Request
 from reviews.ui.dialogs import next_url
 

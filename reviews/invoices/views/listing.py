@@ -7,7 +7,7 @@ from django.db.models import Case, Count, Q, When
 
 from reviews.invoices.forms import InvoiceFilterForm, state_changed_within
 from reviews.invoices.models import LISTED, Invoice
-from reviews.reporting.derived import tallies
+from reviews.reporting.derived import daily_counts
 
 MOST_SORTED = 5000  # Of more rows than this, a page is found sooner along the index of their order.
 _OPTIONAL = {field.name for field in Invoice._meta.concrete_fields if field.null}
@@ -77,7 +77,7 @@ class InvoiceListing:
 
 
 def _tallied(form: InvoiceFilterForm) -> Counter[str]:
-    counts = tallies.INVOICES.count("state", period=form.period, where=form.outcome)
+    counts = daily_counts.INVOICES.count("state", period=form.period, where=form.outcome)
     return Counter({state: count for (state,), count in counts.items()})
 
 

@@ -61,7 +61,7 @@ def draft(*, about: Invoice | Mail, purpose: str, actor: User) -> Letter:
     return Letter(
         recipient=on_file or (mail.address if mail else ""),
         subject=one_line(f"Re: {mail.subject}" if mail and mail.subject else f"Your invoice {number}", 200),
-        body=render_to_string("notifications/letter.txt", context).strip(),
+        body=render_to_string("notifications/supplier_email.txt", context).strip(),
     )
 
 

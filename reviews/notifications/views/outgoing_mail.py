@@ -23,7 +23,9 @@ def outgoing_mail(request: Request) -> HttpResponse:
     server = OutgoingServer.load()
     form = OutgoingServerForm(posted(request), instance=server, initial={"port": server.port or 465})
     intro = "Notices always appear in the app. With a server here they also go by mail."
-    dialog = Dialog("Outgoing mail", "Test and save", SAVED, intro, template="notifications/outgoing.html")
+    dialog = Dialog(
+        "Outgoing mail", "Test and save", SAVED, intro, template="notifications/outgoing_mail.html"
+    )
     context = {"page": page_of(request, email_outbox.unsent()), "can_send": server.is_usable}
     return ask(
         request, dialog, form, saving(request, email_outbox.save_server), back=request.path, context=context

@@ -18,7 +18,7 @@ from reviews.payments.services import remittances, sent_transfers
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted
 
-_PAGE = "notifications/write.html"
+_PAGE = "notifications/supplier_email.html"
 
 
 @allow(*STAFF)

@@ -9,8 +9,8 @@ from reviews.core.periods import Period
 from reviews.intake.models import Mailbox
 from reviews.invoices.models import State
 from reviews.operations.services import monitoring
-from reviews.reporting.services import performance
-from reviews.reporting.services.workload import OPEN
+from reviews.reporting.selectors import performance
+from reviews.reporting.selectors.workload import OPEN
 from reviews.reporting.views.charts import time_taken
 from reviews.reporting.views.panels import DEFAULT_SPAN, SPANS, Past, Present, Span
 from reviews.ui.access import EVERYONE, Request, allow
@@ -43,7 +43,7 @@ def stays(request: Request) -> HttpResponse:
         "page": page,
         "stays": [(stay, time_taken(stay.milliseconds / 1000)) for stay in page],
     }
-    return render(request, "reporting/stays.html", context)
+    return render(request, "reporting/time_in_status.html", context)
 
 
 def _chosen_period(request: Request) -> tuple[Span, Period]:

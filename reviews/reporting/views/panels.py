@@ -11,9 +11,9 @@ from reviews.core.periods import Period
 from reviews.invoices.fields import LABELS
 from reviews.invoices.forms import due_filter
 from reviews.invoices.models import WORKING, Invoice, Reason, Route, State
-from reviews.reporting.services import performance, workload
-from reviews.reporting.services.performance import SpotChecks
-from reviews.reporting.services.workload import AGE_BANDS, OPEN, Owed
+from reviews.reporting.selectors import performance, workload
+from reviews.reporting.selectors.performance import SpotChecks
+from reviews.reporting.selectors.workload import AGE_BANDS, OPEN, Owed
 from reviews.reporting.views.charts import Bar, Figure, bars, figure, length, percent, time_taken
 
 FEW_SPOT_CHECKS = 30  # Below this, the interval is shown in place of the rate.

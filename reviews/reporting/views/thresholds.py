@@ -12,8 +12,8 @@ from reviews.companies.services import company
 from reviews.invoices.fields import LABELS
 from reviews.invoices.models import Invoice
 from reviews.reporting.forms import ThresholdsForm
-from reviews.reporting.services import threshold_preview
-from reviews.reporting.services.threshold_preview import Effect, Outcome, Past
+from reviews.reporting.selectors import threshold_preview
+from reviews.reporting.selectors.threshold_preview import Effect, Outcome, Past
 from reviews.reporting.views.charts import Figure
 from reviews.ui.access import Request, for_admins
 from reviews.ui.dialogs import SAVED, Dialog, ask, posted, saving
@@ -41,7 +41,7 @@ def thresholds(request: Request) -> HttpResponse:
     """Numbers in the query are a proposal, which fills the form and is not saved."""
     proposal = ThresholdsForm(posted(request) or _proposed(request))
     if request.method == "GET" and request.htmx.target == "effect":
-        return render(request, "reporting/_effect.html", _preview(request, proposal))
+        return render(request, "reporting/_threshold_preview.html", _preview(request, proposal))
     form = ThresholdsForm(posted(request), initial=proposal.data)
     dialog = Dialog("Reading and spot checks", "Save", SAVED, template="reporting/thresholds.html")
     act = saving(request, company.save)
@@ -67,7 +67,7 @@ def moved_invoices(request: Request) -> HttpResponse:
         "page": page,
         "invoices": [(i, [LABELS[name] for name in i.corrected_fields or ()]) for i in invoices.reverse()],
     }
-    return render(request, "reporting/moved.html", context)
+    return render(request, "reporting/affected_invoices.html", context)
 
 
 def _proposed(request: Request) -> dict[str, object]:

@@ -2,10 +2,10 @@
 
 from uuid import uuid4
 
-from reviews.demo.case import Case
-from reviews.demo.cast import OUR_ACCOUNTS, traders
 from reviews.demo.clock import DAY, HOUR, MINUTE, Story
-from reviews.demo.office import Office
+from reviews.demo.invoices import Case
+from reviews.demo.parties import OUR_ACCOUNTS, traders
+from reviews.demo.team import Office
 from reviews.payments.models import PayingAccount, Payment
 from reviews.payments.services import paying_accounts, payments, plans
 from reviews.payments.services import runs as payment_runs

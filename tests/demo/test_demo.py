@@ -16,8 +16,8 @@ from reviews.checks.models import InvoiceFinding
 from reviews.checks.rules.low_confidence import Thresholds, doubts
 from reviews.core.errors import RefusedError
 from reviews.demo import clock, company
-from reviews.demo.cast import traders
-from reviews.demo.papers import write_bill
+from reviews.demo.documents import write_bill
+from reviews.demo.parties import traders
 from reviews.intake.models import Mail
 from reviews.invoices.models import BAD_FILES, Invoice, State
 from reviews.payments.models import Payment

@@ -5,9 +5,9 @@ from datetime import timedelta
 from random import Random
 
 from reviews.demo.clock import HOUR, Story
-from reviews.demo.office import Office
 from reviews.demo.samples import scan
 from reviews.demo.samples.numbering import invent_iban
+from reviews.demo.team import Office
 
 
 def unknown_supplier(office: Office) -> None:

@@ -5,11 +5,11 @@ import zipfile
 
 import pypdfium2
 
-from reviews.demo import papers
-from reviews.demo.cast import DOMAIN, traders
+from reviews.demo import documents
 from reviews.demo.clock import DAY, Story
-from reviews.demo.office import Office
-from reviews.demo.papers import Paper
+from reviews.demo.documents import Paper
+from reviews.demo.parties import DOMAIN, traders
+from reviews.demo.team import Office
 from reviews.intake.mail.bodies import as_pdf
 from reviews.processing.services import pipeline
 
@@ -44,11 +44,11 @@ def several_in_one_file(office: Office) -> None:
 
 def out_of_office(office: Office) -> None:
     party, body = traders()["cleaning"].party, "I am away until Monday."
-    office.receive_mail(papers.compose_mail(party, "Automatic reply: our order", body, {}))
+    office.receive_mail(documents.compose_mail(party, "Automatic reply: our order", body, {}))
 
 
 def _post(office: Office, paper: Paper, files: dict[str, bytes]) -> None:
-    message = _CHECKS + papers.compose_mail(paper.bill.supplier, paper.title, paper.title, files)
+    message = _CHECKS + documents.compose_mail(paper.bill.supplier, paper.title, paper.title, files)
     ids = [invoice.pk for invoice in office.receive_mail(message).invoices]
     for invoice_id in ids:
         pipeline.run_to_rest(invoice_id=invoice_id)

@@ -16,7 +16,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS
-from reviews.demo.cast import BUYER, Trader
+from reviews.demo.parties import BUYER, Trader
 from reviews.demo.samples import Bill, Item, Party, Sample, Style, draw, showcase_style
 from reviews.demo.samples.companies import with_country
 from reviews.demo.samples.numbering import document_number

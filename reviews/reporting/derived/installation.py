@@ -10,10 +10,10 @@ from django.db import connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from reviews.core.canonical import digest
-from reviews.reporting.derived import search, tallies
+from reviews.reporting.derived import daily_counts, search
 from reviews.reporting.derived.table import DerivedTable, Trigger
 
-TABLES: tuple[DerivedTable, ...] = (tallies.INVOICES, tallies.STAYS, search.INDEX)
+TABLES: tuple[DerivedTable, ...] = (daily_counts.INVOICES, daily_counts.STAYS, search.INDEX)
 _LIST = {
     "sqlite": "SELECT name FROM sqlite_master WHERE type = 'trigger'",
     "postgresql": "SELECT tgname FROM pg_trigger WHERE tgenabled <> 'D' AND pg_table_is_visible(tgrelid)",

@@ -8,10 +8,10 @@ from reviews.approvals.services import delegations, digests, groups, policy
 from reviews.coding.rules import Split
 from reviews.coding.services import coding
 from reviews.companies.models import Company
-from reviews.demo.cast import traders
 from reviews.demo.clock import HOUR, MINUTE, Story
-from reviews.demo.office import Office
-from reviews.demo.stories.routine import to_a_manager
+from reviews.demo.parties import traders
+from reviews.demo.scenarios.routine import to_a_manager
+from reviews.demo.team import Office
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import default_coding
 

@@ -1,11 +1,11 @@
 """What goes wrong: duplicates, bad files, a worker that dies, and mail that is no invoice."""
 
 from reviews.core.retry import MAX_ATTEMPTS
-from reviews.demo import papers
-from reviews.demo.cast import traders
+from reviews.demo import documents
 from reviews.demo.clock import DAY, HOUR, MINUTE, Story
-from reviews.demo.office import Office
-from reviews.demo.stories.routine import to_the_payer
+from reviews.demo.parties import traders
+from reviews.demo.scenarios.routine import to_the_payer
+from reviews.demo.team import Office
 from reviews.invoices.models import Reason
 from reviews.invoices.services import leases
 from reviews.processing.models import Stage
@@ -32,7 +32,7 @@ def reissued(office: Office) -> Story:
 
 def unlocked(office: Office) -> Story:
     paper = office.bill("tools")
-    case = office.mail(paper, pdf=papers.lock(paper.drawn().data, FILE_PASSWORD))
+    case = office.mail(paper, pdf=documents.lock(paper.drawn().data, FILE_PASSWORD))
     yield 3 * HOUR
     case.comment(office.admin, "They lock their PDFs with our customer number. I have asked them to stop.")
     failures.retry(invoice_id=case.invoice_id, actor=office.admin, password=FILE_PASSWORD)
@@ -42,7 +42,7 @@ def unlocked(office: Office) -> Story:
 
 def still_locked(office: Office) -> None:
     paper = office.bill("testing")
-    case = office.mail(paper, pdf=papers.lock(paper.drawn().data, FILE_PASSWORD))
+    case = office.mail(paper, pdf=documents.lock(paper.drawn().data, FILE_PASSWORD))
     case.comment(office.payer, f"@admin They rang with the password for this sample: {FILE_PASSWORD}")
 
 
@@ -74,4 +74,6 @@ def quotation(office: Office) -> Story:
 
 def mail_without_invoice(office: Office) -> None:
     body = "Your invoice is ready. Sign in to your account to download it."
-    office.receive_mail(papers.compose_mail(traders()["software"].party, "Your invoice is ready", body, {}))
+    office.receive_mail(
+        documents.compose_mail(traders()["software"].party, "Your invoice is ready", body, {})
+    )

@@ -4,9 +4,9 @@ from dataclasses import replace
 from random import Random
 
 from reviews.demo.clock import DAY, HOUR, Story
-from reviews.demo.office import Office
 from reviews.demo.samples.numbering import invent_iban
-from reviews.demo.stories.routine import to_the_payer
+from reviews.demo.scenarios.routine import to_the_payer
+from reviews.demo.team import Office
 
 
 def new_wording(office: Office) -> None:

@@ -7,10 +7,10 @@ from itertools import count
 from reviews.accounts.models import User
 from reviews.accounts.services import users
 from reviews.companies.models import Company
-from reviews.demo import clock, papers
-from reviews.demo.case import Case
-from reviews.demo.cast import BUYER, DOMAIN, PEOPLE, Trader, traders
-from reviews.demo.papers import Paper
+from reviews.demo import clock, documents
+from reviews.demo.documents import Paper
+from reviews.demo.invoices import Case
+from reviews.demo.parties import BUYER, DOMAIN, PEOPLE, Trader, traders
 from reviews.intake.services import intake
 from reviews.invoices.models import Source
 from reviews.purchasing.services import orders
@@ -68,7 +68,7 @@ class Office:
         """A bill that names a new order has that order put on file. `worth` is its rough net amount."""
         issued = Company.load().today() - timedelta(days=days_old)
         issued -= timedelta(days=max(0, issued.weekday() - 4))
-        paper = papers.write_bill(traders()[trade], serial=next(self._serials), issued=issued)
+        paper = documents.write_bill(traders()[trade], serial=next(self._serials), issued=issued)
         paper = paper.enlarged_to(worth) if worth else paper
         bill, supplier = paper.bill, Supplier.objects.filter(name=paper.bill.supplier.name).first()
         if bill.po_number and supplier and not order:
@@ -85,7 +85,7 @@ class Office:
         self, paper: Paper, *, pdf: bytes | None = None, subject: str = "", process: bool = True
     ) -> Case:
         files = {paper.file_name: pdf or paper.drawn().data}
-        message = papers.compose_mail(paper.bill.supplier, subject or paper.title, paper.title, files)
+        message = documents.compose_mail(paper.bill.supplier, subject or paper.title, paper.title, files)
         return self._open_case(self.receive_mail(message), paper, process=process)
 
     def upload(self, paper: Paper, *, pdf: bytes | None = None) -> Case:

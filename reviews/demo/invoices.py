@@ -8,7 +8,7 @@ from reviews.accounts.models import User
 from reviews.approvals.models import Verdict
 from reviews.approvals.services import approvals
 from reviews.companies.models import Company
-from reviews.demo.papers import Paper
+from reviews.demo.documents import Paper
 from reviews.invoices.models import Invoice, Reason, State
 from reviews.invoices.services import comments, holds
 from reviews.processing.services import pipeline

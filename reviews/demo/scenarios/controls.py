@@ -6,11 +6,11 @@ from dataclasses import replace
 from random import Random
 
 from reviews.core.spreadsheet import csv_lines
-from reviews.demo.cast import traders
 from reviews.demo.clock import DAY, HOUR, Story
-from reviews.demo.office import Office
+from reviews.demo.parties import traders
 from reviews.demo.samples.companies import invent_company
-from reviews.demo.stories.routine import to_a_manager, to_the_payer
+from reviews.demo.scenarios.routine import to_a_manager, to_the_payer
+from reviews.demo.team import Office
 from reviews.imports.formats.cells import Notation
 from reviews.imports.services import imports
 from reviews.purchasing.models import PurchaseOrder

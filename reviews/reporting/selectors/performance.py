@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 
 from reviews.core.periods import Period
 from reviews.invoices.models import LISTED, Invoice, Route, Stay
-from reviews.reporting.derived.tallies import INVOICES, STAYS
+from reviews.reporting.derived.daily_counts import INVOICES, STAYS
 from reviews.reporting.rules import Interval, wilson_interval
 from reviews.suppliers.models import Supplier
 

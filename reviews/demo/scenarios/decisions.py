@@ -5,10 +5,10 @@ from datetime import timedelta
 from decimal import Decimal
 
 from reviews.approvals.models import Verdict
-from reviews.demo.cast import traders
 from reviews.demo.clock import DAY, HOUR, MINUTE, Story
-from reviews.demo.office import Office
-from reviews.demo.stories.routine import to_a_manager, to_the_payer
+from reviews.demo.parties import traders
+from reviews.demo.scenarios.routine import to_a_manager, to_the_payer
+from reviews.demo.team import Office
 from reviews.invoices.models import State
 from reviews.payments.services import payments
 
