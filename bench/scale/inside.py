@@ -47,7 +47,7 @@ def facts(size: int) -> dict[str, object]:
     return {
         "session": session_of(the(Role.MANAGER)),
         "token": api_tokens.create(
-            name=uuid4().hex, scopes=api_tokens.scopes_for(auditor), days=1, actor=auditor
+            name=uuid4().hex, scopes=api_tokens.allowed_scopes(auditor), days=1, actor=auditor
         ),
         "crowd": [(role, session_of(user)) for role, user in zip(roles, crowd, strict=True)],
         "states": dict(Invoice.objects.order_by().values_list("state").annotate(Count("pk"))),

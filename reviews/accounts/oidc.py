@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from django.http import HttpRequest, HttpResponse
 
 from invoiceflow.signin import Provider
-from reviews.accounts.services.sso import Identity
+from reviews.accounts.services.sso import SsoIdentity
 from reviews.core.errors import RefusedError
 from reviews.core.mail_server import is_secure_url
 from reviews.core.oauth import session_options, translate_errors
@@ -34,7 +34,7 @@ def redirect_to_provider(request: HttpRequest, provider: Provider, *, redirect_u
         return _discover(provider).authorize_redirect(request, redirect_uri)
 
 
-def fetch_identity(request: HttpRequest, provider: Provider) -> Identity:
+def fetch_identity(request: HttpRequest, provider: Provider) -> SsoIdentity:
     """Redeem the code that the browser has brought back, and verify the ID token."""
     if "error" in request.GET or not request.GET.get("code"):
         raise RefusedError("The sign-in was cancelled, or your company's sign-in service refused it.")
@@ -51,7 +51,7 @@ def fetch_identity(request: HttpRequest, provider: Provider) -> Identity:
             profile = client.userinfo(token=token)
             claims, groups = profile | claims, groups or _read_groups(profile, provider.groups_claim)
     text = {name: value for name, value in claims.items() if isinstance(value, str)}
-    return Identity(
+    return SsoIdentity(
         issuer=claims["iss"],
         subject=claims["sub"],
         groups=groups,

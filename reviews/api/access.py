@@ -21,7 +21,7 @@ from reviews.intake.mail.limits import MAX_MAIL_BYTES
 JSON, MULTIPART = "application/json", "multipart/form-data"
 MAX_BYTES = {JSON: 2 * MEGABYTE, MULTIPART: MAX_MAIL_BYTES}
 
-_allowance = api_rate.Allowance()
+_allowance = api_rate.RateAllowance()
 
 
 class Request(HttpRequest):
@@ -39,7 +39,7 @@ class Token(HttpBearer):
         self.scope, self.roles, self.takes = scope, roles or scope.roles, takes
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
-        if (found := api_tokens.recognise(token.strip())) is None:
+        if (found := api_tokens.authenticate(token.strip())) is None:
             return None
         if seconds := _allowance.spend(found):
             message = f"A token can make {settings.API_REQUESTS_PER_MINUTE:,} requests a minute."

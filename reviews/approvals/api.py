@@ -49,6 +49,6 @@ def send_back_invoice(request: Request, invoice_id: int, body: Objection) -> Inv
 
 
 def _decide(request: Request, invoice_id: int, body: Seen, verdict: Verdict) -> Invoice:
-    seen = approvals.Seen(invoices.get_invoice_or_404(invoice_id).pk, body.round, body.digest, body.step)
+    seen = approvals.SeenRound(invoices.get_invoice_or_404(invoice_id).pk, body.round, body.digest, body.step)
     approvals.decide(seen=seen, verdict=verdict, actor=request.user, note=body.note)
     return invoices.invoice_response(invoice_id, request.user)

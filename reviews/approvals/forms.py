@@ -9,7 +9,7 @@ from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalGroup, ApprovalRule, Verdict
 from reviews.approvals.rules.policy import MAX_STEPS, Purchase
 from reviews.approvals.rules.snapshot import ANY_MANAGER
-from reviews.approvals.services.approvals import Seen
+from reviews.approvals.services.approvals import SeenRound
 from reviews.approvals.services.policy import Approver
 from reviews.coding.models import LedgerCode
 from reviews.suppliers.models import Supplier
@@ -45,8 +45,8 @@ class DecisionForm(forms.Form):
     verdict = forms.TypedChoiceField(choices=Verdict.choices, coerce=Verdict)
     note = NoteField(required=False)
 
-    def seen(self, invoice_id: int) -> Seen:
-        return Seen(invoice_id, *(self.cleaned_data[name] for name in ("round", "digest", "step")))
+    def seen(self, invoice_id: int) -> SeenRound:
+        return SeenRound(invoice_id, *(self.cleaned_data[name] for name in ("round", "digest", "step")))
 
 
 class RuleForm(forms.Form):
@@ -86,7 +86,7 @@ class RuleForm(forms.Form):
         )
 
 
-class TrialForm(forms.Form):
+class SampleInvoiceForm(forms.Form):
     total = AmountField()
     currency = CurrencyField()
     supplier = _supplier("Another")

@@ -64,12 +64,12 @@ class Case:
 
     def approve(self, note: str = "") -> None:
         self.decide(
-            Verdict.APPROVE, note or ("Seen, and agreed." if approvals.warnings(self.invoice) else "")
+            Verdict.APPROVE, note or ("Seen, and agreed." if approvals.current_warnings(self.invoice) else "")
         )
 
     def decide(self, verdict: Verdict, note: str) -> None:
         current = self.invoice.rounds.get(closed_at=None)
-        seen = approvals.Seen.of(current)
+        seen = approvals.SeenRound.of(current)
         approvals.decide(seen=seen, verdict=verdict, actor=self.manager, note=note)
 
     def hold(self, actor: User, reason: str, *, days: int) -> None:

@@ -41,11 +41,13 @@ class Office:
             "time_zone": clock.TIME_ZONE,
             "spot_check_percent": SPOT_CHECK_PERCENT,
         }
-        admin = self.staff["admin"] = users.set_up(company=company, admin=_person("admin"), password=password)
+        admin = self.staff["admin"] = users.create_first_admin(
+            company=company, admin=_person("admin"), password=password
+        )
         for username in PEOPLE:
             if username not in self.staff:  # They share a password, and hashing it is slow by design.
                 values = _person(username) | {"password": admin.password}
-                self.staff[username] = users.save(values=values, actor=admin)
+                self.staff[username] = users.save_user(values=values, actor=admin)
 
     def put_on_file(self, trader: Trader) -> None:
         party, reviewer = trader.party, self.staff["reviewer"]

@@ -82,7 +82,7 @@ def require_second_factor(get_response: Handler) -> Handler:
     """Where the company requires one, a person without it can only set it up or sign out."""
 
     def middleware(request: Request) -> HttpResponseBase:
-        if request.user.is_authenticated and mfa.is_owed(request.user, request.company):
+        if request.user.is_authenticated and mfa.must_set_up(request.user, request.company):
             set_up = reverse("add_second_factor")
             if request.path not in (set_up, reverse("logout")) and not request.path.startswith(
                 reverse("login")

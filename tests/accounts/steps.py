@@ -31,7 +31,7 @@ def code(secret=SECRET, steps_ahead=0):
 
 def give_second_factor(user):
     """Gives the recovery codes. The present code of `SECRET` is still unused."""
-    issued = mfa.add(actor=user, secret=SECRET, code=code(steps_ahead=-1))
+    issued = mfa.add_second_factor(actor=user, secret=SECRET, code=code(steps_ahead=-1))
     user.refresh_from_db()
     return issued
 

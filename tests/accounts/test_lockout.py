@@ -11,7 +11,7 @@ from django.db import connection
 from reviews import tasks
 from reviews.accounts.models import AttemptCount
 from reviews.accounts.services import lockouts, users
-from reviews.accounts.services.attempt_limits import Limit
+from reviews.accounts.services.attempt_limits import AttemptLimit
 from reviews.audit.models import Event
 from tests.accounts.steps import actions, is_in, sign_in
 from tests.support.pages import signed_in, text, url
@@ -100,7 +100,7 @@ def test_an_address_that_tries_many_names_is_locked(
         return {"REMOTE_ADDR": peer, "HTTP_X_FORWARDED_FOR": forwarded.format(number)}
 
     settings.TRUSTED_PROXIES = [ip_network("10.0.0.0/24")]
-    monkeypatch.setattr(lockouts, "BY_ADDRESS", Limit(lockouts.BY_ADDRESS.kind, 3, lockouts.COOL_OFF))
+    monkeypatch.setattr(lockouts, "BY_ADDRESS", AttemptLimit(lockouts.BY_ADDRESS.kind, 3, lockouts.COOL_OFF))
     for number in range(3):
         sign_in(f"name{number}", "wrong", **origin(number))
     assert LOCKED in text(sign_in("reviewer", **origin(9)))
@@ -135,5 +135,5 @@ def test_a_session_ends_after_twelve_hours_and_is_cleared(reviewer, clock):
 def test_a_session_does_not_come_back_with_a_reactivated_account(reviewer, admin):
     client = signed_in(reviewer)
     for is_active in (False, True):
-        users.save(user_id=reviewer.pk, values={"is_active": is_active}, actor=admin)
+        users.save_user(user_id=reviewer.pk, values={"is_active": is_active}, actor=admin)
     assert not is_in(client)

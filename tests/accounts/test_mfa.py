@@ -33,7 +33,7 @@ def passes(username, typed):
 
 def test_codes_agree_with_the_example_in_rfc_6238():
     assert (
-        one_time_codes.step_of("081 804", secret=SECRET, now=datetime.fromtimestamp(1111111109, UTC))
+        one_time_codes.matching_step("081 804", secret=SECRET, now=datetime.fromtimestamp(1111111109, UTC))
         == 0x23523EC
     )
 

@@ -85,10 +85,10 @@ def test_a_reset_revokes_the_persons_tokens_and_nobody_elses(postbox, reviewer, 
         ask("reviewer")
         use(*mailed_links(postbox))
     elif by == "admin":
-        users.save(user_id=reviewer.pk, values={}, password=NEW, actor=admin)
+        users.save_user(user_id=reviewer.pk, values={}, password=NEW, actor=admin)
     else:
         users.change_password(user_id=reviewer.pk, password=NEW, actor=None)
-    assert (api_tokens.recognise(theirs), api_tokens.recognise(another).owner) == (None, admin)
+    assert (api_tokens.authenticate(theirs), api_tokens.authenticate(another).owner) == (None, admin)
     event = Event.objects.get(action="revoke_api_token")
     assert (event.content["actor"], event.note) == (by, "Its owner's password was reset.")
 
@@ -96,8 +96,8 @@ def test_a_reset_revokes_the_persons_tokens_and_nobody_elses(postbox, reviewer, 
 def test_tokens_outlast_a_change_of_ones_own_password_or_details(reviewer, admin):
     secret = token_of(reviewer)
     users.change_password(user_id=reviewer.pk, password=NEW, actor=reviewer)
-    users.save(user_id=reviewer.pk, values={"first_name": "Ren"}, actor=admin)
-    assert api_tokens.recognise(secret).owner == reviewer
+    users.save_user(user_id=reviewer.pk, values={"first_name": "Ren"}, actor=admin)
+    assert api_tokens.authenticate(secret).owner == reviewer
 
 
 def test_without_a_mail_server_the_page_says_whom_to_ask(reviewer):

@@ -97,7 +97,7 @@ def test_an_admin_can_shut_them_out_but_give_them_no_password_or_role(provider, 
     assert client.get(url("password")).url == client.get(url("add_second_factor")).url == url("account")
     for change in ({"values": {}, "password": "another-horse-7"}, {"values": {"is_admin": True}}):
         with pytest.raises(RefusedError, match="identity provider"):
-            users.save(user_id=ines().pk, actor=admin, **change)
+            users.save_user(user_id=ines().pk, actor=admin, **change)
     values = form_values(signed_in(admin).get(url("person", ines())), "//form[@id='asking']")
     del values["is_active"]
     signed_in(admin).post(url("person", ines()), values)
@@ -228,8 +228,8 @@ def test_a_token_works_only_while_the_provider_has_lately_vouched_for_its_owner(
     arrive()
     owners = ines(), admin
     secrets = [api_tokens.create(name="ERP", scopes=["invoices:read"], days=90, actor=o) for o in owners]
-    assert all(map(api_tokens.recognise, secrets))
+    assert all(map(api_tokens.authenticate, secrets))
     User.objects.update(last_login=timezone.now() - timedelta(days=8))
-    assert [bool(api_tokens.recognise(each)) for each in secrets] == [False, True]
+    assert [bool(api_tokens.authenticate(each)) for each in secrets] == [False, True]
     arrive()
-    assert all(map(api_tokens.recognise, secrets))
+    assert all(map(api_tokens.authenticate, secrets))

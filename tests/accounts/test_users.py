@@ -18,7 +18,9 @@ pytestmark = pytest.mark.django_db
 
 
 def set_up(**policy):
-    return users.set_up(company={"name": "Acme", **policy}, admin={"username": "ada"}, password=PASSWORD)
+    return users.create_first_admin(
+        company={"name": "Acme", **policy}, admin={"username": "ada"}, password=PASSWORD
+    )
 
 
 def test_the_first_run_happens_once_and_keeps_the_password_out_of_the_trail():
@@ -38,26 +40,26 @@ def test_the_first_admin_of_a_small_team_has_every_working_role():
 @pytest.mark.parametrize("change", [{"is_admin": False}, {"is_active": False}])
 def test_the_last_admin_stays(admin, change):
     with pytest.raises(RefusedError, match="always be an active admin"):
-        users.save(values=change, user_id=admin.pk, actor=admin)
+        users.save_user(values=change, user_id=admin.pk, actor=admin)
     assert list(User.objects.holding("admin")) == [admin]
 
 
 def test_user_names_differ_by_more_than_case(admin):
     with pytest.raises(RefusedError, match="user name"):
-        users.save(values={"username": "ADMIN"}, actor=admin)
+        users.save_user(values={"username": "ADMIN"}, actor=admin)
 
 
 @pytest.mark.parametrize("role", ["reviewer", "manager", "payer", "auditor"])
 def test_only_admins_change_people_and_policies(role):
     person = the(role)
     with pytest.raises(NotPermittedError):
-        users.save(values={"is_admin": True}, user_id=person.pk, actor=person)
+        users.save_user(values={"is_admin": True}, user_id=person.pk, actor=person)
     with pytest.raises(NotPermittedError):
-        company.save(values={"small_team": True}, actor=person)
+        company.save_company(values={"small_team": True}, actor=person)
 
 
 def test_a_change_of_policy_is_recorded_with_both_values(admin):
-    company.save(values={"small_team": True, "fail_days": 30}, actor=admin)
+    company.save_company(values={"small_team": True, "fail_days": 30}, actor=admin)
     assert Event.objects.last().changes == {"small_team": [False, True]}
 
 

@@ -12,7 +12,7 @@ from tests.support.people import the
 def make_token(person, scopes=None, name=None):
     """The row and its secret. `person` is a user or the name of a role; by default it has all they may."""
     owner = the(person) if isinstance(person, str) else person
-    scopes = scopes or api_tokens.scopes_for(owner)
+    scopes = scopes or api_tokens.allowed_scopes(owner)
     secret = api_tokens.create(name=name or uuid.uuid4().hex, scopes=scopes, days=30, actor=owner)
     return owner.api_tokens.first(), secret
 

@@ -9,7 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reviews.accounts.models import ApiToken
-from reviews.accounts.services.api_rate import Allowance
+from reviews.accounts.services.api_rate import RateAllowance
 from reviews.audit.models import AuditHead
 from tests.api.calls import Program, faulty_fields, make_token, refusal
 
@@ -101,7 +101,7 @@ def test_the_rate_holds_across_processes_with_a_write_for_one_request_in_ten(db)
     now = datetime(2026, 3, 5, 12, 0, 45, tzinfo=UTC)
     with time_machine.travel(now, tick=False):
         token, _ = make_token("auditor")  # Never read again, so only the database can refuse.
-        processes = [Allowance() for _ in range(3)]
+        processes = [RateAllowance() for _ in range(3)]
         with CaptureQueriesContext(connection) as queries:
             waits = [process.spend(token) for _ in range(200) for process in processes]
         assert (set(waits), len(queries)) == ({0}, 60)

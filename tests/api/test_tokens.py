@@ -68,7 +68,7 @@ def test_a_token_expires_and_dies_for_good_with_its_owners_role_or_account(admin
         sam.save()
     for column, expected in (("is_manager", [True, False]), ("is_active", [False, False])):
         for value in (False, True):
-            users.save(user_id=sam.pk, values={column: value}, actor=admin)
+            users.save_user(user_id=sam.pk, values={column: value}, actor=admin)
             assert alive() == expected
 
 
@@ -76,7 +76,7 @@ def test_a_token_cannot_exceed_its_owners_roles_or_the_limits(auditor):
     for changes in ({"scopes": ["invoices:upload"]}, {"scopes": []}, {"days": 366}, {"name": " "}):
         with pytest.raises(RefusedError):
             api_tokens.create(**{"name": "A", "scopes": ["orders:read"], "days": 1} | changes, actor=auditor)
-    for _ in range(api_tokens.MAX_LIVE):
+    for _ in range(api_tokens.MAX_LIVE_TOKENS):
         make_token(auditor)
     with pytest.raises(RefusedError, match="at most 20"):
         make_token(auditor)

@@ -38,10 +38,10 @@ def cy(admin):
 def able(invoice):
     """Who can approve it. The queues, the notices and the decision must all agree."""
     invoice, users = fresh(invoice), User.objects.filter(is_manager=True, is_active=True)
-    names = {user.username for user in approvers.of(invoice)}
+    names = {user.username for user in approvers.eligible_approvers(invoice)}
     assert names == {user.username for user in users if invoice in approvals.waiting_for(user)}
     assert names == {
-        u.username for u in users if not approvals.obstacle(invoice, u, approvals.Verdict.APPROVE)
+        u.username for u in users if not approvals.refusal_reason(invoice, u, approvals.Verdict.APPROVE)
     }
     return names
 
@@ -157,15 +157,15 @@ def test_a_delegation_is_refused_unless_it_is_clear_who_stands_in(ana, ben, cy, 
     with pytest.raises(NotPermittedError):
         delegate(cy, ben, actor=ben)
     with pytest.raises(NotPermittedError):
-        delegations.end(delegation_id=row.pk, actor=ben)
-    delegations.end(delegation_id=row.pk, actor=ana)
+        delegations.end_delegation(delegation_id=row.pk, actor=ben)
+    delegations.end_delegation(delegation_id=row.pk, actor=ana)
     assert unread(ben)[0] == "ben no longer stands in for ana."
 
 
 def test_admins_hear_at_once_of_a_later_step_that_nobody_can_approve_and_can_start_anew(ana, ben, admin):
     rule = add_rule(ana, ben)
     invoice = submit(correct(invoice_in("needs_review"), confirm=["total"]), actor=ben)
-    assert (list(approvers.blocked()), unread(admin)) == (
+    assert (list(approvers.blocked_invoices()), unread(admin)) == (
         [invoice],
         [f"Nobody is able to approve {invoice}."],
     )
@@ -184,25 +184,25 @@ def test_admins_hear_once_when_a_step_loses_its_last_approver(ana, ben, admin, c
     invoice, _ = invoice_in("awaiting_approval"), invoice_in("awaiting_approval")
     for _ in range(2):
         if change:
-            people.save(values=change, user_id=ana.pk, actor=admin)
+            people.save_user(values=change, user_id=ana.pk, actor=admin)
         else:
             add_group("Buyers", group_id=group.pk)
     assert unread(admin) == [f"Nobody is able to approve {invoice} and 1 more."]
 
     add_group("Buyers", ben, group_id=group.pk)
-    assert (approvers.blocked().count(), len(unread(ben)), able(invoice)) == (0, 2, {"ben"})
+    assert (approvers.blocked_invoices().count(), len(unread(ben)), able(invoice)) == (0, 2, {"ben"})
 
 
 def test_a_group_is_removed_only_once_no_rule_or_open_round_needs_it(ana, admin):
     group = add_group("Buyers", ana)
     rule, invoice = add_rule(group), invoice_in("awaiting_approval")
     with pytest.raises(RefusedError, match="names this group"):
-        groups.remove(group_id=group.pk, actor=admin)
+        groups.remove_group(group_id=group.pk, actor=admin)
     policy.remove_rule(rule_id=rule.pk, actor=admin)
     with pytest.raises(RefusedError, match="awaits approval"):
-        groups.remove(group_id=group.pk, actor=admin)
+        groups.remove_group(group_id=group.pk, actor=admin)
     decide(invoice, actor=ana)
-    groups.remove(group_id=group.pk, actor=admin)
+    groups.remove_group(group_id=group.pk, actor=admin)
     assert (ana.approval_groups.count(), fresh(invoice).round.open_step.name) == (0, "Buyers")
 
 
@@ -210,9 +210,9 @@ def test_ending_the_small_team_setting_can_block_a_round(ana, admin):
     set_policy(small_team=True)
     add_rule(None, None)
     invoice = invoice_in("awaiting_approval")
-    assert not approvers.blocked()
-    company.save(values={"small_team": False}, actor=admin)
-    assert list(approvers.blocked()) == [invoice]
+    assert not approvers.blocked_invoices()
+    company.save_company(values={"small_team": False}, actor=admin)
+    assert list(approvers.blocked_invoices()) == [invoice]
 
 
 def test_each_step_has_its_own_reminder_which_goes_to_the_delegate_too(ana, ben, cy, admin, time_machine):

@@ -71,7 +71,7 @@ def test_a_verdict_given_as_text_means_what_it_says():
 def test_the_reviewers_hear_of_a_send_back_once_its_submitter_is_none_of_them(reviewer, admin):
     sam = make_user("sam", "reviewer", "payer")
     invoice = submit(correct(invoice_in("needs_review"), confirm=["total"]), actor=sam)
-    users.save(user_id=sam.pk, values={"is_reviewer": False}, actor=admin)
+    users.save_user(user_id=sam.pk, values={"is_reviewer": False}, actor=admin)
     decide(invoice, "send_back", note="Look again.")
     assert [notice.user for notice in Notice.objects.filter(event__action="send_back")] == [reviewer]
 

@@ -62,7 +62,7 @@ def add_account(supplier, **values):
 )
 def test_one_sentence_says_what_is_paid_how_and_to_whom(changes, sentence):
     snapshot = replace(invoice_in("awaiting_approval").round.snapshot, **changes)
-    assert briefing.payment(snapshot).startswith(sentence)
+    assert briefing.describe_payment(snapshot).startswith(sentence)
 
 
 def test_a_first_invoice_confirmed_unchanged_is_information_and_can_be_approved_from_the_list(manager):
@@ -132,7 +132,7 @@ def recoded():
 )
 def test_what_differs_is_a_warning_everywhere(manager, make, warning):
     invoice = to_the_manager(make())
-    assert warning in " ".join(approvals.warnings(invoice))
+    assert warning in " ".join(approvals.current_warnings(invoice))
     page, listed = pages(invoice)
     assert (warning in page, "No warnings" in page + listed) == (True, False)
     with pytest.raises(RefusedError, match="Open it to approve it"):
@@ -143,7 +143,7 @@ def test_an_invoice_that_needs_no_transfer_needs_no_account():
     Supplier.objects.filter(pk=invoice_in("failed").supplier_id).update(payment_method="direct_debit")
     BankAccount.objects.update(status="proposed")
     assert to_the_manager(screened(iban=None)).round.snapshot.cautions == ()
-    assert "verified" not in " ".join(approvals.warnings(to_the_manager(screened(iban=None))))
+    assert "verified" not in " ".join(approvals.current_warnings(to_the_manager(screened(iban=None))))
 
 
 @pytest.mark.parametrize(
@@ -169,13 +169,13 @@ def test_a_released_hold_is_mentioned(reviewer):
 
 @pytest.mark.parametrize("account", [ACCOUNT, IBAN, "021000021 / A125555", "20-20-15 / 55555555", "55555555"])
 def test_mail_gives_only_the_end_of_an_account(account):
-    assert briefing.masked(f"1,204,522.00 EUR to {account}.") == "1,204,522.00 EUR to …5555."
+    assert briefing.mask_accounts(f"1,204,522.00 EUR to {account}.") == "1,204,522.00 EUR to …5555."
 
 
 def test_an_invoice_whose_payment_terms_are_unread_is_not_free_of_warnings():
     invoice = invoice_in("awaiting_approval")
     invoice.needs_rereading = True
-    assert "have not been read yet" in approvals.warnings(invoice)[0]
+    assert "have not been read yet" in approvals.current_warnings(invoice)[0]
 
 
 def test_the_request_and_the_digest_say_the_same_without_a_whole_account(manager, time_machine):
@@ -185,7 +185,7 @@ def test_the_request_and_the_digest_say_the_same_without_a_whole_account(manager
     assert "account …5555.\nNo warnings." in Delivery.objects.get(recipient=manager.email).body
     to_the_manager(screened(iban=OTHER_IBAN))
     digests.set_subscribed(is_subscribed=True, actor=manager)
-    digests.send_due()
+    digests.send_due_digests()
     _, request, digest = Delivery.objects.filter(recipient=manager.email).order_by("pk")
     for body in (request.body, digest.body):
         assert "120.00 EUR by transfer to Northwind Paper Ltd, account …5555." in body
@@ -205,11 +205,11 @@ def test_the_request_and_the_digest_say_the_same_without_a_whole_account(manager
 def test_what_only_its_mail_says_of_payment_is_a_warning(said, warning, supplier):
     mail = make_mail({"a.pdf": make_pdf()}).replace(b"Please find our invoice attached.", said.encode())
     (invoice,) = take_in(mail, "mail.eml")
-    assert [warning in each for each in approvals.warnings(invoice)] == [True] * bool(warning)
+    assert [warning in each for each in approvals.current_warnings(invoice)] == [True] * bool(warning)
 
 
 def test_a_cancelled_invoice_that_comes_again_in_another_file_is_a_warning(reviewer):
     first = invoice_in("payment_ready")
     failures.cancel(invoice_id=first.pk, actor=reviewer, note="Sam paid it by card.")
     again = screened(make_bill(number=first.invoice_number, note="A copy."))
-    assert "was cancelled: Sam paid it by card." in " ".join(approvals.warnings(again))
+    assert "was cancelled: Sam paid it by card." in " ".join(approvals.current_warnings(again))

@@ -5,19 +5,19 @@ from random import Random
 
 import pytest
 
-from reviews.approvals.rules.authority import Staff, authority
-from reviews.approvals.rules.policy import Purchase, Rule, limit_passed_together, route, satisfies
+from reviews.approvals.rules.authority import ManagerRoster, resolve_authority
+from reviews.approvals.rules.policy import Purchase, RoutingRule, limit_passed_together, route, satisfies
 from reviews.approvals.rules.snapshot import ANY_MANAGER, Step
 
 ANA, BEN, CY = (Step(name, user_id=number) for number, name in enumerate(["Ana", "Ben", "Cy"], 1))
 BOARD = Step("Board", group_id=1)
 RULES = [
-    Rule("Huge", (ANA, BOARD), "EUR", Decimal(10_000)),
-    Rule("Landlord", (CY,), supplier_id=7),
-    Rule("Works", (BEN,), cost_centre="WORKS"),
-    Rule("Office", (CY,), cost_centre="OFFICE"),
-    Rule("Large", (ANA,), "EUR", Decimal(1000)),
-    Rule("Dollars from one supplier", (BEN,), "USD", supplier_id=8),
+    RoutingRule("Huge", (ANA, BOARD), "EUR", Decimal(10_000)),
+    RoutingRule("Landlord", (CY,), supplier_id=7),
+    RoutingRule("Works", (BEN,), cost_centre="WORKS"),
+    RoutingRule("Office", (CY,), cost_centre="OFFICE"),
+    RoutingRule("Large", (ANA,), "EUR", Decimal(1000)),
+    RoutingRule("Dollars from one supplier", (BEN,), "USD", supplier_id=8),
 ]
 
 
@@ -44,29 +44,29 @@ def test_the_first_rule_that_fits_and_the_amount_rules_give_the_steps(
 
 
 def test_a_rule_may_ask_for_any_two_managers():
-    assert len(route([Rule("Two", (ANY_MANAGER,) * 2)], Purchase(Decimal(1), "EUR")).steps) == 2
+    assert len(route([RoutingRule("Two", (ANY_MANAGER,) * 2)], Purchase(Decimal(1), "EUR")).steps) == 2
 
 
 def test_a_rule_hides_a_narrower_one_that_comes_after_it_but_never_an_amount_rule():
-    everything = Rule("All", (ANA,))
+    everything = RoutingRule("All", (ANA,))
     assert [everything.hides(rule) for rule in RULES] == [False, True, True, True, False, True]
 
 
-TWO = Rule("Two", (ANY_MANAGER, ANY_MANAGER), "EUR", Decimal(5000))
+TWO = RoutingRule("Two", (ANY_MANAGER, ANY_MANAGER), "EUR", Decimal(5000))
 
 
 @pytest.mark.parametrize(
     ("other", "currency", "steps"),
     [
-        (Rule("Works", (BEN,), cost_centre="WORKS"), "EUR", [BEN, ANY_MANAGER]),
-        (Rule("Works", (BEN,), cost_centre="WORKS"), "USD", [BEN, ANY_MANAGER]),
-        (Rule("Landlord", (CY,), "EUR", Decimal(9000), supplier_id=7), "EUR", [CY, ANY_MANAGER]),
-        (Rule("Landlord", (CY,), "USD", Decimal(9), supplier_id=7), "USD", [CY, ANY_MANAGER]),
-        (Rule("Dollars", (CY,), "USD"), "USD", [CY, ANY_MANAGER]),
-        (Rule("Lower", (ANA,), "EUR", Decimal(1000)), "EUR", [ANA, ANY_MANAGER]),
-        (Rule("Higher but laxer", (ANA,), "EUR", Decimal(9000)), "EUR", [ANA, ANY_MANAGER]),
-        (Rule("Higher", (ANA, BOARD), "EUR", Decimal(9000)), "EUR", [ANA, BOARD]),
-        (Rule("The dollar limit", (ANA, BOARD), "USD", Decimal(50_000)), "USD", [ANY_MANAGER]),
+        (RoutingRule("Works", (BEN,), cost_centre="WORKS"), "EUR", [BEN, ANY_MANAGER]),
+        (RoutingRule("Works", (BEN,), cost_centre="WORKS"), "USD", [BEN, ANY_MANAGER]),
+        (RoutingRule("Landlord", (CY,), "EUR", Decimal(9000), supplier_id=7), "EUR", [CY, ANY_MANAGER]),
+        (RoutingRule("Landlord", (CY,), "USD", Decimal(9), supplier_id=7), "USD", [CY, ANY_MANAGER]),
+        (RoutingRule("Dollars", (CY,), "USD"), "USD", [CY, ANY_MANAGER]),
+        (RoutingRule("Lower", (ANA,), "EUR", Decimal(1000)), "EUR", [ANA, ANY_MANAGER]),
+        (RoutingRule("Higher but laxer", (ANA,), "EUR", Decimal(9000)), "EUR", [ANA, ANY_MANAGER]),
+        (RoutingRule("Higher", (ANA, BOARD), "EUR", Decimal(9000)), "EUR", [ANA, BOARD]),
+        (RoutingRule("The dollar limit", (ANA, BOARD), "USD", Decimal(50_000)), "USD", [ANY_MANAGER]),
     ],
 )
 def test_a_rule_that_stands_above_an_amount_rule_does_not_bypass_it(other, currency, steps):
@@ -77,7 +77,7 @@ def test_in_any_order_of_rules_each_reached_amount_rule_or_a_higher_tier_of_it_i
     rng = Random(1)
     for _ in range(2000):
         rules = [
-            Rule(
+            RoutingRule(
                 str(number),
                 tuple(rng.sample([ANA, BEN, BOARD, ANY_MANAGER, ANY_MANAGER], rng.randint(1, 3))),
                 *rng.choice([("", Decimal(0)), (rng.choice(["EUR", "USD"]), Decimal(rng.randrange(4)))]),
@@ -111,16 +111,16 @@ def test_totals_that_pass_a_limit_only_together_are_noticed(total, others, limit
 
 
 def test_a_limit_that_changes_no_step_is_not_being_dodged():
-    rules = [Rule("Landlord", (ANA,), supplier_id=7), RULES[4]]
+    rules = [RoutingRule("Landlord", (ANA,), supplier_id=7), RULES[4]]
     assert limit_passed_together(rules, Purchase(Decimal(600), "EUR", 7), [Decimal(600)]) is None
 
 
 def test_whoever_a_later_step_cannot_do_without_is_kept_for_it():
-    staff = Staff(frozenset({1, 2, 3}), {1: frozenset({1, 2})}, {})
-    found = authority([ANY_MANAGER, BOARD, ANA], staff, frozenset())
+    staff = ManagerRoster(frozenset({1, 2, 3}), {1: frozenset({1, 2})}, {})
+    found = resolve_authority([ANY_MANAGER, BOARD, ANA], staff, frozenset())
     assert (set(found.approvers), found.reserved, found.blocked) == ({3}, {1, 2}, None)
 
 
 def test_a_step_is_blocked_when_its_only_person_is_needed_twice():
-    staff = Staff(frozenset({1, 2}), {1: frozenset({1})}, {})
-    assert authority([ANA, BOARD], staff, frozenset()).blocked == BOARD
+    staff = ManagerRoster(frozenset({1, 2}), {1: frozenset({1})}, {})
+    assert resolve_authority([ANA, BOARD], staff, frozenset()).blocked == BOARD

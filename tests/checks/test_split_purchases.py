@@ -88,7 +88,10 @@ def test_a_part_that_is_keyed_by_hand_later_is_held(bill, admin):
 
 
 def test_a_part_whose_screening_is_retried_later_is_held(bill, admin):
-    with reader_gives(reading_of(bill)), mock.patch.object(approvers, "ask", side_effect=ValueError):
+    with (
+        reader_gives(reading_of(bill)),
+        mock.patch.object(approvers, "notify_approvers", side_effect=ValueError),
+    ):
         first = process(receive())
     assert (first.state, codes(screened(part(bill)))) == ("failed", [])
 

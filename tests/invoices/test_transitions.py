@@ -112,7 +112,7 @@ def requests(invoice, actor):
     """Each service that moves an invoice, with all that it asks for."""
     it, noted = {"invoice_id": invoice.pk, "actor": actor}, {"note": "A reason."}
     current = {**it, "revision": invoice.revision, **noted}
-    seen = approvals.Seen(invoice.pk, 1, invoice.round.digest if invoice.round else "")
+    seen = approvals.SeenRound(invoice.pk, 1, invoice.round.digest if invoice.round else "")
     verdicts = {
         f"decide {verdict}": lambda v=verdict: approvals.decide(seen=seen, verdict=v, actor=actor, **noted)
         for verdict in approvals.Verdict

@@ -32,7 +32,7 @@ def test_no_run_is_made_until_a_payer_has_checked_against_the_bank(tmp_path):
     command("backup", tmp_path / "b.tar.gz")
     with elsewhere(tmp_path / "copy"):
         command("restore", tmp_path / "b.tar.gz")
-        assert api_tokens.recognise(secret) is None
+        assert api_tokens.authenticate(secret) is None
         client, api = signed_in("payer"), Program("payer")
         for act in (
             lambda: export(unpaid),

@@ -56,7 +56,9 @@ def test_it_takes_few_queries(invoice, read, django_assert_max_num_queries):
 
 @pytest.mark.parametrize("fault", [OperationalError("gone"), ValueError("GB33BUKB20201555555555")])
 def test_a_fault_in_screening_keeps_the_reading_and_queues_the_screening(invoice, read, fault, caplog):
-    with mock.patch.object(approvers, "ask", side_effect=fault):  # Its last step, after the move.
+    with mock.patch.object(
+        approvers, "notify_approvers", side_effect=fault
+    ):  # Its last step, after the move.
         assert read(invoice) == ["reviews.tasks.screen"]
     invoice = fresh(invoice)
     assert (invoice.state, invoice.total, StoredReading.objects.count()) == ("extracted", 120, 1)

@@ -232,7 +232,7 @@ def test_an_amount_far_above_the_suppliers_history_goes_to_review_unless_it_was_
 def test_an_invoice_for_another_company_says_so_until_that_is_one_of_our_names(supplier, admin):
     invoice = process(receive(make_pdf(buyer=replace(BUYER, name="Oakhollow Joinery Ltd", tax_id=""))))
     assert "addressed to Oakhollow Joinery Ltd" in invoice.findings.get(code="other_addressee").message
-    controls.save(values={"other_names": "Oakhollow Joinery"}, actor=admin)
+    controls.save_controls(values={"other_names": "Oakhollow Joinery"}, actor=admin)
     assert "other_addressee" not in codes(invoice)
     bill = make_bill()
     assert codes(screened(bill, reading=replace(reading_of(bill), addressee="HARBOUR LANE BAKERY"))) == []

@@ -131,7 +131,7 @@ def submit(invoice, *, actor=None):
 
 
 def seen(invoice):
-    return approvals.Seen.of(invoice.round)
+    return approvals.SeenRound.of(invoice.round)
 
 
 def decide(invoice, verdict=Verdict.APPROVE, *, actor=None, note=""):

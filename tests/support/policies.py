@@ -47,12 +47,12 @@ def add_rule(*steps, at_least=0, name="Large", **conditions):
 
 
 def add_group(name, *members, group_id=None):
-    return groups.save(name=name, members=members, group_id=group_id, actor=the("admin"))
+    return groups.save_group(name=name, members=members, group_id=group_id, actor=the("admin"))
 
 
 def delegate(manager, deputy, first=0, last=5, *, actor=None):
     """`first` and `last` count days from today."""
     first_day, last_day = (the_company().today() + timedelta(days=days) for days in (first, last))
-    return delegations.add(
+    return delegations.add_delegation(
         manager=manager, delegate=deputy, first_day=first_day, last_day=last_day, actor=actor or manager
     )

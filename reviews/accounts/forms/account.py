@@ -11,8 +11,8 @@ from reviews.accounts.models import User
 from reviews.companies.models import Company
 from reviews.ui.forms.fields import PasswordField
 
-PASSWORD_ADVICE = "At least 8 characters, and not a common one."
-_NAME = {"autofocus": True, "autocapitalize": "none", "autocomplete": "username"}
+PASSWORD_HELP = "At least 8 characters, and not a common one."
+_USERNAME_ATTRS = {"autofocus": True, "autocapitalize": "none", "autocomplete": "username"}
 
 
 def _code_field(label: str, **attrs: Any) -> forms.CharField:
@@ -21,15 +21,15 @@ def _code_field(label: str, **attrs: Any) -> forms.CharField:
 
 
 class SignInForm(forms.Form):
-    username = UsernameField(label="User name", max_length=150, widget=forms.TextInput(_NAME))
+    username = UsernameField(label="User name", max_length=150, widget=forms.TextInput(_USERNAME_ATTRS))
     password = PasswordField(autocomplete="current-password")
 
 
-class CodeForm(forms.Form):
+class OneTimeCodeForm(forms.Form):
     code = _code_field("Code", autofocus=True)
 
 
-class ConfirmForm(forms.Form):
+class ConfirmPasswordForm(forms.Form):
     password = PasswordField(label="Your password", autocomplete="current-password", autofocus=True)
 
 
@@ -38,16 +38,18 @@ class AddSecondFactorForm(forms.Form):
     password = PasswordField(label="Your password", autocomplete="current-password")
 
 
-class ForgottenForm(forms.Form):
-    name = forms.CharField(label="User name or email address", max_length=254, widget=forms.TextInput(_NAME))
+class ForgottenPasswordForm(forms.Form):
+    name = forms.CharField(
+        label="User name or email address", max_length=254, widget=forms.TextInput(_USERNAME_ATTRS)
+    )
 
 
-class LinkForm(forms.Form):
+class ResetLinkForm(forms.Form):
     link = forms.CharField(label="The link from the mail", max_length=500)
 
 
 class NewPasswordForm(forms.Form):
-    new_password1 = PasswordField(label="New password", help_text=PASSWORD_ADVICE)
+    new_password1 = PasswordField(label="New password", help_text=PASSWORD_HELP)
     new_password2 = PasswordField(label="New password again")
 
     def __init__(self, user: User, *args: Any) -> None:

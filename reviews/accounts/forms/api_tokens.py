@@ -26,7 +26,7 @@ class ApiTokenForm(forms.Form):
                     scope.value,
                     format_html('<span>{} <code class="muted">{}</code></span>', scope.label, scope),
                 )
-                for scope in api_tokens.scopes_for(owner)
+                for scope in api_tokens.allowed_scopes(owner)
             ],
             widget=forms.CheckboxSelectMultiple,
             error_messages={"required": "Tick at least one."},

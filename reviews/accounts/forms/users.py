@@ -6,13 +6,13 @@ from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from reviews.accounts.forms.account import PASSWORD_ADVICE
+from reviews.accounts.forms.account import PASSWORD_HELP
 from reviews.accounts.models import Role, User
 from reviews.ui.forms.fields import PasswordField
 
 
 class FirstAdminForm(forms.ModelForm[User]):
-    password = PasswordField(help_text=PASSWORD_ADVICE)
+    password = PasswordField(help_text=PASSWORD_HELP)
 
     class Meta:
         model = User
@@ -34,7 +34,7 @@ class FirstAdminForm(forms.ModelForm[User]):
         return {name: value for name, value in self.cleaned_data.items() if name != "password"}
 
 
-class PersonForm(FirstAdminForm):
+class UserForm(FirstAdminForm):
     class Meta(FirstAdminForm.Meta):
         fields = [*FirstAdminForm.Meta.fields, *(f"is_{role}" for role in Role), "daily_digest", "is_active"]
         help_texts = {**FirstAdminForm.Meta.help_texts, "is_active": "Only active people can sign in."}

@@ -15,19 +15,19 @@ RECOVERY_CODES = 10
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None that looks like another.
 
 
-def app_link(secret: str, *, account: str) -> str:
+def provisioning_uri(secret: str, *, account: str) -> str:
     """What the QR code holds."""
     query = urlencode({"secret": secret, "issuer": "InvoiceFlow"})
     return f"otpauth://totp/InvoiceFlow:{quote(account, safe='')}?{query}"
 
 
-def step_of(code: str, *, secret: str, now: datetime, after: int = 0) -> int | None:
+def matching_step(code: str, *, secret: str, now: datetime, after: int = 0) -> int | None:
     """The step, later than `after`, that gives this code. A phone's clock may be one step out."""
     if not secret:  # It was stored under another secret key.
         return None
     generator, present = HOTP(base64.b32decode(secret), 6, SHA1()), int(now.timestamp()) // STEP_SECONDS
     for step in (present + 1, present, present - 1):
-        if step > after and secrets.compare_digest(generator.generate(step), _bare(code).encode()):
+        if step > after and secrets.compare_digest(generator.generate(step), _normalise(code).encode()):
             return step
     return None
 
@@ -39,10 +39,10 @@ def new_recovery_codes() -> list[str]:
     return ["-".join(block() for _ in range(4)) for _ in range(RECOVERY_CODES)]
 
 
-def recovery_digest(code: str) -> str:
+def hash_recovery_code(code: str) -> str:
     """A code has 79 random bits, so a plain hash is safe, and outlasts a change of the secret key."""
-    return digest(_bare(code))
+    return digest(_normalise(code))
 
 
-def _bare(code: str) -> str:
+def _normalise(code: str) -> str:
     return "".join(filter(str.isalnum, code)).lower()

@@ -16,7 +16,7 @@ from django.utils import timezone
 from reviews.accounts.models import ApiToken
 
 
-class Allowance:
+class RateAllowance:
     """What one process has drawn and not yet spent."""
 
     def __init__(self) -> None:
@@ -35,14 +35,14 @@ class Allowance:
             if left[token.digest]:
                 left[token.digest] -= 1
                 return 0
-        if not (drawn := _draw(token, minute, now)):
+        if not (drawn := _reserve_requests(token, minute, now)):
             return 60 - now.second
         with self._lock:
             left[token.digest] += drawn - 1
         return 0
 
 
-def _draw(token: ApiToken, minute: int, now: datetime) -> int:
+def _reserve_requests(token: ApiToken, minute: int, now: datetime) -> int:
     portion = max(1, settings.API_REQUESTS_PER_MINUTE // 60)
     most_before = settings.API_REQUESTS_PER_MINUTE - portion
     if token.rate_minute >= minute and token.rate_drawn > most_before:

@@ -16,11 +16,11 @@ from reviews.core.text import one_line
 
 PREFIX = "ift_"  # So that people and secret scanners know one when they see it.
 MAX_DAYS = 365
-VOUCHED_FOR = timedelta(days=7)  # The identity provider is asked only at sign-in.
-MAX_LIVE = 20  # For one person. Each has a rate limit of its own.
+MAX_SSO_SIGN_IN_AGE = timedelta(days=7)  # The identity provider is asked only at sign-in.
+MAX_LIVE_TOKENS = 20  # For one person. Each has a rate limit of its own.
 
 
-def scopes_for(user: User) -> list[Scope]:
+def allowed_scopes(user: User) -> list[Scope]:
     return [scope for scope in Scope if user.holds(*scope.roles)]
 
 
@@ -32,13 +32,13 @@ def create(*, name: str, scopes: Collection[str], days: int, actor: User) -> str
         raise RefusedError(f"A token lasts from 1 to {MAX_DAYS} days.")
     secret = PREFIX + secrets.token_urlsafe(32)
     with write_lock():
-        if beyond := sorted(set(scopes) - set(scopes_for(User.objects.get(pk=actor.pk)))):
+        if beyond := sorted(set(scopes) - set(allowed_scopes(User.objects.get(pk=actor.pk)))):
             raise NotPermittedError(f"Your roles do not allow {', '.join(beyond)}.")
         live = ApiToken.objects.live().filter(owner=actor)
         if live.filter(name=name).exists():
             raise RefusedError("You have a token of that name already.")
-        if live.count() >= MAX_LIVE:
-            raise RefusedError(f"You can have at most {MAX_LIVE} tokens. Revoke one first.")
+        if live.count() >= MAX_LIVE_TOKENS:
+            raise RefusedError(f"You can have at most {MAX_LIVE_TOKENS} tokens. Revoke one first.")
         token = ApiToken.objects.create(
             owner=actor,
             name=name,
@@ -52,13 +52,13 @@ def create(*, name: str, scopes: Collection[str], days: int, actor: User) -> str
     return secret
 
 
-def recognise(secret: str) -> ApiToken | None:
+def authenticate(secret: str) -> ApiToken | None:
     """The token, if it is live and its owner can still work here."""
     token = ApiToken.objects.live().select_related("owner").filter(digest=_digest(secret)).first()
     if not (token and token.owner.holds(*Role)):
         return None
     signed_in_at = token.owner.last_login or token.created_at
-    return None if token.owner.uses_sso and signed_in_at < timezone.now() - VOUCHED_FOR else token
+    return None if token.owner.uses_sso and signed_in_at < timezone.now() - MAX_SSO_SIGN_IN_AGE else token
 
 
 def revoke(*, token_id: int, actor: User) -> None:
@@ -71,9 +71,9 @@ def revoke(*, token_id: int, actor: User) -> None:
         _revoke(token, actor)
 
 
-def revoke_outgrown(owner: User, *, actor: User | None) -> None:
+def revoke_beyond_roles(owner: User, *, actor: User | None) -> None:
     """Those with a scope that their owner has lost, so that none wakes if it is given back."""
-    allowed = set(scopes_for(owner))
+    allowed = set(allowed_scopes(owner))
     for token in ApiToken.objects.live().filter(owner=owner):
         if not allowed.issuperset(token.scopes):
             _revoke(token, actor, note="Its owner can no longer do all that it allowed.")

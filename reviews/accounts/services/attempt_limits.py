@@ -12,7 +12,7 @@ from reviews.core.lock import assert_locked
 
 
 @dataclass(frozen=True, slots=True)
-class Limit:
+class AttemptLimit:
     """So many attempts within the period bar any more for as long again."""
 
     kind: AttemptCount.Kind

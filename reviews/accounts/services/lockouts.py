@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from reviews.accounts.models import AttemptCount, Role, User
-from reviews.accounts.services.attempt_limits import Limit, try_again_in
+from reviews.accounts.services.attempt_limits import AttemptLimit, try_again_in
 from reviews.audit.models import Event
 from reviews.core import audit
 from reviews.core.errors import RefusedError
@@ -17,8 +17,10 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 
 COOL_OFF = timedelta(minutes=15)
-BY_NAME = Limit(AttemptCount.Kind.FAILURES_BY_NAME, 5, COOL_OFF)
-BY_ADDRESS = Limit(AttemptCount.Kind.FAILURES_BY_ADDRESS, 50, COOL_OFF)  # A whole office may share one.
+BY_NAME = AttemptLimit(AttemptCount.Kind.FAILURES_BY_NAME, 5, COOL_OFF)
+BY_ADDRESS = AttemptLimit(
+    AttemptCount.Kind.FAILURES_BY_ADDRESS, 50, COOL_OFF
+)  # A whole office may share one.
 
 logger = logging.getLogger(__name__)
 
@@ -28,20 +30,20 @@ class LockedOutError(RefusedError):
 
 
 def refuse_if_locked(username: str, address: str) -> None:
-    if minutes := max(BY_NAME.minutes_left(_key(username)), BY_ADDRESS.minutes_left(address)):
+    if minutes := max(BY_NAME.minutes_left(_hash_username(username)), BY_ADDRESS.minutes_left(address)):
         raise LockedOutError(
             f"Too many attempts have failed, so signing in is locked. {try_again_in(minutes)}, "
             "or ask an admin to unlock it."
         )
 
 
-def attempt(is_right: Callable[[], bool], *, username: str, address: str, refusal: str) -> None:
+def check_attempt(is_right: Callable[[], bool], *, username: str, address: str, refusal: str) -> None:
     """Verdicts are given under the lock, so guesses sent together get no more of them than the limit."""
     with write_lock():
         refuse_if_locked(username, address)
         if is_right():
             return
-        if BY_NAME.count(_key(username)):
+        if BY_NAME.count(_hash_username(username)):
             _record_lock_out(username, address)
         if BY_ADDRESS.count(address):
             logger.warning("Signing in from %s is locked after too many failures", address)
@@ -49,25 +51,25 @@ def attempt(is_right: Callable[[], bool], *, username: str, address: str, refusa
     raise RefusedError(refusal)
 
 
-def forget_failures(user: User) -> None:
+def clear_failures(user: User) -> None:
     if not user.uses_sso:  # The provider chose that name, and it may be counted as someone else's.
-        BY_NAME.forget(_key(user.username))
+        BY_NAME.forget(_hash_username(user.username))
 
 
-def locked_among(people: Iterable[User]) -> list[User]:
-    by_key = {_key(person.username): person for person in people if not person.uses_sso}
+def locked_users(people: Iterable[User]) -> list[User]:
+    by_key = {_hash_username(person.username): person for person in people if not person.uses_sso}
     return [by_key[counted.key] for counted in BY_NAME.barred().filter(key__in=by_key)]
 
 
-def unlock(*, user_id: int, actor: User | None) -> bool:
+def unlock_user(*, user_id: int, actor: User | None) -> bool:
     """False if the person was not locked out. An `actor` of None is the command line."""
     if actor:
         require_role(actor, Role.ADMIN)
     with write_lock():
         user = User.objects.get(pk=user_id)
-        if was_locked := bool(locked_among([user])):
+        if was_locked := bool(locked_users([user])):
             audit.record("unlock_user", actor=actor, subject=user)
-        forget_failures(user)
+        clear_failures(user)
     return was_locked
 
 
@@ -81,7 +83,7 @@ def unlock_addresses(*, actor: User | None) -> int:
     return len(addresses)
 
 
-def _key(username: str) -> str:
+def _hash_username(username: str) -> str:
     """A digest, because people type their password into the wrong field."""
     name = unicodedata.normalize("NFKC", username).strip().casefold()
     return salted_hmac("invoiceflow.lock-out", name, algorithm="sha256").hexdigest()

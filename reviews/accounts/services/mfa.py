@@ -14,15 +14,15 @@ from reviews.core.guards import require_role
 from reviews.core.lock import assert_locked, write_lock
 
 
-def secret_from(seed: str) -> str:
+def derive_secret(seed: str) -> str:
     """Sessions are not encrypted, so one that is setting up an app holds only the seed."""
     key = salted_hmac("invoiceflow.second-factor", seed, algorithm="sha256").digest()
     return base64.b32encode(key[:20]).decode()
 
 
-def add(*, actor: User, secret: str, code: str) -> list[str]:
+def add_second_factor(*, actor: User, secret: str, code: str) -> list[str]:
     """Gives the recovery codes, which cannot be shown again. The person's sessions end."""
-    step = one_time_codes.step_of(code, secret=secret, now=timezone.now())
+    step = one_time_codes.matching_step(code, secret=secret, now=timezone.now())
     if step is None:
         raise RefusedError("That code is wrong. Type the one that the app shows now.")
     with write_lock():
@@ -37,18 +37,20 @@ def add(*, actor: User, secret: str, code: str) -> list[str]:
 
 def renew_recovery_codes(*, actor: User) -> list[str]:
     with write_lock():
-        factor = _factor_of(actor.pk)
+        factor = _get_second_factor(actor.pk)
         audit.record("renew_recovery_codes", actor=actor, subject=actor)
         return _issue_recovery_codes(factor)
 
 
-def spend(user: User, code: str) -> bool:
+def use_code(user: User, code: str) -> bool:
     """Whether the code is right. If so, it never is again."""
     assert_locked()
-    factor = _factor_of(user.pk)
-    if step := one_time_codes.step_of(code, secret=factor.secret, now=timezone.now(), after=factor.last_step):
+    factor = _get_second_factor(user.pk)
+    if step := one_time_codes.matching_step(
+        code, secret=factor.secret, now=timezone.now(), after=factor.last_step
+    ):
         factor.last_step = step
-    elif (digest := one_time_codes.recovery_digest(code)) in factor.recovery_digests:
+    elif (digest := one_time_codes.hash_recovery_code(code)) in factor.recovery_digests:
         factor.recovery_digests.remove(digest)
         audit.record("use_recovery_code", actor=user, subject=user)
     else:
@@ -57,22 +59,22 @@ def spend(user: User, code: str) -> bool:
     return True
 
 
-def remove(*, user_id: int, actor: User | None) -> None:
+def remove_second_factor(*, user_id: int, actor: User | None) -> None:
     """A lost phone may be signed in, so the person's sessions end. An `actor` of None is the command line."""
     if actor and actor.pk != user_id:
         require_role(actor, Role.ADMIN)
     with write_lock():
-        factor = _factor_of(user_id)
+        factor = _get_second_factor(user_id)
         factor.delete()
         factor.user.end_sessions()
         audit.record("remove_second_factor", actor=actor, subject=factor.user)
 
 
-def is_owed(user: User, company: Company) -> bool:
+def must_set_up(user: User, company: Company) -> bool:
     return company.second_factor_required and not user.uses_sso and not user.has_second_factor
 
 
-def _factor_of(user_id: int) -> SecondFactor:
+def _get_second_factor(user_id: int) -> SecondFactor:
     factor = SecondFactor.objects.select_related("user").filter(user_id=user_id).first()
     if factor is None:
         raise RefusedError("This account has no second factor.")
@@ -81,6 +83,6 @@ def _factor_of(user_id: int) -> SecondFactor:
 
 def _issue_recovery_codes(factor: SecondFactor) -> list[str]:
     issued = one_time_codes.new_recovery_codes()
-    factor.recovery_digests = [one_time_codes.recovery_digest(code) for code in issued]
+    factor.recovery_digests = [one_time_codes.hash_recovery_code(code) for code in issued]
     factor.save(update_fields=["recovery_digests"])
     return issued

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from reviews.accounts.models import AttemptCount, User
 from reviews.accounts.services import api_tokens, lockouts
-from reviews.accounts.services.attempt_limits import Limit, try_again_in
+from reviews.accounts.services.attempt_limits import AttemptLimit, try_again_in
 from reviews.core import audit, outbox
 from reviews.core.errors import RefusedError
 from reviews.core.lock import write_lock
@@ -18,8 +18,8 @@ from reviews.intake.models import OutgoingServer
 from reviews.notifications.models import Delivery
 
 ACTION = "request_password_reset"
-BY_PERSON = Limit(AttemptCount.Kind.RESETS_BY_PERSON, 3, timedelta(hours=1))
-BY_ADDRESS = Limit(AttemptCount.Kind.RESETS_BY_ADDRESS, 20, timedelta(hours=1))
+BY_USER = AttemptLimit(AttemptCount.Kind.RESETS_BY_PERSON, 3, timedelta(hours=1))
+BY_ADDRESS = AttemptLimit(AttemptCount.Kind.RESETS_BY_ADDRESS, 20, timedelta(hours=1))
 _LINK = "[link]"
 _BODY = f"""\
 Someone asked to reset the password of {{username}} in InvoiceFlow. To choose a new one, open this link:
@@ -29,19 +29,19 @@ Someone asked to reset the password of {{username}} in InvoiceFlow. To choose a 
 It works once, within an hour. If you did not ask for it, do nothing: your password stays as it is."""
 
 
-def is_possible() -> bool:
+def is_available() -> bool:
     return OutgoingServer.load().is_usable
 
 
-def request(*, name: str, address: str) -> None:
+def send_reset_link(*, name: str, address: str) -> None:
     """`name` is a user name or a mail address. The caller does not learn whether anyone has it."""
     with write_lock():
         if minutes := BY_ADDRESS.minutes_left(address):
             raise RefusedError(f"Too many links have been asked for from here. {try_again_in(minutes)}.")
         BY_ADDRESS.count(address)
-        for user in _eligible().filter(Q(username__iexact=name) | Q(email__iexact=name)):
-            if not BY_PERSON.minutes_left(str(user.pk)):
-                BY_PERSON.count(str(user.pk))
+        for user in _eligible_users().filter(Q(username__iexact=name) | Q(email__iexact=name)):
+            if not BY_USER.minutes_left(str(user.pk)):
+                BY_USER.count(str(user.pk))
                 event = audit.record(
                     ACTION, actor=None, subject=user, data={"address": address, "user_id": user.pk}
                 )
@@ -49,7 +49,7 @@ def request(*, name: str, address: str) -> None:
                 outbox.queue_email(event, [user], subject="Reset your InvoiceFlow password", body=body)
 
 
-def with_link(delivery: Delivery) -> str:
+def body_with_link(delivery: Delivery) -> str:
     """The token follows "#", which browsers do not send, so no proxy can log it."""
     user = User.objects.get(pk=delivery.event.data["user_id"])
     user.email = delivery.recipient  # The token covers it, so a link sent to a former address is void.
@@ -57,27 +57,27 @@ def with_link(delivery: Delivery) -> str:
     return delivery.body.replace(_LINK, link)
 
 
-def holder(link: str) -> User:
+def user_for_link(link: str) -> User:
     """The person whom this link, or the end of it, is for."""
     user_id, _, token = link.rpartition("#")[2].partition(".")
-    user = _eligible().filter(pk=user_id).first() if user_id.isdecimal() and len(user_id) < 16 else None
+    user = _eligible_users().filter(pk=user_id).first() if user_id.isdecimal() and len(user_id) < 16 else None
     if user is None or not tokens.check_token(user, token):
         raise RefusedError("This link has expired, or has been used already.")
     return user
 
 
-def complete(*, link: str, password: str) -> None:
+def reset_password(*, link: str, password: str) -> None:
     """It signs nobody in, and leaves a second factor and the count of wrong codes as they are."""
     hashed = make_password(password)
     with write_lock():
-        user = holder(link)
+        user = user_for_link(link)
         user.password = hashed
         user.save(update_fields=["password"])
         audit.record("reset_password", actor=user, subject=user)
         api_tokens.revoke_after_reset(user, actor=user)
         if not user.has_second_factor:
-            lockouts.forget_failures(user)
+            lockouts.clear_failures(user)
 
 
-def _eligible() -> QuerySet[User]:
+def _eligible_users() -> QuerySet[User]:
     return User.objects.filter(is_active=True, sso_subject="").exclude(email="")

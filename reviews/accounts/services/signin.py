@@ -14,14 +14,14 @@ def check_password(
     """Earlier failures still count afterwards, or a known password would buy endless guesses at a code."""
     lockouts.refuse_if_locked(username, address)
     user = authenticate(username=username, password=password)  # Slow, so not under the lock.
-    lockouts.attempt(lambda: user is not None, username=username, address=address, refusal=refusal)
+    lockouts.check_attempt(lambda: user is not None, username=username, address=address, refusal=refusal)
     assert isinstance(user, User)
     return user
 
 
 def check_code(*, user: User, code: str, address: str) -> None:
-    lockouts.attempt(
-        lambda: mfa.spend(user, code),
+    lockouts.check_attempt(
+        lambda: mfa.use_code(user, code),
         username=user.username,
         address=address,
         refusal="That code is wrong, or has been used already.",

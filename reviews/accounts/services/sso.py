@@ -21,7 +21,7 @@ from reviews.invoices.fields import Changes
 
 
 @dataclass(frozen=True, slots=True)
-class Identity:
+class SsoIdentity:
     issuer: str
     subject: str
     groups: frozenset[str]
@@ -31,7 +31,7 @@ class Identity:
     email: str
 
 
-def admit(*, identity: Identity, roles_by_group: Mapping[str, frozenset[str]]) -> User:
+def admit_user(*, identity: SsoIdentity, roles_by_group: Mapping[str, frozenset[str]]) -> User:
     """Only the issuer and subject find an account. Anyone might claim a name or a mail address."""
     groups = sorted(identity.groups & roles_by_group.keys())
     roles = {role for group in groups for role in roles_by_group[group]}
@@ -44,7 +44,7 @@ def admit(*, identity: Identity, roles_by_group: Mapping[str, frozenset[str]]) -
         if roles:
             user = _save_details(user, identity)
         if user:
-            _follow_groups(user, roles, groups)
+            _sync_roles(user, roles, groups)
     if user is None or not roles:  # Outside the transaction, so that the loss of roles is kept.
         raise RefusedError(
             "None of your groups gives a role in InvoiceFlow. Ask whoever manages your company's accounts."
@@ -52,15 +52,15 @@ def admit(*, identity: Identity, roles_by_group: Mapping[str, frozenset[str]]) -
     return user
 
 
-def _save_details(user: User | None, identity: Identity) -> User:
+def _save_details(user: User | None, identity: SsoIdentity) -> User:
     values = {
         "first_name": one_line(identity.first_name, 150),
         "last_name": one_line(identity.last_name, 150),
-        "email": _valid_or_empty(identity.email),
+        "email": _valid_email_or_empty(identity.email),
     }
     if user is None:
         user = User(password=make_password(None))
-        values["username"] = _free_name(identity.username)
+        values["username"] = _unused_username(identity.username)
         values |= {"sso_issuer": identity.issuer, "sso_subject": identity.subject}
     else:
         values = {name: value for name, value in values.items() if value}
@@ -68,7 +68,7 @@ def _save_details(user: User | None, identity: Identity) -> User:
     return user
 
 
-def _follow_groups(user: User, roles: set[str], groups: list[str]) -> None:
+def _sync_roles(user: User, roles: set[str], groups: list[str]) -> None:
     before = ", ".join(user.roles)
     for role in Role:
         setattr(user, f"is_{role}", role in roles)
@@ -79,17 +79,17 @@ def _follow_groups(user: User, roles: set[str], groups: list[str]) -> None:
         user.end_sessions()
     changes: Changes = {"roles": (before, after)}
     audit.record("follow_groups", actor=None, subject=user, changes=changes, data={"groups": groups})
-    api_tokens.revoke_outgrown(user, actor=None)
-    approvers.reassess()
+    api_tokens.revoke_beyond_roles(user, actor=None)
+    approvers.reassess_rounds()
 
 
-def _free_name(wanted: str) -> str:
+def _unused_username(wanted: str) -> str:
     stem = re.sub(r"[^\w.+-]", "", unicodedata.normalize("NFKC", wanted).partition("@")[0])[:100] or "person"
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if not User.objects.filter(username__iexact=name).exists())
 
 
-def _valid_or_empty(email: str) -> str:
+def _valid_email_or_empty(email: str) -> str:
     try:
         validate_email(email)
     except ValidationError:

@@ -22,7 +22,7 @@ def setup_token() -> str | None:
     return salted_hmac("invoiceflow.first-run", "", algorithm="sha256").hexdigest()[:32]
 
 
-def set_up(*, company: Mapping[str, object], admin: Mapping[str, object], password: str) -> User:
+def create_first_admin(*, company: Mapping[str, object], admin: Mapping[str, object], password: str) -> User:
     """In a small team the first admin starts with every working role."""
     roles = STAFF if company.get("small_team") else (Role.ADMIN,)
     values = {**admin, **{f"is_{role}": True for role in roles}, "password": make_password(password)}
@@ -35,7 +35,7 @@ def set_up(*, company: Mapping[str, object], admin: Mapping[str, object], passwo
     return user
 
 
-def save(
+def save_user(
     *, values: Mapping[str, object], actor: User | None, user_id: int | None = None, password: str = ""
 ) -> User:
     """People are never deleted, because the trail names them; they are made inactive.
@@ -62,8 +62,8 @@ def save(
             user.end_sessions()  # Or they would come back to life with the account.
         if password:
             api_tokens.revoke_after_reset(user, actor=actor)
-        api_tokens.revoke_outgrown(user, actor=actor)
-        approvers.reassess()
+        api_tokens.revoke_beyond_roles(user, actor=actor)
+        approvers.reassess_rounds()
     return user
 
 

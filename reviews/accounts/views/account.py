@@ -32,7 +32,9 @@ def setup(request: Request, token: str) -> HttpResponse:
     if all([admin.is_valid(), company.is_valid()]):
         with refusals_shown_in(admin):
             password = admin.cleaned_data["password"]
-            user = users.set_up(company=company.cleaned_data, admin=admin.values, password=password)
+            user = users.create_first_admin(
+                company=company.cleaned_data, admin=admin.values, password=password
+            )
             sessions.start(request, user)
             messages.success(request, "InvoiceFlow is set up.")
             return redirect("home")

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviews.accounts.forms.account import AddSecondFactorForm, ConfirmForm
+from reviews.accounts.forms.account import AddSecondFactorForm, ConfirmPasswordForm
 from reviews.accounts.rules import one_time_codes
 from reviews.accounts.services import mfa
 from reviews.accounts.views.account import confirm_password
@@ -25,19 +25,19 @@ def add(request: Request) -> HttpResponse:
     user = request.user
     if user.uses_sso or user.has_second_factor:
         return redirect("account")
-    secret = mfa.secret_from(request.session.setdefault(_SEED, secrets.token_hex()))
+    secret = mfa.derive_secret(request.session.setdefault(_SEED, secrets.token_hex()))
     form = AddSecondFactorForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
             confirm_password(request, form.cleaned_data["password"])
-            issued = mfa.add(actor=user, secret=secret, code=form.cleaned_data["code"])
+            issued = mfa.add_second_factor(actor=user, secret=secret, code=form.cleaned_data["code"])
             del request.session[_SEED]
             _stay_signed_in(request)
             return render(request, "accounts/recovery_codes.html", {"codes": issued, "onward": "home"})
     context = {
         "form": form,
         "key": " ".join(secret[start : start + 4] for start in range(0, len(secret), 4)),
-        "qr": _draw(one_time_codes.app_link(secret, account=user.username)),
+        "qr": _draw(one_time_codes.provisioning_uri(secret, account=user.username)),
     }
     return render(request, "accounts/add_second_factor.html", context)
 
@@ -47,7 +47,7 @@ def add(request: Request) -> HttpResponse:
 def renew_recovery_codes(request: Request) -> HttpResponse:
     if not request.user.has_second_factor:
         return redirect("account")
-    form = ConfirmForm(posted(request))
+    form = ConfirmPasswordForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
             confirm_password(request, **form.cleaned_data)
@@ -61,7 +61,7 @@ def renew_recovery_codes(request: Request) -> HttpResponse:
 def remove(request: Request) -> HttpResponse:
     def act(password: str) -> None:
         confirm_password(request, password)
-        mfa.remove(user_id=request.user.pk, actor=request.user)
+        mfa.remove_second_factor(user_id=request.user.pk, actor=request.user)
         _stay_signed_in(request)
 
     if not request.user.has_second_factor:
@@ -72,7 +72,7 @@ def remove(request: Request) -> HttpResponse:
         else "Your password alone will then sign you in."
     )
     dialog = Dialog("Remove your second factor", "Remove", "It is removed.", intro, is_grave=True)
-    return ask(request, dialog, ConfirmForm(posted(request)), act, back=reverse("account"))
+    return ask(request, dialog, ConfirmPasswordForm(posted(request)), act, back=reverse("account"))
 
 
 def _stay_signed_in(request: Request) -> None:

@@ -16,7 +16,7 @@ def start(request: HttpRequest, user: User) -> None:
     """The session ends at a fixed time, however much it is used."""
     login(request, user)
     request.session.set_expiry(timezone.now() + timedelta(seconds=settings.SESSION_COOKIE_AGE))
-    lockouts.forget_failures(user)
+    lockouts.clear_failures(user)
 
 
 def parse_address(text: str) -> IPv4Address | IPv6Address | None:

@@ -11,7 +11,13 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviews.accounts.forms.account import CodeForm, ForgottenForm, LinkForm, NewPasswordForm, SignInForm
+from reviews.accounts.forms.account import (
+    ForgottenPasswordForm,
+    NewPasswordForm,
+    OneTimeCodeForm,
+    ResetLinkForm,
+    SignInForm,
+)
 from reviews.accounts.models import User
 from reviews.accounts.services import password_resets, signin
 from reviews.accounts.views import sessions
@@ -50,7 +56,7 @@ def enter_code(request: Request) -> HttpResponse:
     if user is None or time.time() > ends or not constant_time_compare(stamp, user.get_session_auth_hash()):
         messages.info(request, "That sign-in has expired. Start again with your password.")
         return redirect("login")
-    form = CodeForm(posted(request))
+    form = OneTimeCodeForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
             signin.check_code(user=user, **form.cleaned_data, address=sessions.address_of(request))
@@ -62,11 +68,11 @@ def enter_code(request: Request) -> HttpResponse:
 
 @login_not_required
 def forgotten_password(request: Request) -> HttpResponse:
-    form, is_possible = ForgottenForm(posted(request)), password_resets.is_possible()
+    form, is_possible = ForgottenPasswordForm(posted(request)), password_resets.is_available()
     if is_possible and form.is_valid():
         answer_at = time.monotonic() + RESET_ANSWER_SECONDS
         with refusals_shown_in(form):
-            password_resets.request(**form.cleaned_data, address=sessions.address_of(request))
+            password_resets.send_reset_link(**form.cleaned_data, address=sessions.address_of(request))
             time.sleep(max(0, answer_at - time.monotonic()))
             messages.success(
                 request, "If that account has a password and an email address, a link is on its way."
@@ -79,17 +85,17 @@ def forgotten_password(request: Request) -> HttpResponse:
 @sensitive_post_parameters()
 def new_password(request: Request) -> HttpResponse:
     """The page posts the link that opened it, and is then given the form for the password."""
-    opened = LinkForm(posted(request))
+    opened = ResetLinkForm(posted(request))
     if not opened.is_valid():
         return render(request, "accounts/open_link.html", {"form": opened})
     link = opened.cleaned_data["link"]
     try:
         form = NewPasswordForm(
-            password_resets.holder(link), request.POST if "new_password1" in request.POST else None
+            password_resets.user_for_link(link), request.POST if "new_password1" in request.POST else None
         )
         if not form.is_valid():
             return render(request, "accounts/new_password.html", {"form": form, "link": link})
-        password_resets.complete(link=link, password=form.cleaned_data["new_password1"])
+        password_resets.reset_password(link=link, password=form.cleaned_data["new_password1"])
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect("forgotten_password")

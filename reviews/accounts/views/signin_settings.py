@@ -24,10 +24,12 @@ def sign_in_settings(request: Request) -> HttpResponse:
         "issuer": provider and provider.issuer,
         "roles_by_group": provider and [(group, sorted(roles)) for group, roles in provider.roles.items()],
         "return_url": sso_return_url(),
-        "can_reset": password_resets.is_possible(),
+        "can_reset": password_resets.is_available(),
         "locked_addresses": lockouts.BY_ADDRESS.barred().order_by("key")[:50],
     }
-    return ask(request, dialog, form, saving(request, company.save), back=request.path, context=context)
+    return ask(
+        request, dialog, form, saving(request, company.save_company), back=request.path, context=context
+    )
 
 
 @allow(Role.ADMIN)

@@ -39,7 +39,7 @@ def finish_sso(request: Request) -> HttpResponse:
         raise Http404
     try:
         identity = oidc.fetch_identity(request, settings.OIDC)
-        user = sso.admit(identity=identity, roles_by_group=settings.OIDC.roles)
+        user = sso.admit_user(identity=identity, roles_by_group=settings.OIDC.roles)
     except RefusedError as refusal:
         return _render_refusal(request, refusal)
     destination = request.session.pop(_NEXT_URL_KEY, "home")

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.accounts.forms.users import PersonForm
+from reviews.accounts.forms.users import UserForm
 from reviews.accounts.models import Role, User
 from reviews.accounts.services import lockouts, mfa
 from reviews.accounts.services import users as staffing
@@ -22,7 +22,7 @@ from reviews.ui.paging import page_of
 @require_safe
 def people(request: Request) -> HttpResponse:
     page = page_of(request, User.objects.select_related("second_factor").order_by("-is_active", "username"))
-    return render(request, "accounts/users.html", {"page": page, "locked": lockouts.locked_among(page)})
+    return render(request, "accounts/users.html", {"page": page, "locked": lockouts.locked_users(page)})
 
 
 @allow(Role.ADMIN)
@@ -30,17 +30,17 @@ def person(request: Request, pk: int | None = None) -> HttpResponse:
     user = get_object_or_404(User, pk=pk) if pk else User()
 
     def save(password: str = "", **values: Any) -> None:
-        staffing.save(user_id=pk, values=values, password=password, actor=request.user)
+        staffing.save_user(user_id=pk, values=values, password=password, actor=request.user)
 
     dialog = Dialog(f"Edit {user}" if pk else "Add a person", "Save", "The person is saved.")
-    return ask(request, dialog, PersonForm(posted(request), instance=user), save, back=reverse("people"))
+    return ask(request, dialog, UserForm(posted(request), instance=user), save, back=reverse("people"))
 
 
 @allow(Role.ADMIN)
 @require_POST
 def unlock_person(request: Request, pk: int) -> HttpResponse:
     with reporting(request, f"{get_object_or_404(User, pk=pk)} can sign in again."):
-        lockouts.unlock(user_id=pk, actor=request.user)
+        lockouts.unlock_user(user_id=pk, actor=request.user)
     return redirect("people")
 
 
@@ -51,5 +51,5 @@ def remove_second_factor(request: Request, pk: int) -> HttpResponse:
     title = f"Remove the second factor of {get_object_or_404(User, pk=pk)}"
     intro = "Make sure that it is they who asked. They are signed out, and their password alone lets them in."
     dialog = Dialog(title, "Remove", "The second factor is removed.", intro, is_grave=True)
-    act = partial(mfa.remove, user_id=pk, actor=request.user)
+    act = partial(mfa.remove_second_factor, user_id=pk, actor=request.user)
     return ask(request, dialog, Form(posted(request)), act, back=reverse("people"))

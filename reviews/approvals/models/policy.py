@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from reviews.accounts.models import User
-from reviews.approvals.rules.policy import Rule
+from reviews.approvals.rules.policy import RoutingRule
 from reviews.approvals.rules.snapshot import ANY_MANAGER, Step
 from reviews.core import money
 
@@ -29,7 +29,7 @@ class ApprovalRuleQuerySet(models.QuerySet["ApprovalRule"]):
         steps = models.Prefetch("steps", RuleStep.objects.select_related("user", "group"))
         return self.select_related("supplier", "cost_centre").prefetch_related(steps)
 
-    def as_rules(self) -> list[Rule]:
+    def as_rules(self) -> list[RoutingRule]:
         return [row.rule for row in self.in_full()] if self.exists() else []  # Many teams have none.
 
 
@@ -59,10 +59,10 @@ class ApprovalRule(models.Model):
         return money.from_minor(self.at_least_minor, self.currency)
 
     @property
-    def rule(self) -> Rule:
+    def rule(self) -> RoutingRule:
         steps = tuple(row.step for row in self.steps.all())
         centre = self.cost_centre.code if self.cost_centre else ""
-        return Rule(self.name, steps, self.currency, self.at_least, self.supplier_id, centre)
+        return RoutingRule(self.name, steps, self.currency, self.at_least, self.supplier_id, centre)
 
     @property
     def conditions(self) -> str:

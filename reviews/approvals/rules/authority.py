@@ -5,26 +5,26 @@ from dataclasses import dataclass
 
 from reviews.approvals.rules.snapshot import Step
 
-People = frozenset[int]
+UserIds = frozenset[int]
 
 
 @dataclass(frozen=True, slots=True)
-class Staff:
+class ManagerRoster:
     """The people as they are today."""
 
-    managers: People  # The active ones.
-    groups: Mapping[int, People]
+    managers: UserIds  # The active ones.
+    groups: Mapping[int, UserIds]
     delegates: Mapping[int, int]  # Who stands in, by the manager who is away.
     small_team: bool = False
 
-    def named_by(self, step: Step) -> People:
+    def named_by(self, step: Step) -> UserIds:
         if step.user_id:
             return self.managers & {step.user_id}
         if step.group_id:
             return self.managers & self.groups.get(step.group_id, frozenset())
         return self.managers
 
-    def acting_for(self, managers: People) -> dict[int, int]:
+    def acting_for(self, managers: UserIds) -> dict[int, int]:
         """In whose name each person may act. A delegate gets only a manager's own steps, so none chain."""
         lent = {
             self.delegates[away]: away
@@ -35,17 +35,17 @@ class Staff:
 
 
 @dataclass(frozen=True, slots=True)
-class Authority:
+class ApprovalAuthority:
     approvers: Mapping[int, int]  # Who can approve the open step, and in whose name.
-    reserved: People  # Those whom a later step cannot do without.
+    reserved: UserIds  # Those whom a later step cannot do without.
     blocked: Step | None  # The first step for which nobody is left.
 
 
-def authority(steps: Sequence[Step], staff: Staff, involved: People) -> Authority:
+def resolve_authority(steps: Sequence[Step], staff: ManagerRoster, involved: UserIds) -> ApprovalAuthority:
     """`steps` starts with the open one. `involved` worked on the invoice or approved an earlier step."""
     if staff.small_team:
         blocked = next((step for step in steps if not staff.named_by(step)), None)
-        return Authority(staff.acting_for(staff.named_by(steps[0])), frozenset(), blocked)
+        return ApprovalAuthority(staff.acting_for(staff.named_by(steps[0])), frozenset(), blocked)
     first, *later = able = [staff.named_by(step) - involved for step in steps]
     unfilled = _first_unfilled(able)
     reserved = frozenset(
@@ -55,10 +55,10 @@ def authority(steps: Sequence[Step], staff: Staff, involved: People) -> Authorit
     )
     acting = staff.acting_for(first - reserved)
     approvers = {person: acting[person] for person in acting.keys() - involved - reserved}
-    return Authority(approvers, reserved, None if unfilled is None else steps[unfilled])
+    return ApprovalAuthority(approvers, reserved, None if unfilled is None else steps[unfilled])
 
 
-def _first_unfilled(able: Sequence[People]) -> int | None:
+def _first_unfilled(able: Sequence[UserIds]) -> int | None:
     """Give each step a person of its own, moving those already placed where that helps."""
     placed: dict[int, int] = {}
 

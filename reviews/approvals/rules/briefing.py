@@ -15,22 +15,22 @@ from reviews.core.text import is_similar_name, name_key
 from reviews.invoices.fields import LABELS, InvoiceFields
 
 METHODS = {"transfer": "transfer", "direct_debit": "direct debit", "card": "card"}
-_MAIL_TEXT = 2000  # Characters. What follows is mostly quoted mail and disclaimers.
+_MAX_EMAIL_CHARACTERS = 2000  # Characters. What follows is mostly quoted mail and disclaimers.
 
 # A change to the second group is a warning only if it replaces a value that was read.
-_DECIDES_THE_PAYMENT = (
+_PAYMENT_FIELDS = (
     *("kind", "supplier_name", "supplier_tax_id", "currency", "total", "amount_due"),
     *("iban", "bank_code", "account_number", "payment_method", "payment_reference"),
 )
-_CAN_CLEAR_A_FINDING = ("invoice_number", "invoice_date", "po_number", "subtotal", "tax", "coding")
-_ACCOUNT = re.compile(
+_CHECKED_FIELDS = ("invoice_number", "invoice_date", "po_number", "subtotal", "tax", "coding")
+_ACCOUNT_NUMBER = re.compile(
     r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"  # An IBAN.
     r"|\b\d[\d-]{5,8} / \w+|\d{8,}"  # A bank code with its account number, or a long number alone.
 )
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class BriefingItem:
     """One thing that the manager is told."""
 
     text: str
@@ -42,7 +42,7 @@ def is_by_transfer(snapshot: Snapshot) -> bool:
     return snapshot.amount_to_settle > 0 and snapshot.payment_method == PaymentMethod.TRANSFER
 
 
-def payment(snapshot: Snapshot) -> str:
+def describe_payment(snapshot: Snapshot) -> str:
     """What will be paid, how and to whom, in one sentence."""
     amount, total = (money.show(each, snapshot.currency) for each in (snapshot.amount_to_pay, snapshot.total))
     amount += f" of {total}" * (amount != total)
@@ -60,25 +60,27 @@ def payment(snapshot: Snapshot) -> str:
     return f"{amount} by transfer to {snapshot.payee or snapshot.supplier_name}, {account}."
 
 
-def masked(text: str) -> str:
+def mask_accounts(text: str) -> str:
     """For mail: each account number is cut to its last four characters."""
-    return _ACCOUNT.sub(lambda found: f"…{found[0].replace(' ', '')[-4:]}", text)
+    return _ACCOUNT_NUMBER.sub(lambda found: f"…{found[0].replace(' ', '')[-4:]}", text)
 
 
-def against_the_document(
+def compare_with_document(
     snapshot: Snapshot, details: InvoiceFields, paid: Numbers | None, printed: Sequence[Numbers]
-) -> Iterator[Point]:
+) -> Iterator[BriefingItem]:
     """`paid` is the account that gets the transfer, if there is one."""
     if details.amount_due is not None and details.amount_due > snapshot.amount_to_pay:
         asked, left = (money.show(a, snapshot.currency) for a in (details.amount_due, snapshot.amount_to_pay))
-        yield Point(f"The document gives {asked} as due, but the amount to pay is {left}.")
+        yield BriefingItem(f"The document gives {asked} as due, but the amount to pay is {left}.")
     if details.due_date and details.invoice_date and details.due_date < details.invoice_date:
-        yield Point("Its due date is before its invoice date.")
+        yield BriefingItem("Its due date is before its invoice date.")
     if paid and printed and not any(each.fits(paid) for each in printed):
-        yield Point(f"The document gives the account {printed[0]}, but {snapshot.bank_account} will be paid.")
+        yield BriefingItem(
+            f"The document gives the account {printed[0]}, but {snapshot.bank_account} will be paid."
+        )
 
 
-def against_last_time(snapshot: Snapshot, last: Snapshot | None) -> Iterator[Point]:
+def compare_with_last_invoice(snapshot: Snapshot, last: Snapshot | None) -> Iterator[BriefingItem]:
     """`last` is the supplier's latest approved invoice."""
     is_sent = is_by_transfer(snapshot) and bool(snapshot.bank_account)
     is_usual_payee = last is not None and name_key(last.payee or last.supplier_name) == name_key(
@@ -86,35 +88,41 @@ def against_last_time(snapshot: Snapshot, last: Snapshot | None) -> Iterator[Poi
     )
     if is_sent and not is_similar_name(snapshot.payee, snapshot.supplier_name):
         text = f"The account is held by {snapshot.payee}, not by {snapshot.supplier_name}"
-        yield Point(f"{text}{', as last time' * is_usual_payee}.", is_warning=not is_usual_payee)
+        yield BriefingItem(f"{text}{', as last time' * is_usual_payee}.", is_warning=not is_usual_payee)
     elif is_sent and last and last.payee and not is_similar_name(last.payee, snapshot.payee):
-        yield Point(f"The payee is {snapshot.payee}, but was {last.payee} last time.")
+        yield BriefingItem(f"The payee is {snapshot.payee}, but was {last.payee} last time.")
     if last is None:
-        yield Point("This is the first invoice from this supplier to be approved here.", is_warning=False)
+        yield BriefingItem(
+            "This is the first invoice from this supplier to be approved here.", is_warning=False
+        )
         return
     before = f"last time, for invoice {last.invoice_number}"
     if is_sent and not last.bank_account:
-        yield Point(f"The supplier had no bank account {before}.", is_warning=False)
+        yield BriefingItem(f"The supplier had no bank account {before}.", is_warning=False)
     elif is_sent and last.bank_account != snapshot.bank_account:
-        yield Point(f"The account is {snapshot.bank_account}, but was {last.bank_account} {before}.")
+        yield BriefingItem(f"The account is {snapshot.bank_account}, but was {last.bank_account} {before}.")
     if snapshot.amount_to_settle > 0 and last.payment_method not in ("", snapshot.payment_method):
         now, then = METHODS[snapshot.payment_method], METHODS[last.payment_method]
-        yield Point(f"It is paid by {now}, but was paid by {then} {before}.")
+        yield BriefingItem(f"It is paid by {now}, but was paid by {then} {before}.")
     if last.currency != snapshot.currency:
-        yield Point(f"It is in {snapshot.currency}, but was in {last.currency} {before}.")
+        yield BriefingItem(f"It is in {snapshot.currency}, but was in {last.currency} {before}.")
 
 
-def correction(who: str, name: str, old: object, new: object) -> Point | None:
+def describe_correction(who: str, name: str, old: object, new: object) -> BriefingItem | None:
     """A reviewer's change to one value, if it bears on what is paid or on a check."""
-    if old == new or name not in (*_DECIDES_THE_PAYMENT, *_CAN_CLEAR_A_FINDING):
+    if old == new or name not in (*_PAYMENT_FIELDS, *_CHECKED_FIELDS):
         return None
     label = {"iban": "IBAN", "payment_method": "way to pay"}.get(name) or LABELS.get(name, name).lower()
     if not old:
-        return Point(f"{who} set the {label} to {in_words(name, new)}.", name in _DECIDES_THE_PAYMENT)
-    return Point(f"{who} changed the {label} from {in_words(name, old)} to {in_words(name, new)}.")
+        return BriefingItem(
+            f"{who} set the {label} to {format_audit_value(name, new)}.", name in _PAYMENT_FIELDS
+        )
+    return BriefingItem(
+        f"{who} changed the {label} from {format_audit_value(name, old)} to {format_audit_value(name, new)}."
+    )
 
 
-def in_words(name: str, value: object) -> str:
+def format_audit_value(name: str, value: object) -> str:
     """A value as the trail stores it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -122,18 +130,20 @@ def in_words(name: str, value: object) -> str:
     return text.replace("_", " ") if name in ("kind", "payment_method") else text
 
 
-def against_its_mail(snapshot: Snapshot, text: str, reading: Reading) -> Iterator[Point]:
+def compare_with_email(snapshot: Snapshot, text: str, reading: Reading) -> Iterator[BriefingItem]:
     """Billing systems often attach a plain invoice, and say only in the mail that it is paid or collected."""
-    terms = read_terms(sentences_in(text[:_MAIL_TEXT]), reading)
+    terms = read_terms(sentences_in(text[:_MAX_EMAIL_CHARACTERS]), reading)
     paid, method = terms.settlement, terms.method
     if method and method.value != PaymentMethod.TRANSFER:
-        yield Point(f"Its mail says that it is paid by {METHODS[method.value]}. Read the mail first.")
+        yield BriefingItem(f"Its mail says that it is paid by {METHODS[method.value]}. Read the mail first.")
     elif paid and not (paid.may_be_partial and snapshot.amount_to_pay < snapshot.total):
-        yield Point("Its mail says that it may be paid already. Read the mail first.")
+        yield BriefingItem("Its mail says that it may be paid already. Read the mail first.")
 
 
-def worked_out(snapshot: Snapshot, reading: Reading | None, sure: float) -> Iterator[Point]:
+def check_amount_due(snapshot: Snapshot, reading: Reading | None, sure: float) -> Iterator[BriefingItem]:
     """Paying less than the total, by an amount due that the reader was unsure of."""
     due = reading.fields.get("amount_due") if reading else None
     if due and due.confidence < sure and Decimal(due.value) == snapshot.amount_to_pay < snapshot.total:
-        yield Point(f"Less than the total is paid, and the amount due was read with doubt. {due.reason}")
+        yield BriefingItem(
+            f"Less than the total is paid, and the amount due was read with doubt. {due.reason}"
+        )

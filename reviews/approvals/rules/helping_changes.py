@@ -5,23 +5,23 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from reviews.approvals.rules.briefing import Point, in_words
+from reviews.approvals.rules.briefing import BriefingItem, format_audit_value
 from reviews.purchasing.rules import amount_in
 
 # Events whose subject is the invoice's own supplier or order.
-OF_ITS_RECORDS = (
+RECORD_ACTIONS = (
     *("add_supplier", "change_supplier", "unblock_supplier", "merge_supplier", "set_usual_coding"),
     *("add_order", "change_order"),
 )
 # Events that can bear on any invoice.
-OF_SETTINGS = (
+SETTINGS_ACTIONS = (
     *("change_controls", "change_company", "change_ledgercode"),
     *("add_rule", "change_rule", "move_rule", "remove_rule"),
 )
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class InvoiceTraits:
     """What decides whether a change bears on one invoice."""
 
     currency: str
@@ -31,36 +31,36 @@ class Case:
     has_foreign_rules: bool  # Some approval rule is in another currency.
 
 
-Test = Callable[[Any, Any, Case], bool]  # Takes the old value and the new one.
+_Loosens = Callable[[Any, Any, InvoiceTraits], bool]  # Takes the old value and the new one.
 
 
-def _always(old: Any, new: Any, case: Case) -> bool:
+def _always(old: Any, new: Any, case: InvoiceTraits) -> bool:
     return True
 
 
-def _switched_off(old: Any, new: Any, case: Case) -> bool:
+def _switched_off(old: Any, new: Any, case: InvoiceTraits) -> bool:
     return bool(old) and not new
 
 
-def _lowered(old: Any, new: Any, case: Case) -> bool:
+def _lowered(old: Any, new: Any, case: InvoiceTraits) -> bool:
     return Decimal(new) < Decimal(old)
 
 
-def _order_raised(old: str, new: str, case: Case) -> bool:
+def _order_raised(old: str, new: str, case: InvoiceTraits) -> bool:
     (before, old_currency), (after, currency) = amount_in(old), amount_in(new)
     return currency != old_currency or after > before
 
 
-def _tolerance_raised(old: Any, new: Any, case: Case) -> bool:
+def _tolerance_raised(old: Any, new: Any, case: InvoiceTraits) -> bool:
     return case.names_an_order and Decimal(new) > Decimal(old)
 
 
-def _name_added(old: str | None, new: str, case: Case) -> bool:
+def _name_added(old: str | None, new: str, case: InvoiceTraits) -> bool:
     return any(name.strip() not in (old or "") for name in new.replace(",", "\n").splitlines())
 
 
 # For each action: what was changed, and each field that counts, with its label and its test.
-_FIELDS: dict[str, tuple[str, dict[str, tuple[str, Test]]]] = {
+_FIELDS: dict[str, tuple[str, dict[str, tuple[str, _Loosens]]]] = {
     "change_order": (
         "order {}",
         {
@@ -109,9 +109,9 @@ _FIELDS: dict[str, tuple[str, dict[str, tuple[str, Test]]]] = {
 }
 
 
-def describe(
-    who: str, action: str, subject: str, changes: Mapping[str, Sequence[Any]], case: Case
-) -> Point | None:
+def describe_change(
+    who: str, action: str, subject: str, changes: Mapping[str, Sequence[Any]], case: InvoiceTraits
+) -> BriefingItem | None:
     """What the manager is told of an event since the invoice arrived, if it can have helped it pass."""
     new = {name: values[1] for name, values in changes.items()}
     is_warning = True
@@ -126,7 +126,7 @@ def describe(
         case "merge_supplier":
             deed = "merged another supplier into its supplier"
         case "set_usual_coding":
-            old, coding = (in_words("coding", value) for value in changes["coding"])
+            old, coding = (format_audit_value("coding", value) for value in changes["coding"])
             deed = f"changed the supplier's usual coding from {old} to {coding}"
             is_warning = bool(changes["coding"][0])
         case "change_ledgercode" if new.get("is_active") and any(map(f"{subject} ".startswith, _heads(case))):
@@ -138,17 +138,17 @@ def describe(
         case _:
             what, fields = _FIELDS.get(action, ("", {}))
             parts = [
-                f"{label} from {in_words(name, changes[name][0])} to {in_words(name, new[name])}"
+                f"{label} from {format_audit_value(name, changes[name][0])} to {format_audit_value(name, new[name])}"
                 for name, (label, loosens) in fields.items()
                 if name in changes and loosens(changes[name][0], new[name], case)
             ]
             if not parts:
                 return None
             deed = f"changed {what.format(subject)}: {'; '.join(parts)}"
-    return Point(f"After the invoice arrived, {who} {deed}.", is_warning)
+    return BriefingItem(f"After the invoice arrived, {who} {deed}.", is_warning)
 
 
-def _heads(case: Case) -> list[str]:
+def _heads(case: InvoiceTraits) -> list[str]:
     """The trail names a code as the code, a space and its name."""
     return [f"{code} " for code in case.codes]
 

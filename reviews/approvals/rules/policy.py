@@ -21,7 +21,7 @@ class Purchase:
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class RoutingRule:
     """A condition that is left empty holds for every invoice."""
 
     name: str
@@ -37,18 +37,18 @@ class Rule:
     def covers(self, total: Decimal, currency: str) -> bool:
         return self.currency in ("", currency) and total >= self.at_least
 
-    def hides(self, later: "Rule") -> bool:
+    def hides(self, later: "RoutingRule") -> bool:
         """Whether it takes every invoice that the later rule is meant for. No amount rule can be hidden."""
         is_as_wide = self.concerns(later.supplier_id, later.cost_centre)
         return is_as_wide and not later.at_least and self.covers(later.at_least, later.currency)
 
-    def replaces(self, later: "Rule") -> bool:
+    def replaces(self, later: "RoutingRule") -> bool:
         """Whether it is a higher tier of the later amount rule, for the same invoices and no less strict."""
         is_alike = (self.currency, *_scope(self)) == (later.currency, *_scope(later))
         return is_alike and self.at_least > later.at_least and _strictness(self) > _strictness(later)
 
 
-DEFAULT = Rule("", (ANY_MANAGER,))
+DEFAULT_RULE = RoutingRule("", (ANY_MANAGER,))
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,14 +57,14 @@ class Routing:
     reason: str
 
 
-def route(rules: Sequence[Rule], purchase: Purchase, as_read: Purchase | None = None) -> Routing:
+def route(rules: Sequence[RoutingRule], purchase: Purchase, as_read: Purchase | None = None) -> Routing:
     """The steps of the first rule that fits each cost centre, and of every amount rule that applies.
 
     `as_read` has the document's total and currency, where a reviewer has changed them.
     """
     centres = dict.fromkeys(purchase.cost_centres or [""])
-    chosen = dict(_choose(rules, purchase, centre) for centre in centres)
-    chosen.pop(DEFAULT, None)
+    chosen = dict(_first_matching_rule(rules, purchase, centre) for centre in centres)
+    chosen.pop(DEFAULT_RULE, None)
     for rule in amount_rules(rules, purchase):
         why = "" if rule.currency == purchase.currency else f", since it has no match in {purchase.currency}"
         chosen.setdefault(rule, f"The amount rule “{rule.name}” applies{' too' * bool(chosen)}{why}.")
@@ -72,11 +72,11 @@ def route(rules: Sequence[Rule], purchase: Purchase, as_read: Purchase | None = 
         chosen.setdefault(rule, f"The amount rule “{rule.name}” applies to the total on the document.")
     ruled = [rule for rule in dict.fromkeys(rules) if rule in chosen]
     if not ruled:
-        return Routing(DEFAULT.steps, "Every invoice needs a manager's approval.")
-    return Routing(_merged(ruled), " ".join(chosen[rule] for rule in ruled))
+        return Routing(DEFAULT_RULE.steps, "Every invoice needs a manager's approval.")
+    return Routing(_merge_steps(ruled), " ".join(chosen[rule] for rule in ruled))
 
 
-def amount_rules(rules: Sequence[Rule], purchase: Purchase) -> list[Rule]:
+def amount_rules(rules: Sequence[RoutingRule], purchase: Purchase) -> list[RoutingRule]:
     """Those that the invoice needs wherever they stand. In another currency, the strictest of each scope."""
     centres = purchase.cost_centres or [""]
     limits = [r for r in rules if r.at_least and any(r.concerns(purchase.supplier_id, c) for c in centres)]
@@ -87,12 +87,12 @@ def amount_rules(rules: Sequence[Rule], purchase: Purchase) -> list[Rule]:
     return needed + list({_scope(rule): rule for rule in sorted(unmatched, key=_strictness)}.values())
 
 
-def satisfies(steps: Sequence[Step], rule: Rule) -> bool:
-    return len(steps) >= len(rule.steps) and _named(steps) >= _named(rule.steps)
+def satisfies(steps: Sequence[Step], rule: RoutingRule) -> bool:
+    return len(steps) >= len(rule.steps) and _named_steps(steps) >= _named_steps(rule.steps)
 
 
 def limit_passed_together(
-    rules: Sequence[Rule], purchase: Purchase, others: Iterable[Decimal]
+    rules: Sequence[RoutingRule], purchase: Purchase, others: Iterable[Decimal]
 ) -> Decimal | None:
     """The highest limit that this and the other totals each stay under, but reach as one invoice."""
     totals, alone = [purchase.total, *others], route(rules, purchase).steps
@@ -106,9 +106,11 @@ def limit_passed_together(
     return None
 
 
-def _choose(rules: Sequence[Rule], purchase: Purchase, cost_centre: str) -> tuple[Rule, str]:
+def _first_matching_rule(
+    rules: Sequence[RoutingRule], purchase: Purchase, cost_centre: str
+) -> tuple[RoutingRule, str]:
     """The first rule that fits, and a sentence that says so. No amount is ever converted."""
-    reachable: list[Rule] = []
+    reachable: list[RoutingRule] = []
     for rule in rules:
         if rule.concerns(purchase.supplier_id, cost_centre):
             reachable.append(rule)
@@ -118,11 +120,11 @@ def _choose(rules: Sequence[Rule], purchase: Purchase, cost_centre: str) -> tupl
     if currencies and purchase.currency not in currencies:
         rule = max(reachable, key=_strictness)
         return rule, f"No rule is in {purchase.currency}, so the strictest applies: “{rule.name}”."
-    rule = next((rule for rule in reachable if rule.covers(purchase.total, purchase.currency)), DEFAULT)
+    rule = next((rule for rule in reachable if rule.covers(purchase.total, purchase.currency)), DEFAULT_RULE)
     return rule, f"The rule “{rule.name}” applies."
 
 
-def _merged(rules: Sequence[Rule]) -> tuple[Step, ...]:
+def _merge_steps(rules: Sequence[RoutingRule]) -> tuple[Step, ...]:
     """The fewest steps that satisfy all the rules. A named approver also counts as "any manager"."""
     steps: list[Step] = []
     for rule in rules:
@@ -132,13 +134,13 @@ def _merged(rules: Sequence[Rule]) -> tuple[Step, ...]:
     return tuple(steps)
 
 
-def _named(steps: Sequence[Step]) -> Counter[Step]:
+def _named_steps(steps: Sequence[Step]) -> Counter[Step]:
     return Counter(step for step in steps if step != ANY_MANAGER)
 
 
-def _scope(rule: Rule) -> tuple[int | None, str]:
+def _scope(rule: RoutingRule) -> tuple[int | None, str]:
     return rule.supplier_id, rule.cost_centre
 
 
-def _strictness(rule: Rule) -> tuple[int, int, Decimal]:
-    return len(rule.steps), _named(rule.steps).total(), rule.at_least
+def _strictness(rule: RoutingRule) -> tuple[int, int, Decimal]:
+    return len(rule.steps), _named_steps(rule.steps).total(), rule.at_least

@@ -24,7 +24,7 @@ from reviews.processing.rules.deadlines import Lateness
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
+class SeenRound:
     """The round, the snapshot and the step that a manager had before them."""
 
     invoice_id: int
@@ -33,11 +33,13 @@ class Seen:
     step: int = 1
 
     @classmethod
-    def of(cls, current: ApprovalRound) -> "Seen":
+    def of(cls, current: ApprovalRound) -> "SeenRound":
         return cls(current.invoice_id, current.number, current.digest, current.step)
 
 
-def decide(*, seen: Seen, verdict: Verdict, actor: User, note: str = "", unopened: bool = False) -> Invoice:
+def decide(
+    *, seen: SeenRound, verdict: Verdict, actor: User, note: str = "", unopened: bool = False
+) -> Invoice:
     """A decision that is stale, or not the actor's to make, is refused and the refusal is recorded.
 
     `unopened` is for deciding from a list, which is allowed only for an invoice with no warning.
@@ -47,10 +49,10 @@ def decide(*, seen: Seen, verdict: Verdict, actor: User, note: str = "", unopene
     try:
         with locked_invoice(seen.invoice_id) as invoice:
             require_role(actor, Role.MANAGER)
-            current = _open_round(invoice, seen)
-            if unopened and (found := warnings(invoice)):
+            current = _require_same_round(invoice, seen)
+            if unopened and (found := current_warnings(invoice)):
                 raise RefusedError(f"Open it to approve it. {found[0]}")
-            _decide(invoice, current, verdict, actor, note)
+            _record_decision(invoice, current, verdict, actor, note)
     except (StaleError, NotPermittedError) as refusal:
         with locked_invoice(seen.invoice_id) as invoice:
             data = {"verdict": verdict, "round": seen.round_number, "step": seen.step}
@@ -59,9 +61,9 @@ def decide(*, seen: Seen, verdict: Verdict, actor: User, note: str = "", unopene
     return invoice
 
 
-def warnings(invoice: Invoice) -> list[str]:
+def current_warnings(invoice: Invoice) -> list[str]:
     """What a manager should know before approving the invoice's round."""
-    return briefings.warnings(invoice, briefings.shown(invoice)) if invoice.round else []
+    return briefings._all_warnings(invoice, briefings.display_snapshot(invoice)) if invoice.round else []
 
 
 def waiting_for(user: User) -> InvoiceQuerySet:
@@ -76,24 +78,24 @@ def waiting_for(user: User) -> InvoiceQuerySet:
     for manager_id in [user.pk, *lent.values_list("manager", flat=True)]:
         groups = ApprovalGroup.objects.filter(members=manager_id)
         theirs = Q(round__step_user=manager_id) | Q(round__step_group__in=groups)
-        steps |= theirs if company.small_team or manager_id == user.pk else theirs & ~_bars(manager_id)
-    return invoices.filter(steps if company.small_team else steps & ~_bars(user.pk))
+        steps |= theirs if company.small_team or manager_id == user.pk else theirs & ~_is_barred(manager_id)
+    return invoices.filter(steps if company.small_team else steps & ~_is_barred(user.pk))
 
 
-def obstacle(invoice: Invoice, user: User, verdict: Verdict) -> str:
+def refusal_reason(invoice: Invoice, user: User, verdict: Verdict) -> str:
     """Why this manager cannot give that verdict on the open step, or nothing if they can."""
     assert invoice.round is not None
-    staff, step = approvers.staff(), invoice.round.open_step
+    staff, step = approvers.load_roster(), invoice.round.open_step
     if user.pk not in staff.acting_for(staff.named_by(step)):
         return f"This step is for: {step.name}."
-    authority = approvers.authority_in(invoice, staff)
+    authority = approvers.remaining_authority(invoice, staff)
     if verdict is not Verdict.APPROVE or user.pk in authority.approvers:
         return ""
     if user.pk in authority.reserved:
         return "A later step needs you, so another manager must approve this one."
     if invoice.round.decisions.filter(Q(user=user) | Q(on_behalf_of=user)).exists():
         return "An earlier step was yours, so another manager must approve this one."
-    if user.pk in approvers.involved(invoice):
+    if user.pk in approvers.involved_user_ids(invoice):
         return (
             "You worked on this invoice or its bank account, or made a change that helped it pass, "
             "so another manager must approve it."
@@ -101,12 +103,12 @@ def obstacle(invoice: Invoice, user: User, verdict: Verdict) -> str:
     return "The manager whom you stand in for could not approve this step, so neither can you."
 
 
-def acting_for(invoice: Invoice, user: User) -> User | None:
+def absent_manager(invoice: Invoice, user: User) -> User | None:
     """The absent manager in whose name this one would decide the open step."""
     assert invoice.round is not None
-    staff = approvers.staff()
+    staff = approvers.load_roster()
     named = staff.acting_for(staff.named_by(invoice.round.open_step))
-    manager_id = {**named, **approvers.authority_in(invoice, staff).approvers}.get(user.pk, user.pk)
+    manager_id = {**named, **approvers.remaining_authority(invoice, staff).approvers}.get(user.pk, user.pk)
     return None if manager_id == user.pk else User.objects.get(pk=manager_id)
 
 
@@ -124,7 +126,9 @@ def send_back_blocked(*, invoice_id: int, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with locked_invoice(invoice_id) as invoice:
         is_waiting = invoice.state == State.AWAITING_APPROVAL
-        if not (is_waiting and (step := approvers.authority_in(invoice, approvers.staff()).blocked)):
+        if not (
+            is_waiting and (step := approvers.remaining_authority(invoice, approvers.load_roster()).blocked)
+        ):
             raise StaleError("This invoice is no longer stuck.")
         note = f"{actor} had it sent back, because nobody was able to approve the step “{step.name}”."
         send_back(invoice, actor=None, note=note, data={"asked_by": actor.username})
@@ -132,10 +136,14 @@ def send_back_blocked(*, invoice_id: int, actor: User) -> None:
 
 def check_old_rounds(invoice_id: int | None = None) -> None:
     """Once for each round that was open at the upgrade from 0.1.0, or for this invoice's only."""
-    unchecked = old_rounds.unchecked().filter(pk=invoice_id) if invoice_id else old_rounds.unchecked()
+    unchecked = (
+        old_rounds.unchecked_invoices().filter(pk=invoice_id)
+        if invoice_id
+        else old_rounds.unchecked_invoices()
+    )
     for pk in list(unchecked.values_list("pk", flat=True)):
         with locked_invoice(pk) as invoice:
-            if unchecked.filter(pk=pk).exists() and (reason := old_rounds.check(invoice)):
+            if unchecked.filter(pk=pk).exists() and (reason := old_rounds._recheck_old_round(invoice)):
                 send_back(invoice, actor=None, note=f"{reason} Submit it again, for a new approval.")
 
 
@@ -152,27 +160,29 @@ def send_back(
     notify(event, people, text=f"{invoice} was sent back.", detail=note, path=invoice.get_absolute_url())
 
 
-def _open_round(invoice: Invoice, seen: Seen) -> ApprovalRound:
+def _require_same_round(invoice: Invoice, seen: SeenRound) -> ApprovalRound:
     current = invoice.round
-    if current and not current.closed_at and seen == Seen.of(current):
+    if current and not current.closed_at and seen == SeenRound.of(current):
         return current
     if last := Decision.objects.filter(round__invoice=invoice, round__number=seen.round_number).last():
         raise StaleError(f"A decision has been made since you opened it. {last}.")
     raise StaleError("The invoice has changed since you opened it. Look at it again before you decide.")
 
 
-def _decide(invoice: Invoice, current: ApprovalRound, verdict: Verdict, actor: User, note: str) -> None:
+def _record_decision(
+    invoice: Invoice, current: ApprovalRound, verdict: Verdict, actor: User, note: str
+) -> None:
     transitions.check(invoice, verdict, actor=actor)
-    if reason := obstacle(invoice, actor, verdict):
+    if reason := refusal_reason(invoice, actor, verdict):
         raise NotPermittedError(reason)
     note = clean_note(note, required_to=_note_purpose(verdict, current, Company.load()))
-    absent = acting_for(invoice, actor)
+    absent = absent_manager(invoice, actor)
     deciders = {actor.pk, (absent or actor).pk}
-    own_work = verdict is Verdict.APPROVE and bool(deciders & approvers.involved(invoice))
+    own_work = verdict is Verdict.APPROVE and bool(deciders & approvers.involved_user_ids(invoice))
     current.decisions.create(
         step=current.step, user=actor, on_behalf_of=absent, verdict=verdict, note=note, own_work=own_work
     )
-    data = {**rounds.quote(current), "step": current.step, "own_work": own_work}
+    data = {**rounds.round_reference(current), "step": current.step, "own_work": own_work}
     if absent:
         data |= {"on_behalf_of": str(absent), "on_behalf_of_id": absent.pk}
     if len(current.steps) > 1:
@@ -188,7 +198,7 @@ def _decide(invoice: Invoice, current: ApprovalRound, verdict: Verdict, actor: U
         move(invoice, invoice.approve, actor=actor, note=note, data=data)
     else:
         _open_next_step(invoice, current)
-        approvers.ask(
+        approvers.notify_approvers(
             invoice, audit.record("approve_step", actor=actor, invoice=invoice, note=note, data=data)
         )
 
@@ -204,7 +214,7 @@ def _open_next_step(invoice: Invoice, current: ApprovalRound) -> None:
     )
 
 
-def _bars(user_id: int) -> Q:
+def _is_barred(user_id: int) -> Q:
     """`approvers.involved` and the reserved managers, for a whole queue at once."""
     decided = Decision.objects.filter(Q(user=user_id) | Q(on_behalf_of=user_id), round=OuterRef("round"))
     return (

@@ -9,7 +9,7 @@ from django.db.models.functions import Cast, Concat
 
 from extraction.reading import Kind
 from reviews.approvals.rules import briefing, helping_changes
-from reviews.approvals.rules.briefing import Point
+from reviews.approvals.rules.briefing import BriefingItem
 from reviews.approvals.rules.snapshot import Snapshot
 from reviews.audit.models import Event
 from reviews.checks.rules import printed_accounts
@@ -29,62 +29,70 @@ _SETBACKS = {
     "reverse_payment": "reversed its payment",
     "fail": "stopped it",
 }
-_HARMLESS = (Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT, Reason.ATTEMPTS_EXHAUSTED, Reason.ENCRYPTED)
-_OWN = (*_SETBACKS, "receive", "correct", "apply_usual_coding", "hold", "release_hold")
-_NEWS = (*_SETBACKS, *helping_changes.OF_ITS_RECORDS, *helping_changes.OF_SETTINGS)
+_HARMLESS_REASONS = (
+    Reason.REVIEW_TIMEOUT,
+    Reason.APPROVAL_TIMEOUT,
+    Reason.ATTEMPTS_EXHAUSTED,
+    Reason.ENCRYPTED,
+)
+_INVOICE_ACTIONS = (*_SETBACKS, "receive", "correct", "apply_usual_coding", "hold", "release_hold")
+_NOTABLE_ACTIONS = (*_SETBACKS, *helping_changes.RECORD_ACTIONS, *helping_changes.SETTINGS_ACTIONS)
 
 
 @dataclass(frozen=True, slots=True)
-class Briefing:
+class ApproverBriefing:
     cautions: tuple[str, ...]
     notes: tuple[str, ...]
     authors: frozenset[int]  # Of the changes that helped it pass. They may not approve it.
 
 
-def of(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> Briefing:
+def build_briefing(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> ApproverBriefing:
     """Screening asks for every invoice that skips review, so it usually costs only two small queries."""
     invoice = dossier.invoice
-    events = _trail(invoice)
+    events = _relevant_events(invoice)
     own = [event for event in events if event.invoice_id == invoice.pk]
-    helps = list(_helps(dossier, snapshot, events))
+    helps = list(_describe_helping_changes(dossier, snapshot, events))
     details = invoice.details
     paid = account.identity if account and briefing.is_by_transfer(snapshot) else None
     points = [
-        *_past(invoice, own),
-        *briefing.against_the_document(
+        *_describe_history(invoice, own),
+        *briefing.compare_with_document(
             snapshot, details, paid, printed_accounts.printed(details, dossier.reading)
         ),
-        *_against_earlier_ones(invoice, snapshot),
-        *_said_in_its_mail(dossier, snapshot),
+        *_compare_with_earlier_invoices(invoice, snapshot),
+        *_compare_with_email(dossier, snapshot),
         *_accepted_wording(invoice),
-        *briefing.worked_out(snapshot, dossier.reading, dossier.company.thresholds.payment_fields),
-        *_wrong_tax(dossier, snapshot),
-        *_rules_missed(dossier, snapshot),
-        *_corrections(own),
+        *briefing.check_amount_due(snapshot, dossier.reading, dossier.company.thresholds.payment_fields),
+        *_check_tax_codes(dossier, snapshot),
+        *check_cost_centre_rules(dossier, snapshot),
+        *_describe_corrections(own),
         *(point for _, point in helps),
     ]
-    return Briefing(
+    return ApproverBriefing(
         cautions=tuple(point.text for point in points if point.is_warning),
         notes=tuple(point.text for point in points if not point.is_warning),
         authors=frozenset(event.actor_id for event, _ in helps if event.actor_id),
     )
 
 
-def _trail(invoice: Invoice) -> list[Event]:
+def _relevant_events(invoice: Invoice) -> list[Event]:
     """Its own events, and the changes to its supplier, its order and the settings since its file arrived."""
     origin = invoice
     while origin.split_from:
         origin = origin.split_from
-    if invoice.is_new and not Event.objects.filter(action__in=_NEWS, at__gte=origin.received_at).exists():
+    if (
+        invoice.is_new
+        and not Event.objects.filter(action__in=_NOTABLE_ACTIONS, at__gte=origin.received_at).exists()
+    ):
         return []  # The usual case at screening, where building the query below costs five times as much.
     records = Q(subject=f"supplier:{invoice.supplier_id}")
     if invoice.order_key:
         subject = Concat(Value("purchaseorder:"), Cast("pk", CharField()))
         records |= Q(subject__in=PurchaseOrder.objects.filter(key=invoice.order_key).values(name=subject))
     wanted = (
-        Q(invoice__in={invoice.pk, origin.pk}, action__in=_OWN)
-        | Q(records, action__in=helping_changes.OF_ITS_RECORDS, at__gte=origin.received_at)
-        | Q(action__in=helping_changes.OF_SETTINGS, at__gte=origin.received_at)
+        Q(invoice__in={invoice.pk, origin.pk}, action__in=_INVOICE_ACTIONS)
+        | Q(records, action__in=helping_changes.RECORD_ACTIONS, at__gte=origin.received_at)
+        | Q(action__in=helping_changes.SETTINGS_ACTIONS, at__gte=origin.received_at)
     )
     # Sorted here, or the database may walk the whole trail in order.
     events = sorted(Event.objects.filter(wanted).order_by().prefetch_related("actor"), key=lambda e: e.number)
@@ -92,7 +100,7 @@ def _trail(invoice: Invoice) -> list[Event]:
     return [event for event in events if event.number > arrival]
 
 
-def _against_earlier_ones(invoice: Invoice, snapshot: Snapshot) -> Iterator[Point]:
+def _compare_with_earlier_invoices(invoice: Invoice, snapshot: Snapshot) -> Iterator[BriefingItem]:
     """The last approved, and any cancelled copy, which may have been paid another way. In one query."""
     theirs = Q(supplier=invoice.supplier_id)
     approved = Invoice.objects.filter(theirs, kind=Kind.INVOICE, state__in=APPROVED).exclude(pk=invoice.pk)
@@ -104,41 +112,41 @@ def _against_earlier_ones(invoice: Invoice, snapshot: Snapshot) -> Iterator[Poin
         if state in APPROVED and kind == Kind.INVOICE and pk != invoice.pk:
             last = msgspec.json.decode(text, type=Snapshot)
         elif reason == Reason.CANCELLED and not filing and pk not in (invoice.pk, invoice.replaces_id):
-            yield Point(f"Invoice #{pk} had the same number, and was cancelled: {why}")
-    yield from briefing.against_last_time(snapshot, last)
+            yield BriefingItem(f"Invoice #{pk} had the same number, and was cancelled: {why}")
+    yield from briefing.compare_with_last_invoice(snapshot, last)
 
 
-def _past(invoice: Invoice, events: Sequence[Event]) -> Iterator[Point]:
+def _describe_history(invoice: Invoice, events: Sequence[Event]) -> Iterator[BriefingItem]:
     hold = None
     for event in events:
-        if event.action in _SETBACKS and event.data.get("reason") not in _HARMLESS:
-            yield Point(f"Earlier, {_who(event)} {_SETBACKS[event.action]}: {event.note}")
+        if event.action in _SETBACKS and event.data.get("reason") not in _HARMLESS_REASONS:
+            yield BriefingItem(f"Earlier, {_actor_name(event)} {_SETBACKS[event.action]}: {event.note}")
         elif event.action == "hold":
             hold = event
         elif event.action == "release_hold" and hold and event.actor:
-            yield Point(f"{event.actor} ended a hold, whose reason was: {hold.note}", is_warning=False)
+            yield BriefingItem(f"{event.actor} ended a hold, whose reason was: {hold.note}", is_warning=False)
             hold = None
     if hold and not invoice.hold_until:
-        yield Point(f"Earlier, {hold.actor} put it on hold, and no person ended that: {hold.note}")
+        yield BriefingItem(f"Earlier, {hold.actor} put it on hold, and no person ended that: {hold.note}")
     if invoice.replaces and invoice.replaces.hold_until:
-        yield Point(f"The invoice that it replaces was on hold: {invoice.replaces.hold_reason}")
+        yield BriefingItem(f"The invoice that it replaces was on hold: {invoice.replaces.hold_reason}")
     if not invoice.reader_version:
-        yield Point("The file could not be read, so every value was keyed by hand.")
+        yield BriefingItem("The file could not be read, so every value was keyed by hand.")
 
 
-def _accepted_wording(invoice: Invoice) -> Iterator[Point]:
+def _accepted_wording(invoice: Invoice) -> Iterator[BriefingItem]:
     """One key accepts a sentence for good, so a second person reads it too."""
     for finding in () if invoice.is_new else invoice.findings.filter(code=Code.NEW_WORDING):
         if finding.answer == Meaning.NOTHING:
-            yield Point(f"{finding.message} {finding.waived_by} accepted this.", is_warning=False)
+            yield BriefingItem(f"{finding.message} {finding.waived_by} accepted this.", is_warning=False)
 
 
-def _said_in_its_mail(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
+def _compare_with_email(dossier: Dossier, snapshot: Snapshot) -> Iterator[BriefingItem]:
     if briefing.is_by_transfer(snapshot) and dossier.invoice.mail and dossier.reading:
-        yield from briefing.against_its_mail(snapshot, dossier.invoice.mail.text, dossier.reading)
+        yield from briefing.compare_with_email(snapshot, dossier.invoice.mail.text, dossier.reading)
 
 
-def _wrong_tax(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
+def _check_tax_codes(dossier: Dossier, snapshot: Snapshot) -> Iterator[BriefingItem]:
     """Said now, because the coding of a paid invoice can no longer be corrected."""
     splits = [(posting.amount, posting.tax_code) for posting in snapshot.coding]
     if splits and all(code for _, code in splits):
@@ -147,10 +155,10 @@ def _wrong_tax(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
         if taxed.problem and taxed.is_known:
             taxes = dossier.reading.taxes if dossier.reading else ()
             parts = tax.describe_rate_splits(taxes, snapshot.total, snapshot.currency)
-            yield Point(f"{taxed.problem} Send it back to be recoded{f' as {parts}' * bool(parts)}.")
+            yield BriefingItem(f"{taxed.problem} Send it back to be recoded{f' as {parts}' * bool(parts)}.")
 
 
-def _rules_missed(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
+def check_cost_centre_rules(dossier: Dossier, snapshot: Snapshot) -> Iterator[BriefingItem]:
     """Coding is optional, and leaving it out must not get round a cost centre's limit unseen."""
     if not (snapshot.coding and all(posting.cost_centre for posting in snapshot.coding)):
         coded = {posting.cost_centre for posting in snapshot.coding}
@@ -161,12 +169,12 @@ def _rules_missed(dossier: Dossier, snapshot: Snapshot) -> Iterator[Point]:
                 and rule.cost_centre not in ("", *coded)
                 and rule.supplier_id in (None, snapshot.supplier_id)
             ):
-                yield Point(
+                yield BriefingItem(
                     f"It lacks a cost centre. In {rule.cost_centre}, the rule “{rule.name}” would apply."
                 )
 
 
-def _corrections(events: Sequence[Event]) -> Iterator[Point]:
+def _describe_corrections(events: Sequence[Event]) -> Iterator[BriefingItem]:
     """Each value that reviewers changed, from the first that it had to the last."""
     by_field: dict[str, list[Event]] = {}
     for event in events:
@@ -176,13 +184,17 @@ def _corrections(events: Sequence[Event]) -> Iterator[Point]:
         old, new = edits[0].changes[name][0], edits[-1].changes[name][1]
         if name == "coding":  # No document gives one, so the first that it had counts.
             old = next((before for edit in edits if (before := edit.changes[name][0])), "")
-        if point := briefing.correction(" and ".join(dict.fromkeys(map(_who, edits))), name, old, new):
+        if point := briefing.describe_correction(
+            " and ".join(dict.fromkeys(map(_actor_name, edits))), name, old, new
+        ):
             yield point
 
 
-def _helps(dossier: Dossier, snapshot: Snapshot, events: Sequence[Event]) -> Iterator[tuple[Event, Point]]:
+def _describe_helping_changes(
+    dossier: Dossier, snapshot: Snapshot, events: Sequence[Event]
+) -> Iterator[tuple[Event, BriefingItem]]:
     invoice = dossier.invoice
-    case = helping_changes.Case(
+    case = helping_changes.InvoiceTraits(
         currency=snapshot.currency,
         names_an_order=bool(invoice.order_key),
         came_by_mail=invoice.mail_id is not None,
@@ -195,9 +207,11 @@ def _helps(dossier: Dossier, snapshot: Snapshot, events: Sequence[Event]) -> Ite
             has_own_coding |= event.invoice_id == invoice.pk and "coding" in event.changes
         elif not (event.action == "set_usual_coding" and has_own_coding):
             subject = event.content["subject_name"]
-            if point := helping_changes.describe(_who(event), event.action, subject, event.changes, case):
+            if point := helping_changes.describe_change(
+                _actor_name(event), event.action, subject, event.changes, case
+            ):
                 yield event, point
 
 
-def _who(event: Event) -> str:
+def _actor_name(event: Event) -> str:
     return str(event.actor or "InvoiceFlow")

@@ -10,7 +10,7 @@ from reviews.checks.services.context import Dossier
 from reviews.invoices.models import Invoice
 
 
-def shown(invoice: Invoice) -> Snapshot:
+def display_snapshot(invoice: Invoice) -> Snapshot:
     """The round's snapshot. What one of 0.1.0 lacks is worked out now, and is not stored."""
     current = _round(invoice)
     snapshot, account = current.snapshot, current.bank_account
@@ -20,16 +20,16 @@ def shown(invoice: Invoice) -> Snapshot:
     snapshot = replace(snapshot, payment_method=invoice.method_to_pay, payee=payee, tax=invoice.details.tax)
     if current.closed_at:
         return snapshot
-    found = approver_warnings.of(Dossier(invoice), snapshot, account)
+    found = approver_warnings.build_briefing(Dossier(invoice), snapshot, account)
     return replace(snapshot, cautions=found.cautions, notes=found.notes)
 
 
-def warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
+def _all_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
     """The waived findings, and then the rest."""
-    return [*snapshot.waivers, *other_warnings(invoice, snapshot)]
+    return [*snapshot.waivers, *unwaived_warnings(invoice, snapshot)]
 
 
-def other_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
+def unwaived_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
     """The cautions that the round opened with, and whatever is amiss now."""
     found, account = list(snapshot.cautions), _round(invoice).bank_account
     if briefing.is_by_transfer(snapshot):
@@ -47,11 +47,11 @@ def other_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
     return found
 
 
-def for_mail(invoice: Invoice) -> str:
+def email_summary(invoice: Invoice) -> str:
     """A line for the payment, and one for each warning and note. No account is given in full."""
-    snapshot = shown(invoice)
-    found = [f"Warning: {text}" for text in warnings(invoice, snapshot)] or ["No warnings."]
-    return briefing.masked("\n".join([briefing.payment(snapshot), *found, *snapshot.notes]))
+    snapshot = display_snapshot(invoice)
+    found = [f"Warning: {text}" for text in _all_warnings(invoice, snapshot)] or ["No warnings."]
+    return briefing.mask_accounts("\n".join([briefing.describe_payment(snapshot), *found, *snapshot.notes]))
 
 
 def _round(invoice: Invoice) -> ApprovalRound:

@@ -17,20 +17,22 @@ from reviews.core.outbox import notify
 MAX_DAYS = 366
 
 
-def add(*, manager: User, delegate: User, first_day: date, last_day: date, actor: User) -> Delegation:
+def add_delegation(
+    *, manager: User, delegate: User, first_day: date, last_day: date, actor: User
+) -> Delegation:
     """By the manager, or by an admin for one who left without doing so."""
     require_role(actor, Role.MANAGER if actor == manager else Role.ADMIN)
     with write_lock():
         row = Delegation(manager=manager, delegate=delegate, first_day=first_day, last_day=last_day)
-        if problem := _problem(row):
+        if problem := _refusal_reason(row):
             raise RefusedError(problem)
         row.save()
-        event = audit.record("delegate", actor=actor, subject=row, data={"message": _sentence(row)})
-        notify(event, [manager, delegate], text=_sentence(row), path=reverse("delegations"))
+        event = audit.record("delegate", actor=actor, subject=row, data={"message": _describe(row)})
+        notify(event, [manager, delegate], text=_describe(row), path=reverse("delegations"))
     return row
 
 
-def end(*, delegation_id: int, actor: User) -> None:
+def end_delegation(*, delegation_id: int, actor: User) -> None:
     with write_lock():
         row = Delegation.objects.filter(pk=delegation_id).first()
         if row is None:
@@ -42,7 +44,7 @@ def end(*, delegation_id: int, actor: User) -> None:
         row.delete()
 
 
-def _problem(row: Delegation) -> str:
+def _refusal_reason(row: Delegation) -> str:
     if User.objects.holding(Role.MANAGER).filter(pk__in=[row.manager_id, row.delegate_id]).count() != 2:
         return "Choose two different people, who are both managers."
     if row.last_day < max(row.first_day, Company.load().today()):
@@ -51,12 +53,12 @@ def _problem(row: Delegation) -> str:
         return "A delegation can last a year at most."
     meanwhile = Delegation.objects.filter(first_day__lte=row.last_day, last_day__gte=row.first_day)
     if other := meanwhile.filter(manager=row.manager).first():
-        return f"{_sentence(other)} End that first, or choose other days."
+        return f"{_describe(other)} End that first, or choose other days."
     if meanwhile.filter(manager=row.delegate).exists():
         return f"{row.delegate} is away on some of those days too, and cannot pass your steps on."
     return ""
 
 
-def _sentence(row: Delegation) -> str:
+def _describe(row: Delegation) -> str:
     first, last = (format_date(day, "j M Y") for day in (row.first_day, row.last_day))
     return f"{row.delegate} stands in for {row.manager} from {first} to {last}."

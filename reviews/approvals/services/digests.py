@@ -17,8 +17,8 @@ from reviews.intake.models import OutgoingServer
 from reviews.invoices.models import Invoice, State
 from reviews.invoices.services import holds
 
-HOUR = 8  # In the company's time zone.
-LISTED = 30
+SEND_HOUR = 8  # In the company's time zone.
+MAX_LISTED = 30
 
 
 def set_subscribed(*, is_subscribed: bool, actor: User) -> None:
@@ -26,41 +26,49 @@ def set_subscribed(*, is_subscribed: bool, actor: User) -> None:
         audit.save_and_record(User.objects.get(pk=actor.pk), {"daily_digest": is_subscribed}, actor=actor)
 
 
-def send_due() -> None:
+def send_due_digests() -> None:
     now = timezone.localtime(timezone=ZoneInfo(Company.load().time_zone))
-    if now.hour < HOUR or not OutgoingServer.load().is_usable:
+    if now.hour < SEND_HOUR or not OutgoingServer.load().is_usable:
         return
     readers = User.objects.filter(is_active=True, daily_digest=True).exclude(email="")
     due = readers.exclude(digest_day__gte=now.date())
     for user in list(due):
         with write_lock():
             if due.filter(pk=user.pk).update(digest_day=now.date()):
-                _send(user)
+                _send_digest(user)
 
 
-def _send(user: User) -> None:
+def _send_digest(user: User) -> None:
     waiting = approvals.waiting_for(user).not_held().most_urgent_first()
     waiting = waiting.select_related("supplier", "round__bank_account")
     in_review = Invoice.objects.filter(state=State.NEEDS_REVIEW).not_held()
     to_approve, to_review = waiting.count(), in_review.count() if user.is_reviewer else 0
-    counts = {"approve": to_approve, "review": to_review, "release or hold longer": _overdue_holds(user)}
+    counts = {
+        "approve": to_approve,
+        "review": to_review,
+        "release or hold longer": _count_overdue_holds(user),
+    }
     tasks = [f"{count} invoice{'s' * (count > 1)} to {verb}" for verb, count in counts.items() if count]
     if not tasks:
         return
     subject = f"You have {' and '.join(tasks)}."
-    parts = [subject, *map(_entry, waiting[:LISTED]), f"All your work: {settings.SITE_URL}{reverse('home')}"]
+    parts = [
+        subject,
+        *map(_describe_invoice, waiting[:MAX_LISTED]),
+        f"All your work: {settings.SITE_URL}{reverse('home')}",
+    ]
     event = audit.record("send_digest", actor=None, subject=user, data={"counts": counts})
     queue_email(event, [user], subject=subject, body="\n\n".join(parts))
 
 
-def _overdue_holds(user: User) -> int:
+def _count_overdue_holds(user: User) -> int:
     """Those that would be this person's work if they were released."""
     states = [State.NEEDS_REVIEW] * user.is_reviewer + [State.PAYMENT_READY] * user.is_payer
     theirs = Q(state__in=states) | Q(pk__in=approvals.waiting_for(user).values("pk"))
     return holds.overdue_holds().filter(theirs).count()
 
 
-def _entry(invoice: Invoice) -> str:
+def _describe_invoice(invoice: Invoice) -> str:
     days = (timezone.now() - invoice.clock_started_at).days
     facts = [
         str(invoice),
@@ -69,4 +77,4 @@ def _entry(invoice: Invoice) -> str:
         days > 0 and f"waiting for {days} day{'s' * (days > 1)}",
     ]
     link = settings.SITE_URL + reverse("approve", args=[invoice.pk])
-    return f"{', '.join(fact for fact in facts if fact)}\n{briefings.for_mail(invoice)}\n{link}"
+    return f"{', '.join(fact for fact in facts if fact)}\n{briefings.email_summary(invoice)}\n{link}"

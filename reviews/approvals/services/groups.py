@@ -11,25 +11,29 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 
 
-def save(*, name: str, members: Iterable[User], actor: User, group_id: int | None = None) -> ApprovalGroup:
+def save_group(
+    *, name: str, members: Iterable[User], actor: User, group_id: int | None = None
+) -> ApprovalGroup:
     require_role(actor, Role.ADMIN)
     with write_lock():
         if ApprovalGroup.objects.filter(name__iexact=name).exclude(pk=group_id or 0).exists():
             raise RefusedError("A group has that name already.")
         group = ApprovalGroup.objects.get(pk=group_id) if group_id else ApprovalGroup()
-        old = _described(group) if group_id else {}
+        old = _audit_values(group) if group_id else {}
         group.name = name
         group.save()
         group.members.set(members)
-        changes = {key: (old.get(key), new) for key, new in _described(group).items() if new != old.get(key)}
+        changes = {
+            key: (old.get(key), new) for key, new in _audit_values(group).items() if new != old.get(key)
+        }
         if changes:
             action = "change_group" if group_id else "add_group"
             audit.record(action, actor=actor, subject=group, changes=changes)
-            approvers.reassess()
+            approvers.reassess_rounds()
     return group
 
 
-def remove(*, group_id: int, actor: User) -> None:
+def remove_group(*, group_id: int, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
         group = ApprovalGroup.objects.filter(pk=group_id).first()
@@ -40,10 +44,10 @@ def remove(*, group_id: int, actor: User) -> None:
         rounds = ApprovalRound.objects.filter(closed_at=None)
         if any(step.group_id == group_id for each in rounds for step in each.steps):
             raise RefusedError("An invoice that awaits approval has a step for this group.")
-        changes = {key: (old, None) for key, old in _described(group).items()}
+        changes = {key: (old, None) for key, old in _audit_values(group).items()}
         audit.record("remove_group", actor=actor, subject=group, changes=changes)
         group.delete()
 
 
-def _described(group: ApprovalGroup) -> dict[str, str]:
+def _audit_values(group: ApprovalGroup) -> dict[str, str]:
     return {"name": group.name, "members": ", ".join(f"{m} (@{m.username})" for m in group.members.all())}

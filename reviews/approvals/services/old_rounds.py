@@ -11,30 +11,30 @@ from reviews.core import audit
 from reviews.invoices.models import Invoice, InvoiceQuerySet, State
 
 
-def unchecked() -> InvoiceQuerySet:
+def unchecked_invoices() -> InvoiceQuerySet:
     """Those that await approval in a round of 0.1.0, whose snapshot has no way to pay."""
     checked = Event.objects.filter(invoice=OuterRef("pk"), action="recheck_round")
     waiting = Invoice.objects.filter(~Exists(checked), state=State.AWAITING_APPROVAL)
     return waiting.exclude(round__snapshot_text__contains='"payment_method":')
 
 
-def check(invoice: Invoice) -> str:
+def _recheck_old_round(invoice: Invoice) -> str:
     """Bar whoever helped the locked invoice pass. Gives the reason if its round cannot go on."""
     assert invoice.round is not None
-    if reason := policy.bypassed([invoice.round]).get(invoice.pk):
+    if reason := policy.missing_step_reasons([invoice.round]).get(invoice.pk):
         return reason
-    authors = approver_warnings.of(
-        Dossier(invoice), briefings.shown(invoice), invoice.round.bank_account
+    authors = approver_warnings.build_briefing(
+        Dossier(invoice), briefings.display_snapshot(invoice), invoice.round.bank_account
     ).authors
     if invoice.round.decisions.filter(user__in=authors, own_work=False).exists():
         return "A step was approved by someone whose change helped the invoice pass."
     invoice.editors.add(*authors)
     audit.record("recheck_round", actor=None, invoice=invoice)
-    approvers.reassess(Invoice.objects.filter(pk=invoice.pk))
+    approvers.reassess_rounds(Invoice.objects.filter(pk=invoice.pk))
     return ""
 
 
-def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
+def payment_obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
     """Why some unpaid invoices that 0.1.0 approved need a new approval, by id. Give it their rounds."""
     rounds = [each.round for each in invoices if each.round and each.state == State.PAYMENT_READY]
     if not (old := [each for each in rounds if each.snapshot.is_from_first_release]):
@@ -45,4 +45,4 @@ def obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
     reasons = dict.fromkeys(
         lapsed.values_list("invoice", flat=True), "Its hold ended by itself, and no person released it."
     )
-    return reasons | policy.bypassed(old)
+    return reasons | policy.missing_step_reasons(old)

@@ -34,7 +34,7 @@ from reviews.invoices.models import Invoice, State
 from reviews.suppliers.models import Supplier
 
 SPLIT_WINDOW = timedelta(days=6)  # Under a week, so that weekly bills raise no alarm.
-ACTIONS = ("add_rule", "change_rule", "move_rule", "remove_rule")
+RULE_ACTIONS = ("add_rule", "change_rule", "move_rule", "remove_rule")
 Approver = User | ApprovalGroup | None  # None is any manager.
 
 
@@ -43,7 +43,7 @@ def purchase_of(dossier: Dossier) -> Purchase:
     return Purchase(invoice.total or Decimal(0), invoice.currency, invoice.supplier_id, centres)
 
 
-def routing(dossier: Dossier) -> Routing:
+def route_invoice(dossier: Dossier) -> Routing:
     """A reviewer who changes a total or currency that the reader was sure of removes no approver."""
     purchase = purchase_of(dossier)
     if dossier.rules and not dossier.invoice.is_new and (reading := dossier.reading):
@@ -55,7 +55,7 @@ def routing(dossier: Dossier) -> Routing:
     return route(dossier.rules, purchase)
 
 
-def bypassed(rounds: Collection[ApprovalRound]) -> dict[int, str]:
+def missing_step_reasons(rounds: Collection[ApprovalRound]) -> dict[int, str]:
     """By invoice id, why a round of 0.1.0 has too few steps. A rule that is newer than it does not count."""
     old = [each for each in rounds if each.snapshot.is_from_first_release]
     if not old:
@@ -92,11 +92,11 @@ def save_rule(
 ) -> ApprovalRule:
     """A new rule goes last."""
     require_role(actor, Role.ADMIN)
-    _check(steps, at_least or Decimal(0), currency)
+    _validate_rule(steps, at_least or Decimal(0), currency)
     with write_lock():
         last = ApprovalRule.objects.aggregate(last=Max("position", default=0))["last"]
-        row = _rule(rule_id) if rule_id else ApprovalRule(position=last + 1)
-        before = _described(row) if rule_id else {}
+        row = _get_rule(rule_id) if rule_id else ApprovalRule(position=last + 1)
+        before = _audit_values(row) if rule_id else {}
         row.name, row.currency, row.supplier, row.cost_centre = name, currency, supplier, cost_centre
         row.at_least_minor = money.to_minor(at_least or Decimal(0), currency)
         row.save()
@@ -105,37 +105,37 @@ def save_rule(
             user = approver if isinstance(approver, User) else None
             group = approver if isinstance(approver, ApprovalGroup) else None
             RuleStep.objects.create(rule=row, user=user, group=group)
-        _record("change_rule" if rule_id else "add_rule", row, before, _described(row), actor)
+        _record_change("change_rule" if rule_id else "add_rule", row, before, _audit_values(row), actor)
     return row
 
 
 def move_rule(*, rule_id: int, up: bool, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
-        row, rows = _rule(rule_id), list(ApprovalRule.objects.all())
+        row, rows = _get_rule(rule_id), list(ApprovalRule.objects.all())
         old = rows.index(row)
         new = old - 1 if up else old + 1
         if 0 <= new < len(rows):
             row.position, rows[new].position = rows[new].position, row.position
             ApprovalRule.objects.bulk_update([row, rows[new]], ["position"])
-            _record("move_rule", row, {"place": str(old + 1)}, {"place": str(new + 1)}, actor)
+            _record_change("move_rule", row, {"place": str(old + 1)}, {"place": str(new + 1)}, actor)
 
 
 def remove_rule(*, rule_id: int, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
-        row = _rule(rule_id)
-        _record("remove_rule", row, _described(row), {}, actor)
+        row = _get_rule(rule_id)
+        _record_change("remove_rule", row, _audit_values(row), {}, actor)
         row.delete()
 
 
-def _rule(rule_id: int) -> ApprovalRule:
+def _get_rule(rule_id: int) -> ApprovalRule:
     if row := ApprovalRule.objects.filter(pk=rule_id).first():
         return row
     raise RefusedError("That rule has been removed.")
 
 
-def _check(steps: Sequence[Approver], at_least: Decimal, currency: str) -> None:
+def _validate_rule(steps: Sequence[Approver], at_least: Decimal, currency: str) -> None:
     if not 1 <= len(steps) <= MAX_STEPS:
         raise RefusedError(f"A rule needs from 1 to {MAX_STEPS} steps.")
     people = [approver for approver in steps if isinstance(approver, User)]
@@ -148,7 +148,7 @@ def _check(steps: Sequence[Approver], at_least: Decimal, currency: str) -> None:
         raise RefusedError(f"The amount must be positive, with at most 12 digits and {places} decimals.")
 
 
-def _described(row: ApprovalRule) -> dict[str, str]:
+def _audit_values(row: ApprovalRule) -> dict[str, str]:
     return {
         "name": row.name,
         "conditions": row.conditions,
@@ -156,7 +156,9 @@ def _described(row: ApprovalRule) -> dict[str, str]:
     }
 
 
-def _record(action: str, row: ApprovalRule, old: dict[str, str], new: dict[str, str], actor: User) -> None:
+def _record_change(
+    action: str, row: ApprovalRule, old: dict[str, str], new: dict[str, str], actor: User
+) -> None:
     if changes := {key: (old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}:
         company = Company.load()
         company.policy_version += 1

@@ -15,13 +15,13 @@ from reviews.invoices.models import TIMEOUTS, Invoice, State
 UNPAID = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
 
 
-def recall(invoices: QuerySet[Invoice], note: str) -> None:
+def send_back_unpaid(invoices: QuerySet[Invoice], note: str) -> None:
     """The caller holds the write lock, as for everything here."""
     for invoice in invoices.filter(state__in=UNPAID):
         approvals.send_back(invoice, actor=None, note=note)
 
 
-def recall_duplicates(invoices: QuerySet[Invoice]) -> list[Invoice]:
+def send_back_duplicates(invoices: QuerySet[Invoice]) -> list[Invoice]:
     """The newest go first, so that of two unpaid copies the earlier keeps its place."""
     recalled = []
     for invoice in invoices.filter(state__in=UNPAID).select_related("supplier").order_by("-pk"):
@@ -31,7 +31,7 @@ def recall_duplicates(invoices: QuerySet[Invoice]) -> list[Invoice]:
     return recalled
 
 
-def corrections_of(invoice_ids: Collection[int]) -> dict[Invoice, int]:
+def find_corrections(invoice_ids: Collection[int]) -> dict[Invoice, int]:
     """Whatever replaces these, at first or second hand, each with the id of its original."""
     rows = Invoice.objects.filter(corrects_key__gt="").exclude(replaces=None).order_by("pk")
     roots = {pk: pk for pk in invoice_ids}
@@ -41,9 +41,9 @@ def corrections_of(invoice_ids: Collection[int]) -> dict[Invoice, int]:
     return {each: roots[each.pk] for each in rows.filter(pk__in=[pk for pk in roots if roots[pk] != pk])}
 
 
-def recall_corrections(invoice_ids: Collection[int]) -> None:
+def send_back_corrections(invoice_ids: Collection[int]) -> None:
     """They ask only for what these invoices left unpaid, and those payments have now been undone."""
-    for invoice, original in corrections_of(invoice_ids).items():
+    for invoice, original in find_corrections(invoice_ids).items():
         if invoice.state not in (State.NEEDS_REVIEW, *UNPAID) and invoice.failure_reason not in TIMEOUTS:
             continue
         note = f"It replaces invoice #{original}, whose payment was undone. Check what is left to pay."
@@ -55,4 +55,4 @@ def recall_corrections(invoice_ids: Collection[int]) -> None:
         changes = before.changes_to(invoice.details)
         audit.record("restore_amount_due", actor=None, invoice=invoice, note=note, changes=changes)
         checking.refresh_waiting(Invoice.objects.filter(pk=invoice.pk))
-        recall(Invoice.objects.filter(pk=invoice.pk), note)
+        send_back_unpaid(Invoice.objects.filter(pk=invoice.pk), note)

@@ -18,7 +18,7 @@ from reviews.invoices.services.transitions import move
 from reviews.suppliers.models import BankAccount, Supplier
 
 
-def start(
+def open_round(
     dossier: Dossier,
     transition: Callable[[], None],
     *,
@@ -30,13 +30,13 @@ def start(
     invoice = dossier.invoice
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
     account = dossier.account_to_pay
-    snapshot = _snapshot(invoice, invoice.supplier, account, dossier.splits)
-    found = approver_warnings.of(dossier, snapshot, account)
+    snapshot = _take_snapshot(invoice, invoice.supplier, account, dossier.splits)
+    found = approver_warnings.build_briefing(dossier, snapshot, account)
     snapshot = replace(snapshot, cautions=found.cautions, notes=found.notes)
     if found.authors:
         invoice.editors.add(*found.authors)
     text = canonical_text(snapshot)
-    routing = policy.routing(dossier)
+    routing = policy.route_invoice(dossier)
     approval_round = ApprovalRound(
         invoice=invoice,
         number=1 if invoice.is_new else invoice.rounds.count() + 1,
@@ -52,15 +52,19 @@ def start(
     approval_round.save()
     invoice.round = approval_round
     frozen = {"snapshot": snapshot, "steps": routing.steps, "policy_version": approval_round.policy_version}
-    data = {**(data or {}), **quote(approval_round), **frozen}
-    approvers.ask(invoice, move(invoice, transition, actor=actor, note=note, data=data), dossier.company)
+    data = {**(data or {}), **round_reference(approval_round), **frozen}
+    approvers.notify_approvers(
+        invoice, move(invoice, transition, actor=actor, note=note, data=data), dossier.company
+    )
 
 
-def quote(approval_round: ApprovalRound) -> dict[str, object]:
+def round_reference(approval_round: ApprovalRound) -> dict[str, object]:
     return {"round": approval_round.number, "digest": approval_round.digest}
 
 
-def _snapshot(invoice: Invoice, supplier: Supplier, account: BankAccount | None, splits: Coding) -> Snapshot:
+def _take_snapshot(
+    invoice: Invoice, supplier: Supplier, account: BankAccount | None, splits: Coding
+) -> Snapshot:
     assert invoice.total is not None
     assert invoice.amount_to_pay is not None
     return Snapshot(

@@ -14,7 +14,7 @@ from reviews.approvals.models import Verdict
 from reviews.approvals.rules import briefing
 from reviews.approvals.services import approvals as approving
 from reviews.approvals.services import approvers, briefings
-from reviews.approvals.services.approvals import Seen
+from reviews.approvals.services.approvals import SeenRound
 from reviews.approvals.views import steps
 from reviews.audit import timeline
 from reviews.checks.rules.findings import Code
@@ -40,7 +40,8 @@ def approvals(request: Request) -> HttpResponse:
             approving.decide, verdict=Verdict.APPROVE, actor=request.user, note=note, unopened=True
         )
         acts = {
-            f"#{m[1]}": partial(approve, seen=Seen(int(m[1]), int(m[2]), m[3], int(m[4]))) for m in ticked
+            f"#{m[1]}": partial(approve, seen=SeenRound(int(m[1]), int(m[2]), m[3], int(m[4])))
+            for m in ticked
         }
         act_on_each(request, acts, "Approved")
         return redirect("approvals")
@@ -78,9 +79,12 @@ def approve(request: Request, pk: int) -> HttpResponse:
 
 
 def _briefing(invoice: Invoice) -> dict[str, object]:
-    snapshot = briefings.shown(invoice)
-    others = briefings.other_warnings(invoice, snapshot)
-    payment, amount = briefing.payment(snapshot), money.show(snapshot.amount_to_pay, snapshot.currency)
+    snapshot = briefings.display_snapshot(invoice)
+    others = briefings.unwaived_warnings(invoice, snapshot)
+    payment, amount = (
+        briefing.describe_payment(snapshot),
+        money.show(snapshot.amount_to_pay, snapshot.currency),
+    )
     return {
         "snapshot": snapshot,
         "payment": payment,
@@ -120,7 +124,7 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         if problem:
             messages.error(request, problem)
         return redirect(invoice)
-    obstacle = approving.obstacle(invoice, request.user, Verdict.APPROVE)
+    obstacle = approving.refusal_reason(invoice, request.user, Verdict.APPROVE)
     context = {
         "invoice": invoice,
         "round": current,
@@ -134,12 +138,12 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         "recent": Invoice.objects.filter(supplier=invoice.supplier_id)
         .exclude(pk=pk)
         .order_by("-pk")[:RECENT_INVOICES],
-        "steps": steps.of(invoice),
+        "steps": steps.round_steps(invoice),
         "obstacle": obstacle,
-        "absent": approving.acting_for(invoice, request.user),
-        "is_own_work": request.user.pk in approvers.involved(invoice),
+        "absent": approving.absent_manager(invoice, request.user),
+        "is_own_work": request.user.pk in approvers.involved_user_ids(invoice),
         "can_approve": not invoice.hold_until and not obstacle,
-        "can_decide": not approving.obstacle(invoice, request.user, Verdict.REJECT),
+        "can_decide": not approving.refusal_reason(invoice, request.user, Verdict.REJECT),
         "needs_note": bool(current.snapshot.waivers) or request.company.note_required,
         "viewer": DocumentViewer.for_invoice(invoice),
     }

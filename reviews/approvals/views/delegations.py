@@ -26,7 +26,7 @@ def delegations(request: Request) -> HttpResponse:
     context = {
         "page": page_of(request, current),
         "today": today,
-        "digest_hour": digests.HOUR,
+        "digest_hour": digests.SEND_HOUR,
         "gets_mail": bool(request.user.email) and OutgoingServer.load().is_usable,
     }
     return render(request, "approvals/delegations.html", context)
@@ -38,7 +38,11 @@ def add_delegation(request: Request) -> HttpResponse:
     dialog = Dialog("Name a delegate", "Save", "The delegate is named.", intro)
     form = DelegationForm(posted(request), request.user, initial={"first_day": request.company.today()})
     return ask(
-        request, dialog, form, partial(delegating.add, actor=request.user), back=reverse("delegations")
+        request,
+        dialog,
+        form,
+        partial(delegating.add_delegation, actor=request.user),
+        back=reverse("delegations"),
     )
 
 
@@ -46,7 +50,7 @@ def add_delegation(request: Request) -> HttpResponse:
 @require_POST
 def end_delegation(request: Request, pk: int) -> HttpResponse:
     with reporting(request, "The delegation is ended."):
-        delegating.end(delegation_id=pk, actor=request.user)
+        delegating.end_delegation(delegation_id=pk, actor=request.user)
     return redirect("delegations")
 
 

@@ -9,10 +9,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import Role
-from reviews.approvals.forms import GroupForm, RuleForm, TrialForm
+from reviews.approvals.forms import GroupForm, RuleForm, SampleInvoiceForm
 from reviews.approvals.models import ApprovalGroup, ApprovalRule
-from reviews.approvals.rules.authority import Staff, authority
-from reviews.approvals.rules.policy import Rule, route
+from reviews.approvals.rules.authority import ManagerRoster, resolve_authority
+from reviews.approvals.rules.policy import RoutingRule, route
 from reviews.approvals.services import approvals, approvers, groups, policy
 from reviews.approvals.views import steps
 from reviews.audit import timeline
@@ -28,23 +28,23 @@ RECENT_CHANGES = 5
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
 @require_safe
 def approval_rules(request: Request) -> HttpResponse:
-    rows, staff = list(ApprovalRule.objects.in_full()), approvers.staff()
+    rows, staff = list(ApprovalRule.objects.in_full()), approvers.load_roster()
     rules = [row.rule for row in rows]
-    trial = TrialForm(
+    trial = SampleInvoiceForm(
         request.GET if "total" in request.GET else None, initial={"currency": request.company.currency}
     )
     routing = route(rules, trial.purchase()) if trial.is_valid() else None
-    changes = Event.objects.filter(action__in=policy.ACTIONS).select_related("actor").reverse()
+    changes = Event.objects.filter(action__in=policy.RULE_ACTIONS).select_related("actor").reverse()
     context = {
         "rules": [
             (row, _warning(rules[index], rules[:index], staff), _reach(rules[index], rules[:index]))
             for index, row in enumerate(rows)
         ],
         "groups": ApprovalGroup.objects.prefetch_related("members"),
-        "page": page_of(request, approvers.blocked().select_related("supplier", "round")),
+        "page": page_of(request, approvers.blocked_invoices().select_related("supplier", "round")),
         "trial": trial,
         "routing": routing,
-        "steps": steps.foreseen(routing.steps, staff) if routing else (),
+        "steps": steps.pending_steps(routing.steps, staff) if routing else (),
         "entries": timeline.entries(changes[:RECENT_CHANGES]),
     }
     return render(request, "approvals/rules.html", context)
@@ -81,7 +81,7 @@ def group(request: Request, pk: int | None = None) -> HttpResponse:
         "Any one member can approve a step for the group. A change applies at once, to waiting invoices too."
     )
     dialog = Dialog("Edit the group" if pk else "Add a group", "Save", "The group is saved.", intro)
-    act = partial(groups.save, group_id=pk, actor=request.user)
+    act = partial(groups.save_group, group_id=pk, actor=request.user)
     return ask(request, dialog, GroupForm(posted(request), row), act, back=reverse("approval_rules"))
 
 
@@ -89,7 +89,7 @@ def group(request: Request, pk: int | None = None) -> HttpResponse:
 def remove_group(request: Request, pk: int) -> HttpResponse:
     row = get_object_or_404(ApprovalGroup, pk=pk)
     dialog = Dialog(f"Remove “{row}”", "Remove", "The group is removed.", is_grave=True)
-    act = partial(groups.remove, group_id=pk, actor=request.user)
+    act = partial(groups.remove_group, group_id=pk, actor=request.user)
     return ask(request, dialog, Form(posted(request)), act, back=reverse("approval_rules"))
 
 
@@ -101,15 +101,15 @@ def send_back_blocked(request: Request, pk: int) -> HttpResponse:
     return redirect(next_url(request, reverse("approval_rules")))
 
 
-def _reach(rule: Rule, earlier: list[Rule]) -> str:
+def _reach(rule: RoutingRule, earlier: list[RoutingRule]) -> str:
     if not rule.at_least:
         return ""
     tiers = " or ".join(f"“{other.name}”" for other in earlier if other.replaces(rule))
     return f"Always applies, on top of any other rule{f', until the amount reaches {tiers}' * bool(tiers)}."
 
 
-def _warning(rule: Rule, earlier: list[Rule], staff: Staff) -> str:
+def _warning(rule: RoutingRule, earlier: list[RoutingRule], staff: ManagerRoster) -> str:
     if hider := next((other for other in earlier if other.hides(rule)), None):
         return f"“{hider.name}” comes first and takes these invoices. Move this rule above it."
-    blocked = authority(rule.steps, staff, frozenset()).blocked
+    blocked = resolve_authority(rule.steps, staff, frozenset()).blocked
     return f"Nobody is able to approve the step “{blocked.name}”." if blocked else ""

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from reviews.accounts.models import User
 from reviews.approvals.models import Decision
-from reviews.approvals.rules.authority import Staff, authority
+from reviews.approvals.rules.authority import ManagerRoster, resolve_authority
 from reviews.approvals.rules.snapshot import Step
 from reviews.approvals.services import approvers
 from reviews.invoices.models import Invoice
 
-NAMED = 3
+MAX_NAMES = 3
 
 
 @dataclass(frozen=True, slots=True)
-class StepLine:
+class StepRow:
     name: str
     who: str = ""
     decision: Decision | None = None
@@ -22,28 +22,34 @@ class StepLine:
     is_blocked: bool = False
 
 
-def of(invoice: Invoice) -> list[StepLine]:
+def round_steps(invoice: Invoice) -> list[StepRow]:
     if (current := invoice.round) is None:
         return []
     decisions = current.decisions.select_related("user", "on_behalf_of")
-    lines = [StepLine(current.steps[decision.step - 1].name, decision=decision) for decision in decisions]
+    lines = [StepRow(current.steps[decision.step - 1].name, decision=decision) for decision in decisions]
     if current.closed_at:
         return lines
     left = current.steps[len(lines) :]
-    return lines + foreseen(left, approvers.staff(), approvers.involved(invoice), has_begun=True)
+    return lines + pending_steps(
+        left, approvers.load_roster(), approvers.involved_user_ids(invoice), has_begun=True
+    )
 
 
-def foreseen(
-    steps: Sequence[Step], staff: Staff, involved: frozenset[int] = frozenset(), *, has_begun: bool = False
-) -> list[StepLine]:
-    people, blocked = User.objects.in_bulk(staff.managers), authority(steps, staff, involved).blocked
+def pending_steps(
+    steps: Sequence[Step],
+    staff: ManagerRoster,
+    involved: frozenset[int] = frozenset(),
+    *,
+    has_begun: bool = False,
+) -> list[StepRow]:
+    people, blocked = User.objects.in_bulk(staff.managers), resolve_authority(steps, staff, involved).blocked
     lines = []
     for index, step in enumerate(steps):
-        able = authority([step, *steps[:index], *steps[index + 1 :]], staff, involved).approvers
+        able = resolve_authority([step, *steps[:index], *steps[index + 1 :]], staff, involved).approvers
         names = sorted(
             str(people[person]) + (f" (for {people[manager]})" if manager != person else "")
             for person, manager in able.items()
         )
-        who = f"Any of {len(names)} managers" if len(names) > NAMED else " or ".join(names)
-        lines.append(StepLine(step.name, who, is_open=has_begun and not index, is_blocked=step is blocked))
+        who = f"Any of {len(names)} managers" if len(names) > MAX_NAMES else " or ".join(names)
+        lines.append(StepRow(step.name, who, is_open=has_begun and not index, is_blocked=step is blocked))
     return lines

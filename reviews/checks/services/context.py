@@ -6,7 +6,7 @@ from functools import cached_property
 
 from extraction.reading import Reading, Remark
 from reviews.approvals.models import ApprovalRule
-from reviews.approvals.rules.policy import Rule
+from reviews.approvals.rules.policy import RoutingRule
 from reviews.checks.rules import payment_terms, printed_accounts
 from reviews.checks.rules.wording import Wording
 from reviews.checks.services import known_wording
@@ -39,7 +39,7 @@ class Dossier:
         return self._stored.result if self._stored else None
 
     @cached_property
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[RoutingRule]:
         return ApprovalRule.objects.as_rules()
 
     @cached_property

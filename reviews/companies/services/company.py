@@ -10,8 +10,8 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 
 
-def save(*, values: Mapping[str, object], actor: User) -> None:
+def save_company(*, values: Mapping[str, object], actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
         audit.save_and_record(Company.load(), values, actor=actor)
-        approvers.reassess()
+        approvers.reassess_rounds()

@@ -11,7 +11,7 @@ from reviews.core.lock import write_lock
 from reviews.invoices.models import Invoice
 
 
-def save(*, values: Mapping[str, object], actor: User) -> None:
+def save_controls(*, values: Mapping[str, object], actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
         audit.save_and_record(Controls.objects.get_or_create(pk=1)[0], values, actor=actor)

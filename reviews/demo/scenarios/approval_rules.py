@@ -49,7 +49,7 @@ def chart_of_accounts(office: Office) -> None:
 
 def approval_rules(office: Office) -> None:
     marcus, elena = office.staff["manager"], office.staff["manager2"]
-    holders = groups.save(name="Budget holders", members=[marcus, elena], actor=office.admin)
+    holders = groups.save_group(name="Budget holders", members=[marcus, elena], actor=office.admin)
     for currency in ("EUR", "GBP", "USD", "CHF"):
         name = f"Large purchases in {currency}"
         policy.save_rule(
@@ -75,4 +75,6 @@ def split_under_the_limit(office: Office) -> Story:
 def away(office: Office) -> None:
     marcus, elena, today = office.staff["manager"], office.staff["manager2"], Company.load().today()
     first_day, last_day = today + timedelta(days=7), today + timedelta(days=18)
-    delegations.add(manager=elena, delegate=marcus, first_day=first_day, last_day=last_day, actor=elena)
+    delegations.add_delegation(
+        manager=elena, delegate=marcus, first_day=first_day, last_day=last_day, actor=elena
+    )

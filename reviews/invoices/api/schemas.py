@@ -147,7 +147,11 @@ class Approval(Out):
         if (current := invoice.round) is None:
             return None
         decisions = list(current.decisions.select_related("user", "on_behalf_of"))
-        extras = {"round": current.number, "warnings": approvals.warnings(invoice), "decisions": decisions}
+        extras = {
+            "round": current.number,
+            "warnings": approvals.current_warnings(invoice),
+            "decisions": decisions,
+        }
         return cls.of_row(current, **extras)
 
 

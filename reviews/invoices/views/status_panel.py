@@ -28,7 +28,7 @@ class InvoiceStatus:
     who: str
     why: tuple[str, ...]
     milestones: tuple[tuple[str, str], ...]  # A label, and "done", "skipped", "now", "failed" or "ahead".
-    steps: list[steps.StepLine]
+    steps: list[steps.StepRow]
     coding: list[str]  # Until a round has it in its snapshot.
 
 
@@ -48,7 +48,7 @@ def invoice_status(invoice: Invoice) -> InvoiceStatus:
     draft = None if invoice.round else InvoiceCoding.objects.filter(invoice=invoice).first()
     why = tuple(filter(None, _why(invoice)))
     return InvoiceStatus(
-        _who(invoice), why, _milestones(invoice), steps.of(invoice), draft.lines if draft else []
+        _who(invoice), why, _milestones(invoice), steps.round_steps(invoice), draft.lines if draft else []
     )
 
 
@@ -111,7 +111,7 @@ def _who(invoice: Invoice) -> str:
             seated = [seat.user for seat in invoice.seats.occupied().select_related("user")]
             return _names(seated or list(User.objects.holding(Role.REVIEWER)), "reviewer")
         case State.AWAITING_APPROVAL:
-            return _names(approvers.of(invoice), "manager")
+            return _names(approvers.eligible_approvers(invoice), "manager")
         case State.PAYMENT_READY:
             return _names(list(User.objects.holding(Role.PAYER)), "payer")
         case State.EXPORTED:

@@ -18,5 +18,5 @@ class Command(base.Command):
         user = accounts.person_named(options["username"])
         users.require_password_account(user)
         users.change_password(user_id=user.pk, password=accounts.new_password(user), actor=None)
-        lockouts.unlock(user_id=user.pk, actor=None)
+        lockouts.unlock_user(user_id=user.pk, actor=None)
         self.stdout.write(f"The password of {user.username} has been changed.")

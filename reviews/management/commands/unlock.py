@@ -18,9 +18,9 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         user = accounts.person_named(options["username"])
         if options["remove_second_factor"]:
-            mfa.remove(user_id=user.pk, actor=None)
+            mfa.remove_second_factor(user_id=user.pk, actor=None)
             self.stdout.write(f"The second factor of {user.username} is removed.")
-        was_locked = lockouts.unlock(user_id=user.pk, actor=None)
+        was_locked = lockouts.unlock_user(user_id=user.pk, actor=None)
         self.stdout.write(f"{user.username} {'is unlocked' if was_locked else 'was not locked out'}.")
         if count := lockouts.unlock_addresses(actor=None):
             self.stdout.write(f"Addresses unlocked: {count}.")

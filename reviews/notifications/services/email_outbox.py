@@ -118,7 +118,7 @@ def _send(delivery: Delivery, outgoing: OutgoingServer) -> tuple[Status, str]:
             recipient=delivery.recipient,
             subject=delivery.subject,
             key=delivery.key,
-            body=password_resets.with_link(delivery)
+            body=password_resets.body_with_link(delivery)
             if delivery.event.action == password_resets.ACTION
             else delivery.body,
             by_hand=delivery.event.action == supplier_emails.ACTION,

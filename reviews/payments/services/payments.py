@@ -137,7 +137,7 @@ def reopen_invoices(
     reopened = {each.invoice_id: each for each in payments.select_related("invoice__supplier")}
     netted = {
         original: f" Its correction #{each.pk} was settled as if this one were paid, so this is still owed."
-        for each, original in return_to_review.corrections_of(reopened).items()
+        for each, original in return_to_review.find_corrections(reopened).items()
         if each.state in (State.EXPORTED, State.PAID) and each.pk not in reopened
     }
     for pk, each in reopened.items():
@@ -147,7 +147,7 @@ def reopen_invoices(
         )
     payments.update(status=status)
     events = move_all(moves, actor=actor)
-    return_to_review.recall_corrections(reopened)
+    return_to_review.send_back_corrections(reopened)
     return events
 
 
@@ -155,7 +155,7 @@ def refuse_duplicates(invoice_ids: Collection[int]) -> None:
     """The last check before money moves. In its own transaction, so that what it finds stays sent back."""
     with write_lock():
         approved = Invoice.objects.filter(pk__in=invoice_ids, state=State.PAYMENT_READY)
-        recalled = return_to_review.recall_duplicates(approved)
+        recalled = return_to_review.send_back_duplicates(approved)
     if names := ", ".join(map(str, recalled)):
         raise StaleError(f"Nothing was paid. Sent back to review as a possible duplicate: {names}.")
 

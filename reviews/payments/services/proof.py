@@ -16,7 +16,7 @@ def find_approval_problems(invoices: Collection[Invoice]) -> dict[int, str]:
     }
     unread = "It was approved before the upgrade, and its payment terms have not been read yet."
     return (
-        old_rounds.obstacles(unpaid)
+        old_rounds.payment_obstacles(unpaid)
         | found
         | {invoice.pk: unread for invoice in unpaid if invoice.needs_rereading}
     )

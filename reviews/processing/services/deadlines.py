@@ -29,7 +29,7 @@ def enforce() -> None:
         with locked_invoice(invoice_id) as invoice:
             if invoice.state in WAITING and invoice.hold_until is None:
                 _act(invoice, deadlines)
-    digests.send_due()
+    digests.send_due_digests()
 
 
 def _act(invoice: Invoice, deadlines: Deadlines) -> None:
@@ -45,7 +45,7 @@ def _act(invoice: Invoice, deadlines: Deadlines) -> None:
         return
     invoice.lateness = lateness
     invoice.save(update_fields=["lateness"])
-    people = list(User.objects.holding(Role.REVIEWER)) if in_review else approvers.of(invoice)
+    people = list(User.objects.holding(Role.REVIEWER)) if in_review else approvers.eligible_approvers(invoice)
     if lateness is Lateness.ESCALATE:
         people += User.objects.holding(Role.ADMIN)
     event = audit.record(lateness.name.lower(), actor=None, invoice=invoice, data={"days": waited.days})
@@ -64,7 +64,7 @@ def _remind_of_holds() -> None:
 
 
 def _remind_of_hold(invoice: Invoice) -> None:
-    people = approvers.of(invoice)
+    people = approvers.eligible_approvers(invoice)
     if invoice.state != State.AWAITING_APPROVAL:
         people += User.objects.holding(Role.REVIEWER if invoice.state == State.NEEDS_REVIEW else Role.PAYER)
     holder = invoice.events.filter(action="hold").values_list("actor", flat=True).last()

@@ -25,7 +25,7 @@ def screen(dossier: Dossier, *, attempt: int) -> None:
         return
     invoice.route = Route.REVIEW if findings else _route_when_clean(invoice, dossier.company)
     if invoice.route == Route.STRAIGHT:
-        rounds.start(dossier, invoice.request_approval, actor=None, data={"attempt": attempt})
+        rounds.open_round(dossier, invoice.request_approval, actor=None, data={"attempt": attempt})
         return
     checking.store(invoice, findings or check(replace(facts, spot_check=True)))
     move(invoice, invoice.request_review, actor=None, data={"attempt": attempt, **checking.summary(invoice)})

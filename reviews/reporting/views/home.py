@@ -69,7 +69,7 @@ def _queues(user: User) -> Iterator[Queue]:
             "Holds that are overdue", "See all invoices", "invoices", "invoice", holds.overdue_holds()
         )
     if user.is_admin:
-        blocked = approvers.blocked().not_held()
+        blocked = approvers.blocked_invoices().not_held()
         yield queue("Nobody is able to approve", "See why", "approval_rules", "invoice", blocked)
         yield queue("Failed", "See all", "failures", "invoice", Invoice.objects.open_failures())
 

@@ -44,7 +44,7 @@ def thresholds(request: Request) -> HttpResponse:
         return render(request, "reporting/_threshold_preview.html", _preview(request, proposal))
     form = ThresholdsForm(posted(request), initial=proposal.data)
     dialog = Dialog("Reading and spot checks", "Save", SAVED, template="reporting/thresholds.html")
-    act = saving(request, company.save)
+    act = saving(request, company.save_company)
     return ask(request, dialog, form, act, back=request.path, context=_preview(request, proposal))
 
 

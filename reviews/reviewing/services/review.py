@@ -118,7 +118,7 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
             invoice.editors.add(actor)
             _note_corrections(invoice)
             data = {"discriminator": invoice.discriminator}
-            rounds.start(dossier, invoice.submit, actor=actor, note=note, data=data)
+            rounds.open_round(dossier, invoice.submit, actor=actor, note=note, data=data)
             if reading := dossier.reading:
                 known_wording.confirm(invoice, reading, dossier.wording, dossier.remarks, dossier.answers)
         else:

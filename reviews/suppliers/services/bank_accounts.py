@@ -102,7 +102,7 @@ def retire(*, account_id: int, actor: User, note: str) -> None:
         mark_retired(account, actor=actor, note=note)
         checking.refresh_waiting(account.supplier.invoices.all())
         paid_there = Invoice.objects.filter(round__bank_account=account)
-        return_to_review.recall(paid_there, f"{actor} retired its bank account: {note}")
+        return_to_review.send_back_unpaid(paid_there, f"{actor} retired its bank account: {note}")
 
 
 def add_all(new: Sequence[BankAccount]) -> list[Event]:

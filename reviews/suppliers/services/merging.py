@@ -35,9 +35,11 @@ def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
         _move_accounts(merged, kept, actor)
         known_wording.move_all(merged, kept)
         _move_paid_invoices(merged, kept)
-        return_to_review.recall(merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}")
+        return_to_review.send_back_unpaid(
+            merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}"
+        )
         merged.invoices.update(supplier=kept)
-        return_to_review.recall_duplicates(kept.invoices.all())
+        return_to_review.send_back_duplicates(kept.invoices.all())
     recheck(Invoice.objects.all())
 
 

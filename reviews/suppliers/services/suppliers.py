@@ -42,7 +42,7 @@ def block(*, supplier_id: int, actor: User, note: str) -> None:
         if supplier.blocked_because:
             raise StaleError(f"{supplier} is blocked already.")
         _set_block(supplier, "block_supplier", note, actor=actor, note=note)
-        return_to_review.recall(supplier.invoices.all(), f"{actor} blocked its supplier: {note}")
+        return_to_review.send_back_unpaid(supplier.invoices.all(), f"{actor} blocked its supplier: {note}")
 
 
 def unblock(*, supplier_id: int, actor: User, note: str) -> None:
@@ -80,7 +80,7 @@ def write(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplie
     marks = [(supplier.name_key, tax_id), *supplier.aliases.values_list("name_key", "tax_id")]
     keys = [mark.lower() for pair in marks for mark in pair if mark]
     adopt_paid_invoices(PaidInvoice.objects.filter(supplier_key__in=keys))
-    return_to_review.recall_duplicates(supplier.invoices.all())
+    return_to_review.send_back_duplicates(supplier.invoices.all())
     return supplier
 
 

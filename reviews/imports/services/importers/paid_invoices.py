@@ -73,7 +73,7 @@ class PaidInvoiceImporter(Importer):
             self.remarks.append(
                 f"Not on file, and so matched by name alone: {', '.join(strangers[:3])}{more}."
             )
-        for invoice in return_to_review.recall_duplicates(self._near_the_new()):
+        for invoice in return_to_review.send_back_duplicates(self._near_the_new()):
             self.remarks.append(f"{invoice} may have been paid already, and goes back to review.")
 
     def _near_the_new(self) -> QuerySet[Invoice]:

@@ -83,7 +83,7 @@ class SupplierImporter(Importer):
                 events[-1], User.objects.holding(Role.PAYER), text=text, path=reverse("unverified_accounts")
             )
         adopters = suppliers.adopt_paid_invoices(PaidInvoice.objects.all())
-        return_to_review.recall_duplicates(Invoice.objects.filter(supplier__in=adopters))
+        return_to_review.send_back_duplicates(Invoice.objects.filter(supplier__in=adopters))
 
     def _find(self, name: str, tax_id: str) -> Supplier | None:
         """The supplier that the row is about. An import never renames one or changes its tax id."""
