@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from reviews.core.text import identifier_key
 from reviews.payments.models import PayingAccount, Payment
-from reviews.payments.services.payments import MANUAL_METHODS
+from reviews.payments.services.manual_payments import MANUAL_METHODS
 from reviews.payments.services.runs import MAX_KEY_LENGTH
 from reviews.ui.forms import OptionalNoteForm
 from reviews.ui.forms.fields import (

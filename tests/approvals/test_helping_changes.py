@@ -20,7 +20,7 @@ from reviews.core.errors import NotPermittedError, StaleError
 from reviews.core.lock import write_lock
 from reviews.imports.formats.cells import Notation
 from reviews.imports.services import imports
-from reviews.payments.services import proof
+from reviews.payments.services import payability
 from reviews.processing.services import deadlines
 from reviews.purchasing.models import PurchaseOrder
 from reviews.purchasing.services import orders
@@ -264,7 +264,7 @@ def test_an_old_approval_with_too_few_steps_or_a_lapsed_hold_is_an_obstacle(mana
         audit.record("release_hold", actor=None, invoice=lapsed)
     add_rule(None, None, at_least=100)
     short = approved()
-    assert proof.find_approval_problems([fine, lapsed, short]) == {
+    assert payability.find_approval_problems([fine, lapsed, short]) == {
         lapsed.pk: "Its hold ended by itself, and no person released it.",
         short.pk: "Its approval lacks the steps of the amount rule “Large”.",
     }

@@ -7,7 +7,7 @@ import pytest
 
 from extraction.reading import Line, PrintedAccount, Remark, Topic
 from reviews.approvals.models import Verdict
-from reviews.payments.services import plans, proof
+from reviews.payments.services import payability, plans
 from reviews.processing.services import failures
 from reviews.reviewing.services import review
 from reviews.suppliers.services import bank_accounts, suppliers
@@ -209,7 +209,7 @@ def test_an_unpaid_original_waits_for_the_answer_on_its_correction(answer, paid)
     (finding,) = invoice.findings.all()
     assert (finding.code, finding.other_invoice) == ("corrects_invoice", original)
     assert "ready to pay" in finding.message
-    assert list(proof.find_approval_problems([original])) == [original.pk]
+    assert list(payability.find_approval_problems([original])) == [original.pk]
     invoice = correct(invoice, waive="Fine.")
     assert codes(invoice) == ["corrects_invoice"]
     approved(correct(invoice, answer={"corrects_invoice": answer}))

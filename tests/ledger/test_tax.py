@@ -16,7 +16,7 @@ from reviews.core.errors import RefusedError, StaleError
 from reviews.ledger.formats.ledgers import ExportOptions
 from reviews.ledger.rules import tax
 from reviews.ledger.services import ledger
-from reviews.payments.services import proof
+from reviews.payments.services import payability
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import correct, decide, invoice_in, screened, submit
 from tests.support.ledger import book, csv_rows
@@ -164,7 +164,7 @@ def test_the_code_for_uncoded_lines_is_checked_too(db):
 def test_what_fails_the_proof_goes_in_no_format_and_by_hand_only_with_a_note(payer):
     invoice, _ = invoice_in("payment_ready"), invoice_in("payment_ready")
     with mock.patch.object(
-        proof, "find_approval_problems", lambda rows: {e.pk: "Wait." for e in rows if e == invoice}
+        payability, "find_approval_problems", lambda rows: {e.pk: "Wait." for e in rows if e == invoice}
     ):
         assert why_left_out(ExportOptions("csv")) == "Wait."
         assert "is not in the ledger yet" in text(signed_in(payer).get(url("ledger")))

@@ -19,7 +19,15 @@ from reviews.core.errors import RefusedError, StaleError
 from reviews.demo.samples import Item
 from reviews.invoices.services import holds
 from reviews.payments.models import Payment
-from reviews.payments.services import credit_notes, payments, plans, run_checks, runs, set_offs, voiding
+from reviews.payments.services import (
+    credit_notes,
+    manual_payments,
+    payments,
+    plans,
+    run_checks,
+    runs,
+    voiding,
+)
 from reviews.processing.services import failures
 from tests.api.calls import Program, ok, refusal
 from tests.payments.test_command import pay
@@ -267,7 +275,7 @@ def test_a_large_credit_is_not_used_up_against_less():
             settle(side, method="set_off", note="Set off.")
     with pytest.raises(RefusedError, match=r"uses up all 2,400\.00 EUR"):
         settle(credit, method="elsewhere")
-    assert set_offs.default_method(credit) == "refund"
+    assert manual_payments.default_method(credit) == "refund"
     settle(credit, method="refund", note="On the statement of 3 May.")
     assert pay_all() == ["600.00"]
 

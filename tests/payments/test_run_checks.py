@@ -7,7 +7,7 @@ import pytest
 from reviews.companies.models import Company
 from reviews.core.errors import RefusedError, StaleError
 from reviews.invoices.models import Invoice
-from reviews.payments.services import payments, plans, proof, run_checks, runs
+from reviews.payments.services import payability, payments, plans, run_checks, runs
 from reviews.suppliers.models import BankAccount, Supplier
 from tests.api.calls import Program, ok
 from tests.payments.test_command import pay
@@ -66,7 +66,7 @@ def test_an_obstacle_that_arises_after_the_preview_stops_the_run(monkeypatch):
     invoice = invoice_in("payment_ready")
     seen = plans.plan_run(account=None)
     monkeypatch.setattr(
-        proof, "find_approval_problems", lambda invoices: {each.pk: "Corrected." for each in invoices}
+        payability, "find_approval_problems", lambda invoices: {each.pk: "Corrected." for each in invoices}
     )
     with pytest.raises(StaleError):
         export(invoice, plan=seen)

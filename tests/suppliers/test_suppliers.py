@@ -16,7 +16,7 @@ from reviews.core.errors import NotPermittedError, RefusedError
 from reviews.demo.samples import Item
 from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice
-from reviews.payments.services import payments, plans
+from reviews.payments.services import manual_payments, plans
 from reviews.reviewing.services import review
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts, default_coding, merging, suppliers
@@ -159,7 +159,7 @@ def test_a_merge_moves_everything_and_finds_the_duplicates_that_were_hidden(doub
 def test_a_merge_tells_the_payers_of_a_double_payment(double, supplier, payer):
     invoice_in("paid", number="INV-77")
     copy = decide(billed_twice("INV-77"), note="Seen.")
-    payments.mark_invoice_paid(invoice_id=copy.pk, revision=copy.revision, actor=payer)
+    manual_payments.mark_invoice_paid(invoice_id=copy.pk, revision=copy.revision, actor=payer)
     merge(double, supplier)
     assert actions(copy)[-1] == "find_double_payment"
     assert payer.notices.filter(text__contains="paid twice").count() == 1

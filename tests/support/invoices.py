@@ -18,7 +18,7 @@ from reviews.approvals.models import Verdict
 from reviews.approvals.services import approvals
 from reviews.intake.services import intake
 from reviews.invoices.models import Invoice, Source, State
-from reviews.payments.services import payments, plans, runs
+from reviews.payments.services import manual_payments, plans, runs
 from reviews.processing.models import Stage
 from reviews.processing.services import pipeline
 from reviews.reviewing.services import review
@@ -153,7 +153,7 @@ def export(*invoices, actor=None, key=None, account=None, plan=None, **options):
 
 
 def settle(invoice, *, actor=None, **options):
-    payments.mark_invoice_paid(
+    manual_payments.mark_invoice_paid(
         invoice_id=invoice.pk, revision=invoice.revision, actor=actor or the("payer"), **options
     )
     return fresh(invoice)

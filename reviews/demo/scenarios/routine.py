@@ -7,7 +7,7 @@ from reviews.demo.invoices import Case
 from reviews.demo.parties import OUR_ACCOUNTS, traders
 from reviews.demo.team import Office
 from reviews.payments.models import PayingAccount, Payment
-from reviews.payments.services import paying_accounts, payments, plans
+from reviews.payments.services import manual_payments, paying_accounts, payments, plans
 from reviews.payments.services import runs as payment_runs
 
 
@@ -54,7 +54,9 @@ def paid_by_card(office: Office) -> Story:
     yield from to_the_payer(case)
     yield 5 * MINUTE
     note = "Charged to the company card."
-    payments.mark_invoice_paid(**case.as_it_stands, actor=office.payer, method=Payment.Method.CARD, note=note)
+    manual_payments.mark_invoice_paid(
+        **case.as_it_stands, actor=office.payer, method=Payment.Method.CARD, note=note
+    )
 
 
 def payment_run(office: Office, confirmed: bool = True) -> Story:

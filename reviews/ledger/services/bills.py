@@ -19,7 +19,7 @@ from reviews.ledger.formats.ledgers import Bill, BillLine, ExportOptions
 from reviews.ledger.models import LedgerEntry
 from reviews.ledger.rules import tax
 from reviews.ledger.rules.tax import TaxAllocation, TaxRate
-from reviews.payments.services import proof
+from reviews.payments.services import payability
 
 TaxRates = Mapping[str, TaxRate | None]  # Of the tax codes on file.
 
@@ -58,7 +58,7 @@ def find_export_blocks(invoices: Collection[Invoice]) -> dict[int, str]:
     """Why some of them may go in no format, by id."""
     return dict(
         _replacing_booked_invoices([each for each in invoices if each.corrects_key])
-    ) | proof.find_approval_problems(invoices)
+    ) | payability.find_approval_problems(invoices)
 
 
 def replaced_invoice_ids() -> set[int]:

@@ -18,7 +18,7 @@ from reviews.ledger.formats import ledgers
 from reviews.ledger.formats.ledgers import Bill, ExportOptions
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.services import bills
-from reviews.payments.services import restores
+from reviews.payments.services import bank_check
 
 Status = LedgerEntry.Status
 MAX_EXPORT = 1000
@@ -72,7 +72,7 @@ def create_export(
 ) -> LedgerExport:
     """The selection names approval rounds, which never change, so the file is built outside the lock."""
     require_role(actor, Role.PAYER)
-    restores.require_checked()
+    bank_check.require_checked()
     if not 0 < len(round_ids) <= MAX_EXPORT:
         raise RefusedError(f"Choose between 1 and {MAX_EXPORT:,} invoices.")
     if options.format not in ledgers.FORMATS or options.date_order not in ledgers.DATE_ORDERS:

@@ -25,7 +25,7 @@ from reviews.ledger.forms import CorrectionForm, ExportForm
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.rules.sync_status import ledger_differences
 from reviews.ledger.services import ledger as booking
-from reviews.payments.services import restores
+from reviews.payments.services import bank_check
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted
 from reviews.ui.forms import NoteForm, OptionalNoteForm
@@ -55,7 +55,7 @@ def ledger(request: Request) -> HttpResponse:
     differing = booking.differing_entries().select_related("round", "invoice__round", "invoice__supplier")
     context: dict[str, object] = {
         "form": form,
-        "restore": restores.blocking_reason(),
+        "restore": bank_check.blocking_reason(),
         "differing": [(entry, _changes(entry)) for entry in differing[:PAGE_SIZE]],
         "differing_count": differing.count(),
     }

@@ -15,7 +15,7 @@ from reviews.invoices.models import Invoice
 from reviews.management import accounts, base
 from reviews.payments.formats.bank_files import FORMATS
 from reviews.payments.models import PayingAccount, PaymentRun
-from reviews.payments.services import plans, restores, run_checks, runs
+from reviews.payments.services import bank_check, plans, run_checks, runs
 from reviews.payments.services.plans import RunPlan
 
 
@@ -43,7 +43,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         payer, out = accounts.active_person_named(options["user"]), options["out"]
         require_role(payer, Role.PAYER)
-        restores.require_checked()
+        bank_check.require_checked()
         choices = {name: options[name] for name in ("due_by", "pay_anyway", "note")}
         plan = plans.plan_run(account=_account(options["format"], options["account"]), **choices)
         for invoice, reason in plan.left_out:

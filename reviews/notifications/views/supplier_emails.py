@@ -14,7 +14,7 @@ from reviews.invoices.models import Invoice
 from reviews.notifications.services import supplier_emails
 from reviews.notifications.services.supplier_emails import Letter
 from reviews.payments.models import PaymentRun
-from reviews.payments.services import remittances, sent_transfers
+from reviews.payments.services import remittances
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted
 
@@ -44,7 +44,7 @@ def write(request: Request, pk: int, model: type[Invoice] | type[Mail]) -> HttpR
 @allow(Role.PAYER)
 def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
     run = get_object_or_404(PaymentRun.objects.defer("content"), pk=pk)
-    transfer = next(iter(sent_transfers.of(run, line=line)), None)
+    transfer = next(iter(run.transfers(line=line)), None)
     if transfer is None or not transfer.is_live:
         raise Http404
     draft = remittances.draft_advice(run=run, transfer=transfer, actor=request.user)

@@ -16,7 +16,7 @@ from reviews.notifications.models import Delivery
 from reviews.operations.formats.backup import Header
 from reviews.operations.services import backup_tables
 from reviews.payments.models import PaymentRun
-from reviews.payments.services import restores
+from reviews.payments.services import bank_check
 
 _OFF = {"enabled": False, "is_paused": True}
 _EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
@@ -49,7 +49,7 @@ def make_safe(header: Header) -> list[str]:
         _skip_lost_numbers(LedgerExport)
         data = {"made_at": header.made_at, "version": header.version, "head": header.head}
         data["last_run_id"] = _skip_lost_numbers(PaymentRun)
-        event = audit.record(restores.RESTORED, actor=None, note=" ".join(warnings), data=data)
+        event = audit.record(bank_check.RESTORED, actor=None, note=" ".join(warnings), data=data)
         people = [*User.objects.holding(Role.PAYER), *User.objects.holding(Role.ADMIN)]
         text = " ".join([f"InvoiceFlow was restored from a backup of {made_at}.", *warnings])
         notify(event, people, text=text, path=reverse("bank_check"))

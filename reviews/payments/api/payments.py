@@ -42,7 +42,7 @@ from reviews.payments.api.schemas import (
     PaymentRunPage,
     PaymentRunSummary,
 )
-from reviews.payments.services import bank_check, credit_notes, plans, restores, runs, voiding
+from reviews.payments.services import bank_check, credit_notes, manual_payments, plans, runs, voiding
 from reviews.payments.services import payments as settling
 
 router = Router(tags=["Payments"])
@@ -116,7 +116,7 @@ def preview_payment_run(request: Request, body: Selection = EVERYTHING_READY) ->
     account = models.PayingAccount.objects.filter(pk=body.paying_account_id or 0).first()
     if body.paying_account_id and not account:
         raise invalid(("paying_account_id", "There is no such paying account."))
-    restores.require_checked()
+    bank_check.require_checked()
     plan = plans.plan_run(account=account, **body.model_dump(exclude={"paying_account_id"}))
     return PaymentPlan.of(plan, body.invoice_ids or ())
 
@@ -202,7 +202,7 @@ def keep_payment_run(request: Request, run_id: int, body: Explanation) -> Paymen
 def settle_invoice(request: Request, invoice_id: int, body: Settlement) -> Invoice:
     """Marks it paid by `method`, with no file. If it is in a run, its whole transfer is marked paid."""
     return invoices.apply_to_invoice(
-        request.user, invoice_id, settling.mark_invoice_paid, **body.model_dump()
+        request.user, invoice_id, manual_payments.mark_invoice_paid, **body.model_dump()
     )
 
 
@@ -236,7 +236,7 @@ def get_bank_check(request: Request) -> BankCheck:
 @router.post("/bank-check/mark-paid", auth=paying, response=BankCheck)
 def mark_paid_since_backup(request: Request, body: FoundPaid) -> BankCheck:
     """The bank paid these after the backup was made."""
-    bank_check.mark_paid_since_backup(invoice_ids=body.invoice_ids, actor=request.user)
+    manual_payments.mark_paid_since_backup(invoice_ids=body.invoice_ids, actor=request.user)
     return BankCheck.now()
 
 

@@ -12,8 +12,9 @@ from pydantic import Field
 from reviews.api.paging import Page
 from reviews.api.values import Figure, Out, Text, Username
 from reviews.audit.models import Event
+from reviews.core import money
 from reviews.payments import models
-from reviews.payments.services import bank_check, plans, restores, run_checks, sent_transfers
+from reviews.payments.services import bank_check, plans, run_checks
 from reviews.payments.services import runs as payment_runs
 
 Format = Literal["sepa", "nacha", "csv"]
@@ -86,7 +87,7 @@ class BankCheck(Out):
 
     @classmethod
     def now(cls) -> Self:
-        if (restore := restores.unchecked_restore()) is None:
+        if (restore := bank_check.unchecked_restore()) is None:
             return cls(is_needed=False, backed_up_at=None, unpaid_invoice_ids=[])
         ids = list(bank_check.unpaid_invoices(restore).values_list("pk", flat=True))
         return cls(is_needed=True, backed_up_at=restore.backed_up_at, unpaid_invoice_ids=ids)
@@ -139,7 +140,7 @@ class Transfer(Out):
     payments: list[Settled]
 
     @classmethod
-    def of(cls, sent: sent_transfers.SentTransfer) -> Self:
+    def of(cls, sent: models.SentTransfer) -> Self:
         account = sent.first.round.bank_account
         return cls.of_row(sent.first, account=account, amount=sent.amount, payments=sent.payments)
 
@@ -191,12 +192,12 @@ def find(run_id: int) -> models.PaymentRun:
 
 def show(run_id: int) -> PaymentRun:
     run = find(run_id)
-    sent = sent_transfers.of(run)
+    sent = run.transfers()
     return PaymentRun.of(
         run,
         downloads=Event.objects.filter(subject=Event.subject_for(run), action="download").count(),
         unsafe_because=payment_runs.unsafe_reason(run),
-        totals=_totals(sent_transfers.totals(sent)),
+        totals=_totals(money.totals((each.first.currency, each.amount) for each in sent)),
         transfers=[Transfer.of(each) for each in sent],
     )
 

@@ -1,6 +1,8 @@
 """Payment runs, and each attempt to pay an invoice."""
 
+from dataclasses import dataclass
 from decimal import Decimal
+from itertools import groupby
 from typing import Self
 
 from django.db import models
@@ -53,6 +55,13 @@ class PaymentRun(models.Model):
     @property
     def awaits_voiding(self) -> bool:
         return self.void_asked_by_id is not None and self.voided_at is None
+
+    def transfers(self, *, line: int | None = None) -> list["SentTransfer"]:
+        payments = self.payments.select_related("invoice__supplier", "round__bank_account").order_by(
+            "line", "pk"
+        )
+        chosen = payments if line is None else payments.filter(line=line)
+        return [SentTransfer(tuple(group)) for _, group in groupby(chosen, key=lambda payment: payment.line)]
 
 
 class PaymentQuerySet(models.QuerySet["Payment"]):
@@ -125,6 +134,24 @@ class Payment(models.Model):
     @property
     def transfer_id(self) -> str:
         return transfer_id(self.run_id, self.line) if self.run_id and self.line else ""
+
+
+@dataclass(frozen=True, slots=True)
+class SentTransfer:
+    payments: tuple[Payment, ...]
+
+    @property
+    def first(self) -> Payment:
+        """It speaks for all: they share their line, status and currency. It is never a credit note."""
+        return self.payments[0]
+
+    @property
+    def amount(self) -> Decimal:
+        return sum((payment.amount for payment in self.payments), Decimal(0))
+
+    @property
+    def is_live(self) -> bool:
+        return self.first.status in Payment.LIVE
 
 
 class CreditRuling(models.Model):

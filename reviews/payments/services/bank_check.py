@@ -1,6 +1,8 @@
-"""After a restore, a payer compares what was unpaid at the backup with the bank's statement."""
+"""What the trail says of the last restore from a backup, and whether a payer has checked it with the bank."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -12,40 +14,76 @@ from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import write_lock
 from reviews.invoices.models import Invoice, State
 from reviews.notifications.models import Notice
-from reviews.payments.models import Payment
-from reviews.payments.services import payments, plans, restores
 
-_FOUND = "The bank paid it after the backup was made."
+RESTORED, CHECKED, FOUND_PAID = "restore_backup", "check_restore", "find_paid_since_backup"
+_SERVER_MOVE = timedelta(hours=1)  # Too short for an invoice to arrive, be approved and be paid.
 
 
-def unpaid_invoices(restore: restores.Restore) -> QuerySet[Invoice]:
-    """Whatever was open at the backup, and has not been found paid since."""
-    found = Event.objects.filter(
-        invoice=OuterRef("pk"), action=restores.FOUND_PAID, number__gt=restore.event.number
+@dataclass(frozen=True, slots=True)
+class Restore:
+    event: Event
+    is_checked: bool
+
+    @property
+    def backed_up_at(self) -> datetime:
+        return datetime.fromisoformat(self.event.data["made_at"])
+
+    @property
+    def last_run_id(self) -> int:
+        """Runs made since the restore have higher numbers."""
+        return int(self.event.data["last_run_id"])
+
+    @property
+    def is_a_move(self) -> bool:
+        return self.event.at - self.backed_up_at < _SERVER_MOVE
+
+    def doubt(self, invoice: Invoice) -> str:
+        """Mail is fetched again after a restore, and the payer's list could not hold what comes that way."""
+        day = invoice.invoice_date
+        if invoice.received_at <= self.event.at or (day and day > self.event.at.date()):
+            return ""
+        return "It is older than the restore but was not in the backup, so the bank may have paid it."
+
+
+def last_restore() -> Restore | None:
+    """A restore by release 0.1.0 does not count: it asked for no check, and payments have gone on since."""
+    events = list(Event.objects.filter(action__in=[RESTORED, CHECKED]).reverse()[:2])
+    event = next((each for each in events if each.action == RESTORED), None)
+    return Restore(event, events[0].action == CHECKED) if event and "last_run_id" in event.data else None
+
+
+def unchecked_restore() -> Restore | None:
+    restore = last_restore()
+    return restore if restore and not restore.is_checked else None
+
+
+def blocking_reason() -> str:
+    """Why nothing may go to the bank or the ledger yet; empty if it may."""
+    if (restore := unchecked_restore()) is None:
+        return ""
+    return (
+        f"InvoiceFlow was restored from a backup of {restore.backed_up_at:%Y-%m-%d %H:%M} UTC. "
+        "A payer must first check it against the bank, under Payments."
     )
+
+
+def require_checked() -> None:
+    if reason := blocking_reason():
+        raise RefusedError(reason)
+
+
+def paid_since_backup(invoices: Collection[Invoice]) -> set[int]:
+    """Those that a payer found on the bank's statement before they could be marked as paid."""
+    events = Event.objects.filter(invoice__in=invoices, action__in=[FOUND_PAID, "reverse_payment"])
+    latest = dict(events.values_list("invoice", "action"))
+    return {pk for pk, action in latest.items() if action == FOUND_PAID}
+
+
+def unpaid_invoices(restore: Restore) -> QuerySet[Invoice]:
+    """Whatever was open at the backup, and has not been found paid since."""
+    found = Event.objects.filter(invoice=OuterRef("pk"), action=FOUND_PAID, number__gt=restore.event.number)
     invoices = Invoice.objects.filter(closed_at=None, received_at__lte=restore.event.at)
     return invoices.exclude(state=State.PAID).exclude(Exists(found)).select_related("supplier")
-
-
-def mark_paid_since_backup(*, invoice_ids: Collection[int], actor: User) -> None:
-    """One that cannot be marked as paid yet, being held or not approved, is kept out of every run."""
-    require_role(actor, Role.PAYER)
-    if not 0 < len(invoice_ids) <= plans.MAX_RUN:
-        raise RefusedError(f"Choose between 1 and {plans.MAX_RUN:,} invoices.")
-    with write_lock():
-        invoices = list(
-            unpaid_invoices(require_unchecked_restore()).filter(pk__in=invoice_ids).select_related("round")
-        )
-        if len(invoices) != len(set(invoice_ids)):
-            raise StaleError("Some of those are no longer on the list, so nothing was marked.")
-        audit.append(audit.PendingEvent(restores.FOUND_PAID, actor, invoice) for invoice in invoices)
-        in_runs = Payment.objects.with_the_bank().filter(invoice__in=invoices)
-        transfers = set(in_runs.values_list("run", "line"))
-        sent = Payment.objects.filter(run__in=in_runs.values("run")).values_list("pk", "run", "line")
-        ids = [pk for pk, run, line in sent if (run, line) in transfers]
-        ready = [each for each in invoices if each.state == State.PAYMENT_READY and not each.hold_until]
-        payments._pay_without_file(ready, Payment.Method.ELSEWHERE, actor=actor, note=_FOUND)
-        payments.mark_exported_paid(Payment.objects.filter(pk__in=ids), actor, _FOUND)
 
 
 def finish_check(*, actor: User, note: str) -> None:
@@ -55,11 +93,11 @@ def finish_check(*, actor: User, note: str) -> None:
     with write_lock():
         restore = require_unchecked_restore()
         data = {"restore": restore.event.number, "still_unpaid": unpaid_invoices(restore).count()}
-        audit.record(restores.CHECKED, actor=actor, note=note, data=data)
+        audit.record(CHECKED, actor=actor, note=note, data=data)
         Notice.objects.filter(event=restore.event, user__in=[actor]).update(seen=True)
 
 
-def require_unchecked_restore() -> restores.Restore:
-    if (restore := restores.unchecked_restore()) is None:
+def require_unchecked_restore() -> Restore:
+    if (restore := unchecked_restore()) is None:
         raise StaleError("No restore is waiting to be checked against the bank.")
     return restore

@@ -143,8 +143,8 @@ def survey_credits(invoices: QuerySet[Invoice]) -> CreditSurvey:
     return found
 
 
-def survey_credits_of(invoice: Invoice) -> CreditSurvey:
-    return survey_credits(Invoice.objects.filter(pk=invoice.pk))
+def survey_credits_of(*invoices: Invoice) -> CreditSurvey:
+    return survey_credits(Invoice.objects.filter(pk__in=[invoice.pk for invoice in invoices]))
 
 
 def rule_on_deduction(*, credit_id: int, invoice_id: int, is_deducted: bool, note: str, actor: User) -> None:

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import msgspec
 
 from extraction.reading import Kind
+from reviews.approvals.services import old_rounds
 from reviews.audit.models import Event
 from reviews.checks.models import InvoiceFinding
 from reviews.checks.rules import fraud
 from reviews.checks.rules.findings import Code
+from reviews.checks.services import corrections
 from reviews.companies.models import Company, Controls
 from reviews.core.text import one_line
 from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice, State, StoredReading
 from reviews.payments.models import Payment
-from reviews.payments.services import proof, restores
+from reviews.payments.services import bank_check
 
 Method = Payment.Method
 
@@ -41,9 +43,24 @@ def non_transfer_method(invoice: Invoice) -> str:
     return ""
 
 
+def find_approval_problems(invoices: Collection[Invoice]) -> dict[int, str]:
+    """Why some of these approved invoices may not be paid or exported yet, by id."""
+    unpaid = [invoice for invoice in invoices if invoice.state == State.PAYMENT_READY]
+    found = {
+        original: f"A correction of it, invoice #{correction}, has not passed review."
+        for original, correction in (corrections.undecided(unpaid) if unpaid else {}).items()
+    }
+    unread = "It was approved before the upgrade, and its payment terms have not been read yet."
+    return (
+        old_rounds.payment_obstacles(unpaid)
+        | found
+        | {invoice.pk: unread for invoice in unpaid if invoice.needs_rereading}
+    )
+
+
 def find_blocks(invoices: Collection[Invoice]) -> dict[int, PaymentBlock]:
     """By id, for those that can be neither paid nor set off. No note overrules these."""
-    obstacles, paid = proof.find_approval_problems(invoices), restores.paid_since_backup(invoices)
+    obstacles, paid = find_approval_problems(invoices), bank_check.paid_since_backup(invoices)
     found = {}
     for invoice in invoices:
         if invoice.hold_until:
@@ -65,7 +82,7 @@ def find_maybe_paid(invoices: Collection[Invoice]) -> dict[int, str]:
     replaced = [each for chain in originals.values() for each in chain]
     events = Event.objects.filter(invoice__in=[*invoices, *replaced], action="apply_receipt")
     receipted = set(events.values_list("invoice", flat=True))
-    settled = receipted | (restores.paid_since_backup(replaced) if replaced else set())
+    settled = receipted | (bank_check.paid_since_backup(replaced) if replaced else set())
     found = dict.fromkeys(receipted, "A receipt has come for it, so it may be paid already.")
     for pk, chain in originals.items():
         if paid := next((each for each in chain if each.pk in settled or non_transfer_method(each)), None):

@@ -17,11 +17,10 @@ from reviews.invoices.models import Invoice, State
 from reviews.invoices.services import transitions
 from reviews.invoices.services.transitions import Move, move_all
 from reviews.payments.models import Payment, PaymentQuerySet, PaymentRun
-from reviews.payments.services import credit_notes, payability, set_offs
+from reviews.payments.services import credit_notes, payability
 from reviews.payments.services.plans import approved_round
 
 Method = Payment.Method
-MANUAL_METHODS = [method for method in Method if method not in (Method.TRANSFER, Method.DEDUCTED)]
 
 
 def mark_run_paid(*, run_id: int, actor: User) -> None:
@@ -48,39 +47,6 @@ def return_transfer(*, run_id: int, line: int, actor: User, note: str) -> None:
         )
 
 
-def mark_invoice_paid(
-    *, invoice_id: int, revision: int, actor: User, method: str | None = None, note: str = ""
-) -> None:
-    """Mark it paid: with the rest of its transfer if it is in a run, or else by `method`, without a file.
-
-    A set-off settles both of its sides at once.
-    """
-    require_role(actor, Role.PAYER)
-    note = clean_note(note)
-    if method not in (None, *MANUAL_METHODS):
-        raise RefusedError("Choose how it was paid.")
-    is_set_off, seen = method == Method.SET_OFF, Invoice.objects.filter(pk=invoice_id).first()
-    refuse_duplicates(
-        [invoice_id, *(each.pk for each in (set_offs.set_off_partners(seen) if seen and is_set_off else ()))]
-    )
-    with locked_invoice(invoice_id) as invoice:
-        if is_set_off and invoice.payments.live().filter(method=method).exclude(settled_with=None).exists():
-            return  # Marking the other side has settled this one.
-        transitions.check(invoice, "settle", actor=actor)
-        require_revision(invoice, revision)
-        if invoice.state != State.EXPORTED:
-            method = method or payability.non_transfer_method(invoice) or Method.ELSEWHERE
-            if not (partners := set_offs.set_off_partners(invoice) if is_set_off else []):
-                set_offs._refuse_losing_credit(invoice, method, note)
-            _pay_without_file([invoice, *partners], method, actor=actor, note=note)
-        elif method:
-            raise RefusedError("It is in a payment run. If it was paid another way too, stop the transfer.")
-        else:
-            mark_exported_paid(
-                Payment.objects.in_one_transfer_with(invoice.payments.live().get()), actor, note
-            )
-
-
 def reverse_payment(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
     """The bank returned its transfer, or it was marked paid without a file by mistake."""
     note = clean_note(note, required_to="say what happened to the payment")
@@ -90,21 +56,6 @@ def reverse_payment(*, invoice_id: int, revision: int, actor: User, note: str) -
         payment = invoice.payments.live().get()
         status = Payment.Status.RETURNED if payment.run_id else Payment.Status.VOIDED
         _reverse_and_notify(Payment.objects.in_one_transfer_with(payment), status, actor, note)
-
-
-def _pay_without_file(invoices: list[Invoice], method: str, *, actor: User, note: str) -> None:
-    """Mark approved invoices as paid without a file. The caller holds the write lock."""
-    survey, made = _survey(invoices), list[Payment]()
-    for invoice in invoices:
-        payment = build_payment(invoice, method, Payment.Status.PAID)
-        if survey.is_deducted(invoice) and method in (Method.SET_OFF, Method.ELSEWHERE):
-            deducting = survey.claims[invoice.pk].invoice.payments.live().first()
-            payment = build_deduction(invoice, deducting)
-        elif method == Method.SET_OFF and made:
-            payment.settled_with = made[0]
-        payment.save()
-        made.append(payment)
-    move_to_paid(made, actor, note)
 
 
 def close_deducted_credits(survey: credit_notes.CreditSurvey, actor: User) -> None:
@@ -203,7 +154,7 @@ def mark_exported_paid(payments: PaymentQuerySet, actor: User, note: str) -> Non
 
 def move_to_paid(payments: list[Payment], actor: User, note: str) -> None:
     move_all([_paid_move(payment, note) for payment in payments], actor=actor)
-    close_deducted_credits(_survey([payment.invoice for payment in payments]), actor)
+    close_deducted_credits(credit_notes.survey_credits_of(*(each.invoice for each in payments)), actor)
 
 
 def _paid_move(payment: Payment, note: str) -> Move:
@@ -216,7 +167,3 @@ def build_deduction(credit: Invoice, deducting: Payment | None) -> Payment:
     payment = build_payment(credit, Method.DEDUCTED, Payment.Status.PAID)
     payment.amount_minor, payment.settled_with = 0, deducting
     return payment
-
-
-def _survey(invoices: list[Invoice]) -> credit_notes.CreditSurvey:
-    return credit_notes.survey_credits(Invoice.objects.filter(pk__in=[invoice.pk for invoice in invoices]))

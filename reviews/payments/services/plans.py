@@ -22,7 +22,7 @@ from reviews.payments.formats.bank_files import FORMATS, BankFormat
 from reviews.payments.formats.transfers import Origin, PayeeAccount, Transfer, set_off_reference
 from reviews.payments.models import PayingAccount, Payment
 from reviews.payments.rules.credit_netting import NettingItem, find_zero_sum_groups, net_credits
-from reviews.payments.services import credit_notes, payability, restores
+from reviews.payments.services import bank_check, credit_notes, payability
 from reviews.payments.services.credit_notes import CreditSurvey
 
 MAX_RUN = 1000  # Invoices and credit notes. It bounds how long a run holds the write lock.
@@ -165,7 +165,7 @@ def _build_plan(
 
 def _payable_invoices(invoices: InvoiceQuerySet, whole: RunPlan, anyway: set[int]) -> Iterator[Invoice]:
     """Gives those that could be in the run by themselves, and tells the plan why the others cannot."""
-    rows, restore = invoices.iterator(chunk_size=_BATCH), restores.last_restore()
+    rows, restore = invoices.iterator(chunk_size=_BATCH), bank_check.last_restore()
     while batch := list(islice(rows, _BATCH)):
         bars, misaddressed = payability.find_blocks(batch), payability.find_misaddressed(batch)
         maybe_paid = payability.find_maybe_paid(batch)

@@ -9,8 +9,7 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import one_line
 from reviews.notifications.services import supplier_emails
-from reviews.payments.models import Payment, PaymentRun
-from reviews.payments.services.sent_transfers import SentTransfer
+from reviews.payments.models import Payment, PaymentRun, SentTransfer
 
 
 def draft_advice(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> supplier_emails.Letter:

@@ -12,7 +12,7 @@ from reviews.checks.models import InvoiceFinding
 from reviews.checks.rules.findings import Code
 from reviews.companies.models import Company
 from reviews.invoices.models import Invoice, StoredReading
-from reviews.payments.services import payability, restores
+from reviews.payments.services import bank_check, payability
 from reviews.payments.services.plans import CREDIT_HELD_UP, RunPlan, approved_round
 
 # What each check says when it holds for the whole run, and what it says of those for which it does not.
@@ -129,7 +129,7 @@ def _other_holders(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]
 
 def _missing_from_backup(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
     """After a longer gap, the plan leaves these out."""
-    if (restore := restores.last_restore()) and restore.is_a_move:
+    if (restore := bank_check.last_restore()) and restore.is_a_move:
         yield from (("not_paid", each, doubt) for each in invoices if (doubt := restore.doubt(each)))
 
 

@@ -18,7 +18,7 @@ from reviews.payments.formats import nacha
 from reviews.payments.formats.bank_files import FORMATS
 from reviews.payments.formats.transfers import BankFileError, TransferBatch
 from reviews.payments.models import PayingAccount, Payment, PaymentRun
-from reviews.payments.services import payments, plans, restores
+from reviews.payments.services import bank_check, payments, plans
 from reviews.payments.services.plans import RunPlan
 from reviews.suppliers.models import BankAccount, Supplier
 
@@ -43,7 +43,7 @@ def create_run(
         raise RefusedError(f"A request key has 1 to {MAX_KEY_LENGTH} characters.")
     if not 0 < len(invoice_ids) <= plans.MAX_RUN:
         raise RefusedError(f"Choose between 1 and {plans.MAX_RUN:,} invoices.")
-    restores.require_checked()
+    bank_check.require_checked()
     # Too slow for the lock. Whatever could make a twin meanwhile sends it back itself.
     if suspects := [i.pk for i in plans.ready_invoices().filter(pk__in=invoice_ids) if checking.new_twin(i)]:
         payments.refuse_duplicates(suspects)
@@ -76,7 +76,7 @@ def unsafe_reason(run: PaymentRun) -> str:
         return "A supplier in it is blocked."
     if transfers.exclude(invoice__supplier__payment_method=Supplier.Method.TRANSFER).exists():
         return "A supplier in it is now paid by card or direct debit."
-    return restores.blocking_reason()
+    return bank_check.blocking_reason()
 
 
 def download_file(*, run_id: int, actor: User) -> bytes:
@@ -153,7 +153,7 @@ def _write_file(run: PaymentRun, plan: RunPlan) -> bytes:
     today = PaymentRun.objects.filter(format=run.format, created_at__range=day.moments)
     transfers = tuple(line.transfer for line in plan.lines)
     place = today.count() - 1
-    if (restore := restores.last_restore()) and restore.event.at.astimezone(zone).date() == now.date():
+    if (restore := bank_check.last_restore()) and restore.event.at.astimezone(zone).date() == now.date():
         since = today.filter(pk__gt=restore.last_run_id).count() - 1
         place = nacha.place_after_a_restore(restore.last_run_id + 1, since)
     batch = TransferBatch(run.pk, now, run.pay_on, plan.origin, transfers, files_before=place)

@@ -15,7 +15,7 @@ from reviews.core.outbox import notify
 from reviews.invoices.models import Invoice
 from reviews.notifications.models import Notice
 from reviews.payments.models import Payment, PaymentRun
-from reviews.payments.services import payments, restores
+from reviews.payments.services import bank_check, payments
 
 CONFIRMING_ROLES = (Role.PAYER, Role.MANAGER)
 
@@ -31,7 +31,7 @@ def refusal_reason(run: PaymentRun) -> str:
     downloads = Event.objects.filter(subject=Event.subject_for(run), action="download")
     if Payment.Status.RETURNED in statuses and downloads.exists():
         return f"The bank has returned a transfer of this run, so it has had the file. {one_by_one}"
-    return restores.blocking_reason()
+    return bank_check.blocking_reason()
 
 
 def request_void(*, run_id: int, actor: User, note: str) -> None:

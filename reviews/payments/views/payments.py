@@ -15,7 +15,7 @@ from reviews.accounts.models import Role
 from reviews.core.errors import RefusedError
 from reviews.payments.forms import ConfirmationForm, SelectionForm
 from reviews.payments.models import PayingAccount, Payment, PaymentRun
-from reviews.payments.services import plans, restores, run_checks
+from reviews.payments.services import bank_check, plans, run_checks
 from reviews.payments.services import runs as payment_runs
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import chosen_ids
@@ -38,7 +38,7 @@ def payments(request: Request) -> HttpResponse:
         "form": form,
         **(
             {"restore": restore}
-            if (restore := restores.blocking_reason())
+            if (restore := bank_check.blocking_reason())
             else _queue(form, "all" in request.GET)
         ),
         "has_no_account": usual is None,
@@ -102,7 +102,7 @@ def _confirm(request: Request, ids: list[int], *, account: PayingAccount | None,
 def _preview(
     request: Request, posted: ConfirmationForm, invoice_ids: list[int], anyway: dict[str, Any]
 ) -> HttpResponse:
-    restores.require_checked()
+    bank_check.require_checked()
     if "account" in posted.errors:
         raise RefusedError("That paying account is no longer in use.")
     if anyway["pay_anyway"]:  # Credit notes that waited for those invoices now join them.

@@ -12,11 +12,12 @@ from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
 from reviews.audit import timeline
+from reviews.core import money
 from reviews.core.errors import RefusedError
 from reviews.payments.formats.transfers import transfer_id
 from reviews.payments.forms import VoidForm
 from reviews.payments.models import Payment, PaymentRun
-from reviews.payments.services import payments, runs, sent_transfers, voiding
+from reviews.payments.services import payments, runs, voiding
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, reporting
 from reviews.ui.forms import NoteForm, OptionalNoteForm
@@ -32,13 +33,13 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
         with reporting(request, "The run is marked as paid."):
             payments.mark_run_paid(run_id=pk, actor=request.user)
         return redirect(run)
-    transfers = sent_transfers.of(run)
+    transfers = run.transfers()
     events = list(timeline.events_about(run))
     may_act = request.user.holds(Role.PAYER) and not run.void_asked_by_id
     context = {
         "run": run,
         "transfers": transfers,
-        "totals": sent_transfers.totals(transfers),
+        "totals": money.totals((each.first.currency, each.amount) for each in transfers),
         "may_act": may_act,
         "is_open": any(transfer.first.status == Payment.Status.EXPORTED for transfer in transfers),
         "may_void": not voiding.refusal_reason(run),

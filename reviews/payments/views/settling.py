@@ -12,8 +12,7 @@ from reviews.accounts.models import Role
 from reviews.core import money
 from reviews.invoices.models import Invoice, State
 from reviews.payments.forms import BankCheckForm, CreditRulingForm, MarkPaidForm, SettleForm
-from reviews.payments.services import bank_check as checks
-from reviews.payments.services import credit_notes, payments, restores, set_offs
+from reviews.payments.services import bank_check, credit_notes, manual_payments
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, refusals_shown_in, reporting
 from reviews.ui.paging import page_of
@@ -30,12 +29,12 @@ def settle(request: Request, pk: int) -> HttpResponse:
     else:
         intro = "It will never go in a bank file."
         if invoice.state == State.PAYMENT_READY:
-            initial["method"] = set_offs.default_method(invoice)
-            if partners := set_offs.set_off_partners(invoice):
+            initial["method"] = manual_payments.default_method(invoice)
+            if partners := manual_payments.set_off_partners(invoice):
                 intro += f" A set-off settles it together with {', '.join(map(_named, partners))}."
         form = SettleForm(posted(request), initial=initial, is_credit=invoice.kind == Kind.CREDIT_NOTE)
     dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
-    act = partial(payments.mark_invoice_paid, invoice_id=pk, actor=request.user)
+    act = partial(manual_payments.mark_invoice_paid, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())
 
 
@@ -53,23 +52,25 @@ def rule_on_credit(request: Request, pk: int, other: int) -> HttpResponse:
 
 
 @allow(Role.PAYER, readers=(Role.ADMIN, Role.AUDITOR))
-def bank_check(request: Request) -> HttpResponse:
-    restore, is_marking = restores.unchecked_restore(), "mark" in request.POST
+def check_against_bank(request: Request) -> HttpResponse:
+    restore, is_marking = bank_check.unchecked_restore(), "mark" in request.POST
     form = BankCheckForm(None if is_marking else posted(request))
     ticked = chosen_ids(request, "invoice")
     if is_marking:
         with reporting(request, "They are recorded as paid."):
-            checks.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
+            manual_payments.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
         return redirect("bank_check")
     if form.is_valid():
         with refusals_shown_in(form):
             if ticked:
-                checks.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
-            checks.finish_check(actor=request.user, note=form.cleaned_data["note"])
+                manual_payments.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
+            bank_check.finish_check(actor=request.user, note=form.cleaned_data["note"])
             messages.success(request, "The check is recorded. Payment runs can be made again.")
             return redirect("payments")
     unpaid = (
-        checks.unpaid_invoices(restore).order_by("supplier_key", "pk") if restore else Invoice.objects.none()
+        bank_check.unpaid_invoices(restore).order_by("supplier_key", "pk")
+        if restore
+        else Invoice.objects.none()
     )
     context = {"restore": restore, "form": form, "ticked": ticked, "page": page_of(request, unpaid)}
     return render(request, "payments/bank_check.html", context)
