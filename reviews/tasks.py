@@ -14,12 +14,12 @@ from reviews.processing.services import deadlines, heartbeats, pipeline, sweeper
 
 @shared_task
 def read(invoice_id: int) -> None:
-    pipeline.run(invoice_id=invoice_id, stage=Stage.READ, screen_too=True)
+    pipeline.run(invoice_id=invoice_id, stage=Stage.READ)
 
 
 @shared_task
 def ocr(invoice_id: int) -> None:
-    pipeline.run(invoice_id=invoice_id, stage=Stage.OCR, screen_too=True)
+    pipeline.run(invoice_id=invoice_id, stage=Stage.OCR)
 
 
 @shared_task

@@ -20,7 +20,7 @@ from reviews.invoices.services import enqueue, leases
 from reviews.processing.models import Job, Stage
 from reviews.processing.services import failures, pipeline, sweeper
 from tests.support.bills import make_bill, make_pdf, reading_of
-from tests.support.invoices import actions, fresh, invoice_in, process, reader_gives, receive, run
+from tests.support.invoices import actions, fresh, invoice_in, process, read_only, reader_gives, receive, run
 
 pytestmark = pytest.mark.django_db
 
@@ -158,8 +158,8 @@ def test_a_worker_that_lost_its_lease_can_neither_renew_nor_commit(a_minute_pass
         slow.extend(leases.LEASE_TIME)
     with reader_gives(replace(GOOD, fields={}), GOOD):
         with pytest.raises(leases.LeaseLostError):
-            pipeline._work(slow, screen_too=True)
-        pipeline._work(successor, screen_too=False)
+            pipeline._run_remaining_steps(slow)
+        pipeline._commit_without_screening(pipeline._read(successor))
     assert (fresh(invoice).total, actions(invoice)) == (120, ["receive", "read"])
 
 
@@ -208,7 +208,7 @@ def test_an_outage_of_storage_uses_up_no_attempt_but_one_missing_file_does(a_min
     (files / robbed.document.storage_name).unlink()
     assert run(robbed, Stage.READ).job.attempts == 1
     with reader_gives(GOOD):
-        assert actions(run(invoice, Stage.READ)) == ["receive", "read"]
+        assert actions(read_only(invoice)) == ["receive", "read"]
 
 
 @pytest.mark.parametrize(

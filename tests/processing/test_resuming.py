@@ -21,7 +21,7 @@ from reviews.processing.models import Job, Stage
 from reviews.processing.rules import nightly_retry
 from reviews.processing.services import failures, recovery, sweeper
 from tests.support.bills import make_bill, make_pdf, pdf_of, reading_of
-from tests.support.invoices import actions, fresh, invoice_in, reader_gives, run
+from tests.support.invoices import actions, fresh, invoice_in, read_only, reader_gives, run
 from tests.support.people import set_policy
 from tests.support.servers import make_mail
 
@@ -115,7 +115,7 @@ def test_resume_continues_each_stuck_invoice_and_repeats_no_finished_stage(time_
     with pytest.raises(LeaseLostError), lease.commit():
         pass
     with reader_gives(reading_of(bill)):
-        assert run(lapsed, Stage.READ).state == "extracted"
+        assert read_only(lapsed).state == "extracted"
     assert resume("--wait")[-2:] == [f"#{each.pk} is now awaiting_approval." for each in (lost, failed)]
     for invoice in (lost, lapsed, failed):
         assert (actions(invoice).count("resume"), actions(invoice).count("read")) == (1, 1)

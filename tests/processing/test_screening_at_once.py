@@ -63,7 +63,7 @@ def test_a_fault_in_screening_keeps_the_reading_and_queues_the_screening(invoice
     invoice = fresh(invoice)
     assert (invoice.state, invoice.total, StoredReading.objects.count()) == ("extracted", 120, 1)
     assert (invoice.job.stage, invoice.job.attempts, invoice.rounds.count()) == ("screen", 0, 0)
-    assert ("put off" in caplog.text, "GB33" in caplog.text) == (True, False)
+    assert ("postponed" in caplog.text, "GB33" in caplog.text) == (True, False)
     assert actions(run(invoice, Stage.SCREEN)) == ["receive", "read", "request_approval"]
     call_command("verify_audit")
 

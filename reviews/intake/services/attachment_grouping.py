@@ -21,7 +21,7 @@ from reviews.intake.rules.attachment_grouping import Piece
 from reviews.intake.rules.receipts import may_be_a_receipt
 from reviews.intake.services import mail_tasks, receipts
 from reviews.invoices.models import LISTED, Filing, Invoice, Reason, State, StoredReading
-from reviews.invoices.services.enqueue import wake
+from reviews.invoices.services.enqueue import queue_job
 from reviews.invoices.services.transitions import move
 from reviews.processing.models import Job, Stage
 from reviews.suppliers import selectors as matching
@@ -52,8 +52,7 @@ def settle(invoice: Invoice) -> bool:
         return True
     Job.objects.filter(invoice=invoice).delete()
     for bill in bills:
-        Job.objects.create(invoice=bill, stage=Stage.SCREEN)
-        wake(Stage.SCREEN, bill.pk)
+        queue_job(bill.pk, Stage.SCREEN)
     return False
 
 

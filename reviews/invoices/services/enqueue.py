@@ -11,10 +11,18 @@ from typing import Any
 from celery import current_app
 from django.db import transaction
 
+from reviews.processing.models import Job, Stage
+
 QUIET_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 _quiet_until = ContextVar("broker_quiet_until", default=0.0)
+
+
+def queue_job(invoice_id: int, stage: Stage) -> None:
+    """Create the invoice's job, and wake a worker for it."""
+    Job.objects.create(invoice_id=invoice_id, stage=stage)
+    wake(stage, invoice_id)
 
 
 def wake(task: str, row_id: int) -> None:

@@ -14,19 +14,19 @@ from django_fsm import Transition
 from reviews.accounts.models import User
 from reviews.approvals.models import ApprovalRound
 from reviews.audit.models import Event
-from reviews.core import audit, outbox
+from reviews.core import audit
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.core.lock import assert_locked
 from reviews.invoices.fields import Changes
 from reviews.invoices.models import PAYABLE, WORKFLOW_VERSION, Invoice, State, Stay
-from reviews.invoices.services.enqueue import wake
+from reviews.invoices.services.enqueue import queue_job
 from reviews.notifications.models import Notice
 from reviews.processing.models import Job, Stage
 from reviews.processing.rules.deadlines import Lateness
 
 STAGES: dict[str, Stage] = {State.RECEIVED: Stage.READ, State.EXTRACTED: Stage.SCREEN}
 
-# Sent in the transaction of the change, for each invoice that was past screening.
+# Sent once for each batch, in its transaction. `changes` holds an (event, invoice) pair for each new state.
 state_changed = Signal()
 
 logger = logging.getLogger(__name__)
@@ -40,7 +40,6 @@ class Move:
     note: str = ""
     changes: Changes = field(default_factory=dict)
     data: Mapping[str, object] = field(default_factory=dict)
-    keeps_job: bool = False  # Its worker does the next stage in the same transaction, so none is queued.
 
 
 @cache
@@ -53,7 +52,7 @@ def enter(invoice: Invoice, *, actor: User | None, data: Mapping[str, object]) -
     """Save a new invoice in its first state."""
     assert_locked()
     invoice.save(force_insert=True)
-    _queue_work(invoice)
+    queue_job(invoice.pk, Stage.READ)
     return _record([_entry("receive", invoice, "", actor, data)])[0]
 
 
@@ -107,8 +106,7 @@ def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
         invoice.workflow_version = WORKFLOW_VERSION
         if invoice.state != source:
             stays.append(_leave(invoice, source))
-            if not each.keeps_job:
-                _replace_job(invoice, source)
+            _update_job(invoice, source)
             if invoice.failure_reason:
                 data = {"reason": invoice.failure_reason, "duplicate_of": invoice.duplicate_of_id, **data}
         invoice.save()
@@ -140,16 +138,12 @@ def _withdraw_requests(invoices: list[Invoice]) -> None:
         unseen.exclude(event__action__in=["comment", "ledger_differs"]).update(seen=True)
 
 
-def _replace_job(invoice: Invoice, source: str) -> None:
-    if source in STAGES:
+def _update_job(invoice: Invoice, source: str) -> None:
+    """A job lasts from reading to the end of screening, so the worker keeps it between the two."""
+    if source in STAGES and invoice.state not in STAGES:
         Job.objects.filter(invoice=invoice).delete()
-    _queue_work(invoice)
-
-
-def _queue_work(invoice: Invoice) -> None:
-    if stage := STAGES.get(invoice.state):
-        Job.objects.create(invoice=invoice, stage=stage)
-        wake(stage, invoice.pk)
+    elif source not in STAGES and invoice.state in STAGES:
+        queue_job(invoice.pk, STAGES[invoice.state])
 
 
 def _entry(
@@ -172,11 +166,9 @@ def _entry(
 
 def _record(entries: list[audit.PendingEvent]) -> list[Event]:
     events = audit.append(entries)
-    arrivals = [
+    changes = [
         (event, event.invoice) for event in events if event.invoice and event.from_state != event.to_state
     ]
-    outbox.queue_webhooks(arrivals)
-    for event, invoice in arrivals:
-        if event.from_state not in STAGES:
-            state_changed.send(Invoice, invoice=invoice)
+    if changes:
+        state_changed.send(Invoice, changes=changes)
     return events

@@ -7,7 +7,7 @@ from reviews.intake.services import mailboxes
 from reviews.invoices.services import enqueue
 from reviews.notifications.services import email_outbox
 from reviews.processing.models import Job, Stage
-from reviews.processing.services import heartbeats, pipeline, recovery
+from reviews.processing.services import attempts, heartbeats, recovery
 
 BATCH = 500  # For each stage, so that a pile in one leaves room for the others.
 
@@ -15,7 +15,7 @@ BATCH = 500  # For each stage, so that a pile in one leaves room for the others.
 def sweep() -> None:
     due_jobs = Job.objects.filter(due_at__lte=timezone.now())
     for job in list(due_jobs.exclude(token=None)):
-        pipeline.recover(invoice_id=job.invoice_id)
+        attempts.end_expired_attempt(invoice_id=job.invoice_id)
     for stage in Stage:
         _top_up(stage, due_jobs.filter(stage=stage))
     email_outbox.give_up_on_lost_senders()
