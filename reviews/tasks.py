@@ -14,17 +14,17 @@ from reviews.processing.services import deadlines, heartbeats, pipeline, sweeper
 
 @shared_task
 def read(invoice_id: int) -> None:
-    pipeline.run(invoice_id=invoice_id, stage=Stage.READ)
+    pipeline.run_job(invoice_id=invoice_id, stage=Stage.READ)
 
 
 @shared_task
 def ocr(invoice_id: int) -> None:
-    pipeline.run(invoice_id=invoice_id, stage=Stage.OCR)
+    pipeline.run_job(invoice_id=invoice_id, stage=Stage.OCR)
 
 
 @shared_task
 def screen(invoice_id: int) -> None:
-    pipeline.run(invoice_id=invoice_id, stage=Stage.SCREEN)
+    pipeline.run_job(invoice_id=invoice_id, stage=Stage.SCREEN)
 
 
 @shared_task

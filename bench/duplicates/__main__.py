@@ -144,7 +144,7 @@ def screening_time(bills: Iterator[Bill], stored: int) -> float:
             invoice.save(force_insert=True)
             Job.objects.create(invoice=invoice, stage=Stage.SCREEN)
             start = time.process_time()
-            pipeline.run(invoice_id=invoice.pk, stage=Stage.SCREEN)
+            pipeline.run_job(invoice_id=invoice.pk, stage=Stage.SCREEN)
             times.append(1000 * (time.process_time() - start))
         if Job.objects.exists():
             raise SystemExit("Screening failed.")

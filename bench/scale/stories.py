@@ -121,9 +121,9 @@ def tell(story: Story, bill: Bill) -> Iterator[Invoice]:
         wrong = {"due_date": "2020-03-09", "po_number": "PO-1"}
         misread = {story.misread: wrong[story.misread]} if story.misread else {}
         reading = reading_of(bill, unsure=["total"] * story.is_doubtful, **misread)
-        stages = [Stage.READ] if story.is_unreadable else [Stage.READ, Stage.SCREEN]
+        screening = [] if story.is_unreadable else [partial(steps.run, stage=Stage.SCREEN)]
         with steps.reader_gives(DocumentError("It is damaged.") if story.is_unreadable else reading):
-            for step in (*(partial(steps.run, stage=stage) for stage in stages), *story.steps):
+            for step in (steps.read_only, *screening, *story.steps):
                 clock.shift(STEP)
                 step(steps.fresh(invoice))
                 yield steps.fresh(invoice)

@@ -11,7 +11,6 @@ from reviews.demo import clock, script
 from reviews.demo.parties import BUYER, PEOPLE
 from reviews.demo.team import Office
 from reviews.invoices.services.enqueue import without_waking
-from reviews.processing.models import Stage
 from reviews.processing.services import deadlines, pipeline
 
 STEPS = len(script.SCRIPT) + 1
@@ -49,5 +48,5 @@ def change_password(password: str) -> None:
 
 def _leave_work_for_a_worker(office: Office) -> None:
     read = office.mail(office.bill("packaging"), process=False)
-    pipeline.run(invoice_id=read.invoice_id, stage=Stage.READ)
+    pipeline.read_without_screening(invoice_id=read.invoice_id)
     office.mail(office.bill("lights"), process=False)

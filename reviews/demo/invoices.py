@@ -31,7 +31,7 @@ class Case:
         return {"invoice_id": self.invoice_id, "revision": self.invoice.revision}
 
     def process(self) -> None:
-        pipeline.run_to_rest(invoice_id=self.invoice_id)
+        pipeline.run_until_done(invoice_id=self.invoice_id)
 
     def correct(self, *, add_supplier: bool = False, **changes: Any) -> None:
         """Put right whatever was misread, make the changes, and confirm whatever else is doubted."""

@@ -56,7 +56,7 @@ def test_a_fault_in_a_stage_is_keyed_to_its_invoice(db, log):
         invoice = run(invoice_in("received"), Stage.READ)
     (line,) = (line for line in lines(log) if "error" in line)
     assert (line["invoice_id"], line["stage"], line["error"]) == (invoice.pk, "read", "KeyError")
-    assert "reading.py" in line["stack"]
+    assert "steps.py" in line["stack"]
     assert SELLER.name not in log("json") + log("text")
 
 

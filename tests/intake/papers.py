@@ -38,7 +38,7 @@ def receipt(*lines, title="Receipt", paid="Amount paid     120.00 EUR", supplier
 
 def work():
     while job := Job.objects.order_by("pk").first():
-        pipeline.run_to_rest(invoice_id=job.invoice_id)
+        pipeline.run_until_done(invoice_id=job.invoice_id)
 
 
 def take_in(data, name="file.pdf", source=Source.UPLOAD):

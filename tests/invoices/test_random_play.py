@@ -149,7 +149,7 @@ class Office(RuleBasedStateMachine):
     def work(self, invoice, actor):
         self.clock.shift(timedelta(minutes=10))  # Past any backoff.
         with acts.reader_gives(self.outcomes[invoice.pk]):
-            acts.run(acts.run(invoice, Stage.READ, screen_too=True), Stage.SCREEN)
+            acts.run(acts.run(invoice, Stage.READ), Stage.SCREEN)
 
     def review(self, invoice, actor):
         invoice = acts.correct(invoice, actor=actor, confirm=["total"], waive=NOTE)

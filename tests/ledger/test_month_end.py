@@ -12,10 +12,9 @@ from reviews.core.lock import locked_invoice
 from reviews.invoices.models import Reason
 from reviews.ledger.services.month_end import unapproved_invoices
 from reviews.ledger.views import month_end
-from reviews.processing.models import Stage
 from reviews.processing.services import failures
 from tests.support.bills import make_bill, reading_of
-from tests.support.invoices import correct, decide, invoice_in, reader_gives, run
+from tests.support.invoices import correct, decide, invoice_in, read_only, reader_gives
 from tests.support.ledger import csv_rows
 from tests.support.pages import signed_in, text, url
 from tests.support.people import set_policy
@@ -51,7 +50,7 @@ def test_the_list_of_a_day_never_changes(admin, auditor, monkeypatch):
     ]
     with time_machine.travel(NEXT_DAY):
         with reader_gives(reading_of(make_bill())):
-            run(unread, Stage.READ)
+            read_only(unread)
         decide(waiting)
         doubtful = correct(doubtful, total=Decimal(140), currency="JPY", invoice_date=date(2026, 1, 1))
         correct(doubtful, total=Decimal(150), invoice_number="OTHER")

@@ -116,8 +116,8 @@ def test_a_bug_fails_the_invoice_at_once_without_quoting_the_document():
 
 def test_a_message_that_comes_twice_does_its_stage_once(manager):
     invoice = invoice_in("awaiting_approval")
-    assert not pipeline.run(invoice_id=invoice.pk, stage=Stage.READ)
-    assert not pipeline.run(invoice_id=invoice.pk, stage=Stage.SCREEN)
+    assert not pipeline.run_job(invoice_id=invoice.pk, stage=Stage.READ)
+    assert not pipeline.run_job(invoice_id=invoice.pk, stage=Stage.SCREEN)
     assert actions(invoice) == ["receive", "read", "request_approval"]
 
 
@@ -184,7 +184,7 @@ def test_a_scan_is_handed_over_to_ocr_with_all_its_attempts():
     with reader_gives(NeedsOcrError(), GOOD):
         job = run(invoice, Stage.READ).job
         assert (job.stage, job.attempts, job.token) == ("ocr", 0, None)
-        assert not pipeline.run(invoice_id=invoice.pk, stage=Stage.READ)
+        assert not pipeline.run_job(invoice_id=invoice.pk, stage=Stage.READ)
         assert run(invoice, Stage.OCR).events.get(action="read").data["attempt"] == 1
 
 

@@ -67,17 +67,22 @@ def invoice_in(state, **changes):
     return invoice
 
 
-def extracted(bill=None, *, data=None, reading=None, screen_too=False, **misreadings):
-    bill = bill or make_bill()
-    the_supplier()
-    invoice = receive(data or pdf_of(bill))
-    with reader_gives(reading or reading_of(bill, **misreadings)):
-        return run(invoice, Stage.READ, screen_too=screen_too)
+def extracted(bill=None, **options):
+    """Read, and queued for screening. Takes the options of `screened`."""
+    return _received_then(read_only, bill, **options)
 
 
 def screened(bill=None, **options):
     """Takes `data` (the file), a whole `reading`, or the keywords of `reading_of`."""
-    return extracted(bill, screen_too=True, **options)
+    return _received_then(lambda invoice: run(invoice, Stage.READ), bill, **options)
+
+
+def _received_then(step, bill, *, data=None, reading=None, **misreadings):
+    bill = bill or make_bill()
+    the_supplier()
+    invoice = receive(data or pdf_of(bill))
+    with reader_gives(reading or reading_of(bill, **misreadings)):
+        return step(invoice)
 
 
 @contextmanager
@@ -97,13 +102,18 @@ def receive(data=None, name="invoice.pdf"):
     return fresh(invoice)
 
 
-def run(invoice, stage, **options):
-    pipeline.run(invoice_id=invoice.pk, stage=stage, **options)
+def read_only(invoice):
+    pipeline.read_without_screening(invoice_id=invoice.pk)
+    return fresh(invoice)
+
+
+def run(invoice, stage):
+    pipeline.run_job(invoice_id=invoice.pk, stage=stage)
     return fresh(invoice)
 
 
 def process(invoice):
-    pipeline.run_to_rest(invoice_id=invoice.pk)
+    pipeline.run_until_done(invoice_id=invoice.pk)
     return fresh(invoice)
 
 

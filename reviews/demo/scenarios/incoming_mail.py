@@ -51,4 +51,4 @@ def _post(office: Office, paper: Paper, files: dict[str, bytes]) -> None:
     message = _CHECKS + documents.compose_mail(paper.bill.supplier, paper.title, paper.title, files)
     ids = [invoice.pk for invoice in office.receive_mail(message).invoices]
     for invoice_id in ids:
-        pipeline.run_to_rest(invoice_id=invoice_id)
+        pipeline.run_until_done(invoice_id=invoice_id)

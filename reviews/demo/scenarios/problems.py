@@ -9,7 +9,7 @@ from reviews.demo.team import Office
 from reviews.invoices.models import Reason
 from reviews.invoices.services import leases
 from reviews.processing.models import Stage
-from reviews.processing.services import failures, pipeline
+from reviews.processing.services import attempts, failures
 
 FILE_PASSWORD = "K-20418"
 
@@ -52,7 +52,7 @@ def retried(office: Office) -> Story:
     for _ in range(MAX_ATTEMPTS):
         leases.claim(case.invoice_id, Stage.READ)
         yield MINUTE
-        pipeline.recover(invoice_id=case.invoice_id)
+        attempts.end_expired_attempt(invoice_id=case.invoice_id)
         yield MINUTE
     yield 2 * HOUR
     case.comment(office.admin, "The server had run out of memory. Nothing is wrong with the file.")

@@ -1,12 +1,15 @@
 """Telling the payers when an invoice that is in the ledger no longer stands as it was booked."""
 
+from collections.abc import Sequence
+
 from django.urls import reverse
 
 from reviews.accounts.models import Role, User
+from reviews.audit.models import Event
 from reviews.core import audit
 from reviews.core.outbox import notify
 from reviews.invoices.fields import Changes
-from reviews.invoices.models import Invoice, State
+from reviews.invoices.models import WORKING, Invoice, State
 from reviews.ledger.models import LedgerEntry
 from reviews.ledger.rules.sync_status import ledger_differences
 
@@ -24,7 +27,13 @@ _MESSAGES = {
 }
 
 
-def update_sync_status(invoice: Invoice, **signal: object) -> None:
+def update_sync_status(changes: Sequence[tuple[Event, Invoice]], **signal: object) -> None:
+    for event, invoice in changes:
+        if event.from_state not in WORKING:  # Until it has been screened, an invoice has no ledger entry.
+            _update_entry(invoice)
+
+
+def _update_entry(invoice: Invoice) -> None:
     """Call it once an invoice has changed state. Paying one costs no query here."""
     if (status := _STATUS_BY_STATE.get(invoice.state)) is None:
         return

@@ -81,11 +81,11 @@ def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
     invoices = Invoice.objects.filter(pk__in=ids)
     if wait:
         for invoice_id in ids:
-            pipeline.run_to_rest(invoice_id=invoice_id)
+            pipeline.run_until_done(invoice_id=invoice_id)
         # Reading a PDF may have found further files in it.
         invoices = Invoice.objects.filter(Q(pk__in=ids) | Q(mail__in=invoices.values("mail")))
         while working := invoices.filter(job__isnull=False).first():
-            pipeline.run_to_rest(invoice_id=working.pk)
+            pipeline.run_until_done(invoice_id=working.pk)
     for invoice in invoices if wait else receipt.invoices:
         outcome = f"{invoice.filed_as or invoice.state} {one_line(invoice.failure_message, 300)}"
         yield f"#{invoice.pk} {invoice.file_name}: {outcome}".strip()

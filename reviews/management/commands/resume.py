@@ -42,7 +42,7 @@ class Command(base.Command):
     def _work_on(self, ids: list[int]) -> None:
         with base.progress_bar(len(ids), "invoice") as progress:
             for pk in ids:
-                pipeline.run_to_rest(invoice_id=pk)
+                pipeline.run_until_done(invoice_id=pk)
                 progress.update()
         for pk in ids:
             self.stdout.write(f"#{pk} is now {Invoice.objects.get(pk=pk).state}.")
