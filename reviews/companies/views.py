@@ -4,7 +4,7 @@ from django.http import HttpResponse
 
 from reviews.companies import forms
 from reviews.companies.models import Company, Controls
-from reviews.companies.services import company, controls
+from reviews.companies.services import save_company, save_controls
 from reviews.ui.access import Request, for_admins
 from reviews.ui.dialogs import SAVED, Dialog, ask, posted, saving
 
@@ -15,7 +15,7 @@ SETTINGS_PAGE = "ui/settings_form.html"
 def company_settings(request: Request) -> HttpResponse:
     form = forms.CompanyForm(posted(request), instance=Company.load())
     dialog = Dialog("Company", "Save", SAVED, template=SETTINGS_PAGE)
-    return ask(request, dialog, form, saving(request, company.save_company), back=request.path)
+    return ask(request, dialog, form, saving(request, save_company), back=request.path)
 
 
 @for_admins
@@ -23,7 +23,7 @@ def workflow_settings(request: Request) -> HttpResponse:
     form = forms.WorkflowForm(posted(request), instance=Company.load())
     intro = "An invoice that waits for review or approval has a deadline. A hold pauses it."
     dialog = Dialog("Deadlines and approval", "Save", SAVED, intro, template=SETTINGS_PAGE)
-    return ask(request, dialog, form, saving(request, company.save_company), back=request.path)
+    return ask(request, dialog, form, saving(request, save_company), back=request.path)
 
 
 @for_admins
@@ -31,4 +31,4 @@ def control_settings(request: Request) -> HttpResponse:
     form = forms.ControlsForm(posted(request), instance=Controls.load())
     intro = "How closely invoices are held to their orders, and what counts as a sign of fraud."
     dialog = Dialog("Controls", "Save", SAVED, intro, template=SETTINGS_PAGE)
-    return ask(request, dialog, form, saving(request, controls.save_controls), back=request.path)
+    return ask(request, dialog, form, saving(request, save_controls), back=request.path)

@@ -6,7 +6,7 @@ from typing import Any
 
 from reviews.accounts.models import User
 from reviews.approvals.models import Verdict
-from reviews.approvals.services import approvals
+from reviews.approvals.services import approvals, approver_warnings
 from reviews.companies.models import Company
 from reviews.demo.documents import Paper
 from reviews.invoices.models import Invoice, Reason, State
@@ -64,7 +64,8 @@ class Case:
 
     def approve(self, note: str = "") -> None:
         self.decide(
-            Verdict.APPROVE, note or ("Seen, and agreed." if approvals.current_warnings(self.invoice) else "")
+            Verdict.APPROVE,
+            note or ("Seen, and agreed." if approver_warnings.current_warnings(self.invoice) else ""),
         )
 
     def decide(self, verdict: Verdict, note: str) -> None:

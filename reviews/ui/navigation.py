@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
 from reviews.accounts.models import STAFF, Role, User
-from reviews.approvals.services import approvals
+from reviews.approvals.selectors import approvers
 from reviews.intake.mail.limits import MAX_MAIL_BYTES
 from reviews.intake.models import Mail
 from reviews.invoices.models import Invoice, State
@@ -51,7 +51,7 @@ MENU = (
             "approvals",
             "approve",
             (Role.MANAGER,),
-            lambda u: approvals.waiting_for(u).not_held(),
+            lambda u: approvers.waiting_for(u).not_held(),
         ),
         Place("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
         Place(

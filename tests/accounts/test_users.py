@@ -6,7 +6,7 @@ from reviews.accounts.models import User
 from reviews.accounts.services import users
 from reviews.audit.models import Event
 from reviews.companies.models import Company
-from reviews.companies.services import company
+from reviews.companies.services import save_company
 from reviews.core.errors import NotPermittedError, RefusedError
 from reviews.invoices.services import comments
 from reviews.suppliers.services import suppliers
@@ -55,11 +55,11 @@ def test_only_admins_change_people_and_policies(role):
     with pytest.raises(NotPermittedError):
         users.save_user(values={"is_admin": True}, user_id=person.pk, actor=person)
     with pytest.raises(NotPermittedError):
-        company.save_company(values={"small_team": True}, actor=person)
+        save_company(values={"small_team": True}, actor=person)
 
 
 def test_a_change_of_policy_is_recorded_with_both_values(admin):
-    company.save_company(values={"small_team": True, "fail_days": 30}, actor=admin)
+    save_company(values={"small_team": True, "fail_days": 30}, actor=admin)
     assert Event.objects.last().changes == {"small_team": [False, True]}
 
 

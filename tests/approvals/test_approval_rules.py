@@ -8,9 +8,10 @@ import pytest
 from reviews.accounts.models import User
 from reviews.accounts.services import users as people
 from reviews.approvals.models import Decision
-from reviews.approvals.services import approvals, approvers, delegations, digests, groups, policy
+from reviews.approvals.selectors import approvers
+from reviews.approvals.services import approvals, delegations, digests, groups, policy, return_to_review
 from reviews.coding.rules import Split
-from reviews.companies.services import company
+from reviews.companies.services import save_company
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.intake.models import OutgoingServer
 from reviews.notifications.models import Delivery
@@ -39,9 +40,9 @@ def able(invoice):
     """Who can approve it. The queues, the notices and the decision must all agree."""
     invoice, users = fresh(invoice), User.objects.filter(is_manager=True, is_active=True)
     names = {user.username for user in approvers.eligible_approvers(invoice)}
-    assert names == {user.username for user in users if invoice in approvals.waiting_for(user)}
+    assert names == {user.username for user in users if invoice in approvers.waiting_for(user)}
     assert names == {
-        u.username for u in users if not approvals.refusal_reason(invoice, u, approvals.Verdict.APPROVE)
+        u.username for u in users if not approvers.refusal_reason(invoice, u, approvals.Verdict.APPROVE)
     }
     return names
 
@@ -171,10 +172,10 @@ def test_admins_hear_at_once_of_a_later_step_that_nobody_can_approve_and_can_sta
     )
 
     policy.remove_rule(rule_id=rule.pk, actor=admin)
-    approvals.send_back_blocked(invoice_id=invoice.pk, actor=admin)
+    return_to_review.send_back_blocked(invoice_id=invoice.pk, actor=admin)
     assert able(submit(fresh(invoice))) == {"ana"}
     with pytest.raises(StaleError):
-        approvals.send_back_blocked(invoice_id=invoice.pk, actor=admin)
+        return_to_review.send_back_blocked(invoice_id=invoice.pk, actor=admin)
 
 
 @pytest.mark.parametrize("change", [{"is_active": False}, {"is_manager": False}, None])
@@ -211,7 +212,7 @@ def test_ending_the_small_team_setting_can_block_a_round(ana, admin):
     add_rule(None, None)
     invoice = invoice_in("awaiting_approval")
     assert not approvers.blocked_invoices()
-    company.save_company(values={"small_team": False}, actor=admin)
+    save_company(values={"small_team": False}, actor=admin)
     assert list(approvers.blocked_invoices()) == [invoice]
 
 

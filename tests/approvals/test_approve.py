@@ -8,6 +8,7 @@ import pytest
 from reviews.accounts.models import Role
 from reviews.accounts.services import users
 from reviews.approvals.models import Decision, Verdict
+from reviews.approvals.selectors import approvers
 from reviews.approvals.services import approvals
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.notifications.models import Notice
@@ -120,8 +121,8 @@ def test_nobody_approves_their_own_work_not_even_a_superuser(worked_on, manager)
     with pytest.raises(NotPermittedError, match="another manager"):
         decide(invoice, actor=person, note="Mine.")
     assert actions(invoice)[-1] == "decision_refused"
-    assert list(approvals.waiting_for(person)) == []
-    assert list(approvals.waiting_for(manager)) == [invoice]
+    assert list(approvers.waiting_for(person)) == []
+    assert list(approvers.waiting_for(manager)) == [invoice]
     assert decide(invoice, note="Checked.").events.last().data["own_work"] is False
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from extraction.reading import PrintedAccount
 from reviews.approvals.rules import briefing
-from reviews.approvals.services import approvals, digests
+from reviews.approvals.services import approvals, approver_warnings, digests
 from reviews.coding.rules import Split
 from reviews.core.errors import RefusedError
 from reviews.intake.models import OutgoingServer
@@ -132,7 +132,7 @@ def recoded():
 )
 def test_what_differs_is_a_warning_everywhere(manager, make, warning):
     invoice = to_the_manager(make())
-    assert warning in " ".join(approvals.current_warnings(invoice))
+    assert warning in " ".join(approver_warnings.current_warnings(invoice))
     page, listed = pages(invoice)
     assert (warning in page, "No warnings" in page + listed) == (True, False)
     with pytest.raises(RefusedError, match="Open it to approve it"):
@@ -143,7 +143,7 @@ def test_an_invoice_that_needs_no_transfer_needs_no_account():
     Supplier.objects.filter(pk=invoice_in("failed").supplier_id).update(payment_method="direct_debit")
     BankAccount.objects.update(status="proposed")
     assert to_the_manager(screened(iban=None)).round.snapshot.cautions == ()
-    assert "verified" not in " ".join(approvals.current_warnings(to_the_manager(screened(iban=None))))
+    assert "verified" not in " ".join(approver_warnings.current_warnings(to_the_manager(screened(iban=None))))
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,7 @@ def test_mail_gives_only_the_end_of_an_account(account):
 def test_an_invoice_whose_payment_terms_are_unread_is_not_free_of_warnings():
     invoice = invoice_in("awaiting_approval")
     invoice.needs_rereading = True
-    assert "have not been read yet" in approvals.current_warnings(invoice)[0]
+    assert "have not been read yet" in approver_warnings.current_warnings(invoice)[0]
 
 
 def test_the_request_and_the_digest_say_the_same_without_a_whole_account(manager, time_machine):
@@ -205,11 +205,11 @@ def test_the_request_and_the_digest_say_the_same_without_a_whole_account(manager
 def test_what_only_its_mail_says_of_payment_is_a_warning(said, warning, supplier):
     mail = make_mail({"a.pdf": make_pdf()}).replace(b"Please find our invoice attached.", said.encode())
     (invoice,) = take_in(mail, "mail.eml")
-    assert [warning in each for each in approvals.current_warnings(invoice)] == [True] * bool(warning)
+    assert [warning in each for each in approver_warnings.current_warnings(invoice)] == [True] * bool(warning)
 
 
 def test_a_cancelled_invoice_that_comes_again_in_another_file_is_a_warning(reviewer):
     first = invoice_in("payment_ready")
     failures.cancel(invoice_id=first.pk, actor=reviewer, note="Sam paid it by card.")
     again = screened(make_bill(number=first.invoice_number, note="A copy."))
-    assert "was cancelled: Sam paid it by card." in " ".join(approvals.current_warnings(again))
+    assert "was cancelled: Sam paid it by card." in " ".join(approver_warnings.current_warnings(again))

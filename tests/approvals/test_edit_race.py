@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 from django.db import IntegrityError
 
-from reviews.approvals.services import approvals
+from reviews.approvals.services import approvals, return_to_review
 from reviews.audit.services import verification
 from reviews.core import lock
 from reviews.core.errors import StaleError
@@ -40,7 +40,7 @@ def edit_while_approving(*, locked):
             with lock.locked_invoice(invoice.pk) as current:
                 if current.state != "awaiting_approval":
                     raise StaleError("It was approved first.")
-                approvals.send_back(current, actor=None, note="Its supplier's details changed.")
+                return_to_review.send_back(current, actor=None, note="Its supplier's details changed.")
             return correct(fresh(invoice), total=Decimal("999.00"))
         finally:
             edited.set()

@@ -9,11 +9,12 @@ import pytest
 from reviews.approvals.models import Decision
 from reviews.approvals.rules.policy import Routing
 from reviews.approvals.rules.snapshot import ANY_MANAGER
-from reviews.approvals.services import approvals, approver_warnings, old_rounds, policy, rounds
+from reviews.approvals.selectors import approvers, old_rounds
+from reviews.approvals.services import approvals, approver_warnings, policy, rounds
 from reviews.approvals.services.approver_warnings import ApproverBriefing
 from reviews.audit.services import verification
 from reviews.coding.rules import Split
-from reviews.companies.services import company, controls
+from reviews.companies.services import save_company, save_controls
 from reviews.core import audit
 from reviews.core.canonical import canonical_text
 from reviews.core.errors import NotPermittedError, StaleError
@@ -91,11 +92,11 @@ def nothing(actor):
         (lambda a: (add_codes(), set_usual(Split("5000"))), set_coding, "from 5000 Paper to 6000 Rent"),
         (
             add_order,
-            lambda a: controls.save_controls(values={"tolerance_percent": Decimal(100)}, actor=a),
+            lambda a: save_controls(values={"tolerance_percent": Decimal(100)}, actor=a),
             "to 100",
         ),
-        (nothing, lambda a: controls.save_controls(values={"unusual_multiple": 0}, actor=a), "from 3 to 0"),
-        (nothing, lambda a: company.save_company(values={"key_confidence": 10}, actor=a), "key fields"),
+        (nothing, lambda a: save_controls(values={"unusual_multiple": 0}, actor=a), "from 3 to 0"),
+        (nothing, lambda a: save_company(values={"key_confidence": 10}, actor=a), "key fields"),
         (lambda a: add_rule(None, None, at_least=9), lambda a: remove_rules(a), "removed the approval rule"),
     ],
 )
@@ -105,11 +106,13 @@ def test_the_change_is_shown_and_bars_its_author(sam, manager, before, after, sh
     after(sam)
     invoice = passed(invoice)
     (warning,) = [
-        each for each in approvals.current_warnings(invoice) if "After the invoice arrived, sam" in each
+        each
+        for each in approver_warnings.current_warnings(invoice)
+        if "After the invoice arrived, sam" in each
     ]
     assert shown in warning
     assert warning in text(signed_in(manager).get(url("approve", invoice)))
-    assert (list(approvals.waiting_for(sam)), list(approvals.waiting_for(manager))) == ([], [invoice])
+    assert (list(approvers.waiting_for(sam)), list(approvers.waiting_for(manager))) == ([], [invoice])
     with pytest.raises(NotPermittedError, match="helped it pass"):
         decide(invoice, actor=sam, note="Fine.")
     assert decide(invoice, note="Fine.").state == "payment_ready"
@@ -128,10 +131,10 @@ def test_changes_that_came_before_or_cannot_have_helped_bar_nobody(sam, time_mac
     add_order(sam, number="PO-2")
     change_supplier(sam, terms_days=10, ledger_name="NORTHWIND", email="a@b.example")
     set_coding(sam)
-    controls.save_controls(values={"tolerance_amount": 1, "unusual_multiple": 2}, actor=sam)
-    company.save_company(values={"remind_days": 2}, actor=sam)
+    save_controls(values={"tolerance_amount": 1, "unusual_multiple": 2}, actor=sam)
+    save_company(values={"remind_days": 2}, actor=sam)
     invoice = passed(invoice)
-    assert approvals.current_warnings(invoice) == []
+    assert approver_warnings.current_warnings(invoice) == []
     assert decide(invoice, actor=sam).state == "payment_ready"
 
 
@@ -139,7 +142,7 @@ def test_a_change_before_screening_counts_too_and_a_small_team_marks_the_approva
     invoice = invoice_in("extracted")
     add_order(sam, 100)
     invoice = process(invoice)
-    assert (invoice.state, list(approvals.waiting_for(sam))) == ("awaiting_approval", [])
+    assert (invoice.state, list(approvers.waiting_for(sam))) == ("awaiting_approval", [])
     set_policy(small_team=True)
     decide(invoice, actor=sam)
     assert Decision.objects.get().own_work
@@ -152,8 +155,11 @@ def test_an_imported_order_counts_as_a_change(sam):
         "purchase_orders", "number,supplier,currency,amount\nPO-7731,Northwind Paper Ltd,EUR,100\n"
     )
     imports.run(batch=batch, notation=Notation(), actor=sam)
-    assert "sam changed order PO-7731: amount from 50.00" in approvals.current_warnings(passed(invoice))[0]
-    assert not approvals.waiting_for(sam)
+    assert (
+        "sam changed order PO-7731: amount from 50.00"
+        in approver_warnings.current_warnings(passed(invoice))[0]
+    )
+    assert not approvers.waiting_for(sam)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +176,7 @@ def test_changing_a_total_that_was_read_surely_removes_no_approver(manager, unsu
     invoice = correct(screened(unsure=[unsure]), confirm=[unsure], **changes)
     invoice = passed(invoice)
     assert len(invoice.round.steps) == steps
-    assert "reviewer changed the" in " ".join(approvals.current_warnings(invoice))
+    assert "reviewer changed the" in " ".join(approver_warnings.current_warnings(invoice))
 
 
 def test_the_rules_page_and_its_trial_say_that_an_amount_rule_applies_too(sam, admin):
@@ -184,10 +190,13 @@ def test_the_rules_page_and_its_trial_say_that_an_amount_rule_applies_too(sam, a
 
 def test_leaving_out_the_cost_centre_does_not_get_round_its_limit_unseen(manager):
     add_rule(None, None, at_least=100, cost_centre=add_codes()["WORKS"])
-    assert approvals.current_warnings(invoice_in("awaiting_approval")) == [
+    assert approver_warnings.current_warnings(invoice_in("awaiting_approval")) == [
         "It lacks a cost centre. In WORKS, the rule “Large” would apply."
     ]
-    assert approvals.current_warnings(passed(code(invoice_in("needs_review"), Split("5000", "OFFICE")))) == []
+    assert (
+        approver_warnings.current_warnings(passed(code(invoice_in("needs_review"), Split("5000", "OFFICE"))))
+        == []
+    )
 
 
 @pytest.mark.parametrize("by_import", [False, True])
@@ -247,9 +256,9 @@ def test_a_round_that_was_open_at_the_upgrade_bars_who_raised_its_order(sam, man
     change_order(sam, amount=Decimal(100))
     invoice = in_an_old_round(invoice)
     add_rule(None, None, at_least=100)  # Newer than the round.
-    assert "sam changed order" in approvals.current_warnings(invoice)[0]
+    assert "sam changed order" in approver_warnings.current_warnings(invoice)[0]
     deadlines.enforce()
-    assert (list(approvals.waiting_for(sam)), list(old_rounds.unchecked_invoices())) == ([], [])
+    assert (list(approvers.waiting_for(sam)), list(old_rounds.unchecked_invoices())) == ([], [])
     assert decide(invoice).state == "payment_ready"
 
 

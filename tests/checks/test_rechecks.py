@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from reviews.checks.services import checking
-from reviews.companies.services import controls
+from reviews.companies.services import save_controls
 from reviews.core import lock
 from reviews.suppliers.services import suppliers
 from tests.support.bills import STRANGER, make_bill
@@ -20,13 +20,13 @@ CHANGES = {
     "supplier": lambda: suppliers.save(values={"name": "Acme"}, actor=the("admin")),
     "import": lambda: import_table("suppliers", "name\nAcme\n"),
     "order": lambda: order_of(100, number="PO-1"),
-    "controls": lambda: controls.save_controls(values={"unusual_multiple": 5}, actor=the("admin")),
+    "controls": lambda: save_controls(values={"unusual_multiple": 5}, actor=the("admin")),
 }
 
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_an_invoice_that_a_change_leaves_as_it_is_costs_no_time_under_the_lock(change):
-    controls.save_controls(values={"review_unknown_orders": False}, actor=the("admin"))
+    save_controls(values={"review_unknown_orders": False}, actor=the("admin"))
     screened(make_bill(supplier=STRANGER))
     gather, was_locked = checking.gather, set()
 

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from reviews.approvals.services import approvers
+from reviews.approvals.selectors import approvers
 from reviews.invoices.fields import InvoiceFields
 from reviews.processing.models import Stage
 from reviews.processing.services import failures

@@ -6,7 +6,7 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from reviews.accounts.models import Role
-from reviews.approvals.services import approvals
+from reviews.approvals.services import approvals, return_to_review
 from reviews.audit.models import Event
 from reviews.core import audit
 from reviews.core.errors import RefusedError
@@ -121,7 +121,7 @@ def requests(invoice, actor):
         "correct": lambda: correct(invoice, po_number="PO-1", actor=actor),
         "submit": lambda: submit(invoice, actor=actor),
         "reject": lambda: review.reject(**current),
-        "withdraw approval": lambda: approvals.send_back_approved(**current),
+        "withdraw approval": lambda: return_to_review.send_back_approved(**current),
         "export": lambda: export(invoice, actor=actor),
         "settle": lambda: settle(invoice, actor=actor),
         "reverse": lambda: payments.reverse_payment(**current),

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from extraction.reading import Remark, Topic
-from reviews.approvals.services import approvals
+from reviews.approvals.services import return_to_review
 from reviews.core.errors import RefusedError, StaleError
 from reviews.invoices.services import holds
 from reviews.ledger.formats.ledgers import ExportOptions
@@ -37,7 +37,9 @@ def test_a_correction_goes_in_place_of_a_paid_original_that_is_not_in_the_ledger
     assert list(ledger.waiting_invoices()) == [last]
     assert "It goes in place of invoice" in preview().going[0].remark
     assert [row["Amount with tax"] for row in csv_rows(book(last).content)] == [str(last.total)]
-    approvals.send_back_approved(invoice_id=last.pk, revision=last.revision, actor=payer, note="Look again.")
+    return_to_review.send_back_approved(
+        invoice_id=last.pk, revision=last.revision, actor=payer, note="Look again."
+    )
     assert not ledger.waiting_invoices()
 
 

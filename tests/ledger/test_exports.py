@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 from django.db import IntegrityError, transaction
 
-from reviews.approvals.services import approvals
+from reviews.approvals.services import return_to_review
 from reviews.audit.models import Event
 from reviews.audit.services import verification
 from reviews.coding.rules import Split
@@ -25,7 +25,7 @@ from tests.support.policies import add_codes, code
 
 def sent_back(invoice):
     with locked_invoice(invoice.pk) as locked:
-        approvals.send_back(locked, actor=None, note="Look again.")
+        return_to_review.send_back(locked, actor=None, note="Look again.")
     return fresh(invoice)
 
 

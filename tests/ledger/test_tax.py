@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from extraction.reading import TaxLine
-from reviews.approvals.services import approvals
+from reviews.approvals.services import approver_warnings
 from reviews.coding.models import LedgerCode
 from reviews.coding.rules import Split
 from reviews.coding.services import coding
@@ -94,7 +94,7 @@ def test_whatever_goes_has_the_documents_tax_and_implies_it_within_rounding():
 @pytest.mark.parametrize("name", ["xero", "quickbooks"])
 def test_a_bill_with_two_rates_under_one_code_is_flagged_and_left_out(codes, payer, name):
     invoice = submitted("1240.00", "40.00", (STANDARD, None), taxes=(TaxLine("20", "200.00", "40.00"),))
-    (warning,) = approvals.current_warnings(invoice)
+    (warning,) = approver_warnings.current_warnings(invoice)
     assert "recoded as 240.00 EUR at 20% and 1,000.00 EUR at 0%" in warning
     invoice = decide(invoice)
     page = text(signed_in(payer).get(url("ledger") + f"?format={name}"))

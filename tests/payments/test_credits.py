@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 
 from extraction.document import Box, Word
 from reviews.approvals.models import Verdict
-from reviews.approvals.services import approvals
+from reviews.approvals.services import return_to_review
 from reviews.audit.models import Event
 from reviews.audit.services import verification
 from reviews.core.errors import RefusedError, StaleError
@@ -179,7 +179,7 @@ def test_a_credit_that_is_deducted_in_part_is_neither_used_up_nor_set_off():
 def test_a_ruling_lapses_when_the_amount_due_is_corrected(payer):
     credit, invoice = credit_of(200), approve(deducting(says=""))
     rule(credit, invoice, True)
-    approvals.send_back_approved(
+    return_to_review.send_back_approved(
         invoice_id=invoice.pk, revision=invoice.revision, actor=payer, note="Misread."
     )
     approve(correct(fresh(invoice), amount_due=None))

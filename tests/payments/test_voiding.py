@@ -3,7 +3,7 @@
 import pytest
 
 from reviews.audit.models import Event
-from reviews.companies.services import company as company_settings
+from reviews.companies.services import save_company
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.notifications.models import Notice
 from reviews.payments.models import PaymentRun
@@ -54,7 +54,7 @@ def test_a_run_that_is_kept_goes_on_as_before(asked, payer, manager):
 
 
 def test_in_a_small_team_one_person_may_and_the_trail_says_so(asked, payer, admin):
-    company_settings.save_company(values={"small_team": True}, actor=admin)
+    save_company(values={"small_team": True}, actor=admin)
     voiding.confirm_void(run_id=asked[1].pk, actor=payer, note="I called the bank.")
     assert Event.objects.get(action="void_run").data["own_work"] is True
 

@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.db import OperationalError
 
 from reviews import tasks
-from reviews.approvals.services import approvers
+from reviews.approvals.selectors import approvers
 from reviews.intake.services import intake
 from reviews.invoices.models import Source, StoredReading
 from reviews.processing.models import Job, Stage

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.companies.services import controls
+from reviews.companies.services import save_controls
 from reviews.core.errors import RefusedError
 from reviews.demo.samples import Item
 from reviews.processing.services import failures
@@ -27,7 +27,7 @@ def test_any_order_number_passes_until_an_order_is_on_file_and_the_admin_may_kee
     order_of(100, number="PO-1")
     invoice = screened()
     assert invoice.findings.get().message == "Order PO-7731 is not on file."
-    controls.save_controls(values={"review_unknown_orders": False}, actor=admin)
+    save_controls(values={"review_unknown_orders": False}, actor=admin)
     assert codes(invoice) == []
 
 

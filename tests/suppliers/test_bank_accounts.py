@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviews.approvals.services import approvals
+from reviews.approvals.services import approver_warnings
 from reviews.audit.models import Event
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.suppliers.services import bank_accounts, suppliers
@@ -70,7 +70,7 @@ def test_a_first_account_is_no_change_but_a_second_one_is(reviewer):
     new = suppliers.save(values={"name": STRANGER.name}, actor=reviewer)
     bank_accounts.propose(supplier=new, iban=STRANGER.iban, actor=reviewer)
     invoice = screened(make_bill(supplier=STRANGER))
-    assert approvals.current_warnings(invoice) == ["The bank account has not been verified yet."]
+    assert approver_warnings.current_warnings(invoice) == ["The bank account has not been verified yet."]
     assert codes(screened(make_bill(supplier=STRANGER), iban=IBAN)) == ["bank_account_changed"]
 
 

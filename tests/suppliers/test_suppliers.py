@@ -6,12 +6,13 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.approvals.services import approvals, policy
+from reviews.approvals.selectors import approvers
+from reviews.approvals.services import policy
 from reviews.audit.services import verification
 from reviews.checks.rules import fraud
 from reviews.coding.rules import Split
 from reviews.coding.services import coding
-from reviews.companies.services import controls
+from reviews.companies.services import save_controls
 from reviews.core.errors import NotPermittedError, RefusedError
 from reviews.demo.samples import Item
 from reviews.invoices.fields import InvoiceFields
@@ -183,7 +184,7 @@ def test_a_merge_does_not_let_the_one_who_entered_an_account_approve_for_it(supp
         account_id=supplier.accounts.get(iban=OTHER_IBAN).pk, actor=payer, note="Called them."
     )
     invoice = screened(make_bill(supplier=replace(SELLER, iban=OTHER_IBAN)))
-    assert (invoice.round.bank_account.iban, list(approvals.waiting_for(author))) == (OTHER_IBAN, [])
+    assert (invoice.round.bank_account.iban, list(approvers.waiting_for(author))) == (OTHER_IBAN, [])
     with pytest.raises(RefusedError, match="or its bank account"):
         decide(invoice, actor=author)
 
@@ -232,7 +233,7 @@ def test_an_amount_far_above_the_suppliers_history_goes_to_review_unless_it_was_
 def test_an_invoice_for_another_company_says_so_until_that_is_one_of_our_names(supplier, admin):
     invoice = process(receive(make_pdf(buyer=replace(BUYER, name="Oakhollow Joinery Ltd", tax_id=""))))
     assert "addressed to Oakhollow Joinery Ltd" in invoice.findings.get(code="other_addressee").message
-    controls.save_controls(values={"other_names": "Oakhollow Joinery"}, actor=admin)
+    save_controls(values={"other_names": "Oakhollow Joinery"}, actor=admin)
     assert "other_addressee" not in codes(invoice)
     bill = make_bill()
     assert codes(screened(bill, reading=replace(reading_of(bill), addressee="HARBOUR LANE BAKERY"))) == []

@@ -12,7 +12,7 @@ from django.core.validators import validate_email
 
 from reviews.accounts.models import Role, User
 from reviews.accounts.services import api_tokens
-from reviews.approvals.services import approvers
+from reviews.approvals.services import rounds
 from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.lock import write_lock
@@ -80,7 +80,7 @@ def _sync_roles(user: User, roles: set[str], groups: list[str]) -> None:
     changes: Changes = {"roles": (before, after)}
     audit.record("follow_groups", actor=None, subject=user, changes=changes, data={"groups": groups})
     api_tokens.revoke_beyond_roles(user, actor=None)
-    approvers.reassess_rounds()
+    rounds.reassess_rounds()
 
 
 def _unused_username(wanted: str) -> str:

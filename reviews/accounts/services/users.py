@@ -7,7 +7,7 @@ from django.utils.crypto import salted_hmac
 
 from reviews.accounts.models import STAFF, Role, User
 from reviews.accounts.services import api_tokens
-from reviews.approvals.services import approvers
+from reviews.approvals.services import rounds
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import RefusedError
@@ -63,7 +63,7 @@ def save_user(
         if password:
             api_tokens.revoke_after_reset(user, actor=actor)
         api_tokens.revoke_beyond_roles(user, actor=actor)
-        approvers.reassess_rounds()
+        rounds.reassess_rounds()
     return user
 
 

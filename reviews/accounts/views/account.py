@@ -10,8 +10,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
-from reviews.accounts.forms.account import ChangePasswordForm
-from reviews.accounts.forms.users import FirstAdminForm
+from reviews.accounts.forms import ChangePasswordForm, FirstAdminForm
 from reviews.accounts.services import signin, users
 from reviews.accounts.views import sessions
 from reviews.companies.forms import CompanyForm

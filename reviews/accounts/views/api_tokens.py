@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.accounts.forms.api_tokens import ApiTokenForm
+from reviews.accounts.forms import ApiTokenForm
 from reviews.accounts.models import ApiToken, Role
 from reviews.accounts.services import api_tokens as keeping
 from reviews.ui.access import EVERYONE, Request, allow

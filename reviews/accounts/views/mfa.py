@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviews.accounts.forms.account import AddSecondFactorForm, ConfirmPasswordForm
+from reviews.accounts.forms import AddSecondFactorForm, ConfirmPasswordForm
 from reviews.accounts.rules import one_time_codes
 from reviews.accounts.services import mfa
 from reviews.accounts.views.account import confirm_password

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviews.accounts.forms.account import (
+from reviews.accounts.forms import (
     ForgottenPasswordForm,
     NewPasswordForm,
     OneTimeCodeForm,

@@ -5,12 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from reviews.accounts.forms.account import SignInSettingsForm
+from reviews.accounts.forms import SignInSettingsForm
 from reviews.accounts.models import Role
 from reviews.accounts.services import lockouts, password_resets
 from reviews.accounts.views.sso import sso_return_url
 from reviews.companies.models import Company
-from reviews.companies.services import company
+from reviews.companies.services import save_company
 from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import SAVED, Dialog, ask, posted, reporting, saving
 
@@ -27,9 +27,7 @@ def sign_in_settings(request: Request) -> HttpResponse:
         "can_reset": password_resets.is_available(),
         "locked_addresses": lockouts.BY_ADDRESS.barred().order_by("key")[:50],
     }
-    return ask(
-        request, dialog, form, saving(request, company.save_company), back=request.path, context=context
-    )
+    return ask(request, dialog, form, saving(request, save_company), back=request.path, context=context)
 
 
 @allow(Role.ADMIN)

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews.accounts.forms.users import UserForm
+from reviews.accounts.forms import UserForm
 from reviews.accounts.models import Role, User
 from reviews.accounts.services import lockouts, mfa
 from reviews.accounts.services import users as staffing

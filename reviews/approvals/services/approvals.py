@@ -2,21 +2,24 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
 from reviews.accounts.models import Role, User
-from reviews.approvals.models import ApprovalGroup, ApprovalRound, Decision, Delegation, Verdict
-from reviews.approvals.services import approvers, briefings, old_rounds, rounds
-from reviews.checks.services import checking, originals
+from reviews.approvals.models import ApprovalRound, Decision, Verdict
+from reviews.approvals.selectors import approvers, old_rounds
+from reviews.approvals.services import approver_warnings, return_to_review, rounds
+from reviews.approvals.services import approver_warnings as briefings
+from reviews.approvals.services.rounds import reassess_rounds
+from reviews.checks.services import originals
+from reviews.checks.services.context import Dossier
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import locked_invoice
 from reviews.core.outbox import notify
-from reviews.invoices.models import Invoice, InvoiceQuerySet, Reason, State
+from reviews.invoices.models import Invoice, Reason
 from reviews.invoices.services import transitions
 from reviews.invoices.services.transitions import move
 from reviews.notifications.models import Notice
@@ -50,7 +53,7 @@ def decide(
         with locked_invoice(seen.invoice_id) as invoice:
             require_role(actor, Role.MANAGER)
             current = _require_same_round(invoice, seen)
-            if unopened and (found := current_warnings(invoice)):
+            if unopened and (found := approver_warnings.current_warnings(invoice)):
                 raise RefusedError(f"Open it to approve it. {found[0]}")
             _record_decision(invoice, current, verdict, actor, note)
     except (StaleError, NotPermittedError) as refusal:
@@ -59,79 +62,6 @@ def decide(
             audit.record("decision_refused", actor=actor, invoice=invoice, note=str(refusal), data=data)
         raise
     return invoice
-
-
-def current_warnings(invoice: Invoice) -> list[str]:
-    """What a manager should know before approving the invoice's round."""
-    return briefings._all_warnings(invoice, briefings.display_snapshot(invoice)) if invoice.round else []
-
-
-def waiting_for(user: User) -> InvoiceQuerySet:
-    """The invoices whose open step this manager can approve, in their own name or as a delegate."""
-    invoices, company = Invoice.objects.filter(state=State.AWAITING_APPROVAL), Company.load()
-    if not user.holds(Role.MANAGER):
-        return invoices.none()
-    lent = Delegation.objects.on(company.today()).filter(
-        delegate=user, manager__in=User.objects.holding(Role.MANAGER)
-    )
-    steps = Q(round__step_user=None, round__step_group=None)
-    for manager_id in [user.pk, *lent.values_list("manager", flat=True)]:
-        groups = ApprovalGroup.objects.filter(members=manager_id)
-        theirs = Q(round__step_user=manager_id) | Q(round__step_group__in=groups)
-        steps |= theirs if company.small_team or manager_id == user.pk else theirs & ~_is_barred(manager_id)
-    return invoices.filter(steps if company.small_team else steps & ~_is_barred(user.pk))
-
-
-def refusal_reason(invoice: Invoice, user: User, verdict: Verdict) -> str:
-    """Why this manager cannot give that verdict on the open step, or nothing if they can."""
-    assert invoice.round is not None
-    staff, step = approvers.load_roster(), invoice.round.open_step
-    if user.pk not in staff.acting_for(staff.named_by(step)):
-        return f"This step is for: {step.name}."
-    authority = approvers.remaining_authority(invoice, staff)
-    if verdict is not Verdict.APPROVE or user.pk in authority.approvers:
-        return ""
-    if user.pk in authority.reserved:
-        return "A later step needs you, so another manager must approve this one."
-    if invoice.round.decisions.filter(Q(user=user) | Q(on_behalf_of=user)).exists():
-        return "An earlier step was yours, so another manager must approve this one."
-    if user.pk in approvers.involved_user_ids(invoice):
-        return (
-            "You worked on this invoice or its bank account, or made a change that helped it pass, "
-            "so another manager must approve it."
-        )
-    return "The manager whom you stand in for could not approve this step, so neither can you."
-
-
-def absent_manager(invoice: Invoice, user: User) -> User | None:
-    """The absent manager in whose name this one would decide the open step."""
-    assert invoice.round is not None
-    staff = approvers.load_roster()
-    named = staff.acting_for(staff.named_by(invoice.round.open_step))
-    manager_id = {**named, **approvers.remaining_authority(invoice, staff).approvers}.get(user.pk, user.pk)
-    return None if manager_id == user.pk else User.objects.get(pk=manager_id)
-
-
-def send_back_approved(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
-    """Withdraw the approval of an invoice that has not been paid."""
-    note = clean_note(note, required_to="say what needs another look")
-    with locked_invoice(invoice_id) as invoice:
-        if invoice.state != State.PAYMENT_READY or invoice.revision != revision:
-            raise StaleError("The invoice has moved on since you opened it.")
-        send_back(invoice, actor=actor, note=note)
-
-
-def send_back_blocked(*, invoice_id: int, actor: User) -> None:
-    """An admin's way out of a round that nobody can finish. The next round follows today's rules."""
-    require_role(actor, Role.ADMIN)
-    with locked_invoice(invoice_id) as invoice:
-        is_waiting = invoice.state == State.AWAITING_APPROVAL
-        if not (
-            is_waiting and (step := approvers.remaining_authority(invoice, approvers.load_roster()).blocked)
-        ):
-            raise StaleError("This invoice is no longer stuck.")
-        note = f"{actor} had it sent back, because nobody was able to approve the step “{step.name}”."
-        send_back(invoice, actor=None, note=note, data={"asked_by": actor.username})
 
 
 def check_old_rounds(invoice_id: int | None = None) -> None:
@@ -144,20 +74,9 @@ def check_old_rounds(invoice_id: int | None = None) -> None:
     for pk in list(unchecked.values_list("pk", flat=True)):
         with locked_invoice(pk) as invoice:
             if unchecked.filter(pk=pk).exists() and (reason := old_rounds._recheck_old_round(invoice)):
-                send_back(invoice, actor=None, note=f"{reason} Submit it again, for a new approval.")
-
-
-def send_back(
-    invoice: Invoice, *, actor: User | None, note: str, data: dict[str, object] | None = None
-) -> None:
-    """Return a locked invoice to the reviewers."""
-    submitter = invoice.round.submitted_by if invoice.round else None
-    checking.refresh(invoice)
-    event = move(invoice, invoice.send_back, actor=actor, note=note, data=data)
-    people = (
-        [submitter] if submitter and submitter.holds(Role.REVIEWER) else User.objects.holding(Role.REVIEWER)
-    )
-    notify(event, people, text=f"{invoice} was sent back.", detail=note, path=invoice.get_absolute_url())
+                return_to_review.send_back(
+                    invoice, actor=None, note=f"{reason} Submit it again, for a new approval."
+                )
 
 
 def _require_same_round(invoice: Invoice, seen: SeenRound) -> ApprovalRound:
@@ -173,10 +92,10 @@ def _record_decision(
     invoice: Invoice, current: ApprovalRound, verdict: Verdict, actor: User, note: str
 ) -> None:
     transitions.check(invoice, verdict, actor=actor)
-    if reason := refusal_reason(invoice, actor, verdict):
+    if reason := approvers.refusal_reason(invoice, actor, verdict):
         raise NotPermittedError(reason)
     note = clean_note(note, required_to=_note_purpose(verdict, current, Company.load()))
-    absent = absent_manager(invoice, actor)
+    absent = approvers.absent_manager(invoice, actor)
     deciders = {actor.pk, (absent or actor).pk}
     own_work = verdict is Verdict.APPROVE and bool(deciders & approvers.involved_user_ids(invoice))
     current.decisions.create(
@@ -188,7 +107,7 @@ def _record_decision(
     if len(current.steps) > 1:
         data["step_name"] = current.open_step.name
     if verdict is Verdict.SEND_BACK:
-        send_back(invoice, actor=actor, note=note, data=data)
+        return_to_review.send_back(invoice, actor=actor, note=note, data=data)
     elif verdict is Verdict.REJECT:
         event = move(invoice, invoice.reject, Reason.REJECTED, note, actor=actor, note=note, data=data)
         people = invoice.editors.filter(is_active=True)
@@ -198,7 +117,7 @@ def _record_decision(
         move(invoice, invoice.approve, actor=actor, note=note, data=data)
     else:
         _open_next_step(invoice, current)
-        approvers.notify_approvers(
+        rounds.notify_approvers(
             invoice, audit.record("approve_step", actor=actor, invoice=invoice, note=note, data=data)
         )
 
@@ -214,18 +133,6 @@ def _open_next_step(invoice: Invoice, current: ApprovalRound) -> None:
     )
 
 
-def _is_barred(user_id: int) -> Q:
-    """`approvers.involved` and the reserved managers, for a whole queue at once."""
-    decided = Decision.objects.filter(Q(user=user_id) | Q(on_behalf_of=user_id), round=OuterRef("round"))
-    return (
-        Q(editors=user_id)
-        | Q(round__bank_account__proposed_by=user_id)
-        | Q(round__bank_account__first_proposed_by=user_id)
-        | Q(round__reserved=user_id)
-        | Q(Exists(decided))
-    )
-
-
 def _note_purpose(verdict: Verdict, current: ApprovalRound, company: Company) -> str:
     if verdict is Verdict.REJECT:
         return "say why it is rejected"
@@ -234,3 +141,19 @@ def _note_purpose(verdict: Verdict, current: ApprovalRound, company: Company) ->
     if current.snapshot.waivers:
         return "approve it in spite of the warning"
     return "approve it" if company.note_required else ""
+
+
+def _recheck_old_round(invoice: Invoice) -> str:
+    """Bar whoever helped the locked invoice pass. Gives the reason if its round cannot go on."""
+    assert invoice.round is not None
+    if reason := old_rounds.missing_step_reasons([invoice.round]).get(invoice.pk):
+        return reason
+    authors = approver_warnings.build_briefing(
+        Dossier(invoice), briefings.display_snapshot(invoice), invoice.round.bank_account
+    ).authors
+    if invoice.round.decisions.filter(user__in=authors, own_work=False).exists():
+        return "A step was approved by someone whose change helped the invoice pass."
+    invoice.editors.add(*authors)
+    audit.record("recheck_round", actor=None, invoice=invoice)
+    reassess_rounds(Invoice.objects.filter(pk=invoice.pk))
+    return ""

@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews.accounts.models import User
-from reviews.approvals.services import approvals, briefings
+from reviews.approvals.selectors import approvers
+from reviews.approvals.services import approver_warnings
 from reviews.companies.models import Company
 from reviews.core import audit, money
 from reviews.core.lock import write_lock
@@ -39,7 +40,7 @@ def send_due_digests() -> None:
 
 
 def _send_digest(user: User) -> None:
-    waiting = approvals.waiting_for(user).not_held().most_urgent_first()
+    waiting = approvers.waiting_for(user).not_held().most_urgent_first()
     waiting = waiting.select_related("supplier", "round__bank_account")
     in_review = Invoice.objects.filter(state=State.NEEDS_REVIEW).not_held()
     to_approve, to_review = waiting.count(), in_review.count() if user.is_reviewer else 0
@@ -64,7 +65,7 @@ def _send_digest(user: User) -> None:
 def _count_overdue_holds(user: User) -> int:
     """Those that would be this person's work if they were released."""
     states = [State.NEEDS_REVIEW] * user.is_reviewer + [State.PAYMENT_READY] * user.is_payer
-    theirs = Q(state__in=states) | Q(pk__in=approvals.waiting_for(user).values("pk"))
+    theirs = Q(state__in=states) | Q(pk__in=approvers.waiting_for(user).values("pk"))
     return holds.overdue_holds().filter(theirs).count()
 
 
@@ -77,4 +78,4 @@ def _describe_invoice(invoice: Invoice) -> str:
         days > 0 and f"waiting for {days} day{'s' * (days > 1)}",
     ]
     link = settings.SITE_URL + reverse("approve", args=[invoice.pk])
-    return f"{', '.join(fact for fact in facts if fact)}\n{briefings.email_summary(invoice)}\n{link}"
+    return f"{', '.join(fact for fact in facts if fact)}\n{approver_warnings.email_summary(invoice)}\n{link}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalGroup, ApprovalRound, ApprovalRule
-from reviews.approvals.services import approvers
+from reviews.approvals.services.rounds import reassess_rounds
 from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import require_role
@@ -29,7 +29,7 @@ def save_group(
         if changes:
             action = "change_group" if group_id else "add_group"
             audit.record(action, actor=actor, subject=group, changes=changes)
-            approvers.reassess_rounds()
+            reassess_rounds()
     return group
 
 

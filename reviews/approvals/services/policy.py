@@ -1,6 +1,6 @@
 """Keeping the approval rules. Each change makes a new policy version, which only new rounds follow."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -9,17 +9,14 @@ from django.db.models import Max
 
 from extraction.reading import Kind
 from reviews.accounts.models import Role, User
-from reviews.approvals.models import ApprovalGroup, ApprovalRound, ApprovalRule, RuleStep
+from reviews.approvals.models import ApprovalGroup, ApprovalRule, RuleStep
 from reviews.approvals.rules.policy import (
     MAX_STEPS,
     Purchase,
     Routing,
-    amount_rules,
     limit_passed_together,
     route,
-    satisfies,
 )
-from reviews.audit.models import Event
 from reviews.checks.rules.findings import Code, Finding
 from reviews.checks.services.context import Dossier
 from reviews.coding.models import LedgerCode
@@ -53,24 +50,6 @@ def route_invoice(dossier: Dossier) -> Routing:
         currency = read.currency if "currency" in sure and read.currency else purchase.currency
         return route(dossier.rules, purchase, replace(purchase, total=total, currency=currency))
     return route(dossier.rules, purchase)
-
-
-def missing_step_reasons(rounds: Collection[ApprovalRound]) -> dict[int, str]:
-    """By invoice id, why a round of 0.1.0 has too few steps. A rule that is newer than it does not count."""
-    old = [each for each in rounds if each.snapshot.is_from_first_release]
-    if not old:
-        return {}
-    rows = {Event.subject_for(row): row.rule for row in ApprovalRule.objects.in_full()}
-    added = dict(Event.objects.filter(action="add_rule").values_list("subject", "at"))
-    reasons = {}
-    for each in old:
-        seen = each.snapshot
-        centres = tuple(posting.cost_centre for posting in seen.coding)
-        rules = [rule for key, rule in rows.items() if added.get(key, each.opened_at) <= each.opened_at]
-        for rule in amount_rules(rules, Purchase(seen.total, seen.currency, seen.supplier_id, centres)):
-            if not satisfies(each.steps, rule):
-                reasons[each.invoice_id] = f"Its approval lacks the steps of the amount rule “{rule.name}”."
-    return reasons
 
 
 def findings(dossier: Dossier) -> list[Finding]:

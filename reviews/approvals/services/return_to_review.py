@@ -5,12 +5,19 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
+from reviews.accounts.models import Role, User
+from reviews.approvals.selectors import approvers
 from reviews.approvals.services import approvals
 from reviews.checks.services import checking
 from reviews.checks.services.context import Dossier
 from reviews.core import audit
+from reviews.core.errors import StaleError
+from reviews.core.guards import clean_note, require_role
+from reviews.core.lock import locked_invoice
+from reviews.core.outbox import notify
 from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import TIMEOUTS, Invoice, State
+from reviews.invoices.services.transitions import move
 
 UNPAID = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
 
@@ -56,3 +63,38 @@ def send_back_corrections(invoice_ids: Collection[int]) -> None:
         audit.record("restore_amount_due", actor=None, invoice=invoice, note=note, changes=changes)
         checking.refresh_waiting(Invoice.objects.filter(pk=invoice.pk))
         send_back_unpaid(Invoice.objects.filter(pk=invoice.pk), note)
+
+
+def send_back(
+    invoice: Invoice, *, actor: User | None, note: str, data: dict[str, object] | None = None
+) -> None:
+    """Return a locked invoice to the reviewers."""
+    submitter = invoice.round.submitted_by if invoice.round else None
+    checking.refresh(invoice)
+    event = move(invoice, invoice.send_back, actor=actor, note=note, data=data)
+    people = (
+        [submitter] if submitter and submitter.holds(Role.REVIEWER) else User.objects.holding(Role.REVIEWER)
+    )
+    notify(event, people, text=f"{invoice} was sent back.", detail=note, path=invoice.get_absolute_url())
+
+
+def send_back_approved(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
+    """Withdraw the approval of an invoice that has not been paid."""
+    note = clean_note(note, required_to="say what needs another look")
+    with locked_invoice(invoice_id) as invoice:
+        if invoice.state != State.PAYMENT_READY or invoice.revision != revision:
+            raise StaleError("The invoice has moved on since you opened it.")
+        send_back(invoice, actor=actor, note=note)
+
+
+def send_back_blocked(*, invoice_id: int, actor: User) -> None:
+    """An admin's way out of a round that nobody can finish. The next round follows today's rules."""
+    require_role(actor, Role.ADMIN)
+    with locked_invoice(invoice_id) as invoice:
+        is_waiting = invoice.state == State.AWAITING_APPROVAL
+        if not (
+            is_waiting and (step := approvers.remaining_authority(invoice, approvers.load_roster()).blocked)
+        ):
+            raise StaleError("This invoice is no longer stuck.")
+        note = f"{actor} had it sent back, because nobody was able to approve the step “{step.name}”."
+        send_back(invoice, actor=None, note=note, data={"asked_by": actor.username})

@@ -4,16 +4,25 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import msgspec
+from django.urls import reverse
 
-from reviews.accounts.models import User
+from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalRound
+from reviews.approvals.rules.authority import ApprovalAuthority
 from reviews.approvals.rules.snapshot import Snapshot
-from reviews.approvals.services import approver_warnings, approvers, policy
+from reviews.approvals.selectors import approvers
+from reviews.approvals.services import approver_warnings, policy
+from reviews.approvals.services import approver_warnings as briefings
+from reviews.audit.models import Event
 from reviews.checks.services.context import Dossier
 from reviews.coding.rules import Coding
 from reviews.coding.services import coding
+from reviews.companies.models import Company
+from reviews.core import audit, money
 from reviews.core.canonical import canonical_text, digest
-from reviews.invoices.models import Invoice
+from reviews.core.lock import assert_locked
+from reviews.core.outbox import notify
+from reviews.invoices.models import Invoice, InvoiceQuerySet, State
 from reviews.invoices.services.transitions import move
 from reviews.suppliers.models import BankAccount, Supplier
 
@@ -89,3 +98,60 @@ def _take_snapshot(
         payee=account.holder_name if account else "",
         tax=invoice.details.tax,
     )
+
+
+def notify_approvers(invoice: Invoice, event: Event, company: Company | None = None) -> None:
+    """A step has opened: tell those who can approve it, and the admins if the round cannot be finished."""
+    today = approvers.load_roster(
+        company, with_groups=any(step.group_id for step in approvers.current_round(invoice).steps)
+    )
+    found, snapshot = approvers.remaining_authority(invoice, today), approvers.current_round(invoice).snapshot
+    if not _store_authority(invoice, found) and found.blocked:
+        _alert_admins([invoice], _record_block(invoice))
+    people = User.objects.filter(pk__in=found.approvers).only("email", "daily_digest")
+    amount = money.show(snapshot.amount_to_pay, snapshot.currency)
+    text = (
+        f"Please approve {invoice}, {f'for {amount}' if snapshot.amount_to_pay else 'with nothing to pay'}."
+    )
+    path = reverse("approve", args=[invoice.pk])
+    notify(event, people, text=text, detail=briefings.email_summary(invoice), path=path, is_routine=True)
+
+
+def reassess_rounds(among: InvoiceQuerySet | None = None) -> None:
+    """After any change to people, groups or the small-team setting, in the same transaction."""
+    assert_locked()
+    waiting = (Invoice.objects.all() if among is None else among).filter(state=State.AWAITING_APPROVAL)
+    waiting = waiting.select_related("supplier", "round__bank_account")
+    today, stuck = approvers.load_roster(), {}
+    for invoice in waiting.prefetch_related("editors", "round__decisions", "round__reserved"):
+        found = approvers.remaining_authority(invoice, today)
+        was_blocked = _store_authority(invoice, found)
+        if found.blocked and not was_blocked:
+            stuck[invoice] = _record_block(invoice)
+        elif was_blocked and not found.blocked:
+            notify_approvers(invoice, audit.record("approval_unblocked", actor=None, invoice=invoice))
+    if stuck:
+        _alert_admins(list(stuck), next(iter(stuck.values())))
+
+
+def _store_authority(invoice: Invoice, found: ApprovalAuthority) -> bool:
+    """Store on the round what the queues filter by. True if it was blocked before."""
+    current = approvers.current_round(invoice)
+    before, current.blocked_step = current.blocked_step, found.blocked.name if found.blocked else ""
+    if current.blocked_step != before:
+        current.save(update_fields=["blocked_step"])
+    if len(current.steps) > 1 and found.reserved != {person.pk for person in current.reserved.all()}:
+        current.reserved.set(found.reserved)
+    return bool(before)
+
+
+def _record_block(invoice: Invoice) -> Event:
+    data = {"step_name": approvers.current_round(invoice).blocked_step}
+    return audit.record("approval_blocked", actor=None, invoice=invoice, data=data)
+
+
+def _alert_admins(invoices: list[Invoice], event: Event) -> None:
+    first, more = invoices[0], len(invoices) - 1
+    text = f"Nobody is able to approve {first}{f' and {more} more' * bool(more)}."
+    detail = f"The step “{approvers.current_round(first).blocked_step}” needs a manager who has had no part in the invoice."
+    notify(event, User.objects.holding(Role.ADMIN), text=text, detail=detail, path=reverse("approval_rules"))

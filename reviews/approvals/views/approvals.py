@@ -12,8 +12,9 @@ from reviews.accounts.models import Role
 from reviews.approvals.forms import DecisionForm
 from reviews.approvals.models import Verdict
 from reviews.approvals.rules import briefing
+from reviews.approvals.selectors import approvers
 from reviews.approvals.services import approvals as approving
-from reviews.approvals.services import approvers, briefings
+from reviews.approvals.services import approver_warnings
 from reviews.approvals.services.approvals import SeenRound
 from reviews.approvals.views import steps
 from reviews.audit import timeline
@@ -45,7 +46,7 @@ def approvals(request: Request) -> HttpResponse:
         }
         act_on_each(request, acts, "Approved")
         return redirect("approvals")
-    waiting = approving.waiting_for(request.user).most_urgent_first()
+    waiting = approvers.waiting_for(request.user).most_urgent_first()
     ids = list(waiting.values_list("pk", flat=True))  # One pass both counts and sorts them.
     page = page_of(request, ids, QUEUE_SIZE)
     shown = Invoice.objects.filter(pk__in=list(page)).select_related("supplier", "round__bank_account")
@@ -71,7 +72,7 @@ def approve(request: Request, pk: int) -> HttpResponse:
         else:
             goes_on = " It goes on to the next step." * (invoice.state == State.AWAITING_APPROVAL)
             messages.success(request, f"{verdict.label}: {invoice}.{goes_on}")
-            following = approving.waiting_for(request.user).not_held().exists()
+            following = approvers.waiting_for(request.user).not_held().exists()
             return redirect("approvals") if following else redirect(invoice)
     elif form.is_bound:
         problem = " ".join(map(str, form["note"].errors)) or "The decision was incomplete. Please try again."
@@ -79,8 +80,8 @@ def approve(request: Request, pk: int) -> HttpResponse:
 
 
 def _briefing(invoice: Invoice) -> dict[str, object]:
-    snapshot = briefings.display_snapshot(invoice)
-    others = briefings.unwaived_warnings(invoice, snapshot)
+    snapshot = approver_warnings.display_snapshot(invoice)
+    others = approver_warnings.unwaived_warnings(invoice, snapshot)
     payment, amount = (
         briefing.describe_payment(snapshot),
         money.show(snapshot.amount_to_pay, snapshot.currency),
@@ -124,7 +125,7 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         if problem:
             messages.error(request, problem)
         return redirect(invoice)
-    obstacle = approving.refusal_reason(invoice, request.user, Verdict.APPROVE)
+    obstacle = approvers.refusal_reason(invoice, request.user, Verdict.APPROVE)
     context = {
         "invoice": invoice,
         "round": current,
@@ -140,10 +141,10 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         .order_by("-pk")[:RECENT_INVOICES],
         "steps": steps.round_steps(invoice),
         "obstacle": obstacle,
-        "absent": approving.absent_manager(invoice, request.user),
+        "absent": approvers.absent_manager(invoice, request.user),
         "is_own_work": request.user.pk in approvers.involved_user_ids(invoice),
         "can_approve": not invoice.hold_until and not obstacle,
-        "can_decide": not approving.refusal_reason(invoice, request.user, Verdict.REJECT),
+        "can_decide": not approvers.refusal_reason(invoice, request.user, Verdict.REJECT),
         "needs_note": bool(current.snapshot.waivers) or request.company.note_required,
         "viewer": DocumentViewer.for_invoice(invoice),
     }

@@ -13,7 +13,8 @@ from reviews.approvals.forms import GroupForm, RuleForm, SampleInvoiceForm
 from reviews.approvals.models import ApprovalGroup, ApprovalRule
 from reviews.approvals.rules.authority import ManagerRoster, resolve_authority
 from reviews.approvals.rules.policy import RoutingRule, route
-from reviews.approvals.services import approvals, approvers, groups, policy
+from reviews.approvals.selectors import approvers
+from reviews.approvals.services import groups, policy, return_to_review
 from reviews.approvals.views import steps
 from reviews.audit import timeline
 from reviews.audit.models import Event
@@ -97,7 +98,7 @@ def remove_group(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def send_back_blocked(request: Request, pk: int) -> HttpResponse:
     with reporting(request, "It is back in review. Once submitted, it follows the rules as they are then."):
-        approvals.send_back_blocked(invoice_id=pk, actor=request.user)
+        return_to_review.send_back_blocked(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, reverse("approval_rules")))
 
 

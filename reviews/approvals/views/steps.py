@@ -7,7 +7,7 @@ from reviews.accounts.models import User
 from reviews.approvals.models import Decision
 from reviews.approvals.rules.authority import ManagerRoster, resolve_authority
 from reviews.approvals.rules.snapshot import Step
-from reviews.approvals.services import approvers
+from reviews.approvals.selectors import approvers
 from reviews.invoices.models import Invoice
 
 MAX_NAMES = 3

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from extraction.reading import Kind
 from reviews.accounts.models import Role, User
-from reviews.approvals.services import approvals
+from reviews.approvals.services import return_to_review
 from reviews.checks.services import checking
 from reviews.companies.models import Company
 from reviews.core import audit
@@ -116,7 +116,7 @@ def _mark_paid(bill: Invoice, receipt: str) -> None:
         text = f"A receipt has come for {bill}."
         notify(event, mail_tasks.reviewers(), text=text, detail=note, path=bill.get_absolute_url())
     elif bill.state not in (State.EXTRACTED, State.FAILED):
-        approvals.send_back(bill, actor=None, note=note)
+        return_to_review.send_back(bill, actor=None, note=note)
 
 
 def _hold(bill: Invoice, receipt: str) -> None:

@@ -6,7 +6,7 @@ from pydantic import Field
 from reviews.accounts.models import Role, Scope
 from reviews.api.access import Request, Token
 from reviews.api.values import NO_REMARK, Day, Explanation, In, Password, Reasoning, Remark, Withdrawal
-from reviews.approvals.services import approvals
+from reviews.approvals.services import return_to_review
 from reviews.invoices.api import schemas as invoices
 from reviews.invoices.api.schemas import Invoice
 from reviews.invoices.services import comments, holds
@@ -62,7 +62,7 @@ def cancel_invoice(request: Request, invoice_id: int, body: Explanation) -> Invo
 def withdraw_approval(request: Request, invoice_id: int, body: Withdrawal) -> Invoice:
     """Sends an invoice back from `payment_ready` to `needs_review`."""
     return invoices.apply_to_invoice(
-        request.user, invoice_id, approvals.send_back_approved, revision=body.revision, note=body.note
+        request.user, invoice_id, return_to_review.send_back_approved, revision=body.revision, note=body.note
     )
 
 

@@ -12,7 +12,7 @@ from reviews.api.access import MULTIPART, Request, Token
 from reviews.api.paging import Listing
 from reviews.api.problems import invalid
 from reviews.api.values import DOWNLOAD, KEY_PATTERN, Currency, Day, Moment, Number, Out, QueryId, Text
-from reviews.approvals.services import approvals
+from reviews.approvals.selectors import approvers
 from reviews.checks.models import InvoiceFinding
 from reviews.checks.rules.findings import Code
 from reviews.core.text import number_key, order_key
@@ -75,7 +75,7 @@ def upload_document(
 
 @router.get("/invoices", auth=reading, response=InvoicePage)
 def list_invoices(request: Request, filters: Query[InvoiceFilters]) -> dict[str, Any]:
-    rows = approvals.waiting_for(request.user) if filters.awaiting_me else models.Invoice.objects.all()
+    rows = approvers.waiting_for(request.user) if filters.awaiting_me else models.Invoice.objects.all()
     lookups = filters.lookups(
         state="state__in",
         reason="failure_reason",

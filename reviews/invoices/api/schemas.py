@@ -12,7 +12,7 @@ from reviews.accounts.models import Role, User
 from reviews.api.paging import Page
 from reviews.api.values import BLANK_IS_NULL, Figure, Out, Text, Username
 from reviews.approvals.models import Verdict
-from reviews.approvals.services import approvals
+from reviews.approvals.services import approver_warnings
 from reviews.checks.rules.findings import Code
 from reviews.coding.services import coding
 from reviews.invoices import models
@@ -149,7 +149,7 @@ class Approval(Out):
         decisions = list(current.decisions.select_related("user", "on_behalf_of"))
         extras = {
             "round": current.number,
-            "warnings": approvals.current_warnings(invoice),
+            "warnings": approver_warnings.current_warnings(invoice),
             "decisions": decisions,
         }
         return cls.of_row(current, **extras)

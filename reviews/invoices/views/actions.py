@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from reviews.accounts.models import STAFF, Role
-from reviews.approvals.services import approvals
+from reviews.approvals.services import return_to_review
 from reviews.invoices.forms import HoldForm, RevisionNoteForm
 from reviews.invoices.models import Invoice
 from reviews.invoices.services import holds
@@ -55,7 +55,7 @@ def send_back(request: Request, pk: int) -> HttpResponse:
     intro = "Its approval is withdrawn, and it returns to the reviewers."
     dialog = Dialog(f"Send back {invoice}", "Send back", "The invoice has been sent back.", intro)
     form = RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
-    act = partial(approvals.send_back_approved, invoice_id=pk, actor=request.user)
+    act = partial(return_to_review.send_back_approved, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())
 
 

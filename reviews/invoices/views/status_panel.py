@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from reviews.accounts.models import STAFF, Role, User
-from reviews.approvals.services import approvers
+from reviews.approvals.selectors import approvers
 from reviews.approvals.views import steps
 from reviews.coding.models import InvoiceCoding
 from reviews.companies.models import Company

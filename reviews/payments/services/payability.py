@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from extraction.reading import Kind
-from reviews.approvals.services import old_rounds
+from reviews.approvals.selectors import old_rounds
 from reviews.audit.models import Event
 from reviews.checks.models import InvoiceFinding
 from reviews.checks.rules import fraud

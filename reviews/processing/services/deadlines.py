@@ -7,7 +7,8 @@ from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
 from reviews.accounts.models import Role, User
-from reviews.approvals.services import approvals, approvers, digests
+from reviews.approvals.selectors import approvers
+from reviews.approvals.services import approvals, digests
 from reviews.audit.models import Event
 from reviews.companies.models import Company
 from reviews.core import audit

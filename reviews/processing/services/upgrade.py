@@ -18,7 +18,7 @@ from extraction.hints import Hints
 from extraction.pages.media import XML
 from extraction.reading import Reading, Topic
 from extraction.sentences import Sentence
-from reviews.approvals.services import approvals
+from reviews.approvals.services import return_to_review
 from reviews.checks.rules.checks import check
 from reviews.checks.rules.findings import Code, Finding
 from reviews.checks.services import checking, known_wording
@@ -179,7 +179,7 @@ def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
             0, f"The document leaves {invoice.amount_to_pay} to pay, not {approved.amount_to_pay}."
         )
     if reasons:
-        approvals.send_back(
+        return_to_review.send_back(
             invoice, actor=None, note=" ".join(["Checked again after the upgrade.", *reasons])
         )
     elif invoice.state == State.PAYMENT_READY:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from reviews.accounts.models import User
-from reviews.approvals.services import approvals, return_to_review
+from reviews.approvals.services import return_to_review
 from reviews.checks.services import checking
 from reviews.checks.services.rechecks import recheck
 from reviews.companies.models import Controls
@@ -94,7 +94,9 @@ def recall_misfits(entries: Collection[audit.PendingEvent]) -> None:
     ):
         order = checking.order_of(invoice, controls)
         if order and (finding := next(mismatches(invoice.details, replace(order, is_closed=False)), None)):
-            approvals.send_back(invoice, actor=None, note=f"Its order has been changed. {finding.message}")
+            return_to_review.send_back(
+                invoice, actor=None, note=f"Its order has been changed. {finding.message}"
+            )
 
 
 def _put_on_file(

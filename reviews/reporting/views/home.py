@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import STAFF, Role, User
-from reviews.approvals.services import approvals, approvers
+from reviews.approvals.selectors import approvers
 from reviews.companies.models import Company
 from reviews.intake.models import Mail, Mailbox, OutgoingServer
 from reviews.invoices.models import LISTED, Invoice, InvoiceQuerySet, State
@@ -57,7 +57,7 @@ def _queues(user: User) -> Iterator[Queue]:
         return Queue(title, button, reverse(route), row_route, count, first)
 
     if user.is_manager:
-        yield queue("To approve", "See all", "approvals", "approve", approvals.waiting_for(user).not_held())
+        yield queue("To approve", "See all", "approvals", "approve", approvers.waiting_for(user).not_held())
     if user.is_reviewer:
         waiting = Invoice.objects.filter(state=State.NEEDS_REVIEW).not_held()
         yield queue("To review", "Start reviewing", "review_next", "review", waiting)

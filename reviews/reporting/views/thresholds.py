@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reviews.companies.services import company
+from reviews.companies.services import save_company
 from reviews.invoices.fields import LABELS
 from reviews.invoices.models import Invoice
 from reviews.reporting.forms import ThresholdsForm
@@ -44,7 +44,7 @@ def thresholds(request: Request) -> HttpResponse:
         return render(request, "reporting/_threshold_preview.html", _preview(request, proposal))
     form = ThresholdsForm(posted(request), initial=proposal.data)
     dialog = Dialog("Reading and spot checks", "Save", SAVED, template="reporting/thresholds.html")
-    act = saving(request, company.save_company)
+    act = saving(request, save_company)
     return ask(request, dialog, form, act, back=request.path, context=_preview(request, proposal))
 
 

@@ -1,4 +1,4 @@
-"""The company that pays the invoices, and the policies that its admins set."""
+"""The company's details, and the settings of its checks."""
 
 from datetime import date
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ from extraction.hints import Buyer
 from reviews.checks.rules.low_confidence import Thresholds
 from reviews.models.fields import Singleton
 from reviews.processing.rules.deadlines import Deadlines
+from reviews.purchasing.rules import Tolerance
 
 _DAYS = [MinValueValidator(1), MaxValueValidator(365)]
 _PERCENT = [MaxValueValidator(100)]
@@ -90,3 +91,40 @@ class Company(Singleton):
 
     def today(self) -> date:
         return timezone.localdate(timezone=ZoneInfo(self.time_zone))
+
+
+class Controls(Singleton):
+    tolerance_percent = models.DecimalField(
+        "an order may be overrun by (%)",
+        max_digits=5,
+        decimal_places=2,
+        default=Tolerance().percent,
+        validators=[MinValueValidator(0), MaxValueValidator(100)],
+    )
+    tolerance_amount = models.PositiveIntegerField(
+        "but by no more than", default=Tolerance().amount, help_text="In the order's own currency."
+    )
+    review_unknown_orders = models.BooleanField(
+        "review an invoice whose order is not on file",
+        default=True,
+        help_text="This starts with your first order. Switch it off if you keep only some orders here.",
+    )
+    unusual_multiple = models.PositiveSmallIntegerField(
+        "an amount is unusual above (times the supplier's largest)",
+        default=3,
+        validators=[MaxValueValidator(1000)],
+        help_text="0 switches this check off.",
+    )
+    other_names = models.TextField(
+        "other names that invoices may be addressed to",
+        blank=True,
+        max_length=2000,
+        help_text="Your trading names and sister companies, one on each line.",
+    )
+
+    def __str__(self) -> str:
+        return "Controls"
+
+    @property
+    def tolerance(self) -> Tolerance:
+        return Tolerance(self.tolerance_percent, self.tolerance_amount)

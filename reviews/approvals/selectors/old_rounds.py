@@ -4,10 +4,14 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, Subquery
 
-from reviews.approvals.services import approver_warnings, approvers, briefings, policy
+from reviews.approvals.models import ApprovalRound, ApprovalRule
+from reviews.approvals.rules.policy import (
+    Purchase,
+    amount_rules,
+    satisfies,
+)
+from reviews.approvals.services import policy
 from reviews.audit.models import Event
-from reviews.checks.services.context import Dossier
-from reviews.core import audit
 from reviews.invoices.models import Invoice, InvoiceQuerySet, State
 
 
@@ -16,22 +20,6 @@ def unchecked_invoices() -> InvoiceQuerySet:
     checked = Event.objects.filter(invoice=OuterRef("pk"), action="recheck_round")
     waiting = Invoice.objects.filter(~Exists(checked), state=State.AWAITING_APPROVAL)
     return waiting.exclude(round__snapshot_text__contains='"payment_method":')
-
-
-def _recheck_old_round(invoice: Invoice) -> str:
-    """Bar whoever helped the locked invoice pass. Gives the reason if its round cannot go on."""
-    assert invoice.round is not None
-    if reason := policy.missing_step_reasons([invoice.round]).get(invoice.pk):
-        return reason
-    authors = approver_warnings.build_briefing(
-        Dossier(invoice), briefings.display_snapshot(invoice), invoice.round.bank_account
-    ).authors
-    if invoice.round.decisions.filter(user__in=authors, own_work=False).exists():
-        return "A step was approved by someone whose change helped the invoice pass."
-    invoice.editors.add(*authors)
-    audit.record("recheck_round", actor=None, invoice=invoice)
-    approvers.reassess_rounds(Invoice.objects.filter(pk=invoice.pk))
-    return ""
 
 
 def payment_obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
@@ -46,3 +34,21 @@ def payment_obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
         lapsed.values_list("invoice", flat=True), "Its hold ended by itself, and no person released it."
     )
     return reasons | policy.missing_step_reasons(old)
+
+
+def missing_step_reasons(rounds: Collection[ApprovalRound]) -> dict[int, str]:
+    """By invoice id, why a round of 0.1.0 has too few steps. A rule that is newer than it does not count."""
+    old = [each for each in rounds if each.snapshot.is_from_first_release]
+    if not old:
+        return {}
+    rows = {Event.subject_for(row): row.rule for row in ApprovalRule.objects.in_full()}
+    added = dict(Event.objects.filter(action="add_rule").values_list("subject", "at"))
+    reasons = {}
+    for each in old:
+        seen = each.snapshot
+        centres = tuple(posting.cost_centre for posting in seen.coding)
+        rules = [rule for key, rule in rows.items() if added.get(key, each.opened_at) <= each.opened_at]
+        for rule in amount_rules(rules, Purchase(seen.total, seen.currency, seen.supplier_id, centres)):
+            if not satisfies(each.steps, rule):
+                reasons[each.invoice_id] = f"Its approval lacks the steps of the amount rule “{rule.name}”."
+    return reasons
