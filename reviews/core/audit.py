@@ -15,7 +15,7 @@ from reviews.core.canonical import canonical_text, digest
 from reviews.core.lock import assert_locked
 from reviews.invoices.fields import Changes
 from reviews.invoices.models import Invoice
-from reviews.models.fields import SecretField
+from reviews.models.fields import SecretField, secret_or_none
 
 _SECRET = "(hidden)"
 _token: ContextVar[ApiToken | None] = ContextVar("api_token", default=None)
@@ -88,9 +88,10 @@ def set_values(instance: models.Model, values: Mapping[str, object], *, actor: U
     is_new = instance._state.adding
     changes: Changes = {}
     for name, new in values.items():
-        old = None if is_new else getattr(instance, name)
-        setattr(instance, name, new)
         is_secret = name == "password" or isinstance(instance._meta.get_field(name), SecretField)
+        read = secret_or_none if is_secret else getattr
+        old = None if is_new else read(instance, name)
+        setattr(instance, name, new)
         if old != new and not (is_new and new == ""):
             changes[name] = (None, _SECRET) if is_secret else (old, new)
     action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"

@@ -17,7 +17,7 @@ from reviews.core.text import name_key, number_key, order_key
 from reviews.invoices.fields import MAX_LENGTHS, InvoiceFields, LineItem
 from reviews.invoices.models.lifecycle import Lifecycle
 from reviews.invoices.models.states import PAYABLE, WORKING, Route, Source, State
-from reviews.models.fields import SavesChanges, SecretField
+from reviews.models.fields import SavesChanges, SecretField, secret_or_none
 from reviews.suppliers.models import Supplier
 
 KINDS = {Kind.INVOICE.value: "Invoice", Kind.CREDIT_NOTE.value: "Credit note", Kind.OTHER.value: "Other"}
@@ -153,6 +153,11 @@ class Invoice(SavesChanges, Lifecycle):
     def payee(self) -> str:
         """The best name that there is for it so far."""
         return self.supplier.name if self.supplier else self.supplier_name or self.file_name
+
+    @property
+    def pdf_password(self) -> str | None:
+        """None if it cannot be decrypted either, so that the file fails as "Needs a password" again."""
+        return secret_or_none(self, "file_password") or None
 
     @property
     def is_new(self) -> bool:

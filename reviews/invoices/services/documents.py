@@ -94,7 +94,7 @@ def page_image(*, invoice: Invoice, number: int) -> IO[bytes]:
     sha256 = invoice.document.sha256
     name = f"pages/{sha256[:2]}/{sha256}-{number}-{turn:.2f}.webp"
     if not default_storage.exists(name):
-        password = invoice.file_password or None
+        password = invoice.pdf_password
         image = sandbox().render(invoice.document.read(), number, turn=turn, password=password)
         default_storage.save(name, ContentFile(image))
     return default_storage.open(name)
