@@ -22,7 +22,7 @@ from reviews import migrations, tasks
 from reviews.accounts.services import api_tokens, signin
 from reviews.approvals.models import ApprovalGroup
 from reviews.audit.models import Event
-from reviews.core.errors import RefusedError
+from reviews.core.errors import RefusedError, SecretKeyError
 from reviews.intake.models import Mailbox, OutgoingServer
 from reviews.invoices.models import Invoice
 from reviews.notifications.models import Delivery, Notice
@@ -144,7 +144,9 @@ def test_others_write_during_a_backup_which_holds_one_moment_and_its_copy_sends_
         )
         invoice_in("awaiting_approval")
         assert list(Delivery.objects.values_list("status", flat=True)) == ["unknown"] * waiting != []
-        assert Mailbox.objects.values_list("enabled", "password").get() == (False, "")
+        assert not Mailbox.objects.get().enabled
+        with pytest.raises(SecretKeyError):
+            _ = Mailbox.objects.get().password
 
 
 def test_a_bad_archive_or_an_installation_in_use_is_refused_and_nothing_changes(archive, tmp_path):

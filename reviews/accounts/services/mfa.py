@@ -12,6 +12,7 @@ from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import require_role
 from reviews.core.lock import assert_locked, write_lock
+from reviews.models.fields import secret_or_none
 
 
 def derive_secret(seed: str) -> str:
@@ -46,9 +47,8 @@ def use_code(user: User, code: str) -> bool:
     """Whether the code is right. If so, it never is again."""
     assert_locked()
     factor = _get_second_factor(user.pk)
-    if step := one_time_codes.matching_step(
-        code, secret=factor.secret, now=timezone.now(), after=factor.last_step
-    ):
+    secret = secret_or_none(factor, "secret") or ""
+    if step := one_time_codes.matching_step(code, secret=secret, now=timezone.now(), after=factor.last_step):
         factor.last_step = step
     elif (digest := one_time_codes.hash_recovery_code(code)) in factor.recovery_digests:
         factor.recovery_digests.remove(digest)

@@ -4,8 +4,9 @@ from django.contrib.auth import authenticate
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from reviews.accounts.models import AttemptCount, User
+from reviews.accounts.models import AttemptCount, SecondFactor, User
 from reviews.accounts.services import lockouts, mfa
+from reviews.models.fields import secret_or_none
 
 
 def check_password(
@@ -20,11 +21,15 @@ def check_password(
 
 
 def check_code(*, user: User, code: str, address: str) -> None:
+    refusal = "That code is wrong, or has been used already."
+    factor = SecondFactor.objects.filter(user=user).first()
+    if factor and secret_or_none(factor, "secret") is None:
+        refusal = (
+            "Codes from your app cannot be checked, because InvoiceFlow's secret key has changed. "
+            "Use a recovery code, or ask an admin to remove your second factor."
+        )
     lockouts.check_attempt(
-        lambda: mfa.use_code(user, code),
-        username=user.username,
-        address=address,
-        refusal="That code is wrong, or has been used already.",
+        lambda: mfa.use_code(user, code), username=user.username, address=address, refusal=refusal
     )
 
 

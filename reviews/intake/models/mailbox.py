@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from reviews.core.mail_server import MailLogin, is_loopback, is_secure_url
 from reviews.intake.mail import oauth
-from reviews.models.fields import SecretField, Singleton
+from reviews.models.fields import SecretField, Singleton, secret_or_none
 
 _PORTS = [MinValueValidator(1), MaxValueValidator(65535)]
 
@@ -105,8 +105,12 @@ class Mailbox(MailServer):
         return self.sign_in in (SignIn.MICROSOFT_USER, SignIn.GOOGLE)
 
     @property
+    def has_readable_tokens(self) -> bool:
+        return all(secret_or_none(self, name) is not None for name in ("refresh_token", "access_token"))
+
+    @property
     def awaits_consent(self) -> bool:
-        return self.needs_a_person and not self.refresh_token
+        return self.needs_a_person and not secret_or_none(self, "refresh_token")
 
 
 class OutgoingServer(MailServer, Singleton):

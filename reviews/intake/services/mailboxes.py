@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from reviews.accounts.models import Role, User
 from reviews.core import audit
-from reviews.core.errors import RefusedError
+from reviews.core.errors import RefusedError, SecretKeyError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.mail_server import MailServerError
@@ -44,7 +44,7 @@ def save(*, values: Mapping[str, object], actor: User, mailbox_id: int | None = 
     require_role(actor, Role.ADMIN)
     trial = Mailbox(**values)
     old = Mailbox.objects.get(pk=mailbox_id) if mailbox_id else None
-    same_account = old is not None and not _differ(old, trial, ACCOUNT_FIELDS)
+    same_account = old is not None and old.has_readable_tokens and not _differ(old, trial, ACCOUNT_FIELDS)
     if old and same_account:
         trial.pk, trial.refresh_token = old.pk, old.refresh_token
     if trial.enabled and not trial.awaits_consent:
@@ -82,7 +82,7 @@ def poll(*, mailbox_id: int) -> None:
     mailbox = Mailbox.objects.get(pk=mailbox_id)
     try:
         finished = _fetch_new_mail(mailbox)
-    except MailServerError as error:
+    except (MailServerError, SecretKeyError) as error:
         _report_outage(mailbox_id, str(error))
     else:
         now = timezone.now()

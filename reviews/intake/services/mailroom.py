@@ -129,9 +129,7 @@ def split(*, invoice_id: int, revision: int, starts: Collection[int], actor: Use
     require_revision(invoice, revision)
     runs = _runs(starts, pages_to_split(invoice))
     try:
-        files = documents.sandbox().split(
-            invoice.document.read(), runs, password=invoice.file_password or None
-        )
+        files = documents.sandbox().split(invoice.document.read(), runs, password=invoice.pdf_password)
     except (DocumentError, ReaderError) as error:
         raise RefusedError(str(error)) from error
     stored = [documents.store(io.BytesIO(file)) for file in files]

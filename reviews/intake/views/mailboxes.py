@@ -3,6 +3,7 @@
 import secrets
 
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -10,7 +11,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import Role
-from reviews.core.errors import RefusedError
+from reviews.core.errors import RefusedError, SecretKeyError
 from reviews.intake.forms import MailboxForm
 from reviews.intake.models import Mailbox
 from reviews.intake.services import mailbox_tokens
@@ -67,7 +68,11 @@ def sign_in(request: Request, pk: int) -> HttpResponse:
         return redirect("mailboxes")
     state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
     request.session[_TRIP] = [pk, state, verifier]
-    return redirect(mailbox_tokens.consent_url(mailbox, state=state, verifier=verifier))
+    try:
+        return redirect(mailbox_tokens.consent_url(mailbox, state=state, verifier=verifier))
+    except SecretKeyError as error:
+        messages.error(request, str(error))
+        return redirect("mailboxes")
 
 
 @allow(Role.ADMIN)

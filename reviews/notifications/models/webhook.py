@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews.invoices.models import State
-from reviews.models.fields import SecretField
+from reviews.models.fields import SecretField, secret_or_none
 
 
 class Webhook(models.Model):
@@ -38,7 +38,7 @@ class Webhook(models.Model):
 
     @property
     def signs_twice(self) -> bool:
-        return bool(self.old_secret) and timezone.now() < self.old_secret_until
+        return bool(secret_or_none(self, "old_secret")) and timezone.now() < self.old_secret_until
 
     @property
     def signing_secrets(self) -> list[str]:

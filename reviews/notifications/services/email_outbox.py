@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviews.accounts.models import Role, User
 from reviews.accounts.services import password_resets
 from reviews.core import audit
-from reviews.core.errors import RefusedError
+from reviews.core.errors import RefusedError, SecretKeyError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.mail_server import MailServerError
@@ -127,7 +127,7 @@ def _send(delivery: Delivery, outgoing: OutgoingServer) -> tuple[Status, str]:
         smtp.send(outgoing.server, message)
     except smtp.MaybeSentError as error:
         return Status.UNKNOWN, str(error)
-    except MailServerError as error:
+    except (MailServerError, SecretKeyError) as error:
         is_final = isinstance(error, smtp.RefusedMailError) or delivery.attempts >= MAX_ATTEMPTS
         return Status.FAILED if is_final else Status.PENDING, str(error)
     return Status.SENT, ""

@@ -14,6 +14,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from reviews.models.fields import secret_or_none
 from reviews.notifications.models import Delivery, Webhook
 from reviews.notifications.rules import webhook_addresses
 from reviews.notifications.rules.webhook_signatures import signed_headers
@@ -33,8 +34,11 @@ class Outcome:
 
 
 def post(webhook: Webhook, *, key: str, body: str) -> Outcome:
-    if not (webhook.url and webhook.secret):
-        return Outcome(Status.FAILED, "Its address or secret cannot be read. Enter one and rotate the other.")
+    if not (secret_or_none(webhook, "url") and secret_or_none(webhook, "secret")):
+        return Outcome(
+            Status.FAILED,
+            "The secret key has changed. Enter the webhook's address again, and rotate its secret.",
+        )
     headers = signed_headers(key=key, body=body, now=timezone.now(), signing_secrets=webhook.signing_secrets)
     return _exchange(webhook.url, {**headers, "user-agent": "InvoiceFlow"}, body.encode())
 

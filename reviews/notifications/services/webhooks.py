@@ -14,6 +14,7 @@ from reviews.core.errors import RefusedError, StaleError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.invoices.models import State
+from reviews.models.fields import secret_or_none
 from reviews.notifications.models import Delivery, Webhook
 from reviews.notifications.rules import webhook_addresses
 from reviews.notifications.rules.webhook_signatures import new_secret, payload
@@ -61,7 +62,8 @@ def rotate_secret(*, webhook_id: int, keep_old: bool, actor: User) -> Webhook:
     require_role(actor, Role.ADMIN)
     with write_lock():
         webhook = _current(webhook_id)
-        webhook.old_secret, webhook.secret = webhook.secret if keep_old else "", new_secret()
+        previous = secret_or_none(webhook, "secret") if keep_old else None
+        webhook.old_secret, webhook.secret = previous or "", new_secret()
         webhook.old_secret_until = timezone.now() + OVERLAP
         webhook.save()
         audit.record("rotate_webhook_secret", actor=actor, subject=webhook, data={"keep_old": keep_old})

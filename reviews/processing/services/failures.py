@@ -111,7 +111,8 @@ def retry(*, invoice_id: int, actor: User, password: str = "") -> None:
             raise RefusedError("Only a technical failure can be retried. Reopen or close this one instead.")
         if invoice.failure_reason == Reason.ENCRYPTED and not password:
             raise RefusedError("Enter the file's password to read it.")
-        invoice.file_password = password or invoice.file_password
+        if password:
+            invoice.file_password = password
         mail_tasks.withdraw(invoice.mail, f"{invoice.file_name}: {invoice.failure_message}")
         run_again(invoice, actor=actor)
 

@@ -16,6 +16,7 @@ from reviews.accounts.models import Role, User
 from reviews.checks.rules.low_confidence import doubts, gaps, is_clearly_not_an_invoice
 from reviews.companies.models import Company
 from reviews.core import audit
+from reviews.core.errors import SecretKeyError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import one_line, storable
@@ -58,9 +59,12 @@ def consult(reading: Reading, company: Company, lease: Lease) -> Reading:
     if is_clearly_not_an_invoice(reading, company.thresholds) or matching.first_with_same_file(invoice):
         return reading
     before_request = partial(_take_turn, settings, lease)
-    result = llm.consult(
-        reading, fields, settings.endpoint(), buyer=company.buyer, before_request=before_request
-    )
+    try:
+        endpoint = settings.endpoint()
+    except SecretKeyError as error:
+        result = llm.Consultation(reading, failure=str(error))
+    else:
+        result = llm.consult(reading, fields, endpoint, buyer=company.buyer, before_request=before_request)
     if result.calls or result.failure:
         with write_lock():
             ModelCall.objects.bulk_create(_row(invoice, call) for call in result.calls)

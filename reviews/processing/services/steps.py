@@ -64,7 +64,7 @@ def read_file(run: PipelineRun) -> None:
     if (size := invoice.document.size) > LIMITS.file_bytes:  # Refused before it is loaded.
         limit = LIMITS.file_bytes // MEGABYTE
         raise TooLargeError(f"The file is {size / MEGABYTE:.1f} MB, and the limit is {limit} MB.")
-    data, password, hints = invoice.document.read(), invoice.file_password or None, Hints(run.company.buyer)
+    data, password, hints = invoice.document.read(), invoice.pdf_password, Hints(run.company.buyer)
     with run.readers.lend() as reader:
         files = run.files_inside = reader.embedded_files(data, password=password, heartbeat=run.lease.renew)
         read = partial(reader.read, data, hints=hints, password=password, heartbeat=run.lease.renew)

@@ -125,7 +125,7 @@ def _read_again(stored: StoredReading) -> Reading:
     company = Company.load()
     hints = Hints(company.buyer, learning.lessons_for(before, company.thresholds))
     try:
-        reading = reader.read(invoice.document.read(), hints=hints, password=invoice.file_password or None)
+        reading = reader.read(invoice.document.read(), hints=hints, password=invoice.pdf_password)
         beside = invoice.supporting_files.filter(document__media_type=XML).first()
         if beside and before.transcript and not reading.transcript:
             return merge(reader.read(beside.document.read()), reading)

@@ -5,12 +5,16 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from reviews.models.fields import secret_or_none
 from reviews.ui.forms.fields import PasswordField
 
 
 def typed_or_stored_secret(form: forms.ModelForm[Any], name: str, *, unless_changed: set[str]) -> str:
     """An empty field keeps the stored secret, which is never sent to a server other than its own."""
-    typed, stored = form.cleaned_data[name], getattr(form.instance, name)
+    typed, stored = form.cleaned_data[name], secret_or_none(form.instance, name)
+    if stored is None and not typed:
+        setattr(form.instance, name, "")  # The model's own validation reads it next.
+        raise ValidationError("Enter it again: the secret key has changed, so the stored one cannot be read.")
     if stored and not typed and unless_changed & set(form.changed_data):
         raise ValidationError("Enter it again, since the server has changed.")
     return str(typed or stored)
