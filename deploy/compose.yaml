@@ -1,11 +1,11 @@
-# InvoiceFlow on PostgreSQL and Redis. It needs a deploy/.env; see docs/deployment.md.
+# InvoiceFlow on PostgreSQL and Redis. The secrets below go in deploy/.env.
 name: invoiceflow
 
 x-invoiceflow: &invoiceflow
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-  env_file: .env # Any further setting of InvoiceFlow's goes there too.
+  env_file: .env # Other InvoiceFlow settings go in this file too.
   environment:
     INVOICEFLOW_URL: ${INVOICEFLOW_URL:?Set it to the address that people will use}
     INVOICEFLOW_SECRET_KEY: ${INVOICEFLOW_SECRET_KEY:?Set it to a long random text}
@@ -21,12 +21,17 @@ x-invoiceflow: &invoiceflow
       condition: service_healthy
     redis:
       condition: service_healthy
-  restart: unless-stopped # A worker ends itself when a task overruns or one of its threads dies.
+  restart: unless-stopped
   stop_grace_period: 15s
   init: true
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+
+# The web server and each worker migrate the database at start, under a lock, so any order works.
+x-celery: &celery
+  <<: *invoiceflow
+  entrypoint: [celery, --app, invoiceflow]
 
 services:
   web:
@@ -41,17 +46,21 @@ services:
       start_period: 60s
 
   worker:
-    <<: *invoiceflow
-    command: worker --queues default,intake,reading,outbox
+    <<: *celery
+    command: worker --queues default,intake,outbox --concurrency 4
+
+  reader:
+    <<: *celery
+    command: worker --queues reading --concurrency 2
     deploy:
       replicas: 2
 
   ocr:
-    <<: *invoiceflow
-    command: worker --queues ocr
+    <<: *celery
+    command: worker --queues ocr --concurrency 1
 
   beat:
-    <<: *invoiceflow
+    <<: *celery
     command: beat
     container_name: invoiceflow-beat # With a fixed name, Compose refuses to run a second one.
 
@@ -71,7 +80,7 @@ services:
 
   redis:
     image: redis:7.2
-    # It keeps nothing on disk: the database says what is due, and Redis only wakes workers.
+    # Redis keeps nothing on disk: the database says what is due, and messages only wake workers.
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?Set it to random letters and digits}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?Set it to random letters and digits}

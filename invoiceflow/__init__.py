@@ -1,4 +1,4 @@
-"""InvoiceFlow's wiring: settings, URLs, Celery, WSGI, the command line and the supervisor."""
+"""The Django project: settings, URLs, Celery, WSGI and the command line."""
 
 from invoiceflow.celery import app as celery_app
 

@@ -22,7 +22,7 @@ class Channel(virtual.Channel):
 
     def _messages(self, queue: str) -> list[str]:
         try:
-            names = os.listdir(self._folder(queue))  # noqa: PTH208 - a tenth of the time, 20 times a second.
+            names = os.listdir(self._folder(queue))  # noqa: PTH208 - ten times faster, and polled often.
         except FileNotFoundError:
             return []
         return sorted(name for name in names if name.endswith(".msg"))
@@ -40,7 +40,7 @@ class Channel(virtual.Channel):
                 content = path.read_bytes()
                 path.unlink()
                 return loads(content)
-            except (FileNotFoundError, ValueError):  # Another worker won it, or a power cut emptied it.
+            except (FileNotFoundError, ValueError):  # Taken by another worker, or emptied by a power cut.
                 continue
         raise Empty
 

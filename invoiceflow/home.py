@@ -1,4 +1,4 @@
-"""The data folder: where it is, and setting it up on first use."""
+"""Locates the data folder, and creates it on first use."""
 
 import errno
 import fcntl
@@ -11,7 +11,7 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
 _INSTALLED = (_PACKAGE / "templates").is_dir()  # A wheel carries its assets inside the package.
-_OURS = ("files", "inbox", "broker", "db.sqlite3*", "secret_key", ".*.lock")
+_PRIVATE_ENTRIES = ("files", "inbox", "broker", "db.sqlite3*", "secret_key", ".*.lock")
 
 ASSETS = _PACKAGE if _INSTALLED else _PACKAGE.parent
 
@@ -30,42 +30,37 @@ def secret_key() -> str:
 
 
 def prepare() -> None:
-    """Create the folder, readable by its owner only, and its secret."""
+    """Create the folder, readable by its owner only, and the secret key."""
     folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     _make_private()
-    with exclusive("setup"):
+    with file_lock("setup"):
         for name in ("files", "inbox", "broker"):
             (folder() / name).mkdir(mode=0o700, exist_ok=True)
         if not os.environ.get("DATABASE_URL") and not (folder() / "db.sqlite3").exists():
             (folder() / "db.sqlite3").touch(mode=0o600)
         if not secret_key():
-            keep_secret_key(secrets.token_urlsafe(50))
+            save_secret_key(secrets.token_urlsafe(50))
 
 
-def keep_secret_key(key: str) -> None:
+def save_secret_key(key: str) -> None:
     draft = folder() / "secret_key.new"
     draft.touch(mode=0o600)
     draft.write_text(key)
     draft.replace(folder() / "secret_key")
 
 
-def keep_new_files_private() -> None:
-    """For this process and its children, whichever library makes the file."""
-    os.umask(0o077)
-
-
 def _make_private() -> None:
-    found = folder().stat()
-    if found.st_uid != os.geteuid():  # Even for root, whose files the owner could not read afterwards.
-        raise PermissionError(errno.EPERM, f"it belongs to user {found.st_uid}, so run this as that user")
-    if found.st_mode & stat.S_ISVTX:
+    status = folder().stat()
+    if status.st_uid != os.geteuid():  # Even for root, whose files the owner could not read afterwards.
+        raise PermissionError(errno.EPERM, f"it belongs to user {status.st_uid}, so run this as that user")
+    if status.st_mode & stat.S_ISVTX:
         raise PermissionError(errno.EPERM, "it is shared by all users, so name a folder inside it")
-    for path in (folder(), *(path for pattern in _OURS for path in folder().glob(pattern))):
+    for path in (folder(), *(path for pattern in _PRIVATE_ENTRIES for path in folder().glob(pattern))):
         with suppress(FileNotFoundError):  # SQLite's WAL comes and goes.
-            _close_to_others(path)
+            _restrict_to_owner(path)
 
 
-def _close_to_others(path: Path) -> None:
+def _restrict_to_owner(path: Path) -> None:
     mode = path.lstat().st_mode
     if mode & 0o077 and not stat.S_ISLNK(mode):
         try:
@@ -77,8 +72,8 @@ def _close_to_others(path: Path) -> None:
 
 
 @contextmanager
-def exclusive(name: str, *, wait: bool = True) -> Iterator[None]:
-    """Keep other processes out of the named job. Without `wait`, raise `BlockingIOError` if one is in it."""
+def file_lock(name: str, *, wait: bool = True) -> Iterator[None]:
+    """A named lock between processes. Without `wait`, raise `BlockingIOError` if another one holds it."""
     with (folder() / f".{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield

@@ -1,4 +1,4 @@
-"""Log lines, as text or JSON, that are keyed by invoice id and hold no document text or secret."""
+"""Text and JSON log formatters that add the invoice id, and leave out document text and secrets."""
 
 import copy
 import json
@@ -13,10 +13,10 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
-# All that a JSON line takes from a record's `extra`. Libraries put requests and task arguments there too.
+# The only `extra` keys that reach a JSON line. Libraries put requests and task arguments there too.
 FIELDS = ("invoice_id", "stage", "attempt", "action", "from_state", "to_state", "duration_ms")
 
-# A last defence, chiefly against libraries' messages. Our own are written to need none of it.
+# A safety net for libraries' messages. InvoiceFlow's own messages need no redaction.
 _REDACTIONS = (
     (re.compile(r"\b([a-z][a-z0-9+]{1,15}://)(?:[^\s/]*@)?([^\s/?#]*)\S*"), r"\1\2"),  # All but a URL's host.
     (re.compile(r"(?<![^\s'\"(=])(/[a-z-]*)[/?]\S+"), r"\1/…"),  # All but the start of a path.
@@ -29,26 +29,26 @@ logger = logging.getLogger("reviews.attempts")
 
 @contextmanager
 def attempt(*, invoice_id: int, stage: str, number: int) -> Iterator[None]:
-    """Key each line within to a worker's attempt at a stage, and log how long it took."""
+    """Tag each log line in the block with the invoice, stage and attempt, and log the duration."""
     token = _attempt.set({"invoice_id": invoice_id, "stage": stage, "attempt": number})
     started = time.monotonic()
     try:
         yield
     finally:
-        spent = round(1000 * (time.monotonic() - started))
+        duration = round(1000 * (time.monotonic() - started))
         message = "invoice %s: attempt %s to %s ended after %s ms"
-        logger.info(message, invoice_id, number, stage, spent, extra={"duration_ms": spent})
+        logger.info(message, invoice_id, number, stage, duration, extra={"duration_ms": duration})
         _attempt.reset(token)
 
 
 def log_thread_errors() -> None:
-    """Python itself would print the error that ends a thread as plain text, with its message."""
+    """Log uncaught errors in threads. Python's default hook would print their messages."""
 
-    def log(ending: threading.ExceptHookArgs) -> None:
+    def log_error(failure: threading.ExceptHookArgs) -> None:
         name = threading.current_thread().name
-        logging.getLogger("threading").error("The thread %s has failed", name, exc_info=ending.exc_value)
+        logging.getLogger("threading").error("The thread %s has failed", name, exc_info=failure.exc_value)
 
-    threading.excepthook = log
+    threading.excepthook = log_error
 
 
 class SafeFormatter(logging.Formatter):
@@ -68,7 +68,7 @@ class SafeFormatter(logging.Formatter):
 
 
 class JsonFormatter(logging.Formatter):
-    """The same facts, as one JSON object a line."""
+    """One JSON object for each line, with the same redactions as `SafeFormatter`."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -94,14 +94,14 @@ def _stack_and_type(exc_info: Any) -> tuple[str, str]:
 
 
 def _safe_message(record: logging.LogRecord) -> str:
-    message = str(_unquoted(record.msg))
+    message = str(_hide_error_message(record.msg))
     if isinstance(record.args, Mapping):
-        named = {name: _unquoted(value) for name, value in record.args.items()}
+        named = {name: _hide_error_message(value) for name, value in record.args.items()}
         if "exc" in named:  # Celery repeats a failed task's exception as text.
             named["exc"] = "see its stack"
         message %= named
     elif record.args:
-        message %= tuple(map(_unquoted, record.args))
+        message %= tuple(map(_hide_error_message, record.args))
     for pattern, replacement in _REDACTIONS:
         message = pattern.sub(replacement, message)
     if match := getattr(getattr(record, "request", None), "resolver_match", None):
@@ -109,5 +109,5 @@ def _safe_message(record: logging.LogRecord) -> str:
     return message
 
 
-def _unquoted(value: object) -> object:
+def _hide_error_message(value: object) -> object:
     return type(value).__qualname__ if isinstance(value, BaseException) else value

@@ -1,4 +1,4 @@
-"""File storage in a private S3 bucket. Only installations that ask for it import this, and boto3."""
+"""File storage in a private S3 bucket. Imported only when a bucket is set, because boto3 is optional."""
 
 import errno
 import shutil
@@ -19,7 +19,7 @@ from invoiceflow.storage import StorageError
 
 _IN_MEMORY_BYTES = 4 << 20
 _CLIENT = Config(
-    # Both tries at a silent server end well within a worker's lease.
+    # Both attempts on an unresponsive server end well within a worker's lease.
     connect_timeout=3,
     read_timeout=5,
     retries={"mode": "standard", "total_max_attempts": 2},
@@ -27,12 +27,12 @@ _CLIENT = Config(
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
-# Never in parts: on some servers those need more than `s3:PutObject`, and a crash would leave them behind.
+# No multipart uploads: some servers need more than `s3:PutObject` for them, and a crash leaves parts behind.
 _TRANSFER = TransferConfig(multipart_threshold=5 << 30, use_threads=False)
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
-    """Fails as the folder does: `FileNotFoundError` for a missing file, and otherwise `StorageError`.
+    """Raises the same errors as `PrivateStorage`: `FileNotFoundError` or `StorageError`.
 
     No object gets an ACL or a link, so only the bucket's owner reads it.
     """
@@ -58,13 +58,13 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
             return str(super()._save(name, content))
 
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
-        """Fetched whole and at once, so that a fault shows here and not halfway through a response."""
+        """Download the whole file now, so that an error is raised here and not halfway through a response."""
         with _as_storage_error(), ExitStack() as on_error:
             copy = on_error.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES))
-            answer = self.connection.meta.client.get_object(
+            response = self.connection.meta.client.get_object(
                 Bucket=self.bucket_name, Key=self._normalize_name(name)
             )
-            shutil.copyfileobj(answer["Body"], copy)
+            shutil.copyfileobj(response["Body"], copy)
             on_error.pop_all()
         copy.seek(0)
         return File(copy, name)

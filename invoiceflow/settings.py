@@ -1,4 +1,4 @@
-"""Settings for both sizes of installation, taken from the environment; see docs/configuration.md."""
+"""Django and Celery settings, taken from the environment."""
 
 import logging
 import os
@@ -32,7 +32,7 @@ WEBHOOK_PRIVATE_ADDRESSES = os.environ.get("INVOICEFLOW_WEBHOOK_PRIVATE_ADDRESSE
 _is_https = _site.scheme == "https"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _is_https
 SECURE_SSL_HOST = _site.netloc
-SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]  # Monitors ask the process itself.
+SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]  # Monitors connect directly, without the proxy.
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _is_https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _is_https
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")  # `trust_proxy` drops it from anyone else.
@@ -114,7 +114,7 @@ READING_SECONDS = int(_reading_seconds)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # A review of an invoice with 1,000 lines.
 STATIC_URL = "static/"
 STATICFILES_DIRS = [home.ASSETS / "static"]
-WHITENOISE_USE_FINDERS = True  # Served from where they lie, so there is nothing to collect.
+WHITENOISE_USE_FINDERS = True  # Files are served in place, so `collectstatic` is not needed.
 
 # Pages
 
@@ -183,7 +183,7 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_TIME_LIMIT = 900
 CELERY_TASK_DEFAULT_QUEUE = "default"
-# Whatever can be slow has its own queue, so it holds up nothing else. A worker takes so many at a time.
+# Slow work has its own queue, so it holds up nothing else. The numbers are `invoiceflow worker`'s threads.
 QUEUES = {"default": 2, "intake": 2, "reading": 2, "ocr": 1, "outbox": 2}
 CELERY_TASK_QUEUES = {name: {"routing_key": name} for name in QUEUES}
 CELERY_TASK_ROUTES = {
@@ -197,9 +197,9 @@ CELERY_TASK_ROUTES = {
 }
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False  # Its formatter would show the messages of exceptions.
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # Silences a warning; no task acks late.
 CELERY_BEAT_SCHEDULER = "invoiceflow.beat:Scheduler"
-# A message outlasts a busy queue, and a difference between clocks, of a minute.
+# Messages expire a minute late, to allow for a busy queue and for clocks that differ.
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"reviews.tasks.{name}", "schedule": seconds, "options": {"expires": seconds + 60}}
     for name, seconds in {

@@ -1,4 +1,4 @@
-"""The environment's settings for signing in: the identity provider, the proxy and the length of a session."""
+"""Reads the sign-in settings from the environment: OIDC, trusted proxies and the session length."""
 
 import os
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ def provider() -> Provider | None:
         issuer=given["ISSUER"],
         client_id=given["CLIENT_ID"],
         secret=given["CLIENT_SECRET"],
-        roles=_roles(given["ROLES"]),
+        roles=_parse_roles(given["ROLES"]),
         groups_claim=os.environ.get(f"{_OIDC}GROUPS_CLAIM") or "groups",
         scopes=os.environ.get(f"{_OIDC}SCOPES") or "profile email",
         label=os.environ.get(f"{_OIDC}LABEL") or "Sign in with your company account",
@@ -61,7 +61,7 @@ def session_seconds() -> int:
     return int(hours) * 3600
 
 
-def _roles(text: str) -> dict[str, frozenset[str]]:
+def _parse_roles(text: str) -> dict[str, frozenset[str]]:
     roles: dict[str, frozenset[str]] = {}
     for entry in filter(str.strip, text.split(";")):
         group, _, names = map(str.strip, entry.rpartition("="))  # A directory's group names hold "=" too.

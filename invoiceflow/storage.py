@@ -12,7 +12,7 @@ from django.core.files.storage import FileSystemStorage
 
 
 class StorageError(OSError):
-    """The storage is at fault, and not the file, so a later try may work. `strerror` is safe to show."""
+    """The storage failed, not the file, so a retry may work. `strerror` is safe to show."""
 
     def __str__(self) -> str:
         return f"File storage is not working ({self.strerror})."
@@ -28,31 +28,31 @@ class PrivateStorage(FileSystemStorage):
         super().__init__(allow_overwrite=True)
 
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
-        with _as_storage_error(but=FileNotFoundError):
+        with _as_storage_error(unless=FileNotFoundError):
             return File(Path(self.path(name)).open("rb"))
 
     def _save(self, name: str, content: "File[bytes]") -> str:
         with _as_storage_error():
             path = Path(self.path(name))
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with whole_file(path) as file:
+            with atomic_write(path) as file:
                 file.writelines(content.chunks())
         return name
 
 
 @contextmanager
-def _as_storage_error(but: type[OSError] = StorageError) -> Iterator[None]:
+def _as_storage_error(unless: type[OSError] = StorageError) -> Iterator[None]:
     try:
         yield
-    except but:
+    except unless:
         raise
     except OSError as error:
         raise StorageError(error.errno, error.strerror or type(error).__name__) from error
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """A private draft to write and read, which takes the path's place if the block ends well."""
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Yield a private temporary file, which replaces `path` if the block succeeds."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     try:
         with os.fdopen(descriptor, "w+b") as file:

@@ -18,15 +18,15 @@ def supervise(command: Sequence[str], environment: dict[str, str]) -> None:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    child = _start(command, environment)
+    child = _start_child(command, environment)
     try:
         while not stopping.wait(2):
             if child.poll() is not None:
                 logger.error("%s ended with code %s; restarting it", command[0], child.returncode)
-                _stop(child)
-                child = _start(command, environment)
+                _stop_child(child)
+                child = _start_child(command, environment)
     finally:
-        _stop(child)
+        _stop_child(child)
 
 
 def is_supervised() -> bool:
@@ -36,26 +36,26 @@ def is_supervised() -> bool:
 def stop_with_supervisor() -> None:
     """In the child: shut down when the supervisor is gone, even if it was killed outright."""
 
-    def watch() -> None:
+    def wait_for_supervisor() -> None:
         os.read(sys.stdin.fileno(), 1)  # Returns when the supervisor's end of the pipe closes.
         os.kill(os.getpid(), signal.SIGTERM)
 
     if is_supervised():
-        threading.Thread(target=watch, daemon=True).start()
+        threading.Thread(target=wait_for_supervisor, daemon=True).start()
 
 
-def _start(command: Sequence[str], environment: dict[str, str]) -> "subprocess.Popen[bytes]":
+def _start_child(command: Sequence[str], environment: dict[str, str]) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "invoiceflow", *command],
         # Otherwise glibc keeps a heap for each thread, and each stays as large as it ever was.
         env={"MALLOC_ARENA_MAX": "2", **os.environ, **environment, "INVOICEFLOW_SUPERVISED": "1"},
         stdin=subprocess.PIPE,
-        start_new_session=True,  # Ctrl-C reaches only the supervisor, which stops the child in good order.
+        start_new_session=True,  # Ctrl-C reaches only the supervisor, which then stops the child cleanly.
     )
 
 
-def _stop(child: "subprocess.Popen[bytes]") -> None:
-    """If it has to be killed, the sweeper resumes its work."""
+def _stop_child(child: "subprocess.Popen[bytes]") -> None:
+    """If the child has to be killed, the sweeper resumes its work."""
     child.terminate()
     with suppress(subprocess.TimeoutExpired):
         child.wait(GRACE_SECONDS)

@@ -1,4 +1,4 @@
-"""The root of the URL map. An action that the API has too goes by the same word in both."""
+"""The root URLconf."""
 
 from django.urls import include, path
 

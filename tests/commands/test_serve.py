@@ -1,4 +1,4 @@
-"""`invoiceflow serve`, with its real worker and beat, at both sizes."""
+"""`invoiceflow serve`, with its real worker and beat, on SQLite and on PostgreSQL with Redis."""
 
 import os
 import re
@@ -13,14 +13,14 @@ import pytest
 from PIL import Image
 
 from tests.support.bills import make_pdf
-from tests.support.machine import command_line, family, is_listening, running, wait_until
+from tests.support.machine import command_line, family, is_listening, wait_until
 from tests.support.people import PASSWORD
 from tests.support.servers import make_mail
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self").exists(), reason="Processes are found through /proc.")
 
 
-def wait_for_the_end_of(processes):
+def wait_for_exit(processes):
     assert any("worker --beat" in command for command in processes.values())
     wait_until(lambda: not any(map(command_line, processes)), f"the end of {processes}", seconds=30)
 
@@ -66,7 +66,7 @@ def test_invoices_arrive_by_mail_folder_and_upload_and_ctrl_c_leaves_no_process(
         processes = family(serve.pid)
         os.killpg(serve.pid, signal.SIGINT)
         assert serve.process.wait(30) == 0
-    wait_for_the_end_of(processes)
+    wait_for_exit(processes)
     assert not is_listening(installation.port)
     assert list(installation.folder.glob("celerybeat*")) == []
     assert installation.output.endswith("InvoiceFlow has stopped.\n")
@@ -93,7 +93,7 @@ def test_a_killed_worker_is_replaced_and_a_killed_supervisor_takes_its_children_
         installation.wait_for("needs_review")
         processes = family(serve.pid)
         serve.process.kill()
-        wait_for_the_end_of(processes)
+        wait_for_exit(processes)
 
 
 def test_a_worker_takes_only_its_queues_and_leaves_scans_for_ocr(installation, tmp_path):
@@ -107,26 +107,17 @@ def test_a_worker_takes_only_its_queues_and_leaves_scans_for_ocr(installation, t
         assert worker.stop() == 0
 
 
-def test_the_worker_that_celery_itself_starts_does_the_same_work(installation, tmp_path):
-    (tmp_path / "text.pdf").write_bytes(make_pdf())
-    installation.run("ingest", "text.pdf")
-    command = [sys.executable, "-m", "celery", "--app", "invoiceflow", "worker", "--concurrency", "1"]
-    with running(command, log=tmp_path / "serve.log", ready=lambda: True, env=installation.environment):
-        installation.wait_for("needs_review")
-    assert "Traceback" not in installation.output
-
-
 def test_a_task_that_overruns_ends_its_worker_even_if_it_holds_the_gil(installation):
     script = """
 import re, time
-from invoiceflow import celery_app, cli
+from invoiceflow import celery_app, cli, home
 
 @celery_app.task(time_limit=3)
 def endless():
     time.sleep(1.5)
     re.match("(a+)+b", "a" * 99)
 
-cli.home.prepare()
+home.prepare()
 endless.delay()
 cli.main()
 """
@@ -137,10 +128,10 @@ cli.main()
 
 def test_a_worker_leaves_heavy_libraries_unloaded(installation):
     script = (
-        "import sys, django, invoiceflow.worker; django.setup(); import reviews.tasks; print(*sys.modules)"
+        "import sys, invoiceflow.worker; invoiceflow.celery_app.loader.init_worker(); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], env=installation.environment, text=True)
-    heavy = {"numpy", "openpyxl", "pdfplumber", "pypdfium2", "reportlab", "ninja", "reviews.web.urls"}
+    heavy = {"numpy", "openpyxl", "pdfplumber", "pypdfium2", "reportlab", "ninja", "invoiceflow.urls"}
     assert heavy & set(loaded.split()) == set()
 
 

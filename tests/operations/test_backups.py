@@ -176,7 +176,7 @@ def test_a_bad_archive_or_an_installation_in_use_is_refused_and_nothing_changes(
             (tmp_path / "bad").write_bytes(data)
             with pytest.raises(CommandError, match=refusal):
                 command("restore", tmp_path / "bad")
-        with home.exclusive("serve"), pytest.raises(CommandError, match="Stop it first"):
+        with home.file_lock("serve"), pytest.raises(CommandError, match="Stop it first"):
             command("restore", archive)
         assert (connection.introspection.table_names(), list((tmp_path / "new/files").iterdir())) == ([], [])
     with pytest.raises(RefusedError, match="holds data"):

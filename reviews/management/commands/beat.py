@@ -1,18 +1,16 @@
-"""`invoiceflow beat`: the clock alone."""
+"""`invoiceflow beat`: run the task scheduler."""
 
-import signal
 from typing import Any
 
 from django.db import connections
 
-from invoiceflow.worker import run_beat
+from invoiceflow.celery import app
 from reviews.management import base
 
 
 class Command(base.Command):
-    help = "Run Celery beat, which starts the sweeper, the folder scan, mail and deadlines. Run only one."
+    help = "Run Celery beat, which schedules the sweeper, the folder scan, mail and deadlines. Run only one."
 
     def handle(self, *args: Any, **options: Any) -> None:
         connections.close_all()
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Beat takes Ctrl-C as the sign to stop.
-        run_beat()
+        app.Beat(quiet=True).run()

@@ -28,8 +28,8 @@ class Command(base.Command):
     def handle(self, *args: Any, file: Path, without_secrets: bool, **options: Any) -> None:
         with ExitStack() as stack:
             try:
-                stack.enter_context(home.exclusive("serve", wait=False))
-                stack.enter_context(home.exclusive("setup"))
+                stack.enter_context(home.file_lock("serve", wait=False))
+                stack.enter_context(home.file_lock("setup"))
                 archive = stack.enter_context(file.open("rb"))
                 progress = stack.enter_context(base.progress_bar(2 * file.stat().st_size, "B"))
                 progress.unit_scale = True

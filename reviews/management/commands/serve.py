@@ -1,4 +1,4 @@
-"""`invoiceflow serve`: everything on one machine."""
+"""`invoiceflow serve`: run the web server, a worker and beat on one machine."""
 
 import threading
 from contextlib import ExitStack
@@ -18,7 +18,7 @@ class Command(web.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         with ExitStack() as stack:
             try:
-                stack.enter_context(home.exclusive("serve", wait=False))
+                stack.enter_context(home.file_lock("serve", wait=False))
             except BlockingIOError:
                 raise CommandError(f"InvoiceFlow is already serving {home.folder()}.") from None
             server = self.listen(options["host"], options["port"])

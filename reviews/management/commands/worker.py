@@ -1,4 +1,4 @@
-"""`invoiceflow worker`: a worker process alone."""
+"""`invoiceflow worker`: run the threaded worker."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import connections
 
 from invoiceflow.supervisor import stop_with_supervisor
-from invoiceflow.worker import work
+from invoiceflow.worker import run_workers
 from reviews.management import base
 
-MOST_THREADS = 32
+MAX_THREADS = 32
 
 
 class Command(base.Command):
@@ -29,8 +29,8 @@ class Command(base.Command):
         names = [name.strip() for name in queues.split(",")]
         if unknown := [name for name in names if name not in settings.QUEUES]:
             raise CommandError(f"There is no queue {unknown[0]!r}. Choose from {', '.join(settings.QUEUES)}.")
-        if concurrency is not None and not 1 <= concurrency <= MOST_THREADS:
-            raise CommandError(f"The concurrency must be between 1 and {MOST_THREADS}.")
+        if concurrency is not None and not 1 <= concurrency <= MAX_THREADS:
+            raise CommandError(f"The concurrency must be between 1 and {MAX_THREADS}.")
         connections.close_all()  # Each thread opens its own.
         stop_with_supervisor()
-        work({name: concurrency or settings.QUEUES[name] for name in names}, with_beat=beat)
+        run_workers({name: concurrency or settings.QUEUES[name] for name in names}, with_beat=beat)

@@ -18,7 +18,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from invoiceflow import __version__
-from invoiceflow.storage import whole_file
+from invoiceflow.storage import atomic_write
 from reviews.audit.models import AuditHead, Event
 from reviews.core import audit, chain
 from reviews.core.canonical import digest
@@ -67,7 +67,7 @@ def make(*, path: Path, with_key: bool = True, progress: Progress = lambda count
     A key from the environment is its operator's to keep, and never goes in.
     """
     has_key = with_key and not os.environ.get("INVOICEFLOW_SECRET_KEY")
-    with whole_file(path) as file, tempfile.TemporaryFile("w+") as originals:
+    with atomic_write(path) as file, tempfile.TemporaryFile("w+") as originals:
         with backup.writing(file, small=path.suffix == ".xz") as writer:
             with _snapshot():
                 made = Made(_header(), has_key)

@@ -115,7 +115,7 @@ def _using_key(key: str) -> Iterator[None]:
     try:
         yield
         if key != own:
-            home.keep_secret_key(key)
+            home.save_secret_key(key)
     except BaseException:
         settings.SECRET_KEY = own
         raise
