@@ -55,7 +55,9 @@ def migrate() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
-        installation.install(connection)  # In case the last upgrade was interrupted while it built the tables.
+        installation.install(
+            connection
+        )  # In case the last upgrade was interrupted while it built the tables.
 
 
 def upgrade_old_invoices() -> None:

@@ -1,15 +1,12 @@
 """Celery's doors onto the services. Tasks carry ids only, and each is safe to run twice."""
 
-from typing import Any
-
-from celery import shared_task, signals
+from celery import shared_task
 
 from reviews.accounts.services import signin
 from reviews.intake.services import folder, mailboxes
-from reviews.invoices.services import documents, leases
 from reviews.notifications.services import email_outbox, webhook_deliveries
 from reviews.processing.models import Stage
-from reviews.processing.services import deadlines, heartbeats, pipeline, sweeper, upgrade
+from reviews.processing.services import deadlines, pipeline, sweeper, upgrade
 
 
 @shared_task
@@ -66,25 +63,3 @@ def catch_up() -> None:
 @shared_task
 def clear_expired() -> None:
     signin.clear_expired()
-
-
-@signals.worker_ready.connect
-def start_heartbeat(sender: Any, **kwargs: object) -> None:
-    heartbeats.keep_beating(queues=sorted(sender.app.amqp.queues.consume_from))
-
-
-@signals.worker_shutdown.connect
-def stop_heartbeat(**kwargs: object) -> None:
-    heartbeats.sign_off()
-
-
-@signals.worker_ready.connect
-def warm_up_reader(sender: Any, **kwargs: object) -> None:
-    if "reading" in sender.app.amqp.queues.consume_from:
-        with documents.text_readers.lend() as reader:
-            reader.start()
-
-
-@signals.worker_shutting_down.connect
-def give_back_leases(**kwargs: object) -> None:
-    leases.stopping.set()
