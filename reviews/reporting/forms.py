@@ -1,4 +1,4 @@
-"""The settings that decide which invoices may skip review."""
+"""The form for the thresholds that decide which invoices may skip review."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from reviews.companies.models import Company
 
 
 class ThresholdsForm(forms.ModelForm[Company]):
-    """Once it is valid, its `instance` holds the proposed numbers, unsaved."""
+    """After validation, `instance` holds the proposed thresholds, unsaved."""
 
     class Meta:
         model = Company

@@ -1,4 +1,4 @@
-"""A share measured on a sample, and how far from it the true share may lie."""
+"""The confidence interval of an error rate that was measured on a sample."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -7,15 +7,15 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True, slots=True)
-class Interval:
+class ConfidenceInterval:
     low: float
     high: float
 
 
-def wilson_interval(found: int, sample: int) -> Interval:
-    """The 95% Wilson score interval, which stays honest for small samples and for shares near 0 or 1."""
+def wilson_interval(errors: int, sample: int) -> ConfidenceInterval:
+    """The 95% Wilson score interval, which remains accurate for small samples and for rates near 0 or 1."""
     if not sample:
-        return Interval(0.0, 1.0)
-    centre = (found + _Z**2 / 2) / (sample + _Z**2)
-    margin = _Z * (found * (sample - found) / sample + _Z**2 / 4) ** 0.5 / (sample + _Z**2)
-    return Interval(centre - margin if found else 0.0, centre + margin if found < sample else 1.0)
+        return ConfidenceInterval(0.0, 1.0)
+    centre = (errors + _Z**2 / 2) / (sample + _Z**2)
+    margin = _Z * (errors * (sample - errors) / sample + _Z**2 / 4) ** 0.5 / (sample + _Z**2)
+    return ConfidenceInterval(centre - margin if errors else 0.0, centre + margin if errors < sample else 1.0)

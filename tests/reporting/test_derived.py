@@ -1,4 +1,4 @@
-"""The tallies and the search index say what the rows say, on both databases, whatever is done to the rows."""
+"""The daily counts and the search index agree with the stored rows, on both databases."""
 
 from collections import Counter
 from dataclasses import replace
@@ -40,8 +40,10 @@ def unsaved(**values):
     return Invoice(document=document, **values)
 
 
-def found(text, few=1000):
-    return set(Invoice.objects.filter(search.find(text, few=few).condition).values_list("pk", flat=True))
+def found(text, limit=1000):
+    return set(
+        Invoice.objects.filter(search.find_invoices(text, limit=limit).condition).values_list("pk", flat=True)
+    )
 
 
 def contents():
@@ -51,7 +53,7 @@ def contents():
         ]
 
 
-def test_the_tallies_agree_with_the_rows_in_any_zone_and_with_a_rebuilt_tally():
+def test_daily_counts_agree_with_the_rows_in_any_time_zone_and_after_a_rebuild():
     rng = Random(8)
     first, *_ = Invoice.objects.bulk_create([unsaved(received_at=moment(rng)) for _ in range(80)])
     ids = list(Invoice.objects.values_list("pk", flat=True))
@@ -79,14 +81,16 @@ def test_the_tallies_agree_with_the_rows_in_any_zone_and_with_a_rebuilt_tally():
         rows = listed.filter(received_at__range=period.moments)
         names = ("state", "failure_reason", "route")
         assert INVOICES.count(*names, period=period) == Counter(rows.values_list(*names))
-        assert performance.outcomes(period).corrected.total() == rows.exclude(reviewed_at=None).count()
+        assert performance.count_outcomes(period).corrected.total() == rows.exclude(reviewed_at=None).count()
         for parts in (period.split(days=1), period.split(days=3)):
             routes = [listed.filter(received_at__range=part.moments).values_list("route") for part in parts]
             plain = [(len(each), list(each).count(("straight",))) for each in routes]
-            assert performance.arrivals(parts) == plain
-        lengths = sorted(stay.milliseconds / 1000 for stay in performance.stays("received", period))
+            assert performance.count_received(parts) == plain
+        lengths = sorted(stay.milliseconds / 1000 for stay in performance.finished_stays("received", period))
         ranked = (lengths[ceil(len(lengths) * percent / 100) - 1] for percent in (50, 90))
-        assert performance.waits(period) == {"received": performance.Waits(len(lengths), *ranked)}
+        assert performance.time_in_status(period) == {
+            "received": performance.TimeInStatus(len(lengths), *ranked)
+        }
 
     kept = contents()
     emit_pre_migrate_signal(0, False, "default", plan=[(Migration("next", "reviews"), False)])
@@ -117,11 +121,11 @@ def test_search_follows_each_change_to_an_invoice_its_reading_and_its_supplier()
 
 def test_a_search_with_too_many_matches_to_count_still_finds_them_all():
     invoices = Invoice.objects.bulk_create([unsaved(file_name=name) for name in ("rent", "fuel") * 4])
-    assert not search.find("rent", few=2).are_few
-    assert found("rent", few=2) == found("rent") == {invoice.pk for invoice in invoices[::2]}
+    assert not search.find_invoices("rent", limit=2).is_complete
+    assert found("rent", limit=2) == found("rent") == {invoice.pk for invoice in invoices[::2]}
 
 
-def test_a_table_that_a_new_version_defines_otherwise_is_built_afresh(monkeypatch):
+def test_a_table_is_rebuilt_when_its_definition_changes(monkeypatch):
     unsaved(route=Route.REVIEW).save(), unsaved().save()
     changed = replace(INVOICES, rows=INVOICES.rows.filter(route=Route.REVIEW))
     monkeypatch.setattr(installation, "TABLES", [changed])

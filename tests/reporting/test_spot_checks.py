@@ -1,4 +1,4 @@
-"""Measured trust: the error rate in spot checks, and what other thresholds would have done."""
+"""The error rate in spot checks, and the preview of other thresholds."""
 
 import pytest
 from django.db import connection
@@ -37,8 +37,8 @@ def history(db):
     }
 
 
-def effect(**changes):
-    return threshold_preview.effect(present=Company.load(), proposed=Company(**NUMBERS | changes))
+def preview(**changes):
+    return threshold_preview.preview(current=Company.load(), proposed=Company(**NUMBERS | changes))
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_few_spot_checks_give_an_interval_and_no_rate(client, auditor, monkeypat
     set_policy(spot_check_percent=100)
     for changes in ({}, {}, {}, {"invoice_number": "FIXED-1"}):
         submit(correct(screened(), confirm=KEY_FIELDS, **changes))
-    screened()  # One that nobody has looked at proves nothing.
+    screened()  # A spot check that is not reviewed yet does not count.
     client.force_login(auditor)
     few = client.get("/dashboard/").text
     monkeypatch.setattr(panels, "FEW_SPOT_CHECKS", 4)
@@ -72,21 +72,21 @@ def test_no_spot_checks_are_not_shown_as_no_errors(client, auditor, percent, wor
 
 
 def test_a_lower_threshold_frees_only_the_invoices_that_it_alone_had_stopped(history):
-    found = effect()
-    expected = {history[name].pk: name for name in threshold_preview.Outcome}
+    found = preview()
+    expected = {history[name].pk: name for name in threshold_preview.ReviewOutcome}
     assert {past.invoice_id: past.outcome for past in found.freed} == expected
-    assert (found.sample, found.present.skipped, found.more_skipped, found.held) == (7, 1, 4, ())
+    assert (found.sample_size, found.current.skipped, found.more_skipped, found.held) == (7, 1, 4, ())
 
 
 def test_the_payment_threshold_is_replayed_by_itself(history):
-    freed = effect(key_confidence=90, payment_confidence=40).freed
+    freed = preview(key_confidence=90, payment_confidence=40).freed
     assert [past.invoice_id for past in freed] == [history["doubtful_payment"].pk]
 
 
 def test_a_higher_threshold_holds_what_screening_would_then_hold(db):
     set_policy(key_confidence=40)
     passed = screened(unsure=["total"])
-    found = effect(key_confidence=41)
+    found = preview(key_confidence=41)
     set_policy(key_confidence=41)
 
     assert ([past.invoice_id for past in found.held], found.more_skipped) == ([passed.pk], -1)
@@ -96,25 +96,25 @@ def test_a_higher_threshold_holds_what_screening_would_then_hold(db):
 def test_past_spot_checks_count_as_able_to_skip_review(db):
     set_policy(spot_check_percent=50)
     routes = [screened().route for _ in range(4)]
-    found = effect(key_confidence=90)
-    assert (found.present.spot_checked, found.more_skipped) == (routes.count(Route.SPOT_CHECK), 2)
+    found = preview(key_confidence=90)
+    assert (found.current.spot_checked, found.more_skipped) == (routes.count(Route.SPOT_CHECK), 2)
 
 
 def test_only_the_latest_invoices_are_replayed(history, monkeypatch):
-    monkeypatch.setattr(threshold_preview, "SAMPLE", 2)
-    assert (effect().sample, effect().freed) == (2, ())
+    monkeypatch.setattr(threshold_preview, "SAMPLE_SIZE", 2)
+    assert (preview().sample_size, preview().freed) == (2, ())
 
 
 def test_a_preview_saves_nothing_and_each_figure_links_to_its_invoices(client, history, auditor):
     client.force_login(auditor)
     response = client.get(PAGE, NUMBERS, headers={"HX-Request": "true", "HX-Target": "effect"})
-    move = response.context["moves"]["freed"]
+    move = response.context["changes"]["freed"]
 
     assert "4 more" in response.text
     assert "<html" not in response.text
     assert Company.load().key_confidence == 90
     assert len(client.get(move.total.url).context["invoices"]) == move.total.count
-    for name, figure in move.finds.items():
+    for name, figure in move.by_outcome.items():
         assert [invoice for invoice, _ in client.get(figure.url).context["invoices"]] == [history[name]]
 
 

@@ -1,1 +1,1 @@
-"""Tables that hold nothing of their own: the database's triggers keep them equal to the stored rows."""
+"""Search and count tables that database triggers derive from the stored rows."""

@@ -1,4 +1,4 @@
-"""What every derived table has: a model to read it by, and the SQL that makes, fills and maintains it."""
+"""The interface of a derived table: its model, and the SQL that builds and maintains it."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 
 class DerivedModel(models.Model):
-    """Outside the app's registry, so that migrations and backups pass it by."""
+    """Outside the app's registry, so that migrations and backups ignore it."""
 
     class Meta:
         abstract = True
@@ -20,12 +20,12 @@ class DerivedModel(models.Model):
 
 @dataclass(frozen=True, slots=True)
 class Trigger:
-    """Statements to run after an operation on each row of a table. They may name OLD and NEW."""
+    """Statements to run after an operation on each row of a table. They may refer to OLD and NEW."""
 
     table: str
     operation: str
     statements: tuple[str, ...]
-    if_changed: Collection[str] = ()  # For an update, the columns that matter.
+    if_changed: Collection[str] = ()  # For an update, the columns whose change fires the trigger.
 
 
 class DerivedTable(Protocol):
@@ -33,6 +33,6 @@ class DerivedTable(Protocol):
     def name(self) -> str: ...
 
     def build(self, connection: BaseDatabaseWrapper) -> Iterator[str]:
-        """The statements that create it and fill it from the rows."""
+        """The statements that create the table and fill it."""
 
     def triggers(self, connection: BaseDatabaseWrapper) -> Iterator[Trigger]: ...

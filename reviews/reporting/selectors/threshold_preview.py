@@ -1,4 +1,4 @@
-"""Screening recent invoices again under other thresholds, to show what a change would have done."""
+"""Preview how other confidence thresholds would have routed recent invoices."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ from reviews.checks.rules.low_confidence import doubts
 from reviews.companies.models import Company
 from reviews.invoices.models import Invoice, Reason, State, StoredReading
 
-SAMPLE = 2000
-_FROM_SETTINGS = (Code.LOW_CONFIDENCE, Code.SPOT_CHECK)
-_TURNED_DOWN = (Reason.REJECTED, Reason.DUPLICATE, Reason.NOT_AN_INVOICE, Reason.TOTALS_MISMATCH)
+SAMPLE_SIZE = 2000
+_THRESHOLD_FINDINGS = (Code.LOW_CONFIDENCE, Code.SPOT_CHECK)
+_REJECTION_REASONS = (Reason.REJECTED, Reason.DUPLICATE, Reason.NOT_AN_INVOICE, Reason.TOTALS_MISMATCH)
 
 
-class Outcome(StrEnum):
-    """What people found in an invoice. The first that fits counts."""
+class ReviewOutcome(StrEnum):
+    """What happened to an invoice in review. The first that applies is used."""
 
     CORRECTED = "corrected"
     REJECTED = "rejected"
@@ -26,14 +26,14 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Past:
+class PastInvoice:
     invoice_id: int
-    outcome: Outcome
+    outcome: ReviewOutcome
 
 
 @dataclass(frozen=True, slots=True)
-class Split:
-    """Where one set of settings sends the sample."""
+class RouteCounts:
+    """How one set of thresholds routes the sample."""
 
     reviewed: int
     spot_checked: int
@@ -41,63 +41,65 @@ class Split:
 
 
 @dataclass(frozen=True, slots=True)
-class Effect:
-    sample: int
-    present: Split
-    proposed: Split
-    freed: tuple[Past, ...]  # In doubt under the present thresholds, and not under the proposed ones.
-    held: tuple[Past, ...]  # The other way round.
+class ThresholdPreview:
+    sample_size: int
+    current: RouteCounts
+    proposed: RouteCounts
+    freed: tuple[PastInvoice, ...]  # Need review under the current thresholds only.
+    held: tuple[PastInvoice, ...]  # Need review under the proposed thresholds only.
 
     @property
     def more_skipped(self) -> int:
-        return self.proposed.skipped - self.present.skipped
+        return self.proposed.skipped - self.current.skipped
 
 
-def effect(*, present: Company, proposed: Company) -> Effect:
-    """Both sides are replayed, so settings that changed along the way do not blur the difference."""
-    sample = _sample()
-    passing_now, passing_then = set[int](), set[int]()
-    for invoice_id, reading in _readings(sample.keys() - _stopped_anyway(sample)):
-        for company, passing in ((present, passing_now), (proposed, passing_then)):
+def preview(*, current: Company, proposed: Company) -> ThresholdPreview:
+    """Both sets of thresholds are replayed, so earlier changes of settings do not distort the comparison."""
+    sample = _recent_invoices()
+    passing_now, passing_proposed = set[int](), set[int]()
+    for invoice_id, reading in _readings(sample.keys() - _needing_review_anyway(sample)):
+        for company, passing in ((current, passing_now), (proposed, passing_proposed)):
             if not any(doubts(reading, company.thresholds)):
                 passing.add(invoice_id)
-    return Effect(
-        sample=len(sample),
-        present=_split(len(sample), len(passing_now), present),
-        proposed=_split(len(sample), len(passing_then), proposed),
-        freed=tuple(sample[pk] for pk in sorted(passing_then - passing_now)),
-        held=tuple(sample[pk] for pk in sorted(passing_now - passing_then)),
+    return ThresholdPreview(
+        sample_size=len(sample),
+        current=_count_routes(len(sample), len(passing_now), current),
+        proposed=_count_routes(len(sample), len(passing_proposed), proposed),
+        freed=tuple(sample[pk] for pk in sorted(passing_proposed - passing_now)),
+        held=tuple(sample[pk] for pk in sorted(passing_now - passing_proposed)),
     )
 
 
-def _sample() -> dict[int, Past]:
-    """The latest invoices that screening sent on, to review or past it."""
+def _recent_invoices() -> dict[int, PastInvoice]:
+    """The latest invoices that screening has routed, whether to review or straight to approval."""
     rows = (
         Invoice.objects.exclude(route="")
         .order_by("-pk")
         .values_list("pk", "reviewed_at", "corrected_fields", "failure_reason")
     )
     return {
-        pk: Past(pk, _outcome(submitted=reviewed_at is not None, corrected=bool(corrected), reason=reason))
-        for pk, reviewed_at, corrected, reason in rows[:SAMPLE]
+        pk: PastInvoice(
+            pk, _review_outcome(submitted=reviewed_at is not None, corrected=bool(corrected), reason=reason)
+        )
+        for pk, reviewed_at, corrected, reason in rows[:SAMPLE_SIZE]
     }
 
 
-def _outcome(*, submitted: bool, corrected: bool, reason: str) -> Outcome:
+def _review_outcome(*, submitted: bool, corrected: bool, reason: str) -> ReviewOutcome:
     if corrected:
-        return Outcome.CORRECTED
-    if reason in _TURNED_DOWN:
-        return Outcome.REJECTED
-    return Outcome.UNCHANGED if submitted else Outcome.UNEXAMINED
+        return ReviewOutcome.CORRECTED
+    if reason in _REJECTION_REASONS:
+        return ReviewOutcome.REJECTED
+    return ReviewOutcome.UNCHANGED if submitted else ReviewOutcome.UNEXAMINED
 
 
-def _stopped_anyway(sample: dict[int, Past]) -> set[int]:
-    """Those with a finding that no threshold governs, as the trail recorded it at the time."""
+def _needing_review_anyway(sample: dict[int, PastInvoice]) -> set[int]:
+    """The invoices that, by the audit trail, had a finding which does not depend on the thresholds."""
     events = Event.objects.filter(invoice__in=sample, to_state=State.NEEDS_REVIEW, from_state=State.EXTRACTED)
     return {
         event.content["invoice_id"]
         for event in events.order_by().only("text")
-        if any(finding["code"] not in _FROM_SETTINGS for finding in event.data["findings"])
+        if any(finding["code"] not in _THRESHOLD_FINDINGS for finding in event.data["findings"])
     }
 
 
@@ -106,6 +108,6 @@ def _readings(invoice_ids: set[int]) -> Iterator[tuple[int, Reading]]:
         yield stored.pk, stored.result
 
 
-def _split(sample: int, passing: int, company: Company) -> Split:
+def _count_routes(sample: int, passing: int, company: Company) -> RouteCounts:
     spot_checked = passing * company.spot_check_percent // 100
-    return Split(sample - passing, spot_checked, passing - spot_checked)
+    return RouteCounts(sample - passing, spot_checked, passing - spot_checked)

@@ -1,4 +1,4 @@
-"""Lists of invoices as files for a spreadsheet."""
+"""Export invoice lists as CSV or XLSX, and record each export in the audit trail."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -23,7 +23,7 @@ _MONTH_END_FIELDS = "supplier_name invoice_number invoice_date po_number currenc
 
 
 def invoices_csv(*, invoices: QuerySet[Invoice], query: str, actor: User) -> Iterator[bytes]:
-    """The download is recorded at once, and the rows then stream."""
+    """The audit event is recorded at once; the rows are streamed afterwards."""
     with write_lock():
         audit.record("export_invoices", actor=actor, data={"query": query})
     header = ["Id", "Received", "State", "Failure", "Supplier", *(LABELS[name] for name in _FIELDS), "File"]

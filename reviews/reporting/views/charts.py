@@ -1,46 +1,46 @@
-"""Figures that link to their invoices, and the geometry of the bars that draw them, in percentages."""
+"""Dashboard counts that link to their invoices, bar lengths in percent, and number formats."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.urls import reverse
 
-_THINNEST = 1.0  # A bar for one in a thousand must still be seen.
+_MIN_BAR_PERCENT = 1.0  # Keeps a very small count visible.
 _UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class LinkedCount:
     label: str
     count: int
     url: str
 
 
 @dataclass(frozen=True, slots=True)
-class Bar:
-    figure: Figure
+class ChartBar:
+    figure: LinkedCount
     length: float
 
 
-def figure(label: str, count: int, **filters: object) -> Figure:
+def linked_count(label: str, count: int, **filters: object) -> LinkedCount:
     """`filters` are those of the invoice list, which must then show exactly `count` invoices."""
     query = {name: str(value) for name, value in filters.items() if value is not None}
-    return Figure(label, count, reverse("invoices", query=query))
+    return LinkedCount(label, count, reverse("invoices", query=query))
 
 
-def bars(figures: Iterable[Figure]) -> list[Bar]:
-    """Scaled to the largest. There are none when all would be empty."""
+def scale_bars(figures: Iterable[LinkedCount]) -> list[ChartBar]:
+    """Scale the bars to the largest count. Returns no bars if every count is zero."""
     figures = list(figures)
     largest = max((each.count for each in figures), default=0)
-    return [Bar(each, length(each.count, largest)) for each in figures] if largest else []
+    return [ChartBar(each, bar_length(each.count, largest)) for each in figures] if largest else []
 
 
-def length(value: float, largest: float) -> float:
-    return max(round(100 * value / largest, 2), _THINNEST) if value else 0.0
+def bar_length(value: float, largest: float) -> float:
+    return max(round(100 * value / largest, 2), _MIN_BAR_PERCENT) if value else 0.0
 
 
-def percent(share: float) -> str:
-    """With a decimal where it matters, and never 0% or 100% for a share that is neither."""
+def format_percent(share: float) -> str:
+    """With a decimal where it matters, and never rounded to 0% or 100%."""
     if 0 < share < 0.001:
         return "<0.1%"
     if 0.999 < share < 1:
@@ -49,7 +49,7 @@ def percent(share: float) -> str:
     return f"{100 * share:.{places}f}".removesuffix(".0") + "%"
 
 
-def time_taken(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     """To about two digits, as in 0.4 s, 12 min or 2.5 d."""
     if seconds < 0.1:
         return "<0.1 s"

@@ -1,4 +1,4 @@
-"""The dashboard, and the stays behind its waiting times."""
+"""The dashboard, and the list behind its time-in-status figures."""
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
@@ -10,9 +10,15 @@ from reviews.intake.models import Mailbox
 from reviews.invoices.models import State
 from reviews.operations.services import monitoring
 from reviews.reporting.selectors import performance
-from reviews.reporting.selectors.workload import OPEN
-from reviews.reporting.views.charts import time_taken
-from reviews.reporting.views.panels import DEFAULT_SPAN, SPANS, Past, Present, Span
+from reviews.reporting.selectors.workload import OPEN_STATES
+from reviews.reporting.views.charts import format_duration
+from reviews.reporting.views.panels import (
+    DEFAULT_PERIOD,
+    PERIOD_CHOICES,
+    PeriodChoice,
+    PeriodPanels,
+    WorkloadPanels,
+)
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.paging import page_of
 
@@ -21,9 +27,9 @@ from reviews.ui.paging import page_of
 @require_safe
 def dashboard(request: Request) -> HttpResponse:
     context = {
-        "spans": SPANS,
-        "present": Present(),
-        "past": Past(*_chosen_period(request)),
+        "choices": PERIOD_CHOICES,
+        "workload": WorkloadPanels(),
+        "report": PeriodPanels(*_chosen_period(request)),
         "mailboxes": Mailbox.objects.defer("password"),
         "unpolled": monitoring.unpolled_mailboxes(),
     }
@@ -32,20 +38,22 @@ def dashboard(request: Request) -> HttpResponse:
 
 @allow(*EVERYONE)
 @require_safe
-def stays(request: Request) -> HttpResponse:
-    if (state := request.GET.get("state", State.NEEDS_REVIEW)) not in OPEN:
+def time_in_status(request: Request) -> HttpResponse:
+    if (state := request.GET.get("state", State.NEEDS_REVIEW)) not in OPEN_STATES:
         raise Http404
-    span, period = _chosen_period(request)
-    page = page_of(request, performance.stays(state, period).prefetch_related("invoice__supplier"))
+    choice, period = _chosen_period(request)
+    page = page_of(request, performance.finished_stays(state, period).prefetch_related("invoice__supplier"))
     context = {
         "state": State(state),
-        "span": span,
+        "choice": choice,
         "page": page,
-        "stays": [(stay, time_taken(stay.milliseconds / 1000)) for stay in page],
+        "stays": [(stay, format_duration(stay.milliseconds / 1000)) for stay in page],
     }
     return render(request, "reporting/time_in_status.html", context)
 
 
-def _chosen_period(request: Request) -> tuple[Span, Period]:
-    span = next((span for span in SPANS if str(span.days) == request.GET.get("days")), DEFAULT_SPAN)
-    return span, Period.ending(timezone.localdate(), days=span.days, zone=timezone.get_current_timezone())
+def _chosen_period(request: Request) -> tuple[PeriodChoice, Period]:
+    choice = next(
+        (choice for choice in PERIOD_CHOICES if str(choice.days) == request.GET.get("days")), DEFAULT_PERIOD
+    )
+    return choice, Period.ending(timezone.localdate(), days=choice.days, zone=timezone.get_current_timezone())

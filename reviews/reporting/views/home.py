@@ -1,4 +1,4 @@
-"""The signed-in person's work, most urgent first."""
+"""The home page: the signed-in user's work queues, most urgent first."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,11 +19,11 @@ from reviews.invoices.services import holds
 from reviews.suppliers.models import BankAccount
 from reviews.ui.access import EVERYONE, Request, allow
 
-ROWS = 6
+ROWS_PER_CARD = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Queue:
+class WorkQueue:
     title: str
     button: str
     url: str
@@ -39,22 +39,22 @@ def home(request: Request) -> HttpResponse:
     context = {
         "queues": sorted((queue for queue in _queues(user) if queue.count), key=_urgency),
         "accounts": _accounts_to_verify(user, request.company),
-        "mails": list(Mail.objects.tasks().for_lists()[:ROWS]) if user.is_reviewer else [],
+        "mails": list(Mail.objects.tasks().for_lists()[:ROWS_PER_CARD]) if user.is_reviewer else [],
         "broken_mailboxes": Mailbox.objects.filter(enabled=True).exclude(last_error=""),
         "first_steps": _first_steps() if user.is_admin else [],
-        "recent": Invoice.objects.filter(LISTED).for_lists().order_by("-pk")[:ROWS],
+        "recent": Invoice.objects.filter(LISTED).for_lists().order_by("-pk")[:ROWS_PER_CARD],
     }
     return render(request, "reporting/home.html", context)
 
 
-def _queues(user: User) -> Iterator[Queue]:
-    def queue(title: str, button: str, route: str, row_route: str, invoices: InvoiceQuerySet) -> Queue:
+def _queues(user: User) -> Iterator[WorkQueue]:
+    def queue(title: str, button: str, route: str, row_route: str, invoices: InvoiceQuerySet) -> WorkQueue:
         rows = invoices.most_urgent_first()
-        if route == "failures":  # PostgreSQL takes most failures for open, and would walk every due date.
+        if route == "failures":  # Or PostgreSQL, expecting most failures to be open, scans every due date.
             rows = rows.order_by(Coalesce("due_date", date.max), "pk")
         count = rows.count()
-        first = list(rows.for_lists()[: min(count, ROWS)])
-        return Queue(title, button, reverse(route), row_route, count, first)
+        first = list(rows.for_lists()[: min(count, ROWS_PER_CARD)])
+        return WorkQueue(title, button, reverse(route), row_route, count, first)
 
     if user.is_manager:
         yield queue("To approve", "See all", "approvals", "approve", approvers.waiting_for(user).not_held())
@@ -63,18 +63,18 @@ def _queues(user: User) -> Iterator[Queue]:
         yield queue("To review", "Start reviewing", "review_next", "review", waiting)
     if user.is_payer:
         ready = Invoice.objects.filter(state=State.PAYMENT_READY).not_held()
-        yield queue("To pay", "Make a payment run", "payments", "invoice", ready)
+        yield queue("To pay", "Create a payment run", "payments", "invoice", ready)
     if user.holds(*STAFF):
         yield queue(
-            "Holds that are overdue", "See all invoices", "invoices", "invoice", holds.overdue_holds()
+            "On hold past the reminder date", "See all invoices", "invoices", "invoice", holds.overdue_holds()
         )
     if user.is_admin:
         blocked = approvers.blocked_invoices().not_held()
-        yield queue("Nobody is able to approve", "See why", "approval_rules", "invoice", blocked)
-        yield queue("Failed", "See all", "failures", "invoice", Invoice.objects.open_failures())
+        yield queue("No approver available", "See why", "approval_rules", "invoice", blocked)
+        yield queue("Failed or rejected", "See all", "failures", "invoice", Invoice.objects.open_failures())
 
 
-def _urgency(queue: Queue) -> tuple[bool, str]:
+def _urgency(queue: WorkQueue) -> tuple[bool, str]:
     due_date = queue.invoices[0].due_date if queue.invoices else None
     return due_date is None, str(due_date)
 
@@ -83,28 +83,28 @@ def _accounts_to_verify(user: User, company: Company) -> list[BankAccount]:
     accounts = BankAccount.objects.filter(status=BankAccount.Status.PROPOSED).select_related("supplier")
     if not company.small_team:
         accounts = accounts.exclude(proposed_by=user).exclude(first_proposed_by=user)
-    return list(accounts[:ROWS]) if user.holds(*STAFF) else []
+    return list(accounts[:ROWS_PER_CARD]) if user.holds(*STAFF) else []
 
 
 def _first_steps() -> list[tuple[bool, str, str, str]]:
-    """Whether each is done, its title, why it matters and its address; none once the needed ones are."""
-    has_people = all(User.objects.holding(role).exists() for role in (Role.REVIEWER, Role.MANAGER))
+    """The set-up checklist as (is done, title, explanation, URL). Empty once the required steps are done."""
+    has_users = all(User.objects.holding(role).exists() for role in (Role.REVIEWER, Role.MANAGER))
     has_invoices = Invoice.objects.exists()
-    if has_people and has_invoices:
+    if has_users and has_invoices:
         return []
     return [
-        (has_people, "Add your people", "You need a reviewer and a manager.", reverse("people")),
+        (has_users, "Add your users", "You need a reviewer and a manager.", reverse("people")),
         (
             Mailbox.objects.exists(),
             "Connect a mailbox",
-            "Invoices sent to it come in by themselves.",
+            "Invoices sent to that address are imported automatically.",
             reverse("mailboxes"),
         ),
         (
             OutgoingServer.load().is_usable,
             "Set up outgoing mail",
-            "Managers then hear when they are needed.",
+            "Managers then get an email when an invoice needs approval.",
             reverse("outgoing_mail"),
         ),
-        (has_invoices, "Upload an invoice", "See it read in a second or two.", reverse("upload")),
+        (has_invoices, "Upload an invoice", "Its details are read within seconds.", reverse("upload")),
     ]

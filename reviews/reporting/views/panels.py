@@ -1,4 +1,4 @@
-"""The dashboard's panels: the services' counts, each tied to the list of the invoices behind it."""
+"""The dashboard's panels, in which every count links to the matching invoice list."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,112 +12,129 @@ from reviews.invoices.fields import LABELS
 from reviews.invoices.forms import due_filter
 from reviews.invoices.models import WORKING, Invoice, Reason, Route, State
 from reviews.reporting.selectors import performance, workload
-from reviews.reporting.selectors.performance import SpotChecks
-from reviews.reporting.selectors.workload import AGE_BANDS, OPEN, Owed
-from reviews.reporting.views.charts import Bar, Figure, bars, figure, length, percent, time_taken
+from reviews.reporting.selectors.performance import SpotCheckResults
+from reviews.reporting.selectors.workload import AGE_BANDS, OPEN_STATES, AmountOwed
+from reviews.reporting.views.charts import (
+    ChartBar,
+    LinkedCount,
+    bar_length,
+    format_duration,
+    format_percent,
+    linked_count,
+    scale_bars,
+)
 
 FEW_SPOT_CHECKS = 30  # Below this, the interval is shown in place of the rate.
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
-    """A choice of period, which ends today."""
+class PeriodChoice:
+    """A dashboard period. Each ends today."""
 
     label: str
     days: int
     days_per_column: int
 
 
-SPANS = (Span("7 days", 7, 1), Span("30 days", 30, 1), Span("13 weeks", 91, 7), Span("52 weeks", 364, 14))
-DEFAULT_SPAN = SPANS[1]
+PERIOD_CHOICES = (
+    PeriodChoice("7 days", 7, 1),
+    PeriodChoice("30 days", 30, 1),
+    PeriodChoice("13 weeks", 91, 7),
+    PeriodChoice("52 weeks", 364, 14),
+)
+DEFAULT_PERIOD = PERIOD_CHOICES[1]
 
 
 @dataclass(frozen=True, slots=True)
 class StateRow:
-    total: Bar
-    ages: Sequence[Figure]
+    total: ChartBar
+    ages: Sequence[LinkedCount]
 
 
 @dataclass(frozen=True, slots=True)
 class DueRow:
     currency: str
-    cells: Sequence[tuple[Figure, Owed]]  # Overdue, then due soon.
+    cells: Sequence[tuple[LinkedCount, AmountOwed]]  # Overdue, then due soon.
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
-    figure: Figure
+class ReceivedColumn:
+    figure: LinkedCount
     skipped: int
     height: float
     skipped_height: float
 
 
 @dataclass(frozen=True, slots=True)
-class WaitRow:
+class TimeInStatusRow:
     label: str
     url: str
-    stays: int
+    count: int
     median: str
     p90: str
     median_length: float
     p90_length: float
 
 
-class Present:
-    """Where things stand now, whatever the period."""
+class WorkloadPanels:
+    """The open invoices as they are now, whichever period is chosen."""
 
     @cached_property
     def states(self) -> list[StateRow]:
-        counts = workload.ageing()
+        counts = workload.count_by_age()
         working = [sum(band) for band in zip(*(counts[state] for state in WORKING), strict=True)]
         rows = [("working", State.RECEIVED.label, working)]
-        rows += [(state.value, state.label, counts[state]) for state in OPEN if state not in WORKING]
-        totals = bars(figure(label, sum(ages), state=state) for state, label, ages in rows)
+        rows += [(state.value, state.label, counts[state]) for state in OPEN_STATES if state not in WORKING]
+        totals = scale_bars(linked_count(label, sum(ages), state=state) for state, label, ages in rows)
         return [
-            StateRow(total, _ages(state, ages)) for total, (state, _, ages) in zip(totals, rows, strict=False)
+            StateRow(total, _age_counts(state, ages))
+            for total, (state, _, ages) in zip(totals, rows, strict=False)
         ]
 
     @cached_property
     def due(self) -> list[DueRow]:
         """The row for invoices with no currency comes last."""
-        owed = {when: workload.owed(Invoice.objects.filter(due_filter(when))) for when in ("overdue", "soon")}
+        owed = {
+            when: workload.owed_by_currency(Invoice.objects.filter(due_filter(when)))
+            for when in ("overdue", "soon")
+        }
         currencies = sorted({code for sums in owed.values() for code in sums}, key=lambda c: (not c, c))
         return [
-            DueRow(code, [_due_cell(when, code, sums.get(code, Owed())) for when, sums in owed.items()])
+            DueRow(code, [_due_cell(when, code, sums.get(code, AmountOwed())) for when, sums in owed.items()])
             for code in currencies
         ]
 
     @property
-    def due_totals(self) -> list[Figure]:
+    def due_totals(self) -> list[LinkedCount]:
         return [
-            figure(when, sum(row.cells[index][0].count for row in self.due), due=when)
+            linked_count(when, sum(row.cells[index][0].count for row in self.due), due=when)
             for index, when in enumerate(("overdue", "soon"))
         ]
 
 
-class Past:
-    """What became of the invoices that were received in a period."""
+class PeriodPanels:
+    """The outcomes of the invoices that were received in a period."""
 
-    def __init__(self, span: Span, period: Period) -> None:
-        self.span, self.period = span, period
-        self._outcomes = performance.outcomes(period)
-
-    @property
-    def received(self) -> Figure:
-        return self._figure("Received", self._outcomes.states.total())
+    def __init__(self, choice: PeriodChoice, period: Period) -> None:
+        self.choice, self.period = choice, period
+        self._outcomes = performance.count_outcomes(period)
 
     @property
-    def paid(self) -> Figure:
+    def received(self) -> LinkedCount:
+        return self._count("Received", self._outcomes.states.total())
+
+    @property
+    def paid(self) -> LinkedCount:
         return self._in_state("Paid", State.PAID)
 
     @property
-    def failed(self) -> Figure:
+    def failed(self) -> LinkedCount:
         return self._in_state("Failed", State.FAILED)
 
     @property
-    def routes(self) -> list[Bar]:
+    def routes(self) -> list[ChartBar]:
         labels = {**dict(Route.choices), Route.REVIEW: "Sent to review"}
-        return bars(self._figure(labels[r], self._outcomes.routes[r], route=r) for r in Route)
+        return scale_bars(self._count(labels[r], self._outcomes.routes[r], route=r) for r in Route)
 
     @property
     def screened(self) -> int:
@@ -125,42 +142,47 @@ class Past:
 
     @property
     def skipped_share(self) -> str:
-        return percent(self._outcomes.routes[Route.STRAIGHT] / self.screened) if self.screened else ""
+        return format_percent(self._outcomes.routes[Route.STRAIGHT] / self.screened) if self.screened else ""
 
     @property
-    def failures(self) -> list[Bar]:
+    def failures(self) -> list[ChartBar]:
         ranked = self._outcomes.reasons.most_common()
-        return bars(self._figure(Reason(reason).label, count, reason=reason) for reason, count in ranked)
+        return scale_bars(self._count(Reason(reason).label, count, reason=reason) for reason, count in ranked)
 
     @property
-    def reviews(self) -> list[Bar]:
+    def reviews(self) -> list[ChartBar]:
         found, corrected = self._outcomes, self._outcomes.corrected.total()
-        return bars(
+        return scale_bars(
             [
-                self._figure("Submitted unchanged", found.submitted.total() - corrected, corrected="none"),
-                self._figure("Submitted with corrections", corrected, corrected="some"),
-                self._figure("Rejected", found.reasons[Reason.REJECTED], reason=Reason.REJECTED),
+                self._count("Submitted unchanged", found.submitted.total() - corrected, corrected="none"),
+                self._count("Submitted with corrections", corrected, corrected="some"),
+                self._count("Rejected", found.reasons[Reason.REJECTED], reason=Reason.REJECTED),
                 self._in_state("In review now", State.NEEDS_REVIEW),
             ]
         )
 
     @cached_property
-    def fields(self) -> list[Bar]:
-        ranked = performance.corrected_fields(self.period)
-        return bars(self._figure(LABELS[name], count, corrected=name) for name, count in ranked)
+    def fields(self) -> list[ChartBar]:
+        ranked = performance.most_corrected_fields(self.period)
+        return scale_bars(self._count(LABELS[name], count, corrected=name) for name, count in ranked)
 
     @cached_property
-    def suppliers(self) -> list[Bar]:
-        ranked = performance.corrected_suppliers(self.period)
-        return bars(self._figure(s.name, s.invoices, supplier=s.id, corrected="some") for s in ranked)
+    def suppliers(self) -> list[ChartBar]:
+        ranked = performance.most_corrected_suppliers(self.period)
+        return scale_bars(self._count(s.name, s.invoices, supplier=s.id, corrected="some") for s in ranked)
 
     @cached_property
-    def columns(self) -> list[Column]:
-        parts = self.period.split(days=self.span.days_per_column)
-        counts = performance.arrivals(parts)
+    def columns(self) -> list[ReceivedColumn]:
+        parts = self.period.split(days=self.choice.days_per_column)
+        counts = performance.count_received(parts)
         tallest = max(count for count, _ in counts)
         return [
-            Column(_arrived(part, count), skipped, length(count, tallest), length(skipped, tallest))
+            ReceivedColumn(
+                _received_count(part, count),
+                skipped,
+                bar_length(count, tallest),
+                bar_length(skipped, tallest),
+            )
             for part, (count, skipped) in zip(parts, counts, strict=True)
         ]
 
@@ -169,50 +191,54 @@ class Past:
         return max(column.figure.count for column in self.columns)
 
     @cached_property
-    def waits(self) -> list[WaitRow]:
-        ended = performance.waits(self.period)
-        found = {state: ended[state] for state in OPEN if state in ended}
-        longest = max((waits.p90 for waits in found.values()), default=0)
+    def time_in_status(self) -> list[TimeInStatusRow]:
+        ended = performance.time_in_status(self.period)
+        found = {state: ended[state] for state in OPEN_STATES if state in ended}
+        longest = max((times.p90 for times in found.values()), default=0)
         return [
-            WaitRow(
+            TimeInStatusRow(
                 state.label,
-                reverse("stays", query={"state": state.value, "days": self.span.days}),
-                waits.stays,
-                time_taken(waits.median),
-                time_taken(waits.p90),
-                length(waits.median, longest),
-                length(waits.p90, longest),
+                reverse("stays", query={"state": state.value, "days": self.choice.days}),
+                times.count,
+                format_duration(times.median),
+                format_duration(times.p90),
+                bar_length(times.median, longest),
+                bar_length(times.p90, longest),
             )
-            for state, waits in found.items()
+            for state, times in found.items()
         ]
 
     @property
-    def trust(self) -> dict[str, object]:
-        checks = SpotChecks.among(self._outcomes)
+    def spot_checks(self) -> dict[str, object]:
+        checks = SpotCheckResults.from_outcomes(self._outcomes)
         low, high, spot_check = checks.interval.low, checks.interval.high, Route.SPOT_CHECK
-        right = self._figure("Found right", checks.checked - checks.wrong, route=spot_check, corrected="none")
-        wrong = self._figure("Corrected", checks.wrong, route=spot_check, corrected="some")
+        right = self._count(
+            "No errors found", checks.checked - checks.wrong, route=spot_check, corrected="none"
+        )
+        wrong = self._count("Corrected", checks.wrong, route=spot_check, corrected="some")
         return {
             "checked": checks.checked,
             "is_few": checks.checked < FEW_SPOT_CHECKS,
             "wrong": checks.wrong,
-            "bars": bars([right, wrong]),
-            "rate": percent(checks.rate),
-            "low": percent(low),
-            "high": percent(high),
-            "scale": _scale(checks),
+            "bars": scale_bars([right, wrong]),
+            "rate": format_percent(checks.rate),
+            "low": format_percent(low),
+            "high": format_percent(high),
+            "scale": _interval_axis(checks),
         }
 
-    def _in_state(self, label: str, state: State) -> Figure:
-        return self._figure(label, self._outcomes.states[state], state=state)
+    def _in_state(self, label: str, state: State) -> LinkedCount:
+        return self._count(label, self._outcomes.states[state], state=state)
 
-    def _figure(self, label: str, count: int, **filters: object) -> Figure:
-        return figure(label, count, **filters, received_from=self.period.first, received_to=self.period.last)
+    def _count(self, label: str, count: int, **filters: object) -> LinkedCount:
+        return linked_count(
+            label, count, **filters, received_from=self.period.first, received_to=self.period.last
+        )
 
 
-def _ages(state: str, counts: Sequence[int]) -> list[Figure]:
+def _age_counts(state: str, counts: Sequence[int]) -> list[LinkedCount]:
     return [
-        figure(_age_label(low, high), count, state=state, min_days=low, max_days=high)
+        linked_count(_age_label(low, high), count, state=state, min_days=low, max_days=high)
         for (low, high), count in zip(AGE_BANDS, counts, strict=True)
     ]
 
@@ -223,18 +249,21 @@ def _age_label(low: int | None, high: int | None) -> str:
     return f"{low}+ days" if low else f"Under {high} day"
 
 
-def _due_cell(when: str, currency: str, owed: Owed) -> tuple[Figure, Owed]:
-    return figure(when, owed.invoices, due=when, currency=currency), owed
+def _due_cell(when: str, currency: str, owed: AmountOwed) -> tuple[LinkedCount, AmountOwed]:
+    return linked_count(when, owed.invoices, due=when, currency=currency), owed
 
 
-def _arrived(part: Period, count: int) -> Figure:
+def _received_count(part: Period, count: int) -> LinkedCount:
     label = " to ".join(dateformat.format(day, "j M") for day in sorted({part.first, part.last}))
-    return figure(label, count, received_from=part.first, received_to=part.last)
+    return linked_count(label, count, received_from=part.first, received_to=part.last)
 
 
-def _scale(checks: SpotChecks) -> dict[str, object]:
+def _interval_axis(checks: SpotCheckResults) -> dict[str, object]:
     """The interval on an axis from zero to a round figure."""
     interval = checks.interval
     end = next(end for end in (0.01, 0.05, 0.1, 0.25, 0.5, 1.0) if interval.high <= end)
     marks = {"low": interval.low, "rate": checks.rate, "width": interval.high - interval.low}
-    return {"end": percent(end), **{name: round(100 * share / end, 2) for name, share in marks.items()}}
+    return {
+        "end": format_percent(end),
+        **{name: round(100 * share / end, 2) for name, share in marks.items()},
+    }

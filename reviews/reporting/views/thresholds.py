@@ -1,4 +1,4 @@
-"""The confidence thresholds and spot checks, beside what a change would have done to past invoices."""
+"""The settings page for confidence thresholds and spot checks, with a preview of a change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,55 +13,57 @@ from reviews.invoices.fields import LABELS
 from reviews.invoices.models import Invoice
 from reviews.reporting.forms import ThresholdsForm
 from reviews.reporting.selectors import threshold_preview
-from reviews.reporting.selectors.threshold_preview import Effect, Outcome, Past
-from reviews.reporting.views.charts import Figure
+from reviews.reporting.selectors.threshold_preview import PastInvoice, ReviewOutcome, ThresholdPreview
+from reviews.reporting.views.charts import LinkedCount
 from reviews.ui.access import Request, for_admins
 from reviews.ui.dialogs import SAVED, Dialog, ask, posted, saving
 from reviews.ui.paging import page_of
 
-MOVES = {"freed": "Would no longer need review", "held": "Would now need review"}
-FINDS: dict[str, str] = {
-    Outcome.CORRECTED: "Corrected by a reviewer",
-    Outcome.REJECTED: "Rejected",
-    Outcome.UNCHANGED: "Found right by a reviewer",
-    Outcome.UNEXAMINED: "Not reviewed",
+CHANGE_LABELS = {"freed": "Would no longer need review", "held": "Would now need review"}
+OUTCOME_LABELS: dict[str, str] = {
+    ReviewOutcome.CORRECTED: "Corrected by a reviewer",
+    ReviewOutcome.REJECTED: "Rejected",
+    ReviewOutcome.UNCHANGED: "Confirmed by a reviewer",
+    ReviewOutcome.UNEXAMINED: "Not reviewed",
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
-    """The invoices that a change would send the other way, and what people found in them."""
+class AffectedInvoices:
+    """Counts of the invoices that a change would route differently."""
 
-    total: Figure
-    finds: dict[str, Figure]
+    total: LinkedCount
+    by_outcome: dict[str, LinkedCount]
 
 
 @for_admins
 def thresholds(request: Request) -> HttpResponse:
-    """Numbers in the query are a proposal, which fills the form and is not saved."""
-    proposal = ThresholdsForm(posted(request) or _proposed(request))
+    """Thresholds in the query string fill the form and the preview, and are not saved."""
+    proposal = ThresholdsForm(posted(request) or _proposed_values(request))
     if request.method == "GET" and request.htmx.target == "effect":
-        return render(request, "reporting/_threshold_preview.html", _preview(request, proposal))
+        return render(request, "reporting/_threshold_preview.html", _preview_context(request, proposal))
     form = ThresholdsForm(posted(request), initial=proposal.data)
     dialog = Dialog("Reading and spot checks", "Save", SAVED, template="reporting/thresholds.html")
     act = saving(request, save_company)
-    return ask(request, dialog, form, act, back=request.path, context=_preview(request, proposal))
+    return ask(request, dialog, form, act, back=request.path, context=_preview_context(request, proposal))
 
 
 @for_admins
 @require_safe
-def moved_invoices(request: Request) -> HttpResponse:
-    proposal = ThresholdsForm(_proposed(request))
-    move, find = request.GET.get("move", "freed"), request.GET.get("find")
-    if not proposal.is_valid() or move not in MOVES or find not in (None, *FINDS):
+def affected_invoices(request: Request) -> HttpResponse:
+    proposal = ThresholdsForm(_proposed_values(request))
+    change, outcome = request.GET.get("move", "freed"), request.GET.get("find")
+    if not proposal.is_valid() or change not in CHANGE_LABELS or outcome not in (None, *OUTCOME_LABELS):
         raise Http404
-    moved = _moves(threshold_preview.effect(present=request.company, proposed=proposal.instance))[move]
-    ids = [past.invoice_id for past in reversed(moved) if find in (None, past.outcome)]
+    affected = _affected(threshold_preview.preview(current=request.company, proposed=proposal.instance))[
+        change
+    ]
+    ids = [past.invoice_id for past in reversed(affected) if outcome in (None, past.outcome)]
     page = page_of(request, ids)
     invoices = Invoice.objects.filter(pk__in=list(page)).for_lists()
     context = {
-        "title": MOVES[move],
-        "find": FINDS.get(find or ""),
+        "title": CHANGE_LABELS[change],
+        "outcome": OUTCOME_LABELS.get(outcome or ""),
         "proposed": proposal.instance,
         "back": reverse("thresholds", query=proposal.cleaned_data),
         "page": page,
@@ -70,33 +72,37 @@ def moved_invoices(request: Request) -> HttpResponse:
     return render(request, "reporting/affected_invoices.html", context)
 
 
-def _proposed(request: Request) -> dict[str, object]:
+def _proposed_values(request: Request) -> dict[str, object]:
     return {n: request.GET.get(n, getattr(request.company, n)) for n in ThresholdsForm.base_fields}
 
 
-def _preview(request: Request, proposal: ThresholdsForm) -> dict[str, object]:
+def _preview_context(request: Request, proposal: ThresholdsForm) -> dict[str, object]:
     if not proposal.is_valid():
-        return {"effect": None}
-    effect = threshold_preview.effect(present=request.company, proposed=proposal.instance)
-    moves = {name: _move(name, moved, proposal) for name, moved in _moves(effect).items() if moved}
+        return {"preview": None}
+    preview = threshold_preview.preview(current=request.company, proposed=proposal.instance)
+    changes = {
+        name: _summarise(name, affected, proposal)
+        for name, affected in _affected(preview).items()
+        if affected
+    }
     return {
-        "effect": effect,
+        "preview": preview,
         "is_changed": proposal.has_changed(),
-        "difference": abs(effect.more_skipped),
-        "moves": moves,
+        "difference": abs(preview.more_skipped),
+        "changes": changes,
     }
 
 
-def _moves(effect: Effect) -> dict[str, Sequence[Past]]:
-    return {"freed": effect.freed, "held": effect.held}
+def _affected(preview: ThresholdPreview) -> dict[str, Sequence[PastInvoice]]:
+    return {"freed": preview.freed, "held": preview.held}
 
 
-def _move(name: str, moved: Sequence[Past], proposal: ThresholdsForm) -> Move:
+def _summarise(name: str, affected: Sequence[PastInvoice], proposal: ThresholdsForm) -> AffectedInvoices:
     def url(**query: str) -> str:
         return reverse("moved_invoices", query={**proposal.cleaned_data, "move": name, **query})
 
-    finds = {
-        find: Figure(label, sum(past.outcome == find for past in moved), url(find=find))
-        for find, label in FINDS.items()
+    by_outcome = {
+        outcome: LinkedCount(label, sum(past.outcome == outcome for past in affected), url(find=outcome))
+        for outcome, label in OUTCOME_LABELS.items()
     }
-    return Move(Figure(MOVES[name], len(moved), url()), finds)
+    return AffectedInvoices(LinkedCount(CHANGE_LABELS[name], len(affected), url()), by_outcome)
