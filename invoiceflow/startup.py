@@ -49,15 +49,13 @@ def set_up_django() -> None:
 
 
 def migrate() -> None:
-    from reviews.reporting.derived import installation  # noqa: PLC0415 - needs Django to be set up.
+    from reviews.reporting.derived import table_setup  # noqa: PLC0415 - needs Django to be set up.
 
     with _migration_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
-        installation.install(
-            connection
-        )  # In case the last upgrade was interrupted while it built the tables.
+        table_setup.install(connection)  # In case the last upgrade was interrupted while it built the tables.
 
 
 def upgrade_old_invoices() -> None:

@@ -28,7 +28,7 @@ from reviews.core.text import name_key
 from reviews.invoices.models import Document, State, StoredReading
 from reviews.invoices.services.enqueue import without_waking
 from reviews.payments.models import PaymentRun
-from reviews.reporting.derived import installation
+from reviews.reporting.derived import table_setup
 from reviews.suppliers.models import BankAccount, Supplier
 from tests.support.invoices import the_supplier
 from tests.support.people import the
@@ -55,10 +55,10 @@ def fill(size: int) -> None:
                 the(role)
             the_supplier()
         moulds = [Mould(story, n) for n, story in enumerate((*stories.FINISHED, *stories.OPEN))]
-    installation.remove(connection)
+    table_setup.remove(connection)
     with _loading():
         Filler(size - len(moulds), moulds).run()
-    installation.install(connection)
+    table_setup.install(connection)
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM ANALYZE")  # As autovacuum would have done by now.

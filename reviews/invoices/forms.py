@@ -114,8 +114,8 @@ class InvoiceFilterForm(forms.Form):
         return {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
 
     @cached_property
-    def matches(self) -> search.Matches | None:
-        return search.find(self.given["q"], few=MOST_COUNTED) if "q" in self.given else None
+    def matches(self) -> search.SearchResult | None:
+        return search.find_invoices(self.given["q"], limit=MOST_COUNTED) if "q" in self.given else None
 
     @property
     def states(self) -> Sequence[str]:

@@ -16,7 +16,7 @@ from django.db.migrations import Migration
 from reviews.core.periods import Period
 from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import LISTED, Document, Invoice, Route, State, Stay, StoredReading
-from reviews.reporting.derived import installation, search
+from reviews.reporting.derived import search, table_setup
 from reviews.reporting.derived.daily_counts import INVOICES
 from reviews.reporting.selectors import performance
 from reviews.suppliers.models import Supplier
@@ -49,7 +49,7 @@ def found(text, limit=1000):
 def contents():
     with connection.cursor() as cursor:
         return [
-            sorted(cursor.execute(f"SELECT * FROM {table.name}").fetchall()) for table in installation.TABLES
+            sorted(cursor.execute(f"SELECT * FROM {table.name}").fetchall()) for table in table_setup.TABLES
         ]
 
 
@@ -94,7 +94,7 @@ def test_daily_counts_agree_with_the_rows_in_any_time_zone_and_after_a_rebuild()
 
     kept = contents()
     emit_pre_migrate_signal(0, False, "default", plan=[(Migration("next", "reviews"), False)])
-    assert not set(connection.introspection.table_names()) & {table.name for table in installation.TABLES}
+    assert not set(connection.introspection.table_names()) & {table.name for table in table_setup.TABLES}
     emit_post_migrate_signal(0, False, "default")
     assert contents() == kept
 
@@ -128,7 +128,7 @@ def test_a_search_with_too_many_matches_to_count_still_finds_them_all():
 def test_a_table_is_rebuilt_when_its_definition_changes(monkeypatch):
     unsaved(route=Route.REVIEW).save(), unsaved().save()
     changed = replace(INVOICES, rows=INVOICES.rows.filter(route=Route.REVIEW))
-    monkeypatch.setattr(installation, "TABLES", [changed])
-    installation.install(connection)
+    monkeypatch.setattr(table_setup, "TABLES", [changed])
+    table_setup.install(connection)
     unsaved().save()
     assert changed.count("route") == {("review",): 1}

@@ -40,7 +40,9 @@ def invoices_csv(request: Request) -> HttpResponseBase:
     form = InvoiceFilterForm(request.GET)
     if not form.is_valid():
         return invoices(request)  # Which shows what is wrong with the filters.
-    lines = exports.invoices_csv(invoices=form.invoices(), query=request.GET.urlencode(), actor=request.user)
+    lines = exports.export_invoices(
+        invoices=form.invoices(), query=request.GET.urlencode(), actor=request.user
+    )
     return StreamingHttpResponse(lines, content_type="text/csv", headers=download_headers("invoices.csv"))
 
 

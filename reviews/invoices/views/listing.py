@@ -25,7 +25,7 @@ class InvoiceListing:
         form = self.form
         if not form.is_valid():
             return Counter()
-        if form.matches and not form.matches.are_few:
+        if form.matches and not form.matches.is_complete:
             return None
         if form.is_tallied:
             return _tallied(form)
@@ -49,9 +49,9 @@ class InvoiceListing:
         form = self.form
         column, sign = form.order
         if form.matches and (column, sign) == ("pk", "-"):  # The search has found the newest already.
-            newest = Invoice.objects.filter(form.in_state, form.filtered, pk__in=form.matches.newest)
+            newest = Invoice.objects.filter(form.in_state, form.filtered, pk__in=form.matches.newest_ids)
             ids = list(newest.order_by("-pk").values_list("pk", flat=True)[start:stop])
-            if form.matches.are_few or len(ids) == stop - start:
+            if form.matches.is_complete or len(ids) == stop - start:
                 return ids
         if self._are_many():  # Inside a CASE, the filters offer the planner no index to prefer.
             condition = form.in_state & form.filtered & form.searched

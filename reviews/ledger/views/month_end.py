@@ -45,7 +45,7 @@ def month_end_file(request: Request, extension: str) -> HttpResponseBase:
     if not form.is_valid():
         return month_end(request)  # Which shows what is wrong with the day.
     day = form.cleaned_data["day"]
-    chunks = exports.month_end_list(day=day, extension=extension, actor=request.user)
+    chunks = exports.export_month_end(day=day, extension=extension, actor=request.user)
     headers = download_headers(f"not-approved-{day}.{extension}")
     return StreamingHttpResponse(chunks, content_type=_TYPES[extension], headers=headers)
 

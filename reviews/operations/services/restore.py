@@ -25,7 +25,7 @@ from reviews.operations.formats import backup
 from reviews.operations.formats.backup import ArchiveError, Header, NewerArchiveError
 from reviews.operations.services import backup_tables, post_restore
 from reviews.operations.services.backup import key_fingerprint
-from reviews.reporting.derived import installation
+from reviews.reporting.derived import table_setup
 
 Progress = Callable[[int], object]  # Told how many more bytes are done. The archive is read twice.
 
@@ -123,7 +123,7 @@ def _using_key(key: str) -> Iterator[None]:
 
 def _drop_tables() -> None:
     """An empty installation may have today's schema, which the backup's need not be."""
-    installation.remove(connection)  # The last migration builds them again, from the restored rows.
+    table_setup.remove(connection)  # The last migration builds them again, from the restored rows.
     ours = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
     ours.add(MigrationRecorder.Migration._meta.db_table)
     cascade = " CASCADE" if connection.vendor == "postgresql" else ""

@@ -22,7 +22,7 @@ _FIELDS = [name for name in LABELS if name not in ("lines", "supplier_name", *_P
 _MONTH_END_FIELDS = "supplier_name invoice_number invoice_date po_number currency subtotal tax total".split()
 
 
-def invoices_csv(*, invoices: QuerySet[Invoice], query: str, actor: User) -> Iterator[bytes]:
+def export_invoices(*, invoices: QuerySet[Invoice], query: str, actor: User) -> Iterator[bytes]:
     """The audit event is recorded at once; the rows are streamed afterwards."""
     with write_lock():
         audit.record("export_invoices", actor=actor, data={"query": query})
@@ -46,7 +46,7 @@ def invoices_csv(*, invoices: QuerySet[Invoice], query: str, actor: User) -> Ite
     return csv_lines(header, rows)
 
 
-def month_end_list(*, day: date, extension: str, actor: User) -> Iterator[bytes]:
+def export_month_end(*, day: date, extension: str, actor: User) -> Iterator[bytes]:
     require_role(actor, Role.PAYER, Role.AUDITOR)
     with write_lock():
         audit.record("export_month_end", actor=actor, data={"as_of": day, "format": extension})
