@@ -3,16 +3,10 @@
 from dataclasses import dataclass
 
 from extraction.document import Box
-from extraction.reading import Kind
+from extraction.reading import Kind, field_label
 from extraction.values.dates import DateOrder
 
 __all__ = ["Buyer", "DateOrder", "Hints", "Lesson", "Place"]
-
-_FIELD_WORDS = {
-    "supplier_tax_id": "tax number",
-    "po_number": "order number",
-    "iban": "IBAN",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +30,11 @@ class Place:
     rejected: bool = False  # The reader took the field from here, and the reviewer cleared it.
 
     def describe(self) -> str:
-        name = _FIELD_WORDS.get(self.field, self.field.replace("_", " "))
+        name = field_label(self.field)
         height = ("top", "middle", "bottom")[min(max(int(self.box.top * 3), 0), 2)]
         side = "left" if self.box.left < 0.5 else "right"
         where = f"labelled “{self.label}”" if self.label else f"at the {height} {side} of page {self.page}"
-        return f"What is {where} is not the {name}." if self.rejected else f"The {name} is {where}."
+        return f"The value {where} is not the {name}." if self.rejected else f"The {name} is {where}."
 
 
 @dataclass(frozen=True, slots=True)

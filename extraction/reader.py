@@ -83,7 +83,7 @@ def _lacks_supplier(reading: Reading) -> bool:
 def _allowing_for_unread_pages(reading: Reading) -> Reading:
     if reading.exact or len(reading.pages) >= reading.page_count:
         return reading
-    reason = f"Only {len(reading.pages)} of its {reading.page_count} pages were read."
+    reason = f"Only {len(reading.pages)} of the file's {reading.page_count} pages were read."
     return with_caution(with_caution(reading, Caution("kind", reason)), Caution("total", reason))
 
 

@@ -49,6 +49,13 @@ DATE_FIELDS = ("invoice_date", "due_date")
 
 Source = Literal["text", "ocr", "xml", "code", "derived", "model"]
 
+_FIELD_WORDS = {"supplier_tax_id": "tax number", "po_number": "order number", "iban": "IBAN"}
+
+
+def field_label(name: str) -> str:
+    """A field's name as a message gives it."""
+    return _FIELD_WORDS.get(name, name.replace("_", " "))
+
 
 class Kind(StrEnum):
     INVOICE = "invoice"
@@ -157,7 +164,7 @@ class Reading:
 
     kind: Kind
     kind_confidence: float
-    kind_reason: str = ""  # A sentence, such as "It looks like a quote."
+    kind_reason: str = ""  # A sentence, such as "The document looks like a quote."
     fields: dict[str, Field] = field(default_factory=dict)  # Those that were found, by name.
     lines: tuple[Line, ...] = ()
     adjustment: str | None = None  # Stated rounding or charges: subtotal + tax + this = total.

@@ -7,7 +7,16 @@ from decimal import Decimal
 from extraction.einvoice.payment_terms import with_page
 from extraction.einvoice.syntax import DOUBTFUL
 from extraction.locating import Locator, Printing, same_value
-from extraction.reading import AMOUNT_FIELDS, FIELD_NAMES, Alternative, Conflict, Field, Line, Reading
+from extraction.reading import (
+    AMOUNT_FIELDS,
+    FIELD_NAMES,
+    Alternative,
+    Conflict,
+    Field,
+    Line,
+    Reading,
+    field_label,
+)
 from extraction.values.text import squash
 
 _SURE = 0.9  # A confidence at which the page's reader is believed against the XML.
@@ -35,9 +44,11 @@ def merge(exact: Reading, printed: Reading) -> Reading:
     )
     for name in _ALWAYS_PRINTED:
         if name in fields and fields[name].page is None:
-            fields[name] = _doubted(fields[name], "Stated in the XML, but not found on the page.")
+            fields[name] = _doubted(
+                fields[name], f"The {field_label(name)} is in the XML, but not found on the page."
+            )
     for conflict in conflicts:
-        fields[conflict.field] = _contested(fields[conflict.field], printed.fields[conflict.field])
+        fields[conflict.field] = _contested(conflict.field, fields, printed)
     fields |= _left_out(exact, printed)
     merged = replace(
         _with_kind_compared(exact, printed),
@@ -119,9 +130,13 @@ def _doubted(field: Field, reason: str) -> Field:
     return replace(field, confidence=min(field.confidence, DOUBTFUL), reason=reason)
 
 
-def _contested(stated: Field, seen: Field) -> Field:
+def _contested(name: str, fields: dict[str, Field], printed: Reading) -> Field:
+    seen, reason = (
+        printed.fields[name],
+        f"The XML and the page give different values for the {field_label(name)}.",
+    )
     on_page = Alternative(seen.value, DOUBTFUL, seen.page, seen.box)
-    return replace(_doubted(stated, "The XML and the page give different values."), alternatives=(on_page,))
+    return replace(_doubted(fields[name], reason), alternatives=(on_page,))
 
 
 def _left_out(exact: Reading, printed: Reading) -> dict[str, Field]:

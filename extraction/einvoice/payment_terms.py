@@ -100,7 +100,7 @@ def _joined(
         fields["payment_method"] = disputes[-1]
     due = fields.get("amount_due") or fields.get("total")
     if nothing_due and due and Decimal(due.value) > 0 and exact.kind is not Kind.OTHER:
-        reason = f"{nothing_due.reason} But the e-invoice's data leaves {due.value} open."
+        reason = f"{nothing_due.reason} But the e-invoice's data shows {due.value} as due."
         disputes.append(_overruling(nothing_due, due, reason))
         fields["amount_due"] = disputes[-1]
     disputed = (Remark(Topic.PAYMENT_TERM, field.reason, "", field.page, field.box) for field in disputes)

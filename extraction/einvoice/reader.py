@@ -80,9 +80,9 @@ def _kind(invoice: Node, totals: Totals) -> tuple[Kind, float, str]:
     if invoice.value("test") in {"true", "1"}:
         return kind, DOUBTFUL, "The sender marked this e-invoice as a test."
     if says_credit and totals.negative:
-        return kind, DOUBTFUL, "It is a credit note with a negative total, which may mean a charge."
+        return kind, DOUBTFUL, "This credit note has a negative total, which may mean a charge."
     if totals.negative:
-        return kind, 1.0, "It is an invoice with a negative total."
+        return kind, 1.0, "The total is negative, which makes this a credit note."
     return kind, 1.0, _STATED
 
 
@@ -121,7 +121,7 @@ def _amounts(invoice: Node, totals: Totals, sign: int) -> dict[str, Field]:
     # Factur-X MINIMUM has no place for what was already paid.
     if totals.excess > 0 or (totals.excess and "minimum" not in invoice.value("profile").lower()):
         amount = "more" if totals.excess > 0 else "less"
-        reason = f"The e-invoice asks for {amount} than its total, less what was already paid."
+        reason = f"The e-invoice asks for {amount} than its total minus earlier payments."
         fields["amount_due"] = replace(fields["amount_due"], confidence=DOUBTFUL, reason=reason)
     return fields
 

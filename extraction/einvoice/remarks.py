@@ -28,7 +28,7 @@ def _type_in_words(code: str) -> str:
 
 def _type(invoice: Node, code: str) -> Iterator[str]:
     if code in CODES.self_billed or invoice.all("self_billed"):
-        yield "The e-invoice is self-billed: the customer wrote it, so it may be booked or paid already."
+        yield "The e-invoice is self-billed (issued by the customer), so it may be booked or paid already."
     elif code and code not in CODES.known_types:
         yield f"{_type_in_words(code)}, which may not be a request for payment."
 
@@ -90,4 +90,4 @@ def _conditions(invoice: Node, totals: Totals, currency: str) -> Iterator[str]:
     if len(parts) > 1 and totals.amount_due not in parts:
         yield f"The e-invoice is payable in {len(parts)} instalments."
     if payer := _another(invoice, "payer_name", "buyer_name"):
-        yield f"The e-invoice names {payer} as the one who pays."
+        yield f"The e-invoice names {payer} as the payer."

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from extraction.fields.cells import Span
-from extraction.reading import Source
+from extraction.reading import Source, field_label
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 DOUBTFUL = 0.6  # The most confidence that a value with a stated doubt can have.
@@ -101,7 +101,7 @@ class Weights:
             if not self.is_named_otherwise(name, best):
                 is_given = top > _WORTH_A_GUESS
             elif not best.doubt and "taught" not in best.clues:
-                best.doubt = "Its label suggests that it is something else."
+                best.doubt = f"The label of this value suggests that it is not the {field_label(name)}."
         slope, intercept = self.calibration.get(name, (1.0, 0.0))
         confidence = _sigmoid(slope * log_odds + intercept) * _legibility(name, best)
         confidence = min(confidence, DOUBTFUL if best.doubt else _SUREST)

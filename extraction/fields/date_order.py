@@ -46,7 +46,7 @@ def order_candidates(dates: Dates, layout: Layout, region: Region, buyer: Buyer)
     for candidate, other in permutations(candidates):
         is_proved = (candidate.clues.keys() & _PROOFS) - other.clues.keys()
         if not is_proved and region.language == "en" and _is_a_guess(candidate, other, region, buyer):
-            candidate.doubt = "Where the document comes from does not settle it."
+            candidate.doubt = "The supplier's country does not settle the order of day and month."
     return candidates
 
 

@@ -64,7 +64,7 @@ class Dates:
         candidates = [self._candidate(found, order) for found in self.found]
         for day, candidate in zip(days, candidates, strict=True):
             if region.may_write_year_first and candidate.span and _THREE_PAIRS.fullmatch(candidate.span.text):
-                candidate.doubt = "The year may come first, as is usual where it was written."
+                candidate.doubt = "The year may come first, as is usual in the supplier's country."
             candidate.clues |= present(
                 only_date=len(counts) == 1,
                 first_date=candidate is candidates[0],
@@ -94,9 +94,9 @@ class Dates:
                     terms_fit=any(terms.plain and terms.days == days for terms in self.terms),
                 )
                 if days < 0:
-                    candidate.doubt = "It lies before the invoice date."
+                    candidate.doubt = "The due date is before the invoice date."
                 elif found.is_labelled("payment_date") and "terms_fit" not in candidate.clues:
-                    candidate.doubt = "It may be the day on which the invoice was paid."
+                    candidate.doubt = "This date may be the day on which the invoice was paid."
             candidates.append(candidate)
         return candidates
 

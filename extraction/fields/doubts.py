@@ -72,9 +72,9 @@ def _about_standing(layout: Layout, supplier: str) -> Iterator[Caution]:
         cell for cell in _head(layout) if _is_a_mark(cell, layout) and not names_the_supplier(cell, supplier)
     ]
     if any(speaks_of("provisional", cell.folded) for cell in (*stamps, *marks)):
-        yield Caution("kind", "It is marked as a draft or as cancelled.")
+        yield Caution("kind", "The document is marked as a draft or as cancelled.")
     if any(cell.concepts & _NOT_PAYABLE for cell in stamps):
-        yield Caution("kind", "A watermark or stamp suggests that it is not an invoice.")
+        yield Caution("kind", "A watermark or stamp suggests that this is not an invoice.")
 
 
 def _about_the_title(
@@ -86,15 +86,15 @@ def _about_the_title(
         return
     is_only_a_letter = not has_lines and (layout.concepts["salutation"] or layout.concepts["sign_off"])
     if is_only_a_letter or layout.concepts["chasing"] or layout.concepts["reminder"]:
-        yield Caution("kind", "It may be a letter about an invoice, and not the invoice itself.")
+        yield Caution("kind", "This may be a letter about an invoice, and not the invoice itself.")
     if weight < FAINT and not (layout.concepts["invoice_number"] or layout.concepts["credit_number"]):
-        yield Caution("kind", "It mentions an invoice only in passing.")
+        yield Caution("kind", "The document mentions an invoice only in passing.")
     for cell in _head(layout):
         is_short = len(cell.words) < 6 and count_letters(cell.text) > 2
         is_a_heading = is_short and layout.prominence_as_heading(cell) > 0.3
         is_known = cell.concepts & _NO_HEADING or any(title.span.cell is cell for title in titles)
         if is_a_heading and not is_known and not names_the_supplier(cell, supplier):
-            yield Caution("kind", f"It is headed “{cell.text}”, which may not mean an invoice.")
+            yield Caution("kind", f"The document is headed “{cell.text}”, which may not mean an invoice.")
 
 
 def _about_the_total(summary: Summary, total: Figure, currency: str | None) -> Iterator[Caution]:
@@ -107,7 +107,7 @@ def _about_the_total(summary: Summary, total: Figure, currency: str | None) -> I
     if any(figure.cents not in (0, total.cents) for figure in others):
         yield Caution("total", "Totals are printed in more than one currency.")
     if currency in IN_THOUSANDTHS and re.search(r"[.,]\d{3}$", total.span.text):
-        yield Caution("total", "Its last three digits are probably decimals.")
+        yield Caution("total", "The last three digits of the total are probably decimals.")
 
 
 def _about_the_signs(
@@ -117,9 +117,9 @@ def _about_the_signs(
     if kind.value == Kind.INVOICE:
         are_negative = lines and all(line.amount.startswith("-") for line in lines)
         if are_negative or (subtotal and subtotal.negative) or speaks_of("credit", fold(total.wording.text)):
-            yield Caution("kind", "Its amounts speak of a credit, so it may be a credit note.")
+            yield Caution("kind", "The amounts suggest a credit, so this may be a credit note.")
     elif total.negative and "credit_title" not in kind.clues and subtotal and not subtotal.negative:
-        yield Caution("kind", "Only its total is negative, so it may be an invoice.")
+        yield Caution("kind", "Only the total is negative, so this may be an invoice.")
 
 
 def _about_what_follows(summary: Summary, total: Figure, due: Figure | None) -> Iterator[Caution]:
@@ -129,9 +129,9 @@ def _about_what_follows(summary: Summary, total: Figure, due: Figure | None) -> 
     added = 0
     for figure in figures[last + 1 : last + 1 + _ROWS_AFTER_THE_TOTAL]:
         if added and figure.cents == total.cents + added:
-            yield Caution("total", f"More is added after it, which makes {figure.span.text}.")
+            yield Caution("total", f"Charges are added after the total, which makes {figure.span.text}.")
         if added and not due and figure.cents == total.cents - added and figure.role in _UNNAMED:
-            yield Caution("total", f"Something is taken off after it, which leaves {figure.span.text}.")
+            yield Caution("total", f"A deduction follows the total, which leaves {figure.span.text}.")
         if figure.role in _NOT_ADDED:
             break
         added += figure.cents
@@ -140,15 +140,13 @@ def _about_what_follows(summary: Summary, total: Figure, due: Figure | None) -> 
 def _about_the_supplier(layout: Layout, supplier: Choice) -> Iterator[Caution]:
     is_named = supplier.best and supplier.best.clues.keys() & {"payee", "first_under:seller"}
     if layout.concepts["self_billed"] and not is_named:
-        yield Caution(
-            "supplier_name", "The customer wrote this invoice, so its sender may not be who gets paid."
-        )
+        yield Caution("supplier_name", "The invoice is self-billed, so its sender may not be the supplier.")
     if supplier.best and "taught" not in supplier.best.clues:
         for cell in layout.mentioning("for_another"):
             phrase = next(found for found in cell.mentions if "for_another" in found.concepts)
             below = cell.close_below(2)
             if supplier.best.key not in squash(cell.text[phrase.end :] + (below.text if below else "")):
-                yield Caution("supplier_name", "It is issued in another company's name.")
+                yield Caution("supplier_name", "The invoice is issued in another company's name.")
 
 
 def _about_the_date(issued: Choice) -> Iterator[Caution]:
@@ -158,7 +156,9 @@ def _about_the_date(issued: Choice) -> Iterator[Caution]:
     cell = best.span.cell
     prompt = cell.text[: best.span.start] or (cell.before.text if cell.before else "")
     if prompt.rstrip().endswith(":") and _concepts(best).isdisjoint(_OWN_DATE):
-        yield Caution("invoice_date", f"It is labelled “{best.label}”, which may mean another date.")
+        yield Caution(
+            "invoice_date", f"This date is labelled “{best.label}”, so it may not be the invoice date."
+        )
 
 
 def _about_the_currency(currency: Choice) -> Iterator[Caution]:

@@ -65,7 +65,7 @@ def kind_candidates(
             clues |= present(title=title.weight, main_title=title is titles[0] and min(title.weight, 1.0))
         doubt = "" if kind is Kind.OTHER else _doubt(kind, titles, layout)
         if kind is Kind.OTHER and _is_an_unnamed_quote(layout, titles):
-            doubt = "It has no title, and reads like a quote."
+            doubt = "The document has no title, and reads like a quote."
         if kind is Kind.CREDIT_NOTE and not negative_total:
             doubt = doubt or _doubt_of_a_credit(titles, layout)
         candidates.append(Candidate(kind, clues, title.span if title else None, doubt=doubt))
@@ -117,27 +117,27 @@ def _is_an_unnamed_quote(layout: Layout, titles: list[Title]) -> bool:
 def _doubt_of_a_credit(titles: list[Title], layout: Layout) -> str:
     """With positive amounts, only the title makes a credit note, and some titles have two meanings."""
     if not titles or titles[0].kind is not Kind.CREDIT_NOTE:
-        return "It may be an invoice, since its amounts are positive and its title is not a credit note's."
+        return "This may be an invoice: the amounts are positive, and the title is not a credit note's."
     wording = fold(titles[0].span.text)
     if speaks_of("correction", wording):
-        return "Its amounts are positive, so it may replace an invoice and not credit one."
+        return "The amounts are positive, so this document may replace an invoice and not credit one."
     if speaks_of("self_billing", wording) and not layout.concepts["original_invoice"]:
-        return "It names no invoice to credit, so it may be a self-billed invoice."
+        return "The document names no invoice to credit, so it may be a self-billed invoice."
     return ""
 
 
 def _doubt(kind: Kind, titles: list[Title], layout: Layout) -> str:
     """Paying what is no invoice is costly, so any other name that it gives itself needs a person."""
     if _has_disclaimer(layout):
-        return "It may be a pro forma invoice, which is not payable."
+        return "This may be a pro forma invoice, which is not payable."
     if not _says_invoice(layout):
-        return "It holds amounts, but nowhere calls itself an invoice."
+        return "The document has amounts, but nowhere calls itself an invoice."
     for title in titles:
         is_a_part = title is not titles[0] and (title.is_label or title.concept in SECTIONS)
         if title.kind not in (kind, Kind.INVOICE) and title.weight >= CLEAR and not is_a_part:
-            return f"It also calls itself {_NAMES[title.concept]}."
+            return f"The document also calls itself {_NAMES[title.concept]}."
         if kind is Kind.INVOICE and title.kind is Kind.CREDIT_NOTE and title.weight >= FAINT:
-            return "It also speaks of a credit note."
+            return "The document also mentions a credit note."
     return ""
 
 
@@ -157,20 +157,20 @@ def _says_invoice(layout: Layout) -> bool:
 def kind_reason(kind: Kind, titles: list[Title], *, sure: bool, negative_total: bool) -> str:
     title = next((title for title in titles if title.kind is kind and title.weight > 0.5), None)
     if kind is Kind.CREDIT_NOTE and negative_total and not title:
-        reason = "Its total is negative, which makes it a credit note"
+        reason = "The total is negative, which makes this a credit note"
     elif title:
-        reason = f"It looks like {_NAMES[title.concept]}"
+        reason = f"The document looks like {_NAMES[title.concept]}"
     elif kind is Kind.OTHER:
-        reason = "It has neither the title nor the amounts of an invoice"
+        reason = "The document has neither the title nor the amounts of an invoice"
     else:
-        return f"It holds what {_NAMES[kind]} would, but has no title that says so."
+        return f"The document reads like {_NAMES[kind]}, but has no title that says so."
     rival = next((title for title in titles if title.kind is not kind), None)
     if sure:
         return f"{reason}."
     return (
         f"{reason}, but it could be {_NAMES[rival.concept]}."
         if rival
-        else f"{reason}, but there is little to go on."
+        else f"{reason}, but the evidence is weak."
     )
 
 

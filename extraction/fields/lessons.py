@@ -29,7 +29,7 @@ _PROOFS = {
 }
 _CLEAR = 0.99  # The confidence at which a reading stands against a lone vote.
 _NOTHING = ""
-_CONTESTED = "It follows this supplier's last confirmed invoice, but the page suggests otherwise."
+_CONTESTED = "This value follows the supplier's last confirmed invoice, but the page suggests otherwise."
 
 
 class Teacher:
@@ -111,7 +111,7 @@ class Teacher:
             if is_contested or self._weights.is_named_otherwise(name, winner):
                 doubt = _CONTESTED
         if name == "total" and "role:amount_due" in winner.clues and "largest_of_all" not in winner.clues:
-            doubt = "It stands where the total did, but may be what is left after a payment."
+            doubt = "This amount is where the total was last time, but may be the balance after a payment."
         return self._ahead(name, winner, candidates, doubt)
 
     def _ahead(self, name: str, winner: Candidate, candidates: list[Candidate], doubt: str) -> Choice:

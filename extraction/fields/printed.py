@@ -189,9 +189,8 @@ class PrintedInvoice:
         start = self._fields["invoice_date"]
         if start and not due.best and (by_terms := self.dates.due_by_terms(date.fromisoformat(start.value))):
             day, terms = by_terms
-            reason = "It follows from the payment terms" + (
-                "." if start.confidence >= SURE else ", but the invoice date is in doubt."
-            )
+            doubt = "" if start.confidence >= SURE else ", but the invoice date is in doubt"
+            reason = f"The due date follows from the payment terms{doubt}."
             self._fields["due_date"] = _derived(
                 day.isoformat(), start.confidence * _DERIVED, terms.span, reason
             )
@@ -209,7 +208,7 @@ class PrintedInvoice:
         confidence = round(field.confidence * order_confidence, 3)
         is_the_doubt = confidence < SURE and order_confidence < field.confidence
         reason = (
-            f"Day and month could be the other way round, making it {other.value}."
+            f"Day and month could be the other way round, making the date {other.value}."
             if is_the_doubt
             else field.reason
         )

@@ -4,39 +4,39 @@ from collections.abc import Iterator
 
 from extraction.document import Box
 from extraction.fields.choice import SURE, Candidate, Choice
-from extraction.reading import Alternative, Field
+from extraction.reading import Alternative, Field, field_label
 
 _RUNNERS_UP = 3
 _LEAST_CHANCE = 0.005
 _LONGEST_LABEL = 40
 
 _SOLE_REASONS = {
-    "reverse_charge": "The tax that is shown is not in the total, as under the reverse charge.",
+    "reverse_charge": "The tax shown is not included in the total, as under the reverse charge.",
     "paid_in_full": "The whole total is shown as paid.",
     "overpaid": "More has been paid than the total, so nothing is left to pay.",
 }
 # The first two that apply make the reason for a sure value.
 _EVIDENCE = {
-    "taught": "It fits what was confirmed on this supplier's earlier invoices.",
-    "in_code": "The payment QR code says so.",
-    "payment_code": "The payment QR code names it.",
-    "net_plus_tax": "The subtotal and the tax add up to it.",
-    "derived": "It is the sum of the amounts printed for each rate.",
-    "explains_total": "The total adds up with it.",
-    "after_payments": "The total and the payments or earlier balance come to it.",
-    "lines_add_up": "The lines add up to it.",
-    "checksum": "Its check digits are right.",
-    "terms_fit": "It fits the payment terms.",
-    "first_under:seller": "It stands under the supplier's heading.",
+    "taught": "The {field} fits what was confirmed on this supplier's earlier invoices.",
+    "in_code": "The payment QR code gives the same {field}.",
+    "payment_code": "The payment QR code names this supplier.",
+    "net_plus_tax": "The subtotal and the tax add up to this amount.",
+    "derived": "The {field} is the sum of the amounts printed for each rate.",
+    "explains_total": "The {field} agrees with the total.",
+    "after_payments": "The total and the payments or earlier balance come to this amount.",
+    "lines_add_up": "The lines add up to this amount.",
+    "checksum": "The check digits of the {field} are right.",
+    "terms_fit": "The {field} fits the payment terms.",
+    "first_under:seller": "The name is printed under the supplier's heading.",
     "also_payee": "Payment is to be made to this name.",
-    "also_sender": "It opens the sender's address line.",
-    "domain": "The web or mail address matches it.",
-    "own_mail": "The mail address matches it.",
-    "on_total": "It is printed with the total.",
-    "shared_sign": "It is what the printed sign means in the supplier's country.",
-    "unprinted": "No currency is printed, but the invoice stays within the country that uses this one.",
-    "repeated": "It is printed more than once.",
-    "top": "It stands at the head of the first page.",
+    "also_sender": "The name begins the sender's address line.",
+    "domain": "The web or email address matches this name.",
+    "own_mail": "The email address matches this name.",
+    "on_total": "The currency is printed with the total.",
+    "shared_sign": "The printed sign means this currency in the supplier's country.",
+    "unprinted": "No currency is printed, but the invoice is domestic, so the local currency is taken.",
+    "repeated": "The {field} is printed more than once.",
+    "top": "The {field} is printed at the top of the first page.",
 }
 
 
@@ -46,7 +46,7 @@ def to_field(choice: Choice, shown: Candidate | None = None) -> Field | None:
         return None
     shown = shown or best
     others = tuple(_runners_up(choice))
-    reason = _evidence(best) if choice.confidence >= SURE else _doubt(choice.name, best, others)
+    reason = _evidence(choice.name, best) if choice.confidence >= SURE else _doubt(choice.name, best, others)
     page, box = _position(shown)
     return Field(shown.value, round(choice.confidence, 3), page, box, reason, shown.source, others)
 
@@ -63,26 +63,25 @@ def _position(candidate: Candidate) -> tuple[int | None, Box | None]:
     return (span.cell.page.number, span.box) if span else (None, None)
 
 
-def _evidence(best: Candidate) -> str:
+def _evidence(name: str, best: Candidate) -> str:
     is_named = any(clue.startswith(("label:", "role:")) and clue != "role:none" for clue in best.clues)
-    sentences = (
-        [f"It is labelled “{best.label}”."] if is_named and 0 < len(best.label) <= _LONGEST_LABEL else []
-    )
+    has_label, field = is_named and 0 < len(best.label) <= _LONGEST_LABEL, field_label(name)
+    sentences = [f"The {field} is labelled “{best.label}”."] if has_label else []
     if sole := next((reason for clue, reason in _SOLE_REASONS.items() if clue in best.clues), None):
         return sole
-    sentences += [sentence for clue, sentence in _EVIDENCE.items() if clue in best.clues]
-    return " ".join(sentences[:2]) or "Nothing else on the document fits."
+    sentences += [sentence.format(field=field) for clue, sentence in _EVIDENCE.items() if clue in best.clues]
+    return " ".join(sentences[:2]) or f"Nothing else on the document could be the {field}."
 
 
 def _doubt(name: str, best: Candidate, others: tuple[Alternative, ...]) -> str:
     if best.doubt:
         return best.doubt
     if best.clues.get("faint", 0) > 0.3:
-        return "The scan is hard to read here."
+        return f"The {field_label(name)} is hard to read on the scan."
     if others and others[0].confidence > 0.03:
-        return f"It could also be {others[0].value}."
+        return f"The {field_label(name)} could also be {others[0].value}."
     if name == "supplier_name":
-        return "Nothing on the page says clearly that this is who sent it."
+        return "Nothing on the page clearly marks this name as the supplier."
     if name == "total":
-        return "No other amounts on the page add up to it."
-    return "No clear label says that this is the one."
+        return "No other amounts on the page add up to the total."
+    return f"No clear label marks this as the {field_label(name)}."

@@ -63,13 +63,13 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
     }
     doubt = ""
     if candidate.source == "ocr" and _LOOK_ALIKES.search(candidate.value):
-        doubt = "It has characters that are easily misread on a scan."
+        doubt = "The invoice number has characters that are easily misread on a scan."
     elif "label:original_invoice" in clues:
-        doubt = "It may be the number of an earlier invoice that this one corrects."
+        doubt = "This may be the number of an earlier invoice that is being corrected."
     elif "date" in clues:
-        doubt = "It may be a date."
+        doubt = "This may be a date, and not the invoice number."
     elif candidate.span and _runs_on(candidate.span):
-        doubt = "It may be only a part of the number."
+        doubt = "This may be only part of the invoice number."
     return Candidate(candidate.value, clues, candidate.span, candidate.label, doubt=doubt)
 
 

@@ -27,7 +27,7 @@ from extraction.values.text import fold
 
 ASKABLE_FIELDS = tuple(QUESTIONS)
 _MORE_LIKELY_RIGHT = 0.5  # From this confidence on, the reader's value stays and the model's is a runner-up.
-_SUGGESTED = "The model suggested this value, and it is on the page. Check that it is the right one."
+_SUGGESTED = "The model suggested this value from the page. Check that it is the right one."
 
 
 def apply_answer(reading: Reading, answer: Mapping[str, str], buyer: Buyer) -> Reading:

@@ -115,7 +115,7 @@ def _taken_out(attachment: pypdfium2.PdfAttachment, room: int, limits: Limits) -
     try:
         content = attachment.get_data()
     except pypdfium2.PdfiumError:
-        return EmbeddedFile(name, problem="It is empty or damaged inside its PDF.")
+        return EmbeddedFile(name, problem="The embedded file is empty or damaged.")
     if len(content) > room:
         problem = f"The PDF's files unpack to more than the limit of {megabytes(limits.embedded_bytes)}."
         return EmbeddedFile(name, problem=problem)

@@ -48,7 +48,7 @@ def own_number(read: Field, correction: Remark) -> Field:
         return read
     other = read.alternatives[0]
     earlier = Alternative(read.value, other.confidence, read.page, read.box)
-    reason = f"It also gives {read.value}, which seems to be the invoice that it corrects."
+    reason = f"The document also gives {read.value}, which seems to be the invoice being corrected."
     return Field(other.value, UNSURE, other.page, other.box, reason, read.source, (earlier,))
 
 

@@ -38,13 +38,13 @@ def find_method(statements: Sequence[Statement], total: Decimal | None, *, is_pa
     if other.evidence is _Evidence.HINT:
         doubt = "Check whether that applies to this invoice."
     elif _has_failed(statements):
-        doubt = "It also says that a payment failed."
+        doubt = "The document also says that a payment failed."
     elif (
         transfer
         and not (is_paid or is_an_option)
         and transfer.evidence >= min(other.evidence, _Evidence.LABEL)
     ):
-        doubt = "It also asks for a transfer."
+        doubt = "The document also asks for a transfer."
     return other.statement.to_field(other.means, UNSURE if doubt else SURE, doubt)
 
 

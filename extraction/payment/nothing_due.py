@@ -15,7 +15,7 @@ from extraction.values.text import fold, squash
 NOTHING = "0.00"
 _NUMBER = re.compile(r"[ .:#]{1,3}(\S{0,20}\d\S{0,20})")
 _WHOLE_AMOUNT = re.compile(r"\D{0,5}([0-9]{1,3}(?:[., ']?[0-9]{3}){0,3})\D{0,6}")
-_NOTICE = "Its payment QR code is for 0.00, which marks a notice that is not to be paid."
+_NOTICE = "The payment QR code is for 0.00, which marks a notice that is not to be paid."
 
 
 class Settlement(NamedTuple):
@@ -34,7 +34,7 @@ def find_settlement(
         said = (s for s in statements if s.asserts("refunded") or s.is_only("refund_stamp", "status"))
         done = (s for s in said if s.has("refunded", "refund_stamp") and not s.has("will_refund"))
         used = (s for s in done if _is_about_the_total(s, total))
-        reason = "The credit has been used, so nothing is left to set off."
+        reason = "The credit has been used, so nothing is left to deduct from an invoice."
         return next((Settlement(s.to_field(NOTHING, SURE, reason)) for s in used), None)
     has_history = has_history or any(statement.has("earlier") for statement in statements)
     signs = [
@@ -47,7 +47,7 @@ def find_settlement(
     signs += () if reading.value("payment_method") == "direct_debit" else _receipt(reading)
     best = max(signs, key=lambda sign: (sign.field.confidence, not sign.may_be_partial), default=None)
     if best and best.field.confidence > UNSURE and any(s.asserts("please_transfer") for s in statements):
-        reason = f"{best.field.reason} It also asks for a transfer."
+        reason = f"{best.field.reason} The document also asks for a transfer."
         return best._replace(field=replace(best.field, confidence=UNSURE, reason=reason))
     return best
 
@@ -76,7 +76,7 @@ def amount_due(settlement: Settlement, reading: Reading) -> Field:
     if settlement.may_be_partial:
         return stated
     doubted = replace(stated, confidence=min(stated.confidence, UNSURE))
-    reason = f"{nothing.reason} But it also shows this amount as due."
+    reason = f"{nothing.reason} But this amount is also shown as due."
     return replace(doubted, reason=reason, alternatives=(_runner_up(nothing, doubted), *stated.alternatives))
 
 
@@ -89,7 +89,7 @@ def _sign(
 ) -> Settlement | None:
     def nothing(confidence: float, *, may_be_partial: bool = False) -> Settlement:
         confidence = UNSURE if _names_another_invoice(statement, reading) else confidence
-        doubt = "Check that it means this invoice, in full." if confidence < SURE else ""
+        doubt = "Check that this invoice is paid in full." if confidence < SURE else ""
         return Settlement(statement.to_field(NOTHING, confidence, doubt), may_be_partial)
 
     if statement.has("earlier", "part", "failed", "fee", "if", "replaces", "corrects"):

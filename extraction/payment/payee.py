@@ -56,7 +56,7 @@ def payees_account(
 
 def payees_iban(read: Field | None, account: PrintedAccount | None, *, has_several: bool) -> Field | None:
     if account and account.iban:
-        reason = "It is the account given for the other payee."
+        reason = "This IBAN is the account given for the other payee."
         return Field(account.iban, SURE, account.page, account.box, reason, read.source if read else "text")
     if read and has_several and not account:
         reason = "The debt is owed to another payee, and this may be the supplier's own account."

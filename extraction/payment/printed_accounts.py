@@ -112,7 +112,7 @@ def _placed(found: DomesticAccount) -> PrintedAccount:
 
 def _field(value: str, span: Span, *, is_valid: bool) -> Field:
     score = span.ocr_score
-    confidence, reason = SURE * (1.0 if score is None else score**3), "It stands among the bank details."
+    confidence, reason = SURE * (1.0 if score is None else score**3), "This number is in the bank details."
     if not is_valid:
         confidence, reason = UNSURE, "The routing number's check digit is wrong."
     source: Source = "text" if score is None else "ocr"

@@ -39,7 +39,8 @@ def test_a_plain_invoice_is_read_whole_with_places_and_reasons():
     }
     assert confident(reading)
     assert all(field.page == 1 and field.box and field.reason for field in reading.fields.values())
-    assert reading.fields["total"].reason == "It is labelled “Total”. The subtotal and the tax add up to it."
+    reason = reading.fields["total"].reason
+    assert reason == "The total is labelled “Total”. The subtotal and the tax add up to this amount."
     assert [line.amount for line in reading.lines] == ["100.00"]
     assert (reading.page_count, "reader" in reading.versions) == (1, True)
     assert msgspec.json.decode(msgspec.json.encode(reading), type=Reading) == reading
@@ -90,7 +91,7 @@ def test_a_watermark_and_rotated_text_do_not_disturb_the_reading():
 
 def test_two_numbers_under_one_label_go_to_review_with_both():
     field = read_sketch(invoice(heading="Invoice No: 1042\nInvoice No: 2077")).fields["invoice_number"]
-    assert (field.value, field.reason) == ("1042", "It could also be 2077.")
+    assert (field.value, field.reason) == ("1042", "The invoice number could also be 2077.")
     assert field.confidence < 0.6
 
 
@@ -111,7 +112,8 @@ def test_a_faint_number_on_a_scan_goes_to_review():
         return replace(word, ocr_score=0.8 if word.text == "1042" else 1)
 
     field = with_words(read_sketch(invoice()), scanned).fields["invoice_number"]
-    assert (field.value, field.source, field.reason) == ("1042", "ocr", "The scan is hard to read here.")
+    assert (field.value, field.source) == ("1042", "ocr")
+    assert field.reason == "The invoice number is hard to read on the scan."
 
 
 @pytest.mark.parametrize("seed", range(5000, 5020))

@@ -13,12 +13,12 @@ from extraction.reading import Kind
 from extraction.values.text import has_words
 
 _DOUBTS = {
-    "unexplained": "It differs from the total, and no payment or earlier balance explains why.",
-    "maybe_discounted": "Something is taken off the total, which may be a payment or a discount.",
-    "with_earlier_balance": "It includes an earlier balance, which may have been paid already.",
-    "beyond_total": "It is more than the total.",
-    "total_despite_payment": "It equals the total, although the document shows a payment.",
-    "total_though_paid": "It equals the total, although the document says that it has been paid.",
+    "unexplained": "The amount due differs from the total, and no payment or earlier balance explains why.",
+    "maybe_discounted": "An amount is deducted from the total, which may be a payment or a discount.",
+    "with_earlier_balance": "The amount due includes an earlier balance, which may be paid already.",
+    "beyond_total": "The amount due is more than the total.",
+    "total_despite_payment": "The amount due equals the total, although the document shows a payment.",
+    "total_though_paid": "The amount due equals the total, although the invoice is said to be paid.",
 }
 _IN_CREDIT = "The balance seems to be in your favour, so nothing is left to pay."
 # In log odds: what a deduction is worth in place of a label, so that only a labelled balance beats it.

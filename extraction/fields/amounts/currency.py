@@ -74,13 +74,13 @@ def _doubt(currency: str, clues: Set[str], span: Span | None, region: Region) ->
     if "unprinted" in clues:
         is_domestic = "buyers" in clues or (region.language != "en" and len(region.countries) == 1)
         is_plain = "country" in clues and is_domestic
-        return "" if is_plain else "No currency is printed, so this one is a guess."
+        return "" if is_plain else "No currency is printed, so this currency is a guess."
     if not span or clues & _NAMED_CLEARLY:
         return ""
     if "shared_sign" not in clues:
-        return "It is only mentioned in passing, not with an amount."
+        return "The currency is only mentioned in passing, not with an amount."
     if _may_mean_another(currency, span, region):
-        return "The printed sign stands for several currencies, and the country is not clear."
+        return "The printed currency sign stands for several currencies, and the country is not clear."
     return ""
 
 

@@ -26,8 +26,8 @@ _EARLIER_DOCUMENTS = frozenset(
 )
 _NUMBER = re.compile(r"\d(?![\d.,]* ?%)")
 
-_UNSURE = "Something is taken off after the total, which seems to leave this to pay."
-_UNPRINTED = "Something is taken off after the total, but what that leaves to pay is not printed."
+_UNSURE = "A deduction after the total seems to leave this amount to pay."
+_UNPRINTED = "There is a deduction after the total, but the amount left to pay is not printed."
 _SEEMS_PAID = "The whole total seems to be shown as paid."
 _IN_CREDIT = "More seems to have been paid than the total, so the supplier may owe the difference."
 _ONLY_A_PART = "The rest of the total is said to be due later."

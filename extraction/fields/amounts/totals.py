@@ -27,7 +27,7 @@ def total_candidates(summary: Summary, lines_total: int | None) -> list[Candidat
         )
         candidate = summary.candidate(figure, by_size[figure.cents] | by_arithmetic[figure.cents] | clues)
         if is_balance and "net_plus_tax" not in candidate.clues:
-            candidate.doubt = "It may be what is left after a payment, and not the whole total."
+            candidate.doubt = "This amount may be the balance after a payment, and not the whole total."
         candidates.append(candidate)
     if found := summary.untotalled:
         clues = present(derived_from_balance=found.total in summary.balances.values())
@@ -42,7 +42,7 @@ def _total_before_payments(summary: Summary) -> list[Candidate]:
     payments = [f for f in summary.figures.with_role(Role.PAID, Role.TENDERED) if f.negative and f.cents]
     if not payments or not totals or any(figure.cents for figure in totals):
         return []
-    doubt = "The lines come to 0.00 with the payment, so this is what was paid."
+    doubt = "The lines include a payment and come to 0.00, so the total is taken from that payment."
     candidate = derived(
         sum(figure.cents for figure in payments), {"derived_from_balance": 1.0}, payments[0].span, doubt
     )
@@ -62,7 +62,7 @@ def _total_less_earlier_balance(summary: Summary, lines_total: int | None) -> li
         for before, paid in summary.account_changes()
         if before > sum(paid)
     }
-    doubt = "The printed total includes an earlier balance, so this is only what the invoice itself charges."
+    doubt = "The printed total includes an earlier balance, so only this invoice's own charges are taken."
     return [
         replace(derived(own, {"derived_from_balance": 1.0}, earlier[0].span, doubt), bonus=_BEYOND_A_LABEL)
         for own in sorted(charges)

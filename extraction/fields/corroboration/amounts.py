@@ -24,11 +24,11 @@ def currency_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
 def total_doubts(best: Candidate, summary: Summary, lines: Sequence[Line], tax: int) -> Iterator[str]:
     total = cents(best.value)
     if not total:
-        yield "It is zero, so it may be what is left after a payment."
+        yield "The total is zero, so it may be the balance after a payment."
     beyond_lines = total - cents_of_lines(lines)
     fits_the_lines = beyond_lines in (0, tax) if lines else "only_amount" in best.clues
     if not fits_the_lines and best.clues.keys().isdisjoint(_PROOFS_OF_A_TOTAL):
-        yield "No other amounts on the page add up to it, and it is printed only once."
+        yield "The total is printed only once, and no other amounts on the page add up to it."
     for figure in summary.figures.with_role(Role.GRAND_TOTAL, Role.GROSS, Role.AMOUNT_DUE):
         is_explained = summary.balances.get(figure.cents) == total or "net_plus_tax" in best.clues
         if figure.cents > total and figure.wording.pure and not is_explained and "in_code" not in best.clues:
@@ -42,10 +42,10 @@ def amount_due_doubts(
     for figure in figures.with_role(Role.AMOUNT_DUE):
         is_rival = figure.cents not in (due, total) and figure.span != best.span
         if is_rival and figure.wording.pure and figure.ends_row:
-            yield f"It could also be {figure.span.text}, which is labelled “{figure.wording.text}”."
+            yield f"The amount due could also be {figure.span.text}, labelled “{figure.wording.text}”."
     if due != total:
         return
     if any(title.concept == "receipt" and title.weight >= FAINT for title in titles):
-        yield "It equals the total, although the document is a receipt."
+        yield "The amount due equals the total, although the document is a receipt."
     if any(figure.cents >= total for figure in figures.with_role(Role.TENDERED, *DEDUCTIONS)):
-        yield "It equals the total, although the document shows a payment."
+        yield "The amount due equals the total, although the document shows a payment."

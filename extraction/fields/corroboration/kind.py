@@ -23,22 +23,22 @@ def kind_doubts(
     headings = [title for title in titles if title.is_a_heading]
     if kind is Kind.CREDIT_NOTE:
         if not any(title.kind is kind and title.weight >= FAINT for title in titles):
-            yield "Its total is negative, but it does not call itself a credit note."
+            yield "The total is negative, but the document does not call itself a credit note."
         if any(title.kind is Kind.INVOICE for title in headings):
-            yield "It is also headed as an invoice."
+            yield "The document is also headed as an invoice."
     else:
         sums = (f for f in summary.figures.with_role(*TOTALS) if f.cents == total and f.wording.pure)
         if any(figure.negative for figure in sums):
-            yield "Its total is also printed as a negative amount, so it may be a credit note."
+            yield "The total is also printed as a negative amount, so this may be a credit note."
         for cell in filter(_speaks_of_a_credit, summary.layout.cells):
             if not names_the_supplier(cell, supplier):
-                yield f"It says “{cell.text}”, so it may be a credit note."
+                yield f"The document says “{cell.text}”, so it may be a credit note."
     for title in titles:
         if title.concept in _LOOK_ALIKES and title.weight >= FAINT and not (title.is_label and headings):
-            yield f"It also says “{title.span.cell.text}”, so it may not be an invoice."
+            yield f"The document also says “{title.span.cell.text}”, so it may not be an invoice."
     own = next((title for title in titles if title.kind is kind), None)
     if own and own.is_a_heading and (words := _unknown_words(own.span.cell, supplier)):
-        yield f"Its title also says “{words}”, which may change its meaning."
+        yield f"The title also says “{words}”, which may change its meaning."
 
 
 def _speaks_of_a_credit(cell: Cell) -> bool:

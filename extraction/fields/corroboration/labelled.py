@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 from extraction.fields.choice import Candidate, Choice
 from extraction.fields.titles import KINDS
 from extraction.fields.words import WORDS, any_of
-from extraction.reading import Kind
+from extraction.reading import Kind, field_label
 
 # Labels, the most telling first.
 _NUMBER_LABELS = ({"invoice_number", "credit_number"}, {*KINDS, "document_number"})
@@ -30,11 +30,11 @@ def number_doubts(best: Candidate, choice: Choice, kind: Kind, supplier: str) ->
     stands_out = best.clues.keys() >= {"own_prefix", "alone", "top"}
     signs = {*_BY_THE_TITLE, "in_code", "on_credit_note:label:invoice_number"}
     if not is_labelled and not stands_out and best.clues.keys().isdisjoint(signs):
-        yield "Nothing says that it is the number of this document."
+        yield "Nothing on the page marks this as the invoice number."
     initials = "".join(word[0] for word in supplier.upper().split()[:2])
     is_own_series = len(initials) == 2 and is_labelled and best.value.startswith(initials)
     if kind is Kind.INVOICE and _ANOTHER_SERIES.match(best.value) and not is_own_series:
-        yield "It begins as the numbers of credit notes, quotes or orders do."
+        yield "The invoice number begins like the numbers of credit notes, quotes or orders."
     yield from _rivals(best, choice, _NUMBER_LABELS, unless=_NO_RIVAL_NUMBER)
 
 
@@ -42,7 +42,7 @@ def date_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
     is_labelled = _rank(best, _DATE_LABELS) < len(_DATE_LABELS) or "part_of_label:invoice_date" in best.clues
     signs = {*_BY_THE_TITLE, "by_title", "after_place", "only_date", "terms_fit"}
     if not is_labelled and best.clues.keys().isdisjoint(signs):
-        yield "Nothing says that it is the date of this document, and there are others."
+        yield "The page has several dates, and nothing marks this one as the invoice date."
     if "terms_fit" not in best.clues:
         yield from _rivals(best, choice, _DATE_LABELS, unless=_NO_RIVAL_DATE)
 
@@ -51,9 +51,9 @@ def due_date_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
     signs = {"label:due_date", "part_of_label:due_date", "label:terms", "terms_fit"}
     is_implied = "usual_terms" in best.clues and best.clues.keys() & {"about_paying", "label:until"}
     if not is_implied and best.clues.keys().isdisjoint(signs):
-        yield "Nothing says that payment is due on this date."
+        yield "Nothing on the page marks this as the due date."
     if "for_discount" in best.clues:
-        yield "It may be the last day for a discount."
+        yield "This date may be the last day for a discount."
     yield from _rivals(best, choice, _DUE_LABELS, unless={"for_discount"})
 
 
@@ -74,4 +74,4 @@ def _rivals(best: Candidate, choice: Choice, labels: Sequence[Set[str]], unless:
     least = min(_rank(best, labels), len(labels) - 1)
     for rival, _ in choice.ranked:
         if rival.value not in best.value and _rank(rival, labels) <= least and unless.isdisjoint(rival.clues):
-            yield f"It could also be {rival.value}, which is labelled “{rival.label}”."
+            yield f"The {field_label(choice.name)} could also be {rival.value}, labelled “{rival.label}”."

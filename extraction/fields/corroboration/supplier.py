@@ -35,16 +35,16 @@ def supplier_doubts(best: Candidate, names: Sequence[Candidate]) -> Iterator[str
     clues = _clues_anywhere(best, names)
     is_headed = "first_under:seller" in clues and clues & {"address_below", "contact_below", "legal_form"}
     if not is_headed and not _weigh_signs(clues - {"first_under:seller"}):
-        yield "Nothing on the page says clearly that this is who gets paid."
+        yield "Nothing on the page clearly marks this name as the supplier."
     is_alone = all(name.key == best.key for name in names if name.clues.keys() >= _AN_ADDRESSED_NAME)
     is_a_bare_address = "address_below" in clues and not _weigh_signs(clues - {"first", "largest"})
     if is_a_bare_address and is_alone and clues.isdisjoint(_NOT_AN_ADDRESSEE):
-        yield "It is the only name and address on the page, so it may be the customer's."
+        yield "This is the only name and address on the page, so it may be the customer's."
     for rival in () if is_headed else other_parties(best, names):
         if _weigh_signs(clues) - _weigh_signs(_clues_anywhere(rival, names)) < _CLEAR_LEAD:
-            yield f"It could also be {rival.value}."
+            yield f"The supplier could also be {rival.value}."
     if clues.isdisjoint(_WHOLE_NAME) and best.span and (below := _same_type_below(best.span.cell)):
-        yield f"The name may go on with “{below.text}”."
+        yield f"The supplier's name may continue with “{below.text}”."
 
 
 def iban_doubts(best: Candidate, choice: Choice, layout: Layout, kind: Kind) -> Iterator[str]:
@@ -52,14 +52,14 @@ def iban_doubts(best: Candidate, choice: Choice, layout: Layout, kind: Kind) -> 
     if not best.clues.keys().isdisjoint(_SUPPLIERS_ACCOUNT):
         return
     if kind is Kind.CREDIT_NOTE:
-        yield "It may be your own account, to which the amount is paid back."
+        yield "This IBAN may be your own account, to which the amount is paid back."
     others = [other for other, _ in choice.ranked if other is not best]
     if layout.concepts["direct_debit"] and not any("debited" in other.clues for other in others):
-        yield "It may be your own account, from which the amount is collected."
+        yield "This IBAN may be your own account, from which the amount is collected."
     if "under:buyer" in best.clues:
-        yield "It stands among the customer's details."
+        yield "This IBAN is printed among the customer's details."
     if any(other.clues.keys() & _SUPPLIERS_ACCOUNT for other in others):
-        yield "Another account stands among the supplier's details, and nothing says whose this one is."
+        yield "The supplier's details give another account, and nothing says who owns this IBAN."
 
 
 def _clues_anywhere(name: Candidate, names: Sequence[Candidate]) -> set[str]:

@@ -32,7 +32,7 @@ def iban_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[Cand
         candidate.clues |= present(in_code=candidate.value in in_codes, first=candidate is candidates[0])
     if not any("debited" in candidate.clues for candidate in candidates):
         for candidate in filter(_follows_talk_of_a_debit, candidates):
-            candidate.doubt = "It may be your own account, from which the amount is collected."
+            candidate.doubt = "This IBAN may be your own account, from which the amount is collected."
     candidates += [Candidate(iban, present(in_code=True, checksum=True), source="code") for iban in in_codes]
     own = set(map(compact, buyer.ibans))
     return [candidate for candidate in candidates if candidate.value not in own]
@@ -125,7 +125,7 @@ def _iban(span: Span, found: Identifier, parties: Parties) -> Candidate:
         footer=cell.depth > 0.85,
     )
     clues |= label_clues(labels) | _side_clues(cell, parties)
-    doubt = "Its check digits are wrong, so a character may have been misread." if "misread" in clues else ""
+    doubt = "The IBAN fails its check digits, so it may have been misread." if "misread" in clues else ""
     return Candidate(found.value, clues, span, labels[0].text if labels else "", doubt=doubt)
 
 

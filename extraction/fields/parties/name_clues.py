@@ -41,10 +41,10 @@ def names_in(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate
 
 def _doubt(clues: dict[str, float]) -> str:
     if "broken" in clues:
-        return "The name seems to be cut short."
+        return "The supplier's name seems to be cut short."
     if clues.keys() & {"short", "address"} and "legal_form" not in clues:
-        return "It does not read like a whole name."
-    return "It reads more like a sentence than a name." if clues.get("many_words", 0) > 1.5 else ""
+        return "This does not read like a whole supplier name."
+    return "This reads more like a sentence than a name." if clues.get("many_words", 0) > 1.5 else ""
 
 
 def _wording(span: Span) -> dict[str, float]:

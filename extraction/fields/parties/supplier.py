@@ -188,7 +188,7 @@ def _doubt_trading_names(candidates: list[Candidate]) -> None:
         if "legal_form" in clues and may_be_sender and is_ours:
             for candidate in candidates:
                 if candidate.key not in formal and not candidate.doubt:
-                    candidate.doubt = f"The company behind it may be {company.value}."
+                    candidate.doubt = f"The company behind this name may be {company.value}."
             return
 
 
@@ -220,7 +220,7 @@ def _doubt_beside_a_letterhead(candidates: list[Candidate]) -> None:
         clues = candidate.clues.keys()
         is_named = clues >= {"first_under:seller", "address_below"} and "legal_form" not in head.clues
         if candidate.key not in head.key and not is_named and clues.isdisjoint(_BEYOND_ITS_BLOCK):
-            candidate.doubt = candidate.doubt or f"It could also be {head.value}, which heads the page."
+            candidate.doubt = candidate.doubt or f"The supplier could also be {head.value}, named at the top."
 
 
 def _is_pointed_to(candidate: Candidate) -> bool:

@@ -46,19 +46,19 @@ DOUBTFUL = {
 
 DUE = f"{TOTALS}\n{'':25}{'Amount due':28}£120.00"
 UNSUPPORTED = {
-    "Its title also says “Approval”": {"title": "^Invoice Approval"},
-    "It says “Type: Credit”": {"heading": f"{HEADING}\nType: Credit"},
+    "The title also says “Approval”": {"title": "^Invoice Approval"},
+    "The document says “Type: Credit”": {"heading": f"{HEADING}\nType: Credit"},
     "does not call itself a credit note": {"totals": TOTALS.replace(" 100", "-100").replace("£", "-£")},
-    "It is also headed as an invoice": {"heading": f"{HEADING}\nDocument type: Credit note"},
+    "The document is also headed as an invoice": {"heading": f"{HEADING}\nDocument type: Credit note"},
     "numbers of credit notes": {"heading": HEADING.replace("1042", "CN-1042")},
-    "may go on with “Blue Finch”": {
+    "may continue with “Blue Finch”": {
         "supplier": "From:\nMaria Ortiz\nBlue Finch\n12 Mill Road\nLeeds LS1 4AB"
     },
-    "It could also be 2026-05-13": {"foot": "Due date: 13 April 2026\nDue date: 13 May 2026"},
+    "The due date could also be 2026-05-13": {"foot": "Due date: 13 April 2026\nDue date: 13 May 2026"},
     "only name and address": {"customer": ""},
     "printed only once": {"totals": f"{'':25}{'Total':28}£130.00"},
     "the document is a receipt": {"title": "^Receipt", "totals": DUE},
-    "It could also be 0.00": {"totals": f"{DUE}\n\nCard ending 4242\n{'':25}{'Balance':28}£0.00"},
+    "The amount due could also be 0.00": {"totals": f"{DUE}\n\nCard ending 4242\n{'':25}{'Balance':28}£0.00"},
     "paid back": {"title": "^Credit Note", "foot": f"IBAN: {IBAN}"},
     "is collected": {"heading": f"{HEADING}\nIBAN: {IBAN}", "foot": "The amount will be collected."},
 }
@@ -99,4 +99,4 @@ def test_a_credit_note_is_known_without_its_usual_title(parts):
 def test_a_document_that_was_read_only_in_part_goes_to_review():
     reading = reread(replace(read_sketch(invoice()), page_count=30), Hints())
     assert not confident(reading)
-    assert reading.kind_reason == "Only 1 of its 30 pages were read."
+    assert reading.kind_reason == "Only 1 of the file's 30 pages were read."

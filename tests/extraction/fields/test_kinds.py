@@ -38,7 +38,7 @@ def test_a_credit_note_has_its_own_number_and_a_positive_total(title, heading, t
 )
 def test_other_documents_are_not_payable_and_say_why(title, name):
     reading = read_sketch(invoice(title=f"^{title}", heading="No: 1042\nDate: 14 March 2026"))
-    assert (reading.kind, reading.kind_reason) == (Kind.OTHER, f"It looks like {name}.")
+    assert (reading.kind, reading.kind_reason) == (Kind.OTHER, f"The document looks like {name}.")
     assert reading.kind_confidence > 0.9
 
 
