@@ -17,7 +17,7 @@ import bench.rig  # noqa: F401 - it sets Django up.
 from reviews.intake.models import Mailbox
 from reviews.intake.services import mailboxes
 from reviews.invoices.models import Invoice
-from reviews.invoices.services.enqueue import without_waking
+from reviews.invoices.services.enqueue import without_waking_workers
 from tests.support.servers import Dovecot, make_certificate, make_mail, running_dovecot
 
 ATTACHMENT_BYTES = 20_000
@@ -42,8 +42,8 @@ def fill(server: Dovecot, count: int) -> None:
 def take_in(server: Dovecot, count: int) -> bool:
     mailbox, started, peaks = Mailbox.objects.create(**server.values()), time.process_time(), []
     mailboxes.POLL_SECONDS = 1  # Short turns, so that memory is sampled often.
-    with without_waking(), tqdm(total=count, desc="Taking in", disable=None, leave=False) as progress:
-        while mailboxes.due().exists():
+    with without_waking_workers(), tqdm(total=count, desc="Taking in", disable=None, leave=False) as progress:
+        while mailboxes.due_mailboxes().exists():
             mailboxes.poll(mailbox_id=mailbox.pk)
             peaks.append((Invoice.objects.count(), peak_megabytes()))
             progress.update(peaks[-1][0] - progress.n)

@@ -64,7 +64,7 @@ def upgrade_old_invoices() -> None:
     from reviews.management.base import progress_bar  # noqa: PLC0415
     from reviews.processing.services import upgrade  # noqa: PLC0415
 
-    if remaining := upgrade.remaining():
+    if remaining := upgrade.count_remaining():
         with _migration_lock(), documents.sandbox(), progress_bar(remaining, "record") as bar:
             upgrade.catch_up(progress=bar.update)
 

@@ -28,7 +28,7 @@ from reviews.core.text import name_key, number_key
 from reviews.imports.models import PaidInvoice, TableImport
 from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Document, Invoice, State
-from reviews.invoices.services.enqueue import without_waking
+from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.processing.models import Job, Stage
 from reviews.processing.services import pipeline
 from reviews.suppliers import selectors as matching
@@ -174,7 +174,7 @@ def main() -> bool:
         for n in range(2 * SUPPLIERS)
     )
     for measure, size in ((catch, options.invoices), (cost, options.stored)):
-        with without_waking(), transaction.atomic():
+        with without_waking_workers(), transaction.atomic():
             met.append(not size or measure(size, Random(options.seed)))
             transaction.set_rollback(True)
     return all(met)

@@ -13,7 +13,7 @@ from django.test import override_settings
 from bench.rig.papers import Paper
 from reviews.accounts.models import Role
 from reviews.invoices.models import WORKING, Invoice
-from reviews.invoices.services.enqueue import without_waking
+from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.notifications.services import email_outbox
 from tests.support.databases import Cluster, default_database, running_postgresql
 from tests.support.installation import Installation
@@ -68,7 +68,7 @@ def new_site(size: str, **environment: str) -> Iterator[Site]:
         options = {} if postgresql else {"OPTIONS": settings.DATABASES["default"]["OPTIONS"]}
         stack.enter_context(default_database(environment.get("DATABASE_URL", sqlite), **options))
         stack.enter_context(override_settings(MEDIA_ROOT=installation.home / "files"))
-        stack.enter_context(without_waking())
+        stack.enter_context(without_waking_workers())
         postbox = stack.enter_context(running_postbox(make_certificate(folder / "smtp.pem")))
         for role in Role:
             the(role)

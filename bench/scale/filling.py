@@ -26,7 +26,7 @@ from reviews.core import chain
 from reviews.core.canonical import digest
 from reviews.core.text import name_key
 from reviews.invoices.models import Document, State, StoredReading
-from reviews.invoices.services.enqueue import without_waking
+from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.payments.models import PaymentRun
 from reviews.reporting.derived import table_setup
 from reviews.suppliers.models import BankAccount, Supplier
@@ -49,7 +49,7 @@ _MEDIAN_SECONDS = {
 
 
 def fill(size: int) -> None:
-    with without_waking():
+    with without_waking_workers():
         with time_machine.travel(stories.START):
             for role in Role:
                 the(role)

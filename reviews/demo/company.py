@@ -10,7 +10,7 @@ from reviews.core.lock import write_lock
 from reviews.demo import clock, script
 from reviews.demo.parties import BUYER, PEOPLE
 from reviews.demo.team import Office
-from reviews.invoices.services.enqueue import without_waking
+from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.processing.services import deadlines, pipeline
 
 STEPS = len(script.SCRIPT) + 1
@@ -24,7 +24,7 @@ def is_present() -> bool:
 
 def create(*, password: str, progress: Callable[[], object] = lambda: None) -> None:
     """One transaction, so that an interruption leaves nothing. No user exists yet to wait for the lock."""
-    with without_waking(), write_lock():
+    with without_waking_workers(), write_lock():
         if Event.objects.exists() or User.objects.exists():
             raise RefusedError(
                 "This data folder is in use. Set INVOICEFLOW_HOME to an empty one for the demo."

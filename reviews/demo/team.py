@@ -95,10 +95,10 @@ class Office:
         receipt = intake.receive(file=file, name=paper.file_name, source=Source.UPLOAD, actor=reviewer)
         return self._open_case(receipt, paper, process=True)
 
-    def receive_mail(self, message: bytes) -> intake.Receipt:
+    def receive_mail(self, message: bytes) -> intake.IntakeResult:
         return intake.receive(file=io.BytesIO(message), name="mail.eml", source=Source.MAIL)
 
-    def _open_case(self, receipt: intake.Receipt, paper: Paper, *, process: bool) -> Case:
+    def _open_case(self, receipt: intake.IntakeResult, paper: Paper, *, process: bool) -> Case:
         """The second reviewer and the second manager each take a share of the work."""
         (invoice,) = receipt.invoices
         reviewer = self.staff["reviewer" if invoice.pk % 3 else "reviewer2"]

@@ -16,12 +16,12 @@ STOP_SIGNAL = signal.SIGUSR2  # Celery uses SIGUSR1 for soft time limits.
 
 @signals.worker_ready.connect
 def start_heartbeat(**kwargs: object) -> None:
-    heartbeats.keep_beating(queues=_consumed_queues())
+    heartbeats.start_heartbeat(queues=_consumed_queues())
 
 
 @signals.worker_shutdown.connect
 def stop_heartbeat(**kwargs: object) -> None:
-    heartbeats.sign_off()
+    heartbeats.stop_heartbeat()
 
 
 @signals.worker_process_init.connect

@@ -7,6 +7,6 @@ urlpatterns = [
     path("invoices/<int:pk>/unlock/", views.unlock, name="unlock"),
     path("invoices/<int:pk>/reopen/", views.reopen, name="reopen"),
     path("invoices/<int:pk>/close/", views.close, name="close"),
-    path("failures/", views.failures, name="failures"),
+    path("failures/", views.failure_list, name="failures"),
     path("settings/model/", views.model_settings, name="model_settings"),
 ]

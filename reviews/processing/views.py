@@ -15,8 +15,7 @@ from reviews.invoices.models import TIMEOUTS, Invoice, Reason
 from reviews.invoices.views.status_panel import failure_actions
 from reviews.processing.forms import FilePasswordForm, ModelEndpointForm
 from reviews.processing.models import ModelCall, ModelEndpoint
-from reviews.processing.services import failures as failing
-from reviews.processing.services import llm
+from reviews.processing.services import failures, llm
 from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import (
     SAVED,
@@ -34,7 +33,7 @@ from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE, page_of
 
 
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
-def failures(request: Request) -> HttpResponse:
+def failure_list(request: Request) -> HttpResponse:
     if request.method == "POST":
         _act_in_bulk(request)
         return redirect(request.get_full_path())
@@ -59,7 +58,7 @@ def failures(request: Request) -> HttpResponse:
 def retry(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     with reporting(request, f"{invoice} is being tried again."):
-        failing.retry(invoice_id=pk, actor=request.user)
+        failures.retry(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, invoice.get_absolute_url()))
 
 
@@ -67,7 +66,7 @@ def retry(request: Request, pk: int) -> HttpResponse:
 def unlock(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     dialog = Dialog(f"Unlock {invoice}", "Read it", f"{invoice} is being read.")
-    act = partial(failing.retry, invoice_id=pk, actor=request.user)
+    act = partial(failures.retry, invoice_id=pk, actor=request.user)
     return ask(request, dialog, FilePasswordForm(posted(request)), act, back=invoice.get_absolute_url())
 
 
@@ -77,7 +76,7 @@ def reopen(request: Request, pk: int) -> HttpResponse:
     intro = "It goes to the reviewers" + ("." if invoice.reader_version else ", who will key it by hand.")
     dialog = Dialog(f"Reopen {invoice}", "Reopen", f"{invoice} is back in review.", intro)
     form_class = OptionalNoteForm if invoice.failure_reason in TIMEOUTS else NoteForm
-    act = partial(failing.reopen, invoice_id=pk, actor=request.user)
+    act = partial(failures.reopen, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form_class(posted(request)), act, back=invoice.get_absolute_url())
 
 
@@ -86,16 +85,16 @@ def reopen(request: Request, pk: int) -> HttpResponse:
 def close(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     with reporting(request, f"{invoice} is closed."):
-        failing.close(invoice_id=pk, actor=request.user)
+        failures.close(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, invoice.get_absolute_url()))
 
 
 def _act_in_bulk(request: Request) -> None:
     note = request.POST.get("note", "")
     choices: dict[str, tuple[str, Callable[..., object]]] = {
-        "retry": ("Retried", failing.retry),
-        "reopen": ("Reopened", partial(failing.reopen, note=note)),
-        "close": ("Closed", partial(failing.close, note=note)),
+        "retry": ("Retried", failures.retry),
+        "reopen": ("Reopened", partial(failures.reopen, note=note)),
+        "close": ("Closed", partial(failures.close, note=note)),
     }
     if choice := choices.get(request.POST.get("action", "")):
         verb, act = choice
@@ -116,4 +115,4 @@ def model_settings(request: Request) -> HttpResponse:
     )
     dialog = Dialog("Model", "Save", SAVED, intro, template="processing/llm.html")
     context = {"page": page_of(request, ModelCall.objects.all()), "spent": llm.tokens_this_month()}
-    return ask(request, dialog, form, saving(request, llm.save), back=request.path, context=context)
+    return ask(request, dialog, form, saving(request, llm.save_endpoint), back=request.path, context=context)

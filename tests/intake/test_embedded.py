@@ -68,7 +68,7 @@ def test_the_einvoice_in_a_portfolio_goes_with_its_pdf_and_not_with_the_cover():
 def test_an_einvoice_that_is_nothing_like_its_page_is_reviewed_and_can_be_taken_too(reviewer):
     (page,) = take_in(holding(make_pdf(), {"other.xml": XML}))
     assert ("xml_differs_from_page" in codes(page), page.mail.is_task) == (True, True)
-    mailroom.take_part(part_id=MailPart.objects.get(file_name="other.xml").pk, actor=reviewer)
+    mailroom.make_invoice_from_part(part_id=MailPart.objects.get(file_name="other.xml").pk, actor=reviewer)
     assert (Invoice.objects.count(), Mail.objects.tasks().count()) == (2, 0)
 
 
@@ -89,9 +89,9 @@ def test_a_portfolio_that_comes_again_makes_no_second_invoice():
 
 
 def test_a_crash_while_the_files_are_entered_neither_loses_nor_doubles_one():
-    cover, enter = receive(holding(COVER, {"a.pdf": make_pdf(), "b.pdf": make_pdf()})), intake.enter
+    cover, enter = receive(holding(COVER, {"a.pdf": make_pdf(), "b.pdf": make_pdf()})), intake.create_invoice
     steps = iter([enter, mock.Mock(side_effect=OSError)])
-    with mock.patch.object(intake, "enter", lambda *arguments: next(steps)(*arguments)):
+    with mock.patch.object(intake, "create_invoice", lambda *arguments: next(steps)(*arguments)):
         assert (run(cover, Stage.READ).state, Invoice.objects.count()) == ("received", 1)
     Job.objects.update(due_at=cover.received_at)
     work()

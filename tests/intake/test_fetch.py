@@ -49,7 +49,7 @@ def test_mail_is_fetched_once_kept_exactly_and_left_on_the_server(dovecot):
     dovecot.deliver(first, make_mail(), mail("b.pdf"))
     assert poll() == ["a.pdf", "b.pdf"]
     assert Invoice.objects.first().mail.document.read() == first
-    with mock.patch.object(imap.Folder, "fetch") as fetch:
+    with mock.patch.object(imap.ImapFolder, "fetch") as fetch:
         poll()
     fetch.assert_not_called()
     with dovecot.client() as client:
@@ -183,7 +183,7 @@ def test_a_connection_cut_in_mid_fetch_stores_no_half_mail_and_loses_none(doveco
     assert "broke off" in Mailbox.objects.get().last_error
     assert seen(dovecot) == (1, 3)
     Mailbox.objects.update(port=dovecot.port)
-    with mock.patch.object(imap, "PIECE_BYTES", len(large) // 2):
+    with mock.patch.object(imap, "CHUNK_BYTES", len(large) // 2):
         assert poll() == ["a.pdf", "b.pdf", "c.pdf"]
     assert Invoice.objects.get(file_name="b.pdf").mail.document.read() == large
 
@@ -193,7 +193,10 @@ def test_a_crash_between_storing_and_marking_ends_with_one_invoice_and_the_mail_
         client.create("Done")
     add_mailbox(dovecot, move_to="Done")
     dovecot.deliver(mail("a.pdf"), mail("b.pdf"))
-    with mock.patch.object(imap.Folder, "put_away", side_effect=SystemExit), pytest.raises(SystemExit):
+    with (
+        mock.patch.object(imap.ImapFolder, "mark_read_and_move", side_effect=SystemExit),
+        pytest.raises(SystemExit),
+    ):
         poll()
     assert (Invoice.objects.count(), seen(dovecot)) == (1, (0, 2))
     assert poll() == ["a.pdf", "b.pdf"]
@@ -214,7 +217,7 @@ def test_two_pollers_that_hold_the_same_mail_make_each_invoice_once(dovecot):
         mailboxes.poll(mailbox_id=mailbox.pk)
         connection.close()
 
-    claim_has_lapsed = mock.patch.object(mailboxes, "due", Mailbox.objects.all)
+    claim_has_lapsed = mock.patch.object(mailboxes, "due_mailboxes", Mailbox.objects.all)
     with claim_has_lapsed, mock.patch.object(intake, "receive_from_mailbox", receive_together):
         threads = [threading.Thread(target=poller) for _ in range(2)]
         for thread in threads:
@@ -228,14 +231,14 @@ def test_two_pollers_that_hold_the_same_mail_make_each_invoice_once(dovecot):
 def test_a_mail_that_can_never_be_fetched_becomes_a_task_and_the_rest_come_in(dovecot):
     add_mailbox(dovecot)
     dovecot.deliver(make_mail({"bad.pdf": text_pdf("x")}, subject="Stuck"), mail("b.pdf"))
-    fetch = imap.Folder.fetch
+    fetch = imap.ImapFolder.fetch
 
     def refuse_the_first(folder, uid, file):
         if b"Stuck" in folder.headers(uid):
             raise MailServerError("No.")
         return fetch(folder, uid, file)
 
-    with mock.patch.object(imap.Folder, "fetch", refuse_the_first):
+    with mock.patch.object(imap.ImapFolder, "fetch", refuse_the_first):
         assert [poll() for _ in range(MAX_ATTEMPTS + 1)] == [[]] * MAX_ATTEMPTS + [["b.pdf"]]
     assert Mail.objects.tasks().get().subject == "Stuck"
     assert seen(dovecot) == (1, 2)

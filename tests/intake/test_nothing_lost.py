@@ -71,7 +71,7 @@ def test_what_is_known_to_be_harmless_is_no_task():
 
 def test_a_spreadsheet_that_is_an_invoice_goes_to_review_to_be_keyed(reviewer):
     mail_in({"march.xlsx": UNREADABLE["march.xlsx"]})
-    mailroom.take_part(part_id=MailPart.objects.get().pk, actor=reviewer)
+    mailroom.make_invoice_from_part(part_id=MailPart.objects.get().pk, actor=reviewer)
     work()
     invoice = Invoice.objects.get()
     assert (invoice.state, Mail.objects.tasks().count()) == ("needs_review", 0)
@@ -81,7 +81,7 @@ def test_a_spreadsheet_that_is_an_invoice_goes_to_review_to_be_keyed(reviewer):
 def test_a_spreadsheet_that_was_looked_at_is_shown_as_a_supporting_file(reviewer):
     (bill,) = mail_in({"bill.pdf": make_pdf(), "march.xlsx": UNREADABLE["march.xlsx"]})
     assert "march.xlsx" in text(signed_in("reviewer").get(url("home")))
-    mailroom.finish(mail_id=bill.mail_id, actor=reviewer)
+    mailroom.mark_dealt_with(mail_id=bill.mail_id, actor=reviewer)
     assert "march.xlsxSupporting file" in text(signed_in("reviewer").get(url("invoice", bill)))
 
 
@@ -96,7 +96,7 @@ def test_a_mail_whose_only_file_is_no_invoice_is_a_reviewers_task(file):
 
 def test_dealing_with_such_a_mail_closes_its_failure_and_overruling_ends_the_task(reviewer):
     (first,), (second,) = (mail_in({"file.pdf": make_pdf(kind="quote")}) for _ in range(2))
-    mailroom.finish(mail_id=first.mail_id, actor=reviewer)
+    mailroom.mark_dealt_with(mail_id=first.mail_id, actor=reviewer)
     mailroom.restore(invoice_id=second.pk, actor=reviewer)
     assert [*Mail.objects.tasks(), *Invoice.objects.open_failures()] == []
 

@@ -48,7 +48,7 @@ def test_a_file_that_was_just_written_waits(inbox, monkeypatch):
 def test_a_half_written_pdf_waits_but_not_for_ever(inbox, monkeypatch):
     (inbox / "a.pdf").write_bytes(make_pdf()[:2000])
     assert scan() == []
-    monkeypatch.setattr(folder, "PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(folder, "MAX_WAIT_SECONDS", -1)
     assert scan() == ["a.pdf"]
 
 

@@ -191,7 +191,7 @@ def test_a_new_installation_that_was_started_and_tried_is_still_empty(
     api_tokens.create(name="ERP", scopes=["invoices:read"], days=30, actor=the("admin"))
     command("backup", tmp_path / "b.tar.gz")
     with elsewhere(tmp_path / "new", postgresql.create_database(postgresql_template)):
-        heartbeats.beat(queues=["default"]), sweeper.sweep(), tasks.enforce_deadlines()
+        heartbeats.record_heartbeat(queues=["default"]), sweeper.sweep(), tasks.enforce_deadlines()
         with pytest.raises(RefusedError, match="password is wrong"):
             signin.check_password(username="admin", password="from-the-old-one", address="192.0.2.1")
         said = command("restore", tmp_path / "b.tar.gz")

@@ -60,7 +60,7 @@ def test_the_metrics_count_what_the_database_holds(clock, django_assert_max_num_
     clock(seconds=8)
     run(checked, Stage.SCREEN)
     leases.claim(running.pk, Stage.READ)
-    heartbeats.beat(queues=["reading"])
+    heartbeats.record_heartbeat(queues=["reading"])
     Delivery.objects.create(event=Event.objects.last(), channel="mail")
     mailbox = Mailbox.objects.create(host="localhost", port=993, last_error="It refused the password.")
     clock(seconds=2)
@@ -92,7 +92,7 @@ def test_the_status_page_says_what_is_down_and_what_to_do(clock, settings):
         return text(client.get(url("status")))
 
     assert "No worker is running, so nothing is read" in page()
-    heartbeats.beat(queues=queues)
+    heartbeats.record_heartbeat(queues=queues)
     sweeper.sweep()
     assert "Everything is running." in page()
 
@@ -102,7 +102,7 @@ def test_the_status_page_says_what_is_down_and_what_to_do(clock, settings):
     Delivery.objects.create(event=Event.objects.last(), channel="mail", status="unknown")
     Heartbeat.objects.update(host="killed")
     clock(minutes=11)
-    heartbeats.beat(queues=queues[:-1])
+    heartbeats.record_heartbeat(queues=queues[:-1])
     Heartbeat.objects.update(version="0.0.1")
     shown = page()
     for words in (
@@ -117,7 +117,7 @@ def test_the_status_page_says_what_is_down_and_what_to_do(clock, settings):
     ):
         assert words in shown
     clock(hours=1)
-    heartbeats.beat(queues=queues)
+    heartbeats.record_heartbeat(queues=queues)
     assert "killed" not in page()
 
 

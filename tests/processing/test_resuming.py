@@ -78,7 +78,7 @@ def test_a_change_of_the_clocks_neither_skips_nor_repeats_a_night(day):
 
 
 def test_the_admins_are_told_once_of_each_pile_of_failures(admin, monkeypatch):
-    monkeypatch.setattr(recovery, "PILE", 3)
+    monkeypatch.setattr(recovery, "FAILURE_ALERT_THRESHOLD", 3)
 
     def alerts_after(*invoices):
         sweeper.sweep(), sweeper.sweep()

@@ -44,7 +44,7 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
 
         states = dict(Invoice.objects.values_list("pk", "state"))
         upgrade.catch_up()
-        assert (dict(Invoice.objects.values_list("pk", "state")), upgrade.remaining()) == (states, 0)
+        assert (dict(Invoice.objects.values_list("pk", "state")), upgrade.count_remaining()) == (states, 0)
         assert Supplier.objects.filter(wordings__isnull=False).exists()
         assert list(verification.problems()) == []
 

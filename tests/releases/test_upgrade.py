@@ -69,7 +69,7 @@ def test_an_approval_on_terms_that_were_not_read_goes_back_to_review(note):
     migrate()
     assert in_the_file() == []
     upgrade.catch_up()
-    assert (in_the_file(), fresh(other).state, upgrade.remaining()) == ([plain.pk], "needs_review", 0)
+    assert (in_the_file(), fresh(other).state, upgrade.count_remaining()) == ([plain.pk], "needs_review", 0)
     assert list(verification.problems()) == []
 
 
@@ -89,6 +89,6 @@ def test_an_invoice_that_cannot_be_read_again_yet_is_not_paid_meanwhile():
     migrate()
     with reader_gives(ReaderError("The reader stopped.")):
         upgrade.catch_up()
-    assert (in_the_file(), upgrade.remaining()) == ([], 1)
+    assert (in_the_file(), upgrade.count_remaining()) == ([], 1)
     upgrade.catch_up()
     assert in_the_file() == [invoice.pk]

@@ -91,7 +91,7 @@ def _require_same_round(invoice: Invoice, seen: SeenRound) -> ApprovalRound:
 def _record_decision(
     invoice: Invoice, current: ApprovalRound, verdict: Verdict, actor: User, note: str
 ) -> None:
-    transitions.check(invoice, verdict, actor=actor)
+    transitions.require_allowed(invoice, verdict, actor=actor)
     if reason := approvers.refusal_reason(invoice, actor, verdict):
         raise NotPermittedError(reason)
     note = clean_note(note, required_to=_note_purpose(verdict, current, Company.load()))

@@ -9,7 +9,7 @@ from extraction.reading import Kind, Remark, Topic
 from reviews.checks.rules.corrections import ADDS, REPLACES, Correction, Original
 from reviews.core.text import number_key
 from reviews.imports.models import PaidInvoice
-from reviews.intake.rules.attachment_grouping import references
+from reviews.intake.rules.attachment_grouping import quoted_numbers
 from reviews.invoices.models import PAYABLE, TIMEOUTS, Invoice, Reason, State
 
 CANDIDATES = 4
@@ -27,7 +27,7 @@ def link(invoice: Invoice, remarks: Sequence[Remark], answers: Mapping[str, str]
         return None
     remark = max(found, key=lambda each: bool(each.value))
     named = number_key(remark.value)[:100]
-    original = _original(invoice, {named} if named else {*references(remark.text), invoice.number_key})
+    original = _original(invoice, {named} if named else {*quoted_numbers(remark.text), invoice.number_key})
     latest = () if original else _others(invoice).filter(_STANDING).order_by("-pk")[:CANDIDATES]
     correction = Correction(remark, original, tuple(map(_described, latest)))
     answer = answers.get(correction.finding(invoice.details).key, "")

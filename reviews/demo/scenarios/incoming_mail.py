@@ -10,7 +10,7 @@ from reviews.demo.clock import DAY, Story
 from reviews.demo.documents import Paper
 from reviews.demo.parties import DOMAIN, traders
 from reviews.demo.team import Office
-from reviews.intake.mail.bodies import as_pdf
+from reviews.intake.mail.bodies import text_to_pdf
 from reviews.processing.services import pipeline
 
 _CHECKS = f"Authentication-Results: mx.{DOMAIN}; spf=pass; dkim=pass; dmarc=pass\n".encode()
@@ -24,8 +24,8 @@ def with_supporting_files(office: Office) -> Story:
     """The invoice comes zipped with its papers, and a reminder follows while it is still waiting."""
     paper, archive = office.bill("cleaning"), io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:
-        files.writestr("timesheet.pdf", as_pdf(_TIMESHEET))
-        files.writestr("terms.pdf", as_pdf(_TERMS))
+        files.writestr("timesheet.pdf", text_to_pdf(_TIMESHEET))
+        files.writestr("terms.pdf", text_to_pdf(_TERMS))
     _post(office, paper, {paper.file_name: paper.drawn().data, "papers.zip": archive.getvalue()})
     yield 2 * DAY
     reminder = paper.amended(kind="reminder")

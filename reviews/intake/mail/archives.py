@@ -8,7 +8,7 @@ from typing import IO
 from asn1crypto import cms
 
 from reviews.intake.mail import mime, outlook
-from reviews.intake.mail.contents import ENCRYPTED, CannotOpenError, Contents, Enclosure
+from reviews.intake.mail.contents import ENCRYPTED, AttachedFile, CannotOpenError, ContainerContents
 from reviews.intake.mail.limits import EXPANDS_TOO_FAR, MAX_PARTS, TOO_MANY_PARTS
 
 MAIL = "message/rfc822"
@@ -39,40 +39,40 @@ def container_type(file: IO[bytes]) -> str | None:
     return MAIL if mime.looks_like_mail(start) else None
 
 
-def open_zip(data: bytes, *, room: int) -> Contents:
+def open_zip(data: bytes, *, room: int) -> ContainerContents:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX/")]
         if len(members) > MAX_PARTS:
             raise CannotOpenError(TOO_MANY_PARTS)
         if sum(member.file_size for member in members) > room:
             raise CannotOpenError(EXPANDS_TOO_FAR)
-        return Contents(tuple(_member(archive, member) for member in members))
+        return ContainerContents(tuple(_extract_member(archive, member) for member in members))
 
 
-def open_smime(data: bytes, name: str) -> Contents:
+def open_smime(data: bytes, name: str) -> ContainerContents:
     """The signed content, if it is inside. The signature itself is not checked."""
     envelope = cms.ContentInfo.load(data)
     if envelope["content_type"].native != "signed_data":
         raise CannotOpenError(ENCRYPTED)
     content = envelope["content"]["encap_content_info"]["content"].native
     if not content:
-        return Contents()
+        return ContainerContents()
     if content[:16].lower().startswith((b"content-", b"mime-version")):
         return mime.open_mail(content)
-    return Contents((Enclosure(name.removesuffix(".p7m"), content),))
+    return ContainerContents((AttachedFile(name.removesuffix(".p7m"), content),))
 
 
-def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Enclosure:
+def _extract_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> AttachedFile:
     if member.flag_bits & 1:
-        return Enclosure(member.filename, problem="It needs a password. Unzip it yourself, and upload it.")
+        return AttachedFile(member.filename, problem="It needs a password. Unzip it yourself, and upload it.")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others expand unchecked.
-        return Enclosure(member.filename, problem="It is packed in an unusual way. Unzip it yourself.")
+        return AttachedFile(member.filename, problem="It is packed in an unusual way. Unzip it yourself.")
     try:
         with archive.open(member) as file:
             # The stated size may be a lie.
-            return Enclosure(member.filename, file.read(member.file_size + 1))
+            return AttachedFile(member.filename, file.read(member.file_size + 1))
     except _ZIP_FAULTS:
-        return Enclosure(member.filename, problem="It is damaged inside its archive.")
+        return AttachedFile(member.filename, problem="It is damaged inside its archive.")
 
 
 def _is_office_file(file: IO[bytes]) -> bool:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from html.parser import HTMLParser
 from itertools import islice
 
-_UNSEEN = frozenset({"script", "style", "title", "template"})
-_BLOCKS = frozenset("address blockquote br div h1 h2 h3 h4 h5 h6 hr li p pre table tr".split())
+_HIDDEN_TAGS = frozenset({"script", "style", "title", "template"})
+_BLOCK_TAGS = frozenset("address blockquote br div h1 h2 h3 h4 h5 h6 hr li p pre table tr".split())
 _MAX_HTML_LENGTH = 2_000_000
 _MARGIN, _TYPE_SIZE, _LEADING = 56, 10, 15
 _GAP = "\ue000" * 3  # Stands for a tab while lines are wrapped, which would turn it into a space.
@@ -20,11 +20,11 @@ class _TextCollector(HTMLParser):
         self._unseen = self._link = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _UNSEEN:
+        if tag in _HIDDEN_TAGS:
             self._unseen = tag
         elif tag == "a":
             self._link = dict(attrs).get("href") or ""
-        elif tag in _BLOCKS:
+        elif tag in _BLOCK_TAGS:
             self.pieces.append("\n")
 
     def handle_endtag(self, tag: str) -> None:
@@ -34,7 +34,7 @@ class _TextCollector(HTMLParser):
             self.pieces.append(f" <{self._link}>")  # Where a link leads, whatever it calls itself.
         elif tag in ("td", "th"):
             self.pieces.append("\t")
-        elif tag in _BLOCKS - {"br", "li", "tr", "div"}:
+        elif tag in _BLOCK_TAGS - {"br", "li", "tr", "div"}:
             self.pieces.append("\n")
 
     def handle_data(self, data: str) -> None:
@@ -42,7 +42,7 @@ class _TextCollector(HTMLParser):
             self.pieces.append(re.sub(r"\s+", " ", data))
 
 
-def text_of_html(html: str) -> str:
+def html_to_text(html: str) -> str:
     """A table's rows become lines, with tabs between their cells."""
     collector = _TextCollector()
     with suppress(AssertionError):  # Raised for some malformed declarations. The text so far is kept.
@@ -52,7 +52,7 @@ def text_of_html(html: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join("\t".join(filter(None, row)) for row in rows)).strip()
 
 
-def as_pdf(text: str) -> bytes:
+def text_to_pdf(text: str) -> bytes:
     """The same text always gives the same bytes."""
     # Seldom needed, and with numpy and PDFium behind them they would add 25 MB to every process.
     from reportlab.lib.pagesizes import A4  # noqa: PLC0415

@@ -12,18 +12,18 @@ class CannotOpenError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Enclosure:
+class AttachedFile:
     name: str
     data: bytes = field(default=b"", repr=False)
     declared_type: str = ""
     embedded: bool = False  # Drawn within the mail's text, as logos are.
-    contents: "Contents | None" = None  # Of a message that Outlook stores with no bytes of its own.
+    contents: "ContainerContents | None" = None  # Of a message that Outlook stores with no bytes of its own.
     problem: str = ""  # Why its bytes could not be had.
 
 
 @dataclass(frozen=True, slots=True)
-class Contents:
-    enclosures: tuple[Enclosure, ...] = ()
+class ContainerContents:
+    enclosures: tuple[AttachedFile, ...] = ()
     sender: str = ""
     subject: str = ""
     text: str = ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from email.message import Message
 from email.utils import parseaddr
 
-from reviews.intake.mail.contents import Contents
+from reviews.intake.mail.contents import ContainerContents
 from reviews.intake.mail.words import WORDS
 
 _COMMENT_OR_QUOTE = re.compile(r'\([^()]*\)|"[^"]*"')
@@ -13,7 +13,7 @@ _RESULT = re.compile(r"\s*(spf|dkim|dmarc)\s*=\s*([a-z]{1,12})\b")
 
 
 @dataclass(frozen=True, slots=True)
-class Authentication:
+class SenderAuthentication:
     """Results such as "pass" or "fail"; empty where the server gave none."""
 
     checked_by: str = ""
@@ -22,7 +22,7 @@ class Authentication:
     dmarc: str = ""
 
 
-def is_report(mail: Contents) -> bool:
+def is_report(mail: ContainerContents) -> bool:
     """A bounce or a read receipt."""
     if mail.headers.get_content_type() == "multipart/report" or "X-Failed-Recipients" in mail.headers:
         return True
@@ -30,7 +30,7 @@ def is_report(mail: Contents) -> bool:
     return local_part in WORDS.bounce_senders and mail.subject.lower().startswith(WORDS.bounce_subjects)
 
 
-def is_auto_reply(mail: Contents) -> bool:
+def is_auto_reply(mail: ContainerContents) -> bool:
     """Billing systems mark their invoices `auto-generated` or `bulk`, so those say nothing."""
     headers = mail.headers
     return (
@@ -41,7 +41,7 @@ def is_auto_reply(mail: Contents) -> bool:
     )
 
 
-def authentication(headers: Message) -> Authentication:
+def sender_authentication(headers: Message) -> SenderAuthentication:
     """Only the topmost server counts: a sender can write such a header too, but only below that one."""
     results: dict[str, str] = {}
     servers: list[str] = []
@@ -54,4 +54,4 @@ def authentication(headers: Message) -> Authentication:
         found = [(match[1], match[2]) for match in map(_RESULT.match, clauses) if match]
         one_good_signature = {"dkim": "pass"} if ("dkim", "pass") in found else {}
         results = dict(reversed(found)) | one_good_signature | results
-    return Authentication(servers[0] if results else "", **results)
+    return SenderAuthentication(servers[0] if results else "", **results)

@@ -14,11 +14,11 @@ from imap_tools.utils import encode_folder
 from extraction.limits import MEGABYTE
 from reviews.core.mail_server import TIMEOUT_SECONDS, MailLogin, MailServerError, describe_connection_error
 
-PIECE_BYTES = 8 * MEGABYTE
+CHUNK_BYTES = 8 * MEGABYTE
 _FAILURES = (OSError, UnicodeError, imaplib.IMAP4.error, ImapToolsError)
 
 
-class Folder:
+class ImapFolder:
     def __init__(self, connection: imap_tools.BaseMailBox) -> None:
         self._connection = connection
         self.uid_validity: int = connection.folder.status(options=["UIDVALIDITY"])["UIDVALIDITY"]
@@ -31,19 +31,19 @@ class Folder:
     def fetch(self, uid: int, file: IO[bytes]) -> bool:
         """Write the message exactly as the server holds it, a piece at a time. False if it has gone."""
         while True:
-            piece = self._literal(uid, f"BODY.PEEK[]<{file.tell()}.{PIECE_BYTES}>")
+            piece = self._literal(uid, f"BODY.PEEK[]<{file.tell()}.{CHUNK_BYTES}>")
             if piece is None and str(uid) not in self._connection.uids(f"UID {uid}", charset=None):
                 return False
             if piece is None and not file.tell():
                 raise MailServerError("The server lists a message but does not hand it over.")
             file.write(piece or b"")
-            if len(piece or b"") != PIECE_BYTES:
+            if len(piece or b"") != CHUNK_BYTES:
                 return True
 
     def headers(self, uid: int) -> bytes:
         return self._literal(uid, "BODY.PEEK[HEADER]") or b""
 
-    def put_away(self, uid: int, *, move_to: str) -> None:
+    def mark_read_and_move(self, uid: int, *, move_to: str) -> None:
         """A courtesy to people who share the mailbox, so a refusal is no error."""
         self._connection.client.uid("STORE", str(uid), "+FLAGS.SILENT", r"(\Seen)")
         if move_to:  # Not the library's `move`, which falls back on copying and deleting.
@@ -63,13 +63,13 @@ class Folder:
 
 
 @contextmanager
-def open_folder(server: MailLogin, name: str) -> Iterator[Folder]:
+def open_folder(server: MailLogin, name: str) -> Iterator[ImapFolder]:
     try:
         connection = _connect(server)
         try:
             _sign_in(connection, server)
             connection.folder.set(name)
-            yield Folder(connection)
+            yield ImapFolder(connection)
         finally:
             with suppress(*_FAILURES):
                 connection.logout()

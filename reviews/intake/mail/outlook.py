@@ -10,8 +10,8 @@ from oxmsg.storage import Storage
 from tnefparse import TNEF, TNEFAttachment
 
 from reviews.intake.mail import mime
-from reviews.intake.mail.bodies import text_of_html
-from reviews.intake.mail.contents import DAMAGED, CannotOpenError, Contents, Enclosure
+from reviews.intake.mail.bodies import html_to_text
+from reviews.intake.mail.contents import DAMAGED, AttachedFile, CannotOpenError, ContainerContents
 
 COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
 WINMAIL_SIGNATURE = b"\x78\x9f\x3e\x22"
@@ -32,50 +32,50 @@ def is_message(file: IO[bytes]) -> bool:
         return True
 
 
-def open_message(data: bytes) -> Contents:
+def open_message(data: bytes) -> ContainerContents:
     with OleFileIO(data) as compound:
         if sum(map(compound.get_size, compound.listdir())) > len(data):  # Streams that overlap.
             raise CannotOpenError(DAMAGED)
-        return _message(Storage.from_ole(compound), _MESSAGE_HEADER)
+        return _read_message(Storage.from_ole(compound), _MESSAGE_HEADER)
 
 
-def open_winmail(data: bytes) -> Contents:
+def open_winmail(data: bytes) -> ContainerContents:
     winmail = TNEF(data, do_checksum=False)
-    return Contents(
-        enclosures=tuple(Enclosure(_winmail_name(each), each.data) for each in winmail.attachments),
-        text=text_of_html(_as_text(winmail.htmlbody)) or _as_text(winmail.body),
+    return ContainerContents(
+        enclosures=tuple(AttachedFile(_winmail_name(each), each.data) for each in winmail.attachments),
+        text=html_to_text(_as_text(winmail.htmlbody)) or _as_text(winmail.body),
     )
 
 
-def _message(storage: Storage, header_length: int) -> Contents:
+def _read_message(storage: Storage, header_length: int) -> ContainerContents:
     properties = Properties(storage, header_length)
     # Outlook puts a line of its own before the headers of some mails.
-    transport = _string(properties, ids.PID_TRANSPORT_MESSAGE_HEADERS)
+    transport = _first_string(properties, ids.PID_TRANSPORT_MESSAGE_HEADERS)
     headers = mime.parse(transport.removeprefix("Microsoft Mail Internet Headers Version 2.0").encode())
-    address = _string(properties, ids.PID_SENDER_SMTP_ADDRESS, ids.PID_SENDER_EMAIL_ADDRESS)
+    address = _first_string(properties, ids.PID_SENDER_SMTP_ADDRESS, ids.PID_SENDER_EMAIL_ADDRESS)
     html = _as_text(properties.binary_prop_value(ids.PID_HTML))
-    return Contents(
-        enclosures=tuple(map(_attachment, storage.iter_attachment_storages())),
-        sender=mime.decoded_sender(headers.get("From", address if "@" in address else "")),
-        subject=_string(properties, ids.PID_SUBJECT),
-        text=_string(properties, ids.PID_BODY).strip() or text_of_html(html),
+    return ContainerContents(
+        enclosures=tuple(map(_read_attachment, storage.iter_attachment_storages())),
+        sender=mime.decode_sender(headers.get("From", address if "@" in address else "")),
+        subject=_first_string(properties, ids.PID_SUBJECT),
+        text=_first_string(properties, ids.PID_BODY).strip() or html_to_text(html),
         headers=headers,
     )
 
 
-def _attachment(storage: Storage) -> Enclosure:
+def _read_attachment(storage: Storage) -> AttachedFile:
     properties = Properties(storage, _ATTACHMENT_HEADER)
-    name = _string(properties, ids.PID_ATTACH_LONG_FILENAME, _SHORT_FILE_NAME)
+    name = _first_string(properties, ids.PID_ATTACH_LONG_FILENAME, _SHORT_FILE_NAME)
     for inner in storage.storages:
         if inner.name == _EMBEDDED_MESSAGE and any(stream.name == _PROPERTIES for stream in inner.streams):
-            return Enclosure(name, contents=_message(inner, _EMBEDDED_HEADER))
+            return AttachedFile(name, contents=_read_message(inner, _EMBEDDED_HEADER))
     if (data := properties.binary_prop_value(ids.PID_ATTACH_DATA_BINARY)) is None:
-        return Enclosure(name, problem="It is a link or an embedded object. Open it in Outlook.")
-    declared_type = _string(properties, ids.PID_ATTACH_MIME_TAG)
-    return Enclosure(name, data, declared_type, embedded=bool(_string(properties, _CONTENT_ID)))
+        return AttachedFile(name, problem="It is a link or an embedded object. Open it in Outlook.")
+    declared_type = _first_string(properties, ids.PID_ATTACH_MIME_TAG)
+    return AttachedFile(name, data, declared_type, embedded=bool(_first_string(properties, _CONTENT_ID)))
 
 
-def _string(properties: Properties, *identifiers: int) -> str:
+def _first_string(properties: Properties, *identifiers: int) -> str:
     """The first of them that has a value."""
     return next(filter(None, map(properties.str_prop_value, identifiers)), "").rstrip("\0")
 

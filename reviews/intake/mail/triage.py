@@ -5,8 +5,8 @@ import struct
 from enum import StrEnum
 
 from extraction.pages.media import PDF, XML, media_type
-from reviews.intake.mail.bodies import text_of_html
-from reviews.intake.mail.contents import ENCRYPTED, Enclosure
+from reviews.intake.mail.bodies import html_to_text
+from reviews.intake.mail.contents import ENCRYPTED, AttachedFile
 from reviews.intake.mail.words import WORDS
 
 UNREADABLE_TYPE = "This type of file cannot be read. Open it, and see whether it is an invoice."
@@ -21,7 +21,7 @@ _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _HEIF_SIZE = re.compile(rb"ispe\0{4}(.{8})", re.DOTALL)
 
 
-class Outcome(StrEnum):
+class PartOutcome(StrEnum):
     INVOICE = "invoice"  # It is to be read.
     OPENED = "opened"
     KEPT = "kept"
@@ -29,40 +29,43 @@ class Outcome(StrEnum):
     UNOPENED = "unopened"  # It may hold an invoice, so a person has to look.
 
 
-def judge(file: Enclosure) -> tuple[Outcome, str]:
+def classify_file(file: AttachedFile) -> tuple[PartOutcome, str]:
     """The outcome, and the reason for it."""
     found = media_type(file.data)
     if found == PDF or is_einvoice(file.data):
-        return Outcome.INVOICE, ""
+        return PartOutcome.INVOICE, ""
     if found and found != XML:
         if _is_too_small(file) and not is_named_an_invoice(file.name):
-            return Outcome.IGNORED, "It is a small picture, such as a logo."
-        return Outcome.INVOICE, ""
+            return PartOutcome.IGNORED, "It is a small picture, such as a logo."
+        return PartOutcome.INVOICE, ""
     if file.declared_type == PDF or file.name.lower().endswith(".pdf"):
-        return Outcome.INVOICE, ""  # A broken PDF becomes a failed invoice, where someone will see it.
-    if harmless := _judge_harmless(file):
+        return PartOutcome.INVOICE, ""  # A broken PDF becomes a failed invoice, where someone will see it.
+    if harmless := _classify_harmless(file):
         return harmless
     if file.data.startswith(b"-----BEGIN PGP MESSAGE"):
-        return Outcome.UNOPENED, ENCRYPTED
+        return PartOutcome.UNOPENED, ENCRYPTED
     if file.data.startswith(_OTHER_ARCHIVES):
-        return Outcome.UNOPENED, "Only zip archives are opened. Unpack it yourself, and upload what is in it."
-    return Outcome.UNOPENED, UNREADABLE_TYPE
+        return (
+            PartOutcome.UNOPENED,
+            "Only zip archives are opened. Unpack it yourself, and upload what is in it.",
+        )
+    return PartOutcome.UNOPENED, UNREADABLE_TYPE
 
 
-def _judge_harmless(file: Enclosure) -> tuple[Outcome, str] | None:
+def _classify_harmless(file: AttachedFile) -> tuple[PartOutcome, str] | None:
     """Only what is known to hold no invoice is passed over."""
     if file.declared_type.endswith("-signature"):
-        return Outcome.IGNORED, "It is the mail's digital signature."
+        return PartOutcome.IGNORED, "It is the mail's digital signature."
     if file.data.lstrip().startswith(_CARDS_AND_KEYS) and b"\nATTACH" not in file.data:
-        return Outcome.KEPT, "It is a contact card, a calendar entry or a key."
+        return PartOutcome.KEPT, "It is a contact card, a calendar entry or a key."
     if file.declared_type in WORDS.technical_types or file.name.lower().endswith(WORDS.technical_file_names):
-        return Outcome.IGNORED, "It is a technical file that a program added."
+        return PartOutcome.IGNORED, "It is a technical file that a program added."
     if is_named_an_invoice(file.name):
         return None
     if not file.data.strip() or _is_blank_html(file.data):
-        return Outcome.IGNORED, "It is empty."
+        return PartOutcome.IGNORED, "It is empty."
     if file.embedded and file.declared_type.startswith("image/") and len(file.data) < _MAX_DECORATION_BYTES:
-        return Outcome.IGNORED, "It is a picture that decorates the mail."
+        return PartOutcome.IGNORED, "It is a picture that decorates the mail."
     return None
 
 
@@ -72,7 +75,7 @@ def is_named_an_invoice(name: str) -> bool:
 
 def _is_blank_html(data: bytes) -> bool:
     """Some mail programs put one after each attachment. A long one may hold a picture or a script."""
-    return len(data) < 1000 and data.lower().startswith(b"<html") and not text_of_html(data.decode("latin-1"))
+    return len(data) < 1000 and data.lower().startswith(b"<html") and not html_to_text(data.decode("latin-1"))
 
 
 def is_einvoice(xml: bytes) -> bool:
@@ -87,9 +90,9 @@ def is_einvoice(xml: bytes) -> bool:
     return root.endswith((*_EINVOICE_MARKS, b"StandardBusinessDocument"))
 
 
-def _is_too_small(picture: Enclosure) -> bool:
+def _is_too_small(picture: AttachedFile) -> bool:
     try:
-        size = _pixels(picture.data)
+        size = _pixel_size(picture.data)
     except struct.error:
         size = None
     if size is None:
@@ -100,7 +103,7 @@ def _is_too_small(picture: Enclosure) -> bool:
     return max(size) < least or is_banner
 
 
-def _pixels(picture: bytes) -> tuple[int, ...] | None:
+def _pixel_size(picture: bytes) -> tuple[int, ...] | None:
     """Read from the header by hand, since decoders run only in the reader's child process."""
     match media_type(picture):
         case "image/png":
@@ -110,13 +113,13 @@ def _pixels(picture: bytes) -> tuple[int, ...] | None:
         case "image/bmp":
             return tuple(map(abs, struct.unpack_from("<ii", picture, 18)))
         case "image/webp":
-            return _webp_pixels(picture)
+            return _webp_size(picture)
         case "image/heic" | "image/avif":  # Tiles and previews state their sizes too.
             return max((struct.unpack(">II", size) for size in _HEIF_SIZE.findall(picture)), default=None)
-    return _jpeg_pixels(picture)
+    return _jpeg_size(picture)
 
 
-def _webp_pixels(picture: bytes) -> tuple[int, ...]:
+def _webp_size(picture: bytes) -> tuple[int, ...]:
     if picture[12:16] == b"VP8X":
         return tuple(int.from_bytes(side, "little") + 1 for side in struct.unpack_from("3s3s", picture, 24))
     if picture[12:16] == b"VP8L":
@@ -125,7 +128,7 @@ def _webp_pixels(picture: bytes) -> tuple[int, ...]:
     return tuple(side & 0x3FFF for side in struct.unpack_from("<HH", picture, 26))
 
 
-def _jpeg_pixels(picture: bytes) -> tuple[int, int] | None:
+def _jpeg_size(picture: bytes) -> tuple[int, int] | None:
     position = 2
     while picture.startswith(b"\xff\xd8") and picture.startswith(b"\xff", position):
         marker, length, _, height, width = struct.unpack_from(">xBHBHH", picture, position)

@@ -8,101 +8,101 @@ from dataclasses import dataclass, field, replace
 from extraction.limits import megabytes
 from extraction.pages.media import media_type
 from reviews.intake.mail import archives, headers, limits, mime, outlook
-from reviews.intake.mail.contents import DAMAGED, CannotOpenError, Contents, Enclosure
-from reviews.intake.mail.headers import Authentication
-from reviews.intake.mail.triage import Outcome, judge
+from reviews.intake.mail.contents import DAMAGED, AttachedFile, CannotOpenError, ContainerContents
+from reviews.intake.mail.headers import SenderAuthentication
+from reviews.intake.mail.triage import PartOutcome, classify_file
 
 NO_INVOICE = "No invoice was attached."
 _HEAD_BYTES = 65_536
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class UnpackedFile:
     name: str
     data: bytes = field(repr=False)
-    outcome: Outcome
+    outcome: PartOutcome
     reason: str = ""
     inside: tuple[str, ...] = ()  # The forwards and archives around it, outermost first.
     embedded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Unpacked:
+class UnpackedMail:
     sender: str = ""
     subject: str = ""
     message_id: str = ""
     text: str = ""
-    authentication: Authentication = field(default_factory=Authentication)
-    parts: tuple[Part, ...] = ()
+    authentication: SenderAuthentication = field(default_factory=SenderAuthentication)
+    parts: tuple[UnpackedFile, ...] = ()
     problem: str = ""  # Why a person has to look at it.
     ignored_because: str = ""
     fingerprint: str = ""  # The same for a mail whose headers another server has added to.
 
 
-class _TooManyError(Exception):
+class _TooManyPartsError(Exception):
     """Ends the whole walk, where a `CannotOpenError` ends only that of one container."""
 
 
-def unpack(raw: bytes, name: str = "") -> Unpacked:
+def unpack(raw: bytes, name: str = "") -> UnpackedMail:
     """Never raises: what cannot be taken apart is kept whole, with the problem named."""
-    walk = _Walk()
+    walk = _Unpacker()
     try:
-        mail = walk.open(Enclosure(name, raw), archives.container_type(io.BytesIO(raw)) or archives.MAIL)
+        mail = walk.open(AttachedFile(name, raw), archives.container_type(io.BytesIO(raw)) or archives.MAIL)
         walk.visit(mail, ())
     except CannotOpenError as error:
-        return unopened(raw, str(error))
-    except _TooManyError:
-        return unopened(raw, limits.TOO_MANY_PARTS)
+        return describe_unopened(raw, str(error))
+    except _TooManyPartsError:
+        return describe_unopened(raw, limits.TOO_MANY_PARTS)
     text = "\n\n".join(filter(None, walk.texts))[: limits.MAX_TEXT_LENGTH]
-    unpacked = replace(_described(mail), text=text, parts=tuple(walk.parts))
-    return _concluded(replace(unpacked, fingerprint=_fingerprint(mail, unpacked)), mail)
+    unpacked = replace(_describe_headers(mail), text=text, parts=tuple(walk.parts))
+    return _with_problem(replace(unpacked, fingerprint=_fingerprint(mail, unpacked)), mail)
 
 
 def unpack_embedded(
-    files: Sequence[Enclosure], inside: tuple[str, ...], *, earlier_parts: int, earlier_bytes: int
-) -> list[Part]:
+    files: Sequence[AttachedFile], inside: tuple[str, ...], *, earlier_parts: int, earlier_bytes: int
+) -> list[UnpackedFile]:
     """The files that a PDF holds. What its mail has given already counts towards the limits."""
-    walk = _Walk(room=limits.MAX_EXPANDED_BYTES - earlier_bytes, most=limits.MAX_PARTS - earlier_parts)
+    walk = _Unpacker(room=limits.MAX_EXPANDED_BYTES - earlier_bytes, most=limits.MAX_PARTS - earlier_parts)
     walk.room -= sum(len(file.data) for file in files)
     problem = limits.EXPANDS_TOO_FAR if walk.room < 0 else ""
     if len(inside) > limits.MAX_DEPTH:
         problem = limits.TOO_DEEP
     try:
         if not problem:
-            walk.visit(Contents(tuple(files)), inside)
-    except _TooManyError:
+            walk.visit(ContainerContents(tuple(files)), inside)
+    except _TooManyPartsError:
         problem = limits.TOO_MANY_PARTS
     if problem:
         reason = f"{problem} Open the PDF yourself, and upload what is in it."
-        walk.parts.append(Part("further files", b"", Outcome.UNOPENED, reason, inside))
+        walk.parts.append(UnpackedFile("further files", b"", PartOutcome.UNOPENED, reason, inside))
     return walk.parts
 
 
-def unopened(raw: bytes, problem: str) -> Unpacked:
+def describe_unopened(raw: bytes, problem: str) -> UnpackedMail:
     """With only what the headers at its start say."""
     head = raw[:_HEAD_BYTES].replace(b"\r\n", b"\n").partition(b"\n\n")[0]
     try:
-        return replace(_described(mime.open_mail(head)), problem=problem)
+        return replace(_describe_headers(mime.open_mail(head)), problem=problem)
     except Exception:  # noqa: BLE001 - the headers may be the very reason why it was not opened.
-        return Unpacked(problem=problem)
+        return UnpackedMail(problem=problem)
 
 
-def too_large(start: bytes) -> Unpacked:
-    return unopened(start, _over_the_size_limit())
+def describe_too_large(start: bytes) -> UnpackedMail:
+    return describe_unopened(start, _size_limit_message())
 
 
-def _over_the_size_limit() -> str:
+def _size_limit_message() -> str:
     return f"It is larger than the limit of {megabytes(limits.MAX_MAIL_BYTES)}."
 
 
 @dataclass
-class _Walk:
-    parts: list[Part] = field(default_factory=list)
+class _Unpacker:
+    parts: list[UnpackedFile] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     room: int = field(default_factory=lambda: limits.MAX_EXPANDED_BYTES)
     most: int = field(default_factory=lambda: limits.MAX_PARTS)
 
-    def open(self, file: Enclosure, kind: str) -> Contents:
+    def open(self, file: AttachedFile, kind: str) -> ContainerContents:
         try:
             contents = self._open(file, kind)
         except CannotOpenError:
@@ -113,34 +113,34 @@ class _Walk:
             self.room -= sum(len(enclosure.data) for enclosure in contents.enclosures)
         return contents
 
-    def visit(self, contents: Contents, inside: tuple[str, ...]) -> None:
+    def visit(self, contents: ContainerContents, inside: tuple[str, ...]) -> None:
         heading = f"— From {contents.sender}: {contents.subject} —\n" if inside and contents.sender else ""
         self.texts.append(heading + contents.text)
         for file in contents.enclosures:
             if len(self.parts) >= self.most:
-                raise _TooManyError
+                raise _TooManyPartsError
             self._visit_file(file, inside)
 
-    def _visit_file(self, file: Enclosure, inside: tuple[str, ...]) -> None:
-        def note(outcome: Outcome, reason: str = "", name: str = "") -> Part:
+    def _visit_file(self, file: AttachedFile, inside: tuple[str, ...]) -> None:
+        def note(outcome: PartOutcome, reason: str = "", name: str = "") -> UnpackedFile:
             name = file.name or name or f"part-{len(self.parts) + 1}"
-            self.parts.append(Part(name, file.data, outcome, reason, inside, file.embedded))
+            self.parts.append(UnpackedFile(name, file.data, outcome, reason, inside, file.embedded))
             return self.parts[-1]
 
         try:
             contents = self._contents_of(file, depth=len(inside) + 1)
         except CannotOpenError as error:
-            note(Outcome.UNOPENED, str(error))
+            note(PartOutcome.UNOPENED, str(error))
             return
         if contents is None:
-            note(*judge(file))
+            note(*classify_file(file))
         elif contents.enclosures or contents.text or contents.subject:
             name = contents.subject and f"{contents.subject.replace('/', '-')}.eml"
-            self.visit(contents, (*inside, note(Outcome.OPENED, name=name).name))
+            self.visit(contents, (*inside, note(PartOutcome.OPENED, name=name).name))
         else:
-            note(Outcome.IGNORED, "It is a digital signature, or an archive with nothing in it.")
+            note(PartOutcome.IGNORED, "It is a digital signature, or an archive with nothing in it.")
 
-    def _contents_of(self, file: Enclosure, *, depth: int) -> Contents | None:
+    def _contents_of(self, file: AttachedFile, *, depth: int) -> ContainerContents | None:
         if file.problem:
             raise CannotOpenError(file.problem)
         kind = archives.container_type(io.BytesIO(file.data))
@@ -150,9 +150,9 @@ class _Walk:
             raise CannotOpenError(limits.TOO_DEEP)
         return file.contents or self.open(file, kind or archives.MAIL)
 
-    def _open(self, file: Enclosure, kind: str) -> Contents:
+    def _open(self, file: AttachedFile, kind: str) -> ContainerContents:
         if len(file.data) > limits.MAX_MAIL_BYTES:
-            raise CannotOpenError(_over_the_size_limit())
+            raise CannotOpenError(_size_limit_message())
         if len(file.data) > self.room:
             raise CannotOpenError(limits.EXPANDS_TOO_FAR)
         match kind:
@@ -168,50 +168,50 @@ class _Walk:
                 return mime.open_mail(file.data)
 
 
-def _described(mail: Contents) -> Unpacked:
-    return Unpacked(
+def _describe_headers(mail: ContainerContents) -> UnpackedMail:
+    return UnpackedMail(
         sender=mail.sender,
         subject=mail.subject,
         message_id=mail.headers.get("Message-ID", "").strip(),
-        authentication=headers.authentication(mail.headers),
+        authentication=headers.sender_authentication(mail.headers),
     )
 
 
-def _fingerprint(mail: Contents, unpacked: Unpacked) -> str:
+def _fingerprint(mail: ContainerContents, unpacked: UnpackedMail) -> str:
     """Some senders use one Message-ID for every mail, so the content counts too."""
     if not unpacked.message_id:
         return ""
-    files = [hashlib.sha256(p.data).hexdigest() for p in unpacked.parts if p.outcome != Outcome.OPENED]
+    files = [hashlib.sha256(p.data).hexdigest() for p in unpacked.parts if p.outcome != PartOutcome.OPENED]
     facts = [unpacked.message_id, mail.headers.get("Date"), mail.subject, unpacked.text.split(), files]
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def _concluded(unpacked: Unpacked, mail: Contents) -> Unpacked:
+def _with_problem(unpacked: UnpackedMail, mail: ContainerContents) -> UnpackedMail:
     outcomes = {part.outcome for part in unpacked.parts}
     if headers.is_report(mail):
-        return _ignored(unpacked, "a bounce or a delivery report")
+        return _as_automatic_mail(unpacked, "a bounce or a delivery report")
     if headers.is_auto_reply(mail):
-        return _ignored(unpacked, "an automatic reply")
-    if unread := [part for part in unpacked.parts if part.outcome == Outcome.UNOPENED]:
+        return _as_automatic_mail(unpacked, "an automatic reply")
+    if unread := [part for part in unpacked.parts if part.outcome == PartOutcome.UNOPENED]:
         more = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
         problem = f"{unread[0].name[-100:]}{more} could not be opened, and may hold an invoice."
         return replace(unpacked, problem=problem)
-    return unpacked if Outcome.INVOICE in outcomes else replace(unpacked, problem=NO_INVOICE)
+    return unpacked if PartOutcome.INVOICE in outcomes else replace(unpacked, problem=NO_INVOICE)
 
 
-def _ignored(unpacked: Unpacked, what_it_is: str) -> Unpacked:
+def _as_automatic_mail(unpacked: UnpackedMail, what_it_is: str) -> UnpackedMail:
     """Billing systems send real invoices under such headers too, so a document is left to a person."""
-    parts = tuple(map(_of_automatic_mail, unpacked.parts))
-    has_document = any(part.outcome == Outcome.UNOPENED for part in parts)
+    parts = tuple(map(_as_automatic_mail_part, unpacked.parts))
+    has_document = any(part.outcome == PartOutcome.UNOPENED for part in parts)
     problem = f"It is {what_it_is}, but has a document attached." if has_document else ""
     return replace(unpacked, parts=parts, problem=problem, ignored_because=f"It is {what_it_is}.")
 
 
-def _of_automatic_mail(part: Part) -> Part:
-    if part.outcome != Outcome.INVOICE:
+def _as_automatic_mail_part(part: UnpackedFile) -> UnpackedFile:
+    if part.outcome != PartOutcome.INVOICE:
         return part
     if part.embedded and (media_type(part.data) or "").startswith("image/"):
-        return replace(part, outcome=Outcome.IGNORED, reason="It is a picture in an automatic mail.")
+        return replace(part, outcome=PartOutcome.IGNORED, reason="It is a picture in an automatic mail.")
     return replace(
-        part, outcome=Outcome.UNOPENED, reason="It came with an automatic mail, so it was not read."
+        part, outcome=PartOutcome.UNOPENED, reason="It came with an automatic mail, so it was not read."
     )

@@ -5,7 +5,7 @@ from importlib.resources import files
 import msgspec
 
 
-class Words(msgspec.Struct, frozen=True):
+class MailVocabulary(msgspec.Struct, frozen=True):
     auto_reply_subjects: tuple[str, ...]
     bounce_senders: tuple[str, ...]
     bounce_subjects: tuple[str, ...]
@@ -14,4 +14,4 @@ class Words(msgspec.Struct, frozen=True):
     technical_types: tuple[str, ...]
 
 
-WORDS = msgspec.toml.decode(files(__package__).joinpath("words.toml").read_bytes(), type=Words)
+WORDS = msgspec.toml.decode(files(__package__).joinpath("words.toml").read_bytes(), type=MailVocabulary)

@@ -7,15 +7,15 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.intake.mail.triage import Outcome
+from reviews.intake.mail.triage import PartOutcome
 from reviews.invoices.models import Source
 
 OUTCOMES = {
-    Outcome.INVOICE.value: "Taken as an invoice",
-    Outcome.OPENED.value: "Opened",
-    Outcome.KEPT.value: "Kept with the mail",
-    Outcome.IGNORED.value: "Ignored",
-    Outcome.UNOPENED.value: "Not opened",
+    PartOutcome.INVOICE.value: "Taken as an invoice",
+    PartOutcome.OPENED.value: "Opened",
+    PartOutcome.KEPT.value: "Kept with the mail",
+    PartOutcome.IGNORED.value: "Ignored",
+    PartOutcome.UNOPENED.value: "Not opened",
 }
 
 
@@ -93,4 +93,4 @@ class MailPart(models.Model):
 
     @property
     def can_be_taken(self) -> bool:
-        return self.invoice_id is None and self.outcome != Outcome.OPENED and self.document.size > 0
+        return self.invoice_id is None and self.outcome != PartOutcome.OPENED and self.document.size > 0

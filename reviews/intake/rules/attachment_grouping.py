@@ -26,7 +26,7 @@ _MAX_REFERENCES = 900  # Within every database's limit on the parameters of a qu
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class ReadAttachment:
     """One file of a mail, once it has been read."""
 
     invoice_id: int
@@ -36,17 +36,17 @@ class Piece:
 
     @property
     def number(self) -> str:
-        return _key(self.reading, "invoice_number")
+        return _value_key(self.reading, "invoice_number")
 
 
-def references(text: str) -> set[str]:
+def quoted_numbers(text: str) -> set[str]:
     """Whatever in the text could be an invoice's number, even one printed with a space in it."""
     keys = [identifier_key(word) for word in text.split()]
     return {key for key in (*keys, *map("".join, pairwise(keys))) if any(map(str.isdigit, key))}
 
 
-def longest_references(text: str) -> list[str]:
-    return sorted(references(text), key=len, reverse=True)[:_MAX_REFERENCES]
+def longest_quoted_numbers(text: str) -> list[str]:
+    return sorted(quoted_numbers(text), key=len, reverse=True)[:_MAX_REFERENCES]
 
 
 def numbers_like(number: str, text: str) -> set[str]:
@@ -71,14 +71,14 @@ def amounts_in(text: str) -> set[str]:
 
 def is_same_bill(xml: Reading, printed: Reading, text: str) -> bool:
     """Whether an e-invoice and a page that came with it are one bill, even if they disagree on something."""
-    if printed.kind is Kind.OTHER or not (number := _key(xml, "invoice_number")):
+    if printed.kind is Kind.OTHER or not (number := _value_key(xml, "invoice_number")):
         return False
-    same_total = _agree(xml, printed, "total")
-    if _key(printed, "invoice_number") == number:
+    same_total = _same_value(xml, printed, "total")
+    if _value_key(printed, "invoice_number") == number:
         return (same_total and printed.kind is xml.kind) or _same_supplier(xml, printed)
     own_number = printed.fields.get("invoice_number")
     may_be_misread = own_number is None or own_number.confidence < 0.5
-    return may_be_misread and same_total and printed.kind is xml.kind and number in references(text)
+    return may_be_misread and same_total and printed.kind is xml.kind and number in quoted_numbers(text)
 
 
 def is_only_a_notice(reading: Reading, thresholds: Thresholds) -> bool:
@@ -86,7 +86,7 @@ def is_only_a_notice(reading: Reading, thresholds: Thresholds) -> bool:
     return is_a_notice and not reading.several_invoices
 
 
-def is_blank_of_bills(piece: Piece) -> bool:
+def has_no_invoice_data(piece: ReadAttachment) -> bool:
     """As a logo or a portfolio's cover is: no title of a bill, no number and no amount."""
     reading = piece.reading
     has_figures = bool(reading.value("total") or amounts_in(piece.text))
@@ -94,7 +94,7 @@ def is_blank_of_bills(piece: Piece) -> bool:
     return reading.kind is Kind.OTHER and not (has_figures or is_titled or reading.several_invoices)
 
 
-def twin_of(piece: Piece, pieces: Sequence[Piece]) -> Piece | None:
+def printed_copy_of(piece: ReadAttachment, pieces: Sequence[ReadAttachment]) -> ReadAttachment | None:
     """For a bare e-invoice, the printed file that has taken its data over."""
     if piece.reading.page_count:
         return None
@@ -107,31 +107,35 @@ def twin_of(piece: Piece, pieces: Sequence[Piece]) -> Piece | None:
     return None
 
 
-def bills_among(pieces: Sequence[Piece], thresholds: Thresholds) -> list[Piece]:
+def bills_among(pieces: Sequence[ReadAttachment], thresholds: Thresholds) -> list[ReadAttachment]:
     """Those beyond doubt or, failing any, those that look most like a bill."""
-    payable = [p for p in pieces if p.reading.kind is not Kind.OTHER and not twin_of(p, pieces)]
+    payable = [p for p in pieces if p.reading.kind is not Kind.OTHER and not printed_copy_of(p, pieces)]
     titled = [piece for piece in payable if _is_titled_a_bill(piece.reading)]
     complete = [piece for piece in payable if all(map(piece.reading.value, _PAYMENT_FIELDS))]
     sure = [piece for piece in complete if piece.reading.kind_confidence >= thresholds.key_fields]
     return [piece for piece in payable if piece in titled or piece in sure] or complete
 
 
-def supported_bill(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds) -> Piece | None:
+def supported_bill(
+    piece: ReadAttachment, bills: Sequence[ReadAttachment], thresholds: Thresholds
+) -> ReadAttachment | None:
     """The bill that this file only accompanies: the one that it names, or else its supplier's first."""
-    if piece in bills or not bills or not _claims_nothing(piece, bills, thresholds):
+    if piece in bills or not bills or not _asks_for_no_payment(piece, bills, thresholds):
         return None
-    if named := _named(piece, bills):
+    if named := _quoted_bill(piece, bills):
         return named
     first, *others = bills
     return first if all(_same_supplier(first.reading, other.reading) for other in others) else None
 
 
-def _named(piece: Piece, bills: Sequence[Piece]) -> Piece | None:
-    quoted = references(piece.text)
+def _quoted_bill(piece: ReadAttachment, bills: Sequence[ReadAttachment]) -> ReadAttachment | None:
+    quoted = quoted_numbers(piece.text)
     return next((bill for bill in bills if bill.number in quoted), None)
 
 
-def _claims_nothing(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds) -> bool:
+def _asks_for_no_payment(
+    piece: ReadAttachment, bills: Sequence[ReadAttachment], thresholds: Thresholds
+) -> bool:
     reading = piece.reading
     if reading.several_invoices or _is_titled_a_bill(reading):
         return False
@@ -144,19 +148,19 @@ def _claims_nothing(piece: Piece, bills: Sequence[Piece], thresholds: Thresholds
         return True
     has_own_number = bool(piece.number) and all(piece.number != bill.number for bill in bills)
     says_it_is_a_bill = reading.title in _BILL_TITLES and reading.kind is not Kind.OTHER
-    if has_own_number or (says_it_is_a_bill and not _named(piece, bills)):
+    if has_own_number or (says_it_is_a_bill and not _quoted_bill(piece, bills)):
         return False
     has_a_price = bool(reading.value("total") and reading.value("currency"))
     return is_clear or not has_a_price or (bool(reading.title) and reading.title not in NOTICES)
 
 
-def _may_ask_for_money(piece: Piece, bills: Sequence[Piece]) -> bool:
+def _may_ask_for_money(piece: ReadAttachment, bills: Sequence[ReadAttachment]) -> bool:
     """It names none of the bills, and has amounts that its title does not explain, or its own account."""
     reading = piece.reading
-    if _named(piece, bills) or not (reading.value("total") or amounts_in(piece.text)):
+    if _quoted_bill(piece, bills) or not (reading.value("total") or amounts_in(piece.text)):
         return False
     if any(
-        _key(reading, name) and not any(_agree(reading, b.reading, name) for b in bills)
+        _value_key(reading, name) and not any(_same_value(reading, b.reading, name) for b in bills)
         for name in _PAYEE_FIELDS
     ):
         return True
@@ -175,12 +179,12 @@ def _is_titled_a_bill(reading: Reading) -> bool:
 
 def _same_supplier(one: Reading, other: Reading) -> bool:
     names = {name_key(reading.value("supplier_name") or "") for reading in (one, other)}
-    return _agree(one, other, "supplier_tax_id") or (len(names) == 1 and names != {""})
+    return _same_value(one, other, "supplier_tax_id") or (len(names) == 1 and names != {""})
 
 
-def _agree(one: Reading, other: Reading, name: str) -> bool:
-    return bool(_key(one, name)) and _key(one, name) == _key(other, name)
+def _same_value(one: Reading, other: Reading, name: str) -> bool:
+    return bool(_value_key(one, name)) and _value_key(one, name) == _value_key(other, name)
 
 
-def _key(reading: Reading, name: str) -> str:
+def _value_key(reading: Reading, name: str) -> str:
     return identifier_key(reading.value(name) or "")

@@ -14,7 +14,7 @@ from extraction.fields.vocabulary import find_mentions
 from extraction.reading import Kind, Reading
 from reviews.checks.rules.low_confidence import Thresholds
 from reviews.core.text import fold, identifier_key, is_same_tax_id, is_similar_name
-from reviews.intake.rules.attachment_grouping import NOTICES, Piece, numbers_like, references
+from reviews.intake.rules.attachment_grouping import NOTICES, ReadAttachment, numbers_like, quoted_numbers
 from reviews.invoices.fields import InvoiceFields
 
 _LEAST_QUOTED_LENGTH = 4  # A shorter number turns up in any text by chance.
@@ -23,7 +23,7 @@ _INVOICE_LABELS = frozenset({"invoice", "invoice_number", "original_invoice"})
 _NUMBER_AFTER_LABEL = re.compile(r"\W{1,5}(\S*\d\S*)")
 
 
-class Proof(Enum):
+class PaymentProof(Enum):
     PAID = auto()
     MAYBE_PAID = auto()  # Or paid in part.
     NONE = auto()
@@ -58,29 +58,32 @@ def receipt_page(pages: Sequence[Page]) -> int | None:
     return None
 
 
-def names(receipt: Piece, bill: InvoiceFields) -> bool:
+def quotes_invoice(receipt: ReadAttachment, bill: InvoiceFields) -> bool:
     if not (number := identifier_key(bill.invoice_number)):
         return False
-    if len(number) >= _LEAST_QUOTED_LENGTH and number in references(receipt.text):
+    if len(number) >= _LEAST_QUOTED_LENGTH and number in quoted_numbers(receipt.text):
         return True
     return number in (receipt.number, *_labelled_numbers(receipt.text))
 
 
-def proof(receipt: Piece, bill: InvoiceFields, *, came_together: bool) -> Proof:
+def payment_proof(receipt: ReadAttachment, bill: InvoiceFields, *, came_together: bool) -> PaymentProof:
     """A reader that is unsure of the payment, as when a "receipt" also asks for one, proves nothing."""
-    found, due = _proof(receipt, bill, came_together=came_together), receipt.reading.fields.get("amount_due")
+    found, due = (
+        _match_payment(receipt, bill, came_together=came_together),
+        receipt.reading.fields.get("amount_due"),
+    )
     if not shows_a_payment(receipt.reading):  # Beside a bill as bare as itself, it is more likely a copy.
         is_unlike = any(line.amount != bill.total for line in bill.lines) or bill.due_date or bill.iban
-        return Proof.MAYBE_PAID if found is not Proof.NONE and is_unlike else Proof.NONE
+        return PaymentProof.MAYBE_PAID if found is not PaymentProof.NONE and is_unlike else PaymentProof.NONE
     is_unsure = due is not None and due.confidence < Thresholds().payment_fields
-    return Proof.MAYBE_PAID if found is Proof.PAID and is_unsure else found
+    return PaymentProof.MAYBE_PAID if found is PaymentProof.PAID and is_unsure else found
 
 
-def _proof(receipt: Piece, bill: InvoiceFields, *, came_together: bool) -> Proof:
-    paid, is_named = InvoiceFields.from_reading(receipt.reading), names(receipt, bill)
+def _match_payment(receipt: ReadAttachment, bill: InvoiceFields, *, came_together: bool) -> PaymentProof:
+    paid, is_named = InvoiceFields.from_reading(receipt.reading), quotes_invoice(receipt, bill)
     tax_ids = paid.supplier_tax_id, bill.supplier_tax_id
     if bill.total is None or (all(tax_ids) and not is_same_tax_id(*tax_ids)):
-        return Proof.NONE
+        return PaymentProof.NONE
     has_a_name = bool(paid.supplier_name and bill.supplier_name)
     same_supplier = all(tax_ids) or (has_a_name and is_similar_name(paid.supplier_name, bill.supplier_name))
     same_amount = paid.total == bill.total and paid.currency in ("", bill.currency)
@@ -90,31 +93,35 @@ def _proof(receipt: Piece, bill: InvoiceFields, *, came_together: bool) -> Proof
             receipt.number == identifier_key(bill.invoice_number) or receipt.reading.title != "invoice"
         )
         if not (is_named and is_about_it and same_amount):
-            return Proof.NONE
+            return PaymentProof.NONE
     if not same_amount:
         is_deducted = bill.amount_due is not None and paid.total == bill.total - bill.amount_due
         return (
-            Proof.MAYBE_PAID
+            PaymentProof.MAYBE_PAID
             if is_named and (same_supplier or came_together) and not is_deducted
-            else Proof.NONE
+            else PaymentProof.NONE
         )
-    names_another = _names_another(receipt, bill)
+    names_another = _quotes_another_invoice(receipt, bill)
     if is_named:
-        return Proof.PAID if (same_supplier or came_together) and not names_another else Proof.MAYBE_PAID
+        return (
+            PaymentProof.PAID
+            if (same_supplier or came_together) and not names_another
+            else PaymentProof.MAYBE_PAID
+        )
     is_older = bool(paid.invoice_date and bill.invoice_date and paid.invoice_date < bill.invoice_date)
     if names_another:
-        return Proof.NONE
+        return PaymentProof.NONE
     if came_together:
-        return Proof.PAID if same_supplier and not is_older else Proof.MAYBE_PAID
-    return Proof.MAYBE_PAID if same_supplier and not is_older else Proof.NONE
+        return PaymentProof.PAID if same_supplier and not is_older else PaymentProof.MAYBE_PAID
+    return PaymentProof.MAYBE_PAID if same_supplier and not is_older else PaymentProof.NONE
 
 
-def _names_another(receipt: Piece, bill: InvoiceFields) -> bool:
+def _quotes_another_invoice(receipt: ReadAttachment, bill: InvoiceFields) -> bool:
     """By its label, or by its look. Receipts and invoices may share a series, so its own does not count."""
     number = identifier_key(bill.invoice_number)
     if numbers_like(bill.invoice_number, receipt.text) - {number, receipt.number}:
         return True
-    if names(receipt, bill):
+    if quotes_invoice(receipt, bill):
         return False
     is_labelled = any("invoice_number" in mention.concepts for mention in find_mentions(receipt.text))
     return is_labelled or any(_labelled_numbers(receipt.text))

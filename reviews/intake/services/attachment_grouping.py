@@ -17,7 +17,7 @@ from reviews.imports.models import PaidInvoice
 from reviews.intake.mail.unpacking import NO_INVOICE
 from reviews.intake.models import MailPart
 from reviews.intake.rules import attachment_grouping as rules
-from reviews.intake.rules.attachment_grouping import Piece
+from reviews.intake.rules.attachment_grouping import ReadAttachment
 from reviews.intake.rules.receipts import may_be_a_receipt
 from reviews.intake.services import mail_tasks, receipts
 from reviews.invoices.models import LISTED, Filing, Invoice, Reason, State, StoredReading
@@ -29,7 +29,7 @@ from reviews.suppliers import selectors as matching
 _MOST_NUMBERS_SHOWN = 10
 
 
-def settle(invoice: Invoice) -> bool:
+def group_files(invoice: Invoice) -> bool:
     """Call it, under the lock, when a mail's file, a notice or a receipt leaves reading, read or not.
 
     True if this invoice alone is now to be screened. Several are queued, in their order in the mail.
@@ -42,12 +42,12 @@ def settle(invoice: Invoice) -> bool:
     waiting = [invoice if each == invoice else each for each in ready]  # The caller screens its own.
     stored = StoredReading.objects.filter(invoice__in=together.filter(filed_as="")).defer(None)
     pieces = [
-        Piece(row.pk, row.result, row.text, row.invoice.document.media_type.startswith("image/"))
+        ReadAttachment(row.pk, row.result, row.text, row.invoice.document.media_type.startswith("image/"))
         for row in stored.select_related("invoice__document").defer("pages_json").order_by("pk")
     ]
-    _file_all(waiting, pieces, Company.load().thresholds)
+    _file_non_invoices(waiting, pieces, Company.load().thresholds)
     if waiting and invoice.mail_id and not together.filter(LISTED | Q(supports__isnull=False)).exists():
-        mail_tasks.flag(invoice.mail_id, NO_INVOICE)
+        mail_tasks.flag_mail(invoice.mail_id, NO_INVOICE)
     if (bills := [each for each in waiting if each.state == State.EXTRACTED]) == [invoice]:
         return True
     Job.objects.filter(invoice=invoice).delete()
@@ -56,7 +56,7 @@ def settle(invoice: Invoice) -> bool:
     return False
 
 
-def named_by(notice: Invoice) -> list[Invoice]:
+def invoices_named_by(notice: Invoice) -> list[Invoice]:
     """The sender's invoices whose numbers a statement or a reminder quotes, whenever they came."""
     suppliers = matching.suppliers_for(name=notice.supplier_name, tax_id=notice.supplier_tax_id)
     theirs = Q(supplier__in=suppliers)
@@ -64,29 +64,29 @@ def named_by(notice: Invoice) -> list[Invoice]:
         theirs |= Q(**{name: value}) if (value := getattr(notice, name)) else Q()
     if notice.mail and notice.mail.sender and not suppliers:
         theirs |= Q(mail__sender=notice.mail.sender)
-    numbers = rules.longest_references(_text_of(notice))
+    numbers = rules.longest_quoted_numbers(_text_of(notice))
     quoted = Invoice.objects.filter(theirs, number_key__in=numbers, filed_as="").exclude(pk=notice.pk)
     return list(quoted.exclude(failure_reason__in=[Reason.DUPLICATE, Reason.NOT_AN_INVOICE]).for_lists())
 
 
-def tell_of_notice(notice: Invoice) -> None:
+def report_notice(notice: Invoice) -> None:
     """Tell the reviewers if it shows that an invoice is missing or stopped, or may be a bill itself."""
     if notice.filed_as not in rules.NOTICES:
         return
-    named = named_by(notice)
-    if finding := _missing_or_stopped(notice, named):
+    named = invoices_named_by(notice)
+    if finding := _describe_missing_or_failed(notice, named):
         text = f"A {notice.filed_as} from {notice.payee} {finding}."
         event = audit.record("reminder_unmatched", actor=None, invoice=notice, note=text)
         if notice.mail_id:
-            mail_tasks.flag(notice.mail_id, text, text=text)
+            mail_tasks.flag_mail(notice.mail_id, text, text=text)
         else:
-            notify(event, mail_tasks.reviewers(), text=text, path=notice.get_absolute_url())
+            notify(event, mail_tasks.reviewers_or_admins(), text=text, path=notice.get_absolute_url())
     if notice.filed_as == Filing.REMINDER:
         for invoice in named:
             audit.record("reminder_received", actor=None, invoice=invoice, data={"reminder": notice.pk})
 
 
-def _missing_or_stopped(notice: Invoice, named: Sequence[Invoice]) -> str:
+def _describe_missing_or_failed(notice: Invoice, named: Sequence[Invoice]) -> str:
     if not named:
         return "names no invoice that has come in"
     text, live = _text_of(notice), {each.number_key for each in named if each.state != State.FAILED}
@@ -104,7 +104,9 @@ def _text_of(notice: Invoice) -> str:
     return StoredReading.objects.filter(invoice=notice).values_list("text", flat=True).first() or ""
 
 
-def _file_all(waiting: Sequence[Invoice], pieces: Sequence[Piece], thresholds: Thresholds) -> None:
+def _file_non_invoices(
+    waiting: Sequence[Invoice], pieces: Sequence[ReadAttachment], thresholds: Thresholds
+) -> None:
     parts = MailPart.objects.filter(Q(invoice__in=waiting) | Q(found_in__in=waiting))
     rows = list(parts.values_list("invoice", "taken_by", "embedded", "found_in"))
     overruled = {pk for pk, taken_by, _, _ in rows if taken_by}
@@ -114,8 +116,8 @@ def _file_all(waiting: Sequence[Invoice], pieces: Sequence[Piece], thresholds: T
     undecided = [each for each in waiting if each.pk not in overruled]
     for invoice in undecided:  # Receipts first, since they would count as bills.
         piece = by_id[invoice.pk]
-        if may_be_a_receipt(piece.reading) and (paid := receipts.apply(invoice, piece, waiting)):
-            _file(invoice, Filing.SUPPORTING, f"It is the receipt for invoice #{paid.pk}.", paid.pk)
+        if may_be_a_receipt(piece.reading) and (paid := receipts.apply_receipt(invoice, piece, waiting)):
+            _set_aside(invoice, Filing.SUPPORTING, f"It is the receipt for invoice #{paid.pk}.", paid.pk)
     filed = {each.pk for each in waiting if each.filed_as}
     bills = rules.bills_among([piece for piece in pieces if piece.invoice_id not in filed], thresholds)
     for invoice in (each for each in undecided if not each.filed_as and not each.split_from_id):
@@ -123,20 +125,20 @@ def _file_all(waiting: Sequence[Invoice], pieces: Sequence[Piece], thresholds: T
         is_other, title = is_clearly_not_an_invoice(piece.reading, thresholds), piece.reading.title
         if rules.is_only_a_notice(piece.reading, thresholds):
             if not matching.first_with_same_file(invoice):  # Otherwise screening stops it as a duplicate.
-                _file(invoice, Filing(title), f"{piece.reading.kind_reason} It is not payable.")
-        elif twin := rules.twin_of(piece, pieces):
+                _set_aside(invoice, Filing(title), f"{piece.reading.kind_reason} It is not payable.")
+        elif twin := rules.printed_copy_of(piece, pieces):
             message = f"It is the e-invoice data of invoice #{twin.invoice_id}."
-            _file(invoice, Filing.SUPPORTING, message, twin.invoice_id)
-        elif is_other and piece.is_picture and invoice.pk in inline and rules.is_blank_of_bills(piece):
-            _file(invoice, Filing.IGNORED, "It is a picture that decorates the mail.")
-        elif invoice.pk in covers and rules.is_blank_of_bills(piece):
-            _file(invoice, Filing.IGNORED, "It is only the cover of the files inside it.")
+            _set_aside(invoice, Filing.SUPPORTING, message, twin.invoice_id)
+        elif is_other and piece.is_picture and invoice.pk in inline and rules.has_no_invoice_data(piece):
+            _set_aside(invoice, Filing.IGNORED, "It is a picture that decorates the mail.")
+        elif invoice.pk in covers and rules.has_no_invoice_data(piece):
+            _set_aside(invoice, Filing.IGNORED, "It is only the cover of the files inside it.")
         elif bill := rules.supported_bill(piece, bills, thresholds):
             message = f"It came with invoice #{bill.invoice_id}, and is no bill."
-            _file(invoice, Filing.SUPPORTING, message, bill.invoice_id)
+            _set_aside(invoice, Filing.SUPPORTING, message, bill.invoice_id)
     for invoice in waiting:
-        tell_of_notice(invoice)
+        report_notice(invoice)
 
 
-def _file(invoice: Invoice, filing: Filing, message: str, bill_id: int | None = None) -> None:
+def _set_aside(invoice: Invoice, filing: Filing, message: str, bill_id: int | None = None) -> None:
     move(invoice, invoice.set_aside, filing, message, bill_id, actor=None, note=message)

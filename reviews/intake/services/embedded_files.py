@@ -13,15 +13,15 @@ from extraction.pages.media import PDF, EmbeddedFile, media_type
 from extraction.reading import Reading
 from reviews.core import audit
 from reviews.intake.mail import unpacking
-from reviews.intake.mail.contents import Enclosure
-from reviews.intake.mail.triage import UNREADABLE_TYPE, Outcome, is_einvoice, is_named_an_invoice
-from reviews.intake.mail.unpacking import Part
+from reviews.intake.mail.contents import AttachedFile
+from reviews.intake.mail.triage import UNREADABLE_TYPE, PartOutcome, is_einvoice, is_named_an_invoice
+from reviews.intake.mail.unpacking import UnpackedFile
 from reviews.intake.models import Mail, MailPart
 from reviews.intake.services import intake, mail_tasks
 from reviews.invoices.models import Document, Invoice
 from reviews.invoices.services import documents
 
-Stored = Sequence[tuple[Part, Document]]
+StoredParts = Sequence[tuple[UnpackedFile, Document]]
 
 _KEY_FIELDS = ("invoice_number", "total")
 _MAY_BE_ANOTHER = "It has another number and total than the PDF's page, so it may be a second invoice."
@@ -34,44 +34,48 @@ def is_only_a_cover(merged: Reading, files: Sequence[EmbeddedFile]) -> bool:
     return not (is_on_the_page or has_own_total) and any(media_type(file.data) == PDF for file in files)
 
 
-def store(carrier: Invoice, files: Sequence[EmbeddedFile], hybrid: Reading | None) -> Stored:
+def unpack_and_store(carrier: Invoice, files: Sequence[EmbeddedFile], hybrid: Reading | None) -> StoredParts:
     """Unpack and store, away from the lock. `hybrid` is the PDF's reading if that used its one e-invoice."""
     disagrees = hybrid is not None and {conflict.field for conflict in hybrid.conflicts} >= {*_KEY_FIELDS}
     enclosures = []
     for file in files:
         if not (hybrid and is_einvoice(file.data)):
-            enclosures.append(Enclosure(file.name, file.data, problem=file.problem))
+            enclosures.append(AttachedFile(file.name, file.data, problem=file.problem))
         elif disagrees:
-            enclosures.append(Enclosure(file.name, file.data, problem=_MAY_BE_ANOTHER))
+            enclosures.append(AttachedFile(file.name, file.data, problem=_MAY_BE_ANOTHER))
     if not enclosures:
         return ()
     siblings = MailPart.objects.filter(mail=carrier.mail_id or 0)
     used = siblings.aggregate(count=Count("pk"), size=Sum("document__size", default=0))
     around = siblings.filter(invoice=carrier).values_list("inside", flat=True).first() or ""
-    inside = (*filter(None, around.split(intake.WITHIN)), carrier.file_name)
+    inside = (*filter(None, around.split(intake.PATH_SEPARATOR)), carrier.file_name)
     parts = unpacking.unpack_embedded(
         enclosures, inside, earlier_parts=used["count"], earlier_bytes=used["size"]
     )
-    if all(part.outcome == Outcome.IGNORED for part in parts):
+    if all(part.outcome == PartOutcome.IGNORED for part in parts):
         return ()
     return [(_as_annex(part) if hybrid else part, documents.store(io.BytesIO(part.data))) for part in parts]
 
 
-def enter(carrier: Invoice, stored: Stored) -> None:
+def add_to_mail(carrier: Invoice, stored: StoredParts) -> None:
     """On the locked PDF. One that came alone is listed as a mail, as a zip is; the caller saves it."""
     if not (mail := carrier.mail):
         document, name = carrier.document, carrier.file_name
         mail = carrier.mail = Mail.objects.create(document=document, source=carrier.source, subject=name)
-        mail.parts.create(document=document, file_name=name, outcome=Outcome.INVOICE, invoice=carrier)
+        mail.parts.create(document=document, file_name=name, outcome=PartOutcome.INVOICE, invoice=carrier)
     data = {"sha256": carrier.document.sha256, "parts": len(stored)}
     audit.record("open_embedded_files", actor=None, subject=mail, note=carrier.file_name, data=data)
-    intake.enter_parts(mail, stored, actor=None, found_in=carrier)
-    if any(part.outcome == Outcome.UNOPENED for part, _ in stored):
-        mail_tasks.flag(mail.pk, f"A file inside {carrier.file_name} was not read, and may be an invoice.")
+    intake.create_parts(mail, stored, actor=None, found_in=carrier)
+    if any(part.outcome == PartOutcome.UNOPENED for part, _ in stored):
+        mail_tasks.flag_mail(
+            mail.pk, f"A file inside {carrier.file_name} was not read, and may be an invoice."
+        )
 
 
-def _as_annex(part: Part) -> Part:
+def _as_annex(part: UnpackedFile) -> UnpackedFile:
     """An e-invoice's PDF carries spreadsheets and the like as its supporting documents."""
     if part.reason != UNREADABLE_TYPE or is_named_an_invoice(part.name):
         return part
-    return replace(part, outcome=Outcome.KEPT, reason="It is an annex to the e-invoice, and was not read.")
+    return replace(
+        part, outcome=PartOutcome.KEPT, reason="It is an annex to the e-invoice, and was not read."
+    )

@@ -19,7 +19,7 @@ from reviews.intake.services import intake
 from reviews.invoices.models import Source
 
 QUIET_SECONDS = 2
-PATIENCE_SECONDS = 60  # For a file that has stopped growing but looks unfinished.
+MAX_WAIT_SECONDS = 60  # For a file that has stopped growing but looks unfinished.
 BATCH = 200
 _TAKING, _RECEIVED = ".taking", "received"
 _UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".crdownload", ".filepart")
@@ -36,20 +36,20 @@ def scan() -> None:
     """A file is first renamed into `.taking/`, where the next scan finds it if this one crashes."""
     root: Path = settings.WATCHED_FOLDER
     taken = 0
-    for path in _candidates(root):
-        with _skipping_trouble():
+    for path in _candidate_files(root):
+        with _logging_errors():
             if _is_finished(path):
-                _take(path, root / _TAKING)
+                _claim_file(path, root / _TAKING)
                 taken += 1
         if taken == BATCH:
             break
     for path in sorted((root / _TAKING).glob("*/*")):
-        with _skipping_trouble():
-            _receive(path, root / _RECEIVED)
+        with _logging_errors():
+            _receive_file(path, root / _RECEIVED)
 
 
 @contextmanager
-def _skipping_trouble() -> Iterator[None]:
+def _logging_errors() -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, BlockingIOError):
@@ -60,7 +60,7 @@ def _skipping_trouble() -> Iterator[None]:
         logger.exception("A file in the watched folder cannot be received")
 
 
-def _candidates(root: Path) -> Iterator[Path]:
+def _candidate_files(root: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = sorted(s for s in subfolders if s[0] != "." and Path(folder, s) != root / _RECEIVED)
         for name in sorted(names):
@@ -79,11 +79,11 @@ def _is_finished(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(8192)
         file.seek(max(0, status.st_size - _END_BYTES))
-        looks_unfinished = _lacks_its_end(start, file.read()) or _is_open_for_writing(file)
-    return not looks_unfinished or idle >= PATIENCE_SECONDS
+        looks_unfinished = _is_truncated(start, file.read()) or _is_open_for_writing(file)
+    return not looks_unfinished or idle >= MAX_WAIT_SECONDS
 
 
-def _lacks_its_end(start: bytes, end: bytes) -> bool:
+def _is_truncated(start: bytes, end: bytes) -> bool:
     if boundary := _BOUNDARY.search(start):
         return boundary[1] + b"--" not in end
     return not start or any(
@@ -103,7 +103,7 @@ def _is_open_for_writing(file: IO[bytes]) -> bool:
     return False
 
 
-def _take(path: Path, taking: Path) -> None:
+def _claim_file(path: Path, taking: Path) -> None:
     claim = taking / f"{time.time_ns()}-{uuid.uuid4().hex}"
     claim.mkdir(parents=True)
     try:
@@ -113,7 +113,7 @@ def _take(path: Path, taking: Path) -> None:
         raise
 
 
-def _receive(path: Path, done: Path) -> None:
+def _receive_file(path: Path, done: Path) -> None:
     with path.open("rb") as file:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         path.stat()  # Raises if the last holder of the lock has finished with it.

@@ -13,20 +13,20 @@ from reviews.invoices.services import documents
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class UploadResult:
     sha256: str
     invoice_ids: list[int]
     problem: str
     is_repeat: bool = False
 
 
-def receive(*, file: IO[bytes], name: str, key: str, actor: User) -> Answer:
+def receive_once(*, file: IO[bytes], name: str, key: str, actor: User) -> UploadResult:
     """The key is stored in the invoices' own transaction, so no race or crash can part them."""
     require_role(actor, *STAFF)
     sha256 = documents.file_digest(file)
     if earlier := _earlier_answer(actor, key, sha256):
         return earlier
-    enter = intake.prepare(file=file, name=name, source=Source.API, actor=actor)
+    enter = intake.prepare_intake(file=file, name=name, source=Source.API, actor=actor)
     with write_lock():
         if earlier := _earlier_answer(actor, key, sha256):
             return earlier
@@ -36,13 +36,13 @@ def receive(*, file: IO[bytes], name: str, key: str, actor: User) -> Answer:
             KeyedUpload.objects.create(
                 sender=actor, key=key, sha256=sha256, invoice_ids=ids, problem=receipt.problem
             )
-    return Answer(sha256, ids, receipt.problem)
+    return UploadResult(sha256, ids, receipt.problem)
 
 
-def _earlier_answer(actor: User, key: str, sha256: str) -> Answer | None:
+def _earlier_answer(actor: User, key: str, sha256: str) -> UploadResult | None:
     earlier = KeyedUpload.objects.filter(sender=actor, key=key).first()
     if earlier is None:
         return None
     if earlier.sha256 != sha256:
         raise KeyReusedError("You have used that key for another file. Give each file a key of its own.")
-    return Answer(sha256, earlier.invoice_ids, earlier.problem, is_repeat=True)
+    return UploadResult(sha256, earlier.invoice_ids, earlier.problem, is_repeat=True)

@@ -14,35 +14,35 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import one_line, storable
 from reviews.intake.mail import archives, limits, unpacking
-from reviews.intake.mail.triage import Outcome
-from reviews.intake.mail.unpacking import Part, Unpacked
+from reviews.intake.mail.triage import PartOutcome
+from reviews.intake.mail.unpacking import UnpackedFile, UnpackedMail
 from reviews.intake.models import Mail, Mailbox, MailPart
 from reviews.intake.services import mail_tasks, resends
 from reviews.invoices.models import Document, Invoice, Source
 from reviews.invoices.services import documents, transitions
 
-WITHIN = " › "  # Between the names of the forwards, archives and PDFs around a file.
+PATH_SEPARATOR = " › "  # Between the names of the forwards, archives and PDFs around a file.
 
 
 @dataclass(frozen=True, slots=True)
-class Receipt:
+class IntakeResult:
     invoices: tuple[Invoice, ...] = ()
     problem: str = ""  # Why a mail gave no invoice, or may hold another.
 
 
 def receive(
     *, file: IO[bytes], name: str, source: Source, actor: User | None = None, claim: str = ""
-) -> Receipt:
+) -> IntakeResult:
     """What is neither mail nor archive becomes an invoice, so that even a useless file has an outcome.
 
     A caller that may crash and come again with the same file names its `claim`, and gets the same invoice.
     """
-    return prepare(file=file, name=name, source=source, actor=actor, claim=claim)()
+    return prepare_intake(file=file, name=name, source=source, actor=actor, claim=claim)()
 
 
-def prepare(
+def prepare_intake(
     file: IO[bytes], *, name: str, source: Source, actor: User | None, claim: str = ""
-) -> Callable[[], Receipt]:
+) -> Callable[[], IntakeResult]:
     """Store and unpack, which is slow. What is returned enters the invoices, and may run under the lock."""
     if actor:
         require_role(actor, *STAFF)
@@ -50,12 +50,12 @@ def prepare(
     if document.media_type in archives.CONTAINERS:
         unpacked = _unpack(document, name)
         if document.media_type not in (archives.MAIL, archives.OUTLOOK):
-            unpacked = replace(unpacked, subject=unpacked.subject or _file_name(name))
+            unpacked = replace(unpacked, subject=unpacked.subject or _safe_file_name(name))
         return _prepare_mail(Mail(document=document, source=source), unpacked, actor)
-    return partial(_receive_file, document, name, source, actor, claim)
+    return partial(_save_file, document, name, source, actor, claim)
 
 
-def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox, place: str = "") -> Receipt:
+def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox, place: str = "") -> IntakeResult:
     """`place` tells a mail that is only fetched again from one that was sent again; see `Mail.place`."""
     document = documents.store(file)
     mail = Mail(document=document, source=Source.MAIL, mailbox=mailbox, place=place)
@@ -65,10 +65,10 @@ def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox, place: str = "") 
 def record_unfetched(*, headers: bytes, mailbox: Mailbox, problem: str) -> None:
     """For a mail that stays on the server, so that a person is sent to it."""
     mail = Mail(document=documents.store(io.BytesIO(headers)), source=Source.MAIL, mailbox=mailbox)
-    _receive_mail(mail, unpacking.unopened(headers, problem), None)
+    _receive_mail(mail, unpacking.describe_unopened(headers, problem), None)
 
 
-def enter(
+def create_invoice(
     document: Document,
     name: str,
     source: str,
@@ -77,63 +77,70 @@ def enter(
     facts: Mapping[str, object] | None = None,
 ) -> Invoice:
     """The caller holds the write lock."""
-    invoice = Invoice(document=document, file_name=_file_name(name), source=source, mail=mail)
+    invoice = Invoice(document=document, file_name=_safe_file_name(name), source=source, mail=mail)
     data = {"sha256": document.sha256, "file_name": invoice.file_name, "source": source, **(facts or {})}
-    transitions.enter(invoice, actor=actor, data=data | ({"sender": mail.sender} if mail else {}))
+    transitions.save_new_invoice(invoice, actor=actor, data=data | ({"sender": mail.sender} if mail else {}))
     return invoice
 
 
-def enter_parts(
-    mail: Mail, stored: Sequence[tuple[Part, Document]], actor: User | None, found_in: Invoice | None = None
+def create_parts(
+    mail: Mail,
+    stored: Sequence[tuple[UnpackedFile, Document]],
+    actor: User | None,
+    found_in: Invoice | None = None,
 ) -> list[Invoice]:
     """The caller holds the write lock. Returns the new invoices."""
     taken = {invoice.document_id: invoice for invoice in mail.invoices.all()} if found_in else {}
     facts = {"message": f"It was inside {found_in.file_name} (#{found_in.pk})."} if found_in else None
     made = []
     for part, document in stored:
-        row = _row(mail, part, document)
+        row = _build_part(mail, part, document)
         row.found_in = found_in
-        if part.outcome == Outcome.INVOICE and (same := taken.get(document.pk)):
-            row.outcome, row.reason = Outcome.IGNORED, f"It is the same file as {same.file_name}."
-        elif part.outcome == Outcome.INVOICE:
-            row.invoice = taken[document.pk] = enter(document, part.name, mail.source, actor, mail, facts)
+        if part.outcome == PartOutcome.INVOICE and (same := taken.get(document.pk)):
+            row.outcome, row.reason = PartOutcome.IGNORED, f"It is the same file as {same.file_name}."
+        elif part.outcome == PartOutcome.INVOICE:
+            row.invoice = taken[document.pk] = create_invoice(
+                document, part.name, mail.source, actor, mail, facts
+            )
             made.append(row.invoice)
         row.save()
     return made
 
 
-def _unpack(document: Document, name: str = "") -> Unpacked:
+def _unpack(document: Document, name: str = "") -> UnpackedMail:
     if document.size <= limits.MAX_MAIL_BYTES:
         return unpacking.unpack(document.read(), name)
     with document.open() as file:
-        return unpacking.too_large(file.read(documents.SNIFF_BYTES))
+        return unpacking.describe_too_large(file.read(documents.SNIFF_BYTES))
 
 
-def _receive_file(document: Document, name: str, source: Source, actor: User | None, claim: str) -> Receipt:
+def _save_file(document: Document, name: str, source: Source, actor: User | None, claim: str) -> IntakeResult:
     with write_lock():
         if claim and (earlier := document.invoices.filter(events__text__contains=claim).first()):
-            return Receipt((earlier,))
-        return Receipt((enter(document, name, source, actor, facts={"claim": claim} if claim else None),))
+            return IntakeResult((earlier,))
+        return IntakeResult(
+            (create_invoice(document, name, source, actor, facts={"claim": claim} if claim else None),)
+        )
 
 
-def _receive_mail(mail: Mail, unpacked: Unpacked, actor: User | None) -> Receipt:
+def _receive_mail(mail: Mail, unpacked: UnpackedMail, actor: User | None) -> IntakeResult:
     return _prepare_mail(mail, unpacked, actor)()
 
 
-def _prepare_mail(mail: Mail, unpacked: Unpacked, actor: User | None) -> Callable[[], Receipt]:
-    _describe(mail, unpacked)
+def _prepare_mail(mail: Mail, unpacked: UnpackedMail, actor: User | None) -> Callable[[], IntakeResult]:
+    _copy_headers(mail, unpacked)
     stored = [(part, documents.store(io.BytesIO(part.data))) for part in unpacked.parts]
-    return partial(_enter_mail, mail, stored, actor)
+    return partial(_save_mail, mail, stored, actor)
 
 
-def _enter_mail(mail: Mail, stored: list[tuple[Part, Document]], actor: User | None) -> Receipt:
+def _save_mail(mail: Mail, stored: list[tuple[UnpackedFile, Document]], actor: User | None) -> IntakeResult:
     data: dict[str, object] = {"sha256": mail.document.sha256}
     with write_lock():
         if earlier := Mail.objects.filter(
             Q(fingerprint=mail.fingerprint) | Q(document=mail.document)
         ).first():
             audit.record("receive_mail_again", actor=actor, subject=earlier, data=data)
-            return Receipt(
+            return IntakeResult(
                 problem=f"It has been received before. {_receive_again(earlier, mail.place)}".strip()
             )
         mail.save()
@@ -141,10 +148,10 @@ def _enter_mail(mail: Mail, stored: list[tuple[Part, Document]], actor: User | N
         event = audit.record(
             "receive_mail", actor=actor, subject=mail, note=note, data=data | {"parts": len(stored)}
         )
-        made = enter_parts(mail, stored, actor)
+        made = create_parts(mail, stored, actor)
         if mail.is_task:
-            mail_tasks.tell_reviewers(event, mail)
-    return Receipt(tuple(made), note)
+            mail_tasks.notify_reviewers(event, mail)
+    return IntakeResult(tuple(made), note)
 
 
 def _receive_again(mail: Mail, place: str) -> str:
@@ -154,18 +161,18 @@ def _receive_again(mail: Mail, place: str) -> str:
         (box, *position), (old_box, *old_position) = place.split("/"), mail.place.split("/")
         if place == mail.place or (box == old_box and position[0] != old_position[0]):
             return ""
-    if stopped := resends.revive(mail.invoices.filter(filed_as="")):
-        problem = resends.describe(stopped)
+    if stopped := resends.reopen_timed_out(mail.invoices.filter(filed_as="")):
+        problem = resends.describe_unpaid(stopped)
     elif not mail.is_task and not mail.invoices.exists():
         problem = mail.problem and "It gave no invoice then."
     else:
         problem = ""
     if problem:
-        mail_tasks.flag(mail.pk, f"The same mail has come again. {problem}")
+        mail_tasks.flag_mail(mail.pk, f"The same mail has come again. {problem}")
     return problem
 
 
-def _describe(mail: Mail, unpacked: Unpacked) -> None:
+def _copy_headers(mail: Mail, unpacked: UnpackedMail) -> None:
     mail.fingerprint = unpacked.fingerprint or mail.document.sha256
     mail.sender, mail.subject = one_line(unpacked.sender, 320), one_line(unpacked.subject, 500)
     mail.message_id, mail.text = one_line(unpacked.message_id, 250), storable(unpacked.text)
@@ -175,19 +182,19 @@ def _describe(mail: Mail, unpacked: Unpacked) -> None:
     mail.is_task = bool(mail.problem)
 
 
-def _row(mail: Mail, part: Part, document: Document) -> MailPart:
+def _build_part(mail: Mail, part: UnpackedFile, document: Document) -> MailPart:
     return MailPart(
         mail=mail,
         document=document,
-        file_name=_file_name(part.name),
-        inside=WITHIN.join(map(_file_name, part.inside)),
+        file_name=_safe_file_name(part.name),
+        inside=PATH_SEPARATOR.join(map(_safe_file_name, part.inside)),
         embedded=part.embedded,
         outcome=part.outcome,
         reason=part.reason,
     )
 
 
-def _file_name(name: str) -> str:
+def _safe_file_name(name: str) -> str:
     """Without its folders, and without the invisible marks that can make `fdp.exe` look like `exe.pdf`."""
     name = one_line(name.replace("\\", "/").rpartition("/")[2], 255)
     return "".join(filter(str.isprintable, name)).strip() or "unnamed"

@@ -4,37 +4,37 @@ from reviews.accounts.models import Role, User
 from reviews.audit.models import Event
 from reviews.core import audit
 from reviews.core.outbox import notify
-from reviews.intake.mail.triage import Outcome
+from reviews.intake.mail.triage import PartOutcome
 from reviews.intake.models import Mail
 
 
-def reviewers() -> list[User]:
+def reviewers_or_admins() -> list[User]:
     """The admins stand in while there is no reviewer."""
     return list(User.objects.holding(Role.REVIEWER) or User.objects.holding(Role.ADMIN))
 
 
-def tell_reviewers(event: Event, mail: Mail, text: str = "") -> None:
+def notify_reviewers(event: Event, mail: Mail, text: str = "") -> None:
     what = f"A mail from {mail.sender}" if mail.sender else mail.subject or "A mail from an unknown sender"
     text = text or f"{what} needs a look."
-    notify(event, reviewers(), text=text, detail=event.note, path=mail.get_absolute_url())
+    notify(event, reviewers_or_admins(), text=text, detail=event.note, path=mail.get_absolute_url())
 
 
-def flag(mail_id: int, problem: str, *, text: str = "") -> None:
+def flag_mail(mail_id: int, problem: str, *, text: str = "") -> None:
     """A problem that is still open stays beside the new one."""
     mail = Mail.objects.for_lists().get(pk=mail_id)
     earlier = mail.problem if mail.is_task else ""
     mail.problem, mail.is_task = earlier if problem in earlier else f"{earlier} {problem}".strip(), True
     mail.save(update_fields=["problem", "is_task"])
-    tell_reviewers(audit.record("flag_mail", actor=None, subject=mail, note=problem), mail, text)
+    notify_reviewers(audit.record("flag_mail", actor=None, subject=mail, note=problem), mail, text)
 
 
-def end_if_done(mail: Mail | None) -> None:
+def close_if_done(mail: Mail | None) -> None:
     """Call it when a person has dealt with one of its files."""
-    if mail and not (mail.parts.filter(outcome=Outcome.UNOPENED) or mail.invoices.open_failures()):
+    if mail and not (mail.parts.filter(outcome=PartOutcome.UNOPENED) or mail.invoices.open_failures()):
         Mail.objects.filter(pk=mail.pk).update(is_task=False)
 
 
-def withdraw(mail: Mail | None, problem: str) -> None:
+def remove_problem(mail: Mail | None, problem: str) -> None:
     """The problem is being dealt with. The task ends if the mail has no other."""
     if mail and mail.is_task and problem in mail.problem:
         mail.problem = " ".join(mail.problem.replace(problem, "").split())

@@ -26,12 +26,12 @@ from reviews.core.retry import MAX_ATTEMPTS
 from reviews.intake.mail import imap
 from reviews.intake.models import ACCOUNT_FIELDS, Mailbox
 from reviews.intake.services import intake, mailbox_tokens
-from reviews.invoices.services.enqueue import wake
+from reviews.invoices.services.enqueue import wake_worker
 
 POLL_INTERVAL = timedelta(seconds=15)
 POLL_SECONDS = 20  # A backlog is taken in turns of this length, so that other work gets a worker too.
 _CLAIM_TIME = timedelta(seconds=50)
-_PLACE = ("host", "port", "username", "folder", "start_date")
+_POSITION_FIELDS = ("host", "port", "username", "folder", "start_date")
 _UNFETCHED = (
     "This mail could not be taken from the mailbox, where it still is, unread. Save it and upload it."
 )
@@ -48,36 +48,36 @@ def save(*, values: Mapping[str, object], actor: User, mailbox_id: int | None = 
     if old and same_account:
         trial.pk, trial.refresh_token = old.pk, old.refresh_token
     if trial.enabled and not trial.awaits_consent:
-        _try(trial)
+        _test_connection(trial)
     with write_lock():
         mailbox = Mailbox.objects.get(pk=mailbox_id) if mailbox_id else Mailbox()
-        if _differ(mailbox, trial, _PLACE):
+        if _differ(mailbox, trial, _POSITION_FIELDS):
             mailbox.uid_validity = mailbox.last_uid = mailbox.attempts = 0
         if not same_account:  # A token is never shown to a server other than its own.
             mailbox.refresh_token = mailbox.access_token = ""
         mailbox.poll_due_at = timezone.now()
         mailbox.last_error = mailbox_tokens.NO_CONSENT if trial.awaits_consent else ""
         audit.save_and_record(mailbox, values, actor=actor)
-        wake("poll_mailbox", mailbox.pk)
+        wake_worker("poll_mailbox", mailbox.pk)
     return mailbox
 
 
-def check(*, mailbox_id: int, actor: User) -> None:
+def check_connection(*, mailbox_id: int, actor: User) -> None:
     """Refuses with the cause. A mailbox that works again is fetched from at once."""
     require_role(actor, Role.ADMIN)
-    _try(Mailbox.objects.get(pk=mailbox_id))
+    _test_connection(Mailbox.objects.get(pk=mailbox_id))
     down = Mailbox.objects.filter(pk=mailbox_id).exclude(last_error="")
     if down.update(last_error="", poll_due_at=timezone.now()):
-        wake("poll_mailbox", mailbox_id)
+        wake_worker("poll_mailbox", mailbox_id)
 
 
-def due() -> QuerySet[Mailbox]:
+def due_mailboxes() -> QuerySet[Mailbox]:
     return Mailbox.objects.filter(enabled=True, poll_due_at__lte=timezone.now())
 
 
 def poll(*, mailbox_id: int) -> None:
     """The claim only saves work: two pollers at once still make each invoice once."""
-    if not due().filter(pk=mailbox_id).update(poll_due_at=timezone.now() + _CLAIM_TIME):
+    if not due_mailboxes().filter(pk=mailbox_id).update(poll_due_at=timezone.now() + _CLAIM_TIME):
         return
     mailbox = Mailbox.objects.get(pk=mailbox_id)
     try:
@@ -87,10 +87,10 @@ def poll(*, mailbox_id: int) -> None:
     else:
         now = timezone.now()
         next_poll = now + POLL_INTERVAL if finished else now
-        _unchanged(mailbox).update(last_success_at=now, last_error="", poll_due_at=next_poll)
+        _row_if_unchanged(mailbox).update(last_success_at=now, last_error="", poll_due_at=next_poll)
 
 
-def _try(mailbox: Mailbox) -> None:
+def _test_connection(mailbox: Mailbox) -> None:
     if mailbox.move_to.casefold() == mailbox.folder.casefold():  # Each move would make the mail new again.
         raise RefusedError("“Move to” must be another folder than the one that is read.")
     mailbox.access_token = ""  # So that the client secret is tried too.
@@ -103,7 +103,7 @@ def _try(mailbox: Mailbox) -> None:
 
 
 def _fetch_new_mail(mailbox: Mailbox) -> bool:
-    stop_at, row = time.monotonic() + POLL_SECONDS, _unchanged(mailbox)
+    stop_at, row = time.monotonic() + POLL_SECONDS, _row_if_unchanged(mailbox)
     with imap.open_folder(mailbox_tokens.server_for(mailbox), mailbox.folder) as folder:
         if folder.uid_validity != mailbox.uid_validity:  # A recreated folder numbers its mail afresh.
             mailbox.last_uid = mailbox.attempts = 0
@@ -114,37 +114,37 @@ def _fetch_new_mail(mailbox: Mailbox) -> bool:
                 return False
             row.update(attempts=F("attempts") + 1)  # First, so that a mail that kills the worker counts too.
             if mailbox.attempts < MAX_ATTEMPTS:
-                _take(folder, uid, mailbox)
+                _fetch_mail(folder, uid, mailbox)
             else:
-                _leave(folder, uid, mailbox)
+                _skip_mail(folder, uid, mailbox)
             mailbox.attempts = 0
             row.update(last_uid=uid, attempts=0)
     return True
 
 
-def _take(folder: imap.Folder, uid: int, mailbox: Mailbox) -> None:
-    with tempfile.SpooledTemporaryFile(imap.PIECE_BYTES) as file:
+def _fetch_mail(folder: imap.ImapFolder, uid: int, mailbox: Mailbox) -> None:
+    with tempfile.SpooledTemporaryFile(imap.CHUNK_BYTES) as file:
         if folder.fetch(uid, file):
-            with _storing(mailbox):
+            with _reporting_storage_errors(mailbox):
                 place = f"{mailbox.pk}/{folder.uid_validity}/{uid}"
                 intake.receive_from_mailbox(file=file, mailbox=mailbox, place=place)
-            folder.put_away(uid, move_to=mailbox.move_to)
+            folder.mark_read_and_move(uid, move_to=mailbox.move_to)
 
 
-def _leave(folder: imap.Folder, uid: int, mailbox: Mailbox) -> None:
+def _skip_mail(folder: imap.ImapFolder, uid: int, mailbox: Mailbox) -> None:
     """One bad mail must not hold up those behind it. Its headers get one try, as they may fail too."""
     place = f"X-InvoiceFlow-Unfetched: mailbox {mailbox.pk}, folder {folder.uid_validity}, UID {uid}\r\n"
     headers = folder.headers(uid) if mailbox.attempts == MAX_ATTEMPTS else b""
-    with _storing(mailbox):
+    with _reporting_storage_errors(mailbox):
         intake.record_unfetched(headers=place.encode() + headers, mailbox=mailbox, problem=_UNFETCHED)
 
 
 @contextmanager
-def _storing(mailbox: Mailbox) -> Iterator[None]:
+def _reporting_storage_errors(mailbox: Mailbox) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        _unchanged(mailbox).update(attempts=mailbox.attempts)  # A full disk is not the mail's fault.
+        _row_if_unchanged(mailbox).update(attempts=mailbox.attempts)  # A full disk is not the mail's fault.
         raise MailServerError(f"Mail cannot be stored on this server: {error.strerror}.") from error
     except Exception as error:  # Otherwise the mailbox would stall at this mail with nobody told.
         logger.exception("mailbox %s: a mail cannot be stored", mailbox.pk)
@@ -157,9 +157,11 @@ def _differ(one: Mailbox, other: Mailbox, names: tuple[str, ...]) -> bool:
     return any(getattr(one, name) != getattr(other, name) for name in names)
 
 
-def _unchanged(mailbox: Mailbox) -> QuerySet[Mailbox]:
+def _row_if_unchanged(mailbox: Mailbox) -> QuerySet[Mailbox]:
     """The mailbox's row, unless an admin has pointed it elsewhere during this poll."""
-    return Mailbox.objects.filter(pk=mailbox.pk, **{name: getattr(mailbox, name) for name in _PLACE})
+    return Mailbox.objects.filter(
+        pk=mailbox.pk, **{name: getattr(mailbox, name) for name in _POSITION_FIELDS}
+    )
 
 
 def _report_outage(mailbox_id: int, problem: str) -> None:

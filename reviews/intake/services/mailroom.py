@@ -13,7 +13,7 @@ from reviews.core.errors import RefusedError, StaleError
 from reviews.core.guards import clean_note, require_revision, require_role
 from reviews.core.lock import locked_invoice, write_lock
 from reviews.intake.mail import bodies
-from reviews.intake.mail.triage import UNREADABLE_TYPE, Outcome
+from reviews.intake.mail.triage import UNREADABLE_TYPE, PartOutcome
 from reviews.intake.models import Mail, MailPart
 from reviews.intake.rules.attachment_grouping import NOTICES
 from reviews.intake.services import attachment_grouping, intake, mail_tasks
@@ -24,32 +24,34 @@ from reviews.invoices.services.transitions import move
 CLERKS = (Role.REVIEWER, Role.ADMIN)
 
 
-def take_part(*, part_id: int, actor: User) -> None:
+def make_invoice_from_part(*, part_id: int, actor: User) -> None:
     """Have a part read as an invoice after all."""
     require_role(actor, *CLERKS)
     with write_lock():
         part = MailPart.objects.select_related("mail", "document").get(pk=part_id)
         if not part.can_be_taken:
             raise StaleError("That file has been taken already, or holds nothing to take.")
-        _take(part, actor)
+        _make_invoice(part, actor)
 
 
-def take_text(*, mail_id: int, actor: User) -> None:
+def make_invoice_from_text(*, mail_id: int, actor: User) -> None:
     """Make the mail's own text the document, for a supplier who attaches nothing."""
     require_role(actor, *CLERKS)
     mail = Mail.objects.get(pk=mail_id)
     if not mail.text:
         raise RefusedError("This mail has no text.")
-    document = documents.store(io.BytesIO(bodies.as_pdf(f"{mail.subject}\n{mail.sender}\n\n{mail.text}")))
+    document = documents.store(
+        io.BytesIO(bodies.text_to_pdf(f"{mail.subject}\n{mail.sender}\n\n{mail.text}"))
+    )
     with write_lock():
         if mail.parts.filter(document=document).exists():
             raise StaleError("Its text has been made an invoice already.")
-        _take(
+        _make_invoice(
             MailPart(mail=Mail.objects.get(pk=mail_id), document=document, file_name="mail-text.pdf"), actor
         )
 
 
-def finish(*, mail_id: int, actor: User, note: str = "") -> None:
+def mark_dealt_with(*, mail_id: int, actor: User, note: str = "") -> None:
     require_role(actor, *CLERKS)
     with write_lock():
         if not Mail.objects.tasks().filter(pk=mail_id).update(is_task=False):
@@ -57,7 +59,7 @@ def finish(*, mail_id: int, actor: User, note: str = "") -> None:
         mail = Mail.objects.get(pk=mail_id)
         audit.record("finish_mail", actor=actor, subject=mail, note=clean_note(note))
         mail.parts.filter(reason=UNREADABLE_TYPE).update(
-            outcome=Outcome.KEPT, reason=f"This type of file cannot be read. {actor} dealt with it."
+            outcome=PartOutcome.KEPT, reason=f"This type of file cannot be read. {actor} dealt with it."
         )
         for invoice in mail.invoices.open_failures().filter(failure_reason=Reason.NOT_AN_INVOICE):
             move(invoice, invoice.close, actor=None, note=f"{actor} dealt with its mail.")
@@ -74,7 +76,7 @@ def set_aside(
     """File it as something other than a bill. A supporting file needs the `bill` that it supports."""
     filing, note = Filing(filing), clean_note(note)
     with locked_invoice(invoice_id) as invoice:
-        transitions.check(invoice, "set_aside", actor=actor)
+        transitions.require_allowed(invoice, "set_aside", actor=actor)
         require_revision(invoice, revision)
         if filing is Filing.SPLIT or not can_set_aside(invoice):
             raise RefusedError("This one cannot be filed away.")
@@ -94,8 +96,8 @@ def set_aside(
             note=f"{filing.label}. {note}".strip(),
         )
         if was_a_failure:
-            mail_tasks.end_if_done(invoice.mail)
-        attachment_grouping.tell_of_notice(invoice)
+            mail_tasks.close_if_done(invoice.mail)
+        attachment_grouping.report_notice(invoice)
 
 
 def can_restore(invoice: Invoice) -> bool:
@@ -105,12 +107,12 @@ def can_restore(invoice: Invoice) -> bool:
 def restore(*, invoice_id: int, actor: User) -> None:
     """It is an invoice after all, so it goes to review."""
     with locked_invoice(invoice_id) as invoice:
-        transitions.check(invoice, "restore", actor=actor)
+        transitions.require_allowed(invoice, "restore", actor=actor)
         if not can_restore(invoice):
             raise RefusedError("Only what was taken for no invoice can be made one.")
         checking.refresh(invoice)
         move(invoice, invoice.restore, actor=actor, data=checking.summary(invoice))
-        mail_tasks.end_if_done(invoice.mail)
+        mail_tasks.close_if_done(invoice.mail)
 
 
 def pages_to_split(invoice: Invoice) -> int:
@@ -127,7 +129,7 @@ def split(*, invoice_id: int, revision: int, starts: Collection[int], actor: Use
     require_role(actor, *CLERKS)
     invoice = Invoice.objects.select_related("document").get(pk=invoice_id)
     require_revision(invoice, revision)
-    runs = _runs(starts, pages_to_split(invoice))
+    runs = _page_ranges(starts, pages_to_split(invoice))
     try:
         files = documents.sandbox().split(invoice.document.read(), runs, password=invoice.pdf_password)
     except (DocumentError, ReaderError) as error:
@@ -144,13 +146,15 @@ def split(*, invoice_id: int, revision: int, starts: Collection[int], actor: Use
             pages = f"page {first}" if first == last else f"pages {first}-{last}"
             facts = {"split_from": invoice.pk, "pages": pages}
             file_name = f"{name.stem[:200]} ({pages}){name.suffix[:10]}"
-            made.append(intake.enter(document, file_name, invoice.source, actor, invoice.mail, facts))
+            made.append(
+                intake.create_invoice(document, file_name, invoice.source, actor, invoice.mail, facts)
+            )
             made[-1].editors.add(actor)
         Invoice.objects.filter(pk__in=[each.pk for each in made]).update(split_from=invoice)
     return made
 
 
-def _runs(starts: Collection[int], page_count: int) -> list[tuple[int, int]]:
+def _page_ranges(starts: Collection[int], page_count: int) -> list[tuple[int, int]]:
     if not page_count:
         raise RefusedError("Only a file of several pages that is waiting for review can be split.")
     firsts = sorted({1, *starts})
@@ -159,10 +163,10 @@ def _runs(starts: Collection[int], page_count: int) -> list[tuple[int, int]]:
     return [(first, following - 1) for first, following in pairwise([*firsts, page_count + 1])]
 
 
-def _take(part: MailPart, actor: User) -> None:
+def _make_invoice(part: MailPart, actor: User) -> None:
     mail = part.mail
-    part.invoice = intake.enter(part.document, part.file_name, mail.source, actor, mail)
-    part.outcome, part.reason, part.taken_by = Outcome.INVOICE, "", actor
+    part.invoice = intake.create_invoice(part.document, part.file_name, mail.source, actor, mail)
+    part.outcome, part.reason, part.taken_by = PartOutcome.INVOICE, "", actor
     part.save()
     audit.record("take_part", actor=actor, subject=mail, note=part.file_name)
-    mail_tasks.end_if_done(mail)
+    mail_tasks.close_if_done(mail)

@@ -19,8 +19,8 @@ from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.outbox import notify
 from reviews.intake.rules import receipts as rules
-from reviews.intake.rules.attachment_grouping import Piece, longest_references
-from reviews.intake.rules.receipts import Proof
+from reviews.intake.rules.attachment_grouping import ReadAttachment, longest_quoted_numbers
+from reviews.intake.rules.receipts import PaymentProof
 from reviews.intake.services import mail_tasks
 from reviews.invoices.models import BEFORE_EXPORT, TIMEOUTS, Invoice, State, StoredReading
 
@@ -28,7 +28,7 @@ _HOLD_REMINDER = timedelta(days=7)
 _MOST_EARLIER_RECEIPTS = 50
 
 
-def apply(receipt: Invoice, piece: Piece, waiting: Sequence[Invoice]) -> Invoice | None:
+def apply_receipt(receipt: Invoice, piece: ReadAttachment, waiting: Sequence[Invoice]) -> Invoice | None:
     """Mark the invoice that it pays, and return it. An invoice that it may pay is put on hold.
 
     `waiting` are the files that came with it, as the caller goes on to screen them.
@@ -38,27 +38,27 @@ def apply(receipt: Invoice, piece: Piece, waiting: Sequence[Invoice]) -> Invoice
     ):
         return None  # A payment slip is headed "Receipt" too.
     proofs = {
-        bill: rules.proof(piece, bill.details, came_together=bill in waiting)
-        for bill in _candidates(receipt, piece, waiting)
+        bill: rules.payment_proof(piece, bill.details, came_together=bill in waiting)
+        for bill in _candidate_invoices(receipt, piece, waiting)
     }
-    sure = {bill.number_key for bill, proof in proofs.items() if proof is Proof.PAID}
-    bills = [bill for bill, proof in proofs.items() if proof is not Proof.NONE]
+    sure = {bill.number_key for bill, proof in proofs.items() if proof is PaymentProof.PAID}
+    bills = [bill for bill, proof in proofs.items() if proof is not PaymentProof.NONE]
     if len(sure) != 1:
         for bill in bills:
-            _hold(bill, _name(receipt))
+            _put_on_hold(bill, _describe_receipt(receipt))
         return None
     copies = [bill for bill in bills if bill.number_key in sure and bill.total_minor == receipt.total_minor]
     for bill in copies:
-        _mark_paid(bill, _name(receipt))
+        _mark_paid(bill, _describe_receipt(receipt))
     return copies[0]
 
 
-def hold_if_receipted(invoice: Invoice, reading: StoredReading) -> None:
+def hold_if_receipt_exists(invoice: Invoice, reading: StoredReading) -> None:
     """For a new invoice whose receipt is in its own file, or came first and stands as an invoice itself."""
     if invoice.kind != Kind.INVOICE or not invoice.amount_to_pay_minor:
         return
     if reading.result.page_count > 1 and (page := rules.receipt_page(reading.pages)):
-        _hold(invoice, f"Page {page} is a receipt, and")
+        _put_on_hold(invoice, f"Page {page} is a receipt, and")
     paid = Invoice.objects.filter(total_minor=invoice.total_minor, amount_due_minor=0).order_by("-pk")
     for pk, mail_id, key in paid.values_list("pk", "mail", "number_key")[:_MOST_EARLIER_RECEIPTS]:
         if (key == invoice.number_key and _has_a_live_copy(invoice)) or (
@@ -67,11 +67,14 @@ def hold_if_receipted(invoice: Invoice, reading: StoredReading) -> None:
             continue  # The check for duplicates, or the filing of its mail, deals with that one.
         stored = StoredReading.objects.defer(None).defer("pages_json").filter(invoice=pk).first()
         if stored and rules.shows_a_payment(stored.result):
-            piece = Piece(pk, stored.result, stored.text)
+            piece = ReadAttachment(pk, stored.result, stored.text)
             is_dated = invoice.invoice_date and stored.result.value("invoice_date")
-            may_fit = is_dated or rules.names(piece, invoice.details)
-            if may_fit and rules.proof(piece, invoice.details, came_together=False) is not Proof.NONE:
-                _hold(invoice, _name(stored.invoice))
+            may_fit = is_dated or rules.quotes_invoice(piece, invoice.details)
+            if (
+                may_fit
+                and rules.payment_proof(piece, invoice.details, came_together=False) is not PaymentProof.NONE
+            ):
+                _put_on_hold(invoice, _describe_receipt(stored.invoice))
 
 
 def _has_a_live_copy(invoice: Invoice) -> bool:
@@ -84,9 +87,9 @@ def _is_owed(bill: Invoice) -> bool:
     return bool(bill.amount_to_pay_minor) and (bill.state in BEFORE_EXPORT or bill.failure_reason in TIMEOUTS)
 
 
-def _candidates(receipt: Invoice, piece: Piece, waiting: Sequence[Invoice]) -> list[Invoice]:
+def _candidate_invoices(receipt: Invoice, piece: ReadAttachment, waiting: Sequence[Invoice]) -> list[Invoice]:
     unpaid = Q(state__in=BEFORE_EXPORT) | Q(failure_reason__in=TIMEOUTS)
-    named = Q(number_key__in=longest_references(piece.text)) & (unpaid | ~Q(state=State.FAILED))
+    named = Q(number_key__in=longest_quoted_numbers(piece.text)) & (unpaid | ~Q(state=State.FAILED))
     near = named | Q(unpaid, total_minor=receipt.total_minor)
     found = Invoice.objects.filter(near, kind=Kind.INVOICE).exclude(pk=receipt.pk)
     at_hand = {invoice.pk: invoice for invoice in waiting}
@@ -114,12 +117,12 @@ def _mark_paid(bill: Invoice, receipt: str) -> None:
     if bill.state == State.NEEDS_REVIEW:
         checking.refresh_waiting(Invoice.objects.filter(pk=bill.pk))
         text = f"A receipt has come for {bill}."
-        notify(event, mail_tasks.reviewers(), text=text, detail=note, path=bill.get_absolute_url())
+        notify(event, mail_tasks.reviewers_or_admins(), text=text, detail=note, path=bill.get_absolute_url())
     elif bill.state not in (State.EXTRACTED, State.FAILED):
         return_to_review.send_back(bill, actor=None, note=note)
 
 
-def _hold(bill: Invoice, receipt: str) -> None:
+def _put_on_hold(bill: Invoice, receipt: str) -> None:
     if not _is_owed(bill):
         _warn_if_in_a_run(bill, receipt)
         return
@@ -130,7 +133,7 @@ def _hold(bill: Invoice, receipt: str) -> None:
     bill.save()
     event = audit.record("hold", actor=None, invoice=bill, note=reason, data={"until": bill.hold_until})
     text = f"{bill} is on hold: it may be paid already."
-    notify(event, mail_tasks.reviewers(), text=text, detail=reason, path=bill.get_absolute_url())
+    notify(event, mail_tasks.reviewers_or_admins(), text=text, detail=reason, path=bill.get_absolute_url())
 
 
 def _warn_if_in_a_run(bill: Invoice, receipt: str) -> None:
@@ -142,5 +145,5 @@ def _warn_if_in_a_run(bill: Invoice, receipt: str) -> None:
         notify(event, User.objects.holding(Role.PAYER), text=text, detail=note, path=bill.get_absolute_url())
 
 
-def _name(receipt: Invoice) -> str:
+def _describe_receipt(receipt: Invoice) -> str:
     return f"The receipt {receipt.file_name} (#{receipt.pk})"

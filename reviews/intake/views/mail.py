@@ -31,7 +31,7 @@ _SUFFIXES = {
 
 @allow(*EVERYONE)
 @require_safe
-def mails(request: Request) -> HttpResponse:
+def mail_list(request: Request) -> HttpResponse:
     every = Mail.objects.for_lists()
     views = {
         "": ("All", every),
@@ -50,7 +50,7 @@ def mails(request: Request) -> HttpResponse:
 
 @allow(*EVERYONE)
 @require_safe
-def mail(request: Request, pk: int) -> HttpResponse:
+def mail_detail(request: Request, pk: int) -> HttpResponse:
     mail = get_object_or_404(Mail.objects.select_related("mailbox"), pk=pk)
     parts = mail.parts.select_related("document", "invoice", "taken_by")
     context = {
@@ -72,14 +72,14 @@ def mail(request: Request, pk: int) -> HttpResponse:
 
 @allow(*EVERYONE)
 @require_safe
-def mail_file(request: Request, pk: int) -> FileResponse:
+def download_mail(request: Request, pk: int) -> FileResponse:
     document = get_object_or_404(Mail, pk=pk).document
     return download_document(request, document, f"mail-{pk}.{_SUFFIXES.get(document.media_type, 'eml')}")
 
 
 @allow(*EVERYONE)
 @require_safe
-def mail_part(request: Request, pk: int) -> FileResponse:
+def download_part(request: Request, pk: int) -> FileResponse:
     part = get_object_or_404(MailPart, pk=pk)
     return download_document(request, part.document, part.file_name, part.invoice)
 
@@ -89,7 +89,7 @@ def mail_part(request: Request, pk: int) -> FileResponse:
 def take_part(request: Request, pk: int) -> HttpResponse:
     part = get_object_or_404(MailPart, pk=pk)
     with reporting(request, "It will be read as an invoice."):
-        mailroom.take_part(part_id=pk, actor=request.user)
+        mailroom.make_invoice_from_part(part_id=pk, actor=request.user)
     return redirect(part.mail)
 
 
@@ -98,12 +98,12 @@ def take_part(request: Request, pk: int) -> HttpResponse:
 def take_text(request: Request, pk: int) -> HttpResponse:
     mail = get_object_or_404(Mail, pk=pk)
     with reporting(request, "The text will be read as an invoice."):
-        mailroom.take_text(mail_id=pk, actor=request.user)
+        mailroom.make_invoice_from_text(mail_id=pk, actor=request.user)
     return redirect(mail)
 
 
 @allow(*CLERKS)
-def finish(request: Request, pk: int) -> HttpResponse:
+def mark_dealt_with(request: Request, pk: int) -> HttpResponse:
     mail = get_object_or_404(Mail, pk=pk)
     dialog = Dialog(
         "Mark as dealt with",
@@ -111,5 +111,5 @@ def finish(request: Request, pk: int) -> HttpResponse:
         "The mail is dealt with.",
         "It leaves the list of mail to look at, and is kept.",
     )
-    act = partial(mailroom.finish, mail_id=pk, actor=request.user)
+    act = partial(mailroom.mark_dealt_with, mail_id=pk, actor=request.user)
     return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=mail.get_absolute_url())

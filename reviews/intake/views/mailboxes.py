@@ -14,8 +14,7 @@ from reviews.accounts.models import Role
 from reviews.core.errors import RefusedError, SecretKeyError
 from reviews.intake.forms import MailboxForm
 from reviews.intake.models import Mailbox
-from reviews.intake.services import mailbox_tokens
-from reviews.intake.services import mailboxes as fetching
+from reviews.intake.services import mailbox_tokens, mailboxes
 from reviews.operations.services import monitoring
 from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import Dialog, ask, posted, reporting, saving
@@ -25,7 +24,7 @@ _TRIP = "mailbox_consent"
 
 @for_admins
 @require_safe
-def mailboxes(request: Request) -> HttpResponse:
+def mailbox_list(request: Request) -> HttpResponse:
     context = {
         "mailboxes": Mailbox.objects.all(),
         "unpolled": monitoring.unpolled_mailboxes(),
@@ -36,7 +35,7 @@ def mailboxes(request: Request) -> HttpResponse:
 
 
 @allow(Role.ADMIN)
-def mailbox(request: Request, pk: int | None = None) -> HttpResponse:
+def edit_mailbox(request: Request, pk: int | None = None) -> HttpResponse:
     instance = (
         get_object_or_404(Mailbox, pk=pk) if pk else Mailbox(port=993, start_date=request.company.today())
     )
@@ -46,16 +45,16 @@ def mailbox(request: Request, pk: int | None = None) -> HttpResponse:
     )
     form = MailboxForm(posted(request), instance=instance)
     return ask(
-        request, dialog, form, saving(request, fetching.save, mailbox_id=pk), back=reverse("mailboxes")
+        request, dialog, form, saving(request, mailboxes.save, mailbox_id=pk), back=reverse("mailboxes")
     )
 
 
 @allow(Role.ADMIN)
 @require_POST
-def check(request: Request, pk: int) -> HttpResponse:
+def check_connection(request: Request, pk: int) -> HttpResponse:
     get_object_or_404(Mailbox, pk=pk)
     with reporting(request, "Signed in, and opened the folder."):
-        fetching.check(mailbox_id=pk, actor=request.user)
+        mailboxes.check_connection(mailbox_id=pk, actor=request.user)
     return redirect("mailboxes")
 
 
@@ -88,5 +87,5 @@ def consent(request: Request) -> HttpResponse:
         if not (code := request.GET.get("code")):
             raise RefusedError("Access to the mailbox was not granted.")
         mailbox_tokens.accept_consent(mailbox=mailbox, code=code, verifier=verifier, actor=request.user)
-        fetching.check(mailbox_id=pk, actor=request.user)
+        mailboxes.check_connection(mailbox_id=pk, actor=request.user)
     return redirect("mailboxes")

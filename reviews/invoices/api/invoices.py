@@ -61,13 +61,13 @@ def upload_document(
         str | None,
         Header(alias="Idempotency-Key", pattern=KEY_PATTERN, description="Makes it safe to send again."),
     ] = None,
-) -> Status[idempotency.Answer]:
+) -> Status[idempotency.UploadResult]:
     """Takes an invoice, a mail or an archive, and returns before it is read. The same key with the same
     bytes gives the first answer again, with the header `Idempotent-Replayed: true`; other bytes are refused.
     """
     if sum(len(files) for _, files in request.FILES.lists()) > 1:
         raise invalid(("file", "Send one file in each request, or several in a zip."))
-    answer = idempotency.receive(file=file, name=file.name or "", key=key or "", actor=request.user)
+    answer = idempotency.receive_once(file=file, name=file.name or "", key=key or "", actor=request.user)
     if answer.is_repeat:
         response["Idempotent-Replayed"] = "true"
     return Status(201, answer)

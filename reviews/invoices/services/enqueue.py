@@ -13,19 +13,19 @@ from django.db import transaction
 
 from reviews.processing.models import Job, Stage
 
-QUIET_SECONDS = 5
+BROKER_PAUSE_SECONDS = 5
 
 logger = logging.getLogger(__name__)
-_quiet_until = ContextVar("broker_quiet_until", default=0.0)
+_paused_until = ContextVar("broker_quiet_until", default=0.0)
 
 
 def queue_job(invoice_id: int, stage: Stage) -> None:
     """Create the invoice's job, and wake a worker for it."""
     Job.objects.create(invoice_id=invoice_id, stage=stage)
-    wake(stage, invoice_id)
+    wake_worker(stage, invoice_id)
 
 
-def wake(task: str, row_id: int) -> None:
+def wake_worker(task: str, row_id: int) -> None:
     """Queue one of `reviews.tasks` once the current transaction has committed."""
     transaction.on_commit(partial(_publish, task, row_id))
 
@@ -42,21 +42,21 @@ def queue_length(task: str) -> int:
 
 
 @contextmanager
-def without_waking() -> Iterator[None]:
+def without_waking_workers() -> Iterator[None]:
     """For a caller that is about to do the work itself."""
-    token = _quiet_until.set(float("inf"))
+    token = _paused_until.set(float("inf"))
     try:
         yield
     finally:
-        _quiet_until.reset(token)
+        _paused_until.reset(token)
 
 
 def _publish(task: str, row_id: int) -> None:
-    if time.monotonic() < _quiet_until.get():
+    if time.monotonic() < _paused_until.get():
         return
     try:
         current_app.send_task(f"reviews.tasks.{task}", args=[row_id], ignore_result=True)
     except Exception as error:  # noqa: BLE001 - the row is committed, so no broker fault may fail the caller.
         # Otherwise a batch would wait for a frozen broker once for each of its rows.
-        _quiet_until.set(time.monotonic() + QUIET_SECONDS)
+        _paused_until.set(time.monotonic() + BROKER_PAUSE_SECONDS)
         logger.warning("The broker is unreachable (%s); the sweeper will catch up", type(error).__name__)

@@ -42,7 +42,7 @@ class Lease:
     def renew(self) -> None:
         """Cheap enough to call as a heartbeat."""
         if stopping.is_set():
-            self.give_back()
+            self.release()
             raise LeaseLostError
         if time.monotonic() - self._renewed_at >= RENEW_SECONDS:
             self.extend(LEASE_TIME)
@@ -52,7 +52,7 @@ class Lease:
             raise LeaseLostError
         self._renewed_at = time.monotonic()
 
-    def give_back(self, *, stage: Stage | None = None, wait: timedelta = timedelta(), why: str = "") -> None:
+    def release(self, *, stage: Stage | None = None, wait: timedelta = timedelta(), why: str = "") -> None:
         """Leave the job to another worker, as if this attempt had never been made."""
         self.job.update(
             token=None,

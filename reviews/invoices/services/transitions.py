@@ -24,7 +24,7 @@ from reviews.notifications.models import Notice
 from reviews.processing.models import Job, Stage
 from reviews.processing.rules.deadlines import Lateness
 
-STAGES: dict[str, Stage] = {State.RECEIVED: Stage.READ, State.EXTRACTED: Stage.SCREEN}
+STAGE_FOR_STATE: dict[str, Stage] = {State.RECEIVED: Stage.READ, State.EXTRACTED: Stage.SCREEN}
 
 # Sent once for each batch, in its transaction. `changes` holds an (event, invoice) pair for each new state.
 state_changed = Signal()
@@ -48,15 +48,15 @@ def all_transitions() -> tuple[Transition, ...]:
     return tuple(state.get_all_transitions(Invoice))
 
 
-def enter(invoice: Invoice, *, actor: User | None, data: Mapping[str, object]) -> Event:
+def save_new_invoice(invoice: Invoice, *, actor: User | None, data: Mapping[str, object]) -> Event:
     """Save a new invoice in its first state."""
     assert_locked()
     invoice.save(force_insert=True)
     queue_job(invoice.pk, Stage.READ)
-    return _record([_entry("receive", invoice, "", actor, data)])[0]
+    return _record_and_signal([_pending_event("receive", invoice, "", actor, data)])[0]
 
 
-def check(invoice: Invoice, action: str, *, actor: User | None) -> None:
+def require_allowed(invoice: Invoice, action: str, *, actor: User | None) -> None:
     """Refuse unless this actor may make the named transition now."""
     named = [transition for transition in all_transitions() if transition.name == action]
     possible = [transition for transition in named if transition.source == invoice.state]
@@ -70,9 +70,9 @@ def check(invoice: Invoice, action: str, *, actor: User | None) -> None:
             raise RefusedError(condition.__doc__)
 
 
-def allows(invoice: Invoice, action: str, *, actor: User | None) -> bool:
+def is_allowed(invoice: Invoice, action: str, *, actor: User | None) -> bool:
     try:
-        check(invoice, action, actor=actor)
+        require_allowed(invoice, action, actor=actor)
     except RefusedError:
         return False
     return True
@@ -100,23 +100,25 @@ def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
     entries, stays = [], []
     for each in moves:
         invoice, action, source, data = each.invoice, each.transition.__name__, each.invoice.state, each.data
-        check(invoice, action, actor=actor)
+        require_allowed(invoice, action, actor=actor)
         each.transition(*each.arguments)
         invoice.revision += 1
         invoice.workflow_version = WORKFLOW_VERSION
         if invoice.state != source:
-            stays.append(_leave(invoice, source))
+            stays.append(_leave_state(invoice, source))
             _update_job(invoice, source)
             if invoice.failure_reason:
                 data = {"reason": invoice.failure_reason, "duplicate_of": invoice.duplicate_of_id, **data}
         invoice.save()
-        entries.append(_entry(action, invoice, source, actor, data, note=each.note, changes=each.changes))
+        entries.append(
+            _pending_event(action, invoice, source, actor, data, note=each.note, changes=each.changes)
+        )
     Stay.objects.bulk_create(stays)
-    _withdraw_requests([stay.invoice for stay in stays if stay.state not in STAGES])
-    return _record(entries)
+    _dismiss_notices([stay.invoice for stay in stays if stay.state not in STAGE_FOR_STATE])
+    return _record_and_signal(entries)
 
 
-def _leave(invoice: Invoice, source: str) -> Stay:
+def _leave_state(invoice: Invoice, source: str) -> Stay:
     """End everything that belonged to the state which the invoice has just left."""
     now = timezone.now()
     spent = (now - invoice.state_since) // timedelta(milliseconds=1)
@@ -131,7 +133,7 @@ def _leave(invoice: Invoice, source: str) -> Stay:
     return Stay(invoice=invoice, state=source, ended_at=now, milliseconds=spent)
 
 
-def _withdraw_requests(invoices: list[Invoice]) -> None:
+def _dismiss_notices(invoices: list[Invoice]) -> None:
     """Whatever people were asked to do has been done. A comment, or news of the ledger, still stands."""
     if invoices:
         unseen = Notice.objects.filter(event__invoice__in=invoices, seen=False)
@@ -140,13 +142,13 @@ def _withdraw_requests(invoices: list[Invoice]) -> None:
 
 def _update_job(invoice: Invoice, source: str) -> None:
     """A job lasts from reading to the end of screening, so the worker keeps it between the two."""
-    if source in STAGES and invoice.state not in STAGES:
+    if source in STAGE_FOR_STATE and invoice.state not in STAGE_FOR_STATE:
         Job.objects.filter(invoice=invoice).delete()
-    elif source not in STAGES and invoice.state in STAGES:
-        queue_job(invoice.pk, STAGES[invoice.state])
+    elif source not in STAGE_FOR_STATE and invoice.state in STAGE_FOR_STATE:
+        queue_job(invoice.pk, STAGE_FOR_STATE[invoice.state])
 
 
-def _entry(
+def _pending_event(
     action: str,
     invoice: Invoice,
     source: str,
@@ -164,7 +166,7 @@ def _entry(
     )
 
 
-def _record(entries: list[audit.PendingEvent]) -> list[Event]:
+def _record_and_signal(entries: list[audit.PendingEvent]) -> list[Event]:
     events = audit.append(entries)
     changes = [
         (event, event.invoice) for event in events if event.invoice and event.from_state != event.to_state

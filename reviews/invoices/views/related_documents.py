@@ -3,7 +3,7 @@
 from django import template
 
 from reviews.accounts.models import STAFF, User
-from reviews.intake.mail.triage import Outcome
+from reviews.intake.mail.triage import PartOutcome
 from reviews.intake.services import attachment_grouping, mailroom
 from reviews.invoices.models import Filing, Invoice
 from reviews.notifications.services import supplier_emails
@@ -11,11 +11,13 @@ from reviews.notifications.services import supplier_emails
 register = template.Library()
 
 
-@register.inclusion_tag("intake/_belongings.html")
+@register.inclusion_tag("intake/_related_documents.html")
 def belongings(invoice: Invoice, user: User) -> dict[str, object]:
     is_notice = invoice.filed_as in (Filing.STATEMENT, Filing.REMINDER)
     is_clerk = user.holds(*mailroom.CLERKS)
-    unread = invoice.mail.parts.filter(outcome=Outcome.KEPT) if invoice.mail and not invoice.filed_as else ()
+    unread = (
+        invoice.mail.parts.filter(outcome=PartOutcome.KEPT) if invoice.mail and not invoice.filed_as else ()
+    )
     return {
         "invoice": invoice,
         "mail": invoice.mail,
@@ -23,7 +25,7 @@ def belongings(invoice: Invoice, user: User) -> dict[str, object]:
         "unread": unread,
         "excerpts": invoice.excerpts.for_lists() if invoice.filed_as == Filing.SPLIT else (),
         "is_notice": is_notice,
-        "named": attachment_grouping.named_by(invoice) if is_notice else (),
+        "named": attachment_grouping.invoices_named_by(invoice) if is_notice else (),
         "letters": supplier_emails.sent_about(invoice),
         "can_write": user.holds(*STAFF),
         "can_split": is_clerk and mailroom.pages_to_split(invoice),

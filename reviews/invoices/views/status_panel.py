@@ -56,7 +56,7 @@ def available_actions(invoice: Invoice, user: User) -> list[InvoiceAction]:
     """The most fitting one first."""
 
     def can(transition: str) -> bool:
-        return transitions.allows(invoice, transition, actor=user)
+        return transitions.is_allowed(invoice, transition, actor=user)
 
     is_held, is_ready = invoice.hold_until is not None, invoice.state == State.PAYMENT_READY
     can_hold = user.holds(*STAFF) and invoice.state in holds.HOLDABLE

@@ -15,7 +15,7 @@ from django.db.models import Q
 from reviews.core.text import one_line
 from reviews.intake.services import intake
 from reviews.invoices.models import Invoice, Source
-from reviews.invoices.services.enqueue import without_waking
+from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.management import base
 from reviews.processing.services import pipeline
 
@@ -39,7 +39,7 @@ class Command(base.Command):
             (file for file in files if file != STANDARD_INPUT and not os.access(file, os.R_OK)), None
         ):
             raise CommandError(f"{closed} may not be read. Nothing was received.")
-        waking = without_waking() if options["wait"] else nullcontext()
+        waking = without_waking_workers() if options["wait"] else nullcontext()
         with waking, base.progress_bar(len(files), "file") as progress:
             for path in files:
                 lines = list(_ingest(path, wait=options["wait"]))

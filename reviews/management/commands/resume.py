@@ -6,10 +6,10 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from reviews.invoices.models import Invoice
-from reviews.invoices.services.enqueue import without_waking
+from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.management import base
 from reviews.processing.services import pipeline, recovery
-from reviews.processing.services.recovery import Outcome, Resumption
+from reviews.processing.services.recovery import ResumeOutcome, ResumeResult
 
 
 class Command(base.Command):
@@ -26,16 +26,16 @@ class Command(base.Command):
     def handle(self, *args: Any, ids: list[int], dry_run: bool, wait: bool, **options: Any) -> None:
         if unknown := [pk for pk in ids if not Invoice.objects.filter(pk=pk).exists()]:
             raise CommandError(f"There is no invoice #{unknown[0]}. Nothing was resumed.")
-        found: dict[int, Resumption] = {}
-        with without_waking() if wait else nullcontext():
-            for pk in dict.fromkeys(ids) or recovery.stuck_ids():
+        found: dict[int, ResumeResult] = {}
+        with without_waking_workers() if wait else nullcontext():
+            for pk in dict.fromkeys(ids) or recovery.stuck_invoice_ids():
                 found[pk] = recovery.resume(invoice_id=pk, dry_run=dry_run)
                 self.stdout.write(f"#{pk}: {found[pk].reason} {_consequence(found[pk], dry_run)}")
             if wait:
-                self._work_on([pk for pk, each in found.items() if each.outcome is Outcome.RESUMED])
+                self._work_on([pk for pk, each in found.items() if each.outcome is ResumeOutcome.RESUMED])
         if not found:
             self.stdout.write("No invoice is stuck.")
-        if refused := [pk for pk, each in found.items() if each.outcome is Outcome.REFUSED]:
+        if refused := [pk for pk, each in found.items() if each.outcome is ResumeOutcome.REFUSED]:
             first = f"#{refused[0]}: {found[refused[0]].reason}"
             raise CommandError(f"{len(refused)} of {len(found)} cannot be resumed. {first}")
 
@@ -48,7 +48,7 @@ class Command(base.Command):
             self.stdout.write(f"#{pk} is now {Invoice.objects.get(pk=pk).state}.")
 
 
-def _consequence(found: Resumption, dry_run: bool) -> str:
+def _consequence(found: ResumeResult, dry_run: bool) -> str:
     if found.stage is None:
         return "It is left as it is."
     label = found.stage.label

@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviews.audit.models import Event
 from reviews.intake.models import Mailbox
 from reviews.invoices.models import Invoice, State, Stay
-from reviews.invoices.services.transitions import STAGES
+from reviews.invoices.services.transitions import STAGE_FOR_STATE
 from reviews.notifications.models import Delivery, Webhook
 from reviews.processing.models import Heartbeat, Job, Stage
 
@@ -79,7 +79,7 @@ def backlogs() -> list[Backlog]:
 def latencies() -> dict[Stage, dict[int, float]]:
     """Seconds from being queued to being done, by percentile. A stage that nothing left lately has none."""
     found = {}
-    for state, stage in STAGES.items():
+    for state, stage in STAGE_FOR_STATE.items():
         recent = Stay.objects.filter(state=state, ended_at__gte=timezone.now() - LATENCY_WINDOW)
         if spent := sorted(
             recent.order_by("-ended_at").values_list("milliseconds", flat=True)[:LATENCY_SAMPLE]

@@ -53,7 +53,7 @@ def status(request: Request) -> HttpResponse:
         "troubled_outboxes": [each for each in outboxes if each.is_late or each.stopped],
         "down_mailboxes": [each for each in mailboxes if each.enabled and each.last_error],
         "unpolled_mailboxes": unpolled,
-        "stuck": len(recovery.halted_ids()),
+        "stuck": len(recovery.stalled_invoice_ids()),
     }
     context = {
         "faults": faults,

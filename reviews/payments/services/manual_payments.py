@@ -37,7 +37,7 @@ def mark_invoice_paid(
     with locked_invoice(invoice_id) as invoice:
         if is_set_off and invoice.payments.live().filter(method=method).exclude(settled_with=None).exists():
             return  # Marking the other side has settled this one.
-        transitions.check(invoice, "settle", actor=actor)
+        transitions.require_allowed(invoice, "settle", actor=actor)
         require_revision(invoice, revision)
         if invoice.state != State.EXPORTED:
             method = method or payability.non_transfer_method(invoice) or Method.ELSEWHERE

@@ -51,7 +51,7 @@ def reverse_payment(*, invoice_id: int, revision: int, actor: User, note: str) -
     """The bank returned its transfer, or it was marked paid without a file by mistake."""
     note = clean_note(note, required_to="say what happened to the payment")
     with locked_invoice(invoice_id) as invoice:
-        transitions.check(invoice, "reverse_payment", actor=actor)
+        transitions.require_allowed(invoice, "reverse_payment", actor=actor)
         require_revision(invoice, revision)
         payment = invoice.payments.live().get()
         status = Payment.Status.RETURNED if payment.run_id else Payment.Status.VOIDED

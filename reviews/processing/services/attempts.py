@@ -16,7 +16,7 @@ from reviews.core.lock import locked_invoice
 from reviews.core.retry import MAX_ATTEMPTS, backoff
 from reviews.invoices.models import Invoice, Reason
 from reviews.invoices.services import documents, leases
-from reviews.invoices.services.enqueue import wake
+from reviews.invoices.services.enqueue import wake_worker
 from reviews.invoices.services.leases import Lease, LeaseLostError
 from reviews.processing.models import Job, Stage
 from reviews.processing.services import failures
@@ -50,11 +50,11 @@ def _run_and_handle_errors(work: Callable[[Lease], None], lease: Lease) -> None:
     except LeaseLostError:
         raise
     except NeedsOcrError:
-        lease.give_back(stage=Stage.OCR)
-        wake(Stage.OCR, lease.invoice_id)
+        lease.release(stage=Stage.OCR)
+        wake_worker(Stage.OCR, lease.invoice_id)
     except DocumentError as error:
         with lease.commit() as invoice:
-            failures.fail_for_its_file(invoice, Reason(error.reason), str(error), attempts=lease.attempt)
+            failures.fail_for_bad_file(invoice, Reason(error.reason), str(error), attempts=lease.attempt)
     except Exception as error:
         transient = isinstance(error, ReaderError | OSError | OperationalError | InterfaceError)
         problem = _safe_description(error)
@@ -67,7 +67,7 @@ def _after_failure(lease: Lease, error: Exception, problem: str, *, transient: b
     if outages.is_database_outage(error) or (
         isinstance(error, OSError) and documents.is_storage_down(judged_without=lease.invoice_id)
     ):
-        lease.give_back(wait=OUTAGE_PAUSE, why=problem)
+        lease.release(wait=OUTAGE_PAUSE, why=problem)
         return
     with lease.commit() as invoice:
         _end_attempt(invoice, lease.job.get(), problem, wait=backoff(lease.attempt) if transient else None)

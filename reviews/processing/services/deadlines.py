@@ -29,11 +29,11 @@ def enforce() -> None:
     for invoice_id in list(late.values_list("pk", flat=True)):
         with locked_invoice(invoice_id) as invoice:
             if invoice.state in WAITING and invoice.hold_until is None:
-                _act(invoice, deadlines)
+                _remind_escalate_or_fail(invoice, deadlines)
     digests.send_due_digests()
 
 
-def _act(invoice: Invoice, deadlines: Deadlines) -> None:
+def _remind_escalate_or_fail(invoice: Invoice, deadlines: Deadlines) -> None:
     waited = timezone.now() - invoice.clock_started_at
     lateness = deadlines.lateness(waited)
     if lateness <= invoice.lateness:

@@ -39,21 +39,21 @@ def fail(invoice: Invoice, reason: Reason, message: str, *, for_reviewers: bool 
     people = list(User.objects.holding(Role.ADMIN))
     if for_reviewers or reason in BAD_FILES:
         if invoice.mail_id:
-            mail_tasks.flag(invoice.mail_id, f"{invoice.file_name}: {message}")
+            mail_tasks.flag_mail(invoice.mail_id, f"{invoice.file_name}: {message}")
         else:
-            people += mail_tasks.reviewers()
+            people += mail_tasks.reviewers_or_admins()
     text = f"{invoice} failed: {reason.label.lower()}."
     notify(event, people, text=text, detail=message, path=invoice.get_absolute_url())
-    _release_its_mail(invoice)
+    _release_waiting_files(invoice)
 
 
-def fail_for_its_file(invoice: Invoice, reason: Reason, message: str, *, attempts: int) -> None:
+def fail_for_bad_file(invoice: Invoice, reason: Reason, message: str, *, attempts: int) -> None:
     invoice.failed_attempts = attempts
     if original := matching.first_with_same_file(invoice):
         fail_as_duplicate(invoice, original)
     elif reason == Reason.UNREADABLE and MailPart.objects.filter(invoice=invoice).exclude(taken_by=None):
         move(invoice, invoice.fail, reason, message, actor=None, note=message)
-        _release_its_mail(invoice)
+        _release_waiting_files(invoice)
         checking.refresh(invoice)
         note = "A person said that it is an invoice, so it is to be keyed by hand."
         move(invoice, invoice.reopen, actor=None, note=note, data=checking.summary(invoice))
@@ -64,7 +64,7 @@ def fail_for_its_file(invoice: Invoice, reason: Reason, message: str, *, attempt
 def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
     """It closes unseen only if it is the very file of an invoice that is paid, or on its way there."""
     is_same_file = original.document_id == invoice.document_id
-    if not is_same_file and _holds_more_than(invoice, original):
+    if not is_same_file and _has_extra_content(invoice, original):
         invoice.route = Route.REVIEW
         checking.refresh(invoice)
         note = (
@@ -75,15 +75,15 @@ def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
     invoice.duplicate_of = original
     if not is_same_file:
         fail(invoice, Reason.DUPLICATE, f"Invoice #{original.pk} has the same supplier, number and total.")
-    elif stopped := resends.revive([original]):
-        fail(invoice, Reason.DUPLICATE, resends.describe(stopped), for_reviewers=True)
+    elif stopped := resends.reopen_timed_out([original]):
+        fail(invoice, Reason.DUPLICATE, resends.describe_unpaid(stopped), for_reviewers=True)
         if all(each.failure_reason in BAD_FILES and not each.closed_at for each in stopped):
             move(invoice, invoice.close, actor=None)  # One open failure is enough for one bad file.
     else:
         message = f"This is the very same file as invoice #{original.pk}."
         move(invoice, invoice.fail, Reason.DUPLICATE, message, actor=None, note=message)
         move(invoice, invoice.close, actor=None)
-        _release_its_mail(invoice)
+        _release_waiting_files(invoice)
     audit.record("duplicate_received", actor=None, invoice=original, data={"duplicate": invoice.pk})
 
 
@@ -93,13 +93,13 @@ def cancel(*, invoice_id: int, actor: User, note: str) -> None:
     with locked_invoice(invoice_id) as invoice:
         move(invoice, invoice.cancel, note, actor=actor, note=note)
         originals.reopen(invoice)
-        _release_its_mail(invoice)
+        _release_waiting_files(invoice)
 
 
 def can_retry(invoice: Invoice) -> bool:
     """Bad input and a person's decision would end the same way again, so they are not retried."""
     if invoice.failure_reason == Reason.CANCELLED:
-        return invoice.failed_in in transitions.STAGES and invoice.filed_as != Filing.SPLIT
+        return invoice.failed_in in transitions.STAGE_FOR_STATE and invoice.filed_as != Filing.SPLIT
     return invoice.failure_reason in (Reason.ATTEMPTS_EXHAUSTED, Reason.ENCRYPTED)
 
 
@@ -113,19 +113,21 @@ def retry(*, invoice_id: int, actor: User, password: str = "") -> None:
             raise RefusedError("Enter the file's password to read it.")
         if password:
             invoice.file_password = password
-        mail_tasks.withdraw(invoice.mail, f"{invoice.file_name}: {invoice.failure_message}")
-        run_again(invoice, actor=actor)
+        mail_tasks.remove_problem(invoice.mail, f"{invoice.file_name}: {invoice.failure_message}")
+        rerun_failed_stage(invoice, actor=actor)
 
 
-def run_again(invoice: Invoice, *, actor: User | None, data: Mapping[str, object] | None = None) -> None:
+def rerun_failed_stage(
+    invoice: Invoice, *, actor: User | None, data: Mapping[str, object] | None = None
+) -> None:
     """Send a locked invoice back to the stage that failed. What was finished before it stands."""
-    if reason := too_new_because(invoice):
+    if reason := version_conflict(invoice):
         raise RefusedError(reason)
     transition = invoice.retry_reading if invoice.failed_in == State.RECEIVED else invoice.retry_screening
     move(invoice, transition, actor=actor, data=data)
 
 
-def too_new_because(invoice: Invoice) -> str:
+def version_conflict(invoice: Invoice) -> str:
     """Why this release may not carry on from what a later one wrote; empty if it may."""
     versions = (
         ("workflow", str(invoice.workflow_version), WORKFLOW_VERSION),
@@ -143,7 +145,7 @@ def too_new_because(invoice: Invoice) -> str:
 def reopen(*, invoice_id: int, actor: User, note: str = "") -> None:
     """Hand it to the reviewers, who key it by hand if it was never read."""
     with locked_invoice(invoice_id) as invoice:
-        transitions.check(invoice, "reopen", actor=actor)
+        transitions.require_allowed(invoice, "reopen", actor=actor)
         if invoice.filed_as == Filing.SPLIT and invoice.excerpts.exclude(state=State.FAILED).exists():
             raise RefusedError("Cancel the invoices that it was split into first.")
         timed_out = invoice.failure_reason in TIMEOUTS
@@ -158,7 +160,7 @@ def close(*, invoice_id: int, actor: User, note: str = "") -> None:
         move(invoice, invoice.close, actor=actor, note=clean_note(note))
 
 
-def _holds_more_than(copy: Invoice, original: Invoice) -> bool:
+def _has_extra_content(copy: Invoice, original: Invoice) -> bool:
     """This needs no vocabulary, so it catches a second bill that the reader did not recognise."""
     rows = StoredReading.objects.defer(None).defer("pages_json").in_bulk([copy.pk, original.pk])
     if not ((ours := rows.get(copy.pk)) and (theirs := rows.get(original.pk))):
@@ -167,7 +169,7 @@ def _holds_more_than(copy: Invoice, original: Invoice) -> bool:
     return is_longer and not amounts_in(ours.text) <= amounts_in(theirs.text)
 
 
-def _release_its_mail(invoice: Invoice) -> None:
+def _release_waiting_files(invoice: Invoice) -> None:
     """The other files of its mail may have been waiting for this one to be read."""
     if invoice.mail_id and invoice.failed_in == State.RECEIVED:
-        attachment_grouping.settle(invoice)
+        attachment_grouping.group_files(invoice)

@@ -21,34 +21,34 @@ logger = logging.getLogger(__name__)
 _stopping, _connected = threading.Event(), threading.Lock()
 
 
-def keep_beating(*, queues: list[str]) -> None:
+def start_heartbeat(*, queues: list[str]) -> None:
     """From a thread of its own, so that a busy worker beats too."""
 
     def run() -> None:
         while not _stopping.is_set():
             with _brief_connection():
                 if not _stopping.is_set():
-                    beat(queues=queues)
+                    record_heartbeat(queues=queues)
             _stopping.wait(BEAT_SECONDS)
 
     threading.Thread(target=run, name="heartbeat", daemon=True).start()
 
 
-def beat(*, queues: list[str]) -> None:
+def record_heartbeat(*, queues: list[str]) -> None:
     now = timezone.now()
     values = {"queues": queues, "version": __version__, "seen_at": now}
     Heartbeat.objects.update_or_create(host=socket.gethostname(), pid=os.getpid(), defaults=values)
     Heartbeat.objects.filter(seen_at__lt=now - FORGET_AFTER).delete()
 
 
-def sign_off() -> None:
+def stop_heartbeat() -> None:
     """A worker that was stopped in good order is not shown as silent."""
     _stopping.set()
     with _brief_connection():
         Heartbeat.objects.filter(host=socket.gethostname(), pid=os.getpid()).delete()
 
 
-def note_sweep() -> None:
+def record_sweep() -> None:
     if not Sweeper.objects.update(seen_at=timezone.now()):
         Sweeper.objects.get_or_create(pk=1, defaults={"seen_at": timezone.now()})
 

@@ -46,7 +46,7 @@ def lessons_for(reading: Reading, thresholds: Thresholds) -> tuple[Lesson, ...]:
     return tuple(row.lesson for row in rows)
 
 
-def remember(invoice: Invoice) -> None:
+def learn_from_review(invoice: Invoice) -> None:
     """Learn from a submitted invoice. It is a bonus, so a fault here never undoes the review."""
     stored = StoredReading.objects.filter(invoice=invoice).first()
     if stored is None or stored.result.exact or invoice.supplier is None:
@@ -69,7 +69,7 @@ def remember(invoice: Invoice) -> None:
         ).delete()
 
 
-def forget(*, supplier: Supplier, actor: User, lesson_id: int | None = None) -> None:
+def forget_lessons(*, supplier: Supplier, actor: User, lesson_id: int | None = None) -> None:
     """Clear one lesson, or all of the supplier's."""
     require_role(actor, Role.ADMIN)
     with write_lock():

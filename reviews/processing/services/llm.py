@@ -30,7 +30,7 @@ LONGEST_QUEUE = timedelta(seconds=60)  # Rather than wait longer for a turn, an 
 ASSUMED_TOKENS = 4000  # For a reply that reports no usage, which would otherwise escape the budget.
 
 
-def save(*, values: Mapping[str, object], actor: User) -> None:
+def save_endpoint(*, values: Mapping[str, object], actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
         audit.save_and_record(ModelEndpoint.load(), values, actor=actor)
@@ -47,7 +47,7 @@ def tokens_this_month() -> int:
     )
 
 
-def consult(reading: Reading, company: Company, lease: Lease) -> Reading:
+def add_suggestions(reading: Reading, company: Company, lease: Lease) -> Reading:
     """The reading with the model's suggestions, or as it was if there is no need, no model or no answer."""
     fields = {
         finding.field
@@ -58,7 +58,7 @@ def consult(reading: Reading, company: Company, lease: Lease) -> Reading:
     invoice = Invoice.objects.get(pk=lease.invoice_id)
     if is_clearly_not_an_invoice(reading, company.thresholds) or matching.first_with_same_file(invoice):
         return reading
-    before_request = partial(_take_turn, settings, lease)
+    before_request = partial(_wait_for_turn, settings, lease)
     try:
         endpoint = settings.endpoint()
     except SecretKeyError as error:
@@ -67,7 +67,7 @@ def consult(reading: Reading, company: Company, lease: Lease) -> Reading:
         result = llm.consult(reading, fields, endpoint, buyer=company.buyer, before_request=before_request)
     if result.calls or result.failure:
         with write_lock():
-            ModelCall.objects.bulk_create(_row(invoice, call) for call in result.calls)
+            ModelCall.objects.bulk_create(_model_call(invoice, call) for call in result.calls)
             data = {
                 "model": settings.model,
                 "prompt_version": llm.PROMPT_VERSION,
@@ -77,7 +77,7 @@ def consult(reading: Reading, company: Company, lease: Lease) -> Reading:
     return result.reading
 
 
-def _take_turn(settings: ModelEndpoint, lease: Lease) -> None:
+def _wait_for_turn(settings: ModelEndpoint, lease: Lease) -> None:
     with write_lock():
         if tokens_this_month() >= settings.monthly_tokens:
             raise llm.BudgetSpentError("This month's budget for the model is spent.")
@@ -93,7 +93,7 @@ def _take_turn(settings: ModelEndpoint, lease: Lease) -> None:
     time.sleep((turn - now).total_seconds())
 
 
-def _row(invoice: Invoice, call: llm.Call) -> ModelCall:
+def _model_call(invoice: Invoice, call: llm.Call) -> ModelCall:
     return ModelCall(
         invoice=invoice,
         model=one_line(call.model, 200),

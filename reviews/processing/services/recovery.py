@@ -16,25 +16,27 @@ from reviews.core.lock import locked_invoice, write_lock
 from reviews.core.outbox import notify
 from reviews.core.retry import MAX_ATTEMPTS
 from reviews.invoices.models import Invoice, Reason, State
-from reviews.invoices.services.enqueue import wake
-from reviews.invoices.services.transitions import STAGES
+from reviews.invoices.services.enqueue import wake_worker
+from reviews.invoices.services.transitions import STAGE_FOR_STATE
 from reviews.processing.models import Job, Stage, Sweeper
 from reviews.processing.rules import nightly_retry
 from reviews.processing.services import failures
 
 BATCH = 100  # Retries in one sweep; the next takes the rest.
-PILE = 10  # Open failures. The admins are told again only after the pile has been under half of this.
+FAILURE_ALERT_THRESHOLD = (
+    10  # Open failures. The admins are told again only after the pile has been under half of this.
+)
 
 
-class Outcome(Enum):
+class ResumeOutcome(Enum):
     RESUMED = auto()
     NOT_STUCK = auto()
     REFUSED = auto()
 
 
 @dataclass(frozen=True, slots=True)
-class Resumption:
-    outcome: Outcome
+class ResumeResult:
+    outcome: ResumeOutcome
     reason: str
     stage: Stage | None = None  # That it goes on with.
 
@@ -48,12 +50,12 @@ def retry_nightly() -> None:
     hour = nightly_retry.last_retry_time(timezone.now(), ZoneInfo(Company.load().time_zone))
     due = awaiting_nightly_retry().filter(state_since__lt=hour)
     versions = due.order_by().only("workflow_version", "reader_version")
-    for found in list(islice((each for each in versions if not failures.too_new_because(each)), BATCH)):
+    for found in list(islice((each for each in versions if not failures.version_conflict(each)), BATCH)):
         with locked_invoice(found.pk) as invoice:
             if due.filter(pk=invoice.pk).exists():
                 invoice.nightly_retries += 1
                 message = f"Nightly retry {invoice.nightly_retries} of {nightly_retry.MAX_RETRIES}"
-                failures.run_again(invoice, actor=None, data={"message": message})
+                failures.rerun_failed_stage(invoice, actor=None, data={"message": message})
 
 
 def awaiting_nightly_retry() -> QuerySet[Invoice]:
@@ -67,12 +69,12 @@ def open_failures_by_reason() -> dict[Reason, int]:
     return {Reason(reason): count for reason, count in counts}
 
 
-def alert_if_piling_up() -> None:
+def alert_on_failure_backlog() -> None:
     counts = open_failures_by_reason()
     total, has_alerted = sum(counts.values()), Sweeper.load().has_alerted
-    if has_alerted and total < PILE / 2:
+    if has_alerted and total < FAILURE_ALERT_THRESHOLD / 2:
         Sweeper.objects.update(has_alerted=False)
-    elif not has_alerted and total >= PILE:
+    elif not has_alerted and total >= FAILURE_ALERT_THRESHOLD:
         with write_lock():
             if Sweeper.objects.filter(has_alerted=False).update(has_alerted=True):
                 detail = " ".join(f"{reason.label}: {count:,}." for reason, count in counts.items())
@@ -87,71 +89,81 @@ def alert_if_piling_up() -> None:
                 )
 
 
-def stuck_ids() -> list[int]:
+def stuck_invoice_ids() -> list[int]:
     """Those that `resume` would act on or refuse."""
-    return sorted([*halted_ids(), *_technical_failures().values_list("pk", flat=True)])
+    return sorted([*stalled_invoice_ids(), *_technical_failures().values_list("pk", flat=True)])
 
 
-def halted_ids() -> list[int]:
+def stalled_invoice_ids() -> list[int]:
     """Those that need a worker, and that none will take up as they stand."""
-    halted = Q(job=None) | Q(job__in=_halted_jobs())
-    working = Invoice.objects.filter(halted, state__in=STAGES).only("state", "mail")
-    return [invoice.pk for invoice in working.order_by() if not _waits_for_its_mail(invoice)]
+    halted = Q(job=None) | Q(job__in=_stalled_jobs())
+    working = Invoice.objects.filter(halted, state__in=STAGE_FOR_STATE).only("state", "mail")
+    return [invoice.pk for invoice in working.order_by() if not _waits_for_other_files(invoice)]
 
 
-def resume(*, invoice_id: int, dry_run: bool = False) -> Resumption:
+def resume(*, invoice_id: int, dry_run: bool = False) -> ResumeResult:
     """Continue from the last checkpoint. The state says which stages are finished, so none is repeated."""
     with locked_invoice(invoice_id) as invoice:
         job = Job.objects.select_for_update().filter(invoice=invoice).first()
-        found = _examine(invoice, job)
+        found = _diagnose(invoice, job)
         if found.stage is None:
             return found
-        if reason := failures.too_new_because(invoice):
-            return Resumption(Outcome.REFUSED, reason)
+        if reason := failures.version_conflict(invoice):
+            return ResumeResult(ResumeOutcome.REFUSED, reason)
         if not dry_run:
             versions = {"workflow_version": invoice.workflow_version, "reader": invoice.reader_version}
             data = {"stage": found.stage, "versions": versions}
             audit.record("resume", actor=None, invoice=invoice, note=found.reason, data=data)
             if invoice.state == State.FAILED:
-                failures.run_again(invoice, actor=None)
+                failures.rerun_failed_stage(invoice, actor=None)
             else:  # Without its token, a worker that still has it can no longer commit.
                 fresh = {"stage": found.stage, "token": None, "attempts": 0, "due_at": timezone.now()}
                 Job.objects.update_or_create(invoice=invoice, defaults=fresh)
-                wake(found.stage, invoice.pk)
+                wake_worker(found.stage, invoice.pk)
         return found
 
 
-def _examine(invoice: Invoice, job: Job | None) -> Resumption:
+def _diagnose(invoice: Invoice, job: Job | None) -> ResumeResult:
     if invoice.state == State.FAILED:
         if invoice.failure_reason != Reason.ATTEMPTS_EXHAUSTED:
             label = invoice.get_failure_reason_display()
-            return Resumption(Outcome.REFUSED, f"It failed as “{label}”, which is no technical failure.")
+            return ResumeResult(
+                ResumeOutcome.REFUSED, f"It failed as “{label}”, which is no technical failure."
+            )
         if invoice.closed_at:
-            return Resumption(Outcome.REFUSED, "An admin has closed its failure.")
-        return Resumption(Outcome.RESUMED, "It had failed for a technical reason.", STAGES[invoice.failed_in])
-    if invoice.state not in STAGES:
-        return Resumption(Outcome.NOT_STUCK, f"It is “{State(invoice.state).label}”, and needs no worker.")
+            return ResumeResult(ResumeOutcome.REFUSED, "An admin has closed its failure.")
+        return ResumeResult(
+            ResumeOutcome.RESUMED, "It had failed for a technical reason.", STAGE_FOR_STATE[invoice.failed_in]
+        )
+    if invoice.state not in STAGE_FOR_STATE:
+        return ResumeResult(
+            ResumeOutcome.NOT_STUCK, f"It is “{State(invoice.state).label}”, and needs no worker."
+        )
     if job is None:
-        if _waits_for_its_mail(invoice):
-            return Resumption(Outcome.NOT_STUCK, "It waits until the other files of its mail are read.")
-        return Resumption(Outcome.RESUMED, "Its job had been lost.", STAGES[invoice.state])
-    if _halted_jobs().filter(pk=job.pk).exists():
-        return Resumption(Outcome.RESUMED, "Its worker had stopped.", Stage(job.stage))
-    return Resumption(Outcome.NOT_STUCK, "A worker has it." if job.token else "It is queued for a worker.")
+        if _waits_for_other_files(invoice):
+            return ResumeResult(
+                ResumeOutcome.NOT_STUCK, "It waits until the other files of its mail are read."
+            )
+        return ResumeResult(ResumeOutcome.RESUMED, "Its job had been lost.", STAGE_FOR_STATE[invoice.state])
+    if _stalled_jobs().filter(pk=job.pk).exists():
+        return ResumeResult(ResumeOutcome.RESUMED, "Its worker had stopped.", Stage(job.stage))
+    return ResumeResult(
+        ResumeOutcome.NOT_STUCK, "A worker has it." if job.token else "It is queued for a worker."
+    )
 
 
 def _technical_failures() -> QuerySet[Invoice]:
     return Invoice.objects.open_failures().filter(failure_reason=Reason.ATTEMPTS_EXHAUSTED)
 
 
-def _halted_jobs() -> QuerySet[Job]:
+def _stalled_jobs() -> QuerySet[Job]:
     """Its lease has lapsed, or no worker would claim it."""
     return Job.objects.filter(
         Q(token__isnull=False) | Q(attempts__gte=MAX_ATTEMPTS), due_at__lte=timezone.now()
     )
 
 
-def _waits_for_its_mail(invoice: Invoice) -> bool:
+def _waits_for_other_files(invoice: Invoice) -> bool:
     if invoice.state != State.EXTRACTED or invoice.mail_id is None:
         return False
     return Invoice.objects.filter(mail=invoice.mail_id, state=State.RECEIVED).exists()

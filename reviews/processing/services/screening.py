@@ -21,7 +21,7 @@ def screen(dossier: Dossier, *, attempt: int) -> None:
     """The caller holds the write lock."""
     invoice, facts = dossier.invoice, checking.gather(dossier)
     findings = check(facts)
-    if _fails(invoice, facts, findings):
+    if _fail_if_certain(invoice, facts, findings):
         return
     invoice.route = Route.REVIEW if findings else _route_when_clean(invoice, dossier.company)
     if invoice.route == Route.STRAIGHT:
@@ -31,7 +31,7 @@ def screen(dossier: Dossier, *, attempt: int) -> None:
     move(invoice, invoice.request_review, actor=None, data={"attempt": attempt, **checking.summary(invoice)})
 
 
-def _fails(invoice: Invoice, facts: Facts, findings: list[Finding]) -> bool:
+def _fail_if_certain(invoice: Invoice, facts: Facts, findings: list[Finding]) -> bool:
     reading = facts.reading
     wrong_sums = next((f for f in findings if f.code is Code.TOTALS_MISMATCH), None)
     twin = certain_original(facts.twins, findings)

@@ -40,7 +40,7 @@ class PipelineRun:
     invoice: Invoice = field(init=False)  # Loaded again once the write lock is held.
     reading: Reading = field(init=False)
     files_inside: Sequence[EmbeddedFile] = ()
-    embedded_parts: embedded_files.Stored = ()
+    embedded_parts: embedded_files.StoredParts = ()
     stored_reading: StoredReading = field(init=False)
     details: InvoiceFields = field(init=False)
     event_data: Mapping[str, object] = field(init=False)
@@ -76,7 +76,7 @@ def read_file(run: PipelineRun) -> None:
 def unpack_embedded_files(run: PipelineRun) -> None:
     """Save the files inside a PDF. They become invoices only when the reading is stored."""
     hybrid = run.reading if run.reading.transcript else None
-    run.embedded_parts = embedded_files.store(run.invoice, run.files_inside, hybrid=hybrid)
+    run.embedded_parts = embedded_files.unpack_and_store(run.invoice, run.files_inside, hybrid=hybrid)
 
 
 def merge_einvoice(run: PipelineRun) -> None:
@@ -114,7 +114,7 @@ def flag_unread_pages(run: PipelineRun) -> None:
 
 
 def ask_model(run: PipelineRun) -> None:
-    run.reading = llm.consult(run.reading, run.company, run.lease)
+    run.reading = llm.add_suggestions(run.reading, run.company, run.lease)
 
 
 def serialize_reading(run: PipelineRun) -> None:
@@ -133,21 +133,21 @@ def store_reading(run: PipelineRun) -> None:
     invoice = run.invoice
     invoice.details, invoice.reader_version = run.details, run.reading.versions.get("reader", "")
     if run.embedded_parts:
-        embedded_files.enter(invoice, run.embedded_parts)
+        embedded_files.add_to_mail(invoice, run.embedded_parts)
     move(invoice, invoice.read, actor=None, data=run.event_data)
     run.stored_reading.save(force_insert=True)  # Last, so that the transition does not index its text again.
 
 
 def match_receipts(run: PipelineRun) -> None:
     """Put the invoice on hold if a receipt suggests that it is already paid."""
-    receipts.hold_if_receipted(run.invoice, run.stored_reading)
+    receipts.hold_if_receipt_exists(run.invoice, run.stored_reading)
 
 
 def group_attachments(run: PipelineRun) -> None:
     """File what is not an invoice. A file from a mail waits until the mail's other files are read."""
     reading = run.stored_reading.result
     stands_alone = not run.invoice.mail_id and reading.title not in NOTICES and not may_be_a_receipt(reading)
-    run.is_ready_to_screen = stands_alone or attachment_grouping.settle(run.invoice)
+    run.is_ready_to_screen = stands_alone or attachment_grouping.group_files(run.invoice)
 
 
 def screen(run: PipelineRun) -> None:

@@ -17,16 +17,16 @@ def sweep() -> None:
     for job in list(due_jobs.exclude(token=None)):
         attempts.end_expired_attempt(invoice_id=job.invoice_id)
     for stage in Stage:
-        _top_up(stage, due_jobs.filter(stage=stage))
+        _top_up_queue(stage, due_jobs.filter(stage=stage))
     email_outbox.give_up_on_lost_senders()
-    for mailbox_id in mailboxes.due().values_list("pk", flat=True):
-        enqueue.wake("poll_mailbox", mailbox_id)
-    heartbeats.note_sweep()
+    for mailbox_id in mailboxes.due_mailboxes().values_list("pk", flat=True):
+        enqueue.wake_worker("poll_mailbox", mailbox_id)
+    heartbeats.record_sweep()
     recovery.retry_nightly()
-    recovery.alert_if_piling_up()
+    recovery.alert_on_failure_backlog()
 
 
-def _top_up(stage: Stage, due: QuerySet[Job]) -> None:
+def _top_up_queue(stage: Stage, due: QuerySet[Job]) -> None:
     """Send only as many messages as the queue lacks, or a backlog would collect spare ones on every sweep.
 
     Workers go in order, so rows whose message was lost are soon the oldest.
@@ -34,4 +34,4 @@ def _top_up(stage: Stage, due: QuerySet[Job]) -> None:
     if row_ids := list(due.order_by("due_at").values_list("pk", flat=True)[:BATCH]):
         lacking = max(len(row_ids) - enqueue.queue_length(stage), 0)
         for row_id in row_ids[:lacking]:
-            enqueue.wake(stage, row_id)
+            enqueue.wake_worker(stage, row_id)

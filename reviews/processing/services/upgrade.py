@@ -32,11 +32,11 @@ from reviews.invoices.services import documents
 from reviews.processing.services import learning
 from reviews.suppliers.models import Supplier
 
-HISTORY = 100  # How many of a supplier's latest confirmed invoices count.
+HISTORY_LENGTH = 100  # How many of a supplier's latest confirmed invoices count.
 
 _OPEN = (State.EXTRACTED, *WAITING, State.PAYMENT_READY)
 _NEW_FIELDS = ("payment_method", "bank_code", "account_number")
-_ON_PAYMENT = (
+_PAYMENT_FINDINGS = (
     Code.UNEXPLAINED_AMOUNT,
     Code.NOT_BY_TRANSFER,
     Code.CORRECTS_INVOICE,
@@ -50,61 +50,63 @@ _ON_PAYMENT = (
 logger = logging.getLogger(__name__)
 
 
-def remaining() -> int:
-    return _suppliers().count() + _invoices().count()
+def count_remaining() -> int:
+    return _pending_suppliers().count() + _pending_invoices().count()
 
 
 def catch_up(most: int | None = None, progress: Callable[[], object] = lambda: None) -> None:
     """An invoice whose file cannot be reached now is left for the next call, and is not paid meanwhile."""
-    for supplier in _suppliers()[:most]:
+    for supplier in _pending_suppliers()[:most]:
         _learn_history(supplier)
         progress()
-    if _suppliers().exists():
+    if _pending_suppliers().exists():
         return
-    for invoice_id in list(_invoices().values_list("pk", flat=True)[:most]):
+    for invoice_id in list(_pending_invoices().values_list("pk", flat=True)[:most]):
         try:
-            _reread(invoice_id)
+            _upgrade_invoice(invoice_id)
         except (ReaderError, OSError) as error:
             logger.warning("invoice %s: not read again yet, after %s", invoice_id, type(error).__name__)
         progress()
 
 
-def _suppliers() -> QuerySet[Supplier]:
+def _pending_suppliers() -> QuerySet[Supplier]:
     return Supplier.objects.filter(has_unread_history=True)
 
 
-def _invoices() -> QuerySet[Invoice]:
+def _pending_invoices() -> QuerySet[Invoice]:
     return Invoice.objects.filter(needs_rereading=True, state__in=_OPEN)
 
 
 def _learn_history(supplier: Supplier) -> None:
     """From invoices that a reviewer submitted, or that a manager approved and that were then paid."""
     confirmed = Q(reviewed_at__isnull=False, state__in=PAYABLE) | Q(state__in=(State.EXPORTED, State.PAID))
-    latest = list(supplier.invoices.filter(confirmed).order_by("-pk").values_list("pk", flat=True)[:HISTORY])
+    latest = list(
+        supplier.invoices.filter(confirmed).order_by("-pk").values_list("pk", flat=True)[:HISTORY_LENGTH]
+    )
     seen: set[tuple[str, object]] = set()
     telling = []
     for stored in (
         StoredReading.objects.filter(pk__in=latest).defer(None).defer("text").order_by("pk").iterator(10)
     ):
-        if (printed := set(map(_roughly, stored.sentences))) - seen:
+        if (printed := set(map(_sentence_signature, stored.sentences))) - seen:
             seen |= printed
             telling.append(stored)
     with write_lock():
-        if _suppliers().filter(pk=supplier.pk).update(has_unread_history=False):
+        if _pending_suppliers().filter(pk=supplier.pk).update(has_unread_history=False):
             for stored in telling:
-                _confirm(Dossier(stored.invoice, stored))
+                _confirm_wording(Dossier(stored.invoice, stored))
 
 
-def _roughly(sentence: Sentence) -> tuple[str, object]:
+def _sentence_signature(sentence: Sentence) -> tuple[str, object]:
     return sentence.key, sentence.is_in_head and (round(sentence.box.left, 2), round(sentence.box.top, 2))
 
 
-def _confirm(dossier: Dossier) -> None:
+def _confirm_wording(dossier: Dossier) -> None:
     if dossier.reading and dossier.invoice.supplier_id:
         known_wording.confirm(dossier.invoice, dossier.reading, dossier.wording, dossier.remarks, {})
 
 
-def _reread(invoice_id: int) -> None:
+def _upgrade_invoice(invoice_id: int) -> None:
     stored = StoredReading.objects.filter(pk=invoice_id).first()
     again = _read_again(stored) if stored else None
     with locked_invoice(invoice_id) as invoice:
@@ -173,7 +175,7 @@ def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
     dossier, approved = Dossier(invoice), invoice.round.snapshot
     findings = check(checking.gather(dossier))
     waived = set(invoice.findings.exclude(waived_by=None).values_list("key", flat=True))
-    reasons = [f.message for f in findings if f.key not in waived and _bears_on_payment(f, invoice)]
+    reasons = [f.message for f in findings if f.key not in waived and _affects_payment(f, invoice)]
     if is_amount_changed:
         reasons.insert(
             0, f"The document leaves {invoice.amount_to_pay} to pay, not {approved.amount_to_pay}."
@@ -183,11 +185,11 @@ def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
             invoice, actor=None, note=" ".join(["Checked again after the upgrade.", *reasons])
         )
     elif invoice.state == State.PAYMENT_READY:
-        _confirm(dossier)
+        _confirm_wording(dossier)
 
 
-def _bears_on_payment(finding: Finding, invoice: Invoice) -> bool:
+def _affects_payment(finding: Finding, invoice: Invoice) -> bool:
     if finding.code is Code.NEW_WORDING:
         return invoice.reviewed_at is None
     is_doubt = finding.code is Code.LOW_CONFIDENCE and finding.field in ("amount_due", "payment_method")
-    return is_doubt or finding.code in _ON_PAYMENT
+    return is_doubt or finding.code in _PAYMENT_FINDINGS

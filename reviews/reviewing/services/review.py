@@ -61,7 +61,7 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
     if problem := next(faults(review.coding or ()), None):
         raise RefusedError(problem)
     with locked_invoice(invoice_id) as invoice:
-        transitions.check(invoice, "correct", actor=actor)
+        transitions.require_allowed(invoice, "correct", actor=actor)
         require_revision(invoice, revision)
         before = invoice.details
         invoice.details = review.details.following(before)
@@ -105,7 +105,7 @@ def preview_facts(invoice: Invoice, review: ReviewInput, before: InvoiceFields) 
 def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> Invoice:
     note = clean_note(note)
     with locked_invoice(invoice_id) as invoice:
-        transitions.check(invoice, "submit", actor=actor)
+        transitions.require_allowed(invoice, "submit", actor=actor)
         require_revision(invoice, revision)
         dossier = Dossier(invoice)
         checking.store(invoice, check(checking.gather(dossier)))
@@ -125,7 +125,7 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
             invoice.save()
     if open_findings:  # Raised outside the transaction, so that findings which are new are kept.
         raise OpenFindingsError(f"It cannot be submitted yet. {' '.join(f.message for f in open_findings)}")
-    learning.remember(invoice)
+    learning.learn_from_review(invoice)
     asked = InvoiceFinding.objects.filter(code__in=_ANSWERED_BY_HISTORY, invoice__state=State.NEEDS_REVIEW)
     recheck(
         Invoice.objects.filter(pk__in=asked.filter(invoice__supplier=invoice.supplier_id).values("invoice"))
@@ -140,7 +140,9 @@ def reject(
         raise RefusedError("A reviewer cannot reject an invoice for that reason.")
     note = clean_note(note, required_to="say why it is rejected")
     with locked_invoice(invoice_id) as invoice:
-        transitions.check(invoice, "correct", actor=actor)  # Managers reject in their round instead.
+        transitions.require_allowed(
+            invoice, "correct", actor=actor
+        )  # Managers reject in their round instead.
         require_revision(invoice, revision)
         if reason == Reason.DUPLICATE and (
             twin := invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE).first()

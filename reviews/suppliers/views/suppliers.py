@@ -134,5 +134,5 @@ def forget_lessons(request: Request, pk: int) -> HttpResponse:
             known_wording.forget(supplier=supplier, wording_id=wording_id, actor=request.user)
         else:
             lesson_id = next(iter(chosen_ids(request, "lesson")), None)
-            learning.forget(supplier=supplier, lesson_id=lesson_id, actor=request.user)
+            learning.forget_lessons(supplier=supplier, lesson_id=lesson_id, actor=request.user)
     return redirect(supplier)

@@ -10,8 +10,8 @@ from extraction.errors import DocumentError
 from extraction.limits import Limits
 from extraction.pages.files import render_page
 from extraction.sandbox import Sandbox
-from reviews.intake.mail.contents import Enclosure
-from reviews.intake.mail.triage import judge
+from reviews.intake.mail.contents import AttachedFile
+from reviews.intake.mail.triage import classify_file
 
 # Three lines of text on white. It is stored, because the library that writes HEIC is under the GPL.
 HEIC = Path(__file__).with_name("photo.heic").read_bytes()
@@ -25,7 +25,7 @@ def saved_as(kind):
 def test_heic_and_webp_are_read_in_the_child():
     with Sandbox() as sandbox:
         for picture in (HEIC, saved_as("WEBP")):
-            assert judge(Enclosure("IMG_0001", picture))[0] == "invoice"
+            assert classify_file(AttachedFile("IMG_0001", picture))[0] == "invoice"
             reading = sandbox.read(picture)
             assert (reading.value("invoice_number"), reading.value("total")) == ("4471", "59.00")
 
