@@ -62,9 +62,7 @@ def open_round(
     invoice.round = approval_round
     frozen = {"snapshot": snapshot, "steps": routing.steps, "policy_version": approval_round.policy_version}
     data = {**(data or {}), **round_reference(approval_round), **frozen}
-    approvers.notify_approvers(
-        invoice, move(invoice, transition, actor=actor, note=note, data=data), dossier.company
-    )
+    notify_approvers(invoice, move(invoice, transition, actor=actor, note=note, data=data), dossier.company)
 
 
 def round_reference(approval_round: ApprovalRound) -> dict[str, object]:
