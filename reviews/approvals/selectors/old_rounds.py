@@ -10,7 +10,6 @@ from reviews.approvals.rules.policy import (
     amount_rules,
     satisfies,
 )
-from reviews.approvals.services import policy
 from reviews.audit.models import Event
 from reviews.invoices.models import Invoice, InvoiceQuerySet, State
 
@@ -33,7 +32,7 @@ def payment_obstacles(invoices: Collection[Invoice]) -> dict[int, str]:
     reasons = dict.fromkeys(
         lapsed.values_list("invoice", flat=True), "Its hold ended by itself, and no person released it."
     )
-    return reasons | policy.missing_step_reasons(old)
+    return reasons | missing_step_reasons(old)
 
 
 def missing_step_reasons(rounds: Collection[ApprovalRound]) -> dict[int, str]:

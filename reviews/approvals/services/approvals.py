@@ -73,7 +73,7 @@ def check_old_rounds(invoice_id: int | None = None) -> None:
     )
     for pk in list(unchecked.values_list("pk", flat=True)):
         with locked_invoice(pk) as invoice:
-            if unchecked.filter(pk=pk).exists() and (reason := old_rounds._recheck_old_round(invoice)):
+            if unchecked.filter(pk=pk).exists() and (reason := _recheck_old_round(invoice)):
                 return_to_review.send_back(
                     invoice, actor=None, note=f"{reason} Submit it again, for a new approval."
                 )

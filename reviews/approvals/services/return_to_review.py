@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 
 from reviews.accounts.models import Role, User
 from reviews.approvals.selectors import approvers
-from reviews.approvals.services import approvals
 from reviews.checks.services import checking
 from reviews.checks.services.context import Dossier
 from reviews.core import audit
@@ -25,7 +24,7 @@ UNPAID = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
 def send_back_unpaid(invoices: QuerySet[Invoice], note: str) -> None:
     """The caller holds the write lock, as for everything here."""
     for invoice in invoices.filter(state__in=UNPAID):
-        approvals.send_back(invoice, actor=None, note=note)
+        send_back(invoice, actor=None, note=note)
 
 
 def send_back_duplicates(invoices: QuerySet[Invoice]) -> list[Invoice]:
@@ -33,7 +32,7 @@ def send_back_duplicates(invoices: QuerySet[Invoice]) -> list[Invoice]:
     recalled = []
     for invoice in invoices.filter(state__in=UNPAID).select_related("supplier").order_by("-pk"):
         if twin := checking.new_twin(invoice):
-            approvals.send_back(invoice, actor=None, note=f"It may be a duplicate. {twin.message}")
+            send_back(invoice, actor=None, note=f"It may be a duplicate. {twin.message}")
             recalled.append(invoice)
     return recalled
 
