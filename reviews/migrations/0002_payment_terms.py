@@ -1,7 +1,10 @@
 """What bears on payment: terms, known wording, corrections, credits and tax rates."""
 
+import json
+
 import django.db.models.deletion
 from django.db import migrations, models
+from django.db.migrations.state import StateApps
 
 
 def true_of_existing_rows(model: str, name: str) -> migrations.SeparateDatabaseAndState:
@@ -9,6 +12,21 @@ def true_of_existing_rows(model: str, name: str) -> migrations.SeparateDatabaseA
     return migrations.SeparateDatabaseAndState(
         database_operations=[migrations.AddField(model, name, models.BooleanField(default=True))],
         state_operations=[migrations.AddField(model, name, models.BooleanField(default=False))],
+    )
+
+
+def copy_folder_claims(apps: StateApps, schema_editor: object) -> None:
+    """Release 0.1.0 kept the watched folder's idempotency keys only in the audit trail."""
+    upload, event = apps.get_model("reviews", "KeyedUpload"), apps.get_model("reviews", "Event")
+    received = event.objects.filter(action="receive", invoice__source="folder").values_list("invoice", "text")
+    rows = ((invoice_id, json.loads(text)["data"]) for invoice_id, text in received.iterator())
+    upload.objects.bulk_create(
+        (
+            upload(key=f"{data['claim']}/{data['sha256']}", sha256=data["sha256"], invoice_ids=[invoice_id])
+            for invoice_id, data in rows
+            if "claim" in data
+        ),
+        batch_size=500,
     )
 
 
@@ -212,4 +230,12 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.document"
             ),
         ),
+        migrations.AlterField(
+            model_name="keyedupload",
+            name="sender",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.user"
+            ),
+        ),
+        migrations.RunPython(copy_folder_claims, migrations.RunPython.noop),
     ]

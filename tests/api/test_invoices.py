@@ -8,8 +8,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.accounts.models import KeyedUpload
 from reviews.audit.models import Event
+from reviews.intake.models import KeyedUpload
 from reviews.invoices.models import Invoice
 from tests.api.calls import Program, faulty_fields, ok, refusal, seen
 from tests.support.bills import OTHER_IBAN, make_pdf

@@ -1,10 +1,13 @@
 """Finished files in the watched folder are received once, and then moved aside."""
 
+from importlib import import_module
 from unittest import mock
 
 import pytest
+from django.apps import apps
 
-from reviews.intake.services import folder, intake
+from reviews.intake.models import KeyedUpload
+from reviews.intake.services import folder, idempotency
 from reviews.invoices.models import Invoice
 from tests.support.bills import make_pdf
 from tests.support.servers import make_mail
@@ -70,19 +73,44 @@ def test_drafts_hidden_files_and_links_are_left_alone(inbox, tmp_path):
 
 def test_a_file_that_a_crashed_scan_had_taken_is_not_lost(inbox):
     (inbox / "a.pdf").write_bytes(make_pdf())
-    with mock.patch.object(intake, "receive", side_effect=SystemExit), pytest.raises(SystemExit):
+    with mock.patch.object(idempotency, "receive_once", side_effect=SystemExit), pytest.raises(SystemExit):
         scan()
     assert scan() == ["a.pdf"]
 
 
 def test_a_file_that_cannot_be_stored_holds_up_no_other_and_is_tried_again(inbox):
-    def all_but_the_first(*, name, receive=intake.receive, **rest):
+    def all_but_the_first(*, name, receive=idempotency.receive_once, **rest):
         if name == "a.pdf":
             raise OSError(27, "File too large")
         return receive(name=name, **rest)
 
     for name in ("a.pdf", "b.pdf"):
         (inbox / name).write_bytes(make_pdf())
-    with mock.patch.object(intake, "receive", all_but_the_first):
+    with mock.patch.object(idempotency, "receive_once", all_but_the_first):
         assert scan() == ["b.pdf"]
     assert scan() == ["b.pdf", "a.pdf"]
+
+
+@pytest.fixture
+def received_but_not_moved(inbox):
+    """The file that a scan leaves behind when it crashes just after its commit."""
+
+    def crash_afterwards(receive=idempotency.receive_once, **values):
+        receive(**values)
+        raise SystemExit
+
+    (inbox / "a.pdf").write_bytes(make_pdf())
+    with mock.patch.object(idempotency, "receive_once", crash_afterwards), pytest.raises(SystemExit):
+        scan()
+    return next(inbox.glob(".taking/*/a.pdf"))
+
+
+def test_a_file_that_release_0_1_0_had_received_is_not_received_again(received_but_not_moved):
+    KeyedUpload.objects.all().delete()  # That release kept the key only in the audit trail.
+    import_module("reviews.migrations.0002_payment_terms").copy_folder_claims(apps, None)
+    assert (scan(), received_but_not_moved.exists()) == (["a.pdf"], False)
+
+
+def test_a_file_that_changed_after_a_crash_is_received_as_a_new_one(received_but_not_moved):
+    received_but_not_moved.write_bytes(make_pdf())
+    assert (scan(), received_but_not_moved.exists()) == (["a.pdf", "a.pdf"], False)

@@ -14,7 +14,7 @@ from extraction.limits import Limits
 from extraction.sandbox import Sandbox
 from reviews.checks.services import checking
 from reviews.core.errors import RefusedError
-from reviews.intake.services import folder, intake
+from reviews.intake.services import folder, idempotency
 from reviews.invoices.models import Invoice, StoredReading
 from reviews.invoices.services import enqueue, leases
 from reviews.processing.models import Job, Stage
@@ -236,11 +236,11 @@ def test_a_file_that_a_crashed_scan_had_already_received_is_not_received_again(s
     settings.WATCHED_FOLDER.mkdir()
     (settings.WATCHED_FOLDER / "a.pdf").write_bytes(make_pdf())
 
-    def crash_afterwards(receive=intake.receive, **values):
+    def crash_afterwards(receive=idempotency.receive_once, **values):
         receive(**values)
         raise SystemExit
 
-    with mock.patch.object(intake, "receive", crash_afterwards), pytest.raises(SystemExit):
+    with mock.patch.object(idempotency, "receive_once", crash_afterwards), pytest.raises(SystemExit):
         folder.scan()
     folder.scan()
     assert (Invoice.objects.count(), (settings.WATCHED_FOLDER / "received/a.pdf").exists()) == (1, True)

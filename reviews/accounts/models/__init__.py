@@ -1,4 +1,4 @@
-from reviews.accounts.models.api_token import MAX_NAME_LENGTH, ApiToken, KeyedUpload, Scope
+from reviews.accounts.models.api_token import MAX_NAME_LENGTH, ApiToken, Scope
 from reviews.accounts.models.signin import AttemptCount, SecondFactor
 from reviews.accounts.models.user import STAFF, Role, User
 
@@ -7,7 +7,6 @@ __all__ = [
     "STAFF",
     "ApiToken",
     "AttemptCount",
-    "KeyedUpload",
     "Role",
     "Scope",
     "SecondFactor",

@@ -76,19 +76,3 @@ class ApiToken(models.Model):
     @property
     def has_expired(self) -> bool:
         return self.expires_at <= timezone.now()
-
-
-class KeyedUpload(models.Model):
-    """The key is its sender's and not a token's, so that a retry still holds after a change of token."""
-
-    sender = models.ForeignKey(User, models.PROTECT, related_name="+")
-    key = models.CharField(max_length=255)
-    sha256 = models.CharField(max_length=64)
-    invoice_ids = models.JSONField()
-    problem = models.TextField(blank=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["sender", "key"], name="upload_key_once")]
-
-    def __str__(self) -> str:
-        return self.key

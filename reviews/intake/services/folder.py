@@ -15,8 +15,9 @@ from typing import IO
 
 from django.conf import settings
 
-from reviews.intake.services import intake
+from reviews.intake.services import idempotency
 from reviews.invoices.models import Source
+from reviews.invoices.services import documents
 
 QUIET_SECONDS = 2
 MAX_WAIT_SECONDS = 60  # For a file that has stopped growing but looks unfinished.
@@ -118,7 +119,11 @@ def _receive_file(path: Path, done: Path) -> None:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         path.stat()  # Raises if the last holder of the lock has finished with it.
         done.mkdir(exist_ok=True)
-        intake.receive(file=file, name=path.name, source=Source.FOLDER, claim=path.parent.name)
+        claim = path.parent.name
+        key = f"{claim}/{documents.file_digest(file)}"  # A writer may have changed the file since a crash.
+        idempotency.receive_once(
+            file=file, name=path.name, key=key, source=Source.FOLDER, event_data={"claim": claim}
+        )
         target = done / path.name
-        path.rename(done / (path.parent.name + path.suffix[:10]) if target.exists() else target)
+        path.rename(done / (claim + path.suffix[:10]) if target.exists() else target)
     path.parent.rmdir()

@@ -30,20 +30,20 @@ class IntakeResult:
     problem: str = ""  # Why a mail gave no invoice, or may hold another.
 
 
-def receive(
-    *, file: IO[bytes], name: str, source: Source, actor: User | None = None, claim: str = ""
-) -> IntakeResult:
-    """What is neither mail nor archive becomes an invoice, so that even a useless file has an outcome.
-
-    A caller that may crash and come again with the same file names its `claim`, and gets the same invoice.
-    """
-    return prepare_intake(file=file, name=name, source=source, actor=actor, claim=claim)()
+def receive(*, file: IO[bytes], name: str, source: Source, actor: User | None = None) -> IntakeResult:
+    """Any file that is not a mail or an archive becomes an invoice, so that even a bad one is tracked."""
+    return prepare_intake(file, name=name, source=source, actor=actor)()
 
 
 def prepare_intake(
-    file: IO[bytes], *, name: str, source: Source, actor: User | None, claim: str = ""
+    file: IO[bytes],
+    *,
+    name: str,
+    source: Source,
+    actor: User | None,
+    event_data: Mapping[str, object] | None = None,
 ) -> Callable[[], IntakeResult]:
-    """Store and unpack, which is slow. What is returned enters the invoices, and may run under the lock."""
+    """Store and unpack the file, which is slow. The returned function saves it, and may run under the lock."""
     if actor:
         require_role(actor, *STAFF)
     document = documents.store(file)
@@ -52,7 +52,7 @@ def prepare_intake(
         if document.media_type not in (archives.MAIL, archives.OUTLOOK):
             unpacked = replace(unpacked, subject=unpacked.subject or _safe_file_name(name))
         return _prepare_mail(Mail(document=document, source=source), unpacked, actor)
-    return partial(_save_file, document, name, source, actor, claim)
+    return partial(_save_file, document, name, source, actor, event_data)
 
 
 def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox, place: str = "") -> IntakeResult:
@@ -74,11 +74,11 @@ def create_invoice(
     source: str,
     actor: User | None,
     mail: Mail | None = None,
-    facts: Mapping[str, object] | None = None,
+    event_data: Mapping[str, object] | None = None,
 ) -> Invoice:
     """The caller holds the write lock."""
     invoice = Invoice(document=document, file_name=_safe_file_name(name), source=source, mail=mail)
-    data = {"sha256": document.sha256, "file_name": invoice.file_name, "source": source, **(facts or {})}
+    data = {"sha256": document.sha256, "file_name": invoice.file_name, "source": source, **(event_data or {})}
     transitions.save_new_invoice(invoice, actor=actor, data=data | ({"sender": mail.sender} if mail else {}))
     return invoice
 
@@ -91,7 +91,7 @@ def create_parts(
 ) -> list[Invoice]:
     """The caller holds the write lock. Returns the new invoices."""
     taken = {invoice.document_id: invoice for invoice in mail.invoices.all()} if found_in else {}
-    facts = {"message": f"It was inside {found_in.file_name} (#{found_in.pk})."} if found_in else None
+    event_data = {"message": f"It was inside {found_in.file_name} (#{found_in.pk})."} if found_in else None
     made = []
     for part, document in stored:
         row = _build_part(mail, part, document)
@@ -100,7 +100,7 @@ def create_parts(
             row.outcome, row.reason = PartOutcome.IGNORED, f"It is the same file as {same.file_name}."
         elif part.outcome == PartOutcome.INVOICE:
             row.invoice = taken[document.pk] = create_invoice(
-                document, part.name, mail.source, actor, mail, facts
+                document, part.name, mail.source, actor, mail, event_data
             )
             made.append(row.invoice)
         row.save()
@@ -114,13 +114,11 @@ def _unpack(document: Document, name: str = "") -> UnpackedMail:
         return unpacking.describe_too_large(file.read(documents.SNIFF_BYTES))
 
 
-def _save_file(document: Document, name: str, source: Source, actor: User | None, claim: str) -> IntakeResult:
+def _save_file(
+    document: Document, name: str, source: Source, actor: User | None, event_data: Mapping[str, object] | None
+) -> IntakeResult:
     with write_lock():
-        if claim and (earlier := document.invoices.filter(events__text__contains=claim).first()):
-            return IntakeResult((earlier,))
-        return IntakeResult(
-            (create_invoice(document, name, source, actor, facts={"claim": claim} if claim else None),)
-        )
+        return IntakeResult((create_invoice(document, name, source, actor, event_data=event_data),))
 
 
 def _receive_mail(mail: Mail, unpacked: UnpackedMail, actor: User | None) -> IntakeResult:

@@ -67,7 +67,9 @@ def upload_document(
     """
     if sum(len(files) for _, files in request.FILES.lists()) > 1:
         raise invalid(("file", "Send one file in each request, or several in a zip."))
-    answer = idempotency.receive_once(file=file, name=file.name or "", key=key or "", actor=request.user)
+    answer = idempotency.receive_once(
+        file=file, name=file.name or "", key=key or "", source=models.Source.API, actor=request.user
+    )
     if answer.is_repeat:
         response["Idempotent-Replayed"] = "true"
     return Status(201, answer)
