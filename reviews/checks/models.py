@@ -6,6 +6,7 @@ import msgspec
 from django.db import models
 
 from reviews.checks.rules.findings import Choice, Code, Finding, Remedy, pick
+from reviews.checks.rules.wording import Meaning
 
 
 class InvoiceFinding(models.Model):
@@ -70,3 +71,27 @@ class InvoiceFinding(models.Model):
     @property
     def can_be_waived(self) -> bool:
         return Code(self.code).remedy in (Remedy.WAIVE, Remedy.CHOOSE, Remedy.SUBMIT)
+
+
+class KnownWording(models.Model):
+    """A sentence, a standing amount or a bank account that a person has seen on a supplier's invoice."""
+
+    supplier = models.ForeignKey("Supplier", models.CASCADE, db_index=False, related_name="wordings")
+    key = models.CharField(max_length=16)
+    text = models.TextField()
+    is_sentence = models.BooleanField(default=True)
+    places = models.JSONField(default=list)
+    meaning = models.CharField(max_length=12, default=Meaning.NOTHING.value)
+    is_inferred = models.BooleanField(default=False)
+    invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="+")  # Which vouches for it.
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["supplier", "key"], name="wording_once")]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def meaning_label(self) -> str:
+        return Meaning(self.meaning).label

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from extraction.reading import Kind, PaymentMethod, Reading, Remark, Topic
 from extraction.sentences import Sentence
 from reviews.accounts.models import Role, User
+from reviews.checks.models import KnownWording
 from reviews.checks.rules import payment_terms, printed_accounts
 from reviews.checks.rules.wording import Known, Meaning, Wording
 from reviews.core import audit
@@ -16,7 +17,6 @@ from reviews.core.guards import require_role
 from reviews.core.lock import assert_locked, write_lock
 from reviews.core.text import one_line
 from reviews.invoices.models import Invoice, Reason, State
-from reviews.processing.models import KnownWording
 from reviews.suppliers.models import Supplier
 
 _MOST_KEYS = 900  # Within every database's limit on the parameters of a query.
