@@ -1,11 +1,13 @@
 """The forms for choosing and confirming a payment run, and for the accounts that pay."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 
 from reviews.core.text import identifier_key
+from reviews.payments.formats.base import AccountSetting
 from reviews.payments.models import PayingAccount, Payment
 from reviews.payments.services.manual_payments import MANUAL_METHODS
 from reviews.payments.services.runs import MAX_KEY_LENGTH
@@ -17,13 +19,6 @@ from reviews.ui.forms.fields import (
     NoteField,
     RevisionField,
 )
-
-_ACCOUNT_FIELDS = {
-    "sepa": "holder_name iban bic town country sepa_version",
-    "nacha": "holder_name bank_name routing_number company_id immediate_origin is_balanced account_number "
-    "uses_crlf",
-    "csv": "currency",
-}
 
 
 class MarkPaidForm(OptionalNoteForm):
@@ -97,22 +92,36 @@ class IdentifierField(forms.CharField):
 
 
 class PayingAccountForm(forms.ModelForm[PayingAccount]):
-    """Asks only for what the account's format needs."""
+    """The account's own fields, and one for each setting that its bank format declares."""
 
-    side_by_side = ("town", "country", "bank_name", "routing_number", "company_id", "immediate_origin")
     currency = CurrencyField(help_text="Only invoices in this currency are paid from it.")
 
     class Meta:
         model = PayingAccount
-        fields = ["name", *dict.fromkeys(" ".join(_ACCOUNT_FIELDS.values()).split()), "is_active"]
-        field_classes = dict.fromkeys(
-            ("name", "holder_name", "town", "bank_name"), LineField
-        ) | dict.fromkeys(
-            "iban bic country routing_number company_id immediate_origin account_number".split(),
-            IdentifierField,
-        )
+        fields = ["name", "currency", "is_active"]
+        field_classes = {"name": LineField}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        wanted = ["name", *_ACCOUNT_FIELDS[self.instance.format].split(), "is_active"]
-        self.fields = {name: self.fields[name] for name in wanted}
+        bank_format = self.instance.bank_format
+        self.settings, stored = bank_format.declared_settings(), asdict(bank_format)
+        self.fields |= {name: _setting_field(each, stored[name]) for name, each in self.settings.items()}
+        self.side_by_side = [name for name, each in self.settings.items() if each.is_half_width]
+        if bank_format.currency:
+            del self.fields["currency"]
+        self.order_fields(["name", "currency", *self.settings])
+
+    def clean(self) -> None:
+        super().clean()
+        # `PayingAccount.clean` then reports each error under the name of the setting's field.
+        self.instance.settings |= {k: value for k, value in self.cleaned_data.items() if k in self.settings}
+
+
+def _setting_field(setting: AccountSetting, initial: object) -> forms.Field:
+    options: dict[str, Any] = {"label": setting.label, "help_text": setting.help_text, "initial": initial}
+    if setting.choices:
+        return forms.ChoiceField(choices=list(setting.choices.items()), **options)
+    if isinstance(initial, bool):
+        return forms.BooleanField(required=False, **options)
+    field_class = IdentifierField if setting.is_identifier else LineField
+    return field_class(max_length=setting.max_length, required=False, **options)

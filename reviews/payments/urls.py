@@ -20,6 +20,6 @@ urlpatterns = [
     ),
     path("payments/runs/<int:pk>/transfers/<int:line>/return/", runs.return_transfer, name="return_transfer"),
     path("settings/paying-accounts/", paying_accounts.paying_accounts, name="paying_accounts"),
-    path("settings/paying-accounts/new/", paying_accounts.add, name="add_paying_account"),
-    path("settings/paying-accounts/<int:pk>/", paying_accounts.edit, name="paying_account"),
+    path("settings/paying-accounts/new/", paying_accounts.add_account, name="add_paying_account"),
+    path("settings/paying-accounts/<int:pk>/", paying_accounts.edit_account, name="paying_account"),
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
@@ -14,10 +14,11 @@ from reviews.api.values import Figure, Out, Text, Username
 from reviews.audit.models import Event
 from reviews.core import money
 from reviews.payments import models
+from reviews.payments.formats.registry import BANK_FORMATS
 from reviews.payments.services import bank_check, plans, run_checks
 from reviews.payments.services import runs as payment_runs
 
-Format = Literal["sepa", "nacha", "csv"]
+Format = Annotated[str, Field(json_schema_extra={"enum": list(BANK_FORMATS)})]
 MAX_LEFT_OUT = 1000
 
 
@@ -115,6 +116,7 @@ class PaymentPlan(Out):
         return cls.of_row(
             plan,
             paying_account_id=plan.account.pk if plan.account else None,
+            format=plan.bank_format.name,
             totals=_totals(plan.totals),
             transfers=[
                 PlannedTransfer.of_row(line.transfer, invoice_ids=[each.pk for each in line.invoices])

@@ -1,4 +1,4 @@
-"""Bank transfers, and what the files that carry them have in common."""
+"""The transfers that every bank format takes as input, and helpers for their text."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,11 +8,11 @@ from decimal import Decimal
 
 from anyascii import anyascii
 
-MAX_TRANSFER_ID = 15  # NACHA's limit, the tightest.
+MAX_TRANSFER_ID = 15  # NACHA's limit, which is the shortest.
 
 
 class BankFileError(Exception):
-    """The transfers, though each is fine, do not fit in one file."""
+    """The transfers cannot go in one file. The message is for the payer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,40 +40,27 @@ class Transfer:
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
-    """The account that pays, and what its bank expects of a file."""
-
-    account: PayeeAccount
-    bic: str = ""
-    town: str = ""
-    country: str = ""
-    sepa_version: str = "09"
-    bank_name: str = ""
-    company_id: str = ""
-    immediate_origin: str = ""
-    is_balanced: bool = False
-    uses_crlf: bool = True
-
-
-@dataclass(frozen=True, slots=True)
 class TransferBatch:
+    """The transfers of one payment run."""
+
     run_id: int
     created_at: datetime  # In the company's time zone.
     pay_on: date
-    origin: Origin
     transfers: tuple[Transfer, ...]
-    files_before: int = 0  # In this format, on the same day.
+    files_before: int = 0  # Made earlier today in this format; on the day of a restore, since the restore.
+    first_run_after_restore: int | None = None  # Its id, if a backup was restored today.
 
     @property
     def total(self) -> Decimal:
         return sum((transfer.amount for transfer in self.transfers), Decimal(0))
 
     def numbered(self) -> list[tuple[str, Transfer]]:
+        """Each transfer with its transfer id."""
         return [(transfer_id(self.run_id, line), each) for line, each in enumerate(self.transfers, 1)]
 
 
 def transfer_id(run_id: int, line: int) -> str:
-    """What a bank quotes when it returns a transfer. A long one loses its prefix, never a digit."""
+    """The id that a bank quotes when it returns a transfer. A long id loses its prefix, never a digit."""
     name = f"IF-{run_id}-{line}"
     return name if len(name) <= MAX_TRANSFER_ID else name.removeprefix("IF-")
 
@@ -81,12 +68,10 @@ def transfer_id(run_id: int, line: int) -> str:
 def set_off_reference(
     invoices: Sequence[str], credit_notes: Sequence[str], *, fits: Callable[[str], bool]
 ) -> str:
-    """As many whole numbers as fit, and a count of the rest. Half a number could pass for another."""
+    """List as many whole invoice numbers as fit and count the rest: a cut number could match another."""
     charged, credited = len(invoices), len(credit_notes)
     while True:
-        text = (
-            f"{_listed(invoices, charged, 'invoice')} less {_listed(credit_notes, credited, 'credit note')}"
-        )
+        text = f"{_list_numbers(invoices, charged, 'invoice')} less {_list_numbers(credit_notes, credited, 'credit note')}"
         if fits(text) or not charged:
             return text
         if charged > credited:
@@ -96,11 +81,11 @@ def set_off_reference(
 
 
 def to_bank_text(text: str, length: int | None, *, forbidden: re.Pattern[str]) -> str:
-    """Spell it in ASCII and only then cut it, since one letter may become several."""
+    """Transliterate to ASCII before cutting to length, since one letter may become several."""
     return " ".join(forbidden.sub(" ", anyascii(text)).split())[:length].rstrip()
 
 
-def _listed(numbers: Sequence[str], shown: int, noun: str) -> str:
+def _list_numbers(numbers: Sequence[str], shown: int, noun: str) -> str:
     rest = len(numbers) - shown
     if not shown:
         return f"{rest} {noun}{'s' * (rest > 1)}"

@@ -18,8 +18,9 @@ from reviews.core.canonical import canonical_text, digest
 from reviews.core.errors import RefusedError
 from reviews.core.guards import clean_note
 from reviews.invoices.models import Invoice, InvoiceQuerySet, State
-from reviews.payments.formats.bank_files import FORMATS, BankFormat
-from reviews.payments.formats.transfers import Origin, PayeeAccount, Transfer, set_off_reference
+from reviews.payments.formats.base import BankFormat
+from reviews.payments.formats.plain_csv import PlainCsv
+from reviews.payments.formats.transfers import PayeeAccount, Transfer, set_off_reference
 from reviews.payments.models import PayingAccount, Payment
 from reviews.payments.rules.credit_netting import NettingItem, find_zero_sum_groups, net_credits
 from reviews.payments.services import bank_check, credit_notes, payability
@@ -52,13 +53,9 @@ class RunPlan:
     methods: dict[int, str] = field(default_factory=dict)  # By invoice: how to mark it as paid instead.
     is_cut_short: bool = False  # More is ready than one run can hold.
 
-    @property
-    def format(self) -> str:
-        return _format_of(self.account)
-
-    @property
-    def origin(self) -> Origin:
-        return self.account.origin if self.account else Origin(PayeeAccount(""))
+    @cached_property
+    def bank_format(self) -> BankFormat:
+        return self.account.bank_format if self.account else PlainCsv()
 
     @property
     def invoices(self) -> list[Invoice]:
@@ -81,7 +78,7 @@ class RunPlan:
         """Changes with anything that would change the file, any new approval, and what is overruled."""
         lines = [(line.transfer, [invoice.round_id for invoice in line.invoices]) for line in self.lines]
         overruled = [sorted(self.overruled.items()), self.note] if self.overruled else []
-        return digest(canonical_text([self.format, self.origin, lines, *overruled]))
+        return digest(canonical_text([self.bank_format.name, self.bank_format, lines, *overruled]))
 
 
 def ready_invoices(due_by: date | None = None) -> InvoiceQuerySet:
@@ -139,10 +136,6 @@ def approved_round(invoice: Invoice) -> ApprovalRound:
     return invoice.round
 
 
-def _format_of(account: PayingAccount | None) -> str:
-    return account.format if account else "csv"
-
-
 def _build_plan(
     invoices: InvoiceQuerySet, account: PayingAccount | None, anyway: set[int], note: str
 ) -> RunPlan:
@@ -158,7 +151,7 @@ def _build_plan(
     # What waits for a credit comes first, so that it shows in a list that is cut short.
     whole.left_out[:] = whole.left_out[misfits:] + whole.left_out[:misfits]
     for invoice in islice(_payable_invoices(invoices.exclude(credited), whole, anyway), MAX_RUN + 1):
-        whole.lines.append(RunLine(_build_transfer([invoice], FORMATS[whole.format]), (invoice,)))
+        whole.lines.append(RunLine(_build_transfer([invoice], whole.bank_format), (invoice,)))
     whole.lines.sort(key=lambda line: (line.transfer.due_date or date.max, line.invoices[0].pk))
     return whole
 
@@ -171,7 +164,7 @@ def _payable_invoices(invoices: InvoiceQuerySet, whole: RunPlan, anyway: set[int
         maybe_paid = payability.find_maybe_paid(batch)
         for invoice in batch:
             bar = bars.get(invoice.pk) or whole.credit.bar(invoice)
-            if reason := bar.reason if bar else _account_mismatch(invoice, whole.account):
+            if reason := bar.reason if bar else _account_mismatch(invoice, whole):
                 whole.left_out.append((invoice, reason))
                 if bar and bar.method:
                     whole.methods[invoice.pk] = bar.method
@@ -189,8 +182,8 @@ def _payable_invoices(invoices: InvoiceQuerySet, whole: RunPlan, anyway: set[int
                 yield invoice
 
 
-def _account_mismatch(invoice: Invoice, account: PayingAccount | None) -> str:
-    if account and invoice.currency != account.currency:
+def _account_mismatch(invoice: Invoice, whole: RunPlan) -> str:
+    if (account := whole.account) and invoice.currency != account.currency:
         return f"It is in {invoice.currency}, and this account pays in {account.currency}."
     if invoice.kind == Kind.CREDIT_NOTE:
         return ""
@@ -198,8 +191,7 @@ def _account_mismatch(invoice: Invoice, account: PayingAccount | None) -> str:
         return "It was approved without a bank account. Add one and send it back, or mark it as paid."
     if not payee.is_verified:
         return "Its bank account has not been verified."
-    bank_format = FORMATS[_format_of(account)]
-    return bank_format.objection(_build_transfer([invoice], bank_format))
+    return whole.bank_format.check_transfer(_build_transfer([invoice], whole.bank_format))
 
 
 def _plan_with_credits(group: list[Invoice], whole: RunPlan, anyway: set[int]) -> None:
@@ -231,7 +223,7 @@ def _plan_with_credits(group: list[Invoice], whole: RunPlan, anyway: set[int]) -
                 whole.left_out.append((by_id[pk], NETS_TO_ZERO if pk in equal else doubt))
     for transfer in transfers:
         settled = [by_id[item.invoice_id] for item in transfer]
-        whole.lines.append(RunLine(_build_transfer(settled, FORMATS[whole.format]), tuple(settled)))
+        whole.lines.append(RunLine(_build_transfer(settled, whole.bank_format), tuple(settled)))
 
 
 def _build_transfer(invoices: list[Invoice], bank_format: BankFormat) -> Transfer:

@@ -14,8 +14,6 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.periods import Period
 from reviews.invoices.services.transitions import Move, move_all
-from reviews.payments.formats import nacha
-from reviews.payments.formats.bank_files import FORMATS
 from reviews.payments.formats.transfers import BankFileError, TransferBatch
 from reviews.payments.models import PayingAccount, Payment, PaymentRun
 from reviews.payments.services import bank_check, payments, plans
@@ -109,7 +107,7 @@ def _save_run(plan: RunPlan, pay_on: date, request_key: str, actor: User) -> Pay
         request_key=request_key,
         digest=plan.digest,
         account=plan.account,
-        format=plan.format,
+        format=plan.bank_format.name,
         pay_on=pay_on,
         created_by=actor,
     )
@@ -149,15 +147,15 @@ def _export_move(payment: Payment, plan: RunPlan) -> Move:
 def _write_file(run: PaymentRun, plan: RunPlan) -> bytes:
     zone = ZoneInfo(Company.load().time_zone)
     now = run.created_at.astimezone(zone)
-    day = Period.between(now.date(), now.date(), zone)
-    today = PaymentRun.objects.filter(format=run.format, created_at__range=day.moments)
-    transfers = tuple(line.transfer for line in plan.lines)
-    place = today.count() - 1
+    today = Period.between(now.date(), now.date(), zone)
+    earlier = PaymentRun.objects.filter(format=run.format, created_at__range=today.moments).exclude(pk=run.pk)
+    first_run_id = None
     if (restore := bank_check.last_restore()) and restore.event.at.astimezone(zone).date() == now.date():
-        since = today.filter(pk__gt=restore.last_run_id).count() - 1
-        place = nacha.place_after_a_restore(restore.last_run_id + 1, since)
-    batch = TransferBatch(run.pk, now, run.pay_on, plan.origin, transfers, files_before=place)
+        first_run_id = restore.last_run_id + 1
+        earlier = earlier.filter(pk__gte=first_run_id)
+    transfers = tuple(line.transfer for line in plan.lines)
+    batch = TransferBatch(run.pk, now, run.pay_on, transfers, earlier.count(), first_run_id)
     try:
-        return FORMATS[run.format].write(batch)
+        return plan.bank_format.write(batch)
     except BankFileError as error:
         raise RefusedError(str(error)) from error

@@ -6,10 +6,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
-from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.formats.registry import BANK_FORMATS, bank_format_choices
 from reviews.payments.forms import PayingAccountForm
 from reviews.payments.models import PayingAccount
-from reviews.payments.services import paying_accounts as keeping
+from reviews.payments.services.paying_accounts import save_account
 from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import Dialog, ask, posted
 
@@ -17,29 +17,27 @@ from reviews.ui.dialogs import Dialog, ask, posted
 @for_admins
 @require_safe
 def paying_accounts(request: Request) -> HttpResponse:
-    context = {"accounts": PayingAccount.objects.all(), "formats": FORMATS}
+    context = {"accounts": PayingAccount.objects.all(), "formats": bank_format_choices()}
     return render(request, "payments/paying_accounts.html", context)
 
 
 @allow(Role.ADMIN)
-def add(request: Request) -> HttpResponse:
-    if (bank_format := request.GET.get("format", "sepa")) not in FORMATS:
+def add_account(request: Request) -> HttpResponse:
+    if (bank_format := request.GET.get("format", "sepa")) not in BANK_FORMATS:
         raise Http404
-    account = PayingAccount(format=bank_format, holder_name=request.company.name[:140])
-    return _ask(request, account, f"Add a {FORMATS[bank_format].label} account")
+    account = PayingAccount(format=bank_format, settings={"holder_name": request.company.name[:140]})
+    return _account_dialog(request, account, f"Add a {BANK_FORMATS[bank_format].label} account")
 
 
 @allow(Role.ADMIN)
-def edit(request: Request, pk: int) -> HttpResponse:
+def edit_account(request: Request, pk: int) -> HttpResponse:
     account = get_object_or_404(PayingAccount, pk=pk)
-    return _ask(request, account, f"Edit {account}")
+    return _account_dialog(request, account, f"Edit {account}")
 
 
-def _ask(request: Request, account: PayingAccount, title: str) -> HttpResponse:
+def _account_dialog(request: Request, account: PayingAccount, title: str) -> HttpResponse:
     def save(**values: object) -> None:
-        keeping.save_account(
-            values={**values, "format": account.format}, account_id=account.pk, actor=request.user
-        )
+        save_account(values={**values, "format": account.format}, account_id=account.pk, actor=request.user)
 
     form = PayingAccountForm(posted(request), instance=account)
     dialog = Dialog(title, "Save", "The paying account is saved.")

@@ -1,35 +1,63 @@
-"""Payment runs, and each attempt to pay an invoice."""
+"""Paying accounts, payment runs, payments and payers' decisions on credit notes."""
 
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby
 from typing import Self
 
+import msgspec
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
 from reviews.core import money
-from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.formats.base import BankFormat
+from reviews.payments.formats.registry import BANK_FORMATS, bank_format_choices
 from reviews.payments.formats.transfers import transfer_id
-from reviews.payments.models.paying_account import FORMAT_CHOICES, PayingAccount
+
+
+class PayingAccount(models.Model):
+    """One of the company's own bank accounts, which payment runs are paid from."""
+
+    name = models.CharField(max_length=60, unique=True, help_text="The name that payers choose it by.")
+    format = models.CharField(max_length=10, choices=bank_format_choices)
+    currency = models.CharField(max_length=3, help_text="Only invoices in this currency are paid from it.")
+    settings = models.JSONField(default=dict, blank=True)  # The fields of its `BankFormat`.
+    is_active = models.BooleanField("in use", default=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        if errors := self.bank_format.setting_errors():
+            raise ValidationError(errors)
+
+    @property
+    def bank_format(self) -> BankFormat:
+        return msgspec.convert(self.settings, BANK_FORMATS[self.format])
 
 
 class PaymentRunQuerySet(models.QuerySet["PaymentRun"]):
     def for_lists(self) -> Self:
-        """Without the file, and with `is_open`: whether any of its transfers is still with the bank."""
+        """Defer the file, and annotate `is_open`: whether any transfer is still with the bank."""
         waiting = Payment.objects.with_the_bank().filter(run=OuterRef("pk"))
         return self.defer("content").annotate(is_open=Exists(waiting))
 
 
 class PaymentRun(models.Model):
-    request_key = models.CharField(max_length=64, unique=True)  # A repeated request finds its run.
+    request_key = models.CharField(
+        max_length=64, unique=True
+    )  # Makes a repeated request return the same run.
     digest = models.CharField(max_length=64)  # Of the plan that the payer confirmed.
     account = models.ForeignKey(PayingAccount, models.PROTECT, null=True, related_name="runs")
-    format = models.CharField(max_length=10, choices=FORMAT_CHOICES)
+    format = models.CharField(max_length=10, choices=bank_format_choices)
     pay_on = models.DateField()
-    content = models.BinaryField()  # In the row, so that the file and its payments commit together.
+    content = models.BinaryField()  # Stored in the row, so that the file and its payments commit together.
     created_by = models.ForeignKey("User", models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -50,18 +78,16 @@ class PaymentRun(models.Model):
 
     @property
     def file_name(self) -> str:
-        return f"payment-run-{self.pk}.{FORMATS[self.format].extension}"
+        return f"payment-run-{self.pk}.{BANK_FORMATS[self.format].extension}"
 
     @property
     def awaits_voiding(self) -> bool:
         return self.void_asked_by_id is not None and self.voided_at is None
 
     def transfers(self, *, line: int | None = None) -> list["SentTransfer"]:
-        payments = self.payments.select_related("invoice__supplier", "round__bank_account").order_by(
-            "line", "pk"
-        )
-        chosen = payments if line is None else payments.filter(line=line)
-        return [SentTransfer(tuple(group)) for _, group in groupby(chosen, key=lambda payment: payment.line)]
+        payments = self.payments.all() if line is None else self.payments.filter(line=line)
+        payments = payments.select_related("invoice__supplier", "round__bank_account").order_by("line", "pk")
+        return [SentTransfer(tuple(group)) for _, group in groupby(payments, key=lambda each: each.line)]
 
 
 class PaymentQuerySet(models.QuerySet["Payment"]):
@@ -80,6 +106,8 @@ class PaymentQuerySet(models.QuerySet["Payment"]):
 
 
 class Payment(models.Model):
+    """One attempt to pay an invoice or to use a credit note."""
+
     class Status(models.TextChoices):
         EXPORTED = "exported", "With the bank"
         PAID = "paid", "Paid"
@@ -100,12 +128,12 @@ class Payment(models.Model):
     invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="payments")
     round = models.OneToOneField("ApprovalRound", models.PROTECT, related_name="payment")
     run = models.ForeignKey(PaymentRun, models.PROTECT, null=True, related_name="payments")
-    line = models.PositiveSmallIntegerField(null=True)  # Its transfer in the run, from 1.
+    line = models.PositiveSmallIntegerField(null=True)  # The position of its transfer in the run, from 1.
     method = models.CharField(max_length=12, choices=Method.choices)
     status = models.CharField(max_length=10, choices=Status.choices)
     currency = models.CharField(max_length=3)
     amount_minor = models.BigIntegerField()  # Negative for a credit note; 0 if an invoice deducted it.
-    # The payment of the invoice that deducted it, or the first of its set-off. It is reversed with that.
+    # The payment that this one is reversed with: that of the deducting invoice, or the first of a set-off.
     settled_with = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -138,11 +166,13 @@ class Payment(models.Model):
 
 @dataclass(frozen=True, slots=True)
 class SentTransfer:
+    """One transfer of a run, with the payments that it carries."""
+
     payments: tuple[Payment, ...]
 
     @property
     def first(self) -> Payment:
-        """It speaks for all: they share their line, status and currency. It is never a credit note."""
+        """All the payments share this one's line, status and currency. It is never a credit note's."""
         return self.payments[0]
 
     @property
@@ -155,12 +185,12 @@ class SentTransfer:
 
 
 class CreditRuling(models.Model):
-    """A payer's word on whether an invoice has deducted a credit note. The trail has who, and why."""
+    """A payer's decision on whether an invoice has deducted a credit note. Who and why are in the trail."""
 
     credit = models.ForeignKey("Invoice", models.PROTECT, related_name="+")
     invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="+")
     is_deducted = models.BooleanField()
-    basis = models.CharField(max_length=64)  # The amounts that it was given on.
+    basis = models.CharField(max_length=64)  # The amounts at the time. The ruling lapses if they change.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["credit", "invoice"], name="credit_ruling_once")]
