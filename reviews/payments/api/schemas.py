@@ -199,7 +199,7 @@ def show(run_id: int) -> PaymentRun:
         run,
         downloads=Event.objects.filter(subject=Event.subject_for(run), action="download").count(),
         unsafe_because=payment_runs.unsafe_reason(run),
-        totals=_totals(money.totals((each.first.currency, each.amount) for each in sent)),
+        totals=_totals(money.sum_by_currency((each.first.currency, each.amount) for each in sent)),
         transfers=[Transfer.of(each) for each in sent],
     )
 

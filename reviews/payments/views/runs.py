@@ -39,7 +39,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
     context = {
         "run": run,
         "transfers": transfers,
-        "totals": money.totals((each.first.currency, each.amount) for each in transfers),
+        "totals": money.sum_by_currency((each.first.currency, each.amount) for each in transfers),
         "may_act": may_act,
         "is_open": any(transfer.first.status == Payment.Status.EXPORTED for transfer in transfers),
         "may_void": not voiding.refusal_reason(run),
