@@ -3,7 +3,15 @@
 import json
 
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
+
+from reviews.payments.formats.registry import bank_format_choices
+
+SETTINGS_BY_FORMAT = {
+    "sepa": "holder_name iban bic town country sepa_version".split(),
+    "nacha": "holder_name bank_name routing_number company_id immediate_origin is_balanced account_number uses_crlf".split(),
+}
 from django.db.migrations.state import StateApps
 
 
@@ -28,6 +36,15 @@ def copy_folder_claims(apps: StateApps, schema_editor: object) -> None:
         ),
         batch_size=500,
     )
+
+
+def copy_paying_account_settings(apps: Apps, schema_editor: object) -> None:
+    """Each bank format had columns of its own, which one JSON column replaces."""
+    for account in apps.get_model("reviews", "PayingAccount").objects.all():
+        account.settings = {
+            name: getattr(account, name) for name in SETTINGS_BY_FORMAT.get(account.format, ())
+        }
+        account.save(update_fields=["settings"])
 
 
 class Migration(migrations.Migration):
@@ -238,4 +255,24 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.RunPython(copy_folder_claims, migrations.RunPython.noop),
+        migrations.AddField(
+            model_name="payingaccount",
+            name="settings",
+            field=models.JSONField(blank=True, default=dict),
+        ),
+        migrations.RunPython(copy_paying_account_settings),
+        *(
+            migrations.RemoveField(model_name="payingaccount", name=name)
+            for name in dict.fromkeys(SETTINGS_BY_FORMAT["sepa"] + SETTINGS_BY_FORMAT["nacha"])
+        ),
+        migrations.AlterField(
+            model_name="payingaccount",
+            name="format",
+            field=models.CharField(choices=bank_format_choices, max_length=10),
+        ),
+        migrations.AlterField(
+            model_name="paymentrun",
+            name="format",
+            field=models.CharField(choices=bank_format_choices, max_length=10),
+        ),
     ]

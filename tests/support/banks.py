@@ -16,15 +16,20 @@ from tests.support.people import the
 
 SCHEMAS = Path(__file__).parents[3] / "shared" / "corpus" / "schemas"
 ACCOUNTS = {
-    "sepa": {"iban": "DE02120300000000202051", "town": "Köln", "country": "DE"},
-    "nacha": {"routing_number": "123456780", "company_id": "1234567890", "bank_name": "First Test"},
+    "sepa": {"holder_name": "Our Company", "iban": "DE02120300000000202051", "town": "Köln", "country": "DE"},
+    "nacha": {
+        "holder_name": "Our Company",
+        "routing_number": "123456780",
+        "company_id": "1234567890",
+        "bank_name": "First Test",
+    },
     "csv": {"currency": "GBP"},
 }
 US_SELLER = replace(SELLER, name="Prairie Bolts Inc", tax_id="", iban="")
 
 
 def paying_account(bank_format="sepa", **changes):
-    values = {"name": bank_format.upper(), "format": bank_format, "holder_name": "Our Company"}
+    values = {"name": bank_format.upper(), "format": bank_format}
     known = PayingAccount.objects.filter(name=changes.get("name", values["name"])).first()
     values |= ACCOUNTS[bank_format] | changes
     return paying_accounts.save_account(values=values, account_id=known and known.pk, actor=the("admin"))

@@ -13,7 +13,7 @@ from reviews.core.guards import require_role
 from reviews.core.text import one_line
 from reviews.invoices.models import Invoice
 from reviews.management import accounts, base
-from reviews.payments.formats.bank_files import FORMATS
+from reviews.payments.formats.registry import BANK_FORMATS
 from reviews.payments.models import PayingAccount, PaymentRun
 from reviews.payments.services import bank_check, plans, run_checks, runs
 from reviews.payments.services.plans import RunPlan
@@ -23,7 +23,7 @@ class Command(base.Command):
     help = "Export all that is ready to pay and fits the format. Writes no file when nothing is."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--format", required=True, choices=FORMATS)
+        parser.add_argument("--format", required=True, choices=BANK_FORMATS)
         parser.add_argument("--user", required=True, metavar="NAME", help="the payer who makes the run")
         parser.add_argument("--out", required=True, type=Path, metavar="FILE")
         parser.add_argument("--account", metavar="NAME", help="the paying account, if several use the format")
@@ -74,7 +74,7 @@ def _account(bank_format: str, name: str | None) -> PayingAccount | None:
     active = list(PayingAccount.objects.filter(format=bank_format, is_active=True))
     chosen = [account for account in active if name in (None, account.name)]
     if not active:
-        label = FORMATS[bank_format].label
+        label = BANK_FORMATS[bank_format].label
         raise CommandError(
             f"There is no {label} account to pay from. An admin adds one under Settings, Paying."
         )
