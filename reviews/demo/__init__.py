@@ -1,1 +1,1 @@
-"""The sample company: invented people, suppliers and invoices, played through the real services."""
+"""The sample company: invented users, suppliers and invoices, created through the real services."""

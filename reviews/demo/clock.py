@@ -1,4 +1,4 @@
-"""Playing stories side by side, in the order of their moments, with the clock set back."""
+"""Run the scenarios interleaved in time order, with the clock set back."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
@@ -13,33 +13,36 @@ from reviews.processing.services import deadlines
 
 MINUTE = timedelta(minutes=1)
 HOUR = timedelta(hours=1)
-DAY = 8 * HOUR  # Every span in a story is office time, so a story runs alike on whatever day it ends.
+DAY = 8 * HOUR  # Waits count working hours only, so a scenario runs alike on any day of the week.
 OPENING_HOUR = 9
 TIME_ZONE = "Europe/Dublin"
 
-Story = Iterator[timedelta]  # It acts, then yields how long it waits before it acts again.
+Scenario = Iterator[timedelta]  # Yields the wait before each next step.
 
 
-def play(stories: Iterable[tuple[timedelta, Story]], *, finished: Callable[[], object]) -> None:
-    """Start each story that long ago. Everything comes a little early, so that no two days are alike."""
+def run_scenarios(scenarios: Iterable[tuple[timedelta, Scenario]], *, finished: Callable[[], object]) -> None:
+    """Start each scenario that long ago. Steps run a little early at random, so that days differ."""
     end, rng = timezone.now() - 5 * MINUTE, Random("waits")
-    agenda = [(-ago - rng.random() * 20 * MINUTE, place, story) for place, (ago, story) in enumerate(stories)]
-    heapq.heapify(agenda)
-    with time_machine.travel(office_time_before(end, -agenda[0][0]).timestamp()) as clock:
-        while agenda:
-            due, place, story = heapq.heappop(agenda)
+    queue = [
+        (-ago - rng.random() * 20 * MINUTE, index, scenario)
+        for index, (ago, scenario) in enumerate(scenarios)
+    ]
+    heapq.heapify(queue)
+    with time_machine.travel(working_time_before(end, -queue[0][0]).timestamp()) as clock:
+        while queue:
+            due, index, scenario = heapq.heappop(queue)
             if due > timedelta(0):
-                raise RuntimeError(f"{story} runs past the present. Start it earlier.")
-            clock.move_to(max(office_time_before(end, -due), timezone.now()).timestamp())
+                raise RuntimeError(f"{scenario} runs past the present. Start it earlier.")
+            clock.move_to(max(working_time_before(end, -due), timezone.now()).timestamp())
             deadlines.enforce()
-            if (wait := next(story, None)) is None:
+            if (wait := next(scenario, None)) is None:
                 finished()
             else:
-                heapq.heappush(agenda, (due + wait * rng.uniform(0.8, 1), place, story))
+                heapq.heappush(queue, (due + wait * rng.uniform(0.8, 1), index, scenario))
 
 
-def office_time_before(end: datetime, span: timedelta) -> datetime:
-    """Count back through the office hours of Monday to Friday."""
+def working_time_before(end: datetime, span: timedelta) -> datetime:
+    """Count back through the working hours of Monday to Friday."""
     end = end.astimezone(ZoneInfo(TIME_ZONE))
     opening = end.replace(hour=OPENING_HOUR, minute=0, second=0, microsecond=0)
     while True:

@@ -1,25 +1,25 @@
-"""Filling an empty data folder with the sample company, and knowing one that holds it."""
+"""Fill an empty data folder with the sample company, and detect a folder that holds it."""
 
 from collections.abc import Callable
 
 from reviews.accounts.models import User
-from reviews.accounts.services import users as people
+from reviews.accounts.services import users
 from reviews.audit.models import Event
 from reviews.core.errors import RefusedError
 from reviews.core.lock import write_lock
 from reviews.demo import clock, script
-from reviews.demo.parties import BUYER, PEOPLE
-from reviews.demo.team import Office
+from reviews.demo.parties import BUYER, USERS
+from reviews.demo.team import FinanceTeam
 from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.processing.services import deadlines, pipeline
 
-STEPS = len(script.SCRIPT) + 1
+STEPS = len(script.SCHEDULE) + 1
 
 
 def is_present() -> bool:
-    """The trail is asked, because the company can be renamed."""
-    founding = Event.objects.filter(action__in=["add_company", "change_company"]).first()
-    return founding is not None and BUYER.name in founding.changes.get("name", ())
+    """Looks in the audit trail, because the company can be renamed."""
+    first_event = Event.objects.filter(action__in=["add_company", "change_company"]).first()
+    return first_event is not None and BUYER.name in first_event.changes.get("name", ())
 
 
 def create(*, password: str, progress: Callable[[], object] = lambda: None) -> None:
@@ -29,24 +29,24 @@ def create(*, password: str, progress: Callable[[], object] = lambda: None) -> N
             raise RefusedError(
                 "This data folder is in use. Set INVOICEFLOW_HOME to an empty one for the demo."
             )
-        office = Office()
-        clock.play(script.stories(office, password), finished=progress)
+        team = FinanceTeam()
+        clock.run_scenarios(script.scheduled_scenarios(team, password), finished=progress)
         deadlines.enforce()
-        _leave_work_for_a_worker(office)
+        _leave_unprocessed_invoices(team)
 
 
 def logins() -> list[User]:
-    users = User.objects.filter(is_active=True).in_bulk(PEOPLE, field_name="username")
-    return [users[username] for username in PEOPLE if username in users]
+    active = User.objects.filter(is_active=True).in_bulk(USERS, field_name="username")
+    return [active[username] for username in USERS if username in active]
 
 
 def change_password(password: str) -> None:
     for user in logins():
         if not user.check_password(password):
-            people.change_password(user_id=user.pk, password=password, actor=user)
+            users.change_password(user_id=user.pk, password=password, actor=user)
 
 
-def _leave_work_for_a_worker(office: Office) -> None:
-    read = office.mail(office.bill("packaging"), process=False)
+def _leave_unprocessed_invoices(team: FinanceTeam) -> None:
+    read = team.receive(team.new_document("packaging"), process=False)
     pipeline.read_without_screening(invoice_id=read.invoice_id)
-    office.mail(office.bill("lights"), process=False)
+    team.receive(team.new_document("lights"), process=False)

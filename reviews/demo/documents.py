@@ -1,4 +1,4 @@
-"""What the suppliers send: bills with known values, their PDFs, and the mails that carry them."""
+"""Sample supplier documents with known values, their PDFs, and the emails that carry them."""
 
 import io
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS
-from reviews.demo.parties import BUYER, Trader
+from reviews.demo.parties import BUYER, SampleSupplier
 from reviews.demo.samples import Bill, Item, Party, Sample, Style, draw, showcase_style
 from reviews.demo.samples.companies import with_country
 from reviews.demo.samples.numbering import document_number
@@ -25,7 +25,7 @@ from reviews.invoices.fields import InvoiceFields
 
 
 @dataclass(frozen=True, slots=True)
-class Paper:
+class SampleDocument:
     bill: Bill
     style: Style
 
@@ -37,45 +37,45 @@ class Paper:
     def file_name(self) -> str:
         return f"{slugify(self.title.replace('/', '-'))}.pdf"
 
-    def restyled(self, **changes: Any) -> "Paper":
+    def restyled(self, **changes: Any) -> "SampleDocument":
         return replace(self, style=replace(self.style, **changes))
 
-    def amended(self, **changes: Any) -> "Paper":
+    def amended(self, **changes: Any) -> "SampleDocument":
         return replace(self, bill=replace(self.bill, **changes))
 
-    def enlarged_to(self, amount: int) -> "Paper":
+    def enlarged_to(self, amount: int) -> "SampleDocument":
         item = self.bill.items[0]
         return self.amended(items=(replace(item, quantity=amount // item.unit_price),))
 
-    def drawn(self) -> Sample:
+    def render(self) -> Sample:
         return draw(self.bill, self.style)
 
-    def put_right(self, details: InvoiceFields) -> InvoiceFields:
-        """The details as a careful reviewer would leave them: only what was misread is changed."""
+    def correct_details(self, details: InvoiceFields) -> InvoiceFields:
+        """The details with each misread field set to its true value."""
         read, right = details.as_text(), dict[str, Any](kind=self.bill.kind)
-        for name, accepted in self.drawn().answers.items():
+        for name, accepted in self.render().answers.items():
             if read.get(name, "").casefold() not in {(value or "").casefold() for value in accepted}:
-                right[name] = _typed(name, accepted[0])
+                right[name] = _parse_answer(name, accepted[0])
         return replace(details, **right)
 
 
-def write_bill(trader: Trader, *, serial: int, issued: date) -> Paper:
-    """The serial counts all of the company's bills, so numbers rise and no two bills are alike."""
-    rng, style = Random(f"{trader.name}/{serial}"), showcase_style(trader.style, trader.locale)
-    abroad = trader.party.country != BUYER.country
-    chosen = sorted(rng.sample(range(len(trader.items)), rng.randint(3, len(trader.items))))
+def build_document(supplier: SampleSupplier, *, serial: int, issued: date) -> SampleDocument:
+    """`serial` counts all sample documents, so that numbers rise and no two documents are alike."""
+    rng, style = Random(f"{supplier.name}/{serial}"), showcase_style(supplier.style, supplier.locale)
+    abroad = supplier.party.country != BUYER.country
+    chosen = sorted(rng.sample(range(len(supplier.items)), rng.randint(3, len(supplier.items))))
     bill = Bill(
-        supplier=trader.party,
+        supplier=supplier.party,
         buyer=with_country(BUYER, style.language) if abroad else BUYER,
-        number=document_number(trader.number, "", issued, 1200 + 173 * trader.style + 3 * serial),
+        number=document_number(supplier.number, "", issued, 1200 + 173 * supplier.style + 3 * serial),
         issued=issued,
-        due=issued + timedelta(days=trader.days_to_pay),
-        items=tuple(_item(*trader.items[index], trader.tax_rate, rng) for index in chosen),
-        currency=trader.currency,
-        po_number=f"PO-{4100 + serial}" if trader.po_required else "",
-        reverse_charge=abroad and trader.currency == "EUR",
+        due=issued + timedelta(days=supplier.days_to_pay),
+        items=tuple(_item(*supplier.items[index], supplier.tax_rate, rng) for index in chosen),
+        currency=supplier.currency,
+        po_number=f"PO-{4100 + serial}" if supplier.po_required else "",
+        reverse_charge=abroad and supplier.currency == "EUR",
     )
-    return Paper(bill, style)
+    return SampleDocument(bill, style)
 
 
 def compose_mail(sender: Party, subject: str, body: str, files: dict[str, bytes]) -> bytes:
@@ -89,7 +89,7 @@ def compose_mail(sender: Party, subject: str, body: str, files: dict[str, bytes]
     return message.as_bytes()
 
 
-def lock(pdf: bytes, password: str) -> bytes:
+def encrypt_pdf(pdf: bytes, password: str) -> bytes:
     """A picture of the first page, in a PDF that needs the password."""
     with pypdfium2.PdfDocument(pdf) as document:
         size, picture = document[0].get_size(), document[0].render(scale=2).to_pil()
@@ -105,7 +105,7 @@ def _item(description: str, usual: int, price: Decimal, tax_rate: Decimal, rng: 
     return Item(description, Decimal(quantity), price, tax_rate)
 
 
-def _typed(name: str, value: str | None) -> object:
+def _parse_answer(name: str, value: str | None) -> object:
     if name in DATE_FIELDS:
         return date.fromisoformat(value) if value else None
     if name in AMOUNT_FIELDS:

@@ -1,4 +1,4 @@
-"""The invented company, its people and its suppliers."""
+"""The sample company, its users and its suppliers. All are invented."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -24,7 +24,7 @@ BUYER = replace(
     contact="",
     iban="",
 )
-OUR_ACCOUNTS = (
+PAYING_ACCOUNTS = (
     {
         "name": "Euro account",
         "format": "sepa",
@@ -42,7 +42,7 @@ OUR_ACCOUNTS = (
         "company_id": "1000000000",
     },
 )
-PEOPLE = {
+USERS = {
     "reviewer": ("Niamh", "Calloway", Role.REVIEWER),
     "manager": ("Marcus", "Adeyemi", Role.MANAGER),
     "payer": ("Priya", "Lindqvist", Role.PAYER),
@@ -53,8 +53,8 @@ PEOPLE = {
 }
 
 
-class Trader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A supplier as it is in the world, whether or not the company has it on file."""
+class SampleSupplier(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """An invented supplier, which the company may or may not have on file."""
 
     name: str
     locale: str
@@ -69,7 +69,7 @@ class Trader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def account(self) -> dict[str, Any]:
-        """The numbers that it is paid to."""
+        """The supplier's bank account."""
         if iban := self.party.iban:
             return {"iban": iban}
         return _us_account(self.name)
@@ -80,22 +80,24 @@ class Trader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @cache
-def traders() -> dict[str, Trader]:
+def sample_suppliers() -> dict[str, SampleSupplier]:
     return msgspec.toml.decode(
-        Path(__file__).with_name("suppliers.toml").read_bytes(), type=dict[str, Trader]
+        Path(__file__).with_name("suppliers.toml").read_bytes(), type=dict[str, SampleSupplier]
     )
 
 
 @cache
-def _party(trader: Trader) -> Party:
-    party = invent_company(trader.locale, Random(trader.name))
-    domain = f"{slugify('-'.join(trader.name.split()[:2]))}.example"
+def _party(supplier: SampleSupplier) -> Party:
+    party = invent_company(supplier.locale, Random(supplier.name))
+    domain = f"{slugify('-'.join(supplier.name.split()[:2]))}.example"
     mailbox = party.email.partition("@")[0]
-    party = replace(party, name=trader.name, email=f"{mailbox}@{domain}", website=f"www.{domain}", slogan="")
+    party = replace(
+        party, name=supplier.name, email=f"{mailbox}@{domain}", website=f"www.{domain}", slogan=""
+    )
     if party.country == "US":
-        routing, account = _us_account(trader.name).values()
+        routing, account = _us_account(supplier.name).values()
         party = replace(party, account=(f"Routing number: {routing}", f"Account number: {account}"))
-    return party if party.country == BUYER.country else with_country(party, trader.locale[:2])
+    return party if party.country == BUYER.country else with_country(party, supplier.locale[:2])
 
 
 def _us_account(seed: str) -> dict[str, str]:

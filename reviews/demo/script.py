@@ -1,9 +1,9 @@
-"""Five weeks at the sample company: which story starts when. To add a story, add a line."""
+"""The schedule of scenarios over five weeks. To add a scenario, add a line."""
 
 from collections.abc import Callable
 from datetime import timedelta
 
-from reviews.demo.clock import DAY, Story
+from reviews.demo.clock import DAY, Scenario
 from reviews.demo.scenarios import (
     approval_rules,
     controls,
@@ -14,18 +14,18 @@ from reviews.demo.scenarios import (
     problems,
     routine,
 )
-from reviews.demo.team import Office
+from reviews.demo.team import FinanceTeam
 
 FIRST_DAY = 26
 
-# Working days ago, the story, and its arguments after the office. A story with no wait is a plain function.
-SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ...] = (
-    (25.9, routine.supplier_file),
+# Working days ago, the scenario, and its arguments after the team. One without waits is a plain function.
+SCHEDULE: tuple[tuple[float, Callable[..., Scenario | None], *tuple[object, ...]], ...] = (
+    (25.9, routine.add_suppliers),
     (25.4, routine.bank_accounts),
     (25.3, approval_rules.chart_of_accounts),
     (25.2, approval_rules.approval_rules),
     (25.1, routine.approved, "tubing"),
-    (24.7, routine.awaiting_approval, "cleaning"),  # Nobody answers, so it fails after its deadline.
+    (24.7, routine.awaiting_approval, "cleaning"),  # Nobody approves it, so it fails after its deadline.
     (24.3, routine.approved, "packaging"),
     (23.6, routine.paid_by_card),
     (23.2, decisions.corrected, "saddles"),
@@ -58,13 +58,13 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (5.5, routine.approved, "packaging"),
     (5.1, routine.approved, "wheels"),
     (4.7, routine.approved, "tyres"),
-    (4.6, controls.order_runs_out),
+    (4.6, controls.order_exceeded),
     (4.4, problems.quotation),
     (4.1, needs_review.missing_order),
     (3.8, incoming_mail.with_supporting_files),
-    (3.6, needs_review.wrong_sums),
+    (3.6, needs_review.wrong_total),
     (3.5, controls.paid_in_the_old_ledger),
-    (3.3, problems.cut_off),
+    (3.3, problems.truncated_file),
     (3.0, routine.payment_run, False),
     (2.9, routine.approved, "tubing"),
     (2.8, routine.approved, "testing"),
@@ -94,16 +94,18 @@ SCRIPT: tuple[tuple[float, Callable[..., Story | None], *tuple[object, ...]], ..
     (0.6, needs_review.changed_account),
     (0.5, routine.awaiting_approval, "wheels"),
     (0.4, payment_terms.new_wording),
-    (0.3, approval_rules.away),
+    (0.3, approval_rules.manager_away),
     (0.2, needs_review.due_in_the_wrong_year),
 )
 
 
-def stories(office: Office, password: str) -> list[tuple[timedelta, Story]]:
-    """Each story, with how long ago it starts."""
-    scripted = [(days * DAY, _told(story, office, *arguments)) for days, story, *arguments in SCRIPT]
-    return [(FIRST_DAY * DAY, _told(office.open, password)), *scripted]
+def scheduled_scenarios(team: FinanceTeam, password: str) -> list[tuple[timedelta, Scenario]]:
+    """Each scenario, with how long ago it starts."""
+    scheduled = [
+        (days * DAY, _as_generator(scenario, team, *arguments)) for days, scenario, *arguments in SCHEDULE
+    ]
+    return [(FIRST_DAY * DAY, _as_generator(team.set_up, password)), *scheduled]
 
 
-def _told(story: Callable[..., Story | None], *arguments: object) -> Story:
-    yield from story(*arguments) or ()
+def _as_generator(scenario: Callable[..., Scenario | None], *arguments: object) -> Scenario:
+    yield from scenario(*arguments) or ()

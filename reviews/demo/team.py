@@ -1,4 +1,4 @@
-"""The sample company's office: its staff, its supplier file and its post."""
+"""The sample company's finance team, which sets up suppliers and receives their invoices."""
 
 import io
 from datetime import timedelta
@@ -8,9 +8,9 @@ from reviews.accounts.models import User
 from reviews.accounts.services import users
 from reviews.companies.models import Company
 from reviews.demo import clock, documents
-from reviews.demo.documents import Paper
-from reviews.demo.invoices import Case
-from reviews.demo.parties import BUYER, DOMAIN, PEOPLE, Trader, traders
+from reviews.demo.documents import SampleDocument
+from reviews.demo.invoices import SampleInvoice
+from reviews.demo.parties import BUYER, DOMAIN, USERS, SampleSupplier, sample_suppliers
 from reviews.intake.services import intake
 from reviews.invoices.models import Source
 from reviews.purchasing.services import orders
@@ -20,7 +20,7 @@ from reviews.suppliers.services import bank_accounts, suppliers
 SPOT_CHECK_PERCENT = 10
 
 
-class Office:
+class FinanceTeam:
     def __init__(self) -> None:
         self.staff: dict[str, User] = {}
         self._serials = count(1)
@@ -33,7 +33,7 @@ class Office:
     def payer(self) -> User:
         return self.staff["payer"]
 
-    def open(self, password: str) -> None:
+    def set_up(self, password: str) -> None:
         company = {
             "name": BUYER.name,
             "tax_id": BUYER.tax_id,
@@ -42,37 +42,41 @@ class Office:
             "spot_check_percent": SPOT_CHECK_PERCENT,
         }
         admin = self.staff["admin"] = users.create_first_admin(
-            company=company, admin=_person("admin"), password=password
+            company=company, admin=_user_values("admin"), password=password
         )
-        for username in PEOPLE:
+        for username in USERS:
             if username not in self.staff:  # They share a password, and hashing it is slow by design.
-                values = _person(username) | {"password": admin.password}
+                values = _user_values(username) | {"password": admin.password}
                 self.staff[username] = users.save_user(values=values, actor=admin)
 
-    def put_on_file(self, trader: Trader) -> None:
-        party, reviewer = trader.party, self.staff["reviewer"]
+    def add_supplier(self, sample_supplier: SampleSupplier) -> None:
+        party, reviewer = sample_supplier.party, self.staff["reviewer"]
         values = {"name": party.name, "tax_id": party.tax_id, "email": party.email}
-        habits = {
-            "po_required": trader.po_required,
-            "currency": trader.currency,
-            "terms_days": trader.days_to_pay,
+        terms = {
+            "po_required": sample_supplier.po_required,
+            "currency": sample_supplier.currency,
+            "terms_days": sample_supplier.days_to_pay,
         }
-        supplier = suppliers.save(values={**values, **habits}, actor=reviewer)
-        bank_accounts.propose(supplier=supplier, actor=reviewer, **trader.account)
+        supplier = suppliers.save(values={**values, **terms}, actor=reviewer)
+        bank_accounts.propose(supplier=supplier, actor=reviewer, **sample_supplier.account)
 
-    def verify_account(self, trader: Trader) -> None:
-        party = trader.party
+    def verify_account(self, sample_supplier: SampleSupplier) -> None:
+        party = sample_supplier.party
         account = BankAccount.objects.get(supplier__name=party.name, status=BankAccount.Status.PROPOSED)
         note = f"Called {party.contact} on {party.phone}, the number in our contract."
         bank_accounts.verify(account_id=account.pk, actor=self.payer, note=note)
 
-    def bill(self, trade: str, *, days_old: int = 1, order: str = "", worth: int = 0) -> Paper:
-        """A bill that names a new order has that order put on file. `worth` is its rough net amount."""
+    def new_document(
+        self, category: str, *, days_old: int = 1, order: str = "", worth: int = 0
+    ) -> SampleDocument:
+        """Also saves the purchase order that the invoice quotes. `worth` is a rough net amount."""
         issued = Company.load().today() - timedelta(days=days_old)
         issued -= timedelta(days=max(0, issued.weekday() - 4))
-        paper = documents.write_bill(traders()[trade], serial=next(self._serials), issued=issued)
-        paper = paper.enlarged_to(worth) if worth else paper
-        bill, supplier = paper.bill, Supplier.objects.filter(name=paper.bill.supplier.name).first()
+        document = documents.build_document(
+            sample_suppliers()[category], serial=next(self._serials), issued=issued
+        )
+        document = document.enlarged_to(worth) if worth else document
+        bill, supplier = document.bill, Supplier.objects.filter(name=document.bill.supplier.name).first()
         if bill.po_number and supplier and not order:
             orders.save(
                 number=bill.po_number,
@@ -81,36 +85,40 @@ class Office:
                 amount=bill.subtotal,
                 actor=self.admin,
             )
-        return paper.amended(po_number=order or bill.po_number)
+        return document.amended(po_number=order or bill.po_number)
 
-    def mail(
-        self, paper: Paper, *, pdf: bytes | None = None, subject: str = "", process: bool = True
-    ) -> Case:
-        files = {paper.file_name: pdf or paper.drawn().data}
-        message = documents.compose_mail(paper.bill.supplier, subject or paper.title, paper.title, files)
-        return self._open_case(self.receive_mail(message), paper, process=process)
+    def receive(
+        self, document: SampleDocument, *, pdf: bytes | None = None, subject: str = "", process: bool = True
+    ) -> SampleInvoice:
+        files = {document.file_name: pdf or document.render().data}
+        message = documents.compose_mail(
+            document.bill.supplier, subject or document.title, document.title, files
+        )
+        return self._assign(self.ingest_email(message), document, process=process)
 
-    def upload(self, paper: Paper, *, pdf: bytes | None = None) -> Case:
-        file, reviewer = io.BytesIO(pdf or paper.drawn().data), self.staff["reviewer"]
-        receipt = intake.receive(file=file, name=paper.file_name, source=Source.UPLOAD, actor=reviewer)
-        return self._open_case(receipt, paper, process=True)
+    def upload(self, document: SampleDocument, *, pdf: bytes | None = None) -> SampleInvoice:
+        file, reviewer = io.BytesIO(pdf or document.render().data), self.staff["reviewer"]
+        receipt = intake.receive(file=file, name=document.file_name, source=Source.UPLOAD, actor=reviewer)
+        return self._assign(receipt, document, process=True)
 
-    def receive_mail(self, message: bytes) -> intake.IntakeResult:
+    def ingest_email(self, message: bytes) -> intake.IntakeResult:
         return intake.receive(file=io.BytesIO(message), name="mail.eml", source=Source.MAIL)
 
-    def _open_case(self, receipt: intake.IntakeResult, paper: Paper, *, process: bool) -> Case:
+    def _assign(
+        self, receipt: intake.IntakeResult, document: SampleDocument, *, process: bool
+    ) -> SampleInvoice:
         """The second reviewer and the second manager each take a share of the work."""
         (invoice,) = receipt.invoices
         reviewer = self.staff["reviewer" if invoice.pk % 3 else "reviewer2"]
         manager = self.staff["manager" if invoice.pk % 4 else "manager2"]
-        case = Case(invoice.pk, paper, reviewer, manager)
+        sample = SampleInvoice(invoice.pk, document, reviewer, manager)
         if process:
-            case.process()
-        return case
+            sample.process()
+        return sample
 
 
-def _person(username: str) -> dict[str, object]:
-    first_name, last_name, role = PEOPLE[username]
+def _user_values(username: str) -> dict[str, object]:
+    first_name, last_name, role = USERS[username]
     return {
         "username": username,
         "first_name": first_name,

@@ -1,1 +1,1 @@
-"""Outgoing mail and webhooks."""
+"""In-app notices, outgoing mail and webhooks."""

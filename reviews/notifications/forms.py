@@ -1,4 +1,4 @@
-"""The forms for a webhook and its secret."""
+"""Forms for webhooks, the outgoing mail server and emails to suppliers."""
 
 from django import forms
 
@@ -17,18 +17,18 @@ class WebhookForm(forms.Form):
         label="Send when an invoice reaches", choices=State.choices, widget=forms.CheckboxSelectMultiple
     )
     deduplicates = forms.BooleanField(
-        label="The receiver ignores a webhook-id that it has had before",
+        label="The receiver ignores a webhook-id that it has already received",
         required=False,
-        help_text="Only then is a delivery that went wrong repeated without you.",
+        help_text="If ticked, failed deliveries are retried automatically.",
     )
 
 
-class RotationForm(forms.Form):
+class RotateSecretForm(forms.Form):
     keep_old = forms.BooleanField(
         label="Also sign with the old secret for 24 hours",
         required=False,
         initial=True,
-        help_text="That gives you time to tell the receiver. Untick it if the old one has leaked.",
+        help_text="This gives you time to update the receiver. Untick it if the old secret has leaked.",
     )
 
 
@@ -37,3 +37,12 @@ class OutgoingServerForm(MailServerForm):
         model = OutgoingServer
         fields = ["host", "port", "security", "username", "password", "sender", "enabled"]
         labels = {"host": "SMTP server"}
+
+
+class RecipientForm(forms.Form):
+    recipient = forms.EmailField(label="To", max_length=254)
+
+
+class SupplierEmailForm(RecipientForm):
+    subject = forms.CharField(max_length=200)
+    body = forms.CharField(label="Message", max_length=5000, widget=forms.Textarea(attrs={"rows": 13}))

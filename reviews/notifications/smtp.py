@@ -1,4 +1,4 @@
-"""Sending one mail, while knowing whether a failure came before or after it could have left."""
+"""Compose and send one email, telling a failure to send from a send that may have succeeded."""
 
 import re
 import smtplib
@@ -14,17 +14,17 @@ from urllib.parse import quote, urlencode
 
 from reviews.core.mail_server import TIMEOUT_SECONDS, MailLogin, MailServerError, describe_connection_error
 
-_AS_WRITTEN = policy.default.clone(refold_source="none")  # Folding a header anew decodes it first.
+_NO_REFOLDING = policy.default.clone(refold_source="none")  # Refolding a header would decode it first.
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@(?:[\w.-]+|\[[0-9a-fA-F:.]+\])")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
 
 class RefusedMailError(MailServerError):
-    """The server said no for good."""
+    """The server refused the email permanently."""
 
 
 class MaybeSentError(MailServerError):
-    """The connection broke while the mail was being handed over."""
+    """The connection broke while the email was being transmitted."""
 
 
 def compose(
@@ -34,24 +34,24 @@ def compose(
     subject: str,
     body: str,
     key: str,
-    by_hand: bool = False,
-    answers: str = "",
+    is_from_user: bool = False,
+    in_reply_to: str = "",
 ) -> EmailMessage:
-    """Every mail is built here. `answers` is the Message-ID of the mail that this one replies to."""
+    """Every outgoing email is built here. `in_reply_to` is a Message-ID."""
     if not (is_plain_address(sender) and is_plain_address(recipient)):
-        raise RefusedMailError("The address is not a single, plain mail address.")
+        raise RefusedMailError("The address is not a single, plain email address.")
     headers = {
         "From": sender,
         "To": recipient,
-        "Subject": _encoded_subject(subject),
+        "Subject": _encode_subject(subject),
         "Date": formatdate(usegmt=True),
         "Message-ID": f"<{key}@{sender.rpartition('@')[2].encode('ascii', 'ignore').decode()}>",
     }
-    if not by_hand:
+    if not is_from_user:
         headers["Auto-Submitted"] = "auto-generated"
-    if re.fullmatch(r"<[\w.$%+#/=-]+@[\w.-]+>", answers, re.ASCII):
-        headers["In-Reply-To"] = headers["References"] = answers
-    message = EmailMessage(_AS_WRITTEN)
+    if re.fullmatch(r"<[\w.$%+#/=-]+@[\w.-]+>", in_reply_to, re.ASCII):
+        headers["In-Reply-To"] = headers["References"] = in_reply_to
+    message = EmailMessage(_NO_REFOLDING)
     for name, value in headers.items():
         if value.isascii():  # Assigning would decode any encoded word in it, line breaks included.
             message.set_raw(name, value)
@@ -68,19 +68,19 @@ def is_plain_address(address: str) -> bool:
 
 def mailto(*, recipient: str, subject: str, body: str) -> str:
     """A link that opens a draft. Mail programs decode encoded words in a link too, so they are broken up."""
-    fields = {"subject": _on_one_line(subject).replace("=?", "= ?"), "body": "\r\n".join(body.splitlines())}
+    fields = {"subject": _single_line(subject).replace("=?", "= ?"), "body": "\r\n".join(body.splitlines())}
     address = quote(recipient, safe="@") if is_plain_address(recipient) else ""
     return f"mailto:{address}?{urlencode(fields, quote_via=quote, errors='replace')}"
 
 
-def _encoded_subject(subject: str) -> str:
-    """Text that looks like an encoded word is itself encoded, so that its reader sees it as it was typed."""
-    text = _on_one_line(subject)
+def _encode_subject(subject: str) -> str:
+    """Text that looks like an encoded word is itself encoded, so that the recipient sees it as typed."""
+    text = _single_line(subject)
     charset = "us-ascii" if text.isascii() and "=?" not in text else "utf-8"
     return Header(text, charset, header_name="Subject").encode().lstrip()
 
 
-def _on_one_line(text: str) -> str:
+def _single_line(text: str) -> str:
     return _CONTROLS.sub(" ", text).strip()
 
 
@@ -90,9 +90,9 @@ def send(server: MailLogin, message: EmailMessage) -> None:
         try:
             connection.send_message(message)
         except smtplib.SMTPRecipientsRefused as error:
-            raise _refusal(min(code for code, _ in error.recipients.values())) from error
+            raise _error_for_code(min(code for code, _ in error.recipients.values())) from error
         except smtplib.SMTPResponseException as error:
-            raise _refusal(error.smtp_code) from error
+            raise _error_for_code(error.smtp_code) from error
         except smtplib.SMTPNotSupportedError as error:
             raise RefusedMailError("The server cannot deliver to this address.") from error
         except OSError as error:
@@ -134,6 +134,6 @@ def _tls_context(trusted: ssl.DefaultVerifyPaths) -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
-def _refusal(code: int) -> MailServerError:
+def _error_for_code(code: int) -> MailServerError:
     error = RefusedMailError if code >= 500 else MailServerError
-    return error(f"The server refused the mail with code {code}.")
+    return error(f"The server refused the email with code {code}.")

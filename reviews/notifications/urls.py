@@ -5,19 +5,24 @@ from reviews.invoices.models import Invoice
 from reviews.notifications.views import outgoing_mail, supplier_emails, webhooks
 
 urlpatterns = [
-    path("invoices/<int:pk>/write/", supplier_emails.write, {"model": Invoice}, name="write_to_supplier"),
+    path(
+        "invoices/<int:pk>/write/",
+        supplier_emails.email_supplier,
+        {"model": Invoice},
+        name="write_to_supplier",
+    ),
     path(
         "payments/runs/<int:pk>/transfers/<int:line>/advice/",
         supplier_emails.remittance_advice,
         name="remittance_advice",
     ),
-    path("mail/<int:pk>/write/", supplier_emails.write, {"model": Mail}, name="answer_mail"),
+    path("mail/<int:pk>/write/", supplier_emails.email_supplier, {"model": Mail}, name="answer_mail"),
     path("settings/outgoing-mail/", outgoing_mail.outgoing_mail, name="outgoing_mail"),
     path("settings/outgoing-mail/test/", outgoing_mail.send_test, name="send_test_mail"),
     path("settings/outgoing-mail/<int:pk>/send-again/", outgoing_mail.send_again, name="send_again"),
-    path("settings/webhooks/", webhooks.webhooks, name="webhooks"),
+    path("settings/webhooks/", webhooks.webhook_list, name="webhooks"),
     path("settings/webhooks/new/", webhooks.add, name="add_webhook"),
-    path("settings/webhooks/<int:pk>/", webhooks.webhook, name="webhook"),
+    path("settings/webhooks/<int:pk>/", webhooks.webhook_detail, name="webhook"),
     path("settings/webhooks/<int:pk>/edit/", webhooks.edit, name="edit_webhook"),
     path("settings/webhooks/<int:pk>/secret/", webhooks.rotate, name="rotate_webhook_secret"),
     path("settings/webhooks/<int:pk>/pause/", webhooks.pause, {"is_paused": True}, name="pause_webhook"),

@@ -16,8 +16,8 @@ from reviews.checks.models import InvoiceFinding
 from reviews.checks.rules.low_confidence import Thresholds, doubts
 from reviews.core.errors import RefusedError
 from reviews.demo import clock, company
-from reviews.demo.documents import write_bill
-from reviews.demo.parties import traders
+from reviews.demo.documents import build_document
+from reviews.demo.parties import sample_suppliers
 from reviews.intake.models import Mail
 from reviews.invoices.models import BAD_FILES, Invoice, State
 from reviews.payments.models import Payment
@@ -34,12 +34,12 @@ def values(rows, name):
     return set(rows.values_list(name, flat=True))
 
 
-@pytest.mark.parametrize("trade", traders())
-def test_a_plain_invoice_raises_no_doubt(trade):
+@pytest.mark.parametrize("category", sample_suppliers())
+def test_a_plain_invoice_raises_no_doubt(category):
     for serial, issued in enumerate((date(2026, 11, 12), date(2026, 12, 9), date(2027, 1, 4))):
-        paper = write_bill(traders()[trade], serial=serial, issued=issued)
-        for each in (paper, paper.amended(po_number="")):
-            reading = read(each.drawn().data)
+        document = build_document(sample_suppliers()[category], serial=serial, issued=issued)
+        for each in (document, document.amended(po_number="")):
+            reading = read(each.render().data)
             assert [doubt.message for doubt in doubts(reading, Thresholds())] == []
             assert (reading.remarks, reading.value("po_number") or "") == ((), each.bill.po_number)
 
@@ -47,7 +47,7 @@ def test_a_plain_invoice_raises_no_doubt(trade):
 @pytest.mark.real_history
 @pytest.mark.django_db
 @pytest.mark.slow
-def test_the_demo_tells_every_story_once_and_its_trail_verifies():
+def test_the_demo_runs_every_scenario_once_and_its_trail_verifies():
     assert "Password: chosen" in demo("--password", "chosen")
 
     assert all(authenticate(username=role.value, password="chosen").roles == [role] for role in Role)
@@ -101,6 +101,6 @@ def test_an_interrupted_demo_leaves_nothing_and_the_right_time():
     assert timezone.now() >= before
 
 
-def test_office_time_skips_nights_and_weekends():
+def test_working_time_skips_nights_and_weekends():
     monday_at_ten = datetime(2026, 1, 12, 10, tzinfo=UTC)
-    assert clock.office_time_before(monday_at_ten, 3 * clock.HOUR) == datetime(2026, 1, 9, 15, tzinfo=UTC)
+    assert clock.working_time_before(monday_at_ten, 3 * clock.HOUR) == datetime(2026, 1, 9, 15, tzinfo=UTC)

@@ -1,4 +1,4 @@
-"""A notice leaves by mail once. One that may have left is repeated only by a person."""
+"""A notice is emailed once. An email that may have been sent is repeated only by an admin."""
 
 import threading
 from unittest import mock
@@ -26,7 +26,7 @@ def delivery(smtp, supplier, admin, manager):
 
 
 def deliver(delivery):
-    """Its status, after the sweeper and a worker have come by at a much later time."""
+    """Make the delivery due, run the sweeper and a worker, and return its status."""
     Delivery.objects.update(due_at=timezone.now())
     email_outbox.give_up_on_lost_senders()
     email_outbox.send_due()
@@ -48,7 +48,7 @@ def test_without_a_server_people_are_told_in_the_app_only(manager):
     assert (manager.notices.count(), Delivery.objects.count()) == (1, 0)
 
 
-def test_a_mail_that_may_have_left_is_repeated_only_by_an_admin(smtp, delivery, admin):
+def test_an_email_that_may_have_been_sent_is_repeated_only_by_an_admin(smtp, delivery, admin):
     smtp.hangs_up = True
     assert deliver(delivery) == deliver(delivery) == "unknown"
     assert len(smtp.mails) == 1
@@ -67,7 +67,7 @@ def test_the_mail_of_a_worker_that_died_while_sending_is_not_repeated(smtp, deli
 @pytest.mark.parametrize(
     ("reply", "statuses"), [("451 Later", ["pending", "pending", "failed"]), ("550 Never", ["failed"] * 3)]
 )
-def test_only_a_passing_refusal_is_retried_and_only_twice(smtp, delivery, reply, statuses):
+def test_only_a_temporary_refusal_is_retried_and_only_twice(smtp, delivery, reply, statuses):
     smtp.reply = reply
     assert [deliver(delivery) for _ in statuses] == statuses
 
@@ -79,7 +79,7 @@ def test_a_server_that_was_down_gets_the_mail_when_it_is_back(smtp, delivery):
     assert (deliver(delivery), len(smtp.mails)) == ("sent", 1)
 
 
-def test_a_server_is_saved_only_if_it_is_trusted_and_lets_us_in(smtp, admin, certificate, monkeypatch):
+def test_a_server_is_saved_only_if_it_is_trusted_and_accepts_the_login(smtp, admin, certificate, monkeypatch):
     def save(**changes):
         email_outbox.save_server(values=smtp.values(security="starttls", **changes), actor=admin)
 
@@ -107,10 +107,10 @@ def test_a_mail_that_another_worker_has_tried_meanwhile_is_left_alone(smtp, deli
     assert (list(rows), len(smtp.mails)) == ([("sent", 1), ("pending", 1)], 1)
 
 
-def test_a_turn_ends_on_time_and_the_next_takes_up_the_rest(smtp, delivery):
+def test_a_batch_ends_on_time_and_the_next_sends_the_rest(smtp, delivery):
     invoice_in("awaiting_approval")
     with mock.patch.object(email_outbox, "time") as clock:
-        clock.monotonic.side_effect = [0, 0, email_outbox.TURN_SECONDS]
+        clock.monotonic.side_effect = [0, 0, email_outbox.BATCH_SECONDS]
         email_outbox.send_due()
     assert [mail["Message-ID"] for mail in smtp.mails] == [f"<{delivery.key}@example.com>"]
     email_outbox.send_due()

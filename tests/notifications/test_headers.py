@@ -44,10 +44,10 @@ def letters_of(text):
 
 
 @seeded
-@given(subject=texts, body=texts, answers=texts)
-@example(subject=f"Northwind {ATTACK} needs your approval", body="Text", answers="")
-def test_no_text_changes_the_headers_of_a_mail(subject, body, answers):
-    mail = on_the_wire(subject=subject, body=body, answers=answers)
+@given(subject=texts, body=texts, in_reply_to=texts)
+@example(subject=f"Northwind {ATTACK} needs your approval", body="Text", in_reply_to="")
+def test_no_text_changes_the_headers_of_a_mail(subject, body, in_reply_to):
+    mail = on_the_wire(subject=subject, body=body, in_reply_to=in_reply_to)
     assert sorted(set(mail.keys()) - {"In-Reply-To", "References"}) == sorted(USUAL)
     assert (len(mail.keys()), mail.defects) == (len(set(mail.keys())), [])
     assert (mail["To"], mail.get_content_type()) == ("to@example.com", "text/plain")
@@ -81,16 +81,18 @@ def test_no_text_adds_a_field_or_a_recipient_to_a_draft_link(recipient, subject,
 
 
 @pytest.mark.django_db
-def test_an_invoice_number_stays_text_in_the_managers_mail_and_in_a_letter(smtp, admin, manager, reviewer):
+def test_an_invoice_number_stays_text_in_the_managers_mail_and_in_a_supplier_email(
+    smtp, admin, manager, reviewer
+):
     email_outbox.save_server(values=smtp.values(), actor=admin)
     invoice = screened(make_bill(), invoice_number=ATTACK, unsure=["total"])
     draft = supplier_emails.draft(about=invoice, purpose="resend", actor=reviewer)
     supplier_emails.send(
-        about=invoice, letter=supplier_emails.Letter("a@b.example", draft.subject, "Hi"), actor=reviewer
+        about=invoice, email=supplier_emails.Letter("a@b.example", draft.subject, "Hi"), actor=reviewer
     )
-    with pytest.raises(RefusedError, match="plain mail address"):
+    with pytest.raises(RefusedError, match="plain email address"):
         supplier_emails.send(
-            about=invoice, letter=supplier_emails.Letter(f"{ATTACK}@b.example", "", ""), actor=reviewer
+            about=invoice, email=supplier_emails.Letter(f"{ATTACK}@b.example", "", ""), actor=reviewer
         )
     screened(make_bill(), invoice_number=f"2{ATTACK}")
     email_outbox.send_due()

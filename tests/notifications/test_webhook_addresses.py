@@ -1,6 +1,6 @@
 """Where webhooks may go. These are pure functions: nothing is looked up or connected to."""
 
-from reviews.notifications.rules.webhook_addresses import PRIVATE, fault, is_public
+from reviews.notifications.rules.webhook_addresses import PRIVATE_ADDRESS_ERROR, is_public, url_error
 
 NOT_PUBLIC = """
 0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.0.0.1 127.9.9.9 169.254.1.1 172.16.0.1 192.0.0.200 192.168.1.1
@@ -24,12 +24,12 @@ def test_an_address_that_cannot_work_is_refused_whatever_the_setting():
         "https://a..b",
         "https://a/\nb",
     ]
-    assert [url for url in bad if not fault(url, allow_private=True)] == []
+    assert [url for url in bad if not url_error(url, allow_private=True)] == []
 
 
 def test_private_addresses_and_plain_http_need_the_setting():
     private = ["https://localhost/", "http://127.0.0.1:9/", "https://[::ffff:10.0.0.1]/"]
-    assert {fault(url, allow_private=False) for url in private} == {PRIVATE}
-    assert "https://" in fault("http://example.com/", allow_private=False)
-    assert not fault("https://example.com:8443/a?b=c", allow_private=False)
-    assert not any(fault(url, allow_private=True) for url in private)
+    assert {url_error(url, allow_private=False) for url in private} == {PRIVATE_ADDRESS_ERROR}
+    assert "https://" in url_error("http://example.com/", allow_private=False)
+    assert not url_error("https://example.com:8443/a?b=c", allow_private=False)
+    assert not any(url_error(url, allow_private=True) for url in private)

@@ -77,7 +77,7 @@ def receiver(start_receiver):
     return start_receiver()
 
 
-def hook(receiver, *states, name="ERP", deduplicates=False):
+def add_webhook(receiver, *states, name="ERP", deduplicates=False):
     states = states or State.values
     return webhooks.save(
         name=name, url=receiver.url, states=states, deduplicates=deduplicates, actor=the("admin")
@@ -90,7 +90,7 @@ def statuses(webhook):
 
 def post_by_name(receiver):
     """As if a public name led to the receiver."""
-    with mock.patch.object(webhook_posts, "_look_up", return_value=["127.0.0.1"]):
+    with mock.patch.object(webhook_posts, "_resolve_host", return_value=["127.0.0.1"]):
         return post(receiver.url.replace("127.0.0.1", "erp.example"))
 
 
@@ -99,9 +99,9 @@ def post(address):
 
 
 def test_a_chosen_change_of_state_arrives_once_signed_and_without_account_numbers(receiver):
-    webhook = hook(receiver, "awaiting_approval", "failed")
+    webhook = add_webhook(receiver, "awaiting_approval", "failed")
     invoice = decide(invoice_in("awaiting_approval"), "reject", note=f"It asks us to pay {OTHER_IBAN}.")
-    assert not email_outbox.due()  # That is mail.
+    assert not email_outbox.due()  # The email outbox ignores webhook deliveries.
     send_due()
     send_due()
     first, second = (Verifier(webhook.secret).verify(*request) for request in receiver.got)
@@ -124,7 +124,7 @@ def test_a_chosen_change_of_state_arrives_once_signed_and_without_account_number
 
 
 def test_only_an_admin_repeats_a_delivery_unless_the_receiver_deduplicates(receiver, admin):
-    webhook, receiver.answer = hook(receiver, "received"), 500
+    webhook, receiver.answer = add_webhook(receiver, "received"), 500
     invoice_in("received")
     send_due()
     with time_machine.travel(timezone.now() + timedelta(days=1)):
@@ -145,7 +145,7 @@ def test_only_an_admin_repeats_a_delivery_unless_the_receiver_deduplicates(recei
     ("answer", "attempts", "status"), [(504, 8, "unknown"), (429, 8, "failed"), (400, 1, "failed")]
 )
 def test_automatic_repeats_wait_and_come_to_an_end(receiver, answer, attempts, status):
-    webhook, receiver.answer = hook(receiver, "received", deduplicates=True), answer
+    webhook, receiver.answer = add_webhook(receiver, "received", deduplicates=True), answer
     invoice_in("received")
     for days in range(10):
         with time_machine.travel(timezone.now() + timedelta(days=days)):
@@ -156,9 +156,9 @@ def test_automatic_repeats_wait_and_come_to_an_end(receiver, answer, attempts, s
     assert statuses(webhook) == [status]
 
 
-def test_a_receiver_that_hangs_rests_while_the_others_are_served(start_receiver, monkeypatch):
+def test_a_receiver_that_hangs_is_backed_off_while_the_others_are_served(start_receiver, monkeypatch):
     dead, alive = start_receiver(), start_receiver()
-    dead.answer, stuck, served = (b"", b""), hook(dead), hook(alive, name="Other")
+    dead.answer, stuck, served = (b"", b""), add_webhook(dead), add_webhook(alive, name="Other")
     invoice_in("payment_ready")
     monkeypatch.setattr(webhook_posts, "TOTAL_SECONDS", 0.5)
     send_due()
@@ -171,7 +171,7 @@ def test_a_receiver_that_hangs_rests_while_the_others_are_served(start_receiver,
 
 @pytest.mark.parametrize(("deduplicates", "status"), [(False, "unknown"), (True, "pending")])
 def test_one_worker_sends_at_a_time_and_one_that_dies_is_given_up_on(receiver, deduplicates, status):
-    webhook = hook(receiver, deduplicates=deduplicates)
+    webhook = add_webhook(receiver, deduplicates=deduplicates)
     invoice_in("extracted")
     with mock.patch.object(webhook_deliveries, "post", side_effect=SystemExit), pytest.raises(SystemExit):
         send_due()
@@ -199,7 +199,7 @@ def test_the_sender_follows_no_redirect_uses_no_proxy_and_reads_no_body(start_re
 def test_tls_is_checked_and_an_answer_that_trickles_is_cut_off(start_receiver, certificate, monkeypatch):
     receiver = start_receiver(certificate)
     assert "certificate" in post(receiver.url).error
-    monkeypatch.setattr(webhook_posts, "_trust", lambda: ssl.create_default_context(cafile=certificate))
+    monkeypatch.setattr(webhook_posts, "_tls_context", lambda: ssl.create_default_context(cafile=certificate))
     assert "certificate" in post_by_name(receiver).error
     assert post(receiver.url).status == "sent"
     receiver.answer = (b"HTTP/1.1 200 OK\r\nSlow: ", b"x")
@@ -210,7 +210,7 @@ def test_tls_is_checked_and_an_answer_that_trickles_is_cut_off(start_receiver, c
 def test_without_the_setting_loopback_is_refused_on_saving_and_on_sending(receiver, settings):
     settings.WEBHOOK_PRIVATE_ADDRESSES = False
     with pytest.raises(RefusedError, match="INVOICEFLOW_WEBHOOK_PRIVATE_ADDRESSES"):
-        hook(receiver)
+        add_webhook(receiver)
     assert "private" in post(receiver.url).error
     assert "private" in post_by_name(receiver).error
     assert receiver.got == []
@@ -232,7 +232,7 @@ def test_the_secret_is_shown_once_stored_encrypted_and_rotated_without_a_gap(rec
     webhook = Webhook.objects.get()
     second = shown(client.post(url("rotate_webhook_secret", webhook), {"keep_old": "on"}))
     assert all(map(accepts, (first, second)))
-    with time_machine.travel(timezone.now() + webhooks.OVERLAP):
+    with time_machine.travel(timezone.now() + webhooks.SECRET_OVERLAP):
         assert [bool(accepts(secret)) for secret in (first, second)] == [False, True]
     with connection.cursor() as cursor:
         cursor.execute("SELECT * FROM reviews_webhook")
@@ -249,8 +249,8 @@ def test_the_secret_is_shown_once_stored_encrypted_and_rotated_without_a_gap(rec
         webhooks.rotate_secret(webhook_id=webhook.pk, keep_old=False, actor=auditor)
 
 
-def test_a_pause_loses_nothing_and_a_removal_ends_it_all(receiver, admin):
-    webhook, client = hook(receiver, "received"), signed_in(admin)
+def test_a_pause_loses_nothing_and_a_removal_stops_all_deliveries(receiver, admin):
+    webhook, client = add_webhook(receiver, "received"), signed_in(admin)
     client.post(url("pause_webhook", webhook))
     invoice_in("received")
     send_due()

@@ -1,1 +1,1 @@
-"""What happens at the sample company. A story acts, yields how long it waits, and acts again."""
+"""Events at the sample company. A scenario is a generator that yields the waits between its steps."""

@@ -1,4 +1,4 @@
-"""Coding and approval rules, and the invoices that show them at work."""
+"""Scenarios for coding and approval rules."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -8,10 +8,10 @@ from reviews.approvals.services import delegations, digests, groups, policy
 from reviews.coding.rules import Split
 from reviews.coding.services import coding
 from reviews.companies.models import Company
-from reviews.demo.clock import HOUR, MINUTE, Story
-from reviews.demo.parties import traders
-from reviews.demo.scenarios.routine import to_a_manager
-from reviews.demo.team import Office
+from reviews.demo.clock import HOUR, MINUTE, Scenario
+from reviews.demo.parties import sample_suppliers
+from reviews.demo.scenarios.routine import pass_review
+from reviews.demo.team import FinanceTeam
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import default_coding
 
@@ -27,7 +27,7 @@ CODES = {
     "cost_centre": {"WORKS": "Workshop", "DESIGN": "Design", "OFFICE": "Office"},
     "tax_code": {"S23": "Standard rate", "R13": "Reduced rate", "RC": "Reverse charge"},
 }
-USUAL = {
+DEFAULT_CODING = {
     **dict.fromkeys(("tubing", "saddles", "wheels", "lights", "racks"), (Split("5000", "WORKS", "RC"),)),
     "packaging": (Split("5100", "WORKS", "S23"),),
     "freight": (Split("5200", "WORKS", "S23"),),
@@ -38,42 +38,42 @@ USUAL = {
 LIMIT = Decimal(25_000)
 
 
-def chart_of_accounts(office: Office) -> None:
+def chart_of_accounts(team: FinanceTeam) -> None:
     for kind, names in CODES.items():
         for code, name in names.items():
-            coding.save_code(values={"kind": kind, "code": code, "name": name}, actor=office.admin)
-    for trade, splits in USUAL.items():
-        supplier = Supplier.objects.get(name=traders()[trade].name)
-        default_coding.save(supplier_id=supplier.pk, splits=splits, actor=office.staff["reviewer"])
+            coding.save_code(values={"kind": kind, "code": code, "name": name}, actor=team.admin)
+    for category, splits in DEFAULT_CODING.items():
+        supplier = Supplier.objects.get(name=sample_suppliers()[category].name)
+        default_coding.save(supplier_id=supplier.pk, splits=splits, actor=team.staff["reviewer"])
 
 
-def approval_rules(office: Office) -> None:
-    marcus, elena = office.staff["manager"], office.staff["manager2"]
-    holders = groups.save_group(name="Budget holders", members=[marcus, elena], actor=office.admin)
+def approval_rules(team: FinanceTeam) -> None:
+    marcus, elena = team.staff["manager"], team.staff["manager2"]
+    holders = groups.save_group(name="Budget holders", members=[marcus, elena], actor=team.admin)
     for currency in ("EUR", "GBP", "USD", "CHF"):
         name = f"Large purchases in {currency}"
         policy.save_rule(
-            name=name, currency=currency, at_least=LIMIT, steps=[holders, None], actor=office.admin
+            name=name, currency=currency, at_least=LIMIT, steps=[holders, None], actor=team.admin
         )
     digests.set_subscribed(is_subscribed=True, actor=elena)
 
 
-def two_steps(office: Office) -> Story:
-    case = replace(office.mail(office.bill("tubing", worth=31_000)), manager=office.staff["manager2"])
-    yield from to_a_manager(case)
+def two_steps(team: FinanceTeam) -> Scenario:
+    invoice = replace(team.receive(team.new_document("tubing", worth=31_000)), manager=team.staff["manager2"])
+    yield from pass_review(invoice)
     yield 2 * HOUR
-    case.approve("The whole spring order, at the price we agreed.")
+    invoice.approve("The whole spring order, at the price we agreed.")
 
 
-def split_under_the_limit(office: Office) -> Story:
-    first = office.mail(office.bill("lights", worth=14_000))
-    yield from to_a_manager(first)
+def split_under_the_limit(team: FinanceTeam) -> Scenario:
+    first = team.receive(team.new_document("lights", worth=14_000))
+    yield from pass_review(first)
     yield 20 * MINUTE
-    office.mail(office.bill("lights", worth=13_000))
+    team.receive(team.new_document("lights", worth=13_000))
 
 
-def away(office: Office) -> None:
-    marcus, elena, today = office.staff["manager"], office.staff["manager2"], Company.load().today()
+def manager_away(team: FinanceTeam) -> None:
+    marcus, elena, today = team.staff["manager"], team.staff["manager2"], Company.load().today()
     first_day, last_day = today + timedelta(days=7), today + timedelta(days=18)
     delegations.add_delegation(
         manager=elena, delegate=marcus, first_day=first_day, last_day=last_day, actor=elena

@@ -1,55 +1,61 @@
-"""Invoices that are waiting for a reviewer, each for another reason."""
+"""Scenarios that leave an invoice in review, each for a different reason."""
 
 from dataclasses import replace
 from datetime import timedelta
 from random import Random
 
-from reviews.demo.clock import HOUR, Story
+from reviews.demo.clock import HOUR, Scenario
 from reviews.demo.samples import scan
 from reviews.demo.samples.numbering import invent_iban
-from reviews.demo.team import Office
+from reviews.demo.team import FinanceTeam
 
 
-def unknown_supplier(office: Office) -> None:
-    office.mail(office.bill("photography"))
+def unknown_supplier(team: FinanceTeam) -> None:
+    team.receive(team.new_document("photography"))
 
 
-def missing_order(office: Office) -> None:
-    office.mail(office.bill("lights", days_old=12).amended(po_number=""))
+def missing_order(team: FinanceTeam) -> None:
+    team.receive(team.new_document("lights", days_old=12).amended(po_number=""))
 
 
-def wrong_sums(office: Office) -> Story:
-    paper = office.bill("freight", days_old=6)
-    case = office.mail(paper.amended(printed_total=paper.bill.total + 90))
+def wrong_total(team: FinanceTeam) -> Scenario:
+    document = team.new_document("freight", days_old=6)
+    invoice = team.receive(document.amended(printed_total=document.bill.total + 90))
     yield 3 * HOUR
-    case.comment(case.reviewer, "The total is 90.00 more than the lines and the tax. I have asked them why.")
+    invoice.comment(
+        invoice.reviewer, "The total is 90.00 more than the lines and the tax. I have asked them why."
+    )
 
 
-def ambiguous_date(office: Office) -> None:
+def ambiguous_date(team: FinanceTeam) -> None:
     """An American supplier writes a date in the European way, with no due date to tell the order by."""
-    paper = office.bill("testing")
-    issued = paper.bill.issued
+    document = team.new_document("testing")
+    issued = document.bill.issued
     while issued.day > 12 or issued.day == issued.month:
         issued -= timedelta(days=1)
-    office.mail(paper.amended(issued=issued, due=None).restyled(date_format="dd.MM.y"))
+    team.receive(document.amended(issued=issued, due=None).restyled(date_format="dd.MM.y"))
 
 
-def due_in_the_wrong_year(office: Office) -> None:
-    paper = office.bill("tyres")
-    office.mail(paper.amended(due=paper.bill.issued + timedelta(days=30 - 365)))
+def due_in_the_wrong_year(team: FinanceTeam) -> None:
+    document = team.new_document("tyres")
+    team.receive(document.amended(due=document.bill.issued + timedelta(days=30 - 365)))
 
 
-def changed_account(office: Office) -> Story:
-    paper = office.bill("tubing")
-    supplier = paper.bill.supplier
+def changed_account(team: FinanceTeam) -> Scenario:
+    document = team.new_document("tubing")
+    supplier = document.bill.supplier
     impostor = replace(
         supplier, iban=invent_iban("DE", Random("impostor")), email="konto@falkenreid-rohrwerk.example"
     )
-    case = office.mail(paper.amended(supplier=impostor), subject=f"{paper.title}: neue Bankverbindung")
+    invoice = team.receive(
+        document.amended(supplier=impostor), subject=f"{document.title}: neue Bankverbindung"
+    )
     yield HOUR
-    case.comment(case.reviewer, "@payer A new IBAN, and the sender's domain is misspelt. Please ring them.")
+    invoice.comment(
+        invoice.reviewer, "@payer A new IBAN, and the sender's domain is misspelt. Please ring them."
+    )
 
 
-def scanned(office: Office) -> None:
-    paper = office.bill("paint", days_old=24).amended(po_number="")
-    office.upload(paper, pdf=scan(paper.drawn(), 3, damage=0.4).data)
+def scanned(team: FinanceTeam) -> None:
+    document = team.new_document("paint", days_old=24).amended(po_number="")
+    team.upload(document, pdf=scan(document.render(), 3, damage=0.4).data)

@@ -1,65 +1,65 @@
-"""The ordinary work: setting up, invoices that give no trouble, and payment runs."""
+"""Routine scenarios: set-up, invoices without problems, and payment runs."""
 
 from uuid import uuid4
 
-from reviews.demo.clock import DAY, HOUR, MINUTE, Story
-from reviews.demo.invoices import Case
-from reviews.demo.parties import OUR_ACCOUNTS, traders
-from reviews.demo.team import Office
+from reviews.demo.clock import DAY, HOUR, MINUTE, Scenario
+from reviews.demo.invoices import SampleInvoice
+from reviews.demo.parties import PAYING_ACCOUNTS, sample_suppliers
+from reviews.demo.team import FinanceTeam
 from reviews.payments.models import PayingAccount, Payment
 from reviews.payments.services import manual_payments, paying_accounts, payments, plans
 from reviews.payments.services import runs as payment_runs
 
 
-def supplier_file(office: Office) -> Story:
-    known = [trader for trader in traders().values() if trader.on_file]
-    for trader in known:
+def add_suppliers(team: FinanceTeam) -> Scenario:
+    known = [supplier for supplier in sample_suppliers().values() if supplier.on_file]
+    for supplier in known:
         yield 5 * MINUTE
-        office.put_on_file(trader)
-    for trader in known:
+        team.add_supplier(supplier)
+    for supplier in known:
         yield 12 * MINUTE
-        office.verify_account(trader)
+        team.verify_account(supplier)
 
 
-def bank_accounts(office: Office) -> None:
-    for values in OUR_ACCOUNTS:
-        paying_accounts.save_account(values=values, actor=office.admin)
+def bank_accounts(team: FinanceTeam) -> None:
+    for values in PAYING_ACCOUNTS:
+        paying_accounts.save_account(values=values, actor=team.admin)
 
 
-def to_a_manager(case: Case) -> Story:
+def pass_review(invoice: SampleInvoice) -> Scenario:
     yield 2 * HOUR
-    case.review_if_asked()
+    invoice.review_if_needed()
 
 
-def to_the_payer(case: Case) -> Story:
-    yield from to_a_manager(case)
-    yield (2 + case.invoice_id % 5) * HOUR
-    case.approve()
+def pass_approval(invoice: SampleInvoice) -> Scenario:
+    yield from pass_review(invoice)
+    yield (2 + invoice.invoice_id % 5) * HOUR
+    invoice.approve()
 
 
-def approved(office: Office, trade: str) -> Story:
-    yield from to_the_payer(office.mail(office.bill(trade)))
+def approved(team: FinanceTeam, category: str) -> Scenario:
+    yield from pass_approval(team.receive(team.new_document(category)))
 
 
-def uploaded_and_approved(office: Office, trade: str) -> Story:
-    yield from to_the_payer(office.upload(office.bill(trade, days_old=4)))
+def uploaded_and_approved(team: FinanceTeam, category: str) -> Scenario:
+    yield from pass_approval(team.upload(team.new_document(category, days_old=4)))
 
 
-def awaiting_approval(office: Office, trade: str, days_old: int = 1) -> Story:
-    yield from to_a_manager(office.mail(office.bill(trade, days_old=days_old)))
+def awaiting_approval(team: FinanceTeam, category: str, days_old: int = 1) -> Scenario:
+    yield from pass_review(team.receive(team.new_document(category, days_old=days_old)))
 
 
-def paid_by_card(office: Office) -> Story:
-    case = office.mail(office.bill("software"))
-    yield from to_the_payer(case)
+def paid_by_card(team: FinanceTeam) -> Scenario:
+    invoice = team.receive(team.new_document("software"))
+    yield from pass_approval(invoice)
     yield 5 * MINUTE
     note = "Charged to the company card."
     manual_payments.mark_invoice_paid(
-        **case.as_it_stands, actor=office.payer, method=Payment.Method.CARD, note=note
+        **invoice.id_and_revision, actor=team.payer, method=Payment.Method.CARD, note=note
     )
 
 
-def payment_run(office: Office, confirmed: bool = True) -> Story:
+def payment_run(team: FinanceTeam, confirmed: bool = True) -> Scenario:
     """A run from each account, and a plain list of whatever neither can pay."""
     runs = []
     for account in (*PayingAccount.objects.all(), None):
@@ -69,11 +69,11 @@ def payment_run(office: Office, confirmed: bool = True) -> Story:
                 invoice_ids=plan.invoice_ids,
                 digest=plan.digest,
                 request_key=uuid4().hex,
-                actor=office.payer,
+                actor=team.payer,
             )
-            payment_runs.download_file(run_id=run.pk, actor=office.payer)
+            payment_runs.download_file(run_id=run.pk, actor=team.payer)
             runs.append(run)
     if confirmed:
         yield DAY
         for run in runs:
-            payments.mark_run_paid(run_id=run.pk, actor=office.payer)
+            payments.mark_run_paid(run_id=run.pk, actor=team.payer)

@@ -1,10 +1,10 @@
-"""Which addresses a webhook may be sent to."""
+"""Validate webhook URLs, and tell public IP addresses from private ones."""
 
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
-PRIVATE = (
+PRIVATE_ADDRESS_ERROR = (
     "That address is private or reserved. "
     "To allow such addresses, set INVOICEFLOW_WEBHOOK_PRIVATE_ADDRESSES=1 and restart."
 )
@@ -17,9 +17,8 @@ _RESERVED = tuple(
 )
 
 
-def is_public(text: str) -> bool:
-    """Takes an IPv4 or IPv6 address."""
-    address = ip_address(text)
+def is_public(ip: str) -> bool:
+    address = ip_address(ip)
     if any(address in network for network in _HOLDS_IPV4):
         address = IPv4Address(address.packed[-4:])
     if isinstance(address, IPv6Address) and address not in _GLOBAL_UNICAST:
@@ -27,8 +26,8 @@ def is_public(text: str) -> bool:
     return address.is_global and not address.is_multicast and not any(address in each for each in _RESERVED)
 
 
-def fault(url: str, *, allow_private: bool) -> str:
-    """What shows to be wrong without looking the host up; empty if nothing does."""
+def url_error(url: str, *, allow_private: bool) -> str:
+    """What is wrong with the URL, as far as can be told without a DNS lookup. Empty if nothing is."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
@@ -38,10 +37,10 @@ def fault(url: str, *, allow_private: bool) -> str:
     if parts.scheme not in ("http", "https") or not host or port == 0 or " " in url or not url.isprintable():
         return "The address must look like https://example.com/invoices."
     if "@" in parts.netloc:
-        return "The address cannot hold a user name or password. The signature shows who is sending."
+        return "The address cannot contain a user name or password. The signature identifies the sender."
     if allow_private:
         return ""
     with suppress(ValueError):
         if host == "localhost" or not is_public(host):
-            return PRIVATE
-    return "" if parts.scheme == "https" else "Use https://, so that nobody can read invoices on their way."
+            return PRIVATE_ADDRESS_ERROR
+    return "" if parts.scheme == "https" else "Use https://, so that invoice data is encrypted in transit."

@@ -15,12 +15,12 @@ def new_secret() -> str:
     return _PREFIX + b64encode(secrets.token_bytes(32)).decode()
 
 
-def payload(kind: str, at: datetime, data: Mapping[str, object]) -> str:
+def encode_payload(kind: str, at: datetime, data: Mapping[str, object]) -> str:
     return msgspec.json.encode({"type": kind, "timestamp": at, "data": data}).decode()
 
 
 def signed_headers(*, key: str, body: str, now: datetime, signing_secrets: Iterable[str]) -> dict[str, str]:
-    """One signature for each secret. A receiver accepts the message if any of them holds."""
+    """One signature for each secret. A receiver accepts the message if any of them is valid."""
     message_id, timestamp = f"msg_{key}", str(int(now.timestamp()))
     content = f"{message_id}.{timestamp}.{body}".encode()
     digests = (hmac.digest(b64decode(s.removeprefix(_PREFIX)), content, "sha256") for s in signing_secrets)

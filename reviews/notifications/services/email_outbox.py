@@ -1,4 +1,4 @@
-"""Emptying the outbox of mail. A send that may have happened is never repeated unless a person asks."""
+"""Send queued emails. An email that may have been sent is repeated only when an admin asks."""
 
 import time
 import uuid
@@ -23,18 +23,18 @@ from reviews.notifications.models import Delivery
 from reviews.notifications.services import supplier_emails
 
 Status = Delivery.Status
-TURN_SECONDS = 5  # Then the worker goes back to its queue.
-_MOST_IN_A_TURN = 200
-_SEND_TIME = timedelta(minutes=5)
+BATCH_SECONDS = 5  # After this long, the worker returns to its other tasks.
+_MAX_PER_BATCH = 200
+_SEND_TIMEOUT = timedelta(minutes=5)
 
 
 def save_server(*, values: Mapping[str, object], actor: User) -> None:
-    """An enabled server is saved only if it accepts our sign-in."""
+    """An enabled server is saved only if it accepts the login."""
     require_role(actor, Role.ADMIN)
-    trial = OutgoingServer(**values)
-    if trial.enabled:
+    candidate = OutgoingServer(**values)
+    if candidate.enabled:
         try:
-            with smtp.connect(trial.server):
+            with smtp.connect(candidate.server):
                 pass
         except MailServerError as error:
             raise RefusedError(str(error)) from error
@@ -47,7 +47,7 @@ def send_test(*, recipient: str, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     outgoing = OutgoingServer.load()
     if not outgoing.is_usable:
-        raise RefusedError("Save a server first.")
+        raise RefusedError("Set up the outgoing mail server first.")
     with write_lock():
         audit.record("send_test_mail", actor=actor, subject=outgoing, data={"recipient": recipient})
     subject, body = "A test from InvoiceFlow", "Outgoing mail works."
@@ -61,20 +61,20 @@ def send_test(*, recipient: str, actor: User) -> None:
 
 
 def unsent() -> QuerySet[Delivery]:
-    return _mail().filter(status__in=Delivery.STOPPED)
+    return _emails().filter(status__in=Delivery.NEEDS_RESEND)
 
 
 def due() -> QuerySet[Delivery]:
-    return _mail().filter(status=Status.PENDING, due_at__lte=timezone.now())
+    return _emails().filter(status=Status.PENDING, due_at__lte=timezone.now())
 
 
 def send_due() -> None:
-    """Oldest first. Several workers may be at it, since each mail is claimed before it is sent."""
-    if not (waiting := list(due().select_related("event").order_by("due_at", "pk")[:_MOST_IN_A_TURN])):
+    """Oldest first. Several workers may run this at once, because each email is claimed before it is sent."""
+    if not (batch := list(due().select_related("event").order_by("due_at", "pk")[:_MAX_PER_BATCH])):
         return
-    outgoing, turn_ends = OutgoingServer.load(), time.monotonic() + TURN_SECONDS
-    for delivery in waiting:
-        if time.monotonic() >= turn_ends or leases.stopping.is_set():
+    outgoing, deadline = OutgoingServer.load(), time.monotonic() + BATCH_SECONDS
+    for delivery in batch:
+        if time.monotonic() >= deadline or leases.stopping.is_set():
             return
         if _claim(delivery):
             delivery.status, delivery.last_error = _send(delivery, outgoing)
@@ -83,7 +83,7 @@ def send_due() -> None:
 
 
 def give_up_on_lost_senders() -> None:
-    _mail().filter(status=Status.SENDING, due_at__lte=timezone.now()).update(
+    _emails().filter(status=Status.SENDING, due_at__lte=timezone.now()).update(
         status=Status.UNKNOWN, last_error="The worker stopped while it was sending."
     )
 
@@ -93,20 +93,20 @@ def send_again(*, delivery_id: int, actor: User) -> None:
     with write_lock():
         stopped = unsent().filter(pk=delivery_id)
         if not stopped.update(status=Status.PENDING, attempts=0, due_at=timezone.now()):
-            raise RefusedError("That mail has been sent, or is about to be.")
+            raise RefusedError("That email has already been sent or queued.")
         audit.record("send_again", actor=actor, subject=Delivery.objects.get(pk=delivery_id))
 
 
-def _mail() -> QuerySet[Delivery]:
+def _emails() -> QuerySet[Delivery]:
     return Delivery.objects.filter(channel=Delivery.Channel.MAIL)
 
 
 def _claim(delivery: Delivery) -> bool:
-    """Only if nobody has tried it since it was read."""
-    as_read = Delivery.objects.filter(pk=delivery.pk, status=Status.PENDING, due_at=delivery.due_at)
+    """Succeeds only if no other worker has tried the delivery since it was loaded."""
+    unchanged = Delivery.objects.filter(pk=delivery.pk, status=Status.PENDING, due_at=delivery.due_at)
     delivery.attempts += 1
-    until = timezone.now() + _SEND_TIME
-    return bool(as_read.update(status=Status.SENDING, due_at=until, attempts=delivery.attempts))
+    until = timezone.now() + _SEND_TIMEOUT
+    return bool(unchanged.update(status=Status.SENDING, due_at=until, attempts=delivery.attempts))
 
 
 def _send(delivery: Delivery, outgoing: OutgoingServer) -> tuple[Status, str]:
@@ -121,8 +121,8 @@ def _send(delivery: Delivery, outgoing: OutgoingServer) -> tuple[Status, str]:
             body=password_resets.body_with_link(delivery)
             if delivery.event.action == password_resets.ACTION
             else delivery.body,
-            by_hand=delivery.event.action == supplier_emails.ACTION,
-            answers=delivery.event.data.get("answers", ""),
+            is_from_user=delivery.event.action == supplier_emails.ACTION,
+            in_reply_to=delivery.event.data.get("answers", ""),
         )
         smtp.send(outgoing.server, message)
     except smtp.MaybeSentError as error:

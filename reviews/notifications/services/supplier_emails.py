@@ -1,4 +1,4 @@
-"""Writing to a supplier. InvoiceFlow only drafts; a person sends, and the outbox sends it once."""
+"""Draft emails to suppliers, and queue them when a user chooses to send."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -22,7 +22,7 @@ from reviews.notifications import smtp
 from reviews.notifications.models import Delivery
 
 ACTION = "write_to_supplier"
-PURPOSES = {"rejected": "Rejected", "order": "Need an order number", "resend": "Please resend"}
+PURPOSES = {"rejected": "Rejected", "order": "Order number missing", "resend": "Please resend"}
 REPEAT_AFTER = timedelta(days=1)
 
 
@@ -33,8 +33,7 @@ class Letter:
     body: str
 
     @property
-    def link(self) -> str:
-        """Opens it in the person's own mail program."""
+    def mailto_link(self) -> str:
         return smtp.mailto(recipient=self.recipient, subject=self.subject, body=self.body)
 
 
@@ -47,7 +46,7 @@ def likely_purpose(about: Invoice | Mail) -> str:
 
 
 def draft(*, about: Invoice | Mail, purpose: str, actor: User) -> Letter:
-    """The address on file outranks the sender's, which anyone can forge."""
+    """Prefers the supplier's address on file to the sender's, which anyone can forge."""
     invoice, mail = _invoice_and_mail(about)
     on_file = invoice.supplier.email if invoice and invoice.supplier else ""
     number = invoice.invoice_number if invoice else ""
@@ -65,34 +64,34 @@ def draft(*, about: Invoice | Mail, purpose: str, actor: User) -> Letter:
     )
 
 
-def send(*, about: Invoice | Mail, letter: Letter, actor: User) -> None:
+def send(*, about: Invoice | Mail, email: Letter, actor: User) -> None:
     require_role(actor, *STAFF)
     invoice, mail = _invoice_and_mail(about)
-    subject, body = one_line(letter.subject, 200), storable(letter.body).strip()
-    if not smtp.is_plain_address(letter.recipient):
-        raise RefusedError("Enter one plain mail address, such as accounts@example.com.")
+    subject, body = one_line(email.subject, 200), storable(email.body).strip()
+    if not smtp.is_plain_address(email.recipient):
+        raise RefusedError("Enter one plain email address, such as accounts@example.com.")
     with write_lock():
         if not OutgoingServer.load().is_usable:
             raise RefusedError("Outgoing mail is not set up. Copy the text into your own mail program.")
         recent = sent_about(about).filter(event__at__gt=timezone.now() - REPEAT_AFTER)
-        if recent.filter(recipient__iexact=letter.recipient, body=body).exists():
-            raise RefusedError("This very mail has been sent already.")
-        data = {"recipient": letter.recipient, "answers": mail.message_id if mail else ""}
+        if recent.filter(recipient__iexact=email.recipient, body=body).exists():
+            raise RefusedError("The same email has been sent already.")
+        data = {"recipient": email.recipient, "answers": mail.message_id if mail else ""}
         event = audit.record(
             ACTION, actor=actor, invoice=invoice, subject=None if invoice else mail, note=body, data=data
         )
         Delivery.objects.create(
-            event=event, channel=Delivery.Channel.MAIL, recipient=letter.recipient, subject=subject, body=body
+            event=event, channel=Delivery.Channel.MAIL, recipient=email.recipient, subject=subject, body=body
         )
 
 
 def sent_about(about: Invoice | Mail) -> QuerySet[Delivery]:
-    letters = Delivery.objects.filter(event__action=ACTION, channel=Delivery.Channel.MAIL).select_related(
+    emails = Delivery.objects.filter(event__action=ACTION, channel=Delivery.Channel.MAIL).select_related(
         "event"
     )
     if isinstance(about, Mail):
-        return letters.filter(event__subject=Event.subject_for(about))
-    return letters.filter(event__invoice=about)
+        return emails.filter(event__subject=Event.subject_for(about))
+    return emails.filter(event__invoice=about)
 
 
 def _invoice_and_mail(about: Invoice | Mail) -> tuple[Invoice | None, Mail | None]:

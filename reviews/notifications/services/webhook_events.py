@@ -8,13 +8,12 @@ from reviews.core.lock import assert_locked
 from reviews.invoices.models import Invoice
 from reviews.invoices.selectors import invoice_summary
 from reviews.notifications.models import Delivery, Webhook
-from reviews.notifications.rules.webhook_signatures import payload
+from reviews.notifications.rules.webhook_signatures import encode_payload
 
 _LONG_NUMBER = re.compile(r"\d(?:[ -]?\d){5,}")
 
 
 def queue_webhooks(changes: Sequence[tuple[Event, Invoice]], **signal: object) -> None:
-    """Queue changes of state for the webhooks that want them."""
     assert_locked()
     webhooks = list(Webhook.objects.order_by().values_list("pk", "states"))
     Delivery.objects.bulk_create(
@@ -26,17 +25,17 @@ def queue_webhooks(changes: Sequence[tuple[Event, Invoice]], **signal: object) -
 
 
 def _build_delivery(event: Event, invoice: Invoice, webhook_id: int) -> Delivery:
-    brief, kind = invoice_summary(invoice), f"invoice.{event.to_state}"
-    if brief["message"]:  # It can be a person's note, and that can quote an account.
-        brief["message"] = _LONG_NUMBER.sub("…", brief["message"])
+    summary, kind = invoice_summary(invoice), f"invoice.{event.to_state}"
+    if summary["message"]:  # A user's note may quote a bank account.
+        summary["message"] = _LONG_NUMBER.sub("…", summary["message"])
     data = {
         "event": event.number,
         "action": event.action,
         "from_state": event.from_state or None,
         "to_state": event.to_state,
-        "invoice": brief,
+        "invoice": summary,
     }
-    if invoice.round:  # Or a receiver would take the total for what is to be transferred.
+    if invoice.round:  # Otherwise a receiver might mistake the total for the amount to pay.
         snapshot = invoice.round.snapshot
         method = snapshot.payment_method or invoice.method_to_pay
         data["payment"] = {"amount": str(snapshot.amount_to_settle), "method": method}
@@ -46,5 +45,5 @@ def _build_delivery(event: Event, invoice: Invoice, webhook_id: int) -> Delivery
         recipient=str(webhook_id),
         webhook_id=webhook_id,
         subject=kind,
-        body=payload(kind, event.at, data),
+        body=encode_payload(kind, event.at, data),
     )

@@ -1,4 +1,4 @@
-"""What admins do with webhooks: set them up, test them, pause them and send deliveries again."""
+"""Add, change, test, pause and remove webhooks, and resend their deliveries."""
 
 import uuid
 from collections.abc import Collection
@@ -17,11 +17,11 @@ from reviews.invoices.models import State
 from reviews.models.fields import secret_or_none
 from reviews.notifications.models import Delivery, Webhook
 from reviews.notifications.rules import webhook_addresses
-from reviews.notifications.rules.webhook_signatures import new_secret, payload
+from reviews.notifications.rules.webhook_signatures import encode_payload, new_secret
 from reviews.notifications.services.webhook_posts import post
 
-MAX_WEBHOOKS = 10  # Each adds a row to every move.
-OVERLAP = timedelta(hours=24)
+MAX_WEBHOOKS = 10  # Each adds a row to every change of state.
+SECRET_OVERLAP = timedelta(hours=24)
 
 
 def save(
@@ -34,12 +34,12 @@ def save(
     webhook_id: int | None = None,
 ) -> Webhook:
     require_role(actor, Role.ADMIN)
-    if fault := webhook_addresses.fault(url, allow_private=settings.WEBHOOK_PRIVATE_ADDRESSES):
-        raise RefusedError(fault)
+    if error := webhook_addresses.url_error(url, allow_private=settings.WEBHOOK_PRIVATE_ADDRESSES):
+        raise RefusedError(error)
     if not states or not set(states) <= set(State.values):
-        raise RefusedError("Choose at least one of the states.")
+        raise RefusedError("Choose at least one status.")
     with write_lock():
-        webhook = _current(webhook_id) if webhook_id else Webhook(secret=new_secret())
+        webhook = _get_webhook(webhook_id) if webhook_id else Webhook(secret=new_secret())
         others = Webhook.objects.exclude(pk=webhook_id or 0)
         if others.filter(name=name).exists():
             raise RefusedError(f"There is already a webhook named {name}.")
@@ -61,20 +61,20 @@ def rotate_secret(*, webhook_id: int, keep_old: bool, actor: User) -> Webhook:
     """With `keep_old`, both secrets sign for a day, so that the receiver can change over without a gap."""
     require_role(actor, Role.ADMIN)
     with write_lock():
-        webhook = _current(webhook_id)
+        webhook = _get_webhook(webhook_id)
         previous = secret_or_none(webhook, "secret") if keep_old else None
         webhook.old_secret, webhook.secret = previous or "", new_secret()
-        webhook.old_secret_until = timezone.now() + OVERLAP
+        webhook.old_secret_until = timezone.now() + SECRET_OVERLAP
         webhook.save()
         audit.record("rotate_webhook_secret", actor=actor, subject=webhook, data={"keep_old": keep_old})
     return webhook
 
 
 def set_paused(*, webhook_id: int, is_paused: bool, actor: User) -> None:
-    """Its deliveries wait meanwhile."""
+    """Deliveries are still queued while the webhook is paused."""
     require_role(actor, Role.ADMIN)
     with write_lock():
-        webhook = _current(webhook_id)
+        webhook = _get_webhook(webhook_id)
         webhook.ready_at = timezone.now()
         audit.save_and_record(webhook, {"is_paused": is_paused}, actor=actor)
 
@@ -82,44 +82,44 @@ def set_paused(*, webhook_id: int, is_paused: bool, actor: User) -> None:
 def remove(*, webhook_id: int, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
-        webhook = _current(webhook_id)
+        webhook = _get_webhook(webhook_id)
         audit.record("remove_webhook", actor=actor, subject=webhook, changes={"host": (webhook.host, None)})
         webhook.delete()
 
 
 def send_test(*, webhook_id: int, actor: User) -> None:
-    """Sent at once, so that the admin sees the answer. One that arrives ends the receiver's rest."""
+    """Sent at once, so that the admin sees the answer. A successful test resets the backoff."""
     require_role(actor, Role.ADMIN)
     with write_lock():
-        webhook = _current(webhook_id)
+        webhook = _get_webhook(webhook_id)
         event = audit.record("test_webhook", actor=actor, subject=webhook)
-    body = payload("webhook.test", event.at, {"event": event.number})
+    body = encode_payload("webhook.test", event.at, {"event": event.number})
     if error := post(webhook, key=uuid.uuid4().hex, body=body).error:
         raise RefusedError(error)
-    _end_rest(webhook_id)
+    _reset_backoff(webhook_id)
 
 
 def send_again(*, webhook_id: int, actor: User, delivery_id: int | None = None) -> None:
-    """One delivery that has stopped, or else all that failed. Each keeps its key."""
+    """Requeue one delivery, or else all failed ones. Each keeps its webhook-id."""
     require_role(actor, Role.ADMIN)
     with write_lock():
-        webhook = _current(webhook_id)
+        webhook = _get_webhook(webhook_id)
         if delivery_id:
-            chosen = webhook.deliveries.filter(pk=delivery_id, status__in=Delivery.STOPPED)
+            chosen = webhook.deliveries.filter(pk=delivery_id, status__in=Delivery.NEEDS_RESEND)
         else:
             chosen = webhook.deliveries.filter(status=Delivery.Status.FAILED)
         if not (count := chosen.update(status=Delivery.Status.PENDING, attempts=0, due_at=timezone.now())):
-            raise StaleError("That has been sent, or is about to be.")
+            raise StaleError("That delivery has already been sent or queued.")
         data = {"delivery": delivery_id, "deliveries": count}
         audit.record("send_webhook_again", actor=actor, subject=webhook, data=data)
-        _end_rest(webhook_id)
+        _reset_backoff(webhook_id)
 
 
-def _current(webhook_id: int) -> Webhook:
+def _get_webhook(webhook_id: int) -> Webhook:
     if webhook := Webhook.objects.filter(pk=webhook_id).first():
         return webhook
     raise StaleError("That webhook has been removed.")
 
 
-def _end_rest(webhook_id: int) -> None:
+def _reset_backoff(webhook_id: int) -> None:
     Webhook.objects.filter(pk=webhook_id).update(failures=0, ready_at=timezone.now())

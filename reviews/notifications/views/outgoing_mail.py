@@ -1,4 +1,4 @@
-"""The admins' page for the outgoing server, and the mail that it has not sent."""
+"""The settings page for the outgoing mail server, with its unsent emails."""
 
 from functools import partial
 
@@ -8,9 +8,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from reviews.accounts.models import Role
-from reviews.intake.forms import RecipientForm
 from reviews.intake.models import OutgoingServer
-from reviews.notifications.forms import OutgoingServerForm
+from reviews.notifications.forms import OutgoingServerForm, RecipientForm
 from reviews.notifications.models import Delivery
 from reviews.notifications.services import email_outbox
 from reviews.ui.access import Request, allow, for_admins
@@ -22,33 +21,27 @@ from reviews.ui.paging import page_of
 def outgoing_mail(request: Request) -> HttpResponse:
     server = OutgoingServer.load()
     form = OutgoingServerForm(posted(request), instance=server, initial={"port": server.port or 465})
-    intro = "Notices always appear in the app. With a server here they also go by mail."
+    intro = "Notifications always appear in the app. Set up a mail server to send them by email too."
     dialog = Dialog(
         "Outgoing mail", "Test and save", SAVED, intro, template="notifications/outgoing_mail.html"
     )
     context = {"page": page_of(request, email_outbox.unsent()), "can_send": server.is_usable}
-    return ask(
-        request, dialog, form, saving(request, email_outbox.save_server), back=request.path, context=context
-    )
+    save = saving(request, email_outbox.save_server)
+    return ask(request, dialog, form, save, back=request.path, context=context)
 
 
 @allow(Role.ADMIN)
 def send_test(request: Request) -> HttpResponse:
     form = RecipientForm(posted(request), initial={"recipient": request.user.email})
-    dialog = Dialog("Send a test mail", "Send", "The server has accepted the mail.")
-    return ask(
-        request,
-        dialog,
-        form,
-        partial(email_outbox.send_test, actor=request.user),
-        back=reverse("outgoing_mail"),
-    )
+    dialog = Dialog("Send a test email", "Send", "The server has accepted the test email.")
+    send = partial(email_outbox.send_test, actor=request.user)
+    return ask(request, dialog, form, send, back=reverse("outgoing_mail"))
 
 
 @allow(Role.ADMIN)
 @require_POST
 def send_again(request: Request, pk: int) -> HttpResponse:
     get_object_or_404(Delivery, pk=pk)
-    with reporting(request, "It will be sent again."):
+    with reporting(request, "The email will be sent again."):
         email_outbox.send_again(delivery_id=pk, actor=request.user)
     return redirect("outgoing_mail")

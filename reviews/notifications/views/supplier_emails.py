@@ -1,4 +1,4 @@
-"""Writing to a supplier, from a draft: about an invoice, about a mail, or to advise of a payment."""
+"""Pages for emailing a supplier about an invoice or a mail, and for remittance advice."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -8,9 +8,9 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from reviews.accounts.models import STAFF, Role
-from reviews.intake.forms import LetterForm
 from reviews.intake.models import Mail, OutgoingServer
 from reviews.invoices.models import Invoice
+from reviews.notifications.forms import SupplierEmailForm
 from reviews.notifications.services import supplier_emails
 from reviews.notifications.services.supplier_emails import Letter
 from reviews.payments.models import PaymentRun
@@ -18,27 +18,19 @@ from reviews.payments.services import remittances
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted
 
-_PAGE = "notifications/supplier_email.html"
+_TEMPLATE = "notifications/supplier_email.html"
 
 
 @allow(*STAFF)
-def write(request: Request, pk: int, model: type[Invoice] | type[Mail]) -> HttpResponse:
+def email_supplier(request: Request, pk: int, model: type[Invoice] | type[Mail]) -> HttpResponse:
     about: Invoice | Mail = get_object_or_404(model, pk=pk)  # type: ignore[assignment]
     purpose = request.GET.get("purpose", "")
     purpose = purpose if purpose in supplier_emails.PURPOSES else supplier_emails.likely_purpose(about)
     draft = supplier_emails.draft(about=about, purpose=purpose, actor=request.user)
-    dialog = Dialog("Write to the supplier", "Send", "The mail is on its way.", template=_PAGE)
+    dialog = Dialog("Email the supplier", "Send", "The email is queued for sending.", template=_TEMPLATE)
     send, back = partial(supplier_emails.send, about=about), about.get_absolute_url()
-    return _ask(
-        request,
-        dialog,
-        draft,
-        send,
-        about=about,
-        back=back,
-        purpose=purpose,
-        purposes=supplier_emails.PURPOSES,
-    )
+    tabs = {"purpose": purpose, "purposes": supplier_emails.PURPOSES}
+    return _edit_and_send(request, dialog, draft, send, about=about, back=back, **tabs)
 
 
 @allow(Role.PAYER)
@@ -48,12 +40,16 @@ def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
     if transfer is None or not transfer.is_live:
         raise Http404
     draft = remittances.draft_advice(run=run, transfer=transfer, actor=request.user)
-    dialog = Dialog("Remittance advice", "Send", "The advice is on its way.", template=_PAGE)
+    dialog = Dialog(
+        "Remittance advice", "Send", "The remittance advice is queued for sending.", template=_TEMPLATE
+    )
     send = partial(remittances.send_advice, transfer=transfer)
-    return _ask(request, dialog, draft, send, about=transfer.first.invoice, back=run.get_absolute_url())
+    return _edit_and_send(
+        request, dialog, draft, send, about=transfer.first.invoice, back=run.get_absolute_url()
+    )
 
 
-def _ask(
+def _edit_and_send(
     request: Request,
     dialog: Dialog,
     draft: Letter,
@@ -64,13 +60,13 @@ def _ask(
     **context: object,
 ) -> HttpResponse:
     def act(**values: str) -> None:
-        send(letter=Letter(**values), actor=request.user)
+        send(email=Letter(**values), actor=request.user)
 
     context |= {
         "about": about,
         "draft": draft,
         "can_send": OutgoingServer.load().is_usable,
-        "letters": supplier_emails.sent_about(about),
+        "supplier_emails": supplier_emails.sent_about(about),
     }
-    form = LetterForm(posted(request), initial=asdict(draft))
+    form = SupplierEmailForm(posted(request), initial=asdict(draft))
     return ask(request, dialog, form, act, back=back, context=context)

@@ -1,4 +1,4 @@
-"""The admins' pages for webhooks and their deliveries."""
+"""The settings pages for webhooks and their deliveries."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,9 +14,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import Role
 from reviews.invoices.models import State
-from reviews.notifications.forms import RotationForm, WebhookForm
+from reviews.notifications.forms import RotateSecretForm, WebhookForm
 from reviews.notifications.models import Delivery, Webhook
-from reviews.notifications.services import webhooks as hooks
+from reviews.notifications.services import webhooks
 from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
 from reviews.ui.paging import page_of
@@ -24,19 +24,19 @@ from reviews.ui.paging import page_of
 
 @for_admins
 @require_safe
-def webhooks(request: Request) -> HttpResponse:
-    return render(request, "notifications/webhooks/list.html", {"webhooks": _with_health()})
+def webhook_list(request: Request) -> HttpResponse:
+    return render(request, "notifications/webhooks/list.html", {"webhooks": _webhooks_with_health()})
 
 
 @for_admins
 @require_safe
-def webhook(request: Request, pk: int) -> HttpResponse:
-    row = get_object_or_404(_with_health(), pk=pk)
-    counts = dict(row.deliveries.order_by().values_list("status").annotate(Count("pk")))
+def webhook_detail(request: Request, pk: int) -> HttpResponse:
+    webhook = get_object_or_404(_webhooks_with_health(), pk=pk)
+    counts = dict(webhook.deliveries.order_by().values_list("status").annotate(Count("pk")))
     status = status if (status := request.GET.get("status", "")) in Delivery.Status.values else ""
-    shown = row.deliveries.filter(status=status) if status else row.deliveries.all()
+    shown = webhook.deliveries.filter(status=status) if status else webhook.deliveries.all()
     context = {
-        "webhook": row,
+        "webhook": webhook,
         "status": status,
         "statuses": [
             (each, label, counts[each]) for each, label in Delivery.Status.choices if each in counts
@@ -54,84 +54,77 @@ def add(request: Request) -> HttpResponse:
         "The receiver gets each invoice's supplier, number and total, but no bank account and no document."
     )
     dialog = Dialog("Add a webhook", "Add", "The webhook is added.", intro)
-    return _ask_and_show_secret(request, dialog, form, hooks.save, back=reverse("webhooks"))
+    return _ask_and_show_secret(request, dialog, form, webhooks.save, back=reverse("webhooks"))
 
 
 @allow(Role.ADMIN)
 def edit(request: Request, pk: int) -> HttpResponse:
-    row = get_object_or_404(Webhook, pk=pk)
-    form = WebhookForm(posted(request), initial=model_to_dict(row, WebhookForm.base_fields))
-    save = partial(hooks.save, webhook_id=pk, actor=request.user)
-    return ask(
-        request,
-        Dialog(f"Edit {row}", "Save", "The webhook is saved."),
-        form,
-        save,
-        back=row.get_absolute_url(),
-    )
+    webhook = get_object_or_404(Webhook, pk=pk)
+    form = WebhookForm(posted(request), initial=model_to_dict(webhook, WebhookForm.base_fields))
+    save = partial(webhooks.save, webhook_id=pk, actor=request.user)
+    dialog = Dialog(f"Edit {webhook}", "Save", "The webhook is saved.")
+    return ask(request, dialog, form, save, back=webhook.get_absolute_url())
 
 
 @allow(Role.ADMIN)
 def rotate(request: Request, pk: int) -> HttpResponse:
-    row = get_object_or_404(Webhook, pk=pk)
-    dialog = Dialog(f"Rotate the secret of {row}", "Make a new secret", "The secret is rotated.")
-    act = partial(hooks.rotate_secret, webhook_id=pk)
+    webhook = get_object_or_404(Webhook, pk=pk)
+    dialog = Dialog(f"Rotate the secret of {webhook}", "Create a new secret", "The secret is rotated.")
+    act = partial(webhooks.rotate_secret, webhook_id=pk)
     return _ask_and_show_secret(
-        request, dialog, RotationForm(posted(request)), act, back=row.get_absolute_url()
+        request, dialog, RotateSecretForm(posted(request)), act, back=webhook.get_absolute_url()
     )
 
 
 @allow(Role.ADMIN)
 def remove(request: Request, pk: int) -> HttpResponse:
-    row = get_object_or_404(Webhook, pk=pk)
-    intro = "Its list of deliveries goes with it, and those that are waiting are never sent."
-    dialog = Dialog(f"Remove {row}?", "Remove", "The webhook is removed.", intro, is_grave=True)
-    act = partial(hooks.remove, webhook_id=pk, actor=request.user)
+    webhook = get_object_or_404(Webhook, pk=pk)
+    intro = "Its delivery history is removed too, and waiting deliveries are not sent."
+    dialog = Dialog(f"Remove {webhook}?", "Remove", "The webhook is removed.", intro, is_grave=True)
+    act = partial(webhooks.remove, webhook_id=pk, actor=request.user)
     return ask(request, dialog, forms.Form(posted(request)), act, back=reverse("webhooks"))
 
 
 @allow(Role.ADMIN)
 @require_POST
 def pause(request: Request, pk: int, is_paused: bool) -> HttpResponse:
-    row = get_object_or_404(Webhook, pk=pk)
-    with reporting(
-        request, "It is paused, and its deliveries wait." if is_paused else "It is sending again."
-    ):
-        hooks.set_paused(webhook_id=pk, is_paused=is_paused, actor=request.user)
-    return redirect(row)
+    webhook = get_object_or_404(Webhook, pk=pk)
+    with reporting(request, "The webhook is paused." if is_paused else "The webhook is resumed."):
+        webhooks.set_paused(webhook_id=pk, is_paused=is_paused, actor=request.user)
+    return redirect(webhook)
 
 
 @allow(Role.ADMIN)
 @require_POST
 def send_test(request: Request, pk: int) -> HttpResponse:
-    row = get_object_or_404(Webhook, pk=pk)
+    webhook = get_object_or_404(Webhook, pk=pk)
     with reporting(request, "The receiver has accepted the test."):
-        hooks.send_test(webhook_id=pk, actor=request.user)
-    return redirect(row)
+        webhooks.send_test(webhook_id=pk, actor=request.user)
+    return redirect(webhook)
 
 
 @allow(Role.ADMIN)
 @require_POST
 def send_again(request: Request, pk: int, delivery_id: int | None = None) -> HttpResponse:
-    row = get_object_or_404(Webhook, pk=pk)
-    with reporting(request, "It will be sent again." if delivery_id else "They will be sent again."):
-        hooks.send_again(webhook_id=pk, delivery_id=delivery_id, actor=request.user)
-    return redirect(next_url(request, row.get_absolute_url()))
+    webhook = get_object_or_404(Webhook, pk=pk)
+    with reporting(request, f"The {'delivery' if delivery_id else 'deliveries'} will be sent again."):
+        webhooks.send_again(webhook_id=pk, delivery_id=delivery_id, actor=request.user)
+    return redirect(next_url(request, webhook.get_absolute_url()))
 
 
-def _with_health() -> QuerySet[Webhook]:
-    stopped = Delivery.objects.filter(webhook=OuterRef("pk"), status__in=Delivery.STOPPED)
-    return Webhook.objects.annotate(has_stopped=Exists(stopped))
+def _webhooks_with_health() -> QuerySet[Webhook]:
+    unsent = Delivery.objects.filter(webhook=OuterRef("pk"), status__in=Delivery.NEEDS_RESEND)
+    return Webhook.objects.annotate(has_unsent=Exists(unsent))
 
 
 def _ask_and_show_secret(
     request: Request, dialog: Dialog, form: forms.Form, act: Callable[..., Webhook], *, back: str
 ) -> HttpResponse:
-    """The secret is in the answer to the POST itself, so that no session or address ever holds it."""
-    made: list[Webhook] = []
+    """The secret is shown in the response to the POST, so that no session or URL ever holds it."""
+    saved: list[Webhook] = []
 
-    def make(**values: Any) -> None:
-        made.append(act(**values, actor=request.user))
+    def save(**values: Any) -> None:
+        saved.append(act(**values, actor=request.user))
 
-    response = ask(request, dialog, form, make, back=back)
-    return render(request, "notifications/webhooks/secret.html", {"webhook": made[0]}) if made else response
+    response = ask(request, dialog, form, save, back=back)
+    return render(request, "notifications/webhooks/secret.html", {"webhook": saved[0]}) if saved else response
