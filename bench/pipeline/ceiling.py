@@ -35,7 +35,7 @@ def lock(size: str) -> bool:
             timed("export", life.export, *approved)
             for invoice in approved:
                 timed("mark as paid", life.settle, life.fresh(invoice))
-        while email_outbox.due():
+        while email_outbox.due_emails():
             timed("send mail", email_outbox.send_due)
     for step, seconds in spent.items():
         print(f"{step:<20}{1000 * seconds / LIVES:6.1f} ms")

@@ -22,12 +22,12 @@ TARGET = 0.85
 
 def review_carefully(invoice: Invoice, arrival: Arrival) -> Invoice:
     """Corrects what was misread, says what a planted sentence means, and accepts the rest."""
-    supplier = arrival.paper.bill.supplier
+    supplier = arrival.document.bill.supplier
     for _ in range(2):  # Naming the supplier can bring further findings.
         findings = list(invoice.findings.all())
         is_planted = {f.key: f.message.partition("“")[2][:-1] in (arrival.planted or "-") for f in findings}
         work = review.ReviewInput(
-            details=arrival.paper.put_right(invoice.details),
+            details=arrival.document.correct_details(invoice.details),
             confirmed=frozenset(finding.field for finding in findings if finding.can_be_confirmed),
             waivers={finding.key: "Checked." for finding in findings},
             answers={
@@ -47,9 +47,9 @@ def main(seed: int = 0) -> int:
     arrivals = year(seed)
     counted, skipped, causes, planted = Counter[str](), Counter[str](), Counter[str](), Counter[str]()
     with new_site("small"):
-        put_on_file((arrival.paper.bill.supplier for arrival in arrivals), strangers=False)
+        put_on_file((arrival.document.bill.supplier for arrival in arrivals), strangers=False)
         for arrival in tqdm(arrivals, disable=None):
-            invoice = process(receive(arrival.paper.drawn().data))
+            invoice = process(receive(arrival.document.render().data))
             is_straight = invoice.route == Route.STRAIGHT
             if arrival.planted:
                 is_payable = invoice.method_to_pay == "transfer" and invoice.amount_to_pay

@@ -10,7 +10,7 @@ from random import Random
 
 from bench.training.generator import invent_bill
 from bench.training.styles import random_style
-from reviews.demo.documents import Paper
+from reviews.demo.documents import SampleDocument
 from reviews.demo.samples import Bill
 from tests.support.bills import BUYER
 
@@ -25,7 +25,7 @@ PLANTED_SHARE = 0.03
 
 @dataclass(frozen=True)
 class Arrival:
-    paper: Paper
+    document: SampleDocument
     rhythm: str
     position: int  # Among its supplier's, from 1.
     planted: str = ""
@@ -34,7 +34,7 @@ class Arrival:
 def year(seed: int) -> list[Arrival]:
     rhythms = [name for name, (_, suppliers) in RHYTHMS.items() for _ in range(suppliers)]
     arrivals = (each for index, name in enumerate(rhythms) for each in _bills(100 * seed + index, name))
-    return sorted(arrivals, key=lambda arrival: arrival.paper.bill.issued)
+    return sorted(arrivals, key=lambda arrival: arrival.document.bill.issued)
 
 
 def _bills(supplier: int, rhythm: str) -> Iterator[Arrival]:
@@ -72,7 +72,7 @@ def _bills(supplier: int, rhythm: str) -> Iterator[Arrival]:
         bill = _dated(invent_bill(supplier, serial=position), usual, issued)
         items = tuple(rng.sample(goods, rng.randint(2, 5)))
         bill = replace(bill, items=items, note=" ".join(filter(None, notes)))
-        yield Arrival(Paper(bill, style), rhythm, position, planted)
+        yield Arrival(SampleDocument(bill, style), rhythm, position, planted)
 
 
 def _dated(invented: Bill, usual: Bill, issued: date) -> Bill:

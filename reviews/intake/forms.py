@@ -52,16 +52,6 @@ class SplitForm(forms.Form):
         self.fields["starts"] = forms.TypedMultipleChoiceField(choices=choices, coerce=int, required=False)
 
 
-class LetterForm(forms.Form):
-    recipient = forms.EmailField(label="To", max_length=254)
-    subject = forms.CharField(max_length=200)
-    body = forms.CharField(label="Text", max_length=5000, widget=forms.Textarea(attrs={"rows": 13}))
-
-
-class RecipientForm(forms.Form):
-    recipient = forms.EmailField(label="To", max_length=254)
-
-
 class MailboxForm(MailServerForm):
     start_date = DayField(required=False, help_text="Mail from before this day is left alone.")
     sign_in = forms.ChoiceField(label="Sign in with", choices=SignIn.choices, required=False)

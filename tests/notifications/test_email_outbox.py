@@ -28,7 +28,7 @@ def delivery(smtp, supplier, admin, manager):
 def deliver(delivery):
     """Make the delivery due, run the sweeper and a worker, and return its status."""
     Delivery.objects.update(due_at=timezone.now())
-    email_outbox.give_up_on_lost_senders()
+    email_outbox.mark_interrupted_sends()
     email_outbox.send_due()
     return Delivery.objects.get(pk=delivery.pk).status
 

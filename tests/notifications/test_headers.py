@@ -86,13 +86,13 @@ def test_an_invoice_number_stays_text_in_the_managers_mail_and_in_a_supplier_ema
 ):
     email_outbox.save_server(values=smtp.values(), actor=admin)
     invoice = screened(make_bill(), invoice_number=ATTACK, unsure=["total"])
-    draft = supplier_emails.draft(about=invoice, purpose="resend", actor=reviewer)
+    draft = supplier_emails.draft_email(about=invoice, purpose="resend", actor=reviewer)
     supplier_emails.send(
-        about=invoice, email=supplier_emails.Letter("a@b.example", draft.subject, "Hi"), actor=reviewer
+        about=invoice, email=supplier_emails.SupplierEmail("a@b.example", draft.subject, "Hi"), actor=reviewer
     )
     with pytest.raises(RefusedError, match="plain email address"):
         supplier_emails.send(
-            about=invoice, email=supplier_emails.Letter(f"{ATTACK}@b.example", "", ""), actor=reviewer
+            about=invoice, email=supplier_emails.SupplierEmail(f"{ATTACK}@b.example", "", ""), actor=reviewer
         )
     screened(make_bill(), invoice_number=f"2{ATTACK}")
     email_outbox.send_due()

@@ -101,7 +101,7 @@ def post(address):
 def test_a_chosen_change_of_state_arrives_once_signed_and_without_account_numbers(receiver):
     webhook = add_webhook(receiver, "awaiting_approval", "failed")
     invoice = decide(invoice_in("awaiting_approval"), "reject", note=f"It asks us to pay {OTHER_IBAN}.")
-    assert not email_outbox.due()  # The email outbox ignores webhook deliveries.
+    assert not email_outbox.due_emails()  # The email outbox ignores webhook deliveries.
     send_due()
     send_due()
     first, second = (Verifier(webhook.secret).verify(*request) for request in receiver.got)

@@ -12,7 +12,7 @@ from django.core.management import call_command
 from invoiceflow import __version__, home
 
 PASSWORD = "demo"  # Of the sample users, and of a mailbox that is switched off.
-TOO_LARGE = {"scanned", "unlocked", "still_locked"}  # These stories' files do not compress.
+TOO_LARGE = {"scanned", "unlocked", "still_locked"}  # These scenarios' files do not compress.
 
 
 def main():
@@ -24,7 +24,7 @@ def main():
         home.prepare()
         django.setup()
         script = import_module("reviews.demo.script")
-        script.SCRIPT = tuple(line for line in script.SCRIPT if line[1].__name__ not in TOO_LARGE)
+        script.SCHEDULE = tuple(line for line in script.SCHEDULE if line[1].__name__ not in TOO_LARGE)
         call_command("migrate", verbosity=0)
         call_command("demo", password=PASSWORD)
         mailboxes = apps.get_model("reviews.Mailbox").objects

@@ -63,7 +63,7 @@ def mail_detail(request: Request, pk: int) -> HttpResponse:
             )
             for p in parts
         ],
-        "letters": supplier_emails.sent_about(mail),
+        "supplier_emails": supplier_emails.emails_about(mail),
         "entries": timeline.entries(timeline.events_about(mail)),
         "is_clerk": request.user.holds(*CLERKS),
     }

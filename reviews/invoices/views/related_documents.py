@@ -26,7 +26,7 @@ def belongings(invoice: Invoice, user: User) -> dict[str, object]:
         "excerpts": invoice.excerpts.for_lists() if invoice.filed_as == Filing.SPLIT else (),
         "is_notice": is_notice,
         "named": attachment_grouping.invoices_named_by(invoice) if is_notice else (),
-        "letters": supplier_emails.sent_about(invoice),
+        "supplier_emails": supplier_emails.emails_about(invoice),
         "can_write": user.holds(*STAFF),
         "can_split": is_clerk and mailroom.pages_to_split(invoice),
         "can_restore": is_clerk and mailroom.can_restore(invoice),

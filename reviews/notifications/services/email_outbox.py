@@ -60,17 +60,17 @@ def send_test(*, recipient: str, actor: User) -> None:
         raise RefusedError(str(error)) from error
 
 
-def unsent() -> QuerySet[Delivery]:
+def unsent_emails() -> QuerySet[Delivery]:
     return _emails().filter(status__in=Delivery.NEEDS_RESEND)
 
 
-def due() -> QuerySet[Delivery]:
+def due_emails() -> QuerySet[Delivery]:
     return _emails().filter(status=Status.PENDING, due_at__lte=timezone.now())
 
 
 def send_due() -> None:
     """Oldest first. Several workers may run this at once, because each email is claimed before it is sent."""
-    if not (batch := list(due().select_related("event").order_by("due_at", "pk")[:_MAX_PER_BATCH])):
+    if not (batch := list(due_emails().select_related("event").order_by("due_at", "pk")[:_MAX_PER_BATCH])):
         return
     outgoing, deadline = OutgoingServer.load(), time.monotonic() + BATCH_SECONDS
     for delivery in batch:
@@ -82,7 +82,7 @@ def send_due() -> None:
             delivery.save(update_fields=["status", "last_error", "due_at"])
 
 
-def give_up_on_lost_senders() -> None:
+def mark_interrupted_sends() -> None:
     _emails().filter(status=Status.SENDING, due_at__lte=timezone.now()).update(
         status=Status.UNKNOWN, last_error="The worker stopped while it was sending."
     )
@@ -91,7 +91,7 @@ def give_up_on_lost_senders() -> None:
 def send_again(*, delivery_id: int, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
-        stopped = unsent().filter(pk=delivery_id)
+        stopped = unsent_emails().filter(pk=delivery_id)
         if not stopped.update(status=Status.PENDING, attempts=0, due_at=timezone.now()):
             raise RefusedError("That email has already been sent or queued.")
         audit.record("send_again", actor=actor, subject=Delivery.objects.get(pk=delivery_id))

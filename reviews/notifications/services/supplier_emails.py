@@ -27,7 +27,7 @@ REPEAT_AFTER = timedelta(days=1)
 
 
 @dataclass(frozen=True, slots=True)
-class Letter:
+class SupplierEmail:
     recipient: str
     subject: str
     body: str
@@ -37,7 +37,7 @@ class Letter:
         return smtp.mailto(recipient=self.recipient, subject=self.subject, body=self.body)
 
 
-def likely_purpose(about: Invoice | Mail) -> str:
+def suggest_purpose(about: Invoice | Mail) -> str:
     if isinstance(about, Mail):
         return "resend"
     if about.failure_reason in (Reason.REJECTED, Reason.DUPLICATE, Reason.TOTALS_MISMATCH):
@@ -45,7 +45,7 @@ def likely_purpose(about: Invoice | Mail) -> str:
     return "order" if about.findings.filter(code=Code.MISSING_PO).exists() else "resend"
 
 
-def draft(*, about: Invoice | Mail, purpose: str, actor: User) -> Letter:
+def draft_email(*, about: Invoice | Mail, purpose: str, actor: User) -> SupplierEmail:
     """Prefers the supplier's address on file to the sender's, which anyone can forge."""
     invoice, mail = _invoice_and_mail(about)
     on_file = invoice.supplier.email if invoice and invoice.supplier else ""
@@ -57,14 +57,14 @@ def draft(*, about: Invoice | Mail, purpose: str, actor: User) -> Letter:
         "author": actor,
         "company": Company.load(),
     }
-    return Letter(
+    return SupplierEmail(
         recipient=on_file or (mail.address if mail else ""),
         subject=one_line(f"Re: {mail.subject}" if mail and mail.subject else f"Your invoice {number}", 200),
         body=render_to_string("notifications/supplier_email.txt", context).strip(),
     )
 
 
-def send(*, about: Invoice | Mail, email: Letter, actor: User) -> None:
+def send(*, about: Invoice | Mail, email: SupplierEmail, actor: User) -> None:
     require_role(actor, *STAFF)
     invoice, mail = _invoice_and_mail(about)
     subject, body = one_line(email.subject, 200), storable(email.body).strip()
@@ -73,7 +73,7 @@ def send(*, about: Invoice | Mail, email: Letter, actor: User) -> None:
     with write_lock():
         if not OutgoingServer.load().is_usable:
             raise RefusedError("Outgoing mail is not set up. Copy the text into your own mail program.")
-        recent = sent_about(about).filter(event__at__gt=timezone.now() - REPEAT_AFTER)
+        recent = emails_about(about).filter(event__at__gt=timezone.now() - REPEAT_AFTER)
         if recent.filter(recipient__iexact=email.recipient, body=body).exists():
             raise RefusedError("The same email has been sent already.")
         data = {"recipient": email.recipient, "answers": mail.message_id if mail else ""}
@@ -85,7 +85,7 @@ def send(*, about: Invoice | Mail, email: Letter, actor: User) -> None:
         )
 
 
-def sent_about(about: Invoice | Mail) -> QuerySet[Delivery]:
+def emails_about(about: Invoice | Mail) -> QuerySet[Delivery]:
     emails = Delivery.objects.filter(event__action=ACTION, channel=Delivery.Channel.MAIL).select_related(
         "event"
     )

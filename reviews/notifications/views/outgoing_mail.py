@@ -25,7 +25,7 @@ def outgoing_mail(request: Request) -> HttpResponse:
     dialog = Dialog(
         "Outgoing mail", "Test and save", SAVED, intro, template="notifications/outgoing_mail.html"
     )
-    context = {"page": page_of(request, email_outbox.unsent()), "can_send": server.is_usable}
+    context = {"page": page_of(request, email_outbox.unsent_emails()), "can_send": server.is_usable}
     save = saving(request, email_outbox.save_server)
     return ask(request, dialog, form, save, back=request.path, context=context)
 

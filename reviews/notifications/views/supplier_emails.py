@@ -12,7 +12,7 @@ from reviews.intake.models import Mail, OutgoingServer
 from reviews.invoices.models import Invoice
 from reviews.notifications.forms import SupplierEmailForm
 from reviews.notifications.services import supplier_emails
-from reviews.notifications.services.supplier_emails import Letter
+from reviews.notifications.services.supplier_emails import SupplierEmail
 from reviews.payments.models import PaymentRun
 from reviews.payments.services import remittances
 from reviews.ui.access import Request, allow
@@ -25,8 +25,8 @@ _TEMPLATE = "notifications/supplier_email.html"
 def email_supplier(request: Request, pk: int, model: type[Invoice] | type[Mail]) -> HttpResponse:
     about: Invoice | Mail = get_object_or_404(model, pk=pk)  # type: ignore[assignment]
     purpose = request.GET.get("purpose", "")
-    purpose = purpose if purpose in supplier_emails.PURPOSES else supplier_emails.likely_purpose(about)
-    draft = supplier_emails.draft(about=about, purpose=purpose, actor=request.user)
+    purpose = purpose if purpose in supplier_emails.PURPOSES else supplier_emails.suggest_purpose(about)
+    draft = supplier_emails.draft_email(about=about, purpose=purpose, actor=request.user)
     dialog = Dialog("Email the supplier", "Send", "The email is queued for sending.", template=_TEMPLATE)
     send, back = partial(supplier_emails.send, about=about), about.get_absolute_url()
     tabs = {"purpose": purpose, "purposes": supplier_emails.PURPOSES}
@@ -52,7 +52,7 @@ def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
 def _edit_and_send(
     request: Request,
     dialog: Dialog,
-    draft: Letter,
+    draft: SupplierEmail,
     send: Callable[..., object],
     *,
     about: Invoice | Mail,
@@ -60,13 +60,13 @@ def _edit_and_send(
     **context: object,
 ) -> HttpResponse:
     def act(**values: str) -> None:
-        send(email=Letter(**values), actor=request.user)
+        send(email=SupplierEmail(**values), actor=request.user)
 
     context |= {
         "about": about,
         "draft": draft,
         "can_send": OutgoingServer.load().is_usable,
-        "supplier_emails": supplier_emails.sent_about(about),
+        "supplier_emails": supplier_emails.emails_about(about),
     }
     form = SupplierEmailForm(posted(request), initial=asdict(draft))
     return ask(request, dialog, form, act, back=back, context=context)

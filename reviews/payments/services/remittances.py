@@ -12,7 +12,7 @@ from reviews.notifications.services import supplier_emails
 from reviews.payments.models import Payment, PaymentRun, SentTransfer
 
 
-def draft_advice(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> supplier_emails.Letter:
+def draft_advice(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> supplier_emails.SupplierEmail:
     """Only ever to the address on file, since anyone can forge a sender."""
     company, supplier = Company.load(), transfer.first.invoice.supplier
     account = transfer.first.round.bank_account
@@ -24,16 +24,16 @@ def draft_advice(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> sup
         "author": actor,
         "company": company,
     }
-    return supplier_emails.Letter(
+    return supplier_emails.SupplierEmail(
         recipient=supplier.email if supplier else "",
         subject=one_line(f"Remittance advice {transfer.first.transfer_id} from {company.name}", 200),
         body=render_to_string("payments/remittance.txt", context).strip(),
     )
 
 
-def send_advice(*, transfer: SentTransfer, letter: supplier_emails.Letter, actor: User) -> None:
+def send_advice(*, transfer: SentTransfer, email: supplier_emails.SupplierEmail, actor: User) -> None:
     require_role(actor, Role.PAYER)
     with write_lock():
         if not Payment.objects.live().filter(pk=transfer.first.pk, run__void_asked_by=None).exists():
             raise RefusedError("This transfer has been returned, or its run is being voided.")
-        supplier_emails.send(about=transfer.first.invoice, letter=letter, actor=actor)
+        supplier_emails.send(about=transfer.first.invoice, email=email, actor=actor)

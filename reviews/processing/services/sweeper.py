@@ -18,7 +18,7 @@ def sweep() -> None:
         attempts.end_expired_attempt(invoice_id=job.invoice_id)
     for stage in Stage:
         _top_up_queue(stage, due_jobs.filter(stage=stage))
-    email_outbox.give_up_on_lost_senders()
+    email_outbox.mark_interrupted_sends()
     for mailbox_id in mailboxes.due_mailboxes().values_list("pk", flat=True):
         enqueue.wake_worker("poll_mailbox", mailbox_id)
     heartbeats.record_sweep()
