@@ -1,16 +1,17 @@
 """A reviewer's work: correcting, submitting and rejecting."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from ninja import Router
-from pydantic import Field
+from pydantic import Field, create_model
 
-from extraction.reading import Kind, PaymentMethod
+from extraction.reading import FIELD_NAMES, Kind, PaymentMethod
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
 from reviews.api.problems import ApiError, Problem, invalid
 from reviews.api.values import (
+    ONE_LINE,
     Amount,
     Code,
     Currency,
@@ -18,23 +19,19 @@ from reviews.api.values import (
     Description,
     Flag,
     In,
-    Name,
     Note,
-    Number,
     Reasoning,
-    Reference,
     Revision,
-    TaxId,
     unchanged,
 )
 from reviews.checks.models import InvoiceFinding
 from reviews.coding.rules import MAX_SPLITS, Split
 from reviews.core.guards import require_revision
-from reviews.core.text import identifier_key, is_valid_iban
+from reviews.core.text import identifier_key
 from reviews.invoices.api import schemas as invoices
 from reviews.invoices.api.invoices import router as invoice_router
 from reviews.invoices.api.schemas import Invoice
-from reviews.invoices.fields import DETAIL_FIELDS, MAX_LENGTHS, MAX_LINES, InvoiceFields, LineItem
+from reviews.invoices.fields import FIELDS, MAX_LINES, FieldSpec, FieldType, InvoiceFields, LineItem
 from reviews.invoices.models import Reason
 from reviews.reviewing.services import review
 
@@ -44,7 +41,9 @@ reviewing = Token(Scope.REVIEW)
 if TYPE_CHECKING:
     FieldName = str
 else:
-    FieldName = Literal[DETAIL_FIELDS]
+    FieldName = Literal[
+        *sorted(FIELDS, key=lambda name: name not in ("kind", *FIELD_NAMES))
+    ]  # In the published order.
 
 
 class NewLine(In):
@@ -70,30 +69,36 @@ class NewSplit(In):
 class Review(In):
     revision: Revision
     confirm: list[FieldName] = Field(
-        [], max_length=len(DETAIL_FIELDS), description="Doubtful fields that are right as they stand."
+        [], max_length=len(FIELDS), description="Doubtful fields that are right as they stand."
     )
 
 
-class Correction(Review):
+def _input_type(spec: FieldSpec) -> Any:
+    types = {
+        FieldType.BANK_NUMBER: Code,
+        FieldType.CURRENCY: Currency,
+        FieldType.CHOICE: Literal[*(spec.choices or ())],
+        FieldType.DATE: Day,
+        FieldType.AMOUNT: Amount,
+    }
+    if spec.name == "kind":  # The one field that cannot be emptied.
+        return Kind
+    if spec.name == "payment_method":  # Published as a named schema.
+        return PaymentMethod | None
+    return types.get(spec.type, Annotated[str, Field(max_length=spec.max_length), ONE_LINE]) | None
+
+
+if TYPE_CHECKING:
+    _WithAllFields = Review
+else:
+    _WithAllFields = create_model(
+        "WithAllFields", __base__=Review, **{name: (_input_type(spec), None) for name, spec in FIELDS.items()}
+    )
+
+
+class Correction(_WithAllFields):
     """What is left out stays as it is, and null empties a field."""
 
-    kind: Kind = unchanged()
-    supplier_name: Name | None = None
-    supplier_tax_id: TaxId | None = None
-    invoice_number: Number | None = None
-    invoice_date: Day | None = None
-    due_date: Day | None = None
-    po_number: Number | None = None
-    currency: Currency | None = None
-    subtotal: Amount | None = None
-    tax: Amount | None = None
-    total: Amount | None = None
-    amount_due: Amount | None = None
-    iban: Code | None = None
-    payment_reference: Reference | None = None
-    payment_method: PaymentMethod | None = None
-    bank_code: Code | None = None
-    account_number: Code | None = None
     lines: list[NewLine] = unchanged(max_length=MAX_LINES, description="Replaces them all.")
     coding: list[NewSplit] = unchanged(max_length=MAX_SPLITS, description="Replaces it all.")
     add_supplier: Flag = Field(False, description="Put the supplier on file, if it is not.")
@@ -102,25 +107,17 @@ class Correction(Review):
         False, description="Propose the printed account as an account of the supplier."
     )
 
-    def laid_over(self, present: InvoiceFields) -> InvoiceFields:
-        values: dict[str, Any] = {name: v for name, v in self.given().items() if name in DETAIL_FIELDS}
-        values |= {name: values[name] or "" for name in MAX_LENGTHS if name in values}
-        values |= {
-            name: identifier_key(values[name]) for name in ("bank_code", "account_number") if name in values
+    def apply_to(self, present: InvoiceFields) -> InvoiceFields:
+        values = {
+            name: _stored_value(FIELDS[name], value) for name, value in self.given().items() if name in FIELDS
         }
-        if self.payment_method:
-            values["payment_method"] = self.payment_method.value
-        if "kind" in values:
-            values["kind"] = self.kind.value
         if self.lines is not None:
             values["lines"] = tuple(LineItem(**line.model_dump()) for line in self.lines)
-        if self.iban:
-            values["iban"] = iban = identifier_key(self.iban)
-            if iban != present.iban and not is_valid_iban(iban):
-                raise invalid(("iban", "This IBAN is not valid: its length or its check digits are wrong."))
         details = replace(present, **values)
-        if faults := list(details.faults()):
-            raise invalid(*faults)
+        if error := details.iban_error(present):
+            raise invalid(("iban", error))
+        if errors := list(details.errors()):
+            raise invalid(*errors)
         return details
 
 
@@ -148,7 +145,7 @@ class ReviewRejection(In):
 def correct_invoice(request: Request, invoice_id: int, body: Correction) -> Invoice:
     """Saves the changes and runs the checks again. The invoice stays in `needs_review`."""
     work = review.ReviewInput(
-        details=body.laid_over(_details(invoice_id, body.revision)),
+        details=body.apply_to(_details(invoice_id, body.revision)),
         confirmed=frozenset(body.confirm),
         add_supplier=body.add_supplier,
         po_required=body.po_required,
@@ -185,6 +182,13 @@ def reject_invoice_in_review(request: Request, invoice_id: int, body: ReviewReje
     """It fails with the reason, and will not be paid. Nothing is sent to the supplier."""
     arguments = {"revision": body.revision, "reason": Reason(body.reason), "note": body.note}
     return invoices.apply_to_invoice(request.user, invoice_id, review.reject, **arguments)
+
+
+def _stored_value(spec: FieldSpec, value: Any) -> Any:
+    if spec.type in (FieldType.DATE, FieldType.AMOUNT):
+        return value
+    text = str(value or "")
+    return identifier_key(text) if spec.type is FieldType.BANK_NUMBER else text
 
 
 def _details(invoice_id: int, revision: int) -> InvoiceFields:

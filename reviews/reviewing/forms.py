@@ -6,28 +6,28 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
-from extraction.reading import AMOUNT_FIELDS, Kind
+from extraction.reading import Kind
 from reviews.coding.forms import CodingForm, typed_as
 from reviews.coding.rules import Coding
 from reviews.coding.services import coding
 from reviews.core.canonical import canonical_text, digest
-from reviews.core.text import identifier_key, is_valid_iban
+from reviews.core.text import identifier_key
 from reviews.invoices.fields import (
-    DETAIL_FIELDS,
+    AMOUNT_FIELDS,
+    FIELDS,
     LABELS,
     MAX_DESCRIPTION,
-    MAX_LENGTHS,
     MAX_LINES,
+    FieldSpec,
+    FieldType,
     InvoiceFields,
     LineItem,
 )
-from reviews.invoices.models import KINDS, Invoice, Reason
+from reviews.invoices.models import Invoice, Reason
 from reviews.reviewing.services.review import ReviewInput
 from reviews.suppliers import selectors as matching
-from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts
 from reviews.ui.forms.fields import (
     AmountField,
@@ -41,13 +41,34 @@ from reviews.ui.forms.fields import (
 _FOR_A_FINDING = re.compile(r"(waive|answer)-([0-9a-f]{16})")
 
 
-def _text(name: str, **kwargs: Any) -> LineField:
-    return LineField(**{"max_length": MAX_LENGTHS[name], **kwargs})
+class BankNumberField(LineField):
+    """May be typed with spaces and punctuation, which are dropped."""
+
+    def clean(self, value: Any) -> str:
+        return identifier_key(super().clean(value))
+
+
+def _form_field(spec: FieldSpec, *, required: bool) -> forms.Field:
+    options: dict[str, Any] = {"label": spec.label, "required": required}
+    match spec.type:
+        case FieldType.TEXT:
+            return LineField(max_length=spec.max_length, **options)
+        case FieldType.BANK_NUMBER:
+            return BankNumberField(max_length=50, **options)
+        case FieldType.CURRENCY:
+            return CurrencyField(**options)
+        case FieldType.CHOICE:
+            blank = {} if required else {"": "Not stated"}
+            return forms.ChoiceField(choices={**blank, **(spec.choices or {})}, **options)
+        case FieldType.DATE:
+            return DayField(**options)
+        case FieldType.AMOUNT:
+            return AmountField(**options)
 
 
 def _told(name: str, value: str) -> str:
     label = LABELS.get(name, name).lower()
-    return f"{label} to “{value}”" if name in DETAIL_FIELDS else label
+    return f"{label} to “{value}”" if name in FIELDS else label
 
 
 class RejectForm(forms.Form):
@@ -91,31 +112,13 @@ class ReviewForm(forms.Form):
     """Nothing is required, because a review may be saved half done. What is missing becomes a finding."""
 
     revision = RevisionField()
-    base = forms.CharField(widget=forms.HiddenInput)  # The values as first shown, to merge after a conflict.
-
-    kind = forms.ChoiceField(choices=KINDS)
-    supplier_name = _text("supplier_name")
-    supplier_tax_id = _text("supplier_tax_id")
-    invoice_number = _text("invoice_number")
-    invoice_date = DayField()
-    due_date = DayField()
-    po_number = _text("po_number")
-    currency = CurrencyField()
-    subtotal = AmountField()
-    tax = AmountField()
-    total = AmountField()
-    amount_due = AmountField()
-    iban = _text("iban", max_length=50)
-    payment_reference = _text("payment_reference")
-    payment_method = forms.ChoiceField(choices=[("", "Not stated"), *Supplier.Method.choices])
-    bank_code = _text("bank_code", max_length=20)
-    account_number = _text("account_number", max_length=30)
-
-    confirmed = forms.MultipleChoiceField(choices=[(name, name) for name in DETAIL_FIELDS])
-    add_supplier = forms.BooleanField()
-    no_po_needed = forms.BooleanField()
-    propose_account = forms.BooleanField()
-    make_usual = forms.BooleanField()
+    # The values as first shown, for merging after a conflict.
+    base = forms.CharField(widget=forms.HiddenInput, required=False)
+    confirmed = forms.MultipleChoiceField(choices=[(name, name) for name in FIELDS], required=False)
+    add_supplier = forms.BooleanField(required=False)
+    no_po_needed = forms.BooleanField(required=False)
+    propose_account = forms.BooleanField(required=False)
+    make_usual = forms.BooleanField(required=False)
 
     def __init__(self, invoice: Invoice, data: QueryDict | None = None) -> None:
         self.invoice, details = invoice, invoice.details
@@ -124,14 +127,15 @@ class ReviewForm(forms.Form):
         self.further_lines = details.lines[MAX_LINES:]  # Too many to edit, and kept as they are.
         self.coding = CodingForm(coding.of(invoice), data)
         super().__init__(data, initial={**values, "revision": invoice.revision})
+        for name, spec in FIELDS.items():
+            self.fields[name] = _form_field(spec, required=name == "kind")
+        for field in self.fields.values():
+            field.widget.attrs["autocomplete"] = "off"
         # A supplier's first account is the usual next step. A further one has to be asked for.
         has_account = invoice.supplier is not None and invoice.supplier.accounts.exists()
         printed = None if has_account else bank_accounts.to_propose(details, invoice.supplier)
         self.initial["propose_account"] = bool(printed and not matching.account_alarms([printed], None))
         self.initial["base"] = json.dumps(self._shown(details, self.coding.present))
-        for name, field in self.fields.items():
-            field.label, field.required = LABELS.get(name), name in ("revision", "kind")
-            field.widget.attrs["autocomplete"] = "off"
 
     def is_valid(self) -> bool:
         return all([super().is_valid(), self.lines.is_valid(), self.coding.is_valid()])
@@ -141,29 +145,19 @@ class ReviewForm(forms.Form):
         """Whether nobody has coded the invoice yet, so that it takes its supplier's usual coding."""
         return not self.is_bound and not hasattr(self.invoice, "coding")
 
-    def clean_iban(self) -> str:
-        iban = identifier_key(self.cleaned_data["iban"])
-        if iban and iban != self.invoice.iban and not is_valid_iban(iban):
-            raise ValidationError("This IBAN is not valid: its length or its check digits are wrong.")
-        return iban
-
-    def clean_bank_code(self) -> str:
-        return identifier_key(self.cleaned_data["bank_code"])
-
-    def clean_account_number(self) -> str:
-        return identifier_key(self.cleaned_data["account_number"])
-
     def clean(self) -> None:
         if self.cleaned_data.get("kind") == Kind.CREDIT_NOTE:  # It may print them with a minus sign.
             self.cleaned_data |= {
                 name: abs(self.cleaned_data[name]) for name in AMOUNT_FIELDS if self.cleaned_data.get(name)
             }
-        for name, message in self.details().faults():
-            self.add_error(name if name in self.fields else None, message)
+        if error := self.details().iban_error(self.invoice.details):
+            self.add_error("iban", error)
+        for name, message in self.details().errors():
+            self.add_error(name, message)
 
     def details(self) -> InvoiceFields:
         """What has been typed, without the values that are not valid."""
-        values = {name: self.cleaned_data[name] for name in DETAIL_FIELDS if name in self.cleaned_data}
+        values = {name: self.cleaned_data[name] for name in FIELDS if name in self.cleaned_data}
         rows = [line.cleaned_data for line in self.lines if line.is_valid()]
         lines = tuple(LineItem(**row) for row in rows if row.get("amount") is not None)
         return InvoiceFields(**{"kind": Kind.OTHER.value, **values}, lines=lines + self.further_lines)
@@ -200,7 +194,7 @@ class ReviewForm(forms.Form):
         data = QueryDict(mutable=True)
         data.update(self.data)
         data["revision"], data["base"] = str(invoice.revision), fresh.initial["base"]
-        for name in DETAIL_FIELDS:
+        for name in FIELDS:
             if mine[name] == base.get(name):
                 data[name] = theirs[name]
         for name, rows in (("lines", fresh.lines), ("coding", fresh.coding.rows)):
@@ -211,9 +205,7 @@ class ReviewForm(forms.Form):
         return ReviewForm(invoice, data), changed
 
     def _shown(self, details: InvoiceFields, splits: Coding) -> dict[str, str]:
-        shown = {
-            name: self.fields[name].prepare_value(getattr(details, name)) or "" for name in DETAIL_FIELDS
-        }
+        shown = {name: self.fields[name].prepare_value(getattr(details, name)) or "" for name in FIELDS}
         numbers = [[n and n.normalize() for n in (x.quantity, x.unit_price, x.amount)] for x in details.lines]
         shown["lines"] = digest(canonical_text([numbers, [x.description for x in details.lines]]))
         return {**shown, "coding": digest(canonical_text(list(map(typed_as, splits))))}

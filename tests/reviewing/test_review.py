@@ -51,7 +51,7 @@ def test_a_stale_form_is_refused(first):
         ({"total": Decimal(-1)}, "positive"),
         ({"currency": "JPY", "tax": Decimal("20.50")}, "0 decimals"),
         ({"currency": "EURO"}, "three-letter"),
-        ({"kind": "receipt"}, "invoice or credit note"),
+        ({"kind": "receipt"}, "one of: invoice, credit note"),
         ({"invoice_number": "9" * 101}, "at most 100"),
     ],
     ids=lambda value: str(value)[:30],

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from datetime import date, datetime
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from django.shortcuts import get_object_or_404
-from pydantic import Field
+from pydantic import Field, create_model
 
 from extraction.reading import Kind, PaymentMethod
 from reviews.accounts.models import Role, User
@@ -16,6 +16,7 @@ from reviews.approvals.services import approver_warnings
 from reviews.checks.rules.findings import Code
 from reviews.coding.services import coding
 from reviews.invoices import models
+from reviews.invoices.fields import FIELDS, FieldType
 from reviews.invoices.models import Filing, Reason, Source, State, StoredReading
 from reviews.invoices.selectors import invoice_summary
 
@@ -182,8 +183,9 @@ class InvoiceSummary(Out):
 
     @classmethod
     def of(cls, invoice: models.Invoice, **extras: object) -> Self:
-        # The summary's total is text already, and a `Figure` is made from the amount.
-        return cls.of_row(invoice, **invoice_summary(invoice) | {"total": invoice.total} | extras)
+        # The summary holds amounts and dates as text, and the schema needs the values.
+        values = {name: invoice.field_value(name) for name in FIELDS if name != "supplier_name"}
+        return cls.of_row(invoice, **invoice_summary(invoice) | values | extras)
 
 
 class InvoicePage(Page):
@@ -196,18 +198,32 @@ class File(Out):
     media_type: str
 
 
-class Invoice(InvoiceSummary):
-    supplier_tax_id: Text
-    subtotal: Figure | None
-    tax: Figure | None
-    amount_due: Figure | None
-    iban: Text = Field(description="As printed. Payments go only to the account in the approval's snapshot.")
-    payment_reference: Text = Field(description="Quoted with the payment, in place of the invoice number.")
-    payment_method: Annotated[PaymentMethod | None, BLANK_IS_NULL] = Field(
-        description="As the document says."
+_FIELD_TYPES: dict[str | FieldType, Any] = {
+    FieldType.DATE: date | None,
+    FieldType.AMOUNT: Figure | None,
+    "payment_method": Annotated[PaymentMethod | None, BLANK_IS_NULL],
+}
+_FIELD_DESCRIPTIONS = {
+    "iban": "As printed. Payments go only to the account in the approval's snapshot.",
+    "payment_reference": "Quoted with the payment, in place of the invoice number.",
+    "payment_method": "As the document says.",
+    "bank_code": "A sort code or routing number, as printed.",
+}
+_OTHER_FIELDS: dict[str, Any] = {
+    name: (
+        _FIELD_TYPES.get(name, _FIELD_TYPES.get(spec.type, Text)),
+        Field(description=_FIELD_DESCRIPTIONS.get(name)),
     )
-    bank_code: Text = Field(description="A sort code or routing number, as printed.")
-    account_number: Text
+    for name, spec in FIELDS.items()
+    if name not in InvoiceSummary.model_fields
+}
+if TYPE_CHECKING:
+    _WithAllFields = InvoiceSummary
+else:
+    _WithAllFields = create_model("WithAllFields", __base__=InvoiceSummary, **_OTHER_FIELDS)
+
+
+class Invoice(_WithAllFields):
     replaces_id: int | None = Field(description="The invoice that this one is a correction of.")
     lines: list[Line]
     coding: list[Split] = Field(description="Its own, or else its supplier's usual one.")
@@ -224,10 +240,9 @@ def invoice_response(invoice_id: int, reader: User) -> Invoice:
     rows = models.Invoice.objects.select_related("supplier", "document", "round__bank_account")
     invoice = get_object_or_404(rows.prefetch_related("findings__waived_by"), pk=invoice_id)
     stored = StoredReading.objects.filter(invoice=invoice).first() if reader.holds(*SEE_READINGS) else None
-    details = invoice.details
     return Invoice.of(
         invoice,
-        **{name: getattr(details, name) for name in ("subtotal", "tax", "amount_due", "lines")},
+        lines=invoice.details.lines,
         coding=coding.of(invoice),
         file=invoice.document,
         finding_details=list(invoice.findings.all()),

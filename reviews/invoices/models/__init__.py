@@ -1,6 +1,6 @@
 from reviews.invoices.models.document import Document
 from reviews.invoices.models.history import Stay
-from reviews.invoices.models.invoice import KINDS, Invoice, InvoiceQuerySet
+from reviews.invoices.models.invoice import Invoice, InvoiceQuerySet
 from reviews.invoices.models.reading import StoredReading
 from reviews.invoices.models.states import (
     APPROVED,
@@ -23,7 +23,6 @@ __all__ = [
     "APPROVED",
     "BAD_FILES",
     "BEFORE_EXPORT",
-    "KINDS",
     "LISTED",
     "PAYABLE",
     "TIMEOUTS",

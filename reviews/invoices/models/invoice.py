@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from django.db import models
@@ -10,18 +10,19 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Kind
+from extraction.reading import Kind
 from reviews.accounts.models import User
 from reviews.core import money
 from reviews.core.text import name_key, number_key, order_key
-from reviews.invoices.fields import MAX_LENGTHS, InvoiceFields, LineItem
+from reviews.invoices.fields import AMOUNT_FIELDS, FIELDS, KINDS, MAX_LENGTHS, InvoiceFields, LineItem
 from reviews.invoices.models.lifecycle import Lifecycle
 from reviews.invoices.models.states import PAYABLE, WORKING, Route, Source, State
 from reviews.models.fields import SavesChanges, SecretField, secret_or_none
 from reviews.suppliers.models import Supplier
 
-KINDS = {Kind.INVOICE.value: "Invoice", Kind.CREDIT_NOTE.value: "Credit note", Kind.OTHER.value: "Other"}
-_PLAIN_FIELDS = ("kind", *MAX_LENGTHS, *DATE_FIELDS)
+
+def _text_column(field_name: str) -> "models.CharField[str, str]":
+    return models.CharField(max_length=MAX_LENGTHS[field_name], blank=True)
 
 
 class InvoiceQuerySet(models.QuerySet["Invoice"]):
@@ -56,27 +57,27 @@ class Invoice(SavesChanges, Lifecycle):
 
     kind = models.CharField(max_length=12, choices=KINDS, default=Kind.INVOICE.value)
     supplier = models.ForeignKey(Supplier, models.PROTECT, null=True, related_name="invoices")
-    supplier_name = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)
-    supplier_key = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)
-    supplier_tax_id = models.CharField(max_length=MAX_LENGTHS["supplier_tax_id"], blank=True)
-    invoice_number = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True)
-    number_key = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True)
+    supplier_name = _text_column("supplier_name")
+    supplier_key = _text_column("supplier_name")
+    supplier_tax_id = _text_column("supplier_tax_id")
+    invoice_number = _text_column("invoice_number")
+    number_key = _text_column("invoice_number")
     invoice_date = models.DateField(null=True)
     due_date = models.DateField(null=True)
     is_due_by_terms = models.BooleanField(default=False)  # It gives no due date, so its supplier's terms do.
-    po_number = models.CharField(max_length=MAX_LENGTHS["po_number"], blank=True)
-    order_key = models.CharField(max_length=MAX_LENGTHS["po_number"], blank=True)
-    currency = models.CharField(max_length=MAX_LENGTHS["currency"], blank=True)
+    po_number = _text_column("po_number")
+    order_key = _text_column("po_number")
+    currency = _text_column("currency")
     subtotal_minor = models.BigIntegerField(null=True)
     tax_minor = models.BigIntegerField(null=True)
     total_minor = models.BigIntegerField(null=True)
     amount_due_minor = models.BigIntegerField(null=True)
     amount_to_pay_minor = models.BigIntegerField(null=True)
-    iban = models.CharField(max_length=MAX_LENGTHS["iban"], blank=True)  # As printed; never paid to.
-    payment_reference = models.CharField(max_length=MAX_LENGTHS["payment_reference"], blank=True)
+    iban = _text_column("iban")  # As printed; never paid to.
+    payment_reference = _text_column("payment_reference")
     payment_method = models.CharField(max_length=12, choices=Supplier.Method.choices, blank=True)
-    bank_code = models.CharField(max_length=MAX_LENGTHS["bank_code"], blank=True)
-    account_number = models.CharField(max_length=MAX_LENGTHS["account_number"], blank=True)
+    bank_code = _text_column("bank_code")
+    account_number = _text_column("account_number")
     lines = models.JSONField(default=list)
 
     route = models.CharField(max_length=10, choices=Route.choices, blank=True, db_index=True)
@@ -90,7 +91,7 @@ class Invoice(SavesChanges, Lifecycle):
     # Set when a reviewer has ruled that it only looks like another invoice.
     discriminator = models.PositiveBigIntegerField(default=0)
     # The number of the invoice that it corrects, unless a reviewer has said that both are owed.
-    corrects_key = models.CharField(max_length=MAX_LENGTHS["invoice_number"], blank=True)
+    corrects_key = _text_column("invoice_number")
     replaces = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
     needs_rereading = models.BooleanField(default=False)  # 0.1.0 read it, and knew no payment terms.
 
@@ -185,15 +186,14 @@ class Invoice(SavesChanges, Lifecycle):
 
     @property
     def details(self) -> InvoiceFields:
-        values = {name: getattr(self, name) for name in _PLAIN_FIELDS}
-        values |= {name: self._amount(name) for name in AMOUNT_FIELDS}
+        values = {name: self.field_value(name) for name in FIELDS}
         if self.is_due_by_terms:
             values["due_date"] = None
         return InvoiceFields(lines=msgspec.convert(self.lines, tuple[LineItem, ...]), **values)
 
     @details.setter
     def details(self, details: InvoiceFields) -> None:
-        for name in _PLAIN_FIELDS:
+        for name in FIELDS.keys() - AMOUNT_FIELDS:
             setattr(self, name, getattr(details, name))
         for name in (*AMOUNT_FIELDS, "amount_to_pay"):
             amount = getattr(details, name)
@@ -212,6 +212,10 @@ class Invoice(SavesChanges, Lifecycle):
         if supplier and supplier.terms_days is not None and self.invoice_date and not self.due_date:
             self.due_date = self.invoice_date + timedelta(days=supplier.terms_days)
             self.is_due_by_terms = True
+
+    def field_value(self, name: str) -> Any:
+        """One field's value. Unlike `details`, this does not load the lines."""
+        return self._amount(name) if name in AMOUNT_FIELDS else getattr(self, name)
 
     def _amount(self, name: str) -> Decimal | None:
         minor = getattr(self, f"{name}_minor")

@@ -56,7 +56,7 @@ class ReviewInput:
 
 def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User) -> Invoice:
     """Save the review and run the checks again. The invoice stays with the reviewers."""
-    if fault := next(review.details.faults(), None):
+    if fault := next(review.details.errors(), None):
         raise RefusedError(fault[1])
     if problem := next(faults(review.coding or ()), None):
         raise RefusedError(problem)
@@ -64,7 +64,7 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
         transitions.require_allowed(invoice, "correct", actor=actor)
         require_revision(invoice, revision)
         before = invoice.details
-        invoice.details = review.details.following(before)
+        invoice.details = review.details.with_amount_due_updated(before)
         if review.all_answers:
             invoice.details = answering.undo_withdrawn(invoice, invoice.details, review.all_answers)
             invoice.details = answered(preview_facts(invoice, review, before), review.all_answers)

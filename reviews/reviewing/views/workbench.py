@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
 from decimal import Decimal
 
 from django import forms
 
-from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading, Topic
+from extraction.reading import Alternative, Field, Reading, Topic
 from reviews.checks.rules.checks import Facts, answered, check
 from reviews.checks.rules.findings import Finding, Remedy
 from reviews.checks.rules.low_confidence import wrong_sums
@@ -16,7 +15,7 @@ from reviews.coding.services import coding
 from reviews.coding.views import splits
 from reviews.companies.models import Company
 from reviews.core import money
-from reviews.invoices.fields import DETAIL_FIELDS, Changes, InvoiceFields
+from reviews.invoices.fields import FIELDS, Changes, FieldGroup, InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.reviewing.forms import ReviewForm
 from reviews.reviewing.services.review import ReviewInput, preview_facts
@@ -88,6 +87,12 @@ class Workbench:
     coding_questions: tuple[Question, ...]
     splits: splits.SplitNotes
 
+    @property
+    def groups(self) -> Iterator[tuple[FieldGroup, list[Row]]]:
+        specs = sorted(FIELDS.values(), key=lambda spec: spec.position)
+        for group in FieldGroup:
+            yield group, [self.rows[spec.name] for spec in specs if spec.group is group]
+
 
 def workbench(form: ReviewForm) -> Workbench:
     """The page as it would stand if what has been typed were saved. Nothing is."""
@@ -102,7 +107,7 @@ def workbench(form: ReviewForm) -> Workbench:
     coding_findings = coding.findings(invoice, typed_coding, Company.load()) if is_coding_valid else ()
     similar = [] if supplier else matching.similar_suppliers(invoice.supplier_name)
     return Workbench(
-        rows={name: _row(form, name, facts.reading, questions, similar, implied) for name in DETAIL_FIELDS},
+        rows={name: _row(form, name, facts.reading, questions, similar, implied) for name in FIELDS},
         questions=tuple(question for question in questions if not question.finding.field),
         supplier=supplier,
         can_add_supplier=not matching.suppliers_for(
@@ -126,7 +131,7 @@ def _trial(form: ReviewForm) -> tuple[Invoice, ReviewInput, Facts]:
         if form.is_bound
         else ReviewInput(before, propose_account=form.initial["propose_account"])
     )
-    invoice.details = review.details.following(before)
+    invoice.details = review.details.with_amount_due_updated(before)
     return invoice, review, preview_facts(invoice, review, before)
 
 
@@ -151,8 +156,8 @@ def _row(
     if name == "amount_due" and reading:
         offers += [Offer(str(field.field.prepare_value(each))) for each in _left_after_unexplained(reading)]
     becomes = str(field.field.prepare_value(implied[name][1]) or "") if name in implied else ""
-    if name == "payment_method":  # Its choices are all in the list.
-        offers, becomes = [], becomes and Supplier.Method(becomes).label
+    if choices := FIELDS[name].choices:  # The drop-down list offers them all already.
+        offers, becomes = [], choices.get(becomes, "")
     cleaned = form.cleaned_data.get(name) if form.is_bound else None
     tidy = str(field.field.prepare_value(cleaned) or "")
     present = tidy or str(field.value() or "")
@@ -177,7 +182,9 @@ def _other_readings(field: forms.BoundField, read: Field | None, reading: Readin
         *read.alternatives[:3],
     ]
     for candidate in candidates:
-        yield Offer(str(field.field.prepare_value(_typed(field.name, candidate.value))), _place(candidate))
+        yield Offer(
+            str(field.field.prepare_value(FIELDS[field.name].parse(candidate.value))), _place(candidate)
+        )
 
 
 def _left_after_unexplained(reading: Reading) -> Iterator[Decimal]:
@@ -186,12 +193,6 @@ def _left_after_unexplained(reading: Reading) -> Iterator[Decimal]:
     amounts = [abs(Decimal(each.value)) for each in reading.remarks if each.topic is Topic.UNEXPLAINED_AMOUNT]
     for amount in [each for each in amounts if each <= total][:2]:
         yield from (total - amount, amount)
-
-
-def _typed(name: str, value: str) -> object:
-    if name in DATE_FIELDS:
-        return date.fromisoformat(value)
-    return Decimal(value) if name in AMOUNT_FIELDS else value
 
 
 def _place(candidate: Field | Alternative | Finding) -> str:
