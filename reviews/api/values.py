@@ -82,7 +82,7 @@ def _currency(code: str) -> str:
     return code
 
 
-_ONE_LINE = AfterValidator(_line)
+ONE_LINE = AfterValidator(_line)
 
 Id = Annotated[int, Field(strict=True, ge=1, le=MAX_ID)]
 QueryId = Annotated[int, Field(ge=1, le=MAX_ID)]
@@ -90,12 +90,11 @@ Flag = Annotated[bool, Field(strict=True)]
 Revision = Annotated[int, Field(strict=True, ge=1, le=MAX_ID, description="The invoice's, as you read it.")]
 Note = Annotated[str, Field(max_length=MAX_NOTE_LENGTH), AfterValidator(_plain)]
 Reasoning = Annotated[str, Field(min_length=1, max_length=MAX_NOTE_LENGTH), AfterValidator(_plain)]
-Name = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_name"]), _ONE_LINE]
-Number = Annotated[str, Field(max_length=MAX_LENGTHS["invoice_number"]), _ONE_LINE]
-TaxId = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_tax_id"]), _ONE_LINE]
-Code = Annotated[str, Field(max_length=50), _ONE_LINE]
-Description = Annotated[str, Field(max_length=MAX_DESCRIPTION), _ONE_LINE]
-Reference = Annotated[str, Field(max_length=MAX_LENGTHS["payment_reference"]), _ONE_LINE]
+Name = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_name"]), ONE_LINE]
+Number = Annotated[str, Field(max_length=MAX_LENGTHS["invoice_number"]), ONE_LINE]
+TaxId = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_tax_id"]), ONE_LINE]
+Code = Annotated[str, Field(max_length=50), ONE_LINE]
+Description = Annotated[str, Field(max_length=MAX_DESCRIPTION), ONE_LINE]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Currency = Annotated[str, Field(pattern="^[A-Z]{3}$", examples=["EUR"]), AfterValidator(_currency)]
 Day = Annotated[date, BeforeValidator(_day)]

@@ -12,8 +12,8 @@ from django.db.models import Model, QuerySet
 from extraction.reading import DATE_FIELDS
 from reviews.audit.models import Event
 from reviews.coding.rules import KINDS as CODE_KINDS
-from reviews.invoices.fields import LABELS
-from reviews.invoices.models import KINDS, Reason, Source, State
+from reviews.invoices.fields import KINDS, LABELS
+from reviews.invoices.models import Reason, Source, State
 from reviews.payments.models import Payment
 from reviews.ui.formatting import day
 

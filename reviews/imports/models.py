@@ -6,8 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 from reviews.core import money
-from reviews.invoices.fields import MAX_LENGTHS
-from reviews.invoices.models import KINDS
+from reviews.invoices.fields import KINDS, MAX_LENGTHS
 
 
 class TableImport(models.Model):

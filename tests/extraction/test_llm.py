@@ -13,7 +13,8 @@ import pytest
 from extraction.hints import Buyer
 from extraction.llm import ASKABLE_FIELDS, PROMPT_VERSION, BudgetSpentError, Endpoint, Outcome, consult
 from extraction.reading import FIELD_NAMES, Field, Kind, Reading
-from reviews.checks.rules.low_confidence import KEY_FIELDS, PAYMENT_FIELDS, Thresholds, is_confident
+from reviews.checks.rules.low_confidence import Thresholds, is_confident
+from reviews.invoices.fields import KEY_FIELDS, PAYMENT_FIELDS
 from tests.extraction.typewriter import typeset
 
 KEY = "sample-key"

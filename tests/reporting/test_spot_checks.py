@@ -5,8 +5,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reviews.audit.models import Event
-from reviews.checks.rules.low_confidence import KEY_FIELDS
 from reviews.companies.models import Company
+from reviews.invoices.fields import KEY_FIELDS
 from reviews.invoices.models import Route
 from reviews.reporting.rules import wilson_interval
 from reviews.reporting.selectors import threshold_preview

@@ -12,17 +12,14 @@ from reviews.approvals.rules.snapshot import Snapshot
 from reviews.checks.rules.printed_accounts import Numbers
 from reviews.core import money
 from reviews.core.text import is_similar_name, name_key
-from reviews.invoices.fields import LABELS, InvoiceFields
+from reviews.invoices.fields import FIELDS, LABELS, InvoiceFields
 
 METHODS = {"transfer": "transfer", "direct_debit": "direct debit", "card": "card"}
 _MAX_EMAIL_CHARACTERS = 2000  # Characters. What follows is mostly quoted mail and disclaimers.
 
 # A change to the second group is a warning only if it replaces a value that was read.
-_PAYMENT_FIELDS = (
-    *("kind", "supplier_name", "supplier_tax_id", "currency", "total", "amount_due"),
-    *("iban", "bank_code", "account_number", "payment_method", "payment_reference"),
-)
-_CHECKED_FIELDS = ("invoice_number", "invoice_date", "po_number", "subtotal", "tax", "coding")
+_PAYMENT_FIELDS = [name for name, spec in FIELDS.items() if spec.affects == "payment"]
+_CHECKED_FIELDS = ["coding", *(name for name, spec in FIELDS.items() if spec.affects == "checks")]
 _ACCOUNT_NUMBER = re.compile(
     r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"  # An IBAN.
     r"|\b\d[\d-]{5,8} / \w+|\d{8,}"  # A bank code with its account number, or a long number alone.

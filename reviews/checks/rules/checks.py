@@ -16,12 +16,12 @@ from reviews.checks.rules import (
 from reviews.checks.rules.corrections import Correction
 from reviews.checks.rules.duplicates import Twin
 from reviews.checks.rules.findings import Code, Finding, Remedy
-from reviews.checks.rules.low_confidence import KEY_FIELDS, Thresholds, doubts, gaps, wrong_sums
+from reviews.checks.rules.low_confidence import Thresholds, doubts, gaps, wrong_sums
 from reviews.checks.rules.printed_accounts import Numbers, OnFile
 from reviews.checks.rules.supplier_mismatch import KnownSupplier
 from reviews.checks.rules.wording import Wording
 from reviews.core import money
-from reviews.invoices.fields import InvoiceFields
+from reviews.invoices.fields import KEY_FIELDS, InvoiceFields
 from reviews.purchasing import rules as orders
 
 _UNDERSTOOD = (Code.NOT_BY_TRANSFER, Code.CORRECTS_INVOICE, Code.OTHER_PAYEE)

@@ -7,11 +7,8 @@ from decimal import Decimal
 from extraction.reading import Kind, Reading
 from reviews.checks.rules.findings import Code, Finding
 from reviews.core import money
-from reviews.invoices.fields import LABELS, InvoiceFields
+from reviews.invoices.fields import KEY_FIELDS, LABELS, PAYMENT_FIELDS, InvoiceFields
 
-KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
-# Safe when absent, harmful when wrong.
-PAYMENT_FIELDS = ("due_date", "amount_due", "iban", "payment_method", "bank_code", "account_number")
 ROUNDING_MINOR_UNITS = 2
 
 

@@ -13,12 +13,14 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.spreadsheet import csv_lines
 from reviews.core.workbook import xlsx_chunks
-from reviews.invoices.fields import LABELS
-from reviews.invoices.models import KINDS, Invoice
+from reviews.invoices.fields import FIELDS, KINDS, LABELS
+from reviews.invoices.models import Invoice
 from reviews.ledger.services import month_end
 
-_PAYMENT_FIELDS = ("payment_method", "bank_code", "account_number")
-_FIELDS = [name for name in LABELS if name not in ("lines", "supplier_name", *_PAYMENT_FIELDS)]
+_FIELDS = [name for name in FIELDS if name != "supplier_name"]
+# Fields added after 0.1.0 follow the "File" column, so that no released column moves.
+_FIRST_NEW = _FIELDS.index("payment_method")
+_BEFORE_FILE, _AFTER_FILE = _FIELDS[:_FIRST_NEW], _FIELDS[_FIRST_NEW:]
 _MONTH_END_FIELDS = "supplier_name invoice_number invoice_date po_number currency subtotal tax total".split()
 
 
@@ -26,8 +28,16 @@ def export_invoices(*, invoices: QuerySet[Invoice], query: str, actor: User) -> 
     """The audit event is recorded at once; the rows are streamed afterwards."""
     with write_lock():
         audit.record("export_invoices", actor=actor, data={"query": query})
-    header = ["Id", "Received", "State", "Failure", "Supplier", *(LABELS[name] for name in _FIELDS), "File"]
-    header += [LABELS[name] for name in _PAYMENT_FIELDS]
+    header = [
+        "Id",
+        "Received",
+        "State",
+        "Failure",
+        "Supplier",
+        *(LABELS[name] for name in _BEFORE_FILE),
+        "File",
+    ]
+    header += [LABELS[name] for name in _AFTER_FILE]
     zone = timezone.get_current_timezone()
     rows = (
         [
@@ -36,9 +46,9 @@ def export_invoices(*, invoices: QuerySet[Invoice], query: str, actor: User) -> 
             invoice.get_state_display(),
             invoice.failure_message,
             invoice.supplier.name if invoice.supplier else invoice.supplier_name,
-            *(getattr(details, name) for name in _FIELDS),
+            *(getattr(details, name) for name in _BEFORE_FILE),
             invoice.file_name,
-            *(getattr(details, name) for name in _PAYMENT_FIELDS),
+            *(getattr(details, name) for name in _AFTER_FILE),
         ]
         for invoice in invoices.select_related("supplier").iterator()
         for details in [invoice.details]
