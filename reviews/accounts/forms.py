@@ -15,6 +15,7 @@ from reviews.companies.models import Company
 from reviews.ui.forms.fields import LineField, PasswordField
 
 PASSWORD_HELP = "At least 8 characters, and not a common one."
+_ROLE_FIELDS = [f"is_{role}" for role in Role]
 _USERNAME_ATTRS = {"autofocus": True, "autocapitalize": "none", "autocomplete": "username"}
 
 
@@ -48,7 +49,7 @@ class ForgottenPasswordForm(forms.Form):
 
 
 class ResetLinkForm(forms.Form):
-    link = forms.CharField(label="The link from the mail", max_length=500)
+    link = forms.CharField(label="The link from the email", max_length=500)
 
 
 class NewPasswordForm(forms.Form):
@@ -69,12 +70,12 @@ class NewPasswordForm(forms.Form):
     def clean_new_password2(self) -> str:
         again: str = self.cleaned_data["new_password2"]
         if again != self.cleaned_data.get("new_password1", again):
-            raise ValidationError("The two passwords differ.")
+            raise ValidationError("The two passwords do not match.")
         return again
 
 
 class ChangePasswordForm(NewPasswordForm):
-    old_password = PasswordField(label="Present password", autocomplete="current-password")
+    old_password = PasswordField(label="Current password", autocomplete="current-password")
     field_order = ["old_password"]
 
 
@@ -91,7 +92,7 @@ class FirstAdminForm(forms.ModelForm[User]):
         model = User
         fields = ["first_name", "last_name", "username", "email"]
         labels = {"username": "User name"}
-        help_texts = {"username": "", "email": "For notices."}
+        help_texts = {"username": "", "email": "Notices are sent to this address."}
 
     side_by_side = ("first_name", "last_name", "username", "email")
     field_order = ["first_name", "last_name", "username", "email", "password"]
@@ -102,53 +103,45 @@ class FirstAdminForm(forms.ModelForm[User]):
             validate_password(password, User(username=self.cleaned_data.get("username", "")))
         return password
 
-    @property
-    def values(self) -> dict[str, Any]:
-        return {name: value for name, value in self.cleaned_data.items() if name != "password"}
-
 
 class UserForm(FirstAdminForm):
     class Meta(FirstAdminForm.Meta):
-        fields = [*FirstAdminForm.Meta.fields, *(f"is_{role}" for role in Role), "daily_digest", "is_active"]
+        fields = [*FirstAdminForm.Meta.fields, *_ROLE_FIELDS, "daily_digest", "is_active"]
         help_texts = {**FirstAdminForm.Meta.help_texts, "is_active": "Only active people can sign in."}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.uses_sso:
-            for name in ("password", *(f"is_{role}" for role in Role)):
+            for name in ("password", *_ROLE_FIELDS):
                 del self.fields[name]
             self.fields["is_active"].help_text += " Their roles follow their groups at the identity provider."
         elif self.instance.pk:
             self.fields["password"] = PasswordField(
-                label="New password", required=False, help_text="Leave it empty to keep the present one."
+                label="New password", required=False, help_text="Leave it empty to keep the current password."
             )
 
     def clean(self) -> None:
         super().clean()
         needs_a_role = self.cleaned_data.get("is_active") and not self.instance.uses_sso
-        if needs_a_role and not any(self.cleaned_data.get(f"is_{r}") for r in Role):
+        if needs_a_role and not any(map(self.cleaned_data.get, _ROLE_FIELDS)):
             raise ValidationError("Choose at least one role.")
 
 
 class ApiTokenForm(forms.Form):
     side_by_side = ("name", "days")
 
-    name = LineField(max_length=MAX_NAME_LENGTH, help_text="The audit trail shows it.")
+    name = LineField(max_length=MAX_NAME_LENGTH, help_text="Shown in the audit trail.")
     days = forms.IntegerField(
         label="Days until it expires", min_value=1, max_value=api_tokens.MAX_DAYS, initial=90
     )
 
     def __init__(self, data: QueryDict | None, owner: User) -> None:
         super().__init__(data)
+        label = '<span>{} <code class="muted">{}</code></span>'
+        scopes = api_tokens.allowed_scopes(owner)
         self.fields["scopes"] = forms.MultipleChoiceField(
-            label="What it may do, as far as your roles allow",
-            choices=[
-                (
-                    scope.value,
-                    format_html('<span>{} <code class="muted">{}</code></span>', scope.label, scope),
-                )
-                for scope in api_tokens.allowed_scopes(owner)
-            ],
+            label="What the token may do, within your roles",
+            choices=[(scope.value, format_html(label, scope.label, scope)) for scope in scopes],
             widget=forms.CheckboxSelectMultiple,
-            error_messages={"required": "Tick at least one."},
+            error_messages={"required": "Tick at least one permission."},
         )

@@ -1,3 +1,4 @@
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from reviews.accounts.views import account, api_tokens, mfa, signin, signin_settings, sso, users
@@ -10,21 +11,21 @@ urlpatterns = [
     path("login/sso/return/", sso.finish_sso, name="finish_sso"),
     path("login/forgotten/", signin.forgotten_password, name="forgotten_password"),
     path("login/reset/", signin.new_password, name="new_password"),
-    path("logout/", account.sign_out, name="logout"),
+    path("logout/", LogoutView.as_view(), name="logout"),
     path("account/", account.account, name="account"),
-    path("account/password/", account.password, name="password"),
-    path("account/second-factor/", mfa.add, name="add_second_factor"),
+    path("account/password/", account.change_password, name="password"),
+    path("account/second-factor/", mfa.add_second_factor, name="add_second_factor"),
     path("account/second-factor/codes/", mfa.renew_recovery_codes, name="renew_recovery_codes"),
-    path("account/second-factor/remove/", mfa.remove, name="remove_own_second_factor"),
+    path("account/second-factor/remove/", mfa.remove_second_factor, name="remove_own_second_factor"),
     path("notices/", account.notices, name="notices"),
     path("tokens/", api_tokens.own_tokens, name="api_tokens"),
     path("tokens/new/", api_tokens.add_token, name="add_api_token"),
     path("tokens/<int:pk>/revoke/", api_tokens.revoke_token, name="revoke_api_token"),
     path("settings/tokens/", api_tokens.all_tokens, name="all_api_tokens"),
-    path("settings/people/", users.people, name="people"),
-    path("settings/people/new/", users.person, name="add_person"),
-    path("settings/people/<int:pk>/", users.person, name="person"),
-    path("settings/people/<int:pk>/unlock/", users.unlock_person, name="unlock_person"),
+    path("settings/people/", users.user_list, name="people"),
+    path("settings/people/new/", users.edit_user, name="add_person"),
+    path("settings/people/<int:pk>/", users.edit_user, name="person"),
+    path("settings/people/<int:pk>/unlock/", users.unlock_user, name="unlock_person"),
     path(
         "settings/people/<int:pk>/second-factor/remove/",
         users.remove_second_factor,

@@ -1,4 +1,4 @@
-"""The forms of the first-run page and the admins' settings."""
+"""Forms for the company's details, deadlines and controls."""
 
 from zoneinfo import available_timezones
 
@@ -14,7 +14,7 @@ def _time_zones() -> list[tuple[str, str]]:
 
 
 class CompanyForm(forms.ModelForm[Company]):
-    currency = CurrencyField(help_text="That of most of your invoices.")
+    currency = CurrencyField(help_text="The currency of most of your invoices.")
     time_zone = forms.ChoiceField(choices=_time_zones)
     side_by_side = ("currency", "time_zone")
 

@@ -21,7 +21,9 @@ _PERCENT = [MaxValueValidator(100)]
 class Company(Singleton):
     name = models.CharField("company name", max_length=200)
     tax_id = models.CharField(
-        max_length=40, blank=True, help_text="Your own, so that it is never taken for a supplier's."
+        max_length=40,
+        blank=True,
+        help_text="Your company's own tax id, so that it is never mistaken for a supplier's.",
     )
     currency = models.CharField(max_length=3, default="EUR")
     time_zone = models.CharField(max_length=64, default="UTC")
@@ -35,7 +37,7 @@ class Company(Singleton):
     second_factor_required = models.BooleanField(
         "require a second factor",
         default=False,
-        help_text="Everyone who signs in with a password, you too, must set one up before they can go on.",
+        help_text="Everyone who signs in with a password, including you, must set one up to continue.",
     )
     policy_version = models.PositiveIntegerField(default=1)  # Goes up with each change to the approval rules.
 
@@ -74,7 +76,7 @@ class Company(Singleton):
     def clean(self) -> None:
         if not self.remind_days < self.escalate_days < self.fail_days:
             raise ValidationError(
-                "The reminder must come before the admins are told, and that before failing."
+                "The days must increase: first the reminder, then telling the admins, then failing."
             )
 
     @property
@@ -95,7 +97,7 @@ class Company(Singleton):
 
 class Controls(Singleton):
     tolerance_percent = models.DecimalField(
-        "an order may be overrun by (%)",
+        "invoices may exceed an order by (%)",
         max_digits=5,
         decimal_places=2,
         default=Tolerance().percent,
@@ -107,7 +109,7 @@ class Controls(Singleton):
     review_unknown_orders = models.BooleanField(
         "review an invoice whose order is not on file",
         default=True,
-        help_text="This starts with your first order. Switch it off if you keep only some orders here.",
+        help_text="Applies once you have added an order. Switch this off if you keep only some orders here.",
     )
     unusual_multiple = models.PositiveSmallIntegerField(
         "an amount is unusual above (times the supplier's largest)",

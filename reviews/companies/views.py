@@ -1,4 +1,4 @@
-"""The admins' settings that are one form each, and what all the settings pages share."""
+"""Settings pages for the company's details, deadlines and controls."""
 
 from django.http import HttpResponse
 
@@ -21,7 +21,7 @@ def company_settings(request: Request) -> HttpResponse:
 @for_admins
 def workflow_settings(request: Request) -> HttpResponse:
     form = forms.WorkflowForm(posted(request), instance=Company.load())
-    intro = "An invoice that waits for review or approval has a deadline. A hold pauses it."
+    intro = "An invoice that waits for review or approval has a deadline. A hold pauses the deadline."
     dialog = Dialog("Deadlines and approval", "Save", SAVED, intro, template=SETTINGS_PAGE)
     return ask(request, dialog, form, saving(request, save_company), back=request.path)
 
@@ -29,6 +29,6 @@ def workflow_settings(request: Request) -> HttpResponse:
 @for_admins
 def control_settings(request: Request) -> HttpResponse:
     form = forms.ControlsForm(posted(request), instance=Controls.load())
-    intro = "How closely invoices are held to their orders, and what counts as a sign of fraud."
+    intro = "How closely invoices must match their orders, and what counts as a sign of fraud."
     dialog = Dialog("Controls", "Save", SAVED, intro, template=SETTINGS_PAGE)
     return ask(request, dialog, form, saving(request, save_controls), back=request.path)

@@ -25,7 +25,7 @@ def provider(admin, settings, monkeypatch):
 
 
 @pytest.fixture
-def postbox(smtp, admin, monkeypatch):
+def mail_server(smtp, admin, monkeypatch):
     monkeypatch.setattr("reviews.accounts.views.signin.RESET_ANSWER_SECONDS", 0)
     email_outbox.save_server(values=smtp.values(), actor=admin)
     return smtp

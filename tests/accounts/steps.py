@@ -1,4 +1,4 @@
-"""What a person does at the door."""
+"""Helpers for signing in as a user would."""
 
 import base64
 import re
@@ -21,7 +21,7 @@ def sign_in(username, password=PASSWORD, **options):
     return Client().post("/login/", {"username": username, "password": password}, **options)
 
 
-def is_in(client):
+def is_signed_in(client):
     return client.get(url("account")).status_code == 200
 
 
@@ -30,19 +30,19 @@ def code(secret=SECRET, steps_ahead=0):
 
 
 def give_second_factor(user):
-    """Gives the recovery codes. The present code of `SECRET` is still unused."""
+    """Returns the recovery codes. The current code of `SECRET` is still unused."""
     issued = mfa.add_second_factor(actor=user, secret=SECRET, code=code(steps_ahead=-1))
     user.refresh_from_db()
     return issued
 
 
-def enter(client, typed):
+def enter_code(client, typed):
     return client.post(url("enter_code"), {"code": typed})
 
 
-def mailed_links(postbox):
+def mailed_links(mail_server):
     email_outbox.send_due()
-    return [re.search(r"http\S+", mail.get_content())[0] for mail in postbox.mails]
+    return [re.search(r"http\S+", mail.get_content())[0] for mail in mail_server.mails]
 
 
 def actions(user):

@@ -12,7 +12,7 @@ NEW = "another-horse-7"
 
 
 def test_a_person_resets_their_password_scans_the_code_and_another_uses_sso(
-    live_server, page, provider, postbox, reviewer, settings
+    live_server, page, provider, mail_server, reviewer, settings
 ):
     def submit(**values):
         for name, value in values.items():
@@ -23,7 +23,7 @@ def test_a_person_resets_their_password_scans_the_code_and_another_uses_sso(
     settings.SITE_URL, asked = live_server.url, []
     page.goto(f"{live_server.url}/login/forgotten/")
     submit(name="reviewer")
-    (link,) = mailed_links(postbox)
+    (link,) = mailed_links(mail_server)
     page.on("request", lambda request: asked.append(request.url.partition("#")[0]))
     page.goto(link, wait_until="commit")
     submit(new_password1=NEW, new_password2=NEW)

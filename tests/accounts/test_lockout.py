@@ -13,7 +13,7 @@ from reviews.accounts.models import AttemptCount
 from reviews.accounts.services import lockouts, users
 from reviews.accounts.services.attempt_limits import AttemptLimit
 from reviews.audit.models import Event
-from tests.accounts.steps import actions, is_in, sign_in
+from tests.accounts.steps import actions, is_signed_in, sign_in
 from tests.support.pages import signed_in, text, url
 from tests.support.people import PASSWORD, the
 
@@ -27,7 +27,7 @@ def lock_out(username):
 @pytest.mark.parametrize(("asked", "given"), [("/invoices/?q=a", "/invoices/?q=a"), ("//example.com/", "/")])
 def test_a_password_signs_in_at_once_and_leads_only_to_our_own_pages(reviewer, asked, given):
     response = sign_in("reviewer", query_params={"next": asked})
-    assert (response.url, is_in(response.client)) == (given, True)
+    assert (response.url, is_signed_in(response.client)) == (given, True)
 
 
 def test_five_failures_in_any_spelling_and_from_anywhere_lock_a_name_for_a_while(reviewer, clock):
@@ -38,7 +38,7 @@ def test_five_failures_in_any_spelling_and_from_anywhere_lock_a_name_for_a_while
     clock.shift(timedelta(minutes=14))
     assert "Try again in 1 minute," in text(sign_in("reviewer", "wrong"))
     clock.shift(timedelta(minutes=1))
-    assert is_in(sign_in("reviewer").client)
+    assert is_signed_in(sign_in("reviewer").client)
     assert actions(reviewer) == ["lock_out"]
 
 
@@ -47,11 +47,11 @@ def test_a_name_that_nobody_has_gets_the_same_answers_and_is_not_stored(reviewer
     assert "nobody" not in str([*AttemptCount.objects.values(), *Event.objects.values()])
 
 
-def test_signing_in_forgets_earlier_slips(reviewer):
+def test_signing_in_clears_earlier_failures(reviewer):
     for _ in range(2):
         for _ in range(4):
             sign_in("reviewer", "wrong")
-        assert is_in(sign_in("reviewer").client)
+        assert is_signed_in(sign_in("reviewer").client)
 
 
 def test_hours_of_failures_make_one_event(reviewer, clock):
@@ -61,7 +61,7 @@ def test_hours_of_failures_make_one_event(reviewer, clock):
     assert actions(reviewer) == ["lock_out"]
 
 
-def test_guesses_sent_together_get_no_more_verdicts_and_right_passwords_all_pass(transactional_db):
+def test_concurrent_guesses_keep_to_the_limit_and_right_passwords_all_pass(transactional_db):
     def attempt(password):
         try:
             return sign_in("reviewer", password)
@@ -79,7 +79,7 @@ def test_an_admin_sees_a_lock_out_and_lifts_it(reviewer, admin):
     lock_out("reviewer")
     assert "Locked out" in text(signed_in(admin).get(url("people")))
     signed_in(admin).post(url("unlock_person", reviewer))
-    assert is_in(sign_in("reviewer").client)
+    assert is_signed_in(sign_in("reviewer").client)
     assert actions(reviewer) == ["lock_out", "unlock_user"]
 
 
@@ -104,10 +104,10 @@ def test_an_address_that_tries_many_names_is_locked(
     for number in range(3):
         sign_in(f"name{number}", "wrong", **origin(number))
     assert LOCKED in text(sign_in("reviewer", **origin(9)))
-    assert is_in(sign_in("reviewer", REMOTE_ADDR="10.0.0.5", HTTP_X_FORWARDED_FOR="192.0.2.2").client)
+    assert is_signed_in(sign_in("reviewer", REMOTE_ADDR="10.0.0.5", HTTP_X_FORWARDED_FOR="192.0.2.2").client)
     assert locked in text(signed_in(admin).get(url("sign_in_settings")))
     signed_in(admin).post(url("unlock_addresses"))
-    assert is_in(sign_in("reviewer", **origin(9)).client)
+    assert is_signed_in(sign_in("reviewer", **origin(9)).client)
 
 
 def test_guessing_the_password_from_an_open_session_locks_out_too(reviewer):
@@ -125,9 +125,9 @@ def test_a_session_ends_after_twelve_hours_and_is_cleared(reviewer, clock):
     clock.shift(timedelta(hours=11))
     client.get(url("add_second_factor"))  # Writes to the session.
     tasks.clear_expired()
-    assert is_in(client)
+    assert is_signed_in(client)
     clock.shift(timedelta(hours=1, seconds=1))
-    assert not is_in(client)
+    assert not is_signed_in(client)
     tasks.clear_expired()
     assert (Session.objects.count(), AttemptCount.objects.count()) == (0, 0)
 
@@ -136,4 +136,4 @@ def test_a_session_does_not_come_back_with_a_reactivated_account(reviewer, admin
     client = signed_in(reviewer)
     for is_active in (False, True):
         users.save_user(user_id=reviewer.pk, values={"is_active": is_active}, actor=admin)
-    assert not is_in(client)
+    assert not is_signed_in(client)

@@ -1,4 +1,4 @@
-"""Commands find the person whom --user names in one way."""
+"""How commands look up the user given in --user."""
 
 import pytest
 from django.core.management import CommandError, call_command

@@ -9,7 +9,7 @@ from reviews.accounts.models import User
 from reviews.accounts.services import api_tokens, users
 from reviews.audit.models import Event
 from reviews.notifications.models import Delivery
-from tests.accounts.steps import actions, give_second_factor, is_in, mailed_links, sign_in
+from tests.accounts.steps import actions, give_second_factor, is_signed_in, mailed_links, sign_in
 from tests.support.pages import signed_in, text, url
 from tests.support.people import make_user
 
@@ -26,38 +26,38 @@ def use(link, password=NEW):
 
 
 def test_a_link_works_once_ends_sessions_and_lock_out_and_is_kept_nowhere(
-    postbox, reviewer, settings, caplog
+    mail_server, reviewer, settings, caplog
 ):
     settings.SITE_URL, session = "https://invoices.example.com", signed_in(reviewer)
     for _ in range(5):
         sign_in("reviewer", "wrong")
     ask("Reviewer@example.com", headers={"Host": "localhost"})
-    (link,) = mailed_links(postbox)
+    (link,) = mailed_links(mail_server)
     assert link.startswith("https://invoices.example.com/login/reset/#")
     assert "too common" in use(link, "password")
     assert "has been changed" in use(link)
     assert "has been used already" in use(link, "a-third-horse-5")
-    assert (is_in(session), is_in(sign_in("reviewer", NEW).client)) == (False, True)
+    assert (is_signed_in(session), is_signed_in(sign_in("reviewer", NEW).client)) == (False, True)
     assert link[-20:] not in str([*Delivery.objects.values(), *Event.objects.values(), caplog.text])
     assert actions(reviewer) == ["lock_out", "request_password_reset", "reset_password"]
 
 
-def test_a_link_that_is_old_or_damaged_is_refused(postbox, reviewer, admin, clock):
+def test_a_link_that_is_old_or_damaged_is_refused(mail_server, reviewer, admin, clock):
     ask("reviewer")
-    (link,) = mailed_links(postbox)
+    (link,) = mailed_links(mail_server)
     for damaged in (link[:-1], link.replace(f"#{reviewer.pk}.", f"#{admin.pk}."), "#" + "9" * 30, "é.é-é"):
         assert "has expired" in use(damaged)
     clock.shift(timedelta(minutes=61))
     assert "has expired" in use(link)
 
 
-def test_a_mail_that_leaves_for_a_former_address_is_of_no_use(postbox, reviewer):
+def test_a_link_sent_to_a_former_address_is_refused(mail_server, reviewer):
     ask("reviewer")
     User.objects.filter(pk=reviewer.pk).update(email="new@example.com")
-    assert "has expired" in use(*mailed_links(postbox))
+    assert "has expired" in use(*mailed_links(mail_server))
 
 
-def test_every_name_gets_the_same_answer_and_a_person_three_mails_an_hour(postbox, reviewer):
+def test_every_name_gets_the_same_answer_and_a_person_three_mails_an_hour(mail_server, reviewer):
     make_user("gone", "payer", is_active=False)
     make_user("ines", "payer", sso_issuer="https://login.example.com", sso_subject="1")
     (answer,) = {ask(name) for name in ["nobody", "gone", "ines", *["reviewer"] * 17]}
@@ -66,12 +66,12 @@ def test_every_name_gets_the_same_answer_and_a_person_three_mails_an_hour(postbo
     assert "Too many links" in ask("admin")
 
 
-def test_a_reset_does_not_get_round_the_second_factor(postbox, reviewer):
+def test_a_reset_does_not_get_round_the_second_factor(mail_server, reviewer):
     give_second_factor(reviewer)
     ask("reviewer")
-    use(*mailed_links(postbox))
+    use(*mailed_links(mail_server))
     response = sign_in("reviewer", NEW)
-    assert (response.url, is_in(response.client)) == (url("enter_code"), False)
+    assert (response.url, is_signed_in(response.client)) == (url("enter_code"), False)
 
 
 def token_of(person):
@@ -79,18 +79,18 @@ def token_of(person):
 
 
 @pytest.mark.parametrize("by", ["reviewer", "admin", None])
-def test_a_reset_revokes_the_persons_tokens_and_nobody_elses(postbox, reviewer, admin, by):
+def test_a_reset_revokes_the_persons_tokens_and_nobody_elses(mail_server, reviewer, admin, by):
     theirs, another = token_of(reviewer), token_of(admin)
     if by == "reviewer":
         ask("reviewer")
-        use(*mailed_links(postbox))
+        use(*mailed_links(mail_server))
     elif by == "admin":
         users.save_user(user_id=reviewer.pk, values={}, password=NEW, actor=admin)
     else:
         users.change_password(user_id=reviewer.pk, password=NEW, actor=None)
     assert (api_tokens.authenticate(theirs), api_tokens.authenticate(another).owner) == (None, admin)
     event = Event.objects.get(action="revoke_api_token")
-    assert (event.content["actor"], event.note) == (by, "Its owner's password was reset.")
+    assert (event.content["actor"], event.note) == (by, "The owner's password was reset.")
 
 
 def test_tokens_outlast_a_change_of_ones_own_password_or_details(reviewer, admin):

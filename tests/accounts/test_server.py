@@ -11,7 +11,7 @@ from django.core.management import CommandError, call_command
 
 from invoiceflow import home
 from reviews.accounts.models import User
-from tests.accounts.steps import actions, give_second_factor, is_in, sign_in
+from tests.accounts.steps import actions, give_second_factor, is_signed_in, sign_in
 from tests.support.machine import running
 
 NEW = "another-horse-7"
@@ -26,7 +26,7 @@ def test_a_sole_admin_gets_back_in_from_the_command_line_and_the_trail_says_so(a
     with pytest.raises(CommandError, match="too short"):
         call_command("changepassword", "admin")
     call_command("changepassword", "admin")
-    assert is_in(sign_in("admin", NEW).client)
+    assert is_signed_in(sign_in("admin", NEW).client)
     assert actions(admin)[1:] == ["lock_out", "remove_second_factor", "unlock_user", "change_user"]
 
 
@@ -34,7 +34,11 @@ def test_createsuperuser_adds_an_admin_in_the_trail(db, monkeypatch):
     monkeypatch.setenv("DJANGO_SUPERUSER_PASSWORD", NEW)
     call_command("createsuperuser", "--noinput", "--username", "ada")
     ada = User.objects.get()
-    assert (ada.roles, actions(ada), is_in(sign_in("ada", NEW).client)) == (["admin"], ["add_user"], True)
+    assert (ada.roles, actions(ada), is_signed_in(sign_in("ada", NEW).client)) == (
+        ["admin"],
+        ["add_user"],
+        True,
+    )
 
 
 def test_a_folder_that_cannot_be_made_private_is_refused(tmp_path, monkeypatch):

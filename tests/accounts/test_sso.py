@@ -17,7 +17,7 @@ from reviews.accounts.models import Role, User
 from reviews.accounts.services import api_tokens, users
 from reviews.audit.models import Event
 from reviews.core.errors import RefusedError
-from tests.accounts.steps import is_in, sign_in
+from tests.accounts.steps import is_signed_in, sign_in
 from tests.support import identity
 from tests.support.identity import CLIENT_ID, SECRET
 from tests.support.machine import LOOPBACK, free_port
@@ -25,7 +25,7 @@ from tests.support.pages import form_values, signed_in, text, url
 from tests.support.people import make_user, set_policy
 
 
-def set_out(client):
+def start_sso(client):
     """The address to which the provider sends the browser back."""
     target = urlsplit(client.get(url("start_sso"), {"next": "/invoices/"}).url)
     connection = HTTPConnection(target.netloc)
@@ -34,9 +34,9 @@ def set_out(client):
         return reply.headers["Location"]
 
 
-def arrive():
+def sign_in_by_sso():
     client = Client()
-    return client.get(set_out(client))
+    return client.get(start_sso(client))
 
 
 def ines():
@@ -45,12 +45,16 @@ def ines():
 
 def test_roles_follow_the_groups_at_every_sign_in(provider):
     set_policy(second_factor_required=True)
-    first = arrive()
-    assert (first.url, is_in(first.client), ines().roles) == ("/invoices/", True, ["reviewer", "payer"])
+    first = sign_in_by_sso()
+    assert (first.url, is_signed_in(first.client), ines().roles) == (
+        "/invoices/",
+        True,
+        ["reviewer", "payer"],
+    )
     provider.person["groups"], provider.client_auth = "CN=Board,DC=example", "client_secret_post"
-    assert is_in(arrive().client)
+    assert is_signed_in(sign_in_by_sso().client)
     provider.person["groups"] = ["choir"]
-    assert "None of your groups gives a role" in text(arrive())
+    assert "None of your groups gives a role" in text(sign_in_by_sso())
     assert first.client.get(url("home")).url.startswith("/login/")
     assert [event.changes["roles"] for event in Event.objects.filter(action="follow_groups")] == [
         ["", "reviewer, payer"],
@@ -61,26 +65,26 @@ def test_roles_follow_the_groups_at_every_sign_in(provider):
 
 def test_someone_in_no_mapped_group_gets_no_account(provider):
     del provider.person["groups"]
-    assert (arrive().status_code, User.objects.count()) == (403, 1)
+    assert (sign_in_by_sso().status_code, User.objects.count()) == (403, 1)
 
 
 def test_groups_may_be_nested_and_come_from_userinfo(provider, settings):
     settings.OIDC = dataclasses.replace(settings.OIDC, groups_claim="realm_access.roles")
     provider.token = {"realm_access": {"roles": []}}
     provider.userinfo = {"realm_access": {"roles": ["CN=Board,DC=example", {}]}}
-    arrive()
+    sign_in_by_sso()
     assert ines().roles == ["manager"]
     provider.userinfo["sub"] = "u-2"
-    assert "described another person" in text(arrive())
+    assert "described another person" in text(sign_in_by_sso())
 
 
 def test_a_name_an_email_or_another_issuers_subject_takes_over_no_account(provider, admin):
     User.objects.create(username="earlier", sso_issuer="https://login.example.com", sso_subject="u-1")
     provider.person |= {"preferred_username": "Admin", "email": admin.email}
-    user = arrive().wsgi_request.user
+    user = sign_in_by_sso().wsgi_request.user
     assert (user.username, user.is_admin) == ("Admin-2", False)
     provider.person |= {"preferred_username": "renamed", "given_name": "Inês\0", "family_name": "Sá"}
-    again = arrive().wsgi_request.user
+    again = sign_in_by_sso().wsgi_request.user
     assert (again, str(again)) == (user, "Inês Sá")
 
 
@@ -89,11 +93,11 @@ def test_a_name_that_is_counted_as_anothers_does_not_lift_their_lock_out(provide
     for _ in range(5):
         sign_in("ross", "wrong")
     provider.person["preferred_username"] = "roß"
-    assert (is_in(arrive().client), is_in(sign_in("ross").client)) == (True, False)
+    assert (is_signed_in(sign_in_by_sso().client), is_signed_in(sign_in("ross").client)) == (True, False)
 
 
 def test_an_admin_can_shut_them_out_but_give_them_no_password_or_role(provider, admin):
-    client = arrive().client
+    client = sign_in_by_sso().client
     assert client.get(url("password")).url == client.get(url("add_second_factor")).url == url("account")
     for change in ({"values": {}, "password": "another-horse-7"}, {"values": {"is_admin": True}}):
         with pytest.raises(RefusedError, match="identity provider"):
@@ -101,8 +105,8 @@ def test_an_admin_can_shut_them_out_but_give_them_no_password_or_role(provider, 
     values = form_values(signed_in(admin).get(url("person", ines())), "//form[@id='asking']")
     del values["is_active"]
     signed_in(admin).post(url("person", ines()), values)
-    assert "not active" in text(arrive())
-    assert (is_in(client), ines().has_usable_password()) == (False, False)
+    assert "not active" in text(sign_in_by_sso())
+    assert (is_signed_in(client), ines().has_usable_password()) == (False, False)
 
 
 def test_a_token_that_is_not_for_this_sign_in_is_refused(provider):
@@ -118,40 +122,40 @@ def test_a_token_that_is_not_for_this_sign_in_is_refused(provider):
     ]
     for claim, value in faults:
         provider.token = {claim: value}
-        assert "gave a token" in text(arrive()), claim
+        assert "gave a token" in text(sign_in_by_sso()), claim
     provider.token = {}
     for provider.signer in [
         (rsa.generate_private_key(65537, 2048), "RS256"),
         ("s" * 32, "HS256"),
         (None, "none"),
     ]:
-        assert "gave a token" in text(arrive())
+        assert "gave a token" in text(sign_in_by_sso())
     assert User.objects.count() == 1
 
 
 def test_a_token_for_several_audiences_is_taken_if_we_asked_for_it(provider):
     for provider.token in ({"aud": [CLIENT_ID]}, {"aud": [CLIENT_ID, "other"], "azp": CLIENT_ID}):
-        assert is_in(arrive().client)
+        assert is_signed_in(sign_in_by_sso().client)
 
 
 def test_an_answer_counts_once_and_only_in_the_browser_that_asked(provider):
     mine, other = Client(), Client()
-    answer = set_out(mine)
-    set_out(other)
+    answer = start_sso(mine)
+    start_sso(other)
     assert [client.get(answer).status_code for client in (other, Client(), mine, mine)] == [
         403,
         403,
         302,
         403,
     ]
-    assert "cancelled" in text(other.get(set_out(other).replace("code=", "error=")))
+    assert "cancelled" in text(other.get(start_sso(other).replace("code=", "error=")))
 
 
 def test_a_provider_that_is_down_or_set_up_wrongly_gives_a_clear_page(provider, settings):
     provider.token = {"_claim_names": {"groups": "src1"}}
-    assert "too many" in text(arrive())
+    assert "too many" in text(sign_in_by_sso())
     settings.OIDC = dataclasses.replace(settings.OIDC, secret="wrong")
-    assert "invalid_client" in text(arrive())
+    assert "invalid_client" in text(sign_in_by_sso())
     provider.discovery = {"issuer": "https://example.com"}
     assert "another issuer" in text(Client().get(url("start_sso")))
     settings.OIDC = dataclasses.replace(settings.OIDC, issuer=f"http://{LOOPBACK}:{free_port()}")
@@ -162,24 +166,24 @@ def test_a_provider_that_is_down_or_set_up_wrongly_gives_a_clear_page(provider, 
 def test_a_provider_cannot_widen_the_algorithms_or_name_an_unencrypted_address(provider):
     provider.discovery = {"id_token_signing_alg_values_supported": ["HS256", "none"]}
     for provider.signer in [("s" * 32, "HS256"), (None, "none")]:
-        assert "gave a token that is not valid (unsupported_algorithm)" in text(arrive())
+        assert "gave a token that is not valid (unsupported_algorithm)" in text(sign_in_by_sso())
     provider.discovery = {"token_endpoint": f"ftp://{LOOPBACK}/token"}
     assert "not encrypted" in text(Client().get(url("start_sso")))
 
 
 def test_a_rotated_key_is_trusted_at_once_and_the_withdrawn_one_is_not(provider, monkeypatch):
-    assert is_in(arrive().client)
+    assert is_signed_in(sign_in_by_sso().client)
     monkeypatch.setattr(identity, "KEY", rsa.generate_private_key(65537, 2048))
-    assert "bad_signature" in text(arrive())
+    assert "bad_signature" in text(sign_in_by_sso())
     provider.signer = (identity.KEY, "PS256")
-    assert is_in(arrive().client)
+    assert is_signed_in(sign_in_by_sso().client)
 
 
 def test_an_access_token_that_lasts_under_a_minute_still_fetches_userinfo(provider, monkeypatch):
     redeem = provider.redeem
     monkeypatch.setattr(provider, "redeem", lambda *args: (200, redeem(*args)[1] | {"expires_in": 30}))
     provider.token = {"groups": []}
-    assert is_in(arrive().client)
+    assert is_signed_in(sign_in_by_sso().client)
 
 
 @pytest.mark.parametrize(
@@ -194,7 +198,7 @@ def test_an_access_token_that_lasts_under_a_minute_still_fetches_userinfo(provid
 )
 def test_a_bad_token_reply_is_explained_but_never_quoted(provider, monkeypatch, caplog, reply, problem):
     monkeypatch.setattr(provider, "redeem", lambda *args: reply)
-    page = text(arrive())
+    page = text(sign_in_by_sso())
     assert problem in page
     assert SECRET not in page + caplog.text
 
@@ -212,7 +216,7 @@ def test_a_private_certificate_authority_is_trusted_through_ssl_cert_file(
     assert Client().get(url("start_sso")).url.startswith(provider.issuer)
 
 
-def test_without_a_provider_there_is_no_such_way_in(db):
+def test_without_a_provider_the_sso_routes_are_not_found(db):
     assert Client().get(url("start_sso")).status_code == Client().get(url("finish_sso")).status_code == 404
 
 
@@ -224,12 +228,12 @@ def test_a_wrong_variable_is_named(provider, monkeypatch):
             signin.provider()
 
 
-def test_a_token_works_only_while_the_provider_has_lately_vouched_for_its_owner(provider, admin):
-    arrive()
+def test_a_token_works_only_within_a_week_of_its_owners_last_sign_in(provider, admin):
+    sign_in_by_sso()
     owners = ines(), admin
     secrets = [api_tokens.create(name="ERP", scopes=["invoices:read"], days=90, actor=o) for o in owners]
     assert all(map(api_tokens.authenticate, secrets))
     User.objects.update(last_login=timezone.now() - timedelta(days=8))
     assert [bool(api_tokens.authenticate(each)) for each in secrets] == [False, True]
-    arrive()
+    sign_in_by_sso()
     assert all(map(api_tokens.authenticate, secrets))

@@ -1,4 +1,4 @@
-"""One-time codes: those of an authenticator app (RFC 6238), and recovery codes."""
+"""Authenticator app codes (RFC 6238) and recovery codes."""
 
 import base64
 import secrets
@@ -12,21 +12,21 @@ from reviews.core.canonical import digest
 
 STEP_SECONDS = 30
 RECOVERY_CODES = 10
-_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None that looks like another.
+_RECOVERY_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"  # Without look-alikes such as 0 and o.
 
 
 def provisioning_uri(secret: str, *, account: str) -> str:
-    """What the QR code holds."""
+    """The text of the QR code."""
     query = urlencode({"secret": secret, "issuer": "InvoiceFlow"})
     return f"otpauth://totp/InvoiceFlow:{quote(account, safe='')}?{query}"
 
 
 def matching_step(code: str, *, secret: str, now: datetime, after: int = 0) -> int | None:
-    """The step, later than `after`, that gives this code. A phone's clock may be one step out."""
-    if not secret:  # It was stored under another secret key.
+    """The time step, later than `after`, that gives this code. A phone's clock may be one step out."""
+    if not secret:  # The secret was encrypted under another secret key.
         return None
-    generator, present = HOTP(base64.b32decode(secret), 6, SHA1()), int(now.timestamp()) // STEP_SECONDS
-    for step in (present + 1, present, present - 1):
+    generator, current = HOTP(base64.b32decode(secret), 6, SHA1()), int(now.timestamp()) // STEP_SECONDS
+    for step in (current + 1, current, current - 1):
         if step > after and secrets.compare_digest(generator.generate(step), _normalise(code).encode()):
             return step
     return None
@@ -34,7 +34,7 @@ def matching_step(code: str, *, secret: str, now: datetime, after: int = 0) -> i
 
 def new_recovery_codes() -> list[str]:
     def block() -> str:
-        return "".join(secrets.choice(_LETTERS) for _ in range(4))
+        return "".join(secrets.choice(_RECOVERY_ALPHABET) for _ in range(4))
 
     return ["-".join(block() for _ in range(4)) for _ in range(RECOVERY_CODES)]
 

@@ -1,8 +1,4 @@
-"""A token's requests in a minute, limited across all web processes without a write for each.
-
-A process draws a second's worth of the minute's allowance from the token's row, and spends it from memory.
-The same write notes the token's last use.
-"""
+"""The rate limit of API tokens, shared by all web processes."""
 
 import threading
 from collections import Counter
@@ -17,7 +13,10 @@ from reviews.accounts.models import ApiToken
 
 
 class RateAllowance:
-    """What one process has drawn and not yet spent."""
+    """The requests that this process has reserved and not yet used.
+
+    To avoid a write for each request, a process reserves a second's worth from the token's row at a time.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -35,21 +34,24 @@ class RateAllowance:
             if left[token.digest]:
                 left[token.digest] -= 1
                 return 0
-        if not (drawn := _reserve_requests(token, minute, now)):
+        if not (reserved := _reserve_requests(token, minute, now)):
             return 60 - now.second
         with self._lock:
-            left[token.digest] += drawn - 1
+            left[token.digest] += reserved - 1
         return 0
 
 
 def _reserve_requests(token: ApiToken, minute: int, now: datetime) -> int:
+    """Returns how many were reserved. The same write records the token's last use."""
     portion = max(1, settings.API_REQUESTS_PER_MINUTE // 60)
-    most_before = settings.API_REQUESTS_PER_MINUTE - portion
-    if token.rate_minute >= minute and token.rate_drawn > most_before:
+    max_already_reserved = settings.API_REQUESTS_PER_MINUTE - portion
+    if token.rate_minute >= minute and token.rate_drawn > max_already_reserved:
         return 0  # A flood must not queue for the database's write lock.
-    is_new = Q(rate_minute__lt=minute)
-    rows = ApiToken.objects.filter(is_new | Q(rate_drawn__lte=most_before), pk=token.pk).update(
-        rate_drawn=Case(When(is_new, then=portion), default=F("rate_drawn") + portion),
+    is_new_minute = Q(rate_minute__lt=minute)
+    rows = ApiToken.objects.filter(
+        is_new_minute | Q(rate_drawn__lte=max_already_reserved), pk=token.pk
+    ).update(
+        rate_drawn=Case(When(is_new_minute, then=portion), default=F("rate_drawn") + portion),
         rate_minute=Greatest("rate_minute", minute),  # Another machine's clock may be ahead.
         last_used_at=now,
     )

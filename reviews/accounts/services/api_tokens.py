@@ -1,4 +1,4 @@
-"""Making, recognising and revoking API tokens. A token acts as its owner, and never does more."""
+"""Create, authenticate and revoke API tokens."""
 
 import hashlib
 import secrets
@@ -14,10 +14,10 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import one_line
 
-PREFIX = "ift_"  # So that people and secret scanners know one when they see it.
+PREFIX = "ift_"  # Lets users and secret scanners recognise a token.
 MAX_DAYS = 365
 MAX_SSO_SIGN_IN_AGE = timedelta(days=7)  # The identity provider is asked only at sign-in.
-MAX_LIVE_TOKENS = 20  # For one person. Each has a rate limit of its own.
+MAX_LIVE_TOKENS = 20  # For each user, since each token has its own rate limit.
 
 
 def allowed_scopes(user: User) -> list[Scope]:
@@ -25,7 +25,7 @@ def allowed_scopes(user: User) -> list[Scope]:
 
 
 def create(*, name: str, scopes: Collection[str], days: int, actor: User) -> str:
-    """Returns the secret, which cannot be had again."""
+    """Returns the secret, which is not stored."""
     if not (name := one_line(name, MAX_NAME_LENGTH)) or not scopes:
         raise RefusedError("A token needs a name and at least one scope.")
     if not 1 <= days <= MAX_DAYS:
@@ -36,7 +36,7 @@ def create(*, name: str, scopes: Collection[str], days: int, actor: User) -> str
             raise NotPermittedError(f"Your roles do not allow {', '.join(beyond)}.")
         live = ApiToken.objects.live().filter(owner=actor)
         if live.filter(name=name).exists():
-            raise RefusedError("You have a token of that name already.")
+            raise RefusedError("You have a token with that name already.")
         if live.count() >= MAX_LIVE_TOKENS:
             raise RefusedError(f"You can have at most {MAX_LIVE_TOKENS} tokens. Revoke one first.")
         token = ApiToken.objects.create(
@@ -53,7 +53,7 @@ def create(*, name: str, scopes: Collection[str], days: int, actor: User) -> str
 
 
 def authenticate(secret: str) -> ApiToken | None:
-    """The token, if it is live and its owner can still work here."""
+    """The token with this secret, if the token is live and its owner still has access."""
     token = ApiToken.objects.live().select_related("owner").filter(digest=_digest(secret)).first()
     if not (token and token.owner.holds(*Role)):
         return None
@@ -67,22 +67,22 @@ def revoke(*, token_id: int, actor: User) -> None:
         if token.owner_id != actor.pk:
             require_role(actor, Role.ADMIN)
         if token.revoked_at:
-            raise StaleError("That token is revoked already.")
+            raise StaleError("That token has already been revoked.")
         _revoke(token, actor)
 
 
 def revoke_beyond_roles(owner: User, *, actor: User | None) -> None:
-    """Those with a scope that their owner has lost, so that none wakes if it is given back."""
+    """Revoke tokens with a scope that the owner has lost, so that restoring a role revives none."""
     allowed = set(allowed_scopes(owner))
     for token in ApiToken.objects.live().filter(owner=owner):
         if not allowed.issuperset(token.scopes):
-            _revoke(token, actor, note="Its owner can no longer do all that it allowed.")
+            _revoke(token, actor, note="The owner's roles no longer allow all of the token's scopes.")
 
 
 def revoke_after_reset(owner: User, *, actor: User | None) -> None:
-    """All of them, since whoever knew the old password could have made one."""
+    """Revoke every token, since whoever knew the old password could have created one."""
     for token in ApiToken.objects.live().filter(owner=owner):
-        _revoke(token, actor, note="Its owner's password was reset.")
+        _revoke(token, actor, note="The owner's password was reset.")
 
 
 def _revoke(token: ApiToken, actor: User | None, note: str = "") -> None:

@@ -1,4 +1,4 @@
-"""Counting attempts against a limit."""
+"""Count sign-in and password reset attempts against a limit."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -13,37 +13,37 @@ from reviews.core.lock import assert_locked
 
 @dataclass(frozen=True, slots=True)
 class AttemptLimit:
-    """So many attempts within the period bar any more for as long again."""
+    """After `attempts` attempts within `period`, a key is locked for another `period`."""
 
     kind: AttemptCount.Kind
     attempts: int
     period: timedelta
 
-    def barred(self) -> QuerySet[AttemptCount]:
+    def locked(self) -> QuerySet[AttemptCount]:
         return AttemptCount.objects.filter(
             kind=self.kind, count__gte=self.attempts, ends_at__gt=timezone.now()
         )
 
     def minutes_left(self, key: str) -> int:
-        """0 if the key is not barred."""
-        counted = self.barred().filter(key=key).first()
-        return max(1, ceil((counted.ends_at - timezone.now()) / timedelta(minutes=1))) if counted else 0
+        """0 if the key is not locked."""
+        row = self.locked().filter(key=key).first()
+        return max(1, ceil((row.ends_at - timezone.now()) / timedelta(minutes=1))) if row else 0
 
-    def count(self, key: str) -> bool:
+    def record_attempt(self, key: str) -> bool:
         """True if this attempt was the last one allowed."""
         assert_locked()
         now = timezone.now()
-        counted = AttemptCount.objects.filter(kind=self.kind, key=key, ends_at__gt=now).first()
-        if counted is None:
-            self.forget(key)
-            counted = AttemptCount(kind=self.kind, key=key, ends_at=now + self.period)
-        counted.count += 1
-        if is_last := counted.count == self.attempts:
-            counted.ends_at = now + self.period
-        counted.save()
+        row = AttemptCount.objects.filter(kind=self.kind, key=key, ends_at__gt=now).first()
+        if row is None:
+            self.clear(key)
+            row = AttemptCount(kind=self.kind, key=key, ends_at=now + self.period)
+        row.count += 1
+        if is_last := row.count == self.attempts:
+            row.ends_at = now + self.period
+        row.save()
         return is_last
 
-    def forget(self, key: str) -> None:
+    def clear(self, key: str) -> None:
         AttemptCount.objects.filter(kind=self.kind, key=key).delete()
 
 

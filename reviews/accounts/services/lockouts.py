@@ -1,4 +1,4 @@
-"""Lock-out after failed sign-ins. A name that nobody has is treated exactly like one that somebody has."""
+"""Lock-out after failed sign-ins, which treats unknown user names exactly like real ones."""
 
 import logging
 import unicodedata
@@ -18,9 +18,8 @@ from reviews.core.lock import write_lock
 
 COOL_OFF = timedelta(minutes=15)
 BY_NAME = AttemptLimit(AttemptCount.Kind.FAILURES_BY_NAME, 5, COOL_OFF)
-BY_ADDRESS = AttemptLimit(
-    AttemptCount.Kind.FAILURES_BY_ADDRESS, 50, COOL_OFF
-)  # A whole office may share one.
+# Higher, because a whole office may share an address.
+BY_ADDRESS = AttemptLimit(AttemptCount.Kind.FAILURES_BY_ADDRESS, 50, COOL_OFF)
 
 logger = logging.getLogger(__name__)
 
@@ -38,31 +37,31 @@ def refuse_if_locked(username: str, address: str) -> None:
 
 
 def check_attempt(is_right: Callable[[], bool], *, username: str, address: str, refusal: str) -> None:
-    """Verdicts are given under the lock, so guesses sent together get no more of them than the limit."""
+    """Runs under the write lock, so that concurrent guesses cannot exceed the limit."""
     with write_lock():
         refuse_if_locked(username, address)
         if is_right():
             return
-        if BY_NAME.count(_hash_username(username)):
+        if BY_NAME.record_attempt(_hash_username(username)):
             _record_lock_out(username, address)
-        if BY_ADDRESS.count(address):
+        if BY_ADDRESS.record_attempt(address):
             logger.warning("Signing in from %s is locked after too many failures", address)
     refuse_if_locked(username, address)
     raise RefusedError(refusal)
 
 
 def clear_failures(user: User) -> None:
-    if not user.uses_sso:  # The provider chose that name, and it may be counted as someone else's.
-        BY_NAME.forget(_hash_username(user.username))
+    if not user.uses_sso:  # The provider chose the name, which may hash like another user's.
+        BY_NAME.clear(_hash_username(user.username))
 
 
-def locked_users(people: Iterable[User]) -> list[User]:
-    by_key = {_hash_username(person.username): person for person in people if not person.uses_sso}
-    return [by_key[counted.key] for counted in BY_NAME.barred().filter(key__in=by_key)]
+def locked_users(users: Iterable[User]) -> list[User]:
+    by_key = {_hash_username(user.username): user for user in users if not user.uses_sso}
+    return [by_key[row.key] for row in BY_NAME.locked().filter(key__in=by_key)]
 
 
 def unlock_user(*, user_id: int, actor: User | None) -> bool:
-    """False if the person was not locked out. An `actor` of None is the command line."""
+    """False if the user was not locked out. An `actor` of None is the command line."""
     if actor:
         require_role(actor, Role.ADMIN)
     with write_lock():
@@ -77,20 +76,20 @@ def unlock_addresses(*, actor: User | None) -> int:
     if actor:
         require_role(actor, Role.ADMIN)
     with write_lock():
-        if addresses := sorted(BY_ADDRESS.barred().values_list("key", flat=True)):
-            BY_ADDRESS.barred().delete()
+        if addresses := sorted(BY_ADDRESS.locked().values_list("key", flat=True)):
+            BY_ADDRESS.locked().delete()
             audit.record("unlock_addresses", actor=actor, data={"address": ", ".join(addresses)})
     return len(addresses)
 
 
 def _hash_username(username: str) -> str:
-    """A digest, because people type their password into the wrong field."""
+    """Hashed, because users sometimes type their password into the user name field."""
     name = unicodedata.normalize("NFKC", username).strip().casefold()
     return salted_hmac("invoiceflow.lock-out", name, algorithm="sha256").hexdigest()
 
 
 def _record_lock_out(username: str, address: str) -> None:
-    """Only for a real person, and once a day unless they got in between, so a flood cannot fill the trail."""
+    """Once a day for a real user, unless they signed in since, so that a flood cannot fill the trail."""
     user = User.objects.filter(username__iexact=username, is_active=True, sso_subject="").first()
     if user is None:
         return

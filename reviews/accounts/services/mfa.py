@@ -1,4 +1,4 @@
-"""Adding, using and removing a person's authenticator app and recovery codes."""
+"""Add, check and remove a user's second factor and recovery codes."""
 
 import base64
 
@@ -16,13 +16,13 @@ from reviews.models.fields import secret_or_none
 
 
 def derive_secret(seed: str) -> str:
-    """Sessions are not encrypted, so one that is setting up an app holds only the seed."""
+    """Sessions are not encrypted, so during set-up the session holds only a seed."""
     key = salted_hmac("invoiceflow.second-factor", seed, algorithm="sha256").digest()
     return base64.b32encode(key[:20]).decode()
 
 
 def add_second_factor(*, actor: User, secret: str, code: str) -> list[str]:
-    """Gives the recovery codes, which cannot be shown again. The person's sessions end."""
+    """Ends the user's sessions. Returns the recovery codes, which are stored only as hashes."""
     step = one_time_codes.matching_step(code, secret=secret, now=timezone.now())
     if step is None:
         raise RefusedError("That code is wrong. Type the one that the app shows now.")
@@ -44,7 +44,7 @@ def renew_recovery_codes(*, actor: User) -> list[str]:
 
 
 def use_code(user: User, code: str) -> bool:
-    """Whether the code is right. If so, it never is again."""
+    """Whether the app code or recovery code is right. Each works only once."""
     assert_locked()
     factor = _get_second_factor(user.pk)
     secret = secret_or_none(factor, "secret") or ""
@@ -60,7 +60,7 @@ def use_code(user: User, code: str) -> bool:
 
 
 def remove_second_factor(*, user_id: int, actor: User | None) -> None:
-    """A lost phone may be signed in, so the person's sessions end. An `actor` of None is the command line."""
+    """A lost phone may be signed in, so the user's sessions end. An `actor` of None is the command line."""
     if actor and actor.pk != user_id:
         require_role(actor, Role.ADMIN)
     with write_lock():

@@ -1,4 +1,4 @@
-"""Resetting a forgotten password by mail. The link is made as the mail leaves, and is stored nowhere."""
+"""Reset a forgotten password by email."""
 
 from datetime import timedelta
 
@@ -34,23 +34,27 @@ def is_available() -> bool:
 
 
 def send_reset_link(*, name: str, address: str) -> None:
-    """`name` is a user name or a mail address. The caller does not learn whether anyone has it."""
+    """`name` is a user name or an email address. The caller does not learn whether anyone has it."""
     with write_lock():
         if minutes := BY_ADDRESS.minutes_left(address):
-            raise RefusedError(f"Too many links have been asked for from here. {try_again_in(minutes)}.")
-        BY_ADDRESS.count(address)
+            raise RefusedError(
+                f"Too many links have been requested from this network. {try_again_in(minutes)}."
+            )
+        BY_ADDRESS.record_attempt(address)
         for user in _eligible_users().filter(Q(username__iexact=name) | Q(email__iexact=name)):
             if not BY_USER.minutes_left(str(user.pk)):
-                BY_USER.count(str(user.pk))
-                event = audit.record(
-                    ACTION, actor=None, subject=user, data={"address": address, "user_id": user.pk}
-                )
+                BY_USER.record_attempt(str(user.pk))
+                data = {"address": address, "user_id": user.pk}
+                event = audit.record(ACTION, actor=None, subject=user, data=data)
                 body = _BODY.format(username=user.username)
                 outbox.queue_email(event, [user], subject="Reset your InvoiceFlow password", body=body)
 
 
 def body_with_link(delivery: Delivery) -> str:
-    """The token follows "#", which browsers do not send, so no proxy can log it."""
+    """Made as the email is sent, so that the link is never stored.
+
+    The token follows "#", which browsers do not send, so no proxy can log it.
+    """
     user = User.objects.get(pk=delivery.event.data["user_id"])
     user.email = delivery.recipient  # The token covers it, so a link sent to a former address is void.
     link = f"{settings.SITE_URL}{reverse('new_password')}#{user.pk}.{tokens.make_token(user)}"
@@ -58,7 +62,7 @@ def body_with_link(delivery: Delivery) -> str:
 
 
 def user_for_link(link: str) -> User:
-    """The person whom this link, or the end of it, is for."""
+    """Takes the whole link, or only the part after "#"."""
     user_id, _, token = link.rpartition("#")[2].partition(".")
     user = _eligible_users().filter(pk=user_id).first() if user_id.isdecimal() and len(user_id) < 16 else None
     if user is None or not tokens.check_token(user, token):
@@ -67,7 +71,7 @@ def user_for_link(link: str) -> User:
 
 
 def reset_password(*, link: str, password: str) -> None:
-    """It signs nobody in, and leaves a second factor and the count of wrong codes as they are."""
+    """Does not sign the user in, and keeps any second factor and its count of wrong codes."""
     hashed = make_password(password)
     with write_lock():
         user = user_for_link(link)

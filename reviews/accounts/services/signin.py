@@ -1,4 +1,4 @@
-"""Checking a password or a code, and clearing what has expired."""
+"""Check passwords and one-time codes, and clear expired sessions."""
 
 from django.contrib.auth import authenticate
 from django.contrib.sessions.backends.db import SessionStore
@@ -12,7 +12,7 @@ from reviews.models.fields import secret_or_none
 def check_password(
     *, username: str, password: str, address: str, refusal: str = "The user name or the password is wrong."
 ) -> User:
-    """Earlier failures still count afterwards, or a known password would buy endless guesses at a code."""
+    """Success keeps the count of failures, or a known password would allow endless guesses at a code."""
     lockouts.refuse_if_locked(username, address)
     user = authenticate(username=username, password=password)  # Slow, so not under the lock.
     lockouts.check_attempt(lambda: user is not None, username=username, address=address, refusal=refusal)

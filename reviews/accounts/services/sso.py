@@ -1,4 +1,4 @@
-"""Admitting someone whom the identity provider vouches for, with the roles that their groups give."""
+"""Create or update the user who has signed in through the identity provider."""
 
 import re
 import unicodedata
@@ -32,7 +32,7 @@ class SsoIdentity:
 
 
 def admit_user(*, identity: SsoIdentity, roles_by_group: Mapping[str, frozenset[str]]) -> User:
-    """Only the issuer and subject find an account. Anyone might claim a name or a mail address."""
+    """Matches on issuer and subject only, since anyone might claim a name or an email address."""
     groups = sorted(identity.groups & roles_by_group.keys())
     roles = {role for group in groups for role in roles_by_group[group]}
     with write_lock():
@@ -40,7 +40,7 @@ def admit_user(*, identity: SsoIdentity, roles_by_group: Mapping[str, frozenset[
             raise RefusedError("InvoiceFlow has not been set up yet.")
         user = User.objects.filter(sso_issuer=identity.issuer, sso_subject=identity.subject).first()
         if user and not user.is_active:
-            raise RefusedError("Your account in InvoiceFlow is not active. An admin can change that.")
+            raise RefusedError("Your account in InvoiceFlow is not active. Ask an admin to activate it.")
         if roles:
             user = _save_details(user, identity)
         if user:

@@ -1,4 +1,4 @@
-"""The first admin, and everyone whom admins add after that."""
+"""Create and edit users."""
 
 from collections.abc import Mapping
 
@@ -38,7 +38,7 @@ def create_first_admin(*, company: Mapping[str, object], admin: Mapping[str, obj
 def save_user(
     *, values: Mapping[str, object], actor: User | None, user_id: int | None = None, password: str = ""
 ) -> User:
-    """People are never deleted, because the trail names them; they are made inactive.
+    """Users are made inactive and never deleted, because the audit trail names them.
 
     An `actor` of None is the command line.
     """
@@ -50,7 +50,7 @@ def save_user(
         user = User.objects.get(pk=user_id) if user_id else User(password=make_password(None))
         username = values.get("username", user.username)
         if User.objects.filter(username__iexact=username).exclude(pk=user_id or 0).exists():
-            raise RefusedError("Someone has that user name already.")
+            raise RefusedError("That user name is already taken.")
         if password:
             require_password_account(user)
         changes = audit.save_and_record(user, values, actor=actor)
@@ -59,7 +59,7 @@ def save_user(
         if not User.objects.holding(Role.ADMIN).exists():
             raise RefusedError("There must always be an active admin.")
         if not user.is_active:
-            user.end_sessions()  # Or they would come back to life with the account.
+            user.end_sessions()  # Otherwise reactivating the account would revive them.
         if password:
             api_tokens.revoke_after_reset(user, actor=actor)
         api_tokens.revoke_beyond_roles(user, actor=actor)
@@ -68,7 +68,7 @@ def save_user(
 
 
 def change_password(*, user_id: int, password: str, actor: User | None) -> User:
-    """A person's own. Set by an admin or from the command line, it is a reset, and revokes their tokens."""
+    """A change by an admin or from the command line is a reset, and revokes the user's API tokens."""
     if actor and actor.pk != user_id:
         require_role(actor, Role.ADMIN)
     values = {"password": make_password(password)}

@@ -1,8 +1,7 @@
-"""The first run, signing out, and a person's own account and notices."""
+"""The first-run page, and a user's own account and password."""
 
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -19,8 +18,6 @@ from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, refusals_shown_in
 from reviews.ui.paging import page_of
 
-sign_out = auth_views.LogoutView.as_view()
-
 
 @login_not_required
 def setup(request: Request, token: str) -> HttpResponse:
@@ -30,10 +27,9 @@ def setup(request: Request, token: str) -> HttpResponse:
     admin, company = FirstAdminForm(posted(request)), CompanyForm(posted(request), instance=Company())
     if all([admin.is_valid(), company.is_valid()]):
         with refusals_shown_in(admin):
-            password = admin.cleaned_data["password"]
-            user = users.create_first_admin(
-                company=company.cleaned_data, admin=admin.values, password=password
-            )
+            values = dict(admin.cleaned_data)
+            password = values.pop("password")
+            user = users.create_first_admin(company=company.cleaned_data, admin=values, password=password)
             sessions.start(request, user)
             messages.success(request, "InvoiceFlow is set up.")
             return redirect("home")
@@ -47,7 +43,7 @@ def account(request: Request) -> HttpResponse:
 
 
 @allow(*EVERYONE)
-def password(request: Request) -> HttpResponse:
+def change_password(request: Request) -> HttpResponse:
     def change(old_password: str, new_password1: str, **rest: str) -> None:
         confirm_password(request, old_password)
         user = users.change_password(user_id=request.user.pk, password=new_password1, actor=request.user)
@@ -61,7 +57,7 @@ def password(request: Request) -> HttpResponse:
 
 
 def confirm_password(request: Request, password: str) -> None:
-    """A wrong one counts towards lock-out, so that an open session is no place to guess."""
+    """A wrong password counts towards lock-out, so that an open session cannot be used for guessing."""
     signin.check_password(
         username=request.user.username,
         password=password,

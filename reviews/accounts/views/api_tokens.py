@@ -1,4 +1,4 @@
-"""A person's own API tokens, and everyone's for admins."""
+"""Pages for a user's own API tokens, and for everyone's."""
 
 from django.db.models import Case, When
 from django.db.models.functions import Now
@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.forms import ApiTokenForm
 from reviews.accounts.models import ApiToken, Role
-from reviews.accounts.services import api_tokens as keeping
+from reviews.accounts.services import api_tokens
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import next_url, posted, refusals_shown_in, reporting
 from reviews.ui.paging import page_of
@@ -33,11 +33,11 @@ def all_tokens(request: Request) -> HttpResponse:
 
 @allow(*EVERYONE)
 def add_token(request: Request) -> HttpResponse:
-    """The secret is in the answer to the form and nowhere else: no redirect, so no cookie or session."""
+    """Shows the secret without a redirect, so that no cookie or session ever holds it."""
     form, secret = ApiTokenForm(posted(request), request.user), ""
     if form.is_valid():
         with refusals_shown_in(form):
-            secret = keeping.create(actor=request.user, **form.cleaned_data)
+            secret = api_tokens.create(actor=request.user, **form.cleaned_data)
     return render(request, "accounts/new_token.html", {"form": form, "secret": secret})
 
 
@@ -46,5 +46,5 @@ def add_token(request: Request) -> HttpResponse:
 def revoke_token(request: Request, pk: int) -> HttpResponse:
     token = get_object_or_404(ApiToken, pk=pk)
     with reporting(request, f"The token “{token}” is revoked."):
-        keeping.revoke(token_id=pk, actor=request.user)
+        api_tokens.revoke(token_id=pk, actor=request.user)
     return redirect(next_url(request, reverse("api_tokens")))

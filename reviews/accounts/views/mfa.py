@@ -1,4 +1,4 @@
-"""A person's own second factor: setting it up, new recovery codes, and removing it."""
+"""Pages for a user's own second factor and recovery codes."""
 
 import secrets
 
@@ -16,28 +16,28 @@ from reviews.accounts.views.account import confirm_password
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, refusals_shown_in
 
-_SEED = "second_factor_seed"
+_SEED_KEY = "second_factor_seed"
 
 
 @allow(*EVERYONE)
 @sensitive_post_parameters()
-def add(request: Request) -> HttpResponse:
+def add_second_factor(request: Request) -> HttpResponse:
     user = request.user
     if user.uses_sso or user.has_second_factor:
         return redirect("account")
-    secret = mfa.derive_secret(request.session.setdefault(_SEED, secrets.token_hex()))
+    secret = mfa.derive_secret(request.session.setdefault(_SEED_KEY, secrets.token_hex()))
     form = AddSecondFactorForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
             confirm_password(request, form.cleaned_data["password"])
             issued = mfa.add_second_factor(actor=user, secret=secret, code=form.cleaned_data["code"])
-            del request.session[_SEED]
+            del request.session[_SEED_KEY]
             _stay_signed_in(request)
-            return render(request, "accounts/recovery_codes.html", {"codes": issued, "onward": "home"})
+            return render(request, "accounts/recovery_codes.html", {"codes": issued, "next_route": "home"})
     context = {
         "form": form,
         "key": " ".join(secret[start : start + 4] for start in range(0, len(secret), 4)),
-        "qr": _draw(one_time_codes.provisioning_uri(secret, account=user.username)),
+        "qr": _qr_code_svg(one_time_codes.provisioning_uri(secret, account=user.username)),
     }
     return render(request, "accounts/add_second_factor.html", context)
 
@@ -52,14 +52,14 @@ def renew_recovery_codes(request: Request) -> HttpResponse:
         with refusals_shown_in(form):
             confirm_password(request, **form.cleaned_data)
             issued = mfa.renew_recovery_codes(actor=request.user)
-            return render(request, "accounts/recovery_codes.html", {"codes": issued, "onward": "account"})
+            return render(request, "accounts/recovery_codes.html", {"codes": issued, "next_route": "account"})
     return render(request, "accounts/renew_recovery_codes.html", {"form": form})
 
 
 @allow(*EVERYONE)
 @sensitive_post_parameters()
-def remove(request: Request) -> HttpResponse:
-    def act(password: str) -> None:
+def remove_second_factor(request: Request) -> HttpResponse:
+    def remove(password: str) -> None:
         confirm_password(request, password)
         mfa.remove_second_factor(user_id=request.user.pk, actor=request.user)
         _stay_signed_in(request)
@@ -67,12 +67,14 @@ def remove(request: Request) -> HttpResponse:
     if not request.user.has_second_factor:
         return redirect("account")
     intro = (
-        "Your company requires one, so you will set up a new one straight away."
+        "Your company requires a second factor, so you will set up a new one straight away."
         if request.company.second_factor_required
         else "Your password alone will then sign you in."
     )
-    dialog = Dialog("Remove your second factor", "Remove", "It is removed.", intro, is_grave=True)
-    return ask(request, dialog, ConfirmPasswordForm(posted(request)), act, back=reverse("account"))
+    dialog = Dialog(
+        "Remove your second factor", "Remove", "Your second factor is removed.", intro, is_grave=True
+    )
+    return ask(request, dialog, ConfirmPasswordForm(posted(request)), remove, back=reverse("account"))
 
 
 def _stay_signed_in(request: Request) -> None:
@@ -80,7 +82,7 @@ def _stay_signed_in(request: Request) -> None:
     update_session_auth_hash(request, request.user)
 
 
-def _draw(text: str) -> dict[str, object]:
+def _qr_code_svg(text: str) -> dict[str, object]:
     """A QR code as the size and path of an SVG."""
     code = qrcode.QRCode()
     code.add_data(text)

@@ -1,4 +1,4 @@
-"""Starting a session, and telling where a request comes from."""
+"""Start a session, and find a request's client address."""
 
 from datetime import timedelta
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -31,7 +31,7 @@ def parse_address(text: str) -> IPv4Address | IPv6Address | None:
 
 
 def address_of(request: HttpRequest) -> str:
-    """What attempts are counted by. One IPv6 connection has a whole /64 to choose from."""
+    """The key that attempts are counted by. IPv6 is grouped by /64, since one client has a whole /64."""
     address = parse_address(request.META.get("REMOTE_ADDR", ""))
     if isinstance(address, IPv6Address) and not address.is_loopback:
         return str(ip_network((address, 64), strict=False))

@@ -1,4 +1,4 @@
-"""The ways in: a password and a code, single sign-on, and a link for a forgotten password."""
+"""Pages for signing in with a password and a code, and for resetting a password."""
 
 import time
 
@@ -25,9 +25,9 @@ from reviews.core.errors import RefusedError
 from reviews.ui.access import Request
 from reviews.ui.dialogs import next_url, posted, refusals_shown_in
 
-CODE_SECONDS = 300  # Between the password and the code.
-RESET_ANSWER_SECONDS = 0.3  # So that the time taken does not tell whether there was a mail to queue.
-_HALF_WAY = "awaiting_code"
+CODE_SECONDS = 300  # Allowed between the password and the code.
+RESET_ANSWER_SECONDS = 0.3  # A fixed time, so that it does not reveal whether an account exists.
+_AWAITING_CODE_KEY = "awaiting_code"
 
 
 @login_not_required
@@ -41,8 +41,13 @@ def sign_in(request: Request) -> HttpResponse:
                 sessions.start(request, user)
                 return redirect(destination)
             request.session.cycle_key()
-            ends = time.time() + CODE_SECONDS
-            request.session[_HALF_WAY] = [user.pk, user.get_session_auth_hash(), ends, destination]
+            expires_at = time.time() + CODE_SECONDS
+            request.session[_AWAITING_CODE_KEY] = [
+                user.pk,
+                user.get_session_auth_hash(),
+                expires_at,
+                destination,
+            ]
             return redirect("enter_code")
     context = {"form": form, "next": destination, "is_set_up": User.objects.exists()}
     return render(request, "accounts/sign_in.html", {**context, "sso": settings.OIDC and settings.OIDC.label})
@@ -51,16 +56,20 @@ def sign_in(request: Request) -> HttpResponse:
 @login_not_required
 @sensitive_post_parameters()
 def enter_code(request: Request) -> HttpResponse:
-    user_id, stamp, ends, destination = request.session.get(_HALF_WAY, (0, "", 0, ""))
+    user_id, auth_hash, expires_at, destination = request.session.get(_AWAITING_CODE_KEY, (0, "", 0, ""))
     user = User.objects.filter(pk=user_id, is_active=True).first()
-    if user is None or time.time() > ends or not constant_time_compare(stamp, user.get_session_auth_hash()):
+    if (
+        user is None
+        or time.time() > expires_at
+        or not constant_time_compare(auth_hash, user.get_session_auth_hash())
+    ):
         messages.info(request, "That sign-in has expired. Start again with your password.")
         return redirect("login")
     form = OneTimeCodeForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
             signin.check_code(user=user, **form.cleaned_data, address=sessions.address_of(request))
-            del request.session[_HALF_WAY]
+            del request.session[_AWAITING_CODE_KEY]
             sessions.start(request, user)
             return redirect(destination)
     return render(request, "accounts/enter_code.html", {"form": form})
@@ -68,8 +77,8 @@ def enter_code(request: Request) -> HttpResponse:
 
 @login_not_required
 def forgotten_password(request: Request) -> HttpResponse:
-    form, is_possible = ForgottenPasswordForm(posted(request)), password_resets.is_available()
-    if is_possible and form.is_valid():
+    form, is_available = ForgottenPasswordForm(posted(request)), password_resets.is_available()
+    if is_available and form.is_valid():
         answer_at = time.monotonic() + RESET_ANSWER_SECONDS
         with refusals_shown_in(form):
             password_resets.send_reset_link(**form.cleaned_data, address=sessions.address_of(request))
@@ -78,21 +87,20 @@ def forgotten_password(request: Request) -> HttpResponse:
                 request, "If that account has a password and an email address, a link is on its way."
             )
             return redirect("login")
-    return render(request, "accounts/forgotten.html", {"form": form, "is_possible": is_possible})
+    return render(request, "accounts/forgotten_password.html", {"form": form, "is_available": is_available})
 
 
 @login_not_required
 @sensitive_post_parameters()
 def new_password(request: Request) -> HttpResponse:
-    """The page posts the link that opened it, and is then given the form for the password."""
-    opened = ResetLinkForm(posted(request))
-    if not opened.is_valid():
-        return render(request, "accounts/open_link.html", {"form": opened})
-    link = opened.cleaned_data["link"]
+    """The page first posts the link that opened it, and then gets the form for the password."""
+    link_form = ResetLinkForm(posted(request))
+    if not link_form.is_valid():
+        return render(request, "accounts/open_reset_link.html", {"form": link_form})
+    link = link_form.cleaned_data["link"]
     try:
-        form = NewPasswordForm(
-            password_resets.user_for_link(link), request.POST if "new_password1" in request.POST else None
-        )
+        data = request.POST if "new_password1" in request.POST else None
+        form = NewPasswordForm(password_resets.user_for_link(link), data)
         if not form.is_valid():
             return render(request, "accounts/new_password.html", {"form": form, "link": link})
         password_resets.reset_password(link=link, password=form.cleaned_data["new_password1"])

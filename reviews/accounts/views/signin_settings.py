@@ -1,4 +1,4 @@
-"""The admins' page on signing in: the rule on second factors, and locked addresses."""
+"""The sign-in settings page."""
 
 from django.conf import settings
 from django.http import HttpResponse
@@ -25,7 +25,7 @@ def sign_in_settings(request: Request) -> HttpResponse:
         "roles_by_group": provider and [(group, sorted(roles)) for group, roles in provider.roles.items()],
         "return_url": sso_return_url(),
         "can_reset": password_resets.is_available(),
-        "locked_addresses": lockouts.BY_ADDRESS.barred().order_by("key")[:50],
+        "locked_addresses": lockouts.BY_ADDRESS.locked().order_by("key")[:50],
     }
     return ask(request, dialog, form, saving(request, save_company), back=request.path, context=context)
 

@@ -54,4 +54,4 @@ def sso_return_url() -> str:
 def _render_refusal(request: Request, refusal: RefusedError) -> HttpResponse:
     is_provider_fault = isinstance(refusal, oidc.ProviderError)
     status = HTTPStatus.SERVICE_UNAVAILABLE if is_provider_fault else HTTPStatus.FORBIDDEN
-    return render(request, "accounts/turned_away.html", {"reason": refusal}, status=status)
+    return render(request, "accounts/sso_refused.html", {"reason": refusal}, status=status)

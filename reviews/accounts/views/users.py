@@ -1,4 +1,4 @@
-"""The admins' pages for people: their roles, their lock-outs and their lost phones."""
+"""The admins' pages for users."""
 
 from functools import partial
 from typing import Any
@@ -11,8 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.forms import UserForm
 from reviews.accounts.models import Role, User
-from reviews.accounts.services import lockouts, mfa
-from reviews.accounts.services import users as staffing
+from reviews.accounts.services import lockouts, mfa, users
 from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import Dialog, ask, posted, reporting
 from reviews.ui.paging import page_of
@@ -20,17 +19,17 @@ from reviews.ui.paging import page_of
 
 @for_admins
 @require_safe
-def people(request: Request) -> HttpResponse:
+def user_list(request: Request) -> HttpResponse:
     page = page_of(request, User.objects.select_related("second_factor").order_by("-is_active", "username"))
     return render(request, "accounts/users.html", {"page": page, "locked": lockouts.locked_users(page)})
 
 
 @allow(Role.ADMIN)
-def person(request: Request, pk: int | None = None) -> HttpResponse:
+def edit_user(request: Request, pk: int | None = None) -> HttpResponse:
     user = get_object_or_404(User, pk=pk) if pk else User()
 
     def save(password: str = "", **values: Any) -> None:
-        staffing.save_user(user_id=pk, values=values, password=password, actor=request.user)
+        users.save_user(user_id=pk, values=values, password=password, actor=request.user)
 
     dialog = Dialog(f"Edit {user}" if pk else "Add a person", "Save", "The person is saved.")
     return ask(request, dialog, UserForm(posted(request), instance=user), save, back=reverse("people"))
@@ -38,7 +37,7 @@ def person(request: Request, pk: int | None = None) -> HttpResponse:
 
 @allow(Role.ADMIN)
 @require_POST
-def unlock_person(request: Request, pk: int) -> HttpResponse:
+def unlock_user(request: Request, pk: int) -> HttpResponse:
     with reporting(request, f"{get_object_or_404(User, pk=pk)} can sign in again."):
         lockouts.unlock_user(user_id=pk, actor=request.user)
     return redirect("people")
@@ -46,10 +45,10 @@ def unlock_person(request: Request, pk: int) -> HttpResponse:
 
 @allow(Role.ADMIN)
 def remove_second_factor(request: Request, pk: int) -> HttpResponse:
-    if pk == request.user.pk:  # That takes their password.
+    if pk == request.user.pk:  # Removing your own needs your password.
         return redirect("remove_own_second_factor")
     title = f"Remove the second factor of {get_object_or_404(User, pk=pk)}"
-    intro = "Make sure that it is they who asked. They are signed out, and their password alone lets them in."
+    intro = "Check that this person asked for it. They are signed out, and can then sign in without a code."
     dialog = Dialog(title, "Remove", "The second factor is removed.", intro, is_grave=True)
     act = partial(mfa.remove_second_factor, user_id=pk, actor=request.user)
     return ask(request, dialog, Form(posted(request)), act, back=reverse("people"))
