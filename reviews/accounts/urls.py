@@ -17,7 +17,6 @@ urlpatterns = [
     path("account/second-factor/", mfa.add_second_factor, name="add_second_factor"),
     path("account/second-factor/codes/", mfa.renew_recovery_codes, name="renew_recovery_codes"),
     path("account/second-factor/remove/", mfa.remove_second_factor, name="remove_own_second_factor"),
-    path("notices/", account.notices, name="notices"),
     path("tokens/", api_tokens.own_tokens, name="api_tokens"),
     path("tokens/new/", api_tokens.add_token, name="add_api_token"),
     path("tokens/<int:pk>/revoke/", api_tokens.revoke_token, name="revoke_api_token"),

@@ -2,9 +2,10 @@ from django.urls import path
 
 from reviews.intake.models import Mail
 from reviews.invoices.models import Invoice
-from reviews.notifications.views import outgoing_mail, supplier_emails, webhooks
+from reviews.notifications.views import notices, outgoing_mail, supplier_emails, webhooks
 
 urlpatterns = [
+    path("notices/", notices.notices, name="notices"),
     path(
         "invoices/<int:pk>/write/",
         supplier_emails.email_supplier,

@@ -23,7 +23,7 @@ def test_a_token_is_shown_once_stored_nowhere_and_named_in_the_trail(reviewer):
     (secret,) = html.fromstring(client.post(url("add_api_token"), form).content).xpath(
         "//*[@id='secret']/@value"
     )
-    assert "of that name already" in text(client.post(url("add_api_token"), form))  # As on a reload.
+    assert "with that name already" in text(client.post(url("add_api_token"), form))  # As on a reload.
     assert "never used" in text(client.get(url("api_tokens")))
 
     headers = {"Authorization": f"Bearer {secret}"}

@@ -11,7 +11,7 @@ from reviews.notifications.models import Delivery, Webhook
 from reviews.notifications.services import email_outbox, webhook_deliveries
 from reviews.processing.models import ModelEndpoint
 from reviews.processing.services import failures
-from tests.accounts.steps import code, enter, give_second_factor, is_in, sign_in
+from tests.accounts.steps import code, enter_code, give_second_factor, is_signed_in, sign_in
 from tests.support.bills import make_bill, reading_of, text_pdf
 from tests.support.invoices import invoice_in, process, receive, screened
 from tests.support.pages import form_values, said, signed_in, text, url
@@ -169,5 +169,5 @@ def test_sign_in_says_to_use_a_recovery_code(change_key, reviewer):
     change_key()
 
     client = sign_in("reviewer").client
-    assert CAUSE in text(enter(client, code()))
-    assert is_in(enter(client, recovery_codes[0]).client)
+    assert CAUSE in text(enter_code(client, code()))
+    assert is_signed_in(enter_code(client, recovery_codes[0]).client)

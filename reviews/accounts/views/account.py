@@ -16,7 +16,6 @@ from reviews.companies.forms import CompanyForm
 from reviews.companies.models import Company
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, refusals_shown_in
-from reviews.ui.paging import page_of
 
 
 @login_not_required
@@ -30,7 +29,7 @@ def setup(request: Request, token: str) -> HttpResponse:
             values = dict(admin.cleaned_data)
             password = values.pop("password")
             user = users.create_first_admin(company=company.cleaned_data, admin=values, password=password)
-            sessions.start(request, user)
+            sessions.start_session(request, user)
             messages.success(request, "InvoiceFlow is set up.")
             return redirect("home")
     return render(request, "accounts/setup.html", {"admin_form": admin, "company_form": company})
@@ -61,15 +60,6 @@ def confirm_password(request: Request, password: str) -> None:
     signin.check_password(
         username=request.user.username,
         password=password,
-        address=sessions.address_of(request),
+        address=sessions.client_address(request),
         refusal="That is not your password.",
     )
-
-
-@allow(*EVERYONE)
-@require_safe
-def notices(request: Request) -> HttpResponse:
-    page = page_of(request, request.user.notices.all())
-    shown = list(page)
-    request.user.notices.filter(pk__in=[notice.pk for notice in shown]).update(seen=True)
-    return render(request, "accounts/notices.html", {"page": page, "notices": shown})

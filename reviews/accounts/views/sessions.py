@@ -12,7 +12,7 @@ from reviews.accounts.models import User
 from reviews.accounts.services import lockouts
 
 
-def start(request: HttpRequest, user: User) -> None:
+def start_session(request: HttpRequest, user: User) -> None:
     """The session ends at a fixed time, however much it is used."""
     login(request, user)
     request.session.set_expiry(timezone.now() + timedelta(seconds=settings.SESSION_COOKIE_AGE))
@@ -30,7 +30,7 @@ def parse_address(text: str) -> IPv4Address | IPv6Address | None:
     return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
 
 
-def address_of(request: HttpRequest) -> str:
+def client_address(request: HttpRequest) -> str:
     """The key that attempts are counted by. IPv6 is grouped by /64, since one client has a whole /64."""
     address = parse_address(request.META.get("REMOTE_ADDR", ""))
     if isinstance(address, IPv6Address) and not address.is_loopback:

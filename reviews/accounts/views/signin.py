@@ -36,9 +36,9 @@ def sign_in(request: Request) -> HttpResponse:
     form, destination = SignInForm(posted(request)), next_url(request, reverse("home"))
     if form.is_valid():
         with refusals_shown_in(form):
-            user = signin.check_password(**form.cleaned_data, address=sessions.address_of(request))
+            user = signin.check_password(**form.cleaned_data, address=sessions.client_address(request))
             if not user.has_second_factor:
-                sessions.start(request, user)
+                sessions.start_session(request, user)
                 return redirect(destination)
             request.session.cycle_key()
             expires_at = time.time() + CODE_SECONDS
@@ -68,9 +68,9 @@ def enter_code(request: Request) -> HttpResponse:
     form = OneTimeCodeForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
-            signin.check_code(user=user, **form.cleaned_data, address=sessions.address_of(request))
+            signin.check_code(user=user, **form.cleaned_data, address=sessions.client_address(request))
             del request.session[_AWAITING_CODE_KEY]
-            sessions.start(request, user)
+            sessions.start_session(request, user)
             return redirect(destination)
     return render(request, "accounts/enter_code.html", {"form": form})
 
@@ -81,7 +81,7 @@ def forgotten_password(request: Request) -> HttpResponse:
     if is_available and form.is_valid():
         answer_at = time.monotonic() + RESET_ANSWER_SECONDS
         with refusals_shown_in(form):
-            password_resets.send_reset_link(**form.cleaned_data, address=sessions.address_of(request))
+            password_resets.send_reset_link(**form.cleaned_data, address=sessions.client_address(request))
             time.sleep(max(0, answer_at - time.monotonic()))
             messages.success(
                 request, "If that account has a password and an email address, a link is on its way."

@@ -43,7 +43,7 @@ def finish_sso(request: Request) -> HttpResponse:
     except RefusedError as refusal:
         return _render_refusal(request, refusal)
     destination = request.session.pop(_NEXT_URL_KEY, "home")
-    sessions.start(request, user)
+    sessions.start_session(request, user)
     return redirect(destination)
 
 
