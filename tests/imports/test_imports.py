@@ -12,6 +12,7 @@ from extraction.values.dates import DateOrder
 from reviews.audit.models import AuditHead
 from reviews.audit.services import verification
 from reviews.core.errors import NotPermittedError, RefusedError
+from reviews.imports.formats import tables
 from reviews.imports.formats.cells import Notation
 from reviews.imports.models import PaidInvoice
 from reviews.imports.services import imports
@@ -115,7 +116,7 @@ def test_a_doubtful_row_is_refused_with_its_number_and_cause_and_nothing_is_impo
         (HEADER, "has no rows"),
         (HEADER + "Acme,1,2026-01-01,EUR,5\n" * 50_001, "in parts of at most 50,000"),
         (HEADER.replace("total", "total,Total"), "two columns"),
-        (f"{HEADER}Złoty Młyn,1,2026-01-01,PLN,5".encode("cp1250"), "Row 2: its letters are unclear"),
+        (f"{HEADER}Šťastný,1,2026-01-01,CZK,5\n".encode("cp1250"), "choose its encoding"),
         (b"x" * (10 * 2**20 + 1), "larger than 10 MB"),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "bytes",
@@ -123,6 +124,21 @@ def test_a_doubtful_row_is_refused_with_its_number_and_cause_and_nothing_is_impo
 def test_a_file_that_is_no_such_table_is_refused_with_the_cause(content, cause):
     with pytest.raises(RefusedError, match=cause):
         import_table("paid_invoices", content)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("name", ["Acme", "Acme™", "é", "Mööbel Süd OÜ", "O’Brien – Sons", "50m² Büro €"])
+def test_a_short_file_is_decoded_correctly(name, encoding):
+    for content in (f"name\n{name}", f"code\tname\r\n1\t{name}\r\n"):
+        (_, by_semicolon, *_) = tables.grids(content.encode(encoding))
+        assert [line.cells[0] for line in by_semicolon.lines] == content.splitlines()
+
+
+def test_the_preview_quotes_accented_text_if_the_encoding_was_assumed(admin):
+    batch = upload("suppliers", "name\nAcme\nZłoty Młyn\n".encode("cp1250"))
+    (remark,) = imports.preview(batch=batch, notation=Notation(), actor=admin).remarks
+    assert "If “Z³oty M³yn” has the wrong letters, choose another encoding." in remark
+    assert imports.preview(batch=batch, notation=Notation(encoding="cp1250"), actor=admin).remarks == ()
 
 
 def test_the_person_may_settle_what_the_file_leaves_open():

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from extraction.values.text import squash
@@ -34,7 +34,8 @@ class Table:
     lines: list[Line]  # Those that hold data.
     places: dict[Column, int]
     width: int  # Up to the last heading.
-    ignored: tuple[str, ...]  # Headings that mean nothing here.
+    ignored: tuple[str, ...]  # The headings of columns that are not imported.
+    encoding: str
 
     def cell(self, line: Line, column: Column) -> Cell:
         place = self.places[column]
@@ -45,7 +46,7 @@ class Table:
 class _Header:
     line: Line
     places: dict[Column, int]
-    sheet: str
+    grid: Grid
     rest: Iterator[Line]
 
 
@@ -58,9 +59,11 @@ def find_table(grids: Sequence[Grid], columns: Sequence[Column]) -> Table:
         raise TableError(f"{where} no column headed {' or '.join(f'“{label}”' for label in missing)}.")
     assert best is not None
     if rival := next(
-        (h for h in headers if h.sheet != best.sheet and len(h.places) == len(best.places)), None
+        (h for h in headers if h.grid.sheet != best.grid.sheet and len(h.places) == len(best.places)), None
     ):
-        raise TableError(f"The sheets “{best.sheet}” and “{rival.sheet}” both fit. Keep one in the file.")
+        raise TableError(
+            f"The sheets “{best.grid.sheet}” and “{rival.grid.sheet}” both have these columns. Remove one."
+        )
     headings = [str(cell) for cell in best.line.cells]
     for column, place in best.places.items():
         if list(map(squash, headings)).count(squash(headings[place])) > 1:
@@ -70,6 +73,7 @@ def find_table(grids: Sequence[Grid], columns: Sequence[Column]) -> Table:
         places=best.places,
         width=max(place for place, heading in enumerate(headings, 1) if heading),
         ignored=tuple(h for place, h in enumerate(headings) if h and place not in best.places.values()),
+        encoding=best.grid.encoding,
     )
 
 
@@ -81,7 +85,7 @@ def _best_header(grid: Grid, columns: Sequence[Column]) -> _Header | None:
     if not any(found):
         return None
     at = max(range(len(top)), key=lambda index: len(found[index]))
-    return _Header(top[at], found[at], grid.sheet, (line for part in (top[at + 1 :], lines) for line in part))
+    return _Header(top[at], found[at], grid, chain(top[at + 1 :], lines))
 
 
 def _places(line: Line, columns: Sequence[Column]) -> dict[Column, int]:

@@ -1,6 +1,5 @@
 """Reading the cells of a CSV or XLSX file, however it was saved."""
 
-import codecs
 import csv
 import io
 import re
@@ -13,12 +12,15 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
+from charset_normalizer import CharsetMatch, from_bytes
+
 from extraction.limits import MEGABYTE
 
 MAX_BYTES = 10 * MEGABYTE
 MAX_UNPACKED_BYTES = 100 * MEGABYTE
 MAX_LINES = 200_000
 MAX_COLUMNS = 200
+DEFAULT_ENCODING = "cp1252"  # Of a text file that is not Unicode, unless the user chooses another.
 ENCODINGS = {
     "cp1252": "Western European (Windows)",
     "cp1250": "Central European (Windows)",
@@ -30,9 +32,6 @@ ENCODINGS = {
 
 _SEPARATORS = ",;\t|"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-# What another code page looks like when it is read as Western European.
-_GARBLED = re.compile(r"[A-Za-z][‚ƒ„†‡ˆ‰‹›¡-¦¨©¬¯±³¶¸¹¼-¿×÷”][a-z]|[a-z][À-ÞŠŽŸ][a-z]|[À-ÿ]{4}|[\x80-\x9f]")
 
 Cell = str | Decimal | date  # Only a workbook has numbers and dates of its own.
 
@@ -53,39 +52,28 @@ class Grid:
 
     sheet: str  # Empty for a text file.
     lines: Iterable[Line]
+    encoding: str = ""  # Empty for a workbook.
 
 
 def grids(data: bytes, *, encoding: str = "") -> list[Grid]:
-    """The table is in whichever has its headings."""
-    if len(data) > MAX_BYTES:
-        raise TableError(f"The file is larger than {MAX_BYTES // MEGABYTE} MB. Import it in parts.")
+    """Every way to read the file. The table is in whichever grid has its headings."""
     if data.startswith(_OLD_OFFICE):
         raise TableError("This is an old .xls workbook, or one with a password. Save it as XLSX or CSV.")
     if data.startswith(b"PK\x03\x04"):
         return _sheets(data)
-    text = _decode(data, encoding)
-    if "\0" in text or text.startswith("%PDF"):
-        raise TableError("This is not a CSV or XLSX file.")
+    decoded = _decode(data, encoding or DEFAULT_ENCODING)
+    if decoded is None or "\0" in (text := str(decoded)) or text.startswith("%PDF"):
+        raise TableError("This is not a CSV or XLSX file. If it is, choose its encoding or save it as UTF-8.")
     if not text.strip():
         raise TableError("The file is empty.")
-    return [Grid("", _split(text, separator)) for separator in _SEPARATORS]
+    return [Grid("", _split(text, separator), decoded.encoding) for separator in _SEPARATORS]
 
 
-def _decode(data: bytes, encoding: str) -> str:
-    marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    if not marked and data[:400].count(0) > len(data[:400]) // 3:
-        marked = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        return data.decode(marked or "utf-8")
-    except UnicodeDecodeError:
-        if marked:
-            raise TableError("The file's text is damaged. Save it again as CSV UTF-8.") from None
-    text = data.decode(encoding or "cp1252", errors="replace")
-    odd = re.search("\ufffd|Ã[¡-¿]", text) or (None if encoding else _GARBLED.search(text))
-    if odd and "\0" not in text and not text.startswith("%PDF"):
-        row = text.count("\n", 0, odd.start()) + 1
-        raise TableError(f"Row {row}: its letters are unclear. Save it as CSV UTF-8, or choose its encoding.")
-    return text
+def _decode(data: bytes, code_page: str) -> CharsetMatch | None:
+    candidates = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", code_page]
+    matches = from_bytes(data, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False)
+    # Not `best()`, which on a short file takes UTF-8 with a ™ or € for Windows-1252.
+    return min(matches, key=lambda each: (each.encoding != "utf_8", each.encoding != code_page), default=None)
 
 
 def _split(text: str, separator: str) -> Iterator[Line]:

@@ -4,6 +4,7 @@ import io
 import math
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import IO
 
@@ -20,7 +21,7 @@ from reviews.core.lock import write_lock
 from reviews.core.text import one_line
 from reviews.imports.formats import tables
 from reviews.imports.formats.cells import Notation, Record, records
-from reviews.imports.formats.columns import Column, find_table
+from reviews.imports.formats.columns import Column, Table, find_table
 from reviews.imports.models import TableImport
 from reviews.imports.services.importers.base import Importer, Outcome
 from reviews.imports.services.importers.ledger_codes import LedgerCodeImporter
@@ -103,12 +104,12 @@ def _pass_over(
     except tables.TableError as error:
         return Report((), (), (str(error),), ())
     read = [(record, _cleaned(importer, record)) for record in records(table, notation)]
-    ignored = [one_line(f"Columns that are not used: {', '.join(table.ignored)}.", 500)] * bool(table.ignored)
+    remarks = tuple(_remarks_on_file(table, notation))
     with write_lock():
         rows, problems = _take(importer, read, until=time.monotonic() + seconds)
         if not problems:
             importer.finish()
-        report = Report(tuple(table.places), tuple(rows), tuple(problems), (*importer.remarks, *ignored))
+        report = Report(tuple(table.places), tuple(rows), tuple(problems), (*importer.remarks, *remarks))
         if keep and not problems and report.changes_something:
             _record(batch, report, actor)
         else:
@@ -121,6 +122,18 @@ def _check_size(rows: int, limit: int) -> None:
         raise tables.TableError("The table has no rows under its headings.")
     if rows > limit:
         raise tables.TableError(f"The table has {rows:,} rows. Import it in parts of at most {limit:,}.")
+
+
+def _remarks_on_file(table: Table, notation: Notation) -> Iterator[str]:
+    if table.ignored:
+        yield one_line(f"Columns that are not used: {', '.join(table.ignored)}.", 500)
+    if table.encoding == tables.DEFAULT_ENCODING and not notation.encoding:
+        values = (str(cell) for line in table.lines for cell in line.cells)
+        if accented := next((value for value in values if not value.isascii()), None):
+            yield (
+                f"The file was read as {tables.ENCODINGS[table.encoding]}. "
+                f"If “{one_line(accented, 60)}” has the wrong letters, choose another encoding."
+            )
 
 
 def _cleaned(importer: Importer, record: Record) -> Record:
