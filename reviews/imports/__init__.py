@@ -1,1 +1,1 @@
-"""Importing suppliers, orders, codes and paid invoices from spreadsheets."""
+"""Imports of suppliers, orders, ledger codes and paid invoices from spreadsheets."""

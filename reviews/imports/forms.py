@@ -1,4 +1,4 @@
-"""Choosing a file to import, and settling what it leaves open."""
+"""Forms to upload a table and to choose its date order, decimal mark and encoding."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from reviews.imports.formats.cells import Notation
 from reviews.imports.formats.tables import ENCODINGS
 from reviews.imports.services.imports import IMPORTERS
 
-_AS_SHOWN = {"": "As the file shows"}
+_AUTOMATIC = {"": "Automatic"}
 
 
 class UploadForm(forms.Form):
@@ -22,22 +22,22 @@ class UploadForm(forms.Form):
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         choices = {name: each.label for name, each in IMPORTERS.items() if user.holds(*each.roles)}
-        self.fields["table"] = forms.ChoiceField(label="What does it list?", choices=choices)
+        self.fields["table"] = forms.ChoiceField(label="What does the file list?", choices=choices)
 
 
 class NotationForm(forms.Form):
     date_order = forms.ChoiceField(
         choices={
-            **_AS_SHOWN,
+            **_AUTOMATIC,
             DateOrder.DAY_FIRST.value: "Day first",
             DateOrder.MONTH_FIRST.value: "Month first",
         },
         required=False,
     )
     decimal_mark = forms.ChoiceField(
-        choices={**_AS_SHOWN, ".": "Full stop: 1,234.50", ",": "Comma: 1.234,50"}, required=False
+        choices={**_AUTOMATIC, ".": "Full stop: 1,234.50", ",": "Comma: 1.234,50"}, required=False
     )
-    encoding = forms.ChoiceField(choices={**_AS_SHOWN, **ENCODINGS}, required=False)
+    encoding = forms.ChoiceField(choices={**_AUTOMATIC, **ENCODINGS}, required=False)
 
     def notation(self) -> Notation:
         chosen = self.cleaned_data if self.is_valid() else dict.fromkeys(self.fields, "")

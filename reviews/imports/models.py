@@ -30,7 +30,7 @@ class TableImport(models.Model):
 
 
 class PaidInvoice(models.Model):
-    """Kept to catch duplicates. Its columns and indexes mirror those of `Invoice`."""
+    """An invoice paid elsewhere, kept to catch duplicates. Its columns and indexes mirror `Invoice`'s."""
 
     batch = models.ForeignKey(TableImport, models.PROTECT, related_name="paid_invoices")
     kind = models.CharField(max_length=12, choices=KINDS)

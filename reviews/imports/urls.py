@@ -3,6 +3,6 @@ from django.urls import path
 from reviews.imports import views
 
 urlpatterns = [
-    path("imports/", views.imports, name="imports"),
-    path("imports/<int:pk>/", views.one_import, name="import"),
+    path("imports/", views.import_list, name="imports"),
+    path("imports/<int:pk>/", views.import_preview, name="import"),
 ]

@@ -1,7 +1,6 @@
-"""Importing a table: choose the file, see what it would do, then confirm."""
+"""Pages to upload a table, preview it and confirm the import."""
 
 from datetime import date
-from decimal import Decimal
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -9,74 +8,75 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.accounts.models import Role
 from reviews.core.errors import RefusedError
+from reviews.imports.formats.cells import format_value
 from reviews.imports.forms import NotationForm, UploadForm
 from reviews.imports.models import TableImport
-from reviews.imports.services import imports as importing
-from reviews.imports.services.importers.base import Outcome
+from reviews.imports.services import imports
+from reviews.imports.services.importers.base import RowResult
 from reviews.suppliers.services.suppliers import KEEPERS
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import posted, refusals_shown_in
 from reviews.ui.formatting import day
 from reviews.ui.paging import page_of
 
-SHOWN = 100  # Rows, and problems.
-SECONDS = 15  # Other requests wait 30 for the write lock, and the checks after the last row need some.
+MAX_SHOWN = 100  # Of rows, and of problems.
+LOCK_SECONDS = 15  # Other requests wait 30 for the write lock, and the checks after the last row need some.
 
 
 @allow(*KEEPERS, readers=(Role.AUDITOR,))
-def imports(request: Request) -> HttpResponse:
+def import_list(request: Request) -> HttpResponse:
     initial = {"table": request.GET.get("table")}
     form = UploadForm(request.user, posted(request), request.FILES or None, initial=initial)
     if form.is_valid():
         table, file = form.cleaned_data["table"], form.cleaned_data["file"]
         with refusals_shown_in(form, "file"):
-            return redirect(importing.upload(table=table, file=file, name=file.name, actor=request.user))
-    done = (
+            return redirect(imports.upload(table=table, file=file, name=file.name, actor=request.user))
+    imported = (
         TableImport.objects.exclude(imported_at=None).select_related("imported_by").order_by("-imported_at")
     )
-    page = page_of(request, done)
+    page = page_of(request, imported)
     context = {
         "form": form if request.user.holds(*KEEPERS) else None,
-        "importers": [(each.label, each.columns) for each in importing.IMPORTERS.values()],
+        "importers": [(each.label, each.columns) for each in imports.IMPORTERS.values()],
         "page": page,
-        "batches": [(batch, importing.IMPORTERS[batch.table].label) for batch in page],
+        "batches": [(batch, imports.IMPORTERS[batch.table].label) for batch in page],
     }
     return render(request, "imports/list.html", context)
 
 
 @allow(*KEEPERS)
-def one_import(request: Request, pk: int) -> HttpResponse:
+def import_preview(request: Request, pk: int) -> HttpResponse:
     batch, form = get_object_or_404(TableImport, pk=pk), NotationForm(request.GET)
     if batch.imported_at:
-        messages.success(request, f"{batch} has been imported.")
+        messages.success(request, f"{batch} has already been imported.")
         return redirect("imports")
     try:
         if request.method == "POST":
-            report = importing.run(batch=batch, notation=form.notation(), actor=request.user, seconds=SECONDS)
-            messages.success(request, f"{batch} is imported: {report.summary}.")
+            report = imports.run(
+                batch=batch, notation=form.notation(), actor=request.user, seconds=LOCK_SECONDS
+            )
+            messages.success(request, f"{batch} was imported: {report.summary}.")
             return redirect("imports")
-        report = importing.preview(batch=batch, notation=form.notation(), actor=request.user, seconds=SECONDS)
+        report = imports.preview(
+            batch=batch, notation=form.notation(), actor=request.user, seconds=LOCK_SECONDS
+        )
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect(request.get_full_path() if request.method == "POST" else "imports")
-    rows = sorted(report.rows, key=lambda row: row[1] is Outcome.UNCHANGED)[:SHOWN]
+    rows = sorted(report.rows, key=lambda row: row[1] is RowResult.UNCHANGED)[:MAX_SHOWN]
     context = {
         "batch": batch,
-        "label": importing.IMPORTERS[batch.table].label,
+        "label": imports.IMPORTERS[batch.table].label,
         "form": form,
         "report": report,
-        "problems": report.problems[:SHOWN],
+        "problems": report.problems[:MAX_SHOWN],
         "rows": [
-            (record.number, outcome, [_shown(record.values.get(c.name, "")) for c in report.columns])
-            for record, outcome in rows
+            (record.number, result, [_format_cell(record.values.get(c.name, "")) for c in report.columns])
+            for record, result in rows
         ],
     }
     return render(request, "imports/preview.html", context)
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Decimal):
-        return f"{value:,f}"
-    return day(value) if isinstance(value, date) else str(value)
+def _format_cell(value: object) -> str:
+    return day(value) if isinstance(value, date) else format_value(value)

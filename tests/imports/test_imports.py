@@ -99,7 +99,7 @@ def test_a_table_gives_one_result_however_it_was_saved(way):
         ("Acme,#REF!,2026-03-05,EUR,1", "spreadsheet's error"),
     ],
 )
-def test_a_doubtful_row_is_refused_with_its_number_and_cause_and_nothing_is_imported(row, cause):
+def test_an_ambiguous_or_invalid_row_is_refused_with_its_number_and_cause_and_nothing_is_imported(row, cause):
     with pytest.raises(RefusedError, match=f"Row 3: .*{cause}"):
         import_table("paid_invoices", f"{HEADER}Acme,1,2026-01-01,EUR,5\n{row}\n")
     assert not PaidInvoice.objects.exists()
@@ -121,7 +121,7 @@ def test_a_doubtful_row_is_refused_with_its_number_and_cause_and_nothing_is_impo
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "bytes",
 )
-def test_a_file_that_is_no_such_table_is_refused_with_the_cause(content, cause):
+def test_an_unreadable_file_is_refused_with_the_cause(content, cause):
     with pytest.raises(RefusedError, match=cause):
         import_table("paid_invoices", content)
 
@@ -130,8 +130,8 @@ def test_a_file_that_is_no_such_table_is_refused_with_the_cause(content, cause):
 @pytest.mark.parametrize("name", ["Acme", "Acme™", "é", "Mööbel Süd OÜ", "O’Brien – Sons", "50m² Büro €"])
 def test_a_short_file_is_decoded_correctly(name, encoding):
     for content in (f"name\n{name}", f"code\tname\r\n1\t{name}\r\n"):
-        (_, by_semicolon, *_) = tables.grids(content.encode(encoding))
-        assert [line.cells[0] for line in by_semicolon.lines] == content.splitlines()
+        (_, by_semicolon, *_) = tables.read_grids(content.encode(encoding))
+        assert [row.cells[0] for row in by_semicolon.rows] == content.splitlines()
 
 
 def test_the_preview_quotes_accented_text_if_the_encoding_was_assumed(admin):
@@ -141,7 +141,7 @@ def test_the_preview_quotes_accented_text_if_the_encoding_was_assumed(admin):
     assert imports.preview(batch=batch, notation=Notation(encoding="cp1250"), actor=admin).remarks == ()
 
 
-def test_the_person_may_settle_what_the_file_leaves_open():
+def test_the_user_can_choose_the_date_order_decimal_mark_and_encoding():
     content = f"{HEADER}Złoty Młyn,9,05/03/2026,PLN,1.234".encode("cp1250")
     import_table(
         "paid_invoices", content, date_order=DateOrder.MONTH_FIRST, decimal_mark=",", encoding="cp1250"
@@ -171,16 +171,39 @@ def test_a_preview_and_a_second_import_change_nothing(supplier, admin, table, co
         ("suppliers", SUPPLIERS + "Late Ltd,,GB00BUKB20201555555555,,,,\n", "IBAN is not valid"),
         ("suppliers", SUPPLIERS + f"Late Ltd,{SELLER.tax_id},,,,,\n", "belongs to Northwind"),
         ("suppliers", SUPPLIERS + f"{SELLER.name},DE136695976,,,,,\n", "has the tax id"),
-        ("suppliers", SUPPLIERS + f"{STRANGER.name},,,,,,yes\n", "Row 2 is about the same one"),
         ("suppliers", SUPPLIERS + f"Late Ltd,{BUYER.tax_id},,,,,\n", "your own company's"),
-        ("suppliers", SUPPLIERS + "Late Ltd,,,,,late,\n", "not one mail address"),
+        ("suppliers", SUPPLIERS + "Late Ltd,,,,,late,\n", "not a single email address"),
         ("purchase_orders", ORDERS + "PO-3,Nobody Ltd,EUR,1\n", "not on file"),
-        ("purchase_orders", ORDERS + f"1,{SELLER.name},EUR,100\n", "Row 2 is about the same one"),
     ],
-    ids=range(8),
+    ids=range(6),
 )
 def test_a_row_that_conflicts_undoes_those_before_it(company, supplier, table, content, cause):
     with pytest.raises(RefusedError, match=f"Row 4: .*{cause}"):
+        import_table(table, content)
+    assert (Supplier.objects.count(), PurchaseOrder.objects.count()) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("table", "content", "message"),
+    [
+        (
+            "suppliers",
+            SUPPLIERS + f"{STRANGER.name},,,,,,yes\n",
+            f"{STRANGER.name}, with different values for “PO required”: no and yes",
+        ),
+        ("purchase_orders", ORDERS + f"1,{SELLER.name},EUR,100\n", "order 1, with different .*: PO-1 and 1"),
+        (
+            "purchase_orders",
+            ORDERS + f"PO-1,{SELLER.name},EUR,150.00\n",
+            "order PO-1, with different amounts: 100.00 and 150.00",
+        ),
+    ],
+    ids=["flag", "number", "amount"],
+)
+def test_rows_that_disagree_are_both_named_and_nothing_is_imported(
+    company, supplier, table, content, message
+):
+    with pytest.raises(RefusedError, match=f"^Rows 2 and 4 both list {message}"):
         import_table(table, content)
     assert (Supplier.objects.count(), PurchaseOrder.objects.count()) == (1, 0)
 
@@ -213,13 +236,13 @@ def test_a_paid_invoice_that_gives_only_a_tax_id_finds_its_supplier_later(admin,
     ["INV-77,2025-12-01,EUR,1", "77,2025-12-01,EUR,120", "77,2026-03-14,EUR,1"],
     ids=["number", "total", "date"],
 )
-def test_an_import_sends_back_an_invoice_that_shares_only_one_value_with_its_twin(paid):
+def test_an_import_sends_back_an_invoice_that_shares_only_one_value_with_its_duplicate(paid):
     invoice = screened(make_bill(number="INV-77"))
     import_table("paid_invoices", f"{HEADER}{SELLER.name},{paid}\n")
     assert fresh(invoice).state == "needs_review"
 
 
-def test_rows_of_one_file_know_of_each_other(admin):
+def test_a_row_sees_the_suppliers_added_by_earlier_rows(admin):
     rows = f"Acme,,{IBAN}\nACME Ltd,111,{IBAN}\nAcme,222,\nAcme Limited,222,{OTHER_IBAN}\n"
     assert import_table("suppliers", f"name,tax_id,iban\n{rows}").summary == "2 added, 2 changed, 0 unchanged"
     assert list(Supplier.objects.values_list("tax_id", "accounts__iban")) == [
@@ -285,8 +308,8 @@ def test_an_import_cannot_slip_a_changed_account_into_a_batch_nor_revive_a_retir
 
 
 @pytest.mark.parametrize("method", ["get", "post"])
-def test_the_page_gives_up_a_file_that_keeps_everyone_else_waiting(client, admin, monkeypatch, method):
-    monkeypatch.setattr("reviews.imports.views.SECONDS", 0)
+def test_the_page_stops_an_import_that_holds_the_write_lock_too_long(client, admin, monkeypatch, method):
+    monkeypatch.setattr("reviews.imports.views.LOCK_SECONDS", 0)
     client.force_login(admin)
     page = getattr(client, method)(upload("suppliers", SUPPLIERS).get_absolute_url(), follow=True)
     assert "Import it in smaller parts" in page.text

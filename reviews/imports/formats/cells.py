@@ -1,4 +1,4 @@
-"""Reading a table's cells as values. What could mean two things is settled by its column, or refused."""
+"""Parses a table's cells. An ambiguous value is resolved from the rest of its column, or refused."""
 
 import re
 import unicodedata
@@ -12,10 +12,10 @@ from extraction.values.amounts import parse_amount, possible_amounts
 from extraction.values.currencies import find_signs
 from extraction.values.dates import DateOrder, find_dates, possible_dates
 from extraction.values.text import fold, squash
-from reviews.imports.formats.columns import VOCABULARY, Column, Table
-from reviews.imports.formats.tables import Cell, Line, TableError
+from reviews.imports.formats.columns import VOCABULARY, Column, FoundTable
+from reviews.imports.formats.tables import Cell, SheetRow, TableError
 
-_LONGEST_VALUE = 60
+_MAX_VALUE_LENGTH = 60
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]"
 )
@@ -24,12 +24,12 @@ _SHORTENED = re.compile(r"[0-9][.,][0-9]+E\+?[0-9]+|[0-9]E\+[0-9]+", re.IGNORECA
 _SCIENTIFIC = re.compile(r"-?[0-9][.,](?P<digits>[0-9]+)E(?P<power>[+-]?[0-9]{1,2})", re.IGNORECASE)
 _FAILED_FORMULA = re.compile(r"#(?:N/A|[A-Z/0]{3,6}[!?]|#+)")
 _TIME = re.compile(r"[T ]+[0-9]{1,2}:[0-9:.]{2,12} ?(?:[AP]M|Z|UTC|[+-][0-9:]{2,5})?$", re.IGNORECASE)
-_NOTHING = frozenset({"-", "–", "—", "n/a", "null"})
+_EMPTY_MARKERS = frozenset({"-", "–", "—", "n/a", "null"})
 
 
 @dataclass(frozen=True, slots=True)
 class Notation:
-    """What the person has said of the file. It only settles what the file leaves open."""
+    """The user's choices of date order, decimal mark and encoding, used where the file is ambiguous."""
 
     date_order: DateOrder | None = None
     decimal_mark: str = ""
@@ -37,46 +37,51 @@ class Notation:
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class ParsedRow:
     number: int
-    values: dict[str, Any] = field(default_factory=dict)  # Of the cells that are not empty.
+    values: dict[str, Any] = field(default_factory=dict)  # By column name, without empty cells.
     problem: str = ""
 
 
-def records(table: Table, notation: Notation) -> Iterator[Record]:
+def parse_rows(table: FoundTable, notation: Notation) -> Iterator[ParsedRow]:
     texts = {
-        reader: [c for col in table.places if col.read is reader for c in _texts(table, col)]
-        for reader in (day, amount)
+        reader: [
+            text
+            for column in table.positions
+            if column.read is reader
+            for text in _column_texts(table, column)
+        ]
+        for reader in (read_date, read_amount)
     }
-    settled = replace(
+    resolved = replace(
         notation,
-        date_order=notation.date_order or _date_order(texts[day]),
-        decimal_mark=notation.decimal_mark or _decimal_mark(texts[amount]),
+        date_order=notation.date_order or _detect_date_order(texts[read_date]),
+        decimal_mark=notation.decimal_mark or _detect_decimal_mark(texts[read_amount]),
     )
-    for line in table.lines:
+    for row in table.rows:
         try:
-            yield Record(line.number, dict(_values(table, line, settled)))
+            yield ParsedRow(row.number, dict(_parse_row(table, row, resolved)))
         except TableError as error:
-            yield Record(line.number, problem=str(error))
+            yield ParsedRow(row.number, problem=str(error))
 
 
-def text(cell: Cell, notation: Notation) -> str:
+def read_text(cell: Cell, notation: Notation) -> str:
     return str(cell)
 
 
-def identifier(cell: Cell, notation: Notation) -> str:
+def read_identifier(cell: Cell, notation: Notation) -> str:
     if isinstance(cell, date):
         raise TableError("has been turned into a date. Format the column as text, and enter it again.")
-    is_cut = cell.adjusted() >= 15 if isinstance(cell, Decimal) else _SHORTENED.fullmatch(cell)
-    if is_cut:
+    is_truncated = cell.adjusted() >= 15 if isinstance(cell, Decimal) else _SHORTENED.fullmatch(cell)
+    if is_truncated:
         raise TableError("has lost digits in a spreadsheet. Format the column as text, and enter it again.")
     return f"{cell:f}" if isinstance(cell, Decimal) else cell
 
 
-def day(cell: Cell, notation: Notation) -> date:
+def read_date(cell: Cell, notation: Notation) -> date:
     if isinstance(cell, date):
         return cell
-    readings = possible_dates(_TIME.sub("", str(cell))) if len(str(cell)) <= _LONGEST_VALUE else ()
+    readings = possible_dates(_TIME.sub("", str(cell))) if len(str(cell)) <= _MAX_VALUE_LENGTH else ()
     if not readings and re.fullmatch("[0-9]{5}", str(cell)):
         raise TableError("is a spreadsheet's count of days. Format the column as dates, and save it again.")
     if not readings:
@@ -87,14 +92,14 @@ def day(cell: Cell, notation: Notation) -> date:
     return readings[-1 if notation.date_order is DateOrder.MONTH_FIRST else 0]
 
 
-def amount(cell: Cell, notation: Notation) -> Decimal:
+def read_amount(cell: Cell, notation: Notation) -> Decimal:
     if isinstance(cell, Decimal):
         return cell
     if match := _SCIENTIFIC.fullmatch(str(cell)):
         if len(match["digits"]) < int(match["power"]) + 2:
             raise TableError("has lost digits in a spreadsheet. Format the column as numbers.")
         return Decimal(match[0].replace(",", "."))
-    readings = possible_amounts(cell) if isinstance(cell, str) and len(cell) <= _LONGEST_VALUE else ()
+    readings = possible_amounts(cell) if isinstance(cell, str) and len(cell) <= _MAX_VALUE_LENGTH else ()
     if not readings:
         raise TableError("is not an amount. Write it like 1190.00.")
     if len(readings) > 1 and not notation.decimal_mark:
@@ -102,14 +107,14 @@ def amount(cell: Cell, notation: Notation) -> Decimal:
     return parse_amount(str(cell), notation.decimal_mark) or readings[0]
 
 
-def currency(cell: Cell, notation: Notation) -> str:
+def read_currency(cell: Cell, notation: Notation) -> str:
     signs = [sign for sign in find_signs(fold(str(cell))) if sign.end - sign.start == len(str(cell))]
     return (
         signs[0].currencies[0] if signs and len(signs[0].currencies) == 1 else str(cell).upper().rstrip(".")
     )
 
 
-def days(cell: Cell, notation: Notation) -> int:
+def read_days(cell: Cell, notation: Notation) -> int:
     match = re.fullmatch(
         r"(?:net ?)?([0-9]{1,3})(?:[.,]0+)?(?: ?(?:days?|tage|jours))?(?: net)?", fold(str(cell))
     )
@@ -118,19 +123,25 @@ def days(cell: Cell, notation: Notation) -> int:
     return int(match[1])
 
 
-def flag(cell: Cell, notation: Notation) -> bool:
-    return _word("flag", cell) == "yes"
+def read_flag(cell: Cell, notation: Notation) -> bool:
+    return _look_up_word("flag", cell) == "yes"
 
 
-def payment_method(cell: Cell, notation: Notation) -> str:
-    return _word("payment_method", cell)
+def read_payment_method(cell: Cell, notation: Notation) -> str:
+    return _look_up_word("payment_method", cell)
 
 
-def kind(cell: Cell, notation: Notation) -> str:
-    return _word("kind", cell)
+def read_code_kind(cell: Cell, notation: Notation) -> str:
+    return _look_up_word("kind", cell)
 
 
-def _word(topic: str, cell: Cell) -> str:
+def format_value(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:,f}" if isinstance(value, Decimal) else str(value)
+
+
+def _look_up_word(topic: str, cell: Cell) -> str:
     meanings: dict[str, list[str]] = VOCABULARY["words"][topic]
     for meaning, spellings in meanings.items():
         if squash(str(cell)) in map(squash, spellings):
@@ -138,20 +149,20 @@ def _word(topic: str, cell: Cell) -> str:
     raise TableError(f"is not one of: {', '.join(spellings[0] for spellings in meanings.values())}.")
 
 
-def _values(table: Table, line: Line, notation: Notation) -> Iterator[tuple[str, object]]:
-    if any(line.cells[table.width :]):
+def _parse_row(table: FoundTable, row: SheetRow, notation: Notation) -> Iterator[tuple[str, object]]:
+    if any(row.cells[table.width :]):
         raise TableError(
-            "It has more cells than there are headings. Is a separator inside a value not quoted?"
+            "The row has more cells than there are headings. Quote any value that contains the separator."
         )
-    for column in table.places:
-        cell = _tidy(table.cell(line, column))
+    for column in table.positions:
+        cell = _clean_cell(table.cell(row, column))
         if cell != "":
-            yield column.name, _value(cell, column, notation)
+            yield column.name, _parse_cell(cell, column, notation)
         elif column.required:
             raise TableError(f"The {column.label} is missing.")
 
 
-def _value(cell: Cell, column: Column, notation: Notation) -> object:
+def _parse_cell(cell: Cell, column: Column, notation: Notation) -> object:
     try:
         if len(str(cell)) > column.max_length:
             raise TableError(f"is longer than {column.max_length} characters.")
@@ -159,32 +170,32 @@ def _value(cell: Cell, column: Column, notation: Notation) -> object:
             raise TableError("is a spreadsheet's error, not a value.")
         return column.read(cell, notation)
     except TableError as error:
-        shown = "" if column.name in ("iban", "account_number") else f" “{str(cell)[:_LONGEST_VALUE]}”"
+        shown = "" if column.name in ("iban", "account_number") else f" “{str(cell)[:_MAX_VALUE_LENGTH]}”"
         raise TableError(f"The {column.label}{shown} {error}") from None
 
 
-def _tidy(cell: Cell) -> Cell:
+def _clean_cell(cell: Cell) -> Cell:
     if not isinstance(cell, str):
         return cell
     cell = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
     if kept := _KEPT_AS_TEXT.fullmatch(cell):
         cell = kept[1] or kept[2] or ""
-    return "" if cell.lower() in _NOTHING else cell
+    return "" if cell.lower() in _EMPTY_MARKERS else cell
 
 
-def _texts(table: Table, column: Column) -> set[str]:
-    cells = (table.cell(line, column) for line in table.lines)
-    return {cell for cell in cells if isinstance(cell, str) and len(cell) <= _LONGEST_VALUE}
+def _column_texts(table: FoundTable, column: Column) -> set[str]:
+    cells = (table.cell(row, column) for row in table.rows)
+    return {cell for cell in cells if isinstance(cell, str) and len(cell) <= _MAX_VALUE_LENGTH}
 
 
-def _date_order(texts: Sequence[str]) -> DateOrder | None:
-    """The one order that the unambiguous dates show. Failing that, full stops mean that the day is first."""
+def _detect_date_order(texts: Sequence[str]) -> DateOrder | None:
+    """The order that all unambiguous dates agree on. With none, full stops mean day first."""
     found = [printed for each in texts for printed in find_dates(fold(each)) if printed.mark]
     if shown := {printed.shows for printed in found if printed.shows}:
         return shown.pop() if len(shown) == 1 else None
     return DateOrder.DAY_FIRST if {printed.mark for printed in found} == {"."} else None
 
 
-def _decimal_mark(texts: Sequence[str]) -> str:
+def _detect_decimal_mark(texts: Sequence[str]) -> str:
     shown = {match[1] for each in texts if (match := re.search(r"([.,])[0-9]{1,2}(?![0-9.,])", each))}
     return shown.pop() if len(shown) == 1 else ""

@@ -1,4 +1,4 @@
-"""Finding a table in a file by its headings."""
+"""Finds a table in a file by its headings."""
 
 import re
 import tomllib
@@ -8,19 +8,19 @@ from itertools import chain, islice
 from pathlib import Path
 
 from extraction.values.text import squash
-from reviews.imports.formats.tables import Cell, Grid, Line, TableError
+from reviews.imports.formats.tables import Cell, Grid, SheetRow, TableError
 
 VOCABULARY = tomllib.loads(Path(__file__).with_name("headings.toml").read_text(encoding="utf-8"))
-LINES_ABOVE = 30  # Of titles and notes, before the headings.
+MAX_TITLE_ROWS = 30  # Titles and notes may come before the headings.
 
 _SPELLINGS = {name: list(map(squash, spellings)) for name, spellings in VOCABULARY["headings"].items()}
-_SUM_LABELS = frozenset({"total", "totals", "grandtotal", "subtotal", "sum", "summe", "gesamt"})
+_TOTAL_LABELS = frozenset({"total", "totals", "grandtotal", "subtotal", "sum", "summe", "gesamt"})
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
     name: str
-    read: Callable[..., object]  # One of those in `cells`.
+    read: Callable[..., object]  # One of the `read_` functions in `cells`.
     required: bool = False
     max_length: int = 200
 
@@ -30,91 +30,96 @@ class Column:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
-    lines: list[Line]  # Those that hold data.
-    places: dict[Column, int]
+class FoundTable:
+    rows: list[SheetRow]  # Only rows that hold data.
+    positions: dict[Column, int]
     width: int  # Up to the last heading.
     ignored: tuple[str, ...]  # The headings of columns that are not imported.
     encoding: str
 
-    def cell(self, line: Line, column: Column) -> Cell:
-        place = self.places[column]
-        return line.cells[place] if place < len(line.cells) else ""
+    def cell(self, row: SheetRow, column: Column) -> Cell:
+        position = self.positions[column]
+        return row.cells[position] if position < len(row.cells) else ""
 
 
 @dataclass(frozen=True, slots=True)
-class _Header:
-    line: Line
-    places: dict[Column, int]
+class _HeaderRow:
+    row: SheetRow
+    positions: dict[Column, int]
     grid: Grid
-    rest: Iterator[Line]
+    rest: Iterator[SheetRow]
 
 
-def find_table(grids: Sequence[Grid], columns: Sequence[Column]) -> Table:
+def find_table(grids: Sequence[Grid], columns: Sequence[Column]) -> FoundTable:
     headers = [header for grid in grids if (header := _best_header(grid, columns))]
     required = [column for column in columns if column.required]
-    best = max(headers, key=lambda header: len(header.places), default=None)
-    if missing := [column.label for column in required if best is None or column not in best.places]:
-        where = f"Row {best.line.number} has" if best else "The file has"
+    best = max(headers, key=lambda header: len(header.positions), default=None)
+    if missing := [column.label for column in required if best is None or column not in best.positions]:
+        where = f"Row {best.row.number} has" if best else "The file has"
         raise TableError(f"{where} no column headed {' or '.join(f'“{label}”' for label in missing)}.")
     assert best is not None
-    if rival := next(
-        (h for h in headers if h.grid.sheet != best.grid.sheet and len(h.places) == len(best.places)), None
+    if other := next(
+        (h for h in headers if h.grid.sheet != best.grid.sheet and len(h.positions) == len(best.positions)),
+        None,
     ):
         raise TableError(
-            f"The sheets “{best.grid.sheet}” and “{rival.grid.sheet}” both have these columns. Remove one."
+            f"The sheets “{best.grid.sheet}” and “{other.grid.sheet}” both have these columns. Remove one."
         )
-    headings = [str(cell) for cell in best.line.cells]
-    for column, place in best.places.items():
-        if list(map(squash, headings)).count(squash(headings[place])) > 1:
-            raise TableError(f"Row {best.line.number} has two columns for “{column.label}”. Remove one.")
-    return Table(
-        lines=_data_lines(best),
-        places=best.places,
-        width=max(place for place, heading in enumerate(headings, 1) if heading),
-        ignored=tuple(h for place, h in enumerate(headings) if h and place not in best.places.values()),
+    headings = [str(cell) for cell in best.row.cells]
+    for column, position in best.positions.items():
+        if list(map(squash, headings)).count(squash(headings[position])) > 1:
+            raise TableError(f"Row {best.row.number} has two columns for “{column.label}”. Remove one.")
+    return FoundTable(
+        rows=_data_rows(best),
+        positions=best.positions,
+        width=max(position for position, heading in enumerate(headings, 1) if heading),
+        ignored=tuple(
+            h for position, h in enumerate(headings) if h and position not in best.positions.values()
+        ),
         encoding=best.grid.encoding,
     )
 
 
-def _best_header(grid: Grid, columns: Sequence[Column]) -> _Header | None:
-    """A title may itself read like one heading, so the line with the most of them wins."""
-    lines = iter(grid.lines)
-    top = list(islice(lines, LINES_ABOVE))
-    found = [_places(line, columns) for line in top]
+def _best_header(grid: Grid, columns: Sequence[Column]) -> _HeaderRow | None:
+    """A title can look like a heading, so the row with the most known headings wins."""
+    rows = iter(grid.rows)
+    top = list(islice(rows, MAX_TITLE_ROWS))
+    found = [_match_headings(row, columns) for row in top]
     if not any(found):
         return None
     at = max(range(len(top)), key=lambda index: len(found[index]))
-    return _Header(top[at], found[at], grid, chain(top[at + 1 :], lines))
+    return _HeaderRow(top[at], found[at], grid, chain(top[at + 1 :], rows))
 
 
-def _places(line: Line, columns: Sequence[Column]) -> dict[Column, int]:
-    whole = [squash(str(cell)) for cell in line.cells]
-    bare = [squash(re.sub(r"\(.*\)", "", str(cell)[:100])) for cell in line.cells]
-    places: dict[Column, int] = {}
+def _match_headings(row: SheetRow, columns: Sequence[Column]) -> dict[Column, int]:
+    whole = [squash(str(cell)) for cell in row.cells]
+    bare = [squash(re.sub(r"\(.*\)", "", str(cell)[:100])) for cell in row.cells]
+    positions: dict[Column, int] = {}
     for column in columns:
-        fitting = (keys.index(s) for s in _SPELLINGS[column.name] for keys in (whole, bare) if s in keys)
-        if (place := next((place for place in fitting if place not in places.values()), None)) is not None:
-            places[column] = place
-    return places
+        matches = (keys.index(s) for s in _SPELLINGS[column.name] for keys in (whole, bare) if s in keys)
+        if (
+            position := next((position for position in matches if position not in positions.values()), None)
+        ) is not None:
+            positions[column] = position
+    return positions
 
 
-def _data_lines(header: _Header) -> list[Line]:
-    """Without empty lines, rules, comments, repeated headings, or a sum under the table."""
-    lines = [
-        line for line in header.rest if line.cells != header.line.cells and not _is_filler(_filled(line))
+def _data_rows(header: _HeaderRow) -> list[SheetRow]:
+    """Leaves out empty rows, separators, comments, repeated headings and a last row of totals."""
+    rows = [
+        row for row in header.rest if row.cells != header.row.cells and not _is_filler(_filled_cells(row))
     ]
-    return lines[:-1] if lines and _is_a_sum(_filled(lines[-1])) else lines
+    return rows[:-1] if rows and _is_total_row(_filled_cells(rows[-1])) else rows
 
 
-def _filled(line: Line) -> list[str]:
-    return [str(cell) for cell in line.cells if cell != ""]
+def _filled_cells(row: SheetRow) -> list[str]:
+    return [str(cell) for cell in row.cells if cell != ""]
 
 
 def _is_filler(cells: list[str]) -> bool:
     return not any(map(str.isalnum, "".join(cells))) or (len(cells) == 1 and cells[0].startswith("# "))
 
 
-def _is_a_sum(cells: list[str]) -> bool:
+def _is_total_row(cells: list[str]) -> bool:
     label, *figures = cells
-    return squash(label) in _SUM_LABELS and bool(figures) and not any(map(str.isalpha, "".join(figures)))
+    return squash(label) in _TOTAL_LABELS and bool(figures) and not any(map(str.isalpha, "".join(figures)))

@@ -1,4 +1,4 @@
-"""Importing a table: all of it or none. A preview is the same pass, rolled back."""
+"""Imports a table completely or not at all. A preview is the same pass, rolled back."""
 
 import io
 import math
@@ -20,10 +20,10 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import one_line
 from reviews.imports.formats import tables
-from reviews.imports.formats.cells import Notation, Record, records
-from reviews.imports.formats.columns import Column, Table, find_table
+from reviews.imports.formats.cells import Notation, ParsedRow, parse_rows
+from reviews.imports.formats.columns import Column, FoundTable, find_table
 from reviews.imports.models import TableImport
-from reviews.imports.services.importers.base import Importer, Outcome
+from reviews.imports.services.importers.base import ConflictingRowsError, Importer, RowResult
 from reviews.imports.services.importers.ledger_codes import LedgerCodeImporter
 from reviews.imports.services.importers.orders import OrderImporter
 from reviews.imports.services.importers.paid_invoices import PaidInvoiceImporter
@@ -40,24 +40,24 @@ IMPORTERS: dict[str, type[Importer]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
-    columns: tuple[Column, ...]  # Those that the file has.
-    rows: tuple[tuple[Record, Outcome], ...]
+class ImportReport:
+    columns: tuple[Column, ...]  # Only the columns that the file has.
+    rows: tuple[tuple[ParsedRow, RowResult], ...]
     problems: tuple[str, ...]
     remarks: tuple[str, ...]
 
     @property
     def changes_something(self) -> bool:
-        return any(outcome is not Outcome.UNCHANGED for _, outcome in self.rows)
+        return any(result is not RowResult.UNCHANGED for _, result in self.rows)
 
     @property
     def summary(self) -> str:
-        counts = Counter(outcome for _, outcome in self.rows)
-        return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome)
+        counts = Counter(result for _, result in self.rows)
+        return ", ".join(f"{counts[result]:,} {result}" for result in RowResult)
 
 
 def upload(*, table: str, file: IO[bytes], name: str, actor: User | None) -> TableImport:
-    """Keep the file, so that what is imported is what was previewed. An `actor` of None is a command."""
+    """Store the file, so that the import matches its preview. An `actor` of None is the command line."""
     _require_role(table, actor)
     data = file.read(tables.MAX_BYTES + 1)
     if len(data) > tables.MAX_BYTES:
@@ -71,13 +71,15 @@ def upload(*, table: str, file: IO[bytes], name: str, actor: User | None) -> Tab
 
 def preview(
     *, batch: TableImport, notation: Notation, actor: User | None, seconds: float = math.inf
-) -> Report:
-    return _pass_over(batch, notation, actor, seconds, keep=False)
+) -> ImportReport:
+    return _process_file(batch, notation, actor, seconds, commit=False)
 
 
-def run(*, batch: TableImport, notation: Notation, actor: User | None, seconds: float = math.inf) -> Report:
-    """It gives up, and imports nothing, once its rows have held the write lock for `seconds`."""
-    report = _pass_over(batch, notation, actor, seconds, keep=True)
+def run(
+    *, batch: TableImport, notation: Notation, actor: User | None, seconds: float = math.inf
+) -> ImportReport:
+    """Imports nothing if the rows hold the write lock for longer than `seconds`."""
+    report = _process_file(batch, notation, actor, seconds, commit=True)
     if report.problems:
         first, *others = report.problems
         have = "rows have problems" if len(others) > 1 else "row has a problem"
@@ -93,42 +95,46 @@ def _require_role(table: str, actor: User | None) -> None:
         require_role(actor, *IMPORTERS[table].roles)
 
 
-def _pass_over(
-    batch: TableImport, notation: Notation, actor: User | None, seconds: float, *, keep: bool
-) -> Report:
+def _process_file(
+    batch: TableImport, notation: Notation, actor: User | None, seconds: float, *, commit: bool
+) -> ImportReport:
     _require_role(batch.table, actor)
     importer = IMPORTERS[batch.table](batch, actor)
     try:
-        table = find_table(tables.grids(batch.document.read(), encoding=notation.encoding), importer.columns)
-        _check_size(len(table.lines), importer.max_rows)
+        table = find_table(
+            tables.read_grids(batch.document.read(), encoding=notation.encoding), importer.columns
+        )
+        _check_row_count(len(table.rows), importer.max_rows)
     except tables.TableError as error:
-        return Report((), (), (str(error),), ())
-    read = [(record, _cleaned(importer, record)) for record in records(table, notation)]
+        return ImportReport((), (), (str(error),), ())
+    parsed = [(record, _clean_row(importer, record)) for record in parse_rows(table, notation)]
     remarks = tuple(_remarks_on_file(table, notation))
     with write_lock():
-        rows, problems = _take(importer, read, until=time.monotonic() + seconds)
+        rows, problems = _import_rows(importer, parsed, until=time.monotonic() + seconds)
         if not problems:
             importer.finish()
-        report = Report(tuple(table.places), tuple(rows), tuple(problems), (*importer.remarks, *remarks))
-        if keep and not problems and report.changes_something:
-            _record(batch, report, actor)
+        report = ImportReport(
+            tuple(table.positions), tuple(rows), tuple(problems), (*importer.remarks, *remarks)
+        )
+        if commit and not problems and report.changes_something:
+            _record_import(batch, report, actor)
         else:
             transaction.set_rollback(True)
     return report
 
 
-def _check_size(rows: int, limit: int) -> None:
+def _check_row_count(rows: int, limit: int) -> None:
     if not rows:
         raise tables.TableError("The table has no rows under its headings.")
     if rows > limit:
         raise tables.TableError(f"The table has {rows:,} rows. Import it in parts of at most {limit:,}.")
 
 
-def _remarks_on_file(table: Table, notation: Notation) -> Iterator[str]:
+def _remarks_on_file(table: FoundTable, notation: Notation) -> Iterator[str]:
     if table.ignored:
         yield one_line(f"Columns that are not used: {', '.join(table.ignored)}.", 500)
     if table.encoding == tables.DEFAULT_ENCODING and not notation.encoding:
-        values = (str(cell) for line in table.lines for cell in line.cells)
+        values = (str(cell) for row in table.rows for cell in row.cells)
         if accented := next((value for value in values if not value.isascii()), None):
             yield (
                 f"The file was read as {tables.ENCODINGS[table.encoding]}. "
@@ -136,34 +142,36 @@ def _remarks_on_file(table: Table, notation: Notation) -> Iterator[str]:
             )
 
 
-def _cleaned(importer: Importer, record: Record) -> Record:
+def _clean_row(importer: Importer, record: ParsedRow) -> ParsedRow:
     try:
         return record if record.problem else replace(record, values=dict(importer.clean(record.values)))
     except RefusedError as refusal:
         return replace(record, problem=str(refusal))
 
 
-def _take(
-    importer: Importer, read: list[tuple[Record, Record]], *, until: float
-) -> tuple[list[tuple[Record, Outcome]], list[str]]:
-    """`read` has each row as the file gives it, which the report shows, and as it was cleaned."""
+def _import_rows(
+    importer: Importer, parsed: list[tuple[ParsedRow, ParsedRow]], *, until: float
+) -> tuple[list[tuple[ParsedRow, RowResult]], list[str]]:
+    """`parsed` has each row twice: as the file gives it, for the report, and as it was cleaned."""
     rows, problems = [], []
-    for record, cleaned in read:
+    for record, cleaned in parsed:
         if time.monotonic() >= until:
             raise RefusedError(
-                f"It was stopped at row {record.number:,}, because everyone else has to wait for it. "
+                f"The import was stopped at row {record.number:,}, because it was holding up other users. "
                 "Nothing was imported. Import it in smaller parts, or with the import_table command."
             )
         try:
             if cleaned.problem:
                 raise RefusedError(cleaned.problem)
-            rows.append((record, importer.take(record.number, cleaned.values)))
+            rows.append((record, importer.import_row(record.number, cleaned.values)))
+        except ConflictingRowsError as conflict:
+            problems.append(str(conflict))
         except RefusedError as refusal:
             problems.append(f"Row {record.number}: {refusal}")
     return rows, problems
 
 
-def _record(batch: TableImport, report: Report, actor: User | None) -> None:
+def _record_import(batch: TableImport, report: ImportReport, actor: User | None) -> None:
     batch.imported_by, batch.imported_at, batch.summary = actor, timezone.now(), report.summary
     batch.save()
     message = f"{IMPORTERS[batch.table].label}: {report.summary}"

@@ -13,20 +13,20 @@ from reviews.management import accounts, base
 
 
 class Command(base.Command):
-    help = "Import a table from a CSV or XLSX file: all of it, or nothing."
+    help = "Import a table from a CSV or XLSX file: every row, or none."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("table", choices=list(imports.IMPORTERS))
         parser.add_argument("file", type=Path, metavar="FILE")
         parser.add_argument("--preview", action="store_true", help="show each row as read; import nothing")
         parser.add_argument(
-            "--user", metavar="NAME", help="who imports it, and so cannot verify its accounts"
+            "--user", metavar="NAME", help="the importing user, who then cannot verify its bank accounts"
         )
         parser.add_argument(
-            "--date-order", choices=list(map(str, DateOrder)), help="for the likes of 05/03/26"
+            "--date-order", choices=list(map(str, DateOrder)), help="for dates such as 05/03/26"
         )
         parser.add_argument(
-            "--decimal-mark", choices=[".", ","], metavar="MARK", help="for the likes of 1.234"
+            "--decimal-mark", choices=[".", ","], metavar="MARK", help="for amounts such as 1.234"
         )
         parser.add_argument("--encoding", choices=list(ENCODINGS), help="of a CSV file that is not Unicode")
 
@@ -44,15 +44,15 @@ class Command(base.Command):
             batch = imports.upload(table=options["table"], file=file, name=path.name, actor=actor)
         if options["preview"]:
             report = imports.preview(batch=batch, notation=notation, actor=actor)
-            self._show(report)
+            self._print_preview(report)
         else:
             report = imports.run(batch=batch, notation=notation, actor=actor)
         label = imports.IMPORTERS[batch.table].label + " (preview)" * options["preview"]
         self.stdout.write("\n".join([f"{label}: {report.summary}.", *report.remarks]))
 
-    def _show(self, report: imports.Report) -> None:
-        for record, outcome in report.rows:
-            self.stdout.write(f"{outcome:<10}" + " | ".join(map(str, record.values.values())))
+    def _print_preview(self, report: imports.ImportReport) -> None:
+        for record, result in report.rows:
+            self.stdout.write(f"{result:<10}" + " | ".join(map(str, record.values.values())))
         for problem in report.problems[1:]:
             self.stdout.write(problem)
         if report.problems:

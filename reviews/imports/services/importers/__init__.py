@@ -1,1 +1,1 @@
-"""What each kind of table holds, and how its rows are put on file."""
+"""One importer for each kind of table."""

@@ -1,4 +1,4 @@
-"""Importing invoices that were paid elsewhere, so that none is paid again."""
+"""Imports invoices that were paid elsewhere, so that none is paid again."""
 
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from reviews.core.text import name_key, number_key
 from reviews.imports.formats import cells
 from reviews.imports.formats.columns import Column
 from reviews.imports.models import PaidInvoice, TableImport
-from reviews.imports.services.importers.base import Importer, Outcome, Values, require_currency
+from reviews.imports.services.importers.base import Importer, RowResult, Values, require_currency
 from reviews.invoices.fields import MAX_LENGTHS
 from reviews.invoices.models import Invoice
 
@@ -24,11 +24,13 @@ class PaidInvoiceImporter(Importer):
     label = "Paid invoices"
     max_rows = 50_000
     columns = (
-        Column("supplier", cells.text, required=True, max_length=MAX_LENGTHS["supplier_name"]),
-        Column("invoice_number", cells.identifier, required=True, max_length=MAX_LENGTHS["invoice_number"]),
-        Column("invoice_date", cells.day, required=True),
-        Column("currency", cells.currency, required=True),
-        Column("total", cells.amount, required=True),
+        Column("supplier", cells.read_text, required=True, max_length=MAX_LENGTHS["supplier_name"]),
+        Column(
+            "invoice_number", cells.read_identifier, required=True, max_length=MAX_LENGTHS["invoice_number"]
+        ),
+        Column("invoice_date", cells.read_date, required=True),
+        Column("currency", cells.read_currency, required=True),
+        Column("total", cells.read_amount, required=True),
     )
 
     def __init__(self, batch: TableImport, actor: User | None) -> None:
@@ -53,37 +55,37 @@ class PaidInvoiceImporter(Importer):
             "total_minor": money.to_minor(abs(total), currency),
         }
 
-    def take(self, row: int, values: Values) -> Outcome:
+    def import_row(self, row: int, values: Values) -> RowResult:
         paid = PaidInvoice(
-            batch=self.batch, supplier=self.directory.called(values["supplier_name"]), **values
+            batch=self.batch, supplier=self.supplier_index.find(values["supplier_name"]), **values
         )
         details = [getattr(paid, name) for name in _IDENTITY]
         identities = {(owner, *details) for owner in (paid.supplier_id, paid.supplier_key) if owner}
-        if identities & self._known:
-            return Outcome.UNCHANGED
-        self._known.update(identities)
+        if identities & self._known_identities:
+            return RowResult.UNCHANGED
+        self._known_identities.update(identities)
         self._new.append(paid)
-        return Outcome.ADDED
+        return RowResult.ADDED
 
     def finish(self) -> None:
         PaidInvoice.objects.bulk_create(self._new, batch_size=1000)
         super().finish()
-        if strangers := sorted({paid.supplier_name for paid in self._new if paid.supplier is None}):
-            more = f" and {len(strangers) - 3:,} more" if len(strangers) > 3 else ""
+        if unknown := sorted({paid.supplier_name for paid in self._new if paid.supplier is None}):
+            more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
             self.remarks.append(
-                f"Not on file, and so matched by name alone: {', '.join(strangers[:3])}{more}."
+                f"These suppliers are not on file, so are matched by name only: {', '.join(unknown[:3])}{more}."
             )
-        for invoice in return_to_review.send_back_duplicates(self._near_the_new()):
+        for invoice in return_to_review.send_back_duplicates(self._duplicate_candidates()):
             self.remarks.append(f"{invoice} may have been paid already, and goes back to review.")
 
-    def _near_the_new(self) -> QuerySet[Invoice]:
-        """Every likeness needs the same number, total or date, so the rest need not hold the lock."""
-        near = Q()
+    def _duplicate_candidates(self) -> QuerySet[Invoice]:
+        """A duplicate shares a number, total or date. Skipping the rest shortens the lock."""
+        shares_a_value = Q()
         for name in ("number_key", "total_minor", "invoice_date"):
-            near |= Q(**{f"{name}__in": self.batch.paid_invoices.values(name)})
-        return Invoice.objects.filter(near)
+            shares_a_value |= Q(**{f"{name}__in": self.batch.paid_invoices.values(name)})
+        return Invoice.objects.filter(shares_a_value)
 
     @cached_property
-    def _known(self) -> set[tuple[object, ...]]:
+    def _known_identities(self) -> set[tuple[object, ...]]:
         rows = PaidInvoice.objects.values_list("supplier", "supplier_key", *_IDENTITY)
         return {(owner, *row[2:]) for row in rows.iterator() for owner in row[:2] if owner}

@@ -1,4 +1,4 @@
-"""Importing suppliers. Their accounts arrive unverified, and an empty cell changes nothing."""
+"""Imports suppliers. Their bank accounts start unverified, and an empty cell changes nothing."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -16,26 +16,26 @@ from reviews.core.text import identifier_key, is_same_tax_id, is_similar_name, n
 from reviews.imports.formats import cells
 from reviews.imports.formats.columns import Column
 from reviews.imports.models import PaidInvoice, TableImport
-from reviews.imports.services.importers.base import Importer, Outcome, Values, require_currency
+from reviews.imports.services.importers.base import Importer, RowResult, Values, require_currency
 from reviews.invoices.fields import MAX_LENGTHS
 from reviews.invoices.models import Invoice
 from reviews.suppliers.models import BankAccount, Supplier
 from reviews.suppliers.services import bank_accounts, suppliers
 
-_ACCOUNT = ("iban", "routing_number", "account_number")
+_BANK_COLUMNS = ("iban", "routing_number", "account_number")
 
 
 class SupplierImporter(Importer):
     label = "Suppliers"
     columns = (
-        Column("name", cells.text, required=True, max_length=MAX_LENGTHS["supplier_name"]),
-        Column("tax_id", cells.identifier, max_length=MAX_LENGTHS["supplier_tax_id"]),
-        *(Column(name, cells.identifier) for name in _ACCOUNT),
-        Column("email", cells.text),
-        Column("po_required", cells.flag),
-        Column("terms_days", cells.days),
-        Column("currency", cells.currency),
-        Column("payment_method", cells.payment_method),
+        Column("name", cells.read_text, required=True, max_length=MAX_LENGTHS["supplier_name"]),
+        Column("tax_id", cells.read_identifier, max_length=MAX_LENGTHS["supplier_tax_id"]),
+        *(Column(name, cells.read_identifier) for name in _BANK_COLUMNS),
+        Column("email", cells.read_text),
+        Column("po_required", cells.read_flag),
+        Column("terms_days", cells.read_days),
+        Column("currency", cells.read_currency),
+        Column("payment_method", cells.read_payment_method),
     )
 
     def __init__(self, batch: TableImport, actor: User | None) -> None:
@@ -45,7 +45,10 @@ class SupplierImporter(Importer):
         self._new_accounts: list[BankAccount] = []
 
     def clean(self, values: Values) -> Values:
-        numbers, details = _numbers(values), {n: value for n, value in values.items() if n not in _ACCOUNT}
+        numbers, details = (
+            _bank_details(values),
+            {n: value for n, value in values.items() if n not in _BANK_COLUMNS},
+        )
         if "currency" in details:
             require_currency(details["currency"])
         if tax_id := identifier_key(details.pop("tax_id", "")):
@@ -55,52 +58,54 @@ class SupplierImporter(Importer):
             _require_email(details["email"])
         return {**details, "numbers": numbers}
 
-    def take(self, row: int, values: Values) -> Outcome:
+    def import_row(self, row: int, values: Values) -> RowResult:
         details = dict(values)
         name, numbers = details.pop("name"), details.pop("numbers")
-        supplier = self._find(name, details.get("tax_id", "")) or Supplier(name=name, name_key=name_key(name))
+        supplier = self._find_supplier(name, details.get("tax_id", "")) or Supplier(
+            name=name, name_key=name_key(name)
+        )
         is_new = supplier.pk is None
         if supplier.tax_id:
             details.pop("tax_id", None)
         tax_id = details.get("tax_id", supplier.tax_id)
-        suppliers.refuse_a_namesake(supplier, tax_id, self.directory.with_name(supplier.name))
+        suppliers.refuse_a_namesake(supplier, tax_id, self.supplier_index.with_name(supplier.name))
         has_changed = self.save(supplier, {"name": supplier.name, **details})
-        self.directory.enter(supplier)
+        self.supplier_index.add(supplier)
         self._listed.add(supplier)
-        self.refuse_a_contradiction(row, supplier, details)
+        self.require_rows_agree(row, details, key=supplier, subject=supplier.name)
         has_new_account = bool(numbers) and self._add_account(row, supplier, numbers)
-        return Outcome.of(is_new=is_new, has_changed=has_changed or has_new_account)
+        return RowResult.classify(is_new=is_new, has_changed=has_changed or has_new_account)
 
     def finish(self) -> None:
         super().finish()
         if events := bank_accounts.add_all(self._new_accounts):
             self.remarks.append(
                 "Nothing is paid to an imported account until a second person has verified it."
-                + " No --user was named, so you are not barred from verifying it." * (self.actor is None)
+                + " No --user was given, so you can still verify it yourself." * (self.actor is None)
             )
             text = "Imported bank accounts need a second person to verify them."
             notify(
                 events[-1], User.objects.holding(Role.PAYER), text=text, path=reverse("unverified_accounts")
             )
-        adopters = suppliers.adopt_paid_invoices(PaidInvoice.objects.all())
-        return_to_review.send_back_duplicates(Invoice.objects.filter(supplier__in=adopters))
+        matched = suppliers.adopt_paid_invoices(PaidInvoice.objects.all())
+        return_to_review.send_back_duplicates(Invoice.objects.filter(supplier__in=matched))
 
-    def _find(self, name: str, tax_id: str) -> Supplier | None:
-        """The supplier that the row is about. An import never renames one or changes its tax id."""
-        if holders := self.directory.with_tax_id(tax_id):
-            if not any(is_similar_name(name, known) for known in self.directory.names_of(holders[0])):
+    def _find_supplier(self, name: str, tax_id: str) -> Supplier | None:
+        """The row's existing supplier. An import never renames a supplier or changes its tax id."""
+        if holders := self.supplier_index.with_tax_id(tax_id):
+            if not any(is_similar_name(name, known) for known in self.supplier_index.names_of(holders[0])):
                 raise RefusedError(f"The tax id {tax_id} belongs to {holders[0]}.")
             return holders[0]
-        namesakes = self.directory.with_name(name)
-        fitting = [s for s in namesakes if not (tax_id and s.tax_id) or is_same_tax_id(tax_id, s.tax_id)]
-        if len(fitting) > 1:
-            raise RefusedError(f"Several suppliers are called {name}. Give its tax id.")
-        if not fitting and not self._listed.issuperset(namesakes):  # Or the file lists both.
+        namesakes = self.supplier_index.with_name(name)
+        matches = [s for s in namesakes if not (tax_id and s.tax_id) or is_same_tax_id(tax_id, s.tax_id)]
+        if len(matches) > 1:
+            raise RefusedError(f"Several suppliers are called {name}. Add the tax id to the row.")
+        if not matches and not self._listed.issuperset(namesakes):  # The file may list both.
             other = namesakes[0]
             raise RefusedError(
-                f"{other} has the tax id {other.tax_id}. Change that, or add a namesake, by hand."
+                f"{other} has the tax id {other.tax_id}. Correct it, or add the second supplier, by hand."
             )
-        return fitting[0] if fitting else None
+        return matches[0] if matches else None
 
     def _add_account(self, row: int, supplier: Supplier, numbers: dict[str, str]) -> bool:
         """A retired account counts as known, so that an old file cannot bring it back."""
@@ -108,7 +113,9 @@ class SupplierImporter(Importer):
         if any(account.numbers == numbers for account in known):
             return False
         if any(account.batch_id != self.batch.pk for account in known):
-            self.remarks.append(f"Row {row} gives {supplier} another bank account. It needs a call back.")
+            self.remarks.append(
+                f"Row {row} gives {supplier} another bank account. The account needs a call back."
+            )
         account = BankAccount(
             supplier=supplier, holder_name=supplier.name, proposed_by=self.actor, batch=self.batch, **numbers
         )
@@ -119,15 +126,15 @@ class SupplierImporter(Importer):
     @cached_property
     def _accounts(self) -> dict[int, list[BankAccount]]:
         by_supplier = defaultdict(list)
-        for account in BankAccount.objects.only("supplier", "batch", *_ACCOUNT):
+        for account in BankAccount.objects.only("supplier", "batch", *_BANK_COLUMNS):
             by_supplier[account.supplier_id].append(account)
         return by_supplier
 
 
-def _numbers(values: Values) -> dict[str, str]:
-    iban, routing, account = (values.get(name, "") for name in _ACCOUNT)
+def _bank_details(values: Values) -> dict[str, str]:
+    iban, routing, account = (values.get(name, "") for name in _BANK_COLUMNS)
     if not routing and not iban and account[:2].isalpha():
-        iban = account  # Ledgers keep either sort under "bank account".
+        iban = account  # Ledgers export either kind of number as "bank account".
     if iban and not routing:
         account = ""  # The domestic number that the IBAN contains.
     if len(routing) == 8:
@@ -139,4 +146,4 @@ def _require_email(text: str) -> None:
     try:
         validate_email(text)
     except ValidationError:
-        raise RefusedError(f"The email “{text}” is not one mail address.") from None
+        raise RefusedError(f"The email “{text}” is not a single email address.") from None

@@ -1,4 +1,4 @@
-"""The suppliers in memory, since a query for each row of a file would hold the write lock too long."""
+"""An in-memory index of suppliers. A query for each row would hold the write lock too long."""
 
 from collections import defaultdict
 
@@ -7,8 +7,8 @@ from reviews.core.text import identifier_key, name_key
 from reviews.suppliers.models import Supplier, SupplierAlias
 
 
-class Directory:
-    """As they are now, so it is made under the lock. Each supplier is one instance, however it is found."""
+class SupplierIndex:
+    """Build it under the write lock. Every lookup of a supplier returns the same instance."""
 
     def __init__(self) -> None:
         self._by_name: dict[str, list[Supplier]] = defaultdict(list)
@@ -16,13 +16,13 @@ class Directory:
         self._aliases: dict[Supplier, list[str]] = defaultdict(list)
         current = Supplier.objects.in_bulk()
         for supplier in current.values():
-            self.enter(supplier)
+            self.add(supplier)
         for alias in SupplierAlias.objects.all():
             self._index(alias, current[alias.supplier_id])
             self._aliases[current[alias.supplier_id]].append(alias.name)
 
-    def enter(self, supplier: Supplier) -> None:
-        """One that is new, or has gained a tax id."""
+    def add(self, supplier: Supplier) -> None:
+        """Index a supplier that is new or has gained a tax id."""
         self._index(supplier, supplier)
 
     def with_name(self, name: str) -> list[Supplier]:
@@ -34,10 +34,10 @@ class Directory:
     def names_of(self, supplier: Supplier) -> list[str]:
         return [supplier.name, *self._aliases[supplier]]
 
-    def called(self, text: str) -> Supplier | None:
-        """By its name, another name of it, or its tax id."""
+    def find(self, text: str) -> Supplier | None:
+        """Find a supplier by name, alias or tax id."""
         if len(found := {*self.with_name(text), *self.with_tax_id(text)}) > 1:
-            raise RefusedError(f"Several suppliers are called {text}. Give its tax id in place of its name.")
+            raise RefusedError(f"Several suppliers are called {text}. Use the tax id instead of the name.")
         return next(iter(found), None)
 
     def _index(self, row: Supplier | SupplierAlias, supplier: Supplier) -> None:
