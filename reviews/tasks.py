@@ -1,4 +1,4 @@
-"""Celery's doors onto the services. Tasks carry ids only, and each is safe to run twice."""
+"""Celery tasks. They take only ids, and each is safe to run twice."""
 
 from celery import shared_task
 
@@ -56,7 +56,7 @@ def enforce_deadlines() -> None:
 
 @shared_task
 def catch_up() -> None:
-    """For an invoice of 0.1.0 that is reopened after the upgrade, or whose file could not be reached."""
+    """Upgrade invoices of 0.1.0 that were reopened later, or whose file was unreachable."""
     upgrade.catch_up(most=20)
 
 

@@ -1,1 +1,1 @@
-"""Receiving invoices from mailboxes, uploads and the watched folder."""
+"""Receives invoices from mailboxes, uploads, the API and the watched folder."""

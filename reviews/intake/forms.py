@@ -1,4 +1,4 @@
-"""The mailroom's forms."""
+"""Forms for filing a document, splitting a file and setting up a mailbox."""
 
 from typing import Any
 
@@ -17,12 +17,12 @@ _MAX_BILLS = 50
 class SetAsideForm(forms.Form):
     revision = RevisionField()
     filing = forms.ChoiceField(
-        label="What it is",
+        label="File as",
         widget=forms.RadioSelect,
         choices=[each for each in Filing.choices if each[0] != Filing.SPLIT],
     )
     bill = forms.TypedChoiceField(
-        label="If it is a supporting file, its invoice",
+        label="Invoice that it supports (for a supporting file)",
         required=False,
         empty_value=None,
         coerce=lambda pk: Invoice.objects.get(pk=pk),
@@ -53,9 +53,11 @@ class SplitForm(forms.Form):
 
 
 class MailboxForm(MailServerForm):
-    start_date = DayField(required=False, help_text="Mail from before this day is left alone.")
+    start_date = DayField(required=False, help_text="Mail from before this day is not fetched.")
     sign_in = forms.ChoiceField(label="Sign in with", choices=SignIn.choices, required=False)
-    client_secret = PasswordField(required=False, help_text="Stored encrypted. Empty keeps it.")
+    client_secret = PasswordField(
+        required=False, help_text="Stored encrypted. Leave empty to keep the saved one."
+    )
     side_by_side = (
         "port",
         "security",

@@ -1,4 +1,4 @@
-"""The form for the language model's settings."""
+"""Forms for a file's password and for the language model's settings."""
 
 from django import forms
 
@@ -12,7 +12,7 @@ class FilePasswordForm(forms.Form):
         label="The file's password",
         max_length=200,
         autocomplete="off",
-        help_text="It is stored encrypted, so that the pages can be shown.",
+        help_text="The password is stored encrypted, so that the pages can be shown later.",
     )
 
 
@@ -20,7 +20,7 @@ class ModelEndpointForm(forms.ModelForm[ModelEndpoint]):
     api_key = PasswordField(
         label="API key",
         required=False,
-        help_text="Stored encrypted. Empty keeps it. Local servers often need none.",
+        help_text="Stored encrypted. Leave empty to keep the saved key. Local servers often need none.",
     )
     side_by_side = ("requests_per_minute", "timeout_seconds")
 

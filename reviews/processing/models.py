@@ -13,17 +13,17 @@ from extraction.llm import Endpoint, Outcome
 from reviews.models.fields import SecretField, Singleton
 
 WORKER_SILENCE = timedelta(seconds=45)
-SWEEPER_SILENCE = timedelta(minutes=2)  # It runs in a worker, so it may have to wait its turn.
+SWEEPER_SILENCE = timedelta(minutes=2)  # The sweeper runs in a worker, so it may have to queue.
 
 
 class Stage(models.TextChoices):
     READ = "read", "Reading"
-    OCR = "ocr", "Reading by OCR"  # Takes the place of READ once the file has proved to be a scan.
+    OCR = "ocr", "Reading by OCR"  # Replaces READ once the file turns out to be a scan.
     SCREEN = "screen", "Checking"
 
 
 class Job(models.Model):
-    """Kept apart from the invoice, so that a lease is claimed and renewed without the write lock."""
+    """Work on one invoice. It has its own table, so that leasing it needs no write lock."""
 
     invoice = models.OneToOneField("Invoice", models.CASCADE, primary_key=True, related_name="job")
     stage = models.CharField(max_length=10, choices=Stage.choices)
@@ -59,7 +59,7 @@ class Heartbeat(models.Model):
 
 class Sweeper(Singleton):
     seen_at = models.DateTimeField(null=True)
-    has_alerted = models.BooleanField(default=False)  # Of the present pile of failures.
+    has_alerted = models.BooleanField(default=False)  # About the current backlog of failures.
 
     def __str__(self) -> str:
         return "The sweeper"
@@ -70,6 +70,8 @@ class Sweeper(Singleton):
 
 
 class SupplierLesson(models.Model):
+    """What one reviewed invoice taught the reader about its supplier's layout."""
+
     supplier = models.ForeignKey("Supplier", models.CASCADE, related_name="lessons")
     invoice = models.OneToOneField("Invoice", models.CASCADE, related_name="+")
     lesson_json = models.TextField()
@@ -87,7 +89,7 @@ class SupplierLesson(models.Model):
 
 
 class Fingerprint(models.Model):
-    """A mark of the sender, which finds its lessons even when its name is misread."""
+    """A printed detail that identifies a supplier's lessons even when its name is misread."""
 
     lesson = models.ForeignKey(SupplierLesson, models.CASCADE, related_name="fingerprints")
     mark = models.CharField(max_length=200, db_index=True)
@@ -107,7 +109,7 @@ class ModelEndpoint(Singleton):
     model = models.CharField(max_length=200, blank=True)
     api_key = SecretField(blank=True)
     monthly_tokens = models.PositiveIntegerField(
-        "monthly budget (tokens)", default=1_000_000, help_text="Once it is spent, nothing more is asked."
+        "monthly budget (tokens)", default=1_000_000, help_text="When it is spent, no more invoices are sent."
     )
     requests_per_minute = models.PositiveSmallIntegerField(
         default=20, validators=[MinValueValidator(1), MaxValueValidator(600)]
@@ -123,7 +125,7 @@ class ModelEndpoint(Singleton):
     def clean(self) -> None:
         if self.enabled:
             if not self.model:
-                raise ValidationError({"model": "Name the model to ask."})
+                raise ValidationError({"model": "Enter the name of the model."})
             try:
                 self.endpoint()
             except ValueError as error:
@@ -144,9 +146,8 @@ class ModelCall(models.Model):
     response_id = models.CharField(max_length=200, blank=True)
     prompt_tokens = models.PositiveIntegerField()
     completion_tokens = models.PositiveIntegerField()
-    raw_output = models.TextField(
-        blank=True
-    )  # Of a bad reply. It may quote the document, so only admins see it.
+    # An unusable reply. It may quote the document, so only admins see it.
+    raw_output = models.TextField(blank=True)
 
     class Meta:
         ordering = ["-pk"]

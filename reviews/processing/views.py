@@ -1,4 +1,4 @@
-"""Failed invoices, grouped by reason, and what admins do about them."""
+"""Pages for failed invoices, and for the language model's settings."""
 
 from collections.abc import Callable
 from functools import partial
@@ -50,14 +50,14 @@ def failure_list(request: Request) -> HttpResponse:
         (reason, counts[reason], [(i, failure_actions(i)) for i in invoices if i.failure_reason == reason])
         for reason in reasons
     ]
-    return render(request, "processing/failures.html", {"groups": groups, "is_narrowed": bool(chosen)})
+    return render(request, "processing/failures.html", {"groups": groups, "is_filtered": bool(chosen)})
 
 
 @allow(Role.ADMIN)
 @require_POST
 def retry(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    with reporting(request, f"{invoice} is being tried again."):
+    with reporting(request, f"{invoice} will be retried."):
         failures.retry(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, invoice.get_absolute_url()))
 
@@ -65,7 +65,7 @@ def retry(request: Request, pk: int) -> HttpResponse:
 @allow(Role.ADMIN)
 def unlock(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    dialog = Dialog(f"Unlock {invoice}", "Read it", f"{invoice} is being read.")
+    dialog = Dialog(f"Unlock {invoice}", "Read the file", f"{invoice} is being read.")
     act = partial(failures.retry, invoice_id=pk, actor=request.user)
     return ask(request, dialog, FilePasswordForm(posted(request)), act, back=invoice.get_absolute_url())
 
@@ -73,7 +73,7 @@ def unlock(request: Request, pk: int) -> HttpResponse:
 @allow(Role.ADMIN)
 def reopen(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    intro = "It goes to the reviewers" + ("." if invoice.reader_version else ", who will key it by hand.")
+    intro = "The invoice goes to review" + ("." if invoice.reader_version else ", to be keyed by hand.")
     dialog = Dialog(f"Reopen {invoice}", "Reopen", f"{invoice} is back in review.", intro)
     form_class = OptionalNoteForm if invoice.failure_reason in TIMEOUTS else NoteForm
     act = partial(failures.reopen, invoice_id=pk, actor=request.user)
@@ -103,7 +103,7 @@ def _act_in_bulk(request: Request) -> None:
         }
         act_on_each(request, acts, verb)
     else:
-        messages.error(request, "Choose whether to retry, reopen or close them.")
+        messages.error(request, "Choose whether to retry, reopen or close the selected invoices.")
 
 
 @for_admins
@@ -111,7 +111,7 @@ def model_settings(request: Request) -> HttpResponse:
     form = ModelEndpointForm(posted(request), instance=ModelEndpoint.load())
     intro = (
         "A language model can suggest values where the reader is unsure. The text of those invoices is sent "
-        "to it. Its suggestions count only if they are on the page, and a person always reviews them."
+        "to the model. A suggestion is used only if it is on the page, and a person always reviews it."
     )
     dialog = Dialog("Model", "Save", SAVED, intro, template="processing/llm.html")
     context = {"page": page_of(request, ModelCall.objects.all()), "spent": llm.tokens_this_month()}

@@ -128,7 +128,7 @@ def test_a_notice_is_filed_as_not_payable_and_shows_the_state_of_what_it_names(k
     paid = invoice_in("paid")
     notice = process(receive(make_pdf(kind=kind, number=paid.invoice_number)))
     assert (notice.filed_as, notice.failure_reason, bool(notice.closed_at)) == (kind, "not_an_invoice", True)
-    assert f"Named in it · #{paid.pk} · 120.00 EUR Paid" in text(
+    assert f"Named in this document · #{paid.pk} · 120.00 EUR Paid" in text(
         signed_in("reviewer").get(url("invoice", notice))
     )
     assert ("reminder_received" in actions(paid)) == (kind == "reminder")
@@ -139,5 +139,5 @@ def test_a_notice_of_an_invoice_that_never_came_tells_the_reviewers(kind, review
     process(receive(make_pdf(kind=kind)))
     assert (
         reviewer.notices.latest("pk").text
-        == f"A {kind} from {SELLER.name} names no invoice that has come in."
+        == f"A {kind} from {SELLER.name} names no invoice that has been received."
     )

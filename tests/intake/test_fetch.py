@@ -76,8 +76,8 @@ def test_a_mailbox_that_does_not_work_is_refused_with_the_cause(dovecot):
         ({"password": "fälsch"}, "refused the user name or password"),
         ({"folder": "Nowhere"}, "“Nowhere” cannot be opened"),
         ({"move_to": "Nowhere"}, "no folder “Nowhere”"),
-        ({"move_to": "INBOX"}, "must be another folder"),
-        ({"folder": "inbox", "move_to": "INBOX"}, "must be another folder"),
+        ({"move_to": "INBOX"}, "must differ from the folder"),
+        ({"folder": "inbox", "move_to": "INBOX"}, "must differ from the folder"),
         ({"port": free_port()}, "refused the connection"),
         ({"security": "tls"}, "No encrypted connection"),
     ]:

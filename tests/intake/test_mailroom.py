@@ -35,7 +35,7 @@ def test_a_reviewer_overrules_an_outcome_in_both_directions():
     assert "hours.pdf" not in text(client.get(url("invoices")))
     client.post(url("restore", hours))
     client.post(url("take_part", logo))
-    assert "taken already" in said(client.post(url("take_part", logo)))[-1]
+    assert "already an invoice" in said(client.post(url("take_part", logo)))[-1]
     assert (listed(), fresh(hours).state) == (["bill.pdf", "hours.pdf", "logo.png"], "needs_review")
     filing = {"revision": fresh(hours).revision, "filing": "supporting"}
     assert "Choose the invoice" in text(client.post(url("set_aside", hours), filing))

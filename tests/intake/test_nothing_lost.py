@@ -91,7 +91,7 @@ def test_a_spreadsheet_that_was_looked_at_is_shown_as_a_supporting_file(reviewer
 def test_a_mail_whose_only_file_is_no_invoice_is_a_reviewers_task(file):
     mail_in({"file.pdf": file})
     assert "file.pdf: " in Mail.objects.tasks().get().problem
-    assert told() == ["A mail from accounts@northwind.example needs a look."]
+    assert told() == ["A mail from accounts@northwind.example needs attention."]
 
 
 def test_dealing_with_such_a_mail_closes_its_failure_and_overruling_ends_the_task(reviewer):
@@ -186,7 +186,10 @@ def test_someone_is_told_each_time_that_a_stopped_invoice_comes_again(stop, way)
     for _ in range(2):
         forget_notices()
         send()
-        assert f"It came before as #{first.pk}" in the("reviewer").notices.filter(seen=False).get().event.note
+        assert (
+            f"This file was received before as #{first.pk}"
+            in the("reviewer").notices.filter(seen=False).get().event.note
+        )
     assert live() == []
 
 

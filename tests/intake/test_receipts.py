@@ -162,7 +162,7 @@ def test_the_receipt_for_our_own_payment_is_filed_with_its_invoice(state, is_tol
     next_months = invoice_in("payment_ready", issued=date(2026, 3, 15))
     (filed,) = take_in(ITS_RECEIPTS["two numbers"])
     assert (filed.supports, fresh(bill).amount_to_pay, fresh(next_months).hold_until) == (bill, 120, None)
-    assert payer.notices.filter(text__contains="A receipt has come").exists() == is_told
+    assert payer.notices.filter(text__contains="A receipt has arrived").exists() == is_told
 
 
 def test_an_invoice_whose_receipt_came_first_is_held():
@@ -209,7 +209,7 @@ def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer
     run_id = bill.payments.get().run_id
     voiding.request_void(run_id=run_id, actor=payer, note="Never sent.")
     voiding.confirm_void(run_id=run_id, actor=manager, note="Agreed.")
-    assert "A receipt has come" in plans.left_out_reason(approve(bill))
+    assert "A receipt has arrived" in plans.left_out_reason(approve(bill))
     assert pay_all(pay_anyway=[bill.pk], note="They sent the receipt by mistake.") == ["120.00"]
 
 

@@ -212,7 +212,7 @@ def test_what_is_past_a_limit_is_a_task_and_does_not_cost_the_other_files(monkey
 def test_an_oversized_archive_within_a_zip_is_refused_with_the_limit_that_it_passed(monkeypatch):
     monkeypatch.setattr(limits, "MAX_MAIL_BYTES", MEGABYTE)
     (part,) = unpack(zipped({"inner.zip": zipped({"a.pdf": PDF}) + bytes(MEGABYTE)})).parts
-    assert part.reason == "It is larger than the limit of 1 MB."
+    assert part.reason == "The file is larger than the limit of 1 MB."
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF", "BMP", "AVIF"])

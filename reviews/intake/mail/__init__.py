@@ -1,1 +1,1 @@
-"""Mail as bytes and protocols. Nothing here touches the database."""
+"""Mail formats and protocols. Nothing here touches the database."""

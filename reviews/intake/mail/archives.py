@@ -1,4 +1,4 @@
-"""Opening zips and S/MIME signatures, and telling the containers that are opened from other files."""
+"""Recognises container files, and opens zips and S/MIME envelopes."""
 
 import io
 import zipfile
@@ -25,7 +25,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, Ru
 
 
 def container_type(file: IO[bytes]) -> str | None:
-    """By content. Word and Excel files are zips or compound files too, but are not opened."""
+    """Decided by content. Word and Excel files are zips or compound files too, but do not count."""
     file.seek(0)
     start = file.read(_SNIFF_BYTES)
     if start.startswith(b"PK\x03\x04"):
@@ -50,7 +50,7 @@ def open_zip(data: bytes, *, room: int) -> ContainerContents:
 
 
 def open_smime(data: bytes, name: str) -> ContainerContents:
-    """The signed content, if it is inside. The signature itself is not checked."""
+    """Extract the signed content, if there is any. The signature itself is not checked."""
     envelope = cms.ContentInfo.load(data)
     if envelope["content_type"].native != "signed_data":
         raise CannotOpenError(ENCRYPTED)
@@ -64,15 +64,19 @@ def open_smime(data: bytes, name: str) -> ContainerContents:
 
 def _extract_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> AttachedFile:
     if member.flag_bits & 1:
-        return AttachedFile(member.filename, problem="It needs a password. Unzip it yourself, and upload it.")
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others expand unchecked.
-        return AttachedFile(member.filename, problem="It is packed in an unusual way. Unzip it yourself.")
+        return AttachedFile(
+            member.filename, problem="The file needs a password. Unzip it yourself, and upload it."
+        )
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others have no size limit.
+        return AttachedFile(
+            member.filename, problem="The file uses an unsupported compression. Unzip it yourself."
+        )
     try:
         with archive.open(member) as file:
-            # The stated size may be a lie.
+            # The stated size may be false.
             return AttachedFile(member.filename, file.read(member.file_size + 1))
     except _ZIP_FAULTS:
-        return AttachedFile(member.filename, problem="It is damaged inside its archive.")
+        return AttachedFile(member.filename, problem="The file is damaged inside its archive.")
 
 
 def _is_office_file(file: IO[bytes]) -> bool:

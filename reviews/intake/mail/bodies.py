@@ -1,4 +1,4 @@
-"""A mail's body as plain text, which can load nothing and run nothing, and that text as a PDF."""
+"""Converts a mail's HTML to plain text, which cannot load or run anything, and text to a PDF."""
 
 import io
 import re
@@ -17,28 +17,28 @@ class _TextCollector(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
-        self._unseen = self._link = ""
+        self._hidden_tag = self._link = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _HIDDEN_TAGS:
-            self._unseen = tag
+            self._hidden_tag = tag
         elif tag == "a":
             self._link = dict(attrs).get("href") or ""
         elif tag in _BLOCK_TAGS:
             self.pieces.append("\n")
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == self._unseen:
-            self._unseen = ""
+        if tag == self._hidden_tag:
+            self._hidden_tag = ""
         elif tag == "a" and self._link.startswith("http") and self.pieces[-1:] != [self._link]:
-            self.pieces.append(f" <{self._link}>")  # Where a link leads, whatever it calls itself.
+            self.pieces.append(f" <{self._link}>")  # Show the real target, whatever the link's text.
         elif tag in ("td", "th"):
             self.pieces.append("\t")
         elif tag in _BLOCK_TAGS - {"br", "li", "tr", "div"}:
             self.pieces.append("\n")
 
     def handle_data(self, data: str) -> None:
-        if not self._unseen:
+        if not self._hidden_tag:
             self.pieces.append(re.sub(r"\s+", " ", data))
 
 
@@ -54,7 +54,7 @@ def html_to_text(html: str) -> str:
 
 def text_to_pdf(text: str) -> bytes:
     """The same text always gives the same bytes."""
-    # Seldom needed, and with numpy and PDFium behind them they would add 25 MB to every process.
+    # Imported late: with numpy and PDFium, these would add 25 MB to every process.
     from reportlab.lib.pagesizes import A4  # noqa: PLC0415
     from reportlab.lib.utils import simpleSplit  # noqa: PLC0415
     from reportlab.pdfgen.canvas import Canvas  # noqa: PLC0415

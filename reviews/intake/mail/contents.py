@@ -1,14 +1,14 @@
-"""What opening a mail or an archive gives, whatever its format."""
+"""The contents of a mail or an archive, independent of its format."""
 
 from dataclasses import dataclass, field
 from email.message import Message
 
-DAMAGED = "It is damaged and cannot be opened."
-ENCRYPTED = "It is encrypted. Ask the sender for a copy that is not."
+DAMAGED = "The file is damaged and cannot be opened."
+ENCRYPTED = "The file is encrypted. Ask the sender for an unencrypted copy."
 
 
 class CannotOpenError(Exception):
-    """Its message is a plain sentence that never quotes the file."""
+    """The message is shown to users, and never quotes the file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,9 +16,9 @@ class AttachedFile:
     name: str
     data: bytes = field(default=b"", repr=False)
     declared_type: str = ""
-    embedded: bool = False  # Drawn within the mail's text, as logos are.
-    contents: "ContainerContents | None" = None  # Of a message that Outlook stores with no bytes of its own.
-    problem: str = ""  # Why its bytes could not be had.
+    embedded: bool = False  # Shown inline in the mail's text, as logos are.
+    contents: "ContainerContents | None" = None  # For an attached Outlook message, which has no bytes.
+    problem: str = ""  # Why the data could not be extracted.
 
 
 @dataclass(frozen=True, slots=True)

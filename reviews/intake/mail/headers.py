@@ -1,4 +1,4 @@
-"""What a mail's headers say of it: whether a machine sent it in reply, and whether its sender is genuine."""
+"""Reads mail headers to detect automatic replies and sender authentication results."""
 
 import re
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ def is_report(mail: ContainerContents) -> bool:
 
 
 def is_auto_reply(mail: ContainerContents) -> bool:
-    """Billing systems mark their invoices `auto-generated` or `bulk`, so those say nothing."""
+    """Billing systems mark their invoices `auto-generated` or `bulk`, so those values do not count."""
     headers = mail.headers
     return (
         headers.get("Auto-Submitted", "").strip().lower().startswith("auto-replied")

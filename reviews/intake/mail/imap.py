@@ -1,4 +1,4 @@
-"""Fetching from an IMAP folder, one message at a time. Nothing is ever deleted."""
+"""Fetches from an IMAP folder, one message at a time. Nothing is ever deleted."""
 
 import imaplib
 import ssl
@@ -29,22 +29,22 @@ class ImapFolder:
         return sorted(uid for uid in map(int, self._connection.uids(criteria, charset=None)) if uid > after)
 
     def fetch(self, uid: int, file: IO[bytes]) -> bool:
-        """Write the message exactly as the server holds it, a piece at a time. False if it has gone."""
+        """Write the message exactly as the server holds it, in chunks. False if it no longer exists."""
         while True:
-            piece = self._literal(uid, f"BODY.PEEK[]<{file.tell()}.{CHUNK_BYTES}>")
-            if piece is None and str(uid) not in self._connection.uids(f"UID {uid}", charset=None):
+            chunk = self._literal(uid, f"BODY.PEEK[]<{file.tell()}.{CHUNK_BYTES}>")
+            if chunk is None and str(uid) not in self._connection.uids(f"UID {uid}", charset=None):
                 return False
-            if piece is None and not file.tell():
-                raise MailServerError("The server lists a message but does not hand it over.")
-            file.write(piece or b"")
-            if len(piece or b"") != CHUNK_BYTES:
+            if chunk is None and not file.tell():
+                raise MailServerError("The server lists a message but does not send it.")
+            file.write(chunk or b"")
+            if len(chunk or b"") != CHUNK_BYTES:
                 return True
 
     def headers(self, uid: int) -> bytes:
         return self._literal(uid, "BODY.PEEK[HEADER]") or b""
 
     def mark_read_and_move(self, uid: int, *, move_to: str) -> None:
-        """A courtesy to people who share the mailbox, so a refusal is no error."""
+        """This only helps people who share the mailbox, so a refusal is not an error."""
         self._connection.client.uid("STORE", str(uid), "+FLAGS.SILENT", r"(\Seen)")
         if move_to:  # Not the library's `move`, which falls back on copying and deleting.
             self._connection.client.uid("MOVE", str(uid), encode_folder(move_to).decode())
@@ -58,7 +58,7 @@ class ImapFolder:
     def _literal(self, uid: int, section: str) -> bytes | None:
         status, parts = self._connection.client.uid("FETCH", str(uid), f"({section})")
         if status != "OK":
-            raise MailServerError("The server refused to hand over a message.")
+            raise MailServerError("The server refused to send a message.")
         return next((part[1] for part in parts if isinstance(part, tuple)), None)
 
 

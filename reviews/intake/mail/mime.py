@@ -1,4 +1,4 @@
-"""Opening an internet mail by one level. A forwarded mail comes out as a file, like any other."""
+"""Parses one level of a MIME mail. A forwarded mail comes out as a file, like any other."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _MAX_NESTING = 50
 
 class _MimePart(Message):
     def get_content_type(self) -> str:
-        """Left to itself, the parser descends into a forwarded mail without undoing its base64."""
+        """By default, the parser descends into a forwarded mail without decoding its base64."""
         declared = super().get_content_type()
         if declared in ("message/rfc822", "message/global"):
             return FORWARDED
@@ -60,17 +60,17 @@ def parse(raw: bytes) -> Message:
 
 
 def decode_sender(value: str) -> str:
-    """Empty if its comments or groups may nest so deeply that no parser of addresses would get through it."""
+    """Empty if comments or groups may nest deeply enough to overwhelm an address parser."""
     sender = _decode_header(value, "From")
     return sender if sender.count("(") + sender.count(":") <= _MAX_NESTING else ""
 
 
 def _decode_header(value: str, header: str = "Subject") -> str:
-    """With encoded words and raw UTF-8 undone."""
+    """Decode RFC 2047 words and raw UTF-8."""
     value = value[:2000]
     try:
         return str(policy.default.header_factory(header, value))
-    except Exception:  # noqa: BLE001 - a malformed header must not cost the attachments.
+    except Exception:  # noqa: BLE001 - a malformed header must not lose the attachments.
         return value
 
 
@@ -98,7 +98,7 @@ def _body_text(part: Message) -> str:
 def _leaf_text(part: Message) -> str:
     try:
         text = _payload(part).decode(part.get_content_charset() or "utf-8", "replace")
-    except (LookupError, ValueError):
+    except (LookupError, ValueError):  # An unknown character set must not lose the attachments.
         text = _payload(part).decode("utf-8", "replace")
     return html_to_text(text) if part.get_content_subtype() == "html" else text.strip()
 
@@ -122,5 +122,5 @@ def _payload(part: Message) -> bytes:
 def _file_name(part: Message) -> str:
     try:
         return _decode_header(part.get_filename() or "")
-    except (ValueError, TypeError):  # Its pieces are misnumbered, or it names an impossible character set.
+    except (ValueError, TypeError):  # The name has misnumbered sections or an invalid character set.
         return ""

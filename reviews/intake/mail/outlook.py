@@ -1,4 +1,4 @@
-"""Outlook's two formats: a saved message (.msg), and winmail.dat."""
+"""Opens Outlook's two formats: saved messages (.msg) and winmail.dat."""
 
 import logging
 from typing import IO
@@ -25,7 +25,7 @@ logging.getLogger("tnefparse").setLevel(logging.CRITICAL)  # Its warnings can qu
 
 
 def is_message(file: IO[bytes]) -> bool:
-    """A compound file that is too damaged to tell counts as one, so that someone is told."""
+    """A compound file that is too damaged to identify counts as a message, so that someone is notified."""
     try:
         return bool(OleFileIO(file).exists(_PROPERTIES))
     except Exception:  # noqa: BLE001 - the parser raises many kinds of error on a damaged file.
@@ -70,13 +70,12 @@ def _read_attachment(storage: Storage) -> AttachedFile:
         if inner.name == _EMBEDDED_MESSAGE and any(stream.name == _PROPERTIES for stream in inner.streams):
             return AttachedFile(name, contents=_read_message(inner, _EMBEDDED_HEADER))
     if (data := properties.binary_prop_value(ids.PID_ATTACH_DATA_BINARY)) is None:
-        return AttachedFile(name, problem="It is a link or an embedded object. Open it in Outlook.")
+        return AttachedFile(name, problem="This is a link or an embedded object. Open it in Outlook.")
     declared_type = _first_string(properties, ids.PID_ATTACH_MIME_TAG)
     return AttachedFile(name, data, declared_type, embedded=bool(_first_string(properties, _CONTENT_ID)))
 
 
 def _first_string(properties: Properties, *identifiers: int) -> str:
-    """The first of them that has a value."""
     return next(filter(None, map(properties.str_prop_value, identifiers)), "").rstrip("\0")
 
 

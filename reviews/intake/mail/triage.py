@@ -1,4 +1,4 @@
-"""Judging, from its first bytes alone, whether a file that came in a mail is worth reading."""
+"""Decides from its first bytes whether an attachment is worth reading."""
 
 import re
 import struct
@@ -9,6 +9,7 @@ from reviews.intake.mail.bodies import html_to_text
 from reviews.intake.mail.contents import ENCRYPTED, AttachedFile
 from reviews.intake.mail.words import WORDS
 
+# Stored mail parts are looked up by this exact text, so it must not change.
 UNREADABLE_TYPE = "This type of file cannot be read. Open it, and see whether it is an invoice."
 _MIN_PAGE_PIXELS = 450  # On the longer side. Less cannot hold a legible invoice.
 _MIN_INLINE_PIXELS = 600  # For a picture in the mail's text that is not shaped like a page.
@@ -22,11 +23,11 @@ _HEIF_SIZE = re.compile(rb"ispe\0{4}(.{8})", re.DOTALL)
 
 
 class PartOutcome(StrEnum):
-    INVOICE = "invoice"  # It is to be read.
+    INVOICE = "invoice"  # To be read.
     OPENED = "opened"
     KEPT = "kept"
     IGNORED = "ignored"
-    UNOPENED = "unopened"  # It may hold an invoice, so a person has to look.
+    UNOPENED = "unopened"  # May hold an invoice, so a person has to check.
 
 
 def classify_file(file: AttachedFile) -> tuple[PartOutcome, str]:
@@ -36,7 +37,7 @@ def classify_file(file: AttachedFile) -> tuple[PartOutcome, str]:
         return PartOutcome.INVOICE, ""
     if found and found != XML:
         if _is_too_small(file) and not is_named_an_invoice(file.name):
-            return PartOutcome.IGNORED, "It is a small picture, such as a logo."
+            return PartOutcome.IGNORED, "A small picture, such as a logo."
         return PartOutcome.INVOICE, ""
     if file.declared_type == PDF or file.name.lower().endswith(".pdf"):
         return PartOutcome.INVOICE, ""  # A broken PDF becomes a failed invoice, where someone will see it.
@@ -47,25 +48,25 @@ def classify_file(file: AttachedFile) -> tuple[PartOutcome, str]:
     if file.data.startswith(_OTHER_ARCHIVES):
         return (
             PartOutcome.UNOPENED,
-            "Only zip archives are opened. Unpack it yourself, and upload what is in it.",
+            "Only zip archives are opened. Unpack this one yourself, and upload its files.",
         )
     return PartOutcome.UNOPENED, UNREADABLE_TYPE
 
 
 def _classify_harmless(file: AttachedFile) -> tuple[PartOutcome, str] | None:
-    """Only what is known to hold no invoice is passed over."""
+    """Only files that are known to hold no invoice are skipped."""
     if file.declared_type.endswith("-signature"):
-        return PartOutcome.IGNORED, "It is the mail's digital signature."
+        return PartOutcome.IGNORED, "The mail's digital signature."
     if file.data.lstrip().startswith(_CARDS_AND_KEYS) and b"\nATTACH" not in file.data:
-        return PartOutcome.KEPT, "It is a contact card, a calendar entry or a key."
+        return PartOutcome.KEPT, "A contact card, a calendar entry or a key."
     if file.declared_type in WORDS.technical_types or file.name.lower().endswith(WORDS.technical_file_names):
-        return PartOutcome.IGNORED, "It is a technical file that a program added."
+        return PartOutcome.IGNORED, "A technical file that a program added."
     if is_named_an_invoice(file.name):
         return None
     if not file.data.strip() or _is_blank_html(file.data):
-        return PartOutcome.IGNORED, "It is empty."
+        return PartOutcome.IGNORED, "The file is empty."
     if file.embedded and file.declared_type.startswith("image/") and len(file.data) < _MAX_DECORATION_BYTES:
-        return PartOutcome.IGNORED, "It is a picture that decorates the mail."
+        return PartOutcome.IGNORED, "A decorative picture in the mail."
     return None
 
 
@@ -74,12 +75,12 @@ def is_named_an_invoice(name: str) -> bool:
 
 
 def _is_blank_html(data: bytes) -> bool:
-    """Some mail programs put one after each attachment. A long one may hold a picture or a script."""
+    """Some mail programs add one after each attachment. A long one may hold a picture or a script."""
     return len(data) < 1000 and data.lower().startswith(b"<html") and not html_to_text(data.decode("latin-1"))
 
 
 def is_einvoice(xml: bytes) -> bool:
-    """By the name of its root element. One in a syntax that is not read becomes a failure that says so."""
+    """Decided by the root element. An unsupported syntax counts too, and later fails with that reason."""
     if media_type(xml) != XML:
         return False
     tags = xml[:65_536].replace(b"\0", b"")
@@ -104,7 +105,7 @@ def _is_too_small(picture: AttachedFile) -> bool:
 
 
 def _pixel_size(picture: bytes) -> tuple[int, ...] | None:
-    """Read from the header by hand, since decoders run only in the reader's child process."""
+    """Parsed from the header, because image decoders run only in the reader's sandbox."""
     match media_type(picture):
         case "image/png":
             return struct.unpack_from(">II", picture, 16)

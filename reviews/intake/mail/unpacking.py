@@ -1,4 +1,4 @@
-"""Finding every file in a mail or an archive by content, within limits, and giving each an outcome."""
+"""Unpacks a mail or an archive, within limits, and gives each file in it an outcome."""
 
 import hashlib
 import io
@@ -22,7 +22,7 @@ class UnpackedFile:
     data: bytes = field(repr=False)
     outcome: PartOutcome
     reason: str = ""
-    inside: tuple[str, ...] = ()  # The forwards and archives around it, outermost first.
+    inside: tuple[str, ...] = ()  # The forwarded mails and archives that contain it, outermost first.
     embedded: bool = False
 
 
@@ -34,52 +34,56 @@ class UnpackedMail:
     text: str = ""
     authentication: SenderAuthentication = field(default_factory=SenderAuthentication)
     parts: tuple[UnpackedFile, ...] = ()
-    problem: str = ""  # Why a person has to look at it.
+    problem: str = ""  # Why the mail needs attention.
     ignored_because: str = ""
-    fingerprint: str = ""  # The same for a mail whose headers another server has added to.
+    fingerprint: str = ""  # Unchanged when another server adds headers.
 
 
 class _TooManyPartsError(Exception):
-    """Ends the whole walk, where a `CannotOpenError` ends only that of one container."""
+    """Stops all unpacking, whereas `CannotOpenError` stops only that of one container."""
 
 
 def unpack(raw: bytes, name: str = "") -> UnpackedMail:
-    """Never raises: what cannot be taken apart is kept whole, with the problem named."""
-    walk = _Unpacker()
+    """Never raises: what cannot be unpacked is kept whole, with the problem named."""
+    unpacker = _Unpacker()
     try:
-        mail = walk.open(AttachedFile(name, raw), archives.container_type(io.BytesIO(raw)) or archives.MAIL)
-        walk.visit(mail, ())
+        mail = unpacker.open(
+            AttachedFile(name, raw), archives.container_type(io.BytesIO(raw)) or archives.MAIL
+        )
+        unpacker.visit(mail, ())
     except CannotOpenError as error:
         return describe_unopened(raw, str(error))
     except _TooManyPartsError:
         return describe_unopened(raw, limits.TOO_MANY_PARTS)
-    text = "\n\n".join(filter(None, walk.texts))[: limits.MAX_TEXT_LENGTH]
-    unpacked = replace(_describe_headers(mail), text=text, parts=tuple(walk.parts))
+    text = "\n\n".join(filter(None, unpacker.texts))[: limits.MAX_TEXT_LENGTH]
+    unpacked = replace(_describe_headers(mail), text=text, parts=tuple(unpacker.parts))
     return _with_problem(replace(unpacked, fingerprint=_fingerprint(mail, unpacked)), mail)
 
 
 def unpack_embedded(
     files: Sequence[AttachedFile], inside: tuple[str, ...], *, earlier_parts: int, earlier_bytes: int
 ) -> list[UnpackedFile]:
-    """The files that a PDF holds. What its mail has given already counts towards the limits."""
-    walk = _Unpacker(room=limits.MAX_EXPANDED_BYTES - earlier_bytes, most=limits.MAX_PARTS - earlier_parts)
-    walk.room -= sum(len(file.data) for file in files)
-    problem = limits.EXPANDS_TOO_FAR if walk.room < 0 else ""
+    """Unpack the files embedded in a PDF. The earlier files of its mail count towards the limits."""
+    unpacker = _Unpacker(
+        bytes_left=limits.MAX_EXPANDED_BYTES - earlier_bytes, max_parts=limits.MAX_PARTS - earlier_parts
+    )
+    unpacker.bytes_left -= sum(len(file.data) for file in files)
+    problem = limits.EXPANDS_TOO_FAR if unpacker.bytes_left < 0 else ""
     if len(inside) > limits.MAX_DEPTH:
         problem = limits.TOO_DEEP
     try:
         if not problem:
-            walk.visit(ContainerContents(tuple(files)), inside)
+            unpacker.visit(ContainerContents(tuple(files)), inside)
     except _TooManyPartsError:
         problem = limits.TOO_MANY_PARTS
     if problem:
         reason = f"{problem} Open the PDF yourself, and upload what is in it."
-        walk.parts.append(UnpackedFile("further files", b"", PartOutcome.UNOPENED, reason, inside))
-    return walk.parts
+        unpacker.parts.append(UnpackedFile("further files", b"", PartOutcome.UNOPENED, reason, inside))
+    return unpacker.parts
 
 
 def describe_unopened(raw: bytes, problem: str) -> UnpackedMail:
-    """With only what the headers at its start say."""
+    """Describe a mail from its headers alone."""
     head = raw[:_HEAD_BYTES].replace(b"\r\n", b"\n").partition(b"\n\n")[0]
     try:
         return replace(_describe_headers(mime.open_mail(head)), problem=problem)
@@ -92,15 +96,15 @@ def describe_too_large(start: bytes) -> UnpackedMail:
 
 
 def _size_limit_message() -> str:
-    return f"It is larger than the limit of {megabytes(limits.MAX_MAIL_BYTES)}."
+    return f"The file is larger than the limit of {megabytes(limits.MAX_MAIL_BYTES)}."
 
 
 @dataclass
 class _Unpacker:
     parts: list[UnpackedFile] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
-    room: int = field(default_factory=lambda: limits.MAX_EXPANDED_BYTES)
-    most: int = field(default_factory=lambda: limits.MAX_PARTS)
+    bytes_left: int = field(default_factory=lambda: limits.MAX_EXPANDED_BYTES)
+    max_parts: int = field(default_factory=lambda: limits.MAX_PARTS)
 
     def open(self, file: AttachedFile, kind: str) -> ContainerContents:
         try:
@@ -110,19 +114,19 @@ class _Unpacker:
         except Exception as error:  # The parsers raise many kinds of error on malformed input.
             raise CannotOpenError(DAMAGED) from error
         if kind == archives.ZIP or self.parts:  # A mail's own attachments are no larger than it is.
-            self.room -= sum(len(enclosure.data) for enclosure in contents.enclosures)
+            self.bytes_left -= sum(len(enclosure.data) for enclosure in contents.enclosures)
         return contents
 
     def visit(self, contents: ContainerContents, inside: tuple[str, ...]) -> None:
         heading = f"— From {contents.sender}: {contents.subject} —\n" if inside and contents.sender else ""
         self.texts.append(heading + contents.text)
         for file in contents.enclosures:
-            if len(self.parts) >= self.most:
+            if len(self.parts) >= self.max_parts:
                 raise _TooManyPartsError
             self._visit_file(file, inside)
 
     def _visit_file(self, file: AttachedFile, inside: tuple[str, ...]) -> None:
-        def note(outcome: PartOutcome, reason: str = "", name: str = "") -> UnpackedFile:
+        def add_part(outcome: PartOutcome, reason: str = "", name: str = "") -> UnpackedFile:
             name = file.name or name or f"part-{len(self.parts) + 1}"
             self.parts.append(UnpackedFile(name, file.data, outcome, reason, inside, file.embedded))
             return self.parts[-1]
@@ -130,15 +134,15 @@ class _Unpacker:
         try:
             contents = self._contents_of(file, depth=len(inside) + 1)
         except CannotOpenError as error:
-            note(PartOutcome.UNOPENED, str(error))
+            add_part(PartOutcome.UNOPENED, str(error))
             return
         if contents is None:
-            note(*classify_file(file))
+            add_part(*classify_file(file))
         elif contents.enclosures or contents.text or contents.subject:
             name = contents.subject and f"{contents.subject.replace('/', '-')}.eml"
-            self.visit(contents, (*inside, note(PartOutcome.OPENED, name=name).name))
+            self.visit(contents, (*inside, add_part(PartOutcome.OPENED, name=name).name))
         else:
-            note(PartOutcome.IGNORED, "It is a digital signature, or an archive with nothing in it.")
+            add_part(PartOutcome.IGNORED, "A digital signature or an empty archive.")
 
     def _contents_of(self, file: AttachedFile, *, depth: int) -> ContainerContents | None:
         if file.problem:
@@ -153,11 +157,11 @@ class _Unpacker:
     def _open(self, file: AttachedFile, kind: str) -> ContainerContents:
         if len(file.data) > limits.MAX_MAIL_BYTES:
             raise CannotOpenError(_size_limit_message())
-        if len(file.data) > self.room:
+        if len(file.data) > self.bytes_left:
             raise CannotOpenError(limits.EXPANDS_TOO_FAR)
         match kind:
             case archives.ZIP:
-                return archives.open_zip(file.data, room=self.room)
+                return archives.open_zip(file.data, room=self.bytes_left)
             case archives.SMIME:
                 return archives.open_smime(file.data, file.name)
             case archives.OUTLOOK:
@@ -199,19 +203,19 @@ def _with_problem(unpacked: UnpackedMail, mail: ContainerContents) -> UnpackedMa
     return unpacked if PartOutcome.INVOICE in outcomes else replace(unpacked, problem=NO_INVOICE)
 
 
-def _as_automatic_mail(unpacked: UnpackedMail, what_it_is: str) -> UnpackedMail:
+def _as_automatic_mail(unpacked: UnpackedMail, description: str) -> UnpackedMail:
     """Billing systems send real invoices under such headers too, so a document is left to a person."""
     parts = tuple(map(_as_automatic_mail_part, unpacked.parts))
     has_document = any(part.outcome == PartOutcome.UNOPENED for part in parts)
-    problem = f"It is {what_it_is}, but has a document attached." if has_document else ""
-    return replace(unpacked, parts=parts, problem=problem, ignored_because=f"It is {what_it_is}.")
+    problem = f"This mail is {description}, but has a document attached." if has_document else ""
+    return replace(unpacked, parts=parts, problem=problem, ignored_because=f"This mail is {description}.")
 
 
 def _as_automatic_mail_part(part: UnpackedFile) -> UnpackedFile:
     if part.outcome != PartOutcome.INVOICE:
         return part
     if part.embedded and (media_type(part.data) or "").startswith("image/"):
-        return replace(part, outcome=PartOutcome.IGNORED, reason="It is a picture in an automatic mail.")
+        return replace(part, outcome=PartOutcome.IGNORED, reason="A picture in an automatic mail.")
     return replace(
-        part, outcome=PartOutcome.UNOPENED, reason="It came with an automatic mail, so it was not read."
+        part, outcome=PartOutcome.UNOPENED, reason="Attached to an automatic mail, so it was not read."
     )

@@ -1,4 +1,4 @@
-"""The words by which automatic mail, technical files and files that call themselves invoices are known."""
+"""Loads the words that identify automatic mail, technical files and invoice file names."""
 
 from importlib.resources import files
 

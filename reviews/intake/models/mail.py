@@ -1,4 +1,4 @@
-"""Each mail, archive or PDF of files that came in, and what became of each of its parts."""
+"""Received mails, archives and PDF portfolios, and the outcome of each file in them."""
 
 from email.utils import parseaddr
 from typing import Self
@@ -36,7 +36,7 @@ class Mail(models.Model):
     received_at = models.DateTimeField(default=timezone.now)
 
     sender = models.CharField(max_length=320, blank=True)
-    subject = models.CharField(max_length=500, blank=True)  # Of an archive, its name.
+    subject = models.CharField(max_length=500, blank=True)  # For an archive, its file name.
     message_id = models.CharField(max_length=250, blank=True)
     text = models.TextField(blank=True)
 
@@ -46,8 +46,8 @@ class Mail(models.Model):
     dmarc = models.CharField(max_length=12, blank=True)
 
     ignored_because = models.TextField(blank=True)
-    problem = models.TextField(blank=True)  # Why a person had to look at it.
-    is_task = models.BooleanField(default=False)  # Until someone has.
+    problem = models.TextField(blank=True)  # Why the mail needed attention.
+    is_task = models.BooleanField(default=False)  # True until someone deals with the problem.
 
     objects = MailQuerySet.as_manager()
 
@@ -72,18 +72,20 @@ class Mail(models.Model):
 
 
 class MailPart(models.Model):
-    """`outcome` is what its first bytes decided. What reading it then showed is on its invoice."""
+    """One file of a mail. `outcome` is decided before reading; the result of reading is on its invoice."""
 
     mail = models.ForeignKey(Mail, models.PROTECT, related_name="parts")
     document = models.ForeignKey("Document", models.PROTECT, related_name="+")
     file_name = models.CharField(max_length=255)
-    inside = models.TextField(blank=True)  # The forwards and archives around it.
+    inside = models.TextField(blank=True)  # The forwarded mails and archives that contain it.
     embedded = models.BooleanField(default=False)
     outcome = models.CharField(max_length=12, choices=OUTCOMES)
     reason = models.TextField(blank=True)
     invoice = models.OneToOneField("Invoice", models.PROTECT, null=True, related_name="+")
-    found_in = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="+")  # The PDF around it.
-    taken_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")  # Who overruled.
+    # The PDF that the file was embedded in.
+    found_in = models.ForeignKey("Invoice", models.PROTECT, null=True, related_name="+")
+    # The person who overruled the outcome, and made the file an invoice.
+    taken_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["pk"]

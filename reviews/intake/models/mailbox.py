@@ -1,4 +1,4 @@
-"""The mail servers: mailboxes that invoices come from, and the server that notices leave by."""
+"""Mail server settings: the IMAP mailboxes and the outgoing SMTP server."""
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -25,7 +25,7 @@ class SignIn(models.TextChoices):
     GOOGLE = "google", "Google, as a person"
 
 
-# Whom tokens are for and who sees them. If one of these changes, the stored tokens are dropped.
+# These decide whose tokens are used, and where they are sent. Changing one drops the stored tokens.
 ACCOUNT_FIELDS = ("host", "port", "security", "username", "sign_in", "tenant", "client_id", "authority")
 
 
@@ -50,9 +50,11 @@ class MailServer(models.Model):
 
 class Mailbox(MailServer):
     folder = models.CharField(max_length=200, default="INBOX")
-    start_date = models.DateField(null=True, blank=True, help_text="Mail from before this day is left alone.")
-    move_to = models.CharField(max_length=200, blank=True, help_text="A folder for stored mail. Optional.")
-    enabled = models.BooleanField("fetch mail from it", default=True)
+    start_date = models.DateField(
+        null=True, blank=True, help_text="Mail from before this day is not fetched."
+    )
+    move_to = models.CharField(max_length=200, blank=True, help_text="Optional folder for fetched mail.")
+    enabled = models.BooleanField("fetch mail from this mailbox", default=True)
 
     sign_in = models.CharField("sign in with", max_length=20, choices=SignIn.choices, default=SignIn.PASSWORD)
     tenant = models.CharField("tenant id", max_length=253, blank=True)
@@ -62,7 +64,7 @@ class Mailbox(MailServer):
         "sign-in server",
         max_length=200,
         blank=True,
-        help_text="Leave it empty, unless you use a proxy or a test server.",
+        help_text="Leave empty unless you use a proxy or a test server.",
     )
     refresh_token = SecretField(blank=True, editable=False)
     access_token = SecretField(blank=True, editable=False)
@@ -70,7 +72,7 @@ class Mailbox(MailServer):
 
     uid_validity = models.PositiveBigIntegerField(default=0, editable=False)
     last_uid = models.PositiveBigIntegerField(default=0, editable=False)
-    attempts = models.PositiveIntegerField(default=0, editable=False)  # At the mail after `last_uid`.
+    attempts = models.PositiveIntegerField(default=0, editable=False)  # For the mail after `last_uid`.
     poll_due_at = models.DateTimeField(default=timezone.now, editable=False)
     last_success_at = models.DateTimeField(null=True, editable=False)
     last_error = models.TextField(blank=True, editable=False)
@@ -89,11 +91,11 @@ class Mailbox(MailServer):
         if self.sign_in != SignIn.PASSWORD:
             needed = ["username", "client_id", "client_secret", *["tenant"] * (self.sign_in != SignIn.GOOGLE)]
             if missing := {
-                name: "This way of signing in needs it." for name in needed if not getattr(self, name)
+                name: "Required for this sign-in method." for name in needed if not getattr(self, name)
             }:
                 raise ValidationError(missing)
         if self.authority and not is_secure_url(self.authority):
-            raise ValidationError({"authority": "It must start with https://, unless it is on this machine."})
+            raise ValidationError({"authority": "The address must start with https://, unless it is local."})
 
     @property
     def oauth_client(self) -> oauth.Client:

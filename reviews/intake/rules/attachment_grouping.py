@@ -1,6 +1,6 @@
-"""Which of the files that came together are bills, and which only belong to one.
+"""Decides which files of a mail are invoices, and which only support one.
 
-Filing a real invoice away would lose it, while leaving a timesheet costs a click. So doubt leaves a file be.
+Filing a real invoice away would lose it, while leaving a timesheet costs a click. So a doubtful file stays.
 """
 
 import re
@@ -40,7 +40,7 @@ class ReadAttachment:
 
 
 def quoted_numbers(text: str) -> set[str]:
-    """Whatever in the text could be an invoice's number, even one printed with a space in it."""
+    """Everything in the text that could be an invoice number, even one printed with a space in it."""
     keys = [identifier_key(word) for word in text.split()]
     return {key for key in (*keys, *map("".join, pairwise(keys))) if any(map(str.isdigit, key))}
 
@@ -65,7 +65,7 @@ def numbers_like(number: str, text: str) -> set[str]:
 
 
 def amounts_in(text: str) -> set[str]:
-    """The digits of whatever is written like a sum of money, in any language."""
+    """The digits of everything that is written like a sum of money, in any language."""
     return {re.sub(r"\D", "", amount) for amount in _AMOUNT.findall(text)}
 
 
@@ -86,78 +86,86 @@ def is_only_a_notice(reading: Reading, thresholds: Thresholds) -> bool:
     return is_a_notice and not reading.several_invoices
 
 
-def has_no_invoice_data(piece: ReadAttachment) -> bool:
-    """As a logo or a portfolio's cover is: no title of a bill, no number and no amount."""
-    reading = piece.reading
-    has_figures = bool(reading.value("total") or amounts_in(piece.text))
-    is_titled = reading.title in _BILL_TITLES and bool(piece.number)
+def has_no_invoice_data(attachment: ReadAttachment) -> bool:
+    """True of a logo or a portfolio's cover: no invoice title, number or amount."""
+    reading = attachment.reading
+    has_figures = bool(reading.value("total") or amounts_in(attachment.text))
+    is_titled = reading.title in _BILL_TITLES and bool(attachment.number)
     return reading.kind is Kind.OTHER and not (has_figures or is_titled or reading.several_invoices)
 
 
-def printed_copy_of(piece: ReadAttachment, pieces: Sequence[ReadAttachment]) -> ReadAttachment | None:
-    """For a bare e-invoice, the printed file that has taken its data over."""
-    if piece.reading.page_count:
+def printed_copy_of(
+    attachment: ReadAttachment, attachments: Sequence[ReadAttachment]
+) -> ReadAttachment | None:
+    """For a standalone e-invoice, the printed file that its data has been merged into."""
+    if attachment.reading.page_count:
         return None
-    stated = {name: piece.reading.value(name) for name in (*_PAYMENT_FIELDS, "supplier_name", "amount_due")}
-    for other in pieces:
+    stated = {
+        name: attachment.reading.value(name) for name in (*_PAYMENT_FIELDS, "supplier_name", "amount_due")
+    }
+    for other in attachments:
         reading = other.reading
         has_its_data = all(reading.value(name) == value for name, value in stated.items() if value)
-        if reading.page_count and reading.transcript == piece.reading.transcript and has_its_data:
+        if reading.page_count and reading.transcript == attachment.reading.transcript and has_its_data:
             return other
     return None
 
 
-def bills_among(pieces: Sequence[ReadAttachment], thresholds: Thresholds) -> list[ReadAttachment]:
-    """Those beyond doubt or, failing any, those that look most like a bill."""
-    payable = [p for p in pieces if p.reading.kind is not Kind.OTHER and not printed_copy_of(p, pieces)]
-    titled = [piece for piece in payable if _is_titled_a_bill(piece.reading)]
-    complete = [piece for piece in payable if all(map(piece.reading.value, _PAYMENT_FIELDS))]
-    sure = [piece for piece in complete if piece.reading.kind_confidence >= thresholds.key_fields]
-    return [piece for piece in payable if piece in titled or piece in sure] or complete
+def bills_among(attachments: Sequence[ReadAttachment], thresholds: Thresholds) -> list[ReadAttachment]:
+    """The files that are clearly bills or, if there are none, those with a number, currency and total."""
+    payable = [
+        p for p in attachments if p.reading.kind is not Kind.OTHER and not printed_copy_of(p, attachments)
+    ]
+    titled = [attachment for attachment in payable if _is_titled_a_bill(attachment.reading)]
+    complete = [attachment for attachment in payable if all(map(attachment.reading.value, _PAYMENT_FIELDS))]
+    sure = [
+        attachment for attachment in complete if attachment.reading.kind_confidence >= thresholds.key_fields
+    ]
+    return [attachment for attachment in payable if attachment in titled or attachment in sure] or complete
 
 
 def supported_bill(
-    piece: ReadAttachment, bills: Sequence[ReadAttachment], thresholds: Thresholds
+    attachment: ReadAttachment, bills: Sequence[ReadAttachment], thresholds: Thresholds
 ) -> ReadAttachment | None:
-    """The bill that this file only accompanies: the one that it names, or else its supplier's first."""
-    if piece in bills or not bills or not _asks_for_no_payment(piece, bills, thresholds):
+    """The bill that this file supports: the one that it quotes, or else its supplier's first."""
+    if attachment in bills or not bills or not _asks_for_no_payment(attachment, bills, thresholds):
         return None
-    if named := _quoted_bill(piece, bills):
+    if named := _quoted_bill(attachment, bills):
         return named
     first, *others = bills
     return first if all(_same_supplier(first.reading, other.reading) for other in others) else None
 
 
-def _quoted_bill(piece: ReadAttachment, bills: Sequence[ReadAttachment]) -> ReadAttachment | None:
-    quoted = quoted_numbers(piece.text)
+def _quoted_bill(attachment: ReadAttachment, bills: Sequence[ReadAttachment]) -> ReadAttachment | None:
+    quoted = quoted_numbers(attachment.text)
     return next((bill for bill in bills if bill.number in quoted), None)
 
 
 def _asks_for_no_payment(
-    piece: ReadAttachment, bills: Sequence[ReadAttachment], thresholds: Thresholds
+    attachment: ReadAttachment, bills: Sequence[ReadAttachment], thresholds: Thresholds
 ) -> bool:
-    reading = piece.reading
+    reading = attachment.reading
     if reading.several_invoices or _is_titled_a_bill(reading):
         return False
-    if not piece.text.strip():  # A blank PDF may be a scan that could not be made out.
-        return piece.is_picture
+    if not attachment.text.strip():  # A blank PDF may be an illegible scan.
+        return attachment.is_picture
     is_clear = is_clearly_not_an_invoice(reading, thresholds)
-    if _may_ask_for_money(piece, bills):
+    if _may_ask_for_money(attachment, bills):
         return False
     if is_clear and reading.title:
         return True
-    has_own_number = bool(piece.number) and all(piece.number != bill.number for bill in bills)
+    has_own_number = bool(attachment.number) and all(attachment.number != bill.number for bill in bills)
     says_it_is_a_bill = reading.title in _BILL_TITLES and reading.kind is not Kind.OTHER
-    if has_own_number or (says_it_is_a_bill and not _quoted_bill(piece, bills)):
+    if has_own_number or (says_it_is_a_bill and not _quoted_bill(attachment, bills)):
         return False
     has_a_price = bool(reading.value("total") and reading.value("currency"))
     return is_clear or not has_a_price or (bool(reading.title) and reading.title not in NOTICES)
 
 
-def _may_ask_for_money(piece: ReadAttachment, bills: Sequence[ReadAttachment]) -> bool:
-    """It names none of the bills, and has amounts that its title does not explain, or its own account."""
-    reading = piece.reading
-    if _quoted_bill(piece, bills) or not (reading.value("total") or amounts_in(piece.text)):
+def _may_ask_for_money(attachment: ReadAttachment, bills: Sequence[ReadAttachment]) -> bool:
+    """The file quotes none of the bills, and has unexplained amounts or its own bank account."""
+    reading = attachment.reading
+    if _quoted_bill(attachment, bills) or not (reading.value("total") or amounts_in(attachment.text)):
         return False
     if any(
         _value_key(reading, name) and not any(_same_value(reading, b.reading, name) for b in bills)
@@ -165,7 +173,7 @@ def _may_ask_for_money(piece: ReadAttachment, bills: Sequence[ReadAttachment]) -
     ):
         return True
     is_dated_or_priced = bool(
-        reading.value("invoice_date") or reading.value("currency") or amounts_in(piece.text)
+        reading.value("invoice_date") or reading.value("currency") or amounts_in(attachment.text)
     )
     return reading.title in _ASKS_FOR_MONEY or (not reading.title and is_dated_or_priced)
 

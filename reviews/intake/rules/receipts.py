@@ -1,6 +1,6 @@
-"""Whether a receipt shows that an invoice has been paid.
+"""Decides whether a receipt shows that an invoice has been paid.
 
-A wrong "paid" leaves a supplier waiting, and a missed one pays twice. So doubt is left to a person.
+A wrong "paid" leaves a supplier waiting, and a missed one pays twice. So a person decides doubtful cases.
 """
 
 import re
@@ -40,7 +40,7 @@ def shows_a_payment(reading: Reading) -> bool:
 
 
 def may_be_a_receipt(reading: Reading) -> bool:
-    """Also under a title that the reader lacks: it has a total, but no items, due date or account to pay."""
+    """Includes an unrecognised receipt: one with a total, but no items, due date or bank account."""
     has_items = any(line.amount != reading.value("total") for line in reading.lines)
     is_bare = not (has_items or reading.transcript or any(map(reading.value, _ASKS_FOR_PAYMENT)))
     may_be_one = reading.title in ("", "invoice") and reading.kind is Kind.INVOICE
@@ -49,7 +49,7 @@ def may_be_a_receipt(reading: Reading) -> bool:
 
 
 def receipt_page(pages: Sequence[Page]) -> int | None:
-    """The first page behind an invoice that is headed as a receipt, and is no payment slip."""
+    """The first page after the invoice that is headed as a receipt and is not a payment slip."""
     for page in (page for page in pages[1:] if page.words and not page.codes):
         large = 1.25 * median(word.size for word in page.words)
         heading = " ".join(word.text for word in page.words if word.size > large and word.box.top < 0.4)
@@ -67,12 +67,12 @@ def quotes_invoice(receipt: ReadAttachment, bill: InvoiceFields) -> bool:
 
 
 def payment_proof(receipt: ReadAttachment, bill: InvoiceFields, *, came_together: bool) -> PaymentProof:
-    """A reader that is unsure of the payment, as when a "receipt" also asks for one, proves nothing."""
+    """An unsure reading, as when a "receipt" also asks for payment, never proves payment."""
     found, due = (
         _match_payment(receipt, bill, came_together=came_together),
         receipt.reading.fields.get("amount_due"),
     )
-    if not shows_a_payment(receipt.reading):  # Beside a bill as bare as itself, it is more likely a copy.
+    if not shows_a_payment(receipt.reading):  # If the bill is just as sparse, this is more likely a copy.
         is_unlike = any(line.amount != bill.total for line in bill.lines) or bill.due_date or bill.iban
         return PaymentProof.MAYBE_PAID if found is not PaymentProof.NONE and is_unlike else PaymentProof.NONE
     is_unsure = due is not None and due.confidence < Thresholds().payment_fields
@@ -117,7 +117,7 @@ def _match_payment(receipt: ReadAttachment, bill: InvoiceFields, *, came_togethe
 
 
 def _quotes_another_invoice(receipt: ReadAttachment, bill: InvoiceFields) -> bool:
-    """By its label, or by its look. Receipts and invoices may share a series, so its own does not count."""
+    """Found by label or by pattern. The receipt's own number is ignored: the two may share a series."""
     number = identifier_key(bill.invoice_number)
     if numbers_like(bill.invoice_number, receipt.text) - {number, receipt.number}:
         return True

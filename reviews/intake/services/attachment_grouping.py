@@ -1,7 +1,7 @@
-"""One bill, one invoice: filing what only came along with a bill, and what asks for no payment.
+"""Files away the attachments that only support an invoice, and documents that ask for no payment.
 
-The files of one mail are read by any workers, in any order. Each then waits, with no job, until the last
-has been read, and all are judged together under the write lock. So their order changes no filing.
+Any workers read the files of one mail, in any order. Each file then waits, with no job, until the last
+has been read, and all are grouped together under the write lock. So the order never changes the result.
 """
 
 from collections.abc import Sequence
@@ -30,22 +30,22 @@ _MOST_NUMBERS_SHOWN = 10
 
 
 def group_files(invoice: Invoice) -> bool:
-    """Call it, under the lock, when a mail's file, a notice or a receipt leaves reading, read or not.
+    """Call under the lock when a mail's file, a notice or a receipt has been read, or has failed to be.
 
-    True if this invoice alone is now to be screened. Several are queued, in their order in the mail.
+    True if only this invoice is left to screen: it keeps its job. Several are queued, in the mail's order.
     """
     together = Invoice.objects.filter(Q(mail=invoice.mail_id) if invoice.mail_id else Q(pk=invoice.pk))
     if together.filter(state=State.RECEIVED).exists():
         Job.objects.filter(invoice=invoice).delete()
         return False
     ready = together.filter(Q(job=None) | Q(pk=invoice.pk), state=State.EXTRACTED)
-    waiting = [invoice if each == invoice else each for each in ready]  # The caller screens its own.
+    waiting = [invoice if each == invoice else each for each in ready]  # Keep the caller's instance.
     stored = StoredReading.objects.filter(invoice__in=together.filter(filed_as="")).defer(None)
-    pieces = [
+    attachments = [
         ReadAttachment(row.pk, row.result, row.text, row.invoice.document.media_type.startswith("image/"))
         for row in stored.select_related("invoice__document").defer("pages_json").order_by("pk")
     ]
-    _file_non_invoices(waiting, pieces, Company.load().thresholds)
+    _file_non_invoices(waiting, attachments, Company.load().thresholds)
     if waiting and invoice.mail_id and not together.filter(LISTED | Q(supports__isnull=False)).exists():
         mail_tasks.flag_mail(invoice.mail_id, NO_INVOICE)
     if (bills := [each for each in waiting if each.state == State.EXTRACTED]) == [invoice]:
@@ -57,7 +57,7 @@ def group_files(invoice: Invoice) -> bool:
 
 
 def invoices_named_by(notice: Invoice) -> list[Invoice]:
-    """The sender's invoices whose numbers a statement or a reminder quotes, whenever they came."""
+    """The supplier's invoices whose numbers a statement or a reminder quotes, whenever they arrived."""
     suppliers = matching.suppliers_for(name=notice.supplier_name, tax_id=notice.supplier_tax_id)
     theirs = Q(supplier__in=suppliers)
     for name in ("supplier_key", "supplier_tax_id"):
@@ -70,7 +70,7 @@ def invoices_named_by(notice: Invoice) -> list[Invoice]:
 
 
 def report_notice(notice: Invoice) -> None:
-    """Tell the reviewers if it shows that an invoice is missing or stopped, or may be a bill itself."""
+    """Notify the reviewers if a statement or a reminder shows that an invoice is missing or has failed."""
     if notice.filed_as not in rules.NOTICES:
         return
     named = invoices_named_by(notice)
@@ -88,16 +88,16 @@ def report_notice(notice: Invoice) -> None:
 
 def _describe_missing_or_failed(notice: Invoice, named: Sequence[Invoice]) -> str:
     if not named:
-        return "names no invoice that has come in"
+        return "names no invoice that has been received"
     text, live = _text_of(notice), {each.number_key for each in named if each.state != State.FAILED}
     models = {(shape(each.invoice_number), len(each.invoice_number)): each.invoice_number for each in named}
     alike = {key for number in models.values() for key in rules.numbers_like(number, text)}
     missing = sorted(alike - {each.number_key for each in named})[:_MOST_NUMBERS_SHOWN]
     paid = PaidInvoice.objects.filter(number_key__in=missing).values_list("number_key", flat=True)
     if missing := sorted({*missing} - {*paid}):
-        return f"seems to name an invoice that has not come in: {', '.join(missing)}"
-    stopped = [each.invoice_number for each in named if each.number_key not in live][:_MOST_NUMBERS_SHOWN]
-    return f"names an invoice that was stopped: {', '.join(stopped)}" if stopped else ""
+        return f"seems to name an invoice that has not been received: {', '.join(missing)}"
+    failed = [each.invoice_number for each in named if each.number_key not in live][:_MOST_NUMBERS_SHOWN]
+    return f"names an invoice that has failed: {', '.join(failed)}" if failed else ""
 
 
 def _text_of(notice: Invoice) -> str:
@@ -105,36 +105,45 @@ def _text_of(notice: Invoice) -> str:
 
 
 def _file_non_invoices(
-    waiting: Sequence[Invoice], pieces: Sequence[ReadAttachment], thresholds: Thresholds
+    waiting: Sequence[Invoice], attachments: Sequence[ReadAttachment], thresholds: Thresholds
 ) -> None:
     parts = MailPart.objects.filter(Q(invoice__in=waiting) | Q(found_in__in=waiting))
     rows = list(parts.values_list("invoice", "taken_by", "embedded", "found_in"))
     overruled = {pk for pk, taken_by, _, _ in rows if taken_by}
     inline = {pk for pk, _, is_inline, _ in rows if is_inline}
     covers = {found_in for pk, _, _, found_in in rows if pk}
-    by_id = {piece.invoice_id: piece for piece in pieces}
+    by_id = {attachment.invoice_id: attachment for attachment in attachments}
     undecided = [each for each in waiting if each.pk not in overruled]
     for invoice in undecided:  # Receipts first, since they would count as bills.
-        piece = by_id[invoice.pk]
-        if may_be_a_receipt(piece.reading) and (paid := receipts.apply_receipt(invoice, piece, waiting)):
-            _set_aside(invoice, Filing.SUPPORTING, f"It is the receipt for invoice #{paid.pk}.", paid.pk)
+        attachment = by_id[invoice.pk]
+        if may_be_a_receipt(attachment.reading) and (
+            paid := receipts.apply_receipt(invoice, attachment, waiting)
+        ):
+            _set_aside(invoice, Filing.SUPPORTING, f"This is the receipt for invoice #{paid.pk}.", paid.pk)
     filed = {each.pk for each in waiting if each.filed_as}
-    bills = rules.bills_among([piece for piece in pieces if piece.invoice_id not in filed], thresholds)
+    bills = rules.bills_among(
+        [attachment for attachment in attachments if attachment.invoice_id not in filed], thresholds
+    )
     for invoice in (each for each in undecided if not each.filed_as and not each.split_from_id):
-        piece = by_id[invoice.pk]
-        is_other, title = is_clearly_not_an_invoice(piece.reading, thresholds), piece.reading.title
-        if rules.is_only_a_notice(piece.reading, thresholds):
+        attachment = by_id[invoice.pk]
+        is_other, title = is_clearly_not_an_invoice(attachment.reading, thresholds), attachment.reading.title
+        if rules.is_only_a_notice(attachment.reading, thresholds):
             if not matching.first_with_same_file(invoice):  # Otherwise screening stops it as a duplicate.
-                _set_aside(invoice, Filing(title), f"{piece.reading.kind_reason} It is not payable.")
-        elif twin := rules.printed_copy_of(piece, pieces):
-            message = f"It is the e-invoice data of invoice #{twin.invoice_id}."
-            _set_aside(invoice, Filing.SUPPORTING, message, twin.invoice_id)
-        elif is_other and piece.is_picture and invoice.pk in inline and rules.has_no_invoice_data(piece):
-            _set_aside(invoice, Filing.IGNORED, "It is a picture that decorates the mail.")
-        elif invoice.pk in covers and rules.has_no_invoice_data(piece):
-            _set_aside(invoice, Filing.IGNORED, "It is only the cover of the files inside it.")
-        elif bill := rules.supported_bill(piece, bills, thresholds):
-            message = f"It came with invoice #{bill.invoice_id}, and is no bill."
+                _set_aside(invoice, Filing(title), f"{attachment.reading.kind_reason} It is not payable.")
+        elif printed_copy := rules.printed_copy_of(attachment, attachments):
+            message = f"This is the e-invoice data of invoice #{printed_copy.invoice_id}."
+            _set_aside(invoice, Filing.SUPPORTING, message, printed_copy.invoice_id)
+        elif (
+            is_other
+            and attachment.is_picture
+            and invoice.pk in inline
+            and rules.has_no_invoice_data(attachment)
+        ):
+            _set_aside(invoice, Filing.IGNORED, "A decorative picture in the mail.")
+        elif invoice.pk in covers and rules.has_no_invoice_data(attachment):
+            _set_aside(invoice, Filing.IGNORED, "Only a cover page for the files inside it.")
+        elif bill := rules.supported_bill(attachment, bills, thresholds):
+            message = f"This file came with invoice #{bill.invoice_id}, and is not an invoice itself."
             _set_aside(invoice, Filing.SUPPORTING, message, bill.invoice_id)
     for invoice in waiting:
         report_notice(invoice)

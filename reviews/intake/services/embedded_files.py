@@ -1,6 +1,6 @@
-"""Taking in the files that a PDF holds, such as a portfolio's invoices, as further parts of its mail.
+"""Receives the files embedded in a PDF, such as a portfolio's invoices, as further parts of its mail.
 
-They are entered in the transaction that stores the PDF's reading, so a crash neither loses nor doubles one.
+They are saved in the transaction that stores the PDF's reading, so a crash neither loses nor repeats one.
 """
 
 import io
@@ -24,7 +24,7 @@ from reviews.invoices.services import documents
 StoredParts = Sequence[tuple[UnpackedFile, Document]]
 
 _KEY_FIELDS = ("invoice_number", "total")
-_MAY_BE_ANOTHER = "It has another number and total than the PDF's page, so it may be a second invoice."
+_MAY_BE_ANOTHER = "Its number and total differ from the PDF's page, so it may be a second invoice."
 
 
 def is_only_a_cover(merged: Reading, files: Sequence[EmbeddedFile]) -> bool:
@@ -34,8 +34,8 @@ def is_only_a_cover(merged: Reading, files: Sequence[EmbeddedFile]) -> bool:
     return not (is_on_the_page or has_own_total) and any(media_type(file.data) == PDF for file in files)
 
 
-def unpack_and_store(carrier: Invoice, files: Sequence[EmbeddedFile], hybrid: Reading | None) -> StoredParts:
-    """Unpack and store, away from the lock. `hybrid` is the PDF's reading if that used its one e-invoice."""
+def unpack_and_store(parent: Invoice, files: Sequence[EmbeddedFile], hybrid: Reading | None) -> StoredParts:
+    """Runs without the lock. `hybrid` is the PDF's reading, if that used its one embedded e-invoice."""
     disagrees = hybrid is not None and {conflict.field for conflict in hybrid.conflicts} >= {*_KEY_FIELDS}
     enclosures = []
     for file in files:
@@ -45,10 +45,10 @@ def unpack_and_store(carrier: Invoice, files: Sequence[EmbeddedFile], hybrid: Re
             enclosures.append(AttachedFile(file.name, file.data, problem=_MAY_BE_ANOTHER))
     if not enclosures:
         return ()
-    siblings = MailPart.objects.filter(mail=carrier.mail_id or 0)
+    siblings = MailPart.objects.filter(mail=parent.mail_id or 0)
     used = siblings.aggregate(count=Count("pk"), size=Sum("document__size", default=0))
-    around = siblings.filter(invoice=carrier).values_list("inside", flat=True).first() or ""
-    inside = (*filter(None, around.split(intake.PATH_SEPARATOR)), carrier.file_name)
+    around = siblings.filter(invoice=parent).values_list("inside", flat=True).first() or ""
+    inside = (*filter(None, around.split(intake.PATH_SEPARATOR)), parent.file_name)
     parts = unpacking.unpack_embedded(
         enclosures, inside, earlier_parts=used["count"], earlier_bytes=used["size"]
     )
@@ -57,25 +57,23 @@ def unpack_and_store(carrier: Invoice, files: Sequence[EmbeddedFile], hybrid: Re
     return [(_as_annex(part) if hybrid else part, documents.store(io.BytesIO(part.data))) for part in parts]
 
 
-def add_to_mail(carrier: Invoice, stored: StoredParts) -> None:
-    """On the locked PDF. One that came alone is listed as a mail, as a zip is; the caller saves it."""
-    if not (mail := carrier.mail):
-        document, name = carrier.document, carrier.file_name
-        mail = carrier.mail = Mail.objects.create(document=document, source=carrier.source, subject=name)
-        mail.parts.create(document=document, file_name=name, outcome=PartOutcome.INVOICE, invoice=carrier)
-    data = {"sha256": carrier.document.sha256, "parts": len(stored)}
-    audit.record("open_embedded_files", actor=None, subject=mail, note=carrier.file_name, data=data)
-    intake.create_parts(mail, stored, actor=None, found_in=carrier)
+def add_to_mail(parent: Invoice, stored: StoredParts) -> None:
+    """A PDF that came alone is listed as a mail, like a zip. The caller locks and saves `parent`."""
+    if not (mail := parent.mail):
+        document, name = parent.document, parent.file_name
+        mail = parent.mail = Mail.objects.create(document=document, source=parent.source, subject=name)
+        mail.parts.create(document=document, file_name=name, outcome=PartOutcome.INVOICE, invoice=parent)
+    data = {"sha256": parent.document.sha256, "parts": len(stored)}
+    audit.record("open_embedded_files", actor=None, subject=mail, note=parent.file_name, data=data)
+    intake.create_parts(mail, stored, actor=None, found_in=parent)
     if any(part.outcome == PartOutcome.UNOPENED for part, _ in stored):
         mail_tasks.flag_mail(
-            mail.pk, f"A file inside {carrier.file_name} was not read, and may be an invoice."
+            mail.pk, f"A file inside {parent.file_name} was not read, and may be an invoice."
         )
 
 
 def _as_annex(part: UnpackedFile) -> UnpackedFile:
-    """An e-invoice's PDF carries spreadsheets and the like as its supporting documents."""
+    """An e-invoice's PDF may embed spreadsheets and the like as supporting documents."""
     if part.reason != UNREADABLE_TYPE or is_named_an_invoice(part.name):
         return part
-    return replace(
-        part, outcome=PartOutcome.KEPT, reason="It is an annex to the e-invoice, and was not read."
-    )
+    return replace(part, outcome=PartOutcome.KEPT, reason="An annex to the e-invoice. It was not read.")

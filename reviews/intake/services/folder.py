@@ -1,4 +1,4 @@
-"""The watched folder: each finished file is received, then moved to `received/`."""
+"""Receives each finished file in the watched folder, then moves it to `received/`."""
 
 import fcntl
 import logging
@@ -57,7 +57,7 @@ def _logging_errors() -> Iterator[None]:
         pass  # Another scan has it.
     except OSError as error:
         logger.error("A file in the watched folder cannot be taken: %s", error.strerror)
-    except Exception:  # It stays for the next scan, and must not hold up the files behind it.
+    except Exception:  # The file stays for the next scan, and must not block the others.
         logger.exception("A file in the watched folder cannot be received")
 
 
@@ -93,12 +93,12 @@ def _is_truncated(start: bytes, end: bytes) -> bool:
 
 
 def _is_open_for_writing(file: IO[bytes]) -> bool:
-    """Linux grants no read lease on such a file. Elsewhere, and for another user's file, it is not known."""
+    """Linux refuses a read lease on such a file. False elsewhere, and for another user's file."""
     if sys.platform != "linux":
         return False
     try:
-        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # A broken lease's usual signal would end us.
-        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)  # Closing the file gives it back.
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default signal would kill the process.
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)  # Closing the file releases the lease.
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False

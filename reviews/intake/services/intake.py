@@ -1,4 +1,4 @@
-"""Taking in a file, a mail or an archive. Intake only stores and returns; workers do the reading."""
+"""Receives a file, a mail or an archive. Intake only stores it; workers do the reading."""
 
 import io
 from collections.abc import Callable, Mapping, Sequence
@@ -21,7 +21,7 @@ from reviews.intake.services import mail_tasks, resends
 from reviews.invoices.models import Document, Invoice, Source
 from reviews.invoices.services import documents, transitions
 
-PATH_SEPARATOR = " › "  # Between the names of the forwards, archives and PDFs around a file.
+PATH_SEPARATOR = " › "  # Between the names of the mails, archives and PDFs that contain a file.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ def prepare_intake(
     actor: User | None,
     event_data: Mapping[str, object] | None = None,
 ) -> Callable[[], IntakeResult]:
-    """Store and unpack the file, which is slow. The returned function saves it, and may run under the lock."""
+    """Store and unpack, which is slow. The returned function saves the rows, and may run under the lock."""
     if actor:
         require_role(actor, *STAFF)
     document = documents.store(file)
@@ -56,14 +56,14 @@ def prepare_intake(
 
 
 def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox, place: str = "") -> IntakeResult:
-    """`place` tells a mail that is only fetched again from one that was sent again; see `Mail.place`."""
+    """`place` distinguishes a mail that is fetched again from one that was sent again; see `Mail.place`."""
     document = documents.store(file)
     mail = Mail(document=document, source=Source.MAIL, mailbox=mailbox, place=place)
     return _receive_mail(mail, _unpack(document), None)
 
 
 def record_unfetched(*, headers: bytes, mailbox: Mailbox, problem: str) -> None:
-    """For a mail that stays on the server, so that a person is sent to it."""
+    """Record a mail that could not be fetched, so that a reviewer looks for it on the server."""
     mail = Mail(document=documents.store(io.BytesIO(headers)), source=Source.MAIL, mailbox=mailbox)
     _receive_mail(mail, unpacking.describe_unopened(headers, problem), None)
 
@@ -91,20 +91,20 @@ def create_parts(
 ) -> list[Invoice]:
     """The caller holds the write lock. Returns the new invoices."""
     taken = {invoice.document_id: invoice for invoice in mail.invoices.all()} if found_in else {}
-    event_data = {"message": f"It was inside {found_in.file_name} (#{found_in.pk})."} if found_in else None
-    made = []
+    event_data = {"message": f"Embedded in {found_in.file_name} (#{found_in.pk})."} if found_in else None
+    created = []
     for part, document in stored:
         row = _build_part(mail, part, document)
         row.found_in = found_in
         if part.outcome == PartOutcome.INVOICE and (same := taken.get(document.pk)):
-            row.outcome, row.reason = PartOutcome.IGNORED, f"It is the same file as {same.file_name}."
+            row.outcome, row.reason = PartOutcome.IGNORED, f"The same file as {same.file_name}."
         elif part.outcome == PartOutcome.INVOICE:
             row.invoice = taken[document.pk] = create_invoice(
                 document, part.name, mail.source, actor, mail, event_data
             )
-            made.append(row.invoice)
+            created.append(row.invoice)
         row.save()
-    return made
+    return created
 
 
 def _unpack(document: Document, name: str = "") -> UnpackedMail:
@@ -139,34 +139,34 @@ def _save_mail(mail: Mail, stored: list[tuple[UnpackedFile, Document]], actor: U
         ).first():
             audit.record("receive_mail_again", actor=actor, subject=earlier, data=data)
             return IntakeResult(
-                problem=f"It has been received before. {_receive_again(earlier, mail.place)}".strip()
+                problem=f"This mail has been received before. {_receive_again(earlier, mail.place)}".strip()
             )
         mail.save()
         note = mail.problem or mail.ignored_because
         event = audit.record(
             "receive_mail", actor=actor, subject=mail, note=note, data=data | {"parts": len(stored)}
         )
-        made = create_parts(mail, stored, actor)
+        created = create_parts(mail, stored, actor)
         if mail.is_task:
             mail_tasks.notify_reviewers(event, mail)
-    return IntakeResult(tuple(made), note)
+    return IntakeResult(tuple(created), note)
 
 
 def _receive_again(mail: Mail, place: str) -> str:
-    """Returns what needs a look. A poll that was cut short, or a recreated folder, sends nothing anew."""
+    """Return the problem, if any. An interrupted poll or a recreated folder does not count as a resend."""
     if place:
         Mail.objects.filter(pk=mail.pk).update(place=place)
         (box, *position), (old_box, *old_position) = place.split("/"), mail.place.split("/")
         if place == mail.place or (box == old_box and position[0] != old_position[0]):
             return ""
-    if stopped := resends.reopen_timed_out(mail.invoices.filter(filed_as="")):
-        problem = resends.describe_unpaid(stopped)
+    if unpaid := resends.reopen_timed_out(mail.invoices.filter(filed_as="")):
+        problem = resends.describe_unpaid(unpaid)
     elif not mail.is_task and not mail.invoices.exists():
-        problem = mail.problem and "It gave no invoice then."
+        problem = mail.problem and "No invoice was found in it the first time."
     else:
         problem = ""
     if problem:
-        mail_tasks.flag_mail(mail.pk, f"The same mail has come again. {problem}")
+        mail_tasks.flag_mail(mail.pk, f"The same mail was received again. {problem}")
     return problem
 
 
@@ -193,6 +193,6 @@ def _build_part(mail: Mail, part: UnpackedFile, document: Document) -> MailPart:
 
 
 def _safe_file_name(name: str) -> str:
-    """Without its folders, and without the invisible marks that can make `fdp.exe` look like `exe.pdf`."""
+    """Drop folders, and the invisible characters that can make `fdp.exe` look like `exe.pdf`."""
     name = one_line(name.replace("\\", "/").rpartition("/")[2], 255)
     return "".join(filter(str.isprintable, name)).strip() or "unnamed"

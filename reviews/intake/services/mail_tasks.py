@@ -1,4 +1,4 @@
-"""Making a mail a task for the reviewers, and ending that task. The caller holds the write lock."""
+"""Flags a mail for the reviewers' attention, and clears that flag. The caller holds the write lock."""
 
 from reviews.accounts.models import Role, User
 from reviews.audit.models import Event
@@ -9,18 +9,17 @@ from reviews.intake.models import Mail
 
 
 def reviewers_or_admins() -> list[User]:
-    """The admins stand in while there is no reviewer."""
     return list(User.objects.holding(Role.REVIEWER) or User.objects.holding(Role.ADMIN))
 
 
 def notify_reviewers(event: Event, mail: Mail, text: str = "") -> None:
-    what = f"A mail from {mail.sender}" if mail.sender else mail.subject or "A mail from an unknown sender"
-    text = text or f"{what} needs a look."
+    subject = f"A mail from {mail.sender}" if mail.sender else mail.subject or "A mail from an unknown sender"
+    text = text or f"{subject} needs attention."
     notify(event, reviewers_or_admins(), text=text, detail=event.note, path=mail.get_absolute_url())
 
 
 def flag_mail(mail_id: int, problem: str, *, text: str = "") -> None:
-    """A problem that is still open stays beside the new one."""
+    """Add the problem to any that are still open, and notify the reviewers."""
     mail = Mail.objects.for_lists().get(pk=mail_id)
     earlier = mail.problem if mail.is_task else ""
     mail.problem, mail.is_task = earlier if problem in earlier else f"{earlier} {problem}".strip(), True
@@ -29,13 +28,13 @@ def flag_mail(mail_id: int, problem: str, *, text: str = "") -> None:
 
 
 def close_if_done(mail: Mail | None) -> None:
-    """Call it when a person has dealt with one of its files."""
+    """Call when a person has dealt with one of the mail's files."""
     if mail and not (mail.parts.filter(outcome=PartOutcome.UNOPENED) or mail.invoices.open_failures()):
         Mail.objects.filter(pk=mail.pk).update(is_task=False)
 
 
 def remove_problem(mail: Mail | None, problem: str) -> None:
-    """The problem is being dealt with. The task ends if the mail has no other."""
+    """The mail stops being a task if it has no other problem."""
     if mail and mail.is_task and problem in mail.problem:
         mail.problem = " ".join(mail.problem.replace(problem, "").split())
         mail.is_task = bool(mail.problem)

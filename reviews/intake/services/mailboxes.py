@@ -1,7 +1,7 @@
-"""Setting up mailboxes, and fetching new mail from them.
+"""Saves mailbox settings, and fetches new mail.
 
-A mail is stored, then marked, and only then passed. A crash between any two steps has it fetched again,
-and intake knows a mail that it has seen.
+A mail is stored, then marked as read, and only then is the position advanced. After a crash between any
+two steps it is fetched again, and intake recognises it.
 """
 
 import logging
@@ -29,11 +29,11 @@ from reviews.intake.services import intake, mailbox_tokens
 from reviews.invoices.services.enqueue import wake_worker
 
 POLL_INTERVAL = timedelta(seconds=15)
-POLL_SECONDS = 20  # A backlog is taken in turns of this length, so that other work gets a worker too.
+POLL_SECONDS = 20  # A backlog is fetched in turns of this length, so that other work gets a worker too.
 _CLAIM_TIME = timedelta(seconds=50)
 _POSITION_FIELDS = ("host", "port", "username", "folder", "start_date")
 _UNFETCHED = (
-    "This mail could not be taken from the mailbox, where it still is, unread. Save it and upload it."
+    "This mail could not be fetched. It is still unread in the mailbox: save it from there and upload it."
 )
 
 logger = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ def save(*, values: Mapping[str, object], actor: User, mailbox_id: int | None = 
         mailbox = Mailbox.objects.get(pk=mailbox_id) if mailbox_id else Mailbox()
         if _differ(mailbox, trial, _POSITION_FIELDS):
             mailbox.uid_validity = mailbox.last_uid = mailbox.attempts = 0
-        if not same_account:  # A token is never shown to a server other than its own.
+        if not same_account:  # Never send a token to a server other than its own.
             mailbox.refresh_token = mailbox.access_token = ""
         mailbox.poll_due_at = timezone.now()
         mailbox.last_error = mailbox_tokens.NO_CONSENT if trial.awaits_consent else ""
@@ -63,7 +63,7 @@ def save(*, values: Mapping[str, object], actor: User, mailbox_id: int | None = 
 
 
 def check_connection(*, mailbox_id: int, actor: User) -> None:
-    """Refuses with the cause. A mailbox that works again is fetched from at once."""
+    """Refuses with the cause of any failure. A mailbox that works again is polled at once."""
     require_role(actor, Role.ADMIN)
     _test_connection(Mailbox.objects.get(pk=mailbox_id))
     down = Mailbox.objects.filter(pk=mailbox_id).exclude(last_error="")
@@ -76,7 +76,7 @@ def due_mailboxes() -> QuerySet[Mailbox]:
 
 
 def poll(*, mailbox_id: int) -> None:
-    """The claim only saves work: two pollers at once still make each invoice once."""
+    """The claim only saves work: two polls at once still create each invoice once."""
     if not due_mailboxes().filter(pk=mailbox_id).update(poll_due_at=timezone.now() + _CLAIM_TIME):
         return
     mailbox = Mailbox.objects.get(pk=mailbox_id)
@@ -92,7 +92,7 @@ def poll(*, mailbox_id: int) -> None:
 
 def _test_connection(mailbox: Mailbox) -> None:
     if mailbox.move_to.casefold() == mailbox.folder.casefold():  # Each move would make the mail new again.
-        raise RefusedError("“Move to” must be another folder than the one that is read.")
+        raise RefusedError("“Move to” must differ from the folder that is read.")
     mailbox.access_token = ""  # So that the client secret is tried too.
     try:
         with imap.open_folder(mailbox_tokens.server_for(mailbox), mailbox.folder) as folder:
@@ -132,7 +132,7 @@ def _fetch_mail(folder: imap.ImapFolder, uid: int, mailbox: Mailbox) -> None:
 
 
 def _skip_mail(folder: imap.ImapFolder, uid: int, mailbox: Mailbox) -> None:
-    """One bad mail must not hold up those behind it. Its headers get one try, as they may fail too."""
+    """One bad mail must not block the rest. Its headers get one try, because they may fail too."""
     place = f"X-InvoiceFlow-Unfetched: mailbox {mailbox.pk}, folder {folder.uid_validity}, UID {uid}\r\n"
     headers = folder.headers(uid) if mailbox.attempts == MAX_ATTEMPTS else b""
     with _reporting_storage_errors(mailbox):
@@ -146,7 +146,7 @@ def _reporting_storage_errors(mailbox: Mailbox) -> Iterator[None]:
     except OSError as error:
         _row_if_unchanged(mailbox).update(attempts=mailbox.attempts)  # A full disk is not the mail's fault.
         raise MailServerError(f"Mail cannot be stored on this server: {error.strerror}.") from error
-    except Exception as error:  # Otherwise the mailbox would stall at this mail with nobody told.
+    except Exception as error:  # Otherwise the mailbox would stall at this mail, and nobody would know.
         logger.exception("mailbox %s: a mail cannot be stored", mailbox.pk)
         raise MailServerError(
             f"A mail cannot be stored ({type(error).__name__}); the worker's log shows where."
@@ -174,5 +174,5 @@ def _report_outage(mailbox_id: int, problem: str) -> None:
                 event, User.objects.holding(Role.ADMIN), text=text, detail=problem, path=reverse("mailboxes")
             )
         mailbox.last_error, mailbox.poll_due_at = problem, timezone.now() + 4 * POLL_INTERVAL
-        mailbox.access_token = ""  # It may have been withdrawn early.
+        mailbox.access_token = ""  # The token may have been revoked early.
         mailbox.save(update_fields=["last_error", "poll_due_at", "access_token"])

@@ -1,4 +1,4 @@
-"""What a person does in the mailroom: overrule an outcome, split a file, or be done with a mail."""
+"""Manual actions on received files: overrule an outcome, split a file, or mark a mail as dealt with."""
 
 import io
 from collections.abc import Collection
@@ -25,12 +25,12 @@ CLERKS = (Role.REVIEWER, Role.ADMIN)
 
 
 def make_invoice_from_part(*, part_id: int, actor: User) -> None:
-    """Have a part read as an invoice after all."""
+    """Have an ignored or unopened file read as an invoice."""
     require_role(actor, *CLERKS)
     with write_lock():
         part = MailPart.objects.select_related("mail", "document").get(pk=part_id)
         if not part.can_be_taken:
-            raise StaleError("That file has been taken already, or holds nothing to take.")
+            raise StaleError("That file is already an invoice, or has no content to read.")
         _make_invoice(part, actor)
 
 
@@ -45,7 +45,7 @@ def make_invoice_from_text(*, mail_id: int, actor: User) -> None:
     )
     with write_lock():
         if mail.parts.filter(document=document).exists():
-            raise StaleError("Its text has been made an invoice already.")
+            raise StaleError("This mail's text has already been made an invoice.")
         _make_invoice(
             MailPart(mail=Mail.objects.get(pk=mail_id), document=document, file_name="mail-text.pdf"), actor
         )
@@ -66,26 +66,26 @@ def mark_dealt_with(*, mail_id: int, actor: User, note: str = "") -> None:
 
 
 def can_set_aside(invoice: Invoice) -> bool:
-    """A rejection or a duplicate stays in view as what it is."""
+    """A rejected or duplicate invoice cannot be filed away, so that its reason stays visible."""
     return invoice.state in WAITING or (invoice.failure_reason in BAD_FILES and not invoice.filed_as)
 
 
 def set_aside(
     *, invoice_id: int, revision: int, filing: str, actor: User, bill: Invoice | None = None, note: str = ""
 ) -> None:
-    """File it as something other than a bill. A supporting file needs the `bill` that it supports."""
+    """File a document as not an invoice. A supporting file needs the `bill` that it supports."""
     filing, note = Filing(filing), clean_note(note)
     with locked_invoice(invoice_id) as invoice:
         transitions.require_allowed(invoice, "set_aside", actor=actor)
         require_revision(invoice, revision)
         if filing is Filing.SPLIT or not can_set_aside(invoice):
-            raise RefusedError("This one cannot be filed away.")
+            raise RefusedError("This document cannot be filed away.")
         bill_id = bill.pk if bill and filing is Filing.SUPPORTING else None
         is_a_bill = Invoice.objects.filter(pk=bill_id or 0, filed_as="").exclude(pk=invoice_id).exists()
         if filing is Filing.SUPPORTING and not is_a_bill:
-            raise RefusedError("Choose the invoice that it supports.")
+            raise RefusedError("Choose the invoice that this file supports.")
         was_a_failure = invoice.state == State.FAILED
-        message = f"{actor} filed it: {filing.label.lower()}."
+        message = f"{actor} filed this document: {filing.label.lower()}."
         move(
             invoice,
             invoice.set_aside,
@@ -105,18 +105,18 @@ def can_restore(invoice: Invoice) -> bool:
 
 
 def restore(*, invoice_id: int, actor: User) -> None:
-    """It is an invoice after all, so it goes to review."""
+    """Send a document that was wrongly marked as not an invoice to review."""
     with locked_invoice(invoice_id) as invoice:
         transitions.require_allowed(invoice, "restore", actor=actor)
         if not can_restore(invoice):
-            raise RefusedError("Only what was taken for no invoice can be made one.")
+            raise RefusedError("Only a document marked “not an invoice” can be restored.")
         checking.refresh(invoice)
         move(invoice, invoice.restore, actor=actor, data=checking.summary(invoice))
         mail_tasks.close_if_done(invoice.mail)
 
 
 def pages_to_split(invoice: Invoice) -> int:
-    """How many pages it has, or 0 if it cannot be split now."""
+    """The invoice's page count, or 0 if it cannot be split now."""
     is_open = invoice.state == State.NEEDS_REVIEW or (
         can_restore(invoice) and invoice.filed_as in ("", *NOTICES)
     )
@@ -129,29 +129,29 @@ def split(*, invoice_id: int, revision: int, starts: Collection[int], actor: Use
     require_role(actor, *CLERKS)
     invoice = Invoice.objects.select_related("document").get(pk=invoice_id)
     require_revision(invoice, revision)
-    runs = _page_ranges(starts, pages_to_split(invoice))
+    ranges = _page_ranges(starts, pages_to_split(invoice))
     try:
-        files = documents.sandbox().split(invoice.document.read(), runs, password=invoice.pdf_password)
+        files = documents.sandbox().split(invoice.document.read(), ranges, password=invoice.pdf_password)
     except (DocumentError, ReaderError) as error:
         raise RefusedError(str(error)) from error
     stored = [documents.store(io.BytesIO(file)) for file in files]
     with locked_invoice(invoice_id) as invoice:
         require_revision(invoice, revision)
         if invoice.hold_until:
-            raise RefusedError("It is on hold, and its parts would not be. End the hold first.")
-        message = f"It was split into {len(runs)} invoices."
+            raise RefusedError("The invoice is on hold, and its parts would not be. Release the hold first.")
+        message = f"The file was split into {len(ranges)} invoices."
         move(invoice, invoice.set_aside, Filing.SPLIT, message, None, actor=actor, note=message)
-        made, name = [], PurePath(invoice.file_name)
-        for (first, last), document in zip(runs, stored, strict=True):
+        created, name = [], PurePath(invoice.file_name)
+        for (first, last), document in zip(ranges, stored, strict=True):
             pages = f"page {first}" if first == last else f"pages {first}-{last}"
-            facts = {"split_from": invoice.pk, "pages": pages}
+            event_data = {"split_from": invoice.pk, "pages": pages}
             file_name = f"{name.stem[:200]} ({pages}){name.suffix[:10]}"
-            made.append(
-                intake.create_invoice(document, file_name, invoice.source, actor, invoice.mail, facts)
+            created.append(
+                intake.create_invoice(document, file_name, invoice.source, actor, invoice.mail, event_data)
             )
-            made[-1].editors.add(actor)
-        Invoice.objects.filter(pk__in=[each.pk for each in made]).update(split_from=invoice)
-    return made
+            created[-1].editors.add(actor)
+        Invoice.objects.filter(pk__in=[each.pk for each in created]).update(split_from=invoice)
+    return created
 
 
 def _page_ranges(starts: Collection[int], page_count: int) -> list[tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""Matching a receipt to its invoice, whichever came first, so that a paid invoice is not paid again.
+"""Matches a receipt to its invoice, whichever came first, so that a paid invoice is not paid again.
 
 The caller holds the write lock.
 """
@@ -28,18 +28,18 @@ _HOLD_REMINDER = timedelta(days=7)
 _MOST_EARLIER_RECEIPTS = 50
 
 
-def apply_receipt(receipt: Invoice, piece: ReadAttachment, waiting: Sequence[Invoice]) -> Invoice | None:
-    """Mark the invoice that it pays, and return it. An invoice that it may pay is put on hold.
+def apply_receipt(receipt: Invoice, attachment: ReadAttachment, waiting: Sequence[Invoice]) -> Invoice | None:
+    """Mark the invoice that the receipt pays, and return it. Any that it only may pay are put on hold.
 
-    `waiting` are the files that came with it, as the caller goes on to screen them.
+    `waiting` are the files of the same mail, as the instances that the caller goes on to screen.
     """
-    if piece.reading.title == "receipt" and any(
+    if attachment.reading.title == "receipt" and any(
         p.codes for p in StoredReading.objects.get(pk=receipt.pk).pages
     ):
         return None  # A payment slip is headed "Receipt" too.
     proofs = {
-        bill: rules.payment_proof(piece, bill.details, came_together=bill in waiting)
-        for bill in _candidate_invoices(receipt, piece, waiting)
+        bill: rules.payment_proof(attachment, bill.details, came_together=bill in waiting)
+        for bill in _candidate_invoices(receipt, attachment, waiting)
     }
     sure = {bill.number_key for bill, proof in proofs.items() if proof is PaymentProof.PAID}
     bills = [bill for bill, proof in proofs.items() if proof is not PaymentProof.NONE]
@@ -54,7 +54,7 @@ def apply_receipt(receipt: Invoice, piece: ReadAttachment, waiting: Sequence[Inv
 
 
 def hold_if_receipt_exists(invoice: Invoice, reading: StoredReading) -> None:
-    """For a new invoice whose receipt is in its own file, or came first and stands as an invoice itself."""
+    """Hold a new invoice whose receipt is in the same file, or came earlier and was taken as an invoice."""
     if invoice.kind != Kind.INVOICE or not invoice.amount_to_pay_minor:
         return
     if reading.result.page_count > 1 and (page := rules.receipt_page(reading.pages)):
@@ -64,15 +64,16 @@ def hold_if_receipt_exists(invoice: Invoice, reading: StoredReading) -> None:
         if (key == invoice.number_key and _has_a_live_copy(invoice)) or (
             mail_id and mail_id == invoice.mail_id
         ):
-            continue  # The check for duplicates, or the filing of its mail, deals with that one.
+            continue  # The duplicate check or attachment grouping handles that one.
         stored = StoredReading.objects.defer(None).defer("pages_json").filter(invoice=pk).first()
         if stored and rules.shows_a_payment(stored.result):
-            piece = ReadAttachment(pk, stored.result, stored.text)
+            attachment = ReadAttachment(pk, stored.result, stored.text)
             is_dated = invoice.invoice_date and stored.result.value("invoice_date")
-            may_fit = is_dated or rules.quotes_invoice(piece, invoice.details)
+            may_fit = is_dated or rules.quotes_invoice(attachment, invoice.details)
             if (
                 may_fit
-                and rules.payment_proof(piece, invoice.details, came_together=False) is not PaymentProof.NONE
+                and rules.payment_proof(attachment, invoice.details, came_together=False)
+                is not PaymentProof.NONE
             ):
                 _put_on_hold(invoice, _describe_receipt(stored.invoice))
 
@@ -83,18 +84,20 @@ def _has_a_live_copy(invoice: Invoice) -> bool:
 
 
 def _is_owed(bill: Invoice) -> bool:
-    """One that timed out counts, since it can be reopened."""
+    """A timed-out invoice counts, because it can be reopened."""
     return bool(bill.amount_to_pay_minor) and (bill.state in BEFORE_EXPORT or bill.failure_reason in TIMEOUTS)
 
 
-def _candidate_invoices(receipt: Invoice, piece: ReadAttachment, waiting: Sequence[Invoice]) -> list[Invoice]:
+def _candidate_invoices(
+    receipt: Invoice, attachment: ReadAttachment, waiting: Sequence[Invoice]
+) -> list[Invoice]:
     unpaid = Q(state__in=BEFORE_EXPORT) | Q(failure_reason__in=TIMEOUTS)
-    named = Q(number_key__in=longest_quoted_numbers(piece.text)) & (unpaid | ~Q(state=State.FAILED))
+    named = Q(number_key__in=longest_quoted_numbers(attachment.text)) & (unpaid | ~Q(state=State.FAILED))
     near = named | Q(unpaid, total_minor=receipt.total_minor)
     found = Invoice.objects.filter(near, kind=Kind.INVOICE).exclude(pk=receipt.pk)
     at_hand = {invoice.pk: invoice for invoice in waiting}
     bills = [at_hand.get(bill.pk, bill) for bill in found]
-    if piece.reading.title != "receipt":  # Of an invoice that is settled, it is only a copy.
+    if attachment.reading.title != "receipt":  # For a settled invoice, such a document is only a copy.
         return [bill for bill in bills if _is_owed(bill)]
     readings = StoredReading.objects.filter(invoice__in=bills)
     receipts = {
@@ -107,7 +110,10 @@ def _mark_paid(bill: Invoice, receipt: str) -> None:
     if not _is_owed(bill):
         _warn_if_in_a_run(bill, receipt)
         return
-    before, note = bill.details, f"{receipt} shows that it is paid already, so nothing is left to pay."
+    before, note = (
+        bill.details,
+        f"{receipt} shows that this invoice is already paid, so nothing is left to pay.",
+    )
     bill.details = replace(before, amount_due=Decimal(0))
     bill.revision += 1
     bill.save()
@@ -116,7 +122,7 @@ def _mark_paid(bill: Invoice, receipt: str) -> None:
     )
     if bill.state == State.NEEDS_REVIEW:
         checking.refresh_waiting(Invoice.objects.filter(pk=bill.pk))
-        text = f"A receipt has come for {bill}."
+        text = f"A receipt has arrived for {bill}."
         notify(event, mail_tasks.reviewers_or_admins(), text=text, detail=note, path=bill.get_absolute_url())
     elif bill.state not in (State.EXTRACTED, State.FAILED):
         return_to_review.send_back(bill, actor=None, note=note)
@@ -137,11 +143,11 @@ def _put_on_hold(bill: Invoice, receipt: str) -> None:
 
 
 def _warn_if_in_a_run(bill: Invoice, receipt: str) -> None:
-    """The receipt may be for that very run, or the run's file may not have gone to the bank yet."""
+    """The receipt may be for that run's payment, or the run's file may not have gone to the bank yet."""
     if bill.state == State.EXPORTED and bill.amount_to_pay_minor:
-        note = f"{receipt} came after it was put in a payment run. Check that it is not paid twice."
+        note = f"{receipt} arrived after this invoice joined a payment run. Check that it is not paid twice."
         event = audit.record("apply_receipt", actor=None, invoice=bill, note=note)
-        text = f"A receipt has come for {bill}, which is in a payment run."
+        text = f"A receipt has arrived for {bill}, which is in a payment run."
         notify(event, User.objects.holding(Role.PAYER), text=text, detail=note, path=bill.get_absolute_url())
 
 

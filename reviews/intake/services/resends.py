@@ -1,4 +1,4 @@
-"""What a file means when it comes again: its sender still wants paying, and the first may never be paid.
+"""Handles a file that is sent again: the supplier still wants payment, and the original may have failed.
 
 The caller holds the write lock.
 """
@@ -13,11 +13,11 @@ from reviews.invoices.services.transitions import move
 
 
 def reopen_timed_out(originals: Iterable[Invoice]) -> list[Invoice]:
-    """Reopen those that only timed out. Returns the others that were stopped and have no live copy."""
-    stopped = {each.pk: each for original in originals for each in _failed_originals(original, frozenset())}
-    for invoice in stopped.values():
+    """Reopen the originals that only timed out. Return the other failed ones that have no live copy."""
+    failed = {each.pk: each for original in originals for each in _failed_originals(original, frozenset())}
+    for invoice in failed.values():
         if invoice.failure_reason in TIMEOUTS:
-            note = "It had timed out, and its file has come again."
+            note = "The invoice had timed out, and its file was received again."
             checking.refresh(invoice)
             event = move(invoice, invoice.reopen, actor=None, note=note, data=checking.summary(invoice))
             text = f"{invoice} is back in review."
@@ -28,27 +28,27 @@ def reopen_timed_out(originals: Iterable[Invoice]) -> list[Invoice]:
                 detail=note,
                 path=invoice.get_absolute_url(),
             )
-    return [invoice for invoice in stopped.values() if invoice.state == State.FAILED]
+    return [invoice for invoice in failed.values() if invoice.state == State.FAILED]
 
 
-def describe_unpaid(stopped: Iterable[Invoice]) -> str:
+def describe_unpaid(failed: Iterable[Invoice]) -> str:
     outcomes = (
         f"#{each.pk} ({(each.get_filed_as_display() or each.get_failure_reason_display()).lower()})"
-        for each in stopped
+        for each in failed
     )
-    return f"It came before as {', '.join(outcomes)}, which will not be paid."
+    return f"This file was received before as {', '.join(outcomes)}, which will not be paid."
 
 
-def _failed_originals(invoice: Invoice, passed: frozenset[int]) -> list[Invoice]:
+def _failed_originals(invoice: Invoice, visited: frozenset[int]) -> list[Invoice]:
     """Follows a duplicate to its original, and a split file to its parts."""
     copies = Invoice.objects.filter(document=invoice.document_id).exclude(state__in=[State.FAILED, *WORKING])
     if invoice.state != State.FAILED or copies.exists():
         return []
-    passed |= {invoice.pk}
+    visited |= {invoice.pk}
     if invoice.filed_as == Filing.SPLIT:
         return [
-            each for part in invoice.excerpts.filter(filed_as="") for each in _failed_originals(part, passed)
+            each for part in invoice.excerpts.filter(filed_as="") for each in _failed_originals(part, visited)
         ]
-    if invoice.duplicate_of and invoice.duplicate_of_id not in passed:
-        return _failed_originals(invoice.duplicate_of, passed)
+    if invoice.duplicate_of and invoice.duplicate_of_id not in visited:
+        return _failed_originals(invoice.duplicate_of, visited)
     return [invoice]

@@ -1,4 +1,4 @@
-"""Overruling what a file was taken for: setting it aside, restoring it and splitting it."""
+"""Pages to file a document as not an invoice, restore it or split it."""
 
 from functools import partial
 
@@ -18,7 +18,10 @@ from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
 def set_aside(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     dialog = Dialog(
-        f"{invoice.file_name} is not a bill", "File it", "It is filed.", "It is kept, and never paid."
+        f"{invoice.file_name} is not an invoice",
+        "File the document",
+        "The document is filed.",
+        "The document is kept, and never paid.",
     )
     act = partial(mailroom.set_aside, invoice_id=pk, actor=request.user)
     return ask(request, dialog, SetAsideForm(posted(request), invoice), act, back=invoice.get_absolute_url())
@@ -28,7 +31,7 @@ def set_aside(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def restore(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    with reporting(request, "It is now waiting for review."):
+    with reporting(request, "The invoice is now waiting for review."):
         mailroom.restore(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, invoice.get_absolute_url()))
 

@@ -1,4 +1,4 @@
-"""The mail that came in, and what became of each part."""
+"""Pages for received mail, and the outcome of each attachment."""
 
 from functools import partial
 
@@ -35,7 +35,7 @@ def mail_list(request: Request) -> HttpResponse:
     every = Mail.objects.for_lists()
     views = {
         "": ("All", every),
-        "tasks": ("To look at", every.tasks()),
+        "tasks": ("Needs attention", every.tasks()),
         "ignored": ("Ignored", every.exclude(ignored_because="")),
     }
     shown = request.GET.get("show", "") if request.GET.get("show") in views else ""
@@ -86,16 +86,16 @@ def download_part(request: Request, pk: int) -> FileResponse:
 
 @allow(*CLERKS)
 @require_POST
-def take_part(request: Request, pk: int) -> HttpResponse:
+def make_invoice_from_part(request: Request, pk: int) -> HttpResponse:
     part = get_object_or_404(MailPart, pk=pk)
-    with reporting(request, "It will be read as an invoice."):
+    with reporting(request, "The file will be read as an invoice."):
         mailroom.make_invoice_from_part(part_id=pk, actor=request.user)
     return redirect(part.mail)
 
 
 @allow(*CLERKS)
 @require_POST
-def take_text(request: Request, pk: int) -> HttpResponse:
+def make_invoice_from_text(request: Request, pk: int) -> HttpResponse:
     mail = get_object_or_404(Mail, pk=pk)
     with reporting(request, "The text will be read as an invoice."):
         mailroom.make_invoice_from_text(mail_id=pk, actor=request.user)
@@ -108,8 +108,8 @@ def mark_dealt_with(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(
         "Mark as dealt with",
         "Mark as dealt with",
-        "The mail is dealt with.",
-        "It leaves the list of mail to look at, and is kept.",
+        "The mail is marked as dealt with.",
+        "The mail is kept, and no longer listed as needing attention.",
     )
     act = partial(mailroom.mark_dealt_with, mail_id=pk, actor=request.user)
     return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=mail.get_absolute_url())

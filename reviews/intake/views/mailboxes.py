@@ -1,4 +1,4 @@
-"""The admins' pages for mailboxes, with the trip to Microsoft or Google and back."""
+"""Mailbox settings pages, including the OAuth sign-in with Microsoft or Google."""
 
 import secrets
 
@@ -19,7 +19,7 @@ from reviews.operations.services import monitoring
 from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import Dialog, ask, posted, reporting, saving
 
-_TRIP = "mailbox_consent"
+_SESSION_KEY = "mailbox_consent"
 
 
 @for_admins
@@ -66,7 +66,7 @@ def sign_in(request: Request, pk: int) -> HttpResponse:
     if not mailbox.needs_a_person:
         return redirect("mailboxes")
     state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
-    request.session[_TRIP] = [pk, state, verifier]
+    request.session[_SESSION_KEY] = [pk, state, verifier]
     try:
         return redirect(mailbox_tokens.consent_url(mailbox, state=state, verifier=verifier))
     except SecretKeyError as error:
@@ -77,13 +77,13 @@ def sign_in(request: Request, pk: int) -> HttpResponse:
 @allow(Role.ADMIN)
 @require_safe
 def consent(request: Request) -> HttpResponse:
-    pk, state, verifier = request.session.pop(_TRIP, (0, "", ""))
+    pk, state, verifier = request.session.pop(_SESSION_KEY, (0, "", ""))
     mailbox = Mailbox.objects.filter(pk=pk).first()
     with reporting(request, "Signed in, and opened the folder."):
         if not (
             mailbox and mailbox.needs_a_person and constant_time_compare(state, request.GET.get("state", ""))
         ):
-            raise RefusedError("That sign-in was not started here, or is over. Start it again.")
+            raise RefusedError("That sign-in was not started here, or has expired. Start it again.")
         if not (code := request.GET.get("code")):
             raise RefusedError("Access to the mailbox was not granted.")
         mailbox_tokens.accept_consent(mailbox=mailbox, code=code, verifier=verifier, actor=request.user)

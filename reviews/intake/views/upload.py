@@ -27,7 +27,7 @@ def upload(request: Request) -> HttpResponse:
                 receipt = intake.receive(
                     file=file, name=file.name or "", source=Source.UPLOAD, actor=request.user
                 )
-            except StorageError as error:  # Each of the rest would wait for the same timeout.
+            except StorageError as error:  # Each remaining file would wait for the same timeout.
                 logger.warning("An upload was refused. %s", error)
                 not_received = ", ".join(each.name or "" for each in files[files.index(file) :])
                 messages.error(request, f"{error} Not received, so upload again later: {not_received}")

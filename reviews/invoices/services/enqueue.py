@@ -1,4 +1,4 @@
-"""Waking a worker. It is only ever a hint: the sweeper finds whatever a lost message leaves waiting."""
+"""Queues jobs and wakes workers. A message is only a hint: the sweeper makes up for lost ones."""
 
 import logging
 import time
@@ -37,7 +37,7 @@ def queue_length(task: str) -> int:
         with current_app.connection_for_read() as broker:
             channel: Any = broker.default_channel
             return int(channel.queue_declare(queue.name).message_count)
-    except Exception:  # noqa: BLE001 - publishing meets the same fault, and reports it.
+    except Exception:  # noqa: BLE001 - publishing hits the same error, and logs it.
         return 0
 
 

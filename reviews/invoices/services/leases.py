@@ -1,4 +1,4 @@
-"""A worker's claim on one stage of one invoice: short, renewed while it works, and checked at commit."""
+"""A worker's lease on a job: short, renewed during the work, and checked at commit."""
 
 import threading
 import time
@@ -23,7 +23,7 @@ stopping = threading.Event()  # Set when this process has been told to stop.
 
 
 class LeaseLostError(Exception):
-    """Another worker has taken over, or the invoice has moved. The work in hand is dropped."""
+    """Another worker has taken the job, or the invoice has changed state. The work is discarded."""
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Lease:
 
     @contextmanager
     def commit(self) -> Iterator[Invoice]:
-        """The invoice under the write lock, if this lease still holds."""
+        """Take the write lock and yield the invoice, if this lease still holds."""
         with write_lock():
             if not (
                 job := self.job.select_for_update(of=["self"]).select_related("invoice__document").first()
@@ -74,9 +74,9 @@ class Lease:
 
 
 def claim(invoice_id: int, stage: Stage) -> Lease | None:
-    """Take the stage if it is due. The attempt counts from now, so a crash uses one up too."""
+    """Lease the job if it is due. The attempt counts from now, so a crash uses one up too."""
     token, now = uuid.uuid4(), timezone.now()
-    for attempt in range(1, MAX_ATTEMPTS + 1):  # An update cannot say what it has counted up to.
+    for attempt in range(1, MAX_ATTEMPTS + 1):  # UPDATE cannot return the new count, so try each.
         due = Job.objects.filter(invoice_id=invoice_id, stage=stage, due_at__lte=now, attempts=attempt - 1)
         if due.update(token=token, due_at=now + LEASE_TIME, attempts=attempt):
             return Lease(invoice_id, stage, token, attempt)

@@ -1,4 +1,4 @@
-"""The one door: every change of an invoice's state goes through `enter` or `move_all`."""
+"""All invoice state changes go through this module."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -49,7 +49,7 @@ def all_transitions() -> tuple[Transition, ...]:
 
 
 def save_new_invoice(invoice: Invoice, *, actor: User | None, data: Mapping[str, object]) -> Event:
-    """Save a new invoice in its first state."""
+    """Save a new invoice as received, and queue it for reading. The caller holds the write lock."""
     assert_locked()
     invoice.save(force_insert=True)
     queue_job(invoice.pk, Stage.READ)
@@ -95,7 +95,7 @@ def move(
 
 
 def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
-    """As `move`, with one query for each invoice and a few for them all."""
+    """Like `move`, but with one query for each invoice and only a few for the whole batch."""
     assert_locked()
     entries, stays = [], []
     for each in moves:
@@ -119,12 +119,12 @@ def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
 
 
 def _leave_state(invoice: Invoice, source: str) -> Stay:
-    """End everything that belonged to the state which the invoice has just left."""
+    """Reset whatever belonged to the old state, and measure the time spent in it."""
     now = timezone.now()
     spent = (now - invoice.state_since) // timedelta(milliseconds=1)
     invoice.state_since = invoice.clock_started_at = now
     invoice.lateness = Lateness.ON_TIME
-    if invoice.held_at:  # No move ends a hold, not even failing and reopening. It now pauses the new clock.
+    if invoice.held_at:  # A hold survives every transition, and pauses the new state's clock too.
         invoice.held_at = now
     if source == State.AWAITING_APPROVAL:
         ApprovalRound.objects.filter(invoice=invoice, closed_at=None).update(closed_at=now)
@@ -134,7 +134,7 @@ def _leave_state(invoice: Invoice, source: str) -> Stay:
 
 
 def _dismiss_notices(invoices: list[Invoice]) -> None:
-    """Whatever people were asked to do has been done. A comment, or news of the ledger, still stands."""
+    """Notices that asked for action are now out of date. Comments and ledger notices are not."""
     if invoices:
         unseen = Notice.objects.filter(event__invoice__in=invoices, seen=False)
         unseen.exclude(event__action__in=["comment", "ledger_differs"]).update(seen=True)

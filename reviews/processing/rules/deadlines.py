@@ -1,4 +1,4 @@
-"""What happens to an invoice that waits for a person: remind, then escalate, then fail."""
+"""Deadlines for an invoice that waits for a person: remind, then escalate, then fail."""
 
 from dataclasses import dataclass
 from datetime import timedelta

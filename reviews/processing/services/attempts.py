@@ -63,7 +63,7 @@ def _run_and_handle_errors(work: Callable[[Lease], None], lease: Lease) -> None:
 
 
 def _after_failure(lease: Lease, error: Exception, problem: str, *, transient: bool) -> None:
-    """An outage says nothing about the invoice, so it uses up no attempt, however long it lasts."""
+    """An outage is not the invoice's fault, so it uses up no attempt, however long it lasts."""
     if outages.is_database_outage(error) or (
         isinstance(error, OSError) and documents.is_storage_down(judged_without=lease.invoice_id)
     ):
@@ -74,7 +74,7 @@ def _after_failure(lease: Lease, error: Exception, problem: str, *, transient: b
 
 
 def _end_attempt(invoice: Invoice, job: Job, problem: str, *, wait: timedelta | None) -> None:
-    """With no `wait`, another attempt would end the same way."""
+    """Schedule the next attempt or fail the invoice. A `wait` of None means that a retry cannot help."""
     data = {"stage": job.stage, "attempt": job.attempts}
     audit.record("attempt_failed", actor=None, invoice=invoice, note=problem, data=data)
     if wait is not None and job.attempts < MAX_ATTEMPTS:
@@ -87,7 +87,7 @@ def _end_attempt(invoice: Invoice, job: Job, problem: str, *, wait: timedelta | 
 
 
 def _safe_description(error: Exception) -> str:
-    """Only the reader's messages are known not to quote a document."""
+    """Describe the error without quoting a document. Only the reader's messages are safe to show."""
     match error:
         case ReaderError():
             return str(error)

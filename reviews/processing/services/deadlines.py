@@ -1,4 +1,4 @@
-"""Acting on invoices that have waited too long for a person."""
+"""Reminds, escalates or fails when an invoice has waited too long for a person."""
 
 from functools import reduce
 from operator import or_
@@ -42,7 +42,9 @@ def _remind_escalate_or_fail(invoice: Invoice, deadlines: Deadlines) -> None:
     wanted = "review" if in_review else "approval"
     if lateness is Lateness.FAIL:
         reason = Reason.REVIEW_TIMEOUT if in_review else Reason.APPROVAL_TIMEOUT
-        failures.fail(invoice, reason, f"It waited more than {deadlines.fail_days} days for {wanted}.")
+        failures.fail(
+            invoice, reason, f"The invoice waited more than {deadlines.fail_days} days for {wanted}."
+        )
         return
     invoice.lateness = lateness
     invoice.save(update_fields=["lateness"])
@@ -55,7 +57,7 @@ def _remind_escalate_or_fail(invoice: Invoice, deadlines: Deadlines) -> None:
 
 
 def _remind_of_holds() -> None:
-    """Once for each date. A held invoice gets no other reminder, so the trail shows if this one went."""
+    """Once for each hold date. A held invoice gets no other reminder, so its last event shows if one went."""
     latest = Event.objects.filter(invoice=OuterRef("pk"), action__in=["hold", "remind"]).reverse()
     due = holds.overdue_holds().alias(latest=Subquery(latest.values("action")[:1])).filter(latest="hold")
     for invoice_id in list(due.values_list("pk", flat=True)):
@@ -70,7 +72,7 @@ def _remind_of_hold(invoice: Invoice) -> None:
         people += User.objects.holding(Role.REVIEWER if invoice.state == State.NEEDS_REVIEW else Role.PAYER)
     holder = invoice.events.filter(action="hold").values_list("actor", flat=True).last()
     people += User.objects.filter(pk=holder or 0, is_active=True)
-    message = "The hold's date has come. The invoice stays on hold until a person releases it."
+    message = "The hold date has been reached. The invoice stays on hold until a person releases it."
     event = audit.record("remind", actor=None, invoice=invoice, data={"message": message})
     notify(
         event,

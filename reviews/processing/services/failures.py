@@ -1,4 +1,4 @@
-"""Stopping an invoice with a reason, and what an admin does about it: retry, reopen or close."""
+"""Fails an invoice with a reason, and lets people cancel, retry, reopen or close one."""
 
 from collections.abc import Mapping
 
@@ -30,9 +30,9 @@ from reviews.suppliers import selectors as matching
 
 
 def fail(invoice: Invoice, reason: Reason, message: str, *, for_reviewers: bool = False) -> None:
-    """InvoiceFlow stops a locked invoice, and tells the admins.
+    """Fail a locked invoice, and notify the admins.
 
-    The reviewers are told too of a file that gave no invoice, since it may be one all the same.
+    Reviewers are also notified of a file that gave no invoice, because it may still be one.
     """
     data = {"attempt": invoice.failed_attempts}
     event = move(invoice, invoice.fail, reason, message, actor=None, note=message, data=data)
@@ -55,20 +55,21 @@ def fail_for_bad_file(invoice: Invoice, reason: Reason, message: str, *, attempt
         move(invoice, invoice.fail, reason, message, actor=None, note=message)
         _release_waiting_files(invoice)
         checking.refresh(invoice)
-        note = "A person said that it is an invoice, so it is to be keyed by hand."
+        note = "A person marked this file as an invoice, so it must be keyed by hand."
         move(invoice, invoice.reopen, actor=None, note=note, data=checking.summary(invoice))
     else:
         fail(invoice, reason, message)
 
 
 def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
-    """It closes unseen only if it is the very file of an invoice that is paid, or on its way there."""
+    """Closed without notice only if it is the same file as an invoice that is paid or in progress."""
     is_same_file = original.document_id == invoice.document_id
     if not is_same_file and _has_extra_content(invoice, original):
         invoice.route = Route.REVIEW
         checking.refresh(invoice)
         note = (
-            f"It repeats invoice #{original.pk}, but has more pages and other amounts. It may need splitting."
+            f"This file repeats invoice #{original.pk}, but has more pages and other amounts. "
+            "It may need splitting."
         )
         move(invoice, invoice.request_review, actor=None, note=note, data=checking.summary(invoice))
         return
@@ -80,7 +81,7 @@ def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
         if all(each.failure_reason in BAD_FILES and not each.closed_at for each in stopped):
             move(invoice, invoice.close, actor=None)  # One open failure is enough for one bad file.
     else:
-        message = f"This is the very same file as invoice #{original.pk}."
+        message = f"This is the same file as invoice #{original.pk}."
         move(invoice, invoice.fail, Reason.DUPLICATE, message, actor=None, note=message)
         move(invoice, invoice.close, actor=None)
         _release_waiting_files(invoice)
@@ -88,7 +89,7 @@ def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
 
 
 def cancel(*, invoice_id: int, actor: User, note: str) -> None:
-    """Withdraw an invoice that is not yet with the bank. A worker that is busy with it loses its lease."""
+    """Cancel an invoice that is not yet in a payment run. A worker busy with it loses its lease."""
     note = clean_note(note, required_to="say why it is cancelled")
     with locked_invoice(invoice_id) as invoice:
         move(invoice, invoice.cancel, note, actor=actor, note=note)
@@ -104,7 +105,7 @@ def can_retry(invoice: Invoice) -> bool:
 
 
 def retry(*, invoice_id: int, actor: User, password: str = "") -> None:
-    """Run again the one stage that failed."""
+    """Rerun only the stage that failed."""
     require_role(actor, Role.ADMIN)
     with locked_invoice(invoice_id) as invoice:
         if not can_retry(invoice):
@@ -120,7 +121,7 @@ def retry(*, invoice_id: int, actor: User, password: str = "") -> None:
 def rerun_failed_stage(
     invoice: Invoice, *, actor: User | None, data: Mapping[str, object] | None = None
 ) -> None:
-    """Send a locked invoice back to the stage that failed. What was finished before it stands."""
+    """Send a locked invoice back to the stage that failed. Earlier stages are not repeated."""
     if reason := version_conflict(invoice):
         raise RefusedError(reason)
     transition = invoice.retry_reading if invoice.failed_in == State.RECEIVED else invoice.retry_screening
@@ -128,7 +129,7 @@ def rerun_failed_stage(
 
 
 def version_conflict(invoice: Invoice) -> str:
-    """Why this release may not carry on from what a later one wrote; empty if it may."""
+    """Why this release must not continue work that a later one began; empty if it may."""
     versions = (
         ("workflow", str(invoice.workflow_version), WORKFLOW_VERSION),
         ("reader", invoice.reader_version, int(READER_VERSION)),
@@ -136,18 +137,18 @@ def version_conflict(invoice: Invoice) -> str:
     for part, written, ours in versions:
         if written.isdecimal() and int(written) > ours:
             return (
-                f"A newer InvoiceFlow has worked on it, with version {written} of the {part}; "
+                f"A newer InvoiceFlow has processed this invoice, with version {written} of the {part}; "
                 f"this one has version {ours}. Upgrade first."
             )
     return ""
 
 
 def reopen(*, invoice_id: int, actor: User, note: str = "") -> None:
-    """Hand it to the reviewers, who key it by hand if it was never read."""
+    """Send a failed invoice to review, where it is keyed by hand if it was never read."""
     with locked_invoice(invoice_id) as invoice:
         transitions.require_allowed(invoice, "reopen", actor=actor)
         if invoice.filed_as == Filing.SPLIT and invoice.excerpts.exclude(state=State.FAILED).exists():
-            raise RefusedError("Cancel the invoices that it was split into first.")
+            raise RefusedError("First cancel the invoices that this file was split into.")
         timed_out = invoice.failure_reason in TIMEOUTS
         note = clean_note(note, required_to="" if timed_out else "say why it is reopened")
         checking.refresh(invoice)
@@ -155,13 +156,13 @@ def reopen(*, invoice_id: int, actor: User, note: str = "") -> None:
 
 
 def close(*, invoice_id: int, actor: User, note: str = "") -> None:
-    """Take it off the list of failures. It keeps everything, and can still be reopened."""
+    """Take an invoice off the list of failures. It can still be reopened."""
     with locked_invoice(invoice_id) as invoice:
         move(invoice, invoice.close, actor=actor, note=clean_note(note))
 
 
 def _has_extra_content(copy: Invoice, original: Invoice) -> bool:
-    """This needs no vocabulary, so it catches a second bill that the reader did not recognise."""
+    """Compares pages and amounts, so it catches a second invoice that the reader did not recognise."""
     rows = StoredReading.objects.defer(None).defer("pages_json").in_bulk([copy.pk, original.pk])
     if not ((ours := rows.get(copy.pk)) and (theirs := rows.get(original.pk))):
         return False
@@ -170,6 +171,6 @@ def _has_extra_content(copy: Invoice, original: Invoice) -> bool:
 
 
 def _release_waiting_files(invoice: Invoice) -> None:
-    """The other files of its mail may have been waiting for this one to be read."""
+    """The other files of the same mail may have been waiting for this one to be read."""
     if invoice.mail_id and invoice.failed_in == State.RECEIVED:
         attachment_grouping.group_files(invoice)

@@ -1,4 +1,4 @@
-"""Recording that a worker or the sweeper is alive."""
+"""Records that a worker or the sweeper is alive."""
 
 import logging
 import os
@@ -22,7 +22,7 @@ _stopping, _connected = threading.Event(), threading.Lock()
 
 
 def start_heartbeat(*, queues: list[str]) -> None:
-    """From a thread of its own, so that a busy worker beats too."""
+    """Runs in its own thread, so that a busy worker still reports."""
 
     def run() -> None:
         while not _stopping.is_set():
@@ -42,7 +42,7 @@ def record_heartbeat(*, queues: list[str]) -> None:
 
 
 def stop_heartbeat() -> None:
-    """A worker that was stopped in good order is not shown as silent."""
+    """Remove the heartbeat, so that a clean shutdown is not shown as a silent worker."""
     _stopping.set()
     with _brief_connection():
         Heartbeat.objects.filter(host=socket.gethostname(), pid=os.getpid()).delete()

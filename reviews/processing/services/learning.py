@@ -1,4 +1,4 @@
-"""Keeping what reviewers confirm about a supplier's layout, and handing it to the reader."""
+"""Stores what reviewers confirm about a supplier's layout, for the reader to use."""
 
 import logging
 from dataclasses import replace
@@ -26,9 +26,9 @@ logger = logging.getLogger(__name__)
 
 
 def lessons_for(reading: Reading, thresholds: Thresholds) -> tuple[Lesson, ...]:
-    """The lessons of the one supplier that the reading points to; none if it points to several.
+    """The lessons of the supplier that the reading matches; none if it matches several.
 
-    Nor are any needed for a confident reading, unless a reviewer has had to correct that supplier's invoices.
+    A confident reading needs none, unless a reviewer has had to correct that supplier's invoices.
     """
     if reading.exact:
         return ()
@@ -47,7 +47,7 @@ def lessons_for(reading: Reading, thresholds: Thresholds) -> tuple[Lesson, ...]:
 
 
 def learn_from_review(invoice: Invoice) -> None:
-    """Learn from a submitted invoice. It is a bonus, so a fault here never undoes the review."""
+    """Store a lesson from a submitted invoice. An error in learning never undoes the review."""
     stored = StoredReading.objects.filter(invoice=invoice).first()
     if stored is None or stored.result.exact or invoice.supplier is None:
         return

@@ -1,4 +1,4 @@
-"""Asking the optional model about a doubtful reading, at a set pace and within a monthly budget."""
+"""Asks the optional language model about doubtful readings, within a rate limit and a budget."""
 
 import time
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ from reviews.invoices.services.leases import LEASE_TIME, Lease
 from reviews.processing.models import ModelCall, ModelEndpoint
 from reviews.suppliers import selectors as matching
 
-LONGEST_QUEUE = timedelta(seconds=60)  # Rather than wait longer for a turn, an invoice goes to review.
+LONGEST_QUEUE = timedelta(seconds=60)  # An invoice that would wait longer skips the model.
 ASSUMED_TOKENS = 4000  # For a reply that reports no usage, which would otherwise escape the budget.
 
 
@@ -48,7 +48,7 @@ def tokens_this_month() -> int:
 
 
 def add_suggestions(reading: Reading, company: Company, lease: Lease) -> Reading:
-    """The reading with the model's suggestions, or as it was if there is no need, no model or no answer."""
+    """The reading is unchanged if it has no doubts, the model is off, or no answer comes."""
     fields = {
         finding.field
         for finding in (*doubts(reading, company.thresholds), *gaps(InvoiceFields.from_reading(reading)))

@@ -1,4 +1,4 @@
-"""Getting stuck invoices going again: by the sweeper each night, or by command."""
+"""Restarts stuck invoices, each night or by command, and warns of a backlog of failures."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -23,9 +23,7 @@ from reviews.processing.rules import nightly_retry
 from reviews.processing.services import failures
 
 BATCH = 100  # Retries in one sweep; the next takes the rest.
-FAILURE_ALERT_THRESHOLD = (
-    10  # Open failures. The admins are told again only after the pile has been under half of this.
-)
+FAILURE_ALERT_THRESHOLD = 10  # Open failures. The alert repeats only after the count falls below half.
 
 
 class ResumeOutcome(Enum):
@@ -38,14 +36,14 @@ class ResumeOutcome(Enum):
 class ResumeResult:
     outcome: ResumeOutcome
     reason: str
-    stage: Stage | None = None  # That it goes on with.
+    stage: Stage | None = None  # The stage to resume.
 
 
 def retry_nightly() -> None:
-    """Retry what failed before the last night's hour.
+    """Retry the technical failures from before the latest retry time.
 
-    Nothing notes that a night is done: an invoice that fails again has failed after that hour. So neither
-    a restart nor a second sweeper retries it twice, and a night that the server slept through is made up.
+    No record of finished nights is needed: an invoice that fails again has failed after that time. So
+    neither a restart nor a second sweeper retries it twice, and a missed night is made up.
     """
     hour = nightly_retry.last_retry_time(timezone.now(), ZoneInfo(Company.load().time_zone))
     due = awaiting_nightly_retry().filter(state_since__lt=hour)
@@ -90,12 +88,12 @@ def alert_on_failure_backlog() -> None:
 
 
 def stuck_invoice_ids() -> list[int]:
-    """Those that `resume` would act on or refuse."""
+    """Invoices that `resume` would act on or refuse."""
     return sorted([*stalled_invoice_ids(), *_technical_failures().values_list("pk", flat=True)])
 
 
 def stalled_invoice_ids() -> list[int]:
-    """Those that need a worker, and that none will take up as they stand."""
+    """Invoices that need a worker but have no job that a worker would claim."""
     halted = Q(job=None) | Q(job__in=_stalled_jobs())
     working = Invoice.objects.filter(halted, state__in=STAGE_FOR_STATE).only("state", "mail")
     return [invoice.pk for invoice in working.order_by() if not _waits_for_other_files(invoice)]
@@ -116,7 +114,7 @@ def resume(*, invoice_id: int, dry_run: bool = False) -> ResumeResult:
             audit.record("resume", actor=None, invoice=invoice, note=found.reason, data=data)
             if invoice.state == State.FAILED:
                 failures.rerun_failed_stage(invoice, actor=None)
-            else:  # Without its token, a worker that still has it can no longer commit.
+            else:  # Clearing the token stops any worker that still has the job from committing.
                 fresh = {"stage": found.stage, "token": None, "attempts": 0, "due_at": timezone.now()}
                 Job.objects.update_or_create(invoice=invoice, defaults=fresh)
                 wake_worker(found.stage, invoice.pk)
@@ -128,27 +126,30 @@ def _diagnose(invoice: Invoice, job: Job | None) -> ResumeResult:
         if invoice.failure_reason != Reason.ATTEMPTS_EXHAUSTED:
             label = invoice.get_failure_reason_display()
             return ResumeResult(
-                ResumeOutcome.REFUSED, f"It failed as “{label}”, which is no technical failure."
+                ResumeOutcome.REFUSED, f"The invoice failed as “{label}”, which is not a technical failure."
             )
         if invoice.closed_at:
-            return ResumeResult(ResumeOutcome.REFUSED, "An admin has closed its failure.")
+            return ResumeResult(ResumeOutcome.REFUSED, "An admin has closed this failure.")
         return ResumeResult(
-            ResumeOutcome.RESUMED, "It had failed for a technical reason.", STAGE_FOR_STATE[invoice.failed_in]
+            ResumeOutcome.RESUMED,
+            "The invoice had failed for a technical reason.",
+            STAGE_FOR_STATE[invoice.failed_in],
         )
     if invoice.state not in STAGE_FOR_STATE:
         return ResumeResult(
-            ResumeOutcome.NOT_STUCK, f"It is “{State(invoice.state).label}”, and needs no worker."
+            ResumeOutcome.NOT_STUCK, f"The invoice is “{State(invoice.state).label}”, and needs no worker."
         )
     if job is None:
         if _waits_for_other_files(invoice):
             return ResumeResult(
-                ResumeOutcome.NOT_STUCK, "It waits until the other files of its mail are read."
+                ResumeOutcome.NOT_STUCK, "The invoice is waiting for the other files of its mail."
             )
-        return ResumeResult(ResumeOutcome.RESUMED, "Its job had been lost.", STAGE_FOR_STATE[invoice.state])
+        return ResumeResult(ResumeOutcome.RESUMED, "The job had been lost.", STAGE_FOR_STATE[invoice.state])
     if _stalled_jobs().filter(pk=job.pk).exists():
-        return ResumeResult(ResumeOutcome.RESUMED, "Its worker had stopped.", Stage(job.stage))
+        return ResumeResult(ResumeOutcome.RESUMED, "The worker had stopped.", Stage(job.stage))
     return ResumeResult(
-        ResumeOutcome.NOT_STUCK, "A worker has it." if job.token else "It is queued for a worker."
+        ResumeOutcome.NOT_STUCK,
+        "A worker is processing the invoice." if job.token else "The invoice is queued for a worker.",
     )
 
 
@@ -157,7 +158,7 @@ def _technical_failures() -> QuerySet[Invoice]:
 
 
 def _stalled_jobs() -> QuerySet[Job]:
-    """Its lease has lapsed, or no worker would claim it."""
+    """Jobs whose lease has expired, or that have no attempts left."""
     return Job.objects.filter(
         Q(token__isnull=False) | Q(attempts__gte=MAX_ATTEMPTS), due_at__lte=timezone.now()
     )

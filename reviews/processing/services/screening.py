@@ -1,4 +1,4 @@
-"""The second stage: decide whether a read invoice fails, needs review or goes to a manager."""
+"""Decides whether an invoice that has been read fails, needs review or goes to approval."""
 
 from dataclasses import replace
 
@@ -35,7 +35,7 @@ def _fail_if_certain(invoice: Invoice, facts: Facts, findings: list[Finding]) ->
     reading = facts.reading
     wrong_sums = next((f for f in findings if f.code is Code.TOTALS_MISMATCH), None)
     twin = certain_original(facts.twins, findings)
-    # A correction may keep its number and total, and a file may hold a new invoice behind a known one.
+    # A correction may keep its number and total, and a file may hold a new invoice after a known one.
     may_be_new = facts.correction is not None or bool(reading and reading.several_invoices)
     if may_be_new and not (twin and twin.likeness is Likeness.SAME_FILE):
         return False

@@ -1,4 +1,4 @@
-"""Wakes whatever is due, so that a lost message or a killed worker only ever causes a delay."""
+"""Re-queues all due work, so that a lost message or a killed worker causes only a delay."""
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -9,7 +9,7 @@ from reviews.notifications.services import email_outbox
 from reviews.processing.models import Job, Stage
 from reviews.processing.services import attempts, heartbeats, recovery
 
-BATCH = 500  # For each stage, so that a pile in one leaves room for the others.
+BATCH = 500  # For each stage, so that a backlog in one does not starve the others.
 
 
 def sweep() -> None:
@@ -27,9 +27,9 @@ def sweep() -> None:
 
 
 def _top_up_queue(stage: Stage, due: QuerySet[Job]) -> None:
-    """Send only as many messages as the queue lacks, or a backlog would collect spare ones on every sweep.
+    """Send only as many messages as the queue lacks, or a backlog would gain duplicates on every sweep.
 
-    Workers go in order, so rows whose message was lost are soon the oldest.
+    Workers go in order, so jobs whose message was lost are soon the oldest.
     """
     if row_ids := list(due.order_by("due_at").values_list("pk", flat=True)[:BATCH]):
         lacking = max(len(row_ids) - enqueue.queue_length(stage), 0)

@@ -1,7 +1,7 @@
-"""Brings invoices that 0.1.0 read up to today's checks. It is safe to interrupt, and to run twice at once.
+"""Applies today's checks to invoices that 0.1.0 read. Safe to interrupt, and to run twice at once.
 
-That release read no payment terms, so its open invoices are read again, and those that it passed on wrong
-terms go back to review. The invoices that people confirmed in it become their suppliers' known wording.
+That release read no payment terms, so its open invoices are read again, and any that it passed on wrong
+terms return to review. The invoices that people confirmed in it become their suppliers' known wording.
 """
 
 import logging
@@ -84,16 +84,16 @@ def _learn_history(supplier: Supplier) -> None:
         supplier.invoices.filter(confirmed).order_by("-pk").values_list("pk", flat=True)[:HISTORY_LENGTH]
     )
     seen: set[tuple[str, object]] = set()
-    telling = []
+    with_new_wording = []
     for stored in (
         StoredReading.objects.filter(pk__in=latest).defer(None).defer("text").order_by("pk").iterator(10)
     ):
         if (printed := set(map(_sentence_signature, stored.sentences))) - seen:
             seen |= printed
-            telling.append(stored)
+            with_new_wording.append(stored)
     with write_lock():
         if _pending_suppliers().filter(pk=supplier.pk).update(has_unread_history=False):
-            for stored in telling:
+            for stored in with_new_wording:
                 _confirm_wording(Dossier(stored.invoice, stored))
 
 
@@ -137,7 +137,7 @@ def _read_again(stored: StoredReading) -> Reading:
 
 
 def _with_payment_terms(before: Reading, again: Reading) -> Reading:
-    """All else stays as it was read, since people have worked from that."""
+    """Everything else stays as first read, because people have worked from those values."""
     names = list(_NEW_FIELDS)
     if again.value("total") == before.value("total") or again.value("amount_due") == "0.00":
         names.append("amount_due")
@@ -166,7 +166,7 @@ def _check_again(invoice: Invoice, reading: Reading) -> None:
         checking.refresh(invoice)
     elif invoice.state in PAYABLE:
         _check_approved(invoice, is_amount_changed=invoice.amount_to_pay != paying)
-    if invoice.state in PAYABLE:  # Checking matches the supplier and its terms anew, but the approval stands.
+    if invoice.state in PAYABLE:  # The checks may rematch the supplier and its terms; keep what was approved.
         invoice.supplier, invoice.due_date, invoice.is_due_by_terms = approved_for
 
 
