@@ -1,3 +1,3 @@
-"""The REST API: thin doors onto the services, for programs."""
+"""What all REST API operations share: authentication, errors, pagination and value types."""
 
 PREFIX = "/api/v1/"

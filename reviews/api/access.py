@@ -1,4 +1,4 @@
-"""Who may call an operation, how often, and with how much. All is settled before the body is read."""
+"""Token authentication, with the checks of role, scope, rate and size that precede reading the body."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -25,14 +25,14 @@ _allowance = api_rate.RateAllowance()
 
 
 class Request(HttpRequest):
-    """A request as an operation gets it."""
+    """A request that a token has authenticated."""
 
     auth: ApiToken
     user: User
 
 
 class Token(HttpBearer):
-    """Admits a token that has the scope, if its owner has one of the roles: by default, the scope's own."""
+    """Accepts a token with the scope, if its owner has one of `roles` (by default, the scope's roles)."""
 
     def __init__(self, scope: Scope, *roles: Role, takes: str = JSON) -> None:
         super().__init__()
@@ -60,12 +60,12 @@ class Token(HttpBearer):
 
 
 def as_the_owner(operation: Callable[..., Any]) -> Callable[..., Any]:
-    """Act as the token's owner would on a page, and have the trail name the token."""
+    """Run the operation as the token's owner, and record the token in its audit events."""
 
     @wraps(operation)
-    def acting(request: Request, **arguments: Any) -> Any:
+    def wrapper(request: Request, **arguments: Any) -> Any:
         request.user = request.auth.owner
         with audit.using_token(request.auth), timezone.override(Company.load().time_zone):
             return operation(request, **arguments)
 
-    return acting
+    return wrapper

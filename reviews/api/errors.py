@@ -1,4 +1,4 @@
-"""Turning whatever was raised into the API's error."""
+"""Translate any exception into an `ApiError`."""
 
 import logging
 from typing import Any
@@ -17,15 +17,20 @@ MAX_DETAILS = 50
 
 logger = logging.getLogger(__name__)
 
-# The first that fits. These speak to the caller; others' messages may name a model or a setting.
+# The first match is used. Only these messages reach the caller: others may name a model or a setting.
 _REFUSALS = {
     KeyReusedError: Problem.KEY_REUSED,
     NotPermittedError: Problem.FORBIDDEN,
     StaleError: Problem.STALE,
     RefusedError: Problem.REFUSED,
 }
-_TOO_MUCH = (exceptions.RequestDataTooBig, exceptions.TooManyFieldsSent, exceptions.TooManyFilesSent)
-_GARBLED = (MultiPartParserError, UnreadablePostError, exceptions.SuspiciousOperation, exceptions.BadRequest)
+_TOO_LARGE = (exceptions.RequestDataTooBig, exceptions.TooManyFieldsSent, exceptions.TooManyFilesSent)
+_MALFORMED = (
+    MultiPartParserError,
+    UnreadablePostError,
+    exceptions.SuspiciousOperation,
+    exceptions.BadRequest,
+)
 
 
 def explain(error: Exception) -> ApiError:
@@ -48,9 +53,9 @@ def explain(error: Exception) -> ApiError:
             return ApiError(Problem.NOT_FOUND)
         case exceptions.DisallowedHost():
             return ApiError(Problem.MALFORMED, "The Host header names neither INVOICEFLOW_URL nor loopback.")
-    if isinstance(error, _TOO_MUCH):
+    if isinstance(error, _TOO_LARGE):
         return ApiError(Problem.TOO_LARGE, "The request has too many parts, or one that is too long.")
-    if isinstance(error, _GARBLED):
+    if isinstance(error, _MALFORMED):
         return ApiError(Problem.MALFORMED)
     logger.error("An API request failed", exc_info=error)
     return ApiError(Problem.SERVER_ERROR)
@@ -58,6 +63,6 @@ def explain(error: Exception) -> ApiError:
 
 def _detail(error: dict[str, Any]) -> tuple[str, str]:
     source, *path = error["loc"]
-    if source == "body":  # Its first step is the name of the view's argument.
+    if source == "body":  # The path starts with the name of the view's argument.
         path = path[1:]
     return ".".join(map(str, path))[:200] or source, error["msg"].removeprefix("Value error, ")

@@ -1,4 +1,4 @@
-"""Where API requests part from those for pages."""
+"""Route API requests past the session and page middleware."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Lists come a page at a time, after a cursor. Nothing is counted or skipped over, so depth costs nothing."""
+"""Cursor pagination. Nothing is counted or offset, so late pages are as fast as the first."""
 
 import base64
 from collections.abc import Callable
@@ -18,12 +18,12 @@ class Page(Out):
 
 
 class Window(BaseModel):
-    cursor: str | None = Field(None, max_length=100, description="The `next_cursor` of the page before.")
+    cursor: str | None = Field(None, max_length=100, description="The `next_cursor` of the previous page.")
     limit: int = Field(50, ge=1, le=200)
 
     @model_validator(mode="after")
-    def _refuse_what_would_be_ignored(self, info: ValidationInfo) -> Self:
-        """A misspelt filter would otherwise give every row."""
+    def _reject_unknown_parameters(self, info: ValidationInfo) -> Self:
+        """A misspelt filter would otherwise return every row."""
         assert info.context is not None
         for name, values in info.context["request"].GET.lists():
             if name not in type(self).model_fields:
@@ -40,12 +40,12 @@ class Window(BaseModel):
         except ValueError:
             position = -1
         if not 0 <= position <= MAX_ID or self.cursor != cursor_at(series, position):
-            raise invalid(("cursor", "It is not a cursor of this list, in this order."))
+            raise invalid(("cursor", "This cursor belongs to another list or order."))
         return position
 
 
 class Listing(Window):
-    order: Literal["oldest", "newest"] = Field("oldest", description="Which come first.")
+    order: Literal["oldest", "newest"] = Field("oldest", description="Which items come first.")
 
     def lookups(self, **names: str) -> dict[str, Any]:
         """The lookup for each of the named filters that was given, with its value."""
@@ -53,16 +53,16 @@ class Listing(Window):
         return {lookup: value for lookup, value in given.items() if value not in (None, [])}
 
     def page(
-        self, matching: QuerySet[Row], whole: QuerySet[Row], show: Callable[[Row], Out]
+        self, matching: QuerySet[Row], full: QuerySet[Row], serialise: Callable[[Row], Out]
     ) -> dict[str, Any]:
-        """Ids are found first, where an index may be enough; `whole` then loads those rows."""
+        """Finds the ids in `matching`, where an index may be enough, then loads those rows from `full`."""
         series = f"{matching.model._meta.model_name}:{self.order}"
         order, beyond = ("pk", "pk__gt") if self.order == "oldest" else ("-pk", "pk__lt")
         if (position := self.position(series)) is not None:
             matching = matching.filter(**{beyond: position})
         ids = list(matching.order_by(order).values_list("pk", flat=True)[: self.limit + 1])
         return {
-            "items": [show(row) for row in whole.filter(pk__in=ids[: self.limit]).order_by(order)],
+            "items": [serialise(row) for row in full.filter(pk__in=ids[: self.limit]).order_by(order)],
             "next_cursor": cursor_at(series, ids[-2]) if len(ids) > self.limit else None,
         }
 

@@ -1,4 +1,4 @@
-"""The one shape of every error, and the codes that it can carry."""
+"""The API's error format and error codes."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -11,16 +11,16 @@ class Problem(Enum):
     MALFORMED = 400, "The request cannot be parsed."
     UNAUTHENTICATED = 401, "The token is missing, unknown, expired or revoked, or its owner must sign in."
     MISSING_SCOPE = 403, "The token lacks the operation's scope."
-    FORBIDDEN = 403, "The token's owner may not do it, by role or by separation of duties."
+    FORBIDDEN = 403, "The token's owner is not allowed to do this, by role or by separation of duties."
     NOT_FOUND = 404, "There is nothing at this address."
     METHOD_NOT_ALLOWED = 405, "This address does not take that method."
-    STALE = 409, "What was quoted is no longer so. Read it again."
+    STALE = 409, "The resource has changed since you read it. Read it again."
     OPEN_FINDINGS = 409, "Some findings are neither fixed nor waived."
     KEY_REUSED = 409, "The Idempotency-Key has been used for something else."
     TOO_LARGE = 413, "The request is larger than its limit."
     UNSUPPORTED_MEDIA_TYPE = 415, "The body is not of the type that the operation takes."
     INVALID = 422, "Some values are missing or not valid."
-    REFUSED = 422, "It would break a rule, which the message names."
+    REFUSED = 422, "The request would break a rule, which the message names."
     RATE_LIMITED = 429, "The token has made too many requests. Wait for Retry-After seconds."
     SERVER_ERROR = 500, "Something went wrong in InvoiceFlow. Its log has the details."
     UNAVAILABLE = 503, "File storage or the database is not answering. Try again later."
@@ -30,7 +30,7 @@ class Problem(Enum):
 
 
 class ApiError(Exception):
-    """`details` pairs a place in the request, such as "lines.0.amount", with what is wrong there."""
+    """`details` pairs a location in the request, such as "lines.0.amount", with what is wrong there."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The operations put together, and the OpenAPI document that describes them."""
+"""The API's routers, and the OpenAPI document that describes them."""
 
 import json
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ ERROR = _object(
 
 class StrictParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        """Unlike the standard library's parser, it refuses NaN, lone surrogates and deep nesting."""
+        """Unlike the standard library's parser, this one refuses NaN, lone surrogates and deep nesting."""
         return pydantic_core.from_json(request.body, allow_inf_nan=False)
 
 
@@ -68,7 +68,7 @@ for _router in ROUTERS:
 
 
 def operations() -> Iterator[tuple[str, Token]]:
-    """The id of each, and whom it admits."""
+    """Each operation's id and token requirement."""
     for router in ROUTERS:
         for view in router.path_operations.values():
             for operation in view.operations:
@@ -78,15 +78,15 @@ def operations() -> Iterator[tuple[str, Token]]:
 
 @cache
 def document() -> dict[str, Any]:
-    """Ninja's own, with the scope, roles and errors of each operation."""
+    """Ninja's document, plus the scope, roles and errors of each operation."""
     openapi: dict[str, Any] = json.loads(json.dumps(api.get_openapi_schema(path_prefix=PREFIX)))
     responses = {str(problem.status): _error_response(problem.status) for problem in Problem}
     openapi["components"]["schemas"]["Error"] = ERROR
     openapi["components"]["responses"] = responses
-    admitted = dict(operations())
+    tokens = dict(operations())
     for methods in openapi["paths"].values():
         for operation in methods.values():
-            token = admitted[operation["operationId"]]
+            token = tokens[operation["operationId"]]
             operation["summary"] = operation["summary"].capitalize()
             operation["description"] = " ".join(operation.get("description", "").split())
             operation["security"] = [{Token.__name__: [token.scope.value]}]

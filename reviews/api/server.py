@@ -1,4 +1,4 @@
-"""Waitress refuses some requests before Django sees them. Under the API it does so in the API's shape."""
+"""A Waitress server that uses the API's error format when it refuses an API request itself."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from reviews.api import PREFIX
 from reviews.api.problems import ApiError, Problem
 
 
-class _ReshapedError(Error):
+class _JsonError(Error):
     def __init__(self, original: Error, error: ApiError) -> None:
         self.status, self.error = f"{original.code} {original.reason}", error
 
@@ -30,7 +30,7 @@ class _ErrorTask(ErrorTask):
                 500: ApiError(Problem.SERVER_ERROR),
             }
             error = errors.get(request.error.code, ApiError(Problem.MALFORMED, request.error.body))
-            request.error = _ReshapedError(request.error, error)
+            request.error = _JsonError(request.error, error)
         super().execute()
 
 

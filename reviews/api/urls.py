@@ -1,4 +1,4 @@
-"""The API's own URL map, and answering a request from it."""
+"""The API's URL configuration, and the function that serves a request from it."""
 
 from http import HTTPStatus
 
@@ -40,7 +40,7 @@ def respond(request: HttpRequest) -> HttpResponseBase:
         request.get_host()  # Refuses a host that is not allowed.
         request.resolver_match = match = resolve(request.path_info, urlconf=__name__)
         response = match.func(request, **match.kwargs)
-    except Exception as error:  # noqa: BLE001 - what is not a refusal is logged, and answered with 500.
+    except Exception as error:  # noqa: BLE001 - unexpected errors are logged and answered with 500.
         response = errors.explain(error).response()
     if response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
         response = ApiError(Problem.METHOD_NOT_ALLOWED, headers={"Allow": response["Allow"]}).response()

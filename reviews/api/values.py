@@ -1,4 +1,4 @@
-"""The kinds of value that go in and out. What goes in is taken as it is meant or refused, never guessed."""
+"""Value types for requests and responses. Input is validated strictly, and never guessed at."""
 
 import re
 from datetime import date, datetime
@@ -20,7 +20,7 @@ _AMOUNT = r"^-?[0-9]{1,12}(\.[0-9]{1,8})?$"
 
 
 class In(BaseModel):
-    """A misspelt name is refused, since ignoring it would lose what was meant."""
+    """Unknown fields are refused, so that a misspelt name is not silently ignored."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -29,7 +29,7 @@ class In(BaseModel):
 
 
 class Out(BaseModel):
-    """Every name is always there, with null for no value."""
+    """Every field is always present, with null for no value."""
 
     model_config = ConfigDict(from_attributes=True)
 
@@ -45,23 +45,23 @@ def unchanged(**options: Any) -> Any:
     return Field(None, **options)
 
 
-def _plain(text: str) -> str:
+def _check_text(text: str) -> str:
     if storable(text) != text.replace("\r", ""):
-        raise ValueError("Text cannot hold control characters, such as NUL.")
+        raise ValueError("Text cannot contain control characters, such as NUL.")
     return text
 
 
-def _line(text: str) -> str:
-    return one_line(_plain(text), len(text))
+def _clean_line(text: str) -> str:
+    return one_line(_check_text(text), len(text))
 
 
-def _amount(value: object) -> object:
+def _check_amount(value: object) -> object:
     if not (isinstance(value, str) and re.fullmatch(_AMOUNT, value)):
         raise ValueError('Give a decimal string with at most 12 digits before the point, such as "119.00".')
     return value
 
 
-def _day(value: object) -> date:
+def _parse_date(value: object) -> date:
     if not (isinstance(value, str) and re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", value)):
         raise ValueError('Give a date such as "2026-03-05".')
     if (day := date.fromisoformat(value)).year not in YEARS:
@@ -69,40 +69,40 @@ def _day(value: object) -> date:
     return day
 
 
-def _moment(value: str) -> datetime:
+def _parse_timestamp(value: str) -> datetime:
     if not re.fullmatch(r"[0-9-]{10}T[0-9:.]{8,18}(Z|[+-][0-9:]{5})", value):
         raise ValueError('Give a time such as "2026-03-05T14:30:00Z". In a query, write + as %2B.')
-    _day(value[:10])
+    _parse_date(value[:10])
     return datetime.fromisoformat(value)
 
 
-def _currency(code: str) -> str:
+def _check_currency(code: str) -> str:
     if not money.is_known_currency(code):
         raise ValueError("Use a three-letter currency code, such as EUR or USD.")
     return code
 
 
-ONE_LINE = AfterValidator(_line)
+ONE_LINE = AfterValidator(_clean_line)
 
 Id = Annotated[int, Field(strict=True, ge=1, le=MAX_ID)]
 QueryId = Annotated[int, Field(ge=1, le=MAX_ID)]
 Flag = Annotated[bool, Field(strict=True)]
-Revision = Annotated[int, Field(strict=True, ge=1, le=MAX_ID, description="The invoice's, as you read it.")]
-Note = Annotated[str, Field(max_length=MAX_NOTE_LENGTH), AfterValidator(_plain)]
-Reasoning = Annotated[str, Field(min_length=1, max_length=MAX_NOTE_LENGTH), AfterValidator(_plain)]
+Revision = Annotated[int, Field(strict=True, ge=1, le=MAX_ID, description="The revision you last read.")]
+Note = Annotated[str, Field(max_length=MAX_NOTE_LENGTH), AfterValidator(_check_text)]
+Reasoning = Annotated[str, Field(min_length=1, max_length=MAX_NOTE_LENGTH), AfterValidator(_check_text)]
 Name = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_name"]), ONE_LINE]
 Number = Annotated[str, Field(max_length=MAX_LENGTHS["invoice_number"]), ONE_LINE]
 TaxId = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_tax_id"]), ONE_LINE]
 Code = Annotated[str, Field(max_length=50), ONE_LINE]
 Description = Annotated[str, Field(max_length=MAX_DESCRIPTION), ONE_LINE]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-Currency = Annotated[str, Field(pattern="^[A-Z]{3}$", examples=["EUR"]), AfterValidator(_currency)]
-Day = Annotated[date, BeforeValidator(_day)]
-Moment = Annotated[datetime, BeforeValidator(_moment)]
-Password = Annotated[str, Field(max_length=200), AfterValidator(_plain)]
+Currency = Annotated[str, Field(pattern="^[A-Z]{3}$", examples=["EUR"]), AfterValidator(_check_currency)]
+Day = Annotated[date, BeforeValidator(_parse_date)]
+Moment = Annotated[datetime, BeforeValidator(_parse_timestamp)]
+Password = Annotated[str, Field(max_length=200), AfterValidator(_check_text)]
 Amount = Annotated[
     Decimal,
-    BeforeValidator(_amount),
+    BeforeValidator(_check_amount),
     WithJsonSchema({"type": "string", "format": "decimal", "pattern": _AMOUNT, "examples": ["119.00"]}),
 ]
 

@@ -1,4 +1,4 @@
-"""Who may open a route. Every view states it, and the services check again before they change anything."""
+"""Role checks for views. Every view declares its roles, and the services check again."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -16,7 +16,7 @@ EVERYONE = tuple(Role)
 
 
 class Request(HttpRequest):
-    """A request as views behind `allow` get it."""
+    """The request of a signed-in user, with what the middleware has added."""
 
     user: User
     company: Company
@@ -24,13 +24,13 @@ class Request(HttpRequest):
 
 
 def allow(*roles: Role, readers: tuple[Role, ...] = ()) -> Callable[[View], View]:
-    """Admit the roles; admit `readers` too, but only to look."""
+    """Restrict a view to `roles`. The roles in `readers` get read-only access."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: Request, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            is_looking = request.method in ("GET", "HEAD")
-            if not request.user.holds(*roles, *(readers if is_looking else ())):
+            is_read = request.method in ("GET", "HEAD")
+            if not request.user.holds(*roles, *(readers if is_read else ())):
                 raise PermissionDenied(f"This needs the role of {' or '.join(roles)}.")
             return view(request, *args, **kwargs)
 

@@ -1,4 +1,4 @@
-"""One way to ask, act and answer: a form in a dialog or on its own page, which keeps its text if refused."""
+"""Helpers for views that show a form, call a service and report the result."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ SAVED = "The settings are saved."
 class Dialog:
     title: str
     button: str
-    done: str  # Shown on the page that follows.
+    success_message: str
     intro: str = ""
     is_grave: bool = False
     template: str = "ui/dialog.html"
@@ -36,24 +36,24 @@ def ask(
     request: Request,
     dialog: Dialog,
     form: forms.BaseForm,
-    act: Callable[..., object],
+    action: Callable[..., object],
     *,
     back: str,
     context: dict[str, Any] | None = None,
 ) -> HttpResponse:
-    """Show the form. Once it is valid, call `act` with its values as keywords and go `back`."""
+    """Show the form, as a dialog or a page. If it is valid, call `action` with its values and go `back`."""
     back = next_url(request, back)
     if form.is_valid():
         with refusals_shown_in(form):
-            act(**form.cleaned_data)
-            messages.success(request, dialog.done)
+            action(**form.cleaned_data)
+            messages.success(request, dialog.success_message)
             return redirect(back)
     return render(request, dialog.template, {"dialog": dialog, "form": form, "back": back, **(context or {})})
 
 
 @contextmanager
 def refusals_shown_in(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
-    """A refusal ends the block and becomes an error of the form, which the view then shows again."""
+    """Turn a `RefusedError` in the block into an error on the form."""
     try:
         yield
     except RefusedError as refusal:
@@ -61,28 +61,28 @@ def refusals_shown_in(form: forms.BaseForm, field: str | None = None) -> Iterato
 
 
 @contextmanager
-def reporting(request: Request, done: str) -> Iterator[None]:
-    """For a button with no form to show again: say that it worked, or why it was refused."""
+def reporting(request: Request, success_message: str) -> Iterator[None]:
+    """For a button without a form: show the success message, or the block's `RefusedError`."""
     try:
         yield
     except RefusedError as refusal:
         messages.error(request, str(refusal))
     else:
-        messages.success(request, done)
+        messages.success(request, success_message)
 
 
-def act_on_each(request: Request, acts: Mapping[str, Callable[[], object]], verb: str) -> None:
-    """Do each labelled act by itself, so that one refusal does not stop the others."""
+def act_on_each(request: Request, actions: Mapping[str, Callable[[], object]], verb: str) -> None:
+    """Run each labelled action separately, so that one refusal does not stop the others."""
     done = 0
-    for label, act in acts.items():
+    for label, action in actions.items():
         try:
-            act()
+            action()
             done += 1
         except RefusedError as refusal:
             messages.error(request, f"{label}: {refusal}")
     if done:
         messages.success(request, f"{verb} {done} invoice{'s' * (done > 1)}.")
-    elif not acts:
+    elif not actions:
         messages.error(request, "Tick at least one invoice first.")
 
 
@@ -91,10 +91,10 @@ def chosen_ids(request: Request, name: str) -> list[int]:
 
 
 def next_url(request: Request, default: str) -> str:
-    """Where the request asks to go afterwards, if that is one of our pages."""
+    """The request's `next` parameter if it is a path on this site, or else `default`."""
     url = request.POST.get("next") or request.GET.get("next", "")
-    is_ours = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
-    return url if is_ours else default
+    is_local = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
+    return url if is_local else default
 
 
 def saving(request: Request, save: Callable[..., object], **arguments: Any) -> Callable[..., object]:

@@ -1,4 +1,4 @@
-"""The pages for an expired form and for a fault in storage. Django finds the other error pages by name."""
+"""The error pages for an expired form and a storage failure. Django finds the others by name."""
 
 import logging
 from http import HTTPStatus

@@ -15,7 +15,7 @@ from reviews.core import money
 from reviews.invoices.models import Invoice, State
 
 NOTHING = "–"
-_AGES = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
+_DURATION_UNITS = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
 _STATE_ICONS: dict[str, str] = {
     State.NEEDS_REVIEW: "pencil",
     State.AWAITING_APPROVAL: "clock",
@@ -49,7 +49,7 @@ def figure(value: Decimal, currency: str) -> str:
 
 @register.filter
 def signed(value: Decimal | None, kind: str) -> Decimal | None:
-    """A credit note's amounts are stored positive and shown negative."""
+    """A credit note's amounts are stored positive and displayed negative."""
     return -value if value and kind == Kind.CREDIT_NOTE else value
 
 
@@ -87,7 +87,7 @@ def age(value: datetime) -> str:
 
 @register.filter
 def duration(seconds: float) -> str:
-    for length, unit in _AGES:
+    for length, unit in _DURATION_UNITS:
         if (count := int(seconds // length)) > 0:
             return f"{count} {unit}{'s' * (count > 1)}"
     return "under a minute"

@@ -1,19 +1,14 @@
-"""What every request and response goes through."""
+"""Middleware for pages: proxy headers, security headers, htmx redirects and the current company."""
 
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any
+from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
-from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
-from django.shortcuts import redirect
-from django.urls import reverse
+from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
-from reviews.accounts.services import mfa
-from reviews.accounts.views.sessions import parse_address
 from reviews.companies.models import Company
 from reviews.ui.access import Request
 
@@ -26,11 +21,11 @@ CONTENT_SECURITY_POLICY = (
 
 
 def trust_proxy(get_response: Handler) -> Handler:
-    """Believe the scheme and the client's address only when the configured proxy states them."""
+    """Accept the forwarded scheme and client address only from a configured proxy."""
 
     def middleware(request: Request) -> HttpResponseBase:
         peer = parse_address(request.META.get("REMOTE_ADDR", ""))
-        # The proxy adds the last address. The client may have written those before it.
+        # The proxy adds the last address. The client may have written the earlier ones.
         client = parse_address(request.META.pop("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2])
         if peer and any(peer in network for network in settings.TRUSTED_PROXIES):
             request.META["REMOTE_ADDR"] = str(client or peer)
@@ -41,6 +36,17 @@ def trust_proxy(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+def parse_address(text: str) -> IPv4Address | IPv6Address | None:
+    """Some proxies add the port, and a dual-stack socket shows IPv4 inside IPv6."""
+    text = text.strip()
+    bare = text.partition(":")[0] if text.count(":") == 1 else text.removeprefix("[").partition("]")[0]
+    try:
+        address = ip_address(bare.partition("%")[0])
+    except ValueError:
+        return None
+    return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
 
 
 def protect_response(get_response: Handler) -> Handler:
@@ -54,7 +60,7 @@ def protect_response(get_response: Handler) -> Handler:
 
 
 def redirect_whole_page(get_response: Handler) -> Handler:
-    """Views redirect as usual, and htmx is told to load the page rather than swap it in."""
+    """Make htmx load the target of a redirect as a whole page."""
 
     def middleware(request: Request) -> HttpResponseBase:
         response = get_response(request)
@@ -66,7 +72,7 @@ def redirect_whole_page(get_response: Handler) -> Handler:
 
 
 def use_company(get_response: Handler) -> Handler:
-    """Give signed-in requests the company, and show their times in its zone."""
+    """Set `request.company` for signed-in users, and activate the company's time zone."""
 
     def middleware(request: Request) -> HttpResponseBase:
         if not request.user.is_authenticated:
@@ -76,27 +82,3 @@ def use_company(get_response: Handler) -> Handler:
             return get_response(request)
 
     return middleware
-
-
-def require_second_factor(get_response: Handler) -> Handler:
-    """Where the company requires one, a person without it can only set it up or sign out."""
-
-    def middleware(request: Request) -> HttpResponseBase:
-        if request.user.is_authenticated and mfa.must_set_up(request.user, request.company):
-            set_up = reverse("add_second_factor")
-            if request.path not in (set_up, reverse("logout")) and not request.path.startswith(
-                reverse("login")
-            ):
-                return redirect(set_up)
-        return get_response(request)
-
-    return middleware
-
-
-class SignInRequiredMiddleware(LoginRequiredMiddleware):
-    """A script gets 401 in place of the sign-in page, so that it can keep what has been typed."""
-
-    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> HttpResponse:  # type: ignore[override]
-        if "HX-Request" in request.headers:
-            return HttpResponse(status=HTTPStatus.UNAUTHORIZED)
-        return super().handle_no_permission(request, view_func)

@@ -1,4 +1,4 @@
-"""The menu, with a count beside each queue that holds work for this person."""
+"""The main menu, with a count beside each of the user's work queues, and the settings tabs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,20 +17,20 @@ from reviews.invoices.models import Invoice, State
 from reviews.ledger.services import ledger
 from reviews.ui.access import EVERYONE
 
-MOST_COUNTED = 99
+MAX_BADGE_COUNT = 99
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class MenuItem:
     label: str
     route: str
     icon: str
     roles: tuple[Role, ...] = EVERYONE
-    work: Callable[[User], QuerySet[Any] | None] = lambda user: None
+    queue: Callable[[User], QuerySet[Any] | None] = lambda user: None
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class MenuLink:
     label: str
     url: str
     icon: str
@@ -44,20 +44,20 @@ def _in_state(state: State) -> Callable[[User], QuerySet[Invoice]]:
 
 MENU = (
     (
-        Place("Home", "home", "home"),
-        Place("Review", "review_next", "review", (Role.REVIEWER,), _in_state(State.NEEDS_REVIEW)),
-        Place(
+        MenuItem("Home", "home", "home"),
+        MenuItem("Review", "review_next", "review", (Role.REVIEWER,), _in_state(State.NEEDS_REVIEW)),
+        MenuItem(
             "Approvals",
             "approvals",
             "approve",
             (Role.MANAGER,),
             lambda u: approvers.waiting_for(u).not_held(),
         ),
-        Place("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
-        Place(
+        MenuItem("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
+        MenuItem(
             "Ledger", "ledger", "download", (Role.PAYER, Role.AUDITOR), lambda _: ledger.differing_entries()
         ),
-        Place(
+        MenuItem(
             "Failures",
             "failures",
             "alert",
@@ -66,35 +66,35 @@ MENU = (
         ),
     ),
     (
-        Place("Invoices", "invoices", "file"),
-        Place("Suppliers", "suppliers", "building"),
-        Place("Orders", "orders", "copy"),
-        Place("Mail", "mails", "mail", work=lambda u: Mail.objects.tasks() if u.is_reviewer else None),
-        Place("Dashboard", "dashboard", "chart"),
+        MenuItem("Invoices", "invoices", "file"),
+        MenuItem("Suppliers", "suppliers", "building"),
+        MenuItem("Purchase orders", "orders", "copy"),
+        MenuItem("Mail", "mails", "mail", queue=lambda u: Mail.objects.tasks() if u.is_reviewer else None),
+        MenuItem("Dashboard", "dashboard", "chart"),
     ),
     (
-        Place("Imports", "imports", "upload", (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)),
-        Place("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
-        Place("API tokens", "api_tokens", "keyboard"),
-        Place("Status", "status", "pulse", (Role.ADMIN, Role.AUDITOR)),
-        Place("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
+        MenuItem("Imports", "imports", "upload", (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)),
+        MenuItem("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
+        MenuItem("API tokens", "api_tokens", "keyboard"),
+        MenuItem("System status", "status", "pulse", (Role.ADMIN, Role.AUDITOR)),
+        MenuItem("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
     ),
 )
 SETTINGS_PAGES = (
     ("settings", "Company"),
-    ("people", "People"),
-    ("sign_in_settings", "Signing in"),
+    ("people", "Users"),
+    ("sign_in_settings", "Sign-in"),
     ("all_api_tokens", "API tokens"),
     ("approval_rules", "Approval rules"),
     ("ledger_codes", "Coding"),
-    ("paying_accounts", "Paying"),
+    ("paying_accounts", "Paying accounts"),
     ("mailboxes", "Mailboxes"),
     ("outgoing_mail", "Outgoing mail"),
     ("webhooks", "Webhooks"),
     ("workflow_settings", "Deadlines"),
-    ("thresholds", "Reading"),
+    ("thresholds", "Review thresholds"),
     ("controls", "Controls"),
-    ("model_settings", "Model"),
+    ("model_settings", "Language model"),
 )
 
 
@@ -107,23 +107,23 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         "can_upload": user.holds(*STAFF),
         "max_upload_bytes": MAX_MAIL_BYTES,
         "settings_pages": SETTINGS_PAGES,
-        "menu": SimpleLazyObject(lambda: _menu(user, request.path)),
+        "menu": SimpleLazyObject(lambda: _build_menu(user, request.path)),
         "unseen_notices": SimpleLazyObject(lambda: _badge(user.notices.filter(seen=False))),
     }
 
 
-def _menu(user: User, path: str) -> list[list[Link]]:
-    groups = [[_link(place, user, path) for place in group if user.holds(*place.roles)] for group in MENU]
+def _build_menu(user: User, path: str) -> list[list[MenuLink]]:
+    groups = [[_build_link(item, user, path) for item in group if user.holds(*item.roles)] for group in MENU]
     return [group for group in groups if group]
 
 
-def _link(place: Place, user: User, path: str) -> Link:
-    url = reverse(place.route)
+def _build_link(item: MenuItem, user: User, path: str) -> MenuLink:
+    url = reverse(item.route)
     is_current = path == url if url == "/" else path.startswith(url)
-    return Link(place.label, url, place.icon, _badge(place.work(user)), is_current)
+    return MenuLink(item.label, url, item.icon, _badge(item.queue(user)), is_current)
 
 
 def _badge(rows: QuerySet[Any] | None) -> str:
-    """Every page shows it, so a long queue is not counted to its end."""
-    count = 0 if rows is None else rows.order_by().values("pk")[: MOST_COUNTED + 1].count()
-    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
+    """Counting stops at the maximum, because every page shows the badge."""
+    count = 0 if rows is None else rows.order_by().values("pk")[: MAX_BADGE_COUNT + 1].count()
+    return f"{MAX_BADGE_COUNT}+" if count > MAX_BADGE_COUNT else str(count or "")

@@ -1,4 +1,4 @@
-"""Long lists are shown a page at a time."""
+"""Pagination of long lists."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
 PAGE_SIZE = 50
-QUEUE_SIZE = 25  # A queue is worked from its head, and its rows take longer to draw.
+QUEUE_SIZE = 25  # Users work from the top of a queue, and its rows are slower to render.
 _LAST_PAGE = 10**9
 
 
 class UncountedPaginator(Paginator[Any]):
-    """For rows too many to count. It looks one row past the page, and `count` is how many it knows of."""
+    """For lists too long to count. It fetches one extra row, and `count` is the number seen so far."""
 
     is_uncounted = False
 

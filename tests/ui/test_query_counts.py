@@ -60,7 +60,7 @@ def test_a_long_payment_run_costs_no_more_queries_than_a_short_one(payer):
 
 
 def test_the_menu_does_not_count_a_long_queue_to_its_end(reviewer, monkeypatch):
-    monkeypatch.setattr(navigation, "MOST_COUNTED", 1)
+    monkeypatch.setattr(navigation, "MAX_BADGE_COUNT", 1)
     for badge in ("1", "1+"):
         invoice_in("needs_review")
         assert f'<span class="count">{badge}</span>' in signed_in(reviewer).get(url("orders")).text

@@ -1,4 +1,4 @@
-"""Every route, as every role and as a stranger."""
+"""Access to every route, for each role and for a visitor who is not signed in."""
 
 import io
 
@@ -29,7 +29,7 @@ STAFF = "reviewer manager payer admin"
 PUBLIC = {"health", "login", "metrics", "setup"}
 PUBLIC |= {"enter_code", "start_sso", "finish_sso", "forgotten_password", "new_password"}
 
-# For each route: the row that its address names, who may look, and who may change (if that differs).
+# For each route: the object in its URL, the roles that may GET, and those that may POST (if different).
 ROUTES = {
     "home": (None, ALL),
     "logout": (None, ALL),
@@ -241,7 +241,7 @@ def test_every_route_is_listed_here():
     assert set(route_names(get_resolver())) == set(ROUTES) | PUBLIC
 
 
-def test_a_stranger_is_sent_to_sign_in_and_changes_nothing(addresses):
+def test_an_anonymous_visitor_is_sent_to_sign_in_and_changes_nothing(addresses):
     head = AuditHead.load().number
     for name, address in addresses.items():
         for request in (Client().get, Client().post):
@@ -271,7 +271,7 @@ def test_a_post_without_its_token_is_refused(admin):
     assert client.post(reverse("add_person")).status_code == 403
 
 
-def test_a_script_whose_sign_in_has_expired_is_told_so(db):
+def test_an_htmx_request_gets_401_when_the_session_has_expired(db):
     assert Client().get(reverse("home"), headers={"HX-Request": "true"}).status_code == 401
 
 

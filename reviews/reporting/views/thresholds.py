@@ -43,7 +43,7 @@ def thresholds(request: Request) -> HttpResponse:
     if request.method == "GET" and request.htmx.target == "effect":
         return render(request, "reporting/_threshold_preview.html", _preview_context(request, proposal))
     form = ThresholdsForm(posted(request), initial=proposal.data)
-    dialog = Dialog("Reading and spot checks", "Save", SAVED, template="reporting/thresholds.html")
+    dialog = Dialog("Review thresholds and spot checks", "Save", SAVED, template="reporting/thresholds.html")
     act = saving(request, save_company)
     return ask(request, dialog, form, act, back=request.path, context=_preview_context(request, proposal))
 

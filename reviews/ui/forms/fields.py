@@ -1,4 +1,4 @@
-"""Form fields that take values as people type them, and ask when a value could mean two things."""
+"""Form fields that accept values as users type them, and ask when a value is ambiguous."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from reviews.core.guards import MAX_NOTE_LENGTH
 from reviews.core.text import one_line
 from reviews.ui.formatting import day
 
-_LONGEST_VALUE = 60
+_MAX_LENGTH = 60
 ANY_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})  # For a filter.
 
 
@@ -27,47 +27,47 @@ class AmbiguousError(ValidationError):
         self.choices = choices
 
 
-class _TypedField(forms.Field):
-    """Shows a value in a form that reads back in only one way."""
+class _ParsedField(forms.Field):
+    """Parses free-form text, and displays values in a format that parses unambiguously."""
 
-    widget = forms.TextInput(attrs={"autocomplete": "off", "maxlength": _LONGEST_VALUE})
-    sort = advice = ""
+    widget = forms.TextInput(attrs={"autocomplete": "off", "maxlength": _MAX_LENGTH})
+    value_type = format_hint = ""
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        return {"data-sort": self.sort}
+        return {"data-sort": self.value_type}
 
-    def readings(self, text: str) -> Sequence[Any]:
+    def parse(self, text: str) -> Sequence[Any]:
         raise NotImplementedError
 
-    def offer(self, value: Any) -> str:
+    def format_choice(self, value: Any) -> str:
         return str(self.prepare_value(value))
 
     def to_python(self, value: Any) -> Any:
         text = str(value or "").strip()
         if not text:
             return None
-        readings = self.readings(text) if len(text) <= _LONGEST_VALUE else ()
-        if len(readings) > 1:
-            raise AmbiguousError([self.offer(reading) for reading in readings])
-        if not readings:
-            raise ValidationError(self.advice, code="invalid")
-        return readings[0]
+        candidates = self.parse(text) if len(text) <= _MAX_LENGTH else ()
+        if len(candidates) > 1:
+            raise AmbiguousError([self.format_choice(candidate) for candidate in candidates])
+        if not candidates:
+            raise ValidationError(self.format_hint, code="invalid")
+        return candidates[0]
 
 
-class DayField(_TypedField):
-    sort = "date"
-    advice = "Enter a date, such as 5 Mar 2026 or 2026-03-05."
+class DayField(_ParsedField):
+    value_type = "date"
+    format_hint = "Enter a date, such as 5 Mar 2026 or 2026-03-05."
 
-    def readings(self, text: str) -> Sequence[date]:
+    def parse(self, text: str) -> Sequence[date]:
         if digits := re.fullmatch(r"(\d\d)(\d\d)(\d{4}|\d\d)", text):
             return possible_dates(text) or possible_dates("/".join(digits.groups()))
-        return possible_dates(text) or _in_the_nearest_year(text)
+        return possible_dates(text) or _dates_in_nearest_year(text)
 
     def prepare_value(self, value: Any) -> Any:
         return day(value) if isinstance(value, date) else value
 
 
-def _in_the_nearest_year(text: str) -> list[date]:
+def _dates_in_nearest_year(text: str) -> list[date]:
     """For a day and a month alone, such as "5 Mar" or "5.3."."""
     today = timezone.localdate()
     separator = next((mark for mark in "./-" if mark in text and not re.search("[a-z]", text.lower())), " ")
@@ -76,21 +76,21 @@ def _in_the_nearest_year(text: str) -> list[date]:
     return [found for found in dates if abs((found - today).days) <= 182]
 
 
-class AmountField(_TypedField):
-    sort = "amount"
-    advice = "Enter an amount, such as 1190.00 or 1.190,00."
+class AmountField(_ParsedField):
+    value_type = "amount"
+    format_hint = "Enter an amount, such as 1190.00 or 1.190,00."
 
-    def readings(self, text: str) -> Sequence[Decimal]:
+    def parse(self, text: str) -> Sequence[Decimal]:
         return possible_amounts(text)
 
     def prepare_value(self, value: Any) -> Any:
         if not isinstance(value, Decimal):
             return value
         text = f"{value:f}"
-        return text + "0" if len(self.readings(text)) > 1 else text  # 1.250 could be a thousand and more.
+        return text + "0" if len(self.parse(text)) > 1 else text  # 1.250 could be read as 1250.
 
-    def offer(self, value: Any) -> str:
-        return f"{value:,.2f}" if value == round(value, 2) else super().offer(value)
+    def format_choice(self, value: Any) -> str:
+        return f"{value:,.2f}" if value == round(value, 2) else super().format_choice(value)
 
 
 class LineField(forms.CharField):
