@@ -53,7 +53,7 @@ MIDDLEWARE = [
     "reviews.ui.middleware.trust_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "reviews.ui.middleware.protect_response",
+    "reviews.ui.middleware.add_security_headers",
     "reviews.api.middleware.serve_api",  # Before sessions, which the API must never see.
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -62,10 +62,10 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "reviews.ui.middleware.SignInRequiredMiddleware",
+    "reviews.accounts.middleware.SignInRequiredMiddleware",
     "reviews.ui.middleware.redirect_whole_page",
-    "reviews.ui.middleware.use_company",
-    "reviews.ui.middleware.require_second_factor",
+    "reviews.ui.middleware.load_company",
+    "reviews.accounts.middleware.require_second_factor",
     "reviews.ui.errors.StorageFaultMiddleware",
 ]
 ROOT_URLCONF = "invoiceflow.urls"

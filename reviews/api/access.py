@@ -59,7 +59,7 @@ class Token(HttpBearer):
             raise ApiError(Problem.TOO_LARGE, f"The body can have at most {megabytes(limit)}.")
 
 
-def as_the_owner(operation: Callable[..., Any]) -> Callable[..., Any]:
+def as_token_owner(operation: Callable[..., Any]) -> Callable[..., Any]:
     """Run the operation as the token's owner, and record the token in its audit events."""
 
     @wraps(operation)

@@ -33,7 +33,7 @@ _MALFORMED = (
 )
 
 
-def explain(error: Exception) -> ApiError:
+def to_api_error(error: Exception) -> ApiError:
     for kind, problem in _REFUSALS.items():
         if isinstance(error, kind):
             return ApiError(problem, str(error))

@@ -16,7 +16,7 @@ def serve_api(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not f"{request.path_info}/".startswith(PREFIX):
             return get_response(request)
-        respond: Handler = import_string("reviews.api.urls.respond")
-        return respond(request)
+        serve: Handler = import_string("reviews.api.urls.serve_request")
+        return serve(request)
 
     return middleware

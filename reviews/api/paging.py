@@ -17,7 +17,7 @@ class Page(Out):
     next_cursor: str | None = Field(description="Send it as `cursor` for the next page. Null on the last.")
 
 
-class Window(BaseModel):
+class CursorParams(BaseModel):
     cursor: str | None = Field(None, max_length=100, description="The `next_cursor` of the previous page.")
     limit: int = Field(50, ge=1, le=200)
 
@@ -39,12 +39,12 @@ class Window(BaseModel):
             position = int(base64.urlsafe_b64decode(self.cursor + "==").rpartition(b":")[2])
         except ValueError:
             position = -1
-        if not 0 <= position <= MAX_ID or self.cursor != cursor_at(series, position):
+        if not 0 <= position <= MAX_ID or self.cursor != encode_cursor(series, position):
             raise invalid(("cursor", "This cursor belongs to another list or order."))
         return position
 
 
-class Listing(Window):
+class Listing(CursorParams):
     order: Literal["oldest", "newest"] = Field("oldest", description="Which items come first.")
 
     def lookups(self, **names: str) -> dict[str, Any]:
@@ -63,9 +63,9 @@ class Listing(Window):
         ids = list(matching.order_by(order).values_list("pk", flat=True)[: self.limit + 1])
         return {
             "items": [serialise(row) for row in full.filter(pk__in=ids[: self.limit]).order_by(order)],
-            "next_cursor": cursor_at(series, ids[-2]) if len(ids) > self.limit else None,
+            "next_cursor": encode_cursor(series, ids[-2]) if len(ids) > self.limit else None,
         }
 
 
-def cursor_at(series: str, position: int) -> str:
+def encode_cursor(series: str, position: int) -> str:
     return base64.urlsafe_b64encode(f"{series}:{position}".encode()).decode().rstrip("=")

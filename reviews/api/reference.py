@@ -30,7 +30,7 @@ class FieldRow:
     location: str = ""
 
 
-def of(document: Json) -> Json:
+def page_context(document: Json) -> Json:
     schemas = document["components"]["schemas"]
     operations = [
         _describe_operation(method, path, operation, schemas)

@@ -12,7 +12,7 @@ from ninja.operation import Operation
 from ninja.parser import Parser
 
 from reviews.api import PREFIX, errors
-from reviews.api.access import Token, as_the_owner
+from reviews.api.access import Token, as_token_owner
 from reviews.api.problems import Problem
 from reviews.approvals import api as approvals
 from reviews.audit import api as events
@@ -36,7 +36,7 @@ def _object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-ERROR = _object(
+ERROR_SCHEMA = _object(
     error=_object(
         code={"type": "string", "enum": [problem.code for problem in Problem]},
         message={"type": "string", "description": "A sentence for a person. Its wording may change."},
@@ -56,18 +56,18 @@ class Api(NinjaAPI):
         return operation.view_func.__name__
 
     def on_exception(self, request: HttpRequest, exc: Any) -> Any:
-        return errors.explain(exc).response()
+        return errors.to_api_error(exc).response()
 
 
 api = Api(
     title="InvoiceFlow API", version="1", description=DESCRIPTION, openapi_url=None, parser=StrictParser()
 )
-api.add_decorator(as_the_owner)
+api.add_decorator(as_token_owner)
 for _router in ROUTERS:
     api.add_router("", _router)
 
 
-def operations() -> Iterator[tuple[str, Token]]:
+def operation_tokens() -> Iterator[tuple[str, Token]]:
     """Each operation's id and token requirement."""
     for router in ROUTERS:
         for view in router.path_operations.values():
@@ -77,13 +77,13 @@ def operations() -> Iterator[tuple[str, Token]]:
 
 
 @cache
-def document() -> dict[str, Any]:
+def openapi_document() -> dict[str, Any]:
     """Ninja's document, plus the scope, roles and errors of each operation."""
     openapi: dict[str, Any] = json.loads(json.dumps(api.get_openapi_schema(path_prefix=PREFIX)))
     responses = {str(problem.status): _error_response(problem.status) for problem in Problem}
-    openapi["components"]["schemas"]["Error"] = ERROR
+    openapi["components"]["schemas"]["Error"] = ERROR_SCHEMA
     openapi["components"]["responses"] = responses
-    tokens = dict(operations())
+    tokens = dict(operation_tokens())
     for methods in openapi["paths"].values():
         for operation in methods.values():
             token = tokens[operation["operationId"]]

@@ -18,12 +18,14 @@ def index(request: HttpRequest) -> JsonResponse:
 
 @require_safe
 def openapi(request: HttpRequest) -> JsonResponse:
-    return JsonResponse(root.document())
+    return JsonResponse(root.openapi_document())
 
 
 @require_safe
 def docs(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(render_to_string("api/reference.html", reference.of(root.document())))
+    return HttpResponse(
+        render_to_string("api/reference.html", reference.page_context(root.openapi_document()))
+    )
 
 
 urlpatterns = [
@@ -34,14 +36,14 @@ urlpatterns = [
 ]
 
 
-def respond(request: HttpRequest) -> HttpResponseBase:
+def serve_request(request: HttpRequest) -> HttpResponseBase:
     response: HttpResponseBase
     try:
         request.get_host()  # Refuses a host that is not allowed.
         request.resolver_match = match = resolve(request.path_info, urlconf=__name__)
         response = match.func(request, **match.kwargs)
     except Exception as error:  # noqa: BLE001 - unexpected errors are logged and answered with 500.
-        response = errors.explain(error).response()
+        response = errors.to_api_error(error).response()
     if response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
         response = ApiError(Problem.METHOD_NOT_ALLOWED, headers={"Allow": response["Allow"]}).response()
     if isinstance(response, HttpResponse):

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
-from reviews.api.paging import Window, cursor_at
+from reviews.api.paging import CursorParams, encode_cursor
 from reviews.api.values import BLANK_IS_NULL, Out, QueryId, Text
 from reviews.audit import models
 from reviews.audit.services.evidence import EXAMINERS
@@ -61,7 +61,7 @@ class Feed(Out):
     has_more: bool = Field(description="False once you have caught up.")
 
 
-class EventFilters(Window):
+class EventFilters(CursorParams):
     invoice_id: QueryId | None = None
 
 
@@ -82,6 +82,6 @@ def list_events(request: Request, filters: Query[EventFilters]) -> dict[str, Any
     events = found[: filters.limit]
     return {
         "items": [Event.of(event) for event in events],
-        "next_cursor": cursor_at(SERIES, events[-1].number if events else position),
+        "next_cursor": encode_cursor(SERIES, events[-1].number if events else position),
         "has_more": len(found) > filters.limit,
     }

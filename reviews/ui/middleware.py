@@ -49,7 +49,7 @@ def parse_address(text: str) -> IPv4Address | IPv6Address | None:
     return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
 
 
-def protect_response(get_response: Handler) -> Handler:
+def add_security_headers(get_response: Handler) -> Handler:
     def middleware(request: Request) -> HttpResponseBase:
         response = get_response(request)
         response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
@@ -71,7 +71,7 @@ def redirect_whole_page(get_response: Handler) -> Handler:
     return middleware
 
 
-def use_company(get_response: Handler) -> Handler:
+def load_company(get_response: Handler) -> Handler:
     """Set `request.company` for signed-in users, and activate the company's time zone."""
 
     def middleware(request: Request) -> HttpResponseBase:

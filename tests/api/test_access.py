@@ -5,7 +5,7 @@ import re
 from django.test import Client
 
 from reviews.accounts.models import ApiToken, Role, Scope
-from reviews.api.root import document
+from reviews.api.root import openapi_document
 from reviews.audit.models import AuditHead, Event
 from tests.api.calls import Program, refusal
 from tests.api.office import undone
@@ -13,7 +13,7 @@ from tests.support.pages import signed_in
 
 OPERATIONS = {
     operation["operationId"]: (method, path.removeprefix("/api/v1"), operation)
-    for path, methods in document()["paths"].items()
+    for path, methods in openapi_document()["paths"].items()
     for method, operation in methods.items()
 }
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reviews.accounts.models import Scope
 from reviews.api.problems import Problem
-from reviews.api.root import operations
+from reviews.api.root import operation_tokens
 from tests.support.bills import make_pdf
 from tests.support.machine import LOOPBACK, program
 
@@ -105,5 +105,5 @@ def test_the_reference_shows_every_operation_under_the_strict_policy(live_server
     assert all(address.startswith(live_server.url) for address in fetched)
     ids = set(page.eval_on_selector_all("[id]", "all => all.map(each => each.id)"))
     targets = set(page.eval_on_selector_all("a[href^='#']", "all => all.map(each => each.hash.slice(1))"))
-    assert {name for name, _ in operations()} <= targets <= ids
+    assert {name for name, _ in operation_tokens()} <= targets <= ids
     assert "digest" in page.locator("#approve_invoice table").inner_text()

@@ -52,7 +52,7 @@ def _routes(resolver, prefix="/"):
 
 
 def _api():
-    document = root.document()
+    document = root.openapi_document()
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             names = ["", *(parameter["name"] for parameter in operation.get("parameters", ()))]

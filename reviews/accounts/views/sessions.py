@@ -1,7 +1,7 @@
 """Start a session, and find a request's client address."""
 
 from datetime import timedelta
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv6Address, ip_network
 
 from django.conf import settings
 from django.contrib.auth import login
@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from reviews.accounts.models import User
 from reviews.accounts.services import lockouts
+from reviews.ui.middleware import parse_address
 
 
 def start_session(request: HttpRequest, user: User) -> None:
@@ -17,17 +18,6 @@ def start_session(request: HttpRequest, user: User) -> None:
     login(request, user)
     request.session.set_expiry(timezone.now() + timedelta(seconds=settings.SESSION_COOKIE_AGE))
     lockouts.clear_failures(user)
-
-
-def parse_address(text: str) -> IPv4Address | IPv6Address | None:
-    """Some proxies add the port, and a dual-stack socket shows IPv4 inside IPv6."""
-    text = text.strip()
-    bare = text.partition(":")[0] if text.count(":") == 1 else text.removeprefix("[").partition("]")[0]
-    try:
-        address = ip_address(bare.partition("%")[0])
-    except ValueError:
-        return None
-    return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
 
 
 def client_address(request: HttpRequest) -> str:

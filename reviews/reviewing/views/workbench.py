@@ -22,7 +22,7 @@ from reviews.reviewing.services.review import ReviewInput, preview_facts
 from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts
-from reviews.ui.forms.fields import AmbiguousError
+from reviews.ui.forms.fields import AmbiguousValueError
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +147,7 @@ def _row(
     asked = [
         choice
         for error in field.errors.as_data()
-        if isinstance(error, AmbiguousError)
+        if isinstance(error, AmbiguousValueError)
         for choice in error.choices
     ]
     offers = [Offer(choice) for choice in asked] or list(_other_readings(field, read, reading))

@@ -21,7 +21,7 @@ _MAX_LENGTH = 60
 ANY_DAY = forms.TextInput(attrs={"placeholder": "Any date", "autocomplete": "off"})  # For a filter.
 
 
-class AmbiguousError(ValidationError):
+class AmbiguousValueError(ValidationError):
     def __init__(self, choices: Sequence[str]) -> None:
         super().__init__(f"Do you mean {' or '.join(choices)}?", code="ambiguous")
         self.choices = choices
@@ -48,7 +48,7 @@ class _ParsedField(forms.Field):
             return None
         candidates = self.parse(text) if len(text) <= _MAX_LENGTH else ()
         if len(candidates) > 1:
-            raise AmbiguousError([self.format_choice(candidate) for candidate in candidates])
+            raise AmbiguousValueError([self.format_choice(candidate) for candidate in candidates])
         if not candidates:
             raise ValidationError(self.format_hint, code="invalid")
         return candidates[0]

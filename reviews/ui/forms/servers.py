@@ -21,9 +21,7 @@ def typed_or_stored_secret(form: forms.ModelForm[Any], name: str, *, unless_chan
 
 
 class MailServerForm(forms.ModelForm[Any]):
-    password = PasswordField(
-        required=False, help_text="Stored encrypted. Leave empty to keep the saved password."
-    )
+    password = PasswordField(required=False, help_text="Stored encrypted. Leave empty to keep the saved one.")
     side_by_side: tuple[str, ...] = ("port", "security", "username", "password")
 
     def clean_password(self) -> str:
