@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.invoices.models import Invoice
-from reviews.ledger.formats.ledgers import FORMATS, ExportOptions
+from reviews.ledger.formats.base import ExportOptions
+from reviews.ledger.formats.registry import LEDGER_FORMATS
 from reviews.ledger.services import ledger
 from reviews.ui.forms import OptionalNoteForm
 from reviews.ui.forms.fields import ANY_DAY, DayField, LineField
@@ -18,7 +19,7 @@ _NONE = forms.TextInput(attrs={"placeholder": "None"})
 
 
 class ExportForm(forms.Form):
-    format = forms.ChoiceField(choices=FORMATS.items())
+    format = forms.ChoiceField(choices=[(name, each.label) for name, each in LEDGER_FORMATS.items()])
     first = DayField(label="Dated from", required=False, widget=ANY_DAY)
     last = DayField(label="Dated up to", required=False, widget=ANY_DAY)
     account = LineField(label="Account if uncoded", max_length=200, required=False, widget=_NONE)

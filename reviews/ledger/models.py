@@ -6,7 +6,8 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.ledger.formats.ledgers import FORMATS, ExportOptions
+from reviews.ledger.formats.base import ExportOptions, LedgerFormat
+from reviews.ledger.formats.registry import get_ledger_format
 
 
 class LedgerExport(models.Model):
@@ -32,8 +33,8 @@ class LedgerExport(models.Model):
         return msgspec.convert(self.options_json, ExportOptions)
 
     @property
-    def format_label(self) -> str:
-        return FORMATS[self.options.format]
+    def format(self) -> LedgerFormat:
+        return get_ledger_format(self.options)
 
     @property
     def file_name(self) -> str:

@@ -9,7 +9,7 @@ from extraction.reading import Remark, Topic
 from reviews.approvals.services import return_to_review
 from reviews.core.errors import RefusedError, StaleError
 from reviews.invoices.services import holds
-from reviews.ledger.formats.ledgers import ExportOptions
+from reviews.ledger.formats.base import ExportOptions
 from reviews.ledger.services import ledger
 from tests.support.bills import make_bill, reading_of
 from tests.support.invoices import correct, decide, invoice_in, screened, submit

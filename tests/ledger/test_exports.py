@@ -12,7 +12,7 @@ from reviews.audit.services import verification
 from reviews.coding.rules import Split
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.core.lock import locked_invoice
-from reviews.ledger.formats.ledgers import ExportOptions
+from reviews.ledger.formats.base import ExportOptions
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.services import ledger
 from reviews.processing.services import failures

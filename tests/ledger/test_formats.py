@@ -1,6 +1,7 @@
 """The files for ledgers, and the workbook writer."""
 
 import io
+import tracemalloc
 import zipfile
 from collections import Counter
 from dataclasses import replace
@@ -11,13 +12,30 @@ from random import Random
 import openpyxl
 import pytest
 
-from reviews.core.workbook import xlsx_chunks
-from reviews.ledger.formats.ledgers import Bill, BillLine, ExportOptions, left_out_because, remarks, write
+from reviews.core.spreadsheet import xlsx_chunks
+from reviews.ledger.formats.base import Bill, BillLine, ExportOptions
+from reviews.ledger.formats.registry import get_ledger_format
 from tests.support.ledger import csv_rows
 
 LINE = BillLine(Decimal("120.00"), "5000", "Paper", "WORKS", "Workshop", "S20", "Standard")
 BILL = Bill(7, False, "Acme Ltd", "42", date(2026, 3, 4), date(2026, 4, 5), "PO-1", "EUR", None, (LINE,))
 XERO, QUICKBOOKS = ExportOptions("xero"), ExportOptions("quickbooks", "mdy")
+
+
+def write(bills, options):
+    return get_ledger_format(options).write(bills)
+
+
+def left_out_because(bill, options):
+    return get_ledger_format(options).check_bill(bill)
+
+
+def remarks(bill, options):
+    return get_ledger_format(options).remarks(bill)
+
+
+def sheet_of(rows):
+    return openpyxl.load_workbook(io.BytesIO(b"".join(xlsx_chunks(list("ABCDEFG"), rows)))).active
 
 
 def files(bills, options):
@@ -124,7 +142,7 @@ def test_no_cell_can_run_as_a_formula(text):
     ] * 9
 
 
-def test_a_workbook_streams_and_keeps_each_kind_of_value():
+def test_a_workbook_keeps_each_kind_of_value():
     rng = Random(1)
     first = [
         7,
@@ -135,12 +153,26 @@ def test_a_workbook_streams_and_keeps_each_kind_of_value():
         date(2026, 3, 4),
         "a\x00\uffff",
     ]
-    rows = iter([first, *([rng.randbytes(100).hex()] for _ in range(2000))])
-    chunks = xlsx_chunks(list("ABCDEFG"), rows)
-    start = next(chunks)
-    assert next(rows)  # It has not read to the end.
-    sheet = openpyxl.load_workbook(io.BytesIO(start + b"".join(chunks))).active
-    assert sheet.max_row == 2001
+    sheet = sheet_of([first, *([rng.randbytes(100).hex()] for _ in range(2000))])
+    assert sheet.max_row == 2002
     assert [cell.value for cell in sheet[2][:5]] == [7, None, "<Müller & Söhne>", -1190.5, 1.25]
     assert [cell.number_format for cell in sheet[2][3:5]] == ["#,##0.00", "#,##0.000"]
     assert sheet["F2"].value.date() == date(2026, 3, 4)
+
+
+def test_a_workbook_takes_no_text_for_a_link_a_number_or_markup():
+    texts = ["https://example.com/", "mailto:a@example.com", "{=1+1}", "007", "<r><t>a</t></r>"]
+    cells = sheet_of([texts])[2][:5]
+    assert [(cell.value, cell.data_type, cell.hyperlink) for cell in cells] == [(t, "s", None) for t in texts]
+
+
+def test_a_large_workbook_is_never_held_in_memory():
+    rng = Random(1)
+    rows = ([rng.randbytes(2000).hex()] for _ in range(2000))
+    tracemalloc.start()
+    try:
+        size = sum(map(len, xlsx_chunks(["A"], rows)))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < size / 2

@@ -13,7 +13,7 @@ from reviews.coding.models import LedgerCode
 from reviews.coding.rules import Split
 from reviews.coding.services import coding
 from reviews.core.errors import RefusedError, StaleError
-from reviews.ledger.formats.ledgers import ExportOptions
+from reviews.ledger.formats.base import ExportOptions
 from reviews.ledger.rules import tax
 from reviews.ledger.services import ledger
 from reviews.payments.services import payability

@@ -14,8 +14,7 @@ from reviews.coding.models import LedgerCode
 from reviews.coding.rules import Posting
 from reviews.core import money
 from reviews.invoices.models import APPROVED, Invoice, State
-from reviews.ledger.formats import ledgers
-from reviews.ledger.formats.ledgers import Bill, BillLine, ExportOptions
+from reviews.ledger.formats.base import Bill, BillLine, LedgerFormat
 from reviews.ledger.models import LedgerEntry
 from reviews.ledger.rules import tax
 from reviews.ledger.rules.tax import TaxAllocation, TaxRate
@@ -31,14 +30,14 @@ class CheckedBill:
     remarks: tuple[str, ...] = ()
 
 
-def check_bill(invoice: Invoice, options: ExportOptions, rates: TaxRates) -> CheckedBill:
+def check_bill(invoice: Invoice, ledger_format: LedgerFormat, rates: TaxRates) -> CheckedBill:
     """Xero and QuickBooks may work the tax out from the tax codes, so those must give the document's."""
     bill = _build_bill(invoice)
-    if problem := ledgers.left_out_because(bill, options):
+    if problem := ledger_format.check_bill(bill):
         return CheckedBill(bill, problem)
-    taxed = _allocate_tax(bill, options.tax_code, rates)
-    remarks = [*ledgers.remarks(bill, options), *_overlap_remarks(invoice)]
-    if options.is_general:  # The file has a column for the document's own tax.
+    taxed = _allocate_tax(bill, ledger_format.options.tax_code, rates)
+    remarks = [*ledger_format.remarks(bill), *_overlap_remarks(invoice)]
+    if not ledger_format.computes_tax:
         return CheckedBill(bill, remarks=tuple(filter(None, [*remarks, taxed.problem * taxed.is_known])))
     if taxed.problem:
         return CheckedBill(bill, f"{taxed.problem} {_tax_remedy(invoice, bill, taxed)}")

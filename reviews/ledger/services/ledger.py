@@ -14,8 +14,8 @@ from reviews.core.errors import KeyReusedError, RefusedError, StaleError
 from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import write_lock
 from reviews.invoices.models import APPROVED, Invoice
-from reviews.ledger.formats import ledgers
-from reviews.ledger.formats.ledgers import Bill, ExportOptions
+from reviews.ledger.formats.base import DATE_ORDERS, Bill, ExportOptions
+from reviews.ledger.formats.registry import LEDGER_FORMATS, get_ledger_format
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.services import bills
 from reviews.payments.services import bank_check
@@ -75,10 +75,10 @@ def create_export(
     bank_check.require_checked()
     if not 0 < len(round_ids) <= MAX_EXPORT:
         raise RefusedError(f"Choose between 1 and {MAX_EXPORT:,} invoices.")
-    if options.format not in ledgers.FORMATS or options.date_order not in ledgers.DATE_ORDERS:
+    if options.format not in LEDGER_FORMATS or options.date_order not in DATE_ORDERS:
         raise RefusedError("Choose a format and a date order.")
     going = preview_export(waiting_invoices().filter(round__in=round_ids), options).going
-    file = ledgers.write([each.bill for each in going], options)
+    file = get_ledger_format(options).write([each.bill for each in going])
     with write_lock():
         if made := LedgerExport.objects.filter(request_key=request_key).first():
             if made.options != options or set(made.entries.values_list("round", flat=True)) != set(round_ids):
@@ -185,7 +185,7 @@ def _check_candidates(
     invoices: QuerySet[Invoice], options: ExportOptions
 ) -> Iterator[tuple[ExportCandidate, bool]]:
     """Each invoice, and whether it can go."""
-    rates = LedgerCode.objects.rates()
+    ledger_format, rates = get_ledger_format(options), LedgerCode.objects.rates()
     earlier = Exists(LedgerEntry.objects.filter(invoice=OuterRef("pk")))
     rows = invoices.select_related("supplier", "round").defer("lines").annotate(went_before=earlier)
     stream = rows.order_by("pk")[: MAX_EXPORT + MAX_LEFT_OUT].iterator()
@@ -193,7 +193,7 @@ def _check_candidates(
         obstacles = bills.find_export_blocks(batch)
         for invoice in batch:
             assert invoice.round_id is not None  # A constraint holds this for every approved invoice.
-            checked = bills.check_bill(invoice, options, rates)
+            checked = bills.check_bill(invoice, ledger_format, rates)
             reason = obstacles.get(invoice.pk) or checked.problem
             again = ["It has gone before: make sure that it is out of the ledger."] * invoice.went_before
             remark = reason or " ".join([*again, *checked.remarks])

@@ -20,7 +20,8 @@ from reviews.audit import timeline
 from reviews.core import money
 from reviews.core.errors import RefusedError
 from reviews.core.text import one_line
-from reviews.ledger.formats.ledgers import FORMATS, ExportOptions
+from reviews.ledger.formats.base import ExportOptions
+from reviews.ledger.formats.registry import get_ledger_format
 from reviews.ledger.forms import CorrectionForm, ExportForm
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.rules.sync_status import ledger_differences
@@ -64,8 +65,7 @@ def ledger(request: Request) -> HttpResponse:
         context |= {
             "preview": preview,
             "page": page_of(request, preview.left_out),
-            "format": FORMATS[form.cleaned_data["format"]],
-            "is_general": form.options().is_general,
+            "format": get_ledger_format(form.options()),
             "totals": money.sum_by_currency((each.bill.currency, each.bill.total) for each in preview.going),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
             "request_key": uuid.uuid4().hex,
