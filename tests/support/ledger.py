@@ -4,7 +4,7 @@ import csv
 import io
 import uuid
 
-from reviews.ledger.formats.ledgers import ExportOptions
+from reviews.ledger.formats.base import ExportOptions
 from reviews.ledger.services import ledger
 from tests.support.people import the
 

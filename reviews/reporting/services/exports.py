@@ -11,8 +11,7 @@ from reviews.accounts.models import Role, User
 from reviews.core import audit
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
-from reviews.core.spreadsheet import csv_lines
-from reviews.core.workbook import xlsx_chunks
+from reviews.core.spreadsheet import csv_lines, xlsx_chunks
 from reviews.invoices.fields import FIELDS, KINDS, LABELS
 from reviews.invoices.models import Invoice
 from reviews.ledger.services import month_end
