@@ -1,1 +1,1 @@
-"""What every capability builds on: the write lock, the audit trail, the outbox, money and text."""
+"""Shared by every capability: the write lock, the audit trail, the outbox, money and text."""

@@ -1,4 +1,4 @@
-"""Appending to the audit trail."""
+"""Append events to the audit trail."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,13 +17,13 @@ from reviews.invoices.fields import Changes
 from reviews.invoices.models import Invoice
 from reviews.models.fields import SecretField, secret_or_none
 
-_SECRET = "(hidden)"
+_HIDDEN = "(hidden)"
 _token: ContextVar[ApiToken | None] = ContextVar("api_token", default=None)
 
 
 @dataclass(frozen=True, slots=True)
 class PendingEvent:
-    """An event that has yet to take its place in the chain."""
+    """An audit event that has no number or hash yet."""
 
     action: str
     actor: User | None
@@ -37,7 +37,7 @@ class PendingEvent:
 
 @contextmanager
 def using_token(token: ApiToken) -> Iterator[None]:
-    """Whatever its owner does meanwhile is recorded as done through this token."""
+    """Inside the block, the owner's events name this API token."""
     before = _token.set(token)
     try:
         yield
@@ -61,11 +61,11 @@ def record(
 
 
 def append(entries: Iterable[PendingEvent]) -> list[Event]:
-    """Add them in order, at the cost of one."""
+    """Add the events in order, with the same number of queries as for one."""
     assert_locked()
     head, events = AuditHead.objects.get(), []
     for entry in entries:
-        event = _event(entry, number=head.number + 1)
+        event = _build_event(entry, number=head.number + 1)
         event.hash = chain.next_hash(head.hash, digest(event.text))
         head.number, head.hash = event.number, event.hash
         events.append(event)
@@ -75,7 +75,7 @@ def append(entries: Iterable[PendingEvent]) -> list[Event]:
 
 
 def save_and_record(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> Changes:
-    """Set the values on a row, new or freshly read, and record what changed."""
+    """Set the values on a new or freshly loaded row, save it, and record what changed."""
     entry = set_values(instance, values, actor=actor)
     instance.save()
     if entry.changes:
@@ -84,7 +84,7 @@ def save_and_record(instance: models.Model, values: Mapping[str, object], *, act
 
 
 def set_values(instance: models.Model, values: Mapping[str, object], *, actor: User | None) -> PendingEvent:
-    """Set the values, and describe what changed. Secrets are not shown. The caller saves and appends."""
+    """Set the values and describe the changes, with secrets hidden. The caller saves and appends."""
     is_new = instance._state.adding
     changes: Changes = {}
     for name, new in values.items():
@@ -93,12 +93,12 @@ def set_values(instance: models.Model, values: Mapping[str, object], *, actor: U
         old = None if is_new else read(instance, name)
         setattr(instance, name, new)
         if old != new and not (is_new and new == ""):
-            changes[name] = (None, _SECRET) if is_secret else (old, new)
+            changes[name] = (None, _HIDDEN) if is_secret else (old, new)
     action = f"{'add' if is_new else 'change'}_{instance._meta.model_name}"
     return PendingEvent(action, actor, subject=instance, changes=changes)
 
 
-def _event(entry: PendingEvent, *, number: int) -> Event:
+def _build_event(entry: PendingEvent, *, number: int) -> Event:
     data = dict(entry.data)
     if (token := _token.get()) and token.owner == entry.actor:
         data["api_token"] = {"id": token.pk, "name": token.name}

@@ -1,4 +1,4 @@
-"""The one way in which values become text to be hashed. Stored hashes depend on it, so it never changes."""
+"""Canonical JSON for hashing. Stored hashes depend on this format, so it must never change."""
 
 import hashlib
 import json

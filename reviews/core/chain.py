@@ -22,7 +22,7 @@ def next_hash(previous_hash: str, text_digest: str) -> str:
 
 
 def find_breaks(links: Iterable[ChainLink], *, after: ChainLink | None = None) -> Iterator[str]:
-    """Each place where the chain is broken, as a sentence. `after` is the link before the first one."""
+    """A message for each break in the chain. `after` is the link before the first one."""
     number, previous_hash = (after.number, after.hash) if after else (0, GENESIS)
     for link in links:
         if link.number != number + 1:

@@ -1,4 +1,4 @@
-"""Typefaces that come with the installed packages, so that every machine draws the same file."""
+"""Fonts for generated PDFs. They come from installed packages, so every machine draws the same file."""
 
 from functools import cache
 from importlib.util import find_spec
@@ -33,14 +33,14 @@ def font_file(family: str, *, bold: bool) -> Path:
 def font_for(text: str, family: str, *, bold: bool) -> str:
     """The registered name of the family's font, or of the fallback if it lacks one of the letters."""
     for candidate in (family, FALLBACK):
-        name, letters = _load(candidate, bold)
+        name, letters = _register_font(candidate, bold)
         if letters.issuperset(text):
             return name
     raise ValueError(f"The sample fonts cannot print U+{ord(min(set(text) - letters)):04X}.")
 
 
 @cache
-def _load(family: str, bold: bool) -> tuple[str, frozenset[str]]:
+def _register_font(family: str, bold: bool) -> tuple[str, frozenset[str]]:
     if family in STANDARD:
         return STANDARD[family][bold], frozenset(bytes(range(32, 256)).decode("cp1252", "ignore"))
     if family not in EMBEDDED:

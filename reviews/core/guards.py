@@ -1,4 +1,4 @@
-"""Checks on a request that many services share."""
+"""Role, revision and note validation that many services share."""
 
 from reviews.accounts.models import Role, User
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError

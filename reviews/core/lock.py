@@ -1,7 +1,7 @@
-"""The one write lock. Every business transaction takes it first, then re-reads, then decides.
+"""The global write lock. Every business transaction takes the lock, then re-reads, then decides.
 
-It orders the audit trail, and settles races between rows, such as two copies of one invoice, which row
-locks would miss. Nothing slow may happen under it: no parsing, no mail, no HTTP.
+The lock orders the audit trail, and prevents races that row locks would miss, such as between two copies
+of one invoice. Do nothing slow while holding it: no parsing, no mail, no HTTP.
 """
 
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ def write_lock() -> Iterator[None]:
 
 @contextmanager
 def locked_invoice(invoice_id: int) -> Iterator[Invoice]:
-    """Take the lock, then give the invoice as it is now."""
+    """Take the write lock, then load the invoice."""
     with write_lock():
         try:
             invoice = Invoice.objects.get(pk=invoice_id)

@@ -1,4 +1,4 @@
-"""How to reach a mail server, and what can go wrong."""
+"""Connection details and error messages for IMAP and SMTP servers."""
 
 import ipaddress
 import socket
@@ -20,7 +20,7 @@ class MailLogin:
 
 
 class MailServerError(Exception):
-    """Its message is a plain sentence that is safe to show and to log."""
+    """The message is safe to show and to log."""
 
 
 def is_loopback(host: str) -> bool:

@@ -47,7 +47,6 @@ def show(amount: Decimal, currency: str) -> str:
 
 
 def sum_by_currency(amounts: Iterable[tuple[str, Decimal]]) -> list[tuple[str, Decimal]]:
-    """A sum for each currency."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     for currency, amount in amounts:
         sums[currency] += amount

@@ -1,11 +1,11 @@
-"""Telling an outage of the database, which is no invoice's fault, from an error in one query."""
+"""Recognise a database outage, as opposed to an error in one query, and wait for it to end."""
 
 import time
 from collections.abc import Callable
 
 from django.db import Error, InterfaceError, OperationalError, close_old_connections, connection
 
-PATIENCE_SECONDS = 120
+_MAX_WAIT_SECONDS = 120
 _POSTGRESQL_STATES = ("08", "53100", "53300", "57P")  # Cut off, disk full, too many clients, shutting down.
 _SQLITE_ERRORS = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR")
 
@@ -19,16 +19,15 @@ def is_database_outage(error: Exception) -> bool:
 
 
 def retry_during_outage(write: Callable[[], object]) -> None:
-    """Make a write that is safe to repeat, waiting for the database if it is away."""
-    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    """Call `write`, which must be safe to repeat, until the database is back."""
+    give_up_at = time.monotonic() + _MAX_WAIT_SECONDS
     while True:
         if not connection.in_atomic_block:
             close_old_connections()
         try:
             write()
+            return
         except Error as error:
             if not is_database_outage(error) or time.monotonic() > give_up_at:
                 raise
             time.sleep(1)
-        else:
-            return

@@ -1,4 +1,4 @@
-"""Telling people about an event, in its own transaction. Beat wakes the senders."""
+"""Queue notices and emails in the transaction of their event. Celery beat sends them later."""
 
 from collections.abc import Iterable
 
@@ -15,17 +15,16 @@ from reviews.notifications.models import Delivery, Notice
 def notify(
     event: Event, people: Iterable[User], *, text: str, path: str, detail: str = "", is_routine: bool = False
 ) -> None:
-    """Give each person a notice, and a mail if they can get one. Nobody is told of their own act.
+    """Give each person but the event's actor a notice, and an email if they have an address.
 
-    What `is_routine` is not mailed to those who take the daily digest.
+    A routine notice is not emailed to people who take the daily digest.
     """
     assert_locked()
     people = {person.pk: person for person in people if person.pk != event.actor_id}.values()
     Notice.objects.bulk_create(Notice(user=person, event=event, text=text, path=path) for person in people)
-    readers = [person for person in people if not (is_routine and person.daily_digest)]
-    queue_email(
-        event, readers, subject=text, body="\n\n".join(filter(None, [text, detail, settings.SITE_URL + path]))
-    )
+    recipients = [person for person in people if not (is_routine and person.daily_digest)]
+    body = "\n\n".join(filter(None, [text, detail, settings.SITE_URL + path]))
+    queue_email(event, recipients, subject=text, body=body)
 
 
 def queue_email(event: Event, people: Iterable[User], *, subject: str, body: str) -> None:

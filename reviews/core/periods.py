@@ -1,4 +1,4 @@
-"""A run of whole days, as a report covers it."""
+"""A reporting period: a range of whole days in a time zone."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -24,18 +24,15 @@ class Period:
 
     @property
     def moments(self) -> tuple[datetime, datetime]:
-        """Its first and last instants. A range of these can use an index, which a cast to a date cannot."""
-        return datetime.combine(self.first, time.min, self.zone), datetime.combine(
-            self.last, time.max, self.zone
-        )
+        """The first and last instants. Filtering on these can use an index, which a cast to a date cannot."""
+        start = datetime.combine(self.first, time.min, self.zone)
+        return start, datetime.combine(self.last, time.max, self.zone)
 
     @property
     def bounds(self) -> tuple[datetime, datetime]:
-        """Its first instant and the first one after it, in UTC."""
-        start, end = (
-            datetime.combine(day, time.min, self.zone) for day in (self.first, self.last + timedelta(1))
-        )
-        return start.astimezone(UTC), end.astimezone(UTC)
+        """The first instant of the period and the first instant after it, in UTC."""
+        end = datetime.combine(self.last + timedelta(1), time.min, self.zone)
+        return self.moments[0].astimezone(UTC), end.astimezone(UTC)
 
     def split(self, *, days: int) -> list["Period"]:
         starts = [self.first + timedelta(n) for n in range(0, (self.last - self.first).days + 1, days)]

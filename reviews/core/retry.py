@@ -1,4 +1,4 @@
-"""How often, and how soon, work that failed for a passing reason is tried again."""
+"""The number of attempts and the delay between them, for work that failed temporarily."""
 
 import random
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""Making outside text safe to store, and reducing names and numbers to what identifies them."""
+"""Clean untrusted text, and normalise names and numbers for matching."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ import unicodedata
 import stdnum.iban
 from rapidfuzz import fuzz
 
-SIMILAR_NAME = 80  # Out of 100.
+_MIN_NAME_SIMILARITY = 80  # Out of 100.
 
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _LEGAL_FORMS = frozenset(
@@ -18,7 +18,7 @@ _AMPERSANDS = frozenset({"and", "und", "et"})
 
 
 def storable(text: str) -> str:
-    """Drop what a database refuses or a terminal obeys: NUL, other control characters, lone surrogates."""
+    """Drop control characters and lone surrogates, which a database refuses or a terminal interprets."""
     return _UNSTORABLE.sub("", text)
 
 
@@ -27,7 +27,7 @@ def one_line(text: str, max_length: int) -> str:
 
 
 def fold(text: str) -> str:
-    """Without case or accents, so that search and matching work alike on both databases."""
+    """Remove case and accents, so that search and matching work alike on both databases."""
     decomposed = unicodedata.normalize("NFKD", storable(text)).casefold()
     return "".join(char for char in decomposed if not unicodedata.combining(char))
 
@@ -53,7 +53,7 @@ def is_same_tax_id(one: str, other: str) -> bool:
 
 
 def is_similar_name(one: str, other: str) -> bool:
-    return fuzz.partial_ratio(name_key(one), name_key(other)) >= SIMILAR_NAME
+    return fuzz.partial_ratio(name_key(one), name_key(other)) >= _MIN_NAME_SIMILARITY
 
 
 def name_key(name: str) -> str:

@@ -1,4 +1,4 @@
-"""The invoice list's search, filters and order, all of which live in the URL."""
+"""Forms for the invoice list's search, filters and order, and for the actions on one invoice."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -26,22 +26,17 @@ from reviews.invoices.models import (
 from reviews.reporting.derived import search
 from reviews.suppliers.models import Supplier
 from reviews.ui.forms import NoteForm
-from reviews.ui.forms.fields import (
-    CurrencyField,
-    DayField,
-    LineField,
-    NoteField,
-    RevisionField,
-)
+from reviews.ui.forms.fields import CurrencyField, DayField, LineField, NoteField, RevisionField
 
-MOST_COUNTED = 100  # Of a search's matches.
+MOST_COUNTED = 100  # A search with more matches than this shows no counts.
 TABS: dict[str, tuple[str, Sequence[State]]] = {
     "": ("All", tuple(State)),
     "working": ("Being read", WORKING),
     **{state.value: (state.label, (state,)) for state in State if state not in WORKING},
+    State.FAILED.value: ("Failed or rejected", (State.FAILED,)),
 }
 DUE_SOON = timedelta(days=7)
-_ORDERS = {
+_SORT_COLUMNS = {
     "received": "pk",
     "supplier": "supplier_key",
     "number": "number_key",
@@ -53,7 +48,7 @@ _ORDERS = {
 _ANY = [("", "Any")]
 _LOOKUPS = {"supplier": "supplier", "reason": "failure_reason", "route": "route", "currency": "currency"}
 _CORRECTED = {"some": Q(is_corrected=True), "none": Q(is_corrected=False, is_submitted=True)}
-_TALLIED = {"state", "sort", "received_from", "received_to", "reason", "route", "corrected"}
+_DAILY_COUNT_FILTERS = {"state", "sort", "received_from", "received_to", "reason", "route", "corrected"}
 
 
 class RevisionNoteForm(NoteForm):
@@ -65,7 +60,7 @@ class CommentForm(forms.Form):
 
 
 class HoldForm(forms.Form):
-    reason = NoteField("Why")
+    reason = NoteField("Reason")
     until = DayField(label="Remind on", help_text="The hold lasts until a person ends it.")
 
 
@@ -73,16 +68,17 @@ class InvoiceFilterForm(forms.Form):
     q = LineField(label="Search", max_length=200)
     state = forms.ChoiceField(choices=[*State.choices, ("working", "Being read")], widget=forms.HiddenInput)
     sort = forms.ChoiceField(
-        choices=[(sign + name, name) for name in _ORDERS for sign in ("", "-")], widget=forms.HiddenInput
+        choices=[(sign + name, name) for name in _SORT_COLUMNS for sign in ("", "-")],
+        widget=forms.HiddenInput,
     )
     supplier = forms.ModelChoiceField(Supplier.objects.all(), widget=forms.HiddenInput)
     due_filter = forms.ChoiceField(choices=[*_ANY, ("overdue", "Overdue"), ("soon", "Within 7 days")])
     currency = CurrencyField()
     received_from = DayField()
     received_to = DayField()
-    min_days = forms.IntegerField(label="Days in state, from", min_value=0, max_value=36_500)
-    max_days = forms.IntegerField(label="Days in state, under", min_value=0, max_value=36_500)
-    reason = forms.ChoiceField(label="Failure", choices=[*_ANY, *Reason.choices])
+    min_days = forms.IntegerField(label="Days in status, at least", min_value=0, max_value=36_500)
+    max_days = forms.IntegerField(label="Days in status, under", min_value=0, max_value=36_500)
+    reason = forms.ChoiceField(label="Failed or rejected as", choices=[*_ANY, *Reason.choices])
     route = forms.ChoiceField(label="Screening", choices=[*_ANY, *Route.choices])
     corrected = forms.ChoiceField(
         choices=[*_ANY, ("some", "Any field"), ("none", "Nothing"), *LABELS.items()]
@@ -131,18 +127,17 @@ class InvoiceFilterForm(forms.Form):
     def order(self) -> tuple[str, str]:
         """A column, and "-" if it descends."""
         sort = self.given.get("sort", "-received")
-        return _ORDERS[sort.lstrip("-")], "-" * sort.startswith("-")
+        return _SORT_COLUMNS[sort.lstrip("-")], "-" * sort.startswith("-")
 
     @property
-    def outcome(self) -> Q:
-        """The filters that the daily tallies know of, besides the period."""
-        lookups = {"reason": "failure_reason", "route": "route"}
-        values = {lookup: self.given[name] for name, lookup in lookups.items() if name in self.given}
+    def daily_count_condition(self) -> Q:
+        """The filters, other than the period, as a condition on the daily counts."""
+        values = {_LOOKUPS[name]: self.given[name] for name in ("reason", "route") if name in self.given}
         return Q(**values) & _CORRECTED.get(self.given.get("corrected", ""), Q())
 
     @property
-    def is_tallied(self) -> bool:
-        return self.given.keys() <= _TALLIED and self.given.get("corrected") not in LABELS
+    def can_use_daily_counts(self) -> bool:
+        return self.given.keys() <= _DAILY_COUNT_FILTERS and self.given.get("corrected") not in LABELS
 
     @property
     def filtered(self) -> Q:
@@ -152,7 +147,7 @@ class InvoiceFilterForm(forms.Form):
         if "due" in given:
             condition &= due_filter(given["due"])
         if "corrected" in given:
-            condition &= _corrected(given["corrected"])
+            condition &= _corrected_filter(given["corrected"])
         if self.period:
             condition &= Q(received_at__range=self.period.moments)
         if "min_days" in given:
@@ -180,18 +175,18 @@ class InvoiceFilterForm(forms.Form):
 
 
 def due_filter(when: str) -> Q:
-    """Invoices not yet with the bank that are "overdue", or due "soon"."""
+    """Invoices not yet in a payment run that are "overdue", or due "soon"."""
     today = timezone.localdate()
     dates = Q(due_date__lt=today) if when == "overdue" else Q(due_date__range=(today, today + DUE_SOON))
     return dates & Q(state__in=BEFORE_EXPORT, kind="invoice")
 
 
 def state_changed_within(days: int) -> Q:
-    """Every state is named, because the index begins with it."""
+    """Lists every state, because the state is the first column of the index."""
     return Q(state__in=State.values, state_since__gt=timezone.now() - timedelta(days=days))
 
 
-def _corrected(field: str) -> Q:
+def _corrected_filter(field: str) -> Q:
     if field == "none":
         return Q(corrected_fields__isnull=True, reviewed_at__isnull=False)
     some = Q(corrected_fields__isnull=False)

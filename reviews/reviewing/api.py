@@ -1,4 +1,4 @@
-"""A reviewer's work: correcting, submitting and rejecting."""
+"""API routes to correct, submit and reject an invoice in review."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -28,9 +28,8 @@ from reviews.checks.models import InvoiceFinding
 from reviews.coding.rules import MAX_SPLITS, Split
 from reviews.core.guards import require_revision
 from reviews.core.text import identifier_key
-from reviews.invoices.api import schemas as invoices
 from reviews.invoices.api.invoices import router as invoice_router
-from reviews.invoices.api.schemas import Invoice
+from reviews.invoices.api.schemas import Invoice, apply_to_invoice, get_invoice_or_404, invoice_response
 from reviews.invoices.fields import FIELDS, MAX_LINES, FieldSpec, FieldType, InvoiceFields, LineItem
 from reviews.invoices.models import Reason
 from reviews.reviewing.services import review
@@ -69,7 +68,7 @@ class NewSplit(In):
 class Review(In):
     revision: Revision
     confirm: list[FieldName] = Field(
-        [], max_length=len(FIELDS), description="Doubtful fields that are right as they stand."
+        [], max_length=len(FIELDS), description="Low-confidence fields that are correct as they are."
     )
 
 
@@ -97,15 +96,13 @@ else:
 
 
 class Correction(_WithAllFields):
-    """What is left out stays as it is, and null empties a field."""
+    """A field that is left out is unchanged. Null empties a field."""
 
-    lines: list[NewLine] = unchanged(max_length=MAX_LINES, description="Replaces them all.")
-    coding: list[NewSplit] = unchanged(max_length=MAX_SPLITS, description="Replaces it all.")
-    add_supplier: Flag = Field(False, description="Put the supplier on file, if it is not.")
-    po_required: Flag = Field(True, description="Whether the supplier that is added needs orders.")
-    propose_account: Flag = Field(
-        False, description="Propose the printed account as an account of the supplier."
-    )
+    lines: list[NewLine] = unchanged(max_length=MAX_LINES, description="Replaces all lines.")
+    coding: list[NewSplit] = unchanged(max_length=MAX_SPLITS, description="Replaces the whole coding.")
+    add_supplier: Flag = Field(False, description="Create the supplier, if it is not on file.")
+    po_required: Flag = Field(True, description="Whether the new supplier needs purchase orders.")
+    propose_account: Flag = Field(False, description="Propose the printed account for the supplier.")
 
     def apply_to(self, present: InvoiceFields) -> InvoiceFields:
         values = {
@@ -122,11 +119,9 @@ class Correction(_WithAllFields):
 
 
 class Waiver(In):
-    key: str = Field(pattern="^[0-9a-f]{16}$", description="The finding's.")
-    note: Note = Field(
-        "", description="Why it is fine. Needed unless the finding has choices that need none."
-    )
-    answer: Code = Field("", description="The `value` of one of its choices; the default one if left out.")
+    key: str = Field(pattern="^[0-9a-f]{16}$", description="The finding's key.")
+    note: Note = Field("", description="The reason. Required unless the chosen answer needs none.")
+    answer: Code = Field("", description="The `value` of one of the finding's choices, or else the default.")
 
 
 class Submission(Review):
@@ -144,16 +139,16 @@ class ReviewRejection(In):
 @invoice_router.patch("/invoices/{int:invoice_id}", auth=reviewing, response=Invoice, tags=router.tags)
 def correct_invoice(request: Request, invoice_id: int, body: Correction) -> Invoice:
     """Saves the changes and runs the checks again. The invoice stays in `needs_review`."""
-    work = review.ReviewInput(
-        details=body.apply_to(_details(invoice_id, body.revision)),
+    edits = review.ReviewInput(
+        details=body.apply_to(_details_at_revision(invoice_id, body.revision)),
         confirmed=frozenset(body.confirm),
         add_supplier=body.add_supplier,
         po_required=body.po_required,
         propose_account=body.propose_account,
         coding=None if body.coding is None else tuple(split.split() for split in body.coding),
     )
-    review.correct(invoice_id=invoice_id, revision=body.revision, review=work, actor=request.user)
-    return invoices.invoice_response(invoice_id, request.user)
+    review.correct(invoice_id=invoice_id, revision=body.revision, review=edits, actor=request.user)
+    return invoice_response(invoice_id, request.user)
 
 
 @router.post("/invoices/{int:invoice_id}/submit", auth=reviewing, response=Invoice)
@@ -161,27 +156,27 @@ def submit_invoice(request: Request, invoice_id: int, body: Submission) -> Invoi
     """Opens an approval round. If findings stay open, the error lists them by key; the confirmations and
     waivers are kept, so read the invoice again for its revision.
     """
-    work = review.ReviewInput(
-        details=_details(invoice_id, body.revision),
+    edits = review.ReviewInput(
+        details=_details_at_revision(invoice_id, body.revision),
         confirmed=frozenset(body.confirm),
         waivers={waiver.key: waiver.note for waiver in body.waivers},
         answers={waiver.key: waiver.answer for waiver in body.waivers},
     )
-    saved = review.correct(invoice_id=invoice_id, revision=body.revision, review=work, actor=request.user)
+    saved = review.correct(invoice_id=invoice_id, revision=body.revision, review=edits, actor=request.user)
     try:
         review.submit(invoice_id=invoice_id, revision=saved.revision, actor=request.user, note=body.note)
     except review.OpenFindingsError as refusal:
         still_open = InvoiceFinding.objects.filter(invoice=invoice_id, waived_by=None)
         details = still_open.values_list("key", "message")
         raise ApiError(Problem.OPEN_FINDINGS, str(refusal), details=details) from None
-    return invoices.invoice_response(invoice_id, request.user)
+    return invoice_response(invoice_id, request.user)
 
 
 @router.post("/invoices/{int:invoice_id}/reject-in-review", auth=reviewing, response=Invoice)
 def reject_invoice_in_review(request: Request, invoice_id: int, body: ReviewRejection) -> Invoice:
-    """It fails with the reason, and will not be paid. Nothing is sent to the supplier."""
+    """The invoice becomes `failed` with this reason. Nothing is sent to the supplier."""
     arguments = {"revision": body.revision, "reason": Reason(body.reason), "note": body.note}
-    return invoices.apply_to_invoice(request.user, invoice_id, review.reject, **arguments)
+    return apply_to_invoice(request.user, invoice_id, review.reject, **arguments)
 
 
 def _stored_value(spec: FieldSpec, value: Any) -> Any:
@@ -191,8 +186,8 @@ def _stored_value(spec: FieldSpec, value: Any) -> Any:
     return identifier_key(text) if spec.type is FieldType.BANK_NUMBER else text
 
 
-def _details(invoice_id: int, revision: int) -> InvoiceFields:
-    """As of the quoted revision, which the service checks again under the lock."""
-    invoice = invoices.get_invoice_or_404(invoice_id)
+def _details_at_revision(invoice_id: int, revision: int) -> InvoiceFields:
+    """The service checks the revision again under the write lock."""
+    invoice = get_invoice_or_404(invoice_id)
     require_revision(invoice, revision)
     return invoice.details

@@ -1,4 +1,4 @@
-"""The reviewer's form: an invoice's fields and lines, and the answers to its findings."""
+"""The review form, with an invoice's fields, lines and answers to findings, and the reject form."""
 
 import json
 import re
@@ -29,16 +29,9 @@ from reviews.invoices.models import Invoice, Reason
 from reviews.reviewing.services.review import ReviewInput
 from reviews.suppliers import selectors as matching
 from reviews.suppliers.services import bank_accounts
-from reviews.ui.forms.fields import (
-    AmountField,
-    CurrencyField,
-    DayField,
-    LineField,
-    NoteField,
-    RevisionField,
-)
+from reviews.ui.forms.fields import AmountField, CurrencyField, DayField, LineField, NoteField, RevisionField
 
-_FOR_A_FINDING = re.compile(r"(waive|answer)-([0-9a-f]{16})")
+_FINDING_INPUT_NAME = re.compile(r"(waive|answer)-([0-9a-f]{16})")
 
 
 class BankNumberField(LineField):
@@ -66,7 +59,7 @@ def _form_field(spec: FieldSpec, *, required: bool) -> forms.Field:
             return AmountField(**options)
 
 
-def _told(name: str, value: str) -> str:
+def _describe_change(name: str, value: str) -> str:
     label = LABELS.get(name, name).lower()
     return f"{label} to “{value}”" if name in FIELDS else label
 
@@ -74,14 +67,14 @@ def _told(name: str, value: str) -> str:
 class RejectForm(forms.Form):
     revision = RevisionField()
     reason = forms.TypedChoiceField(
-        label="Why",
+        label="Reason",
         coerce=Reason,
         initial=Reason.REJECTED.value,
         widget=forms.RadioSelect,
         choices=[
-            (Reason.REJECTED, "We should not pay it"),
-            (Reason.DUPLICATE, "It is a duplicate"),
-            (Reason.NOT_AN_INVOICE, "It is not an invoice"),
+            (Reason.REJECTED, "We should not pay this invoice"),
+            (Reason.DUPLICATE, "The invoice is a duplicate"),
+            (Reason.NOT_AN_INVOICE, "The document is not an invoice"),
             (Reason.TOTALS_MISMATCH, "The document's own sums are wrong"),
         ],
     )
@@ -135,7 +128,7 @@ class ReviewForm(forms.Form):
         has_account = invoice.supplier is not None and invoice.supplier.accounts.exists()
         printed = None if has_account else bank_accounts.to_propose(details, invoice.supplier)
         self.initial["propose_account"] = bool(printed and not matching.account_alarms([printed], None))
-        self.initial["base"] = json.dumps(self._shown(details, self.coding.present))
+        self.initial["base"] = json.dumps(self._comparable_values(details, self.coding.present))
 
     def is_valid(self) -> bool:
         return all([super().is_valid(), self.lines.is_valid(), self.coding.is_valid()])
@@ -146,7 +139,7 @@ class ReviewForm(forms.Form):
         return not self.is_bound and not hasattr(self.invoice, "coding")
 
     def clean(self) -> None:
-        if self.cleaned_data.get("kind") == Kind.CREDIT_NOTE:  # It may print them with a minus sign.
+        if self.cleaned_data.get("kind") == Kind.CREDIT_NOTE:  # Credit notes often print negative amounts.
             self.cleaned_data |= {
                 name: abs(self.cleaned_data[name]) for name in AMOUNT_FIELDS if self.cleaned_data.get(name)
             }
@@ -156,25 +149,21 @@ class ReviewForm(forms.Form):
             self.add_error(name, message)
 
     def details(self) -> InvoiceFields:
-        """What has been typed, without the values that are not valid."""
+        """The values that were typed, without the invalid ones."""
         values = {name: self.cleaned_data[name] for name in FIELDS if name in self.cleaned_data}
         rows = [line.cleaned_data for line in self.lines if line.is_valid()]
         lines = tuple(LineItem(**row) for row in rows if row.get("amount") is not None)
         return InvoiceFields(**{"kind": Kind.OTHER.value, **values}, lines=lines + self.further_lines)
 
-    def waivers(self) -> dict[str, str]:
-        """The note typed for each finding, by its key."""
-        return self._by_finding("waive")
-
     def _by_finding(self, prefix: str) -> dict[str, str]:
-        matches = filter(None, map(_FOR_A_FINDING.fullmatch, self.data))
+        matches = filter(None, map(_FINDING_INPUT_NAME.fullmatch, self.data))
         return {match[2]: self.data[match[0]] for match in matches if match[1] == prefix}
 
     def review(self) -> ReviewInput:
         return ReviewInput(
             details=self.details(),
             confirmed=frozenset(self.cleaned_data.get("confirmed", ())),
-            waivers=self.waivers(),
+            waivers=self._by_finding("waive"),
             answers=self._by_finding("answer"),
             add_supplier=self.cleaned_data["add_supplier"],
             po_required=not self.cleaned_data["no_po_needed"],
@@ -183,14 +172,14 @@ class ReviewForm(forms.Form):
             make_usual=self.cleaned_data["make_usual"],
         )
 
-    def rebased(self, invoice: Invoice) -> tuple["ReviewForm", list[str]]:
-        """This reviewer's changes on top of someone else's, and what the other changed, in words."""
+    def merge_with(self, invoice: Invoice) -> tuple["ReviewForm", list[str]]:
+        """Apply this reviewer's changes on top of another's. Also returns what the other one changed."""
         try:
             base = dict(json.loads(self.cleaned_data["base"]))
         except (ValueError, TypeError):
             base = {}
-        fresh, mine = ReviewForm(invoice), self._shown(self.details(), self.coding.coding())
-        theirs = self._shown(invoice.details, fresh.coding.present)
+        fresh, mine = ReviewForm(invoice), self._comparable_values(self.details(), self.coding.coding())
+        theirs = self._comparable_values(invoice.details, fresh.coding.present)
         data = QueryDict(mutable=True)
         data.update(self.data)
         data["revision"], data["base"] = str(invoice.revision), fresh.initial["base"]
@@ -201,10 +190,10 @@ class ReviewForm(forms.Form):
             for form in (rows.management_form, *rows) if mine[name] == base.get(name) else ():
                 for field in form:
                     data[field.html_name] = "" if field.value() is None else str(field.value())
-        changed = [_told(name, value) for name, value in theirs.items() if value != base.get(name)]
+        changed = [_describe_change(name, value) for name, value in theirs.items() if value != base.get(name)]
         return ReviewForm(invoice, data), changed
 
-    def _shown(self, details: InvoiceFields, splits: Coding) -> dict[str, str]:
+    def _comparable_values(self, details: InvoiceFields, splits: Coding) -> dict[str, str]:
         shown = {name: self.fields[name].prepare_value(getattr(details, name)) or "" for name in FIELDS}
         numbers = [[n and n.normalize() for n in (x.quantity, x.unit_price, x.amount)] for x in details.lines]
         shown["lines"] = digest(canonical_text([numbers, [x.description for x in details.lines]]))

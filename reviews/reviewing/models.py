@@ -1,4 +1,4 @@
-"""Who has an invoice open for review. It steers others away, but locks nothing."""
+"""Which reviewer has which invoice open. This steers other reviewers away, but locks nothing."""
 
 from datetime import timedelta
 from typing import Self
@@ -6,12 +6,12 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-SEAT_TIME = timedelta(minutes=2)
+_PRESENCE_TIMEOUT = timedelta(minutes=2)
 
 
 class SeatQuerySet(models.QuerySet["Seat"]):
-    def occupied(self) -> Self:
-        return self.filter(seen_at__gt=timezone.now() - SEAT_TIME)
+    def active(self) -> Self:
+        return self.filter(seen_at__gt=timezone.now() - _PRESENCE_TIMEOUT)
 
 
 class Seat(models.Model):
@@ -22,4 +22,4 @@ class Seat(models.Model):
     objects = SeatQuerySet.as_manager()
 
     def __str__(self) -> str:
-        return f"{self.user} at invoice #{self.invoice_id}"
+        return f"{self.user} has invoice #{self.invoice_id} open"

@@ -1,4 +1,4 @@
-// What every page does: dialogs, toasts, live lists, ticking rows, mentions and dropping files.
+// Behaviour shared by every page: dialogs, toasts, live lists, row selection, mentions and file drops.
 
 import { csrfToken } from "./csrf.js";
 import { toast } from "./toasts.js";
@@ -33,7 +33,7 @@ document.addEventListener("htmx:sendError", (event) => {
   if (!isPoll(event)) toast("The server cannot be reached. What you typed is still here.");
 });
 
-// A live list is left alone while someone is working in it.
+// A live list is not refreshed while the user is working in it.
 function isBusy(list) {
   const isTyped = [...list.querySelectorAll("textarea")].some((area) => area.value);
   const isInUse = list.querySelector(":checked, :focus-visible, :active, .htmx-request");
@@ -64,7 +64,7 @@ on("click", "[data-toggles]", (button) => {
   button.ariaExpanded = String(!panel.hidden);
 });
 
-// Only the filters that are set go in the address.
+// Leave empty filters out of the URL.
 on("formdata", "form.filters", (_, { formData }) => {
   for (const [name, value] of [...formData]) if (!value) formData.delete(name);
 });
@@ -87,10 +87,10 @@ const MENTION = /(?<=^|\s)@([^\s@]*)$/;
 
 on("input", "#comment textarea", (area) => {
   const typed = area.value.match(MENTION)?.[1].toLowerCase();
-  let room = 6;
+  let remaining = 6;
   for (const button of area.form.querySelectorAll("[data-mention]")) {
     const names = `${button.dataset.mention} ${button.textContent}`.toLowerCase();
-    button.hidden = typed === undefined || !names.includes(typed) || room-- <= 0;
+    button.hidden = typed === undefined || !names.includes(typed) || remaining-- <= 0;
   }
 });
 

@@ -1,3 +1,3 @@
-// Signing in again in another tab changes the token, so it is read anew for each request.
+// Signing in again in another tab changes the token, so it is read again for each request.
 
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";

@@ -1,13 +1,13 @@
-// Picking words from the pages, by a click or by dragging over them.
+// Lets the reviewer pick words from the page images, by clicking or dragging.
 
 import { mark } from "./viewer.js";
 
-const REACH = 0.004; // Of the page: how far beside a word a click still counts.
+const CLICK_TOLERANCE = 0.004; // How far from a word a click still counts, as a fraction of the page.
 
 const overlaps = ([left, top, right, bottom], box) =>
   left <= box[2] && right >= box[0] && top <= box[3] && bottom >= box[1];
 
-const around = (x, y) => [x - REACH, y - REACH, x + REACH, y + REACH];
+const around = (x, y) => [x - CLICK_TOLERANCE, y - CLICK_TOLERANCE, x + CLICK_TOLERANCE, y + CLICK_TOLERANCE];
 
 function bounds(boxes) {
   const edge = (index, pick) => pick(...boxes.map((box) => box[index]));
@@ -34,21 +34,21 @@ export async function enablePicking(viewer, { onPick, onPoint }) {
   // Offsets are relative to the paper even when it is rotated.
   const position = ({ target, offsetX, offsetY }) => [offsetX / target.offsetWidth, offsetY / target.offsetHeight];
 
-  function sweep(event) {
+  function highlightWords(event) {
     const page = Number(event.target.dataset.page);
     const here = position(event);
     const band = bounds([[...here, ...here], [...(start ?? here), ...(start ?? here)]]);
-    const isClick = band[2] - band[0] < REACH && band[3] - band[1] < REACH;
+    const isClick = band[2] - band[0] < CLICK_TOLERANCE && band[3] - band[1] < CLICK_TOLERANCE;
     const all = (pages[page] ?? []).map(([text, ...box]) => ({ text, box }));
     let words = all.filter(({ box }) => overlaps(band, box));
     if (isClick) words = (words.length ? words : all.filter(({ box }) => overlaps(around(...here), box))).slice(0, 1);
-    clear();
+    clearMarks();
     marks = words.map(({ box }) => mark(viewer, [page, ...box], "word"));
     if (!isClick) marks.push(mark(viewer, [page, ...band], "band"));
     return { page, here, words, isClick };
   }
 
-  function clear() {
+  function clearMarks() {
     for (const element of marks.splice(0)) element.remove();
   }
 
@@ -61,14 +61,14 @@ export async function enablePicking(viewer, { onPick, onPoint }) {
       paper.setPointerCapture(event.pointerId);
     });
     listen("pointermove", (event) => {
-      const { page, here } = sweep(event);
+      const { page, here } = highlightWords(event);
       if (!start) onPoint([page, ...around(...here)]);
     });
     listen("pointerup", (event) => {
       if (!start) return;
-      const { page, words, isClick } = sweep(event);
+      const { page, words, isClick } = highlightWords(event);
       start = null;
-      clear();
+      clearMarks();
       if (!words.length) return;
       const text = inReadingOrder(words).map((word) => word.text);
       onPick(text.join(" "), [page, ...bounds(words.map((word) => word.box))], isClick);
@@ -76,7 +76,7 @@ export async function enablePicking(viewer, { onPick, onPoint }) {
     for (const type of ["pointercancel", "pointerleave"]) {
       listen(type, () => {
         start = null;
-        clear();
+        clearMarks();
       });
     }
   }

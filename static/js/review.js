@@ -1,4 +1,4 @@
-// The review workbench: links the fields to the pages, and walks the reviewer from doubt to doubt.
+// The review page: links each field to its place on the page image, and steps through the open findings.
 
 import { liveChecks } from "./checks.js";
 import { enablePicking, touches } from "./picking.js";
@@ -14,12 +14,12 @@ const { check, checkSoon } = liveChecks(form, redraw);
 let target = null; // The input that words from the page go into.
 let marks = new Map();
 let quotes = new Map(); // The marks on the words that findings quote.
-let cycle = null; // The readings that the arrow keys are stepping through.
+let cycle = null; // The suggested values that the arrow keys are stepping through.
 
-// Doubts
+// Open findings
 
 // The input that a finding still waits for: its choices, or a note.
-function awaited(finding) {
+function pendingInput(finding) {
   const chosen = finding.querySelector("[type=radio]:checked");
   if (!chosen && finding.querySelector(".choices")) {
     return finding.querySelector("[data-default]") ?? finding.querySelector("[type=radio]");
@@ -28,17 +28,17 @@ function awaited(finding) {
   return note?.value.trim() ? null : note;
 }
 
-const unanswered = (entry) => [...entry.querySelectorAll(".finding")].map(awaited).filter(Boolean);
-const isFieldInDoubt = (entry) => entry.querySelector(".errorlist, [data-remedy=none], [name=confirmed]:not(:checked)");
-const isOpen = (entry) => Boolean(isFieldInDoubt(entry) || unanswered(entry).length);
+const unanswered = (entry) => [...entry.querySelectorAll(".finding")].map(pendingInput).filter(Boolean);
+const needsConfirming = (entry) => entry.querySelector(".errorlist, [data-remedy=none], [name=confirmed]:not(:checked)");
+const isOpen = (entry) => Boolean(needsConfirming(entry) || unanswered(entry).length);
 
-// Where an entry's doubt is answered, in order. Choices come without the field, so that one key answers them.
-function stops(entry) {
+// The inputs that resolve an entry, in focus order. The field is skipped for choices, so that one key answers.
+function focusOrder(entry) {
   const inputs = unanswered(entry).flatMap((input) => [
     ...input.closest(".finding").querySelectorAll("[data-first-choice]"),
     input,
   ]);
-  const isOnlyChoices = inputs.length && !isFieldInDoubt(entry) && !inputs.some((input) => input.matches("[data-waiver]"));
+  const isOnlyChoices = inputs.length && !needsConfirming(entry) && !inputs.some((input) => input.matches("[data-waiver]"));
   return [!isOnlyChoices && inputOf(entry), entry.querySelector("[data-answer]:not(:checked)"), ...inputs].filter(Boolean);
 }
 
@@ -47,17 +47,17 @@ function goTo(element) {
   element.select?.();
 }
 
-function goToNextDoubt(from) {
+function goToNextOpenEntry(from) {
   const all = entries();
   const here = from?.closest(".entry");
   if (here && isOpen(here)) {
-    const within = stops(here);
+    const within = focusOrder(here);
     const next = here.querySelector(".errorlist") ? inputOf(here) : within[within.indexOf(from) + 1];
     if (next) return goTo(next);
   }
   const index = all.indexOf(here) + 1;
   const open = [...all.slice(index), ...all.slice(0, index)].find(isOpen);
-  goTo(open ? stops(open)[0] : form().querySelector("[data-submit]"));
+  goTo(open ? focusOrder(open)[0] : form().querySelector("[data-submit]"));
 }
 
 function accept(element) {
@@ -92,21 +92,18 @@ function redraw() {
 }
 
 function markField(entry, isActive) {
-  const element = mark(viewer, placeOf(entry), isActive ? "current" : isOpen(entry) ? "doubt" : "");
-  const label = Object.assign(document.createElement("span"), { textContent: entry.querySelector("label").textContent });
-  element.append(label);
+  const className = isActive ? "current" : isOpen(entry) ? "doubt" : "";
+  const element = mark(viewer, placeOf(entry), className, entry.querySelector("label").textContent);
   element.classList.toggle("pointed", entry.classList.contains("pointed"));
   return element;
 }
 
 function markQuote(finding) {
   const isActive = finding.contains(document.activeElement);
-  const element = mark(viewer, placeOf(finding), `doubt ${isActive ? "pointed" : ""}`);
-  element.append(Object.assign(document.createElement("span"), { textContent: finding.dataset.label }));
-  return element;
+  return mark(viewer, placeOf(finding), `doubt quote ${isActive ? "pointed" : ""}`, finding.dataset.label);
 }
 
-function point(isPointedAt) {
+function highlight(isPointedAt) {
   for (const [entry, element] of marks) {
     for (const side of [entry, element]) side.classList.toggle("pointed", isPointedAt(entry));
   }
@@ -123,18 +120,18 @@ function fill(input, text, place) {
   if (!document.execCommand("insertText", false, text)) input.value = text;
   input.select();
   cycle = stepping;
-  changed(input);
+  onEdited(input);
   reveal(marks.get(entry));
 }
 
-// Whether the input is empty or in doubt, and takes the same sort of value as the other.
+// Whether the input is empty or has an open finding, and takes the same sort of value as the other.
 function couldHold(input, other) {
   const entry = input?.closest(".entry");
-  const isWanting = input && (!input.value || (entry && isOpen(entry)));
-  return isWanting && input.dataset.sort === other.dataset.sort;
+  const needsValue = input && (!input.value || (entry && isOpen(entry)));
+  return needsValue && input.dataset.sort === other.dataset.sort;
 }
 
-function changed(input) {
+function onEdited(input) {
   form().dataset.unsaved = "";
   const notes = input.closest(".entry")?.querySelector("[data-notes]");
   if (notes && !notes.contains(input)) notes.dataset.tidy = "";
@@ -142,16 +139,16 @@ function changed(input) {
   checkSoon();
 }
 
-function takeAnotherReading(input, step) {
+function cycleSuggestions(input, step) {
   if (cycle?.input !== input) {
     const entry = input.closest(".entry");
     const offers = [...entry.querySelectorAll("[data-offer]")].map((offer) => [offer.dataset.offer, placeOf(offer)]);
-    cycle = { input, index: 0, readings: [[input.value, placeOf(entry)], ...offers] };
+    cycle = { input, index: 0, values: [[input.value, placeOf(entry)], ...offers] };
   }
-  const { readings } = cycle;
-  if (readings.length < 2) return void (cycle = null);
-  cycle.index = (cycle.index + step + readings.length) % readings.length;
-  fill(input, ...readings[cycle.index]);
+  const { values } = cycle;
+  if (values.length < 2) return void (cycle = null);
+  cycle.index = (cycle.index + step + values.length) % values.length;
+  fill(input, ...values[cycle.index]);
 }
 
 function addLine() {
@@ -173,7 +170,7 @@ function goToNextCell(cell) {
 function removeLine(line) {
   for (const input of line.querySelectorAll("input")) input.value = ""; // The server skips an empty line.
   line.hidden = true;
-  changed(line);
+  onEdited(line);
 }
 
 // Events
@@ -195,21 +192,21 @@ function commandFor({ key, code, ctrlKey, metaKey, altKey, target: element }) {
   if (key === "Enter" && element.matches("#review :is(input, select)")) return () => advance(element);
   if (key === "?" && (isField || !element.matches("input, textarea"))) return showKeys;
   if (isField && ["ArrowDown", "ArrowUp"].includes(key)) {
-    return () => takeAnotherReading(element, key === "ArrowDown" ? 1 : -1);
+    return () => cycleSuggestions(element, key === "ArrowDown" ? 1 : -1);
   }
   return { PageDown: () => scrollPages(1), PageUp: () => scrollPages(-1) }[key];
 }
 
-// Keys pressed while the server is being asked wait their turn, so that fast typing loses none.
-let turn = Promise.resolve();
+// Keys pressed during a live check are queued, so that fast typing loses none.
+let queue = Promise.resolve();
 
 function advance(element) {
-  turn = turn.then(async () => {
+  queue = queue.then(async () => {
     const current = form().contains(document.activeElement) ? document.activeElement : element;
     if (current.matches("[data-submit]")) return current.click();
     accept(current);
     await check();
-    goToNextDoubt(current);
+    goToNextOpenEntry(current);
   });
 }
 
@@ -236,7 +233,7 @@ document.addEventListener("input", ({ target: element, inputType }) => {
   const entry = element.closest(".entry");
   if (inputType === "historyUndo" && entry?.dataset.lastPlace !== undefined) entry.dataset.place = entry.dataset.lastPlace;
   cycle = null;
-  if (form().contains(element)) changed(element);
+  if (form().contains(element)) onEdited(element);
 });
 
 document.addEventListener("click", ({ target: element }) => {
@@ -248,7 +245,7 @@ document.addEventListener("click", ({ target: element }) => {
 });
 
 document.addEventListener("mouseover", ({ target: element }) => {
-  if (!viewer.contains(element)) point((entry) => entry.contains(element));
+  if (!viewer.contains(element)) highlight((entry) => entry.contains(element));
 });
 
 let isLeaving = false;
@@ -266,7 +263,7 @@ function start() {
   redraw();
   // On a phone, the focus would raise the keyboard over the page.
   if (matchMedia("(pointer: coarse)").matches) entries().find(isOpen)?.scrollIntoView({ block: "nearest" });
-  else goToNextDoubt(null);
+  else goToNextOpenEntry(null);
   form().querySelector(".banner.error")?.scrollIntoView({ block: "nearest" });
 }
 
@@ -275,10 +272,10 @@ start();
 
 if (viewer.dataset.words) {
   enablePicking(viewer, {
-    onPoint: (place) => point((entry) => touches(placeOf(entry), place)),
+    onPoint: (place) => highlight((entry) => touches(placeOf(entry), place)),
     onPick(text, place, isClick) {
       const owners = [...marks.keys()].filter((entry) => touches(placeOf(entry), place)).map(inputOf);
-      // A click on another field's value leads to that field, unless this one is asking for such a value.
+      // A click on another field's value leads to that field, unless the focused field needs such a value.
       const isAskedFor = owners.some((owner) => couldHold(target, owner));
       cycle = null;
       if (isClick && owners.length && !owners.includes(target) && !isAskedFor) goTo(owners[0]);

@@ -1,9 +1,9 @@
-// The rows of a coding: adds and removes splits, and fills in the supplier's usual ones.
+// The coding editor: adds and removes splits, and fills in the supplier's default coding.
 
 const editor = () => document.querySelector("[data-splits]"); // A refused submission replaces it.
 const shownRows = () => [...editor().querySelectorAll(".split:not([hidden])")];
 const controls = (row) => [...row.querySelectorAll("select, input")];
-const announce = () => editor().dispatchEvent(new Event("input", { bubbles: true }));
+const notifyInput = () => editor().dispatchEvent(new Event("input", { bubbles: true }));
 
 function addRow() {
   const count = editor().querySelector("[name$=TOTAL_FORMS]");
@@ -18,15 +18,15 @@ function fill(row, values = {}) {
   for (const control of controls(row)) control.value = values[control.name.split("-").pop()] ?? "";
 }
 
-// The server skips an empty row. The first stays in sight, because the review's keys lead to it.
-function show(splits) {
+// The server skips an empty row. The first row stays visible, because keyboard navigation leads to it.
+function showSplits(splits) {
   const rows = [...editor().querySelectorAll(".split")];
   while (rows.length < splits.length) rows.push(addRow());
   rows.forEach((row, index) => {
     fill(row, splits[index]);
     row.hidden = index > 0 && index >= splits.length;
   });
-  announce();
+  notifyInput();
 }
 
 const valuesOf = (row) => Object.fromEntries(controls(row).map(({ name, value }) => [name.split("-").pop(), value]));
@@ -35,9 +35,9 @@ const firstControl = (row) => controls(row)[0];
 document.addEventListener("click", ({ target }) => {
   const usual = target.closest("[data-usual]");
   const removed = target.closest("[data-remove-split]")?.closest(".split");
-  if (usual) show(JSON.parse(usual.dataset.usual));
-  else if (removed) show(shownRows().filter((row) => row !== removed).map(valuesOf));
-  else if (target.closest("[data-add-split]")) show([...shownRows().map(valuesOf), {}]);
+  if (usual) showSplits(JSON.parse(usual.dataset.usual));
+  else if (removed) showSplits(shownRows().filter((row) => row !== removed).map(valuesOf));
+  else if (target.closest("[data-add-split]")) showSplits([...shownRows().map(valuesOf), {}]);
   else return;
   delete editor().dataset.follows;
   firstControl(shownRows().at(-1)).focus();
@@ -52,6 +52,6 @@ const notes = document.getElementById("notes-coding");
 if (notes) {
   new MutationObserver(() => {
     if (!("follows" in editor().dataset) || notes.querySelector("[data-is-usual]")) return;
-    show(JSON.parse(notes.querySelector("[data-usual]")?.dataset.usual ?? "[]"));
+    showSplits(JSON.parse(notes.querySelector("[data-usual]")?.dataset.usual ?? "[]"));
   }).observe(notes, { childList: true });
 }

@@ -1,4 +1,4 @@
-// Short messages at the top of the page. Good news goes by itself; bad news stays until dismissed.
+// Short messages at the top of the page. A success message disappears; an error stays until dismissed.
 
 const SUCCESS_MILLISECONDS = 4000;
 const toasts = document.getElementById("toasts");

@@ -14,7 +14,7 @@ export function view(viewer, change) {
   reveal(viewer.querySelector(".mark.current"));
 }
 
-export function mark(viewer, [page, left, top, right, bottom], className = "") {
+export function mark(viewer, [page, left, top, right, bottom], className = "", label = "") {
   const element = Object.assign(document.createElement("div"), { className: `mark ${className}` });
   const percent = (fraction) => `${fraction * 100}%`;
   Object.assign(element.style, {
@@ -23,6 +23,8 @@ export function mark(viewer, [page, left, top, right, bottom], className = "") {
     width: percent(right - left),
     height: percent(bottom - top),
   });
+  element.style.setProperty("--to-margin", percent(-left / (right - left)));
+  if (label) element.append(Object.assign(document.createElement("span"), { textContent: label }));
   viewer.querySelector(`[data-page="${page}"]`)?.append(element);
   return element;
 }
@@ -46,16 +48,16 @@ function fitSheet(image) {
   image.closest(".sheet").style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
 }
 
-function explainGap(image) {
+function showPageError(image) {
   const text = `${image.alt} cannot be shown. The original can still be downloaded.`;
   const notice = Object.assign(document.createElement("p"), { className: "empty", textContent: text });
   image.closest?.(".sheet")?.replaceWith(notice);
 }
 
 document.addEventListener("load", ({ target }) => fitSheet(target), true);
-document.addEventListener("error", ({ target }) => explainGap(target), true);
+document.addEventListener("error", ({ target }) => showPageError(target), true);
 for (const image of document.querySelectorAll(".paper img")) {
-  if (image.complete) (image.naturalWidth ? fitSheet : explainGap)(image);
+  if (image.complete) (image.naturalWidth ? fitSheet : showPageError)(image);
 }
 
 document.addEventListener("click", ({ target }) => {

@@ -61,7 +61,7 @@ mishaps = st.sampled_from([None, None, None, "unsure", DocumentError("Damaged.")
 picks = st.integers(0, 11)
 
 
-class Office(RuleBasedStateMachine):
+class RandomActions(RuleBasedStateMachine):
     reached = Counter()
 
     def __init__(self):
@@ -246,8 +246,8 @@ def test_the_rules_hold_whatever_people_do():
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(Office, settings=seeded)
-    assert Office.reached.keys() >= {
+    run_state_machine_as_test(RandomActions, settings=seeded)
+    assert RandomActions.reached.keys() >= {
         "submit",
         "approve",
         "export",

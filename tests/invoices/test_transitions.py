@@ -90,7 +90,7 @@ def test_the_code_has_no_transition_beyond_the_table():
 
 
 @pytest.mark.parametrize("state", State.values)
-def test_the_door_admits_only_the_listed_actions_and_roles(state, people):
+def test_transitions_admit_only_the_listed_actions_and_roles(state, people):
     invoice, round_ = invoice_in(state), invoice_in("awaiting_approval").round
     Invoice.objects.filter(round=round_).update(state="needs_review", round=None)
 

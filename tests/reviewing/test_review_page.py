@@ -31,7 +31,7 @@ def send(client, invoice, **typed):
     return client.post(url("review", invoice), opened(client, invoice) | typed)
 
 
-def test_confirming_the_one_doubt_submits_and_changes_nothing_else(client):
+def test_confirming_the_one_finding_submits_and_changes_nothing_else(client):
     invoice = invoice_in("needs_review", items=(Item("Screws", Decimal("1.250"), Decimal("0.125")),))
 
     response = send(client, invoice, confirmed="total")
@@ -40,7 +40,7 @@ def test_confirming_the_one_doubt_submits_and_changes_nothing_else(client):
     assert (fresh(invoice).state, fresh(invoice).details) == ("awaiting_approval", invoice.details)
 
 
-def test_an_unanswered_doubt_stops_the_submission_but_the_edits_are_saved(client):
+def test_an_unanswered_finding_stops_the_submission_but_the_edits_are_saved(client):
     invoice = invoice_in("needs_review")
     assert "Saved, but not submitted" in text(send(client, invoice, po_number="PO-9"))
     assert (fresh(invoice).state, fresh(invoice).po_number) == ("needs_review", "PO-9")
@@ -168,7 +168,7 @@ def test_two_reviewers_are_steered_to_different_invoices_most_urgent_first(clien
     assert "reviewer also has this open" in text(other.get(url("review", sooner)))
 
 
-def test_a_file_that_is_keyed_by_hand_shows_its_first_page(client, admin):
+def test_a_file_that_is_entered_manually_shows_its_first_page(client, admin):
     invoice = process(receive(text_pdf("Invoice", pages=101)))
     signed_in(admin).post(url("reopen", invoice), {"note": "It is real."})
 
@@ -187,3 +187,12 @@ def test_rejecting_needs_a_note(client):
         "not_an_invoice",
         "It is a quote.",
     )
+
+
+def test_a_rejected_invoice_is_shown_as_rejected_and_not_as_failed(client):
+    invoice = invoice_in("needs_review")
+    client.post(url("reject", invoice), {"revision": invoice.revision, "reason": "rejected", "note": "No."})
+
+    page = text(client.get(url("invoice", invoice)))
+    assert "Rejected" in page
+    assert "Failed" not in page

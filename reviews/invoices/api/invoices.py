@@ -1,4 +1,4 @@
-"""Sending documents in, and finding and reading invoices."""
+"""API routes to upload documents, and to list, read and download invoices."""
 
 from typing import Annotated, Any
 
@@ -18,8 +18,13 @@ from reviews.checks.rules.findings import Code
 from reviews.core.text import number_key, order_key
 from reviews.intake.services import idempotency
 from reviews.invoices import models
-from reviews.invoices.api import schemas as invoices
-from reviews.invoices.api.schemas import Invoice, InvoicePage, InvoiceSummary
+from reviews.invoices.api.schemas import (
+    Invoice,
+    InvoicePage,
+    InvoiceSummary,
+    get_invoice_or_404,
+    invoice_response,
+)
 from reviews.invoices.models import LISTED, Reason, State
 from reviews.invoices.services import documents
 
@@ -37,7 +42,7 @@ class InvoiceFilters(Listing):
     state: list[State] = Field([], max_length=len(State), description="Repeat it for any of several.")
     reason: Reason | None = None
     kind: Kind | None = None
-    finding: Code | None = Field(None, description="One that is open.")
+    finding: Code | None = Field(None, description="The code of an open finding.")
     supplier_id: QueryId | None = None
     invoice_number: Annotated[Number, AfterValidator(number_key)] | None = Field(
         None, description="Case, spaces and punctuation are ignored."
@@ -48,7 +53,9 @@ class InvoiceFilters(Listing):
     due_to: Day | None = Field(None, description="Inclusive.")
     received_from: Moment | None = None
     received_before: Moment | None = None
-    awaiting_me: bool = Field(False, description="Only those whose open step the token's owner can approve.")
+    awaiting_me: bool = Field(
+        False, description="Only invoices whose open step the token's owner can approve."
+    )
     include_filed: bool = Field(False, description="Also supporting, ignored and split files.")
 
 
@@ -59,7 +66,7 @@ def upload_document(
     file: File[UploadedFile],
     key: Annotated[
         str | None,
-        Header(alias="Idempotency-Key", pattern=KEY_PATTERN, description="Makes it safe to send again."),
+        Header(alias="Idempotency-Key", pattern=KEY_PATTERN, description="Makes a retry safe."),
     ] = None,
 ) -> Status[idempotency.UploadResult]:
     """Takes an invoice, a mail or an archive, and returns before it is read. The same key with the same
@@ -96,19 +103,19 @@ def list_invoices(request: Request, filters: Query[InvoiceFilters]) -> dict[str,
         rows = rows.filter(pk__in=found.values("invoice"))
     if not filters.include_filed:
         rows = rows.filter(LISTED)
-    whole = models.Invoice.objects.for_lists().defer("lines")
-    return filters.page(rows.filter(**lookups), whole, InvoiceSummary.of)
+    for_display = models.Invoice.objects.for_lists().defer("lines")
+    return filters.page(rows.filter(**lookups), for_display, InvoiceSummary.from_invoice)
 
 
 @router.get("/invoices/{int:invoice_id}", auth=reading, response=Invoice)
 def get_invoice(request: Request, invoice_id: int) -> Invoice:
-    return invoices.invoice_response(invoice_id, request.user)
+    return invoice_response(invoice_id, request.user)
 
 
 @router.get("/invoices/{int:invoice_id}/file", auth=reading, openapi_extra=DOWNLOAD)
 def download_invoice_file(request: Request, invoice_id: int) -> FileResponse:
-    """The original, untouched. Each download is in the audit trail."""
-    invoice = invoices.get_invoice_or_404(invoice_id)
+    """The original file, unchanged. Each download is recorded in the audit trail."""
+    invoice = get_invoice_or_404(invoice_id)
     try:
         file = documents.download(document=invoice.document, actor=request.user, invoice=invoice)
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""An invoice as the API shows it. The names agree with `invoices --json`, and a reading's with `extract`."""
+"""API schemas for an invoice. Their names match the output of `invoices --json` and `extract`."""
 
 from collections.abc import Callable
 from datetime import date, datetime
@@ -20,8 +20,8 @@ from reviews.invoices.fields import FIELDS, FieldType
 from reviews.invoices.models import Filing, Reason, Source, State, StoredReading
 from reviews.invoices.selectors import invoice_summary
 
-# Pages show a reading in review, and in evidence packs.
-SEE_READINGS = (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)
+# The roles that see the reader's result on the review page or in evidence packs.
+_READING_ROLES = (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)
 
 
 class Line(Out):
@@ -51,7 +51,7 @@ class Choice(Out):
 
 
 class Finding(Out):
-    key: str = Field(description="What a waiver quotes. It changes when the facts do.")
+    key: str = Field(description="Identifies the finding in a waiver. Changes with the facts behind it.")
     code: Code
     field: Text
     message: str
@@ -61,7 +61,7 @@ class Finding(Out):
     is_open: bool
     waived_by: Username | None
     waiver_note: Text
-    choices: list[Choice] = Field(description="If it has any, a waiver picks one.")
+    choices: list[Choice] = Field(description="If there are any, a waiver must pick one.")
     answer: Text = Field(description="The choice that was picked.")
 
 
@@ -80,11 +80,11 @@ class ReadField(Out):
 
 
 class Reading(Out):
-    """What the reader made of the file. Corrections never change it."""
+    """The values that were extracted from the file. Corrections never change them."""
 
     kind: Kind
     kind_confidence: float
-    fields: dict[str, ReadField] = Field(description="Those that were found, by name.")
+    fields: dict[str, ReadField] = Field(description="The fields that were found, by name.")
     taxes: list[TaxLine]
 
 
@@ -96,7 +96,7 @@ class Posting(Out):
 
 
 class Snapshot(Out):
-    """What is being approved, frozen when the round opened."""
+    """The values being approved, frozen when the approval round opened."""
 
     file_sha256: str
     kind: Kind
@@ -131,11 +131,11 @@ class Decision(Out):
 
 
 class Approval(Out):
-    """The round that is deciding on an invoice, or that approved it. A decision quotes the first three."""
+    """The invoice's open or completed approval round. A decision must quote `round`, `digest` and `step`."""
 
     round: int
     digest: str
-    step: int = Field(description="The open one, from 1; or the last, once all have approved.")
+    step: int = Field(description="The open step, counted from 1; or the last step, once all are approved.")
     steps: list[Step]
     snapshot: Snapshot
     warnings: list[str] = Field(description="What a manager should know before approving.")
@@ -144,26 +144,24 @@ class Approval(Out):
     closed_at: datetime | None
 
     @classmethod
-    def of(cls, invoice: models.Invoice) -> Self | None:
+    def from_invoice(cls, invoice: models.Invoice) -> Self | None:
         if (current := invoice.round) is None:
             return None
         decisions = list(current.decisions.select_related("user", "on_behalf_of"))
-        extras = {
-            "round": current.number,
-            "warnings": approver_warnings.current_warnings(invoice),
-            "decisions": decisions,
-        }
-        return cls.of_row(current, **extras)
+        warnings = approver_warnings.current_warnings(invoice)
+        return cls.of_row(current, round=current.number, warnings=warnings, decisions=decisions)
 
 
 class InvoiceSummary(Out):
     id: int
-    revision: int = Field(description="It rises with each move and correction. A change quotes it.")
+    revision: int = Field(
+        description="Rises with each change. A request to change the invoice must quote it."
+    )
     file_name: str
     state: State
     state_since: datetime
-    reason: Annotated[Reason | None, BLANK_IS_NULL] = Field(description="Why it failed.")
-    message: Text = Field(description="The same, as a sentence.")
+    reason: Annotated[Reason | None, BLANK_IS_NULL] = Field(description="Why the invoice failed.")
+    message: Text = Field(description="Why the invoice failed, as a sentence.")
     duplicate_of: int | None
     filed_as: Annotated[Filing | None, BLANK_IS_NULL]
     kind: Kind
@@ -171,18 +169,18 @@ class InvoiceSummary(Out):
     supplier_name: Text = Field(description="As on file, or else as read.")
     invoice_number: Text
     invoice_date: date | None
-    due_date: date | None = Field(description="Its own, or else by its supplier's terms.")
+    due_date: date | None = Field(description="As printed, or else from the supplier's payment terms.")
     po_number: Text
     currency: Text
     total: Figure | None = Field(description="Positive on a credit note too.")
     amount_to_pay: Figure | None
-    findings: list[Code] = Field(description="The codes of those that are open.")
+    findings: list[Code] = Field(description="The codes of the open findings.")
     hold_until: date | None
     source: Source
     received_at: datetime
 
     @classmethod
-    def of(cls, invoice: models.Invoice, **extras: object) -> Self:
+    def from_invoice(cls, invoice: models.Invoice, **extras: object) -> Self:
         # The summary holds amounts and dates as text, and the schema needs the values.
         values = {name: invoice.field_value(name) for name in FIELDS if name != "supplier_name"}
         return cls.of_row(invoice, **invoice_summary(invoice) | values | extras)
@@ -226,28 +224,28 @@ else:
 class Invoice(_WithAllFields):
     replaces_id: int | None = Field(description="The invoice that this one is a correction of.")
     lines: list[Line]
-    coding: list[Split] = Field(description="Its own, or else its supplier's usual one.")
+    coding: list[Split] = Field(description="The invoice's coding, or else the supplier's default.")
     hold_reason: Text
-    closed_at: datetime | None = Field(description="When its failure was closed.")
+    closed_at: datetime | None = Field(description="When the failed invoice was closed.")
     file: File
-    confirmed_fields: list[str] = Field(description="Those that a reviewer has confirmed or corrected.")
+    confirmed_fields: list[str] = Field(description="The fields that a reviewer has confirmed or corrected.")
     finding_details: list[Finding] = Field(description="Open or waived.")
-    reading: Reading | None = Field(description="Once it is read, for reviewers, admins and auditors.")
+    reading: Reading | None = Field(description="Only for reviewers, admins and auditors.")
     approval: Approval | None
 
 
-def invoice_response(invoice_id: int, reader: User) -> Invoice:
+def invoice_response(invoice_id: int, user: User) -> Invoice:
     rows = models.Invoice.objects.select_related("supplier", "document", "round__bank_account")
     invoice = get_object_or_404(rows.prefetch_related("findings__waived_by"), pk=invoice_id)
-    stored = StoredReading.objects.filter(invoice=invoice).first() if reader.holds(*SEE_READINGS) else None
-    return Invoice.of(
+    stored = StoredReading.objects.filter(invoice=invoice).first() if user.holds(*_READING_ROLES) else None
+    return Invoice.from_invoice(
         invoice,
         lines=invoice.details.lines,
         coding=coding.of(invoice),
         file=invoice.document,
         finding_details=list(invoice.findings.all()),
         reading=stored.result if stored else None,
-        approval=Approval.of(invoice),
+        approval=Approval.from_invoice(invoice),
     )
 
 
@@ -256,8 +254,8 @@ def get_invoice_or_404(invoice_id: int) -> models.Invoice:
 
 
 def apply_to_invoice(
-    actor: User, invoice_id: int, verb: Callable[..., object], **arguments: object
+    actor: User, invoice_id: int, service: Callable[..., object], **arguments: object
 ) -> Invoice:
-    """Call a service on an invoice that exists, and show what became of it."""
-    verb(invoice_id=get_invoice_or_404(invoice_id).pk, actor=actor, **arguments)
+    """Call a service on the invoice, or raise 404, and return the updated invoice."""
+    service(invoice_id=get_invoice_or_404(invoice_id).pk, actor=actor, **arguments)
     return invoice_response(invoice_id, actor)

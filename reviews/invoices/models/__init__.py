@@ -1,7 +1,6 @@
-from reviews.invoices.models.document import Document
-from reviews.invoices.models.history import Stay
+from reviews.invoices.models.document import Document, StoredReading
 from reviews.invoices.models.invoice import Invoice, InvoiceQuerySet
-from reviews.invoices.models.reading import StoredReading
+from reviews.invoices.models.lifecycle import Stay
 from reviews.invoices.models.states import (
     APPROVED,
     BAD_FILES,

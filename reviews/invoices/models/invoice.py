@@ -1,4 +1,4 @@
-"""An invoice: its file, what it says, and where it stands."""
+"""The invoice model."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -30,7 +30,7 @@ class InvoiceQuerySet(models.QuerySet["Invoice"]):
         return self.filter(state=State.FAILED, closed_at=None)
 
     def for_lists(self) -> Self:
-        """With all that a row of a table shows."""
+        """Preload what a row of an invoice list shows."""
         return self.select_related("supplier").prefetch_related("findings")
 
     def not_held(self) -> Self:
@@ -64,7 +64,7 @@ class Invoice(SavesChanges, Lifecycle):
     number_key = _text_column("invoice_number")
     invoice_date = models.DateField(null=True)
     due_date = models.DateField(null=True)
-    is_due_by_terms = models.BooleanField(default=False)  # It gives no due date, so its supplier's terms do.
+    is_due_by_terms = models.BooleanField(default=False)  # The due date is from the supplier's terms.
     po_number = _text_column("po_number")
     order_key = _text_column("po_number")
     currency = _text_column("currency")
@@ -81,19 +81,21 @@ class Invoice(SavesChanges, Lifecycle):
     lines = models.JSONField(default=list)
 
     route = models.CharField(max_length=10, choices=Route.choices, blank=True, db_index=True)
-    clean_position = models.PositiveBigIntegerField(null=True, db_index=True)  # Among those with no finding.
+    clean_position = models.PositiveBigIntegerField(
+        null=True, db_index=True
+    )  # Among invoices with no finding.
     confirmed_fields = models.JSONField(default=list)
-    editors = models.ManyToManyField(User, related_name="edited_invoices")  # Or submitted it.
+    editors = models.ManyToManyField(User, related_name="edited_invoices")  # Also whoever submitted it.
     reviewed_at = models.DateTimeField(null=True)
-    corrected_fields = models.JSONField(null=True)  # Submitted with other values than the reader's, if any.
-    # The round that is deciding on it, or that approved it.
+    corrected_fields = models.JSONField(null=True)  # The fields in which a reviewer overrode the reader.
+    # The open approval round, or the round that approved the invoice.
     round = models.OneToOneField("ApprovalRound", models.PROTECT, null=True, related_name="+")
-    # Set when a reviewer has ruled that it only looks like another invoice.
+    # Set when a reviewer rules out a duplicate, so that `invoice_payable_once` admits both invoices.
     discriminator = models.PositiveBigIntegerField(default=0)
-    # The number of the invoice that it corrects, unless a reviewer has said that both are owed.
+    # The number of the invoice that this one corrects, unless a reviewer has said that both are owed.
     corrects_key = _text_column("invoice_number")
     replaces = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
-    needs_rereading = models.BooleanField(default=False)  # 0.1.0 read it, and knew no payment terms.
+    needs_rereading = models.BooleanField(default=False)  # Read by 0.1.0, without payment terms.
 
     objects = InvoiceQuerySet.as_manager()
 
@@ -112,7 +114,7 @@ class Invoice(SavesChanges, Lifecycle):
                 fields=["corrects_key"], condition=Q(corrects_key__gt=""), name="invoice_corrections"
             ),
             models.Index(fields=["state"], condition=Q(needs_rereading=True), name="invoice_to_reread"),
-            # These hold all that a count needs, so that it reads no rows.
+            # Covering indexes, so that counts read no table rows.
             models.Index(fields=["state", "closed_at", "hold_until", "due_date"], name="invoice_open"),
             models.Index(fields=["state", "state_since", "filed_as"], name="invoice_tabs"),
             models.Index(fields=["currency", "filed_as", "state"], name="invoice_currency_tabs"),
@@ -152,7 +154,7 @@ class Invoice(SavesChanges, Lifecycle):
 
     @property
     def payee(self) -> str:
-        """The best name that there is for it so far."""
+        """The supplier's name on file, or else as read, or else the file name."""
         return self.supplier.name if self.supplier else self.supplier_name or self.file_name
 
     @property
@@ -161,8 +163,13 @@ class Invoice(SavesChanges, Lifecycle):
         return secret_or_none(self, "file_password") or None
 
     @property
+    def status_label(self) -> str:
+        """The state, or for a failed invoice its reason, such as "Rejected" or "Duplicate"."""
+        return self.get_filed_as_display() or self.get_failure_reason_display() or self.get_state_display()
+
+    @property
     def is_new(self) -> bool:
-        """It has never been through screening, so it has had no finding, no coding and no round."""
+        """Not screened yet, so the invoice has no findings, coding or approval round."""
         return self.state in WORKING
 
     @property
@@ -171,15 +178,15 @@ class Invoice(SavesChanges, Lifecycle):
 
     @property
     def total(self) -> Decimal | None:
-        return self._amount("total")
+        return self._from_minor("total")
 
     @property
     def amount_to_pay(self) -> Decimal | None:
-        return self._amount("amount_to_pay")
+        return self._from_minor("amount_to_pay")
 
     @property
     def method_to_pay(self) -> str:
-        """A transfer only if neither the document nor its supplier's record says otherwise."""
+        """Bank transfer, unless the document or the supplier's record says otherwise."""
         stated = (self.payment_method, self.supplier.payment_method if self.supplier else "")
         transfer = Supplier.Method.TRANSFER.value
         return next((method for method in stated if method not in ("", transfer)), transfer)
@@ -205,7 +212,7 @@ class Invoice(SavesChanges, Lifecycle):
         self.is_due_by_terms = False
 
     def set_supplier(self, supplier: Supplier | None) -> None:
-        """Point it at its supplier, whose terms then give the due date if the invoice gives none."""
+        """The supplier's payment terms give the due date if the document has none."""
         self.supplier = supplier
         if self.is_due_by_terms:
             self.due_date, self.is_due_by_terms = None, False
@@ -215,8 +222,8 @@ class Invoice(SavesChanges, Lifecycle):
 
     def field_value(self, name: str) -> Any:
         """One field's value. Unlike `details`, this does not load the lines."""
-        return self._amount(name) if name in AMOUNT_FIELDS else getattr(self, name)
+        return self._from_minor(name) if name in AMOUNT_FIELDS else getattr(self, name)
 
-    def _amount(self, name: str) -> Decimal | None:
+    def _from_minor(self, name: str) -> Decimal | None:
         minor = getattr(self, f"{name}_minor")
         return None if minor is None else money.from_minor(minor, self.currency)

@@ -1,4 +1,4 @@
-"""The names of an invoice's states, of the reasons why it fails, and of the ways it comes and goes."""
+"""Choices for an invoice's state, failure reason, filing, source and screening route."""
 
 from django.db import models
 
@@ -42,7 +42,7 @@ BAD_FILES = (Reason.NOT_AN_INVOICE, Reason.UNREADABLE, Reason.ENCRYPTED, Reason.
 
 
 class Filing(models.TextChoices):
-    """What a file turned out to be, if not a bill. It is then a closed failure."""
+    """The type of a file that is not payable. Such a file is stored as a failed and closed invoice."""
 
     SUPPORTING = "supporting", "Supporting file"
     STATEMENT = "statement", "Statement"
@@ -51,7 +51,7 @@ class Filing(models.TextChoices):
     SPLIT = "split", "Split into several"
 
 
-# What lists and counts of invoices hold. The rest is found through its mail, or the invoice it belongs to.
+# The invoices that lists and counts include. Other files are reached from their email or their invoice.
 LISTED = ~models.Q(filed_as__in=[Filing.SUPPORTING, Filing.IGNORED, Filing.SPLIT])
 
 

@@ -1,4 +1,4 @@
-"""Comments on an invoice. They are events, so they cannot be edited; @name tells that person."""
+"""Comments on an invoice. A comment is an audit event, so it cannot be edited."""
 
 import re
 
@@ -12,7 +12,7 @@ _MENTION = re.compile(r"(?<![\w@])@([\w.@+-]*\w)")
 
 
 def add_comment(*, invoice_id: int, text: str, actor: User) -> list[User]:
-    """Returns the people who were mentioned."""
+    """Notify the people mentioned with @name, and return them."""
     require_role(actor, *STAFF)
     text = clean_note(text, required_to="comment")
     names = {name.lower() for name in _MENTION.findall(text)}

@@ -1,4 +1,4 @@
-"""Storing originals, and showing their pages."""
+"""Store original files, and render their pages as images."""
 
 import hashlib
 from dataclasses import replace
@@ -22,16 +22,16 @@ from reviews.invoices.models import Document, Invoice, StoredReading
 
 LIMITS = Limits(seconds=settings.READING_SECONDS)
 SNIFF_BYTES = 65_536
-IDLE_SECONDS = 15  # After which a child process ends, and its memory is returned.
+IDLE_SECONDS = 15  # An idle reader process then exits, which frees its memory.
 
-# Readers give way on a busy core, or they would slow whoever holds the write lock, and so every worker.
-# OCR gives way less, as it comes nearer to the time limit.
+# Readers run at low priority, or they would slow the holder of the write lock, and so every worker.
+# OCR is lowered less, because it comes nearer to the time limit.
 text_readers = SandboxPool(replace(LIMITS, scanned_pages=0), idle_seconds=IDLE_SECONDS, niceness=10)
 scan_readers = SandboxPool(LIMITS, idle_seconds=IDLE_SECONDS, niceness=3)
 
 
-class _Turn(msgspec.Struct):
-    """Of a stored page. Decoding only this skips its words."""
+class _PageRotation(msgspec.Struct):
+    """Decoding only this part of a stored page skips its words."""
 
     number: int
     turn: float = 0.0
@@ -39,12 +39,12 @@ class _Turn(msgspec.Struct):
 
 @cache
 def sandbox() -> Sandbox:
-    """This process's own child, for all parsing but that of the reading stages."""
+    """This process's sandbox, for all parsing outside the reading stages."""
     return Sandbox(LIMITS, idle_seconds=IDLE_SECONDS)
 
 
 def store(file: IO[bytes]) -> Document:
-    """Keep the bytes, then the row. A crash in between leaves only a file that nothing points to."""
+    """Save the file before the row, so that a crash in between leaves only an unused file."""
     file.seek(0)
     start = file.read(SNIFF_BYTES)
     kind = container_type(file) or media_type(start) or "application/octet-stream"
@@ -57,7 +57,7 @@ def store(file: IO[bytes]) -> Document:
 
 
 def is_storage_down(judged_without: int) -> bool:
-    """Whether other originals than this invoice's cannot be read either, so that it is not to blame."""
+    """Whether other invoices' files are unreadable too, so that this invoice's file is not the cause."""
     others = Document.objects.exclude(invoices=judged_without).order_by("-pk")[:3]
     return bool(others) and not any(map(_can_be_read, others))
 
@@ -87,9 +87,9 @@ def download(*, document: Document, actor: User, invoice: Invoice | None = None)
 
 
 def page_image(*, invoice: Invoice, number: int) -> IO[bytes]:
-    """One page as WebP, turned as the reader turned it. It is drawn once and then kept."""
+    """One page as WebP, rotated as the reader rotated it. The image is cached in storage."""
     stored = StoredReading.objects.filter(invoice=invoice).values_list("pages_json", flat=True).first()
-    pages = msgspec.json.decode(stored or "[]", type=list[_Turn])
+    pages = msgspec.json.decode(stored or "[]", type=list[_PageRotation])
     turn = next((page.turn for page in pages if page.number == number), 0.0)
     sha256 = invoice.document.sha256
     name = f"pages/{sha256[:2]}/{sha256}-{number}-{turn:.2f}.webp"

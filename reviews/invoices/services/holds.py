@@ -1,4 +1,4 @@
-"""A hold keeps an invoice where it is, and pauses its deadline, until a person releases it."""
+"""Put an invoice on hold, which blocks its next step and pauses its deadline, and release it."""
 
 from datetime import date, timedelta
 
@@ -20,15 +20,13 @@ LONGEST_HOLD = timedelta(days=365)
 def hold(*, invoice_id: int, until: date, reason: str, actor: User) -> None:
     """`until` is the day of the reminder. Holding a held invoice again gives it a new date and reason."""
     require_role(actor, *STAFF)
-    reason = clean_note(reason, required_to="say why it is on hold")
+    reason = clean_note(reason, required_to="say why the invoice is on hold")
     today = Company.load().today()
     if not today < until <= today + LONGEST_HOLD:
         raise RefusedError("A hold's date must be after today, and within a year.")
     with locked_invoice(invoice_id) as invoice:
         if invoice.state not in HOLDABLE:
-            raise RefusedError(
-                "Only an invoice that waits for review, approval or payment can be put on hold."
-            )
+            raise RefusedError("Only an invoice awaiting review, approval or payment can be put on hold.")
         invoice.held_at = invoice.held_at or timezone.now()
         invoice.hold_until, invoice.hold_reason = until, reason
         invoice.save()
@@ -42,7 +40,7 @@ def release(*, invoice_id: int, actor: User) -> None:
             raise RefusedError("The invoice is not on hold.")
         now, deadlines = timezone.now(), Company.load().deadlines
         waited = (invoice.held_at or now) - invoice.clock_started_at
-        # One that was about to time out when it was held must not fail as soon as it is released.
+        # An invoice that was about to time out must not fail as soon as it is released.
         invoice.clock_started_at = now - min(waited, deadlines.after(Lateness.ESCALATE))
         invoice.held_at, invoice.hold_until, invoice.hold_reason = None, None, ""
         invoice.save()
@@ -50,5 +48,5 @@ def release(*, invoice_id: int, actor: User) -> None:
 
 
 def overdue_holds() -> InvoiceQuerySet:
-    """Held invoices whose date has come."""
+    """Held invoices whose reminder date has come."""
     return Invoice.objects.filter(state__in=HOLDABLE, hold_until__lte=Company.load().today())

@@ -1,4 +1,4 @@
-"""The things that people do to one invoice from its page."""
+"""Views to cancel, hold or send back an invoice, and to reverse its payment."""
 
 from datetime import timedelta
 from functools import partial
@@ -22,7 +22,7 @@ from reviews.ui.forms import NoteForm
 @allow(Role.REVIEWER, Role.ADMIN)
 def cancel(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    intro = "It will not be paid. Everything is kept, and an admin can reopen it."
+    intro = "The invoice will not be paid. It is kept, and an admin can reopen it."
     dialog = Dialog(
         f"Cancel {invoice}", "Cancel the invoice", "The invoice is cancelled.", intro, is_grave=True
     )
@@ -33,7 +33,7 @@ def cancel(request: Request, pk: int) -> HttpResponse:
 @allow(*STAFF)
 def hold(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    intro = "It stays where it is, and its deadline is paused."
+    intro = "The invoice keeps its status, and its deadline is paused."
     dialog = Dialog(f"Put {invoice} on hold", "Put on hold", "The invoice is on hold.", intro)
     form = HoldForm(posted(request), initial={"until": request.company.today() + timedelta(days=7)})
     act = partial(holds.hold, invoice_id=pk, actor=request.user)
@@ -52,7 +52,7 @@ def release_hold(request: Request, pk: int) -> HttpResponse:
 @allow(Role.MANAGER, Role.PAYER)
 def send_back(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    intro = "Its approval is withdrawn, and it returns to the reviewers."
+    intro = "The approval is withdrawn, and the invoice returns to review."
     dialog = Dialog(f"Send back {invoice}", "Send back", "The invoice has been sent back.", intro)
     form = RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
     act = partial(return_to_review.send_back_approved, invoice_id=pk, actor=request.user)
@@ -64,10 +64,10 @@ def reverse_payment(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     if invoice.payments.live().exclude(run=None).exists():
         title = f"The bank returned the payment of {invoice}"
-        intro = "Only if the money is back in your account. All that this transfer settled returns to review."
+        intro = "Only if the money is back in your account. All invoices in the transfer return to review."
     else:
         title = f"Reverse the payment of {invoice}"
-        intro = "Only if it was marked as paid by mistake. It returns to review, to be approved anew."
+        intro = "Only if the invoice was marked as paid by mistake. It returns to review and approval."
     form = RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
     act = partial(payments.reverse_payment, invoice_id=pk, actor=request.user)
     dialog = Dialog(title, "Reverse payment", "The invoice is back in review.", intro, is_grave=True)

@@ -40,7 +40,7 @@ def page_image(request: Request, pk: int, number: int) -> FileResponse:
 @require_safe
 @_keep_for_an_hour
 def words(request: Request, pk: int) -> HttpResponse:
-    """Each page's words, as text, left, top, right and bottom."""
+    """Each page's words as [text, left, top, right, bottom], for picking values from the page."""
     pages = get_object_or_404(StoredReading, invoice=get_object_or_404(Invoice, pk=pk)).pages
     content = {
         page.number: [[word.text, *(round(n, 4) for n in word.box)] for word in page.words] for page in pages

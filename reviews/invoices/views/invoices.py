@@ -1,4 +1,4 @@
-"""Finding invoices, and the page that tells one invoice's story."""
+"""The invoice list, its CSV export, and the invoice page."""
 
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -39,7 +39,7 @@ def invoices(request: Request) -> HttpResponse:
 def invoices_csv(request: Request) -> HttpResponseBase:
     form = InvoiceFilterForm(request.GET)
     if not form.is_valid():
-        return invoices(request)  # Which shows what is wrong with the filters.
+        return invoices(request)  # The list shows the errors in the filters.
     lines = exports.export_invoices(
         invoices=form.invoices(), query=request.GET.urlencode(), actor=request.user
     )
@@ -58,7 +58,7 @@ def invoice(request: Request, pk: int) -> HttpResponse:
     context = {
         "invoice": invoice,
         "details": invoice.details,
-        "standing": status_panel.invoice_status(invoice),
+        "status": status_panel.invoice_status(invoice),
         "actions": status_panel.available_actions(invoice, request.user),
         "viewer": DocumentViewer.for_invoice(invoice),
         "entries": timeline.entries(invoice.events.select_related("actor").reverse()),

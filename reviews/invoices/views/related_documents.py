@@ -1,4 +1,4 @@
-"""What belongs with an invoice: its mail, its supporting files, and the invoices that a reminder names."""
+"""A template tag for an invoice's email, its supporting files, and the invoices that a reminder names."""
 
 from django import template
 
@@ -12,7 +12,7 @@ register = template.Library()
 
 
 @register.inclusion_tag("intake/_related_documents.html")
-def belongings(invoice: Invoice, user: User) -> dict[str, object]:
+def related_documents(invoice: Invoice, user: User) -> dict[str, object]:
     is_notice = invoice.filed_as in (Filing.STATEMENT, Filing.REMINDER)
     is_clerk = user.holds(*mailroom.CLERKS)
     unread = (

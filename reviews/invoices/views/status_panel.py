@@ -1,4 +1,4 @@
-"""The answer to "where is this invoice, who has it and why", and what this person can do about it."""
+"""The invoice page's status panel, and the actions that it offers to the user."""
 
 from dataclasses import dataclass
 
@@ -20,16 +20,16 @@ _MILESTONES = {
     "Approval": (State.AWAITING_APPROVAL,),
     "Payment": (State.PAYMENT_READY, State.EXPORTED),
 }
-_SETBACKS = ("Put on hold", "Extend the hold", "Cancel invoice", "Send back", "Reverse payment")
+_SECONDARY_ACTIONS = ("Put on hold", "Extend the hold", "Cancel invoice", "Send back", "Reverse payment")
 
 
 @dataclass(frozen=True, slots=True)
 class InvoiceStatus:
-    who: str
-    why: tuple[str, ...]
+    waiting_on: str  # Empty once the invoice is completed.
+    reasons: tuple[str, ...]
     milestones: tuple[tuple[str, str], ...]  # A label, and "done", "skipped", "now", "failed" or "ahead".
     steps: list[steps.StepRow]
-    coding: list[str]  # Until a round has it in its snapshot.
+    coding: list[str]  # Only until an approval round has a snapshot of the coding.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,21 +39,22 @@ class InvoiceAction:
     opens: str = "dialog"  # Or "page", or "nothing" for a button that acts at once.
 
     @property
-    def leads(self) -> bool:
-        """Whether it moves the invoice forward, and so deserves the page's one strong button."""
-        return self.label not in _SETBACKS
+    def is_primary(self) -> bool:
+        """Whether the action moves the invoice forward, and so gets the page's primary button."""
+        return self.label not in _SECONDARY_ACTIONS
 
 
 def invoice_status(invoice: Invoice) -> InvoiceStatus:
     draft = None if invoice.round else InvoiceCoding.objects.filter(invoice=invoice).first()
-    why = tuple(filter(None, _why(invoice)))
+    reasons = tuple(filter(None, _reasons(invoice)))
+    coding = draft.lines if draft else []
     return InvoiceStatus(
-        _who(invoice), why, _milestones(invoice), steps.round_steps(invoice), draft.lines if draft else []
+        _waiting_on(invoice), reasons, _milestones(invoice), steps.round_steps(invoice), coding
     )
 
 
 def available_actions(invoice: Invoice, user: User) -> list[InvoiceAction]:
-    """The most fitting one first."""
+    """The most likely action comes first."""
 
     def can(transition: str) -> bool:
         return transitions.is_allowed(invoice, transition, actor=user)
@@ -84,73 +85,73 @@ def available_actions(invoice: Invoice, user: User) -> list[InvoiceAction]:
 
 
 def failure_actions(invoice: Invoice) -> list[InvoiceAction]:
-    """What an admin can do about a failure, the most fitting first."""
+    """An admin's actions on a failed invoice. The most likely one comes first."""
 
     def action(label: str, route: str, opens: str) -> InvoiceAction:
         return InvoiceAction(label, reverse(route, args=[invoice.pk]), opens)
 
     timed_out = invoice.failure_reason in TIMEOUTS
     reopen = action(
-        "Reopen" if invoice.reader_version else "Key by hand", "reopen", "nothing" if timed_out else "dialog"
+        "Reopen" if invoice.reader_version else "Enter manually",
+        "reopen",
+        "nothing" if timed_out else "dialog",
     )
+    retry = action("Retry", "retry", "nothing")
     close = [] if invoice.closed_at else [action("Close", "close", "nothing")]
     if invoice.failure_reason == Reason.ENCRYPTED:
         return [action("Enter password", "unlock", "dialog"), reopen, *close]
     if invoice.failure_reason == Reason.ATTEMPTS_EXHAUSTED:
-        return [action("Retry", "retry", "nothing"), reopen, *close]
+        return [retry, reopen, *close]
     if timed_out:
         return [reopen, *close]
-    return [*close, reopen, *([action("Retry", "retry", "nothing")] if failures.can_retry(invoice) else [])]
+    return [*close, reopen, *([retry] if failures.can_retry(invoice) else [])]
 
 
-def _who(invoice: Invoice) -> str:
+def _waiting_on(invoice: Invoice) -> str:
     match invoice.state:
         case State.RECEIVED | State.EXTRACTED:
             return "InvoiceFlow"
         case State.NEEDS_REVIEW:
-            seated = [seat.user for seat in invoice.seats.occupied().select_related("user")]
-            return _names(seated or list(User.objects.holding(Role.REVIEWER)), "reviewer")
+            reviewing = [seat.user for seat in invoice.seats.active().select_related("user")]
+            return _name_people(reviewing or list(User.objects.holding(Role.REVIEWER)), "reviewer")
         case State.AWAITING_APPROVAL:
-            return _names(approvers.eligible_approvers(invoice), "manager")
+            return _name_people(approvers.eligible_approvers(invoice), "manager")
         case State.PAYMENT_READY:
-            return _names(list(User.objects.holding(Role.PAYER)), "payer")
+            return _name_people(list(User.objects.holding(Role.PAYER)), "payer")
         case State.EXPORTED:
             return "The bank"
         case State.FAILED if not invoice.closed_at:
-            return _names(list(User.objects.holding(Role.ADMIN)), "admin")
-    return "Completed"
+            return _name_people(list(User.objects.holding(Role.ADMIN)), "admin")
+    return ""
 
 
-def _names(people: list[User], role: str) -> str:
+def _name_people(people: list[User], role: str) -> str:
     if not people:
-        return f"Nobody, until an admin names a {role} who can take it"
+        return f"An admin, to assign a {role}"
     return f"Any of {len(people)} {role}s" if len(people) > 3 else " or ".join(map(str, people))
 
 
-def _why(invoice: Invoice) -> list[str]:
+def _reasons(invoice: Invoice) -> list[str]:
     if invoice.hold_until and invoice.state != State.FAILED:
         is_overdue = invoice.hold_until <= Company.load().today()
-        overdue = "The hold is overdue. It lasts until a person ends it, or gives it a new date."
+        overdue = "The hold is overdue. End the hold, or give it a new date."
         return [f"On hold: {invoice.hold_reason}", overdue * is_overdue]
     match invoice.state:
         case State.RECEIVED | State.EXTRACTED:
             error = invoice.job.last_error if hasattr(invoice, "job") else ""
-            return [f"It will be tried again. {error}" if error else "It has just come in."]
+            return [f"Processing will be retried. {error}" if error else "Just received."]
         case State.NEEDS_REVIEW:
-            return [
-                arrival_note(invoice),
-                ", ".join(invoice.finding_labels) or "It only has to be submitted.",
-            ]
+            return [arrival_note(invoice), ", ".join(invoice.finding_labels) or "Ready to submit."]
         case State.AWAITING_APPROVAL if current := invoice.round:
             blocked = current.blocked_step
             return [current.reason, blocked and f"Nobody is able to approve the step “{blocked}”."]
         case State.PAYMENT_READY:
-            return ["It has been approved.", plans.left_out_reason(invoice)]
+            return ["The invoice is approved.", plans.left_out_reason(invoice)]
         case State.EXPORTED:
-            return ["Its payment has not been confirmed yet."]
+            return ["The payment has not been confirmed yet."]
         case State.FAILED:
             return [invoice.failure_message]
-    return ["It has been paid."]
+    return ["The invoice has been paid."]
 
 
 def arrival_note(invoice: Invoice) -> str:

@@ -1,4 +1,4 @@
-"""What the document viewer shows of an invoice's file."""
+"""Context for the document viewer."""
 
 from dataclasses import dataclass
 
@@ -22,10 +22,10 @@ class DocumentViewer:
     def page_numbers(self) -> range:
         if self.reading:
             return range(1, self.reading.page_count + 1)
-        # Whoever keys an unread file by hand gets its first page, if that much can be drawn.
-        document, is_keyed = self.invoice.document, self.invoice.state not in (*WORKING, State.FAILED)
+        # An unreadable file that is being entered manually shows its first page, if that can be rendered.
+        document, is_manual = self.invoice.document, self.invoice.state not in (*WORKING, State.FAILED)
         has_pages = document.media_type.startswith((PDF, "image/")) and document.size <= LIMITS.file_bytes
-        return range(1, 2 if is_keyed and has_pages else 1)
+        return range(1, 2 if is_manual and has_pages else 1)
 
     @property
     def transcript(self) -> tuple[Section, ...]:

@@ -1,4 +1,4 @@
-"""Records a reviewer's answers to findings, and does what each answer asks for."""
+"""Record a reviewer's answers to findings, and apply their effects."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -22,10 +22,10 @@ from reviews.suppliers.services import bank_accounts
 def record_answers(
     invoice: Invoice, notes: Mapping[str, str], answers: Mapping[str, str], actor: User
 ) -> bool:
-    """Both are by the finding's key. The caller holds the write lock. True if anything changed."""
+    """`notes` and `answers` are by finding key. Needs the write lock. True if anything changed."""
     changed = []
     for finding in invoice.findings.filter(key__in=answers):
-        note, choice = clean_note(notes.get(finding.key, "")), _chosen(finding, answers[finding.key])
+        note, choice = clean_note(notes.get(finding.key, "")), _find_choice(finding, answers[finding.key])
         is_complete = choice is not None and not (choice.needs_note and not note) if finding.choices else note
         answer = choice.value if choice else ""
         if finding.can_be_waived and is_complete and (note, answer) != (finding.waiver_note, finding.answer):
@@ -41,7 +41,7 @@ def record_answers(
         finding.save()
         changed.append(finding)
     for finding in changed:
-        _act_on(finding, invoice, actor)
+        _apply_answer(finding, invoice, actor)
     if any(finding.code == Code.NEW_WORDING for finding in changed):
         dossier = Dossier(invoice)
         known_wording.remember_meanings(invoice, dossier.wording, dossier.answers)
@@ -50,7 +50,7 @@ def record_answers(
 
 
 def propose_printed_account(invoice: Invoice, actor: User, *, holder: str) -> bool:
-    """With no `holder`, it is the supplier's own. False if there is nothing to propose."""
+    """An empty `holder` means the supplier itself. False if there is nothing to propose."""
     if not (invoice.supplier and (printed := bank_accounts.to_propose(invoice.details, invoice.supplier))):
         return False
     account = bank_accounts.propose(
@@ -65,15 +65,15 @@ def propose_printed_account(invoice: Invoice, actor: User, *, holder: str) -> bo
     return True
 
 
-def _chosen(finding: InvoiceFinding, answer: str) -> Choice | None:
+def _find_choice(finding: InvoiceFinding, answer: str) -> Choice | None:
     choice = pick(finding.choices, answer or finding.answer)
     if answer and not choice and answer != finding.answer:
         offered = ", ".join(each.value for each in finding.choices) or "none"
-        raise RefusedError(f"“{answer}” is no answer to “{finding.message}” Its choices are: {offered}.")
+        raise RefusedError(f"“{answer}” is not an answer to “{finding.message}” The choices are: {offered}.")
     return choice
 
 
-def _act_on(finding: InvoiceFinding, invoice: Invoice, actor: User) -> None:
+def _apply_answer(finding: InvoiceFinding, invoice: Invoice, actor: User) -> None:
     if finding.answer == ALWAYS and invoice.supplier:
         audit.save_and_record(invoice.supplier, {"payment_method": invoice.payment_method}, actor=actor)
     elif finding.answer == PAY_PAYEE and (remark := payee_remark(Dossier(invoice).remarks)):
@@ -81,7 +81,7 @@ def _act_on(finding: InvoiceFinding, invoice: Invoice, actor: User) -> None:
 
 
 def undo_withdrawn(invoice: Invoice, details: InvoiceFields, answers: Mapping[str, str]) -> InvoiceFields:
-    """Put back as read what an earlier answer on new wording had set, if that answer is now changed."""
+    """When an answer about new wording changes, restore the read values that the old answer had replaced."""
     withdrawn = {
         finding.answer
         for finding in invoice.findings.filter(code=Code.NEW_WORDING, key__in=answers)

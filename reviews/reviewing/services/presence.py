@@ -1,4 +1,4 @@
-"""Steering reviewers to different invoices."""
+"""Give each reviewer an invoice that no other reviewer has open."""
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
@@ -10,15 +10,15 @@ from reviews.reviewing.models import Seat
 
 
 def mark_invoice_open(*, invoice: Invoice, actor: User) -> list[User]:
-    """Note that the reviewer has the invoice open, and return anyone else who has."""
+    """Returns the other reviewers who have the invoice open."""
     Seat.objects.update_or_create(user=actor, defaults={"invoice": invoice, "seen_at": timezone.now()})
-    others = Seat.objects.occupied().filter(invoice=invoice).exclude(user=actor)
+    others = Seat.objects.active().filter(invoice=invoice).exclude(user=actor)
     return [seat.user for seat in others.select_related("user")]
 
 
 def find_next_invoice(*, actor: User, after: Invoice | None = None) -> Invoice | None:
     """The most urgent invoice that nobody else has open; with `after`, the next one down the queue."""
-    taken = Seat.objects.occupied().filter(invoice=OuterRef("pk")).exclude(user=actor)
+    taken = Seat.objects.active().filter(invoice=OuterRef("pk")).exclude(user=actor)
     queue = Invoice.objects.filter(~Exists(taken), state=State.NEEDS_REVIEW).not_held().most_urgent_first()
     if after is None:
         return queue.first()

@@ -1,4 +1,4 @@
-"""A reviewer's work: correct an invoice, answer its findings, then submit or reject it."""
+"""Correct, submit or reject an invoice that needs review."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -39,14 +39,14 @@ class OpenFindingsError(RefusedError):
 @dataclass(frozen=True, slots=True)
 class ReviewInput:
     details: InvoiceFields
-    confirmed: frozenset[str] = frozenset()  # Fields that are right as they stand.
+    confirmed: frozenset[str] = frozenset()  # Fields that the reviewer confirms as correct.
     waivers: Mapping[str, str] = field(default_factory=dict)  # A note for each finding's key.
     answers: Mapping[str, str] = field(default_factory=dict)  # A choice for each key; "" is the default one.
     add_supplier: bool = False
-    po_required: bool = True  # Of the supplier that is added.
+    po_required: bool = True  # For the supplier that `add_supplier` creates.
     propose_account: bool = False
-    coding: Coding | None = None  # None leaves it as it is.
-    make_usual: bool = False  # The coding becomes the supplier's usual one.
+    coding: Coding | None = None  # None leaves the coding unchanged.
+    make_usual: bool = False  # Save the coding as the supplier's default.
 
     @property
     def all_answers(self) -> dict[str, str]:
@@ -77,7 +77,7 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
             move(invoice, invoice.correct, actor=actor, changes=changes, data={"confirmed": confirmed})
         new_supplier = _add_supplier(invoice, review, actor)
         proposed = _propose_account(invoice, review, actor)
-        _code(invoice, review, actor, is_changed=bool(recoded))
+        _save_coding(invoice, review, actor, is_changed=bool(recoded))
         checking.store(invoice, check(checking.gather(Dossier(invoice, typed_answers=review.answers))))
         if waived := answering.record_answers(invoice, review.waivers, review.all_answers, actor):
             checking.refresh(invoice)
@@ -90,7 +90,7 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
 
 
 def preview_facts(invoice: Invoice, review: ReviewInput, before: InvoiceFields) -> Facts:
-    """For an invoice that has been given a review's details: the facts as they will be once it is saved."""
+    """The facts as they will be once the review is saved. `invoice.details` holds the new values already."""
     facts = checking.gather(Dossier(invoice, typed_answers=review.answers))
     facts = replace(facts, confirmed=_still_confirmed(invoice, before.changes_to(facts.details)))
     if review.add_supplier and not facts.suppliers:
@@ -113,10 +113,10 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
         if not open_findings:
             invoice.findings.filter(waived_by=None).update(waived_by=actor)
             originals.cancel(invoice, actor)
-            twins = invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE, other_invoice__isnull=False)
-            invoice.discriminator = invoice.pk if twins.exclude(other_invoice__state=State.FAILED) else 0
+            duplicates = invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE, other_invoice__isnull=False)
+            invoice.discriminator = invoice.pk if duplicates.exclude(other_invoice__state=State.FAILED) else 0
             invoice.editors.add(actor)
-            _note_corrections(invoice)
+            _record_corrections(invoice)
             data = {"discriminator": invoice.discriminator}
             rounds.open_round(dossier, invoice.submit, actor=actor, note=note, data=data)
             if reading := dossier.reading:
@@ -124,7 +124,9 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
         else:
             invoice.save()
     if open_findings:  # Raised outside the transaction, so that findings which are new are kept.
-        raise OpenFindingsError(f"It cannot be submitted yet. {' '.join(f.message for f in open_findings)}")
+        raise OpenFindingsError(
+            f"The invoice cannot be submitted yet. {' '.join(f.message for f in open_findings)}"
+        )
     learning.learn_from_review(invoice)
     asked = InvoiceFinding.objects.filter(code__in=_ANSWERED_BY_HISTORY, invoice__state=State.NEEDS_REVIEW)
     recheck(
@@ -138,16 +140,15 @@ def reject(
 ) -> None:
     if reason not in (Reason.REJECTED, Reason.DUPLICATE, Reason.NOT_AN_INVOICE, Reason.TOTALS_MISMATCH):
         raise RefusedError("A reviewer cannot reject an invoice for that reason.")
-    note = clean_note(note, required_to="say why it is rejected")
+    note = clean_note(note, required_to="say why the invoice is rejected")
     with locked_invoice(invoice_id) as invoice:
-        transitions.require_allowed(
-            invoice, "correct", actor=actor
-        )  # Managers reject in their round instead.
+        # Not "reject", which managers may also do, but only in their approval round.
+        transitions.require_allowed(invoice, "correct", actor=actor)
         require_revision(invoice, revision)
         if reason == Reason.DUPLICATE and (
-            twin := invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE).first()
+            duplicate := invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE).first()
         ):
-            invoice.duplicate_of_id = twin.other_invoice_id
+            invoice.duplicate_of_id = duplicate.other_invoice_id
         move(invoice, invoice.reject, reason, note, actor=actor, note=note)
         originals.reopen(invoice)
 
@@ -160,7 +161,7 @@ def changes_since_reading(invoice: Invoice) -> Changes:
 
 
 def _add_supplier(invoice: Invoice, review: ReviewInput, actor: User) -> Supplier | None:
-    """Point the invoice at its supplier. If it has none and the reviewer asked for that, add one."""
+    """Match the invoice's supplier. If there is no match and the reviewer asked, create the supplier."""
     if checking.identify(invoice).suppliers or not review.add_supplier:
         return None
     values = {"name": review.details.supplier_name, "tax_id": review.details.supplier_tax_id}
@@ -182,8 +183,8 @@ def _still_confirmed(invoice: Invoice, changes: Changes) -> frozenset[str]:
     return frozenset({*invoice.confirmed_fields} - lapsed | {*changes})
 
 
-def _code(invoice: Invoice, review: ReviewInput, actor: User, *, is_changed: bool) -> None:
-    """What the reviewer saw is what counts, even where they have just named another supplier."""
+def _save_coding(invoice: Invoice, review: ReviewInput, actor: User, *, is_changed: bool) -> None:
+    """Save the coding that the reviewer saw, even if they have just changed the supplier."""
     if review.coding is None:
         return
     if is_changed or review.make_usual or review.coding != coding.of(invoice):
@@ -195,7 +196,7 @@ def _code(invoice: Invoice, review: ReviewInput, actor: User, *, is_changed: boo
         default_coding.save(supplier_id=invoice.supplier_id, splits=splits, actor=actor)
 
 
-def _note_corrections(invoice: Invoice) -> None:
+def _record_corrections(invoice: Invoice) -> None:
     invoice.reviewed_at = timezone.now()
-    if invoice.reader_version:  # Keying by hand corrects nothing.
+    if invoice.reader_version:  # Manual entry is not a correction.
         invoice.corrected_fields = list(changes_since_reading(invoice)) or None

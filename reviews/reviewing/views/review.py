@@ -1,4 +1,4 @@
-"""The review workbench."""
+"""Views for the review page."""
 
 from functools import partial
 
@@ -15,8 +15,8 @@ from reviews.invoices.views import status_panel
 from reviews.invoices.views.viewer import DocumentViewer
 from reviews.reviewing.forms import RejectForm, ReviewForm
 from reviews.reviewing.services import presence
-from reviews.reviewing.services import review as reviewing
-from reviews.reviewing.views.workbench import workbench
+from reviews.reviewing.services.review import OpenFindingsError, correct, reject, submit
+from reviews.reviewing.views.workbench import build_workbench
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted
 
@@ -36,65 +36,65 @@ def review(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     form = ReviewForm(invoice, posted(request))
     if not form.is_bound:
-        return _page(request, form) if invoice.state == State.NEEDS_REVIEW else redirect(invoice)
+        return _render_page(request, form) if invoice.state == State.NEEDS_REVIEW else redirect(invoice)
     if not form.is_valid():
-        return _page(request, form, "Some values need correcting. Nothing has been saved yet.")
+        return _render_page(request, form, "Some values need correcting. Nothing has been saved yet.")
     try:
         return _save(request, form)
-    except reviewing.OpenFindingsError:
+    except OpenFindingsError:
         saved = ReviewForm(Invoice.objects.get(pk=pk))
-        return _page(request, saved, "Saved, but not submitted: answer what is marked below.")
+        return _render_page(request, saved, "Saved, but not submitted: answer what is marked below.")
     except RefusedError as refusal:
-        merged, changed = form.rebased(Invoice.objects.get(pk=pk))
+        merged, changed = form.merge_with(Invoice.objects.get(pk=pk))
         problem = str(refusal)
         if isinstance(refusal, StaleError):
             problem += f" They changed: {', '.join(changed)}." * bool(changed) + " What you typed is kept."
-        return _page(request, merged, problem)
+        return _render_page(request, merged, problem)
 
 
 @allow(Role.REVIEWER)
 @require_POST
 def check(request: Request, pk: int) -> HttpResponse:
-    """The form's notes for what has been typed so far. It also keeps the reviewer's seat."""
+    """Check the values typed so far without saving them, and keep the invoice marked as open."""
     form = ReviewForm(get_object_or_404(Invoice, pk=pk), request.POST)
     others = presence.mark_invoice_open(invoice=form.invoice, actor=request.user)
-    context = {"invoice": form.invoice, "form": form, "bench": workbench(form), "others": others}
+    context = {"invoice": form.invoice, "form": form, "bench": build_workbench(form), "others": others}
     return render(request, "reviewing/_fields.html", context)
 
 
 @allow(Role.REVIEWER)
-def reject(request: Request, pk: int) -> HttpResponse:
+def reject_dialog(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    intro = "It will not be paid. Nothing is sent to the supplier."
+    intro = "The invoice will not be paid. Nothing is sent to the supplier."
     dialog = Dialog(f"Reject {invoice}", "Reject", f"{invoice} is rejected.", intro, is_grave=True)
     form = RejectForm(posted(request), initial={"revision": invoice.revision})
-    act = partial(reviewing.reject, invoice_id=pk, actor=request.user)
+    act = partial(reject, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=reverse("review_after", args=[pk]))
 
 
 def _save(request: Request, form: ReviewForm) -> HttpResponse:
     pk, actor = form.invoice.pk, request.user
     revision = form.cleaned_data["revision"]
-    invoice = reviewing.correct(invoice_id=pk, revision=revision, review=form.review(), actor=actor)
+    invoice = correct(invoice_id=pk, revision=revision, review=form.review(), actor=actor)
     if request.POST.get("action") == "save":
         messages.success(request, "Saved.")
         return redirect("review", pk)
-    invoice = reviewing.submit(invoice_id=pk, revision=invoice.revision, actor=actor)
+    invoice = submit(invoice_id=pk, revision=invoice.revision, actor=actor)
     messages.success(request, f"{invoice} has gone for approval.")
     return redirect("review_after", pk)
 
 
-def _page(request: Request, form: ReviewForm, problem: str = "") -> HttpResponse:
+def _render_page(request: Request, form: ReviewForm, problem: str = "") -> HttpResponse:
     invoice = form.invoice
-    following = presence.find_next_invoice(actor=request.user, after=invoice)
+    next_invoice = presence.find_next_invoice(actor=request.user, after=invoice)
     context = {
         "invoice": invoice,
         "form": form,
-        "bench": workbench(form),
+        "bench": build_workbench(form),
         "problem": problem,
         "arrival_note": status_panel.arrival_note(invoice),
         "others": presence.mark_invoice_open(invoice=invoice, actor=request.user),
         "viewer": DocumentViewer.for_invoice(invoice),
-        "following": DocumentViewer.for_invoice(following) if following else None,
+        "next_invoice": DocumentViewer.for_invoice(next_invoice) if next_invoice else None,
     }
     return render(request, "reviewing/workbench.html", context)
