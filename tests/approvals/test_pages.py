@@ -73,7 +73,7 @@ def test_the_invoice_page_says_where_it_is_who_has_it_and_why(manager, auditor):
     until = timezone.localdate() + timedelta(days=3)
     signed_in(manager).post(url("hold", invoice), {"reason": "Goods damaged", "until": until.isoformat()})
     page = text(signed_in(auditor).get(url("invoice", invoice)))
-    assert "Who has itmanager" in page
+    assert "Waiting onmanager" in page
     assert "On hold: Goods damaged" in page
 
 

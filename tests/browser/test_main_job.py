@@ -54,9 +54,9 @@ def test_a_mailed_invoice_is_read_corrected_approved_and_ready_to_pay(served, do
     reviewer.get_by_role("link", name="Start reviewing").click(timeout=90_000)  # The page updates itself.
     expect(reviewer.get_by_label("Invoice number")).to_have_value("INV-4242")
     expect(reviewer.get_by_alt_text("Page 1")).not_to_have_js_property("naturalWidth", 0)
-    reviewer.get_by_label("Add it as a new supplier").check()
+    reviewer.get_by_label("Add as a new supplier").check()
     reviewer.get_by_label("Purchase order", exact=True).fill("PO-88")
-    for confirmation in reviewer.get_by_label("It is right").all():
+    for confirmation in reviewer.get_by_label("This is correct").all():
         confirmation.check()
     reviewer.get_by_role("button", name="Submit").click()
     expect(reviewer.get_by_text("Nothing to review")).to_be_visible()

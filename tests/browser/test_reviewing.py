@@ -58,7 +58,7 @@ def test_a_new_supplier_and_a_waiver_need_no_mouse(open_as):
     expect(field(page, "Supplier")).to_be_focused()
 
     for stop in (
-        field(page, "Add it as a new supplier"),
+        field(page, "Add as a new supplier"),
         field(page, "Purchase order"),
         page.locator("[data-waiver]"),
     ):
@@ -84,7 +84,7 @@ def test_another_reading_is_one_key_away_and_the_keys_are_listed(open_as):
     page.keyboard.press("ArrowUp")
     expect(field(page, "Invoice date")).to_have_value("14 Mar 2026")
     page.keyboard.press("?")
-    expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
+    expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
 
 
 def test_sums_and_ambiguous_dates_are_questioned_while_typing(open_as):
@@ -156,7 +156,7 @@ def test_enter_walks_along_a_line_and_a_held_key_submits_nothing(open_as):
 def test_an_expired_sign_in_and_a_conflict_lose_nothing_typed(open_as, console_errors):
     invoice = invoice_in("needs_review")
     page = open_as("reviewer", url("review", invoice))
-    page.get_by_label("It is right").check()
+    page.get_by_label("This is correct").check()
     page.get_by_role("button", name="Add a line").click()
     page.keyboard.type("Carriage")
     field(page, "Amount").last.fill("4.50")

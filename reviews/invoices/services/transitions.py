@@ -64,7 +64,7 @@ def require_allowed(invoice: Invoice, action: str, *, actor: User | None) -> Non
     if not any(transition.has_perm(invoice, actor) for transition in possible or named):  # type: ignore[arg-type]
         raise NotPermittedError(f"Your role does not let you {verb} this invoice.")
     if not possible:
-        raise StaleError(f"That cannot be done: the invoice is now “{State(invoice.state).label}”.")
+        raise StaleError(f"That cannot be done: the invoice is now “{invoice.status_label}”.")
     for condition in possible[0].conditions:
         if not condition(invoice):
             raise RefusedError(condition.__doc__)

@@ -137,7 +137,7 @@ def _diagnose(invoice: Invoice, job: Job | None) -> ResumeResult:
         )
     if invoice.state not in STAGE_FOR_STATE:
         return ResumeResult(
-            ResumeOutcome.NOT_STUCK, f"The invoice is “{State(invoice.state).label}”, and needs no worker."
+            ResumeOutcome.NOT_STUCK, f"The invoice is “{invoice.status_label}”, and needs no worker."
         )
     if job is None:
         if _waits_for_other_files(invoice):
