@@ -98,7 +98,7 @@ def _value_terms(text: str) -> set[SearchTerm]:
         return by_id if len(text) < 5 else by_id | terms  # "#2" must not match every number with a 2.
     for amount in possible_amounts(text):
         for currency in ("", *(codes[0] for codes in money.UNUSUAL_DIGITS.values())):
-            if money.is_match(amount, currency):
+            if money.fits(amount, currency):
                 minor = money.to_minor(abs(amount), currency)
                 terms.add(SearchTerm("tags", f" ={minor}e{money.digits(currency)} "))
     return terms
