@@ -18,11 +18,11 @@ from reviews.invoices.models import Reason, State
 router = Router(tags=["Events"])
 
 SERIES = "event"
-# What the pages of invoices, suppliers and orders show to everyone.
-SHOWN_TO_ALL = (
+# The events that every user can see on the pages of invoices, suppliers and orders.
+VISIBLE_TO_ALL = (
     Q(invoice__isnull=False) | Q(subject__startswith="supplier:") | Q(subject__startswith="purchaseorder:")
 )
-OF_RUNS = Q(subject__startswith="paymentrun:")
+ABOUT_RUNS = Q(subject__startswith="paymentrun:")
 
 
 class Change(Out):
@@ -31,21 +31,21 @@ class Change(Out):
 
 
 class Event(Out):
-    number: int = Field(description="Its place in the audit trail.")
+    number: int = Field(description="The event's position in the audit trail.")
     at: datetime
     action: str = Field(description="Such as `receive`, `submit`, `approve` or `verify_account`.")
     actor: str | None = Field(description="A user name, or null for InvoiceFlow itself.")
-    api_token: str | None = Field(description="The name of the token that it was done through.")
+    api_token: str | None = Field(description="The name of the API token that was used.")
     invoice_id: int | None
-    subject: Text = Field(description="What else it is about, such as `supplier:3`.")
+    subject: Text = Field(description="The record that the event is about, such as `supplier:3`.")
     from_state: Annotated[State | None, BLANK_IS_NULL]
     to_state: Annotated[State | None, BLANK_IS_NULL]
-    reason: Reason | None = Field(description="Why the invoice failed, if this made it fail.")
+    reason: Reason | None = Field(description="Why the invoice failed, if this event failed it.")
     note: Text
     changes: dict[str, Change] = Field(description="By field.")
 
     @classmethod
-    def of(cls, event: models.Event) -> Self:
+    def from_event(cls, event: models.Event) -> Self:
         return cls.of_row(
             event,
             actor=event.content["actor"],
@@ -57,7 +57,7 @@ class Event(Out):
 
 class Feed(Out):
     items: list[Event]
-    next_cursor: str = Field(description="Never null. Keep it, and send it as `cursor` for what follows.")
+    next_cursor: str = Field(description="Never null. Send it as `cursor` to get later events.")
     has_more: bool = Field(description="False once you have caught up.")
 
 
@@ -77,11 +77,11 @@ def list_events(request: Request, filters: Query[EventFilters]) -> dict[str, Any
         rows = rows.filter(invoice=filters.invoice_id)
     elif not request.user.holds(*EXAMINERS):
         sees_runs = request.user.holds(*Scope.READ_PAYMENTS.roles)
-        rows = rows.filter(SHOWN_TO_ALL | OF_RUNS if sees_runs else SHOWN_TO_ALL)
+        rows = rows.filter(VISIBLE_TO_ALL | ABOUT_RUNS if sees_runs else VISIBLE_TO_ALL)
     found = list(rows[: filters.limit + 1])
     events = found[: filters.limit]
     return {
-        "items": [Event.of(event) for event in events],
+        "items": [Event.from_event(event) for event in events],
         "next_cursor": encode_cursor(SERIES, events[-1].number if events else position),
         "has_more": len(found) > filters.limit,
     }

@@ -1,4 +1,4 @@
-"""The audit trail's filters, which live in the URL, and the period of an evidence pack."""
+"""Forms to filter the audit trail and to choose the period of an evidence pack."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from reviews.accounts.models import User
 from reviews.audit.models import Event
@@ -16,12 +17,12 @@ from reviews.ui.forms.fields import ANY_DAY, DayField
 SYSTEM = "system"
 
 
-def _people() -> list[tuple[str, str]]:
+def _actor_choices() -> list[tuple[str, str]]:
     return [("", "Anyone"), (SYSTEM, "InvoiceFlow"), *((str(u.pk), str(u)) for u in User.objects.all())]
 
 
-def _actions() -> list[tuple[str, str]]:
-    labels = {action: did[0].upper() + did[1:] for action, (did, _) in ACTIONS.items()}
+def _action_choices() -> list[tuple[str, str]]:
+    labels = {action: capfirst(text) for action, (text, _) in ACTIONS.items()}
     return [("", "Anything"), *sorted(labels.items(), key=lambda item: item[1])]
 
 
@@ -51,8 +52,8 @@ class PeriodForm(forms.Form):
 
 
 class EventFilterForm(PeriodForm):
-    person = forms.ChoiceField(choices=_people, required=False)
-    action = forms.ChoiceField(choices=_actions, required=False)
+    person = forms.ChoiceField(choices=_actor_choices, required=False)
+    action = forms.ChoiceField(choices=_action_choices, required=False)
     invoice = InvoiceIdField(required=False, min_value=1, max_value=10**15)
     first = DayField(label="From", required=False, widget=ANY_DAY)
     last = DayField(label="To", required=False, widget=ANY_DAY)
@@ -70,6 +71,6 @@ class EventFilterForm(PeriodForm):
         if given["first"] or given["last"]:
             conditions.append(Q(at__range=self.period.moments))
         events = Event.objects.filter(*conditions)
-        if conditions and not given["invoice"]:  # In the order of the indexes that find them.
+        if conditions and not given["invoice"]:  # Matches the order of the indexes.
             events = events.order_by("at", "number")
         return events.reverse()

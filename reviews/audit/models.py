@@ -1,4 +1,4 @@
-"""The audit trail. Triggers refuse any change to it."""
+"""The audit trail. Database triggers keep it append-only."""
 
 import json
 from functools import cached_property
@@ -13,7 +13,7 @@ from reviews.models.fields import Singleton
 
 
 class AuditHead(Singleton):
-    """The end of the chain. Its row is also the write lock."""
+    """The number and hash of the latest event. This row is also the write lock."""
 
     number = models.PositiveBigIntegerField(default=0)
     hash = models.CharField(max_length=64, default=chain.GENESIS)

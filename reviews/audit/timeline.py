@@ -1,4 +1,4 @@
-"""Events as a person reads them: a sentence, the note, and old and new values."""
+"""Describes audit events for display: a sentence, details, and old and new values."""
 
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ _LABELS = {
     "po_required": "Needs a purchase order",
     "is_active": "Active",
     "sso_issuer": "Identity provider",
-    "sso_subject": "Id at the provider",
+    "sso_subject": "ID at the provider",
     "terms_days": "Terms (days)",
 }
 
@@ -38,29 +38,29 @@ class Change:
 @dataclass(frozen=True, slots=True)
 class Entry:
     event: Event
-    who: str
-    did: str
+    actor: str
+    text: str
     icon: str
     changes: tuple[Change, ...]
-    facts: tuple[str, ...]
+    details: tuple[str, ...]
 
 
 def events_about(*records: Model) -> QuerySet[Event]:
-    """The newest first, and ready for `entries`."""
+    """Newest first, ready for `describe_events`."""
     subjects = [Event.subject_for(record) for record in records]
     return Event.objects.filter(subject__in=subjects).select_related("actor").reverse()
 
 
 def entries(events: Iterable[Event]) -> list[Entry]:
-    """Give it events with `select_related("actor")`."""
+    """Pass events loaded with `select_related("actor")`."""
     return [entry(event) for event in events]
 
 
 def entry(event: Event) -> Entry:
-    did, icon = ACTIONS.get(event.action, [event.action.replace("_", " "), "dot"])
-    who = str(event.actor) if event.actor else "InvoiceFlow"
+    text, icon = ACTIONS.get(event.action, [event.action.replace("_", " "), "dot"])
+    actor = str(event.actor) if event.actor else "InvoiceFlow"
     return Entry(
-        event, who, did, icon, describe_changes(event.changes), tuple(_facts(event.action, event.data))
+        event, actor, text, icon, describe_changes(event.changes), tuple(_describe_data(event.action, event.data))
     )
 
 
@@ -72,11 +72,11 @@ def describe_changes(changes: dict[str, Any]) -> tuple[Change, ...]:
             described += _line_changes(old, new)
         else:
             label = _LABELS.get(name) or name.removeprefix("is_").replace("_", " ").capitalize()
-            described.append(Change(label, _value(name, old), _value(name, new)))
+            described.append(Change(label, _format_value(name, old), _format_value(name, new)))
     return tuple(described)
 
 
-def _value(name: str, value: Any) -> str:
+def _format_value(name: str, value: Any) -> str:
     if value in (None, ""):
         return ""
     if isinstance(value, bool):
@@ -91,20 +91,20 @@ def _value(name: str, value: Any) -> str:
 
 
 def _line_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[Change]:
-    before, after = [_line(line) for line in old], [_line(line) for line in new]
-    gone = [line for line in before if line not in after]
+    before, after = [_format_line(line) for line in old], [_format_line(line) for line in new]
+    removed = [line for line in before if line not in after]
     added = [line for line in after if line not in before]
-    for index in range(max(len(gone), len(added))):
-        yield Change("Line", "".join(gone[index : index + 1]), "".join(added[index : index + 1]))
+    for index in range(max(len(removed), len(added))):
+        yield Change("Line", "".join(removed[index : index + 1]), "".join(added[index : index + 1]))
 
 
-def _line(line: dict[str, Any]) -> str:
+def _format_line(line: dict[str, Any]) -> str:
     price = " × ".join(filter(None, [line["quantity"], line["unit_price"]]))
     return ", ".join(filter(None, [line["description"], price, line["amount"]]))
 
 
-def _facts(action: str, data: dict[str, Any]) -> Iterator[str]:
-    for name, describe in _FACTS.items():
+def _describe_data(action: str, data: dict[str, Any]) -> Iterator[str]:
+    for name, describe in _DATA_DESCRIPTIONS.items():
         if data.get(name):
             yield describe(data)
     for finding in data.get("findings", ()):
@@ -113,11 +113,11 @@ def _facts(action: str, data: dict[str, Any]) -> Iterator[str]:
         yield f"Attempt {data['attempt']}"
 
 
-_FACTS: dict[str, Any] = {
+_DATA_DESCRIPTIONS: dict[str, Any] = {
     "file_name": lambda data: f"{Source(data['source']).label}: {data['file_name']}",
     "api_token": lambda data: f"Through the API token “{data['api_token']['name']}”",
     "scopes": lambda data: ", ".join(data["scopes"]),
-    "owner": lambda data: f"It was {data['owner']}'s",
+    "owner": lambda data: f"Owner: {data['owner']}",
     "sender": lambda data: f"From {data['sender']}",
     "recipient": lambda data: f"To {data['recipient']}",
     "address": lambda data: f"Network address: {data['address']}",
@@ -129,16 +129,16 @@ _FACTS: dict[str, Any] = {
     "answer": lambda data: f"Answer: {data['answer']}",
     "confirmed": lambda data: "Confirmed: " + ", ".join(LABELS[name].lower() for name in data["confirmed"]),
     "duplicate": lambda data: f"The duplicate is invoice #{data['duplicate']}",
-    "discriminator": lambda data: "Ruled not to be a duplicate",
+    "discriminator": lambda data: "Marked as not a duplicate",
     "step_name": lambda data: f"Step: {data['step_name']}",
-    "on_behalf_of": lambda data: f"Standing in for {data['on_behalf_of']}",
+    "on_behalf_of": lambda data: f"On behalf of {data['on_behalf_of']}",
     "new_policy_version": lambda data: f"The rules are now at version {data['new_policy_version']}",
     "own_work": lambda data: "Their own work, allowed by the small-team setting",
     "until": lambda data: f"Reminder on {day(date.fromisoformat(data['until']))}",
     "account": lambda data: data["account"],
     "ledger_export": lambda data: f"Ledger export {data['ledger_export']}",
     "as_of": lambda data: f"As of {day(date.fromisoformat(data['as_of']))}",
-    "merged": lambda data: f"{data['merged']} became part of {data['kept']}",
+    "merged": lambda data: f"{data['merged']} was merged into {data['kept']}",
     "run": lambda data: f"Payment run {data['run']}",
     "transfer": lambda data: f"Transfer {data['transfer']}",
     "method": lambda data: Payment.Method(data["method"]).label,

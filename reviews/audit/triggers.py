@@ -28,7 +28,7 @@ _LIST = {
 }
 
 
-def missing(connection: BaseDatabaseWrapper) -> dict[str, str]:
+def missing_triggers(connection: BaseDatabaseWrapper) -> dict[str, str]:
     """The operation that each absent or disabled trigger would refuse, by the trigger's name."""
     with connection.cursor() as cursor:
         cursor.execute(_LIST[connection.vendor], [TABLE])
@@ -44,7 +44,7 @@ def install_after_migrate(*, using: str, **kwargs: object) -> None:
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(_FUNCTION)
-        for name, operation in missing(connection).items():
+        for name, operation in missing_triggers(connection).items():
             condition = _CONDITIONS.get(operation, "")
             cursor.execute(
                 _CREATE[connection.vendor].format(name=name, operation=operation, condition=condition)

@@ -1,4 +1,4 @@
-"""The audit trail, and the evidence that can be taken from it."""
+"""The audit trail page, and downloads of evidence packs and checkpoints."""
 
 from datetime import timedelta
 from typing import IO
@@ -20,12 +20,12 @@ from reviews.ui.dialogs import posted, refusals_shown_in
 from reviews.ui.downloads import download_headers
 from reviews.ui.paging import uncounted_page_of
 
-for_examiners = allow(*evidence.EXAMINERS)
+for_auditors = allow(*evidence.EXAMINERS)
 
 
-@for_examiners
+@for_auditors
 @require_safe
-def trail(request: Request) -> HttpResponse:
+def audit_trail(request: Request) -> HttpResponse:
     form = EventFilterForm(request.GET)
     numbers = form.events().values_list("number", flat=True)  # Whole rows sort slowly.
     page = uncounted_page_of(request, numbers)
@@ -34,14 +34,14 @@ def trail(request: Request) -> HttpResponse:
     return render(request, "audit/trail.html", context)
 
 
-@for_examiners
+@for_auditors
 def period_evidence(request: Request) -> HttpResponseBase:
     today = request.company.today()
     form = PeriodForm(posted(request), initial={"first": today - timedelta(days=29), "last": today})
     if form.is_valid():
         with refusals_shown_in(form):
             pack = evidence.pack_for_period(period=form.period, actor=request.user)
-            return _download(pack, f"{form.period.first}-to-{form.period.last}")
+            return _pack_response(pack, f"{form.period.first}-to-{form.period.last}")
     context = {
         "form": form,
         "max_invoices": evidence.MAX_INVOICES,
@@ -52,24 +52,24 @@ def period_evidence(request: Request) -> HttpResponseBase:
     return render(request, "audit/evidence.html", context)
 
 
-@for_examiners
+@for_auditors
 @require_GET
 def invoice_evidence(request: Request, pk: int) -> HttpResponseBase:
     invoice = get_object_or_404(Invoice, pk=pk)
     try:
-        return _download(evidence.pack_for_invoice(invoice=invoice, actor=request.user), f"invoice-{pk}")
+        return _pack_response(evidence.pack_for_invoice(invoice=invoice, actor=request.user), f"invoice-{pk}")
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect(invoice)
 
 
-@for_examiners
+@for_auditors
 @require_POST
-def chain_head(request: Request) -> HttpResponse:
-    head = evidence.export_head(actor=request.user)
-    name = f"audit-head-{request.company.today()}-{head.number}.json"
-    return HttpResponse(head.as_text(), content_type="application/json", headers=download_headers(name))
+def export_checkpoint(request: Request) -> HttpResponse:
+    checkpoint = evidence.export_checkpoint(actor=request.user)
+    name = f"audit-checkpoint-{request.company.today()}-{checkpoint.number}.json"
+    return HttpResponse(checkpoint.as_text(), content_type="application/json", headers=download_headers(name))
 
 
-def _download(pack: IO[bytes], scope: str) -> FileResponse:
+def _pack_response(pack: IO[bytes], scope: str) -> FileResponse:
     return FileResponse(pack, as_attachment=True, filename=f"evidence-{scope}.zip")

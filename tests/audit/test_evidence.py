@@ -1,4 +1,4 @@
-"""Evidence packs and exported heads: what they hold, and what gives a forgery away."""
+"""Evidence packs and audit checkpoints: what they hold, and how a forgery is detected."""
 
 import csv
 import hashlib
@@ -122,7 +122,7 @@ def test_a_pack_verifies_without_a_query(files, django_assert_num_queries):
     end = AuditHead.load()
     with django_assert_num_queries(0):
         found = verify(files)
-    assert (found.invoices, found.head) == (1, Head(end.number, end.hash))
+    assert (found.invoices, found.checkpoint) == (1, Head(end.number, end.hash))
 
 
 def test_the_command_checks_a_pack_with_no_data_folder(invoice, installation):
@@ -157,7 +157,7 @@ def test_only_admins_and_auditors_export(invoice, manager):
     with pytest.raises(NotPermittedError):
         evidence.pack_for_invoice(invoice=invoice, actor=manager)
     with pytest.raises(NotPermittedError):
-        evidence.export_head(actor=manager)
+        evidence.export_checkpoint(actor=manager)
 
 
 @pytest.mark.parametrize(("limit", "message"), [("MAX_INVOICES", "1 invoices"), ("MAX_ORIGINAL_BYTES", "MB")])
@@ -203,30 +203,30 @@ def test_a_dropped_step_is_caught_even_when_the_pack_is_resealed(files):
         verify(resealed(files | {"events.jsonl": b"".join(kept)}))
 
 
-def test_a_rebuilt_pack_agrees_with_itself_but_not_with_a_head_or_the_installation(invoice, tmp_path):
-    trusted = evidence.export_head(actor=None)
+def test_a_rebuilt_pack_is_consistent_but_does_not_match_a_checkpoint_or_the_installation(invoice, tmp_path):
+    trusted = evidence.export_checkpoint(actor=None)
     files = unzipped(pack_of(invoice))
     forged = resealed(files | {"events.jsonl": files["events.jsonl"].replace(b"by phone", b"in writing")})
-    (own_head := tmp_path / "head.json").write_text(forged["head.json"])
+    (own_checkpoint := tmp_path / "head.json").write_text(forged["head.json"])
 
-    assert verify(files, trusted).vouched_for == verify(forged).events
-    with pytest.raises(PackError, match="differs from the exported head"):
+    assert verify(files, trusted).covered_events == verify(forged).events
+    with pytest.raises(PackError, match="differs from the checkpoint"):
         verify(forged, trusted)
-    with pytest.raises(CommandError, match="differs from the exported head"):
-        command("--head", own_head)
+    with pytest.raises(CommandError, match="differs from the checkpoint"):
+        command("--head", own_checkpoint)
 
 
-def test_the_command_says_how_much_of_a_pack_a_head_vouches_for(invoice, manager, tmp_path):
-    (head := tmp_path / "head.json").write_text(command("--export-head"))
-    comments.add_comment(invoice_id=invoice.pk, text="Said after the head was taken.", actor=manager)
+def test_the_command_says_how_much_of_a_pack_a_checkpoint_covers(invoice, manager, tmp_path):
+    (checkpoint := tmp_path / "head.json").write_text(command("--export-head"))
+    comments.add_comment(invoice_id=invoice.pk, text="Said after the checkpoint.", actor=manager)
     (pack := tmp_path / "pack.zip").write_bytes(pack_of(invoice))
     events = verify(unzipped(pack.read_bytes())).events
-    assert f"vouches for {events - 1} of those {events} events" in command("--pack", pack, "--head", head)
+    assert f"covers {events - 1} of those {events} events" in command("--pack", pack, "--head", checkpoint)
 
 
-def test_a_head_from_after_the_pack_is_not_taken_for_proof(files):
-    with pytest.raises(PackError, match="says nothing of this pack"):
-        verify(files, evidence.export_head(actor=None))
+def test_a_checkpoint_from_after_the_pack_is_not_taken_for_proof(files):
+    with pytest.raises(PackError, match="does not cover this pack"):
+        verify(files, evidence.export_checkpoint(actor=None))
 
 
 def test_a_pack_that_unpacks_past_the_limit_is_refused_unread(files, monkeypatch):
@@ -247,7 +247,7 @@ def test_a_pack_that_unpacks_past_the_limit_is_refused_unread(files, monkeypatch
     ],
     ids=["empty", "pdf", "truncated", "other zip", "other manifest", "absent"],
 )
-def test_a_file_that_is_no_pack_gets_one_clear_line(tmp_path, data, message):
+def test_a_file_that_is_not_a_pack_gets_one_clear_line(tmp_path, data, message):
     path = tmp_path / "pack.zip"
     if data is not None:
         path.write_bytes(data)
@@ -274,18 +274,18 @@ def test_damage_to_any_byte_is_refused_cleanly_or_changes_nothing(invoice):
     damage()
 
 
-def test_an_exported_head_holds_while_the_trail_grows(invoice, tmp_path):
-    (head := tmp_path / "head.json").write_text(command("--export-head"))
+def test_a_checkpoint_holds_while_the_trail_grows(invoice, tmp_path):
+    (checkpoint := tmp_path / "head.json").write_text(command("--export-head"))
     assert Event.objects.last().action == "export_head"
     invoice_in("paid")
-    assert "agrees with the exported head" in command("--head", head)
+    assert "matches the checkpoint" in command("--head", checkpoint)
 
 
 @pytest.mark.parametrize(("carries_on", "message"), [(False, "no such event"), (True, "differs from")])
-def test_only_an_exported_head_shows_a_cut_off_tail(invoice, manager, tmp_path, carries_on, message):
+def test_only_a_checkpoint_shows_a_cut_off_tail(invoice, manager, tmp_path, carries_on, message):
     end = AuditHead.load()
     comments.add_comment(invoice_id=invoice.pk, text="Is this account really theirs?", actor=manager)
-    (head := tmp_path / "head.json").write_text(command("--export-head"))
+    (checkpoint := tmp_path / "head.json").write_text(command("--export-head"))
     drop_triggers()
     Event.objects.filter(number__gt=end.number).delete()
     end.save()
@@ -295,10 +295,10 @@ def test_only_an_exported_head_shows_a_cut_off_tail(invoice, manager, tmp_path, 
 
     assert "verifies" in command()
     with pytest.raises(CommandError, match=message):
-        command("--head", head)
+        command("--head", checkpoint)
 
 
-def test_the_head_of_a_broken_trail_is_not_exported(invoice):
+def test_a_broken_trail_gives_no_checkpoint(invoice):
     default_storage.delete(invoice.document.storage_name)
     with pytest.raises(CommandError, match="does not verify"):
         command("--export-head")
@@ -306,10 +306,10 @@ def test_the_head_of_a_broken_trail_is_not_exported(invoice):
 
 
 @pytest.mark.parametrize("data", [b"", b"\xff\xfe", b'{"number": 1}', b"[" * 4000, b" " * 5000], ids=len)
-def test_a_file_that_is_no_head_is_refused(tmp_path, data):
-    (head := tmp_path / "head.json").write_bytes(data)
-    with pytest.raises(CommandError, match="not an exported head"):
-        command("--head", head)
+def test_a_file_that_is_not_a_checkpoint_is_refused(tmp_path, data):
+    (checkpoint := tmp_path / "head.json").write_bytes(data)
+    with pytest.raises(CommandError, match="not an audit checkpoint"):
+        command("--head", checkpoint)
 
 
 @pytest.mark.parametrize("count", [1, 2])

@@ -109,10 +109,10 @@ def test_a_periods_pack_holds_the_invoices_received_in_it(client):
     assert "No invoice" in client.post("/audit/evidence/", {"first": "2026-03-03", "last": "2026-03-30"}).text
 
 
-def test_the_head_is_downloaded_and_ends_in_its_own_export(client, auditor):
-    head = Head.parse(client.post("/audit/head/").content)
+def test_a_checkpoint_is_downloaded_and_ends_at_its_own_export(client, auditor):
+    checkpoint = Head.parse(client.post("/audit/head/").content)
     event = Event.objects.last()
-    assert (head, event.action, event.actor) == (Head(event.number, event.hash), "export_head", auditor)
+    assert (checkpoint, event.action, event.actor) == (Head(event.number, event.hash), "export_head", auditor)
 
 
 @pytest.mark.parametrize("role", ["reviewer", "manager", "payer"])

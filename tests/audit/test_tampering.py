@@ -26,7 +26,7 @@ def verify_audit():
     return output.getvalue()
 
 
-def past_the_triggers(statement):
+def execute_without_triggers(statement):
     connection.check_constraints()  # PostgreSQL alters no table that has deferred checks pending.
     drop_triggers()
     execute(statement)
@@ -70,6 +70,7 @@ def test_missing_triggers_are_reported_and_migrating_restores_them():
         "DELETE FROM reviews_event WHERE action = 'verify_account'",
         "DELETE FROM reviews_event WHERE action = 'approve'",
         "UPDATE reviews_audithead SET number = number - 1",
+        "DELETE FROM reviews_audithead",
         "UPDATE reviews_invoice SET state = 'paid'",
         "UPDATE reviews_invoice SET amount_to_pay_minor = 99900",
         "UPDATE reviews_approvalround SET snapshot_text = replace(snapshot_text, '120.00', '999.00')",
@@ -83,7 +84,7 @@ def test_missing_triggers_are_reported_and_migrating_restores_them():
 )
 def test_each_kind_of_tampering_with_the_database_is_found(statement):
     invoice_in("payment_ready")
-    past_the_triggers(statement)
+    execute_without_triggers(statement)
     with pytest.raises(CommandError, match="does not verify"):
         verify_audit()
 

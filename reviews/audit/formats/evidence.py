@@ -1,4 +1,4 @@
-"""The evidence pack's container: a zip whose manifest lists every file with its hash."""
+"""The evidence pack format: a zip whose manifest lists every file with its hash."""
 
 import hashlib
 import zlib
@@ -14,14 +14,14 @@ import msgspec
 from extraction.limits import MEGABYTE
 
 README, INDEX, EVENTS = "README.txt", "invoices.csv", "events.jsonl"
-MANIFEST, EXPORT, CHAIN, HEAD = "manifest.json", "export.json", "chain.txt", "head.json"
-SEALS = (MANIFEST, EXPORT, CHAIN, HEAD)  # These depend on the manifest, so it cannot list them.
+MANIFEST, EXPORT, CHAIN, CHECKPOINT = "manifest.json", "export.json", "chain.txt", "head.json"
+SEALS = (MANIFEST, EXPORT, CHAIN, CHECKPOINT)  # These depend on the manifest, so it cannot list them.
 
 MAX_UNPACKED_BYTES = 4000 * MEGABYTE
 _MAX_LOADED_BYTES = 200 * MEGABYTE
-_LONGEST_LINK = 100
+_MAX_CHAIN_LINE_BYTES = 100
 # What zipfile raises for a member that is damaged, or marked as encrypted or patched.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 class PackError(Exception):
@@ -39,7 +39,7 @@ class PackedInvoice:
 
 
 @dataclass(frozen=True, slots=True)
-class Manifest:
+class PackManifest:
     after_number: int  # The chain in the pack starts after this event, which has this hash.
     after_hash: str
     invoices: tuple[PackedInvoice, ...]
@@ -54,7 +54,7 @@ def readme() -> bytes:
     return resources.files(__package__).joinpath("evidence_readme.txt").read_bytes()
 
 
-def link_line(number: int, text_digest: str) -> bytes:
+def chain_line(number: int, text_digest: str) -> bytes:
     return f"{number} {text_digest}\n".encode()
 
 
@@ -64,7 +64,7 @@ class PackWriter:
         self.digests: dict[str, str] = {}
 
     def add(self, name: str, chunks: Iterable[bytes]) -> str:
-        """Stream one file in, and give its SHA-256."""
+        """Stream one file into the pack, and return its SHA-256."""
         sha256 = hashlib.sha256()
         with self._archive.open(name, "w") as member:
             for chunk in chunks:
@@ -83,15 +83,15 @@ class PackReader:
         if MANIFEST not in self.names:
             raise PackError("This is not an evidence pack: the zip has no manifest.")
         if len(set(self.names)) != len(self.names):
-            raise PackError("The pack holds two files of one name.")
+            raise PackError("The pack holds two files with the same name.")
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise PackError(f"The pack unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE:,} MB.")
 
-    def manifest(self) -> Manifest:
+    def manifest(self) -> PackManifest:
         try:
-            return msgspec.json.decode(self.read(MANIFEST), type=Manifest)
+            return msgspec.json.decode(self.read(MANIFEST), type=PackManifest)
         except (ValueError, RecursionError):
-            raise PackError("The manifest is not that of an evidence pack that this version reads.") from None
+            raise PackError("The manifest is not that of an evidence pack, or is from a newer version.") from None
 
     def read(self, name: str) -> bytes:
         with self._open(name) as member:
@@ -109,7 +109,7 @@ class PackReader:
     def links(self) -> Iterator[tuple[int, str]]:
         """Each event's number and digest."""
         with self._open(CHAIN) as member:
-            while line := member.readline(_LONGEST_LINK):
+            while line := member.readline(_MAX_CHAIN_LINE_BYTES):
                 number, text_digest = line.decode("ascii").split()
                 yield int(number), text_digest
 
@@ -118,32 +118,32 @@ class PackReader:
         try:
             info = self._archive.getinfo(name)
         except KeyError:
-            raise PackError(f"{shown(name)} is missing from the pack.") from None
+            raise PackError(f"{printable_name(name)} is missing from the pack.") from None
         if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-            raise PackError(f"{shown(name)} is compressed in a way that packs never are.")
+            raise PackError(f"{printable_name(name)} uses a compression method that evidence packs do not use.")
         try:
             with self._archive.open(info) as member:
                 yield member
-        except _DAMAGE:
-            raise PackError(f"{shown(name)} is damaged.") from None
+        except _ZIP_ERRORS:
+            raise PackError(f"{printable_name(name)} is damaged.") from None
 
 
 @contextmanager
-def writing(file: IO[bytes]) -> Iterator[PackWriter]:
+def write_pack(file: IO[bytes]) -> Iterator[PackWriter]:
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         yield PackWriter(archive)
 
 
 @contextmanager
-def reading(file: IO[bytes]) -> Iterator[PackReader]:
+def read_pack(file: IO[bytes]) -> Iterator[PackReader]:
     try:
         archive = ZipFile(file)
-    except _DAMAGE:
+    except _ZIP_ERRORS:
         raise PackError("This is not an evidence pack: it is not a zip, or it was cut short.") from None
     with archive:
         yield PackReader(archive)
 
 
-def shown(name: str) -> str:
-    """A name from a stranger's zip, made safe to print on one line."""
+def printable_name(name: str) -> str:
+    """A name from an untrusted zip, made safe to print on one line."""
     return ascii(name[:100])[1:-1]

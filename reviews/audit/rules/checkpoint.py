@@ -1,4 +1,4 @@
-"""The head of the chain as a small file, kept elsewhere so that a cut-off or rewritten tail shows."""
+"""The audit checkpoint: a file with the latest event's hash, kept elsewhere to detect a rewritten trail."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -8,9 +8,9 @@ import msgspec
 MAX_BYTES = 4096
 
 
-class NotAHeadError(ValueError):
+class InvalidCheckpointError(ValueError):
     def __init__(self) -> None:
-        super().__init__("This is not an exported head of the audit chain.")
+        super().__init__("This is not an audit checkpoint.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +25,8 @@ class Head:
     @staticmethod
     def parse(data: bytes) -> "Head":
         if len(data) > MAX_BYTES:
-            raise NotAHeadError
+            raise InvalidCheckpointError
         try:
             return msgspec.json.decode(data, type=Head)
         except (ValueError, RecursionError):
-            raise NotAHeadError from None
+            raise InvalidCheckpointError from None

@@ -1,4 +1,4 @@
-"""Exporting evidence: a pack for one invoice or a period, and the head of the chain."""
+"""Exports evidence packs, for one invoice or a period, and audit checkpoints."""
 
 import json
 import tempfile
@@ -40,8 +40,8 @@ _SUFFIXES = {
 }
 
 
-def export_head(*, actor: User | None) -> Head:
-    """The export is itself the event that the head ends in. An `actor` of None is the command line."""
+def export_checkpoint(*, actor: User | None) -> Head:
+    """The checkpoint ends at the event that records its export. An `actor` of None is the command line."""
     if actor:
         require_role(actor, *EXAMINERS)
     with write_lock():
@@ -50,36 +50,36 @@ def export_head(*, actor: User | None) -> Head:
 
 
 def pack_for_invoice(*, invoice: Invoice, actor: User) -> IO[bytes]:
-    return _export(Invoice.objects.filter(pk=invoice.pk), actor=actor, about=invoice)
+    return _export_pack(Invoice.objects.filter(pk=invoice.pk), actor=actor, about=invoice)
 
 
 def pack_for_period(*, period: Period, actor: User) -> IO[bytes]:
     invoices = Invoice.objects.filter(received_at__range=period.moments)
-    return _export(invoices, actor=actor, note=f"Invoices received from {period.first} to {period.last}.")
+    return _export_pack(invoices, actor=actor, note=f"Invoices received from {period.first} to {period.last}.")
 
 
-def _export(
+def _export_pack(
     chosen: QuerySet[Invoice], *, actor: User, about: Invoice | None = None, note: str = ""
 ) -> IO[bytes]:
-    """The pack is written away from the lock, into a temporary file that goes when it is closed."""
+    """Write the pack outside the write lock, to a temporary file that is deleted when closed."""
     require_role(actor, *EXAMINERS)
-    invoices = _within_limits(chosen)
-    events = _events(invoices)
+    invoices = _load_within_limits(chosen)
+    events = _related_events(invoices)
     with ExitStack() as on_failure:
         file = on_failure.enter_context(tempfile.TemporaryFile())
-        with pack.writing(file) as writer:
+        with pack.write_pack(file) as writer:
             manifest = _write_contents(writer, invoices, events)
             sha256 = writer.add(pack.MANIFEST, [manifest.as_text().encode()])
             with write_lock():
                 data = {"invoices": len(invoices), "manifest_sha256": sha256}
                 export = audit.record("export_evidence", actor=actor, invoice=about, note=note, data=data)
-            _seal(writer, manifest, export)
+            _write_seals(writer, manifest, export)
         on_failure.pop_all()
     file.seek(0)
     return file
 
 
-def _within_limits(chosen: QuerySet[Invoice]) -> list[Invoice]:
+def _load_within_limits(chosen: QuerySet[Invoice]) -> list[Invoice]:
     invoices = list(chosen.select_related("supplier", "document", "mail__document")[: MAX_INVOICES + 1])
     if not invoices:
         raise RefusedError("No invoice was received in that period.")
@@ -92,8 +92,8 @@ def _within_limits(chosen: QuerySet[Invoice]) -> list[Invoice]:
     return invoices
 
 
-def _events(invoices: Sequence[Invoice]) -> list[Event]:
-    """Those of the invoices, and of the mails, suppliers and payment runs that they touched."""
+def _related_events(invoices: Sequence[Invoice]) -> list[Event]:
+    """The events of the invoices, and of their mails, suppliers and payment runs."""
     end = AuditHead.load().number
     runs = PaymentRun.objects.filter(payments__invoice__in=invoices).only("pk").distinct()
     related = [*runs, *(row for invoice in invoices for row in (invoice.mail, invoice.supplier) if row)]
@@ -103,13 +103,13 @@ def _events(invoices: Sequence[Invoice]) -> list[Event]:
 
 def _write_contents(
     writer: pack.PackWriter, invoices: Sequence[Invoice], events: Sequence[Event]
-) -> pack.Manifest:
+) -> pack.PackManifest:
     histories = defaultdict[int | None, list[Event]](list)
     for event in events:
         histories[event.invoice_id].append(event)
     writer.add(pack.README, [pack.readme()])
-    writer.add(pack.INDEX, _index(invoices))
-    shared = _shared_mails(invoices)
+    writer.add(pack.INDEX, _invoices_csv(invoices))
+    shared = _shared_mail_ids(invoices)
     packed = tuple(
         _write_invoice(writer, invoice, histories[invoice.pk], with_mail=invoice.mail_id not in shared)
         for invoice in invoices
@@ -117,11 +117,11 @@ def _write_contents(
     writer.add(pack.EVENTS, (f"{event.text}\n".encode() for event in events))
     before = Event.objects.filter(number__lt=events[0].number).last()
     after = (before.number, before.hash) if before else (0, chain.GENESIS)
-    return pack.Manifest(*after, invoices=packed, files=dict(writer.digests))
+    return pack.PackManifest(*after, invoices=packed, files=dict(writer.digests))
 
 
-def _shared_mails(invoices: Sequence[Invoice]) -> set[int | None]:
-    """Those that also brought an invoice that is not in the pack, which may go to an outsider."""
+def _shared_mail_ids(invoices: Sequence[Invoice]) -> set[int | None]:
+    """Mails that also hold an invoice outside the pack. They are left out, as a pack may go to outsiders."""
     others = Invoice.objects.filter(mail__in={each.mail_id for each in invoices if each.mail_id})
     others = others.exclude(pk__in=[each.pk for each in invoices]).exclude(supports__in=invoices)
     return set(others.exclude(filed_as__in=[Filing.IGNORED, Filing.SPLIT]).values_list("mail", flat=True))
@@ -134,15 +134,15 @@ def _write_invoice(
     original = _write_original(writer, f"{folder}/original", invoice.document, invoice)
     if invoice.mail and with_mail:
         mail = _write_original(writer, f"mail/{invoice.mail.pk}", invoice.mail.document, invoice)
-    if any(event.action == "read" for event in history):  # One read since has no event in the pack.
+    if any(event.action == "read" for event in history):  # A later reading has no event in the pack.
         reading = f"{folder}/reading.json"
         writer.add(reading, [StoredReading.objects.get(pk=invoice.pk).result_json.encode()])
-    writer.add(f"{folder}/history.csv", _history(history))
+    writer.add(f"{folder}/history.csv", _history_csv(history))
     return pack.PackedInvoice(invoice.pk, original, reading, mail)
 
 
 def _write_original(writer: pack.PackWriter, stem: str, document: Document, invoice: Invoice) -> str:
-    """Its name comes from its content, never from its sender."""
+    """The file's name in the pack comes from its type, never from its sender."""
     name = f"{stem}.{_SUFFIXES.get(document.media_type, 'bin')}"
     if name in writer.digests:  # A mail that brought several invoices.
         return name
@@ -158,15 +158,15 @@ def _write_original(writer: pack.PackWriter, stem: str, document: Document, invo
     return name
 
 
-def _seal(writer: pack.PackWriter, manifest: pack.Manifest, export: Event) -> None:
+def _write_seals(writer: pack.PackWriter, manifest: pack.PackManifest, export: Event) -> None:
     since = Event.objects.filter(number__range=(manifest.after_number + 1, export.number))
     texts = since.values_list("number", "text").iterator()
-    writer.add(pack.CHAIN, (pack.link_line(number, digest(text)) for number, text in texts))
+    writer.add(pack.CHAIN, (pack.chain_line(number, digest(text)) for number, text in texts))
     writer.add(pack.EXPORT, [export.text.encode()])
-    writer.add(pack.HEAD, [Head(export.number, export.hash).as_text().encode()])
+    writer.add(pack.CHECKPOINT, [Head(export.number, export.hash).as_text().encode()])
 
 
-def _index(invoices: Sequence[Invoice]) -> Iterator[bytes]:
+def _invoices_csv(invoices: Sequence[Invoice]) -> Iterator[bytes]:
     header = ["Id", "Received", "State", "Kind", "Supplier", "Number", "Date", "Currency", "Total", "File"]
     rows = (
         [
@@ -186,7 +186,7 @@ def _index(invoices: Sequence[Invoice]) -> Iterator[bytes]:
     return csv_lines(header, rows)
 
 
-def _history(events: Sequence[Event]) -> Iterator[bytes]:
+def _history_csv(events: Sequence[Event]) -> Iterator[bytes]:
     rows = (
         [
             event.number,
@@ -196,12 +196,12 @@ def _history(events: Sequence[Event]) -> Iterator[bytes]:
             event.get_from_state_display(),
             event.get_to_state_display(),
             event.note,
-            "; ".join(_change(name, *values) for name, values in event.changes.items()),
+            "; ".join(_format_change(name, *values) for name, values in event.changes.items()),
         ]
         for event in events
     )
     return csv_lines(["Event", "Time", "Who", "Action", "From", "To", "Note", "Changes"], rows)
 
 
-def _change(name: str, old: object, new: object) -> str:
+def _format_change(name: str, old: object, new: object) -> str:
     return f"{name}: {json.dumps(old, ensure_ascii=False)} to {json.dumps(new, ensure_ascii=False)}"

@@ -1,4 +1,4 @@
-"""Checking that the audit chain, the invoices' states and the stored files all agree."""
+"""Verifies that the audit chain, the invoices' states and the stored files all agree."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -21,20 +21,20 @@ from reviews.suppliers.models import Supplier
 
 BATCH = 500
 
-Progress = Callable[[int], object]  # Told how many more events or files are done.
+Progress = Callable[[int], object]  # Called with how many more events or files are done.
 _Row = TypeVar("_Row", bound=Model)
 
 
 @dataclass(frozen=True, slots=True)
-class _Vouched:
-    """The rows that a batch of events speaks of, by invoice id."""
+class _HashedRecords:
+    """The stored records that a batch of events has hashes of, by invoice id."""
 
     files: dict[int | None, str]
     readings: dict[int | None, str]
     rounds: dict[tuple[int | None, str], Mapping[str, object]]  # And by the round's number.
 
     @classmethod
-    def by(cls, events: list[Event]) -> Self:
+    def load(cls, events: list[Event]) -> Self:
         files = Invoice.objects.filter(pk__in={e.invoice_id for e in events if e.action == "receive"})
         readings = StoredReading.objects.filter(pk__in={e.invoice_id for e in events if e.action == "read"})
         rounds = ApprovalRound.objects.filter(invoice__in={e.invoice_id for e in events}).values(
@@ -48,39 +48,39 @@ class _Vouched:
 
 
 def size() -> int:
-    """How much progress `problems` will report."""
+    """The total that `find_problems` reports progress towards."""
     return Event.objects.count() + Document.objects.count()
 
 
 def problems(*, trusted: Head | None = None, progress: Progress = lambda count: None) -> Iterator[str]:
-    """Each disagreement as a sentence. It streams, and is safe to run while invoices move."""
-    if triggers.missing(connection):
+    """Yield each problem as a sentence. Safe to run while the installation is in use."""
+    if triggers.missing_triggers(connection):
         yield "The triggers that protect the audit trail are missing. `invoiceflow migrate` restores them."
     if trusted:
-        yield from _against_head(trusted)
-    yield from _chain(progress)
-    yield from _states()
-    yield from _rounds()
-    yield from _files(progress)
+        yield from _check_checkpoint(trusted)
+    yield from _check_chain(progress)
+    yield from _check_states()
+    yield from _check_approval_rounds()
+    yield from _check_files(progress)
 
 
-def _against_head(trusted: Head) -> Iterator[str]:
-    """A chain that was cut short, or hashed anew, agrees with itself. Only a head kept elsewhere shows it."""
+def _check_checkpoint(trusted: Head) -> Iterator[str]:
+    """A truncated or rehashed chain is still consistent. Only a checkpoint kept elsewhere reveals it."""
     event = Event.objects.filter(number=trusted.number).first()
     if event is None:
-        yield f"The exported head is at event {trusted.number}, but the trail has no such event."
+        yield f"The checkpoint is at event {trusted.number}, but the trail has no such event."
     elif event.hash != trusted.hash:
-        yield f"The trail differs from the exported head at or before event {trusted.number}."
+        yield f"The trail differs from the checkpoint at or before event {trusted.number}."
 
 
-def _chain(progress: Progress) -> Iterator[str]:
+def _check_chain(progress: Progress) -> Iterator[str]:
     head, last = AuditHead.load(), None
-    for events in _batches(Event.objects.filter(number__lte=head.number)):
+    for events in _in_batches(Event.objects.filter(number__lte=head.number)):
         yield from chain.find_breaks((event.link for event in events), after=last)
-        last, rows = events[-1].link, _Vouched.by(events)
+        last, rows = events[-1].link, _HashedRecords.load(events)
         for event in events:
             progress(1)
-            yield from _against_rows(event, rows)
+            yield from _check_event(event, rows)
     if head.number and not Event.objects.filter(number=head.number, hash=head.hash).exists():
         yield f"The trail should reach event {head.number}, but that event is missing or altered."
     recorded_end = Coalesce(Subquery(AuditHead.objects.values("number")), 0)  # The row may have been deleted.
@@ -88,8 +88,8 @@ def _chain(progress: Progress) -> Iterator[str]:
         yield "The trail has events beyond its recorded end."
 
 
-def _against_rows(event: Event, rows: _Vouched) -> Iterator[str]:
-    """What the event says, against its own columns and the unchanging rows that it vouches for."""
+def _check_event(event: Event, rows: _HashedRecords) -> Iterator[str]:
+    """Compare the event's text with its own columns, and with the records whose hashes it holds."""
     try:
         agrees = event.columns().items() <= event.content.items()
         data = event.data
@@ -115,15 +115,15 @@ def _against_rows(event: Event, rows: _Vouched) -> Iterator[str]:
             yield f"The steps of {name} have been altered."
 
 
-def _states() -> Iterator[str]:
+def _check_states() -> Iterator[str]:
     moves = Event.objects.filter(invoice=OuterRef("pk")).exclude(to_state="").order_by("-number")
     invoices = Invoice.objects.annotate(recorded=Subquery(moves.values("to_state")[:1]))
-    strays = invoices.filter(~Q(state=F("recorded")) | Q(recorded=None))
-    for pk, state, recorded in strays.values_list("pk", "state", "recorded").iterator():
+    mismatched = invoices.filter(~Q(state=F("recorded")) | Q(recorded=None))
+    for pk, state, recorded in mismatched.values_list("pk", "state", "recorded").iterator():
         yield f"Invoice #{pk} is {state}, but its trail ends in {recorded or 'nothing'}."
 
 
-def _rounds() -> Iterator[str]:
+def _check_approval_rounds() -> Iterator[str]:
     merged = dict(Supplier.with_merged.exclude(merged_into=None).values_list("pk", "merged_into"))
     payable = Invoice.objects.filter(state__in=PAYABLE).select_related("round__bank_account")
     for invoice in payable.iterator(BATCH):
@@ -131,17 +131,17 @@ def _rounds() -> Iterator[str]:
             yield f"The approval snapshot of invoice #{invoice.pk} has been altered."
             continue
         snapshot = current.snapshot
-        bound = ("kind", "invoice_number", "due_date", "currency", "total", "amount_to_pay")
+        approved_fields = ("kind", "invoice_number", "due_date", "currency", "total", "amount_to_pay")
         same_account = str(current.bank_account or "") == snapshot.bank_account
         same_supplier = invoice.supplier_id == merged.get(snapshot.supplier_id, snapshot.supplier_id)
         if not (same_account and same_supplier) or any(
-            getattr(invoice, name) != getattr(snapshot, name) for name in bound
+            getattr(invoice, name) != getattr(snapshot, name) for name in approved_fields
         ):
-            yield f"Invoice #{invoice.pk} differs from the snapshot that was put up for approval."
+            yield f"Invoice #{invoice.pk} differs from the snapshot that was submitted for approval."
 
 
-def _files(progress: Progress) -> Iterator[str]:
-    for documents in _batches(Document.objects.all()):
+def _check_files(progress: Progress) -> Iterator[str]:
+    for documents in _in_batches(Document.objects.all()):
         for document in documents:
             progress(1)
             try:
@@ -155,8 +155,8 @@ def _files(progress: Progress) -> Iterator[str]:
                 yield f"The stored file {document.storage_name} is missing or cannot be read."
 
 
-def _batches(rows: QuerySet[_Row]) -> Iterator[list[_Row]]:
-    """A short query for each, so that no cursor keeps the database from tidying up meanwhile."""
+def _in_batches(rows: QuerySet[_Row]) -> Iterator[list[_Row]]:
+    """One short query for each batch, since a long-lived cursor would block the database's clean-up."""
     rest = rows = rows.order_by("pk")
     while batch := list(rest[:BATCH]):
         yield batch

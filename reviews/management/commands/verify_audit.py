@@ -7,7 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from reviews.audit.formats.evidence import PackError
 from reviews.audit.models import AuditHead
-from reviews.audit.rules.checkpoint import MAX_BYTES, Head, NotAHeadError
+from reviews.audit.rules.checkpoint import MAX_BYTES, Head, InvalidCheckpointError
 from reviews.audit.services import evidence, pack_verification, verification
 from reviews.management import base
 
@@ -17,7 +17,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--head", type=Path, metavar="FILE", help="also check against a head that was exported earlier"
+            "--head", type=Path, metavar="FILE", help="also check against an audit checkpoint"
         )
         mode = parser.add_mutually_exclusive_group()
         mode.add_argument(
@@ -26,13 +26,13 @@ class Command(base.Command):
         mode.add_argument(
             "--export-head",
             action="store_true",
-            help="if the trail verifies, print the head of its chain, to be kept elsewhere",
+            help="if the trail verifies, print an audit checkpoint to keep elsewhere",
         )
 
     def handle(
         self, *args: Any, head: Path | None, pack: Path | None, export_head: bool, **options: Any
     ) -> None:
-        trusted = _read_head(head) if head else None
+        trusted = _read_checkpoint(head) if head else None
         if pack:
             self.stdout.write(_verify_pack(pack, trusted))
             return
@@ -41,26 +41,26 @@ class Command(base.Command):
         with base.progress_bar(verification.size(), "record") as progress:
             for problem in verification.problems(trusted=trusted, progress=progress.update):
                 found, first = found + 1, first or problem
-                if not export_head:  # Its output is the head or nothing.
+                if not export_head:  # Standard output holds the checkpoint or nothing.
                     progress.clear()
                     self.stdout.write(problem)
         if found:
             raise CommandError(f"The audit trail does not verify ({found} found). {first}")
         if export_head:
-            self.stdout.write(evidence.export_head(actor=None).as_text())
+            self.stdout.write(evidence.export_checkpoint(actor=None).as_text())
             return
         self.stdout.write(f"The audit trail verifies: {end.number} events, ending in {end.hash}.")
         if trusted:
-            self.stdout.write(f"It agrees with the exported head, at event {trusted.number}.")
+            self.stdout.write(f"The trail matches the checkpoint at event {trusted.number}.")
 
 
-def _read_head(path: Path) -> Head:
+def _read_checkpoint(path: Path) -> Head:
     try:
         with path.open("rb") as file:
             return Head.parse(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise CommandError(f"{path}: {error.strerror}.") from error
-    except NotAHeadError as error:
+    except InvalidCheckpointError as error:
         raise CommandError(f"{path}: {error}") from error
 
 
@@ -75,8 +75,8 @@ def _verify_pack(path: Path, trusted: Head | None) -> str:
     invoices = f"{found.invoices} invoice{'s' * (found.invoices != 1)}"
     summary = (
         f"The pack verifies: {invoices} and {found.events} events, "
-        f"in a chain that ends at event {found.head.number} in {found.head.hash}."
+        f"in a chain that ends at event {found.checkpoint.number} in {found.checkpoint.hash}."
     )
     if trusted is None:
-        return f"{summary}\nIt agrees with itself. Add --head FILE to tie it to a head that you kept."
-    return f"{summary}\nThe exported head vouches for {found.vouched_for} of those {found.events} events."
+        return f"{summary}\nThe pack is consistent. Add --head FILE to check it against an audit checkpoint."
+    return f"{summary}\nThe checkpoint covers {found.covered_events} of those {found.events} events."
