@@ -12,7 +12,7 @@ from reviews.api.access import Request, Token
 from reviews.api.paging import CursorParams, encode_cursor
 from reviews.api.values import BLANK_IS_NULL, Out, QueryId, Text
 from reviews.audit import models
-from reviews.audit.services.evidence import EXAMINERS
+from reviews.audit.services.evidence import AUDIT_ROLES
 from reviews.invoices.models import Reason, State
 
 router = Router(tags=["Events"])
@@ -75,7 +75,7 @@ def list_events(request: Request, filters: Query[EventFilters]) -> dict[str, Any
     rows = models.Event.objects.filter(number__gt=position)
     if filters.invoice_id:
         rows = rows.filter(invoice=filters.invoice_id)
-    elif not request.user.holds(*EXAMINERS):
+    elif not request.user.holds(*AUDIT_ROLES):
         sees_runs = request.user.holds(*Scope.READ_PAYMENTS.roles)
         rows = rows.filter(VISIBLE_TO_ALL | ABOUT_RUNS if sees_runs else VISIBLE_TO_ALL)
     found = list(rows[: filters.limit + 1])

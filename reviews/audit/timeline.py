@@ -29,19 +29,19 @@ _LABELS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class FieldChange:
     label: str
     old: str
     new: str
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TimelineEntry:
     event: Event
     actor: str
     text: str
     icon: str
-    changes: tuple[Change, ...]
+    changes: tuple[FieldChange, ...]
     details: tuple[str, ...]
 
 
@@ -51,28 +51,33 @@ def events_about(*records: Model) -> QuerySet[Event]:
     return Event.objects.filter(subject__in=subjects).select_related("actor").reverse()
 
 
-def entries(events: Iterable[Event]) -> list[Entry]:
+def describe_events(events: Iterable[Event]) -> list[TimelineEntry]:
     """Pass events loaded with `select_related("actor")`."""
-    return [entry(event) for event in events]
+    return [describe_event(event) for event in events]
 
 
-def entry(event: Event) -> Entry:
+def describe_event(event: Event) -> TimelineEntry:
     text, icon = ACTIONS.get(event.action, [event.action.replace("_", " "), "dot"])
     actor = str(event.actor) if event.actor else "InvoiceFlow"
-    return Entry(
-        event, actor, text, icon, describe_changes(event.changes), tuple(_describe_data(event.action, event.data))
+    return TimelineEntry(
+        event,
+        actor,
+        text,
+        icon,
+        describe_changes(event.changes),
+        tuple(_describe_data(event.action, event.data)),
     )
 
 
-def describe_changes(changes: dict[str, Any]) -> tuple[Change, ...]:
+def describe_changes(changes: dict[str, Any]) -> tuple[FieldChange, ...]:
     """Takes values as events store them: JSON, with dates and amounts as text."""
-    described: list[Change] = []
+    described: list[FieldChange] = []
     for name, (old, new) in changes.items():
         if name == "lines":
             described += _line_changes(old, new)
         else:
             label = _LABELS.get(name) or name.removeprefix("is_").replace("_", " ").capitalize()
-            described.append(Change(label, _format_value(name, old), _format_value(name, new)))
+            described.append(FieldChange(label, _format_value(name, old), _format_value(name, new)))
     return tuple(described)
 
 
@@ -90,12 +95,12 @@ def _format_value(name: str, value: Any) -> str:
     return (KINDS | CODE_KINDS)[value] if name == "kind" else str(value)
 
 
-def _line_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[Change]:
+def _line_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[FieldChange]:
     before, after = [_format_line(line) for line in old], [_format_line(line) for line in new]
     removed = [line for line in before if line not in after]
     added = [line for line in after if line not in before]
     for index in range(max(len(removed), len(added))):
-        yield Change("Line", "".join(removed[index : index + 1]), "".join(added[index : index + 1]))
+        yield FieldChange("Line", "".join(removed[index : index + 1]), "".join(added[index : index + 1]))
 
 
 def _format_line(line: dict[str, Any]) -> str:

@@ -20,7 +20,7 @@ from reviews.ui.dialogs import posted, refusals_shown_in
 from reviews.ui.downloads import download_headers
 from reviews.ui.paging import uncounted_page_of
 
-for_auditors = allow(*evidence.EXAMINERS)
+for_auditors = allow(*evidence.AUDIT_ROLES)
 
 
 @for_auditors
@@ -30,7 +30,7 @@ def audit_trail(request: Request) -> HttpResponse:
     numbers = form.events().values_list("number", flat=True)  # Whole rows sort slowly.
     page = uncounted_page_of(request, numbers)
     events = Event.objects.filter(number__in=list(page)).select_related("actor", "invoice__supplier")
-    context = {"form": form, "page": page, "entries": timeline.entries(events.reverse())}
+    context = {"form": form, "page": page, "entries": timeline.describe_events(events.reverse())}
     return render(request, "audit/trail.html", context)
 
 

@@ -39,7 +39,7 @@ def order(request: Request, pk: int) -> HttpResponse:
     context = {
         "order": order,
         "page": page_of(request, Invoice.objects.filter(order_key=order.key).for_lists().order_by("-pk")),
-        "entries": timeline.entries(timeline.events_about(order)[:PAGE_SIZE]),
+        "entries": timeline.describe_events(timeline.events_about(order)[:PAGE_SIZE]),
         "can_edit": request.user.holds(*KEEPERS),
     }
     return render(request, "purchasing/detail.html", context)

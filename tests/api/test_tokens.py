@@ -35,7 +35,7 @@ def test_a_token_is_shown_once_stored_nowhere_and_named_in_the_trail(reviewer):
     assert "Through the API token “ERP <b>”" in text(client.get(url("supplier", supplier["id"])))
     client.post(url("block_supplier", supplier["id"]), {"note": "On a page."})
     assert "api_token" not in Event.objects.get(action="block_supplier").data
-    assert "made an API token" in text(signed_in("auditor").get(url("audit")))
+    assert "created an API token" in text(signed_in("auditor").get(url("audit")))
 
 
 def test_only_its_owner_or_an_admin_revokes_a_token(db):

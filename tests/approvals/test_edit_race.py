@@ -57,7 +57,7 @@ def test_an_edit_waits_for_the_approval_and_then_finds_it_made(manager):
     invoice, outcomes = edit_while_approving(locked=True)
     assert outcomes == [Invoice, StaleError]
     assert (invoice.state, invoice.total) == ("payment_ready", invoice.round.snapshot.total)
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_without_the_lock_only_a_constraint_keeps_the_edited_invoice_from_being_approved(manager):

@@ -247,7 +247,7 @@ def test_a_round_that_was_open_at_the_upgrade_with_too_few_steps_starts_again(sa
     for invoice in (decided, waiting):
         assert "lacks the steps of the amount rule “Large”" in invoice.events.get(action="send_back").note
         assert len(passed(invoice).round.steps) == 2
-    assert not list(verification.problems())
+    assert not list(verification.find_problems())
 
 
 def test_a_round_that_was_open_at_the_upgrade_bars_who_raised_its_order(sam, manager):

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from reviews.audit import triggers
 from reviews.audit.formats import evidence as pack_format
+from reviews.audit.formats.checkpoint import Checkpoint
 from reviews.audit.formats.evidence import PackError
 from reviews.audit.models import AuditHead, Event
-from reviews.audit.rules.checkpoint import Head
 from reviews.audit.services import evidence, pack_verification
 from reviews.core import chain
 from reviews.core.canonical import canonical_text, digest
@@ -90,7 +90,7 @@ def resealed(files):
         "manifest.json": json.dumps(manifest),
         "export.json": canonical_text(export),
         "chain.txt": "".join(f"{number} {text_digest}\n" for number, text_digest in links.items()),
-        "head.json": Head(export["number"], running).as_text(),
+        "head.json": Checkpoint(export["number"], running).as_text(),
     }
 
 
@@ -122,7 +122,7 @@ def test_a_pack_verifies_without_a_query(files, django_assert_num_queries):
     end = AuditHead.load()
     with django_assert_num_queries(0):
         found = verify(files)
-    assert (found.invoices, found.checkpoint) == (1, Head(end.number, end.hash))
+    assert (found.invoices, found.checkpoint) == (1, Checkpoint(end.number, end.hash))
 
 
 def test_the_command_checks_a_pack_with_no_data_folder(invoice, installation):

@@ -10,8 +10,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from reviews.audit.formats.checkpoint import Checkpoint
 from reviews.audit.models import Event
-from reviews.audit.rules.checkpoint import Head
 from reviews.audit.services import pack_verification
 from reviews.invoices.services import comments
 from tests.support.invoices import invoice_in
@@ -110,9 +110,13 @@ def test_a_periods_pack_holds_the_invoices_received_in_it(client):
 
 
 def test_a_checkpoint_is_downloaded_and_ends_at_its_own_export(client, auditor):
-    checkpoint = Head.parse(client.post("/audit/head/").content)
+    checkpoint = Checkpoint.parse(client.post("/audit/head/").content)
     event = Event.objects.last()
-    assert (checkpoint, event.action, event.actor) == (Head(event.number, event.hash), "export_head", auditor)
+    assert (checkpoint, event.action, event.actor) == (
+        Checkpoint(event.number, event.hash),
+        "export_head",
+        auditor,
+    )
 
 
 @pytest.mark.parametrize("role", ["reviewer", "manager", "payer"])

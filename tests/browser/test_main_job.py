@@ -68,12 +68,12 @@ def test_a_mailed_invoice_is_read_corrected_approved_and_ready_to_pay(served, do
 
     expect(manager.get_by_text("Ready to pay")).to_be_visible()
     steps = [
-        "max approved it",
-        "rita submitted it",
-        "rita reviewed it",
-        "asked for a review",
-        "read it",
-        "received it",
+        "max approved the invoice",
+        "rita submitted the invoice",
+        "rita reviewed the invoice",
+        "sent the invoice to review",
+        "read the invoice",
+        "received the invoice",
     ]
     expect(manager.locator(".timeline > li")).to_contain_text(steps)
     expect(manager.locator(".timeline ins")).to_have_text("PO-88")

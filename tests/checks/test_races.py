@@ -62,7 +62,7 @@ def two_invoices_of_60_on_an_order_of_100(*, locked):
 def test_of_two_invoices_that_overrun_an_order_together_the_second_goes_to_review(db):
     outcome = two_invoices_of_60_on_an_order_of_100(locked=True)
     assert outcome == [("awaiting_approval", []), ("needs_review", ["po_mismatch"])]
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_without_the_lock_both_invoices_pass_and_the_order_is_overrun(db):
@@ -81,7 +81,7 @@ def retire_the_account_during_approval(payer, *, locked):
 def test_an_account_that_is_retired_during_approval_takes_the_invoice_back_with_it(db, manager, payer):
     invoice = retire_the_account_during_approval(payer, locked=True)
     assert (invoice.state, codes(invoice)) == ("needs_review", ["bank_account_changed"])
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_without_the_lock_only_a_constraint_stops_an_approval_for_a_retired_account(db, manager, payer):

@@ -23,7 +23,7 @@ def test_an_unpaid_correction_is_paid_in_full_once_its_original_has_come_back(to
     assert (fresh(last).state, codes(fresh(last))) == ("needs_review", ["corrects_invoice"])
     decide(submit(correct(fresh(last), answer={"corrects_invoice": "replaces"})), note="Seen.")
     assert (pay_all(), fresh(original).failure_reason) == (totals[-1:], "cancelled")
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_the_reviewers_hear_that_the_original_is_still_owed_if_the_difference_has_gone(payer, reviewer):

@@ -72,7 +72,7 @@ def test_the_demo_runs_every_scenario_once_and_its_trail_verifies():
     moments = list(Event.objects.values_list("at", flat=True))
     assert moments == sorted(moments)
     assert moments[0] + timedelta(weeks=5) < moments[-1] <= timezone.now()
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
     assert "chosen earlier" in demo()
     assert Event.objects.count() == len(moments)

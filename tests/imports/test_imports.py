@@ -249,7 +249,7 @@ def test_a_row_sees_the_suppliers_added_by_earlier_rows(admin):
         ("111", IBAN),
         ("222", OTHER_IBAN),
     ]
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_timesheet_and_terms_support_their_invoice(order, admin, manager):
 def test_a_pdf_takes_the_data_of_its_xml_twin(order):
     xml, pdf = settled({"data.xml": UBL.encode(), "bill.pdf": printed_twin()}, order)
     assert (listed(), xml.supports, pdf.iban) == (["bill.pdf"], pdf, "DE89370400440532013000")
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_a_twin_that_disagrees_with_the_page_is_reviewed():

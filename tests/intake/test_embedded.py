@@ -34,7 +34,7 @@ def test_each_invoice_of_a_portfolio_is_found(way):
     bills = make_bill(), make_bill(supplier=STRANGER)
     cover, *found = way(holding(COVER, {"a.pdf": pdf_of(bills[0]), "b.zip": zipped({"b": pdf_of(bills[1])})}))
     assert (cover.filed_as, live(found)) == ("ignored", sorted(bill.number for bill in bills))
-    assert [*Mail.objects.tasks(), *Invoice.objects.open_failures(), *verification.problems()] == []
+    assert [*Mail.objects.tasks(), *Invoice.objects.open_failures(), *verification.find_problems()] == []
 
 
 def test_an_invoice_inside_an_invoice_is_found_and_a_timesheet_supports_it():
@@ -95,7 +95,7 @@ def test_a_crash_while_the_files_are_entered_neither_loses_nor_doubles_one():
         assert (run(cover, Stage.READ).state, Invoice.objects.count()) == ("received", 1)
     Job.objects.update(due_at=cover.received_at)
     work()
-    assert (len(live()), Invoice.objects.count(), list(verification.problems())) == (2, 3, [])
+    assert (len(live()), Invoice.objects.count(), list(verification.find_problems())) == (2, 3, [])
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_DEPTH", 1), ("MAX_PARTS", 2), ("MAX_EXPANDED_BYTES", 99)])

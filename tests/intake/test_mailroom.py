@@ -41,7 +41,7 @@ def test_a_reviewer_overrules_an_outcome_in_both_directions():
     assert "Choose the invoice" in text(client.post(url("set_aside", hours), filing))
     client.post(url("set_aside", hours), filing | {"bill": bill.pk})
     assert fresh(hours).supports == bill
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_a_rejected_invoice_can_be_neither_hidden_nor_restored():
@@ -94,7 +94,7 @@ def test_a_file_of_several_invoices_is_split_once_and_its_original_kept():
     assert [(p.invoice_number, "possible_duplicate" in codes(p)) for p in parts] == [
         (b.number, False) for b in bills
     ]
-    assert (fresh(original).document.read(), list(verification.problems())) == (batch, [])
+    assert (fresh(original).document.read(), list(verification.find_problems())) == (batch, [])
 
 
 def test_what_a_person_split_off_is_not_filed_away(reviewer):

@@ -58,7 +58,7 @@ def test_an_invoice_with_its_receipt_is_one_invoice_that_is_paid_already(proof, 
     assert (listed(), filed.supports, bill.total, bill.amount_to_pay) == (["bill.pdf"], bill, 120, 0)
     event = bill.events.get(action="apply_receipt")
     assert (event.changes["amount_due"][1], "receipt.pdf" in event.note) == ("0.00", True)
-    assert (bill.hold_until, list(verification.problems())) == (None, [])
+    assert (bill.hold_until, list(verification.find_problems())) == (None, [])
 
 
 def test_it_stays_paid_through_a_recheck_and_a_correction():
@@ -138,7 +138,7 @@ def test_a_later_receipt_brings_an_unpaid_invoice_back_with_nothing_to_pay(state
     bill = fresh(bill)
     assert (bill.state, bill.amount_to_pay, filed.supports) == ("needs_review", 0, bill)
     assert reviewer.notices.filter(path=bill.get_absolute_url(), seen=False).exists()
-    assert [*Mail.objects.tasks(), *verification.problems()] == []
+    assert [*Mail.objects.tasks(), *verification.find_problems()] == []
 
 
 def test_an_invoice_that_comes_again_with_its_receipt_marks_the_first():
@@ -200,7 +200,7 @@ def test_a_receipt_reaches_an_invoice_that_has_timed_out(proof, result, admin):
     take_in(ITS_RECEIPTS[proof])
     failures.reopen(invoice_id=bill.pk, actor=admin)
     assert (fresh(bill).amount_to_pay, bool(fresh(bill).hold_until)) == result
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer, manager):

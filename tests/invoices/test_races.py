@@ -94,7 +94,7 @@ def test_two_copies_screened_at_once_give_one_payable_and_one_duplicate(db):
         "duplicate",
         payable,
     )
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_without_the_lock_both_copies_pass_and_only_the_index_stops_the_second(db):
@@ -148,7 +148,7 @@ def test_eight_payers_with_overlapping_selections_pay_each_invoice_once(db):
         acts.append(partial(export, *chosen, plan=seen, actor=make_user(f"payer{n}", "payer")))
     assert kinds(at_once(*acts)) == {PaymentRun, StaleError}
     assert [invoice.payments.live().count() for invoice in invoices] == [1] * 4
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_a_double_click_gives_the_same_run_twice(db):
@@ -178,7 +178,7 @@ def test_a_process_killed_in_mid_export_leaves_nothing_and_the_same_request_then
     assert (PaymentRun.objects.count(), {fresh(each).state for each in invoices}) == (0, {"payment_ready"})
     confirm()
     assert [invoice.payments.count() for invoice in invoices] == [1] * 3
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_one_of_many_workers_gets_the_lease(db):
@@ -190,4 +190,4 @@ def test_one_of_many_workers_gets_the_lease(db):
 def test_the_very_first_events_may_come_at_once(company):
     outcomes = at_once(*[partial(receive, make_pdf())] * 6)
     assert (kinds(outcomes), AuditHead.load().number) == ({Invoice}, 6)
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []

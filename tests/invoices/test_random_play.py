@@ -76,7 +76,7 @@ class RandomActions(RuleBasedStateMachine):
 
     def teardown(self):
         with self.stack:
-            problems = list(verification.problems())
+            problems = list(verification.find_problems())
             self.reached.update(Event.objects.values_list("action", flat=True))
             transaction.set_rollback(True)
         assert problems == []

@@ -54,7 +54,7 @@ def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file
         (r["*ContactName"], r["*InvoiceDate"], r["*UnitAmount"], r["Total"]) for r in csv_rows(first)
     ] == [("NORTHWIND PAPER", "03/14/2026", amount, "-120.00") for amount in ("-30.00", "-90.00")]
     assert Event.objects.filter(action="download", subject=Event.subject_for(export)).count() == 2
-    assert "exported it to the ledger" in text(client.get(credit.get_absolute_url()))
+    assert "exported the invoice to the ledger" in text(client.get(credit.get_absolute_url()))
     assert list(ledger.waiting_invoices()) == [uncoded]
     assert client.get(url("ledger")).context["form"].options() == ExportOptions("xero", "mdy")
     assert client.get(url("ledger") + "?format=xero").context["form"].options() == ExportOptions("xero")
@@ -132,4 +132,4 @@ def test_the_payers_are_told_of_all_that_happens_to_a_booked_invoice(payer, revi
     client.post(url("release_ledger_entry", entry), {"note": "Voided."})
     assert actions(invoice)[-3:] == ["cancel", "ledger_differs", "release_from_ledger"]
     assert not ledger.differing_entries()
-    assert not list(verification.problems())
+    assert not list(verification.find_problems())

@@ -56,13 +56,13 @@ def test_an_invoice_is_stored_privately_read_shown_and_verified_with_no_local_fi
         assert content(client.get(url("page_image", invoice, 1))).startswith(b"RIFF")
         pack = zipfile.ZipFile(io.BytesIO(content(client.get(url("invoice_evidence", invoice)))))
         assert pack.read(f"invoices/{invoice.pk}/original.pdf") == pdf
-        assert list(verification.problems()) == []
+        assert list(verification.find_problems()) == []
 
         name = invoice.document.storage_name
         assert httpx.get(f"{bucket}/acme/{name}", trust_env=False).status_code == 403
         default_storage.delete(name)
         assert client.get(url("original", invoice)).status_code == 404
-        assert list(verification.problems()) == [f"The stored file {name} is missing or cannot be read."]
+        assert list(verification.find_problems()) == [f"The stored file {name} is missing or cannot be read."]
     assert not settings.MEDIA_ROOT.exists()
 
 
@@ -89,7 +89,7 @@ def test_while_s3_is_down_work_waits_and_people_are_told_why(db, impatient):
 
         download = client.get(url("original", invoice))
         assert (download.status_code, "File storage is not working" in text(download)) == (503, True)
-        (problem,) = verification.problems()
+        (problem,) = verification.find_problems()
         assert "were not checked" in problem
 
 

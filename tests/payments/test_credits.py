@@ -107,7 +107,7 @@ def test_a_deducted_credit_is_never_set_off_whatever_comes_first(order):
         paid += pay_all()
     invoice_of(500)
     assert (paid, pay_all(), states(papers["credit"])) == (["960.00"], ["600.00"], ["paid"])
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 @pytest.mark.parametrize(

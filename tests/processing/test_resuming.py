@@ -119,7 +119,7 @@ def test_resume_continues_each_stuck_invoice_and_repeats_no_finished_stage(time_
     assert resume("--wait")[-2:] == [f"#{each.pk} is now awaiting_approval." for each in (lost, failed)]
     for invoice in (lost, lapsed, failed):
         assert (actions(invoice).count("resume"), actions(invoice).count("read")) == (1, 1)
-    assert (resume(), list(verification.problems())) == (["No invoice is stuck."], [])
+    assert (resume(), list(verification.find_problems())) == (["No invoice is stuck."], [])
 
 
 def test_a_scan_whose_worker_stopped_resumes_on_the_ocr_queue():

@@ -7,8 +7,8 @@ import pytest
 from reviews.accounts.models import User
 from reviews.approvals.models import ApprovalRound
 from reviews.audit import timeline
+from reviews.audit.formats.checkpoint import Checkpoint
 from reviews.audit.models import Event
-from reviews.audit.rules.checkpoint import Head
 from reviews.audit.services import verification
 from reviews.intake.models import Mailbox
 from reviews.invoices.models import Document, Invoice, StoredReading
@@ -35,7 +35,9 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
         header = backup.read_header(file)
     with django_db_blocker.unblock(), elsewhere(tmp_path, database):
         command("restore", archive)
-        assert list(verification.problems(trusted=Head(header.head.number, header.head.hash))) == []
+        assert (
+            list(verification.find_problems(trusted=Checkpoint(header.head.number, header.head.hash))) == []
+        )
         for model in (ApprovalRound, Document, Invoice, Payment, StoredReading, Supplier):
             assert model._base_manager.count() == header.tables[model._meta.db_table].rows > 0
         assert all(stored.result.kind and stored.pages is not None for stored in StoredReading.objects.all())
@@ -46,7 +48,7 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
         upgrade.catch_up()
         assert (dict(Invoice.objects.values_list("pk", "state")), upgrade.count_remaining()) == (states, 0)
         assert Supplier.objects.filter(wordings__isnull=False).exists()
-        assert list(verification.problems()) == []
+        assert list(verification.find_problems()) == []
 
         auditor = User.objects.get(username="auditor")
         assert auditor.check_password(PASSWORD)
@@ -54,7 +56,7 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
         one_of_each = {(each.state, each.failure_reason): each for each in Invoice.objects.all()}
         for invoice in one_of_each.values():
             assert client.get(url("invoice", invoice)).status_code == 200
-        assert all(map(timeline.entry, Event.objects.select_related("actor")))
+        assert all(map(timeline.describe_event, Event.objects.select_related("actor")))
 
 
 @pytest.mark.parametrize(

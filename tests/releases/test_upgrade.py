@@ -70,7 +70,7 @@ def test_an_approval_on_terms_that_were_not_read_goes_back_to_review(note):
     assert in_the_file() == []
     upgrade.catch_up()
     assert (in_the_file(), fresh(other).state, upgrade.count_remaining()) == ([plain.pk], "needs_review", 0)
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_what_people_confirmed_counts_as_history():

@@ -70,7 +70,7 @@ def test_a_suppliers_page_shows_its_history_and_that_of_the_one_merged_into_it(s
     old = Supplier.objects.get(name="Oldname Ltd")
     page = client.post(url("merge_supplier", old), {"into": supplier.pk, "note": "Renamed."}, follow=True)
     assert "NW Paper, Oldname Ltd" in text(page)
-    assert "Oldname Ltd became part of Northwind Paper Ltd" in text(page)
+    assert "Oldname Ltd was merged into Northwind Paper Ltd" in text(page)
     assert "Blocked. Why not" in text(
         client.post(url("block_supplier", supplier), {"note": "Why not"}, follow=True)
     )

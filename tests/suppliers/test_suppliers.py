@@ -154,7 +154,7 @@ def test_a_merge_moves_everything_and_finds_the_duplicates_that_were_hidden(doub
     assert list(supplier.orders.all()) == [order]
     assert supplier.accounts.get(iban=OTHER_IBAN).status == "proposed"
     assert billed_twice("INV-5000").supplier == supplier
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_a_merge_tells_the_payers_of_a_double_payment(double, supplier, payer):
@@ -164,7 +164,7 @@ def test_a_merge_tells_the_payers_of_a_double_payment(double, supplier, payer):
     merge(double, supplier)
     assert actions(copy)[-1] == "find_double_payment"
     assert payer.notices.filter(text__contains="paid twice").count() == 1
-    assert list(verification.problems()) == []
+    assert list(verification.find_problems()) == []
 
 
 def test_a_merge_does_not_let_the_one_who_entered_an_account_verify_it(double, supplier, reviewer, admin):

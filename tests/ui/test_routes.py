@@ -172,7 +172,7 @@ ROUTES = {
     "audit": (None, "admin auditor"),
     "evidence": (None, "admin auditor"),
     "invoice_evidence": ("doubtful", "admin auditor"),
-    "chain_head": (None, "admin auditor"),
+    "audit_checkpoint": (None, "admin auditor"),
     "settings": (None, "admin auditor", "admin"),
     "workflow_settings": (None, "admin auditor", "admin"),
     "thresholds": (None, "admin auditor", "admin"),

@@ -108,7 +108,7 @@ def _passed_checks(invoice: Invoice) -> list[str]:
     return [text for code, text, applies in checks if applies and code not in raised]
 
 
-def _changes_in_review(invoice: Invoice) -> tuple[timeline.Change, ...]:
+def _changes_in_review(invoice: Invoice) -> tuple[timeline.FieldChange, ...]:
     changes = msgspec.to_builtins(review.changes_since_reading(invoice))
     codings = [e.changes["coding"] for e in invoice.events.filter(action="correct") if "coding" in e.changes]
     if codings and codings[0][0] != codings[-1][1]:
@@ -135,7 +135,7 @@ def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpRe
         "waived": [finding for finding in invoice.findings.select_related("waived_by") if finding.warning],
         "passed": _passed_checks(invoice),
         "changes": _changes_in_review(invoice),
-        "comments": timeline.entries(invoice.events.filter(action="comment").select_related("actor")),
+        "comments": timeline.describe_events(invoice.events.filter(action="comment").select_related("actor")),
         "recent": Invoice.objects.filter(supplier=invoice.supplier_id)
         .exclude(pk=pk)
         .order_by("-pk")[:RECENT_INVOICES],

@@ -46,7 +46,7 @@ def approval_rules(request: Request) -> HttpResponse:
         "trial": trial,
         "routing": routing,
         "steps": steps.pending_steps(routing.steps, staff) if routing else (),
-        "entries": timeline.entries(changes[:RECENT_CHANGES]),
+        "entries": timeline.describe_events(changes[:RECENT_CHANGES]),
     }
     return render(request, "approvals/rules.html", context)
 

@@ -91,7 +91,9 @@ class PackReader:
         try:
             return msgspec.json.decode(self.read(MANIFEST), type=PackManifest)
         except (ValueError, RecursionError):
-            raise PackError("The manifest is not that of an evidence pack, or is from a newer version.") from None
+            raise PackError(
+                "The manifest is not that of an evidence pack, or is from a newer version."
+            ) from None
 
     def read(self, name: str) -> bytes:
         with self._open(name) as member:
@@ -120,7 +122,9 @@ class PackReader:
         except KeyError:
             raise PackError(f"{printable_name(name)} is missing from the pack.") from None
         if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-            raise PackError(f"{printable_name(name)} uses a compression method that evidence packs do not use.")
+            raise PackError(
+                f"{printable_name(name)} uses a compression method that evidence packs do not use."
+            )
         try:
             with self._archive.open(info) as member:
                 yield member

@@ -12,8 +12,8 @@ from django.db.models import Q, QuerySet
 from extraction.limits import MEGABYTE
 from reviews.accounts.models import Role, User
 from reviews.audit.formats import evidence as pack
+from reviews.audit.formats.checkpoint import Checkpoint
 from reviews.audit.models import AuditHead, Event
-from reviews.audit.rules.checkpoint import Head
 from reviews.core import audit, chain
 from reviews.core.canonical import digest
 from reviews.core.errors import RefusedError
@@ -25,7 +25,7 @@ from reviews.intake.mail.archives import MAIL, OUTLOOK, ZIP
 from reviews.invoices.models import Document, Filing, Invoice, StoredReading
 from reviews.payments.models import PaymentRun
 
-EXAMINERS = (Role.ADMIN, Role.AUDITOR)
+AUDIT_ROLES = (Role.ADMIN, Role.AUDITOR)
 MAX_INVOICES = 2000
 MAX_ORIGINAL_BYTES = 1000 * MEGABYTE
 _SUFFIXES = {
@@ -40,13 +40,13 @@ _SUFFIXES = {
 }
 
 
-def export_checkpoint(*, actor: User | None) -> Head:
+def export_checkpoint(*, actor: User | None) -> Checkpoint:
     """The checkpoint ends at the event that records its export. An `actor` of None is the command line."""
     if actor:
-        require_role(actor, *EXAMINERS)
+        require_role(actor, *AUDIT_ROLES)
     with write_lock():
         event = audit.record("export_head", actor=actor)
-    return Head(event.number, event.hash)
+    return Checkpoint(event.number, event.hash)
 
 
 def pack_for_invoice(*, invoice: Invoice, actor: User) -> IO[bytes]:
@@ -55,14 +55,16 @@ def pack_for_invoice(*, invoice: Invoice, actor: User) -> IO[bytes]:
 
 def pack_for_period(*, period: Period, actor: User) -> IO[bytes]:
     invoices = Invoice.objects.filter(received_at__range=period.moments)
-    return _export_pack(invoices, actor=actor, note=f"Invoices received from {period.first} to {period.last}.")
+    return _export_pack(
+        invoices, actor=actor, note=f"Invoices received from {period.first} to {period.last}."
+    )
 
 
 def _export_pack(
     chosen: QuerySet[Invoice], *, actor: User, about: Invoice | None = None, note: str = ""
 ) -> IO[bytes]:
     """Write the pack outside the write lock, to a temporary file that is deleted when closed."""
-    require_role(actor, *EXAMINERS)
+    require_role(actor, *AUDIT_ROLES)
     invoices = _load_within_limits(chosen)
     events = _related_events(invoices)
     with ExitStack() as on_failure:
@@ -163,7 +165,7 @@ def _write_seals(writer: pack.PackWriter, manifest: pack.PackManifest, export: E
     texts = since.values_list("number", "text").iterator()
     writer.add(pack.CHAIN, (pack.chain_line(number, digest(text)) for number, text in texts))
     writer.add(pack.EXPORT, [export.text.encode()])
-    writer.add(pack.CHECKPOINT, [Head(export.number, export.hash).as_text().encode()])
+    writer.add(pack.CHECKPOINT, [Checkpoint(export.number, export.hash).as_text().encode()])
 
 
 def _invoices_csv(invoices: Sequence[Invoice]) -> Iterator[bytes]:

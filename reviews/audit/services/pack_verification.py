@@ -9,8 +9,8 @@ from typing import IO, Any
 import msgspec
 
 from reviews.audit.formats import evidence as pack
+from reviews.audit.formats.checkpoint import Checkpoint, InvalidCheckpointError
 from reviews.audit.formats.evidence import PackError, printable_name
-from reviews.audit.rules.checkpoint import Head, InvalidCheckpointError
 from reviews.core import chain
 
 
@@ -18,7 +18,7 @@ from reviews.core import chain
 class VerifiedPack:
     invoices: int
     events: int
-    checkpoint: Head  # Where the pack's chain ends.
+    checkpoint: Checkpoint  # Where the pack's chain ends.
     covered_events: int  # How many of the pack's events the trusted checkpoint covers.
 
 
@@ -31,13 +31,15 @@ class _PackedEvent(msgspec.Struct, frozen=True, rename={"from_state": "from", "t
     data: dict[str, Any]
 
 
-def verify(file: IO[bytes], *, trusted: Head | None = None) -> VerifiedPack:
+def verify(file: IO[bytes], *, trusted: Checkpoint | None = None) -> VerifiedPack:
     """Raises `PackError` at the first problem."""
     with pack.read_pack(file) as reader:
         manifest, checkpoint = reader.manifest(), _read_checkpoint(reader)
         export_text = reader.read(pack.EXPORT)
         export = _parse_event(export_text)
-        if export.number != checkpoint.number or export.data.get("manifest_sha256") != reader.digest(pack.MANIFEST):
+        if export.number != checkpoint.number or export.data.get("manifest_sha256") != reader.digest(
+            pack.MANIFEST
+        ):
             raise PackError("The manifest is not the one that the export recorded.")
         _check_files(reader, manifest)
         texts = reader.read(pack.EVENTS).splitlines()
@@ -52,9 +54,9 @@ def verify(file: IO[bytes], *, trusted: Head | None = None) -> VerifiedPack:
     return VerifiedPack(len(manifest.invoices), len(events), checkpoint, covered_events)
 
 
-def _read_checkpoint(reader: pack.PackReader) -> Head:
+def _read_checkpoint(reader: pack.PackReader) -> Checkpoint:
     try:
-        return Head.parse(reader.read(pack.CHECKPOINT))
+        return Checkpoint.parse(reader.read(pack.CHECKPOINT))
     except InvalidCheckpointError:
         raise PackError(f"{pack.CHECKPOINT} is damaged.") from None
 
@@ -78,8 +80,8 @@ def _check_chain(
     reader: pack.PackReader,
     manifest: pack.PackManifest,
     digests: Mapping[int, str],
-    checkpoint: Head,
-    trusted: Head | None,
+    checkpoint: Checkpoint,
+    trusted: Checkpoint | None,
 ) -> None:
     """The chain must hold every included event, pass the trusted checkpoint and end at the pack's own."""
     if trusted and not manifest.after_number < trusted.number <= checkpoint.number:
@@ -98,7 +100,7 @@ def _check_chain(
         reached, running = number, chain.next_hash(running, text_digest)
         if trusted and trusted.number == number and trusted.hash != running:
             raise PackError(f"The chain differs from the checkpoint at or before event {number}.")
-    if Head(reached, running) != checkpoint:
+    if Checkpoint(reached, running) != checkpoint:
         raise PackError("The chain does not lead to the pack's own checkpoint.")
 
 

@@ -11,8 +11,8 @@ from django.db.models.functions import Coalesce
 from invoiceflow.storage import StorageError
 from reviews.approvals.models import ApprovalRound
 from reviews.audit import triggers
+from reviews.audit.formats.checkpoint import Checkpoint
 from reviews.audit.models import AuditHead, Event
-from reviews.audit.rules.checkpoint import Head
 from reviews.core import chain
 from reviews.core.canonical import digest
 from reviews.invoices.models import PAYABLE, Document, Invoice, StoredReading
@@ -47,12 +47,14 @@ class _HashedRecords:
         )
 
 
-def size() -> int:
+def count_records() -> int:
     """The total that `find_problems` reports progress towards."""
     return Event.objects.count() + Document.objects.count()
 
 
-def problems(*, trusted: Head | None = None, progress: Progress = lambda count: None) -> Iterator[str]:
+def find_problems(
+    *, trusted: Checkpoint | None = None, progress: Progress = lambda count: None
+) -> Iterator[str]:
     """Yield each problem as a sentence. Safe to run while the installation is in use."""
     if triggers.missing_triggers(connection):
         yield "The triggers that protect the audit trail are missing. `invoiceflow migrate` restores them."
@@ -64,7 +66,7 @@ def problems(*, trusted: Head | None = None, progress: Progress = lambda count: 
     yield from _check_files(progress)
 
 
-def _check_checkpoint(trusted: Head) -> Iterator[str]:
+def _check_checkpoint(trusted: Checkpoint) -> Iterator[str]:
     """A truncated or rehashed chain is still consistent. Only a checkpoint kept elsewhere reveals it."""
     event = Event.objects.filter(number=trusted.number).first()
     if event is None:

@@ -64,7 +64,7 @@ def mail_detail(request: Request, pk: int) -> HttpResponse:
             for p in parts
         ],
         "supplier_emails": supplier_emails.emails_about(mail),
-        "entries": timeline.entries(timeline.events_about(mail)),
+        "entries": timeline.describe_events(timeline.events_about(mail)),
         "is_clerk": request.user.holds(*CLERKS),
     }
     return render(request, "intake/detail.html", context)

@@ -61,7 +61,7 @@ def invoice(request: Request, pk: int) -> HttpResponse:
         "status": status_panel.invoice_status(invoice),
         "actions": status_panel.available_actions(invoice, request.user),
         "viewer": DocumentViewer.for_invoice(invoice),
-        "entries": timeline.entries(invoice.events.select_related("actor").reverse()),
+        "entries": timeline.describe_events(invoice.events.select_related("actor").reverse()),
         "comment_form": form if request.user.holds(*STAFF) else None,
         "people": User.objects.filter(is_active=True),
     }

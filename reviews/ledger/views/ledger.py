@@ -104,7 +104,7 @@ def ledger_export(request: Request, pk: int) -> HttpResponse:
         "is_outdated": statuses != {LedgerEntry.Status.AGREES},
         "is_released": statuses == {LedgerEntry.Status.RELEASED},
         "was_downloaded": any(event.action == "download" for event in events),
-        "entries": timeline.entries(events),
+        "entries": timeline.describe_events(events),
     }
     return render(request, "ledger/export.html", context)
 
@@ -162,7 +162,7 @@ def enter_by_hand(request: Request, round_id: int) -> HttpResponse:
     return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=reverse("ledger"))
 
 
-def _changes(entry: LedgerEntry) -> tuple[timeline.Change, ...]:
+def _changes(entry: LedgerEntry) -> tuple[timeline.FieldChange, ...]:
     if entry.status != LedgerEntry.Status.CHANGED or entry.invoice.round is None:
         return ()
     changes = ledger_differences(entry.round.snapshot, entry.invoice.round.snapshot)

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from reviews.audit.formats.checkpoint import MAX_BYTES, Checkpoint, InvalidCheckpointError
 from reviews.audit.formats.evidence import PackError
 from reviews.audit.models import AuditHead
-from reviews.audit.rules.checkpoint import MAX_BYTES, Head, InvalidCheckpointError
 from reviews.audit.services import evidence, pack_verification, verification
 from reviews.management import base
 
@@ -38,8 +38,8 @@ class Command(base.Command):
             return
         end = AuditHead.load()
         found, first = 0, ""
-        with base.progress_bar(verification.size(), "record") as progress:
-            for problem in verification.problems(trusted=trusted, progress=progress.update):
+        with base.progress_bar(verification.count_records(), "record") as progress:
+            for problem in verification.find_problems(trusted=trusted, progress=progress.update):
                 found, first = found + 1, first or problem
                 if not export_head:  # Standard output holds the checkpoint or nothing.
                     progress.clear()
@@ -54,17 +54,17 @@ class Command(base.Command):
             self.stdout.write(f"The trail matches the checkpoint at event {trusted.number}.")
 
 
-def _read_checkpoint(path: Path) -> Head:
+def _read_checkpoint(path: Path) -> Checkpoint:
     try:
         with path.open("rb") as file:
-            return Head.parse(file.read(MAX_BYTES + 1))
+            return Checkpoint.parse(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise CommandError(f"{path}: {error.strerror}.") from error
     except InvalidCheckpointError as error:
         raise CommandError(f"{path}: {error}") from error
 
 
-def _verify_pack(path: Path, trusted: Head | None) -> str:
+def _verify_pack(path: Path, trusted: Checkpoint | None) -> str:
     try:
         with path.open("rb") as file:
             found = pack_verification.verify(file, trusted=trusted)

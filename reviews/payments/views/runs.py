@@ -46,7 +46,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
         "may_second": request.user.holds(*voiding.CONFIRMING_ROLES),
         "unsafe_because": runs.unsafe_reason(run),
         "was_downloaded": any(event.action == "download" for event in events),
-        "entries": timeline.entries(events),
+        "entries": timeline.describe_events(events),
     }
     return render(request, "payments/run.html", context)
 

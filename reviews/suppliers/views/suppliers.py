@@ -66,7 +66,7 @@ def supplier(request: Request, pk: int) -> HttpResponse:
         "lessons": supplier.lessons.all() if request.user.holds(Role.ADMIN, Role.AUDITOR) else None,
         "meanings": supplier.wordings.filter(is_inferred=False).exclude(meaning=Meaning.NOTHING),
         "wording_count": supplier.wordings.filter(is_sentence=True).count(),
-        "entries": timeline.entries(history),
+        "entries": timeline.describe_events(history),
         "page": history,
         "can_edit": request.user.holds(*keeping.KEEPERS),
         "can_verify": request.user.holds(*STAFF),

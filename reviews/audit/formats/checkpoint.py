@@ -14,7 +14,7 @@ class InvalidCheckpointError(ValueError):
 
 
 @dataclass(frozen=True, slots=True)
-class Head:
+class Checkpoint:
     number: Annotated[int, msgspec.Meta(ge=1, lt=2**62)]
     hash: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
     format: Literal["invoiceflow-head-1"] = "invoiceflow-head-1"
@@ -23,10 +23,10 @@ class Head:
         return msgspec.json.format(msgspec.json.encode(self).decode()) + "\n"
 
     @staticmethod
-    def parse(data: bytes) -> "Head":
+    def parse(data: bytes) -> "Checkpoint":
         if len(data) > MAX_BYTES:
             raise InvalidCheckpointError
         try:
-            return msgspec.json.decode(data, type=Head)
+            return msgspec.json.decode(data, type=Checkpoint)
         except (ValueError, RecursionError):
             raise InvalidCheckpointError from None
