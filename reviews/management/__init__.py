@@ -1,1 +1,1 @@
-"""The command line's doors onto the services."""
+"""Management commands."""

@@ -1,4 +1,4 @@
-"""Finding the person whom a command names, and asking for a password."""
+"""Looks up the user that a command names, and prompts for passwords."""
 
 import sys
 from getpass import getpass
@@ -24,8 +24,8 @@ def active_person_named(username: str) -> User:
 
 
 def new_password(user: User, given: str = "") -> str:
-    """Unless it is given, it is typed twice on a terminal, or is the first line of standard input."""
-    password = given or _ask()
+    """Validate the given password, or else one from the terminal or the first line of standard input."""
+    password = given or _prompt_for_password()
     try:
         validate_password(password, user)
     except ValidationError as error:
@@ -33,7 +33,7 @@ def new_password(user: User, given: str = "") -> str:
     return password
 
 
-def _ask() -> str:
+def _prompt_for_password() -> str:
     if not sys.stdin.isatty():
         password = sys.stdin.readline().rstrip("\r\n")
     elif (password := getpass("New password: ")) != getpass("New password again: "):

@@ -1,4 +1,4 @@
-"""What InvoiceFlow's commands have in common."""
+"""The base class and the progress bar of InvoiceFlow's commands."""
 
 from typing import Any, NoReturn
 
@@ -36,5 +36,5 @@ class Command(BaseCommand):
 
 
 def progress_bar(total: int, unit: str) -> "tqdm[NoReturn]":
-    """Shown only on a terminal, and only once the work has proved slow."""
+    """Shown only on a terminal, and only after half a second."""
     return tqdm(total=total, unit=unit, disable=None, delay=0.5, leave=False)

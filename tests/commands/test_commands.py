@@ -19,7 +19,7 @@ def idle(tmp_path_factory):
     return Installation(tmp_path_factory.mktemp("idle"))
 
 
-def the_error(result):
+def error_line(result):
     assert result.returncode != 0
     (line,) = result.stderr.splitlines()
     return line
@@ -38,7 +38,7 @@ def test_extract_prints_a_line_for_each_file_and_stores_nothing(installation):
     assert 0 < total["confidence"] <= 1
     assert read["fields"]["invoice_date"]["value"] == "2026-03-14"
     assert read["lines"][0].items() >= {"description": "Copier paper", "amount": "100.00"}.items()
-    assert "2 of 3" in the_error(result)
+    assert "2 of 3" in error_line(result)
     assert not installation.home.exists()
 
 
@@ -70,7 +70,7 @@ def test_ingest_sets_up_a_private_folder_and_processes_in_order_without_a_worker
         assert path.stat().st_mode & 0o077 == 0
     assert "verifies" in installation.run("verify_audit").stdout
     next(path for path in (installation.home / "files").rglob("*") if path.is_file()).unlink()
-    assert "missing" in the_error(installation.run("verify_audit", check=False))
+    assert "missing" in error_line(installation.run("verify_audit", check=False))
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_ingest_sets_up_a_private_folder_and_processes_in_order_without_a_worker
 )
 def test_a_command_that_fails_prints_one_clear_line(idle, arguments, environment, cause):
     environment = {name: value.replace("CLOSED", str(free_port())) for name, value in environment.items()}
-    line = the_error(idle.run(*arguments, check=False, **environment))
+    line = error_line(idle.run(*arguments, check=False, **environment))
     assert cause in line
     assert "secret" not in line
 
@@ -110,7 +110,7 @@ def test_a_command_that_fails_prints_one_clear_line(idle, arguments, environment
 def test_a_port_that_is_taken_is_named(idle):
     with socket.create_server((LOOPBACK, 0)) as taken:
         port = taken.getsockname()[1]
-        assert f"{LOOPBACK}:{port}" in the_error(idle.run("serve", "--port", port, check=False))
+        assert f"{LOOPBACK}:{port}" in error_line(idle.run("serve", "--port", port, check=False))
 
 
 def test_help_says_what_each_of_our_commands_does(installation):

@@ -24,7 +24,7 @@ def test_an_installed_wheel_serves_its_pages_and_reads_an_invoice(installation, 
     )
     installation.command = [site / "bin" / "invoiceflow"]
     installation.environment["PYTHONPATH"] = str(site)
-    with (site / "invoiceflow" / "templates" / "account" / "setup.html").open("r+") as template:
+    with (site / "invoiceflow" / "templates" / "accounts" / "setup.html").open("r+") as template:
         marked = template.read().replace("</form>", "</form>From the wheel")
         template.seek(0)
         template.write(marked)

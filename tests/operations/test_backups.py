@@ -1,4 +1,4 @@
-"""A backup is one moment, whole and checked. A restore is exact, all or nothing, and sends nothing."""
+"""A backup is a complete, checked snapshot. A restore is exact, all or nothing, and sends nothing."""
 
 import gzip
 import io
@@ -26,8 +26,8 @@ from reviews.core.errors import RefusedError, SecretKeyError
 from reviews.intake.models import Mailbox, OutgoingServer
 from reviews.invoices.models import Invoice
 from reviews.notifications.models import Delivery, Notice
-from reviews.operations.formats import backup
-from reviews.operations.services import backup as making
+from reviews.operations.formats import backup as backup_archive
+from reviews.operations.services import backup
 from reviews.operations.services import backup_tables
 from reviews.processing.services import heartbeats, sweeper
 from reviews.suppliers.models import Supplier
@@ -49,7 +49,7 @@ def archive(tmp_path):
     return tmp_path / "backup.tar.gz"
 
 
-def everything():
+def all_rows():
     """As the models give it, so decrypted and typed."""
     return {
         name: list(model._base_manager.order_by("pk").values())
@@ -71,12 +71,12 @@ def rewritten(archive, change):
 
 def with_header(archive, **values):
     def change(name, data):
-        return json.dumps(json.loads(data) | values).encode() if name == backup.HEADER else data
+        return json.dumps(json.loads(data) | values).encode() if name == backup_archive.HEADER else data
 
     return rewritten(archive, change)
 
 
-def test_everything_survives_the_way_to_postgresql_and_s3_and_back(
+def test_all_data_survives_a_move_to_postgresql_and_s3_and_back(
     tmp_path, postgresql, postgresql_template, s3_server
 ):
     invoice_in("paid"), invoice_in("needs_review"), invoice_in("failed")
@@ -86,35 +86,35 @@ def test_everything_survives_the_way_to_postgresql_and_s3_and_back(
     the("admin").user_permissions.add(Permission.objects.last())
     deleted_id = ApprovalGroup.objects.create(name="Gone").pk
     ApprovalGroup.objects.all().delete()
-    before, events = everything(), list(Event.objects.values())
+    before, events = all_rows(), list(Event.objects.values())
     assert "read back and checked" in command("backup", tmp_path / "1.tar.gz")
     assert (tmp_path / "1.tar.gz").stat().st_mode & 0o777 == 0o600
     assert "hünter2".encode() not in gzip.decompress((tmp_path / "1.tar.gz").read_bytes())
 
-    def arrives(archive):
+    def assert_restores(archive):
         assert "The audit trail verifies" in command("restore", archive)
-        assert (everything(), list(Event.objects.values()[: len(events)])) == (before, events)
+        assert (all_rows(), list(Event.objects.values()[: len(events)])) == (before, events)
 
     started_once = postgresql.create_database(postgresql_template)
     with elsewhere(tmp_path / "large", started_once), in_s3(s3_server):
-        arrives(tmp_path / "1.tar.gz")
+        assert_restores(tmp_path / "1.tar.gz")
         assert not any((tmp_path / "large/files").iterdir())
         command("backup", tmp_path / "2.tar.xz")
         assert ApprovalGroup.objects.create(name="New").pk == deleted_id + 1
         assert invoice_in("payment_ready").pk == waiting.pk + 1
     with elsewhere(tmp_path / "small"):
-        arrives(tmp_path / "2.tar.xz")
-        assert making.key_fingerprint(home.secret_key()) == header_of(tmp_path / "1.tar.gz").key_fingerprint
+        assert_restores(tmp_path / "2.tar.xz")
+        assert backup.key_fingerprint(home.secret_key()) == header_of(tmp_path / "1.tar.gz").key_fingerprint
         assert ApprovalGroup.objects.create(name="New").pk == deleted_id + 1
         assert decide(Invoice.objects.get(pk=waiting.pk)).state == "payment_ready"
 
 
 def header_of(archive):
     with archive.open("rb") as file:
-        return backup.read_header(file)
+        return backup_archive.read_header(file)
 
 
-def test_others_write_during_a_backup_which_holds_one_moment_and_its_copy_sends_nothing(tmp_path):
+def test_a_backup_is_a_snapshot_that_blocks_no_writer_and_its_restored_copy_sends_nothing(tmp_path):
     OutgoingServer.objects.create(host="localhost", port=25, sender="ap@example.com")
     Mailbox.objects.create(host="localhost", port=993, username="ap", password="hünter2")
     the("manager"), the("payer"), invoice_in("payment_ready")
@@ -125,7 +125,7 @@ def test_others_write_during_a_backup_which_holds_one_moment_and_its_copy_sends_
         connection.close()
 
     with ThreadPoolExecutor(1) as other:
-        making.make(
+        backup.make(
             path=tmp_path / "b.tar.gz",
             with_key=False,
             progress=lambda _: written or other.submit(write).result(20),
@@ -134,10 +134,10 @@ def test_others_write_during_a_backup_which_holds_one_moment_and_its_copy_sends_
     with elsewhere(tmp_path / "copy"):
         with pytest.raises(RefusedError, match="Set INVOICEFLOW_SECRET_KEY"):
             command("restore", tmp_path / "b.tar.gz")
-        said = command("restore", tmp_path / "b.tar.gz", "--without-secrets")
-        assert "Enter them again" in said
-        assert "1 are ready to pay" in said
-        assert "mailbox ap on localhost" in said
+        output = command("restore", tmp_path / "b.tar.gz", "--without-secrets")
+        assert "Enter them again" in output
+        assert "1 are ready to pay" in output
+        assert "mailbox ap on localhost" in output
         assert Invoice.objects.count() == 1
         assert (
             "bank's statement" in Notice.objects.get(user=the("payer"), event__action="restore_backup").text
@@ -163,9 +163,11 @@ def test_a_bad_archive_or_an_installation_in_use_is_refused_and_nothing_changes(
             archive, lambda name, data: None if "originals" in name else data
         ): "differ from its manifest",
         rewritten(
-            archive, lambda name, data: None if name == backup.MANIFEST else data
+            archive, lambda name, data: None if name == backup_archive.MANIFEST else data
         ): "manifest is missing",
-        rewritten(archive, lambda name, data: None if name == backup.HEADER else data): "not a backup",
+        rewritten(
+            archive, lambda name, data: None if name == backup_archive.HEADER else data
+        ): "not a backup",
         with_header(archive, version="999.0.0"): "newer",
         with_header(archive, tables=7): "header cannot be read",
         with_header(archive, format=99, version="9.0", tables=7): "InvoiceFlow 9.0, which is newer",
@@ -194,9 +196,9 @@ def test_a_new_installation_that_was_started_and_tried_is_still_empty(
         heartbeats.record_heartbeat(queues=["default"]), sweeper.sweep(), tasks.enforce_deadlines()
         with pytest.raises(RefusedError, match="password is wrong"):
             signin.check_password(username="admin", password="from-the-old-one", address="192.0.2.1")
-        said = command("restore", tmp_path / "b.tar.gz")
-    assert "The audit trail verifies" in said
-    assert "API tokens revoked, as any may have been since: 1." in said
+        output = command("restore", tmp_path / "b.tar.gz")
+    assert "The audit trail verifies" in output
+    assert "API tokens revoked as a precaution: 1." in output
 
 
 def test_a_restore_that_fails_halfway_leaves_nothing(archive, tmp_path):

@@ -1,4 +1,4 @@
-"""The health check, the metrics and the status page tell the truth."""
+"""The health check, the metrics and the status page."""
 
 import sqlite3
 from contextlib import closing

@@ -1,4 +1,4 @@
-"""Files in S3 behave as they do in the folder, and a fault in either is passing and plainly named."""
+"""Files in S3 behave as they do in the folder, and a storage fault is retried and clearly reported."""
 
 import io
 import os
@@ -28,10 +28,10 @@ from tests.support.s3 import in_s3
 
 
 @pytest.fixture
-def impatient():
+def short_timeouts():
     """One short try, so that the tests wait for no backoff."""
-    hasty = s3._CLIENT.merge(Config(read_timeout=0.2, retries={"total_max_attempts": 1}))
-    with mock.patch.object(s3, "_CLIENT", hasty):
+    config = s3._CLIENT.merge(Config(read_timeout=0.2, retries={"total_max_attempts": 1}))
+    with mock.patch.object(s3, "_CLIENT", config):
         yield
 
 
@@ -75,7 +75,7 @@ def test_a_large_file_is_stored_in_one_request(s3_server):
     assert calls == ["PutObject"]
 
 
-def test_while_s3_is_down_work_waits_and_people_are_told_why(db, impatient):
+def test_while_s3_is_down_work_waits_and_people_are_told_why(db, short_timeouts):
     invoice, client = invoice_in("received"), signed_in("admin")
     with in_s3(f"http://{LOOPBACK}:{free_port()}", create=False):
         invoice = run(invoice, Stage.READ)
@@ -93,7 +93,7 @@ def test_while_s3_is_down_work_waits_and_people_are_told_why(db, impatient):
         assert "were not checked" in problem
 
 
-def test_a_silent_server_times_out(impatient):
+def test_a_silent_server_times_out(short_timeouts):
     with socket.create_server((LOOPBACK, 0)) as silent:
         endpoint = f"http://{LOOPBACK}:{silent.getsockname()[1]}"
         with in_s3(endpoint, create=False), pytest.raises(StorageError, match="ReadTimeout"):

@@ -1,1 +1,1 @@
-"""A file for each command."""
+"""One module for each command."""

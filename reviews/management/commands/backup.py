@@ -1,4 +1,4 @@
-"""`invoiceflow backup`: the whole installation in one archive."""
+"""`invoiceflow backup`: write the whole installation to one archive."""
 
 from pathlib import Path
 from typing import Any
@@ -25,23 +25,23 @@ class Command(base.Command):
             raise CommandError(f"{file} exists already. Choose a new name.")
         try:
             with base.progress_bar(backup.size(), "record") as progress:
-                made = backup.make(path=file, with_key=not without_key, progress=progress.update)
+                result = backup.make(path=file, with_key=not without_key, progress=progress.update)
         except StorageError as error:
             raise CommandError(f"{error} No backup was made.") from error
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}. No backup was made.") from error
-        invoices, files = (made.header.tables[model._meta.db_table].rows for model in (Invoice, Document))
+        invoices, files = (result.header.tables[model._meta.db_table].rows for model in (Invoice, Document))
         self.stdout.write(
             f"{file} holds {invoices:,} invoices and {files:,} files in {file.stat().st_size / 1e6:,.1f} MB, "
             "and has been read back and checked."
         )
         self.stdout.write(
-            "It is not encrypted, and holds the secret key, which opens the stored passwords. Keep it safe."
-            if made.has_key
-            else "It is not encrypted. The secret key is not in it: keep that too, as a restore needs it."
+            "The backup is not encrypted, and holds the secret key to the stored passwords. Keep it safe."
+            if result.has_key
+            else "The backup is not encrypted. It lacks the secret key, which a restore needs. Keep both."
         )
-        if made.faults.count:
+        if result.faults.count:
             raise CommandError(
-                f"The backup was made, but the installation has faults ({made.faults.count} found). "
-                f"{made.faults.first} Keep the earlier backups."
+                f"The backup was made, but the installation has faults ({result.faults.count} found). "
+                f"{result.faults.first} Keep the earlier backups."
             )

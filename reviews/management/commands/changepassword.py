@@ -1,4 +1,4 @@
-"""`invoiceflow changepassword`: in place of Django's own, which would leave no event."""
+"""`invoiceflow changepassword`: replaces Django's command, to record an audit event."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from reviews.management import accounts, base
 
 
 class Command(base.Command):
-    help = "Set a person's password, and lift their lock-out."
+    help = "Set a user's password, and unlock the user."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("username")

@@ -1,4 +1,4 @@
-"""`invoiceflow createsuperuser`: in place of Django's own, which would leave no event."""
+"""`invoiceflow createsuperuser`: replaces Django's command, to record an audit event."""
 
 import os
 import sys

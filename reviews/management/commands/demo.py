@@ -15,7 +15,7 @@ class Command(base.Command):
     help = "Fill an empty data folder with a sample company, and print its logins."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--password", help=f"for every sample user; at first it is {DEFAULT_PASSWORD}")
+        parser.add_argument("--password", help=f"for every sample user; by default {DEFAULT_PASSWORD}")
 
     def handle(self, *args: Any, **options: Any) -> None:
         chosen = options["password"]
@@ -23,7 +23,7 @@ class Command(base.Command):
             raise CommandError("The password cannot be empty.")
         password = chosen or DEFAULT_PASSWORD
         if not company.is_present():
-            with base.progress_bar(company.STEPS, "story") as progress:
+            with base.progress_bar(company.STEPS, "scenario") as progress:
                 company.create(password=password, progress=progress.update)
         elif chosen:
             company.change_password(chosen)

@@ -28,7 +28,7 @@ class Command(base.Command):
         show = _as_table if self.stdout.isatty() and not options["json"] else _as_json
         with sandbox(), base.progress_bar(len(files), "file") as progress:
             for name in files:
-                result = _read(Path(name))
+                result = _read_file(Path(name))
                 failed += isinstance(result, str)
                 progress.clear()
                 self.stdout.write(show(name, result))
@@ -38,8 +38,8 @@ class Command(base.Command):
             raise CommandError(f"{failed} of {len(files)} files could not be read.")
 
 
-def _read(path: Path) -> Reading | str:
-    """The reading, or why there is none."""
+def _read_file(path: Path) -> Reading | str:
+    """The reading, or an error message."""
     try:
         with path.open("rb") as file:
             return sandbox().read(file.read(LIMITS.file_bytes + 1))

@@ -35,10 +35,10 @@ class Command(base.Command):
         files = [file for path in options["paths"] for file in _files_in(path)]
         if not files:
             raise CommandError("There are no files to receive.")
-        if closed := next(
+        if unreadable := next(
             (file for file in files if file != STANDARD_INPUT and not os.access(file, os.R_OK)), None
         ):
-            raise CommandError(f"{closed} may not be read. Nothing was received.")
+            raise CommandError(f"No permission to read {unreadable}. Nothing was received.")
         waking = without_waking_workers() if options["wait"] else nullcontext()
         with waking, base.progress_bar(len(files), "file") as progress:
             for path in files:
@@ -60,7 +60,7 @@ def _files_in(path: Path) -> list[Path]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[IO[bytes], str]]:
+def _open_input(path: Path) -> Iterator[tuple[IO[bytes], str]]:
     if path != STANDARD_INPUT:
         with path.open("rb") as file:
             yield file, path.name
@@ -73,7 +73,7 @@ def _opened(path: Path) -> Iterator[tuple[IO[bytes], str]]:
 
 
 def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
-    with _opened(path) as (file, name):
+    with _open_input(path) as (file, name):
         receipt = intake.receive(file=file, name=name, source=Source.COMMAND)
     if receipt.problem:
         yield f"{one_line(name, 255)}: {receipt.problem}"
@@ -84,8 +84,8 @@ def _ingest(path: Path, *, wait: bool) -> Iterator[str]:
             pipeline.run_until_done(invoice_id=invoice_id)
         # Reading a PDF may have found further files in it.
         invoices = Invoice.objects.filter(Q(pk__in=ids) | Q(mail__in=invoices.values("mail")))
-        while working := invoices.filter(job__isnull=False).first():
-            pipeline.run_until_done(invoice_id=working.pk)
+        while pending := invoices.filter(job__isnull=False).first():
+            pipeline.run_until_done(invoice_id=pending.pk)
     for invoice in invoices if wait else receipt.invoices:
         outcome = f"{invoice.filed_as or invoice.state} {one_line(invoice.failure_message, 300)}"
         yield f"#{invoice.pk} {invoice.file_name}: {outcome}".strip()

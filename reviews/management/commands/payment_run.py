@@ -1,4 +1,4 @@
-"""`invoiceflow payment_run`: make a run of all that is ready, and write its file."""
+"""`invoiceflow payment_run`: create a run of the invoices that are ready to pay, and write its file."""
 
 import uuid
 from datetime import date
@@ -20,7 +20,7 @@ from reviews.payments.services.plans import RunPlan
 
 
 class Command(base.Command):
-    help = "Export all that is ready to pay and fits the format. Writes no file when nothing is."
+    help = "Export the invoices that are ready to pay and fit the format. With none, no file is written."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--format", required=True, choices=BANK_FORMATS)
@@ -36,7 +36,7 @@ class Command(base.Command):
             nargs="+",
             default=[],
             metavar="ID",
-            help="invoices to pay despite an unused credit or another doubt; needs --note",
+            help="invoices to pay despite an unused credit or another warning; needs --note",
         )
         parser.add_argument("--note", default="", help="why, for the audit trail")
 
@@ -45,18 +45,18 @@ class Command(base.Command):
         require_role(payer, Role.PAYER)
         bank_check.require_checked()
         choices = {name: options[name] for name in ("due_by", "pay_anyway", "note")}
-        plan = plans.plan_run(account=_account(options["format"], options["account"]), **choices)
+        plan = plans.plan_run(account=_paying_account(options["format"], options["account"]), **choices)
         for invoice, reason in plan.left_out:
-            self.stdout.write(f"Left out: {_about(invoice, reason)}")
+            self.stdout.write(f"Left out: {_describe(invoice, reason)}")
         if not plan.lines:
             self.stdout.write("Nothing is ready to pay in this format, so no file was written.")
             return
         checks = run_checks.check_plan(plan)
-        run = _export(plan, payer, out, options["pay_on"])
+        run = _create_run(plan, payer, out, options["pay_on"])
         for check in checks:
             self.stdout.write(f"{'In order' if check.is_in_order else 'To check'}: {check.message}")
             for remark in check.remarks:
-                self.stdout.write(f"  {_about(remark.invoice, remark.message)}")
+                self.stdout.write(f"  {_describe(remark.invoice, remark.message)}")
         totals = " and ".join(money.show(total, currency) for currency, total in plan.totals)
         count = len(plan.lines)
         self.stdout.write(f"{run}: {count:,} transfer{'s' * (count > 1)}, {totals}, written to {out}.")
@@ -64,11 +64,11 @@ class Command(base.Command):
             self.stdout.write(f"A run holds {plans.MAX_RUN:,} invoices. Run it again for the rest.")
 
 
-def _about(invoice: Invoice, message: str) -> str:
+def _describe(invoice: Invoice, message: str) -> str:
     return f"#{invoice.pk} {one_line(str(invoice), 80)}. {one_line(message, len(message))}"
 
 
-def _account(bank_format: str, name: str | None) -> PayingAccount | None:
+def _paying_account(bank_format: str, name: str | None) -> PayingAccount | None:
     if bank_format == "csv" and not name:
         return None
     active = list(PayingAccount.objects.filter(format=bank_format, is_active=True))
@@ -83,10 +83,12 @@ def _account(bank_format: str, name: str | None) -> PayingAccount | None:
     return chosen[0]
 
 
-def _export(plan: RunPlan, payer: User, out: Path, pay_on: date | None) -> PaymentRun:
-    """The place is tried before the run is made, and the file appears there whole."""
+def _create_run(plan: RunPlan, payer: User, out: Path, pay_on: date | None) -> PaymentRun:
+    """Check that the file can be written before the run is created, and write it atomically."""
     if out.exists() and (not out.is_file() or out.stat().st_size):
-        raise CommandError(f"{out} exists, and may hold a run that the bank has not had. Name a new file.")
+        raise CommandError(
+            f"{out} exists, and may hold a run that was not sent to the bank. Name a new file."
+        )
     draft = out.with_name(f".{out.name}.{uuid.uuid4().hex[:8]}")
     try:
         draft.touch(mode=0o600)
@@ -103,13 +105,13 @@ def _export(plan: RunPlan, payer: User, out: Path, pay_on: date | None) -> Payme
             pay_anyway=list(plan.overruled),
             note=plan.note,
         )
-        _write(run, payer, draft, out)
+        _write_bank_file(run, payer, draft, out)
     finally:
         draft.unlink(missing_ok=True)
     return run
 
 
-def _write(run: PaymentRun, payer: User, draft: Path, out: Path) -> None:
+def _write_bank_file(run: PaymentRun, payer: User, draft: Path, out: Path) -> None:
     try:
         draft.write_bytes(runs.download_file(run_id=run.pk, actor=payer))
         draft.replace(out)

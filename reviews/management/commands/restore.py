@@ -1,4 +1,4 @@
-"""`invoiceflow restore`: a backup into an empty installation."""
+"""`invoiceflow restore`: load a backup into an empty installation."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,14 +15,14 @@ from reviews.operations.services import restore
 
 
 class Command(base.Command):
-    help = "Restore a backup into an empty installation, on either database, and verify it."
+    help = "Restore load a backup into an empty installation, on either database, and verify it."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE", help="made by `invoiceflow backup`")
         parser.add_argument(
             "--without-secrets",
             action="store_true",
-            help="go on without the backup's secret key; stored passwords must then be entered again",
+            help="restore without the backup's secret key; stored passwords must then be entered again",
         )
 
     def handle(self, *args: Any, file: Path, without_secrets: bool, **options: Any) -> None:

@@ -1,4 +1,4 @@
-"""`invoiceflow unlock`: the way back in when no admin can sign in."""
+"""`invoiceflow unlock`: lift lock-outs, for when no admin can sign in."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from reviews.management import accounts, base
 
 
 class Command(base.Command):
-    help = "Lift the lock-out of a person, and that of every address."
+    help = "Unlock a user and every blocked network address."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("username")
@@ -19,7 +19,7 @@ class Command(base.Command):
         user = accounts.person_named(options["username"])
         if options["remove_second_factor"]:
             mfa.remove_second_factor(user_id=user.pk, actor=None)
-            self.stdout.write(f"The second factor of {user.username} is removed.")
+            self.stdout.write(f"The second factor of {user.username} was removed.")
         was_locked = lockouts.unlock_user(user_id=user.pk, actor=None)
         self.stdout.write(f"{user.username} {'is unlocked' if was_locked else 'was not locked out'}.")
         if count := lockouts.unlock_addresses(actor=None):

@@ -1,4 +1,4 @@
-"""`invoiceflow verify_audit`: prove that nothing has been altered."""
+"""`invoiceflow verify_audit`: check that the audit trail and stored files are unaltered."""
 
 from pathlib import Path
 from typing import Any

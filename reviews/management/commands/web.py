@@ -1,4 +1,4 @@
-"""`invoiceflow web`: the web server alone."""
+"""`invoiceflow web`: run only the web server."""
 
 import os
 from typing import Any
@@ -45,7 +45,7 @@ class Command(base.Command):
                 f"Cannot listen on {host}:{port} ({cause}). Try another --port or --host."
             ) from None
         if not os.environ.get("INVOICEFLOW_URL"):
-            _adopt_address(host, port)
+            _use_as_site_url(host, port)
         self._announce(is_public=not is_loopback(host))
         return server
 
@@ -60,8 +60,8 @@ class Command(base.Command):
         self.stdout.flush()
 
 
-def _adopt_address(host: str, port: int) -> None:
-    """With no configured address, links lead to where the server listens."""
+def _use_as_site_url(host: str, port: int) -> None:
+    """Without INVOICEFLOW_URL, links point to the address that the server listens on."""
     name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     settings.SITE_URL = f"http://{name}:{port}"
     settings.ALLOWED_HOSTS.append(name)

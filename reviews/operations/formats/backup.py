@@ -1,6 +1,6 @@
 """The backup archive: a compressed tar that is written and read in one pass, in bounded memory.
 
-A header comes first, then the secret key if it travels, rows, original files, and last the manifest.
+A header comes first, then the secret key if it is included, rows, original files, and last the manifest.
 """
 
 import gzip
@@ -24,21 +24,22 @@ FORMAT = 1
 HEADER, KEY, MANIFEST = "invoiceflow-backup.json", "secret_key", "SHA256SUMS"
 ROWS, ORIGINALS = "rows/", "originals/"
 
-_NAME = re.compile(rf"{KEY}|{ROWS}\w+/\d+\.jsonl|{ORIGINALS}[0-9a-f]{{2}}/[0-9a-f]{{64}}")
+_MEMBER_NAME = re.compile(rf"{KEY}|{ROWS}\w+/\d+\.jsonl|{ORIGINALS}[0-9a-f]{{2}}/[0-9a-f]{{64}}")
 _IN_MEMORY_BYTES = 8 << 20
 _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ"
-_NOT_A_BACKUP = "It is not a backup of InvoiceFlow."
-_DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+_NOT_A_BACKUP = "The file is not a backup of InvoiceFlow."
+_FOREIGN_FILE = "The archive holds a file that does not belong in a backup."
+_DECOMPRESSION_ERRORS = (tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
 
 
 class ArchiveError(ValueError):
-    """Its message is a sentence for the person who gave the file."""
+    """The archive cannot be restored. The message is a sentence for the user."""
 
 
 class NewerArchiveError(ArchiveError):
     def __init__(self, version: str) -> None:
         super().__init__(
-            f"It was made by InvoiceFlow {version}, which is newer than this one. Upgrade first."
+            f"The backup was made by InvoiceFlow {version}, which is newer than this one. Upgrade first."
         )
 
 
@@ -46,7 +47,7 @@ class NewerArchiveError(ArchiveError):
 class Table:
     columns: tuple[str, ...]  # Each row is a JSON array in this order.
     rows: int
-    last_id: int = 0  # The highest ever given out, which may be that of a deleted row.
+    last_id: int = 0  # The highest id ever used, which may be that of a deleted row.
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +58,11 @@ class ChainEnd:
 
 @dataclass(frozen=True, slots=True)
 class Header:
-    """Every later release reads it, so an attribute added later needs a default."""
+    """Later releases read old headers, so a new attribute needs a default."""
 
     version: str  # Of InvoiceFlow.
     made_at: datetime
-    migrations: tuple[tuple[str, str], ...]  # The last of each app.
+    migrations: tuple[tuple[str, str], ...]  # The latest migration of each app.
     tables: dict[str, Table]
     head: ChainEnd
     key_fingerprint: str
@@ -69,8 +70,8 @@ class Header:
 
 
 @dataclass(frozen=True, slots=True)
-class _AnyHeader:
-    """What even a later format's header has."""
+class _VersionHeader:
+    """The header fields that every format has, including later ones."""
 
     version: str
     format: int
@@ -84,7 +85,7 @@ class Member:
 
     @property
     def table(self) -> str:
-        """Empty unless it holds rows."""
+        """The table whose rows this member holds, or an empty string."""
         return self.name.split("/")[1] if self.name.startswith(ROWS) else ""
 
 
@@ -97,12 +98,12 @@ class Writer:
         digest = hashlib.sha256()
         while chunk := file.read(1 << 20):
             digest.update(chunk)
-        _put(self._tar, name, file)
-        self._manifest.write(_line(name, digest.hexdigest()))
+        _add_to_tar(self._tar, name, file)
+        self._manifest.write(_manifest_line(name, digest.hexdigest()))
 
 
 @contextmanager
-def writing(file: IO[bytes], *, small: bool = False) -> Iterator[Writer]:
+def write_archive(file: IO[bytes], *, small: bool = False) -> Iterator[Writer]:
     """Add `HEADER` first. `small` chooses xz, which is many times slower than gzip."""
     with (
         lzma.open(file, "wb") if small else gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed,
@@ -110,48 +111,48 @@ def writing(file: IO[bytes], *, small: bool = False) -> Iterator[Writer]:
         tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as manifest,
     ):
         yield Writer(tar, manifest)
-        _put(tar, MANIFEST, manifest)
+        _add_to_tar(tar, MANIFEST, manifest)
 
 
 def read_header(file: IO[bytes]) -> Header:
-    with closing(_members(file)) as members:
+    with closing(_read_tar(file)) as members:
         first = next(members, None)
         if first is None or first.name != HEADER:
             raise ArchiveError(_NOT_A_BACKUP)
         text = first.file.read(_IN_MEMORY_BYTES)
     try:
-        made_by = msgspec.json.decode(text, type=_AnyHeader)
+        made_by = msgspec.json.decode(text, type=_VersionHeader)
         if made_by.format > FORMAT:
             raise NewerArchiveError(made_by.version)
         return msgspec.json.decode(text, type=Header)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise ArchiveError("It is damaged: its header cannot be read.") from error
+        raise ArchiveError("The backup is damaged: its header cannot be read.") from error
 
 
-def read(file: IO[bytes]) -> Iterator[Member]:
-    """Each member between the header and the manifest. Only at the end is it known that all were intact."""
+def read_members(file: IO[bytes]) -> Iterator[Member]:
+    """Yield each member between the header and the manifest. Damage may only be raised after the last."""
     expected, is_complete = hashlib.sha256(), False
-    for member in _members(file):
-        if is_complete or not (member.name in (HEADER, MANIFEST) or _NAME.fullmatch(member.name)):
-            raise ArchiveError("It holds a file that does not belong in a backup.")
+    for member in _read_tar(file):
+        if is_complete or not (member.name in (HEADER, MANIFEST) or _MEMBER_NAME.fullmatch(member.name)):
+            raise ArchiveError(_FOREIGN_FILE)
         if member.name == MANIFEST:
             if member.sha256 != expected.hexdigest():
-                raise ArchiveError("It is damaged: its contents differ from its manifest.")
+                raise ArchiveError("The backup is damaged: its contents differ from its manifest.")
             is_complete = True
             continue
-        expected.update(_line(member.name, member.sha256))
+        expected.update(_manifest_line(member.name, member.sha256))
         if member.name != HEADER:
             yield member
     if not is_complete:
-        raise ArchiveError("It is cut off: its manifest is missing.")
+        raise ArchiveError("The backup is cut off: its manifest is missing.")
 
 
-def _members(file: IO[bytes]) -> Generator[Member, None, None]:
-    with _opened(file) as tar:
+def _read_tar(file: IO[bytes]) -> Generator[Member, None, None]:
+    with _open_tar(file) as tar:
         while entry := tar.next():
             _forget_members(tar)
             if not entry.isfile():
-                raise ArchiveError("It holds a file that does not belong in a backup.")
+                raise ArchiveError(_FOREIGN_FILE)
             source, digest = cast(IO[bytes], tar.extractfile(entry)), hashlib.sha256()
             with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as copy:
                 while chunk := source.read(min(entry.size, 1 << 20)):
@@ -164,7 +165,7 @@ def _members(file: IO[bytes]) -> Generator[Member, None, None]:
 
 
 @contextmanager
-def _opened(file: IO[bytes]) -> Iterator[tarfile.TarFile]:
+def _open_tar(file: IO[bytes]) -> Iterator[tarfile.TarFile]:
     file.seek(0)
     start = file.read(len(_XZ))
     file.seek(0)
@@ -176,12 +177,12 @@ def _opened(file: IO[bytes]) -> Iterator[tarfile.TarFile]:
             tarfile.TarFile(fileobj=unpacked) as tar,
         ):
             yield tar
-    except _DAMAGE as error:
-        raise ArchiveError("It is damaged or cut off.") from error
+    except _DECOMPRESSION_ERRORS as error:
+        raise ArchiveError("The backup is damaged or cut off.") from error
 
 
-def _put(tar: tarfile.TarFile, name: str, file: IO[bytes]) -> None:
-    """The file's position is at its end."""
+def _add_to_tar(tar: tarfile.TarFile, name: str, file: IO[bytes]) -> None:
+    """The file must be positioned at its end."""
     entry = tarfile.TarInfo(name)
     entry.size, entry.mode, entry.mtime = file.tell(), 0o600, int(time.time())
     file.seek(0)
@@ -190,9 +191,9 @@ def _put(tar: tarfile.TarFile, name: str, file: IO[bytes]) -> None:
 
 
 def _forget_members(tar: tarfile.TarFile) -> None:
-    """tarfile keeps a list of all that it has passed."""
+    """tarfile would otherwise keep every member's entry in memory."""
     tar.members.clear()  # type: ignore[attr-defined]
 
 
-def _line(name: str, sha256: str) -> bytes:
+def _manifest_line(name: str, sha256: str) -> bytes:
     return f"{sha256}  {name}\n".encode()

@@ -1,4 +1,4 @@
-"""Making a backup while the installation runs, and reading it back to prove it."""
+"""Makes a backup while the installation runs, and reads it back to check it."""
 
 import os
 import tempfile
@@ -29,12 +29,12 @@ from reviews.operations.formats import backup
 from reviews.operations.formats.backup import ArchiveError, ChainEnd, Header, Table
 from reviews.operations.services import backup_tables
 
-Progress = Callable[[int], object]  # Told how many more rows or files are done.
+Progress = Callable[[int], object]  # Called with how many more rows, files or bytes are done.
 
 
 @dataclass
 class Faults:
-    """What is wrong in the installation itself. It is backed up all the same, as the rest is worth having."""
+    """Faults in the installation's own data. They are reported, and do not stop the backup."""
 
     count: int = 0
     first: str = ""
@@ -51,7 +51,7 @@ class Made:
 
 
 def size() -> int:
-    """About how much progress `make` will report."""
+    """Roughly the total that `create_backup` reports progress towards."""
     return 2 * (
         sum(m._base_manager.count() for m in backup_tables.kept(apps).values()) + Document.objects.count()
     )
@@ -62,35 +62,35 @@ def key_fingerprint(key: str) -> str:
 
 
 def make(*, path: Path, with_key: bool = True, progress: Progress = lambda count: None) -> Made:
-    """The file appears only once it is whole and has been read back.
+    """The file appears only once it is complete and has been read back.
 
-    A key from the environment is its operator's to keep, and never goes in.
+    A secret key that comes from the environment is never included.
     """
     has_key = with_key and not os.environ.get("INVOICEFLOW_SECRET_KEY")
     with atomic_write(path) as file, tempfile.TemporaryFile("w+") as originals:
-        with backup.writing(file, small=path.suffix == ".xz") as writer:
+        with backup.write_archive(file, small=path.suffix == ".xz") as writer:
             with _snapshot():
-                made = Made(_header(), has_key)
-                _write_rows(writer, made, progress)
+                result = Made(_build_header(), has_key)
+                _write_rows(writer, result, progress)
                 originals.writelines(f"{each.storage_name}\n" for each in Document.objects.iterator())
             originals.seek(0)
             for line in originals:  # An original never changes, so the snapshot need not wait for these.
-                _write_original(writer, line.strip(), made.faults)
+                _write_original(writer, line.strip(), result.faults)
                 progress(1)
         try:
-            _check(file, made, progress)
+            _verify_archive(file, result, progress)
         except ArchiveError as error:
             raise RefusedError(f"The backup did not read back as it was written. {error}") from error
     with write_lock():
-        action = "make_faulty_backup" if made.faults.count else "make_backup"
-        data = {"head": made.header.head, "secret_key": has_key}
-        audit.record(action, actor=None, note=made.faults.first, data=data)
-    return made
+        action = "make_faulty_backup" if result.faults.count else "make_backup"
+        data = {"head": result.header.head, "secret_key": has_key}
+        audit.record(action, actor=None, note=result.faults.first, data=data)
+    return result
 
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """A transaction that sees one moment throughout, and that no writer waits for."""
+    """A read-only transaction with a consistent view, which blocks no writer."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with transaction.atomic(durable=True):
@@ -104,13 +104,13 @@ def _snapshot() -> Iterator[None]:
             connection.rollback()
 
 
-def _header() -> Header:
+def _build_header() -> Header:
     loader, head = MigrationLoader(connection), AuditHead.load()
     if any(
         app == "reviews" and (app, name) not in loader.disk_migrations
         for app, name in loader.applied_migrations
     ):
-        raise RefusedError("A newer InvoiceFlow has changed this database. Make the backup with that one.")
+        raise RefusedError("A newer InvoiceFlow has changed this database. Back it up with that version.")
     return Header(
         version=__version__,
         made_at=timezone.now(),
@@ -126,14 +126,14 @@ def _header() -> Header:
     )
 
 
-def _write_rows(writer: backup.Writer, made: Made, progress: Progress) -> None:
-    writer.add(backup.HEADER, msgspec.json.format(msgspec.json.encode(made.header)))
-    if made.has_key:
+def _write_rows(writer: backup.Writer, result: Made, progress: Progress) -> None:
+    writer.add(backup.HEADER, msgspec.json.format(msgspec.json.encode(result.header)))
+    if result.has_key:
         writer.add(backup.KEY, settings.SECRET_KEY.encode())
     for name, model in backup_tables.kept(apps).items():
-        for number, piece in enumerate(backup_tables.dump(model), 1):
-            writer.add(f"{backup.ROWS}{name}/{number:06}.jsonl", piece)
-            progress(piece.count(b"\n"))
+        for number, chunk in enumerate(backup_tables.dump(model), 1):
+            writer.add(f"{backup.ROWS}{name}/{number:06}.jsonl", chunk)
+            progress(chunk.count(b"\n"))
 
 
 def _write_original(writer: backup.Writer, name: str, faults: Faults) -> None:
@@ -146,28 +146,28 @@ def _write_original(writer: backup.Writer, name: str, faults: Faults) -> None:
             writer.add(name, original)
 
 
-def _check(file: IO[bytes], made: Made, progress: Progress) -> None:
-    """The archive against its manifest, each file against its name, and the chain as the archive has it."""
+def _verify_archive(file: IO[bytes], result: Made, progress: Progress) -> None:
+    """Check the archive against its manifest, each original against its hash, and the audit chain."""
     header, last = backup.read_header(file), chain.ChainLink(0, "", chain.GENESIS)
     rows = dict.fromkeys(header.tables, 0)
-    for member in backup.read(file):
+    for member in backup.read_members(file):
         lines = member.file.readlines() if member.table else []
         progress(len(lines) or 1)
         if member.table:
             rows[member.table] += len(lines)
         elif member.name != backup.KEY and not member.name.endswith(member.sha256):
-            made.faults.add(f"The stored file {member.name} has been altered.")
+            result.faults.add(f"The stored file {member.name} has been altered.")
         if member.table == Event._meta.db_table:
-            links = [_link(header.tables[member.table], line) for line in lines]
+            links = [_chain_link(header.tables[member.table], line) for line in lines]
             for fault in chain.find_breaks(links, after=last):
-                made.faults.add(fault)
+                result.faults.add(fault)
             last = links[-1]
     if rows != {name: table.rows for name, table in header.tables.items()}:
-        raise ArchiveError("It has other rows than were counted.")
+        raise ArchiveError("The row counts differ from the header's.")
     if ChainEnd(last.number, last.hash) != header.head:
-        made.faults.add("The audit trail does not stop at its recorded end.")
+        result.faults.add("The audit trail does not stop at its recorded end.")
 
 
-def _link(events: Table, line: bytes) -> chain.ChainLink:
+def _chain_link(events: Table, line: bytes) -> chain.ChainLink:
     row = dict(zip(events.columns, msgspec.json.decode(line), strict=True))
     return chain.ChainLink(row["number"], digest(row["text"]), row["hash"])

@@ -1,4 +1,4 @@
-"""Any model's rows as JSON lines and back, exactly, and alike on both databases.
+"""Dumps and loads any model's rows as JSON lines, identically on SQLite and PostgreSQL.
 
 No model code runs, so a secret stays encrypted, and no default, signal or `auto_now` changes a value.
 """
@@ -11,10 +11,10 @@ from django.apps.registry import Apps
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.functions import Cast
 
-# Sign-ins and signs of life belong to the running installation.
-_NOT_KEPT = {"sessions.session", "reviews.heartbeat", "reviews.sweeper"}
-_PIECE_BYTES = 4 << 20
-_ROWS_AT_A_TIME = 100  # One may hold the words of a hundred pages.
+# Sessions and heartbeats belong to the running installation.
+_NOT_BACKED_UP = {"sessions.session", "reviews.heartbeat", "reviews.sweeper"}
+_CHUNK_BYTES = 4 << 20
+_ROWS_AT_A_TIME = 100  # One row may hold the words of a hundred pages.
 _LAST_ID = {
     "sqlite": "SELECT seq FROM sqlite_sequence WHERE name = %(table)s",
     "postgresql": "SELECT pg_sequence_last_value(pg_get_serial_sequence(%(table)s, %(column)s))",
@@ -31,16 +31,15 @@ Model = type[models.Model]
 
 
 def kept(apps: Apps) -> dict[str, Model]:
-    """By table name: every app's models, with the tables that join them."""
+    """By table name: every app's models, including many-to-many tables."""
     return {
         model._meta.db_table: model
         for model in apps.get_models(include_auto_created=True)
-        if model._meta.managed and not model._meta.proxy and model._meta.label_lower not in _NOT_KEPT
+        if model._meta.managed and not model._meta.proxy and model._meta.label_lower not in _NOT_BACKED_UP
     }
 
 
 def fields(model: Model) -> dict[str, "models.Field[Any, Any]"]:
-    """By column name."""
     return {str(f.column): f for f in model._meta.local_concrete_fields if not f.generated}
 
 
@@ -49,14 +48,14 @@ def dump(model: Model) -> Iterator[bytes]:
     values = [
         Cast(f.attname, models.TextField()) if _is_text(f) else f.attname for f in fields(model).values()
     ]
-    piece = bytearray()
+    chunk = bytearray()
     for row in model._base_manager.order_by("pk").values_list(*values).iterator(_ROWS_AT_A_TIME):
-        piece += msgspec.json.encode(row) + b"\n"
-        if len(piece) >= _PIECE_BYTES:
-            yield bytes(piece)
-            piece.clear()
-    if piece:
-        yield bytes(piece)
+        chunk += msgspec.json.encode(row) + b"\n"
+        if len(chunk) >= _CHUNK_BYTES:
+            yield bytes(chunk)
+            chunk.clear()
+    if chunk:
+        yield bytes(chunk)
 
 
 def load(model: Model, columns: tuple[str, ...], lines: Iterable[bytes]) -> None:
@@ -78,12 +77,12 @@ def load(model: Model, columns: tuple[str, ...], lines: Iterable[bytes]) -> None
                 for line in lines:
                     copy.write_row(prepare(line))
         else:
-            places = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({places})", list(map(prepare, lines)))
+            placeholders = ", ".join(["%s"] * len(columns))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({placeholders})", list(map(prepare, lines)))
 
 
 def last_id(model: Model) -> int:
-    """The trail and approval rounds name rows by id, so not even a deleted row's may be given out again."""
+    """Audit events and approval rounds refer to rows by id, so a deleted row's id must not be reused."""
     if not (key := model._meta.auto_field):
         return 0
     with connection.cursor() as cursor:
@@ -100,5 +99,5 @@ def set_last_id(model: Model, last: int) -> None:
 
 
 def _is_text(field: "models.Field[Any, Any]") -> bool:
-    """JSON travels as its text, which keeps SQL's null apart from JSON's."""
+    """JSON is dumped as text, which keeps SQL's null apart from JSON's."""
     return isinstance(field, models.CharField | models.TextField | models.JSONField)

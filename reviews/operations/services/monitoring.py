@@ -1,4 +1,4 @@
-"""How the installation is doing. It all comes from the database, so every process gives the same answer."""
+"""Figures on queues, workers and the outbox. They come from the database, so every process agrees."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -15,11 +15,11 @@ from reviews.invoices.services.transitions import STAGE_FOR_STATE
 from reviews.notifications.models import Delivery, Webhook
 from reviews.processing.models import Heartbeat, Job, Stage
 
-POLL_IS_LATE = timedelta(minutes=5)  # With no error to show for it, so no worker is running.
+POLL_IS_LATE = timedelta(minutes=5)  # A poll this late, with no error, means that no worker is running.
 WORK_IS_LATE = timedelta(minutes=10)
-STOP_IS_NEWS = timedelta(days=7)  # After that, an admin has evidently chosen not to send it again.
+RECENT_FAILURE = timedelta(days=7)  # After that, an admin has evidently chosen not to resend.
 LATENCY_WINDOW = timedelta(hours=1)
-LATENCY_SAMPLE = 1000  # The latest so many, so that a busy hour costs no more than a quiet one.
+LATENCY_SAMPLE = 1000  # Only the latest are used, so that a busy hour costs no more than a quiet one.
 PERCENTILES = (50, 90, 99)
 UNSENT = tuple(status for status in Delivery.Status if status != Delivery.Status.SENT)
 
@@ -30,7 +30,7 @@ class Backlog:
 
     stage: Stage
     queue: str
-    waiting: int = 0  # For a worker, which includes those whose worker has stopped.
+    waiting: int = 0  # Includes jobs whose worker has stopped.
     running: int = 0
     delayed: int = 0  # Until their next attempt is due.
     waiting_since: datetime | None = None
@@ -42,12 +42,12 @@ class Backlog:
 
 @dataclass(frozen=True, slots=True)
 class Outbox:
-    """What one channel has not sent."""
+    """The unsent deliveries of one channel."""
 
     channel: Delivery.Channel
     counts: dict[str, int]  # By status.
     waiting_since: datetime | None
-    stopped: int  # Those that have lately come to wait for an admin.
+    stopped: int  # Recent deliveries that failed, or may have, and wait for an admin.
 
     @property
     def is_late(self) -> bool:
@@ -73,11 +73,13 @@ def backlogs() -> list[Backlog]:
         waiting_since=Min("due_at", filter=is_due),
     )
     figures = {row["stage"]: dict(row) for row in rows}
-    return [Backlog(**figures.get(stage, {}) | {"stage": stage, "queue": _queue(stage)}) for stage in Stage]
+    return [
+        Backlog(**figures.get(stage, {}) | {"stage": stage, "queue": _queue_for(stage)}) for stage in Stage
+    ]
 
 
 def latencies() -> dict[Stage, dict[int, float]]:
-    """Seconds from being queued to being done, by percentile. A stage that nothing left lately has none."""
+    """Seconds from being queued to being done, by percentile. Stages with no recent work are left out."""
     found = {}
     for state, stage in STAGE_FOR_STATE.items():
         recent = Stay.objects.filter(state=state, ended_at__gte=timezone.now() - LATENCY_WINDOW)
@@ -90,9 +92,9 @@ def latencies() -> dict[Stage, dict[int, float]]:
 
 def outboxes() -> list[Outbox]:
     now, status = timezone.now(), Delivery.Status
-    paused = Webhook.objects.filter(is_paused=True)  # What an admin holds back is not late.
+    paused = Webhook.objects.filter(is_paused=True)  # A paused webhook's deliveries are not late.
     is_due = Q(status=status.PENDING, due_at__lte=now) & ~Q(webhook__in=paused)
-    has_stopped = Q(status__in=[status.FAILED, status.UNKNOWN], due_at__gte=now - STOP_IS_NEWS)
+    has_stopped = Q(status__in=[status.FAILED, status.UNKNOWN], due_at__gte=now - RECENT_FAILURE)
     found = []
     for channel in Delivery.Channel:
         counts = Delivery.objects.filter(channel=channel, status__in=UNSENT).aggregate(
@@ -115,7 +117,7 @@ def last_backup_at() -> datetime | None:
     )
 
 
-def _queue(stage: Stage) -> str:
+def _queue_for(stage: Stage) -> str:
     route = settings.CELERY_TASK_ROUTES.get(f"reviews.tasks.{stage}", {})
     return route.get("queue", settings.CELERY_TASK_DEFAULT_QUEUE)
 

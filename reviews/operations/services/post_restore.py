@@ -1,4 +1,4 @@
-"""Keeping a restored copy from repeating what the original has done since the backup."""
+"""Stops a restored copy from repeating payments and mail that were sent after the backup."""
 
 from datetime import UTC, datetime
 
@@ -18,17 +18,17 @@ from reviews.operations.services import backup_tables
 from reviews.payments.models import PaymentRun
 from reviews.payments.services import bank_check
 
-_OFF = {"enabled": False, "is_paused": True}
+_OFF_VALUES = {"enabled": False, "is_paused": True}
 _EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
-_UNSURE = "It was waiting when a backup was made, and may have been sent since."
+_MAYBE_SENT = "This was waiting when the backup was made, and may have been sent since."
 
 
 def make_safe(header: Header) -> list[str]:
-    """Gives what a person must now see to, as sentences."""
+    """Return warnings about what admins and payers must now do."""
     made_at = f"{header.made_at:%Y-%m-%d %H:%M} UTC"
     with write_lock():
         waiting = Delivery.objects.filter(status__in=[Delivery.Status.PENDING, Delivery.Status.SENDING])
-        held = waiting.update(status=Delivery.Status.UNKNOWN, last_error=_UNSURE)
+        held = waiting.update(status=Delivery.Status.UNKNOWN, last_error=_MAYBE_SENT)
         paused = _switch_off_connections()
         unpaid = Invoice.objects.filter(state__in=(*BEFORE_EXPORT, State.EXPORTED))
         ready, in_runs = (unpaid.filter(state=s).count() for s in (State.PAYMENT_READY, State.EXPORTED))
@@ -39,16 +39,16 @@ def make_safe(header: Header) -> list[str]:
         )
         warnings = [payments]
         if held:
-            warnings.append(f"{held:,} in the outbox may have been sent since, and will wait for an admin.")
+            warnings.append(f"Messages that may have been sent since, and wait for an admin: {held:,}.")
         if paused:
             warnings.append(
                 f"Switched off until an admin switches them on under Settings: {', '.join(paused)}."
             )
         if tokens := _revoke_tokens():
-            warnings.append(f"API tokens revoked, as any may have been since: {tokens:,}. Make new ones.")
-        _skip_lost_numbers(LedgerExport)
+            warnings.append(f"API tokens revoked as a precaution: {tokens:,}. Create new ones.")
+        _skip_lost_ids(LedgerExport)
         data = {"made_at": header.made_at, "version": header.version, "head": header.head}
-        data["last_run_id"] = _skip_lost_numbers(PaymentRun)
+        data["last_run_id"] = _skip_lost_ids(PaymentRun)
         event = audit.record(bank_check.RESTORED, actor=None, note=" ".join(warnings), data=data)
         people = [*User.objects.holding(Role.PAYER), *User.objects.holding(Role.ADMIN)]
         text = " ".join([f"InvoiceFlow was restored from a backup of {made_at}.", *warnings])
@@ -56,10 +56,10 @@ def make_safe(header: Header) -> list[str]:
     return warnings
 
 
-def _skip_lost_numbers(model: backup_tables.Model) -> int:
-    """Count on from the clock's seconds, which pass faster than runs are made. Gives the last id taken.
+def _skip_lost_ids(model: backup_tables.Model) -> int:
+    """Continue the ids from the clock's seconds, and return the last id skipped.
 
-    So the new numbers are beyond those of the original, and of any earlier restore of the same backup.
+    Seconds pass faster than runs are made, so no id of the original or of an earlier restore is reused.
     """
     last = max(backup_tables.last_id(model), int((timezone.now() - _EPOCH).total_seconds()))
     backup_tables.set_last_id(model, last)
@@ -69,7 +69,7 @@ def _skip_lost_numbers(model: backup_tables.Model) -> int:
 def _revoke_tokens() -> int:
     tokens = list(ApiToken.objects.live().select_related("owner"))
     ApiToken.objects.live().update(revoked_at=timezone.now())
-    note = "A backup was restored, and it may have been revoked since."
+    note = "A backup was restored, and the token may have been revoked since."
     audit.append(
         audit.PendingEvent(
             "revoke_api_token", None, subject=token, note=note, data={"owner": str(token.owner)}
@@ -80,14 +80,14 @@ def _revoke_tokens() -> int:
 
 
 def _switch_off_connections() -> list[str]:
-    """Mailboxes, outgoing mail and all else that has such a switch. Gives the name of each that was on.
+    """Disable mailboxes, outgoing mail and every other connection. Return the names of those that were on.
 
-    Work that is done anew makes new notices, and a trial restore must not take the real mailbox's mail.
+    Repeated work would send its notices again, and a trial restore must not fetch the real mailbox's mail.
     """
     names = []
     for model in apps.get_app_config("reviews").get_models():
-        for switch in _OFF.keys() & {field.name for field in model._meta.fields}:
-            switched_on = model._base_manager.exclude(**{switch: _OFF[switch]})
+        for switch in _OFF_VALUES.keys() & {field.name for field in model._meta.fields}:
+            switched_on = model._base_manager.exclude(**{switch: _OFF_VALUES[switch]})
             names += [f"{model._meta.verbose_name} {row}" for row in switched_on]
-            switched_on.update(**{switch: _OFF[switch]})
+            switched_on.update(**{switch: _OFF_VALUES[switch]})
     return names

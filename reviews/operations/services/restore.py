@@ -1,8 +1,8 @@
-"""Restoring a backup of this release or any earlier one into an empty installation, all or nothing."""
+"""Restores a backup of this release or any earlier one into an empty installation, all or nothing."""
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
@@ -24,10 +24,8 @@ from reviews.core.errors import RefusedError
 from reviews.operations.formats import backup
 from reviews.operations.formats.backup import ArchiveError, Header, NewerArchiveError
 from reviews.operations.services import backup_tables, post_restore
-from reviews.operations.services.backup import key_fingerprint
+from reviews.operations.services.backup import Progress, key_fingerprint
 from reviews.reporting.derived import table_setup
-
-Progress = Callable[[int], object]  # Told how many more bytes are done. The archive is read twice.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,18 +37,21 @@ class Restored:
 def restore(
     *, file: IO[bytes], without_secrets: bool = False, progress: Progress = lambda size: None
 ) -> Restored:
-    """The schema is built as it was, filled, and migrated to today's, all in one transaction."""
+    """Build the backup's schema, load it and migrate it forward, all in one transaction.
+
+    `progress` counts bytes, and the archive is read twice.
+    """
     header = backup.read_header(file)
     is_known = set(header.migrations) <= MigrationLoader(None).disk_migrations.keys()
-    if not is_known or _numbers(header.version) > _numbers(__version__):
+    if not is_known or _parse_version(header.version) > _parse_version(__version__):
         raise NewerArchiveError(header.version)
     _require_empty()
-    key = _key_to_use(header, _check(file, header, progress), without_secrets=without_secrets)
+    key = _choose_key(header, _verify_archive(file, header, progress), without_secrets=without_secrets)
     with _one_transaction(), _using_key(key):
-        _require_empty()  # The check of a large archive takes a while.
+        _require_empty()  # Again, because checking a large archive takes a while.
         _drop_tables()
         models = backup_tables.kept(MigrationExecutor(connection).migrate(list(header.migrations)).apps)
-        _fill(file, header, models, progress)
+        _load_archive(file, header, models, progress)
         _migrate_forward()
         warnings = post_restore.make_safe(header)
     if key_fingerprint(key) != header.key_fingerprint:
@@ -58,33 +59,33 @@ def restore(
     return Restored(header, tuple(warnings))
 
 
-def _numbers(version: str) -> list[int]:
+def _parse_version(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d{1,9}", version)[:3]]
 
 
 def _require_empty() -> None:
-    """Starting it, or trying to sign in, does not count: only setting it up or sending it a file."""
+    """An installation that was only started, or had a failed sign-in, still counts as empty."""
     present = connection.introspection.table_names()
     for name, model in backup_tables.kept(apps).items():
-        is_telling = model._meta.app_label == "reviews" and model not in (AuditHead, AttemptCount)
-        if is_telling and name in present and model._base_manager.exists():
+        counts_as_data = model._meta.app_label == "reviews" and model not in (AuditHead, AttemptCount)
+        if counts_as_data and name in present and model._base_manager.exists():
             raise RefusedError(
                 "This installation holds data. Restore into a new INVOICEFLOW_HOME, or an empty database."
             )
 
 
-def _check(file: IO[bytes], header: Header, progress: Progress) -> str:
-    """Read it all before anything is changed. Gives the secret key, if the archive has it."""
+def _verify_archive(file: IO[bytes], header: Header, progress: Progress) -> str:
+    """Read the whole archive before anything is changed. Return its secret key, if it has one."""
     key = ""
-    for member in _members(file, progress):
+    for member in _read_with_progress(file, progress):
         if member.name == backup.KEY:
             key = member.file.read().decode(errors="replace")
         elif member.table and member.table not in header.tables:
-            raise ArchiveError("It is damaged: it has rows that its header does not list.")
+            raise ArchiveError("The backup is damaged: it has rows that its header does not list.")
     return key
 
 
-def _key_to_use(header: Header, archived: str, *, without_secrets: bool) -> str:
+def _choose_key(header: Header, archived: str, *, without_secrets: bool) -> str:
     """Stored secrets stay encrypted throughout, so they need the key that the backup was made under."""
     is_configured = bool(os.environ.get("INVOICEFLOW_SECRET_KEY"))
     key = archived if archived and not is_configured else settings.SECRET_KEY
@@ -110,14 +111,14 @@ def _one_transaction() -> Iterator[None]:
 
 @contextmanager
 def _using_key(key: str) -> Iterator[None]:
-    """It is stored before the rows commit: an installation that is still empty loses nothing by it."""
-    own, settings.SECRET_KEY = settings.SECRET_KEY, key
+    """The key is saved before the rows commit, which is harmless while the installation is empty."""
+    previous, settings.SECRET_KEY = settings.SECRET_KEY, key
     try:
         yield
-        if key != own:
+        if key != previous:
             home.save_secret_key(key)
     except BaseException:
-        settings.SECRET_KEY = own
+        settings.SECRET_KEY = previous
         raise
 
 
@@ -133,27 +134,27 @@ def _drop_tables() -> None:
                 cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}")
 
 
-def _fill(
+def _load_archive(
     file: IO[bytes], header: Header, models: dict[str, backup_tables.Model], progress: Progress
 ) -> None:
-    """Foreign keys are checked at the end, so the tables' order and their circles do not matter."""
+    """Foreign keys are checked at the end, so the tables' order and circular references do not matter."""
     connection.check_constraints()  # This also defers again those that a migration made immediate.
     for name, table in header.tables.items():
         if name not in models or set(table.columns) != backup_tables.fields(models[name]).keys():
-            raise ArchiveError(f"Its table {name} does not fit the migrations that it names.")
+            raise ArchiveError(f"The backup's table {name} does not match its migrations.")
         with connection.cursor() as cursor:  # The backup has whatever rows a migration made.
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
-    for member in _members(file, progress):
+    for member in _read_with_progress(file, progress):
         if member.table:
-            with _naming(f"table {member.table}"):
+            with _report_database_errors(f"table {member.table}"):
                 backup_tables.load(models[member.table], header.tables[member.table].columns, member.file)
         elif member.name != backup.KEY and not default_storage.exists(member.name):
             default_storage.save(member.name, File(member.file))
-    with _naming("foreign keys"):
+    with _report_database_errors("foreign keys"):
         connection.check_constraints()
     for name, table in header.tables.items():
         if models[name]._base_manager.count() != table.rows:
-            raise ArchiveError(f"It is damaged: its table {name} has other rows than were counted.")
+            raise ArchiveError(f"The backup is damaged: its table {name} has the wrong number of rows.")
         backup_tables.set_last_id(models[name], table.last_id)
 
 
@@ -164,21 +165,21 @@ def _migrate_forward() -> None:
 
     executor = MigrationExecutor(connection, after_each)
     executor.migrate(executor.loader.graph.leaf_nodes())
-    emit_post_migrate_signal(0, False, connection.alias)  # Which installs the triggers.
+    emit_post_migrate_signal(0, False, connection.alias)  # Installs the triggers.
 
 
 @contextmanager
-def _naming(part: str) -> Iterator[None]:
+def _report_database_errors(part: str) -> Iterator[None]:
     try:
         yield
     except (DataError, IntegrityError) as error:
         cause = str(error).partition("\n")[0].rstrip(".")  # The further lines quote the row.
-        raise ArchiveError(f"This database refuses its {part}: {cause}.") from error
+        raise ArchiveError(f"The database rejected the backup's {part}: {cause}.") from error
 
 
-def _members(file: IO[bytes], progress: Progress) -> Iterator[backup.Member]:
+def _read_with_progress(file: IO[bytes], progress: Progress) -> Iterator[backup.Member]:
     done = 0
-    for member in backup.read(file):
+    for member in backup.read_members(file):
         yield member
         progress(file.tell() - done)
         done = file.tell()

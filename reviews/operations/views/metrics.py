@@ -1,4 +1,4 @@
-"""The installation's figures as Prometheus gauges, read afresh for each scrape."""
+"""The Prometheus gauges, read from the database for each scrape."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -21,19 +21,19 @@ class Figures(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield _gauge("info", "The version of the web server.", "version", {__version__: 1})
-        yield from _invoices()
-        yield from _work()
-        yield from _processes()
-        yield from _mail()
+        yield from _invoice_gauges()
+        yield from _queue_gauges()
+        yield from _worker_gauges()
+        yield from _mail_gauges()
 
 
-def _invoices() -> Iterator[Metric]:
+def _invoice_gauges() -> Iterator[Metric]:
     yield _gauge("invoices", "Invoices in each state.", "state", monitoring.invoices_by_state())
     failures = dict.fromkeys(Reason, 0) | recovery.open_failures_by_reason()
     yield _gauge("open_failures", "Failures that no admin has closed.", "reason", failures)
 
 
-def _work() -> Iterator[Metric]:
+def _queue_gauges() -> Iterator[Metric]:
     backlogs = monitoring.backlogs()
     depths = {
         (each.queue, each.stage, status): getattr(each, status)
@@ -53,20 +53,22 @@ def _work() -> Iterator[Metric]:
     )
 
 
-def _processes() -> Iterator[Metric]:
+def _worker_gauges() -> Iterator[Metric]:
     workers = list(Heartbeat.objects.all())
     yield _gauge("workers", "Live workers on each queue.", "queue", monitoring.workers_by_queue(workers))
     beats = {(worker.host, worker.pid): _timestamp(worker.seen_at) for worker in workers}
     yield _gauge("worker_last_seen_timestamp_seconds", "Each worker's last heartbeat.", "host pid", beats)
     swept, backed_up = _timestamp(Sweeper.load().seen_at), _timestamp(monitoring.last_backup_at())
     yield _gauge("sweeper_last_seen_timestamp_seconds", "The last sweep, or 0.", "", {(): swept})
-    yield _gauge("last_backup_timestamp_seconds", "The last sound backup, or 0.", "", {(): backed_up})
+    yield _gauge(
+        "last_backup_timestamp_seconds", "The last backup without faults, or 0.", "", {(): backed_up}
+    )
 
 
-def _mail() -> Iterator[Metric]:
+def _mail_gauges() -> Iterator[Metric]:
     outboxes = monitoring.outboxes()
     unsent = {(each.channel, status): count for each in outboxes for status, count in each.counts.items()}
-    yield _gauge("deliveries", "What the outbox has not sent.", "channel status", unsent)
+    yield _gauge("deliveries", "Unsent deliveries.", "channel status", unsent)
     ages = {each.channel: _age(each.waiting_since) for each in outboxes}
     yield _gauge("delivery_age_seconds", "How long the oldest has been due.", "channel", ages)
     mailboxes, unpolled = Mailbox.objects.filter(enabled=True), monitoring.unpolled_mailboxes()
@@ -76,9 +78,9 @@ def _mail() -> Iterator[Metric]:
     yield _gauge("mailbox_last_success_timestamp_seconds", "The last fetch, or 0.", "mailbox", fetched)
 
 
-def _gauge(name: str, meaning: str, labels: str, values: Mapping[Any, float]) -> Metric:
+def _gauge(name: str, description: str, labels: str, values: Mapping[Any, float]) -> Metric:
     """A key of `values` is one label's value, or a tuple with a value for each."""
-    gauge = GaugeMetricFamily(f"invoiceflow_{name}", meaning, labels=labels.split())
+    gauge = GaugeMetricFamily(f"invoiceflow_{name}", description, labels=labels.split())
     for key, value in values.items():
         gauge.add_metric([str(part) for part in (key if isinstance(key, tuple) else [key])], value)
     return gauge

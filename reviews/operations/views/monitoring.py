@@ -1,4 +1,4 @@
-"""The status page for people, the metrics for Prometheus, and the health check for a load balancer."""
+"""The status page, the Prometheus metrics and the health check."""
 
 import platform
 from http import HTTPStatus
@@ -50,14 +50,14 @@ def status(request: Request) -> HttpResponse:
         "silent_sweeper": not sweeper.is_alive,
         "other_version": any(each.is_alive and each.version != __version__ for each in workers),
         "late_backlogs": [each for each in backlogs if each.is_late],
-        "troubled_outboxes": [each for each in outboxes if each.is_late or each.stopped],
+        "failing_outboxes": [each for each in outboxes if each.is_late or each.stopped],
         "down_mailboxes": [each for each in mailboxes if each.enabled and each.last_error],
         "unpolled_mailboxes": unpolled,
         "stuck": len(recovery.stalled_invoice_ids()),
     }
     context = {
         "faults": faults,
-        "is_well": not any(faults.values()),
+        "is_healthy": not any(faults.values()),
         "workers": workers,
         "has_worker": any(on_queue.values()),
         "sweeper": sweeper,
@@ -69,12 +69,12 @@ def status(request: Request) -> HttpResponse:
         "to_retry": recovery.awaiting_nightly_retry().count(),
         "retry_at": nightly_retry.RETRY_AT,
         "last_backup_at": monitoring.last_backup_at(),
-        "parts": _parts(),
+        "versions": _versions(),
     }
     return render(request, "operations/status.html", context)
 
 
-def _parts() -> dict[str, str]:
+def _versions() -> dict[str, str]:
     database_version = ".".join(map(str, connection.get_database_version()))
     return {
         "InvoiceFlow": __version__,

@@ -73,7 +73,7 @@ class PaidInvoiceImporter(Importer):
         if unknown := sorted({paid.supplier_name for paid in self._new if paid.supplier is None}):
             more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
             self.remarks.append(
-                f"These suppliers are not on file, so are matched by name only: {', '.join(unknown[:3])}{more}."
+                f"Suppliers not on file, and matched by name only: {', '.join(unknown[:3])}{more}."
             )
         for invoice in return_to_review.send_back_duplicates(self._duplicate_candidates()):
             self.remarks.append(f"{invoice} may have been paid already, and goes back to review.")
