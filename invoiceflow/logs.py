@@ -28,7 +28,7 @@ logger = logging.getLogger("reviews.attempts")
 
 
 @contextmanager
-def attempt(*, invoice_id: int, stage: str, number: int) -> Iterator[None]:
+def log_attempt(*, invoice_id: int, stage: str, number: int) -> Iterator[None]:
     """Tag each log line in the block with the invoice, stage and attempt, and log the duration."""
     token = _attempt.set({"invoice_id": invoice_id, "stage": stage, "attempt": number})
     started = time.monotonic()

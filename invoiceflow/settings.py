@@ -157,7 +157,7 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_AGE = signin.session_seconds()
 PASSWORD_RESET_TIMEOUT = 3600
-OIDC = signin.provider()
+OIDC = signin.oidc_provider()
 CSRF_FAILURE_VIEW = "reviews.ui.errors.form_expired"
 
 # Tasks. The database says what is due and the broker only wakes workers, so a message may be lost

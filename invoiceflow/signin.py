@@ -15,7 +15,7 @@ _REQUIRED = ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "ROLES")
 
 
 @dataclass(frozen=True, slots=True)
-class Provider:
+class OidcProvider:
     issuer: str
     client_id: str
     secret: str = field(repr=False)
@@ -25,7 +25,7 @@ class Provider:
     label: str
 
 
-def provider() -> Provider | None:
+def oidc_provider() -> OidcProvider | None:
     given = {name: os.environ.get(_OIDC + name, "").strip() for name in _REQUIRED}
     if not any(given.values()):
         return None
@@ -33,7 +33,7 @@ def provider() -> Provider | None:
         raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
     if not is_secure_url(given["ISSUER"]):
         raise ImproperlyConfigured(f"{_OIDC}ISSUER must look like https://login.example.com.")
-    return Provider(
+    return OidcProvider(
         issuer=given["ISSUER"],
         client_id=given["CLIENT_ID"],
         secret=given["CLIENT_SECRET"],

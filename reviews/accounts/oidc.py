@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.http import HttpRequest, HttpResponse
 
-from invoiceflow.signin import Provider
+from invoiceflow.signin import OidcProvider
 from reviews.accounts.services.sso import SsoIdentity
 from reviews.core.errors import RefusedError
 from reviews.core.mail_server import is_secure_url
@@ -29,12 +29,12 @@ class ProviderError(RefusedError):
     """The identity provider is down, or its answer cannot be trusted."""
 
 
-def redirect_to_provider(request: HttpRequest, provider: Provider, *, redirect_uri: str) -> HttpResponse:
+def redirect_to_provider(request: HttpRequest, provider: OidcProvider, *, redirect_uri: str) -> HttpResponse:
     with translate_errors(_provider_error):
         return _discover(provider).authorize_redirect(request, redirect_uri)
 
 
-def fetch_identity(request: HttpRequest, provider: Provider) -> SsoIdentity:
+def fetch_identity(request: HttpRequest, provider: OidcProvider) -> SsoIdentity:
     """Redeem the code that the browser has brought back, and verify the ID token."""
     if "error" in request.GET or not request.GET.get("code"):
         raise RefusedError("The sign-in was cancelled, or your company's sign-in service refused it.")
@@ -62,7 +62,7 @@ def fetch_identity(request: HttpRequest, provider: Provider) -> SsoIdentity:
     )
 
 
-def _discover(provider: Provider) -> "DjangoOAuth2App":
+def _discover(provider: OidcProvider) -> "DjangoOAuth2App":
     """A new client for each request, so that a key that the provider has withdrawn is never trusted."""
     from authlib.integrations import django_client  # noqa: PLC0415 - saves 8 MB without single sign-on.
 

@@ -10,20 +10,20 @@ from django.core.management.base import CommandError
 from reviews.accounts.models import User
 
 
-def person_named(username: str) -> User:
+def get_user(username: str) -> User:
     user = User.objects.filter(username__iexact=username).first()
     if user is None:
         raise CommandError(f"There is no user named {username!r}.")
     return user
 
 
-def active_person_named(username: str) -> User:
-    if not (user := person_named(username)).is_active:
+def get_active_user(username: str) -> User:
+    if not (user := get_user(username)).is_active:
         raise CommandError(f"The account of {user.username} is not active.")
     return user
 
 
-def new_password(user: User, given: str = "") -> str:
+def read_new_password(user: User, given: str = "") -> str:
     """Validate the given password, or else one from the terminal or the first line of standard input."""
     password = given or _prompt_for_password()
     try:

@@ -20,7 +20,7 @@ def provider(admin, settings, monkeypatch):
     with identity_provider() as server:
         for name, value in server.environment("finance=reviewer,payer; CN=Board,DC=example=manager").items():
             monkeypatch.setenv(name, value)
-        settings.OIDC, server.person["groups"] = signin.provider(), ["finance", "choir"]
+        settings.OIDC, server.person["groups"] = signin.oidc_provider(), ["finance", "choir"]
         yield server
 
 

@@ -225,7 +225,7 @@ def test_a_wrong_variable_is_named(provider, monkeypatch):
     for name, value in [("ROLES", "finance=boss"), ("ISSUER", "http://example.com"), ("CLIENT_ID", "")]:
         monkeypatch.setenv(f"INVOICEFLOW_OIDC_{name}", value)
         with pytest.raises(ImproperlyConfigured, match=f"INVOICEFLOW_OIDC_{name}"):
-            signin.provider()
+            signin.oidc_provider()
 
 
 def test_a_token_works_only_within_a_week_of_its_owners_last_sign_in(provider, admin):

@@ -26,9 +26,8 @@ from reviews.core.errors import RefusedError, SecretKeyError
 from reviews.intake.models import Mailbox, OutgoingServer
 from reviews.invoices.models import Invoice
 from reviews.notifications.models import Delivery, Notice
-from reviews.operations.formats import backup as backup_archive
-from reviews.operations.services import backup
-from reviews.operations.services import backup_tables
+from reviews.operations.formats import backup_archive
+from reviews.operations.services import backup, backup_tables
 from reviews.processing.services import heartbeats, sweeper
 from reviews.suppliers.models import Supplier
 from tests.support.backups import command, elsewhere
@@ -53,7 +52,7 @@ def all_rows():
     """As the models give it, so decrypted and typed."""
     return {
         name: list(model._base_manager.order_by("pk").values())
-        for name, model in backup_tables.kept(apps).items()
+        for name, model in backup_tables.backed_up_models(apps).items()
         if name not in TOUCHED_BY_A_RESTORE
     }
 
@@ -125,7 +124,7 @@ def test_a_backup_is_a_snapshot_that_blocks_no_writer_and_its_restored_copy_send
         connection.close()
 
     with ThreadPoolExecutor(1) as other:
-        backup.make(
+        backup.create_backup(
             path=tmp_path / "b.tar.gz",
             with_key=False,
             progress=lambda _: written or other.submit(write).result(20),

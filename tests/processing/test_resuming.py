@@ -104,9 +104,9 @@ def test_resume_continues_each_stuck_invoice_and_repeats_no_finished_stage(time_
 
     head = AuditHead.load().number
     assert resume("--dry-run") == [
-        f"#{lost.pk}: The job had been lost. It would resume with checking.",
-        f"#{lapsed.pk}: The worker had stopped. It would resume with reading.",
-        f"#{failed.pk}: The invoice had failed for a technical reason. It would resume with checking.",
+        f"#{lost.pk}: The job had been lost. Processing would resume with checking.",
+        f"#{lapsed.pk}: The worker had stopped. Processing would resume with reading.",
+        f"#{failed.pk}: The invoice had failed for a technical reason. Processing would resume with checking.",
     ]
     assert all("left as it is" in line for line in resume(busy.pk, queued.pk))
     assert AuditHead.load().number == head
@@ -126,7 +126,7 @@ def test_a_scan_whose_worker_stopped_resumes_on_the_ocr_queue():
     invoice = invoice_in("received")
     Job.objects.update(stage=Stage.OCR)
     leases.claim(invoice.pk, Stage.OCR).extend(timedelta())
-    assert resume() == [f"#{invoice.pk}: The worker had stopped. It resumes with reading by OCR."]
+    assert resume() == [f"#{invoice.pk}: The worker had stopped. Processing resumes with reading by OCR."]
     assert leases.claim(invoice.pk, Stage.OCR).attempt == 1
 
 

@@ -12,7 +12,7 @@ from reviews.audit.models import Event
 from reviews.audit.services import verification
 from reviews.intake.models import Mailbox
 from reviews.invoices.models import Document, Invoice, StoredReading
-from reviews.operations.formats import backup
+from reviews.operations.formats import backup_archive
 from reviews.payments.models import Payment
 from reviews.processing.services import upgrade
 from reviews.suppliers.models import Supplier
@@ -32,7 +32,7 @@ def test_a_release_s_backup_restores(archive, vendor, tmp_path, request, django_
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
     database = request.getfixturevalue("postgresql").create_database() if vendor == "postgresql" else None
     with archive.open("rb") as file:
-        header = backup.read_header(file)
+        header = backup_archive.read_header(file)
     with django_db_blocker.unblock(), elsewhere(tmp_path, database):
         command("restore", archive)
         assert (

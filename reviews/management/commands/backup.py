@@ -24,8 +24,8 @@ class Command(base.Command):
         if file.exists():
             raise CommandError(f"{file} exists already. Choose a new name.")
         try:
-            with base.progress_bar(backup.size(), "record") as progress:
-                result = backup.make(path=file, with_key=not without_key, progress=progress.update)
+            with base.progress_bar(backup.count_records(), "record") as progress:
+                result = backup.create_backup(path=file, with_key=not without_key, progress=progress.update)
         except StorageError as error:
             raise CommandError(f"{error} No backup was made.") from error
         except OSError as error:

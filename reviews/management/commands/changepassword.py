@@ -15,8 +15,8 @@ class Command(base.Command):
         parser.add_argument("username")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = accounts.person_named(options["username"])
+        user = accounts.get_user(options["username"])
         users.require_password_account(user)
-        users.change_password(user_id=user.pk, password=accounts.new_password(user), actor=None)
+        users.change_password(user_id=user.pk, password=accounts.read_new_password(user), actor=None)
         lockouts.unlock_user(user_id=user.pk, actor=None)
         self.stdout.write(f"The password of {user.username} has been changed.")

@@ -36,5 +36,5 @@ class Command(base.Command):
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None
         values = {"username": user.username, "email": user.email, "is_admin": True}
-        users.save_user(values=values, password=accounts.new_password(user, given), actor=None)
+        users.save_user(values=values, password=accounts.read_new_password(user, given), actor=None)
         self.stdout.write(f"{user.username} is an admin.")

@@ -32,7 +32,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         path, order = options["file"], options["date_order"]
-        actor = accounts.active_person_named(options["user"]) if options["user"] else None
+        actor = accounts.get_active_user(options["user"]) if options["user"] else None
         notation = Notation(
             order and DateOrder(order), options["decimal_mark"] or "", options["encoding"] or ""
         )

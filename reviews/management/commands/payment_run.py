@@ -41,7 +41,7 @@ class Command(base.Command):
         parser.add_argument("--note", default="", help="why, for the audit trail")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        payer, out = accounts.active_person_named(options["user"]), options["out"]
+        payer, out = accounts.get_active_user(options["user"]), options["out"]
         require_role(payer, Role.PAYER)
         bank_check.require_checked()
         choices = {name: options[name] for name in ("due_by", "pay_anyway", "note")}

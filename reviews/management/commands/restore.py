@@ -10,7 +10,7 @@ from django.core.management.base import CommandError, CommandParser
 from invoiceflow import home
 from invoiceflow.storage import StorageError
 from reviews.management import base
-from reviews.operations.formats.backup import ArchiveError
+from reviews.operations.formats.backup_archive import ArchiveError
 from reviews.operations.services import restore
 
 
@@ -33,7 +33,7 @@ class Command(base.Command):
                 archive = stack.enter_context(file.open("rb"))
                 progress = stack.enter_context(base.progress_bar(2 * file.stat().st_size, "B"))
                 progress.unit_scale = True
-                restored = restore.restore(
+                restored = restore.restore_backup(
                     file=archive, without_secrets=without_secrets, progress=progress.update
                 )
             except BlockingIOError:

@@ -16,7 +16,7 @@ class Command(base.Command):
         parser.add_argument("--remove-second-factor", action="store_true", help="for a lost phone")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = accounts.person_named(options["username"])
+        user = accounts.get_user(options["username"])
         if options["remove_second_factor"]:
             mfa.remove_second_factor(user_id=user.pk, actor=None)
             self.stdout.write(f"The second factor of {user.username} was removed.")

@@ -25,15 +25,15 @@ from reviews.core.canonical import digest
 from reviews.core.errors import RefusedError
 from reviews.core.lock import write_lock
 from reviews.invoices.models import Document
-from reviews.operations.formats import backup
-from reviews.operations.formats.backup import ArchiveError, ChainEnd, Header, Table
+from reviews.operations.formats import backup_archive
+from reviews.operations.formats.backup_archive import ArchiveError, BackupHeader, ChainEnd, TableInfo
 from reviews.operations.services import backup_tables
 
 Progress = Callable[[int], object]  # Called with how many more rows, files or bytes are done.
 
 
 @dataclass
-class Faults:
+class DataFaults:
     """Faults in the installation's own data. They are reported, and do not stop the backup."""
 
     count: int = 0
@@ -44,16 +44,17 @@ class Faults:
 
 
 @dataclass(frozen=True, slots=True)
-class Made:
-    header: Header
+class BackupResult:
+    header: BackupHeader
     has_key: bool
-    faults: Faults = field(default_factory=Faults)
+    faults: DataFaults = field(default_factory=DataFaults)
 
 
-def size() -> int:
+def count_records() -> int:
     """Roughly the total that `create_backup` reports progress towards."""
     return 2 * (
-        sum(m._base_manager.count() for m in backup_tables.kept(apps).values()) + Document.objects.count()
+        sum(m._base_manager.count() for m in backup_tables.backed_up_models(apps).values())
+        + Document.objects.count()
     )
 
 
@@ -61,16 +62,18 @@ def key_fingerprint(key: str) -> str:
     return salted_hmac("invoiceflow.backup", "", secret=key, algorithm="sha256").hexdigest()
 
 
-def make(*, path: Path, with_key: bool = True, progress: Progress = lambda count: None) -> Made:
+def create_backup(
+    *, path: Path, with_key: bool = True, progress: Progress = lambda count: None
+) -> BackupResult:
     """The file appears only once it is complete and has been read back.
 
     A secret key that comes from the environment is never included.
     """
     has_key = with_key and not os.environ.get("INVOICEFLOW_SECRET_KEY")
     with atomic_write(path) as file, tempfile.TemporaryFile("w+") as originals:
-        with backup.write_archive(file, small=path.suffix == ".xz") as writer:
+        with backup_archive.write_archive(file, small=path.suffix == ".xz") as writer:
             with _snapshot():
-                result = Made(_build_header(), has_key)
+                result = BackupResult(_build_header(), has_key)
                 _write_rows(writer, result, progress)
                 originals.writelines(f"{each.storage_name}\n" for each in Document.objects.iterator())
             originals.seek(0)
@@ -104,39 +107,41 @@ def _snapshot() -> Iterator[None]:
             connection.rollback()
 
 
-def _build_header() -> Header:
+def _build_header() -> BackupHeader:
     loader, head = MigrationLoader(connection), AuditHead.load()
     if any(
         app == "reviews" and (app, name) not in loader.disk_migrations
         for app, name in loader.applied_migrations
     ):
         raise RefusedError("A newer InvoiceFlow has changed this database. Back it up with that version.")
-    return Header(
+    return BackupHeader(
         version=__version__,
         made_at=timezone.now(),
         migrations=tuple(loader.graph.leaf_nodes()),
         tables={
-            name: Table(
-                tuple(backup_tables.fields(model)), model._base_manager.count(), backup_tables.last_id(model)
+            name: TableInfo(
+                tuple(backup_tables.fields_by_column(model)),
+                model._base_manager.count(),
+                backup_tables.get_last_id(model),
             )
-            for name, model in backup_tables.kept(apps).items()
+            for name, model in backup_tables.backed_up_models(apps).items()
         },
         head=ChainEnd(head.number, head.hash),
         key_fingerprint=key_fingerprint(settings.SECRET_KEY),
     )
 
 
-def _write_rows(writer: backup.Writer, result: Made, progress: Progress) -> None:
-    writer.add(backup.HEADER, msgspec.json.format(msgspec.json.encode(result.header)))
+def _write_rows(writer: backup_archive.ArchiveWriter, result: BackupResult, progress: Progress) -> None:
+    writer.add(backup_archive.HEADER, msgspec.json.format(msgspec.json.encode(result.header)))
     if result.has_key:
-        writer.add(backup.KEY, settings.SECRET_KEY.encode())
-    for name, model in backup_tables.kept(apps).items():
-        for number, chunk in enumerate(backup_tables.dump(model), 1):
-            writer.add(f"{backup.ROWS}{name}/{number:06}.jsonl", chunk)
+        writer.add(backup_archive.KEY, settings.SECRET_KEY.encode())
+    for name, model in backup_tables.backed_up_models(apps).items():
+        for number, chunk in enumerate(backup_tables.dump_rows(model), 1):
+            writer.add(f"{backup_archive.ROWS}{name}/{number:06}.jsonl", chunk)
             progress(chunk.count(b"\n"))
 
 
-def _write_original(writer: backup.Writer, name: str, faults: Faults) -> None:
+def _write_original(writer: backup_archive.ArchiveWriter, name: str, faults: DataFaults) -> None:
     try:
         original = default_storage.open(name)
     except FileNotFoundError:
@@ -146,16 +151,16 @@ def _write_original(writer: backup.Writer, name: str, faults: Faults) -> None:
             writer.add(name, original)
 
 
-def _verify_archive(file: IO[bytes], result: Made, progress: Progress) -> None:
+def _verify_archive(file: IO[bytes], result: BackupResult, progress: Progress) -> None:
     """Check the archive against its manifest, each original against its hash, and the audit chain."""
-    header, last = backup.read_header(file), chain.ChainLink(0, "", chain.GENESIS)
+    header, last = backup_archive.read_header(file), chain.ChainLink(0, "", chain.GENESIS)
     rows = dict.fromkeys(header.tables, 0)
-    for member in backup.read_members(file):
+    for member in backup_archive.read_members(file):
         lines = member.file.readlines() if member.table else []
         progress(len(lines) or 1)
         if member.table:
             rows[member.table] += len(lines)
-        elif member.name != backup.KEY and not member.name.endswith(member.sha256):
+        elif member.name != backup_archive.KEY and not member.name.endswith(member.sha256):
             result.faults.add(f"The stored file {member.name} has been altered.")
         if member.table == Event._meta.db_table:
             links = [_chain_link(header.tables[member.table], line) for line in lines]
@@ -168,6 +173,6 @@ def _verify_archive(file: IO[bytes], result: Made, progress: Progress) -> None:
         result.faults.add("The audit trail does not stop at its recorded end.")
 
 
-def _chain_link(events: Table, line: bytes) -> chain.ChainLink:
+def _chain_link(events: TableInfo, line: bytes) -> chain.ChainLink:
     row = dict(zip(events.columns, msgspec.json.decode(line), strict=True))
     return chain.ChainLink(row["number"], digest(row["text"]), row["hash"])

@@ -27,10 +27,10 @@ _SET_LAST_ID = {
     "postgresql": ("SELECT setval(pg_get_serial_sequence(%(table)s, %(column)s), %(last)s)",),
 }
 
-Model = type[models.Model]
+ModelClass = type[models.Model]
 
 
-def kept(apps: Apps) -> dict[str, Model]:
+def backed_up_models(apps: Apps) -> dict[str, ModelClass]:
     """By table name: every app's models, including many-to-many tables."""
     return {
         model._meta.db_table: model
@@ -39,14 +39,15 @@ def kept(apps: Apps) -> dict[str, Model]:
     }
 
 
-def fields(model: Model) -> dict[str, "models.Field[Any, Any]"]:
+def fields_by_column(model: ModelClass) -> dict[str, "models.Field[Any, Any]"]:
     return {str(f.column): f for f in model._meta.local_concrete_fields if not f.generated}
 
 
-def dump(model: Model) -> Iterator[bytes]:
+def dump_rows(model: ModelClass) -> Iterator[bytes]:
     """Whole lines, a few megabytes at a time."""
     values = [
-        Cast(f.attname, models.TextField()) if _is_text(f) else f.attname for f in fields(model).values()
+        Cast(f.attname, models.TextField()) if _is_text(f) else f.attname
+        for f in fields_by_column(model).values()
     ]
     chunk = bytearray()
     for row in model._base_manager.order_by("pk").values_list(*values).iterator(_ROWS_AT_A_TIME):
@@ -58,9 +59,9 @@ def dump(model: Model) -> Iterator[bytes]:
         yield bytes(chunk)
 
 
-def load(model: Model, columns: tuple[str, ...], lines: Iterable[bytes]) -> None:
+def load_rows(model: ModelClass, columns: tuple[str, ...], lines: Iterable[bytes]) -> None:
     database = connections[DEFAULT_DB_ALIAS]  # Going through the proxy for each value would double the time.
-    by_column, quote = fields(model), database.ops.quote_name
+    by_column, quote = fields_by_column(model), database.ops.quote_name
     typed = [(index, by_column[name]) for index, name in enumerate(columns) if not _is_text(by_column[name])]
 
     def prepare(line: bytes) -> list[Any]:
@@ -81,7 +82,7 @@ def load(model: Model, columns: tuple[str, ...], lines: Iterable[bytes]) -> None
             cursor.executemany(f"INSERT INTO {target} VALUES ({placeholders})", list(map(prepare, lines)))
 
 
-def last_id(model: Model) -> int:
+def get_last_id(model: ModelClass) -> int:
     """Audit events and approval rounds refer to rows by id, so a deleted row's id must not be reused."""
     if not (key := model._meta.auto_field):
         return 0
@@ -91,7 +92,7 @@ def last_id(model: Model) -> int:
     return int(max(counted or 0, model._base_manager.aggregate(last=models.Max("pk"))["last"] or 0))
 
 
-def set_last_id(model: Model, last: int) -> None:
+def set_last_id(model: ModelClass, last: int) -> None:
     if last and (key := model._meta.auto_field):
         with connection.cursor() as cursor:
             for statement in _SET_LAST_ID[connection.vendor]:

@@ -25,7 +25,7 @@ UNSENT = tuple(status for status in Delivery.Status if status != Delivery.Status
 
 
 @dataclass(frozen=True, slots=True)
-class Backlog:
+class StageBacklog:
     """The jobs of one stage."""
 
     stage: Stage
@@ -41,7 +41,7 @@ class Backlog:
 
 
 @dataclass(frozen=True, slots=True)
-class Outbox:
+class OutboxStatus:
     """The unsent deliveries of one channel."""
 
     channel: Delivery.Channel
@@ -64,7 +64,7 @@ def workers_by_queue(workers: list[Heartbeat]) -> dict[str, int]:
     return {queue: sum(queue in worker.queues for worker in alive) for queue in settings.CELERY_TASK_QUEUES}
 
 
-def backlogs() -> list[Backlog]:
+def backlogs() -> list[StageBacklog]:
     is_due = Q(due_at__lte=timezone.now())
     rows = Job.objects.values("stage").annotate(
         waiting=Count("pk", filter=is_due),
@@ -74,7 +74,8 @@ def backlogs() -> list[Backlog]:
     )
     figures = {row["stage"]: dict(row) for row in rows}
     return [
-        Backlog(**figures.get(stage, {}) | {"stage": stage, "queue": _queue_for(stage)}) for stage in Stage
+        StageBacklog(**figures.get(stage, {}) | {"stage": stage, "queue": _queue_for(stage)})
+        for stage in Stage
     ]
 
 
@@ -90,7 +91,7 @@ def latencies() -> dict[Stage, dict[int, float]]:
     return found
 
 
-def outboxes() -> list[Outbox]:
+def outboxes() -> list[OutboxStatus]:
     now, status = timezone.now(), Delivery.Status
     paused = Webhook.objects.filter(is_paused=True)  # A paused webhook's deliveries are not late.
     is_due = Q(status=status.PENDING, due_at__lte=now) & ~Q(webhook__in=paused)
@@ -103,7 +104,7 @@ def outboxes() -> list[Outbox]:
             **{each.value: Count("pk", filter=Q(status=each)) for each in UNSENT},
         )
         since, stopped = counts.pop("since"), counts.pop("stopped")
-        found.append(Outbox(channel, counts, since, stopped))
+        found.append(OutboxStatus(channel, counts, since, stopped))
     return found
 
 

@@ -13,7 +13,7 @@ from reviews.core.outbox import notify
 from reviews.invoices.models import BEFORE_EXPORT, Invoice, State
 from reviews.ledger.models import LedgerExport
 from reviews.notifications.models import Delivery
-from reviews.operations.formats.backup import Header
+from reviews.operations.formats.backup_archive import BackupHeader
 from reviews.operations.services import backup_tables
 from reviews.payments.models import PaymentRun
 from reviews.payments.services import bank_check
@@ -23,7 +23,7 @@ _EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
 _MAYBE_SENT = "This was waiting when the backup was made, and may have been sent since."
 
 
-def make_safe(header: Header) -> list[str]:
+def prevent_repeats(header: BackupHeader) -> list[str]:
     """Return warnings about what admins and payers must now do."""
     made_at = f"{header.made_at:%Y-%m-%d %H:%M} UTC"
     with write_lock():
@@ -56,12 +56,12 @@ def make_safe(header: Header) -> list[str]:
     return warnings
 
 
-def _skip_lost_ids(model: backup_tables.Model) -> int:
+def _skip_lost_ids(model: backup_tables.ModelClass) -> int:
     """Continue the ids from the clock's seconds, and return the last id skipped.
 
     Seconds pass faster than runs are made, so no id of the original or of an earlier restore is reused.
     """
-    last = max(backup_tables.last_id(model), int((timezone.now() - _EPOCH).total_seconds()))
+    last = max(backup_tables.get_last_id(model), int((timezone.now() - _EPOCH).total_seconds()))
     backup_tables.set_last_id(model, last)
     return last
 

@@ -21,27 +21,27 @@ from invoiceflow import __version__, home
 from reviews.accounts.models import AttemptCount
 from reviews.audit.models import AuditHead
 from reviews.core.errors import RefusedError
-from reviews.operations.formats import backup
-from reviews.operations.formats.backup import ArchiveError, Header, NewerArchiveError
+from reviews.operations.formats import backup_archive
+from reviews.operations.formats.backup_archive import ArchiveError, BackupHeader, NewerArchiveError
 from reviews.operations.services import backup_tables, post_restore
 from reviews.operations.services.backup import Progress, key_fingerprint
 from reviews.reporting.derived import table_setup
 
 
 @dataclass(frozen=True, slots=True)
-class Restored:
-    header: Header
+class RestoreResult:
+    header: BackupHeader
     warnings: tuple[str, ...]
 
 
-def restore(
+def restore_backup(
     *, file: IO[bytes], without_secrets: bool = False, progress: Progress = lambda size: None
-) -> Restored:
+) -> RestoreResult:
     """Build the backup's schema, load it and migrate it forward, all in one transaction.
 
     `progress` counts bytes, and the archive is read twice.
     """
-    header = backup.read_header(file)
+    header = backup_archive.read_header(file)
     is_known = set(header.migrations) <= MigrationLoader(None).disk_migrations.keys()
     if not is_known or _parse_version(header.version) > _parse_version(__version__):
         raise NewerArchiveError(header.version)
@@ -50,13 +50,15 @@ def restore(
     with _one_transaction(), _using_key(key):
         _require_empty()  # Again, because checking a large archive takes a while.
         _drop_tables()
-        models = backup_tables.kept(MigrationExecutor(connection).migrate(list(header.migrations)).apps)
+        models = backup_tables.backed_up_models(
+            MigrationExecutor(connection).migrate(list(header.migrations)).apps
+        )
         _load_archive(file, header, models, progress)
         _migrate_forward()
-        warnings = post_restore.make_safe(header)
+        warnings = post_restore.prevent_repeats(header)
     if key_fingerprint(key) != header.key_fingerprint:
         warnings.append("Stored passwords and second factors could not be kept. Enter them again.")
-    return Restored(header, tuple(warnings))
+    return RestoreResult(header, tuple(warnings))
 
 
 def _parse_version(version: str) -> list[int]:
@@ -66,7 +68,7 @@ def _parse_version(version: str) -> list[int]:
 def _require_empty() -> None:
     """An installation that was only started, or had a failed sign-in, still counts as empty."""
     present = connection.introspection.table_names()
-    for name, model in backup_tables.kept(apps).items():
+    for name, model in backup_tables.backed_up_models(apps).items():
         counts_as_data = model._meta.app_label == "reviews" and model not in (AuditHead, AttemptCount)
         if counts_as_data and name in present and model._base_manager.exists():
             raise RefusedError(
@@ -74,18 +76,18 @@ def _require_empty() -> None:
             )
 
 
-def _verify_archive(file: IO[bytes], header: Header, progress: Progress) -> str:
+def _verify_archive(file: IO[bytes], header: BackupHeader, progress: Progress) -> str:
     """Read the whole archive before anything is changed. Return its secret key, if it has one."""
     key = ""
     for member in _read_with_progress(file, progress):
-        if member.name == backup.KEY:
+        if member.name == backup_archive.KEY:
             key = member.file.read().decode(errors="replace")
         elif member.table and member.table not in header.tables:
             raise ArchiveError("The backup is damaged: it has rows that its header does not list.")
     return key
 
 
-def _choose_key(header: Header, archived: str, *, without_secrets: bool) -> str:
+def _choose_key(header: BackupHeader, archived: str, *, without_secrets: bool) -> str:
     """Stored secrets stay encrypted throughout, so they need the key that the backup was made under."""
     is_configured = bool(os.environ.get("INVOICEFLOW_SECRET_KEY"))
     key = archived if archived and not is_configured else settings.SECRET_KEY
@@ -135,20 +137,22 @@ def _drop_tables() -> None:
 
 
 def _load_archive(
-    file: IO[bytes], header: Header, models: dict[str, backup_tables.Model], progress: Progress
+    file: IO[bytes], header: BackupHeader, models: dict[str, backup_tables.ModelClass], progress: Progress
 ) -> None:
     """Foreign keys are checked at the end, so the tables' order and circular references do not matter."""
     connection.check_constraints()  # This also defers again those that a migration made immediate.
     for name, table in header.tables.items():
-        if name not in models or set(table.columns) != backup_tables.fields(models[name]).keys():
+        if name not in models or set(table.columns) != backup_tables.fields_by_column(models[name]).keys():
             raise ArchiveError(f"The backup's table {name} does not match its migrations.")
         with connection.cursor() as cursor:  # The backup has whatever rows a migration made.
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
     for member in _read_with_progress(file, progress):
         if member.table:
             with _report_database_errors(f"table {member.table}"):
-                backup_tables.load(models[member.table], header.tables[member.table].columns, member.file)
-        elif member.name != backup.KEY and not default_storage.exists(member.name):
+                backup_tables.load_rows(
+                    models[member.table], header.tables[member.table].columns, member.file
+                )
+        elif member.name != backup_archive.KEY and not default_storage.exists(member.name):
             default_storage.save(member.name, File(member.file))
     with _report_database_errors("foreign keys"):
         connection.check_constraints()
@@ -177,9 +181,9 @@ def _report_database_errors(part: str) -> Iterator[None]:
         raise ArchiveError(f"The database rejected the backup's {part}: {cause}.") from error
 
 
-def _read_with_progress(file: IO[bytes], progress: Progress) -> Iterator[backup.Member]:
+def _read_with_progress(file: IO[bytes], progress: Progress) -> Iterator[backup_archive.ArchiveMember]:
     done = 0
-    for member in backup.read_members(file):
+    for member in backup_archive.read_members(file):
         yield member
         progress(file.tell() - done)
         done = file.tell()

@@ -16,7 +16,7 @@ from reviews.processing.models import Heartbeat, Sweeper
 from reviews.processing.services import recovery
 
 
-class Figures(Collector):
+class MetricsCollector(Collector):
     """Labels are codes, ids and host names, never anything from an invoice."""
 
     def collect(self) -> Iterator[Metric]:

@@ -20,7 +20,7 @@ from reviews.companies.models import Company
 from reviews.intake.models import Mailbox
 from reviews.invoices.models import WORKFLOW_VERSION, Invoice
 from reviews.operations.services import monitoring
-from reviews.operations.views.metrics import Figures
+from reviews.operations.views.metrics import MetricsCollector
 from reviews.processing.models import Heartbeat, Sweeper
 from reviews.processing.rules import nightly_retry
 from reviews.processing.services import recovery
@@ -35,7 +35,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not constant_time_compare(token, settings.METRICS_TOKEN):
         return HttpResponse(status=HTTPStatus.UNAUTHORIZED, headers={"WWW-Authenticate": "Bearer"})
-    return HttpResponse(generate_latest(Figures()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(generate_latest(MetricsCollector()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @allow(Role.ADMIN, Role.AUDITOR)

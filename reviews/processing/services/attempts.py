@@ -30,7 +30,10 @@ def attempt_job(invoice_id: int, stage: Stage, work: Callable[[Lease], None]) ->
     """Claim the job and do the work. False if the job is not due, or another worker has it."""
     lease = leases.claim(invoice_id, stage)
     if lease:
-        with suppress(LeaseLostError), logs.attempt(invoice_id=invoice_id, stage=stage, number=lease.attempt):
+        with (
+            suppress(LeaseLostError),
+            logs.log_attempt(invoice_id=invoice_id, stage=stage, number=lease.attempt),
+        ):
             _run_and_handle_errors(work, lease)
     return lease is not None
 

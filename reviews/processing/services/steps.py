@@ -157,7 +157,7 @@ def screen(run: PipelineRun) -> None:
     if run.lease.stage == Stage.SCREEN:
         screening.screen(Dossier(run.invoice), attempt=run.lease.attempt)
     else:
-        with logs.attempt(invoice_id=run.invoice.pk, stage=Stage.SCREEN, number=1):
+        with logs.log_attempt(invoice_id=run.invoice.pk, stage=Stage.SCREEN, number=1):
             screening.screen(Dossier(run.invoice, run.stored_reading), attempt=1)
 
 

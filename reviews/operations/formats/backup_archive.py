@@ -44,7 +44,7 @@ class NewerArchiveError(ArchiveError):
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TableInfo:
     columns: tuple[str, ...]  # Each row is a JSON array in this order.
     rows: int
     last_id: int = 0  # The highest id ever used, which may be that of a deleted row.
@@ -57,13 +57,13 @@ class ChainEnd:
 
 
 @dataclass(frozen=True, slots=True)
-class Header:
+class BackupHeader:
     """Later releases read old headers, so a new attribute needs a default."""
 
     version: str  # Of InvoiceFlow.
     made_at: datetime
     migrations: tuple[tuple[str, str], ...]  # The latest migration of each app.
-    tables: dict[str, Table]
+    tables: dict[str, TableInfo]
     head: ChainEnd
     key_fingerprint: str
     format: int = FORMAT
@@ -78,7 +78,7 @@ class _VersionHeader:
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class ArchiveMember:
     name: str
     sha256: str
     file: IO[bytes]  # Open until the next member is read.
@@ -89,7 +89,7 @@ class Member:
         return self.name.split("/")[1] if self.name.startswith(ROWS) else ""
 
 
-class Writer:
+class ArchiveWriter:
     def __init__(self, tar: tarfile.TarFile, manifest: IO[bytes]) -> None:
         self._tar, self._manifest = tar, manifest
 
@@ -103,18 +103,18 @@ class Writer:
 
 
 @contextmanager
-def write_archive(file: IO[bytes], *, small: bool = False) -> Iterator[Writer]:
+def write_archive(file: IO[bytes], *, small: bool = False) -> Iterator[ArchiveWriter]:
     """Add `HEADER` first. `small` chooses xz, which is many times slower than gzip."""
     with (
         lzma.open(file, "wb") if small else gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed,
         tarfile.TarFile(fileobj=packed, mode="w") as tar,
         tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as manifest,
     ):
-        yield Writer(tar, manifest)
+        yield ArchiveWriter(tar, manifest)
         _add_to_tar(tar, MANIFEST, manifest)
 
 
-def read_header(file: IO[bytes]) -> Header:
+def read_header(file: IO[bytes]) -> BackupHeader:
     with closing(_read_tar(file)) as members:
         first = next(members, None)
         if first is None or first.name != HEADER:
@@ -124,12 +124,12 @@ def read_header(file: IO[bytes]) -> Header:
         made_by = msgspec.json.decode(text, type=_VersionHeader)
         if made_by.format > FORMAT:
             raise NewerArchiveError(made_by.version)
-        return msgspec.json.decode(text, type=Header)
+        return msgspec.json.decode(text, type=BackupHeader)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise ArchiveError("The backup is damaged: its header cannot be read.") from error
 
 
-def read_members(file: IO[bytes]) -> Iterator[Member]:
+def read_members(file: IO[bytes]) -> Iterator[ArchiveMember]:
     """Yield each member between the header and the manifest. Damage may only be raised after the last."""
     expected, is_complete = hashlib.sha256(), False
     for member in _read_tar(file):
@@ -147,7 +147,7 @@ def read_members(file: IO[bytes]) -> Iterator[Member]:
         raise ArchiveError("The backup is cut off: its manifest is missing.")
 
 
-def _read_tar(file: IO[bytes]) -> Generator[Member, None, None]:
+def _read_tar(file: IO[bytes]) -> Generator[ArchiveMember, None, None]:
     with _open_tar(file) as tar:
         while entry := tar.next():
             _forget_members(tar)
@@ -159,7 +159,7 @@ def _read_tar(file: IO[bytes]) -> Generator[Member, None, None]:
                     digest.update(chunk)
                     copy.write(chunk)
                 copy.seek(0)
-                yield Member(entry.name, digest.hexdigest(), copy)
+                yield ArchiveMember(entry.name, digest.hexdigest(), copy)
         while tar.fileobj and tar.fileobj.read(1 << 20):  # The compression's own checksum comes last.
             pass
 
