@@ -1,4 +1,4 @@
-"""Notices a second document in one file, in any layout or language, by reading likely parts on their own."""
+"""Detects a second document in one file, in any layout or language, by reading likely parts separately."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,12 +23,12 @@ _SIMILAR_NAME = 85  # Out of 100.
 
 
 @dataclass(frozen=True, slots=True)
-class _Part:
+class _PageGroup:
     """A page that may start a document, and those that follow it up to the next such page."""
 
     reading: Reading
-    heading: str  # What a heading on its first page calls it, if anything.
-    text: str  # Squashed.
+    heading: str  # The concept of the first page's heading, if any.
+    text: str  # Letters and digits only.
     head: frozenset[str]  # The words near the top of its first page.
 
     @property
@@ -42,7 +42,7 @@ class _Part:
 
     @property
     def is_no_bill(self) -> bool:
-        """It calls itself something else. With no title at all it is neither this nor a bill."""
+        """Whether the title names another kind of document. Untitled pages are neither this nor a bill."""
         is_plain = bool(self.heading) or self.reading.kind_confidence >= _SURE
         return self.reading.kind is Kind.OTHER and self.reading.title not in ("", *KINDS) and is_plain
 
@@ -54,30 +54,30 @@ class _Part:
         field = self.reading.fields.get(name)
         return squash(field.value) if field and field.confidence >= confidence else ""
 
-    def differs(self, other: "_Part", name: str, confidence: float = 0.0) -> bool:
+    def differs(self, other: "_PageGroup", name: str, confidence: float = 0.0) -> bool:
         ours, theirs = self.value(name, confidence), other.value(name, confidence)
         return bool(ours and theirs) and ours != theirs
 
-    def quotes(self, other: "_Part", name: str = "invoice_number") -> bool:
+    def quotes(self, other: "_PageGroup", name: str = "invoice_number") -> bool:
         value = other.value(name)
         return bool(value) and (value == self.value(name) or (len(value) > 2 and value in self.text))
 
-    def is_headed_like(self, other: "_Part") -> bool:
-        """As two first pages from one template are."""
+    def is_headed_like(self, other: "_PageGroup") -> bool:
+        """Whether both first pages seem to come from one template."""
         shared = len(self.head & other.head)
         return shared >= _LEAST_HEAD_WORDS and shared > 0.6 * len(self.head | other.head)
 
 
-def holds_another_bill(whole: Reading, layout: Layout, hints: Hints) -> bool:
+def has_another_bill(whole: Reading, layout: Layout, hints: Hints) -> bool:
     """Whether the pages make several documents, of which one may be a bill. A copy is no second document."""
     if len(layout.pages) < 2:
         return False
-    starts = sorted({layout.pages[0].number, *_likely_starts(layout)})
+    starts = sorted({layout.pages[0].number, *_likely_first_pages(layout)})
     runs = [
         [page for page in layout.pages if start <= page.number < following]
         for start, following in pairwise([*starts, layout.pages[-1].number + 1])
     ]
-    parts = (_read(run, hints) for run in runs if len(runs) > 1)
+    parts = (_read_page_group(run, hints) for run in runs if len(runs) > 1)
     if not (first := next((part for part in parts if part.is_a_document), None)):
         return False
     if first.is_a_bill and whole.kind is Kind.OTHER:
@@ -85,7 +85,7 @@ def holds_another_bill(whole: Reading, layout: Layout, hints: Hints) -> bool:
     return any(_is_another_document(part, first) for part in parts)
 
 
-def _likely_starts(layout: Layout) -> Iterator[int]:
+def _likely_first_pages(layout: Layout) -> Iterator[int]:
     """Pages with a large heading and a figure, or with a date at the top or beside a document's name."""
     for number, group in groupby(layout.cells, key=lambda cell: cell.page.number):
         cells = list(group)
@@ -96,20 +96,20 @@ def _likely_starts(layout: Layout) -> Iterator[int]:
             yield number
 
 
-def _read(pages: Sequence[Page], hints: Hints) -> _Part:
+def _read_page_group(pages: Sequence[Page], hints: Hints) -> _PageGroup:
     printed = PrintedInvoice(pages, Hints(hints.buyer), fitted_weights())
     heading = next((title.concept for title in find_titles(printed.layout) if title.is_a_heading), "")
     text = squash("".join(cell.text for cell in printed.layout.cells))
     head = frozenset(word.text for word in pages[0].words if word.text.isalpha() and word.box.top < 0.4)
-    return _Part(printed.read(), heading, text, head)
+    return _PageGroup(printed.read(), heading, text, head)
 
 
-def _is_another_document(part: _Part, first: _Part) -> bool:
+def _is_another_document(part: _PageGroup, first: _PageGroup) -> bool:
     if part.is_no_bill:
         is_tied = part.quotes(first) or first.quotes(part) or part.quotes(first, "po_number")
         return not first.is_no_bill and part.reading.title in _OTHER_TITLES and not is_tied
     if not part.is_a_bill:
-        return _stands_alone(part, first)
+        return _is_untitled_document(part, first)
     if first.is_a_bill:
         return _is_another_bill(part, first)
     is_plain = bool(part.heading or part.value("invoice_number", _LIKELY))
@@ -117,8 +117,8 @@ def _is_another_document(part: _Part, first: _Part) -> bool:
     return first.is_no_bill or (is_plain and not has_a_covering_letter)
 
 
-def _is_another_bill(part: _Part, first: _Part) -> bool:
-    """Neither a copy of the first, nor its next page, nor its receipt."""
+def _is_another_bill(part: _PageGroup, first: _PageGroup) -> bool:
+    """Whether the part is neither a copy of the first bill, nor its next page, nor its receipt."""
     if _has_another_supplier(part, first):
         return True
     is_one_a_receipt = (part.reading.title == "receipt") != (first.reading.title == "receipt")
@@ -133,13 +133,13 @@ def _is_another_bill(part: _Part, first: _Part) -> bool:
     if (is_one_a_receipt and not part.heading) or not (other_number or first.value("total")):
         return False
     other_date, is_alike = part.differs(first, "invoice_date"), part.is_headed_like(first)
-    if not part.value("total", DOUBTFUL):  # Its total may be some pages on.
+    if not part.value("total", DOUBTFUL):  # The total may be on a later page.
         return other_number and (is_alike or (other_date and bool(part.value("supplier_name", _SURE))))
     return other_number or other_date or (is_alike and part.differs(first, "total"))
 
 
-def _stands_alone(part: _Part, first: _Part) -> bool:
-    """For a title that the reader lacks: a total of its own, no tie to the first, and signs of a start."""
+def _is_untitled_document(part: _PageGroup, first: _PageGroup) -> bool:
+    """With no known title, a part needs its own total, no tie to the first, and signs of a first page."""
     if not part.value("total") or not (first.value("total") or first.is_no_bill):
         return False
     has_own_total = part.value("total") != first.value("total")
@@ -155,8 +155,8 @@ def _stands_alone(part: _Part, first: _Part) -> bool:
     return has_own_total and (sum(signs) > 2 or (is_from_elsewhere and (other_date or has_own_sums)))
 
 
-def _has_another_supplier(part: _Part, first: _Part) -> bool:
-    """Either may be the buyer misread, so neither part may mention the other's."""
+def _has_another_supplier(part: _PageGroup, first: _PageGroup) -> bool:
+    """Either supplier may be the buyer, misread, so neither part may mention the other's."""
     names = [each.value("supplier_name", _LIKELY) for each in (part, first)]
     differences = {
         "supplier_tax_id": part.differs(first, "supplier_tax_id", _LIKELY),

@@ -1,18 +1,18 @@
-"""Making, joining and comparing boxes."""
+"""Builds, joins and compares boxes on a page."""
 
 from collections.abc import Iterable
 
 from extraction.document import Box
 
-Point = tuple[float, float]
+Coordinate = tuple[float, float]
 
 
 def page_box(left: float, top: float, right: float, bottom: float) -> Box:
-    """Kept on the page, and rounded, since every word's box is stored."""
+    """Clamped to the page, and rounded because every word's box is stored."""
     return Box(*(round(min(1.0, max(0.0, float(edge))), 5) for edge in (left, top, right, bottom)))
 
 
-def corners(box: Box) -> list[Point]:
+def corners(box: Box) -> list[Coordinate]:
     return [(box.left, box.top), (box.right, box.top), (box.right, box.bottom), (box.left, box.bottom)]
 
 
@@ -32,5 +32,5 @@ def enclosing(boxes: Iterable[Box]) -> Box:
 
 
 def shared_width(one: Box, other: Box) -> float:
-    """Negative when they stand apart."""
+    """Negative when the boxes do not overlap."""
     return min(one.right, other.right) - max(one.left, other.left)

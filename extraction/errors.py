@@ -1,4 +1,4 @@
-"""Why a document could not be read. Messages are plain sentences that never quote the document."""
+"""The reader's exceptions. Messages are plain sentences that never quote the document."""
 
 __all__ = ["DocumentError", "EncryptedError", "NeedsOcrError", "ReaderError", "TooLargeError"]
 

@@ -1,4 +1,4 @@
-"""What the caller knows before a document is read."""
+"""What the caller knows before a document is read: the buyer, and lessons about the supplier."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Buyer:
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Where a field stood on a confirmed invoice."""
+    """Where a field was printed on a confirmed invoice."""
 
     field: str
     label: str
@@ -47,11 +47,11 @@ class Lesson:
     number_shape: str = ""  # See `extraction.values.identifiers.shape`.
     currency: str = ""
     kind: Kind | None = None
-    title: str = ""  # The vocabulary's concept for the title that this kind of document bore.
+    title: str = ""  # The vocabulary's concept for the confirmed document's title.
     overruled: tuple[tuple[str, str], ...] = ()  # The kind, name or currency as read, if it was corrected.
 
     def describe(self) -> tuple[str, ...]:
-        """Plain sentences for whoever looks after the supplier."""
+        """The lesson in sentences, for the supplier's page."""
         first, second = ("day", "month") if self.date_order is DateOrder.DAY_FIRST else ("month", "day")
         sentences = (
             self.supplier_name and f"The supplier is called {self.supplier_name}.",

@@ -1,11 +1,11 @@
-"""Draws a lesson about a supplier's layout from an invoice that a reviewer has confirmed."""
+"""Learns a supplier's layout from an invoice that a reviewer has confirmed."""
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal, InvalidOperation
 
 from extraction.fields.choice import Candidate, fitted_weights
 from extraction.fields.printed import PrintedInvoice
-from extraction.fields.references import numbers_shaped
+from extraction.fields.references import numbers_with_shape
 from extraction.hints import Hints, Lesson, Place
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, FIELD_NAMES, Kind, Reading
 from extraction.values.dates import DateOrder
@@ -14,9 +14,9 @@ from extraction.values.text import squash
 
 __all__ = ["learn"]
 
-_STANDING = ("kind", "supplier_name", "currency")  # The same from one invoice to the next.
+_CONSTANT_FIELDS = ("kind", "supplier_name", "currency")  # The same from one invoice to the next.
 _NEVER_TAUGHT = ("payment_method", "bank_code", "account_number")
-_PLACED = tuple(name for name in FIELD_NAMES if name not in (*_STANDING, *_NEVER_TAUGHT))
+_LOCATED_FIELDS = tuple(name for name in FIELD_NAMES if name not in (*_CONSTANT_FIELDS, *_NEVER_TAUGHT))
 # An account or an amount due is never hidden, since it may show fraud or a payment.
 _MAY_BE_REJECTED = ("po_number", "due_date", "supplier_tax_id")
 _LONGEST_LABEL = 60
@@ -25,31 +25,31 @@ _LONGEST_LABEL = 60
 def learn(reading: Reading, confirmed: Mapping[str, str]) -> Lesson:
     """`confirmed` holds canonical values by field name, and may hold the `kind`.
 
-    A field that it lacks is not on the document. A value that is not on the page teaches no place.
+    A missing field means "not on the document". A value that is not printed teaches no position.
     """
     invoice = PrintedInvoice(reading.pages, Hints(), fitted_weights())
     invoice.read()
     return Lesson(
         supplier_name=confirmed.get("supplier_name", ""),
-        places=tuple(_places(invoice, confirmed)),
-        date_order=_date_order(invoice, confirmed),
+        places=tuple(_find_places(invoice, confirmed)),
+        date_order=_learn_date_order(invoice, confirmed),
         number_shape=shape(confirmed.get("invoice_number", "")),
         currency=confirmed.get("currency", ""),
         kind=Kind(confirmed["kind"]) if "kind" in confirmed else None,
         title=invoice.title,
         overruled=tuple(
             (name, read)
-            for name in _STANDING
+            for name in _CONSTANT_FIELDS
             if (read := invoice.choices[name].value) and read != confirmed.get(name, read)
         ),
     )
 
 
-def _places(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> Iterator[Place]:
-    for name in _PLACED:
+def _find_places(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> Iterator[Place]:
+    for name in _LOCATED_FIELDS:
         if value := confirmed.get(name):
-            # A total that stood twice may next time be parted from the amount due by a deposit.
-            found = _printings(invoice, name, value)[: 3 if name == "total" else 1]
+            # Of two printings of the total, one may be the amount due after a deposit next time.
+            found = _matching_candidates(invoice, name, value)[: 3 if name == "total" else 1]
         else:
             found = [best] if name in _MAY_BE_REJECTED and (best := invoice.choices[name].best) else []
         for candidate in found:
@@ -58,16 +58,16 @@ def _places(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> Iterator[P
                 yield Place(name, label, span.box, span.cell.page.number, rejected=not value)
 
 
-def _printings(invoice: PrintedInvoice, name: str, value: str) -> list[Candidate]:
-    """The places where the value is printed, those that look most like that field first."""
+def _matching_candidates(invoice: PrintedInvoice, name: str, value: str) -> list[Candidate]:
+    """The candidates that print this value, with the best score first."""
     candidates = invoice.candidates["invoice_number" if name == "po_number" else name]
     if name == "invoice_number":
-        candidates = [*candidates, *numbers_shaped(invoice.layout, {shape(value)})]
-    printed = (c for c in candidates if c.source != "derived" and _shows(invoice, name, c, value))
+        candidates = [*candidates, *numbers_with_shape(invoice.layout, {shape(value)})]
+    printed = (c for c in candidates if c.source != "derived" and _has_value(invoice, name, c, value))
     return sorted(printed, key=lambda candidate: -fitted_weights().score(name, candidate))
 
 
-def _shows(invoice: PrintedInvoice, name: str, candidate: Candidate, value: str) -> bool:
+def _has_value(invoice: PrintedInvoice, name: str, candidate: Candidate, value: str) -> bool:
     if name in DATE_FIELDS:
         return value in (day.isoformat() for day in invoice.dates.readings(candidate.span))
     if name not in AMOUNT_FIELDS:
@@ -78,11 +78,11 @@ def _shows(invoice: PrintedInvoice, name: str, candidate: Candidate, value: str)
         return False
 
 
-def _date_order(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> DateOrder | None:
+def _learn_date_order(invoice: PrintedInvoice, confirmed: Mapping[str, str]) -> DateOrder | None:
     if shown := invoice.dates.order_shown():
         return shown
     for name in DATE_FIELDS:
-        printed = _printings(invoice, name, confirmed.get(name, ""))
+        printed = _matching_candidates(invoice, name, confirmed.get(name, ""))
         readings = invoice.dates.readings(printed[0].span) if printed else ()
         if len(readings) > 1:
             return (

@@ -1,4 +1,4 @@
-"""How much one document may cost."""
+"""Limits on the size, time and memory that one document may use."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Limits:
     memory_bytes: int = 3072 * MEGABYTE  # Address space of the child process.
     scanned_pages: int = 8  # How many pages of one file are read by OCR. With 0, see `NeedsOcrError`.
     embedded_files: int = 200  # How many are taken out of one PDF.
-    embedded_bytes: int = 100 * MEGABYTE  # Of those together.
+    embedded_bytes: int = 100 * MEGABYTE  # Of all embedded files together.
 
 
 def megabytes(size: int) -> str:

@@ -1,4 +1,4 @@
-"""Finds where a value that came from elsewhere is printed, in whatever notation the page uses."""
+"""Finds where a value from XML or a model is printed, in whatever notation the page uses."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from extraction.boxes import enclosing
 from extraction.document import Box, Page, Word
-from extraction.phrases import level_words, phrases
+from extraction.phrases import split_phrases, words_by_row
 from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS
 from extraction.values.amounts import NUMBER, possible_amounts
 from extraction.values.currencies import find_signs
@@ -22,7 +22,7 @@ _PART_OF_CODE = re.compile(r"\w[-/]$|^[-/]\w|^ ?%")
 _MOST_PLACES = 50
 
 
-class Printing(NamedTuple):
+class PrintedPlace(NamedTuple):
     page: int
     box: Box
     text: str  # As printed.
@@ -35,16 +35,16 @@ class _Phrase:
         self.folded = fold(self.text)
         self.starts = [0, *accumulate(len(word.text) + 1 for word in words)]
 
-    def place(self, start: int, end: int) -> Printing:
+    def place(self, start: int, end: int) -> PrintedPlace:
         boxes = (
             word.box
             for word, first in zip(self.words, self.starts, strict=False)
             if first < end and start < first + len(word.text)
         )
-        return Printing(self.page, enclosing(boxes), self.text[start:end])
+        return PrintedPlace(self.page, enclosing(boxes), self.text[start:end])
 
 
-class _Letters:
+class _PageLetters:
     """A page's letters and digits as one string, so that spacing and line breaks hide nothing."""
 
     def __init__(self, page: int, words: Sequence[Word]) -> None:
@@ -53,21 +53,23 @@ class _Letters:
         self.text = "".join(run for run, _ in runs)
         self.run_at = {start: n for n, start in enumerate([0, *accumulate(len(run) for run, _ in runs)])}
 
-    def find(self, wanted: str) -> Iterator[Printing]:
+    def find(self, wanted: str) -> Iterator[PrintedPlace]:
         start = self.text.find(wanted)
         while start >= 0:
             if start in self.run_at and start + len(wanted) in self.run_at:
                 first, last = self.run_at[start], self.run_at[start + len(wanted)] - 1
                 words = self.words[self.word_of[first] : self.word_of[last] + 1]
-                yield Printing(self.page, enclosing(w.box for w in words), " ".join(w.text for w in words))
+                yield PrintedPlace(
+                    self.page, enclosing(w.box for w in words), " ".join(w.text for w in words)
+                )
             start = self.text.find(wanted, start + 1)
 
 
-class Locator:
+class ValueLocator:
     def __init__(self, pages: Sequence[Page]) -> None:
         self._pages = pages
 
-    def find(self, field: str, value: str) -> list[Printing]:
+    def find(self, field: str, value: str) -> list[PrintedPlace]:
         """The places of a field's canonical value, in reading order. An amount's sign is ignored."""
         if field in AMOUNT_FIELDS:
             return self.amount(Decimal(value))
@@ -79,7 +81,7 @@ class Locator:
         found = (place for letters in self._letters for place in letters.find(wanted)) if wanted else ()
         return list(dict.fromkeys(islice(found, _MOST_PLACES)))
 
-    def amount(self, value: Decimal) -> list[Printing]:
+    def amount(self, value: Decimal) -> list[PrintedPlace]:
         return self._amounts.get(abs(value), [])
 
     @cached_property
@@ -87,21 +89,21 @@ class Locator:
         return [
             _Phrase(page.number, words)
             for page in self._pages
-            for row in level_words(page)
-            for words in phrases(row)
+            for row in words_by_row(page)
+            for words in split_phrases(row)
         ]
 
     @cached_property
-    def _letters(self) -> list[_Letters]:
+    def _letters(self) -> list[_PageLetters]:
         # A wrapped value is unbroken in the order of drawing; one in separate boxes, in the order of rows.
         return [
-            _Letters(page.number, words)
+            _PageLetters(page.number, words)
             for page in self._pages
-            for words in ([word for row in level_words(page) for word in row], (*page.words, *page.asides))
+            for words in ([word for row in words_by_row(page) for word in row], (*page.words, *page.asides))
         ]
 
     @cached_property
-    def _amounts(self) -> dict[Decimal, list[Printing]]:
+    def _amounts(self) -> dict[Decimal, list[PrintedPlace]]:
         places = defaultdict(list)
         for phrase in self._phrases:
             text = phrase.folded
@@ -116,7 +118,7 @@ class Locator:
         return places
 
     @cached_property
-    def _dates(self) -> dict[str, list[Printing]]:
+    def _dates(self) -> dict[str, list[PrintedPlace]]:
         places = defaultdict(list)
         for phrase in self._phrases:
             for printed in find_dates(phrase.folded) if any(map(str.isdigit, phrase.text)) else ():
@@ -125,7 +127,7 @@ class Locator:
         return places
 
     @cached_property
-    def _currencies(self) -> dict[str, list[Printing]]:
+    def _currencies(self) -> dict[str, list[PrintedPlace]]:
         places = defaultdict(list)
         for phrase in self._phrases:
             for sign in find_signs(phrase.folded):

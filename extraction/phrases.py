@@ -1,27 +1,27 @@
-"""A page's words in rows, and a row's words in phrases."""
+"""Groups a page's words into rows, and a row's words into phrases."""
 
 from collections.abc import Iterator
 from statistics import median
 
 from extraction.document import Page, Word
 
-SAME_ROW = 0.45  # Of a word's height: how far its middle may lie from the row's.
-WORD_SPACE = 1.25  # Of a letter's width: a wider gap ends a cell.
-WATERMARK = 3  # Times the page's usual height of a word.
+_SAME_ROW = 0.45  # Of a word's height: how far its middle may lie from the row's.
+_WORD_SPACE = 1.25  # Of a letter's width: a wider gap ends a cell.
+_WATERMARK = 3  # Times the page's usual height of a word.
 
 
-def level_words(page: Page) -> Iterator[list[Word]]:
+def words_by_row(page: Page) -> Iterator[list[Word]]:
     words = [word for word in page.words if word.text and word.box.bottom > word.box.top]
     if not words:
         return
-    tallest = WATERMARK * median(word.box.bottom - word.box.top for word in words)
+    tallest = _WATERMARK * median(word.box.bottom - word.box.top for word in words)
     row: list[Word] = []
     level = 0.0
     for word in sorted(words, key=lambda word: word.box.top + word.box.bottom):
         height, middle = word.box.bottom - word.box.top, (word.box.top + word.box.bottom) / 2
         if height > tallest:
             continue
-        if row and middle - level > SAME_ROW * height:
+        if row and middle - level > _SAME_ROW * height:
             yield sorted(row, key=lambda word: word.box.left)
             row = []
         row.append(word)
@@ -29,12 +29,12 @@ def level_words(page: Page) -> Iterator[list[Word]]:
     yield sorted(row, key=lambda word: word.box.left)
 
 
-def phrases(words: list[Word]) -> Iterator[list[Word]]:
+def split_phrases(words: list[Word]) -> Iterator[list[Word]]:
     phrase = [words[0]]
     for word in words[1:]:
         last = phrase[-1]
         widths = last.box.right - last.box.left + word.box.right - word.box.left
-        if word.box.left - last.box.right > WORD_SPACE * widths / (len(last.text) + len(word.text)):
+        if word.box.left - last.box.right > _WORD_SPACE * widths / (len(last.text) + len(word.text)):
             yield phrase
             phrase = []
         phrase.append(word)

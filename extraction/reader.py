@@ -1,12 +1,12 @@
-"""The reader's front door: a file's bytes in, a `Reading` out."""
+"""Reads a file's bytes into a `Reading`."""
 
 from dataclasses import replace
 
-from extraction.batches import holds_another_bill
-from extraction.einvoice import merge, read_einvoice, with_page
+from extraction.batches import has_another_bill
+from extraction.einvoice import add_page_terms, merge, read_einvoice
 from extraction.errors import DocumentError
 from extraction.fields.choice import fitted_weights
-from extraction.fields.doubts import Caution, with_caution
+from extraction.fields.doubts import FieldDoubt, with_doubt
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Hints
 from extraction.limits import Limits
@@ -15,16 +15,16 @@ from extraction.pages.load import load_pages
 from extraction.pages.media import XML, media_type
 from extraction.pages.validation import check_size
 from extraction.payment.accounts import without_own_accounts
-from extraction.payment.printed_terms import with_payment_terms
+from extraction.payment.printed_terms import add_payment_terms
 from extraction.reading import AMOUNT_FIELDS, VERSION, Kind, Reading
 
 __all__ = ["read", "reread"]
 
-_NO_HINTS, _USUAL_LIMITS = Hints(), Limits()
+_NO_HINTS, _DEFAULT_LIMITS = Hints(), Limits()
 
 
 def read(
-    data: bytes, *, hints: Hints = _NO_HINTS, limits: Limits = _USUAL_LIMITS, password: str | None = None
+    data: bytes, *, hints: Hints = _NO_HINTS, limits: Limits = _DEFAULT_LIMITS, password: str | None = None
 ) -> Reading:
     """Read a PDF, an image or an XML e-invoice. Raises `DocumentError` if the file is at fault."""
     if media_type(data) == XML:
@@ -40,14 +40,14 @@ def read(
             if lettered != loaded.pages[0]:
                 second = PrintedInvoice((lettered, *loaded.pages[1:]), hints, fitted_weights())
                 reading = max(reading, _read_pages(second, hints), key=_supplier_confidence)
-    several = reading.several_invoices or holds_another_bill(reading, printed.layout, hints)
+    several = reading.several_invoices or has_another_bill(reading, printed.layout, hints)
     reading = replace(reading, several_invoices=several)
     versions = {**reading.versions, **loaded.versions, "reader": VERSION}
-    return _allowing_for_unread_pages(replace(reading, page_count=loaded.page_count, versions=versions))
+    return _doubt_unread_pages(replace(reading, page_count=loaded.page_count, versions=versions))
 
 
 def reread(reading: Reading, hints: Hints) -> Reading:
-    """Read the stored pages again, now that more is known. What came from XML stands."""
+    """Read the stored pages again with new hints. Values from XML are kept."""
     if not reading.pages:
         return reading
     printed = _read_pages(PrintedInvoice(reading.pages, hints, fitted_weights()), hints)
@@ -55,19 +55,19 @@ def reread(reading: Reading, hints: Hints) -> Reading:
     stated = {name: field for name, field in reading.fields.items() if field.source == "xml"}
     if not stated:
         several = reading.several_invoices or printed.several_invoices
-        return _allowing_for_unread_pages(
+        return _doubt_unread_pages(
             replace(printed, several_invoices=several, page_count=reading.page_count, versions=versions)
         )
     # These were checked against the XML together, so none of them changes alone.
     checked = (*AMOUNT_FIELDS, "payment_method")
     unstated = {name: field for name, field in printed.fields.items() if name not in (*stated, *checked)}
     kept = {name: field for name, field in reading.fields.items() if name in checked}
-    reading = with_page(replace(reading, fields=stated | kept | unstated, versions=versions), printed)
+    reading = add_page_terms(replace(reading, fields=stated | kept | unstated, versions=versions), printed)
     return without_own_accounts(reading, hints.buyer)
 
 
 def _read_pages(printed: PrintedInvoice, hints: Hints) -> Reading:
-    return with_payment_terms(printed.read(), printed, hints.buyer)
+    return add_payment_terms(printed.read(), printed, hints.buyer)
 
 
 def _supplier_confidence(reading: Reading) -> float:
@@ -76,15 +76,15 @@ def _supplier_confidence(reading: Reading) -> float:
 
 
 def _lacks_supplier(reading: Reading) -> bool:
-    """OCR of a letterhead costs many text pages, so it waits until the name is probably wrong."""
+    """OCR of a letterhead is slow, so it runs only when the supplier's name is probably wrong."""
     return bool(reading.pages) and reading.kind is not Kind.OTHER and _supplier_confidence(reading) < 0.5
 
 
-def _allowing_for_unread_pages(reading: Reading) -> Reading:
+def _doubt_unread_pages(reading: Reading) -> Reading:
     if reading.exact or len(reading.pages) >= reading.page_count:
         return reading
     reason = f"Only {len(reading.pages)} of the file's {reading.page_count} pages were read."
-    return with_caution(with_caution(reading, Caution("kind", reason)), Caution("total", reason))
+    return with_doubt(with_doubt(reading, FieldDoubt("kind", reason)), FieldDoubt("total", reason))
 
 
 def _read_xml(data: bytes, limits: Limits) -> Reading:

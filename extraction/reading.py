@@ -1,5 +1,6 @@
 """What the reader returns: each field with its confidence, position, reason and runners-up."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -52,11 +53,6 @@ Source = Literal["text", "ocr", "xml", "code", "derived", "model"]
 _FIELD_WORDS = {"supplier_tax_id": "tax number", "po_number": "order number", "iban": "IBAN"}
 
 
-def field_label(name: str) -> str:
-    """A field's name as a message gives it."""
-    return _FIELD_WORDS.get(name, name.replace("_", " "))
-
-
 class Kind(StrEnum):
     INVOICE = "invoice"
     CREDIT_NOTE = "credit_note"
@@ -72,11 +68,11 @@ class PaymentMethod(StrEnum):
 class Topic(StrEnum):
     """What a remark is about, and what its `value` then holds."""
 
-    CORRECTS = "corrects"  # It corrects or replaces an earlier invoice: that one's number, if given.
+    CORRECTS = "corrects"  # Corrects or replaces an earlier invoice: that invoice's number, if given.
     OTHER_PAYEE = "other_payee"  # The money is owed to someone else, such as a factor: the name, if given.
     UNEXPLAINED_AMOUNT = "unexplained_amount"  # In or after the totals, and in no sum: the amount.
     REFUND = "refund"  # The supplier will pay this credit note back, so it is not to be set off.
-    PAYMENT_TERM = "payment_term"  # Any other term that bears on payment, and that a person must judge.
+    PAYMENT_TERM = "payment_term"  # Any other payment term that a person must judge.
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +128,7 @@ class PrintedAccount:
 
 @dataclass(frozen=True, slots=True)
 class Remark:
-    """Something that the document says which bears on payment, and which no field holds."""
+    """A statement about payment that fits no field."""
 
     topic: Topic
     text: str  # The words as printed or, for a coded term of an e-invoice, a sentence that explains it.
@@ -171,18 +167,35 @@ class Reading:
     exact: bool = False  # The values come from an e-invoice, so no sum can be a misreading.
     conflicts: tuple[Conflict, ...] = ()
     several_invoices: bool = False
-    addressee: str = ""  # The company that it is made out to, where that is plain.
-    fingerprints: tuple[str, ...] = ()  # Marks of the sender, by which its lessons are found.
+    addressee: str = ""  # The company that the document is made out to, where that is clear.
+    fingerprints: tuple[str, ...] = ()  # Identify the supplier, so that its lessons are found.
     page_count: int = 0
     pages: tuple[Page, ...] = ()  # Those that were read; none for bare XML.
     transcript: tuple[Section, ...] = ()  # An e-invoice's content, for a person to read.
     versions: dict[str, str] = field(default_factory=dict)  # Of the reader and each part it used.
-    title: str = ""  # What its first page calls it, such as "invoice", "statement" or "reminder".
+    title: str = ""  # What the first page calls the document, such as "invoice", "statement" or "reminder".
     payment_reference: str = ""  # What the supplier asks to be quoted with the payment.
     taxes: tuple[TaxLine, ...] = ()
-    accounts: tuple[PrintedAccount, ...] = ()  # Every one, the one in `fields` too.
+    accounts: tuple[PrintedAccount, ...] = ()  # All of them, including the one in `fields`.
     remarks: tuple[Remark, ...] = ()
 
     def value(self, name: str) -> str | None:
         found = self.fields.get(name)
         return found.value if found else None
+
+
+def in_field_order(fields: Mapping[str, Field | None]) -> dict[str, Field]:
+    return {name: found for name in FIELD_NAMES if (found := fields.get(name))}
+
+
+def field_label(name: str) -> str:
+    """A field's name as a message gives it."""
+    return _FIELD_WORDS.get(name, name.replace("_", " "))
+
+
+def as_alternative(field: Field, confidence: float) -> Alternative:
+    return Alternative(field.value, confidence, field.page, field.box)
+
+
+def has_other_payee(reading: Reading) -> bool:
+    return any(remark.topic is Topic.OTHER_PAYEE for remark in reading.remarks)

@@ -1,27 +1,23 @@
-"""Splits what a document prints, apart from its goods, into sentences that compare between invoices.
+"""Splits a document's text, apart from its line items, into sentences to compare between invoices.
 
 No vocabulary is used, so it works in any language.
 """
 
 import hashlib
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from importlib.resources import files
 from itertools import chain, groupby
 
 from extraction.boxes import enclosing
 from extraction.document import Box, Page, Word
-from extraction.phrases import level_words, phrases
+from extraction.phrases import split_phrases, words_by_row
 from extraction.reading import Line, Reading
+from extraction.values.dates import CALENDAR_WORDS
 from extraction.values.text import fold, has_words
-
-_NAMES = tomllib.loads(files("extraction.values").joinpath("dates.toml").read_text(encoding="utf-8"))
-_CALENDAR = frozenset(" ".join([*_NAMES["months"], _NAMES["weekdays"]]).split())
 
 _ACCENTED = re.compile("[À-ɏ]")  # Latin only. In other scripts, folding would lose whole syllables.
 _LINK_PATH = re.compile(r"(?<=\.[a-z]{2})([a-z]{0,6})/[!-~]*")
@@ -33,13 +29,13 @@ _FULL_STOPS = tuple(".!?。！？")
 _WRAPPED_WORDS = 5  # A shorter line is a label or part of an address, and does not run on.
 _SEARCHED = 20  # How many earlier paragraphs a line may continue.
 _LONGEST_TEXT = 400
-_HEAD = 0.4  # Of a page on which no table was found.
+_HEAD_DEPTH = 0.4  # Of a page on which no table was found.
 _LARGE = 1.3  # Times the type size of a row's amount.
 _PICTURE_STEPS = 50  # A picture is known by its size, to this fraction of the page.
 
 
-class Oddity(StrEnum):
-    """How text in the line table stands out from a plain name of goods. The value is its key, once usual."""
+class UnusualLineText(StrEnum):
+    """How text in the line table differs from a plain description. The value is its key once accepted."""
 
     OWN_LINE = "table: own line"
     SENTENCE = "table: sentence"
@@ -48,7 +44,7 @@ class Oddity(StrEnum):
     FREE = "table: no charge"
 
 
-_Passage = tuple[list[Word], Oddity | None]
+_Passage = tuple[list[Word], UnusualLineText | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,18 +54,18 @@ class Sentence:
     page: int
     box: Box
     is_in_head: bool  # On the first page and above the table, so that its place shows the layout.
-    oddity: Oddity | None = None  # Set if it is in the line table.
+    oddity: UnusualLineText | None = None  # Set if it is in the line table.
 
 
 def find_sentences(reading: Reading) -> tuple[Sentence, ...]:
-    """Each once, those in the table last. A label, a stamp, a picture or an address line counts as one."""
+    """Each sentence once, those in the table last. A label, stamp, picture or address line counts as one."""
     found: dict[str, Sentence] = {}
     for page in reading.pages:
         table = [line for line in reading.lines if line.page == page.number and line.box]
         tops = (line.box.top for line in table if line.box)
-        head = min(tops, default=_HEAD) if page is reading.pages[0] else 0
+        head = min(tops, default=_HEAD_DEPTH) if page is reading.pages[0] else 0
         for paragraph, oddity in _passages(page, table):
-            for words in _split(paragraph):
+            for words in _split_sentences(paragraph):
                 text = " ".join(word.text for word in words)
                 if _is_a_page_number(words, page.number, reading.page_count):
                     continue
@@ -95,28 +91,30 @@ def _is_a_page_number(words: list[Word], number: int, pages: int) -> bool:
 def wording_key(text: str, *, is_scanned: bool = False) -> str:
     """Empty if the text has no words. An amount of zero is kept, as "paid 0.00" is not "paid 119.00"."""
     lowered = _ACCENTED.sub(lambda letter: fold(letter[0]), unicodedata.normalize("NFKC", text).casefold())
-    masked = _TOKEN.sub(lambda token: _mask(token[0], is_scanned), _LINK_PATH.sub(r"\1", lowered))
+    masked = _TOKEN.sub(lambda token: _mask_token(token[0], is_scanned), _LINK_PATH.sub(r"\1", lowered))
     letters = "".join(char for char in masked if unicodedata.category(char) in _KEPT)
     if not letters:
         return ""
     return hashlib.sha256((letters + "0" * bool(_ZERO.search(lowered))).encode()).hexdigest()[:16]
 
 
-def _mask(token: str, is_scanned: bool) -> str:
+def _mask_token(token: str, is_scanned: bool) -> str:
     """Drops month names and codes such as INV-2026-0A7. OCR may join a word to a figure, so that stays."""
     pieces = _PIECE.findall(token)
     is_code = not all(map(str.isalpha, pieces))
     if is_code and is_scanned:
         pieces = re.findall("[a-z]{4,}", token)
-    return "".join(p for p in pieces if p.isalpha() and p not in _CALENDAR and not (is_code and len(p) < 4))
+    return "".join(
+        p for p in pieces if p.isalpha() and p not in CALENDAR_WORDS and not (is_code and len(p) < 4)
+    )
 
 
 def _passages(page: Page, table: Sequence[Line]) -> Iterator[_Passage]:
-    rows = list(level_words(page))
+    rows = list(words_by_row(page))
     outside: list[list[Word]] = []
     inside: dict[Line, dict[int, list[list[Word]]]] = {}
     for index, row in enumerate(rows):
-        for line in _labelled(row):
+        for line in _join_labels(row):
             if item := next((item for item in table if item.box and _lies_in(line, item.box)), None):
                 inside.setdefault(item, {}).setdefault(index, []).append(line)
             else:
@@ -126,7 +124,9 @@ def _passages(page: Page, table: Sequence[Line]) -> Iterator[_Passage]:
     too_tall = [word for word in page.words if word.text and id(word) not in in_rows]
     for asides in (page.asides, too_tall):
         yield from ((list(words), None) for _, words in groupby(asides, key=lambda word: word.size))
-    yield from _table_passages([list(_oddities(item, list(its.values()))) for item, its in inside.items()])
+    yield from _table_passages(
+        [list(_unusual_line_text(item, list(its.values()))) for item, its in inside.items()]
+    )
 
 
 def _table_passages(items: list[list[_Passage]]) -> Iterator[_Passage]:
@@ -136,35 +136,37 @@ def _table_passages(items: list[list[_Passage]]) -> Iterator[_Passage]:
     """
     *others, last = items or [[]]
     yield from chain.from_iterable(others)
-    allowed = min((sum(oddity is Oddity.SENTENCE for _, oddity in item) for item in others), default=0)
+    allowed = min(
+        (sum(oddity is UnusualLineText.SENTENCE for _, oddity in item) for item in others), default=0
+    )
     for words, oddity in last:
-        allowed -= oddity is Oddity.SENTENCE
-        yield words, None if oddity is Oddity.SENTENCE and allowed < 0 else oddity
+        allowed -= oddity is UnusualLineText.SENTENCE
+        yield words, None if oddity is UnusualLineText.SENTENCE and allowed < 0 else oddity
 
 
-def _oddities(item: Line, rows: list[list[list[Word]]]) -> Iterator[_Passage]:
+def _unusual_line_text(item: Line, rows: list[list[list[Word]]]) -> Iterator[_Passage]:
     priced = max(rows, key=len)
     large = _LARGE * priced[-1][-1].size
     for line in priced:
         if line[0].size > large:
-            yield line, Oddity.LARGE
+            yield line, UnusualLineText.LARGE
         elif len(line) > 3 and line[-1].text.endswith(_FULL_STOPS):
-            yield line, Oddity.IN_ROW
+            yield line, UnusualLineText.IN_ROW
         elif not Decimal(item.amount):
-            yield line, Oddity.FREE
+            yield line, UnusualLineText.FREE
     for words in _paragraphs(line for row in rows if row is not priced for line in row):
         if words[-1].text.endswith(_FULL_STOPS):
-            yield words, Oddity.SENTENCE
+            yield words, UnusualLineText.SENTENCE
         elif words[0].size > large:
-            yield words, Oddity.LARGE
+            yield words, UnusualLineText.LARGE
         elif not words[0].text[0].islower():  # Or else a description has only wrapped.
-            yield words, Oddity.OWN_LINE
+            yield words, UnusualLineText.OWN_LINE
 
 
 def _paragraphs(lines: Iterable[list[Word]]) -> list[list[Word]]:
     paragraphs: list[list[list[Word]]] = []
     for line in lines:
-        above = (each for each in reversed(paragraphs[-_SEARCHED:]) if _runs_on(each[-1], line))
+        above = (each for each in reversed(paragraphs[-_SEARCHED:]) if _wraps_onto(each[-1], line))
         if paragraph := next(above, None):
             paragraph.append(line)
         else:
@@ -172,10 +174,10 @@ def _paragraphs(lines: Iterable[list[Word]]) -> list[list[Word]]:
     return [[word for line in paragraph for word in line] for paragraph in paragraphs]
 
 
-def _labelled(row: list[Word]) -> list[list[Word]]:
+def _join_labels(row: list[Word]) -> list[list[Word]]:
     """A row's phrases, with each label joined to its value."""
     lines: list[list[Word]] = []
-    for phrase in phrases(row):
+    for phrase in split_phrases(row):
         is_zero = len(phrase) < 3 and _ZERO.search(" ".join(word.text for word in phrase))
         has_label = any(word.text.endswith(":") for word in phrase)
         if lines and (is_zero or (lines[-1][-1].text.endswith(":") and not has_label)):
@@ -191,7 +193,7 @@ def _lies_in(line: list[Word], item: Box) -> bool:
     return item.top <= middle <= item.bottom and box.left < item.right and item.left < line[-1].box.right
 
 
-def _runs_on(upper: list[Word], lower: list[Word]) -> bool:
+def _wraps_onto(upper: list[Word], lower: list[Word]) -> bool:
     if len(upper) < _WRAPPED_WORDS or upper[-1].text.endswith((*_FULL_STOPS, ":")):
         return False
     above, below = upper[0].box, lower[0].box
@@ -201,14 +203,11 @@ def _runs_on(upper: list[Word], lower: list[Word]) -> bool:
     return is_aligned and -height / 4 < below.top - above.bottom < height * 0.7
 
 
-def _split(words: list[Word]) -> Iterator[list[Word]]:
+def _split_sentences(words: list[Word]) -> Iterator[list[Word]]:
     start = 0
     for index, word in enumerate(words[:-1], 1):
-        if (
-            _ends_sentence(word.text)
-            and not words[index].text[0].islower()
-            and words[index].text[0].isalpha()
-        ):
+        initial = words[index].text[0]
+        if _ends_sentence(word.text) and initial.isalpha() and not initial.islower():
             yield words[start:index]
             start = index
     if any(has_words(word.text) for word in words[start:]):
@@ -219,4 +218,4 @@ def _ends_sentence(word: str) -> bool:
     """A short word with a full stop is an abbreviation, or a day as in "3. März"."""
     if not word.endswith(_FULL_STOPS):
         return False
-    return not word.endswith(".") or len(word) > 4 or fold(word[:-1]) in _CALENDAR
+    return not word.endswith(".") or len(word) > 4 or fold(word[:-1]) in CALENDAR_WORDS

@@ -1,1 +1,1 @@
-"""Fits the weights of the reader's clues. Only `python -m bench.training` needs this package."""
+"""Fits the weights of the reader's clues, on generated and labelled documents."""

@@ -9,9 +9,9 @@ from random import Random
 
 from tqdm import tqdm
 
-from bench.training.examples import Example, generated, labelled
+from bench.training.examples import LabelledDocument, generated_examples, labelled_examples
 from bench.training.obscuring import obscure
-from bench.training.report import report
+from bench.training.report import report_lines
 from bench.training.validation import train
 from extraction.fields.choice import WEIGHTS_FILE
 
@@ -31,13 +31,15 @@ def main(arguments: list[str] | None = None) -> None:
 
     trained = train(_examples(options.folders, options.generated, options.cache))
     options.out.write_text(json.dumps(asdict(trained.weights), indent=1) + "\n", encoding="utf-8")
-    sys.stdout.writelines(f"{line}\n" for line in report(trained.held_out))
+    sys.stdout.writelines(f"{line}\n" for line in report_lines(trained.held_out))
 
 
-def _examples(folders: list[Path], count: int, cache: Path | None) -> list[Example]:
-    invented = list(tqdm(generated(range(count), cache), "Generating", count, disable=None))
+def _examples(folders: list[Path], count: int, cache: Path | None) -> list[LabelledDocument]:
+    invented = list(tqdm(generated_examples(range(count), cache), "Generating", count, disable=None))
     real = [
-        example for folder in folders for example in tqdm(labelled(folder, cache), folder.name, disable=None)
+        example
+        for folder in folders
+        for example in tqdm(labelled_examples(folder, cache), folder.name, disable=None)
     ]
     rng = Random(0)
     return [*invented, *real, *(obscure(example, rng) for example in invented[::2] + real * _OBSCURED_COPIES)]

@@ -20,7 +20,7 @@ from extraction.values.text import squash
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class LabelledDocument:
     source: str  # "generated", or the name of its folder.
     layout: str  # Examples that share one are never split between training and testing.
     pages: tuple[Page, ...]
@@ -44,19 +44,21 @@ def _is_same(name: str, value: str, answer: str) -> bool:
     return squash(value) == squash(answer)
 
 
-def generated(seeds: range, cache: Path | None) -> Iterator[Example]:
+def generated_examples(seeds: range, cache: Path | None) -> Iterator[LabelledDocument]:
     for sample in map(generate, seeds):
-        yield Example("generated", sample.layout, _pages(sample.data, cache), sample.kind, sample.answers)
+        yield LabelledDocument(
+            "generated", sample.layout, _load_cached_pages(sample.data, cache), sample.kind, sample.answers
+        )
 
 
-def labelled(folder: Path, cache: Path | None) -> Iterator[Example]:
+def labelled_examples(folder: Path, cache: Path | None) -> Iterator[LabelledDocument]:
     """The folder holds files/ and labels.jsonl, each line of which has a file, layout, kind and fields."""
     for label in map(json.loads, (folder / "labels.jsonl").read_bytes().splitlines()):
-        pages = _pages((folder / "files" / label["file"]).read_bytes(), cache)
-        yield Example(folder.name, label["layout"], pages, Kind(label["kind"]), label["fields"])
+        pages = _load_cached_pages((folder / "files" / label["file"]).read_bytes(), cache)
+        yield LabelledDocument(folder.name, label["layout"], pages, Kind(label["kind"]), label["fields"])
 
 
-def _pages(data: bytes, cache: Path | None) -> tuple[Page, ...]:
+def _load_cached_pages(data: bytes, cache: Path | None) -> tuple[Page, ...]:
     kept = cache / f"{sha256(data).hexdigest()}.json" if cache else None
     if kept and kept.exists():
         return msgspec.json.decode(kept.read_bytes(), type=tuple[Page, ...])

@@ -1,4 +1,4 @@
-"""Fits the weight of each clue, held close to its prior, and the calibration of each question."""
+"""Fits each clue's weight, held close to its prior, and each field's calibration."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from extraction.fields.choice import Candidate, Weights
+from extraction.fields.choice import Candidate, ClueWeights
 
 _PRIOR_SPREAD = 0.8  # The standard deviation of a weight around its prior.
 _CALIBRATION_SPREAD = (0.15, 0.5)  # Of the slope around 1, and of the intercept around 0.
@@ -20,7 +20,7 @@ Vector = NDArray[np.float64]
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class FieldQuestion:
     """One field of one example: its candidates, and the keys of those that are right."""
 
     candidates: Sequence[Candidate]
@@ -30,25 +30,25 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class HeldOutAnswer:
     log_odds: float
     right: bool
     importance: float
 
 
-def priors() -> Weights:
-    return Weights(tomllib.loads(Path(__file__).with_name("priors.toml").read_text(encoding="utf-8")))
+def load_priors() -> ClueWeights:
+    return ClueWeights(tomllib.loads(Path(__file__).with_name("priors.toml").read_text(encoding="utf-8")))
 
 
 def shortlist(
-    name: str, candidates: Sequence[Candidate], right: frozenset[str], weights: Weights
+    name: str, candidates: Sequence[Candidate], right: frozenset[str], weights: ClueWeights
 ) -> list[Candidate]:
     """The best printing of each likely or right answer."""
     ranked = [candidate for candidate, _ in weights.choose(name, candidates).ranked]
     return [c for place, c in enumerate(ranked) if place < _ANSWERS_KEPT or c.key in right]
 
 
-def fit_clues(prior: Mapping[str, float], questions: Sequence[Question]) -> dict[str, float]:
+def fit_clues(prior: Mapping[str, float], questions: Sequence[FieldQuestion]) -> dict[str, float]:
     """Maximum a posteriori weights of a conditional logit in which any accepted answer counts as right."""
     answerable = [q for q in questions if q.none_is_right or q.right]
     if not answerable:
@@ -76,7 +76,7 @@ def fit_clues(prior: Mapping[str, float], questions: Sequence[Question]) -> dict
     return {clue: round(float(weight), 2) for clue, weight in zip(prior, fitted, strict=True)}
 
 
-def fit_calibration(outcomes: Sequence[Outcome]) -> tuple[float, float]:
+def fit_calibration(outcomes: Sequence[HeldOutAnswer]) -> tuple[float, float]:
     """Platt's scaling of held-out log odds. It may temper confidence, but never sharpens it."""
     log_odds, right, importance = (
         np.array([getattr(outcome, name) for outcome in outcomes], dtype=float)

@@ -1,4 +1,4 @@
-"""Whole invented suppliers: a seed fixes who they are and their habits, a serial picks one document."""
+"""Generates invented suppliers' documents: the seed fixes the supplier, and the serial picks a document."""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -7,15 +7,12 @@ from functools import lru_cache
 from random import Random
 
 from bench.training.styles import CUSTOMER_SHAPES, NUMBER_SHAPES, ORDER_SHAPES, SALES_SHAPES, random_style
-from reviews.demo.samples.bill import OTHER_KINDS, ZERO, Bill, Item, Party, cents
+from reviews.demo.samples.bill import OTHER_KINDS, ZERO, Bill, Item, Party, round_cents
 from reviews.demo.samples.companies import invent_address, invent_company, with_country
 from reviews.demo.samples.countries import country_of, locales
-from reviews.demo.samples.drawing import draw
+from reviews.demo.samples.drawing import Sample, draw
 from reviews.demo.samples.numbering import document_number, fill
-from reviews.demo.samples.sample import Sample
-from reviews.demo.samples.style import (
-    Style,
-)
+from reviews.demo.samples.style import Style
 from reviews.demo.samples.wording import vocabulary
 
 EARLIEST = date(2019, 1, 1)
@@ -24,7 +21,7 @@ KIND_WEIGHTS = {"invoice": 80, "credit_note": 8} | dict.fromkeys(OTHER_KINDS, 1.
 
 
 @dataclass(frozen=True, slots=True)
-class Account:
+class InventedSupplier:
     """What stays the same from one of a supplier's documents to the next."""
 
     style: Style
@@ -39,12 +36,12 @@ class Account:
 
 def generate(seed: int, *, serial: int = 0) -> Sample:
     """Serial 0 may be any kind of document; later ones are the same supplier's next invoices."""
-    return draw(invent_bill(seed, serial=serial), _account(seed).style)
+    return draw(invent_bill(seed, serial=serial), _invent_supplier(seed).style)
 
 
 def invent_bill(seed: int, *, serial: int = 0) -> Bill:
     """The bill that `generate` draws, in `random_style(seed)`."""
-    account, rng = _account(seed), Random(f"bill/{seed}/{serial}")
+    account, rng = _invent_supplier(seed), Random(f"bill/{seed}/{serial}")
     style, words = account.style, vocabulary(account.style.locale)
     kind = "invoice" if serial else rng.choices(list(KIND_WEIGHTS), list(KIND_WEIGHTS.values()))[0]
     issued = account.first_day + timedelta(days=serial * DAYS_BETWEEN + rng.randrange(DAYS_BETWEEN))
@@ -60,7 +57,7 @@ def invent_bill(seed: int, *, serial: int = 0) -> Bill:
         buyer=account.buyer,
         number=document_number(account.number_shape, own_prefix, issued, count),
         issued=issued,
-        items=_items(account, rng),
+        items=_invent_items(account, rng),
         currency=account.currency,
         due=None if days is None or kind == "credit_note" else issued + timedelta(days=days),
         kind=kind,
@@ -68,21 +65,21 @@ def invent_bill(seed: int, *, serial: int = 0) -> Bill:
         reverse_charge=account.abroad,
     )
     bill = _with_charges(_with_references(bill, style, rng), style, rng)
-    return _with_settlement(bill, style, rng) if kind == "invoice" else bill
+    return _with_payment_terms(bill, style, rng) if kind == "invoice" else bill
 
 
 @lru_cache(maxsize=64)
-def _account(seed: int) -> Account:
+def _invent_supplier(seed: int) -> InventedSupplier:
     style, rng = random_style(seed), Random(f"account/{seed}")
     abroad = rng.random() < 0.12
     foreign = [locale for locale in locales() if not locale.endswith(style.country)]
-    supplier = buyer = _trimmed(invent_company(style.locale, rng), rng)
+    supplier = buyer = _with_details_left_out(invent_company(style.locale, rng), rng)
     while buyer.name[:4] == supplier.name[:4]:
         buyer = invent_company(rng.choice(foreign) if abroad else style.locale, rng)
     if abroad or rng.random() < 0.25:
         supplier, buyer = with_country(supplier, style.language), with_country(buyer, style.language)
     exports = abroad and rng.random() < 0.6
-    return Account(
+    return InventedSupplier(
         style=style,
         supplier=supplier,
         buyer=buyer,
@@ -94,7 +91,7 @@ def _account(seed: int) -> Account:
     )
 
 
-def _trimmed(supplier: Party, rng: Random) -> Party:
+def _with_details_left_out(supplier: Party, rng: Random) -> Party:
     """Small suppliers leave a good deal out."""
     if rng.random() < (0.6 if supplier.country == "US" else 0.12):
         supplier = replace(supplier, tax_id="", registration=())
@@ -105,7 +102,7 @@ def _trimmed(supplier: Party, rng: Random) -> Party:
     return supplier
 
 
-def _items(account: Account, rng: Random) -> tuple[Item, ...]:
+def _invent_items(account: InventedSupplier, rng: Random) -> tuple[Item, ...]:
     style = account.style
     rates = [Decimal(rate) for rate in country_of(style.locale).tax_rates]
     if account.abroad or style.has("untaxed", 0.4 if style.country == "US" else 0.06):
@@ -115,14 +112,14 @@ def _items(account: Account, rng: Random) -> tuple[Item, ...]:
     elif not style.has("several rates", 0.25):
         rates = rates[:1]
     count = rng.randint(16, 48) if rng.random() < 0.07 else rng.choice((1, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8))
-    items = [_item(style, rng.choice(rates), rng) for _ in range(count)]
+    items = [_invent_item(style, rng.choice(rates), rng) for _ in range(count)]
     if rng.random() < 0.05:
-        rebate = -cents(items[0].amount / 7)
+        rebate = -round_cents(items[0].amount / 7)
         items.append(Item(vocabulary(style.locale)["discount"][0], Decimal(1), rebate, items[0].tax_rate))
     return tuple(items)
 
 
-def _item(style: Style, rate: Decimal, rng: Random) -> Item:
+def _invent_item(style: Style, rate: Decimal, rng: Random) -> Item:
     words, services = vocabulary(style.locale), style.has("sells services", 0.5)
     price = Decimal(int(10 ** rng.uniform(2.2, 5.2))) / 100
     if style.country in ("IN", "CZ", "SE", "NO", "DK"):
@@ -134,7 +131,7 @@ def _item(style: Style, rate: Decimal, rng: Random) -> Item:
     return Item(
         description=rng.choice(words["services" if services else "goods"]),
         quantity=Decimal(rng.choice(quantities)),
-        unit_price=cents(price),
+        unit_price=round_cents(price),
         tax_rate=rate,
         detail=fill(detail, rng),
         code=fill(style.pick("code shape", ("%####", "@@-###", "%##.###")), rng)
@@ -180,15 +177,17 @@ def _with_charges(bill: Bill, style: Style, rng: Random) -> Bill:
     )
 
 
-def _with_settlement(bill: Bill, style: Style, rng: Random) -> Bill:
+def _with_payment_terms(bill: Bill, style: Style, rng: Random) -> Bill:
     if style.has("paid in advance", 0.07):
         return replace(bill, prepaid=bill.total)
     if rng.random() < 0.08:
-        return replace(bill, prepaid=cents(bill.total * rng.choice((10, 25, 30, 40)) / 100))
+        return replace(bill, prepaid=round_cents(bill.total * rng.choice((10, 25, 30, 40)) / 100))
     if style.has("withholding", 0.15 if style.country in ("ES", "IT", "PT") else 0.015):
-        return replace(bill, withheld=cents(bill.subtotal * style.pick("share withheld", (15, 20, 5)) / 100))
+        return replace(
+            bill, withheld=round_cents(bill.subtotal * style.pick("share withheld", (15, 20, 5)) / 100)
+        )
     if style.has("running account", 0.06):
-        return replace(bill, previous_balance=cents(bill.total * rng.randint(60, 140) / 103))
+        return replace(bill, previous_balance=round_cents(bill.total * rng.randint(60, 140) / 103))
     if bill.buyer.iban and style.has("direct debit", 0.09):
         return replace(bill, direct_debit=True)
     if style.has("early discount", 0.15):

@@ -1,33 +1,33 @@
-"""How accurate and how well calibrated held-out readings are."""
+"""Reports the accuracy and calibration of held-out readings."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from bench.training.examples import Example
+from bench.training.examples import LabelledDocument
 from extraction.reading import Kind, Reading
 
 _KEY_FIELDS = ("supplier_name", "invoice_number", "invoice_date", "currency", "total")
 _BANDS = (0.0, 0.7, 0.9, 0.97, 0.99, 1.0)
 
-Results = Sequence[tuple[Example, Reading]]
+HeldOutReadings = Sequence[tuple[LabelledDocument, Reading]]
 
 
-def report(results: Results) -> Iterator[str]:
+def report_lines(results: HeldOutReadings) -> Iterator[str]:
     for source in sorted({example.source for example, _ in results}):
         part = [(example, reading) for example, reading in results if example.source == source]
         payable = [pair for pair in part if pair[0].kind is not Kind.OTHER]
         right = fmean(key_fields_right(example, reading) for example, reading in payable)
         yield f"{source}: {len(part)} documents, field F1 {_f1(part):.3f}, key fields right {right:.3f}"
-        yield from _calibration(part)
+        yield from _calibration_lines(part)
 
 
-def key_fields_right(example: Example, reading: Reading) -> bool:
+def key_fields_right(example: LabelledDocument, reading: Reading) -> bool:
     known = (name for name in _KEY_FIELDS if name in example.answers)
     return reading.kind is example.kind and all(example.accepts(name, reading.value(name)) for name in known)
 
 
-def _f1(results: Results) -> float:
+def _f1(results: HeldOutReadings) -> float:
     answers = [
         (
             reading.value(name) is not None,
@@ -42,7 +42,7 @@ def _f1(results: Results) -> float:
     return 2 * precision * recall / (precision + recall)
 
 
-def _calibration(results: Results) -> Iterator[str]:
+def _calibration_lines(results: HeldOutReadings) -> Iterator[str]:
     judged = [
         (field.confidence, example.accepts(name, field.value))
         for example, reading in results

@@ -9,11 +9,11 @@ from reviews.demo.samples.style import (
     FONT_SIZES,
     CurrencyMark,
     Footer,
-    Layout,
+    HeaderLayout,
     Letterhead,
     Style,
-    Table,
-    Totals,
+    TableLook,
+    TotalsLook,
 )
 
 WINDOW_ENVELOPE_COUNTRIES = ("DE", "AT", "CH")
@@ -63,10 +63,10 @@ def random_style(seed: int, locale: str | None = None) -> Style:
     font = rng.choices(list(FONT_SIZES), (0, 1, 1, 1, 0, 0, 0) if accented else (8, 3, 3, 1, 2, 2, 1))[0]
     return Style(
         locale=locale,
-        layout=rng.choices(get_args(Layout), (6, 5, 2.5, 2, 1.5, 1.5, 3, 2))[0],
+        layout=rng.choices(get_args(HeaderLayout), (6, 5, 2.5, 2, 1.5, 1.5, 3, 2))[0],
         letterhead=letterhead,
-        table=rng.choice(get_args(Table)),
-        totals=rng.choices(get_args(Totals), (7, 2, 3, 2, 2, 1.5, 2.5))[0],
+        table=rng.choice(get_args(TableLook)),
+        totals=rng.choices(get_args(TotalsLook), (7, 2, 3, 2, 2, 1.5, 2.5))[0],
         footer=footer,
         font=font,
         size=round(FONT_SIZES[font] * rng.uniform(0.85, 1.1), 1),

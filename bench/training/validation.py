@@ -6,9 +6,16 @@ from dataclasses import dataclass, replace
 
 from sklearn.model_selection import GroupKFold
 
-from bench.training.examples import Example
-from bench.training.fitting import Outcome, Question, fit_calibration, fit_clues, priors, shortlist
-from extraction.fields.choice import Candidate, Weights
+from bench.training.examples import LabelledDocument
+from bench.training.fitting import (
+    FieldQuestion,
+    HeldOutAnswer,
+    fit_calibration,
+    fit_clues,
+    load_priors,
+    shortlist,
+)
+from extraction.fields.choice import Candidate, ClueWeights
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Hints
 from extraction.reading import DATE_FIELDS, Reading
@@ -20,21 +27,21 @@ _GENERATED_IMPORTANCE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
-class Trained:
-    weights: Weights
-    held_out: list[tuple[Example, Reading]]  # Each read without its layout's help, in clues or calibration.
+class TrainingResult:
+    weights: ClueWeights
+    held_out: list[tuple[LabelledDocument, Reading]]  # Each read with weights fitted without its layout.
 
 
-def train(examples: Sequence[Example]) -> Trained:
+def train(examples: Sequence[LabelledDocument]) -> TrainingResult:
     importance = _importance(examples)
-    start = priors()
+    start = load_priors()
     questions = [
         dict(_questions(example, start, share)) for example, share in zip(examples, importance, strict=True)
     ]
     folds = list(GroupKFold(_FOLDS).split(examples, groups=[example.layout for example in examples]))
-    fold_weights = [_fit([questions[index] for index in seen]) for seen, _ in folds]
+    fold_weights = [_fit_weights([questions[index] for index in seen]) for seen, _ in folds]
     outcomes = {
-        index: dict(_outcomes(examples[index], weights, importance[index]))
+        index: dict(_held_out_answers(examples[index], weights, importance[index]))
         for weights, (_, unseen) in zip(fold_weights, folds, strict=True)
         for index in unseen
     }
@@ -45,27 +52,27 @@ def train(examples: Sequence[Example]) -> Trained:
         held_out += [
             (example, PrintedInvoice(example.pages, Hints(), calibrated).read()) for example in plain
         ]
-    return Trained(_calibrated(_fit(questions), list(outcomes.values())), held_out)
+    return TrainingResult(_calibrated(_fit_weights(questions), list(outcomes.values())), held_out)
 
 
-def _importance(examples: Sequence[Example]) -> list[float]:
-    """A layout's documents share its say, so that no template outweighs the others."""
+def _importance(examples: Sequence[LabelledDocument]) -> list[float]:
+    """A layout's documents share its weight, so that no template outweighs the others."""
     sizes = Counter(example.layout for example in examples)
     return [
         (_GENERATED_IMPORTANCE if e.source == "generated" else 1) / sizes[e.layout] ** 0.5 for e in examples
     ]
 
 
-def _fit(examples: Sequence[dict[str, Question]]) -> Weights:
-    return Weights(
+def _fit_weights(examples: Sequence[dict[str, FieldQuestion]]) -> ClueWeights:
+    return ClueWeights(
         {
             name: fit_clues(prior, [questions[name] for questions in examples if name in questions])
-            for name, prior in priors().clues.items()
+            for name, prior in load_priors().clues.items()
         }
     )
 
 
-def _calibrated(weights: Weights, examples: Sequence[dict[str, Outcome]]) -> Weights:
+def _calibrated(weights: ClueWeights, examples: Sequence[dict[str, HeldOutAnswer]]) -> ClueWeights:
     by_name = defaultdict(list)
     for outcomes in examples:
         for name, outcome in outcomes.items():
@@ -73,23 +80,31 @@ def _calibrated(weights: Weights, examples: Sequence[dict[str, Outcome]]) -> Wei
     return replace(weights, calibration={name: fit_calibration(by_name[name]) for name in sorted(by_name)})
 
 
-def _questions(example: Example, weights: Weights, importance: float) -> Iterator[tuple[str, Question]]:
-    for invoice, name in _asked(example, weights):
+def _questions(
+    example: LabelledDocument, weights: ClueWeights, importance: float
+) -> Iterator[tuple[str, FieldQuestion]]:
+    for invoice, name in _answerable_fields(example, weights):
         candidates = invoice.candidates[name]
         right = frozenset(c.key for c in candidates if _is_right(example, invoice, name, c))
         none_is_right = name in example.answers and example.accepts(name, None)
-        yield name, Question(shortlist(name, candidates, right, weights), right, none_is_right, importance)
+        likely = shortlist(name, candidates, right, weights)
+        yield name, FieldQuestion(likely, right, none_is_right, importance)
 
 
-def _outcomes(example: Example, weights: Weights, importance: float) -> Iterator[tuple[str, Outcome]]:
-    for invoice, name in _asked(example, weights):
+def _held_out_answers(
+    example: LabelledDocument, weights: ClueWeights, importance: float
+) -> Iterator[tuple[str, HeldOutAnswer]]:
+    for invoice, name in _answerable_fields(example, weights):
         choice = invoice.choices[name]
         if choice.best:
-            yield name, Outcome(choice.log_odds, _is_right(example, invoice, name, choice.best), importance)
+            is_right = _is_right(example, invoice, name, choice.best)
+            yield name, HeldOutAnswer(choice.log_odds, is_right, importance)
 
 
-def _asked(example: Example, weights: Weights) -> Iterator[tuple[PrintedInvoice, str]]:
-    """The questions that the example has an answer to."""
+def _answerable_fields(
+    example: LabelledDocument, weights: ClueWeights
+) -> Iterator[tuple[PrintedInvoice, str]]:
+    """The fields for which the example has a known answer."""
     invoice = PrintedInvoice(example.pages, Hints(), weights)
     invoice.read()
     for name, candidates in invoice.candidates.items():
@@ -98,7 +113,7 @@ def _asked(example: Example, weights: Weights) -> Iterator[tuple[PrintedInvoice,
             yield invoice, name
 
 
-def _is_right(example: Example, invoice: PrintedInvoice, name: str, candidate: Candidate) -> bool:
+def _is_right(example: LabelledDocument, invoice: PrintedInvoice, name: str, candidate: Candidate) -> bool:
     if name == "date_order":
         return candidate.value == _true_order(example, invoice)
     if name in DATE_FIELDS:  # The order of day and month is a question of its own.
@@ -106,7 +121,7 @@ def _is_right(example: Example, invoice: PrintedInvoice, name: str, candidate: C
     return example.accepts(name, candidate.value)
 
 
-def _true_order(example: Example, invoice: PrintedInvoice) -> DateOrder | None:
+def _true_order(example: LabelledDocument, invoice: PrintedInvoice) -> DateOrder | None:
     for name in DATE_FIELDS:
         for candidate in invoice.candidates[name] if name in example.answers else ():
             right = [example.accepts(name, day.isoformat()) for day in invoice.dates.readings(candidate.span)]

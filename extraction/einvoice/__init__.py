@@ -1,7 +1,7 @@
-"""E-invoices in UBL and CII, read exactly and compared with the page that carries them."""
+"""Reads e-invoices in UBL and CII, and compares them with the PDF that carries them."""
 
 from extraction.einvoice.comparison import merge
-from extraction.einvoice.payment_terms import with_page
+from extraction.einvoice.payment_terms import add_page_terms
 from extraction.einvoice.reader import read_einvoice
 
-__all__ = ["merge", "read_einvoice", "with_page"]
+__all__ = ["add_page_terms", "merge", "read_einvoice"]

@@ -1,4 +1,4 @@
-"""The parts of the standard code lists that decide something, or that a person would not know by sight."""
+"""The e-invoice code lists that affect payment, and the codes' meanings in words."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from extraction.reading import PaymentMethod
 DATA = Path(__file__).with_name("data")
 
 
-class Codes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class CodeLists(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     credit_notes: frozenset[str]
     not_payable: frozenset[str]
     payable: frozenset[str]
@@ -26,4 +26,4 @@ class Codes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.credit_notes | self.not_payable | self.payable | self.corrected | self.factored
 
 
-CODES = msgspec.toml.decode((DATA / "codes.toml").read_bytes(), type=Codes)
+CODES = msgspec.toml.decode((DATA / "codes.toml").read_bytes(), type=CodeLists)

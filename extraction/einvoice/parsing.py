@@ -1,4 +1,4 @@
-"""Untrusted bytes to an XML tree: no document types, no entities, no network."""
+"""Parses untrusted XML safely: no document types, no entities, no network."""
 
 import codecs
 import re
@@ -40,7 +40,7 @@ class _Prolog:
         pass
 
 
-def parse(xml: bytes) -> Element:
+def parse_xml(xml: bytes) -> Element:
     text = _as_utf8(xml).strip(_PADDING)
     if not text:
         raise DocumentError("The file is empty.")
@@ -68,7 +68,7 @@ def _parser(target: _Prolog | None = None) -> etree.XMLParser:
 
 
 def _as_utf8(xml: bytes) -> bytes:
-    encoding = _encoding(xml)
+    encoding = _detect_encoding(xml)
     try:
         return xml.decode(encoding).encode()
     except LookupError:
@@ -77,8 +77,8 @@ def _as_utf8(xml: bytes) -> bytes:
         raise DocumentError("The XML is not in the character encoding that it declares.") from None
 
 
-def _encoding(xml: bytes) -> str:
-    """The bytes outrank the declaration, which editors leave as it was when they save in another encoding."""
+def _detect_encoding(xml: bytes) -> str:
+    """The bytes outrank the declaration, which editors leave unchanged when they save in another encoding."""
     for marks, encoding in _BYTE_ORDER_MARKS:
         if xml.startswith(marks):
             return encoding

@@ -1,4 +1,4 @@
-"""How an e-invoice is paid, and to which accounts."""
+"""Reads an e-invoice's means of payment and bank accounts."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from stdnum.us import rtn
 
 from extraction.einvoice.codes import CODES
-from extraction.einvoice.syntax import DOUBTFUL, Node
+from extraction.einvoice.syntax import DOUBTFUL, STATED, XmlNode
 from extraction.reading import Field, PaymentMethod, PrintedAccount, Remark, Topic
 from extraction.values.identifiers import compact
 
@@ -14,10 +14,10 @@ _IBAN_SHAPE = re.compile(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", re.ASCII)
 _SAFEST_FIRST = (PaymentMethod.DIRECT_DEBIT, PaymentMethod.CARD, PaymentMethod.TRANSFER)
 
 
-def read_method(invoice: Node) -> Field | None:
-    stated = {method for method, codes in CODES.means.items() if not codes.isdisjoint(_codes(invoice))}
+def read_method(invoice: XmlNode) -> Field | None:
+    stated = {method for method, codes in CODES.means.items() if not codes.isdisjoint(_means_codes(invoice))}
     # Some senders give their creditor ID, or the customer's account, on every invoice.
-    if invoice.value("mandate") or (invoice.value("debit_details") and not _codes(invoice)):
+    if invoice.value("mandate") or (invoice.value("debit_details") and not _means_codes(invoice)):
         stated.add(PaymentMethod.DIRECT_DEBIT)
     if invoice.value("card"):
         stated.add(PaymentMethod.CARD)
@@ -26,18 +26,18 @@ def read_method(invoice: Node) -> Field | None:
         listed = " and ".join(method.replace("_", " ") for method in methods)
         reason = f"The e-invoice gives several means of payment: {listed}."
         return Field(methods[0].value, DOUBTFUL, reason=reason, source="xml")
-    return Field(methods[0].value, 1.0, reason="Stated in the e-invoice.", source="xml") if methods else None
+    return Field(methods[0].value, 1.0, reason=STATED, source="xml") if methods else None
 
 
-def find_other_means(invoice: Node) -> Iterator[Remark]:
+def find_other_means(invoice: XmlNode) -> Iterator[Remark]:
     """Cash, a cheque, a set-off and whatever else is neither a transfer, a debit nor a card."""
-    for code in _codes(invoice):
+    for code in _means_codes(invoice):
         if not any(code in codes for codes in CODES.means.values()):
             meaning = CODES.meanings["means"].get(code, f"code {code[:20]}").lower()
             yield Remark(Topic.PAYMENT_TERM, f"The e-invoice's means of payment is {meaning}.")
 
 
-def read_accounts(invoice: Node, currency: str) -> Iterator[PrintedAccount]:
+def read_accounts(invoice: XmlNode, currency: str) -> Iterator[PrintedAccount]:
     """IBANs, and numbers with a sort code or routing number. Other national forms cannot be on file."""
     country = invoice.value("supplier_country").upper()
     is_british = country in {"GB", "IE"} or currency == "GBP" or not country
@@ -56,6 +56,6 @@ def read_accounts(invoice: Node, currency: str) -> Iterator[PrintedAccount]:
                 yield PrintedAccount(bank_code=code, account_number=number)
 
 
-def _codes(invoice: Node) -> list[str]:
+def _means_codes(invoice: XmlNode) -> list[str]:
     codes = (code.upper().lstrip("0") for code in invoice.texts("means_code"))
     return [code for code in codes if code not in CODES.no_means]

@@ -8,51 +8,61 @@ from decimal import Decimal
 from lxml import etree
 
 from extraction.einvoice.codes import CODES
-from extraction.einvoice.parsing import parse
+from extraction.einvoice.parsing import parse_xml
 from extraction.einvoice.payment_means import find_other_means, read_accounts, read_method
-from extraction.einvoice.payment_terms import with_notes
+from extraction.einvoice.payment_terms import add_note_terms
 from extraction.einvoice.remarks import find_remarks
-from extraction.einvoice.syntax import DOUBTFUL, Node, day, find_invoice, number, plain, syntax_of
-from extraction.einvoice.totals import Totals, read_taxes, read_totals
+from extraction.einvoice.syntax import (
+    DOUBTFUL,
+    STATED,
+    XmlNode,
+    find_invoice,
+    format_plain,
+    load_syntax,
+    read_date,
+    read_number,
+)
+from extraction.einvoice.totals import StatedTotals, read_taxes, read_totals
 from extraction.einvoice.transcript import transcribe
 from extraction.reading import (
     AMOUNT_FIELDS,
     DATE_FIELDS,
-    FIELD_NAMES,
     Alternative,
     Field,
     Kind,
     Line,
     PrintedAccount,
     Reading,
+    in_field_order,
 )
 from extraction.values.amounts import format_amount
 from extraction.values.identifiers import compact, is_iban
 
 VERSION = "2"
-_STATED = "Stated in the e-invoice."
 _ONE = Decimal(1)
 
 
 def read_einvoice(xml: bytes) -> Reading | None:
     """None means well-formed XML of another kind. Malformed or unsafe XML raises `DocumentError`."""
-    invoice = find_invoice(parse(xml))
+    invoice = find_invoice(parse_xml(xml))
     if invoice is None:
         return None
-    currency = _currency(invoice)
+    currency = _read_currency(invoice)
     totals = read_totals(invoice, currency)
     sign = -1 if totals.negative else 1
     accounts = tuple(dict.fromkeys(read_accounts(invoice, currency)))
-    fields = _texts(invoice, currency) | _amounts(invoice, totals, sign) | _account_fields(accounts)
+    fields = (
+        _text_fields(invoice, currency) | _amount_fields(invoice, totals, sign) | _account_fields(accounts)
+    )
     if method := read_method(invoice):
         fields["payment_method"] = method
-    kind, confidence, reason = _kind(invoice, totals)
+    kind, confidence, reason = _read_kind(invoice, totals)
     coded = Reading(
         kind=kind,
         kind_confidence=confidence,
         kind_reason=reason,
-        fields={name: fields[name] for name in FIELD_NAMES if name in fields},
-        lines=tuple(_lines(invoice, sign)),
+        fields=in_field_order(fields),
+        lines=tuple(_read_lines(invoice, sign)),
         adjustment=format_amount(sign * totals.adjustment) if totals.adjustment else None,
         exact=True,
         addressee=invoice.value("buyer_name"),
@@ -62,16 +72,16 @@ def read_einvoice(xml: bytes) -> Reading | None:
         versions={
             "einvoice": VERSION,
             "lxml": etree.__version__,
-            "syntax": f"{syntax_of(invoice.syntax).name} {invoice.value('profile')[:200]}".strip(),
+            "syntax": f"{load_syntax(invoice.syntax).name} {invoice.value('profile')[:200]}".strip(),
         },
         taxes=read_taxes(invoice, currency, sign),
         accounts=accounts,
         remarks=(*find_remarks(invoice, kind, totals, currency), *find_other_means(invoice)),
     )
-    return with_notes(coded, invoice)
+    return add_note_terms(coded, invoice)
 
 
-def _kind(invoice: Node, totals: Totals) -> tuple[Kind, float, str]:
+def _read_kind(invoice: XmlNode, totals: StatedTotals) -> tuple[Kind, float, str]:
     code = invoice.value("type_code")
     says_credit = code in CODES.credit_notes or bool(invoice.all("credit_note"))
     kind = Kind.CREDIT_NOTE if says_credit or totals.negative else Kind.INVOICE
@@ -83,40 +93,40 @@ def _kind(invoice: Node, totals: Totals) -> tuple[Kind, float, str]:
         return kind, DOUBTFUL, "This credit note has a negative total, which may mean a charge."
     if totals.negative:
         return kind, 1.0, "The total is negative, which makes this a credit note."
-    return kind, 1.0, _STATED
+    return kind, 1.0, STATED
 
 
-def _stated(value: str, *others: str) -> Field:
+def _xml_field(value: str, *others: str) -> Field:
     alternatives = tuple(Alternative(other, 1.0) for other in others)
-    return Field(value, 1.0, reason=_STATED, source="xml", alternatives=alternatives)
+    return Field(value, 1.0, reason=STATED, source="xml", alternatives=alternatives)
 
 
-def _currency(invoice: Node) -> str:
+def _read_currency(invoice: XmlNode) -> str:
     amount = invoice.first("amount_due")
     return (invoice.value("currency") or (amount.element.get("currencyID", "") if amount else "")).upper()
 
 
-def _texts(invoice: Node, currency: str) -> dict[str, Field]:
+def _text_fields(invoice: XmlNode, currency: str) -> dict[str, Field]:
     values = {
         "supplier_name": invoice.texts("supplier_name"),
         "supplier_tax_id": _tax_ids(invoice),
         "invoice_number": [invoice.value("invoice_number")],
         "po_number": [po for po in invoice.texts("po_number") if po.lower() not in CODES.no_order],
         "currency": [currency if re.fullmatch("[A-Z]{3}", currency) else ""],
-        **{name: [day(invoice, name)] for name in DATE_FIELDS},
+        **{name: [read_date(invoice, name)] for name in DATE_FIELDS},
     }
-    return {name: _stated(*found) for name, found in values.items() if found and found[0]}
+    return {name: _xml_field(*found) for name, found in values.items() if found and found[0]}
 
 
-def _tax_ids(invoice: Node) -> list[str]:
+def _tax_ids(invoice: XmlNode) -> list[str]:
     """Swedish senders put a statement of their tax status here, so a value needs a digit to count."""
     return [compact(text) for text in invoice.texts("supplier_tax_id") if any(map(str.isdigit, text))]
 
 
-def _amounts(invoice: Node, totals: Totals, sign: int) -> dict[str, Field]:
+def _amount_fields(invoice: XmlNode, totals: StatedTotals, sign: int) -> dict[str, Field]:
     amounts: dict[str, Decimal | None] = {name: getattr(totals, name) for name in AMOUNT_FIELDS}
     fields = {
-        name: _stated(format_amount(sign * value)) for name, value in amounts.items() if value is not None
+        name: _xml_field(format_amount(sign * value)) for name, value in amounts.items() if value is not None
     }
     # Factur-X MINIMUM has no place for what was already paid.
     if totals.excess > 0 or (totals.excess and "minimum" not in invoice.value("profile").lower()):
@@ -130,19 +140,17 @@ def _account_fields(accounts: tuple[PrintedAccount, ...]) -> dict[str, Field]:
     fields = {}
     shaped = [account.iban for account in accounts if account.iban]
     if valid := list(filter(is_iban, shaped)):
-        fields["iban"] = _stated(*valid)
+        fields["iban"] = _xml_field(*valid)
     elif shaped:
         reason = "The IBAN in the e-invoice fails its check digits."
-        fields["iban"] = replace(_stated(shaped[0]), confidence=DOUBTFUL, reason=reason)
+        fields["iban"] = replace(_xml_field(shaped[0]), confidence=DOUBTFUL, reason=reason)
     if domestic := next((account for account in accounts if account.bank_code), None):
-        fields |= {
-            "bank_code": _stated(domestic.bank_code),
-            "account_number": _stated(domestic.account_number),
-        }
+        fields["bank_code"] = _xml_field(domestic.bank_code)
+        fields["account_number"] = _xml_field(domestic.account_number)
     return fields
 
 
-def _fingerprints(invoice: Node, fields: dict[str, Field]) -> Iterator[str]:
+def _fingerprints(invoice: XmlNode, fields: dict[str, Field]) -> Iterator[str]:
     yield from (f"tax:{tax_id}" for tax_id in dict.fromkeys(_tax_ids(invoice)))
     account = fields.get("iban")
     if account and account.confidence > DOUBTFUL:
@@ -150,15 +158,15 @@ def _fingerprints(invoice: Node, fields: dict[str, Field]) -> Iterator[str]:
         yield from (f"iban:{other.value}" for other in account.alternatives)
 
 
-def _lines(invoice: Node, sign: int) -> Iterator[Line]:
+def _read_lines(invoice: XmlNode, sign: int) -> Iterator[Line]:
     for line in invoice.all("line"):
-        amount = number(line, "line_amount")
+        amount = read_number(line, "line_amount")
         if amount is None:
             continue
-        quantity, price = number(line, "quantity"), number(line, "unit_price")
+        quantity, price = read_number(line, "quantity"), read_number(line, "unit_price")
         if price is not None:
-            # The price of three has no exact third, so both are cut to six decimals.
-            price = round(price / (round(number(line, "base_quantity") or _ONE, 6) or _ONE), 6)
+            # A price per 3 units does not divide exactly, so both are rounded to six decimals.
+            price = round(price / (round(read_number(line, "base_quantity") or _ONE, 6) or _ONE), 6)
         if sign < 0 and price is not None and price < 0:
             price = -price
         elif quantity is not None:
@@ -166,6 +174,6 @@ def _lines(invoice: Node, sign: int) -> Iterator[Line]:
         yield Line(
             description=line.value("description"),
             amount=format_amount(sign * amount),
-            quantity=None if quantity is None else plain(quantity),
+            quantity=None if quantity is None else format_plain(quantity),
             unit_price=None if price is None else format_amount(price),
         )

@@ -1,11 +1,12 @@
-"""The coded terms of an e-invoice that a person must judge: its type, its payee and its sums."""
+"""Remarks on an e-invoice's type, payee and sums that a person must judge."""
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 
 from extraction.einvoice.codes import CODES
-from extraction.einvoice.syntax import Node, as_number
-from extraction.einvoice.totals import Totals
+from extraction.einvoice.syntax import XmlNode, parse_number
+from extraction.einvoice.totals import StatedTotals
 from extraction.fields.parties.names import is_same_company, name_key
 from extraction.reading import Kind, Remark, Topic
 from extraction.values.amounts import format_amount
@@ -13,11 +14,13 @@ from extraction.values.amounts import format_amount
 _MOST_ROUNDING = Decimal(1)
 
 
-def find_remarks(invoice: Node, kind: Kind, totals: Totals, currency: str) -> Iterator[Remark]:
+def find_remarks(invoice: XmlNode, kind: Kind, totals: StatedTotals, currency: str) -> Iterator[Remark]:
     code = invoice.value("type_code")
-    yield from _correction(invoice, code, kind, totals)
-    yield from _other_payee(invoice, code)
-    terms = (*_type(invoice, code), *_sums(invoice, totals), *_conditions(invoice, totals, currency))
+    yield from _correction_remarks(invoice, code, kind, totals)
+    yield from _payee_remarks(invoice, code)
+    terms = chain(
+        _type_terms(invoice, code), _amount_terms(invoice, totals), _other_terms(invoice, totals, currency)
+    )
     yield from (Remark(Topic.PAYMENT_TERM, text) for text in terms)
 
 
@@ -26,14 +29,14 @@ def _type_in_words(code: str) -> str:
     return f"The e-invoice's type is {code[:20]}" + (f" ({meaning.lower()})" if meaning else "")
 
 
-def _type(invoice: Node, code: str) -> Iterator[str]:
+def _type_terms(invoice: XmlNode, code: str) -> Iterator[str]:
     if code in CODES.self_billed or invoice.all("self_billed"):
         yield "The e-invoice is self-billed (issued by the customer), so it may be booked or paid already."
     elif code and code not in CODES.known_types:
         yield f"{_type_in_words(code)}, which may not be a request for payment."
 
 
-def _correction(invoice: Node, code: str, kind: Kind, totals: Totals) -> Iterator[Remark]:
+def _correction_remarks(invoice: XmlNode, code: str, kind: Kind, totals: StatedTotals) -> Iterator[Remark]:
     fillers = {*CODES.no_order, "0", invoice.value("invoice_number").lower()}
     earlier = [number for number in invoice.texts("preceding_invoice") if number.lower() not in fillers]
     if code in CODES.corrected:
@@ -43,24 +46,24 @@ def _correction(invoice: Node, code: str, kind: Kind, totals: Totals) -> Iterato
         yield Remark(Topic.CORRECTS, text, earlier[0])
 
 
-def _other_payee(invoice: Node, code: str) -> Iterator[Remark]:
-    if payee := _another(invoice, "payee_name", "supplier_name"):
+def _payee_remarks(invoice: XmlNode, code: str) -> Iterator[Remark]:
+
+    other_ids = set(invoice.texts("payee_id")) - set(invoice.texts("supplier_id"))
+    if payee := _third_party_name(invoice, "payee_name", "supplier_name"):
         yield Remark(Topic.OTHER_PAYEE, f"The e-invoice names {payee} as the payee.", payee)
     elif code in CODES.factored:
         yield Remark(Topic.OTHER_PAYEE, f"{_type_in_words(code)}.")
-    elif not invoice.value("payee_name") and set(invoice.texts("payee_id")) - set(
-        invoice.texts("supplier_id")
-    ):
+    elif not invoice.value("payee_name") and other_ids:
         yield Remark(Topic.OTHER_PAYEE, "The e-invoice identifies another payee, but gives no name.")
 
 
-def _another(invoice: Node, role: str, party: str) -> str:
-    """The name in that role, unless it is one of the party's own."""
+def _third_party_name(invoice: XmlNode, role: str, party: str) -> str:
+    """The name in that role, unless it is one of the party's own names."""
     name = invoice.value(role)
     return "" if any(is_same_company(name_key(name), name_key(own)) for own in invoice.texts(party)) else name
 
 
-def _sums(invoice: Node, totals: Totals) -> Iterator[str]:
+def _amount_terms(invoice: XmlNode, totals: StatedTotals) -> Iterator[str]:
     if totals.for_third_parties:
         yield f"The amount due includes {format_amount(totals.for_third_parties)} for third parties."
     elif totals.listed_payments and not totals.prepaid and totals.amount_due == totals.total:
@@ -75,19 +78,17 @@ def _sums(invoice: Node, totals: Totals) -> Iterator[str]:
             yield "More than the whole credit has been used already."
     if totals.prepaid and totals.total and (totals.prepaid < 0) != totals.negative:
         yield f"The amount due includes {format_amount(abs(totals.prepaid))} that is not part of the total."
-    withheld = sum(as_number(node, "withheld_tax") for node in invoice.all("withheld_tax") if node.text)
+    withheld = sum(parse_number(node, "withheld_tax") for node in invoice.all("withheld_tax") if node.text)
     if withheld and totals.amount_due == totals.total:
         yield "The e-invoice states tax to be withheld, but does not deduct it."
 
 
-def _conditions(invoice: Node, totals: Totals, currency: str) -> Iterator[str]:
-    for other in {code.upper() for code in (*invoice.texts("payment_currency"), totals.due_in)} - {
-        "",
-        currency,
-    }:
+def _other_terms(invoice: XmlNode, totals: StatedTotals, currency: str) -> Iterator[str]:
+    payable_in = {code.upper() for code in (*invoice.texts("payment_currency"), totals.due_in)}
+    for other in payable_in - {"", currency}:
         yield f"The e-invoice is in {currency}, but asks for payment in {other[:20]}."
-    parts = [as_number(node, "instalment") for node in invoice.all("instalment") if node.text]
+    parts = [parse_number(node, "instalment") for node in invoice.all("instalment") if node.text]
     if len(parts) > 1 and totals.amount_due not in parts:
         yield f"The e-invoice is payable in {len(parts)} instalments."
-    if payer := _another(invoice, "payer_name", "buyer_name"):
+    if payer := _third_party_name(invoice, "payer_name", "buyer_name"):
         yield f"The e-invoice names {payer} as the payer."

@@ -18,12 +18,13 @@ from extraction.errors import DocumentError
 Paths = str | list[str]
 
 _ENVELOPE = "StandardBusinessDocument"
-DOUBTFUL = 0.5  # The XML was read exactly, but what it says needs a person.
+DOUBTFUL = 0.5  # The XML was read exactly, but the value needs a review.
+STATED = "Stated in the e-invoice."
 DECIMAL = re.compile(r"[+-]?(\d{1,15}(\.\d{0,20})?|\.\d{1,20})", re.ASCII)
 _DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(\d{4}|\d{6}|[TZ +-].*)?", re.ASCII)
 
 
-class Syntax(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class XmlSyntax(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     roots: frozenset[str]
     aliases: dict[str, str]
@@ -31,8 +32,8 @@ class Syntax(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @cache
-def syntax_of(key: str) -> Syntax:
-    return msgspec.toml.decode((DATA / f"{key}.toml").read_bytes(), type=Syntax)
+def load_syntax(key: str) -> XmlSyntax:
+    return msgspec.toml.decode((DATA / f"{key}.toml").read_bytes(), type=XmlSyntax)
 
 
 @cache
@@ -41,7 +42,7 @@ def _compiled(path: str) -> etree.XPath:
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class XmlNode:
     """An element of an invoice, with the name of the syntax that says where its terms are."""
 
     element: Element
@@ -56,7 +57,7 @@ class Node:
         ]
 
     def all(self, term: str) -> list[Self]:
-        return self.select(syntax_of(self.syntax).terms.get(term, []))
+        return self.select(load_syntax(self.syntax).terms.get(term, []))
 
     def first(self, term: str) -> Self | None:
         return next((node for node in self.all(term) if node.text), None)
@@ -73,13 +74,13 @@ class Node:
         return " ".join(unicodedata.normalize("NFC", self.element.text or "").split())
 
 
-def find_invoice(root: Element) -> Node | None:
+def find_invoice(root: Element) -> XmlNode | None:
     """The invoice at the root or inside a Peppol envelope, with its elements renamed for `data/`."""
     for element in root if etree.QName(root).localname == _ENVELOPE else [root]:
         for syntax in ("ubl", "cii"):
-            if element.tag in syntax_of(syntax).roots:
-                _shorten_names(element, syntax_of(syntax).aliases)
-                return Node(element, syntax)
+            if element.tag in load_syntax(syntax).roots:
+                _shorten_names(element, load_syntax(syntax).aliases)
+                return XmlNode(element, syntax)
     return None
 
 
@@ -89,24 +90,24 @@ def _shorten_names(invoice: Element, aliases: dict[str, str]) -> None:
         element.tag = aliases.get(name, name)
 
 
-def number(node: Node, term: str) -> Decimal | None:
+def read_number(node: XmlNode, term: str) -> Decimal | None:
     found = node.first(term)
-    return as_number(found, term) if found else None
+    return parse_number(found, term) if found else None
 
 
-def as_number(node: Node, term: str) -> Decimal:
+def parse_number(node: XmlNode, term: str) -> Decimal:
     if not DECIMAL.fullmatch(node.text):
-        raise _malformed(node, term, "a number such as 1234.50")
+        raise _format_error(node, term, "a number such as 1234.50")
     return Decimal(node.text)
 
 
-def day(node: Node, term: str) -> str:
+def read_date(node: XmlNode, term: str) -> str:
     found = node.first(term)
     if not found:
         return ""
     if iso := iso_date(found.text):
         return iso
-    raise _malformed(found, term, "a date with the year first")
+    raise _format_error(found, term, "a date with the year first")
 
 
 def iso_date(text: str) -> str | None:
@@ -117,10 +118,10 @@ def iso_date(text: str) -> str | None:
         return None
 
 
-def plain(value: Decimal) -> str:
+def format_plain(value: Decimal) -> str:
     return f"{value.normalize():f}" if value else "0"
 
 
-def _malformed(node: Node, term: str, expected: str) -> DocumentError:
+def _format_error(node: XmlNode, term: str, expected: str) -> DocumentError:
     name = term.replace("_", " ")
     return DocumentError(f"The {name} at line {node.element.sourceline} of the XML is not {expected}.")

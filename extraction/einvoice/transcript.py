@@ -9,99 +9,101 @@ import msgspec
 
 from extraction.einvoice.codes import CODES, DATA
 from extraction.einvoice.parsing import Element
-from extraction.einvoice.syntax import DECIMAL, Node, Paths, iso_date
+from extraction.einvoice.syntax import DECIMAL, Paths, XmlNode, iso_date
 from extraction.reading import Section
 from extraction.values.amounts import format_amount
 
-Row = tuple[str, str]
+TranscriptRow = tuple[str, str]
 
 _WORD_IN_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _EMPTY_WORDS = frozenset({"specified", "applicable", "included", "associated", "defined", "trade", "string"})
 _LONGEST_VALUE = 10_000
 
 
-class _Located(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class _SyntaxPaths(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ubl: Paths = []
     cii: Paths = []
 
-    def within(self, scope: Node) -> list[Node]:
+    def within(self, scope: XmlNode) -> list[XmlNode]:
         return scope.select(self.ubl if scope.syntax == "ubl" else self.cii)
 
 
-class _RowPlan(_Located, frozen=True):
+class _RowPlan(_SyntaxPaths, frozen=True):
     style: str = msgspec.field(default="", name="as")
 
 
-class _SectionPlan(_Located, frozen=True):
+class _SectionPlan(_SyntaxPaths, frozen=True):
     heading: str
     rows: str
 
 
-class _Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _TranscriptPlan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sections: list[_SectionPlan]
-    unshown: _Located
+    unshown: _SyntaxPaths
     rows: dict[str, dict[str, _RowPlan]]
 
 
-def transcribe(invoice: Node) -> tuple[Section, ...]:
-    plan = _plan()
+def transcribe(invoice: XmlNode) -> tuple[Section, ...]:
+    plan = _load_plan()
     shown = {node.element for node in plan.unshown.within(invoice)}
-    sections: list[tuple[str, list[Row]]] = []
-    rows_of: dict[Element, list[Row]] = {}
+    sections: list[tuple[str, list[TranscriptRow]]] = []
+    rows_of: dict[Element, list[TranscriptRow]] = {}
     for section in plan.sections:
         scopes = section.within(invoice)
         for position, scope in enumerate(scopes, 1):
-            rows = rows_of[scope.element] = list(_rows(scope, plan.rows[section.rows], shown))
+            rows = rows_of[scope.element] = list(_listed_rows(scope, plan.rows[section.rows], shown))
             sections.append((f"{section.heading} {position}" if len(scopes) > 1 else section.heading, rows))
     rows_of[invoice.element] = []
     sections.append(("Other details", rows_of[invoice.element]))
-    _add_the_rest(invoice, rows_of, shown)
+    _add_unlisted_rows(invoice, rows_of, shown)
     return tuple(Section(heading, tuple(rows)) for heading, rows in sections if rows)
 
 
 @cache
-def _plan() -> _Plan:
-    return msgspec.toml.decode((DATA / "transcript.toml").read_bytes(), type=_Plan)
+def _load_plan() -> _TranscriptPlan:
+    return msgspec.toml.decode((DATA / "transcript.toml").read_bytes(), type=_TranscriptPlan)
 
 
-def _rows(scope: Node, rows: dict[str, _RowPlan], shown: set[Element]) -> Iterator[Row]:
+def _listed_rows(scope: XmlNode, rows: dict[str, _RowPlan], shown: set[Element]) -> Iterator[TranscriptRow]:
     for label, row in rows.items():
         nodes = [node for node in dict.fromkeys(row.within(scope)) if node.text]
         shown.update(node.element for node in nodes)
         if row.style == "paragraphs":
             yield from ((label, node.text[:_LONGEST_VALUE]) for node in nodes)
         elif nodes:
-            yield label, ", ".join(_display(node, row.style) for node in nodes)
+            yield label, ", ".join(_format_value(node, row.style) for node in nodes)
 
 
-def _add_the_rest(invoice: Node, rows_of: dict[Element, list[Row]], shown: set[Element]) -> None:
+def _add_unlisted_rows(
+    invoice: XmlNode, rows_of: dict[Element, list[TranscriptRow]], shown: set[Element]
+) -> None:
     """Give each value that no row showed to the section that encloses it."""
     pending = [(invoice.element, rows_of[invoice.element], "")]
     while pending:
         element, rows, parent = pending.pop()
-        node = Node(element, invoice.syntax)
+        node = XmlNode(element, invoice.syntax)
         if element in rows_of:
             rows, name = rows_of[element], ""
         else:
-            name = _in_words(element.tag)
+            name = _tag_in_words(element.tag)
         if node.text and element not in shown:
             rows.append(_unlisted_row(node, parent, name))
         pending.extend((child, rows, name) for child in reversed(element))
 
 
-def _unlisted_row(node: Node, parent: str, name: str) -> Row:
+def _unlisted_row(node: XmlNode, parent: str, name: str) -> TranscriptRow:
     if "charge indicator" in {parent, name}:
-        return "Discount or charge", _display(node, "charge")
+        return "Discount or charge", _format_value(node, "charge")
     label = parent if name in parent else f"{parent}: {name}".removeprefix(": ")
-    return label[:1].upper() + label[1:], _display(node, "date" if "date" in label.split() else "")
+    return label[:1].upper() + label[1:], _format_value(node, "date" if "date" in label.split() else "")
 
 
-def _in_words(tag: str) -> str:
+def _tag_in_words(tag: str) -> str:
     words = (word if word.isupper() else word.lower() for word in _WORD_IN_NAME.findall(tag))
     return " ".join(word for word in words if word not in _EMPTY_WORDS)
 
 
-def _display(node: Node, style: str) -> str:
+def _format_value(node: XmlNode, style: str) -> str:
     element = node.element
     if element.tag.endswith("BinaryObject"):
         return f"{element.get('filename') or 'A file'} (inside the XML)"

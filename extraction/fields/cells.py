@@ -1,4 +1,4 @@
-"""A cell, which is a run of words with what they mention and their neighbours, and a span of its text."""
+"""A cell is a run of words with its known phrases and its neighbours. A span is part of its text."""
 
 import re
 from bisect import bisect_left
@@ -9,7 +9,7 @@ from itertools import accumulate
 from extraction.boxes import enclosing, shared_width
 from extraction.document import Box, Page, Word
 from extraction.fields.vocabulary import Mention, concepts_of, find_mentions, find_misread_label
-from extraction.values.currencies import Sign, find_signs
+from extraction.values.currencies import CurrencySign, find_signs
 from extraction.values.dates import PrintedDate, find_dates
 from extraction.values.text import count_letters, fold, has_words
 
@@ -52,8 +52,8 @@ class Cell:
             return mentions
         return [misread, *(found for found in mentions if found.start >= misread.end)]
 
-    def _ends_a_name(self, sign: Sign) -> bool:
-        """As BHD does in "Selat Sdn Bhd", where it is no currency."""
+    def _ends_a_name(self, sign: CurrencySign) -> bool:
+        """Whether the sign is part of a legal form, as BHD is in "Selat Sdn Bhd"."""
         forms = (found for found in self.mentions if "legal_form" in found.concepts)
         if not any(found.start <= sign.start < found.end for found in forms):
             return False
@@ -61,7 +61,7 @@ class Cell:
 
     @property
     def depth(self) -> float:
-        """How far down its page it stands, from 0 to 1."""
+        """How far down the page the cell is, from 0 to 1."""
         return self.top / self.page.height
 
     @property

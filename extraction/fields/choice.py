@@ -1,4 +1,4 @@
-"""Chooses among candidates by the weight of their clues, and says how sure the choice is."""
+"""Chooses among a field's candidates by the weights of their clues, and gives a confidence."""
 
 import json
 import math
@@ -33,11 +33,11 @@ class Candidate:
     value: str
     clues: dict[str, float]
     span: Span | None = None
-    label: str = ""  # The text that names it, as printed.
+    label: str = ""  # As printed.
     source: Source = "text"
-    doubt: str = ""  # A sentence on why it needs a person, however well it scores.
+    doubt: str = ""  # Why the value needs a review, however well it scores.
     key: str = ""  # Candidates with one key are one answer; by default, the value.
-    bonus: float = 0.0  # What lessons add to its score.
+    bonus: float = 0.0  # Added to the score by lessons or arithmetic.
 
     def __post_init__(self) -> None:
         self.key = self.key or self.value
@@ -49,8 +49,8 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
-    """The answers to one question, the likeliest first. What their chances leave is the chance of none."""
+class FieldChoice:
+    """A field's possible values, the likeliest first. The remaining probability is that of "not printed"."""
 
     name: str
     ranked: tuple[tuple[Candidate, float], ...] = ()
@@ -64,13 +64,13 @@ class Choice:
 
     @property
     def likeliest(self) -> Candidate:
-        """Even if none is likelier still. For a question that always has an answer, such as the kind."""
+        """The top candidate, even if "not printed" is likelier. For a field that always has a value."""
         return self.ranked[0][0]
 
 
 @dataclass(frozen=True, slots=True)
-class Weights:
-    clues: Mapping[str, Mapping[str, float]]  # By question, then by clue.
+class ClueWeights:
+    clues: Mapping[str, Mapping[str, float]]  # By field, then by clue.
     calibration: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # Slope and intercept.
 
     def score(self, name: str, candidate: Candidate) -> float:
@@ -80,17 +80,17 @@ class Weights:
         )
 
     def is_named_otherwise(self, name: str, candidate: Candidate) -> bool:
-        """Whether a known label says that it is something else, such as a customer number."""
+        """Whether a known label marks the candidate as something else, such as a customer number."""
         labels = (
             clue for clue, strength in candidate.clues.items() if clue.startswith(_NAMING) and strength > 0.7
         )
         return sum(self.clues[name].get(clue, 0.0) for clue in labels) < _CONTRARY
 
-    def choose(self, name: str, candidates: Iterable[Candidate]) -> Choice:
+    def choose(self, name: str, candidates: Iterable[Candidate]) -> FieldChoice:
         """A conditional logit over the distinct answers, in which "none" scores zero."""
         scored = self._best_printings(name, candidates)
         if not scored:
-            return Choice(name)
+            return FieldChoice(name)
         scores = [score for score, _ in scored]
         everything = _log_sum_exp([0.0, *scores])
         ranked = tuple((candidate, math.exp(score - everything)) for score, candidate in scored)
@@ -105,7 +105,7 @@ class Weights:
         slope, intercept = self.calibration.get(name, (1.0, 0.0))
         confidence = _sigmoid(slope * log_odds + intercept) * _legibility(name, best)
         confidence = min(confidence, DOUBTFUL if best.doubt else _SUREST)
-        return Choice(name, ranked, best if is_given else None, log_odds, confidence)
+        return FieldChoice(name, ranked, best if is_given else None, log_odds, confidence)
 
     def _best_printings(self, name: str, candidates: Iterable[Candidate]) -> list[tuple[float, Candidate]]:
         answers: dict[str, tuple[float, Candidate]] = {}
@@ -117,12 +117,12 @@ class Weights:
 
 
 @cache
-def fitted_weights() -> Weights:
-    return Weights(**json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
+def fitted_weights() -> ClueWeights:
+    return ClueWeights(**json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
 
 
-def present(**clues: object) -> dict[str, float]:
-    """Clues from keywords: a number stands for itself, anything else for whether it is true."""
+def to_clues(**clues: object) -> dict[str, float]:
+    """A float keeps its value, any other true value counts 1, and false values are left out."""
     return {name: value if isinstance(value, float) else 1.0 for name, value in clues.items() if value}
 
 

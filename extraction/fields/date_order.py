@@ -1,10 +1,10 @@
-"""Candidates for the order of day and month, where a date can be read either way round."""
+"""Proposes candidates for the order of day and month, where a date can be read either way round."""
 
 import re
 from itertools import permutations
 
-from extraction.fields.choice import Candidate, present
-from extraction.fields.dates import USUAL_TERMS, Dates
+from extraction.fields.choice import Candidate, to_clues
+from extraction.fields.dates import USUAL_TERMS, DocumentDates
 from extraction.fields.layout import Layout
 from extraction.fields.parties.region import Region
 from extraction.hints import Buyer
@@ -16,13 +16,13 @@ _AGAINST_A_GUESS = frozenset(
 )
 
 
-def order_candidates(dates: Dates, layout: Layout, region: Region, buyer: Buyer) -> list[Candidate]:
+def order_candidates(dates: DocumentDates, layout: Layout, region: Region, buyer: Buyer) -> list[Candidate]:
     ambiguous = [found for found in dates.found if len(found.printed.readings) > 1]
     if not ambiguous:
         return []
     marks = {found.printed.mark for found in ambiguous}
     leanings = {
-        DateOrder.DAY_FIRST: present(
+        DateOrder.DAY_FIRST: to_clues(
             full_stops="." in marks,
             slashes="/" in marks,
             not_english=region.language != "en",
@@ -32,7 +32,7 @@ def order_candidates(dates: Dates, layout: Layout, region: Region, buyer: Buyer)
             other_money=any(re.search(r"[€£₹]|EUR|GBP", cell.text) for cell in layout.cells),
             other_paper=not region.letter_paper,
         ),
-        DateOrder.MONTH_FIRST: present(
+        DateOrder.MONTH_FIRST: to_clues(
             american=region.countries.get("US"),
             dollars=any("$" in cell.text or "USD" in cell.text for cell in layout.cells),
             letter_paper=region.letter_paper,
@@ -41,7 +41,7 @@ def order_candidates(dates: Dates, layout: Layout, region: Region, buyer: Buyer)
         ),
     }
     candidates = [
-        Candidate(order, clues | _consequences(dates, order, marks)) for order, clues in leanings.items()
+        Candidate(order, clues | _consistency_clues(dates, order, marks)) for order, clues in leanings.items()
     ]
     for candidate, other in permutations(candidates):
         is_proved = (candidate.clues.keys() & _PROOFS) - other.clues.keys()
@@ -50,15 +50,15 @@ def order_candidates(dates: Dates, layout: Layout, region: Region, buyer: Buyer)
     return candidates
 
 
-def _consequences(dates: Dates, order: DateOrder, marks: set[str]) -> dict[str, float]:
-    """How well the document hangs together when its dates are read in this order."""
+def _consistency_clues(dates: DocumentDates, order: DateOrder, marks: set[str]) -> dict[str, float]:
+    """How consistent the document's dates and terms are when read in this order."""
     issued, due = dates.labelled(order, "invoice_date", "date"), dates.labelled(order, "due_date")
     gap = (due[0] - issued[0]).days if issued and due else None
     printed = [found.printed for found in dates.found]
     proofs = {each.mark for each in printed if each.shows is order}
     certain = {each.readings[0] for each in printed if len(each.readings) == 1}
     read = {each.read(order) for each in printed if len(each.readings) > 1}
-    return present(
+    return to_clues(
         shown=proofs & marks,
         shown_in_another_style=proofs - marks,
         terms_fit=gap and any(terms.days == gap for terms in dates.terms),

@@ -1,4 +1,4 @@
-"""Candidates for the invoice date and the due date."""
+"""Proposes candidates for the invoice date and the due date."""
 
 import re
 from collections import Counter
@@ -8,12 +8,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from extraction.fields.cells import Cell, Span
-from extraction.fields.choice import Candidate, present
-from extraction.fields.labels import Label, label_clues, labels_of
+from extraction.fields.choice import Candidate, to_clues
+from extraction.fields.labels import ValueLabel, label_clues, labels_of
 from extraction.fields.layout import Layout
-from extraction.fields.parties.blocks import heading
+from extraction.fields.parties.blocks import party_heading
 from extraction.fields.parties.region import Region
-from extraction.fields.payment_periods import Terms, find_terms
+from extraction.fields.payment_periods import PaymentPeriod, find_payment_periods
 from extraction.fields.words import WORDS, any_of
 from extraction.reading import Kind
 from extraction.values.dates import DateOrder, PrintedDate, find_dates, possible_dates
@@ -29,22 +29,22 @@ _MOST_DISCOUNTS = 4
 _BARE_DIGITS = re.compile(r"(?<![\w/-])(?:20[0-9]{6}|[0-9]{2} [0-9]{2} 20[0-9]{2})(?![\w/-])")
 
 
-class Dated(NamedTuple):
+class LabelledDate(NamedTuple):
     printed: PrintedDate
     span: Span
-    labels: list[Label]
+    labels: list[ValueLabel]
 
     def is_labelled(self, *concepts: str) -> bool:
         return bool(self.labels) and not self.labels[0].concepts.isdisjoint(concepts)
 
 
-class Dates:
+class DocumentDates:
     """Every date on a document, with its payment terms."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self.found = list(_dates(layout))
-        self.terms = find_terms(layout)
+        self.found = list(_find_labelled_dates(layout))
+        self.terms = find_payment_periods(layout)
 
     def readings(self, span: Span | None) -> tuple[date, ...]:
         return next((found.printed.readings for found in self.found if found.span == span), ())
@@ -65,7 +65,7 @@ class Dates:
         for day, candidate in zip(days, candidates, strict=True):
             if region.may_write_year_first and candidate.span and _THREE_PAIRS.fullmatch(candidate.span.text):
                 candidate.doubt = "The year may come first, as is usual in the supplier's country."
-            candidate.clues |= present(
+            candidate.clues |= to_clues(
                 only_date=len(counts) == 1,
                 first_date=candidate is candidates[0],
                 # A credit note also gives the date of the invoice that it credits.
@@ -86,7 +86,7 @@ class Dates:
             candidate = self._candidate(found, order)
             if start:
                 days = (found.printed.read(order) - start).days
-                candidate.clues |= present(
+                candidate.clues |= to_clues(
                     before_invoice=days < 0,
                     same_day=days == 0,
                     usual_terms=days in USUAL_TERMS,
@@ -100,7 +100,7 @@ class Dates:
             candidates.append(candidate)
         return candidates
 
-    def due_by_terms(self, issued: date) -> tuple[date, Terms] | None:
+    def due_by_terms(self, issued: date) -> tuple[date, PaymentPeriod] | None:
         """The due date that the terms give, if they give just one and no printed date may be another."""
         plain = {terms.days: terms for terms in self.terms if terms.plain}
         if len(plain) != 1 or any(terms.days > max(plain) for terms in self.terms):
@@ -111,10 +111,10 @@ class Dates:
         due = issued + timedelta(days)
         return None if any(_may_fall_due(found, issued, due) for found in self.found) else (due, terms)
 
-    def _candidate(self, found: Dated, order: DateOrder) -> Candidate:
+    def _candidate(self, found: LabelledDate, order: DateOrder) -> Candidate:
         span, cell = found.span, found.span.cell
         neighbours = [other for other in (cell.close_above(2.5), cell.before, cell.close_below()) if other]
-        clues = label_clues(found.labels) | present(
+        clues = label_clues(found.labels) | to_clues(
             in_range=_is_in_range(found),
             alone=len(span.text) >= len(cell.text) - 2,
             after_place=re.fullmatch(r"[^\d:]{3,30}, (?:\w{1,4} )?", cell.text[: span.start]),
@@ -126,21 +126,23 @@ class Dates:
             table_row=_is_in_table(cell),
             in_title_line=cell.opens_with(_OWN_HEADINGS),
             about_paying=cell.concepts & _PAYING and len(cell.words) > 4,
-            in_mail_header=sum("@" in other.text and bool(heading(other)) for other in neighbours) > 1,
+            in_mail_header=sum("@" in other.text and bool(party_heading(other)) for other in neighbours) > 1,
             for_discount=_earns_a_discount(span),
         )
         label = found.labels[0].text if found.labels else ""
         return Candidate(found.printed.read(order).isoformat(), clues, span, label)
 
 
-def _dates(layout: Layout) -> Iterator[Dated]:
+def _find_labelled_dates(layout: Layout) -> Iterator[LabelledDate]:
     for cell in layout.cells:
         for printed in (*cell.dates, *_wrapped_dates(cell)):
             span = Span(cell, printed.start, printed.end)
-            yield Dated(printed, span, _labels_of_net_date(cell) or labels_of(span))
+            yield LabelledDate(printed, span, _labels_of_net_date(cell) or labels_of(span))
         for digits in _BARE_DIGITS.finditer(cell.text) if cell.has_digit else ():
             span = Span(cell, *digits.span())
-            found = Dated(PrintedDate(*digits.span(), possible_dates(digits[0])), span, labels_of(span))
+            found = LabelledDate(
+                PrintedDate(*digits.span(), possible_dates(digits[0])), span, labels_of(span)
+            )
             if found.printed.readings and found.is_labelled("invoice_date", "date", "due_date"):
                 yield found
 
@@ -156,7 +158,7 @@ def _wrapped_dates(cell: Cell) -> Iterator[PrintedDate]:
             yield printed._replace(end=end)
 
 
-def _may_fall_due(found: Dated, issued: date, due: date) -> bool:
+def _may_fall_due(found: LabelledDate, issued: date, due: date) -> bool:
     """Whether a later date, which nothing else explains, may be a due date with an unknown label."""
     days = found.printed.readings
     is_explained = found.is_labelled("other_date") or _is_in_range(found) or _earns_a_discount(found.span)
@@ -164,14 +166,14 @@ def _may_fall_due(found: Dated, issued: date, due: date) -> bool:
 
 
 def _has_an_unread_date(label: Cell) -> bool:
-    """As "Due date: 30 April" has, which lacks a year."""
+    """Whether a due date label has a value that is no full date, as in "Due date: 30 April"."""
     if not (found := label.opens_with({"due_date"})) or "amount_due" in found.concepts:
         return False
     value = label if label.has_digit else label.after
     return bool(value and value.has_digit and not value.dates and value.concepts.isdisjoint({"days", "net"}))
 
 
-def _is_in_range(found: Dated) -> bool:
+def _is_in_range(found: LabelledDate) -> bool:
     cell, mine = found.span.cell, found.printed
     gaps = (
         cell.folded[min(mine.end, other.end) : max(mine.start, other.start)]
@@ -207,18 +209,22 @@ def _is_a_row_of_discount(cell: Cell) -> bool:
     ]
     is_listed = neighbours or any(other.concepts & {"early_payment", "discount"} for other in beside)
     is_across = any(other and other.dates for other in (cell.before, cell.after))
-    if is_listed and not _is_a_field(cell) and any(_SMALL_PERCENTAGE.search(other.text) for other in beside):
+    if (
+        is_listed
+        and not _has_own_label(cell)
+        and any(_SMALL_PERCENTAGE.search(other.text) for other in beside)
+    ):
         return True
     below = cell.close_below() if is_across else None
     return bool(below and len(below.words) < 4 and _SMALL_PERCENTAGE.match(below.text))
 
 
-def _is_a_field(cell: Cell) -> bool:
+def _has_own_label(cell: Cell) -> bool:
     """Whether the date has a label of its own to its left, as it has in a document's heading."""
     return bool(cell.before and cell.before.concepts & {"date", "invoice_date", "other_date"})
 
 
-def _labels_of_net_date(cell: Cell) -> list[Label]:
+def _labels_of_net_date(cell: Cell) -> list[ValueLabel]:
     """In a table of terms, the date that follows those with a discount is the due date."""
     top = cell
     for _ in range(_MOST_DISCOUNTS):
@@ -233,7 +239,7 @@ def _labels_of_net_date(cell: Cell) -> list[Label]:
     is_named = any(label.concepts & {"due_date", "until", "terms"} for label in labels)
     if not is_named and not any(other.concepts & {"early_payment"} for other in headings):
         return []
-    return [Label(labels[0].text if labels else "", frozenset({"due_date"}))]
+    return [ValueLabel(labels[0].text if labels else "", frozenset({"due_date"}))]
 
 
 def _is_in_table(cell: Cell) -> bool:

@@ -1,10 +1,10 @@
-"""Candidates for the kind of document: its title, and whether it holds what an invoice must."""
+"""Proposes candidates for the kind of document, from its title and its content."""
 
 import re
 from dataclasses import replace
 
 from extraction.fields.cells import Cell
-from extraction.fields.choice import Candidate, present
+from extraction.fields.choice import Candidate, to_clues
 from extraction.fields.layout import Layout
 from extraction.fields.titles import CLEAR, FAINT, KINDS, SECTIONS, Title
 from extraction.fields.words import speaks_of
@@ -34,15 +34,17 @@ def kind_candidates(
     says = layout.concepts
     if says["self_billed"] and not negative_total:
         titles = [_as_self_billed(title) for title in titles]
-    payable = present(
+    payable = to_clues(
         has_total=has_total,
         has_tax=says["tax"],
         has_due=says["due_date"] or says["amount_due"],
-        invoice_labels=_labels(layout, "invoice_number", "invoice_date"),
+        invoice_labels=_has_label(layout, "invoice_number", "invoice_date"),
     )
-    as_invoice = present(invoice=True, numbered=_labels(layout, "invoice_number"), payment_code=layout.codes)
+    as_invoice = to_clues(
+        invoice=True, numbered=_has_label(layout, "invoice_number"), payment_code=layout.codes
+    )
     credit_titles = [title for title in titles if title.kind is Kind.CREDIT_NOTE]
-    as_credit_note = present(
+    as_credit_note = to_clues(
         credit_note=True,
         numbered=says["credit_number"],
         credit_title=next((title.weight for title in credit_titles), 0.0),
@@ -53,8 +55,8 @@ def kind_candidates(
     evidence = {
         Kind.INVOICE: payable | as_invoice,
         Kind.CREDIT_NOTE: payable | as_credit_note,
-        Kind.OTHER: _not_payable(layout, titles, has_lines=has_lines)
-        | present(other=True, no_total=not has_total),
+        Kind.OTHER: _not_payable_clues(layout, titles, has_lines=has_lines)
+        | to_clues(other=True, no_total=not has_total),
     }
     # Many systems print "Invoice" over a credit too, and mark it with a minus or a second heading.
     is_marked = negative_total or any(title.is_a_heading for title in credit_titles)
@@ -62,12 +64,12 @@ def kind_candidates(
     for kind, clues in evidence.items():
         kinds = (Kind.INVOICE, kind) if kind is Kind.CREDIT_NOTE and is_marked else (kind,)
         if title := next((title for title in titles if title.kind in kinds), None):
-            clues |= present(title=title.weight, main_title=title is titles[0] and min(title.weight, 1.0))
-        doubt = "" if kind is Kind.OTHER else _doubt(kind, titles, layout)
+            clues |= to_clues(title=title.weight, main_title=title is titles[0] and min(title.weight, 1.0))
+        doubt = "" if kind is Kind.OTHER else _kind_doubt(kind, titles, layout)
         if kind is Kind.OTHER and _is_an_unnamed_quote(layout, titles):
             doubt = "The document has no title, and reads like a quote."
         if kind is Kind.CREDIT_NOTE and not negative_total:
-            doubt = doubt or _doubt_of_a_credit(titles, layout)
+            doubt = doubt or _credit_note_doubt(titles, layout)
         candidates.append(Candidate(kind, clues, title.span if title else None, doubt=doubt))
     return candidates
 
@@ -76,8 +78,8 @@ def _as_self_billed(title: Title) -> Title:
     return replace(title, concept="invoice") if speaks_of("self_billing", fold(title.span.text)) else title
 
 
-def _labels(layout: Layout, *concepts: str) -> bool:
-    """Whether one is used as a label, and not in a sentence such as "Due 14 days from invoice date"."""
+def _has_label(layout: Layout, *concepts: str) -> bool:
+    """Whether a concept is used as a label, and not in a sentence such as "Due 14 days from invoice date"."""
     return any(
         len(cell.words) < 6 or re.match(r"\W*(?:\w+\W+)?\w*\d", cell.text[found.end :])
         for cell in layout.mentioning(*concepts)
@@ -86,11 +88,11 @@ def _labels(layout: Layout, *concepts: str) -> bool:
     )
 
 
-def _not_payable(layout: Layout, titles: list[Title], *, has_lines: bool) -> dict[str, float]:
+def _not_payable_clues(layout: Layout, titles: list[Title], *, has_lines: bool) -> dict[str, float]:
     says = layout.concepts
     clear = [title for title in titles if title.weight >= CLEAR]
-    is_unnamed = not clear and not _labels(layout, *_OWN_LABELS)
-    return present(
+    is_unnamed = not clear and not _has_label(layout, *_OWN_LABELS)
+    return to_clues(
         untitled=not clear,
         other_title=clear and clear[0].kind is Kind.OTHER and clear[0].weight,
         pro_forma_title=any(title.concept == "pro_forma" for title in clear),
@@ -98,7 +100,7 @@ def _not_payable(layout: Layout, titles: list[Title], *, has_lines: bool) -> dic
         quote_labels=says["quote_number"] and not says["invoice_number"],
         order_labels=is_unnamed
         and has_lines
-        and _labels(layout, "po_number", "order_number", "quote_number"),
+        and _has_label(layout, "po_number", "order_number", "quote_number"),
         chases=says["chasing"]
         and not says["current"]
         and all(title.is_label or title.concept == "reminder" for title in clear),
@@ -110,11 +112,11 @@ def _not_payable(layout: Layout, titles: list[Title], *, has_lines: bool) -> dic
 
 
 def _is_an_unnamed_quote(layout: Layout, titles: list[Title]) -> bool:
-    is_unnamed = all(title.weight < CLEAR for title in titles) and not _labels(layout, *_OWN_LABELS)
+    is_unnamed = all(title.weight < CLEAR for title in titles) and not _has_label(layout, *_OWN_LABELS)
     return is_unnamed and bool(layout.concepts["quote_number"])
 
 
-def _doubt_of_a_credit(titles: list[Title], layout: Layout) -> str:
+def _credit_note_doubt(titles: list[Title], layout: Layout) -> str:
     """With positive amounts, only the title makes a credit note, and some titles have two meanings."""
     if not titles or titles[0].kind is not Kind.CREDIT_NOTE:
         return "This may be an invoice: the amounts are positive, and the title is not a credit note's."
@@ -126,8 +128,8 @@ def _doubt_of_a_credit(titles: list[Title], layout: Layout) -> str:
     return ""
 
 
-def _doubt(kind: Kind, titles: list[Title], layout: Layout) -> str:
-    """Paying what is no invoice is costly, so any other name that it gives itself needs a person."""
+def _kind_doubt(kind: Kind, titles: list[Title], layout: Layout) -> str:
+    """Paying a document that is no invoice is costly, so any other title needs a review."""
     if _has_disclaimer(layout):
         return "This may be a pro forma invoice, which is not payable."
     if not _says_invoice(layout):
@@ -142,7 +144,7 @@ def _doubt(kind: Kind, titles: list[Title], layout: Layout) -> str:
 
 
 def _has_disclaimer(layout: Layout) -> bool:
-    """A passing "pro forma" in the small print is none, but "this is not an invoice" is."""
+    """A passing "pro forma" in the small print does not count, but "this is not an invoice" does."""
     return any(
         "pro_forma" in found.concepts and (len(cell.words) < 9 or found.end - found.start > 18)
         for cell in layout.mentioning("pro_forma")
@@ -165,13 +167,8 @@ def kind_reason(kind: Kind, titles: list[Title], *, sure: bool, negative_total: 
     else:
         return f"The document reads like {_NAMES[kind]}, but has no title that says so."
     rival = next((title for title in titles if title.kind is not kind), None)
-    if sure:
-        return f"{reason}."
-    return (
-        f"{reason}, but it could be {_NAMES[rival.concept]}."
-        if rival
-        else f"{reason}, but the evidence is weak."
-    )
+    doubt = f"it could be {_NAMES[rival.concept]}" if rival else "the evidence is weak"
+    return f"{reason}." if sure else f"{reason}, but {doubt}."
 
 
 def _heads_a_list(cell: Cell) -> bool:

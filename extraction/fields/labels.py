@@ -27,11 +27,11 @@ _FAR = 0.3  # Of the page's width.
 
 
 @dataclass(frozen=True, slots=True)
-class Label:
+class ValueLabel:
     text: str  # As printed, known to the vocabulary or not.
     concepts: frozenset[str] = frozenset()
-    strength: float = 1.0  # How surely it belongs to this value and no other.
-    whole: bool = True  # No unknown word qualifies it, as "Ship" does in "Ship Date".
+    strength: float = 1.0  # How surely the label belongs to this value and no other.
+    whole: bool = True  # No unknown word qualifies the label, as "Ship" does in "Ship Date".
     context: frozenset[str] = frozenset()  # What the rest of its cell mentions.
     above: bool = False
     partner: frozenset[str] = frozenset()  # What a second value, after a slash, would be.
@@ -43,7 +43,7 @@ class Label:
         }
 
 
-def labels_of(span: Span) -> list[Label]:
+def labels_of(span: Span) -> list[ValueLabel]:
     """The texts that may name this value, the likeliest first."""
     cell = span.cell
     if first := _FIRST_OF_TWO.search(cell.text, 0, span.start):
@@ -51,13 +51,13 @@ def labels_of(span: Span) -> list[Label]:
         if pair := next(pairs, None):
             return [replace(pair, concepts=pair.partner, context=pair.concepts)]
     if has_words(cell.text[: span.start]):
-        inline = _ending_at(cell, span.start)
+        inline = _label_ending_at(cell, span.start)
         is_named = inline and (inline.concepts or cell.text[: span.start].rstrip().endswith(":"))
-        above = None if is_named else _above(span)
+        above = None if is_named else _label_above(span)
         return _likeliest_first(inline, _weakened(above, 0.6))
-    if caption := _caption(cell):
-        return _likeliest_first(_ending_at(caption, len(caption.text)))
-    left, above = _to_the_left(cell), _above(span)
+    if caption := _caption_below(cell):
+        return _likeliest_first(_label_ending_at(caption, len(caption.text)))
+    left, above = _label_to_the_left(cell), _label_above(span)
     if left and above and left.concepts & _FIELD_LABELS:
         if left.strength < 1 <= above.strength and above.concepts & _FIELD_LABELS:
             left = _weakened(left, 0.4)
@@ -68,29 +68,29 @@ def labels_of(span: Span) -> list[Label]:
     return _likeliest_first(left, above)
 
 
-def label_clues(labels: list[Label]) -> dict[str, float]:
+def label_clues(labels: list[ValueLabel]) -> dict[str, float]:
     clues: dict[str, float] = {}
     for label in reversed(labels):
         clues |= label.clues()
     return clues
 
 
-def _likeliest_first(*labels: Label | None) -> list[Label]:
+def _likeliest_first(*labels: ValueLabel | None) -> list[ValueLabel]:
     return sorted(filter(None, labels), key=lambda label: (not label.concepts, -label.strength))
 
 
-def _weakened(label: Label | None, factor: float) -> Label | None:
+def _weakened(label: ValueLabel | None, factor: float) -> ValueLabel | None:
     return label and replace(label, strength=label.strength * factor)
 
 
-def _ending_at(cell: Cell, end: int) -> Label | None:
+def _label_ending_at(cell: Cell, end: int) -> ValueLabel | None:
     """The label that the cell's text up to `end` closes with."""
     remark = _REMARK.search(cell.text, 0, end)  # As in "Invoice number (please quote):".
     label = _closing_label(cell, remark.start()) if remark else None
     return label if label and label.concepts & _FIELD_LABELS else _closing_label(cell, end)
 
 
-def _closing_label(cell: Cell, end: int) -> Label | None:
+def _closing_label(cell: Cell, end: int) -> ValueLabel | None:
     earlier = [found for found in cell.mentions if found.end <= end and found.concepts & _LABELS]
     for mention in reversed(earlier[-2:]):
         between = cell.folded[mention.end : end]
@@ -98,34 +98,29 @@ def _closing_label(cell: Cell, end: int) -> Label | None:
         if re.search(r"\d", between):
             break
         if not words:
-            return _first_of_pair(cell, earlier) or _known(cell, mention, 1.0)
-        if (
-            words <= 3
-            and mention.concepts & (_FIELD_LABELS | TITLES)
-            and not re.search(r"[:.,;] +\w\w.*:", between)
-        ):
-            return _known(cell, mention, 0.8 if between.lstrip(" .")[:1] in "/(" else 0.55)
+            return _first_of_pair(cell, earlier) or _known_label(cell, mention, 1.0)
+        has_another_label = re.search(r"[:.,;] +\w\w.*:", between)
+        if words <= 3 and mention.concepts & (_FIELD_LABELS | TITLES) and not has_another_label:
+            return _known_label(cell, mention, 0.8 if between.lstrip(" .")[:1] in "/(" else 0.55)
     opening = cell.opens_with(_FIELD_LABELS)
     if opening and cell.text.find(":") == len(cell.text[:end].rstrip()) - 1:
-        return _known(cell, opening, 0.5)  # "Date of issue, under section 12 of the Act:"
+        return _known_label(cell, opening, 0.5)  # "Date of issue, under section 12 of the Act:"
     text = _END_OF_VALUE.sub("", cell.text[:end].rstrip(" :.#")).strip()
-    return Label(text) if _WORD.search(text) else None
+    return ValueLabel(text) if _WORD.search(text) else None
 
 
-def _first_of_pair(cell: Cell, mentions: list[Mention]) -> Label | None:
+def _first_of_pair(cell: Cell, mentions: list[Mention]) -> ValueLabel | None:
     """The first value under "Invoice no. / Date" is the number."""
     if len(mentions) < 2:
         return None
     first, second = mentions[-2:]
     is_pair = cell.text[first.end : second.start].strip(" .") in ("/", "&") and second.concepts == {"date"}
-    return (
-        replace(_known(cell, first, 1.0), partner=second.concepts)
-        if is_pair and first.concepts & _FIELD_LABELS
-        else None
-    )
+    if not is_pair or not first.concepts & _FIELD_LABELS:
+        return None
+    return replace(_known_label(cell, first, 1.0), partner=second.concepts)
 
 
-def _known(cell: Cell, mention: Mention, strength: float) -> Label:
+def _known_label(cell: Cell, mention: Mention, strength: float) -> ValueLabel:
     """The label around a known phrase. "Credit note no." is whole, since a title may qualify it."""
     lead = cell.folded[: mention.start]
     qualifier = _END_OF_VALUE.sub("", lead).rpartition(")")[2]
@@ -133,33 +128,29 @@ def _known(cell: Cell, mention: Mention, strength: float) -> Label:
     title = cell.opens_with(TITLES)
     is_whole = not _WORD.search(qualifier) or (title is not None and not has_words(lead[title.end :]))
     start = mention.start - len(qualifier) if len(qualifier) < 25 else mention.start
-    return Label(cell.text[start : mention.end].strip(), mention.concepts, strength, is_whole, context)
+    return ValueLabel(cell.text[start : mention.end].strip(), mention.concepts, strength, is_whole, context)
 
 
-def _to_the_left(cell: Cell) -> Label | None:
+def _label_to_the_left(cell: Cell) -> ValueLabel | None:
     left = cell.before
     while left and not has_words(left.text) and "#" not in left.text:
         left = left.before
-    if not left or not (label := _ending_at(left, len(left.text))):
+    if not left or not (label := _label_ending_at(left, len(left.text))):
         return None
-    if (
-        not label.whole
-        and left.text.endswith(".")
-        and len(left.words) > 3
-        and not label.concepts & _FIELD_LABELS
-    ):
-        return None  # The end of a sentence.
+    ends_a_sentence = left.text.endswith(".") and len(left.words) > 3
+    if ends_a_sentence and not label.whole and not label.concepts & _FIELD_LABELS:
+        return None
     if label.concepts & {"number", "dated"} and left.before:
         label = replace(label, context=label.context | left.before.concepts)
     return _weakened(label, 0.85) if cell.left - left.right > _FAR * cell.page.width else label
 
 
-def _above(span: Span) -> Label | None:
+def _label_above(span: Span) -> ValueLabel | None:
     cell = span.cell
     in_table = cell.above and (cell.above.before or cell.above.after) and (cell.before or cell.after)
     above = cell.close_above(4.5 if in_table else 3.5)
     if above and above.has_digit and not span.start and above.text.rstrip("* ").endswith(":"):
-        return _weakened(_ending_at(above, len(above.text)), 0.8)  # Running text broke after the label.
+        return _weakened(_label_ending_at(above, len(above.text)), 0.8)  # Running text broke after the label.
     if not above or above.has_digit or len(above.words) > 12:
         return None
     known = [found for found in above.mentions if found.concepts & _FIELD_LABELS]
@@ -169,17 +160,17 @@ def _above(span: Span) -> Label | None:
         and (len(cell.words) > 1 or above.right - above.left > 3 * (cell.right - cell.left))
     ):
         nearest = max(known, key=lambda found: span.overlap(Span(above, found.start, found.end)))
-        label: Label | None = Label(above.text[nearest.start : nearest.end], nearest.concepts)
+        label: ValueLabel | None = ValueLabel(above.text[nearest.start : nearest.end], nearest.concepts)
     else:
-        label = _ending_at(above, len(above.text))
+        label = _label_ending_at(above, len(above.text))
     if label and label.concepts & {"date", "dated"} and above.before and not above.before.has_digit:
         label = replace(label, context=label.context | above.before.concepts)
-    if label and _is_answered(above):
+    if label and _has_value_beside(above):
         label = _weakened(label, 0.3)
     return label and replace(label, above=True)
 
 
-def _caption(value: Cell) -> Cell | None:
+def _caption_below(value: Cell) -> Cell | None:
     """A small label under its value, in a column that opens with a value and not with a label."""
     caption = value.close_below(0.6)
     if not caption or caption.size > 0.85 * value.size or caption.has_digit or not value.has_digit:
@@ -190,10 +181,10 @@ def _caption(value: Cell) -> Cell | None:
     if not above or not above.opens_with(_FIELD_LABELS):
         return caption
     earlier = above.close_above(0.6)
-    return caption if earlier and _caption(earlier) is above else None
+    return caption if earlier and _caption_below(earlier) is above else None
 
 
-def _is_answered(label: Cell) -> bool:
+def _has_value_beside(label: Cell) -> bool:
     """Whether the label has its value to its right, and so not under it."""
     after, below = label.after, label.below
     if not after or not after.has_digit or after.opens_with(_FIELD_LABELS):

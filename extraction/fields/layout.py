@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from statistics import median
 
@@ -21,7 +22,7 @@ class Layout:
 
     def __init__(self, pages: Sequence[Page]) -> None:
         self.pages = pages
-        self.cells = [cell for page in pages for cell in _cells(page)]
+        self.cells = [cell for page in pages for cell in _page_cells(page)]
         self.asides = [  # Stamps, watermarks and margin notes, which have no neighbours.
             Cell(page, list(words)[:_MOST_WORDS])
             for page in pages
@@ -49,8 +50,8 @@ class Layout:
         return 0.0 if is_in_a_table else prominence
 
 
-def _cells(page: Page) -> list[Cell]:
-    runs = (run for row in _rows(page) for run in _runs(page, row))
+def _page_cells(page: Page) -> list[Cell]:
+    runs = (run for row in _word_rows(page) for run in _word_runs(page, row))
     cells = [Cell(page, _without_letter_spacing(run)) for run in runs]
     _link_along_lines(cells)
     for index, cell in enumerate(cells):
@@ -83,12 +84,8 @@ def _heading_to_the_left(cell: Cell, earlier: Sequence[Cell]) -> Cell | None:
         if other.bottom < floor:
             break
         is_over = other.bottom < cell.bottom - cell.height / 2 and column_start < other.left < cell.left
-        if (
-            is_over
-            and other.mentions
-            and not other.has_digit
-            and (not other.after or other.after.left > cell.right)
-        ):
+        is_last_over = not other.after or other.after.left > cell.right
+        if is_over and is_last_over and other.mentions and not other.has_digit:
             return other if not other.below or other.below.top > cell.bottom else None
     return None
 
@@ -104,11 +101,8 @@ def _nearest_in_column(cell: Cell, others: Sequence[Cell]) -> Cell | None:
     for other in others:
         if best and abs(other.bottom - best.bottom) > best.height / 2:
             break
-        if (
-            other.left < cell.right
-            and other.right > cell.left
-            and abs(other.bottom - cell.bottom) > cell.height / 2
-        ):
+        overlaps = other.left < cell.right and other.right > cell.left
+        if overlaps and abs(other.bottom - cell.bottom) > cell.height / 2:
             width = min(cell.right, other.right) - max(cell.left, other.left)
             width += cell.page.width if abs(other.left - cell.left) < 1 else 0
             if width > widest:
@@ -116,7 +110,7 @@ def _nearest_in_column(cell: Cell, others: Sequence[Cell]) -> Cell | None:
     return best
 
 
-def _rows(page: Page) -> Iterator[list[Word]]:
+def _word_rows(page: Page) -> Iterator[list[Word]]:
     row: list[Word] = []
     for word in sorted((word for word in page.words if not _NO_WORD.fullmatch(word.text)), key=_middle):
         if row and _middle(word) - _middle(row[len(row) // 2]) > 0.35 * min(_height(word), _height(row[-1])):
@@ -127,7 +121,7 @@ def _rows(page: Page) -> Iterator[list[Word]]:
         yield row
 
 
-def _runs(page: Page, row: list[Word]) -> Iterator[list[Word]]:
+def _word_runs(page: Page, row: list[Word]) -> Iterator[list[Word]]:
     run: list[Word] = []
     for word in sorted(row, key=lambda word: word.box.left):
         if run and (len(run) == _MOST_WORDS or _are_apart(page, run[-1], word)):
@@ -153,10 +147,7 @@ def _without_letter_spacing(run: list[Word]) -> list[Word]:
         return run
     first, last = run[0], run[letters - 1]
     text = "".join(word.text for word in run[:letters])
-    return [
-        Word(text, first.box._replace(right=last.box.right), first.size, first.bold, first.ocr_score),
-        *run[letters:],
-    ]
+    return [replace(first, text=text, box=first.box._replace(right=last.box.right)), *run[letters:]]
 
 
 def _middle(word: Word) -> float:

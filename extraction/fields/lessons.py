@@ -1,4 +1,4 @@
-"""Applies what was confirmed on a supplier's earlier invoices.
+"""Applies lessons from a supplier's confirmed invoices when choosing among candidates.
 
 Each recent lesson votes for one candidate, so a bad correction is outvoted by good ones. A lone vote never
 overrules what the document says clearly without sending the field to review.
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
+from extraction.fields.choice import DOUBTFUL, SURE, Candidate, ClueWeights, FieldChoice
 from extraction.fields.parties.names import name_key
 from extraction.hints import Lesson, Place
 from extraction.reading import AMOUNT_FIELDS
@@ -32,30 +32,34 @@ _NOTHING = ""
 _CONTESTED = "This value follows the supplier's last confirmed invoice, but the page suggests otherwise."
 
 
-class Teacher:
-    def __init__(self, lessons: Sequence[Lesson], weights: Weights) -> None:
+class LessonVoting:
+    def __init__(self, lessons: Sequence[Lesson], weights: ClueWeights) -> None:
         self._lessons, self._weights = lessons[:_RECENT], weights
         self.number_shapes = {lesson.number_shape for lesson in self._lessons} - {""}
 
     def choose(
         self, name: str, candidates: list[Candidate], title: str = "", unlikely: Iterable[Candidate] = ()
-    ) -> Choice:
+    ) -> FieldChoice:
         """An `unlikely` candidate counts only if a lesson points at it."""
         untaught = self._weights.choose(name, candidates)
         if not self._lessons:
             return untaught
         if name in _HABITS:
-            return self._by_habit(name, candidates, title)
+            return self._choose_by_habit(name, candidates, title)
         if name == "supplier_name":
             votes = [
-                _named(lesson.supplier_name, candidates) for lesson in self._lessons if lesson.supplier_name
+                _name_candidate(lesson.supplier_name, candidates)
+                for lesson in self._lessons
+                if lesson.supplier_name
             ]
         else:
             offered = [*candidates, *unlikely]
-            votes = [vote for lesson in self._lessons if (vote := self._placed(name, lesson, offered))]
-        return self._by_vote(untaught, votes, candidates) if votes else untaught
+            votes = [
+                vote for lesson in self._lessons if (vote := self._candidate_at_place(name, lesson, offered))
+            ]
+        return self._choose_by_vote(untaught, votes, candidates) if votes else untaught
 
-    def _by_habit(self, name: str, candidates: list[Candidate], title: str) -> Choice:
+    def _choose_by_habit(self, name: str, candidates: list[Candidate], title: str) -> FieldChoice:
         lessons = [lesson for lesson in self._lessons if name != "kind" or lesson.title == title]
         habits = Counter(habit for lesson in lessons if (habit := getattr(lesson, name)))
         is_proved = sum(bool(candidate.clues.keys() & _PROOFS[name]) for candidate in candidates) == 1
@@ -74,9 +78,9 @@ class Teacher:
         if choice.value == habit or not _was_overruled(choice, lessons):
             return choice
         usual = next((c for c in candidates if c.value == habit), Candidate(habit, {}, source="derived"))
-        return self._ahead(name, usual, candidates, _CONTESTED if count == 1 else "")
+        return self._promote(name, usual, candidates, _CONTESTED if count == 1 else "")
 
-    def _placed(self, name: str, lesson: Lesson, candidates: list[Candidate]) -> Candidate | None:
+    def _candidate_at_place(self, name: str, lesson: Lesson, candidates: list[Candidate]) -> Candidate | None:
         """The candidate that stands where the lesson's value stood; a blank one if that was rejected."""
         places = [place for place in lesson.places if place.field == name]
         number_shape = lesson.number_shape if name == "invoice_number" else ""
@@ -88,33 +92,35 @@ class Teacher:
         return Candidate(_NOTHING, {}, best.span) if places[0].rejected else best
 
     def _best_fit(self, candidates: list[Candidate], place: Place, number_shape: str) -> Candidate | None:
-        fits = [(fit, c) for c in candidates if (fit := _fit(c, place, number_shape)) >= _LEAST_FIT]
+        fits = [(fit, c) for c in candidates if (fit := _match_score(c, place, number_shape)) >= _LEAST_FIT]
         if not fits:
             return None
         return max(fits, key=lambda pair: 3 * pair[0] + self._weights.score(place.field, pair[1]) / 2)[1]
 
-    def _by_vote(self, untaught: Choice, votes: list[Candidate], candidates: list[Candidate]) -> Choice:
+    def _choose_by_vote(
+        self, untaught: FieldChoice, votes: list[Candidate], candidates: list[Candidate]
+    ) -> FieldChoice:
         name, own = untaught.name, untaught.best
         tally = Counter(vote.key for vote in votes)
         winner = max(votes, key=lambda vote: (tally[vote.key], own is not None and vote.key == own.key))
         if winner.value == _NOTHING:
             return replace(untaught, best=None) if own and own.span == winner.span else untaught
         doubt = ""
-        is_backed = own and (_agree(name, own, winner) or _adds_the_tax(name, own, winner, candidates))
+        is_backed = own and (_values_agree(name, own, winner) or _adds_the_tax(name, own, winner, candidates))
         if tally[winner.key] == 1 and not is_backed:
             is_contested = own is not None and untaught.confidence >= SURE
             if is_contested and self._weights.is_named_otherwise(name, winner):
                 return untaught
             may_prevail = _is_a_printed_name(name, winner) or _was_overruled(untaught, self._lessons)
             if own and untaught.confidence >= _CLEAR and not may_prevail:
-                return _doubted(untaught, own, winner)
+                return _choice_in_doubt(untaught, own, winner)
             if is_contested or self._weights.is_named_otherwise(name, winner):
                 doubt = _CONTESTED
         if name == "total" and "role:amount_due" in winner.clues and "largest_of_all" not in winner.clues:
             doubt = "This amount is where the total was last time, but may be the balance after a payment."
-        return self._ahead(name, winner, candidates, doubt)
+        return self._promote(name, winner, candidates, doubt)
 
-    def _ahead(self, name: str, winner: Candidate, candidates: list[Candidate], doubt: str) -> Choice:
+    def _promote(self, name: str, winner: Candidate, candidates: list[Candidate], doubt: str) -> FieldChoice:
         rival = max((self._weights.score(name, c) for c in candidates if c.key != winner.key), default=0.0)
         bonus = winner.bonus + max(max(rival, 0.0) - self._weights.score(name, winner), 0.0) + _LEAD
         taught = replace(
@@ -123,7 +129,7 @@ class Teacher:
         return self._weights.choose(name, [taught, *candidates])
 
 
-def _named(name: str, candidates: list[Candidate]) -> Candidate:
+def _name_candidate(name: str, candidates: list[Candidate]) -> Candidate:
     key = name_key(name)
     printed = next((candidate for candidate in candidates if name_key(candidate.value) == key), None)
     if printed:
@@ -131,8 +137,8 @@ def _named(name: str, candidates: list[Candidate]) -> Candidate:
     return Candidate(name, {}, key=key, source="derived")
 
 
-def _was_overruled(choice: Choice, lessons: Iterable[Lesson]) -> bool:
-    """However sure the reader is, it would only be repeating the very answer that a reviewer corrected."""
+def _was_overruled(choice: FieldChoice, lessons: Iterable[Lesson]) -> bool:
+    """Whether the reader would only repeat an answer that a reviewer has corrected."""
     return any((choice.name, choice.value) in lesson.overruled for lesson in lessons)
 
 
@@ -141,7 +147,7 @@ def _is_a_printed_name(name: str, taught: Candidate) -> bool:
     return name == "supplier_name" and taught.span is not None
 
 
-def _agree(name: str, one: Candidate, other: Candidate) -> bool:
+def _values_agree(name: str, one: Candidate, other: Candidate) -> bool:
     """A reviewer may well know a company by more or less of its name than it prints, or keep a prefix."""
     if name == "invoice_number" and other.key.endswith(one.key):
         return not any(map(str.isdigit, other.key.removesuffix(one.key)))
@@ -157,13 +163,13 @@ def _adds_the_tax(name: str, own: Candidate, taught: Candidate, candidates: list
     return any("role:tax" in c.clues and Decimal(c.value) == difference for c in candidates)
 
 
-def _doubted(untaught: Choice, own: Candidate, taught: Candidate) -> Choice:
+def _choice_in_doubt(untaught: FieldChoice, own: Candidate, taught: Candidate) -> FieldChoice:
     doubt = f"This supplier's last confirmed invoice suggests {taught.value} instead."
     ranked = (untaught.ranked[0], (taught, 1 - DOUBTFUL))
     return replace(untaught, best=replace(own, doubt=doubt), ranked=ranked, confidence=DOUBTFUL)
 
 
-def _fit(candidate: Candidate, place: Place, number_shape: str) -> float:
+def _match_score(candidate: Candidate, place: Place, number_shape: str) -> float:
     """How much a candidate is like the confirmed one. The same label, or the very same spot, gives 1."""
     if not candidate.span or candidate.source == "derived":
         return 0.0

@@ -1,4 +1,4 @@
-"""Payment terms: how many days after its date an invoice falls due."""
+"""Finds payment periods such as "Net 30": how many days after its date an invoice is due."""
 
 import re
 from collections.abc import Iterator
@@ -15,33 +15,33 @@ _PAYING = frozenset({"pay", "terms", "due_date", "amount_due", "grand_total", "n
 _UNCOUNTABLE = frozenset({"other_start", "not_terms"})
 
 
-class Terms(NamedTuple):
+class PaymentPeriod(NamedTuple):
     days: int
     span: Span
     plain: bool  # Nothing suggests that the days run from another date or earn a discount.
 
 
-def find_terms(layout: Layout) -> list[Terms]:
+def find_payment_periods(layout: Layout) -> list[PaymentPeriod]:
     """Small print on later pages is left out: it speaks of every sale, not of this one."""
     cells = layout.mentioning("days", "within", "at_once")
     return [
         terms
         for cell in cells
         if cell.page is layout.first_page or len(cell.words) < 14
-        for terms in _in_cell(cell)
+        for terms in _periods_in(cell)
     ]
 
 
-def _in_cell(cell: Cell) -> Iterator[Terms]:
+def _periods_in(cell: Cell) -> Iterator[PaymentPeriod]:
     for mention in cell.mentions:
         if "at_once" in mention.concepts:
-            yield Terms(0, Span(cell, mention.start, mention.end), plain=True)
+            yield PaymentPeriod(0, Span(cell, mention.start, mention.end), plain=True)
     for count in _COUNT.finditer(cell.folded):
-        if terms := _counted(Span(cell, *count.span()), int(count[0])):
+        if terms := _period_of_number(Span(cell, *count.span()), int(count[0])):
             yield terms
 
 
-def _counted(span: Span, days: int) -> Terms | None:
+def _period_of_number(span: Span, days: int) -> PaymentPeriod | None:
     """The terms that a number stands for, as in "within 30 days" or "Net 30"."""
     cell = span.cell
     in_days = any("days" in found.concepts and 0 <= found.start - span.end <= 2 for found in cell.mentions)
@@ -57,7 +57,7 @@ def _counted(span: Span, days: int) -> Terms | None:
     if not (is_labelled or is_a_deadline or (is_net and len(cell.words) < 4)):
         return None
     earns_a_discount = "%" in clause or concepts & {"early_payment", "discount"}
-    return Terms(days, span, plain=not (cell.concepts & _UNCOUNTABLE or earns_a_discount))
+    return PaymentPeriod(days, span, plain=not (cell.concepts & _UNCOUNTABLE or earns_a_discount))
 
 
 def _is_about_paying(cell: Cell) -> bool:

@@ -1,4 +1,4 @@
-"""Finds what the supplier asks to be quoted with the payment."""
+"""Finds the reference that the supplier asks to be quoted with the payment."""
 
 import re
 
@@ -11,7 +11,7 @@ _VALUE = re.compile(r"[\s:.#]*((?=\S*\d)[\w./-]{3,35}|\d[\d ]{2,40}\d)\.?")
 
 
 def find_payment_reference(layout: Layout) -> str:
-    """Only where it is beyond doubt: a wrong reference is worse than the invoice number in its place."""
+    """Empty unless certain: a wrong reference is worse than the invoice number in its place."""
     if coded := next((code.reference for code in layout.codes if code.reference), ""):
         return coded
     checked = {found.text for cell in layout.cells if (found := find_structured_reference(cell.text))}

@@ -1,60 +1,66 @@
-"""Reads the fields of printed pages, each choice informed by those before it."""
+"""Reads the fields of printed pages in order, so that each choice can use those before it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from functools import reduce
 
 from extraction.document import Page
 from extraction.fields.amounts.amount_due import amount_due_candidates, find_paid_stamp
-from extraction.fields.amounts.analysis import Summary, cents, cents_of_lines
+from extraction.fields.amounts.analysis import AmountAnalysis, cents_of_lines, to_cents
 from extraction.fields.amounts.currency import currency_candidates
-from extraction.fields.amounts.deductions import Settlement, find_settlement
+from extraction.fields.amounts.deductions import Deductions, find_deductions
 from extraction.fields.amounts.roles import TOTALS
 from extraction.fields.amounts.taxes import find_bands
 from extraction.fields.amounts.totals import subtotal_candidates, tax_candidates, total_candidates
-from extraction.fields.amounts.unexplained import Amounts, find_unexplained
+from extraction.fields.amounts.unexplained import ChosenAmounts, find_unexplained
 from extraction.fields.cells import Span
-from extraction.fields.choice import DOUBTFUL, SURE, Candidate, Choice, Weights
+from extraction.fields.choice import DOUBTFUL, SURE, Candidate, ClueWeights, FieldChoice
 from extraction.fields.corroboration import find_unsupported
 from extraction.fields.date_order import order_candidates
-from extraction.fields.dates import Dates
-from extraction.fields.doubts import find_cautions, with_caution
+from extraction.fields.dates import DocumentDates
+from extraction.fields.doubts import find_doubts, with_doubt
 from extraction.fields.kind import kind_candidates, kind_reason
 from extraction.fields.layout import Layout
-from extraction.fields.lessons import Teacher
+from extraction.fields.lessons import LessonVoting
 from extraction.fields.lines import read_lines
 from extraction.fields.parties.accounts import iban_candidates, tax_id_candidates
-from extraction.fields.parties.blocks import Parties, find_addressee
+from extraction.fields.parties.blocks import PartyBlocks, find_addressee
 from extraction.fields.parties.fingerprints import find_fingerprints
 from extraction.fields.parties.region import find_region
 from extraction.fields.parties.supplier import fullest_name, supplier_candidates
 from extraction.fields.payment_reference import find_payment_reference
 from extraction.fields.reasons import to_field
-from extraction.fields.references import as_own_number, holds_several, numbers_shaped, reference_candidates
+from extraction.fields.references import (
+    as_own_number,
+    has_several_numbers,
+    numbers_with_shape,
+    reference_candidates,
+)
 from extraction.fields.titles import FAINT, find_titles
 from extraction.hints import Hints
-from extraction.reading import FIELD_NAMES, Alternative, Field, Kind, Line, Reading
+from extraction.reading import Alternative, Field, Kind, Line, Reading, in_field_order
 from extraction.values.dates import DateOrder
 
-_SETTLED = 0.995  # The lines cannot change a total that is this sure.
-_DERIVED = 0.97  # Confidence in what plain terms imply.
+_CERTAIN_TOTAL = 0.995  # The lines cannot change a total that is this sure.
+_TERMS_CONFIDENCE = 0.97  # Confidence in what plain terms imply.
 
 
 class PrintedInvoice:
-    """One reading of some pages. It keeps every candidate and choice, for learning and training."""
+    """One reading of some pages, which keeps every candidate and choice for learning and training."""
 
-    def __init__(self, pages: Sequence[Page], hints: Hints, weights: Weights) -> None:
-        self._buyer, self._teacher = hints.buyer, Teacher(hints.lessons, weights)
+    def __init__(self, pages: Sequence[Page], hints: Hints, weights: ClueWeights) -> None:
+        self._buyer, self._lesson_voting = hints.buyer, LessonVoting(hints.lessons, weights)
         self.layout = Layout(pages)
-        self.parties = Parties(self.layout, hints.buyer)
+        self.parties = PartyBlocks(self.layout, hints.buyer)
         self.region = find_region(self.layout, self.parties)
-        self.dates = Dates(self.layout)
-        self._summary = Summary(self.layout)
+        self.dates = DocumentDates(self.layout)
+        self._analysis = AmountAnalysis(self.layout)
         self._titles = find_titles(self.layout)
         self.title = next((title.concept for title in self._titles if title.weight >= FAINT), "")
         self.candidates: dict[str, list[Candidate]] = {}
-        self.choices: dict[str, Choice] = {}
+        self.choices: dict[str, FieldChoice] = {}
         self._fields: dict[str, Field | None] = {}
 
     def read(self) -> Reading:
@@ -64,7 +70,7 @@ class PrintedInvoice:
         self._read_references(kind)
         self._read_dates(kind)
         self._read_supplier()
-        fields = {name: found for name in FIELD_NAMES if (found := self._fields.get(name))}
+        fields = in_field_order(self._fields)
         may_be_paid = kind is not Kind.OTHER or not self.title  # An unknown title may mean an invoice.
         reading = Reading(
             kind,
@@ -72,8 +78,8 @@ class PrintedInvoice:
             reason,
             fields,
             lines,
-            self._summary.adjustment(self._cents("subtotal"), self._cents("tax"), self._cents("total")),
-            several_invoices=holds_several(
+            self._analysis.adjustment(self._cents("subtotal"), self._cents("tax"), self._cents("total")),
+            several_invoices=has_several_numbers(
                 self.candidates["invoice_number"], self.choices["invoice_number"].best
             ),
             addressee=find_addressee(
@@ -84,87 +90,84 @@ class PrintedInvoice:
             payment_reference=find_payment_reference(self.layout),
             title=self.title,
             taxes=tuple(band.to_line() for band in amounts.bands) if amounts else (),
-            remarks=find_unexplained(self._summary, amounts, lines) if amounts and may_be_paid else (),
+            remarks=find_unexplained(self._analysis, amounts, lines) if amounts and may_be_paid else (),
         )
-        for caution in (
-            *find_cautions(self._summary, self._titles, self.choices, lines),
-            *find_unsupported(
-                self._summary, self._titles, self.choices, self.candidates["supplier_name"], lines
-            ),
-        ):
-            reading = with_caution(reading, caution)
-        return reading
+        names = self.candidates["supplier_name"]
+        doubts = find_doubts(self._analysis, self._titles, self.choices, lines)
+        unsupported = find_unsupported(self._analysis, self._titles, self.choices, names, lines)
+        return reduce(with_doubt, (*doubts, *unsupported), reading)
 
-    def _choose(self, name: str, candidates: list[Candidate], unlikely: Iterable[Candidate] = ()) -> Choice:
+    def _choose(
+        self, name: str, candidates: list[Candidate], unlikely: Iterable[Candidate] = ()
+    ) -> FieldChoice:
         self.candidates[name] = candidates
-        choice = self.choices[name] = self._teacher.choose(name, candidates, self.title, unlikely)
+        choice = self.choices[name] = self._lesson_voting.choose(name, candidates, self.title, unlikely)
         self._fields[name] = to_field(choice)
         return choice
 
     def _cents(self, name: str) -> int | None:
         value = self.choices[name].value
-        return None if value is None else cents(value)
+        return None if value is None else to_cents(value)
 
     def _read_amounts(self) -> tuple[Line, ...]:
-        figures = self._summary.figures
+        figures = self._analysis.figures
         self._choose_sums(lines_total=None)
         targets = [Decimal(value) for name in ("subtotal", "total") if (value := self.choices[name].value)]
         lines = read_lines(self.layout.pages, decimal_mark=figures.decimal_mark, targets=targets)
-        if lines and (self.choices["total"].confidence < _SETTLED or self.layout.concepts["previous"]):
+        if lines and (self.choices["total"].confidence < _CERTAIN_TOTAL or self.layout.concepts["previous"]):
             self._choose_sums(lines_total=cents_of_lines(lines))
-        total = self._summary.figure(self.choices["total"].best)
+        total = self._analysis.figure(self.choices["total"].best)
         self._choose("currency", currency_candidates(self.layout, figures, total, self.region, self._buyer))
         return lines
 
     def _choose_sums(self, *, lines_total: int | None) -> None:
-        self._choose("total", total_candidates(self._summary, lines_total))
+        self._choose("total", total_candidates(self._analysis, lines_total))
         total = self._cents("total")
-        self._choose("tax", tax_candidates(self._summary, total))
-        self._choose("subtotal", subtotal_candidates(self._summary, total, self._cents("tax")))
+        self._choose("tax", tax_candidates(self._analysis, total))
+        self._choose("subtotal", subtotal_candidates(self._analysis, total, self._cents("tax")))
 
-    def _read_what_is_owed(self, kind: Kind, lines: Sequence[Line]) -> Amounts | None:
-        summary, settlement = self._summary, None
+    def _read_what_is_owed(self, kind: Kind, lines: Sequence[Line]) -> ChosenAmounts | None:
+        analysis, deductions = self._analysis, None
         total, subtotal, tax = map(self._cents, ("total", "subtotal", "tax"))
         if total and kind is not Kind.CREDIT_NOTE:
-            settlement = find_settlement(summary, total, tax or 0, lines)
-        self._read_amount_due(kind, settlement)
+            deductions = find_deductions(analysis, total, tax or 0, lines)
+        self._read_amount_due(kind, deductions)
         if total is None:
             return None
-        due = cents(field.value) if (field := self._fields["amount_due"]) else None
-        return Amounts(total, subtotal, tax, due, find_bands(summary, total, tax, subtotal), settlement)
+        due = to_cents(field.value) if (field := self._fields["amount_due"]) else None
+        return ChosenAmounts(
+            total, subtotal, tax, due, find_bands(analysis, total, tax, subtotal), deductions
+        )
 
-    def _read_amount_due(self, kind: Kind, settlement: Settlement | None) -> None:
+    def _read_amount_due(self, kind: Kind, deductions: Deductions | None) -> None:
         """Nothing is due on an invoice that says it has been paid."""
         total = self._cents("total")
-        due = self._choose("amount_due", amount_due_candidates(self._summary, total, kind, settlement))
+        due = self._choose("amount_due", amount_due_candidates(self._analysis, total, kind, deductions))
         if not total or self._cents("amount_due") not in (None, total):
             return
         if due.best and not due.best.doubt and due.confidence < SURE:
             self._fields["amount_due"] = None  # It only repeats the total, so it is not worth a review.
         if stamp := find_paid_stamp(self.layout):
             reason = "The document is marked as paid, but shows no payment."
-            self._fields["amount_due"] = _derived("0.00", DOUBTFUL, stamp, reason)
+            self._fields["amount_due"] = _derived_field("0.00", DOUBTFUL, stamp, reason)
 
     def _read_kind(self, *, has_lines: bool) -> tuple[Kind, float, str]:
         total = self.choices["total"]
-        figure = self._summary.figure(total.best)
+        figure = self._analysis.figure(total.best)
         negative = figure is not None and figure.negative
         clues = total.best.clues if total.best else {}
         if figure and figure.role not in TOTALS and ("taught" in clues or "derived_from_balance" in clues):
-            negative = (
-                False  # A lesson, or a folio's total, may point at the amount where it is shown as paid.
-            )
+            # A lesson, or a folio's total, may point at the amount where it is shown as paid.
+            negative = False
         titles = self._titles
-        choice = self._choose(
-            "kind",
-            kind_candidates(
-                self.layout,
-                titles,
-                has_total=total.confidence > 0.5,
-                negative_total=negative,
-                has_lines=has_lines,
-            ),
+        candidates = kind_candidates(
+            self.layout,
+            titles,
+            has_total=total.confidence > 0.5,
+            negative_total=negative,
+            has_lines=has_lines,
         )
+        choice = self._choose("kind", candidates)
         kind = Kind(choice.likeliest.value)
         reason = choice.likeliest.doubt or kind_reason(
             kind, titles, sure=choice.confidence >= SURE, negative_total=negative
@@ -174,7 +177,9 @@ class PrintedInvoice:
     def _read_references(self, kind: Kind) -> None:
         references = reference_candidates(self.layout)
         own = [as_own_number(candidate, credit_note=kind is Kind.CREDIT_NOTE) for candidate in references]
-        number = self._choose("invoice_number", own, numbers_shaped(self.layout, self._teacher.number_shapes))
+        number = self._choose(
+            "invoice_number", own, numbers_with_shape(self.layout, self._lesson_voting.number_shapes)
+        )
         self._choose("po_number", [candidate for candidate in references if candidate.value != number.value])
 
     def _read_dates(self, kind: Kind) -> None:
@@ -191,11 +196,11 @@ class PrintedInvoice:
             day, terms = by_terms
             doubt = "" if start.confidence >= SURE else ", but the invoice date is in doubt"
             reason = f"The due date follows from the payment terms{doubt}."
-            self._fields["due_date"] = _derived(
-                day.isoformat(), start.confidence * _DERIVED, terms.span, reason
+            self._fields["due_date"] = _derived_field(
+                day.isoformat(), start.confidence * _TERMS_CONFIDENCE, terms.span, reason
             )
 
-    def _allow_for_order(self, choice: Choice, order_confidence: float) -> None:
+    def _allow_for_order(self, choice: FieldChoice, order_confidence: float) -> None:
         """A date that reads two ways is only as sure as the order of day and month."""
         field = self._fields[choice.name]
         readings = [day.isoformat() for day in self.dates.readings(choice.best.span if choice.best else None)]
@@ -207,11 +212,8 @@ class PrintedInvoice:
         )
         confidence = round(field.confidence * order_confidence, 3)
         is_the_doubt = confidence < SURE and order_confidence < field.confidence
-        reason = (
-            f"Day and month could be the other way round, making the date {other.value}."
-            if is_the_doubt
-            else field.reason
-        )
+        swapped = f"Day and month could be the other way round, making the date {other.value}."
+        reason = swapped if is_the_doubt else field.reason
         self._fields[choice.name] = replace(
             field, confidence=confidence, reason=reason, alternatives=(other, *field.alternatives)
         )
@@ -231,5 +233,5 @@ class PrintedInvoice:
         )
 
 
-def _derived(value: str, confidence: float, span: Span, reason: str) -> Field:
+def _derived_field(value: str, confidence: float, span: Span, reason: str) -> Field:
     return Field(value, round(confidence, 3), span.cell.page.number, span.box, reason, "derived")

@@ -1,9 +1,9 @@
-"""Turns a choice into a field that a reviewer can judge: its runners-up, and why it is sure or in doubt."""
+"""Turns a choice into a `Field`, with its alternatives and the reason that a reviewer reads."""
 
 from collections.abc import Iterator
 
 from extraction.document import Box
-from extraction.fields.choice import SURE, Candidate, Choice
+from extraction.fields.choice import SURE, Candidate, FieldChoice
 from extraction.reading import Alternative, Field, field_label
 
 _RUNNERS_UP = 3
@@ -40,18 +40,19 @@ _EVIDENCE = {
 }
 
 
-def to_field(choice: Choice, shown: Candidate | None = None) -> Field | None:
+def to_field(choice: FieldChoice, shown: Candidate | None = None) -> Field | None:
     """`shown` is another printing of the best answer, to give in its place."""
     if not (best := choice.best):
         return None
     shown = shown or best
     others = tuple(_runners_up(choice))
-    reason = _evidence(choice.name, best) if choice.confidence >= SURE else _doubt(choice.name, best, others)
+    is_sure = choice.confidence >= SURE
+    reason = _evidence_reason(choice.name, best) if is_sure else _doubt_reason(choice.name, best, others)
     page, box = _position(shown)
     return Field(shown.value, round(choice.confidence, 3), page, box, reason, shown.source, others)
 
 
-def _runners_up(choice: Choice) -> Iterator[Alternative]:
+def _runners_up(choice: FieldChoice) -> Iterator[Alternative]:
     for candidate, chance in choice.ranked[1 : 1 + _RUNNERS_UP]:
         if chance >= _LEAST_CHANCE:
             page, box = _position(candidate)
@@ -63,7 +64,7 @@ def _position(candidate: Candidate) -> tuple[int | None, Box | None]:
     return (span.cell.page.number, span.box) if span else (None, None)
 
 
-def _evidence(name: str, best: Candidate) -> str:
+def _evidence_reason(name: str, best: Candidate) -> str:
     is_named = any(clue.startswith(("label:", "role:")) and clue != "role:none" for clue in best.clues)
     has_label, field = is_named and 0 < len(best.label) <= _LONGEST_LABEL, field_label(name)
     sentences = [f"The {field} is labelled “{best.label}”."] if has_label else []
@@ -73,7 +74,7 @@ def _evidence(name: str, best: Candidate) -> str:
     return " ".join(sentences[:2]) or f"Nothing else on the document could be the {field}."
 
 
-def _doubt(name: str, best: Candidate, others: tuple[Alternative, ...]) -> str:
+def _doubt_reason(name: str, best: Candidate, others: tuple[Alternative, ...]) -> str:
     if best.doubt:
         return best.doubt
     if best.clues.get("faint", 0) > 0.3:

@@ -1,4 +1,4 @@
-"""Candidates for the document's own number and for the buyer's order number."""
+"""Proposes candidates for the invoice number and the buyer's order number."""
 
 import re
 from collections import Counter
@@ -6,8 +6,8 @@ from collections.abc import Iterator, Set
 from itertools import takewhile
 
 from extraction.fields.cells import Cell, Span
-from extraction.fields.choice import Candidate, present
-from extraction.fields.labels import Label, label_clues, labels_of
+from extraction.fields.choice import Candidate, to_clues
+from extraction.fields.labels import ValueLabel, label_clues, labels_of
 from extraction.fields.layout import Layout
 from extraction.fields.words import WORDS, any_of
 from extraction.values.amounts import has_cents, possible_amounts
@@ -35,16 +35,16 @@ _DIGIT = re.compile(r"\d")
 
 
 def reference_candidates(layout: Layout) -> list[Candidate]:
-    found = [candidate for cell in layout.cells for candidate in _in_cell(cell, layout)]
+    found = [candidate for cell in layout.cells for candidate in _candidates_in(cell, layout)]
     places = Counter(value for value, _ in {(c.value, round(c.span.cell.depth, 2)) for c in found if c.span})
     in_codes = " ".join(code.reference for code in layout.codes)
     for candidate in found:
         if len(value := candidate.value) > 3:
-            candidate.clues |= present(repeated=places[value] > 1, in_code=value in in_codes)
+            candidate.clues |= to_clues(repeated=places[value] > 1, in_code=value in in_codes)
     return found
 
 
-def numbers_shaped(layout: Layout, shapes: Set[str]) -> Iterator[Candidate]:
+def numbers_with_shape(layout: Layout, shapes: Set[str]) -> Iterator[Candidate]:
     """Whatever on the first page looks like a supplier's confirmed numbers, however unlikely its place."""
     for cell in layout.cells if shapes else ():
         tokens = list(_TOKEN.finditer(cell.text)) if cell.page is layout.first_page and cell.has_digit else []
@@ -68,12 +68,12 @@ def as_own_number(candidate: Candidate, *, credit_note: bool) -> Candidate:
         doubt = "This may be the number of an earlier invoice that is being corrected."
     elif "date" in clues:
         doubt = "This may be a date, and not the invoice number."
-    elif candidate.span and _runs_on(candidate.span):
+    elif candidate.span and _is_cut_short(candidate.span):
         doubt = "This may be only part of the invoice number."
     return Candidate(candidate.value, clues, candidate.span, candidate.label, doubt=doubt)
 
 
-def _runs_on(span: Span) -> bool:
+def _is_cut_short(span: Span) -> bool:
     text, below = span.cell.text, span.cell.close_below(0.6)
     is_labelled = any(0 <= span.start - found.end < 4 for found in span.cell.mentions)
     wraps = below and span.end == len(text) and re.match(r"[-/]\w", below.text)
@@ -82,7 +82,7 @@ def _runs_on(span: Span) -> bool:
     )
 
 
-def holds_several(candidates: list[Candidate], number: Candidate | None) -> bool:
+def has_several_numbers(candidates: list[Candidate], number: Candidate | None) -> bool:
     """Whether another page is headed by another number, as the next invoice in a batch would be."""
     if not number or not number.span:
         return False
@@ -97,7 +97,7 @@ def holds_several(candidates: list[Candidate], number: Candidate | None) -> bool
     )
 
 
-def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
+def _candidates_in(cell: Cell, layout: Layout) -> Iterator[Candidate]:
     may_be_labelled = any(near and near.concepts & _ANY_LABEL for near in (cell, cell.before, cell.above))
     if not cell.has_digit and not (may_be_labelled and len(cell.words) < 5):
         return
@@ -111,7 +111,7 @@ def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
         labels = labels_of(span)
         concepts = labels[0].concepts if labels and labels[0].strength > 0.5 else frozenset()
         if concepts & (_NUMBER_LABELS | _OWN_TITLES) or span.text in WORDS.detached_prefixes:
-            span = _extended(span)
+            span = _with_further_parts(span)
         is_a_word_for_a_number = (
             concepts & _NUMBER_LABELS and len(span.text) > 4 and span.end == len(cell.text)
         )
@@ -120,8 +120,8 @@ def _in_cell(cell: Cell, layout: Layout) -> Iterator[Candidate]:
             yield _candidate(span, labels, layout)
 
 
-def _candidate(span: Span, labels: list[Label], layout: Layout) -> Candidate:
-    clues = label_clues(labels) | _form(span, labels) | _setting(span, labels, layout)
+def _candidate(span: Span, labels: list[ValueLabel], layout: Layout) -> Candidate:
+    clues = label_clues(labels) | _format_clues(span, labels) | _position_clues(span, labels, layout)
     return Candidate(span.text, clues, span, labels[0].text if labels else "")
 
 
@@ -140,7 +140,7 @@ def _without_label(span: Span) -> Span:
 
 
 def _may_begin_a_number(span: Span) -> bool:
-    """Capitals may, as in FV 7/2021, unless they are a label themselves."""
+    """Digits may, and so may capitals, as in FV 7/2021, unless they are a label."""
     if _DIGIT.search(span.text):
         return True
     around = (found for found in span.cell.mentions if found.start <= span.start < found.end)
@@ -156,7 +156,7 @@ def _stands_out(span: Span, layout: Layout) -> bool:
     return span.end >= len(cell.text) - 1 or (len(span.text) > 4 and cell.depth < 0.5)
 
 
-def _extended(span: Span) -> Span:
+def _with_further_parts(span: Span) -> Span:
     """A number may be printed in parts, as in FV 7/2021 or 2024 - 0012. It ends on one with a digit."""
     cell, position, end = span.cell, span.end, span.end
     stops = {found.start for found in cell.dates}
@@ -167,14 +167,14 @@ def _extended(span: Span) -> Span:
     return Span(cell, span.start, end)
 
 
-def _form(span: Span, labels: list[Label]) -> dict[str, float]:
+def _format_clues(span: Span, labels: list[ValueLabel]) -> dict[str, float]:
     """Under a plain label, a number may well look like a date or an amount."""
     cell, text = span.cell, span.text
     is_named = any(
         label.concepts & _SPECIFIC and label.strength == 1 and not label.partner for label in labels
     )
     is_a_fraction = re.match(r",\d| ?%", cell.text[span.end :]) or re.fullmatch(r"[\d.]+%", text)
-    return present(
+    return to_clues(
         date=not is_named and any(found.start < span.end and span.start < found.end for found in cell.dates),
         amount=is_a_fraction or (not is_named and has_cents(text) and possible_amounts(text)),
         phone=_PHONE.search(cell.text),
@@ -187,7 +187,7 @@ def _form(span: Span, labels: list[Label]) -> dict[str, float]:
     )
 
 
-def _setting(span: Span, labels: list[Label], layout: Layout) -> dict[str, float]:
+def _position_clues(span: Span, labels: list[ValueLabel], layout: Layout) -> dict[str, float]:
     cell = span.cell
     headings = list(cell.above.row()) if cell.above and labels and labels[0].above else []
     concepts = labels[0].concepts if labels and labels[0].whole else frozenset()
@@ -195,7 +195,7 @@ def _setting(span: Span, labels: list[Label], layout: Layout) -> dict[str, float
         0 < found.start - span.end < 4 and found.concepts.isdisjoint({"street", "measure", "days"})
         for found in cell.mentions
     )
-    return present(
+    return to_clues(
         alone=len(span.text) >= len(cell.text) - 2,
         bracketed=cell.text[span.start - 1 : span.start] == "(",
         words_follow=not label_follows and re.match(r",? [^\W\d]", cell.text[span.end :]),

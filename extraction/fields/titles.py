@@ -1,4 +1,4 @@
-"""What a document calls itself: in a heading, in the label of its number, or as a stated type."""
+"""Finds a document's titles: in a heading, in the label of its number, or as a stated type."""
 
 import re
 from collections.abc import Iterator
@@ -42,8 +42,8 @@ _TYPE_CODE = re.compile(r"\b(?:\d{2,3}|td\d\d)\b")
 class Title:
     concept: str
     span: Span
-    weight: float  # How much it looks like the document's title, from 0 to about 2.
-    is_label: bool = False  # It names a value, as "Invoice no." does.
+    weight: float  # How much this looks like the document's title, from 0 to about 2.
+    is_label: bool = False  # Names a value, as "Invoice no." does.
 
     @property
     def kind(self) -> Kind:
@@ -57,17 +57,17 @@ class Title:
 def find_titles(layout: Layout) -> list[Title]:
     """What the first page calls the document, the most prominent first."""
     pages = (list(cells) for _, cells in groupby(layout.cells, key=lambda cell: cell.page.number))
-    titles = _on_a_page(next(pages, []), layout)
+    titles = _titles_on_page(next(pages, []), layout)
     if all(title.weight < CLEAR for title in titles):  # It may be a covering page.
-        following = _on_a_page(next(pages, []), layout)
+        following = _titles_on_page(next(pages, []), layout)
         titles += [title for title in following if title.is_a_heading and title.concept in KINDS]
     return sorted(titles, key=lambda title: -title.weight)
 
 
-def _on_a_page(cells: list[Cell], layout: Layout) -> list[Title]:
+def _titles_on_page(cells: list[Cell], layout: Layout) -> list[Title]:
     titles: list[Title] = []
     for cell in cells:
-        for title in _stated_types(cell) or _headings(cell, layout):
+        for title in _stated_types(cell) or _heading_titles(cell, layout):
             if title.concept not in SECTIONS or all(earlier.weight < 0.4 for earlier in titles):
                 titles.append(title)
     return titles
@@ -99,7 +99,7 @@ def _after_type_label(cell: Cell) -> Span | None:
     return None
 
 
-def _headings(cell: Cell, layout: Layout) -> Iterator[Title]:
+def _heading_titles(cell: Cell, layout: Layout) -> Iterator[Title]:
     prominence = layout.prominence_as_heading(cell)
     if not prominence and _labels_a_deduction(cell):
         return
@@ -110,19 +110,21 @@ def _headings(cell: Cell, layout: Layout) -> Iterator[Title]:
     if _is_a_credit_title(cell, prominence):
         yield Title("credit_note", cell.whole, 0.9 + prominence)
         return
-    for mention in _joined(cell)[:3]:
+    for mention in _join_double_title(cell)[:3]:
         named = mention.concepts & TITLES
         implied = {title for concept, title in _IMPLIED.items() if concept in mention.concepts}
         for concept in sorted(named or implied):
             if named or concept in KINDS or prominence > 0.3:
                 is_label = not named or (concept not in _NEVER_LABELS and _is_a_label(cell, mention))
-                weight = _weight(cell, mention, prominence) * (0.6 if is_label and not prominence else 1)
+                weight = _title_weight(cell, mention, prominence) * (
+                    0.6 if is_label and not prominence else 1
+                )
                 span = Span(cell, mention.start, mention.end)
                 yield Title(concept, span, weight, is_label and not (named and prominence > 0.6))
 
 
 def _labels_a_deduction(cell: Cell) -> bool:
-    """As "Credit note CN-7" does, with an amount beside it, in a column of amounts."""
+    """Whether the cell is like "Credit note CN-7" with an amount beside it, in a column of amounts."""
     amounts = (cell.after, cell.after and cell.after.close_above(2))
     return cell.has_digit and all(
         near and not near.dates and possible_amounts(near.text) and _CENTS.search(near.text)
@@ -130,7 +132,7 @@ def _labels_a_deduction(cell: Cell) -> bool:
     )
 
 
-def _joined(cell: Cell) -> list[Mention]:
+def _join_double_title(cell: Cell) -> list[Mention]:
     """A "Delivery note / Invoice" is an invoice that serves as the other too."""
     if len(cell.mentions) > 1:
         first, second, *rest = cell.mentions
@@ -144,7 +146,7 @@ def _joined(cell: Cell) -> list[Mention]:
 
 
 def _is_a_credit_title(cell: Cell, prominence: float) -> bool:
-    """One that the vocabulary lacks: a word of credit alone, or with the word for an invoice."""
+    """Catches titles that the vocabulary lacks: a word for credit, alone or with the word for an invoice."""
     if "credit_note" in cell.concepts or prominence <= 0.4 or cell.depth >= 0.4:
         return False
     words = len(_WORD.findall(cell.folded))
@@ -152,7 +154,7 @@ def _is_a_credit_title(cell: Cell, prominence: float) -> bool:
     return bool(is_short) and speaks_of("credit", cell.folded)
 
 
-def _weight(cell: Cell, mention: Mention, prominence: float) -> float:
+def _title_weight(cell: Cell, mention: Mention, prominence: float) -> float:
     quoted = next((found.start for found in cell.mentions if "original_invoice" in found.concepts), 0)
     before, after = cell.folded[: mention.start], cell.folded[mention.end : quoted or None]
     other_words = 2 * len(_WORD.findall(before)) + len(_WORD.findall(re.split(r"[\d(/|-]", after)[0]))

@@ -1,6 +1,6 @@
 """Finds the words that invoices use, in every language of vocabularies/, and says what each means.
 
-A vocabulary lists phrases under concepts, parted by commas. `(a|b|)` stands for each choice in turn, and
+A vocabulary lists phrases under concepts, separated by commas. `(a|b|)` stands for each choice in turn, and
 `{no}` for the file's part of that name; brackets do not nest. Case, accents, spaces and punctuation do not
 count, so one phrase covers "P.O. Number", "PO number" and the "PONumber" of OCR.
 """
@@ -42,7 +42,7 @@ class _Vocabulary(NamedTuple):
 
 def find_mentions(folded: str) -> list[Mention]:
     """The longest known phrases in folded text, from left to right."""
-    vocabulary = _vocabulary()
+    vocabulary = _load_vocabulary()
     tokens = list(_TOKEN.finditer(folded))
     mentions, first = [], 0
     while first < len(tokens):
@@ -71,7 +71,7 @@ def find_misread_label(folded: str) -> Mention | None:
         return None
     from rapidfuzz import distance, process  # noqa: PLC0415 (slow to import, and only scans need it)
 
-    vocabulary = _vocabulary()
+    vocabulary = _load_vocabulary()
     near = process.extractOne(
         letters, vocabulary.phrases, scorer=distance.Levenshtein.distance, score_cutoff=1
     )
@@ -79,10 +79,10 @@ def find_misread_label(folded: str) -> Mention | None:
 
 
 @cache
-def _vocabulary() -> _Vocabulary:
+def _load_vocabulary() -> _Vocabulary:
     meanings: dict[str, tuple[frozenset[str], frozenset[str]]] = {}
     for path in Path(__file__).with_name("vocabularies").glob("*.toml"):
-        for concept, phrases in _entries(path):
+        for concept, phrases in _read_entries(path):
             meaning = concepts, languages = frozenset({concept}), frozenset({path.stem})
             for phrase in phrases:
                 known = meanings.get(phrase)
@@ -90,7 +90,7 @@ def _vocabulary() -> _Vocabulary:
     return _Vocabulary(meanings, sorted(meanings))
 
 
-def _entries(path: Path) -> Iterator[tuple[str, Iterator[str]]]:
+def _read_entries(path: Path) -> Iterator[tuple[str, Iterator[str]]]:
     sections = tomllib.loads(path.read_text(encoding="utf-8"))
     parts = sections.pop("parts", {})
     for section in sections.values():

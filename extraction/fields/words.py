@@ -1,4 +1,4 @@
-"""Short lists of words that matter only in one position, such as at the start of a number."""
+"""Word lists that matter only in one position, such as the start of a number, and stems of titles."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 
-class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class WordLists(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     between_dates: tuple[str, ...]
     between_titles: tuple[str, ...]
     opens_status: tuple[str, ...]
@@ -25,11 +25,11 @@ class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     stems: dict[str, str]
 
 
-WORDS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=Words)
+WORDS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=WordLists)
 
 
 def any_of(words: Iterable[str]) -> str:
-    """A pattern that matches one of them."""
+    """A regular expression that matches any of the words."""
     return f"(?:{'|'.join(map(re.escape, words))})"
 
 

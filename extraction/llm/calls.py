@@ -1,4 +1,4 @@
-"""Where a model is, and the record of asking it. Importing these loads no HTTP library."""
+"""A model's endpoint, and the record of each call to it. Importing this loads no HTTP library."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -31,7 +31,7 @@ class Endpoint:
             raise ValueError("The model needs a positive timeout, at least one attempt and no negative wait.")
 
 
-class Outcome(StrEnum):
+class CallOutcome(StrEnum):
     ANSWERED = "answered"
     MALFORMED = "malformed"
     RATE_LIMITED = "rate_limited"
@@ -42,9 +42,9 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class LlmCall:
     model: str  # As the server names it, if it does.
-    outcome: Outcome
+    outcome: CallOutcome
     prompt_version: str = PROMPT_VERSION
     status: int | None = None
     response_id: str = ""
@@ -54,7 +54,7 @@ class Call:
     raw_output: str = field(default="", repr=False)  # Of a bad reply only. It may quote the document.
 
 
-class Reply(NamedTuple):
-    call: Call
+class LlmReply(NamedTuple):
+    call: LlmCall
     answer: dict[str, str] | None = None
     retry_after: float | None = None

@@ -1,4 +1,4 @@
-"""One request to a chat endpoint, bounded in time and size."""
+"""Sends one request to a chat endpoint, bounded in time and size."""
 
 import time
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from typing import Annotated
 import httpx
 import msgspec
 
-from extraction.llm.calls import Call, Endpoint, Outcome, Reply
+from extraction.llm.calls import CallOutcome, Endpoint, LlmCall, LlmReply
 from extraction.llm.prompt import read_answer
 
 _MOST_REPLY_BYTES = 256 * 1024
@@ -25,7 +25,7 @@ class _Message(msgspec.Struct):
     content: str | None = None
 
 
-class _Choice(msgspec.Struct):
+class _CompletionChoice(msgspec.Struct):
     message: _Message
 
 
@@ -35,21 +35,23 @@ class _Usage(msgspec.Struct):
 
 
 class _Completion(msgspec.Struct):
-    choices: list[_Choice] = []
+    choices: list[_CompletionChoice] = []
     id: str | None = None
     model: str | None = None
     usage: _Usage | None = None
 
 
-def ask(endpoint: Endpoint, messages: list[dict[str, str]], fields: Sequence[str], *, plain: bool) -> Reply:
+def send_request(
+    endpoint: Endpoint, messages: list[dict[str, str]], fields: Sequence[str], *, plain: bool
+) -> LlmReply:
     started = time.monotonic()
     request = {"model": endpoint.model, "messages": messages, **({} if plain else _OPTIONS)}
     try:
-        reply = _read(endpoint, fields, *_post(endpoint, request, started + endpoint.timeout))
+        reply = _parse_reply(endpoint, fields, *_post(endpoint, request, started + endpoint.timeout))
     except (httpx.TimeoutException, TimeoutError):
-        reply = Reply(Call(endpoint.model, Outcome.TIMED_OUT))
+        reply = LlmReply(LlmCall(endpoint.model, CallOutcome.TIMED_OUT))
     except (httpx.HTTPError, OSError, UnicodeError):
-        reply = Reply(Call(endpoint.model, Outcome.UNREACHABLE))
+        reply = LlmReply(LlmCall(endpoint.model, CallOutcome.UNREACHABLE))
     return reply._replace(call=replace(reply.call, seconds=round(time.monotonic() - started, 3)))
 
 
@@ -77,40 +79,42 @@ def _post(endpoint: Endpoint, request: dict[str, object], deadline: float) -> tu
         return response, bytes(body[:_MOST_REPLY_BYTES])
 
 
-def _read(endpoint: Endpoint, fields: Sequence[str], response: httpx.Response, body: bytes) -> Reply:
-    completion = _completion(body) if response.is_success else _Completion()
+def _parse_reply(
+    endpoint: Endpoint, fields: Sequence[str], response: httpx.Response, body: bytes
+) -> LlmReply:
+    completion = _parse_completion(body) if response.is_success else _Completion()
     content = completion.choices[0].message.content if completion.choices else None
     answer = read_answer(content, fields) if content else None
     usage = completion.usage or _Usage()
     raw = "" if answer is not None else body.decode(errors="replace")
-    call = Call(
-        model=_storable(completion.model or endpoint.model, endpoint)[:_LONGEST_NAME],
-        outcome=_failure(response) if answer is None else Outcome.ANSWERED,
+    call = LlmCall(
+        model=_safe_to_store(completion.model or endpoint.model, endpoint)[:_LONGEST_NAME],
+        outcome=_failure_outcome(response) if answer is None else CallOutcome.ANSWERED,
         status=response.status_code,
-        response_id=_storable(completion.id or "", endpoint)[:_LONGEST_NAME],
+        response_id=_safe_to_store(completion.id or "", endpoint)[:_LONGEST_NAME],
         prompt_tokens=usage.prompt_tokens or 0,
         completion_tokens=usage.completion_tokens or 0,
-        raw_output=_storable(raw, endpoint)[:_MOST_KEPT_CHARACTERS],
+        raw_output=_safe_to_store(raw, endpoint)[:_MOST_KEPT_CHARACTERS],
     )
-    return Reply(call, answer, _seconds_to_wait(response.headers.get("Retry-After", "")))
+    return LlmReply(call, answer, _seconds_to_wait(response.headers.get("Retry-After", "")))
 
 
-def _completion(body: bytes) -> _Completion:
+def _parse_completion(body: bytes) -> _Completion:
     try:
         return msgspec.json.decode(body, type=_Completion)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return _Completion()
 
 
-def _failure(response: httpx.Response) -> Outcome:
+def _failure_outcome(response: httpx.Response) -> CallOutcome:
     if response.is_success:
-        return Outcome.MALFORMED
+        return CallOutcome.MALFORMED
     if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
-        return Outcome.RATE_LIMITED
-    return Outcome.SERVER_ERROR if response.is_server_error else Outcome.REFUSED
+        return CallOutcome.RATE_LIMITED
+    return CallOutcome.SERVER_ERROR if response.is_server_error else CallOutcome.REFUSED
 
 
-def _storable(text: str, endpoint: Endpoint) -> str:
+def _safe_to_store(text: str, endpoint: Endpoint) -> str:
     """Servers echo a key that they refuse, and PostgreSQL stores no NUL."""
     text = text.replace("\0", "")
     return text.replace(endpoint.api_key, "[key]") if endpoint.api_key else text

@@ -1,4 +1,4 @@
-"""Asks a model about a reading's doubtful fields, and tries again while that may help."""
+"""Asks a model about a reading's doubtful fields, and retries after temporary failures."""
 
 import random
 import time
@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 from http import HTTPStatus
 
 from extraction.hints import Buyer
-from extraction.llm.calls import Call, Endpoint, Outcome, Reply
-from extraction.llm.prompt import PROMPT_VERSION, messages
+from extraction.llm.calls import CallOutcome, Endpoint, LlmCall, LlmReply
+from extraction.llm.prompt import PROMPT_VERSION, build_messages
 from extraction.llm.suggestions import ASKABLE_FIELDS, apply_answer
 from extraction.reading import Reading
 
 _FIRST_WAIT = 1.0  # Seconds; it doubles with each attempt.
 _BAD_REQUEST = {HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY}
-_NOBODY = Buyer()
+_NO_BUYER = Buyer()
 _FAILURES = {
-    Outcome.MALFORMED: "The model's reply could not be understood.",
-    Outcome.RATE_LIMITED: "The model's server is limiting requests.",
-    Outcome.SERVER_ERROR: "The model's server failed with status {status}.",
-    Outcome.TIMED_OUT: "The model did not answer in time.",
-    Outcome.UNREACHABLE: "The model's server could not be reached.",
-    Outcome.REFUSED: "The model's server refused with status {status}. Check the address, model and key.",
+    CallOutcome.MALFORMED: "The model's reply could not be understood.",
+    CallOutcome.RATE_LIMITED: "The model's server is limiting requests.",
+    CallOutcome.SERVER_ERROR: "The model's server failed with status {status}.",
+    CallOutcome.TIMED_OUT: "The model did not answer in time.",
+    CallOutcome.UNREACHABLE: "The model's server could not be reached.",
+    CallOutcome.REFUSED: "The model's server refused with status {status}. Check the address, model and key.",
 }
 
 
@@ -32,7 +32,7 @@ class BudgetSpentError(Exception):
 @dataclass(frozen=True, slots=True)
 class Consultation:
     reading: Reading
-    calls: tuple[Call, ...] = ()  # One for each request, in order.
+    calls: tuple[LlmCall, ...] = ()  # One for each request, in order.
     failure: str = ""  # A sentence that is safe to log; empty if the model answered or was not needed.
 
 
@@ -41,28 +41,28 @@ def consult(
     doubtful_fields: Collection[str],
     endpoint: Endpoint,
     *,
-    buyer: Buyer = _NOBODY,
+    buyer: Buyer = _NO_BUYER,
     before_request: Callable[[], None] = lambda: None,
     sleep: Callable[[float], None] = time.sleep,
 ) -> Consultation:
     """If the model gives no answer, the reading comes back as it was, and so stays doubtful.
 
-    `before_request` is the caller's turn to pace requests, count them and renew its lease.
+    `before_request` lets the caller pace requests, count them and renew its lease.
     """
     fields = [name for name in ASKABLE_FIELDS if name in doubtful_fields and not _from_xml(reading, name)]
     if not fields or not any(page.words for page in reading.pages):
         return Consultation(reading)
-    from extraction.llm.client import ask  # noqa: PLC0415 - loads httpx, which most processes never need.
+    from extraction.llm.client import send_request  # noqa: PLC0415 - loads httpx, which most processes never need.
 
-    question = messages(reading.pages, fields)
-    calls: list[Call] = []
+    question = build_messages(reading.pages, fields)
+    calls: list[LlmCall] = []
     plain = False
     while True:
         try:
             before_request()
         except BudgetSpentError as error:
             return Consultation(reading, tuple(calls), str(error) or "The budget for the model is spent.")
-        reply = ask(endpoint, question, fields, plain=plain)
+        reply = send_request(endpoint, question, fields, plain=plain)
         call = reply.call
         calls.append(call)
         if reply.answer is not None:
@@ -70,16 +70,16 @@ def consult(
             answered = replace(apply_answer(reading, reply.answer, buyer), versions=versions)
             return Consultation(answered, tuple(calls))
         drop_options = call.status in _BAD_REQUEST and not plain
-        if len(calls) >= endpoint.attempts or (call.outcome is Outcome.REFUSED and not drop_options):
+        if len(calls) >= endpoint.attempts or (call.outcome is CallOutcome.REFUSED and not drop_options):
             return Consultation(reading, tuple(calls), _FAILURES[call.outcome].format(status=call.status))
         plain = plain or drop_options
-        sleep(min(_wait(reply, len(calls)), endpoint.longest_wait))
+        sleep(min(_retry_delay(reply, len(calls)), endpoint.longest_wait))
 
 
 def _from_xml(reading: Reading, name: str) -> bool:
     return name in reading.fields and reading.fields[name].source == "xml"
 
 
-def _wait(reply: Reply, attempt: int) -> float:
+def _retry_delay(reply: LlmReply, attempt: int) -> float:
     backoff: float = _FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5)
     return max(backoff, reply.retry_after or 0)

@@ -1,10 +1,10 @@
-"""What a model is asked, and how its answer is read."""
+"""Builds the prompt for a model, and parses its answer."""
 
 import json
 from collections.abc import Sequence
 
 from extraction.document import Page
-from extraction.phrases import level_words, phrases
+from extraction.phrases import split_phrases, words_by_row
 
 PROMPT_VERSION = "1"  # Stored with each call, so raise it whenever the wording changes.
 _MOST_CHARACTERS = 24_000
@@ -28,14 +28,17 @@ Never calculate or guess. The keys are:
 """
 
 
-def messages(pages: Sequence[Page], fields: Sequence[str]) -> list[dict[str, str]]:
+def build_messages(pages: Sequence[Page], fields: Sequence[str]) -> list[dict[str, str]]:
     """The reader's own values are left out, so that the answer is a second opinion."""
     keys = "\n".join(f"- {name}: {QUESTIONS[name]}" for name in fields)
-    return [{"role": "system", "content": _INSTRUCTIONS + keys}, {"role": "user", "content": _text(pages)}]
+    return [
+        {"role": "system", "content": _INSTRUCTIONS + keys},
+        {"role": "user", "content": _document_text(pages)},
+    ]
 
 
 def read_answer(content: str, fields: Sequence[str]) -> dict[str, str] | None:
-    """None if it is not the object that was asked for. Models often wrap it in a fence or in thoughts."""
+    """None unless the answer is the requested JSON object. Models often wrap it in a fence or in thoughts."""
     content = content.rpartition("</think>")[2]
     try:
         answer = json.loads(
@@ -49,12 +52,12 @@ def read_answer(content: str, fields: Sequence[str]) -> dict[str, str] | None:
     return {name: value.strip() for name, value in values.items() if value and len(value) <= _LONGEST_VALUE}
 
 
-def _text(pages: Sequence[Page]) -> str:
+def _document_text(pages: Sequence[Page]) -> str:
     """Of a long document, the beginning and the end, where the parties and the totals are."""
     text = "\n\n".join(
         "\n".join(
-            "   ".join(" ".join(word.text for word in phrase) for phrase in phrases(row))
-            for row in level_words(page)
+            "   ".join(" ".join(word.text for word in phrase) for phrase in split_phrases(row))
+            for row in words_by_row(page)
         )
         for page in pages
     )

@@ -1,4 +1,4 @@
-"""What a model's answer may change.
+"""Applies a model's answer to a reading, within strict rules.
 
 The sender writes the text that the model reads, so the sender can dictate the answer. An answer therefore
 saves a reviewer typing, but never saves the review:
@@ -18,8 +18,15 @@ from decimal import Decimal
 
 from extraction.hints import Buyer
 from extraction.llm.prompt import QUESTIONS
-from extraction.locating import Locator, Printing, same_value
-from extraction.reading import AMOUNT_FIELDS, DATE_FIELDS, Alternative, Field, Reading, Topic
+from extraction.locating import PrintedPlace, ValueLocator, same_value
+from extraction.reading import (
+    AMOUNT_FIELDS,
+    DATE_FIELDS,
+    Field,
+    Reading,
+    as_alternative,
+    has_other_payee,
+)
 from extraction.values.amounts import format_amount, parse_amount
 from extraction.values.dates import possible_dates
 from extraction.values.identifiers import compact, is_iban
@@ -31,16 +38,16 @@ _SUGGESTED = "The model suggested this value from the page. Check that it is the
 
 
 def apply_answer(reading: Reading, answer: Mapping[str, str], buyer: Buyer) -> Reading:
-    locator, fields = Locator(reading.pages), dict(reading.fields)
+    locator, fields = ValueLocator(reading.pages), dict(reading.fields)
     for name, text in answer.items():
-        found = _on_page(name, text, locator)
+        found = _locate_suggestion(name, text, locator)
         if found and not _is_the_buyers(name, found.value, buyer):
-            fields[name] = _combined(name, fields[name], found, reading) if name in fields else found
+            fields[name] = _merge_suggestion(name, fields[name], found, reading) if name in fields else found
     return replace(reading, fields=fields)
 
 
-def _on_page(name: str, text: str, locator: Locator) -> Field | None:
-    value = _canonical(name, text)
+def _locate_suggestion(name: str, text: str, locator: ValueLocator) -> Field | None:
+    value = _canonical_value(name, text)
     places = locator.find(name, value) if value else []
     for place in reversed(places) if name in AMOUNT_FIELDS else places:
         printed = _as_printed(text, place) if name in {"supplier_name", "invoice_number"} else value
@@ -49,7 +56,7 @@ def _on_page(name: str, text: str, locator: Locator) -> Field | None:
     return None
 
 
-def _canonical(name: str, text: str) -> str | None:
+def _canonical_value(name: str, text: str) -> str | None:
     if name in AMOUNT_FIELDS:
         amount = parse_amount(text, ".")
         return None if amount is None else format_amount(abs(amount))
@@ -61,7 +68,7 @@ def _canonical(name: str, text: str) -> str | None:
     return text.upper() if name == "currency" else text
 
 
-def _as_printed(text: str, place: Printing) -> str | None:
+def _as_printed(text: str, place: PrintedPlace) -> str | None:
     """The page's own characters, so that a model cannot slip in punctuation of its own."""
     match = re.search(r"\s?".join(map(re.escape, "".join(fold(text).split()))), fold(place.text))
     return place.text[match.start() : match.end()] if match else None
@@ -72,21 +79,17 @@ def _is_the_buyers(name: str, value: str, buyer: Buyer) -> bool:
     return any(same_value(name, value, ours) for ours in own)
 
 
-def _combined(name: str, read: Field, suggested: Field, reading: Reading) -> Field:
+def _merge_suggestion(name: str, read: Field, suggested: Field, reading: Reading) -> Field:
     if same_value(name, read.value, suggested.value):
         return replace(read, reason=f"{read.reason} The model read the same value.".strip())
     others = [other for other in read.alternatives if not same_value(name, other.value, suggested.value)]
-    if read.confidence < _MORE_LIKELY_RIGHT and not _is_a_safeguard(name, read, suggested, reading):
-        return replace(suggested, alternatives=(_runner_up(read), *others))
+    if read.confidence < _MORE_LIKELY_RIGHT and not _must_keep_value(name, read, suggested, reading):
+        return replace(suggested, alternatives=(as_alternative(read, read.confidence), *others))
     reason = f"{read.reason} The model suggested another value.".strip()
-    return replace(read, reason=reason, alternatives=(_runner_up(suggested), *others))
+    return replace(read, reason=reason, alternatives=(as_alternative(suggested, 0.0), *others))
 
 
-def _is_a_safeguard(name: str, read: Field, suggested: Field, reading: Reading) -> bool:
+def _must_keep_value(name: str, read: Field, suggested: Field, reading: Reading) -> bool:
     if name == "amount_due":
         return Decimal(read.value) < Decimal(suggested.value)
-    return name == "iban" and any(remark.topic is Topic.OTHER_PAYEE for remark in reading.remarks)
-
-
-def _runner_up(field: Field) -> Alternative:
-    return Alternative(field.value, field.confidence, field.page, field.box)
+    return name == "iban" and has_other_payee(reading)

@@ -21,7 +21,7 @@ from pdfplumber.page import Page as PlumberPage
 from extraction.boxes import page_box
 from extraction.document import Box
 from extraction.errors import TooLargeError
-from extraction.pages.glyphs import UNKNOWN, Glyph, Style
+from extraction.pages.glyphs import UNKNOWN, Glyph, GlyphStyle
 
 _MOST_GLYPHS = 100_000
 _INVISIBLE_MODES = (3, 7)
@@ -33,7 +33,7 @@ _FONT_FILES = ("FontFile", "FontFile2", "FontFile3")
 
 
 @dataclass(frozen=True, slots=True)
-class Patch:
+class PaintedArea:
     """An image or a white rectangle. If opaque, it hides those of the first `after` glyphs beneath it."""
 
     box: Box
@@ -42,22 +42,22 @@ class Patch:
 
 
 @dataclass(slots=True)
-class Content:
+class PageContent:
     width: float
     height: float
     glyphs: list[Glyph] = field(default_factory=list)
-    images: list[Patch] = field(default_factory=list)
-    white_patches: list[Patch] = field(default_factory=list)
+    images: list[PaintedArea] = field(default_factory=list)
+    white_patches: list[PaintedArea] = field(default_factory=list)
     curves: int = 0  # Filled ones. Text that was converted to outlines makes thousands.
 
 
-def read_content(page: PlumberPage) -> Content:
+def read_content(page: PlumberPage) -> PageContent:
     """Positions are in points from the top left corner of the page as a viewer shows it."""
     source = page.page_obj
     left, bottom, right, top = source.mediabox = _visible_area(source.mediabox, source.cropbox)
     size = (right - left, top - bottom)
-    content = Content(*(reversed(size) if source.rotate in (90, 270) else size))
-    _Interpreter(page.pdf.rsrcmgr, _Recorder(page.pdf.rsrcmgr, content)).process_page(source)
+    content = PageContent(*(reversed(size) if source.rotate in (90, 270) else size))
+    _Interpreter(page.pdf.rsrcmgr, _ContentRecorder(page.pdf.rsrcmgr, content)).process_page(source)
     return content
 
 
@@ -77,11 +77,11 @@ class _Interpreter(PDFPageInterpreter):
         self.device.set_ctm(self.ctm)  # pdfminer leaves a form's matrix in force after the form has ended.
 
 
-class _Recorder(PDFTextDevice):
-    def __init__(self, resources: PDFResourceManager, content: Content) -> None:
+class _ContentRecorder(PDFTextDevice):
+    def __init__(self, resources: PDFResourceManager, content: PageContent) -> None:
         super().__init__(resources)
         self._content = content
-        self._style = Style()
+        self._style = GlyphStyle()
         self._spacing = 0.0
         self._em = 1.0
         self._spans: list[tuple[int, str | None]] = []
@@ -94,8 +94,8 @@ class _Recorder(PDFTextDevice):
             return
         if len(self._content.glyphs) > _MOST_GLYPHS:
             raise TooLargeError(f"A page has more characters than the limit of {_MOST_GLYPHS:,}.")
-        self._style = _style(font, textstate.render, _is_white(ncs, graphicstate))
-        self._em = _em(font)
+        self._style = _glyph_style(font, textstate.render, _is_white(ncs, graphicstate))
+        self._em = _font_scale(font)
         # pdfminer drops the character spacing after a string's last glyph, so `render_char` adds it instead.
         spacing, textstate.charspace = textstate.charspace, 0
         self._spacing = spacing * textstate.scaling / 100
@@ -131,7 +131,7 @@ class _Recorder(PDFTextDevice):
         self._spans.append((len(self._content.glyphs), text))
 
     def end_tag(self) -> None:
-        """Replacement text mends glyphs that have no proper character. It never overrules what is legible."""
+        """Replacement text repairs glyphs that have no proper character. It never overrules legible text."""
         start, text = self._spans.pop() if self._spans else (0, None)
         if text and (span := self._content.glyphs[start:]):
             is_illegible = any(not glyph.text.isprintable() or glyph.text in UNKNOWN for glyph in span)
@@ -145,7 +145,7 @@ class _Recorder(PDFTextDevice):
     def render_image(self, name: str, stream: PDFStream) -> None:
         opaque = not any(key in stream for key in ("SMask", "Mask", "ImageMask", "IM"))
         box = self._box([(0, 0), (0, 1), (1, 1), (1, 0)])
-        self._content.images.append(Patch(box, len(self._content.glyphs), opaque))
+        self._content.images.append(PaintedArea(box, len(self._content.glyphs), opaque))
 
     def paint_path(
         self,
@@ -161,7 +161,7 @@ class _Recorder(PDFTextDevice):
         self._content.curves += operators.count("c")
         if operators in ("mlllh", "mllllh") and _is_white(graphicstate.ncs, graphicstate):
             box = self._box([segment[1:] for segment in path[:4]])
-            self._content.white_patches.append(Patch(box, len(self._content.glyphs)))
+            self._content.white_patches.append(PaintedArea(box, len(self._content.glyphs)))
 
     def _box(self, points: Sequence[Any]) -> Box:
         assert self.ctm
@@ -171,9 +171,9 @@ class _Recorder(PDFTextDevice):
         return page_box(min(across), min(down), max(across), max(down))
 
 
-def _style(font: PDFFont, mode: int, white: bool) -> Style:
+def _glyph_style(font: PDFFont, mode: int, white: bool) -> GlyphStyle:
     name = str(font.fontname).lower()
-    return Style(
+    return GlyphStyle(
         font=id(font),
         bold=mode == _FILL_AND_STROKE_MODE or any(mark in name for mark in _BOLD_NAMES),
         invisible=mode in _INVISIBLE_MODES,
@@ -196,7 +196,7 @@ def _missing_width(font: PDFFont, text: str) -> float:
     return 0.55 if text == "€" and not font.is_multibyte() else 0.0
 
 
-def _em(font: PDFFont) -> float:
+def _font_scale(font: PDFFont) -> float:
     """A Type 3 font may be drawn on any scale, which only the widths of its glyphs give away."""
     if not isinstance(font, PDFType3Font):
         return 1.0

@@ -14,12 +14,12 @@ from extraction.pages.media import PDF, XML, EmbeddedFile, media_type
 from extraction.pages.pdf_file import PdfFile
 from extraction.pages.validation import check_size
 
-File = PdfFile | ImageFile
+DocumentFile = PdfFile | ImageFile
 _WIDTH = 1600
 _GREATEST_HEIGHT = 8000
 
 
-def open_file(data: bytes, limits: Limits, password: str | None) -> closing[File]:
+def open_file(data: bytes, limits: Limits, password: str | None) -> closing[DocumentFile]:
     check_size(data, limits)
     kind = media_type(data)
     if kind is None:

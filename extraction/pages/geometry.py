@@ -1,11 +1,11 @@
-"""Turns pages. Pictures and boxes are turned here alone, so they always agree."""
+"""Rotates pages. Images and boxes are both rotated here, so that they always agree."""
 
 import math
 from collections.abc import Iterable
 
 from PIL import Image
 
-from extraction.boxes import Point, page_box
+from extraction.boxes import Coordinate, page_box
 from extraction.document import Box
 
 
@@ -19,7 +19,7 @@ def turn_picture(picture: Image.Image, turn: float) -> Image.Image:
     return picture.rotate(turn, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
 
 
-def turned_box(points: Iterable[Point], width: float, height: float, turn: float) -> Box:
+def turned_box(points: Iterable[Coordinate], width: float, height: float, turn: float) -> Box:
     """The box round some points of a `width` by `height` page, once that is turned anticlockwise."""
     cos, sin = _cos_sin(turn)
     wide, high = turned_size(width, height, turn)

@@ -1,4 +1,4 @@
-"""Glyphs, and their repair: overprinted copies, loose accents, ligatures and characters with no width."""
+"""Repairs a PDF's glyphs: overprinted copies, loose accents, ligatures and characters with no width."""
 
 import math
 import unicodedata
@@ -23,7 +23,7 @@ _LOOSE_ACCENTS = dict(
 _OVERPRINT = 0.1  # Of the type size: how far a copy of a glyph is shifted to fake bold type.
 
 
-class Style(NamedTuple):
+class GlyphStyle(NamedTuple):
     font: int = 0  # Equal for glyphs of one font.
     bold: bool = False
     invisible: bool = False
@@ -43,17 +43,17 @@ class Glyph:
     width: float
     size: float
     angle: int  # Degrees anticlockwise.
-    style: Style
+    style: GlyphStyle
     layer: int = 0  # How many white rectangles were painted before it.
     order: int = 0  # Its place in the order of painting.
 
 
-def by_direction(glyphs: Iterable[Glyph]) -> dict[int, list[Glyph]]:
+def group_by_angle(glyphs: Iterable[Glyph]) -> dict[int, list[Glyph]]:
     """Repaired glyphs by their angle, each group turned about the page's corner so that it runs level."""
     groups: dict[int, list[Glyph]] = defaultdict(list)
     for order, glyph in enumerate(glyphs):
         glyph.order = order
-        glyph.text = _plain(glyph.text)
+        glyph.text = _normalise_text(glyph.text)
         if glyph.text == "\xad":  # A soft hyphen that takes up room is printed.
             glyph.text = "-" if glyph.width else ""
         if glyph.angle:
@@ -69,7 +69,7 @@ def rotate(x: float, y: float, angle: float) -> tuple[float, float]:
     return x * cos + y * sin, y * cos - x * sin
 
 
-def spell(glyphs: list[Glyph]) -> str:
+def glyph_text(glyphs: list[Glyph]) -> str:
     """The text of a word from its glyphs, left to right. Hebrew and Arabic are put back in reading order."""
     parts = [glyph.text for glyph in glyphs]
     text = "".join(parts)
@@ -84,11 +84,11 @@ def spell(glyphs: list[Glyph]) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _plain(text: str) -> str:
-    return " " if text.isspace() else "".join(map(_plain_character, text))
+def _normalise_text(text: str) -> str:
+    return " " if text.isspace() else "".join(map(_normalise_character, text))
 
 
-def _plain_character(character: str) -> str:
+def _normalise_character(character: str) -> str:
     category = unicodedata.category(character)
     if category == "Cf":
         return character if character in _JOINERS or character == "\xad" else ""
@@ -105,7 +105,7 @@ def _without_copies(glyphs: list[Glyph]) -> Iterator[Glyph]:
         if glyph.text != " ":
             row = round(glyph.y)
             nearby = (other for near in (row, row - 1, row + 1) for other in seen.get((glyph.text, near), ()))
-            if original := _original(glyph, nearby):
+            if original := _overprinted_glyph(glyph, nearby):
                 if (original.x, original.y) != (glyph.x, glyph.y):
                     original.style = original.style._replace(bold=True)
                 continue
@@ -113,7 +113,7 @@ def _without_copies(glyphs: list[Glyph]) -> Iterator[Glyph]:
         yield glyph
 
 
-def _original(glyph: Glyph, others: Iterable[Glyph]) -> Glyph | None:
+def _overprinted_glyph(glyph: Glyph, others: Iterable[Glyph]) -> Glyph | None:
     reach = min(_OVERPRINT * glyph.size, glyph.width / 2)
     for other in others:
         is_near = abs(other.x - glyph.x) < reach and abs(other.y - glyph.y) < reach

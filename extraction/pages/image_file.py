@@ -1,4 +1,4 @@
-"""A picture as pages: the right way up by EXIF, on white, and with a size in points."""
+"""Opens an image as pages: upright by EXIF, on white, and with a size in points."""
 
 import io
 import struct

@@ -1,4 +1,4 @@
-"""Notices a text layer that does not say what the page shows, because a font maps to the wrong characters."""
+"""Detects a garbled text layer, in which a font maps to the wrong characters."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from extraction.pages.glyphs import UNKNOWN
-from extraction.pages.words import Run
+from extraction.pages.words import PaintedWord
 
 _VOWELS = frozenset("aeiouy")
 _SYMBOL_IN_WORD = re.compile(r"[^\W_][!\"#$%*;<=>?\[\\\]^`{|}~¡-©«-±¶-¸»-¿][^\W_]")
@@ -15,8 +15,8 @@ _NONSENSE_SHARE = 0.4
 _TOLERATED_WORDS = 2
 
 
-def sort_out(runs: list[Run]) -> tuple[list[Run], bool]:
-    """The runs that can be trusted, and whether enough was lost that the page needs OCR."""
+def drop_garbled(runs: list[PaintedWord]) -> tuple[list[PaintedWord], bool]:
+    """The words that can be trusted, and whether so much was lost that the page needs OCR."""
     fonts: dict[int, list[str]] = defaultdict(list)
     for run in runs:
         fonts[run.style.font].append(run.text)
@@ -27,7 +27,7 @@ def sort_out(runs: list[Run]) -> tuple[list[Run], bool]:
     return [run for run in kept if not (needs_ocr and UNKNOWN in run.text)], needs_ocr
 
 
-def _without_icon(run: Run) -> Run:
+def _without_icon(run: PaintedWord) -> PaintedWord:
     """A bullet or an icon has no character, and may touch the word after it."""
     is_icon = run.text[0] == UNKNOWN and run.text[1:2].isupper()
     return replace(run, text=run.text[1:]) if is_icon else run

@@ -1,8 +1,8 @@
 """Reads a letterhead or footer that is a picture on an otherwise ordinary text page.
 
 This is a separate step because OCR costs many times what a text page does, and loads its models. Call
-`read_letterhead` only when the text alone leaves the supplier in doubt. It looks before it reads: a page
-whose head and foot show nothing like lettering beyond its known words comes back as it is, without OCR.
+`read_letterhead` only when the text alone leaves the supplier in doubt. OCR is skipped when the
+top and bottom of the page show no lettering beyond the known words.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from extraction.pages.files import open_file
 from extraction.pages.geometry import turn_picture
 
 _BANDS = ((0.0, 0.3), (0.8, 1.0))  # Head and foot, as fractions of the page's height.
-_GLANCE_SIDE = 1200
+_PREVIEW_SIDE = 1200
 _BLOCK = 8
 _EDGE = [255 * (level > 40) for level in range(256)]
 _LETTERED = [255 * (level > 6) for level in range(256)]
@@ -29,8 +29,8 @@ def read_letterhead(data: bytes, page: Page, *, limits: Limits, password: str | 
     if any(word.ocr_score is not None for word in page.words):
         return page
     with open_file(data, limits, password) as file:
-        glance = file.draw(page.number, _GLANCE_SIDE / max(page.width, page.height), grey=True)
-        regions = list(_lettered_regions(turn_picture(glance, page.turn), page))
+        preview = file.draw(page.number, _PREVIEW_SIDE / max(page.width, page.height), grey=True)
+        regions = list(_lettered_regions(turn_picture(preview, page.turn), page))
         if not regions:
             return page
         from extraction.pages.ocr.scan import read_regions  # noqa: PLC0415 - loads the OCR libraries.
@@ -38,8 +38,8 @@ def read_letterhead(data: bytes, page: Page, *, limits: Limits, password: str | 
         return read_regions(file, page, regions)
 
 
-def _lettered_regions(glance: Image.Image, page: Page) -> Iterator[Box]:
-    blocks = _unexplained_detail(glance, page).reduce(_BLOCK).point(_LETTERED)
+def _lettered_regions(preview: Image.Image, page: Page) -> Iterator[Box]:
+    blocks = _unexplained_detail(preview, page).reduce(_BLOCK).point(_LETTERED)
     # Letters come in rows, which the corners of a table do not.
     blocks = ImageChops.darker(
         blocks, blocks.filter(ImageFilter.BoxBlur((2, 0))).point(lambda level: 255 * (level > 140))
@@ -58,10 +58,10 @@ def _lettered_regions(glance: Image.Image, page: Page) -> Iterator[Box]:
             )
 
 
-def _unexplained_detail(glance: Image.Image, page: Page) -> Image.Image:
+def _unexplained_detail(preview: Image.Image, page: Page) -> Image.Image:
     """Pixels outside the known words that differ both from the left and from above, as no ruled line does."""
-    across = ImageChops.difference(glance, ImageChops.offset(glance, 2, 0))
-    down = ImageChops.difference(glance, ImageChops.offset(glance, 0, 2))
+    across = ImageChops.difference(preview, ImageChops.offset(preview, 2, 0))
+    down = ImageChops.difference(preview, ImageChops.offset(preview, 0, 2))
     detail = ImageChops.darker(across, down).point(_EDGE)
     width, height = detail.size
     eraser = ImageDraw.Draw(detail)

@@ -9,7 +9,7 @@ import pdfplumber
 from extraction.document import Page
 from extraction.errors import NeedsOcrError
 from extraction.limits import Limits
-from extraction.pages.files import File, open_file
+from extraction.pages.files import DocumentFile, open_file
 from extraction.pages.pdf_file import PdfFile
 from extraction.pages.text_layer import TextPage, read_text_layer
 
@@ -18,14 +18,14 @@ _OCR_SHARE_OF_TIME = 0.5  # No further page is begun after this much of the time
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
+class LoadedFile:
     pages: tuple[Page, ...]  # Fewer than `page_count` when a scan was too long to read whole.
     page_count: int
     attachments: tuple[bytes, ...]
     versions: dict[str, str]
 
 
-def load_pages(data: bytes, *, limits: Limits, password: str | None = None) -> Loaded:
+def load_pages(data: bytes, *, limits: Limits, password: str | None = None) -> LoadedFile:
     """Raises a `DocumentError` for a file that cannot be read. See also `letterhead.read_letterhead`."""
     deadline = time.monotonic() + _OCR_SHARE_OF_TIME * limits.seconds
     with open_file(data, limits, password) as file:
@@ -41,10 +41,10 @@ def load_pages(data: bytes, *, limits: Limits, password: str | None = None) -> L
         if unread := [layer.page for layer in layers if layer.needs_ocr]:
             if not limits.scanned_pages:
                 raise NeedsOcrError("The file has a scanned page.")
-            scanned, ocr_versions = _scan(file, _ends_first(unread)[: limits.scanned_pages], deadline)
+            scanned, ocr_versions = _read_by_ocr(file, _ends_first(unread)[: limits.scanned_pages], deadline)
             pages += scanned
             versions |= ocr_versions
-        return Loaded(
+        return LoadedFile(
             tuple(sorted(pages, key=lambda page: page.number)), file.page_count, attachments, versions
         )
 
@@ -55,7 +55,7 @@ def _ends_first(pages: list[Page]) -> list[Page]:
     return [pages[index] for index in sorted(range(len(pages)), key=lambda at: min(at, last - at))]
 
 
-def _scan(file: File, pages: list[Page], deadline: float) -> tuple[list[Page], dict[str, str]]:
+def _read_by_ocr(file: DocumentFile, pages: list[Page], deadline: float) -> tuple[list[Page], dict[str, str]]:
     from extraction.pages.ocr import engine, scan  # noqa: PLC0415 - loads the OCR libraries.
 
     scanned: list[Page] = []

@@ -25,7 +25,7 @@ _MAIL_AND_ARCHIVE_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x
 class EmbeddedFile:
     name: str
     data: bytes = field(default=b"", repr=False)
-    problem: str = ""  # Why its bytes could not be had.
+    problem: str = ""  # Why the file could not be extracted.
 
 
 def media_type(data: bytes) -> str | None:

@@ -45,20 +45,20 @@ def codes_in_picture(picture: Image.Image, turn: float) -> tuple[PaymentCode, ..
 
 
 def codes_on_drawn_page(
-    file: PdfFile, number: int, glance: Image.Image, turn: float
+    file: PdfFile, number: int, preview: Image.Image, turn: float
 ) -> tuple[PaymentCode, ...]:
-    """Draws the page large enough to decode only if the small `glance` shows something like a code."""
-    if not _has_chequered_square(glance):
+    """Draws the page large enough to decode only if the small `preview` shows something like a code."""
+    if not _has_chequered_square(preview):
         return ()
     return codes_in_picture(file.draw(number, _DECODING_SIDE / max(file.size(number)), grey=True), turn)
 
 
-def _has_chequered_square(glance: Image.Image) -> bool:
+def _has_chequered_square(preview: Image.Image) -> bool:
     """A code is half ink and full of edges throughout. Text has too little ink, and a fill has no edges."""
-    half_inked = glance.reduce(_BLOCK).point(_HALF_INKED)
+    half_inked = preview.reduce(_BLOCK).point(_HALF_INKED)
     if not _has_square(half_inked):
         return False
-    edges = ImageChops.difference(glance, ImageChops.offset(glance, 2, 2))
+    edges = ImageChops.difference(preview, ImageChops.offset(preview, 2, 2))
     return _has_square(ImageChops.darker(half_inked, edges.reduce(_BLOCK).point(_BUSY)))
 
 
@@ -73,27 +73,27 @@ def parse_payload(payload: bytes, box: Box) -> PaymentCode | None:
     raw = [*payload.removeprefix(b"\xef\xbb\xbf").splitlines(), *[b""] * _SWISS_LINES]
     scheme = raw[0].strip()
     encoding = _EPC_ENCODINGS.get(raw[2], "utf-8") if scheme == b"BCD" else "utf-8"
-    lines = ["".join(filter(str.isprintable, _decode(line, encoding))).strip() for line in raw]
+    lines = ["".join(filter(str.isprintable, _decode_line(line, encoding))).strip() for line in raw]
     if scheme == b"SPC":
-        values = _payment(lines[3], lines[5], lines[19], lines[18]) | _billing(lines[31])
+        values = _payment_values(lines[3], lines[5], lines[19], lines[18]) | _billing_values(lines[31])
         is_notice = bool(_AMOUNT.fullmatch(lines[18])) and not Decimal(lines[18])
         code = PaymentCode("swiss_qr", box, values, lines[28] or lines[29], is_notice)
     elif scheme == b"BCD":
-        values = _payment(lines[6], lines[5], lines[7][:3], lines[7][3:])
+        values = _payment_values(lines[6], lines[5], lines[7][:3], lines[7][3:])
         code = PaymentCode("epc", box, values, lines[9] or lines[10])
     else:
         return None
     return code if "iban" in values else None
 
 
-def _decode(line: bytes, encoding: str) -> str:
+def _decode_line(line: bytes, encoding: str) -> str:
     try:
         return line.decode(encoding)
     except UnicodeDecodeError:  # QR libraries default to Latin-1, whatever the payload says of itself.
         return line.decode("latin-1")
 
 
-def _payment(account: str, name: str, currency: str, amount: str) -> dict[str, str]:
+def _payment_values(account: str, name: str, currency: str, amount: str) -> dict[str, str]:
     is_amount = _AMOUNT.fullmatch(amount) and Decimal(amount)
     values = {
         "iban": iban.compact(account) if iban.is_valid(account, check_country=False) else "",
@@ -104,7 +104,7 @@ def _payment(account: str, name: str, currency: str, amount: str) -> dict[str, s
     return {name: value for name, value in values.items() if value}
 
 
-def _billing(text: str) -> dict[str, str]:
+def _billing_values(text: str) -> dict[str, str]:
     """Swico's syntax: /10/ invoice number, /11/ date, /30/ VAT number, /40/ terms as discount:days."""
     if not text.startswith(_BILLING_PREFIX):
         return {}

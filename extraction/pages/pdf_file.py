@@ -1,4 +1,4 @@
-"""A PDF through PDFium, which opens it, draws its pages and lists its images and embedded files."""
+"""Opens a PDF with PDFium, to draw its pages and list its embedded files."""
 
 import io
 from collections.abc import Iterator
@@ -55,14 +55,14 @@ class PdfFile:
         return picture
 
     def embedded_files(self) -> list[EmbeddedFile]:
-        """Each once. One that is damaged or past a limit is listed with its problem."""
+        """Each file once. One that is damaged or over a limit is listed with its problem."""
         files: dict[bytes | int, EmbeddedFile] = {}
         room, most = self._limits.embedded_bytes, self._limits.embedded_files
         for index, attachment in enumerate(self._attachments() if most and may_hold_files(self.data) else ()):
             if index == most:
                 files[index] = EmbeddedFile("further files", problem=f"The PDF holds more than {most} files.")
                 break
-            file = _taken_out(attachment, room, self._limits)
+            file = _extract_attachment(attachment, room, self._limits)
             if files.setdefault(file.data or index, file) is file:
                 room -= len(file.data)
         return list(files.values())
@@ -89,7 +89,7 @@ class PdfFile:
         return copy.getvalue()
 
     def _attachments(self) -> Iterator[pypdfium2.PdfAttachment]:
-        """Those of the document, then those pinned to a page."""
+        """The document's attachments, then those pinned to a page."""
         for index in range(self._document.count_attachments()):
             if handle := pdfium.FPDFDoc_GetAttachment(self._document, index):
                 yield pypdfium2.PdfAttachment(handle, self._document)
@@ -107,7 +107,7 @@ class PdfFile:
             raise _damaged_page(number) from error
 
 
-def _taken_out(attachment: pypdfium2.PdfAttachment, room: int, limits: Limits) -> EmbeddedFile:
+def _extract_attachment(attachment: pypdfium2.PdfAttachment, room: int, limits: Limits) -> EmbeddedFile:
     try:
         name = attachment.get_name()
     except UnicodeError:

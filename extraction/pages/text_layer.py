@@ -13,17 +13,17 @@ from pdfplumber.page import Page as PlumberPage
 from extraction.boxes import area, corners, shared_area
 from extraction.document import Box, Page, Word
 from extraction.errors import DocumentError
-from extraction.pages.content import Content, read_content
+from extraction.pages.content import PageContent, read_content
 from extraction.pages.geometry import turned_box, turned_size
-from extraction.pages.legibility import sort_out
+from extraction.pages.legibility import drop_garbled
 from extraction.pages.payment_codes import codes_on_drawn_page
 from extraction.pages.pdf_file import PdfFile
-from extraction.pages.visibility import visible_runs
-from extraction.pages.words import Run, find_runs
+from extraction.pages.visibility import visible_words
+from extraction.pages.words import PaintedWord, find_words
 
 logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # Its warnings quote the document.
 
-_GLANCE_SIDE = 1700  # Pixels at most; otherwise one to the point.
+_PREVIEW_SIDE = 1700  # Pixels at most; otherwise one to the point.
 _LEVEL = 4  # Degrees by which a word may lean and still be in a row.
 _WATERMARK_SIZE = 40  # Points.
 _FEW_WORDS = 40
@@ -40,23 +40,24 @@ class TextPage:
 
 
 def read_text_layer(file: PdfFile) -> Iterator[TextPage]:
-    parsed = _parse(file)
+    parsed = _parse_pages(file)
     for number in range(1, file.page_count + 1):
-        content = _content(parsed[number - 1]) if parsed else None
-        yield (
-            _read(file, number, content) if content else TextPage(Page(number, *file.size(number), ()), True)
-        )
+        content = _try_read_content(parsed[number - 1]) if parsed else None
+        if content:
+            yield _read_page(file, number, content)
+        else:
+            yield TextPage(Page(number, *file.size(number), ()), needs_ocr=True)
 
 
-def _parse(file: PdfFile) -> list[PlumberPage]:
+def _parse_pages(file: PdfFile) -> list[PlumberPage]:
     """PDFium forgives more than pdfplumber and knows about form fields, so it rewrites files with either."""
-    pages = _open(file.data, file.password)
+    pages = _try_open(file.data, file.password)
     if len(pages) != file.page_count or any(map(_has_filled_fields, pages)):
-        pages = _open(file.rewritten(), None)
+        pages = _try_open(file.rewritten(), None)
     return pages if len(pages) == file.page_count else []
 
 
-def _open(data: bytes, password: str | None) -> list[PlumberPage]:
+def _try_open(data: bytes, password: str | None) -> list[PlumberPage]:
     try:
         return pdfplumber.open(io.BytesIO(data), password=password).pages
     except Exception as error:  # noqa: BLE001 - a malformed file can raise anything.
@@ -73,7 +74,7 @@ def _has_filled_fields(page: PlumberPage) -> bool:
     return not {"Widget", "FreeText", "Stamp"}.isdisjoint(kinds)
 
 
-def _content(page: PlumberPage) -> Content | None:
+def _try_read_content(page: PlumberPage) -> PageContent | None:
     try:
         return read_content(page)
     except Exception as error:  # noqa: BLE001 - as above. OCR reads the page instead.
@@ -86,21 +87,21 @@ def _raise_if_fatal(error: Exception) -> None:
         raise error
 
 
-def _read(file: PdfFile, number: int, content: Content) -> TextPage:
+def _read_page(file: PdfFile, number: int, content: PageContent) -> TextPage:
     size = file.size(number)
     if not content.glyphs:
         is_blank = not (content.images or content.curves)
         return TextPage(Page(number, *size, ()), needs_ocr=not is_blank)
-    glance = file.draw(number, min(1, _GLANCE_SIDE / max(size)), grey=True)
-    runs, is_broken = sort_out(visible_runs(find_runs(content.glyphs), content, glance))
-    turn = _turn(runs)
-    words, asides = _place(runs, content, turn)
-    codes = codes_on_drawn_page(file, number, glance, turn)
+    preview = file.draw(number, min(1, _PREVIEW_SIDE / max(size)), grey=True)
+    runs, is_broken = drop_garbled(visible_words(find_words(content.glyphs), content, preview))
+    turn = _page_rotation(runs)
+    words, asides = _position_words(runs, content, turn)
+    codes = codes_on_drawn_page(file, number, preview, turn)
     page = Page(number, *turned_size(*size, turn), words, turn, codes, asides, _pictures(content, turn))
     return TextPage(page, needs_ocr=is_broken or _is_picture_of_text(content, words, turn))
 
 
-def _turn(runs: list[Run]) -> float:
+def _page_rotation(runs: list[PaintedWord]) -> float:
     """What makes most of the text level: a landscape page is often just printed sideways."""
     letters: Counter[int] = Counter()
     for run in runs:
@@ -112,7 +113,9 @@ def _leans(angle: float, period: int = 360) -> bool:
     return _LEVEL < angle % period < period - _LEVEL
 
 
-def _place(runs: list[Run], content: Content, turn: float) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
+def _position_words(
+    runs: list[PaintedWord], content: PageContent, turn: float
+) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
     """The words that stand in rows, and the asides."""
     level: list[Word] = []
     asides: list[Word] = []
@@ -130,7 +133,7 @@ def _lies_across(large: Word, words: list[Word]) -> bool:
     return sum(shared_area(large.box, word.box) > 0.9 * area(word.box) for word in small) >= 2
 
 
-def _pictures(content: Content, turn: float) -> tuple[Box, ...]:
+def _pictures(content: PageContent, turn: float) -> tuple[Box, ...]:
     """Not a background, nor the many pieces of a searchable scan or a catalogue, which differ every time."""
     boxes = [image.box for image in content.images if area(image.box) > _SMALLEST_PICTURE]
     if len(boxes) > _MOST_PICTURES:
@@ -138,7 +141,7 @@ def _pictures(content: Content, turn: float) -> tuple[Box, ...]:
     return tuple(turned_box(corners(box), 1, 1, turn) for box in boxes if area(box) <= _SCAN_COVER)
 
 
-def _is_picture_of_text(content: Content, words: tuple[Word, ...], turn: float) -> bool:
+def _is_picture_of_text(content: PageContent, words: tuple[Word, ...], turn: float) -> bool:
     """A scan may carry real words too: a received stamp, or the text of the mail it was pasted into."""
     if not words:
         return bool(content.images or content.curves)

@@ -1,4 +1,4 @@
-"""Refuses what is empty, oversized, cut off or built to explode, before any parser sees it."""
+"""Refuses files that are empty, oversized, cut off or decompression bombs, before any parser runs."""
 
 import math
 import re
@@ -52,7 +52,7 @@ def check_pdf_is_whole(data: bytes) -> None:
 
 
 def check_pdf_streams(data: bytes, limits: Limits) -> None:
-    """No honest stream unpacks to more than the largest image allowed. Nothing unpacked is kept."""
+    """No normal stream unpacks to more than the largest image allowed. Nothing unpacked is kept."""
     allowed = max(math.ceil(limits.pixels * _BYTES_PER_PIXEL / MEGABYTE) * MEGABYTE, limits.file_bytes)
     view = memoryview(data)
     position = 0

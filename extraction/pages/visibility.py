@@ -6,9 +6,9 @@ from PIL import Image
 
 from extraction.boxes import area, shared_area
 from extraction.document import Box
-from extraction.pages.content import Content
+from extraction.pages.content import PageContent
 from extraction.pages.geometry import turned_box
-from extraction.pages.words import Run
+from extraction.pages.words import PaintedWord
 
 _SMALLEST_TYPE = 1.5  # Points.
 _LEAST_CONTRAST = 8  # Of 255.
@@ -16,8 +16,8 @@ _WHITE = 250
 _WHOLE_PAGE = 0.8
 
 
-def visible_runs(runs: list[Run], content: Content, glance: Image.Image) -> list[Run]:
-    """`glance` is the page drawn small and grey. It shows what is clipped, covered or like its background."""
+def visible_words(runs: list[PaintedWord], content: PageContent, preview: Image.Image) -> list[PaintedWord]:
+    """`preview` is the page drawn small and grey. It shows text that is clipped, covered or camouflaged."""
     covers = [image.after for image in content.images if image.opaque and area(image.box) > _WHOLE_PAGE]
     first_uncovered = max(covers, default=0)
     placed = [
@@ -25,16 +25,16 @@ def visible_runs(runs: list[Run], content: Content, glance: Image.Image) -> list
         for run in runs
         if not run.style.invisible and run.size >= _SMALLEST_TYPE and run.order >= first_uncovered
     ]
-    shown = [(run, box) for run, box in placed if area(box) and _leaves_a_mark(run, box, glance)]
-    replaced = _replaced(shown, content) if content.white_patches else set()
+    shown = [(run, box) for run, box in placed if area(box) and _is_visible(run, box, preview)]
+    replaced = _overtyped_words(shown, content) if content.white_patches else set()
     return [run for run, _ in shown if run.order not in replaced]
 
 
-def _leaves_a_mark(run: Run, box: Box, glance: Image.Image) -> bool:
-    width, height = glance.size
+def _is_visible(run: PaintedWord, box: Box, preview: Image.Image) -> bool:
+    width, height = preview.size
     left, top = int(box.left * width), int(box.top * height)
     right, bottom = max(left + 1, round(box.right * width)), max(top + 1, round(box.bottom * height))
-    patch = glance.crop((left, top, right, bottom))
+    patch = preview.crop((left, top, right, bottom))
     if run.style.white and _is_on_white(patch):
         return False
     if not run.style.drawable or not any(
@@ -55,9 +55,9 @@ def _white_share(patch: Image.Image) -> float:
     return sum(patch.histogram()[_WHITE:]) / (patch.width * patch.height)
 
 
-def _replaced(shown: list[tuple[Run, Box]], content: Content) -> set[int]:
+def _overtyped_words(shown: list[tuple[PaintedWord, Box]], content: PageContent) -> set[int]:
     """Words that were painted out in white and typed over, as a PDF editor does."""
-    rows: dict[int, list[tuple[Run, Box]]] = defaultdict(list)
+    rows: dict[int, list[tuple[PaintedWord, Box]]] = defaultdict(list)
     replaced = set()
     for run, box in sorted(shown, key=lambda pair: pair[0].order):
         row = round(box.bottom * 100)
@@ -69,6 +69,6 @@ def _replaced(shown: list[tuple[Run, Box]], content: Content) -> set[int]:
     return replaced
 
 
-def _is_painted_out(earlier: Run, box: Box, later: Run, content: Content) -> bool:
+def _is_painted_out(earlier: PaintedWord, box: Box, later: PaintedWord, content: PageContent) -> bool:
     between = (patch for patch in content.white_patches if earlier.order < patch.after <= later.order)
     return any(shared_area(patch.box, box) > 0.7 * area(box) for patch in between)

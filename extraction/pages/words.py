@@ -8,8 +8,8 @@ from typing import Any
 
 from pdfplumber.utils.text import extract_words
 
-from extraction.boxes import Point
-from extraction.pages.glyphs import Glyph, Style, by_direction, rotate, spell
+from extraction.boxes import Coordinate
+from extraction.pages.glyphs import Glyph, GlyphStyle, glyph_text, group_by_angle, rotate
 
 # All as shares of the type size.
 ASCENT, DESCENT = 0.8, 0.2  # The same for every font, so that words on one baseline line up.
@@ -23,31 +23,31 @@ _SCATTERED, _FEW_PIECES = 0.6, 40
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class PaintedWord:
     """A word as painted: in points, on the page as a viewer shows it."""
 
     text: str
-    corners: tuple[Point, ...]
+    corners: tuple[Coordinate, ...]
     size: float
     angle: int
-    style: Style
+    style: GlyphStyle
     order: int
 
 
-def find_runs(glyphs: list[Glyph]) -> list[Run]:
+def find_words(glyphs: list[Glyph]) -> list[PaintedWord]:
     runs = []
-    for angle, level in by_direction(glyphs).items():
-        pieces = _pieces(level)
+    for angle, level in group_by_angle(glyphs).items():
+        pieces = _word_pieces(level)
         if len(pieces) > max(_FEW_PIECES, len(level) * _SCATTERED):
-            by_place = _pieces(sorted(level, key=lambda glyph: (round(glyph.y), glyph.x)))
+            by_place = _word_pieces(sorted(level, key=lambda glyph: (round(glyph.y), glyph.x)))
             pieces = by_place if len(by_place) < len(pieces) / 2 else pieces
-        runs += [_run(word, angle) for word in _close_up(pieces)]
+        runs += [_painted_word(word, angle) for word in _join_spaced_letters(pieces)]
     return [run for run in runs if run.text]
 
 
-def _pieces(glyphs: list[Glyph]) -> list[list[Glyph]]:
+def _word_pieces(glyphs: list[Glyph]) -> list[list[Glyph]]:
     words = extract_words(
-        list(_characters(glyphs)),
+        list(_plumber_characters(glyphs)),
         x_tolerance_ratio=_WORD_GAP,
         y_tolerance_ratio=_BASELINE_SHIFT,
         use_text_flow=True,
@@ -57,7 +57,7 @@ def _pieces(glyphs: list[Glyph]) -> list[list[Glyph]]:
     return [[character["glyph"] for character in word["chars"]] for word in words]
 
 
-def _characters(glyphs: list[Glyph]) -> Iterator[dict[str, Any]]:
+def _plumber_characters(glyphs: list[Glyph]) -> Iterator[dict[str, Any]]:
     """In pdfplumber's form. A space that the next glyph is pulled back over separates nothing."""
     base = glyphs[0]
     for index, glyph in enumerate(glyphs):
@@ -87,7 +87,7 @@ def _is_raised(base: Glyph, last: Glyph, glyph: Glyph) -> bool:
     return is_above and abs(_gap(last, glyph)) < _WORD_GAP and not is_footnote
 
 
-def _close_up(pieces: list[list[Glyph]]) -> Iterator[list[Glyph]]:
+def _join_spaced_letters(pieces: list[list[Glyph]]) -> Iterator[list[Glyph]]:
     """Turns `I N V O I C E` into one word."""
     spaced: list[list[Glyph]] = []
     for piece in pieces:
@@ -132,11 +132,11 @@ def _gap(last: Glyph, glyph: Glyph) -> float:
     return (glyph.x - last.x - last.width) / (last.size or 1)
 
 
-def _run(glyphs: list[Glyph], angle: int) -> Run:
+def _painted_word(glyphs: list[Glyph], angle: int) -> PaintedWord:
     largest = max(glyphs, key=lambda glyph: glyph.size)
     left, right = glyphs[0].x, glyphs[-1].x + glyphs[-1].width
     top, bottom = largest.y - ASCENT * largest.size, largest.y + DESCENT * largest.size
-    corners: tuple[Point, ...] = ((left, top), (right, top), (right, bottom), (left, bottom))
+    corners: tuple[Coordinate, ...] = ((left, top), (right, top), (right, bottom), (left, bottom))
     if angle:
         corners = tuple(rotate(x, y, angle) for x, y in corners)
-    return Run(spell(glyphs), corners, largest.size, angle, largest.style, glyphs[-1].order)
+    return PaintedWord(glyph_text(glyphs), corners, largest.size, angle, largest.style, glyphs[-1].order)

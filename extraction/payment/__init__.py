@@ -1,1 +1,1 @@
-"""What a document says about how, whether and to whom it is paid."""
+"""Reads what a document says about how, whether and to whom it is paid."""

@@ -1,4 +1,4 @@
-"""Tells which of a document's accounts are one and the same, and which are the buyer's."""
+"""Removes repeated bank accounts, and the buyer's own, from a reading."""
 
 from dataclasses import replace
 
@@ -7,14 +7,14 @@ from extraction.reading import PrintedAccount, Reading
 from extraction.values.identifiers import compact
 
 
-def distinct(accounts: list[PrintedAccount]) -> tuple[PrintedAccount, ...]:
-    """The first printing of each. A bank code is no account of its own beside an account that contains it."""
+def distinct_accounts(accounts: list[PrintedAccount]) -> tuple[PrintedAccount, ...]:
+    """The first printing of each account. A bare bank code is dropped if another account contains it."""
     firsts: dict[tuple[str, str, str], PrintedAccount] = {}
     for account in accounts:
         firsts.setdefault((account.iban, account.bank_code, account.account_number), account)
     contained = {(code, "") for _, code, number in firsts if number}
     for iban, _, _ in firsts:
-        contained |= _parts(iban)
+        contained |= _domestic_parts(iban)
     return tuple(
         account for (iban, *parts), account in firsts.items() if iban or tuple(parts) not in contained
     )
@@ -22,13 +22,20 @@ def distinct(accounts: list[PrintedAccount]) -> tuple[PrintedAccount, ...]:
 
 def without_own_accounts(reading: Reading, buyer: Buyer) -> Reading:
     own = set(map(compact, buyer.ibans))
-    others = (a for a in reading.accounts if a.iban not in own and not any(holds(iban, a) for iban in own))
+    others = (
+        a for a in reading.accounts if a.iban not in own and not any(iban_contains(iban, a) for iban in own)
+    )
     return replace(reading, accounts=tuple(others))
 
 
-def holds(iban: str, account: PrintedAccount) -> bool:
-    return (account.bank_code, account.account_number) in _parts(iban)
+def without_iban_fingerprints(reading: Reading) -> Reading:
+    """A factor collects for many suppliers, so its account identifies none of them."""
+    return replace(reading, fingerprints=tuple(f for f in reading.fingerprints if not f.startswith("iban:")))
 
 
-def _parts(iban: str) -> set[tuple[str, str]]:
+def iban_contains(iban: str, account: PrintedAccount) -> bool:
+    return (account.bank_code, account.account_number) in _domestic_parts(iban)
+
+
+def _domestic_parts(iban: str) -> set[tuple[str, str]]:
     return {(iban[8:14], iban[14:]), (iban[8:14], "")} if iban.startswith(("GB", "IE")) else set()

@@ -1,4 +1,4 @@
-"""UK sort codes and US routing numbers on a page, each with its account number."""
+"""Finds UK sort codes and US routing numbers on a page, each with its account number."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from stdnum.us import rtn
 
 from extraction.fields.cells import Cell, Span
 from extraction.fields.layout import Layout
+from extraction.reading import PrintedAccount
 
 _NUMBER_WORD = r"(?:\.? ?(?:number|num|nbr|no|nr|code)\b|\.? ?#)?"
 _TO_VALUE = r"(?: ?\([^)]{1,30}\))?[\s.:#=-]*"
@@ -40,6 +41,11 @@ class DomesticAccount(NamedTuple):
         return digits.zfill(8) if digits and len(self.bank_code) == 6 else digits
 
     @property
+    def account(self) -> PrintedAccount:
+        span = self.number or self.code
+        return PrintedAccount("", self.bank_code, self.account_number, span.cell.page.number, span.box)
+
+    @property
     def is_valid(self) -> bool:
         return len(self.bank_code) == 6 or bool(rtn.is_valid(self.bank_code))
 
@@ -47,11 +53,13 @@ class DomesticAccount(NamedTuple):
 def find_domestic_accounts(layout: Layout) -> Iterator[DomesticAccount]:
     cells = (*layout.cells, *layout.asides)
     for index, cell in enumerate(cells):
-        codes = [*_codes(cell, _SORT_LABEL, _SORT_CODE), *_codes(cell, _ROUTING_LABEL, _ROUTING)]
+        codes = [*_bank_codes(cell, _SORT_LABEL, _SORT_CODE), *_bank_codes(cell, _ROUTING_LABEL, _ROUTING)]
         for code in codes:
             shape = _UK_ACCOUNT if sum(map(str.isdigit, code.text)) == 6 else _US_ACCOUNT
             near = (other for other in cells[max(index - 30, 0) : index + 30] if other.page is cell.page)
-            numbers = [number for other in near for number in _numbers(other, shape) if number != code]
+            numbers = [
+                number for other in near for number in _account_numbers(other, shape) if number != code
+            ]
             nearest = min(numbers, key=lambda number: _distance(code, number), default=None)
             if following := shape.match(code.cell.folded, _skip(code.cell, code.end, r"[ ,/]{1,3}")):
                 nearest = Span(code.cell, *following.span())
@@ -61,10 +69,10 @@ def find_domestic_accounts(layout: Layout) -> Iterator[DomesticAccount]:
                 yield DomesticAccount(Span(cell, *both.span(1)), Span(cell, *both.span(2)))
 
 
-def _codes(cell: Cell, label: re.Pattern[str], shape: re.Pattern[str]) -> Iterator[Span]:
+def _bank_codes(cell: Cell, label: re.Pattern[str], shape: re.Pattern[str]) -> Iterator[Span]:
     spans = []
     for found in label.finditer(cell.folded):
-        for other, start in _places(cell, found.end()):
+        for other, start in _value_starts(cell, found.end()):
             if value := shape.match(
                 other.folded, _skip(other, start, _BETWEEN.pattern if other is cell else "")
             ):
@@ -75,10 +83,10 @@ def _codes(cell: Cell, label: re.Pattern[str], shape: re.Pattern[str]) -> Iterat
     yield from dict.fromkeys(spans)
 
 
-def _numbers(cell: Cell, shape: re.Pattern[str]) -> Iterator[Span]:
+def _account_numbers(cell: Cell, shape: re.Pattern[str]) -> Iterator[Span]:
     for found in _ACCOUNT_LABEL.finditer(cell.folded):
         if not _NOT_A_BANK_ACCOUNT.search(cell.folded, max(found.start() - 12, 0), found.start()):
-            for other, start in _places(cell, found.end()):
+            for other, start in _value_starts(cell, found.end()):
                 if value := shape.match(
                     other.folded, _skip(other, start, rf"{_NUMBER_WORD}(?: is)?{_TO_VALUE}")
                 ):
@@ -86,7 +94,7 @@ def _numbers(cell: Cell, shape: re.Pattern[str]) -> Iterator[Span]:
                     break
 
 
-def _places(cell: Cell, end: int) -> Iterator[tuple[Cell, int]]:
+def _value_starts(cell: Cell, end: int) -> Iterator[tuple[Cell, int]]:
     """Where a label's value may begin: after it or, if nothing follows it, in the next cell or line."""
     yield cell, end
     if not re.search(r"[\d*]", cell.text[end:]) and len(cell.text) - end < 24:

@@ -1,4 +1,4 @@
-"""How a document says that it is or will be paid."""
+"""Finds the payment method that a document states."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from decimal import Decimal
 from enum import IntEnum
 from typing import NamedTuple
 
-from extraction.payment.statements import MEANS, SURE, UNSURE, Statement, amounts_in
+from extraction.payment.statements import MEANS, SURE, UNSURE, PaymentStatement, amounts_in
 from extraction.reading import Field, Remark, Topic
 from extraction.values.dates import find_dates
 from extraction.values.text import fold
@@ -21,14 +21,16 @@ class _Evidence(IntEnum):
     SENTENCE = 3
 
 
-class _Claim(NamedTuple):
+class _MethodClaim(NamedTuple):
     means: str
     evidence: _Evidence
-    statement: Statement
+    statement: PaymentStatement
 
 
-def find_method(statements: Sequence[Statement], total: Decimal | None, *, is_paid: bool) -> Field | None:
-    claims = _standing_claims(statements, total)
+def find_method(
+    statements: Sequence[PaymentStatement], total: Decimal | None, *, is_paid: bool
+) -> Field | None:
+    claims = _valid_claims(statements, total)
     transfer = next((claim for claim in claims if claim.means == "transfer"), None)
     other = next((claim for claim in claims if claim.means in {"card", "direct_debit"}), None)
     if not other:
@@ -48,16 +50,16 @@ def find_method(statements: Sequence[Statement], total: Decimal | None, *, is_pa
     return other.statement.to_field(other.means, UNSURE if doubt else SURE, doubt)
 
 
-def find_cash_terms(statements: Sequence[Statement], total: Decimal | None) -> Iterator[Remark]:
-    """Cash is no method of ours, and may have changed hands already."""
-    claims = _standing_claims(statements, total)
+def find_cash_terms(statements: Sequence[PaymentStatement], total: Decimal | None) -> Iterator[Remark]:
+    """Cash is not a `PaymentMethod`, and may have been paid already."""
+    claims = _valid_claims(statements, total)
     if cash := next((claim for claim in claims if claim.means == "cash"), None):
         yield cash.statement.to_remark(Topic.PAYMENT_TERM)
 
 
-def _standing_claims(statements: Sequence[Statement], total: Decimal | None) -> list[_Claim]:
-    """The strongest first, without those that the rest of the document explains away."""
-    claims = [claim for statement in statements if (claim := _claim(statement, total))]
+def _valid_claims(statements: Sequence[PaymentStatement], total: Decimal | None) -> list[_MethodClaim]:
+    """The strongest claim first, without those that the rest of the document explains away."""
+    claims = [claim for statement in statements if (claim := _read_claim(statement, total))]
     asks_for_transfer = any(claim.means == "transfer" for claim in claims)
     headed = {claim.means for claim in claims if claim.evidence is _Evidence.HEADING}
     bare = {means for s in statements if s.is_only(*MEANS) for means in s.concepts.intersection(MEANS)}
@@ -72,35 +74,35 @@ def _standing_claims(statements: Sequence[Statement], total: Decimal | None) -> 
     return sorted(standing, key=lambda claim: -claim.evidence)
 
 
-def _has_failed(statements: Sequence[Statement]) -> bool:
+def _has_failed(statements: Sequence[PaymentStatement]) -> bool:
     return any(statement.asserts("failed") and not statement.has("fee", "if") for statement in statements)
 
 
-def _claim(statement: Statement, total: Decimal | None) -> _Claim | None:
+def _read_claim(statement: PaymentStatement, total: Decimal | None) -> _MethodClaim | None:
     named = [means for means in MEANS if statement.asserts(means)]
     is_about_another = statement.has("failed", "earlier")
     if statement.asserts("collected", "was_collected") and not is_about_another:
         means = "card" if "card" in named else "direct_debit"
-        return _Claim(
+        return _MethodClaim(
             means, _Evidence.HINT if statement.has("if", "later") else _Evidence.SENTENCE, statement
         )
     if statement.asserts("please_transfer") and (is_about_another or named in ([], ["transfer"])):
-        return _Claim("transfer", _Evidence.SENTENCE, statement)
+        return _MethodClaim("transfer", _Evidence.SENTENCE, statement)
     if is_about_another or statement.has("options", "fee"):
         return None
-    if statement.asserts("mandate") and _has_value(statement):
-        return _Claim("direct_debit", _Evidence.LABEL, statement)
+    if statement.asserts("mandate") and _has_mandate_reference(statement):
+        return _MethodClaim("direct_debit", _Evidence.LABEL, statement)
     if not named:
         return None
-    evidence = _evidence(statement, named[0], total)
+    evidence = _weigh_evidence(statement, named[0], total)
     is_a_choice = len(named) > 1 and not {"card", "direct_debit"}.issuperset(named)
     if is_a_choice or statement.has("if", "later", "part", "or"):
         is_open = evidence is not None and "direct_debit" in named and not statement.has("or")
-        return _Claim("direct_debit", _Evidence.HINT, statement) if is_open else None
-    return None if evidence is None else _Claim(named[0], evidence, statement)
+        return _MethodClaim("direct_debit", _Evidence.HINT, statement) if is_open else None
+    return None if evidence is None else _MethodClaim(named[0], evidence, statement)
 
 
-def _evidence(statement: Statement, means: str, total: Decimal | None) -> _Evidence | None:
+def _weigh_evidence(statement: PaymentStatement, means: str, total: Decimal | None) -> _Evidence | None:
     sentence, is_short = statement.sentence, len(statement.words) <= _SHORT
     row = " ".join((sentence.text, *sentence.after))
     if statement.asserts("pays_by", "paid_by", "paid", "received", "refunded"):
@@ -123,7 +125,7 @@ def _evidence(statement: Statement, means: str, total: Decimal | None) -> _Evide
     return None
 
 
-def _is_labelled(statement: Statement) -> bool:
+def _is_labelled(statement: PaymentStatement) -> bool:
     before, above = statement.beside(statement.sentence.before), statement.beside(statement.sentence.above)
     labels = ("method", "payment_by", "paid_by")
     is_a_list = statement.beside(statement.sentence.below).is_only(*MEANS, "cheque")
@@ -132,7 +134,7 @@ def _is_labelled(statement: Statement) -> bool:
     return not is_a_list and (before.is_only(*labels) or above.is_only(*labels))
 
 
-def _has_value(statement: Statement) -> bool:
+def _has_mandate_reference(statement: PaymentStatement) -> bool:
     """A mandate that is yet to be signed has no reference."""
     sentence = statement.sentence
     return any(map(str.isdigit, " ".join((sentence.text, *(sentence.after[:1] or [sentence.below])))))

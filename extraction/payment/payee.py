@@ -1,4 +1,4 @@
-"""Whether the debt is owed to someone other than the supplier, such as a factor, and to which account."""
+"""Finds a payee other than the supplier, such as a factor, and that payee's account."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from itertools import islice
 from extraction.fields.layout import Layout
 from extraction.fields.parties.names import is_same_company, name_key
 from extraction.fields.vocabulary import find_mentions
-from extraction.payment.statements import SURE, UNSURE, Statement
+from extraction.payment.statements import SURE, UNSURE, PaymentStatement
 from extraction.reading import Field, PrintedAccount, Remark, Topic
 from extraction.values.text import fold, squash
 
@@ -19,11 +19,11 @@ _NAME = re.compile(
 _NEAR = 0.12  # Of the page's height: how far under the sentence its account may stand.
 
 
-def find_other_payee(statements: Sequence[Statement], supplier: str) -> Remark | None:
+def find_other_payee(statements: Sequence[PaymentStatement], supplier: str) -> Remark | None:
     assigned = [s for s in statements if s.asserts("assigned") and not s.has("resale", "if")]
     directed = [s for s in statements if s.has("pay_only", "discharges") or s.asserts("payee")]
     for statement in (*assigned, *directed):
-        for name, is_a_company in _names(statement, supplier):
+        for name, is_a_company in _payee_names(statement, supplier):
             # A cheque is made out to many a trading name, and an account is held at a bank.
             is_a_factor = statement.beside(name).has("factor")
             is_exclusive = (
@@ -34,7 +34,7 @@ def find_other_payee(statements: Sequence[Statement], supplier: str) -> Remark |
     return assigned[0].to_remark(Topic.OTHER_PAYEE) if assigned else None
 
 
-def payees_account(
+def find_payee_account(
     remark: Remark, accounts: Sequence[PrintedAccount], layout: Layout
 ) -> PrintedAccount | None:
     """The first account in or closely under the sentence, or else under the payee's name elsewhere."""
@@ -54,7 +54,9 @@ def payees_account(
     return next(near, None)
 
 
-def payees_iban(read: Field | None, account: PrintedAccount | None, *, has_several: bool) -> Field | None:
+def payee_iban_field(
+    read: Field | None, account: PrintedAccount | None, *, has_several: bool
+) -> Field | None:
     if account and account.iban:
         reason = "This IBAN is the account given for the other payee."
         return Field(account.iban, SURE, account.page, account.box, reason, read.source if read else "text")
@@ -72,8 +74,8 @@ def _is_supplier(name: str, supplier: str) -> bool:
     )
 
 
-def _names(statement: Statement, supplier: str) -> Iterator[tuple[str, bool]]:
-    """The names that it may give, companies first, each with whether it is surely a company's."""
+def _payee_names(statement: PaymentStatement, supplier: str) -> Iterator[tuple[str, bool]]:
+    """The names that the statement may give, companies first, each with whether it is surely a company's."""
     sentence = statement.sentence
     texts = [sentence.text]
     if not sentence.text.endswith("."):
@@ -86,16 +88,16 @@ def _names(statement: Statement, supplier: str) -> Iterator[tuple[str, bool]]:
     others = (
         found
         for found in names
-        if not _is_supplier(found[0], supplier) or _is_its_factor(statement, found[0], supplier)
+        if not _is_supplier(found[0], supplier) or _is_suppliers_factor(statement, found[0], supplier)
     )
     yield from sorted(others, key=lambda found: not found[1])
 
 
-def _is_its_factor(statement: Statement, name: str, supplier: str) -> bool:
+def _is_suppliers_factor(statement: PaymentStatement, name: str, supplier: str) -> bool:
     return statement.beside(name).has("factor") and not statement.beside(supplier).has("factor")
 
 
-def _names_in(statement: Statement) -> Iterator[tuple[str, bool]]:
+def _names_in(statement: PaymentStatement) -> Iterator[tuple[str, bool]]:
     text = statement.sentence.text
     leads = [
         m for m in statement.mentions if m.concept in {"to", "pay_only", "discharges", "payee", "assigned"}

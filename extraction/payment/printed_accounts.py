@@ -1,4 +1,4 @@
-"""Every account that a page gives, other than the buyer's own."""
+"""Collects every bank account on the pages, other than the buyer's own."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -7,9 +7,9 @@ from extraction.fields.cells import Cell, Span
 from extraction.fields.choice import Candidate
 from extraction.fields.printed import PrintedInvoice
 from extraction.hints import Buyer
-from extraction.payment.accounts import holds
-from extraction.payment.domestic_accounts import DomesticAccount, find_domestic_accounts
-from extraction.payment.sentences import Sentence
+from extraction.payment.accounts import iban_contains
+from extraction.payment.domestic_accounts import find_domestic_accounts
+from extraction.payment.sentences import SentenceInContext
 from extraction.payment.statements import SURE, UNSURE, read_statements
 from extraction.reading import Field, PrintedAccount, Source
 from extraction.values.identifiers import compact, find_ibans
@@ -17,7 +17,7 @@ from extraction.values.identifiers import compact, find_ibans
 _FOOTER = 0.85
 
 
-class Accounts:
+class PageAccounts:
     """`moves_buyers_account`: money is collected or paid back, so the buyer's account may be printed."""
 
     def __init__(
@@ -38,24 +38,25 @@ class Accounts:
         self.domestic = [
             found
             for found in find_domestic_accounts(printed.layout)
-            if not self._is_buyers(found.code.cell) and not any(holds(iban, _placed(found)) for iban in own)
+            if not self._is_buyers(found.code.cell)
+            and not any(iban_contains(iban, found.account) for iban in own)
         ]
 
     def printings(self) -> list[PrintedAccount]:
-        return [*self.ibans, *map(_placed, self.domestic)]
+        return [*self.ibans, *(found.account for found in self.domestic)]
 
     def fields(self, wanted: PrintedAccount | None) -> dict[str, Field]:
         """The bank code and number of the wanted account, or else of the first that is printed whole."""
         found = min(
             self.domestic,
-            key=lambda found: (not _is_same(_placed(found), wanted), not found.number, not found.is_valid),
+            key=lambda found: (not _is_same(found.account, wanted), not found.number, not found.is_valid),
             default=None,
         )
         if not found:
             return {}
-        fields = {"bank_code": _field(found.bank_code, found.code, is_valid=found.is_valid)}
+        fields = {"bank_code": _account_field(found.bank_code, found.code, is_valid=found.is_valid)}
         if found.number:
-            fields["account_number"] = _field(found.account_number, found.number, is_valid=True)
+            fields["account_number"] = _account_field(found.account_number, found.number, is_valid=True)
         return fields
 
     def _ibans(self) -> Iterator[PrintedAccount]:
@@ -75,7 +76,7 @@ class Accounts:
             yield from (PrintedAccount(c.values["iban"], page=page.number, box=c.box) for c in page.codes)
 
     def _is_buyers(self, cell: Cell) -> bool:
-        """Talk of a debit counts only if there is one, so that it cannot hide an account to pay to."""
+        """A mention of a debit counts only if there is one, so that it cannot hide an account to pay to."""
         if _is_labelled_as_buyers(cell):
             return True
         if not self._moves_buyers_account or cell.depth > _FOOTER:
@@ -86,7 +87,7 @@ class Accounts:
 
 
 def _is_labelled_as_buyers(cell: Cell) -> bool:
-    near = (Sentence(line.text) for line in (cell, cell.before, cell.close_above()) if line)
+    near = (SentenceInContext(line.text) for line in (cell, cell.before, cell.close_above()) if line)
     return any(
         said.has("own_account") or (said.sentence.text == cell.text and said.asserts("collected"))
         for said in read_statements(near)
@@ -102,15 +103,10 @@ def _is_debited(iban: Candidate) -> bool:
 
 
 def _is_same(domestic: PrintedAccount, other: PrintedAccount | None) -> bool:
-    return other is not None and (domestic == other or holds(other.iban, domestic))
+    return other is not None and (domestic == other or iban_contains(other.iban, domestic))
 
 
-def _placed(found: DomesticAccount) -> PrintedAccount:
-    span = found.number or found.code
-    return PrintedAccount("", found.bank_code, found.account_number, span.cell.page.number, span.box)
-
-
-def _field(value: str, span: Span, *, is_valid: bool) -> Field:
+def _account_field(value: str, span: Span, *, is_valid: bool) -> Field:
     score = span.ocr_score
     confidence, reason = SURE * (1.0 if score is None else score**3), "This number is in the bank details."
     if not is_valid:

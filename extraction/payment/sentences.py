@@ -1,4 +1,4 @@
-"""A document's text as sentences, joined across wrapped lines, each with what stands beside it."""
+"""Splits a document into sentences, joined across wrapped lines, each with the text around it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from extraction.boxes import enclosing
 from extraction.document import Box
 from extraction.fields.cells import Cell, Span
 from extraction.fields.layout import Layout
-from extraction.payment.vocabulary import find_mentions
+from extraction.payment.vocabulary import find_phrases
 from extraction.values.text import fold
 
 # A full stop does not end an initial or "No.", and no sentence opens with a number.
@@ -20,10 +20,10 @@ _FULL_LINE = 0.55  # Of the page's width.
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class SentenceInContext:
     text: str
     spans: tuple[Span, ...] = ()  # None for the text of an e-invoice.
-    labelled: bool = False  # It is known to name the payment method.
+    labelled: bool = False  # Known to name the payment method.
 
     @property
     def page(self) -> int | None:
@@ -35,7 +35,7 @@ class Sentence:
 
     @property
     def before(self) -> str:
-        """What stands to its left, if it opens a cell."""
+        """The text to the left, if the sentence opens a cell."""
         cell = self.spans[0].cell.before if self.spans and not self.spans[0].start else None
         return cell.text if cell else ""
 
@@ -51,18 +51,18 @@ class Sentence:
 
     @property
     def after(self) -> list[str]:
-        """The rest of its row, if it is on one line, up to any totals that happen to stand beside it."""
+        """The rest of a one-line sentence's row, up to any totals that happen to be printed beside it."""
         cell, texts = self.spans[0].cell if len(self.spans) == 1 else None, []
         while cell and (cell := cell.after) and cell.concepts.isdisjoint(_TOTALS):
             texts.append(cell.text)
         return texts
 
 
-def sentences_in(text: str) -> Iterator[Sentence]:
-    return (Sentence(text[start:end].strip()) for start, end in _bounds(text))
+def sentences_in(text: str) -> Iterator[SentenceInContext]:
+    return (SentenceInContext(text[start:end].strip()) for start, end in _sentence_bounds(text))
 
 
-def sentences_on(layout: Layout) -> Iterator[Sentence]:
+def sentences_on_pages(layout: Layout) -> Iterator[SentenceInContext]:
     joined: set[Cell] = set()
     for cell in (*layout.cells, *layout.asides):
         if cell not in joined and _WORDS.search(cell.text):
@@ -98,12 +98,12 @@ def _continuation(cell: Cell) -> Cell | None:
 
 
 def _opens_a_sentence(word: str) -> bool:
-    return word.istitle() and any(mention.concept == "opener" for mention in find_mentions([fold(word)]))
+    return word.istitle() and any(mention.concept == "opener" for mention in find_phrases([fold(word)]))
 
 
-def _sentences_of(lines: Sequence[Cell]) -> Iterator[Sentence]:
+def _sentences_of(lines: Sequence[Cell]) -> Iterator[SentenceInContext]:
     if len(lines) == 1 and len(lines[0].words) < 3:
-        yield Sentence(lines[0].text, (lines[0].whole,))
+        yield SentenceInContext(lines[0].text, (lines[0].whole,))
         return
     pieces, starts, length = [], [], 0
     for line, following in zip(lines, (*lines[1:], None), strict=True):
@@ -112,7 +112,7 @@ def _sentences_of(lines: Sequence[Cell]) -> Iterator[Sentence]:
         starts.append(length)
         length += len(pieces[-1])
     text, first = "".join(pieces).rstrip(), 0
-    for start, end in _bounds(text):
+    for start, end in _sentence_bounds(text):
         while first + 1 < len(lines) and starts[first + 1] <= start:
             first += 1
         spans, index = [], first
@@ -120,10 +120,10 @@ def _sentences_of(lines: Sequence[Cell]) -> Iterator[Sentence]:
             line, offset = lines[index], starts[index]
             spans.append(Span(line, max(start - offset, 0), min(end - offset, len(line.text))))
             index += 1
-        yield Sentence(text[start:end], tuple(span for span in spans if span.start < span.end))
+        yield SentenceInContext(text[start:end], tuple(span for span in spans if span.start < span.end))
 
 
-def _bounds(text: str) -> Iterator[tuple[int, int]]:
+def _sentence_bounds(text: str) -> Iterator[tuple[int, int]]:
     start = 0
     breaks = [
         found.span() for found in _END.finditer(text) if not text[found.end() : found.end() + 1].islower()

@@ -1,6 +1,6 @@
 """Finds the phrases of vocabularies/ in a sentence. en.toml explains each concept.
 
-Commas part the phrases. `(a|b c|)` is a choice, and `{name}` the file's part of that name. `debit*` and
+Commas separate the phrases. `(a|b c|)` is a choice, and `{name}` the file's part of that name. `debit*` and
 `*debit*` match parts of words, and `#` any number. `..` skips a few words, and `...` many. Case, accents and
 punctuation do not count. A phrase hides the shorter ones inside it, so "do not pay" is no negation.
 """
@@ -29,7 +29,7 @@ _GAPS = {"..": 4, "...": 30}
 Slot = int | tuple[tuple[str, ...], ...]  # The longest gap, or choices of words.
 
 
-class Mention(NamedTuple):
+class PhraseMatch(NamedTuple):
     concept: str
     language: str
     words: tuple[int, ...]  # Positions in the sentence, without those that a gap skips.
@@ -48,37 +48,39 @@ class _Vocabulary(NamedTuple):
     stems: tuple[str, ...]  # Such as "*debit*".
 
 
-def find_mentions(words: Sequence[str]) -> list[Mention]:
+def find_phrases(words: Sequence[str]) -> list[PhraseMatch]:
     """Every phrase of every language in the folded words, even where they overlap."""
     spellings = [_spellings(word) for word in words]
     present = frozenset().union(*spellings)
     return [
-        Mention(phrase.concept, phrase.language, found)
+        PhraseMatch(phrase.concept, phrase.language, found)
         for start, word in enumerate(words)
-        for phrase in _opened_by(word)
+        for phrase in _phrases_starting_with(word)
         if not present.isdisjoint(phrase.endings)
-        and (found := max(_matches(phrase.slots, spellings, start), key=len, default=None))
+        and (found := max(_match_slots(phrase.slots, spellings, start), key=len, default=None))
     ]
 
 
-def _matches(slots: Sequence[Slot], words: Sequence[frozenset[str]], at: int) -> Iterator[tuple[int, ...]]:
+def _match_slots(
+    slots: Sequence[Slot], words: Sequence[frozenset[str]], at: int
+) -> Iterator[tuple[int, ...]]:
     if not slots:
         yield ()
     elif isinstance(slots[0], int):
         for resumed in range(at, min(at + slots[0] + 1, len(words))):
-            yield from _matches(slots[1:], words, resumed)
+            yield from _match_slots(slots[1:], words, resumed)
     else:
         for choice in slots[0]:
             end = at + len(choice)
             if end > len(words) or (choice and choice[0] not in words[at]):
                 continue
             if all(map(frozenset.__contains__, words[at:end], choice)):
-                yield from ((*range(at, end), *rest) for rest in _matches(slots[1:], words, end))
+                yield from ((*range(at, end), *rest) for rest in _match_slots(slots[1:], words, end))
 
 
 @lru_cache(maxsize=20_000)
-def _opened_by(word: str) -> tuple[_Phrase, ...]:
-    index = _vocabulary().by_first_word
+def _phrases_starting_with(word: str) -> tuple[_Phrase, ...]:
+    index = _load_vocabulary().by_first_word
     return tuple(
         dict.fromkeys(phrase for spelling in sorted(_spellings(word)) for phrase in index.get(spelling, ()))
     )
@@ -91,7 +93,7 @@ def _spellings(word: str) -> frozenset[str]:
         return frozenset("#")
     if word[0] in "*•" or word.startswith("xxx"):
         return frozenset({"masked"})
-    vocabulary = _vocabulary()
+    vocabulary = _load_vocabulary()
     beginnings = vocabulary.beginnings.intersection(
         f"{word[:end]}*" for end in range(3, min(len(word), 30) + 1)
     )
@@ -100,7 +102,7 @@ def _spellings(word: str) -> frozenset[str]:
 
 
 @cache
-def _vocabulary() -> _Vocabulary:
+def _load_vocabulary() -> _Vocabulary:
     index: dict[str, list[_Phrase]] = defaultdict(list)
     wildcards: set[str] = set()
     for path in sorted(Path(__file__).with_name("vocabularies").glob("*.toml")):
@@ -110,7 +112,7 @@ def _vocabulary() -> _Vocabulary:
             text = fold(listed.format_map(parts))
             wildcards.update(re.findall(r"\*?\w+\*", text))
             for written in text.split(","):
-                slots = tuple(_slot(*slot) for slot in _SLOT.findall(written))
+                slots = tuple(_parse_slot(*slot) for slot in _SLOT.findall(written))
                 phrase = _Phrase(concept, path.stem, slots, _outer_words(slots[::-1], -1))
                 for word in _outer_words(slots, 0):
                     index[word].append(phrase)
@@ -119,7 +121,7 @@ def _vocabulary() -> _Vocabulary:
 
 
 @cache
-def _slot(choices: str, gap: str, word: str) -> Slot:
+def _parse_slot(choices: str, gap: str, word: str) -> Slot:
     if gap:
         return _GAPS[gap]
     return tuple(tuple(_PHRASE_WORD.findall(choice)) for choice in (choices or word).split("|"))

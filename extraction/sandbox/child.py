@@ -1,4 +1,4 @@
-"""The child's side of the sandbox: limits itself, then answers requests until the pipe closes."""
+"""The sandbox's child process: limits its own memory, then answers requests until the pipe closes."""
 
 import contextlib
 import importlib
@@ -19,50 +19,37 @@ from extraction.errors import DocumentError, NeedsOcrError, ReaderError, TooLarg
 from extraction.limits import Limits
 from extraction.pages.media import EmbeddedFile
 from extraction.reading import Reading
-from extraction.sandbox.messages import (
-    LENGTH,
-    OUT_OF_MEMORY_STATUS,
-    READY,
-    Done,
-    Failed,
-    Read,
-    Render,
-    Reply,
-    Request,
-    Split,
-    Unpack,
-    frame,
-    out_of_memory,
-)
+from extraction.sandbox import messages
+from extraction.sandbox.messages import Reply, Request
 
-Answer = Reading | bytes | list[bytes] | list[EmbeddedFile]
-Worker = Callable[[Request, Limits], Answer]
+RequestResult = Reading | bytes | list[bytes] | list[EmbeddedFile]
+RequestHandler = Callable[[Request, Limits], RequestResult]
 
 _REQUESTS: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
 
 
-def work(request: Request, limits: Limits) -> Answer:
+def handle_request(request: Request, limits: Limits) -> RequestResult:
     # Imported on demand, so that a child that only renders never loads the reader.
     from extraction.pages import files  # noqa: PLC0415
 
-    if isinstance(request, Render):
+    if isinstance(request, messages.RenderPage):
         return files.render_page(
             request.data, request.number, turn=request.turn, limits=limits, password=request.password
         )
-    if isinstance(request, Split):
+    if isinstance(request, messages.SplitFile):
         return files.split_pages(request.data, request.runs, limits=limits, password=request.password)
-    if isinstance(request, Unpack):
+    if isinstance(request, messages.UnpackFile):
         return files.embedded_files(request.data, limits=limits, password=request.password)
 
     from extraction import reader  # noqa: PLC0415
 
-    if isinstance(request, Read):
+    if isinstance(request, messages.ReadFile):
         limits = replace(limits, embedded_files=0) if request.pages_only else limits
         return reader.read(request.data, hints=request.hints, limits=limits, password=request.password)
     return reader.reread(request.reading, request.hints)
 
 
-def serve(worker: Worker) -> None:
+def serve(handler: RequestHandler) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     limits = msgspec.json.decode(sys.argv[1], type=Limits)
     _limit_memory(limits.memory_bytes)
@@ -71,25 +58,25 @@ def serve(worker: Worker) -> None:
     if "--warm" in sys.argv:
         with contextlib.suppress(Exception):  # The first request meets the same fault, and reports it.
             importlib.import_module("extraction.reader")
-    os.write(replies.fileno(), READY)
+    os.write(replies.fileno(), messages.READY)
     try:
-        while header := sys.stdin.buffer.read(LENGTH.size):
-            (length,) = LENGTH.unpack(header)
-            replies.write(frame(_answer(worker, sys.stdin.buffer.read(length), limits)))
+        while header := sys.stdin.buffer.read(messages.LENGTH.size):
+            (length,) = messages.LENGTH.unpack(header)
+            replies.write(messages.frame(_build_reply(handler, sys.stdin.buffer.read(length), limits)))
             replies.flush()
     except MemoryError:
-        os._exit(OUT_OF_MEMORY_STATUS)
+        os._exit(messages.OUT_OF_MEMORY_STATUS)
 
 
-def _answer(worker: Worker, body: bytes, limits: Limits) -> Reply:
+def _build_reply(handler: RequestHandler, body: bytes, limits: Limits) -> Reply:
     try:
-        return Done(msgspec.Raw(msgspec.msgpack.encode(worker(_REQUESTS.decode(body), limits))))
+        return messages.Done(msgspec.Raw(msgspec.msgpack.encode(handler(_REQUESTS.decode(body), limits))))
     except Exception as error:  # noqa: BLE001 - every failure becomes a reply.
         if any(isinstance(cause, MemoryError) for cause in _causes(error)):
-            return Failed(TooLargeError.reason, out_of_memory(limits))
+            return messages.Failed(TooLargeError.reason, messages.memory_limit_message(limits))
         if isinstance(error, DocumentError | NeedsOcrError):
-            return Failed(error.reason, str(error))
-        return Failed(None, str(error) if isinstance(error, ReaderError) else _describe(error))
+            return messages.Failed(error.reason, str(error))
+        return messages.Failed(None, str(error) if isinstance(error, ReaderError) else _describe_error(error))
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -98,7 +85,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__context__
 
 
-def _describe(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     """Names the type and the place. The message is left out, since it may quote the document."""
     place = traceback.extract_tb(error.__traceback__)[-1]
     file = "/".join(Path(place.filename).parts[-2:])
@@ -118,8 +105,8 @@ def _limit_memory(limit: int) -> None:
 def _watch_memory(limit: int) -> None:
     while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss <= limit:  # In bytes on macOS.
         time.sleep(0.1)
-    os._exit(OUT_OF_MEMORY_STATUS)
+    os._exit(messages.OUT_OF_MEMORY_STATUS)
 
 
 if __name__ == "__main__":
-    serve(work)
+    serve(handle_request)

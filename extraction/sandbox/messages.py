@@ -1,4 +1,4 @@
-"""What crosses the pipe: MessagePack, each message preceded by its length."""
+"""The messages between the sandbox's parent and child: MessagePack, each preceded by its length."""
 
 import struct
 
@@ -9,36 +9,36 @@ from extraction.limits import Limits, megabytes
 from extraction.reading import Reading
 
 LENGTH = struct.Struct(">Q")
-READY = b"!"  # The child's first word, once it has started.
+READY = b"!"  # Sent by the child once it has started.
 OUT_OF_MEMORY_STATUS = 71  # The child's exit status when it has no memory left to reply with.
 
 
-class Read(msgspec.Struct, frozen=True, tag=True):
+class ReadFile(msgspec.Struct, frozen=True, tag=True):
     data: bytes
     hints: Hints
     password: str | None
     pages_only: bool = False
 
 
-class Reread(msgspec.Struct, frozen=True, tag=True):
+class RereadPages(msgspec.Struct, frozen=True, tag=True):
     reading: Reading
     hints: Hints
 
 
-class Render(msgspec.Struct, frozen=True, tag=True):
+class RenderPage(msgspec.Struct, frozen=True, tag=True):
     data: bytes
     number: int
     turn: float
     password: str | None
 
 
-class Split(msgspec.Struct, frozen=True, tag=True):
+class SplitFile(msgspec.Struct, frozen=True, tag=True):
     data: bytes
     runs: tuple[tuple[int, int], ...]
     password: str | None
 
 
-class Unpack(msgspec.Struct, frozen=True, tag=True):
+class UnpackFile(msgspec.Struct, frozen=True, tag=True):
     data: bytes
     password: str | None
 
@@ -52,7 +52,7 @@ class Failed(msgspec.Struct, frozen=True, tag=True):
     message: str
 
 
-Request = Read | Reread | Render | Split | Unpack
+Request = ReadFile | RereadPages | RenderPage | SplitFile | UnpackFile
 Reply = Done | Failed
 
 
@@ -61,5 +61,5 @@ def frame(message: Request | Reply) -> bytes:
     return LENGTH.pack(len(body)) + body
 
 
-def out_of_memory(limits: Limits) -> str:
+def memory_limit_message(limits: Limits) -> str:
     return f"Reading the file needs more than the limit of {megabytes(limits.memory_bytes)} of memory."

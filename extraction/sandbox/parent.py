@@ -1,4 +1,4 @@
-"""The caller's side of the sandbox: one request at a time, and a fresh child after any mishap."""
+"""The caller's side of the sandbox: one request at a time, and a fresh child after any failure."""
 
 import os
 import threading
@@ -15,10 +15,11 @@ from extraction.limits import Limits
 from extraction.pages.media import EmbeddedFile, may_hold_files
 from extraction.pages.validation import check_size
 from extraction.reading import Reading
-from extraction.sandbox.messages import Failed, Read, Render, Reply, Request, Reread, Split, Unpack, frame
-from extraction.sandbox.process import Child, Heartbeat
+from extraction.sandbox import messages
+from extraction.sandbox.messages import Failed, Reply, Request
+from extraction.sandbox.process import ChildProcess, Heartbeat
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 _NO_HINTS = Hints()
 _DEFAULT_LIMITS = Limits()
@@ -42,7 +43,7 @@ class Sandbox:
         self.limits = limits
         self._idle_seconds, self._niceness = idle_seconds, niceness
         self._lock = threading.Lock()
-        self._child: Child | None = None
+        self._child: ChildProcess | None = None
         self._idle_timer: threading.Timer | None = None
         self._stays_ready = False
         _sandboxes.add(self)
@@ -70,40 +71,40 @@ class Sandbox:
     ) -> Reading:
         """With `pages_only`, an embedded e-invoice is left out."""
         check_size(data, self.limits)
-        return self._call(Read(data, hints, password, pages_only), Reading, heartbeat)
+        return self._call(messages.ReadFile(data, hints, password, pages_only), Reading, heartbeat)
 
     def embedded_files(
         self, data: bytes, *, password: str | None = None, heartbeat: Heartbeat | None = None
     ) -> list[EmbeddedFile]:
         """The files inside a PDF, such as those of a portfolio."""
         check_size(data, self.limits)
-        return (
-            self._call(Unpack(data, password), list[EmbeddedFile], heartbeat) if may_hold_files(data) else []
-        )
+        if not may_hold_files(data):
+            return []
+        return self._call(messages.UnpackFile(data, password), list[EmbeddedFile], heartbeat)
 
     def reread(self, reading: Reading, hints: Hints, *, heartbeat: Heartbeat | None = None) -> Reading:
-        return self._call(Reread(reading, hints), Reading, heartbeat)
+        return self._call(messages.RereadPages(reading, hints), Reading, heartbeat)
 
     def render(self, data: bytes, number: int, *, turn: float = 0.0, password: str | None = None) -> bytes:
         """One page as WebP. Pass the page's `turn`, so that its boxes line up with the image."""
         check_size(data, self.limits)
-        return self._call(Render(data, number, turn, password), bytes, None)
+        return self._call(messages.RenderPage(data, number, turn, password), bytes, None)
 
     def split(
         self, data: bytes, runs: Sequence[tuple[int, int]], *, password: str | None = None
     ) -> list[bytes]:
         """A new file for each run of pages, which is given as its first and last page."""
         check_size(data, self.limits)
-        return self._call(Split(data, tuple(runs), password), list[bytes], None)
+        return self._call(messages.SplitFile(data, tuple(runs), password), list[bytes], None)
 
     def start(self) -> None:
         """Keeps a child waiting with the reader loaded, until `close`, so that a `read` is always quick.
 
-        One that has worked and then fallen idle is still ended, and a fresh one takes its place.
+        A child that has worked and then fallen idle is still ended, and a fresh one takes its place.
         """
         with self._lock:
             self._stays_ready = True
-            self._stand_by()
+            self._start_standby()
 
     def close(self) -> None:
         """Ends the child, once any call in progress has finished. A later call starts a new one."""
@@ -112,13 +113,13 @@ class Sandbox:
             self._cancel_idle_timer()
             self._stop_child()
 
-    def _call(self, request: Request, result: type[Result], heartbeat: Heartbeat | None) -> Result:
-        message = frame(request)
+    def _call(self, request: Request, result: type[T], heartbeat: Heartbeat | None) -> T:
+        message = messages.frame(request)
         while not self._lock.acquire(timeout=1):
             if heartbeat:
                 heartbeat()
         try:
-            child = self._running_child(warm=isinstance(request, Read | Unpack))
+            child = self._running_child(warm=isinstance(request, messages.ReadFile | messages.UnpackFile))
             reply = _REPLIES.decode(child.exchange(message, heartbeat))
             if not isinstance(reply, Failed):
                 return msgspec.msgpack.decode(reply.result, type=result)
@@ -134,17 +135,19 @@ class Sandbox:
             self._release()
         raise _ERRORS.get(reply.reason or "", ReaderError)(reply.message)
 
-    def _running_child(self, *, warm: bool) -> Child:
+    def _running_child(self, *, warm: bool) -> ChildProcess:
         if self._child and not self._child.is_alive():
             self._stop_child()
         if not self._child:
             try:
-                self._child = Child(self._child_module, self.limits, warm=warm, niceness=self._niceness)
+                self._child = ChildProcess(
+                    self._child_module, self.limits, warm=warm, niceness=self._niceness
+                )
             except OSError as error:
                 raise ReaderError(f"The reader could not be started ({error.strerror}).") from error
         return self._child
 
-    def _stand_by(self) -> None:
+    def _start_standby(self) -> None:
         if self._stays_ready:
             with suppress(ReaderError):  # The next call meets the same fault, and reports it.
                 self._running_child(warm=True)
@@ -158,11 +161,11 @@ class Sandbox:
         try:
             self._cancel_idle_timer()
             if self._child:
-                self._idle_timer = threading.Timer(self._idle_seconds, self._retire)
+                self._idle_timer = threading.Timer(self._idle_seconds, self._stop_idle_child)
                 self._idle_timer.daemon = True
                 self._idle_timer.start()
             else:
-                self._stand_by()
+                self._start_standby()
         finally:
             self._lock.release()
 
@@ -171,11 +174,11 @@ class Sandbox:
         if timer:
             timer.cancel()
 
-    def _retire(self) -> None:
+    def _stop_idle_child(self) -> None:
         with self._lock:
             if self._idle_timer is threading.current_thread():  # Otherwise a call came in meanwhile.
                 self._stop_child()
-                self._stand_by()
+                self._start_standby()
 
     def _forget_child(self) -> None:
         child, self._child = self._child, None

@@ -1,4 +1,4 @@
-"""Sandboxes for threads that read at the same time."""
+"""A pool of sandboxes for threads that read at the same time."""
 
 import os
 import threading
@@ -11,13 +11,13 @@ from itertools import count
 from extraction.limits import Limits
 from extraction.sandbox.parent import Sandbox
 
-PATIENCE_SECONDS = 3.0  # A loan that lasts longer may be a file that hangs, so nobody waits for it.
+PATIENCE_SECONDS = 3.0  # A sandbox that is busy for longer may be hanging, so nobody waits for it.
 
 
 class SandboxPool:
     """Always lends the first sandbox that is free, so the others fall idle and return their memory.
 
-    While one is at work on each core, a borrower waits. Two on one core would only slow each other.
+    A caller waits while every core has a busy sandbox, since two on one core would only slow each other.
     """
 
     def __init__(self, limits: Limits, *, idle_seconds: float, niceness: int = 0) -> None:
@@ -51,5 +51,5 @@ class SandboxPool:
 
 
 def _cores() -> int:
-    """Those that this process may use."""
+    """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

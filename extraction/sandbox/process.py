@@ -13,7 +13,7 @@ import msgspec
 
 from extraction.errors import ReaderError, TooLargeError
 from extraction.limits import Limits
-from extraction.sandbox.messages import LENGTH, OUT_OF_MEMORY_STATUS, READY, out_of_memory
+from extraction.sandbox.messages import LENGTH, OUT_OF_MEMORY_STATUS, READY, memory_limit_message
 
 Heartbeat = Callable[[], object]
 
@@ -30,7 +30,7 @@ _FIXED = {"MALLOC_ARENA_MAX": "2", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS
 _GUARD = ("/bin/sh", "-c", "read -r line; kill -s KILL 0")
 
 
-class Child:
+class ChildProcess:
     """A reader process. It has a process group of its own, so the terminal's Ctrl-C never reaches it."""
 
     def __init__(self, module: str, limits: Limits, *, warm: bool, niceness: int) -> None:
@@ -51,7 +51,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
-                env=_environment(),
+                env=_child_environment(),
                 process_group=self._guard.pid,
             )
         except OSError:
@@ -74,15 +74,15 @@ class Child:
 
     def exchange(self, request: bytes, heartbeat: Heartbeat | None) -> bytes:
         """Sends a framed request and returns the reply's body. After any exception, call `stop`."""
-        if not self._is_ready:  # Starting is not the document's time, or one timeout could cause the next.
-            self._receive(len(READY), _Clock("Starting the reader", _START_SECONDS, heartbeat))
+        if not self._is_ready:  # Start-up has its own limit, or one timeout could cause the next.
+            self._receive(len(READY), _Deadline("Starting the reader", _START_SECONDS, heartbeat))
             self._is_ready = True
-        clock = _Clock("Reading", self._limits.seconds, heartbeat)
-        self._send(request, clock)
-        (length,) = LENGTH.unpack(self._receive(LENGTH.size, clock))
+        deadline = _Deadline("Reading", self._limits.seconds, heartbeat)
+        self._send(request, deadline)
+        (length,) = LENGTH.unpack(self._receive(LENGTH.size, deadline))
         if length > self._limits.memory_bytes:
             raise ReaderError("The reader gave an answer that could not be understood.")
-        return self._receive(length, clock)
+        return self._receive(length, deadline)
 
     def stop(self) -> None:
         self._process.kill()
@@ -97,39 +97,39 @@ class Child:
                     pipe.close()
             process.wait()  # Returns at once in a fork, whose child it is not.
 
-    def _send(self, request: bytes, clock: "_Clock") -> None:
+    def _send(self, request: bytes, deadline: "_Deadline") -> None:
         unsent = memoryview(request)
         while unsent:
-            clock.wait_for(self._requests, selectors.EVENT_WRITE)
+            deadline.wait_for(self._requests, selectors.EVENT_WRITE)
             try:
                 unsent = unsent[os.write(self._requests, unsent[:_CHUNK_BYTES]) :]
             except BlockingIOError:
                 continue
             except BrokenPipeError:
-                raise self._cause_of_death() from None
+                raise self._exit_error() from None
 
-    def _receive(self, length: int, clock: "_Clock") -> bytes:
+    def _receive(self, length: int, deadline: "_Deadline") -> bytes:
         received = bytearray()
         while len(received) < length:
-            clock.wait_for(self._replies, selectors.EVENT_READ)
+            deadline.wait_for(self._replies, selectors.EVENT_READ)
             chunk = os.read(self._replies, min(length - len(received), _CHUNK_BYTES))
             if not chunk:
-                raise self._cause_of_death()
+                raise self._exit_error()
             received += chunk
         return bytes(received)
 
-    def _cause_of_death(self) -> Exception:
+    def _exit_error(self) -> Exception:
         try:
             status = self._process.wait(timeout=2)
         except subprocess.TimeoutExpired:
             return ReaderError("The reader stopped answering.")
         if status == OUT_OF_MEMORY_STATUS:
-            return TooLargeError(out_of_memory(self._limits))
+            return TooLargeError(memory_limit_message(self._limits))
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
         return ReaderError(f"The reader stopped unexpectedly ({how}).")
 
 
-class _Clock:
+class _Deadline:
     """The deadline of one request, and the heartbeats that are due before it."""
 
     def __init__(self, task: str, seconds: float, heartbeat: Heartbeat | None) -> None:
@@ -156,7 +156,7 @@ class _Clock:
         return max(0.0, min(self._deadline, self._next_beat) - time.monotonic())
 
 
-def _environment() -> dict[str, str]:
+def _child_environment() -> dict[str, str]:
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     search_path = [str(Path(entry).absolute()) for entry in sys.path]
     return {**inherited, **_FIXED, "PYTHONPATH": os.pathsep.join(search_path)}

@@ -1,1 +1,1 @@
-"""Amounts, dates and identifiers, from the ways they are printed to one canonical form."""
+"""Parses printed amounts, dates and identifiers into one canonical form."""

@@ -1,4 +1,4 @@
-"""Amounts of money in every usual notation: 1.190,00, 1,190.00, 12'340.50, 6,54,321.00, (119.00)."""
+"""Parses amounts in every usual notation: 1.190,00, 1,190.00, 12'340.50, 6,54,321.00, (119.00)."""
 
 import re
 from collections import Counter
@@ -25,18 +25,18 @@ _SIGNED = re.compile(r"\((?P<bracketed>.+)\)|-(?P<after_minus>.+)|(?P<before_min
 
 
 def possible_amounts(text: str) -> tuple[Decimal, ...]:
-    """Every reading of one whole value: none if it is no amount, two for the likes of 1.234.
+    """Every reading of one whole value: none if it is no amount, two for one such as 1.234.
 
     Of two readings, the one with a thousands separator comes first.
     """
-    return tuple(sorted(set(_readings(text).values()), key=abs, reverse=True))
+    return tuple(sorted(set(_amounts_by_mark(text).values()), key=abs, reverse=True))
 
 
 def parse_amount(text: str, decimal_mark: str | None = None) -> Decimal | None:
     """The one reading of `text`. The document's decimal mark decides only where there are two."""
     if _PLAIN.fullmatch(text):
         return Decimal(text.replace(",", "."))
-    readings = _readings(text)
+    readings = _amounts_by_mark(text)
     if decimal_mark is not None and decimal_mark in readings:
         return readings[decimal_mark]
     return max(readings.values(), key=abs, default=None)
@@ -58,9 +58,9 @@ def format_amount(amount: Decimal) -> str:
     return f"{(in_cents if in_cents == amount else amount.normalize()) + 0:f}"
 
 
-def _readings(text: str) -> dict[str, Decimal]:
+def _amounts_by_mark(text: str) -> dict[str, Decimal]:
     number, sign = _without_sign(_without_currency(fold(text)))
-    readings = {mark: _read(number, mark) for mark in ".,"}
+    readings = {mark: _parse_number(number, mark) for mark in ".,"}
     return {mark: sign * amount for mark, amount in readings.items() if amount is not None}
 
 
@@ -77,7 +77,7 @@ def _without_sign(text: str) -> tuple[str, int]:
     return text.removeprefix("+").strip(), 1
 
 
-def _read(number: str, mark: str) -> Decimal | None:
+def _parse_number(number: str, mark: str) -> Decimal | None:
     whole, has_mark, fraction = number.partition(mark)
     if not _WHOLE.fullmatch(whole) or (has_mark and not _FRACTION.fullmatch(fraction)):
         return None

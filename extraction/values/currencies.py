@@ -22,13 +22,13 @@ _POSSIBLE_SIGN = re.compile(
 )
 
 
-class Sign(NamedTuple):
+class CurrencySign(NamedTuple):
     start: int
     end: int
     currencies: tuple[str, ...]  # The most usual first.
 
 
-def find_signs(folded: str) -> Iterator[Sign]:
+def find_signs(folded: str) -> Iterator[CurrencySign]:
     for match in _POSSIBLE_SIGN.finditer(folded):
         if currencies := _MEANINGS.get(match[0]):
-            yield Sign(match.start(), match.end(), currencies)
+            yield CurrencySign(match.start(), match.end(), currencies)

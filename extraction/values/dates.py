@@ -1,4 +1,4 @@
-"""Dates in figures or with a month's name, keeping both readings of the likes of 05/03/26."""
+"""Parses dates in digits or with a month's name, keeping both readings of one such as 05/03/26."""
 
 import re
 import tomllib
@@ -16,6 +16,7 @@ _FIRST_SHORT_YEAR = 1970  # Two digits stand for the hundred years from this one
 _NAMES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _MONTHS = {name: month for month, names in enumerate(_NAMES["months"], 1) for name in names.split()}
 _WEEKDAYS = frozenset(_NAMES["weekdays"].split())
+CALENDAR_WORDS = _WEEKDAYS.union(_MONTHS)
 _LAST_WORD = re.compile(r"(?<![a-z])([a-z-]{3,14})[.,]* (?:den |le |the )?$")
 
 _DAY = r"(?P<day>[0-3]?[0-9])(?:(?:st|nd|rd|th)(?: of)?|er|o)?"
@@ -46,7 +47,7 @@ class PrintedDate(NamedTuple):
     start: int
     end: int
     readings: tuple[date, ...]  # Of two, the one with the day first comes first.
-    mark: str = ""  # What parts day from month when both are figures before the year.
+    mark: str = ""  # The separator, when day and month are digits before the year.
     shows: DateOrder | None = None  # The order, when only one gives a real date.
 
     def read(self, order: DateOrder) -> date:
@@ -54,10 +55,10 @@ class PrintedDate(NamedTuple):
 
 
 def possible_dates(text: str) -> tuple[date, ...]:
-    """Every reading of one whole value: none if it is no date, two for the likes of 05/03/26."""
+    """Every reading of one whole value: none if it is no date, two for one such as 05/03/26."""
     folded = " ".join(fold(text).split()).removesuffix(".")
     for pattern in (*_PATTERNS, _COMPACT, _SPACED):
-        if (match := pattern.fullmatch(folded)) and (printed := _read(match)):
+        if (match := pattern.fullmatch(folded)) and (printed := _parse_match(match)):
             return printed.readings
     return ()
 
@@ -67,7 +68,7 @@ def find_dates(folded: str) -> list[PrintedDate]:
     found: list[PrintedDate] = []
     if not _MAY_HOLD_A_DATE.search(folded):
         return found
-    for printed in sorted(_matches(folded), key=lambda printed: (printed.start, -printed.end)):
+    for printed in sorted(_all_matches(folded), key=lambda printed: (printed.start, -printed.end)):
         if not found or printed.start >= found[-1].end:
             found.append(printed)
         elif printed.end - printed.start > found[-1].end - found[-1].start:
@@ -80,17 +81,17 @@ def _with_weekday(printed: PrintedDate, folded: str) -> PrintedDate:
     return printed._replace(start=word.start()) if word and word[1] in _WEEKDAYS else printed
 
 
-def _matches(folded: str) -> Iterator[PrintedDate]:
+def _all_matches(folded: str) -> Iterator[PrintedDate]:
     for pattern in _PATTERNS:
         position = 0
         while match := pattern.search(folded, position):
-            printed = _read(match)
+            printed = _parse_match(match)
             position = match.end() if printed else match.start() + 1
             if printed:
                 yield printed
 
 
-def _read(match: re.Match[str]) -> PrintedDate | None:
+def _parse_match(match: re.Match[str]) -> PrintedDate | None:
     parts = match.groupdict()
     year = _full_year(parts["year"].lstrip("'"))
     if "mark" not in parts:

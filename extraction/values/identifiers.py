@@ -29,11 +29,11 @@ _CREDITOR = re.compile(r"\bRF\d\d(?: ?[A-Z0-9]){1,21}")
 _BELGIAN = re.compile(r"[+*]{3} ?(\d{3}) ?/ ?(\d{4}) ?/ ?(\d{5}) ?[+*]{3}")
 
 
-class Identifier(NamedTuple):
+class FoundIdentifier(NamedTuple):
     start: int
     end: int
     value: str
-    valid: bool  # Its check digits hold.
+    valid: bool  # The check digits are right.
 
 
 def compact(text: str) -> str:
@@ -56,13 +56,13 @@ def is_vat_number(text: str) -> bool:
     return bool(module and module.is_valid(number[2:]))
 
 
-def find_ibans(text: str) -> Iterator[Identifier]:
-    """Whatever has an IBAN's shape. The words after it look like more groups, so its end is sought."""
+def find_ibans(text: str) -> Iterator[FoundIdentifier]:
+    """Text with an IBAN's shape. Following words look like more groups, so each possible end is tried."""
     position = 0
     while match := _IBAN.search(text, position):
         shaped = [
-            Identifier(match.start(), end, value, is_iban(value))
-            for end, value in _beginnings(text, *match.span())
+            FoundIdentifier(match.start(), end, value, is_iban(value))
+            for end, value in _group_prefixes(text, *match.span())
             if len(value) in _IBAN_LENGTHS and sum(map(str.isdigit, value)) >= 10
         ]
         valid = [found for found in shaped if found.valid]
@@ -75,11 +75,11 @@ def find_ibans(text: str) -> Iterator[Identifier]:
             yield best[-1]
 
 
-def find_vat_numbers(text: str) -> Iterator[Identifier]:
+def find_vat_numbers(text: str) -> Iterator[FoundIdentifier]:
     for match in _VAT_START.finditer(text):
-        for end, value in reversed(_beginnings(text, *match.span(1))):
+        for end, value in reversed(_group_prefixes(text, *match.span(1))):
             if re.fullmatch(_VAT_FORMATS[value[:2]] if len(value) > 2 else "-", value[2:]):
-                yield Identifier(match.start(), end, value, is_vat_number(value))
+                yield FoundIdentifier(match.start(), end, value, is_vat_number(value))
                 break
 
 
@@ -89,7 +89,7 @@ def shape(text: str) -> str:
     return "".join(kind for kind, _ in groupby(kinds))
 
 
-def _beginnings(text: str, start: int, end: int) -> list[tuple[int, str]]:
+def _group_prefixes(text: str, start: int, end: int) -> list[tuple[int, str]]:
     """The compact value up to the end of each whole group, with that position."""
     groups = [
         group

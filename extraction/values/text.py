@@ -1,4 +1,4 @@
-"""Text reduced for comparison: no case, no accents, one kind of dash, space and apostrophe."""
+"""Normalises text for comparison: no case, no accents, one kind of dash, space and apostrophe."""
 
 import re
 import unicodedata

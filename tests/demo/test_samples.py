@@ -181,8 +181,8 @@ def test_text_stays_on_the_page_and_clear_of_other_text(monkeypatch):
         draw(bill, style)
         draw(bill, showcase_style(seed, style.locale))
         for sheet in (sheets.pop(), sheets.pop()):
-            for leaf in sheet.leaves:
-                boxes = [(*extent(text), text.content) for text in leaf.texts if not text.pen.angle]
+            for page in sheet.pages:
+                boxes = [(*extent(text), text.content) for text in page.texts if not text.pen.angle]
                 for left, top, right, bottom, content in boxes:
                     assert 0 <= left < right <= sheet.width, (seed, content)
                     assert 0 <= top < bottom <= sheet.height, (seed, content)

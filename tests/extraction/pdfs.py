@@ -1,4 +1,4 @@
-"""Small documents for the tests of the page layer, and ways to look at what was read from them."""
+"""Small PDFs and images for the tests of `extraction.pages`, and ways to inspect what was read."""
 
 import io
 import struct

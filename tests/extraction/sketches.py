@@ -1,6 +1,6 @@
 """Turns a sketch in plain text into pages, so that a test shows the layout it is about.
 
-Three or more spaces part the cells of a line, `^` sets a cell in large type, and a line of `~` ends a page.
+Three or more spaces separate cells, `^` sets a cell in large type, and a line of `~` ends a page.
 """
 
 import re

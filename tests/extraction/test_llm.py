@@ -11,11 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from extraction.hints import Buyer
-from extraction.llm import ASKABLE_FIELDS, PROMPT_VERSION, BudgetSpentError, Endpoint, Outcome, consult
+from extraction.llm import PROMPT_VERSION, BudgetSpentError, CallOutcome, Endpoint, consult
+from extraction.llm.suggestions import ASKABLE_FIELDS
 from extraction.reading import FIELD_NAMES, Field, Kind, Reading
 from reviews.checks.rules.low_confidence import Thresholds, is_confident
 from reviews.invoices.fields import KEY_FIELDS, PAYMENT_FIELDS
-from tests.extraction.typewriter import typeset
+from tests.extraction.typewriter import typewrite
 
 KEY = "sample-key"
 TEXT = """
@@ -39,7 +40,7 @@ def reading(text=TEXT, **changes):
         "currency": Field("EUR", 0.99),
         "total": Field("1000.00", 0.4, reason="Two totals."),
     } | changes
-    return Reading(Kind.INVOICE, 0.99, fields={k: v for k, v in fields.items() if v}, pages=typeset(text))
+    return Reading(Kind.INVOICE, 0.99, fields={k: v for k, v in fields.items() if v}, pages=typewrite(text))
 
 
 def says(content):
@@ -104,7 +105,7 @@ def outcomes(consultation):
 
 def test_a_value_on_the_page_gets_its_box_and_keeps_the_readers_as_runner_up(model):
     total = model.consult(says({"total": "1190.00"})).reading.fields["total"]
-    word = next(word for word in typeset(TEXT)[0].words if word.text == "1.190,00")
+    word = next(word for word in typewrite(TEXT)[0].words if word.text == "1.190,00")
     assert (total.value, total.source, total.page, total.box) == ("1190.00", "model", 1, word.box)
     assert [other.value for other in total.alternatives] == ["1000.00"]
 
@@ -209,7 +210,7 @@ def test_an_answer_in_a_code_fence_after_thoughts_is_read(model):
 
 def test_transient_failures_are_retried_with_growing_waits(model):
     consultation = model.consult((503, {}, b"busy"), says("I cannot say"), says({"total": "1190.00"}))
-    assert outcomes(consultation) == [Outcome.SERVER_ERROR, Outcome.MALFORMED, Outcome.ANSWERED]
+    assert outcomes(consultation) == [CallOutcome.SERVER_ERROR, CallOutcome.MALFORMED, CallOutcome.ANSWERED]
     assert "I cannot say" in consultation.calls[1].raw_output
     assert consultation.calls[1].prompt_tokens == 120
     assert 1 <= model.waits[0] < model.waits[1]
@@ -218,7 +219,7 @@ def test_transient_failures_are_retried_with_growing_waits(model):
 def test_retry_after_is_obeyed_up_to_a_cap(model):
     tomorrow = format_datetime(datetime.now(UTC) + timedelta(days=1), usegmt=True)
     consultation = model.consult((429, {"Retry-After": "7"}, b""), (429, {"Retry-After": tomorrow}, b""))
-    assert outcomes(consultation) == [Outcome.RATE_LIMITED] * 3
+    assert outcomes(consultation) == [CallOutcome.RATE_LIMITED] * 3
     assert model.waits == [7, 20]
 
 
@@ -236,7 +237,7 @@ def test_retry_after_is_obeyed_up_to_a_cap(model):
 )
 def test_a_malformed_reply_leaves_the_reading_as_it_was(model, reply):
     consultation = model.consult(reply)
-    assert outcomes(consultation) == [Outcome.MALFORMED] * 3
+    assert outcomes(consultation) == [CallOutcome.MALFORMED] * 3
     assert (consultation.reading, consultation.failure) == (
         reading(),
         "The model's reply could not be understood.",
@@ -253,19 +254,19 @@ def test_a_refused_key_is_neither_retried_nor_stored(model):
 
 
 def test_a_redirect_is_not_followed(model):
-    assert outcomes(model.consult((307, {"Location": f"{model.url}elsewhere"}, b""))) == [Outcome.REFUSED]
+    assert outcomes(model.consult((307, {"Location": f"{model.url}elsewhere"}, b""))) == [CallOutcome.REFUSED]
     assert len(model.requests) == 1
 
 
 def test_a_server_that_refuses_the_options_is_asked_without_them(model):
     consultation = model.consult((400, {}, b"Unsupported parameter"), says({"total": "1190.00"}))
-    assert outcomes(consultation) == [Outcome.REFUSED, Outcome.ANSWERED]
+    assert outcomes(consultation) == [CallOutcome.REFUSED, CallOutcome.ANSWERED]
     assert set(model.requests[1][2]) == {"model", "messages"}
 
 
 @pytest.mark.parametrize("reply", ["silence", "drip"])
 def test_a_slow_server_times_out(model, reply):
-    assert outcomes(model.consult(reply, timeout=0.1)) == [Outcome.TIMED_OUT] * 3
+    assert outcomes(model.consult(reply, timeout=0.1)) == [CallOutcome.TIMED_OUT] * 3
 
 
 def test_a_server_that_is_down_raises_nothing():
@@ -273,7 +274,7 @@ def test_a_server_that_is_down_raises_nothing():
         unanswered.bind(("127.0.0.1", 0))
         endpoint = Endpoint(f"http://127.0.0.1:{unanswered.getsockname()[1]}/v1", "small", longest_wait=0)
         consultation = consult(reading(), ["total"], endpoint)
-    assert outcomes(consultation) == [Outcome.UNREACHABLE] * 3
+    assert outcomes(consultation) == [CallOutcome.UNREACHABLE] * 3
     assert consultation.reading == reading()
 
 

@@ -8,7 +8,7 @@ from extraction.document import Box, Page, Word
 LETTER, ROW, HEIGHT = 0.009, 0.016, 0.012
 
 
-def typeset(*texts):
+def typewrite(*texts):
     return tuple(Page(number, 595, 842, _words(text)) for number, text in enumerate(texts, 1))
 
 

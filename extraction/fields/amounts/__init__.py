@@ -1,1 +1,1 @@
-"""The amounts on a document: what each is called, how they add up, and which are the total, tax and due."""
+"""Reads a document's amounts: their labels, how they add up, and which are the total, tax and due."""

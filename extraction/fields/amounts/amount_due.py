@@ -1,13 +1,13 @@
-"""Candidates for what is left to pay, and the signs that an invoice has been paid already."""
+"""Proposes candidates for the amount due, and finds a "paid" stamp."""
 
 from dataclasses import replace
 
-from extraction.fields.amounts.analysis import Summary, derived, to_amount
-from extraction.fields.amounts.deductions import Settlement
-from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.analysis import AmountAnalysis, derived_candidate, format_cents
+from extraction.fields.amounts.deductions import Deductions
+from extraction.fields.amounts.figures import MoneyFigure
 from extraction.fields.amounts.roles import DEDUCTIONS, Role
 from extraction.fields.cells import Span
-from extraction.fields.choice import Candidate, present
+from extraction.fields.choice import Candidate, to_clues
 from extraction.fields.layout import Layout
 from extraction.reading import Kind
 from extraction.values.text import has_words
@@ -22,27 +22,27 @@ _DOUBTS = {
 }
 _IN_CREDIT = "The balance seems to be in your favour, so nothing is left to pay."
 # In log odds: what a deduction is worth in place of a label, so that only a labelled balance beats it.
-_SETTLED = 7.0
+_DEDUCTION_BONUS = 7.0
 
 
 def amount_due_candidates(
-    summary: Summary, total: int | None, kind: Kind, settlement: Settlement | None
+    analysis: AmountAnalysis, total: int | None, kind: Kind, deductions: Deductions | None
 ) -> list[Candidate]:
-    with_role = summary.figures.with_role
-    in_total = (term for found in summary.sums if found.total == total for term in found.terms)
+    with_role = analysis.figures.with_role
+    in_total = (term for found in analysis.sums if found.total == total for term in found.terms)
     accounted = {0, *(figure.cents for figure in (*with_role(Role.PREVIOUS), *in_total))}
-    shows_payment = any(paid.cents not in accounted and paid.wording.pure for paid in with_role(*DEDUCTIONS))
+    shows_payment = any(paid.cents not in accounted and paid.wording.known for paid in with_role(*DEDUCTIONS))
     labels_a_zero = any(not paid.cents for paid in with_role(*DEDUCTIONS))
-    says_paid = bool(summary.layout.concepts["already_paid"]) and not labels_a_zero
-    total_is_due = total is not None and Role.AMOUNT_DUE in summary.roles[total]
-    is_taxed = total is not None and Role.GROSS in summary.roles[total]
-    is_taxed = is_taxed or any(found.tax and found.total == total for found in summary.sums)
+    says_paid = bool(analysis.layout.concepts["already_paid"]) and not labels_a_zero
+    total_is_due = total is not None and Role.AMOUNT_DUE in analysis.roles[total]
+    is_taxed = total is not None and Role.GROSS in analysis.roles[total]
+    is_taxed = is_taxed or any(found.tax and found.total == total for found in analysis.sums)
     candidates = []
-    for figure in summary.beyond_items:
+    for figure in analysis.beyond_items:
         change = figure.cents - (total or 0)
-        explained = total is not None and summary.balances.get(figure.cents) == total
-        less_something = change < 0 and figure.role is Role.AMOUNT_DUE and -change in summary.printings
-        clues = present(
+        explained = total is not None and analysis.balances.get(figure.cents) == total
+        less_something = change < 0 and figure.role is Role.AMOUNT_DUE and -change in analysis.printings
+        clues = to_clues(
             is_total=not change,
             total_despite_payment=not change and shows_payment,
             total_though_paid=not change and says_paid,
@@ -53,38 +53,43 @@ def amount_due_candidates(
             # No discount takes the whole total, and none comes after the tax.
             maybe_discounted=less_something and not explained and figure.cents and not is_taxed,
             unexplained=change and not explained and not less_something,
-            in_code=figure.cents in summary.in_codes,
+            in_code=figure.cents in analysis.in_codes,
         )
-        candidate = summary.candidate(figure, clues)
+        candidate = analysis.candidate(figure, clues)
         candidate.doubt = next((doubt for clue, doubt in _DOUBTS.items() if clue in clues), "")
-        if kind is not Kind.CREDIT_NOTE and _is_in_credit(figure, summary, total or 0):
-            bonus = _SETTLED if figure.role is Role.IN_CREDIT and figure.wording.pure else 0.0
+        if kind is not Kind.CREDIT_NOTE and _is_in_credit(figure, analysis, total or 0):
+            bonus = _DEDUCTION_BONUS if figure.role is Role.IN_CREDIT and figure.wording.known else 0.0
             candidate = replace(candidate, value="0.00", key="0.00", doubt=_IN_CREDIT, bonus=bonus)
         candidates.append(candidate)
-    return _with_settlement(candidates, summary, settlement) if settlement else candidates
+    return _add_deduction_candidate(candidates, analysis, deductions) if deductions else candidates
 
 
-def _is_in_credit(figure: Figure, summary: Summary, total: int) -> bool:
+def _is_in_credit(figure: MoneyFigure, analysis: AmountAnalysis, total: int) -> bool:
     """A credit that no payment explains may be another account's, and leaves the total to pay."""
     if not figure.cents or figure.negative:
         return bool(figure.cents)
     if figure.role is Role.IN_CREDIT:
-        return summary.layout.concepts["paid"] > 0 or total + figure.cents in summary.printings
-    return summary.balances.get(-figure.cents) == total != summary.balances.get(figure.cents)
+        return analysis.layout.concepts["paid"] > 0 or total + figure.cents in analysis.printings
+    return analysis.balances.get(-figure.cents) == total != analysis.balances.get(figure.cents)
 
 
-def _with_settlement(candidates: list[Candidate], summary: Summary, found: Settlement) -> list[Candidate]:
+def _add_deduction_candidate(
+    candidates: list[Candidate], analysis: AmountAnalysis, found: Deductions
+) -> list[Candidate]:
     left, remainder = max(found.left, 0), found.remainder
-    clues = present(after_payments=True, overpaid=found.left < 0, paid_in_full=not (left or remainder))
+    clues = to_clues(after_payments=True, overpaid=found.left < 0, paid_in_full=not (left or remainder))
     if not remainder:
-        return [*candidates, replace(derived(left, clues, found.terms[0].span, found.doubt), bonus=_SETTLED)]
+        return [
+            *candidates,
+            replace(derived_candidate(left, clues, found.terms[0].span, found.doubt), bonus=_DEDUCTION_BONUS),
+        ]
     own = next((candidate for candidate in candidates if candidate.span == remainder.span), None)
     is_labelled = remainder.role is Role.AMOUNT_DUE
-    if own and is_labelled and remainder.wording.pure and found.left >= 0 and "unexplained" not in own.clues:
+    if own and is_labelled and remainder.wording.known and found.left >= 0 and "unexplained" not in own.clues:
         return candidates
-    value, bonus = to_amount(left), 0.0 if is_labelled and remainder.wording.pure else _SETTLED
+    value, bonus = format_cents(left), 0.0 if is_labelled and remainder.wording.known else _DEDUCTION_BONUS
     settled = replace(
-        summary.candidate(remainder, clues), value=value, key=value, doubt=found.doubt, bonus=bonus
+        analysis.candidate(remainder, clues), value=value, key=value, doubt=found.doubt, bonus=bonus
     )
     return [settled, *(candidate for candidate in candidates if candidate is not own)]
 

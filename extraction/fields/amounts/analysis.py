@@ -1,4 +1,4 @@
-"""A document's amounts taken together: which repeat, which add up, and what payments leave of them."""
+"""Analyses a document's amounts together: which repeat, which add up, and what payments leave."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,14 +6,14 @@ from decimal import Decimal
 from itertools import product
 
 from extraction.fields.amounts.conversions import find_conversions
-from extraction.fields.amounts.figures import Figure, Figures
+from extraction.fields.amounts.figures import MoneyFigure, MoneyFigures
 from extraction.fields.amounts.rate_grids import find_rate_grids
 from extraction.fields.amounts.role_corrections import correct_roles
 from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, Role
-from extraction.fields.amounts.rows import Rows
+from extraction.fields.amounts.rows import AmountRows
 from extraction.fields.amounts.sums import TOLERANCE, find_sums, printed_rates, untotalled_sum
 from extraction.fields.cells import Span
-from extraction.fields.choice import Candidate, present
+from extraction.fields.choice import Candidate, to_clues
 from extraction.fields.layout import Layout
 from extraction.reading import Line
 from extraction.values.amounts import format_amount, has_cents
@@ -21,15 +21,15 @@ from extraction.values.amounts import format_amount, has_cents
 _LAST_ITEMS = 4  # A total with an unknown label looks like the last of the items.
 
 
-class Summary:
+class AmountAnalysis:
     """Amounts are in cents here."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.figures = Figures(layout)
+        self.figures = MoneyFigures(layout)
         self.converted = set(find_conversions(self.figures.all, layout))
         self.figures.keep(figure for figure in self.figures.all if figure not in self.converted)
-        self.rows = Rows(self.figures)
+        self.rows = AmountRows(self.figures)
         correct_roles(self.figures.all, self.rows, layout)
         self.rates, self.rate_grids = printed_rates(layout), find_rate_grids(self.rows)
         self.sums = find_sums(self.figures, self.rates, self.rate_grids)
@@ -43,16 +43,16 @@ class Summary:
             self.roles[figure.cents].add(figure.role)
         self.balances = self._balances()
         coded = (code.values.get(name) for code in layout.codes for name in ("total", "amount_due"))
-        self.in_codes = {cents(value) for value in coded if value}
+        self.in_codes = {to_cents(value) for value in coded if value}
 
-    def figure(self, candidate: Candidate | None) -> Figure | None:
+    def figure(self, candidate: Candidate | None) -> MoneyFigure | None:
         return next((f for f in self.plausible if candidate and f.span == candidate.span), None)
 
-    def candidate(self, figure: Figure, clues: dict[str, float]) -> Candidate:
-        """With the clues that every field takes from the label and the type."""
+    def candidate(self, figure: MoneyFigure, clues: dict[str, float]) -> Candidate:
+        """A candidate with the clues that every amount field takes from the label and the typeface."""
         cell, wording = figure.span.cell, figure.wording
-        kind = "role" if wording.pure or figure.role is Role.ITEM else "wordy_role"
-        setting = present(
+        kind = "role" if wording.known or figure.role is Role.ITEM else "wordy_role"
+        setting = to_clues(
             says_total=wording.says_total,
             in_grid=figure.in_grid and not figure.sums_column,
             mid_row=not figure.ends_row,
@@ -69,17 +69,17 @@ class Summary:
         """The stated charges, discounts and rounding that lie between subtotal plus tax and the total."""
         for found in self.sums:
             if (found.net.cents, found.tax, found.total) == (subtotal, tax or 0, total):
-                return to_amount(found.adjustment) if found.adjustment else None
+                return format_cents(found.adjustment) if found.adjustment else None
         return None
 
-    def printings_of(self, total: int) -> list[Figure]:
+    def printings_of(self, total: int) -> list[MoneyFigure]:
         """Where the total stands under a total's label or, if no such label is known, wherever it stands."""
         printed = sorted(
             (figure for figure in self.plausible if figure.cents == total), key=lambda f: f.order
         )
         return [figure for figure in printed if figure.role in TOTALS] or printed
 
-    def making_up(self, total: int, tax: int) -> set[Figure]:
+    def parts_of_total(self, total: int, tax: int) -> set[MoneyFigure]:
         """The amounts that the total consists of: its net, taxes and charges, and the rows of its rates."""
         sums = [found for found in self.sums if found.total == total and found.tax == tax]
         last = max((figure.order for figure in self.plausible if figure.cents == total), default=0)
@@ -97,7 +97,7 @@ class Summary:
                 figures.update(figure for found in grid for figure in found.row.figures)
         return figures
 
-    def within_lines(self, lines: Sequence[Line]) -> set[Figure]:
+    def within_lines(self, lines: Sequence[Line]) -> set[MoneyFigure]:
         """The amounts in the table of lines, from the first line on each page to the last."""
         extents: dict[int | None, tuple[float, float]] = {}
         for line in lines:
@@ -122,7 +122,7 @@ class Summary:
     def _balances(self) -> dict[int, int]:
         """The printed amounts that payments or an earlier balance make of a total, each with that total.
 
-        One that is in the customer's favour is negative here, however it is printed.
+        A balance in the customer's favour is negative here, however it is printed.
         """
         with_role = self.figures.with_role
         changes = {before - sum(payments) for before, payments in self.account_changes()} - {0}
@@ -132,7 +132,7 @@ class Summary:
         return {total + by: total for total in totals for by in changes if abs(total + by) in self.printings}
 
 
-def _is_a_payment(figure: Figure) -> bool:
+def _is_a_payment(figure: MoneyFigure) -> bool:
     """A bare "Payment" may as well be what is asked for, so it is one only where it explains a balance."""
     label = figure.span.cell.before
     return figure.role in DEDUCTIONS or (
@@ -140,17 +140,17 @@ def _is_a_payment(figure: Figure) -> bool:
     )
 
 
-def derived(in_cents: int, clues: dict[str, float], span: Span, doubt: str = "") -> Candidate:
-    return Candidate(to_amount(in_cents), clues | {"derived": 1.0}, span, source="derived", doubt=doubt)
+def derived_candidate(in_cents: int, clues: dict[str, float], span: Span, doubt: str = "") -> Candidate:
+    return Candidate(format_cents(in_cents), clues | {"derived": 1.0}, span, source="derived", doubt=doubt)
 
 
-def cents(value: str | Decimal) -> int:
+def to_cents(value: str | Decimal) -> int:
     return round(abs(Decimal(value)) * 100)
 
 
 def cents_of_lines(lines: Iterable[Line]) -> int:
-    return cents(sum((Decimal(line.amount) for line in lines), Decimal()))
+    return to_cents(sum((Decimal(line.amount) for line in lines), Decimal()))
 
 
-def to_amount(in_cents: int) -> str:
+def format_cents(in_cents: int) -> str:
     return format_amount(Decimal(in_cents) / 100)

@@ -1,10 +1,10 @@
-"""Amounts that only restate others in a second currency, as a tax office may require."""
+"""Finds amounts that only restate others in a second currency, as a tax office may require."""
 
 import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.figures import MoneyFigure
 from extraction.fields.amounts.roles import TOTALS, Role
 from extraction.fields.layout import Layout
 
@@ -13,10 +13,10 @@ _RESTATED = frozenset({*TOTALS, Role.SUBTOTAL, Role.NET, Role.BASE, Role.TAX})
 _MOST_RATES, _MOST_ORIGINALS = 6, 30
 
 
-def find_conversions(figures: Sequence[Figure], layout: Layout) -> list[Figure]:
+def find_conversions(figures: Sequence[MoneyFigure], layout: Layout) -> list[MoneyFigure]:
     """The invoice's own currency is that of its amount due, or else that of its first total."""
     sums = [figure for figure in figures if figure.role in _RESTATED]
-    totals = [figure for figure in sums if figure.role in TOTALS and figure.wording.pure]
+    totals = [figure for figure in sums if figure.role in TOTALS and figure.wording.known]
     if not totals:
         return []
     lead = next((figure for figure in totals if figure.role is Role.AMOUNT_DUE), totals[0])
@@ -24,7 +24,7 @@ def find_conversions(figures: Sequence[Figure], layout: Layout) -> list[Figure]:
     rates = _exchange_rates(layout)
     originals = [f for f in sums if (f.cents and currencies_of(f) <= own) or currencies_of(f) & own]
 
-    def is_converted(figure: Figure) -> bool:
+    def is_converted(figure: MoneyFigure) -> bool:
         named = currencies_of(figure)
         if named & own or figure.cents == lead.cents:
             return False
@@ -41,8 +41,8 @@ def find_conversions(figures: Sequence[Figure], layout: Layout) -> list[Figure]:
     return list(filter(is_converted, figures))
 
 
-def currencies_of(figure: Figure) -> frozenset[str]:
-    """What its own sign may mean, or else the code in its label or its column's heading."""
+def currencies_of(figure: MoneyFigure) -> frozenset[str]:
+    """What the amount's own sign may mean, or else the code in its label or column heading."""
     if figure.currency:
         return frozenset(figure.currency.currencies)
     cell = figure.span.cell

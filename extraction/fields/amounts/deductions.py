@@ -1,7 +1,7 @@
-"""What is taken off after the total, and what that leaves to pay.
+"""Finds the deductions after the total, and the amount that they leave to pay.
 
-Arithmetic finds it in any language. The same sums also describe a breakdown of the total, so a sign, a
-label or the layout must show a deduction, and only plain labels make it sure.
+Arithmetic finds them in any language. The same sums also describe a breakdown of the total, so a sign, a
+label or the layout must show a deduction, and only known labels make it sure.
 """
 
 import re
@@ -9,21 +9,19 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
-from extraction.fields.amounts.analysis import Summary
-from extraction.fields.amounts.early_payment import is_conditional
-from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.analysis import AmountAnalysis
+from extraction.fields.amounts.early_payment import depends_on_payment_day
+from extraction.fields.amounts.figures import MoneyFigure
 from extraction.fields.amounts.role_corrections import is_rounded
-from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, Role
+from extraction.fields.amounts.roles import DEDUCTIONS, TOTALS, UNNAMED, Role
 from extraction.fields.amounts.rows import is_share
 from extraction.fields.cells import Span
 from extraction.reading import Line
 
 _MOST_ANCHORS, _MOST_FOLLOWING = 4, 60  # These bound the search on any document.
 _NO_TERM = frozenset({Role.MEASURE, Role.CARRIED, Role.UNCHARGED_TAX, Role.IN_CREDIT, Role.DUE_LATER})
-_REMAINDERS = frozenset({*TOTALS, Role.NONE, Role.ITEM, Role.AMOUNT, Role.NET, Role.SUBTOTAL, Role.IN_CREDIT})
-_EARLIER_DOCUMENTS = frozenset(
-    {"invoice", "invoice_number", "original_invoice", "credit_note", "credit_number"}
-)
+_REMAINDERS = frozenset({*TOTALS, *UNNAMED, Role.NET, Role.SUBTOTAL, Role.IN_CREDIT})
+_EARLIER_DOCUMENTS = frozenset("invoice invoice_number original_invoice credit_note credit_number".split())
 _NUMBER = re.compile(r"\d(?![\d.,]* ?%)")
 
 _UNSURE = "A deduction after the total seems to leave this amount to pay."
@@ -34,75 +32,82 @@ _ONLY_A_PART = "The rest of the total is said to be due later."
 
 
 @dataclass(frozen=True, slots=True)
-class Settlement:
+class Deductions:
     left: int  # Cents. Negative when more was paid than the total.
-    terms: tuple[Figure, ...]  # With any remainders on the way.
-    remainder: Figure | None = None  # Where `left` is printed.
+    terms: tuple[MoneyFigure, ...]  # With any remainders on the way.
+    remainder: MoneyFigure | None = None  # Where `left` is printed.
     doubt: str = ""
 
 
-def find_settlement(summary: Summary, total: int, tax: int, lines: Sequence[Line]) -> Settlement | None:
-    parts, items = summary.making_up(total, tax), summary.within_lines(lines)
-    anchors = [figure for figure in summary.printings_of(total) if not figure.negative]
-    if not anchors and summary.untotalled:  # The deductions follow the tax, with no total between.
-        anchors = [summary.untotalled.taxes[0]]
+def find_deductions(
+    analysis: AmountAnalysis, total: int, tax: int, lines: Sequence[Line]
+) -> Deductions | None:
+    parts, items = analysis.parts_of_total(total, tax), analysis.within_lines(lines)
+    anchors = [figure for figure in analysis.printings_of(total) if not figure.negative]
+    if not anchors and analysis.untotalled:  # The deductions follow the tax, with no total between.
+        anchors = [analysis.untotalled.taxes[0]]
     anchors = anchors[:1] + anchors[1:][-_MOST_ANCHORS:]
-    searches = [_Search(summary, total, anchor, parts, items) for anchor in anchors]
+    searches = [_DeductionSearch(analysis, total, anchor, parts, items) for anchor in anchors]
     printed = [found for search in searches if (found := search.with_remainder())]
     if printed:
         return min(printed, key=lambda found: bool(found.doubt))
     return next(filter(None, (search.without_remainder() for search in searches)), None)
 
 
-class _Search:
-    """Through the amounts that follow one printing of the total."""
+class _DeductionSearch:
+    """Searches the amounts that follow one printing of the total."""
 
     def __init__(
-        self, summary: Summary, total: int, anchor: Figure, parts: Set[Figure], items: Set[Figure]
+        self,
+        analysis: AmountAnalysis,
+        total: int,
+        anchor: MoneyFigure,
+        parts: Set[MoneyFigure],
+        items: Set[MoneyFigure],
     ) -> None:
-        """What makes up the total, its `parts` and `items`, cannot also come off it."""
-        self._summary, self._total, self._anchor, self._rows = summary, total, anchor, summary.rows
+        """The `parts` and `items` that make up the total cannot also be deducted from it."""
+        self._analysis, self._total, self._anchor, self._rows = analysis, total, anchor, analysis.rows
         self._block = set(self._rows.block_after(anchor))
-        following = summary.figures.all[anchor.order + 1 : anchor.order + 1 + _MOST_FOLLOWING]
+        following = analysis.figures.all[anchor.order + 1 : anchor.order + 1 + _MOST_FOLLOWING]
         self._following = [
             figure
             for figure in _without_settled_balances(following, total)
             if (figure not in parts or figure.role is Role.AMOUNT_DUE)
             and (figure not in items or figure in self._block)
             and self._stands_for_its_row(figure)
-            and not is_conditional(figure, self._rows.of(figure))
+            and not depends_on_payment_day(figure, self._rows[figure])
         ]
 
-    def with_remainder(self) -> Settlement | None:
+    def with_remainder(self) -> Deductions | None:
         """One remainder may lead to the next, as when a deposit comes off and then a retention."""
-        found: Settlement | None = None
-        start, since = self._total, list[Figure]()
-        reached: dict[int, tuple[Figure, ...]] = {}
+        found: Deductions | None = None
+        start, since = self._total, list[MoneyFigure]()
+        reached: dict[int, tuple[MoneyFigure, ...]] = {}
         for figure in self._following:
-            if step := self._step(figure, reached):
+            if step := self._match_remainder(figure, reached):
                 earlier = (*found.terms, found.remainder) if found and found.remainder else ()
-                found = Settlement(step.left, (*earlier, *step.terms), figure, step.doubt)
+                found = Deductions(step.left, (*earlier, *step.terms), figure, step.doubt)
                 start, since, reached = step.left, [], {}
                 if start <= 0 or (figure.role is Role.AMOUNT_DUE and figure not in self._block):
                     break
             elif figure.cents and figure.role not in _NO_TERM and not self._asks_for(figure, start):
                 since.append(figure)
-                for terms in self._runs(since):
-                    reached.setdefault(start - sum(map(_taken_off, terms)), terms)
+                for terms in self._term_groups(since):
+                    reached.setdefault(start - sum(map(_deducted_cents, terms)), terms)
         return None if found and found.remainder and self._is_overruled(found.remainder) else found
 
-    def _is_overruled(self, remainder: Figure) -> bool:
+    def _is_overruled(self, remainder: MoneyFigure) -> bool:
         """Whether the whole total is asked for after all."""
         later = (f for f in self._following if f.order > remainder.order and f.cents == self._total)
         is_asked_for = any(figure.role is Role.AMOUNT_DUE or figure in self._block for figure in later)
         return is_asked_for and remainder.role is not Role.AMOUNT_DUE
 
-    def without_remainder(self) -> Settlement | None:
+    def without_remainder(self) -> Deductions | None:
         total = self._total
         if later := next((f for f in self._following if f.role is Role.DUE_LATER and f.cents < total), None):
             now = next((figure for figure in self._following if figure.cents == total - later.cents), None)
-            return Settlement(total - later.cents, (later,), now, _ONLY_A_PART)
-        earlier = self._summary.figures.with_role(Role.PREVIOUS)  # A payment may be of that balance.
+            return Deductions(total - later.cents, (later,), now, _ONLY_A_PART)
+        earlier = self._analysis.figures.with_role(Role.PREVIOUS)  # A payment may be of that balance.
         if self._anchor.role not in (*TOTALS, Role.TAX) or any(figure.cents for figure in earlier):
             return None
         # What follows a contract sum is of the whole contract.
@@ -113,26 +118,28 @@ class _Search:
             return None
         left = total - sum(term.cents for term in terms)
         if left > 0:
-            return Settlement(left, terms, doubt=_UNPRINTED)
-        is_plain = all(term.role is Role.PAID and term.wording.pure for term in terms)
-        is_sure = is_plain and not left and Role.AMOUNT_DUE not in self._summary.roles[total]
-        return Settlement(0, terms, doubt="" if is_sure else _SEEMS_PAID)
+            return Deductions(left, terms, doubt=_UNPRINTED)
+        is_plain = all(term.role is Role.PAID and term.wording.known for term in terms)
+        is_sure = is_plain and not left and Role.AMOUNT_DUE not in self._analysis.roles[total]
+        return Deductions(0, terms, doubt="" if is_sure else _SEEMS_PAID)
 
-    def _stands_for_its_row(self, figure: Figure) -> bool:
+    def _stands_for_its_row(self, figure: MoneyFigure) -> bool:
         """Of an earlier invoice's net, tax and gross, only the gross comes off."""
-        row = self._rows.of(figure)
-        return row is self._rows.of(self._anchor) or row.gross in (None, figure)
+        row = self._rows[figure]
+        return row is self._rows[self._anchor] or row.gross in (None, figure)
 
-    def _asks_for(self, figure: Figure, amount: int) -> bool:
+    def _asks_for(self, figure: MoneyFigure, amount: int) -> bool:
         return figure.cents == amount and figure.role in TOTALS and not figure.negative
 
-    def _runs(self, since: Sequence[Figure]) -> Iterator[tuple[Figure, ...]]:
-        """The ways in which the latest amount may come off: with its neighbours, or with its like."""
+    def _term_groups(self, since: Sequence[MoneyFigure]) -> Iterator[tuple[MoneyFigure, ...]]:
+        """The groups that the latest amount may be deducted in: its neighbours, or the marked amounts."""
         yield from (tuple(since[start:]) for start in reversed(range(len(since))))
         if marked := tuple(filter(self._is_marked, since)):
             yield marked
 
-    def _step(self, figure: Figure, reached: dict[int, tuple[Figure, ...]]) -> Settlement | None:
+    def _match_remainder(
+        self, figure: MoneyFigure, reached: dict[int, tuple[MoneyFigure, ...]]
+    ) -> Deductions | None:
         is_named = figure.role in (Role.AMOUNT_DUE, Role.IN_CREDIT)
         is_net_of_it = figure.role is Role.WITHHELD and figure.wording.says_total  # "Total less retention".
         if figure.role not in _REMAINDERS and not is_net_of_it:
@@ -145,29 +152,29 @@ class _Search:
                 terms = terms if terms and all(map(self._is_marked, terms)) else None
             if not terms or left >= self._total or left == -self._total:
                 continue
-            if len(terms) == 1 and left > 0 and _follows_word_of_payment(figure, terms[0]):
-                return Settlement(terms[0].cents, (figure,), terms[0], _UNSURE)
+            if len(terms) == 1 and left > 0 and _is_labelled_as_paid(figure, terms[0]):
+                return Deductions(terms[0].cents, (figure,), terms[0], _UNSURE)
             marked = [self._is_marked(term) or term.role is Role.ROUNDING for term in terms]
             if is_named and all(marked):
                 is_sure = left >= 0 or figure.negative or figure.role is Role.IN_CREDIT
-                return Settlement(left, terms, figure, "" if is_sure else _IN_CREDIT)
+                return Deductions(left, terms, figure, "" if is_sure else _IN_CREDIT)
             if all(marked) or self._looks_taken_off(terms, figure, left):
                 doubt = _UNSURE if left > 0 else _IN_CREDIT if left else _SEEMS_PAID
-                return Settlement(left, terms, figure, doubt)
+                return Deductions(left, terms, figure, doubt)
         return None
 
-    def _is_marked(self, term: Figure) -> bool:
-        """Whether its sign or its label says that it comes off."""
+    def _is_marked(self, term: MoneyFigure) -> bool:
+        """Whether the amount's sign or label says that it is deducted."""
         if term.role is Role.PREVIOUS:
             return term.negative
         if term.negative or term.role in (*DEDUCTIONS, Role.DISCOUNT, Role.TENDERED):
             return True
         headings = islice(term.heading.row(), 8) if term.heading else ()
-        labels = (self._rows.of(term).label, *headings)
+        labels = (self._rows[term].label, *headings)
         return self._has_a_number(term) and any(label.concepts & _EARLIER_DOCUMENTS for label in labels)
 
-    def _looks_taken_off(self, terms: Sequence[Figure], remainder: Figure, left: int) -> bool:
-        rows, last = [self._rows.of(term) for term in terms], self._rows.of(remainder)
+    def _looks_taken_off(self, terms: Sequence[MoneyFigure], remainder: MoneyFigure, left: int) -> bool:
+        rows, last = [self._rows[term] for term in terms], self._rows[remainder]
         if remainder.role is Role.IN_CREDIT or (remainder.role is Role.AMOUNT_DUE and left >= 0):
             return len(terms) < 3 or remainder in self._block or all(map(self._has_a_number, terms))
         if self._is_a_breakdown(terms, remainder):
@@ -183,9 +190,9 @@ class _Search:
         is_a_share = len(terms) == 1 and self._is_a_share(terms[0]) and not last.percentages
         return left > 0 and (is_a_share or (is_asked_for and len(terms) == 1))
 
-    def _is_a_breakdown(self, terms: Sequence[Figure], remainder: Figure) -> bool:
+    def _is_a_breakdown(self, terms: Sequence[MoneyFigure], remainder: MoneyFigure) -> bool:
         """Instalments, "of which", or the taxes that the total includes and then its net."""
-        rows, last = [self._rows.of(term) for term in terms], self._rows.of(remainder)
+        rows, last = [self._rows[term] for term in terms], self._rows[remainder]
         is_a_series = len(last.label.words) < 6 and all(map(self._has_a_number, (*terms, remainder)))
         if is_a_series or any("including" in row.label.concepts for row in (*rows, last)):
             return True
@@ -198,9 +205,9 @@ class _Search:
             not self._is_a_share(terms[0]) and len(terms) > 1
         )
 
-    def _plainly_comes_off(self, figure: Figure) -> bool:
+    def _plainly_comes_off(self, figure: MoneyFigure) -> bool:
         """Further down, a payment may belong to a summary of the contract or of the year."""
-        concepts = self._rows.of(figure).label.concepts
+        concepts = self._rows[figure].label.concepts
         if figure.role is Role.WITHHELD and self._is_a_share(figure):
             return True
         if figure in self._block:
@@ -212,22 +219,22 @@ class _Search:
         is_next = figure is next(f for f in self._following if f not in self._block)
         says_received = sum("paid" in found.concepts for found in figure.span.cell.mentions) > 1
         if figure.cents == self._total:
-            return figure.wording.pure
-        return is_next and (figure.wording.pure or says_received or "already_paid" in concepts)
+            return figure.wording.known
+        return is_next and (figure.wording.known or says_received or "already_paid" in concepts)
 
-    def _is_a_share(self, figure: Figure) -> bool:
+    def _is_a_share(self, figure: MoneyFigure) -> bool:
         total = self._total
-        wholes = {total, *(total - found.tax for found in self._summary.sums if found.total == total)}
-        rates = self._rows.of(figure).percentages
+        wholes = {total, *(total - found.tax for found in self._analysis.sums if found.total == total)}
+        rates = self._rows[figure].percentages
         return any(is_share(figure.cents, whole, rate) for whole in wholes for rate in rates)
 
-    def _has_a_number(self, figure: Figure) -> bool:
-        label = self._rows.of(figure).label
+    def _has_a_number(self, figure: MoneyFigure) -> bool:
+        label = self._rows[figure].label
         end = figure.span.start if label is figure.span.cell else len(label.text)
         return bool(_NUMBER.search(label.text, 0, end))
 
 
-def _without_settled_balances(figures: Sequence[Figure], total: int) -> list[Figure]:
+def _without_settled_balances(figures: Sequence[MoneyFigure], total: int) -> list[MoneyFigure]:
     """An amount and then its payment are an earlier bill's, whatever their labels."""
     settled = {
         figure
@@ -238,12 +245,12 @@ def _without_settled_balances(figures: Sequence[Figure], total: int) -> list[Fig
     return [figure for figure in figures if figure not in settled]
 
 
-def _follows_word_of_payment(figure: Figure, earlier: Figure) -> bool:
+def _is_labelled_as_paid(figure: MoneyFigure, earlier: MoneyFigure) -> bool:
     """A sentence may give what is left first, and then the payment."""
     between = Span(figure.span.cell, earlier.span.end, figure.span.start).mentions
     return figure.span.cell is earlier.span.cell and bool(between) and "paid" in between[-1].concepts
 
 
-def _taken_off(term: Figure) -> int:
+def _deducted_cents(term: MoneyFigure) -> int:
     is_added = term.role in (Role.CHARGE, Role.ROUNDING, Role.PREVIOUS) and not term.negative
     return -term.cents if is_added else term.cents

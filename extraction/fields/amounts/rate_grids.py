@@ -1,13 +1,13 @@
-"""Tables that give net and tax for each rate, known by their arithmetic and not by their headings."""
+"""Finds tables of net and tax for each rate, by their arithmetic and not by their headings."""
 
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import permutations
 from typing import NamedTuple
 
-from extraction.fields.amounts.figures import Figure
+from extraction.fields.amounts.figures import MoneyFigure
 from extraction.fields.amounts.roles import Role
-from extraction.fields.amounts.rows import Row, Rows, is_share
+from extraction.fields.amounts.rows import AmountRow, AmountRows, is_share
 from extraction.values.amounts import parse_amount
 
 _NO_TAX = frozenset({Role.DISCOUNT, Role.EARLY_PAYMENT, Role.WITHHELD, Role.PAID, Role.MEASURE})
@@ -18,11 +18,11 @@ _LAST_COLUMNS = 5
 class RateRow(NamedTuple):
     rate: Decimal
     net: int  # Cents. It is not printed on a row that gives only the tax and the gross.
-    tax: Figure
-    row: Row
+    tax: MoneyFigure
+    row: AmountRow
 
 
-def find_rate_grids(rows: Rows) -> list[list[RateRow]]:
+def find_rate_grids(rows: AmountRows) -> list[list[RateRow]]:
     """The rows of one grid follow each other, and their taxes stand in one column."""
     grids: list[list[RateRow]] = []
     for found in filter(None, map(_rate_row, rows.all)):
@@ -38,7 +38,7 @@ def is_tax_on(tax: int, net: int, rate: Decimal) -> bool:
     return is_share(tax, net, rate, min(2 + tax // 2000, 10)) if rate else not tax
 
 
-def _rate_row(row: Row) -> RateRow | None:
+def _rate_row(row: AmountRow) -> RateRow | None:
     if len(row.figures) < 2:
         return None
     figures = row.figures[-_LAST_COLUMNS:]
@@ -56,7 +56,7 @@ def _rate_row(row: Row) -> RateRow | None:
     return None
 
 
-def _rates(row: Row) -> Iterator[Decimal]:
+def _rates(row: AmountRow) -> Iterator[Decimal]:
     """Under a heading such as "VAT %" a rate is a bare number, and an exempt row has none."""
     yield from row.percentages[:_LAST_COLUMNS]
     if not row.percentages and any(figure.role is Role.TAX for figure in row.figures):

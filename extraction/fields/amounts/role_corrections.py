@@ -1,24 +1,23 @@
-"""Corrects the roles that labels gave to amounts, where the arithmetic shows that they have others."""
+"""Corrects the roles that labels gave to amounts, where the arithmetic disagrees."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from extraction.fields.amounts.figures import Figure
-from extraction.fields.amounts.roles import TOTALS, Role
-from extraction.fields.amounts.rows import Rows, is_share
+from extraction.fields.amounts.figures import MoneyFigure
+from extraction.fields.amounts.roles import TOTALS, UNNAMED, Role
+from extraction.fields.amounts.rows import AmountRows, is_share
 from extraction.fields.layout import Layout
 
 _ROUNDED_TO = (5, 10, 50, 100)  # Cents.
-_UNNAMED = (Role.NONE, Role.ITEM, Role.AMOUNT)
 
 
-def correct_roles(figures: Sequence[Figure], rows: Rows, layout: Layout) -> None:
+def correct_roles(figures: Sequence[MoneyFigure], rows: AmountRows, layout: Layout) -> None:
     _mark_gross_columns(rows)
     _mark_instalments(figures, rows)
     _mark_uncharged_tax(figures, rows, layout)
     _mark_credits(figures)
     _mark_arrears(figures)
-    for first, second, third in _threes(figures):
+    for first, second, third in _totals_with_next_two(figures):
         _mark_net_of_commission(first, second, third, figures)
         _mark_rounding(first, second, third)
 
@@ -27,13 +26,15 @@ def is_rounded(exact: int, rounded: int) -> bool:
     return any(rounded % step == 0 and 0 < abs(rounded - exact) < step for step in _ROUNDED_TO)
 
 
-def _threes(figures: Sequence[Figure]) -> Iterator[tuple[Figure, Figure, Figure]]:
+def _totals_with_next_two(
+    figures: Sequence[MoneyFigure],
+) -> Iterator[tuple[MoneyFigure, MoneyFigure, MoneyFigure]]:
     """A total and the two amounts that follow it."""
     rows = [figure for figure in figures if figure.ends_row]
     return (three for three in zip(rows, rows[1:], rows[2:], strict=False) if three[0].role in TOTALS)
 
 
-def _mark_gross_columns(rows: Rows) -> None:
+def _mark_gross_columns(rows: AmountRows) -> None:
     """The words "incl. VAT" label a tax, but head a column of gross amounts."""
     for row in rows.all:
         has_net = any(figure.role in (Role.BASE, Role.NET) for figure in row.figures)
@@ -41,16 +42,16 @@ def _mark_gross_columns(rows: Rows) -> None:
             row.gross.role = Role.GROSS
 
 
-def _mark_instalments(figures: Sequence[Figure], rows: Rows) -> None:
+def _mark_instalments(figures: Sequence[MoneyFigure], rows: AmountRows) -> None:
     """Amounts that fall due on several dates, and add up to a total, are each only a part of what is due."""
-    dated = [figure for figure in figures if figure.role is Role.AMOUNT_DUE and rows.of(figure).label.dates]
+    dated = [figure for figure in figures if figure.role is Role.AMOUNT_DUE and rows[figure].label.dates]
     totals = {figure.cents for figure in figures if figure.role in TOTALS}
     if len(dated) > 1 and all(f.cents for f in dated) and sum(figure.cents for figure in dated) in totals:
         for figure in dated:
             figure.role = Role.NONE
 
 
-def _mark_uncharged_tax(figures: Sequence[Figure], rows: Rows, layout: Layout) -> None:
+def _mark_uncharged_tax(figures: Sequence[MoneyFigure], rows: AmountRows, layout: Layout) -> None:
     """Under the reverse charge a tax is shown, but no total includes it."""
     total = max((figure.cents for figure in figures if figure.role in TOTALS), default=0)
     nets = {figure.cents for figure in figures if figure.role in (Role.SUBTOTAL, Role.NET, Role.BASE)}
@@ -60,14 +61,14 @@ def _mark_uncharged_tax(figures: Sequence[Figure], rows: Rows, layout: Layout) -
     for figure in figures:
         if not 0 < figure.cents < total / 3 or total + figure.cents in printed:
             continue
-        row = rows.of(figure)
+        row = rows[figure]
         is_said = "reverse_charge" in row.label.concepts and figure.role in (Role.TAX, Role.NONE)
         is_on_top = any(is_share(figure.cents, total, rate) for rate in row.percentages)
         if is_said or (figure.role is Role.TAX and nets and (is_on_top or layout.concepts["reverse_charge"])):
             figure.role = Role.UNCHARGED_TAX
 
 
-def _mark_credits(figures: Sequence[Figure]) -> None:
+def _mark_credits(figures: Sequence[MoneyFigure]) -> None:
     """A credit note's total may be labelled "Your credit", and so may a deduction."""
     totals = [figure for figure in figures if figure.role in TOTALS and figure.cents]
     last_due = max((figure.order for figure in totals if figure.role is Role.AMOUNT_DUE), default=-1)
@@ -79,7 +80,7 @@ def _mark_credits(figures: Sequence[Figure]) -> None:
             figure.role = Role.PAID
 
 
-def _mark_arrears(figures: Sequence[Figure]) -> None:
+def _mark_arrears(figures: Sequence[MoneyFigure]) -> None:
     """A "balance" that is added to the new charges is what earlier bills left unpaid."""
     last_printed = {figure.cents: figure.order for figure in figures}
     charges = [figure.cents for figure in figures if figure.role is Role.CURRENT and figure.cents][:1]
@@ -95,7 +96,9 @@ def _mark_arrears(figures: Sequence[Figure]) -> None:
             figure.role = Role.PREVIOUS
 
 
-def _mark_net_of_commission(gross: Figure, less: Figure, net: Figure, figures: Sequence[Figure]) -> None:
+def _mark_net_of_commission(
+    gross: MoneyFigure, less: MoneyFigure, net: MoneyFigure, figures: Sequence[MoneyFigure]
+) -> None:
     """A "gross" before a commission or a discount has nothing to do with tax."""
     is_taken_off = less.role in (Role.WITHHELD, Role.DISCOUNT) and gross.cents - less.cents == net.cents
     if is_taken_off and less.cents and gross.role is Role.GROSS and net.role is Role.NET:
@@ -105,9 +108,9 @@ def _mark_net_of_commission(gross: Figure, less: Figure, net: Figure, figures: S
             net.role = Role.NET if taxes else Role.GRAND_TOTAL
 
 
-def _mark_rounding(total: Figure, difference: Figure, payable: Figure) -> None:
+def _mark_rounding(total: MoneyFigure, difference: MoneyFigure, payable: MoneyFigure) -> None:
     fits = difference.cents == abs(payable.cents - total.cents) and is_rounded(total.cents, payable.cents)
-    if fits and difference.role in (*_UNNAMED, Role.ROUNDING) and payable.role in (*_UNNAMED, *TOTALS):
+    if fits and difference.role in (*UNNAMED, Role.ROUNDING) and payable.role in (*UNNAMED, *TOTALS):
         difference.role = Role.ROUNDING
-        if payable.role in _UNNAMED:
-            payable.role, payable.wording = Role.TOTAL, replace(payable.wording, pure=total.wording.pure)
+        if payable.role in UNNAMED:
+            payable.role, payable.wording = (Role.TOTAL, replace(payable.wording, known=total.wording.known))

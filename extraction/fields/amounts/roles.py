@@ -1,4 +1,4 @@
-"""What the words of a label say about an amount: "Total excl. VAT" is the net, "Total VAT" the tax."""
+"""Reads an amount's role from its label: "Total excl. VAT" is the net, and "Total VAT" the tax."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -38,6 +38,7 @@ class Role(StrEnum):
 
 
 TOTALS = (Role.TOTAL, Role.GRAND_TOTAL, Role.GROSS, Role.CURRENT, Role.AMOUNT_DUE)
+UNNAMED = (Role.NONE, Role.ITEM, Role.AMOUNT)
 DEDUCTIONS = (Role.PAID, Role.WITHHELD)
 # Where a label mentions several, the earliest here decides.
 _PRECEDENCE = (
@@ -49,23 +50,21 @@ _PRECEDENCE = (
 _SUMS = frozenset({Role.TOTAL, Role.GRAND_TOTAL, Role.AMOUNT, Role.NET, Role.SUBTOTAL, Role.GROSS})
 _DOCUMENTS = ("invoice", "invoice_number", "credit_note", "credit_number")
 _QUALIFIERS = frozenset({"including", "excluding"})
-_IDENTIFIERS = frozenset(
-    {"tax_id", "company_id", "other_number", "phone", "invoice_number", "number", "iban"}
-)
+_IDENTIFIERS = frozenset("tax_id company_id other_number phone invoice_number number iban".split())
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class LabelWording:
     text: str = ""
     role: Role = Role.NONE
-    pure: bool = False  # The vocabulary knows nearly all of it, so it is no item's description.
+    known: bool = False  # The vocabulary knows nearly every word, so this is no item's description.
     says_total: bool = False
 
 
-UNLABELLED = Wording()
+UNLABELLED = LabelWording()
 
 
-def read_wording(*spans: Span) -> Wording:
+def read_wording(*spans: Span) -> LabelWording:
     mentions, letters, known = [], 0, 0
     for span in spans:
         cell, start, end, within = span.cell, span.start, span.end, span.mentions
@@ -75,17 +74,17 @@ def read_wording(*spans: Span) -> Wording:
         known += sum(count_letters(cell.text[found.start : found.end]) for found in within)
     if letters <= 0:
         return UNLABELLED
-    role = Role.NONE if mentions and mentions[-1] <= _IDENTIFIERS else _role(mentions)
+    role = Role.NONE if mentions and mentions[-1] <= _IDENTIFIERS else _qualified_role(mentions)
     is_prose = sum("prose" in concepts for concepts in mentions) > 1
-    return Wording(
+    return LabelWording(
         " ".join(span.text for span in spans).strip(" :.$€£"),
         role,
-        pure=letters - known <= max(3, letters / 4) and not is_prose,
+        known=letters - known <= max(3, letters / 4) and not is_prose,
         says_total=any(concepts & {"total", "grand_total"} for concepts in mentions),
     )
 
 
-def _role(mentions: list[frozenset[str]]) -> Role:
+def _qualified_role(mentions: list[frozenset[str]]) -> Role:
     split = next((index for index, concepts in enumerate(mentions) if concepts & _QUALIFIERS), len(mentions))
     role, qualifier = _plain_role(mentions[:split]), frozenset().union(*mentions[split:])
     if not qualifier:

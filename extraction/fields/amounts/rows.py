@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 
-from extraction.fields.amounts.figures import Figure, Figures
+from extraction.fields.amounts.figures import MoneyFigure, MoneyFigures
 from extraction.fields.cells import Cell
 
 _PERCENTAGE = re.compile(r"(?<![\d.,])(\d{1,2}(?:[.,]\d{1,3})?) ?%|(?<![\d ])% ?(\d{1,2})\b(?![.,]\d)")
@@ -14,9 +14,9 @@ _BLOCK_GAP = 2.0  # Line heights between two rows of one block of totals.
 
 
 @dataclass(eq=False)
-class Row:
+class AmountRow:
     cells: list[Cell]
-    figures: list[Figure] = field(default_factory=list)
+    figures: list[MoneyFigure] = field(default_factory=list)
 
     @property
     def label(self) -> Cell:
@@ -27,7 +27,7 @@ class Row:
         return [rate for cell in self.cells for rate in percentages(cell)]
 
     @cached_property
-    def gross(self) -> Figure | None:
+    def gross(self) -> MoneyFigure | None:
         """The amount that two others on the row add up to, as in net, tax and gross."""
         if len(self.figures) < 3:
             return None
@@ -35,30 +35,30 @@ class Row:
         return gross if tax.cents + net.cents == gross.cents else None
 
 
-class Rows:
-    """Two tables that stand side by side have rows of their own, since words part them."""
+class AmountRows:
+    """Two tables side by side have separate rows, since words stand between them."""
 
-    def __init__(self, figures: Figures) -> None:
-        self._by_cell: dict[Cell, Row] = {}
+    def __init__(self, figures: MoneyFigures) -> None:
+        self._by_cell: dict[Cell, AmountRow] = {}
         for figure in figures.all:
             self._row(figure.span.cell, figures).figures.append(figure)
-        self.all = list(dict.fromkeys(map(self.of, figures.all)))
+        self.all = list(dict.fromkeys(self[figure] for figure in figures.all))
 
-    def of(self, figure: Figure) -> Row:
+    def __getitem__(self, figure: MoneyFigure) -> AmountRow:
         return self._by_cell[figure.span.cell]
 
-    def block_after(self, figure: Figure) -> Iterator[Figure]:
+    def block_after(self, figure: MoneyFigure) -> Iterator[MoneyFigure]:
         """The amounts that follow on its row, and then those that stand in a column right under it."""
-        yield from (other for other in self.of(figure).figures if other.order > figure.order)
+        yield from (other for other in self[figure].figures if other.order > figure.order)
         cell: Cell | None = figure.span.cell
         while cell and (cell := cell.close_below(_BLOCK_GAP)) and (row := self._by_cell.get(cell)):
             yield row.figures[-1]
 
-    def _row(self, cell: Cell, figures: Figures) -> Row:
+    def _row(self, cell: Cell, figures: MoneyFigures) -> AmountRow:
         walked = [cell]
         while walked[-1] not in self._by_cell and figures.is_bare(walked[-1]) and walked[-1].before:
             walked.append(walked[-1].before)
-        row = self._by_cell.get(walked[-1]) or Row([])
+        row = self._by_cell.get(walked[-1]) or AmountRow([])
         row.cells += [other for other in reversed(walked) if other not in self._by_cell]
         self._by_cell |= dict.fromkeys(walked, row)
         return row

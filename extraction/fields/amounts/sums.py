@@ -1,14 +1,14 @@
-"""The ways in which a document's amounts explain each other: net + tax + charges - discounts = total."""
+"""Finds the sums among a document's amounts: net + tax + charges - discounts = total."""
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, groupby, islice, product
 
-from extraction.fields.amounts.figures import Figure, Figures
+from extraction.fields.amounts.figures import MoneyFigure, MoneyFigures
 from extraction.fields.amounts.rate_grids import RateRow
 from extraction.fields.amounts.role_corrections import is_rounded
-from extraction.fields.amounts.roles import TOTALS, Role
+from extraction.fields.amounts.roles import TOTALS, UNNAMED, Role
 from extraction.fields.amounts.rows import is_share, percentages
 from extraction.fields.layout import Layout
 
@@ -27,29 +27,33 @@ _MOST_FIGURES, _MOST_TAXES, _MOST_ADJUSTMENTS, _MOST_RATES = 14, 6, 5, 200
 
 
 @dataclass(frozen=True, slots=True)
-class Sum:
+class TotalEquation:
     total: int  # Cents, like the others.
-    net: Figure
-    taxes: tuple[Figure, ...] = ()
+    net: MoneyFigure
+    taxes: tuple[MoneyFigure, ...] = ()
     adjustment: int = 0
     steps: int = 0  # Each further term makes a coincidence likelier.
-    terms: tuple[Figure, ...] = ()  # What the adjustment consists of.
-    parts: tuple[Figure, ...] = ()  # The amounts of each rate or section, where no net is printed for all.
+    terms: tuple[MoneyFigure, ...] = ()  # What the adjustment consists of.
+    parts: tuple[
+        MoneyFigure, ...
+    ] = ()  # The amounts of each rate or section, where no net is printed for all.
 
     @property
     def tax(self) -> int:
         return sum(figure.cents for figure in self.taxes)
 
 
-def find_sums(figures: Figures, rates: Set[Decimal], grids: Sequence[Sequence[RateRow]]) -> list[Sum]:
+def find_sums(
+    figures: MoneyFigures, rates: Set[Decimal], grids: Sequence[Sequence[RateRow]]
+) -> list[TotalEquation]:
     """Every explanation of a possible total, the simplest first."""
     unnamed = [figure for figure in figures.with_role(Role.NONE, Role.AMOUNT) if figure.ends_row]
     totals = (
-        _distinct(figures.with_role(*TOTALS))
-        + _distinct(figures.with_role(Role.NET))[-1:]
-        + _distinct(unnamed)[-5:]
+        _distinct_figures(figures.with_role(*TOTALS))
+        + _distinct_figures(figures.with_role(Role.NET))[-1:]
+        + _distinct_figures(unnamed)[-5:]
     )
-    nets = _distinct(figures.with_role(*_NETS), by_role=True) + _distinct(unnamed)[-5:]
+    nets = _distinct_figures(figures.with_role(*_NETS), by_role=True) + _distinct_figures(unnamed)[-5:]
     sums = [*_labelled_sums(figures, totals, nets), *_sums_by_rate(figures, rates)]
     taxed = {found.total for found in sums if found.tax}
     # A section's total may be labelled "with VAT", but is no tax.
@@ -63,7 +67,9 @@ def find_sums(figures: Figures, rates: Set[Decimal], grids: Sequence[Sequence[Ra
     return sorted(sums, key=lambda found: (not found.tax, found.steps))
 
 
-def _labelled_sums(figures: Figures, totals: Sequence[Figure], nets: Sequence[Figure]) -> Iterator[Sum]:
+def _labelled_sums(
+    figures: MoneyFigures, totals: Sequence[MoneyFigure], nets: Sequence[MoneyFigure]
+) -> Iterator[TotalEquation]:
     taxes, adjustments = _tax_sums(figures), _adjustments(figures)
     for net in nets:
         for total in totals:
@@ -76,14 +82,14 @@ def _labelled_sums(figures: Figures, totals: Sequence[Figure], nets: Sequence[Fi
                     and net.cents
                     and (adjustment or net.role is not total.role)
                 ):
-                    yield Sum(total.cents, net, (), adjustment, len(terms), terms)
+                    yield TotalEquation(total.cents, net, (), adjustment, len(terms), terms)
                 elif gap > TOLERANCE and gap < net.cents + adjustment and (found := taxes.get(gap)):
                     inexact = gap != sum(figure.cents for figure in found)
                     steps = len(terms) + len(found) // 2 + inexact
-                    yield Sum(total.cents, net, found, adjustment, steps, terms)
+                    yield TotalEquation(total.cents, net, found, adjustment, steps, terms)
 
 
-def _sums_of_grids(figures: Figures, grids: Sequence[Sequence[RateRow]]) -> Iterator[Sum]:
+def _sums_of_grids(figures: MoneyFigures, grids: Sequence[Sequence[RateRow]]) -> Iterator[TotalEquation]:
     """A table of rates needs no row of sums, if the total that it comes to is printed somewhere."""
     printed = {figure.cents for figure in figures.all}
     largest = {max((figure.cents for figure in figures.with_role(*TOTALS)), default=0)}
@@ -95,12 +101,12 @@ def _sums_of_grids(figures: Figures, grids: Sequence[Sequence[RateRow]]) -> Iter
         parts = tuple(figure for found in grid for figure in found.row.figures) if is_of_rates else ()
         totals = printed if is_of_rates else largest
         if total := next((exact + error for error in _ERRORS if exact + error in totals), None):
-            yield Sum(total, _added_net(net, taxes[0]), taxes, parts=parts)
+            yield TotalEquation(total, _added_net(net, taxes[0]), taxes, parts=parts)
 
 
-def _sums_of_sections(figures: Figures, sums: Sequence[Sum]) -> Iterator[Sum]:
+def _sums_of_sections(figures: MoneyFigures, sums: Sequence[TotalEquation]) -> Iterator[TotalEquation]:
     """A bill may give net, tax and total for each service, and then only one total for all."""
-    totals = {figure.cents for figure in figures.with_role(*TOTALS)}
+    totals = figures.cents_with_role(*TOTALS)
     sections = {found.total: found for found in sums if found.tax and not found.adjustment}
     sections = dict(islice(sections.items(), _MOST_TAXES))
     for group in (group for size in range(2, 5) for group in combinations(sections.values(), size)):
@@ -109,14 +115,14 @@ def _sums_of_sections(figures: Figures, sums: Sequence[Sum]) -> Iterator[Sum]:
             own = {amount for found in group for amount in (found.total, found.net.cents)}
             parts = tuple(figure for figure in figures.all if figure.cents in own)
             net = _added_net(sum(found.net.cents for found in group), group[0].net)
-            yield Sum(total, net, tuple(taxes), steps=1, parts=parts)
+            yield TotalEquation(total, net, tuple(taxes), steps=1, parts=parts)
 
 
-def _added_net(cents: int, place: Figure) -> Figure:
-    return Figure(place.span, Decimal(cents) / 100, negative=False, currency=None, order=place.order)
+def _added_net(cents: int, place: MoneyFigure) -> MoneyFigure:
+    return MoneyFigure(place.span, Decimal(cents) / 100, negative=False, currency=None, order=place.order)
 
 
-def _rounded_sums(roundings: Sequence[tuple[int, int]], sums: Sequence[Sum]) -> list[Sum]:
+def _rounded_sums(roundings: Sequence[tuple[int, int]], sums: Sequence[TotalEquation]) -> list[TotalEquation]:
     """An amount payable may be rounded with no row that says so."""
     explained = {found.total: found for found in reversed(sums)}
     return [
@@ -126,9 +132,9 @@ def _rounded_sums(roundings: Sequence[tuple[int, int]], sums: Sequence[Sum]) -> 
     ]
 
 
-def find_roundings(figures: Figures) -> list[tuple[int, int]]:
-    """Each total that is rounded to a later one, with that one."""
-    stated = {figure.cents for figure in figures.with_role(Role.ROUNDING)} - {0}
+def find_roundings(figures: MoneyFigures) -> list[tuple[int, int]]:
+    """Pairs of an exact total and a later, rounded one."""
+    stated = figures.cents_with_role(Role.ROUNDING) - {0}
     printed = {figure.cents for figure in figures.all}
     return [
         (first.cents, later.cents)
@@ -139,22 +145,22 @@ def find_roundings(figures: Figures) -> list[tuple[int, int]]:
     ]
 
 
-def _tax_sums(figures: Figures) -> dict[int, tuple[Figure, ...]]:
+def _tax_sums(figures: MoneyFigures) -> dict[int, tuple[MoneyFigure, ...]]:
     """The fewest amounts of tax that make up each sum, give or take the tolerance."""
     taxes = {
         (figure.cents, figure.wording.text): figure for figure in figures.with_role(Role.TAX) if figure.cents
     }
     parts = list(taxes.values())[-_MOST_TAXES:]
-    groups: list[tuple[Figure, ...]] = [(figure,) for figure in taxes.values()]
+    groups: list[tuple[MoneyFigure, ...]] = [(figure,) for figure in taxes.values()]
     groups += [group for size in range(2, len(parts) + 1) for group in combinations(parts, size)]
-    sums: dict[int, tuple[Figure, ...]] = {}
+    sums: dict[int, tuple[MoneyFigure, ...]] = {}
     for error in _ERRORS:
         for group in groups:
             sums.setdefault(sum(figure.cents for figure in group) + error, group)
     return sums
 
 
-def _adjustments(figures: Figures) -> dict[int, tuple[Figure, ...]]:
+def _adjustments(figures: MoneyFigures) -> dict[int, tuple[MoneyFigure, ...]]:
     """What the stated discounts and charges can come to, and with which of them."""
     across = _side_by_side(figures)
     stated = [
@@ -164,8 +170,8 @@ def _adjustments(figures: Figures) -> dict[int, tuple[Figure, ...]]:
         and (figure.ends_row or figure in across)
         and (figure.role in _SIGNS or _is_amid_totals(figure))
     ]
-    reachable: dict[int, tuple[Figure, ...]] = {0: ()}
-    for figure in _distinct(stated, by_role=True)[-_MOST_ADJUSTMENTS:]:
+    reachable: dict[int, tuple[MoneyFigure, ...]] = {0: ()}
+    for figure in _distinct_figures(stated, by_role=True)[-_MOST_ADJUSTMENTS:]:
         signs = (-1,) if figure.negative and figure.role is Role.NONE else _SIGNS.get(figure.role, (1, -1))
         for so_far, terms in list(reachable.items()):
             for sign in signs:
@@ -173,35 +179,32 @@ def _adjustments(figures: Figures) -> dict[int, tuple[Figure, ...]]:
     return reachable
 
 
-def _side_by_side(figures: Figures) -> set[Figure]:
+def _side_by_side(figures: MoneyFigures) -> set[MoneyFigure]:
     """The sums may stand in a row under their labels, after a subtotal or before a total."""
     rows = ([*row] for _, row in groupby(figures.all, key=lambda figure: round(figure.span.cell.bottom)))
     sums = (row for row in rows if row[0].role is Role.SUBTOTAL or any(f.role in TOTALS for f in row))
     return {figure for row in sums for figure in row if figure.in_grid}
 
 
-def _is_amid_totals(figure: Figure) -> bool:
+def _is_amid_totals(figure: MoneyFigure) -> bool:
     """Whether an amount with an unknown label stands just under a subtotal or a tax."""
     above = figure.span.cell.close_above(2)
     label = above and (above.before or above)
-    named = (
-        label
-        and label.concepts & {"subtotal", "net", "tax", "discount", "charge"}
-        and not label.concepts & {"column"}
-    )
-    return figure.role in (Role.NONE, Role.ITEM, Role.AMOUNT) and bool(named) and not figure.in_grid
+    concepts = label.concepts if label else frozenset()
+    named = concepts & {"subtotal", "net", "tax", "discount", "charge"} and "column" not in concepts
+    return figure.role in UNNAMED and bool(named) and not figure.in_grid
 
 
-def untotalled_sum(figures: Figures, rates: Set[Decimal]) -> Sum | None:
+def untotalled_sum(figures: MoneyFigures, rates: Set[Decimal]) -> TotalEquation | None:
     """A tax that is a printed percentage of some amount, although the two are nowhere added up."""
     printed = {figure.cents for figure in figures.all}
-    taxes = _distinct([figure for figure in figures.with_role(Role.TAX) if figure.cents])
-    nets = _distinct(figures.with_role(*_NETS, Role.NONE))
+    taxes = _distinct_figures([figure for figure in figures.with_role(Role.TAX) if figure.cents])
+    nets = _distinct_figures(figures.with_role(*_NETS, Role.NONE))
     for net, tax in product(nets, taxes if len(taxes) == 1 else ()):
         if _is_a_rate_of(net, tax, rates) and not any(
             abs(net.cents + tax.cents - other) <= 100 for other in printed - {net.cents}
         ):
-            return Sum(net.cents + tax.cents, net, (tax,))
+            return TotalEquation(net.cents + tax.cents, net, (tax,))
     return None
 
 
@@ -209,21 +212,21 @@ def printed_rates(layout: Layout) -> set[Decimal]:
     return set(islice((rate for cell in layout.cells for rate in percentages(cell)), _MOST_RATES))
 
 
-def _is_a_rate_of(net: Figure, tax: Figure, rates: Set[Decimal]) -> bool:
+def _is_a_rate_of(net: MoneyFigure, tax: MoneyFigure, rates: Set[Decimal]) -> bool:
     return any(is_share(tax.cents, net.cents, rate) for rate in rates)
 
 
-def _sums_by_rate(figures: Figures, rates: Set[Decimal]) -> Iterator[Sum]:
+def _sums_by_rate(figures: MoneyFigures, rates: Set[Decimal]) -> Iterator[TotalEquation]:
     """Where the labels are unknown, a tax still shows itself: it is a printed percentage of the net."""
-    loose = _distinct([f for f in figures.all if f.role not in (Role.ITEM, Role.MEASURE) and f.cents])
+    loose = _distinct_figures([f for f in figures.all if f.role not in (Role.ITEM, Role.MEASURE) and f.cents])
     printed = {figure.cents for figure in loose}
     unnamed = [figure for figure in loose if figure.role in (Role.NONE, Role.AMOUNT, Role.TOTAL)]
     for net, tax in product(loose, unnamed):
         if net.cents + tax.cents in printed and _is_a_rate_of(net, tax, rates):
-            yield Sum(net.cents + tax.cents, net, (tax,), steps=1)
+            yield TotalEquation(net.cents + tax.cents, net, (tax,), steps=1)
 
 
-def _distinct(figures: Sequence[Figure], *, by_role: bool = False) -> list[Figure]:
+def _distinct_figures(figures: Sequence[MoneyFigure], *, by_role: bool = False) -> list[MoneyFigure]:
     """One figure for each amount; of too many, those that open and close the document."""
     distinct = list({(figure.cents, by_role and figure.role): figure for figure in figures}.values())
     return distinct if len(distinct) <= _MOST_FIGURES else distinct[:4] + distinct[4 - _MOST_FIGURES :]

@@ -1,10 +1,10 @@
-"""Whether the rest of the page bears out the currency, the total and the amount due."""
+"""Checks that the rest of the page supports the currency, the total and the amount due."""
 
 from collections.abc import Iterator, Sequence
 
-from extraction.fields.amounts.analysis import Summary, cents, cents_of_lines
+from extraction.fields.amounts.analysis import AmountAnalysis, cents_of_lines, to_cents
 from extraction.fields.amounts.roles import DEDUCTIONS, Role
-from extraction.fields.choice import Candidate, Choice
+from extraction.fields.choice import Candidate, FieldChoice
 from extraction.fields.titles import FAINT, Title
 from extraction.reading import Line
 
@@ -13,7 +13,7 @@ _PROOFS_OF_A_TOTAL = frozenset(
 )
 
 
-def currency_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
+def currency_doubts(best: Candidate, choice: FieldChoice) -> Iterator[str]:
     for rival, _ in choice.ranked:
         is_stated = "labelled" in rival.clues and "labelled" not in best.clues
         is_usual = rival.clues.get("share_of_amounts", 0.0) > 0.5
@@ -21,27 +21,27 @@ def currency_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
             yield f"Amounts are also given in {rival.value}."
 
 
-def total_doubts(best: Candidate, summary: Summary, lines: Sequence[Line], tax: int) -> Iterator[str]:
-    total = cents(best.value)
+def total_doubts(best: Candidate, analysis: AmountAnalysis, lines: Sequence[Line], tax: int) -> Iterator[str]:
+    total = to_cents(best.value)
     if not total:
         yield "The total is zero, so it may be the balance after a payment."
     beyond_lines = total - cents_of_lines(lines)
     fits_the_lines = beyond_lines in (0, tax) if lines else "only_amount" in best.clues
     if not fits_the_lines and best.clues.keys().isdisjoint(_PROOFS_OF_A_TOTAL):
         yield "The total is printed only once, and no other amounts on the page add up to it."
-    for figure in summary.figures.with_role(Role.GRAND_TOTAL, Role.GROSS, Role.AMOUNT_DUE):
-        is_explained = summary.balances.get(figure.cents) == total or "net_plus_tax" in best.clues
-        if figure.cents > total and figure.wording.pure and not is_explained and "in_code" not in best.clues:
+    for figure in analysis.figures.with_role(Role.GRAND_TOTAL, Role.GROSS, Role.AMOUNT_DUE):
+        is_explained = analysis.balances.get(figure.cents) == total or "net_plus_tax" in best.clues
+        if figure.cents > total and figure.wording.known and not is_explained and "in_code" not in best.clues:
             yield f"A larger amount, {figure.span.text}, is labelled “{figure.wording.text}”."
 
 
 def amount_due_doubts(
-    best: Candidate, summary: Summary, titles: Sequence[Title], total: int
+    best: Candidate, analysis: AmountAnalysis, titles: Sequence[Title], total: int
 ) -> Iterator[str]:
-    due, figures = cents(best.value), summary.figures
+    due, figures = to_cents(best.value), analysis.figures
     for figure in figures.with_role(Role.AMOUNT_DUE):
         is_rival = figure.cents not in (due, total) and figure.span != best.span
-        if is_rival and figure.wording.pure and figure.ends_row:
+        if is_rival and figure.wording.known and figure.ends_row:
             yield f"The amount due could also be {figure.span.text}, labelled “{figure.wording.text}”."
     if due != total:
         return

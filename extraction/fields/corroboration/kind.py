@@ -1,9 +1,9 @@
-"""Whether the titles and the signs agree on the kind of document."""
+"""Checks that the titles and the signs agree on the kind of document."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from extraction.fields.amounts.analysis import Summary
+from extraction.fields.amounts.analysis import AmountAnalysis
 from extraction.fields.amounts.roles import TOTALS
 from extraction.fields.cells import Cell
 from extraction.fields.doubts import names_the_supplier
@@ -17,9 +17,9 @@ _WORD = re.compile(r"[^\W\d_]{4,}")
 
 
 def kind_doubts(
-    summary: Summary, titles: Sequence[Title], kind: Kind, supplier: str, total: int
+    analysis: AmountAnalysis, titles: Sequence[Title], kind: Kind, supplier: str, total: int
 ) -> Iterator[str]:
-    """One plain title, and signs that agree with it."""
+    """A document needs one clear title, and signs that agree with it."""
     headings = [title for title in titles if title.is_a_heading]
     if kind is Kind.CREDIT_NOTE:
         if not any(title.kind is kind and title.weight >= FAINT for title in titles):
@@ -27,10 +27,10 @@ def kind_doubts(
         if any(title.kind is Kind.INVOICE for title in headings):
             yield "The document is also headed as an invoice."
     else:
-        sums = (f for f in summary.figures.with_role(*TOTALS) if f.cents == total and f.wording.pure)
+        sums = (f for f in analysis.figures.with_role(*TOTALS) if f.cents == total and f.wording.known)
         if any(figure.negative for figure in sums):
             yield "The total is also printed as a negative amount, so this may be a credit note."
-        for cell in filter(_speaks_of_a_credit, summary.layout.cells):
+        for cell in filter(_speaks_of_a_credit, analysis.layout.cells):
             if not names_the_supplier(cell, supplier):
                 yield f"The document says “{cell.text}”, so it may be a credit note."
     for title in titles:
@@ -42,7 +42,7 @@ def kind_doubts(
 
 
 def _speaks_of_a_credit(cell: Cell) -> bool:
-    """In a few words near the top, where a title or a status would stand."""
+    """Whether a few words near the top, where a title or a status would be, mention a credit."""
     is_in_the_head = cell.page.number == 1 and cell.depth < 0.35 and len(cell.words) < 5
     last_word = cell.folded.rpartition(" ")[2]  # As in "Type: Credit", and not in "Credit terms".
     if not is_in_the_head or not ("credit_note" in cell.concepts or speaks_of("credit", last_word)):

@@ -1,9 +1,9 @@
-"""Whether the number and the dates are named as such, with no rival that is named as well."""
+"""Checks that the number and the dates are labelled as such, with no rival that is labelled too."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from extraction.fields.choice import Candidate, Choice
+from extraction.fields.choice import Candidate, FieldChoice
 from extraction.fields.titles import KINDS
 from extraction.fields.words import WORDS, any_of
 from extraction.reading import Kind, field_label
@@ -24,9 +24,9 @@ _NO_RIVAL_DATE = frozenset(
 _ANOTHER_SERIES = re.compile(rf"{any_of(WORDS.not_invoice_prefixes)}[-/_ .]?\d")
 
 
-def number_doubts(best: Candidate, choice: Choice, kind: Kind, supplier: str) -> Iterator[str]:
+def number_doubts(best: Candidate, choice: FieldChoice, kind: Kind, supplier: str) -> Iterator[str]:
     """A bare "No." or "Ref." may be anything's, unless it stands by the title."""
-    is_labelled = _rank(best, _NUMBER_LABELS) < len(_NUMBER_LABELS)
+    is_labelled = _label_rank(best, _NUMBER_LABELS) < len(_NUMBER_LABELS)
     stands_out = best.clues.keys() >= {"own_prefix", "alone", "top"}
     signs = {*_BY_THE_TITLE, "in_code", "on_credit_note:label:invoice_number"}
     if not is_labelled and not stands_out and best.clues.keys().isdisjoint(signs):
@@ -35,43 +35,42 @@ def number_doubts(best: Candidate, choice: Choice, kind: Kind, supplier: str) ->
     is_own_series = len(initials) == 2 and is_labelled and best.value.startswith(initials)
     if kind is Kind.INVOICE and _ANOTHER_SERIES.match(best.value) and not is_own_series:
         yield "The invoice number begins like the numbers of credit notes, quotes or orders."
-    yield from _rivals(best, choice, _NUMBER_LABELS, unless=_NO_RIVAL_NUMBER)
+    yield from _rival_doubts(best, choice, _NUMBER_LABELS, unless=_NO_RIVAL_NUMBER)
 
 
-def date_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
-    is_labelled = _rank(best, _DATE_LABELS) < len(_DATE_LABELS) or "part_of_label:invoice_date" in best.clues
+def date_doubts(best: Candidate, choice: FieldChoice) -> Iterator[str]:
+    is_labelled = (
+        _label_rank(best, _DATE_LABELS) < len(_DATE_LABELS) or "part_of_label:invoice_date" in best.clues
+    )
     signs = {*_BY_THE_TITLE, "by_title", "after_place", "only_date", "terms_fit"}
     if not is_labelled and best.clues.keys().isdisjoint(signs):
         yield "The page has several dates, and nothing marks this one as the invoice date."
     if "terms_fit" not in best.clues:
-        yield from _rivals(best, choice, _DATE_LABELS, unless=_NO_RIVAL_DATE)
+        yield from _rival_doubts(best, choice, _DATE_LABELS, unless=_NO_RIVAL_DATE)
 
 
-def due_date_doubts(best: Candidate, choice: Choice) -> Iterator[str]:
+def due_date_doubts(best: Candidate, choice: FieldChoice) -> Iterator[str]:
     signs = {"label:due_date", "part_of_label:due_date", "label:terms", "terms_fit"}
     is_implied = "usual_terms" in best.clues and best.clues.keys() & {"about_paying", "label:until"}
     if not is_implied and best.clues.keys().isdisjoint(signs):
         yield "Nothing on the page marks this as the due date."
     if "for_discount" in best.clues:
         yield "This date may be the last day for a discount."
-    yield from _rivals(best, choice, _DUE_LABELS, unless={"for_discount"})
+    yield from _rival_doubts(best, choice, _DUE_LABELS, unless={"for_discount"})
 
 
-def _rank(candidate: Candidate, labels: Sequence[Set[str]]) -> int:
-    """The place of its best label among these, or their number if it has none."""
-    return next(
-        (
-            rank
-            for rank, concepts in enumerate(labels)
-            if any(candidate.clues.get(f"label:{concept}", 0.0) >= 0.5 for concept in concepts)
-        ),
-        len(labels),
-    )
+def _label_rank(candidate: Candidate, labels: Sequence[Set[str]]) -> int:
+    """The index of the candidate's best label in `labels`, or their length if it has none."""
+    found = (any(candidate.clues.get(f"label:{name}", 0.0) >= 0.5 for name in names) for names in labels)
+    return next((rank for rank, is_found in enumerate(found) if is_found), len(labels))
 
 
-def _rivals(best: Candidate, choice: Choice, labels: Sequence[Set[str]], unless: Set[str]) -> Iterator[str]:
+def _rival_doubts(
+    best: Candidate, choice: FieldChoice, labels: Sequence[Set[str]], unless: Set[str]
+) -> Iterator[str]:
     """Other values under a label that is at least as telling."""
-    least = min(_rank(best, labels), len(labels) - 1)
+    least = min(_label_rank(best, labels), len(labels) - 1)
     for rival, _ in choice.ranked:
-        if rival.value not in best.value and _rank(rival, labels) <= least and unless.isdisjoint(rival.clues):
+        is_labelled = _label_rank(rival, labels) <= least
+        if is_labelled and rival.value not in best.value and unless.isdisjoint(rival.clues):
             yield f"The {field_label(choice.name)} could also be {rival.value}, labelled “{rival.label}”."

@@ -1,9 +1,9 @@
-"""Whether the name and the account are the supplier's, and nobody else's."""
+"""Checks that the name and the IBAN are the supplier's."""
 
 from collections.abc import Iterator, Sequence, Set
 
 from extraction.fields.cells import Cell
-from extraction.fields.choice import Candidate, Choice
+from extraction.fields.choice import Candidate, FieldChoice
 from extraction.fields.layout import Layout
 from extraction.fields.parties.supplier import other_parties
 from extraction.reading import Kind
@@ -24,14 +24,12 @@ _SIGNS_OF_THE_SUPPLIER = (
 _CLEAR_LEAD = 2
 _AN_ADDRESSED_NAME = frozenset({"opens_block", "address_below"})
 _NOT_AN_ADDRESSEE = frozenset({"letterhead", "other_party", "flush_right", "also_addressed"})
-_WHOLE_NAME = frozenset(
-    {"legal_form", "either_company", "address_next", "sender_line", "repeated", "two_lines"}
-)
+_WHOLE_NAME = frozenset("legal_form either_company address_next sender_line repeated two_lines".split())
 _SUPPLIERS_ACCOUNT = frozenset({"footer", "in_code", "under:payee", "under:seller"})
 
 
 def supplier_doubts(best: Candidate, names: Sequence[Candidate]) -> Iterator[str]:
-    """It must be headed as the supplier, or have a clear lead in signs over anyone else who could be."""
+    """The name must be headed as the supplier, or have clearly more signs than any other party."""
     clues = _clues_anywhere(best, names)
     is_headed = "first_under:seller" in clues and clues & {"address_below", "contact_below", "legal_form"}
     if not is_headed and not _weigh_signs(clues - {"first_under:seller"}):
@@ -47,7 +45,7 @@ def supplier_doubts(best: Candidate, names: Sequence[Candidate]) -> Iterator[str
         yield f"The supplier's name may continue with “{below.text}”."
 
 
-def iban_doubts(best: Candidate, choice: Choice, layout: Layout, kind: Kind) -> Iterator[str]:
+def iban_doubts(best: Candidate, choice: FieldChoice, layout: Layout, kind: Kind) -> Iterator[str]:
     """Where money is collected or paid back, the account that is printed may well be the customer's."""
     if not best.clues.keys().isdisjoint(_SUPPLIERS_ACCOUNT):
         return
@@ -72,11 +70,7 @@ def _weigh_signs(clues: Set[str]) -> int:
 
 def _same_type_below(cell: Cell) -> Cell | None:
     below = cell.close_below(0.8)
-    if (
-        not below
-        or below.has_digit
-        or "@" in below.text
-        or below.concepts - {"trade", "legal_form", "filler"}
-    ):
+    if not below or below.has_digit or "@" in below.text:
         return None
-    return below if abs(below.size - cell.size) < 0.5 and below.bold == cell.bold else None
+    is_set_alike = abs(below.size - cell.size) < 0.5 and below.bold == cell.bold
+    return below if is_set_alike and below.concepts <= {"trade", "legal_form", "filler"} else None

@@ -1,4 +1,4 @@
-"""Finds the line items in any table, by its alignment, its headings and above all its arithmetic."""
+"""Finds the line items in any table, by its alignment, its headings and its arithmetic."""
 
 from extraction.fields.lines.reader import read_lines
 

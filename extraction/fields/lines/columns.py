@@ -6,28 +6,29 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import permutations
 
-from extraction.fields.lines.headings import Header, Role
-from extraction.fields.lines.row_kinds import Label, label_of
-from extraction.fields.lines.rows import Figure, Row
+from extraction.fields.lines.headings import ColumnRole, RowKind, TableHeader, row_kind
+from extraction.fields.lines.rows import TableNumber, TableRow
 
 _MOST_FACTORS = 6  # The figures nearest to the amount; this bounds the work for a row.
 _CENT = Decimal("0.01")
 _PER_HUNDRED = Decimal("0.01")
 _ALIGNED = 0.012  # Of the page's width.
 _MOST_FIGURES = 12  # Of one row, from the right.
-AMOUNTS = {Role.AMOUNT, Role.GROSS}
-_RATES = {Role.TAX, Role.DISCOUNT}
-_NEVER_AMOUNTS = {Role.QUANTITY, Role.DISCOUNT}
+AMOUNTS = {ColumnRole.AMOUNT, ColumnRole.GROSS}
+_RATES = {ColumnRole.TAX, ColumnRole.DISCOUNT}
+_NEVER_AMOUNTS = {ColumnRole.QUANTITY, ColumnRole.DISCOUNT}
 
 
 @dataclass(frozen=True, slots=True)
-class Product:
-    quantity: Figure
-    price: Figure
-    adjusted: bool = False  # It takes a discount, tax or a price per hundred to arrive at the amount.
+class QuantityTimesPrice:
+    quantity: TableNumber
+    price: TableNumber
+    adjusted: bool = False  # The amount also needs a discount, a tax or a price per hundred.
 
 
-def explain(amount: Figure, figures: Sequence[Figure], rates: Collection[Figure]) -> Product | None:
+def find_factors(
+    amount: TableNumber, figures: Sequence[TableNumber], rates: Collection[TableNumber]
+) -> QuantityTimesPrice | None:
     """Quantity times price, as it is or after a discount or tax that stands in the same row.
 
     `rates` are those of the figures that are known to be a discount or tax.
@@ -35,37 +36,37 @@ def explain(amount: Figure, figures: Sequence[Figure], rates: Collection[Figure]
     others = [figure for figure in figures if figure.box.right <= amount.box.left][-_MOST_FACTORS:]
     factors = [figure for figure in others if not figure.percent and figure not in rates]
     pairs = [
-        Product(quantity, price)
+        QuantityTimesPrice(quantity, price)
         for quantity, price in permutations(reversed(factors), 2)
-        if quantity.value and _reads_as(quantity, price)
+        if quantity.value and _is_quantity_and_price(quantity, price)
     ]
     wanted = abs(amount.value)
     for pair in pairs:
-        if abs(abs(pair.quantity.value * pair.price.value) - wanted) <= _leeway(pair):
+        if abs(abs(pair.quantity.value * pair.price.value) - wanted) <= _rounding_tolerance(pair):
             return pair
     for pair in pairs if wanted else ():
         extras = [figure for figure in others if figure is not pair.quantity and figure is not pair.price]
-        if any(abs(value - wanted) <= 2 * _CENT for value in _adjusted(pair, extras)):
-            return Product(pair.quantity, pair.price, adjusted=True)
+        if any(abs(value - wanted) <= 2 * _CENT for value in _adjusted_amounts(pair, extras)):
+            return QuantityTimesPrice(pair.quantity, pair.price, adjusted=True)
     return None
 
 
-def _reads_as(quantity: Figure, price: Figure) -> bool:
+def _is_quantity_and_price(quantity: TableNumber, price: TableNumber) -> bool:
     """Of two factors the price looks more like money, or else comes second."""
-    return _priciness(price) > _priciness(quantity)
+    return _price_likeness(price) > _price_likeness(quantity)
 
 
-def _priciness(figure: Figure) -> tuple[bool, bool, bool, float]:
+def _price_likeness(figure: TableNumber) -> tuple[bool, bool, bool, float]:
     return figure.has_currency, not figure.has_unit, figure.is_money, figure.box.left
 
 
-def _leeway(pair: Product) -> Decimal:
+def _rounding_tolerance(pair: QuantityTimesPrice) -> Decimal:
     """A printed price is rounded, and the quantity multiplies the difference."""
     quantity, price = abs(pair.quantity.value), abs(pair.price.value)
     return _CENT + min(quantity * _CENT / 2, quantity * price / 200)
 
 
-def _adjusted(pair: Product, extras: list[Figure]) -> Iterator[Decimal]:
+def _adjusted_amounts(pair: QuantityTimesPrice, extras: list[TableNumber]) -> Iterator[Decimal]:
     product = abs(pair.quantity.value * pair.price.value)
     if pair.price.is_money and abs(pair.quantity.value) > 1:
         yield product * _PER_HUNDRED
@@ -76,36 +77,36 @@ def _adjusted(pair: Product, extras: list[Figure]) -> Iterator[Decimal]:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Entry:
+class AmountEntry:
     """A figure that may be a line's amount, with what its row says about it."""
 
-    row: Row
-    figure: Figure
-    header: Header | None
-    role: Role
-    label: Label
-    product: Product | None
+    row: TableRow
+    figure: TableNumber
+    header: TableHeader | None
+    role: ColumnRole
+    label: RowKind
+    product: QuantityTimesPrice | None
     described: bool
     opens_table: bool
 
 
-Column = tuple[Entry, ...]
+AmountColumn = tuple[AmountEntry, ...]
 
 
-def find_columns(rows: list[Row], headers: list[Header]) -> list[Column]:
+def find_columns(rows: list[TableRow], headers: list[TableHeader]) -> list[AmountColumn]:
     """Tables align their amounts in many ways, so each way proposes its columns and arithmetic chooses."""
-    entries = list(_entries(rows, headers))
+    entries = list(_amount_entries(rows, headers))
     groups = [
-        *_aligned(entries, lambda entry: entry.figure.box.right),
-        *_aligned(entries, lambda entry: entry.figure.box.left),
-        *_aligned(entries, lambda entry: (entry.figure.box.left + entry.figure.box.right) / 2),
-        *_headed(entries),
+        *_group_by_edge(entries, lambda entry: entry.figure.box.right),
+        *_group_by_edge(entries, lambda entry: entry.figure.box.left),
+        *_group_by_edge(entries, lambda entry: (entry.figure.box.left + entry.figure.box.right) / 2),
+        *_group_by_heading(entries),
         [entry for entry in entries if entry.figure.is_money],
     ]
     return list(dict.fromkeys(_last_of_each_row(group) for group in groups if group))
 
 
-def _entries(rows: list[Row], headers: list[Header]) -> Iterator[Entry]:
+def _amount_entries(rows: list[TableRow], headers: list[TableHeader]) -> Iterator[AmountEntry]:
     starting = {header.first_row: header for header in headers}
     header, opening = None, False
     for row in rows:
@@ -114,28 +115,32 @@ def _entries(rows: list[Row], headers: list[Header]) -> Iterator[Entry]:
         if header and row.index <= header.last_row:
             continue
         roles = {
-            figure: header.over(figure.box).role if header else Role.UNKNOWN
+            figure: header.over(figure.box).role if header else ColumnRole.UNKNOWN
             for figure in row.figures[-_MOST_FIGURES:]
         }
         rates = {figure for figure, role in roles.items() if role in _RATES}
-        counted = {Role.QUANTITY, Role.PRICE} <= {
+        counted = {ColumnRole.QUANTITY, ColumnRole.PRICE} <= {
             r for f, r in roles.items() if not f.inline and not f.percent
         }
         for figure, role in roles.items():
             if figure.percent or not (figure.is_money or (figure.alone and role not in _NEVER_AMOUNTS)):
                 continue
-            product = None if figure in rates else _product(figure, row, rows, rates)
-            label = Label.ITEM if counted and role in AMOUNTS else label_of(row, figure.box)
-            yield Entry(row, figure, header, role, label, product, _is_described(rows, row, product), opening)
+            product = None if figure in rates else _find_factors_nearby(figure, row, rows, rates)
+            label = RowKind.ITEM if counted and role in AMOUNTS else row_kind(row, figure.box)
+            yield AmountEntry(
+                row, figure, header, role, label, product, _is_described(rows, row, product), opening
+            )
         opening = opening and not any(figure.is_money and figure.alone for figure in row.figures)
 
 
-def _product(amount: Figure, row: Row, rows: list[Row], rates: set[Figure]) -> Product | None:
+def _find_factors_nearby(
+    amount: TableNumber, row: TableRow, rows: list[TableRow], rates: set[TableNumber]
+) -> QuantityTimesPrice | None:
     """An amount that stands by itself may have its quantity and price on the row above or below."""
     if len(row.figures) > 2 or not amount.is_money:
-        return explain(amount, row.figures, rates)
+        return find_factors(amount, row.figures, rates)
     for other in (row, *_neighbours(rows, row)):
-        product = explain(amount, other.figures, rates)
+        product = find_factors(amount, other.figures, rates)
         if product and other is row:
             return product
         if product and not product.adjusted and other.figures[-1].box.right < amount.box.left:
@@ -143,29 +148,31 @@ def _product(amount: Figure, row: Row, rows: list[Row], rates: set[Figure]) -> P
     return None
 
 
-def _neighbours(rows: list[Row], row: Row) -> list[Row]:
+def _neighbours(rows: list[TableRow], row: TableRow) -> list[TableRow]:
     above = [other for other in rows[max(row.index - 1, 0) : row.index] if other.gap_to(row) < 1]
     return above + [other for other in rows[row.index + 1 : row.index + 2] if row.gap_to(other) < 1]
 
 
-def _is_described(rows: list[Row], row: Row, product: Product | None) -> bool:
+def _is_described(rows: list[TableRow], row: TableRow, product: QuantityTimesPrice | None) -> bool:
     """Figures may have their text just above or below them, but one bare figure there is a sum."""
     if product or any(cell.is_prose for cell in row.cells):
         return True
     return any(
         any(cell.is_prose for cell in other.cells)
         and not other.has_money
-        and (len(row.figures) > 1 or _level(row, other))
+        and (len(row.figures) > 1 or _are_level(row, other))
         for other in _neighbours(rows, row)
     )
 
 
-def _level(row: Row, other: Row) -> bool:
+def _are_level(row: TableRow, other: TableRow) -> bool:
     return min(row.box.bottom, other.box.bottom) - max(row.box.top, other.box.top) > -row.height / 10
 
 
-def _aligned(entries: list[Entry], edge: Callable[[Entry], float]) -> Iterator[list[Entry]]:
-    group: list[Entry] = []
+def _group_by_edge(
+    entries: list[AmountEntry], edge: Callable[[AmountEntry], float]
+) -> Iterator[list[AmountEntry]]:
+    group: list[AmountEntry] = []
     for entry in sorted(entries, key=edge):
         if group and edge(entry) - edge(group[-1]) > _ALIGNED:
             yield group
@@ -174,16 +181,16 @@ def _aligned(entries: list[Entry], edge: Callable[[Entry], float]) -> Iterator[l
     yield group
 
 
-def _headed(entries: list[Entry]) -> list[list[Entry]]:
+def _group_by_heading(entries: list[AmountEntry]) -> list[list[AmountEntry]]:
     """Columns by their heading, which holds them together when each page or section has its own widths."""
-    groups: dict[tuple[Role, int], list[Entry]] = defaultdict(list)
+    groups: dict[tuple[ColumnRole, int], list[AmountEntry]] = defaultdict(list)
     for entry in entries:
-        if entry.header and entry.role in {Role.AMOUNT, Role.GROSS, Role.PRICE}:
+        if entry.header and entry.role in {ColumnRole.AMOUNT, ColumnRole.GROSS, ColumnRole.PRICE}:
             alike = [heading for heading in reversed(entry.header.headings) if heading.role is entry.role]
             groups[entry.role, alike.index(entry.header.over(entry.figure.box))].append(entry)
     return list(groups.values())
 
 
-def _last_of_each_row(entries: list[Entry]) -> Column:
+def _last_of_each_row(entries: list[AmountEntry]) -> AmountColumn:
     ordered = sorted(entries, key=lambda entry: (entry.row.index, entry.figure.box.right))
     return tuple({entry.row.index: entry for entry in ordered}.values())

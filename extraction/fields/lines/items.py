@@ -6,9 +6,8 @@ from decimal import Decimal
 from itertools import accumulate, pairwise
 from math import log2
 
-from extraction.fields.lines.columns import AMOUNTS, Column, Entry
-from extraction.fields.lines.headings import Role
-from extraction.fields.lines.row_kinds import Label
+from extraction.fields.lines.columns import AMOUNTS, AmountColumn, AmountEntry
+from extraction.fields.lines.headings import ColumnRole, RowKind
 
 _INDENTED = 0.15  # Of the page's width: how far to the right of the items the totals' labels begin.
 _ROUNDING = Decimal("0.02")
@@ -21,37 +20,37 @@ _OPENS_TABLE, _CUTS_TABLE, _LENGTH = 2.5, -2.5, 1.0
 _MULTIPLIES, _ADJUSTED = 3.0, -0.5
 _NOT_MONEY, _IN_PROSE, _AMONG_TOTALS, _BESIDE_NET = -2.5, -2.0, -3.0, -1.0
 _HEADED = {
-    Role.AMOUNT: 2.0,
-    Role.GROSS: 1.5,
-    Role.PRICE: 0.5,
-    Role.UNKNOWN: 0.0,
-    Role.DESCRIPTION: -1.0,
-    Role.OTHER: -1.0,
-    Role.QUANTITY: -2.0,
-    Role.DISCOUNT: -3.0,
-    Role.TAX: -3.0,
+    ColumnRole.AMOUNT: 2.0,
+    ColumnRole.GROSS: 1.5,
+    ColumnRole.PRICE: 0.5,
+    ColumnRole.UNKNOWN: 0.0,
+    ColumnRole.DESCRIPTION: -1.0,
+    ColumnRole.OTHER: -1.0,
+    ColumnRole.QUANTITY: -2.0,
+    ColumnRole.DISCOUNT: -3.0,
+    ColumnRole.TAX: -3.0,
 }
 
 
 @dataclass(slots=True)
-class Item:
-    entry: Entry
-    totals: list[Entry] = field(default_factory=list)  # Those that stand between it and the next item.
+class TableItem:
+    entry: AmountEntry
+    totals: list[AmountEntry] = field(default_factory=list)  # Between this item and the next.
 
     @property
     def closes(self) -> bool:
-        return any(total.label is not Label.CARRIED for total in self.totals)
+        return any(total.label is not RowKind.CARRIED for total in self.totals)
 
 
-def find_items(column: Column, targets: Collection[Decimal]) -> list[Item]:
-    items: list[Item] = []
+def find_items(column: AmountColumn, targets: Collection[Decimal]) -> list[TableItem]:
+    items: list[TableItem] = []
     section = table = Decimal(0)
     for entry in column:
         last = items[-1] if items else None
         if entry.opens_table and (not last or last.closes):
             table = section = Decimal(0)
         if _is_item(entry, last) and not (last and _repeats_sum(entry, last, {section, table}, targets)):
-            items.append(Item(entry))
+            items.append(TableItem(entry))
             section += entry.figure.value
             table += entry.figure.value
         elif last:
@@ -60,31 +59,34 @@ def find_items(column: Column, targets: Collection[Decimal]) -> list[Item]:
     return items
 
 
-def _is_item(entry: Entry, last: Item | None) -> bool:
-    if entry.product and entry.described and (entry.label is Label.ITEM or not entry.product.quantity.inline):
+def _is_item(entry: AmountEntry, last: TableItem | None) -> bool:
+    product = entry.product
+    if product and entry.described and (entry.label is RowKind.ITEM or not product.quantity.inline):
         return True
-    if entry.label in {Label.TOTAL, Label.CARRIED} or not entry.described:
+    if entry.label in {RowKind.TOTAL, RowKind.CARRIED} or not entry.described:
         return False
     if not entry.figure.value and entry.role not in AMOUNTS:
         return False
     if not last or entry.opens_table:
         return True
     indented = _label_start(entry) - _label_start(last.entry) > _INDENTED
-    if entry.label in {Label.EXTRA, Label.UNCLEAR}:
+    if entry.label in {RowKind.EXTRA, RowKind.UNCLEAR}:
         return not last.closes and not indented
     return not (last.closes and indented)
 
 
-def _label_start(entry: Entry) -> float:
+def _label_start(entry: AmountEntry) -> float:
     return next((cell.box.left for cell in entry.row.cells if cell.is_prose), entry.row.box.left)
 
 
-def _repeats_sum(entry: Entry, last: Item, sums: set[Decimal], targets: Collection[Decimal]) -> bool:
-    """A total under an unknown label. The sum alone is too little: items may cost 50, 50 and 100."""
+def _repeats_sum(
+    entry: AmountEntry, last: TableItem, sums: set[Decimal], targets: Collection[Decimal]
+) -> bool:
+    """Whether this is a total with an unknown label. The sum is not enough: items may cost 50, 50 and 100."""
     value = entry.figure.value
     if entry.product or not value or entry.opens_table:
         return False
-    if entry.label is Label.UNCLEAR:
+    if entry.label is RowKind.UNCLEAR:
         return value in sums or (value == last.entry.figure.value and abs(value) in targets)
     if value not in sums:
         return False
@@ -95,30 +97,32 @@ def _repeats_sum(entry: Entry, last: Item, sums: set[Decimal], targets: Collecti
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class ItemRun:
     score: float
-    items: list[Item]
+    items: list[TableItem]
     start: int
     stop: int
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[AmountEntry]:
         return [item.entry for item in self.items[self.start : self.stop]]
 
 
-class Runs:
+class ItemRuns:
     """Running sums let any run be scored at once, and those with a wanted sum be looked up."""
 
-    def __init__(self, items: list[Item], targets: Collection[Decimal], totals: Collection[Decimal]) -> None:
+    def __init__(
+        self, items: list[TableItem], targets: Collection[Decimal], totals: Collection[Decimal]
+    ) -> None:
         """`totals` are all the amounts that the document labels as one."""
         self.items, self.targets, self.totals = items, targets, totals
         self.sums = [Decimal(0), *accumulate(item.entry.figure.value for item in items)]
-        self.weights = [0.0, *accumulate(_weight(item.entry) for item in items)]
+        self.weights = [0.0, *accumulate(_entry_weight(item.entry) for item in items)]
         self.breaks = [True, *(_ends_table(upper, lower) for upper, lower in pairwise(items)), True]
 
-    def __iter__(self) -> Iterator[Run]:
+    def __iter__(self) -> Iterator[ItemRun]:
         for start, stop in (*self._tables(), *self._with_wanted_sums()):
-            yield Run(self._score(start, stop), self.items, start, stop)
+            yield ItemRun(self._score(start, stop), self.items, start, stop)
 
     def _tables(self) -> Iterator[tuple[int, int]]:
         return pairwise(position for position in range(len(self.items) + 1) if self.breaks[position])
@@ -155,28 +159,28 @@ class Runs:
         )
 
 
-def _totals_below(item: Item) -> list[Decimal]:
+def _totals_below(item: TableItem) -> list[Decimal]:
     return [abs(total.figure.value) for total in item.totals[:_CLOSING_TOTALS] if item.closes]
 
 
-def _weight(entry: Entry) -> float:
+def _entry_weight(entry: AmountEntry) -> float:
     return (
         _HEADED[entry.role]
         + _MULTIPLIES * bool(entry.product)
         + _ADJUSTED * bool(entry.product and entry.product.adjusted)
-        + _BESIDE_NET * bool(entry.role is Role.GROSS and entry.header and entry.header.has_net)
+        + _BESIDE_NET * bool(entry.role is ColumnRole.GROSS and entry.header and entry.header.has_net)
         + _NOT_MONEY * (not entry.figure.is_money and not entry.product)
         + _IN_PROSE * (not entry.figure.alone)
         + _AMONG_TOTALS * bool(entry.header and not entry.header.lists_items)
     )
 
 
-def _ends_table(upper: Item, lower: Item) -> bool:
+def _ends_table(upper: TableItem, lower: TableItem) -> bool:
     above, below = upper.entry, lower.entry
     if upper.closes:
         return True
     if above.header is not below.header:
-        return not (above.header and below.header and _roles(above) == _roles(below))
+        return not (above.header and below.header and _header_roles(above) == _header_roles(below))
     if above.product and below.product:
         return False
     if above.row.page != below.row.page:
@@ -188,5 +192,5 @@ def _ends_table(upper: Item, lower: Item) -> bool:
     )
 
 
-def _roles(entry: Entry) -> list[Role]:
+def _header_roles(entry: AmountEntry) -> list[ColumnRole]:
     return [heading.role for heading in entry.header.headings] if entry.header else []

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from extraction.document import Page
-from extraction.fields.lines.columns import Entry, find_columns
-from extraction.fields.lines.descriptions import describe
-from extraction.fields.lines.headings import Role, find_headers
-from extraction.fields.lines.items import Run, Runs, find_items
-from extraction.fields.lines.row_kinds import Label
-from extraction.fields.lines.rows import Figure, read_rows
+from extraction.fields.lines.columns import AmountEntry, find_columns
+from extraction.fields.lines.descriptions import find_descriptions
+from extraction.fields.lines.headings import ColumnRole, RowKind, find_headers
+from extraction.fields.lines.items import ItemRun, ItemRuns, find_items
+from extraction.fields.lines.rows import TableNumber, read_rows
 from extraction.reading import Line
 from extraction.values.amounts import format_amount
 
@@ -24,33 +23,33 @@ def read_lines(
     wanted = {abs(target) for target in targets if target}
     columns = find_columns(rows, find_headers(rows))
     totals = {
-        abs(e.figure.value) for column in columns for e in column if e.label is Label.TOTAL and not e.product
+        abs(e.figure.value)
+        for column in columns
+        for e in column
+        if e.label is RowKind.TOTAL and not e.product
     }
-    best = max(
-        (run for column in columns for run in Runs(find_items(column, wanted), wanted, totals)),
-        key=_rank,
-        default=None,
-    )
+    runs = (run for column in columns for run in ItemRuns(find_items(column, wanted), wanted, totals))
+    best = max(runs, key=_run_rank, default=None)
     if best is None or best.score < _CONVINCING:
         return ()
     entries = best.entries
     sign = -1 if sum(entry.figure.value for entry in entries) < 0 else 1
     return tuple(
-        Line(description.text, *_numbers(entry, sign), entry.row.page, description.box)
-        for entry, description in zip(entries, describe(entries, rows), strict=True)
+        Line(description.text, *_line_numbers(entry, sign), entry.row.page, description.box)
+        for entry, description in zip(entries, find_descriptions(entries, rows), strict=True)
     )
 
 
-def _rank(run: Run) -> tuple[float, int, float]:
+def _run_rank(run: ItemRun) -> tuple[float, int, float]:
     """Of equals, the original comes before its copy, and the amount stands to the right of the price."""
     first = run.items[run.start].entry
     return round(run.score, 6), -first.row.index, first.figure.box.right
 
 
-def _numbers(entry: Entry, sign: int) -> tuple[str, str | None, str | None]:
+def _line_numbers(entry: AmountEntry, sign: int) -> tuple[str, str | None, str | None]:
     """The amount, quantity and unit price. A negative line shows its sign on the quantity."""
     amount = sign * entry.figure.value
-    quantity, price = _factors(entry)
+    quantity, price = _quantity_and_price(entry)
     count = abs(quantity.value) * (-1 if amount < 0 else 1) if quantity else None
     return (
         format_amount(amount),
@@ -59,13 +58,13 @@ def _numbers(entry: Entry, sign: int) -> tuple[str, str | None, str | None]:
     )
 
 
-def _factors(entry: Entry) -> tuple[Figure | None, Figure | None]:
+def _quantity_and_price(entry: AmountEntry) -> tuple[TableNumber | None, TableNumber | None]:
     headed = {
         entry.header.over(figure.box).role: figure
         for figure in entry.row.figures
         if entry.header and figure is not entry.figure and not figure.percent
     }
-    quantity, price = headed.get(Role.QUANTITY), headed.get(Role.PRICE)
+    quantity, price = headed.get(ColumnRole.QUANTITY), headed.get(ColumnRole.PRICE)
     if entry.product is None:
         return quantity, price
     found = entry.product

@@ -13,7 +13,7 @@ _STOP_IN_ABBREVIATION = re.compile(r"(?<=\b[a-z])\.(?=[a-z]{1,2}\b)")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
-class Term(StrEnum):
+class TableTerm(StrEnum):
     # In a column's heading.
     DESCRIPTION = auto()
     QUANTITY = auto()
@@ -44,23 +44,23 @@ class _Spellings:
         return word in self.whole or word.startswith(self.starts) or word.endswith(self.ends)
 
 
-def meanings(text: str) -> list[frozenset[Term]]:
+def word_meanings(text: str) -> list[frozenset[TableTerm]]:
     """The terms that each word of the text may stand for. Unknown scraps such as "p" or "n" are left out."""
     words = _LETTERS.findall(_fold(text))
     return [terms for word in words if (terms := _terms(word)) or len(word) > 2]
 
 
 @lru_cache(maxsize=4096)
-def _terms(word: str) -> frozenset[Term]:
-    return frozenset(term for term, spellings in _vocabulary().items() if spellings.match(word))
+def _terms(word: str) -> frozenset[TableTerm]:
+    return frozenset(term for term, spellings in _load_vocabulary().items() if spellings.match(word))
 
 
 @cache
-def _vocabulary() -> dict[Term, _Spellings]:
+def _load_vocabulary() -> dict[TableTerm, _Spellings]:
     paths = files(__package__).joinpath("words").iterdir()
     languages = [tomllib.loads(path.read_text("utf-8")) for path in paths if path.name.endswith(".toml")]
     vocabulary = {}
-    for term in Term:
+    for term in TableTerm:
         words = {_fold(word) for language in languages for word in language[term].split()}
         vocabulary[term] = _Spellings(
             frozenset(words),

@@ -1,1 +1,1 @@
-"""Who a document is from and to: their names, addresses, accounts and countries."""
+"""Reads who a document is from and to: their names, addresses, accounts and countries."""

@@ -1,16 +1,16 @@
-"""Candidates for the supplier's IBAN and tax number, told from the customer's by where they stand."""
+"""Proposes candidates for the supplier's IBAN and tax number, told from the customer's by position."""
 
 import re
 from collections.abc import Iterator
 
 from extraction.fields.cells import Cell, Span
-from extraction.fields.choice import Candidate, present
+from extraction.fields.choice import Candidate, to_clues
 from extraction.fields.labels import label_clues, labels_of
 from extraction.fields.layout import Layout
 from extraction.fields.parties.addresses import is_address_line
-from extraction.fields.parties.blocks import Parties
+from extraction.fields.parties.blocks import PartyBlocks
 from extraction.hints import Buyer
-from extraction.values.identifiers import Identifier, compact, find_ibans, find_vat_numbers
+from extraction.values.identifiers import FoundIdentifier, compact, find_ibans, find_vat_numbers
 from extraction.values.text import squash
 
 _TAX_NUMBER = re.compile(
@@ -21,31 +21,31 @@ _TAX_LABELS = frozenset({"tax_id", "company_id", "buyer_tax_id", "tax"})
 _SHORTEST_TAX_NUMBER = 7
 
 
-def iban_candidates(layout: Layout, parties: Parties, buyer: Buyer) -> list[Candidate]:
+def iban_candidates(layout: Layout, parties: PartyBlocks, buyer: Buyer) -> list[Candidate]:
     candidates = [
-        _iban(Span(cell, found.start, min(found.end, len(cell.text))), found, parties)
+        _iban_candidate(Span(cell, found.start, min(found.end, len(cell.text))), found, parties)
         for cell in layout.cells
-        for found in _ibans(cell)
+        for found in _ibans_in(cell)
     ]
     in_codes = [iban for code in layout.codes if (iban := code.values.get("iban"))]
     for candidate in candidates:
-        candidate.clues |= present(in_code=candidate.value in in_codes, first=candidate is candidates[0])
+        candidate.clues |= to_clues(in_code=candidate.value in in_codes, first=candidate is candidates[0])
     if not any("debited" in candidate.clues for candidate in candidates):
-        for candidate in filter(_follows_talk_of_a_debit, candidates):
+        for candidate in filter(_follows_debit_notice, candidates):
             candidate.doubt = "This IBAN may be your own account, from which the amount is collected."
-    candidates += [Candidate(iban, present(in_code=True, checksum=True), source="code") for iban in in_codes]
+    candidates += [Candidate(iban, to_clues(in_code=True, checksum=True), source="code") for iban in in_codes]
     own = set(map(compact, buyer.ibans))
     return [candidate for candidate in candidates if candidate.value not in own]
 
 
 def tax_id_candidates(
-    layout: Layout, parties: Parties, supplier: Candidate | None, iban: str | None, buyer: Buyer
+    layout: Layout, parties: PartyBlocks, supplier: Candidate | None, iban: str | None, buyer: Buyer
 ) -> list[Candidate]:
     candidates: list[Candidate] = []
     for cell in (*layout.cells, *layout.asides):
         for span, found in _tax_numbers(cell):
             labels = labels_of(span)
-            clues = present(
+            clues = to_clues(
                 vat_format=found,
                 checksum=found and found.valid,
                 country_of_iban=found and iban and iban[:2] == found.value[:2],
@@ -57,17 +57,17 @@ def tax_id_candidates(
             candidates.append(Candidate(value, clues, span, labels[0].text if labels else ""))
     customers = {c.value for c in candidates if c.clues.keys() & {"label:buyer_tax_id", "under:buyer"}}
     for candidate in candidates:
-        candidate.clues |= present(also_customers=candidate.value in customers)
+        candidate.clues |= to_clues(also_customers=candidate.value in customers)
     return [candidate for candidate in candidates if not _is_same_tax_id(candidate.value, buyer.tax_id)]
 
 
-def _follows_talk_of_a_debit(iban: Candidate) -> bool:
+def _follows_debit_notice(iban: Candidate) -> bool:
     if not iban.span or iban.clues.keys() & {"footer", "in_code"}:
         return False
     return any("direct_debit" in line.concepts for line in iban.span.cell.lines_over(5))
 
 
-def _owner_clues(span: Span, parties: Parties, supplier: Candidate | None) -> dict[str, float]:
+def _owner_clues(span: Span, parties: PartyBlocks, supplier: Candidate | None) -> dict[str, float]:
     """Whose name heads the lines that the number, or its label, stands among."""
     if not supplier:
         return {}
@@ -77,7 +77,7 @@ def _owner_clues(span: Span, parties: Parties, supplier: Candidate | None) -> di
     if any(supplier.key in squash(line.text) for line in block):
         return {"with_supplier": 1.0}
     opens_with_a_name = not block[0].has_digit and block[0].concepts <= {"legal_form", "trade"}
-    return present(
+    return to_clues(
         with_another_company=cell.depth < 0.5 and opens_with_a_name and any(map(is_address_line, block))
     )
 
@@ -88,12 +88,12 @@ def _is_same_tax_id(one: str, other: str) -> bool:
     return len(shorter) >= _SHORTEST_TAX_NUMBER and shorter in longer
 
 
-def _ibans(cell: Cell) -> Iterator[Identifier]:
+def _ibans_in(cell: Cell) -> Iterator[FoundIdentifier]:
     if not cell.has_digit:
         return
     found = list(find_ibans(cell.text))
     if cell.is_scanned and not any(iban.valid for iban in found):
-        found = [iban for iban in find_ibans(_repaired(cell.text)) if iban.valid] or found
+        found = [iban for iban in find_ibans(_fix_ocr_slips(cell.text)) if iban.valid] or found
     if not any(iban.valid for iban in found) and re.search(r"[A-Z]{2} ?[0-9]{2}\b", cell.text):
         # An IBAN may wrap onto the next line, or be set in groups so far apart that they are cells.
         groups = [other.text for other in cell.row() if other.left > cell.left]
@@ -105,16 +105,16 @@ def _ibans(cell: Cell) -> Iterator[Identifier]:
     yield from found
 
 
-def _repaired(text: str) -> str:
+def _fix_ocr_slips(text: str) -> str:
     """Undo OCR's usual slips in an IBAN. Only the check digits can say whether that was right."""
     return re.sub(r"(?<=[0-9])O|O(?=[0-9])", "0", re.sub(r"\bG8(?=[0-9]{2})", "GB", text))
 
 
-def _iban(span: Span, found: Identifier, parties: Parties) -> Candidate:
+def _iban_candidate(span: Span, found: FoundIdentifier, parties: PartyBlocks) -> Candidate:
     cell, labels = span.cell, labels_of(span)
     on_its_line = [near for near in (cell, cell.before) if near]
     around = [near for near in (cell.close_above(), cell.close_below()) if near]
-    clues = present(
+    clues = to_clues(
         checksum=found.valid,
         misread=not found.valid and span.ocr_score is not None,
         debited=any("direct_debit" in near.concepts for near in on_its_line),
@@ -129,7 +129,7 @@ def _iban(span: Span, found: Identifier, parties: Parties) -> Candidate:
     return Candidate(found.value, clues, span, labels[0].text if labels else "", doubt=doubt)
 
 
-def _tax_numbers(cell: Cell) -> Iterator[tuple[Span, Identifier | None]]:
+def _tax_numbers(cell: Cell) -> Iterator[tuple[Span, FoundIdentifier | None]]:
     if not cell.has_digit:
         return
     with_prefix = list(find_vat_numbers(cell.text))
@@ -147,6 +147,6 @@ def _tax_numbers(cell: Cell) -> Iterator[tuple[Span, Identifier | None]]:
             yield span, None
 
 
-def _side_clues(cell: Cell, parties: Parties) -> dict[str, float]:
+def _side_clues(cell: Cell, parties: PartyBlocks) -> dict[str, float]:
     side = parties.side(cell)
     return {f"under:{side.party}": 1.0} if side else {}

@@ -1,4 +1,4 @@
-"""Tells postal addresses, and the sender's line of a letter, from other text."""
+"""Recognises postal addresses, and the sender's line of a letter."""
 
 import re
 

@@ -16,22 +16,22 @@ from extraction.hints import Buyer
 from extraction.values.text import has_words, squash
 
 HEADINGS = frozenset({"seller", "buyer", "ship_to", "payee"})
-ADDRESSEE = "addressee"  # Has no heading, but stands under the sender's line as on a letter.
+ADDRESSEE = "addressee"  # A block with no heading, under the sender's line as on a letter.
 _LONGEST_BLOCK = 9
 _END_OF_HEADING = re.compile(r"[\s.]*(?:$|:|[/(][^\d:]*(?:$|:))")
 _NUMBERS = frozenset({"number", "other_number", "tax_id", "company_id"})
 _PLAIN_HEADING_LENGTH = 7  # "Bill to Acme" needs no colon; "To Do" and "Client Services" do.
 
 
-class Side(NamedTuple):
+class PartyLine(NamedTuple):
     party: str  # One of HEADINGS, or ADDRESSEE.
     line: int  # From 0, the first line after the heading.
 
 
-class Parties:
+class PartyBlocks:
     def __init__(self, layout: Layout, buyer: Buyer) -> None:
         self._own_name = name_key(buyer.name)
-        self._sides: dict[Cell, Side] = {}
+        self._sides: dict[Cell, PartyLine] = {}
         self._blocks: dict[Cell, list[Cell]] = {}
         self._slip_page: Page | None = None
         for cell in layout.cells:
@@ -40,7 +40,7 @@ class Parties:
             above = _line_above(cell)
             block = (
                 self._blocks[above]
-                if above and above in self._blocks and not heading(cell) and not is_sender_line(above)
+                if above and above in self._blocks and not party_heading(cell) and not is_sender_line(above)
                 else []
             )
             block = block if len(block) < _LONGEST_BLOCK + 3 else []
@@ -49,7 +49,7 @@ class Parties:
             if side := self._side(cell, above):
                 self._sides[cell] = side
 
-    def side(self, cell: Cell) -> Side | None:
+    def side(self, cell: Cell) -> PartyLine | None:
         return self._sides.get(cell)
 
     def block(self, cell: Cell) -> list[Cell]:
@@ -60,35 +60,37 @@ class Parties:
         side = self.side(cell)
         return side is not None and side.party in ("buyer", "ship_to", ADDRESSEE)
 
-    def _side(self, cell: Cell, above: Cell | None) -> Side | None:
+    def _side(self, cell: Cell, above: Cell | None) -> PartyLine | None:
         if self._own_name and is_same_company(name_key(_opening_name(cell)), self._own_name):
-            return Side("buyer", 0)
-        if own := heading(cell):
+            return PartyLine("buyer", 0)
+        if own := party_heading(cell):
             # On a tear-off payment slip, "To" is who gets the money.
             on_slip = self._slip_page is cell.page and cell.folded[own.start : own.end] == "to"
-            return Side("payee" if on_slip else min(own.concepts & HEADINGS), -1 if _is_bare(cell) else 0)
+            return PartyLine(
+                "payee" if on_slip else min(own.concepts & HEADINGS), -1 if _is_bare(cell) else 0
+            )
         return _side_in_a_form(cell) or self._side_from_above(cell, above) or self._side_from_left(cell)
 
-    def _side_from_above(self, cell: Cell, above: Cell | None) -> Side | None:
+    def _side_from_above(self, cell: Cell, above: Cell | None) -> PartyLine | None:
         over = cell.close_above(3)
         side = self._sides.get(over) if over else None
         if over and side and (side.line == -1 or (side.line == 0 and _is_no_name(over))):
-            return Side(side.party, 0) if abs(cell.left - over.left) < 4 * cell.height or above else None
+            return PartyLine(side.party, 0) if abs(cell.left - over.left) < 4 * cell.height or above else None
         if above and side and side.line < _LONGEST_BLOCK:
-            return Side(side.party, side.line + 1)
-        return Side(ADDRESSEE, 0) if _is_under_sender_line(cell) else None
+            return PartyLine(side.party, side.line + 1)
+        return PartyLine(ADDRESSEE, 0) if _is_under_sender_line(cell) else None
 
-    def _side_from_left(self, cell: Cell) -> Side | None:
+    def _side_from_left(self, cell: Cell) -> PartyLine | None:
         before = cell.before
         if not before or not (side := self._sides.get(before)):
             return None
         if side.line >= 0:
             return side if _is_a_prompt(before) else None
         is_near = cell.left - before.right < 0.2 * cell.page.width
-        return Side(side.party, 0) if is_near and not _heads_a_block(before) else None
+        return PartyLine(side.party, 0) if is_near and not _heads_a_block(before) else None
 
 
-def heading(cell: Cell) -> Mention | None:
+def party_heading(cell: Cell) -> Mention | None:
     """The opening words of the cell, if they say whose details follow."""
     mention = cell.opens_with(HEADINGS)
     if not mention:
@@ -102,14 +104,14 @@ def heading(cell: Cell) -> Mention | None:
 
 def after_heading(cell: Cell) -> int:
     """Where the cell's text goes on after its heading."""
-    mention = heading(cell)
+    mention = party_heading(cell)
     if not mention:
         return 0
     closed = _END_OF_HEADING.match(cell.text, mention.end)
     return closed.end() if closed else mention.end
 
 
-def _side_in_a_form(cell: Cell) -> Side | None:
+def _side_in_a_form(cell: Cell) -> PartyLine | None:
     """A form asks for "Name:" somewhere under the party's heading, and not always first."""
     prompt = cell.opens_with({"name"})
     if not prompt or not _END_OF_HEADING.match(cell.text, prompt.end):
@@ -118,8 +120,8 @@ def _side_in_a_form(cell: Cell) -> Side | None:
     for _ in range(_LONGEST_BLOCK):
         if not (above := line.close_above(3)) or above.opens_with({"name", "contact", "bank"}):
             break
-        if own := heading(above):
-            return Side(min(own.concepts & HEADINGS), 0) if _is_bare(above) else None
+        if own := party_heading(above):
+            return PartyLine(min(own.concepts & HEADINGS), 0) if _is_bare(above) else None
         line = above
     return None
 
@@ -140,12 +142,9 @@ def _is_a_prompt(cell: Cell) -> bool:
 
 def _heads_a_block(cell: Cell) -> bool:
     below = cell.close_below(1.5)
-    return (
-        below is not None
-        and abs(below.left - cell.left) < cell.height
-        and not _is_a_prompt(below)
-        and not heading(below)
-    )
+    if not below or abs(below.left - cell.left) >= cell.height:
+        return False
+    return not _is_a_prompt(below) and not party_heading(below)
 
 
 def _line_above(cell: Cell) -> Cell | None:
@@ -155,7 +154,7 @@ def _line_above(cell: Cell) -> Cell | None:
 
 def _is_no_name(cell: Cell) -> bool:
     """A number or a form of address may come between a heading and the name."""
-    if heading(cell):
+    if party_heading(cell):
         return False
     if "salutation" in cell.concepts:
         return len(cell.words) == 1
@@ -164,12 +163,8 @@ def _is_no_name(cell: Cell) -> bool:
 
 def _is_under_sender_line(cell: Cell) -> bool:
     sender = cell.close_above(6)
-    if (
-        not sender
-        or cell.depth > 0.4
-        or abs(sender.left - cell.left) > 3 * cell.height
-        or not is_sender_line(sender)
-    ):
+    is_aligned = sender and abs(sender.left - cell.left) <= 3 * cell.height
+    if not sender or not is_aligned or cell.depth > 0.4 or not is_sender_line(sender):
         return False
     if cell.has_digit or cell.concepts & TITLES or sender.size > cell.size + 0.5:
         return False
@@ -182,8 +177,8 @@ def _lines_under(cell: Cell) -> Iterator[Cell]:
         cell = below
 
 
-def find_addressee(layout: Layout, parties: Parties, buyer: Buyer, supplier_name: str) -> str:
-    """Only a name with a legal form at the head of the customer's block: a person may well be one of ours."""
+def find_addressee(layout: Layout, parties: PartyBlocks, buyer: Buyer, supplier_name: str) -> str:
+    """The company that is billed. Its name needs a legal form, since a person may be one of our staff."""
     text = squash("".join(cell.text for cell in layout.cells))
     if any(mark and mark in text for mark in (name_key(buyer.name), squash(buyer.tax_id))):
         return ""

@@ -1,19 +1,19 @@
-"""The names in one cell as candidates, with the clues that their wording and their setting give."""
+"""Proposes the names in one cell as candidates, with clues from their wording and position."""
 
 import re
 from collections.abc import Iterator
 
 from extraction.fields.cells import Cell, Span
-from extraction.fields.choice import Candidate, present
+from extraction.fields.choice import Candidate, to_clues
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Layout
 from extraction.fields.parties.addresses import is_address, is_address_line
-from extraction.fields.parties.blocks import HEADINGS, Parties, Side, after_heading
+from extraction.fields.parties.blocks import HEADINGS, PartyBlocks, PartyLine, after_heading
 from extraction.fields.parties.name_spans import (
     EDGES,
-    continuation,
-    ends_with,
+    ends_with_legal_form,
     legal_form_in,
+    name_continuation,
     possible_names,
     share_of_labels,
 )
@@ -26,20 +26,20 @@ _TELLING_WORDS = frozenset({"bank", "street", "prose", "salutation", "contact", 
 _REGISTRATION = frozenset({"tax_id", "company_id", "iban"})
 
 
-def names_in(cell: Cell, layout: Layout, parties: Parties) -> Iterator[Candidate]:
-    is_payee = parties.side(cell) == Side("payee", 0)
+def name_candidates(cell: Cell, layout: Layout, parties: PartyBlocks) -> Iterator[Candidate]:
+    is_payee = parties.side(cell) == PartyLine("payee", 0)
     for span in possible_names(cell):
-        clues = _wording(span) | _in_its_line(span, is_payee=is_payee) | _on_the_page(cell, layout)
-        clues |= _lines_above(cell, parties) | _lines_below(cell, parties)
-        if below := continuation(span, layout):
+        clues = _wording_clues(span) | _line_clues(span, is_payee=is_payee) | _page_clues(cell, layout)
+        clues |= _clues_above(cell, parties) | _clues_below(cell, parties)
+        if below := name_continuation(span, layout):
             name = f"{span.text} {below.text}"
-            joined = present(two_lines=True, legal_form="legal_form" in below.concepts)
-            yield Candidate(name, clues | _lines_below(below, parties) | joined, span, key=name_key(name))
+            joined = to_clues(two_lines=True, legal_form="legal_form" in below.concepts)
+            yield Candidate(name, clues | _clues_below(below, parties) | joined, span, key=name_key(name))
             clues["continues"] = 1.0
-        yield Candidate(span.text, clues, span, doubt=_doubt(clues), key=name_key(span.text))
+        yield Candidate(span.text, clues, span, doubt=_name_doubt(clues), key=name_key(span.text))
 
 
-def _doubt(clues: dict[str, float]) -> str:
+def _name_doubt(clues: dict[str, float]) -> str:
     if "broken" in clues:
         return "The supplier's name seems to be cut short."
     if clues.keys() & {"short", "address"} and "legal_form" not in clues:
@@ -47,13 +47,13 @@ def _doubt(clues: dict[str, float]) -> str:
     return "This reads more like a sentence than a name." if clues.get("many_words", 0) > 1.5 else ""
 
 
-def _wording(span: Span) -> dict[str, float]:
+def _wording_clues(span: Span) -> dict[str, float]:
     words, concepts, form = span.text.split(), concepts_of(span.mentions), legal_form_in(span)
     letters = count_letters(span.text)
     is_a_company = form and form.end >= span.end - 1 and len(words) < 5 and all(w[0].isupper() for w in words)
     telling = _TELLING_WORDS - {"prose"} if is_a_company else _TELLING_WORDS
-    return {f"word:{concept}": 1.0 for concept in concepts & telling} | present(
-        legal_form=form and ends_with(span, form),
+    return {f"word:{concept}": 1.0 for concept in concepts & telling} | to_clues(
+        legal_form=form and ends_with_legal_form(span, form),
         known_words=share_of_labels(span),
         only_generic=sum(found.end - found.start for found in span.mentions) >= letters,
         title_word=concepts & TITLES and not form and "trade" not in concepts,
@@ -67,13 +67,13 @@ def _wording(span: Span) -> dict[str, float]:
     )
 
 
-def _in_its_line(span: Span, *, is_payee: bool) -> dict[str, float]:
+def _line_clues(span: Span, *, is_payee: bool) -> dict[str, float]:
     cell, rest = span.cell, span.cell.text[span.end :]
-    opens, prompt = span.start <= after_heading(cell) + 2, _prompt(span)
+    opens, prompt = span.start <= after_heading(cell) + 2, _prompt_concepts(span)
     close_after = cell.after if cell.after and cell.after.left - cell.right < 3 * cell.after.height else None
     following = rest or (close_after.text if close_after else "")
     is_complete = not rest.strip(EDGES + ".") or legal_form_in(span) or "invoice" in cell.concepts
-    clues = present(
+    clues = to_clues(
         sender_line=opens
         and len(following) > 12
         and is_address(following)
@@ -92,14 +92,14 @@ def _in_its_line(span: Span, *, is_payee: bool) -> dict[str, float]:
         cut_short=not is_complete and not re.search(r"\d|@", rest),
     )
     if prompt is not None:
-        clues |= present(
+        clues |= to_clues(
             named="name" in prompt, payee="payee" in prompt, other_prompt=not prompt & (HEADINGS | {"name"})
         )
         clues |= {"first_under:buyer": 1.0} if "buyer" in prompt and not is_payee else {}
     return clues
 
 
-def _prompt(span: Span) -> frozenset[str] | None:
+def _prompt_concepts(span: Span) -> frozenset[str] | None:
     """What the words that introduce the name mean, if any do."""
     cell, end = span.cell, span.start
     if not end and (before := cell.before) and not before.has_digit:
@@ -112,16 +112,13 @@ def _prompt(span: Span) -> frozenset[str] | None:
         or concepts & {"contact", "name"}
         or (is_inline and "payee" in concepts)
     )
-    return (
-        concepts
-        if introduces and (is_inline or span.cell.left - cell.right < 0.35 * cell.page.width)
-        else None
-    )
+    is_near = is_inline or span.cell.left - cell.right < 0.35 * cell.page.width
+    return concepts if introduces and is_near else None
 
 
-def _on_the_page(cell: Cell, layout: Layout) -> dict[str, float]:
+def _page_clues(cell: Cell, layout: Layout) -> dict[str, float]:
     row = list(cell.row())
-    return present(
+    return to_clues(
         prominent=layout.prominence(cell),
         bold=cell.bold,
         top=cell.page is layout.first_page and max(1 - cell.depth / 0.3, 0.0),
@@ -132,11 +129,11 @@ def _on_the_page(cell: Cell, layout: Layout) -> dict[str, float]:
     )
 
 
-def _lines_above(cell: Cell, parties: Parties) -> dict[str, float]:
+def _clues_above(cell: Cell, parties: PartyBlocks) -> dict[str, float]:
     block, side, above = parties.block(cell), parties.side(cell), cell.close_above(5)
     index = block.index(cell)
     over = [line for line in block[:index] if not _is_a_caption(line) and line.size > 0.75 * cell.size]
-    clues = present(
+    clues = to_clues(
         opens_block=not over,
         address_above=any(map(is_address_line, over)),
         after_salutation=any("salutation" in line.concepts for line in block[: index + 3]),
@@ -151,14 +148,14 @@ def _is_a_caption(cell: Cell) -> bool:
     return len(cell.words) < 5 and cell.opens_with(HEADINGS | TITLES) is not None
 
 
-def _lines_below(cell: Cell, parties: Parties) -> dict[str, float]:
+def _clues_below(cell: Cell, parties: PartyBlocks) -> dict[str, float]:
     block = parties.block(cell)
     under = block[block.index(cell) + 1 :]
     if not under and (below := cell.close_below(2.5)):
         under = parties.block(below)
     has_address = any(map(is_address_line, under[:4]))
     has_contact = any(map(_is_a_contact_line, under))
-    return present(
+    return to_clues(
         address_next=has_address and is_address_line(under[0]),
         address_below=has_address,
         contact_below=has_contact,

@@ -45,11 +45,8 @@ def _spans(cell: Cell) -> Iterator[Span]:
         is_a_prompt = cell.text[end : end + 1] == ":"
         if not is_a_prompt:
             yield part
-        if (
-            (form := legal_form_in(part))
-            and form.end < part.end
-            and (is_a_prompt or not ends_with(part, form))
-        ):
+        form = legal_form_in(part)
+        if form and form.end < part.end and (is_a_prompt or not ends_with_legal_form(part, form)):
             yield Span(cell, part.start, form.end + (cell.text[form.end] == "."))
 
 
@@ -71,12 +68,8 @@ def _may_be_a_name(span: Span) -> bool:
     if len(text) > _LONGEST or text.count(" ") >= _MOST_WORDS or count_letters(text) < max(len(text) / 2, 2):
         return False
     is_a_prompt = " " not in text and "name" in concepts_of(span.mentions)
-    return (
-        not WEB_ADDRESS.search(text)
-        and not text.startswith("/")
-        and not is_a_prompt
-        and share_of_labels(span) < 0.95
-    )
+    is_a_link = WEB_ADDRESS.search(text) or text.startswith("/")
+    return not is_a_link and not is_a_prompt and share_of_labels(span) < 0.95
 
 
 def share_of_labels(span: Span) -> float:
@@ -103,12 +96,12 @@ def legal_form_in(span: Span) -> Mention | None:
     return None
 
 
-def ends_with(span: Span, form: Mention) -> bool:
+def ends_with_legal_form(span: Span, form: Mention) -> bool:
     """One more word, such as a town, may follow a legal form."""
     return not re.search(r"\d|\w \w", span.cell.text[form.end : span.end])
 
 
-def continuation(span: Span, layout: Layout) -> Cell | None:
+def name_continuation(span: Span, layout: Layout) -> Cell | None:
     """The next line, if the name plainly runs on into it."""
     cell = span.cell
     is_large = layout.prominence(cell) > 0.3

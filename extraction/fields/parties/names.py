@@ -1,4 +1,4 @@
-"""Company names: the part that identifies one, and the internet domains that echo it."""
+"""Compares company names with each other, and with internet domains."""
 
 import re
 from difflib import SequenceMatcher
@@ -22,13 +22,13 @@ def name_key(name: str) -> str:
     return squash(folded)
 
 
-def domains(folded: str) -> list[str]:
+def find_domains(folded: str) -> list[str]:
     """The domains of the web and mail addresses in folded text, but for those that anyone may use."""
     return [domain for _, domain in _ADDRESS.findall(folded) if domain.split(".")[0] not in WORDS.public_mail]
 
 
-def handles(folded: str) -> list[str]:
-    """What in those addresses may echo a name: the domain's words, or the mailbox at a public provider."""
+def find_handles(folded: str) -> list[str]:
+    """The parts of web and mail addresses that may be a name: a domain, or a public provider's mailbox."""
     found: list[str] = []
     for mailbox, domain in _ADDRESS.findall(folded):
         *words, _ = domain.split(".")
@@ -38,8 +38,8 @@ def handles(folded: str) -> list[str]:
     ]
 
 
-def echo(name: str, handle: str) -> float:
-    """How well a handle echoes a name, from 0 to 1."""
+def handle_similarity(name: str, handle: str) -> float:
+    """How much a handle resembles a name, from 0 to 1."""
     key = name_key(name)
     if len(key) < 3 or (key[0] != handle[0] and key[:4] not in handle and handle[:4] not in key):
         return 0.0

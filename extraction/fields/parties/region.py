@@ -1,4 +1,4 @@
-"""Where a document comes from: its language and the countries that its addresses point to."""
+"""Finds a document's language, and the countries that its addresses point to."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ import msgspec
 
 from extraction.fields.cells import Cell
 from extraction.fields.layout import Layout
-from extraction.fields.parties.blocks import Parties
+from extraction.fields.parties.blocks import PartyBlocks
 from extraction.values.identifiers import find_vat_numbers
 
 
@@ -21,7 +21,7 @@ class _Country(NamedTuple):
     currency: str
 
 
-class _Facts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _RegionData(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     us_states: str
     english_speaking: str
     year_first: str
@@ -31,17 +31,15 @@ class _Facts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     languages: dict[str, str]
 
 
-_FACTS = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=_Facts)
-_CURRENCIES = {code: country.currency for code, country in _FACTS.countries.items()}
-_BY_PREFIX = {
-    country.phone_prefix: code for code, country in _FACTS.countries.items() if country.phone_prefix
-}
-_BY_DOMAIN = {country.domain: code for code, country in _FACTS.countries.items() if country.domain}
-_US_STATES = frozenset(_FACTS.us_states.upper().split())
+_DATA = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=_RegionData)
+_CURRENCIES = {code: country.currency for code, country in _DATA.countries.items()}
+_BY_PREFIX = {country.phone_prefix: code for code, country in _DATA.countries.items() if country.phone_prefix}
+_BY_DOMAIN = {country.domain: code for code, country in _DATA.countries.items() if country.domain}
+_US_STATES = frozenset(_DATA.us_states.upper().split())
 _STATE_AND_ZIP = re.compile(
     r"\b([A-Z][A-Za-z]+)[.,]? ?[0-9]{5}(?:-[0-9]{4})?(?![0-9])(?! [A-Z][a-zäöü]{2,}$)"
 )
-_NATIONAL = re.compile("|".join(f"(?P<{country}>{pattern})" for country, pattern in _FACTS.patterns.items()))
+_NATIONAL = re.compile("|".join(f"(?P<{country}>{pattern})" for country, pattern in _DATA.patterns.items()))
 _PREFIX = re.compile(r"\+ ?([0-9]{2,3})")
 _DOMAIN = re.compile(r"(?:@|www\.|://)[\w.-]+\.([a-z]{2})\b(?![.\w])")
 _LETTER_SHAPE = 8.5 / 11
@@ -62,15 +60,15 @@ class Region:
 
     @property
     def writes_english(self) -> bool:
-        return not self.countries.keys().isdisjoint(_FACTS.english_speaking.split())
+        return not self.countries.keys().isdisjoint(_DATA.english_speaking.split())
 
     @property
     def may_write_year_first(self) -> bool:
-        return self.language == "sv" or not self.countries.keys().isdisjoint(_FACTS.year_first.split())
+        return self.language == "sv" or not self.countries.keys().isdisjoint(_DATA.year_first.split())
 
     @property
     def has_window_on_the_right(self) -> bool:
-        return self.language in _FACTS.window_on_the_right.split()
+        return self.language in _DATA.window_on_the_right.split()
 
     @property
     def currencies(self) -> set[str]:
@@ -78,17 +76,17 @@ class Region:
 
     @property
     def language_currency(self) -> str | None:
-        return _FACTS.languages.get(self.language)
+        return _DATA.languages.get(self.language)
 
 
-def find_region(layout: Layout, parties: Parties) -> Region:
+def find_region(layout: Layout, parties: PartyBlocks) -> Region:
     signs: dict[str, float] = {}
     for cell in filter(layout.is_on_an_end_page, layout.cells):
-        for country in dict.fromkeys(_countries(cell)):
+        for country in dict.fromkeys(_countries_in(cell)):
             signs[country] = signs.get(country, 0) + (0.4 if parties.is_customers(cell) else 1.0)
     page = layout.first_page
     return Region(
-        _language(layout),
+        _detect_language(layout),
         {country: weight / sum(signs.values()) for country, weight in signs.items()},
         letter_paper=page is not None and abs(page.width / page.height - _LETTER_SHAPE) < 0.01,
         charges_gst=any("gst" in cell.folded for cell in layout.mentioning("tax", "tax_id")),
@@ -96,7 +94,7 @@ def find_region(layout: Layout, parties: Parties) -> Region:
     )
 
 
-def _language(layout: Layout) -> str:
+def _detect_language(layout: Layout) -> str:
     votes: Counter[str] = Counter()
     for cell in layout.cells:
         for mention in cell.mentions:
@@ -105,7 +103,7 @@ def _language(layout: Layout) -> str:
     return votes.most_common(1)[0][0] if votes else "en"
 
 
-def _countries(cell: Cell) -> Iterator[str]:
+def _countries_in(cell: Cell) -> Iterator[str]:
     yield from sorted(cell.concepts & _CURRENCIES.keys())
     if domain := _DOMAIN.search(cell.folded):
         yield from filter(None, [_BY_DOMAIN.get(domain[1])])

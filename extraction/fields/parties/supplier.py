@@ -1,16 +1,22 @@
-"""Candidates for the supplier's name, weighed against each other and against the rest of the document."""
+"""Proposes candidates for the supplier's name, weighed against each other and the rest of the document."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from extraction.fields.cells import Cell
-from extraction.fields.choice import Candidate, present
+from extraction.fields.choice import Candidate, to_clues
 from extraction.fields.labels import TITLES
 from extraction.fields.layout import Layout
-from extraction.fields.parties.blocks import Parties, Side
-from extraction.fields.parties.name_clues import names_in
-from extraction.fields.parties.names import WEB_ADDRESS, echo, handles, is_same_company, name_key
+from extraction.fields.parties.blocks import PartyBlocks, PartyLine
+from extraction.fields.parties.name_clues import name_candidates
+from extraction.fields.parties.names import (
+    WEB_ADDRESS,
+    find_handles,
+    handle_similarity,
+    is_same_company,
+    name_key,
+)
 from extraction.fields.parties.region import Region
 from extraction.hints import Buyer
 from extraction.values.text import squash
@@ -27,26 +33,28 @@ _LIKE_A_LETTERHEAD = frozenset({"address_below", "contact_below", "largest", "le
 _MOST_WEB_ADDRESSES = 12
 
 
-def supplier_candidates(layout: Layout, parties: Parties, region: Region, buyer: Buyer) -> list[Candidate]:
+def supplier_candidates(
+    layout: Layout, parties: PartyBlocks, region: Region, buyer: Buyer
+) -> list[Candidate]:
     cells = [cell for cell in layout.cells if layout.is_on_an_end_page(cell) or "payee" in cell.concepts]
-    names = [candidate for cell in cells for candidate in names_in(cell, layout, parties)]
+    names = [candidate for cell in cells for candidate in name_candidates(cell, layout, parties)]
     names += [
         Candidate(name, {"payment_code": 1.0}, source="code", key=name_key(name))
         for code in layout.codes
         if (name := code.values.get("supplier_name"))
     ]
     knows_customer = any(not name.clues.keys().isdisjoint(_CUSTOMER_SIGNS) for name in names)
-    knows_customer |= any(parties.side(cell) == Side("buyer", 0) and "@" in cell.text for cell in cells)
+    knows_customer |= any(parties.side(cell) == PartyLine("buyer", 0) and "@" in cell.text for cell in cells)
     if own_name := name_key(buyer.name):
         names = [name for name in names if not is_same_company(name.key, own_name)]
     _add_page_ranks(names, layout)
-    _add_agreement(names)
+    _share_clues(names)
     _add_domains(names, layout, parties)
     _join_short_forms(names)
-    _add_rivalry(names)
+    _mark_rivals(names)
     _doubt_trading_names(names)
     for candidate in names:
-        _add_elimination(
+        _add_elimination_clues(
             candidate, knows_customer=knows_customer, window_is_right=region.has_window_on_the_right
         )
     if knows_customer:
@@ -96,7 +104,7 @@ def _add_page_ranks(candidates: list[Candidate], layout: Layout) -> None:
     first = next((cell for _, cell in plausible if not _is_a_slogan(cell)), None)
     for candidate, cell in plausible:
         is_largest = cell.size >= largest and cell.size > 1.1 * layout.usual_size
-        candidate.clues |= present(first=cell is first, largest=is_largest)
+        candidate.clues |= to_clues(first=cell is first, largest=is_largest)
 
 
 def _is_a_slogan(cell: Cell) -> bool:
@@ -108,8 +116,8 @@ def _is_a_slogan(cell: Cell) -> bool:
     return bool(is_over_a_name) and "legal_form" not in cell.concepts
 
 
-def _add_agreement(candidates: list[Candidate]) -> None:
-    """Clues that one printing of a name lends to every other."""
+def _share_clues(candidates: list[Candidate]) -> None:
+    """Copies clues from one printing of a name to every other."""
     by_key = defaultdict(list)
     for candidate in candidates:
         by_key[candidate.key].append(candidate)
@@ -117,7 +125,7 @@ def _add_agreement(candidates: list[Candidate]) -> None:
         if len({c.span and (round(c.span.cell.depth, 2), round(c.span.cell.left)) for c in same}) < 2:
             continue
         anywhere = set().union(*(candidate.clues for candidate in same))
-        shared = present(
+        shared = to_clues(
             repeated=True,
             head_and_foot="footer" in anywhere and "top" in anywhere,
             also_customer=anywhere & {"first_under:buyer", "first_under:ship_to", "first_under:addressee"},
@@ -129,14 +137,16 @@ def _add_agreement(candidates: list[Candidate]) -> None:
             candidate.clues |= shared
 
 
-def _add_domains(candidates: list[Candidate], layout: Layout, parties: Parties) -> None:
-    """Each web or mail address speaks for the names that it echoes best."""
+def _add_domains(candidates: list[Candidate], layout: Layout, parties: PartyBlocks) -> None:
+    """Each web or mail address supports the names that it resembles most."""
     cells = (
         cell for cell in layout.cells if WEB_ADDRESS.search(cell.folded) and "software" not in cell.concepts
     )
-    printed = [(cell, handle) for cell in cells for handle in handles(cell.folded)][:_MOST_WEB_ADDRESSES]
+    printed = [(cell, handle) for cell in cells for handle in find_handles(cell.folded)][:_MOST_WEB_ADDRESSES]
     echoes = {
-        handle: [(name, strength) for name in candidates if (strength := echo(name.value, handle))]
+        handle: [
+            (name, strength) for name in candidates if (strength := handle_similarity(name.value, handle))
+        ]
         for handle in {handle for _, handle in printed}
     }
     for cell, handle in printed:
@@ -170,9 +180,9 @@ def _join_short_forms(candidates: list[Candidate]) -> None:
             candidate.clues["also_addressed"] = 1.0
 
 
-def _add_rivalry(candidates: list[Candidate]) -> None:
+def _mark_rivals(candidates: list[Candidate]) -> None:
     """Looking much like a company says little, if the document points to another as its sender."""
-    pointed_to = {candidate.key for candidate in candidates if _is_pointed_to(candidate)}
+    pointed_to = {candidate.key for candidate in candidates if _is_named_as_sender(candidate)}
     for candidate in candidates:
         if pointed_to and candidate.key not in pointed_to:
             candidate.clues["points_elsewhere"] = 1.0
@@ -204,7 +214,7 @@ def _add_sole_party(candidates: list[Candidate]) -> None:
     ]
     if len({candidate.key for candidate in others}) == 1 and "first" in (clues := others[0].clues):
         # Under a logo, the block opens with a line of the address, which nothing sets apart.
-        clues |= present(sole_party=clues.keys() & {"bold", "prominent", "legal_form"})
+        clues |= to_clues(sole_party=clues.keys() & {"bold", "prominent", "legal_form"})
 
 
 def _doubt_beside_a_letterhead(candidates: list[Candidate]) -> None:
@@ -223,7 +233,7 @@ def _doubt_beside_a_letterhead(candidates: list[Candidate]) -> None:
             candidate.doubt = candidate.doubt or f"The supplier could also be {head.value}, named at the top."
 
 
-def _is_pointed_to(candidate: Candidate) -> bool:
+def _is_named_as_sender(candidate: Candidate) -> bool:
     clues = candidate.clues.keys()
     in_footer = (
         "footer" in clues and "word:bank" not in clues and clues & {"sender_line", "legal_form", "domain"}
@@ -232,7 +242,7 @@ def _is_pointed_to(candidate: Candidate) -> bool:
     return bool(in_footer or is_named) and clues.isdisjoint(_NO_NAME) and not candidate.doubt
 
 
-def _add_elimination(candidate: Candidate, *, knows_customer: bool, window_is_right: bool) -> None:
+def _add_elimination_clues(candidate: Candidate, *, knows_customer: bool, window_is_right: bool) -> None:
     """A bare name and address may be the customer's, unless the customer has been found elsewhere."""
     clues = candidate.clues
     heads_page = "first" in clues and clues.keys() & _LIKE_A_LETTERHEAD
@@ -245,7 +255,7 @@ def _add_elimination(candidate: Candidate, *, knows_customer: bool, window_is_ri
         clues["other_party"] = 1.0
         return
     cell = candidate.span.cell
-    clues |= present(
+    clues |= to_clues(
         either_party=True,
         either_company=clues.pop("legal_form", None),
         in_the_window=cell.depth > 0.07 and (cell.left > 0.45 * cell.page.width) == window_is_right,

@@ -1,4 +1,4 @@
-"""Reads pictures of text. Importing any module here loads the OCR libraries, so callers do it on demand."""
+"""Reads images of text. Importing any module here loads the OCR libraries, so callers do so on demand."""
 
 import os
 

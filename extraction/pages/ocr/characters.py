@@ -1,4 +1,4 @@
-"""Decodes the recognition model's output into characters, each with its place and its doubts."""
+"""Decodes the recognition model's output into characters, each with its position and look-alikes."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ _PLAUSIBLE = 0.02  # A lookalike that the model gave less than this is never pre
 
 
 @dataclass(frozen=True, slots=True)
-class Character:
+class OcrCharacter:
     text: str
     centre: int  # Pixels along the strip.
     score: float
@@ -24,11 +24,11 @@ class Character:
     lookalikes: tuple[str, ...] = ()  # Those that the model also thought possible, likeliest first.
 
 
-def read_characters(strip: Pixels) -> list[Character]:
+def read_characters(strip: Pixels) -> list[OcrCharacter]:
     steps = recognise(strip)
     best = steps.argmax(axis=1)
     step_width = strip.shape[1] / len(steps)
-    characters: list[Character] = []
+    characters: list[OcrCharacter] = []
     last_end = 0
     for start, end in pairwise([*np.flatnonzero(np.diff(best, prepend=-1)), len(best)]):
         text = _usual_form(alphabet()[best[start]])
@@ -38,30 +38,31 @@ def read_characters(strip: Pixels) -> list[Character]:
         read_space = _index(" ") in best[last_end:start]
         space = 1.0 if read_space else float(steps[last_end:start, _index(" ")].max(initial=0))
         centre = int((start + end) / 2 * step_width)
-        characters.append(Character(text, centre, float(own[best[start]]), space, _lookalikes(text, own)))
+        characters.append(OcrCharacter(text, centre, float(own[best[start]]), space, _lookalikes(text, own)))
         last_end = end
     return characters
 
 
-def in_context(word: list[Character]) -> list[Character]:
+def fix_lookalikes(word: list[OcrCharacter]) -> list[OcrCharacter]:
     """Prefers `290` to `29O` and `April` to `Apri1` where the model hesitated. The score keeps the doubt."""
     if _INITIALS.fullmatch("".join(part.text for part in word)):
         return [replace(part, text=part.text.replace("0", "O")) for part in word]
     plain = [part.text for part in word if part.text.isalnum() and not part.lookalikes]
     if len(plain) >= 2 and all(map(str.isdigit, plain)):
-        return [word[0], *(_as_one_of(part, "01") for part in word[1:])]  # A first letter may be a prefix.
+        # A first letter may be a prefix.
+        return [word[0], *(_prefer_characters(part, "01") for part in word[1:])]
     if len(plain) >= 2 and all(map(str.isalpha, plain)):
         letters = "OISB" if all(map(str.isupper, plain)) else "ol"
         # A digit at the end of capitals is more likely a code than a misreading.
         inner = len(word) - (letters == "OISB")
         return [
-            _as_one_of(part, letters) if part.text.isdigit() and 0 < place < inner else part
+            _prefer_characters(part, letters) if part.text.isdigit() and 0 < place < inner else part
             for place, part in enumerate(word)
         ]
     return word
 
 
-def _as_one_of(character: Character, wanted: str) -> Character:
+def _prefer_characters(character: OcrCharacter, wanted: str) -> OcrCharacter:
     options = (character.text, *character.lookalikes)
     return replace(character, text=next((text for text in options if text in wanted), character.text))
 

@@ -1,4 +1,4 @@
-"""Finds lettering that the detection model passed over, as it does lone digits and lines on an empty page."""
+"""Finds text that the detection model misses, such as lone digits and lines on an empty page."""
 
 from statistics import median
 
@@ -13,10 +13,10 @@ _LETTER_HEIGHTS = (0.3, 1.3)  # Of the page's usual line.
 _TALLEST_LINE = 1.8  # A taller one may be a stamp or a watermark that has swallowed ordinary text.
 _CONTRAST = 30
 _PADDING = 0.35  # Of the letters' height: about what the model leaves round a line.
-_MOST_LEFTOVERS = 30
+_MOST_RUNS = 30
 
 
-def find_leftovers(picture: Pixels, lines: list[Floats]) -> list[Floats]:
+def find_missed_text(picture: Pixels, lines: list[Floats]) -> list[Floats]:
     """Runs of letter-sized marks outside `lines`, on a page that is about level. Many are not text."""
     usual = round(median(min(extent(line)) for line in lines)) if lines else _USUAL_LINE_HEIGHT
     usual = max(usual, 8)
@@ -34,7 +34,7 @@ def find_leftovers(picture: Pixels, lines: list[Floats]) -> list[Floats]:
     joined = cv2.morphologyEx(letters, cv2.MORPH_CLOSE, np.ones((1, usual // 2 * 2 + 1), np.uint8))
     outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     runs = sorted((_upright(cv2.minAreaRect(outline)) for outline in outlines), key=lambda run: -run[1][0])
-    return [_padded(run) for run in runs if run[1][1] <= highest][:_MOST_LEFTOVERS]
+    return [_padded(run) for run in runs if run[1][1] <= highest][:_MOST_RUNS]
 
 
 def _marks(mask: cv2.typing.MatLike) -> list[list[int]]:

@@ -1,11 +1,11 @@
-"""Finds the turn that makes a scanned page upright and level."""
+"""Finds the rotation that makes a scanned page upright and level."""
 
 import cv2
 import numpy as np
 
 from extraction.pages.ocr.characters import read_characters
 from extraction.pages.ocr.engine import STRIP_HEIGHT, Floats, Pixels
-from extraction.pages.ocr.strips import cut, extent, oriented
+from extraction.pages.ocr.strips import cut_strip, extent, oriented
 
 _SAMPLE_LINES = 5
 _SAMPLE_WIDTH = 7 * STRIP_HEIGHT
@@ -20,16 +20,16 @@ def find_turn(picture: Pixels, lines: list[Floats]) -> float:
     long_lines = [line for line in lines if max(extent(line)) > 2.5 * min(extent(line))]
     if not long_lines:
         return 0.0
-    turn = _sharpen(picture, long_lines, _direction(long_lines))
+    turn = _refine_angle(picture, long_lines, _text_angle(long_lines))
     longest = sorted((oriented(line, turn) for line in long_lines), key=lambda line: -extent(line)[0])
-    samples = [cut(picture, line).pixels[:, :_SAMPLE_WIDTH] for line in longest[:_SAMPLE_LINES]]
+    samples = [cut_strip(picture, line).pixels[:, :_SAMPLE_WIDTH] for line in longest[:_SAMPLE_LINES]]
     if _legibility([sample[::-1, ::-1] for sample in samples]) > _legibility(samples):
         turn += 180
     square = round(turn / 90) * 90
     return round((square if abs(turn - square) < _NEGLIGIBLE_SKEW else turn) % 360, 1) + 0.0
 
 
-def _direction(lines: list[Floats]) -> float:
+def _text_angle(lines: list[Floats]) -> float:
     """The angle that the greatest length of text runs at, give or take a half turn."""
     sides = np.array(
         [max(line[1] - line[0], line[3] - line[0], key=lambda side: side @ side) for line in lines]
@@ -42,7 +42,7 @@ def _direction(lines: list[Floats]) -> float:
     return float((angles[best] + np.average(apart[best], weights=support[best]) + 90) % 180 - 90)
 
 
-def _sharpen(picture: Pixels, lines: list[Floats], rough: float) -> float:
+def _refine_angle(picture: Pixels, lines: list[Floats], rough: float) -> float:
     """The nearby angle at which the edges of each line's letters pile up in the fewest rows.
 
     Lines are counted apart, or a slant that happens to line up two columns would win.

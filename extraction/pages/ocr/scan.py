@@ -10,12 +10,12 @@ from PIL import Image
 
 from extraction.boxes import area, shared_area
 from extraction.document import Box, Page, Word
-from extraction.pages.files import File
+from extraction.pages.files import DocumentFile
 from extraction.pages.geometry import turn_picture, turned_box, turned_size
 from extraction.pages.ocr.engine import Floats, Pixels, find_lines
-from extraction.pages.ocr.missed_text import find_leftovers
+from extraction.pages.ocr.missed_text import find_missed_text
 from extraction.pages.ocr.orientation import find_turn
-from extraction.pages.ocr.strips import cut, extent, oriented
+from extraction.pages.ocr.strips import cut_strip, extent, oriented
 from extraction.pages.ocr.words import read_words
 from extraction.pages.payment_codes import codes_in_picture
 from extraction.pages.words import ASCENT, DESCENT
@@ -29,10 +29,10 @@ _SLIGHT_SKEW = 3  # Degrees. Beyond this, lines are found again on the straighte
 _ASKEW = 12  # Degrees from level at which a line is a stamp or a watermark.
 _MOST_LINES = 600
 _LEAST_SCORE = 0.4
-_LEAST_LEFTOVER_SCORE = 0.9
+_LEAST_MISSED_SCORE = 0.9
 
 
-def draw(file: File, number: int) -> Image.Image:
+def _draw_for_ocr(file: DocumentFile, number: int) -> Image.Image:
     width, height = file.size(number)
     scale = min(
         _SHORTER_SIDE / min(width, height),
@@ -42,9 +42,9 @@ def draw(file: File, number: int) -> Image.Image:
     return file.draw(number, scale, grey=True)
 
 
-def read_page(file: File, known: Page) -> Page:
+def read_page(file: DocumentFile, known: Page) -> Page:
     """`known` holds what the text layer gave, if anything. OCR fills in the rest."""
-    picture = draw(file, known.number)
+    picture = _draw_for_ocr(file, known.number)
     lines = find_lines(picture, _FINDING_SCALE)
     turn = find_turn(np.asarray(picture), lines)
     if known.words and abs((turn - known.turn + 180) % 360 - 180) < _SLIGHT_SKEW:
@@ -57,11 +57,11 @@ def read_page(file: File, known: Page) -> Page:
         lines = find_lines(picture, _FINDING_SCALE)
     pixels = np.asarray(picture)
     page = _add_words(page, pixels, lines, turn, _LEAST_SCORE)
-    return _add_words(page, pixels, find_leftovers(pixels, lines), turn, _LEAST_LEFTOVER_SCORE)
+    return _add_words(page, pixels, find_missed_text(pixels, lines), turn, _LEAST_MISSED_SCORE)
 
 
-def read_regions(file: File, page: Page, regions: Sequence[Box]) -> Page:
-    picture = turn_picture(draw(file, page.number), page.turn)
+def read_regions(file: DocumentFile, page: Page, regions: Sequence[Box]) -> Page:
+    picture = turn_picture(_draw_for_ocr(file, page.number), page.turn)
     lines = []
     for region in regions:
         left, top, right, bottom = (
@@ -77,11 +77,11 @@ def _share_read(page: Page, line: Floats, size: tuple[int, int]) -> float:
     """How much of the middle of a line lies under the page's words."""
     left, top, right, bottom = turned_box(line.tolist(), *size, 0)
     inset = (bottom - top) / 3
-    return _covered(Box(left, top + inset, right, bottom - inset), [word.box for word in page.words])
+    return _share_covered(Box(left, top + inset, right, bottom - inset), [word.box for word in page.words])
 
 
 def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float, least_score: float) -> Page:
-    """`turn` is what remains to be done to `picture` to make it `page`."""
+    """`turn` is the rotation that still has to be applied to `picture` to match `page`."""
     known = [word.box for word in page.words] + [code.box for code in page.codes]
     words: list[Word] = []
     asides: list[Word] = []
@@ -90,9 +90,11 @@ def _add_words(page: Page, picture: Pixels, lines: list[Floats], turn: float, le
         read, is_aside = _read_line(page, picture, line, turn)
         legible = [word for word in read if (word.ocr_score or 0) >= least_score]
         if is_aside:
-            asides += [word for word in legible if _covered(word.box, [old.box for old in page.asides]) < 0.3]
+            asides += [
+                word for word in legible if _share_covered(word.box, [old.box for old in page.asides]) < 0.3
+            ]
         else:
-            words += [word for word in legible if _covered(word.box, known) < 0.3]
+            words += [word for word in legible if _share_covered(word.box, known) < 0.3]
     return replace(page, words=tuple(_without_logos([*page.words, *words])), asides=(*page.asides, *asides))
 
 
@@ -114,18 +116,18 @@ def _is_ideograph(character: str) -> bool:
 def _read_line(page: Page, picture: Pixels, line: Floats, turn: float) -> tuple[list[Word], bool]:
     length, height = extent(line)
     if height > 2.5 * length:  # It runs up or down the page, unless it is a lone 1.
-        ways = [_words(page, picture, np.roll(line, shift, axis=0), turn) for shift in (1, -1)]
+        ways = [_words_of_line(page, picture, np.roll(line, shift, axis=0), turn) for shift in (1, -1)]
         best = max(ways, key=lambda words: sum(len(word.text) * (word.ocr_score or 0) ** 4 for word in words))
         if sum(len(word.text) for word in best) > 2:
             return best, True
     across, down = line[1] - line[0]
     lean = abs((np.degrees(np.arctan2(down, across)) - turn + 180) % 360 - 180)
-    return _words(page, picture, line, turn), bool(lean > _ASKEW and length > 2 * height)
+    return _words_of_line(page, picture, line, turn), bool(lean > _ASKEW and length > 2 * height)
 
 
-def _words(page: Page, picture: Pixels, line: Floats, turn: float) -> list[Word]:
+def _words_of_line(page: Page, picture: Pixels, line: Floats, turn: float) -> list[Word]:
     height, width = picture.shape
-    strip = cut(picture, line)
+    strip = cut_strip(picture, line)
     points = strip.scale * page.width / turned_size(width, height, turn)[0]
     words = []
     for word in read_words(strip.pixels):
@@ -135,5 +137,5 @@ def _words(page: Page, picture: Pixels, line: Floats, turn: float) -> list[Word]
     return words
 
 
-def _covered(box: Box, others: list[Box]) -> float:
+def _share_covered(box: Box, others: list[Box]) -> float:
     return sum(shared_area(box, other) for other in others) / area(box) if area(box) else 1.0

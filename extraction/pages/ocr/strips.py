@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from extraction.boxes import Point
+from extraction.boxes import Coordinate
 from extraction.pages.ocr.engine import STRIP_HEIGHT, Floats, Pixels
 
 _MARGIN = 0.15  # Of the line's height, added at each end: the detector clips signs and final stops.
@@ -13,13 +13,13 @@ _LONGEST = 4000  # Pixels.
 
 
 @dataclass(frozen=True, slots=True)
-class Strip:
+class LineStrip:
     pixels: Pixels
     origin: Floats  # The top left corner in the picture,
     along: Floats  # and how far one pixel of the strip goes there, along the line and down.
     down: Floats
 
-    def corners(self, left: float, top: float, right: float, bottom: float) -> list[Point]:
+    def corners(self, left: float, top: float, right: float, bottom: float) -> list[Coordinate]:
         places = ((left, top), (right, top), (right, bottom), (left, bottom))
         points = (self.origin + x * self.along + y * self.down for x, y in places)
         return [(float(x), float(y)) for x, y in points]
@@ -43,7 +43,7 @@ def extent(line: Floats) -> tuple[float, float]:
     return float(np.linalg.norm(line[1] - line[0])), float(np.linalg.norm(line[3] - line[0]))
 
 
-def cut(picture: Pixels, line: Floats) -> Strip:
+def cut_strip(picture: Pixels, line: Floats) -> LineStrip:
     length, height = (max(side, 1.0) for side in extent(line))
     margin = (line[1] - line[0]) / length * height * _MARGIN
     span = line[1] - line[0] + 2 * margin
@@ -56,4 +56,4 @@ def cut(picture: Pixels, line: Floats) -> Strip:
         flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
-    return Strip(pixels.astype(np.uint8), origin, along, down)
+    return LineStrip(pixels.astype(np.uint8), origin, along, down)

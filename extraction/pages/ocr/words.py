@@ -1,4 +1,4 @@
-"""Reads a strip as words. The model says which characters; the ink says where words part and end."""
+"""Reads a line's image as words: the model gives the characters, and the ink gives the gaps."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from extraction.pages.ocr.characters import Character, in_context, read_characters
+from extraction.pages.ocr.characters import OcrCharacter, fix_lookalikes, read_characters
 from extraction.pages.ocr.engine import STRIP_HEIGHT, Pixels
 
 Mask = NDArray[np.bool_]
@@ -38,8 +38,8 @@ def read_words(strip: Pixels) -> list[StripWord]:
     characters = read_characters(strip)
     if not characters:
         return []
-    ink = _ink(strip)
-    top, baseline = _body(ink)
+    ink = _ink_mask(strip)
+    top, baseline = _top_and_baseline(ink)
     size = float(np.clip((baseline - top) / _CAPITAL_HEIGHT, 0.5 * STRIP_HEIGHT, 1.1 * STRIP_HEIGHT))
     inked = ink[top : baseline + 2].sum(axis=0) > 0
     gaps = [_widest_gap(inked, last.centre, character.centre) for last, character in pairwise(characters)]
@@ -47,13 +47,15 @@ def read_words(strip: Pixels) -> list[StripWord]:
     edges = [0, *(sum(gaps[start - 1]) // 2 for start in starts), len(inked)]
     words = []
     for (start, end), room in zip(pairwise([0, *starts, len(characters)]), pairwise(edges), strict=True):
-        word = in_context(characters[start:end])
+        word = fix_lookalikes(characters[start:end])
         text = "".join(part.text for part in word)
-        words.append(StripWord(text, *_ends(inked, word, room, size), baseline, size, _score(word)))
+        words.append(
+            StripWord(text, *_word_edges(inked, word, room, size), baseline, size, _word_score(word))
+        )
     return words
 
 
-def _ink(strip: Pixels) -> Mask:
+def _ink_mask(strip: Pixels) -> Mask:
     light = cv2.threshold(strip, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1].astype(bool)
     on_light_paper = light[[0, 1, -2, -1]].mean() + light.mean() > 1
     ink = ~light if on_light_paper else light
@@ -63,7 +65,7 @@ def _ink(strip: Pixels) -> Mask:
     return ink
 
 
-def _body(ink: Mask) -> tuple[int, int]:
+def _top_and_baseline(ink: Mask) -> tuple[int, int]:
     """The rows of the tallest letters' top and of the baseline, without scraps of the lines next to it."""
     density = ink.mean(axis=1)
     third = STRIP_HEIGHT // 3
@@ -83,7 +85,7 @@ def _widest_gap(inked: Mask, start: int, end: int) -> tuple[int, int]:
     return int(marks[widest]), int(marks[widest + 1])
 
 
-def _word_starts(characters: list[Character], gaps: list[float]) -> Iterator[int]:
+def _word_starts(characters: list[OcrCharacter], gaps: list[float]) -> Iterator[int]:
     usual = median(gaps) if gaps else 0.0
     text = "".join(character.text[0] for character in characters)
     start = 0
@@ -104,7 +106,7 @@ def _word_starts(characters: list[Character], gaps: list[float]) -> Iterator[int
             yield place
 
 
-def _follows_label(text: str, place: int, characters: list[Character]) -> bool:
+def _follows_label(text: str, place: int, characters: list[OcrCharacter]) -> bool:
     """On a form, the edge of a box may fill the gap between a printed label and the number typed after it."""
     if place < 4 or not (text[place - 4 : place].isalpha() and text[place].isdigit()):
         return False
@@ -112,7 +114,7 @@ def _follows_label(text: str, place: int, characters: list[Character]) -> bool:
     return characters[place].centre - characters[place - 1].centre > 1.45 * pitch
 
 
-def _is_typed_decimal(text: str, place: int, gaps: list[float], characters: list[Character]) -> bool:
+def _is_typed_decimal(text: str, place: int, gaps: list[float], characters: list[OcrCharacter]) -> bool:
     """A typewriter's stop has as much room after it as before, and the model takes that for a space."""
     whole, mark, cents = text[max(place - 2, 0)], text[place - 1], text[place : place + 2]
     if not (whole.isdigit() and mark in ".," and len(cents) == 2 and cents.isdigit()):
@@ -121,7 +123,9 @@ def _is_typed_decimal(text: str, place: int, gaps: list[float], characters: list
     return not runs_on and gaps[place - 2] > 0.12 and gaps[place - 1] < gaps[place - 2] + 0.35
 
 
-def _ends(inked: Mask, word: list[Character], room: tuple[int, int], size: float) -> tuple[float, float]:
+def _word_edges(
+    inked: Mask, word: list[OcrCharacter], room: tuple[int, int], size: float
+) -> tuple[float, float]:
     reach = int(0.7 * size)
     start, end = max(room[0], word[0].centre - reach), min(room[1], word[-1].centre + reach)
     marks = start + np.flatnonzero(inked[start:end])
@@ -129,7 +133,7 @@ def _ends(inked: Mask, word: list[Character], room: tuple[int, int], size: float
     return (marks[0] - bearing, marks[-1] + 1 + bearing) if marks.size else (start, max(end, start + 1))
 
 
-def _score(word: list[Character]) -> float:
+def _word_score(word: list[OcrCharacter]) -> float:
     """Halfway between the mean and the worst: one doubtful digit makes a doubtful amount."""
     scores = [character.score for character in word]
     return (fmean(scores) + min(scores)) / 2

@@ -1,18 +1,8 @@
-"""Invented invoices with known answers, for training the reader, for tests and for the demo."""
+"""Draws invented invoices with known answers, for the demo, the tests and the reader's training."""
 
 from reviews.demo.samples.bill import Bill, Item, Party
-from reviews.demo.samples.drawing import draw
-from reviews.demo.samples.sample import Sample
+from reviews.demo.samples.drawing import Sample, draw
 from reviews.demo.samples.scanning import scan
 from reviews.demo.samples.style import Style, showcase_style
 
-__all__ = [
-    "Bill",
-    "Item",
-    "Party",
-    "Sample",
-    "Style",
-    "draw",
-    "scan",
-    "showcase_style",
-]
+__all__ = ["Bill", "Item", "Party", "Sample", "Style", "draw", "scan", "showcase_style"]

@@ -1,4 +1,4 @@
-"""What a sample document says: its parties, its items and the sums that follow from them."""
+"""The content of a sample document: its parties, its items and the sums that follow from them."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,19 +7,10 @@ from decimal import ROUND_HALF_UP, Decimal
 
 ZERO = Decimal("0.00")
 PAYABLE_KINDS = ("invoice", "credit_note")
-OTHER_KINDS = (
-    "quote",
-    "order",
-    "pro_forma",
-    "statement",
-    "reminder",
-    "remittance_advice",
-    "delivery_note",
-    "letter",
-)
+OTHER_KINDS = "quote order pro_forma statement reminder remittance_advice delivery_note letter".split()
 
 
-def cents(amount: Decimal) -> Decimal:
+def round_cents(amount: Decimal) -> Decimal:
     return amount.quantize(ZERO, ROUND_HALF_UP)
 
 
@@ -54,12 +45,12 @@ class Item:
 
     @property
     def amount(self) -> Decimal:
-        return cents(self.quantity * self.unit_price * (100 - self.discount_rate) / 100)
+        return round_cents(self.quantity * self.unit_price * (100 - self.discount_rate) / 100)
 
     @property
     def tax(self) -> Decimal:
         """On this item alone, taking its price as net."""
-        return cents(self.amount * self.tax_rate / 100)
+        return round_cents(self.amount * self.tax_rate / 100)
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,17 +128,17 @@ class Bill:
         if self.round_to is None:
             return ZERO
         exact = self.subtotal + self.tax + self.untaxed_shipping
-        return cents((exact / self.round_to).to_integral_value(ROUND_HALF_UP) * self.round_to - exact)
+        return round_cents((exact / self.round_to).to_integral_value(ROUND_HALF_UP) * self.round_to - exact)
 
     @property
     def total(self) -> Decimal:
         if self.printed_total is not None:
-            return cents(self.printed_total)
+            return round_cents(self.printed_total)
         return self.subtotal + self.tax + self.untaxed_shipping + self.rounding
 
     @property
     def amount_due(self) -> Decimal:
-        return cents(self.total - self.prepaid - self.withheld)
+        return round_cents(self.total - self.prepaid - self.withheld)
 
     def _amounts_by_rate(self) -> dict[Decimal, Decimal]:
         amounts: dict[Decimal, Decimal] = defaultdict(Decimal)
@@ -156,10 +147,10 @@ class Bill:
         return amounts
 
     def _discount_on(self, amount: Decimal) -> Decimal:
-        return cents(amount * self.discount_rate / 100)
+        return round_cents(amount * self.discount_rate / 100)
 
     def _band(self, rate: Decimal, charged: Decimal) -> TaxBand:
         if self.prices_include_tax:
-            tax = cents(charged * rate / (100 + rate))
+            tax = round_cents(charged * rate / (100 + rate))
             return TaxBand(rate, charged - tax, tax)
-        return TaxBand(rate, charged, cents(charged * rate / 100))
+        return TaxBand(rate, charged, round_cents(charged * rate / 100))

@@ -1,4 +1,4 @@
-"""Invented companies, with addresses and identifiers in their country's manner."""
+"""Invents companies, with addresses and identifiers in their country's format."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""A document in the making: its bill, its style, its pens, and a record of what has been printed."""
+"""A document being drawn: its bill, style and pens, and a record of what has been printed."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -10,7 +10,7 @@ from reviews.demo.samples.countries import country_of
 from reviews.demo.samples.notation import Notation
 from reviews.demo.samples.sheet import Pen, Sheet, tint
 from reviews.demo.samples.style import Style
-from reviews.demo.samples.wording import Wording
+from reviews.demo.samples.wording import PhraseBook
 
 WHITE = "#ffffff"
 HAIRLINE = "#d5d9df"
@@ -18,7 +18,7 @@ FOOTER_HEIGHT = {"none": 52, "line": 84, "columns": 108}
 
 
 @dataclass(frozen=True, slots=True)
-class Fact:
+class LabelValue:
     label: str
     value: str
     strong: bool = False
@@ -28,7 +28,7 @@ class Draft:
     def __init__(self, bill: Bill, style: Style) -> None:
         self.bill, self.style = bill, style
         self.kind = "quote" if bill.kind == "other" else bill.kind
-        self.say = Wording(style.locale, style.wording)
+        self.say = PhraseBook(style.locale, style.wording)
         self.notation = Notation(style, bill.currency)
         self.sheet = Sheet(*(LETTER if country_of(style.locale).letter_paper else A4))
         self.printed: set[str] = set()  # Names of the optional values that made it onto the page.
@@ -51,7 +51,7 @@ class Draft:
         self.small = replace(self.muted, size=style.size * 0.8)
         self.accent = replace(self.bold, colour=style.colour)
         self.label = style.pick("label pen", (self.muted, self.bold, self.muted, self.body))
-        self.wash = tint(style.colour, 0.08)
+        self.pale_colour = tint(style.colour, 0.08)
 
         negative = self.kind == "credit_note" and style.has("negative credit", 0.45)
         self.sign = -1 if negative else 1
@@ -96,7 +96,7 @@ class Draft:
             label = label.replace(" ", "\u200b ")
         return label.upper() if self.style.has_quirk("capital labels", 0.15) else label
 
-    def inline(self, fact: Fact) -> str:
+    def inline(self, fact: LabelValue) -> str:
         colon = not fact.label.endswith(".") and not self.style.has_quirk("run-on labels", 0.3)
         return f"{self.labelled(fact.label, colon=colon)} {fact.value}".strip()
 
@@ -112,21 +112,21 @@ class Draft:
             return self.notation.amount(amount * self.sign)
         return self.money(amount)
 
-    def tax_id(self) -> Fact | None:
+    def tax_id(self) -> LabelValue | None:
         if not self.bill.supplier.tax_id:
             return None
         self.printed.add("supplier_tax_id")
-        return Fact(self.say("tax_id"), self.bill.supplier.tax_id)
+        return LabelValue(self.say("tax_id"), self.bill.supplier.tax_id)
 
     def bank_details(self) -> list[str]:
         supplier = self.bill.supplier
         if not supplier.iban:
             return [supplier.bank, *supplier.account] if supplier.account else []
         self.printed.add("iban")
-        account = self.inline(Fact(self.say("iban"), self.notation.account(supplier.iban)))
+        account = self.inline(LabelValue(self.say("iban"), self.notation.account(supplier.iban)))
         return [line for line in (supplier.bank, account, *supplier.account) if line]
 
     def contact_details(self) -> list[str]:
         supplier = self.bill.supplier
-        phone = supplier.phone and self.inline(Fact(self.say("phone"), supplier.phone))
+        phone = supplier.phone and self.inline(LabelValue(self.say("phone"), supplier.phone))
         return [line for line in (phone, supplier.email, supplier.website) if line]

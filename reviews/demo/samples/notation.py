@@ -1,4 +1,4 @@
-"""How a style writes amounts, quantities, dates and account numbers."""
+"""Formats amounts, quantities, dates and account numbers in a style."""
 
 from datetime import date
 from decimal import Decimal

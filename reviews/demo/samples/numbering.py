@@ -1,4 +1,4 @@
-"""Invented identifiers: document numbers, and tax ids and IBANs with valid checksums."""
+"""Invents document numbers, and tax numbers and IBANs with valid check digits."""
 
 import re
 from collections.abc import Callable
@@ -47,7 +47,7 @@ def invent_iban(country: str, rng: Random) -> str:
 
 
 def _first_valid(candidate: Callable[[], str], is_valid: Callable[[str], bool]) -> str:
-    """Guessing until the library agrees needs no country's check digit rule."""
+    """Guesses until the library agrees, so no country's check digit rule is needed here."""
     while not is_valid(value := candidate()):
         pass
     return value

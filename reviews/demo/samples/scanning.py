@@ -1,4 +1,4 @@
-"""Turn a sample into what a scanner or a phone would make of its printout."""
+"""Turns a sample into what a scanner or a phone would make of its printout."""
 
 from dataclasses import replace
 from io import BytesIO
@@ -12,14 +12,14 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from reviews.core.fonts import FALLBACK, font_file
-from reviews.demo.samples.sample import Sample
+from reviews.demo.samples.drawing import Sample
 from reviews.demo.samples.wording import vocabulary
 
-Format = Literal["pdf", "png", "jpeg", "tiff"]
+ScanFormat = Literal["pdf", "png", "jpeg", "tiff"]
 TURNS = (Image.Transpose.ROTATE_90, Image.Transpose.ROTATE_180, Image.Transpose.ROTATE_270)
 
 
-def scan(sample: Sample, seed: int, *, format: Format = "pdf", damage: float = 0.3) -> Sample:  # noqa: A002
+def scan(sample: Sample, seed: int, *, format: ScanFormat = "pdf", damage: float = 0.3) -> Sample:  # noqa: A002
     """Damage runs from 0, a clean render, to 1. PNG and JPEG hold several pages one below the other."""
     if not 0 <= damage <= 1:
         raise ValueError(f"Damage runs from 0 to 1, not to {damage}.")
@@ -29,8 +29,8 @@ def scan(sample: Sample, seed: int, *, format: Format = "pdf", damage: float = 0
     dpi = round(200 - 70 * damage * rng.random())
     pages = _render(sample.data, dpi)
     if rng.random() < damage:
-        _stamp(pages[0], vocabulary(sample.locale)["received"][0].upper(), rng)
-    pages = [_wear(page, damage, rng) for page in pages]
+        _draw_stamp(pages[0], vocabulary(sample.locale)["received"][0].upper(), rng)
+    pages = [_degrade(page, damage, rng) for page in pages]
     if format in ("png", "jpeg"):
         pages = [_stacked(pages)]
     if rng.random() < damage * 0.4:
@@ -47,7 +47,7 @@ def _render(data: bytes, dpi: int) -> list[Image.Image]:
         document.close()
 
 
-def _stamp(page: Image.Image, word: str, rng: Random) -> None:
+def _draw_stamp(page: Image.Image, word: str, rng: Random) -> None:
     """The post room's stamp, faint enough to leave what it covers legible."""
     size = page.width // 45
     font = ImageFont.truetype(font_file(FALLBACK, bold=True), size, layout_engine=ImageFont.Layout.BASIC)
@@ -59,7 +59,7 @@ def _stamp(page: Image.Image, word: str, rng: Random) -> None:
     page.paste(60, (int(page.width * rng.uniform(0.3, 0.6)), int(page.height * rng.uniform(0.05, 0.7))), mask)
 
 
-def _wear(page: Image.Image, damage: float, rng: Random) -> Image.Image:
+def _degrade(page: Image.Image, damage: float, rng: Random) -> Image.Image:
     if not damage:
         return page
     page = page.rotate(rng.uniform(-4, 4) * damage, Image.Resampling.BILINEAR, expand=True, fillcolor=255)
@@ -81,7 +81,7 @@ def _stacked(pages: list[Image.Image]) -> Image.Image:
     return strip
 
 
-def _encode(pages: list[Image.Image], kind: Format, dpi: int, *, quality: int) -> bytes:
+def _encode(pages: list[Image.Image], kind: ScanFormat, dpi: int, *, quality: int) -> bytes:
     out = BytesIO()
     if kind == "pdf":
         canvas = Canvas(out, invariant=True)

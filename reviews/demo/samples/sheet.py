@@ -54,7 +54,7 @@ class Pen:
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
+class PlacedText:
     x: float
     y: float  # The top of its line.
     content: str
@@ -62,26 +62,26 @@ class Text:
 
 
 @dataclass(slots=True)
-class Leaf:
+class SheetPage:
     shapes: list[Shape] = field(default_factory=list)
-    texts: list[Text] = field(default_factory=list)
+    texts: list[PlacedText] = field(default_factory=list)
 
 
 class Sheet:
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
-        self.leaf = Leaf()  # The page being drawn on.
-        self.leaves = [self.leaf]
+        self.page = SheetPage()  # The page being drawn on.
+        self.pages = [self.page]
 
     def add_page(self) -> None:
-        self.leaf = Leaf()
-        self.leaves.append(self.leaf)
+        self.page = SheetPage()
+        self.pages.append(self.page)
 
     def text(self, x: float, y: float, content: str, pen: Pen, room: float | None = None) -> float:
         """Write one line, shrunk if need be to fit the room, and return the top of the next."""
         if content:
             fitted = pen.fitted(content, room) if room else pen
-            self.leaf.texts.append(Text(x, y + pen.size - fitted.size, content, fitted))
+            self.page.texts.append(PlacedText(x, y + pen.size - fitted.size, content, fitted))
         return y + pen.leading
 
     def lines(self, x: float, y: float, lines: Iterable[str], pen: Pen, room: float | None = None) -> float:
@@ -113,7 +113,7 @@ class Sheet:
             else:
                 canvas.rect(*frame, stroke=bool(edge), fill=bool(fill))
 
-        self.leaf.shapes.append(paint)
+        self.page.shapes.append(paint)
 
     def polygon(self, corners: Sequence[tuple[float, float]], fill: str) -> None:
         def paint(canvas: Canvas) -> None:
@@ -123,11 +123,11 @@ class Sheet:
             canvas.setFillColor(HexColor(fill))
             canvas.drawPath(path, stroke=0, fill=1)
 
-        self.leaf.shapes.append(paint)
+        self.page.shapes.append(paint)
 
     def image(self, picture: Image, x: float, y: float, width: float, height: float) -> None:
         bottom = self.height - y - height
-        self.leaf.shapes.append(
+        self.page.shapes.append(
             lambda canvas: canvas.drawImage(ImageReader(picture), x, bottom, width, height)
         )
 
@@ -135,16 +135,16 @@ class Sheet:
         out = BytesIO()
         canvas = Canvas(out, pagesize=(self.width, self.height), invariant=True, pageCompression=1)
         canvas.setTitle("Sample document")
-        for leaf in self.leaves:
-            for paint in leaf.shapes:
+        for page in self.pages:
+            for paint in page.shapes:
                 paint(canvas)
-            for text in leaf.texts:
+            for text in page.texts:
                 self._write(canvas, text)
             canvas.showPage()
         canvas.save()
         return out.getvalue()
 
-    def _write(self, canvas: Canvas, text: Text) -> None:
+    def _write(self, canvas: Canvas, text: PlacedText) -> None:
         pen = text.pen
         shift = {"left": 0, "centre": 0.5, "right": 1}[pen.align] * pen.width(text.content)
         canvas.saveState()

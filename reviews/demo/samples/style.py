@@ -9,25 +9,13 @@ from typing import Literal, TypeVar
 T = TypeVar("T")
 
 Letterhead = Literal["left", "right", "centre", "band", "from_block", "sender_line", "footer", "image"]
-Layout = Literal["beside", "corner", "strip", "grid", "sentence", "letter", "stacked", "pairs"]
-Table = Literal["ruled", "band", "tinted", "striped", "boxed", "plain"]
-Totals = Literal["column", "banner", "boxed", "wide", "across", "matrix", "lines"]
+HeaderLayout = Literal["beside", "corner", "strip", "grid", "sentence", "letter", "stacked", "pairs"]
+TableLook = Literal["ruled", "band", "tinted", "striped", "boxed", "plain"]
+TotalsLook = Literal["column", "banner", "boxed", "wide", "across", "matrix", "lines"]
 Footer = Literal["none", "line", "columns"]
 CurrencyMark = Literal["symbol", "code", "heading", "none"]
 
-COLOURS = (
-    "#1d4e89",
-    "#0f766e",
-    "#9a3412",
-    "#4338ca",
-    "#166534",
-    "#1f2937",
-    "#9f1239",
-    "#0e7490",
-    "#6b21a8",
-    "#92600e",
-    "#14365c",
-)
+COLOURS = "#1d4e89 #0f766e #9a3412 #4338ca #166534 #1f2937 #9f1239 #0e7490 #6b21a8 #92600e #14365c".split()
 FONT_SIZES = {
     "Helvetica": 9,
     "Roboto": 9,
@@ -37,7 +25,7 @@ FONT_SIZES = {
     "Vera": 8.2,
     "Courier": 8.2,
 }
-SHOWCASE: tuple[tuple[Letterhead, Layout, Table, Totals, Footer], ...] = (
+SHOWCASE: tuple[tuple[Letterhead, HeaderLayout, TableLook, TotalsLook, Footer], ...] = (
     ("left", "beside", "band", "column", "line"),
     ("band", "corner", "ruled", "banner", "line"),
     ("from_block", "strip", "ruled", "column", "line"),
@@ -56,10 +44,10 @@ SHOWCASE: tuple[tuple[Letterhead, Layout, Table, Totals, Footer], ...] = (
 @dataclass(frozen=True, slots=True)
 class Style:
     locale: str = "en_GB"
-    layout: Layout = "beside"  # Where the number and the dates stand.
+    layout: HeaderLayout = "beside"  # Where the number and the dates stand.
     letterhead: Letterhead = "left"
-    table: Table = "ruled"
-    totals: Totals = "column"
+    table: TableLook = "ruled"
+    totals: TotalsLook = "column"
     footer: Footer = "none"
     font: str = "Source Sans"
     size: float = 9.5
@@ -84,17 +72,17 @@ class Style:
         return f"{self.locale}-{self.layout}-{self.letterhead}-{self.table}-{self.totals}-{self.variant}"
 
     def pick(self, choice: str, options: Sequence[T]) -> T:
-        return options[int(fraction(self.variant, choice) * len(options))]
+        return options[int(seeded_fraction(self.variant, choice) * len(options))]
 
     def has(self, feature: str, share: float) -> bool:
         """Whether this style is among the given share of all styles that have the feature."""
-        return fraction(self.variant, feature) > 1 - share
+        return seeded_fraction(self.variant, feature) > 1 - share
 
     def has_quirk(self, quirk: str, share: float) -> bool:
         return not self.tidy and self.has(quirk, share)
 
 
-def fraction(seed: int, choice: str) -> float:
+def seeded_fraction(seed: int, choice: str) -> float:
     """A number in [0, 1) for each named choice, so that adding a choice disturbs no other."""
     if seed == 0:
         return 0.0

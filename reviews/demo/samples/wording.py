@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from reviews.demo.samples.countries import DATA
-from reviews.demo.samples.style import fraction
+from reviews.demo.samples.style import seeded_fraction
 
 
 @cache
@@ -20,7 +20,7 @@ def vocabulary(locale: str) -> dict[str, tuple[str, ...]]:
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class PhraseBook:
     locale: str
     seed: int
 
@@ -29,11 +29,11 @@ class Wording:
 
     def label(self, key: str) -> str:
         """Exporters often give each label in English too."""
-        if self.locale.startswith("en") or fraction(self.seed, "bilingual") < 0.95:
+        if self.locale.startswith("en") or seeded_fraction(self.seed, "bilingual") < 0.95:
             return self(key)
-        return f"{self(key)} / {Wording('en_GB', 0)(key)}"
+        return f"{self(key)} / {PhraseBook('en_GB', 0)(key)}"
 
     def _phrase(self, key: str) -> str:
         phrases = vocabulary(self.locale)[key]
         # The power favours the usual phrases, which come first, without starving the rare ones.
-        return phrases[int(fraction(self.seed, key) ** 1.4 * len(phrases))]
+        return phrases[int(seeded_fraction(self.seed, key) ** 1.4 * len(phrases))]

@@ -9,7 +9,7 @@ from extraction.einvoice import merge, read_einvoice
 from extraction.reading import Alternative, Conflict, Field, Kind, Line, Reading
 from reviews.checks.rules.low_confidence import Thresholds, is_confident
 from tests.extraction.einvoice_samples import UBL, VALUES, edited
-from tests.extraction.typewriter import typeset
+from tests.extraction.typewriter import typewrite
 
 EXACT = read_einvoice(UBL.encode())
 OTHER_IBAN = "GB82WEST12345698765432"
@@ -27,7 +27,7 @@ PAGE = """
 
 def printed(changes=None, confidence=0.95, **values):
     fields = {name: Field(value, confidence) for name, value in values.items()}
-    pages = typeset(edited(PAGE, changes or {}))
+    pages = typewrite(edited(PAGE, changes or {}))
     return Reading(Kind.INVOICE, 0.95, fields=fields, pages=pages, page_count=1, versions={"reader": "1"})
 
 

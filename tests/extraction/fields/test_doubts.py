@@ -1,4 +1,4 @@
-"""Documents that score well and still need a person."""
+"""Documents that score well and still need a review."""
 
 from dataclasses import replace
 

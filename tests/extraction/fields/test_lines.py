@@ -10,7 +10,7 @@ from bench.training.generator import generate
 from extraction.fields.lines import read_lines
 from extraction.limits import Limits
 from extraction.pages.load import load_pages
-from tests.extraction.typewriter import typeset
+from tests.extraction.typewriter import typewrite
 
 PLAIN = """
     Description            Qty     Unit price       Amount
@@ -23,7 +23,7 @@ PLAIN = """
 
 
 def read(*pages, targets=(), mark=None):
-    return read_lines(typeset(*pages), decimal_mark=mark, targets=[Decimal(target) for target in targets])
+    return read_lines(typewrite(*pages), decimal_mark=mark, targets=[Decimal(target) for target in targets])
 
 
 def amounts(*pages, **options):

@@ -44,18 +44,18 @@ def remarks(reading):
 @each("direct_debit", "card", "transfer")
 def test_a_stated_method_is_read_and_leaves_the_amount_due(key, text):
     terms = terms_of(text)
-    assert (terms.method.value, terms.method.confidence > 0.9, terms.settlement) == (key, True, None)
+    assert (terms.method.value, terms.method.confidence > 0.9, terms.nothing_due) == (key, True, None)
 
 
 @each("paid")
 def test_nothing_is_due_on_what_has_been_paid(key, text):
-    assert terms_of(text).settlement.field.confidence > 0.9
+    assert terms_of(text).nothing_due.field.confidence > 0.9
 
 
 @each("nothing")
 def test_offers_conditions_and_denials_say_nothing(key, text):
     terms = terms_of(text)
-    assert (terms.method, terms.settlement, terms.remarks) == (None, None, ())
+    assert (terms.method, terms.nothing_due, terms.remarks) == (None, None, ())
 
 
 @each("corrects", "other_payee")

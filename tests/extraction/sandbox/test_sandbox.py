@@ -86,7 +86,7 @@ def test_one_child_reads_rereads_and_renders():
         (huge_png(100_000), TooLargeError, "limit of 60 megapixels"),
         (b"hoard", TooLargeError, "limit of 500 MB of memory"),
         (b"crash", ReaderError, r"stopped unexpectedly \(signal 6\)"),
-        (b"bug", ReaderError, r"^The reader failed with ValueError at extraction/unruly_child.py:\d+\.$"),
+        (b"bug", ReaderError, r"^The reader failed with ValueError at sandbox/unruly_child.py:\d+\.$"),
     ],
     ids=["cut off", "encrypted", "huge image", "out of memory", "crash", "bug"],
 )

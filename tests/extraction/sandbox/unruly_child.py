@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from extraction.sandbox.child import serve, work
+from extraction.sandbox.child import handle_request, serve
 
 
 def misbehave(request, limits):
@@ -25,7 +25,7 @@ def misbehave(request, limits):
             return " ".join(os.environ.values()).encode()
         case b"modules":
             return " ".join(sys.modules).encode()
-    return work(request, limits)
+    return handle_request(request, limits)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The parts of a page. Each draws itself on a draft and moves its cursor down."""
+"""The parts of a sample page. Each draws itself on a draft and moves the cursor down."""

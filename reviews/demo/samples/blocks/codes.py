@@ -1,4 +1,4 @@
-"""Payment QR codes: the EPC credit transfer code and the Swiss QR-bill."""
+"""Draws payment QR codes: the EPC credit transfer code and the Swiss QR-bill."""
 
 from dataclasses import replace
 

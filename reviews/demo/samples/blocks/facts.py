@@ -1,54 +1,54 @@
-"""The number, dates and references of a document, and the other facts that stand among them."""
+"""Lists a document's number, dates, references and other header values."""
 
 from collections.abc import Iterator
 from datetime import timedelta
 
 from reviews.demo.samples.bill import PAYABLE_KINDS
-from reviews.demo.samples.draft import Draft, Fact
+from reviews.demo.samples.draft import Draft, LabelValue
 
 
-def list_facts(draft: Draft, *, with_number: bool, with_date: bool) -> list[Fact]:
+def list_facts(draft: Draft, *, with_number: bool, with_date: bool) -> list[LabelValue]:
     bill, style, say = draft.bill, draft.style, draft.say
     number_label = {"invoice": "number", "credit_note": "credit_number"}.get(draft.kind, "any_number")
     date_label = "date" if draft.kind == "invoice" else "any_date"
     if draft.kind == "pro_forma" and style.has_quirk("pro forma labelled as invoice", 0.4):
         number_label, date_label = "number", "date"
-    main = [Fact(say.label(number_label), bill.number)] if with_number else []
+    main = [LabelValue(say.label(number_label), bill.number)] if with_number else []
     if with_date:
-        main.append(Fact(say.label(date_label), draft.notation.day(bill.issued)))
+        main.append(LabelValue(say.label(date_label), draft.notation.day(bill.issued)))
     if style.has("date first", 0.2):
         main.reverse()
-    facts = [*main, *_terms(draft), *_references(draft), *_extras(draft)]
+    facts = [*main, *_term_facts(draft), *_reference_facts(draft), *_extra_facts(draft)]
     if style.has_quirk("facts in any order", 0.35):
         facts.sort(key=lambda fact: style.pick(f"place of {fact.label}", range(100)))
     return facts
 
 
-def _terms(draft: Draft) -> Iterator[Fact]:
+def _term_facts(draft: Draft) -> Iterator[LabelValue]:
     bill, style, say = draft.bill, draft.style, draft.say
     if bill.due is None or draft.kind not in (*PAYABLE_KINDS, "quote", "pro_forma"):
         return
     if draft.kind == "quote":
-        yield Fact(say("valid_until"), draft.notation.day(bill.due))
+        yield LabelValue(say("valid_until"), draft.notation.day(bill.due))
         return
     if not style.has_quirk("no due date among the facts", 0.45):
         draft.printed.add("due_date")
-        yield Fact(say.label("due"), draft.notation.day(bill.due))
+        yield LabelValue(say.label("due"), draft.notation.day(bill.due))
     days = (bill.due - bill.issued).days
     if days >= 0 and style.has("terms among the facts", 0.3):
         draft.printed.add("terms")
-        yield Fact(say("terms"), say("terms_days", days=days) if days else say("terms_now"))
+        yield LabelValue(say("terms"), say("terms_days", days=days) if days else say("terms_now"))
 
 
-def _references(draft: Draft) -> Iterator[Fact]:
+def _reference_facts(draft: Draft) -> Iterator[LabelValue]:
     bill, style, say, day = draft.bill, draft.style, draft.say, draft.notation.day
     if bill.po_number and not style.has_quirk("order in a sentence", 0.15):
         draft.printed.add("po_number")
-        yield Fact(say("po"), bill.po_number)
+        yield LabelValue(say("po"), bill.po_number)
         if style.has_quirk("order date", 0.25):
-            yield Fact(say("order_date"), day(bill.issued - timedelta(days=11)))
+            yield LabelValue(say("order_date"), day(bill.issued - timedelta(days=11)))
     elif not bill.po_number and style.has_quirk("empty order label", 0.12):
-        yield Fact(say("po"), style.pick("blank", ("", "-")))
+        yield LabelValue(say("po"), style.pick("blank", ("", "-")))
     optional = {
         "corrects": bill.corrects if draft.kind == "credit_note" else "",
         "customer": bill.customer_number,
@@ -57,24 +57,24 @@ def _references(draft: Draft) -> Iterator[Fact]:
         "delivered": day(bill.delivered) if bill.delivered else "",
         "contact": bill.supplier.contact if style.has("contact", 0.2) else "",
     }
-    yield from (Fact(say(key), value) for key, value in optional.items() if value)
+    yield from (LabelValue(say(key), value) for key, value in optional.items() if value)
 
 
-def _extras(draft: Draft) -> Iterator[Fact]:
+def _extra_facts(draft: Draft) -> Iterator[LabelValue]:
     bill, style, say, day = draft.bill, draft.style, draft.say, draft.notation.day
     if style.has_quirk("tax ids among the facts", 0.15):
         if bill.buyer.tax_id:
-            yield Fact(say("buyer_tax_id"), bill.buyer.tax_id)
+            yield LabelValue(say("buyer_tax_id"), bill.buyer.tax_id)
         if tax_id := draft.tax_id():
             yield tax_id
     if style.currency_mark != "none" and style.has_quirk("currency among the facts", 0.12):
         draft.printed.add("currency")
-        yield Fact(say("currency"), bill.currency)
+        yield LabelValue(say("currency"), bill.currency)
     if not bill.direct_debit and style.has_quirk("payment method", 0.15):
-        yield Fact(say("method"), say("transfer"))
+        yield LabelValue(say("method"), say("transfer"))
     if style.has_quirk("period", 0.15):
         end = bill.issued.replace(day=1) - timedelta(days=1)
-        yield Fact(say("period"), f"{day(end.replace(day=1))} – {day(end)}")
+        yield LabelValue(say("period"), f"{day(end.replace(day=1))} – {day(end)}")
     if draft.kind == "invoice" and style.has_quirk("amount among the facts", 0.12):
         draft.printed.add("amount_due")
-        yield Fact(say("amount_due"), draft.money(bill.amount_due))
+        yield LabelValue(say("amount_due"), draft.money(bill.amount_due))

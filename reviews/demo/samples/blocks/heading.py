@@ -1,12 +1,12 @@
-"""Everything above the items: letterhead, title, addresses and facts, arranged by the layout."""
+"""Draws everything above the items: letterhead, title, addresses and header values."""
 
 from dataclasses import replace
 
 from reviews.demo.samples.blocks.facts import list_facts
 from reviews.demo.samples.blocks.labels import draw_across, draw_rows
-from reviews.demo.samples.blocks.letterhead import BAND_HEIGHT, Corner, draw_letterhead
-from reviews.demo.samples.blocks.parties import addresses, draw_addresses
-from reviews.demo.samples.draft import WHITE, Draft, Fact
+from reviews.demo.samples.blocks.letterhead import BAND_HEIGHT, TitleCorner, draw_letterhead
+from reviews.demo.samples.blocks.parties import draw_addresses, list_addresses
+from reviews.demo.samples.draft import WHITE, Draft, LabelValue
 from reviews.demo.samples.sheet import Pen
 
 FACTS_SHARE = 0.42  # Of the page's width.
@@ -15,16 +15,16 @@ FACTS_SHARE = 0.42  # Of the page's width.
 def draw_heading(draft: Draft) -> None:
     corner = draw_letterhead(draft)
     if draft.style.layout in ("sentence", "letter"):
-        _as_letter(draft)
+        _draw_as_letter(draft)
     elif draft.style.layout == "stacked":
-        _as_list(draft)
+        _draw_as_list(draft)
     else:
-        _as_form(draft, corner)
+        _draw_as_form(draft, corner)
     draft.y += draft.gap
-    _introduce(draft)
+    _draw_introduction(draft)
 
 
-def _as_form(draft: Draft, corner: Corner | None) -> None:
+def _draw_as_form(draft: Draft, corner: TitleCorner | None) -> None:
     style = draft.style
     numbered = style.has("number in the title", 0.3)
     if style.layout != "corner" and style.has_quirk("title below the addresses", 0.4):
@@ -45,7 +45,7 @@ def _as_form(draft: Draft, corner: Corner | None) -> None:
     draft.y += draft.gap
 
     beside = style.layout in ("beside", "corner")
-    _addresses_with(draft, facts if beside else [])
+    _draw_addresses_and_facts(draft, facts if beside else [])
     if corner is None and not title_first:
         _title_across(draft, numbered=numbered)
     if not beside:
@@ -53,7 +53,7 @@ def _as_form(draft: Draft, corner: Corner | None) -> None:
         _facts_across(draft, facts)
 
 
-def _facts_across(draft: Draft, facts: list[Fact]) -> None:
+def _facts_across(draft: Draft, facts: list[LabelValue]) -> None:
     if draft.style.layout != "pairs":
         draw_across(draft, facts, grid=draft.style.layout == "grid")
         return
@@ -64,12 +64,12 @@ def _facts_across(draft: Draft, facts: list[Fact]) -> None:
     )
 
 
-def _as_list(draft: Draft) -> None:
+def _draw_as_list(draft: Draft) -> None:
     """One thing under another down the left margin, as a word processor or a script would set it."""
     style, numbered = draft.style, draft.style.has("number in the title", 0.3)
 
     def parties() -> None:
-        for block in addresses(draft):
+        for block in list_addresses(draft):
             draft.y = draw_addresses(draft, [block], draft.left, draft.width * 0.6) + draft.gap / 2
 
     def title_and_facts() -> None:
@@ -87,11 +87,11 @@ def _as_list(draft: Draft) -> None:
         draft.y += draft.gap / 2
 
 
-def _as_letter(draft: Draft) -> None:
+def _draw_as_letter(draft: Draft) -> None:
     """The number stands in the subject line; the date follows it, or stands alone after the town."""
     bill, sheet, day = draft.bill, draft.sheet, draft.notation.day(draft.bill.issued)
     draft.y += draft.gap * 1.4
-    _addresses_with(draft, list_facts(draft, with_number=False, with_date=False))
+    _draw_addresses_and_facts(draft, list_facts(draft, with_number=False, with_date=False))
     draft.y += draft.gap
     subject = _numbered_title(draft)
     if draft.style.layout == "sentence":
@@ -104,8 +104,8 @@ def _as_letter(draft: Draft) -> None:
     draft.y -= draft.gap / 2
 
 
-def _addresses_with(draft: Draft, facts: list[Fact]) -> None:
-    blocks, facts_width = addresses(draft), draft.width * FACTS_SHARE
+def _draw_addresses_and_facts(draft: Draft, facts: list[LabelValue]) -> None:
+    blocks, facts_width = list_addresses(draft), draft.width * FACTS_SHARE
     swapped = len(blocks) == 1 and draft.style.has_quirk("buyer on the right", 0.3)
     facts_left = draft.left if swapped else draft.right - facts_width
     if swapped:
@@ -117,9 +117,9 @@ def _addresses_with(draft: Draft, facts: list[Fact]) -> None:
     draft.y = max(below, draw_rows(draft, facts, facts_left, facts_left + facts_width, draft.y))
 
 
-def _title_in_corner(draft: Draft, corner: Corner, *, numbered: bool, dated: bool) -> float:
+def _title_in_corner(draft: Draft, corner: TitleCorner, *, numbered: bool, dated: bool) -> float:
     x, room = draft.left if corner.align == "left" else draft.right, draft.width * 0.4
-    title, pen = _set_title(draft, draft.title)
+    title, pen = _style_title(draft, draft.title)
     number_pen = replace(draft.muted, size=draft.body.size + 2, align=corner.align)
     if corner.on_band:
         pen, number_pen = replace(pen, colour=WHITE), replace(number_pen, colour=WHITE)
@@ -134,7 +134,7 @@ def _title_in_corner(draft: Draft, corner: Corner, *, numbered: bool, dated: boo
 
 
 def _title_across(draft: Draft, *, numbered: bool) -> None:
-    title, pen = _set_title(draft, draft.title)
+    title, pen = _style_title(draft, draft.title)
     if numbered:
         title, pen = _numbered_title(draft), replace(pen, size=min(pen.size, 18), spacing=0)
     centred = draft.style.has_quirk("centred title", 0.3)
@@ -142,7 +142,7 @@ def _title_across(draft: Draft, *, numbered: bool) -> None:
     draft.y = draft.sheet.text(x, draft.y + draft.gap, title, pen, draft.width) - draft.gap * 0.4
 
 
-def _set_title(draft: Draft, title: str) -> tuple[str, Pen]:
+def _style_title(draft: Draft, title: str) -> tuple[str, Pen]:
     style = draft.style
     size = style.pick("title size", (23, 21, 25) if style.tidy else (22, 12, 14, 17, 28))
     pen = replace(draft.accent, size=size, bold=not style.has("light title", 0.4), line_height=1.25)
@@ -166,22 +166,16 @@ def _numbered_title(draft: Draft) -> str:
     return f"{draft.title} {_marked_number(draft)}"
 
 
-def _introduce(draft: Draft) -> None:
+def _draw_introduction(draft: Draft) -> None:
     bill, start = draft.bill, draft.y
-    if (
-        draft.kind == "invoice"
-        and bill.due
-        and bill.amount_due
-        and draft.style.has("amount as a headline", 0.12)
-    ):
+    is_invoice, style = draft.kind == "invoice", draft.style
+    if is_invoice and bill.due and bill.amount_due and style.has("amount as a headline", 0.12):
         draft.printed |= {"amount_due", "due_date"}
         headline = draft.say(
             "headline", amount=draft.money(bill.amount_due), date=draft.notation.day(bill.due)
         )
         draft.paragraph(headline, replace(draft.bold, size=14))
-    elif draft.kind == "invoice" and (
-        draft.style.layout == "letter" or draft.style.has("introduction", 0.25)
-    ):
+    elif is_invoice and (style.layout == "letter" or style.has("introduction", 0.25)):
         draft.paragraph(draft.say("introduction"))
     if bill.po_number and "po_number" not in draft.printed:
         draft.printed.add("po_number")

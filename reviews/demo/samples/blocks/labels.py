@@ -1,12 +1,12 @@
-"""The ways of setting labels against their values: beside them, above them, or in a grid."""
+"""Draws labels with their values: beside them, above them, or in a grid."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reviews.demo.samples.draft import HAIRLINE, Draft, Fact
+from reviews.demo.samples.draft import HAIRLINE, Draft, LabelValue
 
 
-def draw_rows(draft: Draft, facts: Sequence[Fact], left: float, right: float, y: float) -> float:
+def draw_rows(draft: Draft, facts: Sequence[LabelValue], left: float, right: float, y: float) -> float:
     """Labels to the left of their values, or just above them; returns the y below."""
     sheet, style, room = draft.sheet, draft.style, right - left
     manner = style.pick(
@@ -26,10 +26,8 @@ def draw_rows(draft: Draft, facts: Sequence[Fact], left: float, right: float, y:
             sheet.text(left, y, fact.label, draft.label, label_room)
             y = sheet.text(right - split - 6, y, f": {fact.value}", value_pen, split + 6)
         elif manner == "stacked":
-            y = (
-                sheet.text(left, sheet.text(left, y, label, draft.label, room), fact.value, value_pen, room)
-                + 3
-            )
+            y = sheet.text(left, y, label, draft.label, room)
+            y = sheet.text(left, y, fact.value, value_pen, room) + 3
         else:
             label_x, label_pen = (
                 (right - split - 10, draft.label.aligned("right"))
@@ -42,7 +40,7 @@ def draw_rows(draft: Draft, facts: Sequence[Fact], left: float, right: float, y:
     return y
 
 
-def draw_across(draft: Draft, facts: Sequence[Fact], *, grid: bool) -> None:
+def draw_across(draft: Draft, facts: Sequence[LabelValue], *, grid: bool) -> None:
     """Labels above their values, across the page."""
     rows = -(-len(facts) // (4 if draft.style.tidy else 6))
     per_row = -(-len(facts) // max(rows, 1))
@@ -50,17 +48,17 @@ def draw_across(draft: Draft, facts: Sequence[Fact], *, grid: bool) -> None:
         _draw_cells(draft, facts[row * per_row : (row + 1) * per_row], draft.width / per_row, grid=grid)
 
 
-def _draw_cells(draft: Draft, facts: Sequence[Fact], step: float, *, grid: bool) -> None:
+def _draw_cells(draft: Draft, facts: Sequence[LabelValue], step: float, *, grid: bool) -> None:
     sheet, y, row = draft.sheet, draft.y, draft.body.leading + 6
     panel = not grid and draft.style.has("fact panel", 0.6)
     if panel:
-        sheet.box(draft.left, y, draft.width, 2 * row + 2, fill=draft.wash)
+        sheet.box(draft.left, y, draft.width, 2 * row + 2, fill=draft.pale_colour)
     label_pen = replace(draft.label, size=draft.body.size * 0.88)
     for index, fact in enumerate(facts):
         x = draft.left + index * step
         value_pen = draft.bold if fact.strong or not label_pen.bold else draft.body
         if grid:
-            sheet.box(x, y, step, row, fill=draft.wash, edge=HAIRLINE)
+            sheet.box(x, y, step, row, fill=draft.pale_colour, edge=HAIRLINE)
             sheet.box(x, y + row, step, row, edge=HAIRLINE)
             sheet.text(x + step / 2, y + 4, fact.label, label_pen.aligned("centre"), step - 10)
             sheet.text(x + step / 2, y + row + 3, fact.value, value_pen.aligned("centre"), step - 10)

@@ -35,7 +35,7 @@ ROUNDED = {
 
 
 @dataclass(frozen=True, slots=True)
-class Corner:
+class TitleCorner:
     """The top corner that the letterhead leaves free for the title."""
 
     align: Align
@@ -43,25 +43,25 @@ class Corner:
     on_band: bool = False
 
 
-def draw_letterhead(draft: Draft) -> Corner | None:
+def draw_letterhead(draft: Draft) -> TitleCorner | None:
     style, sheet = draft.style, draft.sheet
     if style.letterhead != "band" and style.has("top stripe", 0.3):
         sheet.box(0, 0, sheet.width, style.pick("stripe height", (6, 10, 14)), fill=style.colour)
     match style.letterhead:
         case "band":
-            return _band(draft)
+            return _draw_on_band(draft)
         case "centre":
-            _centred(draft)
+            _draw_centred(draft)
             return None
         case "footer" | "from_block":
             if style.tidy:
                 draft.y = draw_logo(draft, draft.right, draft.y, "right", draft.width * 0.55)
-            return Corner("left", draft.top)
+            return TitleCorner("left", draft.top)
         case "sender_line" if style.has_quirk("printed stationery", 0.4):
             draft.y += 60
             return None
         case _:
-            return _to_one_side(draft)
+            return _draw_at_side(draft)
 
 
 def supplier_lines(draft: Draft) -> list[str]:
@@ -77,7 +77,7 @@ def supplier_lines(draft: Draft) -> list[str]:
     return lines
 
 
-def _to_one_side(draft: Draft) -> Corner:
+def _draw_at_side(draft: Draft) -> TitleCorner:
     style, room = draft.style, draft.width * 0.54
     align: Align = "left" if style.letterhead == "left" else "right"
     if style.letterhead == "image":
@@ -91,10 +91,10 @@ def _to_one_side(draft: Draft) -> Corner:
         draft.y = draft.sheet.text(x, draft.y, draft.bill.supplier.name, draft.body.aligned(align), room)
     if style.letterhead != "sender_line":
         draft.y = draft.sheet.lines(x, draft.y, supplier_lines(draft), draft.muted.aligned(align), room)
-    return Corner("right" if align == "left" else "left", draft.top)
+    return TitleCorner("right" if align == "left" else "left", draft.top)
 
 
-def _centred(draft: Draft) -> None:
+def _draw_centred(draft: Draft) -> None:
     middle, pen = draft.sheet.width / 2, draft.small.aligned("centre")
     y = draw_logo(draft, middle, draft.y, "centre", draft.width)
     lines, street = supplier_lines(draft), len(draft.bill.supplier.address)
@@ -105,13 +105,13 @@ def _centred(draft: Draft) -> None:
     )
 
 
-def _band(draft: Draft) -> Corner:
+def _draw_on_band(draft: Draft) -> TitleCorner:
     draft.sheet.box(0, 0, draft.sheet.width, BAND_HEIGHT, fill=draft.style.colour)
     draw_logo(draft, draft.left, 36, "left", draft.width * 0.56, reverse=True)
     draft.y = draft.sheet.lines(
         draft.left, BAND_HEIGHT + 20, supplier_lines(draft), draft.muted, draft.width / 2
     )
-    return Corner("right", 34, on_band=True)
+    return TitleCorner("right", 34, on_band=True)
 
 
 def draw_logo(draft: Draft, x: float, y: float, align: Align, room: float, *, reverse: bool = False) -> float:
@@ -153,12 +153,8 @@ def _brand(draft: Draft) -> str:
     """The name's first two words, for some suppliers whose footer gives it in full."""
     name, style = draft.bill.supplier.name, draft.style
     words = name.split()
-    if (
-        draft.named_in_footer
-        and len(words) > 2
-        and len(words[1]) > 3
-        and style.has_quirk("brand in the logo", 0.3)
-    ):
+    is_long = len(words) > 2 and len(words[1]) > 3
+    if is_long and draft.named_in_footer and style.has_quirk("brand in the logo", 0.3):
         draft.short_name = " ".join(words[:2])
     return draft.short_name or name
 

@@ -1,16 +1,16 @@
-"""The bodies of documents that look like invoices but are not payable."""
+"""Draws the bodies of documents that look like invoices but are not payable."""
 
 from datetime import timedelta
 
 from reviews.demo.samples.bill import ZERO
 from reviews.demo.samples.blocks.items import draw_items
-from reviews.demo.samples.blocks.table import PAD, Column, Table
+from reviews.demo.samples.blocks.table import PAD, Table, TableColumn
 from reviews.demo.samples.blocks.totals import draw_totals
-from reviews.demo.samples.draft import Draft, Fact
+from reviews.demo.samples.draft import Draft, LabelValue
 from reviews.demo.samples.numbering import earlier_number
 
 
-def draw_other(draft: Draft) -> None:
+def draw_non_payable(draft: Draft) -> None:
     text = draft.say(f"{draft.kind}_text")
     text_first = draft.kind in ("letter", "reminder") or draft.style.has("explanation first", 0.5)
     if text_first:
@@ -39,12 +39,12 @@ def _draw_ledger(draft: Draft) -> None:
     dates = [bill.issued - timedelta(days=35 + 6 * age) for age in ages]
     numbers = [earlier_number(bill.corrects or bill.number, 3 * (age - 1)) for age in ages]
     columns = [
-        Column(say("number"), numbers, "left", [""] * len(amounts)),
-        Column(say("date"), [day(issued) for issued in dates]),
-        Column(say("due"), [day(issued + timedelta(days=30)) for issued in dates]),
-        Column(say("amount"), [draft.figure(amount, "items") for amount in amounts]),
+        TableColumn(say("number"), numbers, "left", [""] * len(amounts)),
+        TableColumn(say("date"), [day(issued) for issued in dates]),
+        TableColumn(say("due"), [day(issued + timedelta(days=30)) for issued in dates]),
+        TableColumn(say("amount"), [draft.figure(amount, "items") for amount in amounts]),
     ]
     Table(draft, columns).draw()
     label = {"statement": "account_balance", "reminder": "amount_due"}.get(draft.kind, "any_total")
-    total = draft.inline(Fact(say(label), draft.money(sum(amounts, ZERO))))
+    total = draft.inline(LabelValue(say(label), draft.money(sum(amounts, ZERO))))
     draft.y = draft.sheet.text(draft.right - PAD, draft.y, total, draft.bold.aligned("right")) + draft.gap

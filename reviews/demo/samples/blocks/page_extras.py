@@ -1,10 +1,10 @@
-"""What goes on once the pages are counted: footers, page numbers, stamps and copies."""
+"""Draws what needs the page count: footers, page numbers, stamps and copies."""
 
 from dataclasses import replace
 from datetime import timedelta
 
 from reviews.demo.samples.draft import HAIRLINE, Draft
-from reviews.demo.samples.sheet import Leaf, Text
+from reviews.demo.samples.sheet import PlacedText, SheetPage
 
 STAMP_RED = "#d9776f"
 SOFTWARE = ("Ledgerquill", "Fakturix Pro 7.2", "Tallybeck Software Ltd", "billmora.example")
@@ -12,19 +12,19 @@ SOFTWARE = ("Ledgerquill", "Fakturix Pro 7.2", "Tallybeck Software Ltd", "billmo
 
 def finish_pages(draft: Draft) -> None:
     sheet, style = draft.sheet, draft.style
-    for number, leaf in enumerate(sheet.leaves, 1):
-        sheet.leaf = leaf
+    for number, page in enumerate(sheet.pages, 1):
+        sheet.page = page
         if style.footer == "columns":
             _footer_in_columns(draft)
         elif style.footer == "line" or style.letterhead == "footer":
             _footer_in_lines(draft)
-        if len(sheet.leaves) > 1 or style.has("page number", 0.4):
-            label = draft.say("page", page=number, pages=len(sheet.leaves))
+        if len(sheet.pages) > 1 or style.has("page number", 0.4):
+            label = draft.say("page", page=number, pages=len(sheet.pages))
             sheet.text(draft.right, sheet.height - 32, label, draft.small.aligned("right"))
-        _imprint(draft)
-        _reorder(draft, leaf)
-    sheet.leaf = sheet.leaves[0]
-    _stamp(draft)
+        _draw_imprint(draft)
+        _reorder_text(draft, page)
+    sheet.page = sheet.pages[0]
+    _draw_stamps(draft)
     if style.has_quirk("with a copy", 0.04):
         _add_copy(draft)
 
@@ -62,8 +62,8 @@ def _footer_in_lines(draft: Draft) -> None:
     )
 
 
-def _imprint(draft: Draft) -> None:
-    """What the software adds of its own: its name, or the time of printing."""
+def _draw_imprint(draft: Draft) -> None:
+    """The billing software's name, or the time of printing."""
     if draft.style.has_quirk("software credit", 0.1):
         imprint = draft.say("made_with", name=draft.style.pick("software", SOFTWARE))
     elif draft.style.has_quirk("time of printing", 0.08):
@@ -76,15 +76,15 @@ def _imprint(draft: Draft) -> None:
     draft.sheet.text(draft.left, y, imprint, draft.small, draft.width * 0.4)
 
 
-def _reorder(draft: Draft, leaf: Leaf) -> None:
+def _reorder_text(draft: Draft, page: SheetPage) -> None:
     """Report writers often store a page's text in another order than it is read in."""
     if draft.style.has_quirk("text stored by column", 0.12):
-        leaf.texts.sort(key=lambda text: (round(text.x), text.y))
+        page.texts.sort(key=lambda text: (round(text.x), text.y))
     elif draft.style.has_quirk("text stored bottom up", 0.08):
-        leaf.texts.sort(key=lambda text: (-round(text.y), text.x))
+        page.texts.sort(key=lambda text: (-round(text.y), text.x))
 
 
-def _stamp(draft: Draft) -> None:
+def _draw_stamps(draft: Draft) -> None:
     sheet, style = draft.sheet, draft.style
     pen = replace(draft.bold, align="centre")
     if draft.kind == "invoice" and not draft.bill.amount_due and style.has("paid stamp", 0.6):
@@ -92,8 +92,8 @@ def _stamp(draft: Draft) -> None:
         sheet.text(sheet.width * 0.47, sheet.height * 0.2, draft.say("paid").upper(), stamp, 150)
     if style.has_quirk("watermark", 0.05):
         mark = replace(pen, size=84, colour="#ececec", angle=40)
-        sheet.leaf.texts.insert(
-            0, Text(sheet.width / 2, sheet.height * 0.45, draft.say("original").upper(), mark)
+        sheet.page.texts.insert(
+            0, PlacedText(sheet.width / 2, sheet.height * 0.45, draft.say("original").upper(), mark)
         )
     if style.has_quirk("text up the margin", 0.06):
         edge = replace(draft.small, size=6, angle=90)
@@ -102,10 +102,10 @@ def _stamp(draft: Draft) -> None:
 
 def _add_copy(draft: Draft) -> None:
     sheet = draft.sheet
-    copies = [Leaf(list(leaf.shapes), list(leaf.texts)) for leaf in sheet.leaves]
-    for leaves, key in ((sheet.leaves, "original"), (copies, "copy")):
-        for leaf in leaves:
-            leaf.texts.append(
-                Text(sheet.width / 2, 16, draft.say(key).upper(), draft.muted.aligned("centre"))
+    copies = [SheetPage(list(page.shapes), list(page.texts)) for page in sheet.pages]
+    for pages, key in ((sheet.pages, "original"), (copies, "copy")):
+        for page in pages:
+            page.texts.append(
+                PlacedText(sheet.width / 2, 16, draft.say(key).upper(), draft.muted.aligned("centre"))
             )
-    sheet.leaves += copies
+    sheet.pages += copies

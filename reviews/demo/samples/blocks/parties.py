@@ -1,39 +1,41 @@
-"""Address blocks: the buyer, the place of delivery, and the supplier when it has no letterhead."""
+"""Draws address blocks: the buyer, the place of delivery, and a supplier with no letterhead."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reviews.demo.samples.blocks.letterhead import supplier_lines
-from reviews.demo.samples.draft import HAIRLINE, Draft, Fact
+from reviews.demo.samples.draft import HAIRLINE, Draft, LabelValue
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
+class AddressBlock:
     caption: str
     name: str
     lines: Sequence[str]
     sender: str = ""  # The small line that shows above the address in an envelope's window.
 
 
-def addresses(draft: Draft) -> list[Address]:
+def list_addresses(draft: Draft) -> list[AddressBlock]:
     bill, style = draft.bill, draft.style
-    blocks = [_buyer(draft)]
+    blocks = [_buyer_block(draft)]
     if style.letterhead == "from_block":
         caption = "" if style.has_quirk("no supplier caption", 0.3) else draft.say("supplier")
-        supplier = Address(caption, bill.supplier.name, supplier_lines(draft))
+        supplier = AddressBlock(caption, bill.supplier.name, supplier_lines(draft))
         blocks.insert(style.has("buyer first", 0.35), supplier)
     elif bill.ship_to:
-        blocks.append(Address(draft.say("ship_to"), bill.ship_to.name, bill.ship_to.address))
+        blocks.append(AddressBlock(draft.say("ship_to"), bill.ship_to.name, bill.ship_to.address))
     return blocks
 
 
-def draw_addresses(draft: Draft, blocks: Sequence[Address], left: float, width: float) -> float:
+def draw_addresses(draft: Draft, blocks: Sequence[AddressBlock], left: float, width: float) -> float:
     """Draw the blocks side by side from the cursor, and return the y below the longest."""
     step = width / len(blocks)
-    return max(_draw(draft, block, left + index * step, step - 14) for index, block in enumerate(blocks))
+    return max(
+        _draw_block(draft, block, left + index * step, step - 14) for index, block in enumerate(blocks)
+    )
 
 
-def _buyer(draft: Draft) -> Address:
+def _buyer_block(draft: Draft) -> AddressBlock:
     buyer, supplier, style = draft.bill.buyer, draft.bill.supplier, draft.style
     lines = [buyer.contact] if style.has("buyer's contact", 0.3) else []
     lines += buyer.address
@@ -41,15 +43,15 @@ def _buyer(draft: Draft) -> Address:
         lines += [buyer.phone, buyer.email]
     if buyer.tax_id and (draft.bill.reverse_charge or style.has("buyer's tax id", 0.35)):
         label = draft.say(style.pick("buyer's tax label", ("buyer_tax_id", "tax_id")))
-        lines.append(draft.inline(Fact(label, buyer.tax_id)))
+        lines.append(draft.inline(LabelValue(label, buyer.tax_id)))
     if style.letterhead == "sender_line":
         divider = style.pick("sender divider", (" · ", " | ", ", ", " – ", " • "))
-        return Address("", buyer.name, lines, divider.join((supplier.name, *supplier.address)))
+        return AddressBlock("", buyer.name, lines, divider.join((supplier.name, *supplier.address)))
     bare = style.layout == "letter" or style.has_quirk("no buyer caption", 0.35)
-    return Address("" if bare else draft.say.label("bill_to"), buyer.name, lines)
+    return AddressBlock("" if bare else draft.say.label("bill_to"), buyer.name, lines)
 
 
-def _draw(draft: Draft, block: Address, x: float, room: float) -> float:
+def _draw_block(draft: Draft, block: AddressBlock, x: float, room: float) -> float:
     sheet, y = draft.sheet, draft.y
     if block.sender:
         pen = replace(draft.small, size=6.8).fitted(block.sender, room)

@@ -1,14 +1,14 @@
-"""What follows the sums: terms, legal notes, bank details and a payment code."""
+"""Draws what follows the totals: terms, legal notes, bank details and a payment code."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
-from reviews.demo.samples.bill import cents
+from reviews.demo.samples.bill import round_cents
 from reviews.demo.samples.blocks.codes import draw_swiss_slip, epc_code, has_swiss_slip
 from reviews.demo.samples.blocks.labels import draw_rows
-from reviews.demo.samples.draft import Draft, Fact
+from reviews.demo.samples.draft import Draft, LabelValue
 from reviews.demo.samples.wording import vocabulary
 
 CODE_SIZE = 68
@@ -18,7 +18,7 @@ EXCHANGE_RATE = Decimal("1.087")
 
 def draw_payment(draft: Draft) -> None:
     bill, style = draft.bill, draft.style
-    for sentence in (*_tax_notes(draft), *_terms(draft), bill.note):
+    for sentence in (*_tax_notes(draft), *_term_sentences(draft), bill.note):
         draft.paragraph(sentence)
     if (style.footer != "columns" or style.tidy) and not bill.direct_debit:
         _draw_bank_details(draft)
@@ -48,9 +48,9 @@ def _draw_stub(draft: Draft) -> None:
         draft.left, y, (bill.supplier.name, *bill.supplier.address), draft.body, draft.width / 2
     )
     facts = [
-        Fact(say("bill_to"), bill.buyer.name),
-        Fact(say("number"), bill.number),
-        Fact(say("amount_due"), draft.money(bill.amount_due)),
+        LabelValue(say("bill_to"), bill.buyer.name),
+        LabelValue(say("number"), bill.number),
+        LabelValue(say("amount_due"), draft.money(bill.amount_due)),
     ]
     draft.y = draw_rows(draft, facts, draft.right - draft.width * 0.45, draft.right, y)
 
@@ -70,11 +70,11 @@ def _tax_notes(draft: Draft) -> Iterator[str]:
         yield draft.say("exempt")
     elif draft.bill.tax and "currency" in draft.printed and draft.style.has_quirk("tax converted", 0.04):
         other = "USD" if draft.bill.currency == "EUR" else "EUR"
-        amount = f"{draft.notation.amount(cents(draft.bill.tax * EXCHANGE_RATE))} {other}"
+        amount = f"{draft.notation.amount(round_cents(draft.bill.tax * EXCHANGE_RATE))} {other}"
         yield draft.say("converted", amount=amount, rate=draft.notation.quantity(EXCHANGE_RATE))
 
 
-def _terms(draft: Draft) -> Iterator[str]:
+def _term_sentences(draft: Draft) -> Iterator[str]:
     bill, style, say, day = draft.bill, draft.style, draft.say, draft.notation.day
     if draft.kind == "credit_note":
         yield say("credit_text")
@@ -92,7 +92,7 @@ def _terms(draft: Draft) -> Iterator[str]:
             "early_discount",
             rate=draft.notation.percent(bill.early_discount_rate),
             date=day(bill.issued + timedelta(days=style.pick("discount days", (10, 7, 8)))),
-            amount=draft.money(cents(bill.amount_due * (100 - bill.early_discount_rate) / 100)),
+            amount=draft.money(round_cents(bill.amount_due * (100 - bill.early_discount_rate) / 100)),
         )
     if bill.direct_debit or ("due_date" in draft.printed and not style.has("terms repeated", 0.5)):
         return
@@ -112,16 +112,16 @@ def _draw_bank_details(draft: Draft) -> None:
         draft.paragraph(f"{draft.labelled(draft.say('bank'), colon=True)} {', '.join(lines)}")
         return
     if style.has("account holder", 0.3):
-        lines.insert(0, draft.inline(Fact(draft.say("holder"), draft.bill.supplier.name)))
+        lines.insert(0, draft.inline(LabelValue(draft.say("holder"), draft.bill.supplier.name)))
     if draft.kind == "invoice" and style.has("payment reference", 0.4):
-        lines.append(draft.inline(Fact(draft.say("reference"), draft.bill.number)))
+        lines.append(draft.inline(LabelValue(draft.say("reference"), draft.bill.number)))
     code = epc_code(draft) if style.has("EPC code", 0.35) else None
     pad = 12 if style.has("bank panel", 0.5) else 0
     height = max((len(lines) + 1) * draft.body.leading + 2, CODE_SIZE if code else 0) + 2 * pad
     draft.y += 6
     draft.make_room(height)
     if pad:
-        sheet.box(draft.left, draft.y, draft.width, height, fill=draft.wash, radius=4)
+        sheet.box(draft.left, draft.y, draft.width, height, fill=draft.pale_colour, radius=4)
     if code:
         sheet.image(code, draft.right - pad - CODE_SIZE, draft.y + pad, CODE_SIZE, CODE_SIZE)
     y = sheet.text(draft.left + pad, draft.y + pad, draft.say("bank"), replace(draft.accent, line_height=1.6))

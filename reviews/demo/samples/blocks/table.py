@@ -1,10 +1,10 @@
-"""A table that sizes its columns to their content and runs on over pages."""
+"""Draws a table that sizes its columns to their content and continues over pages."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft, Fact
+from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft, LabelValue
 from reviews.demo.samples.sheet import Align, Pen
 
 PAD = 7
@@ -12,7 +12,7 @@ LEAST_TEXT_SHARE = 0.3  # Of the table's width, kept for the column that wraps.
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class TableColumn:
     heading: str
     cells: Sequence[str]
     align: Align = "right"
@@ -20,9 +20,9 @@ class Column:
 
 
 class Table:
-    def __init__(self, draft: Draft, columns: Sequence[Column]) -> None:
+    def __init__(self, draft: Draft, columns: Sequence[TableColumn]) -> None:
         self._draft, self._columns, self._look = draft, columns, draft.style.table
-        self._air = draft.style.pick("row air", (6, 5, 7) if draft.style.tidy else (5, 1, 2, 3, 7))
+        self._padding = draft.style.pick("row air", (6, 5, 7) if draft.style.tidy else (5, 1, 2, 3, 7))
         self._capitals = draft.style.has("capital headings", 0.35)
         natural = [0 if column.details is not None else self._natural_width(column) for column in columns]
         self._scale = min(1, draft.width * (1 - LEAST_TEXT_SHARE) / sum(natural))
@@ -31,14 +31,14 @@ class Table:
         self._lefts = list(accumulate(self._widths, initial=draft.left))
         self._pen = replace(draft.body, size=draft.body.size * max(self._scale, 0.8))
 
-    def draw(self, carried: Callable[[int], Fact] | None = None) -> None:
+    def draw(self, carried: Callable[[int], LabelValue] | None = None) -> None:
         """`carried` gives the running total of the first so many rows, for the foot and head of a page."""
         draft = self._draft
         draft.make_room(70)
         self._draw_headings()
         for row in range(len(self._columns[0].cells)):
             cells = self._cells(row)
-            height = max(sum(pen.leading for _, pen in lines) for lines in cells) + 2 * self._air
+            height = max(sum(pen.leading for _, pen in lines) for lines in cells) + 2 * self._padding
             if draft.y + height + 22 > draft.bottom:
                 self._break_page(carried(row) if carried and row else None)
             self._draw_row(row, cells, height)
@@ -46,7 +46,7 @@ class Table:
             draft.sheet.rule(draft.left, draft.right, draft.y, HAIRLINE)
         draft.y += 10
 
-    def _natural_width(self, column: Column) -> float:
+    def _natural_width(self, column: TableColumn) -> float:
         widest = max(map(self._draft.body.width, column.cells))
         heading = min(self._draft.bold.width(column.heading), 76)
         return max(widest, heading) + 2 * PAD + 6 * self._draft.style.tidy
@@ -79,7 +79,7 @@ class Table:
         ]
         height = max(map(len, headings)) * pen.leading + 12
         if self._look in ("band", "tinted", "boxed"):
-            fill = colour if self._look == "band" else draft.wash
+            fill = colour if self._look == "band" else draft.pale_colour
             draft.sheet.box(draft.left, draft.y, draft.width, height, fill=fill)
         else:
             draft.sheet.rule(draft.left, draft.right, draft.y + height - 0.5, colour, 1)
@@ -92,12 +92,12 @@ class Table:
     def _draw_row(self, row: int, cells: list[list[tuple[str, Pen]]], height: float) -> None:
         draft = self._draft
         if self._look == "striped" and row % 2:
-            draft.sheet.box(draft.left, draft.y, draft.width, height, fill=draft.wash)
+            draft.sheet.box(draft.left, draft.y, draft.width, height, fill=draft.pale_colour)
         elif self._look in ("ruled", "band", "tinted"):
             draft.sheet.rule(draft.left, draft.right, draft.y + height, HAIRLINE)
         self._frame(height)
         for index, lines in enumerate(cells):
-            y = draft.y + self._air
+            y = draft.y + self._padding
             for line, pen in lines:
                 y = self._write(index, y, line, pen)
         draft.y += height
@@ -107,13 +107,13 @@ class Table:
             for left, width in zip(self._lefts, self._widths, strict=False):
                 self._draft.sheet.box(left, self._draft.y, width, height, edge=HAIRLINE)
 
-    def _break_page(self, carried: Fact | None) -> None:
+    def _break_page(self, carried: LabelValue | None) -> None:
         self._draw_carried(carried)
         self._draft.turn_page()
         self._draw_headings()
         self._draw_carried(carried)
 
-    def _draw_carried(self, carried: Fact | None) -> None:
+    def _draw_carried(self, carried: LabelValue | None) -> None:
         if carried:
             draft, pen = self._draft, replace(self._pen, bold=True, align="right")
             draft.sheet.text(

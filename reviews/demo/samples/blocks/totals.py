@@ -1,12 +1,12 @@
-"""The block of sums under the items, and the grid of tax by rate."""
+"""Draws the totals under the items, and the grid of tax by rate."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from reviews.demo.samples.blocks.labels import draw_across
-from reviews.demo.samples.blocks.sums import list_account, list_settlement, list_sums
-from reviews.demo.samples.blocks.table import PAD, Column, Table
-from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft, Fact
+from reviews.demo.samples.blocks.sums import list_deductions, list_running_account, list_sums
+from reviews.demo.samples.blocks.table import PAD, Table, TableColumn
+from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft, LabelValue
 
 
 def draw_totals(draft: Draft) -> None:
@@ -20,9 +20,9 @@ def draw_totals(draft: Draft) -> None:
     if bill.previous_balance:
         draft.make_room(110)
         if draft.style.has("account in a column", 0.5):
-            _draw_column(draft, list_account(draft))
+            _draw_column(draft, list_running_account(draft))
         else:
-            draw_across(draft, list_account(draft), grid=True)
+            draw_across(draft, list_running_account(draft), grid=True)
         draft.y += draft.gap
 
 
@@ -57,17 +57,17 @@ def _draw_matrix(draft: Draft) -> None:
     taxes = [*(band.tax for band in bands), bill.tax]
     grosses = [draft.figure(band.net + band.tax, "sums") for band in bands]
     columns = [
-        Column(say("rate"), rates, "right", [""] * len(rates)),
-        Column(say("base"), [draft.figure(net, "sums") for net in nets]),
-        Column(say("tax"), [draft.figure(tax, "sums") for tax in taxes]),
-        Column(say("gross"), [*grosses, draft.money(bill.total)]),
+        TableColumn(say("rate"), rates, "right", [""] * len(rates)),
+        TableColumn(say("base"), [draft.figure(net, "sums") for net in nets]),
+        TableColumn(say("tax"), [draft.figure(tax, "sums") for tax in taxes]),
+        TableColumn(say("gross"), [*grosses, draft.money(bill.total)]),
     ]
     draft.make_room(32 * len(rates) + 150)
     Table(draft, columns).draw()
-    _draw_column(draft, list(list_settlement(draft)))
+    _draw_column(draft, list(list_deductions(draft)))
 
 
-def _draw_lines(draft: Draft, sums: Sequence[Fact]) -> None:
+def _draw_lines(draft: Draft, sums: Sequence[LabelValue]) -> None:
     on_left = draft.style.has("sums on the left", 0.5)
     for fact in sums:
         pen = (draft.bold if fact.strong else draft.body).aligned("left" if on_left else "right")
@@ -76,33 +76,33 @@ def _draw_lines(draft: Draft, sums: Sequence[Fact]) -> None:
         )
 
 
-def _draw_column(draft: Draft, sums: Sequence[Fact]) -> None:
+def _draw_column(draft: Draft, sums: Sequence[LabelValue]) -> None:
     sheet, look, colour = draft.sheet, draft.style.totals, draft.style.colour
     left = draft.left if look == "wide" else draft.right - draft.width * 0.46
     width, emphasis = draft.right - left, not draft.style.has_quirk("flat totals", 0.25)
     last_strong = next((fact for fact in reversed(sums) if fact.strong), None)
     for fact in sums:
         pen = draft.bold if fact.strong and emphasis else draft.body
-        air = 2.5 if draft.style.tidy else draft.style.pick("sum air", (2.5, 0.5, 1.5))
+        padding = 2.5 if draft.style.tidy else draft.style.pick("sum air", (2.5, 0.5, 1.5))
         if fact is last_strong and emphasis:
-            pen, air = replace(pen, size=pen.size + 1.5, colour=WHITE if look == "banner" else colour), 6
+            pen, padding = replace(pen, size=pen.size + 1.5, colour=WHITE if look == "banner" else colour), 6
             draft.y += 0 if look == "boxed" else 4
             if look in ("banner", "boxed"):
-                fill = colour if look == "banner" else draft.wash
-                sheet.box(left, draft.y, width, pen.leading + 2 * air, fill=fill)
+                fill = colour if look == "banner" else draft.pale_colour
+                sheet.box(left, draft.y, width, pen.leading + 2 * padding, fill=fill)
             else:
                 sheet.rule(left, draft.right, draft.y, colour, 1)
         if look == "boxed":
-            sheet.box(left, draft.y, width, pen.leading + 2 * air, edge=HAIRLINE)
+            sheet.box(left, draft.y, width, pen.leading + 2 * padding, edge=HAIRLINE)
         value_room = max(pen.width(fact.value), 70)
         label, room = draft.labelled(fact.label), width - value_room - 3 * PAD
         if draft.style.has_quirk("flush sum labels", 0.4):
-            sheet.text(left + PAD + room, draft.y + air, label, pen.aligned("right"), room)
+            sheet.text(left + PAD + room, draft.y + padding, label, pen.aligned("right"), room)
         else:
             if draft.style.has_quirk("dot leaders", 0.06):
                 label += " " + "." * int((room - pen.width(label)) / pen.width(".") - 2)
-            sheet.text(left + PAD, draft.y + air, label, pen, room)
-        draft.y = sheet.text(draft.right - PAD, draft.y + air, fact.value, pen.aligned("right")) + air
+            sheet.text(left + PAD, draft.y + padding, label, pen, room)
+        draft.y = sheet.text(draft.right - PAD, draft.y + padding, fact.value, pen.aligned("right")) + padding
 
 
 def _draw_tax_grid(draft: Draft) -> float:
