@@ -10,7 +10,7 @@ from itertools import count, islice
 
 from tqdm import tqdm
 
-from bench.training.examples import Example
+from bench.training.examples import LabelledDocument
 from bench.training.generator import generate
 from bench.training.obscuring import with_unknown_wording
 from bench.training.report import key_fields_right
@@ -30,15 +30,17 @@ TARGET = 0.95
 UNKNOWN_WORDS = {"as generated": 0.0, "a third of their words unknown": 0.33}
 
 
-def invoice(seed: int, serial: int, unknown_words: float) -> tuple[Example, Reading]:
+def invoice(seed: int, serial: int, unknown_words: float) -> tuple[LabelledDocument, Reading]:
     sample = generate(seed, serial=serial)
     pages = load_pages(sample.data, limits=Limits()).pages
-    example = Example("generated", sample.layout, pages, sample.kind, sample.answers)
+    example = LabelledDocument("generated", sample.layout, pages, sample.kind, sample.answers)
     example = with_unknown_wording(example, unknown_words, seed)
     return example, PrintedInvoice(example.pages, Hints(), fitted_weights()).read()
 
 
-def misread_suppliers(unknown_words: float, first_seed: int) -> Iterator[tuple[int, Example, Reading]]:
+def misread_suppliers(
+    unknown_words: float, first_seed: int
+) -> Iterator[tuple[int, LabelledDocument, Reading]]:
     for seed in count(first_seed):
         example, reading = invoice(seed, 1, unknown_words)
         if not key_fields_right(example, reading):

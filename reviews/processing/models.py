@@ -9,7 +9,7 @@ from django.db import models
 from django.utils import timezone
 
 from extraction.hints import Lesson
-from extraction.llm import Endpoint, Outcome
+from extraction.llm import CallOutcome, Endpoint
 from reviews.models.fields import SecretField, Singleton
 
 WORKER_SILENCE = timedelta(seconds=45)
@@ -141,7 +141,8 @@ class ModelCall(models.Model):
     model = models.CharField(max_length=200)
     prompt_version = models.CharField(max_length=40)
     outcome = models.CharField(
-        max_length=20, choices={outcome.value: outcome.replace("_", " ").capitalize() for outcome in Outcome}
+        max_length=20,
+        choices={outcome.value: outcome.replace("_", " ").capitalize() for outcome in CallOutcome},
     )
     response_id = models.CharField(max_length=200, blank=True)
     prompt_tokens = models.PositiveIntegerField()

@@ -130,7 +130,7 @@ def format_audit_value(name: str, value: object) -> str:
 def compare_with_email(snapshot: Snapshot, text: str, reading: Reading) -> Iterator[BriefingItem]:
     """Billing systems often attach a plain invoice, and say only in the mail that it is paid or collected."""
     terms = read_terms(sentences_in(text[:_MAX_EMAIL_CHARACTERS]), reading)
-    paid, method = terms.settlement, terms.method
+    paid, method = terms.nothing_due, terms.method
     if method and method.value != PaymentMethod.TRANSFER:
         yield BriefingItem(f"Its mail says that it is paid by {METHODS[method.value]}. Read the mail first.")
     elif paid and not (paid.may_be_partial and snapshot.amount_to_pay < snapshot.total):

@@ -93,7 +93,7 @@ def _wait_for_turn(settings: ModelEndpoint, lease: Lease) -> None:
     time.sleep((turn - now).total_seconds())
 
 
-def _model_call(invoice: Invoice, call: llm.Call) -> ModelCall:
+def _model_call(invoice: Invoice, call: llm.LlmCall) -> ModelCall:
     return ModelCall(
         invoice=invoice,
         model=one_line(call.model, 200),
