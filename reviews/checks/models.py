@@ -1,12 +1,13 @@
-"""The findings that stand against an invoice now, open or waived."""
+"""An invoice's current findings, open or waived."""
 
 from typing import Any
 
 import msgspec
 from django.db import models
 
-from reviews.checks.rules.findings import Choice, Code, Finding, Remedy, pick
-from reviews.checks.rules.wording import Meaning
+from reviews.checks.registry import checks_by_code
+from reviews.checks.rules.findings import Finding, FindingChoice, Remedy, pick_choice
+from reviews.checks.rules.wording import WordingMeaning
 
 
 class InvoiceFinding(models.Model):
@@ -29,32 +30,32 @@ class InvoiceFinding(models.Model):
     def __str__(self) -> str:
         return self.message
 
-    @classmethod
-    def of(cls, invoice_id: int, finding: Finding) -> "InvoiceFinding":
-        return cls(invoice_id=invoice_id, **cls.values_of(finding))
-
     @staticmethod
-    def values_of(finding: Finding) -> dict[str, Any]:
+    def column_values(finding: Finding) -> dict[str, Any]:
         names = ("key", "code", "field", "message", "other_invoice_id", "paid_invoice_id")
         choices = msgspec.to_builtins(list(finding.choices))
         return {**{name: getattr(finding, name) for name in names}, "choices_json": choices}
 
     @property
-    def choices(self) -> tuple[Choice, ...]:
-        return msgspec.convert(self.choices_json, tuple[Choice, ...])
+    def choices(self) -> tuple[FindingChoice, ...]:
+        return msgspec.convert(self.choices_json, tuple[FindingChoice, ...])
 
     @property
-    def chosen(self) -> Choice | None:
-        return pick(self.choices, self.answer) if self.answer else None
+    def chosen(self) -> FindingChoice | None:
+        return pick_choice(self.choices, self.answer) if self.answer else None
 
     @property
     def label(self) -> str:
-        return Code(self.code).label
+        return checks_by_code()[self.code].label
+
+    @property
+    def remedy(self) -> Remedy:
+        return checks_by_code()[self.code].remedy
 
     @property
     def warning(self) -> str:
-        """What the manager is told once it is waived; nothing, for a routine one."""
-        if Code(self.code).remedy is Remedy.SUBMIT:
+        """What the manager is told once the finding is waived. Empty for a routine one."""
+        if self.remedy is Remedy.SUBMIT:
             return ""
         if choice := self.chosen:
             return "" if choice.is_routine else f"{self.message} The reviewer's answer: {choice.label}."
@@ -66,24 +67,24 @@ class InvoiceFinding(models.Model):
 
     @property
     def can_be_confirmed(self) -> bool:
-        return Code(self.code).remedy is Remedy.CONFIRM
+        return self.remedy is Remedy.CONFIRM
 
     @property
     def can_be_waived(self) -> bool:
-        return Code(self.code).remedy in (Remedy.WAIVE, Remedy.CHOOSE, Remedy.SUBMIT)
+        return self.remedy in (Remedy.WAIVE, Remedy.CHOOSE, Remedy.SUBMIT)
 
 
 class KnownWording(models.Model):
-    """A sentence, a standing amount or a bank account that a person has seen on a supplier's invoice."""
+    """A sentence, a recurring amount or a bank account that a person has seen on a supplier's invoice."""
 
     supplier = models.ForeignKey("Supplier", models.CASCADE, db_index=False, related_name="wordings")
     key = models.CharField(max_length=16)
     text = models.TextField()
     is_sentence = models.BooleanField(default=True)
     places = models.JSONField(default=list)
-    meaning = models.CharField(max_length=12, default=Meaning.NOTHING.value)
+    meaning = models.CharField(max_length=12, default=WordingMeaning.NOTHING.value)
     is_inferred = models.BooleanField(default=False)
-    invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="+")  # Which vouches for it.
+    invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="+")  # On which it was confirmed.
 
     class Meta:
         ordering = ["pk"]
@@ -94,4 +95,4 @@ class KnownWording(models.Model):
 
     @property
     def meaning_label(self) -> str:
-        return Meaning(self.meaning).label
+        return WordingMeaning(self.meaning).label

@@ -1,4 +1,4 @@
-"""An invoice side by side with the one that it may repeat."""
+"""An invoice side by side with the one that it may duplicate."""
 
 from collections.abc import Iterator
 
@@ -6,14 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from reviews.checks.rules.comparison import Compared, compare
+from reviews.checks.rules.comparison import ComparedValue, compare
 from reviews.checks.rules.duplicates import side_by_side
+from reviews.checks.selectors.duplicates import find_duplicates, identity_of
 from reviews.core import money
 from reviews.imports.models import PaidInvoice
 from reviews.invoices.fields import LABELS
 from reviews.invoices.models import Invoice
 from reviews.invoices.views.viewer import DocumentViewer
-from reviews.suppliers import selectors as matching
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.formatting import day
 
@@ -24,9 +24,9 @@ def compare_with_original(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     if invoice.duplicate_of_id:
         return redirect("compare", pk, invoice.duplicate_of_id)
-    if twin := next(iter(matching.twins_of(invoice)), None):
-        route = "compare" if twin.invoice_id else "compare_paid"
-        return redirect(route, pk, twin.invoice_id or twin.theirs.paid_invoice_id)
+    if match := next(iter(find_duplicates(invoice)), None):
+        route = "compare" if match.invoice_id else "compare_paid"
+        return redirect(route, pk, match.invoice_id or match.theirs.paid_invoice_id)
     return redirect(invoice)
 
 
@@ -34,24 +34,24 @@ def compare_with_original(request: Request, pk: int) -> HttpResponse:
 @require_safe
 def compare_invoices(request: Request, pk: int, other: int, *, imported: bool = False) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    twin: Invoice | PaidInvoice = (
+    original: Invoice | PaidInvoice = (
         get_object_or_404(PaidInvoice, pk=other) if imported else get_object_or_404(Invoice, pk=other)
     )
-    rows = list(side_by_side(matching.entry_of(invoice), matching.entry_of(twin)))
+    rows = list(side_by_side(identity_of(invoice), identity_of(original)))
     context: dict[str, object] = {
         "invoice": invoice,
         "ours": DocumentViewer.for_invoice(invoice),
         "rows": rows,
     }
-    if isinstance(twin, Invoice):
-        rows += _other_details(invoice, twin)
-        context |= {"other": twin, "theirs": DocumentViewer.for_invoice(twin)}
+    if isinstance(original, Invoice):
+        rows += _other_details(invoice, original)
+        context |= {"other": original, "theirs": DocumentViewer.for_invoice(original)}
     else:
-        context["paid"] = twin
+        context["paid"] = original
     return render(request, "checks/compare.html", context)
 
 
-def _other_details(ours: Invoice, theirs: Invoice) -> Iterator[Compared]:
+def _other_details(ours: Invoice, theirs: Invoice) -> Iterator[ComparedValue]:
     for name in ("supplier_tax_id", "po_number", "iban"):
         if any(values := [getattr(side, name) for side in (ours, theirs)]):
             yield compare(LABELS[name], *values)

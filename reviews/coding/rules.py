@@ -8,6 +8,7 @@ from math import floor
 from reviews.core import money
 
 KINDS = {"account": "Account", "cost_centre": "Cost centre", "tax_code": "Tax code"}
+CODING_FIELD = "coding"  # The field name under which findings and changes of coding are shown.
 MAX_SPLITS = 50
 WHOLE = Decimal(100)
 
@@ -77,11 +78,14 @@ def faults(coding: Coding) -> Iterator[str]:
         yield "A percentage must be above 0 and at most 100."
 
 
-def unusable_codes(coding: Coding, chart: Chart) -> Iterator[str]:
-    for kind, code in dict.fromkeys(item for split in coding for item in split.codes.items()):
-        listing = chart.get((kind, code))
-        if listing is None or not listing.is_active:
-            yield f"{KINDS[kind]} {code} is not in use. Choose another."
+def unusable_codes(coding: Coding, chart: Chart) -> dict[tuple[str, str], str]:
+    """A message for each code that is unknown or out of use, by kind and code."""
+    return {
+        (kind, code): f"{KINDS[kind]} {code} is not in use. Choose another."
+        for split in coding
+        for kind, code in split.codes.items()
+        if (kind, code) not in chart or not chart[kind, code].is_active
+    }
 
 
 def imbalance(coding: Coding, total: Decimal, currency: str) -> str:

@@ -1,6 +1,9 @@
 """What bears on payment: terms, known wording, corrections, credits and tax rates."""
 
+import hashlib
 import json
+import re
+from decimal import Decimal
 
 import django.db.models.deletion
 from django.apps.registry import Apps
@@ -12,7 +15,6 @@ SETTINGS_BY_FORMAT = {
     "sepa": "holder_name iban bic town country sepa_version".split(),
     "nacha": "holder_name bank_name routing_number company_id immediate_origin is_balanced account_number uses_crlf".split(),
 }
-from django.db.migrations.state import StateApps
 
 
 def true_of_existing_rows(model: str, name: str) -> migrations.SeparateDatabaseAndState:
@@ -23,7 +25,7 @@ def true_of_existing_rows(model: str, name: str) -> migrations.SeparateDatabaseA
     )
 
 
-def copy_folder_claims(apps: StateApps, schema_editor: object) -> None:
+def copy_folder_claims(apps: Apps, schema_editor: object) -> None:
     """Release 0.1.0 kept the watched folder's idempotency keys only in the audit trail."""
     upload, event = apps.get_model("reviews", "KeyedUpload"), apps.get_model("reviews", "Event")
     received = event.objects.filter(action="receive", invoice__source="folder").values_list("invoice", "text")
@@ -45,6 +47,79 @@ def copy_paying_account_settings(apps: Apps, schema_editor: object) -> None:
             name: getattr(account, name) for name in SETTINGS_BY_FORMAT.get(account.format, ())
         }
         account.save(update_fields=["settings"])
+
+
+# 0.1.0 made a finding's key from its message. These are the messages of the findings that can be waived, each
+# with the constants that lead its parameters; the other parameters are the {} in order. The keys of
+# possible_duplicate and unusual_amount never held a message, and stay as they are.
+OLD_MESSAGES: dict[str, dict[str, list[str]]] = {
+    "totals_mismatch": {"Subtotal and tax come to {}, but the total is {}.": []},
+    "xml_differs_from_page": {"{label} is {} on the page, but {} in the data embedded in the file.": []},
+    "several_invoices": {"The file seems to hold more than one invoice.": []},
+    "suspicious_sender": {"It was sent from {}, which looks like the supplier's {} but is not.": []},
+    "other_addressee": {"It is addressed to {}, not to {}.": []},
+    "supplier_differs": {
+        "The invoice gives {}, but {} has {}.": [],
+        "{} was taken for {}, but no tax id or bank account confirms it.": ["guess"],
+        "The invoice names {}, but its tax id is that of {}.": ["name"],
+        "It is in {}, but {} usually bills in {}.": [],
+    },
+    "bank_account_changed": {
+        "{} is not a verified account of {}. Nothing is paid to it until a second person has verified it.{}": []
+    },
+    "missing_po": {"The invoice names no purchase order.": []},
+    "po_mismatch": {
+        "Order {} is not on file.": ["unknown"],
+        "Order {} was placed with {}.": ["supplier"],
+        "Order {} is in {}, but the invoice is in {}.": ["currency"],
+        "Order {} is closed.": ["closed"],
+        "It asks for {} before tax, but order {} has {} left of {}.": ["amount"],
+    },
+    "split_under_limit": {
+        "With invoice {} from the same week it comes to {}, yet each stays under the approval limit of {}. "
+        "It may be one purchase, split.": []
+    },
+}
+
+
+def rekey_findings(apps: Apps, schema_editor: object) -> None:
+    """Key each finding by its parameters, so that its waiver holds when its message is reworded."""
+    findings = apps.get_model("reviews", "InvoiceFinding").objects
+    accounts = apps.get_model("reviews", "BankAccount").objects
+    columns = ("pk", "key", "code", "field", "message", "invoice__total_minor")
+    rows = findings.filter(code__in=OLD_MESSAGES).values_list(*columns, "invoice__currency")
+    for pk, key, code, field, message, total_minor, currency in list(rows):
+        if (params := parse_message(code, message)) is None:
+            continue
+        if code in ("missing_po", "po_mismatch"):
+            # These keys also held the total. If it has changed since, the waiver had lapsed already.
+            totals = shown_totals(total_minor, currency)
+            params += [total for total in totals if key == make_key(code, field, [message, total])]
+        elif code == "bank_account_changed" and params[-1]:
+            holders = accounts.filter(iban=params[0]).exclude(status="retired")
+            names = sorted(holders.values_list("supplier__name", flat=True))
+            if params[-1] == f" {params[0]} is on file for {' and '.join(names)}.":
+                params[-1] = ", ".join(names)
+        findings.filter(pk=pk).update(key=make_key(code, field, params))
+
+
+def parse_message(code: str, message: str) -> list[str] | None:
+    for template, constants in OLD_MESSAGES[code].items():
+        pattern = re.escape(template).replace(r"\{label\}", ".*?").replace(r"\{\}", "(.*)")
+        if match := re.fullmatch(pattern, message, re.DOTALL):
+            return [*constants, *match.groups()]
+    return None
+
+
+def shown_totals(minor: int | None, currency: str) -> list[str]:
+    """The total as 0.1.0 showed it, for each number of decimals that a currency can have."""
+    if minor is None:
+        return [""]
+    return [f"{Decimal(minor).scaleb(-places):,.{places}f} {currency}".rstrip() for places in (0, 2, 3, 4)]
+
+
+def make_key(code: str, field: str, params: list[str]) -> str:
+    return hashlib.sha256(f"{code}|{field}|{'|'.join(params)}".encode()).hexdigest()[:16]
 
 
 class Migration(migrations.Migration):
@@ -275,4 +350,5 @@ class Migration(migrations.Migration):
             name="format",
             field=models.CharField(choices=bank_format_choices, max_length=10),
         ),
+        migrations.RunPython(rekey_findings, migrations.RunPython.noop),
     ]

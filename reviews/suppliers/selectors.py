@@ -1,49 +1,50 @@
-"""Finding the suppliers and the other invoices that an invoice's details point to."""
+"""SupplierMatch an invoice to its supplier, and look up what is on file about a bank account."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from rapidfuzz import fuzz, process
 
 from reviews.audit.models import Event
-from reviews.checks.rules.duplicates import Entry, Likeness, Twin, twins_among
-from reviews.checks.rules.printed_accounts import Numbers
+from reviews.checks.rules.printed_accounts import AccountNumbers, AccountOnFile, AccountWarning
+from reviews.checks.rules.supplier_mismatch import KnownSupplier
 from reviews.core.text import identifier_key, is_same_tax_id, is_similar_name, name_key
-from reviews.imports.models import PaidInvoice
 from reviews.invoices.fields import InvoiceFields
-from reviews.invoices.models import PAYABLE, Invoice, Reason, State
+from reviews.invoices.models import Invoice
 from reviews.suppliers.models import BankAccount, Supplier, SupplierAlias
 
-WINDOW_DAYS = 400  # For nearly equal numbers. Equal ones are found on any date.
 NEARLY_EQUAL = 92  # Out of 100: about one letter in a name of thirteen.
-MERGED = "Merged into"  # How the note begins when a merge retires an account.
+MERGE_NOTE = "Merged into"  # Stored notes of accounts that a merge retired begin so. Never reword it.
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class SupplierMatch:
     suppliers: list[Supplier]  # Several when the evidence conflicts.
     is_a_guess: bool = False
 
+    @property
+    def supplier(self) -> Supplier | None:
+        return self.suppliers[0] if len(self.suppliers) == 1 else None
 
-def identify(details: InvoiceFields) -> Match:
+
+def match_supplier(details: InvoiceFields) -> SupplierMatch:
     """By tax id, name and alias; failing those, by account and a similar name; last, by the name alone."""
     name, tax_id = details.supplier_name, details.supplier_tax_id
     named = suppliers_for(name=name, tax_id=tax_id)
-    holders = _holders_of(details.iban) if details.iban and len(named) != 1 else []
+    holders = _account_holders(details.iban) if details.iban and len(named) != 1 else []
     if named:
         confirmed = [s for s in named if s in holders and not tax_id]  # Of namesakes, the account's holder.
-        return Match(confirmed or named)
+        return SupplierMatch(confirmed or named)
     # Suppliers that sell their debts share the factor's account, so an account alone identifies nobody.
-    paid_there = [s for s in holders if is_similar_name(name, s.name) and _may_have(s, tax_id)]
+    paid_there = [s for s in holders if is_similar_name(name, s.name) and _tax_id_fits(s, tax_id)]
     if len(paid_there) == 1:
-        return Match(paid_there)
+        return SupplierMatch(paid_there)
     digits = re.findall(r"\d+", name)  # Depot 1 is not Depot 2.
-    near = _closest(name, scorer=fuzz.ratio, cutoff=NEARLY_EQUAL)
-    near = [s for s in near if _may_have(s, tax_id) and re.findall(r"\d+", s.name) == digits]
-    return Match(near if len(near) == 1 else [], is_a_guess=True)
+    near = _closest_names(name, scorer=fuzz.ratio, cutoff=NEARLY_EQUAL)
+    near = [s for s in near if _tax_id_fits(s, tax_id) and re.findall(r"\d+", s.name) == digits]
+    return SupplierMatch(near if len(near) == 1 else [], is_a_guess=True)
 
 
 def suppliers_for(name: str = "", tax_id: str = "") -> list[Supplier]:
@@ -67,13 +68,45 @@ def suppliers_for(name: str = "", tax_id: str = "") -> list[Supplier]:
 
 
 def similar_suppliers(name: str) -> list[Supplier]:
-    """A few for a reviewer to choose from."""
-    return _closest(name, scorer=fuzz.WRatio, cutoff=75)
+    """A few suppliers for a reviewer to choose from."""
+    return _closest_names(name, scorer=fuzz.WRatio, cutoff=75)
 
 
-def account_alarms(printed: Sequence[Numbers], supplier: Supplier | None) -> dict[Numbers, str]:
-    """Of each of these accounts: which other suppliers have it on file, and who has retired it and why."""
-    alarms = {}
+def possible_invoices(supplier: Supplier) -> QuerySet[Invoice]:
+    """The supplier's invoices, and all that may turn out to be its."""
+    theirs = Q(supplier=supplier) | Q(supplier=None) | Q(supplier_key=supplier.name_key)
+    if supplier.tax_id:
+        theirs |= Q(supplier_tax_id=supplier.tax_id)
+    return Invoice.objects.filter(theirs)
+
+
+def known_supplier(supplier: Supplier, accounts: Sequence[BankAccount], is_a_guess: bool) -> KnownSupplier:
+    """The supplier as the checks see it. `accounts` includes the retired ones."""
+    aliases = list(supplier.aliases.all())
+    return KnownSupplier(
+        name=supplier.name,
+        tax_ids=tuple(filter(None, [supplier.tax_id, *(alias.tax_id for alias in aliases)])),
+        aliases=tuple(alias.name for alias in aliases),
+        po_required=supplier.po_required,
+        currency=supplier.currency,
+        blocked_because=supplier.blocked_because,
+        accounts=tuple(
+            AccountOnFile(
+                each.identity, each.holder_name, each.is_verified, _is_first_account(each, accounts)
+            )
+            for each in accounts
+            if each.status != BankAccount.Status.RETIRED
+        ),
+        is_paid_by_transfer=supplier.payment_method == Supplier.Method.TRANSFER,
+        is_a_guess=is_a_guess,
+    )
+
+
+def account_warnings(
+    printed: Sequence[AccountNumbers], supplier: Supplier | None
+) -> dict[AccountNumbers, AccountWarning]:
+    """A warning for each of these accounts that only other suppliers have on file, or that was retired."""
+    warnings = {}
     for numbers in printed:
         bank_code, number = numbers.domestic
         alike = Q(iban=numbers.iban or None)
@@ -82,63 +115,36 @@ def account_alarms(printed: Sequence[Numbers], supplier: Supplier | None) -> dic
         rows = BankAccount.objects.filter(alike).select_related("supplier")
         same = [account for account in rows if numbers.fits(account.identity)]
         holders = {each.supplier for each in same if each.status != BankAccount.Status.RETIRED}
-        sentences = retirements(same)
-        if holders and supplier not in holders:
-            sentences.insert(0, f"{numbers} is on file for {' and '.join(sorted(map(str, holders)))}.")
-        if sentences:
-            alarms[numbers] = " ".join(sentences)
-    return alarms
+        others, retired = [] if supplier in holders else sorted(map(str, holders)), _retirements(same)
+        if others or retired:
+            warnings[numbers] = AccountWarning(numbers, others, retired)
+    return warnings
 
 
-def retirements(accounts: Sequence[BankAccount]) -> list[str]:
-    """Who retired each of these, when and why. A merge retires accounts only to put them on file anew."""
+def _retirements(accounts: Sequence[BankAccount]) -> dict[int, str]:
+    """Who retired each account, when and why, by its id. A merge only moves an account, so is left out."""
     retired = {each.pk: each for each in accounts if each.status == BankAccount.Status.RETIRED}
     subjects = [Event.subject_for(each.supplier) for each in retired.values()]
-    return [
-        f"{event.actor} retired it as an account of {account.supplier} on "
+    events = Event.objects.filter(subject__in=subjects, action="retire_account").select_related("actor")
+    return {
+        account.pk: f"{event.actor} retired it as an account of {account.supplier} on "
         f"{event.at.day} {event.at:%b %Y}: “{event.note}”"
-        for event in Event.objects.filter(subject__in=subjects, action="retire_account").select_related(
-            "actor"
-        )
+        for event in events
         if (account := retired.get(event.data["account_id"]))
-        and not (account.supplier.merged_into_id and event.note.startswith(MERGED))
-    ]
+        and not (account.supplier.merged_into_id and event.note.startswith(MERGE_NOTE))
+    }
 
 
-def first_with_same_file(invoice: Invoice) -> Invoice | None:
-    earlier = Invoice.objects.filter(document_id=invoice.document_id, pk__lt=invoice.pk)
-    return earlier.first() if earlier.exists() else None  # There seldom is one, and its row is wide.
+def _is_first_account(account: BankAccount, ever: Sequence[BankAccount]) -> bool:
+    return all(each == account or (account.batch_id and each.batch_id == account.batch_id) for each in ever)
 
 
-def twins_of(invoice: Invoice) -> tuple[Twin, ...]:
-    """The invoices, here or imported as paid, that this one may repeat. The strongest likeness is first."""
-    ours = entry_of(invoice)
-    twins = twins_among(ours, _look_alikes(invoice))
-    if first := first_with_same_file(invoice):
-        others = [twin for twin in twins if twin.invoice_id != first.pk]
-        twins = [Twin(ours, entry_of(first), Likeness.SAME_FILE), *others]
-    return tuple(twins)
-
-
-def entry_of(row: Invoice | PaidInvoice, *, same_supplier: bool = True) -> Entry:
-    values = (row.payee, row.invoice_number, row.invoice_date, row.currency, row.total)
-    if isinstance(row, PaidInvoice):
-        return Entry(*values, paid_invoice_id=row.pk, same_supplier=same_supplier)
-    return Entry(
-        *values,
-        invoice_id=row.pk,
-        same_supplier=same_supplier,
-        is_payable=row.state in PAYABLE,
-        rejection=row.failure_message if row.failure_reason == Reason.REJECTED else "",
-    )
-
-
-def _holders_of(iban: str) -> list[Supplier]:
+def _account_holders(iban: str) -> list[Supplier]:
     accounts = BankAccount.objects.in_use().filter(iban=iban)
     return [account.supplier for account in accounts.select_related("supplier")]
 
 
-def _closest(name: str, *, scorer: Callable[..., float], cutoff: int) -> list[Supplier]:
+def _closest_names(name: str, *, scorer: Callable[..., float], cutoff: int) -> list[Supplier]:
     if len(key := name_key(name)) < 2:
         return []
     keys = dict(Supplier.objects.values_list("pk", "name_key"))
@@ -147,53 +153,5 @@ def _closest(name: str, *, scorer: Callable[..., float], cutoff: int) -> list[Su
     return sorted(Supplier.objects.filter(pk__in=best), key=lambda supplier: best.index(supplier.pk))
 
 
-def _may_have(supplier: Supplier, tax_id: str) -> bool:
+def _tax_id_fits(supplier: Supplier, tax_id: str) -> bool:
     return not (tax_id and supplier.tax_id) or is_same_tax_id(tax_id, supplier.tax_id)
-
-
-def _look_alikes(invoice: Invoice) -> list[Entry]:
-    """The queries hold only conditions that an index answers. The few rows are sifted here."""
-    if not invoice.number_key or invoice.total_minor is None:
-        return []
-    number, total = Q(number_key=invoice.number_key), Q(total_minor=invoice.total_minor)
-    unassigned = Q(supplier=None)
-    near = (number & total) | (unassigned & number) | (unassigned & total)
-    if invoice.supplier_id:
-        own, day = Q(supplier=invoice.supplier_id), invoice.invoice_date
-        near |= own & number
-        if day:
-            span = timedelta(days=WINDOW_DAYS)
-            near |= (own & total & Q(invoice_date__range=(day - span, day + span))) | (
-                own & Q(invoice_date=day)
-            )
-        near |= own & total & (Q(invoice_date=None) if day else Q())
-    rows: list[Invoice | PaidInvoice] = []
-    if ids := {*Invoice.objects.filter(near).order_by().values_list("pk", flat=True)} - {invoice.pk}:
-        received = Invoice.objects.filter(pk__in=ids).select_related("supplier").defer("lines")
-        rows += [other for other in received if _stands(other, invoice)]
-    if PaidInvoice.objects.exists():  # Far cheaper to ask than the conditions are to compile.
-        rows += PaidInvoice.objects.filter(near).prefetch_related("supplier")
-    return [
-        entry_of(row, same_supplier=_same_supplier(invoice, row)) for row in rows if row.kind == invoice.kind
-    ]
-
-
-def _stands(other: Invoice, invoice: Invoice) -> bool:
-    if other.state == State.EXTRACTED:
-        return other.pk < invoice.pk  # Of two that await screening, the first stands.
-    is_live = other.state in (State.NEEDS_REVIEW, *PAYABLE)
-    return is_live or other.failure_reason == Reason.REJECTED
-
-
-def _same_supplier(invoice: Invoice, other: Invoice | PaidInvoice) -> bool:
-    """By the supplier on file, and by what is printed where either has none yet."""
-    if invoice.supplier_id and other.supplier_id:
-        return invoice.supplier_id == other.supplier_id
-    return not _marks(invoice).isdisjoint(_marks(other))
-
-
-def _marks(row: Invoice | PaidInvoice) -> set[str]:
-    marks = {row.supplier_key, identifier_key(row.supplier_tax_id) if isinstance(row, Invoice) else ""}
-    if row.supplier:
-        marks |= {row.supplier.name_key, row.supplier.tax_id}
-    return marks - {""}

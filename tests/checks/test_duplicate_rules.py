@@ -86,7 +86,7 @@ def test_a_numbering_that_restarts_each_year_raises_no_alarm():
 
 def test_a_finding_has_one_key_from_either_side_until_a_fact_changes():
     def key(ours, theirs):
-        return twins_among(ours, [theirs])[0].as_finding().key
+        return twins_among(ours, [theirs])[0].finding.key
 
     one, other = entry("1047"), entry("1047A", invoice_id=2)
     assert key(one, other) == key(other, one) != key(entry("1047", days=1), other)

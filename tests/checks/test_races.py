@@ -11,7 +11,7 @@ from django.db import IntegrityError
 
 from reviews.approvals.services import approvals
 from reviews.audit.services import verification
-from reviews.checks.services import checking
+from reviews.checks import context
 from reviews.core import lock
 from reviews.demo.samples import Item
 from reviews.processing.models import Stage
@@ -55,7 +55,7 @@ def two_invoices_of_60_on_an_order_of_100(*, locked):
     order_of(100)
     invoices = [extracted(make_bill(items=(Item("Paper", Decimal(1), Decimal(60)),))) for _ in range(2)]
     screenings = [partial(run, invoice, Stage.SCREEN) for invoice in invoices]
-    overtaken(*screenings, after=(checking, "order_of"), locked=locked)
+    overtaken(*screenings, after=(context, "order_balance"), locked=locked)
     return [(fresh(invoice).state, codes(invoice)) for invoice in invoices]
 
 

@@ -28,13 +28,13 @@ CHANGES = {
 def test_an_invoice_that_a_change_leaves_as_it_is_costs_no_time_under_the_lock(change):
     save_controls(values={"review_unknown_orders": False}, actor=the("admin"))
     screened(make_bill(supplier=STRANGER))
-    gather, was_locked = checking.gather, set()
+    run_checks, was_locked = checking.run_checks, set()
 
-    def watched(invoice):
+    def watched(context):
         was_locked.add(lock._held.get())
-        return gather(invoice)
+        return run_checks(context)
 
-    with mock.patch.object(checking, "gather", watched):
+    with mock.patch.object(checking, "run_checks", watched):
         CHANGES[change]()
     assert was_locked == {False}
 

@@ -218,8 +218,8 @@ def test_a_merge_cannot_undo_a_block(double, supplier, payer):
     ],
 )
 def test_only_a_sender_that_imitates_the_supplier_is_suspect(domain, is_suspect):
-    background = fraud.Background(f"Northwind <ap@{domain}>", ["billing@northwind.example"])
-    assert [f.code for f in fraud.signs(InvoiceFields(), background)] == ["suspicious_sender"] * is_suspect
+    history = fraud.FraudHistory(f"Northwind <ap@{domain}>", ["billing@northwind.example"])
+    assert [f.code for f in fraud.SuspiciousSender().compare(history)] == ["suspicious_sender"] * is_suspect
 
 
 def test_an_amount_far_above_the_suppliers_history_goes_to_review_unless_it_was_ordered(supplier):

@@ -1,49 +1,80 @@
-"""Signs of fraud: a look-alike sender, an odd amount and another company's invoice."""
+"""Fraud checks: a look-alike sender, an unusual amount, and an invoice for another company."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from email.utils import parseaddr
+from typing import TYPE_CHECKING
 
 from rapidfuzz.distance import OSA
 
 from extraction.reading import Kind
-from reviews.checks.rules.findings import Code, Finding
+from reviews.checks.rules.findings import Check, Finding, Remedy
 from reviews.core import money
-from reviews.core.text import is_similar_name
-from reviews.invoices.fields import InvoiceFields
+from reviews.core.text import is_similar_name, one_line
 
-LEAST_HISTORY = 5  # Fewer invoices than these say nothing of what is usual.
-_SHORTEST_DOMAIN = 7  # Shorter ones are a letter apart by chance.
+if TYPE_CHECKING:
+    from reviews.checks.context import InvoiceContext
+
+MIN_HISTORY = 5  # Fewer invoices than this say nothing of what is usual.
+_SHORTEST_DOMAIN = 7  # Shorter domains are a letter apart by chance.
 
 
 @dataclass(frozen=True, slots=True)
-class Background:
-    """What an invoice is held against."""
-
-    sender: str = ""  # The From header of its mail.
+class FraudHistory:
+    sender: str = ""  # The From header of the invoice's mail.
     known_senders: Collection[str] = ()  # The supplier's address, and those of its approved invoices.
     usual_totals: Sequence[Decimal] = ()
-    unusual_multiple: int = 0  # None is unusual at 0.
-    addressee: str = ""
-    own_names: Sequence[str] = ()
 
 
-def signs(details: InvoiceFields, background: Background) -> Iterator[Finding]:
-    yield from _look_alike_sender(background)
-    yield from _other_addressee(background)
-    if details.kind == Kind.INVOICE and details.total:
-        yield from _unusual_amount(details.total, details.currency, background)
+class SuspiciousSender(Check):
+    code = "suspicious_sender"
+    label = "Look-alike sender"
+    remedy = Remedy.WAIVE
+    messages = {"default": "The email came from {domain}, which looks like the supplier's {real} but is not."}
+
+    def run(self, context: "InvoiceContext") -> Iterator[Finding]:
+        return self.compare(context.fraud_history)
+
+    def compare(self, history: FraudHistory) -> Iterator[Finding]:
+        domain, known = _domain(history.sender), set(map(_domain, history.known_senders))
+        if not domain or any(f".{domain}".endswith(f".{real}") for real in known):
+            return
+        if imitated := next((real for real in sorted(known) if _imitates(domain, real)), None):
+            yield Finding(self, params={"domain": domain, "real": imitated})
 
 
-def _look_alike_sender(background: Background) -> Iterator[Finding]:
-    domain, known = _domain(background.sender), set(map(_domain, background.known_senders))
-    if not domain or any(f".{domain}".endswith(f".{real}") for real in known):
-        return
-    if imitated := next((real for real in sorted(known) if _imitates(domain, real)), None):
-        message = f"It was sent from {domain}, which looks like the supplier's {imitated} but is not."
-        yield Finding(Code.SUSPICIOUS_SENDER, message)
+class UnusualAmount(Check):
+    code = "unusual_amount"
+    label = "Unusual amount"
+    remedy = Remedy.WAIVE
+    messages = {"default": "{total} is far above this supplier's recent invoices. The largest was {largest}."}
+
+    def run(self, context: "InvoiceContext") -> Iterator[Finding]:
+        details, usual = context.details, context.fraud_history.usual_totals
+        multiple = context.controls.unusual_multiple  # 0 turns the check off.
+        if details.kind != Kind.INVOICE or not (details.total and multiple) or len(usual) < MIN_HISTORY:
+            return
+        if details.total > multiple * max(usual):
+            total, largest = (money.show(amount, details.currency) for amount in (details.total, max(usual)))
+            yield Finding(self, field="total", params={"total": total}, extra={"largest": largest})
+
+
+class OtherAddressee(Check):
+    code = "other_addressee"
+    label = "Addressed to another company"
+    remedy = Remedy.WAIVE
+    messages = {"default": "The invoice is addressed to {addressee}, not to {company}."}
+
+    def run(self, context: "InvoiceContext") -> Iterator[Finding]:
+        if context.reading and context.company.name:
+            names = [context.company.name, *filter(str.strip, context.controls.other_names.splitlines())]
+            yield from self.compare(one_line(context.reading.addressee, 200), names)
+
+    def compare(self, addressee: str, own_names: Sequence[str]) -> Iterator[Finding]:
+        if addressee and own_names and not any(is_similar_name(addressee, name) for name in own_names):
+            yield Finding(self, params={"addressee": addressee, "company": own_names[0]})
 
 
 def _domain(address: str) -> str:
@@ -57,19 +88,3 @@ def _imitates(domain: str, real: str) -> bool:
     ending = ".".join(domain.split(".")[-len(real.split(".")) :])
     as_seen = [name.replace("rn", "m").replace("vv", "w") for name in (ending, real)]
     return len(real) >= _SHORTEST_DOMAIN and min(OSA.distance(ending, real), OSA.distance(*as_seen)) <= 1
-
-
-def _other_addressee(background: Background) -> Iterator[Finding]:
-    addressee, ours = background.addressee, background.own_names
-    if addressee and ours and not any(is_similar_name(addressee, name) for name in ours):
-        yield Finding(Code.OTHER_ADDRESSEE, f"It is addressed to {addressee}, not to {ours[0]}.")
-
-
-def _unusual_amount(total: Decimal, currency: str, background: Background) -> Iterator[Finding]:
-    usual, multiple = background.usual_totals, background.unusual_multiple
-    if multiple and len(usual) >= LEAST_HISTORY and total > multiple * max(usual):
-        message = (
-            f"{money.show(total, currency)} is far above this supplier's recent invoices, "
-            f"of which the largest was {money.show(max(usual), currency)}."
-        )
-        yield Finding(Code.UNUSUAL_AMOUNT, message, "total", basis=money.show(total, currency))

@@ -1,72 +1,163 @@
-"""The reasons for review that a reading gives by itself."""
+"""Checks on the reading itself: unsure or missing values, and sums that do not add up."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from extraction.reading import Kind, Reading
-from reviews.checks.rules.findings import Code, Finding
+from reviews.checks.rules.amount_due import is_amount_due_stale
+from reviews.checks.rules.findings import Check, Finding, Remedy
 from reviews.core import money
 from reviews.invoices.fields import KEY_FIELDS, LABELS, PAYMENT_FIELDS, InvoiceFields
+
+if TYPE_CHECKING:
+    from reviews.checks.context import InvoiceContext
 
 ROUNDING_MINOR_UNITS = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Thresholds:
+    """The lowest confidence that needs no review."""
+
     key_fields: float = 0.90
     payment_fields: float = 0.80
 
 
-def is_confident(reading: Reading, thresholds: Thresholds) -> bool:
-    details = InvoiceFields.from_reading(reading)
-    return not any(
-        (*reading.remarks, *doubts(reading, thresholds), *gaps(details), *wrong_sums(details, reading))
+class LowConfidence(Check):
+    code = "low_confidence"
+    label = "Unsure reading"
+    remedy = Remedy.CONFIRM
+    messages = {
+        "reason": "{reason}",
+        "kind": "This may not be an invoice.",
+        "value": "The reader is unsure of this value.",
+        "stale": "The total was corrected, but the amount due is still {due}.",
+    }
+
+    def run(self, context: "InvoiceContext") -> Iterator[Finding]:
+        details, reading = context.details, context.reading
+        if reading:
+            yield from self.compare(reading, context.company.thresholds)
+        if details.amount_due and is_amount_due_stale(details, reading):
+            due = money.show(details.amount_due, details.currency)
+            yield Finding(self, "stale", "amount_due", {"due": due})
+
+    def compare(self, reading: Reading, thresholds: Thresholds) -> Iterator[Finding]:
+        if reading.kind is not Kind.OTHER and reading.kind_confidence < thresholds.key_fields:
+            reason = reading.kind_reason
+            yield Finding(self, "reason" if reason else "kind", "kind", extra={"reason": reason})
+        limits = dict.fromkeys(KEY_FIELDS, thresholds.key_fields)
+        limits |= dict.fromkeys(PAYMENT_FIELDS, thresholds.payment_fields)
+        for name, field in reading.fields.items():
+            if field.confidence < limits.get(name, 0):
+                yield Finding(
+                    self, "reason" if field.reason else "value", name, extra={"reason": field.reason}
+                )
+
+
+class SpotCheck(Check):
+    code = "spot_check"
+    label = "Spot check"
+    remedy = Remedy.CONFIRM
+    messages = {"default": "Spot check: compare this value with the document."}
+
+    def run(self, context: "InvoiceContext") -> list[Finding]:
+        return [Finding(self, field=name) for name in KEY_FIELDS if context.is_spot_check]
+
+
+class MissingField(Check):
+    code = "missing_field"
+    label = "Missing value"
+    remedy = Remedy.NONE
+    messages = {
+        "kind": "This does not look like an invoice or a credit note. Choose which it is, or reject it.",
+        "value": "No {label} was found.",
+    }
+
+    def run(self, context: "InvoiceContext") -> Iterator[Finding]:
+        for name in missing_fields(context.details):
+            case = "kind" if name == "kind" else "value"
+            yield Finding(self, case, name, extra={"label": LABELS[name].lower()})
+
+
+class TotalsMismatch(Check):
+    code = "totals_mismatch"
+    label = "Totals do not add up"
+    remedy = Remedy.WAIVE
+    messages = {"default": "Subtotal and tax come to {expected}, but the total is {total}."}
+
+    def run(self, context: "InvoiceContext") -> Iterator[Finding]:
+        details = context.details
+        if amounts := mismatched_totals(details, context.reading):
+            expected, total = (money.show(amount, details.currency) for amount in amounts)
+            yield Finding(self, field="total", params={"expected": expected, "total": total})
+
+
+class XmlDiffersFromPage(Check):
+    code = "xml_differs_from_page"
+    label = "E-invoice data differs from the page"
+    remedy = Remedy.WAIVE
+    messages = {"default": "{label} is {on_page} on the page, but {in_xml} in the e-invoice data."}
+
+    def run(self, context: "InvoiceContext") -> Iterator[Finding]:
+        if context.reading:
+            yield from self.compare(context.reading)
+
+    def compare(self, reading: Reading) -> Iterator[Finding]:
+        for conflict in reading.conflicts:
+            params = {"on_page": conflict.on_page, "in_xml": conflict.in_xml}
+            yield Finding(self, field=conflict.field, params=params, extra={"label": LABELS[conflict.field]})
+
+
+class SeveralInvoices(Check):
+    code = "several_invoices"
+    label = "Several invoices"
+    remedy = Remedy.WAIVE
+    messages = {
+        "default": "The file seems to hold more than one invoice, or has pages that could not be read."
+    }
+
+    def run(self, context: "InvoiceContext") -> Iterator[Finding]:
+        if context.reading and context.reading.several_invoices:
+            yield Finding(self)
+
+
+def missing_fields(details: InvoiceFields) -> list[str]:
+    empty = [name for name in KEY_FIELDS if getattr(details, name) in (None, "")]
+    return ["kind", *empty] if details.kind == Kind.OTHER else empty
+
+
+def mismatched_totals(details: InvoiceFields, reading: Reading | None) -> tuple[Decimal, Decimal] | None:
+    """Subtotal plus tax, and the total, if they differ by more than rounding or a printed adjustment."""
+    if details.subtotal is None or details.tax is None or details.total is None:
+        return None
+    expected = details.subtotal + details.tax
+    adjustment = Decimal(reading.adjustment or 0) if reading else 0
+    gap = min(abs(expected - details.total), abs(expected + adjustment - details.total))
+    return (
+        (expected, details.total) if gap > money.from_minor(ROUNDING_MINOR_UNITS, details.currency) else None
     )
+
+
+def reading_doubts(reading: Reading, thresholds: Thresholds) -> list[Finding]:
+    """The findings on what the reader is unsure of: a value, or the file as a whole."""
+    several = [Finding(SeveralInvoices())] if reading.several_invoices else []
+    return [*LowConfidence().compare(reading, thresholds), *XmlDiffersFromPage().compare(reading), *several]
+
+
+def is_confident(reading: Reading, thresholds: Thresholds) -> bool:
+    """Whether this reading alone gives no reason for review."""
+    details = InvoiceFields.from_reading(reading)
+    is_faulty = missing_fields(details) or mismatched_totals(details, reading)
+    return not (reading.remarks or reading_doubts(reading, thresholds) or is_faulty)
 
 
 def is_clearly_not_an_invoice(reading: Reading, thresholds: Thresholds) -> bool:
     return reading.kind is Kind.OTHER and reading.kind_confidence >= thresholds.key_fields
 
 
-def doubts(reading: Reading, thresholds: Thresholds) -> Iterator[Finding]:
-    if reading.kind is not Kind.OTHER and reading.kind_confidence < thresholds.key_fields:
-        yield Finding(Code.LOW_CONFIDENCE, reading.kind_reason or "It may not be an invoice.", "kind")
-    limits = dict.fromkeys(KEY_FIELDS, thresholds.key_fields)
-    limits |= dict.fromkeys(PAYMENT_FIELDS, thresholds.payment_fields)
-    for name, field in reading.fields.items():
-        if field.confidence < limits.get(name, 0):
-            yield Finding(Code.LOW_CONFIDENCE, field.reason or "The reader is unsure of this value.", name)
-    for conflict in reading.conflicts:
-        message = (
-            f"{LABELS[conflict.field]} is {conflict.on_page} on the page, "
-            f"but {conflict.in_xml} in the data embedded in the file."
-        )
-        yield Finding(Code.XML_DIFFERS_FROM_PAGE, message, conflict.field)
-    if reading.several_invoices:
-        message = "The file seems to hold more than one invoice, or has pages that could not be read."
-        # Waivers of 0.1.0 are stored under its wording.
-        yield Finding(Code.SEVERAL_INVOICES, message, basis="The file seems to hold more than one invoice.")
-
-
-def gaps(details: InvoiceFields) -> Iterator[Finding]:
-    if details.kind == Kind.OTHER:
-        message = "This does not look like an invoice or a credit note. Choose which it is, or reject it."
-        yield Finding(Code.MISSING_FIELD, message, "kind")
-    for name in KEY_FIELDS:
-        if getattr(details, name) in (None, ""):
-            yield Finding(Code.MISSING_FIELD, f"No {LABELS[name].lower()} was found.", name)
-
-
-def wrong_sums(details: InvoiceFields, reading: Reading | None) -> Iterator[Finding]:
-    if details.subtotal is None or details.tax is None or details.total is None:
-        return
-    expected = details.subtotal + details.tax
-    adjustment = Decimal(reading.adjustment or 0) if reading else 0
-    gap = min(abs(expected - details.total), abs(expected + adjustment - details.total))
-    if gap > money.from_minor(ROUNDING_MINOR_UNITS, details.currency):
-        message = (
-            f"Subtotal and tax come to {money.show(expected, details.currency)}, "
-            f"but the total is {money.show(details.total, details.currency)}."
-        )
-        yield Finding(Code.TOTALS_MISMATCH, message, "total")
+def is_due_for_spot_check(position: int, percent: int) -> bool:
+    """Pick evenly from the invoices that would skip review, counted from 1."""
+    return position * percent // 100 > (position - 1) * percent // 100

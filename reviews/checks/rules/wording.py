@@ -1,25 +1,21 @@
-"""Compares an invoice's sentences with those on its supplier's confirmed invoices."""
+"""An invoice's sentences, and what is known of them from its supplier's confirmed invoices."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from extraction.reading import PaymentMethod
+from extraction.reading import PaymentMethod, Remark, Topic
 from extraction.sentences import Sentence
-from reviews.checks.rules.findings import Choice, Code, Finding
+from reviews.checks.rules.findings import FindingChoice, finding_key
 from reviews.core import money
-from reviews.core.text import one_line
 from reviews.invoices.fields import InvoiceFields
 
+NEW_WORDING = "new_wording"  # The code of the check that asks what a new sentence means.
 SAME_PLACE = 0.04  # Of the page's width or height.
-SAME_LAYOUT = 0.7  # The share of the sentences above the table that must stand where they stood before.
-MOST_MARKED = 10
-_FEW = 3
-_PROSE_WORDS = 4
-_LOOK = "Read the whole page, and check what is to be paid, how and to whom."
+SAME_LAYOUT = 0.7  # The share of the sentences above the table that must be where they were before.
 
 
-class Meaning(StrEnum):
+class WordingMeaning(StrEnum):
     """What a reviewer has said that a sentence means for payment."""
 
     NOTHING = "accept"
@@ -35,29 +31,30 @@ class Meaning(StrEnum):
 
 
 _LABELS = {
-    Meaning.NOTHING: "No effect on payment",
-    Meaning.DIRECT_DEBIT: "Not by transfer: direct debit",
-    Meaning.CARD: "Not by transfer: card",
-    Meaning.ALREADY_PAID: "Already paid",
-    Meaning.CORRECTS: "Corrects an invoice",
-    Meaning.OTHER_PAYEE: "Owed to someone else",
+    WordingMeaning.NOTHING: "No effect on payment",
+    WordingMeaning.DIRECT_DEBIT: "Not by transfer: direct debit",
+    WordingMeaning.CARD: "Not by transfer: card",
+    WordingMeaning.ALREADY_PAID: "Already paid",
+    WordingMeaning.CORRECTS: "Corrects an invoice",
+    WordingMeaning.OTHER_PAYEE: "Owed to someone else",
 }
+_TOPICS = {WordingMeaning.CORRECTS: Topic.CORRECTS, WordingMeaning.OTHER_PAYEE: Topic.OTHER_PAYEE}
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class KnownPhrase:
     """A sentence, an amount or an account that was on an earlier invoice of the supplier."""
 
     invoice_id: int
-    meaning: Meaning = Meaning.NOTHING
+    meaning: WordingMeaning = WordingMeaning.NOTHING
     is_inferred: bool = False  # The meaning is that of the whole invoice, and may lie in another sentence.
-    places: tuple[tuple[float, float], ...] = ()  # Its left and top, where it has stood above the table.
+    places: tuple[tuple[float, float], ...] = ()  # Left and top, wherever it was printed above the table.
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class InvoiceWording:
     sentences: tuple[Sentence, ...] = ()
-    known: Mapping[str, Known] = field(default_factory=dict)  # By key.
+    known: Mapping[str, KnownPhrase] = field(default_factory=dict)  # By key.
     has_history: bool = False
 
     @property
@@ -75,56 +72,38 @@ class Wording:
         places = known.places if known else ()
         return any(max(abs(left - box.left), abs(top - box.top)) <= SAME_PLACE for left, top in places)
 
-    def meaning(self, *meanings: Meaning) -> tuple[Sentence, Known] | None:
+    def find_meaning(self, *meanings: WordingMeaning) -> tuple[Sentence, KnownPhrase] | None:
         """A sentence that is remembered with one of these meanings; a stated one before an inferred one."""
         found = [(each, self.known[each.key]) for each in self.sentences if each.key in self.known]
         meant = (pair for pair in found if pair[1].meaning in meanings)
         return min(meant, key=lambda pair: pair[1].is_inferred, default=None)
 
-    def answered(self, answers: Mapping[str, str]) -> dict[Sentence, Meaning]:
+    def answered(self, answers: Mapping[str, str]) -> dict[Sentence, WordingMeaning]:
         """The meaning that this invoice's reviewer has given each new sentence."""
-        given = ((each, answers.get(_finding_key(each))) for each in self.new) if answers else ()
-        return {sentence: Meaning(answer) for sentence, answer in given if answer in tuple(Meaning)}
-
-
-def check(wording: Wording, details: InvoiceFields, supplier_name: str) -> Iterator[Finding]:
-    new = wording.new
-    if not wording.has_history:
-        message = f"No invoice of {supplier_name} has been confirmed yet. {_LOOK}"
-        yield Finding(Code.FIRST_INVOICE, message, basis="first")
-        return
-    if wording.is_new_layout:
-        yield Finding(Code.FIRST_INVOICE, f"{supplier_name} has a new layout. {_LOOK}", basis="layout")
-    is_crowded = len(new) > MOST_MARKED or (wording.is_new_layout and len(new) > _FEW)
-    marked = [sentence for sentence in new if not is_crowded or _is_prose(sentence)][:MOST_MARKED]
-    choices = tuple(_choice(meaning, details) for meaning in Meaning)
-    for sentence in marked:
-        message = f"New for this supplier: “{sentence.text}”"
-        yield Finding(
-            Code.NEW_WORDING,
-            message,
-            basis=sentence.key,
-            choices=choices,
-            page=sentence.page,
-            box=sentence.box,
+        given = (
+            ((each, answers.get(finding_key(NEW_WORDING, "", [each.key]))) for each in self.new)
+            if answers
+            else ()
         )
-    if rest := [sentence for sentence in new if sentence not in marked]:
-        pages = ", ".join(map(str, dict.fromkeys(sentence.page for sentence in rest)))
-        quoted = one_line(" · ".join(sentence.text for sentence in rest), 600)
-        message = (
-            f"More is new for this supplier: {len(rest):,} sentences or labels, on page {pages}: “{quoted}”"
-        )
-        basis = "".join(sentence.key for sentence in rest)
-        yield Finding(
-            Code.NEW_WORDING, message, basis=basis, choices=choices[:1], page=rest[0].page, box=rest[0].box
-        )
+        return {
+            sentence: WordingMeaning(answer) for sentence, answer in given if answer in tuple(WordingMeaning)
+        }
+
+    def taught_remarks(self, answers: Mapping[str, str]) -> Iterator[Remark]:
+        """A remark for each sentence that, by a reviewer's word, names another payee or an original."""
+        meant = {each: self.known[each.key].meaning for each in self.sentences if each.key in self.known}
+        for sentence, meaning in (meant | self.answered(answers)).items():
+            if meaning in _TOPICS:
+                yield Remark(_TOPICS[meaning], sentence.text, page=sentence.page, box=sentence.box)
 
 
-def choice_for(meaning: Meaning, details: InvoiceFields, **traits: bool) -> Choice:
-    """The answer that a payment is as `meaning` says, with whatever that changes in the details."""
-    is_method = meaning in (Meaning.DIRECT_DEBIT, Meaning.CARD) and details.payment_method != meaning
-    is_paid = meaning is Meaning.ALREADY_PAID and details.amount_to_pay != 0
-    return Choice(
+def choice_for(meaning: WordingMeaning, details: InvoiceFields, **traits: bool) -> FindingChoice:
+    """The answer that a payment is as `meaning` says, with whatever that changes in the invoice."""
+    is_method = (
+        meaning in (WordingMeaning.DIRECT_DEBIT, WordingMeaning.CARD) and details.payment_method != meaning
+    )
+    is_paid = meaning is WordingMeaning.ALREADY_PAID and details.amount_to_pay != 0
+    return FindingChoice(
         meaning.value,
         meaning.label,
         is_routine=True,
@@ -132,17 +111,3 @@ def choice_for(meaning: Meaning, details: InvoiceFields, **traits: bool) -> Choi
         amount_due=money.from_minor(0, details.currency) if is_paid else None,
         **traits,
     )
-
-
-def _is_prose(sentence: Sentence) -> bool:
-    """Where much is new, only these are asked about singly, and the labels together."""
-    words = [word for word in sentence.text.split() if word[0].isalpha()]
-    return bool(sentence.oddity) or len(words) >= _PROSE_WORDS or sentence.text.endswith(tuple(".!?。！"))
-
-
-def _choice(meaning: Meaning, details: InvoiceFields) -> Choice:
-    return choice_for(meaning, details, is_default=meaning is Meaning.NOTHING)
-
-
-def _finding_key(sentence: Sentence) -> str:
-    return Finding(Code.NEW_WORDING, "", basis=sentence.key).key

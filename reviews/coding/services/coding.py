@@ -1,15 +1,15 @@
 """Keeping the ledger's codes, and an invoice's coding."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 
 import msgspec
 
 from reviews.accounts.models import Role, User
-from reviews.checks.rules.findings import Code, Finding
 from reviews.coding import rules
-from reviews.coding.models import InvoiceCoding, LedgerCode, UsualCoding
-from reviews.coding.rules import KINDS, Chart, Coding, Posting
+from reviews.coding.models import InvoiceCoding, LedgerCode
+from reviews.coding.rules import CODING_FIELD, KINDS, Coding, Posting
+from reviews.coding.selectors import chart_for
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import RefusedError
@@ -18,8 +18,6 @@ from reviews.core.lock import assert_locked, write_lock
 from reviews.core.text import one_line
 from reviews.invoices.fields import Changes
 from reviews.invoices.models import Invoice
-
-FIELD = "coding"  # Where its findings and changes are shown.
 
 
 def save_code(*, values: Mapping[str, object], actor: User, code_id: int | None = None) -> LedgerCode:
@@ -52,26 +50,11 @@ def set_required(*, is_required: bool, actor: User) -> None:
         audit.save_and_record(Company.load(), {"coding_required": is_required}, actor=actor)
 
 
-def of(invoice: Invoice) -> Coding:
-    """Its own coding, or else its supplier's usual one."""
-    own = None if invoice.is_new else InvoiceCoding.objects.filter(invoice=invoice).first()
-    return own.splits if own else usual(invoice.supplier_id)
-
-
-def usual(supplier_id: int | None) -> Coding:
-    row = UsualCoding.objects.filter(supplier=supplier_id).last() if supplier_id else None
-    return row.splits if row else ()
-
-
-def chart_for(*codings: Coding) -> Chart:
-    return LedgerCode.objects.for_coding(*codings).chart() if any(codings) else {}
-
-
 def changes(old: Coding, new: Coding) -> Changes:
     if old == new:
         return {}
     chart = chart_for(old, new)
-    return {FIELD: ("; ".join(rules.describe(old, chart)), "; ".join(rules.describe(new, chart)))}
+    return {CODING_FIELD: ("; ".join(rules.describe(old, chart)), "; ".join(rules.describe(new, chart)))}
 
 
 def store(invoice: Invoice, coding: Coding) -> None:
@@ -88,17 +71,6 @@ def settle(invoice: Invoice, coding: Coding) -> tuple[Posting, ...]:
         store(invoice, coding)
         audit.record("apply_usual_coding", actor=None, invoice=invoice, changes=changes((), coding))
     return rules.postings(coding, chart_for(coding), invoice.total, invoice.currency)
-
-
-def findings(invoice: Invoice, coding: Coding, company: Company) -> Iterator[Finding]:
-    is_complete = bool(coding) and all(split.account for split in coding)
-    if not is_complete and company.coding_required:
-        message = "Choose an account for each split." if len(coding) > 1 else "Choose an account."
-        yield Finding(Code.MISSING_CODING, message, FIELD)
-    messages = list(rules.unusable_codes(coding, chart_for(coding)))
-    if invoice.total is not None:
-        messages.append(rules.imbalance(coding, invoice.total, invoice.currency))
-    yield from (Finding(Code.WRONG_CODING, message, FIELD) for message in messages if message)
 
 
 def _text(name: str, value: object) -> str:

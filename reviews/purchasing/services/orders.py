@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 
 from reviews.accounts.models import User
 from reviews.approvals.services import return_to_review
-from reviews.checks.services import checking
 from reviews.checks.services.rechecks import recheck
 from reviews.companies.models import Controls
 from reviews.core import audit, money
@@ -19,7 +18,8 @@ from reviews.core.lock import write_lock
 from reviews.core.text import order_key
 from reviews.invoices.models import Invoice
 from reviews.purchasing.models import PurchaseOrder
-from reviews.purchasing.rules import is_tightened, mismatches
+from reviews.purchasing.rules import OrderMismatch, is_tightened
+from reviews.purchasing.selectors import order_balance
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import suppliers
 
@@ -92,8 +92,10 @@ def recall_misfits(entries: Collection[audit.PendingEvent]) -> None:
     for invoice in Invoice.objects.filter(order_key__in=keys, state__in=return_to_review.UNPAID).order_by(
         "-pk"
     ):
-        order = checking.order_of(invoice, controls)
-        if order and (finding := next(mismatches(invoice.details, replace(order, is_closed=False)), None)):
+        order = order_balance(invoice, controls)
+        if order and (
+            finding := next(OrderMismatch().compare(invoice.details, replace(order, is_closed=False)), None)
+        ):
             return_to_review.send_back(
                 invoice, actor=None, note=f"Its order has been changed. {finding.message}"
             )

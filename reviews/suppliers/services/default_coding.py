@@ -30,7 +30,7 @@ def save(*, supplier_id: int, splits: Coding, actor: User) -> None:
 
 
 def _problem(splits: Coding) -> str:
-    if problems := [*faults(splits), *unusable_codes(splits, coding.chart_for(splits))]:
+    if problems := [*faults(splits), *unusable_codes(splits, coding.chart_for(splits)).values()]:
         return problems[0]
     if any(split.amount for split in splits):
         return "A usual coding must fit any total, so give percentages, such as 60%."

@@ -9,7 +9,6 @@ from django.db.models.functions import Coalesce, Upper
 from reviews.accounts.models import STAFF, Role, User
 from reviews.approvals.services import return_to_review
 from reviews.checks.services import checking
-from reviews.checks.services.rechecks import recheck
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import RefusedError, StaleError
@@ -17,7 +16,6 @@ from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import identifier_key, name_key
 from reviews.imports.models import PaidInvoice
-from reviews.invoices.models import Invoice
 from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import Supplier, SupplierAlias
 
@@ -29,7 +27,7 @@ def save(*, values: Mapping[str, Any], actor: User, supplier_id: int | None = No
     require_role(actor, *KEEPERS)
     with write_lock():
         supplier = write(current(supplier_id) if supplier_id else Supplier(), values, actor)
-    recheck_invoices(supplier)
+    checking.recheck_outside_lock(matching.possible_invoices(supplier))
     return supplier
 
 
@@ -62,7 +60,7 @@ def current(supplier_id: int) -> Supplier:
 
 
 def write(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplier:
-    """The caller holds the write lock, and calls `recheck_invoices` after it."""
+    """The caller holds the write lock, and afterwards rechecks the supplier's invoices."""
     name = values.get("name", supplier.name).strip()
     tax_id = identifier_key(values.get("tax_id", supplier.tax_id))
     if not name:
@@ -82,14 +80,6 @@ def write(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplie
     adopt_paid_invoices(PaidInvoice.objects.filter(supplier_key__in=keys))
     return_to_review.send_back_duplicates(supplier.invoices.all())
     return supplier
-
-
-def recheck_invoices(supplier: Supplier) -> None:
-    """Its own, and all that may prove to be."""
-    theirs = Q(supplier=supplier) | Q(supplier=None) | Q(supplier_key=supplier.name_key)
-    if supplier.tax_id:
-        theirs |= Q(supplier_tax_id=supplier.tax_id)
-    recheck(Invoice.objects.filter(theirs))
 
 
 def adopt_paid_invoices(among: QuerySet[PaidInvoice]) -> set[int]:

@@ -53,8 +53,8 @@ def verify_account(request: Request, pk: int) -> HttpResponse:
     intro = f"Call {account.supplier} on a number that you had before, not one from an invoice or a mail."
     if account.holder_name and not is_similar_name(account.holder_name, account.supplier.name):
         intro += f" Ask whether they want to be paid through {account.holder_name}, who holds this account."
-    alarms = matching.account_alarms([account.identity], account.supplier)
-    intro = " ".join([*alarms.values(), intro])
+    warnings = matching.account_warnings([account.identity], account.supplier)
+    intro = " ".join([*map(str, warnings.values()), intro])
     dialog = Dialog(f"Verify {account}", "Verify", "The account is verified.", intro)
     act = partial(bank_accounts.verify, account_id=pk, actor=request.user)
     return ask(
