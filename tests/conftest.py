@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviews.checks.rules import wording
+from reviews.checks.rules import new_wording
 from reviews.invoices.services.documents import sandbox, scan_readers, text_readers
 
 pytest.register_assert_rewrite("tests.support")
@@ -62,7 +62,7 @@ def _own_files(settings, tmp_path_factory):
 def _familiar_suppliers(request, monkeypatch):
     """Most tests are not about a supplier's history, so to them all wording has been confirmed before."""
     if not request.node.get_closest_marker("real_history"):
-        monkeypatch.setattr(wording, "check", lambda *arguments: ())
+        monkeypatch.setattr(new_wording, "needs_history", lambda context: False)
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ from tqdm import tqdm
 import bench.rig  # noqa: F401 - it sets Django up.
 from bench.duplicates.planting import HARDER, PAID, PATTERNS, SUPPLIERS, Bill, plant, years
 from reviews.approvals.models import ApprovalRound
+from reviews.checks.selectors.duplicates import find_duplicates
 from reviews.core.text import name_key, number_key
 from reviews.imports.models import PaidInvoice, TableImport
 from reviews.invoices.fields import InvoiceFields
@@ -31,7 +32,6 @@ from reviews.invoices.models import Document, Invoice, State
 from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.processing.models import Job, Stage
 from reviews.processing.services import pipeline
-from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import Supplier
 
 PLANTED_SHARE = 0.1
@@ -105,7 +105,7 @@ def catch(size: int, rng: Random) -> bool:
     for bill in tqdm(with_duplicates(paid, honest, size, rng), disable=None):
         invoice, key = arrive(bill, State.NEEDS_REVIEW), (bill.supplier, bill.kind, bill.number, bill.total)
         invoice.supplier = Supplier(pk=bill.supplier + 1, name=invoice.supplier_name)
-        is_stopped = bool(matching.twins_of(invoice))
+        is_stopped = bool(find_duplicates(invoice))
         came[bill.story] += 1
         graded[bill.story] += is_stopped
         exact[bill.story] += key in seen

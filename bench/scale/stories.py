@@ -12,7 +12,7 @@ import time_machine
 
 from extraction.errors import DocumentError
 from reviews.approvals.models import Verdict
-from reviews.checks.rules import wording
+from reviews.checks.rules import new_wording
 from reviews.checks.services import known_wording
 from reviews.demo.samples import Bill, Item
 from reviews.intake.services import intake
@@ -109,8 +109,8 @@ def tell(story: Story, bill: Bill) -> Iterator[Invoice]:
     with (
         time_machine.travel(START, tick=False) as clock,
         # The copies stand for invoices of familiar suppliers, and share no wording.
-        mock.patch.object(wording, "check", return_value=()),
-        mock.patch.object(known_wording, "confirm"),
+        mock.patch.object(new_wording, "needs_history", return_value=False),
+        mock.patch.object(known_wording, "confirm_wording"),
     ):
         set_policy(spot_check_percent=100 * story.is_spot_check)
         name, data = "invoice.pdf", text_pdf(bill.number)

@@ -11,7 +11,7 @@ from bench.pipeline.verdicts import verdict
 from bench.rig.papers import put_on_file
 from bench.rig.site import new_site
 from bench.steady_year.suppliers import RHYTHMS, SENTENCES, Arrival, year
-from reviews.checks.rules.findings import Code
+from reviews.checks.rules.new_wording import NewWording
 from reviews.invoices.models import Invoice, Route, State
 from reviews.reviewing.services import review
 from tests.support.invoices import decide, fresh, process, receive, submit
@@ -33,7 +33,7 @@ def review_carefully(invoice: Invoice, arrival: Arrival) -> Invoice:
             answers={
                 finding.key: SENTENCES["planted"][arrival.planted]
                 for finding in findings
-                if finding.code == Code.NEW_WORDING and is_planted[finding.key]
+                if finding.code == NewWording.code and is_planted[finding.key]
             },
         )
         if not invoice.supplier_id or invoice.supplier.name != supplier.name:

@@ -10,14 +10,14 @@ from django.http import QueryDict
 
 from extraction.values.amounts import possible_amounts
 from reviews.coding.models import LedgerCode
-from reviews.coding.rules import KINDS, MAX_SPLITS, Coding, Split, faults
+from reviews.coding.rules import KINDS, MAX_SPLITS, Coding, CodingSplit, coding_errors
 from reviews.ui.forms.fields import AmountField, LineField
 
 Choices = dict[str, list[tuple[str, str]]]  # For each kind that has any.
 PREFIX = "coding"
 
 
-def typed_as(split: Split) -> dict[str, str]:
+def typed_as(split: CodingSplit) -> dict[str, str]:
     """The values of its row."""
     share = AmountField().prepare_value(split.amount) if split.amount else split.share
     return {**{kind: getattr(split, kind) for kind in KINDS}, "share": share}
@@ -46,20 +46,20 @@ class SplitForm(forms.Form):
             raise ValidationError("Enter a percentage, such as 60% or 12.5%.")
         return {"percent": readings[0]}
 
-    def split(self) -> Split:
+    def split(self) -> CodingSplit:
         values = dict(self.cleaned_data)
-        return Split(**values.pop("share", {}), **values)
+        return CodingSplit(**values.pop("share", {}), **values)
 
 
 class _SplitFormSet(forms.BaseFormSet[SplitForm]):
     def clean(self) -> None:
-        if not any(self.errors) and (fault := next(faults(self.coding()), None)):
+        if not any(self.errors) and (fault := next(coding_errors(self.coding()), None)):
             raise ValidationError(fault)
 
     def coding(self) -> Coding:
         """What has been typed, without the rows that are empty or not valid."""
         splits = (row.split() for row in self.forms if row.is_valid())
-        return tuple(split for split in splits if split != Split())
+        return tuple(split for split in splits if split != CodingSplit())
 
 
 class CodingForm:
@@ -73,7 +73,7 @@ class CodingForm:
         is_posted = data is not None and f"{PREFIX}-TOTAL_FORMS" in data
         rows: Any = factory(
             data if is_posted else None,
-            initial=None if is_posted else list(map(typed_as, present or [Split()])),
+            initial=None if is_posted else list(map(typed_as, present or [CodingSplit()])),
             prefix=PREFIX,
             form_kwargs={"choices": self.choices},
         )

@@ -7,7 +7,7 @@ import msgspec
 from django.db import models
 from django.db.models import Q
 
-from reviews.coding.rules import KINDS, Chart, Coding, Listing, describe
+from reviews.coding.rules import KINDS, Chart, ChartEntry, Coding, describe_splits
 from reviews.ledger.rules.tax import TaxRate, parse_tax_rate
 
 
@@ -19,7 +19,7 @@ class LedgerCodeQuerySet(models.QuerySet["LedgerCode"]):
         return {row.code: row.rate for row in self.filter(kind="tax_code")}
 
     def chart(self) -> Chart:
-        return {(row.kind, row.code): Listing(row.name, row.is_active) for row in self}
+        return {(row.kind, row.code): ChartEntry(row.name, row.is_active) for row in self}
 
 
 class LedgerCode(models.Model):
@@ -67,7 +67,7 @@ class _StoredCoding(models.Model):
 
     @property
     def lines(self) -> list[str]:
-        return describe(self.splits, LedgerCode.objects.for_coding(self.splits).chart())
+        return describe_splits(self.splits, LedgerCode.objects.for_coding(self.splits).chart())
 
 
 class InvoiceCoding(_StoredCoding):

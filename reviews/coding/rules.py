@@ -14,7 +14,7 @@ WHOLE = Decimal(100)
 
 
 @dataclass(frozen=True, slots=True)
-class Split:
+class CodingSplit:
     """As a person enters it. With neither an amount nor a percentage, it takes the rest of the total."""
 
     account: str = ""
@@ -39,16 +39,16 @@ class Split:
         return "" if self.amount is None else f"{self.amount:f}"
 
 
-Coding = tuple[Split, ...]
+Coding = tuple[CodingSplit, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class ChartEntry:
     name: str
     is_active: bool
 
 
-Chart = Mapping[tuple[str, str], Listing]  # By kind and code.
+Chart = Mapping[tuple[str, str], ChartEntry]  # By kind and code.
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Posting:
     tax_code_name: str = ""
 
 
-def faults(coding: Coding) -> Iterator[str]:
+def coding_errors(coding: Coding) -> Iterator[str]:
     """What makes a coding unfit to store, whatever the invoice."""
     if len(coding) > MAX_SPLITS:
         yield f"An invoice can have at most {MAX_SPLITS} splits."
@@ -112,8 +112,8 @@ def allocate(coding: Coding, total: Decimal, currency: str) -> list[Decimal]:
     return [money.from_minor(minor, currency) for minor in whole]
 
 
-def postings(coding: Coding, chart: Chart, total: Decimal, currency: str) -> tuple[Posting, ...]:
-    def posting(split: Split, amount: Decimal) -> Posting:
+def make_postings(coding: Coding, chart: Chart, total: Decimal, currency: str) -> tuple[Posting, ...]:
+    def posting(split: CodingSplit, amount: Decimal) -> Posting:
         names = {f"{kind}_name": chart[kind, code].name for kind, code in split.codes.items()}
         return Posting(amount, **split.codes, **names)
 
@@ -133,10 +133,10 @@ def in_percentages(coding: Coding, total: Decimal | None) -> Coding:
     return tuple(shares)
 
 
-def describe(coding: Coding, chart: Chart) -> list[str]:
+def describe_splits(coding: Coding, chart: Chart) -> list[str]:
     """A line for each split."""
 
-    def line(split: Split) -> str:
+    def line(split: CodingSplit) -> str:
         names = " · ".join(
             f"{code} {chart[kind, code].name if (kind, code) in chart else ''}".strip()
             for kind, code in split.codes.items()
@@ -146,5 +146,5 @@ def describe(coding: Coding, chart: Chart) -> list[str]:
     return [line(split) for split in coding]
 
 
-def _stated(coding: Sequence[Split], total: Decimal) -> Decimal:
+def _stated(coding: Sequence[CodingSplit], total: Decimal) -> Decimal:
     return sum((split.amount or total * (split.percent or 0) / WHOLE for split in coding), Decimal(0))

@@ -12,7 +12,7 @@ from extraction.hints import Buyer
 from reviews.checks.rules.low_confidence import Thresholds
 from reviews.models.fields import Singleton
 from reviews.processing.rules.deadlines import Deadlines
-from reviews.purchasing.rules import Tolerance
+from reviews.purchasing.rules import OrderTolerance
 
 _DAYS = [MinValueValidator(1), MaxValueValidator(365)]
 _PERCENT = [MaxValueValidator(100)]
@@ -100,11 +100,11 @@ class Controls(Singleton):
         "invoices may exceed an order by (%)",
         max_digits=5,
         decimal_places=2,
-        default=Tolerance().percent,
+        default=OrderTolerance().percent,
         validators=[MinValueValidator(0), MaxValueValidator(100)],
     )
     tolerance_amount = models.PositiveIntegerField(
-        "but by no more than", default=Tolerance().amount, help_text="In the order's own currency."
+        "but by no more than", default=OrderTolerance().amount, help_text="In the order's own currency."
     )
     review_unknown_orders = models.BooleanField(
         "review an invoice whose order is not on file",
@@ -128,5 +128,5 @@ class Controls(Singleton):
         return "Controls"
 
     @property
-    def tolerance(self) -> Tolerance:
-        return Tolerance(self.tolerance_percent, self.tolerance_amount)
+    def tolerance(self) -> OrderTolerance:
+        return OrderTolerance(self.tolerance_percent, self.tolerance_amount)

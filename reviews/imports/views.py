@@ -13,7 +13,7 @@ from reviews.imports.forms import NotationForm, UploadForm
 from reviews.imports.models import TableImport
 from reviews.imports.services import imports
 from reviews.imports.services.importers.base import RowResult
-from reviews.suppliers.services.suppliers import KEEPERS
+from reviews.suppliers.services.suppliers import EDITOR_ROLES
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import posted, refusals_shown_in
 from reviews.ui.formatting import day
@@ -23,7 +23,7 @@ MAX_SHOWN = 100  # Of rows, and of problems.
 LOCK_SECONDS = 15  # Other requests wait 30 for the write lock, and the checks after the last row need some.
 
 
-@allow(*KEEPERS, readers=(Role.AUDITOR,))
+@allow(*EDITOR_ROLES, readers=(Role.AUDITOR,))
 def import_list(request: Request) -> HttpResponse:
     initial = {"table": request.GET.get("table")}
     form = UploadForm(request.user, posted(request), request.FILES or None, initial=initial)
@@ -36,7 +36,7 @@ def import_list(request: Request) -> HttpResponse:
     )
     page = page_of(request, imported)
     context = {
-        "form": form if request.user.holds(*KEEPERS) else None,
+        "form": form if request.user.holds(*EDITOR_ROLES) else None,
         "importers": [(each.label, each.columns) for each in imports.IMPORTERS.values()],
         "page": page,
         "batches": [(batch, imports.IMPORTERS[batch.table].label) for batch in page],
@@ -44,7 +44,7 @@ def import_list(request: Request) -> HttpResponse:
     return render(request, "imports/list.html", context)
 
 
-@allow(*KEEPERS)
+@allow(*EDITOR_ROLES)
 def import_preview(request: Request, pk: int) -> HttpResponse:
     batch, form = get_object_or_404(TableImport, pk=pk), NotationForm(request.GET)
     if batch.imported_at:

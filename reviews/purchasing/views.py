@@ -14,7 +14,7 @@ from reviews.invoices.models import Invoice
 from reviews.purchasing.models import PurchaseOrder
 from reviews.purchasing.services import orders as ordering
 from reviews.suppliers.forms import OrderForm
-from reviews.suppliers.services.suppliers import KEEPERS
+from reviews.suppliers.services.suppliers import EDITOR_ROLES
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted
 from reviews.ui.paging import PAGE_SIZE, page_of
@@ -28,7 +28,7 @@ def orders(request: Request) -> HttpResponse:
         rows = rows.filter(
             Q(key__contains=order_key(text) or text) | Q(supplier__name_key__contains=name_key(text))
         )
-    context = {"page": page_of(request, rows), "q": text, "can_edit": request.user.holds(*KEEPERS)}
+    context = {"page": page_of(request, rows), "q": text, "can_edit": request.user.holds(*EDITOR_ROLES)}
     return render(request, "purchasing/list.html", context)
 
 
@@ -40,12 +40,12 @@ def order(request: Request, pk: int) -> HttpResponse:
         "order": order,
         "page": page_of(request, Invoice.objects.filter(order_key=order.key).for_lists().order_by("-pk")),
         "entries": timeline.describe_events(timeline.events_about(order)[:PAGE_SIZE]),
-        "can_edit": request.user.holds(*KEEPERS),
+        "can_edit": request.user.holds(*EDITOR_ROLES),
     }
     return render(request, "purchasing/detail.html", context)
 
 
-@allow(*KEEPERS)
+@allow(*EDITOR_ROLES)
 def edit_order(request: Request, pk: int | None = None) -> HttpResponse:
     order = get_object_or_404(PurchaseOrder, pk=pk) if pk else None
     initial = {name: getattr(order, name) for name in OrderForm.base_fields} if order else {}

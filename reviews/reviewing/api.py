@@ -25,7 +25,7 @@ from reviews.api.values import (
     unchanged,
 )
 from reviews.checks.models import InvoiceFinding
-from reviews.coding.rules import MAX_SPLITS, Split
+from reviews.coding.rules import MAX_SPLITS, CodingSplit
 from reviews.core.guards import require_revision
 from reviews.core.text import identifier_key
 from reviews.invoices.api.invoices import router as invoice_router
@@ -59,10 +59,10 @@ class NewSplit(In):
     amount: Amount | None = None
     percent: Amount | None = None
 
-    def split(self) -> Split:
+    def split(self) -> CodingSplit:
         if self.amount is not None and self.percent is not None:
             raise invalid(("coding", "Give a split an amount or a percentage, not both."))
-        return Split(**self.model_dump(exclude_none=True))
+        return CodingSplit(**self.model_dump(exclude_none=True))
 
 
 class Review(In):

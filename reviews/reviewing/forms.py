@@ -11,7 +11,7 @@ from django.http import QueryDict
 from extraction.reading import Kind
 from reviews.coding.forms import CodingForm, typed_as
 from reviews.coding.rules import Coding
-from reviews.coding.services import coding
+from reviews.coding.selectors import invoice_coding
 from reviews.core.canonical import canonical_text, digest
 from reviews.core.text import identifier_key
 from reviews.invoices.fields import (
@@ -27,7 +27,7 @@ from reviews.invoices.fields import (
 )
 from reviews.invoices.models import Invoice, Reason
 from reviews.reviewing.services.review import ReviewInput
-from reviews.suppliers import selectors as matching
+from reviews.suppliers.selectors import account_warnings
 from reviews.suppliers.services import bank_accounts
 from reviews.ui.forms.fields import AmountField, CurrencyField, DayField, LineField, NoteField, RevisionField
 
@@ -118,7 +118,7 @@ class ReviewForm(forms.Form):
         values = asdict(replace(details, lines=details.lines[:MAX_LINES]))
         self.lines = LineFormSet(data, initial=None if data else list(values.pop("lines")), prefix="lines")
         self.further_lines = details.lines[MAX_LINES:]  # Too many to edit, and kept as they are.
-        self.coding = CodingForm(coding.of(invoice), data)
+        self.coding = CodingForm(invoice_coding(invoice), data)
         super().__init__(data, initial={**values, "revision": invoice.revision})
         for name, spec in FIELDS.items():
             self.fields[name] = _form_field(spec, required=name == "kind")
@@ -126,8 +126,8 @@ class ReviewForm(forms.Form):
             field.widget.attrs["autocomplete"] = "off"
         # A supplier's first account is the usual next step. A further one has to be asked for.
         has_account = invoice.supplier is not None and invoice.supplier.accounts.exists()
-        printed = None if has_account else bank_accounts.to_propose(details, invoice.supplier)
-        self.initial["propose_account"] = bool(printed and not matching.account_alarms([printed], None))
+        printed = None if has_account else bank_accounts.account_to_propose(details, invoice.supplier)
+        self.initial["propose_account"] = bool(printed and not account_warnings([printed], None))
         self.initial["base"] = json.dumps(self._comparable_values(details, self.coding.present))
 
     def is_valid(self) -> bool:

@@ -32,7 +32,7 @@ from reviews.suppliers.services import bank_accounts, suppliers
 
 router = Router(tags=["Suppliers"])
 reading, staff = Token(Scope.READ_SUPPLIERS), Token(Scope.WRITE_SUPPLIERS)
-keepers = Token(Scope.WRITE_SUPPLIERS, *suppliers.KEEPERS)
+keepers = Token(Scope.WRITE_SUPPLIERS, *suppliers.EDITOR_ROLES)
 
 AccountStatus = Literal["proposed", "verified", "retired"]
 PaidBy = Literal["transfer", "card", "direct_debit"]

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from stdnum import iban
 
-from reviews.checks.rules.printed_accounts import Numbers
+from reviews.checks.rules.printed_accounts import AccountNumbers
 from reviews.invoices.fields import MAX_LENGTHS
 
 _NOT_MERGED = Q(merged_into=None)
@@ -82,7 +82,7 @@ class BankAccountQuerySet(models.QuerySet["BankAccount"]):
     def unverified(self) -> Self:
         return self.filter(status=BankAccount.Status.PROPOSED)
 
-    def fit_for_a_batch(self) -> Self:
+    def verifiable_in_batch(self) -> Self:
         """Imported and unverified, of a supplier that has no account from anywhere else."""
         others = BankAccount.objects.filter(supplier=OuterRef("supplier")).filter(
             Q(batch=None) | Q(batch__lt=OuterRef("batch")) | Q(batch__gt=OuterRef("batch"))
@@ -138,8 +138,8 @@ class BankAccount(models.Model):
         return {name: getattr(self, name) for name in ("iban", "routing_number", "account_number")}
 
     @property
-    def identity(self) -> Numbers:
-        return Numbers(self.iban, self.routing_number, self.account_number)
+    def identity(self) -> AccountNumbers:
+        return AccountNumbers(self.iban, self.routing_number, self.account_number)
 
     @property
     def is_verified(self) -> bool:

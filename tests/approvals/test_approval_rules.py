@@ -10,7 +10,7 @@ from reviews.accounts.services import users as people
 from reviews.approvals.models import Decision
 from reviews.approvals.selectors import approvers
 from reviews.approvals.services import approvals, delegations, digests, groups, policy, return_to_review
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
 from reviews.companies.services import save_company
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.intake.models import OutgoingServer
@@ -109,7 +109,7 @@ def test_a_change_of_the_rules_affects_only_new_rounds(ana, ben, admin):
 def test_rules_see_the_supplier_and_the_cost_centre_of_the_usual_coding(ana, ben, supplier):
     add_rule(ana, supplier=supplier, cost_centre=add_codes()["WORKS"])
     assert able(invoice_in("awaiting_approval")) == {"ana", "ben"}
-    set_usual(Split("5000", "WORKS"))
+    set_usual(CodingSplit("5000", "WORKS"))
     assert able(invoice_in("awaiting_approval")) == {"ana"}
 
 
@@ -139,7 +139,7 @@ def test_a_delegate_can_do_no_more_than_the_absent_manager_could(ana, ben, cy):
     add_rule(ana, currency="USD")
     add_rule(add_group("Buyers", ana, ben), None, currency="EUR")
     assert able(invoice_in("awaiting_approval", currency="USD")) == {"ana"}
-    assert able(submit(code(invoice_in("needs_review"), Split("5000"), actor=ben))) == {"ana"}
+    assert able(submit(code(invoice_in("needs_review"), CodingSplit("5000"), actor=ben))) == {"ana"}
     assert able(decide(invoice_in("awaiting_approval"), actor=cy)) == {"ana"}
 
 

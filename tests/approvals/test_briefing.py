@@ -9,7 +9,7 @@ import pytest
 from extraction.reading import PrintedAccount
 from reviews.approvals.rules import briefing
 from reviews.approvals.services import approvals, approver_warnings, digests
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
 from reviews.core.errors import RefusedError
 from reviews.intake.models import OutgoingServer
 from reviews.invoices.services import holds
@@ -104,8 +104,8 @@ def in_another_currency():
 
 def recoded():
     add_codes()
-    set_usual(Split("5000", "WORKS"))
-    return code(invoice_in("needs_review"), Split("5000", "OFFICE"))
+    set_usual(CodingSplit("5000", "WORKS"))
+    return code(invoice_in("needs_review"), CodingSplit("5000", "OFFICE"))
 
 
 @pytest.mark.parametrize(

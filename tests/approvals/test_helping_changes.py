@@ -13,7 +13,7 @@ from reviews.approvals.selectors import approvers, old_rounds
 from reviews.approvals.services import approvals, approver_warnings, policy, rounds
 from reviews.approvals.services.approver_warnings import ApproverBriefing
 from reviews.audit.services import verification
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
 from reviews.companies.services import save_company, save_controls
 from reviews.core import audit
 from reviews.core.canonical import canonical_text
@@ -57,7 +57,7 @@ def block_and_unblock(actor):
 
 
 def set_coding(actor):
-    default_coding.save(supplier_id=the_supplier().pk, splits=(Split("6000"),), actor=actor)
+    default_coding.save(supplier_id=the_supplier().pk, splits=(CodingSplit("6000"),), actor=actor)
 
 
 def passed(invoice):
@@ -89,7 +89,7 @@ def nothing(actor):
             "paid by from direct debit to transfer",
         ),
         (nothing, block_and_unblock, "lifted the block"),
-        (lambda a: (add_codes(), set_usual(Split("5000"))), set_coding, "from 5000 Paper to 6000 Rent"),
+        (lambda a: (add_codes(), set_usual(CodingSplit("5000"))), set_coding, "from 5000 Paper to 6000 Rent"),
         (
             add_order,
             lambda a: save_controls(values={"tolerance_percent": Decimal(100)}, actor=a),
@@ -126,7 +126,7 @@ def test_changes_that_came_before_or_cannot_have_helped_bar_nobody(sam, time_mac
     time_machine.move_to("2026-03-16 09:00 +0000", tick=False)
     add_codes()
     add_order(sam, 500)
-    invoice = code(invoice_in("needs_review"), Split("5000"))
+    invoice = code(invoice_in("needs_review"), CodingSplit("5000"))
     change_order(sam, amount=Decimal(400))
     add_order(sam, number="PO-2")
     change_supplier(sam, terms_days=10, ledger_name="NORTHWIND", email="a@b.example")
@@ -194,7 +194,9 @@ def test_leaving_out_the_cost_centre_does_not_get_round_its_limit_unseen(manager
         "It lacks a cost centre. In WORKS, the rule “Large” would apply."
     ]
     assert (
-        approver_warnings.current_warnings(passed(code(invoice_in("needs_review"), Split("5000", "OFFICE"))))
+        approver_warnings.current_warnings(
+            passed(code(invoice_in("needs_review"), CodingSplit("5000", "OFFICE")))
+        )
         == []
     )
 

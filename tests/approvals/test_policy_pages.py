@@ -7,8 +7,8 @@ import pytest
 from reviews.accounts.services import users
 from reviews.approvals.models import ApprovalGroup, ApprovalRule
 from reviews.coding.models import LedgerCode
-from reviews.coding.rules import Split
-from reviews.coding.services import coding
+from reviews.coding.rules import CodingSplit
+from reviews.coding.selectors import invoice_coding
 from tests.support.invoices import actions, correct, decide, fresh, invoice_in
 from tests.support.pages import form_values, signed_in, text, url
 from tests.support.people import make_user
@@ -30,7 +30,7 @@ def opened(client, invoice):
 
 
 def test_the_usual_coding_costs_the_reviewer_no_key_and_is_shown_to_the_manager(client, manager):
-    set_usual(Split("5000", "WORKS", percent=Decimal("12.5")), Split("6000"))
+    set_usual(CodingSplit("5000", "WORKS", percent=Decimal("12.5")), CodingSplit("6000"))
     invoice = invoice_in("needs_review")
     client.post(url("review", invoice), opened(client, invoice) | {"confirmed": "total"})
 
@@ -64,18 +64,21 @@ def test_my_coding_survives_someone_elses_edit(client):
     client.post(url("review", invoice), merged | {"action": "save"})
 
     assert fresh(invoice).po_number == "PO-2"
-    assert coding.of(invoice) == (Split("5000", amount=Decimal(20)), Split("6000"))
+    assert invoice_coding(invoice) == (CodingSplit("5000", amount=Decimal(20)), CodingSplit("6000"))
 
 
 def test_someone_elses_coding_survives_my_edit(client):
-    invoice, theirs = invoice_in("needs_review"), (Split("5000", amount=Decimal(20)), Split("6000"))
+    invoice, theirs = (
+        invoice_in("needs_review"),
+        (CodingSplit("5000", amount=Decimal(20)), CodingSplit("6000")),
+    )
     mine = opened(client, invoice) | {"po_number": "PO-2", "action": "save"}
     code(invoice, *theirs)
     conflict = client.post(url("review", invoice), mine)
     client.post(url("review", invoice), form_values(conflict, REVIEW) | {"action": "save"})
 
     assert "They changed: coding." in text(conflict)
-    assert (fresh(invoice).po_number, coding.of(invoice)) == ("PO-2", theirs)
+    assert (fresh(invoice).po_number, invoice_coding(invoice)) == ("PO-2", theirs)
 
 
 def test_the_usual_coding_is_set_from_the_suppliers_page(client, supplier):

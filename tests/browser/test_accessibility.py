@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from reviews.accounts.models import Role
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
 from reviews.intake.models import Mail
 from reviews.intake.services import intake
 from reviews.invoices.models import Source, State
@@ -33,7 +33,7 @@ PLAIN_PAGES = """
 @pytest.fixture
 def addresses(transactional_db):
     add_codes()
-    set_usual(Split("5000", "WORKS"))
+    set_usual(CodingSplit("5000", "WORKS"))
     add_rule(None, add_group(LONG_NAME[:100], the("manager")), currency="JPY", name=LONG_NAME[:100])
     add_rule(None, currency="EUR")
     for state in State:

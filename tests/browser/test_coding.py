@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
 from reviews.coding.services import coding
 from tests.support.bills import SELLER, make_bill
 from tests.support.invoices import fresh, screened
@@ -40,7 +40,7 @@ def test_the_keys_lead_to_a_required_coding_which_can_be_split(open_as, admin):
 
 def test_naming_the_supplier_fills_in_its_usual_coding(open_as):
     add_codes()
-    set_usual(Split("6000", "WORKS"))
+    set_usual(CodingSplit("6000", "WORKS"))
     invoice = screened(make_bill(supplier=replace(SELLER, name="Misread", tax_id="")))
     page = open_as("reviewer", url("review", invoice))
     page.get_by_label("Supplier", exact=True).fill(SELLER.name)

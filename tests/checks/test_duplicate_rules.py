@@ -6,17 +6,19 @@ from decimal import Decimal
 import pytest
 
 from reviews.checks.rules.comparison import compare
-from reviews.checks.rules.duplicates import Entry, Likeness, twins_among
+from reviews.checks.rules.duplicates import InvoiceIdentity, Likeness, match_duplicates
 
 DAY = date(2026, 3, 14)
 
 
 def entry(number, *, days=0, total=120, **changes):
-    return Entry("Acme", number, DAY + timedelta(days), "EUR", Decimal(total), **{"invoice_id": 1, **changes})
+    return InvoiceIdentity(
+        "Acme", number, DAY + timedelta(days), "EUR", Decimal(total), **{"invoice_id": 1, **changes}
+    )
 
 
 def likenesses(ours, *others):
-    return [twin.likeness for twin in twins_among(ours, others)]
+    return [twin.likeness for twin in match_duplicates(ours, others)]
 
 
 @pytest.mark.parametrize("days", [0, 40])
@@ -86,7 +88,7 @@ def test_a_numbering_that_restarts_each_year_raises_no_alarm():
 
 def test_a_finding_has_one_key_from_either_side_until_a_fact_changes():
     def key(ours, theirs):
-        return twins_among(ours, [theirs])[0].finding.key
+        return match_duplicates(ours, [theirs])[0].finding.key
 
     one, other = entry("1047"), entry("1047A", invoice_id=2)
     assert key(one, other) == key(other, one) != key(entry("1047", days=1), other)

@@ -165,7 +165,9 @@ def test_a_merge_keeps_what_both_records_knew(first, supplier, reviewer):
 
 def test_an_admin_can_clear_a_meaning(first, supplier, admin):
     submit(correct(arrives(note=GREETING), answer={"new_wording": "card"}))
-    known_wording.forget(supplier=supplier, actor=admin, wording_id=supplier.wordings.get(meaning="card").pk)
+    known_wording.forget_wording(
+        supplier=supplier, actor=admin, wording_id=supplier.wordings.get(meaning="card").pk
+    )
     assert codes(arrives(note=GREETING)) == ["new_wording"]
 
 
@@ -185,4 +187,4 @@ def test_a_new_layout_hides_no_new_sentence(first):
     invoice = process(receive(draw(make_bill(note="Squared in cash."), showcase_style(5, "de_DE")).data))
     messages = list(invoice.findings.filter(code="new_wording").values_list("message", flat=True))
     assert "New for this supplier: “Squared in cash.”" in messages
-    assert messages[-1].startswith("More is new")
+    assert messages[-1].startswith("Also new")

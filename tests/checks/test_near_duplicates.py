@@ -7,11 +7,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from reviews.checks.selectors.duplicates import find_duplicates
 from reviews.core.errors import StaleError
 from reviews.imports.models import PaidInvoice
 from reviews.payments.models import Payment
 from reviews.processing.services import failures
-from reviews.suppliers import selectors as matching
 from reviews.suppliers.services import suppliers
 from tests.support.bills import SELLER, STRANGER, make_bill
 from tests.support.invoices import (
@@ -113,7 +113,7 @@ def test_the_search_scans_no_table(party):
     invoice = screened(make_bill(supplier=party))
     import_paid("OLD-1")
     with CaptureQueriesContext(connection) as queries:
-        matching.twins_of(invoice)
+        find_duplicates(invoice)
     with connection.cursor() as cursor:
         searches = [query["sql"] for query in queries if " WHERE " in query["sql"]]
         steps = [row[3] for sql in searches for row in cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()]

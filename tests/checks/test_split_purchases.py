@@ -55,7 +55,7 @@ def test_the_second_part_goes_to_review_but_a_weekly_bill_does_not(bill):
     weekly, second = screened(part(bill, "W-900", days=7)), screened(part(bill))
 
     assert (codes(weekly), codes(second)) == ([], SPLIT)
-    assert "A-100 from the same week it comes to 240.00 EUR" in second.findings.get().message
+    assert "A-100 from the same week come to 240.00 EUR" in second.findings.get().message
     assert_held_until_waived(second)
 
 

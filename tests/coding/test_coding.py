@@ -5,14 +5,15 @@ from decimal import Decimal
 import pytest
 
 from reviews.audit.models import AuditHead
-from reviews.coding.rules import Posting, Split
+from reviews.coding.rules import CodingSplit, Posting
+from reviews.coding.selectors import invoice_coding, supplier_coding
 from reviews.coding.services import coding
 from reviews.core.errors import NotPermittedError, RefusedError
 from tests.support.bills import make_bill
 from tests.support.invoices import codes, correct, decide, fresh, invoice_in, screened, submit
 from tests.support.policies import add_codes, code, set_usual
 
-PAPER, RENT = Split("5000", "OFFICE", "S20"), Split("6000", amount=Decimal("20.01"))
+PAPER, RENT = CodingSplit("5000", "OFFICE", "S20"), CodingSplit("6000", amount=Decimal("20.01"))
 
 
 @pytest.fixture(autouse=True)
@@ -23,16 +24,16 @@ def chart(db):
 def test_an_invoice_that_skips_review_gets_the_usual_coding_and_keeps_it():
     set_usual(PAPER)
     invoice = invoice_in("awaiting_approval")
-    set_usual(Split("6000"))
+    set_usual(CodingSplit("6000"))
 
     posting = Posting(Decimal("120.00"), "5000", "Paper", "OFFICE", "Office", "S20", "Standard")
     assert fresh(invoice).round.snapshot.coding == (posting,)
     assert invoice.events.get(action="apply_usual_coding").changes["coding"][1].startswith("5000 Paper")
-    assert coding.of(decide(invoice, "send_back", note="Look again.")) == (PAPER,)
+    assert invoice_coding(decide(invoice, "send_back", note="Look again.")) == (PAPER,)
 
 
 def test_a_change_of_coding_is_an_edit_with_its_old_and_new_values():
-    invoice = code(code(invoice_in("needs_review"), Split("5000")), Split("5000"), RENT)
+    invoice = code(code(invoice_in("needs_review"), CodingSplit("5000")), CodingSplit("5000"), RENT)
 
     assert invoice.events.last().changes == {
         "coding": ["5000 Paper", "5000 Paper: the rest; 6000 Rent: 20.01"]
@@ -41,7 +42,7 @@ def test_a_change_of_coding_is_an_edit_with_its_old_and_new_values():
 
 
 def test_splits_that_no_longer_make_up_the_total_stop_the_submission():
-    invoice = code(invoice_in("needs_review"), Split("5000", amount=Decimal("99.99")), RENT)
+    invoice = code(invoice_in("needs_review"), CodingSplit("5000", amount=Decimal("99.99")), RENT)
     assert codes(invoice) == []
     invoice = correct(invoice, total=Decimal("120.01"), waive="Near enough.")
     with pytest.raises(RefusedError, match="01 EUR short"):
@@ -53,7 +54,7 @@ def test_required_coding_sends_an_uncoded_invoice_to_review_until_its_supplier_h
     coding.set_required(is_required=True, actor=admin)
     invoice = screened()
     assert (invoice.state, codes(invoice)) == ("needs_review", ["missing_coding"])
-    assert codes(code(screened(), Split(cost_centre="WORKS"))) == ["missing_coding"]
+    assert codes(code(screened(), CodingSplit(cost_centre="WORKS"))) == ["missing_coding"]
 
     set_usual(PAPER)
     assert (codes(invoice), screened().state) == ([], "awaiting_approval")
@@ -68,11 +69,13 @@ def test_a_usual_coding_with_a_code_out_of_use_is_not_applied_unseen(chart, admi
 def test_a_reviewer_can_clear_the_usual_coding_or_replace_it(supplier):
     set_usual(PAPER)
     assert submit(code(invoice_in("needs_review"))).round.snapshot.coding == ()
-    code(invoice_in("needs_review"), Split("6000", amount=Decimal(30)), PAPER, make_usual=True)
-    assert coding.usual(supplier.pk) == (Split("6000", percent=Decimal(25)), PAPER)
+    code(invoice_in("needs_review"), CodingSplit("6000", amount=Decimal(30)), PAPER, make_usual=True)
+    assert supplier_coding(supplier.pk) == (CodingSplit("6000", percent=Decimal(25)), PAPER)
 
 
-@pytest.mark.parametrize("splits", [(RENT, PAPER), (Split("5000", percent=Decimal(60)),), (Split("9999"),)])
+@pytest.mark.parametrize(
+    "splits", [(RENT, PAPER), (CodingSplit("5000", percent=Decimal(60)),), (CodingSplit("9999"),)]
+)
 def test_a_usual_coding_must_fit_any_invoice(splits):
     with pytest.raises(RefusedError):
         set_usual(*splits)

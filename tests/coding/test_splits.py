@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviews.coding.rules import Split, allocate, faults, imbalance, in_percentages
+from reviews.coding.rules import CodingSplit, allocate, coding_errors, imbalance, in_percentages
 from reviews.core import money
 
 
 def splits(*shares):
     def split(share):
         if share.endswith("%"):
-            return Split("5000", percent=Decimal(share[:-1]))
-        return Split("5000", amount=Decimal(share) if share else None)
+            return CodingSplit("5000", percent=Decimal(share[:-1]))
+        return CodingSplit("5000", amount=Decimal(share) if share else None)
 
     return tuple(map(split, shares))
 
@@ -66,10 +66,16 @@ def test_splits_that_miss_the_total_say_by_how_much(shares, said):
 
 @pytest.mark.parametrize(
     "coding",
-    [splits("", ""), splits("-1", ""), splits("101%"), splits(*["1"] * 51), (Split(amount=Decimal(1)),)],
+    [
+        splits("", ""),
+        splits("-1", ""),
+        splits("101%"),
+        splits(*["1"] * 51),
+        (CodingSplit(amount=Decimal(1)),),
+    ],
 )
 def test_splits_that_can_never_be_right_are_faults(coding):
-    assert len(list(faults(coding))) == 1
+    assert len(list(coding_errors(coding))) == 1
 
 
 def test_amounts_become_proportions_that_fit_another_total():

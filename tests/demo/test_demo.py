@@ -13,7 +13,7 @@ from reviews.accounts.models import Role, User
 from reviews.audit.models import Event
 from reviews.audit.services import verification
 from reviews.checks.models import InvoiceFinding
-from reviews.checks.rules.low_confidence import Thresholds, doubts
+from reviews.checks.rules.low_confidence import Thresholds, reading_doubts
 from reviews.core.errors import RefusedError
 from reviews.demo import clock, company
 from reviews.demo.documents import build_document
@@ -40,7 +40,7 @@ def test_a_plain_invoice_raises_no_doubt(category):
         document = build_document(sample_suppliers()[category], serial=serial, issued=issued)
         for each in (document, document.amended(po_number="")):
             reading = read(each.render().data)
-            assert [doubt.message for doubt in doubts(reading, Thresholds())] == []
+            assert [doubt.message for doubt in reading_doubts(reading, Thresholds())] == []
             assert (reading.remarks, reading.value("po_number") or "") == ((), each.bill.po_number)
 
 

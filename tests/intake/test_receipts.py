@@ -8,7 +8,7 @@ from reportlab.graphics.barcode.qr import QrCodeWidget
 from reportlab.graphics.shapes import Drawing
 
 from reviews.audit.services import verification
-from reviews.checks.services import rechecks
+from reviews.checks.services import checking
 from reviews.core.lock import locked_invoice
 from reviews.intake.models import Mail
 from reviews.invoices.models import Invoice, Reason
@@ -65,7 +65,7 @@ def test_it_stays_paid_through_a_recheck_and_a_correction():
     files = {"bill.pdf": pdf_of(make_bill(number=NUMBER, po_number="")), "r.pdf": ITS_RECEIPTS["two numbers"]}
     bill, _ = take_in(zipped(files), "both.zip")
     assert "missing_po" in codes(bill)
-    rechecks.recheck(Invoice.objects.all())
+    checking.recheck_outside_lock(Invoice.objects.all())
     assert correct(fresh(bill), po_number="PO-1").amount_to_pay == 0
 
 

@@ -16,6 +16,7 @@ from reviews.approvals.models import Decision
 from reviews.approvals.services import approvals
 from reviews.audit.models import AuditHead
 from reviews.audit.services import verification
+from reviews.checks.selectors import duplicates
 from reviews.core import lock
 from reviews.core.errors import StaleError
 from reviews.invoices.models import Invoice
@@ -23,7 +24,6 @@ from reviews.invoices.services import leases, transitions
 from reviews.payments.models import Payment, PaymentRun
 from reviews.payments.services import plans, runs
 from reviews.processing.models import Stage
-from reviews.suppliers import selectors as matching
 from tests.support.bills import make_bill, make_pdf
 from tests.support.invoices import actions, decide, export, extracted, fresh, invoice_in, receive, run
 from tests.support.people import make_user
@@ -73,15 +73,15 @@ def kinds(outcomes):
 def screen_two_copies(*, locked):
     """Of two unscreened copies the later yields to the earlier. That is set aside, to leave only the lock."""
     copies = [extracted(make_bill(number="INV-77", note=note)) for note in ("Original", "Copy")]
-    twins_of = matching.twins_of
+    find_duplicates = duplicates.find_duplicates
 
     def unaware_of_unscreened(invoice):
         waiting = set(Invoice.objects.filter(state="extracted").values_list("pk", flat=True))
-        return tuple(twin for twin in twins_of(invoice) if twin.invoice_id not in waiting)
+        return tuple(twin for twin in find_duplicates(invoice) if twin.invoice_id not in waiting)
 
     with (
-        mock.patch.object(matching, "twins_of", unaware_of_unscreened),
-        both_pause_after(matching, "twins_of", locked=locked),
+        mock.patch.object(duplicates, "find_duplicates", unaware_of_unscreened),
+        both_pause_after(duplicates, "find_duplicates", locked=locked),
     ):
         at_once(*(partial(run, copy, Stage.SCREEN) for copy in copies))
     return sorted(map(fresh, copies), key=lambda invoice: invoice.state)

@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from reviews.approvals.services import return_to_review
 from reviews.audit.models import Event
 from reviews.audit.services import verification
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.core.lock import locked_invoice
 from reviews.ledger.formats.base import ExportOptions
@@ -35,7 +35,7 @@ def status(invoice):
 
 def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file(payer, auditor):
     add_codes()
-    splits = Split("5000", tax_code="S20", percent=Decimal(25)), Split("6000", "WORKS", "S20")
+    splits = CodingSplit("5000", tax_code="S20", percent=Decimal(25)), CodingSplit("6000", "WORKS", "S20")
     uncoded, _ = invoice_in("paid"), invoice_in("awaiting_approval")
     credit = correct(invoice_in("needs_review"), kind="credit_note", confirm=["total"], waive="Agreed.")
     credit = decide(submit(code(credit, *splits)), note="Agreed.")

@@ -10,7 +10,7 @@ import pytest
 from extraction.reading import TaxLine
 from reviews.approvals.services import approver_warnings
 from reviews.coding.models import LedgerCode
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
 from reviews.coding.services import coding
 from reviews.core.errors import RefusedError, StaleError
 from reviews.ledger.formats.base import ExportOptions
@@ -39,7 +39,9 @@ def submitted(total, vat, *splits, kind="invoice", taxes=()):
     bill = make_bill()
     reading = reading_of(bill, unsure=["total"], total=total, tax=vat, subtotal=None)
     invoice = correct(screened(bill, reading=replace(reading, lines=(), taxes=taxes)), kind=kind)
-    invoice = code(invoice, *(Split("5000", "", name, amount and Decimal(amount)) for name, amount in splits))
+    invoice = code(
+        invoice, *(CodingSplit("5000", "", name, amount and Decimal(amount)) for name, amount in splits)
+    )
     return submit(correct(invoice, waive="Agreed."))
 
 

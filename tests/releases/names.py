@@ -11,7 +11,7 @@ from django.urls import URLResolver, get_resolver
 
 from reviews.api import root
 from reviews.api.problems import Problem
-from reviews.checks.rules.findings import Code
+from reviews.invoices.api.schemas import FindingCode
 from reviews.invoices.models import Reason, State
 from reviews.management import base
 
@@ -64,7 +64,7 @@ def _api():
 
 
 def _codes():
-    for kind, codes in {"state": State, "reason": Reason, "finding": Code}.items():
+    for kind, codes in {"state": State, "reason": Reason, "finding": FindingCode}.items():
         yield from (f"{kind} {code.value}" for code in codes)
     yield from (f"error {problem.code} {problem.status}" for problem in Problem)
 

@@ -8,7 +8,7 @@ import pytest
 from extraction.errors import ReaderError
 from extraction.reader import read
 from reviews.audit.services import verification
-from reviews.checks.rules import wording
+from reviews.checks.rules import new_wording
 from reviews.invoices.models import Invoice, StoredReading
 from reviews.payments.services import plans
 from reviews.processing.services import upgrade
@@ -38,7 +38,7 @@ def approved_then(*, reviewed=False, **changes):
     reading = read(pdf_of(bill))
     fields = {name: field for name, field in reading.fields.items() if name not in UNKNOWN_THEN}
     reading = replace(reading, fields=fields, remarks=(), accounts=(), kind_confidence=0.5 if reviewed else 1)
-    with mock.patch.object(wording, "check", return_value=()):
+    with mock.patch.object(new_wording, "needs_history", return_value=False):
         invoice = screened(bill, reading=reading)
         return decide(submit(correct(invoice, confirm=["kind"])) if reviewed else invoice, note="Seen.")
 

@@ -10,12 +10,12 @@ from reviews.approvals.selectors import approvers
 from reviews.approvals.services import policy
 from reviews.audit.services import verification
 from reviews.checks.rules import fraud
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
+from reviews.coding.selectors import supplier_coding
 from reviews.coding.services import coding
 from reviews.companies.services import save_controls
 from reviews.core.errors import NotPermittedError, RefusedError
 from reviews.demo.samples import Item
-from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.payments.services import manual_payments, plans
 from reviews.reviewing.services import review
@@ -189,14 +189,14 @@ def test_a_merge_does_not_let_the_one_who_entered_an_account_approve_for_it(supp
         decide(invoice, actor=author)
 
 
-@pytest.mark.parametrize(("own", "after"), [((Split("5000"),), "5000"), ((), "6000")])
+@pytest.mark.parametrize(("own", "after"), [((CodingSplit("5000"),), "5000"), ((), "6000")])
 def test_a_merge_brings_a_usual_coding_only_to_a_supplier_that_has_none(double, supplier, admin, own, after):
     for code in ("5000", "6000"):
         coding.save_code(values={"kind": "account", "code": code, "name": "Goods"}, actor=admin)
     default_coding.save(supplier_id=supplier.pk, splits=own, actor=admin)
-    default_coding.save(supplier_id=double.pk, splits=(Split("6000"),), actor=admin)
+    default_coding.save(supplier_id=double.pk, splits=(CodingSplit("6000"),), actor=admin)
     merge(double, supplier)
-    assert coding.usual(supplier.pk) == (Split(after),)
+    assert supplier_coding(supplier.pk) == (CodingSplit(after),)
 
 
 def test_a_merge_cannot_undo_a_block(double, supplier, payer):

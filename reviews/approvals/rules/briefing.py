@@ -9,7 +9,7 @@ from extraction.payment.sentences import sentences_in
 from extraction.payment.terms import read_terms
 from extraction.reading import Kind, PaymentMethod, Reading
 from reviews.approvals.rules.snapshot import Snapshot
-from reviews.checks.rules.printed_accounts import Numbers
+from reviews.checks.rules.printed_accounts import AccountNumbers
 from reviews.core import money
 from reviews.core.text import is_similar_name, name_key
 from reviews.invoices.fields import FIELDS, LABELS, InvoiceFields
@@ -63,7 +63,7 @@ def mask_accounts(text: str) -> str:
 
 
 def compare_with_document(
-    snapshot: Snapshot, details: InvoiceFields, paid: Numbers | None, printed: Sequence[Numbers]
+    snapshot: Snapshot, details: InvoiceFields, paid: AccountNumbers | None, printed: Sequence[AccountNumbers]
 ) -> Iterator[BriefingItem]:
     """`paid` is the account that gets the transfer, if there is one."""
     if details.amount_due is not None and details.amount_due > snapshot.amount_to_pay:

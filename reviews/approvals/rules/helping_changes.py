@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from reviews.approvals.rules.briefing import BriefingItem, format_audit_value
-from reviews.purchasing.rules import amount_in
+from reviews.purchasing.rules import parse_order_amount
 
 # Events whose subject is the invoice's own supplier or order.
 RECORD_ACTIONS = (
@@ -47,7 +47,7 @@ def _lowered(old: Any, new: Any, case: InvoiceTraits) -> bool:
 
 
 def _order_raised(old: str, new: str, case: InvoiceTraits) -> bool:
-    (before, old_currency), (after, currency) = amount_in(old), amount_in(new)
+    (before, old_currency), (after, currency) = parse_order_amount(old), parse_order_amount(new)
     return currency != old_currency or after > before
 
 

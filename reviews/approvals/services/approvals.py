@@ -11,8 +11,8 @@ from reviews.approvals.selectors import approvers, old_rounds
 from reviews.approvals.services import approver_warnings, return_to_review, rounds
 from reviews.approvals.services import approver_warnings as briefings
 from reviews.approvals.services.rounds import reassess_rounds
+from reviews.checks.context import InvoiceContext
 from reviews.checks.services import originals
-from reviews.checks.services.context import Dossier
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
@@ -112,7 +112,7 @@ def _record_decision(
         event = move(invoice, invoice.reject, Reason.REJECTED, note, actor=actor, note=note, data=data)
         people = invoice.editors.filter(is_active=True)
         notify(event, people, text=f"{invoice} was rejected.", detail=note, path=invoice.get_absolute_url())
-        originals.reopen(invoice)
+        originals.reopen_original(invoice)
     elif current.step == len(current.steps):
         move(invoice, invoice.approve, actor=actor, note=note, data=data)
     else:
@@ -149,7 +149,7 @@ def _recheck_old_round(invoice: Invoice) -> str:
     if reason := old_rounds.missing_step_reasons([invoice.round]).get(invoice.pk):
         return reason
     authors = approver_warnings.build_briefing(
-        Dossier(invoice), briefings.display_snapshot(invoice), invoice.round.bank_account
+        InvoiceContext(invoice), briefings.display_snapshot(invoice), invoice.round.bank_account
     ).authors
     if invoice.round.decisions.filter(user__in=authors, own_work=False).exists():
         return "A step was approved by someone whose change helped the invoice pass."

@@ -13,10 +13,9 @@ from reviews.approvals.rules import briefing, helping_changes
 from reviews.approvals.rules.briefing import BriefingItem
 from reviews.approvals.rules.snapshot import Snapshot
 from reviews.audit.models import Event
-from reviews.checks.rules import printed_accounts
-from reviews.checks.rules.findings import Code
-from reviews.checks.rules.wording import Meaning
-from reviews.checks.services.context import Dossier
+from reviews.checks.context import InvoiceContext
+from reviews.checks.rules.new_wording import NewWording
+from reviews.checks.rules.wording import WordingMeaning
 from reviews.coding.models import LedgerCode
 from reviews.invoices.models import APPROVED, Invoice, Reason
 from reviews.ledger.rules import tax
@@ -47,25 +46,25 @@ class ApproverBriefing:
     authors: frozenset[int]  # Of the changes that helped it pass. They may not approve it.
 
 
-def build_briefing(dossier: Dossier, snapshot: Snapshot, account: BankAccount | None) -> ApproverBriefing:
+def build_briefing(
+    context: InvoiceContext, snapshot: Snapshot, account: BankAccount | None
+) -> ApproverBriefing:
     """Screening asks for every invoice that skips review, so it usually costs only two small queries."""
-    invoice = dossier.invoice
+    invoice = context.invoice
     events = _relevant_events(invoice)
     own = [event for event in events if event.invoice_id == invoice.pk]
-    helps = list(_describe_helping_changes(dossier, snapshot, events))
+    helps = list(_describe_helping_changes(context, snapshot, events))
     details = invoice.details
     paid = account.identity if account and briefing.is_by_transfer(snapshot) else None
     points = [
         *_describe_history(invoice, own),
-        *briefing.compare_with_document(
-            snapshot, details, paid, printed_accounts.printed(details, dossier.reading)
-        ),
+        *briefing.compare_with_document(snapshot, details, paid, context.printed_accounts),
         *_compare_with_earlier_invoices(invoice, snapshot),
-        *_compare_with_email(dossier, snapshot),
+        *_compare_with_email(context, snapshot),
         *_accepted_wording(invoice),
-        *briefing.check_amount_due(snapshot, dossier.reading, dossier.company.thresholds.payment_fields),
-        *_check_tax_codes(dossier, snapshot),
-        *check_cost_centre_rules(dossier, snapshot),
+        *briefing.check_amount_due(snapshot, context.reading, context.company.thresholds.payment_fields),
+        *_check_tax_codes(context, snapshot),
+        *check_cost_centre_rules(context, snapshot),
         *_describe_corrections(own),
         *(point for _, point in helps),
     ]
@@ -137,33 +136,33 @@ def _describe_history(invoice: Invoice, events: Sequence[Event]) -> Iterator[Bri
 
 def _accepted_wording(invoice: Invoice) -> Iterator[BriefingItem]:
     """One key accepts a sentence for good, so a second person reads it too."""
-    for finding in () if invoice.is_new else invoice.findings.filter(code=Code.NEW_WORDING):
-        if finding.answer == Meaning.NOTHING:
+    for finding in () if invoice.is_new else invoice.findings.filter(code=NewWording.code):
+        if finding.answer == WordingMeaning.NOTHING:
             yield BriefingItem(f"{finding.message} {finding.waived_by} accepted this.", is_warning=False)
 
 
-def _compare_with_email(dossier: Dossier, snapshot: Snapshot) -> Iterator[BriefingItem]:
-    if briefing.is_by_transfer(snapshot) and dossier.invoice.mail and dossier.reading:
-        yield from briefing.compare_with_email(snapshot, dossier.invoice.mail.text, dossier.reading)
+def _compare_with_email(context: InvoiceContext, snapshot: Snapshot) -> Iterator[BriefingItem]:
+    if briefing.is_by_transfer(snapshot) and context.invoice.mail and context.reading:
+        yield from briefing.compare_with_email(snapshot, context.invoice.mail.text, context.reading)
 
 
-def _check_tax_codes(dossier: Dossier, snapshot: Snapshot) -> Iterator[BriefingItem]:
+def _check_tax_codes(context: InvoiceContext, snapshot: Snapshot) -> Iterator[BriefingItem]:
     """Said now, because the coding of a paid invoice can no longer be corrected."""
     splits = [(posting.amount, posting.tax_code) for posting in snapshot.coding]
     if splits and all(code for _, code in splits):
-        rates = LedgerCode.objects.for_coding(dossier.splits).rates()
+        rates = LedgerCode.objects.for_coding(context.coding).rates()
         taxed = tax.allocate_tax(splits, rates, snapshot.tax, snapshot.currency)
         if taxed.problem and taxed.is_known:
-            taxes = dossier.reading.taxes if dossier.reading else ()
+            taxes = context.reading.taxes if context.reading else ()
             parts = tax.describe_rate_splits(taxes, snapshot.total, snapshot.currency)
             yield BriefingItem(f"{taxed.problem} Send it back to be recoded{f' as {parts}' * bool(parts)}.")
 
 
-def check_cost_centre_rules(dossier: Dossier, snapshot: Snapshot) -> Iterator[BriefingItem]:
+def check_cost_centre_rules(context: InvoiceContext, snapshot: Snapshot) -> Iterator[BriefingItem]:
     """Coding is optional, and leaving it out must not get round a cost centre's limit unseen."""
     if not (snapshot.coding and all(posting.cost_centre for posting in snapshot.coding)):
         coded = {posting.cost_centre for posting in snapshot.coding}
-        for rule in dossier.rules:
+        for rule in context.approval_rules:
             is_reached = rule.at_least and rule.covers(snapshot.total, snapshot.currency)
             if (
                 is_reached
@@ -192,15 +191,17 @@ def _describe_corrections(events: Sequence[Event]) -> Iterator[BriefingItem]:
 
 
 def _describe_helping_changes(
-    dossier: Dossier, snapshot: Snapshot, events: Sequence[Event]
+    context: InvoiceContext, snapshot: Snapshot, events: Sequence[Event]
 ) -> Iterator[tuple[Event, BriefingItem]]:
-    invoice = dossier.invoice
+    invoice = context.invoice
     case = helping_changes.InvoiceTraits(
         currency=snapshot.currency,
         names_an_order=bool(invoice.order_key),
         came_by_mail=invoice.mail_id is not None,
-        codes=frozenset(code for split in dossier.splits for code in split.codes.values()),
-        has_foreign_rules=any(rule.currency not in ("", snapshot.currency) for rule in dossier.rules),
+        codes=frozenset(code for split in context.coding for code in split.codes.values()),
+        has_foreign_rules=any(
+            rule.currency not in ("", snapshot.currency) for rule in context.approval_rules
+        ),
     )
     has_own_coding = False
     for event in events:
@@ -233,7 +234,7 @@ def display_snapshot(invoice: Invoice) -> Snapshot:
     snapshot = replace(snapshot, payment_method=invoice.method_to_pay, payee=payee, tax=invoice.details.tax)
     if current.closed_at:
         return snapshot
-    found = build_briefing(Dossier(invoice), snapshot, account)
+    found = build_briefing(InvoiceContext(invoice), snapshot, account)
     return replace(snapshot, cautions=found.cautions, notes=found.notes)
 
 

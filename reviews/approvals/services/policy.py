@@ -2,60 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
 from decimal import Decimal
 
 from django.db.models import Max
 
-from extraction.reading import Kind
 from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalGroup, ApprovalRule, RuleStep
 from reviews.approvals.rules.policy import (
     MAX_STEPS,
-    Purchase,
     Routing,
-    limit_passed_together,
     route,
 )
-from reviews.checks.rules.findings import Code, Finding
-from reviews.checks.services.context import Dossier
+from reviews.checks.context import InvoiceContext
 from reviews.coding.models import LedgerCode
-from reviews.coding.services import coding
 from reviews.companies.models import Company
 from reviews.core import audit, money
 from reviews.core.errors import RefusedError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.invoices.fields import InvoiceFields
-from reviews.invoices.models import Invoice, State
 from reviews.suppliers.models import Supplier
 
-SPLIT_WINDOW = timedelta(days=6)  # Under a week, so that weekly bills raise no alarm.
 RULE_ACTIONS = ("add_rule", "change_rule", "move_rule", "remove_rule")
 Approver = User | ApprovalGroup | None  # None is any manager.
 
 
-def purchase_of(dossier: Dossier) -> Purchase:
-    invoice, centres = dossier.invoice, tuple(split.cost_centre for split in dossier.splits)
-    return Purchase(invoice.total or Decimal(0), invoice.currency, invoice.supplier_id, centres)
-
-
-def route_invoice(dossier: Dossier) -> Routing:
+def route_invoice(context: InvoiceContext) -> Routing:
     """A reviewer who changes a total or currency that the reader was sure of removes no approver."""
-    purchase = purchase_of(dossier)
-    if dossier.rules and not dossier.invoice.is_new and (reading := dossier.reading):
-        least, read = dossier.company.thresholds.key_fields, InvoiceFields.from_reading(reading)
+    purchase = context.purchase
+    if context.approval_rules and not context.invoice.is_new and (reading := context.reading):
+        least, read = context.company.thresholds.key_fields, InvoiceFields.from_reading(reading)
         sure = {name for name, field in reading.fields.items() if field.confidence >= least}
         total = read.total if "total" in sure and read.total else purchase.total
         currency = read.currency if "currency" in sure and read.currency else purchase.currency
-        return route(dossier.rules, purchase, replace(purchase, total=total, currency=currency))
-    return route(dossier.rules, purchase)
-
-
-def findings(dossier: Dossier) -> list[Finding]:
-    """What the company's own policies have against an invoice: its coding, and a limit that it dodges."""
-    miscoded = coding.findings(dossier.invoice, dossier.splits, dossier.company)
-    return [*miscoded, *_split_under_a_limit(dossier)]
+        return route(context.approval_rules, purchase, replace(purchase, total=total, currency=currency))
+    return route(context.approval_rules, purchase)
 
 
 def save_rule(
@@ -144,33 +125,3 @@ def _record_change(
         company.save()
         data = {"new_policy_version": company.policy_version}
         audit.record(action, actor=actor, subject=row, changes=changes, data=data)
-
-
-def _split_under_a_limit(dossier: Dossier) -> list[Finding]:
-    """A later arrival that has this finding itself does not count, or it would make a waiver lapse."""
-    invoice = dossier.invoice
-    day, currency = invoice.invoice_date, invoice.currency
-    if not (invoice.supplier_id and invoice.total and day and invoice.kind == Kind.INVOICE):
-        return []
-    if not dossier.rules:
-        return []
-    near = Invoice.objects.filter(
-        supplier=invoice.supplier_id,
-        kind=Kind.INVOICE,
-        currency=currency,
-        invoice_date__gte=day - min(SPLIT_WINDOW, day - day.min),
-        invoice_date__lte=day + min(SPLIT_WINDOW, day.max - day),
-    )
-    near = near.exclude(state=State.FAILED).exclude(number_key=invoice.number_key)
-    near = near.exclude(pk=invoice.pk).exclude(pk__gt=invoice.pk, findings__code=Code.SPLIT_UNDER_LIMIT)
-    totals = {other: other.total for other in near if other.total}
-    limit = limit_passed_together(dossier.rules, purchase_of(dossier), totals.values())
-    if limit is None:
-        return []
-    parts = {other: total for other, total in totals.items() if total < limit}
-    message = (
-        f"With invoice {', '.join(other.invoice_number for other in parts)} from the same week it comes to "
-        f"{money.show(sum(parts.values(), invoice.total), currency)}, yet each stays under the "
-        f"approval limit of {money.show(limit, currency)}. It may be one purchase, split."
-    )
-    return [Finding(Code.SPLIT_UNDER_LIMIT, message, "total")]

@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 
 from reviews.accounts.models import Role, User
 from reviews.approvals.selectors import approvers
+from reviews.checks.context import InvoiceContext
+from reviews.checks.selectors.duplicates import unreviewed_duplicate
 from reviews.checks.services import checking
-from reviews.checks.services.context import Dossier
 from reviews.core import audit
 from reviews.core.errors import StaleError
 from reviews.core.guards import clean_note, require_role
@@ -31,7 +32,7 @@ def send_back_duplicates(invoices: QuerySet[Invoice]) -> list[Invoice]:
     """The newest go first, so that of two unpaid copies the earlier keeps its place."""
     recalled = []
     for invoice in invoices.filter(state__in=UNPAID).select_related("supplier").order_by("-pk"):
-        if twin := checking.new_twin(invoice):
+        if twin := unreviewed_duplicate(invoice):
             send_back(invoice, actor=None, note=f"It may be a duplicate. {twin.message}")
             recalled.append(invoice)
     return recalled
@@ -53,14 +54,14 @@ def send_back_corrections(invoice_ids: Collection[int]) -> None:
         if invoice.state not in (State.NEEDS_REVIEW, *UNPAID) and invoice.failure_reason not in TIMEOUTS:
             continue
         note = f"It replaces invoice #{original}, whose payment was undone. Check what is left to pay."
-        before, reading = invoice.details, Dossier(invoice).reading
+        before, reading = invoice.details, InvoiceContext(invoice).reading
         due = InvoiceFields.from_reading(reading).amount_due if reading else None
         invoice.details = replace(before, amount_due=due)
         invoice.revision += 1
         invoice.save()
         changes = before.changes_to(invoice.details)
         audit.record("restore_amount_due", actor=None, invoice=invoice, note=note, changes=changes)
-        checking.refresh_waiting(Invoice.objects.filter(pk=invoice.pk))
+        checking.recheck_in_review(Invoice.objects.filter(pk=invoice.pk))
         send_back_unpaid(Invoice.objects.filter(pk=invoice.pk), note)
 
 
@@ -69,7 +70,7 @@ def send_back(
 ) -> None:
     """Return a locked invoice to the reviewers."""
     submitter = invoice.round.submitted_by if invoice.round else None
-    checking.refresh(invoice)
+    checking.recheck(invoice)
     event = move(invoice, invoice.send_back, actor=actor, note=note, data=data)
     people = (
         [submitter] if submitter and submitter.holds(Role.REVIEWER) else User.objects.holding(Role.REVIEWER)

@@ -14,7 +14,7 @@ from reviews.approvals.selectors import approvers
 from reviews.approvals.services import approver_warnings, policy
 from reviews.approvals.services import approver_warnings as briefings
 from reviews.audit.models import Event
-from reviews.checks.services.context import Dossier
+from reviews.checks.context import InvoiceContext
 from reviews.coding.rules import Coding
 from reviews.coding.services import coding
 from reviews.companies.models import Company
@@ -28,7 +28,7 @@ from reviews.suppliers.models import BankAccount, Supplier
 
 
 def open_round(
-    dossier: Dossier,
+    context: InvoiceContext,
     transition: Callable[[], None],
     *,
     actor: User | None,
@@ -36,16 +36,16 @@ def open_round(
     data: Mapping[str, object] | None = None,
 ) -> None:
     """Freeze what the managers will see, move the invoice to them and tell them."""
-    invoice = dossier.invoice
+    invoice = context.invoice
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
-    account = dossier.account_to_pay
-    snapshot = _take_snapshot(invoice, invoice.supplier, account, dossier.splits)
-    found = approver_warnings.build_briefing(dossier, snapshot, account)
+    account = context.account_to_pay
+    snapshot = _take_snapshot(invoice, invoice.supplier, account, context.coding)
+    found = approver_warnings.build_briefing(context, snapshot, account)
     snapshot = replace(snapshot, cautions=found.cautions, notes=found.notes)
     if found.authors:
         invoice.editors.add(*found.authors)
     text = canonical_text(snapshot)
-    routing = policy.route_invoice(dossier)
+    routing = policy.route_invoice(context)
     approval_round = ApprovalRound(
         invoice=invoice,
         number=1 if invoice.is_new else invoice.rounds.count() + 1,
@@ -54,7 +54,7 @@ def open_round(
         bank_account=account,
         steps_json=msgspec.to_builtins(routing.steps),
         reason=routing.reason,
-        policy_version=dossier.company.policy_version,
+        policy_version=context.company.policy_version,
         submitted_by=actor,
     )
     approval_round.open(1)
@@ -62,7 +62,7 @@ def open_round(
     invoice.round = approval_round
     frozen = {"snapshot": snapshot, "steps": routing.steps, "policy_version": approval_round.policy_version}
     data = {**(data or {}), **round_reference(approval_round), **frozen}
-    notify_approvers(invoice, move(invoice, transition, actor=actor, note=note, data=data), dossier.company)
+    notify_approvers(invoice, move(invoice, transition, actor=actor, note=note, data=data), context.company)
 
 
 def round_reference(approval_round: ApprovalRound) -> dict[str, object]:
@@ -90,7 +90,7 @@ def _take_snapshot(
         total=invoice.total,
         amount_to_pay=invoice.amount_to_pay,
         waivers=() if invoice.is_new else tuple(filter(None, (f.warning for f in invoice.findings.all()))),
-        coding=coding.settle(invoice, splits),
+        coding=coding.freeze_postings(invoice, splits),
         payment_reference=invoice.payment_reference,
         payment_method=invoice.method_to_pay,
         payee=account.holder_name if account else "",

@@ -18,7 +18,9 @@ from reviews.approvals.services import approver_warnings
 from reviews.approvals.services.approvals import SeenRound
 from reviews.approvals.views import steps
 from reviews.audit import timeline
-from reviews.checks.rules.findings import Code
+from reviews.checks.rules.duplicates import PossibleDuplicate
+from reviews.checks.rules.low_confidence import TotalsMismatch
+from reviews.checks.rules.supplier_mismatch import SupplierDiffers
 from reviews.core import money
 from reviews.core.errors import RefusedError
 from reviews.invoices.models import Invoice, State
@@ -100,9 +102,9 @@ def _passed_checks(invoice: Invoice) -> list[str]:
     """Only those that had something to check, and raised no finding."""
     has_sums = invoice.subtotal_minor is not None and invoice.tax_minor is not None
     checks = [
-        (Code.SUPPLIER_DIFFERS, "the supplier is on file", True),
-        (Code.TOTALS_MISMATCH, "the sums add up", has_sums),
-        (Code.POSSIBLE_DUPLICATE, "no duplicate was found", True),
+        (SupplierDiffers.code, "the supplier is on file", True),
+        (TotalsMismatch.code, "the sums add up", has_sums),
+        (PossibleDuplicate.code, "no duplicate was found", True),
     ]
     raised = set(invoice.findings.values_list("code", flat=True))
     return [text for code, text, applies in checks if applies and code not in raised]

@@ -50,27 +50,32 @@ def set_required(*, is_required: bool, actor: User) -> None:
         audit.save_and_record(Company.load(), {"coding_required": is_required}, actor=actor)
 
 
-def changes(old: Coding, new: Coding) -> Changes:
+def coding_changes(old: Coding, new: Coding) -> Changes:
     if old == new:
         return {}
     chart = chart_for(old, new)
-    return {CODING_FIELD: ("; ".join(rules.describe(old, chart)), "; ".join(rules.describe(new, chart)))}
+    return {
+        CODING_FIELD: (
+            "; ".join(rules.describe_splits(old, chart)),
+            "; ".join(rules.describe_splits(new, chart)),
+        )
+    }
 
 
-def store(invoice: Invoice, coding: Coding) -> None:
+def store_coding(invoice: Invoice, coding: Coding) -> None:
     assert_locked()
     InvoiceCoding.objects.update_or_create(
         invoice=invoice, defaults={"splits_json": msgspec.to_builtins(coding)}
     )
 
 
-def settle(invoice: Invoice, coding: Coding) -> tuple[Posting, ...]:
+def freeze_postings(invoice: Invoice, coding: Coding) -> tuple[Posting, ...]:
     """Work out the amounts for an approval round. A usual coding becomes the invoice's own."""
     assert invoice.total is not None
     if coding and not InvoiceCoding.objects.filter(invoice=invoice).exists():
-        store(invoice, coding)
-        audit.record("apply_usual_coding", actor=None, invoice=invoice, changes=changes((), coding))
-    return rules.postings(coding, chart_for(coding), invoice.total, invoice.currency)
+        store_coding(invoice, coding)
+        audit.record("apply_usual_coding", actor=None, invoice=invoice, changes=coding_changes((), coding))
+    return rules.make_postings(coding, chart_for(coding), invoice.total, invoice.currency)
 
 
 def _text(name: str, value: object) -> str:

@@ -14,6 +14,7 @@ from reviews.accounts.models import Role
 from reviews.coding.forms import CodingForm, LedgerCodeForm, RequiredForm
 from reviews.coding.models import LedgerCode
 from reviews.coding.rules import KINDS
+from reviews.coding.selectors import supplier_coding
 from reviews.coding.services import coding
 from reviews.core.errors import RefusedError
 from reviews.suppliers.models import Supplier
@@ -65,7 +66,7 @@ def require_coding(request: Request) -> HttpResponse:
 @allow(Role.REVIEWER, Role.ADMIN)
 def edit_usual_coding(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
-    form, problem = CodingForm(coding.usual(pk), posted(request)), ""
+    form, problem = CodingForm(supplier_coding(pk), posted(request)), ""
     if form.rows.is_valid():
         try:
             default_coding.save(supplier_id=pk, splits=form.coding(), actor=request.user)

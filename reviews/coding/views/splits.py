@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 
 from reviews.coding.forms import typed_as
-from reviews.coding.rules import Coding, allocate, describe, imbalance, in_percentages
-from reviews.coding.services import coding
+from reviews.coding.rules import Coding, allocate, describe_splits, imbalance, in_percentages
+from reviews.coding.selectors import chart_for, supplier_coding
 from reviews.core import money
 from reviews.invoices.models import Invoice
 
@@ -20,7 +20,7 @@ class SplitNotes:
 
 
 def notes(invoice: Invoice, typed: Coding, *, has_supplier: bool) -> SplitNotes:
-    usual, total, currency = coding.usual(invoice.supplier_id), invoice.total, invoice.currency
+    usual, total, currency = supplier_coding(invoice.supplier_id), invoice.total, invoice.currency
     amounts = []
     if len(typed) > 1 and total is not None and not imbalance(typed, total, currency):
         amounts = [money.show(amount, currency) for amount in allocate(typed, total, currency)]
@@ -28,7 +28,7 @@ def notes(invoice: Invoice, typed: Coding, *, has_supplier: bool) -> SplitNotes:
     return SplitNotes(
         amounts=" + ".join(amounts),
         is_usual=is_usual and bool(usual),
-        usual="" if is_usual else "; ".join(describe(usual, coding.chart_for(usual))),
+        usual="" if is_usual else "; ".join(describe_splits(usual, chart_for(usual))),
         usual_rows=json.dumps(list(map(typed_as, usual))),
         can_become_usual=has_supplier and bool(typed) and not is_usual,
     )

@@ -5,7 +5,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from reviews.approvals.services import delegations, digests, groups, policy
-from reviews.coding.rules import Split
+from reviews.coding.rules import CodingSplit
 from reviews.coding.services import coding
 from reviews.companies.models import Company
 from reviews.demo.clock import HOUR, MINUTE, Scenario
@@ -28,12 +28,17 @@ CODES = {
     "tax_code": {"S23": "Standard rate", "R13": "Reduced rate", "RC": "Reverse charge"},
 }
 DEFAULT_CODING = {
-    **dict.fromkeys(("tubing", "saddles", "wheels", "lights", "racks"), (Split("5000", "WORKS", "RC"),)),
-    "packaging": (Split("5100", "WORKS", "S23"),),
-    "freight": (Split("5200", "WORKS", "S23"),),
-    "software": (Split("6300", "DESIGN", "RC"),),
-    "testing": (Split("6400", "DESIGN", "RC"),),
-    "cleaning": (Split("6100", "WORKS", "R13", percent=Decimal(70)), Split("6100", "OFFICE", "R13")),
+    **dict.fromkeys(
+        ("tubing", "saddles", "wheels", "lights", "racks"), (CodingSplit("5000", "WORKS", "RC"),)
+    ),
+    "packaging": (CodingSplit("5100", "WORKS", "S23"),),
+    "freight": (CodingSplit("5200", "WORKS", "S23"),),
+    "software": (CodingSplit("6300", "DESIGN", "RC"),),
+    "testing": (CodingSplit("6400", "DESIGN", "RC"),),
+    "cleaning": (
+        CodingSplit("6100", "WORKS", "R13", percent=Decimal(70)),
+        CodingSplit("6100", "OFFICE", "R13"),
+    ),
 }
 LIMIT = Decimal(25_000)
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from extraction.limits import MEGABYTE
 from reviews.accounts.models import User
-from reviews.checks.services.rechecks import recheck
+from reviews.checks.services import checking
 from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import require_role
@@ -86,7 +86,7 @@ def run(
         more = f" {len(others):,} more {have}." if others else ""
         raise RefusedError(f"{first}{more} Nothing was imported.")
     if report.changes_something:
-        recheck(Invoice.objects.all())
+        checking.recheck_outside_lock(Invoice.objects.all())
     return report
 
 

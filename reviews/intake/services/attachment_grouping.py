@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from extraction.values.identifiers import shape
 from reviews.checks.rules.low_confidence import Thresholds, is_clearly_not_an_invoice
+from reviews.checks.selectors.duplicates import first_with_same_file
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.outbox import notify
@@ -24,7 +25,7 @@ from reviews.invoices.models import LISTED, Filing, Invoice, Reason, State, Stor
 from reviews.invoices.services.enqueue import queue_job
 from reviews.invoices.services.transitions import move
 from reviews.processing.models import Job, Stage
-from reviews.suppliers import selectors as matching
+from reviews.suppliers.selectors import suppliers_for
 
 _MOST_NUMBERS_SHOWN = 10
 
@@ -58,7 +59,7 @@ def group_files(invoice: Invoice) -> bool:
 
 def invoices_named_by(notice: Invoice) -> list[Invoice]:
     """The supplier's invoices whose numbers a statement or a reminder quotes, whenever they arrived."""
-    suppliers = matching.suppliers_for(name=notice.supplier_name, tax_id=notice.supplier_tax_id)
+    suppliers = suppliers_for(name=notice.supplier_name, tax_id=notice.supplier_tax_id)
     theirs = Q(supplier__in=suppliers)
     for name in ("supplier_key", "supplier_tax_id"):
         theirs |= Q(**{name: value}) if (value := getattr(notice, name)) else Q()
@@ -128,7 +129,7 @@ def _file_non_invoices(
         attachment = by_id[invoice.pk]
         is_other, title = is_clearly_not_an_invoice(attachment.reading, thresholds), attachment.reading.title
         if rules.is_only_a_notice(attachment.reading, thresholds):
-            if not matching.first_with_same_file(invoice):  # Otherwise screening stops it as a duplicate.
+            if not first_with_same_file(invoice):  # Otherwise screening stops it as a duplicate.
                 _set_aside(invoice, Filing(title), f"{attachment.reading.kind_reason} It is not payable.")
         elif printed_copy := rules.printed_copy_of(attachment, attachments):
             message = f"This is the e-invoice data of invoice #{printed_copy.invoice_id}."

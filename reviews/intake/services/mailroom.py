@@ -110,8 +110,8 @@ def restore(*, invoice_id: int, actor: User) -> None:
         transitions.require_allowed(invoice, "restore", actor=actor)
         if not can_restore(invoice):
             raise RefusedError("Only a document marked “not an invoice” can be restored.")
-        checking.refresh(invoice)
-        move(invoice, invoice.restore, actor=actor, data=checking.summary(invoice))
+        checking.recheck(invoice)
+        move(invoice, invoice.restore, actor=actor, data=checking.findings_data(invoice))
         mail_tasks.close_if_done(invoice.mail)
 
 

@@ -121,7 +121,7 @@ def _mark_paid(bill: Invoice, receipt: str) -> None:
         "apply_receipt", actor=None, invoice=bill, note=note, changes=before.changes_to(bill.details)
     )
     if bill.state == State.NEEDS_REVIEW:
-        checking.refresh_waiting(Invoice.objects.filter(pk=bill.pk))
+        checking.recheck_in_review(Invoice.objects.filter(pk=bill.pk))
         text = f"A receipt has arrived for {bill}."
         notify(event, mail_tasks.reviewers_or_admins(), text=text, detail=note, path=bill.get_absolute_url())
     elif bill.state not in (State.EXTRACTED, State.FAILED):

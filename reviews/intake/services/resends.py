@@ -18,8 +18,8 @@ def reopen_timed_out(originals: Iterable[Invoice]) -> list[Invoice]:
     for invoice in failed.values():
         if invoice.failure_reason in TIMEOUTS:
             note = "The invoice had timed out, and its file was received again."
-            checking.refresh(invoice)
-            event = move(invoice, invoice.reopen, actor=None, note=note, data=checking.summary(invoice))
+            checking.recheck(invoice)
+            event = move(invoice, invoice.reopen, actor=None, note=note, data=checking.findings_data(invoice))
             text = f"{invoice} is back in review."
             notify(
                 event,

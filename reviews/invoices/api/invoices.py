@@ -14,11 +14,11 @@ from reviews.api.problems import invalid
 from reviews.api.values import DOWNLOAD, KEY_PATTERN, Currency, Day, Moment, Number, Out, QueryId, Text
 from reviews.approvals.selectors import approvers
 from reviews.checks.models import InvoiceFinding
-from reviews.checks.rules.findings import Code
 from reviews.core.text import number_key, order_key
 from reviews.intake.services import idempotency
 from reviews.invoices import models
 from reviews.invoices.api.schemas import (
+    FindingCode,
     Invoice,
     InvoicePage,
     InvoiceSummary,
@@ -42,7 +42,7 @@ class InvoiceFilters(Listing):
     state: list[State] = Field([], max_length=len(State), description="Repeat it for any of several.")
     reason: Reason | None = None
     kind: Kind | None = None
-    finding: Code | None = Field(None, description="The code of an open finding.")
+    finding: FindingCode | None = Field(None, description="The code of an open finding.")
     supplier_id: QueryId | None = None
     invoice_number: Annotated[Number, AfterValidator(number_key)] | None = Field(
         None, description="Case, spaces and punctuation are ignored."

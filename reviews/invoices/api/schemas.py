@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date, datetime
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from django.shortcuts import get_object_or_404
@@ -13,12 +14,14 @@ from reviews.api.paging import Page
 from reviews.api.values import BLANK_IS_NULL, Figure, Out, Text, Username
 from reviews.approvals.models import Verdict
 from reviews.approvals.services import approver_warnings
-from reviews.checks.rules.findings import Code
-from reviews.coding.services import coding
+from reviews.checks.registry import checks_by_code
+from reviews.coding.selectors import invoice_coding
 from reviews.invoices import models
 from reviews.invoices.fields import FIELDS, FieldType
 from reviews.invoices.models import Filing, Reason, Source, State, StoredReading
 from reviews.invoices.selectors import invoice_summary
+
+FindingCode = StrEnum("Code", list(checks_by_code()))  # type: ignore[misc]  # "Code" is its name in the API.
 
 # The roles that see the reader's result on the review page or in evidence packs.
 _READING_ROLES = (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)
@@ -52,7 +55,7 @@ class Choice(Out):
 
 class Finding(Out):
     key: str = Field(description="Identifies the finding in a waiver. Changes with the facts behind it.")
-    code: Code
+    code: FindingCode
     field: Text
     message: str
     other_invoice_id: int | None
@@ -174,7 +177,7 @@ class InvoiceSummary(Out):
     currency: Text
     total: Figure | None = Field(description="Positive on a credit note too.")
     amount_to_pay: Figure | None
-    findings: list[Code] = Field(description="The codes of the open findings.")
+    findings: list[FindingCode] = Field(description="The codes of the open findings.")
     hold_until: date | None
     source: Source
     received_at: datetime
@@ -241,7 +244,7 @@ def invoice_response(invoice_id: int, user: User) -> Invoice:
     return Invoice.from_invoice(
         invoice,
         lines=invoice.details.lines,
-        coding=coding.of(invoice),
+        coding=invoice_coding(invoice),
         file=invoice.document,
         finding_details=list(invoice.findings.all()),
         reading=stored.result if stored else None,

@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from reviews.accounts.models import STAFF, User
 from reviews.audit.models import Event
-from reviews.checks.rules.findings import Code
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import RefusedError
@@ -20,6 +19,7 @@ from reviews.intake.models import Mail, OutgoingServer
 from reviews.invoices.models import Invoice, Reason
 from reviews.notifications import smtp
 from reviews.notifications.models import Delivery
+from reviews.purchasing.rules import MissingOrder
 
 ACTION = "write_to_supplier"
 PURPOSES = {"rejected": "Rejected", "order": "Order number missing", "resend": "Please resend"}
@@ -42,7 +42,7 @@ def suggest_purpose(about: Invoice | Mail) -> str:
         return "resend"
     if about.failure_reason in (Reason.REJECTED, Reason.DUPLICATE, Reason.TOTALS_MISMATCH):
         return "rejected"
-    return "order" if about.findings.filter(code=Code.MISSING_PO).exists() else "resend"
+    return "order" if about.findings.filter(code=MissingOrder.code).exists() else "resend"
 
 
 def draft_email(*, about: Invoice | Mail, purpose: str, actor: User) -> SupplierEmail:

@@ -9,12 +9,10 @@ from extraction.reading import Kind
 from reviews.approvals.selectors import old_rounds
 from reviews.audit.models import Event
 from reviews.checks.models import InvoiceFinding
-from reviews.checks.rules import fraud
-from reviews.checks.rules.findings import Code
-from reviews.checks.services import corrections
+from reviews.checks.rules.fraud import OtherAddressee
+from reviews.checks.selectors import corrections
 from reviews.companies.models import Company, Controls
 from reviews.core.text import one_line
-from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice, State, StoredReading
 from reviews.payments.models import Payment
 from reviews.payments.services import bank_check
@@ -48,7 +46,7 @@ def find_approval_problems(invoices: Collection[Invoice]) -> dict[int, str]:
     unpaid = [invoice for invoice in invoices if invoice.state == State.PAYMENT_READY]
     found = {
         original: f"A correction of it, invoice #{correction}, has not passed review."
-        for original, correction in (corrections.undecided(unpaid) if unpaid else {}).items()
+        for original, correction in (corrections.unreviewed_corrections(unpaid) if unpaid else {}).items()
     }
     unread = "It was approved before the upgrade, and its payment terms have not been read yet."
     return (
@@ -100,13 +98,13 @@ def find_misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
     rows = StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "result_json")
     read = {pk: one_line(msgspec.json.decode(text, type=_Addressed).addressee, 200) for pk, text in rows}
     ours = own_company_names()
-    ruled = InvoiceFinding.objects.filter(invoice__in=invoices, code=Code.OTHER_ADDRESSEE)
+    ruled = InvoiceFinding.objects.filter(invoice__in=invoices, code=OtherAddressee.code)
     waived = set(ruled.exclude(waived_by=None).values_list("invoice", flat=True))
     return {
         pk: finding.message
         for pk, addressee in read.items()
         if addressee and pk not in waived
-        for finding in fraud.signs(InvoiceFields(), fraud.Background(addressee=addressee, own_names=ours))
+        for finding in OtherAddressee().compare(addressee, ours)
     }
 
 

@@ -139,7 +139,7 @@ def _transfer_payments(run_id: int, line: int, statuses: Collection[str]) -> Pay
 def _reverse_and_notify(payments: PaymentQuerySet, status: Payment.Status, actor: User, note: str) -> None:
     for event in reopen_invoices(payments, status, actor=actor, note=note):
         assert event.invoice is not None
-        checking.refresh_waiting(Invoice.objects.filter(pk=event.invoice.pk))
+        checking.recheck_in_review(Invoice.objects.filter(pk=event.invoice.pk))
         text, path = f"The payment of {event.invoice} was {status}.", event.invoice.get_absolute_url()
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=event.note, path=path)
 

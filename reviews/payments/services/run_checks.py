@@ -9,7 +9,10 @@ from extraction.fields.parties.names import name_key
 from extraction.reading import Kind
 from extraction.values.text import squash
 from reviews.checks.models import InvoiceFinding
-from reviews.checks.rules.findings import Code
+from reviews.checks.rules.corrections import CorrectsInvoice
+from reviews.checks.rules.duplicates import PossibleDuplicate
+from reviews.checks.rules.fraud import OtherAddressee
+from reviews.checks.rules.printed_accounts import BankAccountChanged
 from reviews.companies.models import Company
 from reviews.invoices.models import Invoice, StoredReading
 from reviews.payments.services import bank_check, payability
@@ -39,10 +42,10 @@ _CHECKS = {
 }
 _CHECK_OF = {
     "not_by_transfer": "not_paid",
-    Code.POSSIBLE_DUPLICATE: "no_duplicate",
-    Code.CORRECTS_INVOICE: "no_correction",
-    Code.OTHER_ADDRESSEE: "our_company",
-    Code.BANK_ACCOUNT_CHANGED: "verified_account",
+    PossibleDuplicate.code: "no_duplicate",
+    CorrectsInvoice.code: "no_correction",
+    OtherAddressee.code: "our_company",
+    BankAccountChanged.code: "verified_account",
     "other_payee": "verified_account",
 }
 

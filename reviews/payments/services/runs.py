@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
 from reviews.accounts.models import Role, User
-from reviews.checks.services import checking
+from reviews.checks.selectors.duplicates import unreviewed_duplicate
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import KeyReusedError, RefusedError, StaleError
@@ -43,7 +43,9 @@ def create_run(
         raise RefusedError(f"Choose between 1 and {plans.MAX_RUN:,} invoices.")
     bank_check.require_checked()
     # Too slow for the lock. Whatever could make a twin meanwhile sends it back itself.
-    if suspects := [i.pk for i in plans.ready_invoices().filter(pk__in=invoice_ids) if checking.new_twin(i)]:
+    if suspects := [
+        i.pk for i in plans.ready_invoices().filter(pk__in=invoice_ids) if unreviewed_duplicate(i)
+    ]:
         payments.refuse_duplicates(suspects)
     with write_lock():
         if run := PaymentRun.objects.filter(request_key=request_key).first():

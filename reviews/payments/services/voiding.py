@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from reviews.accounts.models import Role, User
 from reviews.audit.models import Event
-from reviews.checks.services.rechecks import recheck
+from reviews.checks.services import checking
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
@@ -73,7 +73,7 @@ def confirm_void(*, run_id: int, actor: User, note: str) -> None:
         reopened = payments.reopen_invoices(run.payments.live(), Payment.Status.VOIDED, actor=asker, note=why)
         text = f"{run} was voided, and its invoices are back in review."
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=why, path=reverse("review_next"))
-    recheck(Invoice.objects.filter(pk__in=[each.invoice_id for each in reopened]))
+    checking.recheck_outside_lock(Invoice.objects.filter(pk__in=[each.invoice_id for each in reopened]))
 
 
 def decline_void(*, run_id: int, actor: User, note: str) -> None:

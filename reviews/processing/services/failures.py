@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from extraction.reading import VERSION as READER_VERSION
 from reviews.accounts.models import Role, User
+from reviews.checks.selectors.duplicates import first_with_same_file
 from reviews.checks.services import checking, originals
 from reviews.core import audit
 from reviews.core.errors import RefusedError
@@ -26,7 +27,6 @@ from reviews.invoices.models import (
 )
 from reviews.invoices.services import transitions
 from reviews.invoices.services.transitions import move
-from reviews.suppliers import selectors as matching
 
 
 def fail(invoice: Invoice, reason: Reason, message: str, *, for_reviewers: bool = False) -> None:
@@ -49,14 +49,14 @@ def fail(invoice: Invoice, reason: Reason, message: str, *, for_reviewers: bool 
 
 def fail_for_bad_file(invoice: Invoice, reason: Reason, message: str, *, attempts: int) -> None:
     invoice.failed_attempts = attempts
-    if original := matching.first_with_same_file(invoice):
+    if original := first_with_same_file(invoice):
         fail_as_duplicate(invoice, original)
     elif reason == Reason.UNREADABLE and MailPart.objects.filter(invoice=invoice).exclude(taken_by=None):
         move(invoice, invoice.fail, reason, message, actor=None, note=message)
         _release_waiting_files(invoice)
-        checking.refresh(invoice)
+        checking.recheck(invoice)
         note = "A person marked this file as an invoice, so it must be keyed by hand."
-        move(invoice, invoice.reopen, actor=None, note=note, data=checking.summary(invoice))
+        move(invoice, invoice.reopen, actor=None, note=note, data=checking.findings_data(invoice))
     else:
         fail(invoice, reason, message)
 
@@ -66,12 +66,12 @@ def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
     is_same_file = original.document_id == invoice.document_id
     if not is_same_file and _has_extra_content(invoice, original):
         invoice.route = Route.REVIEW
-        checking.refresh(invoice)
+        checking.recheck(invoice)
         note = (
             f"This file repeats invoice #{original.pk}, but has more pages and other amounts. "
             "It may need splitting."
         )
-        move(invoice, invoice.request_review, actor=None, note=note, data=checking.summary(invoice))
+        move(invoice, invoice.request_review, actor=None, note=note, data=checking.findings_data(invoice))
         return
     invoice.duplicate_of = original
     if not is_same_file:
@@ -93,7 +93,7 @@ def cancel(*, invoice_id: int, actor: User, note: str) -> None:
     note = clean_note(note, required_to="say why it is cancelled")
     with locked_invoice(invoice_id) as invoice:
         move(invoice, invoice.cancel, note, actor=actor, note=note)
-        originals.reopen(invoice)
+        originals.reopen_original(invoice)
         _release_waiting_files(invoice)
 
 
@@ -151,8 +151,8 @@ def reopen(*, invoice_id: int, actor: User, note: str = "") -> None:
             raise RefusedError("First cancel the invoices that this file was split into.")
         timed_out = invoice.failure_reason in TIMEOUTS
         note = clean_note(note, required_to="" if timed_out else "say why it is reopened")
-        checking.refresh(invoice)
-        move(invoice, invoice.reopen, actor=actor, note=note, data=checking.summary(invoice))
+        checking.recheck(invoice)
+        move(invoice, invoice.reopen, actor=actor, note=note, data=checking.findings_data(invoice))
 
 
 def close(*, invoice_id: int, actor: User, note: str = "") -> None:

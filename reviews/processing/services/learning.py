@@ -17,8 +17,8 @@ from reviews.core.lock import write_lock
 from reviews.core.text import one_line
 from reviews.invoices.models import Invoice, StoredReading
 from reviews.processing.models import Fingerprint, SupplierLesson
-from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import Supplier
+from reviews.suppliers.selectors import suppliers_for
 
 LESSONS_KEPT = 10  # For each supplier.
 
@@ -34,7 +34,7 @@ def lessons_for(reading: Reading, thresholds: Thresholds) -> tuple[Lesson, ...]:
         return ()
     name, tax_id = reading.value("supplier_name") or "", reading.value("supplier_tax_id") or ""
     marked = SupplierLesson.objects.filter(fingerprints__mark__in=reading.fingerprints)
-    supplier_ids = {supplier.pk for supplier in matching.suppliers_for(name=name, tax_id=tax_id)} or set(
+    supplier_ids = {supplier.pk for supplier in suppliers_for(name=name, tax_id=tax_id)} or set(
         marked.values_list("supplier", flat=True)
     )
     if len(supplier_ids) != 1:

@@ -13,7 +13,8 @@ from django.utils import timezone
 from extraction import llm
 from extraction.reading import Reading
 from reviews.accounts.models import Role, User
-from reviews.checks.rules.low_confidence import doubts, gaps, is_clearly_not_an_invoice
+from reviews.checks.rules.low_confidence import is_clearly_not_an_invoice, missing_fields, reading_doubts
+from reviews.checks.selectors.duplicates import first_with_same_file
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import SecretKeyError
@@ -24,7 +25,6 @@ from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.invoices.services.leases import LEASE_TIME, Lease
 from reviews.processing.models import ModelCall, ModelEndpoint
-from reviews.suppliers import selectors as matching
 
 LONGEST_QUEUE = timedelta(seconds=60)  # An invoice that would wait longer skips the model.
 ASSUMED_TOKENS = 4000  # For a reply that reports no usage, which would otherwise escape the budget.
@@ -49,14 +49,12 @@ def tokens_this_month() -> int:
 
 def add_suggestions(reading: Reading, company: Company, lease: Lease) -> Reading:
     """The reading is unchanged if it has no doubts, the model is off, or no answer comes."""
-    fields = {
-        finding.field
-        for finding in (*doubts(reading, company.thresholds), *gaps(InvoiceFields.from_reading(reading)))
-    }
+    fields = {finding.field for finding in reading_doubts(reading, company.thresholds)}
+    fields.update(missing_fields(InvoiceFields.from_reading(reading)))
     if not fields or not (settings := ModelEndpoint.load()).enabled:
         return reading
     invoice = Invoice.objects.get(pk=lease.invoice_id)
-    if is_clearly_not_an_invoice(reading, company.thresholds) or matching.first_with_same_file(invoice):
+    if is_clearly_not_an_invoice(reading, company.thresholds) or first_with_same_file(invoice):
         return reading
     before_request = partial(_wait_for_turn, settings, lease)
     try:

@@ -15,7 +15,7 @@ from extraction.pages.media import XML, EmbeddedFile
 from extraction.reading import Reading
 from extraction.sandbox import SandboxPool
 from invoiceflow import logs
-from reviews.checks.services.context import Dossier
+from reviews.checks.context import InvoiceContext
 from reviews.companies.models import Company
 from reviews.core.canonical import digest
 from reviews.intake.mail.triage import is_einvoice
@@ -155,10 +155,10 @@ def screen(run: PipelineRun) -> None:
     if not run.is_ready_to_screen:
         return
     if run.lease.stage == Stage.SCREEN:
-        screening.screen(Dossier(run.invoice), attempt=run.lease.attempt)
+        screening.screen(InvoiceContext(run.invoice), attempt=run.lease.attempt)
     else:
         with logs.log_attempt(invoice_id=run.invoice.pk, stage=Stage.SCREEN, number=1):
-            screening.screen(Dossier(run.invoice, run.stored_reading), attempt=1)
+            screening.screen(InvoiceContext(run.invoice, run.stored_reading), attempt=1)
 
 
 def queue_screening(run: PipelineRun) -> None:

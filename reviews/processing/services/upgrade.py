@@ -19,10 +19,16 @@ from extraction.pages.media import XML
 from extraction.reading import Reading, Topic
 from extraction.sentences import Sentence
 from reviews.approvals.services import return_to_review
-from reviews.checks.rules.checks import check
-from reviews.checks.rules.findings import Code, Finding
+from reviews.checks.context import InvoiceContext
+from reviews.checks.registry import run_checks
+from reviews.checks.rules.amount_due import AmountRaised, UnexplainedAmount, UnusualPaymentTerm
+from reviews.checks.rules.corrections import CorrectsInvoice
+from reviews.checks.rules.findings import Finding
+from reviews.checks.rules.low_confidence import LowConfidence, SeveralInvoices
+from reviews.checks.rules.new_wording import NewWording
+from reviews.checks.rules.payment_terms import NotByTransfer, OtherPayee
+from reviews.checks.rules.printed_accounts import BankAccountChanged
 from reviews.checks.services import checking, known_wording
-from reviews.checks.services.context import Dossier
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.lock import locked_invoice, write_lock
@@ -37,14 +43,14 @@ HISTORY_LENGTH = 100  # How many of a supplier's latest confirmed invoices count
 _OPEN = (State.EXTRACTED, *WAITING, State.PAYMENT_READY)
 _NEW_FIELDS = ("payment_method", "bank_code", "account_number")
 _PAYMENT_FINDINGS = (
-    Code.UNEXPLAINED_AMOUNT,
-    Code.NOT_BY_TRANSFER,
-    Code.CORRECTS_INVOICE,
-    Code.OTHER_PAYEE,
-    Code.PAYMENT_TERM,
-    Code.AMOUNT_RAISED,
-    Code.BANK_ACCOUNT_CHANGED,
-    Code.SEVERAL_INVOICES,
+    UnexplainedAmount.code,
+    NotByTransfer.code,
+    CorrectsInvoice.code,
+    OtherPayee.code,
+    UnusualPaymentTerm.code,
+    AmountRaised.code,
+    BankAccountChanged.code,
+    SeveralInvoices.code,
 )
 
 logger = logging.getLogger(__name__)
@@ -94,16 +100,11 @@ def _learn_history(supplier: Supplier) -> None:
     with write_lock():
         if _pending_suppliers().filter(pk=supplier.pk).update(has_unread_history=False):
             for stored in with_new_wording:
-                _confirm_wording(Dossier(stored.invoice, stored))
+                known_wording.confirm_wording(InvoiceContext(stored.invoice, stored))
 
 
 def _sentence_signature(sentence: Sentence) -> tuple[str, object]:
     return sentence.key, sentence.is_in_head and (round(sentence.box.left, 2), round(sentence.box.top, 2))
-
-
-def _confirm_wording(dossier: Dossier) -> None:
-    if dossier.reading and dossier.invoice.supplier_id:
-        known_wording.confirm(dossier.invoice, dossier.reading, dossier.wording, dossier.remarks, {})
 
 
 def _upgrade_invoice(invoice_id: int) -> None:
@@ -163,7 +164,7 @@ def _check_again(invoice: Invoice, reading: Reading) -> None:
     invoice.details = replace(before, **values)
     audit.record("reread", actor=None, invoice=invoice, changes=before.changes_to(invoice.details))
     if invoice.state == State.NEEDS_REVIEW:
-        checking.refresh(invoice)
+        checking.recheck(invoice)
     elif invoice.state in PAYABLE:
         _check_approved(invoice, is_amount_changed=invoice.amount_to_pay != paying)
     if invoice.state in PAYABLE:  # The checks may rematch the supplier and its terms; keep what was approved.
@@ -172,8 +173,9 @@ def _check_again(invoice: Invoice, reading: Reading) -> None:
 
 def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
     assert invoice.round is not None
-    dossier, approved = Dossier(invoice), invoice.round.snapshot
-    findings = check(checking.gather(dossier))
+    context, approved = InvoiceContext(invoice), invoice.round.snapshot
+    checking.link_invoice(context)
+    findings = run_checks(context)
     waived = set(invoice.findings.exclude(waived_by=None).values_list("key", flat=True))
     reasons = [f.message for f in findings if f.key not in waived and _affects_payment(f, invoice)]
     if is_amount_changed:
@@ -185,11 +187,11 @@ def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
             invoice, actor=None, note=" ".join(["Checked again after the upgrade.", *reasons])
         )
     elif invoice.state == State.PAYMENT_READY:
-        _confirm_wording(dossier)
+        known_wording.confirm_wording(context)
 
 
 def _affects_payment(finding: Finding, invoice: Invoice) -> bool:
-    if finding.code is Code.NEW_WORDING:
+    if finding.code == NewWording.code:
         return invoice.reviewed_at is None
-    is_doubt = finding.code is Code.LOW_CONFIDENCE and finding.field in ("amount_due", "payment_method")
+    is_doubt = finding.code == LowConfidence.code and finding.field in ("amount_due", "payment_method")
     return is_doubt or finding.code in _PAYMENT_FINDINGS

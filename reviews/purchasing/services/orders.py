@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from reviews.accounts.models import User
 from reviews.approvals.services import return_to_review
-from reviews.checks.services.rechecks import recheck
+from reviews.checks.services import checking
 from reviews.companies.models import Controls
 from reviews.core import audit, money
 from reviews.core.errors import RefusedError
@@ -34,27 +34,27 @@ def save(
     is_closed: bool = False,
     order_id: int | None = None,
 ) -> PurchaseOrder:
-    require_role(actor, *suppliers.KEEPERS)
+    require_role(actor, *suppliers.EDITOR_ROLES)
     values = {"number": number, "currency": currency, "amount": amount, "is_closed": is_closed}
     with write_lock():
         order = PurchaseOrder.objects.get(pk=order_id) if order_id else PurchaseOrder()
         affected = _put_on_file(order, supplier.pk, values, actor)
-    recheck(affected)
+    checking.recheck_outside_lock(affected)
     return order
 
 
 def change(*, order_id: int, values: Mapping[str, Any], actor: User) -> PurchaseOrder:
     """`values` has any of number, supplier_id, currency, amount and is_closed. The rest stay as they are."""
-    require_role(actor, *suppliers.KEEPERS)
+    require_role(actor, *suppliers.EDITOR_ROLES)
     with write_lock():
         order = PurchaseOrder.objects.get(pk=order_id)
         values = {"number": order.number, "currency": order.currency, "amount": order.amount, **values}
         affected = _put_on_file(order, values.get("supplier_id", order.supplier_id), values, actor)
-    recheck(affected)
+    checking.recheck_outside_lock(affected)
     return order
 
 
-def write(
+def write_order(
     order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], actor: User | None
 ) -> audit.PendingEvent | None:
     """Save it under the caller's lock. Gives the event for the caller to append, if anything changed."""
@@ -81,7 +81,7 @@ def write(
     )
 
 
-def recall_misfits(entries: Collection[audit.PendingEvent]) -> None:
+def send_back_uncovered(entries: Collection[audit.PendingEvent]) -> None:
     """Send back the unpaid invoices that an order no longer covers, newest first. Closing recalls none."""
     keys = [
         e.subject.key for e in entries if isinstance(e.subject, PurchaseOrder) and is_tightened(e.changes)
@@ -109,9 +109,9 @@ def _put_on_file(
     if other := namesakes.exclude(pk=order.pk or 0).first():
         raise RefusedError(f"Order {other} is on file already.")
     is_first, old_key = not PurchaseOrder.objects.exists(), order.key
-    if entry := write(order, suppliers.current(supplier_id), values, actor):
+    if entry := write_order(order, suppliers.get_unmerged(supplier_id), values, actor):
         audit.append([entry])
-        recall_misfits([entry])
+        send_back_uncovered([entry])
     quoting = Invoice.objects.exclude(order_key="")  # From the first order on, each must be on file.
     return quoting if is_first else quoting.filter(order_key__in=[old_key, order.key])
 

@@ -6,13 +6,12 @@ from enum import StrEnum
 
 from extraction.reading import Reading
 from reviews.audit.models import Event
-from reviews.checks.rules.findings import Code
-from reviews.checks.rules.low_confidence import doubts
+from reviews.checks.rules.low_confidence import LowConfidence, SpotCheck, reading_doubts
 from reviews.companies.models import Company
 from reviews.invoices.models import Invoice, Reason, State, StoredReading
 
 SAMPLE_SIZE = 2000
-_THRESHOLD_FINDINGS = (Code.LOW_CONFIDENCE, Code.SPOT_CHECK)
+_THRESHOLD_FINDINGS = (LowConfidence.code, SpotCheck.code)
 _REJECTION_REASONS = (Reason.REJECTED, Reason.DUPLICATE, Reason.NOT_AN_INVOICE, Reason.TOTALS_MISMATCH)
 
 
@@ -59,7 +58,7 @@ def preview(*, current: Company, proposed: Company) -> ThresholdPreview:
     passing_now, passing_proposed = set[int](), set[int]()
     for invoice_id, reading in _readings(sample.keys() - _needing_review_anyway(sample)):
         for company, passing in ((current, passing_now), (proposed, passing_proposed)):
-            if not any(doubts(reading, company.thresholds)):
+            if not reading_doubts(reading, company.thresholds):
                 passing.add(invoice_id)
     return ThresholdPreview(
         sample_size=len(sample),

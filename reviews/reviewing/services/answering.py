@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from reviews.accounts.models import User
+from reviews.checks.context import InvoiceContext
 from reviews.checks.models import InvoiceFinding
-from reviews.checks.rules.findings import Choice, Code, pick
+from reviews.checks.rules.findings import FindingChoice, pick_choice
+from reviews.checks.rules.new_wording import NewWording
 from reviews.checks.rules.payment_terms import ALWAYS, PAY_PAYEE, payee_remark
-from reviews.checks.rules.wording import Meaning
+from reviews.checks.rules.wording import WordingMeaning
 from reviews.checks.services import known_wording
-from reviews.checks.services.context import Dossier
 from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import clean_note
@@ -42,16 +43,17 @@ def record_answers(
         changed.append(finding)
     for finding in changed:
         _apply_answer(finding, invoice, actor)
-    if any(finding.code == Code.NEW_WORDING for finding in changed):
-        dossier = Dossier(invoice)
-        known_wording.remember_meanings(invoice, dossier.wording, dossier.answers)
+    if any(finding.code == NewWording.code for finding in changed):
+        known_wording.remember_meanings(InvoiceContext(invoice))
     invoice.revision += bool(changed)
     return bool(changed)
 
 
 def propose_printed_account(invoice: Invoice, actor: User, *, holder: str) -> bool:
     """An empty `holder` means the supplier itself. False if there is nothing to propose."""
-    if not (invoice.supplier and (printed := bank_accounts.to_propose(invoice.details, invoice.supplier))):
+    if not (
+        invoice.supplier and (printed := bank_accounts.account_to_propose(invoice.details, invoice.supplier))
+    ):
         return False
     account = bank_accounts.propose(
         supplier=invoice.supplier,
@@ -65,8 +67,8 @@ def propose_printed_account(invoice: Invoice, actor: User, *, holder: str) -> bo
     return True
 
 
-def _find_choice(finding: InvoiceFinding, answer: str) -> Choice | None:
-    choice = pick(finding.choices, answer or finding.answer)
+def _find_choice(finding: InvoiceFinding, answer: str) -> FindingChoice | None:
+    choice = pick_choice(finding.choices, answer or finding.answer)
     if answer and not choice and answer != finding.answer:
         offered = ", ".join(each.value for each in finding.choices) or "none"
         raise RefusedError(f"“{answer}” is not an answer to “{finding.message}” The choices are: {offered}.")
@@ -76,7 +78,7 @@ def _find_choice(finding: InvoiceFinding, answer: str) -> Choice | None:
 def _apply_answer(finding: InvoiceFinding, invoice: Invoice, actor: User) -> None:
     if finding.answer == ALWAYS and invoice.supplier:
         audit.save_and_record(invoice.supplier, {"payment_method": invoice.payment_method}, actor=actor)
-    elif finding.answer == PAY_PAYEE and (remark := payee_remark(Dossier(invoice).remarks)):
+    elif finding.answer == PAY_PAYEE and (remark := payee_remark(InvoiceContext(invoice).remarks)):
         propose_printed_account(invoice, actor, holder=remark.value)
 
 
@@ -84,13 +86,13 @@ def undo_withdrawn(invoice: Invoice, details: InvoiceFields, answers: Mapping[st
     """When an answer about new wording changes, restore the read values that the old answer had replaced."""
     withdrawn = {
         finding.answer
-        for finding in invoice.findings.filter(code=Code.NEW_WORDING, key__in=answers)
+        for finding in invoice.findings.filter(code=NewWording.code, key__in=answers)
         if answers[finding.key] not in ("", finding.answer)
-    } - {"", Meaning.NOTHING}
-    if not (withdrawn and (reading := Dossier(invoice).reading)):
+    } - {"", WordingMeaning.NOTHING}
+    if not (withdrawn and (reading := InvoiceContext(invoice).reading)):
         return details
     as_read = InvoiceFields.from_reading(reading)
-    if Meaning.ALREADY_PAID in withdrawn and details.amount_due == 0:
+    if WordingMeaning.ALREADY_PAID in withdrawn and details.amount_due == 0:
         details = replace(details, amount_due=as_read.amount_due)
     if details.payment_method in withdrawn:
         details = replace(details, payment_method=as_read.payment_method)

@@ -1,20 +1,22 @@
 """Correct, submit or reject an invoice that needs review."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from django.utils import timezone
 
 from reviews.accounts.models import User
 from reviews.approvals.services import rounds
+from reviews.checks.context import InvoiceContext
 from reviews.checks.models import InvoiceFinding
-from reviews.checks.rules.checks import Facts, answered, check
-from reviews.checks.rules.findings import Code
+from reviews.checks.registry import apply_answers
+from reviews.checks.rules.amount_due import UnexplainedAmount
+from reviews.checks.rules.duplicates import PossibleDuplicate
+from reviews.checks.rules.new_wording import FirstInvoice, NewWording
 from reviews.checks.rules.payment_terms import payee_remark
 from reviews.checks.services import checking, known_wording, originals
-from reviews.checks.services.context import Dossier
-from reviews.checks.services.rechecks import recheck
-from reviews.coding.rules import Coding, faults, imbalance, in_percentages
+from reviews.coding.rules import Coding, coding_errors, imbalance, in_percentages
+from reviews.coding.selectors import invoice_coding
 from reviews.coding.services import coding
 from reviews.core import audit
 from reviews.core.errors import RefusedError
@@ -27,9 +29,10 @@ from reviews.invoices.services.transitions import move
 from reviews.processing.services import learning
 from reviews.reviewing.services import answering
 from reviews.suppliers.models import Supplier
+from reviews.suppliers.selectors import match_supplier, possible_invoices
 from reviews.suppliers.services import bank_accounts, default_coding, suppliers
 
-_ANSWERED_BY_HISTORY = (Code.FIRST_INVOICE, Code.NEW_WORDING, Code.UNEXPLAINED_AMOUNT)
+_ANSWERED_BY_HISTORY = (FirstInvoice.code, NewWording.code, UnexplainedAmount.code)
 
 
 class OpenFindingsError(RefusedError):
@@ -58,7 +61,7 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
     """Save the review and run the checks again. The invoice stays with the reviewers."""
     if fault := next(review.details.errors(), None):
         raise RefusedError(fault[1])
-    if problem := next(faults(review.coding or ()), None):
+    if problem := next(coding_errors(review.coding or ()), None):
         raise RefusedError(problem)
     with locked_invoice(invoice_id) as invoice:
         transitions.require_allowed(invoice, "correct", actor=actor)
@@ -67,10 +70,12 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
         invoice.details = review.details.with_amount_due_updated(before)
         if review.all_answers:
             invoice.details = answering.undo_withdrawn(invoice, invoice.details, review.all_answers)
-            invoice.details = answered(preview_facts(invoice, review, before), review.all_answers)
+            invoice.details = apply_answers(preview_context(invoice, review, before), review.all_answers)
         changes = before.changes_to(invoice.details)
         confirmed = sorted(review.confirmed - {*invoice.confirmed_fields, *changes})
-        recoded = {} if review.coding is None else coding.changes(coding.of(invoice), review.coding)
+        recoded = (
+            {} if review.coding is None else coding.coding_changes(invoice_coding(invoice), review.coding)
+        )
         invoice.confirmed_fields = sorted({*_still_confirmed(invoice, changes), *review.confirmed})
         changes |= recoded
         if changes or confirmed:
@@ -78,28 +83,29 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
         new_supplier = _add_supplier(invoice, review, actor)
         proposed = _propose_account(invoice, review, actor)
         _save_coding(invoice, review, actor, is_changed=bool(recoded))
-        checking.store(invoice, check(checking.gather(Dossier(invoice, typed_answers=review.answers))))
+        checking.recheck(invoice, context=InvoiceContext(invoice, typed_answers=review.answers))
         if waived := answering.record_answers(invoice, review.waivers, review.all_answers, actor):
-            checking.refresh(invoice)
+            checking.recheck(invoice)
         invoice.save()
         if changes or confirmed or new_supplier or proposed or waived:
             invoice.editors.add(actor)
     if invoice.supplier and (new_supplier or any(review.answers.values())):
-        suppliers.recheck_invoices(invoice.supplier)
+        checking.recheck_outside_lock(possible_invoices(invoice.supplier))
     return invoice
 
 
-def preview_facts(invoice: Invoice, review: ReviewInput, before: InvoiceFields) -> Facts:
-    """The facts as they will be once the review is saved. `invoice.details` holds the new values already."""
-    facts = checking.gather(Dossier(invoice, typed_answers=review.answers))
-    facts = replace(facts, confirmed=_still_confirmed(invoice, before.changes_to(facts.details)))
-    if review.add_supplier and not facts.suppliers:
-        facts = facts.with_new_supplier(po_required=review.po_required)
-    if review.propose_account and bank_accounts.to_propose(facts.details, invoice.supplier):
-        facts = facts.with_proposed_account(
+def preview_context(invoice: Invoice, review: ReviewInput, before: InvoiceFields) -> InvoiceContext:
+    """The context as they will be once the review is saved. `invoice.details` holds the new values already."""
+    context = InvoiceContext(invoice, typed_answers=review.answers)
+    checking.link_invoice(context)
+    context.confirmed_fields = _still_confirmed(invoice, before.changes_to(context.details))
+    if review.add_supplier and not context.candidate_suppliers:
+        context.assume_new_supplier(po_required=review.po_required)
+    if review.propose_account and bank_accounts.account_to_propose(context.details, invoice.supplier):
+        context.assume_proposed_account(
             is_first=not (invoice.supplier and invoice.supplier.accounts.exists())
         )
-    return facts
+    return context
 
 
 def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> Invoice:
@@ -107,20 +113,19 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
     with locked_invoice(invoice_id) as invoice:
         transitions.require_allowed(invoice, "submit", actor=actor)
         require_revision(invoice, revision)
-        dossier = Dossier(invoice)
-        checking.store(invoice, check(checking.gather(dossier)))
-        open_findings = list(invoice.findings.filter(waived_by=None).exclude(code=Code.FIRST_INVOICE))
+        context = InvoiceContext(invoice)
+        checking.recheck(invoice, context=context)
+        open_findings = list(invoice.findings.filter(waived_by=None).exclude(code=FirstInvoice.code))
         if not open_findings:
             invoice.findings.filter(waived_by=None).update(waived_by=actor)
-            originals.cancel(invoice, actor)
-            duplicates = invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE, other_invoice__isnull=False)
+            originals.cancel_original(invoice, actor)
+            duplicates = invoice.findings.filter(code=PossibleDuplicate.code, other_invoice__isnull=False)
             invoice.discriminator = invoice.pk if duplicates.exclude(other_invoice__state=State.FAILED) else 0
             invoice.editors.add(actor)
             _record_corrections(invoice)
             data = {"discriminator": invoice.discriminator}
-            rounds.open_round(dossier, invoice.submit, actor=actor, note=note, data=data)
-            if reading := dossier.reading:
-                known_wording.confirm(invoice, reading, dossier.wording, dossier.remarks, dossier.answers)
+            rounds.open_round(context, invoice.submit, actor=actor, note=note, data=data)
+            known_wording.confirm_wording(context)
         else:
             invoice.save()
     if open_findings:  # Raised outside the transaction, so that findings which are new are kept.
@@ -129,7 +134,7 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
         )
     learning.learn_from_review(invoice)
     asked = InvoiceFinding.objects.filter(code__in=_ANSWERED_BY_HISTORY, invoice__state=State.NEEDS_REVIEW)
-    recheck(
+    checking.recheck_outside_lock(
         Invoice.objects.filter(pk__in=asked.filter(invoice__supplier=invoice.supplier_id).values("invoice"))
     )
     return invoice
@@ -146,11 +151,11 @@ def reject(
         transitions.require_allowed(invoice, "correct", actor=actor)
         require_revision(invoice, revision)
         if reason == Reason.DUPLICATE and (
-            duplicate := invoice.findings.filter(code=Code.POSSIBLE_DUPLICATE).first()
+            duplicate := invoice.findings.filter(code=PossibleDuplicate.code).first()
         ):
             invoice.duplicate_of_id = duplicate.other_invoice_id
         move(invoice, invoice.reject, reason, note, actor=actor, note=note)
-        originals.reopen(invoice)
+        originals.reopen_original(invoice)
 
 
 def changes_since_reading(invoice: Invoice) -> Changes:
@@ -162,10 +167,14 @@ def changes_since_reading(invoice: Invoice) -> Changes:
 
 def _add_supplier(invoice: Invoice, review: ReviewInput, actor: User) -> Supplier | None:
     """Match the invoice's supplier. If there is no match and the reviewer asked, create the supplier."""
-    if checking.identify(invoice).suppliers or not review.add_supplier:
+    match = match_supplier(invoice.details)
+    invoice.set_supplier(match.supplier)
+    if match.suppliers or not review.add_supplier:
         return None
     values = {"name": review.details.supplier_name, "tax_id": review.details.supplier_tax_id}
-    invoice.supplier = suppliers.write(Supplier(), {**values, "po_required": review.po_required}, actor)
+    invoice.supplier = suppliers.write_supplier(
+        Supplier(), {**values, "po_required": review.po_required}, actor
+    )
     audit.record("add_its_supplier", actor=actor, invoice=invoice)
     return invoice.supplier
 
@@ -173,7 +182,7 @@ def _add_supplier(invoice: Invoice, review: ReviewInput, actor: User) -> Supplie
 def _propose_account(invoice: Invoice, review: ReviewInput, actor: User) -> bool:
     if not review.propose_account:
         return False
-    remark = payee_remark(Dossier(invoice, typed_answers=review.answers).remarks)
+    remark = payee_remark(InvoiceContext(invoice, typed_answers=review.answers).remarks)
     return answering.propose_printed_account(invoice, actor, holder=remark.value if remark else "")
 
 
@@ -187,8 +196,8 @@ def _save_coding(invoice: Invoice, review: ReviewInput, actor: User, *, is_chang
     """Save the coding that the reviewer saw, even if they have just changed the supplier."""
     if review.coding is None:
         return
-    if is_changed or review.make_usual or review.coding != coding.of(invoice):
-        coding.store(invoice, review.coding)
+    if is_changed or review.make_usual or review.coding != invoice_coding(invoice):
+        coding.store_coding(invoice, review.coding)
     if review.make_usual and invoice.supplier_id:
         if invoice.total and (problem := imbalance(review.coding, invoice.total, invoice.currency)):
             raise RefusedError(f"It cannot be the usual coding yet. {problem}")

@@ -8,20 +8,20 @@ from decimal import Decimal
 from django import forms
 
 from extraction.reading import Alternative, Field, Kind, Reading, Topic
-from reviews.checks.rules.checks import Facts, answered, check
+from reviews.checks.context import InvoiceContext
+from reviews.checks.registry import apply_answers, run_checks
 from reviews.checks.rules.findings import Finding, Remedy
-from reviews.checks.rules.low_confidence import wrong_sums
-from reviews.coding.services import coding
+from reviews.checks.rules.low_confidence import mismatched_totals
+from reviews.coding.checks import check_coding
 from reviews.coding.views import splits
-from reviews.companies.models import Company
 from reviews.core import money
 from reviews.invoices.fields import FIELDS, Changes, FieldGroup, InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.reviewing.forms import ReviewForm
 from reviews.reviewing.services.answering import undo_withdrawn
-from reviews.reviewing.services.review import ReviewInput, preview_facts
-from reviews.suppliers import selectors as matching
+from reviews.reviewing.services.review import ReviewInput, preview_context
 from reviews.suppliers.models import Supplier
+from reviews.suppliers.selectors import similar_suppliers, suppliers_for
 from reviews.suppliers.services import bank_accounts
 from reviews.ui.forms.fields import AmbiguousValueError
 
@@ -50,11 +50,11 @@ class Question:
 
     @property
     def can_be_confirmed(self) -> bool:
-        return self.finding.code.remedy is Remedy.CONFIRM
+        return self.finding.check.remedy is Remedy.CONFIRM
 
     @property
     def can_be_waived(self) -> bool:
-        return self.finding.code.remedy is Remedy.WAIVE
+        return self.finding.check.remedy is Remedy.WAIVE
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,35 +98,33 @@ class Workbench:
 
 def build_workbench(form: ReviewForm) -> Workbench:
     """Preview the page as it would be if the typed values were saved."""
-    invoice, review, facts = _preview(form)
+    invoice, review, context = _preview(form)
     saved = list(form.invoice.findings.values_list("key", "waiver_note", "answer"))
     waivers = {key: note for key, note, _ in saved} | dict(review.waivers)
     answers = {key: answer for key, _, answer in saved} | dict(review.answers)
-    questions = [Question(f, waivers.get(f.key, ""), answers.get(f.key, "")) for f in check(facts)]
-    to_save = answered(facts, review.all_answers)
+    questions = [Question(f, waivers.get(f.key, ""), answers.get(f.key, "")) for f in run_checks(context)]
+    to_save = apply_answers(context, review.all_answers)
     invoice.payment_method = to_save.payment_method  # The preview's copy, which is never saved.
     supplier, implied = invoice.supplier, review.details.changes_to(to_save)
     is_coding_valid = form.coding.is_valid()
     typed_coding = form.coding.coding() if is_coding_valid else ()
-    coding_findings = coding.findings(invoice, typed_coding, Company.load()) if is_coding_valid else ()
-    similar = [] if supplier else matching.similar_suppliers(invoice.supplier_name)
+    coding_findings = check_coding(invoice, typed_coding) if is_coding_valid else ()
+    similar = [] if supplier else similar_suppliers(invoice.supplier_name)
     return Workbench(
-        rows={name: _build_row(form, name, facts.reading, questions, similar, implied) for name in FIELDS},
+        rows={name: _build_row(form, name, context.reading, questions, similar, implied) for name in FIELDS},
         questions=tuple(question for question in questions if not question.finding.field),
         supplier=supplier,
-        can_add_supplier=not matching.suppliers_for(
-            name=invoice.supplier_name, tax_id=invoice.supplier_tax_id
-        ),
-        can_propose_account=bank_accounts.to_propose(facts.details, supplier) is not None,
+        can_add_supplier=not suppliers_for(name=invoice.supplier_name, tax_id=invoice.supplier_tax_id),
+        can_propose_account=bank_accounts.account_to_propose(context.details, supplier) is not None,
         payment=_describe_payment(to_save, invoice.method_to_pay),
         account_field="iban" if invoice.iban else "account_number",
-        sums=tuple(_check_sums(facts.details, facts.reading)),
+        sums=tuple(_check_sums(context.details, context.reading)),
         coding_questions=tuple(Question(finding, "") for finding in coding_findings),
-        splits=splits.notes(invoice, typed_coding, has_supplier=facts.supplier is not None),
+        splits=splits.notes(invoice, typed_coding, has_supplier=context.supplier is not None),
     )
 
 
-def _preview(form: ReviewForm) -> tuple[Invoice, ReviewInput, Facts]:
+def _preview(form: ReviewForm) -> tuple[Invoice, ReviewInput, InvoiceContext]:
     invoice = Invoice.objects.get(pk=form.invoice.pk)
     before = invoice.details
     if form.is_bound:
@@ -138,7 +136,7 @@ def _preview(form: ReviewForm) -> tuple[Invoice, ReviewInput, Facts]:
     )
     typed = review.details.with_amount_due_updated(before)
     invoice.details = undo_withdrawn(invoice, typed, review.all_answers)
-    return invoice, review, preview_facts(invoice, review, before)
+    return invoice, review, preview_context(invoice, review, before)
 
 
 def _build_row(
@@ -219,7 +217,7 @@ def _describe_payment(details: InvoiceFields, method: str) -> str:
 
 
 def _check_sums(details: InvoiceFields, reading: Reading | None) -> Iterator[tuple[bool, str]]:
-    if None not in (details.subtotal, details.tax, details.total) and not any(wrong_sums(details, reading)):
+    if None not in (details.subtotal, details.tax, details.total) and not mismatched_totals(details, reading):
         yield True, "Subtotal and tax add up to the total."
     if details.lines:
         lines = sum(line.amount for line in details.lines)

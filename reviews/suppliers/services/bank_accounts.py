@@ -10,9 +10,8 @@ from reviews.accounts.models import STAFF, Role, User
 from reviews.approvals.services import return_to_review
 from reviews.audit.models import Event
 from reviews.checks.rules import printed_accounts
-from reviews.checks.rules.printed_accounts import SORT_CODE_DIGITS, Numbers
+from reviews.checks.rules.printed_accounts import SORT_CODE_DIGITS, AccountNumbers
 from reviews.checks.services import checking
-from reviews.checks.services.rechecks import recheck
 from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
@@ -29,12 +28,12 @@ from reviews.suppliers.services import suppliers
 Status = BankAccount.Status
 
 
-def to_propose(details: InvoiceFields, supplier: Supplier | None) -> Numbers | None:
+def account_to_propose(details: InvoiceFields, supplier: Supplier | None) -> AccountNumbers | None:
     """The account in an invoice's fields, if it is complete and the supplier does not have it on file."""
     if not (printed := next(iter(printed_accounts.in_fields(details)), None)):
         return None
     try:
-        checked_numbers(printed.iban, printed.bank_code, printed.account_number)
+        clean_numbers(printed.iban, printed.bank_code, printed.account_number)
     except RefusedError:
         return None
     on_file = supplier.accounts.in_use() if supplier else ()
@@ -51,10 +50,10 @@ def propose(
     holder_name: str = "",
     is_savings: bool = False,
 ) -> BankAccount:
-    require_role(actor, *suppliers.KEEPERS)
-    numbers = checked_numbers(iban, routing_number, account_number)
+    require_role(actor, *suppliers.EDITOR_ROLES)
+    numbers = clean_numbers(iban, routing_number, account_number)
     with write_lock():
-        supplier = suppliers.current(supplier.pk)
+        supplier = suppliers.get_unmerged(supplier.pk)
         if supplier.accounts.in_use().filter(**numbers).exists():
             raise RefusedError("That account is on file already.")
         account = BankAccount(
@@ -64,8 +63,8 @@ def propose(
             proposed_by=actor,
             **numbers,
         )
-        add_and_ask(account)
-        checking.refresh_waiting(supplier.invoices.all())
+        add_and_notify(account)
+        checking.recheck_in_review(supplier.invoices.all())
     return account
 
 
@@ -75,7 +74,7 @@ def verify(*, account_id: int, actor: User, note: str) -> None:
     with write_lock():
         account = BankAccount.objects.get(pk=account_id)
         _verify(account, actor, note)
-        checking.refresh_waiting(account.supplier.invoices.all())
+        checking.recheck_in_review(account.supplier.invoices.all())
 
 
 def verify_batch(*, account_ids: Collection[int], actor: User, note: str) -> None:
@@ -85,12 +84,16 @@ def verify_batch(*, account_ids: Collection[int], actor: User, note: str) -> Non
         raise RefusedError("Tick at least one account first.")
     note = clean_note(note, required_to="say what you checked them against")
     with write_lock():
-        batch = BankAccount.objects.fit_for_a_batch().filter(pk__in=account_ids).select_related("supplier")
+        batch = (
+            BankAccount.objects.verifiable_in_batch().filter(pk__in=account_ids).select_related("supplier")
+        )
         if len(batch) != len(set(account_ids)):
             raise StaleError("Some of these accounts can no longer be verified together. None was verified.")
         for account in batch:
             _verify(account, actor, note)
-    recheck(Invoice.objects.filter(supplier__in={account.supplier_id for account in batch}))
+    checking.recheck_outside_lock(
+        Invoice.objects.filter(supplier__in={account.supplier_id for account in batch})
+    )
 
 
 def retire(*, account_id: int, actor: User, note: str) -> None:
@@ -100,12 +103,12 @@ def retire(*, account_id: int, actor: User, note: str) -> None:
     with write_lock():
         account = BankAccount.objects.get(pk=account_id)
         mark_retired(account, actor=actor, note=note)
-        checking.refresh_waiting(account.supplier.invoices.all())
+        checking.recheck_in_review(account.supplier.invoices.all())
         paid_there = Invoice.objects.filter(round__bank_account=account)
         return_to_review.send_back_unpaid(paid_there, f"{actor} retired its bank account: {note}")
 
 
-def add_all(new: Sequence[BankAccount]) -> list[Event]:
+def add_accounts(new: Sequence[BankAccount]) -> list[Event]:
     """Put new accounts with checked numbers on file, unverified. The caller holds the write lock."""
     return audit.append(
         audit.PendingEvent(
@@ -118,9 +121,9 @@ def add_all(new: Sequence[BankAccount]) -> list[Event]:
     )
 
 
-def add_and_ask(account: BankAccount) -> None:
+def add_and_notify(account: BankAccount) -> None:
     """Add one, and ask the payers to verify it."""
-    (event,), supplier = add_all([account]), account.supplier
+    (event,), supplier = add_accounts([account]), account.supplier
     text = f"A bank account of {supplier} needs a second person to verify it."
     notify(event, User.objects.holding(Role.PAYER), text=text, path=supplier.get_absolute_url())
 
@@ -139,7 +142,7 @@ def mark_retired(account: BankAccount, *, actor: User, note: str) -> None:
         notify(event, User.objects.holding(Role.PAYER), text=text, detail=note, path=reverse("payments"))
 
 
-def checked_numbers(iban: str, routing_number: str, account_number: str) -> dict[str, str]:
+def clean_numbers(iban: str, routing_number: str, account_number: str) -> dict[str, str]:
     iban, routing_number, account_number = map(identifier_key, (iban, routing_number, account_number))
     if bool(iban) == bool(routing_number or account_number):
         raise RefusedError("Enter either an IBAN, or a sort code or routing number with an account number.")

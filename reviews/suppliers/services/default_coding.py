@@ -5,7 +5,8 @@ import msgspec
 from reviews.accounts.models import User
 from reviews.checks.services import checking
 from reviews.coding.models import UsualCoding
-from reviews.coding.rules import WHOLE, Coding, faults, unusable_codes
+from reviews.coding.rules import WHOLE, Coding, coding_errors, unusable_codes
+from reviews.coding.selectors import chart_for, supplier_coding
 from reviews.coding.services import coding
 from reviews.core import audit
 from reviews.core.errors import RefusedError
@@ -16,21 +17,21 @@ from reviews.suppliers.services import suppliers
 
 def save(*, supplier_id: int, splits: Coding, actor: User) -> None:
     """No splits means that it has none."""
-    require_role(actor, *suppliers.KEEPERS)
+    require_role(actor, *suppliers.EDITOR_ROLES)
     with write_lock():
         if problem := _problem(splits):
             raise RefusedError(problem)
-        supplier = suppliers.current(supplier_id)
-        if changes := coding.changes(coding.usual(supplier_id), splits):
+        supplier = suppliers.get_unmerged(supplier_id)
+        if changes := coding.coding_changes(supplier_coding(supplier_id), splits):
             supplier.usual_codings.all().delete()
             if splits:
                 UsualCoding.objects.create(supplier=supplier, splits_json=msgspec.to_builtins(splits))
             audit.record("set_usual_coding", actor=actor, subject=supplier, changes=changes)
-            checking.refresh_waiting(supplier.invoices.filter(coding=None))
+            checking.recheck_in_review(supplier.invoices.filter(coding=None))
 
 
 def _problem(splits: Coding) -> str:
-    if problems := [*faults(splits), *unusable_codes(splits, coding.chart_for(splits)).values()]:
+    if problems := [*coding_errors(splits), *unusable_codes(splits, chart_for(splits)).values()]:
         return problems[0]
     if any(split.amount for split in splits):
         return "A usual coding must fit any total, so give percentages, such as 60%."

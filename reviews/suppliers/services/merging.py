@@ -2,16 +2,16 @@
 
 from reviews.accounts.models import Role, User
 from reviews.approvals.services import return_to_review
+from reviews.checks.selectors.duplicates import unreviewed_duplicate
 from reviews.checks.services import checking, known_wording
-from reviews.checks.services.rechecks import recheck
 from reviews.core import audit
 from reviews.core.errors import RefusedError
 from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import write_lock
 from reviews.core.outbox import notify
 from reviews.invoices.models import Invoice, State
-from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.selectors import MERGE_NOTE
 from reviews.suppliers.services import bank_accounts, suppliers
 
 _GONE = (State.EXPORTED, State.PAID)
@@ -21,10 +21,10 @@ _MOVED = ("aliases", "lessons", "orders", "paid_invoices", "usual_codings")  # A
 
 def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
     """The first record stays only for the trail. Its unpaid invoices need approving anew."""
-    require_role(actor, *suppliers.KEEPERS)
+    require_role(actor, *suppliers.EDITOR_ROLES)
     note = clean_note(note, required_to="say how you know that they are one supplier")
     with write_lock():
-        merged, kept = suppliers.current(supplier_id), suppliers.current(into_id)
+        merged, kept = suppliers.get_unmerged(supplier_id), suppliers.get_unmerged(into_id)
         _refuse_an_unsafe_merge(merged, kept)
         merged.merged_into = kept
         merged.save()
@@ -33,14 +33,14 @@ def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
         audit.record("merge_supplier", actor=actor, subject=kept, note=note, data=data)
         _move_records(merged, kept, actor)
         _move_accounts(merged, kept, actor)
-        known_wording.move_all(merged, kept)
+        known_wording.merge_wording(merged, kept)
         _move_paid_invoices(merged, kept)
         return_to_review.send_back_unpaid(
             merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}"
         )
         merged.invoices.update(supplier=kept)
         return_to_review.send_back_duplicates(kept.invoices.all())
-    recheck(Invoice.objects.all())
+    checking.recheck_outside_lock(Invoice.objects.all())
 
 
 def _refuse_an_unsafe_merge(merged: Supplier, kept: Supplier) -> None:
@@ -76,7 +76,7 @@ def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
 def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
     """They arrive unverified, or one person could give any supplier another's verified account."""
     for account in merged.accounts.in_use():
-        bank_accounts.mark_retired(account, actor=actor, note=f"{matching.MERGED} {kept}.")
+        bank_accounts.mark_retired(account, actor=actor, note=f"{MERGE_NOTE} {kept}.")
         if not kept.accounts.filter(**account.numbers).exists():
             moved = BankAccount(
                 supplier=kept,
@@ -86,14 +86,14 @@ def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
                 first_proposed_by_id=account.first_proposed_by_id or account.proposed_by_id,
                 **account.numbers,
             )
-            bank_accounts.add_and_ask(moved)
+            bank_accounts.add_and_notify(moved)
 
 
 def _move_paid_invoices(merged: Supplier, kept: Supplier) -> None:
     """These cannot be called back, so the payers are told of each that seems to have been paid twice."""
     for invoice in merged.invoices.filter(state__in=_GONE):
         invoice.supplier = kept
-        twin = checking.new_twin(invoice)
+        twin = unreviewed_duplicate(invoice)
         same = {name: getattr(invoice, name) for name in ("kind", "number_key", "currency", "total_minor")}
         if kept.invoices.filter(**same).exists():
             invoice.discriminator = invoice.pk

@@ -16,18 +16,18 @@ from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import identifier_key, name_key
 from reviews.imports.models import PaidInvoice
-from reviews.suppliers import selectors as matching
 from reviews.suppliers.models import Supplier, SupplierAlias
+from reviews.suppliers.selectors import possible_invoices, suppliers_for
 
-KEEPERS = (Role.REVIEWER, Role.ADMIN)
+EDITOR_ROLES = (Role.REVIEWER, Role.ADMIN)
 
 
 def save(*, values: Mapping[str, Any], actor: User, supplier_id: int | None = None) -> Supplier:
     """`values` may hold `aliases`, a list of the other names that it bills under."""
-    require_role(actor, *KEEPERS)
+    require_role(actor, *EDITOR_ROLES)
     with write_lock():
-        supplier = write(current(supplier_id) if supplier_id else Supplier(), values, actor)
-    checking.recheck_outside_lock(matching.possible_invoices(supplier))
+        supplier = write_supplier(get_unmerged(supplier_id) if supplier_id else Supplier(), values, actor)
+    checking.recheck_outside_lock(possible_invoices(supplier))
     return supplier
 
 
@@ -36,7 +36,7 @@ def block(*, supplier_id: int, actor: User, note: str) -> None:
     require_role(actor, *STAFF)
     note = clean_note(note, required_to="say why it is blocked")
     with write_lock():
-        supplier = current(supplier_id)
+        supplier = get_unmerged(supplier_id)
         if supplier.blocked_because:
             raise StaleError(f"{supplier} is blocked already.")
         _set_block(supplier, "block_supplier", note, actor=actor, note=note)
@@ -44,32 +44,32 @@ def block(*, supplier_id: int, actor: User, note: str) -> None:
 
 
 def unblock(*, supplier_id: int, actor: User, note: str) -> None:
-    require_role(actor, *KEEPERS)
+    require_role(actor, *EDITOR_ROLES)
     note = clean_note(note, required_to="say why it may be paid again")
     with write_lock():
-        supplier = current(supplier_id)
+        supplier = get_unmerged(supplier_id)
         if not supplier.blocked_because:
             raise StaleError(f"{supplier} is not blocked.")
         _set_block(supplier, "unblock_supplier", "", actor=actor, note=note)
 
 
-def current(supplier_id: int) -> Supplier:
+def get_unmerged(supplier_id: int) -> Supplier:
     if supplier := Supplier.objects.filter(pk=supplier_id).first():
         return supplier
     raise StaleError("That supplier has been merged into another.")
 
 
-def write(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplier:
+def write_supplier(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplier:
     """The caller holds the write lock, and afterwards rechecks the supplier's invoices."""
     name = values.get("name", supplier.name).strip()
     tax_id = identifier_key(values.get("tax_id", supplier.tax_id))
     if not name:
         raise RefusedError("A supplier needs a name.")
     refuse_our_tax_id(tax_id, Company.load())
-    for other in matching.suppliers_for(tax_id=tax_id):
+    for other in suppliers_for(tax_id=tax_id):
         if other != supplier:
             raise RefusedError(f"{other} is on file with that tax id.")
-    refuse_a_namesake(supplier, tax_id, matching.suppliers_for(name=name))
+    refuse_same_name(supplier, tax_id, suppliers_for(name=name))
     supplier.name_key = name_key(name)
     details = {field: value for field, value in values.items() if field != "aliases"}
     audit.save_and_record(supplier, {**details, "name": name, "tax_id": tax_id}, actor=actor)
@@ -77,12 +77,12 @@ def write(supplier: Supplier, values: Mapping[str, Any], actor: User) -> Supplie
         _set_aliases(supplier, values["aliases"], actor)
     marks = [(supplier.name_key, tax_id), *supplier.aliases.values_list("name_key", "tax_id")]
     keys = [mark.lower() for pair in marks for mark in pair if mark]
-    adopt_paid_invoices(PaidInvoice.objects.filter(supplier_key__in=keys))
+    link_paid_invoices(PaidInvoice.objects.filter(supplier_key__in=keys))
     return_to_review.send_back_duplicates(supplier.invoices.all())
     return supplier
 
 
-def adopt_paid_invoices(among: QuerySet[PaidInvoice]) -> set[int]:
+def link_paid_invoices(among: QuerySet[PaidInvoice]) -> set[int]:
     """Those that were imported under a name or tax id before it was on file. Gives their suppliers' ids."""
     key = OuterRef("supplier_key")
     owner = Coalesce(
@@ -104,7 +104,7 @@ def refuse_our_tax_id(tax_id: str, company: Company) -> None:
         raise RefusedError("That tax id is your own company's, not the supplier's.")
 
 
-def refuse_a_namesake(supplier: Supplier, tax_id: str, namesakes: Iterable[Supplier]) -> None:
+def refuse_same_name(supplier: Supplier, tax_id: str, namesakes: Iterable[Supplier]) -> None:
     for other in namesakes:
         if other != supplier and not (tax_id and other.tax_id):
             raise RefusedError(f"{other} is on file already. Two suppliers of one name each need a tax id.")
@@ -114,7 +114,7 @@ def _set_block(supplier: Supplier, action: str, reason: str, *, actor: User, not
     supplier.blocked_because = reason
     supplier.save()
     audit.record(action, actor=actor, subject=supplier, note=note)
-    checking.refresh_waiting(supplier.invoices.all())
+    checking.recheck_in_review(supplier.invoices.all())
 
 
 def _set_aliases(supplier: Supplier, names: Iterable[str], actor: User) -> None:
@@ -123,7 +123,7 @@ def _set_aliases(supplier: Supplier, names: Iterable[str], actor: User) -> None:
     typed = supplier.aliases.filter(tax_id="")
     before = sorted(alias.name for alias in typed)
     for name in set(wanted.values()) - set(before):
-        if other := next((s for s in matching.suppliers_for(name=name) if s != supplier), None):
+        if other := next((s for s in suppliers_for(name=name) if s != supplier), None):
             raise RefusedError(f"{name} is a name of {other}. If they are one supplier, merge them.")
     if before != (after := sorted(wanted.values())):
         typed.delete()

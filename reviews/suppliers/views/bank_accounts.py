@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from reviews.accounts.models import STAFF
 from reviews.core.text import is_similar_name
-from reviews.suppliers import selectors as matching
 from reviews.suppliers.forms import BankAccountForm, VerificationForm
 from reviews.suppliers.models import BankAccount, Supplier
+from reviews.suppliers.selectors import account_warnings
 from reviews.suppliers.services import bank_accounts
-from reviews.suppliers.services.suppliers import KEEPERS
+from reviews.suppliers.services.suppliers import EDITOR_ROLES
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
 from reviews.ui.forms import NoteForm
@@ -26,7 +26,7 @@ def unverified_accounts(request: Request) -> HttpResponse:
             ids, note = chosen_ids(request, "account"), request.POST.get("note", "")
             bank_accounts.verify_batch(account_ids=ids, note=note, actor=request.user)
         return redirect("unverified_accounts")
-    imported = BankAccount.objects.fit_for_a_batch()
+    imported = BankAccount.objects.verifiable_in_batch()
     groups = {"imported": imported, "singles": BankAccount.objects.unverified().exclude(pk__in=imported)}
     context = {
         name: accounts.select_related("supplier", "proposed_by", "batch").order_by("pk")[:MOST_ACCOUNTS]
@@ -35,7 +35,7 @@ def unverified_accounts(request: Request) -> HttpResponse:
     return render(request, "suppliers/unverified.html", {**context, "can_verify": request.user.holds(*STAFF)})
 
 
-@allow(*KEEPERS)
+@allow(*EDITOR_ROLES)
 def propose_account(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
     intro = "Nothing is paid to it until a second person has verified it."
@@ -53,7 +53,7 @@ def verify_account(request: Request, pk: int) -> HttpResponse:
     intro = f"Call {account.supplier} on a number that you had before, not one from an invoice or a mail."
     if account.holder_name and not is_similar_name(account.holder_name, account.supplier.name):
         intro += f" Ask whether they want to be paid through {account.holder_name}, who holds this account."
-    warnings = matching.account_warnings([account.identity], account.supplier)
+    warnings = account_warnings([account.identity], account.supplier)
     intro = " ".join([*map(str, warnings.values()), intro])
     dialog = Dialog(f"Verify {account}", "Verify", "The account is verified.", intro)
     act = partial(bank_accounts.verify, account_id=pk, actor=request.user)

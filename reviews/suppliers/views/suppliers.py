@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import STAFF, Role
 from reviews.audit import timeline
-from reviews.checks.rules.wording import Meaning
+from reviews.checks.rules.wording import WordingMeaning
 from reviews.checks.services import known_wording
 from reviews.core.text import identifier_key, name_key, one_line
 from reviews.invoices.models import Invoice
@@ -64,17 +64,17 @@ def supplier(request: Request, pk: int) -> HttpResponse:
         "paid_before": supplier.paid_invoices.count(),
         "invoices": supplier.invoices.for_lists().order_by("-pk")[:RECENT],
         "lessons": supplier.lessons.all() if request.user.holds(Role.ADMIN, Role.AUDITOR) else None,
-        "meanings": supplier.wordings.filter(is_inferred=False).exclude(meaning=Meaning.NOTHING),
+        "meanings": supplier.wordings.filter(is_inferred=False).exclude(meaning=WordingMeaning.NOTHING),
         "wording_count": supplier.wordings.filter(is_sentence=True).count(),
         "entries": timeline.describe_events(history),
         "page": history,
-        "can_edit": request.user.holds(*keeping.KEEPERS),
+        "can_edit": request.user.holds(*keeping.EDITOR_ROLES),
         "can_verify": request.user.holds(*STAFF),
     }
     return render(request, "suppliers/detail.html", context)
 
 
-@allow(*keeping.KEEPERS)
+@allow(*keeping.EDITOR_ROLES)
 def edit_supplier(request: Request, pk: int | None = None) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk) if pk else None
 
@@ -100,7 +100,7 @@ def block(request: Request, pk: int) -> HttpResponse:
     return ask(request, dialog, NoteForm(posted(request)), act, back=supplier.get_absolute_url())
 
 
-@allow(*keeping.KEEPERS)
+@allow(*keeping.EDITOR_ROLES)
 def unblock(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
     intro = "Its invoices can be submitted again. Each needs a new approval."
@@ -109,7 +109,7 @@ def unblock(request: Request, pk: int) -> HttpResponse:
     return ask(request, dialog, NoteForm(posted(request)), act, back=supplier.get_absolute_url())
 
 
-@allow(*keeping.KEEPERS)
+@allow(*keeping.EDITOR_ROLES)
 def merge(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
 
@@ -131,7 +131,7 @@ def forget_lessons(request: Request, pk: int) -> HttpResponse:
     with reporting(request, "The reader has forgotten it."):
         if "wording" in request.POST:
             wording_id = next(iter(chosen_ids(request, "wording")), None)
-            known_wording.forget(supplier=supplier, wording_id=wording_id, actor=request.user)
+            known_wording.forget_wording(supplier=supplier, wording_id=wording_id, actor=request.user)
         else:
             lesson_id = next(iter(chosen_ids(request, "lesson")), None)
             learning.forget_lessons(supplier=supplier, lesson_id=lesson_id, actor=request.user)

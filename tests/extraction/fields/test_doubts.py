@@ -7,7 +7,7 @@ import pytest
 from extraction.hints import Hints
 from extraction.reader import reread
 from extraction.reading import Kind
-from reviews.checks.rules.low_confidence import Thresholds, doubts
+from reviews.checks.rules.low_confidence import Thresholds, reading_doubts
 from tests.extraction.sketches import IBAN, TOTALS, confident, invoice, read_sketch
 
 HEADING = "Invoice No: 1042\nDate: 14 March 2026"
@@ -75,7 +75,7 @@ def test_a_look_alike_goes_to_review(parts):
 
 @pytest.mark.parametrize(("reason", "parts"), UNSUPPORTED.items(), ids=UNSUPPORTED)
 def test_a_value_without_support_goes_to_review_with_the_reason(reason, parts):
-    found = doubts(read_sketch(invoice(**parts)), Thresholds())
+    found = reading_doubts(read_sketch(invoice(**parts)), Thresholds())
     assert reason in " ".join(finding.message for finding in found)
 
 

@@ -44,7 +44,7 @@ class Importer(ABC):
 
     label: ClassVar[str]
     columns: ClassVar[tuple[Column, ...]]
-    roles: ClassVar[tuple[Role, ...]] = suppliers.KEEPERS
+    roles: ClassVar[tuple[Role, ...]] = suppliers.EDITOR_ROLES
     max_rows: ClassVar[int] = 5000  # Each row adds an audit event while the write lock is held.
 
     def __init__(self, batch: TableImport, actor: User | None) -> None:

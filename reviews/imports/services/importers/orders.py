@@ -43,14 +43,14 @@ class OrderImporter(Importer):
         is_new = order.pk is None
         if not is_new and (order.supplier, order.currency) != (supplier, values["currency"]):
             raise RefusedError(f"Order {order} already exists for {order.supplier}, in {order.currency}.")
-        if entry := orders.write(order, supplier, values, self.actor):
+        if entry := orders.write_order(order, supplier, values, self.actor):
             self.events.append(entry)
         self._existing[key] = order
         return RowResult.classify(is_new=is_new, has_changed=entry is not None)
 
     def finish(self) -> None:
         super().finish()
-        orders.recall_misfits(self.events)
+        orders.send_back_uncovered(self.events)
 
     @cached_property
     def _existing(self) -> dict[str, PurchaseOrder]:

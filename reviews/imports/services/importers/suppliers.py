@@ -68,7 +68,7 @@ class SupplierImporter(Importer):
         if supplier.tax_id:
             details.pop("tax_id", None)
         tax_id = details.get("tax_id", supplier.tax_id)
-        suppliers.refuse_a_namesake(supplier, tax_id, self.supplier_index.with_name(supplier.name))
+        suppliers.refuse_same_name(supplier, tax_id, self.supplier_index.with_name(supplier.name))
         has_changed = self.save(supplier, {"name": supplier.name, **details})
         self.supplier_index.add(supplier)
         self._listed.add(supplier)
@@ -78,7 +78,7 @@ class SupplierImporter(Importer):
 
     def finish(self) -> None:
         super().finish()
-        if events := bank_accounts.add_all(self._new_accounts):
+        if events := bank_accounts.add_accounts(self._new_accounts):
             self.remarks.append(
                 "Nothing is paid to an imported account until a second person has verified it."
                 + " No --user was given, so you can still verify it yourself." * (self.actor is None)
@@ -87,7 +87,7 @@ class SupplierImporter(Importer):
             notify(
                 events[-1], User.objects.holding(Role.PAYER), text=text, path=reverse("unverified_accounts")
             )
-        matched = suppliers.adopt_paid_invoices(PaidInvoice.objects.all())
+        matched = suppliers.link_paid_invoices(PaidInvoice.objects.all())
         return_to_review.send_back_duplicates(Invoice.objects.filter(supplier__in=matched))
 
     def _find_supplier(self, name: str, tax_id: str) -> Supplier | None:
@@ -139,7 +139,7 @@ def _bank_details(values: Values) -> dict[str, str]:
         account = ""  # The domestic number that the IBAN contains.
     if len(routing) == 8:
         routing = f"0{routing}"  # A spreadsheet dropped the zero; the check digit shows if it was one.
-    return bank_accounts.checked_numbers(iban, routing, account) if iban or routing or account else {}
+    return bank_accounts.clean_numbers(iban, routing, account) if iban or routing or account else {}
 
 
 def _require_email(text: str) -> None:
