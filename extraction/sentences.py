@@ -54,7 +54,7 @@ class Sentence:
     page: int
     box: Box
     is_in_head: bool  # On the first page and above the table, so that its place shows the layout.
-    oddity: UnusualLineText | None = None  # Set if it is in the line table.
+    oddity: UnusualLineText | None = None  # Set for text in the line table.
 
 
 def find_sentences(reading: Reading) -> tuple[Sentence, ...]:

@@ -12,7 +12,7 @@ from extraction.reading import Source, field_label
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 DOUBTFUL = 0.6  # The most confidence that a value with a stated doubt can have.
-SURE = 0.9  # Below this a reason speaks of the doubt, not of the evidence.
+SURE = 0.9  # Below this a reason gives the doubt, not the evidence.
 _SUREST = 0.999
 # Where the document may truly show several right answers, a second one is no reason to doubt the first.
 _SEVERAL_RIGHT = frozenset({"iban", "supplier_tax_id"})

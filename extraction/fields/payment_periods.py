@@ -22,7 +22,7 @@ class PaymentPeriod(NamedTuple):
 
 
 def find_payment_periods(layout: Layout) -> list[PaymentPeriod]:
-    """Small print on later pages is left out: it speaks of every sale, not of this one."""
+    """Small print on later pages is left out: it applies to every sale, not just this one."""
     cells = layout.mentioning("days", "within", "at_once")
     return [
         terms

@@ -146,7 +146,7 @@ class PrintedInvoice:
         if not total or self._cents("amount_due") not in (None, total):
             return
         if due.best and not due.best.doubt and due.confidence < SURE:
-            self._fields["amount_due"] = None  # It only repeats the total, so it is not worth a review.
+            self._fields["amount_due"] = None  # A repeat of the total is not worth a review.
         if stamp := find_paid_stamp(self.layout):
             reason = "The document is marked as paid, but shows no payment."
             self._fields["amount_due"] = _derived_field("0.00", DOUBTFUL, stamp, reason)

@@ -58,7 +58,7 @@ def find_titles(layout: Layout) -> list[Title]:
     """What the first page calls the document, the most prominent first."""
     pages = (list(cells) for _, cells in groupby(layout.cells, key=lambda cell: cell.page.number))
     titles = _titles_on_page(next(pages, []), layout)
-    if all(title.weight < CLEAR for title in titles):  # It may be a covering page.
+    if all(title.weight < CLEAR for title in titles):  # The first page may be a cover.
         following = _titles_on_page(next(pages, []), layout)
         titles += [title for title in following if title.is_a_heading and title.concept in KINDS]
     return sorted(titles, key=lambda title: -title.weight)
@@ -74,7 +74,7 @@ def _titles_on_page(cells: list[Cell], layout: Layout) -> list[Title]:
 
 
 def _stated_types(cell: Cell) -> list[Title]:
-    """As in "Document type: Credit note" or "Type code: 381"."""
+    """Titles from a stated type, such as "Document type: Credit note" or "Type code: 381"."""
     if not (value := _after_type_label(cell)):
         return []
     folded = cell.folded[value.start :]

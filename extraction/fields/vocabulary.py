@@ -31,7 +31,7 @@ class Mention(NamedTuple):
     languages: frozenset[str]
 
 
-class _Vocabulary(NamedTuple):
+class _LabelVocabulary(NamedTuple):
     meanings: dict[str, tuple[frozenset[str], frozenset[str]]]  # Concepts and languages, by phrase.
     phrases: list[str]  # Sorted.
 
@@ -79,7 +79,7 @@ def find_misread_label(folded: str) -> Mention | None:
 
 
 @cache
-def _load_vocabulary() -> _Vocabulary:
+def _load_vocabulary() -> _LabelVocabulary:
     meanings: dict[str, tuple[frozenset[str], frozenset[str]]] = {}
     for path in Path(__file__).with_name("vocabularies").glob("*.toml"):
         for concept, phrases in _read_entries(path):
@@ -87,7 +87,7 @@ def _load_vocabulary() -> _Vocabulary:
             for phrase in phrases:
                 known = meanings.get(phrase)
                 meanings[phrase] = (known[0] | concepts, known[1] | languages) if known else meaning
-    return _Vocabulary(meanings, sorted(meanings))
+    return _LabelVocabulary(meanings, sorted(meanings))
 
 
 def _read_entries(path: Path) -> Iterator[tuple[str, Iterator[str]]]:

@@ -38,14 +38,14 @@ class GlyphStyle(NamedTuple):
 @dataclass(slots=True)
 class Glyph:
     text: str
-    x: float  # Where its baseline starts.
+    x: float  # The start of the baseline.
     y: float
     width: float
     size: float
     angle: int  # Degrees anticlockwise.
     style: GlyphStyle
     layer: int = 0  # How many white rectangles were painted before it.
-    order: int = 0  # Its place in the order of painting.
+    order: int = 0  # Position in the order of painting.
 
 
 def group_by_angle(glyphs: Iterable[Glyph]) -> dict[int, list[Glyph]]:

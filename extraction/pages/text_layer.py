@@ -21,7 +21,7 @@ from extraction.pages.pdf_file import PdfFile
 from extraction.pages.visibility import visible_words
 from extraction.pages.words import PaintedWord, find_words
 
-logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # Its warnings quote the document.
+logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # pdfminer's warnings quote the document.
 
 _PREVIEW_SIDE = 1700  # Pixels at most; otherwise one to the point.
 _LEVEL = 4  # Degrees by which a word may lean and still be in a row.

@@ -144,7 +144,7 @@ def _is_about_the_total(statement: PaymentStatement, total: Decimal) -> bool:
     if statement.has("do_not_pay"):
         return not amounts - {total, Decimal(0)}
     if not amounts and not sentence.text.endswith((".", "!")) and not statement.has("in_full"):
-        in_cell = _amounts_in_cell if len(sentence.after) == 1 else amounts_in  # Or it may be a quantity.
+        in_cell = _amounts_in_cell if len(sentence.after) == 1 else amounts_in  # Or else a quantity.
         beside = [found for text in sentence.after if (found := in_cell(text))]
         amounts = set().union(*beside)
         if len(beside) > 1 or len(statement.words) > 4:  # A note in the table of lines has no price.

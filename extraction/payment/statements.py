@@ -95,7 +95,7 @@ class PaymentStatement:
         return boxes[-1:] == ["unticked"]
 
     def _is_answered_no(self) -> bool:
-        """As in "Direct debit: no"."""
+        """True for a label with a negative answer, such as "Direct debit: no"."""
         answer = self.sentence.text.partition(":")[2].strip() or "".join(self.sentence.after[:1])
         return 0 < len(answer) < 6 and self.beside(answer).is_only("not")
 

@@ -35,15 +35,15 @@ class PhraseMatch(NamedTuple):
     words: tuple[int, ...]  # Positions in the sentence, without those that a gap skips.
 
 
-class _Phrase(NamedTuple):
+class _PhrasePattern(NamedTuple):
     concept: str
     language: str
     slots: tuple[Slot, ...]
     endings: frozenset[str]  # The words that it may end with, by which most sentences are ruled out at once.
 
 
-class _Vocabulary(NamedTuple):
-    by_first_word: dict[str, list[_Phrase]]
+class _PaymentVocabulary(NamedTuple):
+    by_first_word: dict[str, list[_PhrasePattern]]
     beginnings: frozenset[str]  # Such as "debit*".
     stems: tuple[str, ...]  # Such as "*debit*".
 
@@ -79,7 +79,7 @@ def _match_slots(
 
 
 @lru_cache(maxsize=20_000)
-def _phrases_starting_with(word: str) -> tuple[_Phrase, ...]:
+def _phrases_starting_with(word: str) -> tuple[_PhrasePattern, ...]:
     index = _load_vocabulary().by_first_word
     return tuple(
         dict.fromkeys(phrase for spelling in sorted(_spellings(word)) for phrase in index.get(spelling, ()))
@@ -102,8 +102,8 @@ def _spellings(word: str) -> frozenset[str]:
 
 
 @cache
-def _load_vocabulary() -> _Vocabulary:
-    index: dict[str, list[_Phrase]] = defaultdict(list)
+def _load_vocabulary() -> _PaymentVocabulary:
+    index: dict[str, list[_PhrasePattern]] = defaultdict(list)
     wildcards: set[str] = set()
     for path in sorted(Path(__file__).with_name("vocabularies").glob("*.toml")):
         concepts = tomllib.loads(path.read_text(encoding="utf-8"))
@@ -113,11 +113,11 @@ def _load_vocabulary() -> _Vocabulary:
             wildcards.update(re.findall(r"\*?\w+\*", text))
             for written in text.split(","):
                 slots = tuple(_parse_slot(*slot) for slot in _SLOT.findall(written))
-                phrase = _Phrase(concept, path.stem, slots, _outer_words(slots[::-1], -1))
+                phrase = _PhrasePattern(concept, path.stem, slots, _outer_words(slots[::-1], -1))
                 for word in _outer_words(slots, 0):
                     index[word].append(phrase)
     stems = tuple(word for word in wildcards if word.startswith("*"))
-    return _Vocabulary(dict(index), frozenset(wildcards.difference(stems)), stems)
+    return _PaymentVocabulary(dict(index), frozenset(wildcards.difference(stems)), stems)
 
 
 @cache

@@ -23,7 +23,7 @@ class SandboxPool:
     def __init__(self, limits: Limits, *, idle_seconds: float, niceness: int = 0) -> None:
         self._new_sandbox = partial(Sandbox, limits, idle_seconds=idle_seconds, niceness=niceness)
         self._sandboxes: list[Sandbox] = []
-        self._lent: dict[int, float] = {}  # By its index, until when each is worth waiting for.
+        self._lent: dict[int, float] = {}  # By index: until when a busy sandbox is worth waiting for.
         self._returned = threading.Condition()
 
     @contextmanager

@@ -62,7 +62,7 @@ class ChildProcess:
         self._requests = self._process.stdin.fileno()
         self._replies = self._process.stdout.fileno()
         os.set_blocking(self._requests, False)
-        with suppress(OSError):  # If it has died already, the first exchange says how.
+        with suppress(OSError):  # If the child has died already, the first exchange says how.
             os.setpriority(os.PRIO_PROCESS, self.pid, os.getpriority(os.PRIO_PROCESS, 0) + niceness)
 
     @property

@@ -25,7 +25,7 @@ _SIGNED = re.compile(r"\((?P<bracketed>.+)\)|-(?P<after_minus>.+)|(?P<before_min
 
 
 def possible_amounts(text: str) -> tuple[Decimal, ...]:
-    """Every reading of one whole value: none if it is no amount, two for one such as 1.234.
+    """Every amount that the whole text may mean. 1.234 may mean two.
 
     Of two readings, the one with a thousands separator comes first.
     """

@@ -55,7 +55,7 @@ class PrintedDate(NamedTuple):
 
 
 def possible_dates(text: str) -> tuple[date, ...]:
-    """Every reading of one whole value: none if it is no date, two for one such as 05/03/26."""
+    """Every date that the whole text may mean. 05/03/26 may mean two."""
     folded = " ".join(fold(text).split()).removesuffix(".")
     for pattern in (*_PATTERNS, _COMPACT, _SPACED):
         if (match := pattern.fullmatch(folded)) and (printed := _parse_match(match)):

@@ -227,6 +227,6 @@ def _sums_by_rate(figures: MoneyFigures, rates: Set[Decimal]) -> Iterator[TotalE
 
 
 def _distinct_figures(figures: Sequence[MoneyFigure], *, by_role: bool = False) -> list[MoneyFigure]:
-    """One figure for each amount; of too many, those that open and close the document."""
+    """One figure for each amount. If there are too many, keeps the first and last few."""
     distinct = list({(figure.cents, by_role and figure.role): figure for figure in figures}.values())
     return distinct if len(distinct) <= _MOST_FIGURES else distinct[:4] + distinct[4 - _MOST_FIGURES :]

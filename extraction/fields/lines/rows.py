@@ -131,7 +131,7 @@ class TableCell:
 
     @property
     def has_own_value(self) -> bool:
-        """As in "Discount: 5.00", which labels no other figure and heads no column."""
+        """True for a cell such as "Discount: 5.00", which labels no other figure and heads no column."""
         return bool(self.text.partition(":")[2])
 
 

@@ -115,7 +115,7 @@ def _is_ideograph(character: str) -> bool:
 
 def _read_line(page: Page, picture: Pixels, line: Floats, turn: float) -> tuple[list[Word], bool]:
     length, height = extent(line)
-    if height > 2.5 * length:  # It runs up or down the page, unless it is a lone 1.
+    if height > 2.5 * length:  # Vertical text, unless it is a lone 1.
         ways = [_words_of_line(page, picture, np.roll(line, shift, axis=0), turn) for shift in (1, -1)]
         best = max(ways, key=lambda words: sum(len(word.text) * (word.ocr_score or 0) ** 4 for word in words))
         if sum(len(word.text) for word in best) > 2:
