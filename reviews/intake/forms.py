@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import Q
 from django.http import QueryDict
 
-from reviews.intake.models import Mailbox, SignIn
+from reviews.intake.models import Mailbox, SignInMethod
 from reviews.invoices.models import Filing, Invoice
 from reviews.ui.forms.fields import DayField, NoteField, PasswordField, RevisionField
 from reviews.ui.forms.servers import MailServerForm, typed_or_stored_secret
@@ -32,12 +32,8 @@ class SetAsideForm(forms.Form):
     def __init__(self, data: QueryDict | None, invoice: Invoice) -> None:
         super().__init__(data, initial={"revision": invoice.revision})
         near = Q(mail=invoice.mail_id) if invoice.mail_id else Q()
-        others = (
-            Invoice.objects.filter(filed_as="")
-            .exclude(pk=invoice.pk)
-            .select_related("supplier")
-            .order_by("-pk")
-        )
+        unfiled = Invoice.objects.filter(filed_as="").select_related("supplier")
+        others = unfiled.exclude(pk=invoice.pk).order_by("-pk")
         bills = dict.fromkeys([*others.filter(near)[:_MAX_BILLS], *others[:_MAX_BILLS]])
         field: Any = self.fields["bill"]
         field.choices = [("", "–"), *((bill.pk, f"#{bill.pk} {bill}") for bill in bills)]
@@ -54,7 +50,7 @@ class SplitForm(forms.Form):
 
 class MailboxForm(MailServerForm):
     start_date = DayField(required=False, help_text="Mail from before this day is not fetched.")
-    sign_in = forms.ChoiceField(label="Sign in with", choices=SignIn.choices, required=False)
+    sign_in = forms.ChoiceField(label="Sign in with", choices=SignInMethod.choices, required=False)
     client_secret = PasswordField(
         required=False, help_text="Stored encrypted. Leave empty to keep the saved one."
     )
@@ -79,13 +75,13 @@ class MailboxForm(MailServerForm):
         labels = {"host": "IMAP server"}
 
     def clean_sign_in(self) -> str:
-        return str(self.cleaned_data["sign_in"] or SignIn.PASSWORD)
+        return str(self.cleaned_data["sign_in"] or SignInMethod.PASSWORD)
 
     def clean_password(self) -> str:
-        return super().clean_password() if self.cleaned_data.get("sign_in") == SignIn.PASSWORD else ""
+        return super().clean_password() if self.cleaned_data.get("sign_in") == SignInMethod.PASSWORD else ""
 
     def clean_client_secret(self) -> str:
-        if self.cleaned_data.get("sign_in") == SignIn.PASSWORD:
+        if self.cleaned_data.get("sign_in") == SignInMethod.PASSWORD:
             return ""
         return typed_or_stored_secret(
             self, "client_secret", unless_changed={"host", "port", "security", "sign_in", "authority"}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from django.contrib import messages
-from django.db.models import Count, Window
+from django.db.models import Window
 from django.db.models.functions import RowNumber
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,7 +15,7 @@ from reviews.invoices.models import TIMEOUTS, Invoice, Reason
 from reviews.invoices.views.status_panel import failure_actions
 from reviews.processing.forms import FilePasswordForm, ModelEndpointForm
 from reviews.processing.models import ModelCall, ModelEndpoint
-from reviews.processing.services import failures, llm
+from reviews.processing.services import failures, llm, recovery
 from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import (
     SAVED,
@@ -38,7 +38,7 @@ def failure_list(request: Request) -> HttpResponse:
         _act_in_bulk(request)
         return redirect(request.get_full_path())
     failed = Invoice.objects.open_failures()
-    counts = dict(failed.order_by().values_list("failure_reason").annotate(Count("pk")))
+    counts = recovery.open_failures_by_reason()
     chosen = [reason for reason in Reason if reason in counts and reason == request.GET.get("reason")]
     reasons = chosen or [reason for reason in Reason if reason in counts]
     is_long = len(reasons) > 1 and sum(counts.values()) > QUEUE_SIZE

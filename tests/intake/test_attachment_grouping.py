@@ -1,4 +1,4 @@
-"""One bill, one invoice, in whatever order the files of a mail are read. The real reader reads them."""
+"""Attachments are grouped the same way in any reading order. These tests use the real reader."""
 
 import io
 import json

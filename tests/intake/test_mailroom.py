@@ -138,7 +138,10 @@ def test_a_draft_goes_to_the_supplier_only_when_sent_and_only_once(smtp, admin):
     (invoice,) = settled({"bill.pdf": make_pdf(po_number="")})
     client, address = signed_in("reviewer"), url("write_to_supplier", invoice)
     draft = form_values(client.get(address), "//main//form")
-    assert ("no purchase order" in draft["body"], draft["recipient"]) == (True, "accounts@northwind.example")
+    assert ("does not quote a purchase order" in draft["body"], draft["recipient"]) == (
+        True,
+        "accounts@northwind.example",
+    )
     assert "Outgoing mail is not set up. Copy" in text(client.post(address, draft))
     email_outbox.save_server(values=smtp.values(), actor=admin)
     client.post(address, draft)

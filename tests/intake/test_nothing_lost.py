@@ -1,4 +1,4 @@
-"""No file that may be an invoice is closed, filed or passed over with nobody told."""
+"""No file that may be an invoice is closed, filed or skipped without a notification."""
 
 import io
 from dataclasses import replace
@@ -101,7 +101,7 @@ def test_dealing_with_such_a_mail_closes_its_failure_and_overruling_ends_the_tas
     assert [*Mail.objects.tasks(), *Invoice.objects.open_failures()] == []
 
 
-def test_the_reviewers_hear_of_an_upload_that_is_taken_for_no_invoice():
+def test_the_reviewers_hear_of_an_upload_that_is_not_an_invoice():
     take_in(make_pdf(kind="quote"))
     assert "not an invoice" in told()[0]
 
@@ -125,11 +125,11 @@ def test_what_may_ask_for_money_is_not_filed_as_a_supporting_file(file):
     ("state", "numbers", "problem"),
     [
         ("paid", ["INV-7001"], ""),
-        ("paid", ["INV-7001", "INV-7054"], "an invoice that has not come in: INV7054"),
-        ("failed", ["INV-7001"], "an invoice that was stopped: INV-7001"),
+        ("paid", ["INV-7001", "INV-7054"], "an invoice that has not been received: INV7054"),
+        ("failed", ["INV-7001"], "an invoice that has failed: INV-7001"),
     ],
 )
-def test_a_statement_is_a_task_if_it_names_a_missing_or_stopped_invoice(state, numbers, problem):
+def test_a_statement_is_a_task_if_it_names_a_missing_or_failed_invoice(state, numbers, problem):
     invoice_in(state, number="INV-7001")
     rows = [f"14 March 2026      {number}      120.00" for number in numbers]
     head = ["Statement of account", "Northwind Paper Ltd", "VAT no. GB980780684", "Date: 31 March 2026"]
@@ -179,7 +179,7 @@ def ways_to_send(pdf):
 
 @pytest.mark.parametrize("way", ["upload", "new mail", "same mail"])
 @pytest.mark.parametrize("stop", [reject, cancel, reject_and_close])
-def test_someone_is_told_each_time_that_a_stopped_invoice_comes_again(stop, way):
+def test_someone_is_told_each_time_that_a_failed_invoice_comes_again(stop, way):
     send = ways_to_send(make_pdf(po_number=""))[way]
     (first,) = send()
     stop(first)
@@ -225,7 +225,7 @@ def test_a_split_file_that_comes_again_is_judged_by_its_parts(reviewer):
 
 
 @pytest.mark.parametrize(("place", "is_task"), [("1/7/3", False), ("1/8/1", False), ("1/7/4", True)])
-def test_a_mail_that_is_only_fetched_again_is_no_news(place, is_task):
+def test_a_mail_that_is_only_fetched_again_raises_no_task(place, is_task):
     raw, mailbox = (
         make_mail({"a.pdf": make_pdf()}),
         Mailbox.objects.create(port=993, start_date=timezone.now().date()),

@@ -61,7 +61,7 @@ def test_an_invoice_with_its_receipt_is_one_invoice_that_is_paid_already(proof, 
     assert (bill.hold_until, list(verification.find_problems())) == (None, [])
 
 
-def test_it_stays_paid_through_a_recheck_and_a_correction():
+def test_an_invoice_stays_paid_through_a_recheck_and_a_correction():
     files = {"bill.pdf": pdf_of(make_bill(number=NUMBER, po_number="")), "r.pdf": ITS_RECEIPTS["two numbers"]}
     bill, _ = take_in(zipped(files), "both.zip")
     assert "missing_po" in codes(bill)
@@ -209,7 +209,7 @@ def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer
     run_id = bill.payments.get().run_id
     voiding.request_void(run_id=run_id, actor=payer, note="Never sent.")
     voiding.confirm_void(run_id=run_id, actor=manager, note="Agreed.")
-    assert "A receipt has arrived" in plans.left_out_reason(approve(bill))
+    assert "A receipt has come" in plans.left_out_reason(approve(bill))
     assert pay_all(pay_anyway=[bill.pk], note="They sent the receipt by mistake.") == ["120.00"]
 
 

@@ -79,7 +79,7 @@ def test_a_pdf_in_a_forwarded_mail_is_found():
 
 
 @pytest.mark.parametrize("sender", [b"(" * 1900, b".:" * 999], ids=["comments", "groups"])
-def test_a_sender_that_nests_without_end_does_not_cost_the_attachment(sender):
+def test_a_sender_that_nests_without_end_does_not_lose_the_attachment(sender):
     assert taken(b"From: " + sender + b"\r\n" + make_mail({"a.pdf": PDF})) == [PDF]
 
 
@@ -132,7 +132,7 @@ def test_a_mail_past_a_limit_is_kept_and_says_which(db, monkeypatch):
     ],
     ids=["subject", "sender", "file name", "cut-off file name", "cut-off type"],
 )
-def test_a_malformed_header_does_not_cost_the_invoice(db, usual, odd):
+def test_a_malformed_header_does_not_lose_the_invoice(db, usual, odd):
     (invoice,) = receive(make_mail({"a.pdf": PDF}).replace(usual, odd)).invoices
     assert invoice.document.read() == PDF
 
@@ -190,7 +190,7 @@ def test_a_pdf_in_signed_mail_is_found(certificate, options):
     assert (taken(raw), unpack(raw).problem) == ([PDF], "")
 
 
-def test_what_is_past_a_limit_is_a_task_and_does_not_cost_the_other_files(monkeypatch):
+def test_what_is_past_a_limit_is_a_task_and_does_not_lose_the_other_files(monkeypatch):
     monkeypatch.setattr(limits, "MAX_EXPANDED_BYTES", 1_000_000)
     nested = PDF
     for _ in range(limits.MAX_DEPTH + 1):
@@ -203,9 +203,9 @@ def test_what_is_past_a_limit_is_a_task_and_does_not_cost_the_other_files(monkey
     }
     unpacked = unpack(make_mail(files))
     reasons = [part.reason for part in unpacked.parts if part.outcome == "unopened"]
-    assert [word in reason for word, reason in zip(["unpacks", "deep", "damaged"], reasons, strict=True)] == [
-        True
-    ] * 3
+    assert [
+        word in reason for word, reason in zip(["unpack to", "deep", "damaged"], reasons, strict=True)
+    ] == [True] * 3
     assert (unpacked.parts[-1].outcome, "may hold an invoice" in unpacked.problem) == ("invoice", True)
 
 

@@ -1,4 +1,4 @@
-"""Waiting ends: a reminder, then the admins, then failure. A hold pauses the clock."""
+"""A waiting invoice gets a reminder, is escalated, then fails. A hold pauses the clock."""
 
 from datetime import timedelta
 
@@ -123,7 +123,7 @@ def test_a_hold_outlasts_a_failure_and_a_reopening(days_pass, admin):
     failures.cancel(invoice_id=invoice.pk, actor=admin, note="By mistake.")
     days_pass(2)
     client = signed_in(admin)
-    assert [queue.title for queue in client.get("/").context["queues"]] == ["Failed"]
+    assert [queue.title for queue in client.get("/").context["queues"]] == ["Failed or rejected"]
     failures.reopen(invoice_id=invoice.pk, actor=admin, note="It is owed.")
     with pytest.raises(RefusedError, match="on hold"):
         submit(correct(fresh(invoice), confirm=["total"]))

@@ -106,9 +106,9 @@ def test_resume_continues_each_stuck_invoice_and_repeats_no_finished_stage(time_
     assert resume("--dry-run") == [
         f"#{lost.pk}: The job had been lost. Processing would resume with checking.",
         f"#{lapsed.pk}: The worker had stopped. Processing would resume with reading.",
-        f"#{failed.pk}: The invoice had failed for a technical reason. Processing would resume with checking.",
+        f"#{failed.pk}: The failure was technical. Processing would resume with checking.",
     ]
-    assert all("left as it is" in line for line in resume(busy.pk, queued.pk))
+    assert all("Nothing was changed" in line for line in resume(busy.pk, queued.pk))
     assert AuditHead.load().number == head
 
     resume(lapsed.pk)

@@ -1,4 +1,4 @@
-"""A worker screens what it has read in the same transaction, and a fault there never costs the reading."""
+"""A worker screens what it has read in the same transaction, and a fault there never loses the reading."""
 
 import io
 from datetime import date, timedelta
@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.db import OperationalError
 
 from reviews import tasks
-from reviews.approvals.selectors import approvers
+from reviews.approvals.services import rounds
 from reviews.intake.services import intake
 from reviews.invoices.models import Source, StoredReading
 from reviews.processing.models import Job, Stage
@@ -46,8 +46,8 @@ def test_one_task_makes_both_moves_and_queues_nothing(invoice, read):
     assert sorted(invoice.stays.values_list("state", flat=True)) == ["extracted", "received"]
 
 
-def test_it_takes_few_queries(invoice, read, django_assert_max_num_queries):
-    """They are most of what a worker costs beside its reader; see docs/benchmarks.md."""
+def test_reading_and_screening_take_few_queries(invoice, read, django_assert_max_num_queries):
+    """Queries are most of what a worker costs beside its reader; see docs/benchmarks.md."""
     earlier = invoice_in("needs_review", printed_total=Decimal("120.01"), issued=date(2026, 1, 5))
     submit(correct(earlier, confirm=["total"]))  # Its supplier has a history, as most do.
     with django_assert_max_num_queries(50):
@@ -56,9 +56,7 @@ def test_it_takes_few_queries(invoice, read, django_assert_max_num_queries):
 
 @pytest.mark.parametrize("fault", [OperationalError("gone"), ValueError("GB33BUKB20201555555555")])
 def test_a_fault_in_screening_keeps_the_reading_and_queues_the_screening(invoice, read, fault, caplog):
-    with mock.patch.object(
-        approvers, "notify_approvers", side_effect=fault
-    ):  # Its last step, after the move.
+    with mock.patch.object(rounds, "notify_approvers", side_effect=fault):  # After the transition.
         assert read(invoice) == ["reviews.tasks.screen"]
     invoice = fresh(invoice)
     assert (invoice.state, invoice.total, StoredReading.objects.count()) == ("extracted", 120, 1)

@@ -91,11 +91,7 @@ def describe_unopened(raw: bytes, problem: str) -> UnpackedMail:
         return UnpackedMail(problem=problem)
 
 
-def describe_too_large(start: bytes) -> UnpackedMail:
-    return describe_unopened(start, _size_limit_message())
-
-
-def _size_limit_message() -> str:
+def size_limit_message() -> str:
     return f"The file is larger than the limit of {megabytes(limits.MAX_MAIL_BYTES)}."
 
 
@@ -156,7 +152,7 @@ class _Unpacker:
 
     def _open(self, file: AttachedFile, kind: str) -> ContainerContents:
         if len(file.data) > limits.MAX_MAIL_BYTES:
-            raise CannotOpenError(_size_limit_message())
+            raise CannotOpenError(size_limit_message())
         if len(file.data) > self.bytes_left:
             raise CannotOpenError(limits.EXPANDS_TOO_FAR)
         match kind:

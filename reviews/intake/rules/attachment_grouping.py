@@ -26,7 +26,7 @@ _MAX_REFERENCES = 900  # Within every database's limit on the parameters of a qu
 
 
 @dataclass(frozen=True, slots=True)
-class ReadAttachment:
+class ReadFile:
     """One file of a mail, once it has been read."""
 
     invoice_id: int
@@ -86,86 +86,74 @@ def is_only_a_notice(reading: Reading, thresholds: Thresholds) -> bool:
     return is_a_notice and not reading.several_invoices
 
 
-def has_no_invoice_data(attachment: ReadAttachment) -> bool:
+def has_no_invoice_data(file: ReadFile) -> bool:
     """True of a logo or a portfolio's cover: no invoice title, number or amount."""
-    reading = attachment.reading
-    has_figures = bool(reading.value("total") or amounts_in(attachment.text))
-    is_titled = reading.title in _BILL_TITLES and bool(attachment.number)
+    reading = file.reading
+    has_figures = bool(reading.value("total") or amounts_in(file.text))
+    is_titled = reading.title in _BILL_TITLES and bool(file.number)
     return reading.kind is Kind.OTHER and not (has_figures or is_titled or reading.several_invoices)
 
 
-def printed_copy_of(
-    attachment: ReadAttachment, attachments: Sequence[ReadAttachment]
-) -> ReadAttachment | None:
+def printed_copy_of(file: ReadFile, files: Sequence[ReadFile]) -> ReadFile | None:
     """For a standalone e-invoice, the printed file that its data has been merged into."""
-    if attachment.reading.page_count:
+    if file.reading.page_count:
         return None
-    stated = {
-        name: attachment.reading.value(name) for name in (*_PAYMENT_FIELDS, "supplier_name", "amount_due")
-    }
-    for other in attachments:
+    stated = {name: file.reading.value(name) for name in (*_PAYMENT_FIELDS, "supplier_name", "amount_due")}
+    for other in files:
         reading = other.reading
         has_its_data = all(reading.value(name) == value for name, value in stated.items() if value)
-        if reading.page_count and reading.transcript == attachment.reading.transcript and has_its_data:
+        if reading.page_count and reading.transcript == file.reading.transcript and has_its_data:
             return other
     return None
 
 
-def bills_among(attachments: Sequence[ReadAttachment], thresholds: Thresholds) -> list[ReadAttachment]:
+def bills_among(files: Sequence[ReadFile], thresholds: Thresholds) -> list[ReadFile]:
     """The files that are clearly bills or, if there are none, those with a number, currency and total."""
-    payable = [
-        p for p in attachments if p.reading.kind is not Kind.OTHER and not printed_copy_of(p, attachments)
-    ]
-    titled = [attachment for attachment in payable if _is_titled_a_bill(attachment.reading)]
-    complete = [attachment for attachment in payable if all(map(attachment.reading.value, _PAYMENT_FIELDS))]
-    sure = [
-        attachment for attachment in complete if attachment.reading.kind_confidence >= thresholds.key_fields
-    ]
-    return [attachment for attachment in payable if attachment in titled or attachment in sure] or complete
+    payable = [f for f in files if f.reading.kind is not Kind.OTHER and not printed_copy_of(f, files)]
+    titled = [file for file in payable if _is_titled_a_bill(file.reading)]
+    complete = [file for file in payable if all(map(file.reading.value, _PAYMENT_FIELDS))]
+    sure = [file for file in complete if file.reading.kind_confidence >= thresholds.key_fields]
+    return [file for file in payable if file in titled or file in sure] or complete
 
 
-def supported_bill(
-    attachment: ReadAttachment, bills: Sequence[ReadAttachment], thresholds: Thresholds
-) -> ReadAttachment | None:
+def supported_bill(file: ReadFile, bills: Sequence[ReadFile], thresholds: Thresholds) -> ReadFile | None:
     """The bill that this file supports: the one that it quotes, or else its supplier's first."""
-    if attachment in bills or not bills or not _asks_for_no_payment(attachment, bills, thresholds):
+    if file in bills or not bills or not _asks_for_no_payment(file, bills, thresholds):
         return None
-    if named := _quoted_bill(attachment, bills):
+    if named := _quoted_bill(file, bills):
         return named
     first, *others = bills
     return first if all(_same_supplier(first.reading, other.reading) for other in others) else None
 
 
-def _quoted_bill(attachment: ReadAttachment, bills: Sequence[ReadAttachment]) -> ReadAttachment | None:
-    quoted = quoted_numbers(attachment.text)
+def _quoted_bill(file: ReadFile, bills: Sequence[ReadFile]) -> ReadFile | None:
+    quoted = quoted_numbers(file.text)
     return next((bill for bill in bills if bill.number in quoted), None)
 
 
-def _asks_for_no_payment(
-    attachment: ReadAttachment, bills: Sequence[ReadAttachment], thresholds: Thresholds
-) -> bool:
-    reading = attachment.reading
+def _asks_for_no_payment(file: ReadFile, bills: Sequence[ReadFile], thresholds: Thresholds) -> bool:
+    reading = file.reading
     if reading.several_invoices or _is_titled_a_bill(reading):
         return False
-    if not attachment.text.strip():  # A blank PDF may be an illegible scan.
-        return attachment.is_picture
+    if not file.text.strip():  # A blank PDF may be an illegible scan.
+        return file.is_picture
     is_clear = is_clearly_not_an_invoice(reading, thresholds)
-    if _may_ask_for_money(attachment, bills):
+    if _may_ask_for_money(file, bills):
         return False
     if is_clear and reading.title:
         return True
-    has_own_number = bool(attachment.number) and all(attachment.number != bill.number for bill in bills)
+    has_own_number = bool(file.number) and all(file.number != bill.number for bill in bills)
     says_it_is_a_bill = reading.title in _BILL_TITLES and reading.kind is not Kind.OTHER
-    if has_own_number or (says_it_is_a_bill and not _quoted_bill(attachment, bills)):
+    if has_own_number or (says_it_is_a_bill and not _quoted_bill(file, bills)):
         return False
     has_a_price = bool(reading.value("total") and reading.value("currency"))
     return is_clear or not has_a_price or (bool(reading.title) and reading.title not in NOTICES)
 
 
-def _may_ask_for_money(attachment: ReadAttachment, bills: Sequence[ReadAttachment]) -> bool:
+def _may_ask_for_money(file: ReadFile, bills: Sequence[ReadFile]) -> bool:
     """The file quotes none of the bills, and has unexplained amounts or its own bank account."""
-    reading = attachment.reading
-    if _quoted_bill(attachment, bills) or not (reading.value("total") or amounts_in(attachment.text)):
+    reading = file.reading
+    if _quoted_bill(file, bills) or not (reading.value("total") or amounts_in(file.text)):
         return False
     if any(
         _value_key(reading, name) and not any(_same_value(reading, b.reading, name) for b in bills)
@@ -173,7 +161,7 @@ def _may_ask_for_money(attachment: ReadAttachment, bills: Sequence[ReadAttachmen
     ):
         return True
     is_dated_or_priced = bool(
-        reading.value("invoice_date") or reading.value("currency") or amounts_in(attachment.text)
+        reading.value("invoice_date") or reading.value("currency") or amounts_in(file.text)
     )
     return reading.title in _ASKS_FOR_MONEY or (not reading.title and is_dated_or_priced)
 

@@ -14,7 +14,7 @@ from extraction.fields.vocabulary import find_mentions
 from extraction.reading import Kind, Reading
 from reviews.checks.rules.low_confidence import Thresholds
 from reviews.core.text import fold, identifier_key, is_same_tax_id, is_similar_name
-from reviews.intake.rules.attachment_grouping import NOTICES, ReadAttachment, numbers_like, quoted_numbers
+from reviews.intake.rules.attachment_grouping import NOTICES, ReadFile, numbers_like, quoted_numbers
 from reviews.invoices.fields import InvoiceFields
 
 _LEAST_QUOTED_LENGTH = 4  # A shorter number turns up in any text by chance.
@@ -58,7 +58,7 @@ def receipt_page(pages: Sequence[Page]) -> int | None:
     return None
 
 
-def quotes_invoice(receipt: ReadAttachment, bill: InvoiceFields) -> bool:
+def quotes_invoice(receipt: ReadFile, bill: InvoiceFields) -> bool:
     if not (number := identifier_key(bill.invoice_number)):
         return False
     if len(number) >= _LEAST_QUOTED_LENGTH and number in quoted_numbers(receipt.text):
@@ -66,7 +66,7 @@ def quotes_invoice(receipt: ReadAttachment, bill: InvoiceFields) -> bool:
     return number in (receipt.number, *_labelled_numbers(receipt.text))
 
 
-def payment_proof(receipt: ReadAttachment, bill: InvoiceFields, *, came_together: bool) -> PaymentProof:
+def payment_proof(receipt: ReadFile, bill: InvoiceFields, *, came_together: bool) -> PaymentProof:
     """An unsure reading, as when a "receipt" also asks for payment, never proves payment."""
     found, due = (
         _match_payment(receipt, bill, came_together=came_together),
@@ -79,7 +79,7 @@ def payment_proof(receipt: ReadAttachment, bill: InvoiceFields, *, came_together
     return PaymentProof.MAYBE_PAID if found is PaymentProof.PAID and is_unsure else found
 
 
-def _match_payment(receipt: ReadAttachment, bill: InvoiceFields, *, came_together: bool) -> PaymentProof:
+def _match_payment(receipt: ReadFile, bill: InvoiceFields, *, came_together: bool) -> PaymentProof:
     paid, is_named = InvoiceFields.from_reading(receipt.reading), quotes_invoice(receipt, bill)
     tax_ids = paid.supplier_tax_id, bill.supplier_tax_id
     if bill.total is None or (all(tax_ids) and not is_same_tax_id(*tax_ids)):
@@ -116,7 +116,7 @@ def _match_payment(receipt: ReadAttachment, bill: InvoiceFields, *, came_togethe
     return PaymentProof.MAYBE_PAID if same_supplier and not is_older else PaymentProof.NONE
 
 
-def _quotes_another_invoice(receipt: ReadAttachment, bill: InvoiceFields) -> bool:
+def _quotes_another_invoice(receipt: ReadFile, bill: InvoiceFields) -> bool:
     """Found by label or by pattern. The receipt's own number is ignored: the two may share a series."""
     number = identifier_key(bill.invoice_number)
     if numbers_like(bill.invoice_number, receipt.text) - {number, receipt.number}:

@@ -18,7 +18,7 @@ from reviews.imports.models import PaidInvoice
 from reviews.intake.mail.unpacking import NO_INVOICE
 from reviews.intake.models import MailPart
 from reviews.intake.rules import attachment_grouping as rules
-from reviews.intake.rules.attachment_grouping import ReadAttachment
+from reviews.intake.rules.attachment_grouping import ReadFile
 from reviews.intake.rules.receipts import may_be_a_receipt
 from reviews.intake.services import mail_tasks, receipts
 from reviews.invoices.models import LISTED, Filing, Invoice, Reason, State, StoredReading
@@ -42,11 +42,11 @@ def group_files(invoice: Invoice) -> bool:
     ready = together.filter(Q(job=None) | Q(pk=invoice.pk), state=State.EXTRACTED)
     waiting = [invoice if each == invoice else each for each in ready]  # Keep the caller's instance.
     stored = StoredReading.objects.filter(invoice__in=together.filter(filed_as="")).defer(None)
-    attachments = [
-        ReadAttachment(row.pk, row.result, row.text, row.invoice.document.media_type.startswith("image/"))
+    files = [
+        ReadFile(row.pk, row.result, row.text, row.invoice.document.media_type.startswith("image/"))
         for row in stored.select_related("invoice__document").defer("pages_json").order_by("pk")
     ]
-    _file_non_invoices(waiting, attachments, Company.load().thresholds)
+    _file_non_invoices(waiting, files, Company.load().thresholds)
     if waiting and invoice.mail_id and not together.filter(LISTED | Q(supports__isnull=False)).exists():
         mail_tasks.flag_mail(invoice.mail_id, NO_INVOICE)
     if (bills := [each for each in waiting if each.state == State.EXTRACTED]) == [invoice]:
@@ -105,45 +105,34 @@ def _text_of(notice: Invoice) -> str:
     return StoredReading.objects.filter(invoice=notice).values_list("text", flat=True).first() or ""
 
 
-def _file_non_invoices(
-    waiting: Sequence[Invoice], attachments: Sequence[ReadAttachment], thresholds: Thresholds
-) -> None:
+def _file_non_invoices(waiting: Sequence[Invoice], files: Sequence[ReadFile], thresholds: Thresholds) -> None:
     parts = MailPart.objects.filter(Q(invoice__in=waiting) | Q(found_in__in=waiting))
     rows = list(parts.values_list("invoice", "taken_by", "embedded", "found_in"))
     overruled = {pk for pk, taken_by, _, _ in rows if taken_by}
     inline = {pk for pk, _, is_inline, _ in rows if is_inline}
     covers = {found_in for pk, _, _, found_in in rows if pk}
-    by_id = {attachment.invoice_id: attachment for attachment in attachments}
+    by_id = {file.invoice_id: file for file in files}
     undecided = [each for each in waiting if each.pk not in overruled]
     for invoice in undecided:  # Receipts first, since they would count as bills.
-        attachment = by_id[invoice.pk]
-        if may_be_a_receipt(attachment.reading) and (
-            paid := receipts.apply_receipt(invoice, attachment, waiting)
-        ):
+        file = by_id[invoice.pk]
+        if may_be_a_receipt(file.reading) and (paid := receipts.apply_receipt(invoice, file, waiting)):
             _set_aside(invoice, Filing.SUPPORTING, f"This is the receipt for invoice #{paid.pk}.", paid.pk)
     filed = {each.pk for each in waiting if each.filed_as}
-    bills = rules.bills_among(
-        [attachment for attachment in attachments if attachment.invoice_id not in filed], thresholds
-    )
+    bills = rules.bills_among([file for file in files if file.invoice_id not in filed], thresholds)
     for invoice in (each for each in undecided if not each.filed_as and not each.split_from_id):
-        attachment = by_id[invoice.pk]
-        is_other, title = is_clearly_not_an_invoice(attachment.reading, thresholds), attachment.reading.title
-        if rules.is_only_a_notice(attachment.reading, thresholds):
+        file = by_id[invoice.pk]
+        is_other, title = is_clearly_not_an_invoice(file.reading, thresholds), file.reading.title
+        if rules.is_only_a_notice(file.reading, thresholds):
             if not first_with_same_file(invoice):  # Otherwise screening stops it as a duplicate.
-                _set_aside(invoice, Filing(title), f"{attachment.reading.kind_reason} It is not payable.")
-        elif printed_copy := rules.printed_copy_of(attachment, attachments):
+                _set_aside(invoice, Filing(title), f"{file.reading.kind_reason} It is not payable.")
+        elif printed_copy := rules.printed_copy_of(file, files):
             message = f"This is the e-invoice data of invoice #{printed_copy.invoice_id}."
             _set_aside(invoice, Filing.SUPPORTING, message, printed_copy.invoice_id)
-        elif (
-            is_other
-            and attachment.is_picture
-            and invoice.pk in inline
-            and rules.has_no_invoice_data(attachment)
-        ):
+        elif is_other and file.is_picture and invoice.pk in inline and rules.has_no_invoice_data(file):
             _set_aside(invoice, Filing.IGNORED, "A decorative picture in the mail.")
-        elif invoice.pk in covers and rules.has_no_invoice_data(attachment):
+        elif invoice.pk in covers and rules.has_no_invoice_data(file):
             _set_aside(invoice, Filing.IGNORED, "Only a cover page for the files inside it.")
-        elif bill := rules.supported_bill(attachment, bills, thresholds):
+        elif bill := rules.supported_bill(file, bills, thresholds):
             message = f"This file came with invoice #{bill.invoice_id}, and is not an invoice itself."
             _set_aside(invoice, Filing.SUPPORTING, message, bill.invoice_id)
     for invoice in waiting:

@@ -18,10 +18,9 @@ from reviews.intake.mail.triage import UNREADABLE_TYPE, PartOutcome, is_einvoice
 from reviews.intake.mail.unpacking import UnpackedFile
 from reviews.intake.models import Mail, MailPart
 from reviews.intake.services import intake, mail_tasks
-from reviews.invoices.models import Document, Invoice
+from reviews.intake.services.intake import StoredParts
+from reviews.invoices.models import Invoice
 from reviews.invoices.services import documents
-
-StoredParts = Sequence[tuple[UnpackedFile, Document]]
 
 _KEY_FIELDS = ("invoice_number", "total")
 _MAY_BE_ANOTHER = "Its number and total differ from the PDF's page, so it may be a second invoice."

@@ -21,6 +21,8 @@ from reviews.intake.services import mail_tasks, resends
 from reviews.invoices.models import Document, Invoice, Source
 from reviews.invoices.services import documents, transitions
 
+StoredParts = Sequence[tuple[UnpackedFile, Document]]
+
 PATH_SEPARATOR = " › "  # Between the names of the mails, archives and PDFs that contain a file.
 
 
@@ -51,7 +53,8 @@ def prepare_intake(
         unpacked = _unpack(document, name)
         if document.media_type not in (archives.MAIL, archives.OUTLOOK):
             unpacked = replace(unpacked, subject=unpacked.subject or _safe_file_name(name))
-        return _prepare_mail(Mail(document=document, source=source), unpacked, actor)
+        mail = Mail(document=document, source=source)
+        return partial(_save_mail, mail, _store_parts(mail, unpacked), actor)
     return partial(_save_file, document, name, source, actor, event_data)
 
 
@@ -59,13 +62,13 @@ def receive_from_mailbox(*, file: IO[bytes], mailbox: Mailbox, place: str = "") 
     """`place` distinguishes a mail that is fetched again from one that was sent again; see `Mail.place`."""
     document = documents.store(file)
     mail = Mail(document=document, source=Source.MAIL, mailbox=mailbox, place=place)
-    return _receive_mail(mail, _unpack(document), None)
+    return _save_mail(mail, _store_parts(mail, _unpack(document)), actor=None)
 
 
 def record_unfetched(*, headers: bytes, mailbox: Mailbox, problem: str) -> None:
     """Record a mail that could not be fetched, so that a reviewer looks for it on the server."""
     mail = Mail(document=documents.store(io.BytesIO(headers)), source=Source.MAIL, mailbox=mailbox)
-    _receive_mail(mail, unpacking.describe_unopened(headers, problem), None)
+    _save_mail(mail, _store_parts(mail, unpacking.describe_unopened(headers, problem)), actor=None)
 
 
 def create_invoice(
@@ -84,10 +87,7 @@ def create_invoice(
 
 
 def create_parts(
-    mail: Mail,
-    stored: Sequence[tuple[UnpackedFile, Document]],
-    actor: User | None,
-    found_in: Invoice | None = None,
+    mail: Mail, stored: StoredParts, actor: User | None, found_in: Invoice | None = None
 ) -> list[Invoice]:
     """The caller holds the write lock. Returns the new invoices."""
     taken = {invoice.document_id: invoice for invoice in mail.invoices.all()} if found_in else {}
@@ -111,7 +111,7 @@ def _unpack(document: Document, name: str = "") -> UnpackedMail:
     if document.size <= limits.MAX_MAIL_BYTES:
         return unpacking.unpack(document.read(), name)
     with document.open() as file:
-        return unpacking.describe_too_large(file.read(documents.SNIFF_BYTES))
+        return unpacking.describe_unopened(file.read(documents.SNIFF_BYTES), unpacking.size_limit_message())
 
 
 def _save_file(
@@ -121,31 +121,18 @@ def _save_file(
         return IntakeResult((create_invoice(document, name, source, actor, event_data=event_data),))
 
 
-def _receive_mail(mail: Mail, unpacked: UnpackedMail, actor: User | None) -> IntakeResult:
-    return _prepare_mail(mail, unpacked, actor)()
-
-
-def _prepare_mail(mail: Mail, unpacked: UnpackedMail, actor: User | None) -> Callable[[], IntakeResult]:
-    _copy_headers(mail, unpacked)
-    stored = [(part, documents.store(io.BytesIO(part.data))) for part in unpacked.parts]
-    return partial(_save_mail, mail, stored, actor)
-
-
-def _save_mail(mail: Mail, stored: list[tuple[UnpackedFile, Document]], actor: User | None) -> IntakeResult:
+def _save_mail(mail: Mail, stored: StoredParts, actor: User | None) -> IntakeResult:
     data: dict[str, object] = {"sha256": mail.document.sha256}
     with write_lock():
-        if earlier := Mail.objects.filter(
-            Q(fingerprint=mail.fingerprint) | Q(document=mail.document)
-        ).first():
+        same_mail = Q(fingerprint=mail.fingerprint) | Q(document=mail.document)
+        if earlier := Mail.objects.filter(same_mail).first():
             audit.record("receive_mail_again", actor=actor, subject=earlier, data=data)
-            return IntakeResult(
-                problem=f"This mail has been received before. {_receive_again(earlier, mail.place)}".strip()
-            )
+            problem = _receive_again(earlier, mail.place)
+            return IntakeResult(problem=f"This mail has been received before. {problem}".strip())
         mail.save()
         note = mail.problem or mail.ignored_because
-        event = audit.record(
-            "receive_mail", actor=actor, subject=mail, note=note, data=data | {"parts": len(stored)}
-        )
+        data["parts"] = len(stored)
+        event = audit.record("receive_mail", actor=actor, subject=mail, note=note, data=data)
         created = create_parts(mail, stored, actor)
         if mail.is_task:
             mail_tasks.notify_reviewers(event, mail)
@@ -170,7 +157,8 @@ def _receive_again(mail: Mail, place: str) -> str:
     return problem
 
 
-def _copy_headers(mail: Mail, unpacked: UnpackedMail) -> None:
+def _store_parts(mail: Mail, unpacked: UnpackedMail) -> StoredParts:
+    """Fill in the unsaved mail from its headers, and write its files to storage."""
     mail.fingerprint = unpacked.fingerprint or mail.document.sha256
     mail.sender, mail.subject = one_line(unpacked.sender, 320), one_line(unpacked.subject, 500)
     mail.message_id, mail.text = one_line(unpacked.message_id, 250), storable(unpacked.text)
@@ -178,6 +166,7 @@ def _copy_headers(mail: Mail, unpacked: UnpackedMail) -> None:
         setattr(mail, name, one_line(value, 253))
     mail.problem, mail.ignored_because = one_line(unpacked.problem, 500), unpacked.ignored_because
     mail.is_task = bool(mail.problem)
+    return [(part, documents.store(io.BytesIO(part.data))) for part in unpacked.parts]
 
 
 def _build_part(mail: Mail, part: UnpackedFile, document: Document) -> MailPart:

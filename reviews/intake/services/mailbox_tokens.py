@@ -14,7 +14,7 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.mail_server import MailLogin, MailServerError
 from reviews.intake.mail import oauth
-from reviews.intake.models import ACCOUNT_FIELDS, Mailbox, SignIn
+from reviews.intake.models import ACCOUNT_FIELDS, Mailbox, SignInMethod
 
 NO_CONSENT = "Nobody has signed in to this mailbox yet. Choose “Sign in” under Settings, Mailboxes."
 _RENEWAL_MARGIN = timedelta(minutes=2)
@@ -23,7 +23,7 @@ _MAX_LIFE_SECONDS = 86_400
 
 def server_for(mailbox: Mailbox) -> MailLogin:
     """Renews an expired access token. New tokens are saved at once, as the old refresh token may be void."""
-    if mailbox.sign_in == SignIn.PASSWORD:
+    if mailbox.sign_in == SignInMethod.PASSWORD:
         return mailbox.server
     if mailbox.awaits_consent:
         raise MailServerError(NO_CONSENT)

@@ -86,15 +86,8 @@ def set_aside(
             raise RefusedError("Choose the invoice that this file supports.")
         was_a_failure = invoice.state == State.FAILED
         message = f"{actor} filed this document: {filing.label.lower()}."
-        move(
-            invoice,
-            invoice.set_aside,
-            filing,
-            message,
-            bill_id,
-            actor=actor,
-            note=f"{filing.label}. {note}".strip(),
-        )
+        note = f"{filing.label}. {note}".strip()
+        move(invoice, invoice.set_aside, filing, message, bill_id, actor=actor, note=note)
         if was_a_failure:
             mail_tasks.close_if_done(invoice.mail)
         attachment_grouping.report_notice(invoice)

@@ -19,7 +19,7 @@ from reviews.companies.models import Company
 from reviews.core import audit
 from reviews.core.outbox import notify
 from reviews.intake.rules import receipts as rules
-from reviews.intake.rules.attachment_grouping import ReadAttachment, longest_quoted_numbers
+from reviews.intake.rules.attachment_grouping import ReadFile, longest_quoted_numbers
 from reviews.intake.rules.receipts import PaymentProof
 from reviews.intake.services import mail_tasks
 from reviews.invoices.models import BEFORE_EXPORT, TIMEOUTS, Invoice, State, StoredReading
@@ -28,18 +28,18 @@ _HOLD_REMINDER = timedelta(days=7)
 _MOST_EARLIER_RECEIPTS = 50
 
 
-def apply_receipt(receipt: Invoice, attachment: ReadAttachment, waiting: Sequence[Invoice]) -> Invoice | None:
+def apply_receipt(receipt: Invoice, file: ReadFile, waiting: Sequence[Invoice]) -> Invoice | None:
     """Mark the invoice that the receipt pays, and return it. Any that it only may pay are put on hold.
 
     `waiting` are the files of the same mail, as the instances that the caller goes on to screen.
     """
-    if attachment.reading.title == "receipt" and any(
+    if file.reading.title == "receipt" and any(
         p.codes for p in StoredReading.objects.get(pk=receipt.pk).pages
     ):
         return None  # A payment slip is headed "Receipt" too.
     proofs = {
-        bill: rules.payment_proof(attachment, bill.details, came_together=bill in waiting)
-        for bill in _candidate_invoices(receipt, attachment, waiting)
+        bill: rules.payment_proof(file, bill.details, came_together=bill in waiting)
+        for bill in _candidate_invoices(receipt, file, waiting)
     }
     sure = {bill.number_key for bill, proof in proofs.items() if proof is PaymentProof.PAID}
     bills = [bill for bill, proof in proofs.items() if proof is not PaymentProof.NONE]
@@ -61,20 +61,16 @@ def hold_if_receipt_exists(invoice: Invoice, reading: StoredReading) -> None:
         _put_on_hold(invoice, f"Page {page} is a receipt, and")
     paid = Invoice.objects.filter(total_minor=invoice.total_minor, amount_due_minor=0).order_by("-pk")
     for pk, mail_id, key in paid.values_list("pk", "mail", "number_key")[:_MOST_EARLIER_RECEIPTS]:
-        if (key == invoice.number_key and _has_a_live_copy(invoice)) or (
-            mail_id and mail_id == invoice.mail_id
-        ):
+        is_from_same_mail = mail_id and mail_id == invoice.mail_id
+        if is_from_same_mail or (key == invoice.number_key and _has_a_live_copy(invoice)):
             continue  # The duplicate check or attachment grouping handles that one.
         stored = StoredReading.objects.defer(None).defer("pages_json").filter(invoice=pk).first()
         if stored and rules.shows_a_payment(stored.result):
-            attachment = ReadAttachment(pk, stored.result, stored.text)
+            file = ReadFile(pk, stored.result, stored.text)
             is_dated = invoice.invoice_date and stored.result.value("invoice_date")
-            may_fit = is_dated or rules.quotes_invoice(attachment, invoice.details)
-            if (
-                may_fit
-                and rules.payment_proof(attachment, invoice.details, came_together=False)
-                is not PaymentProof.NONE
-            ):
+            if not (is_dated or rules.quotes_invoice(file, invoice.details)):
+                continue
+            if rules.payment_proof(file, invoice.details, came_together=False) is not PaymentProof.NONE:
                 _put_on_hold(invoice, _describe_receipt(stored.invoice))
 
 
@@ -88,16 +84,14 @@ def _is_owed(bill: Invoice) -> bool:
     return bool(bill.amount_to_pay_minor) and (bill.state in BEFORE_EXPORT or bill.failure_reason in TIMEOUTS)
 
 
-def _candidate_invoices(
-    receipt: Invoice, attachment: ReadAttachment, waiting: Sequence[Invoice]
-) -> list[Invoice]:
+def _candidate_invoices(receipt: Invoice, file: ReadFile, waiting: Sequence[Invoice]) -> list[Invoice]:
     unpaid = Q(state__in=BEFORE_EXPORT) | Q(failure_reason__in=TIMEOUTS)
-    named = Q(number_key__in=longest_quoted_numbers(attachment.text)) & (unpaid | ~Q(state=State.FAILED))
+    named = Q(number_key__in=longest_quoted_numbers(file.text)) & (unpaid | ~Q(state=State.FAILED))
     near = named | Q(unpaid, total_minor=receipt.total_minor)
     found = Invoice.objects.filter(near, kind=Kind.INVOICE).exclude(pk=receipt.pk)
     at_hand = {invoice.pk: invoice for invoice in waiting}
     bills = [at_hand.get(bill.pk, bill) for bill in found]
-    if attachment.reading.title != "receipt":  # For a settled invoice, such a document is only a copy.
+    if file.reading.title != "receipt":  # For a settled invoice, such a document is only a copy.
         return [bill for bill in bills if _is_owed(bill)]
     readings = StoredReading.objects.filter(invoice__in=bills)
     receipts = {
@@ -110,10 +104,8 @@ def _mark_paid(bill: Invoice, receipt: str) -> None:
     if not _is_owed(bill):
         _warn_if_in_a_run(bill, receipt)
         return
-    before, note = (
-        bill.details,
-        f"{receipt} shows that this invoice is already paid, so nothing is left to pay.",
-    )
+    before = bill.details
+    note = f"{receipt} shows that this invoice is already paid, so nothing is left to pay."
     bill.details = replace(before, amount_due=Decimal(0))
     bill.revision += 1
     bill.save()

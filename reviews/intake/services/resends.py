@@ -21,13 +21,8 @@ def reopen_timed_out(originals: Iterable[Invoice]) -> list[Invoice]:
             checking.recheck(invoice)
             event = move(invoice, invoice.reopen, actor=None, note=note, data=checking.findings_data(invoice))
             text = f"{invoice} is back in review."
-            notify(
-                event,
-                mail_tasks.reviewers_or_admins(),
-                text=text,
-                detail=note,
-                path=invoice.get_absolute_url(),
-            )
+            reviewers = mail_tasks.reviewers_or_admins()
+            notify(event, reviewers, text=text, detail=note, path=invoice.get_absolute_url())
     return [invoice for invoice in failed.values() if invoice.state == State.FAILED]
 
 
@@ -46,9 +41,8 @@ def _failed_originals(invoice: Invoice, visited: frozenset[int]) -> list[Invoice
         return []
     visited |= {invoice.pk}
     if invoice.filed_as == Filing.SPLIT:
-        return [
-            each for part in invoice.excerpts.filter(filed_as="") for each in _failed_originals(part, visited)
-        ]
+        parts = invoice.excerpts.filter(filed_as="")
+        return [each for part in parts for each in _failed_originals(part, visited)]
     if invoice.duplicate_of and invoice.duplicate_of_id not in visited:
         return _failed_originals(invoice.duplicate_of, visited)
     return [invoice]

@@ -17,12 +17,8 @@ from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
 @allow(*CLERKS)
 def set_aside(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    dialog = Dialog(
-        f"{invoice.file_name} is not an invoice",
-        "File the document",
-        "The document is filed.",
-        "The document is kept, and never paid.",
-    )
+    title, intro = f"{invoice.file_name} is not an invoice", "The document is kept, and never paid."
+    dialog = Dialog(title, "File the document", "The document is filed.", intro)
     act = partial(mailroom.set_aside, invoice_id=pk, actor=request.user)
     return ask(request, dialog, SetAsideForm(posted(request), invoice), act, back=invoice.get_absolute_url())
 
@@ -46,11 +42,5 @@ def split(request: Request, pk: int) -> HttpResponse:
     pages = range(1, mailroom.pages_to_split(invoice) + 1)
     form = SplitForm(posted(request), pages, initial={"revision": invoice.revision})
     act = partial(mailroom.split, invoice_id=pk, actor=request.user)
-    return ask(
-        request,
-        dialog,
-        form,
-        act,
-        back=invoice.get_absolute_url(),
-        context={"invoice": invoice, "pages": pages},
-    )
+    context = {"invoice": invoice, "pages": pages}
+    return ask(request, dialog, form, act, back=invoice.get_absolute_url(), context=context)

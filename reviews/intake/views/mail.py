@@ -53,16 +53,12 @@ def mail_list(request: Request) -> HttpResponse:
 def mail_detail(request: Request, pk: int) -> HttpResponse:
     mail = get_object_or_404(Mail.objects.select_related("mailbox"), pk=pk)
     parts = mail.parts.select_related("document", "invoice", "taken_by")
+    invoices = [part.invoice for part in parts if part.invoice]
     context = {
         "mail": mail,
-        "parts": [
-            (
-                p,
-                p.invoice and mailroom.can_restore(p.invoice),
-                p.invoice and mailroom.can_set_aside(p.invoice),
-            )
-            for p in parts
-        ],
+        "parts": parts,
+        "restorable": [invoice for invoice in invoices if mailroom.can_restore(invoice)],
+        "fileable": [invoice for invoice in invoices if mailroom.can_set_aside(invoice)],
         "supplier_emails": supplier_emails.emails_about(mail),
         "entries": timeline.describe_events(timeline.events_about(mail)),
         "is_clerk": request.user.holds(*CLERKS),
@@ -105,11 +101,7 @@ def make_invoice_from_text(request: Request, pk: int) -> HttpResponse:
 @allow(*CLERKS)
 def mark_dealt_with(request: Request, pk: int) -> HttpResponse:
     mail = get_object_or_404(Mail, pk=pk)
-    dialog = Dialog(
-        "Mark as dealt with",
-        "Mark as dealt with",
-        "The mail is marked as dealt with.",
-        "The mail is kept, and no longer listed as needing attention.",
-    )
+    intro = "The mail is kept, and no longer listed as needing attention."
+    dialog = Dialog("Mark as dealt with", "Mark as dealt with", "The mail is marked as dealt with.", intro)
     act = partial(mailroom.mark_dealt_with, mail_id=pk, actor=request.user)
     return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=mail.get_absolute_url())

@@ -63,7 +63,7 @@ def check_connection(request: Request, pk: int) -> HttpResponse:
 def sign_in(request: Request, pk: int) -> HttpResponse:
     """Reached by a link, since the content security policy lets no form lead to another site."""
     mailbox = get_object_or_404(Mailbox, pk=pk)
-    if not mailbox.needs_a_person:
+    if not mailbox.needs_user_consent:
         return redirect("mailboxes")
     state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
     request.session[_SESSION_KEY] = [pk, state, verifier]
@@ -81,7 +81,9 @@ def consent(request: Request) -> HttpResponse:
     mailbox = Mailbox.objects.filter(pk=pk).first()
     with reporting(request, "Signed in, and opened the folder."):
         if not (
-            mailbox and mailbox.needs_a_person and constant_time_compare(state, request.GET.get("state", ""))
+            mailbox
+            and mailbox.needs_user_consent
+            and constant_time_compare(state, request.GET.get("state", ""))
         ):
             raise RefusedError("That sign-in was not started here, or has expired. Start it again.")
         if not (code := request.GET.get("code")):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cache
 from typing import Any
@@ -18,7 +18,7 @@ from reviews.core import audit
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.core.lock import assert_locked
 from reviews.invoices.fields import Changes
-from reviews.invoices.models import PAYABLE, WORKFLOW_VERSION, Invoice, State, Stay
+from reviews.invoices.models import PAYABLE, WORKFLOW_VERSION, WORKING, Invoice, State, Stay
 from reviews.invoices.services.enqueue import queue_job
 from reviews.notifications.models import Notice
 from reviews.processing.models import Job, Stage
@@ -97,7 +97,7 @@ def move(
 def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
     """Like `move`, but with one query for each invoice and only a few for the whole batch."""
     assert_locked()
-    entries, stays = [], []
+    pending, stays = [], []
     for each in moves:
         invoice, action, source, data = each.invoice, each.transition.__name__, each.invoice.state, each.data
         require_allowed(invoice, action, actor=actor)
@@ -110,12 +110,11 @@ def move_all(moves: Sequence[Move], *, actor: User | None) -> list[Event]:
             if invoice.failure_reason:
                 data = {"reason": invoice.failure_reason, "duplicate_of": invoice.duplicate_of_id, **data}
         invoice.save()
-        entries.append(
-            _pending_event(action, invoice, source, actor, data, note=each.note, changes=each.changes)
-        )
+        event = _pending_event(action, invoice, source, actor, data)
+        pending.append(replace(event, note=each.note, changes=each.changes))
     Stay.objects.bulk_create(stays)
-    _dismiss_notices([stay.invoice for stay in stays if stay.state not in STAGE_FOR_STATE])
-    return _record_and_signal(entries)
+    _dismiss_notices([stay.invoice for stay in stays if stay.state not in WORKING])
+    return _record_and_signal(pending)
 
 
 def _leave_state(invoice: Invoice, source: str) -> Stay:
@@ -142,32 +141,23 @@ def _dismiss_notices(invoices: list[Invoice]) -> None:
 
 def _update_job(invoice: Invoice, source: str) -> None:
     """A job lasts from reading to the end of screening, so the worker keeps it between the two."""
-    if source in STAGE_FOR_STATE and invoice.state not in STAGE_FOR_STATE:
+    if source in WORKING and invoice.state not in WORKING:
         Job.objects.filter(invoice=invoice).delete()
-    elif source not in STAGE_FOR_STATE and invoice.state in STAGE_FOR_STATE:
+    elif source not in WORKING and invoice.state in WORKING:
         queue_job(invoice.pk, STAGE_FOR_STATE[invoice.state])
 
 
 def _pending_event(
-    action: str,
-    invoice: Invoice,
-    source: str,
-    actor: User | None,
-    data: Mapping[str, object],
-    *,
-    note: str = "",
-    changes: Changes | None = None,
+    action: str, invoice: Invoice, source: str, actor: User | None, data: Mapping[str, object]
 ) -> audit.PendingEvent:
     fields = {"invoice_id": invoice.pk, "action": action, "from_state": source, "to_state": invoice.state}
     logger.info("invoice %s: %s, %s -> %s", invoice.pk, action, source or "new", invoice.state, extra=fields)
     data = {**data, "workflow_version": invoice.workflow_version}
-    return audit.PendingEvent(
-        action, actor, invoice, None, (source, invoice.state), note, changes or {}, data
-    )
+    return audit.PendingEvent(action, actor, invoice, states=(source, invoice.state), data=data)
 
 
-def _record_and_signal(entries: list[audit.PendingEvent]) -> list[Event]:
-    events = audit.append(entries)
+def _record_and_signal(pending: list[audit.PendingEvent]) -> list[Event]:
+    events = audit.append(pending)
     changes = [
         (event, event.invoice) for event in events if event.invoice and event.from_state != event.to_state
     ]

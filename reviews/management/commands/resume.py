@@ -9,7 +9,7 @@ from reviews.invoices.models import Invoice
 from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.management import base
 from reviews.processing.services import pipeline, recovery
-from reviews.processing.services.recovery import ResumeOutcome, ResumeResult
+from reviews.processing.services.recovery import ResumeResult
 
 
 class Command(base.Command):
@@ -32,10 +32,10 @@ class Command(base.Command):
                 results[pk] = recovery.resume(invoice_id=pk, dry_run=dry_run)
                 self.stdout.write(f"#{pk}: {results[pk].reason} {_describe_next_step(results[pk], dry_run)}")
             if wait:
-                self._process([pk for pk, each in results.items() if each.outcome is ResumeOutcome.RESUMED])
+                self._process([pk for pk, each in results.items() if each.stage])
         if not results:
             self.stdout.write("No invoice is stuck.")
-        if refused := [pk for pk, each in results.items() if each.outcome is ResumeOutcome.REFUSED]:
+        if refused := [pk for pk, each in results.items() if each.is_refused]:
             first = f"#{refused[0]}: {results[refused[0]].reason}"
             raise CommandError(f"{len(refused)} of {len(results)} cannot be resumed. {first}")
 

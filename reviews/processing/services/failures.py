@@ -18,6 +18,7 @@ from reviews.invoices.models import (
     BAD_FILES,
     TIMEOUTS,
     WORKFLOW_VERSION,
+    WORKING,
     Filing,
     Invoice,
     Reason,
@@ -76,9 +77,9 @@ def fail_as_duplicate(invoice: Invoice, original: Invoice) -> None:
     invoice.duplicate_of = original
     if not is_same_file:
         fail(invoice, Reason.DUPLICATE, f"Invoice #{original.pk} has the same supplier, number and total.")
-    elif stopped := resends.reopen_timed_out([original]):
-        fail(invoice, Reason.DUPLICATE, resends.describe_unpaid(stopped), for_reviewers=True)
-        if all(each.failure_reason in BAD_FILES and not each.closed_at for each in stopped):
+    elif unpaid := resends.reopen_timed_out([original]):
+        fail(invoice, Reason.DUPLICATE, resends.describe_unpaid(unpaid), for_reviewers=True)
+        if all(each.failure_reason in BAD_FILES and not each.closed_at for each in unpaid):
             move(invoice, invoice.close, actor=None)  # One open failure is enough for one bad file.
     else:
         message = f"This is the same file as invoice #{original.pk}."
@@ -100,7 +101,7 @@ def cancel(*, invoice_id: int, actor: User, note: str) -> None:
 def can_retry(invoice: Invoice) -> bool:
     """Bad input and a person's decision would end the same way again, so they are not retried."""
     if invoice.failure_reason == Reason.CANCELLED:
-        return invoice.failed_in in transitions.STAGE_FOR_STATE and invoice.filed_as != Filing.SPLIT
+        return invoice.failed_in in WORKING and invoice.filed_as != Filing.SPLIT
     return invoice.failure_reason in (Reason.ATTEMPTS_EXHAUSTED, Reason.ENCRYPTED)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from http import HTTPStatus
 from zoneinfo import ZoneInfo
 
-from django.db.models import Sum
+from django.db.models import F, Sum
 from django.utils import timezone
 
 from extraction import llm
@@ -40,11 +40,7 @@ def tokens_this_month() -> int:
     company = Company.load()
     start = datetime.combine(company.today().replace(day=1), datetime.min.time(), ZoneInfo(company.time_zone))
     calls = ModelCall.objects.filter(started_at__gte=start)
-    return sum(
-        calls.aggregate(
-            sent=Sum("prompt_tokens", default=0), got=Sum("completion_tokens", default=0)
-        ).values()
-    )
+    return int(calls.aggregate(tokens=Sum(F("prompt_tokens") + F("completion_tokens"), default=0))["tokens"])
 
 
 def add_suggestions(reading: Reading, company: Company, lease: Lease) -> Reading:

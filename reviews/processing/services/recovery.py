@@ -1,7 +1,6 @@
 """Restarts stuck invoices, each night or by command, and warns of a backlog of failures."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
 from itertools import islice
 from zoneinfo import ZoneInfo
 
@@ -26,17 +25,11 @@ BATCH = 100  # Retries in one sweep; the next takes the rest.
 FAILURE_ALERT_THRESHOLD = 10  # Open failures. The alert repeats only after the count falls below half.
 
 
-class ResumeOutcome(Enum):
-    RESUMED = auto()
-    NOT_STUCK = auto()
-    REFUSED = auto()
-
-
 @dataclass(frozen=True, slots=True)
 class ResumeResult:
-    outcome: ResumeOutcome
     reason: str
-    stage: Stage | None = None  # The stage to resume.
+    stage: Stage | None = None  # The stage to resume; None if the invoice is not stuck, or is refused.
+    is_refused: bool = False
 
 
 def retry_nightly() -> None:
@@ -61,10 +54,8 @@ def awaiting_nightly_retry() -> QuerySet[Invoice]:
 
 
 def open_failures_by_reason() -> dict[Reason, int]:
-    counts = (
-        Invoice.objects.open_failures().order_by().values_list("failure_reason").annotate(count=Count("*"))
-    )
-    return {Reason(reason): count for reason, count in counts}
+    reasons = Invoice.objects.open_failures().order_by().values_list("failure_reason")
+    return {Reason(reason): count for reason, count in reasons.annotate(count=Count("*"))}
 
 
 def alert_on_failure_backlog() -> None:
@@ -78,13 +69,8 @@ def alert_on_failure_backlog() -> None:
                 detail = " ".join(f"{reason.label}: {count:,}." for reason, count in counts.items())
                 event = audit.record("failures_piling_up", actor=None, note=detail)
                 text = f"Failures are piling up: {total:,} invoices wait for an admin."
-                notify(
-                    event,
-                    User.objects.holding(Role.ADMIN),
-                    text=text,
-                    detail=detail,
-                    path=reverse("failures"),
-                )
+                admins = User.objects.holding(Role.ADMIN)
+                notify(event, admins, text=text, detail=detail, path=reverse("failures"))
 
 
 def stuck_invoice_ids() -> list[int]:
@@ -94,8 +80,8 @@ def stuck_invoice_ids() -> list[int]:
 
 def stalled_invoice_ids() -> list[int]:
     """Invoices that need a worker but have no job that a worker would claim."""
-    halted = Q(job=None) | Q(job__in=_stalled_jobs())
-    working = Invoice.objects.filter(halted, state__in=STAGE_FOR_STATE).only("state", "mail")
+    stalled = Q(job=None) | Q(job__in=_stalled_jobs())
+    working = Invoice.objects.filter(stalled, state__in=STAGE_FOR_STATE).only("state", "mail")
     return [invoice.pk for invoice in working.order_by() if not _waits_for_other_files(invoice)]
 
 
@@ -107,7 +93,7 @@ def resume(*, invoice_id: int, dry_run: bool = False) -> ResumeResult:
         if found.stage is None:
             return found
         if reason := failures.version_conflict(invoice):
-            return ResumeResult(ResumeOutcome.REFUSED, reason)
+            return ResumeResult(reason, is_refused=True)
         if not dry_run:
             versions = {"workflow_version": invoice.workflow_version, "reader": invoice.reader_version}
             data = {"stage": found.stage, "versions": versions}
@@ -125,32 +111,19 @@ def _diagnose(invoice: Invoice, job: Job | None) -> ResumeResult:
     if invoice.state == State.FAILED:
         if invoice.failure_reason != Reason.ATTEMPTS_EXHAUSTED:
             label = invoice.get_failure_reason_display()
-            return ResumeResult(
-                ResumeOutcome.REFUSED, f"The invoice failed as “{label}”, which is not a technical failure."
-            )
+            return ResumeResult(f"“{label}” is not a technical failure.", is_refused=True)
         if invoice.closed_at:
-            return ResumeResult(ResumeOutcome.REFUSED, "An admin has closed this failure.")
-        return ResumeResult(
-            ResumeOutcome.RESUMED,
-            "The invoice had failed for a technical reason.",
-            STAGE_FOR_STATE[invoice.failed_in],
-        )
+            return ResumeResult("An admin has closed this failure.", is_refused=True)
+        return ResumeResult("The failure was technical.", STAGE_FOR_STATE[invoice.failed_in])
     if invoice.state not in STAGE_FOR_STATE:
-        return ResumeResult(
-            ResumeOutcome.NOT_STUCK, f"The invoice is “{invoice.status_label}”, and needs no worker."
-        )
+        return ResumeResult(f"The invoice is “{invoice.status_label}”, and needs no worker.")
     if job is None:
         if _waits_for_other_files(invoice):
-            return ResumeResult(
-                ResumeOutcome.NOT_STUCK, "The invoice is waiting for the other files of its mail."
-            )
-        return ResumeResult(ResumeOutcome.RESUMED, "The job had been lost.", STAGE_FOR_STATE[invoice.state])
+            return ResumeResult("The invoice is waiting for the other files of its mail.")
+        return ResumeResult("The job had been lost.", STAGE_FOR_STATE[invoice.state])
     if _stalled_jobs().filter(pk=job.pk).exists():
-        return ResumeResult(ResumeOutcome.RESUMED, "The worker had stopped.", Stage(job.stage))
-    return ResumeResult(
-        ResumeOutcome.NOT_STUCK,
-        "A worker is processing the invoice." if job.token else "The invoice is queued for a worker.",
-    )
+        return ResumeResult("The worker had stopped.", Stage(job.stage))
+    return ResumeResult("A worker is processing the invoice." if job.token else "The invoice is queued.")
 
 
 def _technical_failures() -> QuerySet[Invoice]:

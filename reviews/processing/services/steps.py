@@ -22,6 +22,7 @@ from reviews.intake.mail.triage import is_einvoice
 from reviews.intake.rules.attachment_grouping import NOTICES, is_same_bill
 from reviews.intake.rules.receipts import may_be_a_receipt
 from reviews.intake.services import attachment_grouping, embedded_files, receipts
+from reviews.intake.services.intake import StoredParts
 from reviews.invoices.fields import InvoiceFields
 from reviews.invoices.models import Invoice, StoredReading
 from reviews.invoices.services.documents import LIMITS, scan_readers, text_readers
@@ -40,7 +41,7 @@ class PipelineRun:
     invoice: Invoice = field(init=False)  # Loaded again once the write lock is held.
     reading: Reading = field(init=False)
     files_inside: Sequence[EmbeddedFile] = ()
-    embedded_parts: embedded_files.StoredParts = ()
+    embedded_parts: StoredParts = ()
     stored_reading: StoredReading = field(init=False)
     details: InvoiceFields = field(init=False)
     event_data: Mapping[str, object] = field(init=False)
@@ -57,10 +58,8 @@ class PipelineRun:
 
 def read_file(run: PipelineRun) -> None:
     """Raises `NeedsOcrError` for a scan, unless this is an OCR job."""
-    invoices = Invoice.objects.select_related("document").only(
-        "document", "file_name", "file_password", "mail"
-    )
-    invoice = run.invoice = invoices.get(pk=run.lease.invoice_id)
+    invoices = Invoice.objects.only("document", "file_name", "file_password", "mail")
+    invoice = run.invoice = invoices.select_related("document").get(pk=run.lease.invoice_id)
     if (size := invoice.document.size) > LIMITS.file_bytes:  # Refused before it is loaded.
         limit = LIMITS.file_bytes // MEGABYTE
         raise TooLargeError(f"The file is {size / MEGABYTE:.1f} MB, and the limit is {limit} MB.")
@@ -101,10 +100,9 @@ def merge_einvoice(run: PipelineRun) -> None:
 def apply_lessons(run: PipelineRun) -> None:
     """Read the pages again with what reviewers have confirmed about this supplier's layout."""
     if lessons := learning.lessons_for(run.reading, run.company.thresholds):
+        hints = Hints(run.company.buyer, lessons)
         with run.readers.lend() as reader:
-            run.reading = reader.reread(
-                run.reading, Hints(run.company.buyer, lessons), heartbeat=run.lease.renew
-            )
+            run.reading = reader.reread(run.reading, hints, heartbeat=run.lease.renew)
 
 
 def flag_unread_pages(run: PipelineRun) -> None:
