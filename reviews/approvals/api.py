@@ -1,4 +1,4 @@
-"""A manager's decisions, each of which quotes what was seen."""
+"""API routes for managers' decisions."""
 
 from ninja import Router
 from pydantic import Field
@@ -12,7 +12,7 @@ from reviews.invoices.api import schemas as invoices
 from reviews.invoices.api.schemas import Invoice
 
 router = Router(tags=["Approval"])
-deciding = Token(Scope.APPROVE)
+_AUTH = Token(Scope.APPROVE)
 
 
 class Seen(In):
@@ -28,7 +28,7 @@ class Objection(Seen):
     note: Reasoning
 
 
-@router.post("/invoices/{int:invoice_id}/approve", auth=deciding, response=Invoice)
+@router.post("/invoices/{int:invoice_id}/approve", auth=_AUTH, response=Invoice)
 def approve_invoice(request: Request, invoice_id: int, body: Seen) -> Invoice:
     """Approves the open step; after the last, the invoice is `payment_ready`. Whoever edited or submitted
     it, entered its bank account, or made a change that helped it pass, cannot approve it.
@@ -36,13 +36,13 @@ def approve_invoice(request: Request, invoice_id: int, body: Seen) -> Invoice:
     return _decide(request, invoice_id, body, Verdict.APPROVE)
 
 
-@router.post("/invoices/{int:invoice_id}/reject", auth=deciding, response=Invoice)
+@router.post("/invoices/{int:invoice_id}/reject", auth=_AUTH, response=Invoice)
 def reject_invoice(request: Request, invoice_id: int, body: Objection) -> Invoice:
-    """It fails as `rejected`, and will not be paid."""
+    """The invoice fails as `rejected`, and will not be paid."""
     return _decide(request, invoice_id, body, Verdict.REJECT)
 
 
-@router.post("/invoices/{int:invoice_id}/send-back", auth=deciding, response=Invoice)
+@router.post("/invoices/{int:invoice_id}/send-back", auth=_AUTH, response=Invoice)
 def send_back_invoice(request: Request, invoice_id: int, body: Objection) -> Invoice:
     """Closes the round, and returns the invoice to `needs_review`."""
     return _decide(request, invoice_id, body, Verdict.SEND_BACK)

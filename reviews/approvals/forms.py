@@ -1,4 +1,4 @@
-"""The forms for approval rules, groups and delegations."""
+"""Forms for decisions, approval rules, groups and delegations."""
 
 from typing import Any
 
@@ -13,28 +13,22 @@ from reviews.approvals.services.approvals import SeenRound
 from reviews.approvals.services.policy import Approver
 from reviews.coding.models import LedgerCode
 from reviews.suppliers.models import Supplier
-from reviews.ui.forms.fields import (
-    AmountField,
-    CurrencyField,
-    DayField,
-    LineField,
-    NoteField,
-)
+from reviews.ui.forms.fields import AmountField, CurrencyField, DayField, LineField, NoteField
 
-_STEPS = [f"step_{number}" for number in range(1, MAX_STEPS + 1)]
+_STEP_FIELDS = [f"step_{number}" for number in range(1, MAX_STEPS + 1)]
 _MANAGERS = User.objects.holding(Role.MANAGER)
 
 
-def _supplier(empty_label: str) -> forms.Field:
+def _supplier_field(empty_label: str) -> forms.Field:
     return forms.ModelChoiceField(Supplier.objects.all(), required=False, empty_label=empty_label)
 
 
-def _cost_centre(empty_label: str) -> forms.Field:
+def _cost_centre_field(empty_label: str) -> forms.Field:
     centres = LedgerCode.objects.filter(kind="cost_centre")
     return forms.ModelChoiceField(centres, required=False, empty_label=empty_label)
 
 
-def _key(approver: Approver) -> str:
+def _approver_key(approver: Approver) -> str:
     return f"{approver._meta.model_name}:{approver.pk}" if approver else "any"
 
 
@@ -50,23 +44,23 @@ class DecisionForm(forms.Form):
 
 
 class RuleForm(forms.Form):
-    name = LineField(max_length=100, help_text="Managers see it as the reason why they are asked.")
-    at_least = AmountField(label="Total of at least", required=False, help_text="Empty for any amount.")
+    name = LineField(max_length=100, help_text="Managers see this name as the reason for their approval.")
+    at_least = AmountField(label="Total of at least", required=False, help_text="Leave empty for any amount.")
     currency = CurrencyField(required=False, help_text="Needed with an amount.")
-    supplier = _supplier("Any")
-    cost_centre = _cost_centre("Any")
-    side_by_side = ("at_least", "currency", "supplier", "cost_centre", *_STEPS)
+    supplier = _supplier_field("Any")
+    cost_centre = _cost_centre_field("Any")
+    side_by_side = ("at_least", "currency", "supplier", "cost_centre", *_STEP_FIELDS)
 
     def __init__(self, data: Any, rule: ApprovalRule | None) -> None:
         super().__init__(data)
-        present = [step.user or step.group for step in rule.steps.all()] if rule else []
+        current = [step.user or step.group for step in rule.steps.all()] if rule else []
         if rule:
             self.initial = {name: getattr(rule, name) or None for name in self.fields}
-        self.initial.update(zip(_STEPS, map(_key, present), strict=False))
-        options: list[Approver] = [None, *ApprovalGroup.objects.all(), *_MANAGERS.all(), *present]
-        self._approvers = {_key(approver): approver for approver in options}
+        self.initial.update(zip(_STEP_FIELDS, map(_approver_key, current), strict=False))
+        options: list[Approver] = [None, *ApprovalGroup.objects.all(), *_MANAGERS.all(), *current]
+        self._approvers = {_approver_key(approver): approver for approver in options}
         choices = [(key, self._label(approver)) for key, approver in self._approvers.items()]
-        for number, name in enumerate(_STEPS, 1):
+        for number, name in enumerate(_STEP_FIELDS, 1):
             self.fields[name] = forms.ChoiceField(
                 label=f"Step {number}",
                 required=number == 1,
@@ -74,23 +68,21 @@ class RuleForm(forms.Form):
             )
 
     def clean(self) -> None:
-        keys = [self.cleaned_data.pop(name, "") for name in _STEPS]
+        keys = [self.cleaned_data.pop(name, "") for name in _STEP_FIELDS]
         self.cleaned_data["steps"] = [self._approvers[key] for key in keys if key]
 
     @staticmethod
     def _label(approver: Approver) -> str:
-        return (
-            f"One of: {approver}"
-            if isinstance(approver, ApprovalGroup)
-            else str(approver or ANY_MANAGER.name)
-        )
+        if isinstance(approver, ApprovalGroup):
+            return f"One of: {approver}"
+        return str(approver or ANY_MANAGER.name)
 
 
 class SampleInvoiceForm(forms.Form):
     total = AmountField()
     currency = CurrencyField()
-    supplier = _supplier("Another")
-    cost_centre = _cost_centre("None")
+    supplier = _supplier_field("Another")
+    cost_centre = _cost_centre_field("None")
     side_by_side = ("total", "currency", "supplier", "cost_centre")
 
     def __init__(self, data: Any, **kwargs: Any) -> None:

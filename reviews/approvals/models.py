@@ -23,18 +23,18 @@ class ApprovalRound(models.Model):
     digest = models.CharField(max_length=64)
     bank_account = models.ForeignKey("BankAccount", models.PROTECT, null=True, related_name="rounds")
     steps_json = models.JSONField()
-    reason = models.TextField()  # Why it has these steps.
+    reason = models.TextField()  # Why the round has these steps.
     policy_version = models.PositiveIntegerField()
     opened_at = models.DateTimeField(default=timezone.now)
     submitted_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     closed_at = models.DateTimeField(null=True)
 
-    # The open step, from 1, and what the queues need to know of it. A decision works those out anew.
+    # The open step, from 1. The rest is cached for the queues, and a decision never relies on it.
     step = models.PositiveSmallIntegerField(default=1)
     step_user = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     step_group = models.ForeignKey("ApprovalGroup", models.SET_NULL, null=True, related_name="+")
-    reserved = models.ManyToManyField(User, related_name="reserved_rounds")  # For a later step.
-    blocked_step = models.TextField(blank=True)  # The name of one that nobody is able to approve.
+    reserved = models.ManyToManyField(User, related_name="reserved_rounds")  # Needed for a later step.
+    blocked_step = models.TextField(blank=True)  # The name of a step that nobody can approve.
 
     class Meta:
         ordering = ["invoice_id", "number"]
@@ -58,7 +58,7 @@ class ApprovalRound(models.Model):
     def open_step(self) -> Step:
         return self.steps[self.step - 1]
 
-    def open(self, step: int) -> None:
+    def go_to_step(self, step: int) -> None:
         self.step = step
         self.step_user_id, self.step_group_id = self.open_step.user_id, self.open_step.group_id
 
@@ -84,9 +84,8 @@ class Decision(models.Model):
         constraints = [models.UniqueConstraint(fields=["round", "step"], name="one_decision_per_step")]
 
     def __str__(self) -> str:
-        return f"{self.get_verdict_display()} by {self.user}" + (
-            f" for {self.on_behalf_of}" if self.on_behalf_of else ""
-        )
+        text = f"{self.get_verdict_display()} by {self.user}"
+        return f"{text} for {self.on_behalf_of}" if self.on_behalf_of else text
 
 
 class ApprovalGroup(models.Model):
@@ -101,12 +100,12 @@ class ApprovalGroup(models.Model):
 
 
 class ApprovalRuleQuerySet(models.QuerySet["ApprovalRule"]):
-    def in_full(self) -> Self:
+    def with_steps(self) -> Self:
         steps = models.Prefetch("steps", RuleStep.objects.select_related("user", "group"))
         return self.select_related("supplier", "cost_centre").prefetch_related(steps)
 
     def as_rules(self) -> list[RoutingRule]:
-        return [row.rule for row in self.in_full()] if self.exists() else []  # Many teams have none.
+        return [row.rule for row in self.with_steps()] if self.exists() else []  # Many teams have none.
 
 
 class ApprovalRule(models.Model):
@@ -152,7 +151,7 @@ class ApprovalRule(models.Model):
 
 
 class RuleStep(models.Model):
-    """With neither a person nor a group, it is for any manager."""
+    """A step with neither a user nor a group is for any manager."""
 
     rule = models.ForeignKey(ApprovalRule, models.CASCADE, related_name="steps")
     user = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
@@ -172,7 +171,7 @@ class RuleStep(models.Model):
 
 
 class DelegationQuerySet(models.QuerySet["Delegation"]):
-    def on(self, day: date) -> Self:
+    def active_on(self, day: date) -> Self:
         return self.filter(first_day__lte=day, last_day__gte=day)
 
 

@@ -1,4 +1,4 @@
-"""Approval rules: which steps an invoice needs."""
+"""Route an invoice: work out its approval steps from the approval rules."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ MAX_STEPS = 4  # In one rule.
 
 @dataclass(frozen=True, slots=True)
 class Purchase:
-    """All that the rules look at."""
+    """The facts of an invoice that approval rules match on."""
 
     total: Decimal
     currency: str
@@ -22,7 +22,7 @@ class Purchase:
 
 @dataclass(frozen=True, slots=True)
 class RoutingRule:
-    """A condition that is left empty holds for every invoice."""
+    """An empty condition matches every invoice."""
 
     name: str
     steps: tuple[Step, ...]
@@ -38,12 +38,12 @@ class RoutingRule:
         return self.currency in ("", currency) and total >= self.at_least
 
     def hides(self, later: "RoutingRule") -> bool:
-        """Whether it takes every invoice that the later rule is meant for. No amount rule can be hidden."""
+        """Whether this rule takes all of the later rule's invoices. Amount rules are never hidden."""
         is_as_wide = self.concerns(later.supplier_id, later.cost_centre)
         return is_as_wide and not later.at_least and self.covers(later.at_least, later.currency)
 
     def replaces(self, later: "RoutingRule") -> bool:
-        """Whether it is a higher tier of the later amount rule, for the same invoices and no less strict."""
+        """Whether this is a higher tier of the later amount rule: the same scope, and no less strict."""
         is_alike = (self.currency, *_scope(self)) == (later.currency, *_scope(later))
         return is_alike and self.at_least > later.at_least and _strictness(self) > _strictness(later)
 
@@ -66,23 +66,25 @@ def route(rules: Sequence[RoutingRule], purchase: Purchase, as_read: Purchase | 
     chosen = dict(_first_matching_rule(rules, purchase, centre) for centre in centres)
     chosen.pop(DEFAULT_RULE, None)
     for rule in amount_rules(rules, purchase):
-        why = "" if rule.currency == purchase.currency else f", since it has no match in {purchase.currency}"
+        why = "" if rule.currency == purchase.currency else f", since no such rule is in {purchase.currency}"
         chosen.setdefault(rule, f"The amount rule “{rule.name}” applies{' too' * bool(chosen)}{why}.")
     for rule in amount_rules(rules, as_read) if as_read else ():
         chosen.setdefault(rule, f"The amount rule “{rule.name}” applies to the total on the document.")
-    ruled = [rule for rule in dict.fromkeys(rules) if rule in chosen]
-    if not ruled:
+    applied = [rule for rule in dict.fromkeys(rules) if rule in chosen]
+    if not applied:
         return Routing(DEFAULT_RULE.steps, "Every invoice needs a manager's approval.")
-    return Routing(_merge_steps(ruled), " ".join(chosen[rule] for rule in ruled))
+    return Routing(_merge_steps(applied), " ".join(chosen[rule] for rule in applied))
 
 
 def amount_rules(rules: Sequence[RoutingRule], purchase: Purchase) -> list[RoutingRule]:
-    """Those that the invoice needs wherever they stand. In another currency, the strictest of each scope."""
+    """The amount rules that apply, in any position. In other currencies, each scope's strictest."""
     centres = purchase.cost_centres or [""]
     limits = [r for r in rules if r.at_least and any(r.concerns(purchase.supplier_id, c) for c in centres)]
     own = [rule for rule in limits if rule.currency == purchase.currency]
     reached = [rule for rule in own if purchase.total >= rule.at_least]
-    needed = [rule for at, rule in enumerate(reached) if not any(r.replaces(rule) for r in reached[:at])]
+    needed = [
+        rule for index, rule in enumerate(reached) if not any(r.replaces(rule) for r in reached[:index])
+    ]
     unmatched = [rule for rule in limits if not any(r.concerns(*_scope(rule)) for r in own)]
     return needed + list({_scope(rule): rule for rule in sorted(unmatched, key=_strictness)}.values())
 
@@ -109,7 +111,7 @@ def limit_passed_together(
 def _first_matching_rule(
     rules: Sequence[RoutingRule], purchase: Purchase, cost_centre: str
 ) -> tuple[RoutingRule, str]:
-    """The first rule that fits, and a sentence that says so. No amount is ever converted."""
+    """Returns the rule and the reason to show. Amounts are never converted between currencies."""
     reachable: list[RoutingRule] = []
     for rule in rules:
         if rule.concerns(purchase.supplier_id, cost_centre):
@@ -128,7 +130,9 @@ def _merge_steps(rules: Sequence[RoutingRule]) -> tuple[Step, ...]:
     """The fewest steps that satisfy all the rules. A named approver also counts as "any manager"."""
     steps: list[Step] = []
     for rule in rules:
-        steps += [s for at, s in enumerate(rule.steps) if rule.steps[: at + 1].count(s) > steps.count(s)]
+        steps += [
+            s for index, s in enumerate(rule.steps) if rule.steps[: index + 1].count(s) > steps.count(s)
+        ]
     while ANY_MANAGER in steps and len(steps) > max(len(rule.steps) for rule in rules):
         steps.remove(ANY_MANAGER)
     return tuple(steps)

@@ -1,4 +1,4 @@
-"""What an approval covers, and who has to give it."""
+"""The frozen values that an approval covers, and its steps."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -27,13 +27,13 @@ class Snapshot:
     total: Decimal
     amount_to_pay: Decimal
     waivers: tuple[str, ...] = ()  # The message of each finding that a reviewer waived.
-    cautions: tuple[str, ...] = ()  # Such as an earlier rejection.
+    cautions: tuple[str, ...] = ()  # Other warnings, such as an earlier rejection.
     coding: tuple[Posting, ...] = ()  # Adds up to `total`, unless it is empty.
     payment_reference: str = ""
-    payment_method: str = ""  # How it is to be paid. Approvals of 0.1.0 have none of these three.
+    payment_method: str = ""  # Snapshots of 0.1.0 lack this, `payee` and `tax`.
     payee: str = ""  # The holder of the bank account.
     tax: Decimal | None = None
-    notes: tuple[str, ...] = ()  # Worth knowing, but no warning, such as that it is a supplier's first.
+    notes: tuple[str, ...] = ()  # Information that is no warning, such as a supplier's first invoice.
 
     @property
     def is_from_first_release(self) -> bool:
@@ -47,7 +47,7 @@ class Snapshot:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """For one person, for one member of a group, or with neither for any manager."""
+    """An approval step for one user, for any member of a group, or, with neither, for any manager."""
 
     name: str = field(compare=False)
     user_id: int | None = None

@@ -19,7 +19,7 @@ def load_roster(company: Company | None = None, *, with_groups: bool = True) -> 
     return ManagerRoster(
         managers=frozenset(User.objects.holding(Role.MANAGER).order_by().values_list("pk", flat=True)),
         groups={group_id: frozenset(people) for group_id, people in groups.items()},
-        delegates=dict(Delegation.objects.on(company.today()).values_list("manager", "delegate")),
+        delegates=dict(Delegation.objects.active_on(company.today()).values_list("manager", "delegate")),
         small_team=company.small_team,
     )
 
@@ -61,7 +61,7 @@ def waiting_for(user: User) -> InvoiceQuerySet:
     invoices, company = Invoice.objects.filter(state=State.AWAITING_APPROVAL), Company.load()
     if not user.holds(Role.MANAGER):
         return invoices.none()
-    lent = Delegation.objects.on(company.today()).filter(
+    lent = Delegation.objects.active_on(company.today()).filter(
         delegate=user, manager__in=User.objects.holding(Role.MANAGER)
     )
     steps = Q(round__step_user=None, round__step_group=None)

@@ -40,7 +40,7 @@ def missing_step_reasons(rounds: Collection[ApprovalRound]) -> dict[int, str]:
     old = [each for each in rounds if each.snapshot.is_from_first_release]
     if not old:
         return {}
-    rows = {Event.subject_for(row): row.rule for row in ApprovalRule.objects.in_full()}
+    rows = {Event.subject_for(row): row.rule for row in ApprovalRule.objects.with_steps()}
     added = dict(Event.objects.filter(action="add_rule").values_list("subject", "at"))
     reasons = {}
     for each in old:

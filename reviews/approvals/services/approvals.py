@@ -124,7 +124,7 @@ def _record_decision(
 
 def _open_next_step(invoice: Invoice, current: ApprovalRound) -> None:
     """Each step has a clock of its own, and the requests for the last one are answered."""
-    current.open(current.step + 1)
+    current.go_to_step(current.step + 1)
     current.save()
     invoice.clock_started_at, invoice.lateness = timezone.now(), Lateness.ON_TIME
     invoice.save(update_fields=["clock_started_at", "lateness"])

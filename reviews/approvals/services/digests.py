@@ -1,4 +1,4 @@
-"""One mail each morning with what waits for a person, for those who prefer it to a mail per invoice."""
+"""The daily email that lists the invoices waiting for a user."""
 
 from zoneinfo import ZoneInfo
 
@@ -31,8 +31,8 @@ def send_due_digests() -> None:
     now = timezone.localtime(timezone=ZoneInfo(Company.load().time_zone))
     if now.hour < SEND_HOUR or not OutgoingServer.load().is_usable:
         return
-    readers = User.objects.filter(is_active=True, daily_digest=True).exclude(email="")
-    due = readers.exclude(digest_day__gte=now.date())
+    subscribers = User.objects.filter(is_active=True, daily_digest=True).exclude(email="")
+    due = subscribers.exclude(digest_day__gte=now.date())
     for user in list(due):
         with write_lock():
             if due.filter(pk=user.pk).update(digest_day=now.date()):
@@ -63,7 +63,7 @@ def _send_digest(user: User) -> None:
 
 
 def _count_overdue_holds(user: User) -> int:
-    """Those that would be this person's work if they were released."""
+    """Counts only invoices that would be this user's work once released."""
     states = [State.NEEDS_REVIEW] * user.is_reviewer + [State.PAYMENT_READY] * user.is_payer
     theirs = Q(state__in=states) | Q(pk__in=approvers.waiting_for(user).values("pk"))
     return holds.overdue_holds().filter(theirs).count()

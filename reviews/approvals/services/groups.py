@@ -1,4 +1,4 @@
-"""Groups of managers. A step for a group is for whoever belongs to it when it is decided."""
+"""Add, change and remove approval groups."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ def save_group(
     require_role(actor, Role.ADMIN)
     with write_lock():
         if ApprovalGroup.objects.filter(name__iexact=name).exclude(pk=group_id or 0).exists():
-            raise RefusedError("A group has that name already.")
+            raise RefusedError("Another group already has that name.")
         group = ApprovalGroup.objects.get(pk=group_id) if group_id else ApprovalGroup()
         old = _audit_values(group) if group_id else {}
         group.name = name
@@ -38,9 +38,9 @@ def remove_group(*, group_id: int, actor: User) -> None:
     with write_lock():
         group = ApprovalGroup.objects.filter(pk=group_id).first()
         if group is None:
-            raise RefusedError("That group has been removed already.")
+            raise RefusedError("That group has already been removed.")
         if rule := ApprovalRule.objects.filter(steps__group=group).first():
-            raise RefusedError(f"The rule “{rule}” names this group. Change that first.")
+            raise RefusedError(f"The rule “{rule}” names this group. Change the rule first.")
         rounds = ApprovalRound.objects.filter(closed_at=None)
         if any(step.group_id == group_id for each in rounds for step in each.steps):
             raise RefusedError("An invoice that awaits approval has a step for this group.")

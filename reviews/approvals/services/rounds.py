@@ -57,7 +57,7 @@ def open_round(
         policy_version=context.company.policy_version,
         submitted_by=actor,
     )
-    approval_round.open(1)
+    approval_round.go_to_step(1)
     approval_round.save()
     invoice.round = approval_round
     frozen = {"snapshot": snapshot, "steps": routing.steps, "policy_version": approval_round.policy_version}

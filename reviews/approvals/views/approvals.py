@@ -13,8 +13,7 @@ from reviews.approvals.forms import DecisionForm
 from reviews.approvals.models import Verdict
 from reviews.approvals.rules import briefing
 from reviews.approvals.selectors import approvers
-from reviews.approvals.services import approvals as approving
-from reviews.approvals.services import approver_warnings
+from reviews.approvals.services import approvals, approver_warnings
 from reviews.approvals.services.approvals import SeenRound
 from reviews.approvals.views import steps
 from reviews.audit import timeline
@@ -35,12 +34,12 @@ _SEEN = re.compile(r"(\d{1,15}):(\d{1,4}):([0-9a-f]{64}):(\d{1,4})")
 
 
 @allow(Role.MANAGER)
-def approvals(request: Request) -> HttpResponse:
+def approval_queue(request: Request) -> HttpResponse:
     if request.method == "POST":
         ticked = filter(None, map(_SEEN.fullmatch, request.POST.getlist("seen")))
         note = request.POST.get("note", "")
         approve = partial(
-            approving.decide, verdict=Verdict.APPROVE, actor=request.user, note=note, unopened=True
+            approvals.decide, verdict=Verdict.APPROVE, actor=request.user, note=note, unopened=True
         )
         acts = {
             f"#{m[1]}": partial(approve, seen=SeenRound(int(m[1]), int(m[2]), m[3], int(m[4])))
@@ -62,13 +61,13 @@ def approvals(request: Request) -> HttpResponse:
 
 
 @allow(Role.MANAGER)
-def approve(request: Request, pk: int) -> HttpResponse:
+def approval_page(request: Request, pk: int) -> HttpResponse:
     get_object_or_404(Invoice, pk=pk)
     form, problem = DecisionForm(posted(request)), ""
     if form.is_valid():
         verdict, note = form.cleaned_data["verdict"], form.cleaned_data["note"]
         try:
-            invoice = approving.decide(seen=form.seen(pk), verdict=verdict, actor=request.user, note=note)
+            invoice = approvals.decide(seen=form.seen(pk), verdict=verdict, actor=request.user, note=note)
         except RefusedError as refusal:
             problem = str(refusal)
         else:

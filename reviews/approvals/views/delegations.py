@@ -1,4 +1,4 @@
-"""Who is away and who stands in, and how a manager hears of waiting invoices."""
+"""Pages for delegations and for the choice of a daily digest."""
 
 from functools import partial
 
@@ -10,8 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from reviews.accounts.models import Role
 from reviews.approvals.forms import DelegationForm
 from reviews.approvals.models import Delegation
-from reviews.approvals.services import delegations as delegating
-from reviews.approvals.services import digests
+from reviews.approvals.services import delegations, digests
 from reviews.intake.models import OutgoingServer
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted, reporting
@@ -20,7 +19,7 @@ from reviews.ui.paging import page_of
 
 @allow(Role.MANAGER, Role.ADMIN, Role.AUDITOR)
 @require_safe
-def delegations(request: Request) -> HttpResponse:
+def delegation_list(request: Request) -> HttpResponse:
     today = request.company.today()
     current = Delegation.objects.filter(last_day__gte=today).select_related("manager", "delegate")
     context = {
@@ -34,23 +33,20 @@ def delegations(request: Request) -> HttpResponse:
 
 @allow(Role.MANAGER, Role.ADMIN)
 def add_delegation(request: Request) -> HttpResponse:
-    intro = "On these days the delegate can decide what the absent manager could, and cannot pass that on."
-    dialog = Dialog("Name a delegate", "Save", "The delegate is named.", intro)
-    form = DelegationForm(posted(request), request.user, initial={"first_day": request.company.today()})
-    return ask(
-        request,
-        dialog,
-        form,
-        partial(delegating.add_delegation, actor=request.user),
-        back=reverse("delegations"),
+    intro = (
+        "On these days the delegate can decide on the absent manager's invoices, but cannot delegate them."
     )
+    dialog = Dialog("Name a delegate", "Save", "The delegation is saved.", intro)
+    form = DelegationForm(posted(request), request.user, initial={"first_day": request.company.today()})
+    add = partial(delegations.add_delegation, actor=request.user)
+    return ask(request, dialog, form, add, back=reverse("delegations"))
 
 
 @allow(Role.MANAGER, Role.ADMIN)
 @require_POST
 def end_delegation(request: Request, pk: int) -> HttpResponse:
     with reporting(request, "The delegation is ended."):
-        delegating.end_delegation(delegation_id=pk, actor=request.user)
+        delegations.end_delegation(delegation_id=pk, actor=request.user)
     return redirect("delegations")
 
 

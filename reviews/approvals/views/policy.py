@@ -1,4 +1,4 @@
-"""The admins' page of approval rules and groups, where a sample invoice can be tried."""
+"""The settings page for approval rules and groups."""
 
 from functools import partial
 
@@ -29,31 +29,34 @@ RECENT_CHANGES = 5
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
 @require_safe
 def approval_rules(request: Request) -> HttpResponse:
-    rows, staff = list(ApprovalRule.objects.in_full()), approvers.load_roster()
+    rows, roster = list(ApprovalRule.objects.with_steps()), approvers.load_roster()
     rules = [row.rule for row in rows]
-    trial = SampleInvoiceForm(
-        request.GET if "total" in request.GET else None, initial={"currency": request.company.currency}
-    )
+    sample = request.GET if "total" in request.GET else None
+    trial = SampleInvoiceForm(sample, initial={"currency": request.company.currency})
     routing = route(rules, trial.purchase()) if trial.is_valid() else None
     changes = Event.objects.filter(action__in=policy.RULE_ACTIONS).select_related("actor").reverse()
     context = {
         "rules": [
-            (row, _warning(rules[index], rules[:index], staff), _reach(rules[index], rules[:index]))
+            (
+                row,
+                _rule_warning(rules[index], rules[:index], roster),
+                _amount_rule_note(rules[index], rules[:index]),
+            )
             for index, row in enumerate(rows)
         ],
         "groups": ApprovalGroup.objects.prefetch_related("members"),
         "page": page_of(request, approvers.blocked_invoices().select_related("supplier", "round")),
         "trial": trial,
         "routing": routing,
-        "steps": steps.pending_steps(routing.steps, staff) if routing else (),
         "entries": timeline.describe_events(changes[:RECENT_CHANGES]),
+        "steps": steps.pending_steps(routing.steps, roster) if routing else (),
     }
     return render(request, "approvals/rules.html", context)
 
 
 @allow(Role.ADMIN)
-def rule(request: Request, pk: int | None = None) -> HttpResponse:
-    row = get_object_or_404(ApprovalRule.objects.in_full(), pk=pk) if pk else None
+def edit_rule(request: Request, pk: int | None = None) -> HttpResponse:
+    row = get_object_or_404(ApprovalRule.objects.with_steps(), pk=pk) if pk else None
     dialog = Dialog("Edit the rule" if pk else "Add a rule", "Save", "The rule is saved.", NEW_ROUNDS_ONLY)
     act = partial(policy.save_rule, rule_id=pk, actor=request.user)
     return ask(request, dialog, RuleForm(posted(request), row), act, back=reverse("approval_rules"))
@@ -76,7 +79,7 @@ def remove_rule(request: Request, pk: int) -> HttpResponse:
 
 
 @allow(Role.ADMIN)
-def group(request: Request, pk: int | None = None) -> HttpResponse:
+def edit_group(request: Request, pk: int | None = None) -> HttpResponse:
     row = get_object_or_404(ApprovalGroup, pk=pk) if pk else None
     intro = (
         "Any one member can approve a step for the group. A change applies at once, to waiting invoices too."
@@ -97,20 +100,20 @@ def remove_group(request: Request, pk: int) -> HttpResponse:
 @allow(Role.ADMIN)
 @require_POST
 def send_back_blocked(request: Request, pk: int) -> HttpResponse:
-    with reporting(request, "It is back in review. Once submitted, it follows the rules as they are then."):
+    with reporting(request, "The invoice is back in review. Its next approval follows the current rules."):
         return_to_review.send_back_blocked(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, reverse("approval_rules")))
 
 
-def _reach(rule: RoutingRule, earlier: list[RoutingRule]) -> str:
+def _amount_rule_note(rule: RoutingRule, earlier: list[RoutingRule]) -> str:
     if not rule.at_least:
         return ""
     tiers = " or ".join(f"“{other.name}”" for other in earlier if other.replaces(rule))
     return f"Always applies, on top of any other rule{f', until the amount reaches {tiers}' * bool(tiers)}."
 
 
-def _warning(rule: RoutingRule, earlier: list[RoutingRule], staff: ManagerRoster) -> str:
-    if hider := next((other for other in earlier if other.hides(rule)), None):
-        return f"“{hider.name}” comes first and takes these invoices. Move this rule above it."
-    blocked = resolve_authority(rule.steps, staff, frozenset()).blocked
+def _rule_warning(rule: RoutingRule, earlier: list[RoutingRule], roster: ManagerRoster) -> str:
+    if wider := next((other for other in earlier if other.hides(rule)), None):
+        return f"“{wider.name}” comes first and takes these invoices. Move this rule above it."
+    blocked = resolve_authority(rule.steps, roster, frozenset()).blocked
     return f"Nobody is able to approve the step “{blocked.name}”." if blocked else ""

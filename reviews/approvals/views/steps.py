@@ -1,4 +1,4 @@
-"""A round's steps as pages show them: who has decided, and who can."""
+"""A round's steps for display: who has decided, and who can decide."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,30 +26,30 @@ def round_steps(invoice: Invoice) -> list[StepRow]:
     if (current := invoice.round) is None:
         return []
     decisions = current.decisions.select_related("user", "on_behalf_of")
-    lines = [StepRow(current.steps[decision.step - 1].name, decision=decision) for decision in decisions]
+    rows = [StepRow(current.steps[decision.step - 1].name, decision=decision) for decision in decisions]
     if current.closed_at:
-        return lines
-    left = current.steps[len(lines) :]
-    return lines + pending_steps(
-        left, approvers.load_roster(), approvers.involved_user_ids(invoice), has_begun=True
+        return rows
+    remaining = current.steps[len(rows) :]
+    return rows + pending_steps(
+        remaining, approvers.load_roster(), approvers.involved_user_ids(invoice), has_begun=True
     )
 
 
 def pending_steps(
     steps: Sequence[Step],
-    staff: ManagerRoster,
+    roster: ManagerRoster,
     involved: frozenset[int] = frozenset(),
     *,
     has_begun: bool = False,
 ) -> list[StepRow]:
-    people, blocked = User.objects.in_bulk(staff.managers), resolve_authority(steps, staff, involved).blocked
-    lines = []
+    users, blocked = User.objects.in_bulk(roster.managers), resolve_authority(steps, roster, involved).blocked
+    rows = []
     for index, step in enumerate(steps):
-        able = resolve_authority([step, *steps[:index], *steps[index + 1 :]], staff, involved).approvers
+        eligible = resolve_authority([step, *steps[:index], *steps[index + 1 :]], roster, involved).approvers
         names = sorted(
-            str(people[person]) + (f" (for {people[manager]})" if manager != person else "")
-            for person, manager in able.items()
+            str(users[user]) + (f" (for {users[manager]})" if manager != user else "")
+            for user, manager in eligible.items()
         )
         who = f"Any of {len(names)} managers" if len(names) > MAX_NAMES else " or ".join(names)
-        lines.append(StepRow(step.name, who, is_open=has_begun and not index, is_blocked=step is blocked))
-    return lines
+        rows.append(StepRow(step.name, who, is_open=has_begun and not index, is_blocked=step is blocked))
+    return rows
