@@ -26,6 +26,11 @@ def one_line(text: str, max_length: int) -> str:
     return storable(" ".join(text.split()))[:max_length]
 
 
+def with_full_stop(text: str) -> str:
+    """End a sentence whose last word may have a full stop of its own, such as "Inc."."""
+    return text if text.endswith(".") else f"{text}."
+
+
 def fold(text: str) -> str:
     """Remove case and accents, so that search and matching work alike on both databases."""
     decomposed = unicodedata.normalize("NFKD", storable(text)).casefold()

@@ -6,7 +6,8 @@ from typing import Any
 
 from reviews.accounts.models import User
 from reviews.approvals.models import Verdict
-from reviews.approvals.services import approvals, approver_warnings
+from reviews.approvals.selectors import approver_warnings
+from reviews.approvals.services import approvals
 from reviews.companies.models import Company
 from reviews.demo.documents import SampleDocument
 from reviews.invoices.models import Invoice, Reason, State

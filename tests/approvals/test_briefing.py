@@ -8,7 +8,8 @@ import pytest
 
 from extraction.reading import PrintedAccount
 from reviews.approvals.rules import briefing
-from reviews.approvals.services import approvals, approver_warnings, digests
+from reviews.approvals.selectors import approver_warnings
+from reviews.approvals.services import approvals, digests
 from reviews.coding.rules import CodingSplit
 from reviews.core.errors import RefusedError
 from reviews.intake.models import OutgoingServer

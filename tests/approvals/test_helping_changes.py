@@ -9,9 +9,9 @@ import pytest
 from reviews.approvals.models import Decision
 from reviews.approvals.rules.policy import Routing
 from reviews.approvals.rules.snapshot import ANY_MANAGER
-from reviews.approvals.selectors import approvers, old_rounds
-from reviews.approvals.services import approvals, approver_warnings, policy, rounds
-from reviews.approvals.services.approver_warnings import ApproverBriefing
+from reviews.approvals.selectors import approver_warnings, approvers, old_rounds, routing
+from reviews.approvals.selectors.approver_warnings import ApproverBriefing
+from reviews.approvals.services import approvals, policy, rounds
 from reviews.audit.services import verification
 from reviews.coding.rules import CodingSplit
 from reviews.companies.services import save_company, save_controls
@@ -232,7 +232,7 @@ def in_an_old_round(invoice):
 
     with (
         mock.patch.object(rounds, "canonical_text", old_text),
-        mock.patch.object(policy, "route_invoice", return_value=Routing((ANY_MANAGER,), "")),
+        mock.patch.object(routing, "route_invoice", return_value=Routing((ANY_MANAGER,), "")),
         mock.patch.object(
             approver_warnings, "build_briefing", return_value=ApproverBriefing((), (), frozenset())
         ),

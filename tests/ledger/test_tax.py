@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from extraction.reading import TaxLine
-from reviews.approvals.services import approver_warnings
+from reviews.approvals.selectors import approver_warnings
 from reviews.coding.models import LedgerCode
 from reviews.coding.rules import CodingSplit
 from reviews.coding.services import coding

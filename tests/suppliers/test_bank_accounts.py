@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviews.approvals.services import approver_warnings
+from reviews.approvals.selectors import approver_warnings
 from reviews.audit.models import Event
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.suppliers.services import bank_accounts, suppliers

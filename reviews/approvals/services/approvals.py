@@ -7,9 +7,8 @@ from django.utils import timezone
 
 from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalRound, Decision, Verdict
-from reviews.approvals.selectors import approvers, old_rounds
-from reviews.approvals.services import approver_warnings, return_to_review, rounds
-from reviews.approvals.services import approver_warnings as briefings
+from reviews.approvals.selectors import approver_warnings, approvers, old_rounds
+from reviews.approvals.services import return_to_review, rounds
 from reviews.approvals.services.rounds import reassess_rounds
 from reviews.checks.context import InvoiceContext
 from reviews.checks.services import originals
@@ -149,7 +148,7 @@ def _recheck_old_round(invoice: Invoice) -> str:
     if reason := old_rounds.missing_step_reasons([invoice.round]).get(invoice.pk):
         return reason
     authors = approver_warnings.build_briefing(
-        InvoiceContext(invoice), briefings.display_snapshot(invoice), invoice.round.bank_account
+        InvoiceContext(invoice), approver_warnings.display_snapshot(invoice), invoice.round.bank_account
     ).authors
     if invoice.round.decisions.filter(user__in=authors, own_work=False).exists():
         return "A step was approved by someone whose change helped the invoice pass."

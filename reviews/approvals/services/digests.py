@@ -8,8 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews.accounts.models import User
-from reviews.approvals.selectors import approvers
-from reviews.approvals.services import approver_warnings
+from reviews.approvals.selectors import approver_warnings, approvers
 from reviews.companies.models import Company
 from reviews.core import audit, money
 from reviews.core.lock import write_lock

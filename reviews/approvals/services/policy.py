@@ -1,7 +1,6 @@
 """Keeping the approval rules. Each change makes a new policy version, which only new rounds follow."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 
 from django.db.models import Max
@@ -10,33 +9,17 @@ from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalGroup, ApprovalRule, RuleStep
 from reviews.approvals.rules.policy import (
     MAX_STEPS,
-    Routing,
-    route,
 )
-from reviews.checks.context import InvoiceContext
 from reviews.coding.models import LedgerCode
 from reviews.companies.models import Company
 from reviews.core import audit, money
 from reviews.core.errors import RefusedError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
-from reviews.invoices.fields import InvoiceFields
 from reviews.suppliers.models import Supplier
 
 RULE_ACTIONS = ("add_rule", "change_rule", "move_rule", "remove_rule")
 Approver = User | ApprovalGroup | None  # None is any manager.
-
-
-def route_invoice(context: InvoiceContext) -> Routing:
-    """A reviewer who changes a total or currency that the reader was sure of removes no approver."""
-    purchase = context.purchase
-    if context.approval_rules and not context.invoice.is_new and (reading := context.reading):
-        least, read = context.company.thresholds.key_fields, InvoiceFields.from_reading(reading)
-        sure = {name for name, field in reading.fields.items() if field.confidence >= least}
-        total = read.total if "total" in sure and read.total else purchase.total
-        currency = read.currency if "currency" in sure and read.currency else purchase.currency
-        return route(context.approval_rules, purchase, replace(purchase, total=total, currency=currency))
-    return route(context.approval_rules, purchase)
 
 
 def save_rule(

@@ -10,9 +10,7 @@ from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalRound
 from reviews.approvals.rules.authority import ApprovalAuthority
 from reviews.approvals.rules.snapshot import Snapshot
-from reviews.approvals.selectors import approvers
-from reviews.approvals.services import approver_warnings, policy
-from reviews.approvals.services import approver_warnings as briefings
+from reviews.approvals.selectors import approver_warnings, approvers, routing
 from reviews.audit.models import Event
 from reviews.checks.context import InvoiceContext
 from reviews.coding.rules import Coding
@@ -45,22 +43,22 @@ def open_round(
     if found.authors:
         invoice.editors.add(*found.authors)
     text = canonical_text(snapshot)
-    routing = policy.route_invoice(context)
+    route = routing.route_invoice(context)
     approval_round = ApprovalRound(
         invoice=invoice,
         number=1 if invoice.is_new else invoice.rounds.count() + 1,
         snapshot_text=text,
         digest=digest(text),
         bank_account=account,
-        steps_json=msgspec.to_builtins(routing.steps),
-        reason=routing.reason,
+        steps_json=msgspec.to_builtins(route.steps),
+        reason=route.reason,
         policy_version=context.company.policy_version,
         submitted_by=actor,
     )
     approval_round.go_to_step(1)
     approval_round.save()
     invoice.round = approval_round
-    frozen = {"snapshot": snapshot, "steps": routing.steps, "policy_version": approval_round.policy_version}
+    frozen = {"snapshot": snapshot, "steps": route.steps, "policy_version": approval_round.policy_version}
     data = {**(data or {}), **round_reference(approval_round), **frozen}
     notify_approvers(invoice, move(invoice, transition, actor=actor, note=note, data=data), context.company)
 
@@ -112,7 +110,9 @@ def notify_approvers(invoice: Invoice, event: Event, company: Company | None = N
         f"Please approve {invoice}, {f'for {amount}' if snapshot.amount_to_pay else 'with nothing to pay'}."
     )
     path = reverse("approve", args=[invoice.pk])
-    notify(event, people, text=text, detail=briefings.email_summary(invoice), path=path, is_routine=True)
+    notify(
+        event, people, text=text, detail=approver_warnings.email_summary(invoice), path=path, is_routine=True
+    )
 
 
 def reassess_rounds(among: InvoiceQuerySet | None = None) -> None:

@@ -12,8 +12,8 @@ from reviews.accounts.models import Role
 from reviews.approvals.forms import DecisionForm
 from reviews.approvals.models import Verdict
 from reviews.approvals.rules import briefing
-from reviews.approvals.selectors import approvers
-from reviews.approvals.services import approvals, approver_warnings
+from reviews.approvals.selectors import approver_warnings, approvers
+from reviews.approvals.services import approvals
 from reviews.approvals.services.approvals import SeenRound
 from reviews.approvals.views import steps
 from reviews.audit import timeline

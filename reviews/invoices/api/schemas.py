@@ -13,7 +13,7 @@ from reviews.accounts.models import Role, User
 from reviews.api.paging import Page
 from reviews.api.values import BLANK_IS_NULL, Figure, Out, Text, Username
 from reviews.approvals.models import Verdict
-from reviews.approvals.services import approver_warnings
+from reviews.approvals.selectors import approver_warnings
 from reviews.checks.registry import checks_by_code
 from reviews.coding.selectors import invoice_coding
 from reviews.invoices import models
