@@ -72,7 +72,7 @@ class InvoiceFilterForm(forms.Form):
         widget=forms.HiddenInput,
     )
     supplier = forms.ModelChoiceField(Supplier.objects.all(), widget=forms.HiddenInput)
-    due_filter = forms.ChoiceField(choices=[*_ANY, ("overdue", "Overdue"), ("soon", "Within 7 days")])
+    due = forms.ChoiceField(choices=[*_ANY, ("overdue", "Overdue"), ("soon", "Within 7 days")])
     currency = CurrencyField()
     received_from = DayField()
     received_to = DayField()

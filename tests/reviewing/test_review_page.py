@@ -144,6 +144,17 @@ def test_checking_as_you_type_reports_the_sums_and_saves_nothing(client):
     assert (fresh(invoice).details, actions(invoice)) == (invoice.details, before)
 
 
+def test_checking_as_you_type_says_what_will_be_paid(client):
+    invoice = invoice_in("needs_review")
+
+    def checked(**typed):
+        return text(client.post(url("review_check", invoice), opened(client, invoice) | typed))
+
+    assert "To pay: 120.00 EUR by bank transfer" in checked()
+    assert "To pay: 20.00 EUR by card" in checked(amount_due="20", payment_method="card")
+    assert "Nothing to pay" in checked(amount_due="0")
+
+
 def test_a_conflict_keeps_both_reviewers_changes(client):
     invoice = invoice_in("needs_review")
     mine = opened(client, invoice) | {"invoice_number": "MINE-1", "confirmed": "total"}

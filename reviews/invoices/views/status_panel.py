@@ -127,7 +127,7 @@ def _waiting_on(invoice: Invoice) -> str:
 
 def _name_people(people: list[User], role: str) -> str:
     if not people:
-        return f"An admin, to assign a {role}"
+        return f"No {role} is available. An admin must assign one."
     return f"Any of {len(people)} {role}s" if len(people) > 3 else " or ".join(map(str, people))
 
 
