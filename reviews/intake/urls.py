@@ -1,19 +1,19 @@
 from django.urls import path
 
-from reviews.intake.views import filing, mail, mailboxes, upload
+from reviews.intake.views import mailboxes, mailroom, upload
 
 urlpatterns = [
     path("upload/", upload.upload, name="upload"),
-    path("invoices/<int:pk>/set-aside/", filing.set_aside, name="set_aside"),
-    path("invoices/<int:pk>/restore/", filing.restore, name="restore"),
-    path("invoices/<int:pk>/split/", filing.split, name="split"),
-    path("mail/", mail.mail_list, name="mails"),
-    path("mail/<int:pk>/", mail.mail_detail, name="mail"),
-    path("mail/<int:pk>/file/", mail.download_mail, name="mail_file"),
-    path("mail/<int:pk>/take/", mail.make_invoice_from_text, name="take_text"),
-    path("mail/<int:pk>/finish/", mail.mark_dealt_with, name="finish_mail"),
-    path("mail/parts/<int:pk>/", mail.download_part, name="mail_part"),
-    path("mail/parts/<int:pk>/take/", mail.make_invoice_from_part, name="take_part"),
+    path("invoices/<int:pk>/set-aside/", mailroom.set_aside, name="set_aside"),
+    path("invoices/<int:pk>/restore/", mailroom.restore, name="restore"),
+    path("invoices/<int:pk>/split/", mailroom.split, name="split"),
+    path("mail/", mailroom.mail_list, name="mails"),
+    path("mail/<int:pk>/", mailroom.mail_detail, name="mail"),
+    path("mail/<int:pk>/file/", mailroom.download_mail, name="mail_file"),
+    path("mail/<int:pk>/take/", mailroom.make_invoice_from_text, name="take_text"),
+    path("mail/<int:pk>/finish/", mailroom.mark_dealt_with, name="finish_mail"),
+    path("mail/parts/<int:pk>/", mailroom.download_part, name="mail_part"),
+    path("mail/parts/<int:pk>/take/", mailroom.make_invoice_from_part, name="take_part"),
     path("settings/mailboxes/", mailboxes.mailbox_list, name="mailboxes"),
     path("settings/mailboxes/new/", mailboxes.edit_mailbox, name="add_mailbox"),
     path("settings/mailboxes/consent/", mailboxes.consent, name="mailbox_consent"),

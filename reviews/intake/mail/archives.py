@@ -39,12 +39,12 @@ def container_type(file: IO[bytes]) -> str | None:
     return MAIL if mime.looks_like_mail(start) else None
 
 
-def open_zip(data: bytes, *, room: int) -> ContainerContents:
+def open_zip(data: bytes, *, bytes_left: int) -> ContainerContents:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX/")]
         if len(members) > MAX_PARTS:
             raise CannotOpenError(TOO_MANY_PARTS)
-        if sum(member.file_size for member in members) > room:
+        if sum(member.file_size for member in members) > bytes_left:
             raise CannotOpenError(EXPANDS_TOO_FAR)
         return ContainerContents(tuple(_extract_member(archive, member) for member in members))
 

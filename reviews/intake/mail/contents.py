@@ -23,7 +23,7 @@ class AttachedFile:
 
 @dataclass(frozen=True, slots=True)
 class ContainerContents:
-    enclosures: tuple[AttachedFile, ...] = ()
+    files: tuple[AttachedFile, ...] = ()
     sender: str = ""
     subject: str = ""
     text: str = ""

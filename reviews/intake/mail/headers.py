@@ -6,7 +6,7 @@ from email.message import Message
 from email.utils import parseaddr
 
 from reviews.intake.mail.contents import ContainerContents
-from reviews.intake.mail.words import WORDS
+from reviews.intake.mail.triage import WORDS
 
 _COMMENT_OR_QUOTE = re.compile(r'\([^()]*\)|"[^"]*"')
 _RESULT = re.compile(r"\s*(spf|dkim|dmarc)\s*=\s*([a-z]{1,12})\b")

@@ -47,7 +47,7 @@ def open_mail(raw: bytes) -> ContainerContents:
         raise CannotOpenError(TOO_MANY_PARTS)
     message = parse(raw)
     return ContainerContents(
-        enclosures=tuple(_attachments(message)),
+        files=tuple(_attachments(message)),
         sender=decode_sender(message.get("From", "")),
         subject=_decode_header(message.get("Subject", "")),
         text=_body_text(message),

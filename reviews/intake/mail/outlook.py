@@ -42,7 +42,7 @@ def open_message(data: bytes) -> ContainerContents:
 def open_winmail(data: bytes) -> ContainerContents:
     winmail = TNEF(data, do_checksum=False)
     return ContainerContents(
-        enclosures=tuple(AttachedFile(_winmail_name(each), each.data) for each in winmail.attachments),
+        files=tuple(AttachedFile(_winmail_name(each), each.data) for each in winmail.attachments),
         text=html_to_text(_as_text(winmail.htmlbody)) or _as_text(winmail.body),
     )
 
@@ -55,7 +55,7 @@ def _read_message(storage: Storage, header_length: int) -> ContainerContents:
     address = _first_string(properties, ids.PID_SENDER_SMTP_ADDRESS, ids.PID_SENDER_EMAIL_ADDRESS)
     html = _as_text(properties.binary_prop_value(ids.PID_HTML))
     return ContainerContents(
-        enclosures=tuple(map(_read_attachment, storage.iter_attachment_storages())),
+        files=tuple(map(_read_attachment, storage.iter_attachment_storages())),
         sender=mime.decode_sender(headers.get("From", address if "@" in address else "")),
         subject=_first_string(properties, ids.PID_SUBJECT),
         text=_first_string(properties, ids.PID_BODY).strip() or html_to_text(html),

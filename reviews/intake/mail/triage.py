@@ -3,11 +3,13 @@
 import re
 import struct
 from enum import StrEnum
+from importlib.resources import files
+
+import msgspec
 
 from extraction.pages.media import PDF, XML, media_type
 from reviews.intake.mail.bodies import html_to_text
 from reviews.intake.mail.contents import ENCRYPTED, AttachedFile
-from reviews.intake.mail.words import WORDS
 
 # Stored mail parts are looked up by this exact text, so it must not change.
 UNREADABLE_TYPE = "This type of file cannot be read. Open it, and see whether it is an invoice."
@@ -20,6 +22,20 @@ _OTHER_ARCHIVES = (b"7z\xbc\xaf", b"Rar!", b"\x1f\x8b")
 _CARDS_AND_KEYS = (b"BEGIN:VCARD", b"BEGIN:VCALENDAR", b"-----BEGIN PGP PUBLIC", b"-----BEGIN PGP SIGNATURE")
 _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _HEIF_SIZE = re.compile(rb"ispe\0{4}(.{8})", re.DOTALL)
+
+
+class MailVocabulary(msgspec.Struct, frozen=True):
+    """Words that identify automatic mail, technical files and invoice file names."""
+
+    auto_reply_subjects: tuple[str, ...]
+    bounce_senders: tuple[str, ...]
+    bounce_subjects: tuple[str, ...]
+    invoice_file_names: tuple[str, ...]
+    technical_file_names: tuple[str, ...]
+    technical_types: tuple[str, ...]
+
+
+WORDS = msgspec.toml.decode(files(__package__).joinpath("words.toml").read_bytes(), type=MailVocabulary)
 
 
 class PartOutcome(StrEnum):

@@ -47,9 +47,8 @@ def unpack(raw: bytes, name: str = "") -> UnpackedMail:
     """Never raises: what cannot be unpacked is kept whole, with the problem named."""
     unpacker = _Unpacker()
     try:
-        mail = unpacker.open(
-            AttachedFile(name, raw), archives.container_type(io.BytesIO(raw)) or archives.MAIL
-        )
+        kind = archives.container_type(io.BytesIO(raw)) or archives.MAIL
+        mail = unpacker.open(AttachedFile(name, raw), kind)
         unpacker.visit(mail, ())
     except CannotOpenError as error:
         return describe_unopened(raw, str(error))
@@ -64,10 +63,8 @@ def unpack_embedded(
     files: Sequence[AttachedFile], inside: tuple[str, ...], *, earlier_parts: int, earlier_bytes: int
 ) -> list[UnpackedFile]:
     """Unpack the files embedded in a PDF. The earlier files of its mail count towards the limits."""
-    unpacker = _Unpacker(
-        bytes_left=limits.MAX_EXPANDED_BYTES - earlier_bytes, max_parts=limits.MAX_PARTS - earlier_parts
-    )
-    unpacker.bytes_left -= sum(len(file.data) for file in files)
+    unpacker = _Unpacker(max_parts=limits.MAX_PARTS - earlier_parts)
+    unpacker.bytes_left -= earlier_bytes + sum(len(file.data) for file in files)
     problem = limits.EXPANDS_TOO_FAR if unpacker.bytes_left < 0 else ""
     if len(inside) > limits.MAX_DEPTH:
         problem = limits.TOO_DEEP
@@ -110,13 +107,13 @@ class _Unpacker:
         except Exception as error:  # The parsers raise many kinds of error on malformed input.
             raise CannotOpenError(DAMAGED) from error
         if kind == archives.ZIP or self.parts:  # A mail's own attachments are no larger than it is.
-            self.bytes_left -= sum(len(enclosure.data) for enclosure in contents.enclosures)
+            self.bytes_left -= sum(len(each.data) for each in contents.files)
         return contents
 
     def visit(self, contents: ContainerContents, inside: tuple[str, ...]) -> None:
         heading = f"— From {contents.sender}: {contents.subject} —\n" if inside and contents.sender else ""
         self.texts.append(heading + contents.text)
-        for file in contents.enclosures:
+        for file in contents.files:
             if len(self.parts) >= self.max_parts:
                 raise _TooManyPartsError
             self._visit_file(file, inside)
@@ -134,7 +131,7 @@ class _Unpacker:
             return
         if contents is None:
             add_part(*classify_file(file))
-        elif contents.enclosures or contents.text or contents.subject:
+        elif contents.files or contents.text or contents.subject:
             name = contents.subject and f"{contents.subject.replace('/', '-')}.eml"
             self.visit(contents, (*inside, add_part(PartOutcome.OPENED, name=name).name))
         else:
@@ -157,7 +154,7 @@ class _Unpacker:
             raise CannotOpenError(limits.EXPANDS_TOO_FAR)
         match kind:
             case archives.ZIP:
-                return archives.open_zip(file.data, room=self.bytes_left)
+                return archives.open_zip(file.data, bytes_left=self.bytes_left)
             case archives.SMIME:
                 return archives.open_smime(file.data, file.name)
             case archives.OUTLOOK:
@@ -178,7 +175,7 @@ def _describe_headers(mail: ContainerContents) -> UnpackedMail:
 
 
 def _fingerprint(mail: ContainerContents, unpacked: UnpackedMail) -> str:
-    """Some senders use one Message-ID for every mail, so the content counts too."""
+    """Some senders reuse a Message-ID, so the content counts too. Stored, so its inputs must not change."""
     if not unpacked.message_id:
         return ""
     files = [hashlib.sha256(p.data).hexdigest() for p in unpacked.parts if p.outcome != PartOutcome.OPENED]
@@ -212,6 +209,4 @@ def _as_automatic_mail_part(part: UnpackedFile) -> UnpackedFile:
         return part
     if part.embedded and (media_type(part.data) or "").startswith("image/"):
         return replace(part, outcome=PartOutcome.IGNORED, reason="A picture in an automatic mail.")
-    return replace(
-        part, outcome=PartOutcome.UNOPENED, reason="Attached to an automatic mail, so it was not read."
-    )
+    return replace(part, outcome=PartOutcome.UNOPENED, reason="Not read, because the mail is automatic.")

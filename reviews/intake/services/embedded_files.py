@@ -36,20 +36,20 @@ def is_only_a_cover(merged: Reading, files: Sequence[EmbeddedFile]) -> bool:
 def unpack_and_store(parent: Invoice, files: Sequence[EmbeddedFile], hybrid: Reading | None) -> StoredParts:
     """Runs without the lock. `hybrid` is the PDF's reading, if that used its one embedded e-invoice."""
     disagrees = hybrid is not None and {conflict.field for conflict in hybrid.conflicts} >= {*_KEY_FIELDS}
-    enclosures = []
+    attached = []
     for file in files:
         if not (hybrid and is_einvoice(file.data)):
-            enclosures.append(AttachedFile(file.name, file.data, problem=file.problem))
+            attached.append(AttachedFile(file.name, file.data, problem=file.problem))
         elif disagrees:
-            enclosures.append(AttachedFile(file.name, file.data, problem=_MAY_BE_ANOTHER))
-    if not enclosures:
+            attached.append(AttachedFile(file.name, file.data, problem=_MAY_BE_ANOTHER))
+    if not attached:
         return ()
     siblings = MailPart.objects.filter(mail=parent.mail_id or 0)
     used = siblings.aggregate(count=Count("pk"), size=Sum("document__size", default=0))
     around = siblings.filter(invoice=parent).values_list("inside", flat=True).first() or ""
     inside = (*filter(None, around.split(intake.PATH_SEPARATOR)), parent.file_name)
     parts = unpacking.unpack_embedded(
-        enclosures, inside, earlier_parts=used["count"], earlier_bytes=used["size"]
+        attached, inside, earlier_parts=used["count"], earlier_bytes=used["size"]
     )
     if all(part.outcome == PartOutcome.IGNORED for part in parts):
         return ()

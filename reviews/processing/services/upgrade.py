@@ -86,14 +86,11 @@ def _pending_invoices() -> QuerySet[Invoice]:
 def _learn_history(supplier: Supplier) -> None:
     """From invoices that a reviewer submitted, or that a manager approved and that were then paid."""
     confirmed = Q(reviewed_at__isnull=False, state__in=PAYABLE) | Q(state__in=(State.EXPORTED, State.PAID))
-    latest = list(
-        supplier.invoices.filter(confirmed).order_by("-pk").values_list("pk", flat=True)[:HISTORY_LENGTH]
-    )
+    newest_first = supplier.invoices.filter(confirmed).order_by("-pk").values_list("pk", flat=True)
+    readings = StoredReading.objects.filter(pk__in=list(newest_first[:HISTORY_LENGTH]))
     seen: set[tuple[str, object]] = set()
     with_new_wording = []
-    for stored in (
-        StoredReading.objects.filter(pk__in=latest).defer(None).defer("text").order_by("pk").iterator(10)
-    ):
+    for stored in readings.defer(None).defer("text").order_by("pk").iterator(10):
         if (printed := set(map(_sentence_signature, stored.sentences))) - seen:
             seen |= printed
             with_new_wording.append(stored)
@@ -116,9 +113,8 @@ def _upgrade_invoice(invoice_id: int) -> None:
         invoice.needs_rereading = False
         if stored and again:
             reading = _with_payment_terms(stored.result, again)
-            StoredReading.objects.filter(pk=invoice_id).update(
-                reread_json=msgspec.json.encode(reading).decode()
-            )
+            stored.reread_json = msgspec.json.encode(reading).decode()
+            stored.save(update_fields=["reread_json"])
             _check_again(invoice, reading)
         invoice.save()
 
@@ -173,19 +169,16 @@ def _check_again(invoice: Invoice, reading: Reading) -> None:
 
 def _check_approved(invoice: Invoice, *, is_amount_changed: bool) -> None:
     assert invoice.round is not None
-    context, approved = InvoiceContext(invoice), invoice.round.snapshot
+    context, approved_amount = InvoiceContext(invoice), invoice.round.snapshot.amount_to_pay
     checking.link_invoice(context)
     findings = run_checks(context)
     waived = set(invoice.findings.exclude(waived_by=None).values_list("key", flat=True))
     reasons = [f.message for f in findings if f.key not in waived and _affects_payment(f, invoice)]
     if is_amount_changed:
-        reasons.insert(
-            0, f"The document leaves {invoice.amount_to_pay} to pay, not {approved.amount_to_pay}."
-        )
+        reasons.insert(0, f"The document leaves {invoice.amount_to_pay} to pay, not {approved_amount}.")
     if reasons:
-        return_to_review.send_back(
-            invoice, actor=None, note=" ".join(["Checked again after the upgrade.", *reasons])
-        )
+        note = " ".join(["Checked again after the upgrade.", *reasons])
+        return_to_review.send_back(invoice, actor=None, note=note)
     elif invoice.state == State.PAYMENT_READY:
         known_wording.confirm_wording(context)
 

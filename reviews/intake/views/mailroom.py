@@ -1,4 +1,4 @@
-"""Pages for received mail, and the outcome of each attachment."""
+"""Pages for received mail, and for filing, restoring or splitting what was received."""
 
 from functools import partial
 
@@ -9,13 +9,15 @@ from django.views.decorators.http import require_POST, require_safe
 
 from extraction.pages.media import PDF
 from reviews.audit import timeline
+from reviews.intake.forms import SetAsideForm, SplitForm
 from reviews.intake.mail import archives
 from reviews.intake.models import Mail, MailPart
 from reviews.intake.services import mailroom
 from reviews.intake.services.mailroom import CLERKS
+from reviews.invoices.models import Invoice
 from reviews.notifications.services import supplier_emails
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
 from reviews.ui.downloads import download_document
 from reviews.ui.forms import OptionalNoteForm
 from reviews.ui.paging import page_of
@@ -105,3 +107,35 @@ def mark_dealt_with(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog("Mark as dealt with", "Mark as dealt with", "The mail is marked as dealt with.", intro)
     act = partial(mailroom.mark_dealt_with, mail_id=pk, actor=request.user)
     return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=mail.get_absolute_url())
+
+
+@allow(*CLERKS)
+def set_aside(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    title, intro = f"{invoice.file_name} is not an invoice", "The document is kept, and never paid."
+    dialog = Dialog(title, "File the document", "The document is filed.", intro)
+    act = partial(mailroom.set_aside, invoice_id=pk, actor=request.user)
+    return ask(request, dialog, SetAsideForm(posted(request), invoice), act, back=invoice.get_absolute_url())
+
+
+@allow(*CLERKS)
+@require_POST
+def restore(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    with reporting(request, "The invoice is now waiting for review."):
+        mailroom.restore(invoice_id=pk, actor=request.user)
+    return redirect(next_url(request, invoice.get_absolute_url()))
+
+
+@allow(*CLERKS)
+def split(request: Request, pk: int) -> HttpResponse:
+    invoice = get_object_or_404(Invoice, pk=pk)
+    intro = "Tick each page on which another invoice starts. The original is kept."
+    dialog = Dialog(
+        f"Split {invoice.file_name}", "Split", "The file is split.", intro, template="intake/split.html"
+    )
+    pages = range(1, mailroom.pages_to_split(invoice) + 1)
+    form = SplitForm(posted(request), pages, initial={"revision": invoice.revision})
+    act = partial(mailroom.split, invoice_id=pk, actor=request.user)
+    context = {"invoice": invoice, "pages": pages}
+    return ask(request, dialog, form, act, back=invoice.get_absolute_url(), context=context)
