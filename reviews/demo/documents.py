@@ -50,6 +50,9 @@ class SampleDocument:
     def render(self) -> Sample:
         return draw(self.bill, self.style)
 
+    def as_email(self, files: dict[str, bytes], subject: str = "") -> bytes:
+        return compose_mail(self.bill.supplier, subject or self.title, self.title, files)
+
     def correct_details(self, details: InvoiceFields) -> InvoiceFields:
         """The details with each misread field set to its true value."""
         read, right = details.as_text(), dict[str, Any](kind=self.bill.kind)

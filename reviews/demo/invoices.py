@@ -64,10 +64,8 @@ class SampleInvoice:
             review.reject(**self.id_and_revision, actor=self.reviewer, note=note, reason=reason)
 
     def approve(self, note: str = "") -> None:
-        self.decide(
-            Verdict.APPROVE,
-            note or ("Checked and agreed." if approver_warnings.current_warnings(self.record) else ""),
-        )
+        needs_note = approver_warnings.current_warnings(self.record)
+        self.decide(Verdict.APPROVE, note or ("Checked and agreed." if needs_note else ""))
 
     def decide(self, verdict: Verdict, note: str) -> None:
         current = self.record.rounds.get(closed_at=None)
@@ -78,5 +76,5 @@ class SampleInvoice:
         until = Company.load().today() + timedelta(days=days)
         holds.hold(invoice_id=self.invoice_id, until=until, reason=reason, actor=actor)
 
-    def comment(self, actor: User, text: str) -> None:
-        comments.add_comment(invoice_id=self.invoice_id, text=text, actor=actor)
+    def comment(self, text: str, *, by: User | None = None) -> None:
+        comments.add_comment(invoice_id=self.invoice_id, text=text, actor=by or self.reviewer)

@@ -7,8 +7,8 @@ from itertools import count
 from reviews.accounts.models import User
 from reviews.accounts.services import users
 from reviews.companies.models import Company
-from reviews.demo import clock, documents
-from reviews.demo.documents import SampleDocument
+from reviews.demo import clock
+from reviews.demo.documents import SampleDocument, build_document
 from reviews.demo.invoices import SampleInvoice
 from reviews.demo.parties import BUYER, DOMAIN, USERS, SampleSupplier, sample_suppliers
 from reviews.intake.services import intake
@@ -72,9 +72,7 @@ class FinanceTeam:
         """Also saves the purchase order that the invoice quotes. `worth` is a rough net amount."""
         issued = Company.load().today() - timedelta(days=days_old)
         issued -= timedelta(days=max(0, issued.weekday() - 4))
-        document = documents.build_document(
-            sample_suppliers()[category], serial=next(self._serials), issued=issued
-        )
+        document = build_document(sample_suppliers()[category], serial=next(self._serials), issued=issued)
         document = document.enlarged_to(worth) if worth else document
         bill, supplier = document.bill, Supplier.objects.filter(name=document.bill.supplier.name).first()
         if bill.po_number and supplier and not order:
@@ -91,24 +89,22 @@ class FinanceTeam:
         self, document: SampleDocument, *, pdf: bytes | None = None, subject: str = "", process: bool = True
     ) -> SampleInvoice:
         files = {document.file_name: pdf or document.render().data}
-        message = documents.compose_mail(
-            document.bill.supplier, subject or document.title, document.title, files
-        )
+        message = document.as_email(files, subject)
         return self._assign(self.ingest_email(message), document, process=process)
 
     def upload(self, document: SampleDocument, *, pdf: bytes | None = None) -> SampleInvoice:
         file, reviewer = io.BytesIO(pdf or document.render().data), self.staff["reviewer"]
-        receipt = intake.receive(file=file, name=document.file_name, source=Source.UPLOAD, actor=reviewer)
-        return self._assign(receipt, document, process=True)
+        received = intake.receive(file=file, name=document.file_name, source=Source.UPLOAD, actor=reviewer)
+        return self._assign(received, document, process=True)
 
     def ingest_email(self, message: bytes) -> intake.IntakeResult:
         return intake.receive(file=io.BytesIO(message), name="mail.eml", source=Source.MAIL)
 
     def _assign(
-        self, receipt: intake.IntakeResult, document: SampleDocument, *, process: bool
+        self, received: intake.IntakeResult, document: SampleDocument, *, process: bool
     ) -> SampleInvoice:
         """The second reviewer and the second manager each take a share of the work."""
-        (invoice,) = receipt.invoices
+        (invoice,) = received.invoices
         reviewer = self.staff["reviewer" if invoice.pk % 3 else "reviewer2"]
         manager = self.staff["manager" if invoice.pk % 4 else "manager2"]
         sample = SampleInvoice(invoice.pk, document, reviewer, manager)

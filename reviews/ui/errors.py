@@ -23,5 +23,5 @@ class StorageFaultMiddleware(MiddlewareMixin):
         if not isinstance(exception, StorageError):
             return None
         logger.error("File storage is not working: %s", exception.strerror)
-        context = {"cause": exception.strerror}
+        context = {"detail": f"A file could not be read or stored ({exception.strerror})."}
         return render(request, "ui/storage_fault.html", context, status=HTTPStatus.SERVICE_UNAVAILABLE)

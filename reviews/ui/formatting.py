@@ -16,6 +16,7 @@ from reviews.invoices.models import Invoice, State
 
 NOTHING = "–"
 _DURATION_UNITS = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
+_SHORT_UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
 _STATE_ICONS: dict[str, str] = {
     State.NEEDS_REVIEW: "pencil",
     State.AWAITING_APPROVAL: "clock",
@@ -102,3 +103,23 @@ def is_overdue(invoice: Invoice) -> bool:
 @register.filter
 def initials(name: object) -> str:
     return "".join(word[0] for word in str(name).split()[:2]).upper()
+
+
+@register.filter("percent")
+def format_percent(share: float) -> str:
+    """With a decimal where it matters, and never rounded to 0% or 100%."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    places = 0 if 0.1 <= share <= 0.99 else 1
+    return f"{100 * share:.{places}f}".removesuffix(".0") + "%"
+
+
+def short_duration(seconds: float) -> str:
+    """To about two digits, as in 0.4 s, 12 min or 2.5 d."""
+    if seconds < 0.1:
+        return "<0.1 s"
+    size, unit = next((each for each in _SHORT_UNITS if seconds >= each[0]), _SHORT_UNITS[-1])
+    count = seconds / size
+    return f"{count:.{1 if count < 10 else 0}f}".removesuffix(".0") + f" {unit}"

@@ -18,6 +18,8 @@ from reviews.ledger.services import ledger
 from reviews.ui.access import EVERYONE
 
 MAX_BADGE_COUNT = 99
+_PAYERS = (Role.PAYER, Role.AUDITOR)  # Auditors may look at these pages.
+_ADMINS = (Role.ADMIN, Role.AUDITOR)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,15 +29,6 @@ class MenuItem:
     icon: str
     roles: tuple[Role, ...] = EVERYONE
     queue: Callable[[User], QuerySet[Any] | None] = lambda user: None
-
-
-@dataclass(frozen=True, slots=True)
-class MenuLink:
-    label: str
-    url: str
-    icon: str
-    count: str
-    is_current: bool
 
 
 def _in_state(state: State) -> Callable[[User], QuerySet[Invoice]]:
@@ -53,17 +46,9 @@ MENU = (
             (Role.MANAGER,),
             lambda u: approvers.waiting_for(u).not_held(),
         ),
-        MenuItem("Payments", "payments", "bank", (Role.PAYER, Role.AUDITOR), _in_state(State.PAYMENT_READY)),
-        MenuItem(
-            "Ledger", "ledger", "download", (Role.PAYER, Role.AUDITOR), lambda _: ledger.differing_entries()
-        ),
-        MenuItem(
-            "Failures",
-            "failures",
-            "alert",
-            (Role.ADMIN, Role.AUDITOR),
-            lambda _: Invoice.objects.open_failures(),
-        ),
+        MenuItem("Payments", "payments", "bank", _PAYERS, _in_state(State.PAYMENT_READY)),
+        MenuItem("Ledger", "ledger", "download", _PAYERS, lambda _: ledger.differing_entries()),
+        MenuItem("Failures", "failures", "alert", _ADMINS, lambda _: Invoice.objects.open_failures()),
     ),
     (
         MenuItem("Invoices", "invoices", "file"),
@@ -74,10 +59,10 @@ MENU = (
     ),
     (
         MenuItem("Imports", "imports", "upload", (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)),
-        MenuItem("Audit trail", "audit", "shield", (Role.ADMIN, Role.AUDITOR)),
+        MenuItem("Audit trail", "audit", "shield", _ADMINS),
         MenuItem("API tokens", "api_tokens", "keyboard"),
-        MenuItem("System status", "status", "pulse", (Role.ADMIN, Role.AUDITOR)),
-        MenuItem("Settings", "settings", "sliders", (Role.ADMIN, Role.AUDITOR)),
+        MenuItem("System status", "status", "pulse", _ADMINS),
+        MenuItem("Settings", "settings", "sliders", _ADMINS),
     ),
 )
 SETTINGS_PAGES = (
@@ -112,15 +97,15 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     }
 
 
-def _build_menu(user: User, path: str) -> list[list[MenuLink]]:
+def _build_menu(user: User, path: str) -> list[list[dict[str, object]]]:
     groups = [[_build_link(item, user, path) for item in group if user.holds(*item.roles)] for group in MENU]
     return [group for group in groups if group]
 
 
-def _build_link(item: MenuItem, user: User, path: str) -> MenuLink:
+def _build_link(item: MenuItem, user: User, path: str) -> dict[str, object]:
     url = reverse(item.route)
     is_current = path == url if url == "/" else path.startswith(url)
-    return MenuLink(item.label, url, item.icon, _badge(item.queue(user)), is_current)
+    return {"item": item, "url": url, "count": _badge(item.queue(user)), "is_current": is_current}
 
 
 def _badge(rows: QuerySet[Any] | None) -> str:

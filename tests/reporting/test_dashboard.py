@@ -16,8 +16,8 @@ from reviews.core.periods import Period
 from reviews.intake.models import Mailbox
 from reviews.invoices.models import Invoice, State, Stay
 from reviews.reporting.selectors import performance
-from reviews.reporting.views.charts import format_duration, format_percent
 from reviews.suppliers.models import Supplier
+from reviews.ui.formatting import format_percent, short_duration
 from tests.support.bills import make_bill
 from tests.support.invoices import correct, invoice_in, process, reader_gives, receive, screened, submit
 from tests.support.people import set_policy, the
@@ -204,7 +204,7 @@ def test_a_share_is_never_rounded_to_all_or_nothing():
 
 
 def test_a_time_is_given_to_about_two_digits():
-    assert list(map(format_duration, (0.01, 0.42, 720, 9000, 2e6))) == [
+    assert list(map(short_duration, (0.01, 0.42, 720, 9000, 2e6))) == [
         "<0.1 s",
         "0.4 s",
         "12 min",

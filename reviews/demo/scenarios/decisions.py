@@ -17,12 +17,10 @@ def corrected(team: FinanceTeam, category: str, approved: bool = True) -> Scenar
     document = team.new_document(category)
     invoice = team.receive(document.amended(po_number="", due=document.bill.issued + timedelta(days=7)))
     yield HOUR
-    invoice.comment(
-        invoice.reviewer, f"@{invoice.manager.username} Which order is this for? The invoice quotes none."
-    )
+    invoice.comment(f"@{invoice.manager.username} Which order is this for? The invoice quotes none.")
     yield 2 * HOUR
     answer = f"It is {document.bill.po_number}. And we agreed on 30 days, not 7."
-    invoice.comment(invoice.manager, f"@{invoice.reviewer.username} {answer}")
+    invoice.comment(f"@{invoice.reviewer.username} {answer}", by=invoice.manager)
     yield HOUR
     invoice.correct(po_number=document.bill.po_number, due_date=document.bill.due)
     yield 2 * MINUTE
@@ -44,7 +42,7 @@ def new_supplier(team: FinanceTeam) -> Scenario:
     invoice = team.receive(team.new_document("training"))
     yield 3 * HOUR
     invoice.correct(add_supplier=True, supplier_name=invoice.document.bill.supplier.name)
-    invoice.comment(invoice.reviewer, "@payer A new supplier. Could you ring them about the bank account?")
+    invoice.comment("@payer A new supplier. Could you ring them about the bank account?")
     yield 4 * HOUR
     team.verify_account(sample_suppliers()["training"])
     yield from pass_approval(invoice)
@@ -79,7 +77,9 @@ def held(team: FinanceTeam) -> Scenario:
     yield 4 * HOUR
     invoice.hold(invoice.manager, "Six saddles arrived scuffed. Waiting for the replacements.", days=21)
     yield 5 * MINUTE
-    invoice.comment(invoice.manager, "@reviewer If a credit note comes for this one instead, please tell me.")
+    invoice.comment(
+        "@reviewer If a credit note comes for this one instead, please tell me.", by=invoice.manager
+    )
 
 
 def returned_payment(team: FinanceTeam) -> Scenario:

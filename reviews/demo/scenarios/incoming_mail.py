@@ -50,9 +50,6 @@ def out_of_office(team: FinanceTeam) -> None:
 
 
 def _receive_and_process(team: FinanceTeam, document: SampleDocument, files: dict[str, bytes]) -> None:
-    message = _AUTHENTICATION_HEADER + documents.compose_mail(
-        document.bill.supplier, document.title, document.title, files
-    )
-    ids = [invoice.pk for invoice in team.ingest_email(message).invoices]
-    for invoice_id in ids:
+    received = team.ingest_email(_AUTHENTICATION_HEADER + document.as_email(files))
+    for invoice_id in [invoice.pk for invoice in received.invoices]:
         pipeline.run_until_done(invoice_id=invoice_id)

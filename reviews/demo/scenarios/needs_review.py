@@ -22,9 +22,7 @@ def wrong_total(team: FinanceTeam) -> Scenario:
     document = team.new_document("freight", days_old=6)
     invoice = team.receive(document.amended(printed_total=document.bill.total + 90))
     yield 3 * HOUR
-    invoice.comment(
-        invoice.reviewer, "The total is 90.00 more than the lines and the tax. I have asked them why."
-    )
+    invoice.comment("The total is 90.00 more than the lines and the tax. I have asked them why.")
 
 
 def ambiguous_date(team: FinanceTeam) -> None:
@@ -51,9 +49,7 @@ def changed_account(team: FinanceTeam) -> Scenario:
         document.amended(supplier=impostor), subject=f"{document.title}: neue Bankverbindung"
     )
     yield HOUR
-    invoice.comment(
-        invoice.reviewer, "@payer A new IBAN, and the sender's domain is misspelt. Please ring them."
-    )
+    invoice.comment("@payer A new IBAN, and the sender's domain is misspelt. Please ring them.")
 
 
 def scanned(team: FinanceTeam) -> None:

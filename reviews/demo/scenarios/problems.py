@@ -36,7 +36,9 @@ def unlocked(team: FinanceTeam) -> Scenario:
     document = team.new_document("tools")
     invoice = team.receive(document, pdf=documents.encrypt_pdf(document.render().data, FILE_PASSWORD))
     yield 3 * HOUR
-    invoice.comment(team.admin, "They lock their PDFs with our customer number. I have asked them to stop.")
+    invoice.comment(
+        "They lock their PDFs with our customer number. I have asked them to stop.", by=team.admin
+    )
     failures.retry(invoice_id=invoice.invoice_id, actor=team.admin, password=FILE_PASSWORD)
     invoice.process()
     yield from pass_approval(invoice)
@@ -45,7 +47,7 @@ def unlocked(team: FinanceTeam) -> Scenario:
 def still_locked(team: FinanceTeam) -> None:
     document = team.new_document("testing")
     invoice = team.receive(document, pdf=documents.encrypt_pdf(document.render().data, FILE_PASSWORD))
-    invoice.comment(team.payer, f"@admin They rang with the password for this sample: {FILE_PASSWORD}")
+    invoice.comment(f"@admin They rang with the password for this sample: {FILE_PASSWORD}", by=team.payer)
 
 
 def retried(team: FinanceTeam) -> Scenario:
@@ -57,7 +59,7 @@ def retried(team: FinanceTeam) -> Scenario:
         attempts.end_expired_attempt(invoice_id=invoice.invoice_id)
         yield MINUTE
     yield 2 * HOUR
-    invoice.comment(team.admin, "The server had run out of memory. Nothing is wrong with the file.")
+    invoice.comment("The server had run out of memory. Nothing is wrong with the file.", by=team.admin)
     failures.retry(invoice_id=invoice.invoice_id, actor=team.admin)
     invoice.process()
     yield from pass_approval(invoice)

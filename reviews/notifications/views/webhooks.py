@@ -38,9 +38,7 @@ def webhook_detail(request: Request, pk: int) -> HttpResponse:
     context = {
         "webhook": webhook,
         "status": status,
-        "statuses": [
-            (each, label, counts[each]) for each, label in Delivery.Status.choices if each in counts
-        ],
+        "statuses": [(each, each.label, counts[each]) for each in Delivery.Status if each in counts],
         "failed": counts.get(Delivery.Status.FAILED, 0),
         "page": page_of(request, shown.prefetch_related("event__invoice__supplier")),
     }
@@ -50,9 +48,7 @@ def webhook_detail(request: Request, pk: int) -> HttpResponse:
 @allow(Role.ADMIN)
 def add(request: Request) -> HttpResponse:
     form = WebhookForm(posted(request), initial={"states": [State.PAYMENT_READY, State.PAID]})
-    intro = (
-        "The receiver gets each invoice's supplier, number and total, but no bank account and no document."
-    )
+    intro = "The receiver gets each invoice's supplier, number and total, but no bank account or document."
     dialog = Dialog("Add a webhook", "Add", "The webhook is added.", intro)
     return _ask_and_show_secret(request, dialog, form, webhooks.save, back=reverse("webhooks"))
 
@@ -71,9 +67,8 @@ def rotate(request: Request, pk: int) -> HttpResponse:
     webhook = get_object_or_404(Webhook, pk=pk)
     dialog = Dialog(f"Rotate the secret of {webhook}", "Create a new secret", "The secret is rotated.")
     act = partial(webhooks.rotate_secret, webhook_id=pk)
-    return _ask_and_show_secret(
-        request, dialog, RotateSecretForm(posted(request)), act, back=webhook.get_absolute_url()
-    )
+    form = RotateSecretForm(posted(request))
+    return _ask_and_show_secret(request, dialog, form, act, back=webhook.get_absolute_url())
 
 
 @allow(Role.ADMIN)

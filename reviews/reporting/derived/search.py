@@ -19,15 +19,7 @@ from reviews.core.text import fold, identifier_key, name_key
 from reviews.reporting.derived.table import DerivedModel, Trigger
 
 MAX_WORDS = 10
-_INDEXED_COLUMNS = (
-    "supplier_id",
-    "supplier_key",
-    "number_key",
-    "po_number",
-    "file_name",
-    "total_minor",
-    "currency",
-)
+_INDEXED_COLUMNS = "supplier_id supplier_key number_key po_number file_name total_minor currency".split()
 
 
 class SearchEntry(DerivedModel):

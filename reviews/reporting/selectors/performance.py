@@ -30,10 +30,6 @@ class SpotCheckResults:
     checked: int
     wrong: int
 
-    @classmethod
-    def from_outcomes(cls, outcomes: OutcomeCounts) -> "SpotCheckResults":
-        return cls(outcomes.submitted[Route.SPOT_CHECK], outcomes.corrected[Route.SPOT_CHECK])
-
     @property
     def rate(self) -> float:
         return self.wrong / self.checked if self.checked else 0.0

@@ -48,6 +48,10 @@ class ThresholdPreview:
     held: tuple[PastInvoice, ...]  # Need review under the proposed thresholds only.
 
     @property
+    def affected(self) -> dict[str, tuple[PastInvoice, ...]]:
+        return {"freed": self.freed, "held": self.held}
+
+    @property
     def more_skipped(self) -> int:
         return self.proposed.skipped - self.current.skipped
 

@@ -11,7 +11,6 @@ from reviews.invoices.models import State
 from reviews.operations.services import monitoring
 from reviews.reporting.selectors import performance
 from reviews.reporting.selectors.workload import OPEN_STATES
-from reviews.reporting.views.charts import format_duration
 from reviews.reporting.views.panels import (
     DEFAULT_PERIOD,
     PERIOD_CHOICES,
@@ -20,6 +19,7 @@ from reviews.reporting.views.panels import (
     WorkloadPanels,
 )
 from reviews.ui.access import EVERYONE, Request, allow
+from reviews.ui.formatting import short_duration
 from reviews.ui.paging import page_of
 
 
@@ -47,7 +47,7 @@ def time_in_status(request: Request) -> HttpResponse:
         "state": State(state),
         "choice": choice,
         "page": page,
-        "stays": [(stay, format_duration(stay.milliseconds / 1000)) for stay in page],
+        "stays": [(stay, short_duration(stay.milliseconds / 1000)) for stay in page],
     }
     return render(request, "reporting/time_in_status.html", context)
 

@@ -41,7 +41,7 @@ def home(request: Request) -> HttpResponse:
         "accounts": _accounts_to_verify(user, request.company),
         "mails": list(Mail.objects.tasks().for_lists()[:ROWS_PER_CARD]) if user.is_reviewer else [],
         "broken_mailboxes": Mailbox.objects.filter(enabled=True).exclude(last_error=""),
-        "first_steps": _first_steps() if user.is_admin else [],
+        "first_steps": _first_steps() if user.is_admin else {},
         "recent": Invoice.objects.filter(LISTED).for_lists().order_by("-pk")[:ROWS_PER_CARD],
     }
     return render(request, "reporting/home.html", context)
@@ -65,9 +65,8 @@ def _queues(user: User) -> Iterator[WorkQueue]:
         ready = Invoice.objects.filter(state=State.PAYMENT_READY).not_held()
         yield queue("To pay", "Create a payment run", "payments", "invoice", ready)
     if user.holds(*STAFF):
-        yield queue(
-            "On hold past the reminder date", "See all invoices", "invoices", "invoice", holds.overdue_holds()
-        )
+        overdue = holds.overdue_holds()
+        yield queue("On hold past the reminder date", "See all invoices", "invoices", "invoice", overdue)
     if user.is_admin:
         blocked = approvers.blocked_invoices().not_held()
         yield queue("No approver available", "See why", "approval_rules", "invoice", blocked)
@@ -86,25 +85,11 @@ def _accounts_to_verify(user: User, company: Company) -> list[BankAccount]:
     return list(accounts[:ROWS_PER_CARD]) if user.holds(*STAFF) else []
 
 
-def _first_steps() -> list[tuple[bool, str, str, str]]:
-    """The set-up checklist as (is done, title, explanation, URL). Empty once the required steps are done."""
+def _first_steps() -> dict[str, bool]:
+    """Which set-up steps are done. Empty once the required ones are."""
     has_users = all(User.objects.holding(role).exists() for role in (Role.REVIEWER, Role.MANAGER))
     has_invoices = Invoice.objects.exists()
     if has_users and has_invoices:
-        return []
-    return [
-        (has_users, "Add your users", "You need a reviewer and a manager.", reverse("people")),
-        (
-            Mailbox.objects.exists(),
-            "Connect a mailbox",
-            "Invoices sent to that address are imported automatically.",
-            reverse("mailboxes"),
-        ),
-        (
-            OutgoingServer.load().is_usable,
-            "Set up outgoing mail",
-            "Managers then get an email when an invoice needs approval.",
-            reverse("outgoing_mail"),
-        ),
-        (has_invoices, "Upload an invoice", "Its details are read within seconds.", reverse("upload")),
-    ]
+        return {}
+    has_mailbox, can_send = Mailbox.objects.exists(), OutgoingServer.load().is_usable
+    return {"users": has_users, "mailbox": has_mailbox, "outgoing_mail": can_send, "invoices": has_invoices}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from django.urls import reverse
 from django.utils import dateformat
@@ -14,15 +14,8 @@ from reviews.invoices.models import WORKING, Invoice, Reason, Route, State
 from reviews.reporting.selectors import performance, workload
 from reviews.reporting.selectors.performance import SpotCheckResults
 from reviews.reporting.selectors.workload import AGE_BANDS, OPEN_STATES, AmountOwed
-from reviews.reporting.views.charts import (
-    ChartBar,
-    LinkedCount,
-    bar_length,
-    format_duration,
-    format_percent,
-    linked_count,
-    scale_bars,
-)
+from reviews.reporting.views.charts import ChartBar, LinkedCount, bar_length, linked_count, scale_bars
+from reviews.ui.formatting import format_percent, short_duration
 
 FEW_SPOT_CHECKS = 30  # Below this, the interval is shown in place of the rate.
 
@@ -175,14 +168,9 @@ class PeriodPanels:
     def columns(self) -> list[ReceivedColumn]:
         parts = self.period.split(days=self.choice.days_per_column)
         counts = performance.count_received(parts)
-        tallest = max(count for count, _ in counts)
+        height = partial(bar_length, largest=max(count for count, _ in counts))
         return [
-            ReceivedColumn(
-                _received_count(part, count),
-                skipped,
-                bar_length(count, tallest),
-                bar_length(skipped, tallest),
-            )
+            ReceivedColumn(_received_count(part, count), skipped, height(count), height(skipped))
             for part, (count, skipped) in zip(parts, counts, strict=True)
         ]
 
@@ -200,40 +188,41 @@ class PeriodPanels:
                 state.label,
                 reverse("stays", query={"state": state.value, "days": self.choice.days}),
                 times.count,
-                format_duration(times.median),
-                format_duration(times.p90),
+                short_duration(times.median),
+                short_duration(times.p90),
                 bar_length(times.median, longest),
                 bar_length(times.p90, longest),
             )
             for state, times in found.items()
         ]
 
+    @cached_property
+    def spot_checks(self) -> SpotCheckResults:
+        outcomes, route = self._outcomes, Route.SPOT_CHECK
+        return SpotCheckResults(outcomes.submitted[route], outcomes.corrected[route])
+
     @property
-    def spot_checks(self) -> dict[str, object]:
-        checks = SpotCheckResults.from_outcomes(self._outcomes)
-        low, high, spot_check = checks.interval.low, checks.interval.high, Route.SPOT_CHECK
-        right = self._count(
-            "No errors found", checks.checked - checks.wrong, route=spot_check, corrected="none"
-        )
-        wrong = self._count("Corrected", checks.wrong, route=spot_check, corrected="some")
+    def spot_check_chart(self) -> dict[str, object]:
+        """The bars, and the interval's place on an axis from zero to a round figure."""
+        checks, route = self.spot_checks, Route.SPOT_CHECK
+        right = self._count("No errors found", checks.checked - checks.wrong, route=route, corrected="none")
+        wrong = self._count("Corrected", checks.wrong, route=route, corrected="some")
+        low, high = checks.interval.low, checks.interval.high
+        end = next(end for end in (0.01, 0.05, 0.1, 0.25, 0.5, 1.0) if high <= end)
+        marks = {"low": low, "rate": checks.rate, "width": high - low}
         return {
-            "checked": checks.checked,
-            "is_few": checks.checked < FEW_SPOT_CHECKS,
-            "wrong": checks.wrong,
             "bars": scale_bars([right, wrong]),
-            "rate": format_percent(checks.rate),
-            "low": format_percent(low),
-            "high": format_percent(high),
-            "scale": _interval_axis(checks),
+            "is_few": checks.checked < FEW_SPOT_CHECKS,
+            "axis_end": end,
+            **{name: round(100 * share / end, 2) for name, share in marks.items()},
         }
 
     def _in_state(self, label: str, state: State) -> LinkedCount:
         return self._count(label, self._outcomes.states[state], state=state)
 
     def _count(self, label: str, count: int, **filters: object) -> LinkedCount:
-        return linked_count(
-            label, count, **filters, received_from=self.period.first, received_to=self.period.last
-        )
+        received = {"received_from": self.period.first, "received_to": self.period.last}
+        return linked_count(label, count, **filters, **received)
 
 
 def _age_counts(state: str, counts: Sequence[int]) -> list[LinkedCount]:
@@ -256,14 +245,3 @@ def _due_cell(when: str, currency: str, owed: AmountOwed) -> tuple[LinkedCount, 
 def _received_count(part: Period, count: int) -> LinkedCount:
     label = " to ".join(dateformat.format(day, "j M") for day in sorted({part.first, part.last}))
     return linked_count(label, count, received_from=part.first, received_to=part.last)
-
-
-def _interval_axis(checks: SpotCheckResults) -> dict[str, object]:
-    """The interval on an axis from zero to a round figure."""
-    interval = checks.interval
-    end = next(end for end in (0.01, 0.05, 0.1, 0.25, 0.5, 1.0) if interval.high <= end)
-    marks = {"low": interval.low, "rate": checks.rate, "width": interval.high - interval.low}
-    return {
-        "end": format_percent(end),
-        **{name: round(100 * share / end, 2) for name, share in marks.items()},
-    }

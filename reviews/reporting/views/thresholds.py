@@ -13,7 +13,7 @@ from reviews.invoices.fields import LABELS
 from reviews.invoices.models import Invoice
 from reviews.reporting.forms import ThresholdsForm
 from reviews.reporting.selectors import threshold_preview
-from reviews.reporting.selectors.threshold_preview import PastInvoice, ReviewOutcome, ThresholdPreview
+from reviews.reporting.selectors.threshold_preview import PastInvoice, ReviewOutcome
 from reviews.reporting.views.charts import LinkedCount
 from reviews.ui.access import Request, for_admins
 from reviews.ui.dialogs import SAVED, Dialog, ask, posted, saving
@@ -55,9 +55,7 @@ def affected_invoices(request: Request) -> HttpResponse:
     change, outcome = request.GET.get("move", "freed"), request.GET.get("find")
     if not proposal.is_valid() or change not in CHANGE_LABELS or outcome not in (None, *OUTCOME_LABELS):
         raise Http404
-    affected = _affected(threshold_preview.preview(current=request.company, proposed=proposal.instance))[
-        change
-    ]
+    affected = threshold_preview.preview(current=request.company, proposed=proposal.instance).affected[change]
     ids = [past.invoice_id for past in reversed(affected) if outcome in (None, past.outcome)]
     page = page_of(request, ids)
     invoices = Invoice.objects.filter(pk__in=list(page)).for_lists()
@@ -80,21 +78,13 @@ def _preview_context(request: Request, proposal: ThresholdsForm) -> dict[str, ob
     if not proposal.is_valid():
         return {"preview": None}
     preview = threshold_preview.preview(current=request.company, proposed=proposal.instance)
-    changes = {
-        name: _summarise(name, affected, proposal)
-        for name, affected in _affected(preview).items()
-        if affected
-    }
+    changes = {name: _summarise(name, each, proposal) for name, each in preview.affected.items() if each}
     return {
         "preview": preview,
         "is_changed": proposal.has_changed(),
         "difference": abs(preview.more_skipped),
         "changes": changes,
     }
-
-
-def _affected(preview: ThresholdPreview) -> dict[str, Sequence[PastInvoice]]:
-    return {"freed": preview.freed, "held": preview.held}
 
 
 def _summarise(name: str, affected: Sequence[PastInvoice], proposal: ThresholdsForm) -> AffectedInvoices:
