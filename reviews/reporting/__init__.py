@@ -1,1 +1,1 @@
-"""The home page, the dashboard, search and CSV exports."""
+"""The home page, the dashboard, the preview of review thresholds, and search."""

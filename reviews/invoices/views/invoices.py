@@ -8,11 +8,10 @@ from reviews.accounts.models import STAFF, User
 from reviews.audit import timeline
 from reviews.invoices.forms import TABS, CommentForm, InvoiceFilterForm
 from reviews.invoices.models import Invoice
-from reviews.invoices.services import comments
+from reviews.invoices.services import comments, exports
 from reviews.invoices.views import status_panel
 from reviews.invoices.views.listing import InvoiceListing
 from reviews.invoices.views.viewer import DocumentViewer
-from reviews.reporting.services import exports
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import posted, refusals_shown_in
 from reviews.ui.downloads import download_headers

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from reviews.accounts.models import Role
 from reviews.ledger.forms import MonthEndForm
 from reviews.ledger.services.month_end import CurrencyTotals, UnapprovedInvoice, unapproved_invoices
-from reviews.reporting.services import exports
+from reviews.ledger.services.month_end_export import export_month_end
 from reviews.ui.access import Request, allow
 from reviews.ui.downloads import download_headers
 from reviews.ui.paging import PAGE_SIZE
@@ -45,7 +45,7 @@ def month_end_file(request: Request, extension: str) -> HttpResponseBase:
     if not form.is_valid():
         return month_end(request)  # Which shows what is wrong with the day.
     day = form.cleaned_data["day"]
-    chunks = exports.export_month_end(day=day, extension=extension, actor=request.user)
+    chunks = export_month_end(day=day, extension=extension, actor=request.user)
     headers = download_headers(f"not-approved-{day}.{extension}")
     return StreamingHttpResponse(chunks, content_type=_TYPES[extension], headers=headers)
 
