@@ -47,7 +47,8 @@ def release_leases(**kwargs: object) -> None:
     """Celery tells only the main process, and would wait for a long reading to finish."""
     leases.stopping.set()
     for process in billiard.active_children():
-        os.kill(process.pid, STOP_SIGNAL)
+        if process.pid:
+            os.kill(process.pid, STOP_SIGNAL)
 
 
 def _consumed_queues() -> list[str]:

@@ -17,16 +17,17 @@ from PIL import Image
 
 from tests.support.bills import IBAN, SELLER, make_pdf
 from tests.support.databases import default_database
-from tests.support.machine import command_line, family, running, wait_until
+from tests.support.machine import LOOPBACK, command_line, family, free_port, running, wait_until
 from tests.support.pages import signed_in, text, url
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self").exists(), reason="Processes are found through /proc.")
 
+CELERY = [sys.executable, "-m", "celery", "-A", "invoiceflow", "--quiet"]
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
 
 def celery(installation, *arguments):
-    command = [sys.executable, "-m", "celery", "-A", "invoiceflow", "--quiet", *arguments]
+    command = [*CELERY, *arguments]
     log = installation.folder / "serve.log"
     return running(
         command, log=log, ready=lambda: True, env=installation.environment, cwd=installation.folder
@@ -118,6 +119,14 @@ def test_the_deployed_workers_start_together_on_an_empty_database_and_cover_ever
         wait_for_rows(large_installation, f"SELECT 1 FROM reviews_heartbeat OFFSET {len(workers) - 1}")
         rows = query(large_installation, "SELECT queues FROM reviews_heartbeat")
     assert sorted(queue for (queues,) in rows for queue in queues) == sorted(settings.QUEUES)
+
+
+def test_a_worker_that_cannot_migrate_exits_with_one_line(installation):
+    installation.command = CELERY
+    database = f"postgresql://me:secret@{LOOPBACK}:{free_port()}/x"
+    result = installation.run("worker", check=False, DATABASE_URL=database)
+    (line,) = result.stderr.splitlines()
+    assert (result.returncode, "The database cannot be used" in line, "secret" in line) == (1, True, False)
 
 
 def test_a_worker_also_runs_without_redis(installation):
