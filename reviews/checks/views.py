@@ -38,11 +38,8 @@ def compare_invoices(request: Request, pk: int, other: int, *, imported: bool = 
         get_object_or_404(PaidInvoice, pk=other) if imported else get_object_or_404(Invoice, pk=other)
     )
     rows = list(side_by_side(identity_of(invoice), identity_of(original)))
-    context: dict[str, object] = {
-        "invoice": invoice,
-        "ours": DocumentViewer.for_invoice(invoice),
-        "rows": rows,
-    }
+    viewer = DocumentViewer.for_invoice(invoice)
+    context: dict[str, object] = {"invoice": invoice, "ours": viewer, "rows": rows}
     if isinstance(original, Invoice):
         rows += _other_details(invoice, original)
         context |= {"other": original, "theirs": DocumentViewer.for_invoice(original)}

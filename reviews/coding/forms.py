@@ -1,5 +1,7 @@
-"""The rows in which splits are typed, and the admin's forms for the ledger's codes."""
+"""Forms for coding splits and ledger codes."""
 
+import json
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -10,15 +12,28 @@ from django.http import QueryDict
 
 from extraction.values.amounts import possible_amounts
 from reviews.coding.models import LedgerCode
-from reviews.coding.rules import KINDS, MAX_SPLITS, Coding, CodingSplit, coding_errors
+from reviews.coding.rules import (
+    KINDS,
+    MAX_SPLITS,
+    Coding,
+    CodingSplit,
+    allocate,
+    coding_errors,
+    describe_splits,
+    imbalance,
+    in_percentages,
+)
+from reviews.coding.selectors import chart_for, supplier_coding
+from reviews.core import money
+from reviews.invoices.models import Invoice
 from reviews.ui.forms.fields import AmountField, LineField
 
-Choices = dict[str, list[tuple[str, str]]]  # For each kind that has any.
+CodeChoices = dict[str, list[tuple[str, str]]]  # By kind of code.
 PREFIX = "coding"
 
 
 def typed_as(split: CodingSplit) -> dict[str, str]:
-    """The values of its row."""
+    """The split as the values of a form row."""
     share = AmountField().prepare_value(split.amount) if split.amount else split.share
     return {**{kind: getattr(split, kind) for kind in KINDS}, "share": share}
 
@@ -26,7 +41,7 @@ def typed_as(split: CodingSplit) -> dict[str, str]:
 class SplitForm(forms.Form):
     share = LineField(max_length=30, required=False)
 
-    def __init__(self, *args: Any, choices: Choices, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, choices: CodeChoices, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for kind, codes in choices.items():
             self.fields[kind] = forms.ChoiceField(label=KINDS[kind], choices=codes, required=False)
@@ -53,8 +68,8 @@ class SplitForm(forms.Form):
 
 class _SplitFormSet(forms.BaseFormSet[SplitForm]):
     def clean(self) -> None:
-        if not any(self.errors) and (fault := next(coding_errors(self.coding()), None)):
-            raise ValidationError(fault)
+        if not any(self.errors) and (error := next(coding_errors(self.coding()), None)):
+            raise ValidationError(error)
 
     def coding(self) -> Coding:
         """What has been typed, without the rows that are empty or not valid."""
@@ -66,7 +81,7 @@ class CodingForm:
     """Rows of splits that start from `present`, whose codes are offered even if no longer in use."""
 
     def __init__(self, present: Coding, data: QueryDict | None) -> None:
-        self.present, self.choices = present, _choices(present)
+        self.present, self.choices = present, _code_choices(present)
         factory = forms.formset_factory(
             SplitForm, _SplitFormSet, extra=0, max_num=2 * MAX_SPLITS, absolute_max=2 * MAX_SPLITS
         )
@@ -86,9 +101,35 @@ class CodingForm:
         return self.rows.coding() if self.rows.is_bound else self.present
 
 
-def _choices(present: Coding) -> Choices:
+@dataclass(frozen=True, slots=True)
+class SplitNotes:
+    """What the review page shows under the splits, as they are typed."""
+
+    amounts: str  # What each split comes to, once they balance.
+    is_usual: bool
+    usual: str  # The supplier's usual coding, if it differs.
+    usual_rows: str  # The same as JSON, to fill the rows with.
+    can_become_usual: bool
+
+
+def split_notes(invoice: Invoice, typed: Coding, *, has_supplier: bool) -> SplitNotes:
+    usual, total, currency = supplier_coding(invoice.supplier_id), invoice.total, invoice.currency
+    amounts = []
+    if len(typed) > 1 and total is not None and not imbalance(typed, total, currency):
+        amounts = [money.show(amount, currency) for amount in allocate(typed, total, currency)]
+    is_usual = in_percentages(typed, total) == usual
+    return SplitNotes(
+        amounts=" + ".join(amounts),
+        is_usual=is_usual and bool(usual),
+        usual="" if is_usual else "; ".join(describe_splits(usual, chart_for(usual))),
+        usual_rows=json.dumps(list(map(typed_as, usual))),
+        can_become_usual=has_supplier and bool(typed) and not is_usual,
+    )
+
+
+def _code_choices(present: Coding) -> CodeChoices:
     chosen = {item for split in present for item in split.codes.items()}
-    choices: Choices = {}
+    choices: CodeChoices = {}
     for row in LedgerCode.objects.filter(Q(is_active=True) | Q(code__in=[code for _, code in chosen])):
         if row.is_active or (row.kind, row.code) in chosen:
             choices.setdefault(row.kind, []).append((row.code, str(row)))
@@ -107,17 +148,17 @@ class LedgerCodeForm(forms.Form):
         required=False,
         max_digits=6,
         decimal_places=4,
-        help_text="For a tax code whose code and name do not give it. Enter 0 for a reverse charge.",
+        help_text="Needed only if the code and name do not show the rate. Enter 0 for a reverse charge.",
     )
     tax_is_cost = forms.BooleanField(
-        label="The tax is not reclaimed",
+        label="The tax cannot be reclaimed",
         required=False,
         help_text="The document's tax is then booked as cost, as with US sales tax or foreign VAT.",
     )
     side_by_side = ("kind", "code")
 
 
-class RequiredForm(forms.Form):
+class CodingRequiredForm(forms.Form):
     is_required = forms.BooleanField(
         label="Every invoice must be coded",
         required=False,

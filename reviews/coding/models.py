@@ -1,4 +1,4 @@
-"""The ledger's codes, each invoice's coding, and each supplier's usual one."""
+"""Ledger codes, each invoice's coding, and each supplier's default coding."""
 
 from decimal import Decimal
 from typing import Self
@@ -23,13 +23,13 @@ class LedgerCodeQuerySet(models.QuerySet["LedgerCode"]):
 
 
 class LedgerCode(models.Model):
-    """Codings quote its kind and code, so those never change. It is taken out of use instead."""
+    """Codings refer to the kind and code, so those never change. A code is taken out of use instead."""
 
     kind = models.CharField(max_length=12, choices=KINDS)
     code = models.CharField(max_length=40, help_text="Exactly as your ledger has it.")
     name = models.CharField(max_length=200)
     is_active = models.BooleanField("in use", default=True)
-    tax_percent = models.DecimalField(max_digits=6, decimal_places=4, null=True)  # If its name does not say.
+    tax_percent = models.DecimalField(max_digits=6, decimal_places=4, null=True)  # If not in the name.
     tax_is_cost = models.BooleanField(default=False)
 
     objects = LedgerCodeQuerySet.as_manager()
@@ -46,7 +46,7 @@ class LedgerCode(models.Model):
 
     @property
     def rate(self) -> TaxRate | None:
-        """Of a tax code."""
+        """The rate of a tax code."""
         if self.tax_is_cost:
             return TaxRate(Decimal(0), is_cost=True)
         return parse_tax_rate(self.code, self.name) if self.tax_percent is None else TaxRate(self.tax_percent)

@@ -1,4 +1,4 @@
-"""Coding: where an invoice is booked, in splits that add up to its total exactly."""
+"""Split an invoice's total exactly among accounts, cost centres and tax codes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ WHOLE = Decimal(100)
 
 @dataclass(frozen=True, slots=True)
 class CodingSplit:
-    """As a person enters it. With neither an amount nor a percentage, it takes the rest of the total."""
+    """A split as typed. With neither an amount nor a percentage, it takes the rest of the total."""
 
     account: str = ""
     cost_centre: str = ""
@@ -25,7 +25,7 @@ class CodingSplit:
 
     @property
     def codes(self) -> dict[str, str]:
-        """Those that it has, by kind."""
+        """The codes that are filled in, by kind."""
         return {kind: code for kind in KINDS if (code := getattr(self, kind))}
 
     @property
@@ -65,7 +65,7 @@ class Posting:
 
 
 def coding_errors(coding: Coding) -> Iterator[str]:
-    """What makes a coding unfit to store, whatever the invoice."""
+    """Why a coding cannot be stored, whatever the invoice."""
     if len(coding) > MAX_SPLITS:
         yield f"An invoice can have at most {MAX_SPLITS} splits."
     if not all(split.codes for split in coding):
@@ -89,10 +89,10 @@ def unusable_codes(coding: Coding, chart: Chart) -> dict[tuple[str, str], str]:
 
 
 def imbalance(coding: Coding, total: Decimal, currency: str) -> str:
-    """Why the splits do not make up the total, or nothing if they do."""
+    """Why the splits do not make up the total, or an empty string if they do."""
     if any(split.amount and not money.fits(split.amount, currency) for split in coding):
         return f"The amount of a split can have at most {money.digits(currency)} decimals."
-    stated = round(_stated(coding, total), money.digits(currency))
+    stated = round(_stated_amount(coding, total), money.digits(currency))
     has_rest = any(split.takes_the_rest for split in coding)
     if not coding or stated == total or (has_rest and stated < total):
         return ""
@@ -102,8 +102,8 @@ def imbalance(coding: Coding, total: Decimal, currency: str) -> str:
 
 def allocate(coding: Coding, total: Decimal, currency: str) -> list[Decimal]:
     """The amounts of splits that balance. Spare cents go to those that lost most by rounding down."""
-    rest = max(total - _stated(coding, total), Decimal(0))
-    exact = [rest if split.takes_the_rest else _stated([split], total) for split in coding]
+    rest = max(total - _stated_amount(coding, total), Decimal(0))
+    exact = [rest if split.takes_the_rest else _stated_amount([split], total) for split in coding]
     units = [amount.scaleb(money.digits(currency)) for amount in exact]
     whole = [floor(amount) for amount in units]
     spare = money.to_minor(total, currency) - sum(whole)
@@ -134,7 +134,7 @@ def in_percentages(coding: Coding, total: Decimal | None) -> Coding:
 
 
 def describe_splits(coding: Coding, chart: Chart) -> list[str]:
-    """A line for each split."""
+    """A line of text for each split."""
 
     def line(split: CodingSplit) -> str:
         names = " · ".join(
@@ -146,5 +146,5 @@ def describe_splits(coding: Coding, chart: Chart) -> list[str]:
     return [line(split) for split in coding]
 
 
-def _stated(coding: Sequence[CodingSplit], total: Decimal) -> Decimal:
+def _stated_amount(coding: Sequence[CodingSplit], total: Decimal) -> Decimal:
     return sum((split.amount or total * (split.percent or 0) / WHOLE for split in coding), Decimal(0))

@@ -1,4 +1,4 @@
-"""Purchase orders."""
+"""API endpoints for purchase orders."""
 
 from typing import Annotated, Any
 
@@ -17,7 +17,7 @@ from reviews.purchasing.services import orders
 from reviews.suppliers.models import Supplier
 
 router = Router(tags=["Orders"])
-reading, keepers = Token(Scope.READ_ORDERS), Token(Scope.WRITE_ORDERS)
+can_read, can_edit = Token(Scope.READ_ORDERS), Token(Scope.WRITE_ORDERS)
 
 
 class Order(Out):
@@ -50,7 +50,7 @@ class NewOrder(In):
 
 
 class OrderChange(In):
-    """What is left out stays as it is."""
+    """Members that are left out do not change."""
 
     number: Number = unchanged()
     supplier_id: Id = unchanged()
@@ -59,38 +59,38 @@ class OrderChange(In):
     is_closed: Flag = unchanged(description="Any further invoice goes to review.")
 
 
-@router.get("/orders", auth=reading, response=OrderPage)
+@router.get("/orders", auth=can_read, response=OrderPage)
 def list_orders(request: Request, filters: Query[OrderFilters]) -> dict[str, Any]:
     lookups = filters.lookups(number="key", supplier_id="supplier", is_closed="is_closed")
     rows = PurchaseOrder.objects
     return filters.page(rows.filter(**lookups), rows.with_invoiced(), Order.of_row)
 
 
-@router.post("/orders", auth=keepers, response={201: Order})
+@router.post("/orders", auth=can_edit, response={201: Order})
 def add_order(request: Request, body: NewOrder) -> Status[PurchaseOrder]:
     """A second order with the same number is refused."""
-    supplier, values = _supplier(body.supplier_id), body.model_dump(exclude={"supplier_id"})
-    return Status(201, _find(orders.save(supplier=supplier, actor=request.user, **values).pk))
+    supplier, values = _get_supplier(body.supplier_id), body.model_dump(exclude={"supplier_id"})
+    return Status(201, _get_order(orders.save(supplier=supplier, actor=request.user, **values).pk))
 
 
-@router.get("/orders/{int:order_id}", auth=reading, response=Order)
+@router.get("/orders/{int:order_id}", auth=can_read, response=Order)
 def get_order(request: Request, order_id: int) -> PurchaseOrder:
-    return _find(order_id)
+    return _get_order(order_id)
 
 
-@router.patch("/orders/{int:order_id}", auth=keepers, response=Order)
+@router.patch("/orders/{int:order_id}", auth=can_edit, response=Order)
 def change_order(request: Request, order_id: int, body: OrderChange) -> PurchaseOrder:
-    order, values = _find(order_id), body.given()
+    order, values = _get_order(order_id), body.given()
     if "supplier_id" in values:
-        _supplier(values["supplier_id"])
-    return _find(orders.change(order_id=order.pk, values=values, actor=request.user).pk)
+        _get_supplier(values["supplier_id"])
+    return _get_order(orders.change(order_id=order.pk, values=values, actor=request.user).pk)
 
 
-def _supplier(supplier_id: int) -> Supplier:
+def _get_supplier(supplier_id: int) -> Supplier:
     if (supplier := Supplier.with_merged.filter(pk=supplier_id).first()) is None:
         raise invalid(("supplier_id", "There is no such supplier."))
     return supplier
 
 
-def _find(order_id: int) -> PurchaseOrder:
+def _get_order(order_id: int) -> PurchaseOrder:
     return get_object_or_404(PurchaseOrder.objects.with_invoiced(), pk=order_id)

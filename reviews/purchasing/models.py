@@ -13,15 +13,15 @@ from reviews.core import money
 from reviews.invoices.fields import MAX_LENGTHS
 from reviews.invoices.models import PAYABLE, Invoice, State
 
-# As `rules.orders.net_amount`.
 _MINOR: "models.BigIntegerField[int, int]" = models.BigIntegerField()
+# The same as `rules.net_amount`.
 _NET = Coalesce(F("total_minor") - F("tax_minor"), "subtotal_minor", "total_minor", output_field=_MINOR)
 _IS_CREDIT = Q(kind=Kind.CREDIT_NOTE)
 
 
 class PurchaseOrderQuerySet(models.QuerySet["PurchaseOrder"]):
     def with_invoiced(self, *, without: int = 0) -> Self:
-        """An invoice draws on its order once it is past review; a credit note gives back once approved."""
+        """An invoice draws on its order once it is past review; a credit note counts once approved."""
         drawing = (
             Invoice.objects.filter(
                 supplier=OuterRef("supplier"), order_key=OuterRef("key"), currency=OuterRef("currency")

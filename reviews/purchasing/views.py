@@ -1,4 +1,4 @@
-"""Purchase orders, and the invoices that draw on them."""
+"""Pages for purchase orders."""
 
 from functools import partial
 
@@ -11,9 +11,9 @@ from django.views.decorators.http import require_safe
 from reviews.audit import timeline
 from reviews.core.text import name_key, one_line, order_key
 from reviews.invoices.models import Invoice
+from reviews.purchasing.forms import OrderForm
 from reviews.purchasing.models import PurchaseOrder
-from reviews.purchasing.services import orders as ordering
-from reviews.suppliers.forms import OrderForm
+from reviews.purchasing.services import orders
 from reviews.suppliers.services.suppliers import EDITOR_ROLES
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, posted
@@ -22,7 +22,7 @@ from reviews.ui.paging import PAGE_SIZE, page_of
 
 @allow(*EVERYONE)
 @require_safe
-def orders(request: Request) -> HttpResponse:
+def order_list(request: Request) -> HttpResponse:
     rows = PurchaseOrder.objects.with_invoiced().select_related("supplier")
     if text := one_line(request.GET.get("q", ""), 200):
         rows = rows.filter(
@@ -34,7 +34,7 @@ def orders(request: Request) -> HttpResponse:
 
 @allow(*EVERYONE)
 @require_safe
-def order(request: Request, pk: int) -> HttpResponse:
+def order_detail(request: Request, pk: int) -> HttpResponse:
     order = get_object_or_404(PurchaseOrder.objects.with_invoiced(), pk=pk)
     context = {
         "order": order,
@@ -51,5 +51,5 @@ def edit_order(request: Request, pk: int | None = None) -> HttpResponse:
     initial = {name: getattr(order, name) for name in OrderForm.base_fields} if order else {}
     form = OrderForm(posted(request), initial={"currency": request.company.currency, **initial})
     dialog = Dialog(f"Edit order {order}" if order else "Add an order", "Save", "The order is saved.")
-    act = partial(ordering.save, order_id=pk, actor=request.user)
+    act = partial(orders.save, order_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=order.get_absolute_url() if order else reverse("orders"))

@@ -1,4 +1,4 @@
-"""Suppliers and their bank accounts."""
+"""API endpoints for suppliers and their bank accounts."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -31,14 +31,14 @@ from reviews.suppliers import models
 from reviews.suppliers.services import bank_accounts, suppliers
 
 router = Router(tags=["Suppliers"])
-reading, staff = Token(Scope.READ_SUPPLIERS), Token(Scope.WRITE_SUPPLIERS)
-keepers = Token(Scope.WRITE_SUPPLIERS, *suppliers.EDITOR_ROLES)
+can_read, can_stop_payment = Token(Scope.READ_SUPPLIERS), Token(Scope.WRITE_SUPPLIERS)
+can_edit = Token(Scope.WRITE_SUPPLIERS, *suppliers.EDITOR_ROLES)
 
 AccountStatus = Literal["proposed", "verified", "retired"]
 PaidBy = Literal["transfer", "card", "direct_debit"]
 
 
-def _email(address: str) -> str:
+def _validate_email(address: str) -> str:
     try:
         validate_email(address)
     except ValidationError:
@@ -64,8 +64,8 @@ class BankAccount(Out):
 class Supplier(Out):
     id: int
     name: str
-    aliases: list[str] = Field(description="Other names that it bills under.")
-    ledger_name: Text = Field(description="Its name in ledger exports, if that differs.")
+    aliases: list[str] = Field(description="Other names that the supplier bills under.")
+    ledger_name: Text = Field(description="The name in ledger exports, if that differs.")
     tax_id: Text
     email: Text
     po_required: bool
@@ -73,11 +73,11 @@ class Supplier(Out):
     currency: Text
     payment_method: PaidBy
     blocked_because: Text
-    merged_into: int | None = Field(description="The supplier that has taken its place.")
+    merged_into: int | None = Field(description="The supplier that this one was merged into.")
     bank_accounts: list[BankAccount]
 
     @classmethod
-    def of(cls, supplier: models.Supplier) -> Self:
+    def from_model(cls, supplier: models.Supplier) -> Self:
         return cls.of_row(
             supplier,
             aliases=[alias.name for alias in supplier.aliases.all()],
@@ -91,22 +91,22 @@ class SupplierPage(Page):
 
 
 class SupplierFilters(Listing):
-    name: Annotated[Name, AfterValidator(name_key)] | None = Field(None, description="Any part of it.")
+    name: Annotated[Name, AfterValidator(name_key)] | None = Field(None, description="Any part of the name.")
     tax_id: Annotated[TaxId, AfterValidator(identifier_key)] | None = None
-    account_status: AccountStatus | None = Field(None, description="Only those that have such an account.")
+    account_status: AccountStatus | None = Field(None, description="Only suppliers with such an account.")
 
 
 class SupplierChange(In):
-    """What is left out stays as it is, and null empties a field."""
+    """Members that are left out do not change, and null empties a field."""
 
     name: Name = unchanged()
-    aliases: list[Name] = unchanged(max_length=50, description="Replaces them all.")
+    aliases: list[Name] = unchanged(max_length=50, description="Replaces all aliases.")
     ledger_name: Name | None = None
     tax_id: TaxId | None = None
-    email: Annotated[str, Field(max_length=254), AfterValidator(_email)] | None = None
+    email: Annotated[str, Field(max_length=254), AfterValidator(_validate_email)] | None = None
     po_required: Flag = unchanged(description="True for a new supplier, unless given.")
     terms_days: Annotated[int, Field(strict=True, ge=0, le=365)] | None = None
-    currency: Currency | None = Field(None, description="The usual one. Any other goes to review.")
+    currency: Currency | None = Field(None, description="An invoice in another currency goes to review.")
     payment_method: PaidBy = unchanged()
 
     def values(self) -> dict[str, Any]:
@@ -128,84 +128,86 @@ class NewBankAccount(In):
     iban: Code | None = None
     routing_number: Code | None = None
     account_number: Code | None = None
-    is_savings: Flag = Field(False, description="Of a US account.")
+    is_savings: Flag = Field(False, description="For a US account.")
 
 
-@router.get("/suppliers", auth=reading, response=SupplierPage)
+@router.get("/suppliers", auth=can_read, response=SupplierPage)
 def list_suppliers(request: Request, filters: Query[SupplierFilters]) -> dict[str, Any]:
-    """Without those that were merged into another."""
+    """Leaves out suppliers that were merged into another."""
     rows = models.Supplier.objects.filter(**filters.lookups(name="name_key__contains", tax_id="tax_id"))
     if filters.account_status:
         accounts = models.BankAccount.objects.filter(status=filters.account_status)
         rows = rows.filter(pk__in=accounts.values("supplier"))
-    return filters.page(rows, _whole(), Supplier.of)
+    return filters.page(rows, _with_related(), Supplier.from_model)
 
 
-@router.post("/suppliers", auth=keepers, response={201: Supplier})
+@router.post("/suppliers", auth=can_edit, response={201: Supplier})
 def add_supplier(request: Request, body: NewSupplier) -> Status[Supplier]:
     """A second supplier with the same tax id, or the same name and none, is refused."""
-    return Status(201, _show(suppliers.save(values=body.values(), actor=request.user).pk))
+    return Status(201, _serialize(suppliers.save(values=body.values(), actor=request.user).pk))
 
 
-@router.get("/suppliers/{int:supplier_id}", auth=reading, response=Supplier)
+@router.get("/suppliers/{int:supplier_id}", auth=can_read, response=Supplier)
 def get_supplier(request: Request, supplier_id: int) -> Supplier:
-    return _show(supplier_id)
+    return _serialize(supplier_id)
 
 
-@router.patch("/suppliers/{int:supplier_id}", auth=keepers, response=Supplier)
+@router.patch("/suppliers/{int:supplier_id}", auth=can_edit, response=Supplier)
 def change_supplier(request: Request, supplier_id: int, body: SupplierChange) -> Supplier:
-    suppliers.save(supplier_id=_find(supplier_id).pk, values=body.values(), actor=request.user)
-    return _show(supplier_id)
+    suppliers.save(supplier_id=_get_supplier(supplier_id).pk, values=body.values(), actor=request.user)
+    return _serialize(supplier_id)
 
 
-@router.post("/suppliers/{int:supplier_id}/block", auth=staff, response=Supplier)
+@router.post("/suppliers/{int:supplier_id}/block", auth=can_stop_payment, response=Supplier)
 def block_supplier(request: Request, supplier_id: int, body: Explanation) -> Supplier:
-    """Its invoices that wait to be approved or paid go back to review, and none can be submitted."""
-    suppliers.block(supplier_id=_find(supplier_id).pk, note=body.note, actor=request.user)
-    return _show(supplier_id)
+    """The supplier's invoices that await approval or payment go back to review, and none can be submitted."""
+    suppliers.block(supplier_id=_get_supplier(supplier_id).pk, note=body.note, actor=request.user)
+    return _serialize(supplier_id)
 
 
-@router.post("/suppliers/{int:supplier_id}/unblock", auth=keepers, response=Supplier)
+@router.post("/suppliers/{int:supplier_id}/unblock", auth=can_edit, response=Supplier)
 def unblock_supplier(request: Request, supplier_id: int, body: Explanation) -> Supplier:
-    suppliers.unblock(supplier_id=_find(supplier_id).pk, note=body.note, actor=request.user)
-    return _show(supplier_id)
+    suppliers.unblock(supplier_id=_get_supplier(supplier_id).pk, note=body.note, actor=request.user)
+    return _serialize(supplier_id)
 
 
-@router.post("/suppliers/{int:supplier_id}/bank-accounts", auth=keepers, response={201: BankAccount})
+@router.post("/suppliers/{int:supplier_id}/bank-accounts", auth=can_edit, response={201: BankAccount})
 def propose_bank_account(
     request: Request, supplier_id: int, body: NewBankAccount
 ) -> Status[models.BankAccount]:
-    """Nothing is paid to it until a second person has verified it."""
+    """Nothing is paid to the account until a second person has verified it."""
     numbers = body.model_dump(exclude_none=True)
-    return Status(201, bank_accounts.propose(supplier=_find(supplier_id), actor=request.user, **numbers))
+    return Status(
+        201, bank_accounts.propose(supplier=_get_supplier(supplier_id), actor=request.user, **numbers)
+    )
 
 
 @router.post("/bank-accounts/{int:account_id}/verify", auth=Token(Scope.VERIFY), response=BankAccount)
 def verify_bank_account(request: Request, account_id: int, body: Explanation) -> models.BankAccount:
     """The note says whom you called, and on which number. Whoever proposed the account cannot verify it."""
-    bank_accounts.verify(account_id=_account(account_id).pk, note=body.note, actor=request.user)
-    return _account(account_id)
+    bank_accounts.verify(account_id=_get_account(account_id).pk, note=body.note, actor=request.user)
+    return _get_account(account_id)
 
 
-@router.post("/bank-accounts/{int:account_id}/retire", auth=staff, response=BankAccount)
+@router.post("/bank-accounts/{int:account_id}/retire", auth=can_stop_payment, response=BankAccount)
 def retire_bank_account(request: Request, account_id: int, body: Explanation) -> models.BankAccount:
-    """Invoices that wait to be approved or paid to it go back to review."""
-    bank_accounts.retire(account_id=_account(account_id).pk, note=body.note, actor=request.user)
-    return _account(account_id)
+    """Unpaid invoices that would be paid to this account go back to review."""
+    bank_accounts.retire(account_id=_get_account(account_id).pk, note=body.note, actor=request.user)
+    return _get_account(account_id)
 
 
-def _whole() -> QuerySet[models.Supplier]:
+def _with_related() -> QuerySet[models.Supplier]:
     accounts = models.BankAccount.objects.select_related("proposed_by", "verified_by")
     return models.Supplier.with_merged.prefetch_related("aliases", Prefetch("accounts", accounts))
 
 
-def _show(supplier_id: int) -> Supplier:
-    return Supplier.of(get_object_or_404(_whole(), pk=supplier_id))
+def _serialize(supplier_id: int) -> Supplier:
+    return Supplier.from_model(get_object_or_404(_with_related(), pk=supplier_id))
 
 
-def _find(supplier_id: int) -> models.Supplier:
+def _get_supplier(supplier_id: int) -> models.Supplier:
     return get_object_or_404(models.Supplier.with_merged, pk=supplier_id)
 
 
-def _account(account_id: int) -> models.BankAccount:
+def _get_account(account_id: int) -> models.BankAccount:
     return get_object_or_404(models.BankAccount, pk=account_id)

@@ -1,4 +1,4 @@
-"""The forms for a supplier, its bank accounts and its orders."""
+"""Forms for suppliers and their bank accounts."""
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -6,14 +6,14 @@ from django.core.exceptions import ValidationError
 from reviews.core.text import one_line
 from reviews.invoices.fields import MAX_LENGTHS
 from reviews.suppliers.models import Supplier
-from reviews.ui.forms.fields import AmountField, CurrencyField, LineField, NoteField
+from reviews.ui.forms.fields import CurrencyField, LineField, NoteField
 
 
 class SupplierForm(forms.Form):
     side_by_side = ("tax_id", "email", "terms_days", "currency")
 
     name = LineField(max_length=MAX_LENGTHS["supplier_name"])
-    aliases = NoteField("Other names that it bills under, one on each line", required=False)
+    aliases = NoteField("Other names that the supplier bills under, one on each line", required=False)
     ledger_name = LineField(
         label="Name in the ledger",
         max_length=MAX_LENGTHS["supplier_name"],
@@ -27,9 +27,11 @@ class SupplierForm(forms.Form):
         min_value=0,
         max_value=365,
         required=False,
-        help_text="Where no due date is given.",
+        help_text="Used when an invoice gives no due date.",
     )
-    currency = CurrencyField(label="Usual currency", required=False, help_text="Any other goes to review.")
+    currency = CurrencyField(
+        label="Usual currency", required=False, help_text="An invoice in another currency goes to review."
+    )
     payment_method = forms.ChoiceField(
         label="Paid by",
         choices=Supplier.Method.choices,
@@ -37,10 +39,10 @@ class SupplierForm(forms.Form):
         help_text="Only bank transfers go in a bank file.",
     )
     po_required = forms.BooleanField(
-        label="Its invoices need a purchase order",
+        label="Invoices need a purchase order",
         required=False,
         initial=True,
-        help_text="An invoice that names none goes to review.",
+        help_text="An invoice without one goes to review.",
     )
 
     def clean_aliases(self) -> list[str]:
@@ -64,11 +66,11 @@ class SupplierField(forms.ModelChoiceField[Supplier]):
 
 class MergeForm(forms.Form):
     into = SupplierField("The supplier to keep")
-    note = NoteField("How do you know that they are one?")
+    note = NoteField("How do you know that they are the same supplier?")
 
 
 class BankAccountForm(forms.Form):
-    holder_name = LineField(label="Account holder", max_length=200, help_text="As the bank knows them.")
+    holder_name = LineField(label="Account holder", max_length=200, help_text="The name on the bank account.")
     iban = LineField(label="IBAN", max_length=50, required=False)
     routing_number = LineField(label="Or a UK sort code or US routing number", max_length=20, required=False)
     account_number = LineField(label="and account number", max_length=30, required=False)
@@ -77,15 +79,3 @@ class BankAccountForm(forms.Form):
 
 class VerificationForm(forms.Form):
     note = NoteField("Whom did you call, and on which number?")
-
-
-class OrderForm(forms.Form):
-    side_by_side = ("amount", "currency")
-
-    number = LineField(max_length=MAX_LENGTHS["po_number"])
-    supplier = SupplierField("Supplier")
-    amount = AmountField(label="Amount before tax")
-    currency = CurrencyField()
-    is_closed = forms.BooleanField(
-        label="Closed", required=False, help_text="Any further invoice goes to review."
-    )

@@ -14,7 +14,7 @@ from reviews.invoices.fields import MAX_LENGTHS
 _NOT_MERGED = Q(merged_into=None)
 
 
-class CurrentSuppliers(models.Manager["Supplier"]):
+class UnmergedSupplierManager(models.Manager["Supplier"]):
     def get_queryset(self) -> models.QuerySet["Supplier"]:
         return super().get_queryset().filter(_NOT_MERGED)
 
@@ -27,19 +27,19 @@ class Supplier(models.Model):
 
     name = models.CharField(max_length=MAX_LENGTHS["supplier_name"])
     name_key = models.CharField(max_length=MAX_LENGTHS["supplier_name"], db_index=True, editable=False)
-    ledger_name = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)  # If it differs.
+    ledger_name = models.CharField(max_length=MAX_LENGTHS["supplier_name"], blank=True)  # If different.
     tax_id = models.CharField(max_length=MAX_LENGTHS["supplier_tax_id"], blank=True, db_index=True)
     email = models.EmailField(blank=True)
     po_required = models.BooleanField(default=True)
-    terms_days = models.PositiveSmallIntegerField(null=True)  # For its invoices that give no due date.
-    currency = models.CharField(max_length=3, blank=True)  # The one that it usually bills in.
+    terms_days = models.PositiveSmallIntegerField(null=True)  # For invoices that give no due date.
+    currency = models.CharField(max_length=3, blank=True)  # Usually billed in.
     payment_method = models.CharField(max_length=12, choices=Method.choices, default=Method.TRANSFER)
     blocked_because = models.TextField(blank=True)
-    has_unread_history = models.BooleanField(default=False)  # The wording of its invoices of 0.1.0.
-    # Most rows have none, so an index on it would only lure the query planner.
+    has_unread_history = models.BooleanField(default=False)  # Wording from 0.1.0 is still to be learned.
+    # Most rows have none, so an index on it would only mislead the query planner.
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
 
-    objects = CurrentSuppliers()
+    objects = UnmergedSupplierManager()
     with_merged = models.Manager["Supplier"]()
 
     class Meta:
@@ -61,7 +61,7 @@ class Supplier(models.Model):
 
 
 class SupplierAlias(models.Model):
-    """Another name that a supplier bills under. One that came from a merge keeps its tax id."""
+    """Another name that a supplier bills under. An alias from a merge keeps that supplier's tax id."""
 
     supplier = models.ForeignKey(Supplier, models.CASCADE, related_name="aliases")
     name = models.CharField(max_length=MAX_LENGTHS["supplier_name"])
@@ -91,7 +91,7 @@ class BankAccountQuerySet(models.QuerySet["BankAccount"]):
 
 
 class BankAccount(models.Model):
-    """Its numbers never change: it is proposed, verified by a second person, and in the end retired."""
+    """Proposed, verified by a second person, and in the end retired. The numbers never change."""
 
     class Status(models.TextChoices):
         PROPOSED = "proposed", "Not verified"
@@ -106,7 +106,7 @@ class BankAccount(models.Model):
     is_savings = models.BooleanField(default=False)  # A US transfer must say so.
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.PROPOSED)
     proposed_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
-    # Of an account that a merge has put on file anew.
+    # Set when a merge has copied the account to another supplier.
     first_proposed_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     proposed_at = models.DateTimeField(default=timezone.now)
     batch = models.ForeignKey("TableImport", models.PROTECT, null=True, related_name="accounts")

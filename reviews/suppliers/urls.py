@@ -3,9 +3,9 @@ from django.urls import path
 from reviews.suppliers.views import bank_accounts, suppliers
 
 urlpatterns = [
-    path("suppliers/", suppliers.suppliers, name="suppliers"),
+    path("suppliers/", suppliers.supplier_list, name="suppliers"),
     path("suppliers/new/", suppliers.edit_supplier, name="add_supplier"),
-    path("suppliers/<int:pk>/", suppliers.supplier, name="supplier"),
+    path("suppliers/<int:pk>/", suppliers.supplier_detail, name="supplier"),
     path("suppliers/<int:pk>/edit/", suppliers.edit_supplier, name="edit_supplier"),
     path("suppliers/<int:pk>/block/", suppliers.block, name="block_supplier"),
     path("suppliers/<int:pk>/unblock/", suppliers.unblock, name="unblock_supplier"),

@@ -18,7 +18,7 @@ def entry(number, *, days=0, total=120, **changes):
 
 
 def likenesses(ours, *others):
-    return [twin.likeness for twin in match_duplicates(ours, others)]
+    return [match.likeness for match in match_duplicates(ours, others)]
 
 
 @pytest.mark.parametrize("days", [0, 40])

@@ -71,24 +71,30 @@ def test_next_months_rent_a_credit_note_and_another_suppliers_number_raise_no_al
         assert screened(bill).state == "awaiting_approval"
 
 
-def doubtful_twin():
+def doubtful_copy():
     return screened(copy(issued=date(2026, 3, 30)), unsure=["invoice_number"])
 
 
 def test_a_doubtful_likeness_is_left_to_a_reviewer_who_may_confirm_it(reviewer):
-    original, twin = invoice_in("paid", number="INV-77"), doubtful_twin()
-    assert codes(twin) == ["low_confidence", "possible_duplicate"]
+    original, duplicate = invoice_in("paid", number="INV-77"), doubtful_copy()
+    assert codes(duplicate) == ["low_confidence", "possible_duplicate"]
     review.reject(
-        invoice_id=twin.pk, revision=twin.revision, actor=reviewer, note="Yes", reason=Reason.DUPLICATE
+        invoice_id=duplicate.pk,
+        revision=duplicate.revision,
+        actor=reviewer,
+        note="Yes",
+        reason=Reason.DUPLICATE,
     )
-    assert fresh(twin).duplicate_of == original
+    assert fresh(duplicate).duplicate_of == original
 
 
 def test_a_reviewer_may_rule_that_it_only_looks_alike_and_the_manager_is_warned():
     original = invoice_in("paid", number="INV-77")
-    twin = submit(correct(doubtful_twin(), confirm=["invoice_number"], waive="They restart their numbers."))
-    assert twin.events.last().data["discriminator"] == twin.pk
-    assert f"Invoice #{original.pk}" in twin.round.snapshot.waivers[0]
+    duplicate = submit(
+        correct(doubtful_copy(), confirm=["invoice_number"], waive="They restart their numbers.")
+    )
+    assert duplicate.events.last().data["discriminator"] == duplicate.pk
+    assert f"Invoice #{original.pk}" in duplicate.round.snapshot.waivers[0]
 
 
 def test_a_correction_that_makes_a_duplicate_is_caught_at_once():

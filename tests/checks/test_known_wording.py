@@ -1,4 +1,4 @@
-"""Skipping review is earned: by a confirmed layout, and by saying nothing new. The real reader is used."""
+"""Only a confirmed layout with no new wording skips review. The real reader is used."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -79,7 +79,7 @@ def test_an_e_invoice_needs_no_history():
     assert screened(reading=reading).state == "awaiting_approval"
 
 
-def test_a_rejected_invoice_vouches_for_nothing(first):
+def test_a_rejected_invoice_confirms_no_wording(first):
     decide(first, Verdict.REJECT, note="Forged.")
     assert codes(arrives()) == ["first_invoice"]
 

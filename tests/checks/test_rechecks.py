@@ -1,4 +1,4 @@
-"""After a wide change, the invoices in review are checked again away from the lock."""
+"""After a wide change, the invoices in review are checked again outside the lock."""
 
 from dataclasses import replace
 from unittest import mock

@@ -1,4 +1,4 @@
-"""Coding an invoice, by hand or by its supplier's habit."""
+"""Coding an invoice, by hand or by its supplier's default."""
 
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""Invoices are held against their purchase orders."""
+"""Invoices are matched to their purchase orders."""
 
 from decimal import Decimal
 

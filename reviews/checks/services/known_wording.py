@@ -25,14 +25,11 @@ _REMEMBERED_TOPICS = (Topic.UNEXPLAINED_AMOUNT, Topic.OTHER_PAYEE)
 def remember_meanings(context: InvoiceContext) -> None:
     """Stored as soon as they are given, since the reviewer may go on to reject the invoice."""
     invoice, answered = context.invoice, context.wording.answered(context.answers)
-    KnownWording.objects.filter(invoice=invoice, is_inferred=False).exclude(
-        meaning=WordingMeaning.NOTHING
-    ).delete()
-    meant = {each: given for each, given in answered.items() if given is not WordingMeaning.NOTHING}
+    stated = KnownWording.objects.filter(invoice=invoice, is_inferred=False)
+    stated.exclude(meaning=WordingMeaning.NOTHING).delete()
     if invoice.supplier_id:
-        _store_rows(
-            invoice, [_as_row(each, KnownPhrase(invoice.pk, meaning)) for each, meaning in meant.items()]
-        )
+        meant = (pair for pair in answered.items() if pair[1] is not WordingMeaning.NOTHING)
+        _store_rows(invoice, [_as_row(each, KnownPhrase(invoice.pk, meaning)) for each, meaning in meant])
 
 
 def confirm_wording(context: InvoiceContext) -> None:
@@ -45,12 +42,8 @@ def confirm_wording(context: InvoiceContext) -> None:
         return
     invoice, wording, answers = context.invoice, context.wording, context.answers
     meant, suspected = wording.answered(answers), _unexplained_meaning(invoice, reading, wording, answers)
-    new = () if reading.exact else wording.new
-    harmless = (
-        each
-        for each in new
-        if not suspected and meant.get(each, WordingMeaning.NOTHING) is WordingMeaning.NOTHING
-    )
+    new = () if reading.exact or suspected else wording.new
+    harmless = (each for each in new if meant.get(each) in (None, WordingMeaning.NOTHING))
     oddities = {each.oddity.value: one_line(each.text, 400) for each in harmless if each.oddity}
     rows = [
         KnownWording(key=key, text=text, is_sentence=False, invoice=invoice)

@@ -19,10 +19,8 @@ def cancel_original(correction: Invoice, actor: User) -> None:
 def reopen_original(correction: Invoice) -> None:
     """For a correction that a person has just rejected or cancelled. Otherwise neither would be paid."""
     cancelled = Invoice.objects.filter(state=State.FAILED, failure_reason=Reason.CANCELLED)
-    replaced = cancelled.filter(
-        pk=correction.replaces_id or 0, failure_message__endswith=_note_ending(correction)
-    )
-    if original := replaced.first():
+    replaced = cancelled.filter(failure_message__endswith=_note_ending(correction))
+    if original := replaced.filter(pk=correction.replaces_id or 0).first():
         checking.recheck(original)
         note = f"Correction #{correction.pk} was stopped, so this invoice may be owed after all."
         event = move(original, original.reopen, actor=None, note=note, data=checking.findings_data(original))

@@ -1,4 +1,4 @@
-"""Keeping the ledger's codes, and an invoice's coding."""
+"""Save ledger codes and an invoice's coding."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -6,9 +6,8 @@ from decimal import Decimal
 import msgspec
 
 from reviews.accounts.models import Role, User
-from reviews.coding import rules
 from reviews.coding.models import InvoiceCoding, LedgerCode
-from reviews.coding.rules import CODING_FIELD, KINDS, Coding, Posting
+from reviews.coding.rules import CODING_FIELD, KINDS, Coding, Posting, describe_splits, make_postings
 from reviews.coding.selectors import chart_for
 from reviews.companies.models import Company
 from reviews.core import audit
@@ -23,12 +22,15 @@ from reviews.invoices.models import Invoice
 def save_code(*, values: Mapping[str, object], actor: User, code_id: int | None = None) -> LedgerCode:
     """`values` has any of kind, code, name, is_active, and a tax code's tax_percent and tax_is_cost."""
     require_role(actor, Role.ADMIN)
-    values = {**values, **{name: _text(name, values[name]) for name in ("code", "name") if name in values}}
+    values = {
+        **values,
+        **{name: _clean_text(name, values[name]) for name in ("code", "name") if name in values},
+    }
     with write_lock():
         row = LedgerCode.objects.get(pk=code_id) if code_id else LedgerCode()
         kind, code = str(values.get("kind", row.kind)), str(values.get("code", row.code))
         if kind not in KINDS or not code:
-            raise RefusedError("An account, a cost centre or a tax code needs its kind and its code.")
+            raise RefusedError("An account, a cost centre or a tax code needs a kind and a code.")
         if code_id and (kind, code) != (row.kind, row.code):
             raise RefusedError("A code cannot be changed. Take it out of use, and add the new one.")
         if not code_id and LedgerCode.objects.filter(kind=kind, code__iexact=code).exists():
@@ -54,12 +56,8 @@ def coding_changes(old: Coding, new: Coding) -> Changes:
     if old == new:
         return {}
     chart = chart_for(old, new)
-    return {
-        CODING_FIELD: (
-            "; ".join(rules.describe_splits(old, chart)),
-            "; ".join(rules.describe_splits(new, chart)),
-        )
-    }
+    before, after = ("; ".join(describe_splits(each, chart)) for each in (old, new))
+    return {CODING_FIELD: (before, after)}
 
 
 def store_coding(invoice: Invoice, coding: Coding) -> None:
@@ -75,10 +73,10 @@ def freeze_postings(invoice: Invoice, coding: Coding) -> tuple[Posting, ...]:
     if coding and not InvoiceCoding.objects.filter(invoice=invoice).exists():
         store_coding(invoice, coding)
         audit.record("apply_usual_coding", actor=None, invoice=invoice, changes=coding_changes((), coding))
-    return rules.make_postings(coding, chart_for(coding), invoice.total, invoice.currency)
+    return make_postings(coding, chart_for(coding), invoice.total, invoice.currency)
 
 
-def _text(name: str, value: object) -> str:
+def _clean_text(name: str, value: object) -> str:
     text, limit = str(value), getattr(LedgerCode._meta.get_field(name), "max_length", 0)
     if len(text) > limit:
         raise RefusedError(f"A {name} can have at most {limit} characters.")

@@ -1,4 +1,4 @@
-"""Keeping purchase orders."""
+"""Add and change purchase orders."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -38,7 +38,7 @@ def save(
     values = {"number": number, "currency": currency, "amount": amount, "is_closed": is_closed}
     with write_lock():
         order = PurchaseOrder.objects.get(pk=order_id) if order_id else PurchaseOrder()
-        affected = _put_on_file(order, supplier.pk, values, actor)
+        affected = _save_and_record(order, supplier.pk, values, actor)
     checking.recheck_outside_lock(affected)
     return order
 
@@ -49,7 +49,7 @@ def change(*, order_id: int, values: Mapping[str, Any], actor: User) -> Purchase
     with write_lock():
         order = PurchaseOrder.objects.get(pk=order_id)
         values = {"number": order.number, "currency": order.currency, "amount": order.amount, **values}
-        affected = _put_on_file(order, values.get("supplier_id", order.supplier_id), values, actor)
+        affected = _save_and_record(order, values.get("supplier_id", order.supplier_id), values, actor)
     checking.recheck_outside_lock(affected)
     return order
 
@@ -57,56 +57,50 @@ def change(*, order_id: int, values: Mapping[str, Any], actor: User) -> Purchase
 def write_order(
     order: PurchaseOrder, supplier: Supplier, values: Mapping[str, Any], actor: User | None
 ) -> audit.PendingEvent | None:
-    """Save it under the caller's lock. Gives the event for the caller to append, if anything changed."""
+    """The caller holds the write lock, and appends the returned event. None if nothing changed."""
     amount, currency, key = values["amount"], values["currency"], order_key(values["number"])
     if not key:
         raise RefusedError("An order needs a number.")
     if amount < 0 or not money.fits(amount, currency):
         places = money.digits(currency)
-        raise RefusedError(
-            f"An order's amount is not negative, and has at most 12 digits and {places} decimals."
-        )
-    before = _shown(order) if order.pk else {}
+        raise RefusedError(f"Enter an amount of 0 or more, with at most 12 digits and {places} decimals.")
+    before = _audited_values(order) if order.pk else {}
     order.number, order.key, order.supplier, order.currency = values["number"], key, supplier, currency
     order.amount_minor = money.to_minor(amount, currency)
     order.is_closed = values.get("is_closed", order.is_closed)
     changes = {
-        name: (before.get(name), new) for name, new in _shown(order).items() if before.get(name, False) != new
+        name: (before.get(name), new)
+        for name, new in _audited_values(order).items()
+        if before.get(name, False) != new
     }
     if not changes:
         return None
     order.save()
-    return audit.PendingEvent(
-        "change_order" if before else "add_order", actor, subject=order, changes=changes
-    )
+    action = "change_order" if before else "add_order"
+    return audit.PendingEvent(action, actor, subject=order, changes=changes)
 
 
 def send_back_uncovered(entries: Collection[audit.PendingEvent]) -> None:
-    """Send back the unpaid invoices that an order no longer covers, newest first. Closing recalls none."""
+    """Send back the unpaid invoices that an order no longer covers, newest first. Closing affects none."""
     keys = [
         e.subject.key for e in entries if isinstance(e.subject, PurchaseOrder) and is_tightened(e.changes)
     ]
     if not keys:
         return
-    controls = Controls.load()
-    for invoice in Invoice.objects.filter(order_key__in=keys, state__in=return_to_review.UNPAID).order_by(
-        "-pk"
-    ):
-        order = order_balance(invoice, controls)
-        if order and (
-            finding := next(OrderMismatch().compare(invoice.details, replace(order, is_closed=False)), None)
-        ):
-            return_to_review.send_back(
-                invoice, actor=None, note=f"Its order has been changed. {finding.message}"
-            )
+    controls, unpaid = Controls.load(), Invoice.objects.filter(state__in=return_to_review.UNPAID)
+    for invoice in unpaid.filter(order_key__in=keys).order_by("-pk"):
+        if order := order_balance(invoice, controls):
+            for finding in OrderMismatch().compare(invoice.details, replace(order, is_closed=False)):
+                note = f"The purchase order was changed. {finding.message}"
+                return_to_review.send_back(invoice, actor=None, note=note)
 
 
-def _put_on_file(
+def _save_and_record(
     order: PurchaseOrder, supplier_id: int, values: Mapping[str, Any], actor: User
 ) -> QuerySet[Invoice]:
-    """Gives the invoices whose findings it may have changed."""
-    namesakes = PurchaseOrder.objects.filter(key=order_key(values["number"]))
-    if other := namesakes.exclude(pk=order.pk or 0).first():
+    """Returns the invoices whose findings may have changed."""
+    same_number = PurchaseOrder.objects.filter(key=order_key(values["number"]))
+    if other := same_number.exclude(pk=order.pk or 0).first():
         raise RefusedError(f"Order {other} is on file already.")
     is_first, old_key = not PurchaseOrder.objects.exists(), order.key
     if entry := write_order(order, suppliers.get_unmerged(supplier_id), values, actor):
@@ -116,7 +110,7 @@ def _put_on_file(
     return quoting if is_first else quoting.filter(order_key__in=[old_key, order.key])
 
 
-def _shown(order: PurchaseOrder) -> dict[str, object]:
+def _audited_values(order: PurchaseOrder) -> dict[str, object]:
     return {
         "number": order.number,
         "supplier": f"{order.supplier.name} {order.supplier.tax_id}".strip(),

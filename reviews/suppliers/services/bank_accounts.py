@@ -1,4 +1,4 @@
-"""A supplier's bank account is proposed by one person, verified by another, and retired but never edited."""
+"""Propose, verify and retire suppliers' bank accounts. An account is never edited."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -78,26 +78,23 @@ def verify(*, account_id: int, actor: User, note: str) -> None:
 
 
 def verify_batch(*, account_ids: Collection[int], actor: User, note: str) -> None:
-    """All or none. Only for imported first accounts: a change of account always needs its own call."""
+    """Verify all or none. Only for imported first accounts: a change of account always needs its own call."""
     require_role(actor, *STAFF)
     if not account_ids:
         raise RefusedError("Tick at least one account first.")
     note = clean_note(note, required_to="say what you checked them against")
     with write_lock():
-        batch = (
-            BankAccount.objects.verifiable_in_batch().filter(pk__in=account_ids).select_related("supplier")
-        )
+        ticked = BankAccount.objects.filter(pk__in=account_ids).select_related("supplier")
+        batch = ticked.verifiable_in_batch()
         if len(batch) != len(set(account_ids)):
             raise StaleError("Some of these accounts can no longer be verified together. None was verified.")
         for account in batch:
             _verify(account, actor, note)
-    checking.recheck_outside_lock(
-        Invoice.objects.filter(supplier__in={account.supplier_id for account in batch})
-    )
+    checking.recheck_outside_lock(Invoice.objects.filter(supplier__in={each.supplier_id for each in batch}))
 
 
 def retire(*, account_id: int, actor: User, note: str) -> None:
-    """Every invoice that would be paid to the account goes back to review with it."""
+    """Every invoice that would be paid to the account goes back to review."""
     require_role(actor, *STAFF)
     note = clean_note(note, required_to="say why it is retired")
     with write_lock():
@@ -115,27 +112,27 @@ def add_accounts(new: Sequence[BankAccount]) -> list[Event]:
             "import_account" if account.batch_id else "propose_account",
             account.proposed_by,
             subject=account.supplier,
-            data=_quote(account),
+            data=_event_data(account),
         )
         for account in BankAccount.objects.bulk_create(new)
     )
 
 
 def add_and_notify(account: BankAccount) -> None:
-    """Add one, and ask the payers to verify it."""
+    """Add an account, and ask the payers to verify it."""
     (event,), supplier = add_accounts([account]), account.supplier
     text = f"A bank account of {supplier} needs a second person to verify it."
     notify(event, User.objects.holding(Role.PAYER), text=text, path=supplier.get_absolute_url())
 
 
 def mark_retired(account: BankAccount, *, actor: User, note: str) -> None:
-    """The caller holds the write lock, and recalls the account's invoices."""
+    """The caller holds the write lock, and sends the account's invoices back to review."""
     if account.status == Status.RETIRED:
         raise StaleError("That account is retired already.")
     account.status = Status.RETIRED
     account.save()
     event = audit.record(
-        "retire_account", actor=actor, subject=account.supplier, note=note, data=_quote(account)
+        "retire_account", actor=actor, subject=account.supplier, note=note, data=_event_data(account)
     )
     if Payment.objects.with_the_bank().filter(round__bank_account=account, amount_minor__gt=0).exists():
         text = f"A payment run holds a transfer to an account of {account.supplier} that has been retired."
@@ -169,15 +166,15 @@ def _verify(account: BankAccount, actor: User, note: str) -> None:
         raise NotPermittedError("You entered this account, so someone else must verify it.")
     account.status, account.verified_by, account.verification_note = Status.VERIFIED, actor, note
     account.save()
-    data = {**_quote(account), "own_work": own_work}
+    data = {**_event_data(account), "own_work": own_work}
     audit.record("verify_account", actor=actor, subject=account.supplier, note=note, data=data)
 
 
 def _was_entered_by(account: BankAccount, person: User) -> bool:
-    """A merge puts an account on file anew, which does not make its first author a second person."""
+    """Whoever entered an account before a merge copied it is still not a second person."""
     before = BankAccount.objects.filter(supplier__merged_into=account.supplier_id, **account.numbers)
     return account.proposed_by_id == person.pk or before.filter(proposed_by=person).exists()
 
 
-def _quote(account: BankAccount) -> dict[str, object]:
+def _event_data(account: BankAccount) -> dict[str, object]:
     return {"account_id": account.pk, "account": str(account), "holder": account.holder_name}

@@ -1,4 +1,4 @@
-"""Setting the coding that a supplier's invoices start with."""
+"""Set the coding that a supplier's invoices start with."""
 
 import msgspec
 
@@ -16,10 +16,10 @@ from reviews.suppliers.services import suppliers
 
 
 def save(*, supplier_id: int, splits: Coding, actor: User) -> None:
-    """No splits means that it has none."""
+    """Empty `splits` remove the supplier's default coding."""
     require_role(actor, *suppliers.EDITOR_ROLES)
     with write_lock():
-        if problem := _problem(splits):
+        if problem := _find_problem(splits):
             raise RefusedError(problem)
         supplier = suppliers.get_unmerged(supplier_id)
         if changes := coding.coding_changes(supplier_coding(supplier_id), splits):
@@ -30,7 +30,7 @@ def save(*, supplier_id: int, splits: Coding, actor: User) -> None:
             checking.recheck_in_review(supplier.invoices.filter(coding=None))
 
 
-def _problem(splits: Coding) -> str:
+def _find_problem(splits: Coding) -> str:
     if problems := [*coding_errors(splits), *unusable_codes(splits, chart_for(splits)).values()]:
         return problems[0]
     if any(split.amount for split in splits):

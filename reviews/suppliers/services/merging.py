@@ -1,4 +1,4 @@
-"""Making one supplier of two records, and looking for the duplicates that the split had hidden."""
+"""Merge two records of one supplier, and find the duplicate invoices that this reveals."""
 
 from reviews.accounts.models import Role, User
 from reviews.approvals.services import return_to_review
@@ -14,18 +14,19 @@ from reviews.suppliers.models import BankAccount, Supplier
 from reviews.suppliers.selectors import MERGE_NOTE
 from reviews.suppliers.services import bank_accounts, suppliers
 
-_GONE = (State.EXPORTED, State.PAID)
-_MOVED_WITH_CARE = ("accounts", "invoices", "wordings")
+_PAID_STATES = (State.EXPORTED, State.PAID)
+_FILLED_IF_EMPTY = ("ledger_name", "tax_id", "email", "currency", "terms_days")
+_MOVED_SEPARATELY = ("accounts", "invoices", "wordings")
 _MOVED = ("aliases", "lessons", "orders", "paid_invoices", "usual_codings")  # Anything else stops a merge.
 
 
 def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
-    """The first record stays only for the trail. Its unpaid invoices need approving anew."""
+    """The merged record stays only for the audit trail. Its unpaid invoices need a new approval."""
     require_role(actor, *suppliers.EDITOR_ROLES)
-    note = clean_note(note, required_to="say how you know that they are one supplier")
+    note = clean_note(note, required_to="say how you know that they are the same supplier")
     with write_lock():
         merged, kept = suppliers.get_unmerged(supplier_id), suppliers.get_unmerged(into_id)
-        _refuse_an_unsafe_merge(merged, kept)
+        _refuse_unsafe_merge(merged, kept)
         merged.merged_into = kept
         merged.save()
         Supplier.with_merged.filter(merged_into=merged).update(merged_into=kept)
@@ -35,46 +36,41 @@ def merge(*, supplier_id: int, into_id: int, actor: User, note: str) -> None:
         _move_accounts(merged, kept, actor)
         known_wording.merge_wording(merged, kept)
         _move_paid_invoices(merged, kept)
-        return_to_review.send_back_unpaid(
-            merged.invoices.all(), f"{actor} merged {merged} into {kept}: {note}"
-        )
+        reason = f"{actor} merged {merged} into {kept}: {note}"
+        return_to_review.send_back_unpaid(merged.invoices.all(), reason)
         merged.invoices.update(supplier=kept)
         return_to_review.send_back_duplicates(kept.invoices.all())
     checking.recheck_outside_lock(Invoice.objects.all())
 
 
-def _refuse_an_unsafe_merge(merged: Supplier, kept: Supplier) -> None:
+def _refuse_unsafe_merge(merged: Supplier, kept: Supplier) -> None:
     if merged == kept:
-        raise RefusedError("Choose another supplier to merge it into.")
+        raise RefusedError("Choose another supplier to merge into.")
     if blocked := next((each for each in (merged, kept) if each.blocked_because), None):
         raise RefusedError(f"{blocked} is blocked. Lift the block before you merge.")
-    for name in _relations() - {*_MOVED, *_MOVED_WITH_CARE}:
+    for name in _relation_names() - {*_MOVED, *_MOVED_SEPARATELY}:
         if row := getattr(merged, name).first():
             raise RefusedError(f"The {row._meta.verbose_name} “{row}” names {merged}. Change that first.")
 
 
-def _relations() -> set[str]:
+def _relation_names() -> set[str]:
     return {relation.name for relation in Supplier._meta.related_objects}
 
 
 def _move_records(merged: Supplier, kept: Supplier, actor: User) -> None:
     if kept.usual_codings.exists():
         merged.usual_codings.all().delete()
-    for name in _relations().intersection(_MOVED):
+    for name in _relation_names().intersection(_MOVED):
         getattr(merged, name).update(supplier=kept)
     kept.aliases.create(name=merged.name, name_key=merged.name_key, tax_id=merged.tax_id)
-    gaps = [
-        name
-        for name in ("ledger_name", "tax_id", "email", "currency", "terms_days")
-        if getattr(kept, name) in ("", None)
-    ]
+    gaps = [name for name in _FILLED_IF_EMPTY if getattr(kept, name) in ("", None)]
     if kept.payment_method == Supplier.Method.TRANSFER:  # Or a direct debit would be paid by transfer too.
         gaps.append("payment_method")
     audit.save_and_record(kept, {name: getattr(merged, name) for name in gaps}, actor=actor)
 
 
 def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
-    """They arrive unverified, or one person could give any supplier another's verified account."""
+    """Accounts arrive unverified, or one person could give any supplier another's verified account."""
     for account in merged.accounts.in_use():
         bank_accounts.mark_retired(account, actor=actor, note=f"{MERGE_NOTE} {kept}.")
         if not kept.accounts.filter(**account.numbers).exists():
@@ -90,20 +86,16 @@ def _move_accounts(merged: Supplier, kept: Supplier, actor: User) -> None:
 
 
 def _move_paid_invoices(merged: Supplier, kept: Supplier) -> None:
-    """These cannot be called back, so the payers are told of each that seems to have been paid twice."""
-    for invoice in merged.invoices.filter(state__in=_GONE):
+    """Paid invoices cannot be sent back, so the payers are told of each that may have been paid twice."""
+    for invoice in merged.invoices.filter(state__in=_PAID_STATES):
         invoice.supplier = kept
-        twin = unreviewed_duplicate(invoice)
+        duplicate = unreviewed_duplicate(invoice)
         same = {name: getattr(invoice, name) for name in ("kind", "number_key", "currency", "total_minor")}
         if kept.invoices.filter(**same).exists():
             invoice.discriminator = invoice.pk
         invoice.save(update_fields=["supplier", "discriminator"])
-        if (
-            twin
-            and not Invoice.objects.filter(
-                pk=twin.invoice_id or 0, state__in=return_to_review.UNPAID
-            ).exists()
-        ):
-            event = audit.record("find_double_payment", actor=None, invoice=invoice, note=twin.message)
+        unpaid = Invoice.objects.filter(state__in=return_to_review.UNPAID)
+        if duplicate and not unpaid.filter(pk=duplicate.invoice_id or 0).exists():
+            event = audit.record("find_double_payment", actor=None, invoice=invoice, note=duplicate.message)
             text, people = f"{invoice} may have been paid twice.", User.objects.holding(Role.PAYER)
-            notify(event, people, text=text, detail=twin.message, path=invoice.get_absolute_url())
+            notify(event, people, text=text, detail=duplicate.message, path=invoice.get_absolute_url())

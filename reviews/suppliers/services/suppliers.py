@@ -1,4 +1,4 @@
-"""Adding, changing and blocking suppliers. Only a person ever does."""
+"""Add, change and block suppliers. None of this is ever automatic."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -23,7 +23,7 @@ EDITOR_ROLES = (Role.REVIEWER, Role.ADMIN)
 
 
 def save(*, values: Mapping[str, Any], actor: User, supplier_id: int | None = None) -> Supplier:
-    """`values` may hold `aliases`, a list of the other names that it bills under."""
+    """`values` may hold `aliases`, a list of the other names that the supplier bills under."""
     require_role(actor, *EDITOR_ROLES)
     with write_lock():
         supplier = write_supplier(get_unmerged(supplier_id) if supplier_id else Supplier(), values, actor)
@@ -32,9 +32,9 @@ def save(*, values: Mapping[str, Any], actor: User, supplier_id: int | None = No
 
 
 def block(*, supplier_id: int, actor: User, note: str) -> None:
-    """Its invoices that wait to be approved or paid go back to review, and none can be submitted."""
+    """The supplier's invoices that await approval or payment go back to review, and none can be submitted."""
     require_role(actor, *STAFF)
-    note = clean_note(note, required_to="say why it is blocked")
+    note = clean_note(note, required_to="say why the supplier is blocked")
     with write_lock():
         supplier = get_unmerged(supplier_id)
         if supplier.blocked_because:
@@ -45,7 +45,7 @@ def block(*, supplier_id: int, actor: User, note: str) -> None:
 
 def unblock(*, supplier_id: int, actor: User, note: str) -> None:
     require_role(actor, *EDITOR_ROLES)
-    note = clean_note(note, required_to="say why it may be paid again")
+    note = clean_note(note, required_to="say why the supplier may be paid again")
     with write_lock():
         supplier = get_unmerged(supplier_id)
         if not supplier.blocked_because:
@@ -83,7 +83,7 @@ def write_supplier(supplier: Supplier, values: Mapping[str, Any], actor: User) -
 
 
 def link_paid_invoices(among: QuerySet[PaidInvoice]) -> set[int]:
-    """Those that were imported under a name or tax id before it was on file. Gives their suppliers' ids."""
+    """Link paid invoices that were imported before their supplier was on file. Returns the suppliers' ids."""
     key = OuterRef("supplier_key")
     owner = Coalesce(
         *(
@@ -107,7 +107,9 @@ def refuse_our_tax_id(tax_id: str, company: Company) -> None:
 def refuse_same_name(supplier: Supplier, tax_id: str, namesakes: Iterable[Supplier]) -> None:
     for other in namesakes:
         if other != supplier and not (tax_id and other.tax_id):
-            raise RefusedError(f"{other} is on file already. Two suppliers of one name each need a tax id.")
+            raise RefusedError(
+                f"{other} is on file already. Two suppliers with the same name each need a tax id."
+            )
 
 
 def _set_block(supplier: Supplier, action: str, reason: str, *, actor: User, note: str) -> None:
@@ -118,13 +120,13 @@ def _set_block(supplier: Supplier, action: str, reason: str, *, actor: User, not
 
 
 def _set_aliases(supplier: Supplier, names: Iterable[str], actor: User) -> None:
-    """An alias that carries a merged supplier's tax id is not the form's to remove."""
+    """An alias that carries a merged supplier's tax id is never removed."""
     wanted = {name_key(name): name for name in names if name_key(name) != supplier.name_key}
     typed = supplier.aliases.filter(tax_id="")
     before = sorted(alias.name for alias in typed)
     for name in set(wanted.values()) - set(before):
         if other := next((s for s in suppliers_for(name=name) if s != supplier), None):
-            raise RefusedError(f"{name} is a name of {other}. If they are one supplier, merge them.")
+            raise RefusedError(f"{name} is a name of {other}. If they are the same supplier, merge them.")
     if before != (after := sorted(wanted.values())):
         typed.delete()
         SupplierAlias.objects.bulk_create(

@@ -1,4 +1,4 @@
-"""Proposing, verifying and retiring suppliers' bank accounts."""
+"""Pages to propose, verify and retire suppliers' bank accounts."""
 
 from functools import partial
 
@@ -16,7 +16,7 @@ from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
 from reviews.ui.forms import NoteForm
 
-MOST_ACCOUNTS = 500  # To verify on one page.
+MAX_ACCOUNTS = 500  # To verify on one page.
 
 
 @allow(*STAFF, readers=EVERYONE)
@@ -29,7 +29,7 @@ def unverified_accounts(request: Request) -> HttpResponse:
     imported = BankAccount.objects.verifiable_in_batch()
     groups = {"imported": imported, "singles": BankAccount.objects.unverified().exclude(pk__in=imported)}
     context = {
-        name: accounts.select_related("supplier", "proposed_by", "batch").order_by("pk")[:MOST_ACCOUNTS]
+        name: accounts.select_related("supplier", "proposed_by", "batch").order_by("pk")[:MAX_ACCOUNTS]
         for name, accounts in groups.items()
     }
     return render(request, "suppliers/unverified.html", {**context, "can_verify": request.user.holds(*STAFF)})
@@ -38,7 +38,7 @@ def unverified_accounts(request: Request) -> HttpResponse:
 @allow(*EDITOR_ROLES)
 def propose_account(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
-    intro = "Nothing is paid to it until a second person has verified it."
+    intro = "Nothing is paid to this account until a second person has verified it."
     dialog = Dialog(
         f"Add a bank account for {supplier}", "Propose account", "The account is proposed.", intro
     )
@@ -50,7 +50,7 @@ def propose_account(request: Request, pk: int) -> HttpResponse:
 @allow(*STAFF)
 def verify_account(request: Request, pk: int) -> HttpResponse:
     account = get_object_or_404(BankAccount, pk=pk)
-    intro = f"Call {account.supplier} on a number that you had before, not one from an invoice or a mail."
+    intro = f"Call {account.supplier} on a number that you already have, not one from an invoice or an email."
     if account.holder_name and not is_similar_name(account.holder_name, account.supplier.name):
         intro += f" Ask whether they want to be paid through {account.holder_name}, who holds this account."
     warnings = account_warnings([account.identity], account.supplier)
@@ -65,7 +65,7 @@ def verify_account(request: Request, pk: int) -> HttpResponse:
 @allow(*STAFF)
 def retire_account(request: Request, pk: int) -> HttpResponse:
     account = get_object_or_404(BankAccount, pk=pk)
-    intro = "Invoices that wait to be approved or paid to it go back to review."
+    intro = "Unpaid invoices that would be paid to this account go back to review."
     dialog = Dialog(f"Retire {account}", "Retire", "The account is retired.", intro, is_grave=True)
     act = partial(bank_accounts.retire, account_id=pk, actor=request.user)
     return ask(request, dialog, NoteForm(posted(request)), act, back=account.supplier.get_absolute_url())

@@ -1,4 +1,4 @@
-"""Suppliers, and what the reader has learned of them."""
+"""Pages to list, edit, block and merge suppliers."""
 
 from functools import partial
 from typing import Any
@@ -20,21 +20,20 @@ from reviews.invoices.models import Invoice
 from reviews.processing.services import learning
 from reviews.suppliers.forms import MergeForm, SupplierForm
 from reviews.suppliers.models import BankAccount, Supplier, SupplierAlias
-from reviews.suppliers.services import merging
-from reviews.suppliers.services import suppliers as keeping
+from reviews.suppliers.services import merging, suppliers
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
 from reviews.ui.forms import NoteForm
 from reviews.ui.paging import page_of
 
-RECENT = 20
+MAX_RECENT = 20
 
 
 @allow(*EVERYONE)
 @require_safe
-def suppliers(request: Request) -> HttpResponse:
-    its_invoices = Invoice.objects.filter(supplier=OuterRef("pk")).order_by().values("supplier")
-    count = Subquery(its_invoices.annotate(count=Count("*")).values("count"))  # For this page's rows only.
+def supplier_list(request: Request) -> HttpResponse:
+    invoices = Invoice.objects.filter(supplier=OuterRef("pk")).order_by().values("supplier")
+    count = Subquery(invoices.annotate(count=Count("*")).values("count"))  # For this page's rows only.
     in_use = Prefetch("accounts", BankAccount.objects.in_use())
     rows = Supplier.objects.annotate(invoice_count=Coalesce(count, 0)).prefetch_related(in_use)
     if text := one_line(request.GET.get("q", ""), 200):
@@ -50,7 +49,7 @@ def suppliers(request: Request) -> HttpResponse:
 
 @allow(*EVERYONE)
 @require_safe
-def supplier(request: Request, pk: int) -> HttpResponse:
+def supplier_detail(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier.with_merged, pk=pk)
     if supplier.merged_into:
         return redirect(supplier.merged_into)
@@ -60,26 +59,26 @@ def supplier(request: Request, pk: int) -> HttpResponse:
         "supplier": supplier,
         "accounts": supplier.accounts.select_related("proposed_by", "verified_by", "batch"),
         "aliases": supplier.aliases.all(),
-        "orders": supplier.orders.filter(is_closed=False).with_invoiced()[:RECENT],
+        "orders": supplier.orders.filter(is_closed=False).with_invoiced()[:MAX_RECENT],
         "paid_before": supplier.paid_invoices.count(),
-        "invoices": supplier.invoices.for_lists().order_by("-pk")[:RECENT],
+        "invoices": supplier.invoices.for_lists().order_by("-pk")[:MAX_RECENT],
         "lessons": supplier.lessons.all() if request.user.holds(Role.ADMIN, Role.AUDITOR) else None,
         "meanings": supplier.wordings.filter(is_inferred=False).exclude(meaning=WordingMeaning.NOTHING),
         "wording_count": supplier.wordings.filter(is_sentence=True).count(),
         "entries": timeline.describe_events(history),
         "page": history,
-        "can_edit": request.user.holds(*keeping.EDITOR_ROLES),
+        "can_edit": request.user.holds(*suppliers.EDITOR_ROLES),
         "can_verify": request.user.holds(*STAFF),
     }
     return render(request, "suppliers/detail.html", context)
 
 
-@allow(*keeping.EDITOR_ROLES)
+@allow(*suppliers.EDITOR_ROLES)
 def edit_supplier(request: Request, pk: int | None = None) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk) if pk else None
 
     def save(**values: Any) -> None:
-        keeping.save(supplier_id=pk, values=values, actor=request.user)
+        suppliers.save(supplier_id=pk, values=values, actor=request.user)
 
     initial = model_to_dict(supplier) if supplier else {}
     if supplier:
@@ -94,22 +93,22 @@ def edit_supplier(request: Request, pk: int | None = None) -> HttpResponse:
 @allow(*STAFF)
 def block(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
-    intro = "Its invoices that wait to be approved or paid go back to review, and none can be submitted."
+    intro = "Invoices awaiting approval or payment go back to review, and none can be submitted."
     dialog = Dialog(f"Block {supplier}", "Block", "The supplier is blocked.", intro, is_grave=True)
-    act = partial(keeping.block, supplier_id=pk, actor=request.user)
+    act = partial(suppliers.block, supplier_id=pk, actor=request.user)
     return ask(request, dialog, NoteForm(posted(request)), act, back=supplier.get_absolute_url())
 
 
-@allow(*keeping.EDITOR_ROLES)
+@allow(*suppliers.EDITOR_ROLES)
 def unblock(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
-    intro = "Its invoices can be submitted again. Each needs a new approval."
+    intro = "The supplier's invoices can be submitted again. Each needs a new approval."
     dialog = Dialog(f"Lift the block on {supplier}", "Lift the block", "The block is lifted.", intro)
-    act = partial(keeping.unblock, supplier_id=pk, actor=request.user)
+    act = partial(suppliers.unblock, supplier_id=pk, actor=request.user)
     return ask(request, dialog, NoteForm(posted(request)), act, back=supplier.get_absolute_url())
 
 
-@allow(*keeping.EDITOR_ROLES)
+@allow(*suppliers.EDITOR_ROLES)
 def merge(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
 
@@ -117,10 +116,10 @@ def merge(request: Request, pk: int) -> HttpResponse:
         merging.merge(supplier_id=pk, into_id=into.pk, note=note, actor=request.user)
 
     intro = (
-        "Its invoices, orders and names move over, and are checked for duplicates. Its unpaid invoices go "
-        "back to review, and its bank accounts need verifying again. This cannot be undone."
+        "This supplier's invoices, orders and names move over, and are checked for duplicates. Unpaid "
+        "invoices go back to review, and bank accounts must be verified again. This cannot be undone."
     )
-    dialog = Dialog(f"Merge {supplier} into another", "Merge", "They are merged.", intro, is_grave=True)
+    dialog = Dialog(f"Merge {supplier} into another", "Merge", "Suppliers merged.", intro, is_grave=True)
     return ask(request, dialog, MergeForm(posted(request)), act, back=supplier.get_absolute_url())
 
 
@@ -128,7 +127,7 @@ def merge(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def forget_lessons(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
-    with reporting(request, "The reader has forgotten it."):
+    with reporting(request, "Removed from what the reader has learned."):
         if "wording" in request.POST:
             wording_id = next(iter(chosen_ids(request, "wording")), None)
             known_wording.forget_wording(supplier=supplier, wording_id=wording_id, actor=request.user)

@@ -1,4 +1,4 @@
-"""The ledger's codes, and a supplier's usual coding."""
+"""Pages for ledger codes and for a supplier's default coding."""
 
 from functools import partial
 
@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
-from reviews.coding.forms import CodingForm, LedgerCodeForm, RequiredForm
+from reviews.coding.forms import CodingForm, CodingRequiredForm, LedgerCodeForm
 from reviews.coding.models import LedgerCode
 from reviews.coding.rules import KINDS
 from reviews.coding.selectors import supplier_coding
@@ -27,7 +27,7 @@ from reviews.ui.paging import page_of
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
 @require_safe
 def ledger_codes(request: Request) -> HttpResponse:
-    kind = _kind(request)
+    kind = _requested_kind(request)
     counts = dict(LedgerCode.objects.order_by().values_list("kind").annotate(Count("pk")))
     context = {
         "kind": kind,
@@ -40,7 +40,7 @@ def ledger_codes(request: Request) -> HttpResponse:
 
 @allow(Role.ADMIN)
 def ledger_code(request: Request, pk: int | None = None) -> HttpResponse:
-    row = get_object_or_404(LedgerCode, pk=pk) if pk else LedgerCode(kind=_kind(request))
+    row = get_object_or_404(LedgerCode, pk=pk) if pk else LedgerCode(kind=_requested_kind(request))
     form = LedgerCodeForm(posted(request), initial=model_to_dict(row))
     form.fields["kind"].disabled = form.fields["code"].disabled = bool(pk)
     if row.kind != "tax_code":
@@ -56,7 +56,7 @@ def ledger_code(request: Request, pk: int | None = None) -> HttpResponse:
 
 @allow(Role.ADMIN)
 def require_coding(request: Request) -> HttpResponse:
-    form = RequiredForm(posted(request), initial={"is_required": request.company.coding_required})
+    form = CodingRequiredForm(posted(request), initial={"is_required": request.company.coding_required})
     dialog = Dialog("Is coding required?", "Save", "The setting is saved.")
     return ask(
         request, dialog, form, partial(coding.set_required, actor=request.user), back=reverse("ledger_codes")
@@ -64,7 +64,7 @@ def require_coding(request: Request) -> HttpResponse:
 
 
 @allow(Role.REVIEWER, Role.ADMIN)
-def edit_usual_coding(request: Request, pk: int) -> HttpResponse:
+def edit_default_coding(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
     form, problem = CodingForm(supplier_coding(pk), posted(request)), ""
     if form.rows.is_valid():
@@ -78,5 +78,5 @@ def edit_usual_coding(request: Request, pk: int) -> HttpResponse:
     return render(request, "coding/usual.html", {"supplier": supplier, "coding": form, "problem": problem})
 
 
-def _kind(request: Request) -> str:
+def _requested_kind(request: Request) -> str:
     return kind if (kind := request.GET.get("kind", "")) in KINDS else "account"
