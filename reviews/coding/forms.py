@@ -32,7 +32,7 @@ CodeChoices = dict[str, list[tuple[str, str]]]  # By kind of code.
 PREFIX = "coding"
 
 
-def typed_as(split: CodingSplit) -> dict[str, str]:
+def row_values(split: CodingSplit) -> dict[str, str]:
     """The split as the values of a form row."""
     share = AmountField().prepare_value(split.amount) if split.amount else split.share
     return {**{kind: getattr(split, kind) for kind in KINDS}, "share": share}
@@ -88,7 +88,7 @@ class CodingForm:
         is_posted = data is not None and f"{PREFIX}-TOTAL_FORMS" in data
         rows: Any = factory(
             data if is_posted else None,
-            initial=None if is_posted else list(map(typed_as, present or [CodingSplit()])),
+            initial=None if is_posted else list(map(row_values, present or [CodingSplit()])),
             prefix=PREFIX,
             form_kwargs={"choices": self.choices},
         )
@@ -107,7 +107,7 @@ class SplitNotes:
 
     amounts: str  # What each split comes to, once they balance.
     is_usual: bool
-    usual: str  # The supplier's usual coding, if it differs.
+    usual: str  # The supplier's default coding, if it differs.
     usual_rows: str  # The same as JSON, to fill the rows with.
     can_become_usual: bool
 
@@ -122,7 +122,7 @@ def split_notes(invoice: Invoice, typed: Coding, *, has_supplier: bool) -> Split
         amounts=" + ".join(amounts),
         is_usual=is_usual and bool(usual),
         usual="" if is_usual else "; ".join(describe_splits(usual, chart_for(usual))),
-        usual_rows=json.dumps(list(map(typed_as, usual))),
+        usual_rows=json.dumps(list(map(row_values, usual))),
         can_become_usual=has_supplier and bool(typed) and not is_usual,
     )
 
@@ -162,5 +162,5 @@ class CodingRequiredForm(forms.Form):
     is_required = forms.BooleanField(
         label="Every invoice must be coded",
         required=False,
-        help_text="An invoice with no account goes to review, unless its supplier has a usual coding.",
+        help_text="An invoice with no account goes to review, unless its supplier has a default coding.",
     )

@@ -71,7 +71,7 @@ class _StoredCoding(models.Model):
 
 
 class InvoiceCoding(_StoredCoding):
-    """An invoice without this row follows its supplier's usual coding."""
+    """An invoice without this row follows its supplier's default coding."""
 
     invoice = models.OneToOneField("Invoice", models.CASCADE, primary_key=True, related_name="coding")
 

@@ -73,7 +73,7 @@ def edit_default_coding(request: Request, pk: int) -> HttpResponse:
         except RefusedError as refusal:
             problem = str(refusal)
         else:
-            messages.success(request, "The usual coding is saved.")
+            messages.success(request, "The default coding is saved.")
             return redirect(supplier)
     return render(request, "coding/usual.html", {"supplier": supplier, "coding": form, "problem": problem})
 

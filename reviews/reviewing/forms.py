@@ -9,7 +9,7 @@ from django import forms
 from django.http import QueryDict
 
 from extraction.reading import Kind
-from reviews.coding.forms import CodingForm, typed_as
+from reviews.coding.forms import CodingForm, row_values
 from reviews.coding.rules import Coding
 from reviews.coding.selectors import invoice_coding
 from reviews.core.canonical import canonical_text, digest
@@ -135,7 +135,7 @@ class ReviewForm(forms.Form):
 
     @property
     def follows_supplier(self) -> bool:
-        """Whether nobody has coded the invoice yet, so that it takes its supplier's usual coding."""
+        """Whether nobody has coded the invoice yet, so that it takes its supplier's default coding."""
         return not self.is_bound and not hasattr(self.invoice, "coding")
 
     def clean(self) -> None:
@@ -197,4 +197,4 @@ class ReviewForm(forms.Form):
         shown = {name: self.fields[name].prepare_value(getattr(details, name)) or "" for name in FIELDS}
         numbers = [[n and n.normalize() for n in (x.quantity, x.unit_price, x.amount)] for x in details.lines]
         shown["lines"] = digest(canonical_text([numbers, [x.description for x in details.lines]]))
-        return {**shown, "coding": digest(canonical_text(list(map(typed_as, splits))))}
+        return {**shown, "coding": digest(canonical_text(list(map(row_values, splits))))}

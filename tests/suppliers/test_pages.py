@@ -23,7 +23,7 @@ def test_a_copy_of_an_imported_invoice_links_to_its_row(supplier, auditor):
     page = signed_in(auditor).get(
         url("compare_with_original", screened(make_bill(number="INV-1047"))), follow=True
     )
-    assert "It was a row of table.csv" in text(page)
+    assert "This invoice was imported from table.csv" in text(page)
 
 
 def test_an_import_is_previewed_settled_and_then_confirmed(reviewer):

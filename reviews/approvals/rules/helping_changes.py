@@ -127,7 +127,7 @@ def describe_change(
             deed = "merged another supplier into its supplier"
         case "set_usual_coding":
             old, coding = (format_audit_value("coding", value) for value in changes["coding"])
-            deed = f"changed the supplier's usual coding from {old} to {coding}"
+            deed = f"changed the supplier's default coding from {old} to {coding}"
             is_warning = bool(changes["coding"][0])
         case "change_ledgercode" if new.get("is_active") and any(map(f"{subject} ".startswith, _heads(case))):
             deed = f"put the code {subject} back in use"

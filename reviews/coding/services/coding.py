@@ -68,7 +68,7 @@ def store_coding(invoice: Invoice, coding: Coding) -> None:
 
 
 def freeze_postings(invoice: Invoice, coding: Coding) -> tuple[Posting, ...]:
-    """Work out the amounts for an approval round. A usual coding becomes the invoice's own."""
+    """Work out the amounts for an approval round. A default coding becomes the invoice's own."""
     assert invoice.total is not None
     if coding and not InvoiceCoding.objects.filter(invoice=invoice).exists():
         store_coding(invoice, coding)

@@ -200,7 +200,7 @@ def _save_coding(invoice: Invoice, review: ReviewInput, actor: User, *, is_chang
         coding.store_coding(invoice, review.coding)
     if review.make_usual and invoice.supplier_id:
         if invoice.total and (problem := imbalance(review.coding, invoice.total, invoice.currency)):
-            raise RefusedError(f"It cannot be the usual coding yet. {problem}")
+            raise RefusedError(f"It cannot be the default coding yet. {problem}")
         splits = in_percentages(review.coding, invoice.total)
         default_coding.save(supplier_id=invoice.supplier_id, splits=splits, actor=actor)
 

@@ -13,7 +13,7 @@ from reviews.checks.registry import apply_answers, run_checks
 from reviews.checks.rules.findings import Finding, Remedy
 from reviews.checks.rules.low_confidence import mismatched_totals
 from reviews.coding.checks import check_coding
-from reviews.coding.views import splits
+from reviews.coding.forms import SplitNotes, split_notes
 from reviews.core import money
 from reviews.invoices.fields import FIELDS, Changes, FieldGroup, InvoiceFields
 from reviews.invoices.models import Invoice
@@ -87,7 +87,7 @@ class Workbench:
     account_field: str  # The field that holds the printed bank account.
     sums: tuple[tuple[bool, str], ...]  # Whether each sum is right, and a message.
     coding_questions: tuple[Question, ...]
-    splits: splits.SplitNotes
+    splits: SplitNotes
 
     @property
     def groups(self) -> Iterator[tuple[FieldGroup, list[FieldRow]]]:
@@ -120,7 +120,7 @@ def build_workbench(form: ReviewForm) -> Workbench:
         account_field="iban" if invoice.iban else "account_number",
         sums=tuple(_check_sums(context.details, context.reading)),
         coding_questions=tuple(Question(finding, "") for finding in coding_findings),
-        splits=splits.notes(invoice, typed_coding, has_supplier=context.supplier is not None),
+        splits=split_notes(invoice, typed_coding, has_supplier=context.supplier is not None),
     )
 
 

@@ -34,7 +34,7 @@ def _find_problem(splits: Coding) -> str:
     if problems := [*coding_errors(splits), *unusable_codes(splits, chart_for(splits)).values()]:
         return problems[0]
     if any(split.amount for split in splits):
-        return "A usual coding must fit any total, so give percentages, such as 60%."
+        return "A default coding must fit any total, so give percentages, such as 60%."
     stated = sum(split.percent or 0 for split in splits)
     if stated > WHOLE or (splits and stated < WHOLE and not any(split.takes_the_rest for split in splits)):
         return f"The splits come to {stated}%. Make it 100%, or leave one empty to take the rest."
