@@ -1,12 +1,12 @@
 from django.urls import path
 
-from reviews.payments.views import paying_accounts, payments, runs, settling
+from reviews.payments.views import paying_accounts, payments, runs, manual_payments
 
 urlpatterns = [
-    path("invoices/<int:pk>/settle/", settling.settle, name="settle"),
-    path("invoices/<int:pk>/deducted-on/<int:other>/", settling.rule_on_credit, name="rule_on_credit"),
+    path("invoices/<int:pk>/settle/", manual_payments.settle, name="settle"),
+    path("invoices/<int:pk>/deducted-on/<int:other>/", manual_payments.rule_on_credit, name="rule_on_credit"),
     path("payments/", payments.payments, name="payments"),
-    path("payments/bank-check/", settling.check_against_bank, name="bank_check"),
+    path("payments/bank-check/", manual_payments.check_against_bank, name="bank_check"),
     path("payments/runs/new/", payments.new_run, name="new_payment_run"),
     path("payments/runs/<int:pk>/", runs.payment_run, name="payment_run"),
     path("payments/runs/<int:pk>/file/", runs.payment_file, name="payment_file"),
