@@ -1,4 +1,4 @@
-"""The choices of a ledger export and the day of a month-end list, which live in the URL."""
+"""Forms for a ledger export and for the month-end list. Their values are kept in the URL."""
 
 from dataclasses import fields
 from datetime import date
@@ -15,26 +15,26 @@ from reviews.ledger.services import ledger
 from reviews.ui.forms import OptionalNoteForm
 from reviews.ui.forms.fields import ANY_DAY, DayField, LineField
 
-_NONE = forms.TextInput(attrs={"placeholder": "None"})
+_NO_DEFAULT = forms.TextInput(attrs={"placeholder": "None"})
 
 
 class ExportForm(forms.Form):
     format = forms.ChoiceField(choices=[(name, each.label) for name, each in LEDGER_FORMATS.items()])
     first = DayField(label="Dated from", required=False, widget=ANY_DAY)
     last = DayField(label="Dated up to", required=False, widget=ANY_DAY)
-    account = LineField(label="Account if uncoded", max_length=200, required=False, widget=_NONE)
-    tax_code = LineField(label="Tax code if uncoded", max_length=200, required=False, widget=_NONE)
+    account = LineField(label="Default account", max_length=200, required=False, widget=_NO_DEFAULT)
+    tax_code = LineField(label="Default tax code", max_length=200, required=False, widget=_NO_DEFAULT)
     date_order = forms.ChoiceField(
         label="Dates in the ledger",
         choices=[("dmy", "31/12/2026"), ("mdy", "12/31/2026"), ("ymd", "2026-12-31")],
-        help_text="Xero and QuickBooks",
+        help_text="For Xero and QuickBooks",
     )
-    tracking_category = LineField(max_length=100, help_text="Xero's, for cost centres")
+    tracking_category = LineField(max_length=100, help_text="For cost centres in Xero")
 
     def clean(self) -> None:
         first, last = self.cleaned_data.get("first"), self.cleaned_data.get("last")
         if first and last and last < first:
-            self.add_error("last", "This is before the first day.")
+            self.add_error("last", "The end date is before the start date.")
 
     def options(self) -> ExportOptions:
         return ExportOptions(**{field.name: self.cleaned_data[field.name] for field in fields(ExportOptions)})

@@ -1,4 +1,4 @@
-"""Exports to the ledger, and the record that an invoice is in it."""
+"""Ledger exports, and the record that an invoice is in the ledger."""
 
 import msgspec
 from django.db import models
@@ -11,9 +11,11 @@ from reviews.ledger.formats.registry import get_ledger_format
 
 
 class LedgerExport(models.Model):
-    request_key = models.CharField(max_length=64, unique=True)  # A repeated request finds its export.
+    request_key = models.CharField(
+        max_length=64, unique=True
+    )  # Makes a repeated request return the same export.
     options_json = models.JSONField()
-    content = models.BinaryField()  # In the row, so that the file and its entries commit together.
+    content = models.BinaryField()  # Stored in the row, so that the file and its entries commit together.
     extension = models.CharField(max_length=4)
     parts = models.PositiveSmallIntegerField()
     created_by = models.ForeignKey("User", models.PROTECT, related_name="+")
@@ -44,18 +46,17 @@ class LedgerExport(models.Model):
 class LedgerEntry(models.Model):
     class Status(models.TextChoices):
         AGREES = "agrees", "In the ledger"
-        SENT_BACK = "sent_back", "Sent back since"
-        CHANGED = "changed", "Changed since"
-        STOPPED = "stopped", "Stopped since"
-        RELEASED = "released", "Taken out again"
+        SENT_BACK = "sent_back", "Back in review"
+        CHANGED = "changed", "Changed after booking"
+        STOPPED = "stopped", "Stopped after booking"
+        RELEASED = "released", "Removed from the ledger"
 
     DIFFERING = (Status.SENT_BACK, Status.CHANGED, Status.STOPPED)
 
     invoice = models.ForeignKey("Invoice", models.PROTECT, related_name="ledger_entries")
-    round = models.ForeignKey("ApprovalRound", models.PROTECT, related_name="+")  # What the ledger holds.
-    export = models.ForeignKey(
-        LedgerExport, models.PROTECT, null=True, related_name="entries"
-    )  # None: by hand.
+    round = models.ForeignKey("ApprovalRound", models.PROTECT, related_name="+")  # As it was booked.
+    # Null if the invoice was entered by hand.
+    export = models.ForeignKey(LedgerExport, models.PROTECT, null=True, related_name="entries")
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.AGREES, db_index=True)
 
     class Meta:

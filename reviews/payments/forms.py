@@ -1,4 +1,4 @@
-"""The forms for choosing and confirming a payment run, and for the accounts that pay."""
+"""Forms for payment runs, manual payments and paying accounts."""
 
 from dataclasses import asdict
 from typing import Any
@@ -47,10 +47,10 @@ class ConfirmationForm(forms.Form):
     account = PayingAccountField(widget=forms.HiddenInput)
     digest = forms.CharField(max_length=64, widget=forms.HiddenInput)
     request_key = LineField(max_length=MAX_KEY_LENGTH, widget=forms.HiddenInput)
-    pay_on = DayField(label="The bank is to pay on")
+    pay_on = DayField(label="Payment date")
 
 
-class SettleForm(MarkPaidForm):
+class ManualPaymentForm(MarkPaidForm):
     field_order = ["method", "note"]
 
     def __init__(self, *args: Any, is_credit: bool, **kwargs: Any) -> None:
@@ -75,12 +75,12 @@ class CreditRulingForm(forms.Form):
 
 
 class BankCheckForm(forms.Form):
-    is_checked = forms.BooleanField(label="The bank has paid none of those that I have not ticked")
+    is_checked = forms.BooleanField(label="The bank has paid none of the invoices that I left unticked")
     note = NoteField("Which statements did you check, and up to which day?")
 
 
 class IdentifierField(forms.CharField):
-    """Takes the spaces and dashes that people type, and counts its length without them."""
+    """Drops the spaces and dashes that people type, and counts the length without them."""
 
     def to_python(self, value: Any) -> str:
         if not (identifier := identifier_key(super().to_python(value) or "")).isascii():

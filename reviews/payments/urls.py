@@ -1,9 +1,9 @@
 from django.urls import path
 
-from reviews.payments.views import paying_accounts, payments, runs, manual_payments
+from reviews.payments.views import manual_payments, paying_accounts, payments, runs
 
 urlpatterns = [
-    path("invoices/<int:pk>/settle/", manual_payments.settle, name="settle"),
+    path("invoices/<int:pk>/settle/", manual_payments.mark_invoice_paid, name="settle"),
     path("invoices/<int:pk>/deducted-on/<int:other>/", manual_payments.rule_on_credit, name="rule_on_credit"),
     path("payments/", payments.payments, name="payments"),
     path("payments/bank-check/", manual_payments.check_against_bank, name="bank_check"),

@@ -35,7 +35,7 @@ def test_a_correction_goes_in_place_of_a_paid_original_that_is_not_in_the_ledger
     original = invoice_in("paid")
     last = [correction(original.invoice_number, f"15{count}.00") for count in range(times)][-1]
     assert list(ledger.waiting_invoices()) == [last]
-    assert "It goes in place of invoice" in preview().going[0].remark
+    assert "Exported in place of invoice" in preview().included[0].remark
     assert [row["Amount with tax"] for row in csv_rows(book(last).content)] == [str(last.total)]
     return_to_review.send_back_approved(
         invoice_id=last.pk, revision=last.revision, actor=payer, note="Look again."
@@ -54,13 +54,13 @@ def test_a_correction_waits_while_the_ledger_holds_its_original(payer, state, ti
     with pytest.raises(RefusedError, match="Write a note"):
         ledger.enter_by_hand(round_id=last.round_id, actor=payer)
     ledger.release_entry(entry_id=entry.pk, actor=payer, note="Voided.")
-    assert [each.round_id for each in preview().going] == [last.round_id]
+    assert [each.round_id for each in preview().included] == [last.round_id]
 
 
 def test_a_correction_of_an_imported_invoice_is_left_out(supplier):
     import_paid("OLD-1")
     correction("OLD-1")
-    assert "It replaces invoice OLD-1, which was imported as paid." in preview().left_out[0].remark
+    assert "This replaces invoice OLD-1, which was imported as paid." in preview().left_out[0].remark
 
 
 def test_the_manager_hears_that_the_replaced_invoice_was_on_hold(payer):
@@ -71,4 +71,4 @@ def test_the_manager_hears_that_the_replaced_invoice_was_on_hold(payer):
 
 def test_one_that_adds_to_its_original_goes_beside_it(db):
     correction(invoice_in("paid").invoice_number, answer="adds")
-    assert len(preview().going) == 2
+    assert len(preview().included) == 2

@@ -58,7 +58,7 @@ def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file
     assert list(ledger.waiting_invoices()) == [uncoded]
     assert client.get(url("ledger")).context["form"].options() == ExportOptions("xero", "mdy")
     assert client.get(url("ledger") + "?format=xero").context["form"].options() == ExportOptions("xero")
-    assert not client.get(url("ledger") + "?format=csv&first=2026-03-15").context["preview"].going
+    assert not client.get(url("ledger") + "?format=csv&first=2026-03-15").context["preview"].included
     assert "Select a valid choice" in text(client.post(url("ledger") + "?format=sage", rounds))
 
 
@@ -76,7 +76,10 @@ def test_an_invoice_goes_again_only_when_a_payer_asks_with_a_note(payer, auditor
     with pytest.raises(RefusedError, match="Write a note"):
         ledger.release_entry(entry_id=entry.pk, actor=payer, note=" ")
     ledger.release_entry(entry_id=entry.pk, actor=payer, note="Deleted by mistake.")
-    assert "gone before" in ledger.preview_export(ledger.waiting_invoices(), ExportOptions()).going[0].remark
+    assert (
+        "Exported before"
+        in ledger.preview_export(ledger.waiting_invoices(), ExportOptions()).included[0].remark
+    )
     again = book(invoice, other)
     assert [(row["Amount with tax"], row["Tax on the invoice"]) for row in csv_rows(again.content)] == [
         ("120.00", "20.00")
@@ -104,7 +107,7 @@ def test_an_export_has_a_limit_and_the_rest_wait_for_the_next(monkeypatch, db):
     monkeypatch.setattr(ledger, "MAX_EXPORT", 1)
     first, second = invoice_in("payment_ready"), invoice_in("payment_ready")
     preview = ledger.preview_export(ledger.waiting_invoices(), ExportOptions())
-    assert ([each.round_id for each in preview.going], preview.has_more) == ([first.round_id], True)
+    assert ([each.round_id for each in preview.included], preview.has_more) == ([first.round_id], True)
     with pytest.raises(RefusedError, match="between 1 and 1"):
         book(first, second)
 

@@ -40,7 +40,7 @@ def test_the_list_of_a_day_never_changes(admin, auditor, monkeypatch):
         failures.close(invoice_id=closed.pk, actor=admin)
         approved = invoice_in("payment_ready")
         then = list(unapproved_invoices(DAY))
-    assert [(item.invoice_id, item.standing, item.total) for item in then] == [
+    assert [(item.invoice_id, item.status, item.total) for item in then] == [
         (unread.pk, "Being read", None),
         (waiting.pk, "Awaiting approval", 120),
         (doubtful.pk, "Needs review", 130),

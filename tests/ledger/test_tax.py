@@ -159,7 +159,7 @@ def test_the_code_for_uncoded_lines_is_checked_too(db):
     taxed, untaxed = approved("120.00", "20.00"), approved("75.00", None)
     for name, invoice in ((STANDARD, taxed), ("No VAT", untaxed)):
         preview = ledger.preview_export(ledger.waiting_invoices(), replace(XERO, tax_code=name))
-        assert [each.round_id for each in preview.going] == [invoice.round_id]
+        assert [each.round_id for each in preview.included] == [invoice.round_id]
         assert "Choose another tax code for uncoded lines" in preview.left_out[0].remark
 
 

@@ -25,7 +25,7 @@ def test_each_format_takes_what_fits_it_and_a_second_call_writes_no_file(tmp_pat
     paying_account("sepa"), paying_account("nacha"), us_supplier()
     invoice_in("payment_ready"), invoice_in("payment_ready", currency="GBP")
     invoice_in("payment_ready", supplier=US_SELLER, currency="USD")
-    assert "It is in GBP" in pay("sepa", tmp_path / "a.xml")
+    assert "The invoice is in GBP" in pay("sepa", tmp_path / "a.xml")
     assert sepa_values((tmp_path / "a.xml").read_bytes(), "InstdAmt") == ["120.00"]
     assert "no file was written" in pay("sepa", tmp_path / "again.xml")
     assert "1 transfer, 120.00 USD" in pay("nacha", tmp_path / "b.ach")

@@ -28,7 +28,7 @@ def test_a_payer_checks_a_run_and_a_double_click_makes_it_once(payer):
     invoice_in("payment_ready"), invoice_in("payment_ready"), invoice_in("payment_ready", currency="USD")
     client = signed_in(payer)
     listed = client.get(url("payments"))
-    assert "It is in USD, and this account pays in EUR." in text(listed)
+    assert "The invoice is in USD, and this account pays in EUR." in text(listed)
     preview = client.post(url("new_payment_run"), submitted(listed))
     assert "2 transfers from SEPA, as a SEPA file: 240.00 EUR" in text(preview)
     assert not PaymentRun.objects.exists()

@@ -74,7 +74,7 @@ def test_each_download_gives_the_same_bytes_and_is_recorded(payer, auditor, revi
 def test_a_file_is_withheld_while_a_supplier_in_it_is_blocked(payer, reviewer, supplier):
     run = export(invoice_in("payment_ready"))
     suppliers.block(supplier_id=supplier.pk, note="Their mail was taken over.", actor=reviewer)
-    with pytest.raises(RefusedError, match="supplier in it is blocked"):
+    with pytest.raises(RefusedError, match="supplier in the run is blocked"):
         payment_runs.download_file(run_id=run.pk, actor=payer)
     suppliers.unblock(supplier_id=supplier.pk, note="A false alarm.", actor=reviewer)
     assert payment_runs.download_file(run_id=run.pk, actor=payer) == run.content
@@ -119,7 +119,7 @@ def test_an_invoice_in_a_run_cannot_be_booked_as_paid_by_card_as_well():
 
 
 def test_an_unknown_way_of_paying_is_refused():
-    with pytest.raises(RefusedError, match="how it was paid"):
+    with pytest.raises(RefusedError, match="how the invoice was paid"):
         settle(invoice_in("payment_ready"), method="with magic beans")
 
 
@@ -227,8 +227,8 @@ def test_a_plan_says_what_it_leaves_out_and_why(payer, company):
     plan = plans.plan_run(account=paying_account(), due_by=date(2026, 4, 30))
     assert (plan.invoices, plan.totals) == ([due], [("EUR", Decimal("1.20"))])
     assert dict(plan.left_out) == {
-        dollars: "It is in USD, and this account pays in EUR.",
-        held: "It is on hold.",
+        dollars: "The invoice is in USD, and this account pays in EUR.",
+        held: "The invoice is on hold.",
     }
     assert later in plans.plan_run(account=paying_account()).invoices
 
@@ -257,7 +257,7 @@ def test_the_suppliers_reference_goes_from_the_page_to_the_bank(company):
     invoice = decide(
         screened(bill, reading=replace(reading_of(bill), payment_reference="RF18 5390 0754 7034"))
     )
-    with pytest.raises(RefusedError, match="day to pay"):
+    with pytest.raises(RefusedError, match="payment date"):
         export(invoice, pay_on=company.today() - timedelta(1))
     run = export(invoice, account=paying_account(), pay_on=company.today())
     assert sepa_values(run.content, "CdtrRefInf/Ref") == ["RF18539007547034"]

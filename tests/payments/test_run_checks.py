@@ -59,7 +59,7 @@ def test_an_invoice_approved_for_direct_debit_stays_out_when_its_supplier_change
     Supplier.objects.update(payment_method="direct_debit")
     invoice = invoice_of(100)
     Supplier.objects.update(payment_method="transfer")
-    assert plans.left_out_reason(invoice) == "It was approved as paid by direct debit."
+    assert plans.left_out_reason(invoice) == "The invoice was approved as paid by direct debit."
 
 
 def test_an_obstacle_that_arises_after_the_preview_stops_the_run(monkeypatch):

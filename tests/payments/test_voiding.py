@@ -72,7 +72,7 @@ def test_a_run_that_the_bank_has_had_cannot_be_voided(db, payer, since):
     if since == "returned in part":
         payments.return_transfer(run_id=run.pk, line=1, actor=payer, note="Account closed.")
     assert button not in client.get(run.get_absolute_url()).content.decode()
-    with pytest.raises(RefusedError, match="Only a transfer that the bank has returned"):
+    with pytest.raises(RefusedError, match="record that the bank returned its transfer"):
         voiding.request_void(run_id=run.pk, actor=payer, note="Never sent.")
 
 

@@ -1,4 +1,4 @@
-"""What the ledger holds of an approved invoice, and how two approvals differ in it."""
+"""Compare the approval that was booked in the ledger with a later one."""
 
 from reviews.approvals.rules.snapshot import Snapshot
 from reviews.core import money
@@ -8,7 +8,7 @@ _COMPARED_FIELDS = ("kind", "invoice_number", "invoice_date", "due_date", "po_nu
 
 
 def ledger_differences(booked: Snapshot, approved: Snapshot) -> Changes:
-    """Another bank account, or a new name for the same supplier or code, changes nothing in the ledger."""
+    """Ignores a changed bank account, and a renamed supplier or code: those do not change the booking."""
     old, new = _booked_values(booked), _booked_values(approved)
     changes: Changes = {name: (old[name], new[name]) for name in old if old[name] != new[name]}
     if booked.supplier_id != approved.supplier_id:

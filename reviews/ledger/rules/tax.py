@@ -1,4 +1,4 @@
-"""Whether the tax that a ledger works out from an invoice's tax codes is the document's."""
+"""Check that the tax which a ledger computes from an invoice's tax codes equals the invoice's tax."""
 
 import re
 import tomllib
@@ -20,20 +20,20 @@ _NUMBER = r"(?<![\d.,])(\d{1,2}(?:[.,]\d{1,4})?)(?!\d)"
 @dataclass(frozen=True, slots=True)
 class TaxRate:
     percent: Decimal
-    is_a_guess: bool = False  # A bare number in the code, which counts only where the document bears it out.
+    is_a_guess: bool = False  # A bare number in the code, which counts only if the invoice agrees.
     is_cost: bool = False  # The tax is not reclaimed, so the ledger books it as part of the cost.
 
 
 @dataclass(frozen=True, slots=True)
 class TaxAllocation:
-    amounts: tuple[Decimal, ...] = ()  # The tax of each split, which adds up to the document's.
-    problem: str = ""  # Why there are none.
+    amounts: tuple[Decimal, ...] = ()  # The tax of each split. They add up to the invoice's tax.
+    problem: str = ""  # Why there are no amounts.
     is_known: bool = True  # False if the problem is only that a code's rate is not known.
     remark: str = ""
 
 
 def parse_tax_rate(code: str, name: str = "") -> TaxRate | None:
-    """As in "20% (VAT on Expenses)", "No VAT", "Reverse charge (20%)" or "S20"."""
+    """Read the rate from text such as "20% (VAT on Expenses)", "No VAT", "Reverse charge (20%)" or "S20"."""
     text = fold(f"{code} {name}")
     words = " ".join(["", *re.findall(r"[^\W_]+", text), ""])
     if any(f" {phrase} " in words for phrase in _NO_TAX):
@@ -50,7 +50,7 @@ def allocate_tax(
     tax: Decimal | None,
     currency: str,
 ) -> TaxAllocation:
-    """`splits` are amounts with tax, each with its tax code. `tax` is the document's, if it states any."""
+    """Share the invoice's `tax` among `splits`, which are amounts including tax, each with its tax code."""
     known = {code: rate for _, code in splits if (rate := rates.get(code))}
     if unknown := next((code for _, code in splits if code not in known), None):
         return TaxAllocation(problem=f"The rate of the tax code {unknown} is not known.", is_known=False)
@@ -67,20 +67,18 @@ def allocate_tax(
         return TaxAllocation(tuple(amounts))
     if tax and implied and abs(gap) <= cent * (ROUNDING + len(splits)):
         amounts[amounts.index(max(amounts))] += gap
-        return TaxAllocation(
-            tuple(amounts), remark=f"By its own rounding the ledger may make the tax {shown}."
-        )
+        return TaxAllocation(tuple(amounts), remark=f"The ledger may round the tax to {shown}.")
     if guessed := next((code for code, rate in known.items() if rate.is_a_guess), None):
         shown += f" if {guessed} is {known[guessed].percent:f}%"
     stated = "states no tax" if tax is None else f"has {money.show(tax, currency)}"
     problem = (
-        f"Its coding ({', '.join(filter(None, known))}) gives tax of {shown}, but the document {stated}."
+        f"The coding ({', '.join(filter(None, known))}) gives tax of {shown}, but the document {stated}."
     )
     return TaxAllocation(problem=problem, is_known=not guessed)
 
 
 def describe_rate_splits(taxes: Sequence[TaxLine], total: Decimal, currency: str) -> str:
-    """How to split an invoice with several rates, if the tax that was read makes up its total."""
+    """Suggest how to split an invoice with several rates, if its tax lines add up to its total."""
     parts = [(abs(Decimal(line.net) + Decimal(line.tax)), line.rate) for line in taxes]
     if parts and (rest := total - sum(amount for amount, _ in parts)) > 0:
         parts.append((rest, "0"))

@@ -1,4 +1,4 @@
-"""An approved invoice as a bill for the ledger, and the checks that it must pass to go there."""
+"""Turn an approved invoice into a bill for the ledger, and check that it can be exported."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
@@ -20,48 +20,49 @@ from reviews.ledger.rules import tax
 from reviews.ledger.rules.tax import TaxAllocation, TaxRate
 from reviews.payments.services import payability
 
-TaxRates = Mapping[str, TaxRate | None]  # Of the tax codes on file.
+TaxRates = Mapping[str, TaxRate | None]  # By tax code.
 
 
 @dataclass(frozen=True, slots=True)
 class CheckedBill:
     bill: Bill
-    problem: str = ""  # Why it cannot go, and what to do about that.
+    problem: str = ""  # Why the bill cannot be exported, and what to do about that.
     remarks: tuple[str, ...] = ()
 
 
 def check_bill(invoice: Invoice, ledger_format: LedgerFormat, rates: TaxRates) -> CheckedBill:
-    """Xero and QuickBooks may work the tax out from the tax codes, so those must give the document's."""
+    """A ledger that computes tax from the tax codes must arrive at the tax on the invoice."""
     bill = _build_bill(invoice)
     if problem := ledger_format.check_bill(bill):
         return CheckedBill(bill, problem)
-    taxed = _allocate_tax(bill, ledger_format.options.tax_code, rates)
+    allocation = _allocate_tax(bill, ledger_format.options.tax_code, rates)
     remarks = [*ledger_format.remarks(bill), *_overlap_remarks(invoice)]
     if not ledger_format.computes_tax:
-        return CheckedBill(bill, remarks=tuple(filter(None, [*remarks, taxed.problem * taxed.is_known])))
-    if taxed.problem:
-        return CheckedBill(bill, f"{taxed.problem} {_tax_remedy(invoice, bill, taxed)}")
-    if taxed.amounts:
-        taxes = (amount and (-amount if bill.is_credit_note else amount) for amount in taxed.amounts)
+        return CheckedBill(
+            bill, remarks=tuple(filter(None, [*remarks, allocation.problem * allocation.is_known]))
+        )
+    if allocation.problem:
+        return CheckedBill(bill, f"{allocation.problem} {_tax_remedy(invoice, bill, allocation)}")
+    if allocation.amounts:
+        taxes = (amount and (-amount if bill.is_credit_note else amount) for amount in allocation.amounts)
         lines = (replace(line, tax=amount) for line, amount in zip(bill.lines, taxes, strict=True))
         bill = replace(bill, lines=tuple(lines))
-    return CheckedBill(bill, remarks=tuple(filter(None, [*remarks, taxed.remark])))
+    return CheckedBill(bill, remarks=tuple(filter(None, [*remarks, allocation.remark])))
 
 
 def tax_problem(invoice: Invoice) -> str:
-    """Of its approved coding, whatever the export's options."""
+    """Any problem with the tax of the approved coding, whatever the export's options."""
     return _allocate_tax(_build_bill(invoice), "", LedgerCode.objects.rates()).problem
 
 
 def find_export_blocks(invoices: Collection[Invoice]) -> dict[int, str]:
-    """Why some of them may go in no format, by id."""
-    return dict(
-        _replacing_booked_invoices([each for each in invoices if each.corrects_key])
-    ) | payability.find_approval_problems(invoices)
+    """By id: why an invoice cannot be exported in any format."""
+    corrections = [each for each in invoices if each.corrects_key]
+    return dict(_replacing_booked_invoices(corrections)) | payability.find_approval_problems(invoices)
 
 
 def replaced_invoice_ids() -> set[int]:
-    """The invoices whose place in the ledger is taken by a correction that is approved, or booked."""
+    """The invoices that an approved or booked correction replaces in the ledger."""
     is_booked = Exists(_live_entries().filter(invoice=OuterRef("pk")))
     corrections = Invoice.objects.filter(corrects_key__gt="").order_by()
     originals = dict(corrections.exclude(replaces=None).values_list("pk", "replaces"))
@@ -69,10 +70,10 @@ def replaced_invoice_ids() -> set[int]:
     named = Invoice.objects.filter(
         supplier=OuterRef("supplier"), number_key=OuterRef("corrects_key"), pk__lt=OuterRef("pk")
     )
-    standing = corrections.filter(Q(is_booked) | Q(state__in=APPROVED, replaces__isnull=False))
+    replacing = corrections.filter(Q(is_booked) | Q(state__in=APPROVED, replaces__isnull=False))
     found: set[int] = set()
     first = Coalesce("replaces", Subquery(named.values("pk")[:1]), output_field=BigIntegerField())
-    for original in standing.values_list(first, flat=True):
+    for original in replacing.values_list(first, flat=True):
         while original and original not in found:
             found.add(original)
             original = originals.get(original)
@@ -84,37 +85,37 @@ def _live_entries() -> QuerySet[LedgerEntry]:
 
 
 def _replacing_booked_invoices(corrections: Collection[Invoice]) -> Iterator[tuple[int, str]]:
-    """A correction repeats the whole cost, so it waits while the ledger holds what it replaces."""
+    """A correction repeats the whole cost, so it waits while the ledger holds the invoice it replaces."""
     for correction in corrections:
         chain = [correction]
         while chain[-1].replaces and chain[-1].replaces not in chain:
             chain.append(chain[-1].replaces)
-        imported = InvoiceFinding.objects.filter(invoice__in=chain, answer=REPLACES).exclude(
-            paid_invoice=None
+        imported = InvoiceFinding.objects.filter(
+            invoice__in=chain, answer=REPLACES, paid_invoice__isnull=False
         )
-        way = "Change that bill in the ledger to this one, and say that you entered it by hand"
+        way = "Change that bill in the ledger to this one, and record this one as entered by hand"
         if entry := _live_entries().filter(invoice__in=chain[1:]).first():
             name = f"invoice {entry.invoice.invoice_number} (#{entry.invoice_id})"
-            other = "Or void that bill, and take it out on its export's page."
-            yield correction.pk, f"It replaces {name}, which is in the ledger. {way}. {other}"
+            other = "Or void that bill in the ledger, and choose Export again on its export's page."
+            yield correction.pk, f"This replaces {name}, which is in the ledger. {way}. {other}"
         elif number := imported.values_list("paid_invoice__invoice_number", flat=True).first():
-            yield correction.pk, f"It replaces invoice {number}, which was imported as paid. {way}."
+            yield correction.pk, f"This replaces invoice {number}, which was imported as paid. {way}."
 
 
 def _allocate_tax(bill: Bill, default_code: str, rates: TaxRates) -> TaxAllocation:
     splits = [(abs(line.amount), line.tax_code or default_code) for line in bill.lines]
     if not any(code for _, code in splits):
-        return TaxAllocation(remark="It has no tax code, so its tax is booked as cost." * bool(bill.tax))
+        return TaxAllocation(remark="With no tax code, the tax is booked as cost." * bool(bill.tax))
     known = {code: rates[code] if code in rates else tax.parse_tax_rate(code) for _, code in splits if code}
     stated = -bill.tax if bill.tax and bill.is_credit_note else bill.tax
     return tax.allocate_tax(splits, {"": TaxRate(Decimal(0)), **known}, stated, bill.currency)
 
 
-def _tax_remedy(invoice: Invoice, bill: Bill, taxed: TaxAllocation) -> str:
+def _tax_remedy(invoice: Invoice, bill: Bill, allocation: TaxAllocation) -> str:
     ways = [
-        "have an admin enter the code's rate under Settings → Coding" * (not taxed.is_known),
-        "choose another tax code for uncoded lines" * (not all(line.tax_code for line in bill.lines)),
-        "send it back to be coded with a split for each rate" * (invoice.state == State.PAYMENT_READY),
+        "have an admin enter the code's rate under Settings → Coding" * (not allocation.is_known),
+        "choose another default tax code" * (not all(line.tax_code for line in bill.lines)),
+        "send the invoice back to be split by tax rate" * (invoice.state == State.PAYMENT_READY),
         "enter it by hand",
     ]
     advice = ", or ".join(filter(None, ways))
@@ -123,10 +124,10 @@ def _tax_remedy(invoice: Invoice, bill: Bill, taxed: TaxAllocation) -> str:
 
 def _overlap_remarks(invoice: Invoice) -> Iterator[str]:
     if original := invoice.replaces:
-        yield f"It goes in place of invoice {original.invoice_number} (#{original.pk})."
+        yield f"Exported in place of invoice {original.invoice_number} (#{original.pk})."
     elif invoice.total and invoice.amount_to_pay and invoice.amount_to_pay < invoice.total:
         rest = money.show(invoice.total - invoice.amount_to_pay, invoice.currency)
-        yield f"Its total includes {rest} that is not to be paid. If that is booked already, deduct it."
+        yield f"The total includes {rest} that is not to be paid. If that is booked already, deduct it."
 
 
 def _build_bill(invoice: Invoice) -> Bill:
@@ -142,7 +143,7 @@ def _build_bill(invoice: Invoice) -> Bill:
     return Bill(
         invoice_id=invoice.pk,
         is_credit_note=sign < 0,
-        # Today's name, or a supplier that was renamed or merged would become two contacts.
+        # The current name: otherwise a supplier that was renamed or merged would become two contacts.
         supplier=invoice.supplier.ledger_name or invoice.supplier.name,
         number=snapshot.invoice_number,
         invoice_date=snapshot.invoice_date,

@@ -1,4 +1,4 @@
-"""Handing approved invoices to the ledger. Each goes once, unless a payer asks again with a note."""
+"""Export approved invoices to the ledger. Each is exported once, unless a payer releases it with a note."""
 
 import hashlib
 from collections.abc import Collection, Iterator
@@ -30,12 +30,12 @@ _BATCH = 500
 class ExportCandidate:
     round_id: int
     bill: Bill
-    remark: str  # Why it is left out, or what to know if it goes.
+    remark: str  # Why the bill is left out, or else what the payer should know about it.
 
 
 @dataclass(frozen=True, slots=True)
 class ExportPreview:
-    going: list[ExportCandidate]
+    included: list[ExportCandidate]
     left_out: list[ExportCandidate]
     has_more: bool
 
@@ -57,14 +57,14 @@ def last_options() -> ExportOptions:
 
 
 def preview_export(invoices: QuerySet[Invoice], options: ExportOptions) -> ExportPreview:
-    """What an export of these, which are among the waiting, would hold. The oldest go first."""
-    going: list[ExportCandidate] = []
+    """What an export of these waiting invoices would hold, oldest first."""
+    included: list[ExportCandidate] = []
     left_out: list[ExportCandidate] = []
-    for candidate, can_go in _check_candidates(invoices, options):
-        if len(going) == MAX_EXPORT or len(left_out) == MAX_LEFT_OUT:
-            return ExportPreview(going, left_out, has_more=True)
-        (going if can_go else left_out).append(candidate)
-    return ExportPreview(going, left_out, has_more=False)
+    for candidate, is_included in _check_candidates(invoices, options):
+        if len(included) == MAX_EXPORT or len(left_out) == MAX_LEFT_OUT:
+            return ExportPreview(included, left_out, has_more=True)
+        (included if is_included else left_out).append(candidate)
+    return ExportPreview(included, left_out, has_more=False)
 
 
 def create_export(
@@ -77,16 +77,16 @@ def create_export(
         raise RefusedError(f"Choose between 1 and {MAX_EXPORT:,} invoices.")
     if options.format not in LEDGER_FORMATS or options.date_order not in DATE_ORDERS:
         raise RefusedError("Choose a format and a date order.")
-    going = preview_export(waiting_invoices().filter(round__in=round_ids), options).going
-    file = get_ledger_format(options).write([each.bill for each in going])
+    included = preview_export(waiting_invoices().filter(round__in=round_ids), options).included
+    file = get_ledger_format(options).write([each.bill for each in included])
     with write_lock():
         if made := LedgerExport.objects.filter(request_key=request_key).first():
             if made.options != options or set(made.entries.values_list("round", flat=True)) != set(round_ids):
                 raise KeyReusedError(f"That page has made {str(made).lower()} already. Nothing was exported.")
             return made
         invoices = _still_waiting(round_ids)
-        if not len(invoices) == len(going) == len(set(round_ids)) or bills.find_export_blocks(invoices):
-            raise StaleError("Some of the chosen invoices can no longer go. Nothing was exported.")
+        if not len(invoices) == len(included) == len(set(round_ids)) or bills.find_export_blocks(invoices):
+            raise StaleError("Some of the chosen invoices are no longer ready. Nothing was exported.")
         made = LedgerExport.objects.create(
             request_key=request_key, options_json=asdict(options), created_by=actor, **asdict(file)
         )
@@ -113,45 +113,43 @@ def download_file(*, export_id: int, actor: User) -> bytes:
 
 
 def enter_by_hand(*, round_id: int, actor: User, note: str = "") -> None:
-    """It reached the ledger without a file, so no export will take it. A failed check needs a note."""
+    """Record that the invoice was booked by hand, so that no export takes it. A failed check needs a note."""
     require_role(actor, Role.PAYER)
     with write_lock():
         if not (invoices := _still_waiting([round_id])):
             raise StaleError("That invoice is no longer waiting for the ledger.")
         invoice = invoices[0]
         reason = bills.find_export_blocks(invoices).get(invoice.pk) or bills.tax_problem(invoice)
-        note = clean_note(
-            note, required_to="say how you have dealt with why it was left out" if reason else ""
-        )
+        note = clean_note(note, required_to="say how you have dealt with the failed check" if reason else "")
         _build_entry(invoice, None).save()
-        data = {"message": f"It was left out. {reason}"} if reason else {}
+        data = {"message": f"The invoice was left out. {reason}"} if reason else {}
         audit.record("enter_in_ledger", actor=actor, invoice=invoice, note=note, data=data)
 
 
 def release_entry(*, entry_id: int, actor: User, note: str) -> None:
-    """The ledger no longer holds it, so it can go again whenever it stands approved."""
+    """Record that the ledger no longer holds the invoice, so that it can be exported again."""
     require_role(actor, Role.PAYER)
-    note = clean_note(note, required_to="say why it may go again")
+    note = clean_note(note, required_to="say why the invoice may be exported again")
     with write_lock():
         _release_entries(LedgerEntry.objects.filter(pk=entry_id), actor, note)
 
 
 def release_export(*, export_id: int, actor: User, note: str) -> None:
     require_role(actor, Role.PAYER)
-    note = clean_note(note, required_to="say why they may go again")
+    note = clean_note(note, required_to="say why the invoices may be exported again")
     with write_lock():
         _release_entries(LedgerEntry.objects.filter(export=export_id), actor, note)
         audit.record("release_ledger_export", actor=actor, subject=LedgerExport(pk=export_id), note=note)
 
 
 def confirm_correction(*, entry_id: int, round_id: int, actor: User, note: str = "") -> None:
-    """The payer has changed the bill in the ledger to what that round approved."""
+    """Record that the payer has changed the bill in the ledger to match that approval round."""
     require_role(actor, Role.PAYER)
     note = clean_note(note)
     with write_lock():
         changed = LedgerEntry.objects.filter(pk=entry_id, status=Status.CHANGED, invoice__round=round_id)
         if (entry := changed.first()) is None:
-            raise StaleError("That invoice has moved on since you opened it.")
+            raise StaleError("That invoice has changed since you opened it.")
         entry.round_id, entry.status = round_id, Status.AGREES
         entry.save()
         audit.record("correct_ledger", actor=actor, invoice=entry.invoice, note=note)
@@ -171,7 +169,7 @@ def _build_entry(invoice: Invoice, made: LedgerExport | None) -> LedgerEntry:
 def _release_entries(entries: QuerySet[LedgerEntry], actor: User, note: str) -> None:
     live = entries.exclude(status=Status.RELEASED)
     if not (released := list(live.select_related("invoice"))):
-        raise StaleError("That has been taken out of the ledger already.")
+        raise StaleError("That has been removed from the ledger already.")
     live.update(status=Status.RELEASED)
     audit.append(
         audit.PendingEvent(
@@ -184,17 +182,17 @@ def _release_entries(entries: QuerySet[LedgerEntry], actor: User, note: str) -> 
 def _check_candidates(
     invoices: QuerySet[Invoice], options: ExportOptions
 ) -> Iterator[tuple[ExportCandidate, bool]]:
-    """Each invoice, and whether it can go."""
+    """Yield each invoice, and whether it can be exported."""
     ledger_format, rates = get_ledger_format(options), LedgerCode.objects.rates()
     earlier = Exists(LedgerEntry.objects.filter(invoice=OuterRef("pk")))
-    rows = invoices.select_related("supplier", "round").defer("lines").annotate(went_before=earlier)
+    rows = invoices.select_related("supplier", "round").defer("lines").annotate(was_exported=earlier)
     stream = rows.order_by("pk")[: MAX_EXPORT + MAX_LEFT_OUT].iterator()
     while batch := list(islice(stream, _BATCH)):
         obstacles = bills.find_export_blocks(batch)
         for invoice in batch:
-            assert invoice.round_id is not None  # A constraint holds this for every approved invoice.
+            assert invoice.round_id is not None  # A constraint ensures this for every approved invoice.
             checked = bills.check_bill(invoice, ledger_format, rates)
             reason = obstacles.get(invoice.pk) or checked.problem
-            again = ["It has gone before: make sure that it is out of the ledger."] * invoice.went_before
+            again = ["Exported before: make sure that the ledger no longer has it."] * invoice.was_exported
             remark = reason or " ".join([*again, *checked.remarks])
             yield ExportCandidate(invoice.round_id, checked.bill, remark), not reason

@@ -1,4 +1,4 @@
-"""What had been received and was not yet approved at the end of a day, as it stood then."""
+"""The month-end list: invoices received but not yet approved at the end of a day, with their values then."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -36,7 +36,7 @@ class UnapprovedInvoice:
     invoice_id: int
     received: date
     file_name: str
-    standing: str
+    status: str
     kind: str
     supplier_name: str
     invoice_number: str
@@ -49,14 +49,14 @@ class UnapprovedInvoice:
 
 
 class CurrencyTotals:
-    """Counts and sums the items that pass through it."""
+    """Counts and sums invoices as they stream past, so that the list is never held in memory."""
 
     def __init__(self) -> None:
         self.count = self.without_amount = 0
         self._sums: defaultdict[str, Decimal] = defaultdict(Decimal)
         self._counts: Counter[str] = Counter()
 
-    def over(self, items: Iterable[UnapprovedInvoice]) -> Iterator[UnapprovedInvoice]:
+    def add_each(self, items: Iterable[UnapprovedInvoice]) -> Iterator[UnapprovedInvoice]:
         for item in items:
             self.count += 1
             if item.total is None or not item.currency:
@@ -72,7 +72,7 @@ class CurrencyTotals:
 
 
 def unapproved_invoices(day: date) -> Iterator[UnapprovedInvoice]:
-    """Oldest first. A failure counts while it is open, unless it says that nothing is owed."""
+    """Oldest first. A failed invoice counts until it is closed, unless its reason means nothing is owed."""
     zone = ZoneInfo(Company.load().time_zone)
     _, end = Period(day, day, zone).moments
     rows = _possibly_open(end)
@@ -82,14 +82,14 @@ def unapproved_invoices(day: date) -> Iterator[UnapprovedInvoice]:
         trails = _state_changes({*failed, *edits.order_by().values_list("invoice", flat=True)})
         for row in batch:
             trail = trails.get(row["pk"], [])
-            standing = _failure_label(trail, end) if row["then"] == State.FAILED else _STATES[row["then"]]
-            if standing:
+            status = _failure_label(trail, end) if row["then"] == State.FAILED else _STATES[row["then"]]
+            if status:
                 received, values = row["received_at"].astimezone(zone).date(), _values_at(row, trail, end)
-                yield UnapprovedInvoice(row["pk"], received, row["file_name"], standing, **values)
+                yield UnapprovedInvoice(row["pk"], received, row["file_name"], status, **values)
 
 
 def _possibly_open(end: datetime) -> Iterator[dict[str, Any]]:
-    """The trail is asked only about invoices that are open now or have moved since."""
+    """Searches the audit trail only for invoices that are open now or have changed state since."""
     moves = Event.objects.filter(invoice=OuterRef("pk"), at__lte=end).exclude(to_state="").order_by("-number")
     open_failure = Q(state=State.FAILED) & ~Q(closed_at__lte=end) & ~Q(failure_reason__in=_RULED_OUT)
     may_have_been_open = Q(state__in=_OPEN) | Q(state_since__gt=end) | Q(closed_at__gt=end) | open_failure
@@ -104,7 +104,7 @@ def _possibly_open(end: datetime) -> Iterator[dict[str, Any]]:
 
 
 def _state_changes(invoice_ids: set[int]) -> dict[int | None, list[Event]]:
-    """The moves of each, latest first."""
+    """Each invoice's state changes, latest first."""
     trails: dict[int | None, list[Event]] = defaultdict(list)
     for event in Event.objects.filter(invoice__in=invoice_ids).exclude(to_state="").reverse():
         trails[event.invoice_id].append(event)

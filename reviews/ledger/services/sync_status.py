@@ -1,4 +1,4 @@
-"""Telling the payers when an invoice that is in the ledger no longer stands as it was booked."""
+"""Tell the payers when an invoice that is in the ledger no longer matches what was booked."""
 
 from collections.abc import Sequence
 
@@ -22,12 +22,13 @@ _STATUS_BY_STATE: dict[str, Status] = {
 _MESSAGES = {
     Status.SENT_BACK: "is in the ledger, but is back in review.",
     Status.STOPPED: "is in the ledger, but has been stopped and will not be paid.",
-    Status.CHANGED: "was approved anew with changes that the ledger does not have.",
-    Status.AGREES: "was approved anew, and the ledger is still right.",
+    Status.CHANGED: "was approved again with changes that the ledger does not have.",
+    Status.AGREES: "was approved again, and the ledger is still right.",
 }
 
 
 def update_sync_status(changes: Sequence[tuple[Event, Invoice]], **signal: object) -> None:
+    """Receives `state_changed`. Makes no query when an invoice is exported or paid."""
     for event, invoice in changes:
         if event.from_state not in WORKING:  # Until it has been screened, an invoice has no ledger entry.
             _update_entry(invoice)
@@ -48,7 +49,7 @@ def _update_entry(invoice: Invoice) -> None:
     entry.status = status
     entry.save(update_fields=["status"])
     action = "ledger_agrees" if status == Status.AGREES else "ledger_differs"
-    data = {"ledger_export": entry.export_id, "message": f"It {_MESSAGES[status]}"}
+    data = {"ledger_export": entry.export_id, "message": f"The invoice {_MESSAGES[status]}"}
     event = audit.record(action, actor=None, invoice=invoice, changes=changes, data=data)
     notify(
         event, User.objects.holding(Role.PAYER), text=f"{invoice} {_MESSAGES[status]}", path=reverse("ledger")

@@ -1,4 +1,4 @@
-"""Exports to the ledger, and what no longer agrees with it."""
+"""Pages for ledger exports, and for booked invoices that no longer match the ledger."""
 
 import uuid
 from dataclasses import asdict
@@ -25,7 +25,7 @@ from reviews.ledger.formats.registry import get_ledger_format
 from reviews.ledger.forms import CorrectionForm, ExportForm
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.rules.sync_status import ledger_differences
-from reviews.ledger.services import ledger as booking
+from reviews.ledger.services import ledger
 from reviews.payments.services import bank_check
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted
@@ -36,24 +36,24 @@ for_payers = allow(Role.PAYER, readers=(Role.AUDITOR,))
 
 
 @for_payers
-def ledger(request: Request) -> HttpResponse:
-    """The form posts to the address that it was drawn from, so the export has the options of its preview."""
-    # A field that was emptied is missing from the address, and must not get its last value back.
-    defaults = ExportOptions() if "format" in request.GET else booking.last_options()
+def new_export(request: Request) -> HttpResponse:
+    """The form posts to the URL that it was shown at, so an export has the options of its preview."""
+    # A field that was emptied is missing from the URL, and must not get its last value back.
+    defaults = ExportOptions() if "format" in request.GET else ledger.last_options()
     form = ExportForm(asdict(defaults) | request.GET.dict())
     if request.method == "POST" and form.is_valid():
         key = one_line(request.POST.get("request_key", ""), 64) or uuid.uuid4().hex
         rounds = chosen_ids(request, "round")
         try:
             return redirect(
-                booking.create_export(
+                ledger.create_export(
                     round_ids=rounds, options=form.options(), request_key=key, actor=request.user
                 )
             )
         except RefusedError as refusal:
             messages.error(request, str(refusal))
             return redirect(request.get_full_path())
-    differing = booking.differing_entries().select_related("round", "invoice__round", "invoice__supplier")
+    differing = ledger.differing_entries().select_related("round", "invoice__round", "invoice__supplier")
     context: dict[str, object] = {
         "form": form,
         "restore": bank_check.blocking_reason(),
@@ -61,15 +61,17 @@ def ledger(request: Request) -> HttpResponse:
         "differing_count": differing.count(),
     }
     if form.is_valid():
-        preview = booking.preview_export(form.invoices(), form.options())
+        preview = ledger.preview_export(form.invoices(), form.options())
         context |= {
             "preview": preview,
             "page": page_of(request, preview.left_out),
             "format": get_ledger_format(form.options()),
-            "totals": money.sum_by_currency((each.bill.currency, each.bill.total) for each in preview.going),
+            "totals": money.sum_by_currency(
+                (each.bill.currency, each.bill.total) for each in preview.included
+            ),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
             "request_key": uuid.uuid4().hex,
-            "max_export": booking.MAX_EXPORT,
+            "max_export": ledger.MAX_EXPORT,
         }
     return render(request, "ledger/waiting.html", context)
 
@@ -113,52 +115,54 @@ def ledger_export(request: Request, pk: int) -> HttpResponse:
 @require_safe
 def ledger_file(request: Request, pk: int) -> HttpResponseBase:
     export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
-    content = BytesIO(booking.download_file(export_id=export.pk, actor=request.user))
+    content = BytesIO(ledger.download_file(export_id=export.pk, actor=request.user))
     return FileResponse(content, as_attachment=True, filename=export.file_name)
 
 
 @allow(Role.PAYER)
 def release_export(request: Request, pk: int) -> HttpResponse:
     export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
-    intro = "Do this only if the ledger holds none of them, or they will be booked twice."
+    intro = "Do this only if the ledger holds none of these invoices, or they will be booked twice."
     dialog = Dialog(
-        "Export all of these again?", "Let them go again", "They can be exported again.", intro, is_grave=True
+        "Export all of these again?",
+        "Allow export",
+        "The invoices can be exported again.",
+        intro,
+        is_grave=True,
     )
-    act = partial(booking.release_export, export_id=export.pk, actor=request.user)
+    act = partial(ledger.release_export, export_id=export.pk, actor=request.user)
     return ask(request, dialog, NoteForm(posted(request)), act, back=reverse("ledger"))
 
 
 @allow(Role.PAYER)
-def release(request: Request, pk: int) -> HttpResponse:
+def release_entry(request: Request, pk: int) -> HttpResponse:
     entry = get_object_or_404(LedgerEntry, pk=pk)
-    intro = "Delete or void its bill in the ledger first. Whenever it stands approved, it can then go again."
-    dialog = Dialog(
-        f"Is {entry.invoice} out of the ledger?", "It is out", "It no longer counts as in the ledger.", intro
-    )
-    act = partial(booking.release_entry, entry_id=pk, actor=request.user)
+    intro = "Delete or void the bill in the ledger first. The invoice can then be exported again."
+    dialog = Dialog(f"Is {entry.invoice} out of the ledger?", "Yes, removed", "Recorded as removed.", intro)
+    act = partial(ledger.release_entry, entry_id=pk, actor=request.user)
     return ask(request, dialog, NoteForm(posted(request)), act, back=reverse("ledger"))
 
 
 @allow(Role.PAYER)
 def confirm_correction(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(LedgerEntry, pk=pk).invoice
-    intro = "Change its bill in the ledger to the new values first. It will not be exported again."
+    intro = "Change the bill in the ledger to the new values first. The invoice will not be exported again."
     dialog = Dialog(
-        f"Is {invoice} corrected in the ledger?", "It is corrected", "The correction is noted.", intro
+        f"Is {invoice} corrected in the ledger?", "Yes, corrected", "Recorded as corrected.", intro
     )
     form = CorrectionForm(posted(request), initial={"round_id": invoice.round_id})
-    act = partial(booking.confirm_correction, entry_id=pk, actor=request.user)
+    act = partial(ledger.confirm_correction, entry_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=reverse("ledger"))
 
 
 @allow(Role.PAYER)
 def enter_by_hand(request: Request, round_id: int) -> HttpResponse:
     invoice = get_object_or_404(ApprovalRound, pk=round_id).invoice
-    intro = "It then counts as in the ledger, and no export takes it. If it failed a check, write a note."
+    intro = "No export will then take the invoice. If it failed a check, write a note."
     dialog = Dialog(
-        f"Have you entered {invoice} by hand?", "It is entered", "It counts as in the ledger.", intro
+        f"Have you entered {invoice} by hand?", "Yes, entered", "Recorded as in the ledger.", intro
     )
-    act = partial(booking.enter_by_hand, round_id=round_id, actor=request.user)
+    act = partial(ledger.enter_by_hand, round_id=round_id, actor=request.user)
     return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=reverse("ledger"))
 
 

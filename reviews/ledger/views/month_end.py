@@ -21,35 +21,37 @@ _TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocum
 @allow(Role.PAYER, Role.AUDITOR)
 @require_safe
 def month_end(request: Request) -> HttpResponse:
-    form = _form(request)
+    form = _day_form(request)
     context: dict[str, object] = {"form": form}
     if form.is_valid():
-        day, tally = form.cleaned_data["day"], CurrencyTotals()
+        day, totals = form.cleaned_data["day"], CurrencyTotals()
         asked = request.GET.get("page", "")
         wanted = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
         number, shown = 1, list[UnapprovedInvoice]()
-        for position, item in enumerate(tally.over(unapproved_invoices(day))):  # Only one page is ever kept.
+        for position, item in enumerate(
+            totals.add_each(unapproved_invoices(day))
+        ):  # Only one page is ever kept.
             if position < wanted * PAGE_SIZE:
                 if position % PAGE_SIZE == 0:
                     number, shown = position // PAGE_SIZE + 1, []
                 shown.append(item)
-        page = Page[object](shown, number, Paginator(range(tally.count), PAGE_SIZE))
-        context |= {"day": day, "tally": tally, "page": page}
+        page = Page[object](shown, number, Paginator(range(totals.count), PAGE_SIZE))
+        context |= {"day": day, "totals": totals, "page": page}
     return render(request, "ledger/month_end.html", context)
 
 
 @allow(Role.PAYER, Role.AUDITOR)
 @require_safe
 def month_end_file(request: Request, extension: str) -> HttpResponseBase:
-    form = _form(request)
+    form = _day_form(request)
     if not form.is_valid():
-        return month_end(request)  # Which shows what is wrong with the day.
+        return month_end(request)  # The page shows what is wrong with the date.
     day = form.cleaned_data["day"]
     chunks = export_month_end(day=day, extension=extension, actor=request.user)
     headers = download_headers(f"not-approved-{day}.{extension}")
     return StreamingHttpResponse(chunks, content_type=_TYPES[extension], headers=headers)
 
 
-def _form(request: Request) -> MonthEndForm:
+def _day_form(request: Request) -> MonthEndForm:
     last_month_end = request.company.today().replace(day=1) - timedelta(days=1)
     return MonthEndForm({"day": request.GET.get("day", last_month_end)})

@@ -1,4 +1,4 @@
-"""Making payment runs, and recording what became of payments."""
+"""API routes for payment runs, manual payments and the bank check after a restore."""
 
 from collections.abc import Callable
 from io import BytesIO
@@ -32,7 +32,7 @@ from reviews.core.canonical import digest
 from reviews.invoices.api import schemas as invoices
 from reviews.invoices.api.schemas import Invoice
 from reviews.payments import models
-from reviews.payments.api import schemas as payments
+from reviews.payments.api import schemas
 from reviews.payments.api.schemas import (
     BankCheck,
     PayingAccount,
@@ -42,12 +42,19 @@ from reviews.payments.api.schemas import (
     PaymentRunPage,
     PaymentRunSummary,
 )
-from reviews.payments.services import bank_check, credit_notes, manual_payments, plans, runs, voiding
-from reviews.payments.services import payments as settling
+from reviews.payments.services import (
+    bank_check,
+    credit_notes,
+    manual_payments,
+    payments,
+    plans,
+    runs,
+    voiding,
+)
 
 router = Router(tags=["Payments"])
 reading = Token(Scope.READ_PAYMENTS, Role.PAYER, Role.AUDITOR)
-paying, seconding = Token(Scope.WRITE_PAYMENTS), Token(Scope.VOID)
+paying, confirming_void = Token(Scope.WRITE_PAYMENTS), Token(Scope.VOID)
 
 RUN = "/payment-runs/{int:run_id}"
 
@@ -56,14 +63,14 @@ class Overruling(In):
     pay_anyway: list[Id] = Field(
         default=[],
         max_length=plans.MAX_RUN,
-        description="Invoices to pay despite an unused credit or another doubt. It needs a `note`.",
+        description="Invoices to pay despite an unused credit or another warning. Needs a `note`.",
     )
     note: Note = ""
 
 
 class Selection(Overruling):
     paying_account_id: Id | None = Field(
-        default=None, description="With none, a plain CSV file in any currency."
+        default=None, description="Leave out for a plain CSV file in any currency."
     )
     due_by: Day | None = Field(
         default=None, description="Credit notes and undated invoices always count as due."
@@ -71,7 +78,7 @@ class Selection(Overruling):
     invoice_ids: list[Id] | None = Field(
         default=None,
         max_length=plans.MAX_RUN,
-        description="With none, the most urgent that are ready.",
+        description="Leave out for the most urgent invoices that are ready.",
     )
 
 
@@ -79,21 +86,21 @@ class Confirmation(Overruling):
     paying_account_id: Id | None = None
     invoice_ids: list[Id] = Field(min_length=1, max_length=plans.MAX_RUN)
     digest: Digest
-    pay_on: Day | None = Field(None, description="The next weekday, unless given.")
+    pay_on: Day | None = Field(None, description="Defaults to the next weekday.")
 
 
 class Settlement(In):
     revision: Revision
     method: Literal["card", "direct_debit", "elsewhere", "set_off", "refund"] | None = Field(
         None,
-        description="Unless given, the invoice's own if that is not a transfer, or else `elsewhere`. "
+        description="Defaults to the invoice's own method, or to `elsewhere` if that is a transfer. "
         "`set_off` also settles its other side, which must be equal. Refused for an invoice in a run.",
     )
     note: Note = Field("", description="Needed for a credit note that could still be set off.")
 
 
 class CreditRuling(Explanation):
-    deducted_by_id: Id = Field(description="The invoice in question.")
+    deducted_by_id: Id = Field(description="The invoice that may have deducted the credit note.")
     is_deducted: Flag
 
 
@@ -140,67 +147,67 @@ def make_payment_run(
         request_key=digest(f"{request.user.pk}:{key}"),  # Each person's keys are their own.
         actor=request.user,
     )
-    return Status(201, payments.show(run.pk))
+    return Status(201, schemas.show_run(run.pk))
 
 
 @router.get("/payment-runs", auth=reading, response=PaymentRunPage)
 def list_payment_runs(request: Request, filters: Query[Listing]) -> dict[str, Any]:
-    return filters.page(models.PaymentRun.objects.all(), payments.runs(), PaymentRunSummary.of)
+    return filters.page(models.PaymentRun.objects.all(), schemas.listed_runs(), PaymentRunSummary.of)
 
 
 @router.get(RUN, auth=Token(Scope.READ_PAYMENTS), response=PaymentRun)
 def get_payment_run(request: Request, run_id: int) -> PaymentRun:
-    return payments.show(run_id)
+    return schemas.show_run(run_id)
 
 
 @router.get(f"{RUN}/file", auth=reading, openapi_extra=DOWNLOAD)
 def download_payment_file(request: Request, run_id: int) -> FileResponse:
-    """Always the same bytes, so give it to the bank only once. Payers are refused a file that is unsafe."""
-    run = payments.find(run_id)
+    """The file never changes, so give it to the bank only once. Payers are refused an unsafe file."""
+    run = schemas.get_run(run_id)
     content = BytesIO(runs.download_file(run_id=run.pk, actor=request.user))
     return FileResponse(content, as_attachment=True, filename=run.file_name)
 
 
 @router.post(f"{RUN}/mark-paid", auth=paying, response=PaymentRun)
 def mark_payment_run_paid(request: Request, run_id: int) -> PaymentRun:
-    """Every transfer that is still with the bank."""
-    return _act(request, run_id, settling.mark_run_paid)
+    """Marks every transfer that is still with the bank as paid."""
+    return _act_on_run(request, run_id, payments.mark_run_paid)
 
 
 @router.post(RUN + "/transfers/{int:line}/mark-paid", auth=paying, response=PaymentRun)
 def mark_transfer_paid(request: Request, run_id: int, line: int, body: Remark = NO_REMARK) -> PaymentRun:
-    return _act_on_transfer(request, run_id, line, settling.mark_transfer_paid, body.note)
+    return _act_on_transfer(request, run_id, line, payments.mark_transfer_paid, body.note)
 
 
 @router.post(RUN + "/transfers/{int:line}/return", auth=paying, response=PaymentRun)
 def return_transfer(request: Request, run_id: int, line: int, body: Explanation) -> PaymentRun:
-    """The bank sent it back. All that it settled returns to review, and needs a new approval."""
-    return _act_on_transfer(request, run_id, line, settling.return_transfer, body.note)
+    """Records that the bank returned the transfer. Its invoices return to review and need a new approval."""
+    return _act_on_transfer(request, run_id, line, payments.return_transfer, body.note)
 
 
 @router.post(f"{RUN}/ask-to-void", auth=paying, response=PaymentRun)
 def ask_to_void_payment_run(request: Request, run_id: int, body: Explanation) -> PaymentRun:
-    """Only if the bank never had the file, or refused all of it. A second person must confirm. Refused
-    once any of it is marked as paid.
+    """Use only if the bank never had the file, or refused all of it. A second person must confirm.
+    Refused once any transfer is marked as paid.
     """
-    return _act(request, run_id, voiding.request_void, note=body.note)
+    return _act_on_run(request, run_id, voiding.request_void, note=body.note)
 
 
-@router.post(f"{RUN}/void", auth=seconding, response=PaymentRun)
+@router.post(f"{RUN}/void", auth=confirming_void, response=PaymentRun)
 def void_payment_run(request: Request, run_id: int, body: Explanation) -> PaymentRun:
     """Confirms someone else's request. Every invoice in the run returns to review."""
-    return _act(request, run_id, voiding.confirm_void, note=body.note)
+    return _act_on_run(request, run_id, voiding.confirm_void, note=body.note)
 
 
-@router.post(f"{RUN}/keep", auth=seconding, response=PaymentRun)
+@router.post(f"{RUN}/keep", auth=confirming_void, response=PaymentRun)
 def keep_payment_run(request: Request, run_id: int, body: Explanation) -> PaymentRun:
-    """Declines the request to void it."""
-    return _act(request, run_id, voiding.decline_void, note=body.note)
+    """Declines the request to void the run."""
+    return _act_on_run(request, run_id, voiding.decline_void, note=body.note)
 
 
 @router.post("/invoices/{int:invoice_id}/settle", auth=paying, response=Invoice)
 def settle_invoice(request: Request, invoice_id: int, body: Settlement) -> Invoice:
-    """Marks it paid by `method`, with no file. If it is in a run, its whole transfer is marked paid."""
+    """Marks the invoice as paid by `method`. If it is in a run, its whole transfer is marked as paid."""
     return invoices.apply_to_invoice(
         request.user, invoice_id, manual_payments.mark_invoice_paid, **body.model_dump()
     )
@@ -208,15 +215,15 @@ def settle_invoice(request: Request, invoice_id: int, body: Settlement) -> Invoi
 
 @router.post("/invoices/{int:invoice_id}/reverse-payment", auth=paying, response=Invoice)
 def reverse_payment(request: Request, invoice_id: int, body: Withdrawal) -> Invoice:
-    """It returns to review. If it is in a run, this says that the bank has returned its whole transfer;
-    otherwise, that it was marked as paid by mistake.
+    """Returns the invoice to review. If it is in a run, this records that the bank returned its whole
+    transfer; otherwise, that it was marked as paid by mistake.
     """
-    return invoices.apply_to_invoice(request.user, invoice_id, settling.reverse_payment, **body.model_dump())
+    return invoices.apply_to_invoice(request.user, invoice_id, payments.reverse_payment, **body.model_dump())
 
 
 @router.post("/invoices/{int:invoice_id}/rule-on-credit", auth=paying, response=Invoice)
 def rule_on_credit(request: Request, invoice_id: int, body: CreditRuling) -> Invoice:
-    """Says whether an invoice has deducted this credit note. If so, the credit is never set off."""
+    """Records whether an invoice has deducted this credit note. If so, the credit is never set off."""
 
     def rule(*, invoice_id: int, actor: User) -> None:
         ruling = body.model_dump(exclude={"deducted_by_id"})
@@ -235,25 +242,27 @@ def get_bank_check(request: Request) -> BankCheck:
 
 @router.post("/bank-check/mark-paid", auth=paying, response=BankCheck)
 def mark_paid_since_backup(request: Request, body: FoundPaid) -> BankCheck:
-    """The bank paid these after the backup was made."""
+    """Records that the bank paid these invoices after the backup was made."""
     manual_payments.mark_paid_since_backup(invoice_ids=body.invoice_ids, actor=request.user)
     return BankCheck.now()
 
 
 @router.post("/bank-check/finish", auth=paying, response=BankCheck)
 def finish_bank_check(request: Request, body: Explanation) -> BankCheck:
-    """The bank has paid none of the rest, so runs can be made again. The note names the statements."""
+    """Records that the bank paid no other invoice, and allows runs again. The note names the statements."""
     bank_check.finish_check(actor=request.user, note=body.note)
     return BankCheck.now()
 
 
-def _act(request: Request, run_id: int, verb: Callable[..., None], **arguments: object) -> PaymentRun:
-    verb(run_id=payments.find(run_id).pk, actor=request.user, **arguments)
-    return payments.show(run_id)
+def _act_on_run(
+    request: Request, run_id: int, service: Callable[..., None], **arguments: object
+) -> PaymentRun:
+    service(run_id=schemas.get_run(run_id).pk, actor=request.user, **arguments)
+    return schemas.show_run(run_id)
 
 
 def _act_on_transfer(
-    request: Request, run_id: int, line: int, verb: Callable[..., None], note: str
+    request: Request, run_id: int, line: int, service: Callable[..., None], note: str
 ) -> PaymentRun:
-    get_object_or_404(payments.find(run_id).payments.filter(line=line)[:1])
-    return _act(request, run_id, verb, line=line, note=note)
+    get_object_or_404(schemas.get_run(run_id).payments.filter(line=line)[:1])
+    return _act_on_run(request, run_id, service, line=line, note=note)

@@ -1,4 +1,4 @@
-"""Payment runs, and the plans for them, as the API shows them."""
+"""API schemas for payment runs and their previews."""
 
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -15,8 +15,7 @@ from reviews.audit.models import Event
 from reviews.core import money
 from reviews.payments import models
 from reviews.payments.formats.registry import BANK_FORMATS
-from reviews.payments.services import bank_check, plans, run_checks
-from reviews.payments.services import runs as payment_runs
+from reviews.payments.services import bank_check, plans, run_checks, runs
 
 Format = Annotated[str, Field(json_schema_extra={"enum": list(BANK_FORMATS)})]
 MAX_LEFT_OUT = 1000
@@ -59,8 +58,8 @@ class PlannedTransfer(Out):
 class LeftOut(Out):
     invoice_id: int
     message: str
-    method: Text = Field(None, description="The `method` to settle it by, if it needs no transfer.")
-    may_pay_anyway: bool = Field(False, description="A payer may name it in `pay_anyway`, with a note.")
+    method: Text = Field(None, description="How to mark the invoice as paid, if it needs no transfer.")
+    may_pay_anyway: bool = Field(False, description="A payer may list it in `pay_anyway`, with a note.")
     deducted_by_id: int | None = Field(None, description="The invoice that deducts this credit, or may.")
 
 
@@ -73,7 +72,7 @@ class RunCheck(Out):
     code: str
     message: str
     is_in_order: bool
-    remarks: list[CheckRemark] = Field(description="What is not in order, for each invoice in the run.")
+    remarks: list[CheckRemark] = Field(description="One remark for each invoice that does not pass.")
 
     @classmethod
     def of(cls, check: run_checks.PlanCheck) -> Self:
@@ -82,7 +81,7 @@ class RunCheck(Out):
 
 
 class BankCheck(Out):
-    is_needed: bool = Field(description="A backup was restored, so no run can be made until it is done.")
+    is_needed: bool = Field(description="A backup was restored. No run can be made until the check is done.")
     backed_up_at: datetime | None
     unpaid_invoice_ids: list[int] = Field(description="Unpaid at the backup, and not found paid since.")
 
@@ -95,7 +94,7 @@ class BankCheck(Out):
 
 
 class PaymentPlan(Out):
-    """What a run would hold. Making it quotes the first three, and any `pay_anyway` and `note`."""
+    """What a run would hold. To make it, send the first three members, and any `pay_anyway` and `note`."""
 
     paying_account_id: int | None
     invoice_ids: list[int]
@@ -105,13 +104,13 @@ class PaymentPlan(Out):
     transfers: list[PlannedTransfer]
     left_out: list[LeftOut] = Field(description=f"With the reason for each; at most {MAX_LEFT_OUT:,}.")
     checks: list[RunCheck] = Field(description="What was checked for the invoices in the run.")
-    is_cut_short: bool = Field(description="More is ready than one run can hold.")
+    is_cut_short: bool = Field(description="More invoices are ready than one run can hold.")
 
     @classmethod
     def of(cls, plan: plans.RunPlan, asked_for: Iterable[int]) -> Self:
         left_out = [LeftOut.of_row(row, invoice_id=row.invoice.pk) for row in run_checks.left_out_rows(plan)]
         missing = set(asked_for) - {*plan.invoice_ids, *(row.invoice_id for row in left_out)}
-        why = {"message": "It is not ready to pay, or not due by that day."}
+        why = {"message": "The invoice is not ready to pay, or not due by that day."}
         left_out += [LeftOut.model_validate({"invoice_id": pk, **why}) for pk in sorted(missing)]
         return cls.of_row(
             plan,
@@ -133,7 +132,7 @@ class Settled(Out):
 
 
 class Transfer(Out):
-    line: int = Field(description="Its place in the run, from 1.")
+    line: int = Field(description="The transfer's position in the run, from 1.")
     transfer_id: str = Field(description="Such as `IF-12-3`, which the bank quotes.")
     status: Literal["exported", "paid", "returned", "voided"]
     account: Payee
@@ -150,7 +149,7 @@ class Transfer(Out):
 class PaymentRunSummary(Out):
     id: int
     status: Literal["open", "closed", "void_asked", "voided"] = Field(
-        description="It is open while any transfer is neither paid nor returned."
+        description="A run is open while any transfer is neither paid nor returned."
     )
     paying_account_id: int | None
     format: Format
@@ -164,7 +163,7 @@ class PaymentRunSummary(Out):
 
     @classmethod
     def of(cls, run: models.PaymentRun, **extras: object) -> Self:
-        """Give it a row of `runs()`."""
+        """Takes a row of `listed_runs()`."""
         if run.void_asked_by_id:
             status = "voided" if run.voided_at else "void_asked"
         else:
@@ -178,27 +177,27 @@ class PaymentRunPage(Page):
 
 class PaymentRun(PaymentRunSummary):
     file_name: str
-    downloads: int = Field(description="How often its file has been fetched. A bank must get it only once.")
-    unsafe_because: Text = Field(description="Why its file must no longer go to a bank.")
+    downloads: int = Field(description="How often the file was downloaded. The bank must get it only once.")
+    unsafe_because: Text = Field(description="Why the file must no longer go to a bank.")
     totals: list[Total]
     transfers: list[Transfer]
 
 
-def runs() -> QuerySet[models.PaymentRun]:
+def listed_runs() -> QuerySet[models.PaymentRun]:
     return models.PaymentRun.objects.for_lists().select_related("created_by", "void_asked_by")
 
 
-def find(run_id: int) -> models.PaymentRun:
-    return get_object_or_404(runs(), pk=run_id)
+def get_run(run_id: int) -> models.PaymentRun:
+    return get_object_or_404(listed_runs(), pk=run_id)
 
 
-def show(run_id: int) -> PaymentRun:
-    run = find(run_id)
+def show_run(run_id: int) -> PaymentRun:
+    run = get_run(run_id)
     sent = run.transfers()
     return PaymentRun.of(
         run,
         downloads=Event.objects.filter(subject=Event.subject_for(run), action="download").count(),
-        unsafe_because=payment_runs.unsafe_reason(run),
+        unsafe_because=runs.unsafe_reason(run),
         totals=_totals(money.sum_by_currency((each.first.currency, each.amount) for each in sent)),
         transfers=[Transfer.of(each) for each in sent],
     )

@@ -68,10 +68,11 @@ def transfer_id(run_id: int, line: int) -> str:
 def set_off_reference(
     invoices: Sequence[str], credit_notes: Sequence[str], *, fits: Callable[[str], bool]
 ) -> str:
-    """List as many whole invoice numbers as fit and count the rest: a cut number could match another."""
+    """List as many whole numbers as fit, and count the rest. A cut number could match another invoice."""
     charged, credited = len(invoices), len(credit_notes)
     while True:
-        text = f"{_list_numbers(invoices, charged, 'invoice')} less {_list_numbers(credit_notes, credited, 'credit note')}"
+        text = _list_numbers(invoices, charged, "invoice")
+        text += f" less {_list_numbers(credit_notes, credited, 'credit note')}"
         if fits(text) or not charged:
             return text
         if charged > credited:

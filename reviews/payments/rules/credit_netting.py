@@ -1,4 +1,4 @@
-"""Setting credit notes off against one supplier's invoices, without ever a zero or negative transfer."""
+"""Net one supplier's credit notes against its invoices, never leaving a zero or negative transfer."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,13 +12,13 @@ _MOST_COMBINED = 12  # Among more amounts than these, some would add up by chanc
 class NettingItem:
     invoice_id: int
     amount_minor: int  # Negative for a credit note.
-    account_id: int | None = None  # A credit note's plays no part.
+    account_id: int | None = None  # Ignored for a credit note.
 
 
 def net_credits(items: Sequence[NettingItem]) -> tuple[list[list[NettingItem]], list[NettingItem]]:
-    """The items of each transfer, and the credit notes that must wait.
+    """Return the items of each transfer, and the credit notes that must wait.
 
-    An invoice travels alone, under its own reference, unless it is needed to absorb a credit.
+    An invoice gets its own transfer and reference, unless it is needed to absorb a credit.
     """
     invoices: dict[int | None, list[NettingItem]] = {}
     for item in sorted((item for item in items if item.amount_minor > 0), key=lambda i: -i.amount_minor):
@@ -26,12 +26,12 @@ def net_credits(items: Sequence[NettingItem]) -> tuple[list[list[NettingItem]], 
     absorbed: dict[int | None, list[NettingItem]] = {account: [] for account in invoices}
     waiting: list[NettingItem] = []
     for credit in (item for item in items if item.amount_minor < 0):
-        roomy = [key for key in invoices if _sum([*invoices[key], *absorbed[key], credit]) > 0]
-        (absorbed[roomy[0]] if roomy else waiting).append(credit)
+        large_enough = [key for key in invoices if _total([*invoices[key], *absorbed[key], credit]) > 0]
+        (absorbed[large_enough[0]] if large_enough else waiting).append(credit)
     transfers = []
     for account, largest_first in invoices.items():
         if netted := absorbed[account]:
-            while _sum(netted) <= 0:
+            while _total(netted) <= 0:
                 netted.append(largest_first.pop(0))
             transfers.append(sorted(netted, key=lambda item: (item.amount_minor < 0, item.invoice_id)))
         transfers += [[invoice] for invoice in largest_first]
@@ -39,8 +39,8 @@ def net_credits(items: Sequence[NettingItem]) -> tuple[list[list[NettingItem]], 
 
 
 def find_zero_sum_groups(items: Sequence[NettingItem]) -> list[list[NettingItem]]:
-    """Groups of invoices and credit notes that come to exactly nothing, and so need no transfer."""
-    if items and not _sum(items):
+    """Groups of invoices and credit notes that net to zero, and so need no transfer."""
+    if items and not _total(items):
         return [list(items)]
     invoices, groups = {item.invoice_id: item for item in items if item.amount_minor > 0}, []
     for credit in (item for item in items if item.amount_minor < 0):
@@ -58,5 +58,5 @@ def find_amounts_totalling(total: Decimal | int, amounts: Mapping[int, Decimal |
     return next((list(keys) for keys in choices if sum(amounts[key] for key in keys) == total), [])
 
 
-def _sum(items: Iterable[NettingItem]) -> int:
+def _total(items: Iterable[NettingItem]) -> int:
     return sum(item.amount_minor for item in items)

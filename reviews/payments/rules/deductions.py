@@ -1,4 +1,4 @@
-"""Which credit notes an invoice has deducted already, judged by its figures and never by its wording."""
+"""Find the credit notes that an invoice has already deducted, from its figures and never its wording."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +12,7 @@ from reviews.payments.rules.credit_netting import find_amounts_totalling
 
 # An amount alone links an invoice to a credit note only if their dates are this close.
 _EARLIEST, _LATEST_ONCE_USED = timedelta(days=-31), timedelta(days=92)
-_TELLING_DIGITS = 4  # A shorter plain number is on any page by chance.
+_MIN_NUMBER_DIGITS = 4  # A shorter plain number appears on any page by chance.
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class CreditFigures:
 @dataclass(frozen=True, slots=True)
 class Deduction:
     amount: Decimal
-    may_be_net: bool = False  # It comes off before tax is added.
+    may_be_net: bool = False  # The amount comes off before tax is added.
 
 
 def find_deductions(invoice: InvoiceFields) -> set[Deduction]:
@@ -48,10 +48,10 @@ def find_deductions(invoice: InvoiceFields) -> set[Deduction]:
 def match_credit_notes(
     invoice: InvoiceFields, text: str, credit_notes: Sequence[CreditFigures], rulings: Mapping[int, bool]
 ) -> dict[int, bool]:
-    """By id, the credits that the invoice has deducted (True) or may have (False).
+    """By id, the credit notes that the invoice has deducted (True) or may have (False).
 
-    It has when it quotes their numbers and takes off their amounts. One of those facts alone leaves it
-    unclear, until a payer rules on it. `text` is the invoice's, folded.
+    A deduction is certain if the invoice quotes the credit note's number and takes off its amount. With only
+    one of the two, it is unclear until a payer rules on it. `text` is the invoice's text, folded.
     """
     text = " ".join([text, *(fold(line.description) for line in invoice.lines)])
     candidates = [credit for credit in credit_notes if rulings.get(credit.id, True)]
@@ -93,8 +93,8 @@ def _is_close_in_date(credit: CreditFigures, invoice: InvoiceFields) -> bool:
 
 def _quotes_number(text: str, number: str, invoice: InvoiceFields) -> bool:
     key = identifier_key(number)
-    is_telling = len(key) >= (_TELLING_DIGITS if key.isdecimal() else 2)
-    return is_telling and key != identifier_key(invoice.invoice_number) and _contains(text, fold(key))
+    is_distinctive = len(key) >= (_MIN_NUMBER_DIGITS if key.isdecimal() else 2)
+    return is_distinctive and key != identifier_key(invoice.invoice_number) and _contains(text, fold(key))
 
 
 def _prints_amount(text: str, amount: Decimal) -> bool:
@@ -102,6 +102,6 @@ def _prints_amount(text: str, amount: Decimal) -> bool:
 
 
 def _contains(text: str, characters: Iterable[str]) -> bool:
-    """As a whole, however it is spaced or punctuated."""
+    """Whether the text has these characters as a whole word, however spaced or punctuated."""
     pattern = r"[\W_]{0,3}".join(map(re.escape, characters))
     return bool(re.search(f"(?<![a-z0-9]){pattern}(?![a-z0-9])", text))

@@ -1,4 +1,4 @@
-"""What the trail says of the last restore from a backup, and whether a payer has checked it with the bank."""
+"""After a restore from a backup, a payer must check unpaid invoices against the bank's statement."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -30,23 +30,23 @@ class Restore:
 
     @property
     def last_run_id(self) -> int:
-        """Runs made since the restore have higher numbers."""
+        """Runs made since the restore have higher ids."""
         return int(self.event.data["last_run_id"])
 
     @property
-    def is_a_move(self) -> bool:
+    def is_server_move(self) -> bool:
         return self.event.at - self.backed_up_at < _SERVER_MOVE
 
-    def doubt(self, invoice: Invoice) -> str:
-        """Mail is fetched again after a restore, and the payer's list could not hold what comes that way."""
+    def paid_warning(self, invoice: Invoice) -> str:
+        """Mail is fetched again after a restore, so an old invoice can arrive that the check never listed."""
         day = invoice.invoice_date
         if invoice.received_at <= self.event.at or (day and day > self.event.at.date()):
             return ""
-        return "It is older than the restore but was not in the backup, so the bank may have paid it."
+        return "The invoice predates the restore but was not in the backup, so it may be paid already."
 
 
 def last_restore() -> Restore | None:
-    """A restore by release 0.1.0 does not count: it asked for no check, and payments have gone on since."""
+    """Ignores a restore by release 0.1.0, which asked for no check: payments have gone on since."""
     events = list(Event.objects.filter(action__in=[RESTORED, CHECKED]).reverse()[:2])
     event = next((each for each in events if each.action == RESTORED), None)
     return Restore(event, events[0].action == CHECKED) if event and "last_run_id" in event.data else None
@@ -58,12 +58,12 @@ def unchecked_restore() -> Restore | None:
 
 
 def blocking_reason() -> str:
-    """Why nothing may go to the bank or the ledger yet; empty if it may."""
+    """Why payment runs and ledger exports must wait, or ""."""
     if (restore := unchecked_restore()) is None:
         return ""
     return (
         f"InvoiceFlow was restored from a backup of {restore.backed_up_at:%Y-%m-%d %H:%M} UTC. "
-        "A payer must first check it against the bank, under Payments."
+        "A payer must first check unpaid invoices against the bank, under Payments."
     )
 
 
@@ -73,14 +73,14 @@ def require_checked() -> None:
 
 
 def paid_since_backup(invoices: Collection[Invoice]) -> set[int]:
-    """Those that a payer found on the bank's statement before they could be marked as paid."""
+    """The invoices that a payer found on the bank's statement, unless that payment was reversed since."""
     events = Event.objects.filter(invoice__in=invoices, action__in=[FOUND_PAID, "reverse_payment"])
     latest = dict(events.values_list("invoice", "action"))
     return {pk for pk, action in latest.items() if action == FOUND_PAID}
 
 
 def unpaid_invoices(restore: Restore) -> QuerySet[Invoice]:
-    """Whatever was open at the backup, and has not been found paid since."""
+    """The invoices that were open at the backup, and have not been found paid since."""
     found = Event.objects.filter(invoice=OuterRef("pk"), action=FOUND_PAID, number__gt=restore.event.number)
     invoices = Invoice.objects.filter(closed_at=None, received_at__lte=restore.event.at)
     return invoices.exclude(state=State.PAID).exclude(Exists(found)).select_related("supplier")

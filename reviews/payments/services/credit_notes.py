@@ -1,4 +1,4 @@
-"""Where suppliers' credit notes stand: open, deducted on an invoice, or used. A credit is used once."""
+"""Work out whether each credit note is open, deducted on an invoice or used, so that it is used once."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -24,8 +24,8 @@ _SETTLED = (State.EXPORTED, State.PAID)
 _TIMED_OUT = Q(failure_reason__in=[Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT], closed_at=None)
 _UNSETTLED = Q(state__in=[*WAITING, State.PAYMENT_READY]) | _TIMED_OUT
 _PAID_ELSEWHERE = Q(failure_reason=Reason.DUPLICATE, duplicate_of=None)  # A copy of an imported invoice.
-_REMEMBERED = timedelta(days=730)  # How long a used credit is still looked for on invoices.
-_AHEAD = timedelta(days=92)  # How long before its credit note an invoice may have deducted it.
+_USED_CREDIT_WINDOW = timedelta(days=730)  # How long a used credit is still looked for on invoices.
+_EARLIEST_DEDUCTION = timedelta(days=92)  # How long before a credit note an invoice may deduct it.
 _BATCH, _MOST_NAMED = 1000, 3
 _STATUS_PHRASES: dict[str, str] = {
     State.NEEDS_REVIEW: "waits in review",
@@ -34,7 +34,7 @@ _STATUS_PHRASES: dict[str, str] = {
     State.FAILED: "has timed out",
 }
 
-SupplierAndCurrency = tuple[int | None, str]  # A supplier's id and a currency.
+SupplierAndCurrency = tuple[int | None, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +48,13 @@ class DeductionClaim:
 
 @dataclass(frozen=True)
 class CreditSurvey:
+    """The state of some suppliers' credit notes."""
+
     unsettled: dict[SupplierAndCurrency, list[Invoice]] = field(
         default_factory=dict
-    )  # The credits still to be set off.
-    claims: dict[int, DeductionClaim] = field(default_factory=dict)  # On those, by the credit's id.
-    reused: dict[int, DeductionClaim] = field(default_factory=dict)  # On used credits, by the invoice's id.
+    )  # Credit notes still to be set off.
+    claims: dict[int, DeductionClaim] = field(default_factory=dict)  # On unsettled credits, by credit id.
+    reused: dict[int, DeductionClaim] = field(default_factory=dict)  # On used credits, by invoice id.
 
     @property
     def deducted(self) -> dict[int, DeductionClaim]:
@@ -62,11 +64,11 @@ class CreditSurvey:
         return credit.pk in self.claims and self.claims[credit.pk].is_clear
 
     def open_against(self, invoice: Invoice) -> list[Invoice]:
-        """A credit note whose currency has not been read yet counts against all."""
+        """A credit note whose currency has not been read yet counts against every currency."""
         keys = (supplier_and_currency(invoice), (invoice.supplier_id, ""))
         return [each for key in keys for each in self.unsettled.get(key, ()) if not self.is_deducted(each)]
 
-    def bar(self, credit: Invoice) -> payability.PaymentBlock | None:
+    def block_for(self, credit: Invoice) -> payability.PaymentBlock | None:
         """Why a credit note is not set off, if an invoice has deducted it or may have."""
         if (claim := self.claims.get(credit.pk)) is None:
             return None
@@ -80,21 +82,19 @@ class CreditSurvey:
             f"{invoice} deducts this credit, so paying that invoice uses it up.", method
         )
 
-    def reuse(self, invoice: Invoice) -> str:
+    def reuse_warning(self, invoice: Invoice) -> str:
         if (claim := self.reused.get(invoice.pk)) is None:
             return ""
         verb = "deducts" if claim.is_clear else "may deduct"
-        return f"It {verb} {_describe_credit(claim.credit)}, which has been set off or refunded already."
+        return f"This invoice {verb} {_describe_credit(claim.credit)}, which was set off or refunded already."
 
-    def describe(self, unused: list[Invoice]) -> str:
-        """Why their supplier is not paid in full."""
-        named = [
-            f"{_describe_credit(credit)}, which {self._standing(credit)}" for credit in unused[:_MOST_NAMED]
-        ]
+    def describe_unused(self, unused: list[Invoice]) -> str:
+        """Explain which credit notes hold up their supplier's invoices."""
+        named = [f"{_describe_credit(each)}, which {self._status(each)}" for each in unused[:_MOST_NAMED]]
         more = [f"and {len(unused) - _MOST_NAMED:,} more"] if unused[_MOST_NAMED:] else []
         return f"The supplier owes us {'; '.join(named + more)}."
 
-    def _standing(self, credit: Invoice) -> str:
+    def _status(self, credit: Invoice) -> str:
         if credit.pk in self.claims:
             return f"invoice {self.claims[credit.pk].invoice.invoice_number} may have deducted"
         return "is on hold" if credit.hold_until else _STATUS_PHRASES[credit.state]
@@ -105,18 +105,18 @@ def supplier_and_currency(invoice: Invoice) -> SupplierAndCurrency:
 
 
 def survey_credits(invoices: QuerySet[Invoice]) -> CreditSurvey:
-    """The credits of these invoices' suppliers, in a few queries."""
-    recent = Q(state__in=_SETTLED, state_since__gte=timezone.now() - _REMEMBERED)
+    """Survey the credit notes of these invoices' suppliers, in a few queries."""
+    recent = Q(state__in=_SETTLED, state_since__gte=timezone.now() - _USED_CREDIT_WINDOW)
     rows = Invoice.objects.filter(
         _UNSETTLED | recent, kind=Kind.CREDIT_NOTE, supplier__in=invoices.order_by().values("supplier")
     )
-    found, by_id, facts = CreditSurvey(), {}, defaultdict(list)
+    found, by_id, figures = CreditSurvey(), {}, defaultdict(list)
     for credit in rows.select_related("supplier", "round"):
         is_open = credit.state not in _SETTLED and not payability.non_transfer_method(credit)
         if is_open:
             found.unsettled.setdefault(supplier_and_currency(credit), []).append(credit)
         by_id[credit.pk] = credit
-        facts[supplier_and_currency(credit)].append(_credit_figures(credit, is_open))
+        figures[supplier_and_currency(credit)].append(_credit_figures(credit, is_open))
     if not by_id:
         return found
     open_ids = {credit.pk for group in found.unsettled.values() for credit in group}
@@ -124,14 +124,14 @@ def survey_credits(invoices: QuerySet[Invoice]) -> CreditSurvey:
     spent_ids, rulings = set(spent.values_list("invoice", flat=True)), defaultdict(list)
     for ruling in CreditRuling.objects.filter(credit__in=rows.values("pk")):
         rulings[ruling.invoice_id].append(ruling)
-    for invoice, text in _invoices_with_text(found, set(facts)):
+    for invoice, text in _invoices_with_text(found, set(figures)):
         ruled = {
             each.credit_id: each.is_deducted
             for each in rulings[invoice.pk]
             if each.credit_id in by_id and each.basis == _ruling_basis(by_id[each.credit_id], invoice)
         }
         for pk, is_clear in deductions.match_credit_notes(
-            invoice.details, text, facts[supplier_and_currency(invoice)], ruled
+            invoice.details, text, figures[supplier_and_currency(invoice)], ruled
         ).items():
             claim = DeductionClaim(
                 by_id[pk], invoice, is_clear and (invoice.state != State.FAILED or pk in ruled)
@@ -148,7 +148,7 @@ def survey_credits_of(*invoices: Invoice) -> CreditSurvey:
 
 
 def rule_on_deduction(*, credit_id: int, invoice_id: int, is_deducted: bool, note: str, actor: User) -> None:
-    """Say whether the invoice has deducted the credit. The ruling lapses if an amount of either changes."""
+    """Record whether the invoice has deducted the credit. The ruling lapses if either amount changes."""
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say how you know")
     with write_lock():
@@ -160,7 +160,7 @@ def rule_on_deduction(*, credit_id: int, invoice_id: int, is_deducted: bool, not
             and credit.supplier_id
             and supplier_and_currency(credit) == supplier_and_currency(invoice)
         ):
-            raise RefusedError("Name a credit note and an invoice of one supplier, in one currency.")
+            raise RefusedError("Choose a credit note and an invoice with the same supplier and currency.")
         if credit.state in _SETTLED:
             raise StaleError("That credit note has been used already.")
         values = {"is_deducted": is_deducted, "basis": _ruling_basis(credit, invoice)}
@@ -173,10 +173,8 @@ def rule_on_deduction(*, credit_id: int, invoice_id: int, is_deducted: bool, not
 
 
 def _describe_credit(credit: Invoice) -> str:
-    amount = (
-        "" if credit.amount_to_pay is None else f" of {money.show(credit.amount_to_pay, credit.currency)}"
-    )
-    return f"credit note {credit.invoice_number or f'#{credit.pk}'}{amount}"
+    name, amount = f"credit note {credit.invoice_number or f'#{credit.pk}'}", credit.amount_to_pay
+    return name if amount is None else f"{name} of {money.show(amount, credit.currency)}"
 
 
 def _credit_figures(credit: Invoice, is_open: bool) -> deductions.CreditFigures:
@@ -189,12 +187,14 @@ def _credit_figures(credit: Invoice, is_open: bool) -> deductions.CreditFigures:
 
 
 def _invoices_with_text(found: CreditSurvey, keys: set[SupplierAndCurrency]) -> Iterator[tuple[Invoice, str]]:
-    """Any invoice may have deducted an open credit. A used one matters only to those about to be paid."""
+    """Any invoice may have deducted an open credit. A used credit matters only to approved invoices."""
     wanted = Q(state=State.PAYMENT_READY, supplier__in={supplier for supplier, _ in keys})
     if unsettled := [credit for group in found.unsettled.values() for credit in group]:
         arrived = min(credit.received_at for credit in unsettled)
         dated = min(credit.invoice_date or arrived.date() for credit in unsettled)
-        since = Q(received_at__gte=arrived - _AHEAD) | Q(invoice_date__gte=dated - _AHEAD)
+        since = Q(received_at__gte=arrived - _EARLIEST_DEDUCTION) | Q(
+            invoice_date__gte=dated - _EARLIEST_DEDUCTION
+        )
         paid = (Q(state__in=_SETTLED) | _PAID_ELSEWHERE) & since
         wanted |= Q(supplier__in={credit.supplier_id for credit in unsettled}) & (_UNSETTLED | paid)
     invoices = [

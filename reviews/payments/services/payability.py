@@ -1,4 +1,4 @@
-"""What keeps one approved invoice out of every bank file, whatever else is in the run."""
+"""Checks that keep an approved invoice out of every payment run."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -22,16 +22,18 @@ Method = Payment.Method
 
 @dataclass(frozen=True, slots=True)
 class PaymentBlock:
+    """Why an invoice can be neither paid by transfer nor set off. No note overrules a block."""
+
     reason: str
-    method: str = ""  # How to mark it as paid, if that is all that is left to do.
+    method: str = ""  # How to mark the invoice as paid, if that is all that is left to do.
 
 
-class _Addressed(msgspec.Struct):
+class _ReadAddressee(msgspec.Struct):
     addressee: str = ""
 
 
 def non_transfer_method(invoice: Invoice) -> str:
-    """How it is paid if it needs neither a transfer nor a set-off; otherwise empty."""
+    """The payment method of an invoice that needs neither a transfer nor a set-off, or ""."""
     approved = invoice.round.snapshot.payment_method if invoice.round else ""
     method = invoice.method_to_pay if approved in ("", Method.TRANSFER) else approved
     if method != Method.TRANSFER:
@@ -42,13 +44,13 @@ def non_transfer_method(invoice: Invoice) -> str:
 
 
 def find_approval_problems(invoices: Collection[Invoice]) -> dict[int, str]:
-    """Why some of these approved invoices may not be paid or exported yet, by id."""
+    """By id: why an approval cannot be relied on yet, for either a payment or a ledger export."""
     unpaid = [invoice for invoice in invoices if invoice.state == State.PAYMENT_READY]
     found = {
-        original: f"A correction of it, invoice #{correction}, has not passed review."
+        original: f"Invoice #{correction} corrects this one, and has not passed review."
         for original, correction in (corrections.unreviewed_corrections(unpaid) if unpaid else {}).items()
     }
-    unread = "It was approved before the upgrade, and its payment terms have not been read yet."
+    unread = "The invoice was approved before the upgrade, and its payment terms have not been read yet."
     return (
         old_rounds.payment_obstacles(unpaid)
         | found
@@ -57,34 +59,31 @@ def find_approval_problems(invoices: Collection[Invoice]) -> dict[int, str]:
 
 
 def find_blocks(invoices: Collection[Invoice]) -> dict[int, PaymentBlock]:
-    """By id, for those that can be neither paid nor set off. No note overrules these."""
-    obstacles, paid = find_approval_problems(invoices), bank_check.paid_since_backup(invoices)
+    problems, paid = find_approval_problems(invoices), bank_check.paid_since_backup(invoices)
     found = {}
     for invoice in invoices:
         if invoice.hold_until:
-            found[invoice.pk] = PaymentBlock("It is on hold.")
+            found[invoice.pk] = PaymentBlock("The invoice is on hold.")
         elif invoice.pk in paid:
-            found[invoice.pk] = PaymentBlock(
-                "A payer found that it was paid after the backup.", Method.ELSEWHERE
-            )
+            found[invoice.pk] = PaymentBlock("The invoice was paid after the backup.", Method.ELSEWHERE)
         elif method := non_transfer_method(invoice):
             found[invoice.pk] = PaymentBlock(_no_transfer_reason(invoice, method), method)
-        elif invoice.pk in obstacles:
-            found[invoice.pk] = PaymentBlock(obstacles[invoice.pk])
+        elif invoice.pk in problems:
+            found[invoice.pk] = PaymentBlock(problems[invoice.pk])
     return found
 
 
 def find_maybe_paid(invoices: Collection[Invoice]) -> dict[int, str]:
-    """By id, those with a sign of payment that a reversal, an edit or a correction has left behind."""
+    """By id: a sign of payment that is left over from before a reversal, an edit or a correction."""
     originals = {invoice.pk: _replaced_invoices(invoice) for invoice in invoices}
     replaced = [each for chain in originals.values() for each in chain]
     events = Event.objects.filter(invoice__in=[*invoices, *replaced], action="apply_receipt")
     receipted = set(events.values_list("invoice", flat=True))
     settled = receipted | (bank_check.paid_since_backup(replaced) if replaced else set())
-    found = dict.fromkeys(receipted, "A receipt has come for it, so it may be paid already.")
+    found = dict.fromkeys(receipted, "A receipt has come for this invoice, so it may be paid already.")
     for pk, chain in originals.items():
         if paid := next((each for each in chain if each.pk in settled or non_transfer_method(each)), None):
-            found[pk] = f"It replaces invoice #{paid.pk}, which may have been paid or collected another way."
+            found[pk] = f"This replaces invoice #{paid.pk}, which may have been paid another way."
     return found
 
 
@@ -94,9 +93,9 @@ def own_company_names() -> list[str]:
 
 
 def find_misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
-    """Those for another company on which no reviewer has ruled, as after a change of our names."""
+    """By id: another addressee that no reviewer has accepted, as after our company was renamed."""
     rows = StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "result_json")
-    read = {pk: one_line(msgspec.json.decode(text, type=_Addressed).addressee, 200) for pk, text in rows}
+    read = {pk: one_line(msgspec.json.decode(text, type=_ReadAddressee).addressee, 200) for pk, text in rows}
     ours = own_company_names()
     ruled = InvoiceFinding.objects.filter(invoice__in=invoices, code=OtherAddressee.code)
     waived = set(ruled.exclude(waived_by=None).values_list("invoice", flat=True))
@@ -122,5 +121,5 @@ def _no_transfer_reason(invoice: Invoice, method: str) -> str:
     if is_credit:
         return f"The credit comes back by {by}, so it is not set off."
     if invoice.supplier and invoice.supplier.payment_method == method:
-        return f"Its supplier is paid by {by}."
-    return f"It was approved as paid by {by}."
+        return f"The supplier is paid by {by}."
+    return f"The invoice was approved as paid by {by}."

@@ -1,4 +1,4 @@
-"""What became of a payment: it was made, or it came back. Only a person ever says which."""
+"""Record that a payment was made or came back. Only a person ever says which."""
 
 from collections.abc import Collection
 
@@ -20,11 +20,9 @@ from reviews.payments.models import Payment, PaymentQuerySet, PaymentRun
 from reviews.payments.services import credit_notes, payability
 from reviews.payments.services.plans import approved_round
 
-Method = Payment.Method
-
 
 def mark_run_paid(*, run_id: int, actor: User) -> None:
-    """Every line that is still with the bank."""
+    """Mark every transfer that is still with the bank as paid."""
     require_role(actor, Role.PAYER)
     with write_lock():
         mark_exported_paid(Payment.objects.filter(run=run_id), actor, "")
@@ -38,17 +36,16 @@ def mark_transfer_paid(*, run_id: int, line: int, actor: User, note: str = "") -
 
 
 def return_transfer(*, run_id: int, line: int, actor: User, note: str) -> None:
-    """By its place in the run, so that a stale page cannot undo a later payment of the same invoice."""
+    """Takes the transfer's line, so that a stale page cannot undo a later payment of the same invoice."""
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say what happened to the payment")
     with write_lock():
-        _reverse_and_notify(
-            _transfer_payments(run_id, line, Payment.LIVE), Payment.Status.RETURNED, actor, note
-        )
+        payments = _transfer_payments(run_id, line, Payment.LIVE)
+        _reverse_and_notify(payments, Payment.Status.RETURNED, actor, note)
 
 
 def reverse_payment(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
-    """The bank returned its transfer, or it was marked paid without a file by mistake."""
+    """Undo a payment: the bank returned the transfer, or the invoice was marked as paid by mistake."""
     note = clean_note(note, required_to="say what happened to the payment")
     with locked_invoice(invoice_id) as invoice:
         transitions.require_allowed(invoice, "reverse_payment", actor=actor)
@@ -64,11 +61,9 @@ def close_deducted_credits(survey: credit_notes.CreditSurvey, actor: User) -> No
     if not claims:
         return
     live = Payment.objects.live().filter(invoice__in=[claim.invoice for claim in claims])
-    paid, barred = (
-        {each.invoice_id: each for each in live},
-        payability.find_blocks([c.credit for c in claims]),
-    )
-    claims = [claim for claim in claims if claim.invoice.pk in paid and claim.credit.pk not in barred]
+    paid = {each.invoice_id: each for each in live}
+    blocked = payability.find_blocks([claim.credit for claim in claims])
+    claims = [claim for claim in claims if claim.invoice.pk in paid and claim.credit.pk not in blocked]
     made = Payment.objects.bulk_create(
         build_deduction(claim.credit, paid[claim.invoice.pk]) for claim in claims
     )
@@ -82,7 +77,7 @@ def close_deducted_credits(survey: credit_notes.CreditSurvey, actor: User) -> No
 def reopen_invoices(
     payments: PaymentQuerySet, status: Payment.Status, *, actor: User, note: str
 ) -> list[Event]:
-    """With the credit notes that they used up. Each then needs a new approval. The caller holds the lock."""
+    """Send the invoices, and the credit notes that they used, back to review. Needs the write lock."""
     ids, moves = list(payments.values_list("pk", flat=True)), []
     payments = Payment.objects.live().filter(Q(pk__in=ids) | Q(settled_with__in=ids))
     reopened = {each.invoice_id: each for each in payments.select_related("invoice__supplier")}
@@ -103,7 +98,7 @@ def reopen_invoices(
 
 
 def refuse_duplicates(invoice_ids: Collection[int]) -> None:
-    """The last check before money moves. In its own transaction, so that what it finds stays sent back."""
+    """The last check before money moves. Has its own transaction, so that the refusal undoes nothing."""
     with write_lock():
         approved = Invoice.objects.filter(pk__in=invoice_ids, state=State.PAYMENT_READY)
         recalled = return_to_review.send_back_duplicates(approved)
@@ -127,6 +122,26 @@ def build_payment(
     )
 
 
+def mark_exported_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:
+    sent = list(payments.with_the_bank().select_related("invoice__supplier"))
+    if payments.filter(run__void_asked_by__isnull=False).exists():
+        raise RefusedError("A payer has asked to void this run, so it cannot be marked as paid.")
+    payments.with_the_bank().update(status=Payment.Status.PAID)
+    move_to_paid(sent, actor, note)
+
+
+def move_to_paid(payments: list[Payment], actor: User, note: str) -> None:
+    move_all([_paid_move(payment, note) for payment in payments], actor=actor)
+    close_deducted_credits(credit_notes.survey_credits_of(*(each.invoice for each in payments)), actor)
+
+
+def build_deduction(credit: Invoice, deducting: Payment | None) -> Payment:
+    """A payment of zero that closes a credit note, since an invoice asked for that much less."""
+    payment = build_payment(credit, Payment.Method.DEDUCTED, Payment.Status.PAID)
+    payment.amount_minor, payment.settled_with = 0, deducting
+    return payment
+
+
 def _transfer_payments(run_id: int, line: int, statuses: Collection[str]) -> PaymentQuerySet:
     payments = Payment.objects.filter(run=run_id, line=line)
     if (first := payments.first()) is None:
@@ -144,26 +159,6 @@ def _reverse_and_notify(payments: PaymentQuerySet, status: Payment.Status, actor
         notify(event, User.objects.holding(Role.REVIEWER), text=text, detail=event.note, path=path)
 
 
-def mark_exported_paid(payments: PaymentQuerySet, actor: User, note: str) -> None:
-    sent = list(payments.with_the_bank().select_related("invoice__supplier"))
-    if payments.filter(run__void_asked_by__isnull=False).exists():
-        raise RefusedError("A payer has asked to void this run, so it cannot be marked as paid.")
-    payments.with_the_bank().update(status=Payment.Status.PAID)
-    move_to_paid(sent, actor, note)
-
-
-def move_to_paid(payments: list[Payment], actor: User, note: str) -> None:
-    move_all([_paid_move(payment, note) for payment in payments], actor=actor)
-    close_deducted_credits(credit_notes.survey_credits_of(*(each.invoice for each in payments)), actor)
-
-
 def _paid_move(payment: Payment, note: str) -> Move:
     data = {"payment": payment.pk, "method": payment.method}
     return Move(payment.invoice, payment.invoice.settle, note=note, data=data)
-
-
-def build_deduction(credit: Invoice, deducting: Payment | None) -> Payment:
-    """It moves no money, since the invoice asked for that much less."""
-    payment = build_payment(credit, Method.DEDUCTED, Payment.Status.PAID)
-    payment.amount_minor, payment.settled_with = 0, deducting
-    return payment

@@ -1,4 +1,4 @@
-"""Working out what a payment run would hold, and what it would leave out and why. Nothing is changed."""
+"""Plan a payment run: its transfers, and the invoices that it leaves out and why. Nothing is saved."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -26,10 +26,10 @@ from reviews.payments.rules.credit_netting import NettingItem, find_zero_sum_gro
 from reviews.payments.services import bank_check, credit_notes, payability
 from reviews.payments.services.credit_notes import CreditSurvey
 
-MAX_RUN = 1000  # Invoices and credit notes. It bounds how long a run holds the write lock.
-CREDIT_WAITS = "The credit waits until the supplier's invoices in one run come to more than it."
-CREDIT_HELD_UP = "The credit waits with its supplier's invoices, which another credit holds up."
-NETS_TO_ZERO = "The supplier's invoices and credit notes are equal, so set them off without a transfer."
+MAX_RUN = 1000  # Invoices and credit notes. The limit bounds how long a run holds the write lock.
+_CREDIT_WAITS = "The credit waits for a run in which the supplier's invoices exceed it."
+CREDIT_HELD_UP = "The credit waits because another credit note holds up the supplier's invoices."
+_NETS_TO_ZERO = "The supplier's invoices and credit notes are equal, so set them off without a transfer."
 _BATCH = 1001  # A full run, and one more to show that it is cut short.
 
 
@@ -43,15 +43,15 @@ class RunLine:
 
 @dataclass(frozen=True)
 class RunPlan:
-    account: PayingAccount | None  # With none, a plain CSV file in any currency.
-    credit: CreditSurvey
-    note: str = ""  # Why the payer pays some invoices despite their doubts.
+    account: PayingAccount | None  # None means a plain CSV file in any currency.
+    credit_survey: CreditSurvey
+    note: str = ""  # Why the payer pays some invoices despite their warnings.
     lines: list[RunLine] = field(default_factory=list)
     left_out: list[tuple[Invoice, str]] = field(default_factory=list)
-    # By invoice and check: what only a payer's note can overrule.
-    doubts: dict[int, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
-    methods: dict[int, str] = field(default_factory=dict)  # By invoice: how to mark it as paid instead.
-    is_cut_short: bool = False  # More is ready than one run can hold.
+    # By invoice id and check code. An invoice with a warning is paid only if the payer gives a note.
+    warnings: dict[int, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    methods: dict[int, str] = field(default_factory=dict)  # By invoice id: how to mark it paid instead.
+    is_cut_short: bool = False  # More invoices are ready than one run can hold.
 
     @cached_property
     def bank_format(self) -> BankFormat:
@@ -71,17 +71,19 @@ class RunPlan:
 
     @property
     def overruled(self) -> dict[int, dict[str, str]]:
-        return {pk: self.doubts[pk] for pk in self.invoice_ids if self.doubts.get(pk)}
+        """The warnings on the invoices that are in the run."""
+        return {pk: self.warnings[pk] for pk in self.invoice_ids if self.warnings.get(pk)}
 
     @cached_property
     def digest(self) -> str:
-        """Changes with anything that would change the file, any new approval, and what is overruled."""
+        """Changes whenever the file, an approval or an overruled warning would change."""
         lines = [(line.transfer, [invoice.round_id for invoice in line.invoices]) for line in self.lines]
         overruled = [sorted(self.overruled.items()), self.note] if self.overruled else []
         return digest(canonical_text([self.bank_format.name, self.bank_format, lines, *overruled]))
 
 
 def ready_invoices(due_by: date | None = None) -> InvoiceQuerySet:
+    """Most urgent first. Credit notes and invoices without a due date always count as due."""
     invoices = Invoice.objects.filter(state=State.PAYMENT_READY)
     if due_by:
         invoices = invoices.filter(Q(due_date__lte=due_by) | Q(due_date=None) | Q(kind=Kind.CREDIT_NOTE))
@@ -96,13 +98,13 @@ def plan_run(
     pay_anyway: Collection[int] = (),
     note: str = "",
 ) -> RunPlan:
-    """For the chosen invoices, or else the most urgent. Credit notes count as due, as does the undated.
+    """Plan a run of the chosen invoices, or else of the most urgent ones.
 
-    `pay_anyway` names invoices to pay despite an unused credit or another doubt, and `note` says why.
+    `pay_anyway` lists invoices to pay despite a warning, such as an unused credit, and `note` says why.
     """
     if account and not account.is_active:
         raise RefusedError(f"The paying account “{account}” is no longer in use.")
-    note = clean_note(note, required_to="say why you pay them all the same" if pay_anyway else "")
+    note = clean_note(note, required_to="say why you are paying them anyway" if pay_anyway else "")
     invoices = ready_invoices(due_by)
     if invoice_ids is not None:
         if len(invoice_ids) > MAX_RUN:
@@ -112,7 +114,7 @@ def plan_run(
 
 
 def left_out_reason(invoice: Invoice) -> str:
-    """Why an approved invoice would not be in a run of all that is ready; empty if it would."""
+    """Why a run of everything that is ready would leave this invoice out, or ""."""
     related = ready_invoices().filter(supplier=invoice.supplier_id, currency=invoice.currency)
     if not related.filter(kind=Kind.CREDIT_NOTE).exists():
         related = related.filter(pk=invoice.pk)
@@ -126,79 +128,79 @@ def netting_item(invoice: Invoice) -> NettingItem:
 
 
 def next_weekday() -> date:
-    """The usual day to pay on. Today would ask a US bank for a dearer, same-day transfer."""
+    """The default payment date. Today's date would ask a US bank for a dearer, same-day transfer."""
     today = Company.load().today()
     return today + timedelta(days={4: 3, 5: 2}.get(today.weekday(), 1))
 
 
 def approved_round(invoice: Invoice) -> ApprovalRound:
-    assert invoice.round is not None  # A constraint holds this for every approved invoice.
+    assert invoice.round is not None  # A constraint ensures this for every approved invoice.
     return invoice.round
 
 
 def _build_plan(
-    invoices: InvoiceQuerySet, account: PayingAccount | None, anyway: set[int], note: str
+    invoices: InvoiceQuerySet, account: PayingAccount | None, pay_anyway: set[int], note: str
 ) -> RunPlan:
-    """Suppliers with credit notes are planned whole. Of the others' invoices, only enough for a run."""
-    whole = RunPlan(account, credit_notes.survey_credits(invoices), note)
-    credited = Q(kind=Kind.CREDIT_NOTE) | Q(supplier__in={pk for pk, _ in whole.credit.unsettled})
+    """Plan every invoice of suppliers with credit notes, and enough other invoices to fill a run."""
+    plan = RunPlan(account, credit_notes.survey_credits(invoices), note)
+    credited = Q(kind=Kind.CREDIT_NOTE) | Q(supplier__in={pk for pk, _ in plan.credit_survey.unsettled})
     groups = defaultdict(list)
-    for invoice in _payable_invoices(invoices.filter(credited), whole, anyway):
+    for invoice in _payable_invoices(invoices.filter(credited), plan, pay_anyway):
         groups[credit_notes.supplier_and_currency(invoice)].append(invoice)
-    misfits = len(whole.left_out)
+    unpayable = len(plan.left_out)
     for group in groups.values():
-        _plan_with_credits(group, whole, anyway)
-    # What waits for a credit comes first, so that it shows in a list that is cut short.
-    whole.left_out[:] = whole.left_out[misfits:] + whole.left_out[:misfits]
-    for invoice in islice(_payable_invoices(invoices.exclude(credited), whole, anyway), MAX_RUN + 1):
-        whole.lines.append(RunLine(_build_transfer([invoice], whole.bank_format), (invoice,)))
-    whole.lines.sort(key=lambda line: (line.transfer.due_date or date.max, line.invoices[0].pk))
-    return whole
+        _plan_with_credits(group, plan, pay_anyway)
+    # Invoices that wait for a credit come first, so that they show when the list is cut short.
+    plan.left_out[:] = plan.left_out[unpayable:] + plan.left_out[:unpayable]
+    for invoice in islice(_payable_invoices(invoices.exclude(credited), plan, pay_anyway), MAX_RUN + 1):
+        plan.lines.append(RunLine(_build_transfer([invoice], plan.bank_format), (invoice,)))
+    plan.lines.sort(key=lambda line: (line.transfer.due_date or date.max, line.invoices[0].pk))
+    return plan
 
 
-def _payable_invoices(invoices: InvoiceQuerySet, whole: RunPlan, anyway: set[int]) -> Iterator[Invoice]:
-    """Gives those that could be in the run by themselves, and tells the plan why the others cannot."""
+def _payable_invoices(invoices: InvoiceQuerySet, plan: RunPlan, pay_anyway: set[int]) -> Iterator[Invoice]:
+    """Yield the invoices that could be paid on their own, and add the others to `plan.left_out`."""
     rows, restore = invoices.iterator(chunk_size=_BATCH), bank_check.last_restore()
     while batch := list(islice(rows, _BATCH)):
-        bars, misaddressed = payability.find_blocks(batch), payability.find_misaddressed(batch)
+        blocks, misaddressed = payability.find_blocks(batch), payability.find_misaddressed(batch)
         maybe_paid = payability.find_maybe_paid(batch)
         for invoice in batch:
-            bar = bars.get(invoice.pk) or whole.credit.bar(invoice)
-            if reason := bar.reason if bar else _account_mismatch(invoice, whole):
-                whole.left_out.append((invoice, reason))
-                if bar and bar.method:
-                    whole.methods[invoice.pk] = bar.method
+            block = blocks.get(invoice.pk) or plan.credit_survey.block_for(invoice)
+            if reason := block.reason if block else _account_problem(invoice, plan):
+                plan.left_out.append((invoice, reason))
+                if block and block.method:
+                    plan.methods[invoice.pk] = block.method
                 continue
             found = {
                 "not_paid": maybe_paid.get(invoice.pk)
-                or (restore.doubt(invoice) if restore and not restore.is_a_move else ""),
+                or (restore.paid_warning(invoice) if restore and not restore.is_server_move else ""),
                 "our_company": misaddressed.get(invoice.pk),
-                "no_unused_credit": whole.credit.reuse(invoice),
+                "no_unused_credit": plan.credit_survey.reuse_warning(invoice),
             }
-            whole.doubts[invoice.pk] = doubts = {check: text for check, text in found.items() if text}
-            if doubts and invoice.pk not in anyway:
-                whole.left_out.append((invoice, " ".join(doubts.values())))
+            plan.warnings[invoice.pk] = warnings = {check: text for check, text in found.items() if text}
+            if warnings and invoice.pk not in pay_anyway:
+                plan.left_out.append((invoice, " ".join(warnings.values())))
             else:
                 yield invoice
 
 
-def _account_mismatch(invoice: Invoice, whole: RunPlan) -> str:
-    if (account := whole.account) and invoice.currency != account.currency:
-        return f"It is in {invoice.currency}, and this account pays in {account.currency}."
+def _account_problem(invoice: Invoice, plan: RunPlan) -> str:
+    if (account := plan.account) and invoice.currency != account.currency:
+        return f"The invoice is in {invoice.currency}, and this account pays in {account.currency}."
     if invoice.kind == Kind.CREDIT_NOTE:
         return ""
     if (payee := approved_round(invoice).bank_account) is None:
-        return "It was approved without a bank account. Add one and send it back, or mark it as paid."
+        return "No bank account was approved. Add one and send the invoice back, or mark it as paid."
     if not payee.is_verified:
-        return "Its bank account has not been verified."
-    return whole.bank_format.check_transfer(_build_transfer([invoice], whole.bank_format))
+        return "The supplier's bank account has not been verified."
+    return plan.bank_format.check_transfer(_build_transfer([invoice], plan.bank_format))
 
 
-def _plan_with_credits(group: list[Invoice], whole: RunPlan, anyway: set[int]) -> None:
-    """Plan one supplier and currency. While a credit would stay unused, only overruled invoices are paid."""
+def _plan_with_credits(group: list[Invoice], plan: RunPlan, pay_anyway: set[int]) -> None:
+    """Plan one supplier and currency. If a credit would stay unused, pay only `pay_anyway` invoices."""
     by_id, items = {invoice.pk: invoice for invoice in group}, [netting_item(invoice) for invoice in group]
     charged = [item.invoice_id for item in items if item.amount_minor > 0]
-    open_credits = whole.credit.open_against(group[0])
+    open_credits = plan.credit_survey.open_against(group[0])
 
     def unused(transfers: list[list[NettingItem]]) -> list[Invoice]:
         used = {item.invoice_id for transfer in transfers for item in transfer}
@@ -207,57 +209,56 @@ def _plan_with_credits(group: list[Invoice], whole: RunPlan, anyway: set[int]) -
     transfers, waiting = net_credits(items)
     if left := unused(transfers):
         too_large = set(waiting)
-        transfers, waiting = net_credits([i for i in items if i.amount_minor < 0 or i.invoice_id in anyway])
+        transfers, waiting = net_credits(
+            [i for i in items if i.amount_minor < 0 or i.invoice_id in pay_anyway]
+        )
         equal = {item.invoice_id for sides in find_zero_sum_groups(items) for item in sides if not transfers}
-        whole.methods.update(dict.fromkeys(equal, Payment.Method.SET_OFF))
+        plan.methods.update(dict.fromkeys(equal, Payment.Method.SET_OFF))
         for item in waiting:
-            waits = CREDIT_WAITS if item in too_large else CREDIT_HELD_UP
-            whole.left_out.append(
-                (by_id[item.invoice_id], NETS_TO_ZERO if item.invoice_id in equal else waits)
-            )
-        doubt = whole.credit.describe(unused(transfers) if transfers else left)
+            pk, reason = item.invoice_id, _CREDIT_WAITS if item in too_large else CREDIT_HELD_UP
+            plan.left_out.append((by_id[pk], _NETS_TO_ZERO if pk in equal else reason))
+        warning = plan.credit_survey.describe_unused(unused(transfers) if transfers else left)
         for pk in charged:
-            doubts = whole.doubts[pk]
-            doubts["no_unused_credit"] = f"{doubts.get('no_unused_credit', '')} {doubt}".strip()
-            if pk not in anyway:
-                whole.left_out.append((by_id[pk], NETS_TO_ZERO if pk in equal else doubt))
+            warnings = plan.warnings[pk]
+            warnings["no_unused_credit"] = f"{warnings.get('no_unused_credit', '')} {warning}".strip()
+            if pk not in pay_anyway:
+                plan.left_out.append((by_id[pk], _NETS_TO_ZERO if pk in equal else warning))
     for transfer in transfers:
         settled = [by_id[item.invoice_id] for item in transfer]
-        whole.lines.append(RunLine(_build_transfer(settled, whole.bank_format), tuple(settled)))
+        plan.lines.append(RunLine(_build_transfer(settled, plan.bank_format), tuple(settled)))
 
 
 def _build_transfer(invoices: list[Invoice], bank_format: BankFormat) -> Transfer:
-    """From the approved snapshots alone. The first is an invoice. Others join it only in a set-off."""
-    snapshots, account = (
-        [approved_round(each).snapshot for each in invoices],
-        approved_round(invoices[0]).bank_account,
-    )
+    """Uses only approved snapshots. The first item is an invoice; there are more only in a set-off."""
+    snapshots = [approved_round(each).snapshot for each in invoices]
+    account = approved_round(invoices[0]).bank_account
     assert account is not None
     charged = [each for each in snapshots if each.kind != Kind.CREDIT_NOTE]
     credited = [each.invoice_number for each in snapshots if each.kind == Kind.CREDIT_NOTE]
     quoted = [each.payment_reference or each.invoice_number for each in charged]
+    reference = (
+        set_off_reference(quoted, credited, fits=bank_format.fits_reference) if credited else quoted[0]
+    )
     return Transfer(
         account=PayeeAccount(account.holder_name, **account.numbers, is_savings=account.is_savings),
         currency=snapshots[0].currency,
         amount=sum((each.amount_to_settle for each in snapshots), Decimal(0)),
-        reference=set_off_reference(quoted, credited, fits=bank_format.fits_reference)
-        if credited
-        else quoted[0],
+        reference=reference,
         due_date=min(filter(None, (each.due_date for each in charged)), default=None),
     )
 
 
-def _limit_to_one_run(whole: RunPlan) -> RunPlan:
-    """Planned afresh from the most urgent lines, so that choosing its invoices gives this very plan.
+def _limit_to_one_run(plan: RunPlan) -> RunPlan:
+    """Plan again from the most urgent lines, so that confirming those invoices gives the same plan.
 
     Set-offs are kept first, since their suppliers' other invoices cannot be paid without them.
     """
-    if len(whole.invoices) <= MAX_RUN:
-        return whole
+    if len(plan.invoices) <= MAX_RUN:
+        return plan
     kept: list[int] = []
-    for line in sorted(whole.lines, key=lambda line: len(line.invoices) == 1):
+    for line in sorted(plan.lines, key=lambda line: len(line.invoices) == 1):
         if len(kept) + len(line.invoices) <= MAX_RUN:
             kept += [invoice.pk for invoice in line.invoices]
-    part = _build_plan(ready_invoices().filter(pk__in=kept), whole.account, set(whole.overruled), whole.note)
-    left_out, doubts = part.left_out + whole.left_out, whole.doubts | part.doubts
-    return replace(whole, lines=part.lines, left_out=left_out, doubts=doubts, is_cut_short=True)
+    part = _build_plan(ready_invoices().filter(pk__in=kept), plan.account, set(plan.overruled), plan.note)
+    left_out, warnings = part.left_out + plan.left_out, plan.warnings | part.warnings
+    return replace(plan, lines=part.lines, left_out=left_out, warnings=warnings, is_cut_short=True)

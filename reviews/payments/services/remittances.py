@@ -1,4 +1,4 @@
-"""The draft that tells a supplier what a transfer settled, and sending it."""
+"""Draft and send the remittance advice that tells a supplier which invoices a transfer paid."""
 
 from django.template.loader import render_to_string
 
@@ -13,7 +13,7 @@ from reviews.payments.models import Payment, PaymentRun, SentTransfer
 
 
 def draft_advice(*, run: PaymentRun, transfer: SentTransfer, actor: User) -> supplier_emails.SupplierEmail:
-    """Only ever to the address on file, since anyone can forge a sender."""
+    """Addressed only to the supplier's email on file, since anyone can forge a sender."""
     company, supplier = Company.load(), transfer.first.invoice.supplier
     account = transfer.first.round.bank_account
     assert account is not None

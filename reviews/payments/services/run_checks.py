@@ -1,9 +1,8 @@
-"""What was checked for a planned payment run, what is not in order, and what a payer can do about it."""
+"""The checks and left-out invoices that the preview of a payment run shows."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from extraction.fields.parties.names import name_key
 from extraction.reading import Kind
@@ -18,29 +17,29 @@ from reviews.invoices.models import Invoice, StoredReading
 from reviews.payments.services import bank_check, payability
 from reviews.payments.services.plans import CREDIT_HELD_UP, RunPlan, approved_round
 
-# What each check says when it holds for the whole run, and what it says of those for which it does not.
+# By check code: the message if every invoice passes, and the heading over those that do not.
 _CHECKS = {
     "not_paid": (
-        "None is known to be paid already, or to be collected by card or direct debit.",
+        "No invoice is known to be paid already, or to be collected by card or direct debit.",
         "May be paid or collected another way",
     ),
     "no_duplicate": (
-        "No duplicate has been found. That check runs again when the run is made.",
-        "Ruled not to be a duplicate",
+        "No duplicate has been found. This check runs again when you confirm.",
+        "Looked like a duplicate, and was accepted in review",
     ),
-    "no_correction": ("No correction of any of them waits in review.", "Corrects another invoice"),
+    "no_correction": ("No invoice has a correction waiting in review.", "Corrects another invoice"),
     "our_company": (
-        "Each names our company, and no other as its addressee.",
+        "Each invoice names our company, and is addressed to no other.",
         "May be addressed to someone else",
     ),
     "verified_account": (
         "Each transfer goes to the verified account that was approved.",
-        "Every account is verified. Held in another name, or not the one printed",
+        "Account held in another name, or queried in review",
     ),
     "no_unused_credit": ("No supplier in the run has an unused credit note.", "Paid despite a credit note"),
-    "nothing_overruled": ("No other finding was overruled.", "With another overruled finding"),
+    "nothing_overruled": ("No other warning was overruled.", "Another warning was overruled in review"),
 }
-_CHECK_OF = {
+_CHECK_BY_FINDING = {
     "not_by_transfer": "not_paid",
     PossibleDuplicate.code: "no_duplicate",
     CorrectsInvoice.code: "no_correction",
@@ -52,16 +51,25 @@ _CHECK_OF = {
 
 @dataclass(frozen=True, slots=True)
 class PlanRemark:
+    """Everything that one check has to say about one invoice."""
+
     invoice: Invoice
-    message: str
+    messages: list[str]
+
+    @property
+    def message(self) -> str:
+        return " ".join(self.messages)
 
 
 @dataclass(frozen=True, slots=True)
 class PlanCheck:
     code: str
     message: str
-    is_in_order: bool
-    remarks: tuple[PlanRemark, ...] = ()
+    remarks: tuple[PlanRemark, ...]
+
+    @property
+    def is_in_order(self) -> bool:
+        return not self.remarks
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +78,7 @@ class LeftOutRow:
 
     invoice: Invoice
     message: str
-    method: str  # To mark it as paid by.
+    method: str  # How to mark the invoice as paid instead.
     may_pay_anyway: bool
     deducted_by_id: int | None  # The invoice that has deducted this credit note, or may have.
 
@@ -80,69 +88,78 @@ class LeftOutRow:
 
 
 def left_out_rows(plan: RunPlan) -> list[LeftOutRow]:
-    claimed = {pk: claim.invoice.pk for pk, claim in plan.credit.claims.items()}
+    claimed = {pk: claim.invoice.pk for pk, claim in plan.credit_survey.claims.items()}
     return [
         LeftOutRow(
-            each, why, plan.methods.get(each.pk, ""), bool(plan.doubts.get(each.pk)), claimed.get(each.pk)
+            each, why, plan.methods.get(each.pk, ""), bool(plan.warnings.get(each.pk)), claimed.get(each.pk)
         )
         for each, why in plan.left_out
     ]
 
 
 def check_plan(plan: RunPlan) -> list[PlanCheck]:
-    """In a few queries. An invoice that fails a check outright is not here, but among those left out."""
+    """Covers the invoices in the run. One that fails a check outright is in `plan.left_out` instead."""
     if not (invoices := plan.invoices):
         return []
-    remarks = defaultdict(list)
-    sources = (
-        _overruled_warnings(plan),
-        _other_holders(invoices),
-        _not_naming_us(invoices),
-        _missing_from_backup(invoices),
-    )
-    for code, invoice, message in chain(*sources):
-        remarks[code].append(PlanRemark(invoice, message))
+    found: dict[str, dict[Invoice, list[str]]] = {code: defaultdict(list) for code in _CHECKS}
+    for source in (_other_holders, _not_naming_us, _missing_from_backup, _waived_findings, _paid_anyway):
+        for code, invoice, message in source(plan):
+            found[code][invoice].append(message)
     checks = []
-    for code, (in_order, otherwise) in _CHECKS.items():
-        count = len({remark.invoice.pk for remark in remarks[code]})
-        message = f"{otherwise}: {count:,} of {len(invoices):,}." if count else in_order
-        checks.append(PlanCheck(code, message, not count, tuple(remarks[code])))
+    for code, (passed, heading) in _CHECKS.items():
+        remarks = tuple(PlanRemark(*each) for each in found[code].items())
+        message = f"{heading}: {len(remarks):,} of {len(invoices):,}." if remarks else passed
+        checks.append(PlanCheck(code, message, remarks))
     return checks
 
 
-def _overruled_warnings(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
+def _waived_findings(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
+    """A finding's text dates from the review, so it is quoted, and followed by what is true today."""
     by_id = {invoice.pk: invoice for invoice in plan.invoices}
     waived = InvoiceFinding.objects.filter(invoice__in=by_id).exclude(waived_by=None)
-    for finding in waived.select_related("waived_by"):
-        if finding.warning:
-            message = f"{finding.warning} Passed by {finding.waived_by}: {finding.waiver_note or 'no note.'}"
-            yield _CHECK_OF.get(finding.code, "nothing_overruled"), by_id[finding.invoice_id], message
-    for pk, doubts in plan.overruled.items():
-        for code, doubt in doubts.items():
-            yield code, by_id[pk], f"{doubt} Paid all the same: {plan.note}"
+    for finding in waived.select_related("waived_by", "other_invoice"):
+        if not finding.warning:
+            continue
+        code = _CHECK_BY_FINDING.get(finding.code, "nothing_overruled")
+        message = (
+            f"At the time, the approver was told: “{finding.warning}” "
+            f"Accepted by {finding.waived_by}: {finding.waiver_note.rstrip('.') or 'no note'}."
+        )
+        if other := finding.other_invoice:
+            status = other.get_failure_reason_display() or other.get_state_display()
+            message += f" Status of invoice #{other.pk} today: {status}."
+        if code == "verified_account" and by_id[finding.invoice_id].kind != Kind.CREDIT_NOTE:
+            message += " Today, the account to be paid is verified."
+        yield code, by_id[finding.invoice_id], message
 
 
-def _other_holders(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
-    for invoice in invoices:
+def _paid_anyway(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
+    for invoice in plan.invoices:
+        for code, warning in plan.warnings.get(invoice.pk, {}).items():
+            yield code, invoice, f"{warning} Reason for paying anyway: {plan.note}"
+
+
+def _other_holders(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
+    for invoice in plan.invoices:
         account = approved_round(invoice).bank_account
         is_paid_to = invoice.kind != Kind.CREDIT_NOTE
         if account and is_paid_to and name_key(account.holder_name) != name_key(invoice.payee):
             yield "verified_account", invoice, f"The account is held by {account.holder_name}."
 
 
-def _missing_from_backup(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
-    """After a longer gap, the plan leaves these out."""
-    if (restore := bank_check.last_restore()) and restore.is_a_move:
-        yield from (("not_paid", each, doubt) for each in invoices if (doubt := restore.doubt(each)))
+def _missing_from_backup(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
+    """After a server move this is only a remark. After a longer gap, the plan leaves the invoice out."""
+    if (restore := bank_check.last_restore()) and restore.is_server_move:
+        yield from (
+            ("not_paid", each, warning) for each in plan.invoices if (warning := restore.paid_warning(each))
+        )
 
 
-def _not_naming_us(invoices: list[Invoice]) -> Iterator[tuple[str, Invoice, str]]:
-    """A page that names nobody raises no finding, but neither does it show that the bill is ours."""
-    marks = list(
-        filter(None, [*map(name_key, payability.own_company_names()), squash(Company.load().tax_id)])
-    )
-    texts = dict(StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "text"))
-    for invoice in invoices:
+def _not_naming_us(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
+    """An invoice that names no buyer raises no finding, but nothing shows that it is ours."""
+    our_names = [*map(name_key, payability.own_company_names()), squash(Company.load().tax_id)]
+    texts = dict(StoredReading.objects.filter(invoice__in=plan.invoices).values_list("invoice", "text"))
+    for invoice in plan.invoices:
         text = squash(texts.get(invoice.pk, ""))
-        if not any(mark in text for mark in marks):
-            yield "our_company", invoice, "Neither our company's name nor its tax id was found on it."
+        if not any(name in text for name in our_names if name):
+            yield "our_company", invoice, "Neither our company's name nor its tax id is on the invoice."

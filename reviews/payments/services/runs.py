@@ -1,4 +1,4 @@
-"""Making a payment run: its file, its payments and the invoices' moves commit together, or not at all."""
+"""Create a payment run. Its file, its payments and the invoices' state changes commit together."""
 
 import hashlib
 from collections.abc import Collection
@@ -35,17 +35,16 @@ def create_run(
     pay_anyway: Collection[int] = (),
     note: str = "",
 ) -> PaymentRun:
-    """Make the run whose plan has this digest. The same request, however often it comes, gives one run."""
+    """Create the run whose plan has this digest. Repeating a request returns the same run."""
     require_role(actor, Role.PAYER)
     if not 0 < len(request_key) <= MAX_KEY_LENGTH:
         raise RefusedError(f"A request key has 1 to {MAX_KEY_LENGTH} characters.")
     if not 0 < len(invoice_ids) <= plans.MAX_RUN:
         raise RefusedError(f"Choose between 1 and {plans.MAX_RUN:,} invoices.")
     bank_check.require_checked()
-    # Too slow for the lock. Whatever could make a twin meanwhile sends it back itself.
-    if suspects := [
-        i.pk for i in plans.ready_invoices().filter(pk__in=invoice_ids) if unreviewed_duplicate(i)
-    ]:
+    # Too slow to do under the lock. Any change that creates a duplicate meanwhile sends it back to review.
+    ready = plans.ready_invoices().filter(pk__in=invoice_ids)
+    if suspects := [invoice.pk for invoice in ready if unreviewed_duplicate(invoice)]:
         payments.refuse_duplicates(suspects)
     with write_lock():
         if run := PaymentRun.objects.filter(request_key=request_key).first():
@@ -55,32 +54,32 @@ def create_run(
             return run
         account = _get_account(account_id)
         plan = plans.plan_run(account=account, invoice_ids=invoice_ids, pay_anyway=pay_anyway, note=note)
-        chosen = set(invoice_ids) - plan.credit.deducted.keys()
+        chosen = set(invoice_ids) - plan.credit_survey.deducted.keys()
         if plan.digest != digest or not chosen or chosen != set(plan.invoice_ids):
             raise StaleError("The selection has changed since you saw it. Nothing was exported.")
         return _save_run(plan, _payment_date(pay_on), request_key, actor)
 
 
 def unsafe_reason(run: PaymentRun) -> str:
-    """Why the run's file, which never changes, must no longer go to a bank; empty if it may."""
+    """Why the run's file, which never changes, must no longer go to a bank, or ""."""
     if run.void_asked_by_id:
         return "The run has been voided." if run.voided_at else "A payer has asked to void the run."
     if run.payments.exclude(status__in=Payment.LIVE).exists():
-        return "A payment in it has been returned, and could be made twice."
+        return "A payment in the run has been returned, and could be made twice."
     if run.payments.filter(status=Payment.Status.PAID).exists():
-        return "A payment in it has been marked as paid, and would be made twice."
+        return "A payment in the run has been marked as paid, and would be made twice."
     transfers = run.payments.filter(amount_minor__gt=0)
     if transfers.exclude(round__bank_account__status=BankAccount.Status.VERIFIED).exists():
-        return "A bank account in it has been retired."
+        return "A bank account in the run has been retired."
     if transfers.exclude(invoice__supplier__blocked_because="").exists():
-        return "A supplier in it is blocked."
+        return "A supplier in the run is blocked."
     if transfers.exclude(invoice__supplier__payment_method=Supplier.Method.TRANSFER).exists():
-        return "A supplier in it is now paid by card or direct debit."
+        return "A supplier in the run is now paid by card or direct debit."
     return bank_check.blocking_reason()
 
 
 def download_file(*, run_id: int, actor: User) -> bytes:
-    """An auditor can always see what the file was, unless they are also a payer, who could send it."""
+    """Payers are refused an unsafe file, since they could send it. Other auditors can always have it."""
     require_role(actor, Role.PAYER, Role.AUDITOR)
     with write_lock():
         run = PaymentRun.objects.get(pk=run_id)
@@ -100,7 +99,7 @@ def _get_account(account_id: int | None) -> PayingAccount | None:
 def _payment_date(wanted: date | None) -> date:
     today = Company.load().today()
     if wanted and not today <= wanted <= today + timedelta(days=MAX_DAYS_AHEAD):
-        raise RefusedError("The day to pay on must be today, or within a year from now.")
+        raise RefusedError("The payment date must be today, or within a year from now.")
     return wanted or plans.next_weekday()
 
 
@@ -123,7 +122,7 @@ def _save_run(plan: RunPlan, pay_on: date, request_key: str, actor: User) -> Pay
         for invoice in line.invoices
     )
     move_all([_export_move(payment, plan) for payment in made], actor=actor)
-    payments.close_deducted_credits(plan.credit, actor)
+    payments.close_deducted_credits(plan.credit_survey, actor)
     data = {
         "payments": len(made),
         "transfers": len(plan.lines),
@@ -133,15 +132,15 @@ def _save_run(plan: RunPlan, pay_on: date, request_key: str, actor: User) -> Pay
     }
     if overruled := sorted(plan.overruled):
         data["paid_anyway"] = overruled
-        data["message"] = f"Paid despite a doubt: {', '.join(f'#{pk}' for pk in overruled)}"
+        data["message"] = f"Paid despite a warning: {', '.join(f'#{pk}' for pk in overruled)}"
     audit.record("create_payment_run", actor=actor, subject=run, note=plan.note * bool(overruled), data=data)
     return run
 
 
 def _export_move(payment: Payment, plan: RunPlan) -> Move:
     data = {"payment": payment.pk, "run": payment.run_id, "transfer": payment.transfer_id}
-    if doubts := plan.doubts.get(payment.invoice_id):
-        data["message"] = f"Paid despite this: {' '.join(doubts.values())}"
+    if warnings := plan.warnings.get(payment.invoice_id):
+        data["message"] = f"Paid despite this: {' '.join(warnings.values())}"
         return Move(payment.invoice, payment.invoice.export, note=plan.note, data=data)
     return Move(payment.invoice, payment.invoice.export, data=data)
 

@@ -1,4 +1,4 @@
-"""Voiding a payment run. It takes two people, since a file that the bank did have would be paid twice."""
+"""Void a payment run. This takes two people, since a file that did reach the bank would be paid twice."""
 
 from django.urls import reverse
 from django.utils import timezone
@@ -21,21 +21,21 @@ CONFIRMING_ROLES = (Role.PAYER, Role.MANAGER)
 
 
 def refusal_reason(run: PaymentRun) -> str:
-    """Why the run cannot be voided; empty if it can."""
+    """Why the run cannot be voided, or ""."""
     statuses = set(run.payments.order_by().values_list("status", flat=True).distinct())
-    one_by_one = "Only a transfer that the bank has returned reopens its invoices."
+    one_by_one = "To reopen an invoice, record that the bank returned its transfer."
     if Payment.Status.PAID in statuses:
         return f"This run has been marked as paid, wholly or in part, so it cannot be voided. {one_by_one}"
     if Payment.Status.EXPORTED not in statuses:
         return "Every payment in this run has been returned, so there is nothing to void."
     downloads = Event.objects.filter(subject=Event.subject_for(run), action="download")
     if Payment.Status.RETURNED in statuses and downloads.exists():
-        return f"The bank has returned a transfer of this run, so it has had the file. {one_by_one}"
+        return f"The bank has returned a transfer of this run, so it has received the file. {one_by_one}"
     return bank_check.blocking_reason()
 
 
 def request_void(*, run_id: int, actor: User, note: str) -> None:
-    """From now on the file cannot be downloaded, nor the run marked as paid."""
+    """Until the request is answered, the file cannot be downloaded, nor the run marked as paid."""
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say how you know that the bank will not pay it")
     with write_lock():
@@ -53,7 +53,7 @@ def request_void(*, run_id: int, actor: User, note: str) -> None:
 
 
 def confirm_void(*, run_id: int, actor: User, note: str) -> None:
-    """Its invoices return to review, and each needs a new approval."""
+    """The run's invoices return to review, and each needs a new approval."""
     require_role(actor, *CONFIRMING_ROLES)
     note = clean_note(note, required_to="say how you know that the bank will not pay it")
     with write_lock():
@@ -77,15 +77,15 @@ def confirm_void(*, run_id: int, actor: User, note: str) -> None:
 
 
 def decline_void(*, run_id: int, actor: User, note: str) -> None:
-    """Keep the run. Whoever asked may also think better of it."""
+    """Keep the run. The payer who asked may also withdraw the request this way."""
     require_role(actor, *CONFIRMING_ROLES)
-    note = clean_note(note, required_to="say why the run stands")
+    note = clean_note(note, required_to="say why the run is kept")
     with write_lock():
         run, asker = _take_void_request(run_id)
         run.void_asked_by, run.void_note = None, ""
         run.save(update_fields=["void_asked_by", "void_note"])
         event = audit.record("keep_run", actor=actor, subject=run, note=note)
-        notify(event, [asker], text=f"{run} stands.", detail=note, path=run.get_absolute_url())
+        notify(event, [asker], text=f"{run} will not be voided.", detail=note, path=run.get_absolute_url())
 
 
 def _get_run(run_id: int) -> PaymentRun:
@@ -93,12 +93,12 @@ def _get_run(run_id: int) -> PaymentRun:
 
 
 def _take_void_request(run_id: int) -> tuple[PaymentRun, User]:
+    """Return the run and who asked to void it, and mark the notices about the request as seen."""
     run = _get_run(run_id)
     if run.voided_at or run.void_asked_by is None:
         raise StaleError(
             "This run is voided already." if run.voided_at else "Nobody is asking to void this run."
         )
-    Notice.objects.filter(event__action="ask_to_void", event__subject=Event.subject_for(run)).update(
-        seen=True
-    )
+    notices = Notice.objects.filter(event__action="ask_to_void", event__subject=Event.subject_for(run))
+    notices.update(seen=True)
     return run, run.void_asked_by

@@ -1,4 +1,4 @@
-"""Marking one invoice as paid, ruling on a credit note, and checking a restore against the bank."""
+"""Pages to mark an invoice as paid, decide on a credit note, and check a restore against the bank."""
 
 from decimal import Decimal
 from functools import partial
@@ -11,7 +11,7 @@ from extraction.reading import Kind
 from reviews.accounts.models import Role
 from reviews.core import money
 from reviews.invoices.models import Invoice, State
-from reviews.payments.forms import BankCheckForm, CreditRulingForm, MarkPaidForm, SettleForm
+from reviews.payments.forms import BankCheckForm, CreditRulingForm, ManualPaymentForm, MarkPaidForm
 from reviews.payments.services import bank_check, credit_notes, manual_payments
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, refusals_shown_in, reporting
@@ -19,20 +19,20 @@ from reviews.ui.paging import page_of
 
 
 @allow(Role.PAYER)
-def settle(request: Request, pk: int) -> HttpResponse:
+def mark_invoice_paid(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     initial: dict[str, object] = {"revision": invoice.revision}
     form: MarkPaidForm
     if invoice.state == State.EXPORTED:
-        intro = "Do this once the bank has paid its transfer."
+        intro = "Do this once the bank has paid the invoice's transfer."
         form = MarkPaidForm(posted(request), initial=initial)
     else:
-        intro = "It will never go in a bank file."
+        intro = "The invoice will then never go in a bank file."
         if invoice.state == State.PAYMENT_READY:
             initial["method"] = manual_payments.default_method(invoice)
             if partners := manual_payments.set_off_partners(invoice):
-                intro += f" A set-off settles it together with {', '.join(map(_named, partners))}."
-        form = SettleForm(posted(request), initial=initial, is_credit=invoice.kind == Kind.CREDIT_NOTE)
+                intro += f" A set-off also settles {', '.join(map(_describe, partners))}."
+        form = ManualPaymentForm(posted(request), initial=initial, is_credit=invoice.kind == Kind.CREDIT_NOTE)
     dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
     act = partial(manual_payments.mark_invoice_paid, invoice_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=invoice.get_absolute_url())
@@ -43,7 +43,7 @@ def rule_on_credit(request: Request, pk: int, other: int) -> HttpResponse:
     credit, invoice = (get_object_or_404(Invoice, pk=each) for each in (pk, other))
     total = money.show(invoice.total or Decimal(0), invoice.currency)
     intro = (
-        f"This is about {_named(credit)} and {_named(invoice)}, whose total is {total}. Look at both "
+        f"This is about {_describe(credit)} and {_describe(invoice)}, whose total is {total}. Look at both "
         "documents. If only a part of the credit was deducted, first ask the supplier to refund the rest."
     )
     dialog = Dialog("Has the invoice deducted this credit?", "Record it", "Your decision is recorded.", intro)
@@ -57,7 +57,7 @@ def check_against_bank(request: Request) -> HttpResponse:
     form = BankCheckForm(None if is_marking else posted(request))
     ticked = chosen_ids(request, "invoice")
     if is_marking:
-        with reporting(request, "They are recorded as paid."):
+        with reporting(request, "The invoices are recorded as paid."):
             manual_payments.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
         return redirect("bank_check")
     if form.is_valid():
@@ -67,16 +67,13 @@ def check_against_bank(request: Request) -> HttpResponse:
             bank_check.finish_check(actor=request.user, note=form.cleaned_data["note"])
             messages.success(request, "The check is recorded. Payment runs can be made again.")
             return redirect("payments")
-    unpaid = (
-        bank_check.unpaid_invoices(restore).order_by("supplier_key", "pk")
-        if restore
-        else Invoice.objects.none()
-    )
-    context = {"restore": restore, "form": form, "ticked": ticked, "page": page_of(request, unpaid)}
+    unpaid = bank_check.unpaid_invoices(restore) if restore else Invoice.objects.none()
+    page = page_of(request, unpaid.order_by("supplier_key", "pk"))
+    context = {"restore": restore, "form": form, "ticked": ticked, "page": page}
     return render(request, "payments/bank_check.html", context)
 
 
-def _named(invoice: Invoice) -> str:
+def _describe(invoice: Invoice) -> str:
     amount = money.show(invoice.amount_to_pay or Decimal(0), invoice.currency)
     if invoice.kind == Kind.CREDIT_NOTE:
         return f"credit note {invoice.invoice_number} of {amount}"

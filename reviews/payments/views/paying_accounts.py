@@ -1,4 +1,4 @@
-"""The admins' pages for the accounts that payment runs are paid from."""
+"""Settings pages for the accounts that payment runs are paid from."""
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render

@@ -1,4 +1,4 @@
-"""One payment run: its file, its transfers, and what becomes of them."""
+"""The page of one payment run, its file, and the actions on it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,7 +27,7 @@ _RUNS = PaymentRun.objects.defer("content")
 
 @allow(Role.PAYER, readers=(Role.MANAGER, Role.AUDITOR))
 def payment_run(request: Request, pk: int) -> HttpResponse:
-    """Managers may look, since one may be asked to confirm that it is voided."""
+    """Managers may see a run, since they can be asked to confirm voiding it."""
     run = get_object_or_404(_RUNS, pk=pk)
     if request.method == "POST":
         with reporting(request, "The run is marked as paid."):
@@ -43,7 +43,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
         "may_act": may_act,
         "is_open": any(transfer.first.status == Payment.Status.EXPORTED for transfer in transfers),
         "may_void": not voiding.refusal_reason(run),
-        "may_second": request.user.holds(*voiding.CONFIRMING_ROLES),
+        "may_confirm_void": request.user.holds(*voiding.CONFIRMING_ROLES),
         "unsafe_because": runs.unsafe_reason(run),
         "was_downloaded": any(event.action == "download" for event in events),
         "entries": timeline.describe_events(events),
@@ -65,42 +65,44 @@ def payment_file(request: Request, pk: int) -> HttpResponseBase:
 
 @allow(Role.PAYER)
 def mark_transfer_paid(request: Request, pk: int, line: int) -> HttpResponse:
-    intro = "Do this once the bank has paid it."
+    intro = "Do this once the bank has paid the transfer."
     title = f"Mark transfer {transfer_id(pk, line)} as paid"
     dialog = Dialog(title, "Mark as paid", "The transfer is marked as paid.", intro)
-    return _ask(request, pk, dialog, partial(payments.mark_transfer_paid, line=line), OptionalNoteForm)
+    return _run_dialog(request, pk, dialog, partial(payments.mark_transfer_paid, line=line), OptionalNoteForm)
 
 
 @allow(Role.PAYER)
 def return_transfer(request: Request, pk: int, line: int) -> HttpResponse:
-    intro = "Only if the money is back in your account. All that this transfer settled returns to review."
+    intro = "Do this only if the money is back in your account. The transfer's invoices return to review."
     title = f"The bank returned transfer {transfer_id(pk, line)}"
-    dialog = Dialog(title, "Reverse payment", "What it settled is back in review.", intro, is_grave=True)
-    return _ask(request, pk, dialog, partial(payments.return_transfer, line=line), NoteForm)
+    dialog = Dialog(title, "Reverse payment", "The invoices are back in review.", intro, is_grave=True)
+    return _run_dialog(request, pk, dialog, partial(payments.return_transfer, line=line), NoteForm)
 
 
 @allow(Role.PAYER)
 def ask_to_void(request: Request, pk: int) -> HttpResponse:
-    intro = "Only if the bank never had the file, or has refused all of it. A second person must confirm."
+    intro = "Do this only if the bank never had the file, or refused all of it. A second person confirms."
     done = "The other payers and the managers have been asked to confirm."
     dialog = Dialog(f"Void payment run {pk}", "Ask to void it", done, intro, is_grave=True)
-    return _ask(request, pk, dialog, voiding.request_void)
+    return _run_dialog(request, pk, dialog, voiding.request_void)
 
 
 @allow(*voiding.CONFIRMING_ROLES)
 def confirm_voiding(request: Request, pk: int) -> HttpResponse:
-    intro = "Check with the bank first. Its invoices go back to review, and could then be paid a second time."
+    intro = "Check with the bank first. The run's invoices return to review, and could then be paid twice."
     dialog = Dialog(f"Void payment run {pk}", "Void the run", "The run is voided.", intro, is_grave=True)
-    return _ask(request, pk, dialog, voiding.confirm_void)
+    return _run_dialog(request, pk, dialog, voiding.confirm_void)
 
 
 @allow(*voiding.CONFIRMING_ROLES)
 def keep_run(request: Request, pk: int) -> HttpResponse:
-    dialog = Dialog(f"Keep payment run {pk}", "Keep the run", "The run stands.", "It will not be voided.")
-    return _ask(request, pk, dialog, voiding.decline_void)
+    dialog = Dialog(
+        f"Keep payment run {pk}", "Keep the run", "The run is kept.", "The run will not be voided."
+    )
+    return _run_dialog(request, pk, dialog, voiding.decline_void)
 
 
-def _ask(
+def _run_dialog(
     request: Request, pk: int, dialog: Dialog, service: Callable[..., None], form: type[forms.Form] = VoidForm
 ) -> HttpResponse:
     run = get_object_or_404(_RUNS, pk=pk)
