@@ -31,7 +31,7 @@ def preview():
 
 
 @pytest.mark.parametrize("times", [1, 2])
-def test_a_correction_goes_in_place_of_a_paid_original_that_is_not_in_the_ledger(payer, times):
+def test_a_correction_is_exported_in_place_of_a_paid_original_that_is_not_in_the_ledger(payer, times):
     original = invoice_in("paid")
     last = [correction(original.invoice_number, f"15{count}.00") for count in range(times)][-1]
     assert list(ledger.waiting_invoices()) == [last]
@@ -63,12 +63,12 @@ def test_a_correction_of_an_imported_invoice_is_left_out(supplier):
     assert "This replaces invoice OLD-1, which was imported as paid." in preview().left_out[0].remark
 
 
-def test_the_manager_hears_that_the_replaced_invoice_was_on_hold(payer):
+def test_the_manager_is_told_that_the_replaced_invoice_was_on_hold(payer):
     original, until = invoice_in("payment_ready"), the_company().today() + timedelta(days=1)
     holds.hold(invoice_id=original.pk, until=until, reason="Disputed.", actor=payer)
     assert "was on hold: Disputed." in " ".join(correction(original.invoice_number).round.snapshot.cautions)
 
 
-def test_one_that_adds_to_its_original_goes_beside_it(db):
+def test_a_correction_that_adds_to_its_original_is_exported_with_it(db):
     correction(invoice_in("paid").invoice_number, answer="adds")
     assert len(preview().included) == 2

@@ -1,4 +1,4 @@
-"""Exports to the ledger: once each, and never silently out of date."""
+"""Each invoice is exported to the ledger once, and payers are told if it changes afterwards."""
 
 from datetime import date
 from decimal import Decimal
@@ -33,7 +33,7 @@ def status(invoice):
     return invoice.ledger_entries.last().status
 
 
-def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file(payer, auditor):
+def test_a_payer_previews_an_export_makes_it_once_and_always_gets_the_same_file(payer, auditor):
     add_codes()
     splits = CodingSplit("5000", tax_code="S20", percent=Decimal(25)), CodingSplit("6000", "WORKS", "S20")
     uncoded, _ = invoice_in("paid"), invoice_in("awaiting_approval")
@@ -45,7 +45,7 @@ def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file
 
     page = client.get(address := url("ledger") + "?format=xero&date_order=mdy")
     assert "approved without an account" in text(page)
-    rounds = {"round": credit.round_id, **form_values(page, "//form[@id='going']")}
+    rounds = {"round": credit.round_id, **form_values(page, "//form[@id='export']")}
     assert client.post(address, rounds).url == client.post(address, rounds).url
     export = LedgerExport.objects.get()
     first, second = (b"".join(signed_in(who).get(url("ledger_file", export))) for who in (payer, auditor))
@@ -62,7 +62,7 @@ def test_a_payer_sees_what_will_go_exports_it_once_and_always_gets_the_same_file
     assert "Select a valid choice" in text(client.post(url("ledger") + "?format=sage", rounds))
 
 
-def test_an_invoice_goes_again_only_when_a_payer_asks_with_a_note(payer, auditor):
+def test_an_invoice_is_exported_again_only_when_a_payer_asks_with_a_note(payer, auditor):
     invoice, other = invoice_in("payment_ready"), invoice_in("exported")
     with pytest.raises(NotPermittedError):
         book(invoice, actor=auditor)
@@ -93,7 +93,7 @@ def test_an_invoice_goes_again_only_when_a_payer_asks_with_a_note(payer, auditor
     assert list(ledger.waiting_invoices()) == [invoice]
 
 
-def test_a_page_that_has_made_an_export_does_not_pass_it_off_as_another(payer):
+def test_a_request_key_cannot_be_reused_for_another_export(payer):
     first, second = invoice_in("payment_ready"), invoice_in("payment_ready")
     page = {"request_key": "restored by the back button", "actor": payer}
     ledger.create_export(round_ids=[first.round_id], options=ExportOptions("csv"), **page)

@@ -1,4 +1,4 @@
-"""The files for ledgers, and the workbook writer."""
+"""Ledger file formats, and the XLSX writer."""
 
 import io
 import tracemalloc

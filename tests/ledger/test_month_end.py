@@ -1,4 +1,4 @@
-"""The month-end list shows a day as it stood, whatever has happened since."""
+"""The month-end list shows the values of its day, whatever has changed since."""
 
 import io
 from datetime import UTC, date, datetime

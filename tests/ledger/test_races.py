@@ -7,6 +7,7 @@ import pytest
 from django.db import IntegrityError
 
 from reviews.core.errors import StaleError
+from reviews.ledger.formats.general import GeneralCsv
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.services import ledger
 from tests.invoices.test_races import at_once, both_pause_after, kinds
@@ -25,7 +26,7 @@ def test_an_invoice_is_booked_once_and_without_the_lock_the_constraint_still_hol
         assert kinds(at_once(*[partial(book, invoice)] * 2)) == {LedgerExport, StaleError}
 
     invoice = invoice_in("payment_ready")
-    with both_pause_after(ledger.ledgers, "write", locked=True):
+    with both_pause_after(GeneralCsv, "write", locked=True):
         first, second = at_once(*[partial(book, invoice, key="double click")] * 2)
     assert first == second == LedgerExport.objects.first()
 

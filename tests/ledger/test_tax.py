@@ -75,7 +75,7 @@ def test_a_rate_is_read_from_its_code(name, percent):
     assert (rate and rate.percent) == (percent and Decimal(percent))
 
 
-def test_whatever_goes_has_the_documents_tax_and_implies_it_within_rounding():
+def test_allocated_tax_equals_the_invoices_tax_and_differs_only_by_rounding():
     rng, went = Random(1), 0
     rates = {str(percent): tax.TaxRate(Decimal(percent)) for percent in (0, 7, 19)}
     for _ in range(500):
@@ -100,7 +100,9 @@ def test_a_bill_with_two_rates_under_one_code_is_flagged_and_left_out(codes, pay
     assert "recoded as 240.00 EUR at 20% and 1,000.00 EUR at 0%" in warning
     invoice = decide(invoice)
     page = text(signed_in(payer).get(url("ledger") + f"?format={name}"))
-    assert "gives tax of 206.67 EUR, but the document has 40.00 EUR. Send it back to be coded" in page
+    assert (
+        "gives tax of 206.67 EUR, but the document has 40.00 EUR. Send the invoice back to be split" in page
+    )
     with pytest.raises(StaleError):
         book(invoice, format=name)
     with pytest.raises(RefusedError, match="Write a note"):
@@ -135,7 +137,7 @@ def test_each_line_carries_its_part_of_the_documents_tax(codes, total, vat, spli
         ("20.00", "STD", "The rate of the tax code STD is not known. Have an admin enter"),
     ],
 )
-def test_what_cannot_be_made_equal_is_left_out(codes, vat, name, reason):
+def test_a_bill_whose_codes_give_another_tax_is_left_out(codes, vat, name, reason):
     approved("120.00", vat, (name, None))
     assert reason in why_left_out()
     assert not why_left_out(ExportOptions("csv"))
@@ -155,15 +157,15 @@ def test_an_admin_gives_a_code_its_rate(codes, admin, typed, taken):
     assert csv_rows(book(invoice, format="quickbooks").content)[0]["Line Tax Amount"] == taken
 
 
-def test_the_code_for_uncoded_lines_is_checked_too(db):
+def test_the_default_tax_code_is_checked_too(db):
     taxed, untaxed = approved("120.00", "20.00"), approved("75.00", None)
     for name, invoice in ((STANDARD, taxed), ("No VAT", untaxed)):
         preview = ledger.preview_export(ledger.waiting_invoices(), replace(XERO, tax_code=name))
         assert [each.round_id for each in preview.included] == [invoice.round_id]
-        assert "Choose another tax code for uncoded lines" in preview.left_out[0].remark
+        assert "Choose another default tax code" in preview.left_out[0].remark
 
 
-def test_what_fails_the_proof_goes_in_no_format_and_by_hand_only_with_a_note(payer):
+def test_an_approval_problem_blocks_every_format_and_entering_by_hand_needs_a_note(payer):
     invoice, _ = invoice_in("payment_ready"), invoice_in("payment_ready")
     with mock.patch.object(
         payability, "find_approval_problems", lambda rows: {e.pk: "Wait." for e in rows if e == invoice}

@@ -95,18 +95,18 @@ ORDERS = [
 
 @pytest.mark.parametrize("order", ORDERS, ids=", ".join)
 def test_a_deducted_credit_is_never_set_off_whatever_comes_first(order):
-    papers, paid = {}, []
+    documents, paid = {}, []
     for step in order:
         name, what = step.split()
         if what == "approved":
-            approve(papers[name])
+            approve(documents[name])
         else:
-            papers[name] = (
+            documents[name] = (
                 deducting() if name == "invoice" else arrives(200, number="CN-7", kind="credit_note")
             )
         paid += pay_all()
     invoice_of(500)
-    assert (paid, pay_all(), states(papers["credit"])) == (["960.00"], ["600.00"], ["paid"])
+    assert (paid, pay_all(), states(documents["credit"])) == (["960.00"], ["600.00"], ["paid"])
     assert list(verification.find_problems()) == []
 
 
@@ -209,14 +209,14 @@ def test_a_refunded_credit_is_not_set_off_and_holds_nothing_up(values):
     assert settle(credit).payments.get().method == values.get("payment_method", "refund")
 
 
-@pytest.mark.parametrize("standing", ["larger", "in review", "for approval", "on hold", "not chosen"])
-def test_a_supplier_who_owes_a_credit_is_paid_in_full_only_with_a_note(standing, payer, company):
+@pytest.mark.parametrize("status", ["larger", "in review", "for approval", "on hold", "not chosen"])
+def test_a_supplier_who_owes_a_credit_is_paid_in_full_only_with_a_note(status, payer, company):
     invoice = invoice_of(500)
-    unsure = ["total"] * (standing == "in review")
-    credit = arrives(2000 if standing == "larger" else 200, number="CN-7", kind="credit_note", unsure=unsure)
-    if standing in ("larger", "on hold", "not chosen"):
+    unsure = ["total"] * (status == "in review")
+    credit = arrives(2000 if status == "larger" else 200, number="CN-7", kind="credit_note", unsure=unsure)
+    if status in ("larger", "on hold", "not chosen"):
         approve(credit)
-    if standing == "on hold":
+    if status == "on hold":
         holds.hold(invoice_id=credit.pk, until=company.today() + timedelta(1), reason="Too low.", actor=payer)
     chosen = {"account": None, "invoice_ids": [invoice.pk]}
     plan = plans.plan_run(**chosen)

@@ -15,7 +15,7 @@ from tests.support.pages import form_values, said, signed_in, text, url
 pytestmark = pytest.mark.django_db
 
 
-def submitted(response):
+def run_form_values(response):
     (form,) = html.fromstring(response.content.decode()).xpath("//form[.//input[@name='invoice']]")
     values = {}
     for name, value in form.form_values():
@@ -29,10 +29,10 @@ def test_a_payer_checks_a_run_and_a_double_click_makes_it_once(payer):
     client = signed_in(payer)
     listed = client.get(url("payments"))
     assert "The invoice is in USD, and this account pays in EUR." in text(listed)
-    preview = client.post(url("new_payment_run"), submitted(listed))
+    preview = client.post(url("new_payment_run"), run_form_values(listed))
     assert "2 transfers from SEPA, as a SEPA file: 240.00 EUR" in text(preview)
     assert not PaymentRun.objects.exists()
-    answers = {client.post(url("new_payment_run"), submitted(preview)).url for _ in range(2)}
+    answers = {client.post(url("new_payment_run"), run_form_values(preview)).url for _ in range(2)}
     run = PaymentRun.objects.get()
     assert answers == {run.get_absolute_url()}
     download = client.get(url("payment_file", run))
@@ -46,9 +46,9 @@ def test_a_selection_that_has_changed_is_shown_again_and_not_exported(payer):
     client = signed_in(payer)
     preview = client.post(url("new_payment_run"), {"invoice": [kept.pk, gone.pk]})
     settle(gone, method="card")
-    again = client.post(url("new_payment_run"), submitted(preview))
+    again = client.post(url("new_payment_run"), run_form_values(preview))
     assert "The selection has changed" in text(again)
-    assert (submitted(again)["invoice"], PaymentRun.objects.count()) == ([str(kept.pk)], 0)
+    assert (run_form_values(again)["invoice"], PaymentRun.objects.count()) == ([str(kept.pk)], 0)
     assert said(client.post(url("new_payment_run"))) == ["Tick at least one invoice first."]
 
 

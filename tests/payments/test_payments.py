@@ -14,8 +14,7 @@ from reviews.demo.samples import Item
 from reviews.invoices.models import Invoice
 from reviews.invoices.services import holds
 from reviews.payments.models import Payment, PaymentRun
-from reviews.payments.services import payments, plans
-from reviews.payments.services import runs as payment_runs
+from reviews.payments.services import payments, plans, runs
 from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support.banks import US_SELLER, nacha_entries, paying_account, sepa_values, us_supplier
 from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, reading_of
@@ -65,19 +64,19 @@ def test_one_stale_invoice_stops_the_whole_run():
 def test_each_download_gives_the_same_bytes_and_is_recorded(payer, auditor, reviewer):
     made = export(invoice_in("payment_ready"))
     for reader in (payer, auditor):
-        assert payment_runs.download_file(run_id=made.pk, actor=reader) == made.content
+        assert runs.download_file(run_id=made.pk, actor=reader) == made.content
     assert Event.objects.filter(action="download").count() == 2
     with pytest.raises(NotPermittedError):
-        payment_runs.download_file(run_id=made.pk, actor=reviewer)
+        runs.download_file(run_id=made.pk, actor=reviewer)
 
 
 def test_a_file_is_withheld_while_a_supplier_in_it_is_blocked(payer, reviewer, supplier):
     run = export(invoice_in("payment_ready"))
     suppliers.block(supplier_id=supplier.pk, note="Their mail was taken over.", actor=reviewer)
     with pytest.raises(RefusedError, match="supplier in the run is blocked"):
-        payment_runs.download_file(run_id=run.pk, actor=payer)
+        runs.download_file(run_id=run.pk, actor=payer)
     suppliers.unblock(supplier_id=supplier.pk, note="A false alarm.", actor=reviewer)
-    assert payment_runs.download_file(run_id=run.pk, actor=payer) == run.content
+    assert runs.download_file(run_id=run.pk, actor=payer) == run.content
 
 
 def test_a_returned_line_reopens_only_its_invoice(payer):
@@ -160,13 +159,13 @@ def test_a_supplier_with_both_kinds_of_account_gets_only_dollars_in_the_us_one(s
     assert paid_to == {"EUR": IBAN, "USD": "12345678"}
 
 
-def worth(net, **changes):
+def approved_for(net, **changes):
     return invoice_in("payment_ready", items=(Item("Paper", Decimal(1), Decimal(net)),), **changes)
 
 
-def test_a_credit_note_is_set_off_and_shares_the_fate_of_its_transfer(payer):
-    large, small = worth(100, number="A-1"), worth(50, number="B-7")
-    credit = worth(25, number="CN-3", kind="credit_note")
+def test_a_credit_note_is_set_off_and_succeeds_or_fails_with_its_transfer(payer):
+    large, small = approved_for(100, number="A-1"), approved_for(50, number="B-7")
+    credit = approved_for(25, number="CN-3", kind="credit_note")
     run = export(large, small, credit)
     assert {(row["amount"], row["reference"]) for row in rows(run)} == {
         ("90.00", "A-1 less CN-3"),
@@ -185,9 +184,9 @@ def test_a_credit_note_is_set_off_and_shares_the_fate_of_its_transfer(payer):
 def test_a_bank_file_quotes_only_whole_numbers_of_a_set_off():
     first, second = "A" * 70 + "-1", "B" * 70 + "-2"
     invoices = [
-        worth(100, number=first),
-        worth(90, number=second),
-        worth(150, number="CN-3", kind="credit_note"),
+        approved_for(100, number=first),
+        approved_for(90, number=second),
+        approved_for(150, number="CN-3", kind="credit_note"),
     ]
     assert plans.plan_run(account=None).lines[0].transfer.reference == f"{first}, {second} less CN-3"
     run = export(*invoices, account=paying_account())
@@ -195,7 +194,7 @@ def test_a_bank_file_quotes_only_whole_numbers_of_a_set_off():
 
 
 def test_a_credit_that_the_invoices_do_not_exceed_waits_and_so_do_they():
-    invoice, credit = worth(100), worth(300, kind="credit_note")
+    invoice, credit = approved_for(100), approved_for(300, kind="credit_note")
     plan = plans.plan_run(account=None)
     assert (plan.invoices, plan.left_out[0]) == ([], (credit, plans.CREDIT_WAITS))
     with pytest.raises(StaleError):
@@ -203,26 +202,31 @@ def test_a_credit_that_the_invoices_do_not_exceed_waits_and_so_do_they():
 
 
 def test_the_check_of_a_run_names_a_credit_that_was_not_chosen():
-    invoice, _ = worth(100), worth(25, number="CN-3", kind="credit_note")
-    worth(10, number="CN-4", kind="credit_note", currency="USD")
+    invoice, _ = approved_for(100), approved_for(25, number="CN-3", kind="credit_note")
+    approved_for(10, number="CN-4", kind="credit_note", currency="USD")
     page = text(signed_in("payer").post(url("new_payment_run"), {"account": "", "invoice": invoice.pk}))
     assert ("CN-3" in page, "CN-4" in page, "Confirm" in page) == (True, False, False)
 
 
-def test_a_waiting_credit_heads_what_is_left_out():
-    dollars = worth(5, kind="credit_note", currency="USD")
-    credit = worth(300, kind="credit_note")
+def test_a_waiting_credit_comes_first_among_those_left_out():
+    dollars = approved_for(5, kind="credit_note", currency="USD")
+    credit = approved_for(300, kind="credit_note")
     assert [each for each, _ in plans.plan_run(account=paying_account()).left_out] == [credit, dollars]
 
 
 def test_no_credit_note_is_passed_over_however_many_wait(monkeypatch):
     monkeypatch.setattr(plans, "MAX_RUN", 1)
-    notes = [worth(net, kind="credit_note") for net in (1, 2, 3)]
+    notes = [approved_for(net, kind="credit_note") for net in (1, 2, 3)]
     assert [each for each, _ in plans.plan_run(account=None).left_out] == notes
 
 
 def test_a_plan_says_what_it_leaves_out_and_why(payer, company):
-    due, later, dollars, held = worth(1), worth(2, due=date(2026, 5, 1)), worth(3, currency="USD"), worth(4)
+    due, later, dollars, held = (
+        approved_for(1),
+        approved_for(2, due=date(2026, 5, 1)),
+        approved_for(3, currency="USD"),
+        approved_for(4),
+    )
     holds.hold(invoice_id=held.pk, reason="Disputed.", until=company.today() + timedelta(1), actor=payer)
     plan = plans.plan_run(account=paying_account(), due_by=date(2026, 4, 30))
     assert (plan.invoices, plan.totals) == ([due], [("EUR", Decimal("1.20"))])
@@ -234,7 +238,7 @@ def test_a_plan_says_what_it_leaves_out_and_why(payer, company):
 
 
 def test_a_run_is_refused_if_its_paying_account_is_not_as_it_was_seen():
-    invoice, account = worth(1), paying_account()
+    invoice, account = approved_for(1), paying_account()
     seen = plans.plan_run(account=account)
     paying_account(iban=OTHER_IBAN)
     with pytest.raises(StaleError, match="selection has changed"):
@@ -244,7 +248,7 @@ def test_a_run_is_refused_if_its_paying_account_is_not_as_it_was_seen():
 
 def test_more_than_a_run_holds_is_paid_most_urgent_first(monkeypatch):
     monkeypatch.setattr(plans, "MAX_RUN", 2)
-    invoices = [worth(day, due=date(2026, 5, day)) for day in (3, 1, 2)]
+    invoices = [approved_for(day, due=date(2026, 5, day)) for day in (3, 1, 2)]
     plan = plans.plan_run(account=None)
     assert (plan.invoices, plan.is_cut_short) == (invoices[1:], True)
     with pytest.raises(RefusedError, match="between 1 and 2"):
@@ -266,17 +270,17 @@ def test_the_suppliers_reference_goes_from_the_page_to_the_bank(company):
 
 def test_each_of_a_days_ach_files_has_its_own_modifier():
     us_supplier(is_savings=True)
-    runs = [
-        export(worth(net, supplier=US_SELLER, currency="USD"), account=paying_account("nacha"))
+    made = [
+        export(approved_for(net, supplier=US_SELLER, currency="USD"), account=paying_account("nacha"))
         for net in (1, 2)
     ]
-    assert [chr(run.content[33]) for run in runs] == ["A", "B"]
-    assert [(e["txn_code"], e["amount_cents"]) for e in nacha_entries(runs[1].content)] == [(32, 240)]
+    assert [chr(run.content[33]) for run in made] == ["A", "B"]
+    assert [(e["txn_code"], e["amount_cents"]) for e in nacha_entries(made[1].content)] == [(32, 240)]
 
 
 def test_a_file_that_cannot_be_written_leaves_nothing_behind():
     us_supplier()
-    invoices = [worth(net, supplier=US_SELLER, currency="USD") for net in (50_000_000, 40_000_000)]
+    invoices = [approved_for(net, supplier=US_SELLER, currency="USD") for net in (50_000_000, 40_000_000)]
     with pytest.raises(RefusedError, match="Make smaller runs"):
         export(*invoices, account=paying_account("nacha", is_balanced=True, account_number="99887766"))
     assert (PaymentRun.objects.count(), Invoice.objects.filter(state="payment_ready").count()) == (0, 2)

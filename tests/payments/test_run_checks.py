@@ -1,9 +1,10 @@
-"""What never goes in a bank file, and what the preview of a run says was checked."""
+"""Invoices that never go in a bank file, and the checks in a run's preview."""
 
 from dataclasses import replace
 
 import pytest
 
+from reviews.checks.models import InvoiceFinding
 from reviews.companies.models import Company
 from reviews.core.errors import RefusedError, StaleError
 from reviews.invoices.models import Invoice
@@ -127,3 +128,25 @@ def test_a_file_that_would_pay_twice_is_withheld_even_from_a_payer_who_is_an_aud
         runs.download_file(run_id=run.pk, actor=both)
     assert "Download" not in text(signed_in(both).get(run.get_absolute_url()))
     assert runs.download_file(run_id=run.pk, actor=auditor) == run.content
+
+
+def test_the_preview_lists_an_invoice_once_and_tells_old_warnings_from_todays_facts(payer, reviewer):
+    invoice, rejected = invoice_in("payment_ready"), invoice_in("failed")
+    BankAccount.objects.update(holder_name="Swift Factoring plc")
+    waived = {"invoice": invoice, "waived_by": reviewer, "waiver_note": "Called them."}
+    stale = InvoiceFinding.objects.create(
+        key="a", code="bank_account_changed", message="Unverified.", **waived
+    )
+    InvoiceFinding.objects.create(
+        key="b", code="possible_duplicate", message="Like it.", other_invoice=rejected, **waived
+    )
+
+    (remark,) = checks()["verified_account"].remarks
+    assert remark.messages == [
+        "The account is held by Swift Factoring plc.",
+        f"At the time, the approver was told: “{stale.warning}” Accepted by {reviewer}: Called them. "
+        "Today, the account to be paid is verified.",
+    ]
+    page = text(signed_in(payer).post(url("new_payment_run"), {"invoice": invoice.pk}))
+    assert f"Status of invoice #{rejected.pk} today: {rejected.get_failure_reason_display()}." in page
+    assert page.index("Pay to") < page.index("Check before you confirm") < page.index("Confirm, and make")

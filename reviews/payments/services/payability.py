@@ -80,7 +80,7 @@ def find_maybe_paid(invoices: Collection[Invoice]) -> dict[int, str]:
     events = Event.objects.filter(invoice__in=[*invoices, *replaced], action="apply_receipt")
     receipted = set(events.values_list("invoice", flat=True))
     settled = receipted | (bank_check.paid_since_backup(replaced) if replaced else set())
-    found = dict.fromkeys(receipted, "A receipt has come for this invoice, so it may be paid already.")
+    found = dict.fromkeys(receipted, "A receipt has arrived for this invoice, so it may be paid already.")
     for pk, chain in originals.items():
         if paid := next((each for each in chain if each.pk in settled or non_transfer_method(each)), None):
             found[pk] = f"This replaces invoice #{paid.pk}, which may have been paid another way."

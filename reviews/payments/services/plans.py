@@ -27,9 +27,9 @@ from reviews.payments.services import bank_check, credit_notes, payability
 from reviews.payments.services.credit_notes import CreditSurvey
 
 MAX_RUN = 1000  # Invoices and credit notes. The limit bounds how long a run holds the write lock.
-_CREDIT_WAITS = "The credit waits for a run in which the supplier's invoices exceed it."
+CREDIT_WAITS = "The credit waits for a run in which the supplier's invoices exceed it."
 CREDIT_HELD_UP = "The credit waits because another credit note holds up the supplier's invoices."
-_NETS_TO_ZERO = "The supplier's invoices and credit notes are equal, so set them off without a transfer."
+NETS_TO_ZERO = "The supplier's invoices and credit notes are equal, so set them off without a transfer."
 _BATCH = 1001  # A full run, and one more to show that it is cut short.
 
 
@@ -215,14 +215,14 @@ def _plan_with_credits(group: list[Invoice], plan: RunPlan, pay_anyway: set[int]
         equal = {item.invoice_id for sides in find_zero_sum_groups(items) for item in sides if not transfers}
         plan.methods.update(dict.fromkeys(equal, Payment.Method.SET_OFF))
         for item in waiting:
-            pk, reason = item.invoice_id, _CREDIT_WAITS if item in too_large else CREDIT_HELD_UP
-            plan.left_out.append((by_id[pk], _NETS_TO_ZERO if pk in equal else reason))
+            pk, reason = item.invoice_id, CREDIT_WAITS if item in too_large else CREDIT_HELD_UP
+            plan.left_out.append((by_id[pk], NETS_TO_ZERO if pk in equal else reason))
         warning = plan.credit_survey.describe_unused(unused(transfers) if transfers else left)
         for pk in charged:
             warnings = plan.warnings[pk]
             warnings["no_unused_credit"] = f"{warnings.get('no_unused_credit', '')} {warning}".strip()
             if pk not in pay_anyway:
-                plan.left_out.append((by_id[pk], _NETS_TO_ZERO if pk in equal else warning))
+                plan.left_out.append((by_id[pk], NETS_TO_ZERO if pk in equal else warning))
     for transfer in transfers:
         settled = [by_id[item.invoice_id] for item in transfer]
         plan.lines.append(RunLine(_build_transfer(settled, plan.bank_format), tuple(settled)))
