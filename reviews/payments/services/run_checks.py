@@ -24,7 +24,7 @@ _CHECKS = {
         "May be paid or collected another way",
     ),
     "no_duplicate": (
-        "No duplicate has been found. This check runs again when you confirm.",
+        "No duplicate has been found. This check runs again when the run is made.",
         "Looked like a duplicate, and was accepted in review",
     ),
     "no_correction": ("No invoice has a correction waiting in review.", "Corrects another invoice"),
