@@ -13,7 +13,7 @@ def test_a_run_is_previewed_made_once_downloaded_and_paid(db):
     plan = ok(payer.post("/payment-runs/preview", account | asked))
     assert plan["totals"] == [{"currency": "EUR", "amount": "240.00"}]
     assert [each["invoice_id"] for each in plan["left_out"]] == [dollars.pk, 999_999]
-    assert "It is in USD" in plan["left_out"][0]["message"]
+    assert "The invoice is in USD" in plan["left_out"][0]["message"]
 
     quote = {name: plan[name] for name in ("paying_account_id", "invoice_ids", "digest")}
     assert refusal(payer.post("/payment-runs", quote)) == "422 invalid"  # It needs a key.

@@ -280,7 +280,7 @@ def test_imported_accounts_raise_no_alarm_but_are_paid_only_once_a_second_person
     invoice = decide(screened(make_bill(supplier=STRANGER, po_number="")))
     assert (codes(invoice), plans.left_out_reason(invoice)) == (
         [],
-        "Its bank account has not been verified.",
+        "The supplier's bank account has not been verified.",
     )
     ids = list(BankAccount.objects.unverified().values_list("pk", flat=True))
     with pytest.raises(NotPermittedError):

@@ -217,4 +217,4 @@ def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer
 def test_the_correction_of_a_receipted_invoice_is_not_paid_in_full_unasked(times):
     bill, _ = bill_with(ITS_RECEIPTS["two numbers"])
     last = [correction(NUMBER, f"15{count}.00") for count in range(times)][-1]
-    assert f"It replaces invoice #{bill.pk}, which may have been paid" in plans.left_out_reason(last)
+    assert f"This replaces invoice #{bill.pk}, which may have been paid" in plans.left_out_reason(last)

@@ -40,7 +40,7 @@ def test_no_run_is_made_until_a_payer_has_checked_against_the_bank(tmp_path):
             lambda: payment_runs.download_file(run_id=run_id, actor=the("payer")),
             lambda: voiding.request_void(run_id=run_id, actor=the("payer"), note="Never sent."),
         ):
-            with pytest.raises(RefusedError, match="check it against the bank"):
+            with pytest.raises(RefusedError, match="check unpaid invoices against the bank"):
                 act()
         assert refusal(api.post("/payment-runs/preview")) == "422 refused"
         assert "No run can be made yet" in text(client.get(url("payments")))

@@ -108,7 +108,7 @@ def test_an_unusual_currency_goes_to_review(supplier):
 def test_a_supplier_that_collects_by_direct_debit_is_never_in_a_bank_file(supplier):
     change(supplier, payment_method="direct_debit")
     invoice = invoice_in("payment_ready")
-    assert plans.left_out_reason(invoice) == "Its supplier is paid by direct debit."
+    assert plans.left_out_reason(invoice) == "The supplier is paid by direct debit."
     with pytest.raises(RefusedError):
         export(invoice)
 

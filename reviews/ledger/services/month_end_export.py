@@ -27,11 +27,11 @@ def export_month_end(*, day: date, extension: str, actor: User) -> Iterator[byte
 def _month_end_rows(day: date) -> Iterator[Sequence[object]]:
     """The totals come last and in a column of their own, so that summing a column counts nothing twice."""
     tally, values = month_end.CurrencyTotals(), attrgetter(*_MONTH_END_FIELDS)
-    for item in tally.over(month_end.unapproved_invoices(day)):
+    for item in tally.add_each(month_end.unapproved_invoices(day)):
         yield [
             item.invoice_id,
             item.received,
-            item.standing,
+            item.status,
             KINDS[item.kind],
             *values(item),
             item.file_name,
