@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reviews.invoices.services.transitions import all_transitions
 
-PAGE = Path(__file__).parents[1] / "docs" / "workflow.md"
+PAGE = Path(__file__).parents[1] / "docs" / "using" / "invoices.md"
 
 
 def test_the_state_diagram_shows_every_transition_and_no_other():
@@ -19,7 +19,7 @@ def test_every_link_and_picture_in_the_docs_leads_to_a_file_and_a_heading():
     root = Path(__file__).parent.parent
     broken = [
         f"{page.name}: {target}#{anchor}"
-        for page in [root / "README.md", *root.glob("docs/*.md")]
+        for page in [*root.glob("*.md"), *root.glob("docs/*/*.md")]
         for target, anchor in re.findall(r'(?:\]\(|src=")([^)"#:]*)(?:#([^)"]+))?[)"]', page.read_text())
         if not leads_somewhere(page.parent / target if target else page, anchor)
     ]

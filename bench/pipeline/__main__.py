@@ -1,4 +1,4 @@
-"""Runs one measure, on Linux with two cores or more. docs/benchmarks.md gives the methods."""
+"""Runs one measure, on Linux with two cores or more. docs/developing/benchmarks.md gives the methods."""
 
 import argparse
 import os

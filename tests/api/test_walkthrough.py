@@ -13,10 +13,11 @@ from reviews.api.root import operation_tokens
 from tests.support.bills import make_pdf
 from tests.support.machine import LOOPBACK, program
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs" / "developing" / "api.md").read_text()
 MAKE_TOKENS = """
-from reviews.models import Company, User
-from reviews.services import api_tokens
+from reviews.accounts.models import User
+from reviews.accounts.services import api_tokens
+from reviews.companies.models import Company
 Company.objects.create(name="Harbour Lane Bakery Ltd", tax_id="GB434031494", currency="EUR")
 for role, scopes in {scopes}.items():
     person = User.objects.create(username=role, **{{"is_" + role: True}})
@@ -87,7 +88,7 @@ def family(pid):
 
 
 def test_the_manual_lists_every_scope_and_error():
-    assert re.findall(r"^\| `(\w+:\w+)` \|", MANUAL, re.MULTILINE) == Scope.values
+    assert re.findall(r"`(\w+:\w+)`", MANUAL.partition("## Tokens")[2]) == Scope.values
     assert re.findall(r"^\| (\d+) \| `(\w+)`", MANUAL, re.MULTILINE) == [
         (str(p.status), p.code) for p in Problem
     ]

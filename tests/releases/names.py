@@ -39,7 +39,7 @@ def _commands():
 
 
 def _variables():
-    for page in DOCS.glob("*.md"):
+    for page in DOCS.rglob("*.md"):
         yield from (
             f"variable {name}" for name in re.findall(r"\bINVOICEFLOW_[A-Z0-9_]*[A-Z]\b", page.read_text())
         )
