@@ -127,6 +127,10 @@ def _names_another_invoice(statement: PaymentStatement, reading: Reading) -> boo
 def _is_a_stamp(statement: PaymentStatement) -> bool:
     """The word "paid" alone or as a status, but not as a label or the heading of a column."""
     sentence = statement.sentence
+    label, _, value = sentence.text.rpartition(":")
+    alone = statement.beside(value)
+    if label and statement.asserts("stamp") and alone.has("stamp") and alone.is_only("stamp"):
+        return True  # The whole value of a label, whatever the label says.
     if not statement.asserts("stamp") or not statement.is_only("stamp", "status", "yes"):
         return False
     answer = statement.beside("".join(sentence.after[:1]))

@@ -232,3 +232,8 @@ def test_a_column_for_payments_that_holds_nothing_raises_no_doubt():
 )
 def test_a_draft_in_one_language_is_a_column_in_another(word, is_a_draft):
     assert speaks_of("provisional", word) == is_a_draft
+
+
+@pytest.mark.parametrize("text", ["Informacja o płatności: Zapłacono", "Where things stand: Paid"])
+def test_paid_as_the_value_of_any_label_leaves_nothing_due(text):
+    assert terms_of(text).nothing_due.field.value == "0.00"
