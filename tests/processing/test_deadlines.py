@@ -127,7 +127,7 @@ def test_a_hold_outlasts_a_failure_and_a_reopening(days_pass, admin):
     failures.reopen(invoice_id=invoice.pk, actor=admin, note="It is owed.")
     with pytest.raises(RefusedError, match="on hold"):
         submit(correct(fresh(invoice), confirm=["total"]))
-    assert all(words in text(client.get("/")) for words in ("Holds that are overdue", "Hold overdue"))
+    assert all(words in text(client.get("/")) for words in ("On hold past the reminder date", "Hold overdue"))
 
 
 def test_an_invoice_held_just_before_its_deadline_does_not_fail_on_release(days_pass, reviewer):

@@ -87,7 +87,7 @@ def test_three_attempts_are_the_limit_and_an_admin_can_grant_more(a_minute_passe
 
 def test_a_failure_in_screening_is_retried_without_reading_again(a_minute_passes, admin):
     invoice = invoice_in("extracted")
-    with mock.patch.object(checking, "gather", side_effect=OperationalError("gone")):
+    with mock.patch.object(checking, "link_invoice", side_effect=OperationalError("gone")):
         assert run(invoice, Stage.SCREEN).state == "extracted"
         for _ in range(2):
             a_minute_passes()
@@ -217,7 +217,7 @@ def test_an_outage_of_storage_uses_up_no_attempt_but_one_missing_file_does(a_min
 def test_an_outage_of_the_database_uses_up_no_attempt_but_a_failing_query_does(cause, attempts):
     invoice, error = invoice_in("extracted"), OperationalError()
     error.__cause__ = cause()
-    with mock.patch.object(checking, "gather", side_effect=error):
+    with mock.patch.object(checking, "link_invoice", side_effect=error):
         job = run(invoice, Stage.SCREEN).job
     assert (job.attempts, job.token) == (attempts, None)
 

@@ -94,7 +94,7 @@ def test_resume_continues_each_stuck_invoice_and_repeats_no_finished_stage(time_
     bill = make_bill()
     lost, lapsed, failed = invoice_in("extracted"), invoice_in("received"), invoice_in("extracted")
     with monkeypatch.context() as patch:
-        patch.setattr(checking, "gather", None)
+        patch.setattr(checking, "link_invoice", None)
         assert run(failed, Stage.SCREEN).state == "failed"
     Job.objects.filter(invoice=lost).delete()
     lease = leases.claim(lapsed.pk, Stage.READ)

@@ -24,7 +24,7 @@ def upload(request: Request) -> HttpResponse:
         received: list[Invoice] = []
         for file in files:
             try:
-                receipt = intake.receive(
+                result = intake.receive(
                     file=file, name=file.name or "", source=Source.UPLOAD, actor=request.user
                 )
             except StorageError as error:  # Each remaining file would wait for the same timeout.
@@ -32,9 +32,9 @@ def upload(request: Request) -> HttpResponse:
                 not_received = ", ".join(each.name or "" for each in files[files.index(file) :])
                 messages.error(request, f"{error} Not received, so upload again later: {not_received}")
                 return redirect("upload")
-            received += receipt.invoices
-            if receipt.problem:
-                messages.error(request, f"{file.name}: {receipt.problem}")
+            received += result.invoices
+            if result.problem:
+                messages.error(request, f"{file.name}: {result.problem}")
         if received:
             messages.success(request, f"Received {len(received)} file{'s' * (len(received) > 1)}.")
         return redirect(received[0] if len(received) == 1 else reverse("invoices" if received else "mails"))

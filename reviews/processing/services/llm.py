@@ -79,9 +79,8 @@ def _wait_for_turn(settings: ModelEndpoint, lease: Lease) -> None:
         turn = max(now, ModelEndpoint.load().next_request_at)
         if turn - now > LONGEST_QUEUE:
             raise llm.BudgetSpentError("Too many invoices are waiting for the model.")
-        ModelEndpoint.objects.update(
-            next_request_at=turn + timedelta(minutes=1) / settings.requests_per_minute
-        )
+        interval = timedelta(minutes=1) / settings.requests_per_minute
+        ModelEndpoint.objects.update(next_request_at=turn + interval)
     endpoint = settings.endpoint()
     lease.extend(turn - now + timedelta(seconds=2 * endpoint.timeout + endpoint.longest_wait) + LEASE_TIME)
     time.sleep((turn - now).total_seconds())

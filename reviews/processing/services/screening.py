@@ -31,12 +31,8 @@ def screen(context: InvoiceContext, *, attempt: int) -> None:
         rounds.open_round(context, invoice.request_approval, actor=None, data={"attempt": attempt})
         return
     checking.store_findings(invoice, findings or run_checks(context))
-    move(
-        invoice,
-        invoice.request_review,
-        actor=None,
-        data={"attempt": attempt, **checking.findings_data(invoice)},
-    )
+    data = {"attempt": attempt, **checking.findings_data(invoice)}
+    move(invoice, invoice.request_review, actor=None, data=data)
 
 
 def _fail_if_certain(context: InvoiceContext, findings: list[Finding]) -> bool:
@@ -52,9 +48,8 @@ def _fail_if_certain(context: InvoiceContext, findings: list[Finding]) -> bool:
     elif duplicate:
         failures.fail(invoice, Reason.DUPLICATE, duplicate.message)
     elif reading and is_clearly_not_an_invoice(reading, context.company.thresholds):
-        failures.fail(
-            invoice, Reason.NOT_AN_INVOICE, f"This is not an invoice. {reading.kind_reason}".strip()
-        )
+        message = f"This is not an invoice. {reading.kind_reason}".strip()
+        failures.fail(invoice, Reason.NOT_AN_INVOICE, message)
     elif reading and reading.exact and wrong_sums and not reading.conflicts:
         failures.fail(invoice, Reason.TOTALS_MISMATCH, wrong_sums.message)
     else:
