@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from reviews.accounts.models import User
-from reviews.accounts.services import users as people
-from reviews.approvals.models import Decision
+from reviews.accounts.services import users
+from reviews.approvals.models import Decision, Verdict
 from reviews.approvals.selectors import approvers
-from reviews.approvals.services import approvals, delegations, digests, groups, policy, return_to_review
+from reviews.approvals.services import delegations, digests, groups, policy, return_to_review
 from reviews.coding.rules import CodingSplit
 from reviews.companies.services import save_company
 from reviews.core.errors import NotPermittedError, RefusedError, StaleError
@@ -36,13 +36,13 @@ def cy(admin):
     return make_user("cy", "manager")
 
 
-def able(invoice):
+def approver_names(invoice):
     """Who can approve it. The queues, the notices and the decision must all agree."""
-    invoice, users = fresh(invoice), User.objects.filter(is_manager=True, is_active=True)
+    invoice, managers = fresh(invoice), User.objects.filter(is_manager=True, is_active=True)
     names = {user.username for user in approvers.eligible_approvers(invoice)}
-    assert names == {user.username for user in users if invoice in approvers.waiting_for(user)}
+    assert names == {user.username for user in managers if invoice in approvers.waiting_for(user)}
     assert names == {
-        u.username for u in users if not approvers.refusal_reason(invoice, u, approvals.Verdict.APPROVE)
+        u.username for u in managers if not approvers.refusal_reason(invoice, u, Verdict.APPROVE)
     }
     return names
 
@@ -54,12 +54,12 @@ def unread(person):
 def test_each_step_is_decided_in_turn_by_another_person(ana, ben, cy):
     add_rule(add_group("Buyers", ana, ben), None, at_least=100)
     invoice = invoice_in("awaiting_approval")
-    assert (able(invoice), unread(cy)) == ({"ana", "ben"}, [])
+    assert (approver_names(invoice), unread(cy)) == ({"ana", "ben"}, [])
     with pytest.raises(NotPermittedError, match="for: Buyers"):
         decide(invoice, actor=cy)
 
     invoice = decide(invoice, actor=ana)
-    assert (invoice.state, able(invoice)) == ("awaiting_approval", {"ben", "cy"})
+    assert (invoice.state, approver_names(invoice)) == ("awaiting_approval", {"ben", "cy"})
     assert [len(unread(person)) for person in (ana, ben, cy)] == [0, 1, 1]
     with pytest.raises(NotPermittedError, match="earlier step"):
         decide(invoice, actor=ana)
@@ -82,7 +82,10 @@ def test_an_edit_that_is_undone_still_voids_the_page_and_the_steps_already_appro
     page = decide(invoice_in("awaiting_approval"), actor=ana)
     invoice = decide(page, "send_back", actor=cy, note="Which order?")
     invoice = submit(correct(correct(invoice, po_number="PO-1"), po_number=page.po_number))
-    assert (replace(invoice.round.snapshot, cautions=()), able(invoice)) == (page.round.snapshot, {"ana"})
+    assert (replace(invoice.round.snapshot, cautions=()), approver_names(invoice)) == (
+        page.round.snapshot,
+        {"ana"},
+    )
     with pytest.raises(StaleError):
         decide(page, actor=cy)
 
@@ -90,8 +93,8 @@ def test_an_edit_that_is_undone_still_voids_the_page_and_the_steps_already_appro
 def test_the_person_whom_a_later_step_needs_cannot_take_an_earlier_one(ana, ben):
     add_rule(None, ana)
     invoice = invoice_in("awaiting_approval")
-    assert able(invoice) == {"ben"}
-    assert able(decide(invoice, actor=ben)) == {"ana"}
+    assert approver_names(invoice) == {"ben"}
+    assert approver_names(decide(invoice, actor=ben)) == {"ana"}
 
 
 def test_a_change_of_the_rules_affects_only_new_rounds(ana, ben, admin):
@@ -100,7 +103,7 @@ def test_a_change_of_the_rules_affects_only_new_rounds(ana, ben, admin):
     policy.move_rule(rule_id=add_rule(ben, name="New").pk, up=True, actor=admin)
     later = invoice_in("awaiting_approval")
     policy.remove_rule(rule_id=first.pk, actor=admin)
-    assert [(able(each), each.round.policy_version) for each in (earlier, later)] == [
+    assert [(approver_names(each), each.round.policy_version) for each in (earlier, later)] == [
         ({"ana"}, 2),
         ({"ben"}, 4),
     ]
@@ -108,9 +111,9 @@ def test_a_change_of_the_rules_affects_only_new_rounds(ana, ben, admin):
 
 def test_rules_see_the_supplier_and_the_cost_centre_of_the_usual_coding(ana, ben, supplier):
     add_rule(ana, supplier=supplier, cost_centre=add_codes()["WORKS"])
-    assert able(invoice_in("awaiting_approval")) == {"ana", "ben"}
+    assert approver_names(invoice_in("awaiting_approval")) == {"ana", "ben"}
     set_usual(CodingSplit("5000", "WORKS"))
-    assert able(invoice_in("awaiting_approval")) == {"ana"}
+    assert approver_names(invoice_in("awaiting_approval")) == {"ana"}
 
 
 def test_a_delegate_decides_only_between_the_dates_and_is_recorded_as_one(ana, ben, time_machine):
@@ -118,19 +121,19 @@ def test_a_delegate_decides_only_between_the_dates_and_is_recorded_as_one(ana, b
     add_rule(ana)
     invoice, other = invoice_in("awaiting_approval"), invoice_in("awaiting_approval")
     delegate(ana, ben, first=1, last=1)
-    assert able(invoice) == {"ana"}
+    assert approver_names(invoice) == {"ana"}
     time_machine.shift(timedelta(days=1))
-    assert able(invoice) == {"ana", "ben"}
+    assert approver_names(invoice) == {"ana", "ben"}
     assert decide(invoice, actor=ben).events.last().data["on_behalf_of"] == "ana"
     time_machine.shift(timedelta(days=1))
-    assert able(other) == {"ana"}
+    assert approver_names(other) == {"ana"}
 
 
 def test_a_delegation_does_not_chain(ana, ben, cy):
     add_rule(ana)
     delegate(ana, ben)
     delegate(ben, cy)
-    assert able(invoice_in("awaiting_approval")) == {"ana", "ben"}
+    assert approver_names(invoice_in("awaiting_approval")) == {"ana", "ben"}
 
 
 def test_a_delegate_can_do_no_more_than_the_absent_manager_could(ana, ben, cy):
@@ -138,9 +141,9 @@ def test_a_delegate_can_do_no_more_than_the_absent_manager_could(ana, ben, cy):
     delegate(ben, cy)
     add_rule(ana, currency="USD")
     add_rule(add_group("Buyers", ana, ben), None, currency="EUR")
-    assert able(invoice_in("awaiting_approval", currency="USD")) == {"ana"}
-    assert able(submit(code(invoice_in("needs_review"), CodingSplit("5000"), actor=ben))) == {"ana"}
-    assert able(decide(invoice_in("awaiting_approval"), actor=cy)) == {"ana"}
+    assert approver_names(invoice_in("awaiting_approval", currency="USD")) == {"ana"}
+    assert approver_names(submit(code(invoice_in("needs_review"), CodingSplit("5000"), actor=ben))) == {"ana"}
+    assert approver_names(decide(invoice_in("awaiting_approval"), actor=cy)) == {"ana"}
 
 
 def test_a_delegation_is_refused_unless_it_is_clear_who_stands_in(ana, ben, cy, admin, reviewer):
@@ -173,7 +176,7 @@ def test_admins_hear_at_once_of_a_later_step_that_nobody_can_approve_and_can_sta
 
     policy.remove_rule(rule_id=rule.pk, actor=admin)
     return_to_review.send_back_blocked(invoice_id=invoice.pk, actor=admin)
-    assert able(submit(fresh(invoice))) == {"ana"}
+    assert approver_names(submit(fresh(invoice))) == {"ana"}
     with pytest.raises(StaleError):
         return_to_review.send_back_blocked(invoice_id=invoice.pk, actor=admin)
 
@@ -185,13 +188,17 @@ def test_admins_hear_once_when_a_step_loses_its_last_approver(ana, ben, admin, c
     invoice, _ = invoice_in("awaiting_approval"), invoice_in("awaiting_approval")
     for _ in range(2):
         if change:
-            people.save_user(values=change, user_id=ana.pk, actor=admin)
+            users.save_user(values=change, user_id=ana.pk, actor=admin)
         else:
             add_group("Buyers", group_id=group.pk)
     assert unread(admin) == [f"Nobody is able to approve {invoice} and 1 more."]
 
     add_group("Buyers", ben, group_id=group.pk)
-    assert (approvers.blocked_invoices().count(), len(unread(ben)), able(invoice)) == (0, 2, {"ben"})
+    assert (approvers.blocked_invoices().count(), len(unread(ben)), approver_names(invoice)) == (
+        0,
+        2,
+        {"ben"},
+    )
 
 
 def test_a_group_is_removed_only_once_no_rule_or_open_round_needs_it(ana, admin):

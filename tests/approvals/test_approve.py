@@ -1,4 +1,4 @@
-"""A decision holds once, for what was seen, and never for one's own work."""
+"""A decision counts once, only for what was seen, and never for the manager's own work."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -153,13 +153,13 @@ def test_approving_past_a_waiver_needs_a_note_and_an_opened_invoice(reviewer, ma
     invoice = waived_by(reviewer)
     with pytest.raises(RefusedError, match="in spite of the warning"):
         decide(invoice)
-    with pytest.raises(RefusedError, match="Open it"):
+    with pytest.raises(RefusedError, match="Open the invoice"):
         approvals.decide(seen=seen(invoice), verdict=Verdict.APPROVE, actor=manager, note="Ok", unopened=True)
 
 
 def test_a_setting_makes_every_approval_need_a_note():
     set_policy(note_required=True)
-    with pytest.raises(RefusedError, match="Write a note to approve it"):
+    with pytest.raises(RefusedError, match="Write a note to approve the invoice"):
         decide(invoice_in("awaiting_approval"))
 
 

@@ -1,4 +1,4 @@
-"""What a manager is told, on the page, in the list, by mail and through `approvals.warnings`."""
+"""What a manager is told, on the page, in the list, by mail and through the API."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from extraction.reading import PrintedAccount
+from extraction.reading import PrintedAccount, Remark, Topic
 from reviews.approvals.rules import briefing
 from reviews.approvals.selectors import approver_warnings
 from reviews.approvals.services import approvals, digests
@@ -115,8 +115,8 @@ def recoded():
         (without_an_account, "No bank account is on file"),
         (with_another_account, f"The account is DE89 3704 0044 0532 0130 00, but was {ACCOUNT} last time"),
         (with_another_holder, "The account is held by Quickcash Factors plc, not by Northwind Paper Ltd."),
-        (no_longer_by_debit, "It is paid by transfer, but was paid by direct debit last time"),
-        (in_another_currency, "It is in GBP, but was in EUR last time"),
+        (no_longer_by_debit, "The payment is by transfer, but was by direct debit last time"),
+        (in_another_currency, "The currency is GBP, but was EUR last time"),
         (recoded, "reviewer changed the coding from 5000 Paper · WORKS Workshop to 5000 Paper · OFFICE"),
         (lambda: screened(iban=OTHER_IBAN), f"gives the account {OTHER_IBAN}, but {ACCOUNT} will be paid"),
         (lambda: screened(iban=None, bank_code="309634", account_number="55555555"), "309634 / 55555555"),
@@ -127,7 +127,7 @@ def recoded():
         ),
         (
             lambda: correct(screened(payment_method="card", unsure=["total"]), payment_method="transfer"),
-            "reviewer changed the way to pay from card to transfer.",
+            "reviewer changed the payment method from card to transfer.",
         ),
     ],
 )
@@ -136,8 +136,41 @@ def test_what_differs_is_a_warning_everywhere(manager, make, warning):
     assert warning in " ".join(approver_warnings.current_warnings(invoice))
     page, listed = pages(invoice)
     assert (warning in page, "No warnings" in page + listed) == (True, False)
-    with pytest.raises(RefusedError, match="Open it to approve it"):
+    with pytest.raises(RefusedError, match="Open the invoice to approve it"):
         approvals.decide(seen=seen(invoice), verdict="approve", actor=manager, unopened=True)
+
+
+def assigned_to(payee, **values):
+    remark = Remark(Topic.OTHER_PAYEE, f"This debt is assigned to {payee}.", payee)
+    reading = replace(reading_of(bill := make_bill(), **values), remarks=(remark,))
+    return screened(bill, reading=reading)
+
+
+def test_each_fact_about_a_factors_invoice_is_one_warning(manager):
+    invoice_in("payment_ready")
+    invoice = to_the_manager(assigned_to("Quickcash Factors plc", iban=OTHER_IBAN))
+    unverified, assigned, changed = approver_warnings.current_warnings(invoice)
+    assert "owed to Quickcash Factors plc" in assigned
+    assert "is not a verified account" in unverified
+    assert f"but was {ACCOUNT} last time" in changed
+    assert pages(invoice)[0].count("reviewer: Agreed.") == 1
+
+
+def test_a_waiver_about_one_account_hides_no_warning_about_another(supplier):
+    BankAccount.objects.update(status="proposed")
+    invoice = to_the_manager(screened(iban=OTHER_IBAN))
+    assert invoice.round.snapshot.bank_account == ACCOUNT
+    assert "The bank account has not been verified yet." in approver_warnings.current_warnings(invoice)
+
+
+def test_a_name_that_ends_in_a_full_stop_gets_no_second_one():
+    snapshot = invoice_in("awaiting_approval").round.snapshot
+    snapshot = replace(snapshot, supplier_name="Helventor Inc.", payee="Quickcash Factors plc")
+    assert next(briefing.compare_payee(snapshot, None)).text.endswith("not by Helventor Inc.")
+    assert briefing.describe_payment(replace(snapshot, kind="credit_note")).endswith("from Helventor Inc.")
+    assert briefing.describe_correction("Ana", "supplier_name", "Hel", "Hel Inc.").text.endswith(
+        "to Hel Inc."
+    )
 
 
 def test_an_invoice_that_needs_no_transfer_needs_no_account():
@@ -165,7 +198,7 @@ def test_a_released_hold_is_mentioned(reviewer):
     until = the_company().today() + timedelta(days=1)
     holds.hold(invoice_id=invoice.pk, until=until, reason="Disputed.", actor=reviewer)
     holds.release(invoice_id=invoice.pk, actor=reviewer)
-    assert "whose reason was: Disputed." in to_the_manager(fresh(invoice)).round.snapshot.notes[0]
+    assert "Its reason was: Disputed." in to_the_manager(fresh(invoice)).round.snapshot.notes[0]
 
 
 @pytest.mark.parametrize("account", [ACCOUNT, IBAN, "021000021 / A125555", "20-20-15 / 55555555", "55555555"])

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from reviews.approvals.models import Decision
+from reviews.approvals.models import ApprovalRule, Decision
 from reviews.approvals.rules.policy import Routing
 from reviews.approvals.rules.snapshot import ANY_MANAGER
 from reviews.approvals.selectors import approver_warnings, approvers, old_rounds, routing
@@ -119,7 +119,7 @@ def test_the_change_is_shown_and_bars_its_author(sam, manager, before, after, sh
 
 
 def remove_rules(actor):
-    policy.remove_rule(rule_id=policy.ApprovalRule.objects.get().pk, actor=actor)
+    policy.remove_rule(rule_id=ApprovalRule.objects.get().pk, actor=actor)
 
 
 def test_changes_that_came_before_or_cannot_have_helped_bar_nobody(sam, time_machine):
@@ -191,7 +191,7 @@ def test_the_rules_page_and_its_trial_say_that_an_amount_rule_applies_too(sam, a
 def test_leaving_out_the_cost_centre_does_not_get_round_its_limit_unseen(manager):
     add_rule(None, None, at_least=100, cost_centre=add_codes()["WORKS"])
     assert approver_warnings.current_warnings(invoice_in("awaiting_approval")) == [
-        "It lacks a cost centre. In WORKS, the rule “Large” would apply."
+        "A cost centre is missing. In WORKS, the rule “Large” would apply."
     ]
     assert (
         approver_warnings.current_warnings(
@@ -222,7 +222,7 @@ def test_lowering_an_order_recalls_the_unpaid_invoices_that_it_no_longer_covers(
 
 
 def in_an_old_round(invoice):
-    """As 0.1.0 opened it: one step, nobody barred, and no way to pay in the snapshot."""
+    """As 0.1.0 opened it: one step, nobody barred, and no payment method in the snapshot."""
 
     def old_text(snapshot):
         values = json.loads(canonical_text(snapshot))
@@ -276,6 +276,6 @@ def test_an_old_approval_with_too_few_steps_or_a_lapsed_hold_is_an_obstacle(mana
     add_rule(None, None, at_least=100)
     short = approved()
     assert payability.find_approval_problems([fine, lapsed, short]) == {
-        lapsed.pk: "Its hold ended by itself, and no person released it.",
-        short.pk: "Its approval lacks the steps of the amount rule “Large”.",
+        lapsed.pk: "A hold on the invoice expired, and nobody released it.",
+        short.pk: "The approval lacks the steps of the amount rule “Large”.",
     }

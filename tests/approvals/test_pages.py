@@ -123,7 +123,9 @@ def test_an_earlier_rejection_is_shown_and_keeps_the_invoice_out_of_bulk_approva
     signed_in(admin).post(url("reopen", invoice), {"note": "They say we did."})
     invoice, client = submit(fresh(invoice)), signed_in(manager)
 
-    assert "Earlier, manager rejected it: We never ordered this." in text(client.get(url("approve", invoice)))
+    assert "Earlier, manager rejected the invoice: We never ordered this." in text(
+        client.get(url("approve", invoice))
+    )
     client.post(url("approvals"), ticked(invoice))
     assert fresh(invoice).state == "awaiting_approval"
 

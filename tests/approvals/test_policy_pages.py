@@ -136,7 +136,7 @@ def test_the_pages_show_who_has_decided_and_who_stands_in(manager):
 def test_a_blocked_invoice_is_on_the_admins_home_page_with_a_way_out(admin, manager):
     invoice, client = invoice_in("awaiting_approval"), signed_in(admin)
     users.save_user(values={"is_active": False}, user_id=manager.pk, actor=admin)
-    assert "Nobody is able to approve" in text(client.get(url("home")))
+    assert "No approver available" in text(client.get(url("home")))
     assert str(invoice) in text(client.get(url("approval_rules")))
     client.post(url("send_back_blocked", invoice))
     assert actions(invoice)[-2:] == ["approval_blocked", "send_back"]

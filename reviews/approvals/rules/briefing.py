@@ -1,4 +1,4 @@
-"""What a manager is told of a payment: how much, how, to whom, and what differs."""
+"""The sentences that tell a manager what will be paid, and what is unusual about it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,16 +8,17 @@ from decimal import Decimal
 from extraction.payment.sentences import sentences_in
 from extraction.payment.terms import read_terms
 from extraction.reading import Kind, PaymentMethod, Reading
+from reviews.approvals.rules.policy import RoutingRule
 from reviews.approvals.rules.snapshot import Snapshot
 from reviews.checks.rules.printed_accounts import AccountNumbers
 from reviews.core import money
-from reviews.core.text import is_similar_name, name_key
+from reviews.core.text import is_similar_name, name_key, with_full_stop
 from reviews.invoices.fields import FIELDS, LABELS, InvoiceFields
 
 METHODS = {"transfer": "transfer", "direct_debit": "direct debit", "card": "card"}
-_MAX_EMAIL_CHARACTERS = 2000  # Characters. What follows is mostly quoted mail and disclaimers.
+_MAX_EMAIL_CHARACTERS = 2000  # The rest is mostly quoted replies and disclaimers.
 
-# A change to the second group is a warning only if it replaces a value that was read.
+# A change to a checked field is a warning only if it replaces a value that was read.
 _PAYMENT_FIELDS = [name for name, spec in FIELDS.items() if spec.affects == "payment"]
 _CHECKED_FIELDS = ["coding", *(name for name, spec in FIELDS.items() if spec.affects == "checks")]
 _ACCOUNT_NUMBER = re.compile(
@@ -28,14 +29,14 @@ _ACCOUNT_NUMBER = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class BriefingItem:
-    """One thing that the manager is told."""
+    """A warning, or a note that is only for information."""
 
     text: str
     is_warning: bool = True
 
 
 def is_by_transfer(snapshot: Snapshot) -> bool:
-    """Whether approving it sends money from a bank file."""
+    """Whether the invoice will be paid by a transfer in a bank file."""
     return snapshot.amount_to_settle > 0 and snapshot.payment_method == PaymentMethod.TRANSFER
 
 
@@ -46,7 +47,7 @@ def describe_payment(snapshot: Snapshot) -> str:
     if snapshot.kind == Kind.CREDIT_NOTE:
         if not snapshot.amount_to_pay:
             return f"Nothing to pay or set off: this credit of {total} is settled already."
-        return f"Nothing to pay: a credit of {amount} from {snapshot.supplier_name}."
+        return with_full_stop(f"Nothing to pay: a credit of {amount} from {snapshot.supplier_name}")
     if not snapshot.amount_to_pay:
         return f"Nothing to pay: the total of {total} is settled already."
     if snapshot.payment_method == PaymentMethod.DIRECT_DEBIT:
@@ -58,7 +59,7 @@ def describe_payment(snapshot: Snapshot) -> str:
 
 
 def mask_accounts(text: str) -> str:
-    """For mail: each account number is cut to its last four characters."""
+    """Cut each account number to its last four characters, for email."""
     return _ACCOUNT_NUMBER.sub(lambda found: f"…{found[0].replace(' ', '')[-4:]}", text)
 
 
@@ -70,57 +71,74 @@ def compare_with_document(
         asked, left = (money.show(a, snapshot.currency) for a in (details.amount_due, snapshot.amount_to_pay))
         yield BriefingItem(f"The document gives {asked} as due, but the amount to pay is {left}.")
     if details.due_date and details.invoice_date and details.due_date < details.invoice_date:
-        yield BriefingItem("Its due date is before its invoice date.")
+        yield BriefingItem("The due date is before the invoice date.")
     if paid and printed and not any(each.fits(paid) for each in printed):
         yield BriefingItem(
             f"The document gives the account {printed[0]}, but {snapshot.bank_account} will be paid."
         )
 
 
-def compare_with_last_invoice(snapshot: Snapshot, last: Snapshot | None) -> Iterator[BriefingItem]:
+def compare_payee(snapshot: Snapshot, last: Snapshot | None) -> Iterator[BriefingItem]:
     """`last` is the supplier's latest approved invoice."""
-    is_sent = is_by_transfer(snapshot) and bool(snapshot.bank_account)
-    is_usual_payee = last is not None and name_key(last.payee or last.supplier_name) == name_key(
-        snapshot.payee
-    )
-    if is_sent and not is_similar_name(snapshot.payee, snapshot.supplier_name):
-        text = f"The account is held by {snapshot.payee}, not by {snapshot.supplier_name}"
-        yield BriefingItem(f"{text}{', as last time' * is_usual_payee}.", is_warning=not is_usual_payee)
-    elif is_sent and last and last.payee and not is_similar_name(last.payee, snapshot.payee):
-        yield BriefingItem(f"The payee is {snapshot.payee}, but was {last.payee} last time.")
-    if last is None:
-        yield BriefingItem(
-            "This is the first invoice from this supplier to be approved here.", is_warning=False
-        )
+    if not (is_by_transfer(snapshot) and snapshot.bank_account):
         return
-    before = f"last time, for invoice {last.invoice_number}"
-    if is_sent and not last.bank_account:
-        yield BriefingItem(f"The supplier had no bank account {before}.", is_warning=False)
-    elif is_sent and last.bank_account != snapshot.bank_account:
-        yield BriefingItem(f"The account is {snapshot.bank_account}, but was {last.bank_account} {before}.")
+    if not is_similar_name(snapshot.payee, snapshot.supplier_name):
+        text = f"The account is held by {snapshot.payee}, not by {snapshot.supplier_name}"
+        if last and name_key(last.payee or last.supplier_name) == name_key(snapshot.payee):
+            yield BriefingItem(f"{text}, as last time.", is_warning=False)
+        else:
+            yield BriefingItem(with_full_stop(text))
+    elif last and last.payee and not is_similar_name(last.payee, snapshot.payee):
+        yield BriefingItem(f"The payee is {snapshot.payee}, but was {last.payee} last time.")
+
+
+def compare_with_last_invoice(snapshot: Snapshot, last: Snapshot | None) -> Iterator[BriefingItem]:
+    if last is None:
+        text = "This is the first invoice from this supplier to be approved here."
+        yield BriefingItem(text, is_warning=False)
+        return
+    before = with_full_stop(f"last time, for invoice {last.invoice_number}")
+    if is_by_transfer(snapshot) and snapshot.bank_account:
+        if not last.bank_account:
+            yield BriefingItem(f"The supplier had no bank account {before}", is_warning=False)
+        elif last.bank_account != snapshot.bank_account:
+            yield BriefingItem(
+                f"The account is {snapshot.bank_account}, but was {last.bank_account} {before}"
+            )
     if snapshot.amount_to_settle > 0 and last.payment_method not in ("", snapshot.payment_method):
         now, then = METHODS[snapshot.payment_method], METHODS[last.payment_method]
-        yield BriefingItem(f"It is paid by {now}, but was paid by {then} {before}.")
+        yield BriefingItem(f"The payment is by {now}, but was by {then} {before}")
     if last.currency != snapshot.currency:
-        yield BriefingItem(f"It is in {snapshot.currency}, but was in {last.currency} {before}.")
+        yield BriefingItem(f"The currency is {snapshot.currency}, but was {last.currency} {before}")
+
+
+def check_cost_centre_rules(snapshot: Snapshot, rules: Sequence[RoutingRule]) -> Iterator[BriefingItem]:
+    """Coding is optional, so warn when a missing cost centre avoids that centre's amount rule."""
+    centres = {posting.cost_centre for posting in snapshot.coding}
+    if centres and all(centres):
+        return
+    for rule in rules:
+        is_reached = rule.at_least and rule.covers(snapshot.total, snapshot.currency)
+        is_for_supplier = rule.supplier_id in (None, snapshot.supplier_id)
+        if is_reached and is_for_supplier and rule.cost_centre not in ("", *centres):
+            yield BriefingItem(
+                f"A cost centre is missing. In {rule.cost_centre}, the rule “{rule.name}” would apply."
+            )
 
 
 def describe_correction(who: str, name: str, old: object, new: object) -> BriefingItem | None:
     """A reviewer's change to one value, if it bears on what is paid or on a check."""
     if old == new or name not in (*_PAYMENT_FIELDS, *_CHECKED_FIELDS):
         return None
-    label = {"iban": "IBAN", "payment_method": "way to pay"}.get(name) or LABELS.get(name, name).lower()
+    label = {"iban": "IBAN", "payment_method": "payment method"}.get(name) or LABELS.get(name, name).lower()
+    before, after = format_audit_value(name, old), with_full_stop(format_audit_value(name, new))
     if not old:
-        return BriefingItem(
-            f"{who} set the {label} to {format_audit_value(name, new)}.", name in _PAYMENT_FIELDS
-        )
-    return BriefingItem(
-        f"{who} changed the {label} from {format_audit_value(name, old)} to {format_audit_value(name, new)}."
-    )
+        return BriefingItem(f"{who} set the {label} to {after}", is_warning=name in _PAYMENT_FIELDS)
+    return BriefingItem(f"{who} changed the {label} from {before} to {after}")
 
 
 def format_audit_value(name: str, value: object) -> str:
-    """A value as the trail stores it."""
+    """A value from the audit trail, in words."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     text = "nothing" if value in (None, "") else str(value)
@@ -128,19 +146,18 @@ def format_audit_value(name: str, value: object) -> str:
 
 
 def compare_with_email(snapshot: Snapshot, text: str, reading: Reading) -> Iterator[BriefingItem]:
-    """Billing systems often attach a plain invoice, and say only in the mail that it is paid or collected."""
+    """Billing systems often say only in the email that the attached invoice is paid or collected."""
     terms = read_terms(sentences_in(text[:_MAX_EMAIL_CHARACTERS]), reading)
     paid, method = terms.nothing_due, terms.method
     if method and method.value != PaymentMethod.TRANSFER:
-        yield BriefingItem(f"Its mail says that it is paid by {METHODS[method.value]}. Read the mail first.")
+        how = METHODS[method.value]
+        yield BriefingItem(f"The email says that the invoice is paid by {how}. Read the email first.")
     elif paid and not (paid.may_be_partial and snapshot.amount_to_pay < snapshot.total):
-        yield BriefingItem("Its mail says that it may be paid already. Read the mail first.")
+        yield BriefingItem("The email says that the invoice may be paid already. Read the email first.")
 
 
-def check_amount_due(snapshot: Snapshot, reading: Reading | None, sure: float) -> Iterator[BriefingItem]:
-    """Paying less than the total, by an amount due that the reader was unsure of."""
+def check_amount_due(snapshot: Snapshot, reading: Reading | None, threshold: float) -> Iterator[BriefingItem]:
+    """Warn when less than the total is paid because of an amount due that may be misread."""
     due = reading.fields.get("amount_due") if reading else None
-    if due and due.confidence < sure and Decimal(due.value) == snapshot.amount_to_pay < snapshot.total:
-        yield BriefingItem(
-            f"Less than the total is paid, and the amount due was read with doubt. {due.reason}"
-        )
+    if due and due.confidence < threshold and Decimal(due.value) == snapshot.amount_to_pay < snapshot.total:
+        yield BriefingItem(f"The amount due is less than the total, and may be misread. {due.reason}")

@@ -1,4 +1,4 @@
-"""What a manager should hear of an invoice, beyond the findings that a reviewer waived."""
+"""The warnings and notes that a manager sees on the page, in email and through the API."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,26 +8,29 @@ from django.db.models import CharField, Q, Value
 from django.db.models.functions import Cast, Concat
 
 from extraction.reading import Kind
-from reviews.approvals.models import ApprovalRound
 from reviews.approvals.rules import briefing, helping_changes
 from reviews.approvals.rules.briefing import BriefingItem
 from reviews.approvals.rules.snapshot import Snapshot
+from reviews.approvals.selectors.approvers import current_round
 from reviews.audit.models import Event
 from reviews.checks.context import InvoiceContext
 from reviews.checks.rules.new_wording import NewWording
+from reviews.checks.rules.payment_terms import PAY_PAYEE
+from reviews.checks.rules.printed_accounts import BankAccountChanged
 from reviews.checks.rules.wording import WordingMeaning
 from reviews.coding.models import LedgerCode
+from reviews.core.text import identifier_key
 from reviews.invoices.models import APPROVED, Invoice, Reason
 from reviews.ledger.rules import tax
 from reviews.purchasing.models import PurchaseOrder
 from reviews.suppliers.models import BankAccount
 
-_SETBACKS = {
-    "reject": "rejected it",
-    "cancel": "cancelled it",
-    "send_back": "sent it back",
-    "reverse_payment": "reversed its payment",
-    "fail": "stopped it",
+_SETBACK_PHRASES = {
+    "reject": "rejected the invoice",
+    "cancel": "cancelled the invoice",
+    "send_back": "sent the invoice back",
+    "reverse_payment": "reversed the payment",
+    "fail": "stopped the invoice",
 }
 _HARMLESS_REASONS = (
     Reason.REVIEW_TIMEOUT,
@@ -35,55 +38,113 @@ _HARMLESS_REASONS = (
     Reason.ATTEMPTS_EXHAUSTED,
     Reason.ENCRYPTED,
 )
-_INVOICE_ACTIONS = (*_SETBACKS, "receive", "correct", "apply_usual_coding", "hold", "release_hold")
-_NOTABLE_ACTIONS = (*_SETBACKS, *helping_changes.RECORD_ACTIONS, *helping_changes.SETTINGS_ACTIONS)
+_INVOICE_ACTIONS = (*_SETBACK_PHRASES, "receive", "correct", "apply_usual_coding", "hold", "release_hold")
+_NOTABLE_ACTIONS = (*_SETBACK_PHRASES, *helping_changes.RECORD_ACTIONS, *helping_changes.SETTINGS_ACTIONS)
 
 
 @dataclass(frozen=True, slots=True)
 class ApproverBriefing:
     cautions: tuple[str, ...]
     notes: tuple[str, ...]
-    authors: frozenset[int]  # Of the changes that helped it pass. They may not approve it.
+    authors: frozenset[int]  # Users whose changes helped the invoice pass, and so may not approve it.
+
+
+def current_warnings(invoice: Invoice) -> list[str]:
+    """Every warning for the invoice's round: the waived findings, and then the rest."""
+    if invoice.round is None:
+        return []
+    snapshot = display_snapshot(invoice)
+    return [*snapshot.waivers, *unwaived_warnings(invoice, snapshot)]
+
+
+def email_summary(invoice: Invoice) -> str:
+    """A line for the payment, and one for each warning and note. No account is given in full."""
+    snapshot = display_snapshot(invoice)
+    warnings = [f"Warning: {text}" for text in (*snapshot.waivers, *unwaived_warnings(invoice, snapshot))]
+    lines = [briefing.describe_payment(snapshot), *(warnings or ["No warnings."]), *snapshot.notes]
+    return briefing.mask_accounts("\n".join(lines))
+
+
+def display_snapshot(invoice: Invoice) -> Snapshot:
+    """The round's snapshot. Whatever a snapshot of 0.1.0 lacks is worked out now, and is not stored."""
+    current = current_round(invoice)
+    snapshot, account = current.snapshot, current.bank_account
+    if not snapshot.is_from_first_release:
+        return snapshot
+    payee = account.holder_name if account else ""
+    snapshot = replace(snapshot, payment_method=invoice.method_to_pay, payee=payee, tax=invoice.details.tax)
+    if current.closed_at:
+        return snapshot
+    found = build_briefing(InvoiceContext(invoice), snapshot, account)
+    return replace(snapshot, cautions=found.cautions, notes=found.notes)
+
+
+def unwaived_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
+    """The warnings that the round opened with, and those about the invoice's current state."""
+    warnings, account = list(snapshot.cautions), current_round(invoice).bank_account
+    if briefing.is_by_transfer(snapshot):
+        if account is None:
+            warnings.append("No bank account is on file, so the invoice will not go in a bank file.")
+        elif not account.is_verified and not _waiver_says_unverified(invoice, snapshot):
+            warnings.append("The bank account has not been verified yet.")
+    if invoice.method_to_pay != snapshot.payment_method:
+        method = briefing.METHODS[invoice.method_to_pay]
+        warnings.append(f"The supplier's payment method changed to {method} after approval was requested.")
+    if invoice.needs_rereading:
+        warnings.append(
+            "The invoice arrived before the upgrade, so its payment terms have not been read yet."
+        )
+    if invoice.hold_until:
+        warnings.append(f"The invoice is on hold: {invoice.hold_reason}")
+    return warnings
 
 
 def build_briefing(
     context: InvoiceContext, snapshot: Snapshot, account: BankAccount | None
 ) -> ApproverBriefing:
-    """Screening asks for every invoice that skips review, so it usually costs only two small queries."""
+    """Runs for every invoice that skips review, so the usual case costs only two small queries."""
     invoice = context.invoice
     events = _relevant_events(invoice)
     own = [event for event in events if event.invoice_id == invoice.pk]
-    helps = list(_describe_helping_changes(context, snapshot, events))
-    details = invoice.details
+    helping = list(_describe_helping_changes(context, snapshot, events))
     paid = account.identity if account and briefing.is_by_transfer(snapshot) else None
-    points = [
+    items = [
         *_describe_history(invoice, own),
-        *briefing.compare_with_document(snapshot, details, paid, context.printed_accounts),
-        *_compare_with_earlier_invoices(invoice, snapshot),
+        *briefing.compare_with_document(snapshot, invoice.details, paid, context.printed_accounts),
+        *_compare_with_earlier_invoices(context, snapshot),
         *_compare_with_email(context, snapshot),
-        *_accepted_wording(invoice),
+        *_describe_accepted_wording(invoice),
         *briefing.check_amount_due(snapshot, context.reading, context.company.thresholds.payment_fields),
         *_check_tax_codes(context, snapshot),
-        *check_cost_centre_rules(context, snapshot),
+        *briefing.check_cost_centre_rules(snapshot, context.approval_rules),
         *_describe_corrections(own),
-        *(point for _, point in helps),
+        *(item for _, item in helping),
     ]
     return ApproverBriefing(
-        cautions=tuple(point.text for point in points if point.is_warning),
-        notes=tuple(point.text for point in points if not point.is_warning),
-        authors=frozenset(event.actor_id for event, _ in helps if event.actor_id),
+        cautions=tuple(item.text for item in items if item.is_warning),
+        notes=tuple(item.text for item in items if not item.is_warning),
+        authors=frozenset(event.actor_id for event, _ in helping if event.actor_id),
     )
 
 
+def _waiver_says_unverified(invoice: Invoice, snapshot: Snapshot) -> bool:
+    """Whether a waived finding already warns that the account to be paid is not verified."""
+    waived = invoice.findings.filter(code=BankAccountChanged.code, message__in=snapshot.waivers)
+    return any(identifier_key(snapshot.bank_account) in identifier_key(each.message) for each in waived)
+
+
+def _waiver_names_payee(context: InvoiceContext, snapshot: Snapshot) -> bool:
+    """Whether a waived finding already warns that this payee is paid instead of the supplier."""
+    return PAY_PAYEE in context.answers.values() and any(snapshot.payee in text for text in snapshot.waivers)
+
+
 def _relevant_events(invoice: Invoice) -> list[Event]:
-    """Its own events, and the changes to its supplier, its order and the settings since its file arrived."""
+    """The invoice's own events, and changes to its supplier, its order or the settings since it arrived."""
     origin = invoice
     while origin.split_from:
         origin = origin.split_from
-    if (
-        invoice.is_new
-        and not Event.objects.filter(action__in=_NOTABLE_ACTIONS, at__gte=origin.received_at).exists()
-    ):
+    notable = Event.objects.filter(action__in=_NOTABLE_ACTIONS, at__gte=origin.received_at)
+    if invoice.is_new and not notable.exists():
         return []  # The usual case at screening, where building the query below costs five times as much.
     records = Q(subject=f"supplier:{invoice.supplier_id}")
     if invoice.order_key:
@@ -100,11 +161,16 @@ def _relevant_events(invoice: Invoice) -> list[Event]:
     return [event for event in events if event.number > arrival]
 
 
-def _compare_with_earlier_invoices(invoice: Invoice, snapshot: Snapshot) -> Iterator[BriefingItem]:
-    """The last approved, and any cancelled copy, which may have been paid another way. In one query."""
-    theirs = Q(supplier=invoice.supplier_id)
-    approved = Invoice.objects.filter(theirs, kind=Kind.INVOICE, state__in=APPROVED).exclude(pk=invoice.pk)
-    wanted = Q(pk__in=approved.order_by("-pk").values("pk")[:1]) | Q(theirs, number_key=invoice.number_key)
+def _compare_with_earlier_invoices(context: InvoiceContext, snapshot: Snapshot) -> Iterator[BriefingItem]:
+    """One query finds the last approved invoice and any cancelled copy, which may be paid already."""
+    invoice = context.invoice
+    same_supplier = Q(supplier=invoice.supplier_id)
+    approved = Invoice.objects.filter(same_supplier, kind=Kind.INVOICE, state__in=APPROVED).exclude(
+        pk=invoice.pk
+    )
+    wanted = Q(pk__in=approved.order_by("-pk").values("pk")[:1]) | Q(
+        same_supplier, number_key=invoice.number_key
+    )
     columns = ("pk", "state", "kind", "failure_reason", "filed_as", "failure_message", "round__snapshot_text")
     last = None
     for row in sorted(Invoice.objects.filter(wanted).order_by().values_list(*columns)):
@@ -113,32 +179,9 @@ def _compare_with_earlier_invoices(invoice: Invoice, snapshot: Snapshot) -> Iter
             last = msgspec.json.decode(text, type=Snapshot)
         elif reason == Reason.CANCELLED and not filing and pk not in (invoice.pk, invoice.replaces_id):
             yield BriefingItem(f"Invoice #{pk} had the same number, and was cancelled: {why}")
+    if not _waiver_names_payee(context, snapshot):
+        yield from briefing.compare_payee(snapshot, last)
     yield from briefing.compare_with_last_invoice(snapshot, last)
-
-
-def _describe_history(invoice: Invoice, events: Sequence[Event]) -> Iterator[BriefingItem]:
-    hold = None
-    for event in events:
-        if event.action in _SETBACKS and event.data.get("reason") not in _HARMLESS_REASONS:
-            yield BriefingItem(f"Earlier, {_actor_name(event)} {_SETBACKS[event.action]}: {event.note}")
-        elif event.action == "hold":
-            hold = event
-        elif event.action == "release_hold" and hold and event.actor:
-            yield BriefingItem(f"{event.actor} ended a hold, whose reason was: {hold.note}", is_warning=False)
-            hold = None
-    if hold and not invoice.hold_until:
-        yield BriefingItem(f"Earlier, {hold.actor} put it on hold, and no person ended that: {hold.note}")
-    if invoice.replaces and invoice.replaces.hold_until:
-        yield BriefingItem(f"The invoice that it replaces was on hold: {invoice.replaces.hold_reason}")
-    if not invoice.reader_version:
-        yield BriefingItem("The file could not be read, so every value was keyed by hand.")
-
-
-def _accepted_wording(invoice: Invoice) -> Iterator[BriefingItem]:
-    """One key accepts a sentence for good, so a second person reads it too."""
-    for finding in () if invoice.is_new else invoice.findings.filter(code=NewWording.code):
-        if finding.answer == WordingMeaning.NOTHING:
-            yield BriefingItem(f"{finding.message} {finding.waived_by} accepted this.", is_warning=False)
 
 
 def _compare_with_email(context: InvoiceContext, snapshot: Snapshot) -> Iterator[BriefingItem]:
@@ -146,8 +189,37 @@ def _compare_with_email(context: InvoiceContext, snapshot: Snapshot) -> Iterator
         yield from briefing.compare_with_email(snapshot, context.invoice.mail.text, context.reading)
 
 
+def _describe_history(invoice: Invoice, events: Sequence[Event]) -> Iterator[BriefingItem]:
+    hold = None
+    for event in events:
+        if event.action in _SETBACK_PHRASES and event.data.get("reason") not in _HARMLESS_REASONS:
+            yield BriefingItem(
+                f"Earlier, {_actor_name(event)} {_SETBACK_PHRASES[event.action]}: {event.note}"
+            )
+        elif event.action == "hold":
+            hold = event
+        elif event.action == "release_hold" and hold and event.actor:
+            yield BriefingItem(
+                f"{event.actor} released a hold. Its reason was: {hold.note}", is_warning=False
+            )
+            hold = None
+    if hold and not invoice.hold_until:
+        yield BriefingItem(f"{hold.actor} put the invoice on hold, and nobody released it: {hold.note}")
+    if invoice.replaces and invoice.replaces.hold_until:
+        yield BriefingItem(f"The invoice that this one replaces was on hold: {invoice.replaces.hold_reason}")
+    if not invoice.reader_version:
+        yield BriefingItem("The file could not be read, so every value was keyed by hand.")
+
+
+def _describe_accepted_wording(invoice: Invoice) -> Iterator[BriefingItem]:
+    """A reviewer accepts new wording for good with one key, so the manager reads it too."""
+    for finding in () if invoice.is_new else invoice.findings.filter(code=NewWording.code):
+        if finding.answer == WordingMeaning.NOTHING:
+            yield BriefingItem(f"{finding.message} {finding.waived_by} accepted this.", is_warning=False)
+
+
 def _check_tax_codes(context: InvoiceContext, snapshot: Snapshot) -> Iterator[BriefingItem]:
-    """Said now, because the coding of a paid invoice can no longer be corrected."""
+    """Warn now, because the coding of a paid invoice can no longer be corrected."""
     splits = [(posting.amount, posting.tax_code) for posting in snapshot.coding]
     if splits and all(code for _, code in splits):
         rates = LedgerCode.objects.for_coding(context.coding).rates()
@@ -155,46 +227,30 @@ def _check_tax_codes(context: InvoiceContext, snapshot: Snapshot) -> Iterator[Br
         if taxed.problem and taxed.is_known:
             taxes = context.reading.taxes if context.reading else ()
             parts = tax.describe_rate_splits(taxes, snapshot.total, snapshot.currency)
-            yield BriefingItem(f"{taxed.problem} Send it back to be recoded{f' as {parts}' * bool(parts)}.")
-
-
-def check_cost_centre_rules(context: InvoiceContext, snapshot: Snapshot) -> Iterator[BriefingItem]:
-    """Coding is optional, and leaving it out must not get round a cost centre's limit unseen."""
-    if not (snapshot.coding and all(posting.cost_centre for posting in snapshot.coding)):
-        coded = {posting.cost_centre for posting in snapshot.coding}
-        for rule in context.approval_rules:
-            is_reached = rule.at_least and rule.covers(snapshot.total, snapshot.currency)
-            if (
-                is_reached
-                and rule.cost_centre not in ("", *coded)
-                and rule.supplier_id in (None, snapshot.supplier_id)
-            ):
-                yield BriefingItem(
-                    f"It lacks a cost centre. In {rule.cost_centre}, the rule “{rule.name}” would apply."
-                )
+            advice = f" as {parts}" if parts else ""
+            yield BriefingItem(f"{taxed.problem} Send it back to be recoded{advice}.")
 
 
 def _describe_corrections(events: Sequence[Event]) -> Iterator[BriefingItem]:
-    """Each value that reviewers changed, from the first that it had to the last."""
+    """Each value that reviewers changed, from its first value to its last."""
     by_field: dict[str, list[Event]] = {}
     for event in events:
         for name in event.changes if event.action == "correct" else ():
             by_field.setdefault(name, []).append(event)
     for name, edits in by_field.items():
         old, new = edits[0].changes[name][0], edits[-1].changes[name][1]
-        if name == "coding":  # No document gives one, so the first that it had counts.
+        if name == "coding":  # Coding starts empty, so take the first that was set.
             old = next((before for edit in edits if (before := edit.changes[name][0])), "")
-        if point := briefing.describe_correction(
-            " and ".join(dict.fromkeys(map(_actor_name, edits))), name, old, new
-        ):
-            yield point
+        who = " and ".join(dict.fromkeys(map(_actor_name, edits)))
+        if item := briefing.describe_correction(who, name, old, new):
+            yield item
 
 
 def _describe_helping_changes(
     context: InvoiceContext, snapshot: Snapshot, events: Sequence[Event]
 ) -> Iterator[tuple[Event, BriefingItem]]:
     invoice = context.invoice
-    case = helping_changes.InvoiceTraits(
+    traits = helping_changes.InvoiceTraits(
         currency=snapshot.currency,
         names_an_order=bool(invoice.order_key),
         came_by_mail=invoice.mail_id is not None,
@@ -208,66 +264,10 @@ def _describe_helping_changes(
         if event.invoice_id:
             has_own_coding |= event.invoice_id == invoice.pk and "coding" in event.changes
         elif not (event.action == "set_usual_coding" and has_own_coding):
-            subject = event.content["subject_name"]
-            if point := helping_changes.describe_change(
-                _actor_name(event), event.action, subject, event.changes, case
-            ):
-                yield event, point
+            who, subject = _actor_name(event), event.content["subject_name"]
+            if item := helping_changes.describe_change(who, event.action, subject, event.changes, traits):
+                yield event, item
 
 
 def _actor_name(event: Event) -> str:
     return str(event.actor or "InvoiceFlow")
-
-
-def current_warnings(invoice: Invoice) -> list[str]:
-    """What a manager should know before approving the invoice's round."""
-    return _all_warnings(invoice, display_snapshot(invoice)) if invoice.round else []
-
-
-def display_snapshot(invoice: Invoice) -> Snapshot:
-    """The round's snapshot. What one of 0.1.0 lacks is worked out now, and is not stored."""
-    current = _round(invoice)
-    snapshot, account = current.snapshot, current.bank_account
-    if not snapshot.is_from_first_release:
-        return snapshot
-    payee = account.holder_name if account else ""
-    snapshot = replace(snapshot, payment_method=invoice.method_to_pay, payee=payee, tax=invoice.details.tax)
-    if current.closed_at:
-        return snapshot
-    found = build_briefing(InvoiceContext(invoice), snapshot, account)
-    return replace(snapshot, cautions=found.cautions, notes=found.notes)
-
-
-def _all_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
-    """The waived findings, and then the rest."""
-    return [*snapshot.waivers, *unwaived_warnings(invoice, snapshot)]
-
-
-def unwaived_warnings(invoice: Invoice, snapshot: Snapshot) -> list[str]:
-    """The cautions that the round opened with, and whatever is amiss now."""
-    found, account = list(snapshot.cautions), _round(invoice).bank_account
-    if briefing.is_by_transfer(snapshot):
-        if account is None:
-            found.append("No bank account is on file, so it will not go in a bank file.")
-        elif not account.is_verified:
-            found.append("The bank account has not been verified yet.")
-    if invoice.method_to_pay != snapshot.payment_method:
-        method = briefing.METHODS[invoice.method_to_pay]
-        found.append(f"Since approval was asked for, its supplier has been set to be paid by {method}.")
-    if invoice.needs_rereading:
-        found.append("It arrived before the upgrade, and its payment terms have not been read yet.")
-    if invoice.hold_until:
-        found.append(f"It is on hold: {invoice.hold_reason}")
-    return found
-
-
-def email_summary(invoice: Invoice) -> str:
-    """A line for the payment, and one for each warning and note. No account is given in full."""
-    snapshot = display_snapshot(invoice)
-    found = [f"Warning: {text}" for text in _all_warnings(invoice, snapshot)] or ["No warnings."]
-    return briefing.mask_accounts("\n".join([briefing.describe_payment(snapshot), *found, *snapshot.notes]))
-
-
-def _round(invoice: Invoice) -> ApprovalRound:
-    assert invoice.round is not None
-    return invoice.round

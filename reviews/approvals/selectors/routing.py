@@ -8,12 +8,12 @@ from reviews.invoices.fields import InvoiceFields
 
 
 def route_invoice(context: InvoiceContext) -> Routing:
-    """A reviewer who changes a total or currency that the reader was sure of removes no approver."""
+    """A reviewer cannot remove an approver by changing a total or currency that was read confidently."""
     purchase = context.purchase
     if context.approval_rules and not context.invoice.is_new and (reading := context.reading):
-        least, read = context.company.thresholds.key_fields, InvoiceFields.from_reading(reading)
-        sure = {name for name, field in reading.fields.items() if field.confidence >= least}
-        total = read.total if "total" in sure and read.total else purchase.total
-        currency = read.currency if "currency" in sure and read.currency else purchase.currency
+        threshold, read = context.company.thresholds.key_fields, InvoiceFields.from_reading(reading)
+        confident = {name for name, field in reading.fields.items() if field.confidence >= threshold}
+        total = read.total if "total" in confident and read.total else purchase.total
+        currency = read.currency if "currency" in confident and read.currency else purchase.currency
         return route(context.approval_rules, purchase, replace(purchase, total=total, currency=currency))
     return route(context.approval_rules, purchase)

@@ -1,4 +1,4 @@
-"""A manager's decision, which holds only for the round and the snapshot that they saw."""
+"""Record a manager's decision, which counts only for the round and snapshot that they saw."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,6 @@ from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalRound, Decision, Verdict
 from reviews.approvals.selectors import approver_warnings, approvers, old_rounds
 from reviews.approvals.services import return_to_review, rounds
-from reviews.approvals.services.rounds import reassess_rounds
 from reviews.checks.context import InvoiceContext
 from reviews.checks.services import originals
 from reviews.companies.models import Company
@@ -18,6 +17,7 @@ from reviews.core.errors import NotPermittedError, RefusedError, StaleError
 from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import locked_invoice
 from reviews.core.outbox import notify
+from reviews.core.text import with_full_stop
 from reviews.invoices.models import Invoice, Reason
 from reviews.invoices.services import transitions
 from reviews.invoices.services.transitions import move
@@ -27,7 +27,7 @@ from reviews.processing.rules.deadlines import Lateness
 
 @dataclass(frozen=True, slots=True)
 class SeenRound:
-    """The round, the snapshot and the step that a manager had before them."""
+    """The round, the snapshot and the step that a manager was shown."""
 
     invoice_id: int
     round_number: int
@@ -35,7 +35,7 @@ class SeenRound:
     step: int = 1
 
     @classmethod
-    def of(cls, current: ApprovalRound) -> "SeenRound":
+    def from_round(cls, current: ApprovalRound) -> "SeenRound":
         return cls(current.invoice_id, current.number, current.digest, current.step)
 
 
@@ -53,7 +53,7 @@ def decide(
             require_role(actor, Role.MANAGER)
             current = _require_same_round(invoice, seen)
             if unopened and (found := approver_warnings.current_warnings(invoice)):
-                raise RefusedError(f"Open it to approve it. {found[0]}")
+                raise RefusedError(f"Open the invoice to approve it. {found[0]}")
             _record_decision(invoice, current, verdict, actor, note)
     except (StaleError, NotPermittedError) as refusal:
         with locked_invoice(seen.invoice_id) as invoice:
@@ -64,26 +64,25 @@ def decide(
 
 
 def check_old_rounds(invoice_id: int | None = None) -> None:
-    """Once for each round that was open at the upgrade from 0.1.0, or for this invoice's only."""
-    unchecked = (
-        old_rounds.unchecked_invoices().filter(pk=invoice_id)
-        if invoice_id
-        else old_rounds.unchecked_invoices()
-    )
+    """Recheck, once, each round that was open at the upgrade from 0.1.0, or only this invoice's."""
+    unchecked = old_rounds.unchecked_invoices()
+    if invoice_id:
+        unchecked = unchecked.filter(pk=invoice_id)
     for pk in list(unchecked.values_list("pk", flat=True)):
         with locked_invoice(pk) as invoice:
             if unchecked.filter(pk=pk).exists() and (reason := _recheck_old_round(invoice)):
-                return_to_review.send_back(
-                    invoice, actor=None, note=f"{reason} Submit it again, for a new approval."
-                )
+                note = f"{reason} Submit the invoice again for a new approval."
+                return_to_review.send_back(invoice, actor=None, note=note)
 
 
 def _require_same_round(invoice: Invoice, seen: SeenRound) -> ApprovalRound:
     current = invoice.round
-    if current and not current.closed_at and seen == SeenRound.of(current):
+    if current and not current.closed_at and seen == SeenRound.from_round(current):
         return current
     if last := Decision.objects.filter(round__invoice=invoice, round__number=seen.round_number).last():
-        raise StaleError(f"A decision has been made since you opened it. {last}.")
+        raise StaleError(
+            with_full_stop(f"A decision on this invoice has been made since you opened it. {last}")
+        )
     raise StaleError("The invoice has changed since you opened it. Look at it again before you decide.")
 
 
@@ -109,50 +108,49 @@ def _record_decision(
         return_to_review.send_back(invoice, actor=actor, note=note, data=data)
     elif verdict is Verdict.REJECT:
         event = move(invoice, invoice.reject, Reason.REJECTED, note, actor=actor, note=note, data=data)
-        people = invoice.editors.filter(is_active=True)
-        notify(event, people, text=f"{invoice} was rejected.", detail=note, path=invoice.get_absolute_url())
+        editors = invoice.editors.filter(is_active=True)
+        notify(event, editors, text=f"{invoice} was rejected.", detail=note, path=invoice.get_absolute_url())
         originals.reopen_original(invoice)
     elif current.step == len(current.steps):
         move(invoice, invoice.approve, actor=actor, note=note, data=data)
     else:
         _open_next_step(invoice, current)
-        rounds.notify_approvers(
-            invoice, audit.record("approve_step", actor=actor, invoice=invoice, note=note, data=data)
-        )
+        event = audit.record("approve_step", actor=actor, invoice=invoice, note=note, data=data)
+        rounds.notify_approvers(invoice, event)
 
 
 def _open_next_step(invoice: Invoice, current: ApprovalRound) -> None:
-    """Each step has a clock of its own, and the requests for the last one are answered."""
+    """Each step has its own deadline. The previous step's notices are marked as seen."""
     current.go_to_step(current.step + 1)
     current.save()
     invoice.clock_started_at, invoice.lateness = timezone.now(), Lateness.ON_TIME
     invoice.save(update_fields=["clock_started_at", "lateness"])
-    Notice.objects.filter(event__invoice=invoice, path=reverse("approve", args=[invoice.pk])).update(
-        seen=True
-    )
+    path = reverse("approve", args=[invoice.pk])
+    Notice.objects.filter(event__invoice=invoice, path=path).update(seen=True)
 
 
 def _note_purpose(verdict: Verdict, current: ApprovalRound, company: Company) -> str:
     if verdict is Verdict.REJECT:
-        return "say why it is rejected"
+        return "say why the invoice is rejected"
     if verdict is Verdict.SEND_BACK:
         return "say what needs another look"
     if current.snapshot.waivers:
-        return "approve it in spite of the warning"
-    return "approve it" if company.note_required else ""
+        return "approve the invoice in spite of the warning"
+    return "approve the invoice" if company.note_required else ""
 
 
 def _recheck_old_round(invoice: Invoice) -> str:
-    """Bar whoever helped the locked invoice pass. Gives the reason if its round cannot go on."""
-    assert invoice.round is not None
-    if reason := old_rounds.missing_step_reasons([invoice.round]).get(invoice.pk):
+    """Bar the users who helped the locked invoice pass. Returns a reason if the round must start again."""
+    current = approvers.current_round(invoice)
+    if reason := old_rounds.missing_step_reasons([current]).get(invoice.pk):
         return reason
+    snapshot = approver_warnings.display_snapshot(invoice)
     authors = approver_warnings.build_briefing(
-        InvoiceContext(invoice), approver_warnings.display_snapshot(invoice), invoice.round.bank_account
+        InvoiceContext(invoice), snapshot, current.bank_account
     ).authors
-    if invoice.round.decisions.filter(user__in=authors, own_work=False).exists():
+    if current.decisions.filter(user__in=authors, own_work=False).exists():
         return "A step was approved by someone whose change helped the invoice pass."
     invoice.editors.add(*authors)
     audit.record("recheck_round", actor=None, invoice=invoice)
-    reassess_rounds(Invoice.objects.filter(pk=invoice.pk))
+    rounds.reassess_rounds(Invoice.objects.filter(pk=invoice.pk))
     return ""

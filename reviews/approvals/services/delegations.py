@@ -13,6 +13,7 @@ from reviews.core.errors import RefusedError
 from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.outbox import notify
+from reviews.core.text import with_full_stop
 
 MAX_DAYS = 366
 
@@ -40,7 +41,7 @@ def end_delegation(*, delegation_id: int, actor: User) -> None:
         if delegation is None:
             raise RefusedError("That delegation has already been ended.")
         require_role(actor, Role.MANAGER if actor == delegation.manager else Role.ADMIN)
-        text = f"{delegation.delegate} no longer stands in for {delegation.manager}."
+        text = with_full_stop(f"{delegation.delegate} no longer stands in for {delegation.manager}")
         event = audit.record("end_delegation", actor=actor, subject=delegation, data={"message": text})
         notify(event, [delegation.manager, delegation.delegate], text=text, path=reverse("delegations"))
         delegation.delete()

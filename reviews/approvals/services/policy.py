@@ -1,4 +1,4 @@
-"""Keeping the approval rules. Each change makes a new policy version, which only new rounds follow."""
+"""Add, change, move and remove approval rules. Each change raises the policy version."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -7,9 +7,7 @@ from django.db.models import Max
 
 from reviews.accounts.models import Role, User
 from reviews.approvals.models import ApprovalGroup, ApprovalRule, RuleStep
-from reviews.approvals.rules.policy import (
-    MAX_STEPS,
-)
+from reviews.approvals.rules.policy import MAX_STEPS
 from reviews.coding.models import LedgerCode
 from reviews.companies.models import Company
 from reviews.core import audit, money
@@ -38,52 +36,52 @@ def save_rule(
     _validate_rule(steps, at_least or Decimal(0), currency)
     with write_lock():
         last = ApprovalRule.objects.aggregate(last=Max("position", default=0))["last"]
-        row = _get_rule(rule_id) if rule_id else ApprovalRule(position=last + 1)
-        before = _audit_values(row) if rule_id else {}
-        row.name, row.currency, row.supplier, row.cost_centre = name, currency, supplier, cost_centre
-        row.at_least_minor = money.to_minor(at_least or Decimal(0), currency)
-        row.save()
-        row.steps.all().delete()
+        rule = _get_rule(rule_id) if rule_id else ApprovalRule(position=last + 1)
+        before = _audit_values(rule) if rule_id else {}
+        rule.name, rule.currency, rule.supplier, rule.cost_centre = name, currency, supplier, cost_centre
+        rule.at_least_minor = money.to_minor(at_least or Decimal(0), currency)
+        rule.save()
+        rule.steps.all().delete()
         for approver in steps:
             user = approver if isinstance(approver, User) else None
             group = approver if isinstance(approver, ApprovalGroup) else None
-            RuleStep.objects.create(rule=row, user=user, group=group)
-        _record_change("change_rule" if rule_id else "add_rule", row, before, _audit_values(row), actor)
-    return row
+            RuleStep.objects.create(rule=rule, user=user, group=group)
+        _record_change("change_rule" if rule_id else "add_rule", rule, before, _audit_values(rule), actor)
+    return rule
 
 
 def move_rule(*, rule_id: int, up: bool, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
-        row, rows = _get_rule(rule_id), list(ApprovalRule.objects.all())
-        old = rows.index(row)
+        rule, rules = _get_rule(rule_id), list(ApprovalRule.objects.all())
+        old = rules.index(rule)
         new = old - 1 if up else old + 1
-        if 0 <= new < len(rows):
-            row.position, rows[new].position = rows[new].position, row.position
-            ApprovalRule.objects.bulk_update([row, rows[new]], ["position"])
-            _record_change("move_rule", row, {"place": str(old + 1)}, {"place": str(new + 1)}, actor)
+        if 0 <= new < len(rules):
+            rule.position, rules[new].position = rules[new].position, rule.position
+            ApprovalRule.objects.bulk_update([rule, rules[new]], ["position"])
+            _record_change("move_rule", rule, {"place": str(old + 1)}, {"place": str(new + 1)}, actor)
 
 
 def remove_rule(*, rule_id: int, actor: User) -> None:
     require_role(actor, Role.ADMIN)
     with write_lock():
-        row = _get_rule(rule_id)
-        _record_change("remove_rule", row, _audit_values(row), {}, actor)
-        row.delete()
+        rule = _get_rule(rule_id)
+        _record_change("remove_rule", rule, _audit_values(rule), {}, actor)
+        rule.delete()
 
 
 def _get_rule(rule_id: int) -> ApprovalRule:
-    if row := ApprovalRule.objects.filter(pk=rule_id).first():
-        return row
+    if rule := ApprovalRule.objects.filter(pk=rule_id).first():
+        return rule
     raise RefusedError("That rule has been removed.")
 
 
 def _validate_rule(steps: Sequence[Approver], at_least: Decimal, currency: str) -> None:
     if not 1 <= len(steps) <= MAX_STEPS:
         raise RefusedError(f"A rule needs from 1 to {MAX_STEPS} steps.")
-    people = [approver for approver in steps if isinstance(approver, User)]
-    if len(set(people)) < len(people):
-        raise RefusedError("Nobody approves two steps of one invoice, so name each person once.")
+    users = [approver for approver in steps if isinstance(approver, User)]
+    if len(set(users)) < len(users):
+        raise RefusedError("Nobody approves two steps of one invoice, so choose each person only once.")
     if at_least and not currency:
         raise RefusedError("An amount needs its currency.")
     if not money.fits(at_least, currency) or at_least < 0:
@@ -91,20 +89,20 @@ def _validate_rule(steps: Sequence[Approver], at_least: Decimal, currency: str) 
         raise RefusedError(f"The amount must be positive, with at most 12 digits and {places} decimals.")
 
 
-def _audit_values(row: ApprovalRule) -> dict[str, str]:
+def _audit_values(rule: ApprovalRule) -> dict[str, str]:
     return {
-        "name": row.name,
-        "conditions": row.conditions,
-        "steps": ", then ".join(map(str, row.steps.all())),
+        "name": rule.name,
+        "conditions": rule.conditions,
+        "steps": ", then ".join(map(str, rule.steps.all())),
     }
 
 
 def _record_change(
-    action: str, row: ApprovalRule, old: dict[str, str], new: dict[str, str], actor: User
+    action: str, rule: ApprovalRule, old: dict[str, str], new: dict[str, str], actor: User
 ) -> None:
     if changes := {key: (old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}:
         company = Company.load()
         company.policy_version += 1
         company.save()
         data = {"new_policy_version": company.policy_version}
-        audit.record(action, actor=actor, subject=row, changes=changes, data=data)
+        audit.record(action, actor=actor, subject=rule, changes=changes, data=data)

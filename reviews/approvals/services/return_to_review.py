@@ -1,4 +1,4 @@
-"""Sending invoices that are past review back to it, when what they were passed on no longer holds."""
+"""Send invoices that have left review back to it."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,23 +23,23 @@ UNPAID = (State.AWAITING_APPROVAL, State.PAYMENT_READY)
 
 
 def send_back_unpaid(invoices: QuerySet[Invoice], note: str) -> None:
-    """The caller holds the write lock, as for everything here."""
+    """The caller holds the write lock."""
     for invoice in invoices.filter(state__in=UNPAID):
         send_back(invoice, actor=None, note=note)
 
 
 def send_back_duplicates(invoices: QuerySet[Invoice]) -> list[Invoice]:
     """The newest go first, so that of two unpaid copies the earlier keeps its place."""
-    recalled = []
+    sent_back = []
     for invoice in invoices.filter(state__in=UNPAID).select_related("supplier").order_by("-pk"):
-        if twin := unreviewed_duplicate(invoice):
-            send_back(invoice, actor=None, note=f"It may be a duplicate. {twin.message}")
-            recalled.append(invoice)
-    return recalled
+        if duplicate := unreviewed_duplicate(invoice):
+            send_back(invoice, actor=None, note=f"This invoice may be a duplicate. {duplicate.message}")
+            sent_back.append(invoice)
+    return sent_back
 
 
 def find_corrections(invoice_ids: Collection[int]) -> dict[Invoice, int]:
-    """Whatever replaces these, at first or second hand, each with the id of its original."""
+    """The invoices that replace these, directly or through another, each with its original's id."""
     rows = Invoice.objects.filter(corrects_key__gt="").exclude(replaces=None).order_by("pk")
     roots = {pk: pk for pk in invoice_ids}
     for pk, replaced in rows.values_list("pk", "replaces"):
@@ -49,11 +49,11 @@ def find_corrections(invoice_ids: Collection[int]) -> dict[Invoice, int]:
 
 
 def send_back_corrections(invoice_ids: Collection[int]) -> None:
-    """They ask only for what these invoices left unpaid, and those payments have now been undone."""
+    """A correction asks only for what its original left unpaid, and the original's payment is undone."""
     for invoice, original in find_corrections(invoice_ids).items():
         if invoice.state not in (State.NEEDS_REVIEW, *UNPAID) and invoice.failure_reason not in TIMEOUTS:
             continue
-        note = f"It replaces invoice #{original}, whose payment was undone. Check what is left to pay."
+        note = f"This replaces invoice #{original}, whose payment was undone. Check what is left to pay."
         before, reading = invoice.details, InvoiceContext(invoice).reading
         due = InvoiceFields.from_reading(reading).amount_due if reading else None
         invoice.details = replace(before, amount_due=due)
@@ -72,10 +72,9 @@ def send_back(
     submitter = invoice.round.submitted_by if invoice.round else None
     checking.recheck(invoice)
     event = move(invoice, invoice.send_back, actor=actor, note=note, data=data)
-    people = (
-        [submitter] if submitter and submitter.holds(Role.REVIEWER) else User.objects.holding(Role.REVIEWER)
-    )
-    notify(event, people, text=f"{invoice} was sent back.", detail=note, path=invoice.get_absolute_url())
+    reviewers = User.objects.holding(Role.REVIEWER)
+    recipients = [submitter] if submitter and submitter.holds(Role.REVIEWER) else reviewers
+    notify(event, recipients, text=f"{invoice} was sent back.", detail=note, path=invoice.get_absolute_url())
 
 
 def send_back_approved(*, invoice_id: int, revision: int, actor: User, note: str) -> None:
@@ -83,18 +82,16 @@ def send_back_approved(*, invoice_id: int, revision: int, actor: User, note: str
     note = clean_note(note, required_to="say what needs another look")
     with locked_invoice(invoice_id) as invoice:
         if invoice.state != State.PAYMENT_READY or invoice.revision != revision:
-            raise StaleError("The invoice has moved on since you opened it.")
+            raise StaleError("The invoice has changed since you opened it.")
         send_back(invoice, actor=actor, note=note)
 
 
 def send_back_blocked(*, invoice_id: int, actor: User) -> None:
-    """An admin's way out of a round that nobody can finish. The next round follows today's rules."""
+    """Let an admin end a round that nobody can finish. The next round follows today's rules."""
     require_role(actor, Role.ADMIN)
     with locked_invoice(invoice_id) as invoice:
-        is_waiting = invoice.state == State.AWAITING_APPROVAL
-        if not (
-            is_waiting and (step := approvers.remaining_authority(invoice, approvers.load_roster()).blocked)
-        ):
-            raise StaleError("This invoice is no longer stuck.")
-        note = f"{actor} had it sent back, because nobody was able to approve the step “{step.name}”."
+        is_waiting, roster = invoice.state == State.AWAITING_APPROVAL, approvers.load_roster()
+        if not (is_waiting and (step := approvers.remaining_authority(invoice, roster).blocked)):
+            raise StaleError("This invoice is no longer blocked.")
+        note = f"{actor} sent the invoice back, because nobody was able to approve the step “{step.name}”."
         send_back(invoice, actor=None, note=note, data={"asked_by": actor.username})

@@ -1,4 +1,4 @@
-"""Opening an approval round."""
+"""Open approval rounds, and notify their approvers, or the admins when nobody can approve."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -20,6 +20,7 @@ from reviews.core import audit, money
 from reviews.core.canonical import canonical_text, digest
 from reviews.core.lock import assert_locked
 from reviews.core.outbox import notify
+from reviews.core.text import with_full_stop
 from reviews.invoices.models import Invoice, InvoiceQuerySet, State
 from reviews.invoices.services.transitions import move
 from reviews.suppliers.models import BankAccount, Supplier
@@ -33,15 +34,15 @@ def open_round(
     note: str = "",
     data: Mapping[str, object] | None = None,
 ) -> None:
-    """Freeze what the managers will see, move the invoice to them and tell them."""
+    """Take the snapshot, move the invoice to awaiting approval, and notify the approvers."""
     invoice = context.invoice
     assert invoice.supplier is not None  # An unknown supplier is a finding that cannot be waived.
     account = context.account_to_pay
     snapshot = _take_snapshot(invoice, invoice.supplier, account, context.coding)
-    found = approver_warnings.build_briefing(context, snapshot, account)
-    snapshot = replace(snapshot, cautions=found.cautions, notes=found.notes)
-    if found.authors:
-        invoice.editors.add(*found.authors)
+    briefing = approver_warnings.build_briefing(context, snapshot, account)
+    snapshot = replace(snapshot, cautions=briefing.cautions, notes=briefing.notes)
+    if briefing.authors:
+        invoice.editors.add(*briefing.authors)
     text = canonical_text(snapshot)
     route = routing.route_invoice(context)
     approval_round = ApprovalRound(
@@ -97,49 +98,46 @@ def _take_snapshot(
 
 
 def notify_approvers(invoice: Invoice, event: Event, company: Company | None = None) -> None:
-    """A step has opened: tell those who can approve it, and the admins if the round cannot be finished."""
-    today = approvers.load_roster(
-        company, with_groups=any(step.group_id for step in approvers.current_round(invoice).steps)
-    )
-    found, snapshot = approvers.remaining_authority(invoice, today), approvers.current_round(invoice).snapshot
-    if not _store_authority(invoice, found) and found.blocked:
+    """Notify the approvers of a step that has opened, and the admins if the round cannot be finished."""
+    current = approvers.current_round(invoice)
+    roster = approvers.load_roster(company, with_groups=any(step.group_id for step in current.steps))
+    authority, snapshot = approvers.remaining_authority(invoice, roster), current.snapshot
+    if not _store_authority(invoice, authority) and authority.blocked:
         _alert_admins([invoice], _record_block(invoice))
-    people = User.objects.filter(pk__in=found.approvers).only("email", "daily_digest")
+    users = User.objects.filter(pk__in=authority.approvers).only("email", "daily_digest")
     amount = money.show(snapshot.amount_to_pay, snapshot.currency)
-    text = (
-        f"Please approve {invoice}, {f'for {amount}' if snapshot.amount_to_pay else 'with nothing to pay'}."
+    text = f"Please approve {invoice}, " + (
+        f"for {amount}." if snapshot.amount_to_pay else "with nothing to pay."
     )
-    path = reverse("approve", args=[invoice.pk])
-    notify(
-        event, people, text=text, detail=approver_warnings.email_summary(invoice), path=path, is_routine=True
-    )
+    detail, path = approver_warnings.email_summary(invoice), reverse("approve", args=[invoice.pk])
+    notify(event, users, text=text, detail=detail, path=path, is_routine=True)
 
 
 def reassess_rounds(among: InvoiceQuerySet | None = None) -> None:
-    """After any change to people, groups or the small-team setting, in the same transaction."""
+    """Call in the same transaction as any change to users, groups or the small-team setting."""
     assert_locked()
     waiting = (Invoice.objects.all() if among is None else among).filter(state=State.AWAITING_APPROVAL)
     waiting = waiting.select_related("supplier", "round__bank_account")
-    today, stuck = approvers.load_roster(), {}
+    roster, newly_blocked = approvers.load_roster(), {}
     for invoice in waiting.prefetch_related("editors", "round__decisions", "round__reserved"):
-        found = approvers.remaining_authority(invoice, today)
-        was_blocked = _store_authority(invoice, found)
-        if found.blocked and not was_blocked:
-            stuck[invoice] = _record_block(invoice)
-        elif was_blocked and not found.blocked:
+        authority = approvers.remaining_authority(invoice, roster)
+        was_blocked = _store_authority(invoice, authority)
+        if authority.blocked and not was_blocked:
+            newly_blocked[invoice] = _record_block(invoice)
+        elif was_blocked and not authority.blocked:
             notify_approvers(invoice, audit.record("approval_unblocked", actor=None, invoice=invoice))
-    if stuck:
-        _alert_admins(list(stuck), next(iter(stuck.values())))
+    if newly_blocked:
+        _alert_admins(list(newly_blocked), next(iter(newly_blocked.values())))
 
 
-def _store_authority(invoice: Invoice, found: ApprovalAuthority) -> bool:
-    """Store on the round what the queues filter by. True if it was blocked before."""
+def _store_authority(invoice: Invoice, authority: ApprovalAuthority) -> bool:
+    """Cache on the round what the queues filter by. Returns whether the round was blocked before."""
     current = approvers.current_round(invoice)
-    before, current.blocked_step = current.blocked_step, found.blocked.name if found.blocked else ""
+    before, current.blocked_step = current.blocked_step, authority.blocked.name if authority.blocked else ""
     if current.blocked_step != before:
         current.save(update_fields=["blocked_step"])
-    if len(current.steps) > 1 and found.reserved != {person.pk for person in current.reserved.all()}:
-        current.reserved.set(found.reserved)
+    if len(current.steps) > 1 and authority.reserved != {user.pk for user in current.reserved.all()}:
+        current.reserved.set(authority.reserved)
     return bool(before)
 
 
@@ -149,7 +147,10 @@ def _record_block(invoice: Invoice) -> Event:
 
 
 def _alert_admins(invoices: list[Invoice], event: Event) -> None:
-    first, more = invoices[0], len(invoices) - 1
-    text = f"Nobody is able to approve {first}{f' and {more} more' * bool(more)}."
-    detail = f"The step “{approvers.current_round(first).blocked_step}” needs a manager who has had no part in the invoice."
+    first, *others = invoices
+    text = with_full_stop(
+        f"Nobody is able to approve {first}" + (f" and {len(others)} more" if others else "")
+    )
+    step = approvers.current_round(first).blocked_step
+    detail = f"The step “{step}” needs a manager who has not worked on the invoice."
     notify(event, User.objects.holding(Role.ADMIN), text=text, detail=detail, path=reverse("approval_rules"))

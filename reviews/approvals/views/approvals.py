@@ -22,6 +22,7 @@ from reviews.checks.rules.low_confidence import TotalsMismatch
 from reviews.checks.rules.supplier_mismatch import SupplierDiffers
 from reviews.core import money
 from reviews.core.errors import RefusedError
+from reviews.core.text import with_full_stop
 from reviews.invoices.models import Invoice, State
 from reviews.invoices.views.viewer import DocumentViewer
 from reviews.reviewing.services import review
@@ -30,13 +31,13 @@ from reviews.ui.dialogs import act_on_each, posted
 from reviews.ui.paging import QUEUE_SIZE, page_of
 
 RECENT_INVOICES = 5
-_SEEN = re.compile(r"(\d{1,15}):(\d{1,4}):([0-9a-f]{64}):(\d{1,4})")
+_SEEN_ROUND = re.compile(r"(\d{1,15}):(\d{1,4}):([0-9a-f]{64}):(\d{1,4})")
 
 
 @allow(Role.MANAGER)
 def approval_queue(request: Request) -> HttpResponse:
     if request.method == "POST":
-        ticked = filter(None, map(_SEEN.fullmatch, request.POST.getlist("seen")))
+        ticked = filter(None, map(_SEEN_ROUND.fullmatch, request.POST.getlist("seen")))
         note = request.POST.get("note", "")
         approve = partial(
             approvals.decide, verdict=Verdict.APPROVE, actor=request.user, note=note, unopened=True
@@ -54,7 +55,7 @@ def approval_queue(request: Request) -> HttpResponse:
     context = {
         "page": page,
         "today": request.company.today(),
-        "rows": [(invoice, _briefing(invoice)) for invoice in shown.most_urgent_first()],
+        "rows": [(invoice, _briefing_context(invoice)) for invoice in shown.most_urgent_first()],
         "for_others": Invoice.objects.filter(state=State.AWAITING_APPROVAL).count() - page.paginator.count,
     }
     return render(request, "approvals/list.html", context)
@@ -71,26 +72,24 @@ def approval_page(request: Request, pk: int) -> HttpResponse:
         except RefusedError as refusal:
             problem = str(refusal)
         else:
-            goes_on = " It goes on to the next step." * (invoice.state == State.AWAITING_APPROVAL)
-            messages.success(request, f"{verdict.label}: {invoice}.{goes_on}")
-            following = approvers.waiting_for(request.user).not_held().exists()
-            return redirect("approvals") if following else redirect(invoice)
+            next_step = " The next step is now open." if invoice.state == State.AWAITING_APPROVAL else ""
+            messages.success(request, with_full_stop(f"{verdict.label}: {invoice}") + next_step)
+            has_more = approvers.waiting_for(request.user).not_held().exists()
+            return redirect("approvals") if has_more else redirect(invoice)
     elif form.is_bound:
         problem = " ".join(map(str, form["note"].errors)) or "The decision was incomplete. Please try again."
-    return _page(request, pk, form, problem)
+    return _render_approval_page(request, pk, form, problem)
 
 
-def _briefing(invoice: Invoice) -> dict[str, object]:
+def _briefing_context(invoice: Invoice) -> dict[str, object]:
     snapshot = approver_warnings.display_snapshot(invoice)
     others = approver_warnings.unwaived_warnings(invoice, snapshot)
-    payment, amount = (
-        briefing.describe_payment(snapshot),
-        money.show(snapshot.amount_to_pay, snapshot.currency),
-    )
+    payment = briefing.describe_payment(snapshot)
+    amount = money.show(snapshot.amount_to_pay, snapshot.currency)
     return {
         "snapshot": snapshot,
         "payment": payment,
-        "after_the_amount": payment.removeprefix(amount).removesuffix("."),  # The page sets that large.
+        "after_the_amount": payment.removeprefix(amount).removesuffix("."),  # The amount is shown apart.
         "is_by_transfer": briefing.is_by_transfer(snapshot),
         "other_warnings": others,
         "warnings": [*snapshot.waivers, *others],
@@ -98,7 +97,7 @@ def _briefing(invoice: Invoice) -> dict[str, object]:
 
 
 def _passed_checks(invoice: Invoice) -> list[str]:
-    """Only those that had something to check, and raised no finding."""
+    """The checks that had something to check, and raised no finding."""
     has_sums = invoice.subtotal_minor is not None and invoice.tax_minor is not None
     checks = [
         (SupplierDiffers.code, "the supplier is on file", True),
@@ -117,34 +116,32 @@ def _changes_in_review(invoice: Invoice) -> tuple[timeline.FieldChange, ...]:
     return timeline.describe_changes(changes)
 
 
-def _page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpResponse:
-    invoice = Invoice.objects.select_related("round__bank_account__verified_by", "round__submitted_by").get(
-        pk=pk
-    )
+def _render_approval_page(request: Request, pk: int, form: DecisionForm, problem: str) -> HttpResponse:
+    invoices = Invoice.objects.select_related("round__bank_account__verified_by", "round__submitted_by")
+    invoice = invoices.get(pk=pk)
     current = invoice.round
     if invoice.state != State.AWAITING_APPROVAL or current is None:
         if problem:
             messages.error(request, problem)
         return redirect(invoice)
-    obstacle = approvers.refusal_reason(invoice, request.user, Verdict.APPROVE)
+    others = Invoice.objects.filter(supplier=invoice.supplier_id).exclude(pk=pk)
+    refusal = approvers.refusal_reason(invoice, request.user, Verdict.APPROVE)
     context = {
         "invoice": invoice,
         "round": current,
-        **_briefing(invoice),
+        **_briefing_context(invoice),
         "form": form,
         "problem": problem,
         "waived": [finding for finding in invoice.findings.select_related("waived_by") if finding.warning],
         "passed": _passed_checks(invoice),
         "changes": _changes_in_review(invoice),
         "comments": timeline.describe_events(invoice.events.filter(action="comment").select_related("actor")),
-        "recent": Invoice.objects.filter(supplier=invoice.supplier_id)
-        .exclude(pk=pk)
-        .order_by("-pk")[:RECENT_INVOICES],
+        "recent": others.order_by("-pk")[:RECENT_INVOICES],
         "steps": steps.round_steps(invoice),
-        "obstacle": obstacle,
+        "refusal": refusal,
         "absent": approvers.absent_manager(invoice, request.user),
         "is_own_work": request.user.pk in approvers.involved_user_ids(invoice),
-        "can_approve": not invoice.hold_until and not obstacle,
+        "can_approve": not invoice.hold_until and not refusal,
         "can_decide": not approvers.refusal_reason(invoice, request.user, Verdict.REJECT),
         "needs_note": bool(current.snapshot.waivers) or request.company.note_required,
         "viewer": DocumentViewer.for_invoice(invoice),
