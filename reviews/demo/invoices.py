@@ -69,7 +69,7 @@ class SampleInvoice:
 
     def decide(self, verdict: Verdict, note: str) -> None:
         current = self.record.rounds.get(closed_at=None)
-        seen = approvals.SeenRound.of(current)
+        seen = approvals.SeenRound.from_round(current)
         approvals.decide(seen=seen, verdict=verdict, actor=self.manager, note=note)
 
     def hold(self, actor: User, reason: str, *, days: int) -> None:

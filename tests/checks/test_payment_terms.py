@@ -314,4 +314,4 @@ def test_a_printed_term_can_be_answered_as_already_paid():
 
 def test_the_manager_is_warned_of_a_doubtful_amount_due():
     invoice = submit(correct(saying(amount_due="20.00", unsure=["amount_due"]), confirm=["amount_due"]))
-    assert "read with doubt" in " ".join(invoice.round.snapshot.cautions)
+    assert "may be misread" in " ".join(invoice.round.snapshot.cautions)

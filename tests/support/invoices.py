@@ -141,7 +141,7 @@ def submit(invoice, *, actor=None):
 
 
 def seen(invoice):
-    return approvals.SeenRound.of(invoice.round)
+    return approvals.SeenRound.from_round(invoice.round)
 
 
 def decide(invoice, verdict=Verdict.APPROVE, *, actor=None, note=""):
