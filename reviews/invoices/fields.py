@@ -183,7 +183,7 @@ class InvoiceFields:
             value = getattr(self, name)
             if value != getattr(_DEFAULTS, name) and (error := spec.error_in(value, self.currency)):
                 yield name, error
-        if self.total is not None and self.total < 0:
+        if self.total and self.total.is_signed():
             yield "total", "Enter the total as a positive amount, and choose credit note if it is one."
 
     def iban_error(self, before: "InvoiceFields") -> str | None:

@@ -37,12 +37,27 @@ from reviews.reviewing.services import review
 router = Router(tags=["Review"])
 reviewing = Token(Scope.REVIEW)
 
+
+def _input_type(spec: FieldSpec) -> Any:
+    types: dict[FieldType, Any] = {
+        FieldType.BANK_NUMBER: Code,
+        FieldType.CURRENCY: Currency,
+        FieldType.CHOICE: Literal[*(spec.choices or ())],
+        FieldType.DATE: Day,
+        FieldType.AMOUNT: Amount,
+    }
+    if spec.name == "kind":  # The one field that cannot be emptied.
+        return Kind
+    if spec.name == "payment_method":  # Published as a named schema.
+        return PaymentMethod | None
+    return types.get(spec.type, Annotated[str, Field(max_length=spec.max_length), ONE_LINE]) | None
+
+
+_INPUTS: dict[str, Any] = {name: (_input_type(spec), None) for name, spec in FIELDS.items()}
 if TYPE_CHECKING:
     FieldName = str
-else:
-    FieldName = Literal[
-        *sorted(FIELDS, key=lambda name: name not in ("kind", *FIELD_NAMES))
-    ]  # In the published order.
+else:  # The published schema lists the reader's fields first.
+    FieldName = Literal[*sorted(FIELDS, key=lambda name: name not in ("kind", *FIELD_NAMES))]
 
 
 class NewLine(In):
@@ -72,30 +87,7 @@ class Review(In):
     )
 
 
-def _input_type(spec: FieldSpec) -> Any:
-    types = {
-        FieldType.BANK_NUMBER: Code,
-        FieldType.CURRENCY: Currency,
-        FieldType.CHOICE: Literal[*(spec.choices or ())],
-        FieldType.DATE: Day,
-        FieldType.AMOUNT: Amount,
-    }
-    if spec.name == "kind":  # The one field that cannot be emptied.
-        return Kind
-    if spec.name == "payment_method":  # Published as a named schema.
-        return PaymentMethod | None
-    return types.get(spec.type, Annotated[str, Field(max_length=spec.max_length), ONE_LINE]) | None
-
-
-if TYPE_CHECKING:
-    _WithAllFields = Review
-else:
-    _WithAllFields = create_model(
-        "WithAllFields", __base__=Review, **{name: (_input_type(spec), None) for name, spec in FIELDS.items()}
-    )
-
-
-class Correction(_WithAllFields):
+class Correction(create_model("AllFields", __base__=Review, **_INPUTS)):  # type: ignore[misc]
     """A field that is left out is unchanged. Null empties a field."""
 
     lines: list[NewLine] = unchanged(max_length=MAX_LINES, description="Replaces all lines.")

@@ -219,12 +219,12 @@ _OTHER_FIELDS: dict[str, Any] = {
     if name not in InvoiceSummary.model_fields
 }
 if TYPE_CHECKING:
-    _WithAllFields = InvoiceSummary
+    _AllFields = InvoiceSummary
 else:
-    _WithAllFields = create_model("WithAllFields", __base__=InvoiceSummary, **_OTHER_FIELDS)
+    _AllFields = create_model("AllFields", __base__=InvoiceSummary, **_OTHER_FIELDS)
 
 
-class Invoice(_WithAllFields):
+class Invoice(_AllFields):
     replaces_id: int | None = Field(description="The invoice that this one is a correction of.")
     lines: list[Line]
     coding: list[Split] = Field(description="The invoice's coding, or else the supplier's default.")

@@ -1,6 +1,7 @@
 """The invoice page's status panel, and the actions that it offers to the user."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from django.urls import reverse
 
@@ -34,9 +35,14 @@ class InvoiceStatus:
 
 @dataclass(frozen=True, slots=True)
 class InvoiceAction:
+    invoice: Invoice
     label: str
-    url: str
+    route: str
     opens: str = "dialog"  # Or "page", or "nothing" for a button that acts at once.
+
+    @property
+    def url(self) -> str:
+        return reverse(self.route, args=[self.invoice.pk])
 
     @property
     def is_primary(self) -> bool:
@@ -61,9 +67,7 @@ def available_actions(invoice: Invoice, user: User) -> list[InvoiceAction]:
 
     is_held, is_ready = invoice.hold_until is not None, invoice.state == State.PAYMENT_READY
     can_hold = user.holds(*STAFF) and invoice.state in holds.HOLDABLE
-    is_blocked = (
-        invoice.round is not None and not invoice.round.closed_at and invoice.round.blocked_step != ""
-    )
+    is_blocked = bool(invoice.round and not invoice.round.closed_at and invoice.round.blocked_step)
     offers = [
         ("Review", "review", "page", can("correct")),
         ("Decide", "approve", "page", invoice.state == State.AWAITING_APPROVAL and user.holds(Role.MANAGER)),
@@ -76,26 +80,16 @@ def available_actions(invoice: Invoice, user: User) -> list[InvoiceAction]:
         ("Extend the hold", "hold", "dialog", can_hold and is_held),
         ("Cancel invoice", "cancel", "dialog", can("cancel")),
     ]
-    offered = [
-        InvoiceAction(label, reverse(route, args=[invoice.pk]), opens)
-        for label, route, opens, ok in offers
-        if ok
-    ]
+    offered = [InvoiceAction(invoice, label, route, opens) for label, route, opens, ok in offers if ok]
     return (failure_actions(invoice) if can("reopen") else []) + offered
 
 
 def failure_actions(invoice: Invoice) -> list[InvoiceAction]:
     """An admin's actions on a failed invoice. The most likely one comes first."""
-
-    def action(label: str, route: str, opens: str) -> InvoiceAction:
-        return InvoiceAction(label, reverse(route, args=[invoice.pk]), opens)
-
+    action = partial(InvoiceAction, invoice)
     timed_out = invoice.failure_reason in TIMEOUTS
-    reopen = action(
-        "Reopen" if invoice.reader_version else "Enter manually",
-        "reopen",
-        "nothing" if timed_out else "dialog",
-    )
+    reopen_label = "Reopen" if invoice.reader_version else "Enter manually"
+    reopen = action(reopen_label, "reopen", "nothing" if timed_out else "dialog")
     retry = action("Retry", "retry", "nothing")
     close = [] if invoice.closed_at else [action("Close", "close", "nothing")]
     if invoice.failure_reason == Reason.ENCRYPTED:

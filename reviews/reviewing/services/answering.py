@@ -31,9 +31,8 @@ def record_answers(
         answer = choice.value if choice else ""
         if finding.can_be_waived and is_complete and (note, answer) != (finding.waiver_note, finding.answer):
             finding.waived_by, finding.waiver_note, finding.answer = actor, note, answer
-            data = {"code": finding.code, "message": finding.message} | (
-                {"answer": choice.label} if choice else {}
-            )
+            data = {"code": finding.code, "message": finding.message}
+            data |= {"answer": choice.label} if choice else {}
             audit.record("answer" if choice else "waive", actor=actor, invoice=invoice, note=note, data=data)
         elif choice and not is_complete and finding.answer not in ("", answer):
             finding.waived_by, finding.waiver_note, finding.answer = None, "", ""
@@ -51,9 +50,8 @@ def record_answers(
 
 def propose_printed_account(invoice: Invoice, actor: User, *, holder: str) -> bool:
     """An empty `holder` means the supplier itself. False if there is nothing to propose."""
-    if not (
-        invoice.supplier and (printed := bank_accounts.account_to_propose(invoice.details, invoice.supplier))
-    ):
+    printed = bank_accounts.account_to_propose(invoice.details, invoice.supplier)
+    if not (invoice.supplier and printed):
         return False
     account = bank_accounts.propose(
         supplier=invoice.supplier,

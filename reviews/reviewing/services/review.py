@@ -59,10 +59,8 @@ class ReviewInput:
 
 def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User) -> Invoice:
     """Save the review and run the checks again. The invoice stays with the reviewers."""
-    if fault := next(review.details.errors(), None):
-        raise RefusedError(fault[1])
-    if problem := next(coding_errors(review.coding or ()), None):
-        raise RefusedError(problem)
+    if errors := [*dict(review.details.errors()).values(), *coding_errors(review.coding or ())]:
+        raise RefusedError(errors[0])
     with locked_invoice(invoice_id) as invoice:
         transitions.require_allowed(invoice, "correct", actor=actor)
         require_revision(invoice, revision)
@@ -95,16 +93,15 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
 
 
 def preview_context(invoice: Invoice, review: ReviewInput, before: InvoiceFields) -> InvoiceContext:
-    """The context as they will be once the review is saved. `invoice.details` holds the new values already."""
+    """The checks' context as it will be once the review is saved. `invoice.details` has the new values."""
     context = InvoiceContext(invoice, typed_answers=review.answers)
     checking.link_invoice(context)
     context.confirmed_fields = _still_confirmed(invoice, before.changes_to(context.details))
     if review.add_supplier and not context.candidate_suppliers:
         context.assume_new_supplier(po_required=review.po_required)
     if review.propose_account and bank_accounts.account_to_propose(context.details, invoice.supplier):
-        context.assume_proposed_account(
-            is_first=not (invoice.supplier and invoice.supplier.accounts.exists())
-        )
+        has_account = invoice.supplier and invoice.supplier.accounts.exists()
+        context.assume_proposed_account(is_first=not has_account)
     return context
 
 
@@ -129,14 +126,12 @@ def submit(*, invoice_id: int, revision: int, actor: User, note: str = "") -> In
         else:
             invoice.save()
     if open_findings:  # Raised outside the transaction, so that findings which are new are kept.
-        raise OpenFindingsError(
-            f"The invoice cannot be submitted yet. {' '.join(f.message for f in open_findings)}"
-        )
+        messages = " ".join(finding.message for finding in open_findings)
+        raise OpenFindingsError(f"The invoice cannot be submitted yet. {messages}")
     learning.learn_from_review(invoice)
     asked = InvoiceFinding.objects.filter(code__in=_ANSWERED_BY_HISTORY, invoice__state=State.NEEDS_REVIEW)
-    checking.recheck_outside_lock(
-        Invoice.objects.filter(pk__in=asked.filter(invoice__supplier=invoice.supplier_id).values("invoice"))
-    )
+    same_supplier = asked.filter(invoice__supplier=invoice.supplier_id).values("invoice")
+    checking.recheck_outside_lock(Invoice.objects.filter(pk__in=same_supplier))
     return invoice
 
 
@@ -150,9 +145,8 @@ def reject(
         # Not "reject", which managers may also do, but only in their approval round.
         transitions.require_allowed(invoice, "correct", actor=actor)
         require_revision(invoice, revision)
-        if reason == Reason.DUPLICATE and (
-            duplicate := invoice.findings.filter(code=PossibleDuplicate.code).first()
-        ):
+        duplicates = invoice.findings.filter(code=PossibleDuplicate.code)
+        if reason == Reason.DUPLICATE and (duplicate := duplicates.first()):
             invoice.duplicate_of_id = duplicate.other_invoice_id
         move(invoice, invoice.reject, reason, note, actor=actor, note=note)
         originals.reopen_original(invoice)
@@ -160,9 +154,8 @@ def reject(
 
 def changes_since_reading(invoice: Invoice) -> Changes:
     stored = StoredReading.objects.filter(invoice=invoice).first()
-    return (InvoiceFields.from_reading(stored.result) if stored else InvoiceFields()).changes_to(
-        invoice.details
-    )
+    as_read = InvoiceFields.from_reading(stored.result) if stored else InvoiceFields()
+    return as_read.changes_to(invoice.details)
 
 
 def _add_supplier(invoice: Invoice, review: ReviewInput, actor: User) -> Supplier | None:
@@ -171,10 +164,9 @@ def _add_supplier(invoice: Invoice, review: ReviewInput, actor: User) -> Supplie
     invoice.set_supplier(match.supplier)
     if match.suppliers or not review.add_supplier:
         return None
-    values = {"name": review.details.supplier_name, "tax_id": review.details.supplier_tax_id}
-    invoice.supplier = suppliers.write_supplier(
-        Supplier(), {**values, "po_required": review.po_required}, actor
-    )
+    name, tax_id = review.details.supplier_name, review.details.supplier_tax_id
+    values = {"name": name, "tax_id": tax_id, "po_required": review.po_required}
+    invoice.supplier = suppliers.write_supplier(Supplier(), values, actor)
     audit.record("add_its_supplier", actor=actor, invoice=invoice)
     return invoice.supplier
 
@@ -200,7 +192,7 @@ def _save_coding(invoice: Invoice, review: ReviewInput, actor: User, *, is_chang
         coding.store_coding(invoice, review.coding)
     if review.make_usual and invoice.supplier_id:
         if invoice.total and (problem := imbalance(review.coding, invoice.total, invoice.currency)):
-            raise RefusedError(f"It cannot be the default coding yet. {problem}")
+            raise RefusedError(f"This cannot be the supplier's default coding yet. {problem}")
         splits = in_percentages(review.coding, invoice.total)
         default_coding.save(supplier_id=invoice.supplier_id, splits=splits, actor=actor)
 

@@ -129,11 +129,9 @@ def _preview(form: ReviewForm) -> tuple[Invoice, ReviewInput, InvoiceContext]:
     before = invoice.details
     if form.is_bound:
         form.is_valid()
-    review = (
-        form.review()
-        if form.is_bound
-        else ReviewInput(before, propose_account=form.initial["propose_account"])
-    )
+        review = form.review()
+    else:
+        review = ReviewInput(before, propose_account=form.initial["propose_account"])
     typed = review.details.with_amount_due_updated(before)
     invoice.details = undo_withdrawn(invoice, typed, review.all_answers)
     return invoice, review, preview_context(invoice, review, before)
@@ -148,24 +146,18 @@ def _build_row(
     implied: Changes,
 ) -> FieldRow:
     field, read = form[name], reading.fields.get(name) if reading else None
-    asked = [
-        choice
-        for error in field.errors.as_data()
-        if isinstance(error, AmbiguousValueError)
-        for choice in error.choices
-    ]
-    suggestions = [Suggestion(choice) for choice in asked] or list(_alternative_values(field, read, reading))
+    ambiguities = [error for error in field.errors.as_data() if isinstance(error, AmbiguousValueError)]
+    suggestions = [Suggestion(choice) for error in ambiguities for choice in error.choices]
+    if read and reading and not suggestions:
+        suggestions += _alternative_values(field, read, reading)
     if name == "supplier_name":
         suggestions += [Suggestion(supplier.name) for supplier in similar]
     if name == "amount_due" and reading:
-        suggestions += [
-            Suggestion(str(field.field.prepare_value(each))) for each in _possible_amounts_due(reading)
-        ]
-    becomes = str(field.field.prepare_value(implied[name][1]) or "") if name in implied else ""
+        suggestions += [Suggestion(_as_typed(field, each)) for each in _possible_amounts_due(reading)]
+    becomes = _as_typed(field, implied[name][1]) if name in implied else ""
     if choices := FIELDS[name].choices:  # The drop-down list offers them all already.
         suggestions, becomes = [], choices.get(becomes, "")
-    cleaned = form.cleaned_data.get(name) if form.is_bound else None
-    tidy = str(field.field.prepare_value(cleaned) or "")
+    tidy = _as_typed(field, form.cleaned_data.get(name)) if form.is_bound else ""
     present = tidy or str(field.value() or "")
     return FieldRow(
         field=field,
@@ -178,21 +170,18 @@ def _build_row(
     )
 
 
-def _alternative_values(
-    field: forms.BoundField, read: Field | None, reading: Reading | None
-) -> Iterator[Suggestion]:
-    if read is None or reading is None:
-        return
-    disputed = [value for c in reading.conflicts if c.field == field.name for value in (c.on_page, c.in_xml)]
-    candidates: list[Field | Alternative] = [
-        *(Alternative(v, 0) for v in disputed),
-        read,
-        *read.alternatives[:3],
-    ]
+def _as_typed(field: forms.BoundField, value: object) -> str:
+    return str(field.field.prepare_value(value) or "")
+
+
+def _alternative_values(field: forms.BoundField, read: Field, reading: Reading) -> Iterator[Suggestion]:
+    parse = FIELDS[field.name].parse
+    for conflict in reading.conflicts:
+        if conflict.field == field.name:
+            yield from (Suggestion(_as_typed(field, parse(v))) for v in (conflict.on_page, conflict.in_xml))
+    candidates: list[Field | Alternative] = [read, *read.alternatives[:3]]
     for candidate in candidates:
-        yield Suggestion(
-            str(field.field.prepare_value(FIELDS[field.name].parse(candidate.value))), _place_json(candidate)
-        )
+        yield Suggestion(_as_typed(field, parse(candidate.value)), _place_json(candidate))
 
 
 def _possible_amounts_due(reading: Reading) -> Iterator[Decimal]:
