@@ -1,3 +1,3 @@
-"""Puts invoices through real workers while everything around them breaks; see docs/developing/benchmarks.md."""
+"""Puts invoices through real workers while everything around them breaks."""
 
 import bench.rig  # noqa: F401 - sets Django up.

@@ -1,4 +1,4 @@
-"""Builds an installation of 2,000 invoices and one of 200,000, and compares them. See docs/developing/benchmarks.md."""
+"""Builds an installation of 2,000 invoices and one of 200,000, and compares them."""
 
 import argparse
 import sys

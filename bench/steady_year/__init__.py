@@ -1,1 +1,1 @@
-"""How many invoices of regular suppliers skip review in a generated year. See docs/developing/benchmarks.md."""
+"""How many invoices of regular suppliers skip review in a generated year."""

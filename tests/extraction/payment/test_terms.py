@@ -234,6 +234,6 @@ def test_a_draft_in_one_language_is_a_column_in_another(word, is_a_draft):
     assert speaks_of("provisional", word) == is_a_draft
 
 
-@pytest.mark.parametrize("text", ["Informacja o płatności: Zapłacono", "Where things stand: Paid"])
+@pytest.mark.parametrize("text", ["Informacja o płatności: Zapłacono", "Our records: Paid"])
 def test_paid_as_the_value_of_any_label_leaves_nothing_due(text):
     assert terms_of(text).nothing_due.field.value == "0.00"
