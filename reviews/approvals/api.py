@@ -8,7 +8,7 @@ from reviews.api.access import Request, Token
 from reviews.api.values import Digest, Id, In, Note, Reasoning
 from reviews.approvals.models import Verdict
 from reviews.approvals.services import approvals
-from reviews.invoices.api import schemas as invoices
+from reviews.invoices.api import schemas
 from reviews.invoices.api.schemas import Invoice
 
 router = Router(tags=["Approval"])
@@ -49,6 +49,6 @@ def send_back_invoice(request: Request, invoice_id: int, body: Objection) -> Inv
 
 
 def _decide(request: Request, invoice_id: int, body: Seen, verdict: Verdict) -> Invoice:
-    seen = approvals.SeenRound(invoices.get_invoice_or_404(invoice_id).pk, body.round, body.digest, body.step)
+    seen = approvals.SeenRound(schemas.get_invoice_or_404(invoice_id).pk, body.round, body.digest, body.step)
     approvals.decide(seen=seen, verdict=verdict, actor=request.user, note=body.note)
-    return invoices.invoice_response(invoice_id, request.user)
+    return schemas.invoice_response(invoice_id, request.user)

@@ -1,11 +1,18 @@
 """Signing in to a mailbox with OAuth, against Dovecot and a token server on loopback."""
 
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pytest
 from django.db import connection
 
 from reviews.audit.models import Event
+from reviews.core.mail_server import MailServerError
+from reviews.intake.mail import oauth
 from reviews.intake.models import Mailbox
 from tests.intake.test_fetch import mail, poll
+from tests.support.machine import LOOPBACK
 from tests.support.pages import said, signed_in, text, url
 from tests.support.tokens import token_server
 
@@ -78,3 +85,33 @@ def test_a_withdrawn_sign_in_alerts_once_and_another_account_gets_no_token(token
 def test_a_sign_in_that_was_not_started_here_is_refused(tokens):
     assert "not started here" in connect(tokens, "google", state="another")
     assert (tokens.requests, Mailbox.objects.get().awaits_consent) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "problem"),
+    [
+        (307, {}, "answered with an error (307)"),
+        (400, {"error": "Wrong: secret-9"}, "answered with an error (no reason given)"),
+        (200, {"refresh_token": "secret-9"}, "gave an answer that was not understood"),
+        (200, {"access_token": "a", "expires_in": "secret-9"}, "gave an answer that was not understood"),
+    ],
+)
+def test_a_bad_reply_is_not_quoted_and_a_redirect_is_not_followed(status, body, problem):
+    paths = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            paths.append(self.path)
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    with HTTPServer((LOOPBACK, 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        authority = f"http://{LOOPBACK}:{server.server_port}"
+        client = oauth.Client(oauth.PROVIDERS["google"], "id", "secret-9", authority=authority)
+        with pytest.raises(MailServerError) as raised:
+            client.renew_tokens("old")
+    assert (str(raised.value), paths) == (f"The sign-in server {LOOPBACK} {problem}.", ["/token"])

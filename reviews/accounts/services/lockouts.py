@@ -24,13 +24,9 @@ BY_ADDRESS = AttemptLimit(AttemptCount.Kind.FAILURES_BY_ADDRESS, 50, COOL_OFF)
 logger = logging.getLogger(__name__)
 
 
-class LockedOutError(RefusedError):
-    """Too many attempts have been made."""
-
-
 def refuse_if_locked(username: str, address: str) -> None:
     if minutes := max(BY_NAME.minutes_left(_hash_username(username)), BY_ADDRESS.minutes_left(address)):
-        raise LockedOutError(
+        raise RefusedError(
             f"Too many attempts have failed, so signing in is locked. {try_again_in(minutes)}, "
             "or ask an admin to unlock it."
         )

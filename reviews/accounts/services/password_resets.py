@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
-from django.contrib.auth.tokens import default_token_generator as tokens
+from django.contrib.auth.tokens import default_token_generator
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
@@ -57,7 +57,8 @@ def body_with_link(delivery: Delivery) -> str:
     """
     user = User.objects.get(pk=delivery.event.data["user_id"])
     user.email = delivery.recipient  # The token covers it, so a link sent to a former address is void.
-    link = f"{settings.SITE_URL}{reverse('new_password')}#{user.pk}.{tokens.make_token(user)}"
+    token = default_token_generator.make_token(user)
+    link = f"{settings.SITE_URL}{reverse('new_password')}#{user.pk}.{token}"
     return delivery.body.replace(_LINK, link)
 
 
@@ -65,7 +66,7 @@ def user_for_link(link: str) -> User:
     """Takes the whole link, or only the part after "#"."""
     user_id, _, token = link.rpartition("#")[2].partition(".")
     user = _eligible_users().filter(pk=user_id).first() if user_id.isdecimal() and len(user_id) < 16 else None
-    if user is None or not tokens.check_token(user, token):
+    if user is None or not default_token_generator.check_token(user, token):
         raise RefusedError("This link has expired, or has been used already.")
     return user
 

@@ -59,9 +59,8 @@ class Client:
     def build_consent_url(self, **parameters: str) -> str:
         url, options = self._url(self.provider.consent_url), self.provider.consent_options
         with self._session() as session:
-            return session.create_authorization_url(url, scope=self.provider.scope, **parameters, **options)[
-                0
-            ]
+            url, _ = session.create_authorization_url(url, scope=self.provider.scope, **parameters, **options)
+        return url
 
     def renew_tokens(self, refresh_token: str) -> Tokens:
         if self.provider.consent_url:
