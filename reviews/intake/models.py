@@ -215,9 +215,11 @@ class Mailbox(MailServer):
             raise ValidationError({"authority": "The address must start with https://, unless it is local."})
 
     @property
-    def oauth_client(self) -> oauth.Client:
+    def oauth_client(self) -> oauth.MailOAuthClient:
         provider = oauth.PROVIDERS[self.sign_in]
-        return oauth.Client(provider, self.client_id, self.client_secret, self.tenant, self.authority)
+        return oauth.MailOAuthClient(
+            provider, self.client_id, self.client_secret, self.tenant, self.authority
+        )
 
     @property
     def needs_user_consent(self) -> bool:

@@ -111,7 +111,7 @@ def test_a_bad_reply_is_not_quoted_and_a_redirect_is_not_followed(status, body, 
     with HTTPServer((LOOPBACK, 0), Handler) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         authority = f"http://{LOOPBACK}:{server.server_port}"
-        client = oauth.Client(oauth.PROVIDERS["google"], "id", "secret-9", authority=authority)
+        client = oauth.MailOAuthClient(oauth.PROVIDERS["google"], "id", "secret-9", authority=authority)
         with pytest.raises(MailServerError) as raised:
             client.renew_tokens("old")
     assert (str(raised.value), paths) == (f"The sign-in server {LOOPBACK} {problem}.", ["/token"])

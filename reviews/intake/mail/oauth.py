@@ -42,14 +42,14 @@ _ADVICE = {  # By OAuth error code.
 }
 
 
-class Tokens(msgspec.Struct, frozen=True):
+class OAuthTokens(msgspec.Struct, frozen=True):
     access_token: str
     expires_in: int = 300
     refresh_token: str | None = None  # A reply without one leaves the old one valid.
 
 
 @dataclass(frozen=True, slots=True)
-class Client:
+class MailOAuthClient:
     provider: MailProvider
     client_id: str
     secret: str = field(repr=False)
@@ -62,12 +62,12 @@ class Client:
             url, _ = session.create_authorization_url(url, scope=self.provider.scope, **parameters, **options)
         return url
 
-    def renew_tokens(self, refresh_token: str) -> Tokens:
+    def renew_tokens(self, refresh_token: str) -> OAuthTokens:
         if self.provider.consent_url:
             return self.fetch_tokens(grant_type="refresh_token", refresh_token=refresh_token)
         return self.fetch_tokens(grant_type="client_credentials", scope=self.provider.scope)
 
-    def fetch_tokens(self, **grant: Any) -> Tokens:
+    def fetch_tokens(self, **grant: Any) -> OAuthTokens:
         url = self._url(self.provider.token_url)
 
         def make_error(problem: str, code: str) -> MailServerError:
@@ -75,7 +75,7 @@ class Client:
             return MailServerError(_ADVICE.get(code, message))
 
         with self._session() as session, translate_errors(make_error):
-            return msgspec.convert(session.fetch_token(url, **grant), Tokens, strict=False)
+            return msgspec.convert(session.fetch_token(url, **grant), OAuthTokens, strict=False)
 
     def _url(self, template: str) -> str:
         url = template.format(tenant=quote(self.tenant, safe=""))

@@ -21,7 +21,7 @@ _RENEWAL_MARGIN = timedelta(minutes=2)
 _MAX_LIFE_SECONDS = 86_400
 
 
-def server_for(mailbox: Mailbox) -> MailLogin:
+def imap_login(mailbox: Mailbox) -> MailLogin:
     """Renews an expired access token. New tokens are saved at once, as the old refresh token may be void."""
     if mailbox.sign_in == SignInMethod.PASSWORD:
         return mailbox.server
@@ -60,7 +60,7 @@ def accept_consent(*, mailbox: Mailbox, code: str, verifier: str, actor: User) -
         audit.record("sign_in_to_mailbox", actor=actor, subject=mailbox)
 
 
-def _save_tokens(mailbox: Mailbox, tokens: oauth.Tokens) -> None:
+def _save_tokens(mailbox: Mailbox, tokens: oauth.OAuthTokens) -> None:
     """Does nothing if an admin has meanwhile pointed the mailbox at another account."""
     life = timedelta(seconds=min(max(tokens.expires_in, 0), _MAX_LIFE_SECONDS))
     values: dict[str, object] = {

@@ -95,7 +95,7 @@ def _test_connection(mailbox: Mailbox) -> None:
         raise RefusedError("“Move to” must differ from the folder that is read.")
     mailbox.access_token = ""  # So that the client secret is tried too.
     try:
-        with imap.open_folder(mailbox_tokens.server_for(mailbox), mailbox.folder) as folder:
+        with imap.open_folder(mailbox_tokens.imap_login(mailbox), mailbox.folder) as folder:
             if mailbox.move_to:
                 folder.check_can_move_to(mailbox.move_to)
     except MailServerError as error:
@@ -104,7 +104,7 @@ def _test_connection(mailbox: Mailbox) -> None:
 
 def _fetch_new_mail(mailbox: Mailbox) -> bool:
     stop_at, row = time.monotonic() + POLL_SECONDS, _row_if_unchanged(mailbox)
-    with imap.open_folder(mailbox_tokens.server_for(mailbox), mailbox.folder) as folder:
+    with imap.open_folder(mailbox_tokens.imap_login(mailbox), mailbox.folder) as folder:
         if folder.uid_validity != mailbox.uid_validity:  # A recreated folder numbers its mail afresh.
             mailbox.last_uid = mailbox.attempts = 0
             row.update(uid_validity=folder.uid_validity, last_uid=0, attempts=0)
