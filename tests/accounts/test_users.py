@@ -1,4 +1,4 @@
-"""The first admin, other people, suppliers and comments."""
+"""Creating and editing users, and who may change settings."""
 
 import pytest
 
@@ -8,10 +8,8 @@ from reviews.audit.models import Event
 from reviews.companies.models import Company
 from reviews.companies.services import save_company
 from reviews.core.errors import NotPermittedError, RefusedError
-from reviews.invoices.services import comments
 from reviews.suppliers.services import suppliers
 from tests.support.bills import SELLER
-from tests.support.invoices import invoice_in
 from tests.support.people import PASSWORD, the
 
 pytestmark = pytest.mark.django_db
@@ -69,12 +67,3 @@ def test_a_change_of_policy_is_recorded_with_both_values(admin):
 def test_a_supplier_has_a_name_and_is_on_file_once(supplier, reviewer, values):
     with pytest.raises(RefusedError):
         suppliers.save(values=values, actor=reviewer)
-
-
-def test_a_comment_tells_the_people_it_mentions(reviewer, manager, payer, auditor):
-    invoice = invoice_in("needs_review")
-    text = "@Manager, is this ours? Write to x@payer."
-    assert comments.add_comment(invoice_id=invoice.pk, text=text, actor=reviewer) == [manager]
-    assert manager.notices.get().event.note == text
-    with pytest.raises(NotPermittedError):
-        comments.add_comment(invoice_id=invoice.pk, text=text, actor=auditor)

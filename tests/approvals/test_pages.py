@@ -1,20 +1,15 @@
-"""The managers', admins' and payers' pages."""
+"""The manager's approval queue and approval page."""
 
 from datetime import timedelta
 
 from django.utils import timezone
 
-from extraction.errors import EncryptedError
-from reviews.processing.models import Stage
 from tests.support.bills import make_bill
 from tests.support.invoices import (
     correct,
     decide,
     fresh,
     invoice_in,
-    reader_gives,
-    receive,
-    run,
     screened,
     submit,
 )
@@ -60,14 +55,6 @@ def test_approving_several_skips_those_with_a_warning_or_a_newer_round(manager):
     assert said(response)[-1] == "Approved 1 invoice."
 
 
-def test_a_mention_gives_a_notice_that_leads_to_the_invoice(reviewer, payer):
-    invoice = invoice_in("needs_review")
-    signed_in(reviewer).post(url("invoice", invoice), {"text": "@Payer, was this <b>paid</b> by card?"})
-    client = signed_in(payer)
-    assert f"reviewer mentioned you on {invoice}" in text(client.get(url("notices")))
-    assert "was this <b>paid</b> by card?" in text(client.get(url("invoice", invoice)))
-
-
 def test_the_invoice_page_says_where_it_is_who_has_it_and_why(manager, auditor):
     invoice = invoice_in("awaiting_approval")
     until = timezone.localdate() + timedelta(days=3)
@@ -75,33 +62,6 @@ def test_the_invoice_page_says_where_it_is_who_has_it_and_why(manager, auditor):
     page = text(signed_in(auditor).get(url("invoice", invoice)))
     assert "Waiting onmanager" in page
     assert "On hold: Goods damaged" in page
-
-
-def test_failures_are_grouped_by_reason_with_the_action_that_fits(admin):
-    invoice_in("failed")
-    with reader_gives(EncryptedError("The PDF needs a password.")):
-        run(receive(), Stage.READ)
-    page = text(signed_in(admin).get(url("failures")))
-    assert page.index("Needs a password") < page.index("1 attempt") < page.index("Enter password")
-    assert page.index("Enter password") < page.index("Rejected") < page.index("We never ordered this.")
-
-
-def test_failures_are_closed_and_reopened_in_bulk(admin):
-    client, invoices = signed_in(admin), [invoice_in("failed") for _ in range(2)]
-    chosen = {"invoice": [invoice.pk for invoice in invoices]}
-
-    assert said(client.post(url("failures"), chosen | {"action": "close"})) == ["Closed 2 invoices."]
-    assert "No open failures" in text(client.get(url("failures")))
-    assert "Write a note" in said(client.post(url("failures"), chosen | {"action": "reopen"}))[0]
-    client.post(url("failures"), chosen | {"action": "reopen", "note": "We did order it."})
-
-    assert [fresh(invoice).state for invoice in invoices] == ["needs_review"] * 2
-
-
-def test_an_action_never_returns_to_another_site(admin):
-    invoice = invoice_in("failed")
-    response = signed_in(admin).post(url("close", invoice) + "?next=//elsewhere.example/")
-    assert response.url == url("invoice", invoice)
 
 
 def test_a_request_to_approve_stops_counting_as_new_once_someone_has_decided(manager):
