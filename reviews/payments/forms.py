@@ -12,13 +12,7 @@ from reviews.payments.models import PayingAccount, Payment
 from reviews.payments.services.manual_payments import MANUAL_METHODS
 from reviews.payments.services.runs import MAX_KEY_LENGTH
 from reviews.ui.forms import OptionalNoteForm
-from reviews.ui.forms.fields import (
-    CurrencyField,
-    DayField,
-    LineField,
-    NoteField,
-    RevisionField,
-)
+from reviews.ui.forms.fields import CurrencyField, DayField, LineField, NoteField, RevisionField
 
 
 class MarkPaidForm(OptionalNoteForm):
@@ -51,14 +45,12 @@ class ConfirmationForm(forms.Form):
 
 
 class ManualPaymentForm(MarkPaidForm):
-    field_order = ["method", "note"]
-
     def __init__(self, *args: Any, is_credit: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         methods = [each for each in MANUAL_METHODS if is_credit or each != Payment.Method.REFUND]
         choices = [(each.value, each.label) for each in methods]
         self.fields["method"] = forms.ChoiceField(label="Paid by", widget=forms.RadioSelect, choices=choices)
-        self.order_fields(self.field_order)
+        self.order_fields(["method", "note"])
 
 
 class CreditRulingForm(forms.Form):

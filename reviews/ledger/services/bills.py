@@ -38,9 +38,8 @@ def check_bill(invoice: Invoice, ledger_format: LedgerFormat, rates: TaxRates) -
     allocation = _allocate_tax(bill, ledger_format.options.tax_code, rates)
     remarks = [*ledger_format.remarks(bill), *_overlap_remarks(invoice)]
     if not ledger_format.computes_tax:
-        return CheckedBill(
-            bill, remarks=tuple(filter(None, [*remarks, allocation.problem * allocation.is_known]))
-        )
+        remarks.append(allocation.problem if allocation.is_known else "")
+        return CheckedBill(bill, remarks=tuple(filter(None, remarks)))
     if allocation.problem:
         return CheckedBill(bill, f"{allocation.problem} {_tax_remedy(invoice, bill, allocation)}")
     if allocation.amounts:
@@ -90,9 +89,8 @@ def _replacing_booked_invoices(corrections: Collection[Invoice]) -> Iterator[tup
         chain = [correction]
         while chain[-1].replaces and chain[-1].replaces not in chain:
             chain.append(chain[-1].replaces)
-        imported = InvoiceFinding.objects.filter(
-            invoice__in=chain, answer=REPLACES, paid_invoice__isnull=False
-        )
+        replacing = InvoiceFinding.objects.filter(invoice__in=chain, answer=REPLACES)
+        imported = replacing.exclude(paid_invoice=None)
         way = "Change that bill in the ledger to this one, and record this one as entered by hand"
         if entry := _live_entries().filter(invoice__in=chain[1:]).first():
             name = f"invoice {entry.invoice.invoice_number} (#{entry.invoice_id})"

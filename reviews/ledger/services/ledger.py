@@ -1,7 +1,7 @@
 """Export approved invoices to the ledger. Each is exported once, unless a payer releases it with a note."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from itertools import islice
 
@@ -19,6 +19,7 @@ from reviews.ledger.formats.registry import LEDGER_FORMATS, get_ledger_format
 from reviews.ledger.models import LedgerEntry, LedgerExport
 from reviews.ledger.services import bills
 from reviews.payments.services import bank_check
+from reviews.payments.services.plans import approved_round
 
 Status = LedgerEntry.Status
 MAX_EXPORT = 1000
@@ -42,9 +43,8 @@ class ExportPreview:
 
 def waiting_invoices() -> QuerySet[Invoice]:
     booked = LedgerEntry.objects.filter(invoice=OuterRef("pk")).exclude(status=Status.RELEASED)
-    return Invoice.objects.filter(~Exists(booked), state__in=APPROVED).exclude(
-        pk__in=bills.replaced_invoice_ids()
-    )
+    unbooked = Invoice.objects.filter(~Exists(booked), state__in=APPROVED)
+    return unbooked.exclude(pk__in=bills.replaced_invoice_ids())
 
 
 def differing_entries() -> QuerySet[LedgerEntry]:
@@ -60,10 +60,21 @@ def preview_export(invoices: QuerySet[Invoice], options: ExportOptions) -> Expor
     """What an export of these waiting invoices would hold, oldest first."""
     included: list[ExportCandidate] = []
     left_out: list[ExportCandidate] = []
-    for candidate, is_included in _check_candidates(invoices, options):
-        if len(included) == MAX_EXPORT or len(left_out) == MAX_LEFT_OUT:
-            return ExportPreview(included, left_out, has_more=True)
-        (included if is_included else left_out).append(candidate)
+    ledger_format, rates = get_ledger_format(options), LedgerCode.objects.rates()
+    earlier = Exists(LedgerEntry.objects.filter(invoice=OuterRef("pk")))
+    rows = invoices.select_related("supplier", "round").defer("lines").annotate(was_exported=earlier)
+    stream = rows.order_by("pk")[: MAX_EXPORT + MAX_LEFT_OUT].iterator()
+    while batch := list(islice(stream, _BATCH)):
+        blocks = bills.find_export_blocks(batch)
+        for invoice in batch:
+            if len(included) == MAX_EXPORT or len(left_out) == MAX_LEFT_OUT:
+                return ExportPreview(included, left_out, has_more=True)
+            assert invoice.round_id is not None  # A constraint ensures this for every approved invoice.
+            checked = bills.check_bill(invoice, ledger_format, rates)
+            reason = blocks.get(invoice.pk) or checked.problem
+            again = ["Exported before: make sure that the ledger no longer has it."] * invoice.was_exported
+            remark = reason or " ".join([*again, *checked.remarks])
+            (left_out if reason else included).append(ExportCandidate(invoice.round_id, checked.bill, remark))
     return ExportPreview(included, left_out, has_more=False)
 
 
@@ -96,11 +107,10 @@ def create_export(
             "sha256": hashlib.sha256(file.content).hexdigest(),
         }
         audit.record("create_ledger_export", actor=actor, subject=made, data=data)
-        LedgerEntry.objects.bulk_create(_build_entry(invoice, made) for invoice in invoices)
+        entries = (LedgerEntry(invoice=each, round=approved_round(each), export=made) for each in invoices)
+        LedgerEntry.objects.bulk_create(entries)
         data = {"ledger_export": made.pk}
-        audit.append(
-            audit.PendingEvent("export_to_ledger", actor, invoice, data=data) for invoice in invoices
-        )
+        audit.append(audit.PendingEvent("export_to_ledger", actor, each, data=data) for each in invoices)
     return made
 
 
@@ -121,7 +131,7 @@ def enter_by_hand(*, round_id: int, actor: User, note: str = "") -> None:
         invoice = invoices[0]
         reason = bills.find_export_blocks(invoices).get(invoice.pk) or bills.tax_problem(invoice)
         note = clean_note(note, required_to="say how you have dealt with the failed check" if reason else "")
-        _build_entry(invoice, None).save()
+        LedgerEntry.objects.create(invoice=invoice, round_id=round_id)
         data = {"message": f"The invoice was left out. {reason}"} if reason else {}
         audit.record("enter_in_ledger", actor=actor, invoice=invoice, note=note, data=data)
 
@@ -156,14 +166,8 @@ def confirm_correction(*, entry_id: int, round_id: int, actor: User, note: str =
 
 
 def _still_waiting(round_ids: Collection[int]) -> list[Invoice]:
-    return list(
-        waiting_invoices().filter(round__in=round_ids).select_related("supplier", "round").defer("lines")
-    )
-
-
-def _build_entry(invoice: Invoice, made: LedgerExport | None) -> LedgerEntry:
-    assert invoice.round_id is not None
-    return LedgerEntry(invoice=invoice, round_id=invoice.round_id, export=made)
+    invoices = waiting_invoices().filter(round__in=round_ids)
+    return list(invoices.select_related("supplier", "round").defer("lines"))
 
 
 def _release_entries(entries: QuerySet[LedgerEntry], actor: User, note: str) -> None:
@@ -177,22 +181,3 @@ def _release_entries(entries: QuerySet[LedgerEntry], actor: User, note: str) -> 
         )
         for each in released
     )
-
-
-def _check_candidates(
-    invoices: QuerySet[Invoice], options: ExportOptions
-) -> Iterator[tuple[ExportCandidate, bool]]:
-    """Yield each invoice, and whether it can be exported."""
-    ledger_format, rates = get_ledger_format(options), LedgerCode.objects.rates()
-    earlier = Exists(LedgerEntry.objects.filter(invoice=OuterRef("pk")))
-    rows = invoices.select_related("supplier", "round").defer("lines").annotate(was_exported=earlier)
-    stream = rows.order_by("pk")[: MAX_EXPORT + MAX_LEFT_OUT].iterator()
-    while batch := list(islice(stream, _BATCH)):
-        obstacles = bills.find_export_blocks(batch)
-        for invoice in batch:
-            assert invoice.round_id is not None  # A constraint ensures this for every approved invoice.
-            checked = bills.check_bill(invoice, ledger_format, rates)
-            reason = obstacles.get(invoice.pk) or checked.problem
-            again = ["Exported before: make sure that the ledger no longer has it."] * invoice.was_exported
-            remark = reason or " ".join([*again, *checked.remarks])
-            yield ExportCandidate(invoice.round_id, checked.bill, remark), not reason

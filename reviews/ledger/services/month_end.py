@@ -1,21 +1,27 @@
 """The month-end list: invoices received but not yet approved at the end of a day, with their values then."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db.models import OuterRef, Q, Subquery
 
 from extraction.reading import Kind
+from reviews.accounts.models import Role, User
 from reviews.audit.models import Event
 from reviews.companies.models import Company
-from reviews.core import money
+from reviews.core import audit, money
+from reviews.core.guards import require_role
+from reviews.core.lock import write_lock
 from reviews.core.periods import Period
+from reviews.core.spreadsheet import csv_lines, xlsx_chunks
+from reviews.invoices.fields import KINDS, LABELS
 from reviews.invoices.models import WAITING, WORKING, Invoice, Reason, State
 
 _OPEN = (*WORKING, *WAITING)
@@ -27,6 +33,7 @@ _AMOUNTS = ("subtotal", "tax", "total")
 _UNREAD = dict.fromkeys(_TEXTS, "") | dict.fromkeys((*_AMOUNTS, "invoice_date"))
 _STATES = dict(State.choices)
 _BATCH = 500
+_EXPORTED = "supplier_name invoice_number invoice_date po_number currency subtotal tax total".split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +95,25 @@ def unapproved_invoices(day: date) -> Iterator[UnapprovedInvoice]:
                 yield UnapprovedInvoice(row["pk"], received, row["file_name"], status, **values)
 
 
+def export_month_end(*, day: date, extension: str, actor: User) -> Iterator[bytes]:
+    require_role(actor, Role.PAYER, Role.AUDITOR)
+    with write_lock():
+        audit.record("export_month_end", actor=actor, data={"as_of": day, "format": extension})
+    labels = [LABELS[name] for name in _EXPORTED]
+    header = ["Id", "Received", "Where it stood", "Kind", *labels, "File", "Total of the currency"]
+    return {"csv": csv_lines, "xlsx": xlsx_chunks}[extension](header, _export_rows(day))
+
+
+def _export_rows(day: date) -> Iterator[Sequence[object]]:
+    """The totals come last and in a column of their own, so that summing a column counts nothing twice."""
+    totals, values = CurrencyTotals(), attrgetter(*_EXPORTED)
+    for row in totals.add_each(unapproved_invoices(day)):
+        yield [row.invoice_id, row.received, row.status, KINDS[row.kind], *values(row), row.file_name, ""]
+    for currency, _, total in totals.totals:
+        cells = (currency if name == "currency" else "" for name in _EXPORTED)
+        yield ["", "", "Total", "", *cells, "", total]
+
+
 def _possibly_open(end: datetime) -> Iterator[dict[str, Any]]:
     """Searches the audit trail only for invoices that are open now or have changed state since."""
     moves = Event.objects.filter(invoice=OuterRef("pk"), at__lte=end).exclude(to_state="").order_by("-number")
@@ -128,15 +154,13 @@ def _values_at(row: dict[str, Any], trail: list[Event], end: datetime) -> dict[s
         if event.at > end and event.action == "read":
             values |= _UNREAD | {"kind": Kind.INVOICE.value}
         elif event.at > end and event.action == "correct":
-            values |= {
-                name: _parse_stored(name, old) for name, (old, _) in event.changes.items() if name in values
-            }
+            values |= {name: _parse(name, old) for name, (old, _) in event.changes.items() if name in values}
     if values["kind"] == Kind.CREDIT_NOTE:
         values |= {name: -values[name] for name in _AMOUNTS if values[name]}
     return values
 
 
-def _parse_stored(name: str, stored: str | None) -> object:
+def _parse(name: str, stored: str | None) -> object:
     if stored is None or name in _TEXTS:
         return stored
     return Decimal(stored) if name in _AMOUNTS else date.fromisoformat(stored)

@@ -35,7 +35,6 @@ def update_sync_status(changes: Sequence[tuple[Event, Invoice]], **signal: objec
 
 
 def _update_entry(invoice: Invoice) -> None:
-    """Call it once an invoice has changed state. Paying one costs no query here."""
     if (status := _STATUS_BY_STATE.get(invoice.state)) is None:
         return
     entry = LedgerEntry.objects.filter(invoice=invoice).exclude(status=Status.RELEASED).first()
@@ -49,8 +48,7 @@ def _update_entry(invoice: Invoice) -> None:
     entry.status = status
     entry.save(update_fields=["status"])
     action = "ledger_agrees" if status == Status.AGREES else "ledger_differs"
-    data = {"ledger_export": entry.export_id, "message": f"The invoice {_MESSAGES[status]}"}
+    message = _MESSAGES[status]
+    data = {"ledger_export": entry.export_id, "message": f"The invoice {message}"}
     event = audit.record(action, actor=None, invoice=invoice, changes=changes, data=data)
-    notify(
-        event, User.objects.holding(Role.PAYER), text=f"{invoice} {_MESSAGES[status]}", path=reverse("ledger")
-    )
+    notify(event, User.objects.holding(Role.PAYER), text=f"{invoice} {message}", path=reverse("ledger"))

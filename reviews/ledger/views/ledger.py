@@ -43,13 +43,10 @@ def new_export(request: Request) -> HttpResponse:
     form = ExportForm(asdict(defaults) | request.GET.dict())
     if request.method == "POST" and form.is_valid():
         key = one_line(request.POST.get("request_key", ""), 64) or uuid.uuid4().hex
-        rounds = chosen_ids(request, "round")
+        ids, options = chosen_ids(request, "round"), form.options()
         try:
-            return redirect(
-                ledger.create_export(
-                    round_ids=rounds, options=form.options(), request_key=key, actor=request.user
-                )
-            )
+            export = ledger.create_export(round_ids=ids, options=options, request_key=key, actor=request.user)
+            return redirect(export)
         except RefusedError as refusal:
             messages.error(request, str(refusal))
             return redirect(request.get_full_path())
@@ -66,9 +63,7 @@ def new_export(request: Request) -> HttpResponse:
             "preview": preview,
             "page": page_of(request, preview.left_out),
             "format": get_ledger_format(form.options()),
-            "totals": money.sum_by_currency(
-                (each.bill.currency, each.bill.total) for each in preview.included
-            ),
+            "totals": money.sum_by_currency((row.bill.currency, row.bill.total) for row in preview.included),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
             "request_key": uuid.uuid4().hex,
             "max_export": ledger.MAX_EXPORT,
@@ -82,9 +77,8 @@ def ledger_exports(request: Request) -> HttpResponse:
     page = page_of(request, LedgerExport.objects.defer("content").select_related("created_by"))
     sizes = LedgerEntry.objects.filter(export__in=[row.pk for row in page]).order_by()
     counts = dict(sizes.values_list("export").annotate(Count("pk")))
-    return render(
-        request, "ledger/exports.html", {"page": page, "rows": [(row, counts[row.pk]) for row in page]}
-    )
+    rows = [(row, counts[row.pk]) for row in page]
+    return render(request, "ledger/exports.html", {"page": page, "rows": rows})
 
 
 @for_payers
@@ -123,13 +117,7 @@ def ledger_file(request: Request, pk: int) -> HttpResponseBase:
 def release_export(request: Request, pk: int) -> HttpResponse:
     export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
     intro = "Do this only if the ledger holds none of these invoices, or they will be booked twice."
-    dialog = Dialog(
-        "Export all of these again?",
-        "Allow export",
-        "The invoices can be exported again.",
-        intro,
-        is_grave=True,
-    )
+    dialog = Dialog("Export all again?", "Allow export", "They can be exported again.", intro, is_grave=True)
     act = partial(ledger.release_export, export_id=export.pk, actor=request.user)
     return ask(request, dialog, NoteForm(posted(request)), act, back=reverse("ledger"))
 
@@ -147,9 +135,7 @@ def release_entry(request: Request, pk: int) -> HttpResponse:
 def confirm_correction(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(LedgerEntry, pk=pk).invoice
     intro = "Change the bill in the ledger to the new values first. The invoice will not be exported again."
-    dialog = Dialog(
-        f"Is {invoice} corrected in the ledger?", "Yes, corrected", "Recorded as corrected.", intro
-    )
+    dialog = Dialog(f"Is {invoice} corrected in the ledger?", "Yes, corrected", "Correction saved.", intro)
     form = CorrectionForm(posted(request), initial={"round_id": invoice.round_id})
     act = partial(ledger.confirm_correction, entry_id=pk, actor=request.user)
     return ask(request, dialog, form, act, back=reverse("ledger"))
@@ -159,9 +145,7 @@ def confirm_correction(request: Request, pk: int) -> HttpResponse:
 def enter_by_hand(request: Request, round_id: int) -> HttpResponse:
     invoice = get_object_or_404(ApprovalRound, pk=round_id).invoice
     intro = "No export will then take the invoice. If it failed a check, write a note."
-    dialog = Dialog(
-        f"Have you entered {invoice} by hand?", "Yes, entered", "Recorded as in the ledger.", intro
-    )
+    dialog = Dialog(f"Have you entered {invoice} by hand?", "Yes, entered", "Recorded as booked.", intro)
     act = partial(ledger.enter_by_hand, round_id=round_id, actor=request.user)
     return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=reverse("ledger"))
 

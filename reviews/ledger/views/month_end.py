@@ -9,8 +9,7 @@ from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
 from reviews.ledger.forms import MonthEndForm
-from reviews.ledger.services.month_end import CurrencyTotals, UnapprovedInvoice, unapproved_invoices
-from reviews.ledger.services.month_end_export import export_month_end
+from reviews.ledger.services.month_end import CurrencyTotals, export_month_end, unapproved_invoices
 from reviews.ui.access import Request, allow
 from reviews.ui.downloads import download_headers
 from reviews.ui.paging import PAGE_SIZE
@@ -27,10 +26,9 @@ def month_end(request: Request) -> HttpResponse:
         day, totals = form.cleaned_data["day"], CurrencyTotals()
         asked = request.GET.get("page", "")
         wanted = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
-        number, shown = 1, list[UnapprovedInvoice]()
-        for position, item in enumerate(
-            totals.add_each(unapproved_invoices(day))
-        ):  # Only one page is ever kept.
+        number, shown = 1, list[object]()
+        # The totals need every invoice, but only one page of them is ever kept.
+        for position, item in enumerate(totals.add_each(unapproved_invoices(day))):
             if position < wanted * PAGE_SIZE:
                 if position % PAGE_SIZE == 0:
                     number, shown = position // PAGE_SIZE + 1, []

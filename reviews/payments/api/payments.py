@@ -29,19 +29,10 @@ from reviews.api.values import (
     Withdrawal,
 )
 from reviews.core.canonical import digest
-from reviews.invoices.api import schemas as invoices
-from reviews.invoices.api.schemas import Invoice
+from reviews.invoices.api.schemas import Invoice, apply_to_invoice
 from reviews.payments import models
 from reviews.payments.api import schemas
-from reviews.payments.api.schemas import (
-    BankCheck,
-    PayingAccount,
-    PayingAccountPage,
-    PaymentPlan,
-    PaymentRun,
-    PaymentRunPage,
-    PaymentRunSummary,
-)
+from reviews.payments.api.schemas import BankCheck, PaymentPlan, PaymentRun
 from reviews.payments.services import (
     bank_check,
     credit_notes,
@@ -69,9 +60,7 @@ class Overruling(In):
 
 
 class Selection(Overruling):
-    paying_account_id: Id | None = Field(
-        default=None, description="Leave out for a plain CSV file in any currency."
-    )
+    paying_account_id: Id | None = Field(default=None, description="Omit for a CSV file in any currency.")
     due_by: Day | None = Field(
         default=None, description="Credit notes and undated invoices always count as due."
     )
@@ -111,10 +100,10 @@ class FoundPaid(In):
 EVERYTHING_READY = Selection()
 
 
-@router.get("/paying-accounts", auth=reading, response=PayingAccountPage)
+@router.get("/paying-accounts", auth=reading, response=schemas.PayingAccountPage)
 def list_paying_accounts(request: Request, filters: Query[Listing]) -> dict[str, Any]:
     rows = models.PayingAccount.objects.all()
-    return filters.page(rows, rows, PayingAccount.of_row)
+    return filters.page(rows, rows, schemas.PayingAccount.of_row)
 
 
 @router.post("/payment-runs/preview", auth=reading, response=PaymentPlan)
@@ -138,21 +127,17 @@ def make_payment_run(
     key with the same digest and day gives the run that it made before.
     """
     run = runs.create_run(
+        **body.model_dump(exclude={"paying_account_id"}),
         account_id=body.paying_account_id,
-        invoice_ids=body.invoice_ids,
-        digest=body.digest,
-        pay_on=body.pay_on,
-        pay_anyway=body.pay_anyway,
-        note=body.note,
         request_key=digest(f"{request.user.pk}:{key}"),  # Each person's keys are their own.
         actor=request.user,
     )
     return Status(201, schemas.show_run(run.pk))
 
 
-@router.get("/payment-runs", auth=reading, response=PaymentRunPage)
+@router.get("/payment-runs", auth=reading, response=schemas.PaymentRunPage)
 def list_payment_runs(request: Request, filters: Query[Listing]) -> dict[str, Any]:
-    return filters.page(models.PaymentRun.objects.all(), schemas.listed_runs(), PaymentRunSummary.of)
+    return filters.page(models.PaymentRun.objects.all(), schemas.listed_runs(), schemas.PaymentRunSummary.of)
 
 
 @router.get(RUN, auth=Token(Scope.READ_PAYMENTS), response=PaymentRun)
@@ -208,9 +193,7 @@ def keep_payment_run(request: Request, run_id: int, body: Explanation) -> Paymen
 @router.post("/invoices/{int:invoice_id}/settle", auth=paying, response=Invoice)
 def settle_invoice(request: Request, invoice_id: int, body: Settlement) -> Invoice:
     """Marks the invoice as paid by `method`. If it is in a run, its whole transfer is marked as paid."""
-    return invoices.apply_to_invoice(
-        request.user, invoice_id, manual_payments.mark_invoice_paid, **body.model_dump()
-    )
+    return apply_to_invoice(request.user, invoice_id, manual_payments.mark_invoice_paid, **body.model_dump())
 
 
 @router.post("/invoices/{int:invoice_id}/reverse-payment", auth=paying, response=Invoice)
@@ -218,7 +201,7 @@ def reverse_payment(request: Request, invoice_id: int, body: Withdrawal) -> Invo
     """Returns the invoice to review. If it is in a run, this records that the bank returned its whole
     transfer; otherwise, that it was marked as paid by mistake.
     """
-    return invoices.apply_to_invoice(request.user, invoice_id, payments.reverse_payment, **body.model_dump())
+    return apply_to_invoice(request.user, invoice_id, payments.reverse_payment, **body.model_dump())
 
 
 @router.post("/invoices/{int:invoice_id}/rule-on-credit", auth=paying, response=Invoice)
@@ -226,12 +209,10 @@ def rule_on_credit(request: Request, invoice_id: int, body: CreditRuling) -> Inv
     """Records whether an invoice has deducted this credit note. If so, the credit is never set off."""
 
     def rule(*, invoice_id: int, actor: User) -> None:
-        ruling = body.model_dump(exclude={"deducted_by_id"})
-        credit_notes.rule_on_deduction(
-            credit_id=invoice_id, invoice_id=body.deducted_by_id, actor=actor, **ruling
-        )
+        ruling = body.model_dump(exclude={"deducted_by_id"}) | {"invoice_id": body.deducted_by_id}
+        credit_notes.rule_on_deduction(credit_id=invoice_id, actor=actor, **ruling)
 
-    return invoices.apply_to_invoice(request.user, invoice_id, rule)
+    return apply_to_invoice(request.user, invoice_id, rule)
 
 
 @router.get("/bank-check", auth=reading, response=BankCheck)
@@ -254,10 +235,8 @@ def finish_bank_check(request: Request, body: Explanation) -> BankCheck:
     return BankCheck.now()
 
 
-def _act_on_run(
-    request: Request, run_id: int, service: Callable[..., None], **arguments: object
-) -> PaymentRun:
-    service(run_id=schemas.get_run(run_id).pk, actor=request.user, **arguments)
+def _act_on_run(request: Request, run_id: int, service: Callable[..., None], **values: object) -> PaymentRun:
+    service(run_id=schemas.get_run(run_id).pk, actor=request.user, **values)
     return schemas.show_run(run_id)
 
 

@@ -44,9 +44,8 @@ def find_zero_sum_groups(items: Sequence[NettingItem]) -> list[list[NettingItem]
         return [list(items)]
     invoices, groups = {item.invoice_id: item for item in items if item.amount_minor > 0}, []
     for credit in (item for item in items if item.amount_minor < 0):
-        if ids := find_amounts_totalling(
-            -credit.amount_minor, {pk: i.amount_minor for pk, i in invoices.items()}
-        ):
+        amounts = {pk: item.amount_minor for pk, item in invoices.items()}
+        if ids := find_amounts_totalling(-credit.amount_minor, amounts):
             groups.append([*map(invoices.pop, ids), credit])
     return groups
 

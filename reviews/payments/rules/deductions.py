@@ -64,16 +64,13 @@ def match_credit_notes(
         else:
             unexplained.append(deduction)
     for credit in quoted:
-        if unexplained or (
-            credit.is_open and any(_prints_amount(text, a) for a in (credit.gross, credit.net))
-        ):
+        if unexplained or (credit.is_open and _prints_amount(text, credit)):
             found.setdefault(credit.id, False)
     near = [credit for credit in candidates if credit.id not in found and _is_close_in_date(credit, invoice)]
     pools = [[credit for credit in near if credit.is_open], *([each] for each in near if not each.is_open)]
     for deduction in unexplained:
-        found |= dict.fromkeys(
-            next(filter(None, (_credits_totalling(deduction, pool) for pool in pools)), ()), False
-        )
+        matches = filter(None, (_credits_totalling(deduction, pool) for pool in pools))
+        found |= dict.fromkeys(next(matches, ()), False)
     return found
 
 
@@ -97,8 +94,9 @@ def _quotes_number(text: str, number: str, invoice: InvoiceFields) -> bool:
     return is_distinctive and key != identifier_key(invoice.invoice_number) and _contains(text, fold(key))
 
 
-def _prints_amount(text: str, amount: Decimal) -> bool:
-    return any(_contains(text, identifier_key(f"{each:f}")) for each in (amount, amount.normalize()))
+def _prints_amount(text: str, credit: CreditFigures) -> bool:
+    amounts = (credit.gross, credit.gross.normalize(), credit.net, credit.net.normalize())
+    return any(_contains(text, identifier_key(f"{amount:f}")) for amount in amounts)
 
 
 def _contains(text: str, characters: Iterable[str]) -> bool:

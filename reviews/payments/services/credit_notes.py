@@ -17,15 +17,15 @@ from reviews.core.guards import clean_note, require_role
 from reviews.core.lock import write_lock
 from reviews.invoices.models import WAITING, Invoice, Reason, State, StoredReading
 from reviews.payments.models import CreditRuling, Payment
-from reviews.payments.rules import deductions
-from reviews.payments.services import payability
+from reviews.payments.rules.deductions import CreditFigures, find_deductions, match_credit_notes
+from reviews.payments.services.payability import PaymentBlock, non_transfer_method
 
 _SETTLED = (State.EXPORTED, State.PAID)
 _TIMED_OUT = Q(failure_reason__in=[Reason.REVIEW_TIMEOUT, Reason.APPROVAL_TIMEOUT], closed_at=None)
 _UNSETTLED = Q(state__in=[*WAITING, State.PAYMENT_READY]) | _TIMED_OUT
 _PAID_ELSEWHERE = Q(failure_reason=Reason.DUPLICATE, duplicate_of=None)  # A copy of an imported invoice.
 _USED_CREDIT_WINDOW = timedelta(days=730)  # How long a used credit is still looked for on invoices.
-_EARLIEST_DEDUCTION = timedelta(days=92)  # How long before a credit note an invoice may deduct it.
+_LOOK_BACK = timedelta(days=92)  # How long before a credit note an invoice may deduct it.
 _BATCH, _MOST_NAMED = 1000, 3
 _STATUS_PHRASES: dict[str, str] = {
     State.NEEDS_REVIEW: "waits in review",
@@ -34,7 +34,7 @@ _STATUS_PHRASES: dict[str, str] = {
     State.FAILED: "has timed out",
 }
 
-SupplierAndCurrency = tuple[int | None, str]
+CreditKey = tuple[int | None, str]  # Supplier id and currency: a credit counts only against the same.
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +50,7 @@ class DeductionClaim:
 class CreditSurvey:
     """The state of some suppliers' credit notes."""
 
-    unsettled: dict[SupplierAndCurrency, list[Invoice]] = field(
-        default_factory=dict
-    )  # Credit notes still to be set off.
+    unsettled: dict[CreditKey, list[Invoice]] = field(default_factory=dict)  # Credits still to be set off.
     claims: dict[int, DeductionClaim] = field(default_factory=dict)  # On unsettled credits, by credit id.
     reused: dict[int, DeductionClaim] = field(default_factory=dict)  # On used credits, by invoice id.
 
@@ -65,22 +63,18 @@ class CreditSurvey:
 
     def open_against(self, invoice: Invoice) -> list[Invoice]:
         """A credit note whose currency has not been read yet counts against every currency."""
-        keys = (supplier_and_currency(invoice), (invoice.supplier_id, ""))
+        keys = (credit_key(invoice), (invoice.supplier_id, ""))
         return [each for key in keys for each in self.unsettled.get(key, ()) if not self.is_deducted(each)]
 
-    def block_for(self, credit: Invoice) -> payability.PaymentBlock | None:
+    def block_for(self, credit: Invoice) -> PaymentBlock | None:
         """Why a credit note is not set off, if an invoice has deducted it or may have."""
         if (claim := self.claims.get(credit.pk)) is None:
             return None
         invoice = f"Invoice {claim.invoice.invoice_number} (#{claim.invoice.pk})"
         if not claim.is_clear:
-            return payability.PaymentBlock(
-                f"{invoice} may have deducted this credit already. A payer must decide."
-            )
+            return PaymentBlock(f"{invoice} may have deducted this credit already. A payer must decide.")
         method = Payment.Method.SET_OFF if claim.invoice.state in _SETTLED else ""
-        return payability.PaymentBlock(
-            f"{invoice} deducts this credit, so paying that invoice uses it up.", method
-        )
+        return PaymentBlock(f"{invoice} deducts this credit, so paying that invoice uses it up.", method)
 
     def reuse_warning(self, invoice: Invoice) -> str:
         if (claim := self.reused.get(invoice.pk)) is None:
@@ -100,23 +94,22 @@ class CreditSurvey:
         return "is on hold" if credit.hold_until else _STATUS_PHRASES[credit.state]
 
 
-def supplier_and_currency(invoice: Invoice) -> SupplierAndCurrency:
+def credit_key(invoice: Invoice) -> CreditKey:
     return invoice.supplier_id, invoice.currency
 
 
 def survey_credits(invoices: QuerySet[Invoice]) -> CreditSurvey:
     """Survey the credit notes of these invoices' suppliers, in a few queries."""
     recent = Q(state__in=_SETTLED, state_since__gte=timezone.now() - _USED_CREDIT_WINDOW)
-    rows = Invoice.objects.filter(
-        _UNSETTLED | recent, kind=Kind.CREDIT_NOTE, supplier__in=invoices.order_by().values("supplier")
-    )
+    suppliers = invoices.order_by().values("supplier")
+    rows = Invoice.objects.filter(_UNSETTLED | recent, kind=Kind.CREDIT_NOTE, supplier__in=suppliers)
     found, by_id, figures = CreditSurvey(), {}, defaultdict(list)
     for credit in rows.select_related("supplier", "round"):
-        is_open = credit.state not in _SETTLED and not payability.non_transfer_method(credit)
+        is_open = credit.state not in _SETTLED and not non_transfer_method(credit)
         if is_open:
-            found.unsettled.setdefault(supplier_and_currency(credit), []).append(credit)
+            found.unsettled.setdefault(credit_key(credit), []).append(credit)
         by_id[credit.pk] = credit
-        figures[supplier_and_currency(credit)].append(_credit_figures(credit, is_open))
+        figures[credit_key(credit)].append(_credit_figures(credit, is_open))
     if not by_id:
         return found
     open_ids = {credit.pk for group in found.unsettled.values() for credit in group}
@@ -130,12 +123,10 @@ def survey_credits(invoices: QuerySet[Invoice]) -> CreditSurvey:
             for each in rulings[invoice.pk]
             if each.credit_id in by_id and each.basis == _ruling_basis(by_id[each.credit_id], invoice)
         }
-        for pk, is_clear in deductions.match_credit_notes(
-            invoice.details, text, figures[supplier_and_currency(invoice)], ruled
-        ).items():
-            claim = DeductionClaim(
-                by_id[pk], invoice, is_clear and (invoice.state != State.FAILED or pk in ruled)
-            )
+        matches = match_credit_notes(invoice.details, text, figures[credit_key(invoice)], ruled)
+        for pk, is_certain in matches.items():
+            is_clear = is_certain and (invoice.state != State.FAILED or pk in ruled)
+            claim = DeductionClaim(by_id[pk], invoice, is_clear)
             if pk in open_ids:
                 found.claims[pk] = max(found.claims.get(pk, claim), claim, key=_claim_strength)
             elif pk in spent_ids:
@@ -154,12 +145,7 @@ def rule_on_deduction(*, credit_id: int, invoice_id: int, is_deducted: bool, not
     with write_lock():
         credit = Invoice.objects.filter(pk=credit_id, kind=Kind.CREDIT_NOTE).first()
         invoice = Invoice.objects.filter(pk=invoice_id, kind=Kind.INVOICE).first()
-        if not (
-            credit
-            and invoice
-            and credit.supplier_id
-            and supplier_and_currency(credit) == supplier_and_currency(invoice)
-        ):
+        if not (credit and invoice and credit.supplier_id and credit_key(credit) == credit_key(invoice)):
             raise RefusedError("Choose a credit note and an invoice with the same supplier and currency.")
         if credit.state in _SETTLED:
             raise StaleError("That credit note has been used already.")
@@ -177,31 +163,27 @@ def _describe_credit(credit: Invoice) -> str:
     return name if amount is None else f"{name} of {money.show(amount, credit.currency)}"
 
 
-def _credit_figures(credit: Invoice, is_open: bool) -> deductions.CreditFigures:
+def _credit_figures(credit: Invoice, is_open: bool) -> CreditFigures:
     details = credit.details
     gross = details.amount_to_pay or details.total or Decimal(0)
     net = details.subtotal if details.subtotal and gross == details.total else gross
-    return deductions.CreditFigures(
-        credit.pk, credit.invoice_number, credit.invoice_date, gross, net, is_open
-    )
+    return CreditFigures(credit.pk, credit.invoice_number, credit.invoice_date, gross, net, is_open)
 
 
-def _invoices_with_text(found: CreditSurvey, keys: set[SupplierAndCurrency]) -> Iterator[tuple[Invoice, str]]:
+def _invoices_with_text(found: CreditSurvey, keys: set[CreditKey]) -> Iterator[tuple[Invoice, str]]:
     """Any invoice may have deducted an open credit. A used credit matters only to approved invoices."""
     wanted = Q(state=State.PAYMENT_READY, supplier__in={supplier for supplier, _ in keys})
     if unsettled := [credit for group in found.unsettled.values() for credit in group]:
         arrived = min(credit.received_at for credit in unsettled)
         dated = min(credit.invoice_date or arrived.date() for credit in unsettled)
-        since = Q(received_at__gte=arrived - _EARLIEST_DEDUCTION) | Q(
-            invoice_date__gte=dated - _EARLIEST_DEDUCTION
-        )
+        since = Q(received_at__gte=arrived - _LOOK_BACK) | Q(invoice_date__gte=dated - _LOOK_BACK)
         paid = (Q(state__in=_SETTLED) | _PAID_ELSEWHERE) & since
         wanted |= Q(supplier__in={credit.supplier_id for credit in unsettled}) & (_UNSETTLED | paid)
     invoices = [
         invoice
         for invoice in Invoice.objects.filter(wanted, kind=Kind.INVOICE)
-        if supplier_and_currency(invoice) in found.unsettled
-        or (supplier_and_currency(invoice) in keys and deductions.find_deductions(invoice.details))
+        if credit_key(invoice) in found.unsettled
+        or (credit_key(invoice) in keys and find_deductions(invoice.details))
     ]
     for start in range(0, len(invoices), _BATCH):
         batch = invoices[start : start + _BATCH]

@@ -31,9 +31,8 @@ def mark_invoice_paid(
     if method not in (None, *MANUAL_METHODS):
         raise RefusedError("Choose how the invoice was paid.")
     is_set_off, seen = method == Method.SET_OFF, Invoice.objects.filter(pk=invoice_id).first()
-    payments.refuse_duplicates(
-        [invoice_id, *(each.pk for each in (set_off_partners(seen) if seen and is_set_off else ()))]
-    )
+    partners = set_off_partners(seen) if seen and is_set_off else []
+    payments.refuse_duplicates([invoice_id, *(each.pk for each in partners)])
     with locked_invoice(invoice_id) as invoice:
         if is_set_off and invoice.payments.live().filter(method=method).exclude(settled_with=None).exists():
             return  # It was marked as paid with the other side of the set-off.

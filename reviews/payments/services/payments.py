@@ -88,9 +88,8 @@ def reopen_invoices(
     }
     for pk, each in reopened.items():
         data = {"payment": each.pk, "status": status, "run": each.run_id}
-        moves.append(
-            Move(each.invoice, each.invoice.reverse_payment, note=note + netted.get(pk, ""), data=data)
-        )
+        reason = note + netted.get(pk, "")
+        moves.append(Move(each.invoice, each.invoice.reverse_payment, note=reason, data=data))
     payments.update(status=status)
     events = move_all(moves, actor=actor)
     return_to_review.send_back_corrections(reopened)

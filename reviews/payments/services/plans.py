@@ -146,7 +146,7 @@ def _build_plan(
     credited = Q(kind=Kind.CREDIT_NOTE) | Q(supplier__in={pk for pk, _ in plan.credit_survey.unsettled})
     groups = defaultdict(list)
     for invoice in _payable_invoices(invoices.filter(credited), plan, pay_anyway):
-        groups[credit_notes.supplier_and_currency(invoice)].append(invoice)
+        groups[credit_notes.credit_key(invoice)].append(invoice)
     unpayable = len(plan.left_out)
     for group in groups.values():
         _plan_with_credits(group, plan, pay_anyway)

@@ -150,9 +150,7 @@ def _other_holders(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
 def _missing_from_backup(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
     """After a server move this is only a remark. After a longer gap, the plan leaves the invoice out."""
     if (restore := bank_check.last_restore()) and restore.is_server_move:
-        yield from (
-            ("not_paid", each, warning) for each in plan.invoices if (warning := restore.paid_warning(each))
-        )
+        yield from (("not_paid", each, why) for each in plan.invoices if (why := restore.paid_warning(each)))
 
 
 def _not_naming_us(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:

@@ -52,7 +52,9 @@ def create_run(
                 other = "of other invoices" if run.digest != digest else "for another day"
                 raise KeyReusedError(f"That request has made {str(run).lower()} already, {other}.")
             return run
-        account = _get_account(account_id)
+        account = PayingAccount.objects.filter(pk=account_id).first() if account_id else None
+        if account_id and not account:
+            raise RefusedError("There is no such paying account.")
         plan = plans.plan_run(account=account, invoice_ids=invoice_ids, pay_anyway=pay_anyway, note=note)
         chosen = set(invoice_ids) - plan.credit_survey.deducted.keys()
         if plan.digest != digest or not chosen or chosen != set(plan.invoice_ids):
@@ -87,13 +89,6 @@ def download_file(*, run_id: int, actor: User) -> bytes:
             raise RefusedError(f"This file can no longer be downloaded. {reason}")
         audit.record("download", actor=actor, subject=run)
     return bytes(run.content)
-
-
-def _get_account(account_id: int | None) -> PayingAccount | None:
-    account = PayingAccount.objects.filter(pk=account_id).first() if account_id else None
-    if account_id and not account:
-        raise RefusedError("There is no such paying account.")
-    return account
 
 
 def _payment_date(wanted: date | None) -> date:

@@ -39,7 +39,7 @@ def request_void(*, run_id: int, actor: User, note: str) -> None:
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say how you know that the bank will not pay it")
     with write_lock():
-        run = _get_run(run_id)
+        run = PaymentRun.objects.defer("content").get(pk=run_id)
         if run.void_asked_by:
             raise StaleError(f"{run.void_asked_by} has asked to void this run already.")
         if reason := refusal_reason(run):
@@ -88,13 +88,9 @@ def decline_void(*, run_id: int, actor: User, note: str) -> None:
         notify(event, [asker], text=f"{run} will not be voided.", detail=note, path=run.get_absolute_url())
 
 
-def _get_run(run_id: int) -> PaymentRun:
-    return PaymentRun.objects.defer("content").get(pk=run_id)
-
-
 def _take_void_request(run_id: int) -> tuple[PaymentRun, User]:
     """Return the run and who asked to void it, and mark the notices about the request as seen."""
-    run = _get_run(run_id)
+    run = PaymentRun.objects.defer("content").get(pk=run_id)
     if run.voided_at or run.void_asked_by is None:
         raise StaleError(
             "This run is voided already." if run.voided_at else "Nobody is asking to void this run."

@@ -81,7 +81,9 @@ def new_run(request: Request) -> HttpResponse:
     is_changed = "again" in request.POST or not set(invoice_ids).issuperset(overruling["pay_anyway"])
     try:
         if form.is_valid() and not is_changed:
-            return redirect(_create_run(request, invoice_ids, **form.cleaned_data, **overruling))
+            values = form.cleaned_data | overruling
+            values["account_id"] = account.pk if (account := values.pop("account")) else None
+            return redirect(create_run(invoice_ids=invoice_ids, actor=request.user, **values))
     except RefusedError as refusal:
         messages.error(request, str(refusal))
     try:
@@ -89,13 +91,6 @@ def new_run(request: Request) -> HttpResponse:
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect(_list_url(form.cleaned_data.get("account")))
-
-
-def _create_run(
-    request: Request, ids: list[int], *, account: PayingAccount | None, **values: Any
-) -> PaymentRun:
-    account_id = account.pk if account else None
-    return create_run(account_id=account_id, invoice_ids=ids, actor=request.user, **values)
 
 
 def _preview(

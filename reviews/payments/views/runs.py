@@ -96,9 +96,7 @@ def confirm_voiding(request: Request, pk: int) -> HttpResponse:
 
 @allow(*voiding.CONFIRMING_ROLES)
 def keep_run(request: Request, pk: int) -> HttpResponse:
-    dialog = Dialog(
-        f"Keep payment run {pk}", "Keep the run", "The run is kept.", "The run will not be voided."
-    )
+    dialog = Dialog(f"Keep payment run {pk}", "Keep the run", "The run is kept.", "The run is not voided.")
     return _run_dialog(request, pk, dialog, voiding.decline_void)
 
 
