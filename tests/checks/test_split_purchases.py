@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from reviews.approvals.selectors import approvers
+from reviews.approvals.services import rounds
 from reviews.invoices.fields import InvoiceFields
 from reviews.processing.models import Stage
 from reviews.processing.services import failures
@@ -90,7 +90,7 @@ def test_a_part_that_is_keyed_by_hand_later_is_held(bill, admin):
 def test_a_part_whose_screening_is_retried_later_is_held(bill, admin):
     with (
         reader_gives(reading_of(bill)),
-        mock.patch.object(approvers, "notify_approvers", side_effect=ValueError),
+        mock.patch.object(rounds, "notify_approvers", side_effect=ValueError),
     ):
         first = process(receive())
     assert (first.state, codes(screened(part(bill)))) == ("failed", [])

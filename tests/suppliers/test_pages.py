@@ -83,7 +83,7 @@ def test_an_order_is_added_and_shows_what_is_left(supplier, reviewer):
         {"number": "PO-7731", "supplier": supplier.pk, "amount": "1.000,00", "currency": "eur"},
     )
     invoice_in("paid")
-    assert "Left900.00 EUR" in text(client.get(url("order", PurchaseOrder.objects.get())))
+    assert "Remaining900.00 EUR" in text(client.get(url("order", PurchaseOrder.objects.get())))
 
 
 def test_more_orders_accounts_and_imports_cost_no_more_queries(supplier, reviewer):

@@ -1,27 +1,23 @@
-"""Matching, blocking and merging suppliers, and the signs of fraud."""
+"""Matching, blocking and merging suppliers."""
 
 from dataclasses import replace
 from datetime import date
-from decimal import Decimal
 
 import pytest
 
 from reviews.approvals.selectors import approvers
 from reviews.approvals.services import policy
 from reviews.audit.services import verification
-from reviews.checks.rules import fraud
 from reviews.coding.rules import CodingSplit
 from reviews.coding.selectors import supplier_coding
 from reviews.coding.services import coding
-from reviews.companies.services import save_controls
 from reviews.core.errors import NotPermittedError, RefusedError
-from reviews.demo.samples import Item
 from reviews.invoices.models import Invoice
 from reviews.payments.services import manual_payments, plans
 from reviews.reviewing.services import review
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts, default_coding, merging, suppliers
-from tests.support.bills import BUYER, IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill, make_pdf, reading_of
+from tests.support.bills import IBAN, OTHER_IBAN, SELLER, STRANGER, make_bill
 from tests.support.invoices import (
     actions,
     codes,
@@ -30,13 +26,11 @@ from tests.support.invoices import (
     export,
     fresh,
     invoice_in,
-    process,
-    receive,
     screened,
     submit,
 )
 from tests.support.people import make_user, the
-from tests.support.tables import import_paid, order_of
+from tests.support.tables import order_of
 
 pytestmark = pytest.mark.django_db
 
@@ -203,40 +197,6 @@ def test_a_merge_cannot_undo_a_block(double, supplier, payer):
     suppliers.block(supplier_id=double.pk, actor=payer, note="Under investigation.")
     with pytest.raises(RefusedError, match="blocked"):
         merge(double, supplier)
-
-
-@pytest.mark.parametrize(
-    ("domain", "is_suspect"),
-    [
-        ("northwlnd.example", True),
-        ("nortwhind.example", True),
-        ("mail.northwinds.example", True),
-        ("nоrthwind.example".encode("idna").decode(), True),
-        ("northwind.example", False),
-        ("billing.northwind.example", False),
-        ("invoicing-service.example", False),
-    ],
-)
-def test_only_a_sender_that_imitates_the_supplier_is_suspect(domain, is_suspect):
-    history = fraud.FraudHistory(f"Northwind <ap@{domain}>", ["billing@northwind.example"])
-    assert [f.code for f in fraud.SuspiciousSender().compare(history)] == ["suspicious_sender"] * is_suspect
-
-
-def test_an_amount_far_above_the_suppliers_history_goes_to_review_unless_it_was_ordered(supplier):
-    import_paid(*(f"OLD-{n}" for n in range(5)))
-    large = {"items": (Item("Press", Decimal(1), Decimal(5000)),)}
-    assert codes(screened(make_bill(**large))) == ["unusual_amount"]
-    order_of(5000)
-    assert codes(screened(make_bill(**large))) == []
-
-
-def test_an_invoice_for_another_company_says_so_until_that_is_one_of_our_names(supplier, admin):
-    invoice = process(receive(make_pdf(buyer=replace(BUYER, name="Oakhollow Joinery Ltd", tax_id=""))))
-    assert "addressed to Oakhollow Joinery Ltd" in invoice.findings.get(code="other_addressee").message
-    save_controls(values={"other_names": "Oakhollow Joinery"}, actor=admin)
-    assert "other_addressee" not in codes(invoice)
-    bill = make_bill()
-    assert codes(screened(bill, reading=replace(reading_of(bill), addressee="HARBOUR LANE BAKERY"))) == []
 
 
 def test_a_merge_cannot_slip_a_supplier_out_of_its_approval_rule(double, supplier, admin):

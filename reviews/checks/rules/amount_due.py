@@ -28,9 +28,8 @@ class UnexplainedAmount(Check):
         for remark in (each for each in context.remarks if each.topic is Topic.UNEXPLAINED_AMOUNT):
             key = remark_key(remark, context.details)
             if key not in context.wording.known and not affects_payment(remark, context.details):
-                yield quoting(
-                    remark, Finding(self, field="amount_due", params={"remark": key}, choices=(accept,))
-                )
+                finding = Finding(self, field="amount_due", params={"remark": key}, choices=(accept,))
+                yield quoting(remark, finding)
 
 
 class UnusualPaymentTerm(Check):
@@ -79,9 +78,8 @@ def is_amount_due_stale(details: InvoiceFields, reading: Reading | None) -> bool
     """Whether a reviewer has corrected the total, but left the amount due as it was read."""
     if reading is None or details.total is None or not (due := _amount_due_as_read(reading)):
         return False
-    return (
-        details.total != Decimal(reading.value("total") or 0) and details.amount_due == due != details.total
-    )
+    is_total_corrected = details.total != Decimal(reading.value("total") or 0)
+    return is_total_corrected and details.amount_due == due != details.total
 
 
 def affects_payment(remark: Remark, details: InvoiceFields) -> bool:

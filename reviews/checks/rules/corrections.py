@@ -68,7 +68,7 @@ class CorrectsInvoice(Check):
         "found": "This invoice corrects invoice {original}.",
         "not_found": "This invoice corrects invoice {number}, which is not on file: “{quote}”",
         "unnamed": "This invoice corrects an earlier invoice: “{quote}”",
-        "corrected": "Invoice {number} (#{id}) corrects this invoice. If it replaces it, reject this one.",
+        "corrected": "Invoice {number} (#{id}) corrects this invoice. If this one is replaced, reject it.",
     }
 
     def run(self, context: "InvoiceContext") -> Iterator[Finding]:

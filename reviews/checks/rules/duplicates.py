@@ -72,9 +72,9 @@ class InvoiceIdentity:
     rejection: str = ""  # Why the invoice was rejected, if it was.
 
     def __str__(self) -> str:
-        return (
-            f"Invoice #{self.invoice_id}" if self.invoice_id else f"The imported paid invoice {self.number}"
-        )
+        if self.invoice_id:
+            return f"Invoice #{self.invoice_id}"
+        return f"The imported paid invoice {self.number}"
 
     @property
     def facts(self) -> str:

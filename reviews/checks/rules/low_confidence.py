@@ -52,9 +52,8 @@ class LowConfidence(Check):
         limits |= dict.fromkeys(PAYMENT_FIELDS, thresholds.payment_fields)
         for name, field in reading.fields.items():
             if field.confidence < limits.get(name, 0):
-                yield Finding(
-                    self, "reason" if field.reason else "value", name, extra={"reason": field.reason}
-                )
+                case = "reason" if field.reason else "value"
+                yield Finding(self, case, name, extra={"reason": field.reason})
 
 
 class SpotCheck(Check):
@@ -136,9 +135,8 @@ def mismatched_totals(details: InvoiceFields, reading: Reading | None) -> tuple[
     expected = details.subtotal + details.tax
     adjustment = Decimal(reading.adjustment or 0) if reading else 0
     gap = min(abs(expected - details.total), abs(expected + adjustment - details.total))
-    return (
-        (expected, details.total) if gap > money.from_minor(ROUNDING_MINOR_UNITS, details.currency) else None
-    )
+    tolerance = money.from_minor(ROUNDING_MINOR_UNITS, details.currency)
+    return (expected, details.total) if gap > tolerance else None
 
 
 def reading_doubts(reading: Reading, thresholds: Thresholds) -> list[Finding]:

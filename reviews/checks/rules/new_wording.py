@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 MAX_MARKED = 10
 _MAX_MARKED_IN_NEW_LAYOUT = 3
 _PROSE_WORDS = 4
+_QUOTING_CHECKS = (NotByTransfer(), CorrectsInvoice(), OtherPayee())
 _READ_IT_ALL = "Read the whole page, and check what is to be paid, how and to whom."
 
 
@@ -55,9 +56,7 @@ class NewWording(Check):
             for meaning in WordingMeaning
         )
         # A sentence that the reader has understood is asked about once, by the check that fits it.
-        understood = [
-            f for check in (NotByTransfer, CorrectsInvoice, OtherPayee) for f in check().run(context)
-        ]
+        understood = [finding for check in _QUOTING_CHECKS for finding in check.run(context)]
         for sentence in marked:
             params, extra = {"sentence": sentence.key}, {"quote": sentence.text}
             finding = Finding(self, "one", "", params, extra, choices, page=sentence.page, box=sentence.box)

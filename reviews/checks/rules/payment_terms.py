@@ -9,7 +9,7 @@ from extraction.reading import Kind, PaymentMethod, Remark, Topic
 from extraction.sentences import Sentence, wording_key
 from reviews.checks.rules import printed_accounts
 from reviews.checks.rules.findings import Check, Finding, FindingChoice, Remedy
-from reviews.checks.rules.wording import KnownPhrase, WordingMeaning, choice_for
+from reviews.checks.rules.wording import OTHER_METHODS, KnownPhrase, WordingMeaning, choice_for
 from reviews.core.canonical import digest
 from reviews.core.text import is_similar_name, name_key, one_line
 from reviews.invoices.fields import InvoiceFields
@@ -49,10 +49,9 @@ class NotByTransfer(Check):
         if field and field.value != PaymentMethod.TRANSFER:
             meaning, is_inferred = WordingMeaning(field.value), False
             is_guess = field.confidence < _SURE_OF_METHOD
-            finding = Finding(
-                self, "stated", extra={"how": _HOW_PAID[meaning]}, page=field.page, box=field.box
-            )
-        elif remembered := context.wording.find_meaning(WordingMeaning.DIRECT_DEBIT, WordingMeaning.CARD):
+            extra = {"how": _HOW_PAID[meaning]}
+            finding = Finding(self, "stated", extra=extra, page=field.page, box=field.box)
+        elif remembered := context.wording.find_meaning(*OTHER_METHODS):
             sentence, known = remembered
             meaning, finding = known.meaning, self._remembered(sentence, known)
             is_guess = is_inferred = known.is_inferred
@@ -106,9 +105,8 @@ class NotByTransfer(Check):
                 replace(refunded, label="It is refunded: do not set it off"),
                 FindingChoice("unpaid", "Set it off", amount_due=_restored_amount_due(details)),
             )
-            yield quoting(
-                remark, Finding(self, "refund", "amount_due", {"question": "refund"}, choices=choices)
-            )
+            finding = Finding(self, "refund", "amount_due", {"question": "refund"}, choices=choices)
+            yield quoting(remark, finding)
 
     def _remembered(self, sentence: Sentence, known: KnownPhrase) -> Finding:
         extra = {"quote": sentence.text, "how": _HOW_PAID[known.meaning], "earlier": known.invoice_id}

@@ -116,19 +116,15 @@ class BankAccountChanged(Check):
             if not warning and (account in trusted or (trusted and account.key in context.wording.known)):
                 continue
             if warning or account in in_fields(context.details):
-                params = {
-                    "account": account,
-                    "supplier": supplier.name,
-                    "facts": warning.facts if warning else "",
-                }
+                facts = warning.facts if warning else ""
+                params = {"account": account, "supplier": supplier.name, "warning_facts": facts}
                 yield Finding(self, "unverified", account.fields[-1], params, {"warning": warning or ""})
             else:
                 others.append(account)
         if others:
             params = {"accounts": ", ".join(map(str, others)), "supplier": supplier.name}
-            yield Finding(
-                self, "others", others[0].fields[-1], params, {"listed": " and ".join(map(str, others))}
-            )
+            extra = {"listed": " and ".join(map(str, others))}
+            yield Finding(self, "others", others[0].fields[-1], params, extra)
 
 
 def in_fields(details: InvoiceFields) -> list[AccountNumbers]:

@@ -61,16 +61,14 @@ class SupplierDiffers(Check):
         if supplier is None:
             return
         name, tax_id = details.supplier_name, details.supplier_tax_id
+        own_names = (supplier.name, *supplier.aliases)
         if tax_id and supplier.tax_ids and not any(is_same_tax_id(tax_id, own) for own in supplier.tax_ids):
             params = {"printed": tax_id, "supplier": supplier.name, "on_file": supplier.tax_ids[0]}
             yield Finding(self, "tax_id", "supplier_tax_id", params)
-        elif supplier.is_a_guess or not any(
-            is_similar_name(name, n) for n in (supplier.name, *supplier.aliases)
-        ):
+        elif supplier.is_a_guess or not any(is_similar_name(name, own) for own in own_names):
             case = "guess" if supplier.is_a_guess else "name"
-            yield Finding(
-                self, case, "supplier_name", {"case": case, "printed": name, "supplier": supplier.name}
-            )
+            params = {"case": case, "printed": name, "supplier": supplier.name}
+            yield Finding(self, case, "supplier_name", params)
         if supplier.currency and details.currency not in ("", supplier.currency):
             params = {"printed": details.currency, "supplier": supplier.name, "on_file": supplier.currency}
             yield Finding(self, "currency", "currency", params)

@@ -38,6 +38,7 @@ _LABELS = {
     WordingMeaning.CORRECTS: "Corrects an invoice",
     WordingMeaning.OTHER_PAYEE: "Owed to someone else",
 }
+OTHER_METHODS = (WordingMeaning.DIRECT_DEBIT, WordingMeaning.CARD)
 _TOPICS = {WordingMeaning.CORRECTS: Topic.CORRECTS, WordingMeaning.OTHER_PAYEE: Topic.OTHER_PAYEE}
 
 
@@ -85,9 +86,7 @@ class InvoiceWording:
             if answers
             else ()
         )
-        return {
-            sentence: WordingMeaning(answer) for sentence, answer in given if answer in tuple(WordingMeaning)
-        }
+        return {each: WordingMeaning(answer) for each, answer in given if answer in tuple(WordingMeaning)}
 
     def taught_remarks(self, answers: Mapping[str, str]) -> Iterator[Remark]:
         """A remark for each sentence that, by a reviewer's word, names another payee or an original."""
@@ -99,9 +98,7 @@ class InvoiceWording:
 
 def choice_for(meaning: WordingMeaning, details: InvoiceFields, **traits: bool) -> FindingChoice:
     """The answer that a payment is as `meaning` says, with whatever that changes in the invoice."""
-    is_method = (
-        meaning in (WordingMeaning.DIRECT_DEBIT, WordingMeaning.CARD) and details.payment_method != meaning
-    )
+    is_method = meaning in OTHER_METHODS and details.payment_method != meaning
     is_paid = meaning is WordingMeaning.ALREADY_PAID and details.amount_to_pay != 0
     return FindingChoice(
         meaning.value,

@@ -26,9 +26,8 @@ def find_correction(invoice: Invoice, remarks: Sequence[Remark]) -> Correction |
         return None
     remark = max(found, key=lambda each: bool(each.value))
     named = number_key(remark.value)[:100]
-    original = _find_original(
-        invoice, {named} if named else {*quoted_numbers(remark.text), invoice.number_key}
-    )
+    keys = {named} if named else {*quoted_numbers(remark.text), invoice.number_key}
+    original = _find_original(invoice, keys)
     latest = () if original else _supplier_invoices(invoice).filter(_LIVE).order_by("-pk")[:MAX_CANDIDATES]
     return Correction(remark, named, original, tuple(map(_as_original, latest)))
 
@@ -40,10 +39,8 @@ def corrections_of(invoice: Invoice) -> dict[int, str]:
     named = Invoice.objects.filter(corrects_key=invoice.number_key, corrects_key__gt="")
     if not named.exists():  # There seldom is one, and this is far cheaper to ask.
         return {}
-    rows = named.filter(_LIVE, supplier=invoice.supplier_id)
-    return {
-        other.pk: other.invoice_number for other in rows.only(*_COMPARED_FIELDS) if _corrects(other, invoice)
-    }
+    rows = named.filter(_LIVE, supplier=invoice.supplier_id).only(*_COMPARED_FIELDS)
+    return {other.pk: other.invoice_number for other in rows if _corrects(other, invoice)}
 
 
 def unreviewed_corrections(invoices: Collection[Invoice]) -> dict[int, int]:
@@ -74,10 +71,8 @@ def _supplier_invoices(invoice: Invoice) -> QuerySet[Invoice]:
 
 def _find_original(invoice: Invoice, keys: set[str]) -> OriginalInvoice | None:
     """The invoice with one of these numbers or, if that has been replaced already, its replacement."""
-    others = _supplier_invoices(invoice).exclude(corrects_key__in=keys, pk__gt=invoice.pk)
-    rows = others.filter(Q(number_key__in=keys) | Q(corrects_key__in=keys, corrects_key__gt="")).order_by(
-        "-pk"
-    )
+    others = _supplier_invoices(invoice).exclude(corrects_key__in=keys, pk__gt=invoice.pk).order_by("-pk")
+    rows = others.filter(Q(number_key__in=keys) | Q(corrects_key__in=keys, corrects_key__gt=""))
     if live := rows.filter(_LIVE).first():
         return _as_original(live)
     paid = PaidInvoice.objects.filter(supplier=invoice.supplier_id or 0, number_key__in=keys)

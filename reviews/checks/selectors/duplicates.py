@@ -80,9 +80,8 @@ def _candidates(invoice: Invoice) -> list[InvoiceIdentity]:
         near |= own & number
         if day:
             span = timedelta(days=WINDOW_DAYS)
-            near |= (own & total & Q(invoice_date__range=(day - span, day + span))) | (
-                own & Q(invoice_date=day)
-            )
+            near |= own & total & Q(invoice_date__range=(day - span, day + span))
+            near |= own & Q(invoice_date=day)
         near |= own & total & (Q(invoice_date=None) if day else Q())
     rows: list[Invoice | PaidInvoice] = []
     if ids := {*Invoice.objects.filter(near).order_by().values_list("pk", flat=True)} - {invoice.pk}:

@@ -25,9 +25,8 @@ def load_fraud_history(invoice: Invoice, *, has_order: bool) -> FraudHistory:
 
 
 def _latest_invoices(invoice: Invoice, supplier: Supplier) -> QuerySet[Invoice]:
-    return (
-        supplier.invoices.filter(invoice_date__isnull=False).exclude(pk=invoice.pk).order_by("-invoice_date")
-    )
+    dated = supplier.invoices.filter(invoice_date__isnull=False)
+    return dated.exclude(pk=invoice.pk).order_by("-invoice_date")
 
 
 def _known_senders(invoice: Invoice, supplier: Supplier) -> set[str]:

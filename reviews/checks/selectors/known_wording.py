@@ -20,11 +20,10 @@ def load_wording(invoice: Invoice, reading: Reading | None, sentences: Sequence[
     rows = _confirmed_wording(invoice)
     keys = [each.key for each in sentences]
     wanted = rows if len(keys) > _MAX_KEYS else rows.filter(Q(key__in=keys) | Q(is_sentence=False))
+    values = wanted.values_list("key", "invoice", "meaning", "is_inferred", "places")
     known = {
         key: KnownPhrase(invoice_id, WordingMeaning(meaning), is_inferred, tuple(map(tuple, places)))
-        for key, invoice_id, meaning, is_inferred, places in wanted.values_list(
-            "key", "invoice", "meaning", "is_inferred", "places"
-        )
+        for key, invoice_id, meaning, is_inferred, places in values
     }
     has_history = any(each.places for each in known.values()) or rows.filter(is_sentence=True).exists()
     return InvoiceWording(tuple(sentences), known, has_history)
