@@ -209,7 +209,7 @@ def test_a_receipt_that_came_during_a_run_still_counts_once_that_is_voided(payer
     run_id = bill.payments.get().run_id
     voiding.request_void(run_id=run_id, actor=payer, note="Never sent.")
     voiding.confirm_void(run_id=run_id, actor=manager, note="Agreed.")
-    assert "A receipt has come" in plans.left_out_reason(approve(bill))
+    assert "A receipt has arrived" in plans.left_out_reason(approve(bill))
     assert pay_all(pay_anyway=[bill.pk], note="They sent the receipt by mistake.") == ["120.00"]
 
 
