@@ -5,6 +5,7 @@ import json
 import re
 from decimal import Decimal
 
+import django.core.validators
 import django.db.models.deletion
 from django.apps.registry import Apps
 from django.db import migrations, models
@@ -128,6 +129,123 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AlterField(
+            model_name="company",
+            name="second_factor_required",
+            field=models.BooleanField(
+                default=False,
+                help_text="Everyone who signs in with a password, including you, must set one up to continue.",
+                verbose_name="require a second factor",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="company",
+            name="tax_id",
+            field=models.CharField(
+                blank=True,
+                help_text="Your company's own tax id, so that it is never mistaken for a supplier's.",
+                max_length=40,
+            ),
+        ),
+        migrations.AlterField(
+            model_name="controls",
+            name="review_unknown_orders",
+            field=models.BooleanField(
+                default=True,
+                help_text="Applies once you have added an order. Switch this off if you keep only some orders here.",
+                verbose_name="review an invoice whose order is not on file",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="controls",
+            name="tolerance_percent",
+            field=models.DecimalField(
+                decimal_places=2,
+                default=Decimal("2"),
+                max_digits=5,
+                validators=[
+                    django.core.validators.MinValueValidator(0),
+                    django.core.validators.MaxValueValidator(100),
+                ],
+                verbose_name="invoices may exceed an order by (%)",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="ledgerentry",
+            name="status",
+            field=models.CharField(
+                choices=[
+                    ("agrees", "In the ledger"),
+                    ("sent_back", "Back in review"),
+                    ("changed", "Changed after booking"),
+                    ("stopped", "Stopped after booking"),
+                    ("released", "Removed from the ledger"),
+                ],
+                db_index=True,
+                default="agrees",
+                max_length=10,
+            ),
+        ),
+        migrations.AlterField(
+            model_name="mailbox",
+            name="authority",
+            field=models.CharField(
+                blank=True,
+                help_text="Leave empty unless you use a proxy or a test server.",
+                max_length=200,
+                verbose_name="sign-in server",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="mailbox",
+            name="enabled",
+            field=models.BooleanField(default=True, verbose_name="fetch mail from this mailbox"),
+        ),
+        migrations.AlterField(
+            model_name="mailbox",
+            name="move_to",
+            field=models.CharField(blank=True, help_text="Optional folder for fetched mail.", max_length=200),
+        ),
+        migrations.AlterField(
+            model_name="mailbox",
+            name="start_date",
+            field=models.DateField(
+                blank=True, help_text="Mail from before this day is not fetched.", null=True
+            ),
+        ),
+        migrations.AlterField(
+            model_name="modelendpoint",
+            name="monthly_tokens",
+            field=models.PositiveIntegerField(
+                default=1000000,
+                help_text="When it is spent, no more invoices are sent.",
+                verbose_name="monthly budget (tokens)",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="payingaccount",
+            name="name",
+            field=models.CharField(
+                help_text="The name that payers choose it by.", max_length=60, unique=True
+            ),
+        ),
+        migrations.AlterField(
+            model_name="user",
+            name="daily_digest",
+            field=models.BooleanField(
+                default=False,
+                help_text="One email each morning, instead of an email for each waiting invoice.",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="user",
+            name="is_reviewer",
+            field=models.BooleanField(
+                default=False,
+                help_text="Corrects and confirms uncertain invoices, and maintains suppliers.",
+                verbose_name="reviewer",
+            ),
+        ),
         migrations.AddField(
             model_name="invoice",
             name="account_number",

@@ -47,7 +47,7 @@ def test_one_task_makes_both_moves_and_queues_nothing(invoice, read):
 
 
 def test_reading_and_screening_take_few_queries(invoice, read, django_assert_max_num_queries):
-    """Queries are most of what a worker costs beside its reader; see docs/benchmarks.md."""
+    """Queries are most of what a worker costs beside its reader; see docs/developing/benchmarks.md."""
     earlier = invoice_in("needs_review", printed_total=Decimal("120.01"), issued=date(2026, 1, 5))
     submit(correct(earlier, confirm=["total"]))  # Its supplier has a history, as most do.
     with django_assert_max_num_queries(50):
