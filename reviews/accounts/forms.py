@@ -92,7 +92,7 @@ class FirstAdminForm(forms.ModelForm[User]):
         model = User
         fields = ["first_name", "last_name", "username", "email"]
         labels = {"username": "User name"}
-        help_texts = {"username": "", "email": "Notices are sent to this address."}
+        help_texts = {"username": "", "email": "Notifications are sent to this address."}
 
     side_by_side = ("first_name", "last_name", "username", "email")
     field_order = ["first_name", "last_name", "username", "email", "password"]
@@ -107,7 +107,7 @@ class FirstAdminForm(forms.ModelForm[User]):
 class UserForm(FirstAdminForm):
     class Meta(FirstAdminForm.Meta):
         fields = [*FirstAdminForm.Meta.fields, *_ROLE_FIELDS, "daily_digest", "is_active"]
-        help_texts = {**FirstAdminForm.Meta.help_texts, "is_active": "Only active people can sign in."}
+        help_texts = {**FirstAdminForm.Meta.help_texts, "is_active": "Only active users can sign in."}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

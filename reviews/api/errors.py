@@ -10,7 +10,7 @@ from django.http.multipartparser import MultiPartParserError
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from invoiceflow.storage import StorageError
-from reviews.api.problems import ApiError, Problem, invalid
+from reviews.api.problems import ApiError, Problem, validation_error
 from reviews.core.errors import KeyReusedError, NotPermittedError, RefusedError, StaleError
 
 MAX_DETAILS = 50
@@ -41,7 +41,7 @@ def to_api_error(error: Exception) -> ApiError:
         case ApiError():
             return error
         case ValidationError():
-            return invalid(*map(_detail, error.errors[:MAX_DETAILS]))
+            return validation_error(*map(_detail, error.errors[:MAX_DETAILS]))
         case AuthenticationError():
             return ApiError(Problem.UNAUTHENTICATED, headers={"WWW-Authenticate": "Bearer"})
         case HttpError(status_code=400):

@@ -7,13 +7,13 @@ from typing import Any, Literal, Self, TypeVar
 from django.db.models import Model, QuerySet
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
-from reviews.api.problems import invalid
-from reviews.api.values import MAX_ID, Out
+from reviews.api.problems import validation_error
+from reviews.api.values import MAX_ID, OutSchema
 
 Row = TypeVar("Row", bound=Model)
 
 
-class Page(Out):
+class CursorPage(OutSchema):
     next_cursor: str | None = Field(description="Send it as `cursor` for the next page. Null on the last.")
 
 
@@ -27,9 +27,9 @@ class CursorParams(BaseModel):
         assert info.context is not None
         for name, values in info.context["request"].GET.lists():
             if name not in type(self).model_fields:
-                raise invalid((name[:200], "There is no such parameter."))
+                raise validation_error((name[:200], "There is no such parameter."))
             if len(values) > 1 and not isinstance(getattr(self, name), list):
-                raise invalid((name, "Give it only once."))
+                raise validation_error((name, "Give it only once."))
         return self
 
     def position(self, series: str) -> int | None:
@@ -40,7 +40,7 @@ class CursorParams(BaseModel):
         except ValueError:
             position = -1
         if not 0 <= position <= MAX_ID or self.cursor != encode_cursor(series, position):
-            raise invalid(("cursor", "This cursor belongs to another list or order."))
+            raise validation_error(("cursor", "This cursor belongs to another list or order."))
         return position
 
 
@@ -53,7 +53,7 @@ class Listing(CursorParams):
         return {lookup: value for lookup, value in given.items() if value not in (None, [])}
 
     def page(
-        self, matching: QuerySet[Row], full: QuerySet[Row], serialise: Callable[[Row], Out]
+        self, matching: QuerySet[Row], full: QuerySet[Row], serialise: Callable[[Row], OutSchema]
     ) -> dict[str, Any]:
         """Finds the ids in `matching`, where an index may be enough, then loads those rows from `full`."""
         series = f"{matching.model._meta.model_name}:{self.order}"

@@ -53,6 +53,6 @@ class ApiError(Exception):
         return HttpResponse(self.body, "application/json", self.problem.status, headers=self.headers)
 
 
-def invalid(*details: tuple[str, str]) -> ApiError:
+def validation_error(*details: tuple[str, str]) -> ApiError:
     field, message = details[0]
     return ApiError(Problem.INVALID, f"{field}: {message}", details=details)

@@ -19,7 +19,7 @@ DOWNLOAD = {"responses": {200: {"content": {"*/*": {"schema": {"type": "string",
 _AMOUNT = r"^-?[0-9]{1,12}(\.[0-9]{1,8})?$"
 
 
-class In(BaseModel):
+class InSchema(BaseModel):
     """Unknown fields are refused, so that a misspelt name is not silently ignored."""
 
     model_config = ConfigDict(extra="forbid")
@@ -28,13 +28,13 @@ class In(BaseModel):
         return {name: getattr(self, name) for name in self.model_fields_set}
 
 
-class Out(BaseModel):
+class OutSchema(BaseModel):
     """Every field is always present, with null for no value."""
 
     model_config = ConfigDict(from_attributes=True)
 
     @classmethod
-    def of_row(cls, row: object, **others: object) -> Self:
+    def from_row(cls, row: object, **others: object) -> Self:
         """Each value is the row's attribute of that name, unless it is among `others`."""
         own = {name: getattr(row, name) for name in cls.model_fields if name not in others}
         return cls.model_validate(own | others)
@@ -89,16 +89,16 @@ QueryId = Annotated[int, Field(ge=1, le=MAX_ID)]
 Flag = Annotated[bool, Field(strict=True)]
 Revision = Annotated[int, Field(strict=True, ge=1, le=MAX_ID, description="The revision you last read.")]
 Note = Annotated[str, Field(max_length=MAX_NOTE_LENGTH), AfterValidator(_check_text)]
-Reasoning = Annotated[str, Field(min_length=1, max_length=MAX_NOTE_LENGTH), AfterValidator(_check_text)]
+RequiredNote = Annotated[str, Field(min_length=1, max_length=MAX_NOTE_LENGTH), AfterValidator(_check_text)]
 Name = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_name"]), ONE_LINE]
-Number = Annotated[str, Field(max_length=MAX_LENGTHS["invoice_number"]), ONE_LINE]
+DocumentNumber = Annotated[str, Field(max_length=MAX_LENGTHS["invoice_number"]), ONE_LINE]
 TaxId = Annotated[str, Field(max_length=MAX_LENGTHS["supplier_tax_id"]), ONE_LINE]
-Code = Annotated[str, Field(max_length=50), ONE_LINE]
+ShortText = Annotated[str, Field(max_length=50), ONE_LINE]
 Description = Annotated[str, Field(max_length=MAX_DESCRIPTION), ONE_LINE]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Currency = Annotated[str, Field(pattern="^[A-Z]{3}$", examples=["EUR"]), AfterValidator(_check_currency)]
 Day = Annotated[date, BeforeValidator(_parse_date)]
-Moment = Annotated[datetime, BeforeValidator(_parse_timestamp)]
+Timestamp = Annotated[datetime, BeforeValidator(_parse_timestamp)]
 Password = Annotated[str, Field(max_length=200), AfterValidator(_check_text)]
 Amount = Annotated[
     Decimal,
@@ -108,8 +108,8 @@ Amount = Annotated[
 
 BLANK_IS_NULL = BeforeValidator(lambda value: value or None)
 
-Text = Annotated[str | None, BLANK_IS_NULL]
-Figure = Annotated[
+NullableText = Annotated[str | None, BLANK_IS_NULL]
+DecimalText = Annotated[
     str,
     BeforeValidator(lambda amount: f"{amount:f}"),
     WithJsonSchema({"type": "string", "format": "decimal"}),
@@ -117,17 +117,17 @@ Figure = Annotated[
 Username = Annotated[str, BeforeValidator(lambda user: user.username)]
 
 
-class Explanation(In):
-    note: Reasoning
+class Explanation(InSchema):
+    note: RequiredNote
 
 
-class Remark(In):
+class Remark(InSchema):
     note: Note = ""
 
 
-class Withdrawal(In):
+class Withdrawal(InSchema):
     revision: Revision
-    note: Reasoning
+    note: RequiredNote
 
 
 NO_REMARK = Remark()  # For an operation whose body may be left out.

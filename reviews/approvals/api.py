@@ -5,7 +5,7 @@ from pydantic import Field
 
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
-from reviews.api.values import Digest, Id, In, Note, Reasoning
+from reviews.api.values import Digest, Id, InSchema, Note, RequiredNote
 from reviews.approvals.models import Verdict
 from reviews.approvals.services import approvals
 from reviews.invoices.api import schemas
@@ -15,7 +15,7 @@ router = Router(tags=["Approval"])
 _AUTH = Token(Scope.APPROVE)
 
 
-class Seen(In):
+class Seen(InSchema):
     """The round, digest and step of the invoice's `approval`, as you read them."""
 
     round: Id
@@ -25,7 +25,7 @@ class Seen(In):
 
 
 class Objection(Seen):
-    note: Reasoning
+    note: RequiredNote
 
 
 @router.post("/invoices/{int:invoice_id}/approve", auth=_AUTH, response=Invoice)

@@ -10,7 +10,7 @@ from pydantic import Field
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
 from reviews.api.paging import CursorParams, encode_cursor
-from reviews.api.values import BLANK_IS_NULL, Out, QueryId, Text
+from reviews.api.values import BLANK_IS_NULL, NullableText, OutSchema, QueryId
 from reviews.audit import models
 from reviews.audit.services.evidence import AUDIT_ROLES
 from reviews.invoices.models import Reason, State
@@ -25,28 +25,28 @@ VISIBLE_TO_ALL = (
 ABOUT_RUNS = Q(subject__startswith="paymentrun:")
 
 
-class Change(Out):
+class Change(OutSchema):
     old: Any
     new: Any
 
 
-class Event(Out):
+class Event(OutSchema):
     number: int = Field(description="The event's position in the audit trail.")
     at: datetime
     action: str = Field(description="Such as `receive`, `submit`, `approve` or `verify_account`.")
     actor: str | None = Field(description="A user name, or null for InvoiceFlow itself.")
     api_token: str | None = Field(description="The name of the API token that was used.")
     invoice_id: int | None
-    subject: Text = Field(description="The record that the event is about, such as `supplier:3`.")
+    subject: NullableText = Field(description="The record that the event is about, such as `supplier:3`.")
     from_state: Annotated[State | None, BLANK_IS_NULL]
     to_state: Annotated[State | None, BLANK_IS_NULL]
     reason: Reason | None = Field(description="Why the invoice failed, if this event failed it.")
-    note: Text
+    note: NullableText
     changes: dict[str, Change] = Field(description="By field.")
 
     @classmethod
     def from_event(cls, event: models.Event) -> Self:
-        return cls.of_row(
+        return cls.from_row(
             event,
             actor=event.content["actor"],
             api_token=event.data.get("api_token", {}).get("name"),
@@ -55,7 +55,7 @@ class Event(Out):
         )
 
 
-class Feed(Out):
+class Feed(OutSchema):
     items: list[Event]
     next_cursor: str = Field(description="Never null. Send it as `cursor` to get later events.")
     has_more: bool = Field(description="False once you have caught up.")

@@ -16,9 +16,9 @@ from reviews.audit.services import evidence
 from reviews.core.errors import RefusedError
 from reviews.invoices.models import Invoice
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import posted, refusals_shown_in
+from reviews.ui.dialogs import post_data, refusals_shown_in
 from reviews.ui.downloads import download_headers
-from reviews.ui.paging import uncounted_page_of
+from reviews.ui.paging import paginate_uncounted
 
 for_auditors = allow(*evidence.AUDIT_ROLES)
 
@@ -28,7 +28,7 @@ for_auditors = allow(*evidence.AUDIT_ROLES)
 def audit_trail(request: Request) -> HttpResponse:
     form = EventFilterForm(request.GET)
     numbers = form.events().values_list("number", flat=True)  # Whole rows sort slowly.
-    page = uncounted_page_of(request, numbers)
+    page = paginate_uncounted(request, numbers)
     events = Event.objects.filter(number__in=list(page)).select_related("actor", "invoice__supplier")
     context = {"form": form, "page": page, "entries": timeline.describe_events(events.reverse())}
     return render(request, "audit/trail.html", context)
@@ -37,7 +37,7 @@ def audit_trail(request: Request) -> HttpResponse:
 @for_auditors
 def period_evidence(request: Request) -> HttpResponseBase:
     today = request.company.today()
-    form = PeriodForm(posted(request), initial={"first": today - timedelta(days=29), "last": today})
+    form = PeriodForm(post_data(request), initial={"first": today - timedelta(days=29), "last": today})
     if form.is_valid():
         with refusals_shown_in(form):
             pack = evidence.pack_for_period(period=form.period, actor=request.user)

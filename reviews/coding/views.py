@@ -20,8 +20,8 @@ from reviews.core.errors import RefusedError
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import default_coding
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import Dialog, handle_form, post_data
+from reviews.ui.paging import paginate
 
 
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
@@ -33,7 +33,7 @@ def ledger_codes(request: Request) -> HttpResponse:
         "kind": kind,
         "label": KINDS[kind].lower(),
         "kinds": [(each, f"{label}s", counts.get(each, 0)) for each, label in KINDS.items()],
-        "page": page_of(request, LedgerCode.objects.filter(kind=kind).order_by("-is_active", "code")),
+        "page": paginate(request, LedgerCode.objects.filter(kind=kind).order_by("-is_active", "code")),
     }
     return render(request, "coding/codes.html", context)
 
@@ -41,7 +41,7 @@ def ledger_codes(request: Request) -> HttpResponse:
 @allow(Role.ADMIN)
 def ledger_code(request: Request, pk: int | None = None) -> HttpResponse:
     row = get_object_or_404(LedgerCode, pk=pk) if pk else LedgerCode(kind=_requested_kind(request))
-    form = LedgerCodeForm(posted(request), initial=model_to_dict(row))
+    form = LedgerCodeForm(post_data(request), initial=model_to_dict(row))
     form.fields["kind"].disabled = form.fields["code"].disabled = bool(pk)
     if row.kind != "tax_code":
         del form.fields["tax_percent"], form.fields["tax_is_cost"]
@@ -51,14 +51,14 @@ def ledger_code(request: Request, pk: int | None = None) -> HttpResponse:
 
     kind = form.cleaned_data["kind"] if form.is_valid() else row.kind
     dialog = Dialog(f"Edit {row}" if pk else "Add a code", "Save", "The code is saved.")
-    return ask(request, dialog, form, save, back=f"{reverse('ledger_codes')}?kind={kind}")
+    return handle_form(request, dialog, form, save, back=f"{reverse('ledger_codes')}?kind={kind}")
 
 
 @allow(Role.ADMIN)
 def require_coding(request: Request) -> HttpResponse:
-    form = CodingRequiredForm(posted(request), initial={"is_required": request.company.coding_required})
+    form = CodingRequiredForm(post_data(request), initial={"is_required": request.company.coding_required})
     dialog = Dialog("Is coding required?", "Save", "The setting is saved.")
-    return ask(
+    return handle_form(
         request, dialog, form, partial(coding.set_required, actor=request.user), back=reverse("ledger_codes")
     )
 
@@ -66,7 +66,7 @@ def require_coding(request: Request) -> HttpResponse:
 @allow(Role.REVIEWER, Role.ADMIN)
 def edit_default_coding(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
-    form, problem = CodingForm(supplier_coding(pk), posted(request)), ""
+    form, problem = CodingForm(supplier_coding(pk), post_data(request)), ""
     if form.rows.is_valid():
         try:
             default_coding.save(supplier_id=pk, splits=form.coding(), actor=request.user)

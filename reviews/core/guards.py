@@ -10,7 +10,7 @@ MAX_NOTE_LENGTH = 2000
 
 def require_role(actor: User, *roles: Role) -> None:
     if not actor.holds(*roles):
-        raise NotPermittedError(f"This needs the role of {' or '.join(roles)}.")
+        raise NotPermittedError(f"This needs the {' or '.join(roles)} role.")
 
 
 def require_revision(invoice: Invoice, revision: int) -> None:

@@ -15,9 +15,9 @@ from reviews.imports.services import imports
 from reviews.imports.services.importers.base import RowResult
 from reviews.suppliers.services.suppliers import EDITOR_ROLES
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import posted, refusals_shown_in
+from reviews.ui.dialogs import post_data, refusals_shown_in
 from reviews.ui.formatting import day
-from reviews.ui.paging import page_of
+from reviews.ui.paging import paginate
 
 MAX_SHOWN = 100  # Of rows, and of problems.
 LOCK_SECONDS = 15  # Other requests wait 30 for the write lock, and the checks after the last row need some.
@@ -26,7 +26,7 @@ LOCK_SECONDS = 15  # Other requests wait 30 for the write lock, and the checks a
 @allow(*EDITOR_ROLES, readers=(Role.AUDITOR,))
 def import_list(request: Request) -> HttpResponse:
     initial = {"table": request.GET.get("table")}
-    form = UploadForm(request.user, posted(request), request.FILES or None, initial=initial)
+    form = UploadForm(request.user, post_data(request), request.FILES or None, initial=initial)
     if form.is_valid():
         table, file = form.cleaned_data["table"], form.cleaned_data["file"]
         with refusals_shown_in(form, "file"):
@@ -34,7 +34,7 @@ def import_list(request: Request) -> HttpResponse:
     imported = (
         TableImport.objects.exclude(imported_at=None).select_related("imported_by").order_by("-imported_at")
     )
-    page = page_of(request, imported)
+    page = paginate(request, imported)
     context = {
         "form": form if request.user.holds(*EDITOR_ROLES) else None,
         "importers": [(each.label, each.columns) for each in imports.IMPORTERS.values()],

@@ -20,16 +20,16 @@ from reviews.ui.access import Request, allow, for_admins
 from reviews.ui.dialogs import (
     SAVED,
     Dialog,
-    act_on_each,
-    ask,
     chosen_ids,
+    flash_result,
+    handle_form,
     next_url,
-    posted,
-    reporting,
-    saving,
+    post_data,
+    run_bulk_action,
+    save_action,
 )
 from reviews.ui.forms import NoteForm, OptionalNoteForm
-from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE, page_of
+from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE, paginate
 
 
 @allow(Role.ADMIN, readers=(Role.AUDITOR,))
@@ -57,7 +57,7 @@ def failure_list(request: Request) -> HttpResponse:
 @require_POST
 def retry(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    with reporting(request, f"{invoice} will be retried."):
+    with flash_result(request, f"{invoice} will be retried."):
         failures.retry(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, invoice.get_absolute_url()))
 
@@ -67,7 +67,9 @@ def unlock(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     dialog = Dialog(f"Unlock {invoice}", "Read the file", f"{invoice} is being read.")
     act = partial(failures.retry, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, FilePasswordForm(posted(request)), act, back=invoice.get_absolute_url())
+    return handle_form(
+        request, dialog, FilePasswordForm(post_data(request)), act, back=invoice.get_absolute_url()
+    )
 
 
 @allow(Role.ADMIN)
@@ -77,14 +79,14 @@ def reopen(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(f"Reopen {invoice}", "Reopen", f"{invoice} is back in review.", intro)
     form_class = OptionalNoteForm if invoice.failure_reason in TIMEOUTS else NoteForm
     act = partial(failures.reopen, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, form_class(posted(request)), act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form_class(post_data(request)), act, back=invoice.get_absolute_url())
 
 
 @allow(Role.ADMIN)
 @require_POST
 def close(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    with reporting(request, f"{invoice} is closed."):
+    with flash_result(request, f"{invoice} is closed."):
         failures.close(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, invoice.get_absolute_url()))
 
@@ -101,18 +103,20 @@ def _act_in_bulk(request: Request) -> None:
         acts = {
             f"#{pk}": partial(act, invoice_id=pk, actor=request.user) for pk in chosen_ids(request, "invoice")
         }
-        act_on_each(request, acts, verb)
+        run_bulk_action(request, acts, verb)
     else:
         messages.error(request, "Choose whether to retry, reopen or close the selected invoices.")
 
 
 @for_admins
 def model_settings(request: Request) -> HttpResponse:
-    form = ModelEndpointForm(posted(request), instance=ModelEndpoint.load())
+    form = ModelEndpointForm(post_data(request), instance=ModelEndpoint.load())
     intro = (
         "A language model can suggest values where the reader is unsure. The text of those invoices is sent "
         "to the model. A suggestion is used only if it is on the page, and a person always reviews it."
     )
-    dialog = Dialog("Model", "Save", SAVED, intro, template="processing/llm.html")
-    context = {"page": page_of(request, ModelCall.objects.all()), "spent": llm.tokens_this_month()}
-    return ask(request, dialog, form, saving(request, llm.save_endpoint), back=request.path, context=context)
+    dialog = Dialog("Language model", "Save", SAVED, intro, template="processing/llm.html")
+    context = {"page": paginate(request, ModelCall.objects.all()), "spent": llm.tokens_this_month()}
+    return handle_form(
+        request, dialog, form, save_action(request, llm.save_endpoint), back=request.path, context=context
+    )

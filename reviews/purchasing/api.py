@@ -8,9 +8,20 @@ from pydantic import AfterValidator, Field
 
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
-from reviews.api.paging import Listing, Page
-from reviews.api.problems import invalid
-from reviews.api.values import Amount, Currency, Figure, Flag, Id, In, Number, Out, QueryId, unchanged
+from reviews.api.paging import CursorPage, Listing
+from reviews.api.problems import validation_error
+from reviews.api.values import (
+    Amount,
+    Currency,
+    DecimalText,
+    DocumentNumber,
+    Flag,
+    Id,
+    InSchema,
+    OutSchema,
+    QueryId,
+    unchanged,
+)
 from reviews.core.text import order_key
 from reviews.purchasing.models import PurchaseOrder
 from reviews.purchasing.services import orders
@@ -20,39 +31,41 @@ router = Router(tags=["Orders"])
 can_read, can_edit = Token(Scope.READ_ORDERS), Token(Scope.WRITE_ORDERS)
 
 
-class Order(Out):
+class Order(OutSchema):
     id: int
     number: str
     supplier_id: int
     currency: str
-    amount: Figure = Field(description="Net of tax.")
-    invoiced: Figure = Field(description="By invoices that are past review, less approved credit notes.")
-    remaining: Figure
+    amount: DecimalText = Field(description="Net of tax.")
+    invoiced: DecimalText = Field(description="By invoices that are past review, less approved credit notes.")
+    remaining: DecimalText
     is_closed: bool
 
 
-class OrderPage(Page):
+class OrderPage(CursorPage):
     items: list[Order]
 
 
 class OrderFilters(Listing):
-    number: Annotated[Number, AfterValidator(order_key)] | None = Field(None, description="42 finds PO-0042.")
+    number: Annotated[DocumentNumber, AfterValidator(order_key)] | None = Field(
+        None, description="42 finds PO-0042."
+    )
     supplier_id: QueryId | None = None
     is_closed: bool | None = None
 
 
-class NewOrder(In):
-    number: Number
+class NewOrder(InSchema):
+    number: DocumentNumber
     supplier_id: Id
     currency: Currency
     amount: Amount = Field(description="Net of tax.")
     is_closed: Flag = False
 
 
-class OrderChange(In):
+class OrderChange(InSchema):
     """Members that are left out do not change."""
 
-    number: Number = unchanged()
+    number: DocumentNumber = unchanged()
     supplier_id: Id = unchanged()
     currency: Currency = unchanged()
     amount: Amount = unchanged()
@@ -63,7 +76,7 @@ class OrderChange(In):
 def list_orders(request: Request, filters: Query[OrderFilters]) -> dict[str, Any]:
     lookups = filters.lookups(number="key", supplier_id="supplier", is_closed="is_closed")
     rows = PurchaseOrder.objects
-    return filters.page(rows.filter(**lookups), rows.with_invoiced(), Order.of_row)
+    return filters.page(rows.filter(**lookups), rows.with_invoiced(), Order.from_row)
 
 
 @router.post("/orders", auth=can_edit, response={201: Order})
@@ -88,7 +101,7 @@ def change_order(request: Request, order_id: int, body: OrderChange) -> Purchase
 
 def _get_supplier(supplier_id: int) -> Supplier:
     if (supplier := Supplier.with_merged.filter(pk=supplier_id).first()) is None:
-        raise invalid(("supplier_id", "There is no such supplier."))
+        raise validation_error(("supplier_id", "There is no such supplier."))
     return supplier
 
 

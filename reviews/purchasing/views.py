@@ -16,8 +16,8 @@ from reviews.purchasing.models import PurchaseOrder
 from reviews.purchasing.services import orders
 from reviews.suppliers.services.suppliers import EDITOR_ROLES
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted
-from reviews.ui.paging import PAGE_SIZE, page_of
+from reviews.ui.dialogs import Dialog, handle_form, post_data
+from reviews.ui.paging import PAGE_SIZE, paginate
 
 
 @allow(*EVERYONE)
@@ -28,7 +28,7 @@ def order_list(request: Request) -> HttpResponse:
         rows = rows.filter(
             Q(key__contains=order_key(text) or text) | Q(supplier__name_key__contains=name_key(text))
         )
-    context = {"page": page_of(request, rows), "q": text, "can_edit": request.user.holds(*EDITOR_ROLES)}
+    context = {"page": paginate(request, rows), "q": text, "can_edit": request.user.holds(*EDITOR_ROLES)}
     return render(request, "purchasing/list.html", context)
 
 
@@ -38,7 +38,7 @@ def order_detail(request: Request, pk: int) -> HttpResponse:
     order = get_object_or_404(PurchaseOrder.objects.with_invoiced(), pk=pk)
     context = {
         "order": order,
-        "page": page_of(request, Invoice.objects.filter(order_key=order.key).for_lists().order_by("-pk")),
+        "page": paginate(request, Invoice.objects.filter(order_key=order.key).for_lists().order_by("-pk")),
         "entries": timeline.describe_events(timeline.events_about(order)[:PAGE_SIZE]),
         "can_edit": request.user.holds(*EDITOR_ROLES),
     }
@@ -49,7 +49,9 @@ def order_detail(request: Request, pk: int) -> HttpResponse:
 def edit_order(request: Request, pk: int | None = None) -> HttpResponse:
     order = get_object_or_404(PurchaseOrder, pk=pk) if pk else None
     initial = {name: getattr(order, name) for name in OrderForm.base_fields} if order else {}
-    form = OrderForm(posted(request), initial={"currency": request.company.currency, **initial})
+    form = OrderForm(post_data(request), initial={"currency": request.company.currency, **initial})
     dialog = Dialog(f"Edit order {order}" if order else "Add an order", "Save", "The order is saved.")
     act = partial(orders.save, order_id=pk, actor=request.user)
-    return ask(request, dialog, form, act, back=order.get_absolute_url() if order else reverse("orders"))
+    return handle_form(
+        request, dialog, form, act, back=order.get_absolute_url() if order else reverse("orders")
+    )

@@ -9,19 +9,19 @@ from pydantic import Field, create_model
 from extraction.reading import FIELD_NAMES, Kind, PaymentMethod
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
-from reviews.api.problems import ApiError, Problem, invalid
+from reviews.api.problems import ApiError, Problem, validation_error
 from reviews.api.values import (
     ONE_LINE,
     Amount,
-    Code,
     Currency,
     Day,
     Description,
     Flag,
-    In,
+    InSchema,
     Note,
-    Reasoning,
+    RequiredNote,
     Revision,
+    ShortText,
     unchanged,
 )
 from reviews.checks.models import InvoiceFinding
@@ -40,7 +40,7 @@ reviewing = Token(Scope.REVIEW)
 
 def _input_type(spec: FieldSpec) -> Any:
     types: dict[FieldType, Any] = {
-        FieldType.BANK_NUMBER: Code,
+        FieldType.BANK_NUMBER: ShortText,
         FieldType.CURRENCY: Currency,
         FieldType.CHOICE: Literal[*(spec.choices or ())],
         FieldType.DATE: Day,
@@ -60,27 +60,27 @@ else:  # The published schema lists the reader's fields first.
     FieldName = Literal[*sorted(FIELDS, key=lambda name: name not in ("kind", *FIELD_NAMES))]
 
 
-class NewLine(In):
+class NewLine(InSchema):
     description: Description = ""
     quantity: Amount | None = None
     unit_price: Amount | None = None
     amount: Amount
 
 
-class NewSplit(In):
-    account: Code | None = None
-    cost_centre: Code | None = None
-    tax_code: Code | None = None
+class NewSplit(InSchema):
+    account: ShortText | None = None
+    cost_centre: ShortText | None = None
+    tax_code: ShortText | None = None
     amount: Amount | None = None
     percent: Amount | None = None
 
     def split(self) -> CodingSplit:
         if self.amount is not None and self.percent is not None:
-            raise invalid(("coding", "Give a split an amount or a percentage, not both."))
+            raise validation_error(("coding", "Give a split an amount or a percentage, not both."))
         return CodingSplit(**self.model_dump(exclude_none=True))
 
 
-class Review(In):
+class Review(InSchema):
     revision: Revision
     confirm: list[FieldName] = Field(
         [], max_length=len(FIELDS), description="Low-confidence fields that are correct as they are."
@@ -104,16 +104,18 @@ class Correction(create_model("AllFields", __base__=Review, **_INPUTS)):  # type
             values["lines"] = tuple(LineItem(**line.model_dump()) for line in self.lines)
         details = replace(present, **values)
         if error := details.iban_error(present):
-            raise invalid(("iban", error))
+            raise validation_error(("iban", error))
         if errors := list(details.errors()):
-            raise invalid(*errors)
+            raise validation_error(*errors)
         return details
 
 
-class Waiver(In):
+class Waiver(InSchema):
     key: str = Field(pattern="^[0-9a-f]{16}$", description="The finding's key.")
     note: Note = Field("", description="The reason. Required unless the chosen answer needs none.")
-    answer: Code = Field("", description="The `value` of one of the finding's choices, or else the default.")
+    answer: ShortText = Field(
+        "", description="The `value` of one of the finding's choices, or else the default."
+    )
 
 
 class Submission(Review):
@@ -121,10 +123,10 @@ class Submission(Review):
     note: Note = ""
 
 
-class ReviewRejection(In):
+class ReviewRejection(InSchema):
     revision: Revision
     reason: Literal["rejected", "duplicate", "not_an_invoice", "totals_mismatch"] = "rejected"
-    note: Reasoning
+    note: RequiredNote
 
 
 # Ninja needs all the methods of a path on one router.

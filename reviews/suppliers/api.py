@@ -12,17 +12,17 @@ from pydantic import AfterValidator, Field
 
 from reviews.accounts.models import Scope
 from reviews.api.access import Request, Token
-from reviews.api.paging import Listing, Page
+from reviews.api.paging import CursorPage, Listing
 from reviews.api.values import (
-    Code,
     Currency,
     Explanation,
     Flag,
-    In,
+    InSchema,
     Name,
-    Out,
+    NullableText,
+    OutSchema,
+    ShortText,
     TaxId,
-    Text,
     Username,
     unchanged,
 )
@@ -46,39 +46,39 @@ def _validate_email(address: str) -> str:
     return address
 
 
-class BankAccount(Out):
+class BankAccount(OutSchema):
     id: int
     supplier_id: int
     status: AccountStatus
     holder_name: str
-    iban: Text
-    routing_number: Text
-    account_number: Text
+    iban: NullableText
+    routing_number: NullableText
+    account_number: NullableText
     is_savings: bool
     proposed_by: Username | None
     proposed_at: datetime
     verified_by: Username | None
-    verification_note: Text
+    verification_note: NullableText
 
 
-class Supplier(Out):
+class Supplier(OutSchema):
     id: int
     name: str
     aliases: list[str] = Field(description="Other names that the supplier bills under.")
-    ledger_name: Text = Field(description="The name in ledger exports, if that differs.")
-    tax_id: Text
-    email: Text
+    ledger_name: NullableText = Field(description="The name in ledger exports, if that differs.")
+    tax_id: NullableText
+    email: NullableText
     po_required: bool
     terms_days: int | None
-    currency: Text
+    currency: NullableText
     payment_method: PaidBy
-    blocked_because: Text
+    blocked_because: NullableText
     merged_into: int | None = Field(description="The supplier that this one was merged into.")
     bank_accounts: list[BankAccount]
 
     @classmethod
     def from_model(cls, supplier: models.Supplier) -> Self:
-        return cls.of_row(
+        return cls.from_row(
             supplier,
             aliases=[alias.name for alias in supplier.aliases.all()],
             merged_into=supplier.merged_into_id,
@@ -86,7 +86,7 @@ class Supplier(Out):
         )
 
 
-class SupplierPage(Page):
+class SupplierPage(CursorPage):
     items: list[Supplier]
 
 
@@ -96,7 +96,7 @@ class SupplierFilters(Listing):
     account_status: AccountStatus | None = Field(None, description="Only suppliers with such an account.")
 
 
-class SupplierChange(In):
+class SupplierChange(InSchema):
     """Members that are left out do not change, and null empties a field."""
 
     name: Name = unchanged()
@@ -121,13 +121,13 @@ class NewSupplier(SupplierChange):
     name: Name
 
 
-class NewBankAccount(In):
+class NewBankAccount(InSchema):
     """Either an IBAN, or a US routing and account number."""
 
     holder_name: Name | None = Field(None, description="The supplier's name, unless given.")
-    iban: Code | None = None
-    routing_number: Code | None = None
-    account_number: Code | None = None
+    iban: ShortText | None = None
+    routing_number: ShortText | None = None
+    account_number: ShortText | None = None
     is_savings: Flag = Field(False, description="For a US account.")
 
 

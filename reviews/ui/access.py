@@ -31,7 +31,7 @@ def allow(*roles: Role, readers: tuple[Role, ...] = ()) -> Callable[[View], View
         def guarded(request: Request, *args: Any, **kwargs: Any) -> HttpResponseBase:
             is_read = request.method in ("GET", "HEAD")
             if not request.user.holds(*roles, *(readers if is_read else ())):
-                raise PermissionDenied(f"This needs the role of {' or '.join(roles)}.")
+                raise PermissionDenied(f"This needs the {' or '.join(roles)} role.")
             return view(request, *args, **kwargs)
 
         return guarded

@@ -23,16 +23,16 @@ class Dialog:
     button: str
     success_message: str
     intro: str = ""
-    is_grave: bool = False
+    is_destructive: bool = False
     template: str = "ui/dialog.html"
 
 
-def posted(request: Request) -> QueryDict | None:
+def post_data(request: Request) -> QueryDict | None:
     """The data to bind a form to."""
     return request.POST if request.method == "POST" else None
 
 
-def ask(
+def handle_form(
     request: Request,
     dialog: Dialog,
     form: forms.BaseForm,
@@ -61,7 +61,7 @@ def refusals_shown_in(form: forms.BaseForm, field: str | None = None) -> Iterato
 
 
 @contextmanager
-def reporting(request: Request, success_message: str) -> Iterator[None]:
+def flash_result(request: Request, success_message: str) -> Iterator[None]:
     """For a button without a form: show the success message, or the block's `RefusedError`."""
     try:
         yield
@@ -71,7 +71,7 @@ def reporting(request: Request, success_message: str) -> Iterator[None]:
         messages.success(request, success_message)
 
 
-def act_on_each(request: Request, actions: Mapping[str, Callable[[], object]], verb: str) -> None:
+def run_bulk_action(request: Request, actions: Mapping[str, Callable[[], object]], verb: str) -> None:
     """Run each labelled action separately, so that one refusal does not stop the others."""
     done = 0
     for label, action in actions.items():
@@ -97,6 +97,6 @@ def next_url(request: Request, default: str) -> str:
     return url if is_local else default
 
 
-def saving(request: Request, save: Callable[..., object], **arguments: Any) -> Callable[..., object]:
-    """Adapts a service that takes `values` to `ask`, which passes them as keywords."""
+def save_action(request: Request, save: Callable[..., object], **arguments: Any) -> Callable[..., object]:
+    """Adapts a service that takes `values` to `handle_form`, which passes them as keywords."""
     return lambda **values: save(values=values, actor=request.user, **arguments)

@@ -28,10 +28,10 @@ class UncountedPaginator(Paginator[Any]):
         return Page(rows[: self.per_page], number, self)
 
 
-def page_of(request: HttpRequest, rows: Any, size: int | None = None) -> Page[Any]:
+def paginate(request: HttpRequest, rows: Any, size: int | None = None) -> Page[Any]:
     """`rows` is a queryset, or anything else with a length that can be sliced."""
     return Paginator(rows, size or PAGE_SIZE).get_page(request.GET.get("page"))
 
 
-def uncounted_page_of(request: HttpRequest, rows: Any) -> Page[Any]:
+def paginate_uncounted(request: HttpRequest, rows: Any) -> Page[Any]:
     return UncountedPaginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))

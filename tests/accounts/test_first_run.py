@@ -64,7 +64,7 @@ def test_an_admin_adds_a_person_who_can_then_sign_in(admin):
 
 def test_editing_a_person_keeps_their_password_and_records_the_old_role(admin, reviewer):
     client = signed_in(admin)
-    values = form_values(client.get(url("person", reviewer)), "//form[@id='asking']")
+    values = form_values(client.get(url("person", reviewer)), "//form[@id='dialog-form']")
     del values["is_reviewer"]
 
     client.post(url("person", reviewer), values | {"is_payer": "on"})

@@ -102,7 +102,7 @@ def test_an_admin_can_shut_them_out_but_give_them_no_password_or_role(provider, 
     for change in ({"values": {}, "password": "another-horse-7"}, {"values": {"is_admin": True}}):
         with pytest.raises(RefusedError, match="identity provider"):
             users.save_user(user_id=ines().pk, actor=admin, **change)
-    values = form_values(signed_in(admin).get(url("person", ines())), "//form[@id='asking']")
+    values = form_values(signed_in(admin).get(url("person", ines())), "//form[@id='dialog-form']")
     del values["is_active"]
     signed_in(admin).post(url("person", ines()), values)
     assert "not active" in text(sign_in_by_sso())

@@ -44,7 +44,7 @@ def test_only_its_owner_or_an_admin_revokes_a_token(db):
         assert program.token.name not in text(signed_in("manager").get(url("api_tokens")))
         assert program.token.name in text(signed_in("admin").get(url("all_api_tokens")))
         assert (
-            "needs the role of admin"
+            "needs the admin role"
             in said(signed_in("auditor").post(url("revoke_api_token", program.token)))[0]
         )
         ok(program.get("/orders"))

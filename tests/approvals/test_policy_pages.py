@@ -8,7 +8,7 @@ from tests.support.people import make_user
 from tests.support.policies import add_codes, add_group, add_rule, delegate
 from tests.ui.test_query_counts import count_queries
 
-DIALOG = "//form[@id='asking']"
+DIALOG = "//form[@id='dialog-form']"
 
 
 def test_an_admin_makes_a_rule_and_tries_it(admin, manager):

@@ -17,7 +17,7 @@ def set_up(page, link):
 
 
 def add_person(page, name, role):
-    page.get_by_role("link", name="Add a person").click()
+    page.get_by_role("link", name="Add a user").click()
     page.get_by_label("User name").fill(name)
     page.get_by_label("Password", exact=True).fill(PASSWORD)
     page.get_by_label(role, exact=True).check()

@@ -259,7 +259,7 @@ def test_equal_sides_are_set_off_together_and_reversed_together(payer):
     plan = plans.plan_run(account=None)
     assert (plan.lines, {row.method for row in run_checks.left_out_rows(plan)}) == ([], {"set_off"})
     client, address = signed_in(payer), url("settle", sides[2])
-    client.post(address, form_values(client.get(address), "//form[@id='asking']"))
+    client.post(address, form_values(client.get(address), "//form[@id='dialog-form']"))
     settle(sides[0], method="set_off")
     assert (states(*sides), sum(each.amount for each in Payment.objects.all())) == (["paid"] * 3, 0)
     payments.reverse_payment(

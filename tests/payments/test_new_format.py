@@ -43,7 +43,10 @@ def test_a_new_format_needs_only_its_place_in_the_list(monkeypatch, tmp_path):
     invoice_in("payment_ready", number="A-1"), invoice_in("payment_ready", number="Z-987654")
     client, address = signed_in("admin"), f"{url('add_paying_account')}?format=giro"
     assert "Giro account" in text(client.get(url("paying_accounts")))
-    values = form_values(client.get(address), "//form[@id='asking']") | {"name": "Post", "currency": "eur"}
+    values = form_values(client.get(address), "//form[@id='dialog-form']") | {
+        "name": "Post",
+        "currency": "eur",
+    }
     assert "Enter six digits." in text(client.post(address, values))
     client.post(address, values | {"customer": "11-11-11"})
     client.post(url("paying_account", PayingAccount.objects.get()), values | {"customer": "123456"})

@@ -113,7 +113,7 @@ def test_a_remittance_advice_leaves_only_when_the_payer_sends_it(payer, reviewer
 def test_an_admin_adds_a_paying_account_as_it_is_typed(bank_format, values, fault, advice):
     client, address = signed_in("admin"), f"{url('add_paying_account')}?format={bank_format}"
     values = (
-        form_values(client.get(address), "//form[@id='asking']")
+        form_values(client.get(address), "//form[@id='dialog-form']")
         | values
         | {"name": "Main", "holder_name": "Us"}
     )

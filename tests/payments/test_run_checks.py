@@ -52,7 +52,7 @@ def test_what_needs_no_transfer_is_in_no_file_and_is_easily_marked_paid(
         export(invoice)
     address = url("settle", invoice)
     assert address in client.get(url("payments")).content.decode()
-    client.post(address, form_values(client.get(address), "//form[@id='asking']"))
+    client.post(address, form_values(client.get(address), "//form[@id='dialog-form']"))
     assert invoice.payments.get().method == method
 
 

@@ -65,7 +65,7 @@ def test_a_payer_verifies_the_imported_accounts_together(payer):
 def test_a_suppliers_page_shows_its_history_and_that_of_the_one_merged_into_it(supplier, reviewer):
     client = signed_in(reviewer)
     client.post(url("add_supplier"), {"name": "Oldname Ltd"})
-    values = form_values(client.get(url("edit_supplier", supplier)), "//form[@id='asking']")
+    values = form_values(client.get(url("edit_supplier", supplier)), "//form[@id='dialog-form']")
     client.post(url("edit_supplier", supplier), values | {"aliases": "NW Paper\n", "payment_method": "card"})
     old = Supplier.objects.get(name="Oldname Ltd")
     page = client.post(url("merge_supplier", old), {"into": supplier.pk, "note": "Renamed."}, follow=True)

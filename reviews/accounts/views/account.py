@@ -15,7 +15,7 @@ from reviews.accounts.views import sessions
 from reviews.companies.forms import CompanyForm
 from reviews.companies.models import Company
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, refusals_shown_in
+from reviews.ui.dialogs import Dialog, handle_form, post_data, refusals_shown_in
 
 
 @login_not_required
@@ -23,7 +23,7 @@ def setup(request: Request, token: str) -> HttpResponse:
     expected = users.setup_token()
     if expected is None or not constant_time_compare(token, expected):
         raise Http404
-    admin, company = FirstAdminForm(posted(request)), CompanyForm(posted(request), instance=Company())
+    admin, company = FirstAdminForm(post_data(request)), CompanyForm(post_data(request), instance=Company())
     if all([admin.is_valid(), company.is_valid()]):
         with refusals_shown_in(admin):
             values = dict(admin.cleaned_data)
@@ -50,9 +50,9 @@ def change_password(request: Request) -> HttpResponse:
 
     if request.user.uses_sso:
         return redirect("account")
-    form = ChangePasswordForm(request.user, posted(request))
+    form = ChangePasswordForm(request.user, post_data(request))
     dialog = Dialog("Change your password", "Change password", "Your password has been changed.")
-    return ask(request, dialog, form, change, back=reverse("account"))
+    return handle_form(request, dialog, form, change, back=reverse("account"))
 
 
 def confirm_password(request: Request, password: str) -> None:

@@ -11,8 +11,8 @@ from reviews.accounts.forms import ApiTokenForm
 from reviews.accounts.models import ApiToken, Role
 from reviews.accounts.services import api_tokens
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import next_url, posted, refusals_shown_in, reporting
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import flash_result, next_url, post_data, refusals_shown_in
+from reviews.ui.paging import paginate
 
 LIVE_FIRST = (Case(When(revoked_at=None, expires_at__gt=Now(), then=0), default=1), "-pk")
 
@@ -20,21 +20,21 @@ LIVE_FIRST = (Case(When(revoked_at=None, expires_at__gt=Now(), then=0), default=
 @allow(*EVERYONE)
 @require_safe
 def own_tokens(request: Request) -> HttpResponse:
-    page = page_of(request, ApiToken.objects.filter(owner=request.user).order_by(*LIVE_FIRST))
+    page = paginate(request, ApiToken.objects.filter(owner=request.user).order_by(*LIVE_FIRST))
     return render(request, "accounts/own_tokens.html", {"page": page})
 
 
 @allow(Role.ADMIN, Role.AUDITOR)
 @require_safe
 def all_tokens(request: Request) -> HttpResponse:
-    page = page_of(request, ApiToken.objects.select_related("owner").order_by(*LIVE_FIRST))
+    page = paginate(request, ApiToken.objects.select_related("owner").order_by(*LIVE_FIRST))
     return render(request, "accounts/all_tokens.html", {"page": page})
 
 
 @allow(*EVERYONE)
 def add_token(request: Request) -> HttpResponse:
     """Shows the secret without a redirect, so that no cookie or session ever holds it."""
-    form, secret = ApiTokenForm(posted(request), request.user), ""
+    form, secret = ApiTokenForm(post_data(request), request.user), ""
     if form.is_valid():
         with refusals_shown_in(form):
             secret = api_tokens.create(actor=request.user, **form.cleaned_data)
@@ -45,6 +45,6 @@ def add_token(request: Request) -> HttpResponse:
 @require_POST
 def revoke_token(request: Request, pk: int) -> HttpResponse:
     token = get_object_or_404(ApiToken, pk=pk)
-    with reporting(request, f"The token “{token}” is revoked."):
+    with flash_result(request, f"The token “{token}” is revoked."):
         api_tokens.revoke(token_id=pk, actor=request.user)
     return redirect(next_url(request, reverse("api_tokens")))

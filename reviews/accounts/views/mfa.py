@@ -14,7 +14,7 @@ from reviews.accounts.rules import one_time_codes
 from reviews.accounts.services import mfa
 from reviews.accounts.views.account import confirm_password
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, refusals_shown_in
+from reviews.ui.dialogs import Dialog, handle_form, post_data, refusals_shown_in
 
 _SEED_KEY = "second_factor_seed"
 
@@ -26,7 +26,7 @@ def add_second_factor(request: Request) -> HttpResponse:
     if user.uses_sso or user.has_second_factor:
         return redirect("account")
     secret = mfa.derive_secret(request.session.setdefault(_SEED_KEY, secrets.token_hex()))
-    form = AddSecondFactorForm(posted(request))
+    form = AddSecondFactorForm(post_data(request))
     if form.is_valid():
         with refusals_shown_in(form):
             confirm_password(request, form.cleaned_data["password"])
@@ -47,7 +47,7 @@ def add_second_factor(request: Request) -> HttpResponse:
 def renew_recovery_codes(request: Request) -> HttpResponse:
     if not request.user.has_second_factor:
         return redirect("account")
-    form = ConfirmPasswordForm(posted(request))
+    form = ConfirmPasswordForm(post_data(request))
     if form.is_valid():
         with refusals_shown_in(form):
             confirm_password(request, **form.cleaned_data)
@@ -72,9 +72,11 @@ def remove_second_factor(request: Request) -> HttpResponse:
         else "Your password alone will then sign you in."
     )
     dialog = Dialog(
-        "Remove your second factor", "Remove", "Your second factor is removed.", intro, is_grave=True
+        "Remove your second factor", "Remove", "Your second factor is removed.", intro, is_destructive=True
     )
-    return ask(request, dialog, ConfirmPasswordForm(posted(request)), remove, back=reverse("account"))
+    return handle_form(
+        request, dialog, ConfirmPasswordForm(post_data(request)), remove, back=reverse("account")
+    )
 
 
 def _stay_signed_in(request: Request) -> None:

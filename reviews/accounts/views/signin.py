@@ -23,7 +23,7 @@ from reviews.accounts.services import password_resets, signin
 from reviews.accounts.views import sessions
 from reviews.core.errors import RefusedError
 from reviews.ui.access import Request
-from reviews.ui.dialogs import next_url, posted, refusals_shown_in
+from reviews.ui.dialogs import next_url, post_data, refusals_shown_in
 
 CODE_SECONDS = 300  # Allowed between the password and the code.
 RESET_ANSWER_SECONDS = 0.3  # A fixed time, so that it does not reveal whether an account exists.
@@ -33,7 +33,7 @@ _AWAITING_CODE_KEY = "awaiting_code"
 @login_not_required
 @sensitive_post_parameters()
 def sign_in(request: Request) -> HttpResponse:
-    form, destination = SignInForm(posted(request)), next_url(request, reverse("home"))
+    form, destination = SignInForm(post_data(request)), next_url(request, reverse("home"))
     if form.is_valid():
         with refusals_shown_in(form):
             user = signin.check_password(**form.cleaned_data, address=sessions.client_address(request))
@@ -65,7 +65,7 @@ def enter_code(request: Request) -> HttpResponse:
     ):
         messages.info(request, "That sign-in has expired. Start again with your password.")
         return redirect("login")
-    form = OneTimeCodeForm(posted(request))
+    form = OneTimeCodeForm(post_data(request))
     if form.is_valid():
         with refusals_shown_in(form):
             signin.check_code(user=user, **form.cleaned_data, address=sessions.client_address(request))
@@ -77,7 +77,7 @@ def enter_code(request: Request) -> HttpResponse:
 
 @login_not_required
 def forgotten_password(request: Request) -> HttpResponse:
-    form, is_available = ForgottenPasswordForm(posted(request)), password_resets.is_available()
+    form, is_available = ForgottenPasswordForm(post_data(request)), password_resets.is_available()
     if is_available and form.is_valid():
         answer_at = time.monotonic() + RESET_ANSWER_SECONDS
         with refusals_shown_in(form):
@@ -94,7 +94,7 @@ def forgotten_password(request: Request) -> HttpResponse:
 @sensitive_post_parameters()
 def new_password(request: Request) -> HttpResponse:
     """The page first posts the link that opened it, and then gets the form for the password."""
-    link_form = ResetLinkForm(posted(request))
+    link_form = ResetLinkForm(post_data(request))
     if not link_form.is_valid():
         return render(request, "accounts/open_reset_link.html", {"form": link_form})
     link = link_form.cleaned_data["link"]

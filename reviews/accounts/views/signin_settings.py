@@ -12,13 +12,13 @@ from reviews.accounts.views.sso import sso_return_url
 from reviews.companies.models import Company
 from reviews.companies.services import save_company
 from reviews.ui.access import Request, allow, for_admins
-from reviews.ui.dialogs import SAVED, Dialog, ask, posted, reporting, saving
+from reviews.ui.dialogs import SAVED, Dialog, flash_result, handle_form, post_data, save_action
 
 
 @for_admins
 def sign_in_settings(request: Request) -> HttpResponse:
-    form = SignInSettingsForm(posted(request), instance=Company.load())
-    dialog = Dialog("Signing in", "Save", SAVED, template="accounts/signin_settings.html")
+    form = SignInSettingsForm(post_data(request), instance=Company.load())
+    dialog = Dialog("Sign-in", "Save", SAVED, template="accounts/signin_settings.html")
     provider = settings.OIDC
     context = {
         "issuer": provider and provider.issuer,
@@ -27,12 +27,14 @@ def sign_in_settings(request: Request) -> HttpResponse:
         "can_reset": password_resets.is_available(),
         "locked_addresses": lockouts.BY_ADDRESS.locked().order_by("key")[:50],
     }
-    return ask(request, dialog, form, saving(request, save_company), back=request.path, context=context)
+    return handle_form(
+        request, dialog, form, save_action(request, save_company), back=request.path, context=context
+    )
 
 
 @allow(Role.ADMIN)
 @require_POST
 def unlock_addresses(request: Request) -> HttpResponse:
-    with reporting(request, "No address is locked now."):
+    with flash_result(request, "No address is locked now."):
         lockouts.unlock_addresses(actor=request.user)
     return redirect("sign_in_settings")

@@ -13,14 +13,14 @@ from reviews.accounts.forms import UserForm
 from reviews.accounts.models import Role, User
 from reviews.accounts.services import lockouts, mfa, users
 from reviews.ui.access import Request, allow, for_admins
-from reviews.ui.dialogs import Dialog, ask, posted, reporting
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import Dialog, flash_result, handle_form, post_data
+from reviews.ui.paging import paginate
 
 
 @for_admins
 @require_safe
 def user_list(request: Request) -> HttpResponse:
-    page = page_of(request, User.objects.select_related("second_factor").order_by("-is_active", "username"))
+    page = paginate(request, User.objects.select_related("second_factor").order_by("-is_active", "username"))
     return render(request, "accounts/users.html", {"page": page, "locked": lockouts.locked_users(page)})
 
 
@@ -31,14 +31,16 @@ def edit_user(request: Request, pk: int | None = None) -> HttpResponse:
     def save(password: str = "", **values: Any) -> None:
         users.save_user(user_id=pk, values=values, password=password, actor=request.user)
 
-    dialog = Dialog(f"Edit {user}" if pk else "Add a person", "Save", "The person is saved.")
-    return ask(request, dialog, UserForm(posted(request), instance=user), save, back=reverse("people"))
+    dialog = Dialog(f"Edit {user}" if pk else "Add a user", "Save", "The user is saved.")
+    return handle_form(
+        request, dialog, UserForm(post_data(request), instance=user), save, back=reverse("people")
+    )
 
 
 @allow(Role.ADMIN)
 @require_POST
 def unlock_user(request: Request, pk: int) -> HttpResponse:
-    with reporting(request, f"{get_object_or_404(User, pk=pk)} can sign in again."):
+    with flash_result(request, f"{get_object_or_404(User, pk=pk)} can sign in again."):
         lockouts.unlock_user(user_id=pk, actor=request.user)
     return redirect("people")
 
@@ -49,6 +51,6 @@ def remove_second_factor(request: Request, pk: int) -> HttpResponse:
         return redirect("remove_own_second_factor")
     title = f"Remove the second factor of {get_object_or_404(User, pk=pk)}"
     intro = "Check that this person asked for it. They are signed out, and can then sign in without a code."
-    dialog = Dialog(title, "Remove", "The second factor is removed.", intro, is_grave=True)
+    dialog = Dialog(title, "Remove", "The second factor is removed.", intro, is_destructive=True)
     act = partial(mfa.remove_second_factor, user_id=pk, actor=request.user)
-    return ask(request, dialog, Form(posted(request)), act, back=reverse("people"))
+    return handle_form(request, dialog, Form(post_data(request)), act, back=reverse("people"))

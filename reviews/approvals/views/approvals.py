@@ -27,8 +27,8 @@ from reviews.invoices.models import Invoice, State
 from reviews.invoices.views.viewer import DocumentViewer
 from reviews.reviewing.services import review
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import act_on_each, posted
-from reviews.ui.paging import QUEUE_SIZE, page_of
+from reviews.ui.dialogs import post_data, run_bulk_action
+from reviews.ui.paging import QUEUE_SIZE, paginate
 
 RECENT_INVOICES = 5
 _SEEN_ROUND = re.compile(r"(\d{1,15}):(\d{1,4}):([0-9a-f]{64}):(\d{1,4})")
@@ -46,11 +46,11 @@ def approval_queue(request: Request) -> HttpResponse:
             f"#{m[1]}": partial(approve, seen=SeenRound(int(m[1]), int(m[2]), m[3], int(m[4])))
             for m in ticked
         }
-        act_on_each(request, acts, "Approved")
+        run_bulk_action(request, acts, "Approved")
         return redirect("approvals")
     waiting = approvers.waiting_for(request.user).most_urgent_first()
     ids = list(waiting.values_list("pk", flat=True))  # One pass both counts and sorts them.
-    page = page_of(request, ids, QUEUE_SIZE)
+    page = paginate(request, ids, QUEUE_SIZE)
     shown = Invoice.objects.filter(pk__in=list(page)).select_related("supplier", "round__bank_account")
     context = {
         "page": page,
@@ -64,7 +64,7 @@ def approval_queue(request: Request) -> HttpResponse:
 @allow(Role.MANAGER)
 def approval_page(request: Request, pk: int) -> HttpResponse:
     get_object_or_404(Invoice, pk=pk)
-    form, problem = DecisionForm(posted(request)), ""
+    form, problem = DecisionForm(post_data(request)), ""
     if form.is_valid():
         verdict, note = form.cleaned_data["verdict"], form.cleaned_data["note"]
         try:

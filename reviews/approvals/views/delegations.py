@@ -13,8 +13,8 @@ from reviews.approvals.models import Delegation
 from reviews.approvals.services import delegations, digests
 from reviews.intake.models import OutgoingServer
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, reporting
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import Dialog, flash_result, handle_form, post_data
+from reviews.ui.paging import paginate
 
 
 @allow(Role.MANAGER, Role.ADMIN, Role.AUDITOR)
@@ -23,7 +23,7 @@ def delegation_list(request: Request) -> HttpResponse:
     today = request.company.today()
     current = Delegation.objects.filter(last_day__gte=today).select_related("manager", "delegate")
     context = {
-        "page": page_of(request, current),
+        "page": paginate(request, current),
         "today": today,
         "digest_hour": digests.SEND_HOUR,
         "gets_mail": bool(request.user.email) and OutgoingServer.load().is_usable,
@@ -37,15 +37,15 @@ def add_delegation(request: Request) -> HttpResponse:
         "On these days the delegate can decide on the absent manager's invoices, but cannot delegate them."
     )
     dialog = Dialog("Name a delegate", "Save", "The delegation is saved.", intro)
-    form = DelegationForm(posted(request), request.user, initial={"first_day": request.company.today()})
+    form = DelegationForm(post_data(request), request.user, initial={"first_day": request.company.today()})
     add = partial(delegations.add_delegation, actor=request.user)
-    return ask(request, dialog, form, add, back=reverse("delegations"))
+    return handle_form(request, dialog, form, add, back=reverse("delegations"))
 
 
 @allow(Role.MANAGER, Role.ADMIN)
 @require_POST
 def end_delegation(request: Request, pk: int) -> HttpResponse:
-    with reporting(request, "The delegation is ended."):
+    with flash_result(request, "The delegation is ended."):
         delegations.end_delegation(delegation_id=pk, actor=request.user)
     return redirect("delegations")
 
@@ -53,6 +53,6 @@ def end_delegation(request: Request, pk: int) -> HttpResponse:
 @allow(Role.MANAGER)
 @require_POST
 def choose_digest(request: Request) -> HttpResponse:
-    with reporting(request, "Your choice is saved."):
+    with flash_result(request, "Your choice is saved."):
         digests.set_subscribed(is_subscribed=request.POST.get("mail") == "daily", actor=request.user)
     return redirect("delegations")

@@ -19,8 +19,8 @@ from reviews.approvals.views import steps
 from reviews.audit import timeline
 from reviews.audit.models import Event
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import Dialog, flash_result, handle_form, next_url, post_data
+from reviews.ui.paging import paginate
 
 NEW_ROUNDS_ONLY = "Invoices that already await approval keep their steps."
 RECENT_CHANGES = 5
@@ -45,7 +45,7 @@ def approval_rules(request: Request) -> HttpResponse:
             for index, row in enumerate(rows)
         ],
         "groups": ApprovalGroup.objects.prefetch_related("members"),
-        "page": page_of(request, approvers.blocked_invoices().select_related("supplier", "round")),
+        "page": paginate(request, approvers.blocked_invoices().select_related("supplier", "round")),
         "trial": trial,
         "routing": routing,
         "entries": timeline.describe_events(changes[:RECENT_CHANGES]),
@@ -59,13 +59,15 @@ def edit_rule(request: Request, pk: int | None = None) -> HttpResponse:
     row = get_object_or_404(ApprovalRule.objects.with_steps(), pk=pk) if pk else None
     dialog = Dialog("Edit the rule" if pk else "Add a rule", "Save", "The rule is saved.", NEW_ROUNDS_ONLY)
     act = partial(policy.save_rule, rule_id=pk, actor=request.user)
-    return ask(request, dialog, RuleForm(posted(request), row), act, back=reverse("approval_rules"))
+    return handle_form(
+        request, dialog, RuleForm(post_data(request), row), act, back=reverse("approval_rules")
+    )
 
 
 @allow(Role.ADMIN)
 @require_POST
 def move_rule(request: Request, pk: int) -> HttpResponse:
-    with reporting(request, "The rule is moved."):
+    with flash_result(request, "The rule is moved."):
         policy.move_rule(rule_id=pk, up=request.POST.get("way") == "up", actor=request.user)
     return redirect("approval_rules")
 
@@ -73,9 +75,9 @@ def move_rule(request: Request, pk: int) -> HttpResponse:
 @allow(Role.ADMIN)
 def remove_rule(request: Request, pk: int) -> HttpResponse:
     row = get_object_or_404(ApprovalRule, pk=pk)
-    dialog = Dialog(f"Remove “{row}”", "Remove", "The rule is removed.", NEW_ROUNDS_ONLY, is_grave=True)
+    dialog = Dialog(f"Remove “{row}”", "Remove", "The rule is removed.", NEW_ROUNDS_ONLY, is_destructive=True)
     act = partial(policy.remove_rule, rule_id=pk, actor=request.user)
-    return ask(request, dialog, Form(posted(request)), act, back=reverse("approval_rules"))
+    return handle_form(request, dialog, Form(post_data(request)), act, back=reverse("approval_rules"))
 
 
 @allow(Role.ADMIN)
@@ -86,21 +88,23 @@ def edit_group(request: Request, pk: int | None = None) -> HttpResponse:
     )
     dialog = Dialog("Edit the group" if pk else "Add a group", "Save", "The group is saved.", intro)
     act = partial(groups.save_group, group_id=pk, actor=request.user)
-    return ask(request, dialog, GroupForm(posted(request), row), act, back=reverse("approval_rules"))
+    return handle_form(
+        request, dialog, GroupForm(post_data(request), row), act, back=reverse("approval_rules")
+    )
 
 
 @allow(Role.ADMIN)
 def remove_group(request: Request, pk: int) -> HttpResponse:
     row = get_object_or_404(ApprovalGroup, pk=pk)
-    dialog = Dialog(f"Remove “{row}”", "Remove", "The group is removed.", is_grave=True)
+    dialog = Dialog(f"Remove “{row}”", "Remove", "The group is removed.", is_destructive=True)
     act = partial(groups.remove_group, group_id=pk, actor=request.user)
-    return ask(request, dialog, Form(posted(request)), act, back=reverse("approval_rules"))
+    return handle_form(request, dialog, Form(post_data(request)), act, back=reverse("approval_rules"))
 
 
 @allow(Role.ADMIN)
 @require_POST
 def send_back_blocked(request: Request, pk: int) -> HttpResponse:
-    with reporting(request, "The invoice is back in review. Its next approval follows the current rules."):
+    with flash_result(request, "The invoice is back in review. Its next approval follows the current rules."):
         return_to_review.send_back_blocked(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, reverse("approval_rules")))
 

@@ -17,7 +17,7 @@ from reviews.intake.models import Mailbox
 from reviews.intake.services import mailbox_tokens, mailboxes
 from reviews.operations.services import monitoring
 from reviews.ui.access import Request, allow, for_admins
-from reviews.ui.dialogs import Dialog, ask, posted, reporting, saving
+from reviews.ui.dialogs import Dialog, flash_result, handle_form, post_data, save_action
 
 _SESSION_KEY = "mailbox_consent"
 
@@ -43,9 +43,9 @@ def edit_mailbox(request: Request, pk: int | None = None) -> HttpResponse:
     dialog = Dialog(
         "Edit the mailbox" if pk else "Connect a mailbox", "Test and save", "The mailbox is saved.", intro
     )
-    form = MailboxForm(posted(request), instance=instance)
-    return ask(
-        request, dialog, form, saving(request, mailboxes.save, mailbox_id=pk), back=reverse("mailboxes")
+    form = MailboxForm(post_data(request), instance=instance)
+    return handle_form(
+        request, dialog, form, save_action(request, mailboxes.save, mailbox_id=pk), back=reverse("mailboxes")
     )
 
 
@@ -53,7 +53,7 @@ def edit_mailbox(request: Request, pk: int | None = None) -> HttpResponse:
 @require_POST
 def check_connection(request: Request, pk: int) -> HttpResponse:
     get_object_or_404(Mailbox, pk=pk)
-    with reporting(request, "Signed in, and opened the folder."):
+    with flash_result(request, "Signed in, and opened the folder."):
         mailboxes.check_connection(mailbox_id=pk, actor=request.user)
     return redirect("mailboxes")
 
@@ -79,7 +79,7 @@ def sign_in(request: Request, pk: int) -> HttpResponse:
 def consent(request: Request) -> HttpResponse:
     pk, state, verifier = request.session.pop(_SESSION_KEY, (0, "", ""))
     mailbox = Mailbox.objects.filter(pk=pk).first()
-    with reporting(request, "Signed in, and opened the folder."):
+    with flash_result(request, "Signed in, and opened the folder."):
         if not (
             mailbox
             and mailbox.needs_user_consent

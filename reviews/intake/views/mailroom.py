@@ -17,10 +17,10 @@ from reviews.intake.services.mailroom import CLERKS
 from reviews.invoices.models import Invoice
 from reviews.notifications.services import supplier_emails
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
+from reviews.ui.dialogs import Dialog, flash_result, handle_form, next_url, post_data
 from reviews.ui.downloads import download_document
 from reviews.ui.forms import OptionalNoteForm
-from reviews.ui.paging import page_of
+from reviews.ui.paging import paginate
 
 _SUFFIXES = {
     archives.OUTLOOK: "msg",
@@ -45,7 +45,7 @@ def mail_list(request: Request) -> HttpResponse:
     context = {
         "shown": shown,
         "tabs": [(name, label, rows.count()) for name, (label, rows) in views.items()],
-        "page": page_of(request, views[shown][1].prefetch_related(parts)),
+        "page": paginate(request, views[shown][1].prefetch_related(parts)),
     }
     return render(request, "intake/list.html", context)
 
@@ -86,7 +86,7 @@ def download_part(request: Request, pk: int) -> FileResponse:
 @require_POST
 def make_invoice_from_part(request: Request, pk: int) -> HttpResponse:
     part = get_object_or_404(MailPart, pk=pk)
-    with reporting(request, "The file will be read as an invoice."):
+    with flash_result(request, "The file will be read as an invoice."):
         mailroom.make_invoice_from_part(part_id=pk, actor=request.user)
     return redirect(part.mail)
 
@@ -95,7 +95,7 @@ def make_invoice_from_part(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def make_invoice_from_text(request: Request, pk: int) -> HttpResponse:
     mail = get_object_or_404(Mail, pk=pk)
-    with reporting(request, "The text will be read as an invoice."):
+    with flash_result(request, "The text will be read as an invoice."):
         mailroom.make_invoice_from_text(mail_id=pk, actor=request.user)
     return redirect(mail)
 
@@ -106,7 +106,9 @@ def mark_dealt_with(request: Request, pk: int) -> HttpResponse:
     intro = "The mail is kept, and no longer listed as needing attention."
     dialog = Dialog("Mark as dealt with", "Mark as dealt with", "The mail is marked as dealt with.", intro)
     act = partial(mailroom.mark_dealt_with, mail_id=pk, actor=request.user)
-    return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=mail.get_absolute_url())
+    return handle_form(
+        request, dialog, OptionalNoteForm(post_data(request)), act, back=mail.get_absolute_url()
+    )
 
 
 @allow(*CLERKS)
@@ -115,14 +117,16 @@ def set_aside(request: Request, pk: int) -> HttpResponse:
     title, intro = f"{invoice.file_name} is not an invoice", "The document is kept, and never paid."
     dialog = Dialog(title, "File the document", "The document is filed.", intro)
     act = partial(mailroom.set_aside, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, SetAsideForm(posted(request), invoice), act, back=invoice.get_absolute_url())
+    return handle_form(
+        request, dialog, SetAsideForm(post_data(request), invoice), act, back=invoice.get_absolute_url()
+    )
 
 
 @allow(*CLERKS)
 @require_POST
 def restore(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    with reporting(request, "The invoice is now waiting for review."):
+    with flash_result(request, "The invoice is now waiting for review."):
         mailroom.restore(invoice_id=pk, actor=request.user)
     return redirect(next_url(request, invoice.get_absolute_url()))
 
@@ -135,7 +139,7 @@ def split(request: Request, pk: int) -> HttpResponse:
         f"Split {invoice.file_name}", "Split", "The file is split.", intro, template="intake/split.html"
     )
     pages = range(1, mailroom.pages_to_split(invoice) + 1)
-    form = SplitForm(posted(request), pages, initial={"revision": invoice.revision})
+    form = SplitForm(post_data(request), pages, initial={"revision": invoice.revision})
     act = partial(mailroom.split, invoice_id=pk, actor=request.user)
     context = {"invoice": invoice, "pages": pages}
-    return ask(request, dialog, form, act, back=invoice.get_absolute_url(), context=context)
+    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url(), context=context)

@@ -5,7 +5,16 @@ from pydantic import Field
 
 from reviews.accounts.models import Role, Scope
 from reviews.api.access import Request, Token
-from reviews.api.values import NO_REMARK, Day, Explanation, In, Password, Reasoning, Remark, Withdrawal
+from reviews.api.values import (
+    NO_REMARK,
+    Day,
+    Explanation,
+    InSchema,
+    Password,
+    Remark,
+    RequiredNote,
+    Withdrawal,
+)
 from reviews.approvals.services import return_to_review
 from reviews.invoices.api.schemas import Invoice, apply_to_invoice
 from reviews.invoices.services import comments, holds
@@ -15,15 +24,15 @@ router = Router(tags=["Holds and failures"])
 staff, admins = Token(Scope.MANAGE), Token(Scope.MANAGE, Role.ADMIN)
 
 
-class Retry(In):
+class Retry(InSchema):
     password: Password = Field(
         default="", description="The file's password, if the invoice failed as `encrypted`."
     )
 
 
-class Hold(In):
+class Hold(InSchema):
     until: Day = Field(description="The day of the reminder. The hold lasts until a person releases it.")
-    note: Reasoning
+    note: RequiredNote
 
 
 NO_PASSWORD = Retry()

@@ -10,8 +10,18 @@ from extraction.reading import Kind
 from reviews.accounts.models import Scope
 from reviews.api.access import MULTIPART, Request, Token
 from reviews.api.paging import Listing
-from reviews.api.problems import invalid
-from reviews.api.values import DOWNLOAD, KEY_PATTERN, Currency, Day, Moment, Number, Out, QueryId, Text
+from reviews.api.problems import validation_error
+from reviews.api.values import (
+    DOWNLOAD,
+    KEY_PATTERN,
+    Currency,
+    Day,
+    DocumentNumber,
+    NullableText,
+    OutSchema,
+    QueryId,
+    Timestamp,
+)
 from reviews.approvals.selectors import approvers
 from reviews.checks.models import InvoiceFinding
 from reviews.core.text import number_key, order_key
@@ -32,10 +42,12 @@ router = Router(tags=["Invoices"])
 reading = Token(Scope.READ_INVOICES)
 
 
-class Receipt(Out):
+class Receipt(OutSchema):
     sha256: str
     invoice_ids: list[int] = Field(description="One for a file; any number for a mail or an archive.")
-    problem: Text = Field(description="Why a mail or an archive gave no invoice, or may hold another.")
+    problem: NullableText = Field(
+        description="Why a mail or an archive gave no invoice, or may hold another."
+    )
 
 
 class InvoiceFilters(Listing):
@@ -44,15 +56,15 @@ class InvoiceFilters(Listing):
     kind: Kind | None = None
     finding: FindingCode | None = Field(None, description="The code of an open finding.")
     supplier_id: QueryId | None = None
-    invoice_number: Annotated[Number, AfterValidator(number_key)] | None = Field(
+    invoice_number: Annotated[DocumentNumber, AfterValidator(number_key)] | None = Field(
         None, description="Case, spaces and punctuation are ignored."
     )
-    po_number: Annotated[Number, AfterValidator(order_key)] | None = None
+    po_number: Annotated[DocumentNumber, AfterValidator(order_key)] | None = None
     currency: Currency | None = None
     due_from: Day | None = None
     due_to: Day | None = Field(None, description="Inclusive.")
-    received_from: Moment | None = None
-    received_before: Moment | None = None
+    received_from: Timestamp | None = None
+    received_before: Timestamp | None = None
     awaiting_me: bool = Field(
         False, description="Only invoices whose open step the token's owner can approve."
     )
@@ -73,7 +85,7 @@ def upload_document(
     bytes gives the first answer again, with the header `Idempotent-Replayed: true`; other bytes are refused.
     """
     if sum(len(files) for _, files in request.FILES.lists()) > 1:
-        raise invalid(("file", "Send one file in each request, or several in a zip."))
+        raise validation_error(("file", "Send one file in each request, or several in a zip."))
     answer = idempotency.receive_once(
         file=file, name=file.name or "", key=key or "", source=models.Source.API, actor=request.user
     )

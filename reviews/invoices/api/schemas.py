@@ -10,8 +10,8 @@ from pydantic import Field, create_model
 
 from extraction.reading import Kind, PaymentMethod
 from reviews.accounts.models import Role, User
-from reviews.api.paging import Page
-from reviews.api.values import BLANK_IS_NULL, Figure, Out, Text, Username
+from reviews.api.paging import CursorPage
+from reviews.api.values import BLANK_IS_NULL, DecimalText, NullableText, OutSchema, Username
 from reviews.approvals.models import Verdict
 from reviews.approvals.selectors import approver_warnings
 from reviews.checks.registry import checks_by_code
@@ -27,24 +27,24 @@ FindingCode = StrEnum("Code", list(checks_by_code()))  # type: ignore[misc]  # "
 _READING_ROLES = (Role.REVIEWER, Role.ADMIN, Role.AUDITOR)
 
 
-class Line(Out):
+class Line(OutSchema):
     description: str
-    quantity: Figure | None
-    unit_price: Figure | None
-    amount: Figure
+    quantity: DecimalText | None
+    unit_price: DecimalText | None
+    amount: DecimalText
 
 
-class Split(Out):
+class Split(OutSchema):
     """A part of the coding. With neither an amount nor a percentage, it takes the rest."""
 
-    account: Text
-    cost_centre: Text
-    tax_code: Text
-    amount: Figure | None
-    percent: Figure | None
+    account: NullableText
+    cost_centre: NullableText
+    tax_code: NullableText
+    amount: DecimalText | None
+    percent: DecimalText | None
 
 
-class Choice(Out):
+class Choice(OutSchema):
     """One way to answer a finding. It may change the invoice's payment method or amount due to fit."""
 
     value: str
@@ -53,36 +53,36 @@ class Choice(Out):
     needs_note: bool
 
 
-class Finding(Out):
+class Finding(OutSchema):
     key: str = Field(description="Identifies the finding in a waiver. Changes with the facts behind it.")
     code: FindingCode
-    field: Text
+    field: NullableText
     message: str
     other_invoice_id: int | None
     can_be_confirmed: bool = Field(description="By naming its field in `confirm`.")
     can_be_waived: bool
     is_open: bool
     waived_by: Username | None
-    waiver_note: Text
+    waiver_note: NullableText
     choices: list[Choice] = Field(description="If there are any, a waiver must pick one.")
-    answer: Text = Field(description="The choice that was picked.")
+    answer: NullableText = Field(description="The choice that was picked.")
 
 
-class TaxLine(Out):
+class TaxLine(OutSchema):
     rate: str
     net: str
     tax: str
 
 
-class ReadField(Out):
+class ReadField(OutSchema):
     value: str
     confidence: float = Field(description="From 0 to 1.")
     page: int | None
     box: list[float] | None = Field(description="Left, top, right and bottom, as fractions of the page.")
-    reason: Text
+    reason: NullableText
 
 
-class Reading(Out):
+class Reading(OutSchema):
     """The values that were extracted from the file. Corrections never change them."""
 
     kind: Kind
@@ -91,14 +91,14 @@ class Reading(Out):
     taxes: list[TaxLine]
 
 
-class Posting(Out):
-    account: Text
-    cost_centre: Text
-    tax_code: Text
-    amount: Figure
+class Posting(OutSchema):
+    account: NullableText
+    cost_centre: NullableText
+    tax_code: NullableText
+    amount: DecimalText
 
 
-class Snapshot(Out):
+class Snapshot(OutSchema):
     """The values being approved, frozen when the approval round opened."""
 
     file_sha256: str
@@ -106,34 +106,34 @@ class Snapshot(Out):
     supplier_id: int
     supplier_name: str
     bank_account_id: int | None
-    bank_account: Text
-    invoice_number: Text
+    bank_account: NullableText
+    invoice_number: NullableText
     invoice_date: date | None
     due_date: date | None
-    po_number: Text
+    po_number: NullableText
     currency: str
-    total: Figure
-    amount_to_pay: Figure
-    payment_reference: Text
-    payment_method: Text
-    payee: Text = Field(description="The holder of the bank account.")
+    total: DecimalText
+    amount_to_pay: DecimalText
+    payment_reference: NullableText
+    payment_method: NullableText
+    payee: NullableText = Field(description="The holder of the bank account.")
     coding: list[Posting]
 
 
-class Step(Out):
+class Step(OutSchema):
     name: str
 
 
-class Decision(Out):
+class Decision(OutSchema):
     step: int
     verdict: Verdict
     user: Username
     on_behalf_of: Username | None
-    note: Text
+    note: NullableText
     decided_at: datetime
 
 
-class Approval(Out):
+class Approval(OutSchema):
     """The invoice's open or completed approval round. A decision must quote `round`, `digest` and `step`."""
 
     round: int
@@ -152,10 +152,10 @@ class Approval(Out):
             return None
         decisions = list(current.decisions.select_related("user", "on_behalf_of"))
         warnings = approver_warnings.current_warnings(invoice)
-        return cls.of_row(current, round=current.number, warnings=warnings, decisions=decisions)
+        return cls.from_row(current, round=current.number, warnings=warnings, decisions=decisions)
 
 
-class InvoiceSummary(Out):
+class InvoiceSummary(OutSchema):
     id: int
     revision: int = Field(
         description="Rises with each change. A request to change the invoice must quote it."
@@ -164,19 +164,19 @@ class InvoiceSummary(Out):
     state: State
     state_since: datetime
     reason: Annotated[Reason | None, BLANK_IS_NULL] = Field(description="Why the invoice failed.")
-    message: Text = Field(description="Why the invoice failed, as a sentence.")
+    message: NullableText = Field(description="Why the invoice failed, as a sentence.")
     duplicate_of: int | None
     filed_as: Annotated[Filing | None, BLANK_IS_NULL]
     kind: Kind
     supplier_id: int | None
-    supplier_name: Text = Field(description="As on file, or else as read.")
-    invoice_number: Text
+    supplier_name: NullableText = Field(description="As on file, or else as read.")
+    invoice_number: NullableText
     invoice_date: date | None
     due_date: date | None = Field(description="As printed, or else from the supplier's payment terms.")
-    po_number: Text
-    currency: Text
-    total: Figure | None = Field(description="Positive on a credit note too.")
-    amount_to_pay: Figure | None
+    po_number: NullableText
+    currency: NullableText
+    total: DecimalText | None = Field(description="Positive on a credit note too.")
+    amount_to_pay: DecimalText | None
     findings: list[FindingCode] = Field(description="The codes of the open findings.")
     hold_until: date | None
     source: Source
@@ -186,14 +186,14 @@ class InvoiceSummary(Out):
     def from_invoice(cls, invoice: models.Invoice, **extras: object) -> Self:
         # The summary holds amounts and dates as text, and the schema needs the values.
         values = {name: invoice.field_value(name) for name in FIELDS if name != "supplier_name"}
-        return cls.of_row(invoice, **invoice_summary(invoice) | values | extras)
+        return cls.from_row(invoice, **invoice_summary(invoice) | values | extras)
 
 
-class InvoicePage(Page):
+class InvoicePage(CursorPage):
     items: list[InvoiceSummary]
 
 
-class File(Out):
+class File(OutSchema):
     sha256: str
     size: int
     media_type: str
@@ -201,7 +201,7 @@ class File(Out):
 
 _FIELD_TYPES: dict[str | FieldType, Any] = {
     FieldType.DATE: date | None,
-    FieldType.AMOUNT: Figure | None,
+    FieldType.AMOUNT: DecimalText | None,
     "payment_method": Annotated[PaymentMethod | None, BLANK_IS_NULL],
 }
 _FIELD_DESCRIPTIONS = {
@@ -212,7 +212,7 @@ _FIELD_DESCRIPTIONS = {
 }
 _OTHER_FIELDS: dict[str, Any] = {
     name: (
-        _FIELD_TYPES.get(name, _FIELD_TYPES.get(spec.type, Text)),
+        _FIELD_TYPES.get(name, _FIELD_TYPES.get(spec.type, NullableText)),
         Field(description=_FIELD_DESCRIPTIONS.get(name)),
     )
     for name, spec in FIELDS.items()
@@ -228,7 +228,7 @@ class Invoice(_AllFields):
     replaces_id: int | None = Field(description="The invoice that this one is a correction of.")
     lines: list[Line]
     coding: list[Split] = Field(description="The invoice's coding, or else the supplier's default.")
-    hold_reason: Text
+    hold_reason: NullableText
     closed_at: datetime | None = Field(description="When the failed invoice was closed.")
     file: File
     confirmed_fields: list[str] = Field(description="The fields that a reviewer has confirmed or corrected.")

@@ -15,7 +15,7 @@ from reviews.invoices.services import holds
 from reviews.payments.services import payments
 from reviews.processing.services import failures
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.dialogs import Dialog, flash_result, handle_form, post_data
 from reviews.ui.forms import NoteForm
 
 
@@ -24,10 +24,10 @@ def cancel(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     intro = "The invoice will not be paid. It is kept, and an admin can reopen it."
     dialog = Dialog(
-        f"Cancel {invoice}", "Cancel the invoice", "The invoice is cancelled.", intro, is_grave=True
+        f"Cancel {invoice}", "Cancel the invoice", "The invoice is cancelled.", intro, is_destructive=True
     )
     act = partial(failures.cancel, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, NoteForm(posted(request)), act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=invoice.get_absolute_url())
 
 
 @allow(*STAFF)
@@ -35,16 +35,16 @@ def hold(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     intro = "The invoice keeps its status, and its deadline is paused."
     dialog = Dialog(f"Put {invoice} on hold", "Put on hold", "The invoice is on hold.", intro)
-    form = HoldForm(posted(request), initial={"until": request.company.today() + timedelta(days=7)})
+    form = HoldForm(post_data(request), initial={"until": request.company.today() + timedelta(days=7)})
     act = partial(holds.hold, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url())
 
 
 @allow(*STAFF)
 @require_POST
 def release_hold(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    with reporting(request, "The hold has ended."):
+    with flash_result(request, "The hold has ended."):
         holds.release(invoice_id=pk, actor=request.user)
     return redirect(invoice)
 
@@ -54,9 +54,9 @@ def send_back(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     intro = "The approval is withdrawn, and the invoice returns to review."
     dialog = Dialog(f"Send back {invoice}", "Send back", "The invoice has been sent back.", intro)
-    form = RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
+    form = RevisionNoteForm(post_data(request), initial={"revision": invoice.revision})
     act = partial(return_to_review.send_back_approved, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url())
 
 
 @allow(Role.PAYER)
@@ -68,7 +68,7 @@ def reverse_payment(request: Request, pk: int) -> HttpResponse:
     else:
         title = f"Reverse the payment of {invoice}"
         intro = "Only if the invoice was marked as paid by mistake. It returns to review and approval."
-    form = RevisionNoteForm(posted(request), initial={"revision": invoice.revision})
+    form = RevisionNoteForm(post_data(request), initial={"revision": invoice.revision})
     act = partial(payments.reverse_payment, invoice_id=pk, actor=request.user)
-    dialog = Dialog(title, "Reverse payment", "The invoice is back in review.", intro, is_grave=True)
-    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
+    dialog = Dialog(title, "Reverse payment", "The invoice is back in review.", intro, is_destructive=True)
+    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url())

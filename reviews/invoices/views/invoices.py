@@ -13,9 +13,9 @@ from reviews.invoices.views import status_panel
 from reviews.invoices.views.listing import InvoiceListing
 from reviews.invoices.views.viewer import DocumentViewer
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import posted, refusals_shown_in
+from reviews.ui.dialogs import post_data, refusals_shown_in
 from reviews.ui.downloads import download_headers
-from reviews.ui.paging import page_of, uncounted_page_of
+from reviews.ui.paging import paginate, paginate_uncounted
 
 
 @allow(*EVERYONE)
@@ -28,7 +28,7 @@ def invoices(request: Request) -> HttpResponse:
         (name, label, None if counts is None else sum(counts[state] for state in states))
         for name, (label, states) in TABS.items()
     ]
-    page = uncounted_page_of(request, listing) if counts is None else page_of(request, listing)
+    page = paginate_uncounted(request, listing) if counts is None else paginate(request, listing)
     context = {"form": form, "tabs": tabs, "page": page, "is_counted": counts is not None}
     return render(request, "invoices/list.html", context)
 
@@ -49,7 +49,7 @@ def invoices_csv(request: Request) -> HttpResponseBase:
 def invoice(request: Request, pk: int) -> HttpResponse:
     related = ("supplier", "mail", "document", "round__bank_account", "duplicate_of")
     invoice = get_object_or_404(Invoice.objects.select_related(*related).prefetch_related("findings"), pk=pk)
-    form = CommentForm(posted(request))
+    form = CommentForm(post_data(request))
     if form.is_valid():
         with refusals_shown_in(form, "text"):
             comments.add_comment(invoice_id=pk, text=form.cleaned_data["text"], actor=request.user)

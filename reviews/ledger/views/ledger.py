@@ -28,9 +28,9 @@ from reviews.ledger.rules.sync_status import ledger_differences
 from reviews.ledger.services import ledger
 from reviews.payments.services import bank_check
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted
+from reviews.ui.dialogs import Dialog, chosen_ids, handle_form, post_data
 from reviews.ui.forms import NoteForm, OptionalNoteForm
-from reviews.ui.paging import PAGE_SIZE, page_of
+from reviews.ui.paging import PAGE_SIZE, paginate
 
 for_payers = allow(Role.PAYER, readers=(Role.AUDITOR,))
 
@@ -61,7 +61,7 @@ def new_export(request: Request) -> HttpResponse:
         preview = ledger.preview_export(form.invoices(), form.options())
         context |= {
             "preview": preview,
-            "page": page_of(request, preview.left_out),
+            "page": paginate(request, preview.left_out),
             "format": get_ledger_format(form.options()),
             "totals": money.sum_by_currency((row.bill.currency, row.bill.total) for row in preview.included),
             "query": urlencode({name: value for name, value in form.data.items() if name in form.fields}),
@@ -74,7 +74,7 @@ def new_export(request: Request) -> HttpResponse:
 @for_payers
 @require_safe
 def ledger_exports(request: Request) -> HttpResponse:
-    page = page_of(request, LedgerExport.objects.defer("content").select_related("created_by"))
+    page = paginate(request, LedgerExport.objects.defer("content").select_related("created_by"))
     sizes = LedgerEntry.objects.filter(export__in=[row.pk for row in page]).order_by()
     counts = dict(sizes.values_list("export").annotate(Count("pk")))
     rows = [(row, counts[row.pk]) for row in page]
@@ -85,7 +85,7 @@ def ledger_exports(request: Request) -> HttpResponse:
 @require_safe
 def entered_by_hand(request: Request) -> HttpResponse:
     entries = LedgerEntry.objects.filter(export=None).select_related("invoice__supplier", "round").reverse()
-    return render(request, "ledger/by_hand.html", {"page": page_of(request, entries)})
+    return render(request, "ledger/by_hand.html", {"page": paginate(request, entries)})
 
 
 @for_payers
@@ -96,7 +96,7 @@ def ledger_export(request: Request, pk: int) -> HttpResponse:
     statuses = set(export.entries.values_list("status", flat=True))
     context = {
         "export": export,
-        "page": page_of(request, export.entries.select_related("invoice__supplier", "round")),
+        "page": paginate(request, export.entries.select_related("invoice__supplier", "round")),
         "is_outdated": statuses != {LedgerEntry.Status.AGREES},
         "is_released": statuses == {LedgerEntry.Status.RELEASED},
         "was_downloaded": any(event.action == "download" for event in events),
@@ -117,9 +117,11 @@ def ledger_file(request: Request, pk: int) -> HttpResponseBase:
 def release_export(request: Request, pk: int) -> HttpResponse:
     export = get_object_or_404(LedgerExport.objects.defer("content"), pk=pk)
     intro = "Do this only if the ledger holds none of these invoices, or they will be booked twice."
-    dialog = Dialog("Export all again?", "Allow export", "They can be exported again.", intro, is_grave=True)
+    dialog = Dialog(
+        "Export all again?", "Allow export", "They can be exported again.", intro, is_destructive=True
+    )
     act = partial(ledger.release_export, export_id=export.pk, actor=request.user)
-    return ask(request, dialog, NoteForm(posted(request)), act, back=reverse("ledger"))
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=reverse("ledger"))
 
 
 @allow(Role.PAYER)
@@ -128,7 +130,7 @@ def release_entry(request: Request, pk: int) -> HttpResponse:
     intro = "Delete or void the bill in the ledger first. The invoice can then be exported again."
     dialog = Dialog(f"Is {entry.invoice} out of the ledger?", "Yes, removed", "Recorded as removed.", intro)
     act = partial(ledger.release_entry, entry_id=pk, actor=request.user)
-    return ask(request, dialog, NoteForm(posted(request)), act, back=reverse("ledger"))
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=reverse("ledger"))
 
 
 @allow(Role.PAYER)
@@ -136,9 +138,9 @@ def confirm_correction(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(LedgerEntry, pk=pk).invoice
     intro = "Change the bill in the ledger to the new values first. The invoice will not be exported again."
     dialog = Dialog(f"Is {invoice} corrected in the ledger?", "Yes, corrected", "Correction saved.", intro)
-    form = CorrectionForm(posted(request), initial={"round_id": invoice.round_id})
+    form = CorrectionForm(post_data(request), initial={"round_id": invoice.round_id})
     act = partial(ledger.confirm_correction, entry_id=pk, actor=request.user)
-    return ask(request, dialog, form, act, back=reverse("ledger"))
+    return handle_form(request, dialog, form, act, back=reverse("ledger"))
 
 
 @allow(Role.PAYER)
@@ -147,7 +149,7 @@ def enter_by_hand(request: Request, round_id: int) -> HttpResponse:
     intro = "No export will then take the invoice. If it failed a check, write a note."
     dialog = Dialog(f"Have you entered {invoice} by hand?", "Yes, entered", "Recorded as booked.", intro)
     act = partial(ledger.enter_by_hand, round_id=round_id, actor=request.user)
-    return ask(request, dialog, OptionalNoteForm(posted(request)), act, back=reverse("ledger"))
+    return handle_form(request, dialog, OptionalNoteForm(post_data(request)), act, back=reverse("ledger"))
 
 
 def _changes(entry: LedgerEntry) -> tuple[timeline.FieldChange, ...]:

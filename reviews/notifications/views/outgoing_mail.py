@@ -13,35 +13,35 @@ from reviews.notifications.forms import OutgoingServerForm, RecipientForm
 from reviews.notifications.models import Delivery
 from reviews.notifications.services import email_outbox
 from reviews.ui.access import Request, allow, for_admins
-from reviews.ui.dialogs import SAVED, Dialog, ask, posted, reporting, saving
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import SAVED, Dialog, flash_result, handle_form, post_data, save_action
+from reviews.ui.paging import paginate
 
 
 @for_admins
 def outgoing_mail(request: Request) -> HttpResponse:
     server = OutgoingServer.load()
-    form = OutgoingServerForm(posted(request), instance=server, initial={"port": server.port or 465})
+    form = OutgoingServerForm(post_data(request), instance=server, initial={"port": server.port or 465})
     intro = "Notifications always appear in the app. Set up a mail server to send them by email too."
     dialog = Dialog(
         "Outgoing mail", "Test and save", SAVED, intro, template="notifications/outgoing_mail.html"
     )
-    context = {"page": page_of(request, email_outbox.unsent_emails()), "can_send": server.is_usable}
-    save = saving(request, email_outbox.save_server)
-    return ask(request, dialog, form, save, back=request.path, context=context)
+    context = {"page": paginate(request, email_outbox.unsent_emails()), "can_send": server.is_usable}
+    save = save_action(request, email_outbox.save_server)
+    return handle_form(request, dialog, form, save, back=request.path, context=context)
 
 
 @allow(Role.ADMIN)
 def send_test(request: Request) -> HttpResponse:
-    form = RecipientForm(posted(request), initial={"recipient": request.user.email})
+    form = RecipientForm(post_data(request), initial={"recipient": request.user.email})
     dialog = Dialog("Send a test email", "Send", "The server has accepted the test email.")
     send = partial(email_outbox.send_test, actor=request.user)
-    return ask(request, dialog, form, send, back=reverse("outgoing_mail"))
+    return handle_form(request, dialog, form, send, back=reverse("outgoing_mail"))
 
 
 @allow(Role.ADMIN)
 @require_POST
 def send_again(request: Request, pk: int) -> HttpResponse:
     get_object_or_404(Delivery, pk=pk)
-    with reporting(request, "The email will be sent again."):
+    with flash_result(request, "The email will be sent again."):
         email_outbox.send_again(delivery_id=pk, actor=request.user)
     return redirect("outgoing_mail")

@@ -16,7 +16,7 @@ from reviews.notifications.services.supplier_emails import SupplierEmail
 from reviews.payments.models import PaymentRun
 from reviews.payments.services import remittances
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.dialogs import Dialog, handle_form, post_data
 
 _TEMPLATE = "notifications/supplier_email.html"
 
@@ -68,5 +68,5 @@ def _edit_and_send(
         "can_send": OutgoingServer.load().is_usable,
         "supplier_emails": supplier_emails.emails_about(about),
     }
-    form = SupplierEmailForm(posted(request), initial=asdict(draft))
-    return ask(request, dialog, form, act, back=back, context=context)
+    form = SupplierEmailForm(post_data(request), initial=asdict(draft))
+    return handle_form(request, dialog, form, act, back=back, context=context)

@@ -18,8 +18,8 @@ from reviews.notifications.forms import RotateSecretForm, WebhookForm
 from reviews.notifications.models import Delivery, Webhook
 from reviews.notifications.services import webhooks
 from reviews.ui.access import Request, allow, for_admins
-from reviews.ui.dialogs import Dialog, ask, next_url, posted, reporting
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import Dialog, flash_result, handle_form, next_url, post_data
+from reviews.ui.paging import paginate
 
 
 @for_admins
@@ -40,26 +40,26 @@ def webhook_detail(request: Request, pk: int) -> HttpResponse:
         "status": status,
         "statuses": [(each, each.label, counts[each]) for each in Delivery.Status if each in counts],
         "failed": counts.get(Delivery.Status.FAILED, 0),
-        "page": page_of(request, shown.prefetch_related("event__invoice__supplier")),
+        "page": paginate(request, shown.prefetch_related("event__invoice__supplier")),
     }
     return render(request, "notifications/webhooks/detail.html", context)
 
 
 @allow(Role.ADMIN)
 def add(request: Request) -> HttpResponse:
-    form = WebhookForm(posted(request), initial={"states": [State.PAYMENT_READY, State.PAID]})
+    form = WebhookForm(post_data(request), initial={"states": [State.PAYMENT_READY, State.PAID]})
     intro = "The receiver gets each invoice's supplier, number and total, but no bank account or document."
     dialog = Dialog("Add a webhook", "Add", "The webhook is added.", intro)
-    return _ask_and_show_secret(request, dialog, form, webhooks.save, back=reverse("webhooks"))
+    return _save_and_show_secret(request, dialog, form, webhooks.save, back=reverse("webhooks"))
 
 
 @allow(Role.ADMIN)
 def edit(request: Request, pk: int) -> HttpResponse:
     webhook = get_object_or_404(Webhook, pk=pk)
-    form = WebhookForm(posted(request), initial=model_to_dict(webhook, WebhookForm.base_fields))
+    form = WebhookForm(post_data(request), initial=model_to_dict(webhook, WebhookForm.base_fields))
     save = partial(webhooks.save, webhook_id=pk, actor=request.user)
     dialog = Dialog(f"Edit {webhook}", "Save", "The webhook is saved.")
-    return ask(request, dialog, form, save, back=webhook.get_absolute_url())
+    return handle_form(request, dialog, form, save, back=webhook.get_absolute_url())
 
 
 @allow(Role.ADMIN)
@@ -67,24 +67,24 @@ def rotate(request: Request, pk: int) -> HttpResponse:
     webhook = get_object_or_404(Webhook, pk=pk)
     dialog = Dialog(f"Rotate the secret of {webhook}", "Create a new secret", "The secret is rotated.")
     act = partial(webhooks.rotate_secret, webhook_id=pk)
-    form = RotateSecretForm(posted(request))
-    return _ask_and_show_secret(request, dialog, form, act, back=webhook.get_absolute_url())
+    form = RotateSecretForm(post_data(request))
+    return _save_and_show_secret(request, dialog, form, act, back=webhook.get_absolute_url())
 
 
 @allow(Role.ADMIN)
 def remove(request: Request, pk: int) -> HttpResponse:
     webhook = get_object_or_404(Webhook, pk=pk)
     intro = "Its delivery history is removed too, and waiting deliveries are not sent."
-    dialog = Dialog(f"Remove {webhook}?", "Remove", "The webhook is removed.", intro, is_grave=True)
+    dialog = Dialog(f"Remove {webhook}?", "Remove", "The webhook is removed.", intro, is_destructive=True)
     act = partial(webhooks.remove, webhook_id=pk, actor=request.user)
-    return ask(request, dialog, forms.Form(posted(request)), act, back=reverse("webhooks"))
+    return handle_form(request, dialog, forms.Form(post_data(request)), act, back=reverse("webhooks"))
 
 
 @allow(Role.ADMIN)
 @require_POST
 def pause(request: Request, pk: int, is_paused: bool) -> HttpResponse:
     webhook = get_object_or_404(Webhook, pk=pk)
-    with reporting(request, "The webhook is paused." if is_paused else "The webhook is resumed."):
+    with flash_result(request, "The webhook is paused." if is_paused else "The webhook is resumed."):
         webhooks.set_paused(webhook_id=pk, is_paused=is_paused, actor=request.user)
     return redirect(webhook)
 
@@ -93,7 +93,7 @@ def pause(request: Request, pk: int, is_paused: bool) -> HttpResponse:
 @require_POST
 def send_test(request: Request, pk: int) -> HttpResponse:
     webhook = get_object_or_404(Webhook, pk=pk)
-    with reporting(request, "The receiver has accepted the test."):
+    with flash_result(request, "The receiver has accepted the test."):
         webhooks.send_test(webhook_id=pk, actor=request.user)
     return redirect(webhook)
 
@@ -102,7 +102,7 @@ def send_test(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def send_again(request: Request, pk: int, delivery_id: int | None = None) -> HttpResponse:
     webhook = get_object_or_404(Webhook, pk=pk)
-    with reporting(request, f"The {'delivery' if delivery_id else 'deliveries'} will be sent again."):
+    with flash_result(request, f"The {'delivery' if delivery_id else 'deliveries'} will be sent again."):
         webhooks.send_again(webhook_id=pk, delivery_id=delivery_id, actor=request.user)
     return redirect(next_url(request, webhook.get_absolute_url()))
 
@@ -112,7 +112,7 @@ def _webhooks_with_health() -> QuerySet[Webhook]:
     return Webhook.objects.annotate(has_unsent=Exists(unsent))
 
 
-def _ask_and_show_secret(
+def _save_and_show_secret(
     request: Request, dialog: Dialog, form: forms.Form, act: Callable[..., Webhook], *, back: str
 ) -> HttpResponse:
     """The secret is shown in the response to the POST, so that no session or URL ever holds it."""
@@ -121,5 +121,5 @@ def _ask_and_show_secret(
     def save(**values: Any) -> None:
         saved.append(act(**values, actor=request.user))
 
-    response = ask(request, dialog, form, save, back=back)
+    response = handle_form(request, dialog, form, save, back=back)
     return render(request, "notifications/webhooks/secret.html", {"webhook": saved[0]}) if saved else response

@@ -12,7 +12,7 @@ from pydantic import Field
 from reviews.accounts.models import Role, Scope, User
 from reviews.api.access import Request, Token
 from reviews.api.paging import Listing
-from reviews.api.problems import invalid
+from reviews.api.problems import validation_error
 from reviews.api.values import (
     DOWNLOAD,
     KEY_PATTERN,
@@ -22,7 +22,7 @@ from reviews.api.values import (
     Explanation,
     Flag,
     Id,
-    In,
+    InSchema,
     Note,
     Remark,
     Revision,
@@ -50,7 +50,7 @@ paying, confirming_void = Token(Scope.WRITE_PAYMENTS), Token(Scope.VOID)
 RUN = "/payment-runs/{int:run_id}"
 
 
-class Overruling(In):
+class Overruling(InSchema):
     pay_anyway: list[Id] = Field(
         default=[],
         max_length=plans.MAX_RUN,
@@ -78,7 +78,7 @@ class Confirmation(Overruling):
     pay_on: Day | None = Field(None, description="Defaults to the next weekday.")
 
 
-class Settlement(In):
+class Settlement(InSchema):
     revision: Revision
     method: Literal["card", "direct_debit", "elsewhere", "set_off", "refund"] | None = Field(
         None,
@@ -93,7 +93,7 @@ class CreditRuling(Explanation):
     is_deducted: Flag
 
 
-class FoundPaid(In):
+class FoundPaid(InSchema):
     invoice_ids: list[Id] = Field(min_length=1, max_length=plans.MAX_RUN)
 
 
@@ -103,7 +103,7 @@ EVERYTHING_READY = Selection()
 @router.get("/paying-accounts", auth=reading, response=schemas.PayingAccountPage)
 def list_paying_accounts(request: Request, filters: Query[Listing]) -> dict[str, Any]:
     rows = models.PayingAccount.objects.all()
-    return filters.page(rows, rows, schemas.PayingAccount.of_row)
+    return filters.page(rows, rows, schemas.PayingAccount.from_row)
 
 
 @router.post("/payment-runs/preview", auth=reading, response=PaymentPlan)
@@ -111,7 +111,7 @@ def preview_payment_run(request: Request, body: Selection = EVERYTHING_READY) ->
     """What a run would hold, and what it would leave out and why. Nothing is changed."""
     account = models.PayingAccount.objects.filter(pk=body.paying_account_id or 0).first()
     if body.paying_account_id and not account:
-        raise invalid(("paying_account_id", "There is no such paying account."))
+        raise validation_error(("paying_account_id", "There is no such paying account."))
     bank_check.require_checked()
     plan = plans.plan_run(account=account, **body.model_dump(exclude={"paying_account_id"}))
     return PaymentPlan.of(plan, body.invoice_ids or ())

@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 
-from reviews.api.paging import Page
-from reviews.api.values import Figure, Out, Text, Username
+from reviews.api.paging import CursorPage
+from reviews.api.values import DecimalText, NullableText, OutSchema, Username
 from reviews.audit.models import Event
 from reviews.core import money
 from reviews.payments import models
@@ -21,7 +21,7 @@ Format = Annotated[str, Field(json_schema_extra={"enum": list(BANK_FORMATS)})]
 MAX_LEFT_OUT = 1000
 
 
-class PayingAccount(Out):
+class PayingAccount(OutSchema):
     id: int
     name: str
     format: Format
@@ -29,46 +29,48 @@ class PayingAccount(Out):
     is_active: bool
 
 
-class PayingAccountPage(Page):
+class PayingAccountPage(CursorPage):
     items: list[PayingAccount]
 
 
-class Total(Out):
+class Total(OutSchema):
     currency: str
-    amount: Figure
+    amount: DecimalText
 
 
-class Payee(Out):
+class Payee(OutSchema):
     holder_name: str
-    iban: Text
-    routing_number: Text
-    account_number: Text
+    iban: NullableText
+    routing_number: NullableText
+    account_number: NullableText
     is_savings: bool
 
 
-class PlannedTransfer(Out):
+class PlannedTransfer(OutSchema):
     account: Payee
     currency: str
-    amount: Figure
+    amount: DecimalText
     reference: str = Field(description="What the supplier will see, before the format shortens it.")
     due_date: date | None
     invoice_ids: list[int] = Field(description="The invoices and credit notes that it settles.")
 
 
-class LeftOut(Out):
+class LeftOut(OutSchema):
     invoice_id: int
     message: str
-    method: Text = Field(None, description="How to mark the invoice as paid, if it needs no transfer.")
+    method: NullableText = Field(
+        None, description="How to mark the invoice as paid, if it needs no transfer."
+    )
     may_pay_anyway: bool = Field(False, description="A payer may list it in `pay_anyway`, with a note.")
     deducted_by_id: int | None = Field(None, description="The invoice that deducts this credit, or may.")
 
 
-class CheckRemark(Out):
+class CheckRemark(OutSchema):
     invoice_id: int
     message: str
 
 
-class RunCheck(Out):
+class RunCheck(OutSchema):
     code: str
     message: str
     is_in_order: bool
@@ -76,11 +78,11 @@ class RunCheck(Out):
 
     @classmethod
     def of(cls, check: run_checks.PlanCheck) -> Self:
-        remarks = [CheckRemark.of_row(each, invoice_id=each.invoice.pk) for each in check.remarks]
-        return cls.of_row(check, remarks=remarks)
+        remarks = [CheckRemark.from_row(each, invoice_id=each.invoice.pk) for each in check.remarks]
+        return cls.from_row(check, remarks=remarks)
 
 
-class BankCheck(Out):
+class BankCheck(OutSchema):
     is_needed: bool = Field(description="A backup was restored. No run can be made until the check is done.")
     backed_up_at: datetime | None
     unpaid_invoice_ids: list[int] = Field(description="Unpaid at the backup, and not found paid since.")
@@ -93,7 +95,7 @@ class BankCheck(Out):
         return cls(is_needed=True, backed_up_at=restore.backed_up_at, unpaid_invoice_ids=ids)
 
 
-class PaymentPlan(Out):
+class PaymentPlan(OutSchema):
     """What a run would hold. To make it, send the first three members, and any `pay_anyway` and `note`."""
 
     paying_account_id: int | None
@@ -108,17 +110,19 @@ class PaymentPlan(Out):
 
     @classmethod
     def of(cls, plan: plans.RunPlan, asked_for: Iterable[int]) -> Self:
-        left_out = [LeftOut.of_row(row, invoice_id=row.invoice.pk) for row in run_checks.left_out_rows(plan)]
+        left_out = [
+            LeftOut.from_row(row, invoice_id=row.invoice.pk) for row in run_checks.left_out_rows(plan)
+        ]
         missing = set(asked_for) - {*plan.invoice_ids, *(row.invoice_id for row in left_out)}
         why = {"message": "The invoice is not ready to pay, or not due by that day."}
         left_out += [LeftOut.model_validate({"invoice_id": pk, **why}) for pk in sorted(missing)]
-        return cls.of_row(
+        return cls.from_row(
             plan,
             paying_account_id=plan.account.pk if plan.account else None,
             format=plan.bank_format.name,
             totals=_totals(plan.totals),
             transfers=[
-                PlannedTransfer.of_row(line.transfer, invoice_ids=[each.pk for each in line.invoices])
+                PlannedTransfer.from_row(line.transfer, invoice_ids=[each.pk for each in line.invoices])
                 for line in plan.lines
             ],
             left_out=left_out[:MAX_LEFT_OUT],
@@ -126,27 +130,27 @@ class PaymentPlan(Out):
         )
 
 
-class Settled(Out):
+class Settled(OutSchema):
     invoice_id: int
-    amount: Figure = Field(description="Negative for a credit note.")
+    amount: DecimalText = Field(description="Negative for a credit note.")
 
 
-class Transfer(Out):
+class Transfer(OutSchema):
     line: int = Field(description="The transfer's position in the run, from 1.")
     transfer_id: str = Field(description="Such as `IF-12-3`, which the bank quotes.")
     status: Literal["exported", "paid", "returned", "voided"]
     account: Payee
     currency: str
-    amount: Figure
+    amount: DecimalText
     payments: list[Settled]
 
     @classmethod
     def of(cls, sent: models.SentTransfer) -> Self:
         account = sent.first.round.bank_account
-        return cls.of_row(sent.first, account=account, amount=sent.amount, payments=sent.payments)
+        return cls.from_row(sent.first, account=account, amount=sent.amount, payments=sent.payments)
 
 
-class PaymentRunSummary(Out):
+class PaymentRunSummary(OutSchema):
     id: int
     status: Literal["open", "closed", "void_asked", "voided"] = Field(
         description="A run is open while any transfer is neither paid nor returned."
@@ -158,7 +162,7 @@ class PaymentRunSummary(Out):
     created_by: Username
     created_at: datetime
     void_asked_by: Username | None
-    void_note: Text
+    void_note: NullableText
     voided_at: datetime | None
 
     @classmethod
@@ -168,17 +172,17 @@ class PaymentRunSummary(Out):
             status = "voided" if run.voided_at else "void_asked"
         else:
             status = "open" if vars(run)["is_open"] else "closed"
-        return cls.of_row(run, status=status, paying_account_id=run.account_id, **extras)
+        return cls.from_row(run, status=status, paying_account_id=run.account_id, **extras)
 
 
-class PaymentRunPage(Page):
+class PaymentRunPage(CursorPage):
     items: list[PaymentRunSummary]
 
 
 class PaymentRun(PaymentRunSummary):
     file_name: str
     downloads: int = Field(description="How often the file was downloaded. The bank must get it only once.")
-    unsafe_because: Text = Field(description="Why the file must no longer go to a bank.")
+    unsafe_because: NullableText = Field(description="Why the file must no longer go to a bank.")
     totals: list[Total]
     transfers: list[Transfer]
 

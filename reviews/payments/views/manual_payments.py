@@ -14,8 +14,8 @@ from reviews.invoices.models import Invoice, State
 from reviews.payments.forms import BankCheckForm, CreditRulingForm, ManualPaymentForm, MarkPaidForm
 from reviews.payments.services import bank_check, credit_notes, manual_payments
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, refusals_shown_in, reporting
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import Dialog, chosen_ids, flash_result, handle_form, post_data, refusals_shown_in
+from reviews.ui.paging import paginate
 
 
 @allow(Role.PAYER)
@@ -25,17 +25,19 @@ def mark_invoice_paid(request: Request, pk: int) -> HttpResponse:
     form: MarkPaidForm
     if invoice.state == State.EXPORTED:
         intro = "Do this once the bank has paid the invoice's transfer."
-        form = MarkPaidForm(posted(request), initial=initial)
+        form = MarkPaidForm(post_data(request), initial=initial)
     else:
         intro = "The invoice will then never go in a bank file."
         if invoice.state == State.PAYMENT_READY:
             initial["method"] = manual_payments.default_method(invoice)
             if partners := manual_payments.set_off_partners(invoice):
                 intro += f" A set-off also settles {', '.join(map(_describe, partners))}."
-        form = ManualPaymentForm(posted(request), initial=initial, is_credit=invoice.kind == Kind.CREDIT_NOTE)
+        form = ManualPaymentForm(
+            post_data(request), initial=initial, is_credit=invoice.kind == Kind.CREDIT_NOTE
+        )
     dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
     act = partial(manual_payments.mark_invoice_paid, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, form, act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url())
 
 
 @allow(Role.PAYER)
@@ -48,16 +50,18 @@ def rule_on_credit(request: Request, pk: int, other: int) -> HttpResponse:
     )
     dialog = Dialog("Has the invoice deducted this credit?", "Record it", "Your decision is recorded.", intro)
     act = partial(credit_notes.rule_on_deduction, credit_id=pk, invoice_id=other, actor=request.user)
-    return ask(request, dialog, CreditRulingForm(posted(request)), act, back=credit.get_absolute_url())
+    return handle_form(
+        request, dialog, CreditRulingForm(post_data(request)), act, back=credit.get_absolute_url()
+    )
 
 
 @allow(Role.PAYER, readers=(Role.ADMIN, Role.AUDITOR))
 def check_against_bank(request: Request) -> HttpResponse:
     restore, is_marking = bank_check.unchecked_restore(), "mark" in request.POST
-    form = BankCheckForm(None if is_marking else posted(request))
+    form = BankCheckForm(None if is_marking else post_data(request))
     ticked = chosen_ids(request, "invoice")
     if is_marking:
-        with reporting(request, "The invoices are recorded as paid."):
+        with flash_result(request, "The invoices are recorded as paid."):
             manual_payments.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
         return redirect("bank_check")
     if form.is_valid():
@@ -68,7 +72,7 @@ def check_against_bank(request: Request) -> HttpResponse:
             messages.success(request, "The check is recorded. Payment runs can be made again.")
             return redirect("payments")
     unpaid = bank_check.unpaid_invoices(restore) if restore else Invoice.objects.none()
-    page = page_of(request, unpaid.order_by("supplier_key", "pk"))
+    page = paginate(request, unpaid.order_by("supplier_key", "pk"))
     context = {"restore": restore, "form": form, "ticked": ticked, "page": page}
     return render(request, "payments/bank_check.html", context)
 

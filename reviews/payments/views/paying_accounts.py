@@ -11,7 +11,7 @@ from reviews.payments.forms import PayingAccountForm
 from reviews.payments.models import PayingAccount
 from reviews.payments.services.paying_accounts import save_account
 from reviews.ui.access import Request, allow, for_admins
-from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.dialogs import Dialog, handle_form, post_data
 
 
 @for_admins
@@ -39,6 +39,6 @@ def _account_dialog(request: Request, account: PayingAccount, title: str) -> Htt
     def save(**values: object) -> None:
         save_account(values={**values, "format": account.format}, account_id=account.pk, actor=request.user)
 
-    form = PayingAccountForm(posted(request), instance=account)
+    form = PayingAccountForm(post_data(request), instance=account)
     dialog = Dialog(title, "Save", "The paying account is saved.")
-    return ask(request, dialog, form, save, back=reverse("paying_accounts"))
+    return handle_form(request, dialog, form, save, back=reverse("paying_accounts"))

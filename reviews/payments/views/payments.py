@@ -20,7 +20,7 @@ from reviews.payments.services.runs import create_run
 from reviews.ui.access import Request, allow
 from reviews.ui.dialogs import chosen_ids
 from reviews.ui.formatting import day
-from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE, page_of
+from reviews.ui.paging import PAGE_SIZE, QUEUE_SIZE, paginate
 
 _MAX_LEFT_OUT_SHOWN = 200
 
@@ -40,7 +40,7 @@ def payments(request: Request) -> HttpResponse:
         **({"restore": restore} if restore else _ready_context(form, "all" in request.GET)),
         "has_no_account": default_account is None,
         "max_run": plans.MAX_RUN,
-        "page": page_of(request, runs),
+        "page": paginate(request, runs),
     }
     return render(request, "payments/list.html", context)
 

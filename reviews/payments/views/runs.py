@@ -19,7 +19,7 @@ from reviews.payments.forms import VoidForm
 from reviews.payments.models import Payment, PaymentRun
 from reviews.payments.services import payments, runs, voiding
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted, reporting
+from reviews.ui.dialogs import Dialog, flash_result, handle_form, post_data
 from reviews.ui.forms import NoteForm, OptionalNoteForm
 
 _RUNS = PaymentRun.objects.defer("content")
@@ -30,7 +30,7 @@ def payment_run(request: Request, pk: int) -> HttpResponse:
     """Managers may see a run, since they can be asked to confirm voiding it."""
     run = get_object_or_404(_RUNS, pk=pk)
     if request.method == "POST":
-        with reporting(request, "The run is marked as paid."):
+        with flash_result(request, "The run is marked as paid."):
             payments.mark_run_paid(run_id=pk, actor=request.user)
         return redirect(run)
     transfers = run.transfers()
@@ -75,7 +75,7 @@ def mark_transfer_paid(request: Request, pk: int, line: int) -> HttpResponse:
 def return_transfer(request: Request, pk: int, line: int) -> HttpResponse:
     intro = "Do this only if the money is back in your account. The transfer's invoices return to review."
     title = f"The bank returned transfer {transfer_id(pk, line)}"
-    dialog = Dialog(title, "Reverse payment", "The invoices are back in review.", intro, is_grave=True)
+    dialog = Dialog(title, "Reverse payment", "The invoices are back in review.", intro, is_destructive=True)
     return _run_dialog(request, pk, dialog, partial(payments.return_transfer, line=line), NoteForm)
 
 
@@ -83,14 +83,16 @@ def return_transfer(request: Request, pk: int, line: int) -> HttpResponse:
 def ask_to_void(request: Request, pk: int) -> HttpResponse:
     intro = "Do this only if the bank never had the file, or refused all of it. A second person confirms."
     done = "The other payers and the managers have been asked to confirm."
-    dialog = Dialog(f"Void payment run {pk}", "Ask to void it", done, intro, is_grave=True)
+    dialog = Dialog(f"Void payment run {pk}", "Ask to void it", done, intro, is_destructive=True)
     return _run_dialog(request, pk, dialog, voiding.request_void)
 
 
 @allow(*voiding.CONFIRMING_ROLES)
 def confirm_voiding(request: Request, pk: int) -> HttpResponse:
     intro = "Check with the bank first. The run's invoices return to review, and could then be paid twice."
-    dialog = Dialog(f"Void payment run {pk}", "Void the run", "The run is voided.", intro, is_grave=True)
+    dialog = Dialog(
+        f"Void payment run {pk}", "Void the run", "The run is voided.", intro, is_destructive=True
+    )
     return _run_dialog(request, pk, dialog, voiding.confirm_void)
 
 
@@ -105,4 +107,4 @@ def _run_dialog(
 ) -> HttpResponse:
     run = get_object_or_404(_RUNS, pk=pk)
     act = partial(service, run_id=pk, actor=request.user)
-    return ask(request, dialog, form(posted(request)), act, back=run.get_absolute_url())
+    return handle_form(request, dialog, form(post_data(request)), act, back=run.get_absolute_url())

@@ -20,7 +20,7 @@ from reviews.reporting.views.panels import (
 )
 from reviews.ui.access import EVERYONE, Request, allow
 from reviews.ui.formatting import short_duration
-from reviews.ui.paging import page_of
+from reviews.ui.paging import paginate
 
 
 @allow(*EVERYONE)
@@ -42,7 +42,7 @@ def time_in_status(request: Request) -> HttpResponse:
     if (state := request.GET.get("state", State.NEEDS_REVIEW)) not in OPEN_STATES:
         raise Http404
     choice, period = _chosen_period(request)
-    page = page_of(request, performance.finished_stays(state, period).prefetch_related("invoice__supplier"))
+    page = paginate(request, performance.finished_stays(state, period).prefetch_related("invoice__supplier"))
     context = {
         "state": State(state),
         "choice": choice,

@@ -150,7 +150,7 @@ class PeriodPanels:
                 self._count("Submitted unchanged", found.submitted.total() - corrected, corrected="none"),
                 self._count("Submitted with corrections", corrected, corrected="some"),
                 self._count("Rejected", found.reasons[Reason.REJECTED], reason=Reason.REJECTED),
-                self._in_state("In review now", State.NEEDS_REVIEW),
+                self._in_state("Still in review", State.NEEDS_REVIEW),
             ]
         )
 

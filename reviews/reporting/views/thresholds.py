@@ -16,8 +16,8 @@ from reviews.reporting.selectors import threshold_preview
 from reviews.reporting.selectors.threshold_preview import PastInvoice, ReviewOutcome
 from reviews.reporting.views.charts import LinkedCount
 from reviews.ui.access import Request, for_admins
-from reviews.ui.dialogs import SAVED, Dialog, ask, posted, saving
-from reviews.ui.paging import page_of
+from reviews.ui.dialogs import SAVED, Dialog, handle_form, post_data, save_action
+from reviews.ui.paging import paginate
 
 CHANGE_LABELS = {"freed": "Would no longer need review", "held": "Would now need review"}
 OUTCOME_LABELS: dict[str, str] = {
@@ -39,13 +39,15 @@ class AffectedInvoices:
 @for_admins
 def thresholds(request: Request) -> HttpResponse:
     """Thresholds in the query string fill the form and the preview, and are not saved."""
-    proposal = ThresholdsForm(posted(request) or _proposed_values(request))
+    proposal = ThresholdsForm(post_data(request) or _proposed_values(request))
     if request.method == "GET" and request.htmx.target == "effect":
         return render(request, "reporting/_threshold_preview.html", _preview_context(request, proposal))
-    form = ThresholdsForm(posted(request), initial=proposal.data)
+    form = ThresholdsForm(post_data(request), initial=proposal.data)
     dialog = Dialog("Review thresholds and spot checks", "Save", SAVED, template="reporting/thresholds.html")
-    act = saving(request, save_company)
-    return ask(request, dialog, form, act, back=request.path, context=_preview_context(request, proposal))
+    act = save_action(request, save_company)
+    return handle_form(
+        request, dialog, form, act, back=request.path, context=_preview_context(request, proposal)
+    )
 
 
 @for_admins
@@ -57,7 +59,7 @@ def affected_invoices(request: Request) -> HttpResponse:
         raise Http404
     affected = threshold_preview.preview(current=request.company, proposed=proposal.instance).affected[change]
     ids = [past.invoice_id for past in reversed(affected) if outcome in (None, past.outcome)]
-    page = page_of(request, ids)
+    page = paginate(request, ids)
     invoices = Invoice.objects.filter(pk__in=list(page)).for_lists()
     context = {
         "title": CHANGE_LABELS[change],

@@ -18,7 +18,7 @@ from reviews.reviewing.services import presence
 from reviews.reviewing.services.review import OpenFindingsError, correct, reject, submit
 from reviews.reviewing.views.workbench import build_workbench
 from reviews.ui.access import Request, allow
-from reviews.ui.dialogs import Dialog, ask, posted
+from reviews.ui.dialogs import Dialog, handle_form, post_data
 
 
 @allow(Role.REVIEWER)
@@ -34,7 +34,7 @@ def review_next(request: Request, after: int | None = None) -> HttpResponse:
 @allow(Role.REVIEWER)
 def review(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    form = ReviewForm(invoice, posted(request))
+    form = ReviewForm(invoice, post_data(request))
     if not form.is_bound:
         return _render_page(request, form) if invoice.state == State.NEEDS_REVIEW else redirect(invoice)
     if not form.is_valid():
@@ -66,10 +66,10 @@ def check(request: Request, pk: int) -> HttpResponse:
 def reject_dialog(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     intro = "The invoice will not be paid. Nothing is sent to the supplier."
-    dialog = Dialog(f"Reject {invoice}", "Reject", f"{invoice} is rejected.", intro, is_grave=True)
-    form = RejectForm(posted(request), initial={"revision": invoice.revision})
+    dialog = Dialog(f"Reject {invoice}", "Reject", f"{invoice} is rejected.", intro, is_destructive=True)
+    form = RejectForm(post_data(request), initial={"revision": invoice.revision})
     act = partial(reject, invoice_id=pk, actor=request.user)
-    return ask(request, dialog, form, act, back=reverse("review_after", args=[pk]))
+    return handle_form(request, dialog, form, act, back=reverse("review_after", args=[pk]))
 
 
 def _save(request: Request, form: ReviewForm) -> HttpResponse:

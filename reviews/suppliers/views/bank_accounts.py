@@ -13,7 +13,7 @@ from reviews.suppliers.selectors import account_warnings
 from reviews.suppliers.services import bank_accounts
 from reviews.suppliers.services.suppliers import EDITOR_ROLES
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
+from reviews.ui.dialogs import Dialog, chosen_ids, flash_result, handle_form, post_data
 from reviews.ui.forms import NoteForm
 
 MAX_ACCOUNTS = 500  # To verify on one page.
@@ -22,7 +22,7 @@ MAX_ACCOUNTS = 500  # To verify on one page.
 @allow(*STAFF, readers=EVERYONE)
 def unverified_accounts(request: Request) -> HttpResponse:
     if request.method == "POST":
-        with reporting(request, "The accounts are verified."):
+        with flash_result(request, "The accounts are verified."):
             ids, note = chosen_ids(request, "account"), request.POST.get("note", "")
             bank_accounts.verify_batch(account_ids=ids, note=note, actor=request.user)
         return redirect("unverified_accounts")
@@ -42,9 +42,9 @@ def propose_account(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(
         f"Add a bank account for {supplier}", "Propose account", "The account is proposed.", intro
     )
-    form = BankAccountForm(posted(request), initial={"holder_name": supplier.name})
+    form = BankAccountForm(post_data(request), initial={"holder_name": supplier.name})
     act = partial(bank_accounts.propose, supplier=supplier, actor=request.user)
-    return ask(request, dialog, form, act, back=supplier.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=supplier.get_absolute_url())
 
 
 @allow(*STAFF)
@@ -57,8 +57,8 @@ def verify_account(request: Request, pk: int) -> HttpResponse:
     intro = " ".join([*map(str, warnings.values()), intro])
     dialog = Dialog(f"Verify {account}", "Verify", "The account is verified.", intro)
     act = partial(bank_accounts.verify, account_id=pk, actor=request.user)
-    return ask(
-        request, dialog, VerificationForm(posted(request)), act, back=account.supplier.get_absolute_url()
+    return handle_form(
+        request, dialog, VerificationForm(post_data(request)), act, back=account.supplier.get_absolute_url()
     )
 
 
@@ -66,6 +66,8 @@ def verify_account(request: Request, pk: int) -> HttpResponse:
 def retire_account(request: Request, pk: int) -> HttpResponse:
     account = get_object_or_404(BankAccount, pk=pk)
     intro = "Unpaid invoices that would be paid to this account go back to review."
-    dialog = Dialog(f"Retire {account}", "Retire", "The account is retired.", intro, is_grave=True)
+    dialog = Dialog(f"Retire {account}", "Retire", "The account is retired.", intro, is_destructive=True)
     act = partial(bank_accounts.retire, account_id=pk, actor=request.user)
-    return ask(request, dialog, NoteForm(posted(request)), act, back=account.supplier.get_absolute_url())
+    return handle_form(
+        request, dialog, NoteForm(post_data(request)), act, back=account.supplier.get_absolute_url()
+    )

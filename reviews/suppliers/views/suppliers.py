@@ -22,9 +22,9 @@ from reviews.suppliers.forms import MergeForm, SupplierForm
 from reviews.suppliers.models import BankAccount, Supplier, SupplierAlias
 from reviews.suppliers.services import merging, suppliers
 from reviews.ui.access import EVERYONE, Request, allow
-from reviews.ui.dialogs import Dialog, ask, chosen_ids, posted, reporting
+from reviews.ui.dialogs import Dialog, chosen_ids, flash_result, handle_form, post_data
 from reviews.ui.forms import NoteForm
-from reviews.ui.paging import page_of
+from reviews.ui.paging import paginate
 
 MAX_RECENT = 20
 
@@ -40,7 +40,7 @@ def supplier_list(request: Request) -> HttpResponse:
         fits = Q(name_key__contains=name_key(text)) | Q(tax_id__contains=identifier_key(text) or text)
         rows = rows.filter(fits | Q(pk__in=SupplierAlias.objects.filter(fits).values("supplier")))
     context = {
-        "page": page_of(request, rows.order_by("name_key", "pk")),
+        "page": paginate(request, rows.order_by("name_key", "pk")),
         "q": text,
         "unverified": BankAccount.objects.unverified().count(),
     }
@@ -54,7 +54,7 @@ def supplier_detail(request: Request, pk: int) -> HttpResponse:
     if supplier.merged_into:
         return redirect(supplier.merged_into)
     merged = Supplier.with_merged.filter(merged_into=supplier)
-    history = page_of(request, timeline.events_about(supplier, *merged))
+    history = paginate(request, timeline.events_about(supplier, *merged))
     context = {
         "supplier": supplier,
         "accounts": supplier.accounts.select_related("proposed_by", "verified_by", "batch"),
@@ -83,9 +83,9 @@ def edit_supplier(request: Request, pk: int | None = None) -> HttpResponse:
     initial = model_to_dict(supplier) if supplier else {}
     if supplier:
         initial["aliases"] = "\n".join(alias.name for alias in supplier.aliases.filter(tax_id=""))
-    form = SupplierForm(posted(request), initial=initial)
+    form = SupplierForm(post_data(request), initial=initial)
     dialog = Dialog(f"Edit {supplier}" if supplier else "Add a supplier", "Save", "The supplier is saved.")
-    return ask(
+    return handle_form(
         request, dialog, form, save, back=supplier.get_absolute_url() if supplier else reverse("suppliers")
     )
 
@@ -94,9 +94,9 @@ def edit_supplier(request: Request, pk: int | None = None) -> HttpResponse:
 def block(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
     intro = "Invoices awaiting approval or payment go back to review, and none can be submitted."
-    dialog = Dialog(f"Block {supplier}", "Block", "The supplier is blocked.", intro, is_grave=True)
+    dialog = Dialog(f"Block {supplier}", "Block", "The supplier is blocked.", intro, is_destructive=True)
     act = partial(suppliers.block, supplier_id=pk, actor=request.user)
-    return ask(request, dialog, NoteForm(posted(request)), act, back=supplier.get_absolute_url())
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=supplier.get_absolute_url())
 
 
 @allow(*suppliers.EDITOR_ROLES)
@@ -105,7 +105,7 @@ def unblock(request: Request, pk: int) -> HttpResponse:
     intro = "The supplier's invoices can be submitted again. Each needs a new approval."
     dialog = Dialog(f"Lift the block on {supplier}", "Lift the block", "The block is lifted.", intro)
     act = partial(suppliers.unblock, supplier_id=pk, actor=request.user)
-    return ask(request, dialog, NoteForm(posted(request)), act, back=supplier.get_absolute_url())
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=supplier.get_absolute_url())
 
 
 @allow(*suppliers.EDITOR_ROLES)
@@ -119,15 +119,17 @@ def merge(request: Request, pk: int) -> HttpResponse:
         "This supplier's invoices, orders and names move over, and are checked for duplicates. Unpaid "
         "invoices go back to review, and bank accounts must be verified again. This cannot be undone."
     )
-    dialog = Dialog(f"Merge {supplier} into another", "Merge", "Suppliers merged.", intro, is_grave=True)
-    return ask(request, dialog, MergeForm(posted(request)), act, back=supplier.get_absolute_url())
+    dialog = Dialog(
+        f"Merge {supplier} into another", "Merge", "Suppliers merged.", intro, is_destructive=True
+    )
+    return handle_form(request, dialog, MergeForm(post_data(request)), act, back=supplier.get_absolute_url())
 
 
 @allow(Role.ADMIN)
 @require_POST
 def forget_lessons(request: Request, pk: int) -> HttpResponse:
     supplier = get_object_or_404(Supplier, pk=pk)
-    with reporting(request, "Removed from what the reader has learned."):
+    with flash_result(request, "Removed from what the reader has learned."):
         if "wording" in request.POST:
             wording_id = next(iter(chosen_ids(request, "wording")), None)
             known_wording.forget_wording(supplier=supplier, wording_id=wording_id, actor=request.user)
