@@ -15,6 +15,14 @@ from invoiceflow import home, logs, signin
 
 django_stubs_ext.monkeypatch()  # Lets classes such as ModelForm[User] be subscripted at run time.
 
+
+def _whole_number(variable: str, default: int, *, most: int) -> int:
+    text = os.environ.get(variable) or str(default)
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most):
+        raise ImproperlyConfigured(f"{variable} must be a whole number from 1 to {most}.")
+    return int(text)
+
+
 HOME = home.folder()
 SECRET_KEY = home.secret_key()
 DEBUG = os.environ.get("INVOICEFLOW_DEBUG") == "1"
@@ -107,10 +115,7 @@ if S3_BUCKET := os.environ.get("INVOICEFLOW_S3_BUCKET", ""):
 S3_ENDPOINT = os.environ.get("INVOICEFLOW_S3_ENDPOINT", "")
 MEDIA_ROOT = HOME / "files"
 WATCHED_FOLDER = Path(os.environ.get("INVOICEFLOW_INBOX") or HOME / "inbox").expanduser()
-_reading_seconds = os.environ.get("INVOICEFLOW_READING_SECONDS") or "120"
-if not _reading_seconds.isdecimal() or not 1 <= int(_reading_seconds) <= 600:  # Below the task time limit.
-    raise ImproperlyConfigured("INVOICEFLOW_READING_SECONDS must be a whole number from 1 to 600.")
-READING_SECONDS = int(_reading_seconds)
+READING_SECONDS = _whole_number("INVOICEFLOW_READING_SECONDS", 120, most=600)  # Below the task time limit.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # A review of an invoice with 1,000 lines.
 STATIC_URL = "static/"
 STATICFILES_DIRS = [home.ASSETS / "static"]
@@ -141,10 +146,7 @@ TIME_ZONE = "UTC"
 
 # The API
 
-_api_rate = os.environ.get("INVOICEFLOW_API_RATE") or "600"
-if not (_api_rate.isdecimal() and len(_api_rate) < 10 and int(_api_rate)):
-    raise ImproperlyConfigured("INVOICEFLOW_API_RATE must be a number of requests a minute, such as 600.")
-API_REQUESTS_PER_MINUTE = int(_api_rate)
+API_REQUESTS_PER_MINUTE = _whole_number("INVOICEFLOW_API_RATE", 600, most=999_999_999)
 
 # Signing in
 
@@ -155,7 +157,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
-SESSION_COOKIE_AGE = signin.session_seconds()
+SESSION_COOKIE_AGE = _whole_number("INVOICEFLOW_SESSION_HOURS", 12, most=720) * 3600
 PASSWORD_RESET_TIMEOUT = 3600
 OIDC = signin.oidc_provider()
 CSRF_FAILURE_VIEW = "reviews.ui.errors.form_expired"

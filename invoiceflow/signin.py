@@ -1,4 +1,4 @@
-"""Reads the sign-in settings from the environment: OIDC, trusted proxies and the session length."""
+"""Reads the sign-in settings from the environment: OIDC and trusted proxies."""
 
 import os
 from collections.abc import Mapping
@@ -52,13 +52,6 @@ def trusted_proxies(*, default: str) -> list[IPv4Network | IPv6Network]:
         raise ImproperlyConfigured(
             "INVOICEFLOW_TRUSTED_PROXY must list addresses or networks, such as 10.0.0.5 or 172.18.0.0/16."
         ) from None
-
-
-def session_seconds() -> int:
-    hours = os.environ.get("INVOICEFLOW_SESSION_HOURS") or "12"
-    if not (hours.isdecimal() and 1 <= int(hours) <= 720):
-        raise ImproperlyConfigured("INVOICEFLOW_SESSION_HOURS must be a whole number from 1 to 720.")
-    return int(hours) * 3600
 
 
 def _parse_roles(text: str) -> dict[str, frozenset[str]]:

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
 
 import dj_database_url
 import django
@@ -23,10 +22,10 @@ def exit_on_error() -> Iterator[None]:
     """Report an expected error as one line on standard error, with no traceback."""
     try:
         yield
-    except DatabaseError as error:
-        _exit(f"The database cannot be used: {error}")
-    except (CommandError, ImproperlyConfigured, OSError) as error:
-        _exit(str(error).removeprefix("Error: "))
+    except (CommandError, DatabaseError, ImproperlyConfigured, OSError) as error:
+        prefix = "The database cannot be used: " if isinstance(error, DatabaseError) else ""
+        first_line = str(error).removeprefix("Error: ").strip().partition("\n")[0]
+        sys.exit(f"invoiceflow: {prefix}{first_line}")
 
 
 def prepare_data_folder() -> None:
@@ -82,7 +81,3 @@ def _migration_lock() -> Iterator[None]:
         yield
     finally:
         connection.close()  # Releases the lock.
-
-
-def _exit(message: str) -> NoReturn:
-    sys.exit(f"invoiceflow: {message.strip().splitlines()[0]}")

@@ -27,11 +27,7 @@ class UploadForm(forms.Form):
 
 class NotationForm(forms.Form):
     date_order = forms.ChoiceField(
-        choices={
-            **_AUTOMATIC,
-            DateOrder.DAY_FIRST.value: "Day first",
-            DateOrder.MONTH_FIRST.value: "Month first",
-        },
+        choices={**_AUTOMATIC, DateOrder.DAY_FIRST: "Day first", DateOrder.MONTH_FIRST: "Month first"},
         required=False,
     )
     decimal_mark = forms.ChoiceField(

@@ -31,10 +31,8 @@ def import_list(request: Request) -> HttpResponse:
         table, file = form.cleaned_data["table"], form.cleaned_data["file"]
         with refusals_shown_in(form, "file"):
             return redirect(imports.upload(table=table, file=file, name=file.name, actor=request.user))
-    imported = (
-        TableImport.objects.exclude(imported_at=None).select_related("imported_by").order_by("-imported_at")
-    )
-    page = paginate(request, imported)
+    imported = TableImport.objects.exclude(imported_at=None).select_related("imported_by")
+    page = paginate(request, imported.order_by("-imported_at"))
     context = {
         "form": form if request.user.holds(*EDITOR_ROLES) else None,
         "importers": [(each.label, each.columns) for each in imports.IMPORTERS.values()],
@@ -50,19 +48,15 @@ def import_preview(request: Request, pk: int) -> HttpResponse:
     if batch.imported_at:
         messages.success(request, f"{batch} has already been imported.")
         return redirect("imports")
+    process = imports.run if request.method == "POST" else imports.preview
     try:
-        if request.method == "POST":
-            report = imports.run(
-                batch=batch, notation=form.notation(), actor=request.user, seconds=LOCK_SECONDS
-            )
-            messages.success(request, f"{batch} was imported: {report.summary}.")
-            return redirect("imports")
-        report = imports.preview(
-            batch=batch, notation=form.notation(), actor=request.user, seconds=LOCK_SECONDS
-        )
+        report = process(batch=batch, notation=form.notation(), actor=request.user, seconds=LOCK_SECONDS)
     except RefusedError as refusal:
         messages.error(request, str(refusal))
         return redirect(request.get_full_path() if request.method == "POST" else "imports")
+    if request.method == "POST":
+        messages.success(request, f"{batch} was imported: {report.summary}.")
+        return redirect("imports")
     rows = sorted(report.rows, key=lambda row: row[1] is RowResult.UNCHANGED)[:MAX_SHOWN]
     context = {
         "batch": batch,

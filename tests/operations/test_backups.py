@@ -10,7 +10,6 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from django.apps import apps
 from django.contrib.auth.models import Permission
 from django.core.management import CommandError
 from django.db import connection
@@ -52,7 +51,7 @@ def all_rows():
     """As the models give it, so decrypted and typed."""
     return {
         name: list(model._base_manager.order_by("pk").values())
-        for name, model in backup_tables.backed_up_models(apps).items()
+        for name, model in backup_tables.backed_up_models().items()
         if name not in TOUCHED_BY_A_RESTORE
     }
 

@@ -102,11 +102,8 @@ class PackReader:
             return member.read(_MAX_LOADED_BYTES)
 
     def digest(self, name: str) -> str:
-        sha256 = hashlib.sha256()
         with self._open(name) as member:
-            while chunk := member.read(MEGABYTE):
-                sha256.update(chunk)
-        return sha256.hexdigest()
+            return hashlib.file_digest(member, "sha256").hexdigest()  # type: ignore[arg-type]
 
     def links(self) -> Iterator[tuple[int, str]]:
         """Each event's number and digest."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -44,19 +44,10 @@ class ParsedRow:
 
 
 def parse_rows(table: FoundTable, notation: Notation) -> Iterator[ParsedRow]:
-    texts = {
-        reader: [
-            text
-            for column in table.positions
-            if column.read is reader
-            for text in _column_texts(table, column)
-        ]
-        for reader in (read_date, read_amount)
-    }
     resolved = replace(
         notation,
-        date_order=notation.date_order or _detect_date_order(texts[read_date]),
-        decimal_mark=notation.decimal_mark or _detect_decimal_mark(texts[read_amount]),
+        date_order=notation.date_order or _detect_date_order(_texts_read_by(read_date, table)),
+        decimal_mark=notation.decimal_mark or _detect_decimal_mark(_texts_read_by(read_amount, table)),
     )
     for row in table.rows:
         try:
@@ -183,12 +174,13 @@ def _clean_cell(cell: Cell) -> Cell:
     return "" if cell.lower() in _EMPTY_MARKERS else cell
 
 
-def _column_texts(table: FoundTable, column: Column) -> set[str]:
-    cells = (table.cell(row, column) for row in table.rows)
+def _texts_read_by(reader: object, table: FoundTable) -> set[str]:
+    columns = [column for column in table.positions if column.read is reader]
+    cells = (table.cell(row, column) for column in columns for row in table.rows)
     return {cell for cell in cells if isinstance(cell, str) and len(cell) <= _MAX_VALUE_LENGTH}
 
 
-def _detect_date_order(texts: Sequence[str]) -> DateOrder | None:
+def _detect_date_order(texts: set[str]) -> DateOrder | None:
     """The order that all unambiguous dates agree on. With none, full stops mean day first."""
     found = [printed for each in texts for printed in find_dates(fold(each)) if printed.mark]
     if shown := {printed.shows for printed in found if printed.shows}:
@@ -196,6 +188,6 @@ def _detect_date_order(texts: Sequence[str]) -> DateOrder | None:
     return DateOrder.DAY_FIRST if {printed.mark for printed in found} == {"."} else None
 
 
-def _detect_decimal_mark(texts: Sequence[str]) -> str:
+def _detect_decimal_mark(texts: set[str]) -> str:
     shown = {match[1] for each in texts if (match := re.search(r"([.,])[0-9]{1,2}(?![0-9.,])", each))}
     return shown.pop() if len(shown) == 1 else ""

@@ -58,13 +58,10 @@ def find_table(grids: Sequence[Grid], columns: Sequence[Column]) -> FoundTable:
         where = f"Row {best.row.number} has" if best else "The file has"
         raise TableError(f"{where} no column headed {' or '.join(f'“{label}”' for label in missing)}.")
     assert best is not None
-    if other := next(
-        (h for h in headers if h.grid.sheet != best.grid.sheet and len(h.positions) == len(best.positions)),
-        None,
-    ):
-        raise TableError(
-            f"The sheets “{best.grid.sheet}” and “{other.grid.sheet}” both have these columns. Remove one."
-        )
+    sheet = best.grid.sheet
+    for other in headers:
+        if other.grid.sheet != sheet and len(other.positions) == len(best.positions):
+            raise TableError(f"The sheets “{sheet}” and “{other.grid.sheet}” both fit. Remove one of them.")
     headings = [str(cell) for cell in best.row.cells]
     for column, position in best.positions.items():
         if list(map(squash, headings)).count(squash(headings[position])) > 1:
@@ -73,9 +70,7 @@ def find_table(grids: Sequence[Grid], columns: Sequence[Column]) -> FoundTable:
         rows=_data_rows(best),
         positions=best.positions,
         width=max(position for position, heading in enumerate(headings, 1) if heading),
-        ignored=tuple(
-            h for position, h in enumerate(headings) if h and position not in best.positions.values()
-        ),
+        ignored=tuple(text for at, text in enumerate(headings) if text and at not in best.positions.values()),
         encoding=best.grid.encoding,
     )
 
@@ -97,29 +92,26 @@ def _match_headings(row: SheetRow, columns: Sequence[Column]) -> dict[Column, in
     positions: dict[Column, int] = {}
     for column in columns:
         matches = (keys.index(s) for s in _SPELLINGS[column.name] for keys in (whole, bare) if s in keys)
-        if (
-            position := next((position for position in matches if position not in positions.values()), None)
-        ) is not None:
-            positions[column] = position
+        if unused := [position for position in matches if position not in positions.values()]:
+            positions[column] = unused[0]
     return positions
 
 
 def _data_rows(header: _HeaderRow) -> list[SheetRow]:
     """Leaves out empty rows, separators, comments, repeated headings and a last row of totals."""
-    rows = [
-        row for row in header.rest if row.cells != header.row.cells and not _is_filler(_filled_cells(row))
-    ]
-    return rows[:-1] if rows and _is_total_row(_filled_cells(rows[-1])) else rows
+    rows = [row for row in header.rest if row.cells != header.row.cells and not _is_filler(row)]
+    return rows[:-1] if rows and _is_total_row(rows[-1]) else rows
 
 
 def _filled_cells(row: SheetRow) -> list[str]:
     return [str(cell) for cell in row.cells if cell != ""]
 
 
-def _is_filler(cells: list[str]) -> bool:
+def _is_filler(row: SheetRow) -> bool:
+    cells = _filled_cells(row)
     return not any(map(str.isalnum, "".join(cells))) or (len(cells) == 1 and cells[0].startswith("# "))
 
 
-def _is_total_row(cells: list[str]) -> bool:
-    label, *figures = cells
+def _is_total_row(row: SheetRow) -> bool:
+    label, *figures = _filled_cells(row)
     return squash(label) in _TOTAL_LABELS and bool(figures) and not any(map(str.isalpha, "".join(figures)))

@@ -41,9 +41,9 @@ IMPORTERS: dict[str, type[Importer]] = {
 
 @dataclass(frozen=True, slots=True)
 class ImportReport:
-    columns: tuple[Column, ...]  # Only the columns that the file has.
-    rows: tuple[tuple[ParsedRow, RowResult], ...]
-    problems: tuple[str, ...]
+    columns: list[Column]  # Only the columns that the file has.
+    rows: list[tuple[ParsedRow, RowResult]]
+    problems: list[str]
     remarks: tuple[str, ...]
 
     @property
@@ -101,21 +101,18 @@ def _process_file(
     _require_role(batch.table, actor)
     importer = IMPORTERS[batch.table](batch, actor)
     try:
-        table = find_table(
-            tables.read_grids(batch.document.read(), encoding=notation.encoding), importer.columns
-        )
+        grids = tables.read_grids(batch.document.read(), encoding=notation.encoding)
+        table = find_table(grids, importer.columns)
         _check_row_count(len(table.rows), importer.max_rows)
     except tables.TableError as error:
-        return ImportReport((), (), (str(error),), ())
+        return ImportReport([], [], [str(error)], ())
     parsed = [(record, _clean_row(importer, record)) for record in parse_rows(table, notation)]
     remarks = tuple(_remarks_on_file(table, notation))
     with write_lock():
         rows, problems = _import_rows(importer, parsed, until=time.monotonic() + seconds)
         if not problems:
             importer.finish()
-        report = ImportReport(
-            tuple(table.positions), tuple(rows), tuple(problems), (*importer.remarks, *remarks)
-        )
+        report = ImportReport(list(table.positions), rows, problems, (*importer.remarks, *remarks))
         if commit and not problems and report.changes_something:
             _record_import(batch, report, actor)
         else:

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from reviews.accounts.services import lockouts, users
-from reviews.management import accounts, base
+from reviews.management import base
 
 
 class Command(base.Command):
@@ -15,8 +15,8 @@ class Command(base.Command):
         parser.add_argument("username")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = accounts.get_user(options["username"])
+        user = base.get_user(options["username"])
         users.require_password_account(user)
-        users.change_password(user_id=user.pk, password=accounts.read_new_password(user), actor=None)
+        users.change_password(user_id=user.pk, password=base.read_new_password(user), actor=None)
         lockouts.unlock_user(user_id=user.pk, actor=None)
         self.stdout.write(f"The password of {user.username} has been changed.")

@@ -9,7 +9,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from reviews.accounts.models import User
 from reviews.accounts.services import users
-from reviews.management import accounts, base
+from reviews.management import base
 
 
 class Command(base.Command):
@@ -36,5 +36,5 @@ class Command(base.Command):
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None
         values = {"username": user.username, "email": user.email, "is_admin": True}
-        users.save_user(values=values, password=accounts.read_new_password(user, given), actor=None)
+        users.save_user(values=values, password=base.read_new_password(user, given), actor=None)
         self.stdout.write(f"{user.username} is an admin.")

@@ -9,7 +9,7 @@ from extraction.values.dates import DateOrder
 from reviews.imports.formats.cells import Notation
 from reviews.imports.formats.tables import ENCODINGS
 from reviews.imports.services import imports
-from reviews.management import accounts, base
+from reviews.management import base
 
 
 class Command(base.Command):
@@ -32,7 +32,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         path, order = options["file"], options["date_order"]
-        actor = accounts.get_active_user(options["user"]) if options["user"] else None
+        actor = base.get_active_user(options["user"]) if options["user"] else None
         notation = Notation(
             order and DateOrder(order), options["decimal_mark"] or "", options["encoding"] or ""
         )

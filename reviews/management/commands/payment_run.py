@@ -12,7 +12,7 @@ from reviews.core import money
 from reviews.core.guards import require_role
 from reviews.core.text import one_line
 from reviews.invoices.models import Invoice
-from reviews.management import accounts, base
+from reviews.management import base
 from reviews.payments.formats.registry import BANK_FORMATS
 from reviews.payments.models import PayingAccount, PaymentRun
 from reviews.payments.services import bank_check, plans, run_checks, runs
@@ -41,7 +41,7 @@ class Command(base.Command):
         parser.add_argument("--note", default="", help="why, for the audit trail")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        payer, out = accounts.get_active_user(options["user"]), options["out"]
+        payer, out = base.get_active_user(options["user"]), options["out"]
         require_role(payer, Role.PAYER)
         bank_check.require_checked()
         choices = {name: options[name] for name in ("due_by", "pay_anyway", "note")}

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from reviews.accounts.services import lockouts, mfa
-from reviews.management import accounts, base
+from reviews.management import base
 
 
 class Command(base.Command):
@@ -16,7 +16,7 @@ class Command(base.Command):
         parser.add_argument("--remove-second-factor", action="store_true", help="for a lost phone")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = accounts.get_user(options["username"])
+        user = base.get_user(options["username"])
         if options["remove_second_factor"]:
             mfa.remove_second_factor(user_id=user.pk, actor=None)
             self.stdout.write(f"The second factor of {user.username} was removed.")

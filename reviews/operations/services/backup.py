@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO
 
 import msgspec
-from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
@@ -27,7 +26,7 @@ from reviews.core.lock import write_lock
 from reviews.invoices.models import Document
 from reviews.operations.formats import backup_archive
 from reviews.operations.formats.backup_archive import ArchiveError, BackupHeader, ChainEnd, TableInfo
-from reviews.operations.services import backup_tables
+from reviews.operations.services.backup_tables import backed_up_models, describe_table, dump_rows
 
 Progress = Callable[[int], object]  # Called with how many more rows, files or bytes are done.
 
@@ -52,10 +51,8 @@ class BackupResult:
 
 def count_records() -> int:
     """Roughly the total that `create_backup` reports progress towards."""
-    return 2 * (
-        sum(m._base_manager.count() for m in backup_tables.backed_up_models(apps).values())
-        + Document.objects.count()
-    )
+    rows = sum(model._base_manager.count() for model in backed_up_models().values())
+    return 2 * (rows + Document.objects.count())
 
 
 def key_fingerprint(key: str) -> str:
@@ -109,23 +106,13 @@ def _snapshot() -> Iterator[None]:
 
 def _build_header() -> BackupHeader:
     loader, head = MigrationLoader(connection), AuditHead.load()
-    if any(
-        app == "reviews" and (app, name) not in loader.disk_migrations
-        for app, name in loader.applied_migrations
-    ):
+    if any(app == "reviews" for app, _ in loader.applied_migrations.keys() - loader.disk_migrations.keys()):
         raise RefusedError("A newer InvoiceFlow has changed this database. Back it up with that version.")
     return BackupHeader(
         version=__version__,
         made_at=timezone.now(),
         migrations=tuple(loader.graph.leaf_nodes()),
-        tables={
-            name: TableInfo(
-                tuple(backup_tables.fields_by_column(model)),
-                model._base_manager.count(),
-                backup_tables.get_last_id(model),
-            )
-            for name, model in backup_tables.backed_up_models(apps).items()
-        },
+        tables={name: describe_table(model) for name, model in backed_up_models().items()},
         head=ChainEnd(head.number, head.hash),
         key_fingerprint=key_fingerprint(settings.SECRET_KEY),
     )
@@ -135,8 +122,8 @@ def _write_rows(writer: backup_archive.ArchiveWriter, result: BackupResult, prog
     writer.add(backup_archive.HEADER, msgspec.json.format(msgspec.json.encode(result.header)))
     if result.has_key:
         writer.add(backup_archive.KEY, settings.SECRET_KEY.encode())
-    for name, model in backup_tables.backed_up_models(apps).items():
-        for number, chunk in enumerate(backup_tables.dump_rows(model), 1):
+    for name, model in backed_up_models().items():
+        for number, chunk in enumerate(dump_rows(model), 1):
             writer.add(f"{backup_archive.ROWS}{name}/{number:06}.jsonl", chunk)
             progress(chunk.count(b"\n"))
 

@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
+from django.apps import apps
 from django.apps.registry import Apps
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.functions import Cast
+
+from reviews.operations.formats.backup_archive import TableInfo
 
 # Sessions and heartbeats belong to the running installation.
 _NOT_BACKED_UP = {"sessions.session", "reviews.heartbeat", "reviews.sweeper"}
@@ -30,17 +33,21 @@ _SET_LAST_ID = {
 ModelClass = type[models.Model]
 
 
-def backed_up_models(apps: Apps) -> dict[str, ModelClass]:
+def backed_up_models(registry: Apps = apps) -> dict[str, ModelClass]:
     """By table name: every app's models, including many-to-many tables."""
     return {
         model._meta.db_table: model
-        for model in apps.get_models(include_auto_created=True)
+        for model in registry.get_models(include_auto_created=True)
         if model._meta.managed and not model._meta.proxy and model._meta.label_lower not in _NOT_BACKED_UP
     }
 
 
 def fields_by_column(model: ModelClass) -> dict[str, "models.Field[Any, Any]"]:
     return {str(f.column): f for f in model._meta.local_concrete_fields if not f.generated}
+
+
+def describe_table(model: ModelClass) -> TableInfo:
+    return TableInfo(tuple(fields_by_column(model)), model._base_manager.count(), get_last_id(model))
 
 
 def dump_rows(model: ModelClass) -> Iterator[bytes]:

@@ -47,13 +47,11 @@ def restore_backup(
         raise NewerArchiveError(header.version)
     _require_empty()
     key = _choose_key(header, _verify_archive(file, header, progress), without_secrets=without_secrets)
-    with _one_transaction(), _using_key(key):
+    # SQLite's migrations need its foreign keys off, which cannot be done within a transaction.
+    with connection.constraint_checks_disabled(), transaction.atomic(durable=True), _using_key(key):
         _require_empty()  # Again, because checking a large archive takes a while.
         _drop_tables()
-        models = backup_tables.backed_up_models(
-            MigrationExecutor(connection).migrate(list(header.migrations)).apps
-        )
-        _load_archive(file, header, models, progress)
+        _load_archive(file, header, progress)
         _migrate_forward()
         warnings = post_restore.prevent_repeats(header)
     if key_fingerprint(key) != header.key_fingerprint:
@@ -68,7 +66,7 @@ def _parse_version(version: str) -> list[int]:
 def _require_empty() -> None:
     """An installation that was only started, or had a failed sign-in, still counts as empty."""
     present = connection.introspection.table_names()
-    for name, model in backup_tables.backed_up_models(apps).items():
+    for name, model in backup_tables.backed_up_models().items():
         counts_as_data = model._meta.app_label == "reviews" and model not in (AuditHead, AttemptCount)
         if counts_as_data and name in present and model._base_manager.exists():
             raise RefusedError(
@@ -105,13 +103,6 @@ def _choose_key(header: BackupHeader, archived: str, *, without_secrets: bool) -
 
 
 @contextmanager
-def _one_transaction() -> Iterator[None]:
-    # SQLite's migrations need its foreign keys off, which cannot be done within a transaction.
-    with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
-        yield
-
-
-@contextmanager
 def _using_key(key: str) -> Iterator[None]:
     """The key is saved before the rows commit, which is harmless while the installation is empty."""
     previous, settings.SECRET_KEY = settings.SECRET_KEY, key
@@ -136,10 +127,10 @@ def _drop_tables() -> None:
                 cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}")
 
 
-def _load_archive(
-    file: IO[bytes], header: BackupHeader, models: dict[str, backup_tables.ModelClass], progress: Progress
-) -> None:
+def _load_archive(file: IO[bytes], header: BackupHeader, progress: Progress) -> None:
     """Foreign keys are checked at the end, so the tables' order and circular references do not matter."""
+    old_apps = MigrationExecutor(connection).migrate(list(header.migrations)).apps
+    models = backup_tables.backed_up_models(old_apps)
     connection.check_constraints()  # This also defers again those that a migration made immediate.
     for name, table in header.tables.items():
         if name not in models or set(table.columns) != backup_tables.fields_by_column(models[name]).keys():
@@ -147,11 +138,9 @@ def _load_archive(
         with connection.cursor() as cursor:  # The backup has whatever rows a migration made.
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
     for member in _read_with_progress(file, progress):
-        if member.table:
-            with _report_database_errors(f"table {member.table}"):
-                backup_tables.load_rows(
-                    models[member.table], header.tables[member.table].columns, member.file
-                )
+        if name := member.table:
+            with _report_database_errors(f"table {name}"):
+                backup_tables.load_rows(models[name], header.tables[name].columns, member.file)
         elif member.name != backup_archive.KEY and not default_storage.exists(member.name):
             default_storage.save(member.name, File(member.file))
     with _report_database_errors("foreign keys"):

@@ -1,1 +1,0 @@
-"""One importer for each kind of table."""

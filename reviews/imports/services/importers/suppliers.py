@@ -45,10 +45,8 @@ class SupplierImporter(Importer):
         self._new_accounts: list[BankAccount] = []
 
     def clean(self, values: Values) -> Values:
-        numbers, details = (
-            _bank_details(values),
-            {n: value for n, value in values.items() if n not in _BANK_COLUMNS},
-        )
+        numbers = _bank_details(values)
+        details = {name: value for name, value in values.items() if name not in _BANK_COLUMNS}
         if "currency" in details:
             require_currency(details["currency"])
         if tax_id := identifier_key(details.pop("tax_id", "")):
@@ -61,9 +59,8 @@ class SupplierImporter(Importer):
     def import_row(self, row: int, values: Values) -> RowResult:
         details = dict(values)
         name, numbers = details.pop("name"), details.pop("numbers")
-        supplier = self._find_supplier(name, details.get("tax_id", "")) or Supplier(
-            name=name, name_key=name_key(name)
-        )
+        existing = self._find_supplier(name, details.get("tax_id", ""))
+        supplier = existing or Supplier(name=name, name_key=name_key(name))
         is_new = supplier.pk is None
         if supplier.tax_id:
             details.pop("tax_id", None)
@@ -113,9 +110,7 @@ class SupplierImporter(Importer):
         if any(account.numbers == numbers for account in known):
             return False
         if any(account.batch_id != self.batch.pk for account in known):
-            self.remarks.append(
-                f"Row {row} gives {supplier} another bank account. The account needs a call back."
-            )
+            self.remarks.append(f"Row {row} gives {supplier} another bank account, which needs a call back.")
         account = BankAccount(
             supplier=supplier, holder_name=supplier.name, proposed_by=self.actor, batch=self.batch, **numbers
         )
