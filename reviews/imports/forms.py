@@ -6,7 +6,7 @@ from django import forms
 
 from extraction.values.dates import DateOrder
 from reviews.accounts.models import User
-from reviews.imports.formats.cells import Notation
+from reviews.imports.formats.cells import TableNotation
 from reviews.imports.formats.tables import ENCODINGS
 from reviews.imports.services.imports import IMPORTERS
 
@@ -35,7 +35,7 @@ class NotationForm(forms.Form):
     )
     encoding = forms.ChoiceField(choices={**_AUTOMATIC, **ENCODINGS}, required=False)
 
-    def notation(self) -> Notation:
+    def notation(self) -> TableNotation:
         chosen = self.cleaned_data if self.is_valid() else dict.fromkeys(self.fields, "")
         order = DateOrder(chosen["date_order"]) if chosen["date_order"] else None
-        return Notation(order, chosen["decimal_mark"], chosen["encoding"])
+        return TableNotation(order, chosen["decimal_mark"], chosen["encoding"])

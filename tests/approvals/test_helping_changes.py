@@ -19,7 +19,7 @@ from reviews.core import audit
 from reviews.core.canonical import canonical_text
 from reviews.core.errors import NotPermittedError, StaleError
 from reviews.core.lock import write_lock
-from reviews.imports.formats.cells import Notation
+from reviews.imports.formats.cells import TableNotation
 from reviews.imports.services import imports
 from reviews.payments.services import payability
 from reviews.processing.services import deadlines
@@ -154,7 +154,7 @@ def test_an_imported_order_counts_as_a_change(sam):
     batch = upload(
         "purchase_orders", "number,supplier,currency,amount\nPO-7731,Northwind Paper Ltd,EUR,100\n"
     )
-    imports.run(batch=batch, notation=Notation(), actor=sam)
+    imports.run(batch=batch, notation=TableNotation(), actor=sam)
     assert (
         "sam changed order PO-7731: amount from 50.00"
         in approver_warnings.current_warnings(passed(invoice))[0]

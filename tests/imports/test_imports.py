@@ -13,7 +13,7 @@ from reviews.audit.models import AuditHead
 from reviews.audit.services import verification
 from reviews.core.errors import NotPermittedError, RefusedError
 from reviews.imports.formats import tables
-from reviews.imports.formats.cells import Notation
+from reviews.imports.formats.cells import TableNotation
 from reviews.imports.models import PaidInvoice
 from reviews.imports.services import imports
 from reviews.payments.services import plans
@@ -136,9 +136,9 @@ def test_a_short_file_is_decoded_correctly(name, encoding):
 
 def test_the_preview_quotes_accented_text_if_the_encoding_was_assumed(admin):
     batch = upload("suppliers", "name\nAcme\nZłoty Młyn\n".encode("cp1250"))
-    (remark,) = imports.preview(batch=batch, notation=Notation(), actor=admin).remarks
+    (remark,) = imports.preview(batch=batch, notation=TableNotation(), actor=admin).remarks
     assert "If “Z³oty M³yn” has the wrong letters, choose another encoding." in remark
-    assert imports.preview(batch=batch, notation=Notation(encoding="cp1250"), actor=admin).remarks == ()
+    assert imports.preview(batch=batch, notation=TableNotation(encoding="cp1250"), actor=admin).remarks == ()
 
 
 def test_the_user_can_choose_the_date_order_decimal_mark_and_encoding():
@@ -157,7 +157,7 @@ def test_the_user_can_choose_the_date_order_decimal_mark_and_encoding():
 )
 def test_a_preview_and_a_second_import_change_nothing(supplier, admin, table, content):
     head = AuditHead.load().number
-    preview = imports.preview(batch=upload(table, content), notation=Notation(), actor=admin)
+    preview = imports.preview(batch=upload(table, content), notation=TableNotation(), actor=admin)
     assert AuditHead.load().number == head
     assert import_table(table, content).summary == preview.summary == "2 added, 0 changed, 0 unchanged"
     head = AuditHead.load().number
@@ -264,7 +264,7 @@ def test_a_row_sees_the_suppliers_added_by_earlier_rows(admin):
 def test_a_row_costs_one_query(supplier, admin, django_assert_max_num_queries, table, header, row):
     batch = upload(table, "\n".join([header, *map(row.format, range(1, 101))]))
     with django_assert_max_num_queries(130):
-        assert imports.run(batch=batch, notation=Notation(), actor=admin).summary.startswith("100 added")
+        assert imports.run(batch=batch, notation=TableNotation(), actor=admin).summary.startswith("100 added")
 
 
 def test_a_later_file_changes_an_orders_amount(supplier):

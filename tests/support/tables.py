@@ -3,7 +3,7 @@
 import io
 from decimal import Decimal
 
-from reviews.imports.formats.cells import Notation
+from reviews.imports.formats.cells import TableNotation
 from reviews.imports.services import imports
 from reviews.purchasing.services import orders
 from tests.support.bills import SELLER
@@ -23,7 +23,7 @@ def upload(table, content):
 
 
 def import_table(table, content, **notation):
-    return imports.run(batch=upload(table, content), notation=Notation(**notation), actor=the("admin"))
+    return imports.run(batch=upload(table, content), notation=TableNotation(**notation), actor=the("admin"))
 
 
 def import_paid(*numbers, supplier=SELLER.name, total="120.00"):

@@ -11,7 +11,7 @@ from reviews.demo.parties import sample_suppliers
 from reviews.demo.samples.companies import invent_company
 from reviews.demo.scenarios.routine import pass_approval, pass_review
 from reviews.demo.team import FinanceTeam
-from reviews.imports.formats.cells import Notation
+from reviews.imports.formats.cells import TableNotation
 from reviews.imports.services import imports
 from reviews.purchasing.models import PurchaseOrder
 from reviews.purchasing.services import orders
@@ -80,4 +80,4 @@ def _import_table(
     batch = imports.upload(
         table=table, file=file, name=f"old-ledger-{table.replace('_', '-')}.csv", actor=team.admin
     )
-    imports.run(batch=batch, notation=Notation(), actor=team.admin)
+    imports.run(batch=batch, notation=TableNotation(), actor=team.admin)

@@ -28,7 +28,7 @@ _EMPTY_MARKERS = frozenset({"-", "–", "—", "n/a", "null"})
 
 
 @dataclass(frozen=True, slots=True)
-class Notation:
+class TableNotation:
     """The user's choices of date order, decimal mark and encoding, used where the file is ambiguous."""
 
     date_order: DateOrder | None = None
@@ -43,7 +43,7 @@ class ParsedRow:
     problem: str = ""
 
 
-def parse_rows(table: FoundTable, notation: Notation) -> Iterator[ParsedRow]:
+def parse_rows(table: FoundTable, notation: TableNotation) -> Iterator[ParsedRow]:
     resolved = replace(
         notation,
         date_order=notation.date_order or _detect_date_order(_texts_read_by(read_date, table)),
@@ -56,11 +56,11 @@ def parse_rows(table: FoundTable, notation: Notation) -> Iterator[ParsedRow]:
             yield ParsedRow(row.number, problem=str(error))
 
 
-def read_text(cell: Cell, notation: Notation) -> str:
+def read_text(cell: Cell, notation: TableNotation) -> str:
     return str(cell)
 
 
-def read_identifier(cell: Cell, notation: Notation) -> str:
+def read_identifier(cell: Cell, notation: TableNotation) -> str:
     if isinstance(cell, date):
         raise TableError("has been turned into a date. Format the column as text, and enter it again.")
     is_truncated = cell.adjusted() >= 15 if isinstance(cell, Decimal) else _SHORTENED.fullmatch(cell)
@@ -69,7 +69,7 @@ def read_identifier(cell: Cell, notation: Notation) -> str:
     return f"{cell:f}" if isinstance(cell, Decimal) else cell
 
 
-def read_date(cell: Cell, notation: Notation) -> date:
+def read_date(cell: Cell, notation: TableNotation) -> date:
     if isinstance(cell, date):
         return cell
     readings = possible_dates(_TIME.sub("", str(cell))) if len(str(cell)) <= _MAX_VALUE_LENGTH else ()
@@ -83,7 +83,7 @@ def read_date(cell: Cell, notation: Notation) -> date:
     return readings[-1 if notation.date_order is DateOrder.MONTH_FIRST else 0]
 
 
-def read_amount(cell: Cell, notation: Notation) -> Decimal:
+def read_amount(cell: Cell, notation: TableNotation) -> Decimal:
     if isinstance(cell, Decimal):
         return cell
     if match := _SCIENTIFIC.fullmatch(str(cell)):
@@ -98,14 +98,14 @@ def read_amount(cell: Cell, notation: Notation) -> Decimal:
     return parse_amount(str(cell), notation.decimal_mark) or readings[0]
 
 
-def read_currency(cell: Cell, notation: Notation) -> str:
+def read_currency(cell: Cell, notation: TableNotation) -> str:
     signs = [sign for sign in find_signs(fold(str(cell))) if sign.end - sign.start == len(str(cell))]
     return (
         signs[0].currencies[0] if signs and len(signs[0].currencies) == 1 else str(cell).upper().rstrip(".")
     )
 
 
-def read_days(cell: Cell, notation: Notation) -> int:
+def read_days(cell: Cell, notation: TableNotation) -> int:
     match = re.fullmatch(
         r"(?:net ?)?([0-9]{1,3})(?:[.,]0+)?(?: ?(?:days?|tage|jours))?(?: net)?", fold(str(cell))
     )
@@ -114,15 +114,15 @@ def read_days(cell: Cell, notation: Notation) -> int:
     return int(match[1])
 
 
-def read_flag(cell: Cell, notation: Notation) -> bool:
+def read_flag(cell: Cell, notation: TableNotation) -> bool:
     return _look_up_word("flag", cell) == "yes"
 
 
-def read_payment_method(cell: Cell, notation: Notation) -> str:
+def read_payment_method(cell: Cell, notation: TableNotation) -> str:
     return _look_up_word("payment_method", cell)
 
 
-def read_code_kind(cell: Cell, notation: Notation) -> str:
+def read_code_kind(cell: Cell, notation: TableNotation) -> str:
     return _look_up_word("kind", cell)
 
 
@@ -140,7 +140,7 @@ def _look_up_word(topic: str, cell: Cell) -> str:
     raise TableError(f"is not one of: {', '.join(spellings[0] for spellings in meanings.values())}.")
 
 
-def _parse_row(table: FoundTable, row: SheetRow, notation: Notation) -> Iterator[tuple[str, object]]:
+def _parse_row(table: FoundTable, row: SheetRow, notation: TableNotation) -> Iterator[tuple[str, object]]:
     if any(row.cells[table.width :]):
         raise TableError(
             "The row has more cells than there are headings. Quote any value that contains the separator."
@@ -153,7 +153,7 @@ def _parse_row(table: FoundTable, row: SheetRow, notation: Notation) -> Iterator
             raise TableError(f"The {column.label} is missing.")
 
 
-def _parse_cell(cell: Cell, column: Column, notation: Notation) -> object:
+def _parse_cell(cell: Cell, column: Column, notation: TableNotation) -> object:
     try:
         if len(str(cell)) > column.max_length:
             raise TableError(f"is longer than {column.max_length} characters.")

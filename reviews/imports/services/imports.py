@@ -20,7 +20,7 @@ from reviews.core.guards import require_role
 from reviews.core.lock import write_lock
 from reviews.core.text import one_line
 from reviews.imports.formats import tables
-from reviews.imports.formats.cells import Notation, ParsedRow, parse_rows
+from reviews.imports.formats.cells import ParsedRow, TableNotation, parse_rows
 from reviews.imports.formats.columns import Column, FoundTable, find_table
 from reviews.imports.models import TableImport
 from reviews.imports.services.importers.base import ConflictingRowsError, Importer, RowResult
@@ -70,13 +70,13 @@ def upload(*, table: str, file: IO[bytes], name: str, actor: User | None) -> Tab
 
 
 def preview(
-    *, batch: TableImport, notation: Notation, actor: User | None, seconds: float = math.inf
+    *, batch: TableImport, notation: TableNotation, actor: User | None, seconds: float = math.inf
 ) -> ImportReport:
     return _process_file(batch, notation, actor, seconds, commit=False)
 
 
 def run(
-    *, batch: TableImport, notation: Notation, actor: User | None, seconds: float = math.inf
+    *, batch: TableImport, notation: TableNotation, actor: User | None, seconds: float = math.inf
 ) -> ImportReport:
     """Imports nothing if the rows hold the write lock for longer than `seconds`."""
     report = _process_file(batch, notation, actor, seconds, commit=True)
@@ -96,7 +96,7 @@ def _require_role(table: str, actor: User | None) -> None:
 
 
 def _process_file(
-    batch: TableImport, notation: Notation, actor: User | None, seconds: float, *, commit: bool
+    batch: TableImport, notation: TableNotation, actor: User | None, seconds: float, *, commit: bool
 ) -> ImportReport:
     _require_role(batch.table, actor)
     importer = IMPORTERS[batch.table](batch, actor)
@@ -127,7 +127,7 @@ def _check_row_count(rows: int, limit: int) -> None:
         raise tables.TableError(f"The table has {rows:,} rows. Import it in parts of at most {limit:,}.")
 
 
-def _remarks_on_file(table: FoundTable, notation: Notation) -> Iterator[str]:
+def _remarks_on_file(table: FoundTable, notation: TableNotation) -> Iterator[str]:
     if table.ignored:
         yield one_line(f"Columns that are not used: {', '.join(table.ignored)}.", 500)
     if table.encoding == tables.DEFAULT_ENCODING and not notation.encoding:

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from extraction.values.dates import DateOrder
-from reviews.imports.formats.cells import Notation
+from reviews.imports.formats.cells import TableNotation
 from reviews.imports.formats.tables import ENCODINGS
 from reviews.imports.services import imports
 from reviews.management import base
@@ -33,7 +33,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         path, order = options["file"], options["date_order"]
         actor = base.get_active_user(options["user"]) if options["user"] else None
-        notation = Notation(
+        notation = TableNotation(
             order and DateOrder(order), options["decimal_mark"] or "", options["encoding"] or ""
         )
         try:
