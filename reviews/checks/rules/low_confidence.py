@@ -27,7 +27,7 @@ class Thresholds:
 
 class LowConfidence(Check):
     code = "low_confidence"
-    label = "Unsure reading"
+    label = "Low confidence"
     remedy = Remedy.CONFIRM
     messages = {
         "reason": "{reason}",
