@@ -7,13 +7,13 @@ from reviews.accounts.services import users
 from reviews.audit.models import Event
 from reviews.core.errors import RefusedError
 from reviews.core.lock import write_lock
-from reviews.demo import clock, script
+from reviews.demo import clock, schedule
 from reviews.demo.parties import BUYER, USERS
 from reviews.demo.team import FinanceTeam
 from reviews.invoices.services.enqueue import without_waking_workers
 from reviews.processing.services import deadlines, pipeline
 
-STEPS = len(script.SCHEDULE) + 1
+STEPS = len(schedule.SCHEDULE) + 1
 
 
 def is_present() -> bool:
@@ -30,7 +30,7 @@ def create(*, password: str, progress: Callable[[], object] = lambda: None) -> N
                 "This data folder is in use. Set INVOICEFLOW_HOME to an empty one for the demo."
             )
         team = FinanceTeam()
-        clock.run_scenarios(script.scheduled_scenarios(team, password), finished=progress)
+        clock.run_scenarios(schedule.scheduled_scenarios(team, password), finished=progress)
         deadlines.enforce()
         _leave_unprocessed_invoices(team)
 

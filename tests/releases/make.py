@@ -23,7 +23,7 @@ def main():
         os.environ["INVOICEFLOW_HOME"] = folder
         home.prepare()
         django.setup()
-        script = import_module("reviews.demo.script")
+        script = import_module("reviews.demo.schedule")
         script.SCHEDULE = tuple(line for line in script.SCHEDULE if line[1].__name__ not in TOO_LARGE)
         call_command("migrate", verbosity=0)
         call_command("demo", password=PASSWORD)
