@@ -6,11 +6,20 @@ from decimal import Decimal
 from functools import lru_cache
 from random import Random
 
-from bench.training.styles import CUSTOMER_SHAPES, NUMBER_SHAPES, ORDER_SHAPES, SALES_SHAPES, random_style
-from reviews.demo.samples.bill import OTHER_KINDS, ZERO, Bill, Item, Party, round_cents
+from bench.training.layouts.bill import OTHER_KINDS, TrainingBill
+from bench.training.layouts.drawing import draw
+from bench.training.styles import (
+    CUSTOMER_SHAPES,
+    LOCALE_WEIGHTS,
+    NUMBER_SHAPES,
+    ORDER_SHAPES,
+    SALES_SHAPES,
+    random_style,
+)
+from reviews.demo.samples.bill import ZERO, Item, Party, round_cents
 from reviews.demo.samples.companies import invent_address, invent_company, with_country
-from reviews.demo.samples.countries import country_of, locales
-from reviews.demo.samples.drawing import Sample, draw
+from reviews.demo.samples.countries import country_of
+from reviews.demo.samples.drawing import Sample
 from reviews.demo.samples.numbering import document_number, fill
 from reviews.demo.samples.style import Style
 from reviews.demo.samples.wording import vocabulary
@@ -39,7 +48,7 @@ def generate(seed: int, *, serial: int = 0) -> Sample:
     return draw(invent_bill(seed, serial=serial), _invent_supplier(seed).style)
 
 
-def invent_bill(seed: int, *, serial: int = 0) -> Bill:
+def invent_bill(seed: int, *, serial: int = 0) -> TrainingBill:
     """The bill that `generate` draws, in `random_style(seed)`."""
     account, rng = _invent_supplier(seed), Random(f"bill/{seed}/{serial}")
     style, words = account.style, vocabulary(account.style.locale)
@@ -52,7 +61,7 @@ def invent_bill(seed: int, *, serial: int = 0) -> Bill:
     )
     earlier = document_number(account.number_shape, prefix, issued - timedelta(days=40), count - 10)
     days = style.pick("days to pay", (30, 30, 30, 14, 14, 15, 7, 10, 21, 45, 60, 0, None))
-    bill = Bill(
+    bill = TrainingBill(
         supplier=account.supplier,
         buyer=account.buyer,
         number=document_number(account.number_shape, own_prefix, issued, count),
@@ -72,7 +81,7 @@ def invent_bill(seed: int, *, serial: int = 0) -> Bill:
 def _invent_supplier(seed: int) -> InventedSupplier:
     style, rng = random_style(seed), Random(f"account/{seed}")
     abroad = rng.random() < 0.12
-    foreign = [locale for locale in locales() if not locale.endswith(style.country)]
+    foreign = [locale for locale in LOCALE_WEIGHTS if not locale.endswith(style.country)]
     supplier = buyer = _with_details_left_out(invent_company(style.locale, rng), rng)
     while buyer.name[:4] == supplier.name[:4]:
         buyer = invent_company(rng.choice(foreign) if abroad else style.locale, rng)
@@ -142,7 +151,7 @@ def _invent_item(style: Style, rate: Decimal, rng: Random) -> Item:
     )
 
 
-def _with_references(bill: Bill, style: Style, rng: Random) -> Bill:
+def _with_references(bill: TrainingBill, style: Style, rng: Random) -> TrainingBill:
     def reference(name: str, share: float, shapes: tuple[str, ...], source: Random = rng) -> str:
         return fill(style.pick(f"{name} shape", shapes), source) if style.has(name, share) else ""
 
@@ -160,7 +169,7 @@ def _with_references(bill: Bill, style: Style, rng: Random) -> Bill:
     )
 
 
-def _with_charges(bill: Bill, style: Style, rng: Random) -> Bill:
+def _with_charges(bill: TrainingBill, style: Style, rng: Random) -> TrainingBill:
     round_to = country_of(style.locale).round_to
     may_include_tax = bool(bill.tax) and style.country not in ("US", "CA")
     shipping = (
@@ -177,7 +186,7 @@ def _with_charges(bill: Bill, style: Style, rng: Random) -> Bill:
     )
 
 
-def _with_payment_terms(bill: Bill, style: Style, rng: Random) -> Bill:
+def _with_payment_terms(bill: TrainingBill, style: Style, rng: Random) -> TrainingBill:
     if style.has("paid in advance", 0.07):
         return replace(bill, prepaid=bill.total)
     if rng.random() < 0.08:

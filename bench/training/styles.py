@@ -3,7 +3,7 @@
 from random import Random
 from typing import get_args
 
-from reviews.demo.samples.countries import country_of, locales
+from reviews.demo.samples.countries import country_of
 from reviews.demo.samples.style import (
     COLOURS,
     FONT_SIZES,
@@ -16,6 +16,36 @@ from reviews.demo.samples.style import (
     TotalsLook,
 )
 
+# How often each locale is chosen. The order is part of what a seed generates.
+LOCALE_WEIGHTS = {
+    "en_GB": 14,
+    "en_US": 14,
+    "en_IE": 4,
+    "en_AU": 3,
+    "en_CA": 3,
+    "en_IN": 4,
+    "de_DE": 17,
+    "en_DE": 3,
+    "de_AT": 3,
+    "de_CH": 3,
+    "fr_CH": 1,
+    "it_CH": 1,
+    "fr_FR": 13,
+    "nl_BE": 2,
+    "fr_BE": 2,
+    "nl_NL": 8,
+    "en_NL": 2,
+    "es_ES": 8,
+    "it_IT": 7,
+    "pt_PT": 6,
+    "pl_PL": 3,
+    "cs_CZ": 2,
+    "sv_SE": 2,
+    "en_SE": 1,
+    "da_DK": 2,
+    "nb_NO": 2,
+    "fi_FI": 2,
+}
 WINDOW_ENVELOPE_COUNTRIES = ("DE", "AT", "CH")
 NUMBER_SHAPES = (
     "{prefix}-{count:04}",
@@ -52,7 +82,7 @@ SALES_SHAPES = ("SO-%####", "S0####", "%#######", "@@%#####", "%##-#######")
 
 def random_style(seed: int, locale: str | None = None) -> Style:
     rng = Random(f"style/{seed}")
-    locale = locale or rng.choices(list(locales()), list(locales().values()))[0]
+    locale = locale or rng.choices(list(LOCALE_WEIGHTS), list(LOCALE_WEIGHTS.values()))[0]
     country = country_of(locale)
     windowed = locale.endswith(WINDOW_ENVELOPE_COUNTRIES)
     letterhead = rng.choices(get_args(Letterhead), (6, 4, 2, 1.5, 4, 12 if windowed else 1, 1.5, 1))[0]

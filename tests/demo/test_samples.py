@@ -1,7 +1,9 @@
 """The sample generator: its answers are checked against the text of the PDFs that it draws."""
 
 import re
-from dataclasses import replace
+import subprocess
+import sys
+from dataclasses import fields, replace
 from datetime import date
 from decimal import Decimal
 from functools import cache
@@ -18,10 +20,14 @@ from stdnum import iban
 from stdnum.eu import vat
 
 from bench.training.generator import generate, invent_bill
-from bench.training.styles import random_style
+from bench.training.layouts.bill import OTHER_KINDS, TrainingBill
+from bench.training.layouts.drawing import draw
+from bench.training.layouts.notation import TrainingNotation
+from bench.training.styles import LOCALE_WEIGHTS, random_style
 from extraction.reading import FIELD_NAMES, Kind
-from reviews.demo.samples import Bill, Item, Party, Style, draw, scan, showcase_style
-from reviews.demo.samples.bill import OTHER_KINDS
+from reviews.demo.documents import SampleDocument, build_document
+from reviews.demo.parties import sample_suppliers
+from reviews.demo.samples import Item, Party, Style, scan, showcase_style
 from reviews.demo.samples.companies import invent_company
 from reviews.demo.samples.countries import locales
 from reviews.demo.samples.notation import Notation
@@ -30,7 +36,7 @@ from reviews.demo.samples.wording import vocabulary
 from tests.extraction.pdfs import letter, pdf
 
 SEEDS = range(80)
-BILL = Bill(
+BILL = TrainingBill(
     supplier=Party(
         "Alder Supplies Ltd", ("1 Kiln Court",), tax_id="GB 980 7806 84", iban="GB82WEST12345698765432"
     ),
@@ -160,7 +166,7 @@ def test_what_the_answers_call_absent_is_not_on_the_page():
 def test_every_required_date_and_amount_is_on_the_page():
     for seed, sample, text in payable_samples():
         bill = bill_of(seed)
-        notation = Notation(random_style(seed), bill.currency)
+        notation = TrainingNotation(random_style(seed), bill.currency)
         required = {name: values[0] for name, values in sample.answers.items() if None not in values}
         amounts = [required[name] for name in ("subtotal", "total", "amount_due") if name in required]
         if "tax" in required and len(bill.tax_bands) == 1 and "CGST" not in text:
@@ -252,6 +258,29 @@ def test_a_long_table_runs_over_pages_and_the_total_comes_last():
     assert "37,278.00" in last
 
 
+@pytest.mark.parametrize("name", sample_suppliers())
+def test_the_demo_draws_its_suppliers_as_training_does(name):
+    document = build_document(sample_suppliers()[name], serial=1, issued=BILL.issued)
+    bill = TrainingBill(**{field.name: getattr(document.bill, field.name) for field in fields(document.bill)})
+
+    assert document.render() == draw(bill, document.style)
+
+
+def test_the_demos_locales_need_no_training_data():
+    """Runs in a new process, because this one has imported the training package."""
+    script = """
+import django
+django.setup()
+from reviews.demo.parties import sample_suppliers
+assert all(supplier.party for supplier in sample_suppliers().values())
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_training_chooses_among_all_locales():
+    assert set(LOCALE_WEIGHTS) == set(locales())
+
+
 @pytest.mark.parametrize("locale", locales())
 def test_every_locale_has_every_phrase_with_known_placeholders(locale):
     def placeholders(phrases):
@@ -322,6 +351,7 @@ def test_a_scanned_pdf_keeps_its_pages_and_loses_its_text():
         (lambda: draw(BILL, Style(locale="xx_XX")), "no samples for 'xx_XX'"),
         (lambda: draw(BILL, Style(font="Fraktur")), "no font called 'Fraktur'"),
         (lambda: draw(replace(BILL, number="請")), "cannot print U.8ACB"),
+        (lambda: SampleDocument(BILL, Style(tidy=False)).render(), "only tidy styles"),
         (lambda: scan(draw(BILL), 1, damage=2), "from 0 to 1"),
         (lambda: scan(draw(BILL), 1, format="gif"), "not 'gif'"),
     ],

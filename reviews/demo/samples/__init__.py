@@ -1,4 +1,4 @@
-"""Draws invented invoices with known answers, for the demo, the tests and the reader's training."""
+"""Draws invented invoices with known answers, for the demo. bench/training/layouts builds on it."""
 
 from reviews.demo.samples.bill import Bill, Item, Party
 from reviews.demo.samples.drawing import Sample, draw

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
+from typing import ClassVar
 
 ZERO = Decimal("0.00")
 PAYABLE_KINDS = ("invoice", "credit_note")
-OTHER_KINDS = "quote order pro_forma statement reminder remittance_advice delivery_note letter".split()
 
 
 def round_cents(amount: Decimal) -> Decimal:
@@ -64,6 +64,8 @@ class TaxBand:
 class Bill:
     """Amounts are positive on a credit note too: the style decides how its sign is printed."""
 
+    KINDS: ClassVar[tuple[str, ...]] = (*PAYABLE_KINDS, "quote", "reminder")
+
     supplier: Party
     buyer: Party
     number: str
@@ -72,17 +74,9 @@ class Bill:
     currency: str = "EUR"
     due: date | None = None
     po_number: str = ""
-    kind: str = "invoice"  # One of PAYABLE_KINDS or OTHER_KINDS; "other" is drawn as a quote.
-    prepaid: Decimal = ZERO
+    kind: str = "invoice"
     printed_total: Decimal | None = None  # Stands in for the true total, which then does not add up.
-    discount_rate: Decimal = ZERO
-    shipping: Decimal = ZERO
-    prices_include_tax: bool = False
     reverse_charge: bool = False  # Explains items that have a zero rate.
-    round_to: Decimal | None = None
-    previous_balance: Decimal = ZERO  # Owed on earlier invoices, so never part of the amount due.
-    early_discount_rate: Decimal = ZERO
-    direct_debit: bool = False
     corrects: str = ""  # The number of the invoice that a credit note or a reminder is about.
     customer_number: str = ""
     sales_order: str = ""
@@ -90,33 +84,21 @@ class Bill:
     delivered: date | None = None
     ship_to: Party | None = None
     note: str = ""
-    withheld: Decimal = ZERO  # A retention or commission, taken off after the total.
-    untaxed_shipping: Decimal = ZERO  # Added after tax, so outside the subtotal.
 
     def __post_init__(self) -> None:
-        if self.kind not in (*PAYABLE_KINDS, *OTHER_KINDS, "other"):
+        if self.kind not in self.KINDS:
             raise ValueError(f"There is no kind of document called {self.kind!r}.")
         if not self.items:
             raise ValueError("A bill needs at least one item.")
 
     @property
-    def items_total(self) -> Decimal:
-        return sum((item.amount for item in self.items), ZERO)
-
-    @property
-    def discount(self) -> Decimal:
-        return sum((self._discount_on(amount) for amount in self._amounts_by_rate().values()), ZERO)
-
-    @property
     def tax_bands(self) -> tuple[TaxBand, ...]:
-        """Highest rate first; shipping is taxed at that rate."""
-        charged = {rate: gross - self._discount_on(gross) for rate, gross in self._amounts_by_rate().items()}
-        charged[max(charged)] += self.shipping
+        """Highest rate first."""
+        charged = self._charges_by_rate()
         return tuple(self._band(rate, charged[rate]) for rate in sorted(charged, reverse=True))
 
     @property
     def subtotal(self) -> Decimal:
-        """Net of tax, after the discount and with shipping."""
         return sum((band.net for band in self.tax_bands), ZERO)
 
     @property
@@ -124,33 +106,28 @@ class Bill:
         return sum((band.tax for band in self.tax_bands), ZERO)
 
     @property
-    def rounding(self) -> Decimal:
-        if self.round_to is None:
-            return ZERO
-        exact = self.subtotal + self.tax + self.untaxed_shipping
-        return round_cents((exact / self.round_to).to_integral_value(ROUND_HALF_UP) * self.round_to - exact)
+    def added_after_tax(self) -> Decimal:
+        return ZERO
 
     @property
     def total(self) -> Decimal:
         if self.printed_total is not None:
             return round_cents(self.printed_total)
-        return self.subtotal + self.tax + self.untaxed_shipping + self.rounding
+        return self.subtotal + self.tax + self.added_after_tax
 
     @property
     def amount_due(self) -> Decimal:
-        return round_cents(self.total - self.prepaid - self.withheld)
+        return self.total
 
-    def _amounts_by_rate(self) -> dict[Decimal, Decimal]:
+    @property
+    def asks_for_transfer(self) -> bool:
+        return self.kind == "invoice" and bool(self.supplier.iban) and self.amount_due > 0
+
+    def _charges_by_rate(self) -> dict[Decimal, Decimal]:
         amounts: dict[Decimal, Decimal] = defaultdict(Decimal)
         for item in self.items:
             amounts[item.tax_rate] += item.amount
         return amounts
 
-    def _discount_on(self, amount: Decimal) -> Decimal:
-        return round_cents(amount * self.discount_rate / 100)
-
     def _band(self, rate: Decimal, charged: Decimal) -> TaxBand:
-        if self.prices_include_tax:
-            tax = round_cents(charged * rate / (100 + rate))
-            return TaxBand(rate, charged - tax, tax)
         return TaxBand(rate, charged, round_cents(charged * rate / 100))

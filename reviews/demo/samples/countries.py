@@ -5,13 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-DATA = Path(__file__).parent / "data"
+_data_folders = [Path(__file__).parent / "data"]
 
 
 class Country(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """In a pattern, # stands for a digit, % for a digit other than 0 and @ for a capital letter."""
 
-    languages: dict[str, int]  # Each with its weight among generated suppliers.
+    languages: tuple[str, ...]
     currency: str
     symbols: tuple[str, ...]
     tax_rates: tuple[str, ...]
@@ -31,19 +31,26 @@ class Country(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     round_to: str = ""
 
 
+def add_data_folder(folder: Path) -> None:
+    """Support more locales, from a folder laid out like data/."""
+    _data_folders.append(folder)
+    countries.cache_clear()
+
+
+def data_files(name: str) -> list[Path]:
+    return [folder / name for folder in _data_folders if (folder / name).exists()]
+
+
 @cache
 def countries() -> dict[str, Country]:
-    return msgspec.toml.decode((DATA / "countries.toml").read_bytes(), type=dict[str, Country])
+    found: dict[str, Country] = {}
+    for file in data_files("countries.toml"):
+        found |= msgspec.toml.decode(file.read_bytes(), type=dict[str, Country])
+    return found
 
 
-@cache
-def locales() -> dict[str, int]:
-    """Every supported locale, with its weight among generated suppliers."""
-    return {
-        f"{language}_{code}": weight
-        for code, country in countries().items()
-        for language, weight in country.languages.items()
-    }
+def locales() -> list[str]:
+    return [f"{language}_{code}" for code, country in countries().items() for language in country.languages]
 
 
 def country_of(locale: str) -> Country:

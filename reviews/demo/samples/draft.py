@@ -25,14 +25,15 @@ class LabelValue:
 
 
 class Draft:
+    notation_class = Notation
+
     def __init__(self, bill: Bill, style: Style) -> None:
         self.bill, self.style = bill, style
         self.kind = "quote" if bill.kind == "other" else bill.kind
         self.say = PhraseBook(style.locale, style.wording)
-        self.notation = Notation(style, bill.currency)
+        self.notation = self.notation_class(style, bill.currency)
         self.sheet = Sheet(*(LETTER if country_of(style.locale).letter_paper else A4))
         self.printed: set[str] = set()  # Names of the optional values that made it onto the page.
-        self.short_name = ""  # A brand, when the logo shows less than the legal name.
 
         margin = style.pick("margin", (52, 46, 58) if style.tidy else (52, 30, 38, 46, 58, 68))
         self.left, self.right = margin, self.sheet.width - margin
@@ -68,6 +69,9 @@ class Draft:
         return style.letterhead == "footer" or (
             style.footer != "none" and not style.has_quirk("nameless footer", 0.2)
         )
+
+    def name_in_logo(self) -> str:
+        return self.bill.supplier.name
 
     def make_room(self, height: float) -> None:
         if self.y + height > self.bottom:

@@ -6,10 +6,10 @@ from decimal import Decimal
 from extraction.reading import Kind
 from extraction.values.identifiers import compact
 from reviews.demo.samples.bill import PAYABLE_KINDS, Bill, round_cents
-from reviews.demo.samples.blocks.heading import draw_heading
+from reviews.demo.samples.blocks.footer import draw_footers
+from reviews.demo.samples.blocks.heading import Heading
 from reviews.demo.samples.blocks.items import draw_items
-from reviews.demo.samples.blocks.non_payable import draw_non_payable
-from reviews.demo.samples.blocks.page_extras import finish_pages
+from reviews.demo.samples.blocks.non_payable import covering_text, draw_ledger
 from reviews.demo.samples.blocks.payment import draw_payment
 from reviews.demo.samples.blocks.totals import draw_totals
 from reviews.demo.samples.draft import Draft
@@ -39,19 +39,16 @@ def answers_for(draft: Draft) -> Answers:
     def implied(name: str, value: Decimal | str) -> tuple[str | None, ...]:
         return (str(value),) if name in printed else (str(value), None)
 
-    subtotal = implied("subtotal", round_cents(bill.subtotal))
-    if "items_total" in printed and not bill.prices_include_tax and bill.items_total != bill.subtotal:
-        subtotal = (*subtotal, str(bill.items_total))
     due = bill.due.isoformat() if bill.due else ""
     return {
-        "supplier_name": tuple(filter(None, (bill.supplier.name, draft.short_name))),
+        "supplier_name": (bill.supplier.name,),
         "supplier_tax_id": stated("supplier_tax_id", compact(bill.supplier.tax_id)),
         "invoice_number": (bill.number,),
         "invoice_date": (bill.issued.isoformat(),),
         "due_date": implied("due_date", due) if "terms" in printed else stated("due_date", due),
         "po_number": stated("po_number", bill.po_number),
         "currency": implied("currency", bill.currency),
-        "subtotal": subtotal,
+        "subtotal": implied("subtotal", round_cents(bill.subtotal)),
         "tax": implied("tax", round_cents(bill.tax)),
         "total": (str(round_cents(bill.total)),),
         "amount_due": implied("amount_due", bill.amount_due),
@@ -60,23 +57,29 @@ def answers_for(draft: Draft) -> Answers:
 
 
 def draw(bill: Bill, style: Style = PLAIN) -> Sample:
-    """The same bill and style always give the same bytes."""
+    """Draws in the plain style or a showcase style. The same bill and style always give the same bytes."""
+    if not style.tidy:
+        raise ValueError("The demo draws only tidy styles.")
     draft = Draft(bill, style)
-    draw_heading(draft)
-    if bill.kind not in PAYABLE_KINDS:
-        draw_non_payable(draft)
-        finish_pages(draft)
-        return Sample(draft.sheet.pdf(), Kind.OTHER, {}, (), style.name, style.locale)
-
-    if style.has_quirk("summary first", 0.05):
+    Heading(draft).draw()
+    if bill.kind in PAYABLE_KINDS:
+        draw_items(draft)
         draw_totals(draft)
         draw_payment(draft)
-        draft.turn_page()
-        draw_items(draft)
+    elif bill.kind == "reminder":
+        with covering_text(draft):
+            draw_ledger(draft)
     else:
-        draw_items(draft)
-        draw_totals(draft)
-        draw_payment(draft)
-    finish_pages(draft)
+        with covering_text(draft):
+            draw_items(draft)
+            draw_totals(draft)
+    draw_footers(draft)
+    return to_sample(draft, answers_for(draft))
+
+
+def to_sample(draft: Draft, answers: Answers) -> Sample:
+    bill, style = draft.bill, draft.style
+    if bill.kind not in PAYABLE_KINDS:
+        return Sample(draft.sheet.pdf(), Kind.OTHER, {}, (), style.name, style.locale)
     amounts = tuple(str(item.amount) for item in bill.items)
-    return Sample(draft.sheet.pdf(), Kind(bill.kind), answers_for(draft), amounts, style.name, style.locale)
+    return Sample(draft.sheet.pdf(), Kind(bill.kind), answers, amounts, style.name, style.locale)

@@ -3,7 +3,6 @@
 from datetime import date
 from decimal import Decimal
 
-from babel import Locale
 from babel.dates import format_date
 from babel.numbers import format_decimal, get_currency_symbol
 from stdnum import iban
@@ -12,7 +11,6 @@ from reviews.demo.samples.countries import country_of
 from reviews.demo.samples.style import Style
 
 INDIAN = "1,23,456.78"
-ORDINAL_ENDINGS = {"one": "st", "two": "nd", "few": "rd"}
 
 
 class Notation:
@@ -25,9 +23,6 @@ class Notation:
         self._decimal_mark = example[-3]
         group_mark = "" if example[1].isdigit() else example[1]
         self._marks = str.maketrans({",": group_mark, ".": self._decimal_mark})
-        self._dash_for_cents = style.language in ("de", "nl", "cs", "da", "nb") and style.has_quirk(
-            "dash", 0.1
-        )
 
     @property
     def sign(self) -> str:
@@ -52,10 +47,7 @@ class Notation:
         return self._signed(value, f"{sign}{'' if tight else ' '}{digits}")
 
     def quantity(self, value: Decimal) -> str:
-        places = self._style.pick("quantity places", ("", "", "", ".2", ".2", ".3"))
-        if self._style.tidy or value != round(value, 2):
-            places = ""
-        return f"{value.normalize():{places}f}".translate(self._marks)
+        return f"{value.normalize():f}".translate(self._marks)
 
     def percent(self, rate: Decimal) -> str:
         places = ".2" if self._style.has_quirk("rate places", 0.25) and rate == round(rate, 2) else ""
@@ -63,28 +55,17 @@ class Notation:
         return f"{rate.normalize():{places}f}{gap}%".translate(self._marks)
 
     def day(self, value: date) -> str:
-        pattern = self._style.date_format
-        if pattern == "ordinal":
-            ending = ORDINAL_ENDINGS.get(Locale("en").ordinal_form(value.day), "th")
-            pattern = f"MMMM d'{ending}', y" if self._style.country == "US" else f"d'{ending}' MMMM y"
-        written = " ".join(format_date(value, pattern, locale=self._style.locale).split())
+        written = " ".join(format_date(value, self._date_pattern(value), locale=self._style.locale).split())
         return written.upper() if self._style.has_quirk("capital months", 0.08) else written
 
     def account(self, number: str) -> str:
         return iban.compact(number) if self._style.has_quirk("compact iban", 0.3) else iban.format(number)
 
+    def _date_pattern(self, value: date) -> str:
+        return self._style.date_format
+
     def _digits(self, value: Decimal) -> str:
-        digits = format_decimal(abs(value), f"{self._grouping}.00##", locale="en").translate(self._marks)
-        if self._dash_for_cents and value == int(value) != 0:
-            return f"{digits[:-2]}-"
-        if value == int(value) and self._style.has_quirk("no zero cents", 0.06):
-            return digits[:-3]
-        return digits
+        return format_decimal(abs(value), f"{self._grouping}.00##", locale="en").translate(self._marks)
 
     def _signed(self, value: Decimal, written: str) -> str:
-        if value >= 0:
-            return written
-        forms = (
-            ("-{}", "-{}", "({})", "{} CR") if self._style.language == "en" else ("-{}", "-{}", "{}-", "−{}")
-        )
-        return ("-{}" if self._style.tidy else self._style.pick("minus", forms)).format(written)
+        return written if value >= 0 else f"-{written}"

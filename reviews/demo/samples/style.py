@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 T = TypeVar("T")
 
+# The choices that no showcase style makes are drawn by bench/training/layouts.
 Letterhead = Literal["left", "right", "centre", "band", "from_block", "sender_line", "footer", "image"]
 HeaderLayout = Literal["beside", "corner", "strip", "grid", "sentence", "letter", "stacked", "pairs"]
 TableLook = Literal["ruled", "band", "tinted", "striped", "boxed", "plain"]

@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 
-from reviews.demo.samples.countries import DATA
+from reviews.demo.samples.countries import data_files
 from reviews.demo.samples.style import seeded_fraction
 
 
@@ -12,7 +12,8 @@ from reviews.demo.samples.style import seeded_fraction
 def vocabulary(locale: str) -> dict[str, tuple[str, ...]]:
     """A language's words, where a country's own table replaces the common ones."""
     language, _, country = locale.partition("_")
-    tables = tomllib.loads((DATA / "wording" / f"{language}.toml").read_text(encoding="utf-8"))
+    [file] = data_files(f"wording/{language}.toml")
+    tables = tomllib.loads(file.read_text(encoding="utf-8"))
     return {
         key: tuple(" ".join(phrase.split()) for phrase in phrases.split("|"))
         for key, phrases in (tables["common"] | tables.get(country, {})).items()

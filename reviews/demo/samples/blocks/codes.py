@@ -18,7 +18,7 @@ BLACK = "#000000"
 
 def epc_code(draft: Draft) -> Image.Image | None:
     bill = draft.bill
-    if bill.currency != "EUR" or not _asks_for_transfer(draft):
+    if bill.currency != "EUR" or not bill.asks_for_transfer:
         return None
     payee = (bill.supplier.name[:70], iban.compact(bill.supplier.iban))
     return _qr_code("BCD", "002", "1", "SCT", "", *payee, f"EUR{bill.amount_due}", "", "", bill.number)
@@ -31,7 +31,7 @@ def has_swiss_slip(draft: Draft) -> bool:
         and bill.supplier.iban.startswith("CH")
         and bill.currency in ("CHF", "EUR")
     )
-    return swiss and _asks_for_transfer(draft) and draft.style.has("QR-bill", 0.6)
+    return swiss and bill.asks_for_transfer and draft.style.has("QR-bill", 0.6)
 
 
 def draw_swiss_slip(draft: Draft) -> None:
@@ -70,13 +70,6 @@ def _swiss_address(party: Party) -> tuple[str, ...]:
     street, town = (*party.address, "", "")[:2]
     postcode, _, place = town.partition(" ")
     return ("S", party.name[:70], street, "", postcode, place, party.country)
-
-
-def _asks_for_transfer(draft: Draft) -> bool:
-    bill = draft.bill
-    return (
-        draft.kind == "invoice" and bool(bill.supplier.iban) and bill.amount_due > 0 and not bill.direct_debit
-    )
 
 
 def _qr_code(*lines: str) -> Image.Image:

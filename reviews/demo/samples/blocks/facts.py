@@ -18,10 +18,7 @@ def list_facts(draft: Draft, *, with_number: bool, with_date: bool) -> list[Labe
         main.append(LabelValue(say.label(date_label), draft.notation.day(bill.issued)))
     if style.has("date first", 0.2):
         main.reverse()
-    facts = [*main, *_term_facts(draft), *_reference_facts(draft), *_extra_facts(draft)]
-    if style.has_quirk("facts in any order", 0.35):
-        facts.sort(key=lambda fact: style.pick(f"place of {fact.label}", range(100)))
-    return facts
+    return [*main, *_term_facts(draft), *_reference_facts(draft)]
 
 
 def _term_facts(draft: Draft) -> Iterator[LabelValue]:
@@ -58,23 +55,3 @@ def _reference_facts(draft: Draft) -> Iterator[LabelValue]:
         "contact": bill.supplier.contact if style.has("contact", 0.2) else "",
     }
     yield from (LabelValue(say(key), value) for key, value in optional.items() if value)
-
-
-def _extra_facts(draft: Draft) -> Iterator[LabelValue]:
-    bill, style, say, day = draft.bill, draft.style, draft.say, draft.notation.day
-    if style.has_quirk("tax ids among the facts", 0.15):
-        if bill.buyer.tax_id:
-            yield LabelValue(say("buyer_tax_id"), bill.buyer.tax_id)
-        if tax_id := draft.tax_id():
-            yield tax_id
-    if style.currency_mark != "none" and style.has_quirk("currency among the facts", 0.12):
-        draft.printed.add("currency")
-        yield LabelValue(say("currency"), bill.currency)
-    if not bill.direct_debit and style.has_quirk("payment method", 0.15):
-        yield LabelValue(say("method"), say("transfer"))
-    if style.has_quirk("period", 0.15):
-        end = bill.issued.replace(day=1) - timedelta(days=1)
-        yield LabelValue(say("period"), f"{day(end.replace(day=1))} – {day(end)}")
-    if draft.kind == "invoice" and style.has_quirk("amount among the facts", 0.12):
-        draft.printed.add("amount_due")
-        yield LabelValue(say("amount_due"), draft.money(bill.amount_due))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from reviews.demo.samples.blocks.facts import list_facts
 from reviews.demo.samples.blocks.labels import draw_across, draw_rows
-from reviews.demo.samples.blocks.letterhead import BAND_HEIGHT, TitleCorner, draw_letterhead
+from reviews.demo.samples.blocks.letterhead import BAND_HEIGHT, TitleCorner, draw_letterhead, draw_top_stripe
 from reviews.demo.samples.blocks.parties import draw_addresses, list_addresses
 from reviews.demo.samples.draft import WHITE, Draft, LabelValue
 from reviews.demo.samples.sheet import Pen
@@ -12,109 +12,94 @@ from reviews.demo.samples.sheet import Pen
 FACTS_SHARE = 0.42  # Of the page's width.
 
 
-def draw_heading(draft: Draft) -> None:
-    corner = draw_letterhead(draft)
-    if draft.style.layout in ("sentence", "letter"):
-        _draw_as_letter(draft)
-    elif draft.style.layout == "stacked":
-        _draw_as_list(draft)
-    else:
-        _draw_as_form(draft, corner)
-    draft.y += draft.gap
-    _draw_introduction(draft)
+class Heading:
+    """A subclass can add layouts by overriding the public methods."""
 
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
 
-def _draw_as_form(draft: Draft, corner: TitleCorner | None) -> None:
-    style = draft.style
-    numbered = style.has("number in the title", 0.3)
-    if style.layout != "corner" and style.has_quirk("title below the addresses", 0.4):
-        corner = None
-    dated = corner is not None and not corner.on_band and style.has_quirk("bare date under the title", 0.12)
-    facts = list_facts(draft, with_number=not numbered, with_date=not dated)
-    title_first = corner is None and (style.tidy or style.has("title first", 0.5))
-    if corner:
-        y = _title_in_corner(draft, corner, numbered=numbered, dated=dated)
-        if style.layout == "corner":
-            width = draft.width * FACTS_SHARE
-            left = draft.left if corner.align == "left" else draft.right - width
-            y = draw_rows(draft, facts, left, left + width, BAND_HEIGHT + 20 if corner.on_band else y + 6)
-            facts = []
-        draft.y = max(draft.y, y)
-    elif title_first:
-        _title_across(draft, numbered=numbered)
-    draft.y += draft.gap
+    def draw(self) -> None:
+        draw_top_stripe(self.draft)
+        self.draw_layout(self.draw_letterhead())
+        self.draft.y += self.draft.gap
+        _draw_introduction(self.draft)
 
-    beside = style.layout in ("beside", "corner")
-    _draw_addresses_and_facts(draft, facts if beside else [])
-    if corner is None and not title_first:
-        _title_across(draft, numbered=numbered)
-    if not beside:
-        draft.y += draft.gap * 0.8
-        _facts_across(draft, facts)
+    def draw_letterhead(self) -> TitleCorner | None:
+        return draw_letterhead(self.draft)
 
-
-def _facts_across(draft: Draft, facts: list[LabelValue]) -> None:
-    if draft.style.layout != "pairs":
-        draw_across(draft, facts, grid=draft.style.layout == "grid")
-        return
-    half, width = (len(facts) + 1) // 2, draft.width * 0.45
-    draft.y = max(
-        draw_rows(draft, facts[:half], draft.left, draft.left + width, draft.y),
-        draw_rows(draft, facts[half:], draft.right - width, draft.right, draft.y),
-    )
-
-
-def _draw_as_list(draft: Draft) -> None:
-    """One thing under another down the left margin, as a word processor or a script would set it."""
-    style, numbered = draft.style, draft.style.has("number in the title", 0.3)
-
-    def parties() -> None:
-        for block in list_addresses(draft):
-            draft.y = draw_addresses(draft, [block], draft.left, draft.width * 0.6) + draft.gap / 2
-
-    def title_and_facts() -> None:
-        _title_across(draft, numbered=numbered)
-        draft.y += draft.gap * 0.6
-        facts = list_facts(draft, with_number=not numbered, with_date=True)
-        if style.has_quirk("facts run together", 0.2):
-            draft.paragraph(style.pick("fact divider", (" | ", ", ", " · ")).join(map(draft.inline, facts)))
+    def draw_layout(self, corner: TitleCorner | None) -> None:
+        if self.draft.style.layout in ("sentence", "letter"):
+            self._draw_as_letter()
         else:
-            draft.y = draw_rows(draft, facts, draft.left, draft.left + draft.width * 0.45, draft.y)
+            self._draw_as_form(corner)
 
-    draft.y += draft.gap / 2
-    for part in (title_and_facts, parties) if style.has("title first", 0.5) else (parties, title_and_facts):
-        part()
-        draft.y += draft.gap / 2
+    def list_facts(self, *, with_number: bool, with_date: bool) -> list[LabelValue]:
+        return list_facts(self.draft, with_number=with_number, with_date=with_date)
+
+    def draw_rows(self, facts: list[LabelValue], left: float, right: float, y: float) -> float:
+        return draw_rows(self.draft, facts, left, right, y)
+
+    def draw_facts_across(self, facts: list[LabelValue]) -> None:
+        draw_across(self.draft, facts, grid=self.draft.style.layout == "grid")
+
+    def draw_date_and_subject(self, subject: str, day: str) -> None:
+        draw_subject(self.draft, self.draft.say("dated", subject=subject, date=day))
+
+    def _draw_as_letter(self) -> None:
+        draft = self.draft
+        draft.y += draft.gap * 1.4
+        self._draw_addresses_and_facts(self.list_facts(with_number=False, with_date=False))
+        draft.y += draft.gap
+        self.draw_date_and_subject(_numbered_title(draft), draft.notation.day(draft.bill.issued))
+
+    def _draw_as_form(self, corner: TitleCorner | None) -> None:
+        draft, style = self.draft, self.draft.style
+        numbered = style.has("number in the title", 0.3)
+        if style.layout != "corner" and style.has_quirk("title below the addresses", 0.4):
+            corner = None
+        dated = (
+            corner is not None and not corner.on_band and style.has_quirk("bare date under the title", 0.12)
+        )
+        facts = self.list_facts(with_number=not numbered, with_date=not dated)
+        title_first = corner is None and (style.tidy or style.has("title first", 0.5))
+        if corner:
+            y = _title_in_corner(draft, corner, numbered=numbered, dated=dated)
+            if style.layout == "corner":
+                width = draft.width * FACTS_SHARE
+                left = draft.left if corner.align == "left" else draft.right - width
+                y = self.draw_rows(facts, left, left + width, BAND_HEIGHT + 20 if corner.on_band else y + 6)
+                facts = []
+            draft.y = max(draft.y, y)
+        elif title_first:
+            draw_title_across(draft, numbered=numbered)
+        draft.y += draft.gap
+
+        beside = style.layout in ("beside", "corner")
+        self._draw_addresses_and_facts(facts if beside else [])
+        if corner is None and not title_first:
+            draw_title_across(draft, numbered=numbered)
+        if not beside:
+            draft.y += draft.gap * 0.8
+            self.draw_facts_across(facts)
+
+    def _draw_addresses_and_facts(self, facts: list[LabelValue]) -> None:
+        draft = self.draft
+        blocks, facts_width = list_addresses(draft), draft.width * FACTS_SHARE
+        swapped = len(blocks) == 1 and draft.style.has_quirk("buyer on the right", 0.3)
+        facts_left = draft.left if swapped else draft.right - facts_width
+        if swapped:
+            below = draw_addresses(draft, blocks, draft.right - draft.width * 0.45, draft.width * 0.45)
+        elif facts or len(blocks) == 1:
+            below = draw_addresses(draft, blocks, draft.left, draft.width - facts_width - 6)
+        else:
+            below = draw_addresses(draft, blocks, draft.left, draft.width)
+        draft.y = max(below, self.draw_rows(facts, facts_left, facts_left + facts_width, draft.y))
 
 
-def _draw_as_letter(draft: Draft) -> None:
-    """The number stands in the subject line; the date follows it, or stands alone after the town."""
-    bill, sheet, day = draft.bill, draft.sheet, draft.notation.day(draft.bill.issued)
-    draft.y += draft.gap * 1.4
-    _draw_addresses_and_facts(draft, list_facts(draft, with_number=False, with_date=False))
-    draft.y += draft.gap
-    subject = _numbered_title(draft)
-    if draft.style.layout == "sentence":
-        subject = draft.say("dated", subject=subject, date=day)
-    else:
-        line = draft.say("place_and_date", place=bill.supplier.city, date=day) if bill.supplier.city else day
-        draft.y = sheet.text(draft.right, draft.y, line, draft.body.aligned("right")) + 4
+def draw_subject(draft: Draft, subject: str) -> None:
     size = 15 if draft.style.tidy else draft.style.pick("subject size", (15, 10, 12))
-    draft.y = sheet.text(draft.left, draft.y, subject, replace(draft.accent, size=size), draft.width)
+    draft.y = draft.sheet.text(draft.left, draft.y, subject, replace(draft.accent, size=size), draft.width)
     draft.y -= draft.gap / 2
-
-
-def _draw_addresses_and_facts(draft: Draft, facts: list[LabelValue]) -> None:
-    blocks, facts_width = list_addresses(draft), draft.width * FACTS_SHARE
-    swapped = len(blocks) == 1 and draft.style.has_quirk("buyer on the right", 0.3)
-    facts_left = draft.left if swapped else draft.right - facts_width
-    if swapped:
-        below = draw_addresses(draft, blocks, draft.right - draft.width * 0.45, draft.width * 0.45)
-    elif facts or len(blocks) == 1:
-        below = draw_addresses(draft, blocks, draft.left, draft.width - facts_width - 6)
-    else:
-        below = draw_addresses(draft, blocks, draft.left, draft.width)
-    draft.y = max(below, draw_rows(draft, facts, facts_left, facts_left + facts_width, draft.y))
 
 
 def _title_in_corner(draft: Draft, corner: TitleCorner, *, numbered: bool, dated: bool) -> float:
@@ -133,7 +118,7 @@ def _title_in_corner(draft: Draft, corner: TitleCorner, *, numbered: bool, dated
     return y
 
 
-def _title_across(draft: Draft, *, numbered: bool) -> None:
+def draw_title_across(draft: Draft, *, numbered: bool) -> None:
     title, pen = _style_title(draft, draft.title)
     if numbered:
         title, pen = _numbered_title(draft), replace(pen, size=min(pen.size, 18), spacing=0)

@@ -4,40 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reviews.demo.samples.draft import HAIRLINE, Draft, LabelValue
+from reviews.demo.samples.sheet import Pen
 
 
 def draw_rows(draft: Draft, facts: Sequence[LabelValue], left: float, right: float, y: float) -> float:
-    """Labels to the left of their values, or just above them; returns the y below."""
-    sheet, style, room = draft.sheet, draft.style, right - left
-    manner = style.pick(
-        "fact rows", ("spread", "tabbed", "flush", "spread", "inline", "inline right", "stacked", "colons")
-    )
-    if style.tidy:
-        manner = "spread"
-    value_pen = draft.bold if draft.label is draft.muted and style.has("bold values", 0.5) else draft.body
-    split = min(room * 0.5, max((value_pen.width(fact.value) for fact in facts), default=0))
+    """Labels at the left and their values at the right; returns the y below."""
+    pen, split = measure_values(draft, facts, right - left)
     for fact in facts:
-        label, label_room = draft.labelled(fact.label), room - split - 10
-        if manner == "inline":
-            y = sheet.text(left, y, draft.inline(fact), draft.body, room)
-        elif manner == "inline right":
-            y = sheet.text(right, y, draft.inline(fact), draft.body.aligned("right"), room)
-        elif manner == "colons":
-            sheet.text(left, y, fact.label, draft.label, label_room)
-            y = sheet.text(right - split - 6, y, f": {fact.value}", value_pen, split + 6)
-        elif manner == "stacked":
-            y = sheet.text(left, y, label, draft.label, room)
-            y = sheet.text(left, y, fact.value, value_pen, room) + 3
-        else:
-            label_x, label_pen = (
-                (right - split - 10, draft.label.aligned("right"))
-                if manner == "flush"
-                else (left, draft.label)
-            )
-            sheet.text(label_x, y, label, label_pen, label_room)
-            x, pen = (right, value_pen.aligned("right")) if manner == "spread" else (right - split, value_pen)
-            y = sheet.text(x, y, fact.value, pen, split) + 1.5
+        draft.sheet.text(left, y, draft.labelled(fact.label), draft.label, right - left - split - 10)
+        y = draft.sheet.text(right, y, fact.value, pen.aligned("right"), split) + 1.5
     return y
+
+
+def measure_values(draft: Draft, facts: Sequence[LabelValue], room: float) -> tuple[Pen, float]:
+    """The pen for the values, and how much of the room they take."""
+    pen = draft.bold if draft.label is draft.muted and draft.style.has("bold values", 0.5) else draft.body
+    return pen, min(room * 0.5, max((pen.width(fact.value) for fact in facts), default=0))
 
 
 def draw_across(draft: Draft, facts: Sequence[LabelValue], *, grid: bool) -> None:

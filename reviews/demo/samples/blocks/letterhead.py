@@ -1,16 +1,15 @@
 """Draws the letterhead and the logo, which is a geometric mark beside the supplier's name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from PIL import Image, ImageDraw, ImageFont
-
-from reviews.core.fonts import FALLBACK, font_file
 from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft
 from reviews.demo.samples.sheet import Align, tint
 
+DrawLogo = Callable[[Draft, float, float, Align, float], float]
+
 BAND_HEIGHT = 96
 MARK = 28
-PIXELS_PER_POINT = 3
 # Each mark is a dark and a light shape in a unit square.
 POLYGONS = {
     "peaks": (((0, 0.95), (0.38, 0.08), (0.76, 0.95)), ((0.4, 0.95), (0.7, 0.36), (1, 0.95))),
@@ -43,10 +42,14 @@ class TitleCorner:
     on_band: bool = False
 
 
-def draw_letterhead(draft: Draft) -> TitleCorner | None:
+def draw_top_stripe(draft: Draft) -> None:
     style, sheet = draft.style, draft.sheet
     if style.letterhead != "band" and style.has("top stripe", 0.3):
         sheet.box(0, 0, sheet.width, style.pick("stripe height", (6, 10, 14)), fill=style.colour)
+
+
+def draw_letterhead(draft: Draft) -> TitleCorner | None:
+    style = draft.style
     match style.letterhead:
         case "band":
             return _draw_on_band(draft)
@@ -57,11 +60,8 @@ def draw_letterhead(draft: Draft) -> TitleCorner | None:
             if style.tidy:
                 draft.y = draw_logo(draft, draft.right, draft.y, "right", draft.width * 0.55)
             return TitleCorner("left", draft.top)
-        case "sender_line" if style.has_quirk("printed stationery", 0.4):
-            draft.y += 60
-            return None
         case _:
-            return _draw_at_side(draft)
+            return draw_at_side(draft, "left" if style.letterhead == "left" else "right", draw_logo)
 
 
 def supplier_lines(draft: Draft) -> list[str]:
@@ -77,15 +77,10 @@ def supplier_lines(draft: Draft) -> list[str]:
     return lines
 
 
-def _draw_at_side(draft: Draft) -> TitleCorner:
+def draw_at_side(draft: Draft, align: Align, logo: DrawLogo) -> TitleCorner:
     style, room = draft.style, draft.width * 0.54
-    align: Align = "left" if style.letterhead == "left" else "right"
-    if style.letterhead == "image":
-        align = style.pick("picture side", ("left", "right"))
     x = draft.left if align == "left" else draft.right
-    draft.y = (draw_logo_picture if style.letterhead == "image" else draw_logo)(
-        draft, x, draft.y, align, room
-    )
+    draft.y = logo(draft, x, draft.y, align, room)
     draft.y = draft.sheet.lines(x, draft.y, [draft.bill.supplier.slogan], draft.small.aligned(align), room)
     if style.letterhead == "image" and style.has("name under the picture", 0.6):
         draft.y = draft.sheet.text(x, draft.y, draft.bill.supplier.name, draft.body.aligned(align), room)
@@ -116,7 +111,7 @@ def _draw_on_band(draft: Draft) -> TitleCorner:
 
 def draw_logo(draft: Draft, x: float, y: float, align: Align, room: float, *, reverse: bool = False) -> float:
     """Draw the mark and the name from x, and return the y below them."""
-    style, name = draft.style, _brand(draft)
+    style, name = draft.style, draft.name_in_logo()
     mark = style.pick("mark", ("", *POLYGONS, *ROUNDED))
     if style.has_quirk("no mark", 0.5):
         mark = ""
@@ -131,32 +126,6 @@ def draw_logo(draft: Draft, x: float, y: float, align: Align, room: float, *, re
         _draw_mark(draft, mark, left, y, (pen.colour, tint(style.colour, 0.45)))
     draft.sheet.text(left + indent, y + MARK / 2 - pen.size * 0.66, name, pen)
     return y + MARK + (8 if mark else 0)
-
-
-def draw_logo_picture(draft: Draft, x: float, y: float, align: Align, room: float) -> float:
-    """As draw_logo, but the name is in pixels and absent from the text layer."""
-    name = draft.bill.supplier.name
-    path = font_file(FALLBACK, bold=True)
-    font = ImageFont.truetype(path, 18 * PIXELS_PER_POINT, layout_engine=ImageFont.Layout.BASIC)
-    picture = Image.new("RGB", (int(font.getlength(name)) + 40, 32 * PIXELS_PER_POINT), WHITE)
-    paper, ink = draft.style.pick("logo colours", ((WHITE, draft.style.colour), (draft.style.colour, WHITE)))
-    pen = ImageDraw.Draw(picture)
-    pen.rounded_rectangle((0, 0, *picture.size), 12, fill=paper)
-    pen.text((20, picture.height / 2), name, fill=ink, font=font, anchor="lm")
-    width = min(room, picture.width / PIXELS_PER_POINT)
-    height = width * picture.height / picture.width
-    draft.sheet.image(picture, x - width if align == "right" else x, y, width, height)
-    return y + height + 8
-
-
-def _brand(draft: Draft) -> str:
-    """The name's first two words, for some suppliers whose footer gives it in full."""
-    name, style = draft.bill.supplier.name, draft.style
-    words = name.split()
-    is_long = len(words) > 2 and len(words[1]) > 3
-    if is_long and draft.named_in_footer and style.has_quirk("brand in the logo", 0.3):
-        draft.short_name = " ".join(words[:2])
-    return draft.short_name or name
 
 
 def _draw_mark(draft: Draft, mark: str, x: float, y: float, colours: tuple[str, str]) -> None:

@@ -1,28 +1,24 @@
-"""Draws the bodies of documents that look like invoices but are not payable."""
+"""Draws the parts of documents that look like invoices but are not payable."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from reviews.demo.samples.bill import ZERO
-from reviews.demo.samples.blocks.items import draw_items
 from reviews.demo.samples.blocks.table import PAD, Table, TableColumn
-from reviews.demo.samples.blocks.totals import draw_totals
 from reviews.demo.samples.draft import Draft, LabelValue
 from reviews.demo.samples.numbering import earlier_number
 
 
-def draw_non_payable(draft: Draft) -> None:
+@contextmanager
+def covering_text(draft: Draft) -> Iterator[None]:
+    """Puts the explanation, the bank details and the signature around the body that is drawn inside."""
     text = draft.say(f"{draft.kind}_text")
     text_first = draft.kind in ("letter", "reminder") or draft.style.has("explanation first", 0.5)
     if text_first:
         draft.paragraph(text)
         draft.y += 8
-    if draft.kind in ("statement", "reminder", "remittance_advice"):
-        _draw_ledger(draft)
-    elif draft.kind == "delivery_note":
-        draw_items(draft, priced=False)
-    elif draft.kind != "letter":
-        draw_items(draft)
-        draw_totals(draft)
+    yield
     if not text_first:
         draft.paragraph(text)
     if draft.kind in ("pro_forma", "statement", "reminder") and draft.style.footer != "columns":
@@ -31,7 +27,7 @@ def draw_non_payable(draft: Draft) -> None:
     draft.paragraph(draft.bill.supplier.contact)
 
 
-def _draw_ledger(draft: Draft) -> None:
+def draw_ledger(draft: Draft) -> None:
     """Each of the bill's items stands for an earlier invoice."""
     bill, say, day = draft.bill, draft.say, draft.notation.day
     amounts = [abs(item.amount) for item in bill.items[: 1 if draft.kind == "reminder" else 12]]

@@ -1,10 +1,10 @@
 """Draws a table that sizes its columns to their content and continues over pages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft, LabelValue
+from reviews.demo.samples.draft import HAIRLINE, WHITE, Draft
 from reviews.demo.samples.sheet import Align, Pen
 
 PAD = 7
@@ -31,8 +31,7 @@ class Table:
         self._lefts = list(accumulate(self._widths, initial=draft.left))
         self._pen = replace(draft.body, size=draft.body.size * max(self._scale, 0.8))
 
-    def draw(self, carried: Callable[[int], LabelValue] | None = None) -> None:
-        """`carried` gives the running total of the first so many rows, for the foot and head of a page."""
+    def draw(self) -> None:
         draft = self._draft
         draft.make_room(70)
         self._draw_headings()
@@ -40,7 +39,7 @@ class Table:
             cells = self._cells(row)
             height = max(sum(pen.leading for _, pen in lines) for lines in cells) + 2 * self._padding
             if draft.y + height + 22 > draft.bottom:
-                self._break_page(carried(row) if carried and row else None)
+                self._break_page(row)
             self._draw_row(row, cells, height)
         if self._look in ("plain", "striped"):
             draft.sheet.rule(draft.left, draft.right, draft.y, HAIRLINE)
@@ -107,16 +106,7 @@ class Table:
             for left, width in zip(self._lefts, self._widths, strict=False):
                 self._draft.sheet.box(left, self._draft.y, width, height, edge=HAIRLINE)
 
-    def _break_page(self, carried: LabelValue | None) -> None:
-        self._draw_carried(carried)
+    def _break_page(self, row: int) -> None:
+        """Start a new page before this row."""
         self._draft.turn_page()
         self._draw_headings()
-        self._draw_carried(carried)
-
-    def _draw_carried(self, carried: LabelValue | None) -> None:
-        if carried:
-            draft, pen = self._draft, replace(self._pen, bold=True, align="right")
-            draft.sheet.text(
-                draft.right - PAD - pen.width(carried.value) - 24, draft.y + 4, carried.label, pen
-            )
-            draft.y = draft.sheet.text(draft.right - PAD, draft.y + 4, carried.value, pen) + 4

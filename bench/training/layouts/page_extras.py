@@ -1,26 +1,20 @@
-"""Draws what needs the page count: footers, page numbers, stamps and copies."""
+"""Adds imprints, stamps and copies to the finished pages, and reorders their text layer."""
 
 from dataclasses import replace
 from datetime import timedelta
 
-from reviews.demo.samples.draft import HAIRLINE, Draft
+from bench.training.layouts.draft import TrainingDraft
+from reviews.demo.samples.blocks.footer import legal_details
 from reviews.demo.samples.sheet import PlacedText, SheetPage
 
 STAMP_RED = "#d9776f"
 SOFTWARE = ("Ledgerquill", "Fakturix Pro 7.2", "Tallybeck Software Ltd", "billmora.example")
 
 
-def finish_pages(draft: Draft) -> None:
+def add_page_extras(draft: TrainingDraft) -> None:
     sheet, style = draft.sheet, draft.style
-    for number, page in enumerate(sheet.pages, 1):
+    for page in sheet.pages:
         sheet.page = page
-        if style.footer == "columns":
-            _footer_in_columns(draft)
-        elif style.footer == "line" or style.letterhead == "footer":
-            _footer_in_lines(draft)
-        if len(sheet.pages) > 1 or style.has("page number", 0.4):
-            label = draft.say("page", page=number, pages=len(sheet.pages))
-            sheet.text(draft.right, sheet.height - 32, label, draft.small.aligned("right"))
         _draw_imprint(draft)
         _reorder_text(draft, page)
     sheet.page = sheet.pages[0]
@@ -29,40 +23,7 @@ def finish_pages(draft: Draft) -> None:
         _add_copy(draft)
 
 
-def _legal_details(draft: Draft) -> list[str]:
-    tax_id = draft.tax_id()
-    return [*([draft.inline(tax_id)] if tax_id else []), *draft.bill.supplier.registration]
-
-
-def _postal_details(draft: Draft) -> list[str]:
-    supplier = draft.bill.supplier
-    return [*([supplier.name] if draft.named_in_footer else []), *supplier.address]
-
-
-def _footer_in_columns(draft: Draft) -> None:
-    pen, top = replace(draft.small, size=7, line_height=1.35), draft.bottom + 12
-    blocks = (_postal_details(draft), draft.contact_details(), _legal_details(draft), draft.bank_details())
-    columns = [block for block in blocks if block]
-    widths = [max(map(pen.width, column)) for column in columns]
-    scale = min(1, (draft.width - 12 * (len(columns) - 1)) / sum(widths))
-    gutter = (draft.width - sum(widths) * scale) / max(len(columns) - 1, 1)
-    draft.sheet.rule(draft.left, draft.right, top, HAIRLINE)
-    x: float = draft.left
-    for column, width in zip(columns, widths, strict=True):
-        draft.sheet.lines(x, top + 7, column, replace(pen, size=pen.size * scale))
-        x += width * scale + gutter
-
-
-def _footer_in_lines(draft: Draft) -> None:
-    divider = draft.style.pick("footer divider", ("  ·  ", "  |  ", " – ", " • "))
-    lines = (divider.join(_postal_details(draft)), divider.join(_legal_details(draft)))
-    draft.sheet.rule(draft.left, draft.right, draft.bottom + 16, HAIRLINE)
-    draft.sheet.lines(
-        draft.sheet.width / 2, draft.bottom + 23, lines, draft.small.aligned("centre"), draft.width
-    )
-
-
-def _draw_imprint(draft: Draft) -> None:
+def _draw_imprint(draft: TrainingDraft) -> None:
     """The billing software's name, or the time of printing."""
     if draft.style.has_quirk("software credit", 0.1):
         imprint = draft.say("made_with", name=draft.style.pick("software", SOFTWARE))
@@ -76,7 +37,7 @@ def _draw_imprint(draft: Draft) -> None:
     draft.sheet.text(draft.left, y, imprint, draft.small, draft.width * 0.4)
 
 
-def _reorder_text(draft: Draft, page: SheetPage) -> None:
+def _reorder_text(draft: TrainingDraft, page: SheetPage) -> None:
     """Report writers often store a page's text in another order than it is read in."""
     if draft.style.has_quirk("text stored by column", 0.12):
         page.texts.sort(key=lambda text: (round(text.x), text.y))
@@ -84,7 +45,7 @@ def _reorder_text(draft: Draft, page: SheetPage) -> None:
         page.texts.sort(key=lambda text: (-round(text.y), text.x))
 
 
-def _draw_stamps(draft: Draft) -> None:
+def _draw_stamps(draft: TrainingDraft) -> None:
     sheet, style = draft.sheet, draft.style
     pen = replace(draft.bold, align="centre")
     if draft.kind == "invoice" and not draft.bill.amount_due and style.has("paid stamp", 0.6):
@@ -97,10 +58,10 @@ def _draw_stamps(draft: Draft) -> None:
         )
     if style.has_quirk("text up the margin", 0.06):
         edge = replace(draft.small, size=6, angle=90)
-        sheet.text(16, sheet.height * 0.7, " - ".join(_legal_details(draft)), edge)
+        sheet.text(16, sheet.height * 0.7, " - ".join(legal_details(draft)), edge)
 
 
-def _add_copy(draft: Draft) -> None:
+def _add_copy(draft: TrainingDraft) -> None:
     sheet = draft.sheet
     copies = [SheetPage(list(page.shapes), list(page.texts)) for page in sheet.pages]
     for pages, key in ((sheet.pages, "original"), (copies, "copy")):

@@ -1,0 +1,1 @@
+"""Extends the demo's sample drawing with the bills, layouts and quirks that only training and tests need."""
