@@ -9,9 +9,11 @@ from pathlib import Path
 from random import Random
 
 from bench.training.generator import invent_bill
+from bench.training.layouts.bill import TrainingBill
+from bench.training.layouts.drawing import draw
 from bench.training.styles import random_style
 from reviews.demo.documents import SampleDocument
-from reviews.demo.samples import Bill
+from reviews.demo.samples import Sample
 from tests.support.bills import BUYER
 
 SENTENCES = tomllib.loads(Path(__file__).with_name("sentences.toml").read_text(encoding="utf-8"))
@@ -23,9 +25,14 @@ DAYS_AN_ADVERT_RUNS = 91
 PLANTED_SHARE = 0.03
 
 
+class TrainingDocument(SampleDocument):
+    def render(self) -> Sample:
+        return draw(self.bill, self.style)
+
+
 @dataclass(frozen=True)
 class Arrival:
-    document: SampleDocument
+    document: TrainingDocument
     rhythm: str
     position: int  # Among its supplier's, from 1.
     planted: str = ""
@@ -72,10 +79,10 @@ def _bills(supplier: int, rhythm: str) -> Iterator[Arrival]:
         bill = _dated(invent_bill(supplier, serial=position), usual, issued)
         items = tuple(rng.sample(goods, rng.randint(2, 5)))
         bill = replace(bill, items=items, note=" ".join(filter(None, notes)))
-        yield Arrival(SampleDocument(bill, style), rhythm, position, planted)
+        yield Arrival(TrainingDocument(bill, style), rhythm, position, planted)
 
 
-def _dated(invented: Bill, usual: Bill, issued: date) -> Bill:
+def _dated(invented: TrainingBill, usual: TrainingBill, issued: date) -> TrainingBill:
     """The supplier's usual bill, with the next one's numbers."""
     return replace(
         usual,

@@ -5,10 +5,11 @@ from decimal import Decimal
 
 import pytest
 
+from bench.training.layouts.drawing import draw
 from reviews.approvals.models import Verdict
 from reviews.checks.services import known_wording
 from reviews.core.errors import RefusedError
-from reviews.demo.samples import draw, showcase_style
+from reviews.demo.samples import showcase_style
 from reviews.payments.services import plans
 from reviews.reviewing.services import review
 from reviews.suppliers.services import merging

@@ -5,8 +5,9 @@ from decimal import Decimal
 
 import pytest
 
+from bench.training.layouts.drawing import draw
 from extraction.reader import read
-from reviews.demo.samples import Item, draw, showcase_style
+from reviews.demo.samples import Item, showcase_style
 from tests.extraction.sketches import ITEMS, TOTALS, invoice, read_sketch
 from tests.intake.papers import joined
 from tests.support.bills import STRANGER, make_bill

@@ -6,9 +6,10 @@ from decimal import Decimal
 
 import pytest
 
+from bench.training.layouts.drawing import draw
 from extraction.reader import read
 from extraction.sentences import find_sentences, wording_key
-from reviews.demo.samples import Item, draw, showcase_style
+from reviews.demo.samples import Item, showcase_style
 from tests.support.bills import make_bill, text_pdf
 
 

@@ -8,10 +8,11 @@ import pytest
 from django.core.management import call_command
 from PIL import Image
 
+from bench.training.layouts.drawing import draw
 from extraction.limits import Limits
 from extraction.pages.files import split_pages
 from reviews.audit.services import verification
-from reviews.demo.samples import draw, showcase_style
+from reviews.demo.samples import showcase_style
 from reviews.intake.models import Mail, MailPart
 from reviews.intake.services import folder, intake, mailroom
 from reviews.invoices.models import Invoice, Source

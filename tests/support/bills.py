@@ -9,9 +9,11 @@ from functools import cache
 
 from reportlab.pdfgen.canvas import Canvas
 
+from bench.training.layouts.bill import TrainingBill
+from bench.training.layouts.drawing import draw
 from extraction.document import Box, Page, Word
 from extraction.reading import Field, Kind, Line, Reading
-from reviews.demo.samples import Bill, Item, Party, draw
+from reviews.demo.samples import Item, Party
 
 IBAN = "GB33BUKB20201555555555"
 OTHER_IBAN = "DE89370400440532013000"
@@ -24,7 +26,7 @@ _numbers = itertools.count(1001)
 
 def make_bill(**changes):
     """100.00 + 20.00 = 120.00 EUR from `SELLER`, with an order and a number of its own."""
-    plain = Bill(
+    plain = TrainingBill(
         supplier=SELLER,
         buyer=BUYER,
         number=f"INV-{str(next(_numbers)) * 2}",
