@@ -16,9 +16,9 @@ def db(postgresql_db):
 
 def test_two_uploads_under_one_key_make_one_invoice_and_the_feed_misses_nothing(db):
     one, other, auditor = Program("reviewer"), Program("reviewer"), Program("auditor")
-    with both_pause_after(idempotency, "_earlier_answer", locked=True):
+    with both_pause_after(idempotency, "_earlier_result", locked=True):
         same = at_once(lambda: one.upload(b"a", "same"), lambda: other.upload(b"a", "same"))
-    with both_pause_after(idempotency, "_earlier_answer", locked=True):
+    with both_pause_after(idempotency, "_earlier_result", locked=True):
         unlike = at_once(lambda: one.upload(b"b", "unlike"), lambda: other.upload(b"c", "unlike"))
 
     assert ok(same[0]) == ok(same[1])
@@ -43,6 +43,6 @@ def test_two_uploads_under_one_key_make_one_invoice_and_the_feed_misses_nothing(
 
 def test_without_the_lock_both_find_the_key_unused_and_one_crashes(db):
     one, other = Program("reviewer"), Program("reviewer")
-    with both_pause_after(idempotency, "_earlier_answer", locked=False):
+    with both_pause_after(idempotency, "_earlier_result", locked=False):
         responses = at_once(lambda: one.upload(b"a", "same"), lambda: other.upload(b"a", "same"))
     assert sorted(response.status_code for response in responses) == [201, 500]

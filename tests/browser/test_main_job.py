@@ -45,7 +45,7 @@ def test_a_mailed_invoice_is_read_corrected_approved_and_ready_to_pay(served, do
     dovecot.deliver(make_mail({"invoice.pdf": make_pdf(number="INV-4242", po_number="")}))
     admin = new_page()
     set_up(admin, served.setup_link)
-    admin.get_by_role("link", name="Add your people").click()
+    admin.get_by_role("link", name="Add your users").click()
     add_person(admin, "rita", "Reviewer")
     add_person(admin, "max", "Manager")
     reviewer = sign_in(new_page(), served.url, "rita")
