@@ -19,9 +19,9 @@ import pdfplumber
 import pypdfium2
 
 from bench.training.generator import generate
+from bench.training.scanning import scan
 from extraction.limits import MEGABYTE
 from extraction.reader import read
-from reviews.demo.samples import scan
 
 TEXT_DOCUMENTS = 40
 SCANS = 6

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bench.training.generator import invent_bill
 from bench.training.layouts.drawing import draw
+from bench.training.scanning import scan
 from bench.training.styles import random_style
 from extraction.errors import DocumentError, NeedsOcrError
 from extraction.hints import Buyer, Hints
@@ -16,7 +17,7 @@ from extraction.limits import Limits
 from extraction.reader import read
 from extraction.reading import Reading
 from reviews.core.errors import RefusedError
-from reviews.demo.samples import Party, scan
+from reviews.demo.samples import Party
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.services import bank_accounts, suppliers
 from tests.support import invoices as life

@@ -92,8 +92,8 @@ def compose_mail(sender: Party, subject: str, body: str, files: dict[str, bytes]
     return message.as_bytes()
 
 
-def encrypt_pdf(pdf: bytes, password: str) -> bytes:
-    """A picture of the first page, in a PDF that needs the password."""
+def scan_pdf(pdf: bytes, password: str | None = None) -> bytes:
+    """A picture of the first page, in a PDF that needs the password if there is one."""
     with pypdfium2.PdfDocument(pdf) as document:
         size, picture = document[0].get_size(), document[0].render(scale=2).to_pil()
     file = io.BytesIO()

@@ -8,8 +8,8 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from bench.training.layouts.drawing import draw
+from bench.training.scanning import scan
 from extraction.reading import Alternative
-from reviews.demo.samples import scan
 from reviews.invoices.models import StoredReading
 from tests.browser.conftest import sign_in
 from tests.support.bills import STRANGER, make_bill, make_pdf, reading_of

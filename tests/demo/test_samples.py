@@ -23,11 +23,12 @@ from bench.training.generator import generate, invent_bill
 from bench.training.layouts.bill import OTHER_KINDS, TrainingBill
 from bench.training.layouts.drawing import draw
 from bench.training.layouts.notation import TrainingNotation
+from bench.training.scanning import scan
 from bench.training.styles import LOCALE_WEIGHTS, random_style
 from extraction.reading import FIELD_NAMES, Kind
 from reviews.demo.documents import SampleDocument, build_document
 from reviews.demo.parties import sample_suppliers
-from reviews.demo.samples import Item, Party, Style, scan, showcase_style
+from reviews.demo.samples import Item, Party, Style, showcase_style
 from reviews.demo.samples.companies import invent_company
 from reviews.demo.samples.countries import locales
 from reviews.demo.samples.notation import Notation

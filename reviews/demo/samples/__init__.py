@@ -2,7 +2,6 @@
 
 from reviews.demo.samples.bill import Bill, Item, Party
 from reviews.demo.samples.drawing import Sample, draw
-from reviews.demo.samples.scanning import scan
 from reviews.demo.samples.style import Style, showcase_style
 
-__all__ = ["Bill", "Item", "Party", "Sample", "Style", "draw", "scan", "showcase_style"]
+__all__ = ["Bill", "Item", "Party", "Sample", "Style", "draw", "showcase_style"]

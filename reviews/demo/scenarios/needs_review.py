@@ -5,7 +5,7 @@ from datetime import timedelta
 from random import Random
 
 from reviews.demo.clock import HOUR, Scenario
-from reviews.demo.samples import scan
+from reviews.demo.documents import scan_pdf
 from reviews.demo.samples.numbering import invent_iban
 from reviews.demo.team import FinanceTeam
 
@@ -54,4 +54,4 @@ def changed_account(team: FinanceTeam) -> Scenario:
 
 def scanned(team: FinanceTeam) -> None:
     document = team.new_document("paint", days_old=24).amended(po_number="")
-    team.upload(document, pdf=scan(document.render(), 3, damage=0.4).data)
+    team.upload(document, pdf=scan_pdf(document.render().data))

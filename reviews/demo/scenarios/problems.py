@@ -34,7 +34,7 @@ def reissued(team: FinanceTeam) -> Scenario:
 
 def unlocked(team: FinanceTeam) -> Scenario:
     document = team.new_document("tools")
-    invoice = team.receive(document, pdf=documents.encrypt_pdf(document.render().data, FILE_PASSWORD))
+    invoice = team.receive(document, pdf=documents.scan_pdf(document.render().data, FILE_PASSWORD))
     yield 3 * HOUR
     invoice.comment(
         "They lock their PDFs with our customer number. I have asked them to stop.", by=team.admin
@@ -46,7 +46,7 @@ def unlocked(team: FinanceTeam) -> Scenario:
 
 def still_locked(team: FinanceTeam) -> None:
     document = team.new_document("testing")
-    invoice = team.receive(document, pdf=documents.encrypt_pdf(document.render().data, FILE_PASSWORD))
+    invoice = team.receive(document, pdf=documents.scan_pdf(document.render().data, FILE_PASSWORD))
     invoice.comment(f"@admin They rang with the password for this sample: {FILE_PASSWORD}", by=team.payer)
 
 
