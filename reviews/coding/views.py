@@ -59,7 +59,7 @@ def require_coding(request: Request) -> HttpResponse:
     form = CodingRequiredForm(post_data(request), initial={"is_required": request.company.coding_required})
     dialog = Dialog("Is coding required?", "Save", "The setting is saved.")
     return handle_form(
-        request, dialog, form, partial(coding.set_required, actor=request.user), back=reverse("ledger_codes")
+        request, dialog, form, partial(coding.set_required, actor=request.user), back="ledger_codes"
     )
 
 

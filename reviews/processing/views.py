@@ -59,7 +59,7 @@ def retry(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     with flash_result(request, f"{invoice} will be retried."):
         failures.retry(invoice_id=pk, actor=request.user)
-    return redirect(next_url(request, invoice.get_absolute_url()))
+    return redirect(next_url(request, invoice))
 
 
 @allow(Role.ADMIN)
@@ -67,19 +67,17 @@ def unlock(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     dialog = Dialog(f"Unlock {invoice}", "Read the file", f"{invoice} is being read.")
     act = partial(failures.retry, invoice_id=pk, actor=request.user)
-    return handle_form(
-        request, dialog, FilePasswordForm(post_data(request)), act, back=invoice.get_absolute_url()
-    )
+    return handle_form(request, dialog, FilePasswordForm(post_data(request)), act, back=invoice)
 
 
 @allow(Role.ADMIN)
 def reopen(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
-    intro = "The invoice goes to review" + ("." if invoice.reader_version else ", to be keyed by hand.")
+    intro = "The invoice goes to review" + ("." if invoice.reader_version else ", to be entered manually.")
     dialog = Dialog(f"Reopen {invoice}", "Reopen", f"{invoice} is back in review.", intro)
     form_class = OptionalNoteForm if invoice.failure_reason in TIMEOUTS else NoteForm
     act = partial(failures.reopen, invoice_id=pk, actor=request.user)
-    return handle_form(request, dialog, form_class(post_data(request)), act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form_class(post_data(request)), act, back=invoice)
 
 
 @allow(Role.ADMIN)
@@ -88,7 +86,7 @@ def close(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     with flash_result(request, f"{invoice} is closed."):
         failures.close(invoice_id=pk, actor=request.user)
-    return redirect(next_url(request, invoice.get_absolute_url()))
+    return redirect(next_url(request, invoice))
 
 
 def _act_in_bulk(request: Request) -> None:

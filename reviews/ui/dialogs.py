@@ -8,12 +8,13 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect, render, resolve_url
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from reviews.core.errors import RefusedError
 from reviews.ui.access import Request
 
+Destination = Any  # What `redirect` takes: a path, the name of a route, or a model with a URL.
 SAVED = "The settings are saved."
 
 
@@ -38,7 +39,7 @@ def handle_form(
     form: forms.BaseForm,
     action: Callable[..., object],
     *,
-    back: str,
+    back: Destination,
     context: dict[str, Any] | None = None,
 ) -> HttpResponse:
     """Show the form, as a dialog or a page. If it is valid, call `action` with its values and go `back`."""
@@ -90,11 +91,11 @@ def chosen_ids(request: Request, name: str) -> list[int]:
     return [int(value) for value in request.POST.getlist(name) if value.isdecimal() and len(value) < 16]
 
 
-def next_url(request: Request, default: str) -> str:
+def next_url(request: Request, default: Destination) -> str:
     """The request's `next` parameter if it is a path on this site, or else `default`."""
     url = request.POST.get("next") or request.GET.get("next", "")
     is_local = url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
-    return url if is_local else default
+    return url if is_local else resolve_url(default)
 
 
 def save_action(request: Request, save: Callable[..., object], **arguments: Any) -> Callable[..., object]:

@@ -5,7 +5,6 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
@@ -52,7 +51,7 @@ def change_password(request: Request) -> HttpResponse:
         return redirect("account")
     form = ChangePasswordForm(request.user, post_data(request))
     dialog = Dialog("Change your password", "Change password", "Your password has been changed.")
-    return handle_form(request, dialog, form, change, back=reverse("account"))
+    return handle_form(request, dialog, form, change, back="account")
 
 
 def confirm_password(request: Request, password: str) -> None:

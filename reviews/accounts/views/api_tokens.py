@@ -4,7 +4,6 @@ from django.db.models import Case, When
 from django.db.models.functions import Now
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.forms import ApiTokenForm
@@ -47,4 +46,4 @@ def revoke_token(request: Request, pk: int) -> HttpResponse:
     token = get_object_or_404(ApiToken, pk=pk)
     with flash_result(request, f"The token “{token}” is revoked."):
         api_tokens.revoke(token_id=pk, actor=request.user)
-    return redirect(next_url(request, reverse("api_tokens")))
+    return redirect(next_url(request, "api_tokens"))

@@ -6,7 +6,6 @@ import qrcode
 from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
 from reviews.accounts.forms import AddSecondFactorForm, ConfirmPasswordForm
@@ -74,9 +73,7 @@ def remove_second_factor(request: Request) -> HttpResponse:
     dialog = Dialog(
         "Remove your second factor", "Remove", "Your second factor is removed.", intro, is_destructive=True
     )
-    return handle_form(
-        request, dialog, ConfirmPasswordForm(post_data(request)), remove, back=reverse("account")
-    )
+    return handle_form(request, dialog, ConfirmPasswordForm(post_data(request)), remove, back="account")
 
 
 def _stay_signed_in(request: Request) -> None:

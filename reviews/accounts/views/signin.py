@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.debug import sensitive_post_parameters
 
@@ -33,7 +32,7 @@ _AWAITING_CODE_KEY = "awaiting_code"
 @login_not_required
 @sensitive_post_parameters()
 def sign_in(request: Request) -> HttpResponse:
-    form, destination = SignInForm(post_data(request)), next_url(request, reverse("home"))
+    form, destination = SignInForm(post_data(request)), next_url(request, "home")
     if form.is_valid():
         with refusals_shown_in(form):
             user = signin.check_password(**form.cleaned_data, address=sessions.client_address(request))

@@ -25,7 +25,7 @@ def start_sso(request: Request) -> HttpResponse:
     """Reached by a link, since the content security policy lets no form lead to another site."""
     if settings.OIDC is None:
         raise Http404
-    request.session[_NEXT_URL_KEY] = next_url(request, reverse("home"))
+    request.session[_NEXT_URL_KEY] = next_url(request, "home")
     try:
         return oidc.redirect_to_provider(request, settings.OIDC, redirect_uri=sso_return_url())
     except RefusedError as refusal:

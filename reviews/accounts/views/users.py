@@ -6,7 +6,6 @@ from typing import Any
 from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.forms import UserForm
@@ -32,9 +31,7 @@ def edit_user(request: Request, pk: int | None = None) -> HttpResponse:
         users.save_user(user_id=pk, values=values, password=password, actor=request.user)
 
     dialog = Dialog(f"Edit {user}" if pk else "Add a user", "Save", "The user is saved.")
-    return handle_form(
-        request, dialog, UserForm(post_data(request), instance=user), save, back=reverse("people")
-    )
+    return handle_form(request, dialog, UserForm(post_data(request), instance=user), save, back="people")
 
 
 @allow(Role.ADMIN)
@@ -53,4 +50,4 @@ def remove_second_factor(request: Request, pk: int) -> HttpResponse:
     intro = "Check that this person asked for it. They are signed out, and can then sign in without a code."
     dialog = Dialog(title, "Remove", "The second factor is removed.", intro, is_destructive=True)
     act = partial(mfa.remove_second_factor, user_id=pk, actor=request.user)
-    return handle_form(request, dialog, Form(post_data(request)), act, back=reverse("people"))
+    return handle_form(request, dialog, Form(post_data(request)), act, back="people")

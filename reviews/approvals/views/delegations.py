@@ -4,7 +4,6 @@ from functools import partial
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import Role
@@ -39,7 +38,7 @@ def add_delegation(request: Request) -> HttpResponse:
     dialog = Dialog("Name a delegate", "Save", "The delegation is saved.", intro)
     form = DelegationForm(post_data(request), request.user, initial={"first_day": request.company.today()})
     add = partial(delegations.add_delegation, actor=request.user)
-    return handle_form(request, dialog, form, add, back=reverse("delegations"))
+    return handle_form(request, dialog, form, add, back="delegations")
 
 
 @allow(Role.MANAGER, Role.ADMIN)

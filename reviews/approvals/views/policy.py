@@ -5,7 +5,6 @@ from functools import partial
 from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import Role
@@ -59,9 +58,7 @@ def edit_rule(request: Request, pk: int | None = None) -> HttpResponse:
     row = get_object_or_404(ApprovalRule.objects.with_steps(), pk=pk) if pk else None
     dialog = Dialog("Edit the rule" if pk else "Add a rule", "Save", "The rule is saved.", NEW_ROUNDS_ONLY)
     act = partial(policy.save_rule, rule_id=pk, actor=request.user)
-    return handle_form(
-        request, dialog, RuleForm(post_data(request), row), act, back=reverse("approval_rules")
-    )
+    return handle_form(request, dialog, RuleForm(post_data(request), row), act, back="approval_rules")
 
 
 @allow(Role.ADMIN)
@@ -77,7 +74,7 @@ def remove_rule(request: Request, pk: int) -> HttpResponse:
     row = get_object_or_404(ApprovalRule, pk=pk)
     dialog = Dialog(f"Remove “{row}”", "Remove", "The rule is removed.", NEW_ROUNDS_ONLY, is_destructive=True)
     act = partial(policy.remove_rule, rule_id=pk, actor=request.user)
-    return handle_form(request, dialog, Form(post_data(request)), act, back=reverse("approval_rules"))
+    return handle_form(request, dialog, Form(post_data(request)), act, back="approval_rules")
 
 
 @allow(Role.ADMIN)
@@ -88,9 +85,7 @@ def edit_group(request: Request, pk: int | None = None) -> HttpResponse:
     )
     dialog = Dialog("Edit the group" if pk else "Add a group", "Save", "The group is saved.", intro)
     act = partial(groups.save_group, group_id=pk, actor=request.user)
-    return handle_form(
-        request, dialog, GroupForm(post_data(request), row), act, back=reverse("approval_rules")
-    )
+    return handle_form(request, dialog, GroupForm(post_data(request), row), act, back="approval_rules")
 
 
 @allow(Role.ADMIN)
@@ -98,7 +93,7 @@ def remove_group(request: Request, pk: int) -> HttpResponse:
     row = get_object_or_404(ApprovalGroup, pk=pk)
     dialog = Dialog(f"Remove “{row}”", "Remove", "The group is removed.", is_destructive=True)
     act = partial(groups.remove_group, group_id=pk, actor=request.user)
-    return handle_form(request, dialog, Form(post_data(request)), act, back=reverse("approval_rules"))
+    return handle_form(request, dialog, Form(post_data(request)), act, back="approval_rules")
 
 
 @allow(Role.ADMIN)
@@ -106,7 +101,7 @@ def remove_group(request: Request, pk: int) -> HttpResponse:
 def send_back_blocked(request: Request, pk: int) -> HttpResponse:
     with flash_result(request, "The invoice is back in review. Its next approval follows the current rules."):
         return_to_review.send_back_blocked(invoice_id=pk, actor=request.user)
-    return redirect(next_url(request, reverse("approval_rules")))
+    return redirect(next_url(request, "approval_rules"))
 
 
 def _amount_rule_note(rule: RoutingRule, earlier: list[RoutingRule]) -> str:

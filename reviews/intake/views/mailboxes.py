@@ -6,7 +6,6 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST, require_safe
 
@@ -45,7 +44,7 @@ def edit_mailbox(request: Request, pk: int | None = None) -> HttpResponse:
     )
     form = MailboxForm(post_data(request), instance=instance)
     return handle_form(
-        request, dialog, form, save_action(request, mailboxes.save, mailbox_id=pk), back=reverse("mailboxes")
+        request, dialog, form, save_action(request, mailboxes.save, mailbox_id=pk), back="mailboxes"
     )
 
 

@@ -106,9 +106,7 @@ def mark_dealt_with(request: Request, pk: int) -> HttpResponse:
     intro = "The mail is kept, and no longer listed as needing attention."
     dialog = Dialog("Mark as dealt with", "Mark as dealt with", "The mail is marked as dealt with.", intro)
     act = partial(mailroom.mark_dealt_with, mail_id=pk, actor=request.user)
-    return handle_form(
-        request, dialog, OptionalNoteForm(post_data(request)), act, back=mail.get_absolute_url()
-    )
+    return handle_form(request, dialog, OptionalNoteForm(post_data(request)), act, back=mail)
 
 
 @allow(*CLERKS)
@@ -117,9 +115,7 @@ def set_aside(request: Request, pk: int) -> HttpResponse:
     title, intro = f"{invoice.file_name} is not an invoice", "The document is kept, and never paid."
     dialog = Dialog(title, "File the document", "The document is filed.", intro)
     act = partial(mailroom.set_aside, invoice_id=pk, actor=request.user)
-    return handle_form(
-        request, dialog, SetAsideForm(post_data(request), invoice), act, back=invoice.get_absolute_url()
-    )
+    return handle_form(request, dialog, SetAsideForm(post_data(request), invoice), act, back=invoice)
 
 
 @allow(*CLERKS)
@@ -128,7 +124,7 @@ def restore(request: Request, pk: int) -> HttpResponse:
     invoice = get_object_or_404(Invoice, pk=pk)
     with flash_result(request, "The invoice is now waiting for review."):
         mailroom.restore(invoice_id=pk, actor=request.user)
-    return redirect(next_url(request, invoice.get_absolute_url()))
+    return redirect(next_url(request, invoice))
 
 
 @allow(*CLERKS)
@@ -142,4 +138,4 @@ def split(request: Request, pk: int) -> HttpResponse:
     form = SplitForm(post_data(request), pages, initial={"revision": invoice.revision})
     act = partial(mailroom.split, invoice_id=pk, actor=request.user)
     context = {"invoice": invoice, "pages": pages}
-    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url(), context=context)
+    return handle_form(request, dialog, form, act, back=invoice, context=context)

@@ -27,7 +27,7 @@ def cancel(request: Request, pk: int) -> HttpResponse:
         f"Cancel {invoice}", "Cancel the invoice", "The invoice is cancelled.", intro, is_destructive=True
     )
     act = partial(failures.cancel, invoice_id=pk, actor=request.user)
-    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=invoice)
 
 
 @allow(*STAFF)
@@ -37,7 +37,7 @@ def hold(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(f"Put {invoice} on hold", "Put on hold", "The invoice is on hold.", intro)
     form = HoldForm(post_data(request), initial={"until": request.company.today() + timedelta(days=7)})
     act = partial(holds.hold, invoice_id=pk, actor=request.user)
-    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=invoice)
 
 
 @allow(*STAFF)
@@ -56,7 +56,7 @@ def send_back(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(f"Send back {invoice}", "Send back", "The invoice has been sent back.", intro)
     form = RevisionNoteForm(post_data(request), initial={"revision": invoice.revision})
     act = partial(return_to_review.send_back_approved, invoice_id=pk, actor=request.user)
-    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=invoice)
 
 
 @allow(Role.PAYER)
@@ -71,4 +71,4 @@ def reverse_payment(request: Request, pk: int) -> HttpResponse:
     form = RevisionNoteForm(post_data(request), initial={"revision": invoice.revision})
     act = partial(payments.reverse_payment, invoice_id=pk, actor=request.user)
     dialog = Dialog(title, "Reverse payment", "The invoice is back in review.", intro, is_destructive=True)
-    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=invoice)

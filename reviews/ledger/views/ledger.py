@@ -11,7 +11,6 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
@@ -121,7 +120,7 @@ def release_export(request: Request, pk: int) -> HttpResponse:
         "Export all again?", "Allow export", "They can be exported again.", intro, is_destructive=True
     )
     act = partial(ledger.release_export, export_id=export.pk, actor=request.user)
-    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=reverse("ledger"))
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back="ledger")
 
 
 @allow(Role.PAYER)
@@ -130,7 +129,7 @@ def release_entry(request: Request, pk: int) -> HttpResponse:
     intro = "Delete or void the bill in the ledger first. The invoice can then be exported again."
     dialog = Dialog(f"Is {entry.invoice} out of the ledger?", "Yes, removed", "Recorded as removed.", intro)
     act = partial(ledger.release_entry, entry_id=pk, actor=request.user)
-    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=reverse("ledger"))
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back="ledger")
 
 
 @allow(Role.PAYER)
@@ -140,7 +139,7 @@ def confirm_correction(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(f"Is {invoice} corrected in the ledger?", "Yes, corrected", "Correction saved.", intro)
     form = CorrectionForm(post_data(request), initial={"round_id": invoice.round_id})
     act = partial(ledger.confirm_correction, entry_id=pk, actor=request.user)
-    return handle_form(request, dialog, form, act, back=reverse("ledger"))
+    return handle_form(request, dialog, form, act, back="ledger")
 
 
 @allow(Role.PAYER)
@@ -149,7 +148,7 @@ def enter_by_hand(request: Request, round_id: int) -> HttpResponse:
     intro = "No export will then take the invoice. If it failed a check, write a note."
     dialog = Dialog(f"Have you entered {invoice} by hand?", "Yes, entered", "Recorded as booked.", intro)
     act = partial(ledger.enter_by_hand, round_id=round_id, actor=request.user)
-    return handle_form(request, dialog, OptionalNoteForm(post_data(request)), act, back=reverse("ledger"))
+    return handle_form(request, dialog, OptionalNoteForm(post_data(request)), act, back="ledger")
 
 
 def _changes(entry: LedgerEntry) -> tuple[timeline.FieldChange, ...]:

@@ -4,7 +4,6 @@ from functools import partial
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from reviews.accounts.models import Role
@@ -35,7 +34,7 @@ def send_test(request: Request) -> HttpResponse:
     form = RecipientForm(post_data(request), initial={"recipient": request.user.email})
     dialog = Dialog("Send a test email", "Send", "The server has accepted the test email.")
     send = partial(email_outbox.send_test, actor=request.user)
-    return handle_form(request, dialog, form, send, back=reverse("outgoing_mail"))
+    return handle_form(request, dialog, form, send, back="outgoing_mail")
 
 
 @allow(Role.ADMIN)

@@ -9,7 +9,6 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.accounts.models import Role
@@ -50,7 +49,7 @@ def add(request: Request) -> HttpResponse:
     form = WebhookForm(post_data(request), initial={"states": [State.PAYMENT_READY, State.PAID]})
     intro = "The receiver gets each invoice's supplier, number and total, but no bank account or document."
     dialog = Dialog("Add a webhook", "Add", "The webhook is added.", intro)
-    return _save_and_show_secret(request, dialog, form, webhooks.save, back=reverse("webhooks"))
+    return _save_and_show_secret(request, dialog, form, webhooks.save, back="webhooks")
 
 
 @allow(Role.ADMIN)
@@ -59,7 +58,7 @@ def edit(request: Request, pk: int) -> HttpResponse:
     form = WebhookForm(post_data(request), initial=model_to_dict(webhook, WebhookForm.base_fields))
     save = partial(webhooks.save, webhook_id=pk, actor=request.user)
     dialog = Dialog(f"Edit {webhook}", "Save", "The webhook is saved.")
-    return handle_form(request, dialog, form, save, back=webhook.get_absolute_url())
+    return handle_form(request, dialog, form, save, back=webhook)
 
 
 @allow(Role.ADMIN)
@@ -68,7 +67,7 @@ def rotate(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(f"Rotate the secret of {webhook}", "Create a new secret", "The secret is rotated.")
     act = partial(webhooks.rotate_secret, webhook_id=pk)
     form = RotateSecretForm(post_data(request))
-    return _save_and_show_secret(request, dialog, form, act, back=webhook.get_absolute_url())
+    return _save_and_show_secret(request, dialog, form, act, back=webhook)
 
 
 @allow(Role.ADMIN)
@@ -77,7 +76,7 @@ def remove(request: Request, pk: int) -> HttpResponse:
     intro = "Its delivery history is removed too, and waiting deliveries are not sent."
     dialog = Dialog(f"Remove {webhook}?", "Remove", "The webhook is removed.", intro, is_destructive=True)
     act = partial(webhooks.remove, webhook_id=pk, actor=request.user)
-    return handle_form(request, dialog, forms.Form(post_data(request)), act, back=reverse("webhooks"))
+    return handle_form(request, dialog, forms.Form(post_data(request)), act, back="webhooks")
 
 
 @allow(Role.ADMIN)
@@ -104,7 +103,7 @@ def send_again(request: Request, pk: int, delivery_id: int | None = None) -> Htt
     webhook = get_object_or_404(Webhook, pk=pk)
     with flash_result(request, f"The {'delivery' if delivery_id else 'deliveries'} will be sent again."):
         webhooks.send_again(webhook_id=pk, delivery_id=delivery_id, actor=request.user)
-    return redirect(next_url(request, webhook.get_absolute_url()))
+    return redirect(next_url(request, webhook))
 
 
 def _webhooks_with_health() -> QuerySet[Webhook]:

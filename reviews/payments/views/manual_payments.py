@@ -37,7 +37,7 @@ def mark_invoice_paid(request: Request, pk: int) -> HttpResponse:
         )
     dialog = Dialog(f"Mark {invoice} as paid", "Mark as paid", "The invoice is marked as paid.", intro)
     act = partial(manual_payments.mark_invoice_paid, invoice_id=pk, actor=request.user)
-    return handle_form(request, dialog, form, act, back=invoice.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=invoice)
 
 
 @allow(Role.PAYER)
@@ -50,9 +50,7 @@ def rule_on_credit(request: Request, pk: int, other: int) -> HttpResponse:
     )
     dialog = Dialog("Has the invoice deducted this credit?", "Record it", "Your decision is recorded.", intro)
     act = partial(credit_notes.rule_on_deduction, credit_id=pk, invoice_id=other, actor=request.user)
-    return handle_form(
-        request, dialog, CreditRulingForm(post_data(request)), act, back=credit.get_absolute_url()
-    )
+    return handle_form(request, dialog, CreditRulingForm(post_data(request)), act, back=credit)
 
 
 @allow(Role.PAYER, readers=(Role.ADMIN, Role.AUDITOR))

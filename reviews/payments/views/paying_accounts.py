@@ -2,7 +2,6 @@
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews.accounts.models import Role
@@ -41,4 +40,4 @@ def _account_dialog(request: Request, account: PayingAccount, title: str) -> Htt
 
     form = PayingAccountForm(post_data(request), instance=account)
     dialog = Dialog(title, "Save", "The paying account is saved.")
-    return handle_form(request, dialog, form, save, back=reverse("paying_accounts"))
+    return handle_form(request, dialog, form, save, back="paying_accounts")

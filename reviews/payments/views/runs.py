@@ -107,4 +107,4 @@ def _run_dialog(
 ) -> HttpResponse:
     run = get_object_or_404(_RUNS, pk=pk)
     act = partial(service, run_id=pk, actor=request.user)
-    return handle_form(request, dialog, form(post_data(request)), act, back=run.get_absolute_url())
+    return handle_form(request, dialog, form(post_data(request)), act, back=run)

@@ -44,7 +44,7 @@ def propose_account(request: Request, pk: int) -> HttpResponse:
     )
     form = BankAccountForm(post_data(request), initial={"holder_name": supplier.name})
     act = partial(bank_accounts.propose, supplier=supplier, actor=request.user)
-    return handle_form(request, dialog, form, act, back=supplier.get_absolute_url())
+    return handle_form(request, dialog, form, act, back=supplier)
 
 
 @allow(*STAFF)
@@ -57,9 +57,7 @@ def verify_account(request: Request, pk: int) -> HttpResponse:
     intro = " ".join([*map(str, warnings.values()), intro])
     dialog = Dialog(f"Verify {account}", "Verify", "The account is verified.", intro)
     act = partial(bank_accounts.verify, account_id=pk, actor=request.user)
-    return handle_form(
-        request, dialog, VerificationForm(post_data(request)), act, back=account.supplier.get_absolute_url()
-    )
+    return handle_form(request, dialog, VerificationForm(post_data(request)), act, back=account.supplier)
 
 
 @allow(*STAFF)
@@ -68,6 +66,4 @@ def retire_account(request: Request, pk: int) -> HttpResponse:
     intro = "Unpaid invoices that would be paid to this account go back to review."
     dialog = Dialog(f"Retire {account}", "Retire", "The account is retired.", intro, is_destructive=True)
     act = partial(bank_accounts.retire, account_id=pk, actor=request.user)
-    return handle_form(
-        request, dialog, NoteForm(post_data(request)), act, back=account.supplier.get_absolute_url()
-    )
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=account.supplier)

@@ -96,7 +96,7 @@ def block(request: Request, pk: int) -> HttpResponse:
     intro = "Invoices awaiting approval or payment go back to review, and none can be submitted."
     dialog = Dialog(f"Block {supplier}", "Block", "The supplier is blocked.", intro, is_destructive=True)
     act = partial(suppliers.block, supplier_id=pk, actor=request.user)
-    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=supplier.get_absolute_url())
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=supplier)
 
 
 @allow(*suppliers.EDITOR_ROLES)
@@ -105,7 +105,7 @@ def unblock(request: Request, pk: int) -> HttpResponse:
     intro = "The supplier's invoices can be submitted again. Each needs a new approval."
     dialog = Dialog(f"Lift the block on {supplier}", "Lift the block", "The block is lifted.", intro)
     act = partial(suppliers.unblock, supplier_id=pk, actor=request.user)
-    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=supplier.get_absolute_url())
+    return handle_form(request, dialog, NoteForm(post_data(request)), act, back=supplier)
 
 
 @allow(*suppliers.EDITOR_ROLES)
@@ -122,7 +122,7 @@ def merge(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(
         f"Merge {supplier} into another", "Merge", "Suppliers merged.", intro, is_destructive=True
     )
-    return handle_form(request, dialog, MergeForm(post_data(request)), act, back=supplier.get_absolute_url())
+    return handle_form(request, dialog, MergeForm(post_data(request)), act, back=supplier)
 
 
 @allow(Role.ADMIN)
