@@ -41,6 +41,8 @@ def fetch_identity(request: HttpRequest, provider: OidcProvider) -> SsoIdentity:
     with translate_errors(_provider_error):
         client = _discover(provider)
         token = client.authorize_access_token(request, leeway=CLOCK_SKEW_SECONDS)
+        if "id_token" not in token:  # Authlib would pass on the reply's own, unverified "userinfo".
+            raise _provider_error("gave an answer that was not understood")
         claims = token["userinfo"]
         if not 0 < len(claims["sub"]) <= 255 or not claims["sub"].isprintable():
             raise _provider_error("gave a token that identifies no user")

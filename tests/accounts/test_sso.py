@@ -133,6 +133,17 @@ def test_a_token_that_is_not_for_this_sign_in_is_refused(provider):
     assert User.objects.count() == 1
 
 
+def test_a_token_that_we_asked_for_is_refused_if_it_is_for_another_audience(provider):
+    provider.token = {"aud": "other", "azp": CLIENT_ID}
+    assert "gave a token" in text(sign_in_by_sso())
+
+
+def test_claims_that_come_without_an_id_token_sign_nobody_in(provider, monkeypatch, settings):
+    claims = {"iss": provider.issuer, "sub": "7", "email": "a@example.com", "groups": [*settings.OIDC.roles]}
+    monkeypatch.setattr(provider, "redeem", lambda *args: (200, {"access_token": "a", "userinfo": claims}))
+    assert not is_signed_in(sign_in_by_sso().client)
+
+
 def test_a_token_for_several_audiences_is_taken_if_we_asked_for_it(provider):
     for provider.token in ({"aud": [CLIENT_ID]}, {"aud": [CLIENT_ID, "other"], "azp": CLIENT_ID}):
         assert is_signed_in(sign_in_by_sso().client)
