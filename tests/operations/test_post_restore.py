@@ -69,7 +69,7 @@ def test_an_invoice_that_comes_again_after_a_restore_is_paid_only_with_a_note(tm
     command("backup", tmp_path / "b.tar.gz")
     with time_machine.travel(timezone.now() + timedelta(3)), elsewhere(tmp_path / "copy"):
         command("restore", tmp_path / "b.tar.gz")
-        bank_check.finish_check(actor=the("payer"), note="Statements to today.")
+        bank_check.confirm_rest_unpaid(actor=the("payer"), note="Statements to today.")
         tomorrow = timezone.now().date() + timedelta(1)
         again, _ = invoice_of(500), invoice_of(700, issued=tomorrow, due=tomorrow)
         assert pay_all() == ["840.00"]
@@ -87,7 +87,7 @@ def test_restoring_one_backup_twice_repeats_no_id(tmp_path):
             clock.shift(5)
             with elsewhere(tmp_path / folder):
                 command("restore", tmp_path / "b.tar.gz")
-                bank_check.finish_check(actor=the("payer"), note="Nothing was paid.")
+                bank_check.confirm_rest_unpaid(actor=the("payer"), note="Nothing was paid.")
                 runs.append(export(invoice, account=account))
     assert all(len(nacha_entries(run.content)) == 1 for run in runs)
     assert all(transfer_id(run.pk, 1).encode() in run.content for run in runs)

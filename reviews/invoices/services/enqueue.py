@@ -16,7 +16,7 @@ from reviews.processing.models import Job, Stage
 BROKER_PAUSE_SECONDS = 5
 
 logger = logging.getLogger(__name__)
-_paused_until = ContextVar("broker_quiet_until", default=0.0)
+_paused_until = ContextVar("broker_paused_until", default=0.0)
 
 
 def queue_job(invoice_id: int, stage: Stage) -> None:

@@ -231,7 +231,7 @@ def mark_paid_since_backup(request: Request, body: FoundPaid) -> BankCheck:
 @router.post("/bank-check/finish", auth=paying, response=BankCheck)
 def finish_bank_check(request: Request, body: Explanation) -> BankCheck:
     """Records that the bank paid no other invoice, and allows runs again. The note names the statements."""
-    bank_check.finish_check(actor=request.user, note=body.note)
+    bank_check.confirm_rest_unpaid(actor=request.user, note=body.note)
     return BankCheck.now()
 
 

@@ -86,7 +86,7 @@ def unpaid_invoices(restore: Restore) -> QuerySet[Invoice]:
     return invoices.exclude(state=State.PAID).exclude(Exists(found)).select_related("supplier")
 
 
-def finish_check(*, actor: User, note: str) -> None:
+def confirm_rest_unpaid(*, actor: User, note: str) -> None:
     """Record that the bank has paid none of the rest. Payment runs can then be made again."""
     require_role(actor, Role.PAYER)
     note = clean_note(note, required_to="say which statements you checked, and up to which day")

@@ -66,7 +66,7 @@ def check_against_bank(request: Request) -> HttpResponse:
         with refusals_shown_in(form):
             if ticked:
                 manual_payments.mark_paid_since_backup(invoice_ids=ticked, actor=request.user)
-            bank_check.finish_check(actor=request.user, note=form.cleaned_data["note"])
+            bank_check.confirm_rest_unpaid(actor=request.user, note=form.cleaned_data["note"])
             messages.success(request, "The check is recorded. Payment runs can be made again.")
             return redirect("payments")
     unpaid = bank_check.unpaid_invoices(restore) if restore else Invoice.objects.none()

@@ -80,7 +80,9 @@ def _apply_answer(finding: InvoiceFinding, invoice: Invoice, actor: User) -> Non
         propose_printed_account(invoice, actor, holder=remark.value)
 
 
-def undo_withdrawn(invoice: Invoice, details: InvoiceFields, answers: Mapping[str, str]) -> InvoiceFields:
+def undo_withdrawn_answers(
+    invoice: Invoice, details: InvoiceFields, answers: Mapping[str, str]
+) -> InvoiceFields:
     """When an answer about new wording changes, restore the read values that the old answer had replaced."""
     withdrawn = {
         finding.answer

@@ -67,7 +67,7 @@ def correct(*, invoice_id: int, revision: int, review: ReviewInput, actor: User)
         before = invoice.details
         invoice.details = review.details.with_amount_due_updated(before)
         if review.all_answers:
-            invoice.details = answering.undo_withdrawn(invoice, invoice.details, review.all_answers)
+            invoice.details = answering.undo_withdrawn_answers(invoice, invoice.details, review.all_answers)
             invoice.details = apply_answers(preview_context(invoice, review, before), review.all_answers)
         changes = before.changes_to(invoice.details)
         confirmed = sorted(review.confirmed - {*invoice.confirmed_fields, *changes})

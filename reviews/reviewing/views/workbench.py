@@ -18,7 +18,7 @@ from reviews.core import money
 from reviews.invoices.fields import FIELDS, Changes, FieldGroup, InvoiceFields
 from reviews.invoices.models import Invoice
 from reviews.reviewing.forms import ReviewForm
-from reviews.reviewing.services.answering import undo_withdrawn
+from reviews.reviewing.services.answering import undo_withdrawn_answers
 from reviews.reviewing.services.review import ReviewInput, preview_context
 from reviews.suppliers.models import Supplier
 from reviews.suppliers.selectors import similar_suppliers, suppliers_for
@@ -133,7 +133,7 @@ def _preview(form: ReviewForm) -> tuple[Invoice, ReviewInput, InvoiceContext]:
     else:
         review = ReviewInput(before, propose_account=form.initial["propose_account"])
     typed = review.details.with_amount_due_updated(before)
-    invoice.details = undo_withdrawn(invoice, typed, review.all_answers)
+    invoice.details = undo_withdrawn_answers(invoice, typed, review.all_answers)
     return invoice, review, preview_context(invoice, review, before)
 
 
