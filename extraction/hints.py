@@ -54,7 +54,7 @@ class Lesson:
         """The lesson in sentences, for the supplier's page."""
         first, second = ("day", "month") if self.date_order is DateOrder.DAY_FIRST else ("month", "day")
         sentences = (
-            self.supplier_name and f"The supplier is called {self.supplier_name}.",
+            self.supplier_name and f"The supplier is called {self.supplier_name.rstrip('.')}.",
             self.currency and f"Amounts are in {self.currency} unless the invoice names another currency.",
             self.date_order and f"Dates give the {first} before the {second}.",
             self.number_shape

@@ -32,7 +32,7 @@ class User(AbstractUser):
         "payer", default=False, help_text="Makes payment runs, and marks them paid or returned."
     )
     is_admin = models.BooleanField(
-        "admin", default=False, help_text="Handles failures, and manages people, mailboxes and settings."
+        "admin", default=False, help_text="Handles failures, and manages users, mailboxes and settings."
     )
     is_auditor = models.BooleanField("auditor", default=False, help_text="Reads everything, changes nothing.")
 

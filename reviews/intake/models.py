@@ -236,7 +236,7 @@ class Mailbox(MailServer):
 
 class OutgoingServer(MailServer, Singleton):
     sender = models.EmailField("send from")
-    enabled = models.BooleanField("send notices by mail", default=True)
+    enabled = models.BooleanField("send notifications by email", default=True)
 
     def __str__(self) -> str:
         return self.host

@@ -130,6 +130,61 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AlterField(
+            model_name="invoice",
+            name="failure_reason",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("unreadable", "Unreadable file"),
+                    ("encrypted", "Needs a password"),
+                    ("too_large", "Too large"),
+                    ("attempts_exhausted", "Technical failure"),
+                    ("totals_mismatch", "Totals do not add up"),
+                    ("duplicate", "Duplicate"),
+                    ("not_an_invoice", "Not an invoice"),
+                    ("rejected", "Rejected"),
+                    ("cancelled", "Cancelled"),
+                    ("review_timeout", "Not reviewed in time"),
+                    ("approval_timeout", "Not approved in time"),
+                ],
+                max_length=20,
+            ),
+        ),
+        migrations.AlterField(
+            model_name="modelendpoint",
+            name="enabled",
+            field=models.BooleanField(
+                default=False, verbose_name="ask a language model about doubtful invoices"
+            ),
+        ),
+        migrations.AlterField(
+            model_name="outgoingserver",
+            name="enabled",
+            field=models.BooleanField(default=True, verbose_name="send notifications by email"),
+        ),
+        migrations.AlterField(
+            model_name="payment",
+            name="status",
+            field=models.CharField(
+                choices=[
+                    ("exported", "File made"),
+                    ("paid", "Paid"),
+                    ("returned", "Returned"),
+                    ("voided", "Voided"),
+                ],
+                max_length=10,
+            ),
+        ),
+        migrations.AlterField(
+            model_name="user",
+            name="is_admin",
+            field=models.BooleanField(
+                default=False,
+                help_text="Handles failures, and manages users, mailboxes and settings.",
+                verbose_name="admin",
+            ),
+        ),
+        migrations.AlterField(
             model_name="company",
             name="second_factor_required",
             field=models.BooleanField(

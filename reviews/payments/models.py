@@ -109,7 +109,7 @@ class Payment(models.Model):
     """One attempt to pay an invoice or to use a credit note."""
 
     class Status(models.TextChoices):
-        EXPORTED = "exported", "With the bank"
+        EXPORTED = "exported", "File made"
         PAID = "paid", "Paid"
         RETURNED = "returned", "Returned"
         VOIDED = "voided", "Voided"

@@ -99,7 +99,7 @@ class Fingerprint(models.Model):
 
 
 class ModelEndpoint(Singleton):
-    enabled = models.BooleanField("ask a model about doubtful invoices", default=False)
+    enabled = models.BooleanField("ask a language model about doubtful invoices", default=False)
     base_url = models.CharField(
         "address",
         max_length=500,

@@ -174,7 +174,7 @@ def test_an_admin_can_clear_a_meaning(first, supplier, admin):
 
 def test_the_manager_reads_a_sentence_that_the_reviewer_accepted(first):
     invoice = submit(correct(arrives(note=SETTLED), answer={"new_wording": "accept"}))
-    assert SETTLED in " ".join(invoice.round.snapshot.notes)
+    assert SETTLED in " ".join(invoice.round.snapshot.cautions)
 
 
 @pytest.mark.parametrize("meaning", ["already_paid", "direct_debit"])

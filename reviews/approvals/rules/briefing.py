@@ -43,7 +43,8 @@ def is_by_transfer(snapshot: Snapshot) -> bool:
 def describe_payment(snapshot: Snapshot) -> str:
     """What will be paid, how and to whom, in one sentence."""
     amount, total = (money.show(each, snapshot.currency) for each in (snapshot.amount_to_pay, snapshot.total))
-    amount += f" of {total}" * (amount != total)
+    if amount != total:
+        amount += f" of {total}" if snapshot.amount_to_pay < snapshot.total else f" ({total} rounded up)"
     if snapshot.kind == Kind.CREDIT_NOTE:
         if not snapshot.amount_to_pay:
             return f"Nothing to pay or set off: this credit of {total} is settled already."

@@ -17,7 +17,6 @@ from reviews.checks.context import InvoiceContext
 from reviews.checks.rules.new_wording import NewWording
 from reviews.checks.rules.payment_terms import PAY_PAYEE
 from reviews.checks.rules.printed_accounts import BankAccountChanged
-from reviews.checks.rules.wording import WordingMeaning
 from reviews.coding.models import LedgerCode
 from reviews.core.text import identifier_key
 from reviews.invoices.models import APPROVED, Invoice, Reason
@@ -208,14 +207,14 @@ def _describe_history(invoice: Invoice, events: Sequence[Event]) -> Iterator[Bri
     if invoice.replaces and invoice.replaces.hold_until:
         yield BriefingItem(f"The invoice that this one replaces was on hold: {invoice.replaces.hold_reason}")
     if not invoice.reader_version:
-        yield BriefingItem("The file could not be read, so every value was keyed by hand.")
+        yield BriefingItem("The file could not be read, so every value was entered manually.")
 
 
 def _describe_accepted_wording(invoice: Invoice) -> Iterator[BriefingItem]:
-    """A reviewer accepts new wording for good with one key, so the manager reads it too."""
+    """One key answers new wording for good, so the manager must open the invoice and read it too."""
     for finding in () if invoice.is_new else invoice.findings.filter(code=NewWording.code):
-        if finding.answer == WordingMeaning.NOTHING:
-            yield BriefingItem(f"{finding.message} {finding.waived_by} accepted this.", is_warning=False)
+        if choice := finding.chosen:
+            yield BriefingItem(f"{finding.message} {finding.waived_by} answered: {choice.label}.")
 
 
 def _check_tax_codes(context: InvoiceContext, snapshot: Snapshot) -> Iterator[BriefingItem]:

@@ -28,7 +28,7 @@ class Reason(models.TextChoices):
     ENCRYPTED = "encrypted", "Needs a password"
     TOO_LARGE = "too_large", "Too large"
     ATTEMPTS_EXHAUSTED = "attempts_exhausted", "Technical failure"
-    TOTALS_MISMATCH = "totals_mismatch", "Sums disagree"
+    TOTALS_MISMATCH = "totals_mismatch", "Totals do not add up"
     DUPLICATE = "duplicate", "Duplicate"
     NOT_AN_INVOICE = "not_an_invoice", "Not an invoice"
     REJECTED = "rejected", "Rejected"

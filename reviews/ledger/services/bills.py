@@ -125,7 +125,7 @@ def _overlap_remarks(invoice: Invoice) -> Iterator[str]:
         yield f"Exported in place of invoice {original.invoice_number} (#{original.pk})."
     elif invoice.total and invoice.amount_to_pay and invoice.amount_to_pay < invoice.total:
         rest = money.show(invoice.total - invoice.amount_to_pay, invoice.currency)
-        yield f"The total includes {rest} that is not to be paid. If that is booked already, deduct it."
+        yield f"The total includes {rest} that is not due now. If that is booked already, deduct it."
 
 
 def _build_bill(invoice: Invoice) -> Bill:

@@ -13,6 +13,7 @@ from reviews.checks.rules.duplicates import PossibleDuplicate
 from reviews.checks.rules.fraud import OtherAddressee
 from reviews.checks.rules.printed_accounts import BankAccountChanged
 from reviews.companies.models import Company
+from reviews.core.text import with_full_stop
 from reviews.invoices.models import Invoice, StoredReading
 from reviews.payments.services import bank_check, payability
 from reviews.payments.services.plans import CREDIT_HELD_UP, RunPlan, approved_round
@@ -37,7 +38,7 @@ _CHECKS = {
         "Account held in another name, or queried in review",
     ),
     "no_unused_credit": ("No supplier in the run has an unused credit note.", "Paid despite a credit note"),
-    "nothing_overruled": ("No other warning was overruled.", "Another warning was overruled in review"),
+    "nothing_overruled": ("No other warning was overruled.", "A warning was overruled in review"),
 }
 _CHECK_BY_FINDING = {
     "not_by_transfer": "not_paid",
@@ -121,9 +122,8 @@ def _waived_findings(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
         if not finding.warning:
             continue
         code = _CHECK_BY_FINDING.get(finding.code, "nothing_overruled")
-        message = (
-            f"At the time, the approver was told: “{finding.warning}” "
-            f"Accepted by {finding.waived_by}: {finding.waiver_note.rstrip('.') or 'no note'}."
+        message = f"At the time, the approver was told: “{finding.warning}” " + with_full_stop(
+            f"Accepted by {finding.waived_by}: {finding.waiver_note}".removesuffix(": ")
         )
         if other := finding.other_invoice:
             status = other.get_failure_reason_display() or other.get_state_display()

@@ -56,7 +56,7 @@ def fail_for_bad_file(invoice: Invoice, reason: Reason, message: str, *, attempt
         move(invoice, invoice.fail, reason, message, actor=None, note=message)
         _release_waiting_files(invoice)
         checking.recheck(invoice)
-        note = "A person marked this file as an invoice, so it must be keyed by hand."
+        note = "A person marked this file as an invoice, so it must be entered manually."
         move(invoice, invoice.reopen, actor=None, note=note, data=checking.findings_data(invoice))
     else:
         fail(invoice, reason, message)
