@@ -44,7 +44,9 @@ def remittance_advice(request: Request, pk: int, line: int) -> HttpResponse:
         "Remittance advice", "Send", "The remittance advice is queued for sending.", template=_TEMPLATE
     )
     send = partial(remittances.send_advice, transfer=transfer)
-    return _edit_and_send(request, dialog, draft, send, about=transfer.first.invoice, back=run)
+    return _edit_and_send(
+        request, dialog, draft, send, about=transfer.first.invoice, back=run.get_absolute_url()
+    )
 
 
 def _edit_and_send(

@@ -67,7 +67,7 @@ def rotate(request: Request, pk: int) -> HttpResponse:
     dialog = Dialog(f"Rotate the secret of {webhook}", "Create a new secret", "The secret is rotated.")
     act = partial(webhooks.rotate_secret, webhook_id=pk)
     form = RotateSecretForm(post_data(request))
-    return _save_and_show_secret(request, dialog, form, act, back=webhook)
+    return _save_and_show_secret(request, dialog, form, act, back=webhook.get_absolute_url())
 
 
 @allow(Role.ADMIN)
