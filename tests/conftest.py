@@ -15,8 +15,8 @@ pytest_plugins = [
 ]
 
 
-# A test that needs one of these starts a browser, a database server or the real command, so it is slow.
-SLOW_FIXTURES = {"browser", "installation", "large_installation", "postgresql", "s3_server"}
+# A test that needs one of these starts a browser, a server or the real command, so it is slow.
+SLOW_FIXTURES = {"browser", "dovecot", "installation", "large_installation", "postgresql", "s3_server"}
 
 
 def pytest_addoption(parser):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from django.test import Client
 
 from reviews.accounts.models import ApiToken, Role, Scope
@@ -10,6 +11,8 @@ from reviews.audit.models import AuditHead, Event
 from tests.api.calls import Program, refusal
 from tests.api.office import undone
 from tests.support.pages import signed_in
+
+pytestmark = pytest.mark.slow
 
 OPERATIONS = {
     operation["operationId"]: (method, path.removeprefix("/api/v1"), operation)

@@ -26,7 +26,7 @@ from tests.support.invoices import (
     the_supplier,
 )
 
-pytestmark = [pytest.mark.real_history, pytest.mark.usefixtures("supplier")]
+pytestmark = [pytest.mark.slow, pytest.mark.real_history, pytest.mark.usefixtures("supplier")]
 
 GREETING = "We wish you a restful holiday."
 COLLECTED = "Tutar hesabinizdan otomatik olarak tahsil edilecektir."  # Turkish, which the reader lacks.

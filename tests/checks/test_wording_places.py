@@ -12,7 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 from tests.support.bills import BUYER, IBAN, SELLER
 from tests.support.invoices import codes, correct, process, receive, submit
 
-pytestmark = [pytest.mark.real_history, pytest.mark.usefixtures("supplier")]
+pytestmark = [pytest.mark.slow, pytest.mark.real_history, pytest.mark.usefixtures("supplier")]
 
 SETTLED = "A szamla kiegyenlitve, ne utalja at"  # Hungarian, which the reader lacks.
 PAPER, TONER = ("Copier paper", 50), ("Toner", 30)

@@ -4,6 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 IMPORT_ALL = """
 import importlib, pathlib, bench.rig
 for path in sorted(pathlib.Path("bench").rglob("*.py")):

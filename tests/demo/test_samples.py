@@ -36,6 +36,8 @@ from reviews.demo.samples.sheet import Sheet
 from reviews.demo.samples.wording import vocabulary
 from tests.extraction.pdfs import letter, pdf
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(80)
 BILL = TrainingBill(
     supplier=Party(

@@ -12,6 +12,8 @@ from tests.extraction.sketches import ITEMS, TOTALS, invoice, read_sketch
 from tests.intake.papers import joined
 from tests.support.bills import STRANGER, make_bill
 
+pytestmark = pytest.mark.slow
+
 HUNGARIAN = """\
 ^Kovacs Nyomda Kft.
 Petofi utca 3, 1052 Budapest

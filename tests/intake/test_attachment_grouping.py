@@ -20,7 +20,7 @@ from tests.support.invoices import actions, codes, fresh, invoice_in, process, r
 from tests.support.pages import signed_in, text, url
 from tests.support.servers import make_mail
 
-pytestmark = pytest.mark.usefixtures("company", "supplier")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("company", "supplier")]
 
 TIMESHEET = text_pdf("Timesheet", "Week 11", "Monday 8.0 h", "Tuesday 7.5 h", "Total hours 15.5")
 TERMS = text_pdf(

@@ -23,7 +23,7 @@ from tests.intake.test_unpack import zipped
 from tests.support.bills import STRANGER, make_bill, make_pdf, pdf_of
 from tests.support.invoices import codes, receive, run
 
-pytestmark = pytest.mark.usefixtures("company", "supplier")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("company", "supplier")]
 
 XML, OTHER_XML = UBL.encode(), UBL.replace("R-2041", "R-2077").encode()
 SHEET = zipped({"[Content_Types].xml": b"<a/>"})

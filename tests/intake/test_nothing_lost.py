@@ -28,7 +28,7 @@ from tests.support.pages import signed_in, text, url
 from tests.support.people import the
 from tests.support.servers import make_mail
 
-pytestmark = pytest.mark.usefixtures("company", "supplier", "reviewer", "admin")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("company", "supplier", "reviewer", "admin")]
 
 UNREADABLE = {
     "march.xlsx": zipped({"[Content_Types].xml": b"<a/>"}),

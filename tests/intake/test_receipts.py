@@ -23,7 +23,7 @@ from tests.payments.test_credits import approve, pay_all
 from tests.support.bills import SELLER, STRANGER, make_bill, pdf_of
 from tests.support.invoices import codes, correct, fresh, invoice_in
 
-pytestmark = pytest.mark.usefixtures("company", "supplier")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("company", "supplier")]
 
 NUMBER, DATED = "INV-5120", "Date: 16 March 2026"
 BILL = pdf_of(make_bill(number=NUMBER))

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import openpyxl
+import pytest
 import time_machine
 
 from reviews.audit.models import Event
@@ -18,6 +19,8 @@ from tests.support.invoices import correct, decide, invoice_in, read_only, reade
 from tests.support.ledger import csv_rows
 from tests.support.pages import signed_in, text, url
 from tests.support.people import set_policy
+
+pytestmark = pytest.mark.slow
 
 DAY = date(2026, 3, 31)
 LAST_MINUTE = datetime(2026, 4, 1, 3, 59, tzinfo=UTC)  # In New York.

@@ -9,6 +9,8 @@ from tests.support.bills import SELLER, text_pdf
 from tests.support.invoices import correct, process, receive, submit
 from tests.support.pages import signed_in, text, url
 
+pytestmark = pytest.mark.slow
+
 
 def awkward_invoice(number, day):
     """Its number has a label that no vocabulary knows, and its date could be read both ways."""

@@ -22,6 +22,8 @@ from tests.support.bills import make_bill
 from tests.support.invoices import correct, invoice_in, process, reader_gives, receive, screened, submit
 from tests.support.people import set_policy, the
 
+pytestmark = pytest.mark.slow
+
 NOW = datetime(2026, 4, 10, 12, tzinfo=UTC)  # A sample bill is due three days later.
 
 

@@ -21,6 +21,8 @@ from reviews.reporting.derived.daily_counts import INVOICES
 from reviews.reporting.selectors import performance
 from reviews.suppliers.models import Supplier
 
+pytestmark = pytest.mark.slow
+
 START = datetime(2026, 3, 25, tzinfo=UTC)  # London's clocks change four days later.
 ZONES = ("UTC", "Europe/London", "Asia/Kathmandu", "America/Lima", "Pacific/Kiritimati")
 

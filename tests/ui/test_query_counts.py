@@ -3,6 +3,7 @@
 import io
 import itertools
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -17,6 +18,8 @@ from tests.support.invoices import export, invoice_in
 from tests.support.pages import signed_in, url
 from tests.support.people import make_user, the
 from tests.support.servers import make_mail
+
+pytestmark = pytest.mark.slow
 
 LISTS = "home invoices approvals failures payments suppliers mails notices people dashboard audit thresholds"
 _names = itertools.count()

@@ -24,6 +24,8 @@ from tests.support.policies import add_codes, add_group, add_rule, delegate
 from tests.support.servers import make_mail
 from tests.support.tables import import_paid, order_of, upload
 
+pytestmark = pytest.mark.slow
+
 ALL = "reviewer manager payer admin auditor"
 STAFF = "reviewer manager payer admin"
 PUBLIC = {"health", "login", "metrics", "setup"}

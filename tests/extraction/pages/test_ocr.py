@@ -27,6 +27,8 @@ from tests.extraction.pdfs import (
     words_box,
 )
 
+pytestmark = pytest.mark.slow
+
 SLIP = (400, 400)
 
 
