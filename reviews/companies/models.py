@@ -130,3 +130,7 @@ class Controls(Singleton):
     @property
     def tolerance(self) -> OrderTolerance:
         return OrderTolerance(self.tolerance_percent, self.tolerance_amount)
+
+    def own_names(self, company: Company) -> list[str]:
+        """The names that invoices may be addressed to. There are none until the company is named."""
+        return [company.name, *filter(str.strip, self.other_names.splitlines())] if company.name else []

@@ -69,7 +69,7 @@ class OtherAddressee(Check):
 
     def run(self, context: "InvoiceContext") -> Iterator[Finding]:
         if context.reading and context.company.name:
-            names = [context.company.name, *filter(str.strip, context.controls.other_names.splitlines())]
+            names = context.controls.own_names(context.company)
             yield from self.compare(one_line(context.reading.addressee, 200), names)
 
     def compare(self, addressee: str, own_names: Sequence[str]) -> Iterator[Finding]:

@@ -87,16 +87,11 @@ def find_maybe_paid(invoices: Collection[Invoice]) -> dict[int, str]:
     return found
 
 
-def own_company_names() -> list[str]:
-    name = Company.load().name
-    return [name, *filter(str.strip, Controls.load().other_names.splitlines())] if name else []
-
-
 def find_misaddressed(invoices: Collection[Invoice]) -> dict[int, str]:
     """By id: another addressee that no reviewer has accepted, as after our company was renamed."""
     rows = StoredReading.objects.filter(invoice__in=invoices).values_list("invoice", "result_json")
     read = {pk: one_line(msgspec.json.decode(text, type=_ReadAddressee).addressee, 200) for pk, text in rows}
-    ours = own_company_names()
+    ours = Controls.load().own_names(Company.load())
     ruled = InvoiceFinding.objects.filter(invoice__in=invoices, code=OtherAddressee.code)
     waived = set(ruled.exclude(waived_by=None).values_list("invoice", flat=True))
     return {

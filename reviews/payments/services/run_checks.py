@@ -12,10 +12,10 @@ from reviews.checks.rules.corrections import CorrectsInvoice
 from reviews.checks.rules.duplicates import PossibleDuplicate
 from reviews.checks.rules.fraud import OtherAddressee
 from reviews.checks.rules.printed_accounts import BankAccountChanged
-from reviews.companies.models import Company
+from reviews.companies.models import Company, Controls
 from reviews.core.text import with_full_stop
 from reviews.invoices.models import Invoice, StoredReading
-from reviews.payments.services import bank_check, payability
+from reviews.payments.services import bank_check
 from reviews.payments.services.plans import CREDIT_HELD_UP, RunPlan, approved_round
 
 # By check code: the message if every invoice passes, and the heading over those that do not.
@@ -155,7 +155,8 @@ def _missing_from_backup(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
 
 def _not_naming_us(plan: RunPlan) -> Iterator[tuple[str, Invoice, str]]:
     """An invoice that names no buyer raises no finding, but nothing shows that it is ours."""
-    our_names = [*map(name_key, payability.own_company_names()), squash(Company.load().tax_id)]
+    company = Company.load()
+    our_names = [*map(name_key, Controls.load().own_names(company)), squash(company.tax_id)]
     texts = dict(StoredReading.objects.filter(invoice__in=plan.invoices).values_list("invoice", "text"))
     for invoice in plan.invoices:
         text = squash(texts.get(invoice.pk, ""))
